@@ -1,0 +1,18 @@
+packages:
+  - packages/*
+  - apps/*
+  - bench
+
+catalog:
+  zod: ^4.6.7
+  commander: ^15.1.0
+  "@earendil-works/pi-agent-core": 1.10.0
+  "@earendil-works/pi-ai": 1.10.0
+
+allowBuilds:
+  "@google/genai": false
+  esbuild: false
+  protobufjs: false
+
+minimumReleaseAge: 0
+verifyDepsBeforeRun: false

@@ -1,0 +1,71 @@
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { once } from "./once.mjs";
+import { runStep } from "./processes.mjs";
+import { root } from "./toolchain.mjs";
+
+const NOT_BUILD_INPUT = new Set(["node_modules", "dist", ".turbo", "__pycache__", "test", "bench", "chaos"]);
+
+/**
+ * @param {NodeJS.ProcessEnv} env
+ * @returns {Promise<void>}
+ */
+export function install(env) {
+  const inputs = ["pnpm-lock.yaml", "package.json", ...members().map((member) => join(member, "package.json"))];
+  return once(join(root, "node_modules/.install.stamp"), fingerprint(inputs), () =>
+    runStep("pnpm", ["install", "--frozen-lockfile", "--loglevel=warn"], {
+      cwd: root,
+      env: { ...env, CI: "true" },
+    }),
+  );
+}
+
+/**
+ * Skips turbo when no input changed: even a cache hit rewrites `dist/`, under the feet of a command that is running.
+ * @param {NodeJS.ProcessEnv} env
+ * @returns {Promise<void>}
+ */
+export async function build(env) {
+  const shared = ["pnpm-lock.yaml", "tsup.config.ts", "tsconfig.base.json", "tsconfig.package.json"];
+  const inputs = fingerprint([...shared, ...["examples", ...members()].flatMap(filesBelow)]);
+  const built = members().filter((member) => existsSync(join(root, member, "tsconfig.build.json")));
+  const isWhole = built.every((member) => existsSync(join(root, member, "dist")));
+  const stamp = join(root, "node_modules/.build.stamp");
+  if (!isWhole) rmSync(stamp, { force: true });
+  await once(stamp, inputs, () =>
+    runStep("turbo", ["run", "build", "--output-logs=errors-only", "--concurrency=100%"], { cwd: root, env }),
+  );
+}
+
+/** @returns {string[]} */
+function members() {
+  return ["packages", "apps"]
+    .filter((group) => existsSync(join(root, group)))
+    .flatMap((group) => readdirSync(join(root, group)).map((name) => join(group, name)))
+    .filter((member) => existsSync(join(root, member, "package.json")));
+}
+
+/**
+ * @param {string} folder
+ * @returns {string[]}
+ */
+function filesBelow(folder) {
+  if (!existsSync(join(root, folder))) return [];
+  return readdirSync(join(root, folder), { withFileTypes: true })
+    .filter((entry) => !NOT_BUILD_INPUT.has(entry.name))
+    .flatMap((entry) => (entry.isDirectory() ? filesBelow(join(folder, entry.name)) : [join(folder, entry.name)]));
+}
+
+/**
+ * @param {string[]} files
+ * @returns {string}
+ */
+function fingerprint(files) {
+  const hash = createHash("sha256");
+  for (const file of files) {
+    const stats = statSync(join(root, file), { throwIfNoEntry: false });
+    hash.update(`${file} ${stats?.size} ${stats?.mtimeMs}\n`);
+  }
+  return hash.digest("hex");
+}
