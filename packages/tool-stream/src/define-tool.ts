@@ -1,0 +1,31 @@
+import { z } from "zod";
+import { checkWithZod, describeProblems, zodProblems } from "./input.ts";
+import type { Tool, ToolContext } from "./tool.ts";
+
+export interface ToolDefinition<Input extends z.ZodType, Extra> extends Omit<Tool, "inputSchema" | "execute"> {
+  /** A zod object. Refinements and transforms must be synchronous. */
+  input: Input;
+  execute(input: z.output<Input>, context: ToolContext & Extra): unknown;
+}
+
+/** A `Tool` whose `execute` gets parsed, typed arguments, however it is called. */
+export function defineTool<Input extends z.ZodType, Extra = unknown>(
+  definition: ToolDefinition<Input, Extra>,
+): Tool<Extra> {
+  const { input, execute, ...rest } = definition;
+  // Some providers refuse a `$schema` key.
+  const { $schema: _dialect, ...inputSchema } = z.toJSONSchema(input, { io: "input" });
+  if (inputSchema.type !== "object") {
+    throw new TypeError(`The input of tool "${rest.name}" must be a zod object, since models send named arguments`);
+  }
+  checkWithZod(inputSchema, input);
+  return {
+    ...rest,
+    inputSchema,
+    async execute(raw, context) {
+      const parsed = input.safeParse(raw);
+      if (!parsed.success) throw new TypeError(describeProblems(rest.name, zodProblems(parsed.error)));
+      return await execute(parsed.data, context);
+    },
+  };
+}

@@ -1,0 +1,56 @@
+import { Validator } from "@cfworker/json-schema";
+import type { z } from "zod";
+import type { JsonSchema, Tool } from "./tool.ts";
+
+type FindProblems = (input: unknown) => string[];
+
+const MAX_PROBLEMS_SHOWN = 8;
+const checkers = new WeakMap<JsonSchema, FindProblems>();
+
+/** Says what is wrong with a call's arguments, in words meant for the model; undefined if nothing is. */
+export function checkToolInput(tool: Pick<Tool, "name" | "inputSchema">, input: unknown): string | undefined {
+  if (typeof input !== "object" || input === null || Array.isArray(input)) {
+    return describeProblems(tool.name, ["expected an object"]);
+  }
+  try {
+    let findProblems = checkers.get(tool.inputSchema);
+    if (!findProblems) checkers.set(tool.inputSchema, (findProblems = jsonSchemaChecker(tool.inputSchema)));
+    const problems = findProblems(input);
+    return problems.length > 0 ? describeProblems(tool.name, problems) : undefined;
+  } catch (error) {
+    return `Cannot check the arguments of tool "${tool.name}": ${error instanceof Error ? error.message : String(error)}`;
+  }
+}
+
+/** Makes `source` the judge for the JSON Schema made from it, which cannot express refinements. */
+export function checkWithZod(schema: JsonSchema, source: z.ZodType): void {
+  checkers.set(schema, (input) => zodProblems(source.safeParse(input).error));
+}
+
+export function zodProblems(error: z.ZodError | undefined): string[] {
+  return (error?.issues ?? []).map(({ path, message }) => located(path.join("."), message));
+}
+
+export function describeProblems(toolName: string, problems: string[]): string {
+  const hidden = problems.length - MAX_PROBLEMS_SHOWN;
+  const shown = problems.slice(0, MAX_PROBLEMS_SHOWN).join("; ");
+  return `Invalid arguments for tool "${toolName}": ${shown}${hidden > 0 ? `; and ${hidden} more` : ""}`;
+}
+
+function jsonSchemaChecker(schema: JsonSchema): FindProblems {
+  const dialect = typeof schema.$schema === "string" ? schema.$schema : "";
+  const draft = dialect.includes("draft-04") ? "4" : dialect.includes("draft-0") ? "7" : "2020-12";
+  // The validator annotates the schema that it is given, and the caller's may be frozen.
+  const validator = new Validator(structuredClone(schema), draft, false);
+  return (input) => {
+    const { errors } = validator.validate(input);
+    // An error in a field is repeated by every keyword above it; only the innermost says what is wrong.
+    return errors
+      .filter((error, index) => !errors[index + 1]?.keywordLocation.startsWith(`${error.keywordLocation}/`))
+      .map((error) => located(decodeURI(error.instanceLocation.slice(2)).replaceAll("/", "."), error.error));
+  };
+}
+
+function located(path: string, message: string): string {
+  return path ? `${path}: ${message}` : message;
+}

@@ -1,0 +1,58 @@
+import { z } from "zod";
+
+export type JsonSchema = Record<string, unknown>;
+
+export interface ToolContext {
+  /** Aborted when nobody waits for the result any more. */
+  signal: AbortSignal;
+  /** Shows a piece of output while the tool runs. The model never sees it. */
+  progress(text: string): void;
+  /** The host's id for this call. A call that is run again after a crash keeps it. */
+  callId: string;
+}
+
+/** `Extra` is what a particular host adds to the context. */
+export interface Tool<Extra = unknown> {
+  name: string;
+  description: string;
+  inputSchema: JsonSchema;
+  /** True if running a call twice does no harm, so that a host may repeat one whose outcome it lost. */
+  idempotent?: boolean;
+  /** Returns, or resolves to, a string, a JSON value or `toolContent(...)`. A throw is an error result. */
+  execute(input: Record<string, unknown>, context: ToolContext & Extra): unknown;
+}
+
+export const toolPartSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("text"), text: z.string() }),
+  z.object({ type: z.literal("image"), mimeType: z.string(), data: z.base64() }),
+]);
+
+export type ToolPart = z.infer<typeof toolPartSchema>;
+
+export interface ToolResult {
+  /** The result as text. An image is named here and carried in `parts`. */
+  content: string;
+  isError: boolean;
+  /** Present when the result holds an image. */
+  parts?: ToolPart[];
+  /** Present when the tool returned a JSON value other than a string; `content` is its JSON text. */
+  value?: unknown;
+}
+
+// Registered, so that it survives two copies of this package in one program.
+export const CONTENT: unique symbol = Symbol.for("fairlead.toolContent");
+
+export interface ToolContent {
+  readonly [CONTENT]: true;
+  readonly parts: readonly ToolPart[];
+  readonly isError: boolean;
+}
+
+/** A result made of text and images, or one that is an error without a throw. */
+export function toolContent(parts: string | readonly ToolPart[], options: { isError?: boolean } = {}): ToolContent {
+  return {
+    [CONTENT]: true,
+    parts: typeof parts === "string" ? [{ type: "text", text: parts }] : parts,
+    isError: options.isError ?? false,
+  };
+}
