@@ -1,0 +1,12 @@
+export { type Channel, type ChannelOptions, createChannel, type PeerOptions } from "./channel/channel.ts";
+export { defineMessage, defineRequest, type Message, type Request } from "./channel/definitions.ts";
+export type { HandlerContext } from "./channel/incoming.ts";
+export type { ReplyStream, RequestOptions } from "./channel/outgoing.ts";
+export { createDecoder, type Decoder, type DecoderOptions } from "./codec/decoder.ts";
+export { encodeFrame } from "./codec/encoder.ts";
+export type { FrameLimits, Framing } from "./codec/limits.ts";
+export { readFrames } from "./codec/read-frames.ts";
+export { FrameError, type FrameErrorCode } from "./errors.ts";
+export type { TransportOptions } from "./transport/byte-transport.ts";
+export { transportPair } from "./transport/memory-pair.ts";
+export type { Transport, TransportReceiver } from "./transport/transport.ts";

@@ -1,0 +1,1 @@
+export { type WebStreamPair, webTransport } from "./transport/web-streams.ts";
