@@ -243,6 +243,15 @@ importers:
         specifier: ^4.2.0
         version: 4.2.0
 
+  packages/sandbox:
+    dependencies:
+      '@fairlead/tool-stream':
+        specifier: workspace:^
+        version: link:../tool-stream
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+
   packages/testkit: {}
 
   packages/tool-stream:

@@ -1,0 +1,36 @@
+export type SandboxErrorCode =
+  | "bad_option"
+  | "bad_path"
+  | "closed"
+  | "isolation_unavailable"
+  | "outside_workspace"
+  | "program_not_found"
+  | "spawn_failed"
+  | "workspace_too_wide";
+
+export class SandboxError extends Error {
+  override readonly name = "SandboxError";
+  readonly code: SandboxErrorCode;
+
+  constructor(code: SandboxErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export function errorCode(error: unknown): string | undefined {
+  return error instanceof Error && "code" in error ? String(error.code) : undefined;
+}
+
+export function errorMessage(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** For questions to the system where any failure means "no". */
+export function attempt<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}

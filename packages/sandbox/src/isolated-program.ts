@@ -1,0 +1,25 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { attempt } from "./errors.ts";
+
+/**
+ * The host's pid for the program that bubblewrap runs, or undefined while it starts. Bubblewrap forwards no signal.
+ * Its child is process 1 of the new namespace, and the program is process 2.
+ */
+export function findIsolatedProgram(bubblewrap: number): number | undefined {
+  return childrenOf(bubblewrap)
+    .flatMap(childrenOf)
+    .find((pid) => /^NSpid:.*\s2$/m.test(readProc(`${pid}/status`) ?? ""));
+}
+
+function childrenOf(parent: number): number[] {
+  const listed = readProc(`${parent}/task/${parent}/children`);
+  if (listed !== undefined) return listed.split(" ").filter(Boolean).map(Number);
+  // That list is a kernel option.
+  return readdirSync("/proc")
+    .map(Number)
+    .filter((pid) => pid > 0 && readProc(`${pid}/status`)?.includes(`\nPPid:\t${parent}\n`));
+}
+
+function readProc(path: string): string | undefined {
+  return attempt(() => readFileSync(`/proc/${path}`, "latin1"));
+}

@@ -1,0 +1,110 @@
+import { existsSync, lstatSync, mkdirSync, unlinkSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { attempt, errorMessage, SandboxError } from "./errors.ts";
+import { canonical, isFolder, isWithin } from "./paths.ts";
+
+/** The host's `source`, seen by a child at `target`. */
+export interface Bind {
+  source: string;
+  target: string;
+  writable: boolean;
+}
+
+export interface MountPlan {
+  /** Readable already. */
+  system: readonly string[];
+  /** The private stand-ins for /tmp and the home. */
+  scratch: readonly Bind[];
+  grants: readonly Bind[];
+  hidden: readonly string[];
+}
+
+interface Mount {
+  target: string;
+  args: string[];
+}
+
+/** A path that goes through a link is granted under both of its names. */
+export function bindsFor(paths: readonly string[], writable: boolean): Bind[] {
+  return paths.flatMap((path) => {
+    const source = canonical(path);
+    return [...new Set([source, path])].map((target) => ({ source, target, writable }));
+  });
+}
+
+/** Bubblewrap's arguments. Mounts go from shallow to deep, so the most specific rule for a path wins. */
+export function mountArguments(plan: MountPlan): string[] {
+  const grants = withoutCovered(plan);
+  const system = plan.system.map((path) => ({ source: path, target: path, writable: false }));
+  const masks = plan.hidden
+    .filter(
+      (path) =>
+        !plan.hidden.some(
+          (other) => other !== path && isWithin(path, other) && !grants.some(({ source }) => isWithin(source, other)),
+        ),
+    )
+    .flatMap((path) => [...system, ...grants].flatMap((bind) => mask(path, bind)))
+    .filter(({ target }) => !plan.scratch.some((bind) => bind.target === target));
+  const scratch = plan.scratch.filter(({ target }) => !grants.some((grant) => grant.target === target));
+  const mounts = [...[...scratch, ...grants].map(bindMount), ...masks].sort(byDepth);
+  for (const bind of scratch) for (const { target } of mounts) clearLinks(bind, target);
+  const sealed = masks.filter(({ args }) => args[0] === "--tmpfs").map(({ target }) => target);
+  return [...mounts.flatMap(({ args }) => args), ...[...sealed, "/"].flatMap((target) => ["--remount-ro", target])];
+}
+
+/** Drops each grant that a wider one gives already. A child could swap the source of such a grant for a link. */
+function withoutCovered({ system, scratch, grants, hidden }: MountPlan): Bind[] {
+  const barriers = [...hidden, ...scratch.map(({ target }) => target)];
+  const kept: Bind[] = [];
+  for (const bind of grants.toSorted((a, b) => byDepth(a, b) || Number(b.writable) - Number(a.writable))) {
+    const reaches = (outer: string): boolean =>
+      isWithin(bind.target, outer) &&
+      !barriers.some((barrier) => barrier !== outer && isWithin(barrier, outer) && isWithin(bind.target, barrier));
+    const needsWriting = bind.writable && bind.source === bind.target;
+    const isCovered =
+      kept.some((outer) => reaches(outer.target) && (outer.writable || !needsWriting)) ||
+      (!needsWriting && system.some(reaches));
+    if (!isCovered) kept.push(bind);
+  }
+  return kept;
+}
+
+function mask(path: string, bind: Bind): Mount[] {
+  if (!isWithin(path, bind.source)) return [];
+  try {
+    // Only what exists can be covered, and the host may create it while a child runs.
+    if (!existsSync(path)) mkdirSync(path, { recursive: true, mode: 0o700 });
+  } catch (cause) {
+    throw new SandboxError("bad_path", `Could not create ${path} in order to hide it: ${errorMessage(cause)}`, {
+      cause,
+    });
+  }
+  const inside = (source: string): string => join(bind.target, relative(bind.source, source));
+  const target = inside(path);
+  const mounts = [{ target, args: isFolder(path) ? ["--tmpfs", target] : ["--ro-bind", "/dev/null", target] }];
+  // A mount point cannot be renamed. Otherwise a child could move the hidden path to where the next child sees it.
+  for (let source = dirname(path); bind.writable && !isWithin(bind.source, source); source = dirname(source)) {
+    mounts.push(bindMount({ source, target: inside(source), writable: true }));
+  }
+  return mounts;
+}
+
+/** Bubblewrap follows links as it makes mount points, and an earlier child may have left one on the way. */
+function clearLinks(scratch: Bind, target: string): void {
+  if (target === scratch.target || !isWithin(target, scratch.target)) return;
+  let path = scratch.source;
+  for (const name of relative(scratch.target, target).split("/")) {
+    path = join(path, name);
+    const entry = attempt(() => lstatSync(path, { throwIfNoEntry: false }));
+    if (entry?.isSymbolicLink()) unlinkSync(path);
+    if (!entry?.isDirectory()) return;
+  }
+}
+
+function bindMount({ source, target, writable }: Bind): Mount {
+  return { target, args: [writable ? "--bind" : "--ro-bind-try", source, target] };
+}
+
+function byDepth(a: { target: string }, b: { target: string }): number {
+  return a.target.length - b.target.length;
+}

@@ -1,0 +1,41 @@
+import { existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
+import { words } from "./environment.ts";
+import { attempt } from "./errors.ts";
+
+const PROGRAM_FOLDERS = words(
+  "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /gnu/store /sys/devices/system/cpu",
+);
+// Never all of /etc: root owns /etc/shadow and the private keys, and needs no capability to read them.
+const SETTINGS = words(`
+  alternatives ld.so.cache passwd group nsswitch.conf hosts localtime os-release services protocols mime.types
+  fonts matplotlibrc R php maven ssl/certs ssl/cert.pem ssl/openssl.cnf ca-certificates crypto-policies
+  pki/ca-trust pki/tls/certs pki/tls/cert.pem pki/tls/openssl.cnf resolv.conf gai.conf`);
+const VERSIONED_SETTINGS = /^(java|python3)/;
+
+export interface SystemView {
+  /** What every isolated child may read. */
+  paths: string[];
+  /** Bubblewrap's arguments for that. */
+  mounts: string[];
+}
+
+export function systemView(): SystemView {
+  const versioned = attempt(() => readdirSync("/etc"))?.filter((name) => VERSIONED_SETTINGS.test(name)) ?? [];
+  const paths = [...PROGRAM_FOLDERS, ...[...SETTINGS, ...versioned].map((name) => `/etc/${name}`)].filter(existsSync);
+  const mounts = paths.flatMap((path) => {
+    // A link costs less than a mount, and programs read the time zone's name from one.
+    const target = lstatSync(path).isSymbolicLink() ? readlinkSync(path) : "";
+    return /^(\/|\.\.\/)?usr\//.test(target) ? ["--symlink", target, path] : ["--ro-bind-try", path, path];
+  });
+  return { paths, mounts };
+}
+
+/** No `--new-session`: the child has its own already, and process 1 must stay in the group that the host kills. */
+export function namespaceArguments(network: boolean): string[] {
+  return [
+    ...words("--unshare-all --die-with-parent --cap-drop ALL --proc /proc --dev /dev"),
+    ...(network ? ["--share-net"] : []),
+    // Root may change kernel settings by ownership alone.
+    ...(process.geteuid?.() === 0 ? ["--ro-bind", "/proc/sys", "/proc/sys"] : []),
+  ];
+}

@@ -1,0 +1,120 @@
+import { existsSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { words } from "./environment.ts";
+import { attempt } from "./errors.ts";
+import { canonical, isFolder, isWithin, isWithinAny } from "./paths.ts";
+
+// An installation is granted part by part, since credentials lie beside the parts: ~/.cargo/credentials.toml, etc/npmrc.
+const INSTALLATION_PARTS = words(
+  "lib lib64 libexec include share pyvenv.cfg conda-meta ssl/cacert.pem ssl/cert.pem ssl/openssl.cnf",
+);
+const PARTS_BY_PROGRAM: Record<string, string[]> = {
+  gofmt: words("pkg src go.env VERSION"),
+  java: words("conf jmods release"),
+  volta: words("tools"),
+  brew: words("Cellar opt"),
+  conda: words("x86_64-conda-linux-gnu aarch64-conda-linux-gnu"),
+};
+const SHIM_MANAGER_PARTS = words("bin libexec plugins versions version installs");
+const HOME_INSTALLATIONS = words(".local/share/uv/python .tool-versions");
+const WINDOWS_DRIVE = /^\/mnt\/[a-z]\//;
+
+export interface ToolchainSearch {
+  home: string;
+  /** Not searched: what is visible already, and above all what a child can write, where it could plant a link. */
+  skip: readonly string[];
+}
+
+/** What must be readable for the programs on PATH to run. */
+export function toolchainPaths(env: Record<string, string>, search: ToolchainSearch): string[] {
+  const finder = new Finder(search);
+  for (const entry of (env.PATH ?? "").split(":")) {
+    if (isAbsolute(entry) && !WINDOWS_DRIVE.test(entry)) finder.addProgramFolder(resolve(entry));
+  }
+  finder.addParts(search.home, HOME_INSTALLATIONS);
+  finder.addParts(env.RUSTUP_HOME ?? join(search.home, ".rustup"), ["toolchains", "settings.toml"]);
+  return [...finder.found];
+}
+
+/** What must be readable for one program to run. */
+export function programPaths(program: string, search: ToolchainSearch): string[] {
+  const finder = new Finder(search);
+  finder.addProgram(program);
+  return [...finder.found];
+}
+
+/** The repository of a linked git worktree. A child can rewrite `.git`, so the repository must point back. */
+export function gitWorktreePaths(workspace: string): string[] {
+  const read = (path: string): string =>
+    attempt(() => (statSync(path).isFile() ? readFileSync(path, "utf8").trim() : "")) ?? "";
+  const pointer = join(workspace, ".git");
+  const named = /^gitdir: (.+)$/.exec(read(pointer))?.[1];
+  if (!named) return [];
+  const gitDir = canonical(resolve(workspace, named));
+  const isGenuine =
+    !isWithin(gitDir, workspace) &&
+    basename(dirname(gitDir)) === "worktrees" &&
+    resolve(gitDir, read(join(gitDir, "gitdir"))) === pointer;
+  return isGenuine ? [dirname(dirname(gitDir))] : [];
+}
+
+class Finder {
+  readonly found = new Set<string>();
+  readonly #search: ToolchainSearch;
+
+  constructor(search: ToolchainSearch) {
+    this.#search = search;
+  }
+
+  addProgramFolder(folder: string): void {
+    if (this.#addPackages(folder) || !this.#add(folder)) return;
+    const parent = dirname(folder);
+    if (basename(folder) === "shims") this.addParts(parent, SHIM_MANAGER_PARTS);
+    if (basename(folder) === "bin") this.#addInstallation(parent);
+    for (const entry of attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
+      if (entry.isSymbolicLink()) this.#follow(join(folder, entry.name));
+    }
+  }
+
+  addProgram(program: string): void {
+    if (this.#addPackages(program) || !existsSync(program) || isWithinAny(program, [...this.found])) return;
+    if (basename(dirname(program)) === "bin") this.addProgramFolder(dirname(program));
+    else if (!isFolder(program) && this.#add(program)) this.#follow(program);
+  }
+
+  addParts(folder: string, parts: readonly string[]): void {
+    for (const part of parts) this.#add(resolve(folder, part));
+  }
+
+  #addInstallation(prefix: string): void {
+    if (isWithin(this.#search.home, canonical(prefix))) return;
+    // ~/.local/share is where applications keep their data, tokens included.
+    this.addParts(prefix, basename(prefix) === ".local" ? ["lib"] : INSTALLATION_PARTS);
+    for (const [program, parts] of Object.entries(PARTS_BY_PROGRAM)) {
+      if (existsSync(join(prefix, "bin", program))) this.addParts(prefix, parts);
+    }
+  }
+
+  /** A program in node_modules needs the packages beside it, and nothing of the project around them. */
+  #addPackages(path: string): boolean {
+    const packages = /^.*?\/node_modules(?=\/)/.exec(path)?.[0];
+    if (packages) this.#add(packages);
+    return packages !== undefined;
+  }
+
+  #follow(link: string): void {
+    const target = attempt(() => readlinkSync(link));
+    if (target) this.addProgram(resolve(canonical(dirname(link)), target));
+  }
+
+  #add(path: string): boolean {
+    const { home, skip } = this.#search;
+    if (isWithinAny(path, skip) || this.found.has(path) || !existsSync(path)) return false;
+    const real = canonical(path);
+    const tooWide = [home, join(home, ".local/share"), join(home, ".config"), "/tmp"];
+    if (tooWide.some((kept) => isWithin(kept, real)) || skip.some((kept) => kept !== real && isWithin(kept, real)))
+      return false;
+    this.found.add(path);
+    return true;
+  }
+}

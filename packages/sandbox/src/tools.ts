@@ -1,0 +1,46 @@
+import type { Tool } from "@fairlead/tool-stream";
+import { z } from "zod";
+import { SandboxError } from "./errors.ts";
+import type { Sandbox } from "./sandbox.ts";
+import { bashTool } from "./tools/bash.ts";
+import { editTool, writeTool } from "./tools/change.ts";
+import { WorkspaceFiles } from "./tools/files.ts";
+import { readTool } from "./tools/read.ts";
+
+const limitsSchema = z.object({
+  timeoutMs: z.number().positive().default(600_000),
+  maxOutputBytes: z
+    .int()
+    .min(16)
+    .default(50 * 1024),
+  maxImageBytes: z
+    .int()
+    .positive()
+    .default(3.75 * 1024 * 1024),
+  maxEditBytes: z
+    .int()
+    .positive()
+    .default(64 * 1024 * 1024),
+});
+
+export interface WorkspaceToolOptions {
+  /** For a command that names no timeout of its own. Default 10 minutes. */
+  timeoutMs?: number;
+  /** The most text in one result of `bash` or `read`. Default 50 KiB. */
+  maxOutputBytes?: number;
+  /** The largest image that `read` returns. Default 3.75 MiB, which is 5 MiB as base64. */
+  maxImageBytes?: number;
+  /** The largest file that `edit` changes. Default 64 MiB. */
+  maxEditBytes?: number;
+}
+
+/** `bash`, `read`, `write` and `edit` over the sandbox's workspace. */
+export function workspaceTools(sandbox: Sandbox, options: WorkspaceToolOptions = {}): Tool[] {
+  if (sandbox.workspace === undefined) {
+    throw new SandboxError("bad_option", "Workspace tools need a workspace. Pass one to createSandbox");
+  }
+  const { data: limits, error } = limitsSchema.safeParse(options);
+  if (error) throw new SandboxError("bad_option", z.prettifyError(error), { cause: error });
+  const files = new WorkspaceFiles(sandbox.workspace, sandbox.hidden);
+  return [bashTool(sandbox, limits), readTool(files, limits), writeTool(files), editTool(files, limits)];
+}

@@ -1,0 +1,57 @@
+import { spawn } from "node:child_process";
+import type { Socket } from "node:net";
+import { DEFAULT_PATH } from "./environment.ts";
+import { SandboxError } from "./errors.ts";
+
+// Reads "+ PID" and "- PID" lines. The pipe ends however the host does, SIGKILL included.
+const SCRIPT = `
+trap '' HUP INT TERM
+groups=
+while read -r change pid; do
+  if [ "$change" = + ]; then groups="$groups $pid"; continue; fi
+  kept=
+  for group in $groups; do [ "$group" = "$pid" ] || kept="$kept $group"; done
+  groups=$kept
+done
+for group in $groups; do kill -s KILL -- "-$group"; done
+[ -z "$1" ] || rm -rf -- "$1" || { sleep 1; chmod -R u+rwx "$1"; rm -rf -- "$1"; }
+`;
+
+export interface Watchdog {
+  pipe: Socket;
+  watch(group: number): void;
+  forget(group: number): void;
+  /** Does now what the death of the host would. */
+  close(): Promise<void>;
+}
+
+/** A shell that kills the watched process groups and removes `folder` when the host ends. It never keeps the host alive. */
+export function startWatchdog(folder = ""): Watchdog {
+  const shell = spawn("/bin/sh", ["-c", SCRIPT, "fairlead-watchdog", folder], {
+    cwd: "/",
+    detached: true,
+    env: { PATH: `${DEFAULT_PATH}:/run/current-system/sw/bin` },
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  shell.on("error", () => {});
+  if (shell.pid === undefined) {
+    throw new SandboxError(
+      "spawn_failed",
+      "Could not start /bin/sh. Check the limits on processes and open files; on Windows, use WSL",
+    );
+  }
+  const exited = new Promise<void>((resolve) => shell.once("exit", () => resolve()));
+  const pipe = shell.stdin as Socket;
+  pipe.on("error", () => {}).unref();
+  shell.unref();
+  return {
+    pipe,
+    watch: (group) => void pipe.write(`+ ${group}\n`),
+    forget: (group) => void pipe.write(`- ${group}\n`),
+    close() {
+      shell.ref();
+      pipe.end();
+      return exited;
+    },
+  };
+}
