@@ -1,0 +1,42 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { text } from "node:stream/consumers";
+import { tempDir } from "@fairlead/testkit";
+import { onTestFinished, vi } from "vitest";
+import { createSandbox, probeIsolation, type Sandbox, type SandboxOptions } from "../src/index.ts";
+
+export const canIsolate = (await probeIsolation()).available;
+export const modes = [
+  { isolation: "off", skip: false },
+  { isolation: "required", skip: !canIsolate },
+] as const;
+
+export async function open(options: SandboxOptions = {}) {
+  const sandbox = await createSandbox({ workspace: tempDir(), isolation: "required", ...options });
+  onTestFinished(() => sandbox.close({ graceMs: 50 }));
+  return sandbox as Sandbox<string>;
+}
+
+export async function sh(sandbox: Sandbox, script: string) {
+  const child = sandbox.spawn("sh", ["-c", `exec 2>&1; ${script}`]);
+  return (await text(child.stdout)).trim();
+}
+
+export function put(path: string, content: string | Buffer, mode = 0o644) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content, { mode });
+  return path;
+}
+
+export function setEnv(name: string, value: string) {
+  vi.stubEnv(name, value);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  return value;
+}
+
+/** A home of dummy files, with a project in it. */
+export function scratchHome() {
+  const home = setEnv("HOME", tempDir());
+  put(join(home, ".npmrc"), "dummy-secret");
+  return { home, workspace: dirname(put(join(home, "project/readme"), "hello")) };
+}

@@ -1,0 +1,119 @@
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { hasProgram, tempDir } from "@fairlead/testkit";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { canIsolate, open, put, scratchHome, setEnv, sh } from "./helpers.ts";
+
+describe.skipIf(!canIsolate)("isolation", () => {
+  test("the workspace is writable, and a scratch folder stands in for the home", async () => {
+    const { home, workspace } = scratchHome();
+    const sandbox = await open({ workspace });
+    expect(sandbox.warning).toBeUndefined();
+    expect(await sh(sandbox, "echo a > made; echo b > ~/note; ls -A ~")).toBe("note\nproject");
+    expect(await sh(sandbox, "cat ~/note")).toBe("b");
+    expect([existsSync(join(workspace, "made")), existsSync(join(home, "note"))]).toEqual([true, false]);
+  });
+
+  test("a child has no capabilities, no private system files and no view of the host's processes", async () => {
+    const script = `grep CapEff /proc/self/status; for p in /etc/shadow /etc/ssl/private /run /proc/${process.pid}; do test -e $p && echo $p; done; test -w /proc/sys/kernel/core_pattern && echo writable`;
+    expect(await sh(await open(), script)).toMatch(/^CapEff:\s0+$/);
+  });
+
+  test("the network must be granted", async () => {
+    const server = createServer((socket) => socket.end("reached")).listen(0, "127.0.0.1");
+    onTestFinished(() => void server.close());
+    await once(server, "listening");
+    const script = `net.connect(${(server.address() as { port: number }).port}, "localhost").on("error", e => console.log(e.code)).pipe(process.stdout)`;
+    const connect = async (network: boolean) =>
+      text((await open({ workspace: undefined, network })).spawn(process.execPath, ["-e", script]).stdout);
+    expect(await connect(false)).toBe("ECONNREFUSED\n");
+    expect(await connect(true)).toBe("reached");
+  });
+
+  test("grants hold for the sandbox or for one child", async () => {
+    const [readable, writable, single] = [tempDir(), tempDir(), put(join(tempDir(), "file"), "once")];
+    put(join(readable, "file"), "seen");
+    const sandbox = await open({ readable: [readable], writable: [writable] });
+    expect(await sh(sandbox, `cp ${readable}/file ${writable}; touch ${readable}/new`)).toContain("Read-only");
+    expect(readFileSync(join(writable, "file"), "utf8")).toBe("seen");
+    expect(await text(sandbox.spawn("cat", [single], { readable: [single] }).stdout)).toBe("once");
+    expect(await sh(sandbox, `cat ${single}`)).not.toContain("once");
+  });
+
+  test("hidden paths stay hidden: made later, under a second name, or with a parent moved", async () => {
+    const real = tempDir();
+    const workspace = join(tempDir(), "link");
+    symlinkSync(real, workspace);
+    put(join(real, ".env"), "dummy-secret");
+    const sandbox = await open({ workspace, hidden: [".env", "deep/state"] });
+    const waiting = sandbox.spawn("sh", ["-c", "echo ready >&2; read x; cat deep/state/log"]);
+    await once(waiting.stderr, "data");
+    put(join(real, "deep/state/log"), "dummy-secret");
+    waiting.stdin.end();
+    expect(await text(waiting.stdout)).toBe("");
+    await sh(sandbox, "mv deep moved; rm -rf deep .env");
+    expect(await sh(sandbox, `grep -rs dummy-secret . ${workspace}/`)).toBe("");
+    expect(readFileSync(join(real, "deep/state/log"), "utf8")).toBe("dummy-secret");
+  });
+
+  test("toolchains in the home run, and the files beside them stay out", async () => {
+    const { home, workspace } = scratchHome();
+    const program = (path: string, body: string) => put(join(home, path), `#!/bin/sh\n${body}`, 0o755);
+    for (const path of [".cargo/credentials.toml", ".local/share/app/token", ".nvm/v1/etc/npmrc", "other/.env"])
+      put(join(home, path), "dummy-secret");
+    program(".cargo/bin/one", "exec ~/.rustup/toolchains/stable/one");
+    program(".rustup/toolchains/stable/one", "echo 1");
+    program(".pyenv/shims/two", "exec ~/.pyenv/versions/3/two");
+    program(".pyenv/versions/3/two", "echo 2");
+    program(".nvm/v1/bin/three", "cat ~/.nvm/v1/lib/data");
+    put(join(home, ".nvm/v1/lib/data"), "3\n");
+    program(".local/bin/unused", "");
+    symlinkSync(program(".local/share/pipx/venvs/four/bin/four", "echo 4"), join(home, ".local/bin/four"));
+    program("other/node_modules/.bin/five", "echo 5");
+    const folders = [".cargo/bin", ".pyenv/shims", ".nvm/v1/bin", ".local/bin", "other/node_modules/.bin", ""];
+    setEnv("PATH", [...folders.map((folder) => join(home, folder)), ".", "/", process.env.PATH].join(":"));
+    expect(await sh(await open({ workspace }), "one; two; three; four; five; grep -rs dummy-secret ~")).toBe(
+      "1\n2\n3\n4\n5",
+    );
+  });
+
+  test("links that a child leaves do not widen the next child's view", async () => {
+    const { home, workspace } = scratchHome();
+    symlinkSync(join(put(join(home, "private/key"), "dummy-secret"), ".."), join(workspace, "bin"));
+    setEnv("PATH", `${workspace}/bin:${process.env.PATH}`);
+    const [outside, granted] = [tempDir(), put(join(home, "data/set/file"), "x")];
+    const sandbox = await open({ workspace });
+    expect(await sh(sandbox, `cat bin/key; ln -s ${outside} ~/data`)).not.toContain("dummy-secret");
+    expect(await text(sandbox.spawn("cat", [granted], { readable: [granted] }).stdout)).toBe("x");
+    expect(readdirSync(outside)).toEqual([]);
+  });
+
+  test("a workspace that is too wide warns or is refused, and one around the home hides it", async () => {
+    const { home } = scratchHome();
+    const sandbox = await open({ workspace: home, isolation: "auto" });
+    expect(sandbox.warning).toContain("your home folder");
+    expect(await sh(sandbox, "cat project/readme")).toBe("hello");
+    await expect(open({ workspace: home })).rejects.toMatchObject({ code: "workspace_too_wide" });
+    await expect(open({ workspace: "/", isolation: "auto" })).rejects.toMatchObject({ code: "workspace_too_wide" });
+    setEnv("HOME", join(home, "project"));
+    expect(await sh(await open({ workspace: home }), "ls project")).toBe("");
+  });
+
+  test.skipIf(!hasProgram("git"))("git knows the user, and reads a linked worktree", async () => {
+    const { home, workspace } = scratchHome();
+    put(
+      join(home, ".gitconfig"),
+      "[user]\n\tname = Test\n\temail = test@example.com\n[github]\n\ttoken = dummy-secret\n",
+    );
+    const commit = "git init -q 2>/dev/null; git add .; git commit -qm first; cat ~/.gitconfig";
+    expect(await sh(await open({ workspace }), commit)).not.toContain("dummy-secret");
+    execFileSync("git", ["worktree", "add", "-q", "../linked"], { cwd: workspace });
+    expect(await sh(await open({ workspace: join(home, "linked") }), "git status -s; git log --format=%an:%s")).toBe(
+      "Test:first",
+    );
+  });
+});

@@ -1,0 +1,172 @@
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync, statSync, symlinkSync, truncateSync } from "node:fs";
+import { join } from "node:path";
+import { hasProgram, tempDir } from "@fairlead/testkit";
+import { runTool } from "@fairlead/tool-stream";
+import * as fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import type { SandboxOptions } from "../src/index.ts";
+import { HeadAndTail } from "../src/tools/head-and-tail.ts";
+import { type WorkspaceToolOptions, workspaceTools } from "../src/tools.ts";
+import { modes, open, put } from "./helpers.ts";
+
+async function setUp(options: SandboxOptions = {}, limits?: WorkspaceToolOptions) {
+  const sandbox = await open({ isolation: "off", ...options });
+  const tools = workspaceTools(sandbox, limits);
+  const call = (name: string, input: object, context = {}) =>
+    runTool(
+      tools.find((tool) => tool.name === name)!,
+      input,
+      { signal: new AbortController().signal, progress() {}, callId: "1", ...context },
+      { abortGraceMs: 30_000 },
+    );
+  return { sandbox, call, at: (path: string) => join(sandbox.workspace, path) };
+}
+const refusal = (words: string) => ({ isError: true, content: expect.stringContaining(words) });
+
+for (const { isolation, skip } of modes) {
+  describe.skipIf(skip)(`bash, isolation ${isolation}`, () => {
+    test("streams whole characters in order, and reports the exit code", async () => {
+      const { call } = await setUp({ isolation });
+      let shown = "";
+      const command = String.raw`printf '\xe2\x82'; sleep 0.05; printf '\xac\n'; echo err >&2; cat; echo out; exit 3`;
+      const result = await call("bash", { command }, { progress: (text: string) => (shown += text) });
+      expect(shown).toBe("€\nerr\nout\n");
+      expect(result).toEqual({ isError: true, content: `${shown}[Exit code 3]` });
+    });
+
+    test("takes a long command, and keeps the head and tail of long output", async () => {
+      const { call } = await setUp({ isolation }, { maxOutputBytes: 16 });
+      const result = await call("bash", { command: `cat <<E\nstart${"x".repeat(300_000)}end\nE` });
+      expect(result).toEqual({ isError: false, content: "startxxx\n[299993 bytes dropped]\nxxxxend\n" });
+    });
+
+    test("ends on timeout and on abort", async () => {
+      const { call } = await setUp({ isolation });
+      expect(await call("bash", { command: "sleep 300", timeout: 0.05 })).toEqual(refusal("Timed out after 0.05 s"));
+      const abort = new AbortController();
+      const result = await call(
+        "bash",
+        { command: "echo begun; sleep 300" },
+        { signal: abort.signal, progress: () => abort.abort() },
+      );
+      expect(result.content).toMatch(/^begun\n[^]*\[Aborted\]$/);
+    });
+
+    test.skipIf(!hasProgram("setsid"))("is not held up by background processes", async () => {
+      const { call } = await setUp({ isolation });
+      const command =
+        "sleep 300 & setsid sh -c 'touch up; while [ -e up ]; do sleep 0.1; done' & until [ -e up ]; do sleep 0.01; done; echo done";
+      expect(await call("bash", { command })).toEqual({ isError: false, content: "done\n" });
+    });
+  });
+}
+
+test("head, tail and the count add up, however the output is chunked", async () => {
+  await fc.assert(
+    fc.property(
+      fc.array(fc.constantFrom("a", "é", "€", "😀"), { size: "medium" }),
+      fc.integer({ min: 1, max: 50 }),
+      (characters, size) => {
+        const bytes = Buffer.from(characters.join(""));
+        const output = new HeadAndTail(16);
+        for (let at = 0; at < bytes.length; at += size) output.push(bytes.subarray(at, at + size));
+        const [head = "", dropped = "0", tail = ""] = output.toString().split(/\n\[(\d+) bytes dropped\]\n/);
+        expect(bytes.toString().startsWith(head) && bytes.toString().endsWith(tail)).toBe(true);
+        expect(Buffer.byteLength(head + tail)).toBe(bytes.length - Number(dropped));
+        expect(Buffer.byteLength(head + tail)).toBeLessThanOrEqual(16);
+      },
+    ),
+  );
+});
+
+test("read gives pages, images and clear refusals", async () => {
+  const { call, at } = await setUp({}, { maxOutputBytes: 16 });
+  await call("write", { path: "a/b/lines", content: "1\n2\n3\n4" });
+  expect((await call("read", { path: "a/b/lines", offset: 2, limit: 2 })).content).toBe(
+    "2\n3\n\n[Lines 2-3. Continue with offset=4]",
+  );
+  expect((await call("read", { path: at("a/b/lines"), offset: 4 })).content).toBe("4");
+  expect(await call("read", { path: "a/b/lines", offset: 5 })).toEqual(refusal("fewer than 5"));
+  truncateSync(put(at("huge"), "€".repeat(5000)), 5e9);
+  expect((await call("read", { path: "huge" })).content).toMatch(/^€{5}\n\[Line 1 is cut/);
+  const png = Buffer.from("89504e470d0a1a0a0000", "hex");
+  put(at("image"), png);
+  expect((await call("read", { path: "image" })).parts).toEqual([
+    { type: "image", mimeType: "image/png", data: png.toString("base64") },
+  ]);
+  put(at("binary"), "a\0b");
+  execFileSync("mkfifo", [at("fifo")]);
+  symlinkSync("loop", at("loop"));
+  for (const [path, words] of Object.entries({
+    binary: "a binary",
+    fifo: "not a regular",
+    a: "a folder",
+    gone: "does not exist",
+    loop: "loop of",
+  })) {
+    expect(await call("read", { path })).toEqual(refusal(words));
+  }
+});
+
+test("edit changes one match and nothing else", async () => {
+  const { call, at } = await setUp();
+  put(at("file"), Buffer.from("\xef\xbb\xbfcaf\xe9\r\none\r\ntwo\r\nzzz\r\n", "latin1"), 0o755);
+  symlinkSync("file", at("link"));
+  expect(await call("edit", { path: "file", oldText: "zz", newText: "" })).toEqual(refusal("more than once"));
+  expect(await call("edit", { path: "file", oldText: "six", newText: "" })).toEqual(refusal("does not occur"));
+  await Promise.all([
+    call("edit", { path: "link", oldText: "one\ntwo", newText: "$&\n$1" }),
+    call("edit", { path: "file", oldText: "zzz", newText: "y\ny" }),
+  ]);
+  expect(readFileSync(at("file"), "latin1")).toBe("\xef\xbb\xbfcaf\xe9\r\n$&\r\n$1\r\ny\r\ny\r\n");
+  expect(statSync(at("file")).mode & 0o777).toBe(0o755);
+});
+
+test("no path or link leads outside or into a hidden folder", async () => {
+  const { call, at } = await setUp({ hidden: ["state"] });
+  const outside = tempDir();
+  const file = put(join(outside, "file"), "dummy");
+  put(at("state/log"), "dummy");
+  for (const [name, target] of Object.entries({
+    folder: outside,
+    file,
+    dangling: join(outside, "new"),
+    inner: "state",
+  }))
+    symlinkSync(target, at(name));
+  for (const path of [
+    file,
+    "../x",
+    `${at("")}-sibling/x`,
+    "~/x",
+    "folder/file",
+    "folder/a/b",
+    "file",
+    "dangling",
+    "state/log",
+    "inner/log",
+  ]) {
+    for (const name of ["read", "write", "edit"]) {
+      expect((await call(name, { path, content: "x", oldText: "dummy", newText: "x" })).content).toMatch(
+        /leads outside|is hidden/,
+      );
+    }
+  }
+  expect([readdirSync(outside), readFileSync(file, "utf8")]).toEqual([["file"], "dummy"]);
+});
+
+test.skipIf(process.platform !== "linux")("nor does a folder that is swapped for a link during calls", async () => {
+  const { sandbox, call } = await setUp();
+  const outside = tempDir();
+  put(join(outside, "file"), "dummy-secret");
+  const swap = `for (;;) try { fs.rmSync("d", { recursive: true, force: true }); fs.mkdirSync("d"); fs.rmdirSync("d"); fs.symlinkSync(process.argv[1], "d"); fs.statSync("d") } catch {}`;
+  sandbox.spawn(process.execPath, ["-e", swap, outside]);
+  for (let refused = 0; refused < 100; ) {
+    const { content } = await call("read", { path: "d/file" });
+    expect(content).not.toContain("dummy-secret");
+    if (content.includes("leads outside")) refused++;
+    await call("write", { path: "d/new", content: "x" });
+  }
+  expect(readdirSync(outside)).toEqual(["file"]);
+});
