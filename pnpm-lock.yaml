@@ -230,6 +230,15 @@ importers:
 
   bench: {}
 
+  packages/durable-outbox:
+    dependencies:
+      '@fairlead/frame-codec':
+        specifier: workspace:^
+        version: link:../frame-codec
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+
   packages/frame-codec:
     dependencies:
       zod:

@@ -1,0 +1,130 @@
+import { randomUUID } from "node:crypto";
+import { OutboxError } from "../errors.ts";
+import type { Entry, ListOptions, Log, LogInfo, OpenLogOptions, ReadOptions, Store, StoreLimits } from "../store.ts";
+import { checkName, checkPrefix, wholeNumber } from "./arguments.ts";
+import type { Awaitable, Backend, LogRow } from "./backend.ts";
+import { Committer } from "./committer.ts";
+import { type PageSource, readLog } from "./read.ts";
+import { decodeCursor } from "./records.ts";
+import { Watched } from "./watched.ts";
+import { Writer, type WriterOwner } from "./writer.ts";
+
+export function resolveLimits(limits: StoreLimits): Required<StoreLimits> {
+  return {
+    maxRecordBytes: wholeNumber("maxRecordBytes", limits.maxRecordBytes ?? 64 * 2 ** 20, 1),
+    maxQueuedBytes: wholeNumber("maxQueuedBytes", limits.maxQueuedBytes ?? 256 * 2 ** 20, 1),
+  };
+}
+
+export class BackedStore implements Store {
+  readonly #backend: Backend;
+  readonly #writerOwner: WriterOwner;
+  readonly #writers: Watched<Writer>;
+  readonly #followers: Watched<() => void>;
+  readonly #running = new Set<Promise<unknown>>();
+  #closing: Promise<void> | undefined;
+
+  constructor(backend: Backend, limits: Required<StoreLimits>) {
+    this.#backend = backend;
+    this.#writers = new Watched(() => backend.watch?.("writers", (name) => void this.#fenceReplaced(name)));
+    this.#followers = new Watched(() => backend.watch?.("records", (name) => this.#wake(name)));
+    const committer = new Committer(backend, (name) => this.#wake(name));
+    this.#writerOwner = {
+      limits,
+      onPending: (writer) => committer.add(writer),
+      onEnd: (writer) => this.#writers.delete(writer.name, writer),
+    };
+  }
+
+  async openLog(name: string, { create = true }: OpenLogOptions = {}): Promise<Log> {
+    checkName(name);
+    const token = randomUUID();
+    const row = await this.#run(() => this.#backend.claim(name, token, create));
+    if (this.#closing) throw closedError();
+    if (!row) throw new OutboxError("not_found", `There is no log named "${name}"`);
+    const writer = new Writer(row, token, this.#writerOwner);
+    this.#writers.add(name, writer);
+    if (this.#writers.of(name).length > 1) await this.#fenceReplaced(name);
+    return writer;
+  }
+
+  read(name: string, options: ReadOptions = {}): AsyncIterable<Entry> {
+    const source: PageSource = {
+      page: (after, limit) => this.#run(() => this.#backend.page(name, after, limit)),
+      subscribe: (onChange) => {
+        if (!this.#closing) this.#followers.add(name, onChange);
+        return () => this.#followers.delete(name, onChange);
+      },
+    };
+    return readLog(name, source, options);
+  }
+
+  async stat(name: string): Promise<LogInfo | undefined> {
+    checkName(name);
+    const row = await this.#run(() => this.#backend.stat(name));
+    return row && toInfo(row);
+  }
+
+  async list({ prefix = "", limit = Infinity, before = Infinity }: ListOptions = {}): Promise<LogInfo[]> {
+    checkPrefix(prefix);
+    const options = { prefix, limit: wholeNumber("limit", limit), before: wholeNumber("before", before) };
+    return (await this.#run(() => this.#backend.list(options))).map(toInfo);
+  }
+
+  async delete(name: string): Promise<boolean> {
+    checkName(name);
+    const existed = await this.#run(() => this.#backend.delete(name));
+    this.#wake(name);
+    await this.#fenceReplaced(name);
+    return existed;
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#shutDown();
+    return this.#closing;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #shutDown(): Promise<void> {
+    this.#wake();
+    this.#followers.clear();
+    await Promise.allSettled([...this.#writers.of().map((writer) => writer.close()), ...this.#running]);
+    await this.#backend.close();
+  }
+
+  async #run<T>(operation: () => Awaitable<T>): Promise<T> {
+    if (this.#closing) throw closedError();
+    const running = Promise.resolve(operation());
+    this.#running.add(running);
+    try {
+      return await running;
+    } finally {
+      this.#running.delete(running);
+    }
+  }
+
+  #wake(name?: string): void {
+    for (const wake of this.#followers.of(name)) wake();
+  }
+
+  /** Only an early warning, so a failed check is dropped: the storage itself refuses a fenced writer's commit. */
+  async #fenceReplaced(name?: string): Promise<void> {
+    const writers = this.#writers.of(name);
+    if (writers.length === 0) return;
+    const names = writers.map((writer) => writer.name);
+    const tokens = await this.#run(() => this.#backend.writers(names)).catch(() => undefined);
+    if (!tokens) return;
+    for (const writer of writers) if (tokens.get(writer.name) !== writer.token) writer.fail("fenced");
+  }
+}
+
+function toInfo({ name, id, head, trimmed, cursor, createdAt, updatedAt }: LogRow): LogInfo {
+  return { name, id, head, trimmed, cursor: decodeCursor(cursor, name), createdAt, updatedAt };
+}
+
+function closedError(): OutboxError {
+  return new OutboxError("closed", "The store is closed");
+}

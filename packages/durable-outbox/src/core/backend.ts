@@ -1,0 +1,73 @@
+import type { ListOptions, LogInfo } from "../store.ts";
+
+export type Awaitable<T> = T | Promise<T>;
+
+/** What a kind of storage supplies. Validation, batching, following and closing are common to all. */
+export interface Backend {
+  /** Arranges for a commit, once the appends that could share it have been made. Default `setImmediate`. */
+  schedule?(commit: () => void): void;
+  /** Makes `token` the log's writer. Undefined if the log is missing and may not be created. */
+  claim(name: string, token: string, create: boolean): Awaitable<LogRow | undefined>;
+  /** Applies each write atomically, and says what became of it. One commit runs at a time. */
+  commit(writes: readonly Write[]): Awaitable<Outcome[]>;
+  /** The writer's token for each of these logs that exists. */
+  writers(names: readonly string[]): Awaitable<Map<string, string>>;
+  /** The log's state and, from the same instant, its next few kept records: at least one, if there is one. */
+  page(name: string, after: number, limit: number): Awaitable<Page | undefined>;
+  stat(name: string): Awaitable<LogRow | undefined>;
+  list(options: Required<ListOptions>): Awaitable<LogRow[]>;
+  delete(name: string): Awaitable<boolean>;
+  /** Reports what other processes do, until the returned function is called. It may report too much. */
+  watch?(topic: Topic, onChange: (name?: string) => void): () => void;
+  close(): Awaitable<void>;
+}
+
+export type Topic = "records" | "writers";
+
+export interface LogRow extends Omit<LogInfo, "cursor"> {
+  cursor: string | null;
+}
+
+export interface Write {
+  name: string;
+  id: number;
+  token: string;
+  /** Counts this writer's commits from 1, so that a repeated one can be recognised. */
+  serial: number;
+  /** The head before this write. */
+  base: number;
+  /** JSON texts, which hold no raw newline. */
+  records: string[];
+  /** Null leaves the cursor as it is. */
+  cursor: string | null;
+  /** Trim up to here; 0 for not at all. Never past the new head. */
+  trim: number;
+}
+
+export type Outcome = "committed" | "fenced" | Error;
+
+export interface Page {
+  id: number;
+  head: number;
+  trimmed: number;
+  /** Consecutive, from the first kept record after `after`. Stops short of a record that is missing or damaged. */
+  records: string[];
+}
+
+/** A page ends with the record that reaches either. */
+export const PAGE_RECORDS = 512;
+export const PAGE_BYTES = 1024 * 1024;
+
+/** Calls `check` regularly, without keeping the process alive. */
+export function poll(intervalMs: number, check: () => void): () => void {
+  const timer = setInterval(check, intervalMs).unref();
+  return () => clearInterval(timer);
+}
+
+/** `list` for storage that has no index. */
+export function selectLogs(rows: LogRow[], { prefix, limit, before }: Required<ListOptions>): LogRow[] {
+  return rows
+    .filter(({ name, id }) => id < before && name.startsWith(prefix))
+    .sort((a, b) => b.id - a.id)
+    .slice(0, limit);
+}

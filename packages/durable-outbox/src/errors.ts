@@ -1,0 +1,64 @@
+export type OutboxErrorCode =
+  // Callers
+  | "invalid_name"
+  | "invalid_record"
+  | "record_too_large"
+  | "queue_full"
+  | "not_found"
+  | "trimmed"
+  | "closed"
+  // Other writers
+  | "fenced"
+  | "locked"
+  // Storage
+  | "disk_full"
+  | "read_only"
+  | "damaged"
+  | "newer_format"
+  | "unavailable"
+  | "storage_failed"
+  // Links
+  | "peer_changed"
+  | "protocol_error";
+
+export class OutboxError extends Error {
+  override readonly name = "OutboxError";
+  readonly code: OutboxErrorCode;
+
+  constructor(code: OutboxErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export function messageOf(thrown: unknown): string {
+  return thrown instanceof Error ? thrown.message : String(thrown);
+}
+
+export function asError(thrown: unknown): Error {
+  return thrown instanceof Error ? thrown : new Error(String(thrown), { cause: thrown });
+}
+
+export function codeOf(thrown: unknown): unknown {
+  return (thrown as { code?: unknown } | null | undefined)?.code;
+}
+
+const STORAGE_PROBLEMS = {
+  disk_full: "has no room left; free some space and open the log again",
+  read_only: "cannot be written; check its permissions",
+  damaged: "is damaged; restore it from a backup or move it aside",
+  locked: "is locked by another process",
+  unavailable: "cannot be reached",
+  storage_failed: "failed",
+} as const;
+
+export type StorageProblem = keyof typeof STORAGE_PROBLEMS;
+
+export function storageError(code: StorageProblem, where: string, cause: unknown): OutboxError {
+  return new OutboxError(code, `The store at ${where} ${STORAGE_PROBLEMS[code]} (${messageOf(cause)})`, { cause });
+}
+
+export function newerFormat(where: string, found: number, known: number): OutboxError {
+  const message = `The store at ${where} has format ${found}, and this release knows only up to ${known}`;
+  return new OutboxError("newer_format", `${message}; upgrade @fairlead/durable-outbox`);
+}

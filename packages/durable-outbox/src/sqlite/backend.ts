@@ -1,0 +1,122 @@
+import type { DatabaseSync, StatementSync } from "node:sqlite";
+import { crc32 } from "node:zlib";
+import { type Backend, type LogRow, type Outcome, PAGE_BYTES, poll, type Write } from "../core/backend.ts";
+import type { ListOptions } from "../store.ts";
+import { whenUnlocked } from "./driver.ts";
+import { SEQ_BITS, transaction } from "./schema.ts";
+
+const POLL_MS = { records: 20, writers: 100 };
+/** How many of the newest logs `list` looks through before it turns to the index of names. */
+const RECENT_LOGS = 2000;
+
+const ROW = "name, id, head, trimmed, cursor, created_at AS createdAt, updated_at AS updatedAt";
+const key = (seq: string): string => `((?1 << ${SEQ_BITS}) | ${seq})`;
+// No UTF-8 text holds the byte FF, so this bound lies just above every name with the prefix.
+const HAS_PREFIX = "name >= ?1 AND name < ?1 || x'ff'";
+
+const SQL = {
+  create: "INSERT INTO logs (name, writer, created_at, updated_at) VALUES (?1, ?2, ?3, ?3)",
+  claim: "UPDATE logs SET writer = ?2 WHERE name = ?1",
+  advance: `UPDATE logs SET head = ?3, trimmed = max(trimmed, ?4), cursor = coalesce(?5, cursor), updated_at = ?6
+            WHERE id = ?1 AND writer = ?2`,
+  insert: `INSERT INTO records VALUES (${key("?2")}, ?3, ?4)`,
+  trim: `DELETE FROM records WHERE key BETWEEN ${key("0")} AND ${key("?2")}`,
+  records: `SELECT checksum, body FROM records WHERE key > ${key("?2")} AND key <= ${key("?3")} ORDER BY key`,
+  writer: "SELECT writer FROM logs WHERE name = ?1",
+  stat: `SELECT ${ROW} FROM logs WHERE name = ?1`,
+  listRecent: `SELECT ${ROW} FROM logs NOT INDEXED
+               WHERE id < ?2 AND id >= min(?2, (SELECT max(id) FROM logs)) - ?3 - ${RECENT_LOGS} AND ${HAS_PREFIX}
+               ORDER BY id DESC LIMIT ?3`,
+  listByName: `SELECT ${ROW} FROM logs
+               WHERE id IN (SELECT id FROM logs WHERE ${HAS_PREFIX} AND +id < ?2 ORDER BY +id DESC LIMIT ?3)
+               ORDER BY id DESC`,
+  remove: "DELETE FROM logs WHERE id = ?1",
+  version: "PRAGMA data_version",
+};
+
+export function sqliteBackend(db: DatabaseSync, path: string, lockTimeoutMs: number): Backend {
+  const prepared = Object.entries(SQL).map(([name, text]) => [name, db.prepare(text)]);
+  const sql = Object.fromEntries(prepared) as Record<keyof typeof SQL, StatementSync>;
+  sql.records.setReturnArrays(true);
+
+  const attempt = <T>(work: () => T): Promise<T> => whenUnlocked(path, lockTimeoutMs, work);
+  const reading = <T>(work: () => T): Promise<T> => attempt(() => transaction(db, "BEGIN", work));
+  const writing = <T>(work: () => T): Promise<T> => attempt(() => transaction(db, "BEGIN IMMEDIATE", work));
+  const stat = (name: string): LogRow | undefined => sql.stat.get(name) as LogRow | undefined;
+
+  function apply({ id, token, base, records, cursor, trim }: Write): Outcome {
+    if (sql.advance.run(id, token, base + records.length, trim, cursor, Date.now()).changes === 0) return "fenced";
+    let seq = base;
+    for (const text of records) sql.insert.run(id, ++seq, checksum(text, seq), text);
+    if (trim > 0) sql.trim.run(id, trim);
+    return "committed";
+  }
+
+  function readRecords({ id, head, trimmed }: LogRow, after: number, limit: number): string[] {
+    const records: string[] = [];
+    let seq = Math.min(Math.max(after, trimmed), head);
+    let size = 0;
+    const rows = sql.records.iterate(id, seq, Math.min(seq + limit, head)) as Iterable<unknown>;
+    for (const [stored, text] of rows as Iterable<[unknown, unknown]>) {
+      if (typeof text !== "string" || stored !== checksum(text, ++seq)) break;
+      records.push(text);
+      size += text.length;
+      if (size >= PAGE_BYTES) break;
+    }
+    return records;
+  }
+
+  function list({ prefix, before, limit }: Required<ListOptions>): LogRow[] {
+    const recent = sql.listRecent.all(prefix, before, limit);
+    return (recent.length === limit ? recent : sql.listByName.all(prefix, before, limit)) as unknown as LogRow[];
+  }
+
+  return {
+    claim: (name, token, create) =>
+      writing(() => {
+        if (sql.claim.run(name, token).changes === 0 && create) sql.create.run(name, token, Date.now());
+        return stat(name);
+      }),
+    commit: (writes) => writing(() => writes.map(apply)),
+    writers: (names) => reading(() => new Map(names.map((name) => [name, String(sql.writer.get(name)?.writer)]))),
+    page: (name, after, limit) =>
+      reading(() => {
+        const row = stat(name);
+        return row && { ...row, records: readRecords(row, after, limit) };
+      }),
+    stat: (name) => attempt(() => stat(name)),
+    list: (options) => reading(() => list(options)),
+    async delete(name) {
+      const existed = await writing(() => {
+        const row = stat(name);
+        if (!row) return false;
+        sql.trim.run(row.id, row.head);
+        sql.remove.run(row.id);
+        db.exec("PRAGMA incremental_vacuum");
+        return true;
+      });
+      // The files shrink here, or at a later checkpoint if another process is in the way.
+      if (existed) await attempt(() => db.exec("PRAGMA wal_checkpoint(TRUNCATE)")).catch(() => {});
+      return existed;
+    },
+    watch(topic, onChange) {
+      let seen: unknown;
+      return poll(POLL_MS[topic], () => {
+        let version: unknown = Number.NaN;
+        try {
+          version = sql.version.get()?.data_version;
+        } catch {
+          // Counts as a change: whoever looks next meets the error and can report it.
+        }
+        if (version !== seen) onChange();
+        seen = version;
+      });
+    },
+    close: () => db.close(),
+  };
+}
+
+/** SQLite checks its structure but not its content. Seeding with the number also exposes a missing row. */
+function checksum(text: string, seq: number): number {
+  return crc32(text, seq >>> 0) | 0;
+}

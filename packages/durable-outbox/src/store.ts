@@ -1,0 +1,85 @@
+/** Named, ordered logs of JSON records. */
+export interface Store extends AsyncDisposable {
+  /** Becomes the log's one writer. The writer before, in whichever process, is fenced. */
+  openLog(name: string, options?: OpenLogOptions): Promise<Log>;
+  /** The records in order. A log that does not exist reads as empty. */
+  read(name: string, options?: ReadOptions): AsyncIterable<Entry>;
+  stat(name: string): Promise<LogInfo | undefined>;
+  /** The most recently created log comes first. */
+  list(options?: ListOptions): Promise<LogInfo[]>;
+  /** Removes the log and fences its writer. False if there was none. */
+  delete(name: string): Promise<boolean>;
+  /** Finishes the appends already made, and ends readers with `closed`. */
+  close(): Promise<void>;
+}
+
+/** The writer of one log. Writes land in the order of the calls; once one fails, no later one lands. */
+export interface Log extends AsyncDisposable {
+  readonly name: string;
+  /** The number of the last durable record, or 0. */
+  readonly head: number;
+  /** The last durable cursor, or undefined. */
+  readonly cursor: unknown;
+  /** Aborted, with an `OutboxError`, once this writer can write no more: fenced (even while idle), failed or closed. */
+  readonly signal: AbortSignal;
+  /** Resolves with the record's number, counted from 1, once it is durable. */
+  append(record: unknown): Promise<number>;
+  /** Stores all of the records and the cursor, or none. Resolves with the number of the last record in the log. */
+  appendAll(records: readonly unknown[], options?: AppendOptions): Promise<number>;
+  /** Drops the records up to and including `seq`. Their numbers are not used again. */
+  trim(seq: number): Promise<void>;
+  /** Finishes the writes already made. */
+  close(): Promise<void>;
+}
+
+export interface OpenLogOptions {
+  /** With false, a missing log is `not_found`. Default true. */
+  create?: boolean;
+}
+
+export interface AppendOptions {
+  /** Any JSON value, such as how far an input has been consumed. It replaces the cursor before. */
+  cursor?: unknown;
+}
+
+export interface ReadOptions {
+  /** Start after this number. Default 0: at the oldest record that is kept. */
+  after?: number;
+  limit?: number;
+  /** Wait for more records, and for the log to be created, rather than end at the head. */
+  follow?: boolean;
+  signal?: AbortSignal;
+}
+
+export interface Entry {
+  seq: number;
+  record: unknown;
+}
+
+export interface ListOptions {
+  prefix?: string;
+  /** Default: all. */
+  limit?: number;
+  /** For paging: only logs created before the one with this `id`. */
+  before?: number;
+}
+
+export interface LogInfo {
+  name: string;
+  /** Larger for a log created later. A log that is deleted and created again gets a new one. */
+  id: number;
+  head: number;
+  /** Records up to and including this number are gone. */
+  trimmed: number;
+  cursor: unknown;
+  /** Milliseconds since the epoch. */
+  createdAt: number;
+  updatedAt: number;
+}
+
+export interface StoreLimits {
+  /** Size of one record's or cursor's JSON text in UTF-8. Default 64 MiB. */
+  maxRecordBytes?: number;
+  /** How much one writer may have waiting for a commit before it gets `queue_full`. Default 256 MiB. */
+  maxQueuedBytes?: number;
+}
