@@ -1,0 +1,136 @@
+import { asCount, asObject, asObjects, asText, isObject, type JsonObject } from "../json.ts";
+import { areWholeArguments, type Reply, type StopReason, type ToolCall, type Usage, usageOf } from "../reply.ts";
+import { dataEvent, notAReply, type Split } from "./dialect.ts";
+
+export const DONE = "data: [DONE]\n\n";
+const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_text"];
+
+/** Servers name the field differently, and some fill two with the same text. */
+export function reasoningField(message: JsonObject): string | undefined {
+  for (const field of REASONING_FIELDS) if (asText(message[field])) return field;
+  return undefined;
+}
+
+/** Mistral gives content as a list of text and thinking parts, where clients expect a string. */
+export function flattenContent(message: JsonObject): boolean {
+  if (!Array.isArray(message.content)) return false;
+  const parts = asObjects(message.content);
+  if (parts.some((part) => part.type !== "text" && part.type !== "thinking")) return false;
+  const textOf = (list: JsonObject[]): string => list.map((part) => asText(part.text)).join("");
+  const thinking = parts.map((part) => asText(part.thinking) || textOf(asObjects(part.thinking))).join("");
+  message.content = textOf(parts);
+  if (thinking) message.reasoning_content = thinking;
+  return true;
+}
+
+export function newCallId(): string {
+  return `call_${crypto.randomUUID().replaceAll("-", "").slice(0, 24)}`;
+}
+
+export function mendCompletion(native: JsonObject): boolean {
+  const choices = asObjects(native.choices);
+  if (choices.length === 0 || !choices.every((choice) => isObject(choice.message))) {
+    throw notAReply("Chat Completions");
+  }
+  return choices.map(mendChoice).includes(true);
+}
+
+function mendChoice(choice: JsonObject): boolean {
+  const message = asObject(choice.message);
+  let isChanged = flattenContent(message);
+  const set = (target: JsonObject, key: string, value: unknown): void => {
+    target[key] = value;
+    isChanged = true;
+  };
+  if (!message.role) set(message, "role", "assistant");
+  const calls = asObjects(message.tool_calls);
+  for (const call of calls) {
+    if (!call.id) set(call, "id", newCallId());
+    if (!call.type) set(call, "type", call.custom ? "custom" : "function");
+    if (!isObject(call.function)) continue;
+    const given = call.function.arguments ?? "";
+    const isCutBeforeArguments = isCut(choice) && call === calls.at(-1);
+    if (typeof given !== "string") set(call.function, "arguments", JSON.stringify(given));
+    else if (given.trim() === "" && !isCutBeforeArguments) set(call.function, "arguments", "{}");
+  }
+  if (!choice.finish_reason) set(choice, "finish_reason", calls.length > 0 ? "tool_calls" : "stop");
+  if (!isCut(choice) && readCalls(choice).some((call) => !call.valid)) set(choice, "finish_reason", "length");
+  return isChanged;
+}
+
+function isCut(choice: JsonObject): boolean {
+  return choice.finish_reason === "length" || choice.finish_reason === "content_filter";
+}
+
+function readCalls(choice: JsonObject): ToolCall[] {
+  return asObjects(asObject(choice.message).tool_calls).map((call, index, calls) => {
+    const isCustom = isObject(call.custom);
+    const { name, arguments: json, input } = asObject(isCustom ? call.custom : call.function);
+    const text = asText(isCustom ? input : json);
+    const valid = isCustom ? !(isCut(choice) && index === calls.length - 1) : areWholeArguments(text);
+    return { id: asText(call.id), name: asText(name), arguments: text, valid };
+  });
+}
+
+export function readCompletion(native: JsonObject): Reply {
+  const choice = asObjects(native.choices)[0] ?? {};
+  const message = asObject(choice.message);
+  const toolCalls = readCalls(choice);
+  return {
+    text: asText(message.content) || asText(message.refusal),
+    reasoning: asText(message[reasoningField(message) ?? ""]),
+    toolCalls,
+    stopReason: stopReason(choice, toolCalls.length > 0),
+    usage: readChatUsage(native.usage ?? choice.usage ?? asObject(native.x_groq).usage),
+    native,
+  };
+}
+
+function stopReason(choice: JsonObject, hasCalls: boolean): StopReason {
+  if (choice.finish_reason === "length") return "length";
+  if (choice.finish_reason === "content_filter" || asObject(choice.message).refusal) return "refusal";
+  if (hasCalls) return "tool_calls";
+  return choice.finish_reason === "stop" ? "stop" : "other";
+}
+
+export function readChatUsage(reported: unknown): Usage {
+  const usage = asObject(reported);
+  const details = asObject(usage.prompt_tokens_details);
+  const prompt = asCount(usage.prompt_tokens);
+  const cacheRead = asCount(details.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens);
+  const cacheWrite = asCount(details.cache_write_tokens ?? usage.cache_creation_input_tokens);
+  // xAI and Gemini count reasoning in the total, but not in completion_tokens.
+  const output = Math.max(asCount(usage.completion_tokens), asCount(usage.total_tokens) - prompt);
+  return usageOf(Math.max(0, prompt - cacheRead - cacheWrite), output, cacheRead, cacheWrite);
+}
+
+export function renderCompletion(native: JsonObject, split: Split): string[] {
+  const { choices, usage, ...envelope } = native;
+  const head = { id: "chatcmpl-0", created: 0, model: "", ...envelope, object: "chat.completion.chunk" };
+  const events: string[] = [];
+  asObjects(choices).forEach(({ message, ...choice }, index) => {
+    const emit = (delta: JsonObject, rest: JsonObject = { finish_reason: null }): void => {
+      events.push(dataEvent({ ...head, choices: [{ index, delta, ...rest }] }));
+    };
+    const { role, content, tool_calls: calls, ...extras } = asObject(message);
+    const field = reasoningField(extras);
+    emit({ role });
+    if (field) {
+      for (const piece of split(asText(extras[field]))) emit({ [field]: piece });
+      for (const name of REASONING_FIELDS) delete extras[name];
+    }
+    if (Object.values(extras).some((value) => value !== null)) emit(extras);
+    if (typeof content === "string") for (const piece of split(content)) emit({ content: piece });
+    else if (content) emit({ content });
+    asObjects(calls).forEach((call, position) => {
+      if (!isObject(call.function)) return emit({ tool_calls: [{ ...call, index: position }] });
+      emit({ tool_calls: [{ ...call, index: position, function: { ...call.function, arguments: "" } }] });
+      for (const piece of split(asText(call.function.arguments))) {
+        emit({ tool_calls: [{ index: position, function: { arguments: piece } }] });
+      }
+    });
+    emit({}, choice);
+  });
+  if (usage) events.push(dataEvent({ ...head, choices: [], usage }));
+  return [...events, DONE];
+}

@@ -1,0 +1,82 @@
+import { BridgeError, oneLine } from "../errors.ts";
+import { asList, asObject, asText, isObject, type JsonObject } from "../json.ts";
+import type { ModelResponse } from "../upstream.ts";
+
+const NO_QUOTA = /insufficient[_ ](?:quota|balance|credits)|billing_(?:error|hard_limit)|credit balance is too low/i;
+
+/** What an error inside a 200 response would have had as its status. */
+const STATUS_BY_KIND: [RegExp, number][] = [
+  [/overloaded/, 529],
+  [/rate_limit|too_many_requests|resource_exhausted/, 429],
+  [/authentication|invalid_api_key/, 401],
+  [/permission/, 403],
+  [/not_found/, 404],
+  [/invalid|context_length|too_large|content_filter|policy|bad_?request/, 400],
+];
+
+/** The failure that a response with an error status stands for. */
+export function httpFailure({ status, headers, url }: ModelResponse, text: string): BridgeError {
+  let detail: JsonObject = { message: looksLikeHtml(text) ? "an HTML page" : text };
+  try {
+    const parsed: unknown = JSON.parse(text);
+    // Gemini wraps its error in a list.
+    const body = asObject(asList(parsed)[0] ?? parsed);
+    detail = isObject(body.error) ? body.error : { message: body.message ?? body.error ?? body.detail ?? text };
+  } catch {
+    // Plain text is its own message.
+  }
+  return describe(status, detail, `${url ?? "The provider"} answered ${status}`, headers);
+}
+
+/** The failure that an event, or a whole reply with status 200, reports. */
+export function reportedFailure(event: JsonObject, eventName?: string): BridgeError | undefined {
+  let reported = event.error;
+  if (event.type === "response.failed") reported = asObject(event.response).error ?? {};
+  else if (event.type === "error" || eventName === "error" || event.object === "error") reported ??= event;
+  else if (event.status === "failed") reported ??= {};
+  else if (!reported && Array.isArray(event.choices)) {
+    const choice = asObject(event.choices[0]);
+    if (choice.finish_reason === "error") reported = choice.error ?? {};
+  }
+  if (!reported) return undefined;
+  const detail = isObject(reported) ? reported : { message: reported };
+  const kind = `${asText(detail.type)} ${asText(detail.code)}`.toLowerCase();
+  const given = Number(detail.code ?? detail.status);
+  const isStatus = Number.isInteger(given) && given >= 400 && given <= 599;
+  const status = isStatus ? given : (STATUS_BY_KIND.find(([pattern]) => pattern.test(kind))?.[1] ?? 502);
+  const name = oneLine(asText(detail.code) || asText(detail.type), 60);
+  return describe(status, detail, `The provider reported ${name && name !== "error" ? name : "an error"}`, {});
+}
+
+export function looksLikeHtml(text: string): boolean {
+  return /^\s*</.test(text);
+}
+
+function describe(status: number, detail: JsonObject, lead: string, headers: ModelResponse["headers"]): BridgeError {
+  const said = oneLine(asText(detail.message) || (detail.message ? JSON.stringify(detail.message) : ""));
+  const cause = said ? `${lead}: ${said.replace(/\.$/, "")}` : lead;
+  if (status === 402 || NO_QUOTA.test(`${asText(detail.type)} ${asText(detail.code)} ${said}`)) {
+    const message = `${cause}; add credit to the account or use another key`;
+    return new BridgeError("quota_exhausted", message, { status: status === 502 ? 402 : status });
+  }
+  if (status === 401 || status === 403) {
+    return new BridgeError("unauthorized", `${cause}; check the API key and what it may use`, { status });
+  }
+  if (status === 404 || status === 405) {
+    return new BridgeError("not_found", `${cause}; check the base URL and the model's name`, { status });
+  }
+  const isTransient = status === 408 || status === 409 || status === 429 || (status >= 500 && status !== 501);
+  const advice = headers["x-should-retry"];
+  return new BridgeError(status === 429 ? "rate_limited" : "provider_error", cause, {
+    status,
+    retryable: advice === undefined ? isTransient : advice === "true",
+    retryAfterMs: retryAfterMs(headers),
+  });
+}
+
+function retryAfterMs({ "retry-after-ms": ms, "retry-after": after }: ModelResponse["headers"]): number | undefined {
+  const waits = [ms ? Number(ms) : Number.NaN];
+  if (after) waits.push(Number(after) * 1000, Date.parse(after) - Date.now());
+  const wait = waits.find(Number.isFinite);
+  return wait === undefined ? undefined : Math.max(0, Math.ceil(wait));
+}

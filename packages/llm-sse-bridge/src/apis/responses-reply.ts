@@ -1,0 +1,130 @@
+import { asCount, asList, asObject, asObjects, asText, type JsonObject } from "../json.ts";
+import { areWholeArguments, type Reply, type StopReason, type ToolCall, type Usage, usageOf } from "../reply.ts";
+import { namedEvent, notAReply, type Split } from "./dialect.ts";
+
+export function mendResponse(native: JsonObject): boolean {
+  if (!Array.isArray(native.output)) throw notAReply("Responses");
+  const items = asObjects(native.output);
+  const cut = native.status === "incomplete" ? items.at(-1) : undefined;
+  const given = native.status;
+  const isFilled = items.map((item) => item !== cut && fillEmptyArguments(item)).includes(true);
+  native.status ||= "completed";
+  if (native.status === "completed" && readCalls(native).some((call) => !call.valid)) {
+    native.status = "incomplete";
+    native.incomplete_details = { reason: "max_output_tokens" };
+  }
+  return isFilled || native.status !== given;
+}
+
+export function fillEmptyArguments(item: JsonObject): boolean {
+  if (item.type !== "function_call" || isUnfinished(item) || asText(item.arguments).trim() !== "") return false;
+  item.arguments = JSON.stringify(item.arguments && typeof item.arguments === "object" ? item.arguments : {});
+  return true;
+}
+
+function isUnfinished(item: JsonObject): boolean {
+  return item.status === "incomplete" || item.status === "in_progress";
+}
+
+function readCalls(native: JsonObject): ToolCall[] {
+  return asObjects(native.output).flatMap((item) => {
+    if (item.type !== "function_call" && item.type !== "custom_tool_call") return [];
+    const text = asText(item.arguments ?? item.input);
+    const valid = item.type === "function_call" ? areWholeArguments(text) : !isUnfinished(item);
+    return [{ id: asText(item.call_id), name: asText(item.name), arguments: text, valid }];
+  });
+}
+
+export function readResponse(native: JsonObject): Reply {
+  const items = asObjects(native.output);
+  const parts = items.flatMap((item) => (item.type === "message" ? asObjects(item.content) : []));
+  const thoughts = items.flatMap((item) =>
+    item.type === "reasoning" ? [...asObjects(item.summary), ...asObjects(item.content)] : [],
+  );
+  const toolCalls = readCalls(native);
+  return {
+    text: parts.map((part) => asText(part.text ?? part.refusal)).join(""),
+    reasoning: thoughts.map((part) => asText(part.text)).join("\n\n"),
+    toolCalls,
+    stopReason: parts.some((part) => part.type === "refusal") ? "refusal" : stopReason(native, toolCalls.length > 0),
+    usage: readResponsesUsage(native.usage),
+    native,
+  };
+}
+
+function stopReason(native: JsonObject, hasCalls: boolean): StopReason {
+  if (native.status === "completed") return hasCalls ? "tool_calls" : "stop";
+  if (native.status !== "incomplete") return "other";
+  return asObject(native.incomplete_details).reason === "content_filter" ? "refusal" : "length";
+}
+
+export function readResponsesUsage(reported: unknown): Usage {
+  const usage = asObject(reported);
+  const details = asObject(usage.input_tokens_details);
+  const [cacheRead, cacheWrite] = [asCount(details.cached_tokens), asCount(details.cache_write_tokens)];
+  const input = Math.max(0, asCount(usage.input_tokens) - cacheRead - cacheWrite);
+  return usageOf(input, asCount(usage.output_tokens), cacheRead, cacheWrite);
+}
+
+export function lastEventType(native: JsonObject): string {
+  return native.status === "incomplete" ? "response.incomplete" : "response.completed";
+}
+
+type Emit = (type: string, fields: JsonObject) => void;
+
+export function renderResponse(native: JsonObject, split: Split): string[] {
+  const events: string[] = [];
+  const emit: Emit = (type, fields) => events.push(namedEvent({ type, sequence_number: events.length, ...fields }));
+  const begun = { ...native, status: "in_progress", output: [], usage: null, incomplete_details: null };
+  emit("response.created", { response: begun });
+  emit("response.in_progress", { response: begun });
+  asObjects(native.output).forEach((item, output_index) => {
+    emit("response.output_item.added", { output_index, item: emptied(item) });
+    renderItem(item, split, (type, fields) => emit(`response.${type}`, { item_id: item.id, output_index, ...fields }));
+    emit("response.output_item.done", { output_index, item });
+  });
+  emit(lastEventType(native), { response: native });
+  return events;
+}
+
+function emptied(item: JsonObject): JsonObject {
+  switch (item.type) {
+    case "message":
+      return { ...item, status: "in_progress", content: [] };
+    case "reasoning":
+      return { ...item, summary: [], ...(Array.isArray(item.content) && { content: [] }) };
+    case "function_call":
+      return { ...item, status: "in_progress", arguments: "" };
+    case "custom_tool_call":
+      return { ...item, input: "" };
+    default:
+      return item;
+  }
+}
+
+function renderItem(item: JsonObject, split: Split, emit: Emit): void {
+  const stream = (type: string, key: string, text: unknown, place: JsonObject = {}): void => {
+    for (const delta of split(asText(text))) emit(`${type}.delta`, { ...place, delta });
+    emit(`${type}.done`, { ...place, [key]: text });
+  };
+  if (item.type === "function_call") stream("function_call_arguments", "arguments", item.arguments);
+  if (item.type === "custom_tool_call") stream("custom_tool_call_input", "input", item.input);
+  if (item.type !== "message" && item.type !== "reasoning") return;
+
+  asObjects(item.summary).forEach((part, summary_index) => {
+    emit("reasoning_summary_part.added", { summary_index, part: { ...part, text: "" } });
+    stream("reasoning_summary_text", "text", part.text, { summary_index });
+    emit("reasoning_summary_part.done", { summary_index, part });
+  });
+  asObjects(item.content).forEach((part, content_index) => {
+    const key = part.type === "refusal" ? "refusal" : "text";
+    const annotations = asList(part.annotations);
+    const empty = { ...part, [key]: "", ...(annotations.length > 0 && { annotations: [] }) };
+    emit("content_part.added", { content_index, part: empty });
+    stream(asText(part.type), key, part[key], { content_index });
+    annotations.forEach((annotation, annotation_index) => {
+      emit("output_text.annotation.added", { content_index, annotation_index, annotation });
+    });
+    emit("content_part.done", { content_index, part });
+  });
+}

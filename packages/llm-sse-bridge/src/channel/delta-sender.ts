@@ -1,0 +1,52 @@
+import { asList, type JsonObject, parseExactly } from "../json.ts";
+import { applyPatch, diff, isSame } from "../patch.ts";
+import { type CallFrame, MAX_BASES } from "./frames.ts";
+
+interface Base {
+  id: string;
+  body: JsonObject;
+}
+
+/** Remembers the latest request of each conversation, and words a new request as a change to one of them. */
+export class DeltaSender {
+  /** Oldest first. */
+  readonly #bases: Base[] = [];
+  readonly #prefix = Math.random().toString(36).slice(2, 10);
+  #count = 0;
+
+  /** Frames must be sent in the order in which they were made. */
+  encode(body: Readonly<JsonObject>, { whole }: { whole: boolean }): CallFrame {
+    const continued = this.#continuedBy(body);
+    // A new conversation still shares its tools and system prompt with the last.
+    const base = whole ? undefined : (continued ?? this.#bases.at(-1));
+    const patch = JSON.stringify(diff(base?.body, body));
+    const dropped = continued ?? (this.#bases.length >= MAX_BASES ? this.#bases[0] : undefined);
+    if (dropped) this.#bases.splice(this.#bases.indexOf(dropped), 1);
+    const id = `${this.#prefix}-${++this.#count}`;
+    // Rebuilt as the host will rebuild it. The caller's own object may change after the call.
+    this.#bases.push({ id, body: applyPatch(base?.body, parseExactly(patch)) as JsonObject });
+    return { body_id: id, base_id: base?.id, drop_id: dropped?.id, patch };
+  }
+
+  /** A guess from two samples of each transcript. A wrong one only makes the delta larger. */
+  #continuedBy(body: Readonly<JsonObject>): Base | undefined {
+    const transcript = transcriptOf(body);
+    let best: Base | undefined;
+    let bestLength = 1;
+    for (const base of this.#bases) {
+      const earlier = transcriptOf(base.body);
+      const matchesAt = (at: number): boolean => isSame(earlier[at], transcript[at]);
+      if (earlier.length < bestLength || earlier.length > transcript.length) continue;
+      // The last message may have lost a cache marker since, and so may one or two before it.
+      if (matchesAt(earlier.length - 1) || (earlier.length > 2 && matchesAt(earlier.length >> 1))) {
+        best = base;
+        bestLength = earlier.length;
+      }
+    }
+    return best;
+  }
+}
+
+function transcriptOf(body: Readonly<JsonObject>): unknown[] {
+  return asList(body.messages ?? body.input);
+}

@@ -1,0 +1,79 @@
+import { checkApi, PATHS, requestHeaders } from "../apis/http-shape.ts";
+import { checkLimit, toBridgeError } from "../errors.ts";
+import { DEFAULT_MAX_BODY_BYTES, requestTooLarge } from "../request-checks.ts";
+import { type Answer, answer, type EndpointOptions, refusal, unknownRoute } from "./answer.ts";
+
+/** A `fetch` that answers from an upstream, with no port. It takes any origin and any key: holding it is the permission. */
+export function bridgeFetch({ upstream, maxBodyBytes = DEFAULT_MAX_BODY_BYTES }: EndpointOptions): typeof fetch {
+  const { api } = upstream;
+  checkApi(api);
+  checkLimit("maxBodyBytes", maxBodyBytes);
+
+  return async (input, init = {}) => {
+    // SDKs pass a string, which a `Request` would turn into bytes only for them to be turned back.
+    const plainBody = !(input instanceof Request) && typeof init.body === "string" ? init.body : undefined;
+    const request = plainBody === undefined ? new Request(input, init) : undefined;
+    const signal = init.signal ?? (input instanceof Request ? input.signal : undefined);
+    signal?.throwIfAborted();
+    let text: string;
+    try {
+      const method = (request?.method ?? init.method ?? "GET").toUpperCase();
+      const { pathname } = new URL(input instanceof Request ? input.url : input);
+      if (method !== "POST" || !pathname.endsWith(PATHS[api].route)) throw unknownRoute(api, method, pathname);
+      text = plainBody ?? (await readBody(request, maxBodyBytes));
+      const mayBeTooLarge = text.length * 3 > maxBodyBytes;
+      if (mayBeTooLarge && Buffer.byteLength(text) > maxBodyBytes) throw requestTooLarge(maxBodyBytes);
+    } catch (thrown) {
+      const refused = refusal(api, toBridgeError(thrown));
+      return new Response(refused.body, refused);
+    }
+
+    const call = new AbortController();
+    const aborted = Promise.withResolvers<never>();
+    const abort = (): void => {
+      call.abort(signal?.reason);
+      aborted.reject(signal?.reason);
+    };
+    const release = (): void => signal?.removeEventListener("abort", abort);
+    signal?.throwIfAborted();
+    signal?.addEventListener("abort", abort, { once: true });
+    const headers = requestHeaders(Object.fromEntries(request?.headers ?? new Headers(init.headers)));
+    const answered: Answer = await Promise.race([aborted.promise, answer(upstream, text, headers, call.signal)]);
+    if (typeof answered.body !== "string") return new Response(toStream(answered.body, call, release), answered);
+    release();
+    return new Response(answered.body, answered);
+  };
+}
+
+async function readBody(request: Request | undefined, maxBytes: number): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of (request?.body ?? []) as AsyncIterable<Uint8Array>) {
+    bytes += chunk.length;
+    if (bytes > maxBytes) throw requestTooLarge(maxBytes);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+function toStream(body: AsyncIterable<string>, call: AbortController, release: () => void): ReadableStream<Uint8Array> {
+  const pieces = body[Symbol.asyncIterator]();
+  return new ReadableStream({
+    start(controller) {
+      const stop = (): void => {
+        release();
+        controller.error(call.signal.reason);
+        pieces.return?.().catch(() => {});
+      };
+      if (call.signal.aborted) stop();
+      else call.signal.addEventListener("abort", stop);
+    },
+    async pull(controller) {
+      const next = await pieces.next();
+      if (!next.done) return controller.enqueue(Buffer.from(next.value));
+      release();
+      controller.close();
+    },
+    cancel: (reason) => call.abort(reason),
+  });
+}

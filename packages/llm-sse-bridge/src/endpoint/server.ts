@@ -1,0 +1,152 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { checkApi, PATHS, requestHeaders } from "../apis/http-shape.ts";
+import { BridgeError, checkLimit, toBridgeError } from "../errors.ts";
+import { DEFAULT_MAX_BODY_BYTES, requestTooLarge } from "../request-checks.ts";
+import { type Answer, answer, type EndpointOptions, refusal, unknownRoute } from "./answer.ts";
+
+export interface BridgeOptions extends EndpointOptions {
+  /** On 127.0.0.1. Default: any that is free. */
+  port?: number | undefined;
+  /** How often a waiting client is shown that the connection lives. Default 15 s. */
+  heartbeatMs?: number | undefined;
+}
+
+export interface Bridge extends AsyncDisposable {
+  /** The origin. */
+  readonly url: string;
+  /** For the API's official SDK. */
+  readonly baseUrl: string;
+  /** The client's API key. */
+  readonly token: string;
+  /** Aborts the calls in flight and stops listening. */
+  close(): Promise<void>;
+}
+
+/** Serves an upstream on loopback, to clients that have the token. */
+export async function startBridge(options: BridgeOptions): Promise<Bridge> {
+  const { upstream, port = 0, maxBodyBytes = DEFAULT_MAX_BODY_BYTES, heartbeatMs = 15_000 } = options;
+  const { api } = upstream;
+  checkApi(api);
+  checkLimit("maxBodyBytes", maxBodyBytes);
+  checkLimit("heartbeatMs", heartbeatMs);
+  // Loaded here, so that a program that needs no port does not pay for them.
+  const { createServer } = process.getBuiltinModule("node:http");
+  const { randomBytes, timingSafeEqual } = process.getBuiltinModule("node:crypto");
+  const token = `fairlead-${randomBytes(24).toString("hex")}`;
+  const tokenBytes = Buffer.from(token);
+  const { base, route } = PATHS[api];
+  const calls = new Map<ServerResponse, AbortController>();
+
+  function isToken(given: unknown): boolean {
+    const bytes = Buffer.from(typeof given === "string" ? given : "");
+    return bytes.length === tokenBytes.length && timingSafeEqual(bytes, tokenBytes);
+  }
+
+  function admit({ method = "", url = "", headers }: IncomingMessage): void {
+    if (!isToken(headers.authorization?.replace(/^bearer +/i, "")) && !isToken(headers["x-api-key"])) {
+      throw new BridgeError("invalid_token", "Wrong or missing key; give the bridge's token as the API key");
+    }
+    const [path = ""] = url.split("?", 1);
+    if (method !== "POST" || path !== base + route) throw unknownRoute(api, method, path);
+    if (Number(headers["content-length"]) > maxBodyBytes) throw requestTooLarge(maxBodyBytes);
+  }
+
+  async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    let text: string;
+    try {
+      admit(request);
+      text = await readBody(request, maxBodyBytes);
+    } catch (thrown) {
+      return send(response, refusal(api, toBridgeError(thrown)));
+    }
+    const call = new AbortController();
+    calls.set(response, call);
+    response.on("close", () => {
+      calls.delete(response);
+      if (!response.writableEnded) call.abort();
+    });
+    await send(response, await answer(upstream, text, requestHeaders(request.headers), call.signal));
+  }
+
+  // The client decides when an idle connection ends, so that it never sends on one that is being closed.
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
+    serve(request, response).catch(() => response.destroy());
+  });
+  await new Promise<void>((resolve, reject) => {
+    server.on("error", (cause) => {
+      reject(new BridgeError("invalid_options", `Cannot listen on port ${port}: ${cause.message}`, { cause }));
+    });
+    server.listen({ port, host: "127.0.0.1", backlog: 4096 }, resolve);
+  });
+  const heartbeat = setInterval(
+    () => calls.forEach((_, response) => beat(response)),
+    Math.min(heartbeatMs, 2 ** 31 - 1),
+  );
+  heartbeat.unref();
+
+  let closed: Promise<void> | undefined;
+  const close = (): Promise<void> =>
+    (closed ??= new Promise((resolve) => {
+      clearInterval(heartbeat);
+      server.close(() => resolve());
+      server.closeAllConnections();
+      for (const call of calls.values()) call.abort();
+    }));
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return { url, baseUrl: url + base, token, close, [Symbol.asyncDispose]: close };
+}
+
+/** Node's `fetch` gives up after 300 s without headers, or without a byte of the body. */
+function beat(response: ServerResponse): void {
+  if (response.writableEnded || response.writableNeedDrain) return;
+  if (response.headersSent) response.write(": ping\n");
+  // Only `fetch` sends this header. Python's http.client would take an interim status for the final one.
+  else if (response.req.headers["sec-fetch-mode"]) response.writeProcessing();
+}
+
+function readBody(request: IncomingMessage, maxBytes: number): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    request
+      .on("data", (chunk: Buffer) => {
+        const wasWithinLimit = bytes <= maxBytes;
+        bytes += chunk.length;
+        if (bytes <= maxBytes) chunks.push(chunk);
+        else if (wasWithinLimit) {
+          chunks.length = 0;
+          reject(requestTooLarge(maxBytes));
+        }
+      })
+      .on("end", () => resolve(Buffer.concat(chunks.splice(0)).toString()))
+      .on("error", reject);
+  });
+}
+
+async function send(response: ServerResponse, { status, headers, body }: Answer): Promise<void> {
+  if (typeof body === "string") {
+    response.writeHead(status, { ...headers, "content-length": Buffer.byteLength(body) }).end(body);
+    return;
+  }
+  response.writeHead(status, { ...headers, "cache-control": "no-cache" });
+  // The headers share a packet with the first events if those are at hand, and do not wait for them if not.
+  const flush = setImmediate(() => response.flushHeaders());
+  for await (const text of body) {
+    clearImmediate(flush);
+    if (!response.write(text) && !response.destroyed) await drained(response);
+    if (response.destroyed) return;
+  }
+  clearImmediate(flush);
+  response.end();
+}
+
+function drained(response: ServerResponse): Promise<void> {
+  return new Promise((resolve) => {
+    const done = (): void => {
+      response.off("drain", done).off("close", done);
+      resolve();
+    };
+    response.on("drain", done).on("close", done);
+  });
+}

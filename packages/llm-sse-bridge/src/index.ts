@@ -1,0 +1,17 @@
+export { readReply, renderStream } from "./apis/dialects.ts";
+export { channelUpstream } from "./channel/channel-upstream.ts";
+export { type ServeUpstreamOptions, serveUpstream } from "./channel/serve-upstream.ts";
+export type { EndpointOptions } from "./endpoint/answer.ts";
+export { bridgeFetch } from "./endpoint/fetch.ts";
+export { type Bridge, type BridgeOptions, startBridge } from "./endpoint/server.ts";
+export { BridgeError, type BridgeErrorCode } from "./errors.ts";
+export type { JsonObject } from "./json.ts";
+export type { Delta, Price, Reply, StopReason, ToolCall, Usage } from "./reply.ts";
+export type { Api, CallOptions, ModelRequest, ModelResponse, Upstream } from "./upstream.ts";
+export type { Spending } from "./upstreams/budget.ts";
+export { type FunctionUpstreamOptions, functionUpstream } from "./upstreams/function.ts";
+export { type GuardedUpstream, type GuardOptions, guard } from "./upstreams/guard.ts";
+export type { HostedTools } from "./upstreams/hosted-tools.ts";
+export { type HttpUpstreamOptions, httpUpstream } from "./upstreams/http.ts";
+export { type CallReport, type ObserveOptions, observe, type ReplyReport } from "./upstreams/observe.ts";
+export { type RecordOptions, type ReplayOptions, record, replay } from "./upstreams/recording.ts";

@@ -1,0 +1,108 @@
+import { createParser, type EventSourceMessage, type EventSourceParser } from "eventsource-parser";
+import { type Assembler, relayed, type StreamListener, truncated } from "../apis/dialect.ts";
+import { DIALECTS } from "../apis/dialects.ts";
+import { errorEvent } from "../apis/http-shape.ts";
+import { reportedFailure } from "../apis/provider-errors.ts";
+import { BridgeError, oneLine } from "../errors.ts";
+import { type JsonObject, parseObject } from "../json.ts";
+import type { Usage } from "../reply.ts";
+import type { Api } from "../upstream.ts";
+import { MAX_REPLY_CHARS, MAX_STREAM_CHARS, replyTooLarge } from "./body-text.ts";
+
+const OPENING_CHARS = 8192;
+
+/** SSE text in, repaired SSE text and the whole reply out. It does no I/O. */
+export class StreamReader {
+  readonly #api: Api;
+  readonly #assembler: Assembler;
+  readonly #parser: EventSourceParser;
+  #output = "";
+  #chars = 0;
+  /** What came before the first event, in case none ever does. */
+  #opening: string | undefined = "";
+  #sawDoneMarker = false;
+  #isAtEnd = false;
+  #reported: { error: BridgeError; text: string } | undefined;
+
+  constructor(api: Api, listener: StreamListener) {
+    this.#api = api;
+    this.#assembler = DIALECTS[api].assemble(listener);
+    this.#parser = createParser({
+      maxBufferSize: MAX_REPLY_CHARS,
+      onEvent: (event) => this.#receive(event),
+      // With no blank line after it, which some clients would take for an empty event.
+      onComment: (comment) => {
+        if (!this.isDone && !this.#isAtEnd) this.#output += `: ${comment}\n`;
+      },
+      onError: ({ type }) => {
+        if (type === "max-buffer-size-exceeded") throw replyTooLarge(MAX_REPLY_CHARS);
+      },
+    });
+  }
+
+  get isDone(): boolean {
+    return this.#sawDoneMarker || this.#assembler.isDone;
+  }
+
+  get usage(): Usage {
+    return this.#assembler.usage;
+  }
+
+  /** Throws if the stream reports a failure or makes no sense. */
+  feed(text: string): void {
+    const piece = this.#chars === 0 && text.startsWith("\uFEFF") ? text.slice(1) : text;
+    this.#chars += text.length;
+    if (this.#chars > MAX_STREAM_CHARS) throw replyTooLarge(MAX_STREAM_CHARS);
+    if (this.#opening !== undefined && this.#opening.length < OPENING_CHARS) this.#opening += piece;
+    this.#parser.feed(piece);
+  }
+
+  /** The text that is ready for the client. It never ends inside an event. */
+  take(): string {
+    const output = this.#output;
+    this.#output = "";
+    return output;
+  }
+
+  /** Throws unless the reply is whole. `tail` holds the events that finish it. */
+  finish(): { native: JsonObject; tail: string } {
+    this.#isAtEnd = true;
+    if (!this.isDone) this.#parser.feed("\n\n");
+    const unframed = this.#opening && parseObject(this.#opening);
+    if (unframed) throw reportedFailure(unframed) ?? truncated();
+    return this.#assembler.finish(this.#sawDoneMarker);
+  }
+
+  /** The event that tells the client of `error`: the provider's own, where it sent one. */
+  eventFor(error: BridgeError): string {
+    return this.#reported?.error === error ? this.#reported.text : errorEvent(this.#api, error);
+  }
+
+  #receive(source: EventSourceMessage): void {
+    if (this.isDone) return;
+    this.#opening = undefined;
+    const event = source.data.startsWith("[DONE]") ? undefined : parseObject(source.data);
+    if (!event) return this.#receiveOther(source);
+    const error = reportedFailure(event, source.event);
+    if (!error) {
+      this.#output += this.#assembler.push(event, source);
+      return;
+    }
+    const isUnderstood = this.#api === "openai-chat" ? event.error : event.type;
+    if (isUnderstood) {
+      this.#reported = { error, text: relayed(source, this.#api === "anthropic-messages" ? "error" : source.event) };
+    }
+    throw error;
+  }
+
+  #receiveOther({ data, event }: EventSourceMessage): void {
+    const text = data.trim();
+    if (text === "[DONE]") this.#sawDoneMarker = true;
+    else if (event === "error") throw reportedFailure({ error: text || {} });
+    // A last event that was cut is left out; `finish` decides whether the reply is whole without it.
+    else if (text !== "" && !this.#isAtEnd && !/^(?::|ping$|keep-?alive$)/i.test(event ?? text)) {
+      const message = `The provider sent an event that is not JSON (${oneLine(text, 80)}); try again`;
+      throw new BridgeError("invalid_response", message, { retryable: true });
+    }
+  }
+}

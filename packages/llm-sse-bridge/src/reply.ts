@@ -1,0 +1,69 @@
+import { type JsonObject, parseObject } from "./json.ts";
+
+/** The four counts do not overlap: `inputTokens` leaves out what was read from or written to the cache. */
+export interface Usage {
+  inputTokens: number;
+  /** Includes reasoning. */
+  outputTokens: number;
+  cacheReadTokens: number;
+  cacheWriteTokens: number;
+  totalTokens: number;
+}
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** As the model wrote them: JSON text, or free text for a custom tool. */
+  arguments: string;
+  /** False if the arguments were cut off or are not a JSON object. Never run such a call. */
+  valid: boolean;
+}
+
+export type StopReason = "stop" | "tool_calls" | "length" | "refusal" | "other";
+
+/** What a reply says, in the same terms for every API. Of several choices, the first. */
+export interface Reply {
+  text: string;
+  reasoning: string;
+  /** The calls that the client is to run, without those that the provider ran itself. */
+  toolCalls: ToolCall[];
+  stopReason: StopReason;
+  /** All zero if the provider gave none. */
+  usage: Usage;
+  /** The API's own reply, as a call without streaming gives it. */
+  native: JsonObject;
+}
+
+export interface Delta {
+  type: "text" | "reasoning";
+  text: string;
+}
+
+/** In any one currency, per million tokens. */
+export interface Price {
+  input: number;
+  output: number;
+  /** Default: `input`. */
+  cacheRead?: number;
+  /** Default: `input`. */
+  cacheWrite?: number;
+}
+
+export function usageOf(input: number, output: number, cacheRead = 0, cacheWrite = 0): Usage {
+  return {
+    inputTokens: input,
+    outputTokens: output,
+    cacheReadTokens: cacheRead,
+    cacheWriteTokens: cacheWrite,
+    totalTokens: input + output + cacheRead + cacheWrite,
+  };
+}
+
+export function costOf(usage: Usage, { input, output, cacheRead = input, cacheWrite = input }: Price): number {
+  const cached = usage.cacheReadTokens * cacheRead + usage.cacheWriteTokens * cacheWrite;
+  return (usage.inputTokens * input + usage.outputTokens * output + cached) / 1e6;
+}
+
+export function areWholeArguments(text: string): boolean {
+  return parseObject(text) !== undefined;
+}

@@ -1,0 +1,109 @@
+import { asObject, asObjects, asText, type JsonObject } from "../json.ts";
+import type { Api } from "../upstream.ts";
+
+/** One message of a request, in the same terms for every API. */
+export interface HistoryMessage {
+  role: "user" | "assistant" | "tool";
+  text: string;
+  /** Of an assistant message; otherwise empty. */
+  toolCalls: { id: string; name: string; arguments: string }[];
+  /** Of a tool result. */
+  toolCallId?: string;
+}
+
+export interface Conversation {
+  system: string;
+  /** Without the system prompt. */
+  history: HistoryMessage[];
+  /** The names of the tools on offer. */
+  tools: string[];
+}
+
+export function readConversation(api: Api, body: JsonObject): Conversation {
+  const system = [textOf(body.system ?? body.instructions)];
+  const history: HistoryMessage[] = [];
+  const items =
+    typeof body.input === "string" ? [{ role: "user", content: body.input }] : asObjects(body.messages ?? body.input);
+  for (const item of items) {
+    if (item.role === "system" || item.role === "developer") system.push(textOf(item.content));
+    else if (api === "openai-chat") history.push(chatMessage(item));
+    else if (api === "anthropic-messages") history.push(...anthropicMessages(item));
+    else addResponsesItem(history, item);
+  }
+  const tools = asObjects(body.tools).map((tool) => asText(asObject(tool.function ?? tool.custom ?? tool).name));
+  return { system: system.filter(Boolean).join("\n\n"), history, tools };
+}
+
+/** Why a provider would refuse this history, if it would. */
+export function historyFault(history: HistoryMessage[]): string | undefined {
+  if (history.length === 0) return "The request has no messages";
+  let called = new Set<string>();
+  let open = new Set<string>();
+  for (const { role, toolCalls, toolCallId = "" } of history) {
+    if (role === "tool") {
+      if (open.delete(toolCallId)) continue;
+      return called.has(toolCallId)
+        ? `The tool call "${toolCallId}" has two results`
+        : `The tool result "${toolCallId}" follows no call with that id`;
+    }
+    if (open.size > 0) break;
+    called = new Set(toolCalls.map(({ id }) => id));
+    open = new Set(called);
+    if (called.size < toolCalls.length) return "Two tool calls of one message have the same id";
+  }
+  const [unanswered] = open;
+  return unanswered === undefined ? undefined : `The tool call "${unanswered}" has no result`;
+}
+
+function textOf(content: unknown): string {
+  return typeof content === "string"
+    ? content
+    : asObjects(content)
+        .map((part) => asText(part.text))
+        .join("");
+}
+
+function result(id: unknown, content: unknown): HistoryMessage {
+  return { role: "tool", text: textOf(content), toolCalls: [], toolCallId: asText(id) };
+}
+
+function chatMessage({ role, content, tool_calls: calls, tool_call_id: id }: JsonObject): HistoryMessage {
+  if (role === "tool") return result(id, content);
+  const toolCalls = asObjects(calls).map((call) => {
+    const payload = asObject(call.function ?? call.custom);
+    return { id: asText(call.id), name: asText(payload.name), arguments: asText(payload.arguments ?? payload.input) };
+  });
+  return { role: role === "assistant" ? role : "user", text: textOf(content), toolCalls };
+}
+
+function anthropicMessages({ role, content }: JsonObject): HistoryMessage[] {
+  if (role === "assistant") {
+    const toolCalls = asObjects(content)
+      .filter((block) => block.type === "tool_use")
+      .map((block) => ({ id: asText(block.id), name: asText(block.name), arguments: JSON.stringify(block.input) }));
+    return [{ role, text: textOf(content), toolCalls }];
+  }
+  const messages: HistoryMessage[] = [];
+  for (const block of typeof content === "string" ? [{ text: content }] : asObjects(content)) {
+    const { type, text, tool_use_id: id, content: output }: JsonObject = block;
+    const last = messages.at(-1);
+    if (type === "tool_result") messages.push(result(id, output));
+    else if (last?.role === "user") last.text += asText(text);
+    else messages.push({ role: "user", text: asText(text), toolCalls: [] });
+  }
+  return messages;
+}
+
+/** One reply is several items here: its reasoning, its text and each call. */
+function addResponsesItem(history: HistoryMessage[], item: JsonObject): void {
+  const isCall = item.type === "function_call" || item.type === "custom_tool_call";
+  if (asText(item.type).endsWith("_call_output")) history.push(result(item.call_id, item.output));
+  else if (item.role === "user") history.push({ role: "user", text: textOf(item.content), toolCalls: [] });
+  else if (isCall || item.role === "assistant") {
+    let reply = history.at(-1);
+    if (reply?.role !== "assistant") history.push((reply = { role: "assistant", text: "", toolCalls: [] }));
+    const text = asText(item.arguments ?? item.input);
+    if (isCall) reply.toolCalls.push({ id: asText(item.call_id), name: asText(item.name), arguments: text });
+    else reply.text += textOf(item.content);
+  }
+}

@@ -1,0 +1,127 @@
+import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { buffer } from "node:stream/consumers";
+import { checkApi, PATHS } from "../apis/http-shape.ts";
+import { messageOf } from "../errors.ts";
+import { asText, type JsonObject, parseObject } from "../json.ts";
+import type { Api } from "../upstream.ts";
+import { type Conversation, historyFault, readConversation } from "./history.ts";
+import { perform, sendError } from "./perform.ts";
+import type { Step } from "./step.ts";
+
+export interface ScriptedRequest extends Conversation {
+  api: Api;
+  body: JsonObject;
+  /** The body as it was sent. */
+  rawBody: string;
+  headers: IncomingHttpHeaders;
+  /** How many assistant messages the history holds. */
+  turn: number;
+  /** Why the request was refused without reaching the script. */
+  refusal: string | undefined;
+  /** Becomes true if the client closes the connection before the answer is whole. */
+  clientLeft: boolean;
+}
+
+/** A string is a step with just that text. `signal` aborts when the connection closes. */
+type Responder = (request: ScriptedRequest, context: { signal: AbortSignal }) => Step | string | Promise<Step | string>;
+
+/** A list is used up in order, one entry for each request that is not refused. */
+export type Script = readonly (Step | string | Responder)[] | Responder;
+
+export interface ScriptedModelOptions {
+  script: Script;
+  /** Which API `baseUrl` is for. Default `openai-chat`. All three are served. */
+  api?: Api;
+  /** If given, a request without it gets 401. */
+  apiKey?: string;
+  /** Default: any that is free. */
+  port?: number;
+  /** False keeps `requests` empty, for long runs. Default true. */
+  keepRequests?: boolean;
+}
+
+export interface ScriptedModel extends AsyncDisposable {
+  readonly api: Api;
+  /** The origin. */
+  readonly url: string;
+  /** For `httpUpstream` or the API's official SDK. */
+  readonly baseUrl: string;
+  /** In order of arrival, refused ones too. */
+  readonly requests: readonly ScriptedRequest[];
+  close(): Promise<void>;
+}
+
+/** A stand-in for a provider, on loopback. Like a real one, it refuses a history whose calls and results do not pair up. */
+export async function startScriptedModel(options: ScriptedModelOptions): Promise<ScriptedModel> {
+  const { script, api: mainApi = "openai-chat", apiKey, port = 0, keepRequests = true } = options;
+  checkApi(mainApi);
+  const requests: ScriptedRequest[] = [];
+  let used = 0;
+  let closed: Promise<void> | undefined;
+
+  function nextStep(request: ScriptedRequest, signal: AbortSignal): ReturnType<Responder> {
+    const entry = typeof script === "function" ? script : script[used++];
+    if (entry === undefined) throw new Error(`it has ${script.length} steps, and this is request ${used}`);
+    return typeof entry === "function" ? entry(request, { signal }) : entry;
+  }
+
+  async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { headers, method, url = "" } = incoming;
+    const rawBody = (await buffer(incoming)).toString();
+    const api = (Object.keys(PATHS) as Api[]).find(
+      (name) => url.split("?")[0] === PATHS[name].base + PATHS[name].route,
+    );
+    const refuse = (status: number, code: string, message: string): void =>
+      sendError(api ?? mainApi, response, { error: { status, code, message } });
+    if (!api || method !== "POST") return refuse(404, "unknown_url", `Unknown route: ${method} ${url}`);
+    const body = parseObject(rawBody);
+    if (!body) return refuse(400, "invalid_json", "The body is not a JSON object");
+
+    const conversation = readConversation(api, body);
+    const turn = conversation.history.filter(({ role }) => role === "assistant").length;
+    const givenKey =
+      (api === "anthropic-messages" && headers["x-api-key"]) || headers.authorization?.slice("Bearer ".length);
+    const isWrongKey = apiKey !== undefined && givenKey !== apiKey;
+    const refusal = isWrongKey ? "Incorrect API key" : historyFault(conversation.history);
+    const request = { ...conversation, api, body, rawBody, headers, turn, refusal, clientLeft: false };
+    if (keepRequests) requests.push(request);
+    if (refusal) return isWrongKey ? refuse(401, "invalid_api_key", refusal) : refuse(400, "invalid_history", refusal);
+
+    const connection = new AbortController();
+    const { signal } = connection;
+    let wasCut = false;
+    response.on("close", () => {
+      if (response.writableEnded) return;
+      request.clientLeft = !wasCut && !closed;
+      connection.abort();
+    });
+    const cut = (): void => {
+      wasCut = true;
+      response.write("", () => response.socket?.destroySoon());
+    };
+    let step: Step | string;
+    try {
+      step = await nextStep(request, signal);
+    } catch (error) {
+      // Not a 500, which a client would try again.
+      return refuse(400, "script_failed", `The script failed: ${messageOf(error)}`);
+    }
+    const stage = { api, body, response, signal, cut, turn, model: asText(body.model), requestChars: rawBody.length };
+    await perform(typeof step === "string" ? { text: step } : step, stage);
+  }
+
+  const server = createServer({ keepAliveTimeout: 0 }, (incoming, response) => {
+    serve(incoming, response).catch(() => response.destroy());
+  });
+  await new Promise<void>((resolve, reject) => {
+    server.on("error", reject).listen({ port, host: "127.0.0.1", backlog: 4096 }, resolve);
+  });
+  const close = (): Promise<void> =>
+    (closed ??= new Promise((resolve) => {
+      server.close(() => resolve());
+      server.closeAllConnections();
+    }));
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return { api: mainApi, url, baseUrl: url + PATHS[mainApi].base, requests, close, [Symbol.asyncDispose]: close };
+}

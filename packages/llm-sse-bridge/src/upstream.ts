@@ -1,0 +1,33 @@
+import type { JsonObject } from "./json.ts";
+
+export type Api = "openai-chat" | "openai-responses" | "anthropic-messages";
+
+export interface ModelRequest {
+  /** The API's own request. Never change it in place: parts are shared between calls. Pass on a copy. */
+  readonly body: Readonly<JsonObject>;
+  /** The client's feature headers, such as `anthropic-beta`, with lower-case names. */
+  readonly headers?: Readonly<Record<string, string>>;
+}
+
+export type ResponseBody = AsyncIterable<string | Uint8Array> | Iterable<string | Uint8Array>;
+
+export interface ModelResponse {
+  readonly status: number;
+  /** With lower-case names. */
+  readonly headers: Readonly<Record<string, string>>;
+  /** SSE or JSON, in pieces of any size. Read it once and to its end, or abort the call. */
+  readonly body: ResponseBody;
+  /** Who answered, for error messages. */
+  readonly url?: string;
+}
+
+export interface CallOptions {
+  signal?: AbortSignal;
+}
+
+/** Whatever answers model calls. Wrappers take one and return one. */
+export interface Upstream {
+  readonly api: Api;
+  /** Resolves with the provider's answer, whatever its status. Rejects, with a `BridgeError`, if there is none. */
+  call(request: ModelRequest, options?: CallOptions): Promise<ModelResponse>;
+}

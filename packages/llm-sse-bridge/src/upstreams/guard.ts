@@ -1,0 +1,116 @@
+import { BridgeError, checkLimit } from "../errors.ts";
+import { asCount, asObject, type JsonObject } from "../json.ts";
+import { CheckedStream } from "../relay/checked-stream.ts";
+import { costOf, type Price, usageOf } from "../reply.ts";
+import type { Api, Upstream } from "../upstream.ts";
+import { Budget, type Limits, type Spending } from "./budget.ts";
+import { type CallReport, estimateInputTokens, observedCall } from "./observe.ts";
+
+export interface GuardOptions extends Limits {
+  /** Every call goes to this model, whichever the client names. */
+  model?: string | undefined;
+  /** For each call. A request that asks for more, or sets no limit, gets this. */
+  maxOutputTokens?: number | undefined;
+  price?: Price | undefined;
+  /** What was spent before, such as by a session that is being resumed. */
+  spent?: Partial<Spending> | undefined;
+}
+
+export interface GuardedUpstream extends Upstream {
+  /** The totals so far, with those that it started from. */
+  readonly spent: Spending;
+}
+
+/** The first is the one that is added to a request that has none. */
+const OUTPUT_FIELDS: Record<Api, [string, ...string[]]> = {
+  "openai-chat": ["max_completion_tokens", "max_tokens"],
+  "openai-responses": ["max_output_tokens"],
+  "anthropic-messages": ["max_tokens"],
+};
+/** What a call with no output limit is expected to write at most. */
+const ASSUMED_OUTPUT_TOKENS = 16_384;
+const LEAST_THINKING_TOKENS = 1024;
+
+/** Pins the model, caps output and enforces budgets. A spent budget rejects with `budget_spent`. */
+export function guard(upstream: Upstream, options: GuardOptions): GuardedUpstream {
+  checkOptions(options);
+  const { api } = upstream;
+  const { model, maxOutputTokens, price } = options;
+  const budget = new Budget(options, options.spent);
+  const isMetered = options.maxTotalTokens !== undefined || options.maxCost !== undefined;
+  return {
+    api,
+    get spent() {
+      return { ...budget.spent };
+    },
+    async call(asked, { signal } = {}) {
+      const body = { ...asked.body };
+      if (model !== undefined) pinModel(body, model);
+      if (maxOutputTokens !== undefined) capOutput(api, body, maxOutputTokens);
+      const addsUsage = isMetered && requireUsage(api, body);
+      const request = { ...asked, body };
+
+      const most = isMetered ? usageOf(estimateInputTokens(request), mostOutput(api, body)) : usageOf(0, 0);
+      const settle = await budget.admit({ tokens: most.totalTokens, cost: price ? costOf(most, price) : 0 }, signal);
+      const charge = ({ usage, cost = 0 }: CallReport): void => settle({ tokens: usage.totalTokens, cost });
+      const response = await observedCall(upstream, request, signal, {
+        price,
+        onReply: charge,
+        onFailure: (_error, report) => charge(report),
+      });
+      if (addsUsage && response.body instanceof CheckedStream) response.body.hidesUsage = true;
+      return response;
+    },
+  };
+}
+
+function checkOptions({ maxOutputTokens, maxRequests, maxTotalTokens, maxCost, price, spent }: GuardOptions): void {
+  checkLimit("maxOutputTokens", maxOutputTokens);
+  for (const [name, value] of Object.entries({ maxRequests, maxTotalTokens, maxCost })) checkLimit(name, value, 0);
+  for (const name of ["requests", "tokens", "cost"] as const) checkLimit(`spent.${name}`, spent?.[name], 0);
+  if (price) {
+    for (const name of ["input", "output"] as const) checkLimit(`price.${name}`, price[name] ?? Number.NaN, 0);
+    for (const name of ["cacheRead", "cacheWrite"] as const) checkLimit(`price.${name}`, price[name], 0);
+  } else if (maxCost !== undefined) {
+    throw new BridgeError("invalid_options", "maxCost needs the model's price; give one, or use maxTotalTokens");
+  }
+}
+
+function pinModel(body: JsonObject, model: string): void {
+  body.model = model;
+  // Routers take other models to fall back on from these.
+  delete body.models;
+  delete body.fallbacks;
+}
+
+function capOutput(api: Api, body: JsonObject, cap: number): void {
+  if (body.n != null && body.n !== 1) {
+    throw new BridgeError("invalid_request", 'The host caps output tokens, so "n" must be 1');
+  }
+  const given = OUTPUT_FIELDS[api].filter((field) => body[field] != null);
+  for (const field of given.length > 0 ? given : [OUTPUT_FIELDS[api][0]]) {
+    body[field] = Math.min(asCount(body[field]) || cap, cap);
+  }
+  // Anthropic refuses a thinking budget that is not below max_tokens.
+  const thinking = asObject(body.thinking);
+  if (api === "anthropic-messages" && asCount(thinking.budget_tokens) >= cap) {
+    const budget = Math.max(LEAST_THINKING_TOKENS, Math.floor(cap / 2));
+    body.thinking = budget < cap ? { ...thinking, budget_tokens: budget } : { type: "disabled" };
+  }
+}
+
+/** Makes sure that the reply will say what it used. True if the client had not asked for that. */
+function requireUsage(api: Api, body: JsonObject): boolean {
+  if (body.background) {
+    throw new BridgeError("invalid_request", 'The host has set a budget, which cannot count a "background" call');
+  }
+  const streamOptions = asObject(body.stream_options);
+  if (api !== "openai-chat" || body.stream !== true || streamOptions.include_usage === true) return false;
+  body.stream_options = { ...streamOptions, include_usage: true };
+  return true;
+}
+
+function mostOutput(api: Api, body: JsonObject): number {
+  const limit = Math.max(...OUTPUT_FIELDS[api].map((field) => asCount(body[field])));
+  return (limit || ASSUMED_OUTPUT_TOKENS) * (asCount(body.n) || 1);
+}

@@ -1,0 +1,152 @@
+import type { AgentOptions, ClientRequest, IncomingMessage } from "node:http";
+import { checkApi, JSON_TYPE, PATHS, requestHeaders, responseHeaders } from "../apis/http-shape.ts";
+import { BridgeError, checkLimit, oneLine } from "../errors.ts";
+import { encodeBody } from "../request-bytes.ts";
+import type { Api, ModelResponse, Upstream } from "../upstream.ts";
+import { type HostedTools, refuseHostedTools } from "./hosted-tools.ts";
+import { HttpBody } from "./http-body.ts";
+import { networkFailure } from "./network-errors.ts";
+import { Redactor } from "./redactor.ts";
+
+export interface HttpUpstreamOptions {
+  api: Api;
+  /** As the API's official SDK takes it: with `/v1` for OpenAI, without for Anthropic. Default: theirs. */
+  baseUrl?: string | undefined;
+  /** Leave it out for a server that needs none. */
+  apiKey?: string | undefined;
+  /** Sent with every request, in place of any of the same name. */
+  headers?: Record<string, string> | undefined;
+  /** Default: none. */
+  hostedTools?: HostedTools | undefined;
+  /** How long the provider may be silent. Default 30 minutes. */
+  idleTimeoutMs?: number | undefined;
+}
+
+const FREE_SOCKET_MS = 30_000;
+const SECRET_HEADER = /auth|key|token|secret|cookie|password/;
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
+
+/** A provider, over HTTP. It adds the key, follows no redirect and never retries. Idle connections hold no process open. */
+export function httpUpstream(options: HttpUpstreamOptions): Upstream {
+  const { api, hostedTools, idleTimeoutMs = 30 * 60_000 } = options;
+  checkApi(api);
+  checkLimit("idleTimeoutMs", idleTimeoutMs);
+  const url = endpointUrl(api, options.baseUrl);
+  const shownUrl = url.origin + url.pathname;
+  const ownHeaders = hostHeaders(options);
+  const redactor = new Redactor([
+    ...Object.entries(ownHeaders).flatMap(([name, value]) =>
+      SECRET_HEADER.test(name) ? [value.replace(/^(?:Bearer|Basic) /i, "")] : [],
+    ),
+    ...[...url.searchParams].flatMap(([name, value]) => (SECRET_HEADER.test(name) ? [value] : [])),
+  ]);
+  const client = process.getBuiltinModule(
+    url.protocol === "https:" ? "node:https" : "node:http",
+  ) as typeof import("node:http");
+  const { protocol, hostname, port, path, auth } = process.getBuiltinModule("node:url").urlToHttpOptions(url);
+  const agent = new client.Agent(agentOptions(url));
+
+  function answer(response: IncomingMessage, isStreamed: boolean, failure: (cause: unknown) => unknown): ModelResponse {
+    const status = response.statusCode ?? 502;
+    if (status < 200 || status > 599 || (status >= 300 && status < 400)) {
+      response.destroy();
+      const target = oneLine(redactor.error(response.headers.location ?? "another address"), 200);
+      const message = `${shownUrl} answered ${status}, pointing to ${target}; the key is not sent on, so correct the base URL`;
+      throw new BridgeError("redirected", message);
+    }
+    const headers = responseHeaders(response.headers);
+    for (const [name, value] of Object.entries(headers)) {
+      headers[name] = status < 300 ? redactor.reply(value, false) : redactor.error(value);
+    }
+    const byLine = status < 300 && isStreamed;
+    const redact = (text: string): string => (status < 300 ? redactor.reply(text, byLine) : redactor.error(text));
+    return { status, headers, url: shownUrl, body: new HttpBody(response, { byLine, redact, failure }) };
+  }
+
+  return {
+    api,
+    call: (request, { signal } = {}) =>
+      new Promise((resolve, reject) => {
+        signal?.throwIfAborted();
+        refuseHostedTools(api, request.body, hostedTools);
+        const bytes = encodeBody(request.body);
+        const headers = mergeHeaders(api, requestHeaders(request.headers), ownHeaders);
+        headers["content-length"] = String(bytes.length);
+        const outgoing: ClientRequest = client.request({
+          method: "POST",
+          protocol,
+          hostname,
+          port,
+          path,
+          auth,
+          agent,
+          headers,
+          timeout: Math.min(idleTimeoutMs, 2 ** 31 - 1),
+        });
+        let timedOut: BridgeError | undefined;
+        const failure = (cause: unknown): unknown =>
+          signal?.aborted ? signal.reason : (timedOut ?? networkFailure(cause, url));
+        const abort = (): void => void outgoing.destroy();
+        signal?.addEventListener("abort", abort);
+        outgoing
+          .on("close", () => signal?.removeEventListener("abort", abort))
+          .on("error", (cause) => reject(failure(cause)))
+          .on("timeout", () => {
+            const message = `${url.host} was silent for ${idleTimeoutMs} ms; try again, or raise idleTimeoutMs`;
+            timedOut = new BridgeError("timeout", message, { retryable: true });
+            outgoing.destroy(timedOut);
+          })
+          .on("response", (response) => {
+            try {
+              resolve(answer(response, request.body.stream === true, failure));
+            } catch (error) {
+              reject(error);
+            }
+          })
+          .end(bytes);
+      }),
+  };
+}
+
+function endpointUrl(api: Api, baseUrl: string | undefined): URL {
+  const official = api === "anthropic-messages" ? "https://api.anthropic.com" : "https://api.openai.com/v1";
+  const url = URL.parse(baseUrl ?? official);
+  if (url?.protocol !== "http:" && url?.protocol !== "https:") {
+    throw new BridgeError("invalid_options", `The base URL must start with http:// or https://, such as ${official}`);
+  }
+  url.pathname = url.pathname.replace(/\/+$/, "") + PATHS[api].route;
+  return url;
+}
+
+function hostHeaders({ api, apiKey, headers = {} }: HttpUpstreamOptions): Record<string, string> {
+  const own: Record<string, string> = { "content-type": JSON_TYPE, "user-agent": "fairlead-llm-sse-bridge" };
+  const key = apiKey?.trim();
+  if (key && api === "anthropic-messages") own["x-api-key"] = key;
+  else if (key) own.authorization = `Bearer ${key}`;
+  for (const [name, value] of Object.entries(headers)) own[name.toLowerCase()] = value;
+  for (const [name, value] of Object.entries(own)) {
+    if (HEADER_NAME.test(name) && HEADER_VALUE.test(value)) continue;
+    const message = `The header "${oneLine(name, 40)}" holds a character that HTTP forbids; check the key and headers`;
+    throw new BridgeError("invalid_options", message);
+  }
+  return own;
+}
+
+function mergeHeaders(api: Api, headers: Record<string, string>, own: Record<string, string>): Record<string, string> {
+  for (const [name, value] of Object.entries(headers)) {
+    if (!HEADER_VALUE.test(value)) throw new BridgeError("invalid_request", `The header "${name}" is not valid`);
+  }
+  if (api === "anthropic-messages") headers["anthropic-version"] ??= "2023-06-01";
+  // A list of features, to which host and client may both add.
+  const betas = [own["anthropic-beta"], headers["anthropic-beta"]].filter(Boolean).join(",");
+  Object.assign(headers, own);
+  if (betas) headers["anthropic-beta"] = betas;
+  return headers;
+}
+
+function agentOptions({ hostname }: URL): AgentOptions & { proxyEnv?: NodeJS.ProcessEnv } {
+  const isLoopback = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(hostname);
+  // Node 22.21 and 24.5 added `proxyEnv`; earlier versions ignore it.
+  return { keepAlive: true, timeout: FREE_SOCKET_MS, ...(!isLoopback && { proxyEnv: process.env }) };
+}

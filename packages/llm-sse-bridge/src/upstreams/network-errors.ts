@@ -1,0 +1,38 @@
+import { BridgeError, messageOf, oneLine } from "../errors.ts";
+
+/** Says what went wrong between the host and the provider, and what to do about it. */
+export function networkFailure(cause: unknown, { host, hostname, protocol }: URL): BridgeError {
+  if (cause instanceof BridgeError) return cause;
+  const code = cause instanceof Error && "code" in cause ? String(cause.code) : "";
+  const unreachable = (message: string, retryable = false): BridgeError =>
+    new BridgeError("unreachable", message, { cause, retryable });
+
+  if (code === "ECONNREFUSED") {
+    return unreachable(`${host} refused the connection; check the base URL and that the server is running`);
+  }
+  if (code === "ENOTFOUND" || code === "EAI_AGAIN") {
+    return unreachable(
+      `The name ${hostname} did not resolve; check the base URL and the network`,
+      code === "EAI_AGAIN",
+    );
+  }
+  if (/^E(?:HOSTUNREACH|NETUNREACH|NETDOWN|TIMEDOUT)$/.test(code)) {
+    return unreachable(`${host} cannot be reached (${code}); check the network, the proxy and the base URL`, true);
+  }
+  if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code)) {
+    return unreachable(`The certificate of ${host} is not trusted (${code}); name its CA in NODE_EXTRA_CA_CERTS`);
+  }
+  if (code === "EPROTO" || code.startsWith("ERR_SSL_WRONG") || code === "HPE_INVALID_CONSTANT") {
+    return unreachable(`${host} does not speak ${protocol.slice(0, -1)}; check the base URL's scheme and port`);
+  }
+  if (code.startsWith("ERR_PROXY")) {
+    // Node's own message holds the proxy's URL, with any password in it.
+    return new BridgeError("unreachable", `The proxy did not connect to ${host} (${code}); check HTTPS_PROXY`);
+  }
+  // Without its cause, if that is a parser's error: those carry the raw response.
+  const message = `The connection to ${host} was lost (${code || oneLine(messageOf(cause))}); try again`;
+  return new BridgeError("connection_lost", message, {
+    cause: code.startsWith("HPE_") ? code : cause,
+    retryable: true,
+  });
+}

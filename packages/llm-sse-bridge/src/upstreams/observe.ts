@@ -1,0 +1,109 @@
+import { DIALECTS } from "../apis/dialects.ts";
+import { BridgeError, toBridgeError } from "../errors.ts";
+import type { JsonObject } from "../json.ts";
+import { type CheckedResponse, checkedCall } from "../relay/check.ts";
+import { abortedError, CheckedStream, type Progress } from "../relay/checked-stream.ts";
+import { costOf, type Delta, type Price, type Reply, type Usage, usageOf } from "../reply.ts";
+import { bodyBytes } from "../request-bytes.ts";
+import type { ModelRequest, Upstream } from "../upstream.ts";
+
+export interface CallReport {
+  request: ModelRequest;
+  usage: Usage;
+  /** True if the provider did not report all of the usage, so that some was worked out from lengths. */
+  isUsageEstimated: boolean;
+  /** Undefined without a price. */
+  cost: number | undefined;
+  /** Undefined if no token came. For a reply that was not streamed, the whole duration. */
+  firstTokenMs: number | undefined;
+  durationMs: number;
+}
+
+export interface ReplyReport extends Reply, CallReport {}
+
+/** Each call ends in exactly one of `onReply` and `onFailure`. */
+export interface ObserveOptions {
+  price?: Price | undefined;
+  /** Text and reasoning as they come. If it throws, the call fails. */
+  onDelta?(delta: Delta, request: ModelRequest): void;
+  /** The client gets the end of the reply only once this resolves, and an error if it rejects. */
+  onReply?(report: ReplyReport): void | Promise<void>;
+  /** Awaited before the client learns of the failure. A client that left is the code `aborted`. */
+  onFailure?(error: BridgeError, report: CallReport): void | Promise<void>;
+}
+
+export function observe(upstream: Upstream, options: ObserveOptions): Upstream {
+  return { api: upstream.api, call: (request, { signal } = {}) => observedCall(upstream, request, signal, options) };
+}
+
+const CHARS_PER_TOKEN = 4;
+
+export function estimateInputTokens(request: ModelRequest): number {
+  return Math.ceil(bodyBytes(request.body) / CHARS_PER_TOKEN);
+}
+
+export async function observedCall(
+  upstream: Upstream,
+  request: ModelRequest,
+  signal: AbortSignal | undefined,
+  options: ObserveOptions,
+): Promise<CheckedResponse> {
+  const startedAt = performance.now();
+  const report = (usage: Usage, isUsageEstimated: boolean, firstTokenAt?: number): CallReport => ({
+    request,
+    usage,
+    isUsageEstimated,
+    cost: options.price && costOf(usage, options.price),
+    firstTokenMs: firstTokenAt === undefined ? undefined : firstTokenAt - startedAt,
+    durationMs: performance.now() - startedAt,
+  });
+  const estimate = ({ usage, generatedChars, firstTokenAt }: Progress): CallReport => {
+    const input = usage.totalTokens > usage.outputTokens ? usage.inputTokens : estimateInputTokens(request);
+    const output = Math.max(usage.outputTokens, Math.ceil(generatedChars / CHARS_PER_TOKEN));
+    return report(usageOf(input, output, usage.cacheReadTokens, usage.cacheWriteTokens), true, firstTokenAt);
+  };
+  const succeed = (reply: Reply, progress: Progress): void | Promise<void> => {
+    const isReported = reply.usage.totalTokens > 0;
+    const call = isReported ? report(reply.usage, false, progress.firstTokenAt) : estimate(progress);
+    return options.onReply?.({ ...reply, ...call });
+  };
+  /** A refusal costs nothing. A call that was abandoned may well be billed. */
+  const failEarly = async (error: BridgeError): Promise<void> => {
+    const usage = usageOf(0, 0);
+    const isBilled = error.code === "aborted";
+    const call = isBilled ? estimate({ usage, generatedChars: 0, firstTokenAt: undefined }) : report(usage, false);
+    await Promise.allSettled([(async () => options.onFailure?.(error, call))()]);
+  };
+
+  let response: CheckedResponse;
+  try {
+    response = await checkedCall(upstream, request, signal);
+  } catch (thrown) {
+    await failEarly(signal?.aborted ? abortedError(signal) : toBridgeError(thrown));
+    throw thrown;
+  }
+  const { body } = response;
+  const read = (native: JsonObject): Reply => DIALECTS[upstream.api].read(native);
+  if (body instanceof CheckedStream) {
+    body.watch({
+      onDelta: options.onDelta && ((delta) => options.onDelta?.(delta, request)),
+      onReply: (native, progress) => succeed(read(native), progress),
+      onFailure: (error, progress) => options.onFailure?.(error, estimate(progress)),
+    });
+  } else if (body.outcome instanceof BridgeError) {
+    await failEarly(body.outcome);
+  } else {
+    const reply = read(body.outcome);
+    const { text, reasoning, toolCalls, usage } = reply;
+    try {
+      if (reasoning) options.onDelta?.({ type: "reasoning", text: reasoning }, request);
+      if (text) options.onDelta?.({ type: "text", text }, request);
+    } catch (thrown) {
+      await failEarly(toBridgeError(thrown));
+      throw thrown;
+    }
+    const generatedChars = toolCalls.reduce((sum, call) => sum + call.arguments.length, text.length + reasoning.length);
+    await succeed(reply, { usage, generatedChars, firstTokenAt: performance.now() });
+  }
+  return response;
+}

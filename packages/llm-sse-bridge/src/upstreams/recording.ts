@@ -1,0 +1,172 @@
+import { z } from "zod";
+import { responseHeaders } from "../apis/http-shape.ts";
+import {
+  BridgeError,
+  messageOf,
+  oneLine,
+  restoreError,
+  type StoredError,
+  storedErrorSchema,
+  storeError,
+  toBridgeError,
+} from "../errors.ts";
+import { isObject, type JsonObject, parseExactly } from "../json.ts";
+import { applyPatch, diff } from "../patch.ts";
+import { pieceDecoder } from "../relay/body-text.ts";
+import type { Api, ModelResponse, Upstream } from "../upstream.ts";
+import { firstDifference } from "./first-difference.ts";
+
+/** A recording has one line of JSON for each call: its API, its request as a patch to the line before, and this. */
+interface Outcome {
+  response?: { status: number; headers: Record<string, string>; body: string } | undefined;
+  /** Instead of the response, or after the part of it that came. */
+  error?: StoredError | undefined;
+}
+
+export interface RecordOptions {
+  path: string;
+  /** Adds to the file instead of replacing it. */
+  append?: boolean | undefined;
+}
+
+/** Writes each call to a file as it ends, except those that the client abandoned. Throws if the file cannot be written. */
+export function record(upstream: Upstream, { path, append = false }: RecordOptions): Upstream {
+  const { api } = upstream;
+  const { writeFileSync } = process.getBuiltinModule("node:fs");
+  // Synchronous, so that lines keep the order that their patches rely on, and none is pending at exit.
+  const write = (text: string, flag: string): void => {
+    try {
+      writeFileSync(path, text, { flag, mode: 0o600 });
+    } catch (cause) {
+      throw new BridgeError("host_failed", `Cannot write the recording: ${messageOf(cause)}`, { cause });
+    }
+  };
+  write("", append ? "a" : "w");
+  let previous: unknown;
+
+  return {
+    api,
+    async call(request, { signal } = {}) {
+      const asked = parseExactly(JSON.stringify(request.body));
+      const save = (outcome: Outcome): void => {
+        if (signal?.aborted) return;
+        write(`${JSON.stringify({ api, request: diff(previous, asked), ...outcome })}\n`, "a");
+        previous = asked;
+      };
+      let response: ModelResponse;
+      try {
+        response = await upstream.call(request, { signal });
+      } catch (thrown) {
+        save({ error: storeError(toBridgeError(thrown)) });
+        throw thrown;
+      }
+      return { ...response, body: tee(response, save) };
+    },
+  };
+}
+
+async function* tee(
+  { status, headers, body }: ModelResponse,
+  save: (outcome: Outcome) => void,
+): AsyncGenerator<string> {
+  const decode = pieceDecoder();
+  const response = { status, headers: responseHeaders(headers), body: "" };
+  let error: StoredError | undefined;
+  try {
+    for await (const piece of body) {
+      const text = decode(piece);
+      response.body += text;
+      yield text;
+    }
+  } catch (thrown) {
+    error = storeError(toBridgeError(thrown));
+    throw thrown;
+  } finally {
+    save({ response, error });
+  }
+}
+
+export interface ReplayOptions {
+  path: string;
+  /**
+   * `request`, the default, answers with the first unused call whose request is equal.
+   * `order` answers with the next call whatever is asked, for tools whose output differs from run to run.
+   */
+  match?: "request" | "order" | undefined;
+  /** Top-level request fields that may differ. Default: those that name a session or a user. */
+  ignore?: readonly string[] | undefined;
+}
+
+interface Recorded extends Outcome {
+  api: Api;
+  body: JsonObject;
+  line: number;
+}
+
+/** Answers from a recording, with no network. Rejects with `invalid_options` if the file is not one. */
+export async function replay(options: ReplayOptions): Promise<Upstream> {
+  const { path, match = "request", ignore = ["prompt_cache_key", "user", "safety_identifier", "metadata"] } = options;
+  const unused = await readRecording(path);
+  const total = unused.length;
+  const api = unused[0]?.api;
+  if (!api) throw new BridgeError("invalid_options", `The recording ${path} holds no calls; record it again`);
+  const compared = (body: Readonly<JsonObject>): JsonObject =>
+    Object.fromEntries(Object.entries(body).filter(([key]) => !ignore.includes(key)));
+
+  return {
+    api,
+    async call(request, { signal } = {}) {
+      signal?.throwIfAborted();
+      const [next] = unused;
+      if (!next) throw new BridgeError("replay_mismatch", `All ${total} calls of ${path} are used; record it again`);
+      const differs = ({ body }: Recorded): string | undefined =>
+        firstDifference(compared(body), compared(request.body));
+      const found = match === "order" ? next : unused.find((call) => differs(call) === undefined);
+      if (!found) {
+        throw new BridgeError(
+          "replay_mismatch",
+          `The request differs from call ${next.line} of ${path} ${differs(next)}`,
+        );
+      }
+      unused.splice(unused.indexOf(found), 1);
+      const { response, error } = found;
+      function* body(): Generator<string> {
+        yield response?.body ?? "";
+        if (error) throw restoreError(error);
+      }
+      if (response) return { ...response, body: body() };
+      throw restoreError(error as StoredError);
+    },
+  };
+}
+
+async function readRecording(path: string): Promise<Recorded[]> {
+  const schema = z
+    .object({
+      api: z.enum(["openai-chat", "openai-responses", "anthropic-messages"]),
+      request: z.unknown(),
+      response: z
+        .object({ status: z.int().min(200).max(599), headers: z.record(z.string(), z.string()), body: z.string() })
+        .optional(),
+      error: storedErrorSchema().optional(),
+    })
+    .refine(({ response, error }) => response ?? error, "It has neither a response nor an error");
+  const calls: Recorded[] = [];
+  let line = 0;
+  try {
+    const text = await process.getBuiltinModule("node:fs/promises").readFile(path, "utf8");
+    for (const json of text.split("\n")) {
+      line++;
+      if (json.trim() === "") continue;
+      const { request, ...call } = schema.parse(parseExactly(json.trim()));
+      const body = applyPatch(calls.at(-1)?.body, request);
+      if (!isObject(body)) throw new TypeError("Its request is not an object");
+      calls.push({ ...call, body, line });
+    }
+  } catch (cause) {
+    const reason = oneLine(cause instanceof z.ZodError ? z.prettifyError(cause) : messageOf(cause));
+    const place = line === 0 ? path : `${path}, line ${line}`;
+    throw new BridgeError("invalid_options", `Cannot read the recording ${place}: ${reason}`, { cause });
+  }
+  return calls;
+}
