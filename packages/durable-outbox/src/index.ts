@@ -1,4 +1,6 @@
 export { OutboxError, type OutboxErrorCode } from "./errors.ts";
+export { openLink } from "./link/link.ts";
+export type { Link, LinkEvent, LinkOptions } from "./link/types.ts";
 export { openMemoryStore } from "./memory.ts";
 export type {
   AppendOptions,

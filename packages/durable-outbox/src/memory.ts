@@ -13,7 +13,7 @@ export function openMemoryStore(limits: StoreLimits = {}): Store {
   return new BackedStore(memoryBackend(), resolveLimits(limits));
 }
 
-function memoryBackend(): Backend {
+export function memoryBackend(): Backend {
   const logs = new Map<string, MemoryLog>();
   let lastId = 0;
 

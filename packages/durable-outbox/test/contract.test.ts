@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { tempDir } from "@fairlead/testkit";
 import { describe, expect, test } from "vitest";
 import { storeContract } from "../src/contract.ts";
+import { openDirectoryStore } from "../src/directory.ts";
 import { openMemoryStore } from "../src/index.ts";
 import { openSqliteStore } from "../src/sqlite.ts";
 
@@ -9,6 +10,10 @@ const storages = {
   memory() {
     const store = openMemoryStore();
     return () => store;
+  },
+  directory() {
+    const path = join(tempDir(), "store");
+    return () => openDirectoryStore({ path });
   },
   sqlite() {
     const path = join(tempDir(), "store.db");

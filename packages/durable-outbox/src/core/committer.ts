@@ -5,14 +5,16 @@ import type { Batch, Writer } from "./writer.ts";
 /** Once a commit holds this much, further writers wait for the next. */
 const COMMIT_BYTES = 16 * 2 ** 20;
 
+type CommitBackend = Pick<Backend, "schedule" | "commit">;
+
 /** Group commit: whatever all writers appended since the last commit goes into the next, with no timer. */
 export class Committer {
-  readonly #backend: Backend;
+  readonly #backend: CommitBackend;
   readonly #onCommitted: (name: string) => void;
   readonly #pending = new Set<Writer>();
   #isBusy = false;
 
-  constructor(backend: Backend, onCommitted: (name: string) => void) {
+  constructor(backend: CommitBackend, onCommitted: (name: string) => void = () => {}) {
     this.#backend = backend;
     this.#onCommitted = onCommitted;
   }

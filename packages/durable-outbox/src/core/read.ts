@@ -1,5 +1,6 @@
 import { OutboxError } from "../errors.ts";
 import type { Entry, ReadOptions } from "../store.ts";
+import { unlessAborted } from "./abort.ts";
 import { checkName, wholeNumber } from "./arguments.ts";
 import { PAGE_RECORDS, type Page } from "./backend.ts";
 import { decodeRecord } from "./records.ts";
@@ -60,15 +61,6 @@ function startOf({ trimmed, head, records }: Page, after: number, name: string):
     throw new OutboxError("damaged", `Record ${start + 1} of the log "${name}" is missing or damaged`);
   }
   return start;
-}
-
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-  if (!signal) return work;
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener("abort", abort);
-    void work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
 }
 
 async function keepingProcessAlive(wait: Promise<void>): Promise<void> {

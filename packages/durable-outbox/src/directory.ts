@@ -1,0 +1,33 @@
+import { resolve } from "node:path";
+import { duration } from "./core/arguments.ts";
+import { BackedStore, resolveLimits } from "./core/backed-store.ts";
+import { fileError, makePrivateFolder } from "./core/files.ts";
+import { directoryBackend } from "./directory/backend.ts";
+import type { Store, StoreLimits } from "./store.ts";
+
+export {
+  openOutboxTransport,
+  type OutboxTransport,
+  type OutboxTransportOptions,
+} from "./directory/outbox-transport.ts";
+
+export interface DirectoryStoreOptions extends StoreLimits {
+  /** Holds a folder for each log. Created, for its owner alone, if it is missing. */
+  path: string;
+  /** How long to wait for another process's operation. Default 30 s. */
+  lockTimeoutMs?: number;
+}
+
+/** A store of plain files, one for each record, for readers that can only fetch files. Far slower than SQLite. */
+export async function openDirectoryStore(options: DirectoryStoreOptions): Promise<Store> {
+  if (!options.path) throw new TypeError("path must name the store's folder");
+  const root = resolve(options.path);
+  const backend = directoryBackend(root, duration("lockTimeoutMs", options.lockTimeoutMs ?? 30_000));
+  const limits = resolveLimits(options);
+  try {
+    makePrivateFolder(root);
+  } catch (cause) {
+    throw fileError(root, cause);
+  }
+  return new BackedStore(backend, limits);
+}

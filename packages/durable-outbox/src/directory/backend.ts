@@ -1,0 +1,68 @@
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { type Backend, type Outcome, poll, selectLogs, type Write } from "../core/backend.ts";
+import { fileError, syncFolder } from "../core/files.ts";
+import { whenUnlocked } from "../sqlite/driver.ts";
+import { lockFile } from "./file-lock.ts";
+import { LogFolder } from "./log-folder.ts";
+
+const POLL_MS = { records: 50, writers: 250 };
+
+/** A folder for each log under `root`, and one lock that every operation takes. */
+export function directoryBackend(root: string, lockTimeoutMs: number): Backend {
+  const folder = (name: string): LogFolder => new LogFolder(join(root, folderName(name)));
+
+  const locked = <T>(work: () => T): Promise<T> =>
+    whenUnlocked(root, lockTimeoutMs, () => {
+      const unlock = lockFile(join(root, ".lock"));
+      try {
+        return work();
+      } finally {
+        unlock();
+      }
+    });
+
+  function commit(write: Write): Outcome {
+    try {
+      return folder(write.name).commit(write);
+    } catch (cause) {
+      return fileError(root, cause);
+    }
+  }
+
+  function remove(name: string): boolean {
+    const path = join(root, folderName(name));
+    // A log is recognised by its files, not by reading them: a damaged one can be deleted, and a stranger's folder not.
+    if (!existsSync(join(path, "head")) && !existsSync(join(path, ".state.json"))) return false;
+    const trash = join(root, ".deleted");
+    rmSync(trash, { recursive: true, force: true });
+    renameSync(path, trash);
+    syncFolder(root);
+    rmSync(trash, { recursive: true });
+    return true;
+  }
+
+  return {
+    claim: (name, token, create) => locked(() => folder(name).claim(name, token, create)),
+    commit: (writes) => locked(() => writes.map(commit)),
+    writers: (names) => locked(() => new Map(names.map((name) => [name, folder(name).writer() ?? ""]))),
+    page: (name, after, limit) => locked(() => folder(name).page(after, limit)),
+    stat: (name) => locked(() => folder(name).stat()),
+    list: (options) =>
+      locked(() => {
+        const rows = readdirSync(root, { withFileTypes: true })
+          .filter((entry) => entry.isDirectory() && !entry.name.startsWith("."))
+          .flatMap((entry) => new LogFolder(join(root, entry.name)).stat() ?? []);
+        return selectLogs(rows, options);
+      }),
+    delete: (name) => locked(() => remove(name)),
+    watch: (topic, onChange) => poll(POLL_MS[topic], onChange),
+    close() {},
+  };
+}
+
+/** A plain name is its own folder. Any other is hashed, which is safe on file systems that fold case. */
+function folderName(name: string): string {
+  return /^[a-z0-9][a-z0-9._-]{0,127}$/.test(name) ? name : `_${createHash("sha256").update(name).digest("hex")}`;
+}
