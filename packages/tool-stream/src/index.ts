@@ -1,6 +1,10 @@
 export { defineTool, type ToolDefinition } from "./define-tool.ts";
+export { ToolStreamError, type ToolStreamErrorCode } from "./errors.ts";
 export { checkToolInput } from "./input.ts";
 export { runTool, type RunToolOptions } from "./run-tool.ts";
+export type { ToolCall, ToolHandlerOptions, ToolServerEvent } from "./server/options.ts";
+export { serveTools, type ServeToolsOptions, type ToolServer } from "./server/serve-tools.ts";
+export { createToolHandler, type ToolHandler } from "./server/web-handler.ts";
 export {
   type JsonSchema,
   type Tool,

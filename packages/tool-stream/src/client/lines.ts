@@ -1,0 +1,47 @@
+import { z } from "zod";
+import { ToolStreamError } from "../errors.ts";
+import { zodProblems } from "../input.ts";
+import { type Tool, toolPartSchema, type ToolResult } from "../tool.ts";
+
+// Ticks, and lines of kinds added later, have none of these fields.
+const lineSchema = z.object({
+  progress: z.string().optional(),
+  result: z.string().optional(),
+  isError: z.boolean().optional(),
+  parts: z.array(toolPartSchema).optional(),
+  isJson: z.boolean().optional(),
+});
+
+const listingSchema = z.object({
+  tools: z.array(
+    z.object({
+      name: z.string(),
+      description: z.string(),
+      inputSchema: z.record(z.string(), z.unknown()),
+      idempotent: z.boolean().optional(),
+    }),
+  ),
+});
+
+export function readCallLine(line: unknown, onProgress?: (text: string) => void): ToolResult | undefined {
+  const { progress, result: content, isError = false, parts, isJson } = parse(lineSchema, line);
+  if (progress !== undefined) onProgress?.(progress);
+  if (content === undefined) return undefined;
+  if (parts) return { content, isError, parts };
+  if (!isJson) return { content, isError };
+  try {
+    return { content, isError, value: JSON.parse(content) as unknown };
+  } catch (cause) {
+    throw new ToolStreamError("bad_response", "The tool server marked a result as JSON that is not", { cause });
+  }
+}
+
+export function readListing(line: unknown): Omit<Tool, "execute">[] {
+  return parse(listingSchema, line).tools;
+}
+
+function parse<T>(schema: z.ZodType<T>, line: unknown): T {
+  const parsed = schema.safeParse(line);
+  if (parsed.success) return parsed.data;
+  throw new ToolStreamError("bad_response", `The tool server sent a bad line: ${zodProblems(parsed.error).join("; ")}`);
+}

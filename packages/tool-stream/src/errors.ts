@@ -1,0 +1,37 @@
+export type ToolStreamErrorCode =
+  | "bad_option"
+  | "listen_failed"
+  | "unreachable"
+  | "refused"
+  | "stalled"
+  | "no_result"
+  | "bad_response"
+  | "action_failed"
+  | "closed";
+
+export class ToolStreamError extends Error {
+  override readonly name = "ToolStreamError";
+  readonly code: ToolStreamErrorCode;
+  /** With `refused`: the HTTP status. */
+  readonly status: number | undefined;
+
+  constructor(code: ToolStreamErrorCode, message: string, details: { cause?: unknown; status?: number } = {}) {
+    super(message, details.cause === undefined ? undefined : { cause: details.cause });
+    this.code = code;
+    this.status = details.status;
+  }
+}
+
+export function positive(name: string, value: number): number {
+  if (!(value > 0)) throw new ToolStreamError("bad_option", `${name} must be a positive number, not ${value}`);
+  return value;
+}
+
+/** A timer given more than this would fire at once. */
+export function timerDuration(name: string, ms: number): number {
+  return Math.min(positive(name, ms), 2 ** 31 - 1);
+}
+
+export function messageOf(thrown: unknown): string {
+  return thrown instanceof Error ? thrown.message : String(thrown);
+}
