@@ -1,0 +1,41 @@
+import { duration, wholeNumber } from "./core/arguments.ts";
+import { BackedStore, resolveLimits } from "./core/backed-store.ts";
+import { postgresBackend } from "./postgres/backend.ts";
+import { Database } from "./postgres/database.ts";
+import { migrate } from "./postgres/migrations.ts";
+import type { Store, StoreLimits } from "./store.ts";
+
+export interface PostgresStoreOptions extends StoreLimits {
+  /** `postgres://…`, as `pg` takes it. No error repeats its password. */
+  url: string;
+  /** Holds the tables, and is created if it is missing. Default "fairlead". */
+  schema?: string;
+  /** The pool that all logs share. Up to two more connections listen for notifications. Default 4. */
+  maxConnections?: number;
+  /** How long a connection or a query may go unanswered before it counts as lost. Default 30 s. */
+  queryTimeoutMs?: number;
+  /** How long an operation keeps trying through an outage before it fails with `unavailable`. Default 30 s. */
+  retryForMs?: number;
+}
+
+/** A store that any number of machines may share. Fails at once if the server refuses the connection. */
+export async function openPostgresStore(options: PostgresStoreOptions): Promise<Store> {
+  const { url, schema = "fairlead" } = options;
+  if (!/^[a-z_][a-z0-9_]{0,49}$/.test(schema)) {
+    throw new TypeError("schema must be up to 50 lower-case letters, digits and underscores, with no digit first");
+  }
+  const limits = resolveLimits(options);
+  const db = new Database({
+    url,
+    maxConnections: wholeNumber("maxConnections", options.maxConnections ?? 4, 1),
+    queryTimeoutMs: duration("queryTimeoutMs", options.queryTimeoutMs ?? 30_000),
+    retryForMs: wholeNumber("retryForMs", options.retryForMs ?? 30_000),
+  });
+  try {
+    await migrate(db, schema);
+  } catch (error) {
+    await db.close();
+    throw error;
+  }
+  return new BackedStore(postgresBackend(db, schema), limits);
+}

@@ -1,0 +1,84 @@
+import { type Backend, type LogRow, PAGE_BYTES, poll } from "../core/backend.ts";
+import { commit, SYNC_COMMIT } from "./commit.ts";
+import type { Database } from "./database.ts";
+import { listen } from "./listener.ts";
+
+/** Catches a takeover whose notification overtook the reply to this process's own claim. */
+const WRITER_CHECK_MS = 5000;
+
+// As float8, which `pg` reads as a number.
+const ROW = `name, id::float8, head::float8, trimmed::float8, cursor,
+  floor(extract(epoch FROM created_at) * 1000)::float8 AS "createdAt",
+  floor(extract(epoch FROM updated_at) * 1000)::float8 AS "updatedAt"`;
+
+/** `schema` must be a plain identifier. Every statement is sent whole, so a frozen client holds no lock. */
+export function postgresBackend(db: Database, schema: string): Backend {
+  const [logs, records] = [`"${schema}".logs`, `"${schema}".records`];
+  const claimed = `RETURNING ${ROW}, pg_notify('${schema}_writers', name), ${SYNC_COMMIT}`;
+  // A repeated claim must not reset the count of commits made since.
+  const takeOver = "SET writer = $2, serial = CASE WHEN l.writer = $2 THEN l.serial ELSE 0 END";
+
+  const first = async <Row extends object>(text: string, ...values: unknown[]): Promise<Row | undefined> =>
+    (await db.query<Row>({ text, values }))[0];
+  const stat = (name: string): Promise<LogRow | undefined> => first(`SELECT ${ROW} FROM ${logs} WHERE name = $1`, name);
+
+  return {
+    claim: (name, token, create) =>
+      first<LogRow>(
+        create
+          ? `INSERT INTO ${logs} AS l (name, writer) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE ${takeOver} ${claimed}`
+          : `UPDATE ${logs} l ${takeOver} WHERE name = $1 ${claimed}`,
+        name,
+        token,
+      ),
+    commit: (writes) => commit(db, schema, writes),
+    async writers(names) {
+      const text = `SELECT name, writer FROM ${logs} WHERE name = ANY($1)`;
+      const rows = await db.queryOnce<{ name: string; writer: string }>({ text, values: [names] });
+      return new Map(rows.map(({ name, writer }) => [name, writer]));
+    },
+    async page(name, after, limit) {
+      const row = await first<LogRow & { bodies: string | null }>(
+        `SELECT l.id::float8, head::float8, trimmed::float8, (
+           SELECT string_agg(body, E'\\n' ORDER BY seq) FROM (
+             SELECT seq, body, row_number() OVER w AS n, sum(octet_length(body)) OVER w - octet_length(body) AS before
+             FROM ${records} WHERE log_id = l.id AND seq > start AND seq <= start + $3 WINDOW w AS (ORDER BY seq)
+           ) r WHERE seq = start + n AND before < ${PAGE_BYTES}
+         ) AS bodies
+         FROM ${logs} l, greatest($2::bigint, trimmed) AS start WHERE name = $1`,
+        name,
+        after,
+        limit,
+      );
+      return row && { id: row.id, head: row.head, trimmed: row.trimmed, records: row.bodies?.split("\n") ?? [] };
+    },
+    stat,
+    list: ({ prefix, before, limit }) =>
+      db.query<LogRow>({
+        text: `SELECT ${ROW} FROM ${logs} l WHERE name LIKE $1 AND l.id < $2 ORDER BY l.id DESC LIMIT $3`,
+        values: [`${prefix.replace(/[\\%_]/g, "\\$&")}%`, before, limit],
+      }),
+    async delete(name) {
+      // By id, so that a repeat cannot remove a new log of the same name.
+      const id = (await stat(name))?.id;
+      if (id === undefined) return false;
+      // The second statement sees the records of a commit that the first had to wait for.
+      await db.query({
+        text: `DELETE FROM ${logs} WHERE id = ${id} RETURNING pg_notify('${schema}_writers', name),
+                 pg_notify('${schema}_records', name), ${SYNC_COMMIT};
+               DELETE FROM ${records} WHERE log_id = ${id}`,
+      });
+      return true;
+    },
+    watch(topic, onChange) {
+      const watching = new AbortController();
+      void listen(db, `${schema}_${topic}`, onChange, watching.signal);
+      const stopPolling = topic === "writers" ? poll(WRITER_CHECK_MS, onChange) : undefined;
+      return () => {
+        watching.abort();
+        stopPolling?.();
+      };
+    },
+    close: () => db.close(),
+  };
+}

@@ -1,0 +1,93 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import pg from "pg";
+import { codeOf, OutboxError, type StorageProblem, storageError } from "../errors.ts";
+
+export interface DatabaseOptions {
+  url: string;
+  maxConnections: number;
+  queryTimeoutMs: number;
+  retryForMs: number;
+}
+
+/** By SQLSTATE, or by its first two characters. What is `unavailable` is worth another try. */
+const PROBLEMS: Record<string, StorageProblem> = {
+  "08": "unavailable", // connection exception
+  "25006": "read_only",
+  "40": "unavailable", // deadlock or serialisation failure
+  "42501": "read_only", // insufficient privilege
+  "53100": "disk_full",
+  "53300": "unavailable", // too many connections
+  "57": "unavailable", // shutting down, starting up or cancelled
+  XX001: "damaged",
+  XX002: "damaged",
+};
+
+/** A small pool whose errors are coded and never hold the password. */
+export class Database {
+  readonly where: string;
+  readonly #config: pg.ClientConfig;
+  readonly #pool: pg.Pool;
+  readonly #retryForMs: number;
+
+  constructor({ url, maxConnections, queryTimeoutMs, retryForMs }: DatabaseOptions) {
+    this.#config = {
+      connectionString: url,
+      fallback_application_name: "fairlead",
+      connectionTimeoutMillis: queryTimeoutMs,
+      query_timeout: queryTimeoutMs,
+    };
+    this.where = describe(this.#config);
+    this.#retryForMs = retryForMs;
+    this.#pool = new pg.Pool({ ...this.#config, max: maxConnections, allowExitOnIdle: true });
+    // The pool replaces an idle connection that breaks.
+    this.#pool.on("error", () => {});
+  }
+
+  /** A connection outside the pool. */
+  newClient(): pg.Client {
+    return new pg.Client(this.#config);
+  }
+
+  async queryOnce<Row extends pg.QueryResultRow>(query: pg.QueryConfig): Promise<Row[]> {
+    try {
+      return (await this.#pool.query<Row>(query)).rows;
+    } catch (cause) {
+      const state = String(codeOf(cause));
+      const problem = PROBLEMS[state] ?? PROBLEMS[state.slice(0, 2)] ?? "storage_failed";
+      throw storageError(cause instanceof pg.DatabaseError ? problem : "unavailable", this.where, cause);
+    }
+  }
+
+  /** Rides out an outage. The query must be safe to repeat, since only its reply may have been lost. */
+  async query<Row extends pg.QueryResultRow>(query: pg.QueryConfig): Promise<Row[]> {
+    let deadline: number | undefined;
+    for (let delayMs = 10; ; delayMs = Math.min(delayMs * 2, 500)) {
+      try {
+        return await this.queryOnce<Row>(query);
+      } catch (error) {
+        deadline ??= performance.now() + this.#retryForMs;
+        if (!(error instanceof OutboxError) || error.code !== "unavailable" || performance.now() >= deadline)
+          throw error;
+      }
+      await sleep(delayMs * (0.5 + Math.random()));
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#pool.end();
+  }
+}
+
+function describe(config: pg.ClientConfig): string {
+  try {
+    if (/^postgres(ql)?:\/\//.test(config.connectionString ?? "")) {
+      const { host, port, database } = new pg.Client(config);
+      // An "@" here means that a raw "/" in the password was taken for the start of the path.
+      if (!database?.includes("@")) return `postgres://${host}:${port}/${database}`;
+    }
+  } catch (error) {
+    // The parser's own error may quote the URL. Any other, such as a missing certificate, is worth seeing.
+    if (!(error instanceof TypeError || error instanceof URIError)) throw error;
+  }
+  throw new TypeError("url must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE, with symbols percent-encoded");
+}

@@ -1,0 +1,173 @@
+import { once } from "node:events";
+import { connect, createServer, type Socket } from "node:net";
+import { inspect } from "node:util";
+import { until } from "@fairlead/testkit";
+import { hasPostgres, type Postgres, startPostgres } from "@fairlead/testkit/postgres";
+import pg from "pg";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { storeContract } from "../src/contract.ts";
+import { abortOf } from "../src/contract/support.ts";
+import { openPostgresStore } from "../src/postgres.ts";
+import { numbers, records, runScript, source } from "./support/helpers.ts";
+
+describe.skipIf(!hasPostgres())("postgres", () => {
+  let server: Postgres;
+  let schemas = 0;
+  beforeAll(async () => {
+    server = await startPostgres();
+  });
+  afterAll(() => server?.close());
+
+  const newStorage = () => ({ url: server.url, schema: `s${++schemas}` });
+
+  async function sql(text: string) {
+    const client = new pg.Client(server.url);
+    await client.connect();
+    return (await client.query(text).finally(() => client.end())).rows;
+  }
+
+  /** A proxy to the server that can lose the reply to a query, by a reset or by silence. */
+  async function lossyProxy() {
+    const sockets = new Set<Socket>();
+    const proxy = { url: "", loseReplyTo: "", isSilent: false, lost: 0 };
+    const listener = createServer((near) => {
+      const far = connect(Number(new URL(server.url).port), "127.0.0.1");
+      let isLosing = false;
+      for (const socket of [near, far]) {
+        sockets.add(socket);
+        socket.on("error", () => {}).on("close", () => [near, far].map((each) => each.destroy()));
+      }
+      near.on("data", (bytes) => {
+        if (proxy.loseReplyTo && bytes.includes(proxy.loseReplyTo)) [isLosing, proxy.loseReplyTo] = [true, ""];
+        far.write(bytes);
+      });
+      far.on("data", (bytes) => {
+        if (!isLosing) return near.write(bytes);
+        // "Ready for query": the transaction has committed.
+        if (!bytes.includes("Z\0\0\0\x05I")) return;
+        proxy.lost++;
+        if (!proxy.isSilent) near.destroy();
+      });
+    }).listen(0, "127.0.0.1");
+    await once(listener, "listening");
+    onTestFinished(() => {
+      listener.close();
+      for (const socket of sockets) socket.destroy();
+    });
+    proxy.url = server.url.replace(/:\d+\//, `:${(listener.address() as { port: number }).port}/`);
+    return proxy;
+  }
+
+  for (const { name, run } of storeContract) {
+    test(name, () => {
+      const storage = newStorage();
+      return run(() => openPostgresStore(storage));
+    });
+  }
+
+  test.each([false, true])("a commit whose reply was lost lands once (silently: %s)", async (isSilent) => {
+    const proxy = await lossyProxy();
+    const queryTimeoutMs = isSilent ? 2000 : undefined;
+    await using store = await openPostgresStore({ ...newStorage(), url: proxy.url, queryTimeoutMs });
+    const log = await store.openLog("a");
+    Object.assign(proxy, { loseReplyTo: "unlucky", isSilent });
+    expect([await log.append("unlucky"), await log.append("next"), proxy.lost]).toEqual([1, 2, 1]);
+    expect(await records(store, "a")).toEqual(["unlucky", "next"]);
+  });
+
+  test("writers and followers ride out a crash of the server", async () => {
+    const storage = newStorage();
+    await using store = await openPostgresStore(storage);
+    await using other = await openPostgresStore(storage);
+    const followed = records(other, "a", { follow: true, limit: 300 });
+    const [log, idle] = [await store.openLog("a"), await other.openLog("b")];
+    let restarted;
+    for (const n of numbers(300)) {
+      if (n === 20) restarted = server.restart("immediate");
+      if (n === 290) await restarted;
+      expect(await log.append(n)).toBe(n);
+    }
+    expect(await followed).toEqual(numbers(300));
+    await store.openLog("b");
+    await expect(abortOf(idle.signal)).rejects.toMatchObject({ code: "fenced" });
+  });
+
+  test("a follower catches up on what was appended while it was not listening", async () => {
+    const storage = newStorage();
+    await using store = await openPostgresStore(storage);
+    await using other = await openPostgresStore(storage);
+    const log = await store.openLog("a");
+    const followed = records(other, "a", { follow: true, limit: 1 });
+    const drop = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE query = 'LISTEN "${storage.schema}_records"'`;
+    await until(async () => (await sql(drop)).length > 0);
+    await log.append("missed");
+    expect(await followed).toEqual(["missed"]);
+  });
+
+  test("an outage that lasts ends the writer, and no error holds the password", async () => {
+    const storage = newStorage();
+    await using store = await openPostgresStore({ ...storage, retryForMs: 50 });
+    const log = await store.openLog("a");
+    const failureOf = (url: string) => openPostgresStore({ url }).catch((error) => error);
+    const errors = [await failureOf(server.url.replace("@", "x@")), await failureOf(server.url.replace("@", "/@["))];
+    await server.stop();
+    errors.push(await log.append(1).catch((error) => error), await failureOf(server.url));
+    await server.start();
+    expect(errors.map((error) => error.code ?? error.name)).toEqual([
+      "storage_failed",
+      "TypeError",
+      "unavailable",
+      "unavailable",
+    ]);
+    expect(inspect(errors, { depth: 9 })).not.toContain(new URL(server.url).password);
+    await expect(log.append(2)).rejects.toMatchObject({ code: "unavailable" });
+  });
+
+  test("many stores may set up one database at once, and a newer format is refused", async () => {
+    const url = await server.createDatabase();
+    const stores = await Promise.all(numbers(8).map(() => openPostgresStore({ url })));
+    await Promise.all(stores.map((store) => store.close()));
+
+    const storage = newStorage();
+    await (await openPostgresStore(storage)).close();
+    await sql(`INSERT INTO ${storage.schema}.migrations VALUES (2)`);
+    await expect(openPostgresStore(storage)).rejects.toMatchObject({ code: "newer_format" });
+    await expect(openPostgresStore({ url, schema: 'a"b' })).rejects.toThrow(/schema must/);
+  });
+
+  test("a few connections and commits serve many logs, and closing leaves none", async () => {
+    const { url, schema } = newStorage();
+    const store = await openPostgresStore({ url: `${url}?application_name=${schema}`, schema, maxConnections: 2 });
+    const logs = await Promise.all(numbers(200).map((n) => store.openLog(`log-${n}`)));
+    await Promise.all(logs.map((log) => log.append(1)));
+    const connections = () => sql(`SELECT FROM pg_stat_activity WHERE application_name = '${schema}'`);
+    expect((await connections()).length).toBeLessThanOrEqual(3);
+    expect(await sql(`SELECT DISTINCT xmin::text FROM ${schema}.records`)).toHaveLength(1);
+    await store.close();
+    await until(async () => (await connections()).length === 0);
+  });
+
+  test("a missing row is reported, and trimming and deleting remove rows", async () => {
+    const storage = newStorage();
+    await using store = await openPostgresStore(storage);
+    const log = await store.openLog("a");
+    await log.appendAll(numbers(5));
+    await log.trim(1);
+    await sql(`DELETE FROM ${storage.schema}.records WHERE seq = 4`);
+    await expect(records(store, "a")).rejects.toMatchObject({
+      code: "damaged",
+      message: expect.stringContaining("Record 4"),
+    });
+    expect(await sql(`SELECT FROM ${storage.schema}.records`)).toHaveLength(3);
+    await store.delete("a");
+    expect(await sql(`SELECT FROM ${storage.schema}.records`)).toHaveLength(0);
+  });
+
+  test("a store that is left open does not keep its process alive", async () => {
+    const { exited } = runScript(`
+      import { openPostgresStore } from ${source("postgres")};
+      const store = await openPostgresStore({ url: "${server.url}", schema: "left_open" });
+      console.log(await (await store.openLog("a")).append(1));`);
+    expect(await exited).toEqual({ status: 0, lines: ["1"], stderr: "" });
+  });
+});
