@@ -23,6 +23,8 @@ function containerExceeds(container: object, room: number): boolean {
 
 /** For text too long to parse first: megabytes of "[" would take gigabytes as arrays. */
 export function textExceedsDepth(text: string, maxDepth: number): boolean {
+  // Most long frames are one long string, and a native search shows that much sooner than the walk below.
+  if (countUpTo(text, "[", maxDepth) + countUpTo(text, "{", maxDepth) <= maxDepth) return false;
   let depth = 0;
   for (let at = 0; at < text.length; at++) {
     const char = text.charCodeAt(at);
@@ -32,6 +34,12 @@ export function textExceedsDepth(text: string, maxDepth: number): boolean {
     else if ((char | 0x20) === 0x7d) depth--;
   }
   return false;
+}
+
+function countUpTo(text: string, char: string, limit: number): number {
+  let count = 0;
+  for (let at = text.indexOf(char); at !== -1 && count <= limit; at = text.indexOf(char, at + 1)) count++;
+  return count;
 }
 
 function endOfString(text: string, opening: number): number {

@@ -1,13 +1,15 @@
-const EMPTY = Buffer.alloc(0);
-const KEPT_CAPACITY_BYTES = 256 * 1024;
+const SMALL_BYTES = 256 * 1024;
 
 /**
  * The bytes of a frame that has not ended yet. They are copied, since callers may reuse their chunks, into one
- * buffer that grows geometrically, so that neither huge frames nor one-byte chunks cost more than their size.
+ * buffer, so that neither huge frames nor one-byte chunks cost more than their size.
  */
 export class PartialFrame {
   length = 0;
-  #buffer = EMPTY;
+  /** Grows by doubling, and is kept from frame to frame. */
+  #small = Buffer.alloc(0);
+  /** Reserves address space for the largest frame and grows in place, which saves a copy of everything. */
+  #large: ArrayBuffer | undefined;
   readonly #maxBytes: number;
 
   constructor(maxBytes: number) {
@@ -16,20 +18,32 @@ export class PartialFrame {
 
   append(chunk: Buffer, start: number, end: number): void {
     const needed = this.length + end - start;
-    if (needed > this.#buffer.length) {
-      const grown = Buffer.allocUnsafeSlow(Math.max(needed, Math.min(Math.max(needed * 4, 1024), this.#maxBytes)));
-      this.#buffer.copy(grown, 0, 0, this.length);
-      this.#buffer = grown;
-    }
-    chunk.copy(this.#buffer, this.length, start, end);
+    if (needed > SMALL_BYTES) this.#growLarge(needed).set(chunk.subarray(start, end), this.length);
+    else chunk.copy(this.#growSmall(needed), this.length, start, end);
     this.length = needed;
   }
 
   /** Empties it. The result is valid until the next `append`. */
   take(): Buffer {
-    const bytes = this.#buffer.subarray(0, this.length);
-    if (this.#buffer.length > KEPT_CAPACITY_BYTES) this.#buffer = EMPTY;
+    const bytes = this.#large ? Buffer.from(this.#large, 0, this.length) : this.#small.subarray(0, this.length);
+    this.#large = undefined;
     this.length = 0;
     return bytes;
+  }
+
+  #growSmall(needed: number): Buffer {
+    if (needed <= this.#small.length) return this.#small;
+    const grown = Buffer.allocUnsafeSlow(Math.min(Math.max(needed * 2, 1024), SMALL_BYTES));
+    this.#small.copy(grown, 0, 0, this.length);
+    return (this.#small = grown);
+  }
+
+  #growLarge(needed: number): Uint8Array {
+    if (!this.#large) {
+      this.#large = new ArrayBuffer(needed, { maxByteLength: this.#maxBytes });
+      new Uint8Array(this.#large).set(this.#small.subarray(0, this.length));
+    }
+    if (needed > this.#large.byteLength) this.#large.resize(Math.min(needed * 2, this.#maxBytes));
+    return new Uint8Array(this.#large, 0, needed);
   }
 }
