@@ -22,6 +22,8 @@ export interface FrameErrorDetails {
   position?: number;
   /** The start of the input that could not be decoded. */
   excerpt?: string;
+  /** With `invalid_frame`: the type of the frame that did not fit its schema. */
+  frameType?: string;
   /** With `remote_error`: the `code` of what the peer's handler threw. */
   remoteCode?: string;
 }
@@ -31,6 +33,7 @@ export class FrameError extends Error {
   readonly code: FrameErrorCode;
   readonly position: number | undefined;
   readonly excerpt: string | undefined;
+  readonly frameType: string | undefined;
   readonly remoteCode: string | undefined;
 
   constructor(code: FrameErrorCode, message: string, details: FrameErrorDetails = {}) {
@@ -38,6 +41,7 @@ export class FrameError extends Error {
     this.code = code;
     this.position = details.position;
     this.excerpt = details.excerpt;
+    this.frameType = details.frameType;
     this.remoteCode = details.remoteCode;
   }
 }

@@ -62,5 +62,6 @@ export function parseFrame<Schema extends z.ZodType>(message: Message<Schema>, f
   const problems = result.error.issues.slice(0, 3).map((issue) => [...issue.path, issue.message].join(": "));
   throw new FrameError("invalid_frame", `Invalid "${message.type}" frame: ${problems.join("; ")}`, {
     cause: result.error,
+    frameType: message.type,
   });
 }
