@@ -16,3 +16,5 @@ allowBuilds:
 
 minimumReleaseAge: 0
 verifyDepsBeforeRun: false
+skills:
+  dirs: []
