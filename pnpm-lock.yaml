@@ -265,6 +265,34 @@ importers:
         specifier: ^4.2.0
         version: 4.2.0
 
+  packages/live-session:
+    dependencies:
+      '@fairlead/durable-outbox':
+        specifier: workspace:^
+        version: link:../durable-outbox
+      '@fairlead/frame-codec':
+        specifier: workspace:^
+        version: link:../frame-codec
+      '@fairlead/llm-sse-bridge':
+        specifier: workspace:^
+        version: link:../llm-sse-bridge
+      '@fairlead/sandbox':
+        specifier: workspace:^
+        version: link:../sandbox
+      '@fairlead/tool-stream':
+        specifier: workspace:^
+        version: link:../tool-stream
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+    devDependencies:
+      '@earendil-works/pi-agent-core':
+        specifier: 'catalog:'
+        version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1)(ws@8.23.4)(zod@4.6.7)
+      '@earendil-works/pi-ai':
+        specifier: 'catalog:'
+        version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1)(ws@8.23.4)(zod@4.6.7)
+
   packages/llm-sse-bridge:
     dependencies:
       '@fairlead/frame-codec':

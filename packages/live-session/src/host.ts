@@ -1,0 +1,16 @@
+export { SessionError, type SessionErrorCode } from "./errors.ts";
+export { commandRunner, type RunnerCommand } from "./host/command-runner.ts";
+export type {
+  ApprovalRequest,
+  Approve,
+  SessionLimits,
+  SessionModel,
+  SessionOptions,
+  SessionToolContext,
+} from "./host/options.ts";
+export { type Runner, type RunnerContext, type RunnerInstance, streamRunner } from "./host/runner.ts";
+export { openSession, type Session } from "./host/session.ts";
+export { socketRunner, type SocketRunnerOptions } from "./host/socket-runner.ts";
+export type { LiveEvent, SessionEvent, StoredEvent } from "./journal/events.ts";
+export { deleteSession, inspectSession, listSessions, readSession, type SessionSummary } from "./journal/reader.ts";
+export type { RunReason, RunResult, SessionUsage } from "./journal/records.ts";

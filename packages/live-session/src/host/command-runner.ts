@@ -1,0 +1,95 @@
+import { join } from "node:path";
+import { finished } from "node:stream/promises";
+import type { Transport } from "@fairlead/frame-codec";
+import { streamTransport } from "@fairlead/frame-codec/node";
+import { type Child, createSandbox, type Isolation, type Sandbox, spawnChild } from "@fairlead/sandbox";
+import { messageOf, SessionError } from "../errors.ts";
+import type { Runner, RunnerContext, RunnerInstance } from "./runner.ts";
+import { dialRunner } from "./socket-runner.ts";
+
+const STDERR_KEPT_CHARS = 2000;
+const STOP_GRACE_MS = 1000;
+const SOCKET_NAME = "runner.sock";
+
+export interface RunnerCommand {
+  /** Anything that ends in a runner on its stdin and stdout, such as `ssh` or `docker exec -i`. No shell is involved. */
+  command: string;
+  args?: readonly string[];
+  /**
+   * Gives each runner a sandbox of its own, with a scratch folder and no network. Without it the command runs in
+   * `cwd` as an ordinary child, with only the allowlisted environment.
+   */
+  isolation?: Isolation;
+  /** What the sandboxed command may read besides the system's folders. */
+  readable?: readonly string[];
+  cwd?: string;
+  env?: Record<string, string>;
+  /** Variables of the host to hand on, such as `SSH_AUTH_SOCK`. */
+  passEnv?: readonly string[];
+  /** `socket` adds `--listen` to the arguments, and reattaches when the connection is lost. Needs `isolation`. */
+  transport?: "stdio" | "socket";
+}
+
+/** Runs each runner as a child process that cannot outlive the host. */
+export function commandRunner(options: RunnerCommand): Runner {
+  if (options.transport === "socket" && !options.isolation) {
+    throw new SessionError(
+      "invalid_option",
+      'The socket transport needs a scratch folder: set isolation, if only to "off"',
+    );
+  }
+  return { start: (context) => startCommand(options, context) };
+}
+
+async function startCommand(options: RunnerCommand, context: RunnerContext): Promise<RunnerInstance> {
+  const { command, isolation, readable, cwd, env, passEnv } = options;
+  const usesSocket = options.transport === "socket";
+  const args = [...(options.args ?? []), ...(usesSocket ? ["--listen", SOCKET_NAME] : [])];
+  let sandbox: Sandbox | undefined;
+  let child: Child;
+  try {
+    sandbox = isolation && (await createSandbox({ isolation, readable, env, passEnv, signal: context.signal }));
+    child = sandbox
+      ? sandbox.spawn(command, args, { stdio: usesSocket ? ["ignore", "ignore", "pipe"] : undefined })
+      : spawnChild(command, args, { cwd, env, passEnv });
+  } catch (cause) {
+    await sandbox?.close();
+    context.signal.throwIfAborted();
+    throw new SessionError("runner_failed", `The runner cannot be started: ${messageOf(cause)}`, { cause });
+  }
+
+  let stderr = "";
+  child.stderr.setEncoding("utf8").on("data", (text: string) => (stderr = (stderr + text).slice(-STDERR_KEPT_CHARS)));
+  let transport: Transport;
+  try {
+    // While the process lives it is worth dialling; the session's own limits end the wait.
+    transport =
+      sandbox && usesSocket
+        ? (
+            await dialRunner(
+              { path: join(sandbox.tempDir, SOCKET_NAME), reattachMs: Number.POSITIVE_INFINITY },
+              context,
+            )
+          ).link
+        : streamTransport({ readable: child.stdout, writable: child.stdin }, { framing: "base64-lines" });
+  } catch (cause) {
+    await sandbox?.close();
+    throw new SessionError("runner_failed", `The runner cannot be reached: ${messageOf(cause)}`, { cause });
+  }
+  // Its stdout may be held open by something that it started; what it wrote before it went is read first.
+  void child.exited.then(() => (usesSocket ? transport.destroy() : setTimeout(() => transport.destroy(), 200).unref()));
+
+  return {
+    transport,
+    pid: child.pid,
+    async stop() {
+      const { code, signal } = await child.stop({ graceMs: STOP_GRACE_MS });
+      await finished(child.stderr, { writable: false, signal: AbortSignal.timeout(200) }).catch(() =>
+        child.stderr.destroy(),
+      );
+      await sandbox?.close();
+      const end = signal ? `It was killed by ${signal}` : `It exited with status ${code}`;
+      return stderr.trim() ? `${end}. Its last stderr: ${stderr.trim()}` : end;
+    },
+  };
+}

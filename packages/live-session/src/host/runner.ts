@@ -1,0 +1,36 @@
+import type { Duplex } from "node:stream";
+import type { Transport } from "@fairlead/frame-codec";
+import { type StreamPair, streamTransport } from "@fairlead/frame-codec/node";
+
+/** Starts runners for a session: one at first, and another each time that one is lost. */
+export interface Runner {
+  start(context: RunnerContext): Promise<RunnerInstance>;
+}
+
+export interface RunnerContext {
+  /** Aborted when this runner is no longer wanted. */
+  signal: AbortSignal;
+  /** The connection to the same runner was lost and made again. */
+  onReattached(): void;
+}
+
+export interface RunnerInstance {
+  /** Its end means that the runner is lost. */
+  transport: Transport;
+  /** Of the process that was spawned. */
+  pid?: number;
+  /** Ends the runner and all that it started. Resolves with what is known of its end, such as its last stderr. */
+  stop(): Promise<string | undefined>;
+}
+
+/** A runner at the far end of any stream. `connect` must give a stream to a fresh runner each time that it is called. */
+export function streamRunner(
+  connect: (context: { signal: AbortSignal }) => Duplex | StreamPair | Promise<Duplex | StreamPair>,
+): Runner {
+  return {
+    async start({ signal }) {
+      const transport = streamTransport(await connect({ signal }), { framing: "base64-lines" });
+      return { transport, stop: () => Promise.resolve(undefined) };
+    },
+  };
+}

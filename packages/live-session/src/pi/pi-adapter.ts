@@ -1,0 +1,162 @@
+import type { Agent, AgentOptions, AgentMessage as PiMessage, StreamFn } from "@earendil-works/pi-agent-core";
+import type { Api, Message, Model } from "@earendil-works/pi-ai";
+import { estimateContextTokens } from "@earendil-works/pi-ai/utils/estimate";
+import { isContextOverflow } from "@earendil-works/pi-ai/utils/overflow";
+import type { AgentAdapter, AgentMessage, AgentSetup } from "../runner/adapter.ts";
+import { planCompaction, summarise } from "./compaction.ts";
+import { restoreOutputBudget } from "./model.ts";
+import { piTools } from "./tools.ts";
+import { isFailedReply, repairTranscript } from "./transcript.ts";
+
+const REQUIRED_METHODS = ["prompt", "steer", "abort", "subscribe"] as const;
+
+/** A host's own agent need have no more of pi's than this. */
+type PiLike = Pick<Agent, (typeof REQUIRED_METHODS)[number]> &
+  Partial<Pick<Agent, "continue" | "clearAllQueues">> & { state?: { messages?: PiMessage[] } };
+export type PiClass = new (options: AgentOptions) => PiLike;
+
+export interface PiParts {
+  AgentClass: PiClass;
+  model: Model<Api>;
+  token: string;
+  streamFn: StreamFn;
+  /** An agent that brings its own stream function keeps it. */
+  hasOwnStreamFn: boolean;
+}
+
+/** Drives a pi `Agent`, 0.80 or 1.10 style. */
+export class PiAdapter implements AgentAdapter {
+  transcript?: () => readonly unknown[];
+  restore?: (entries: readonly unknown[]) => void;
+  resume?: () => Promise<void>;
+  readonly #setup: AgentSetup;
+  readonly #parts: PiParts;
+  readonly #agent: PiLike;
+  /** The system message, for a pi that keeps it in the transcript. */
+  readonly #preamble: PiMessage[];
+  /** This run's steers, in pi's form. */
+  readonly #steers = new Map<AgentMessage, { message: PiMessage; isTaken: boolean }>();
+  #announcesMessages = false;
+  #lastReply: PiMessage | undefined;
+  #hasCompacted = false;
+  /** Lowered when the provider shows that the real window is smaller than the one it was said to have. */
+  #windowTokens: number;
+
+  constructor(setup: AgentSetup, parts: PiParts) {
+    const { model, token, streamFn, hasOwnStreamFn } = parts;
+    this.#setup = setup;
+    this.#parts = parts;
+    this.#windowTokens = model.contextWindow;
+    const agent = new parts.AgentClass({
+      initialState: {
+        systemPrompt: setup.system,
+        model,
+        tools: piTools(setup),
+        thinkingLevel: setup.model.thinking ?? "off",
+      },
+      getApiKey: () => token,
+      toolExecution: "sequential",
+      steeringMode: "all",
+      onPayload: (payload) => restoreOutputBudget(payload, setup.model, this.#messages as Message[]),
+      ...(!hasOwnStreamFn && { streamFn }),
+      ...(setup.compact && { transformContext: (messages, signal) => this.#fitWindow(messages, signal) }),
+    } as AgentOptions);
+    const missing = REQUIRED_METHODS.filter((name) => typeof agent[name] !== "function");
+    if (missing.length > 0) throw new Error(`The Agent class has no method ${missing.join(", ")}`);
+    this.#agent = agent;
+    this.#preamble = this.#messages.filter((message) => message.role === "system");
+    agent.subscribe((event) => {
+      if (event.type === "message_end") this.#onMessage(event.message);
+    });
+
+    if (!Array.isArray(agent.state?.messages)) return;
+    this.transcript = () => this.#messages.filter((message) => !this.#preamble.includes(message));
+    this.restore = (entries) => (this.#messages = [...this.#preamble, ...(entries as PiMessage[])]);
+    if (agent.continue) this.resume = () => this.#run(() => agent.continue?.());
+  }
+
+  prompt({ text }: AgentMessage): Promise<void> {
+    return this.#run(() => this.#agent.prompt(text));
+  }
+
+  steer(steer: AgentMessage): void {
+    const message: PiMessage = { role: "user", content: [{ type: "text", text: steer.text }], timestamp: Date.now() };
+    this.#steers.set(steer, { message, isTaken: false });
+    this.#agent.steer(message);
+  }
+
+  abort(): void {
+    this.#agent.abort();
+  }
+
+  retract(steers: readonly AgentMessage[]): void {
+    const unwanted = new Set(steers.map((steer) => this.#steers.get(steer)?.message));
+    this.#steers.clear();
+    if (steers.length === 0) return;
+    this.#agent.clearAllQueues?.();
+    this.#messages = this.#messages.filter((message) => !unwanted.has(message));
+  }
+
+  get #messages(): PiMessage[] {
+    return this.#agent.state?.messages ?? [];
+  }
+
+  set #messages(messages: PiMessage[]) {
+    if (this.#agent.state?.messages) this.#agent.state.messages = messages;
+  }
+
+  /** pi resolves even when the model failed; the failure is in its last message. */
+  async #run(start: () => Promise<void> | undefined, mayShrink = true): Promise<void> {
+    this.#lastReply = undefined;
+    const before = this.#messages.at(-1);
+    let last: PiMessage | undefined;
+    try {
+      await start();
+    } finally {
+      last = this.#lastReply ?? (this.#messages.at(-1) === before ? undefined : this.#messages.at(-1));
+      this.#messages = repairTranscript(this.#messages);
+    }
+    // Nothing tells what such an agent did with a steer, and giving it one twice would be worse than trusting it.
+    if (!this.#announcesMessages) for (const steer of this.#steers.keys()) this.#setup.onSteerTaken(steer);
+    if (!isFailedReply(last)) return;
+    if (mayShrink && isContextOverflow(last) && this.#shrinkWindow())
+      return this.#run(() => this.#agent.continue?.(), false);
+    throw new Error(last.errorMessage ?? "The model call failed");
+  }
+
+  #onMessage(message: PiMessage): void {
+    if (message.role === "assistant") this.#lastReply = message;
+    if (message.role !== "user") return;
+    this.#announcesMessages = true;
+    for (const [steer, entry] of this.#steers) {
+      const isCopy = message.timestamp === entry.message.timestamp && sameContent(message, entry.message);
+      if (entry.isTaken || (entry.message !== message && !isCopy)) continue;
+      this.#steers.set(steer, { message, isTaken: true });
+      return this.#setup.onSteerTaken(steer);
+    }
+  }
+
+  /** True if a compaction would now make room. */
+  #shrinkWindow(): boolean {
+    if (!this.#setup.compact || !this.resume) return false;
+    const messages = this.#messages as Message[];
+    const windowTokens = Math.min(this.#windowTokens, Math.floor(estimateContextTokens(messages).tokens * 0.9));
+    if (!planCompaction(messages, windowTokens)) return false;
+    this.#windowTokens = windowTokens;
+    return true;
+  }
+
+  async #fitWindow(messages: PiMessage[], signal: AbortSignal | undefined): Promise<PiMessage[]> {
+    const plan = this.restore && planCompaction(this.#messages as Message[], this.#windowTokens);
+    if (plan && this.#setup.compact) {
+      this.restore?.(await this.#setup.compact(() => summarise(plan, { ...this.#parts, signal })));
+      this.#hasCompacted = true;
+    }
+    // pi's loop keeps a copy of its own, which still holds what was summarised.
+    return this.#hasCompacted ? this.#messages.slice() : messages;
+  }
+}
+
+function sameContent(a: PiMessage, b: PiMessage): boolean {
+  return "content" in a && "content" in b && JSON.stringify(a.content) === JSON.stringify(b.content);
+}

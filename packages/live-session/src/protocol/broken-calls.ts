@@ -1,0 +1,15 @@
+import type { Reply } from "@fairlead/llm-sse-bridge";
+
+/** The calls of a reply that must not be run. Agents repair or empty cut-off arguments without a word. */
+export function brokenCallIds({ toolCalls, stopReason }: Reply): string[] {
+  return toolCalls.filter(({ valid }) => !valid || stopReason === "length").map(({ id }) => id);
+}
+
+/** A call that comes without its id could be any of them. For the Responses API pi joins two ids with a bar. */
+export function isBrokenCall(brokenIds: readonly string[], id: string | undefined): boolean {
+  return brokenIds.some((broken) => id === undefined || id === broken || id.startsWith(`${broken}|`));
+}
+
+export function brokenCallResult(toolName: string): string {
+  return `The call to "${toolName}" was not run: its arguments were cut off or are not valid JSON. Make the call again.`;
+}

@@ -1,0 +1,123 @@
+// The live-session wire. A peer that offers no features gets exactly the base frames; all else is negotiated.
+import { defineMessage, defineRequest } from "@fairlead/frame-codec";
+import { toolPartSchema } from "@fairlead/tool-stream";
+import { z } from "zod";
+import { modelProfileSchema } from "./model.ts";
+
+/**
+ * - `stream`: the bridge's frames carry model calls (any API, streamed, as request deltas), requests can be
+ *   cancelled, and both ends send keepalives.
+ * - `resume`: the runner checkpoints its transcript, and can be rebuilt from it. Needs `stream`.
+ */
+export const FEATURES = ["stream", "resume"] as const;
+export type Feature = (typeof FEATURES)[number];
+
+export const KEEPALIVE_MS = 30_000;
+
+const jsonObject = z.record(z.string(), z.unknown());
+
+/** Turns the last checkpoint's transcript into the present one. Entries are the agent's own, opaque to the host. */
+export const transcriptChangeSchema = z.object({ keep: z.int().nonnegative(), append: z.array(z.unknown()) });
+export type TranscriptChange = z.infer<typeof transcriptChangeSchema>;
+
+// Host to runner
+
+export const toolSpecSchema = z.object({
+  name: z.string().min(1),
+  description: z.string().default(""),
+  parameters: jsonObject.default({ type: "object", properties: {} }),
+});
+
+export const sessionStart = defineMessage(
+  "session_start",
+  z.object({
+    session_id: z.string().nullish(),
+    system: z.string().nullish(),
+    tools: z.array(toolSpecSchema).nullish(),
+    files: z.record(z.string(), z.string()).nullish(),
+    turn_cap: z.int().min(1).optional().catch(undefined),
+    max_output_tokens: z.int().min(1).optional().catch(undefined),
+    context_window: z.int().min(1024).optional().catch(undefined),
+    conversation_scope: z.enum(["session", "turn"]).optional().catch(undefined),
+    features: z.array(z.string()).optional(),
+    model: modelProfileSchema.optional(),
+    compaction: z.boolean().optional(),
+  }),
+);
+export type SessionStart = z.output<typeof sessionStart.schema>;
+
+export const userMessage = defineMessage("user_message", z.object({ msg_id: z.string().nullish(), text: z.string() }));
+export const abort = defineMessage("abort", z.object({ reason: z.string().nullish() }));
+export const ping = defineMessage("ping", z.object({ nonce: z.unknown().optional() }));
+export const shutdown = defineMessage("shutdown", z.object({}));
+
+/** `resume`: part of the transcript to start from. Any number of these precede `session_start`. */
+export const restore = defineMessage("restore", z.object({ entries: z.array(z.unknown()) }));
+/** `resume`: go on with the run that the restored transcript is in the middle of. */
+export const resumeRun = defineMessage("resume_run", z.object({ msg_id: z.string(), turns: z.int().nonnegative() }));
+/** `stream`: the model call in flight is about to fail, and is worth making again. */
+export const retryCall = defineMessage("retry_call", z.object({}));
+
+// Runner to host
+
+export const hello = defineMessage(
+  "hello",
+  z.object({
+    node_version: z.string().optional(),
+    pi_version: z.string().optional(),
+    mode: z.string().optional(),
+    transport: z.string().optional(),
+    features: z.array(z.string()).optional(),
+  }),
+);
+
+export const state = defineMessage(
+  "state",
+  z.object({
+    status: z.enum(["idle", "running"]),
+    turns: z.int().nonnegative(),
+    /** On an idle that ends a run: `completed`, `aborted`, `turn_limit` or `error`. */
+    reason: z.string().optional(),
+    /** The newest message that the run covers. */
+    msg_id: z.string().optional(),
+    /** The ids of the steers that an abort discarded. */
+    cleared_steers: z.array(z.string()).optional(),
+    error: z.string().optional(),
+    /** `resume`: on the first state, whether this agent can be checkpointed. */
+    restorable: z.boolean().optional(),
+    /** `resume`: the transcript at the end of a run. It rides here so that the two cannot be separated by a crash. */
+    transcript: transcriptChangeSchema.optional(),
+  }),
+);
+export type StateFrame = z.output<typeof state.schema>;
+
+/** `resume`: sent just before a model call. `msg_id` is the newest message in the transcript. */
+export const checkpoint = defineMessage(
+  "checkpoint",
+  transcriptChangeSchema.extend({ msg_id: z.string(), turns: z.int().nonnegative() }),
+);
+export type CheckpointFrame = z.output<typeof checkpoint.schema>;
+
+/** `stream`: the next model call summarises the transcript, and is no turn of the conversation. */
+export const compacting = defineMessage("compacting", z.object({}));
+export const pong = defineMessage("pong", z.object({ nonce: z.unknown().optional() }));
+export const episodeError = defineMessage("episode_error", z.object({ note: z.string() }));
+
+export const toolCall = defineRequest({
+  request: defineMessage(
+    "tool_request",
+    // `model_call_id` (`stream`) is the id that the model gave the call.
+    z.object({ name: z.string(), arguments: jsonObject, model_call_id: z.string().optional() }),
+  ),
+  reply: defineMessage(
+    "tool_response",
+    z.object({ content: z.string(), is_error: z.boolean().nullish(), parts: z.array(toolPartSchema).optional() }),
+  ),
+});
+export type ToolRequest = z.output<typeof toolCall.request.schema>;
+
+/** A model call without `stream`: a whole Chat Completions request, and a whole reply. */
+export const wholeModelCall = defineRequest({
+  request: defineMessage("llm_request", z.object({ openai_body: jsonObject })),
+  reply: defineMessage("llm_response", z.object({ completion: jsonObject.nullish(), error: z.string().nullish() })),
+});

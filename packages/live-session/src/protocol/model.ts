@@ -1,0 +1,28 @@
+import { z } from "zod";
+
+/** What an agent needs to know about the model. It holds no address and no key. */
+export const modelProfileSchema = z.object({
+  api: z.enum(["openai-chat", "openai-responses", "anthropic-messages"]),
+  id: z.string().min(1),
+  /** Whether the model can think before it answers. */
+  reasoning: z.boolean().optional(),
+  thinking: z.enum(["off", "minimal", "low", "medium", "high", "xhigh", "max"]).optional(),
+  /** Whether the model takes images. */
+  images: z.boolean().optional(),
+  /** Settings that only one kind of agent understands, such as pi's `compat`. */
+  hints: z.record(z.string(), z.unknown()).optional(),
+});
+
+export type ModelProfile = z.infer<typeof modelProfileSchema>;
+
+export const SUBMIT_TOOL = {
+  name: "submit",
+  description: "Give your final answer and end the task. Call it once, when the work is done.",
+  parameters: {
+    type: "object",
+    properties: { answer: { type: "string", description: "The answer, or a summary of what was done." } },
+    required: ["answer"],
+  },
+} as const;
+
+export const CANCELLED_RESULT = "cancelled by user";

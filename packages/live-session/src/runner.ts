@@ -1,0 +1,3 @@
+export type { AgentAdapter, AgentFactory, AgentMessage, AgentSetup, ModelEndpoint } from "./runner/adapter.ts";
+export { type ListenOptions, listenForHost } from "./runner/listen.ts";
+export { type ServeOptions, serveSession } from "./runner/serve.ts";

@@ -1,0 +1,219 @@
+import type { Channel } from "@fairlead/frame-codec";
+import type { ToolResult } from "@fairlead/tool-stream";
+import { messageOf } from "../errors.ts";
+import * as frames from "../protocol/frames.ts";
+import { CANCELLED_RESULT, SUBMIT_TOOL } from "../protocol/model.ts";
+import type { AgentAdapter, AgentMessage } from "./adapter.ts";
+import { Checkpoints } from "./checkpoints.ts";
+import { type InboundMessage, Run, type RunReason } from "./run.ts";
+
+/** An agent that ignores `abort` must not keep the host waiting for its idle. */
+const ABORT_GRACE_MS = 3000;
+const MAX_WAITING_MESSAGES = 4096;
+
+export interface ConversationRules {
+  turnCap: number;
+  isTurnScoped: boolean;
+  /** The transcript to start from, if the host takes checkpoints. */
+  restored: readonly unknown[] | undefined;
+}
+
+interface Ready extends ConversationRules {
+  agent: AgentAdapter;
+  checkpoints: Checkpoints | undefined;
+}
+
+/**
+ * Turns the host's messages into runs of one long-lived agent. The turn cap and `submit` are enforced where the agent
+ * asks for the model, so they hold for any agent.
+ */
+export class Conversation {
+  readonly #channel: Channel;
+  #ready: Ready | undefined;
+  #run: Run | undefined;
+  /** Messages that no run has yet: they came before the agent existed, or while a run was stopping. */
+  #waiting: InboundMessage[] = [];
+  #lastId: string | undefined;
+  #isCompacting = false;
+
+  constructor(channel: Channel) {
+    this.#channel = channel;
+  }
+
+  start(agent: AgentAdapter, rules: ConversationRules): void {
+    const restorable = Boolean(agent.transcript && agent.restore && agent.resume);
+    const { restored } = rules;
+    if (rules.isTurnScoped && !agent.restore) throw new Error('This agent cannot forget, which the "turn" scope needs');
+    if (restored?.length) {
+      if (!restorable) throw new Error("The session has a history, but this agent cannot be restored from one");
+      agent.restore?.(restored);
+    }
+    // The agent may have copied the entries, and checkpoints go by identity.
+    const checkpoints = restored && restorable ? new Checkpoints(agent.transcript?.() ?? []) : undefined;
+    this.#ready = { ...rules, agent, checkpoints };
+    this.#channel.post(frames.state, { status: "idle", turns: 0, restorable: restored && restorable });
+    if (this.#run) this.#drive(this.#run, this.#ready);
+  }
+
+  receive(message: InboundMessage): void {
+    const run = this.#run;
+    if (this.#waiting.length + (run?.unseen.length ?? 0) >= MAX_WAITING_MESSAGES) {
+      return this.#channel.post(frames.episodeError, { note: `Over ${MAX_WAITING_MESSAGES} messages are waiting` });
+    }
+    if (!run) return this.#open(new Run(message));
+    if (run.stopReason) return void this.#waiting.push(message);
+    run.unseen.push(message);
+    if (run.isAgentRunning) this.#ready?.agent.steer?.(message);
+  }
+
+  resume(id: string, turns: number): void {
+    if (!this.#run) this.#open(new Run({ id, text: "" }, turns));
+  }
+
+  abort(): void {
+    const run = this.#run;
+    if (!run) return;
+    run.unseen.push(...this.#waiting.splice(0));
+    this.#stop(run, "aborted");
+  }
+
+  retryCall(): void {
+    if (this.#run) this.#run.isRetryAsked = true;
+  }
+
+  reportState(): void {
+    const run = this.#run;
+    if (!this.#ready) return;
+    const status = run ? "running" : "idle";
+    this.#channel.post(frames.state, {
+      status,
+      turns: run?.turns ?? 0,
+      msg_id: run?.newestReceived.id ?? this.#lastId,
+    });
+  }
+
+  steerTaken(steer: AgentMessage): void {
+    this.#run?.take(steer);
+  }
+
+  async compact<T>(summarise: () => Promise<T>): Promise<T> {
+    this.#isCompacting = true;
+    try {
+      return await summarise();
+    } finally {
+      this.#isCompacting = false;
+    }
+  }
+
+  /** Called before each model call. Throws if the run is over, and otherwise gives the signal that ends the call. */
+  admitModelCall(): AbortSignal {
+    const run = this.#run;
+    if (!run || !this.#ready) throw new Error("The agent called the model outside a run");
+    const { agent, checkpoints, turnCap } = this.#ready;
+    const refusal = run.refusal(turnCap);
+    if (refusal) {
+      this.#stop(run, refusal);
+      throw new Error(`The run is over (${refusal})`);
+    }
+    run.markTakenAsSeen();
+    run.isSubmitted = false;
+    run.isRetryAsked = false;
+    const next = checkpoints?.advance(agent.transcript?.() ?? []);
+    if (next && !next.isEmpty) {
+      this.#channel.post(frames.checkpoint, { ...next.change, msg_id: run.newestSeen.id ?? "", turns: run.turns });
+    }
+    if (this.#isCompacting) this.#channel.post(frames.compacting, {});
+    else run.turns++;
+    return run.controller.signal;
+  }
+
+  async callTool(request: frames.ToolRequest): Promise<ToolResult> {
+    const run = this.#run;
+    if (!run) return { content: "The agent called a tool outside a run", isError: true };
+    const { signal } = run.controller;
+    try {
+      const { content, is_error, parts } = await this.#channel.request(frames.toolCall, request, { signal });
+      if (request.name === SUBMIT_TOOL.name && !is_error) run.isSubmitted = true;
+      return { content, isError: is_error ?? false, parts };
+    } catch (error) {
+      return { content: signal.aborted ? CANCELLED_RESULT : messageOf(error), isError: true };
+    }
+  }
+
+  #open(run: Run): void {
+    this.#run = run;
+    if (this.#ready) this.#drive(run, this.#ready);
+  }
+
+  #stop(run: Run, reason: RunReason): void {
+    if (reason === "aborted" || !run.stopReason) run.stopReason = reason;
+    if (run.controller.signal.aborted) return;
+    try {
+      if (run.isAgentRunning) this.#ready?.agent.abort();
+    } finally {
+      run.controller.abort();
+    }
+  }
+
+  #drive(run: Run, ready: Ready): void {
+    this.reportState();
+    const gaveUp = Promise.withResolvers<undefined>();
+    let timer: NodeJS.Timeout | undefined;
+    const startGrace = (): void => {
+      timer = setTimeout(() => gaveUp.resolve(undefined), ABORT_GRACE_MS).unref();
+    };
+    run.controller.signal.addEventListener("abort", startGrace);
+    Promise.race([this.#runAgent(run, ready), gaveUp.promise])
+      .then((error) => {
+        run.controller.abort();
+        clearTimeout(timer);
+        this.#end(run, ready, error);
+      })
+      .catch((error: unknown) => this.#channel.post(frames.episodeError, { note: messageOf(error) }));
+  }
+
+  /** Resolves with the agent's error, if it had one. */
+  async #runAgent(run: Run, { agent, isTurnScoped }: Ready): Promise<string | undefined> {
+    if (run.stopReason) return undefined;
+    if (isTurnScoped && !run.isResumed) agent.restore?.([]);
+    const go = async (isFresh: boolean): Promise<void> => (isFresh ? agent.prompt(run.opening) : agent.resume?.());
+    run.isAgentRunning = true;
+    let attempt = go(!run.isResumed);
+    for (const steer of run.unseen) agent.steer?.(steer);
+    for (;;) {
+      try {
+        await attempt;
+        if (!run.stopReason) run.markTakenAsSeen();
+        return undefined;
+      } catch (error) {
+        if (run.stopReason || !run.isRetryAsked || !agent.resume) return messageOf(error) || "The agent failed";
+        run.isRetryAsked = false;
+        run.turns = Math.max(0, run.turns - 1);
+        attempt = go(false);
+      }
+    }
+  }
+
+  #end(run: Run, { agent, checkpoints }: Ready, error: string | undefined): void {
+    const reason = run.stopReason ?? (error === undefined ? "completed" : "error");
+    const isAborted = reason === "aborted";
+    agent.retract?.(run.unseen);
+    this.#lastId = (isAborted ? run.newestReceived : run.newestSeen).id;
+    this.#channel.post(frames.state, {
+      status: "idle",
+      turns: run.turns,
+      reason,
+      msg_id: this.#lastId,
+      cleared_steers: isAborted && run.unseen.length > 0 ? run.unseen.flatMap(({ id }) => id ?? []) : undefined,
+      error: reason === "error" ? error : undefined,
+      transcript: checkpoints?.advance(agent.transcript?.() ?? []).change,
+    });
+    this.#run = undefined;
+    // A steer that missed its run is treated as if it had come just after the idle.
+    const [opening, ...steers] = [...(isAborted ? [] : run.unseen), ...this.#waiting.splice(0)];
+    if (!opening) return;
+    const next = new Run(opening);
+    next.unseen = steers;
+    this.#open(next);
+  }
+}

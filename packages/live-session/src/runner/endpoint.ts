@@ -1,0 +1,69 @@
+import type { Channel } from "@fairlead/frame-codec";
+import {
+  type Api,
+  type Bridge,
+  BridgeError,
+  bridgeFetch,
+  channelUpstream,
+  functionUpstream,
+  observe,
+  startBridge,
+  type Upstream,
+} from "@fairlead/llm-sse-bridge";
+import { messageOf } from "../errors.ts";
+import { brokenCallIds } from "../protocol/broken-calls.ts";
+import * as frames from "../protocol/frames.ts";
+import type { ModelEndpoint } from "./adapter.ts";
+
+export interface EndpointOptions {
+  channel: Channel;
+  api: Api;
+  /** Whether the host accepted the `stream` feature. */
+  isStreamed: boolean;
+  /** Throws to refuse a call; otherwise gives the signal that ends it. */
+  admit(): AbortSignal;
+  /** Without `stream` the host is not told which call is which, so the runner must hold these back itself. */
+  onBrokenCalls(ids: string[]): void;
+}
+
+/** The agent's way to the model: through the runner's gate, then over the channel. */
+export function createEndpoint(options: EndpointOptions): ModelEndpoint & { close(): Promise<void> } {
+  const { channel, api } = options;
+  const host = options.isStreamed
+    ? channelUpstream(channel, { api })
+    : observe(wholeCalls(channel), { onReply: (reply) => options.onBrokenCalls(brokenCallIds(reply)) });
+  const upstream: Upstream = {
+    api,
+    async call(request, { signal } = {}) {
+      const runSignal = options.admit();
+      return host.call(request, { signal: signal ? AbortSignal.any([signal, runSignal]) : runSignal });
+    },
+  };
+  let bridge: Promise<Bridge> | undefined;
+  return {
+    baseUrl: `http://fairlead.invalid${api === "anthropic-messages" ? "" : "/v1"}`,
+    token: "no-key-needed",
+    fetch: bridgeFetch({ upstream }),
+    listen: () => (bridge ??= startBridge({ upstream })),
+    close: async () => (await bridge)?.close(),
+  };
+}
+
+/** For hosts that answer each call with one whole completion. */
+function wholeCalls(channel: Channel): Upstream {
+  return functionUpstream({
+    api: "openai-chat",
+    async complete({ body }, { signal }) {
+      const { completion, error } = await channel
+        .request(frames.wholeModelCall, { openai_body: body }, { signal })
+        .catch((cause: unknown) => {
+          throw new BridgeError("invalid_response", messageOf(cause), { cause });
+        });
+      if (typeof error === "string")
+        throw new BridgeError("provider_error", error || "The host's model call failed, with no message");
+      if (!completion)
+        throw new BridgeError("invalid_response", "The host answered with neither a completion nor an error");
+      return completion;
+    },
+  });
+}

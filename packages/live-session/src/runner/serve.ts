@@ -1,0 +1,120 @@
+import { type Channel, createChannel, type Transport } from "@fairlead/frame-codec";
+import { messageOf } from "../errors.ts";
+import { brokenCallResult, isBrokenCall } from "../protocol/broken-calls.ts";
+import * as frames from "../protocol/frames.ts";
+import { SUBMIT_TOOL } from "../protocol/model.ts";
+import type { AgentFactory } from "./adapter.ts";
+import { Conversation } from "./conversation.ts";
+import { createEndpoint } from "./endpoint.ts";
+
+export interface ServeOptions {
+  agent: AgentFactory;
+  /** The model's id, for a host that names none. Default "worker". */
+  defaultModel?: string;
+  /** Further fields for `hello`. */
+  hello?: { pi_version?: string; transport?: string };
+  /** Gets frames that could not be used. The session goes on. */
+  onError?(error: Error): void;
+  /** For a runner that continues the numbering of an earlier one. Default 1. */
+  firstRequestId?: number;
+  signal?: AbortSignal;
+}
+
+/** The runner's side of one session. Resolves when the host has ended it or gone, and the last frame is written. */
+export async function serveSession(transport: Transport, options: ServeOptions): Promise<void> {
+  const channel = createChannel(transport, {
+    controlFrames: false,
+    keepaliveMs: frames.KEEPALIVE_MS,
+    firstRequestId: options.firstRequestId,
+    onError(error) {
+      // The host waits for a state that would never come.
+      if (error.frameType === frames.sessionStart.type) channel.post(frames.episodeError, { note: error.message });
+      else options.onError?.(error);
+    },
+  });
+  const conversation = new Conversation(channel);
+  const restored: unknown[] = [];
+  const closers: (() => unknown)[] = [];
+  let hasStarted = false;
+
+  channel.on(frames.ping, ({ nonce }) => channel.post(frames.pong, { nonce }));
+  channel.on(frames.userMessage, ({ msg_id, text }) => conversation.receive({ id: msg_id ?? undefined, text }));
+  channel.on(frames.abort, () => conversation.abort());
+  channel.on(frames.shutdown, () => void channel.close());
+  channel.on(frames.resumeRun, ({ msg_id, turns }) => conversation.resume(msg_id, turns));
+  channel.on(frames.retryCall, () => conversation.retryCall());
+  channel.on(frames.restore, ({ entries }) => {
+    if (!hasStarted) for (const entry of entries) restored.push(entry);
+  });
+  channel.on(frames.sessionStart, (start) => {
+    if (hasStarted) return conversation.reportState();
+    hasStarted = true;
+    startAgent({ start, restored, channel, conversation, closers }, options).catch((error: unknown) =>
+      channel.post(frames.episodeError, { note: messageOf(error) }),
+    );
+  });
+  const hello = { node_version: process.version, mode: "session", transport: "stdio", ...options.hello };
+  channel.post(frames.hello, { ...hello, features: [...frames.FEATURES] });
+
+  const close = (): void => void channel.close();
+  if (options.signal?.aborted) close();
+  options.signal?.addEventListener("abort", close);
+  channel.signal.addEventListener("abort", () => conversation.abort());
+  await channel.closed;
+  options.signal?.removeEventListener("abort", close);
+  await Promise.allSettled(closers.splice(0).map(async (closer) => closer()));
+}
+
+interface Start {
+  start: frames.SessionStart;
+  restored: unknown[];
+  channel: Channel;
+  conversation: Conversation;
+  closers: (() => unknown)[];
+}
+
+async function startAgent(
+  { start, restored, channel, conversation, closers }: Start,
+  options: ServeOptions,
+): Promise<void> {
+  const isStreamed = start.features?.includes("stream") ?? false;
+  const model = (isStreamed && start.model) || { api: "openai-chat" as const, id: options.defaultModel ?? "worker" };
+  channel.configure({ controlFrames: isStreamed });
+  let brokenIds: string[] = [];
+  const endpoint = createEndpoint({
+    channel,
+    api: model.api,
+    isStreamed,
+    admit: () => conversation.admitModelCall(),
+    onBrokenCalls: (ids) => (brokenIds = ids),
+  });
+  closers.push(endpoint.close);
+
+  const agent = await options.agent({
+    system: start.system ?? "",
+    tools: [...(start.tools ?? []).filter(({ name }) => name !== SUBMIT_TOOL.name), structuredClone(SUBMIT_TOOL)],
+    files: start.files ?? {},
+    model: {
+      ...model,
+      contextWindow: start.context_window ?? 128_000,
+      maxOutputTokens: start.max_output_tokens ?? 4096,
+    },
+    endpoint,
+    callTool: ({ name, arguments: input, id }) =>
+      isBrokenCall(brokenIds, id)
+        ? Promise.resolve({ content: brokenCallResult(name), isError: true })
+        : conversation.callTool({ name, arguments: input, model_call_id: isStreamed ? id : undefined }),
+    compact: isStreamed && start.compaction ? (summarise) => conversation.compact(summarise) : undefined,
+    onSteerTaken: (steer) => conversation.steerTaken(steer),
+  });
+  if (channel.signal.aborted) {
+    await Promise.all([agent.close?.(), endpoint.close()]);
+    return;
+  }
+  closers.push(() => agent.close?.());
+  conversation.start(agent, {
+    turnCap: start.turn_cap ?? 60,
+    isTurnScoped: start.conversation_scope === "turn",
+    restored: isStreamed && start.features?.includes("resume") ? restored.splice(0) : undefined,
+  });
+}
