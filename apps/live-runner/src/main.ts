@@ -1,0 +1,49 @@
+import { createReadStream, createWriteStream, fstatSync } from "node:fs";
+import { Socket } from "node:net";
+import { Writable } from "node:stream";
+import { PI_AI_VERSION } from "@earendil-works/pi-ai/utils/version";
+import type { Transport } from "@fairlead/frame-codec";
+import { streamTransport } from "@fairlead/frame-codec/node";
+import { piAgent } from "@fairlead/live-session/pi";
+import { listenForHost, type ServeOptions, serveSession } from "@fairlead/live-session/runner";
+import { AGENT_MODULES } from "./agent-modules.ts";
+import { FRAMES_IN, FRAMES_OUT } from "./descriptors.ts";
+
+/** Resolves when the session is over and its last frame is written. */
+export async function main({ listen, lingerMs }: { listen: string | undefined; lingerMs: number }): Promise<void> {
+  // A host that has stopped reading our diagnostics has not ended the session.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  const modules = Object.entries(AGENT_MODULES).map(
+    ([specifier, name]) => [specifier, new URL(`modules/${name}.js`, import.meta.url).href] as const,
+  );
+  const options: ServeOptions = {
+    agent: piAgent({ fallbackModules: Object.fromEntries(modules) }),
+    defaultModel: process.env.PI_AGENT_MODEL || undefined,
+    hello: { pi_version: PI_AI_VERSION },
+    onError: (error) => console.error(`fairlead-live-runner: ${error.message}`),
+  };
+  if (listen !== undefined) return listenForHost({ ...options, path: listen, lingerMs });
+
+  const dir = process.env.WMO_LIVE_OUTBOX;
+  if (!dir) return serveSession(frameTransport(), options);
+  const { openOutboxTransport } = await import("@fairlead/durable-outbox/directory");
+  const outbox = await openOutboxTransport({ dir, transport: frameTransport({ survivesReader: true }) });
+  return serveSession(outbox, { ...options, firstRequestId: outbox.lastRequestId + 1 });
+}
+
+/** With an outbox the host can read the disk instead, so the loss of its stream ends nothing. */
+function frameTransport({ survivesReader = false } = {}): Transport {
+  const isPipe = (fd: number): boolean => fstatSync(fd).isFIFO() || fstatSync(fd).isSocket();
+  const readable = isPipe(FRAMES_IN)
+    ? new Socket({ fd: FRAMES_IN, writable: false })
+    : createReadStream("", { fd: FRAMES_IN });
+  const writable = isPipe(FRAMES_OUT)
+    ? new Socket({ fd: FRAMES_OUT, readable: false })
+    : createWriteStream("", { fd: FRAMES_OUT });
+  if (!survivesReader) return streamTransport({ readable, writable }, { framing: "base64-lines" });
+  writable.on("error", () => {});
+  const forgiving = new Writable({
+    write: (chunk: Buffer, _encoding, done) => void writable.write(chunk, () => done()),
+  });
+  return streamTransport({ readable, writable: forgiving }, { framing: "base64-lines" });
+}

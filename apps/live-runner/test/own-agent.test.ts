@@ -1,0 +1,98 @@
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { tempDir, until } from "@fairlead/testkit";
+import { expect, test } from "vitest";
+import { piSources } from "./support/pi-sources.ts";
+import { RUNNER, says, startRunner } from "./support/plain-host.ts";
+
+const agent = (prompt: string, top = "") => ({
+  "src/agent.ts": `${top}
+    export class Agent {
+      constructor(private options) {}
+      async prompt(text: string) { const { initialState: { model, tools }, getApiKey } = this.options; ${prompt} }
+      steer() {} abort() {} subscribe() {}
+    }`,
+});
+
+test("nothing that agent code or its children print or read can touch a frame", async () => {
+  const host = startRunner();
+  const noise = `process.stdout.write("a"); console.dir("b"); writeSync(1, "c");
+    execSync("printf d; cat; (echo e >&3) 2>/dev/null; true", { stdio: "inherit" });`;
+  await host.start({
+    files: agent(noise, `import { writeSync } from "node:fs"; import { execSync } from "node:child_process"; ${noise}`),
+  });
+  await host.prompt("m1");
+  expect(await host.next()).toMatchObject({ reason: "completed" });
+  expect(host.junk).toEqual([]);
+  await until(() => host.stderr().split("a'b'\ncd").length === 3);
+});
+
+test("the agent's port wants its token and a known route", async () => {
+  const host = startRunner();
+  await host.start({
+    files: agent(`
+      const post = (key) => fetch(model.baseUrl + "/chat/completions", { method: "POST", headers: { authorization: "Bearer " + key }, body: JSON.stringify({ messages: [] }) });
+      const refused = [await post("wrong"), await fetch(model.baseUrl + "/other", { headers: { authorization: "Bearer " + getApiKey() } })];
+      const failed = await post(getApiKey());
+      await tools[0].execute("id", { command: JSON.stringify([model.provider, model.api, ...[...refused, failed].map((r) => r.status)]) });`),
+  });
+  await host.prompt("m1");
+  host.send({ type: "llm_response", req_id: (await host.next("llm_request")).req_id, error: "down" });
+  expect(JSON.parse((await host.tool("")).arguments.command)).toEqual(["link", "openai-completions", 401, 404, 502]);
+});
+
+test("an agent that throws fails the run, and one that ignores abort still ends it", async () => {
+  const host = startRunner();
+  await host.start({ files: agent(`if (text === "throw") throw new Error("broken"); await new Promise(() => {});`) });
+  await host.prompt("m1", "throw");
+  expect(await host.next()).toMatchObject({ reason: "error", error: "broken" });
+  await host.prompt("m2");
+  host.send({ type: "abort" });
+  expect(await host.next()).toMatchObject({ reason: "aborted" });
+});
+
+test.each([
+  ["export class Agent { prompt() {} abort() {} subscribe() {} }", "steer"],
+  ["export const other = 1;", "class named Agent"],
+  ["export class {", "src/agent.ts could not be loaded"],
+  ['import "absent-package";', "absent-package"],
+])("%s is an episode_error, and the runner lives", async (source, note) => {
+  const host = startRunner();
+  expect(await host.start({ files: { "src/agent.ts": source } })).toEqual({
+    type: "episode_error",
+    note: expect.stringContaining(note),
+  });
+  await host.sync();
+});
+
+test.each(["../out.txt", "src/../../out.txt", "../live-other/out.txt", "ABSOLUTE", "link/out.txt"])(
+  "%s does not land outside",
+  async (path) => {
+    const [cwd, outside] = [tempDir(), tempDir()];
+    mkdirSync(join(cwd, "live"));
+    symlinkSync(outside, join(cwd, "live/link"));
+    const files = { ...agent(""), [path.replace("ABSOLUTE", join(outside, "out.txt"))]: "x" };
+    expect((await startRunner({ cwd }).start({ files })).type).toBe("episode_error");
+    expect([readdirSync(cwd), readdirSync(outside)]).toEqual([["live"], []]);
+  },
+);
+
+test("a link in a file's place is replaced, not written through", async () => {
+  const cwd = tempDir();
+  mkdirSync(join(cwd, "live"));
+  writeFileSync(join(cwd, "precious"), "kept");
+  symlinkSync("../precious", join(cwd, "live/note.txt"));
+  expect((await startRunner({ cwd }).start({ files: { "note.txt": "new" } })).status).toBe("idle");
+  expect(["precious", "live/note.txt"].map((name) => readFileSync(join(cwd, name), "utf8"))).toEqual(["kept", "new"]);
+});
+
+test("a copy of dist alone runs a host's pi", async () => {
+  const copy = tempDir();
+  cpSync(dirname(RUNNER), copy, { recursive: true });
+  const host = startRunner({ bin: join(copy, "bin.js") });
+  await host.start({ files: piSources("pi-agent-core-0.80") });
+  await host.prompt("m1");
+  await host.model(says("ok"));
+  expect(await host.next()).toMatchObject({ reason: "completed" });
+  expect(existsSync(join(host.cwd, "live/src/agent-loop.ts"))).toBe(true);
+});
