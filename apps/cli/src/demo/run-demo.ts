@@ -1,0 +1,69 @@
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { EventPrinter, runTask } from "@fairlead/cli-kit/session";
+import type { SessionEvent } from "@fairlead/live-session/host";
+import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
+import { spawnChild } from "@fairlead/sandbox";
+import { codingRecipe } from "../coding-recipe.ts";
+import { demoScript, TEST_COMMAND } from "./script.ts";
+
+const KEY_VARIABLE = "FAIRLEAD_DEMO_KEY";
+const DUMMY_KEY = "dummy-key-of-the-demo";
+
+/** An ordinary `run`, in a scratch copy of a project, against a scripted model. Gives the exit status. */
+export async function runDemo({ json }: { json?: boolean }): Promise<number> {
+  const stream = json ? process.stderr : process.stdout;
+  const narrator = new EventPrinter({ stream });
+  const say = (text: string): void => narrator.line(text, "bold");
+  const scratch = mkdtempSync(join(tmpdir(), "fairlead-demo-"));
+  using _removal = { [Symbol.dispose]: () => rmSync(scratch, { recursive: true, force: true }) };
+  const project = join(scratch, "project");
+  cpSync(join(import.meta.dirname, "demo-project"), project, { recursive: true });
+  process.env.PATH = [dirname(process.execPath), process.env.PATH].join(delimiter);
+  process.env[KEY_VARIABLE] = DUMMY_KEY;
+  await using model = await startScriptedModel({ script: demoScript, apiKey: DUMMY_KEY });
+
+  say("The model in this demo is a scripted stand-in, served over HTTP on loopback. It needs no key and no network.");
+  say("All else is real: the pi agent in its runner process, the bridge, the journal and the tools.");
+  if (await testsPass(project))
+    throw new Error("The demo's test was expected to fail before the repair, and it passes");
+  say(`Before: the project's test fails.\n`);
+
+  let runnerPid: number | undefined;
+  let turns = 0;
+  const onEvent = (event: SessionEvent): void => {
+    if (event.type === "runner_started") runnerPid = event.pid;
+    if (event.type === "result") turns = event.turns;
+    if (event.type !== "tool_call" || event.name !== "edit" || runnerPid === undefined) return;
+    say(`Killing the runner (pid ${runnerPid}) with SIGKILL, in the middle of that edit.`);
+    process.kill(runnerPid, "SIGKILL");
+  };
+  const flags = {
+    model: "openai/scripted-stand-in",
+    baseUrl: model.baseUrl,
+    apiKeyEnv: KEY_VARIABLE,
+    cwd: project,
+    state: join(scratch, "state"),
+    session: "demo",
+    json,
+  };
+  const status = await runTask("A test in this project fails. Find out why, and fix it.", flags, codingRecipe, {
+    onEvent,
+    progress: stream,
+  });
+  if (status !== 0) return status;
+
+  if (!(await testsPass(project))) throw new Error("The demo's test still fails after the repair");
+  say(
+    `\nAfter: the project's test passes. Its ${turns} turns took ${model.requests.length} model calls, in spite of the kill.`,
+  );
+  say('With a real model: npm start -- run "TASK" --model openai/ID');
+  return 0;
+}
+
+async function testsPass(cwd: string): Promise<boolean> {
+  const { code } = await spawnChild("/bin/sh", ["-c", TEST_COMMAND], { cwd, stdio: ["ignore", "ignore", "ignore"] })
+    .exited;
+  return code === 0;
+}

@@ -1,0 +1,30 @@
+import { createProgram, runProgram } from "@fairlead/cli-kit";
+import manifest from "../package.json" with { type: "json" };
+import { addChat } from "./commands/chat.ts";
+import { addDemo } from "./commands/demo.ts";
+import { addLog } from "./commands/log.ts";
+import { addResume } from "./commands/resume.ts";
+import { addRun } from "./commands/run.ts";
+import { addSessions } from "./commands/sessions.ts";
+
+interface MountedApp {
+  summary: string;
+  /** The app parses its own arguments, and gives the exit status. */
+  load(): Promise<{ main(args: string[]): Promise<number> }>;
+}
+
+/** Apps that are also commands of their own. Each is loaded only when it is asked for. */
+const MOUNTED: Record<string, MountedApp> = {};
+
+export async function main(args: string[]): Promise<number> {
+  const [first = "", ...rest] = args;
+  const app = Object.hasOwn(MOUNTED, first) ? MOUNTED[first] : undefined;
+  if (app) return (await app.load()).main(rest);
+
+  const program = createProgram("fairlead")
+    .description("Runs an agent in a sandbox, with the key on the host and a journal that survives any crash.")
+    .version(manifest.version);
+  for (const add of [addRun, addChat, addResume, addSessions, addLog, addDemo]) add(program);
+  for (const [name, { summary }] of Object.entries(MOUNTED)) program.command(name).description(summary);
+  return runProgram(program, args);
+}

@@ -1,0 +1,30 @@
+import { Command, CommanderError } from "commander";
+import { oneLine } from "./terminal/safe-text.ts";
+
+/** The user asked for something that cannot be done as asked. The message names the cause and the fix. */
+export class UsageError extends Error {
+  override readonly name = "UsageError";
+}
+
+/** Subcommands made with `.command()` inherit its one-line errors. */
+export function createProgram(name: string): Command {
+  return new Command(name).exitOverride().configureOutput({
+    outputError: (text, write) => write(`fairlead: ${oneLine(text.replace(/^error: /, ""))}; see --help\n`),
+  });
+}
+
+/** Runs the chosen action and gives the exit status: what it left in `process.exitCode`, 2 for misuse, 1 for a failure. */
+export async function runProgram(program: Command, args: readonly string[]): Promise<number> {
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return Number(process.exitCode ?? 0);
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    console.error(process.env.FAIRLEAD_DEBUG ? error : `fairlead: ${describeError(error)}`);
+    return error instanceof UsageError ? 2 : 1;
+  }
+}
+
+export function describeError(error: unknown): string {
+  return oneLine(error instanceof Error ? error.message : String(error));
+}

@@ -1,0 +1,8 @@
+export { addOutputFlags, addSessionFlags, type SessionFlags } from "./session/flags.ts";
+export { type CliSession, type SessionRecipe, startSession } from "./session/start.ts";
+export { addStateFlag, openState, type State } from "./session/state.ts";
+export { type SavedSession, savedSession } from "./session/saved.ts";
+export { EventPrinter } from "./terminal/event-printer.ts";
+export { onInterrupt, onTerminate } from "./terminal/signals.ts";
+export { LineInput } from "./terminal/line-input.ts";
+export { exitStatus, printResult, runTask } from "./session/run-task.ts";

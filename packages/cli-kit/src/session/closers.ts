@@ -1,0 +1,26 @@
+/** Closes what it owns, last first. It stands in for `AsyncDisposableStack`, which Node 22 lacks. */
+export class Closers implements AsyncDisposable {
+  #owned: AsyncDisposable[] = [];
+
+  own<Resource extends AsyncDisposable>(resource: Resource): Resource {
+    this.#owned.push(resource);
+    return resource;
+  }
+
+  /** Gives up ownership, to the function that is returned. */
+  handOver(): () => Promise<void> {
+    const heir = new Closers();
+    heir.#owned = this.#owned.splice(0);
+    return () => heir[Symbol.asyncDispose]();
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    const last = this.#owned.pop();
+    if (!last) return;
+    try {
+      await last[Symbol.asyncDispose]();
+    } finally {
+      await this[Symbol.asyncDispose]();
+    }
+  }
+}

@@ -1,0 +1,122 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { z } from "zod";
+import { collect, positiveInteger, positiveNumber } from "../flag-values.ts";
+import { addEndpointFlags } from "../model/endpoint.ts";
+import { addStateFlag } from "./state.ts";
+
+const THINKING = ["off", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
+const ISOLATION = ["auto", "required", "off"] as const;
+const TRANSPORTS = ["stdio", "socket"] as const;
+
+/** The flags that a session remembers, so that `resume` needs none of them again. This is a stored format. */
+export const lastingFlagsSchema = z
+  .object({
+    model: z.string(),
+    baseUrl: z.string(),
+    apiKeyEnv: z.string(),
+    header: z.array(z.string()),
+    cwd: z.string(),
+    system: z.string(),
+    contextWindow: z.number(),
+    maxOutputTokens: z.number(),
+    thinking: z.enum(THINKING),
+    images: z.boolean(),
+    price: z.object({
+      input: z.number(),
+      output: z.number(),
+      cacheRead: z.number().optional(),
+      cacheWrite: z.number().optional(),
+    }),
+    maxTurns: z.number(),
+    maxToolCalls: z.number(),
+    maxTime: z.number(),
+    maxCost: z.number(),
+    maxTotalTokens: z.number(),
+    maxAttempts: z.number(),
+    ask: z.boolean(),
+    isolation: z.enum(ISOLATION),
+    network: z.boolean(),
+    allowRead: z.array(z.string()),
+    allowWrite: z.array(z.string()),
+    passEnv: z.array(z.string()),
+    runner: z.string(),
+    transport: z.enum(TRANSPORTS),
+  })
+  .partial();
+
+export type LastingFlags = z.infer<typeof lastingFlagsSchema>;
+
+export interface SessionFlags extends LastingFlags {
+  state?: string;
+  session?: string;
+  systemFile?: string;
+  record?: string;
+  replay?: string;
+  json?: boolean;
+}
+
+/** None has a default here: a flag that is absent must leave a resumed session's own value in force. */
+export function addSessionFlags(command: Command): Command {
+  addEndpointFlags(command.optionsGroup("Model:"))
+    .option("--system <text>", "the system prompt")
+    .addOption(new Option("--system-file <file>", "the system prompt, from a file").conflicts("system"))
+    .option("--context-window <tokens>", "default: the catalogue's, or 128000", positiveInteger)
+    .option(
+      "--max-output-tokens <tokens>",
+      "for one reply; default: the catalogue's up to 32000, or 8192",
+      positiveInteger,
+    )
+    .addOption(new Option("--thinking <level>", "how hard the model thinks").choices(THINKING))
+    .option("--images", "the model takes images; the catalogue says so for known models")
+    .option(
+      "--price <in,out[,read[,write]]>",
+      "dollars a million tokens: input, output, cache read, cache write",
+      parsePrice,
+    )
+    .option("--record <file>", "save each model call")
+    .addOption(new Option("--replay <file>", "answer from a recording, with no key or network").conflicts("record"));
+  command
+    .optionsGroup("Limits:")
+    .option("--max-turns <n>", "model calls in one run (default 2500)", positiveInteger)
+    .option("--max-tool-calls <n>", "tool calls in one run (default 25000)", positiveInteger)
+    .option("--max-time <seconds>", "time for one run", positiveNumber)
+    .option("--max-cost <dollars>", "cost of the whole session", positiveNumber)
+    .option("--max-total-tokens <n>", "tokens of the whole session", positiveInteger)
+    .option("--max-attempts <n>", "attempts at one model call (default 6)", positiveInteger)
+    .option("--ask", "ask before each tool call")
+    .option("--no-ask", "stop asking, in a resumed session");
+  command
+    .optionsGroup("Sandbox:")
+    .option("--cwd <dir>", "the workspace (default: this folder)")
+    .addOption(new Option("--isolation <mode>", "default: auto, which isolates where it can").choices(ISOLATION))
+    .option("--network", "let commands use the network")
+    .option("--no-network", "take that back, in a resumed session")
+    .option("--allow-read <path>", "let commands read this too; may be repeated", collect)
+    .option("--allow-write <path>", "let commands change this too; may be repeated", collect)
+    .option("--pass-env <name>", "hand this variable to commands; may be repeated", collect)
+    .option("--runner <command>", 'a shell command that starts the runner, such as "ssh box fairlead-live-runner"')
+    .addOption(
+      new Option("--transport <kind>", "to the built-in runner; a socket can be reattached")
+        .choices(TRANSPORTS)
+        .conflicts("runner"),
+    );
+  return addStateFlag(command.optionsGroup("Options:"));
+}
+
+export function addOutputFlags(command: Command): Command {
+  return command.option("--json", "print one JSON event a line");
+}
+
+function parsePrice(text: string): LastingFlags["price"] {
+  const rates = text.split(",").map((part) => (part.trim() === "" ? Number.NaN : Number(part)));
+  const [input, output, cacheRead, cacheWrite] = rates;
+  if (
+    input === undefined ||
+    output === undefined ||
+    rates.length > 4 ||
+    !rates.every((rate) => Number.isFinite(rate) && rate >= 0)
+  ) {
+    throw new InvalidArgumentError("Give two to four numbers, such as 3,15,0.3,3.75");
+  }
+  return { input, output, cacheRead, cacheWrite };
+}

@@ -1,0 +1,102 @@
+import type { RunResult, Session, SessionEvent } from "@fairlead/live-session/host";
+import { describeError, UsageError } from "../program.ts";
+import { EventPrinter } from "../terminal/event-printer.ts";
+import { LineInput } from "../terminal/line-input.ts";
+import { jsonLine, safeText } from "../terminal/safe-text.ts";
+import { onInterrupt, onTerminate } from "../terminal/signals.ts";
+import type { SessionFlags } from "./flags.ts";
+import { type SessionRecipe, startSession } from "./start.ts";
+
+/** Past this much unread output, live deltas are left out; the events that hold their whole text never are. */
+const MAX_UNREAD_BYTES = 16 * 2 ** 20;
+
+/**
+ * Sends `task`, or with none goes on with what the session was doing, and gives the exit status. Progress goes to
+ * stderr and the answer to stdout. Ctrl-C aborts the run; a second one, or SIGTERM, leaves it to be resumed.
+ */
+export async function runTask(
+  task: string | undefined,
+  flags: SessionFlags,
+  recipe: SessionRecipe,
+  watch: { onEvent?(event: SessionEvent): void; progress?: NodeJS.WriteStream } = {},
+): Promise<number> {
+  const { progress = process.stderr } = watch;
+  const leave = new AbortController();
+  let session: Session | undefined;
+  let isAborting = false;
+  const interrupt = (): void => {
+    if (isAborting || !session) return leave.abort();
+    isAborting = true;
+    void session.abort();
+  };
+  using _interrupts = onInterrupt(interrupt);
+  using _terminations = onTerminate(() => leave.abort());
+  using input = new LineInput({ output: progress, onInterrupt: interrupt });
+  const printer = new EventPrinter({ stream: progress, write: input.write });
+  let lastText = "";
+  const show = (event: SessionEvent): void => {
+    if (event.type === "model_reply") lastText = event.text;
+    if (event.type === "result") return;
+    if (flags.json && event.type === "warning") printer.print(event);
+    if (!flags.json) return printer.print(event);
+    const isLive = event.type.endsWith("_delta") || event.type === "tool_output";
+    if (!isLive || process.stdout.writableLength < MAX_UNREAD_BYTES) process.stdout.write(jsonLine(event));
+  };
+
+  const onEvent = (event: SessionEvent): void => {
+    show(event);
+    watch.onEvent?.(event);
+  };
+
+  let result: RunResult;
+  try {
+    if (task?.trim() === "") throw new UsageError("The task is empty: say what the agent should do");
+    await using started = await startSession(flags, recipe, { onEvent, approve: input.approve, signal: leave.signal });
+    session = started.session;
+    if (task !== undefined) await session.send(task);
+    result =
+      (await session.wait({ signal: leave.signal })) ?? failed("error", "The session has no message yet: give it one");
+  } catch (error) {
+    if (!leave.signal.aborted) {
+      if (flags.json) process.stdout.write(jsonLine({ type: "result", ...failed("error", describeError(error)) }));
+      throw error;
+    }
+    result = failed(
+      "aborted",
+      session ? `Stopped. Go on with: fairlead resume ${session.name}` : "Stopped before the session began",
+    );
+  }
+  printResult(result, { json: flags.json, printer, isAnswerShown: progress.isTTY && lastText === result.answer });
+  return exitStatus(result);
+}
+
+export function printResult(
+  result: RunResult,
+  options: { json?: boolean; printer?: EventPrinter; isAnswerShown?: boolean },
+): void {
+  const { json, printer = new EventPrinter({ stream: process.stderr }), isAnswerShown = false } = options;
+  if (json) {
+    if (result.error !== undefined) console.error(`fairlead: ${describeError(result.error)}`);
+    process.stdout.write(jsonLine({ type: "result", at: Date.now(), ...result }));
+    return;
+  }
+  const { isTTY } = process.stdout;
+  if (result.answer && !(isTTY && isAnswerShown))
+    process.stdout.write(`${safeText(result.answer).replace(/\n$/, "")}\n`);
+  printer.result(result);
+}
+
+export function exitStatus({ reason }: RunResult): number {
+  if (reason === "completed") return 0;
+  return reason === "aborted" ? 130 : 1;
+}
+
+function failed(reason: "aborted" | "error", error: string): RunResult {
+  return {
+    reason,
+    answer: "",
+    error,
+    turns: 0,
+    usage: { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 },
+  };
+}

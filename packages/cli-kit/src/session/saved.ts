@@ -1,0 +1,64 @@
+import { resolve } from "node:path";
+import { z } from "zod";
+import { readTextFile } from "../flag-values.ts";
+import { UsageError } from "../program.ts";
+import { type LastingFlags, lastingFlagsSchema, type SessionFlags } from "./flags.ts";
+
+const SECRET_NAME = /auth|key|token|secret|cookie|sig|pass|credential/i;
+
+/** What the apps keep in a session's metadata. */
+const savedSchema = z.object({
+  /** The command that made the session, which knows how to rebuild its tools. */
+  app: z.string(),
+  /** That command's own settings. */
+  settings: z.record(z.string(), z.unknown()).optional(),
+  flags: lastingFlagsSchema,
+  /** Flags that were not stored, since they looked like secrets. */
+  withheld: z.array(z.enum(["header", "baseUrl"])).default([]),
+});
+export type SavedSession = z.infer<typeof savedSchema>;
+
+export function savedSession(name: string, metadata: unknown): SavedSession {
+  const parsed = savedSchema.safeParse(metadata);
+  if (parsed.success) return parsed.data;
+  throw new UsageError(`Session "${name}" was not made by this command: resume it from the program that made it`);
+}
+
+/** The flags in force: those given now, over those that the session had. Paths become absolute. */
+export function mergeFlags(given: SessionFlags, saved: SavedSession | undefined): LastingFlags & { cwd: string } {
+  for (const name of saved?.withheld ?? []) {
+    if (given[name] !== undefined) continue;
+    const flag = name === "header" ? "--header" : "--base-url";
+    throw new UsageError(`This session's ${flag} may hold a secret, so it was not stored: give it again`);
+  }
+  const fresh = lastingFlagsSchema.parse(given);
+  if (given.systemFile !== undefined) fresh.system = readTextFile(given.systemFile, "--system-file");
+  const flags = { ...carriedOver(fresh, saved?.flags ?? {}), ...fresh };
+  const absolute = (paths: string[] | undefined): string[] | undefined => paths?.map((path) => resolve(path));
+  return {
+    ...flags,
+    cwd: resolve(flags.cwd ?? "."),
+    allowRead: absolute(flags.allowRead),
+    allowWrite: absolute(flags.allowWrite),
+  };
+}
+
+/** Another model drops what described the old one, and another API its address too, lest the wrong key go there. */
+function carriedOver(fresh: LastingFlags, old: LastingFlags): LastingFlags {
+  if (fresh.model === undefined || fresh.model === old.model) return old;
+  const { contextWindow: _window, maxOutputTokens: _output, price: _price, images: _images, ...general } = old;
+  const maker = (model = ""): string | undefined => /^[a-z]*/.exec(model)?.[0];
+  if (maker(fresh.model) === maker(old.model)) return general;
+  const { baseUrl: _url, apiKeyEnv: _variable, header: _header, ...rest } = general;
+  return rest;
+}
+
+export function toSaved(app: string, settings: SavedSession["settings"], flags: LastingFlags): SavedSession {
+  const saved: SavedSession = { app, settings, flags: { ...flags }, withheld: [] };
+  const queryNames = [...(URL.parse(flags.baseUrl ?? "")?.searchParams.keys() ?? [])];
+  if (queryNames.some((name) => SECRET_NAME.test(name))) saved.withheld.push("baseUrl");
+  if (flags.header?.some((header) => SECRET_NAME.test(header) || /:\s*(bearer|basic) /i.test(header)))
+    saved.withheld.push("header");
+  for (const name of saved.withheld) delete saved.flags[name];
+  return saved;
+}

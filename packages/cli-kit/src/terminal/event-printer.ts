@@ -1,0 +1,148 @@
+import { styleText } from "node:util";
+import type { RunResult, SessionEvent } from "@fairlead/live-session/host";
+import { oneLine, safeText } from "./safe-text.ts";
+
+type Style = Parameters<typeof styleText>[0];
+
+const SHOWN_LINES = 20;
+const SHOWN_CHARS = 4000;
+const SHOWN_ARGUMENT_CHARS = 400;
+
+export interface PrinterOptions {
+  /** Decides whether there is colour. */
+  stream: NodeJS.WriteStream;
+  write?(text: string): void;
+  /** For a log, where the user has not just typed them. */
+  showsUserMessages?: boolean;
+}
+
+/** Shows a session's events to a person. Everything from a model, a tool or a runner is shown as plain text. */
+export class EventPrinter {
+  readonly #options: PrinterOptions;
+  /** What the unfinished line on the screen holds. */
+  #openLine: string | undefined;
+  #hasStreamedText = false;
+  /** How much of each running call's output has been shown. */
+  readonly #shown = new Map<string, { lines: number; chars: number; isCut: boolean }>();
+
+  constructor(options: PrinterOptions) {
+    this.#options = options;
+  }
+
+  readonly print = (event: SessionEvent): void => {
+    switch (event.type) {
+      case "session_opened":
+        return this.line(`Session ${oneLine(event.name)}, with ${oneLine(event.model)}`, "dim");
+      case "runner_started":
+        return event.isRestart ? this.line("A new runner goes on from the journal.", "yellow") : undefined;
+      case "runner_lost":
+        return this.line(`The runner was lost. ${oneLine(event.message)}`, "yellow");
+      case "runner_reattached":
+        return this.line("The connection to the runner was lost, and is back.", "yellow");
+      case "user_message":
+        return this.#options.showsUserMessages ? this.line(`> ${safeText(event.text)}`, "bold") : undefined;
+      case "reasoning_delta":
+        return this.#stream("reasoning", event.text, "dim");
+      case "text_delta":
+        this.#hasStreamedText = true;
+        return this.#stream("text", event.text);
+      case "model_reply":
+        if (event.isCompaction) this.line("The older part of the conversation was summarised.", "dim");
+        else if (!this.#hasStreamedText) this.#stream("text", event.text);
+        this.#hasStreamedText = false;
+        return this.#endLine();
+      case "model_failed":
+        this.#hasStreamedText = false;
+        if (event.retryInMs === undefined) return this.#endLine();
+        return this.line(
+          `${oneLine(event.message)} (attempt ${event.attempt}; trying again in ${(event.retryInMs / 1000).toFixed(1)} s)`,
+          "yellow",
+        );
+      case "tool_call":
+        return this.line(
+          `${event.parentCallId ? "  " : ""}● ${oneLine(event.name)} ${describeArguments(event.arguments)}`,
+          "cyan",
+        );
+      case "tool_output":
+        return this.#toolOutput(event.callId, event.text);
+      case "tool_result":
+        if (!this.#shown.has(event.callId))
+          this.#toolOutput(event.callId, event.content, event.isError ? "red" : "dim");
+        else if (event.isError)
+          this.line(
+            `  ${oneLine(event.content.trimEnd().split("\n").at(-1) ?? "").slice(0, SHOWN_ARGUMENT_CHARS)}`,
+            "red",
+          );
+        this.#shown.delete(event.callId);
+        return this.#endLine();
+      case "warning":
+        return this.line(`Warning: ${oneLine(event.message)}`, "yellow");
+      case "result":
+        return this.result(event);
+    }
+  };
+
+  result({ reason, error, turns, usage, clearedMessages = [] }: RunResult): void {
+    for (const { text } of clearedMessages) this.line(`Not sent to the model: ${oneLine(text)}`, "yellow");
+    const input = usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
+    const facts = [
+      `${turns} ${turns === 1 ? "turn" : "turns"}`,
+      `${input} tokens in${usage.cacheReadTokens > 0 ? ` (${usage.cacheReadTokens} cached)` : ""}, ${usage.outputTokens} out`,
+      ...(usage.cost === undefined ? [] : [`$${usage.cost.toFixed(4)}`]),
+    ];
+    if (reason !== "error" || turns > 0) this.line(`${reason.replace("_", " ")}: ${facts.join(", ")}`, "dim");
+    if (error !== undefined) this.line(`fairlead: ${oneLine(error)}`, "red");
+  }
+
+  /** `text` must already be safe. */
+  line(text: string, style?: Style): void {
+    this.#endLine();
+    this.#write(text, style);
+    this.#write("\n");
+  }
+
+  #toolOutput(callId: string, text: string, style: Style = "dim"): void {
+    const shown = this.#shown.get(callId) ?? { lines: 0, chars: 0, isCut: false };
+    this.#shown.set(callId, shown);
+    if (shown.isCut) return;
+    for (const piece of text.slice(0, SHOWN_CHARS + 1).match(/[^\n]*\n|[^\n]+/g) ?? []) {
+      const room = SHOWN_CHARS - shown.chars;
+      if (shown.lines < SHOWN_LINES)
+        this.#stream(callId, (this.#openLine === callId ? "" : "  ") + piece.slice(0, room), style);
+      shown.isCut = shown.lines >= SHOWN_LINES || piece.length > room;
+      if (shown.isCut) return this.line("  …", "dim");
+      shown.chars += piece.length;
+      if (piece.endsWith("\n")) shown.lines++;
+    }
+  }
+
+  #stream(kind: string, text: string, style?: Style): void {
+    if (text === "") return;
+    if (this.#openLine !== kind) this.#endLine();
+    this.#write(safeText(text), style);
+    this.#openLine = text.endsWith("\n") ? undefined : kind;
+  }
+
+  #endLine(): void {
+    if (this.#openLine !== undefined) this.#write("\n");
+    this.#openLine = undefined;
+  }
+
+  #write(text: string, style?: Style): void {
+    const { stream, write } = this.#options;
+    const styled = style ? styleText(style, text, { stream }) : text;
+    if (write) write(styled);
+    else stream.write(styled);
+  }
+}
+
+function describeArguments(input: Record<string, unknown>): string {
+  const values = Object.values(input);
+  const text = oneLine(
+    (values.length === 1 && typeof values[0] === "string" ? values[0] : JSON.stringify(input)).slice(
+      0,
+      2 * SHOWN_ARGUMENT_CHARS,
+    ),
+  );
+  return text.length > SHOWN_ARGUMENT_CHARS ? `${text.slice(0, SHOWN_ARGUMENT_CHARS)}…` : text;
+}
