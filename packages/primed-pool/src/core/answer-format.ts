@@ -1,0 +1,75 @@
+import { Validator } from "@cfworker/json-schema";
+import { z } from "zod";
+import { DecisionError, messageOf } from "../errors.ts";
+import type { JsonSchema } from "../runtime.ts";
+import type { DecisionRequest } from "../types.ts";
+
+export interface AnswerFormat {
+  jsonSchema: JsonSchema;
+  /** Follows the input, so that decisions with different schemas share one cached prefix. */
+  request: string;
+  parse(content: string): Promise<unknown>;
+}
+
+type Check = (value: unknown) => Promise<{ value: unknown } | { problem: string }>;
+
+const formats = new WeakMap<object, AnswerFormat>();
+
+export function answerFormat({ schema, outputSchema }: DecisionRequest): AnswerFormat | undefined {
+  const source = schema ?? outputSchema;
+  if (!source) return undefined;
+  try {
+    if (schema && outputSchema) throw new Error("give either schema or outputSchema");
+    const format = formats.get(source) ?? (schema ? fromZod(schema) : fromJsonSchema(outputSchema));
+    formats.set(source, format);
+    return format;
+  } catch (cause) {
+    const message = `The answer's schema cannot be used: ${messageOf(cause)}`;
+    throw new DecisionError("invalid_argument", message, { cause, dispatch: "not_dispatched" });
+  }
+}
+
+function fromZod(schema: z.ZodType): AnswerFormat {
+  return createFormat(z.toJSONSchema(schema, { io: "input", override: closeObject }), async (value) => {
+    const result = await schema.safeParseAsync(value);
+    if (result.success) return { value: result.data };
+    return { problem: result.error.issues.map((issue) => `/${issue.path.join("/")}: ${issue.message}`).join("; ") };
+  });
+}
+
+/** zod drops unknown properties, so there is no point in the model writing any. Strict providers require this too. */
+function closeObject({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+  if (jsonSchema.type === "object") jsonSchema.additionalProperties ??= false;
+}
+
+function fromJsonSchema(given: unknown): AnswerFormat {
+  const schema = z.record(z.string(), z.json()).parse(given);
+  const validator = new Validator(structuredClone(schema), "2020-12", true);
+  return createFormat(schema, async (value) => {
+    const last = validator.validate(value).errors.at(-1);
+    return last ? { problem: `${last.instanceLocation.slice(1) || "/"}: ${last.error}` } : { value };
+  });
+}
+
+function createFormat({ $schema: _dialect, ...jsonSchema }: JsonSchema, check: Check): AnswerFormat {
+  return {
+    jsonSchema,
+    request: `\n\nAnswer with only a JSON value that fits this JSON Schema:\n${JSON.stringify(jsonSchema)}`,
+    async parse(content) {
+      let value: unknown;
+      try {
+        value = JSON.parse(withoutFence(content.trim()));
+      } catch (cause) {
+        throw new DecisionError("invalid_answer", "The answer is not JSON.", { cause, content, retryable: true });
+      }
+      const result = await check(value).catch((thrown: unknown) => ({ problem: messageOf(thrown) }));
+      if ("value" in result) return result.value;
+      const message = `The answer does not fit the schema: ${result.problem}`;
+      throw new DecisionError("invalid_answer", message, { content, retryable: true });
+    },
+  };
+}
+
+function withoutFence(text: string): string {
+  return /^```(?:json)?([\s\S]*)```$/i.exec(text)?.[1] ?? text;
+}

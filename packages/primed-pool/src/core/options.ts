@@ -1,0 +1,74 @@
+import { z } from "zod";
+import { DecisionError } from "../errors.ts";
+import type { Runtime } from "../runtime.ts";
+import type { PoolEvent } from "../types.ts";
+
+export interface PoolOptions {
+  runtime: Runtime;
+  /** Goes before every key's own instructions. */
+  baseInstructions?: string;
+  /** Decisions in flight, and separately primers in flight. Default: the runtime's. */
+  maxConcurrent?: number;
+  /** Calls that may wait. Default 16,384. */
+  maxQueued?: number;
+  /** Calls that may wait on one key, so that one key cannot fill the queue. Default: a quarter of `maxQueued`. */
+  maxQueuedPerKey?: number;
+  /** Keys primed at once. Default 256. */
+  maxSessions?: number;
+  /** A key unused for this long is evicted. Default 30 minutes. */
+  idleMs?: number;
+  /** The default deadline of a call. Default 30 s. */
+  timeoutMs?: number;
+  /** Ends a primer that new callers keep waiting for. Default 5 minutes. */
+  primeTimeoutMs?: number;
+  /** The lifetime of the provider's cache. Default: the runtime's. */
+  cacheTtlMs?: number;
+  /** Further attempts after a failure that may pass. Default 0. */
+  retries?: number;
+  /** What it throws is ignored. */
+  onEvent?(event: PoolEvent): unknown;
+}
+
+/** Timers fire at once when given more than this. */
+export const MAX_TIMER_MS: number = 2 ** 31 - 1;
+
+const duration = z.number().positive().max(MAX_TIMER_MS);
+const count = z.int().positive();
+const callback = z.custom((value) => typeof value === "function", "expected a function");
+
+export const poolSettings = z.object({
+  runtime: callback,
+  baseInstructions: z.string().default(""),
+  maxConcurrent: count.optional(),
+  maxQueued: z.int().nonnegative().default(16_384),
+  maxQueuedPerKey: z.int().nonnegative().optional(),
+  maxSessions: count.default(256),
+  idleMs: duration.default(30 * 60_000),
+  timeoutMs: duration.default(30_000),
+  primeTimeoutMs: duration.default(5 * 60_000),
+  cacheTtlMs: z.number().positive().optional(),
+  retries: z.int().nonnegative().default(0),
+  onEvent: callback.optional(),
+});
+
+export const specShape = z.object({
+  key: z.string().min(1),
+  instructions: z.string(),
+  context: z.string().optional(),
+  hash: z.string().optional(),
+});
+
+export const waitShape = z.object({ timeoutMs: duration.optional(), signal: z.instanceof(AbortSignal).optional() });
+
+export const requestShape = waitShape.extend({
+  input: z.string().regex(/\S/, "must not be blank"),
+  retries: z.int().nonnegative().optional(),
+  onAdmission: callback.optional(),
+});
+
+export function checked<Shape extends z.ZodType>(shape: Shape, value: unknown, what: string): z.output<Shape> {
+  const result = shape.safeParse(value);
+  if (result.success) return result.data;
+  const problems = result.error.issues.map(({ path, message }) => `${[what, ...path].join(".")}: ${message}`);
+  throw new DecisionError("invalid_argument", problems.join("; "), { dispatch: "not_dispatched" });
+}

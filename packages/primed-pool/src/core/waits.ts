@@ -1,0 +1,58 @@
+import { MAX_TIMER_MS } from "./options.ts";
+
+/** Stops waiting when `signal` aborts. The work itself goes on, and its later failure is ignored. */
+export function abortable<T>(work: PromiseLike<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    else signal.addEventListener("abort", abort, { once: true });
+    const unlisten = (): void => signal.removeEventListener("abort", abort);
+    work.then(resolve, reject);
+    work.then(unlisten, unlisten);
+  });
+}
+
+/** Waits for `work` to settle, but no longer than `ms`. Resolves with whether it did. */
+export async function settlesWithin(work: Promise<unknown>, ms: number): Promise<boolean> {
+  const { promise, resolve } = Promise.withResolvers<boolean>();
+  const timer = setTimeout(resolve, Math.min(ms, MAX_TIMER_MS), false);
+  const done = (): void => resolve(true);
+  work.then(done, done);
+  return promise.finally(() => clearTimeout(timer));
+}
+
+export async function sleep(ms: number, signal: AbortSignal): Promise<void> {
+  const { promise, resolve } = Promise.withResolvers<void>();
+  const timer = setTimeout(resolve, Math.min(Math.ceil(ms), MAX_TIMER_MS));
+  return abortable(promise, signal).finally(() => clearTimeout(timer));
+}
+
+const listeners = new WeakMap<AbortSignal, Set<() => void>>();
+
+/** Like `addEventListener`, but any number of calls may share a user's signal without Node's leak warning. */
+export function onAbort(signal: AbortSignal, listener: () => void): () => void {
+  if (signal.aborted) listener();
+  const known = listeners.get(signal);
+  const group = known ?? new Set();
+  if (!known) {
+    listeners.set(signal, group);
+    signal.addEventListener("abort", () => group.forEach((each) => each()), { once: true });
+  }
+  group.add(listener);
+  return () => void group.delete(listener);
+}
+
+/** Work that nobody awaits, but that `close` must outlast. */
+export class Background {
+  readonly #tasks = new Set<Promise<unknown>>();
+
+  add(work: Promise<unknown>): void {
+    const forget = (): void => void this.#tasks.delete(task);
+    const task: Promise<void> = work.then(forget, forget);
+    this.#tasks.add(task);
+  }
+
+  async drain(): Promise<void> {
+    while (this.#tasks.size > 0) await Promise.all(this.#tasks);
+  }
+}

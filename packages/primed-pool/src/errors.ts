@@ -1,0 +1,86 @@
+export type FailureReason =
+  // The pool's own refusals
+  | "invalid_argument"
+  | "closed"
+  | "queue_full"
+  | "busy"
+  | "admission"
+  | "timeout"
+  | "aborted"
+  // The runtime and the provider
+  | "rate_limited"
+  | "auth"
+  | "unavailable"
+  | "transport"
+  | "session_lost"
+  | "prime_failed"
+  | "native_failed"
+  // The answer
+  | "violation"
+  | "invalid_answer";
+
+/** Whether this decision's input may have left the process. A primer does not count: it holds no input. */
+export type Dispatch = "not_dispatched" | "attempted";
+
+export interface FailureDetails {
+  cause?: unknown;
+  /** A runtime sets this only when it knows that a turn's input never left. */
+  dispatch?: Dispatch;
+  /** False when the provider may still be working on the turn. Default true. */
+  settled?: boolean;
+  /** The same request may succeed later. Default false. */
+  retryable?: boolean;
+  admissionId?: string;
+  /** With `rate_limited`: when the limit lifts, in epoch milliseconds. */
+  resetsAt?: number;
+  /** With `invalid_answer`: what the model said. */
+  content?: string;
+}
+
+export class DecisionError extends Error {
+  override readonly name = "DecisionError";
+  readonly reason: FailureReason;
+  /** The same as `reason`, under the name that other errors use. */
+  readonly code: FailureReason;
+  readonly dispatch: Dispatch | undefined;
+  readonly settled: boolean;
+  readonly retryable: boolean;
+  readonly admissionId: string | undefined;
+  readonly resetsAt: number | undefined;
+  readonly content: string | undefined;
+
+  constructor(reason: FailureReason, message: string, details: FailureDetails = {}) {
+    super(message, details.cause === undefined ? undefined : { cause: details.cause });
+    this.reason = reason;
+    this.code = reason;
+    this.dispatch = details.dispatch;
+    this.settled = details.settled ?? true;
+    this.retryable = details.retryable ?? false;
+    this.admissionId = details.admissionId;
+    this.resetsAt = details.resetsAt;
+    this.content = details.content;
+  }
+}
+
+/** A copy with some details replaced. One failure, of a primer say, can reach many decisions. */
+export function amend(error: DecisionError, changes: FailureDetails & { reason?: FailureReason }): DecisionError {
+  const { cause, dispatch, settled, retryable, admissionId, resetsAt, content } = error;
+  const details = { cause, dispatch, settled, retryable, admissionId, resetsAt, content, ...changes };
+  return new DecisionError(changes.reason ?? error.reason, error.message, details);
+}
+
+export function asDecisionError(thrown: unknown): DecisionError {
+  if (thrown instanceof DecisionError) return thrown;
+  return new DecisionError("native_failed", messageOf(thrown), { cause: thrown, settled: false });
+}
+
+/** Classifies a provider's HTTP status, for every runtime alike. */
+export function statusError(status: number, message: string, details: FailureDetails = {}): DecisionError {
+  if (status === 429) return new DecisionError("rate_limited", message, { ...details, retryable: true });
+  if (status === 401 || status === 403) return new DecisionError("auth", message, details);
+  return new DecisionError("native_failed", message, { ...details, retryable: status === 408 || status >= 500 });
+}
+
+export function messageOf(thrown: unknown): string {
+  return thrown instanceof Error ? thrown.message : String(thrown);
+}

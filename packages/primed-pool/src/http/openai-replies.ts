@@ -1,0 +1,69 @@
+import { z } from "zod";
+import { DecisionError } from "../errors.ts";
+import { openaiTokens, readReply, tokenCount, violation } from "../replies.ts";
+import type { Answer, Tokens } from "../runtime.ts";
+
+const cacheDetails = z.object({ cached_tokens: tokenCount, cache_write_tokens: tokenCount }).nullish();
+
+function tokens(prompt: number, output: number, details: z.output<typeof cacheDetails>): Tokens {
+  return openaiTokens({ prompt, output, cacheRead: details?.cached_tokens ?? 0, cacheWrite: details?.cache_write_tokens ?? 0 });
+}
+
+const chatUsage = z
+  .object({ prompt_tokens: tokenCount, completion_tokens: tokenCount, prompt_tokens_details: cacheDetails })
+  .transform((usage) => tokens(usage.prompt_tokens, usage.completion_tokens, usage.prompt_tokens_details));
+
+const responsesUsage = z
+  .object({ input_tokens: tokenCount, output_tokens: tokenCount, input_tokens_details: cacheDetails })
+  .transform((usage) => tokens(usage.input_tokens, usage.output_tokens, usage.input_tokens_details));
+
+const envelope = z.object({ id: z.string().optional(), model: z.string().optional(), usage: z.unknown().optional() });
+
+const choice = z.object({
+  finish_reason: z.string().nullish(),
+  message: z.object({
+    content: z.string().nullish(),
+    refusal: z.string().nullish(),
+    tool_calls: z.array(z.unknown()).nullish(),
+    function_call: z.unknown().optional(),
+  }),
+});
+const chatReply = envelope.extend({ choices: z.tuple([choice], z.unknown()) });
+
+const outputPart = z.object({ type: z.string(), text: z.string().optional(), refusal: z.string().optional() });
+const responsesReply = envelope.extend({
+  status: z.string().nullish(),
+  error: z.object({ message: z.string() }).nullish(),
+  incomplete_details: z.object({ reason: z.string().nullish() }).nullish(),
+  output: z.array(z.object({ type: z.string(), phase: z.string().nullish(), content: z.array(outputPart).nullish() })),
+});
+
+const CUT_SHORT = new Set(["length", "content_filter", "error"]);
+
+export function readChat(data: unknown): Answer {
+  const { id, model, usage, choices } = readReply(chatReply, data);
+  const [{ message, finish_reason: finish }] = choices;
+  if (message.tool_calls?.length || message.function_call) throw violation("a function call");
+  let incomplete: string | undefined;
+  if (message.refusal) incomplete = `the model refused: ${message.refusal}`;
+  else if (finish && CUT_SHORT.has(finish)) incomplete = `the model stopped with ${finish}`;
+  else if (message.content == null) incomplete = "the reply has no text";
+  const content = message.content ?? "";
+  return { content, incomplete, tokens: chatUsage.safeParse(usage).data, nativeUsage: usage, model, turnId: id };
+}
+
+export function readResponse(data: unknown): Answer {
+  const { id, model, usage, output, status, error, incomplete_details: details } = readReply(responsesReply, data);
+  if (error) throw new DecisionError("native_failed", error.message);
+  const other = output.find(({ type }) => type !== "message" && type !== "reasoning");
+  if (other) throw violation(other.type);
+  const messages = output.filter(({ type, phase }) => type === "message" && phase !== "commentary");
+  const parts = messages.flatMap(({ content }) => content ?? []);
+  const refusal = parts.find((part) => part.refusal)?.refusal;
+  let incomplete: string | undefined;
+  if (refusal) incomplete = `the model refused: ${refusal}`;
+  else if (status && status !== "completed") incomplete = `the model stopped with ${details?.reason ?? status}`;
+  else if (parts.length === 0) incomplete = "the reply has no text";
+  const content = parts.map(({ text }) => text ?? "").join("");
+  return { content, incomplete, tokens: responsesUsage.safeParse(usage).data, nativeUsage: usage, model, turnId: id };
+}

@@ -1,0 +1,17 @@
+export type { PoolOptions } from "./core/options.ts";
+export { type BatchOptions, type BatchResult, decideAll } from "./decide-all.ts";
+export { DecisionError, type Dispatch, type FailureReason } from "./errors.ts";
+export { createPool, type Pool } from "./pool.ts";
+export type { Answer, Branch, Driver, JsonSchema, LimitReport, Runtime, Session, Tokens } from "./runtime.ts";
+export type {
+  Admission,
+  Decision,
+  DecisionRequest,
+  Limits,
+  PoolEvent,
+  PrimeSpec,
+  Snapshot,
+  Timing,
+  Totals,
+  WaitOptions,
+} from "./types.ts";

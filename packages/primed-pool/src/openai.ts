@@ -1,0 +1,146 @@
+import { createHash } from "node:crypto";
+import OpenAI from "openai";
+import { z } from "zod";
+import { checked } from "./core/options.ts";
+import { DecisionError, messageOf } from "./errors.ts";
+import { readChat, readResponse } from "./http/openai-replies.ts";
+import { type HttpApi, headerWindows, httpSession } from "./http/session.ts";
+import { OPENAI_MIN_CACHE_TOKENS } from "./replies.ts";
+import type { LimitWindow, Prefix, Runtime, Turn } from "./runtime.ts";
+
+export interface OpenAIOptions {
+  model: string;
+  /** Default "chat", which compatible servers speak too. */
+  api?: "chat" | "responses";
+  /** Default: the SDK's, from `OPENAI_API_KEY`. A server that needs none takes any text. */
+  apiKey?: string;
+  baseUrl?: string;
+  /** Your own client, in place of `apiKey` and `baseUrl`. */
+  client?: OpenAI;
+  /**
+   * `key` sends `prompt_cache_key`; `breakpoint` also marks the end of the context; `none` is for servers that refuse
+   * unknown fields. Default: `breakpoint` for gpt-5.6 and later, else `key`.
+   */
+  cache?: "breakpoint" | "key" | "none";
+  /** Default: the provider's. */
+  maxTokens?: number;
+  effort?: OpenAI.ReasoningEffort;
+  /** Has the provider enforce an answer's schema too. It then caches the prefix once for each schema. */
+  nativeSchema?: boolean;
+  /** Further fields of each request, such as `temperature`. */
+  params?: Record<string, unknown>;
+}
+
+const settingsShape = z.object({
+  model: z.string().min(1),
+  api: z.enum(["chat", "responses"]).default("chat"),
+  cache: z.enum(["breakpoint", "key", "none"]).optional(),
+  maxTokens: z.int().positive().optional(),
+});
+
+/** The least that the Responses API accepts. */
+const PRIMER_TOKENS = 16;
+const BREAKPOINT = { prompt_cache_breakpoint: { mode: "explicit" } } as const;
+
+/** OpenAI's Chat Completions or Responses API, or a compatible server. */
+export function openaiRuntime(options: OpenAIOptions): Runtime {
+  const settings = checked(settingsShape, options, "options");
+  const { model, maxTokens, cache = hasBreakpoints(model) ? "breakpoint" : "key" } = settings;
+  const { effort, params } = options;
+  const client = options.client ?? createClient(options);
+  const isMarked = cache === "breakpoint";
+
+  function cacheFields({ instructions, context }: Prefix): object {
+    if (cache === "none") return {};
+    // Made from the text, so that separate processes reach the same cache.
+    const key = createHash("sha256").update(instructions).update("\0").update(context).digest("hex");
+    // Explicit mode turns off the breakpoint after the input, which would be paid for and never read.
+    return { prompt_cache_key: key, prompt_cache_options: isMarked ? { mode: "explicit" } : undefined };
+  }
+
+  function schemaOf({ outputSchema: schema }: Turn): { name: string; strict: true; schema: Record<string, unknown> } | undefined {
+    return options.nativeSchema && schema ? { name: "answer", strict: true, schema } : undefined;
+  }
+
+  function chat(prefix: Prefix): HttpApi {
+    const fields = { ...cacheFields(prefix), reasoning_effort: effort, ...params, model };
+    const { instructions, context } = prefix;
+    const marked = (text: string): OpenAI.ChatCompletionContentPartText => ({ type: "text", text, ...BREAKPOINT });
+    const system: OpenAI.ChatCompletionMessageParam[] = instructions
+      ? [{ role: "system", content: isMarked && !context ? [marked(instructions)] : instructions }]
+      : [];
+    // One user message, since many local chat templates refuse two in a row.
+    const question = (text: string): OpenAI.ChatCompletionUserMessageParam["content"] => {
+      if (!context) return text;
+      return [isMarked ? marked(context) : { type: "text", text: context }, { type: "text", text }];
+    };
+    return {
+      async send(turn, requestOptions, isPrimer) {
+        const schema = schemaOf(turn);
+        const request: OpenAI.ChatCompletionCreateParamsNonStreaming = {
+          max_completion_tokens: isPrimer ? PRIMER_TOKENS : maxTokens,
+          response_format: schema && { type: "json_schema", json_schema: schema },
+          ...fields,
+          messages: [...system, { role: "user", content: question(turn.text) }],
+        };
+        return client.chat.completions.create(request, requestOptions).withResponse();
+      },
+      read: readChat,
+      windows,
+    };
+  }
+
+  function responses(prefix: Prefix): HttpApi {
+    const fields = { ...cacheFields(prefix), store: false, reasoning: effort ? { effort } : undefined, ...params, model };
+    const message = (role: "system" | "user", text: string, isEnd: boolean): OpenAI.Responses.EasyInputMessage[] =>
+      text ? [{ role, content: [{ type: "input_text", text, ...(isEnd && isMarked ? BREAKPOINT : {}) }] }] : [];
+    const start = [...message("system", prefix.instructions, !prefix.context), ...message("user", prefix.context, true)];
+    return {
+      async send(turn, requestOptions, isPrimer) {
+        const schema = schemaOf(turn);
+        const request: OpenAI.Responses.ResponseCreateParamsNonStreaming = {
+          max_output_tokens: isPrimer ? PRIMER_TOKENS : maxTokens,
+          text: schema && { format: { type: "json_schema", ...schema } },
+          ...fields,
+          input: [...start, ...message("user", turn.text, false)],
+        };
+        return client.responses.create(request, requestOptions).withResponse();
+      },
+      read: readResponse,
+      windows,
+    };
+  }
+
+  return (host) => ({
+    name: "openai",
+    maxConcurrent: 8,
+    cacheTtlMs: (isMarked ? 30 : 5) * 60_000,
+    minCacheTokens: OPENAI_MIN_CACHE_TOKENS,
+    open: async (prefix) => httpSession(host, settings.api === "chat" ? chat(prefix) : responses(prefix)),
+  });
+}
+
+function createClient({ apiKey, baseUrl }: OpenAIOptions): OpenAI {
+  try {
+    return new OpenAI({ apiKey, baseURL: baseUrl });
+  } catch (cause) {
+    throw new DecisionError("auth", messageOf(cause), { cause, dispatch: "not_dispatched" });
+  }
+}
+
+function hasBreakpoints(model: string): boolean {
+  const [, major = 0, minor = 0] = /^gpt-(\d)(?:\.(\d+))?(?:-|$)/.exec(model) ?? [];
+  return Number(major) > 5 || (Number(major) === 5 && Number(minor) >= 6);
+}
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
+function windows(headers: Headers): LimitWindow[] {
+  // A reset is a duration such as "6m0s".
+  const parseReset = (text: string): number => {
+    const parts = [...text.matchAll(/([\d.]+)(ms|s|m|h)/g)];
+    const total = parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
+    return parts.length > 0 ? Date.now() + total : Number.NaN;
+  };
+  return headerWindows(["requests", "tokens"], (id, field) => headers.get(`x-ratelimit-${field}-${id}`), parseReset);
+}

@@ -1,0 +1,58 @@
+// What all runtimes share in talking to a provider.
+import { z } from "zod";
+import { DecisionError } from "./errors.ts";
+import type { Tokens } from "./runtime.ts";
+
+export const PRIMER_REQUEST = 'Questions follow in later messages. For now, answer only "OK".';
+
+/** The turn that primes a CLI's session. */
+export function primerText(context: string): string {
+  return context ? `${context}\n\n${PRIMER_REQUEST}` : PRIMER_REQUEST;
+}
+
+export function readReply<Shape extends z.ZodType>(shape: Shape, reply: unknown): z.output<Shape> {
+  const result = shape.safeParse(reply);
+  if (result.success) return result.data;
+  const [issue] = result.error.issues;
+  const message = `The provider's reply has an unexpected shape at /${issue?.path.join("/")}: ${issue?.message}`;
+  throw new DecisionError("native_failed", message, { cause: result.error });
+}
+
+export function violation(activity: string, settled = true): DecisionError {
+  return new DecisionError("violation", `The model used a tool (${activity}), but a decision is text only.`, { settled });
+}
+
+export const tokenCount = z.number().nonnegative().nullish().transform((count) => count ?? 0);
+
+/** Anthropic's usage, which the Claude CLI passes on. */
+export const anthropicUsage = z
+  .object({
+    input_tokens: tokenCount,
+    output_tokens: tokenCount,
+    cache_read_input_tokens: tokenCount,
+    cache_creation_input_tokens: tokenCount,
+  })
+  .transform(
+    (usage): Tokens => ({
+      input: usage.input_tokens,
+      output: usage.output_tokens,
+      cacheRead: usage.cache_read_input_tokens,
+      cacheWrite: usage.cache_creation_input_tokens,
+    }),
+  );
+
+/** OpenAI's prompt count includes the cached tokens. */
+export function openaiTokens({ prompt, ...rest }: Omit<Tokens, "input"> & { prompt: number }): Tokens {
+  return { input: Math.max(0, prompt - rest.cacheRead - rest.cacheWrite), ...rest };
+}
+
+/** Why an Anthropic model's answer is not whole, if it is not. */
+export function anthropicIncomplete(stopReason: string | null | undefined): string | undefined {
+  const isWhole = !stopReason || stopReason === "end_turn" || stopReason === "stop_sequence";
+  return isWhole ? undefined : `the model stopped with ${stopReason}`;
+}
+
+export const ANTHROPIC_TTL_MS = { "5m": 5 * 60_000, "1h": 60 * 60_000 } as const;
+/** The minimum depends on the model; this is the largest. */
+export const ANTHROPIC_MIN_CACHE_TOKENS = 4096;
+export const OPENAI_MIN_CACHE_TOKENS = 1024;

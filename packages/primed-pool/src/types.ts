@@ -1,0 +1,122 @@
+import type { z } from "zod";
+import type { DecisionError } from "./errors.ts";
+import type { JsonSchema, LimitWindow, ProcessEvent, Tokens } from "./runtime.ts";
+
+export interface PrimeSpec {
+  key: string;
+  /** Sent in the system role. */
+  instructions: string;
+  /** Sent in the user role, as data. */
+  context?: string;
+  /** Stands for the two texts: while it stays the same, they are not compared. */
+  hash?: string;
+}
+
+export interface WaitOptions {
+  /** Covers every wait: queue, priming, admission, the turn and retries. */
+  timeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+export interface Admission {
+  admissionId: string;
+  key: string;
+  runtime: string;
+  threadId?: string;
+  /** Aborts when the decision does. */
+  signal: AbortSignal;
+}
+
+export interface DecisionRequest<Value = unknown> extends WaitOptions {
+  input: string;
+  /** The answer must be JSON that fits; it is returned as `value`. */
+  schema?: z.ZodType<Value>;
+  /** The same, as a JSON Schema. */
+  outputSchema?: JsonSchema;
+  retries?: number;
+  /** Awaited just before each dispatch. If it throws, nothing is sent. */
+  onAdmission?(admission: Admission): unknown;
+}
+
+/** The parts add up to `totalMs`. */
+export interface Timing {
+  waitMs: number;
+  primeMs: number;
+  branchMs: number;
+  admissionMs: number;
+  turnMs: number;
+  totalMs: number;
+}
+
+export type CacheOutcome = "hit" | "miss" | "too_short" | "unreported";
+
+export interface Decision<Value = unknown> {
+  key: string;
+  admissionId: string;
+  content: string;
+  /** The validated answer; undefined without a schema. */
+  value: Value;
+  /** Warm only when the provider reported a cache read. */
+  prime: "warm" | "cold";
+  cache: CacheOutcome;
+  tokens?: Tokens;
+  /** The provider's own usage object. */
+  nativeUsage?: unknown;
+  model?: string;
+  threadId?: string;
+  turnId?: string;
+  attempts: number;
+  timing: Timing;
+}
+
+export interface Limits {
+  runtime: string;
+  source: "poll" | "stream";
+  observedAt: number;
+  windows: LimitWindow[];
+  blocked: boolean;
+  /** While blocked: when decisions are let through again, in epoch milliseconds. */
+  resetsAt?: number;
+  plan?: string;
+}
+
+export interface Totals {
+  decisions: number;
+  failures: number;
+  retries: number;
+  primes: number;
+  /** Decisions that were warm. */
+  hits: number;
+  /** `hits / decisions`. */
+  hitRate: number;
+  /** All that providers reported, for primers and rejected answers too. */
+  tokens: Tokens;
+  /** Prompt tokens that decisions read from the cache. */
+  tokensSaved: number;
+}
+
+export interface Snapshot {
+  runtime: string;
+  closed: boolean;
+  /** Keys that hold a session, those being primed or released included. */
+  sessions: number;
+  /** Decisions that hold a slot. */
+  active: number;
+  /** All other calls in progress, whatever they wait for. */
+  waiting: number;
+  processes: { running: number; spare: number };
+  limits?: Limits;
+  totals: Totals;
+}
+
+export type EvictionReason = "idle" | "capacity" | "reprime" | "expired" | "requested" | "lost" | "failing" | "close";
+
+export type PoolEvent =
+  | ProcessEvent
+  | { type: "primed"; key: string; tokens?: Tokens }
+  | { type: "context_too_short"; key: string; contextTokens: number }
+  | { type: "evicted"; key: string; reason: EvictionReason }
+  | { type: "decision"; key: string; decision: Decision }
+  | { type: "failure" | "violation" | "cleanup_failed"; key: string; error: DecisionError }
+  | { type: "retry"; key: string; attempt: number; delayMs: number; error: DecisionError }
+  | { type: "limits"; limits: Limits };
