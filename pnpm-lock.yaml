@@ -438,6 +438,9 @@ importers:
       '@fairlead/frame-codec':
         specifier: workspace:^
         version: link:../frame-codec
+      '@fairlead/sandbox':
+        specifier: workspace:^
+        version: link:../sandbox
       zod:
         specifier: 'catalog:'
         version: 4.6.7

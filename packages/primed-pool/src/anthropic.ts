@@ -17,7 +17,8 @@ export interface AnthropicOptions {
   /** Default: the SDK's, from `ANTHROPIC_API_KEY`. */
   apiKey?: string;
   baseUrl?: string;
-  /** Your own client, in place of `apiKey` and `baseUrl`. */
+  headers?: Record<string, string>;
+  /** Your own client, in place of the three above. */
   client?: Anthropic;
   /** Default 4096. */
   maxTokens?: number;
@@ -50,10 +51,12 @@ const WINDOWS = ["requests", "tokens", "input-tokens", "output-tokens"];
 /** Anthropic's Messages API, with a cache marker at the end of the context on every request. */
 export function anthropicRuntime(options: AnthropicOptions): Runtime {
   const { model, maxTokens, cacheTtl } = checked(settingsShape, options, "options");
-  const { apiKey, baseUrl, effort, params } = options;
+  const { apiKey, baseUrl, headers, effort, params } = options;
   // With a key given, a token in the environment must not travel beside it.
-  const client = options.client ?? new Anthropic({ apiKey, baseURL: baseUrl, authToken: apiKey ? null : undefined });
-  const marker = { cache_control: cacheTtl === "1h" ? { type: "ephemeral", ttl: "1h" } : { type: "ephemeral" } } as const;
+  const client =
+    options.client ??
+    new Anthropic({ apiKey, baseURL: baseUrl, defaultHeaders: headers, authToken: apiKey ? null : undefined });
+  const marker = { cache_control: { type: "ephemeral", ttl: cacheTtl === "1h" ? cacheTtl : undefined } } as const;
 
   function body({ instructions, context }: Prefix, turn: Turn): Anthropic.MessageCreateParamsNonStreaming {
     const content: Anthropic.TextBlockParam[] = [{ type: "text", text: turn.text }];
@@ -67,7 +70,9 @@ export function anthropicRuntime(options: AnthropicOptions): Runtime {
       output_config: effort || format ? { effort, format } : undefined,
       ...params,
       model,
-      system: /\S/.test(instructions) ? [{ type: "text", text: instructions, ...(hasContext ? {} : marker) }] : undefined,
+      system: /\S/.test(instructions)
+        ? [{ type: "text", text: instructions, ...(hasContext ? {} : marker) }]
+        : undefined,
       messages: [{ role: "user", content }],
     };
   }

@@ -29,7 +29,10 @@ export interface BatchResult<Item, Value> {
 
 const batchSettings = z.object({
   window: z.int().positive().optional(),
-  maxLimitWaitMs: z.number().nonnegative().default(6 * 3_600_000),
+  maxLimitWaitMs: z
+    .number()
+    .nonnegative()
+    .default(6 * 3_600_000),
 });
 
 /** An item fails after this many refusals by the provider with no success of any item between them. */

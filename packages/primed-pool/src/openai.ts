@@ -15,7 +15,8 @@ export interface OpenAIOptions {
   /** Default: the SDK's, from `OPENAI_API_KEY`. A server that needs none takes any text. */
   apiKey?: string;
   baseUrl?: string;
-  /** Your own client, in place of `apiKey` and `baseUrl`. */
+  headers?: Record<string, string>;
+  /** Your own client, in place of the three above. */
   client?: OpenAI;
   /**
    * `key` sends `prompt_cache_key`; `breakpoint` also marks the end of the context; `none` is for servers that refuse
@@ -58,7 +59,9 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
     return { prompt_cache_key: key, prompt_cache_options: isMarked ? { mode: "explicit" } : undefined };
   }
 
-  function schemaOf({ outputSchema: schema }: Turn): { name: string; strict: true; schema: Record<string, unknown> } | undefined {
+  function schemaOf({
+    outputSchema: schema,
+  }: Turn): { name: string; strict: true; schema: Record<string, unknown> } | undefined {
     return options.nativeSchema && schema ? { name: "answer", strict: true, schema } : undefined;
   }
 
@@ -91,10 +94,19 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
   }
 
   function responses(prefix: Prefix): HttpApi {
-    const fields = { ...cacheFields(prefix), store: false, reasoning: effort ? { effort } : undefined, ...params, model };
+    const fields = {
+      ...cacheFields(prefix),
+      store: false,
+      reasoning: effort ? { effort } : undefined,
+      ...params,
+      model,
+    };
     const message = (role: "system" | "user", text: string, isEnd: boolean): OpenAI.Responses.EasyInputMessage[] =>
       text ? [{ role, content: [{ type: "input_text", text, ...(isEnd && isMarked ? BREAKPOINT : {}) }] }] : [];
-    const start = [...message("system", prefix.instructions, !prefix.context), ...message("user", prefix.context, true)];
+    const start = [
+      ...message("system", prefix.instructions, !prefix.context),
+      ...message("user", prefix.context, true),
+    ];
     return {
       async send(turn, requestOptions, isPrimer) {
         const schema = schemaOf(turn);
@@ -120,9 +132,9 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
   });
 }
 
-function createClient({ apiKey, baseUrl }: OpenAIOptions): OpenAI {
+function createClient({ apiKey, baseUrl, headers }: OpenAIOptions): OpenAI {
   try {
-    return new OpenAI({ apiKey, baseURL: baseUrl });
+    return new OpenAI({ apiKey, baseURL: baseUrl, defaultHeaders: headers });
   } catch (cause) {
     throw new DecisionError("auth", messageOf(cause), { cause, dispatch: "not_dispatched" });
   }

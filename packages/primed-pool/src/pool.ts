@@ -76,7 +76,8 @@ export function createPool(options: PoolOptions): Pool {
 
   async function enqueue<T>(key: string, wait: WaitOptions, work: (call: Call) => Promise<T>): Promise<T> {
     const ofKey = queuedByKey.get(key) ?? 0;
-    if (queued >= maxConcurrent + maxQueued) throw refusal("queue_full", `${maxQueued} calls wait already (maxQueued).`);
+    if (queued >= maxConcurrent + maxQueued)
+      throw refusal("queue_full", `${maxQueued} calls wait already (maxQueued).`);
     if (ofKey >= maxConcurrent + maxQueuedPerKey) {
       throw refusal("queue_full", `${maxQueuedPerKey} calls wait on this key already (maxQueuedPerKey).`);
     }
@@ -110,7 +111,9 @@ export function createPool(options: PoolOptions): Pool {
       const format = answerFormat(request);
       const { key } = spec;
       try {
-        const decision = await enqueue(key, request, (call) => decide(services, { call, spec, request, format, retries }));
+        const decision = await enqueue(key, request, (call) =>
+          decide(services, { call, spec, request, format, retries }),
+        );
         emit({ type: "decision", key, decision });
         return decision as Decision<Value>;
       } catch (thrown) {

@@ -19,10 +19,16 @@ export function readReply<Shape extends z.ZodType>(shape: Shape, reply: unknown)
 }
 
 export function violation(activity: string, settled = true): DecisionError {
-  return new DecisionError("violation", `The model used a tool (${activity}), but a decision is text only.`, { settled });
+  return new DecisionError("violation", `The model used a tool (${activity}), but a decision is text only.`, {
+    settled,
+  });
 }
 
-export const tokenCount = z.number().nonnegative().nullish().transform((count) => count ?? 0);
+export const tokenCount = z
+  .number()
+  .nonnegative()
+  .nullish()
+  .transform((count) => count ?? 0);
 
 /** Anthropic's usage, which the Claude CLI passes on. */
 export const anthropicUsage = z

@@ -33,7 +33,9 @@ export class Call {
     this.#timer = setTimeout(() => this.#expire(), timeoutMs);
     this.#unlisten =
       signal &&
-      onAbort(signal, () => this.abort(new DecisionError("aborted", "The call was aborted.", { cause: signal.reason })));
+      onAbort(signal, () =>
+        this.abort(new DecisionError("aborted", "The call was aborted.", { cause: signal.reason })),
+      );
   }
 
   get remainingMs(): number {

@@ -40,7 +40,9 @@ export async function decide(services: Services, job: Job): Promise<Decision> {
       const { answer, ...outcome } = await attempt(services, job);
       const { incomplete, ...fields } = answer;
       if (incomplete) {
-        throw new DecisionError("invalid_answer", `The answer is incomplete: ${incomplete}.`, { content: fields.content });
+        throw new DecisionError("invalid_answer", `The answer is incomplete: ${incomplete}.`, {
+          content: fields.content,
+        });
       }
       const value = format && (await abortable(format.parse(fields.content), call.signal));
       const prime = outcome.cache === "hit" ? "warm" : "cold";

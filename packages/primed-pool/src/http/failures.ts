@@ -2,7 +2,11 @@ import { z } from "zod";
 import { DecisionError, messageOf, statusError } from "../errors.ts";
 
 /** What both SDKs' errors have when the server answered. */
-const httpFailure = z.object({ status: z.int(), headers: z.custom<Headers>().optional(), code: z.unknown().optional() });
+const httpFailure = z.object({
+  status: z.int(),
+  headers: z.custom<Headers>().optional(),
+  code: z.unknown().optional(),
+});
 
 /** With these, no connection was made. */
 const NEVER_CONNECTED = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"]);

@@ -6,7 +6,12 @@ import type { Answer, Tokens } from "../runtime.ts";
 const cacheDetails = z.object({ cached_tokens: tokenCount, cache_write_tokens: tokenCount }).nullish();
 
 function tokens(prompt: number, output: number, details: z.output<typeof cacheDetails>): Tokens {
-  return openaiTokens({ prompt, output, cacheRead: details?.cached_tokens ?? 0, cacheWrite: details?.cache_write_tokens ?? 0 });
+  return openaiTokens({
+    prompt,
+    output,
+    cacheRead: details?.cached_tokens ?? 0,
+    cacheWrite: details?.cache_write_tokens ?? 0,
+  });
 }
 
 const chatUsage = z

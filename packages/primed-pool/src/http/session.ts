@@ -46,6 +46,10 @@ export function headerWindows(
     const limit = Number(header(id, "limit"));
     const remaining = limit > 0 ? Number.parseFloat(header(id, "remaining") ?? "") : Number.NaN;
     if (Number.isNaN(remaining)) return [];
-    return { id, usedPercent: (100 * (limit - remaining)) / limit, resetsAt: parseReset(header(id, "reset") ?? "") || undefined };
+    return {
+      id,
+      usedPercent: (100 * (limit - remaining)) / limit,
+      resetsAt: parseReset(header(id, "reset") ?? "") || undefined,
+    };
   });
 }

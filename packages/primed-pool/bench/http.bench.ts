@@ -1,0 +1,82 @@
+// The pool's cost over the bare SDK call. The model is a mock that answers at once, on loopback in another thread, so
+// this is the worst case: a real provider's latency would hide the rest. The bare call sends the very body that the
+// pool sent, through the same client, with a 23 kB context. Each round is 100 calls in sequence.
+// Cache writes are counted by the mock's model of a prompt cache; no real provider is involved.
+import { once } from "node:events";
+import { isMainThread, parentPort, Worker } from "node:worker_threads";
+import Anthropic from "@anthropic-ai/sdk";
+import { race, report } from "@fairlead/bench";
+import OpenAI from "openai";
+import { anthropicRuntime } from "../src/anthropic.ts";
+import { createPool, type Runtime } from "../src/index.ts";
+import { openaiRuntime } from "../src/openai.ts";
+import { startMockProvider } from "../test/support/mock-provider.ts";
+import { longSpec } from "../test/support/specs.ts";
+
+const CALLS = 100;
+const apiKey = "dummy-not-a-key";
+const spec = longSpec();
+
+type Connect = (url: string) => { runtime: Runtime; bare(body: unknown): Promise<unknown> };
+
+const sdks: Record<string, Connect> = {
+  Anthropic(url) {
+    const client = new Anthropic({ apiKey, baseURL: url });
+    const bare = (body: unknown) => client.messages.create(body as Anthropic.MessageCreateParamsNonStreaming);
+    return { runtime: anthropicRuntime({ model: "mock", client }), bare };
+  },
+  OpenAI(url) {
+    const client = new OpenAI({ apiKey, baseURL: `${url}/v1` });
+    const bare = (body: unknown) =>
+      client.chat.completions.create(body as OpenAI.ChatCompletionCreateParamsNonStreaming);
+    return { runtime: openaiRuntime({ model: "gpt-6", client }), bare };
+  },
+};
+
+/** Returns the body of one of the requests. */
+async function burst(name: string, connect: Connect): Promise<unknown> {
+  const mock = await startMockProvider({ latencyMs: 20 });
+  const pool = createPool({ runtime: connect(mock.url).runtime, maxConcurrent: 100 });
+  await Promise.all(Array.from({ length: 100 }, (_, index) => pool.decide(spec, { input: `Ticket ${index}` })));
+  const value = mock.requests.filter(({ cacheWrite }) => cacheWrite > 0).length;
+  const detail = `${mock.requests.length} requests, ${pool.snapshot().totals.hits} hits`;
+  report({
+    work: `${name}: cache writes for 100 decisions at once on a new key`,
+    value,
+    unit: "",
+    atLeast: 1,
+    atMost: 1,
+    detail,
+  });
+  await pool.close();
+  await mock.close();
+  return mock.requests[0]?.body;
+}
+
+function repeat(call: () => Promise<unknown>): () => Promise<void> {
+  return async () => {
+    for (let index = 0; index < CALLS; index++) await call();
+  };
+}
+
+if (isMainThread) {
+  const worker = new Worker(import.meta.filename);
+  const [url] = (await once(worker, "message")) as [string];
+  for (const [name, connect] of Object.entries(sdks)) {
+    const body = await burst(name, connect);
+    const { runtime, bare } = connect(url);
+    const pool = createPool({ runtime });
+    const contenders = { pool: repeat(() => pool.decide(spec, { input: "Ticket 0" })), SDK: repeat(() => bare(body)) };
+    const times = await race(contenders, { rounds: 31, warmups: 10 });
+    report({
+      work: `${name}: a decision, against the bare SDK call`,
+      value: times.pool / times.SDK,
+      atMost: 1.1,
+      detail: times,
+    });
+    await pool.close();
+  }
+  await worker.terminate();
+} else {
+  parentPort?.postMessage((await startMockProvider({ isRecording: false })).url);
+}

@@ -1,0 +1,89 @@
+import { abortable } from "../core/waits.ts";
+import { amend, DecisionError } from "../errors.ts";
+import { readReply, violation } from "../replies.ts";
+import type { Answer, JsonSchema } from "../runtime.ts";
+import type { AppServer } from "./app-server.ts";
+import { codexUsage, itemNotice, readTurnError, turnNotice, turnReply, usageNotice } from "./wire.ts";
+
+export interface TurnRequest {
+  threadId: string;
+  text: string;
+  effort: string | undefined;
+  outputSchema?: JsonSchema;
+}
+
+const TEXT_ITEMS = new Set(["userMessage", "agentMessage", "reasoning"]);
+
+/** Runs one turn. After an abort or a violation that turn alone is interrupted; the others on the server go on. */
+export async function runTurn(server: AppServer, request: TurnRequest, signal: AbortSignal): Promise<Answer> {
+  if (server.failure) throw amend(server.failure, { dispatch: "not_dispatched" });
+  const { threadId, text, ...settings } = request;
+  const answer = Promise.withResolvers<Answer>();
+  const over = Promise.withResolvers<void>();
+  let isOver = false;
+  let responses = 0;
+  let content: string | undefined;
+  let nativeUsage: unknown;
+
+  function endTurn(): void {
+    isOver = true;
+    over.resolve();
+  }
+
+  function onNotice(method: string, params: unknown): void {
+    if (method === "item/started" || method === "item/completed") {
+      const { item } = readReply(itemNotice, params);
+      if (item.type === "contextCompaction")
+        throw new DecisionError("native_failed", "The context is too long for the model.");
+      if (!TEXT_ITEMS.has(item.type)) throw violation(item.type, false);
+      if (method === "item/completed" && item.type === "agentMessage" && item.phase !== "commentary")
+        content = item.text;
+    } else if (method === "turn/started" || method === "error") {
+      responses = 0;
+    } else if (method === "thread/tokenUsage/updated") {
+      // A call to a tool that was not offered makes no item. Codex refuses it and asks the model again, without end.
+      if (++responses > 1) throw violation("one that was not offered", false);
+      nativeUsage = readReply(usageNotice, params).tokenUsage.last;
+    } else if (method === "turn/completed") {
+      endTurn();
+      const { turn } = readReply(turnNotice, params);
+      if (turn.status !== "completed") throw readTurnError(turn.error ?? { message: `The turn was ${turn.status}.` });
+      const incomplete = content === undefined ? "the reply has no text" : undefined;
+      const tokens = codexUsage.safeParse(nativeUsage).data;
+      answer.resolve({ content: content ?? "", incomplete, tokens, nativeUsage, turnId: turn.id });
+    }
+  }
+
+  const unlisten = server.listen(threadId, {
+    onNotice(method, params) {
+      try {
+        onNotice(method, params);
+      } catch (error) {
+        answer.reject(error);
+      }
+    },
+    onRequest: (method) => answer.reject(violation(method, false)),
+    onEnd(error) {
+      endTurn();
+      answer.reject(error);
+    },
+  });
+  const starting = server
+    .request("turn/start", { threadId, input: [{ type: "text", text }], ...settings })
+    .then((reply) => readReply(turnReply, reply).turn.id);
+  starting.catch(answer.reject);
+
+  try {
+    return await abortable(answer.promise, signal);
+  } catch (error) {
+    // The interrupt is refused if the turn has just ended, and then its end is on the way.
+    const interrupt = (turnId: string): Promise<void> => {
+      server.request("turn/interrupt", { threadId, turnId }).catch(() => {});
+      return over.promise;
+    };
+    if (!isOver) await server.orRestart(starting.then(interrupt));
+    throw error;
+  } finally {
+    unlisten();
+  }
+}

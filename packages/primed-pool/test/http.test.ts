@@ -1,0 +1,123 @@
+import { describe, expect, test } from "vitest";
+import { z } from "zod";
+import { anthropicRuntime } from "../src/anthropic.ts";
+import { openaiRuntime } from "../src/openai.ts";
+import type { MockProvider } from "./support/mock-provider.ts";
+import { runtimeContract, setUp } from "./support/runtime-contract.ts";
+import { failure, longSpec } from "./support/specs.ts";
+
+const apiKey = "dummy-not-a-key";
+const anthropic =
+  (options = {}) =>
+  ({ url }: MockProvider) =>
+    anthropicRuntime({ model: "m", apiKey, baseUrl: url, ...options });
+const openai =
+  (options = {}) =>
+  ({ url }: MockProvider) =>
+    openaiRuntime({ model: "gpt-6", apiKey, baseUrl: `${url}/v1`, ...options });
+
+const marking = { anthropic: anthropic(), chat: openai(), responses: openai({ api: "responses" }) };
+
+describe.each(Object.entries({ ...marking, "a compatible server": openai({ model: "local" }) }))("%s", (_, runtime) => {
+  runtimeContract(runtime, { burst: 100 });
+});
+
+describe.each(Object.entries(marking))("%s", (_, runtime) => {
+  test("every request has one marker, at the end of what is shared", async () => {
+    const { mock, pool, ask } = await setUp(runtime);
+    const spec = longSpec();
+    await ask("one");
+    await ask("two");
+    await pool.decide({ key: "bare", instructions: "Only this." }, { input: "three" });
+    const marked = mock.requests.map(({ blocks }) => blocks.filter((block) => block.isMarked).map(({ text }) => text));
+    expect(marked).toEqual([[spec.context], [spec.context], ["Only this."]]);
+  });
+
+  test("retry-after blocks decisions before dispatch, and gives the time of reset", async () => {
+    const { mock, pool, ask } = await setUp(runtime);
+    mock.respond = () => ({ status: 429, headers: { "retry-after": "600" } });
+    const [first, second] = await Promise.all([failure(ask("a")), failure(ask("b"))]);
+    expect(first.resetsAt! - Date.now()).toBeGreaterThan(500_000);
+    expect(second).toMatchObject({ reason: "rate_limited", dispatch: "not_dispatched", resetsAt: first.resetsAt });
+    expect(pool.limits()).toMatchObject({ blocked: true, resetsAt: first.resetsAt });
+    expect(mock.requests).toHaveLength(1);
+  });
+
+  test("a refused connection was not dispatched, and a reply of another shape is named", async () => {
+    const down = await setUp(runtime);
+    await down.mock.close();
+    expect(await failure(down.ask("a"))).toMatchObject({
+      reason: "transport",
+      dispatch: "not_dispatched",
+      settled: true,
+    });
+
+    const { mock, ask } = await setUp(runtime);
+    mock.respond = () => ({ raw: '{"hello":1}' });
+    expect((await failure(ask("a"))).message).toContain("unexpected shape");
+  });
+});
+
+test("limit headers become windows", async () => {
+  const first = await setUp(anthropic());
+  const name = "anthropic-ratelimit-requests";
+  const reset = "2030-01-01T00:00:00Z";
+  first.mock.respond = () => ({
+    headers: { [`${name}-limit`]: "50", [`${name}-remaining`]: "40", [`${name}-reset`]: reset },
+  });
+  await first.ask("a");
+  expect(first.pool.limits()).toMatchObject({
+    blocked: false,
+    windows: [{ id: "requests", usedPercent: 20, resetsAt: Date.parse(reset) }],
+  });
+
+  const second = await setUp(openai());
+  const headers = {
+    "x-ratelimit-limit-tokens": "8",
+    "x-ratelimit-remaining-tokens": "2",
+    "x-ratelimit-reset-tokens": "6m30s",
+  };
+  second.mock.respond = () => ({ headers });
+  await second.ask("a");
+  const { windows, observedAt } = second.pool.limits()!;
+  expect(windows).toMatchObject([{ id: "tokens", usedPercent: 75 }]);
+  expect((windows[0]!.resetsAt! - observedAt) / 10_000).toBeCloseTo(39, 0);
+});
+
+test("an empty balance is not a limit to wait out", async () => {
+  const { mock, pool, ask } = await setUp(openai());
+  mock.respond = () => ({ status: 429, error: { code: "insufficient_quota" } });
+  expect(await failure(ask("a"))).toMatchObject({ reason: "auth", retryable: false });
+  expect(pool.limits()).toBeUndefined();
+});
+
+test("older models get the cache key alone, and `none` sends no cache field", async () => {
+  const fieldsOf = async (options: object) => {
+    const { mock, ask } = await setUp(openai(options));
+    await ask("a");
+    return JSON.stringify(mock.requests[0]!.body).match(/prompt_cache_\w+/g);
+  };
+  expect(await fieldsOf({ model: "gpt-5.5" })).toEqual(["prompt_cache_key"]);
+  expect(await fieldsOf({ model: "gpt-5.6-luna" })).toHaveLength(3);
+  expect(await fieldsOf({ cache: "none" })).toBeNull();
+});
+
+test("nativeSchema sends the schema in each API's own field", async () => {
+  const schema = {
+    type: "object",
+    properties: { ok: { type: "boolean" } },
+    required: ["ok"],
+    additionalProperties: false,
+  };
+  const cases = [
+    [anthropic({ nativeSchema: true }), { output_config: { format: { schema } } }],
+    [openai({ nativeSchema: true }), { response_format: { json_schema: { schema, strict: true } } }],
+    [openai({ nativeSchema: true, api: "responses" }), { text: { format: { schema, strict: true } } }],
+  ] as const;
+  for (const [runtime, expected] of cases) {
+    const { mock, pool } = await setUp(runtime);
+    mock.respond = () => ({ text: '{"ok":true}' });
+    await pool.decide(longSpec(), { input: "a", schema: z.object({ ok: z.boolean() }) });
+    expect(mock.requests[0]!.body).toMatchObject(expected);
+  }
+});
