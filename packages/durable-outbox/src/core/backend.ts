@@ -54,7 +54,7 @@ export interface Page {
   records: string[];
 }
 
-/** A page ends with the record that reaches either. */
+/** A page goes over its size by one record at most. */
 export const PAGE_RECORDS = 512;
 export const PAGE_BYTES = 1024 * 1024;
 

@@ -11,6 +11,7 @@ const RECENT_LOGS = 2000;
 
 const ROW = "name, id, head, trimmed, cursor, created_at AS createdAt, updated_at AS updatedAt";
 const key = (seq: string): string => `((?1 << ${SEQ_BITS}) | ${seq})`;
+const IN_RANGE = `key > ${key("?2")} AND key <= ${key("?3")}`;
 // No UTF-8 text holds the byte FF, so this bound lies just above every name with the prefix.
 const HAS_PREFIX = "name >= ?1 AND name < ?1 || x'ff'";
 
@@ -21,7 +22,8 @@ const SQL = {
             WHERE id = ?1 AND writer = ?2`,
   insert: `INSERT INTO records VALUES (${key("?2")}, ?3, ?4)`,
   trim: `DELETE FROM records WHERE key BETWEEN ${key("0")} AND ${key("?2")}`,
-  records: `SELECT checksum, body FROM records WHERE key > ${key("?2")} AND key <= ${key("?3")} ORDER BY key`,
+  records: `SELECT checksum, body FROM records WHERE ${IN_RANGE} ORDER BY key`,
+  size: `SELECT total(octet_length(body)) AS bytes FROM records WHERE ${IN_RANGE}`,
   writer: "SELECT writer FROM logs WHERE name = ?1",
   stat: `SELECT ${ROW} FROM logs WHERE name = ?1`,
   listRecent: `SELECT ${ROW} FROM logs NOT INDEXED
@@ -53,15 +55,15 @@ export function sqliteBackend(db: DatabaseSync, path: string, lockTimeoutMs: num
   }
 
   function readRecords({ id, head, trimmed }: LogRow, after: number, limit: number): string[] {
+    const start = Math.min(Math.max(after, trimmed), head);
+    // Measuring first and fetching all at once is about twice as fast as iterating up to the size.
+    let count = Math.min(limit, head - start);
+    while (count > 1 && Number(sql.size.get(id, start, start + count)?.bytes) > PAGE_BYTES) count >>= 1;
     const records: string[] = [];
-    let seq = Math.min(Math.max(after, trimmed), head);
-    let size = 0;
-    const rows = sql.records.iterate(id, seq, Math.min(seq + limit, head)) as Iterable<unknown>;
-    for (const [stored, text] of rows as Iterable<[unknown, unknown]>) {
-      if (typeof text !== "string" || stored !== checksum(text, ++seq)) break;
+    for (const row of sql.records.all(id, start, start + count)) {
+      const text = row[1];
+      if (typeof text !== "string" || row[0] !== checksum(text, start + records.length + 1)) break;
       records.push(text);
-      size += text.length;
-      if (size >= PAGE_BYTES) break;
     }
     return records;
   }
