@@ -3,7 +3,7 @@ import { asObject, asObjects, asText, type JsonObject } from "../json.ts";
 import type { Usage } from "../reply.ts";
 import { ChatChoice } from "./chat-choice.ts";
 import { DONE, mendCompletion, readChatUsage } from "./chat-reply.ts";
-import { type Assembler, dataEvent, relayed, type StreamListener, truncated } from "./dialect.ts";
+import { type Assembler, dataEvent, notAReply, relayed, type StreamListener, truncated } from "./dialect.ts";
 
 export class ChatAssembler implements Assembler {
   /** Usage follows the finish reason, so only the `[DONE]` marker or the end of the body ends this stream. */
@@ -26,6 +26,8 @@ export class ChatAssembler implements Assembler {
     for (const key in chunk) if (chunk[key] && key !== "choices") this.#envelope[key] = chunk[key];
     const choices = asObjects(chunk.choices);
     let isChanged = !Array.isArray(chunk.choices);
+    if (isChanged && /^(?:message_start|response\.created)$/.test(asText(chunk.type)))
+      throw notAReply("Chat Completions");
     if (isChanged && !chunk.usage) return "";
     if (isChanged) chunk.choices = choices;
     if (choices.length === 0 && chunk.usage && this.#listener.hidesUsage) return "";

@@ -87,7 +87,6 @@ export class ChatChoice {
   }
 
   #append(key: string, type: "text" | "reasoning", text: string): void {
-    if (!text) return;
     this.#message[key] = asText(this.#message[key]) + text;
     this.#generated(type, text);
   }

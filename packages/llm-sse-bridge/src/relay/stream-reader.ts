@@ -1,6 +1,6 @@
 import { createParser, type EventSourceMessage, type EventSourceParser } from "eventsource-parser";
-import { type Assembler, relayed, type StreamListener, truncated } from "../apis/dialect.ts";
-import { DIALECTS } from "../apis/dialects.ts";
+import { type Assembler, relayed, type StreamListener } from "../apis/dialect.ts";
+import { DIALECTS, renderStream } from "../apis/dialects.ts";
 import { errorEvent } from "../apis/http-shape.ts";
 import { reportedFailure } from "../apis/provider-errors.ts";
 import { BridgeError, oneLine } from "../errors.ts";
@@ -9,8 +9,6 @@ import type { Usage } from "../reply.ts";
 import type { Api } from "../upstream.ts";
 import { MAX_REPLY_CHARS, MAX_STREAM_CHARS, replyTooLarge } from "./body-text.ts";
 
-const OPENING_CHARS = 8192;
-
 /** SSE text in, repaired SSE text and the whole reply out. It does no I/O. */
 export class StreamReader {
   readonly #api: Api;
@@ -18,7 +16,7 @@ export class StreamReader {
   readonly #parser: EventSourceParser;
   #output = "";
   #chars = 0;
-  /** What came before the first event, in case none ever does. */
+  /** What came before the first event, in case it is JSON under the wrong content type. */
   #opening: string | undefined = "";
   #sawDoneMarker = false;
   #isAtEnd = false;
@@ -53,7 +51,7 @@ export class StreamReader {
     const piece = this.#chars === 0 && text.startsWith("\uFEFF") ? text.slice(1) : text;
     this.#chars += text.length;
     if (this.#chars > MAX_STREAM_CHARS) throw replyTooLarge(MAX_STREAM_CHARS);
-    if (this.#opening !== undefined && this.#opening.length < OPENING_CHARS) this.#opening += piece;
+    if (this.#opening !== undefined && this.#opening.length < MAX_REPLY_CHARS) this.#opening += piece;
     this.#parser.feed(piece);
   }
 
@@ -69,7 +67,11 @@ export class StreamReader {
     this.#isAtEnd = true;
     if (!this.isDone) this.#parser.feed("\n\n");
     const unframed = this.#opening && parseObject(this.#opening);
-    if (unframed) throw reportedFailure(unframed) ?? truncated();
+    if (unframed) {
+      const failure = reportedFailure(unframed);
+      if (failure) throw failure;
+      this.#parser.feed(renderStream(this.#api, unframed));
+    }
     return this.#assembler.finish(this.#sawDoneMarker);
   }
 

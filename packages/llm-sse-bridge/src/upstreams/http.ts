@@ -45,7 +45,7 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
     url.protocol === "https:" ? "node:https" : "node:http",
   ) as typeof import("node:http");
   const { protocol, hostname, port, path, auth } = process.getBuiltinModule("node:url").urlToHttpOptions(url);
-  const agent = new client.Agent(agentOptions(url));
+  const agent = new client.Agent(agentOptions(url, idleTimeoutMs));
 
   function answer(response: IncomingMessage, isStreamed: boolean, failure: (cause: unknown) => unknown): ModelResponse {
     const status = response.statusCode ?? 502;
@@ -145,8 +145,10 @@ function mergeHeaders(api: Api, headers: Record<string, string>, own: Record<str
   return headers;
 }
 
-function agentOptions({ hostname }: URL): AgentOptions & { proxyEnv?: NodeJS.ProcessEnv } {
+function agentOptions({ hostname }: URL, idleTimeoutMs: number): AgentOptions & { proxyEnv?: NodeJS.ProcessEnv } {
   const isLoopback = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(hostname);
+  // Node applies a request's timeout to a reused socket only if it differs from the agent's.
+  const timeout = idleTimeoutMs === FREE_SOCKET_MS ? FREE_SOCKET_MS - 1 : FREE_SOCKET_MS;
   // Node 22.21 and 24.5 added `proxyEnv`; earlier versions ignore it.
-  return { keepAlive: true, timeout: FREE_SOCKET_MS, ...(!isLoopback && { proxyEnv: process.env }) };
+  return { keepAlive: true, timeout, ...(!isLoopback && { proxyEnv: process.env }) };
 }

@@ -1,0 +1,167 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { until } from "@fairlead/testkit";
+import { describe, expect, test } from "vitest";
+import { type Api, BridgeError, bridgeFetch, functionUpstream, guard, observe } from "../src/index.ts";
+import { sdkMessage } from "./clients.ts";
+import { APIS, ask, eventsOf, listening, overChannel, post, relay, scripted, watched } from "./support.ts";
+
+const usage = { inputTokens: 100, outputTokens: 10, cacheReadTokens: 1000, cacheWriteTokens: 40 };
+const price = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
+const COST = 0.0009;
+
+describe.each(APIS)("%s", (api) => {
+  test("the model is pinned and output is capped", async () => {
+    const { model, upstream } = await scripted(api, () => "ok");
+    const guarded = guard(upstream, { model: "pinned", maxOutputTokens: 50 });
+    const field =
+      { "openai-chat": "max_completion_tokens", "openai-responses": "max_output_tokens" }[api] ?? "max_tokens";
+    for (const asked of [undefined, 9999, "9999", -1, 20])
+      await relay(guarded, ask(api, { [field]: asked, models: ["x"] }));
+    expect(model.requests.map(({ body }) => [body.model, body.models, body[field]])).toEqual(
+      [50, 50, 50, 50, 20].map((cap) => ["pinned", undefined, cap]),
+    );
+    expect((await relay(guarded, ask(api, { n: 9 }))).error.code).toBe("invalid_request");
+  });
+
+  test.each([{ maxRequests: 2 }, { maxTotalTokens: 2000 }, { maxCost: 0.001 }])(
+    "%j ends in an error that the SDK does not retry, though it never asked for usage",
+    async (limits) => {
+      const { model, upstream: inner } = await scripted(api, () => ({ text: "ok", usage }));
+      const guarded = guard(inner, { ...limits, price });
+      const { upstream, errors } = watched(guarded);
+      const target = { ...(await listening(overChannel(upstream).upstream)), maxRetries: 2 };
+      await sdkMessage(api, target);
+      await sdkMessage(api, target);
+      await expect(sdkMessage(api, target)).rejects.toMatchObject({
+        status: 402,
+        message: expect.stringContaining("is spent"),
+      });
+      expect([errors.map(({ code }) => code), model.requests.length]).toEqual([["budget_spent"], 2]);
+      if (!limits.maxRequests)
+        expect(guarded.spent).toEqual({ requests: 2, tokens: 2300, cost: expect.closeTo(2 * COST, 9) });
+    },
+  );
+
+  test("the finishing events wait for onReply, and the text does not", async () => {
+    const journalled = Promise.withResolvers<void>();
+    const reports: object[] = [];
+    const upstream = observe((await scripted(api, [{ text: "hello", usage }])).upstream, {
+      price,
+      onReply: (report) => (reports.push(report), journalled.promise),
+    });
+    const response = await post(overChannel(upstream).upstream, ask(api, { stream_options: { include_usage: true } }));
+    let text = "";
+    const reading = (async () => {
+      for await (const piece of response.body!) text += Buffer.from(piece).toString();
+    })();
+    const finishing = /"finish_reason":"|\[DONE]|message_delta|message_stop|response\.completed/;
+    await until(() => reports.length > 0 && text.includes("hello"));
+    await sleep(30);
+    expect(text).not.toMatch(finishing);
+    journalled.resolve();
+    await reading;
+    expect(text).toMatch(finishing);
+    expect(reports).toMatchObject([{ cost: expect.closeTo(COST, 9), firstTokenMs: expect.any(Number) }]);
+  });
+
+  test("if onReply rejects, the client gets an error", async () => {
+    const onReply = () => Promise.reject(new Error("disk full"));
+    const upstream = observe((await scripted(api, () => "hello")).upstream, { onReply });
+    await expect(sdkMessage(api, { fetch: bridgeFetch({ upstream }) })).rejects.toThrow("disk full");
+    expect((await post(upstream, ask(api, { stream: false }))).status).toBe(500);
+  });
+});
+
+const api = "openai-chat";
+
+test("a client that did not ask for usage is not sent the chunk", async () => {
+  const { text, reply } = await relay(
+    guard((await scripted(api, [{ text: "ok", usage }])).upstream, { maxTotalTokens: 9 }),
+  );
+  expect(eventsOf(text).every(({ choices }) => choices.length === 1)).toBe(true);
+  expect(reply.usage).toMatchObject(usage);
+});
+
+test("leaving before the usage comes, or never reading, is still charged", async () => {
+  const { upstream } = await scripted(api, () => ({ text: "x".repeat(4000), chunkChars: 2000, hang: 3 }));
+  const guarded = guard(upstream, { maxTotalTokens: 1e6 });
+  const reader = (await post(guarded)).body!.getReader();
+  for (let bytes = 0; bytes < 4300; ) bytes += (await reader.read()).value.length;
+  await reader.cancel();
+  await until(() => guarded.spent.tokens > 1000);
+  const [before, leaving] = [guarded.spent.tokens, new AbortController()];
+  await guarded.call({ body: ask(api) }, { signal: leaving.signal });
+  leaving.abort();
+  await until(() => guarded.spent.tokens > before);
+});
+
+test("parallel calls cannot overshoot a budget together, yet all run if it suffices", async () => {
+  const step = { text: "ok", usage: { inputTokens: 20, outputTokens: 80 }, delayMs: 10 };
+  for (const [maxTotalTokens, served] of [
+    [300, 3],
+    [2000, 20],
+  ]) {
+    const guarded = guard((await scripted(api, () => step)).upstream, { maxTotalTokens, maxOutputTokens: 100 });
+    const results = await Promise.all(Array.from({ length: 20 }, () => relay(guarded)));
+    expect([results.filter(({ reply }) => reply).length, guarded.spent.tokens]).toEqual([served, maxTotalTokens]);
+  }
+});
+
+test("a budget can start from what was spent, and refuses what it cannot count", async () => {
+  const { upstream } = await scripted("openai-responses", []);
+  expect((await relay(guard(upstream, { maxCost: 1, price, spent: { cost: 1 } }))).error.code).toBe("budget_spent");
+  const background = ask("openai-responses", { background: true });
+  expect((await relay(guard(upstream, { maxCost: 1, price }), background)).error.code).toBe("invalid_request");
+  expect(() => guard(upstream, { maxCost: 1 })).toThrow("needs the model's price");
+  expect(() => guard(upstream, { maxCost: Number.NaN, price })).toThrow("maxCost must be a number");
+});
+
+test("a thinking budget is brought under the cap", async () => {
+  const { model, upstream } = await scripted("anthropic-messages", () => "ok");
+  const body = ask("anthropic-messages", { max_tokens: 9000, thinking: { type: "enabled", budget_tokens: 8000 } });
+  for (const maxOutputTokens of [4000, 500]) await relay(guard(upstream, { maxOutputTokens }), body);
+  expect(model.requests.map((seen) => seen.body.thinking)).toEqual([
+    { type: "enabled", budget_tokens: 2000 },
+    { type: "disabled" },
+  ]);
+});
+
+const showing = (part: object) => [{ role: "user", content: [part] }];
+const url = "https://files.invalid/a.png";
+test.each<[Api, object, string]>([
+  ["openai-chat", { web_search_options: {} }, "web_search"],
+  ["openai-chat", { model: "m:online" }, "web_search"],
+  ["openai-chat", { tools: [{ type: "browser_search" }] }, "browser_search"],
+  ["openai-chat", { messages: showing({ type: "image_url", image_url: { url } }) }, "remote_urls"],
+  ["openai-responses", { tools: [{ type: "namespace", tools: [{ type: "mcp" }] }] }, "mcp"],
+  ["openai-responses", { tools: [{ type: "shell", environment: { type: "container_auto" } }] }, "shell"],
+  ["openai-responses", { input: showing({ type: "input_file", file_url: url }) }, "remote_urls"],
+  ["anthropic-messages", { tools: [{ type: "web_fetch_20250910", name: "web_fetch" }] }, "web_fetch"],
+  ["anthropic-messages", { mcp_servers: [{ url }], tools: [{ type: "mcp_toolset" }] }, "mcp"],
+  ["anthropic-messages", { messages: showing({ type: "image", source: { type: "url", url } }) }, "remote_urls"],
+])("%s: %j is refused unless %s is granted", async (api, fields, grant) => {
+  const refusing = await scripted(api, ["ok"], { hostedTools: ["other"] });
+  expect((await relay(refusing.upstream, ask(api, fields))).error).toMatchObject({
+    code: "hosted_tool_refused",
+    status: 403,
+  });
+  expect(refusing.model.requests).toEqual([]);
+  const granting = await scripted(api, ["ok"], { hostedTools: [grant] });
+  expect((await relay(granting.upstream, ask(api, fields))).reply.text).toBe("ok");
+});
+
+test.each<[Api, object]>([
+  ["openai-chat", { messages: showing({ type: "image_url", image_url: { url: "data:image/png;base64,AA" } }) }],
+  ["openai-responses", { tools: [{ type: "apply_patch" }, { type: "shell" }, { type: "custom", name: "a" }] }],
+  ["anthropic-messages", { tools: [{ name: "web_fetch" }, { type: "bash_20250124", name: "bash" }], mcp_servers: [] }],
+])("%s: %j needs no grant", async (api, fields) => {
+  expect((await relay((await scripted(api, ["ok"])).upstream, ask(api, fields))).reply.text).toBe("ok");
+});
+
+test("a host function chooses how its failure reaches the client, and cannot outlast an abort", async () => {
+  const failure = new BridgeError("rate_limited", "Busy", { retryable: true, retryAfterMs: 1500 });
+  const response = await post(overChannel(functionUpstream({ api, complete: () => Promise.reject(failure) })).upstream);
+  expect([response.status, response.headers.get("retry-after")]).toEqual([429, "2"]);
+  const stuck = functionUpstream({ api, complete: () => new Promise(() => {}) });
+  await expect(stuck.call({ body: ask(api) }, { signal: AbortSignal.timeout(5) })).rejects.toThrow("timeout");
+});
