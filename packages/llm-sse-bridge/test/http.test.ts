@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
 import { hasProgram, until } from "@fairlead/testkit";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { networkFailure } from "../src/upstreams/network-errors.ts";
 import { httpUpstream, startBridge } from "../src/index.ts";
 import {
@@ -249,3 +249,26 @@ test.each(["directly", "over a channel"])("a client that does not read holds the
   for await (const piece of response.body!) bytes += piece.length;
   expect(bytes).toBeGreaterThan(total * event.length);
 });
+
+test.skipIf(!process.allowedNodeEnvironmentFlags.has("--use-env-proxy"))(
+  "HTTPS_PROXY carries calls, except to loopback, and its refusal does not show its password",
+  async () => {
+    const tunnels: unknown[] = [];
+    const proxy = await rawServer((_request, response) => response.writeHead(418).end());
+    proxy.server.on("connect", ({ url }, socket) => {
+      tunnels.push(url);
+      socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
+    });
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const proxyUrl = proxy.url.replace("//", "//user:dummy-password@");
+    for (const [name, value] of Object.entries({ https_proxy: proxyUrl, http_proxy: proxyUrl, no_proxy: "" })) {
+      vi.stubEnv(name, value).stubEnv(name.toUpperCase(), value);
+    }
+    // The name is only ever told to the proxy above.
+    const { error, text } = await relay(provider("https://provider.invalid"));
+    expect([tunnels, error.code]).toEqual([["provider.invalid:443"], "unreachable"]);
+    expect(text).toContain("check HTTPS_PROXY");
+    expect(text).not.toContain("dummy-password");
+    expect((await relay((await scripted(api, ["direct"])).upstream)).reply.text).toBe("direct");
+  },
+);

@@ -36,6 +36,7 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
   const shownUrl = url.origin + url.pathname;
   const ownHeaders = hostHeaders(options);
   const redactor = new Redactor([
+    url.password,
     ...Object.entries(ownHeaders).flatMap(([name, value]) =>
       SECRET_HEADER.test(name) ? [value.replace(/^(?:Bearer|Basic) /i, "")] : [],
     ),
