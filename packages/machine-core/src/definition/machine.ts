@@ -1,0 +1,100 @@
+import type { Sandbox } from "@fairlead/sandbox";
+import type { Tool } from "@fairlead/tool-stream";
+import { z } from "zod";
+import { checked } from "../errors.ts";
+import type { Message, RunEvent } from "../runs/run.ts";
+import { contentHash } from "../text.ts";
+import { callback, label, rubricSchema, text, uniqueNames } from "./criteria.ts";
+
+/** What a machine adds to the context of its tools. */
+export interface MachineContext {
+  sandbox: Sandbox<string>;
+  /** The history and this run so far, with the reply that made the call. */
+  conversation(): Message[];
+  /** True if a person is at the terminal. */
+  interactive: boolean;
+}
+
+const WORKSPACE_TOOLS = ["bash", "read", "write", "edit"] as const;
+export type MachineTool = (typeof WORKSPACE_TOOLS)[number] | Tool<MachineContext>;
+
+const workspaceTool = z.enum(WORKSPACE_TOOLS, `must be ${WORKSPACE_TOOLS.join(", ")}, or a Tool`);
+const ownTool = z.object({
+  name: z.string().regex(/^[A-Za-z_][\w-]{0,63}$/, "must be up to 64 letters, digits, _ or -, and start with a letter"),
+  description: z.string(),
+  inputSchema: z.looseObject({ type: z.literal("object") }),
+  execute: callback(),
+});
+// The tool itself is kept, not a copy: its schema's identity carries its zod refinements.
+const toolSchema = z.custom<MachineTool>().superRefine((tool, context) => {
+  const { error } = (typeof tool === "string" ? workspaceTool : ownTool).safeParse(tool);
+  for (const { path, message } of error?.issues ?? []) {
+    context.addIssue({ code: "custom", path, message, continue: false });
+  }
+});
+
+const modelName = z.string().regex(/^[\w-]+\/\S+$/, "must be API/ID, such as openai/gpt-5");
+const rate = z.number().nonnegative();
+const priceSchema = z.strictObject({
+  input: rate,
+  output: rate,
+  cacheRead: rate.optional(),
+  cacheWrite: rate.optional(),
+});
+
+const definitionSchema = z.strictObject(
+  {
+    name: label,
+    /** What the machine is for. Judges read it; the machine's model does not. */
+    intent: text,
+    /** The whole system prompt. */
+    instructions: text,
+    model: modelName,
+    modelOptions: z
+      .strictObject({
+        contextWindow: z.int().positive().optional(),
+        maxOutputTokens: z.int().positive().optional(),
+        thinking: z.enum(["off", "minimal", "low", "medium", "high", "xhigh"]).optional(),
+        images: z.boolean().optional(),
+        /** Dollars for a million tokens. */
+        price: priceSchema.optional(),
+      })
+      .default({}),
+    tools: z.array(toolSchema).superRefine(uniqueNames).default([]),
+    /** Whether commands in the sandbox may use the network. */
+    network: z.boolean().default(false),
+    rubric: rubricSchema.default([]),
+    /** Default: the machine's own model. */
+    judgeModel: modelName.optional(),
+    onEvent: callback<(event: RunEvent) => unknown>().optional(),
+  },
+  { error: (issue) => (issue.code === "invalid_type" ? "must hold name, intent, instructions and model" : undefined) },
+);
+
+export type MachineDefinition = z.input<typeof definitionSchema>;
+export type Machine = z.output<typeof definitionSchema> & {
+  /** A digest of the content. */
+  version: string;
+};
+
+export function defineMachine(definition: MachineDefinition): Machine {
+  return toMachine(definition, "The machine");
+}
+
+/** `sources` is the code that the definition's functions may reach, which their own text does not show. */
+export function toMachine(definition: unknown, subject: string, sources: readonly string[] = []): Machine {
+  const fields = checked(definitionSchema, withoutOwnVersion(definition), "bad_machine", subject);
+  const tools = fields.tools.map((tool) =>
+    typeof tool === "string" ? tool : [tool.name, tool.description, tool.inputSchema, tool.execute],
+  );
+  const version = contentHash([{ ...fields, tools }, sources]);
+  return Object.assign(fields, { version, [IS_MACHINE]: true });
+}
+
+// Registered, since a machine's module may import another copy of this package. It survives a spread.
+const IS_MACHINE = Symbol.for("fairlead.machine");
+
+function withoutOwnVersion(definition: unknown): unknown {
+  if (typeof definition !== "object" || definition === null || !(IS_MACHINE in definition)) return definition;
+  return Object.fromEntries(Object.entries(definition).filter(([key]) => key !== "version"));
+}

@@ -1,0 +1,2 @@
+export { type ModelProfile, piAgent, type PiAgentOptions, toPiModel } from "./pi/agent.ts";
+export { fromPiMessages } from "./pi/messages.ts";

@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { clip } from "../text.ts";
+import { type Feedback, feedbackSchema, type FinishedRun, finishedRunSchema, type Scorecard } from "./run.ts";
+
+const EXCERPT_CHARS = 120;
+
+export const summarySchema = finishedRunSchema
+  .pick({ id: true, machine: true, version: true, session: true, model: true, stopReason: true, startedAt: true })
+  .extend({
+    /** The input, shortened. */
+    excerpt: z.string(),
+    score: z.number().nullable(),
+    modelLabelled: z.boolean(),
+    /** The latest kind. */
+    feedback: feedbackSchema.shape.kind.nullable(),
+    /** These three count the judges too, each time that they were asked. */
+    tokens: z.number(),
+    cost: z.number(),
+    unpricedTokens: z.number(),
+    /** The judges' part of `cost`. */
+    judgeCost: z.number(),
+  });
+export type RunSummary = z.infer<typeof summarySchema>;
+
+export interface RunFilter {
+  machine?: string;
+  /** A version, or its start. */
+  version?: string;
+  session?: string;
+  stopReason?: FinishedRun["stopReason"];
+  /** The latest feedback. */
+  feedback?: Feedback["kind"] | "none";
+  /** A run with no total matches neither. */
+  minScore?: number;
+  maxScore?: number;
+}
+
+export function summarise(run: FinishedRun): RunSummary {
+  const { id, machine, version, session, model, stopReason, startedAt, usage, cost } = run;
+  return {
+    id,
+    machine,
+    version,
+    session,
+    model,
+    stopReason,
+    startedAt,
+    excerpt: clip(run.input, EXCERPT_CHARS),
+    score: null,
+    modelLabelled: false,
+    feedback: null,
+    tokens: usage.totalTokens,
+    cost: cost ?? 0,
+    unpricedTokens: cost === null ? usage.totalTokens : 0,
+    judgeCost: 0,
+  };
+}
+
+export function withScorecard(summary: RunSummary, { total, criteria, judge }: Scorecard): RunSummary {
+  const tokens = judge?.usage.totalTokens ?? 0;
+  return {
+    ...summary,
+    score: total,
+    modelLabelled: criteria.some(({ modelLabelled }) => modelLabelled),
+    tokens: summary.tokens + tokens,
+    cost: summary.cost + (judge?.cost ?? 0),
+    unpricedTokens: summary.unpricedTokens + (judge?.cost === null ? tokens : 0),
+    judgeCost: summary.judgeCost + (judge?.cost ?? 0),
+  };
+}
+
+export function matches(summary: RunSummary, filter: RunFilter): boolean {
+  const { minScore, maxScore } = filter;
+  const is = (wanted: string | undefined, actual: string): boolean => wanted === undefined || wanted === actual;
+  return (
+    is(filter.machine, summary.machine) &&
+    is(filter.session, summary.session) &&
+    is(filter.stopReason, summary.stopReason) &&
+    is(filter.feedback, summary.feedback ?? "none") &&
+    summary.version.startsWith(filter.version ?? "") &&
+    (minScore === undefined || (summary.score !== null && summary.score >= minScore)) &&
+    (maxScore === undefined || (summary.score !== null && summary.score <= maxScore))
+  );
+}

@@ -1,0 +1,107 @@
+import { extname, isAbsolute } from "node:path";
+import { z } from "zod";
+import { label, rubricSchema, text, uniqueNames } from "../definition/criteria.ts";
+import { readText, readYaml, TEXT_FIELDS } from "../definition/files.ts";
+import { checked, MachineError, messageOf } from "../errors.ts";
+
+const isInside = (path: string): boolean => path !== "" && !isAbsolute(path) && !path.split("/").includes("..");
+
+const caseSchema = z.strictObject({
+  /** Default: its position, from 1. */
+  name: label.optional(),
+  input: text,
+  /** Adds the criterion that the output contains this text. */
+  expected: z.string().min(1).optional(),
+  /** A correct answer, for judges, commands and code to compare with. */
+  reference: z.string().optional(),
+  /** Written to the case's workspace first. */
+  files: z
+    .record(z.string(), z.string())
+    .refine((files) => Object.keys(files).every(isInside), "each path must lie inside the workspace")
+    .optional(),
+  /** Added to the machine's. */
+  rubric: rubricSchema.optional(),
+});
+export type Case = z.infer<typeof caseSchema>;
+export type NamedCase = Case & { name: string };
+
+interface Row {
+  where: string;
+  value: unknown;
+}
+
+/** Reads a list in YAML or JSON, one JSON object a line, or a CSV or TSV file with a header. */
+export async function loadCases(path: string): Promise<NamedCase[]> {
+  const extension = extname(path).toLowerCase();
+  if (/^\.(jsonl|ndjson)$/.test(extension)) return checkRows(path, await readLines(path));
+  if (/^\.[ct]sv$/.test(extension)) return checkRows(path, await readTable(path));
+  if (/^\.(ya?ml|json)$/.test(extension)) return checkCases(await readYaml(path, "bad_cases"), path);
+  throw new MachineError("bad_cases", `${path} is not a .yaml, .json, .jsonl, .csv or .tsv file`);
+}
+
+export function checkCases(cases: unknown, subject: string): NamedCase[] {
+  if (!Array.isArray(cases))
+    throw new MachineError("bad_cases", `${subject} must be a list of cases, each with an input`);
+  return checkRows(
+    subject,
+    Array.from(cases, (value: unknown, index) => ({ where: `case ${index + 1}`, value })),
+  );
+}
+
+function checkRows(subject: string, rows: Row[]): NamedCase[] {
+  if (rows.length === 0) throw new MachineError("bad_cases", `${subject} holds no cases`);
+  const cases = rows.map(({ where, value }, index) => {
+    const { name = String(index + 1), ...rest } = checked(caseSchema, value, "bad_cases", `${subject}, ${where}`);
+    return { name, ...rest };
+  });
+  return checked(z.array(z.custom<NamedCase>()).superRefine(uniqueNames), cases, "bad_cases", subject);
+}
+
+async function readLines(path: string): Promise<Row[]> {
+  const revive = (key: string, value: unknown, context?: { source?: string }): unknown =>
+    value !== null && typeof value !== "string" && TEXT_FIELDS.has(key)
+      ? (context?.source ?? value)
+      : (value ?? undefined);
+  return (await readText(path, "bad_cases")).split("\n").flatMap((line, index) => {
+    const where = `line ${index + 1}`;
+    try {
+      return line.trim() ? [{ where, value: JSON.parse(line, revive) as unknown }] : [];
+    } catch (cause) {
+      throw new MachineError("bad_cases", `${path}, ${where}: ${messageOf(cause)}`, { cause });
+    }
+  });
+}
+
+async function readTable(path: string): Promise<Row[]> {
+  const [source, { parse }] = await Promise.all([readText(path, "bad_cases"), import("csv-parse/sync")]);
+  // Whatever a spreadsheet put above the header is skipped.
+  const lines = source.split("\n");
+  const first = lines.findIndex((line) => /(^|[,;\t|])\s*"?\s*input\s*"?\s*($|[,;\t|])/i.test(line));
+  if (first < 0) throw new MachineError("bad_cases", `${path} needs a header row with a column named "input"`);
+  const delimiter = /[,;\t|]/.exec(lines[first] ?? "")?.[0] ?? (/\.tsv$/i.test(path) ? "\t" : ",");
+  try {
+    return parse<Row, Record<string, string>>(lines.map((line, index) => (index < first ? "" : line)).join("\n"), {
+      delimiter,
+      trim: true,
+      relax_quotes: true,
+      relax_column_count_less: true,
+      skip_empty_lines: true,
+      skip_records_with_empty_values: true,
+      columns: toColumns,
+      on_record: (record, { lines: line }) => ({
+        where: `line ${line}`,
+        value: Object.fromEntries(Object.entries(record).filter(([, cell]) => cell !== "")),
+      }),
+    });
+  } catch (cause) {
+    throw new MachineError("bad_cases", `${path}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** A column with no name, such as a spreadsheet's row numbers, is left out. */
+function toColumns(header: string[]): (string | false)[] {
+  const names = header.map((name) => name.trim().toLowerCase());
+  const repeated = names.find((name, index) => name && names.indexOf(name) !== index);
+  if (repeated) throw new Error(`Two columns are named "${repeated}"`);
+  return names.map((name) => name || false);
+}

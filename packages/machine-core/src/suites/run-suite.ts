@@ -1,0 +1,176 @@
+import { cp, mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { basename, dirname, join } from "node:path";
+import { createSandbox, type Isolation, type Sandbox } from "@fairlead/sandbox";
+import type { Tool } from "@fairlead/tool-stream";
+import type { Criterion } from "../definition/criteria.ts";
+import type { Machine } from "../definition/machine.ts";
+import { machineTools } from "../definition/tools.ts";
+import { MachineError, messageOf } from "../errors.ts";
+import { gradeRun, weightedMean } from "../grading/grade-run.ts";
+import type { Judge } from "../grading/judge.ts";
+import { noUsage } from "../runs/meter.ts";
+import type { Recorder, RunEnd } from "../runs/recorder.ts";
+import { newId, type RunStore } from "../runs/run-store.ts";
+import type { Message, Scorecard } from "../runs/run.ts";
+import { contentHash } from "../text.ts";
+import { type Case, checkCases, type NamedCase } from "./cases.ts";
+import type { CaseResult, Suite } from "./suite.ts";
+
+export interface AgentTask {
+  instructions: string;
+  input: string;
+  tools: Tool[];
+  signal: AbortSignal;
+  /** For every message in order, the input's own included. */
+  onMessage(message: Message): void;
+}
+
+/** Runs one exchange to its end, and resolves even if it was aborted or the model failed. */
+export type MachineAgent = (task: AgentTask) => Promise<RunEnd>;
+
+export type SuiteEvent = { type: "case_end"; result: CaseResult } | { type: "warning"; message: string };
+
+export interface SuiteOptions {
+  machine: Machine;
+  cases: readonly Case[];
+  agent: MachineAgent;
+  store: RunStore;
+  judge?: Judge;
+  /** The name to record. Default: the machine's. */
+  model?: string;
+  /** Each case gets a copy of this folder. Default: an empty one. */
+  workspace?: string;
+  isolation?: Isolation;
+  /** Default 4. */
+  concurrency?: number;
+  /** For one case's run. Default 30 minutes. */
+  timeoutMs?: number;
+  signal?: AbortSignal;
+  onEvent?(event: SuiteEvent): void;
+}
+
+/** Runs, stores and grades each case in a workspace of its own. After an abort the runs are kept, but no suite is. */
+export async function runSuite(options: SuiteOptions): Promise<Suite> {
+  const { machine, store, signal, concurrency = 4, model = machine.model } = options;
+  if (!Number.isInteger(concurrency) || concurrency < 1) {
+    throw new MachineError("bad_option", "concurrency must be a whole number of 1 or more");
+  }
+  const cases = checkCases(options.cases, "cases");
+  const ungraded = cases.find((each) => rubricOf(machine, each).length === 0);
+  if (ungraded) {
+    const fix = "give the machine a rubric, or the case `expected` or a rubric";
+    throw new MachineError("no_criteria", `There is nothing to grade case "${ungraded.name}" by: ${fix}`);
+  }
+
+  const id = newId(machine.name);
+  const results: CaseResult[] = [];
+  const warnings = new Set<string>();
+  const warn = (message: string | undefined): void => {
+    if (message && warnings.size < warnings.add(message).size) options.onEvent?.({ type: "warning", message });
+  };
+  const queue = cases.entries();
+  async function work(): Promise<void> {
+    for (const [index, each] of queue) {
+      if (signal?.aborted) return;
+      const { name, ...content } = each;
+      const result: CaseResult = { name, hash: contentHash(content), score: null, modelLabelled: false, note: "" };
+      try {
+        await inWorkspace(each, options, (sandbox) => {
+          warn(sandbox.warning);
+          return runCase(each, result, { ...options, sandbox, session: id });
+        });
+      } catch (error) {
+        result.note = messageOf(error);
+      }
+      results[index] = result;
+      options.onEvent?.({ type: "case_end", result });
+    }
+  }
+  await Promise.all(Array.from({ length: Math.min(concurrency, cases.length) }, work));
+  signal?.throwIfAborted();
+
+  const { name, version } = machine;
+  const suite = {
+    id,
+    machine: name,
+    version,
+    model,
+    time: new Date().toISOString(),
+    results,
+    score: weightedMean(results),
+  };
+  await store.addSuite(suite);
+  return suite;
+}
+
+function rubricOf(machine: Machine, { expected, rubric = [] }: Case): Criterion[] {
+  return [...machine.rubric, ...rubric, ...(expected === undefined ? [] : [{ name: "expected", contains: expected }])];
+}
+
+async function inWorkspace(
+  { files = {} }: Case,
+  { workspace: template, machine, isolation }: SuiteOptions,
+  use: (sandbox: Sandbox<string>) => Promise<void>,
+): Promise<void> {
+  const workspace = await realpath(await mkdtemp(join(tmpdir(), "fairlead-case-")));
+  let sandbox: Sandbox<string> | undefined;
+  try {
+    // The case's files come first, so that none is written through a link that was copied.
+    for (const [path, content] of Object.entries(files)) {
+      await mkdir(dirname(join(workspace, path)), { recursive: true });
+      await writeFile(join(workspace, path), content);
+    }
+    if (template !== undefined) {
+      const filter = (path: string): boolean => basename(path) !== ".machine";
+      await cp(await realpath(template), workspace, { recursive: true, force: false, verbatimSymlinks: true, filter });
+    }
+    sandbox = await createSandbox({ workspace, network: machine.network, isolation });
+    await use(sandbox);
+  } finally {
+    await sandbox?.close();
+    await rm(workspace, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+/** Fills in `result` as it goes, so that a case that fails still names its run. */
+async function runCase(
+  each: NamedCase,
+  result: CaseResult,
+  options: SuiteOptions & { sandbox: Sandbox<string>; session: string },
+): Promise<void> {
+  const { machine, store, sandbox, session, model, judge, timeoutMs = 30 * 60_000 } = options;
+  const { name, input, reference = each.expected } = each;
+  const tools = machineTools(machine, { sandbox, interactive: false, conversation: () => recorder.conversation() });
+  const recorder: Recorder = store.begin({ machine, tools, input, session, model, case: { name, reference } });
+  const deadline = AbortSignal.timeout(Math.min(Math.ceil(timeoutMs), 2 ** 31 - 1));
+  const signal = options.signal ? AbortSignal.any([options.signal, deadline]) : deadline;
+  let end: RunEnd;
+  try {
+    end = await options.agent({ instructions: machine.instructions, input, tools, signal, onMessage: recorder.add });
+  } catch (error) {
+    end = { stopReason: "error", error: messageOf(error), usage: noUsage(), cost: null };
+  }
+  if (deadline.aborted) end = { ...end, stopReason: "aborted", error: `The run took over ${timeoutMs / 1000} s` };
+  const run = await recorder.finish(end);
+  result.runId = run.id;
+  // A provider's outage says nothing about the machine. Running out of turns or tokens does, so that is graded.
+  if (run.stopReason === "error" || run.stopReason === "aborted") throw new Error(run.error ?? "The run was aborted");
+
+  const scorecard = await gradeRun(run, {
+    machine,
+    sandbox,
+    judge,
+    rubric: rubricOf(machine, each),
+    signal: options.signal,
+  });
+  await store.addScorecard(run.id, scorecard);
+  result.score = scorecard.total;
+  result.modelLabelled = scorecard.criteria.some(({ modelLabelled }) => modelLabelled);
+  result.note = [...(run.stopReason === "completed" ? [] : [run.stopReason]), ...shortfalls(scorecard)].join("; ");
+}
+
+function shortfalls({ criteria, total }: Scorecard): string[] {
+  const worst = criteria.filter(({ score }) => (total === null ? score === null : score !== 1));
+  return worst.map(({ name, reason }) => `${name}: ${reason}`);
+}
