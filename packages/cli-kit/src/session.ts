@@ -5,4 +5,4 @@ export { type SavedSession, savedSession } from "./session/saved.ts";
 export { EventPrinter } from "./terminal/event-printer.ts";
 export { onInterrupt, onTerminate } from "./terminal/signals.ts";
 export { LineInput } from "./terminal/line-input.ts";
-export { exitStatus, printResult, runTask } from "./session/run-task.ts";
+export { exitStatus, failRun, printResult, runTask } from "./session/run-task.ts";

@@ -57,10 +57,7 @@ export async function runTask(
     result =
       (await session.wait({ signal: leave.signal })) ?? failed("error", "The session has no message yet: give it one");
   } catch (error) {
-    if (!leave.signal.aborted) {
-      if (flags.json) process.stdout.write(jsonLine({ type: "result", ...failed("error", describeError(error)) }));
-      throw error;
-    }
+    if (!leave.signal.aborted) failRun(error, flags);
     result = failed(
       "aborted",
       session ? `Stopped. Go on with: fairlead resume ${session.name}` : "Stopped before the session began",
@@ -84,6 +81,12 @@ export function printResult(
   if (result.answer && !(isTTY && isAnswerShown))
     process.stdout.write(`${safeText(result.answer).replace(/\n$/, "")}\n`);
   printer.result(result);
+}
+
+/** Throws `error`. With `--json` the output still ends in a result. */
+export function failRun(error: unknown, { json }: { json?: boolean }): never {
+  if (json) process.stdout.write(jsonLine({ type: "result", at: Date.now(), ...failed("error", describeError(error)) }));
+  throw error;
 }
 
 export function exitStatus({ reason }: RunResult): number {

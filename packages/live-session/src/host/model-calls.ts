@@ -51,6 +51,8 @@ export class ModelCalls {
   readonly #settings: Settings;
   readonly #upstream: Upstream;
   #replay: { step: unknown; replies: RecordOf<"model_reply">[] } = { step: undefined, replies: [] };
+  /** Turns that have begun, so that parallel calls cannot pass the limit together. */
+  readonly #unfinished = new Set<Call>();
   #attempts = 0;
   #fruitlessCalls = 0;
   #compactions = 0;
@@ -79,9 +81,11 @@ export class ModelCalls {
   rewind(): void {
     const { step } = this.#journal.state;
     this.#replay = { step, replies: step.replies.slice() };
+this.#unfinished.clear();
   }
 
   beginRun(): void {
+this.#unfinished.clear();
     this.failure = undefined;
     this.#attempts = this.#fruitlessCalls = this.#compactions = this.#notBefore = 0;
   }
@@ -134,7 +138,16 @@ export class ModelCalls {
     }
     this.#replay.replies = [];
     this.#enforceLimits(run, call.isCompaction);
+    if (!call.isCompaction) this.#unfinished.add(call);
+    try {
+      return await this.#attempt(call);
+    } catch (error) {
+      this.#unfinished.delete(call);
+      throw error;
+    }
+  }
 
+  async #attempt(call: Call): Promise<ModelResponse> {
     for (;;) {
       call.signal.throwIfAborted();
       const waitMs = this.#notBefore - performance.now();
@@ -154,7 +167,7 @@ export class ModelCalls {
   #enforceLimits(run: RunControl, isCompaction: boolean): void {
     const { maxTurns, maxModelAttempts } = this.#settings.limits;
     const { turns } = this.#journal.state.run;
-    if (turns >= maxTurns) run.stop("turn_limit", `The run reached its limit of ${maxTurns} turns`);
+    if (turns + this.#unfinished.size >= maxTurns) run.stop("turn_limit", `The run reached its limit of ${maxTurns} turns`);
     if (isCompaction && ++this.#compactions > (turns + 2) * maxModelAttempts) {
       run.stop("error", "The agent keeps summarising and makes no progress");
     }
@@ -170,6 +183,7 @@ export class ModelCalls {
       onDelta: call.isCompaction ? undefined : ({ type, text }) => journal.emit({ type: `${type}_delta`, text }),
       onReply: (report) => this.#journalReply(call, report),
       onFailure: (error, report) => {
+if (error.code === "aborted" || attempt.hasResponse) this.#unfinished.delete(call);
         const usage = report.usage.totalTokens > 0 ? usageOf(report) : undefined;
         if (error.code === "aborted") {
           if (usage)
@@ -186,6 +200,7 @@ export class ModelCalls {
         const retryInMs = this.#planRetry(error, canRetry);
         void journal.write({ type: "model_failed", message: error.message, attempt: this.#attempts, retryInMs, usage });
         attempt.isRetried = retryInMs !== undefined;
+if (!attempt.isRetried) this.#unfinished.delete(call);
         if (attempt.isRetried && attempt.hasResponse) call.caller.channel.post(frames.retryCall, {});
       },
     });
@@ -214,7 +229,8 @@ export class ModelCalls {
   }
 
   async #journalReply(call: Call, report: ReplyReport): Promise<void> {
-    // Its runner or its run is gone, and the journal may have moved on.
+    this.#unfinished.delete(call);
+// Its runner or its run is gone, and the journal may have moved on.
     if (call.signal.aborted) throw new BridgeError("aborted", "The call was abandoned");
     const { text, native, durationMs, firstTokenMs } = report;
     const broken = brokenCallIds(report);

@@ -1,0 +1,45 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+
+export const CLI = join(import.meta.dirname, "../../dist/bin.js");
+
+export interface CliEvent {
+  type: string;
+  pid?: number;
+  text?: string;
+  reason?: string;
+  answer?: string;
+  error?: string;
+  [field: string]: unknown;
+}
+
+/** The built command, with nothing of this process's environment but PATH. */
+export function startCli(args: string[], options: { cwd: string; env: Record<string, string> }) {
+  const child = spawn(process.execPath, [CLI, ...args], { cwd: options.cwd, env: { PATH: process.env.PATH, ...options.env } });
+  const seen = { stdout: "", stderr: "", events: [] as CliEvent[] };
+  child.stdin.on("error", () => {});
+  child.stderr.setEncoding("utf8").on("data", (text: string) => (seen.stderr += text));
+  createInterface(child.stdout).on("line", (line) => {
+    seen.stdout += `${line}\n`;
+    // A kill may cut the last line.
+    if (line.startsWith("{") && line.endsWith("}")) seen.events.push(JSON.parse(line) as CliEvent);
+  });
+  const done = once(child, "close").then(([status]) => ({ status: status as number | null, ...seen, result: seen.events.at(-1) }));
+  return { child, seen, done, find: (type: string) => seen.events.findLast((event) => event.type === type) };
+}
+
+/** Processes that work below a folder, or name it in their arguments as bubblewrap does. Linux only. */
+export function processesUsing(folder: string): number[] {
+  return readdirSync("/proc")
+    .map(Number)
+    .filter((pid) => {
+      try {
+        return readFileSync(`/proc/${pid}/cmdline`, "utf8").includes(folder) || readlinkSync(`/proc/${pid}/cwd`).startsWith(folder);
+      } catch {
+        return false;
+      }
+    });
+}

@@ -1,0 +1,208 @@
+// One session, with real pi, a real link and a real journal in one process. A seed decides which packets are lost,
+// doubled or overtaken, when the user steers, and at which step the runner or the host dies.
+import assert from "node:assert/strict";
+import { setImmediate as tick } from "node:timers/promises";
+import { type Link, openLink, openMemoryStore, type Store } from "@fairlead/durable-outbox";
+import type { Transport, TransportReceiver } from "@fairlead/frame-codec";
+import { functionUpstream } from "@fairlead/llm-sse-bridge";
+import { openSession, readSession, type Runner, type Session } from "../../src/host.ts";
+import { piAgent } from "../../src/pi.ts";
+import { serveSession } from "../../src/runner.ts";
+
+export interface Schedule {
+  seed: number;
+  /** The chance of each kind of fault, for each packet. */
+  faultRate: number;
+  /** By step: a packet's arrival, either side of a commit, a model call, or either side of a tool's effect. */
+  crashes: Map<number, "host" | "runner">;
+  /** Hides the journal's tool records from the next host, to show that the checks can fail. */
+  forgetsToolCalls?: boolean;
+}
+
+interface ChatMessage {
+  role: string;
+  content: string | { text: string }[] | null;
+  tool_calls?: { id: string }[];
+  tool_call_id?: string;
+}
+
+const TOOL_TURNS = 3;
+const STEERS = 2;
+
+function randomSource(seed: number): () => number {
+  let state = Math.imul(seed, 0x9e3779b1) | 1;
+  return () => {
+    state ^= state << 13;
+    state ^= state >>> 17;
+    state ^= state << 5;
+    return (state >>> 0) / 2 ** 32;
+  };
+}
+
+export function randomSchedule(seed: number): Schedule {
+  const random = randomSource(-seed);
+  const crashes: Schedule["crashes"] = new Map();
+  for (let count = Math.floor(random() * 4); count > 0; count--) crashes.set(Math.ceil(random() * 150), random() < 0.5 ? "host" : "runner");
+  return { seed, faultRate: random() * 0.08, crashes };
+}
+
+/** Throws if a promise was broken. Gives the number of steps, and how many crashes came about. */
+export async function simulate({ seed, faultRate, crashes, forgetsToolCalls }: Schedule): Promise<{ steps: number; crashed: number }> {
+  const random = randomSource(seed);
+  const disk = openMemoryStore();
+  const problems: string[] = [];
+  const effects: string[] = [];
+  const accepted = new Set<string>();
+  const journalledReplies = new Set<string>();
+  let lastHistory: ChatMessage[] = [];
+  let host = { isDead: false };
+  let ends: Link[] = [];
+  let packets: (() => void)[] = [];
+  let [steps, crashed] = [0, 0];
+
+  function step(): void {
+    const victim = crashes.get(++steps);
+    if (!victim) return;
+    crashed++;
+    if (victim === "host") host.isDead = true;
+    for (const link of ends.splice(0)) link.destroy();
+  }
+
+  function reconnect(): void {
+    const receivers: (TransportReceiver | undefined)[] = [];
+    const queue: typeof packets = (packets = []);
+    const end = (side: number): Transport => ({
+      start: (receiver) => (receivers[side] = receiver),
+      async send(frame) {
+        const text = JSON.stringify(frame);
+        queue.push(() => receivers[1 - side]?.onFrame(JSON.parse(text)));
+      },
+      close: async () => {},
+      destroy: () => (receivers[side] = undefined),
+    });
+    ends.forEach((link, side) => link.attach(end(side)));
+  }
+
+  const runner: Runner = {
+    async start() {
+      const open = () => openLink({ store: openMemoryStore(), name: "link", probeIntervalMs: 1e9 });
+      const [ours, theirs] = [await open(), await open()];
+      ends = [ours, theirs];
+      reconnect();
+      const served = serveSession(theirs, { agent: piAgent() });
+      return { transport: ours, stop: () => (theirs.destroy(), served.then(() => undefined)) };
+    },
+  };
+
+  function complete(history: ChatMessage[]): object {
+    const id = `reply to ${history.length} messages`;
+    if (journalledReplies.has(id)) problems.push(`a journalled model call was repeated: ${id}`);
+    problems.push(...unpairedCalls(history));
+    lastHistory = history;
+    const turn = history.filter(({ role }) => role === "assistant").length;
+    const wanted = turn < TOOL_TURNS ? [0, 1].map((n) => ["append", { line: `${turn}.${n}` }] as const) : [["submit", { answer: "done" }] as const];
+    // The ids repeat from turn to turn.
+    const tool_calls = wanted.map(([name, input], n) => ({ id: `c${n}`, type: "function", function: { name, arguments: JSON.stringify(input) } }));
+    return { id, choices: [{ index: 0, finish_reason: "tool_calls", message: { role: "assistant", tool_calls } }] };
+  }
+
+  /** A dead host cannot write, call the model or run a tool; that is all that its death means here. */
+  async function boot(): Promise<Session | undefined> {
+    const self = (host = { isDead: false });
+    const live = (): void => {
+      if (!self.isDead) step();
+      if (self.isDead) throw new Error("the host is dead");
+    };
+    const store = Object.assign(Object.create(null) as Store, {
+      async *read(name, options) {
+        for await (const entry of disk.read(name, options)) {
+          if (!forgetsToolCalls || !(entry.record as { type: string }).type.startsWith("tool_")) yield entry;
+        }
+      },
+      async openLog(name) {
+        const log = await disk.openLog(name);
+        async function appendAll(records: { native?: { id: string } }[]) {
+          live();
+          const seq = await log.appendAll(records);
+          for (const { native } of records) if (native) journalledReplies.add(native.id);
+          live();
+          return seq;
+        }
+        return { signal: log.signal, appendAll, close: () => log.close() };
+      },
+    });
+    const append = async ({ line }: Record<string, unknown>) => {
+      live();
+      effects.push(String(line));
+      await tick();
+      live();
+      return `appended ${String(line)}`;
+    };
+    return openSession({
+      name: "s",
+      store,
+      runner,
+      model: "m",
+      upstream: functionUpstream({ api: "openai-chat", complete: ({ body }) => (live(), complete(body.messages as ChatMessage[])) }),
+      tools: [{ name: "append", description: "", inputSchema: { type: "object" }, execute: append }],
+    }).catch((error) => (self.isDead ? undefined : Promise.reject(error)));
+  }
+
+  let session = await boot();
+  let [sent, quietTicks] = [0, 0];
+  const deadline = performance.now() + 30_000;
+  while (host.isDead || sent <= STEERS || accepted.size === 0 || session?.status === "running" || quietTicks < 2) {
+    assert.ok(performance.now() < deadline, "the session is stuck");
+    if (host.isDead) {
+      for (const link of ends.splice(0)) link.destroy();
+      await session?.close();
+      session = await boot();
+    } else if (sent <= STEERS ? sent === 0 || random() < 0.02 : accepted.size === 0 && session?.status === "idle") {
+      const text = `message ${sent++}`;
+      session?.send(text).then(() => accepted.add(text), () => {});
+    }
+    const [packet] = packets.splice(random() < faultRate ? Math.floor(random() * packets.length) : 0, 1);
+    quietTicks = packet ? 0 : quietTicks + 1;
+    if (packet) {
+      if (random() < faultRate) packets.push(packet);
+      if (random() >= faultRate) packet();
+      step();
+    }
+    // With the link's timers out of play, a new connection is what repairs a loss that nothing follows.
+    const isStalled = quietTicks % 8 === 7 && ends.some((link) => link.unacknowledged > 0 || !link.isAttached);
+    if (isStalled || random() < faultRate / 4) reconnect();
+    await tick();
+  }
+  const closed = session?.close();
+  for (const link of ends) link.destroy();
+  await closed;
+
+  const events = await Array.fromAsync(readSession(disk, "s"));
+  const textOf = ({ content }: ChatMessage) => (Array.isArray(content) ? content.map(({ text }) => text).join("") : content);
+  const shown = (role: string) => lastHistory.filter((message) => message.role === role).map(textOf);
+  assert.deepEqual(effects, [...new Set(effects)], "a tool ran twice");
+  assert.deepEqual(problems, []);
+  const journalled = events.flatMap((event) => (event.type === "user_message" ? event.text : []));
+  assert.deepEqual(shown("user"), journalled, "the model did not get each message once, in order");
+  for (const text of accepted) assert.ok(journalled.includes(text), `an accepted message was lost: ${text}`);
+  const told = shown("tool").slice(0, 2 * TOOL_TURNS);
+  assert.equal(told.length, 2 * TOOL_TURNS);
+  for (const [index, text] of told.entries()) {
+    const line = `${Math.floor(index / 2)}.${index % 2}`;
+    assert.ok(text?.startsWith("outcome unknown") || (text === `appended ${line}` && effects.includes(line)), `call ${line} was reported as: ${text}`);
+  }
+  const results = events.filter((event) => event.type === "result");
+  assert.deepEqual([...new Set(results.map(({ reason, answer, error }) => `${reason} ${error ?? answer}`))], ["completed done"]);
+  return { steps, crashed };
+}
+
+function unpairedCalls(history: ChatMessage[]): string[] {
+  const problems: string[] = [];
+  let open: string[] = [];
+  for (const message of [...history, { role: "end", content: null }] as ChatMessage[]) {
+    if (message.role === "tool" && open.shift() !== message.tool_call_id) problems.push("a tool result has no call");
+    if (message.role !== "tool" && open.length > 0) problems.push("a tool call has no result");
+    if (message.role !== "tool") open = message.tool_calls?.map(({ id }) => id) ?? [];
+  }
+  return problems;
+}
