@@ -58,13 +58,17 @@ export function report({ work, value, unit = "×", atMost, atLeast, detail = "" 
   if (!isMet) process.exitCode = 1;
 }
 
+let scratchRoot: string | undefined;
+
 /** A folder on the checkout's disk, since the system's temporary folder may be memory. Removed at exit. */
 export function scratchDir(): string {
   const parent = resolve(import.meta.dirname, "../../.toolchain/scratch");
   mkdirSync(parent, { recursive: true });
-  const path = mkdtempSync(join(parent, "run-"));
-  process.on("exit", () => rmSync(path, { recursive: true, force: true }));
-  return path;
+  if (scratchRoot === undefined) {
+    const root = (scratchRoot = mkdtempSync(join(parent, "run-")));
+    process.on("exit", () => rmSync(root, { recursive: true, force: true }));
+  }
+  return mkdtempSync(join(scratchRoot, "d"));
 }
 
 function round(value: number): number {

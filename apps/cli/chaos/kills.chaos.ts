@@ -30,8 +30,16 @@ async function torture(kills: number, forgetsToolCalls: boolean): Promise<void> 
     while (!isFinishing) {
       isFinishing = done >= kills;
       const message = `message ${++launches}`;
-      const args = accepted.size === 0 ? ["run", message, "--session", "s", "--model", "openai/m", "--base-url", baseUrl] : ["resume", "s", message];
-      const { child, done: exit, seen, find } = startCli([...args, "--state", state, "--json"], { cwd: project, env: { HOME: join(root, "home") } });
+      const args =
+        accepted.size === 0
+          ? ["run", message, "--session", "s", "--model", "openai/m", "--base-url", baseUrl]
+          : ["resume", "s", message];
+      const {
+        child,
+        done: exit,
+        seen,
+        find,
+      } = startCli([...args, "--state", state, "--json"], { cwd: project, env: { HOME: join(root, "home") } });
       const isAlive = (): boolean => child.exitCode === null && child.signalCode === null;
       const awaitEvent = async (type: string, from: number): Promise<void> => {
         while (isAlive() && !seen.events.slice(from).some((event) => event.type === type)) await sleep(2);
@@ -68,7 +76,11 @@ async function torture(kills: number, forgetsToolCalls: boolean): Promise<void> 
       const text = `turn ${request.turn}`;
       if (journalled.has(text)) faults.push(`a journalled model call was repeated: ${text}`);
       last = request;
-      const append = (n: number) => ({ id: `same_${n}`, name: "bash", arguments: { command: `echo ${request.turn}.${n} >> log; sleep 0.02` } });
+      const append = (n: number) => ({
+        id: `same_${n}`,
+        name: "bash",
+        arguments: { command: `echo ${request.turn}.${n} >> log; sleep 0.02` },
+      });
       const toolCalls = isFinishing ? [{ name: "submit", arguments: { answer: "done" } }] : [append(0), append(1)];
       return { text, toolCalls, chunkChars: 24, chunkDelayMs: 2 };
     };
@@ -83,7 +95,9 @@ async function torture(kills: number, forgetsToolCalls: boolean): Promise<void> 
 
   async function readJournal(): Promise<void> {
     const store = await openSqliteStore({ path: join(state, "sessions.db") });
-    const records = (await Array.fromAsync(store.read("session/s"))).map(({ record }) => record as { type: string; text?: string });
+    const records = (await Array.fromAsync(store.read("session/s"))).map(
+      ({ record }) => record as { type: string; text?: string },
+    );
     const replies = records.flatMap(({ type, text }) => (type === "model_reply" ? (text ?? "") : []));
     if (new Set(replies).size < replies.length) faults.push("a turn was journalled twice");
     for (const text of replies) journalled.add(text);
@@ -93,20 +107,32 @@ async function torture(kills: number, forgetsToolCalls: boolean): Promise<void> 
     await store.close();
   }
 
-  const lines = existsSync(join(project, "log")) ? readFileSync(join(project, "log"), "utf8").trimEnd().split("\n") : [];
+  const lines = existsSync(join(project, "log"))
+    ? readFileSync(join(project, "log"), "utf8").trimEnd().split("\n")
+    : [];
   assert.equal(new Set(lines).size, lines.length, "a line was appended twice");
   assert.deepEqual(faults, []);
   const history = last?.history ?? [];
-  for (const text of accepted) assert.equal(history.filter((message) => message.text === text).length, 1, `"${text}" did not reach the model once`);
+  for (const text of accepted)
+    assert.equal(
+      history.filter((message) => message.text === text).length,
+      1,
+      `"${text}" did not reach the model once`,
+    );
   const results = history.filter(({ role, text }) => role === "tool" && text !== "submitted");
   const unknown = results.filter(({ text }) => /outcome unknown|abort/i.test(text)).length;
-  assert.ok(lines.length >= results.length - unknown && lines.length <= results.length, "the file and the history disagree");
+  assert.ok(
+    lines.length >= results.length - unknown && lines.length <= results.length,
+    "the file and the history disagree",
+  );
   totals.lines += lines.length;
   totals.messages += accepted.size;
   totals.unknown += unknown;
 }
 
 for (let left = KILLS; left > 0; left -= KILLS_PER_SESSION) await torture(Math.min(left, KILLS_PER_SESSION), false);
-console.log(`${totals.host} hosts and ${totals.runner} runners killed; ${totals.lines} lines, none twice; ${totals.unknown} calls cut short; ${totals.messages} messages, none lost; no process left`);
+console.log(
+  `${totals.host} hosts and ${totals.runner} runners killed; ${totals.lines} lines, none twice; ${totals.unknown} calls cut short; ${totals.messages} messages, none lost; no process left`,
+);
 await assert.rejects(torture(10, true), /a line was appended twice/);
 console.log("With the journal's tool records wiped, the check fails as it should");

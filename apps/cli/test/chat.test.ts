@@ -9,9 +9,29 @@ import { bash, newUser } from "./support/user.ts";
 async function openChat(user: Awaited<ReturnType<typeof newUser>>, ...flags: string[]) {
   const socket = join(user.root, "tmux");
   const tmux = (...args: string[]) =>
-    execFileSync("tmux", ["-S", socket, "-f", "/dev/null", ...args], { cwd: user.project, env: { ...user.env, PATH: process.env.PATH }, encoding: "utf8" });
+    execFileSync("tmux", ["-S", socket, "-f", "/dev/null", ...args], {
+      cwd: user.project,
+      env: { ...user.env, PATH: process.env.PATH },
+      encoding: "utf8",
+    });
   const script = '"$@"; echo "exit status $?"; read -r _';
-  tmux("new-session", "-d", "-x", "150", "-y", "60", "/bin/sh", "-c", script, "sh", process.execPath, CLI, "chat", ...user.modelFlags, ...flags);
+  tmux(
+    "new-session",
+    "-d",
+    "-x",
+    "150",
+    "-y",
+    "60",
+    "/bin/sh",
+    "-c",
+    script,
+    "sh",
+    process.execPath,
+    CLI,
+    "chat",
+    ...user.modelFlags,
+    ...flags,
+  );
   onTestFinished(() => void tmux("kill-server"));
   const screen = () => tmux("capture-pane", "-p");
   const sees = (pattern: RegExp) => until(() => pattern.test(screen())).catch(() => expect(screen()).toMatch(pattern));
@@ -20,7 +40,11 @@ async function openChat(user: Awaited<ReturnType<typeof newUser>>, ...flags: str
 }
 
 test.skipIf(!hasProgram("tmux"))("typing steers, Ctrl-C aborts the turn, and a second one quits", async () => {
-  const user = await newUser([bash("echo WAIT$((1+1)); until [ -e go ]; do sleep 0.02; done"), "first answer", { hang: true }]);
+  const user = await newUser([
+    bash("echo WAIT$((1+1)); until [ -e go ]; do sleep 0.02; done"),
+    "first answer",
+    { hang: true },
+  ]);
   const { sees, keys } = await openChat(user, "--session", "talk");
   keys("start", "Enter");
   await sees(/WAIT2/);

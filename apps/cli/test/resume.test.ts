@@ -8,33 +8,42 @@ import { bash, canIsolate, newUser, submit } from "./support/user.ts";
 const waitForGo = bash("echo once >> log; echo started; until [ -e go ]; do sleep 0.02; done");
 const isLinux = process.platform === "linux";
 
-test.each(["stdio", "socket"])("a killed runner whose folder is wiped is replaced, and its tool is not disturbed (%s)", async (transport) => {
-  const user = await newUser([waitForGo, submit("done")]);
-  const { done, find } = user.run("--transport", transport, "--isolation", "off");
-  await until(() => find("tool_output"));
-  for (const name of readdirSync(user.tmp)) rmSync(join(user.tmp, name, "home"), { recursive: true });
-  process.kill(find("runner_started")!.pid!, "SIGKILL");
-  await until(() => find("runner_started")?.isRestart);
-  writeFileSync(join(user.project, "go"), "");
-  expect(await done).toMatchObject({ status: 0, result: { answer: "done" } });
-  expect([user.file("log"), user.model.requests.length]).toEqual(["once\n", 2]);
-});
+test.each(["stdio", "socket"])(
+  "a killed runner whose folder is wiped is replaced, and its tool is not disturbed (%s)",
+  async (transport) => {
+    const user = await newUser([waitForGo, submit("done")]);
+    const { done, find } = user.run("--transport", transport, "--isolation", "off");
+    await until(() => find("tool_output"));
+    for (const name of readdirSync(user.tmp)) rmSync(join(user.tmp, name, "home"), { recursive: true });
+    process.kill(find("runner_started")!.pid!, "SIGKILL");
+    await until(() => find("runner_started")?.isRestart);
+    writeFileSync(join(user.project, "go"), "");
+    expect(await done).toMatchObject({ status: 0, result: { answer: "done" } });
+    expect([user.file("log"), user.model.requests.length]).toEqual(["once\n", 2]);
+  },
+);
 
-test.for(["off", "required"])("a killed host leaves no process, and resume goes on from anywhere (isolation %s)", async (isolation, { skip }) => {
-  skip(!isLinux || (isolation === "required" && !canIsolate));
-  const both = { toolCalls: [...waitForGo.toolCalls, ...bash("echo second >> log").toolCalls] };
-  const user = await newUser([both, submit("done")]);
-  const { child, find } = user.run("--session", "job", "--isolation", isolation);
-  await until(() => find("tool_output"));
-  expect(processesUsing(user.root).length).toBeGreaterThan(2);
-  child.kill("SIGKILL");
-  await until(() => processesUsing(user.root).length === 0 && readdirSync(user.tmp).length === 0);
+test.for(["off", "required"])(
+  "a killed host leaves no process, and resume goes on from anywhere (isolation %s)",
+  async (isolation, { skip }) => {
+    skip(!isLinux || (isolation === "required" && !canIsolate));
+    const both = { toolCalls: [...waitForGo.toolCalls, ...bash("echo second >> log").toolCalls] };
+    const user = await newUser([both, submit("done")]);
+    const { child, find } = user.run("--session", "job", "--isolation", isolation);
+    await until(() => find("tool_output"));
+    expect(processesUsing(user.root).length).toBeGreaterThan(2);
+    child.kill("SIGKILL");
+    await until(() => processesUsing(user.root).length === 0 && readdirSync(user.tmp).length === 0);
 
-  expect((await user.cli(["sessions"]).done).stdout).toMatch(/job +unfinished +scripted/);
-  expect(await user.cli(["resume", "job", "--json"], { cwd: user.root }).done).toMatchObject({ status: 0, result: { answer: "done" } });
-  expect(user.lastSaid()[2]).toContain("outcome unknown");
-  expect([user.file("log"), user.model.requests.length]).toEqual(["once\nsecond\n", 2]);
-});
+    expect((await user.cli(["sessions"]).done).stdout).toMatch(/job +unfinished +scripted/);
+    expect(await user.cli(["resume", "job", "--json"], { cwd: user.root }).done).toMatchObject({
+      status: 0,
+      result: { answer: "done" },
+    });
+    expect(user.lastSaid()[2]).toContain("outcome unknown");
+    expect([user.file("log"), user.model.requests.length]).toEqual(["once\nsecond\n", 2]);
+  },
+);
 
 test("SIGTERM leaves the run; of two resumes one goes on and the other says why it stops", async () => {
   const release = Promise.withResolvers<string>();
@@ -42,7 +51,10 @@ test("SIGTERM leaves the run; of two resumes one goes on and the other says why 
   const first = user.run("--session", "job");
   await until(() => user.model.requests[0]);
   first.child.kill("SIGTERM");
-  expect((await first.done).result).toMatchObject({ reason: "aborted", error: expect.stringContaining("fairlead resume job") });
+  expect((await first.done).result).toMatchObject({
+    reason: "aborted",
+    error: expect.stringContaining("fairlead resume job"),
+  });
 
   const rivals = [1, 2].map(() => user.cli(["resume", "job", "--json"]).done);
   expect(await Promise.race(rivals)).toMatchObject({ status: 1, stderr: expect.stringContaining("taken over") });
@@ -53,7 +65,10 @@ test("SIGTERM leaves the run; of two resumes one goes on and the other says why 
 test("a finished session prints its result with no key, takes a new message, and can be followed and removed", async () => {
   const user = await newUser([submit("first"), "second"]);
   await user.run("--session", "job").done;
-  expect(await user.cli(["resume", "job"], { env: { OPENAI_API_KEY: "" } }).done).toMatchObject({ status: 0, stdout: "first\n" });
+  expect(await user.cli(["resume", "job"], { env: { OPENAI_API_KEY: "" } }).done).toMatchObject({
+    status: 0,
+    stdout: "first\n",
+  });
   const follower = user.cli(["log", "job", "--follow", "--json"]);
   await until(() => follower.find("result"));
   expect((await user.cli(["resume", "job", "and more"]).done).stdout).toBe("second\n");
@@ -64,7 +79,10 @@ test("a finished session prints its result with no key, takes a new message, and
 
   expect((await user.cli(["log", "job"]).done).stdout).toMatch(/> the task.*submit first.*> and more\nsecond/s);
   expect((await user.cli(["sessions", "remove", "job"]).done).status).toBe(0);
-  expect((await user.cli(["resume", "job", "--json"]).done).result).toMatchObject({ reason: "error", error: expect.stringContaining('no session named "job"') });
+  expect((await user.cli(["resume", "job", "--json"]).done).result).toMatchObject({
+    reason: "error",
+    error: expect.stringContaining('no session named "job"'),
+  });
 });
 
 test("a header that looks secret is not stored, and is asked for again", async () => {
@@ -81,9 +99,24 @@ test("a header that looks secret is not stored, and is asked for again", async (
 test("a session stored in journal format 1 opens and goes on", async () => {
   const user = await newUser([submit("done")]);
   cpSync(join(import.meta.dirname, "fixtures/state-format-1"), join(user.home, "state"), { recursive: true });
-  const { result } = await user.cli(["resume", "old", "--state", "../state", "--cwd", ".", "--base-url", user.model.baseUrl, "--json"]).done;
+  const { result } = await user.cli([
+    "resume",
+    "old",
+    "--state",
+    "../state",
+    "--cwd",
+    ".",
+    "--base-url",
+    user.model.baseUrl,
+    "--json",
+  ]).done;
   expect(result).toMatchObject({ reason: "completed", answer: "done", turns: 3 });
   expect(user.lastSaid()).toEqual([
-    "the task", "First I look.", expect.stringContaining("déjà vu"), "", expect.stringContaining("outcome unknown"), "a steer",
+    "the task",
+    "First I look.",
+    expect.stringContaining("déjà vu"),
+    "",
+    expect.stringContaining("outcome unknown"),
+    "a steer",
   ]);
 });

@@ -9,34 +9,76 @@ import { bash, canIsolate, KEY, newUser, submit } from "./support/user.ts";
 test("the demo repairs its test, says that the model is scripted, survives its kill and leaves nothing", async () => {
   const user = await newUser();
   const { status, stdout } = await user.cli(["demo"]).done;
-  expect(stdout).toMatch(/scripted stand-in.*2 !== 9.*SIGKILL.*new runner.*test passes\. Its 5 turns took 5 model calls/s);
+  expect(stdout).toMatch(
+    /scripted stand-in.*2 !== 9.*SIGKILL.*new runner.*test passes\. Its 5 turns took 5 model calls/s,
+  );
   expect([status, readdirSync(user.tmp), readdirSync(user.home)]).toEqual([0, [], ["project"]]);
 });
 
-test.each(["openai", "openai-responses", "anthropic"])("a task is done with an %s model, and the key is stored nowhere", async (api) => {
-  const user = await newUser([bash("echo made > out.txt; env"), submit("all done")]);
-  const baseUrl = api === "anthropic" ? user.model.url : user.model.baseUrl;
-  const args = ["run", "the task", "--model", `${api}/org/name`, "--base-url", baseUrl, "--json", "--isolation", "off", "--state", "../state"];
-  const { status, events, result, stdout, stderr } = await user.cli(args).done;
-  expect(result).toMatchObject({ type: "result", reason: "completed", answer: "all done" });
-  expect([status, user.file("out.txt"), user.model.requests[0]!.body.model]).toEqual([0, "made\n", "org/name"]);
-  expect(events).toHaveLength(stdout.trimEnd().split("\n").length);
-  expect(stderr).toContain("Isolation is off");
-  expect(user.lastSaid().at(-1)).toContain("PATH=");
-  expect(stdout + readFileSync(join(user.home, "state/sessions.db"), "latin1")).not.toContain(KEY);
-  expect(readdirSync(user.tmp)).toEqual([]);
-});
+test.each(["openai", "openai-responses", "anthropic"])(
+  "a task is done with an %s model, and the key is stored nowhere",
+  async (api) => {
+    const user = await newUser([bash("echo made > out.txt; env"), submit("all done")]);
+    const baseUrl = api === "anthropic" ? user.model.url : user.model.baseUrl;
+    const args = [
+      "run",
+      "the task",
+      "--model",
+      `${api}/org/name`,
+      "--base-url",
+      baseUrl,
+      "--json",
+      "--isolation",
+      "off",
+      "--state",
+      "../state",
+    ];
+    const { status, events, result, stdout, stderr } = await user.cli(args).done;
+    expect(result).toMatchObject({ type: "result", reason: "completed", answer: "all done" });
+    expect([status, user.file("out.txt"), user.model.requests[0]!.body.model]).toEqual([0, "made\n", "org/name"]);
+    expect(events).toHaveLength(stdout.trimEnd().split("\n").length);
+    expect(stderr).toContain("Isolation is off");
+    expect(user.lastSaid().at(-1)).toContain("PATH=");
+    expect(stdout + readFileSync(join(user.home, "state/sessions.db"), "latin1")).not.toContain(KEY);
+    expect(readdirSync(user.tmp)).toEqual([]);
+  },
+);
 
 test("through npm start, paths are the caller's and stdout holds only the events", async () => {
   const user = await newUser([bash("touch here"), "done"]);
-  const args = ["start", "--prefix", repoRoot, "--", "run", "go", ...user.modelFlags, "--json", "--cwd", "project", "--state", "state"];
-  const { stdout } = await promisify(execFile)("npm", args, { cwd: user.home, env: { ...user.env, PATH: process.env.PATH } });
-  expect(stdout.trimEnd().split("\n").map((line) => JSON.parse(line)).at(-1)).toMatchObject({ reason: "completed", answer: "done" });
+  const args = [
+    "start",
+    "--prefix",
+    repoRoot,
+    "--",
+    "run",
+    "go",
+    ...user.modelFlags,
+    "--json",
+    "--cwd",
+    "project",
+    "--state",
+    "state",
+  ];
+  const { stdout } = await promisify(execFile)("npm", args, {
+    cwd: user.home,
+    env: { ...user.env, PATH: process.env.PATH },
+  });
+  expect(
+    stdout
+      .trimEnd()
+      .split("\n")
+      .map((line) => JSON.parse(line))
+      .at(-1),
+  ).toMatchObject({ reason: "completed", answer: "done" });
   expect([user.file("here"), existsSync(join(user.home, "state/sessions.db"))]).toEqual(["", true]);
 });
 
 test("without --json the answer alone goes to stdout, and no escape sequence is live", async () => {
-  const user = await newUser([{ text: "a\u001b[2Jb", ...bash("printf '\\033]0;title\\007'") }, submit("the\u001b[31m answer")], { needsKey: false });
+  const user = await newUser(
+    [{ text: "a\u001b[2Jb", ...bash("printf '\\033]0;title\\007'") }, submit("the\u001b[31m answer")],
+    { needsKey: false },
+  );
   const { stdout, stderr } = await user.cli(["run", "go", ...user.modelFlags], { env: { OPENAI_API_KEY: "" } }).done;
   expect(stdout).toBe("the\\u001b[31m answer\n");
   expect(stderr).toContain("\\u001b]0;title");
@@ -46,9 +88,12 @@ test("without --json the answer alone goes to stdout, and no escape sequence is 
 
 describe("isolation", () => {
   test.skipIf(!canIsolate)("commands cannot reach the home, the state or the network, unless granted", async () => {
-    const probe = () => bash(`cat ../note; ls state/sessions.db; (echo >/dev/tcp/127.0.0.1/${new URL(user.model.url).port}) && echo CONNECTED`);
+    const probe = () =>
+      bash(
+        `cat ../note; ls state/sessions.db; (echo >/dev/tcp/127.0.0.1/${new URL(user.model.url).port}) && echo CONNECTED`,
+      );
     const user = await newUser([probe, "done", probe, "done"]);
-    writeFileSync(join(user.home, "note"), "PRIVATE");
+    writeFileSync(join(user.home, "note"), "PRIVATE\n");
     await user.run("--state", "state", "--isolation", "required").done;
     expect(user.lastSaid().at(-1)).not.toMatch(/PRIVATE|CONNECTED|^state\/sessions.db/m);
     await user.run("--allow-read", "../note", "--network").done;
@@ -60,9 +105,13 @@ describe("isolation", () => {
     const bin = join(user.root, "bin");
     mkdirSync(bin);
     symlinkSync("/bin/sh", join(bin, "sh"));
-    const run = (...flags: string[]) => user.cli(["run", "go", ...user.modelFlags, ...flags], { env: { PATH: bin } }).done;
+    const run = (...flags: string[]) =>
+      user.cli(["run", "go", ...user.modelFlags, ...flags], { env: { PATH: bin } }).done;
     expect(await run()).toMatchObject({ status: 0, stderr: expect.stringMatching(/no isolation.*keys/) });
-    expect(await run("--isolation", "required")).toMatchObject({ status: 1, stderr: expect.stringContaining("Isolation is required") });
+    expect(await run("--isolation", "required")).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("Isolation is required"),
+    });
   });
 });
 
@@ -70,10 +119,27 @@ describe("flags", () => {
   test("reach the request; a known model gets the catalogue's price", async () => {
     const user = await newUser([{ text: "done", usage: { inputTokens: 1e6, outputTokens: 0 } }]);
     writeFileSync(join(user.project, "prompt.txt"), "\ufeffBe terse.");
-    const flags = ["--system-file", "prompt.txt", "--max-output-tokens", "321", "--thinking", "low", "--header", "X-Team: a:b", "--api-key-env", "MINE"];
+    const flags = [
+      "--system-file",
+      "prompt.txt",
+      "--max-output-tokens",
+      "321",
+      "--thinking",
+      "low",
+      "--header",
+      "X-Team: a:b",
+      "--api-key-env",
+      "MINE",
+    ];
     const args = ["run", "go", ...user.modelFlags, "--model", "openai/gpt-5", "--json", ...flags];
     const { result } = await user.cli(args, { env: { OPENAI_API_KEY: "wrong", MINE: KEY } }).done;
-    expect(user.model.requests).toMatchObject([{ system: "Be terse.", headers: { "x-team": "a:b" }, body: { max_completion_tokens: 321, reasoning_effort: "low" } }]);
+    expect(user.model.requests).toMatchObject([
+      {
+        system: "Be terse.",
+        headers: { "x-team": "a:b" },
+        body: { max_completion_tokens: 321, reasoning_effort: "low" },
+      },
+    ]);
     expect(result).toMatchObject({ usage: { cost: 1.25 } });
   });
 
@@ -99,7 +165,10 @@ describe("flags", () => {
     const user = await newUser([bash("echo line >> log"), submit("recorded")]);
     await user.run("--record", "../calls.jsonl").done;
     await user.model.close();
-    const replay = (task: string) => user.cli(["run", task, "--model", "openai/scripted", "--replay", "../calls.jsonl", "--json"], { env: { OPENAI_API_KEY: "" } }).done;
+    const replay = (task: string) =>
+      user.cli(["run", task, "--model", "openai/scripted", "--replay", "../calls.jsonl", "--json"], {
+        env: { OPENAI_API_KEY: "" },
+      }).done;
     expect((await replay("the task")).result).toMatchObject({ reason: "completed", answer: "recorded" });
     expect(user.file("log")).toBe("line\nline\n");
     expect((await replay("another task")).result?.error).toMatch(/messages.*another task/);
@@ -122,7 +191,8 @@ describe("a mistake is one line with the cause and the fix", () => {
     [["--max-turns", "many"], /--max-turns.*whole number/],
     [["--model", "openai/x", "--api-key-env", "sk-oops"], /^fairlead: --api-key-env takes the name[^-]*$/],
   ])("%j", async (flags, message) => {
-    const { status, stderr } = await (await newUser()).cli(["run", "go", ...flags], { env: { OPENAI_API_KEY: "" } }).done;
+    const { status, stderr } = await (await newUser()).cli(["run", "go", ...flags], { env: { OPENAI_API_KEY: "" } })
+      .done;
     expect([status, stderr.trimEnd().split("\n")]).toEqual([2, [expect.stringMatching(message)]]);
   });
 
@@ -152,6 +222,12 @@ test("Ctrl-C aborts the run and its command", async () => {
 
 test("--version and --help", async () => {
   const user = await newUser();
-  expect(await user.cli(["--version"]).done).toMatchObject({ status: 0, stdout: expect.stringMatching(/^\d+\.\d+\.\d+\n$/) });
-  expect(await user.cli(["run", "--help"]).done).toMatchObject({ status: 0, stdout: expect.stringContaining("--max-cost") });
+  expect(await user.cli(["--version"]).done).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/^\d+\.\d+\.\d+\n$/),
+  });
+  expect(await user.cli(["run", "--help"]).done).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining("--max-cost"),
+  });
 });

@@ -12,8 +12,17 @@ describe.each(APIS)("%s", (api) => {
     expect(last()).toEqual(["user: go", "assistant: echo", "tool: echoed"]);
     expect(eventsOf("text_delta").map(({ text }) => text)).toEqual(["Let m", "e loo", "k fir", "st."]);
     expect(events.map(({ type }) => type).filter((type) => type !== "text_delta")).toEqual([
-      "session_opened", "user_message", "runner_started", "model_reply", "tool_call", "tool_output", "tool_result",
-      "model_reply", "tool_call", "tool_result", "result",
+      "session_opened",
+      "user_message",
+      "runner_started",
+      "model_reply",
+      "tool_call",
+      "tool_output",
+      "tool_result",
+      "model_reply",
+      "tool_call",
+      "tool_result",
+      "result",
     ]);
   });
 
@@ -32,7 +41,11 @@ describe.each(APIS)("%s", (api) => {
 
   test("cut-off arguments are never run", async () => {
     const execute = vi.fn(() => "ran");
-    const script = [{ ...call("rm", '{"path":"build/tm'), stopReason: "length" as const }, call("rm", '{"path":"x'), "gave up"];
+    const script = [
+      { ...call("rm", '{"path":"build/tm'), stopReason: "length" as const },
+      call("rm", '{"path":"x'),
+      "gave up",
+    ];
     const { session } = await setUp(script, { api, tools: [tool("rm", execute)] });
     expect(await session.prompt("go")).toMatchObject({ reason: "completed", answer: "gave up" });
     expect(execute).not.toHaveBeenCalled();
@@ -40,7 +53,11 @@ describe.each(APIS)("%s", (api) => {
 
   test("an image in a result reaches a model that takes images", async () => {
     const plot = tool("plot", () => toolContent([{ type: "image", mimeType: "image/png", data: "UElYRUxT" }]));
-    const { session, model } = await setUp([call("plot"), "seen"], { api, tools: [plot], model: { id: "m", images: true } });
+    const { session, model } = await setUp([call("plot"), "seen"], {
+      api,
+      tools: [plot],
+      model: { id: "m", images: true },
+    });
     await session.prompt("go");
     expect(model.requests[1]!.rawBody).toContain("UElYRUxT");
   });
@@ -49,14 +66,20 @@ describe.each(APIS)("%s", (api) => {
 describe("failures", () => {
   test("an error that a retry cannot mend ends the run at once, and the session goes on", async () => {
     const { session, model } = await setUp([{ error: { status: 400, message: "bad tool schema" } }, "fine"]);
-    expect(await session.prompt("one")).toMatchObject({ reason: "error", error: expect.stringContaining("bad tool schema") });
+    expect(await session.prompt("one")).toMatchObject({
+      reason: "error",
+      error: expect.stringContaining("bad tool schema"),
+    });
     expect(model.requests).toHaveLength(1);
     expect(await session.prompt("two")).toMatchObject({ reason: "completed", answer: "fine" });
   });
 
   test.each([{ error: { status: 500 } }, { text: "some words", cut: true }])("retries of %j end", async (step) => {
     const { session, model } = await setUp(() => step, { limits: { maxModelAttempts: 3 } });
-    expect(await session.prompt("go")).toMatchObject({ reason: "error", error: expect.stringContaining("after 3 attempts") });
+    expect(await session.prompt("go")).toMatchObject({
+      reason: "error",
+      error: expect.stringContaining("after 3 attempts"),
+    });
     expect(model.requests).toHaveLength(3);
   });
 
@@ -139,7 +162,10 @@ describe("approval and limits", () => {
     [() => Promise.reject(new Error("hook broke")), "hook broke"],
   ])("a refusal is told to the model (%#)", async (approve, told) => {
     const execute = vi.fn();
-    const { session, last } = await setUp([call("deploy"), call("submit", { answer: "no" })], { tools: [tool("deploy", execute)], approve });
+    const { session, last } = await setUp([call("deploy"), call("submit", { answer: "no" })], {
+      tools: [tool("deploy", execute)],
+      approve,
+    });
     expect(await session.prompt("go")).toMatchObject({ reason: "completed", answer: "no" });
     expect(last().at(-1)).toContain(told);
     expect(execute).not.toHaveBeenCalled();
@@ -161,11 +187,18 @@ describe("approval and limits", () => {
       return results.map(({ value, isError }) => value ?? isError);
     });
     const script = [call("outer"), call("outer")];
-    const { session, eventsOf, last } = await setUp(script, { tools: [outer], approve: ({ name }) => name !== "secret", limits: { maxToolCalls: 4 } });
+    const { session, eventsOf, last } = await setUp(script, {
+      tools: [outer],
+      approve: ({ name }) => name !== "secret",
+      limits: { maxToolCalls: 4 },
+    });
     expect((await session.prompt("go")).reason).toBe("budget");
     expect(last().at(-1)).toBe('tool: [true,{"n":1}]');
     expect(eventsOf("tool_call").map(({ name, parentCallId }) => [name, parentCallId])).toEqual([
-      ["outer", undefined], ["secret", "call_1"], ["inner", "call_1"], ["outer", undefined],
+      ["outer", undefined],
+      ["secret", "call_1"],
+      ["inner", "call_1"],
+      ["outer", undefined],
     ]);
     expect(execute).toHaveBeenCalledOnce();
   });
@@ -186,7 +219,10 @@ describe("approval and limits", () => {
 
   test("the time limit stops a run that hangs", async () => {
     const { session } = await setUp([{ hang: true }], { limits: { maxRunMs: 50 } });
-    expect(await session.prompt("go")).toMatchObject({ reason: "budget", error: expect.stringContaining("time limit") });
+    expect(await session.prompt("go")).toMatchObject({
+      reason: "budget",
+      error: expect.stringContaining("time limit"),
+    });
   });
 
   test("a result over the limit becomes an error result", async () => {

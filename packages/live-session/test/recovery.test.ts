@@ -15,7 +15,11 @@ describe("a lost runner", () => {
       const slow = slowTool();
       const step = { reasoning: "hmm", text: "two calls", toolCalls: [{ name: "quick" }, { name: "slow" }] };
       const quick = vi.fn(() => "quick result");
-      const { session, model, runner } = await setUp([step, "done"], { api, tools: [tool("quick", quick), slow], model: { id: "m", thinking: "low" } });
+      const { session, model, runner } = await setUp([step, "done"], {
+        api,
+        tools: [tool("quick", quick), slow],
+        model: { id: "m", thinking: "low" },
+      });
       const result = session.prompt("go");
       await until(() => slow.calls[0]);
       await session.send("steer");
@@ -42,10 +46,19 @@ describe("a lost runner", () => {
   test("when runners keep dying the run ends, and the model is later told what had been done", async () => {
     const real = localRunner();
     let isBroken = false;
-    const runner: Runner = { start: (context) => (isBroken ? Promise.reject(new Error("out of memory")) : real.start(context)) };
+    const runner: Runner = {
+      start: (context) => (isBroken ? Promise.reject(new Error("out of memory")) : real.start(context)),
+    };
     const send = tool("send_mail", () => ((isBroken = true), real.kill(), "mail sent"));
-    const { session, last } = await setUp([call("send_mail"), "ok"], { runner, tools: [send], limits: { maxRunnerLosses: 2 } });
-    expect(await session.prompt("one")).toMatchObject({ reason: "error", error: expect.stringMatching(/2 times.*out of memory/) });
+    const { session, last } = await setUp([call("send_mail"), "ok"], {
+      runner,
+      tools: [send],
+      limits: { maxRunnerLosses: 2 },
+    });
+    expect(await session.prompt("one")).toMatchObject({
+      reason: "error",
+      error: expect.stringMatching(/2 times.*out of memory/),
+    });
     isBroken = false;
     await session.prompt("two");
     expect(last()).toEqual(["user: one", expect.stringMatching(/send_mail.*mail sent.*two$/s)]);
@@ -58,7 +71,10 @@ describe("a lost runner", () => {
     });
     const execute = vi.fn(() => (runner.kill(), "ok"));
     const { session } = await setUp(() => call("a"), { runner, tools: [tool("a", execute)] });
-    expect(await session.prompt("go")).toMatchObject({ reason: "error", error: expect.stringContaining("cannot be restored") });
+    expect(await session.prompt("go")).toMatchObject({
+      reason: "error",
+      error: expect.stringContaining("cannot be restored"),
+    });
     expect(execute).toHaveBeenCalledOnce();
   });
 });
@@ -74,7 +90,12 @@ describe("another host", () => {
     await session.send("steer");
     expect(await (await open()).wait()).toMatchObject({ reason: "completed", answer: "done" });
     expect(last().slice(2)).toEqual([expect.stringContaining("outcome unknown"), "tool: after ran", "user: steer"]);
-    expect([await lost, slow.calls.length, slow.calls[0]!.signal.aborted, after.mock.calls.length]).toEqual(["taken_over", 1, true, 1]);
+    expect([await lost, slow.calls.length, slow.calls[0]!.signal.aborted, after.mock.calls.length]).toEqual([
+      "taken_over",
+      1,
+      true,
+      1,
+    ]);
   });
 
   test.each(["fenced", "closed"])("runs an idempotent tool again under the same id (the first was %s)", async (how) => {
@@ -99,11 +120,18 @@ describe("another host", () => {
 
   test("can read, list and remove the session, which holds no deltas and no key", async () => {
     const { store } = durable();
-    const { session, events } = await setUp(["an answer in several pieces, to be sure"], { ...durable(store), metadata: { mine: 1 } });
+    const { session, events } = await setUp(["an answer in several pieces, to be sure"], {
+      ...durable(store),
+      metadata: { mine: 1 },
+    });
     await session.prompt("go");
     expect(await Array.fromAsync(readSession(store, "s"))).toEqual(events.filter(({ type }) => type !== "text_delta"));
     expect(JSON.stringify(await Array.fromAsync(store.read("session/s")))).not.toContain("dummy-key");
-    expect(await inspectSession(store, "s")).toMatchObject({ status: "idle", metadata: { mine: 1 }, lastResult: { reason: "completed" } });
+    expect(await inspectSession(store, "s")).toMatchObject({
+      status: "idle",
+      metadata: { mine: 1 },
+      lastResult: { reason: "completed" },
+    });
     expect(await listSessions(store)).toMatchObject([{ name: "s" }]);
     await deleteSession(store, "s");
     await until(() => session.status === "closed");
@@ -133,7 +161,13 @@ describe("compaction", () => {
     const page = tool("page", () => `page ${++pages} ${"words ".repeat(400)}`);
     const script = (request: ScriptedRequest) => {
       if (request.rawBody.length > refuseOverChars) {
-        return { error: { status: 400, code: "context_length_exceeded", message: "This model's maximum context length is 4096 tokens" } };
+        return {
+          error: {
+            status: 400,
+            code: "context_length_exceeded",
+            message: "This model's maximum context length is 4096 tokens",
+          },
+        };
       }
       return isSummary(request) ? `SUMMARY up to ${pages}` : pages < 30 ? call("page") : "finished";
     };
@@ -145,7 +179,14 @@ describe("compaction", () => {
     const { store } = durable();
     const runner = localRunner();
     const onEvent = (event) => event.type === "model_reply" && event.isCompaction && runner.kill();
-    const options = { ...durable(store), api, runner, onEvent, tools: [job.page], model: { id: "m", contextWindow: 8000 } };
+    const options = {
+      ...durable(store),
+      api,
+      runner,
+      onEvent,
+      tools: [job.page],
+      model: { id: "m", contextWindow: 8000 },
+    };
     const { session, model } = await setUp(job.script, options);
     expect(await session.prompt("read the book")).toMatchObject({ reason: "completed", answer: "finished", turns: 31 });
 

@@ -66,7 +66,10 @@ describe("a Unix socket", () => {
 
     const execute = vi.fn(() => (cut(), "ok"));
     const script = ({ turn }) => (cut(), turn < 3 ? call("a") : "done");
-    const { session, model, eventsOf } = await setUp(script, { runner: socketRunner({ path: `${path}2` }), tools: [tool("a", execute)] });
+    const { session, model, eventsOf } = await setUp(script, {
+      runner: socketRunner({ path: `${path}2` }),
+      tools: [tool("a", execute)],
+    });
     expect((await session.prompt("go")).answer).toBe("done");
     expect([agent.mock.calls.length, model.requests.length, execute.mock.calls.length]).toEqual([1, 4, 3]);
     expect(eventsOf("runner_reattached")).toHaveLength(7);
@@ -83,7 +86,10 @@ describe("a Unix socket", () => {
   test("with no host ends by itself, and a host then says that it cannot reach it", async () => {
     const { path, ended } = await listening(300);
     await ended;
-    const { session } = await setUp([], { runner: socketRunner({ path, reattachMs: 200 }), limits: { maxRunnerLosses: 1 } });
+    const { session } = await setUp([], {
+      runner: socketRunner({ path, reattachMs: 200 }),
+      limits: { maxRunnerLosses: 1 },
+    });
     expect((await session.prompt("go")).error).toContain("cannot be reached");
   });
 });
@@ -96,7 +102,9 @@ describe("a runner of the base wire, or one that misbehaves", () => {
         const [ours, theirs] = transportPair();
         const send: Send = (frame) => void theirs.send(frame).catch(() => {});
         const receive = (frame) =>
-          frame.type === "session_start" ? send({ type: "state", status: "idle", turns: 0, restorable: true }) : onFrame(frame, send);
+          frame.type === "session_start"
+            ? send({ type: "state", status: "idle", turns: 0, restorable: true })
+            : onFrame(frame, send);
         theirs.start({ onFrame: receive, onError() {}, onClose() {} });
         send({ type: "hello", features });
         return { transport: ours, stop: async () => undefined };
@@ -116,12 +124,16 @@ describe("a runner of the base wire, or one that misbehaves", () => {
     });
     const { session, model } = await setUp(() => "more", { runner, limits: { maxTurns: 2 } });
     expect((await session.prompt("go")).reason).toBe("turn_limit");
-    expect([texts, model.requests.map(({ body }) => body.model)]).toEqual([["more", "more"], ["scripted", "scripted"]]);
+    expect([texts, model.requests.map(({ body }) => body.model)]).toEqual([
+      ["more", "more"],
+      ["scripted", "scripted"],
+    ]);
   });
 
   test("gets no more turns than the limit by asking for them all at once", async () => {
     const runner = handmade((frame, send) => {
-      if (frame.type === "user_message") for (let req_id = 1; req_id <= 5; req_id++) send({ type: "llm_request", req_id, openai_body });
+      if (frame.type === "user_message")
+        for (let req_id = 1; req_id <= 5; req_id++) send({ type: "llm_request", req_id, openai_body });
     });
     const { session, model } = await setUp(() => "more", { runner, limits: { maxTurns: 2 } });
     expect((await session.prompt("go")).reason).toBe("turn_limit");
@@ -135,7 +147,10 @@ describe("a runner of the base wire, or one that misbehaves", () => {
     [(msg_id) => [1, 2].map(() => ({ type: "checkpoint", keep: 0, append: ["x"], turns: 0, msg_id })), "out of turn"],
     [() => [{ type: "episode_error", note: "no agent" }], "no agent"],
   ])("fails the run with the cause (%#)", async (frames, cause) => {
-    const runner = handmade((frame, send) => frame.type === "user_message" && frames(frame.msg_id).forEach(send), ["stream", "resume"]);
+    const runner = handmade(
+      (frame, send) => frame.type === "user_message" && frames(frame.msg_id).forEach(send),
+      ["stream", "resume"],
+    );
     const { session } = await setUp([], { runner });
     expect(await session.prompt("go")).toMatchObject({ reason: "error", error: expect.stringContaining(cause) });
   });

@@ -6,7 +6,8 @@ const calm = { seed: 1, faultRate: 0, crashes: new Map() };
 test.each(["runner", "host"] as const)("the %s may die at every step", async (victim) => {
   const { steps } = await simulate(calm);
   let crashed = 0;
-  for (let step = 1; step <= steps; step++) crashed += (await simulate({ ...calm, crashes: new Map([[step, victim]]) })).crashed;
+  for (let step = 1; step <= steps; step++)
+    crashed += (await simulate({ ...calm, crashes: new Map([[step, victim]]) })).crashed;
   expect(crashed).toBeGreaterThan(60);
 });
 
@@ -19,7 +20,8 @@ test("packets may be lost, doubled and reordered around several crashes", async 
 
 test("the checks fail when a host forgets which tools have run", async () => {
   const sweep = async () => {
-    for (let step = 1; step < 60; step++) await simulate({ ...calm, crashes: new Map([[step, "host"]]), forgetsToolCalls: true });
+    for (let step = 1; step < 60; step++)
+      await simulate({ ...calm, crashes: new Map([[step, "host"]]), forgetsToolCalls: true });
   };
   await expect(sweep()).rejects.toThrow("a tool ran twice");
 });

@@ -3,7 +3,7 @@ import {
   addOutputFlags,
   addSessionFlags,
   exitStatus,
-failRun,
+  failRun,
   openState,
   printResult,
   runTask,
@@ -26,7 +26,9 @@ export function addResume(program: Command): void {
     .argument("<name>", "the session")
     .argument("[message]", "a new message; without one, a finished session prints its result")
     .action(async (name: string, message: string | undefined, flags: SessionFlags) => {
-      const { status, lastResult, metadata } = await findSession(name, flags.state).catch((error: unknown) => failRun(error, flags));
+      const { status, lastResult, metadata } = await findSession(name, flags.state).catch((error: unknown) =>
+        failRun(error, flags),
+      );
       if (status === "idle" && lastResult && message === undefined) {
         printResult(lastResult, flags);
         process.exitCode = exitStatus(lastResult);

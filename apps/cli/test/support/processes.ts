@@ -18,7 +18,10 @@ export interface CliEvent {
 
 /** The built command, with nothing of this process's environment but PATH. */
 export function startCli(args: string[], options: { cwd: string; env: Record<string, string> }) {
-  const child = spawn(process.execPath, [CLI, ...args], { cwd: options.cwd, env: { PATH: process.env.PATH, ...options.env } });
+  const child = spawn(process.execPath, [CLI, ...args], {
+    cwd: options.cwd,
+    env: { PATH: process.env.PATH, ...options.env },
+  });
   const seen = { stdout: "", stderr: "", events: [] as CliEvent[] };
   child.stdin.on("error", () => {});
   child.stderr.setEncoding("utf8").on("data", (text: string) => (seen.stderr += text));
@@ -27,7 +30,11 @@ export function startCli(args: string[], options: { cwd: string; env: Record<str
     // A kill may cut the last line.
     if (line.startsWith("{") && line.endsWith("}")) seen.events.push(JSON.parse(line) as CliEvent);
   });
-  const done = once(child, "close").then(([status]) => ({ status: status as number | null, ...seen, result: seen.events.at(-1) }));
+  const done = once(child, "close").then(([status]) => ({
+    status: status as number | null,
+    ...seen,
+    result: seen.events.at(-1),
+  }));
   return { child, seen, done, find: (type: string) => seen.events.findLast((event) => event.type === type) };
 }
 
@@ -37,7 +44,10 @@ export function processesUsing(folder: string): number[] {
     .map(Number)
     .filter((pid) => {
       try {
-        return readFileSync(`/proc/${pid}/cmdline`, "utf8").includes(folder) || readlinkSync(`/proc/${pid}/cwd`).startsWith(folder);
+        return (
+          readFileSync(`/proc/${pid}/cmdline`, "utf8").includes(folder) ||
+          readlinkSync(`/proc/${pid}/cwd`).startsWith(folder)
+        );
       } catch {
         return false;
       }

@@ -14,7 +14,11 @@ export const submit = (answer: string) => ({ toolCalls: [{ name: "submit", argum
 /** A scratch home with a project in it, and a scripted model that wants the key. */
 export async function newUser(script: Script = [], { needsKey = true } = {}) {
   const root = tempDir();
-  const [home, project, tmp] = ["home", "home/project", "tmp"].map((name) => join(root, name)) as [string, string, string];
+  const [home, project, tmp] = ["home", "home/project", "tmp"].map((name) => join(root, name)) as [
+    string,
+    string,
+    string,
+  ];
   for (const folder of [project, tmp]) mkdirSync(folder, { recursive: true });
   const model = await startScriptedModel({ script, apiKey: needsKey ? KEY : undefined });
   onTestFinished(() => model.close());

@@ -85,7 +85,8 @@ export function printResult(
 
 /** Throws `error`. With `--json` the output still ends in a result. */
 export function failRun(error: unknown, { json }: { json?: boolean }): never {
-  if (json) process.stdout.write(jsonLine({ type: "result", at: Date.now(), ...failed("error", describeError(error)) }));
+  if (json)
+    process.stdout.write(jsonLine({ type: "result", at: Date.now(), ...failed("error", describeError(error)) }));
   throw error;
 }
 

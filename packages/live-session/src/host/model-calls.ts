@@ -81,11 +81,11 @@ export class ModelCalls {
   rewind(): void {
     const { step } = this.#journal.state;
     this.#replay = { step, replies: step.replies.slice() };
-this.#unfinished.clear();
+    this.#unfinished.clear();
   }
 
   beginRun(): void {
-this.#unfinished.clear();
+    this.#unfinished.clear();
     this.failure = undefined;
     this.#attempts = this.#fruitlessCalls = this.#compactions = this.#notBefore = 0;
   }
@@ -167,7 +167,8 @@ this.#unfinished.clear();
   #enforceLimits(run: RunControl, isCompaction: boolean): void {
     const { maxTurns, maxModelAttempts } = this.#settings.limits;
     const { turns } = this.#journal.state.run;
-    if (turns + this.#unfinished.size >= maxTurns) run.stop("turn_limit", `The run reached its limit of ${maxTurns} turns`);
+    if (turns + this.#unfinished.size >= maxTurns)
+      run.stop("turn_limit", `The run reached its limit of ${maxTurns} turns`);
     if (isCompaction && ++this.#compactions > (turns + 2) * maxModelAttempts) {
       run.stop("error", "The agent keeps summarising and makes no progress");
     }
@@ -183,7 +184,7 @@ this.#unfinished.clear();
       onDelta: call.isCompaction ? undefined : ({ type, text }) => journal.emit({ type: `${type}_delta`, text }),
       onReply: (report) => this.#journalReply(call, report),
       onFailure: (error, report) => {
-if (error.code === "aborted" || attempt.hasResponse) this.#unfinished.delete(call);
+        if (error.code === "aborted" || attempt.hasResponse) this.#unfinished.delete(call);
         const usage = report.usage.totalTokens > 0 ? usageOf(report) : undefined;
         if (error.code === "aborted") {
           if (usage)
@@ -200,7 +201,7 @@ if (error.code === "aborted" || attempt.hasResponse) this.#unfinished.delete(cal
         const retryInMs = this.#planRetry(error, canRetry);
         void journal.write({ type: "model_failed", message: error.message, attempt: this.#attempts, retryInMs, usage });
         attempt.isRetried = retryInMs !== undefined;
-if (!attempt.isRetried) this.#unfinished.delete(call);
+        if (!attempt.isRetried) this.#unfinished.delete(call);
         if (attempt.isRetried && attempt.hasResponse) call.caller.channel.post(frames.retryCall, {});
       },
     });
@@ -230,7 +231,7 @@ if (!attempt.isRetried) this.#unfinished.delete(call);
 
   async #journalReply(call: Call, report: ReplyReport): Promise<void> {
     this.#unfinished.delete(call);
-// Its runner or its run is gone, and the journal may have moved on.
+    // Its runner or its run is gone, and the journal may have moved on.
     if (call.signal.aborted) throw new BridgeError("aborted", "The call was abandoned");
     const { text, native, durationMs, firstTokenMs } = report;
     const broken = brokenCallIds(report);

@@ -3,7 +3,13 @@ import { type Api, httpUpstream } from "@fairlead/llm-sse-bridge";
 import { type Script, type ScriptedRequest, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 import type { Tool } from "@fairlead/tool-stream";
 import { onTestFinished } from "vitest";
-import { openSession, type Runner, type SessionEvent, type SessionOptions, type SessionToolContext } from "../../src/host.ts";
+import {
+  openSession,
+  type Runner,
+  type SessionEvent,
+  type SessionOptions,
+  type SessionToolContext,
+} from "../../src/host.ts";
 import { piAgent } from "../../src/pi.ts";
 import { type AgentFactory, serveSession } from "../../src/runner.ts";
 

@@ -2,7 +2,7 @@
 // doubled or overtaken, when the user steers, and at which step the runner or the host dies.
 import assert from "node:assert/strict";
 import { setImmediate as tick } from "node:timers/promises";
-import { type Link, openLink, openMemoryStore, type Store } from "@fairlead/durable-outbox";
+import { type Link, openLink, openMemoryStore, type ReadOptions, type Store } from "@fairlead/durable-outbox";
 import type { Transport, TransportReceiver } from "@fairlead/frame-codec";
 import { functionUpstream } from "@fairlead/llm-sse-bridge";
 import { openSession, readSession, type Runner, type Session } from "../../src/host.ts";
@@ -42,12 +42,18 @@ function randomSource(seed: number): () => number {
 export function randomSchedule(seed: number): Schedule {
   const random = randomSource(-seed);
   const crashes: Schedule["crashes"] = new Map();
-  for (let count = Math.floor(random() * 4); count > 0; count--) crashes.set(Math.ceil(random() * 150), random() < 0.5 ? "host" : "runner");
+  for (let count = Math.floor(random() * 4); count > 0; count--)
+    crashes.set(Math.ceil(random() * 150), random() < 0.5 ? "host" : "runner");
   return { seed, faultRate: random() * 0.08, crashes };
 }
 
 /** Throws if a promise was broken. Gives the number of steps, and how many crashes came about. */
-export async function simulate({ seed, faultRate, crashes, forgetsToolCalls }: Schedule): Promise<{ steps: number; crashed: number }> {
+export async function simulate({
+  seed,
+  faultRate,
+  crashes,
+  forgetsToolCalls,
+}: Schedule): Promise<{ steps: number; crashed: number }> {
   const random = randomSource(seed);
   const disk = openMemoryStore();
   const problems: string[] = [];
@@ -100,9 +106,16 @@ export async function simulate({ seed, faultRate, crashes, forgetsToolCalls }: S
     problems.push(...unpairedCalls(history));
     lastHistory = history;
     const turn = history.filter(({ role }) => role === "assistant").length;
-    const wanted = turn < TOOL_TURNS ? [0, 1].map((n) => ["append", { line: `${turn}.${n}` }] as const) : [["submit", { answer: "done" }] as const];
+    const wanted =
+      turn < TOOL_TURNS
+        ? [0, 1].map((n) => ["append", { line: `${turn}.${n}` }] as const)
+        : [["submit", { answer: "done" }] as const];
     // The ids repeat from turn to turn.
-    const tool_calls = wanted.map(([name, input], n) => ({ id: `c${n}`, type: "function", function: { name, arguments: JSON.stringify(input) } }));
+    const tool_calls = wanted.map(([name, input], n) => ({
+      id: `c${n}`,
+      type: "function",
+      function: { name, arguments: JSON.stringify(input) },
+    }));
     return { id, choices: [{ index: 0, finish_reason: "tool_calls", message: { role: "assistant", tool_calls } }] };
   }
 
@@ -114,12 +127,12 @@ export async function simulate({ seed, faultRate, crashes, forgetsToolCalls }: S
       if (self.isDead) throw new Error("the host is dead");
     };
     const store = Object.assign(Object.create(null) as Store, {
-      async *read(name, options) {
+      async *read(name: string, options: ReadOptions) {
         for await (const entry of disk.read(name, options)) {
           if (!forgetsToolCalls || !(entry.record as { type: string }).type.startsWith("tool_")) yield entry;
         }
       },
-      async openLog(name) {
+      async openLog(name: string) {
         const log = await disk.openLog(name);
         async function appendAll(records: { native?: { id: string } }[]) {
           live();
@@ -143,7 +156,10 @@ export async function simulate({ seed, faultRate, crashes, forgetsToolCalls }: S
       store,
       runner,
       model: "m",
-      upstream: functionUpstream({ api: "openai-chat", complete: ({ body }) => (live(), complete(body.messages as ChatMessage[])) }),
+      upstream: functionUpstream({
+        api: "openai-chat",
+        complete: ({ body }) => (live(), complete(body.messages as ChatMessage[])),
+      }),
       tools: [{ name: "append", description: "", inputSchema: { type: "object" }, execute: append }],
     }).catch((error) => (self.isDead ? undefined : Promise.reject(error)));
   }
@@ -159,7 +175,10 @@ export async function simulate({ seed, faultRate, crashes, forgetsToolCalls }: S
       session = await boot();
     } else if (sent <= STEERS ? sent === 0 || random() < 0.02 : accepted.size === 0 && session?.status === "idle") {
       const text = `message ${sent++}`;
-      session?.send(text).then(() => accepted.add(text), () => {});
+      session?.send(text).then(
+        () => accepted.add(text),
+        () => {},
+      );
     }
     const [packet] = packets.splice(random() < faultRate ? Math.floor(random() * packets.length) : 0, 1);
     quietTicks = packet ? 0 : quietTicks + 1;
@@ -178,7 +197,8 @@ export async function simulate({ seed, faultRate, crashes, forgetsToolCalls }: S
   await closed;
 
   const events = await Array.fromAsync(readSession(disk, "s"));
-  const textOf = ({ content }: ChatMessage) => (Array.isArray(content) ? content.map(({ text }) => text).join("") : content);
+  const textOf = ({ content }: ChatMessage) =>
+    Array.isArray(content) ? content.map(({ text }) => text).join("") : content;
   const shown = (role: string) => lastHistory.filter((message) => message.role === role).map(textOf);
   assert.deepEqual(effects, [...new Set(effects)], "a tool ran twice");
   assert.deepEqual(problems, []);
@@ -189,10 +209,16 @@ export async function simulate({ seed, faultRate, crashes, forgetsToolCalls }: S
   assert.equal(told.length, 2 * TOOL_TURNS);
   for (const [index, text] of told.entries()) {
     const line = `${Math.floor(index / 2)}.${index % 2}`;
-    assert.ok(text?.startsWith("outcome unknown") || (text === `appended ${line}` && effects.includes(line)), `call ${line} was reported as: ${text}`);
+    assert.ok(
+      text?.startsWith("outcome unknown") || (text === `appended ${line}` && effects.includes(line)),
+      `call ${line} was reported as: ${text}`,
+    );
   }
   const results = events.filter((event) => event.type === "result");
-  assert.deepEqual([...new Set(results.map(({ reason, answer, error }) => `${reason} ${error ?? answer}`))], ["completed done"]);
+  assert.deepEqual(
+    [...new Set(results.map(({ reason, answer, error }) => `${reason} ${error ?? answer}`))],
+    ["completed done"],
+  );
   return { steps, crashed };
 }
 

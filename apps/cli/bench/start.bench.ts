@@ -1,0 +1,53 @@
+// From spawn until one prompt is answered by an instant scripted model on loopback. The peer is `plain-pi.mjs`, which
+// imports pi from node_modules. Our runner is timed as our host starts it, and as a host of the base wire does: with
+// a bare `node bin.js`, which costs it a second start of Node to move its frames.
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { race, report } from "@fairlead/bench";
+import { liveRunnerCommand } from "@fairlead/live-runner";
+import { commandRunner, openSession, type RunnerCommand } from "@fairlead/live-session/host";
+import { httpUpstream } from "@fairlead/llm-sse-bridge";
+import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
+
+const model = await startScriptedModel({ script: () => "hello", keepRequests: false });
+const upstream = httpUpstream({ api: "openai-chat", baseUrl: model.baseUrl });
+const bin = fileURLToPath(new URL("bin.js", import.meta.resolve("@fairlead/live-runner")));
+
+const ours = (command: RunnerCommand) => async (): Promise<number> => {
+  const start = performance.now();
+  const session = await openSession({ runner: commandRunner(command), upstream, model: "m" });
+  assert.equal((await session.prompt("hi")).answer, "hello");
+  const elapsed = performance.now() - start;
+  await session.close();
+  return elapsed;
+};
+
+const ms = await race(
+  {
+    async plain() {
+      const start = performance.now();
+      const child = spawn(process.execPath, [join(import.meta.dirname, "plain-pi.mjs"), model.baseUrl], { env: {} });
+      const exit = once(child, "exit");
+      assert.equal(String(await once(child.stdout, "data")).trim(), "completed");
+      const elapsed = performance.now() - start;
+      await exit;
+      return elapsed;
+    },
+    isolated: ours({ ...liveRunnerCommand(), isolation: "required" }),
+    unisolated: ours({ ...liveRunnerCommand(), isolation: "off" }),
+    bare: ours({ command: process.execPath, args: [bin] }),
+  },
+  { rounds: 11, warmups: 1 },
+);
+report({
+  work: "Spawn to first reply in a sandbox, against plain pi",
+  value: ms.isolated / ms.plain,
+  atMost: 0.6,
+  detail: ms,
+});
+report({ work: "The same without isolation", value: ms.unisolated / ms.plain, atMost: 0.6 });
+report({ work: "The same, started with a bare `node bin.js`", value: ms.bare / ms.plain, atMost: 0.6 });
+await model.close();
