@@ -274,6 +274,31 @@ importers:
         specifier: workspace:*
         version: link:../../packages/cli-kit
 
+  apps/decide:
+    dependencies:
+      '@anthropic-ai/sdk':
+        specifier: ^1.25.0
+        version: 1.25.0(zod@4.6.7)
+      '@fairlead/primed-pool':
+        specifier: workspace:^
+        version: link:../../packages/primed-pool
+      commander:
+        specifier: 'catalog:'
+        version: 15.1.0
+      csv-parse:
+        specifier: ^7.0.3
+        version: 7.0.3
+      openai:
+        specifier: ^7.79.0
+        version: 7.79.0(@aws-sdk/credential-provider-node@3.972.82)(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1)(ws@8.23.4)(zod@4.6.7)
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+    devDependencies:
+      '@fairlead/cli-kit':
+        specifier: workspace:*
+        version: link:../../packages/cli-kit
+
   apps/live-runner:
     devDependencies:
       '@earendil-works/pi-agent-core':

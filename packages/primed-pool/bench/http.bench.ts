@@ -1,11 +1,12 @@
 // The pool's cost over the bare SDK call. The model is a mock that answers at once, on loopback in another thread, so
 // this is the worst case: a real provider's latency would hide the rest. The bare call sends the very body that the
-// pool sent, through the same client, with a 23 kB context. Each round is 100 calls in sequence.
+// pool sent, through the same client, with a 23 kB context. The two take turns call by call, since
+// over longer rounds the machine's drift is larger than the difference; medians of 4,000 calls each, after 2,000.
 // Cache writes are counted by the mock's model of a prompt cache; no real provider is involved.
 import { once } from "node:events";
 import { isMainThread, parentPort, Worker } from "node:worker_threads";
 import Anthropic from "@anthropic-ai/sdk";
-import { race, report } from "@fairlead/bench";
+import { median, report } from "@fairlead/bench";
 import OpenAI from "openai";
 import { anthropicRuntime } from "../src/anthropic.ts";
 import { createPool, type Runtime } from "../src/index.ts";
@@ -13,7 +14,8 @@ import { openaiRuntime } from "../src/openai.ts";
 import { startMockProvider } from "../test/support/mock-provider.ts";
 import { longSpec } from "../test/support/specs.ts";
 
-const CALLS = 100;
+const WARMUPS = 2000;
+const CALLS = 4000;
 const apiKey = "dummy-not-a-key";
 const spec = longSpec();
 
@@ -53,10 +55,18 @@ async function burst(name: string, connect: Connect): Promise<unknown> {
   return mock.requests[0]?.body;
 }
 
-function repeat(call: () => Promise<unknown>): () => Promise<void> {
-  return async () => {
-    for (let index = 0; index < CALLS; index++) await call();
-  };
+async function alternate(
+  calls: Record<"pool" | "SDK", () => Promise<unknown>>,
+): Promise<{ pool: number; SDK: number }> {
+  const samples = { pool: [] as number[], SDK: [] as number[] };
+  for (let round = 0; round < WARMUPS + CALLS; round++) {
+    for (const name of round % 2 ? (["pool", "SDK"] as const) : (["SDK", "pool"] as const)) {
+      const start = performance.now();
+      await calls[name]();
+      if (round >= WARMUPS) samples[name].push(performance.now() - start);
+    }
+  }
+  return { pool: median(samples.pool), SDK: median(samples.SDK) };
 }
 
 if (isMainThread) {
@@ -66,8 +76,7 @@ if (isMainThread) {
     const body = await burst(name, connect);
     const { runtime, bare } = connect(url);
     const pool = createPool({ runtime });
-    const contenders = { pool: repeat(() => pool.decide(spec, { input: "Ticket 0" })), SDK: repeat(() => bare(body)) };
-    const times = await race(contenders, { rounds: 31, warmups: 10 });
+    const times = await alternate({ pool: () => pool.decide(spec, { input: "Ticket 0" }), SDK: () => bare(body) });
     report({
       work: `${name}: a decision, against the bare SDK call`,
       value: times.pool / times.SDK,

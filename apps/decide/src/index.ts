@@ -1,0 +1,41 @@
+import { addEndpointFlags, createProgram, positiveInteger, positiveNumber, runProgram } from "@fairlead/cli-kit";
+import { InvalidArgumentError, Option } from "commander";
+import type { Flags } from "./flags.ts";
+import { run } from "./run.ts";
+
+/** Runs `fairlead decide` and gives its exit status. */
+export async function main(args: string[]): Promise<number> {
+  let status = 0;
+  const program = addEndpointFlags(createProgram("fairlead decide"))
+    .description("Asks a model about each row of a file, paying for the shared context once. Prints a JSON line a row.")
+    .requiredOption("--instructions <file>", "what to do with each row")
+    .option("--context <file>", "the long text that all rows share")
+    .option("-i, --input <file>", 'JSONL or CSV with an "input" field; - or none for stdin')
+    .addOption(new Option("--format <name>", "default: by the file's name or first line").choices(["jsonl", "csv"]))
+    .option("--field <name>", "the field or column to ask about", "input")
+    .option("--encoding <name>", "of the input, such as windows-1252 (default: UTF-8, or by its byte order mark)")
+    .option("-o, --out <file>", "write here; run the same command again to go on after a kill or failures")
+    .option("--schema <file>", 'a JSON Schema that each answer must fit; adds "value"')
+    .option("--native-schema", "have the provider enforce the schema too")
+    .option("--concurrency <n>", "rows in flight (default 8; 4 for claude-cli, or 1 on its login)", positiveInteger)
+    .option("--timeout <seconds>", "for one row, rate limits aside", positiveNumber, 300)
+    .option("--retries <n>", "further tries after a server error, a lost connection or a bad answer", wholeNumber, 0)
+    .option("--max-tokens <n>", "of one answer; not for the CLIs", positiveInteger)
+    .option("--effort <level>", "reasoning effort, such as low or high")
+    .option("--no-cache-key", "send no cache fields, for an OpenAI-compatible server that refuses them")
+    .option("--login", "use the CLI's own login even though a key is set")
+    .option("--command <path>", "the CLI to run (default claude or codex)")
+    .addHelpText(
+      "after",
+      "\n--model also takes claude-cli/ID and codex-cli/ID, which use your login unless a key is set.",
+    )
+    .action(async (flags: Flags) => {
+      status = await run(flags);
+    });
+  return (await runProgram(program, args)) || status;
+}
+
+function wholeNumber(text: string): number {
+  if (!/^\d{1,6}$/.test(text)) throw new InvalidArgumentError("Give a whole number of 0 or more");
+  return Number(text);
+}
