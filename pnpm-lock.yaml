@@ -390,6 +390,21 @@ importers:
         specifier: ^4.2.0
         version: 4.2.0
 
+  packages/kernel-bridge:
+    dependencies:
+      '@fairlead/frame-codec':
+        specifier: workspace:^
+        version: link:../frame-codec
+      '@fairlead/sandbox':
+        specifier: workspace:^
+        version: link:../sandbox
+      '@fairlead/tool-stream':
+        specifier: workspace:^
+        version: link:../tool-stream
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+
   packages/live-session:
     dependencies:
       '@fairlead/durable-outbox':

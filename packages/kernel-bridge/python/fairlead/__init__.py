@@ -1,0 +1,6 @@
+"""What a cell can ask of its host. The host's tools are in `fairlead.tools`."""
+
+from fairlead._shell.calls import ToolError, call
+from fairlead._shell.displays import display
+
+__all__ = ["ToolError", "call", "display"]

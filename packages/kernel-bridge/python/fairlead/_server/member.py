@@ -1,0 +1,92 @@
+"""The relay's side of one shell process."""
+
+from __future__ import annotations
+
+import mmap
+import os
+import select
+from binascii import b2a_base64
+from functools import partial
+
+from fairlead._server.poller import Outlet, Poller
+from fairlead._wire import CHECKPOINT, COMMIT, READ_BYTES, Lines, write_all
+
+# No smaller than an output pipe, so that one read empties it.
+_output_buffer = memoryview(mmap.mmap(-1, 1024 * 1024, flags=mmap.MAP_PRIVATE))
+# Output that gathers for this long costs its writer no wake-up for each line.
+_GATHER_SECONDS = 0.001
+
+
+class Member:
+    def __init__(self, poller: Poller, host: int, shell: int, pid: int, descriptors: list[int]) -> None:
+        for descriptor in descriptors:
+            os.set_blocking(descriptor, False)
+        commands, replies, self._frames, stdout, stderr = descriptors
+        self.shell = shell
+        self.pid = pid
+        self.checkpoint_pid: int | None = None
+        self.commands = Outlet(poller, commands)
+        self.replies = Outlet(poller, replies)
+        self._poller = poller
+        self._host = host
+        self._lines = Lines()
+        self._streams = {stdout: b"stdout", stderr: b"stderr"}
+        self._unread_output = select.poll()
+        poller.watch(self._frames, self._pass_frames)
+        for descriptor in self._streams:
+            self._unread_output.register(descriptor, select.POLLIN)
+            poller.watch(descriptor, partial(self._pass_output, descriptor))
+
+    def finish(self) -> None:
+        """Passes on all that the ended process wrote, and closes its pipes."""
+        while self._pass_frames():
+            pass
+        self._drain_output()
+        self.commands.close()
+        self.replies.close()
+        for descriptor in (self._frames, *self._streams):
+            self._poller.forget(descriptor)
+            os.close(descriptor)
+
+    def _pass_frames(self) -> bool:
+        try:
+            chunk = os.read(self._frames, READ_BYTES)
+        except BlockingIOError:
+            return False
+        if not chunk:
+            self._poller.forget(self._frames)
+            return False
+        frames = []
+        for line in self._lines.push(chunk):
+            if line.startswith(b"{"):
+                # The id comes last, so that nothing in the line can override it.
+                frames.append(b'{"type":"frame","frame":%b,"shell":%d}\n' % (line, self.shell))
+            elif line == COMMIT:
+                self.checkpoint_pid = None
+            elif line.startswith(CHECKPOINT) and (pid := line[len(CHECKPOINT) :]).isdigit() and len(pid) < 9:
+                self.checkpoint_pid = int(pid)
+        if frames:
+            # What was printed before a frame reaches the host before it. This ties output to its cell.
+            self._drain_output()
+            write_all(self._host, b"".join(frames))
+        return True
+
+    def _drain_output(self) -> None:
+        for descriptor, events in self._unread_output.poll(0):
+            if events & select.POLLIN:
+                self._pass_output(descriptor)
+
+    def _pass_output(self, descriptor: int) -> None:
+        try:
+            size = os.readv(descriptor, [_output_buffer])
+        except BlockingIOError:
+            return
+        if size == 0:
+            self._poller.forget(descriptor)
+            return
+        for start in range(0, size, READ_BYTES):
+            data = b2a_base64(_output_buffer[start : min(size, start + READ_BYTES)], newline=False)
+            fields = (self.shell, self._streams[descriptor], data)
+            write_all(self._host, b'{"type":"output","shell":%d,"stream":"%b","data":"%b"}\n' % fields)
+        if size < READ_BYTES:
+            self._poller.rest(descriptor, _GATHER_SECONDS)

@@ -1,0 +1,50 @@
+"""Fits libraries to the shell at the moment that a cell imports them, so that nobody else pays for it."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+
+
+def _fit_matplotlib(matplotlib: ModuleType) -> None:
+    matplotlib.rcParams["backend"] = "module://fairlead._shell.pyplot_backend"
+
+
+def _fit_multiprocessing(multiprocessing: ModuleType) -> None:
+    """Only a forked worker knows a cell's functions. `set_start_method` still works."""
+    if sys.platform == "linux":
+        multiprocessing.context._default_context._default_context = multiprocessing.get_context("fork")
+
+
+def _fit_ipython(_: ModuleType) -> None:
+    """`IPython.display.display` only prints until a shell exists."""
+    from fairlead._shell import magics
+
+    magics.get_ipython()
+
+
+_FITTINGS: dict[str, Callable[[ModuleType], None]] = {
+    "matplotlib": _fit_matplotlib,
+    "multiprocessing": _fit_multiprocessing,
+    "IPython": _fit_ipython,
+}
+
+
+class _Finder:
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path, target) if name in _FITTINGS else None
+        if spec and spec.loader and spec.submodule_search_locations:
+            load = spec.loader.exec_module
+
+            def load_and_fit(module: ModuleType) -> None:
+                load(module)
+                _FITTINGS[name](module)
+
+            vars(spec.loader)["exec_module"] = load_and_fit
+        return spec
+
+
+def install() -> None:
+    sys.meta_path.insert(0, _Finder())

@@ -1,0 +1,105 @@
+import { StringDecoder } from "node:string_decoder";
+import type { Tool, ToolContext, ToolResult } from "@fairlead/tool-stream";
+import { ClippedOutput } from "./clipped-output.ts";
+import type { KernelLimits } from "./options.ts";
+import type { ShellToolContext } from "./shell.ts";
+
+/** A map from MIME type to data. Binary data is base64, and JSON is its text. */
+export type Display = Record<string, string>;
+
+export type CellEvent =
+  | { type: "stdout" | "stderr"; text: string }
+  | { type: "display"; data: Display }
+  | { type: "tool_progress"; tool: string; text: string };
+
+export interface ExecOptions {
+  /** Interrupts the cell. Its result then says "aborted". */
+  signal?: AbortSignal;
+  /** Counted from the cell's start. Default: none. */
+  timeoutMs?: number;
+  /** If the cell must be killed, crashes or runs out of memory, the shell goes back to how it was before it. */
+  checkpoint?: boolean;
+  /** This cell's tools, in place of the kernel's. */
+  tools?: readonly Tool<ShellToolContext>[];
+  /** Runs each of the cell's tool calls in place of `runTool`, to approve or record it. */
+  callTool?(tool: Tool<ShellToolContext>, input: unknown, context: ToolContext & ShellToolContext): Promise<ToolResult>;
+  /** Gets all output as it comes, beyond the limits too. If it throws, the cell is stopped and `exec` rejects. */
+  onEvent?(event: CellEvent): void;
+}
+
+export interface CellResult {
+  ok: boolean;
+  status: "ok" | "error" | "aborted" | "timeout" | "crashed";
+  /** What became of the shell's variables. "lost" may also tell of a crash between the last cell and this one. */
+  state: "kept" | "rolled_back" | "lost";
+  stdout: string;
+  stderr: string;
+  /** The last expression's value. Empty if there is none, or it is None. */
+  repr: string;
+  /** A traceback, or why the cell was stopped. Empty if `ok`. */
+  error: string;
+  displays: Display[];
+  /** What was printed between the last cell and this one, or by an earlier cell's threads. */
+  background: string;
+  dropped: { stdoutBytes: number; stderrBytes: number; displays: number };
+  durationMs: number;
+}
+
+export type Outcome = Pick<CellResult, "status" | "state" | "repr" | "error">;
+
+// So that a flood of tiny displays is bounded too.
+const DISPLAY_OVERHEAD_BYTES = 256;
+
+/** Gathers one cell's output, within the limits. */
+export class CellOutput {
+  readonly #started = performance.now();
+  readonly #streams: Record<"stdout" | "stderr", ClippedOutput>;
+  readonly #decoders: Partial<Record<"stdout" | "stderr", StringDecoder>> = {};
+  readonly #displays: Display[] = [];
+  readonly #emit: ((event: CellEvent) => void) | undefined;
+  #displayRoom: number;
+  #droppedDisplays = 0;
+
+  constructor(limits: KernelLimits, emit?: (event: CellEvent) => void) {
+    this.#streams = {
+      stdout: new ClippedOutput(limits.maxOutputBytes),
+      stderr: new ClippedOutput(limits.maxOutputBytes),
+    };
+    this.#displayRoom = limits.maxDisplayBytes;
+    this.#emit = emit;
+  }
+
+  write(stream: "stdout" | "stderr", bytes: Buffer): void {
+    this.#streams[stream].push(bytes);
+    if (!this.#emit) return;
+    const text = (this.#decoders[stream] ??= new StringDecoder()).write(bytes);
+    if (text) this.#emit({ type: stream, text });
+  }
+
+  display(data: Display): void {
+    this.#emit?.({ type: "display", data });
+    let size = DISPLAY_OVERHEAD_BYTES;
+    for (const [mime, content] of Object.entries(data)) size += mime.length + Buffer.byteLength(content);
+    if (size > this.#displayRoom) {
+      this.#droppedDisplays++;
+      return;
+    }
+    this.#displayRoom -= size;
+    this.#displays.push(data);
+  }
+
+  toResult(outcome: Outcome, background = ""): CellResult {
+    const stdout = this.#streams.stdout.read();
+    const stderr = this.#streams.stderr.read();
+    return {
+      ok: outcome.status === "ok",
+      ...outcome,
+      stdout: stdout.text,
+      stderr: stderr.text,
+      displays: this.#displays,
+      background,
+      dropped: { stdoutBytes: stdout.droppedBytes, stderrBytes: stderr.droppedBytes, displays: this.#droppedDisplays },
+      durationMs: performance.now() - this.#started,
+    };
+  }
+}

@@ -1,0 +1,24 @@
+export type KernelErrorCode =
+  | "bad_option"
+  | "start_failed"
+  | "provision_failed"
+  | "kernel_died"
+  | "fork_failed"
+  | "too_many_shells"
+  | "cell_too_large"
+  | "closed";
+
+/** A failure of the kernel itself. What goes wrong in a cell is reported in the cell's result. */
+export class KernelError extends Error {
+  override readonly name = "KernelError";
+  readonly code: KernelErrorCode;
+
+  constructor(code: KernelErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

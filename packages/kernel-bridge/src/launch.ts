@@ -1,0 +1,59 @@
+import { mkdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { type Child, createSandbox, type Sandbox } from "@fairlead/sandbox";
+import { KernelError, messageOf } from "./errors.ts";
+import type { KernelLimits, KernelOptions } from "./options.ts";
+import { provision } from "./provision.ts";
+
+// The same from `src/` and from `dist/`.
+const PYTHON_FOLDER = fileURLToPath(new URL("../python", import.meta.url));
+const ENVIRONMENT = { PYTHONUNBUFFERED: "1", PYTHONUTF8: "1", MPLBACKEND: "agg", PAGER: "cat", GIT_PAGER: "cat" };
+
+export interface Launched {
+  child: Child;
+  sandbox: Sandbox;
+  /** Closes the sandbox, unless it is the caller's. */
+  release(): Promise<void>;
+}
+
+export async function launch(options: KernelOptions, limits: KernelLimits): Promise<Launched> {
+  const { isolation, network, readable = [], writable = [], hidden, signal } = options;
+  if (options.sandbox && (isolation ?? network ?? hidden) !== undefined) {
+    throw new KernelError("bad_option", "With `sandbox`, set isolation, network and hidden on the sandbox itself");
+  }
+  if (options.command && (options.command.length === 0 || options.python || options.packages?.length)) {
+    throw new KernelError("bad_option", "`command` needs a program, and cannot be combined with python or packages");
+  }
+  const python = options.packages?.length ? await provision(options.packages, options) : options.python;
+  const [program = "", ...args] = options.command ?? [python ?? "python3"];
+  const cwd = resolve(options.cwd ?? options.sandbox?.workspace ?? ".");
+  const venv = typeof options.venv === "string" ? resolve(options.venv) : (options.venv ?? true);
+  const settings = {
+    host_pid: process.pid,
+    venv,
+    max_concurrent_calls: limits.maxConcurrentCalls,
+    max_value_chars: limits.maxValueChars,
+    max_memory_bytes: limits.maxMemoryBytes,
+  };
+
+  let own: Sandbox | undefined;
+  try {
+    const sandbox =
+      options.sandbox ?? (own = await createSandbox({ workspace: cwd, isolation, network, hidden, signal }));
+    if (typeof venv === "string") mkdirSync(venv, { recursive: true });
+    const entry = [join(PYTHON_FOLDER, "start.py"), JSON.stringify(settings)];
+    const child = sandbox.spawn(program.includes("/") ? resolve(program) : program, [...args, ...entry], {
+      cwd: options.cwd === undefined ? undefined : cwd,
+      env: { ...ENVIRONMENT, ...options.env },
+      readable: [...readable, PYTHON_FOLDER],
+      writable: typeof venv === "string" ? [...writable, venv] : writable,
+      stdio: ["ignore", "pipe", "pipe", "pipe"],
+    });
+    return { child, sandbox, release: async () => await own?.close() };
+  } catch (cause) {
+    await own?.close();
+    signal?.throwIfAborted();
+    throw new KernelError("start_failed", `Could not start Python (${program}): ${messageOf(cause)}`, { cause });
+  }
+}

@@ -1,0 +1,184 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { until } from "@fairlead/testkit";
+import { describe, expect, test } from "vitest";
+import { barePython, open, python, value } from "./helpers.ts";
+
+describe.skipIf(!python)("cells", () => {
+  test("state persists, the last expression is the value, and shells are apart", async () => {
+    const { kernel, shell } = await open();
+    expect(await shell.exec("x = 20\nprint('hi')\nx + 1")).toMatchObject({
+      ok: true,
+      stdout: "hi\n",
+      stderr: "",
+      repr: "21",
+      error: "",
+      displays: [],
+    });
+    expect(await value(shell, "_ * 2")).toBe("42");
+    for (const silent of ["", "# note", "None", "x;", "y = x"]) expect(await value(shell, silent)).toBe("");
+    expect((await (await kernel.openShell()).exec("x")).error).toContain("NameError");
+    const queued = await Promise.all([1, 2, 3].map(() => value(shell, "x += 1\nx")));
+    expect(queued).toEqual(["21", "22", "23"]);
+  });
+
+  test("a traceback has the cells' lines and none of the kernel's", async () => {
+    const { shell } = await open();
+    await value(shell, "import asyncio\nasync def f():\n    await asyncio.sleep(0)\n    raise KeyError('k')");
+    const { error } = await shell.exec("try:\n    await f()\nexcept KeyError as e:\n    raise ValueError('v') from e");
+    expect(error).toContain("File \"<cell 1>\", line 4, in f\n    raise KeyError('k')");
+    expect(error).toMatch(/ValueError: v$/);
+    expect(error).not.toMatch(/\.py"/);
+    const syntax = await shell.exec("print('old')\ndef f(:");
+    expect(syntax).toMatchObject({
+      ok: false,
+      stdout: "",
+      error: expect.stringMatching(/^ {2}File "<cell 3>", line 2/),
+    });
+  });
+
+  test("what would end or stall a script is an error, and the shell lives", async () => {
+    const { shell } = await open();
+    await value(shell, "import os, sys\nx = 1");
+    for (const [code, expected] of [
+      ["input('name? ')", "no keyboard"],
+      ["sys.exit(3)", "SystemExit: 3"],
+      ["exit()", "SystemExit"],
+      ["import asyncio\nawait asyncio.sleep(0)\nsys.exit(4)", "SystemExit: 4"],
+      ["await asyncio.sleep(0)\nraise asyncio.CancelledError", "CancelledError"],
+      ["def f(): f()\nf()", "RecursionError"],
+      ["class A:\n    def __repr__(self): raise OSError('bad repr')\nA()", "bad repr"],
+      ["class E(Exception):\n    def __str__(self): raise TypeError\nraise E", "E"],
+      ["os.write(3, b'{}')", "Bad file descriptor"],
+      ["'\0'", "null bytes"],
+      ["sys.stdout.close(); os.close(2); print(1)", "closed file"],
+    ] as const) {
+      expect(await shell.exec(code), code).toMatchObject({ state: "kept", error: expect.stringContaining(expected) });
+    }
+    expect(await shell.exec("print(x); print(x, file=sys.stderr)")).toMatchObject({ stdout: "1\n", stderr: "1\n" });
+  });
+
+  test("asyncio works as in a script and as in a notebook", async () => {
+    const { shell, cwd } = await open();
+    await value(shell, "import asyncio, os\nasync def main():\n    await asyncio.sleep(0)\n    return 7");
+    expect(await value(shell, "asyncio.run(main())")).toBe("7");
+    expect(await value(shell, "await main() + asyncio.run(main()) + await main()")).toBe("21");
+    expect((await shell.exec("main()")).stderr).toContain("Put `await` before");
+    const later =
+      "async def later():\n    while not os.path.exists('go'): await asyncio.sleep(0.01)\n    os.mkdir('went')";
+    await value(shell, `${later}\n    return 5\ntask = asyncio.create_task(later())`);
+    writeFileSync(join(cwd, "go"), "");
+    await until(async () => (await value(shell, "os.path.exists('went')")) === "True");
+    expect(await value(shell, "await task")).toBe("5");
+  });
+
+  test("modules in the working folder import, and cannot break the kernel", async () => {
+    const { shell, cwd } = await open();
+    writeFileSync(join(cwd, "mine.py"), "answer = 42");
+    for (const name of ["json", "traceback", "fairlead"]) writeFileSync(join(cwd, `${name}.py`), "raise SystemExit");
+    expect(await value(shell, "import mine\nmine.answer")).toBe("42");
+    expect((await shell.exec("1/0")).error).toContain("ZeroDivisionError");
+  });
+
+  test("a forked pool maps a cell's function, and a spawned one says why it cannot", async () => {
+    const { shell } = await open();
+    await value(shell, "import multiprocessing as mp, os\ndef square(n): return n * n");
+    expect(await value(shell, "with mp.Pool(2) as pool: r = pool.map(square, [2, 3])\nr")).toBe("[4, 9]");
+    const spawned = await shell.exec("with mp.get_context('spawn').Pool(1) as pool: pool.map(square, [2])");
+    expect(spawned.error).toContain("'square' was defined in a cell");
+    expect(await value(shell, "pid = os.fork()\nos.waitpid(pid, 0)[1] if pid else 'child'")).toBe("0");
+  });
+
+  test.skipIf(!barePython)("without IPython, a magic says what to install", async () => {
+    const { shell } = await open({ python: barePython });
+    for (const code of ["%time 1", "!ls", "len?", "files = !ls", "%%bash\necho 'it"]) {
+      expect((await shell.exec(code)).error, code).toContain("pip install ipython");
+    }
+    expect((await shell.exec("x = (5\n  % 2)\ndef f(:")).error).toContain("SyntaxError");
+  });
+});
+
+describe.skipIf(!python)("output", () => {
+  test("threads, children and C code print into the cell, in order", async () => {
+    const { shell } = await open();
+    await value(
+      shell,
+      "import concurrent.futures as cf, ctypes, os, subprocess\npool = cf.ThreadPoolExecutor(1)\npool.submit(int)",
+    );
+    const { stdout, stderr } = await shell.exec(`
+print('a')
+pool.submit(print, 'b').result()
+subprocess.run(['echo', 'c'])
+ctypes.CDLL(None).puts(b'd')
+os.system('echo e > /dev/stderr')
+print('\\ud800 é', end='')`);
+    expect({ stdout, stderr }).toEqual({ stdout: "a\nb\nc\nd\n\\ud800 é", stderr: "e\n" });
+  });
+
+  test("it streams while the cell runs, with whole characters", async () => {
+    const { shell, cwd } = await open();
+    let streamed = "";
+    const wait = "while not os.path.exists('go'): time.sleep(0.01)";
+    const running = shell.exec(`import os, time\nos.write(1, b'a\\xc3')\n${wait}\nos.write(1, b'\\xa9')`, {
+      onEvent: (event) => (streamed += event.type === "stdout" ? event.text : ""),
+    });
+    await until(() => streamed === "a");
+    writeFileSync(join(cwd, "go"), "");
+    expect([(await running).stdout, streamed]).toEqual(["aé", "aé"]);
+  });
+
+  test("each of many cells gets exactly its own", async () => {
+    const { shell } = await open();
+    for (let n = 0; n < 200; n++) {
+      expect((await shell.exec(`print('${n % 10}' * ${n * 997}, end='')`)).stdout).toBe(String(n % 10).repeat(n * 997));
+    }
+  });
+
+  test("what an earlier cell's thread prints is background", async () => {
+    const { shell } = await open();
+    await value(
+      shell,
+      "import threading as t\ngo = t.Event()\nold = t.Thread(target=lambda: (go.wait(), print('old')))\nold.start()",
+    );
+    expect(await shell.exec("go.set(); old.join(); print('new')")).toMatchObject({
+      stdout: "new\n",
+      background: "old\n",
+    });
+  });
+
+  test("past a limit, the head and the tail are kept", async () => {
+    const { shell } = await open({ maxOutputBytes: 20, maxValueChars: 200, maxDisplayBytes: 1000 });
+    const result = await shell.exec(
+      "print('start' + '.' * 3_000_000 + 'end')\nfor n in range(9): display(n)\n'v' * 10**6",
+    );
+    expect(result.stdout).toBe("start.....\n[… 2999989 bytes dropped …]\n......end\n");
+    expect(result.repr).toMatch(/^'v{99}\n\[… 999802 characters dropped …]\nv{99}'$/);
+    expect(result.dropped).toEqual({ stdoutBytes: 2999989, stderrBytes: 0, displays: 6 });
+    expect((await shell.exec("raise ValueError('x' * 10**6 + 'END')")).error).toMatch(/^Traceback[^]{0,300}END$/);
+  });
+
+  test("output before a crash is kept, an unfinished line too", async () => {
+    const { shell } = await open();
+    const result = await shell.exec("import ctypes\nprint('one')\nprint('two', end='')\nctypes.string_at(0)");
+    expect(result).toMatchObject({ status: "crashed", stdout: "one\ntwo", error: expect.stringContaining("SIGSEGV") });
+  });
+
+  test("display needs no IPython", async () => {
+    const { shell } = await open();
+    const code =
+      "class A:\n    def __repr__(self): return 'a'\n    def _repr_html_(self): return '<b>a</b>'\ndisplay(1)\nA()";
+    expect((await shell.exec(code)).displays).toEqual([
+      { "text/plain": "1" },
+      { "text/plain": "a", "text/html": "<b>a</b>" },
+    ]);
+  });
+
+  test("a listener that throws stops the cell and rejects exec", async () => {
+    const { shell } = await open();
+    const onEvent = () => {
+      throw new Error("listener broke");
+    };
+    await expect(shell.exec("x = 1\nwhile True: print(x)", { onEvent })).rejects.toThrow("listener broke");
+    expect(await value(shell, "x")).toBe("1");
+  });
+});
