@@ -102,9 +102,12 @@ export class Session implements AsyncDisposable {
     }
   }
 
-  /** Starts a run, or steers the one under way. Resolves with the message's id once no crash can lose it. */
-  async send(text: string): Promise<string> {
-    const { messageId, written } = this.#accept(text);
+  /**
+   * Starts a run, or steers the one under way. Resolves with the message's id once no crash can lose it.
+   * A message whose `id` the session has accepted before, on whichever host, is not accepted again.
+   */
+  async send(text: string, { id }: { id?: string } = {}): Promise<string> {
+    const { messageId, written } = this.#accept(text, id);
     await written;
     return messageId;
   }
@@ -148,10 +151,13 @@ export class Session implements AsyncDisposable {
     return this.close();
   }
 
-  #accept(text: string): { messageId: string; written: Promise<void> } {
+  #accept(text: string, messageId = randomBytes(16).toString("hex")): { messageId: string; written: Promise<void> } {
     const { journal, settings } = this.#parts;
     const { maxMessageBytes, maxQueuedMessages } = settings.limits;
     this.signal.throwIfAborted();
+    if (typeof messageId !== "string" || !/^[!-~]{1,200}$/.test(messageId))
+      throw new SessionError("invalid_option", "A message's id must be 1 to 200 ASCII characters, with no spaces");
+    if (journal.state.messageIds.has(messageId)) return { messageId, written: journal.written() };
     if (typeof text !== "string" || text.trim() === "")
       throw new SessionError("invalid_option", "A message needs some text");
     if (Buffer.byteLength(JSON.stringify(text)) > maxMessageBytes) {
@@ -163,7 +169,6 @@ export class Session implements AsyncDisposable {
     if (journal.state.messages.filter((message) => !message.isSeen).length >= maxQueuedMessages) {
       throw new SessionError("queue_full", `${maxQueuedMessages} messages are already waiting (maxQueuedMessages)`);
     }
-    const messageId = randomBytes(16).toString("hex");
     const written = journal.write({ type: "user_message", messageId, text });
     this.#runs.advance();
     return { messageId, written };

@@ -38,6 +38,8 @@ export class SessionState {
   readonly transcript: unknown[] = [];
   /** Accepted messages that no run has ended yet, oldest first. A run is under way while there are any. */
   messages: OpenMessage[] = [];
+  /** Of every message ever accepted. */
+  readonly messageIds = new Set<string>();
   step: Step = { replies: [], calls: [] };
   run: RunProgress = newRun();
   stop: RecordOf<"stop_requested"> | undefined;
@@ -64,6 +66,7 @@ export class SessionState {
         this.opened = record;
         break;
       case "user_message":
+        this.messageIds.add(record.messageId);
         this.messages.push({ id: record.messageId, text: record.text, isSeen: false });
         break;
       case "checkpoint":
