@@ -1,4 +1,5 @@
 import { Command, CommanderError } from "commander";
+import { maskPasswords } from "./terminal/mask-passwords.ts";
 import { oneLine } from "./terminal/safe-text.ts";
 
 /** The user asked for something that cannot be done as asked. The message names the cause and the fix. */
@@ -9,7 +10,7 @@ export class UsageError extends Error {
 /** Subcommands made with `.command()` inherit its one-line errors. */
 export function createProgram(name: string): Command {
   return new Command(name).exitOverride().configureOutput({
-    outputError: (text, write) => write(`fairlead: ${oneLine(text.replace(/^error: /, ""))}; see --help\n`),
+    outputError: (text, write) => write(`fairlead: ${describeError(text.replace(/^error: /, ""))}; see --help\n`),
   });
 }
 
@@ -26,5 +27,5 @@ export async function runProgram(program: Command, args: readonly string[]): Pro
 }
 
 export function describeError(error: unknown): string {
-  return oneLine(error instanceof Error ? error.message : String(error));
+  return oneLine(maskPasswords(error instanceof Error ? error.message : String(error)));
 }

@@ -1,8 +1,9 @@
 export { addOutputFlags, addSessionFlags, type SessionFlags } from "./session/flags.ts";
 export { type CliSession, type SessionRecipe, startSession } from "./session/start.ts";
-export { addStateFlag, openState, type State } from "./session/state.ts";
-export { type SavedSession, savedSession } from "./session/saved.ts";
+export { addStateFlag, openState, type State, stateUrl } from "./session/state.ts";
+export { mergeFlags, type SavedSession, savedSession, toSaved } from "./session/saved.ts";
 export { EventPrinter } from "./terminal/event-printer.ts";
 export { onInterrupt, onTerminate } from "./terminal/signals.ts";
 export { LineInput } from "./terminal/line-input.ts";
 export { exitStatus, failRun, printResult, runTask } from "./session/run-task.ts";
+export { codingRecipe } from "./session/coding-recipe.ts";

@@ -1,6 +1,7 @@
 import { describeError, safeText } from "@fairlead/cli-kit";
 import {
   addSessionFlags,
+  codingRecipe,
   EventPrinter,
   exitStatus,
   LineInput,
@@ -11,7 +12,6 @@ import {
 } from "@fairlead/cli-kit/session";
 import type { Session, SessionEvent } from "@fairlead/live-session/host";
 import type { Command } from "commander";
-import { codingRecipe } from "../coding-recipe.ts";
 
 const INTERRUPTED_STATUS = 130;
 

@@ -2,6 +2,7 @@ import { UsageError } from "@fairlead/cli-kit";
 import {
   addOutputFlags,
   addSessionFlags,
+  codingRecipe,
   exitStatus,
   failRun,
   openState,
@@ -13,7 +14,6 @@ import {
 } from "@fairlead/cli-kit/session";
 import { inspectSession, type SessionSummary } from "@fairlead/live-session/host";
 import type { Command } from "commander";
-import { codingRecipe } from "../coding-recipe.ts";
 
 /** By the `app` that a session was stored with. */
 const RECIPES: Record<string, () => Promise<SessionRecipe>> = {

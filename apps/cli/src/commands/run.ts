@@ -1,6 +1,5 @@
-import { addOutputFlags, addSessionFlags, runTask, type SessionFlags } from "@fairlead/cli-kit/session";
+import { addOutputFlags, addSessionFlags, codingRecipe, runTask, type SessionFlags } from "@fairlead/cli-kit/session";
 import type { Command } from "commander";
-import { codingRecipe } from "../coding-recipe.ts";
 
 export function addRun(program: Command): void {
   addOutputFlags(addSessionFlags(program.command("run")))

@@ -1,11 +1,10 @@
 import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import { EventPrinter, runTask } from "@fairlead/cli-kit/session";
+import { codingRecipe, EventPrinter, runTask } from "@fairlead/cli-kit/session";
 import type { SessionEvent } from "@fairlead/live-session/host";
 import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 import { spawnChild } from "@fairlead/sandbox";
-import { codingRecipe } from "../coding-recipe.ts";
 import { demoScript, TEST_COMMAND } from "./script.ts";
 
 const KEY_VARIABLE = "FAIRLEAD_DEMO_KEY";

@@ -18,7 +18,7 @@ import { UsageError } from "../program.ts";
 import { Closers } from "./closers.ts";
 import type { LastingFlags, SessionFlags } from "./flags.ts";
 import { mergeFlags, type SavedSession, savedSession, toSaved } from "./saved.ts";
-import { openState } from "./state.ts";
+import { openState, type State } from "./state.ts";
 
 /** What makes one app's sessions differ from another's. */
 export interface SessionRecipe {
@@ -49,10 +49,12 @@ export async function startSession(
   given: SessionFlags,
   recipe: SessionRecipe,
   hooks: { onEvent(event: SessionEvent): void; approve: Approve; signal?: AbortSignal },
+  /** Instead of `--state`, for a process with many sessions. It stays open. */
+  sharedState?: State,
 ): Promise<CliSession> {
   const { onEvent, signal } = hooks;
   await using closers = new Closers();
-  const { store, privatePaths } = closers.own(await openState(given.state));
+  const { store, privatePaths, privateVariables } = sharedState ?? closers.own(await openState(given.state));
   const earlier = given.session === undefined ? undefined : await inspectSession(store, given.session, { signal });
   const saved = earlier && savedSession(earlier.name, earlier.metadata);
   if (saved && saved.app !== recipe.app) {
@@ -67,6 +69,8 @@ export async function startSession(
   if (flags.passEnv?.includes(endpoint.keyVariable)) {
     throw new UsageError(`--pass-env ${endpoint.keyVariable} would give the provider's key to commands: leave it out`);
   }
+  const leak = flags.passEnv?.find((name) => privateVariables.includes(name));
+  if (leak) throw new UsageError(`--pass-env ${leak} would give the database's password to commands: leave it out`);
 
   const { cwd: workspace, isolation, network, allowRead: readable, allowWrite: writable, passEnv } = flags;
   const sandbox = closers.own(

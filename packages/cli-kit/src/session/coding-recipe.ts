@@ -1,5 +1,5 @@
-import type { SessionRecipe } from "@fairlead/cli-kit/session";
 import { workspaceTools } from "@fairlead/sandbox/tools";
+import type { SessionRecipe } from "./start.ts";
 
 // It names no folder and no date, so that a recording replays anywhere and the provider's cache stays warm.
 const SYSTEM = `You are a careful software engineer, working in the user's project folder.
@@ -7,7 +7,7 @@ Use the tools to look before you change anything, and check your work by running
 Commands may have no network and may see nothing outside the folder.
 When a task is done, call submit with a short account of what you did and found. To ask the user something, reply in plain text.`;
 
-/** The sessions of `run`, `chat` and `demo`. */
+/** The sessions of `run`, `chat`, `demo` and `worker`. */
 export const codingRecipe: SessionRecipe = {
   app: "run",
   equip: ({ sandbox }) => ({ tools: workspaceTools(sandbox), system: SYSTEM }),
