@@ -1,7 +1,7 @@
 // The pool's cost over the bare SDK call. The model is a mock that answers at once, on loopback in another thread, so
 // this is the worst case: a real provider's latency would hide the rest. The bare call sends the very body that the
-// pool sent, through the same client, with a 23 kB context. The two take turns call by call, since
-// over longer rounds the machine's drift is larger than the difference; medians of 4,000 calls each, after 2,000.
+// pool sent, with a 23 kB context, which the pool encodes only once. The two take turns call by call, since
+// over longer rounds the machine's drift is larger than the difference; medians of 2,000 calls each, after as many.
 // Cache writes are counted by the mock's model of a prompt cache; no real provider is involved.
 import { once } from "node:events";
 import { isMainThread, parentPort, Worker } from "node:worker_threads";
@@ -15,7 +15,7 @@ import { startMockProvider } from "../test/support/mock-provider.ts";
 import { longSpec } from "../test/support/specs.ts";
 
 const WARMUPS = 2000;
-const CALLS = 4000;
+const CALLS = 2000;
 const apiKey = "dummy-not-a-key";
 const spec = longSpec();
 
@@ -25,13 +25,13 @@ const sdks: Record<string, Connect> = {
   Anthropic(url) {
     const client = new Anthropic({ apiKey, baseURL: url });
     const bare = (body: unknown) => client.messages.create(body as Anthropic.MessageCreateParamsNonStreaming);
-    return { runtime: anthropicRuntime({ model: "mock", client }), bare };
+    return { runtime: anthropicRuntime({ model: "mock", apiKey, baseUrl: url }), bare };
   },
   OpenAI(url) {
     const client = new OpenAI({ apiKey, baseURL: `${url}/v1` });
     const bare = (body: unknown) =>
       client.chat.completions.create(body as OpenAI.ChatCompletionCreateParamsNonStreaming);
-    return { runtime: openaiRuntime({ model: "gpt-6", client }), bare };
+    return { runtime: openaiRuntime({ model: "gpt-6", apiKey, baseUrl: `${url}/v1` }), bare };
   },
 };
 

@@ -1,6 +1,7 @@
 import Anthropic from "@anthropic-ai/sdk";
 import { z } from "zod";
 import { checked } from "./core/options.ts";
+import { spliceContext } from "./http/context-splice.ts";
 import { headerWindows, httpSession } from "./http/session.ts";
 import {
   ANTHROPIC_MIN_CACHE_TOKENS,
@@ -37,13 +38,15 @@ const settingsShape = z.object({
   cacheTtl: z.enum(["5m", "1h"]).default("5m"),
 });
 
-const replyShape = z.object({
-  id: z.string().optional(),
-  model: z.string().optional(),
-  content: z.array(z.object({ type: z.string(), text: z.string().optional() })),
-  stop_reason: z.string().nullish(),
-  usage: z.unknown().optional(),
-});
+const replyShape = z.compile(
+  z.object({
+    id: z.string().optional(),
+    model: z.string().optional(),
+    content: z.array(z.object({ type: z.string(), text: z.string().optional() })),
+    stop_reason: z.string().nullish(),
+    usage: z.unknown().optional(),
+  }),
+);
 
 const TEXT_BLOCKS = new Set(["text", "thinking", "redacted_thinking"]);
 const WINDOWS = ["requests", "tokens", "input-tokens", "output-tokens"];
@@ -82,18 +85,21 @@ export function anthropicRuntime(options: AnthropicOptions): Runtime {
     maxConcurrent: 8,
     cacheTtlMs: ANTHROPIC_TTL_MS[cacheTtl],
     minCacheTokens: ANTHROPIC_MIN_CACHE_TOKENS,
-    open: async (prefix) =>
-      httpSession(host, {
+    async open({ key, instructions, context }) {
+      const splice = spliceContext(context, { isOwnClient: !options.client });
+      const prefix = { key, instructions, context: splice.context };
+      return httpSession(host, {
         async send(turn, requestOptions, isPrimer) {
           const request = body(prefix, turn);
           // A thinking budget must stay below `max_tokens`, and changing it would change the cached prefix.
           if (isPrimer && request.thinking?.type !== "enabled") request.max_tokens = 0;
-          return client.messages.create(request, requestOptions).withResponse();
+          return client.messages.create(request, splice.options(request, requestOptions)).withResponse();
         },
         read,
         windows: (headers) =>
           headerWindows(WINDOWS, (id, field) => headers.get(`anthropic-ratelimit-${id}-${field}`), Date.parse),
-      }),
+      });
+    },
   });
 }
 

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { checked } from "./core/options.ts";
 import { DecisionError, messageOf } from "./errors.ts";
 import { readChat, readResponse } from "./http/openai-replies.ts";
+import { spliceContext } from "./http/context-splice.ts";
 import { type HttpApi, headerWindows, httpSession } from "./http/session.ts";
 import { OPENAI_MIN_CACHE_TOKENS } from "./replies.ts";
 import type { LimitWindow, Prefix, Runtime, Turn } from "./runtime.ts";
@@ -67,7 +68,9 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
 
   function chat(prefix: Prefix): HttpApi {
     const fields = { ...cacheFields(prefix), reasoning_effort: effort, ...params, model };
-    const { instructions, context } = prefix;
+    const splice = spliceContext(prefix.context, { isOwnClient: !options.client });
+    const { instructions } = prefix;
+    const { context } = splice;
     const marked = (text: string): OpenAI.ChatCompletionContentPartText => ({ type: "text", text, ...BREAKPOINT });
     const system: OpenAI.ChatCompletionMessageParam[] = instructions
       ? [{ role: "system", content: isMarked && !context ? [marked(instructions)] : instructions }]
@@ -86,7 +89,7 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
           ...fields,
           messages: [...system, { role: "user", content: question(turn.text) }],
         };
-        return client.chat.completions.create(request, requestOptions).withResponse();
+        return client.chat.completions.create(request, splice.options(request, requestOptions)).withResponse();
       },
       read: readChat,
       windows,
@@ -101,11 +104,12 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
       ...params,
       model,
     };
+    const splice = spliceContext(prefix.context, { isOwnClient: !options.client });
     const message = (role: "system" | "user", text: string, isEnd: boolean): OpenAI.Responses.EasyInputMessage[] =>
       text ? [{ role, content: [{ type: "input_text", text, ...(isEnd && isMarked ? BREAKPOINT : {}) }] }] : [];
     const start = [
       ...message("system", prefix.instructions, !prefix.context),
-      ...message("user", prefix.context, true),
+      ...message("user", splice.context, true),
     ];
     return {
       async send(turn, requestOptions, isPrimer) {
@@ -116,7 +120,7 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
           ...fields,
           input: [...start, ...message("user", turn.text, false)],
         };
-        return client.responses.create(request, requestOptions).withResponse();
+        return client.responses.create(request, splice.options(request, requestOptions)).withResponse();
       },
       read: readResponse,
       windows,

@@ -7,7 +7,7 @@ import { LimitTracker } from "./core/limit-tracker.ts";
 import { checked, type PoolOptions, poolSettings, requestShape, specShape, waitShape } from "./core/options.ts";
 import type { KeyServices } from "./core/primed-key.ts";
 import { Tally } from "./core/tally.ts";
-import { abortable, Background } from "./core/waits.ts";
+import { Background } from "./core/waits.ts";
 import { asDecisionError, DecisionError, type FailureReason } from "./errors.ts";
 import type { Decision, DecisionRequest, Limits, PoolEvent, PrimeSpec, Snapshot, WaitOptions } from "./types.ts";
 
@@ -65,7 +65,7 @@ export function createPool(options: PoolOptions): Pool {
       call.signal.throwIfAborted();
       const working = work(call);
       background.add(working);
-      return await abortable(working, call.signal);
+      return await call.race(working);
     } catch (thrown) {
       throw call.explain(thrown);
     } finally {

@@ -31,25 +31,32 @@ export const tokenCount = z
   .transform((count) => count ?? 0);
 
 /** Anthropic's usage, which the Claude CLI passes on. */
-export const anthropicUsage = z
-  .object({
-    input_tokens: tokenCount,
-    output_tokens: tokenCount,
-    cache_read_input_tokens: tokenCount,
-    cache_creation_input_tokens: tokenCount,
-  })
-  .transform(
-    (usage): Tokens => ({
-      input: usage.input_tokens,
-      output: usage.output_tokens,
-      cacheRead: usage.cache_read_input_tokens,
-      cacheWrite: usage.cache_creation_input_tokens,
-    }),
-  );
+export const anthropicUsage = z.compile(
+  z
+    .object({
+      input_tokens: tokenCount,
+      output_tokens: tokenCount,
+      cache_read_input_tokens: tokenCount,
+      cache_creation_input_tokens: tokenCount,
+    })
+    .transform(
+      (usage): Tokens => ({
+        input: usage.input_tokens,
+        output: usage.output_tokens,
+        cacheRead: usage.cache_read_input_tokens,
+        cacheWrite: usage.cache_creation_input_tokens,
+      }),
+    ),
+);
 
 /** OpenAI's prompt count includes the cached tokens. */
-export function openaiTokens({ prompt, ...rest }: Omit<Tokens, "input"> & { prompt: number }): Tokens {
-  return { input: Math.max(0, prompt - rest.cacheRead - rest.cacheWrite), ...rest };
+export function openaiTokens({
+  prompt,
+  output,
+  cacheRead,
+  cacheWrite,
+}: Omit<Tokens, "input"> & { prompt: number }): Tokens {
+  return { input: Math.max(0, prompt - cacheRead - cacheWrite), output, cacheRead, cacheWrite };
 }
 
 /** Why an Anthropic model's answer is not whole, if it is not. */

@@ -1,3 +1,4 @@
+import OpenAI from "openai";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { anthropicRuntime } from "../src/anthropic.ts";
@@ -56,6 +57,18 @@ describe.each(Object.entries(marking))("%s", (_, runtime) => {
     mock.respond = () => ({ raw: '{"hello":1}' });
     expect((await failure(ask("a"))).message).toContain("unexpected shape");
   });
+});
+
+test("a context with any characters arrives exactly, through our client and the user's", async () => {
+  const context = `"quoted" \\ $& \u2028 \ud800 😀\n\0${longSpec().context}`;
+  const own = ({ url }: MockProvider) =>
+    openaiRuntime({ model: "m", client: new OpenAI({ apiKey, baseURL: `${url}/v1` }) });
+  for (const runtime of [...Object.values(marking), own]) {
+    const { mock, ask } = await setUp(runtime);
+    await ask("é", { key: "k", instructions: "长", context });
+    expect(mock.requests[0]!.blocks.map(({ text }) => text)).toEqual(["长", context, "é"]);
+    expect(mock.requests[0]!.headers["content-type"]).toBe("application/json");
+  }
 });
 
 test("limit headers become windows", async () => {

@@ -13,7 +13,7 @@ interface Header {
 
 const DELIMITERS = [",", ";", "\t", "|"];
 /** For a file of one column, whose commas are text: a spreadsheet that separates with semicolons does not quote them. */
-const NO_DELIMITER = "\0";
+const NO_DELIMITER = "\0\uffff";
 const MAX_TITLE_LINES = 50;
 
 export async function* csvEntries(lines: AsyncGenerator<Line>, field: string, name: string): AsyncGenerator<Entry> {

@@ -23,6 +23,7 @@ export class Call {
   readonly #spent = { waitMs: 0, primeMs: 0, branchMs: 0, admissionMs: 0, turnMs: 0 };
   #phase: Phase = "waitMs";
   #phaseStart = this.#start;
+  #onAbort: ((error: DecisionError) => void) | undefined;
   #dispatches = 0;
   /** Turns that were sent and are not known to have ended. */
   #unsettled = 0;
@@ -48,6 +49,16 @@ export class Call {
 
   abort(error: DecisionError): void {
     this.#controller.abort(error);
+    this.#onAbort?.(error);
+  }
+
+  /** Settles with `work`, or rejects as soon as the call is aborted. For one use. */
+  race<T>(work: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.#onAbort = reject;
+      if (this.signal.aborted) reject(this.signal.reason);
+      work.then(resolve, reject);
+    });
   }
 
   enter(phase: Phase): void {
@@ -88,7 +99,8 @@ export class Call {
 
   timing(): Timing {
     this.enter(this.#phase);
-    return { ...this.#spent, totalMs: this.#phaseStart - this.#start };
+    const { waitMs, primeMs, branchMs, admissionMs, turnMs } = this.#spent;
+    return { waitMs, primeMs, branchMs, admissionMs, turnMs, totalMs: this.#phaseStart - this.#start };
   }
 
   end(): void {

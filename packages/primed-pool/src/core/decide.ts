@@ -29,6 +29,10 @@ interface Outcome {
   threadId: string | undefined;
 }
 
+/** Ids are unique across processes, at the cost of one random number for all of them. */
+const ADMISSION_PREFIX = randomUUID();
+let admissions = 0;
+
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 8000;
 
@@ -37,16 +41,29 @@ export async function decide(services: Services, job: Job): Promise<Decision> {
   const { call, spec, format } = job;
   for (let attempts = 1; ; attempts++) {
     try {
-      const { answer, ...outcome } = await attempt(services, job);
-      const { incomplete, ...fields } = answer;
+      const { answer, cache, admissionId, threadId } = await attempt(services, job);
+      const { content, incomplete, tokens, nativeUsage, model, turnId } = answer;
       if (incomplete) {
-        throw new DecisionError("invalid_answer", `The answer is incomplete: ${incomplete}.`, {
-          content: fields.content,
-        });
+        throw new DecisionError("invalid_answer", `The answer is incomplete: ${incomplete}.`, { content });
       }
-      const value = format && (await abortable(format.parse(fields.content), call.signal));
-      const prime = outcome.cache === "hit" ? "warm" : "cold";
-      return { key: spec.key, ...fields, ...outcome, value, prime, attempts, timing: call.timing() };
+      const value = format && (await abortable(format.parse(content), call.signal));
+      const prime = cache === "hit" ? "warm" : "cold";
+      const timing = call.timing();
+      return {
+        key: spec.key,
+        admissionId,
+        content,
+        value,
+        prime,
+        cache,
+        tokens,
+        nativeUsage,
+        model,
+        threadId,
+        turnId,
+        attempts,
+        timing,
+      };
     } catch (thrown) {
       const error = call.explain(thrown);
       const delayMs = retryDelay(error, attempts);
@@ -88,13 +105,13 @@ async function withPrimedKey<T>(
   use: (primed: PrimedKey, session: Session, isLead: boolean) => Promise<T>,
 ): Promise<T> {
   call.enter("waitMs");
-  await limits.admit(call.signal);
+  if (limits.isBlocked) await limits.admit(call.signal);
   const { primed, unpin } = await keys.pin(spec, call.signal);
   let endLead: (() => void) | undefined;
   try {
     call.enter("primeMs");
-    const session = await primed.session(call.signal);
-    endLead = await primed.takeLead(call.signal, call.remainingMs / 2);
+    const session = primed.session ?? (await primed.open(call.signal));
+    if (!primed.isWritten) endLead = await primed.takeLead(call.signal, call.remainingMs / 2);
     return await use(primed, session, endLead !== undefined);
   } finally {
     endLead?.();
@@ -134,7 +151,7 @@ async function attempt(services: Services, job: Job): Promise<Outcome> {
 
 async function runTurn(services: Services, job: Job, primed: PrimedKey, branch: Branch): Promise<Outcome> {
   const { call, spec, request, format } = job;
-  const admissionId = randomUUID();
+  const admissionId = `${ADMISSION_PREFIX}-${++admissions}`;
   const { threadId } = branch;
   const { signal } = call;
   const check = (): void => {

@@ -7,6 +7,7 @@ interface Entry {
   /** Set once it is to go, which happens when its last user has left. */
   retiredFor?: EvictionReason;
   isReleasing: boolean;
+  idleSince: number;
   idleTimer?: NodeJS.Timeout;
   gone: PromiseWithResolvers<void>;
 }
@@ -127,7 +128,7 @@ export class KeyTable {
   #create(spec: PrimeSpec): Entry | undefined {
     if (this.#entries.size >= this.#maxSessions) return undefined;
     const primed = new PrimedKey(spec, this.#services);
-    const entry: Entry = { primed, pins: 0, isReleasing: false, gone: Promise.withResolvers() };
+    const entry: Entry = { primed, pins: 0, idleSince: 0, isReleasing: false, gone: Promise.withResolvers() };
     this.#entries.add(entry);
     this.#versions.set(spec.key, (this.#versions.get(spec.key) ?? new Set<Entry>()).add(entry));
     return entry;
@@ -135,16 +136,25 @@ export class KeyTable {
 
   #unpin(entry: Entry): void {
     if (--entry.pins > 0) return;
-    const reason = entry.retiredFor ?? (entry.primed.isOpen ? entry.primed.staleness : "failing");
+    const reason = entry.retiredFor ?? (entry.primed.session ? entry.primed.staleness : "failing");
     if (reason) return this.#retire(entry, reason);
     this.#entries.delete(entry);
     this.#entries.add(entry);
-    const onIdle = (): void => {
-      if (entry.pins === 0) this.#retire(entry, "idle");
-    };
-    clearTimeout(entry.idleTimer);
-    entry.idleTimer = setTimeout(onIdle, this.#idleMs).unref();
+    entry.idleSince = performance.now();
+    if (!entry.idleTimer) this.#watchIdle(entry, this.#idleMs);
     this.#serveWaiters();
+  }
+
+  /** The timer is not set again for each decision: when it fires early, it waits out the rest. */
+  #watchIdle(entry: Entry, ms: number): void {
+    const check = (): void => {
+      entry.idleTimer = undefined;
+      if (entry.pins > 0) return;
+      const leftMs = entry.idleSince + this.#idleMs - performance.now();
+      if (leftMs > 0) this.#watchIdle(entry, Math.ceil(leftMs));
+      else this.#retire(entry, "idle");
+    };
+    entry.idleTimer = setTimeout(check, ms).unref();
   }
 
   #retire(entry: Entry, reason: EvictionReason): void {

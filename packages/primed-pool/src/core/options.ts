@@ -51,20 +51,25 @@ export const poolSettings = z.object({
   onEvent: callback.optional(),
 });
 
-export const specShape = z.object({
-  key: z.string().min(1),
-  instructions: z.string(),
-  context: z.string().optional(),
-  hash: z.string().optional(),
-});
+// The schemas that every decision meets are compiled, here and in the runtimes.
+export const specShape = z.compile(
+  z.object({
+    key: z.string().min(1),
+    instructions: z.string(),
+    context: z.string().optional(),
+    hash: z.string().optional(),
+  }),
+);
 
 export const waitShape = z.object({ timeoutMs: duration.optional(), signal: z.instanceof(AbortSignal).optional() });
 
-export const requestShape = waitShape.extend({
-  input: z.string().regex(/\S/, "must not be blank"),
-  retries: z.int().nonnegative().optional(),
-  onAdmission: callback.optional(),
-});
+export const requestShape = z.compile(
+  waitShape.extend({
+    input: z.string().regex(/\S/, "must not be blank"),
+    retries: z.int().nonnegative().optional(),
+    onAdmission: callback.optional(),
+  }),
+);
 
 export function checked<Shape extends z.ZodType>(shape: Shape, value: unknown, what: string): z.output<Shape> {
   const result = shape.safeParse(value);

@@ -47,8 +47,13 @@ export class PrimedKey {
     this.#prefix = { key: spec.key, instructions, context: spec.context ?? "" };
   }
 
-  get isOpen(): boolean {
-    return this.#session !== undefined;
+  get session(): Session | undefined {
+    return this.#session;
+  }
+
+  /** Whether a request with this prefix has been answered. */
+  get isWritten(): boolean {
+    return this.#touchedAt !== undefined;
   }
 
   /** Why this must make way for a new prime, if it must. */
@@ -63,9 +68,9 @@ export class PrimedKey {
   }
 
   /** All callers share one primer, and one that leaves does not end it for the rest. */
-  async session(signal: AbortSignal): Promise<Session> {
+  async open(signal: AbortSignal): Promise<Session> {
     signal.throwIfAborted();
-    return this.#session ?? abortable((this.#opening ??= this.#open()), signal);
+    return abortable((this.#opening ??= this.#open()), signal);
   }
 
   /**
@@ -74,7 +79,7 @@ export class PrimedKey {
    */
   async takeLead(signal: AbortSignal, patienceMs: number): Promise<(() => void) | undefined> {
     const giveUpAt = performance.now() + patienceMs;
-    while (this.#touchedAt === undefined) {
+    while (!this.isWritten) {
       if (!this.#lead) {
         const { promise, resolve } = Promise.withResolvers<void>();
         this.#lead = promise;

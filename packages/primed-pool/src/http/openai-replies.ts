@@ -14,13 +14,17 @@ function tokens(prompt: number, output: number, details: z.output<typeof cacheDe
   });
 }
 
-const chatUsage = z
-  .object({ prompt_tokens: tokenCount, completion_tokens: tokenCount, prompt_tokens_details: cacheDetails })
-  .transform((usage) => tokens(usage.prompt_tokens, usage.completion_tokens, usage.prompt_tokens_details));
+const chatUsage = z.compile(
+  z
+    .object({ prompt_tokens: tokenCount, completion_tokens: tokenCount, prompt_tokens_details: cacheDetails })
+    .transform((usage) => tokens(usage.prompt_tokens, usage.completion_tokens, usage.prompt_tokens_details)),
+);
 
-const responsesUsage = z
-  .object({ input_tokens: tokenCount, output_tokens: tokenCount, input_tokens_details: cacheDetails })
-  .transform((usage) => tokens(usage.input_tokens, usage.output_tokens, usage.input_tokens_details));
+const responsesUsage = z.compile(
+  z
+    .object({ input_tokens: tokenCount, output_tokens: tokenCount, input_tokens_details: cacheDetails })
+    .transform((usage) => tokens(usage.input_tokens, usage.output_tokens, usage.input_tokens_details)),
+);
 
 const envelope = z.object({ id: z.string().optional(), model: z.string().optional(), usage: z.unknown().optional() });
 
@@ -33,15 +37,19 @@ const choice = z.object({
     function_call: z.unknown().optional(),
   }),
 });
-const chatReply = envelope.extend({ choices: z.tuple([choice], z.unknown()) });
+const chatReply = z.compile(envelope.extend({ choices: z.tuple([choice], z.unknown()) }));
 
 const outputPart = z.object({ type: z.string(), text: z.string().optional(), refusal: z.string().optional() });
-const responsesReply = envelope.extend({
-  status: z.string().nullish(),
-  error: z.object({ message: z.string() }).nullish(),
-  incomplete_details: z.object({ reason: z.string().nullish() }).nullish(),
-  output: z.array(z.object({ type: z.string(), phase: z.string().nullish(), content: z.array(outputPart).nullish() })),
-});
+const responsesReply = z.compile(
+  envelope.extend({
+    status: z.string().nullish(),
+    error: z.object({ message: z.string() }).nullish(),
+    incomplete_details: z.object({ reason: z.string().nullish() }).nullish(),
+    output: z.array(
+      z.object({ type: z.string(), phase: z.string().nullish(), content: z.array(outputPart).nullish() }),
+    ),
+  }),
+);
 
 const CUT_SHORT = new Set(["length", "content_filter", "error"]);
 
