@@ -1,2 +1,1 @@
 export { type ModelProfile, piAgent, type PiAgentOptions, toPiModel } from "./pi/agent.ts";
-export { fromPiMessages } from "./pi/messages.ts";

@@ -1,0 +1,135 @@
+import { existsSync, statSync } from "node:fs";
+import { jsonLine, oneLine, positiveInteger, positiveNumber, UsageError } from "@fairlead/cli-kit";
+import { compareSuites, loadCases, type RunStore, runSuite, type Suite } from "@fairlead/machine-core";
+import type { Command } from "commander";
+import { addModelFlags, type ModelFlags } from "../model/flags.ts";
+import { openJudge } from "../model/open-judge.ts";
+import { resolveModel } from "../model/resolve-model.ts";
+import { MODEL_LABELLED_NOTE, print, shorten, showScore, table } from "../output.ts";
+import { asUsage, findMachine, openStore } from "../places.ts";
+import { onStopSignal, signalStatus } from "../signals.ts";
+import { score } from "./filter-flags.ts";
+
+interface EvalFlags extends ModelFlags {
+  threshold: number;
+  concurrency?: number;
+  maxTurns?: number;
+  timeout?: number;
+  workspace?: string;
+  against?: string;
+  json?: boolean;
+}
+
+export function addEval(program: Command): void {
+  const command = program
+    .command("eval <name> <cases>")
+    .description("run and grade a file of cases (YAML, JSON, JSONL, CSV or TSV)")
+    .option("--threshold <score>", "fail if the mean score is below this", score, 0)
+    .option("--against <version>", "a version or suite id to compare with; default: the last other version or model")
+    .option("--workspace <dir>", "give each case a copy of this folder; default: an empty one")
+    .option("--concurrency <count>", "cases at once; default 4", positiveInteger)
+    .option("--max-turns <count>", "replies in one case; default 200", positiveInteger)
+    .option("--timeout <seconds>", "for one case; default 1800", positiveNumber)
+    .option("--json", "print the suite as one line");
+  addModelFlags(command).action(async (name: string, cases: string, flags: EvalFlags) => {
+    process.exitCode = await evaluate(name, cases, flags);
+  });
+}
+
+async function evaluate(name: string, casesFile: string, flags: EvalFlags): Promise<number> {
+  const { workspace, concurrency, isolation, maxTurns, threshold, against } = flags;
+  const machine = await findMachine(name);
+  const cases = await asUsage(loadCases(casesFile));
+  if (workspace !== undefined && !(existsSync(workspace) && statSync(workspace).isDirectory())) {
+    throw new UsageError(`--workspace needs a folder, and ${workspace} is none`);
+  }
+  const model = await resolveModel(machine, flags);
+  const isJudged = [machine, ...cases].some(({ rubric }) => rubric?.some((criterion) => criterion.judge));
+  await using judge = isJudged ? await openJudge(machine, flags) : undefined;
+  await using store = await openStore(machine);
+  const isAskedFor = ({ id, version }: Suite): boolean => id === against || version.startsWith(against ?? "");
+  const chosen = against ? await findSuite(store, machine.name, isAskedFor) : undefined;
+  if (against && !chosen)
+    throw new UsageError(`No stored suite of "${machine.name}" has the version or id "${against}"`);
+
+  const { piAgent } = await import("@fairlead/machine-core/pi");
+  const stop = new AbortController();
+  using _signals = onStopSignal((signal) => stop.abort(signal));
+  let done = 0;
+  const running = runSuite({
+    machine,
+    cases,
+    store,
+    judge,
+    agent: piAgent({ upstream: model.upstream, model: model.profile, maxTurns }),
+    model: model.name,
+    workspace,
+    concurrency,
+    isolation,
+    timeoutMs: flags.timeout && flags.timeout * 1000,
+    signal: stop.signal,
+    onEvent(event) {
+      if (event.type === "warning") console.error(`fairlead: ${oneLine(event.message)}`);
+      else if (process.stderr.isTTY) process.stderr.write(`${++done}/${cases.length} cases\r`);
+    },
+  });
+  let suite: Suite;
+  try {
+    suite = await asUsage(running);
+  } catch (error) {
+    if (!stop.signal.aborted) throw error;
+    console.error("fairlead: The suite was stopped. Its runs so far are stored");
+    return signalStatus(stop.signal.reason as NodeJS.Signals);
+  }
+
+  const isRival = (other: Suite): boolean =>
+    (other.version !== suite.version || other.model !== suite.model) && compareSuites(other, suite) !== undefined;
+  const baseline = chosen ?? (await findSuite(store, machine.name, isRival));
+  const comparison = baseline && { id: baseline.id, version: baseline.version, ...compareSuites(baseline, suite) };
+  await print(flags.json ? jsonLine({ ...suite, comparison }) : showSuite(suite, baseline));
+  if (suite.score !== null && suite.score >= threshold) return 0;
+  const failed = suite.results.filter((result) => result.score === null);
+  const problem =
+    suite.score === null
+      ? `${failed.length} of ${cases.length} cases could not be scored. The first: ${oneLine(failed[0]?.note ?? "")}`
+      : `The score ${Number(suite.score.toFixed(6))} is below the threshold ${threshold}`;
+  console.error(`fairlead: ${problem}`);
+  return 1;
+}
+
+async function findSuite(
+  store: RunStore,
+  machine: string,
+  test: (suite: Suite) => boolean,
+): Promise<Suite | undefined> {
+  for await (const suite of store.suites(machine)) if (test(suite)) return suite;
+  return undefined;
+}
+
+function showSuite(suite: Suite, baseline: Suite | undefined): string {
+  const comparison = baseline && compareSuites(baseline, suite);
+  const earlier = new Map(comparison?.cases.map(({ name, before }) => [name, showScore(before)]));
+  const ifCompared = (cell: string): string[] => (comparison ? [cell] : []);
+  const rows = suite.results.map(({ name, score, modelLabelled, runId = "-", note }) => [
+    shorten(name, 40),
+    showScore(score, modelLabelled),
+    ...ifCompared(earlier.get(name) ?? "-"),
+    runId,
+    shorten(note, 100),
+  ]);
+  const isModelLabelled = suite.results.some(({ modelLabelled }) => modelLabelled);
+  const total = suite.score === null ? "No score" : `Score ${showScore(suite.score, isModelLabelled)}`;
+  const lines = [
+    table([["CASE", "SCORE", ...ifCompared("BEFORE"), "RUN", "NOTE"], ...rows]),
+    "",
+    oneLine(`${total} for version ${suite.version} on ${suite.model} (suite ${suite.id})`),
+  ];
+  if (baseline) {
+    const change = comparison
+      ? `${showScore(comparison.before)} → ${showScore(comparison.after)} (shared cases: ${comparison.cases.length})`
+      : "no scored case in common";
+    lines.push(oneLine(`Against version ${baseline.version} on ${baseline.model}: ${change}`));
+  }
+  if (isModelLabelled) lines.push(MODEL_LABELLED_NOTE);
+  return `${lines.join("\n")}\n`;
+}

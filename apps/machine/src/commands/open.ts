@@ -1,0 +1,77 @@
+import { Console } from "node:console";
+import { createWriteStream } from "node:fs";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { oneLine, UsageError } from "@fairlead/cli-kit";
+import { createSandbox } from "@fairlead/sandbox";
+import type { Command } from "commander";
+import { startHost } from "../host/host.ts";
+import { findPi, runPi } from "../host/run-pi.ts";
+import { addModelFlags, type ModelFlags } from "../model/flags.ts";
+import { resolveModel } from "../model/resolve-model.ts";
+import { findMachine, openStore, STATE_DIR } from "../places.ts";
+
+interface OpenFlags extends ModelFlags {
+  print?: string;
+  continue?: boolean;
+  evaluate?: boolean;
+}
+
+export function addOpen(program: Command): void {
+  const command = program
+    .command("open <name>", { isDefault: true })
+    .description("open a machine, by name or file; the word open may be left out")
+    .option("-p, --print <text>", "answer this one prompt and exit")
+    .option("-c, --continue", "go on with this machine's last conversation in this folder")
+    .option("--evaluate", "grade every exchange");
+  addModelFlags(command).action(async (name: string, flags: OpenFlags) => {
+    process.exitCode = await open(name, flags);
+  });
+}
+
+async function open(name: string, flags: OpenFlags): Promise<number> {
+  const pi = findPi();
+  const machine = await findMachine(name);
+  const { evaluate = false, isolation } = flags;
+  if (evaluate && machine.rubric.length === 0) {
+    throw new UsageError(`--evaluate has nothing to grade by: give "${machine.name}" a rubric`);
+  }
+  const model = await resolveModel(machine, flags);
+  const prompt = await readPrompt(flags.print);
+  const interactive = prompt === undefined;
+
+  await using store = await openStore(machine);
+  await using sandbox = await createSandbox({
+    workspace: ".",
+    hidden: [STATE_DIR],
+    network: machine.network,
+    isolation,
+  });
+  if (sandbox.warning && !interactive) console.error(`fairlead: ${oneLine(sandbox.warning)}`);
+  using _console = interactive ? divertConsole(join(STATE_DIR, "console.log")) : undefined;
+  await using host = await startHost({ machine, model, store, sandbox, flags, interactive, evaluate });
+  const { status, wasStopped } = await runPi(pi, { machine, host, prompt, isContinued: flags.continue ?? false });
+  await host.finish(wasStopped);
+  return status || (host.hasFailed && !interactive ? 1 : 0);
+}
+
+/** Undefined for the terminal UI. With `-p`, stdin is left alone: a pipe that nobody closes would never end. */
+async function readPrompt(given: string | undefined): Promise<string | undefined> {
+  if (given === undefined && process.stdin.isTTY && process.stdout.isTTY) return undefined;
+  const prompt = given ?? (process.stdin.isTTY ? "" : await text(process.stdin));
+  if (!prompt.trim()) throw new UsageError("There is no prompt: give -p TEXT, pipe one in, or use a terminal");
+  return prompt;
+}
+
+/** pi owns the screen, and a tool's `console.log` would tear it. */
+function divertConsole(path: string): Disposable {
+  const original = globalThis.console;
+  const file = createWriteStream(path, { flags: "a" }).on("error", () => {});
+  globalThis.console = new Console(file);
+  return {
+    [Symbol.dispose]() {
+      globalThis.console = original;
+      file.end();
+    },
+  };
+}
