@@ -14,7 +14,12 @@ interface MountedApp {
 }
 
 /** Apps that are also commands of their own. Each is loaded only when it is asked for. */
-const MOUNTED: Record<string, MountedApp> = {};
+const MOUNTED: Record<string, MountedApp> = {
+  machine: {
+    summary: "use an agent in pi's terminal UI, recorded and graded",
+    load: () => import("@fairlead/machine"),
+  },
+};
 
 export async function main(args: string[]): Promise<number> {
   const [first = "", ...rest] = args;
