@@ -38,14 +38,22 @@ export class ClippedOutput {
     const head = withoutCutEnd(Buffer.concat(this.#head));
     const tail = withoutCutStart(Buffer.concat(this.#tail).subarray(-this.#tailLimit));
     const droppedBytes = this.#totalBytes - head.length - tail.length;
-    return { text: `${head.toString()}\n[… ${droppedBytes} bytes dropped …]\n${tail.toString()}`, droppedBytes };
+    return { text: head.toString() + gap(droppedBytes) + tail.toString(), droppedBytes };
   }
 }
 
-export function clip(text: string, maxBytes: number): string {
+/** Cuts the middle out of a text. If it was cut there before, `droppedBefore` keeps the count true. */
+export function clip(text: string, maxBytes: number, droppedBefore = 0): string {
   const output = new ClippedOutput(maxBytes);
   output.push(Buffer.from(text));
-  return output.read().text;
+  const { text: kept, droppedBytes } = output.read();
+  if (droppedBefore === 0 || droppedBytes === 0) return kept;
+  const total = droppedBytes + droppedBefore - Buffer.byteLength(gap(droppedBefore));
+  return kept.replace(gap(droppedBytes), gap(total));
+}
+
+function gap(bytes: number): string {
+  return `\n[… ${bytes} bytes dropped …]\n`;
 }
 
 function isContinuation(byte: number | undefined): boolean {

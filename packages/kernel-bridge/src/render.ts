@@ -56,11 +56,11 @@ export async function renderResult(result: CellResult, options: RenderOptions): 
   }
   if (result.dropped.displays > 0) figureNotes.push(`[${result.dropped.displays} displays dropped: over the limit]`);
 
-  const sections: [label: string, text: string][] = [
+  const sections: [label: string, text: string, droppedBytes?: number][] = [
     ["", options.notice ?? ""],
     ["[background output]\n", result.background],
-    ["", result.stdout],
-    ["[stderr]\n", result.stderr],
+    ["", result.stdout, result.dropped.stdoutBytes],
+    ["[stderr]\n", result.stderr, result.dropped.stderrBytes],
     ["[displays]\n", shown.join("\n")],
     ["", figureNotes.join("\n")],
     [result.stdout || result.stderr || result.background || shown.length > 0 ? "[value]\n" : "", value],
@@ -70,7 +70,9 @@ export async function renderResult(result: CellResult, options: RenderOptions): 
     sections.map(([, text]) => Buffer.byteLength(text)),
     options.maxResultBytes,
   );
-  const text = sections.flatMap(([label, body]) => (body ? label + clip(body, share).trimEnd() : [])).join("\n");
+  const text = sections
+    .flatMap(([label, body, dropped]) => (body ? label + clip(body, share, dropped).trimEnd() : []))
+    .join("\n");
   return [{ type: "text", text: text || "[no output]" }, ...images];
 }
 

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import fcntl
 import mmap
 import os
 import select
+import sys
 from binascii import b2a_base64
+from contextlib import suppress
 from functools import partial
 
 from fairlead._server.poller import Outlet, Poller
@@ -15,6 +18,8 @@ from fairlead._wire import CHECKPOINT, COMMIT, READ_BYTES, Lines, write_all
 _output_buffer = memoryview(mmap.mmap(-1, 1024 * 1024, flags=mmap.MAP_PRIVATE))
 # Output that gathers for this long costs its writer no wake-up for each line.
 _GATHER_SECONDS = 0.001
+_GATHER_FLOOD_SECONDS = 0.005
+_FLOOD_BYTES = 8 * 1024
 
 
 class Member:
@@ -88,5 +93,16 @@ class Member:
             data = b2a_base64(_output_buffer[start : min(size, start + READ_BYTES)], newline=False)
             fields = (self.shell, self._streams[descriptor], data)
             write_all(self._host, b'{"type":"output","shell":%d,"stream":"%b","data":"%b"}\n' % fields)
-        if size < READ_BYTES:
+        if size < _FLOOD_BYTES:
             self._poller.rest(descriptor, _GATHER_SECONDS)
+        elif _widen(descriptor) and size < len(_output_buffer) // 2:
+            self._poller.rest(descriptor, _GATHER_FLOOD_SECONDS)
+
+
+def _widen(pipe: int) -> bool:
+    """Only on demand, since the system allows each user few wide pipes."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, len(_output_buffer))
+            return True
+    return False

@@ -32,9 +32,11 @@ class Poller:
             self.forget(descriptor)
             self._resting[descriptor] = (time.monotonic() + seconds, handler)
 
-    def turn(self, timeout_ms: int | None) -> None:
+    def turn(self, timeout_ms: float | None) -> None:
         """A handler may be called with nothing to do, since descriptors are reused."""
-        for descriptor, _ in self._poll.poll(1 if self._resting else timeout_ms):
+        if self._resting:
+            timeout_ms = max(0, min(until for until, _ in self._resting.values()) - time.monotonic()) * 1000
+        for descriptor, _ in self._poll.poll(timeout_ms):
             if handler := self._handlers.get(descriptor):
                 handler()
         if self._resting:

@@ -16,7 +16,8 @@ _MAX_REMEMBERED_CHARS = 16 * 1024 * 1024
 
 
 class Runner:
-    def __init__(self, namespace: dict[str, object]) -> None:
+    def __init__(self, namespace: dict[str, object], label: str = "cell") -> None:
+        self._label = label
         self.namespace = namespace
         self.count = 0
         self._flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
@@ -26,7 +27,7 @@ class Runner:
     def run(self, source: str) -> object:
         """Gives the value of the last expression, if the cell ends in one."""
         self.count += 1
-        steps = self._compile(source, f"<cell {self.count}>")
+        steps = self._compile(source, f"<{self._label} {self.count}>")
         if any(_needs_loop(step) for step in steps):
             from fairlead._shell import event_loop
 

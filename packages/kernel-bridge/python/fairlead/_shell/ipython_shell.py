@@ -17,6 +17,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 from fairlead._shell import displays, streams
+from fairlead._shell.cell import Runner
 
 
 class _Publisher(DisplayPublisher):
@@ -28,6 +29,8 @@ class _Publisher(DisplayPublisher):
 
 
 class _Shell(InteractiveShell):
+    _bodies: Runner | None = None
+
     def init_virtualenv(self) -> None:
         pass
 
@@ -50,6 +53,12 @@ class _Shell(InteractiveShell):
         """Some magics print an error and go on. It must fail the cell."""
         if error := sys.exc_info()[1]:
             raise error
+
+    def run_cell(self, source: str, *_args: object, **_keywords: object) -> None:
+        """For magics such as %%capture. IPython's own would swallow an error, or an interrupt."""
+        self._bodies = self._bodies or Runner(self.user_ns, "cell body")
+        if (value := self._bodies.run(source)) is not None:
+            self.display_pub.publish(self.display_formatter.format(value)[0])
 
     def show_usage_error(self, error: UsageError) -> None:
         raise error

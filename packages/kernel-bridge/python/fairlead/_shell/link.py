@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 # Our descriptors sit far above those that a cell is likely to write to or close.
 _FIRST_DESCRIPTOR = 200
-_OUTPUT_PIPE_BYTES = 256 * 1024
 _ENVELOPE_BYTES = 256
 MAX_EXACT_INT = 2**53 - 1
 
@@ -76,9 +75,6 @@ class Link:
         outbound = [os.pipe() for _ in range(3)]
         self.commands, self.replies = (Inlet(move_up(ours)) for ours, _ in inbound)
         self._frames, self._stdout, self._stderr = (move_up(ours) for _, ours in outbound)
-        if sys.platform == "linux":
-            with suppress(OSError):
-                fcntl.fcntl(self._stdout, fcntl.F_SETPIPE_SZ, _OUTPUT_PIPE_BYTES)
         self.claim_output()
         theirs = [end for _, end in inbound] + [end for end, _ in outbound]
         packed = b"".join(end.to_bytes(4, sys.byteorder) for end in theirs)
