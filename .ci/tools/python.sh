@@ -14,6 +14,7 @@ conda_environment python python=3.13 ipython numpy pandas matplotlib-base uv ruf
 conda_environment python-bare python=3.10
 
 (
+  set -e
   PATH="$PWD/.toolchain/python/bin:$PATH"
   cd packages/kernel-bridge/python
   ruff check --quiet . ../bench

@@ -31,10 +31,12 @@ for (const isolation of ["off", "required"] as const) {
     test("closing ends a shell's children, and then everything", async () => {
       const { kernel, shell, cwd } = await open({ isolation, closeGraceMs: 100 });
       const other = await kernel.openShell();
-      const standing = processesIn(cwd).length;
+      const standing = processesIn(cwd);
+      const added = () => processesIn(cwd).filter((pid) => !standing.includes(pid));
       await value(shell, "from subprocess import Popen\nPopen(['sleep', '100'])");
+      expect(added()).toHaveLength(1);
       await shell.close();
-      await until(() => processesIn(cwd).length === standing - 1);
+      await until(() => added().length === 0);
       await expect(shell.exec("1")).rejects.toMatchObject({ code: "closed" });
 
       const started = Promise.withResolvers();

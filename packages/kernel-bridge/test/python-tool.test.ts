@@ -114,7 +114,10 @@ test("clipped output is the head and the tail in whole characters, however it is
       const output = new ClippedOutput(limit);
       for (let at = 0; at < bytes.length; at += step) output.push(bytes.subarray(at, at + step));
       const { text: kept, droppedBytes } = output.read();
-      if (bytes.length <= limit) return void expect(kept).toBe(text);
+      if (bytes.length <= limit) {
+        expect(kept).toBe(text);
+        return;
+      }
       const [head = "", tail = ""] = kept.split(`\n[… ${droppedBytes} bytes dropped …]\n`);
       expect([text.startsWith(head), text.endsWith(tail)]).toEqual([true, true]);
       expect(Buffer.byteLength(head + tail)).toBe(bytes.length - droppedBytes);

@@ -81,7 +81,14 @@ def start(main: ModuleType) -> Any:
     shell.set_hook("show_in_pager", _print_page)
     shell.display_formatter.active_types = shell.display_formatter.format_types
     shell.display_formatter.mimebundle_formatter.for_type_by_name("matplotlib.figure", "Figure", displays.rich_forms)
+    os.register_at_fork(after_in_child=lambda: _forget_script_loop(shell))
     return shell
+
+
+def _forget_script_loop(shell: Any) -> None:
+    """%%bash and its kin run on a thread's event loop, and a fork has no such thread."""
+    if scripts := shell.magics_manager.registry.get("ScriptMagics"):
+        scripts.event_loop = None
 
 
 def _print_page(_shell: object, data: str | Mapping[str, str], **_: object) -> None:
