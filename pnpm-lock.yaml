@@ -257,12 +257,18 @@ importers:
       '@fairlead/machine':
         specifier: workspace:^
         version: link:../machine
+      '@fairlead/mcp':
+        specifier: workspace:^
+        version: link:../../packages/mcp
       '@fairlead/sandbox':
         specifier: workspace:^
         version: link:../../packages/sandbox
       '@fairlead/tool-stream':
         specifier: workspace:^
         version: link:../../packages/tool-stream
+      '@modelcontextprotocol/client':
+        specifier: ^2.6.0
+        version: 2.6.0
       commander:
         specifier: 'catalog:'
         version: 15.1.0
@@ -400,6 +406,9 @@ importers:
       '@fairlead/llm-sse-bridge':
         specifier: workspace:^
         version: link:../llm-sse-bridge
+      '@fairlead/mcp':
+        specifier: workspace:^
+        version: link:../mcp
       '@fairlead/sandbox':
         specifier: workspace:^
         version: link:../sandbox
@@ -564,6 +573,28 @@ importers:
       openai:
         specifier: 7.79.0
         version: 7.79.0(@aws-sdk/credential-provider-node@3.972.82)(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
+
+  packages/mcp:
+    dependencies:
+      '@fairlead/sandbox':
+        specifier: workspace:^
+        version: link:../sandbox
+      '@fairlead/tool-stream':
+        specifier: workspace:^
+        version: link:../tool-stream
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+    devDependencies:
+      '@modelcontextprotocol/client':
+        specifier: ^2.6.0
+        version: 2.6.0
+      '@modelcontextprotocol/node':
+        specifier: ^2.1.2
+        version: 2.1.2(@modelcontextprotocol/server@2.6.0)
+      '@modelcontextprotocol/server':
+        specifier: ^2.6.0
+        version: 2.6.0
 
   packages/primed-pool:
     dependencies:

@@ -10,5 +10,8 @@ When a task is done, call submit with a short account of what you did and found.
 /** The sessions of `run`, `chat`, `demo` and `worker`. */
 export const codingRecipe: SessionRecipe = {
   app: "run",
-  equip: ({ sandbox }) => ({ tools: workspaceTools(sandbox), system: SYSTEM }),
+  equip: async ({ sandbox, mcpTools }) => ({
+    tools: [...workspaceTools(sandbox), ...(await mcpTools())],
+    system: SYSTEM,
+  }),
 };

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { z } from "zod";
 import { collect, positiveInteger, positiveNumber } from "../flag-values.ts";
+import { addMcpFlag } from "../mcp.ts";
 import { addEndpointFlags } from "../model/endpoint.ts";
 import { addStateFlag } from "./state.ts";
 
@@ -34,6 +35,7 @@ export const lastingFlagsSchema = z
     maxTotalTokens: z.number(),
     maxAttempts: z.number(),
     ask: z.boolean(),
+    mcpConfig: z.string().or(z.literal(false)),
     isolation: z.enum(ISOLATION),
     network: z.boolean(),
     allowRead: z.array(z.string()),
@@ -75,6 +77,7 @@ export function addSessionFlags(command: Command): Command {
     )
     .option("--record <file>", "save each model call")
     .addOption(new Option("--replay <file>", "answer from a recording, with no key or network").conflicts("record"));
+  addMcpFlag(command.optionsGroup("Tools:")).option("--no-mcp-config", "drop them, in a resumed session");
   command
     .optionsGroup("Limits:")
     .option("--max-turns <n>", "model calls in one run (default 2500)", positiveInteger)

@@ -38,6 +38,7 @@ export function mergeFlags(given: SessionFlags, saved: SavedSession | undefined)
   return {
     ...flags,
     cwd: resolve(flags.cwd ?? "."),
+    mcpConfig: flags.mcpConfig && resolve(flags.mcpConfig),
     allowRead: absolute(flags.allowRead),
     allowWrite: absolute(flags.allowWrite),
   };

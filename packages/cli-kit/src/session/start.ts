@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { liveRunnerCommand } from "@fairlead/live-runner";
 import {
   type Approve,
@@ -11,6 +12,8 @@ import {
   type SessionOptions,
 } from "@fairlead/live-session/host";
 import { createSandbox, type Sandbox } from "@fairlead/sandbox";
+import type { Tool } from "@fairlead/tool-stream";
+import { type McpChoices, openMcpTools } from "../mcp.ts";
 import { catalogueDefaults } from "../model/catalogue.ts";
 import { type Endpoint, resolveEndpoint } from "../model/endpoint.ts";
 import { openUpstream } from "../model/upstream.ts";
@@ -31,6 +34,8 @@ export interface SessionRecipe {
     isResumed: boolean;
     /** Registers something to close after the session and before the sandbox. */
     own(resource: AsyncDisposable): void;
+    /** Starts the servers of `--mcp-config`, which then close with the session. */
+    mcpTools(choices?: McpChoices): Promise<Tool[]>;
   }): Equipment | Promise<Equipment>;
 }
 
@@ -73,16 +78,20 @@ export async function startSession(
   if (leak) throw new UsageError(`--pass-env ${leak} would give the database's password to commands: leave it out`);
 
   const { cwd: workspace, isolation, network, allowRead: readable, allowWrite: writable, passEnv } = flags;
+  // The configuration may hold secrets, and names programs that run outside the sandbox.
+  const hidden = flags.mcpConfig && existsSync(flags.mcpConfig) ? [...privatePaths, flags.mcpConfig] : privatePaths;
   const sandbox = closers.own(
-    await createSandbox({ workspace, isolation, network, readable, writable, passEnv, hidden: privatePaths, signal }),
+    await createSandbox({ workspace, isolation, network, readable, writable, passEnv, hidden, signal }),
   );
-  if (sandbox.warning) onEvent({ type: "warning", at: Date.now(), message: sandbox.warning });
+  const warn = (message: string): void => onEvent({ type: "warning", at: Date.now(), message });
+  if (sandbox.warning) warn(sandbox.warning);
   const settings = { ...saved?.settings, ...recipe.settings };
   const { tools, system } = await recipe.equip({
     sandbox,
     settings,
     isResumed: saved !== undefined,
     own: (resource) => closers.own(resource),
+    mcpTools: async (choices) => closers.own(await openMcpTools(flags.mcpConfig, { ...choices, warn, signal })).tools,
   });
 
   const session = await openSession({

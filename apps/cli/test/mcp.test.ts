@@ -1,0 +1,72 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { isAlive, repoRoot, until } from "@fairlead/testkit";
+import { protocolPeer } from "@fairlead/testkit/peers";
+import { expect, test } from "vitest";
+import { bash, canIsolate, KEY, newUser, submit } from "./support/user.ts";
+
+const everything = protocolPeer("mcp-server-everything");
+const odd = {
+  command: process.execPath,
+  args: [join(repoRoot, "packages/mcp/test/support/odd-server.mjs"), "stubborn"],
+};
+const call = (name: string, input = {}) => ({ toolCalls: [{ name, arguments: input }] });
+
+function configure(folder: string, mcpServers: object) {
+  writeFileSync(join(folder, "mcp.json"), JSON.stringify({ mcpServers }));
+}
+
+test.skipIf(!everything)("a session calls server-everything, and the model sees its image", async () => {
+  const user = await newUser([call("all__echo", { message: "hi" }), call("all__get_tiny_image"), submit("done")]);
+  configure(user.project, { all: { command: process.execPath, args: [everything], env: { HOME: user.home } } });
+  expect((await user.run("--mcp-config", "mcp.json", "--images").done).status).toBe(0);
+  expect(user.lastSaid()).toContain("Echo: hi");
+  expect(JSON.stringify(user.model.requests.at(-1)!.body)).toContain("data:image/png;base64,");
+});
+
+test("a session outlives its server, the server does not outlive a killed host, and resume starts it again", async () => {
+  const user = await newUser([
+    call("odd__die"),
+    call("odd__about"),
+    call("odd__hang"),
+    call("odd__reply", { content: [{ type: "text", text: "back" }] }),
+    submit("done"),
+  ]);
+  configure(user.project, {
+    odd: { ...odd, args: [...odd.args, "stored-nowhere"] },
+    gone: { command: "no-such-program" },
+  });
+  const first = user.run("--mcp-config", "mcp.json", "--session", "s", "--state", join(user.root, "state"));
+  await until(() => first.find("tool_call")?.name === "odd__hang");
+  const about = String(first.find("tool_result")!.content);
+  expect(about).not.toContain(KEY);
+  first.child.kill("SIGKILL");
+  await until(() => !isAlive((JSON.parse(about) as { pid: number }).pid));
+  expect(first.seen.stderr).toMatch(/"gone" did not start[^]*"odd" was lost/);
+
+  const resumed = await user.cli(["resume", "s", "--json", "--state", join(user.root, "state")], { cwd: user.tmp })
+    .done;
+  expect(resumed.result).toMatchObject({ reason: "completed" });
+  expect(user.lastSaid()).toEqual(expect.arrayContaining([expect.stringContaining("status 7"), "back"]));
+  const state = join(user.root, "state");
+  for (const file of readdirSync(state))
+    expect(readFileSync(join(state, file), "latin1")).not.toContain("stored-nowhere");
+});
+
+test.skipIf(!canIsolate)("commands can neither read nor change the configuration", async () => {
+  const user = await newUser([bash("cat mcp.json; echo x > mcp.json; rm -f mcp.json"), submit("done")]);
+  configure(user.project, { off: { disabled: true, command: "a-secret" } });
+  expect((await user.run("--mcp-config", "mcp.json").done).status).toBe(0);
+  expect(user.lastSaid().join()).not.toContain("a-secret");
+  expect(user.file("mcp.json")).toContain("a-secret");
+});
+
+test("a configuration that is missing or wrong is refused before any model call", async () => {
+  const user = await newUser();
+  const missing = await user.run("--mcp-config", "mcp.json").done;
+  expect(missing).toMatchObject({ status: 2, stderr: expect.stringContaining("--mcp-config needs a text file") });
+  configure(user.project, { a: { args: [] } });
+  const wrong = await user.run("--mcp-config", "mcp.json").done;
+  expect(wrong).toMatchObject({ status: 2, stderr: expect.stringContaining("mcpServers.a.command") });
+  expect(user.model.requests).toEqual([]);
+});

@@ -1,0 +1,4 @@
+export { type McpServerConfig, parseMcpConfig } from "./client/config.ts";
+export { connectMcpServers, type McpClientOptions, type McpTools } from "./client/connect.ts";
+export type { McpClientEvent } from "./client/server-link.ts";
+export { McpError, type McpErrorCode } from "./errors.ts";

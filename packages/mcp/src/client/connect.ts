@@ -1,0 +1,70 @@
+import type { Tool } from "@fairlead/tool-stream";
+import { z } from "zod";
+import { McpError } from "../errors.ts";
+import type { McpServerConfig } from "./config.ts";
+import { withLocalNames } from "./names.ts";
+import { toToolOutput } from "./results.ts";
+import { type McpClientEvent, ServerLink } from "./server-link.ts";
+
+const KIB = 1024;
+const MIB = 1024 * KIB;
+const duration = z
+  .int()
+  .min(1)
+  .max(2 ** 31 - 1);
+const size = z.int().min(1).or(z.literal(Infinity));
+const limitsSchema = z.object({
+  startTimeoutMs: duration.default(60_000),
+  callTimeoutMs: duration.default(600_000),
+  maxTextBytes: size.default(100 * KIB),
+  maxImageBytes: size.default(3.75 * MIB),
+  maxMessageBytes: size.default(64 * MIB),
+});
+
+export interface McpClientOptions extends z.input<typeof limitsSchema> {
+  servers: Record<string, McpServerConfig>;
+  /** Where stdio servers start. Default: the current folder. */
+  cwd?: string;
+  onEvent?(event: McpClientEvent): void;
+  /** Aborts the start. */
+  signal?: AbortSignal;
+}
+
+export interface McpTools extends AsyncDisposable {
+  tools: Tool[];
+  close(): Promise<void>;
+}
+
+/** Starts all the servers at once and lists their tools. One that fails is reported, and the others go on. */
+export async function connectMcpServers(options: McpClientOptions): Promise<McpTools> {
+  const { servers, cwd = process.cwd(), onEvent, signal = new AbortController().signal } = options;
+  const { data: limits, error } = limitsSchema.safeParse(options);
+  if (error) throw new McpError("bad_option", z.prettifyError(error));
+  signal.throwIfAborted();
+
+  const links = Object.entries(servers).map(
+    ([name, config]) => new ServerLink(name, config, { ...limits, cwd, onEvent }),
+  );
+  let closing: Promise<unknown> | undefined;
+  const close = async (): Promise<void> => void (await (closing ??= Promise.all(links.map((link) => link.close()))));
+  const lists = await Promise.all(
+    links.map(async (link) =>
+      (await link.listTools(signal)).map((remote) => ({ link, remote, server: link.name, tool: remote.name })),
+    ),
+  ).catch(async (cause: unknown) => {
+    await close();
+    throw cause;
+  });
+
+  const tools = withLocalNames(lists.flat()).map(
+    ({ name, link, remote }): Tool => ({
+      name,
+      description: remote.description || remote.title || remote.name,
+      // Providers refuse an object schema that has no `properties`.
+      inputSchema: { properties: {}, ...remote.inputSchema },
+      idempotent: remote.annotations?.readOnlyHint === true || remote.annotations?.idempotentHint === true,
+      execute: async (input, context) => toToolOutput(await link.call(remote, input, context), limits),
+    }),
+  );
+  return { tools, close, [Symbol.asyncDispose]: close };
+}

@@ -1,0 +1,139 @@
+import { resolve } from "node:path";
+import { spawnChild } from "@fairlead/sandbox";
+import {
+  Client,
+  ProtocolError,
+  SSEClientTransport,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import manifest from "../../package.json" with { type: "json" };
+import { describeError } from "../errors.ts";
+import { ChildTransport } from "./child-transport.ts";
+import type { McpServerConfig } from "./config.ts";
+
+const UNSUPPORTED_VERSION = -32022;
+const MAX_LIST_PAGES = 1000;
+const GOODBYE_MS = 1000;
+
+export interface ConnectionOptions {
+  cwd: string;
+  maxMessageBytes: number;
+  startTimeoutMs: number;
+}
+
+export interface Connection {
+  client: Client;
+  /** Aborted when the server is gone, with the cause in words. */
+  lost: AbortSignal;
+  close(): Promise<void>;
+}
+
+/**
+ * Over HTTP the newest protocol is tried first, since only it can cancel a call to a stateless server. Over stdio the
+ * older one is, since some servers end on a first message that they do not know.
+ */
+export async function connect(
+  config: McpServerConfig,
+  options: ConnectionOptions,
+  signal: AbortSignal,
+): Promise<Connection> {
+  if ("url" in config && config.type !== "sse") return open(config, "auto", options, signal);
+  try {
+    return await open(config, "legacy", options, signal);
+  } catch (error) {
+    if (error instanceof ProtocolError && error.code === UNSUPPORTED_VERSION)
+      return open(config, "auto", options, signal);
+    throw error;
+  }
+}
+
+async function open(
+  config: McpServerConfig,
+  mode: "auto" | "legacy",
+  options: ConnectionOptions,
+  signal: AbortSignal,
+): Promise<Connection> {
+  signal.throwIfAborted();
+  const lost = new AbortController();
+  const transport = createTransport(config, options, (error) => lost.abort(describeError(error)));
+  const client = new Client(
+    { name: "fairlead", version: manifest.version },
+    { versionNegotiation: { mode }, listMaxPages: MAX_LIST_PAGES },
+  );
+  const farewell = (): string | undefined => (transport instanceof ChildTransport ? transport.farewell : undefined);
+  client.onclose = () => lost.abort(farewell() ?? "the connection closed");
+  const close = async (): Promise<void> => {
+    if (transport instanceof StreamableHTTPClientTransport && !lost.signal.aborted) {
+      await abortable(transport.terminateSession(), AbortSignal.timeout(GOODBYE_MS)).catch(() => {});
+    }
+    await transport.close();
+  };
+  try {
+    await abortable(client.connect(transport, { signal, timeout: options.startTimeoutMs }), signal);
+    return { client, lost: lost.signal, close };
+  } catch (error) {
+    const cause = error instanceof ProtocolError ? undefined : farewell();
+    await transport.close();
+    throw cause === undefined ? error : new Error(cause);
+  }
+}
+
+function createTransport(
+  config: McpServerConfig,
+  options: ConnectionOptions,
+  onBroken: (error: unknown) => void,
+): Transport {
+  if ("command" in config) {
+    const child = spawnChild(config.command, config.args, {
+      cwd: resolve(options.cwd, config.cwd ?? "."),
+      env: config.env,
+    });
+    return new ChildTransport(child, options.maxMessageBytes);
+  }
+  const http = { requestInit: { headers: config.headers }, fetch: watchedFetch(onBroken) };
+  const url = new URL(config.url);
+  return config.type === "sse" ? new SSEClientTransport(url, http) : new StreamableHTTPClientTransport(url, http);
+}
+
+/** The SDK leaves a call waiting for its timeout when the server dies in mid-reply, so the break is noticed here. */
+function watchedFetch(onBroken: (error: unknown) => void): typeof fetch {
+  return async (url, init) => {
+    const report = (error: unknown): void => {
+      if (!init?.signal?.aborted) onBroken(error);
+    };
+    const response = await fetch(url, init).catch((error: unknown) => {
+      report(error);
+      throw error;
+    });
+    const hasSession = new Headers(init?.headers).has("mcp-session-id");
+    if (init?.method !== "POST") return response;
+    if (hasSession && [400, 404].includes(response.status)) report(new Error("it no longer knows this session"));
+    if (!response.ok || !response.body) return response;
+    const reader = response.body.getReader() as ReadableStreamDefaultReader<Uint8Array>;
+    const body = new ReadableStream<Uint8Array>({
+      async pull(controller) {
+        const { done, value } = await reader.read().catch((error: unknown) => {
+          report(error);
+          throw error;
+        });
+        if (done) controller.close();
+        else controller.enqueue(value);
+      },
+      cancel: (reason) => reader.cancel(reason),
+    });
+    return new Response(body, response);
+  };
+}
+
+export async function abortable<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
+  const aborted = Promise.withResolvers<never>();
+  const onAbort = (): void => aborted.reject(signal.reason);
+  if (signal.aborted) onAbort();
+  signal.addEventListener("abort", onAbort);
+  try {
+    return await Promise.race([work, aborted.promise]);
+  } finally {
+    signal.removeEventListener("abort", onAbort);
+  }
+}

@@ -1,0 +1,66 @@
+import { toolContent, type ToolPart } from "@fairlead/tool-stream";
+import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
+
+// A provider refuses a whole conversation for one image that it cannot take.
+const IMAGE_TYPES = new Set(["image/png", "image/jpeg", "image/gif", "image/webp"]);
+
+export interface ResultLimits {
+  maxTextBytes: number;
+  maxImageBytes: number;
+}
+
+/** What a `Tool` returns for an MCP result: its structured value if that says it all, or else text and images. */
+export function toToolOutput(result: CallToolResult, limits: ResultLimits): unknown {
+  const { content, structuredContent, isError = false } = result;
+  const parts = content.map((block) => toPart(block, limits));
+  if (structuredContent !== undefined) {
+    const json = JSON.stringify(structuredContent);
+    const isWhole = !isError && content.every((block) => block.type === "text");
+    if (isWhole && Buffer.byteLength(json) <= limits.maxTextBytes) return structuredContent;
+    if (!content.some((block) => block.type === "text")) parts.unshift(text(json));
+  }
+  return toolContent(clip(parts, limits.maxTextBytes), { isError });
+}
+
+function toPart(block: ContentBlock, limits: ResultLimits): ToolPart {
+  switch (block.type) {
+    case "text":
+      return text(block.text);
+    case "image":
+    case "audio":
+      return binary(block.type, block.mimeType, block.data, limits);
+    case "resource_link":
+      return text(`[resource ${block.name}: ${block.uri}]${block.description ? ` ${block.description}` : ""}`);
+    case "resource": {
+      const { resource } = block;
+      if ("text" in resource) return text(`[resource ${resource.uri}]\n${resource.text}`);
+      return binary(`resource ${resource.uri}`, resource.mimeType ?? "unknown type", resource.blob, limits);
+    }
+  }
+}
+
+function binary(what: string, mimeType: string, base64: string, { maxImageBytes }: ResultLimits): ToolPart {
+  const bytes = Buffer.from(base64, "base64");
+  const isShown = IMAGE_TYPES.has(mimeType) && bytes.length > 0 && bytes.length <= maxImageBytes;
+  if (isShown) return { type: "image", mimeType, data: bytes.toString("base64") };
+  return text(`[${what} left out: ${mimeType}, ${bytes.length} bytes]`);
+}
+
+function clip(parts: ToolPart[], maxBytes: number): ToolPart[] {
+  let room = maxBytes;
+  const kept = parts.flatMap((part): ToolPart[] => {
+    if (part.type !== "text") return [part];
+    const before = room;
+    room -= Buffer.byteLength(part.text);
+    if (room >= 0) return [part];
+    // In stream mode the decoder holds back a character that was cut in two.
+    return before > 0
+      ? [text(new TextDecoder().decode(Buffer.from(part.text).subarray(0, before), { stream: true }))]
+      : [];
+  });
+  return room >= 0 ? kept : [...kept, text(`[${-room} more bytes were left out; ask for less]`)];
+}
+
+function text(value: string): ToolPart {
+  return { type: "text", text: value };
+}

@@ -1,0 +1,139 @@
+import type { ToolContext } from "@fairlead/tool-stream";
+import {
+  type CallToolResult,
+  type Progress,
+  SdkError,
+  SdkErrorCode,
+  type Tool as RemoteTool,
+} from "@modelcontextprotocol/client";
+import { describeError } from "../errors.ts";
+import type { McpServerConfig } from "./config.ts";
+import { abortable, connect, type Connection, type ConnectionOptions } from "./connection.ts";
+
+/** `server_failed`: it did not start, and has no tools. `server_lost`: it ended later. */
+export interface McpClientEvent {
+  type: "server_failed" | "server_lost";
+  server: string;
+  message: string;
+}
+
+export interface LinkOptions extends ConnectionOptions {
+  callTimeoutMs: number;
+  onEvent?(event: McpClientEvent): void;
+}
+
+/** One configured server, through all the connections that it takes. */
+export class ServerLink {
+  readonly name: string;
+  readonly #config: McpServerConfig;
+  readonly #options: LinkOptions;
+  readonly #closing = new AbortController();
+  readonly #leftovers = new Set<Promise<void>>();
+  #connection: Promise<Connection> | undefined;
+  /** A loss that no call has reported yet. The caller must learn of it, since it may count on the server's state. */
+  #untoldLoss: string | undefined;
+
+  constructor(name: string, config: McpServerConfig, options: LinkOptions) {
+    this.name = name;
+    this.#config = config;
+    this.#options = options;
+  }
+
+  /** A server that cannot start is reported, and has no tools. */
+  async listTools(signal: AbortSignal): Promise<RemoteTool[]> {
+    try {
+      const { client } = await abortable(this.#connect(), signal);
+      if (!client.getServerCapabilities()?.tools) return [];
+      const { tools } = await client.listTools(undefined, { signal, timeout: this.#options.startTimeoutMs });
+      return [...new Map(tools.map((tool) => [tool.name, tool])).values()];
+    } catch (error) {
+      const message = `MCP server "${this.name}" did not start, so its tools are missing: ${describeError(error)}`;
+      await this.close();
+      signal.throwIfAborted();
+      this.#options.onEvent?.({ type: "server_failed", server: this.name, message });
+      return [];
+    }
+  }
+
+  async call(tool: RemoteTool, input: Record<string, unknown>, context: ToolContext): Promise<CallToolResult> {
+    if (this.#closing.signal.aborted) throw new Error(`MCP server "${this.name}" was closed`);
+    if (this.#untoldLoss !== undefined) throw this.#lossError(this.#untoldLoss, "This call did not run");
+    const { client, lost } = await abortable(this.#connect(), context.signal).catch((error: unknown) => {
+      context.signal.throwIfAborted();
+      throw new Error(`MCP server "${this.name}" did not start again: ${describeError(error)}`);
+    });
+    const { callTimeoutMs } = this.#options;
+    try {
+      return await client.callTool(
+        { name: tool.name, arguments: input },
+        {
+          toolDefinition: tool,
+          signal: AbortSignal.any([context.signal, lost]),
+          timeout: callTimeoutMs,
+          resetTimeoutOnProgress: true,
+          onprogress: (progress) => {
+            if (progress.message !== "") context.progress(progressText(progress));
+          },
+        },
+      );
+    } catch (error) {
+      context.signal.throwIfAborted();
+      if (lost.aborted) throw this.#lossError(String(lost.reason), "This call may have run");
+      const isSilent = error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
+      const cause = isSilent ? `silent for ${callTimeoutMs} ms, so the call was cancelled` : describeError(error);
+      throw new Error(`MCP server "${this.name}": ${cause}`, { cause: error });
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort(new Error("it was closed"));
+    const connection = await this.#connection?.catch(() => undefined);
+    await Promise.all([connection?.close(), ...this.#leftovers]);
+  }
+
+  #connect(): Promise<Connection> {
+    return (this.#connection ??= this.#open().catch((error: unknown) => {
+      this.#connection = undefined;
+      throw error;
+    }));
+  }
+
+  async #open(): Promise<Connection> {
+    const { startTimeoutMs } = this.#options;
+    const late = new AbortController();
+    const timer = setTimeout(() => late.abort(new Error(`it did not answer in ${startTimeoutMs} ms`)), startTimeoutMs);
+    try {
+      const connection = await connect(
+        this.#config,
+        this.#options,
+        AbortSignal.any([this.#closing.signal, late.signal]),
+      );
+      connection.lost.addEventListener("abort", () => this.#onLost(connection));
+      return connection;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  #onLost(connection: Connection): void {
+    if (this.#closing.signal.aborted) return;
+    this.#connection = undefined;
+    this.#untoldLoss = String(connection.lost.reason);
+    const closed: Promise<void> = connection.close().then(() => void this.#leftovers.delete(closed));
+    this.#leftovers.add(closed);
+    const message = `MCP server "${this.name}" was lost: ${this.#untoldLoss}`;
+    this.#options.onEvent?.({ type: "server_lost", server: this.name, message });
+  }
+
+  #lossError(cause: string, outcome: string): Error {
+    this.#untoldLoss = undefined;
+    return new Error(
+      `MCP server "${this.name}" was lost: ${cause}\n${outcome}. The next call connects afresh, and what the server held may be gone.`,
+    );
+  }
+}
+
+function progressText({ message, progress, total }: Progress): string {
+  const text = message ?? (total === undefined ? String(progress) : `${progress}/${total}`);
+  return text.endsWith("\n") ? text : `${text}\n`;
+}

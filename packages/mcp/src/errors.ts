@@ -1,0 +1,18 @@
+export type McpErrorCode = "bad_config" | "bad_option";
+
+export class McpError extends Error {
+  override readonly name = "McpError";
+  readonly code: McpErrorCode;
+
+  constructor(code: McpErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+/** With its causes, since `fetch` says only "fetch failed". */
+export function describeError(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  const cause = error.cause instanceof Error ? describeError(error.cause) : "";
+  return error.message.includes(cause) ? error.message : `${error.message}: ${cause}`;
+}

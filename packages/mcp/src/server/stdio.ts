@@ -1,0 +1,34 @@
+import type { Readable, Writable } from "node:stream";
+import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import { DEFAULT_MAX_MESSAGE_BYTES, type McpServerOptions, ToolServers } from "./tool-server.ts";
+
+export interface McpStdioOptions extends McpServerOptions {
+  /** Default: this process's stdin and stdout. Nothing else may write to `output`. */
+  input?: Readable;
+  output?: Writable;
+}
+
+export interface McpStdioServer extends AsyncDisposable {
+  /** Resolves once the client has left, or `close` was called, and every call has stopped. */
+  closed: Promise<void>;
+  close(): Promise<void>;
+}
+
+export function serveMcpStdio(options: McpStdioOptions): McpStdioServer {
+  const { input, output, maxMessageBytes = DEFAULT_MAX_MESSAGE_BYTES } = options;
+  const servers = new ToolServers(options);
+  const ended = Promise.withResolvers<void>();
+  const transport = new (class extends StdioServerTransport {
+    override async close(): Promise<void> {
+      await super.close();
+      ended.resolve();
+    }
+  })(input, output, { maxBufferSize: maxMessageBytes });
+  const handle = serveStdio(servers.create, { transport });
+  const closed = ended.promise.then(async () => void (await Promise.all([servers.stopCalls(), handle.close()])));
+  const close = (): Promise<void> => {
+    ended.resolve();
+    return closed;
+  };
+  return { closed, close, [Symbol.asyncDispose]: close };
+}

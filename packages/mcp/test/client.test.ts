@@ -1,0 +1,136 @@
+import { isAlive, until } from "@fairlead/testkit";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { connectMcpServers } from "../src/client.ts";
+import { connected, odd, sampleOverHttp } from "./support/harness.ts";
+import { PIXEL } from "./support/tools.ts";
+
+async function about(mcp: Awaited<ReturnType<typeof connected>>) {
+  return JSON.parse((await mcp.call("odd__about")).content) as { pid: number; env: object; cancelled: number[] };
+}
+
+test("lists every page, and keeps clashing names apart", async () => {
+  const mcp = await connected({ odd: odd(), "2nd one": odd() });
+  expect(mcp.tools).toHaveLength(14);
+  expect(mcp.tools.filter((tool) => tool.idempotent).map(({ name }) => name)).toEqual([
+    "odd__about",
+    "mcp_2nd_one__about",
+  ]);
+  const clashing = mcp.tools.filter(({ name }) => name.startsWith("odd__get_it_"));
+  const results = await Promise.all(clashing.map(({ name }) => mcp.call(name)));
+  expect(results.map(({ content }) => content)).toEqual(["get-it", "get_it"]);
+});
+
+test("gives a server its own variables and none of the host's secrets", async () => {
+  vi.stubEnv("OPENAI_API_KEY", "dummy");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { env } = await about(await connected({ odd: { ...odd(), env: { MINE: "1" } } }));
+  expect(env).toHaveProperty("MINE", "1");
+  expect(env).not.toHaveProperty("OPENAI_API_KEY");
+});
+
+test("turns each kind of content into text, images or a value", async () => {
+  const mcp = await connected({ odd: odd() }, { maxTextBytes: 200, maxImageBytes: 100 });
+  const reply = (content: object[], rest = {}) => mcp.call("odd__reply", { content, ...rest });
+  const image = { type: "image", mimeType: "image/png", data: PIXEL };
+  expect((await reply([image])).parts).toEqual([image]);
+  expect(
+    await reply([
+      { ...image, mimeType: "image/svg+xml" },
+      { ...image, data: "AAAA".repeat(50) },
+      { type: "resource", resource: { uri: "a:b", text: "body" } },
+      { type: "resource_link", uri: "a:c", name: "c" },
+    ]),
+  ).toEqual({
+    isError: false,
+    content:
+      "[image left out: image/svg+xml, 70 bytes]\n[image left out: image/png, 150 bytes]\n[resource a:b]\nbody\n[resource c: a:c]",
+  });
+  expect((await reply([], { structuredContent: { n: 1 } })).value).toEqual({ n: 1 });
+  expect(await reply([{ type: "text", text: "no" }], { isError: true })).toEqual({ content: "no", isError: true });
+  expect((await reply([{ type: "text", text: "€".repeat(100) }])).content).toMatch(/^€{66}\n\[100 more bytes/);
+  expect(await mcp.call("odd__refuse")).toMatchObject({ isError: true, content: expect.stringContaining("not today") });
+  expect((await mcp.call("odd__reply", { content: 5 })).isError).toBe(true);
+});
+
+test("delivers progress that comes in one chunk with the result", async () => {
+  const mcp = await connected({ odd: odd() });
+  const progress = vi.fn();
+  for (let n = 0; n < 20; n++) await mcp.call("odd__about", {}, { progress });
+  expect(progress.mock.calls).toEqual(Array.from({ length: 20 }, () => ["1/2\n"]));
+});
+
+test("an abort and a long silence each cancel the call at the server", async () => {
+  const mcp = await connected({ odd: odd() }, { callTimeoutMs: 1500 });
+  const abort = new AbortController();
+  const aborted = await mcp.call(
+    "odd__hang",
+    {},
+    { signal: abort.signal, progress: () => abort.abort(new Error("stop")) },
+  );
+  expect(aborted).toEqual({ isError: true, content: "stop" });
+  expect((await mcp.call("odd__hang")).content).toContain("silent for 1500 ms");
+  expect((await about(mcp)).cancelled).toHaveLength(2);
+});
+
+test("a server that dies fails its calls, and the next call starts it again", async () => {
+  const mcp = await connected({ odd: odd() });
+  for (const result of await Promise.all([mcp.call("odd__hang"), mcp.call("odd__die")])) {
+    expect(result).toMatchObject({ isError: true, content: expect.stringMatching(/status 7\nThis call may have run/) });
+  }
+  process.kill((await about(mcp)).pid, "SIGKILL");
+  await until(() => mcp.events.length === 2);
+  expect((await mcp.call("odd__about")).content).toMatch(/SIGKILL\nThis call did not run/);
+  expect(isAlive((await about(mcp)).pid)).toBe(true);
+});
+
+test("an oversized message ends the server, not the host", async () => {
+  const mcp = await connected({ odd: odd() }, { maxMessageBytes: 100_000 });
+  const result = await mcp.call("odd__reply", { content: [{ type: "text", text: "x".repeat(200_000) }] });
+  expect(result.content).toContain("more than 100000 bytes");
+});
+
+test("an HTTP server that breaks in mid-call gives an error at once", async () => {
+  const { http, ...server } = await sampleOverHttp();
+  const mcp = await connected({ web: server });
+  const result = await mcp.call("web__hang", {}, { progress: () => http.closeAllConnections() });
+  expect(result.content).toContain("This call may have run");
+  expect((await mcp.call("web__add", { a: 1, b: 2 })).value).toEqual({ sum: 3 });
+});
+
+test("servers that cannot start are reported with the cause, and the others work", async () => {
+  const { url } = await sampleOverHttp();
+  const mcp = await connected({
+    odd: odd(),
+    crash: odd("crash"),
+    missing: { command: "no-such-program" },
+    locked: { url },
+  });
+  expect(Object.fromEntries(mcp.events.map(({ server, message }) => [server, message]))).toEqual({
+    crash: expect.stringContaining("status 3; its last output was: no database"),
+    missing: expect.stringContaining("no-such-program"),
+    locked: expect.stringContaining("401"),
+  });
+  expect(mcp.events).toHaveLength(3);
+  expect(mcp.tools).toHaveLength(7);
+});
+
+test("a start that hangs times out, or can be aborted", async () => {
+  const [mcp] = await Promise.all([
+    connected({ mute: odd("mute") }, { startTimeoutMs: 200 }),
+    expect(connectMcpServers({ servers: { mute: odd("mute") }, signal: AbortSignal.timeout(100) })).rejects.toThrow(
+      "timeout",
+    ),
+  ]);
+  expect(mcp.events).toMatchObject([{ type: "server_failed", message: expect.stringContaining("200 ms") }]);
+});
+
+test("close ends a server that ignores stdin and SIGTERM, and settles its calls", async () => {
+  const mcp = await connected({ odd: odd("stubborn") });
+  const { pid } = await about(mcp);
+  const hanging = mcp.call("odd__hang");
+  await mcp.close();
+  expect(isAlive(pid)).toBe(false);
+  expect((await hanging).isError).toBe(true);
+  expect((await mcp.call("odd__about")).content).toContain("was closed");
+  expect(mcp.events).toEqual([]);
+});
