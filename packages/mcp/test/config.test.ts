@@ -36,12 +36,12 @@ test("does not quote broken JSON", () => {
   expect(() => parseMcpConfig('{"a": s3cret}')).toThrow(/^The MCP configuration is not JSON(, at [\w ]+)?$/);
 });
 
-test("local names are valid, distinct and independent of order", () => {
+test("local names are valid, distinct and independent of order", async () => {
   const word = fc.string({ unit: fc.constantFrom("a", "_", "-", "1", "é", "long".repeat(8)), maxLength: 3 });
   const entries = fc.uniqueArray(fc.record({ server: word, tool: word }), {
     selector: (entry) => JSON.stringify(entry),
   });
-  fc.assert(
+  await fc.assert(
     fc.property(entries, (list) => {
       const named = withLocalNames(list);
       for (const { name } of named) expect(name).toMatch(/^[A-Za-z]\w{0,63}$/);

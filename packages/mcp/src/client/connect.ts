@@ -46,7 +46,9 @@ export async function connectMcpServers(options: McpClientOptions): Promise<McpT
     ([name, config]) => new ServerLink(name, config, { ...limits, cwd, onEvent }),
   );
   let closing: Promise<unknown> | undefined;
-  const close = async (): Promise<void> => void (await (closing ??= Promise.all(links.map((link) => link.close()))));
+  const close = async (): Promise<void> => {
+    await (closing ??= Promise.all(links.map((link) => link.close())));
+  };
   const lists = await Promise.all(
     links.map(async (link) =>
       (await link.listTools(signal)).map((remote) => ({ link, remote, server: link.name, tool: remote.name })),

@@ -29,7 +29,9 @@ export function createMcpHttpHandler(options: McpHttpOptions): McpHttpHandler {
   const handler = createMcpHandler(servers.create, {
     maxRequestBodySize: options.maxMessageBytes ?? DEFAULT_MAX_MESSAGE_BYTES,
   });
-  const close = async (): Promise<void> => void (await Promise.all([servers.stopCalls(), handler.close()]));
+  const close = async (): Promise<void> => {
+    await Promise.all([servers.stopCalls(), handler.close()]);
+  };
   return {
     token,
     fetch: async (request) =>

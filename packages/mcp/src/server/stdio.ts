@@ -25,7 +25,9 @@ export function serveMcpStdio(options: McpStdioOptions): McpStdioServer {
     }
   })(input, output, { maxBufferSize: maxMessageBytes });
   const handle = serveStdio(servers.create, { transport });
-  const closed = ended.promise.then(async () => void (await Promise.all([servers.stopCalls(), handle.close()])));
+  const closed = ended.promise.then(async () => {
+    await Promise.all([servers.stopCalls(), handle.close()]);
+  });
   const close = (): Promise<void> => {
     ended.resolve();
     return closed;
