@@ -1,5 +1,6 @@
 import { createProgram, runProgram } from "@fairlead/cli-kit";
 import manifest from "../package.json" with { type: "json" };
+import { addAcp } from "./commands/acp.ts";
 import { addChat } from "./commands/chat.ts";
 import { addDemo } from "./commands/demo.ts";
 import { addLog } from "./commands/log.ts";
@@ -29,7 +30,7 @@ export async function main(args: string[]): Promise<number> {
   const program = createProgram("fairlead")
     .description("Runs an agent in a sandbox, with the key on the host and a journal that survives any crash.")
     .version(manifest.version);
-  for (const add of [addRun, addChat, addResume, addSessions, addLog, addDemo]) add(program);
+  for (const add of [addRun, addChat, addResume, addSessions, addLog, addAcp, addDemo]) add(program);
   for (const [name, { summary }] of Object.entries(MOUNTED)) program.command(name).description(summary);
   return runProgram(program, args);
 }

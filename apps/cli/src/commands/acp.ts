@@ -1,0 +1,47 @@
+import { oneLine } from "@fairlead/cli-kit";
+import {
+  addSessionFlags,
+  codingRecipe,
+  onInterrupt,
+  onTerminate,
+  openState,
+  type SessionFlags,
+  type SessionRecipe,
+  startSession,
+} from "@fairlead/cli-kit/session";
+import type { AcpOpenRequest, OpenedSession } from "@fairlead/live-session/acp";
+import type { Command } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+
+export function addAcp(program: Command): void {
+  addSessionFlags(program.command("acp"))
+    .description("Be an editor's agent, over the Agent Client Protocol. It asks before tool calls unless --no-ask")
+    .action(async (flags: SessionFlags) => {
+      const { serveAcp } = await import("@fairlead/live-session/acp");
+      await using state = await openState(flags.state);
+      const agent = serveAcp({
+        store: state.store,
+        open: (request) => openForEditor(request, flags),
+        agentInfo: { name: "fairlead", version: manifest.version },
+      });
+      using _interrupts = onInterrupt(() => void agent.close());
+      using _terminations = onTerminate(() => void agent.close());
+      await agent.closed;
+    });
+}
+
+function openForEditor(request: AcpOpenRequest, flags: SessionFlags): Promise<OpenedSession> {
+  const { name, cwd, mcpServers: servers, signal } = request;
+  const recipe: SessionRecipe = {
+    ...codingRecipe,
+    equip: (context) => codingRecipe.equip({ ...context, mcpTools: () => context.mcpTools({ servers }) }),
+  };
+  return startSession({ ...flags, ask: flags.ask ?? true, session: name, cwd }, recipe, {
+    signal,
+    approve: (call, context) => call.name === "read" || request.approve(call, context),
+    onEvent(event) {
+      if (event.type === "warning") console.error(`fairlead: ${oneLine(event.message)}`);
+      request.onEvent(event);
+    },
+  });
+}

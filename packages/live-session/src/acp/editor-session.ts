@@ -1,0 +1,169 @@
+import { once } from "node:events";
+import type { AgentContext, McpServer, PermissionOption, StopReason } from "@agentclientprotocol/sdk";
+import type { Store } from "@fairlead/durable-outbox";
+import { abortable } from "../abortable.ts";
+import type { ApprovalRequest, Approve } from "../host/options.ts";
+import type { Session } from "../host/session.ts";
+import type { SessionEvent } from "../journal/events.ts";
+import { readSession } from "../journal/reader.ts";
+import { Updates } from "./updates.ts";
+
+/** In the form that `@fairlead/mcp` takes. */
+export type AcpMcpServer =
+  | { command: string; args: string[]; env: Record<string, string>; cwd: string }
+  | { type: "http" | "sse"; url: string; headers: Record<string, string> };
+
+export interface AcpOpenRequest {
+  /** These four go to `openSession`. Leave `approve` out, and the editor is never asked. */
+  name: string;
+  onEvent(event: SessionEvent): void;
+  approve: Approve;
+  signal: AbortSignal;
+  /** The editor's project. */
+  cwd: string;
+  mcpServers: Record<string, AcpMcpServer>;
+}
+
+/** Disposing of it closes the session and all that was opened for it. */
+export interface OpenedSession extends AsyncDisposable {
+  session: Session;
+}
+
+interface Parts {
+  name: string;
+  cwd: string;
+  mcpServers: readonly McpServer[];
+  client: AgentContext;
+  open(request: AcpOpenRequest): Promise<OpenedSession>;
+}
+
+const STOP_REASONS = {
+  completed: "end_turn",
+  aborted: "cancelled",
+  turn_limit: "max_turn_requests",
+  budget: "max_tokens",
+} as const;
+
+/** One session, as one editor sees it. */
+export class EditorSession {
+  readonly #parts: Parts;
+  readonly #updates: Updates;
+  readonly #closing = new AbortController();
+  readonly #alwaysAllowed = new Set<string>();
+  /** An editor shows nothing for a session until it has its id, so early warnings wait for the first prompt. */
+  #early: SessionEvent[] | undefined = [];
+  #cancel = new AbortController();
+  #opened: Promise<OpenedSession> | undefined;
+  #closed: Promise<void> | undefined;
+
+  constructor(parts: Parts) {
+    const { name: sessionId, cwd, client } = parts;
+    this.#parts = parts;
+    this.#updates = new Updates(cwd, (update) => client.notify("session/update", { sessionId, update }));
+  }
+
+  async open(): Promise<Session> {
+    const { name, cwd, mcpServers, open } = this.#parts;
+    this.#closing.signal.throwIfAborted();
+    this.#opened ??= open({
+      name,
+      cwd,
+      mcpServers: Object.fromEntries(mcpServers.map((server) => [server.name, toConfig(server, cwd)])),
+      onEvent: (event) => (this.#early ? this.#early.push(event) : this.#updates.show(event)),
+      approve: (call, { signal }) => this.#ask(call, signal),
+      signal: this.#closing.signal,
+    }).catch((error: unknown) => {
+      this.#opened = undefined;
+      throw error;
+    });
+    return (await this.#opened).session;
+  }
+
+  /** Shows the journal. A run that was cut short waits for the next prompt, so that opening a thread runs nothing. */
+  async load(store: Store, { isInterrupted }: { isInterrupted: boolean }): Promise<void> {
+    if (!isInterrupted) await this.open();
+    for await (const event of readSession(store, this.#parts.name, { signal: this.#closing.signal })) {
+      this.#updates.replay(event);
+      await this.#updates.written();
+    }
+    if (!isInterrupted) return;
+    this.#updates.endCalls("Interrupted: the outcome is unknown");
+    this.#updates.note("This run was interrupted. It goes on with your next message.");
+    await this.#updates.written();
+  }
+
+  async prompt(text: string, requestSignal: AbortSignal): Promise<StopReason> {
+    const { signal } = this.#cancel;
+    // A request also aborts when the editor leaves, and that must leave the run to be resumed.
+    const onAbort = (): void => void setImmediate(() => this.#closing.signal.aborted || this.cancel());
+    requestSignal.addEventListener("abort", onAbort);
+    this.#updates.beginTurn();
+    for (const event of this.#early ?? []) this.#updates.show(event);
+    this.#early = undefined;
+    try {
+      const session = await this.open();
+      if (signal.aborted) return await session.abort().then(() => "cancelled");
+      const { reason, error } = await session.prompt(text, { signal });
+      if (signal.aborted) return "cancelled";
+      if (reason === "error") throw new Error(error);
+      return STOP_REASONS[reason];
+    } catch (error) {
+      if (signal.aborted || this.#closing.signal.aborted) return "cancelled";
+      throw error;
+    } finally {
+      requestSignal.removeEventListener("abort", onAbort);
+      await this.#updates.written();
+    }
+  }
+
+  cancel(): void {
+    this.#cancel.abort();
+    this.#cancel = new AbortController();
+  }
+
+  close(): Promise<void> {
+    return (this.#closed ??= this.#shutDown());
+  }
+
+  async #shutDown(): Promise<void> {
+    this.#closing.abort(new Error("The session was closed"));
+    const opened = await this.#opened?.catch(() => undefined);
+    await opened?.[Symbol.asyncDispose]();
+    this.#updates.endCalls("The session was closed");
+  }
+
+  async #ask(call: ApprovalRequest, signal: AbortSignal): Promise<boolean> {
+    if (this.#alwaysAllowed.has(call.name)) return true;
+    const { name: sessionId, client } = this.#parts;
+    const options: PermissionOption[] = [
+      { optionId: "allow", kind: "allow_once", name: "Allow" },
+      { optionId: "always", kind: "allow_always", name: `Allow ${call.name} from now on` },
+      { optionId: "reject", kind: "reject_once", name: "Reject" },
+    ];
+    const { shown: toolCall, markAnswered } = this.#updates.propose(call);
+    try {
+      const asked = client.request(
+        "session/request_permission",
+        { sessionId, toolCall, options },
+        { cancellationSignal: signal },
+      );
+      const { outcome } = await abortable(asked, signal);
+      const choice = outcome.outcome === "selected" ? outcome.optionId : undefined;
+      if (choice === "always") this.#alwaysAllowed.add(call.name);
+      return choice === "allow" || choice === "always";
+    } catch (error) {
+      // An editor that left has not refused: the question is asked again after a load.
+      if (this.#closing.signal.aborted && !signal.aborted) await once(signal, "abort");
+      throw error;
+    } finally {
+      if (!signal.aborted) markAnswered();
+    }
+  }
+}
+
+function toConfig(server: McpServer, cwd: string): AcpMcpServer {
+  const toRecord = (pairs: { name: string; value: string }[]): Record<string, string> =>
+    Object.fromEntries(pairs.map(({ name, value }) => [name, value]));
+  if ("url" in server) return { type: server.type, url: server.url, headers: toRecord(server.headers) };
+  return { command: server.command, args: server.args, env: toRecord(server.env), cwd };
+}
