@@ -361,6 +361,9 @@ importers:
       '@fairlead/machine-core':
         specifier: workspace:^
         version: link:../../packages/machine-core
+      '@fairlead/mcp':
+        specifier: workspace:^
+        version: link:../../packages/mcp
       '@fairlead/primed-pool':
         specifier: workspace:^
         version: link:../../packages/primed-pool
@@ -370,6 +373,9 @@ importers:
       '@fairlead/tool-stream':
         specifier: workspace:^
         version: link:../../packages/tool-stream
+      '@modelcontextprotocol/client':
+        specifier: ^2.6.0
+        version: 2.6.0
       commander:
         specifier: 'catalog:'
         version: 15.1.0

@@ -1,7 +1,9 @@
 import { existsSync, statSync } from "node:fs";
 import { jsonLine, oneLine, positiveInteger, positiveNumber, UsageError } from "@fairlead/cli-kit";
+import { addMcpFlag } from "@fairlead/cli-kit/mcp";
 import { compareSuites, loadCases, type RunStore, runSuite, type Suite } from "@fairlead/machine-core";
 import type { Command } from "commander";
+import { withMcpTools } from "../mcp.ts";
 import { addModelFlags, type ModelFlags } from "../model/flags.ts";
 import { openJudge } from "../model/open-judge.ts";
 import { resolveModel } from "../model/resolve-model.ts";
@@ -11,6 +13,7 @@ import { onStopSignal, signalStatus } from "../signals.ts";
 import { score } from "./filter-flags.ts";
 
 interface EvalFlags extends ModelFlags {
+  mcpConfig?: string;
   threshold: number;
   concurrency?: number;
   maxTurns?: number;
@@ -31,7 +34,7 @@ export function addEval(program: Command): void {
     .option("--max-turns <count>", "replies in one case; default 200", positiveInteger)
     .option("--timeout <seconds>", "for one case; default 1800", positiveNumber)
     .option("--json", "print the suite as one line");
-  addModelFlags(command).action(async (name: string, cases: string, flags: EvalFlags) => {
+  addModelFlags(addMcpFlag(command)).action(async (name: string, cases: string, flags: EvalFlags) => {
     process.exitCode = await evaluate(name, cases, flags);
   });
 }
@@ -53,11 +56,12 @@ async function evaluate(name: string, casesFile: string, flags: EvalFlags): Prom
     throw new UsageError(`No stored suite of "${machine.name}" has the version or id "${against}"`);
 
   const { piAgent } = await import("@fairlead/machine-core/pi");
+  await using equipped = await withMcpTools(machine, flags.mcpConfig);
   const stop = new AbortController();
   using _signals = onStopSignal((signal) => stop.abort(signal));
   let done = 0;
   const running = runSuite({
-    machine,
+    machine: equipped,
     cases,
     store,
     judge,

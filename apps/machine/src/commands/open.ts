@@ -3,15 +3,18 @@ import { createWriteStream } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { oneLine, UsageError } from "@fairlead/cli-kit";
+import { addMcpFlag } from "@fairlead/cli-kit/mcp";
 import { createSandbox } from "@fairlead/sandbox";
 import type { Command } from "commander";
 import { startHost } from "../host/host.ts";
 import { findPi, runPi } from "../host/run-pi.ts";
+import { withMcpTools } from "../mcp.ts";
 import { addModelFlags, type ModelFlags } from "../model/flags.ts";
 import { resolveModel } from "../model/resolve-model.ts";
 import { findMachine, openStore, STATE_DIR } from "../places.ts";
 
 interface OpenFlags extends ModelFlags {
+  mcpConfig?: string;
   print?: string;
   continue?: boolean;
   evaluate?: boolean;
@@ -24,7 +27,7 @@ export function addOpen(program: Command): void {
     .option("-p, --print <text>", "answer this one prompt and exit")
     .option("-c, --continue", "go on with this machine's last conversation in this folder")
     .option("--evaluate", "grade every exchange");
-  addModelFlags(command).action(async (name: string, flags: OpenFlags) => {
+  addModelFlags(addMcpFlag(command)).action(async (name: string, flags: OpenFlags) => {
     process.exitCode = await open(name, flags);
   });
 }
@@ -41,15 +44,16 @@ async function open(name: string, flags: OpenFlags): Promise<number> {
   const interactive = prompt === undefined;
 
   await using store = await openStore(machine);
+  await using equipped = await withMcpTools(machine, flags.mcpConfig);
   await using sandbox = await createSandbox({
     workspace: ".",
-    hidden: [STATE_DIR],
+    hidden: flags.mcpConfig ? [STATE_DIR, flags.mcpConfig] : [STATE_DIR],
     network: machine.network,
     isolation,
   });
   if (sandbox.warning && !interactive) console.error(`fairlead: ${oneLine(sandbox.warning)}`);
   using _console = interactive ? divertConsole(join(STATE_DIR, "console.log")) : undefined;
-  await using host = await startHost({ machine, model, store, sandbox, flags, interactive, evaluate });
+  await using host = await startHost({ machine: equipped, model, store, sandbox, flags, interactive, evaluate });
   const { status, wasStopped } = await runPi(pi, { machine, host, prompt, isContinued: flags.continue ?? false });
   await host.finish(wasStopped);
   return status || (host.hasFailed && !interactive ? 1 : 0);

@@ -1,0 +1,18 @@
+import { oneLine, UsageError } from "@fairlead/cli-kit";
+import { openMcpTools } from "@fairlead/cli-kit/mcp";
+import type { Machine } from "@fairlead/machine-core";
+
+/** The machine with the tools of `--mcp-config` after its own. Disposing of it stops their servers. */
+export async function withMcpTools(machine: Machine, path: string | undefined): Promise<Machine & AsyncDisposable> {
+  const mcp = await openMcpTools(path, { warn: (message) => console.error(`fairlead: ${oneLine(message)}`) });
+  const clash = mcp.tools.find(({ name }) => machine.tools.some((own) => typeof own !== "string" && own.name === name));
+  if (clash) {
+    await mcp[Symbol.asyncDispose]();
+    throw new UsageError(`"${machine.name}" has its own tool "${clash.name}": rename that, or the server in ${path}`);
+  }
+  return {
+    ...machine,
+    tools: [...machine.tools, ...mcp.tools],
+    [Symbol.asyncDispose]: () => mcp[Symbol.asyncDispose](),
+  };
+}

@@ -1,0 +1,25 @@
+import { join } from "node:path";
+import { repoRoot } from "@fairlead/testkit";
+import { expect, test } from "vitest";
+import { minimal, project } from "./support.ts";
+
+const odd = { command: process.execPath, args: [join(repoRoot, "packages/mcp/test/support/odd-server.mjs")] };
+const reply = { name: "odd__reply", arguments: { content: [{ type: "text", text: "from the server" }] } };
+
+test.each([
+  ["a prompt", ["m.yaml", "-p", "go"]],
+  ["a suite", ["eval", "m.yaml", "cases.yaml"]],
+])("--mcp-config gives a machine tools in %s, and the run records them", async (_name, args) => {
+  const app = await project(
+    {
+      "m.yaml": `${minimal()}rubric: [{name: any, command: "true"}]`,
+      "cases.yaml": "- input: go",
+      "mcp.json": JSON.stringify({ mcpServers: { odd } }),
+    },
+    ({ turn, history }) => (turn === 0 ? { toolCalls: [reply] } : `Got: ${history.at(-1)!.text}`),
+  );
+  expect(await app.cli([...args, "--mcp-config", "mcp.json", ...app.url])).toMatchObject({ status: 0 });
+  const [run] = await app.runs();
+  expect(run!.output).toBe("Got: from the server");
+  expect(run!.tools.map(({ name }) => name)).toContain("odd__reply");
+});
