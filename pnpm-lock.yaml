@@ -245,6 +245,9 @@ importers:
       '@earendil-works/pi-ai':
         specifier: 'catalog:'
         version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
+      '@fairlead/codeact':
+        specifier: workspace:^
+        version: link:../codeact
       '@fairlead/durable-outbox':
         specifier: workspace:^
         version: link:../../packages/durable-outbox
@@ -272,6 +275,49 @@ importers:
       '@modelcontextprotocol/client':
         specifier: ^2.6.0
         version: 2.6.0
+      commander:
+        specifier: 'catalog:'
+        version: 15.1.0
+      pg:
+        specifier: ^8.23.1
+        version: 8.23.1
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+    devDependencies:
+      '@earendil-works/pi-agent-core':
+        specifier: 'catalog:'
+        version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
+      '@fairlead/cli-kit':
+        specifier: workspace:*
+        version: link:../../packages/cli-kit
+
+  apps/codeact:
+    dependencies:
+      '@earendil-works/pi-ai':
+        specifier: 'catalog:'
+        version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
+      '@fairlead/durable-outbox':
+        specifier: workspace:^
+        version: link:../../packages/durable-outbox
+      '@fairlead/kernel-bridge':
+        specifier: workspace:^
+        version: link:../../packages/kernel-bridge
+      '@fairlead/live-runner':
+        specifier: workspace:^
+        version: link:../live-runner
+      '@fairlead/live-session':
+        specifier: workspace:^
+        version: link:../../packages/live-session
+      '@fairlead/llm-sse-bridge':
+        specifier: workspace:^
+        version: link:../../packages/llm-sse-bridge
+      '@fairlead/sandbox':
+        specifier: workspace:^
+        version: link:../../packages/sandbox
+      '@fairlead/tool-stream':
+        specifier: workspace:^
+        version: link:../../packages/tool-stream
       commander:
         specifier: 'catalog:'
         version: 15.1.0

@@ -16,6 +16,10 @@ interface MountedApp {
 
 /** Apps that are also commands of their own. Each is loaded only when it is asked for. */
 const MOUNTED: Record<string, MountedApp> = {
+  codeact: {
+    summary: "do one task with Python as the agent's only action",
+    load: () => import("@fairlead/codeact"),
+  },
   machine: {
     summary: "use an agent in pi's terminal UI, recorded and graded",
     load: () => import("@fairlead/machine"),

@@ -1,7 +1,6 @@
 import { describeError, safeText } from "@fairlead/cli-kit";
 import {
   addSessionFlags,
-  codingRecipe,
   EventPrinter,
   exitStatus,
   LineInput,
@@ -12,6 +11,7 @@ import {
 } from "@fairlead/cli-kit/session";
 import type { Session, SessionEvent } from "@fairlead/live-session/host";
 import type { Command } from "commander";
+import { runRecipe } from "../recipes.ts";
 
 const INTERRUPTED_STATUS = 130;
 
@@ -60,7 +60,7 @@ async function chat(flags: SessionFlags): Promise<number> {
   using input = new LineInput({ output: process.stdout, onLine, onInterrupt: interrupt, onEnd: inputEnded.resolve });
   const printer = new EventPrinter({ stream: process.stdout, write: input.write });
   try {
-    await using started = await startSession(flags, codingRecipe, {
+    await using started = await startSession(flags, runRecipe(), {
       onEvent,
       approve: input.approve,
       signal: quit.signal,

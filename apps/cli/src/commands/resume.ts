@@ -2,7 +2,6 @@ import { UsageError } from "@fairlead/cli-kit";
 import {
   addOutputFlags,
   addSessionFlags,
-  codingRecipe,
   exitStatus,
   failRun,
   openState,
@@ -10,15 +9,10 @@ import {
   runTask,
   savedSession,
   type SessionFlags,
-  type SessionRecipe,
 } from "@fairlead/cli-kit/session";
 import { inspectSession, type SessionSummary } from "@fairlead/live-session/host";
 import type { Command } from "commander";
-
-/** By the `app` that a session was stored with. */
-const RECIPES: Record<string, () => Promise<SessionRecipe>> = {
-  [codingRecipe.app]: () => Promise.resolve(codingRecipe),
-};
+import { recipeOf } from "../recipes.ts";
 
 export function addResume(program: Command): void {
   addOutputFlags(addSessionFlags(program.command("resume")))
@@ -35,7 +29,7 @@ export function addResume(program: Command): void {
         return;
       }
       const { app } = savedSession(name, metadata);
-      const recipe = await RECIPES[app]?.();
+      const recipe = await recipeOf(app);
       if (!recipe) throw new UsageError(`Session "${name}" was made by "fairlead ${app}": go on with it there`);
       process.exitCode = await runTask(message, { ...flags, session: name }, recipe);
     });

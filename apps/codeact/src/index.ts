@@ -1,0 +1,23 @@
+import { createProgram, runProgram } from "@fairlead/cli-kit";
+import { addOutputFlags, addSessionFlags, runTask, type SessionFlags } from "@fairlead/cli-kit/session";
+import { addPythonFlags, settingsFromFlags } from "./flags.ts";
+import { codeactRecipe } from "./recipe.ts";
+
+export { startPython } from "./python.ts";
+export { codeactRecipe } from "./recipe.ts";
+
+/** Runs `fairlead codeact` and gives its exit status. */
+export function main(args: string[]): Promise<number> {
+  const program = addOutputFlags(addSessionFlags(addPythonFlags(createProgram("fairlead codeact"))))
+    .description("Does one task in a folder, with Python as the agent's only action.")
+    .argument("<task>", "what the agent should do, in quotes")
+    .option("--session <name>", "a name to resume it by; one that exists goes on")
+    .option("--no-images", "the model takes text only, so figures are saved but not shown to it")
+    .action(async (task: string, flags: SessionFlags) => {
+      // Without --model, a session that goes on keeps its own choice.
+      const images = flags.images ?? (flags.model === undefined ? undefined : true);
+      const recipe = { ...codeactRecipe, settings: settingsFromFlags(flags) };
+      process.exitCode = await runTask(task, images === undefined ? flags : { ...flags, images }, recipe);
+    });
+  return runProgram(program, args);
+}

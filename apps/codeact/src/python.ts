@@ -1,0 +1,50 @@
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { type Figure, type PythonToolOptions, pythonTool } from "@fairlead/kernel-bridge";
+import type { Sandbox } from "@fairlead/sandbox";
+import type { Tool } from "@fairlead/tool-stream";
+import { settingsSchema } from "./flags.ts";
+
+const SAVE_TIMEOUT_MS = 10_000;
+
+export interface PythonContext {
+  sandbox: Sandbox<string>;
+  settings: Record<string, unknown> | undefined;
+  isResumed: boolean;
+  /** Registers something to close after the session. */
+  own(resource: AsyncDisposable): void;
+}
+
+/** The `python` tool, with `tools` inside. It is started here, so that a missing interpreter costs no model call. */
+export async function startPython(context: PythonContext, tools: readonly Tool<never>[]): Promise<Tool> {
+  const { sandbox, isResumed } = context;
+  const settings = settingsSchema.parse(context.settings ?? {});
+  const python = pythonTool({
+    sandbox,
+    // Inside a session, their context comes from the session's `callTool`.
+    tools: tools as PythonToolOptions["tools"],
+    python: settings.interpreter,
+    packages: settings.with,
+    timeoutMs: settings.cellTimeout && Math.ceil(settings.cellTimeout * 1000),
+    maxMemoryBytes: settings.maxMemory && settings.maxMemory * 2 ** 20,
+    resumed: isResumed,
+    onFigure: (figure) => saveFigure(figure, sandbox, settings.figures ?? "figures"),
+  });
+  context.own(python);
+  await python.start();
+  return python;
+}
+
+/** Written from inside the sandbox, so that a link in the workspace cannot lead the host's write out of it. */
+async function saveFigure({ bytes, extension }: Figure, sandbox: Sandbox, folder: string): Promise<string> {
+  const path = join(folder, `${createHash("sha256").update(bytes).digest("hex").slice(0, 10)}.${extension}`);
+  const writer = sandbox.spawn("/bin/sh", ["-c", 'mkdir -p -- "$0" && cat > "$1"', folder, path]);
+  const timer = setTimeout(() => writer.kill("SIGKILL"), SAVE_TIMEOUT_MS);
+  writer.stdin.end(bytes);
+  const [complaint, { code }] = await Promise.all([text(writer.stderr), writer.exited]).finally(() =>
+    clearTimeout(timer),
+  );
+  if (code !== 0) throw new Error(complaint.trim() || `writing ${path} did not finish`);
+  return path;
+}

@@ -1,0 +1,19 @@
+import { workspaceTools } from "@fairlead/sandbox/tools";
+import type { Tool } from "@fairlead/tool-stream";
+import { type PythonContext, startPython } from "./python.ts";
+
+// It names no folder and no date, so that a recording replays anywhere and the provider's cache stays warm.
+const SYSTEM = `You work in the user's project folder, and you act by writing Python.
+Take small steps: look at the data or files first, keep results in variables, and print only what you need to see.
+Use loops and asyncio.gather to do in one cell what would otherwise take many turns. Check a result before you report it.
+There may be no network, and libraries may be missing: fall back on the standard library.
+Figures are saved for the user; name their files in your answer.
+When the task is done, call submit with the answer. To ask the user something, reply in plain text.`;
+
+/** The sessions of `fairlead codeact`. */
+export const codeactRecipe = {
+  app: "codeact",
+  async equip(context: PythonContext): Promise<{ tools: Tool[]; system: string }> {
+    return { tools: [await startPython(context, workspaceTools(context.sandbox))], system: SYSTEM };
+  },
+};
