@@ -1,35 +1,56 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { defineConfig, type Options } from "tsup";
 import { AGENT_MODULES } from "./src/agent-modules.ts";
 
 // Everything is bundled: the runner starts sooner, and `dist/` is all that a sandbox or another machine needs.
 const common: Options = {
-  format: "esm",
   target: "node22",
   tsconfig: "tsconfig.build.json",
   removeNodeProtocol: false,
   // Providers that pi loads on demand and that the bridge does not carry.
   external: [/^@aws-sdk\//, /^@smithy\//, "@google/genai", /-proxy-agent$/],
-  minifyWhitespace: true,
-  minifySyntax: true,
 };
+const compact: Options = { ...common, minifyWhitespace: true, minifySyntax: true };
 
 export default defineConfig([
+  { ...common, entry: ["src/index.ts"], format: "esm" },
+  // CommonJS spares Node the start of its ES module loader, and can be compiled ahead.
+  { ...common, entry: ["src/bin.ts"], format: "cjs" },
   {
-    ...common,
-    entry: ["src/bin.ts", "src/index.ts"],
-    clean: ["!modules/**"],
-    // Says that these are ES modules even when the folder is copied or mounted alone.
-    onSuccess: () => Promise.resolve(writeFileSync("dist/package.json", '{ "type": "module" }\n')),
+    ...compact,
+    entry: { runner: "src/main.ts" },
+    format: "cjs",
+    esbuildOptions(options) {
+      options.define = { ...options.define, "import.meta.url": "bundleUrl" };
+      options.inject = ["src/light-fetch.ts"];
+      options.supported = { "dynamic-import": false };
+      // Node prints the whole line of an uncaught error.
+      options.lineLimit = 200;
+    },
+    esbuildPlugins: [
+      {
+        // A helper that pi never uses looks the real `Headers` up by name as it loads; see src/light-fetch.ts.
+        name: "no-global-headers",
+        setup: (build) =>
+          build.onLoad({ filter: /openai\/lib\/EventStream\.mjs$/ }, ({ path }) => ({
+            contents: readFileSync(path, "utf8").replace("'Headers',\n]) {", "]) {"),
+          })),
+      },
+      {
+        name: "english-only-zod",
+        setup: (build) => build.onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({ contents: "export {}" })),
+      },
+    ],
   },
   // Apart from the runner, which would otherwise have to load all that these export.
   {
-    ...common,
+    ...compact,
     entry: Object.fromEntries(
       Object.entries(AGENT_MODULES).map(([specifier, name]) => [name, fileURLToPath(import.meta.resolve(specifier))]),
     ),
+    format: "esm",
     outDir: "dist/modules",
-    clean: true,
+    outExtension: () => ({ js: ".mjs" }),
   },
 ]);

@@ -1,6 +1,6 @@
 // From spawn until one prompt is answered by an instant scripted model on loopback. The peer is `plain-pi.mjs`, which
 // imports pi from node_modules. Our runner is timed as our host starts it, and as a host of the base wire does: with
-// a bare `node bin.js`, which costs it a second start of Node to move its frames.
+// a bare `node bin.cjs`, which costs it a second start of Node to move its frames.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -14,7 +14,7 @@ import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 
 const model = await startScriptedModel({ script: () => "hello", keepRequests: false });
 const upstream = httpUpstream({ api: "openai-chat", baseUrl: model.baseUrl });
-const bin = fileURLToPath(new URL("bin.js", import.meta.resolve("@fairlead/live-runner")));
+const bin = fileURLToPath(new URL("bin.cjs", import.meta.resolve("@fairlead/live-runner")));
 
 const ours = (command: RunnerCommand) => async (): Promise<number> => {
   const start = performance.now();
@@ -49,5 +49,5 @@ report({
   detail: ms,
 });
 report({ work: "The same without isolation", value: ms.unisolated / ms.plain, atMost: 0.6 });
-report({ work: "The same, started with a bare `node bin.js`", value: ms.bare / ms.plain, atMost: 0.6 });
+report({ work: "The same, started with a bare `node bin.cjs`", value: ms.bare / ms.plain, atMost: 0.6 });
 await model.close();

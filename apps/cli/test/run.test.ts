@@ -176,7 +176,7 @@ describe("flags", () => {
 
   test("--runner takes any command", async () => {
     const user = await newUser(["done"]);
-    const command = `echo started > mark; exec "${process.execPath}" "${join(repoRoot, "apps/live-runner/dist/bin.js")}"`;
+    const command = `echo started > mark; exec "${process.execPath}" "${join(repoRoot, "apps/live-runner/dist/bin.cjs")}"`;
     expect([(await user.run("--runner", command).done).status, user.file("mark")]).toEqual([0, "started\n"]);
   });
 });

@@ -1,49 +1,34 @@
 #!/usr/bin/env node
-// Small on purpose: a runner that was started plainly runs this file twice.
-import { readFileSync } from "node:fs";
-import { parseArgs } from "node:util";
+// Small on purpose, and built as CommonJS: a runner that was started plainly runs this file twice.
 import { MOVED_FLAG, movingFrames } from "./descriptors.ts";
+import { type Flags, HELP, readFlags } from "./flags.ts";
+import { loadRunner } from "./load-runner.ts";
 
-const HELP = `Usage: fairlead-live-runner [--listen PATH [--linger SECONDS]]
-
-Hosts the pi agent, and speaks the live-session wire on stdin and stdout.
-
-  --listen PATH     Wait for the host on a Unix socket instead; it may reconnect
-  --linger SECONDS  End after this long with no host (default 600)
-
-  WMO_LIVE_OUTBOX   A folder: also write every frame there, numbered
-  PI_AGENT_MODEL    The model id in requests, if the host names none (default "worker")`;
-
-function fail(message: string, status = 2): never {
-  console.error(`fairlead-live-runner: ${message}`);
+function fail(error: unknown, status: number): never {
+  console.error(`fairlead-live-runner: ${error instanceof Error ? error.message : String(error)}`);
   process.exit(status);
 }
 
-function readFlags(): { listen?: string; linger?: string; help?: boolean; version?: boolean } {
-  const [text, flag] = [{ type: "string" }, { type: "boolean" }] as const;
-  try {
-    return parseArgs({ options: { listen: text, linger: text, help: { ...flag, short: "h" }, version: flag } }).values;
-  } catch (error) {
-    return fail(`${(error as Error).message}. See --help`);
+async function run(flags: Flags): Promise<void> {
+  if (flags.help) return console.log(HELP);
+  if (flags.version) return console.log((require(`${__dirname}/../package.json`) as { version: string }).version);
+  if (!process.execve)
+    throw new Error(`Node ${process.versions.node} cannot run pi; use Node 22.19 or later, on Linux, macOS or WSL`);
+  if (!flags.warm && flags.listen === undefined && !process.env[MOVED_FLAG]) {
+    const argv = [process.execPath, ...process.execArgv, ...process.argv.slice(1)];
+    process.execve("/bin/sh", ["sh", ...movingFrames(argv)], process.env);
   }
-}
-
-const { listen, linger = "600", help, version } = readFlags();
-if (help) {
-  console.log(HELP);
-} else if (version) {
-  console.log(/"version": "(.*?)"/.exec(readFileSync(new URL("../package.json", import.meta.url), "utf8"))?.[1]);
-} else if (!process.execve) {
-  fail(`Node ${process.versions.node} cannot run pi; use Node 22.19 or later, on Linux, macOS or WSL`);
-} else if (!(Number(linger) > 0)) {
-  fail(`--linger takes a positive number of seconds, not "${linger}"`);
-} else if (listen === undefined && !process.env[MOVED_FLAG]) {
-  const argv = [process.execPath, ...process.execArgv, ...process.argv.slice(1)];
-  process.execve("/bin/sh", ["sh", ...movingFrames(argv)], process.env);
-} else {
   delete process.env[MOVED_FLAG];
-  const { main } = await import("./main.ts");
-  await main({ listen, lingerMs: Number(linger) * 1000 }).catch((error: Error) => fail(error.message, 1));
+  const { runner, saveCompiledCode } = loadRunner(__dirname);
+  if (flags.warm) return runner.warmUp().then(saveCompiledCode);
+  // Code that was compiled ahead cannot use import() itself.
+  await runner.main(flags, (url) => import(url));
   // Agent code may have left timers or sockets behind.
   process.exit(0);
+}
+
+try {
+  run(readFlags(process.argv.slice(2))).catch((error: unknown) => fail(error, 1));
+} catch (error) {
+  fail(error, 2);
 }

@@ -9,7 +9,7 @@ export function liveRunnerCommand(): { command: string; args: string[]; readable
   const folder = import.meta.dirname;
   return {
     command: "/bin/sh",
-    args: movingFrames([process.execPath, join(folder, "bin.js")]),
+    args: movingFrames([process.execPath, join(folder, "bin.cjs")]),
     // Some builds of Node load libraries from beside their own `bin` folder.
     readable: [folder, process.execPath, join(process.execPath, "../../lib")],
     isolation: "auto",

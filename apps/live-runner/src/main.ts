@@ -8,16 +8,22 @@ import { piAgent } from "@fairlead/live-session/pi";
 import { listenForHost, type ServeOptions, serveSession } from "@fairlead/live-session/runner";
 import { AGENT_MODULES } from "./agent-modules.ts";
 import { FRAMES_IN, FRAMES_OUT } from "./descriptors.ts";
+import type { Flags } from "./flags.ts";
+
+export { warmUp } from "./warm-up.ts";
 
 /** Resolves when the session is over and its last frame is written. */
-export async function main({ listen, lingerMs }: { listen: string | undefined; lingerMs: number }): Promise<void> {
+export async function main(
+  { listen, lingerMs }: Flags,
+  importModule: (url: string) => Promise<unknown>,
+): Promise<void> {
   // A host that has stopped reading our diagnostics has not ended the session.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   const modules = Object.entries(AGENT_MODULES).map(
-    ([specifier, name]) => [specifier, new URL(`modules/${name}.js`, import.meta.url).href] as const,
+    ([specifier, name]) => [specifier, new URL(`modules/${name}.mjs`, import.meta.url).href] as const,
   );
   const options: ServeOptions = {
-    agent: piAgent({ fallbackModules: Object.fromEntries(modules) }),
+    agent: piAgent({ fallbackModules: Object.fromEntries(modules), importModule }),
     defaultModel: process.env.PI_AGENT_MODEL || undefined,
     hello: { pi_version: PI_AI_VERSION },
     onError: (error) => console.error(`fairlead-live-runner: ${error.message}`),

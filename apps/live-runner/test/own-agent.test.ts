@@ -89,7 +89,7 @@ test("a link in a file's place is replaced, not written through", async () => {
 test("a copy of dist alone runs a host's pi", async () => {
   const copy = tempDir();
   cpSync(dirname(RUNNER), copy, { recursive: true });
-  const host = startRunner({ bin: join(copy, "bin.js") });
+  const host = startRunner({ bin: join(copy, "bin.cjs") });
   await host.start({ files: piSources("pi-agent-core-0.80") });
   await host.prompt("m1");
   await host.model(says("ok"));

@@ -6,7 +6,7 @@ import { createInterface } from "node:readline";
 import { tempDir, until } from "@fairlead/testkit";
 import { onTestFinished } from "vitest";
 
-export const RUNNER = join(import.meta.dirname, "../../dist/bin.js");
+export const RUNNER = join(import.meta.dirname, "../../dist/bin.cjs");
 export const BASH = {
   name: "bash",
   description: "Runs a command",

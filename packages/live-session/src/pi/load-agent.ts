@@ -3,12 +3,14 @@ import { registerHooks, stripTypeScriptTypes } from "node:module";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { messageOf } from "../errors.ts";
 
-export const AGENT_ENTRY = "src/agent.ts";
-
 /** Imports the `Agent` class of the files in `folder`, as ES modules, whatever lies around that folder. */
 export async function loadAgentClass(
   folder: string,
-  fallbackModules: Readonly<Record<string, string>>,
+  entry: string,
+  {
+    fallbackModules,
+    importModule,
+  }: { fallbackModules: Readonly<Record<string, string>>; importModule(url: string): Promise<unknown> },
 ): Promise<unknown> {
   const root = `${pathToFileURL(folder).href}/`;
   const isOurs = (url: string | undefined): boolean =>
@@ -45,10 +47,10 @@ export async function loadAgentClass(
     },
   });
   try {
-    const module = (await import(`${root}${AGENT_ENTRY}`)) as { Agent?: unknown };
+    const module = (await importModule(root + entry)) as { Agent?: unknown };
     return module.Agent;
   } catch (cause) {
-    throw new Error(`${AGENT_ENTRY} could not be loaded: ${messageOf(cause)}`, { cause });
+    throw new Error(`${entry} could not be loaded: ${messageOf(cause)}`, { cause });
   }
 }
 

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { lstatSync, rmSync } from "node:fs";
 import { connect, createServer, type Server } from "node:net";
-import { type Link, openLink, openMemoryStore } from "@fairlead/durable-outbox";
+import type { Link } from "@fairlead/durable-outbox";
 import type { Transport } from "@fairlead/frame-codec";
 import { streamTransport } from "@fairlead/frame-codec/node";
 import { type ServeOptions, serveSession } from "./serve.ts";
@@ -18,6 +18,8 @@ export interface ListenOptions extends ServeOptions {
  * one begins. Resolves once there has been no host for `lingerMs`, or `signal` aborts.
  */
 export async function listenForHost({ path, lingerMs = 600_000, signal, ...options }: ListenOptions): Promise<void> {
+  // Loaded here, so that a runner on stdio does not pay for it.
+  const { openLink, openMemoryStore } = await import("@fairlead/durable-outbox");
   const abandoned = new AbortController();
   const ended = signal ? AbortSignal.any([signal, abandoned.signal]) : abandoned.signal;
   let timer: NodeJS.Timeout | undefined;

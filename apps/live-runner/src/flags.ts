@@ -1,0 +1,27 @@
+export const HELP = `Usage: fairlead-live-runner [OPTIONS]
+
+Hosts the pi agent, and speaks the live-session wire on stdin and stdout.
+
+  --listen PATH     Wait for the host on a Unix socket instead; it may reconnect
+  --linger SECONDS  With --listen: end after this long with no host (default 600)
+  --warm            Compile the runner for this Node, so that it starts sooner, and exit
+
+  WMO_LIVE_OUTBOX   A folder: also write every frame there, numbered
+  PI_AGENT_MODEL    The model id in requests, if the host names none (default "worker")`;
+
+export interface Flags {
+  listen?: string;
+  lingerMs?: number;
+  warm?: boolean;
+  help?: boolean;
+  version?: boolean;
+}
+
+export function readFlags(args: string[]): Flags {
+  if (args.length === 0) return {};
+  const [text, flag] = [{ type: "string" }, { type: "boolean" }] as const;
+  const options = { listen: text, linger: text, warm: flag, help: { ...flag, short: "h" }, version: flag };
+  const { linger = "600", ...flags } = process.getBuiltinModule("node:util").parseArgs({ args, options }).values;
+  if (!(Number(linger) > 0)) throw new Error(`--linger takes a positive number of seconds, not "${linger}"`);
+  return { ...flags, lingerMs: Number(linger) * 1000 };
+}
