@@ -5,7 +5,9 @@ import { addInit } from "./commands/init.ts";
 import { addOpen } from "./commands/open.ts";
 import { addRuns } from "./commands/runs.ts";
 
-/** Runs `fairlead machine ARGS`, and gives the exit status. */
+const LINGER_MS = 3000;
+
+/** Runs `fairlead machine ARGS`, and gives the exit status. It is the last thing that its process does. */
 export async function main(args: string[]): Promise<number> {
   const program = createProgram("fairlead machine")
     .usage("NAME_OR_FILE [options] | COMMAND")
@@ -13,5 +15,8 @@ export async function main(args: string[]): Promise<number> {
       "Opens a machine, an agent defined in one file, in pi's terminal UI, and keeps each exchange as a run.",
     );
   for (const add of [addOpen, addInit, addRuns, addEval, addExport]) add(program);
-  return runProgram(program, args.length > 0 ? args : ["--help"]);
+  const status = await runProgram(program, args.length > 0 ? args : ["--help"]);
+  // A machine's module may hold a timer or a connection open, and has no moment at which to close it.
+  setTimeout(() => process.exit(status), LINGER_MS).unref();
+  return status;
 }

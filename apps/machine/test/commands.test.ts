@@ -128,3 +128,11 @@ test("without pi's terminal UI, it says what to install", async () => {
     stderr: expect.stringContaining("npm install @earendil-works/pi-coding-agent@1.10.0"),
   });
 });
+
+test("a machine's listener hears the run, and a timer that it leaves does not hold the command", async () => {
+  const machine = `setInterval(() => {}, 1000);
+    export default { name: "m", intent: "Helps", instructions: "Hi", model: "openai/mock", onEvent: ({ type }) => console.error(type) };`;
+  const app = await project({ "m.mjs": machine, "c.yaml": "- {input: a, expected: b}" }, ["b"]);
+  const result = await app.cli(["eval", "m.mjs", "c.yaml", ...app.url]);
+  expect(result).toMatchObject({ status: 0, stderr: expect.stringContaining("run_start\nrun_end\n") });
+});

@@ -85,12 +85,18 @@ describe("machines", () => {
 });
 
 describe("cases", () => {
+  test("a case's files keep their spelling, and may be empty", async () => {
+    const [loaded] = await loadCases(file("c.yaml", "- input: x\n  files:\n    VERSION: 1.10\n    __init__.py:\n"));
+    expect(loaded?.files).toEqual({ VERSION: "1.10", "__init__.py": "" });
+  });
+
   test.each([
     ["c.yaml", '- input: "a, b"\n  expected: 1.10\n- input: é\n'],
     ["c.json", '[{"input":"a, b","expected":1.10},{"input":"é","expected":null}]'],
     ["c.jsonl", '{"input":"a, b","expected":1.10}\r\n\r\n{"input":"é","expected":null}'],
     ["c.csv", 'input,expected\n"a, b",1.10\né,\n'],
     ["c.csv", "sep=;\r\nMy cases;\r\n\r\n Input ;Expected;\r\na, b;1.10;\r\n;;\r\né\r\n"],
+    ["c.csv", ',input,expected,remarks\n0,"a, b",1.10,check\n1,é,,\n'],
     ["c.tsv", utf16("input\texpected\na, b\t1.10\né\t\n")],
   ])("%s %#", async (name, content) => {
     expect(await loadCases(file(name, content))).toEqual([
@@ -108,6 +114,7 @@ describe("cases", () => {
     ["c.yaml", "[]", "no cases"],
     ["c.csv", "prompt\nhello", 'a column named "input"'],
     ["c.csv", "input,expected\na,b,c", "line 2"],
+    ["c.csv", "input,expect\na,b", '"expect"'],
     ["c.csv", "input,input\na,b", "Two columns"],
   ])("%s is refused: %#", async (name, content, message) => {
     await expect(loadCases(file(name, content))).rejects.toThrow(message);

@@ -56,6 +56,8 @@ async function open(name: string, flags: OpenFlags): Promise<number> {
   await using host = await startHost({ machine: equipped, model, store, sandbox, flags, interactive, evaluate });
   const { status, wasStopped } = await runPi(pi, { machine, host, prompt, isContinued: flags.continue ?? false });
   await host.finish(wasStopped);
+  // pi's own hint would resume it as plain pi, with no sandbox and no record.
+  if (interactive) process.stderr.write(`To go on as this machine: fairlead machine ${oneLine(name)} --continue\n`);
   return status || (host.hasFailed && !interactive ? 1 : 0);
 }
 

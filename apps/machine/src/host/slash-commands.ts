@@ -103,7 +103,10 @@ async function describe({ machine, model, store, sandbox, flags }: CommandOption
   });
   const tools = machine.tools.map((tool) => (typeof tool === "string" ? tool : tool.name));
   const isolation = sandbox.isolated ? `isolated, ${machine.network ? "with" : "no"} network` : "not isolated";
-  const unpriced = sum.unpricedTokens > 0 ? `, ${sum.unpricedTokens} of them at an unknown price` : "";
+  const priced = `${showCost(sum.cost)} (judges ${showCost(sum.judgeCost)}) for ${sum.tokens - sum.unpricedTokens} tokens`;
+  const unpriced = `${sum.unpricedTokens} tokens at an unknown price`;
+  const spend =
+    sum.unpricedTokens === 0 ? priced : sum.unpricedTokens === sum.tokens ? unpriced : `${priced}, and ${unpriced}`;
   return table([
     ["Machine", `${machine.name}, version ${machine.version}`],
     ["Model", model.name],
@@ -111,6 +114,6 @@ async function describe({ machine, model, store, sandbox, flags }: CommandOption
     ["Tools", tools.join(", ") || "none"],
     ["Commands", sandbox.warning ? `${isolation}. ${sandbox.warning}` : isolation],
     ["Runs", `${sum.runs} (${sum.ofVersion} of this version)`],
-    ["Spend", `${showCost(sum.cost)} (judges ${showCost(sum.judgeCost)}), ${sum.tokens} tokens${unpriced}`],
+    ["Spend", spend],
   ]);
 }

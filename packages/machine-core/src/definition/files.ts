@@ -29,6 +29,11 @@ export async function readYaml(path: string, code: MachineErrorCode): Promise<un
   if (problem) throw new MachineError(code, `${path}: ${problem.message.split(":\n")[0]}`, { cause: problem });
   yaml.visit(document, {
     Pair(_index, { key, value }) {
+      if (yaml.isScalar(key) && key.value === "files" && yaml.isMap(value)) {
+        for (const { value: content } of value.items) {
+          if (yaml.isScalar(content) && typeof content.value !== "string") content.value = content.source;
+        }
+      }
       if (!yaml.isScalar(key) || !yaml.isScalar(value) || !TEXT_FIELDS.has(key.value)) return;
       if (typeof value.value === "number" || typeof value.value === "boolean") value.value = value.source;
     },

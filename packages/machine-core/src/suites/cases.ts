@@ -98,10 +98,14 @@ async function readTable(path: string): Promise<Row[]> {
   }
 }
 
-/** A column with no name, such as a spreadsheet's row numbers, is left out. */
+/**
+ * Columns with no name, such as row numbers, are left out. So are unknown ones, such as remarks, unless the answers'
+ * column is missing: one of them may be that column, misspelt.
+ */
 function toColumns(header: string[]): (string | false)[] {
   const names = header.map((name) => name.trim().toLowerCase());
   const repeated = names.find((name, index) => name && names.indexOf(name) !== index);
   if (repeated) throw new Error(`Two columns are named "${repeated}"`);
-  return names.map((name) => name || false);
+  const hasAnswers = names.includes("expected") || names.includes("reference");
+  return names.map((name) => (name && (!hasAnswers || Object.hasOwn(caseSchema.shape, name)) ? name : false));
 }
