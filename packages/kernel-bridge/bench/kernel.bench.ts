@@ -121,7 +121,18 @@ async function streamLines(lines: number, onChunk = (): void => {}): Promise<voi
   });
   assert.equal(characters, lines * 100);
 }
-const printed = await race({ ours: () => streamLines(5e5), ipykernel: () => jupyter("cells", flood(5e5), 1) }, FEW);
+const printed = await race(
+  {
+    ours: () => streamLines(5e5),
+    ipykernel: () => jupyter("cells", flood(5e5), 1),
+    // The floor for output that survives a crash: one system call a line.
+    "line-buffered script to /dev/null"() {
+      const code = `import sys\nsys.stdout.reconfigure(line_buffering=True)\n${flood(5e5)}`;
+      execFileSync(python, ["-E", "-c", code], { stdio: "ignore" });
+    },
+  },
+  FEW,
+);
 report({ work: "50 MB as 500k lines, speed-up", value: printed.ipykernel / printed.ours, atLeast: 5, detail: printed });
 
 const before = process.memoryUsage.rss();

@@ -1,4 +1,5 @@
-import { writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { until } from "@fairlead/testkit";
 import { describe, expect, test } from "vitest";
@@ -20,6 +21,16 @@ describe.skipIf(!python)("cells", () => {
     expect((await (await kernel.openShell()).exec("x")).error).toContain("NameError");
     const queued = await Promise.all([1, 2, 3].map(() => value(shell, "x += 1\nx")));
     expect(queued).toEqual(["21", "22", "23"]);
+  });
+
+  test("the README's example prints what it says", () => {
+    const root = join(import.meta.dirname, "..");
+    const example = /```ts\n([^]*?)```/.exec(readFileSync(join(root, "README.md"), "utf8"))![1]!;
+    const printed = execFileSync(process.execPath, ["--input-type=module", "-e", example], {
+      cwd: root,
+      encoding: "utf8",
+    });
+    expect(printed.trim().split("\n")).toEqual([...example.matchAll(/; \/\/ (.*)/g)].map((match) => match[1]));
   });
 
   test("a traceback has the cells' lines and none of the kernel's", async () => {

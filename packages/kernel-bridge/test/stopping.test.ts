@@ -1,6 +1,6 @@
 import { until } from "@fairlead/testkit";
 import { describe, expect, test } from "vitest";
-import { abortOnOutput, open, python, value } from "./helpers.ts";
+import { abortOnOutput, open, python, richPython, value } from "./helpers.ts";
 
 const STUBBORN = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\nx = 2\nprint('go')\nsum(range(10**13))";
 
@@ -171,8 +171,8 @@ describe.skipIf(!python)("forks", () => {
     expect(await value(await kernel.openShell(), "open('log').read()")).toBe("'one two'");
   });
 
-  test("a tool can fork the shell that is waiting for it", async () => {
-    const { kernel, shell } = await open();
+  test.for([python, richPython ?? python])("a tool can fork the shell that is waiting for it (%#)", async (python) => {
+    const { kernel, shell } = await open({ python });
     kernel.setTools([
       {
         name: "subagent",
@@ -188,5 +188,11 @@ describe.skipIf(!python)("forks", () => {
     const code =
       "from fairlead.tools import subagent\nx = 5\nawait subagent(code='x += 1; await subagent(code=\"x\")'), x";
     expect(await value(shell, code, { checkpoint: true })).toBe(`("'6'", 5)`);
+    const busy = `import asyncio, os, time
+task = asyncio.create_task(subagent(code="await asyncio.sleep(0); os.mkdir('forked')"))
+await asyncio.sleep(0)
+while not os.path.exists('forked'): time.sleep(0.01)
+await task`;
+    expect(await value(shell, busy)).toBe("''");
   });
 });

@@ -66,6 +66,11 @@ def forget() -> None:
     global _loop
     if _loop:
         _inherited.append((_loop, asyncio.all_tasks(_loop)))
+        # A fork during a cell can come in the middle of a task's step.
+        if task := asyncio.current_task(_loop):
+            asyncio._set_running_loop(_loop)
+            asyncio._leave_task(_loop, task)
+        asyncio._set_running_loop(None)
         asyncio.set_event_loop(None)
     _loop = None
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 import builtins
 import gc
 import os
+import signal
 import sys
+from _thread import get_ident
 from importlib.machinery import ModuleSpec
 from types import CoroutineType, ModuleType
 
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
     Frame = dict[str, Any]
 
 _TEMPLATE = 0
+_FORK_SIGNAL = signal.SIGURG
 _EVENT_LOOP = "fairlead._shell.event_loop"
 
 
@@ -48,6 +51,8 @@ class Shell:
         vars(builtins)["display"] = displays.display
         sys.argv = [""]
         sys.path.insert(0, "")
+        self._main_thread = get_ident()
+        signal.signal(_FORK_SIGNAL, self._fork_during_cell)
         libraries.install()
         streams.install()
         self._attach(_TEMPLATE)
@@ -76,7 +81,8 @@ class Shell:
         if event_loop := sys.modules.get(_EVENT_LOOP):
             event_loop.forget()
         self._link = link.attach(self._registry, shell)
-        self._calls = calls.active = calls.Calls(self._max_calls, self._fork_during_cell)
+        self._calls = calls.active = calls.Calls(self._max_calls, self._ask_for_fork)
+        self._wanted_forks: list[Frame] = []
 
     def _open_files(self) -> dict[int, int]:
         return descriptors.opened_by_cells((self._registry, *self._link.descriptors))
@@ -100,10 +106,20 @@ class Shell:
             self._runner.count = 0
         return True
 
-    def _fork_during_cell(self, command: Frame) -> None:
-        """A tool has asked for a branch of the shell that is waiting for it. This thread becomes the branch's main."""
-        if self._fork(command):
-            self.serve()
+    def _ask_for_fork(self, command: Frame) -> None:
+        """A tool wants a branch of the shell that is waiting for it.
+
+        The main thread must do the fork: from Python 3.13, a loop in another thread's fork cannot be interrupted.
+        """
+        self._wanted_forks.append(command)
+        signal.pthread_kill(self._main_thread, _FORK_SIGNAL)
+
+    def _fork_during_cell(self, *_: object) -> None:
+        """The branch never returns from this signal handler, and so abandons its copy of the cell."""
+        while self._wanted_forks:
+            with interrupts.postponed:
+                if self._fork(self._wanted_forks.pop(0)):
+                    self.serve()
 
     def _exec(self, command: Frame) -> None:
         if "tools" in command:
