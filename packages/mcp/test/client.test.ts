@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { isAlive, until } from "@fairlead/testkit";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { connectMcpServers } from "../src/client.ts";
@@ -18,6 +19,13 @@ test("lists every page, and keeps clashing names apart", async () => {
   const clashing = mcp.tools.filter(({ name }) => name.startsWith("odd__get_it_"));
   const results = await Promise.all(clashing.map(({ name }) => mcp.call(name)));
   expect(results.map(({ content }) => content)).toEqual(["get-it", "get_it"]);
+});
+
+test("reaches a stdio server that speaks only the newest protocol", async () => {
+  const args = [join(import.meta.dirname, "support/modern-server.mjs")];
+  const mcp = await connected({ modern: { command: process.execPath, args } });
+  expect(mcp.events).toEqual([]);
+  expect((await mcp.call("modern__hello")).content).toBe("hello");
 });
 
 test("gives a server its own variables and none of the host's secrets", async () => {

@@ -1,9 +1,11 @@
 // Against programs that others wrote. `.ci/tools/protocol-peers.sh` installs them.
-import { execFile } from "node:child_process";
+import { execFile, fork } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import { tempDir } from "@fairlead/testkit";
 import { protocolPeer } from "@fairlead/testkit/peers";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { connected, sampleOverHttp, sampleOverStdio } from "./support/harness.ts";
 
 const everything = protocolPeer("mcp-server-everything");
@@ -32,6 +34,26 @@ test.skipIf(!everything)("server-everything's tools work as tools", async () => 
     { progress: (text) => (output += text) },
   );
   expect(output).toBe("1/2\n2/2\n");
+});
+
+test.skipIf(!everything).each([
+  ["streamableHttp", "http", "mcp"],
+  ["sse", "sse", "sse"],
+] as const)("server-everything works over %s, and its death fails the call", async (mode, type, path) => {
+  const execArgv = ["--import", join(import.meta.dirname, "support/loopback-only.mjs")];
+  const server = fork(everything, [mode], {
+    execArgv,
+    env: { HOME: tempDir() },
+    stdio: ["ignore", "ignore", "ignore", "ipc"],
+  });
+  onTestFinished(() => void server.kill("SIGKILL"));
+  const [port] = (await once(server, "message")) as [number];
+  const { call } = await connected({ all: { type, url: `http://127.0.0.1:${port}/${path}` } });
+  expect((await call("all__echo", { message: "hi" })).content).toBe("Echo: hi");
+  const progress = () => void server.kill("SIGKILL");
+  const cut = await call("all__trigger_long_running_operation", { duration: 100, steps: 1000 }, { progress });
+  expect(cut.content).toContain("This call may have run");
+  expect((await call("all__echo", { message: "hi" })).content).toContain("did not start again");
 });
 
 test.skipIf(!inspector)("the Inspector calls a tool over stdio", async () => {

@@ -91,13 +91,13 @@ function createTransport(
     });
     return new ChildTransport(child, options.maxMessageBytes);
   }
-  const http = { requestInit: { headers: config.headers }, fetch: watchedFetch(onBroken) };
+  const http = { requestInit: { headers: config.headers }, fetch: watchedFetch(onBroken, config.type === "sse") };
   const url = new URL(config.url);
   return config.type === "sse" ? new SSEClientTransport(url, http) : new StreamableHTTPClientTransport(url, http);
 }
 
 /** The SDK leaves a call waiting for its timeout when the server dies in mid-reply, so the break is noticed here. */
-function watchedFetch(onBroken: (error: unknown) => void): typeof fetch {
+function watchedFetch(onBroken: (error: unknown) => void, repliesComeByGet: boolean): typeof fetch {
   return async (url, init) => {
     const report = (error: unknown): void => {
       if (!init?.signal?.aborted) onBroken(error);
@@ -107,7 +107,8 @@ function watchedFetch(onBroken: (error: unknown) => void): typeof fetch {
       throw error;
     });
     const hasSession = new Headers(init?.headers).has("mcp-session-id");
-    if (init?.method !== "POST") return response;
+    const isPost = init?.method === "POST";
+    if (!isPost && !repliesComeByGet) return response;
     if (hasSession && [400, 404].includes(response.status)) report(new Error("it no longer knows this session"));
     if (!response.ok || !response.body) return response;
     const reader = response.body.getReader() as ReadableStreamDefaultReader<Uint8Array>;
@@ -117,6 +118,7 @@ function watchedFetch(onBroken: (error: unknown) => void): typeof fetch {
           report(error);
           throw error;
         });
+        if (done && !isPost) report(new Error("it ended its event stream"));
         if (done) controller.close();
         else controller.enqueue(value);
       },
