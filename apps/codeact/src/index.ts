@@ -1,7 +1,9 @@
-import { createProgram, runProgram } from "@fairlead/cli-kit";
+import { createProgram, runProgram, UsageError } from "@fairlead/cli-kit";
 import { addOutputFlags, addSessionFlags, runTask, type SessionFlags } from "@fairlead/cli-kit/session";
+import type { Command } from "commander";
 import { addPythonFlags, settingsFromFlags } from "./flags.ts";
 import { codeactRecipe } from "./recipe.ts";
+import { SERVER_FLAGS, serveMcp } from "./serve-mcp.ts";
 
 export { startPython } from "./python.ts";
 export { codeactRecipe } from "./recipe.ts";
@@ -10,10 +12,19 @@ export { codeactRecipe } from "./recipe.ts";
 export function main(args: string[]): Promise<number> {
   const program = addOutputFlags(addSessionFlags(addPythonFlags(createProgram("fairlead codeact"))))
     .description("Does one task in a folder, with Python as the agent's only action.")
-    .argument("<task>", "what the agent should do, in quotes")
+    .argument("[task]", "what the agent should do, in quotes")
     .option("--session <name>", "a name to resume it by; one that exists goes on")
     .option("--no-images", "the model takes text only, so figures are saved but not shown to it")
-    .action(async (task: string, flags: SessionFlags) => {
+    .option("--mcp", "do no task, and serve the Python shell to an MCP client over stdio")
+    .action(async (task: string | undefined, flags: SessionFlags & { mcp?: true }, { options }: Command) => {
+      if (flags.mcp) {
+        const stray = options.find(
+          (option) => option.attributeName() in flags && !SERVER_FLAGS.includes(option.attributeName()),
+        );
+        if (task === undefined && !stray) return serveMcp(flags);
+        throw new UsageError(`With --mcp the client runs the agent, so leave out ${stray?.long ?? "the task"}`);
+      }
+      if (task === undefined) throw new UsageError("Give a task in quotes, or --mcp; see --help");
       // Without --model, a session that goes on keeps its own choice.
       const images = flags.images ?? (flags.model === undefined ? undefined : true);
       const recipe = { ...codeactRecipe, settings: settingsFromFlags(flags) };

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { type Figure, type PythonToolOptions, pythonTool } from "@fairlead/kernel-bridge";
+import { type Figure, type PythonTool, type PythonToolOptions, pythonTool } from "@fairlead/kernel-bridge";
 import type { Sandbox } from "@fairlead/sandbox";
 import type { Tool } from "@fairlead/tool-stream";
 import { settingsSchema } from "./flags.ts";
@@ -17,7 +17,7 @@ export interface PythonContext {
 }
 
 /** The `python` tool, with `tools` inside. It is started here, so that a missing interpreter costs no model call. */
-export async function startPython(context: PythonContext, tools: readonly Tool<never>[]): Promise<Tool> {
+export async function startPython(context: PythonContext, tools: readonly Tool<never>[]): Promise<PythonTool> {
   const { sandbox, isResumed } = context;
   const settings = settingsSchema.parse(context.settings ?? {});
   const python = pythonTool({

@@ -10,10 +10,15 @@ There may be no network, and libraries may be missing: fall back on the standard
 Figures are saved for the user; name their files in your answer.
 When the task is done, call submit with the answer. To ask the user something, reply in plain text.`;
 
+interface CodeactContext extends PythonContext {
+  mcpTools(choices: { keepsWholeResults: boolean }): Promise<Tool[]>;
+}
+
 /** The sessions of `fairlead codeact`. */
 export const codeactRecipe = {
   app: "codeact",
-  async equip(context: PythonContext): Promise<{ tools: Tool[]; system: string }> {
-    return { tools: [await startPython(context, workspaceTools(context.sandbox))], system: SYSTEM };
+  async equip(context: CodeactContext): Promise<{ tools: Tool[]; system: string }> {
+    const inCells = [...workspaceTools(context.sandbox), ...(await context.mcpTools({ keepsWholeResults: true }))];
+    return { tools: [await startPython(context, inCells)], system: SYSTEM };
   },
 };

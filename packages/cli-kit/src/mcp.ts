@@ -5,6 +5,9 @@ import type { Command } from "commander";
 import { readTextFile } from "./flag-values.ts";
 import { describeError, UsageError } from "./program.ts";
 
+/** The files that led to this process. One that names `fairlead codeact --mcp` with itself would recurse without end. */
+const ANCESTORS = "FAIRLEAD_MCP_ANCESTORS";
+
 export interface McpChoices {
   /** More servers, such as an editor's. They replace the file's servers of the same name. */
   servers?: Record<string, McpServerConfig>;
@@ -23,19 +26,32 @@ export async function openMcpTools(
 ): Promise<{ tools: Tool[] } & AsyncDisposable> {
   const { servers = {}, keepsWholeResults, warn, signal } = options;
   if (!path && Object.keys(servers).length === 0) return { tools: [], [Symbol.asyncDispose]: () => Promise.resolve() };
-  const json = path && readTextFile(path, "--mcp-config");
-  const { connectMcpServers, parseMcpConfig } = await import("@fairlead/mcp/client");
-  let configured: Record<string, McpServerConfig> = {};
-  try {
-    if (path) configured = parseMcpConfig(json || "");
-  } catch (cause) {
-    throw new UsageError(`${path}: ${describeError(cause)}`, { cause });
-  }
+  const { connectMcpServers } = await import("@fairlead/mcp/client");
   return connectMcpServers({
-    servers: { ...configured, ...servers },
+    servers: { ...(path ? await readServers(path, warn) : {}), ...servers },
     cwd: path ? dirname(resolve(path)) : undefined,
     maxTextBytes: keepsWholeResults ? Infinity : undefined,
     onEvent: ({ message }) => warn(message),
     signal,
   });
+}
+
+async function readServers(path: string, warn: (message: string) => void): Promise<Record<string, McpServerConfig>> {
+  const json = readTextFile(path, "--mcp-config");
+  const ancestors = process.env[ANCESTORS]?.split("\n") ?? [];
+  const file = resolve(path);
+  if (ancestors.includes(file)) {
+    warn(`This process is one of the servers in ${path}, so it does not start them again`);
+    return {};
+  }
+  const { parseMcpConfig } = await import("@fairlead/mcp/client");
+  try {
+    const servers = parseMcpConfig(json);
+    for (const server of Object.values(servers)) {
+      if ("command" in server) server.env = { ...server.env, [ANCESTORS]: [...ancestors, file].join("\n") };
+    }
+    return servers;
+  } catch (cause) {
+    throw new UsageError(`${path}: ${describeError(cause)}`, { cause });
+  }
 }

@@ -1,6 +1,6 @@
 export { addOutputFlags, addSessionFlags, type SessionFlags } from "./session/flags.ts";
 export { type CliSession, type SessionRecipe, startSession } from "./session/start.ts";
-export { addStateFlag, openState, type State, stateUrl } from "./session/state.ts";
+export { addStateFlag, openState, type State, stateFolder, stateUrl } from "./session/state.ts";
 export { mergeFlags, type SavedSession, savedSession, toSaved } from "./session/saved.ts";
 export { EventPrinter } from "./terminal/event-printer.ts";
 export { onInterrupt, onTerminate } from "./terminal/signals.ts";

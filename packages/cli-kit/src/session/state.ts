@@ -39,11 +39,16 @@ export function stateUrl(flag: string | undefined): string | undefined {
   return undefined;
 }
 
+/** Where sessions are kept unless they are in a database. */
+export function stateFolder(flag: string | undefined): string {
+  const given = flag ?? (process.env.FAIRLEAD_STATE || undefined);
+  return given === undefined || stateUrl(flag) !== undefined ? defaultFolder() : resolve(given);
+}
+
 export async function openState(flag: string | undefined): Promise<State> {
   const url = stateUrl(flag);
   if (url !== undefined) return openDatabase(url);
-  const given = flag ?? (process.env.FAIRLEAD_STATE || undefined);
-  const folder = given === undefined ? defaultFolder() : resolve(given);
+  const folder = stateFolder(flag);
   const store = await openSqliteStore({ path: join(folder, "sessions.db") });
   return { store, privatePaths: [folder], privateVariables: [], [Symbol.asyncDispose]: () => store.close() };
 }

@@ -1,0 +1,49 @@
+import { existsSync } from "node:fs";
+import { oneLine } from "@fairlead/cli-kit";
+import { openMcpTools } from "@fairlead/cli-kit/mcp";
+import { mergeFlags, onInterrupt, onTerminate, type SessionFlags, stateFolder } from "@fairlead/cli-kit/session";
+import { createSandbox } from "@fairlead/sandbox";
+import { workspaceTools } from "@fairlead/sandbox/tools";
+import manifest from "../package.json" with { type: "json" };
+import { settingsFromFlags, settingsSchema } from "./flags.ts";
+import { startPython } from "./python.ts";
+
+/** The others are about a model or a session, and the client has its own. */
+export const SERVER_FLAGS: readonly string[] = [
+  ...Object.keys(settingsSchema.shape),
+  "mcp",
+  "mcpConfig",
+  "cwd",
+  "isolation",
+  "network",
+  "allowRead",
+  "allowWrite",
+  "passEnv",
+  "state",
+];
+
+/** Serves the `python` tool over stdio until the client leaves. */
+export async function serveMcp(given: SessionFlags): Promise<void> {
+  const { cwd, isolation, network, allowRead, allowWrite, passEnv, mcpConfig } = mergeFlags(given, undefined);
+  const warn = (message: string): void => console.error(`fairlead: ${oneLine(message)}`);
+  const hidden = [stateFolder(given.state), mcpConfig].flatMap((path) => (path && existsSync(path) ? [path] : []));
+  await using sandbox = await createSandbox({
+    workspace: cwd,
+    isolation,
+    network,
+    readable: allowRead,
+    writable: allowWrite,
+    passEnv,
+    hidden,
+  });
+  if (sandbox.warning) warn(sandbox.warning);
+  await using mcp = await openMcpTools(mcpConfig, { keepsWholeResults: true, warn });
+  const context = { sandbox, settings: settingsFromFlags(given), isResumed: false, own() {} };
+  await using python = await startPython(context, [...workspaceTools(sandbox), ...mcp.tools]);
+
+  const { serveMcpStdio } = await import("@fairlead/mcp/server");
+  const server = serveMcpStdio({ name: "fairlead-codeact", version: manifest.version, tools: [python] });
+  using _interrupts = onInterrupt(() => void server.close());
+  using _terminations = onTerminate(() => void server.close());
+  await server.closed;
+}
