@@ -389,6 +389,9 @@ importers:
       '@fairlead/llm-sse-bridge':
         specifier: workspace:^
         version: link:../../packages/llm-sse-bridge
+      '@fairlead/sandbox':
+        specifier: workspace:^
+        version: link:../../packages/sandbox
       '@fairlead/tool-stream':
         specifier: workspace:^
         version: link:../../packages/tool-stream

@@ -14,7 +14,7 @@ async function run(flags: Flags): Promise<void> {
   if (flags.version) return console.log((require(`${__dirname}/../package.json`) as { version: string }).version);
   if (!process.execve)
     throw new Error(`Node ${process.versions.node} cannot run pi; use Node 22.19 or later, on Linux, macOS or WSL`);
-  if (!flags.warm && flags.listen === undefined && !process.env[MOVED_FLAG]) {
+  if (!flags.warm && flags.listen === undefined && flags.connect === undefined && !process.env[MOVED_FLAG]) {
     const argv = [process.execPath, ...process.execArgv, ...process.argv.slice(1)];
     process.execve("/bin/sh", ["sh", ...movingFrames(argv)], process.env);
   }

@@ -4,6 +4,9 @@ Hosts the pi agent, and speaks the live-session wire on stdin and stdout.
 
   --listen PATH     Wait for the host on a Unix socket instead; it may reconnect
   --linger SECONDS  With --listen: end after this long with no host (default 600)
+  --files DIR       Where the host's files are written (default ./live)
+  --episodes        Speak the one-shot wire instead
+  --connect ADDR    With --episodes: dial the host at HOST:PORT (default: PI_LINK_ADDR, else stdio)
   --warm            Compile the runner for this Node, so that it starts sooner, and exit
 
   WMO_LIVE_OUTBOX   A folder: also write every frame there, numbered
@@ -12,6 +15,9 @@ Hosts the pi agent, and speaks the live-session wire on stdin and stdout.
 export interface Flags {
   listen?: string;
   lingerMs?: number;
+  files?: string;
+  episodes?: boolean;
+  connect?: string;
   warm?: boolean;
   help?: boolean;
   version?: boolean;
@@ -20,8 +26,20 @@ export interface Flags {
 export function readFlags(args: string[]): Flags {
   if (args.length === 0) return {};
   const [text, flag] = [{ type: "string" }, { type: "boolean" }] as const;
-  const options = { listen: text, linger: text, warm: flag, help: { ...flag, short: "h" }, version: flag };
+  const options = {
+    listen: text,
+    linger: text,
+    files: text,
+    episodes: flag,
+    connect: text,
+    warm: flag,
+    help: { ...flag, short: "h" },
+    version: flag,
+  };
   const { linger = "600", ...flags } = process.getBuiltinModule("node:util").parseArgs({ args, options }).values;
   if (!(Number(linger) > 0)) throw new Error(`--linger takes a positive number of seconds, not "${linger}"`);
-  return { ...flags, lingerMs: Number(linger) * 1000 };
+  if (flags.episodes ? flags.listen !== undefined : flags.connect !== undefined)
+    throw new Error("--connect goes with --episodes, and --listen without it");
+  const connect = flags.episodes ? (flags.connect ?? (process.env.PI_LINK_ADDR || undefined)) : undefined;
+  return { ...flags, connect, lingerMs: Number(linger) * 1000 };
 }

@@ -14,7 +14,7 @@ export { warmUp } from "./warm-up.ts";
 
 /** Resolves when the session is over and its last frame is written. */
 export async function main(
-  { listen, lingerMs }: Flags,
+  { listen, lingerMs, files, episodes, connect }: Flags,
   importModule: (url: string) => Promise<unknown>,
 ): Promise<void> {
   // A host that has stopped reading our diagnostics has not ended the session.
@@ -23,11 +23,12 @@ export async function main(
     ([specifier, name]) => [specifier, new URL(`modules/${name}.mjs`, import.meta.url).href] as const,
   );
   const options: ServeOptions = {
-    agent: piAgent({ fallbackModules: Object.fromEntries(modules), importModule }),
+    agent: piAgent({ filesFolder: files, fallbackModules: Object.fromEntries(modules), importModule }),
     defaultModel: process.env.PI_AGENT_MODEL || undefined,
     hello: { pi_version: PI_AI_VERSION },
     onError: (error) => console.error(`fairlead-live-runner: ${error.message}`),
   };
+  if (episodes) return (await import("./episodes.ts")).runEpisodes(connect ?? frameTransport(), options);
   if (listen !== undefined) return listenForHost({ ...options, path: listen, lingerMs });
 
   const dir = process.env.WMO_LIVE_OUTBOX;

@@ -28,8 +28,8 @@ export function calls(list: [name: string, input: object | string][], extra = {}
   return { choices: [{ index: 0, finish_reason, message: { role: "assistant", tool_calls, ...extra } }] };
 }
 
-export function startRunner({ env = {}, cwd = tempDir(), bin = RUNNER } = {}) {
-  const child = spawn(process.execPath, [bin], { cwd, env: { PATH: process.env.PATH, ...env } });
+export function startRunner({ env = {}, cwd = tempDir(), bin = RUNNER, args = [] as string[] } = {}) {
+  const child = spawn(process.execPath, [bin, ...args], { cwd, env: { PATH: process.env.PATH, ...env } });
   const exit = once(child, "exit");
   onTestFinished(async () => {
     child.kill("SIGKILL");

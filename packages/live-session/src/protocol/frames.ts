@@ -66,6 +66,7 @@ export const hello = defineMessage(
     node_version: z.string().optional(),
     pi_version: z.string().optional(),
     mode: z.string().optional(),
+    max_concurrent: z.int().optional(),
     transport: z.string().optional(),
     features: z.array(z.string()).optional(),
   }),
