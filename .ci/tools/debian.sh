@@ -1,1 +1,1 @@
-debian_install bubblewrap tmux
+debian_install bubblewrap chromium tmux

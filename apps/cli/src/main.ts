@@ -3,6 +3,7 @@ import manifest from "../package.json" with { type: "json" };
 import { addAcp } from "./commands/acp.ts";
 import { addChat } from "./commands/chat.ts";
 import { addDemo } from "./commands/demo.ts";
+import { addDoctor } from "./commands/doctor.ts";
 import { addLog } from "./commands/log.ts";
 import { addResume } from "./commands/resume.ts";
 import { addRun } from "./commands/run.ts";
@@ -34,7 +35,7 @@ export async function main(args: string[]): Promise<number> {
   const program = createProgram("fairlead")
     .description("Runs an agent in a sandbox, with the key on the host and a journal that survives any crash.")
     .version(manifest.version);
-  for (const add of [addRun, addChat, addResume, addSessions, addLog, addAcp, addDemo]) add(program);
+  for (const add of [addRun, addChat, addResume, addSessions, addLog, addAcp, addDoctor, addDemo]) add(program);
   for (const [name, { summary }] of Object.entries(MOUNTED)) program.command(name).description(summary);
   return runProgram(program, args);
 }

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { writeFile } from "node:fs/promises";
 import { jsonLine } from "@fairlead/cli-kit";
 import {
   addOutputFlags,
@@ -9,17 +10,35 @@ import {
   openState,
 } from "@fairlead/cli-kit/session";
 import { readSession } from "@fairlead/live-session/host";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { renderPage } from "../page/page.ts";
+
+interface LogFlags {
+  state?: string;
+  follow?: boolean;
+  json?: boolean;
+  html?: string;
+}
 
 export function addLog(program: Command): void {
   addOutputFlags(addStateFlag(program.command("log")))
     .description("Show what happened in a session")
     .argument("<name>", "the session")
     .option("-f, --follow", "keep showing what happens, until Ctrl-C")
-    .action(log);
+    .addOption(new Option("--html <file>", "write it as one self-contained page").conflicts(["follow", "json"]))
+    .action((name: string, flags: LogFlags) =>
+      flags.html === undefined ? log(name, flags) : writePage(name, flags.html, flags),
+    );
 }
 
-async function log(name: string, flags: { state?: string; follow?: boolean; json?: boolean }): Promise<void> {
+async function writePage(name: string, path: string, flags: LogFlags): Promise<void> {
+  await using state = await openState(flags.state);
+  // Rendered first, so that a session that cannot be read leaves an older page as it was.
+  const pieces = await Array.fromAsync(renderPage(name, readSession(state.store, name)));
+  await writeFile(path, pieces, { mode: 0o600 });
+}
+
+async function log(name: string, flags: LogFlags): Promise<void> {
   const leave = new AbortController();
   const { signal } = leave;
   using _interrupts = onInterrupt(() => leave.abort());

@@ -1,0 +1,79 @@
+import { describeError, oneLine } from "@fairlead/cli-kit";
+import { addStateFlag, openState } from "@fairlead/cli-kit/session";
+import { probeIsolation, spawnChild } from "@fairlead/sandbox";
+import type { Command } from "commander";
+
+/** Only `failed` keeps every command from working. */
+interface Finding {
+  status: "ok" | "warning" | "failed";
+  says: string;
+  fix?: string;
+}
+
+const KEY_VARIABLES = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY"];
+const PYTHON_TIMEOUT_MS = 10_000;
+
+export function addDoctor(program: Command): void {
+  addStateFlag(program.command("doctor"))
+    .description("Check Node, Python, bubblewrap, keys and the state folder")
+    .action(async (flags: { state?: string }) => {
+      const findings: Record<string, Finding> = {
+        // A Node that is too old never gets this far: the command's entry says so, with the fix.
+        Node: { status: "ok", says: `${process.versions.node} at ${process.execPath}` },
+        Python: await checkPython(),
+        Isolation: await checkIsolation(),
+        Keys: checkKeys(),
+        State: await checkState(flags.state),
+      };
+      for (const [name, { status, says, fix }] of Object.entries(findings)) {
+        console.log(
+          `${status.padEnd(8)}${name.padEnd(11)}${oneLine(says)}${fix ? `\n${" ".repeat(19)}Fix: ${fix}` : ""}`,
+        );
+      }
+      if (Object.values(findings).some(({ status }) => status === "failed")) process.exitCode = 1;
+    });
+}
+
+async function checkPython(): Promise<Finding> {
+  const fix = "install Python 3.10 or later as python3; only codeact and --python need it";
+  try {
+    await using child = spawnChild("python3", ["--version"], { stdio: ["ignore", "pipe", "ignore"] });
+    const said = Buffer.concat(
+      await child.stdout.toArray({ signal: AbortSignal.timeout(PYTHON_TIMEOUT_MS) }),
+    ).toString();
+    const minor = Number(/^Python 3\.(\d+)/.exec(said)?.[1]);
+    return minor >= 10
+      ? { status: "ok", says: said }
+      : { status: "warning", says: `python3 is ${said.trim() || "broken"}`, fix };
+  } catch (error) {
+    return { status: "warning", says: describeError(error), fix };
+  }
+}
+
+async function checkIsolation(): Promise<Finding> {
+  const support = await probeIsolation();
+  if (support.available) return { status: "ok", says: `bubblewrap works, at ${support.bubblewrap}` };
+  return { status: "warning", says: `commands will not be isolated: ${support.reason}`, fix: support.fix };
+}
+
+function checkKeys(): Finding {
+  const present = KEY_VARIABLES.filter((name) => process.env[name]?.trim());
+  if (present.length > 0) return { status: "ok", says: `set: ${present.join(", ")} (not tried)` };
+  return {
+    status: "warning",
+    says: "no key is set",
+    fix: `set ${KEY_VARIABLES.join(" or ")}, or use --base-url for a local server`,
+  };
+}
+
+async function checkState(flag: string | undefined): Promise<Finding> {
+  try {
+    await using state = await openState(flag);
+    const probe = `doctor/${process.pid}`;
+    await (await state.store.openLog(probe)).append("written");
+    await state.store.delete(probe);
+    return { status: "ok", says: `${state.privatePaths[0] ?? "the database"} can be written` };
+  } catch (error) {
+    return { status: "failed", says: describeError(error), fix: "name another place with --state or FAIRLEAD_STATE" };
+  }
+}

@@ -1,0 +1,88 @@
+import type { SessionUsage, StoredEvent } from "@fairlead/live-session/host";
+
+type EventOf<Type extends StoredEvent["type"]> = Extract<StoredEvent, { type: Type }>;
+
+/** One item of the conversation, and its stretch of the timeline. Times are in milliseconds since the epoch. */
+export type Entry = { start: number; end: number } & (
+  | { kind: "user"; text: string }
+  | { kind: "model"; reply: EventOf<"model_reply"> }
+  | { kind: "tool"; call: EventOf<"tool_call">; result?: EventOf<"tool_result"> }
+  | { kind: "fault" | "recovery"; text: string }
+  | { kind: "result"; result: EventOf<"result"> }
+);
+
+export interface Story {
+  entries: Entry[];
+  models: Set<string>;
+  usage: SessionUsage;
+  crashes: number;
+  status: string;
+}
+
+/** Pairs calls with their results, and names the crashes. A dead host shows only by the next one opening in mid-run. */
+export async function tellStory(events: AsyncIterable<StoredEvent>): Promise<Story> {
+  const usage: SessionUsage = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
+  const story: Story = { entries: [], models: new Set(), usage, crashes: 0, status: "empty" };
+  const { entries } = story;
+  const running = new Map<string, Entry & { kind: "tool" }>();
+  let newestMessage: string | undefined;
+  let previousAt = 0;
+
+  for await (const event of events) {
+    const now = { start: event.at, end: event.at };
+    if ((event.type === "model_reply" || event.type === "model_failed") && event.usage) addUsage(usage, event.usage);
+    switch (event.type) {
+      case "session_opened":
+        story.models.add(event.model);
+        if (story.status !== "unfinished") break;
+        story.crashes++;
+        entries.push({ start: previousAt, end: previousAt, kind: "fault", text: "The host stopped in mid-run." });
+        entries.push({ ...now, kind: "recovery", text: "A new host goes on from the journal." });
+        break;
+      case "runner_lost":
+        story.crashes++;
+        entries.push({ ...now, kind: "fault", text: `The runner was lost. ${event.message}` });
+        break;
+      case "runner_started":
+        if (event.isRestart) entries.push({ ...now, kind: "recovery", text: "A new runner goes on from the journal." });
+        break;
+      case "runner_reattached":
+        entries.push({ ...now, kind: "recovery", text: "The connection to the runner broke, and was made again." });
+        break;
+      case "user_message":
+        [newestMessage, story.status] = [event.messageId, "unfinished"];
+        entries.push({ ...now, kind: "user", text: event.text });
+        break;
+      case "model_reply":
+        entries.push({ start: event.at - event.durationMs, end: event.at, kind: "model", reply: event });
+        break;
+      case "model_failed":
+        entries.push({ ...now, kind: "fault", text: `Model call, attempt ${event.attempt}: ${event.message}` });
+        break;
+      case "tool_call": {
+        const entry = { ...now, kind: "tool" as const, call: event };
+        running.set(event.callId, entry);
+        entries.push(entry);
+        break;
+      }
+      case "tool_result": {
+        const entry = running.get(event.callId);
+        running.delete(event.callId);
+        if (entry) Object.assign(entry, { result: event, end: event.outcome === "unknown" ? entry.start : event.at });
+        break;
+      }
+      case "result":
+        if (event.messageId === newestMessage) story.status = event.reason;
+        entries.push({ ...now, kind: "result", result: event });
+        break;
+    }
+    previousAt = event.at;
+  }
+  return story;
+}
+
+function addUsage(total: SessionUsage, usage: SessionUsage): void {
+  for (const field of ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"] as const)
+    total[field] += usage[field];
+  if (usage.cost !== undefined) total.cost = (total.cost ?? 0) + usage.cost;
+}

@@ -1,0 +1,22 @@
+import type { SessionUsage } from "@fairlead/live-session/host";
+
+const counts = new Intl.NumberFormat("en");
+
+export function count(value: number): string {
+  return counts.format(value);
+}
+
+export function duration(ms: number): string {
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  return ms < 120_000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.round(ms / 60_000)} min`;
+}
+
+export function inputTokens(usage: SessionUsage): number {
+  return usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
+}
+
+export function describeUsage(usage: SessionUsage): string {
+  const cached = usage.cacheReadTokens > 0 ? ` (${count(usage.cacheReadTokens)} cached)` : "";
+  const cost = usage.cost === undefined ? "" : ` · $${usage.cost.toFixed(4)}`;
+  return `${count(inputTokens(usage))} in${cached} · ${count(usage.outputTokens)} out${cost}`;
+}

@@ -1,0 +1,26 @@
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { hasProgram } from "@fairlead/testkit";
+import { expect, test } from "vitest";
+import { canIsolate, KEY, newUser } from "./support/user.ts";
+
+test.skipIf(!canIsolate || !hasProgram("python3"))("a sound machine passes, and no key is shown", async () => {
+  const { status, stdout } = await (await newUser()).cli(["doctor"], {
+    env: { HOME: process.env.HOME!, FAIRLEAD_STATE: "state" },
+  }).done;
+  expect([status, stdout.match(/^ok +\w+/gm)?.length, stdout.includes(KEY)]).toEqual([0, 5, false]);
+});
+
+test("each thing that is wrong comes with its fix", async () => {
+  const user = await newUser();
+  const bin = join(user.root, "bin");
+  mkdirSync(bin);
+  symlinkSync("/bin/sh", join(bin, "sh"));
+  writeFileSync(join(user.project, "a-file"), "");
+  const env = { PATH: bin, OPENAI_API_KEY: "", ANTHROPIC_API_KEY: "" };
+  const { status, stdout } = await user.cli(["doctor", "--state", "a-file"], { env }).done;
+  expect(stdout).toMatch(
+    /warning Python.*\n +Fix: install Python.*\nwarning Isolation.*\n +Fix: .*bubblewrap.*\nwarning Keys.*\n +Fix: set.*\nfailed +State.*a-file.*\n +Fix: /,
+  );
+  expect(status).toBe(1);
+});
