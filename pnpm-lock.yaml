@@ -248,6 +248,9 @@ importers:
       '@fairlead/codeact':
         specifier: workspace:^
         version: link:../codeact
+      '@fairlead/decide':
+        specifier: workspace:^
+        version: link:../decide
       '@fairlead/durable-outbox':
         specifier: workspace:^
         version: link:../../packages/durable-outbox

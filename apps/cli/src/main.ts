@@ -18,11 +18,15 @@ interface MountedApp {
 /** Apps that are also commands of their own. Each is loaded only when it is asked for. */
 const MOUNTED: Record<string, MountedApp> = {
   codeact: {
-    summary: "do one task with Python as the agent's only action",
+    summary: "Do one task with Python as the agent's only action",
     load: () => import("@fairlead/codeact"),
   },
+  decide: {
+    summary: "Answer a file of short questions about one long, cached context",
+    load: () => import("@fairlead/decide"),
+  },
   machine: {
-    summary: "use an agent in pi's terminal UI, recorded and graded",
+    summary: "Use an agent in pi's terminal UI, recorded and graded",
     load: () => import("@fairlead/machine"),
   },
 };

@@ -2,8 +2,7 @@ import { type Endpoint, type EndpointFlags, resolveEndpoint, UsageError } from "
 import { guard, type Upstream } from "@fairlead/llm-sse-bridge";
 import type { Machine } from "@fairlead/machine-core";
 import type { ModelProfile } from "@fairlead/machine-core/pi";
-import { catalogueDefaults } from "../../../../packages/cli-kit/src/model/catalogue.ts";
-import { openUpstream } from "../../../../packages/cli-kit/src/model/upstream.ts";
+import { catalogueDefaults, openUpstream } from "@fairlead/cli-kit/model";
 
 export interface ResolvedModel {
   /** API/ID. */

@@ -1,0 +1,2 @@
+export { catalogueDefaults } from "./model/catalogue.ts";
+export { openUpstream } from "./model/upstream.ts";
