@@ -1,0 +1,143 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import pg from "pg";
+import { type ConstructorOptions, PgBoss } from "pg-boss";
+import { FleetError, messageOf } from "./errors.ts";
+import { FORMAT, MIGRATE, MIGRATIONS_TABLE, QUEUE, QUEUE_SCHEMA } from "./schema.ts";
+
+const MAX_CONNECTIONS = 3;
+const QUERY_TIMEOUT_MS = 30_000;
+const RETRY_FOR_MS = 30_000;
+const DAY_SECONDS = 86_400;
+/** SQLSTATEs of a lost connection, a deadlock, a full or stopping server, and a transaction left idle. */
+const PASSING = /^(08|40|53300|57|25P03)/;
+/** The server ends the transaction of a client that freezes, and with it its locks. */
+const BEGIN = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5s';
+  SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`;
+
+/** A connection, as both we and pg-boss use one. */
+export class Sql {
+  readonly #connection: pg.Pool | pg.PoolClient;
+
+  constructor(connection: pg.Pool | pg.PoolClient) {
+    this.#connection = connection;
+  }
+
+  async executeSql<Row extends object>(text: string, values?: unknown[]): Promise<{ rows: Row[] }> {
+    return this.#connection.query<Row>(text, values);
+  }
+
+  async rows<Row extends object>(text: string, ...values: unknown[]): Promise<Row[]> {
+    return (await this.executeSql<Row>(text, values).catch(rethrow)).rows;
+  }
+}
+
+/** A small pool, shared with pg-boss. Only transactions ride out an outage. */
+export class Database {
+  readonly boss: PgBoss;
+  readonly sql: Sql;
+  readonly #pool: pg.Pool;
+  #closing: Promise<void> | undefined;
+
+  /** Fails at once if the server refuses the connection. */
+  static async open(url: string, bossOptions: ConstructorOptions): Promise<Database> {
+    // An "@" in the path means that a raw "/" in the password was taken for its start, and errors would quote it.
+    if (!/^postgres(ql)?:\/\/[^/?#]*(\/[^@?]*)?(\?.*)?$/.test(url)) {
+      const form = "postgres://USER:PASSWORD@HOST:PORT/DATABASE, with symbols percent-encoded";
+      throw new FleetError("invalid_option", `url must look like ${form}`);
+    }
+    const database = new Database(url, bossOptions);
+    database.boss.on("error", () => {});
+    try {
+      await database.#setUp();
+    } catch (error) {
+      await database.close();
+      rethrow(error);
+    }
+    return database;
+  }
+
+  private constructor(url: string, bossOptions: ConstructorOptions) {
+    this.#pool = new pg.Pool({
+      connectionString: url,
+      fallback_application_name: "fairlead",
+      max: MAX_CONNECTIONS,
+      connectionTimeoutMillis: QUERY_TIMEOUT_MS,
+      query_timeout: QUERY_TIMEOUT_MS,
+    });
+    // A connection that breaks fails its next query, and the pool replaces it.
+    this.#pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+    this.sql = new Sql(this.#pool);
+    this.boss = new PgBoss({ db: this.sql, schema: QUEUE_SCHEMA, schedule: false, ...bossOptions });
+  }
+
+  /** `work` must be safe to repeat, since only the reply to its commit may have been lost. */
+  async transaction<Result>(work: (sql: Sql) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    let deadline: number | undefined;
+    for (let delayMs = 20; ; delayMs = Math.min(delayMs * 2, 500)) {
+      signal?.throwIfAborted();
+      if (this.#closing) throw new FleetError("closed", "The fleet is closed");
+      try {
+        return await this.#transactOnce(work).catch(rethrow);
+      } catch (error) {
+        deadline ??= performance.now() + RETRY_FOR_MS;
+        if (!(error instanceof FleetError) || error.code !== "unavailable" || performance.now() > deadline) throw error;
+      }
+      await sleep(delayMs * (0.5 + Math.random()));
+    }
+  }
+
+  close(): Promise<void> {
+    return (this.#closing ??= this.boss
+      .stop({ graceful: false })
+      .catch(() => {})
+      .then(() => this.#pool.end()));
+  }
+
+  async #transactOnce<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
+    const client = await this.#pool.connect();
+    try {
+      await client.query(BEGIN);
+      const result = await work(new Sql(client));
+      await client.query("COMMIT");
+      client.release();
+      return result;
+    } catch (error) {
+      // Hanging up rolls back, and works on a broken connection too.
+      client.release(true);
+      throw error;
+    }
+  }
+
+  async #setUp(): Promise<void> {
+    const readFormat = async (): Promise<number> => {
+      const [table] = await this.sql.rows("SELECT WHERE to_regclass($1) IS NOT NULL", MIGRATIONS_TABLE);
+      if (!table) return 0;
+      const [row] = await this.sql.rows<{ format: number }>(`SELECT max(format) AS format FROM ${MIGRATIONS_TABLE}`);
+      return row?.format ?? 0;
+    };
+    const format = await readFormat();
+    if (format > FORMAT) {
+      const message = `The fleet's tables are in format ${format}, and this release reads up to ${FORMAT}; upgrade Fairlead`;
+      throw new FleetError("newer_format", message);
+    }
+    if (format < FORMAT) await this.sql.executeSql(MIGRATE);
+    // When two processes install pg-boss at once, the slower one fails, and finds it there the second time.
+    await this.boss.start({ attempts: 3 });
+    // pg-boss only hands out jobs and takes back silent ones. It must never give one up: parking is our decision.
+    await this.boss.createQueue(QUEUE, {
+      retryLimit: 1_000_000_000,
+      expireInSeconds: 14 * DAY_SECONDS,
+      retentionSeconds: 3650 * DAY_SECONDS,
+    });
+  }
+}
+
+/** `pg` reports a broken connection as a plain `Error`. Errors of any other class are not the database's. */
+function rethrow(cause: unknown): never {
+  const isRefusal = cause instanceof pg.DatabaseError;
+  const isLost = cause instanceof AggregateError || (cause instanceof Error && cause.constructor === Error);
+  if (!isRefusal && !isLost) throw cause;
+  if (isRefusal && !PASSING.test(cause.code ?? ""))
+    throw new FleetError("storage_failed", `Postgres refused: ${cause.message}`, { cause });
+  throw new FleetError("unavailable", `Postgres cannot be reached: ${messageOf(cause)}`, { cause });
+}

@@ -1,0 +1,36 @@
+import type { z } from "zod";
+
+export type FleetErrorCode =
+  | "invalid_option"
+  | "name_taken"
+  | "not_found"
+  | "wrong_status"
+  | "queue_full"
+  | "workspace_missing"
+  | "unavailable"
+  | "storage_failed"
+  | "newer_format"
+  | "closed";
+
+export class FleetError extends Error {
+  override readonly name = "FleetError";
+  readonly code: FleetErrorCode;
+
+  constructor(code: FleetErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  if (error instanceof AggregateError) return messageOf(error.errors[0]);
+  // pg-boss emits plain copies of errors.
+  return typeof error === "object" && error !== null && "message" in error ? String(error.message) : String(error);
+}
+
+export function validate<Schema extends z.ZodType>(schema: Schema, value: unknown, what: string): z.output<Schema> {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues.map(({ path, message }) => [...path, message].map(String).join(": "));
+  throw new FleetError("invalid_option", `${what} is not valid: ${problems.join("; ")}`, { cause: parsed.error });
+}

@@ -1,0 +1,166 @@
+import { randomUUID } from "node:crypto";
+import type { Store } from "@fairlead/durable-outbox";
+import { deleteSession, SessionError, type StoredEvent } from "@fairlead/live-session/host";
+import { z } from "zod";
+import { Database, type Sql } from "./database.ts";
+import { FleetError, validate } from "./errors.ts";
+import { followTask } from "./follow.ts";
+import { changeTask, countMail, lockTask, post, requeue } from "./rows.ts";
+import { QUEUE, QUEUE_SCHEMA, TASKS } from "./schema.ts";
+import { FIRST_MESSAGE, type Submitted, submitTasks } from "./submit.ts";
+import {
+  nameSchema,
+  type NewTask,
+  parseSpec,
+  type Task,
+  type TaskRow,
+  type TaskStatus,
+  textSchema,
+  toTask,
+} from "./task.ts";
+
+const MAX_WAITING_STEERS = 1000;
+const steerSchema = z.object({ text: textSchema, id: z.string().regex(/^[!-~]{1,150}$/) });
+/** A task whose job pg-boss has taken back from a silent worker is queued, though no one has told its row. */
+const VIEW = `(
+  SELECT t.id, t.name, t.worker, t.failures, t.problem, t.result, t.updated_at,
+    CASE WHEN t.status = 'running' AND j.state <> 'active' THEN 'queued' ELSE t.status END AS status
+  FROM ${TASKS} t LEFT JOIN ${QUEUE_SCHEMA}.job j ON j.name = '${QUEUE}' AND j.id = t.job
+) tasks`;
+
+export interface FleetOptions {
+  /** `postgres://…`. No error repeats its password. */
+  url: string;
+  /** Where the sessions are journalled: the same store for all, usually in the same database. It is left open. */
+  store: Store;
+}
+
+/** Submits and controls tasks from any machine. It runs none: `startWorker` does. */
+export async function openFleet({ url, store }: FleetOptions): Promise<Fleet> {
+  return new Fleet(await Database.open(url, { supervise: false, registerInstance: false }), store);
+}
+
+export class Fleet implements AsyncDisposable {
+  readonly #db: Database;
+  readonly #store: Store;
+
+  constructor(db: Database, store: Store) {
+    this.#db = db;
+    this.#store = store;
+  }
+
+  /** Queues all of the tasks or none. One that was submitted before is left as it is. */
+  submit(tasks: readonly NewTask[]): Promise<Submitted[]> {
+    return submitTasks(this.#db, this.#store, tasks);
+  }
+
+  async get(name: string): Promise<Task> {
+    const [task] = await this.#select("name = $1", validate(nameSchema, name, "The name"));
+    if (!task) throw notFound(name);
+    return task;
+  }
+
+  /** Newest first. `before` takes an `id`, for paging. */
+  list(options: { status?: TaskStatus; limit?: number; before?: number } = {}): Promise<Task[]> {
+    const { status = null, limit = 1000, before = Number.MAX_SAFE_INTEGER } = options;
+    return this.#select(
+      "id < $1 AND ($2::text IS NULL OR status = $2) ORDER BY id DESC LIMIT $3",
+      before,
+      status,
+      limit,
+    );
+  }
+
+  /** The journalled events from the start, through any takeovers, until the task has ended or is parked. */
+  follow(name: string, { signal }: { signal?: AbortSignal } = {}): AsyncGenerator<StoredEvent> {
+    return followTask(this.#store, name, () => this.get(name), signal);
+  }
+
+  /**
+   * Adds a message, and queues the task again if it had ended. Once this resolves, the message reaches the journal
+   * exactly once. A caller that may itself repeat the call gives an `id`.
+   */
+  async steer(name: string, text: string, { id = randomUUID() }: { id?: string } = {}): Promise<void> {
+    validate(steerSchema, { text, id }, "The message");
+    await this.#change(name, async (sql, task) => {
+      if ((await countMail(sql, task.id)) >= MAX_WAITING_STEERS)
+        throw new FleetError("queue_full", `${MAX_WAITING_STEERS} messages are already waiting for "${name}"`);
+      await post(sql, task.id, { id: `steer:${id}`, text });
+      if (task.job === null) await this.#revive(sql, task);
+    });
+  }
+
+  /** A running task is stopped by its worker, or by that worker's successor. Any other ends at once. */
+  async abort(name: string): Promise<void> {
+    await this.#change(name, async (sql, task) => {
+      if (task.job === null && task.status !== "parked") return;
+      // It stays in the inbox of a task that is not running, so that a later steer cannot revive the aborted run.
+      await post(sql, task.id, { id: randomUUID() });
+      if (task.status === "running") return;
+      await this.#dropJob(sql, task);
+      await changeTask(sql, task.id, { status: "aborted", job: null, problem: null, result: null });
+    });
+  }
+
+  /** Queues a parked task again. If its run ended in an error, the model is asked to go on. */
+  async retry(name: string): Promise<void> {
+    await this.#change(name, async (sql, task) => {
+      if (task.job !== null) return;
+      if (task.status !== "parked") throw new FleetError("wrong_status", `"${name}" is not parked but ${task.status}`);
+      const { text } = parseSpec(task.spec);
+      // The task is repeated, since the run may have failed before the model was shown it.
+      const again = `The last run ended with an error. Go on with the task:\n\n${text}`;
+      if (task.result !== null) await post(sql, task.id, { id: randomUUID(), text: again });
+      // For a session that was removed. One that has had this message drops it.
+      else await post(sql, task.id, { id: FIRST_MESSAGE, text });
+      await this.#revive(sql, task);
+    });
+  }
+
+  /** Removes the task and its session for good, and frees the name. Its worker stops. */
+  async remove(name: string): Promise<void> {
+    await this.#change(name, async (sql, task) => {
+      await this.#dropJob(sql, task);
+      await sql.rows(`DELETE FROM ${TASKS} WHERE id = $1`, task.id);
+    });
+    await deleteSession(this.#store, name).catch((error: unknown) => {
+      if (!(error instanceof SessionError && error.code === "not_found")) throw error;
+    });
+  }
+
+  close(): Promise<void> {
+    return this.#db.close();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #select(condition: string, ...values: unknown[]): Promise<Task[]> {
+    const rows = await this.#db.transaction((sql) =>
+      sql.rows<TaskRow>(`SELECT * FROM ${VIEW} WHERE ${condition}`, ...values),
+    );
+    return rows.map(toTask);
+  }
+
+  #change(name: string, change: (sql: Sql, task: TaskRow) => Promise<void>): Promise<void> {
+    validate(nameSchema, name, "The name");
+    return this.#db.transaction(async (sql) => {
+      const task = await lockTask(sql, name);
+      if (!task) throw notFound(name);
+      await change(sql, task);
+    });
+  }
+
+  #revive(sql: Sql, task: TaskRow): Promise<void> {
+    return requeue({ boss: this.#db.boss, sql }, task, { failures: 0, refused_by: [], problem: null });
+  }
+
+  async #dropJob(sql: Sql, { job }: TaskRow): Promise<void> {
+    if (job !== null) await this.#db.boss.deleteJob(QUEUE, job, { db: sql });
+  }
+}
+
+function notFound(name: string): FleetError {
+  return new FleetError("not_found", `There is no task named "${name}"`);
+}

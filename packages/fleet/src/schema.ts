@@ -1,0 +1,54 @@
+/** Holds our two tables. pg-boss keeps its own in `QUEUE_SCHEMA`. */
+const SCHEMA = "fairlead_fleet";
+export const QUEUE_SCHEMA = "fairlead_queue";
+export const QUEUE = "sessions";
+export const TASKS = `${SCHEMA}.tasks`;
+export const INBOX = `${SCHEMA}.inbox`;
+export const MIGRATIONS_TABLE = `${SCHEMA}.migrations`;
+
+/**
+ * Entry N takes the schema from format N to N + 1. Released entries never change.
+ * Users' text is stored as JSON text, in which NUL and lone surrogates are escapes.
+ */
+const MIGRATIONS = [
+  `CREATE TABLE ${TASKS} (
+     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+     name text COLLATE "C" NOT NULL UNIQUE,
+     spec text NOT NULL,
+     status text NOT NULL DEFAULT 'queued',
+     job uuid, -- The one job that stands for the task, while it is queued or running.
+     attempt int, -- The attempt at that job which last claimed the task.
+     worker text,
+     failures int NOT NULL DEFAULT 0,
+     refused_by text[] NOT NULL DEFAULT '{}',
+     problem text,
+     result text,
+     updated_at timestamptz NOT NULL DEFAULT now()
+   );
+   -- What is on its way to a journal. A row without text is an abort.
+   CREATE TABLE ${INBOX} (
+     task bigint REFERENCES ${TASKS} ON DELETE CASCADE,
+     seq bigint GENERATED ALWAYS AS IDENTITY,
+     id text NOT NULL,
+     text text,
+     PRIMARY KEY (task, seq)
+   );`,
+];
+
+export const FORMAT: number = MIGRATIONS.length;
+
+/** One transaction, sent whole, so that a client that freezes cannot keep the lock. */
+export const MIGRATE: string = `
+  SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+  SELECT pg_advisory_xact_lock(hashtext('fairlead migrations'), hashtext('${SCHEMA}'));
+  DO $$ BEGIN
+    IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = '${SCHEMA}') THEN CREATE SCHEMA ${SCHEMA}; END IF;
+    CREATE TABLE IF NOT EXISTS ${MIGRATIONS_TABLE} (format int PRIMARY KEY, applied_at timestamptz DEFAULT now());
+    ${MIGRATIONS.map(
+      (migration, index) => `
+      IF NOT EXISTS (SELECT FROM ${MIGRATIONS_TABLE} WHERE format > ${index}) THEN
+        ${migration}
+        INSERT INTO ${MIGRATIONS_TABLE} (format) VALUES (${index + 1});
+      END IF;`,
+    ).join("")}
+  END $$`;

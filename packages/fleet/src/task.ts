@@ -1,0 +1,96 @@
+import type { RunResult } from "@fairlead/live-session/host";
+import { z } from "zod";
+
+/** A session's own default, so that no message is accepted here and refused there. */
+const MAX_MESSAGE_BYTES = 8 * 2 ** 20;
+
+export interface NewTask {
+  /** Also the name of its session. */
+  name: string;
+  /** The first message. */
+  text: string;
+  /** A folder that has this path on every worker. It gets a mark, and a worker that misses the mark leaves the task. */
+  workspace?: string;
+  /** Your own JSON, given to the worker's `open`. */
+  settings?: Record<string, unknown>;
+  /** How long its worker may be silent before another takes over. From 10 s; default 30 s. */
+  leaseMs?: number;
+  /** Attempts that may fail in a row, with no tool call finished in between, before it is parked. Default 5. */
+  maxFailures?: number;
+}
+
+const statusSchema = z.enum(["queued", "running", "completed", "aborted", "turn_limit", "budget", "parked"]);
+export type TaskStatus = z.infer<typeof statusSchema>;
+
+export interface Task {
+  /** Larger for a task that was submitted later. */
+  id: number;
+  name: string;
+  status: TaskStatus;
+  /** The one that runs it, or last did. */
+  worker: string | undefined;
+  failures: number;
+  /** Why it is parked, or why its last attempt failed. */
+  problem: string | undefined;
+  result: RunResult | undefined;
+  /** Milliseconds since the epoch. */
+  updatedAt: number;
+}
+
+export const nameSchema = z
+  .string()
+  .refine(
+    (name) => name.length <= 200 && Buffer.byteLength(name) <= 500 && /^[^\p{Cc}\p{Cs}]+$/u.test(name),
+    "must have 1 to 200 characters, in up to 500 bytes, and no control character",
+  );
+
+export const textSchema = z
+  .string()
+  .refine((text) => text.trim() !== "", "must not be empty")
+  .refine((text) => Buffer.byteLength(JSON.stringify(text)) <= MAX_MESSAGE_BYTES, "must not be over 8 MiB");
+
+/** A stored format. */
+export const specSchema = z.object({
+  text: textSchema,
+  workspace: z.string().min(1).optional(),
+  mark: z.string().optional(),
+  settings: z.record(z.string(), z.unknown()).default({}),
+  leaseMs: z.number().min(10_000).max(86_400_000).default(30_000),
+  maxFailures: z.int().min(1).default(5),
+});
+export type Spec = z.infer<typeof specSchema>;
+
+export const newTaskSchema = specSchema.omit({ mark: true }).extend({ name: nameSchema });
+
+export function parseSpec(stored: string): Spec {
+  return specSchema.parse(JSON.parse(stored));
+}
+
+/** As `pg` gives it. */
+export interface TaskRow {
+  id: string;
+  name: string;
+  spec: string;
+  status: string;
+  job: string | null;
+  attempt: number | null;
+  worker: string | null;
+  failures: number;
+  refused_by: string[];
+  problem: string | null;
+  result: string | null;
+  updated_at: Date;
+}
+
+export function toTask(row: Omit<TaskRow, "spec" | "job" | "attempt" | "refused_by">): Task {
+  return {
+    id: Number(row.id),
+    name: row.name,
+    status: statusSchema.parse(row.status),
+    worker: row.worker ?? undefined,
+    failures: row.failures,
+    problem: row.problem === null ? undefined : z.string().parse(JSON.parse(row.problem)),
+    result: row.result === null ? undefined : (JSON.parse(row.result) as RunResult),
+    updatedAt: row.updated_at.getTime(),
+  };
+}

@@ -1,0 +1,156 @@
+import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Log, Store } from "@fairlead/durable-outbox";
+import { type Session, SessionError, type SessionEvent } from "@fairlead/live-session/host";
+import type { Database } from "../database.ts";
+import { messageOf } from "../errors.ts";
+import { changeTask } from "../rows.ts";
+import { QUEUE } from "../schema.ts";
+import { parseSpec, type TaskRow } from "../task.ts";
+import { requireWorkspace } from "../workspace.ts";
+import type { Outcome } from "./claims.ts";
+import { deliverMail } from "./inbox.ts";
+import type { Lease } from "./lease.ts";
+import type { OpenedSession, WorkerSettings } from "./options.ts";
+
+/** How long a process that has fenced us is given to write its first record. */
+const RIVAL_WAIT_MS = 2000;
+
+/** One worker's turn at a task: from opening its session to closing it. */
+export class Attempt {
+  readonly #db: Database;
+  readonly #settings: WorkerSettings;
+  readonly #task: TaskRow;
+  readonly #lease: Lease;
+  readonly #handedBack = new AbortController();
+  readonly #stop: AbortSignal;
+  readonly #runningCalls = new Set<string>();
+  #mail = new AbortController();
+  #log: Log | undefined;
+  #graceTimer: NodeJS.Timeout | undefined;
+  #hasFailed: boolean;
+
+  constructor(db: Database, settings: WorkerSettings, task: TaskRow, lease: Lease) {
+    this.#db = db;
+    this.#settings = settings;
+    this.#task = task;
+    this.#lease = lease;
+    this.#stop = AbortSignal.any([lease.signal, this.#handedBack.signal]);
+    this.#hasFailed = task.failures > 0 || task.refused_by.length > 0;
+  }
+
+  get taskId(): string {
+    return this.#task.id;
+  }
+
+  /** Never rejects. When it resolves, the session's children have ended. */
+  async run(onOpen: () => void): Promise<Outcome> {
+    let isOpen = false;
+    try {
+      await using opened = await this.#open();
+      isOpen = true;
+      onOpen();
+      return await this.#drive("session" in opened ? opened.session : opened);
+    } catch (error) {
+      if (this.#handedBack.signal.aborted) return { type: "handed_back" };
+      if (this.#lease.signal.aborted) return { type: "failed", problem: messageOf(this.#lease.signal.reason) };
+      if (error instanceof SessionError && error.code === "taken_over") return await this.#afterFencing(error);
+      return { type: isOpen ? "failed" : "refused", problem: messageOf(error) };
+    } finally {
+      clearTimeout(this.#graceTimer);
+      this.#handedBack.abort();
+    }
+  }
+
+  notifyOfMail(): void {
+    this.#mail.abort();
+  }
+
+  /** Stops as soon as no tool is running, so that none is cut short, but within `graceMs`. */
+  handBack(graceMs: number): void {
+    clearTimeout(this.#graceTimer);
+    if (this.#runningCalls.size === 0) this.#handedBack.abort();
+    if (!this.#stop.aborted) this.#graceTimer = setTimeout(() => this.#handedBack.abort(), graceMs);
+  }
+
+  async #open(): Promise<Session | OpenedSession> {
+    const { workspace, mark, settings } = parseSpec(this.#task.spec);
+    if (workspace && mark) await requireWorkspace(workspace, mark);
+    return this.#settings.open({
+      name: this.#task.name,
+      store: this.#guardedStore(),
+      onEvent: (event) => this.#onEvent(event),
+      signal: this.#stop,
+      settings,
+      workspace,
+      hidden: mark ? [dirname(mark)] : [],
+    });
+  }
+
+  async #drive(session: Session): Promise<Outcome> {
+    // The children must end at once, even while we wait for a database that is out of reach.
+    this.#stop.addEventListener("abort", () => void session.close().catch(() => {}));
+    for (;;) {
+      const { signal: mail } = (this.#mail = new AbortController());
+      await deliverMail(this.#db, this.#task.id, session, this.#stop);
+      try {
+        const result = await session.wait({ signal: mail });
+        return result ? { type: "ended", result } : { type: "parked", problem: "Its session was removed" };
+      } catch (error) {
+        if (error !== mail.reason) throw error;
+      }
+    }
+  }
+
+  #onEvent(event: SessionEvent): void {
+    if (event.type === "tool_call") this.#runningCalls.add(event.callId);
+    if (event.type !== "tool_result") return;
+    this.#runningCalls.delete(event.callId);
+    if (this.#graceTimer && this.#runningCalls.size === 0) this.#handedBack.abort();
+    if (!this.#hasFailed || event.outcome !== undefined || this.#lease.signal.aborted) return;
+    // A task that gets on is not one that keeps failing, however many workers it outlives.
+    this.#hasFailed = false;
+    changeTask(this.#db.sql, this.#task.id, { failures: 0, refused_by: [], problem: null }).catch(() => {
+      this.#hasFailed = true;
+    });
+  }
+
+  /**
+   * Opening a log fences whoever had it, so a worker that slept through its lease before opening could displace its
+   * successor. It therefore proves its lease after opening and before writing. Any successor then opens later.
+   */
+  #guardedStore(): Store {
+    const { store } = this.#settings;
+    const { boss } = this.#db;
+    return {
+      openLog: async (name, options) => {
+        this.#stop.throwIfAborted();
+        const log = await store.openLog(name, options);
+        try {
+          const touched = await this.#db.transaction((db) => boss.touch(QUEUE, this.#lease.job, { db }), this.#stop);
+          if (touched.affected === 0) this.#lease.end();
+          this.#stop.throwIfAborted();
+        } catch (error) {
+          await log.close();
+          throw error;
+        }
+        return (this.#log = log);
+      },
+      read: (name, options) => store.read(name, options),
+      stat: (name) => store.stat(name),
+      list: (options) => store.list(options),
+      delete: (name) => store.delete(name),
+      close: () => Promise.resolve(),
+      [Symbol.asyncDispose]: () => Promise.resolve(),
+    };
+  }
+
+  /** A user who has resumed or removed the session is not fought for it. A worker that woke late writes nothing. */
+  async #afterFencing(error: SessionError): Promise<Outcome> {
+    const log = this.#log;
+    await sleep(RIVAL_WAIT_MS, undefined, { signal: this.#lease.signal }).catch(() => {});
+    const now = log && (await this.#settings.store.stat(log.name).catch(() => log));
+    if (now?.head === log?.head) return { type: "failed", problem: error.message };
+    return { type: "parked", problem: now ? "Another process has taken its session over" : "Its session was removed" };
+  }
+}

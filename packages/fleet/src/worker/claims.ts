@@ -1,0 +1,109 @@
+// The two transactions around an attempt. pg-boss refuses both to a worker whose job it has taken back.
+import type { RunResult } from "@fairlead/live-session/host";
+import type { JobAttempt } from "pg-boss";
+import type { Database, Sql } from "../database.ts";
+import { changeTask, countMail, lockTask, requeue, type TaskChange } from "../rows.ts";
+import { QUEUE } from "../schema.ts";
+import { parseSpec, type TaskRow } from "../task.ts";
+import type { WorkerEvent } from "./options.ts";
+
+const LONGEST_DELAY_SECONDS = 60;
+
+/** How an attempt ended. `refused`: this worker cannot open the session, though another might. */
+export type Outcome =
+  | { type: "ended"; result: RunResult }
+  | { type: "handed_back" }
+  | { type: "failed" | "refused" | "parked"; problem: string };
+
+export interface Claimant {
+  db: Database;
+  worker: string;
+  name: string;
+  job: JobAttempt;
+}
+
+export interface Claim {
+  task: TaskRow;
+  isTakeover: boolean;
+  /** Set if the task has cost too many workers to be run again. */
+  verdict?: Outcome;
+}
+
+/** Undefined if the job is no longer this worker's, or no longer the task's. */
+export function claim({ db, worker, name, job }: Claimant, signal: AbortSignal): Promise<Claim | undefined> {
+  return db.transaction(async (sql) => {
+    const task = await lockTask(sql, name);
+    if (task?.job !== job.id) {
+      await db.boss.deleteJob(QUEUE, job, { db: sql });
+      return undefined;
+    }
+    if ((await db.boss.touch(QUEUE, job, { db: sql })).affected === 0) return undefined;
+    const isTakeover = task.attempt !== null && task.attempt !== job.retryCount;
+    const problem = `Its worker, ${task.worker}, died or was cut off`;
+    const failures = task.failures + Number(isTakeover);
+    const change = { status: "running", worker, attempt: job.retryCount, failures } as const;
+    await changeTask(sql, task.id, isTakeover ? { ...change, problem: JSON.stringify(problem) } : change);
+    const isSpent = isTakeover && failures >= parseSpec(task.spec).maxFailures;
+    return { task: { ...task, ...change }, isTakeover, verdict: isSpent ? { type: "parked", problem } : undefined };
+  }, signal);
+}
+
+/** Gives up the job, and says what became of the task, if that is news. */
+export async function settle(claimant: Claimant, outcome: Outcome): Promise<WorkerEvent | undefined> {
+  const { db, worker, name, job } = claimant;
+  const instances = outcome.type === "refused" ? await db.boss.getInstances() : [];
+  const others = instances.flatMap(({ live, name: id }) => (live && id && id !== worker ? [id] : []));
+
+  return db.transaction(async (sql): Promise<WorkerEvent | undefined> => {
+    const task = await lockTask(sql, name);
+    const { affected } = await db.boss.deleteJob(QUEUE, job, { db: sql });
+    if (affected === 0 || task?.job !== job.id) return { type: "task_lost", name };
+    const held = { db, sql, task };
+    if (outcome.type === "handed_back") return queueAgain(held, {});
+    if (outcome.type === "ended") return end(held, outcome.result);
+
+    const { problem } = outcome;
+    if (outcome.type === "parked") return park(held, problem, {});
+    const hasRefusedBefore = task.refused_by.includes(worker);
+    const refusedBy = [...task.refused_by.filter((id) => others.includes(id)), worker];
+    // One worker that lacks a mount or a key must not park what the others could run.
+    if (outcome.type === "refused" && others.some((id) => !refusedBy.includes(id))) {
+      const event = await queueAgain(held, { refused_by: refusedBy }, problem, 1);
+      return hasRefusedBefore ? undefined : event;
+    }
+    const change = { failures: task.failures + 1, ...(outcome.type === "refused" && { refused_by: refusedBy }) };
+    if (change.failures >= parseSpec(task.spec).maxFailures) return park(held, problem, change);
+    return queueAgain(held, change, problem, Math.min(2 ** task.failures, LONGEST_DELAY_SECONDS));
+  });
+}
+
+interface Held {
+  db: Database;
+  sql: Sql;
+  task: TaskRow;
+}
+
+async function end(held: Held, result: RunResult): Promise<WorkerEvent> {
+  const { sql, task } = held;
+  if ((await countMail(sql, task.id)) > 0) return queueAgain(held, {});
+  const change = { result: JSON.stringify(result) };
+  // The session has already made its own further attempts, at the model and at the runner.
+  if (result.reason === "error") return park(held, result.error ?? "The run failed", change);
+  await changeTask(sql, task.id, { ...change, status: result.reason, job: null, failures: 0, problem: null });
+  return { type: "task_ended", name: task.name, status: result.reason };
+}
+
+async function park({ sql, task }: Held, problem: string, change: TaskChange): Promise<WorkerEvent> {
+  await changeTask(sql, task.id, { ...change, status: "parked", job: null, problem: JSON.stringify(problem) });
+  return { type: "task_ended", name: task.name, status: "parked", problem };
+}
+
+async function queueAgain(
+  { db, sql, task }: Held,
+  change: TaskChange,
+  problem?: string,
+  delaySeconds = 0,
+): Promise<WorkerEvent> {
+  await requeue({ boss: db.boss, sql }, task, { ...change, problem: JSON.stringify(problem) ?? null }, delaySeconds);
+  return { type: "task_requeued", name: task.name, problem };
+}

@@ -1,0 +1,43 @@
+import { type Session, SessionError } from "@fairlead/live-session/host";
+import { z } from "zod";
+import type { Database } from "../database.ts";
+import { INBOX } from "../schema.ts";
+
+interface Mail {
+  seq: string;
+  id: string;
+  text: string | null;
+}
+
+/**
+ * Moves a task's messages into its journal, in order. Each is removed only once it is there, and before the next is
+ * sent. So a crash repeats at most one: a message, which the session knows by its id, or an abort with nothing to stop.
+ */
+export async function deliverMail(db: Database, taskId: string, session: Session, signal: AbortSignal): Promise<void> {
+  const query = <Row extends object>(text: string, ...values: unknown[]): Promise<Row[]> =>
+    db.transaction((sql) => sql.rows<Row>(text, taskId, ...values), signal);
+
+  for (;;) {
+    const [mail] = await query<Mail>(`SELECT seq, id, text FROM ${INBOX} WHERE task = $1 ORDER BY seq LIMIT 1`);
+    if (!mail) return;
+    try {
+      if (mail.text === null) await session.abort();
+      else await session.send(z.string().parse(JSON.parse(mail.text)), { id: mail.id });
+    } catch (error) {
+      if (!(error instanceof SessionError && error.code === "queue_full")) throw error;
+      // The message waits for room, but an abort behind it must not.
+      const [abort] = await query(`SELECT FROM ${INBOX} WHERE task = $1 AND text IS NULL LIMIT 1`);
+      if (!abort) return;
+      await session.abort();
+      continue;
+    }
+    // `abort` also resolves when the session has closed, with nothing journalled.
+    session.signal.throwIfAborted();
+    await query(`DELETE FROM ${INBOX} WHERE task = $1 AND seq = $2`, mail.seq);
+  }
+}
+
+export async function tasksWithMail(db: Database, taskIds: string[]): Promise<Set<string>> {
+  const rows = await db.sql.rows<{ task: string }>(`SELECT DISTINCT task FROM ${INBOX} WHERE task = ANY($1)`, taskIds);
+  return new Set(rows.map(({ task }) => task));
+}

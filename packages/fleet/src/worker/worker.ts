@@ -1,0 +1,161 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import { Database } from "../database.ts";
+import { messageOf } from "../errors.ts";
+import { QUEUE } from "../schema.ts";
+import { Attempt } from "./attempt.ts";
+import { claim, type Outcome, settle } from "./claims.ts";
+import { tasksWithMail } from "./inbox.ts";
+import { Lease } from "./lease.ts";
+import { resolveOptions, type WorkerEvent, type WorkerOptions, type WorkerSettings } from "./options.ts";
+
+const RENEWAL_CHECK_MS = 500;
+/** Each new session starts a runner, so a worker fills up in steps, and its idle peers get their share. */
+const MAX_FETCH = 8;
+/** An outage fails every poll. */
+const SAME_WARNING_MS = 30_000;
+const jobDataSchema = z.object({ name: z.string() });
+
+interface Slot {
+  lease: Lease;
+  attempt?: Attempt;
+}
+
+/** Runs queued tasks, and takes over those of silent workers, until it is closed. It rides out any outage. */
+export async function startWorker(options: WorkerOptions): Promise<Worker> {
+  const settings = resolveOptions(options);
+  const db = await Database.open(settings.url, {
+    instanceName: settings.id,
+    instanceHeartbeatSeconds: 10,
+    superviseIntervalSeconds: 2,
+    monitorIntervalSeconds: 1,
+  });
+  return new Worker(db, settings);
+}
+
+export class Worker implements AsyncDisposable {
+  /** Its host, its process and a random part. */
+  readonly id: string;
+  readonly #db: Database;
+  readonly #settings: WorkerSettings;
+  readonly #slots = new Map<Slot, Promise<void>>();
+  readonly #draining = new AbortController();
+  readonly #closed = new AbortController();
+  readonly #loops: Promise<void>[];
+  #fetching: Promise<void> | undefined;
+  #closing: Promise<void> | undefined;
+  #lastWarning = { message: "", at: 0 };
+
+  constructor(db: Database, settings: WorkerSettings) {
+    this.id = settings.id;
+    this.#db = db;
+    this.#settings = settings;
+    db.boss.on("error", (error) => this.#warn(error));
+    this.#loops = [
+      this.#repeat(settings.pollMs, () => this.#fill()),
+      this.#repeat(settings.pollMs, () => this.#checkMail()),
+      this.#repeat(RENEWAL_CHECK_MS, () => this.#renew()),
+    ];
+  }
+
+  /** Takes no more tasks, and hands back those that it has. A later call may set another `graceMs`. */
+  close({ graceMs = this.#settings.graceMs }: { graceMs?: number } = {}): Promise<void> {
+    this.#draining.abort();
+    for (const { attempt } of this.#slots.keys()) attempt?.handBack(graceMs);
+    return (this.#closing ??= (async () => {
+      await this.#fetching;
+      await Promise.all(this.#slots.values());
+      this.#closed.abort();
+      await Promise.all(this.#loops);
+      await this.#db.close();
+    })());
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #repeat(everyMs: number, work: () => Promise<void>): Promise<void> {
+    const { signal } = this.#closed;
+    while (!signal.aborted) {
+      await work().catch((error: unknown) => this.#warn(error));
+      await sleep(everyMs, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  #fill(): Promise<void> {
+    return (this.#fetching ??= this.#fetch()
+      .catch((error: unknown) => this.#warn(error))
+      .finally(() => (this.#fetching = undefined)));
+  }
+
+  async #fetch(): Promise<void> {
+    const batchSize = Math.min(this.#settings.concurrency - this.#slots.size, MAX_FETCH);
+    if (batchSize === 0 || this.#draining.signal.aborted) return;
+    const askedAt = performance.now();
+    for (const job of await this.#db.boss.fetch(QUEUE, { batchSize })) {
+      const slot = { lease: new Lease(job, askedAt) };
+      this.#slots.set(slot, this.#occupy(slot, job.data));
+    }
+  }
+
+  /** If the database cannot be told how the attempt ended, the lease runs out and the next worker finds out. */
+  async #occupy(slot: Slot, data: unknown): Promise<void> {
+    const outcome = await this.#run(slot, data).catch((error: unknown) => this.#warn(error));
+    slot.lease.end();
+    this.#slots.delete(slot);
+    // After a failure the slot rests until the next poll, lest a broken worker spin through the queue.
+    if (outcome?.type === "ended") void this.#fill();
+  }
+
+  async #run(slot: Slot, data: unknown): Promise<Outcome | undefined> {
+    const { lease } = slot;
+    const { name } = jobDataSchema.parse(data);
+    const claimant = { db: this.#db, worker: this.id, name, job: lease.job };
+    const claimed = await claim(claimant, lease.signal);
+    if (!claimed) return undefined;
+    let outcome = claimed.verdict;
+    if (this.#draining.signal.aborted) outcome ??= { type: "handed_back" };
+    if (!outcome) {
+      const { task, isTakeover } = claimed;
+      slot.attempt = new Attempt(this.#db, this.#settings, task, lease);
+      outcome = await slot.attempt.run(() => this.#emit({ type: "task_started", name, isTakeover }));
+    }
+    const event = await settle(claimant, outcome);
+    if (event) this.#emit(event);
+    return outcome;
+  }
+
+  /** One statement for all the leases, as soon as any is due. */
+  async #renew(): Promise<void> {
+    const leases = [...this.#slots.keys()].map(({ lease }) => lease).filter(({ signal }) => !signal.aborted);
+    if (!leases.some(({ isDue }) => isDue)) return;
+    const askedAt = performance.now();
+    const jobs = leases.map(({ job }) => job);
+    const kept = new Set((await this.#db.boss.touch(QUEUE, jobs)).settled);
+    for (const lease of leases) {
+      if (kept.has(lease.job.id)) lease.renewed(askedAt);
+      else lease.end();
+    }
+  }
+
+  async #checkMail(): Promise<void> {
+    const attempts = [...this.#slots.keys()].flatMap(({ attempt }) => attempt ?? []);
+    if (attempts.length === 0) return;
+    const ids = attempts.map(({ taskId }) => taskId);
+    const waiting = await tasksWithMail(this.#db, ids);
+    for (const attempt of attempts) if (waiting.has(attempt.taskId)) attempt.notifyOfMail();
+  }
+
+  #warn(error: unknown): undefined {
+    const [message, at] = [messageOf(error), performance.now()];
+    if (message === this.#lastWarning.message && at - this.#lastWarning.at < SAME_WARNING_MS) return;
+    this.#lastWarning = { message, at };
+    this.#emit({ type: "warning", message });
+  }
+
+  /** The listener's fault is its own, and must not pass for the task's. */
+  #emit(event: WorkerEvent): void {
+    queueMicrotask(() => this.#settings.onEvent?.(event));
+  }
+}

@@ -1,0 +1,31 @@
+// A folder that exists proves nothing: the mount point of storage that is not mounted is a folder too.
+import { randomBytes } from "node:crypto";
+import { access, mkdir, readdir, stat, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { FleetError, messageOf } from "./errors.ts";
+
+const MARK_FOLDER = ".fairlead-workspace";
+
+/** Gives the path of an empty file that only this workspace has, and makes it if need be. */
+export async function markWorkspace(workspace: string): Promise<string> {
+  const folder = join(workspace, MARK_FOLDER);
+  try {
+    if (!(await stat(workspace)).isDirectory()) throw new Error("it is not a folder");
+    await mkdir(folder, { recursive: true });
+    const existing = (await readdir(folder)).find((name) => /^[0-9a-f]{24}$/.test(name));
+    if (existing) return join(folder, existing);
+    const mark = join(folder, randomBytes(12).toString("hex"));
+    await writeFile(join(folder, ".gitignore"), "*\n");
+    await writeFile(mark, "", { flush: true });
+    return mark;
+  } catch (cause) {
+    throw new FleetError("workspace_missing", `${workspace} cannot be a workspace: ${messageOf(cause)}`, { cause });
+  }
+}
+
+export async function requireWorkspace(workspace: string, mark: string): Promise<void> {
+  await access(mark).catch((cause: unknown) => {
+    const message = `The workspace ${workspace} cannot be seen from here: mount the shared storage that holds ${mark}`;
+    throw new FleetError("workspace_missing", message, { cause });
+  });
+}

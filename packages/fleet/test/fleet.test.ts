@@ -1,0 +1,211 @@
+import { openPostgresStore } from "@fairlead/durable-outbox/postgres";
+import { transportPair } from "@fairlead/frame-codec";
+import { deleteSession, openSession, readSession, type Runner } from "@fairlead/live-session/host";
+import { piAgent } from "@fairlead/live-session/pi";
+import { serveSession } from "@fairlead/live-session/runner";
+import { httpUpstream } from "@fairlead/llm-sse-bridge";
+import { type Script, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
+import { until } from "@fairlead/testkit";
+import { hasPostgres, type Postgres, startPostgres } from "@fairlead/testkit/postgres";
+import pg from "pg";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { openFleet, startWorker, type TaskContext, type WorkerEvent, type WorkerOptions } from "../src/index.ts";
+
+/** Real pi, in this process. Workers that die are tested with the command. */
+const runner: Runner = {
+  async start() {
+    const [ours, theirs] = transportPair();
+    const served = serveSession(theirs, { agent: piAgent() });
+    return { transport: ours, stop: () => served.then(() => undefined) };
+  },
+};
+
+describe.skipIf(!hasPostgres())("a fleet", () => {
+  let server: Postgres;
+  beforeAll(async () => {
+    server = await startPostgres();
+  });
+  afterAll(() => server?.close());
+
+  async function setUp(script: Script = () => "done") {
+    const own = <T extends { close(): Promise<void> }>(resource: T) => (
+      onTestFinished(() => resource.close()), resource
+    );
+    const url = await server.createDatabase();
+    const store = own(await openPostgresStore({ url }));
+    const fleet = own(await openFleet({ url, store }));
+    const model = own(await startScriptedModel({ script }));
+    const upstream = httpUpstream({ api: "openai-chat", baseUrl: model.baseUrl });
+    const open = (task: Partial<TaskContext>) => openSession({ store, ...task, runner, upstream, model: "m" });
+    const events: WorkerEvent[] = [];
+    return {
+      url,
+      store,
+      fleet,
+      model,
+      open,
+      events,
+      worker: async (options: Partial<WorkerOptions> = {}) =>
+        own(await startWorker({ url, store, open, pollMs: 20, onEvent: (event) => events.push(event), ...options })),
+      reaches: (status: string, name = "t") =>
+        until(() => fleet.get(name).then((task) => task.status === status && task)),
+      messages: async (name = "t") =>
+        (await Array.fromAsync(readSession(store, name))).flatMap((event) =>
+          event.type === "user_message" ? event.text : [],
+        ),
+      async sql(text: string) {
+        const client = new pg.Client(url);
+        await client.connect();
+        return (await client.query(text).finally(() => client.end())).rows;
+      },
+    };
+  }
+  const task = { name: "t", text: "the task" };
+  /** As if the worker had been silent for its whole lease. */
+  const EXPIRE = "UPDATE fairlead_queue.job SET state = 'retry' WHERE state = 'active'";
+
+  test("a name is queued once however many submit it, and a clash queues nothing", async () => {
+    const { fleet, url, store, open, sql } = await setUp();
+    await using rival = await openFleet({ url, store });
+    const tasks = Array.from({ length: 450 }, (_, index) => ({ name: `t'${index}`, text: "x" }));
+    const submitted = await Promise.all([fleet.submit(tasks), rival.submit(tasks)]);
+    expect(submitted.flat().filter(({ isNew }) => isNew)).toHaveLength(450);
+    await (await open({ name: "mine" })).close();
+    for (const clash of [
+      { ...tasks[0], text: "y" },
+      { ...tasks[0], settings: { a: 1 } },
+      { name: "mine", text: "x" },
+      task,
+    ]) {
+      await expect(fleet.submit([task, clash])).rejects.toMatchObject({ code: "name_taken" });
+    }
+    expect(await fleet.list()).toHaveLength(450);
+    expect(await sql("SELECT FROM fairlead_queue.job")).toHaveLength(450);
+  });
+
+  test("steers that race with the task's end each arrive once, in order and unchanged", async () => {
+    const { fleet, worker, reaches, messages } = await setUp();
+    await Promise.all([worker(), worker()]);
+    const texts = ['nul \0, half \ud800 and "quotes"', ...Array.from({ length: 25 }, (_, index) => `steer ${index}`)];
+    await fleet.submit([{ name: "t", text: texts[0] }]);
+    for (const [index, text] of texts.slice(1).entries()) {
+      await fleet.steer("t", text, { id: `id${index}` });
+      await new Promise((resolve) => setTimeout(resolve, (index * 17) % 90));
+      await fleet.steer("t", text, { id: `id${index}` });
+    }
+    await reaches("completed");
+    expect(await messages()).toEqual(texts);
+  });
+
+  test("a message that is journalled but cannot be crossed off is not journalled again", async () => {
+    const { fleet, worker, reaches, messages, sql, events } = await setUp();
+    await sql(`CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''no''; END';
+      CREATE TRIGGER refuse BEFORE DELETE ON fairlead_fleet.inbox EXECUTE FUNCTION refuse()`);
+    await fleet.submit([task]);
+    await worker();
+    await until(() => events.some(({ type }) => type === "task_requeued"));
+    expect(await messages()).toEqual(["the task"]);
+    await sql("DROP FUNCTION refuse CASCADE");
+    await reaches("completed");
+    expect(await messages()).toEqual(["the task"]);
+  });
+
+  test("a worker that opens a session after losing its lease journals nothing, and the task still ends", async () => {
+    let isLate = false;
+    const { fleet, worker, reaches, open, sql, model, store } = await setUp(() => (isLate ? "done" : { hang: true }));
+    const [asleep, woken] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+    await fleet.submit([{ ...task, leaseMs: 3_600_000 }]);
+    const late = await worker({
+      concurrency: 1,
+      open: (context) => (asleep.resolve(), woken.promise.then(() => open(context))),
+    });
+    await asleep.promise;
+    await sql(EXPIRE);
+    await worker();
+    await until(() => model.requests.length === 1);
+    const { head } = (await store.stat("session/t"))!;
+    isLate = true;
+    woken.resolve();
+    await until(() => model.requests[0].clientLeft);
+    await late.close();
+    expect(await store.stat("session/t")).toMatchObject({ head });
+    await reaches("completed");
+  });
+
+  test("a task that keeps costing workers is parked", async () => {
+    const { fleet, worker, reaches, sql, model } = await setUp(() => ({ hang: true }));
+    await fleet.submit([{ ...task, maxFailures: 2 }]);
+    await worker();
+    for (const attempt of [1, 2]) {
+      await until(() => model.requests.length === attempt);
+      await sql(EXPIRE);
+    }
+    expect(await reaches("parked")).toMatchObject({
+      failures: 2,
+      problem: expect.stringContaining("died or was cut off"),
+    });
+  });
+
+  test("one worker that cannot open a task does not park it while another is only busy", async () => {
+    const { fleet, worker, reaches } = await setUp(({ history }) =>
+      history[0].text === "long" ? { hang: true } : "done",
+    );
+    await fleet.submit([{ name: "long", text: "long" }]);
+    await worker({ concurrency: 1 });
+    await reaches("running", "long");
+    let refusals = 0;
+    await worker({ open: () => Promise.reject(new Error(`no key ${++refusals}`)) });
+    await fleet.submit([{ ...task, maxFailures: 1 }]);
+    await until(() => refusals >= 2);
+    await fleet.abort("long");
+    await reaches("aborted", "long");
+    await reaches("completed");
+  });
+
+  test("a run that fails is parked with the provider's reason, and goes on when retried", async () => {
+    const { fleet, worker, reaches } = await setUp([{ error: { status: 400, message: "no such model" } }, "done"]);
+    await fleet.submit([task]);
+    await worker();
+    expect((await reaches("parked")).problem).toContain("no such model");
+    await fleet.retry("t");
+    expect(await reaches("completed")).toMatchObject({ problem: undefined, result: { answer: "done" } });
+    await expect(fleet.retry("t")).rejects.toMatchObject({ code: "wrong_status" });
+  });
+
+  test("a queued task is aborted with no worker, and a removed one frees its name", async () => {
+    const { fleet, sql } = await setUp();
+    await fleet.submit([task]);
+    const followed = Array.fromAsync(fleet.follow("t"));
+    await fleet.abort("t");
+    expect([await followed, (await fleet.get("t")).status]).toEqual([[], "aborted"]);
+    expect(await sql("SELECT FROM fairlead_queue.job")).toEqual([]);
+    await fleet.remove("t");
+    await expect(Array.fromAsync(fleet.follow("t"))).rejects.toMatchObject({ code: "not_found" });
+    expect(await fleet.submit([task])).toEqual([{ name: "t", isNew: true }]);
+  });
+
+  test("a session that a user resumes or removes is not taken back", async () => {
+    const { fleet, worker, reaches, open, store, model } = await setUp(() => ({ hang: true }));
+    await fleet.submit([task, { ...task, name: "removed" }]);
+    await worker();
+    await until(() => model.requests.length === 2);
+    await using mine = await open({ name: "t" });
+    await deleteSession(store, "removed");
+    expect((await reaches("parked")).problem).toContain("Another process");
+    expect((await reaches("parked", "removed")).problem).toContain("was removed");
+    expect(mine.status).toBe("running");
+  });
+
+  test("several may set up an empty database at once", async () => {
+    const url = await server.createDatabase();
+    await using store = await openPostgresStore({ url });
+    const fleets = await Promise.all([1, 2, 3].map(() => openFleet({ url, store })));
+    for (const fleet of fleets) expect(await fleet.list().finally(() => fleet.close())).toEqual([]);
+  });
+
+  test("tables from a later release are refused", async () => {
+    const { url, store, sql } = await setUp();
+    await sql("INSERT INTO fairlead_fleet.migrations VALUES (99)");
+    await expect(openFleet({ url, store })).rejects.toMatchObject({ code: "newer_format" });
+  });
+});
