@@ -275,6 +275,9 @@ importers:
       '@fairlead/tool-stream':
         specifier: workspace:^
         version: link:../../packages/tool-stream
+      '@fairlead/worker':
+        specifier: workspace:^
+        version: link:../worker
       '@modelcontextprotocol/client':
         specifier: ^2.6.0
         version: 2.6.0
@@ -453,6 +456,49 @@ importers:
       '@earendil-works/pi-tui':
         specifier: 1.10.0
         version: 1.10.0
+      '@fairlead/cli-kit':
+        specifier: workspace:*
+        version: link:../../packages/cli-kit
+
+  apps/worker:
+    dependencies:
+      '@earendil-works/pi-ai':
+        specifier: 'catalog:'
+        version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
+      '@fairlead/durable-outbox':
+        specifier: workspace:^
+        version: link:../../packages/durable-outbox
+      '@fairlead/fleet':
+        specifier: workspace:^
+        version: link:../../packages/fleet
+      '@fairlead/live-runner':
+        specifier: workspace:^
+        version: link:../live-runner
+      '@fairlead/live-session':
+        specifier: workspace:^
+        version: link:../../packages/live-session
+      '@fairlead/llm-sse-bridge':
+        specifier: workspace:^
+        version: link:../../packages/llm-sse-bridge
+      '@fairlead/sandbox':
+        specifier: workspace:^
+        version: link:../../packages/sandbox
+      '@fairlead/tool-stream':
+        specifier: workspace:^
+        version: link:../../packages/tool-stream
+      commander:
+        specifier: 'catalog:'
+        version: 15.1.0
+      pg:
+        specifier: ^8.23.1
+        version: 8.23.1
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+    devDependencies:
+      '@earendil-works/pi-agent-core':
+        specifier: 'catalog:'
+        version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
       '@fairlead/cli-kit':
         specifier: workspace:*
         version: link:../../packages/cli-kit

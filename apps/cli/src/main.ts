@@ -29,6 +29,9 @@ const MOUNTED: Record<string, MountedApp> = {
     summary: "Use an agent in pi's terminal UI, recorded and graded",
     load: () => import("@fairlead/machine"),
   },
+  submit: fleetCommand("submit", "Queue a task, or a file of them, for the workers"),
+  worker: fleetCommand("worker", "Run queued tasks, and take over those of workers that die"),
+  tasks: fleetCommand("tasks", "List, follow, steer, abort, retry or remove the workers' tasks"),
 };
 
 export async function main(args: string[]): Promise<number> {
@@ -42,4 +45,10 @@ export async function main(args: string[]): Promise<number> {
   for (const add of [addRun, addChat, addResume, addSessions, addLog, addAcp, addDoctor, addDemo]) add(program);
   for (const [name, { summary }] of Object.entries(MOUNTED)) program.command(name).description(summary);
   return runProgram(program, args);
+}
+
+/** These three are one app, which is told the command's name. */
+function fleetCommand(name: string, summary: string): MountedApp {
+  const run = async (args: string[]): Promise<number> => (await import("@fairlead/worker")).main([name, ...args]);
+  return { summary, load: () => Promise.resolve({ main: run }) };
 }

@@ -1,4 +1,4 @@
-export { addOutputFlags, addSessionFlags, type SessionFlags } from "./session/flags.ts";
+export { addOutputFlags, addSessionFlags, lastingFlagsSchema, type SessionFlags } from "./session/flags.ts";
 export { type CliSession, type SessionRecipe, startSession } from "./session/start.ts";
 export { addStateFlag, openState, type State, stateFolder, stateUrl } from "./session/state.ts";
 export { mergeFlags, type SavedSession, savedSession, toSaved } from "./session/saved.ts";

@@ -1,0 +1,100 @@
+import { collect, describeError, jsonLine, oneLine, positiveInteger, positiveNumber } from "@fairlead/cli-kit";
+import {
+  type CliSession,
+  codingRecipe,
+  lastingFlagsSchema,
+  onInterrupt,
+  onTerminate,
+  openState,
+  startSession,
+  type State,
+} from "@fairlead/cli-kit/session";
+import { startWorker, type TaskContext, type WorkerEvent } from "@fairlead/fleet";
+import type { Command } from "commander";
+import { requireUrl, STATE_FLAG } from "./connect.ts";
+
+interface WorkerFlags {
+  state?: string;
+  concurrency: number;
+  grace: number;
+  baseUrl?: string;
+  header?: string[];
+  json?: boolean;
+}
+
+type Notice = WorkerEvent | { type: "worker_started"; id: string; concurrency: number };
+
+export function addWorker(program: Command): void {
+  program
+    .command("worker")
+    .description("Run queued tasks, and take over those of workers that die")
+    .option("--concurrency <n>", "sessions at a time", positiveInteger, 4)
+    .option("--grace <seconds>", "how long running commands may go on after SIGTERM or Ctrl-C", positiveNumber, 10)
+    .option("--base-url <url>", "the endpoint for tasks that name none")
+    .option("--header <name: value>", "a header for the provider, on every task; may be repeated", collect)
+    .option(...STATE_FLAG)
+    .option("--json", "print one JSON event a line")
+    .action(work);
+}
+
+async function work(flags: WorkerFlags): Promise<void> {
+  const url = requireUrl(flags.state);
+  const warned = new Set<string>();
+  const report = (notice: Notice): void => {
+    if (flags.json) process.stdout.write(jsonLine({ ...notice, at: Date.now() }));
+    else console.error(`${new Date().toLocaleString("sv")} ${oneLine(describe(notice))}`);
+  };
+  // Every session would give the same warning, such as that there is no isolation.
+  const warnOnce = (message: string): void => {
+    if (!warned.has(message)) report({ type: "warning", message });
+    if (warned.size < 1000) warned.add(message);
+  };
+
+  await using state = await openState(flags.state);
+  const { concurrency } = flags;
+  await using worker = await startWorker({
+    url,
+    store: state.store,
+    concurrency,
+    graceMs: flags.grace * 1000,
+    open: (task) => openTask(task, flags, state, warnOnce),
+    onEvent: report,
+  });
+  const { promise: closed, resolve } = Promise.withResolvers<void>();
+  let interrupts = 0;
+  using _interrupts = onInterrupt(() => resolve(worker.close(interrupts++ > 0 ? { graceMs: 0 } : {})));
+  let terminations = 0;
+  using _terminations = onTerminate(() => terminations++ === 0 && resolve(worker.close()));
+  report({ type: "worker_started", id: worker.id, concurrency });
+  await closed;
+}
+
+/** The same session as `fairlead run` makes, so that `resume`, `log` and `sessions` work on it. */
+function openTask(
+  task: TaskContext,
+  own: WorkerFlags,
+  state: State,
+  warn: (message: string) => void,
+): Promise<CliSession> {
+  const stored = lastingFlagsSchema.parse(task.settings);
+  const header = own.header ? [...(stored.header ?? []), ...own.header] : stored.header;
+  return startSession(
+    { ...stored, baseUrl: stored.baseUrl ?? own.baseUrl, header, ask: false, cwd: task.workspace, session: task.name },
+    codingRecipe,
+    {
+      onEvent: (event) => (event.type === "warning" ? warn(event.message) : task.onEvent(event)),
+      approve: () => false,
+      signal: task.signal,
+    },
+    { ...state, store: task.store, privatePaths: [...state.privatePaths, ...task.hidden] },
+  );
+}
+
+function describe(notice: Notice): string {
+  if (notice.type === "worker_started") return `Worker ${notice.id} runs up to ${notice.concurrency} sessions`;
+  if (notice.type === "warning") return `Warning: ${describeError(notice.message)}`;
+  if (notice.type === "task_started") return `${notice.name}: ${notice.isTakeover ? "taken over" : "started"}`;
+  if (notice.type === "task_lost") return `${notice.name}: no longer this worker's`;
+  const what = notice.type === "task_ended" ? notice.status : "handed back";
+  return `${notice.name}: ${what}${notice.problem ? `. ${notice.problem}` : ""}`;
+}

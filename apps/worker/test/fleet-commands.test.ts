@@ -1,0 +1,157 @@
+import { mkdirSync, readFileSync, renameSync, rmdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Script, ScriptedRequest } from "@fairlead/llm-sse-bridge/testing";
+import { until } from "@fairlead/testkit";
+import { hasPostgres, type Postgres, startPostgres } from "@fairlead/testkit/postgres";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { processesUsing } from "../../cli/test/support/processes.ts";
+import { bash, KEY, newUser, submit } from "../../cli/test/support/user.ts";
+
+const said = ({ history }: ScriptedRequest) => history.filter(({ role }) => role === "user").map(({ text }) => text);
+
+describe.skipIf(!hasPostgres())("submit, worker and tasks", () => {
+  let server: Postgres;
+  beforeAll(async () => {
+    server = await startPostgres();
+  });
+  afterAll(() => server?.close());
+
+  async function newFleet(script?: Script) {
+    const user = await newUser(script);
+    const env = { FAIRLEAD_STATE: await server.createDatabase() };
+    const start = (...args: string[]) => user.cli(args, { env });
+    const run = (...args: string[]) => start(...args).done;
+    return {
+      ...user,
+      start,
+      run,
+      submit: (...args: string[]) => run("submit", ...user.modelFlags, ...args),
+      worker: (...args: string[]) => start("worker", "--json", ...args),
+    };
+  }
+
+  test("a file of tasks runs once, each in its folder, as sessions that the other commands know", async () => {
+    const fleet = await newFleet((request) =>
+      request.turn === 0 ? bash(`echo ${said(request)[0]} >> out; env > env`) : submit(said(request).join()),
+    );
+    for (const folder of ["a", "b"]) mkdirSync(join(fleet.project, folder));
+    const lines = ['{"name":"a","task":"one","cwd":"a","expected":1}', "", '{"name":2,"task":"two","cwd":"b"}'];
+    writeFileSync(join(fleet.project, "tasks.jsonl"), `\ufeff${lines.join("\r\n")}`);
+    const worker = fleet.worker("--concurrency", "2");
+    expect(await fleet.submit("--file", "tasks.jsonl")).toMatchObject({ status: 0, stdout: "a\n2\n" });
+    expect(await fleet.run("tasks", "follow", "a")).toMatchObject({ status: 0, stdout: "one\n" });
+    expect((await fleet.submit("--file", "tasks.jsonl")).stderr).toContain("Queued 0; 2 had been submitted before");
+    await until(() => worker.seen.events.filter(({ type }) => type === "task_ended").length === 2);
+
+    expect((await fleet.run("tasks", "--json")).events).toMatchObject([
+      { name: "2", status: "completed", result: { answer: "two" } },
+      { name: "a", status: "completed", result: { answer: "one" } },
+    ]);
+    expect([fleet.file("a/out"), fleet.file("b/out")]).toEqual(["one\n", "two\n"]);
+    expect((await fleet.run("sessions")).stdout).toMatch(/^a +completed/m);
+    expect((await fleet.run("resume", "a", "more")).stdout).toBe("one,more\n");
+    const log = await fleet.run("log", "a", "--json");
+    worker.child.kill("SIGTERM");
+    const everything = JSON.stringify([await worker.done, log, fleet.file("a/env")]);
+    for (const secret of [KEY, new URL(server.url).password]) expect(everything).not.toContain(secret);
+  });
+
+  test("SIGTERM lets a command finish and hands the task back, and steer and abort reach the next worker", async () => {
+    const command = "echo began >> out; until [ -e go ]; do sleep 0.05; done; echo ended >> out";
+    const fleet = await newFleet(({ turn }) =>
+      turn === 0 ? bash(command) : { text: "thinking", delayMs: 300, ...bash("true") },
+    );
+    await fleet.submit("the task", "--name", "t");
+    const following = fleet.start("tasks", "follow", "t", "--json");
+    const first = fleet.worker("--grace", "60");
+    await until(() => fleet.file("out"));
+    first.child.kill("SIGTERM");
+    await fleet.run("tasks", "steer", "t", "also this");
+    writeFileSync(join(fleet.project, "go"), "");
+    expect(await first.done).toMatchObject({ status: 0, result: { type: "task_requeued", name: "t" } });
+    expect(fleet.file("out")).toBe("began\nended\n");
+
+    fleet.worker();
+    await until(() => fleet.model.requests.some((request) => said(request).includes("also this")));
+    await fleet.run("tasks", "abort", "t");
+    const { status, events } = await following.done;
+    expect(status).toBe(130);
+    expect(events.filter(({ type }) => type === "user_message").map(({ text }) => text)).toEqual([
+      "the task",
+      "also this",
+    ]);
+    expect(events.find(({ type }) => type === "tool_result")).toMatchObject({ isError: false });
+  });
+
+  test("the tasks of a killed and a frozen worker are taken over, and the woken one ends its children", async () => {
+    const fleet = await newFleet(({ turn, history }) =>
+      turn === 0 ? bash("echo ran >> out; sleep 600") : submit(history.at(-1)!.text),
+    );
+    const holders = [];
+    for (const name of ["killed", "frozen"]) {
+      mkdirSync(join(fleet.project, name));
+      holders.push(fleet.worker("--concurrency", "1"));
+      await fleet.submit("the task", "--name", name, "--cwd", name, "--lease", "10");
+      await until(() => fleet.file(`${name}/out`));
+    }
+    const [killed, frozen] = holders;
+    killed.child.kill("SIGKILL");
+    frozen.child.kill("SIGSTOP");
+    const heir = fleet.worker();
+    await until(() => heir.seen.events.filter(({ status }) => status === "completed").length === 2);
+    expect(heir.find("task_started")).toMatchObject({ isTakeover: true });
+    const before = await fleet.run("log", "frozen", "--json");
+    expect(before.result?.answer).toMatch(/outcome unknown/i);
+    expect(processesUsing(join(fleet.project, "frozen"))).not.toEqual([]);
+
+    frozen.child.kill("SIGCONT");
+    await until(() => frozen.find("task_lost"));
+    await until(() => readFileSync(`/proc/${frozen.child.pid}/task/${frozen.child.pid}/children`, "utf8") === "");
+    for (const name of ["killed", "frozen"]) {
+      expect(processesUsing(join(fleet.project, name))).toEqual([]);
+      expect(fleet.file(`${name}/out`)).toBe("ran\n");
+    }
+    expect((await fleet.run("log", "frozen", "--json")).stdout).toBe(before.stdout);
+  });
+
+  test("an empty folder in place of the workspace is not run on: the task is parked, and runs once it is back", async () => {
+    const fleet = await newFleet(["done"]);
+    const mount = join(fleet.project, "mount");
+    mkdirSync(mount);
+    await fleet.submit("the task", "--name", "t", "--cwd", mount, "--max-failures", "2");
+    renameSync(mount, `${mount}-elsewhere`);
+    mkdirSync(mount);
+    const worker = fleet.start("worker");
+    expect(await fleet.run("tasks", "follow", "t")).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/parked: The workspace .* cannot be seen/),
+    });
+    expect(worker.seen.stderr).toMatch(/t: handed back. The workspace .* cannot be seen/);
+    expect(fleet.model.requests).toEqual([]);
+
+    rmdirSync(mount);
+    renameSync(`${mount}-elsewhere`, mount);
+    await fleet.run("tasks", "retry", "t");
+    expect(await fleet.run("tasks", "follow", "t")).toMatchObject({ status: 0, stdout: "done\n" });
+  });
+
+  test("bad input is refused in one line, and queues nothing", async () => {
+    const fleet = await newFleet();
+    writeFileSync(join(fleet.project, "bad.jsonl"), '{"name":"a","task":"x"}\n{"name":"b"}');
+    const refusals = [
+      [["--file", "bad.jsonl"], /Line 2 .*task: /],
+      [[" "], /must not be empty/],
+      [["x", "--cwd", "missing"], /cannot be a workspace/],
+      [["x", "--ask"], /--ask does not work on a worker/],
+      [["x", "--header", "Authorization: Bearer dummy"], /give it to "fairlead worker"/],
+      [["x", "--state", "folder"], /--state postgres:/],
+    ] as const;
+    await Promise.all(
+      refusals.map(async ([args, message]) => {
+        const { status, stderr } = await fleet.submit(...args);
+        expect([status, stderr.trimEnd().split("\n")]).toEqual([2, [expect.stringMatching(message)]]);
+      }),
+    );
+    expect((await fleet.run("tasks")).stderr).toBe("There are no tasks.\n");
+  });
+});
