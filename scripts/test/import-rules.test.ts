@@ -1,0 +1,46 @@
+import { globSync, readFileSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { repoRoot } from "@fairlead/testkit";
+import { expect, test } from "vitest";
+
+const read = (path: string) => readFileSync(join(repoRoot, path), "utf8");
+const names = (text = "") => Array.from(text.matchAll(/`([\w-]+)`/g), ([, name]) => `@fairlead/${name}`);
+const table = read("docs/architecture.md").split("## Who may import whom")[1]!;
+const allowed = new Map(
+  Array.from(table.matchAll(/^\| (`.*?) \|(.*)\|$/gm)).flatMap(([, left, right]) =>
+    names(left).map((name) => [name, names(right)] as const),
+  ),
+);
+const members = globSync("{packages,apps}/*/package.json", { cwd: repoRoot }).map((path) => ({
+  folder: dirname(path),
+  ...JSON.parse(read(path)),
+}));
+
+function importsOf(folder: string) {
+  return globSync(`${folder}/src/**/*.ts`, { cwd: repoRoot }).flatMap((file) =>
+    Array.from(read(file).matchAll(/(?:^(?:import|export|\}).* from |\bimport\()"([^"]+)"/gm), ([, specifier]) => ({
+      file,
+      specifier: specifier!,
+    })),
+  );
+}
+
+test.each(members.filter((member) => member.folder.startsWith("packages/") && !member.private))(
+  "$name imports only what the table allows",
+  (member) => {
+    const used = [
+      ...Object.keys({ ...member.dependencies, ...member.peerDependencies }),
+      ...importsOf(member.folder).map(({ specifier }) => specifier),
+    ];
+    const ours = used.flatMap((name) => /^@fairlead\/[\w-]+/.exec(name) ?? []).filter((name) => name !== member.name);
+    expect(allowed.get(member.name)).toEqual(expect.arrayContaining(ours));
+  },
+);
+
+test.each(members)("$name reaches into no other folder", ({ folder }) => {
+  const outside = importsOf(folder).filter(
+    ({ file, specifier }) =>
+      specifier.startsWith(".") && relative(resolve(folder), resolve(dirname(file), specifier)).startsWith(".."),
+  );
+  expect(outside).toEqual([]);
+});

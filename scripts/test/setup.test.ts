@@ -1,0 +1,33 @@
+import { execFile } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { tempDir } from "@fairlead/testkit";
+import { expect, test, vi } from "vitest";
+import { once } from "../lib/once.mjs";
+import { isSupported } from "../lib/toolchain.mjs";
+
+test("the oldest supported Node is 22.19", () => {
+  expect(["20.20.2", "22.18.0", "22.19.0", "24.0.0"].map(isSupported)).toEqual([false, false, true, true]);
+});
+
+test("a step runs again only when its inputs change, or it failed", async () => {
+  const stamp = join(tempDir(), "stamp");
+  const step = vi.fn(async () => {});
+  await expect(once(stamp, "a", () => Promise.reject(new Error("no network")))).rejects.toThrow("no network");
+  for (const fingerprint of ["a", "a", "b"]) await once(stamp, fingerprint, step);
+  expect(step).toHaveBeenCalledTimes(2);
+});
+
+test("the lock of a process that died is taken over, and later processes skip the step", async () => {
+  const folder = tempDir();
+  const run = (code: string) =>
+    promisify(execFile)(process.execPath, ["--input-type=module", "-e", code], { cwd: folder });
+  writeFileSync(join(folder, "stamp.lock"), (await run("process.stdout.write(String(process.pid))")).stdout);
+  const script = `import { once } from ${JSON.stringify(join(import.meta.dirname, "../lib/once.mjs"))};
+    import { appendFile } from "node:fs/promises";
+    await once("stamp", "a", () => appendFile("log", "ran"));`;
+  await run(script);
+  await Promise.all([run(script), run(script)]);
+  expect(readFileSync(join(folder, "log"), "utf8")).toBe("ran");
+});
