@@ -100,7 +100,7 @@ const { ours, checkpointed, ipykernel } = await race(
     checkpointed: () => perCell(50, { checkpoint: true }),
     ipykernel: () => jupyter("cells", "1 + 1", 40),
   },
-  { rounds: 7, warmups: 2 },
+  { rounds: 9, warmups: 3 },
 );
 report({ work: "Trivial cell, speed-up", value: ipykernel / ours, atLeast: 20, detail: { ours, ipykernel } });
 report({
@@ -197,7 +197,7 @@ const forked = await race(
     fork: () => timeToFirstResult(() => shell.fork(), "data[-1]"),
     pickle: async () => Number(await run(shell, PICKLE)),
   },
-  { rounds: 5, warmups: 0 },
+  FEW,
 );
 report({
   work: "Fork holding a 1 GiB array, speed-up",
@@ -214,7 +214,7 @@ const opened = await race(
     ours: () => timeToFirstResult(() => preloaded.openShell(), IMPORTS),
     spawn: () => void execFileSync(python, ["-c", `${IMPORTS}, os; os._exit(0)`]),
   },
-  { rounds: 7, warmups: 1 },
+  { rounds: 11, warmups: 1 },
 );
 report({
   work: "New shell with numpy and pandas, speed-up",

@@ -6,11 +6,13 @@ import json
 import os
 import signal
 
-# Two lines from a shell that are meant for the relay, not the host.
+# Lines from a shell that are meant for the relay, not the host.
 CHECKPOINT = b"!checkpoint "
 COMMIT = b"!commit"
+ENDED = b"!ended "
 RESTORE_SIGNAL = signal.SIGUSR1
 
+TEMPLATE = 0
 MAX_FRAME_BYTES = 64 * 1024 * 1024
 READ_BYTES = 64 * 1024
 

@@ -2,7 +2,7 @@
 
     keeper     the host's child; waits for the relay
     relay      passes frames and output, signals shells and reports their ends
-    template   shell 0: preloads modules, and is forked for each new shell
+    template   shell 0: preloads modules, and is the parent of each new shell
 
 The keeper and the relay are in different sessions, and whichever outlives the other cleans up.
 """

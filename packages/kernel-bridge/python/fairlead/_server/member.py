@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import partial
 
 from fairlead._server.poller import Outlet, Poller
-from fairlead._wire import CHECKPOINT, COMMIT, READ_BYTES, Lines, write_all
+from fairlead._wire import CHECKPOINT, COMMIT, ENDED, READ_BYTES, TEMPLATE, Lines, write_all
 
 # No smaller than an output pipe, so that one read empties it.
 _output_buffer = memoryview(mmap.mmap(-1, 1024 * 1024, flags=mmap.MAP_PRIVATE))
@@ -30,6 +30,8 @@ class Member:
         self.shell = shell
         self.pid = pid
         self.checkpoint_pid: int | None = None
+        # From the template alone: the pid and wait status of each of its children that has ended.
+        self.ended_children: list[tuple[int, int]] = []
         self.commands = Outlet(poller, commands)
         self.replies = Outlet(poller, replies)
         self._poller = poller
@@ -66,6 +68,9 @@ class Member:
             if line.startswith(b"{"):
                 # The id comes last, so that nothing in the line can override it.
                 frames.append(b'{"type":"frame","frame":%b,"shell":%d}\n' % (line, self.shell))
+            elif line.startswith(ENDED) and self.shell == TEMPLATE:
+                child, status = line[len(ENDED) :].split()
+                self.ended_children.append((int(child), int(status)))
             elif line == COMMIT:
                 self.checkpoint_pid = None
             elif line.startswith(CHECKPOINT) and (pid := line[len(CHECKPOINT) :]).isdigit() and len(pid) < 9:

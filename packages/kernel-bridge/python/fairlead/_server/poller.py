@@ -59,9 +59,14 @@ class Outlet:
     def write(self, data: bytes) -> None:
         if self._descriptor < 0:
             return
-        self._queue.append(memoryview(data))
-        self.queued_bytes += len(data)
-        self._flush()
+        try:
+            written = 0 if self._queue else os.write(self._descriptor, data)
+        except OSError:
+            written = 0
+        if written < len(data):
+            self._queue.append(memoryview(data)[written:])
+            self.queued_bytes += len(data) - written
+            self._flush()
 
     def close(self) -> None:
         if self._descriptor >= 0:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from fairlead._server.cleanup import send_signal
 from fairlead._server.member import Member
 from fairlead._server.poller import Poller
-from fairlead._wire import READ_BYTES, RESTORE_SIGNAL, Lines, encode, write_all
+from fairlead._wire import READ_BYTES, RESTORE_SIGNAL, TEMPLATE, Lines, encode, write_all
 
 _DESCRIPTORS_OF_A_SHELL = 5
 _MAX_UNREAD_BYTES = 1024**3
@@ -47,7 +47,10 @@ class Relay:
         self._collect_ended()
         while self._is_running:
             self._poller.turn(None if self._is_reaper else _LIVENESS_CHECK_MS)
-            if not self._is_reaper:  # Then shells are not our children, and no signal tells of their end.
+            while (template := self._members.get(TEMPLATE)) and template.ended_children:
+                pid, status = template.ended_children.pop(0)
+                self._ended(pid, _describe(status))
+            if not self._is_reaper:  # Then branches are nobody's children here, and nothing tells of their end.
                 for pid in [*self._restoring, *(member.pid for member in self._members.values())]:
                     if not send_signal(pid, 0):
                         self._ended(pid, "an unknown cause")

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
+import gc
 import os
 import signal
 import sys
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 
 from fairlead._shell import descriptors
@@ -31,6 +33,37 @@ def branch(open_files: dict[int, int]) -> bool:
     except BaseException:
         os._exit(1)
     return True
+
+
+class Nursery:
+    """The template's forks. It runs no cells, so it can be their parent, which saves the second fork."""
+
+    def __init__(self, on_end: Callable[[int, int], None]) -> None:
+        self._on_end = on_end
+        self._children: set[int] = set()
+
+    def branch(self, open_files: dict[int, int]) -> bool:
+        """True in the new shell."""
+        # A collection would write to every preloaded object, and so copy the pages that shells share.
+        gc.freeze()
+        descriptors.flush_files(open_files)
+        if pid := _fork():
+            self._children.add(pid)
+            _signal.signal(signal.SIGCHLD, self._reap)
+            self._reap()
+            return False
+        _signal.signal(signal.SIGCHLD, _signal.SIG_DFL)
+        os.setpgid(0, 0)
+        descriptors.separate(open_files)
+        return True
+
+    def _reap(self, *_: object) -> None:
+        for pid in list(self._children):
+            with suppress(ChildProcessError):
+                ended, status = os.waitpid(pid, os.WNOHANG)
+                if ended:
+                    self._children.discard(pid)
+                    self._on_end(pid, status)
 
 
 def checkpoint(open_files: dict[int, int]) -> int | None:

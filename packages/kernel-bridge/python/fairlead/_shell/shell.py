@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import gc
 import os
 import signal
 import sys
@@ -26,7 +25,7 @@ from fairlead._shell import (
 from fairlead._shell.cell import Runner
 from fairlead._shell.memory import MemoryLimit
 from fairlead._shell.values import shorten
-from fairlead._wire import CHECKPOINT, COMMIT, encode
+from fairlead._wire import CHECKPOINT, COMMIT, ENDED, TEMPLATE, encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +33,6 @@ if TYPE_CHECKING:
 
     Frame = dict[str, Any]
 
-_TEMPLATE = 0
 _FORK_SIGNAL = signal.SIGURG
 _EVENT_LOOP = "fairlead._shell.event_loop"
 
@@ -51,11 +49,12 @@ class Shell:
         vars(builtins)["display"] = displays.display
         sys.argv = [""]
         sys.path.insert(0, "")
+        self._nursery = forks.Nursery(lambda pid, status: self._link.send(b"%b%d %d\n" % (ENDED, pid, status)))
         self._main_thread = get_ident()
         signal.signal(_FORK_SIGNAL, self._fork_during_cell)
         libraries.install()
         streams.install()
-        self._attach(_TEMPLATE)
+        self._attach(TEMPLATE)
 
     def serve(self) -> NoReturn:
         try:
@@ -89,13 +88,11 @@ class Shell:
 
     def _fork(self, command: Frame) -> bool:
         """True in the branch."""
-        is_template = self._link.shell == _TEMPLATE
-        if is_template:
-            # A collection would write to every preloaded object, and so copy the pages that shells share.
-            gc.freeze()
+        is_template = self._link.shell == TEMPLATE
+        branch = self._nursery.branch if is_template else forks.branch
         streams.flush()
         try:
-            if not forks.branch(self._open_files()):
+            if not branch(self._open_files()):
                 return False
         except OSError as error:
             self._link.send(encode({"type": "fork_failed", "shell": command["shell"], "error": str(error)}))
