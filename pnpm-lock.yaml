@@ -505,6 +505,39 @@ importers:
 
   bench: {}
 
+  examples/harness:
+    dependencies:
+      '@ai-sdk/openai':
+        specifier: ^4.0.133
+        version: 4.0.133(zod@4.6.7)
+      '@fairlead/durable-outbox':
+        specifier: workspace:^
+        version: link:../../packages/durable-outbox
+      '@fairlead/frame-codec':
+        specifier: workspace:^
+        version: link:../../packages/frame-codec
+      '@fairlead/live-runner':
+        specifier: workspace:^
+        version: link:../../apps/live-runner
+      '@fairlead/live-session':
+        specifier: workspace:^
+        version: link:../../packages/live-session
+      '@fairlead/llm-sse-bridge':
+        specifier: workspace:^
+        version: link:../../packages/llm-sse-bridge
+      '@fairlead/sandbox':
+        specifier: workspace:^
+        version: link:../../packages/sandbox
+      '@fairlead/tool-stream':
+        specifier: workspace:^
+        version: link:../../packages/tool-stream
+      ai:
+        specifier: ^7.1.5
+        version: 7.1.5(zod@4.6.7)
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+
   packages/cli-kit:
     dependencies:
       '@earendil-works/pi-ai':

@@ -2,6 +2,7 @@ packages:
   - packages/*
   - apps/*
   - bench
+  - examples/harness
 
 catalog:
   zod: ^4.6.7

@@ -4,7 +4,7 @@ export default defineConfig({
   // Node 22 cannot parse `await using`, which tests use freely.
   oxc: { target: "node22" },
   test: {
-    include: ["{packages,apps}/*/test/**/*.test.ts", "{scripts,bench}/test/**/*.test.ts"],
+    include: ["{packages,apps,examples}/*/test/**/*.test.ts", "{scripts,bench}/test/**/*.test.ts"],
     setupFiles: ["packages/testkit/src/setup.ts"],
     reporters: ["dot", "./packages/testkit/src/summary-reporter.ts"],
     maxWorkers: "100%",

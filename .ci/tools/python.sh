@@ -20,4 +20,6 @@ conda_environment python-bare python=3.10
   ruff check --quiet . ../bench
   ruff format --quiet --check . ../bench
   mypy --no-error-summary .
+  ruff check --quiet --config "$PWD/pyproject.toml" ../../../examples/harness
+  mypy --no-error-summary --strict ../../../examples/harness/host.py
 )

@@ -1,0 +1,72 @@
+import { execFile } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { commandRunner, openSession } from "@fairlead/live-session/host";
+import { httpUpstream } from "@fairlead/llm-sse-bridge";
+import { type ScriptedModel, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
+import { hasProgram, repoRoot, tempDir } from "@fairlead/testkit";
+import { expect, test, vi } from "vitest";
+
+const example = (name: string) => join(import.meta.dirname, "..", name);
+const call = (name: string, input: object) => ({ toolCalls: [{ name, arguments: input }] });
+const said = (model: ScriptedModel) => model.requests.at(-1)!.history.map(({ text }) => text);
+
+async function run(command: string, args: string[], model: ScriptedModel, cwd: string) {
+  const env = {
+    PATH: process.env.PATH,
+    HOME: process.env.HOME,
+    OPENAI_BASE_URL: model.baseUrl,
+    OPENAI_API_KEY: "dummy",
+  };
+  return (await promisify(execFile)(command, args, { cwd, env })).stdout;
+}
+
+test("the harness works, keeps its rule, and remembers its session", async () => {
+  const script = [
+    call("bash", { command: "echo hi > made" }),
+    call("bash", { command: "git push" }),
+    call("notify", { message: "made" }),
+    "done",
+  ];
+  await using model = await startScriptedModel({ script, apiKey: "dummy" });
+  const cwd = tempDir();
+  expect(await run(process.execPath, [example("harness.ts"), "s", "go"], model, cwd)).toBe(
+    'To the team: "made"\n"done"\n',
+  );
+  expect([readFileSync(join(cwd, "made"), "utf8"), said(model)[4]]).toEqual([
+    "hi\n",
+    expect.stringContaining("pushing is for people"),
+  ]);
+  expect(await run(process.execPath, [example("harness.ts"), "s"], model, cwd)).toBe('"done"\n');
+});
+
+test("the AI SDK's runner survives a kill and a cut stream, and takes a second message", async () => {
+  const script = [
+    call("work", {}),
+    { text: "never whole, this one", cut: true },
+    call("submit", { answer: "done" }),
+    "again",
+  ];
+  await using model = await startScriptedModel({ script });
+  let pid = 0;
+  const execute = vi.fn(() => (process.kill(pid, "SIGKILL"), "worked"));
+  await using session = await openSession({
+    runner: commandRunner({ command: process.execPath, args: [example("ai-sdk-runner.ts")] }),
+    upstream: httpUpstream({ api: "openai-chat", baseUrl: model.baseUrl }),
+    model: "m",
+    tools: [{ name: "work", description: "", inputSchema: { type: "object" }, execute }],
+    limits: { retryDelayMs: 1 },
+    onEvent: (event) => event.type === "runner_started" && (pid = event.pid!),
+  });
+  expect(await session.prompt("one")).toMatchObject({ reason: "completed", answer: "done" });
+  expect(await session.prompt("two")).toMatchObject({ reason: "completed", answer: "again" });
+  expect([execute.mock.calls.length, said(model)]).toEqual([1, ["one", "", "worked", "", "submitted", "two"]]);
+});
+
+test.skipIf(!hasProgram("python3"))("the Python host drives the runner, with a frame over 64 KiB", async () => {
+  const script = [call("word_count", { text: "wörd ".repeat(14_000) }), call("submit", { answer: "counted" })];
+  await using model = await startScriptedModel({ script, apiKey: "dummy" });
+  const args = [example("host.py"), "count", process.execPath, join(repoRoot, "apps/live-runner/dist/bin.cjs")];
+  expect([await run("python3", args, model, tempDir()), said(model).at(-1)]).toEqual(['"counted"\n', "14000"]);
+});
