@@ -502,6 +502,9 @@ importers:
       '@fairlead/cli-kit':
         specifier: workspace:*
         version: link:../../packages/cli-kit
+      '@types/pg':
+        specifier: ^8.23.1
+        version: 8.23.1
 
   bench: {}
 

@@ -196,8 +196,24 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
     expect(mine.status).toBe("running");
   });
 
-  test("several may set up an empty database at once", async () => {
-    const url = await server.createDatabase();
+  test("a worker that cannot reach Postgres ends its session with the lease, and the task goes on afterwards", async () => {
+    let asked = 0;
+    const { fleet, worker, reaches, model, messages } = await setUp(() => (++asked > 1 ? "done" : { hang: true }));
+    await fleet.submit([{ ...task, leaseMs: 10_000 }]);
+    await worker();
+    await until(() => model.requests.length === 1);
+    await server.stop("immediate");
+    await until(() => model.requests[0].clientLeft).finally(() => server.start());
+    await reaches("completed");
+    expect(await messages()).toEqual(["the task"]);
+  });
+
+  test("several may set up an empty database at once, as its plain owner", async () => {
+    const client = new pg.Client(server.url);
+    await client.connect();
+    await client.query("CREATE USER plain PASSWORD 'dummy'");
+    await client.query("CREATE DATABASE plain OWNER plain").finally(() => client.end());
+    const url = `postgres://plain:dummy@${new URL(server.url).host}/plain`;
     await using store = await openPostgresStore({ url });
     const fleets = await Promise.all([1, 2, 3].map(() => openFleet({ url, store })));
     for (const fleet of fleets) expect(await fleet.list().finally(() => fleet.close())).toEqual([]);
