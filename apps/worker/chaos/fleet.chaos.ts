@@ -34,7 +34,7 @@ function script({ history, turn }: ScriptedRequest): Step {
   const name = history[0]?.text ?? "";
   lastAsked.set(name, { turn, at: performance.now() });
   for (const { role, text } of history) if (role === "tool") evidence.get(name)?.results.add(text);
-  if (turn >= TOOL_TURNS) return "done";
+  if (turn >= TOOL_TURNS) return { text: "done" };
   const command = `echo ${turn} >> log; sleep 0.3; cat /proc/sys/kernel/random/uuid`;
   return { toolCalls: [{ name: "bash", arguments: { command } }], delayMs: 100 };
 }
