@@ -72,7 +72,7 @@ async function checkState(flag: string | undefined): Promise<Finding> {
     const probe = `doctor/${process.pid}`;
     await (await state.store.openLog(probe)).append("written");
     await state.store.delete(probe);
-    return { status: "ok", says: `${state.privatePaths[0] ?? "the database"} can be written` };
+    return { status: "ok", says: `${state.where} can be written` };
   } catch (error) {
     return { status: "failed", says: describeError(error), fix: "name another place with --state or FAIRLEAD_STATE" };
   }

@@ -14,6 +14,8 @@ const NOT_A_FOLDER = /^\s*[\w+:]+:\/|^\s*postgres(ql)?:|^[^/]*:[^/]*@|(^|\s)(pas
 /** Where sessions are journalled. */
 export interface State extends AsyncDisposable {
   store: Store;
+  /** For a person to read. */
+  where: string;
   /** What no sandbox may see. */
   privatePaths: string[];
   /** The environment variables that hold the database's password. */
@@ -50,7 +52,13 @@ export async function openState(flag: string | undefined): Promise<State> {
   if (url !== undefined) return openDatabase(url);
   const folder = stateFolder(flag);
   const store = await openSqliteStore({ path: join(folder, "sessions.db") });
-  return { store, privatePaths: [folder], privateVariables: [], [Symbol.asyncDispose]: () => store.close() };
+  return {
+    store,
+    where: folder,
+    privatePaths: [folder],
+    privateVariables: [],
+    [Symbol.asyncDispose]: () => store.close(),
+  };
 }
 
 async function openDatabase(url: string): Promise<State> {
@@ -62,6 +70,7 @@ async function openDatabase(url: string): Promise<State> {
   const passwordFile = resolve(process.env.PGPASSFILE || join(homedir(), ".pgpass"));
   return {
     store,
+    where: "the database",
     privatePaths: existsSync(passwordFile) ? [passwordFile] : [],
     privateVariables: variablesWithPassword(url),
     [Symbol.asyncDispose]: () => store.close(),
