@@ -10,7 +10,9 @@ const INTERRUPTS_PER_GROUP_INTERRUPT = 20;
 const MAX_BYTES_PER_CHAR = 6;
 
 const AFTERMATH = {
-  rolled_back: "The shell was rolled back: its variables are as they were before this cell. Files on disk are not.",
+  rolled_back:
+    "The shell was rolled back: its variables are as they were before this cell. Files on disk are not. " +
+    "Any child processes, threads, tasks and connections have ended.",
   lost: "The shell's state was lost: all variables and imports are gone.",
 };
 

@@ -17,7 +17,9 @@ describe.skipIf(!python)("cells", () => {
       displays: [],
     });
     expect(await value(shell, "_ * 2")).toBe("42");
-    for (const silent of ["", "# note", "None", "x;", "y = x"]) expect(await value(shell, silent)).toBe("");
+    for (const silent of ["", "# note", "None", "x;", "'é'; (x\n) ; # quiet", "y = x"])
+      expect(await value(shell, silent)).toBe("");
+    expect(await value(shell, "x # loud;")).toBe("20");
     expect((await (await kernel.openShell()).exec("x")).error).toContain("NameError");
     const queued = await Promise.all([1, 2, 3].map(() => value(shell, "x += 1\nx")));
     expect(queued).toEqual(["21", "22", "23"]);
@@ -86,9 +88,35 @@ describe.skipIf(!python)("cells", () => {
   test("modules in the working folder import, and cannot break the kernel", async () => {
     const { shell, cwd } = await open();
     writeFileSync(join(cwd, "mine.py"), "answer = 42");
-    for (const name of ["json", "traceback", "fairlead"]) writeFileSync(join(cwd, `${name}.py`), "raise SystemExit");
+    for (const name of ["json", "traceback", "fairlead", "inspect", "asyncio"])
+      writeFileSync(join(cwd, `${name}.py`), "raise SystemExit");
     expect(await value(shell, "import mine\nmine.answer")).toBe("42");
     expect((await shell.exec("1/0")).error).toContain("ZeroDivisionError");
+    expect(await value(shell, "import fairlead\nawait fairlead.tools.echo(x=1)")).toBe("{'x': 1}");
+  });
+
+  test("settings in context variables outlast a cell that awaits", async () => {
+    const { shell } = await open();
+    await value(shell, "import asyncio, decimal\nawait asyncio.sleep(0)\ndecimal.getcontext().prec = 3");
+    expect(await value(shell, "decimal.Decimal(1) / 3")).toBe("Decimal('0.333')");
+    await shell.exec("decimal.setcontext(decimal.Context(prec=2))\nawait asyncio.sleep(0)\n1/0");
+    expect(await value(shell, "decimal.Decimal(1) / 3")).toBe("Decimal('0.33')");
+  });
+
+  test("after a rollback, an open file goes on behind what the failed cell wrote", async () => {
+    const { shell, cwd } = await open();
+    await value(shell, "import os\nlog = open('log', 'w')\nlog.write('one\\n')");
+    await shell.exec("print('second', file=log, flush=True)\nos.abort()", { checkpoint: true });
+    await value(shell, "log.write('3\\n')\nlog.close()");
+    expect(readFileSync(join(cwd, "log"), "utf8")).toBe("one\nsecond\n3\n");
+  });
+
+  test("a cell that fails while output is redirected silences no later one", async () => {
+    const { shell } = await open();
+    await shell.exec("import io, sys\nsys.stdout = sys.stderr = io.StringIO()\n1/0");
+    expect(await shell.exec("print(1); print(2, file=sys.stderr)")).toMatchObject({ stdout: "1\n", stderr: "2\n" });
+    await shell.exec("sys.stdout = io.TextIOWrapper(sys.stdout.buffer)\nprint(3)\n1/0");
+    expect((await shell.exec("print(4)")).stdout).toBe("4\n");
   });
 
   test("a forked pool maps a cell's function, and a spawned one says why it cannot", async () => {

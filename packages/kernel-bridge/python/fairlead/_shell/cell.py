@@ -27,7 +27,7 @@ class Runner:
     def run(self, source: str) -> object:
         """Gives the value of the last expression, if the cell ends in one."""
         self.count += 1
-        steps = self._compile(source, f"<{self._label} {self.count}>")
+        steps, is_silenced = self._compile(source, f"<{self._label} {self.count}>")
         if any(_needs_loop(step) for step in steps):
             from fairlead._shell import event_loop
 
@@ -36,7 +36,7 @@ class Runner:
             value = None
             for step in steps:
                 value = eval(step, self.namespace)
-        return None if source.rstrip().endswith(";") else value
+        return None if is_silenced else value
 
     async def _run_awaiting(self, steps: list[CodeType]) -> object:
         value = None
@@ -46,7 +46,8 @@ class Runner:
                 value = await value
         return value
 
-    def _compile(self, source: str, filename: str) -> list[CodeType]:
+    def _compile(self, source: str, filename: str) -> tuple[list[CodeType], bool]:
+        """The steps, and whether a semicolon hides the value."""
         self._remember(filename, source)
         try:
             tree = self._parse(source, filename)
@@ -57,7 +58,8 @@ class Runner:
         if tree is None:
             # IPython drops blank lines at the top, which would shift every line number.
             blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
-            tree = self._parse("\n" * blank_lines + magics.to_python(source), filename)
+            source = "\n" * blank_lines + magics.to_python(source)
+            tree = self._parse(source, filename)
         last = tree.body[-1] if tree.body else None
         if isinstance(last, ast.Expr):
             tree.body.pop()
@@ -67,7 +69,7 @@ class Runner:
             self._flags |= steps[0].co_flags & __future__.annotations.compiler_flag
         if isinstance(last, ast.Expr):
             steps.append(compile(ast.Expression(last.value), filename, "eval", self._flags, dont_inherit=True))
-        return steps
+        return steps, last is not None and _ends_in_semicolon(last, source)
 
     def _parse(self, source: str, filename: str) -> ast.Module:
         tree = compile(source, filename, "exec", self._flags | ast.PyCF_ONLY_AST, dont_inherit=True)
@@ -84,6 +86,13 @@ class Runner:
             oldest = next(iter(self._remembered))
             self._remembered_chars -= self._remembered.pop(oldest)
             linecache.cache.pop(oldest, None)
+
+
+def _ends_in_semicolon(statement: ast.stmt, source: str) -> bool:
+    if ";" not in source:
+        return False
+    line = source.encode().splitlines()[(statement.end_lineno or 1) - 1]
+    return line[statement.end_col_offset :].lstrip().startswith(b";")
 
 
 def _needs_loop(code: CodeType) -> bool:

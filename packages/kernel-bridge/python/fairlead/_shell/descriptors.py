@@ -34,6 +34,17 @@ def flush_files(descriptors: dict[int, int]) -> None:
                     candidate.flush()
 
 
+def written_at_end(descriptors: dict[int, int]) -> list[int]:
+    """The files that are open only for writing, and whose next write would make them longer."""
+    found = []
+    for descriptor, mode in descriptors.items():
+        with suppress(OSError):
+            if stat.S_ISREG(mode) and _flags(descriptor) & os.O_ACCMODE == os.O_WRONLY:
+                if os.lseek(descriptor, 0, os.SEEK_CUR) == os.fstat(descriptor).st_size:
+                    found.append(descriptor)
+    return found
+
+
 def separate(descriptors: dict[int, int]) -> None:
     """Gives each file an offset of its own, and cuts pipes and sockets.
 

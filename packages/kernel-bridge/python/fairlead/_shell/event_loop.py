@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextvars
 import functools
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -23,6 +24,7 @@ def run(start: Callable[[], Awaitable[object]]) -> object:
     asyncio.set_event_loop(loop)
     older = asyncio.all_tasks(loop)
     failure: list[BaseException] = []
+    variables: dict[contextvars.ContextVar[Any], object] = {}
 
     async def cell() -> object:
         try:
@@ -30,6 +32,8 @@ def run(start: Callable[[], Awaitable[object]]) -> object:
         except BaseException as error:
             failure.append(error)
             return None
+        finally:
+            variables.update(contextvars.copy_context())
 
     task = loop.create_task(cell())
     try:
@@ -38,6 +42,10 @@ def run(start: Callable[[], Awaitable[object]]) -> object:
         _cancel(loop, asyncio.all_tasks(loop) - older)
         # The cancellation's traceback shows where the cell was waiting.
         raise error.with_traceback(failure[0].__traceback__ if failure else error.__traceback__) from None
+    finally:
+        # A task has a context of its own, and decimal and NumPy keep their settings there.
+        for variable, setting in variables.items():
+            variable.set(setting)
     if failure:
         if isinstance(failure[0], KeyboardInterrupt):
             _cancel(loop, asyncio.all_tasks(loop) - older)

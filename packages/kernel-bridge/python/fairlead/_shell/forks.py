@@ -69,6 +69,7 @@ class Nursery:
 def checkpoint(open_files: dict[int, int]) -> int | None:
     """Gives the pid of a sleeping copy. In the copy it returns None, if and when the relay wakes it."""
     descriptors.flush_files(open_files)
+    growing_files = descriptors.written_at_end(open_files)
     random = sys.modules.get("random")
     random_state = random.getstate() if random and hasattr(random, "getstate") else None
     # The cell must not touch its files until the copy has let go of them.
@@ -87,6 +88,9 @@ def checkpoint(open_files: dict[int, int]) -> int | None:
             finally:
                 os.write(handshake[1], b".")
         signal.sigwait([RESTORE_SIGNAL])
+        # What the failed cell wrote is still there, and must not be overwritten in part.
+        for descriptor in growing_files:
+            os.lseek(descriptor, 0, os.SEEK_END)
         if random and random_state:
             random.setstate(random_state)  # Python reseeds it in every fork.
         return None

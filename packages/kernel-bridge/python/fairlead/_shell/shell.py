@@ -48,7 +48,7 @@ class Shell:
         displays.max_text_chars = self._max_chars
         vars(builtins)["display"] = displays.display
         sys.argv = [""]
-        sys.path.insert(0, "")
+        _import_from_working_folder()
         self._nursery = forks.Nursery(lambda pid, status: self._link.send(b"%b%d %d\n" % (ENDED, pid, status)))
         self._main_thread = get_ident()
         signal.signal(_FORK_SIGNAL, self._fork_during_cell)
@@ -154,6 +154,7 @@ class Shell:
 
     def _run(self, code: str, done: Frame) -> bool:
         """Puts the outcome in `done`. True if the cell ran out of memory."""
+        outputs = sys.stdout, sys.stderr
         try:
             try:
                 self._memory.enforce()
@@ -167,6 +168,9 @@ class Shell:
             if isinstance(error, SystemExit) and not self._link.is_ours:
                 streams.flush()
                 os._exit(error.code if isinstance(error.code, int) else int(error.code is not None))
+            # A cell that failed before it could undo a redirection would silence every later one.
+            streams.flush()
+            sys.stdout, sys.stderr = outputs
             done["error"] = shorten(tracebacks.describe(error), self._max_chars)
             if pyplot := sys.modules.get("matplotlib.pyplot"):
                 pyplot.close("all")
@@ -184,6 +188,13 @@ class Shell:
             print("The cell's value is a coroutine, which has not run. Put `await` before the call.", file=sys.stderr)
         elif forms := displays.rich_forms(value):
             displays.publish({**forms, "text/plain": text})
+
+
+def _import_from_working_folder() -> None:
+    """It comes after the standard library, which the shell itself imports from as it goes, and before packages."""
+    names = [os.path.basename(path) for path in sys.path]
+    first = next((index for index, name in enumerate(names) if name in ("site-packages", "dist-packages")), len(names))
+    sys.path.insert(first, "")
 
 
 def _new_main() -> ModuleType:
