@@ -39,7 +39,7 @@ export interface CellResult {
   /** A traceback, or why the cell was stopped. Empty if `ok`. */
   error: string;
   displays: Display[];
-  /** What was printed between the last cell and this one, or by an earlier cell's threads. */
+  /** What was printed between the last cell and this one, or by an earlier cell's threads, tasks and child processes. */
   background: string;
   dropped: { stdoutBytes: number; stderrBytes: number; displays: number };
   durationMs: number;

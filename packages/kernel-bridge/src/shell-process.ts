@@ -86,7 +86,8 @@ export class ShellProcess implements Listener {
         return this.#receive(news.frame);
       case "output": {
         const bytes = Buffer.from(news.data, "base64");
-        return this.runningCell ? this.runningCell.output.write(news.stream, bytes) : this.#keepAsBackground(bytes);
+        if (news.stream === "background" || !this.runningCell) return this.#keepAsBackground(bytes);
+        return this.runningCell.output.write(news.stream, bytes);
       }
       case "attached":
         if (this.#isClosing) return this.#kill();

@@ -21,7 +21,12 @@ export const relayFrame = z.discriminatedUnion("type", [
   z.object({ type: z.literal("ready"), python: z.string(), version: z.string() }),
   z.object({ type: z.literal("attached"), shell: z.int() }),
   z.object({ type: z.literal("exited"), shell: z.int(), cause: z.string(), restoring: z.boolean() }),
-  z.object({ type: z.literal("output"), shell: z.int(), stream: z.enum(["stdout", "stderr"]), data: z.string() }),
+  z.object({
+    type: z.literal("output"),
+    shell: z.int(),
+    stream: z.enum(["stdout", "stderr", "background"]),
+    data: z.string(),
+  }),
   z.object({ type: z.literal("frame"), shell: z.int(), frame: shellFrame }),
 ]);
 

@@ -185,6 +185,39 @@ print('\\ud800 é', end='')`);
     });
   });
 
+  test("so is what an earlier cell's task prints, even after a flood", async () => {
+    const { shell } = await open();
+    const task = "async def old():\n    await go.wait()\n    print('old')\ntask = asyncio.create_task(old())";
+    await value(shell, `import asyncio\ngo = asyncio.Event()\n${task}`);
+    const code =
+      "async def new(): print('new')\nfor _ in range(6000): print()\ngo.set()\nawait asyncio.gather(task, new());";
+    expect(await shell.exec(code)).toMatchObject({ stdout: `${"\n".repeat(6000)}new\n`, background: "old\n" });
+  });
+
+  test.for([
+    ["subprocess.Popen(script, shell=True)", false],
+    ["subprocess.Popen(script, shell=True)", true],
+    ["os.system(f'({script}) &')", false],
+  ] as const)("so is what the process of %s prints later (checkpoint: %s)", async ([start, checkpoint]) => {
+    const { shell } = await open();
+    const script = "script = 'echo early; mkdir up; read _ < go; echo old; echo err >&2; mkdir said'";
+    const waitFor = (name: string) => `while not os.path.exists('${name}'): time.sleep(0.01)`;
+    const first = `import os, subprocess, time\nos.mkfifo('go')\n${script}\n${start}\n${waitFor("up")}`;
+    expect((await shell.exec(first, { checkpoint })).stdout).toBe("early\n");
+    const second = await shell.exec(`os.system('echo new; echo > go')\n${waitFor("said")}`, { checkpoint });
+    expect(second).toMatchObject({ stdout: "new\n", stderr: "" });
+    expect(second.background.split("\n").toSorted()).toEqual(["", "err", "old"]);
+  });
+
+  test.skipIf(process.platform !== "linux")("cells that start processes leave no pipes behind", async () => {
+    const { shell } = await open();
+    const relay = "open(f'/proc/{os.getppid()}/stat').read().rpartition(')')[2].split()[1]";
+    const count = `import os\nos.system('echo hi')\nsum(len(os.listdir(f'/proc/{pid}/fd')) for pid in ('self', ${relay}))`;
+    const before = Number(await value(shell, count));
+    for (let n = 0; n < 30; n++) expect((await shell.exec(count, { checkpoint: n % 2 === 0 })).stdout).toBe("hi\n");
+    await until(async () => Number(await value(shell, count)) <= before);
+  });
+
   test("past a limit, the head and the tail are kept", async () => {
     const { shell } = await open({ maxOutputBytes: 20, maxValueChars: 200, maxDisplayBytes: 1000 });
     const result = await shell.exec(

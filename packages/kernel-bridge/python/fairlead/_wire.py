@@ -10,6 +10,7 @@ import signal
 CHECKPOINT = b"!checkpoint "
 COMMIT = b"!commit"
 ENDED = b"!ended "
+NEW_OUTPUT = b"!new output"
 RESTORE_SIGNAL = signal.SIGUSR1
 
 TEMPLATE = 0

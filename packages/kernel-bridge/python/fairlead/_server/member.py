@@ -8,11 +8,12 @@ import os
 import select
 import sys
 from binascii import b2a_base64
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
 from fairlead._server.poller import Outlet, Poller
-from fairlead._wire import CHECKPOINT, COMMIT, ENDED, READ_BYTES, TEMPLATE, Lines, write_all
+from fairlead._wire import CHECKPOINT, COMMIT, ENDED, NEW_OUTPUT, READ_BYTES, TEMPLATE, Lines, write_all
 
 # No smaller than an output pipe, so that one read empties it.
 _output_buffer = memoryview(mmap.mmap(-1, 1024 * 1024, flags=mmap.MAP_PRIVATE))
@@ -20,10 +21,13 @@ _output_buffer = memoryview(mmap.mmap(-1, 1024 * 1024, flags=mmap.MAP_PRIVATE))
 _GATHER_SECONDS = 0.001
 _GATHER_FLOOD_SECONDS = 0.005
 _FLOOD_BYTES = 8 * 1024
+_BACKGROUND = b"background"
 
 
 class Member:
-    def __init__(self, poller: Poller, host: int, shell: int, pid: int, descriptors: list[int]) -> None:
+    def __init__(
+        self, poller: Poller, host: int, shell: int, pid: int, descriptors: list[int], read_registry: Callable[[], None]
+    ) -> None:
         for descriptor in descriptors:
             os.set_blocking(descriptor, False)
         commands, replies, self._frames, stdout, stderr = descriptors
@@ -37,12 +41,20 @@ class Member:
         self._poller = poller
         self._host = host
         self._lines = Lines()
-        self._streams = {stdout: b"stdout", stderr: b"stderr"}
+        self._read_registry = read_registry
+        self._streams: dict[int, bytes] = {}
         self._unread_output = select.poll()
         poller.watch(self._frames, self._pass_frames)
-        for descriptor in self._streams:
+        self.take_output(stdout, stderr)
+
+    def take_output(self, stdout: int, stderr: int) -> None:
+        """Earlier pipes stay open for as long as a process that an earlier cell started holds them."""
+        self._drain_output()
+        self._streams = dict.fromkeys(self._streams, _BACKGROUND) | {stdout: b"stdout", stderr: b"stderr"}
+        for descriptor in (stdout, stderr):
+            os.set_blocking(descriptor, False)
             self._unread_output.register(descriptor, select.POLLIN)
-            poller.watch(descriptor, partial(self._pass_output, descriptor))
+            self._poller.watch(descriptor, partial(self._pass_output, descriptor))
 
     def finish(self) -> None:
         """Passes on all that the ended process wrote, and closes its pipes."""
@@ -71,6 +83,8 @@ class Member:
             elif line.startswith(ENDED) and self.shell == TEMPLATE:
                 child, status = line[len(ENDED) :].split()
                 self.ended_children.append((int(child), int(status)))
+            elif line == NEW_OUTPUT:
+                self._read_registry()
             elif line == COMMIT:
                 self.checkpoint_pid = None
             elif line.startswith(CHECKPOINT) and (pid := line[len(CHECKPOINT) :]).isdigit() and len(pid) < 9:
@@ -93,6 +107,9 @@ class Member:
             return
         if size == 0:
             self._poller.forget(descriptor)
+            self._unread_output.unregister(descriptor)
+            del self._streams[descriptor]
+            os.close(descriptor)
             return
         for start in range(0, size, READ_BYTES):
             data = b2a_base64(_output_buffer[start : min(size, start + READ_BYTES)], newline=False)

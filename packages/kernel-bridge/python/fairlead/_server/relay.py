@@ -14,6 +14,7 @@ from fairlead._server.poller import Poller
 from fairlead._wire import READ_BYTES, RESTORE_SIGNAL, TEMPLATE, Lines, encode, write_all
 
 _DESCRIPTORS_OF_A_SHELL = 5
+_DESCRIPTORS_OF_OUTPUT = 2
 _MAX_UNREAD_BYTES = 1024**3
 _LIVENESS_CHECK_MS = 50
 
@@ -94,21 +95,29 @@ class Relay:
         elif order == "close":
             member.commands.write(encode({"type": "close"}))
 
+    def _attach_all(self) -> None:
+        while self._attach():
+            pass
+
     def _attach(self) -> bool:
-        """A new shell process sends its id, its pid and the far ends of its pipes."""
+        """A shell process sends its id, its pid and the far ends of its pipes: all at first, later only its output."""
         try:
             message, extras, _, _ = self._registry.recvmsg(64, _socket.CMSG_SPACE(4 * _DESCRIPTORS_OF_A_SHELL))
         except BlockingIOError:
             return False
         descriptors = [descriptor for _, _, data in extras for descriptor in memoryview(data).cast("i")]
         numbers = [int(word) for word in message.split() if word.isdigit()]
-        if len(numbers) != 2 or len(descriptors) != _DESCRIPTORS_OF_A_SHELL or numbers[0] in self._members:
+        member = self._members.get(numbers[0]) if len(numbers) == 2 else None
+        if member and member.pid == numbers[1] and len(descriptors) == _DESCRIPTORS_OF_OUTPUT:
+            member.take_output(*descriptors)
+            return True
+        if len(numbers) != 2 or len(descriptors) != _DESCRIPTORS_OF_A_SHELL or member:
             for descriptor in descriptors:
                 os.close(descriptor)
             return True
         shell, pid = numbers
         self._restoring.pop(pid, None)
-        self._members[shell] = Member(self._poller, self._host, shell, pid, descriptors)
+        self._members[shell] = Member(self._poller, self._host, shell, pid, descriptors, self._attach_all)
         self.tell_host(type="attached", shell=shell)
         return True
 
@@ -122,8 +131,7 @@ class Relay:
                 self._ended(ended[0], _describe(ended[1]))
 
     def _ended(self, pid: int, cause: str) -> None:
-        while self._attach():
-            pass
+        self._attach_all()
         if pid in self._restoring:
             self.tell_host(type="exited", shell=self._restoring.pop(pid), cause=cause, restoring=False)
         member = next((member for member in self._members.values() if member.pid == pid), None)

@@ -53,10 +53,14 @@ def run(start: Callable[[], Awaitable[object]]) -> object:
     return value
 
 
+def has_tasks() -> bool:
+    return _loop is not None and not _loop.is_closed() and bool(asyncio.all_tasks(_loop))
+
+
 def run_tasks_until_readable(descriptor: int) -> None:
     """Lets the tasks that cells left behind go on while the shell is idle."""
     loop = _loop
-    if loop is None or loop.is_closed() or not asyncio.all_tasks(loop):
+    if loop is None or not has_tasks():
         return
     loop.add_reader(descriptor, loop.stop)
     try:

@@ -12,7 +12,7 @@ from collections import deque
 from contextlib import suppress
 
 from fairlead._shell import interrupts
-from fairlead._wire import MAX_FRAME_BYTES, READ_BYTES, Lines, encode, write_all
+from fairlead._wire import MAX_FRAME_BYTES, NEW_OUTPUT, READ_BYTES, Lines, encode, write_all
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,6 +70,7 @@ class Link:
     def __init__(self, registry: int, shell: int) -> None:
         self.shell = shell
         self.pid = os.getpid()
+        self._registry = registry
         self._lock = _thread.RLock()
         inbound = [os.pipe() for _ in range(2)]
         outbound = [os.pipe() for _ in range(3)]
@@ -77,13 +78,7 @@ class Link:
         self._frames, self._stdout, self._stderr = (move_up(ours) for _, ours in outbound)
         self.claim_output()
         theirs = [end for _, end in inbound] + [end for end, _ in outbound]
-        packed = b"".join(end.to_bytes(4, sys.byteorder) for end in theirs)
-        sender = _socket.socket(fileno=registry)
-        try:
-            sender.setblocking(True)
-            sender.sendmsg([b"%d %d" % (shell, self.pid)], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, packed)])
-        finally:
-            sender.detach()
+        self._hand_to_relay(theirs)
         for end in theirs:
             os.close(end)
 
@@ -100,6 +95,23 @@ class Link:
         os.dup2(self._stdout, 1)
         os.dup2(self._stderr, 2)
 
+    def renew_output(self) -> None:
+        """Leaves the present pipes to the processes that inherited them. What they write becomes background."""
+        ends: list[int] = []
+        try:
+            ends += os.pipe()
+            ends += os.pipe()
+            self._hand_to_relay(ends[::2])
+            os.dup2(ends[1], self._stdout, inheritable=False)
+            os.dup2(ends[3], self._stderr, inheritable=False)
+            self.claim_output()
+            self.send(NEW_OUTPUT + b"\n")
+        except OSError:  # The cell used up the descriptors. The old pipes still work.
+            pass
+        finally:
+            for end in ends:
+                os.close(end)
+
     def send(self, data: bytes) -> None:
         with interrupts.postponed, self._lock:
             try:
@@ -112,6 +124,15 @@ class Link:
         for descriptor in self.descriptors:
             with suppress(OSError):
                 os.close(descriptor)
+
+    def _hand_to_relay(self, ends: list[int]) -> None:
+        packed = b"".join(end.to_bytes(4, sys.byteorder) for end in ends)
+        sender = _socket.socket(fileno=self._registry)
+        try:
+            sender.setblocking(True)
+            sender.sendmsg([b"%d %d" % (self.shell, self.pid)], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, packed)])
+        finally:
+            sender.detach()
 
 
 _current: Link | None = None

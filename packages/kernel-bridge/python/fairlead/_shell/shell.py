@@ -138,13 +138,14 @@ class Shell:
                 return
             self._link.send(b"%b%d\n" % (CHECKPOINT, checkpoint))
 
-        streams.begin_cell()
+        streams.begin_cell(command["cell"])
         self._calls.cell = command["cell"]
         is_out_of_memory = self._run(command["code"], done)
         streams.flush()
         if not self._link.is_ours:  # The cell forked, and its child ran off the end.
             os._exit(1 if "error" in done else 0)
         self._calls.end_cell()
+        streams.end_cell()
         if checkpoint and is_out_of_memory:
             self._link.send(encode({**done, "type": "out_of_memory"}))
             os._exit(1)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import builtins
 import io
 import os
+import resource
 import sys
 from contextlib import suppress
+from contextvars import ContextVar
 from functools import partial
 
 from fairlead._shell import link
@@ -20,6 +22,11 @@ _POOL_MODULES = ("concurrent.futures.thread", "multiprocessing.pool")
 _EAGER_WRITES = 5000
 _streams: dict[str, io.TextIOWrapper] = {}
 _older_threads: set[Thread] = set()
+_has_older_tasks = False
+_cell: int | None = None
+# Tasks and callbacks keep the value that it had when they were made.
+_origin: ContextVar[int | None] = ContextVar("cell")
+_faults_of_children = 0
 _eager_writes_left = 0
 _plain_input = builtins.input
 
@@ -52,27 +59,59 @@ def flush() -> None:
             pass
 
 
-def begin_cell() -> None:
-    global _eager_writes_left, _older_threads
+def begin_cell(cell: int) -> None:
+    _origin.set(cell)
+    _turn_to(cell)
+
+
+def end_cell() -> None:
+    """From here on, whatever the cell left running prints into the background."""
+    _turn_to(None)
+    if _may_have_descendants():
+        link.current().renew_output()
+
+
+def _may_have_descendants() -> bool:
+    """A child that has ended may have left one, as `sh -c 'server &'` does."""
+    global _faults_of_children
+    before, _faults_of_children = _faults_of_children, resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt
+    if before != _faults_of_children or not hasattr(os, "waitid"):
+        return True
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return False
+    return True
+
+
+def _turn_to(cell: int | None) -> None:
+    global _cell, _eager_writes_left, _older_threads, _has_older_tasks
+    _cell = cell
     _eager_writes_left = _EAGER_WRITES
-    _older_threads = set()
+    event_loop = sys.modules.get("fairlead._shell.event_loop")
+    _has_older_tasks = event_loop is not None and event_loop.has_tasks()
+    older = set()
     if threading := sys.modules.get("threading"):
         for thread in threading.enumerate():
             # A pool's workers work for whichever cell is running.
             is_pooled = getattr(getattr(thread, "_target", None), "__module__", "") in _POOL_MODULES
             if thread is not threading.current_thread() and not is_pooled:
-                _older_threads.add(thread)
+                older.add(thread)
+    _older_threads = older
     for stream in _streams.values():
         vars(stream)["write"] = partial(_write, stream)
 
 
 def _write(stream: io.TextIOWrapper, text: str) -> int:
-    """Sends unfinished lines at once, and sets apart what earlier cells' threads print.
+    """Sends unfinished lines at once, and sets apart what earlier cells' threads and tasks print.
 
     In a flood it steps aside for the stream's own `write`, which sends whole lines and is much faster.
     """
     global _eager_writes_left
-    if _older_threads and isinstance(text, str) and sys.modules["threading"].current_thread() in _older_threads:
+    is_older = _origin.get(_cell) != _cell or (
+        _older_threads and sys.modules["threading"].current_thread() in _older_threads
+    )
+    if is_older and isinstance(text, str):
         with suppress(RuntimeError):
             for start in range(0, len(text), READ_BYTES):
                 link.current().send(encode({"type": "background", "text": text[start : start + READ_BYTES]}))
@@ -81,7 +120,7 @@ def _write(stream: io.TextIOWrapper, text: str) -> int:
     _eager_writes_left -= 1
     if _eager_writes_left > 0:
         stream.flush()
-    elif not _older_threads:
+    elif not _older_threads and not _has_older_tasks:
         vars(stream).pop("write", None)
     return written
 
