@@ -31,6 +31,16 @@ describe.skipIf(!hasProgram("python3"))("codeact", () => {
     expect(body).not.toContain('"name":"bash"');
   });
 
+  test("--no-images lasts when a session goes on with the same model", async () => {
+    const drawing = cell("display({'image/gif': b'GIF89a' + bytes(30)}, raw=True)");
+    const { user, done } = await codeact([submit("one"), drawing, submit("two")], "--no-images", "--session", "job");
+    await done;
+    const again = user.cli(["codeact", "more", ...user.modelFlags, "--json", "--session", "job"]);
+    expect((await again.done).result).toMatchObject({ answer: "two" });
+    expect(user.lastSaid().join()).toContain("saved as figures/");
+    expect(JSON.stringify(user.model.requests.at(-1)!.body)).not.toContain("data:image");
+  });
+
   test("a call from a cell is asked about and journalled", async () => {
     const code = "from fairlead.tools import write\nfor name in 'ab': await write(path=name, content='hi')";
     const { user, child, done } = await codeact([cell(code), submit("done")], "--ask", "--session", "job");

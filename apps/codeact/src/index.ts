@@ -2,6 +2,7 @@ import { createProgram, runProgram, UsageError } from "@fairlead/cli-kit";
 import { addOutputFlags, addSessionFlags, runTask, type SessionFlags } from "@fairlead/cli-kit/session";
 import type { Command } from "commander";
 import { addPythonFlags, settingsFromFlags } from "./flags.ts";
+import { withImagesByDefault } from "./images.ts";
 import { codeactRecipe } from "./recipe.ts";
 import { SERVER_FLAGS, serveMcp } from "./serve-mcp.ts";
 
@@ -25,10 +26,8 @@ export function main(args: string[]): Promise<number> {
         throw new UsageError(`With --mcp the client runs the agent, so leave out ${stray?.long ?? "the task"}`);
       }
       if (task === undefined) throw new UsageError("Give a task in quotes, or --mcp; see --help");
-      // Without --model, a session that goes on keeps its own choice.
-      const images = flags.images ?? (flags.model === undefined ? undefined : true);
       const recipe = { ...codeactRecipe, settings: settingsFromFlags(flags) };
-      process.exitCode = await runTask(task, images === undefined ? flags : { ...flags, images }, recipe);
+      process.exitCode = await runTask(task, await withImagesByDefault(flags), recipe);
     });
   return runProgram(program, args);
 }

@@ -1,0 +1,20 @@
+import { resolveEndpoint } from "@fairlead/cli-kit";
+import { catalogueDefaults } from "@fairlead/cli-kit/model";
+import { mergeFlags, openState, type SavedSession, savedSession, type SessionFlags } from "@fairlead/cli-kit/session";
+import { inspectSession } from "@fairlead/live-session/host";
+
+/** Turns images on unless a flag, the session that goes on or the catalogue has decided: figures are the point here. */
+export async function withImagesByDefault(given: SessionFlags): Promise<SessionFlags> {
+  if (given.images !== undefined || given.model === undefined) return given;
+  // The system prompt may come from a pipe, which can be read only once.
+  const flags = mergeFlags({ ...given, systemFile: undefined }, await earlierSession(given));
+  const images = flags.images ?? (await catalogueDefaults(resolveEndpoint(flags, { needsKey: false }))).images;
+  return images === undefined ? { ...given, images: true } : given;
+}
+
+async function earlierSession({ session, state }: SessionFlags): Promise<SavedSession | undefined> {
+  if (session === undefined) return undefined;
+  await using opened = await openState(state);
+  const earlier = await inspectSession(opened.store, session);
+  return earlier && savedSession(earlier.name, earlier.metadata);
+}
