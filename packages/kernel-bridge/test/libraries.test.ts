@@ -46,7 +46,8 @@ describe.skipIf(!python)("with IPython, numpy, pandas, matplotlib and uv", () =>
       expect(result.error).toBe("");
       return result.displays;
     };
-    await value(shell, "import matplotlib.pyplot as plt, pandas as pd");
+    const imported = await shell.exec("import matplotlib.pyplot as plt, pandas as pd");
+    expect(imported).toMatchObject({ error: "", stderr: expect.not.stringContaining("Fontconfig") });
     for (const end of ["plt.show()", "", "plt.gcf()", "plt.gcf().show()"]) {
       expect(await displays(`plt.plot([1, 2])\n${end}`), end).toMatchObject([{ "image/png": PNG }]);
     }

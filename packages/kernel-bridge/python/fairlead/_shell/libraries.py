@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
@@ -46,5 +47,13 @@ class _Finder:
         return spec
 
 
+def _find_font_settings() -> None:
+    """Conda's fontconfig complains on stderr if it cannot see its own settings, and isolation hides them."""
+    is_conda = os.path.isdir(os.path.join(sys.base_prefix, "conda-meta"))
+    if is_conda and not os.path.exists(os.path.join(sys.base_prefix, "etc/fonts/fonts.conf")):
+        os.environ.setdefault("FONTCONFIG_FILE", os.path.join(os.path.dirname(__file__), "fonts.conf"))
+
+
 def install() -> None:
+    _find_font_settings()
     sys.meta_path.insert(0, _Finder())
