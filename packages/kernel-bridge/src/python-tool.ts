@@ -11,6 +11,9 @@ import { abortable } from "./waiting.ts";
 
 const RESUMED = "[This session was resumed in a new Python process. Earlier variables and imports are gone.]";
 const RESTARTED = "[Python was restarted. Earlier variables and imports are gone.]";
+const UNPROTECTED = "[No checkpoint could be made, so this cell ran without one. Free memory, files or processes.]";
+// How the shell's error begins.
+const CHECKPOINT_FAILED = "The cell was not run: its checkpoint failed";
 // A caller of `runTool` gives an aborted tool 2 s, and must still hear what became of the state.
 const ABORT_GRACE_MS = 1500;
 
@@ -66,7 +69,13 @@ export function pythonTool(options: PythonToolOptions = {}): PythonTool {
       callTool: context.callTool && throughGate(context.callTool.bind(context)),
     };
     try {
-      return await (await getShell(signal)).exec(code, exec);
+      const shell = await getShell(signal);
+      const first = await shell.exec(code, exec);
+      if (first.status !== "error" || !first.error.startsWith(CHECKPOINT_FAILED)) return first;
+      // Only a cell can free what the fork lacks, so to refuse would leave the shell stuck for good.
+      const second = await shell.exec(code, { ...exec, checkpoint: false });
+      const stderr = `${UNPROTECTED}\n${second.stderr}`;
+      return { ...second, stderr, background: first.background + second.background };
     } catch (error) {
       if (options.shell || !(error instanceof KernelError) || error.code !== "kernel_died") throw error;
       await own.discard();

@@ -35,6 +35,14 @@ describe.skipIf(!python)("pythonTool", () => {
     expect((await call("1")).content).toContain("closed");
   });
 
+  test("a shell that can make no checkpoint can still free what it lacks", async () => {
+    const { call } = setUp();
+    const limit = "import os, resource\nresource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))";
+    await call(`${limit}\nleaked = []\nwhile True: leaked.append(open(os.devnull))`);
+    expect((await call("leaked.clear()\n'freed'")).content).toMatch(/ran without one[^]*'freed'$/);
+    expect((await call("os.abort()")).content).toContain("rolled back");
+  });
+
   test("a flood of output does not crowd out the error", async () => {
     const { content } = await setUp({ maxResultBytes: 1000 }).call("print('x' * 10**7)\n1/0");
     expect(content).toMatch(/dropped[^]*Traceback[^]*ZeroDivisionError: division by zero$/);
