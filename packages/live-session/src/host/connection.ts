@@ -1,5 +1,6 @@
 import { type Channel, createChannel, type FrameError } from "@fairlead/frame-codec";
 import { abortable } from "../abortable.ts";
+import { clip } from "../clip.ts";
 import { SessionError } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
 import * as frames from "../protocol/frames.ts";
@@ -7,9 +8,10 @@ import type { ModelCalls } from "./model-calls.ts";
 import type { Settings } from "./options.ts";
 import type { RunControl } from "./run-control.ts";
 import type { RunnerInstance } from "./runner.ts";
+import { RunnerQuota } from "./runner-quota.ts";
 import type { ToolCalls } from "./tool-calls.ts";
 
-const RESTORE_BATCH_CHARS = 2 ** 20;
+const RESTORE_BATCH_BYTES = 2 ** 20;
 const MAX_RUNNER_REQUESTS = 256;
 const MAX_WARNINGS = 20;
 
@@ -27,6 +29,7 @@ export interface ConnectionParts {
 export class Connection {
   readonly #parts: ConnectionParts;
   readonly #channel: Channel;
+  readonly #quota: RunnerQuota;
   readonly #hello = Promise.withResolvers<string[]>();
   readonly #firstState = Promise.withResolvers<frames.StateFrame>();
   readonly #delivered = new Set<string>();
@@ -44,6 +47,7 @@ export class Connection {
 
   constructor(instance: RunnerInstance, parts: ConnectionParts) {
     this.#parts = parts;
+    this.#quota = new RunnerQuota(parts.settings.limits);
     const channel = createChannel(instance.transport, {
       controlFrames: false,
       maxIncomingRequests: MAX_RUNNER_REQUESTS,
@@ -57,7 +61,11 @@ export class Connection {
     channel.on(frames.pong, ({ nonce }) => this.#pongs.get(nonce)?.());
     channel.on(frames.episodeError, ({ note }) => this.#fail("agent_failed", note));
     channel.handle(frames.toolCall, async (request) => {
-      const { content, isError, parts: resultParts } = await parts.toolCalls.call(request, this.#currentRun());
+      const run = this.#currentRun();
+      const refusal = this.#quota.refuseCall(request, run);
+      if (refusal) this.#fail("runner_failed", `The runner sent ${refusal}`);
+      this.#fatal.signal.throwIfAborted();
+      const { content, isError, parts: resultParts } = await parts.toolCalls.call(request, run);
       return { content, is_error: isError, parts: resultParts };
     });
     parts.modelCalls.serve({
@@ -109,7 +117,7 @@ export class Connection {
       );
     }
     if (features.includes("resume")) {
-      for (const entries of batches(state.transcript))
+      for (const entries of batches(state.transcript, this.#quota))
         await abortable(channel.send(frames.restore, { entries }), signal);
     }
     channel.post(frames.sessionStart, {
@@ -222,10 +230,13 @@ export class Connection {
     return this.#delivered.has(id) && this.#parts.journal.state.messagesThrough(id).length > 0;
   }
 
-  #isApplicable({ keep }: frames.TranscriptChange): boolean {
-    if (keep <= this.#parts.journal.state.transcript.length) return true;
-    this.#fail("runner_failed", "The runner sent a checkpoint that does not fit its transcript");
-    return false;
+  #isApplicable(change: frames.TranscriptChange): boolean {
+    const fits = change.keep <= this.#parts.journal.state.transcript.length;
+    const refusal = fits
+      ? this.#quota.refuseChange(change, this.#parts.run())
+      : "a checkpoint that does not fit its transcript";
+    if (refusal) this.#fail("runner_failed", `The runner sent ${refusal}`);
+    return !refusal;
   }
 
   /** Noise, such as a login banner, is only reported. A real frame that is lost would leave the run hanging. */
@@ -242,21 +253,21 @@ export class Connection {
   }
 
   #fail(code: "agent_failed" | "runner_failed", message: string): void {
-    this.#fatal.abort(new SessionError(code, message));
+    this.#fatal.abort(new SessionError(code, clip(message)));
   }
 }
 
-function* batches(entries: readonly unknown[]): Generator<unknown[]> {
+function* batches(entries: readonly unknown[], quota: RunnerQuota): Generator<unknown[]> {
   let batch: unknown[] = [];
-  let chars = 0;
+  let bytes = 0;
   for (const entry of entries) {
-    const size = JSON.stringify(entry).length;
-    if (batch.length > 0 && chars + size > RESTORE_BATCH_CHARS) {
+    const size = quota.addEntry(entry);
+    if (batch.length > 0 && bytes + size > RESTORE_BATCH_BYTES) {
       yield batch;
-      [batch, chars] = [[], 0];
+      [batch, bytes] = [[], 0];
     }
     batch.push(entry);
-    chars += size;
+    bytes += size;
   }
   if (batch.length > 0) yield batch;
 }

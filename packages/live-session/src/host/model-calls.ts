@@ -16,6 +16,7 @@ import type { Journal } from "../journal/journal.ts";
 import type { RecordOf, SessionUsage } from "../journal/records.ts";
 import * as frames from "../protocol/frames.ts";
 import { brokenCallIds } from "../protocol/broken-calls.ts";
+import { jsonFault, withoutFaults } from "../protocol/json-fault.ts";
 import type { Settings } from "./options.ts";
 import type { RunControl } from "./run-control.ts";
 
@@ -233,7 +234,8 @@ export class ModelCalls {
     this.#unfinished.delete(call);
     // Its runner or its run is gone, and the journal may have moved on.
     if (call.signal.aborted) throw new BridgeError("aborted", "The call was abandoned");
-    const { text, native, durationMs, firstTokenMs } = report;
+    const { text, durationMs, firstTokenMs } = report;
+    const native = jsonFault(report.native) ? (withoutFaults(report.native) as ReplyReport["native"]) : report.native;
     const broken = brokenCallIds(report);
     this.failure = undefined;
     this.#attempts = this.#fruitlessCalls = 0;
@@ -251,6 +253,14 @@ export class ModelCalls {
   }
 }
 
-function usageOf({ usage: { totalTokens: _total, ...tokens }, cost }: CallReport): SessionUsage {
-  return cost === undefined ? tokens : { ...tokens, cost };
+function usageOf({ usage, cost }: CallReport): SessionUsage {
+  // Whatever a provider reports, the totals must stay finite.
+  const capped = (count: number): number => Math.min(count, Number.MAX_SAFE_INTEGER);
+  return {
+    inputTokens: capped(usage.inputTokens),
+    outputTokens: capped(usage.outputTokens),
+    cacheReadTokens: capped(usage.cacheReadTokens),
+    cacheWriteTokens: capped(usage.cacheWriteTokens),
+    ...(cost !== undefined && { cost: capped(cost) }),
+  };
 }

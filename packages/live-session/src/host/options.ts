@@ -68,6 +68,10 @@ const limitsSchema = z.strictObject({
   maxQueuedMessages: count.max(4096).default(1000),
   maxMessageBytes: count.max(32 * 2 ** 20).default(8 * 2 ** 20),
   maxToolResultBytes: count.max(32 * 2 ** 20).default(16 * 2 ** 20),
+  /** The agent's transcript as JSON, which the host holds in memory. */
+  maxTranscriptBytes: count.default(256 * 2 ** 20),
+  /** Checkpoints and tool calls that runners send in one run, counted anew when a host resumes it. */
+  maxRunnerBytes: count.default(4 * 2 ** 30),
 });
 
 export type SessionLimits = z.input<typeof limitsSchema>;

@@ -6,5 +6,7 @@ export interface RunControl {
   readonly signal: AbortSignal;
   /** True once the session is closing, which leaves the run to be resumed. */
   readonly isSuspended: boolean;
+  /** How much its runners have sent to be journalled. */
+  runnerBytes: number;
   stop(reason: RunReason, error?: string): void;
 }

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { clip } from "../clip.ts";
 import { SessionError } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { RunReason, RunResult } from "../journal/records.ts";
@@ -12,6 +13,8 @@ import { ToolCalls } from "./tool-calls.ts";
 
 /** How long a runner has to end a run that was stopped, before the host ends it alone. */
 const STOP_GRACE_MS = 5000;
+/** Shared between the discarded steers that a result lists. Their own records have the whole text. */
+const CLEARED_CHARS = 2 ** 20;
 
 interface ActiveRun extends RunControl {
   readonly controller: AbortController;
@@ -109,6 +112,7 @@ export class Runs {
       signal: controller.signal,
       timers: maxRunMs === undefined ? [] : [setTimeout(onTimeUp, maxRunMs)],
       isEnding: false,
+      runnerBytes: 0,
       get isSuspended() {
         return isSuspended();
       },
@@ -143,7 +147,7 @@ export class Runs {
     }
     const failure = this.#modelCalls.failure ?? {
       reason: "error",
-      error: frame.error ?? `The runner ended the run as "${reason}"`,
+      error: clip(frame.error ?? `The runner ended the run as "${reason}"`),
     };
     this.#end({ ...failure, messageId }, frame);
   }
@@ -183,7 +187,12 @@ export class Runs {
       ...(error !== undefined && { error }),
       turns: run.turns,
       usage: run.usage,
-      ...(cleared.length > 0 && { clearedMessages: cleared.map(({ id, text }) => ({ messageId: id, text })) }),
+      ...(cleared.length > 0 && {
+        clearedMessages: cleared.map(({ id, text }) => ({
+          messageId: id,
+          text: clip(text, CLEARED_CHARS / cleared.length),
+        })),
+      }),
     };
     this.#release(new Error("The run is over"));
     this.#run = undefined;

@@ -1,20 +1,26 @@
 import { setMaxListeners } from "node:events";
 import { checkToolInput, runTool, type Tool, type ToolResult } from "@fairlead/tool-stream";
 import { abortable } from "../abortable.ts";
+import { clip } from "../clip.ts";
 import { messageOf } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { RecordOf, Unstamped } from "../journal/records.ts";
 import type { StepCall } from "../journal/state.ts";
 import type { ToolRequest } from "../protocol/frames.ts";
 import { brokenCallResult, isBrokenCall } from "../protocol/broken-calls.ts";
+import { jsonFault } from "../protocol/json-fault.ts";
 import { CANCELLED_RESULT, SUBMIT_TOOL } from "../protocol/model.ts";
 import type { ApprovalRequest, SessionToolContext, Settings } from "./options.ts";
 import type { RunControl } from "./run-control.ts";
+import { jsonBytes, LARGEST_CHANGE_BYTES } from "./runner-quota.ts";
 
 type SessionTool = Tool<SessionToolContext>;
 
 const OUTCOME_UNKNOWN =
   "outcome unknown: the host stopped while this call was running. It may have had all, some or none of its effect. Check before you repeat it.";
+
+/** `submit` is outside the limit on tool calls, and must not be a way to fill the journal. */
+const SPARE_SUBMITS = 100;
 
 const submitTool: SessionTool = { ...SUBMIT_TOOL, inputSchema: SUBMIT_TOOL.parameters, execute: () => "submitted" };
 
@@ -65,6 +71,10 @@ export class ToolCalls {
 
     const { name, model_call_id: modelCallId } = request;
     const tool = name === SUBMIT_TOOL.name ? submitTool : this.#settings.tools.get(name);
+    if (tool === submitTool) {
+      const submits = step.calls.filter(({ call }) => call.name === name).length;
+      if (submits >= step.replies.length + SPARE_SUBMITS) run.stop("error", "The agent keeps calling submit");
+    }
     const isBroken = isBrokenCall(step.replies.at(-1)?.brokenCallIds ?? [], modelCallId);
     const call = { name, arguments: request.arguments };
     const result = this.#track(
@@ -122,7 +132,7 @@ export class ToolCalls {
     const call = { type: "tool_call", callId: `call_${journal.state.toolCalls + 1}`, ...request } as const;
     if (typeof tool === "string" || refusal !== undefined || tool === submitTool) {
       const result =
-        refusal === undefined ? { content: "submitted", isError: false } : { content: refusal, isError: true };
+        refusal === undefined ? { content: "submitted", isError: false } : { content: clip(refusal), isError: true };
       await journal.write(call, {
         type: "tool_result",
         callId: call.callId,
@@ -174,7 +184,7 @@ export class ToolCalls {
       },
       callTool: (inner, innerInput, options = {}) => {
         if (!nestedSignal) setMaxListeners(0, (nestedSignal = AbortSignal.any([signal, ended.signal])));
-        const problem = checkToolInput(inner, innerInput);
+        const problem = journalProblem(inner, innerInput) ?? checkToolInput(inner, innerInput);
         if (problem) return Promise.resolve({ content: problem, isError: true });
         const request = { name: inner.name, arguments: innerInput as Record<string, unknown>, parentCallId: callId };
         const innerSignal = options.signal ? AbortSignal.any([nestedSignal, options.signal]) : nestedSignal;
@@ -192,7 +202,7 @@ export class ToolCalls {
 
   #withinLimit(tool: SessionTool, result: ToolResult): ToolResult {
     const { maxToolResultBytes } = this.#settings.limits;
-    const bytes = Buffer.byteLength(JSON.stringify([result.content, result.parts]));
+    const bytes = jsonBytes([result.content, result.parts]);
     if (bytes <= maxToolResultBytes) return result;
     const content = `Tool "${tool.name}" ran, but its result of ${bytes} bytes is over the limit of ${maxToolResultBytes}. It began:\n${result.content.slice(0, Math.min(2000, maxToolResultBytes)).toWellFormed()}`;
     return { content, isError: true };
@@ -204,6 +214,13 @@ export class ToolCalls {
     work.then(forget, forget);
     return work;
   }
+}
+
+function journalProblem({ name }: SessionTool, input: unknown): string | undefined {
+  const fault = jsonFault(input) ?? (jsonBytes(input) > LARGEST_CHANGE_BYTES && `over ${LARGEST_CHANGE_BYTES} bytes`);
+  return fault
+    ? `The call to "${name}" was not run: its arguments hold ${fault}, which cannot be journalled`
+    : undefined;
 }
 
 function keyOf(call: { name: string; arguments: unknown }): string {

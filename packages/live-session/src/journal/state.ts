@@ -1,3 +1,4 @@
+import { clip } from "../clip.ts";
 import type { TranscriptChange } from "../protocol/frames.ts";
 import { SUBMIT_TOOL } from "../protocol/model.ts";
 import type { JournalRecord, RecordOf, RunResult, SessionUsage } from "./records.ts";
@@ -156,9 +157,8 @@ export class SessionState {
 }
 
 function describeCall({ call, result }: StepCall): string {
-  const clip = (text: string): string =>
-    text.length > NOTE_CHARS_PER_CALL ? `${text.slice(0, NOTE_CHARS_PER_CALL).toWellFormed()}…` : text;
-  return `- ${call.name} ${clip(JSON.stringify(call.arguments))}: ${clip(result?.content ?? "outcome unknown")}`;
+  const input = clip(JSON.stringify(call.arguments), NOTE_CHARS_PER_CALL);
+  return `- ${call.name} ${input}: ${clip(result?.content ?? "outcome unknown", NOTE_CHARS_PER_CALL)}`;
 }
 
 function newRun(): RunProgress {

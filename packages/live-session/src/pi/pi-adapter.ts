@@ -6,7 +6,7 @@ import type { AgentAdapter, AgentMessage, AgentSetup } from "../runner/adapter.t
 import { planCompaction, summarise } from "./compaction.ts";
 import { restoreOutputBudget } from "./model.ts";
 import { piTools } from "./tools.ts";
-import { isFailedReply, repairTranscript } from "./transcript.ts";
+import { emptyFaultyArguments, isFailedReply, repairTranscript } from "./transcript.ts";
 
 const REQUIRED_METHODS = ["prompt", "steer", "abort", "subscribe"] as const;
 
@@ -125,7 +125,10 @@ export class PiAdapter implements AgentAdapter {
   }
 
   #onMessage(message: PiMessage): void {
-    if (message.role === "assistant") this.#lastReply = message;
+    if (message.role === "assistant") {
+      this.#lastReply = message;
+      emptyFaultyArguments(message);
+    }
     if (message.role !== "user") return;
     this.#announcesMessages = true;
     for (const [steer, entry] of this.#steers) {

@@ -1,5 +1,6 @@
 import type { AgentMessage as PiMessage } from "@earendil-works/pi-agent-core";
 import type { AssistantMessage, ToolResultMessage } from "@earendil-works/pi-ai";
+import { jsonFault } from "../protocol/json-fault.ts";
 import { CANCELLED_RESULT } from "../protocol/model.ts";
 
 /** What pi itself records for a call that an abort kept from starting. */
@@ -7,6 +8,12 @@ const PI_ABORTED_RESULT = "Operation aborted";
 
 export function isFailedReply(message: PiMessage | undefined): message is AssistantMessage {
   return message?.role === "assistant" && (message.stopReason === "error" || message.stopReason === "aborted");
+}
+
+/** Such a call is refused as broken. Its arguments must go, or the transcript could never be sent again. */
+export function emptyFaultyArguments({ content }: AssistantMessage): void {
+  if (!Array.isArray(content)) return;
+  for (const block of content) if (block.type === "toolCall" && jsonFault(block.arguments)) block.arguments = {};
 }
 
 /**

@@ -1,8 +1,19 @@
 import type { Reply } from "@fairlead/llm-sse-bridge";
+import { jsonFault } from "./json-fault.ts";
 
 /** The calls of a reply that must not be run. Agents repair or empty cut-off arguments without a word. */
-export function brokenCallIds({ toolCalls, stopReason }: Reply): string[] {
-  return toolCalls.filter(({ valid }) => !valid || stopReason === "length").map(({ id }) => id);
+export function brokenCallIds({ toolCalls, stopReason, native }: Reply): string[] {
+  const areAllBroken = stopReason === "length" || jsonFault(native) !== undefined;
+  return toolCalls.filter((call) => areAllBroken || !call.valid || hasFault(call.arguments)).map(({ id }) => id);
+}
+
+function hasFault(text: string): boolean {
+  try {
+    return jsonFault(JSON.parse(text)) !== undefined;
+  } catch {
+    // A custom tool takes free text.
+    return false;
+  }
 }
 
 /** A call that comes without its id could be any of them. For the Responses API pi joins two ids with a bar. */

@@ -60,7 +60,9 @@ export async function serveSession(transport: Transport, options: ServeOptions):
   if (options.signal?.aborted) close();
   options.signal?.addEventListener("abort", close);
   channel.signal.addEventListener("abort", () => conversation.abort());
-  await channel.closed;
+  const reason = await channel.closed;
+  // The host sees only a runner that left. A frame that could not be sent must be explained.
+  if (reason.code !== "closed") options.onError?.(reason);
   options.signal?.removeEventListener("abort", close);
   await Promise.allSettled(closers.splice(0).map(async (closer) => closer()));
 }
