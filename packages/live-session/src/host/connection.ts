@@ -141,7 +141,13 @@ export class Connection {
     const seen = state.messages.filter((message) => message.isSeen);
     for (const { id } of seen) this.#delivered.add(id);
     const newest = seen.at(-1);
-    if (newest) channel.post(frames.resumeRun, { msg_id: newest.id, turns: state.run.checkpointTurns ?? 0 });
+    if (newest) {
+      channel.post(frames.resumeRun, {
+        msg_id: newest.id,
+        turns: state.run.checkpointTurns ?? 0,
+        is_answered: state.step.replies.some((reply) => !reply.isCompaction),
+      });
+    }
     this.#isHoldingMessages = newest !== undefined;
     this.#isReady = true;
     this.deliver();

@@ -13,12 +13,14 @@ import {
 } from "@fairlead/llm-sse-bridge";
 import { messageOf } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
-import type { RecordOf, SessionUsage } from "../journal/records.ts";
+import type { SessionUsage } from "../journal/records.ts";
+import type { StepReply } from "../journal/state.ts";
 import * as frames from "../protocol/frames.ts";
 import { brokenCallIds } from "../protocol/broken-calls.ts";
 import { jsonFault, withoutFaults } from "../protocol/json-fault.ts";
 import type { Settings } from "./options.ts";
 import type { RunControl } from "./run-control.ts";
+import { replyFor } from "./translate-reply.ts";
 
 const LONGEST_BACKOFF_MS = 60_000;
 /** Calls in a row that bring no reply, beyond the retries, before the agent is taken to be stuck. */
@@ -51,7 +53,7 @@ export class ModelCalls {
   readonly #journal: Journal;
   readonly #settings: Settings;
   readonly #upstream: Upstream;
-  #replay: { step: unknown; replies: RecordOf<"model_reply">[] } = { step: undefined, replies: [] };
+  #replay: { step: unknown; replies: StepReply[] } = { step: undefined, replies: [] };
   /** Turns that have begun, so that parallel calls cannot pass the limit together. */
   readonly #unfinished = new Set<Call>();
   #attempts = 0;
@@ -127,14 +129,17 @@ export class ModelCalls {
     const run = asked.caller.admit();
     const call = { ...asked, signal: AbortSignal.any([asked.signal, run.signal]) };
     this.failure = undefined;
+    // This runner may see no need for a summary that the last one asked for.
+    while (!call.isCompaction && this.#replay.replies[0]?.isCompaction) this.#replay.replies.shift();
     const journalled = this.isReplaying ? this.#replay.replies.shift() : undefined;
     if (journalled && (journalled.isCompaction ?? false) === call.isCompaction) {
       await this.#journal.written();
-      call.onReply?.(journalled.native);
+      const native = replyFor(this.#upstream.api, journalled);
+      call.onReply?.(native);
       return {
         status: 200,
         headers: { "content-type": "application/json" },
-        body: [JSON.stringify(journalled.native)],
+        body: [JSON.stringify(native)],
       };
     }
     this.#replay.replies = [];
@@ -246,6 +251,7 @@ export class ModelCalls {
       durationMs: Math.round(durationMs),
       firstTokenMs: firstTokenMs && Math.round(firstTokenMs),
       isCompaction: call.isCompaction || undefined,
+      isCutOff: report.stopReason === "length" || undefined,
       native,
       brokenCallIds: broken.length > 0 ? broken : undefined,
     });

@@ -130,7 +130,7 @@ export class Runs {
 
   #onIdle(connection: Connection, frame: StateFrame & { reason: string; msg_id: string }): void {
     const { state } = this.#journal;
-    const { msg_id: messageId, transcript, reason } = frame;
+    const { msg_id: messageId, transcript } = frame;
     if (!this.#run || this.#run.isEnding) return;
     if (state.stop) {
       if (connection.isNewestDelivered(messageId)) return this.#endStopped(frame);
@@ -138,25 +138,35 @@ export class Runs {
       if (transcript) this.#journal.defer({ type: "checkpoint", ...transcript, messageId, turns: frame.turns });
       return;
     }
-    if (reason === "completed") return this.#end({ reason, messageId }, frame);
-    if (reason === "turn_limit") {
-      return this.#end(
-        { reason, messageId, error: `The run reached its limit of ${this.#settings.limits.maxTurns} turns` },
-        frame,
-      );
-    }
-    const failure = this.#modelCalls.failure ?? {
+    const end = this.#judge(frame);
+    // Its transcript lacks tool calls that were made. Ending without it has the model told of them.
+    if (this.#toolCalls.isReplaying && end.reason !== "completed") return this.stop(end.reason, end.error);
+    this.#end({ ...end, messageId }, frame);
+  }
+
+  /** The host has seen the model calls itself, and takes no runner's word that they went well. */
+  #judge({ reason, error }: StateFrame & { reason: string }): { reason: RunReason; error?: string } {
+    const { limits, model } = this.#settings;
+    const { submitted, isLastReplyCutOff } = this.#journal.state.run;
+    const { failure } = this.#modelCalls;
+    if (reason === "turn_limit") return { reason, error: `The run reached its limit of ${limits.maxTurns} turns` };
+    if (failure) return failure;
+    if (reason !== "completed")
+      return { reason: "error", error: clip(error ?? `The runner ended the run as "${reason}"`) };
+    if (submitted !== undefined || !isLastReplyCutOff) return { reason };
+    const fix = "ask it to go on, or allow more output tokens";
+    return {
       reason: "error",
-      error: clip(frame.error ?? `The runner ended the run as "${reason}"`),
+      error: `The model's reply was cut off, with a limit of ${model.maxOutputTokens} output tokens: ${fix}`,
     };
-    this.#end({ ...failure, messageId }, frame);
   }
 
   /** The runner is gone, behind or deaf. Its transcript would not match the journal's any more, so it is let go. */
   #endAlone(): void {
-    if (!this.#run || this.#run.isEnding) return;
+    if (!this.#run) return;
+    // Even if the run is ending already: a successor would be given the transcript as it was before that end.
     void this.#supervisor.dismiss(new SessionError("runner_failed", "The runner was stopped with its run"));
-    this.#endStopped(undefined);
+    if (!this.#run.isEnding) this.#endStopped(undefined);
   }
 
   #endStopped(frame: StateFrame | undefined): void {

@@ -57,6 +57,8 @@ export const recordSchema = z.discriminatedUnion("type", [
     firstTokenMs: z.number().optional(),
     /** The reply is a summary that replaces the older part of the transcript. */
     isCompaction: z.literal(true).optional(),
+    /** The reply reached its limit of output tokens. */
+    isCutOff: z.literal(true).optional(),
     /** The provider's whole reply, from which the call is answered again after a crash. */
     native: jsonObject,
     /** The model's ids for tool calls whose arguments are cut off. */

@@ -15,9 +15,12 @@ export interface StepCall {
   result?: RecordOf<"tool_result">;
 }
 
+/** With the API that it is written in. */
+export type StepReply = RecordOf<"model_reply"> & { api: string | undefined };
+
 /** What the host has done since the last checkpoint. A new runner asks for it again, and gets these answers. */
 export interface Step {
-  replies: RecordOf<"model_reply">[];
+  replies: StepReply[];
   calls: StepCall[];
 }
 
@@ -28,6 +31,7 @@ export interface RunProgress {
   checkpointTurns?: number;
   submitted?: string;
   lastText: string;
+  isLastReplyCutOff?: boolean;
   usage: SessionUsage;
 }
 
@@ -112,11 +116,12 @@ export class SessionState {
   }
 
   #applyReply(reply: RecordOf<"model_reply">): void {
-    this.step.replies.push(reply);
+    this.step.replies.push({ ...reply, api: this.opened?.api });
     this.modelCalls++;
     this.#addUsage(reply.usage);
     if (reply.isCompaction) return;
     this.run.turns++;
+    this.run.isLastReplyCutOff = reply.isCutOff;
     // A turn after a submit means that a steer reopened the work.
     this.run.submitted = undefined;
     if (reply.text.trim()) this.run.lastText = reply.text;

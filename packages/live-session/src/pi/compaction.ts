@@ -31,8 +31,16 @@ export interface CompactionPlan {
 export function planCompaction(messages: readonly Message[], windowTokens: number): CompactionPlan | undefined {
   if (estimateContextTokens(messages).tokens < windowTokens * COMPACT_AT) return undefined;
   const conversation = messages.filter((message) => message.role !== "system");
-  // What the user has just said is never summarised, and a tool result never loses its call.
-  let cut = conversation.findLastIndex((message) => message.role !== "user") + 1;
+  // What the user has just said is kept, and a tool result never loses its call.
+  const said = conversation.findLastIndex((message) => message.role !== "user") + 1;
+  let cut = said;
+  // But an earlier message that can never fit would fail every run from now on.
+  let saidTokens = tokensOf(conversation.slice(said));
+  for (const message of conversation.slice(said, -1)) {
+    if (saidTokens <= windowTokens) break;
+    saidTokens -= estimateMessageTokens(message);
+    cut++;
+  }
   let recentTokens = 0;
   for (const [index, message] of [...conversation.entries()].reverse()) {
     recentTokens += estimateMessageTokens(message);
@@ -40,10 +48,13 @@ export function planCompaction(messages: readonly Message[], windowTokens: numbe
     if (message.role !== "toolResult") cut = Math.min(cut, index);
   }
   const old = conversation.slice(0, cut);
-  const oldTokens = old.reduce((sum, message) => sum + estimateMessageTokens(message), 0);
-  if (!old.some((message) => message.role === "assistant") || oldTokens < windowTokens * WORTH_SUMMARISING)
-    return undefined;
+  const hasNews = cut > said || old.some((message) => message.role === "assistant");
+  if (!hasNews || tokensOf(old) < windowTokens * WORTH_SUMMARISING) return undefined;
   return { old, recent: conversation.slice(cut), windowTokens };
+}
+
+function tokensOf(messages: readonly Message[]): number {
+  return messages.reduce((sum, message) => sum + estimateMessageTokens(message), 0);
 }
 
 /** The conversation with its old part replaced by the model's summary. */

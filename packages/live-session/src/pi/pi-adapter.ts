@@ -151,8 +151,9 @@ export class PiAdapter implements AgentAdapter {
 
   async #fitWindow(messages: PiMessage[], signal: AbortSignal | undefined): Promise<PiMessage[]> {
     const plan = this.restore && planCompaction(this.#messages as Message[], this.#windowTokens);
-    if (plan && this.#setup.compact) {
-      this.restore?.(await this.#setup.compact(() => summarise(plan, { ...this.#parts, signal })));
+    const compacted = plan && (await this.#setup.compact?.(() => summarise(plan, { ...this.#parts, signal })));
+    if (compacted) {
+      this.restore?.(compacted);
       this.#hasCompacted = true;
     }
     // pi's loop keeps a copy of its own, which still holds what was summarised.

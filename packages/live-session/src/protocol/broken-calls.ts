@@ -18,7 +18,14 @@ function hasFault(text: string): boolean {
 
 /** A call that comes without its id could be any of them. For the Responses API pi joins two ids with a bar. */
 export function isBrokenCall(brokenIds: readonly string[], id: string | undefined): boolean {
-  return brokenIds.some((broken) => id === undefined || id === broken || id.startsWith(`${broken}|`));
+  return brokenIds
+    .flatMap((broken) => [broken, portableId(broken)])
+    .some((broken) => id === undefined || id === broken || id.startsWith(`${broken}|`));
+}
+
+/** What a call's id becomes when its reply is carried over to another API. */
+export function portableId(id: string): string {
+  return id.replace(/[^\w-]/g, "_").slice(-40);
 }
 
 export function brokenCallResult(toolName: string): string {

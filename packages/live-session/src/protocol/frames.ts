@@ -54,7 +54,15 @@ export const shutdown = defineMessage("shutdown", z.object({}));
 /** `resume`: part of the transcript to start from. Any number of these precede `session_start`. */
 export const restore = defineMessage("restore", z.object({ entries: z.array(z.unknown()) }));
 /** `resume`: go on with the run that the restored transcript is in the middle of. */
-export const resumeRun = defineMessage("resume_run", z.object({ msg_id: z.string(), turns: z.int().nonnegative() }));
+export const resumeRun = defineMessage(
+  "resume_run",
+  z.object({
+    msg_id: z.string(),
+    turns: z.int().nonnegative(),
+    /** The next turn has its reply already, and its tools may have run: no summary may come before it. */
+    is_answered: z.boolean().optional(),
+  }),
+);
 /** `stream`: the model call in flight is about to fail, and is worth making again. */
 export const retryCall = defineMessage("retry_call", z.object({}));
 

@@ -15,8 +15,11 @@ export interface AgentSetup {
   endpoint: ModelEndpoint;
   /** Never rejects: a failure, or an abort, is an error result. `id` is the model's own id for the call. */
   callTool(call: { name: string; arguments: Record<string, unknown>; id?: string }): Promise<ToolResult>;
-  /** Present if the host allows compaction. The model calls that `summarise` makes are not counted as turns. */
-  compact?: <T>(summarise: () => Promise<T>) => Promise<T>;
+  /**
+   * Present if the host allows compaction. The model calls that `summarise` makes are not counted as turns.
+   * Resolves with undefined, and does not call it, if the next turn will be answered from the journal.
+   */
+  compact?: <T>(summarise: () => Promise<T>) => Promise<T | undefined>;
   /** Call when a steer has entered the transcript, before the model call that will carry it. */
   onSteerTaken(message: AgentMessage): void;
 }

@@ -66,8 +66,11 @@ export class Conversation {
     if (run.isAgentRunning) this.#ready?.agent.steer?.(message);
   }
 
-  resume(id: string, turns: number): void {
-    if (!this.#run) this.#open(new Run({ id, text: "" }, turns));
+  resume(id: string, turns: number, isAnswered = false): void {
+    if (this.#run) return;
+    const run = new Run({ id, text: "" }, turns);
+    run.isAnswered = isAnswered;
+    this.#open(run);
   }
 
   abort(): void {
@@ -96,7 +99,8 @@ export class Conversation {
     this.#run?.take(steer);
   }
 
-  async compact<T>(summarise: () => Promise<T>): Promise<T> {
+  async compact<T>(summarise: () => Promise<T>): Promise<T | undefined> {
+    if (this.#run?.isAnswered) return undefined;
     this.#isCompacting = true;
     try {
       return await summarise();
@@ -117,6 +121,7 @@ export class Conversation {
     }
     run.markTakenAsSeen();
     run.isSubmitted = false;
+    run.isAnswered = false;
     run.isRetryAsked = false;
     const next = checkpoints?.advance(agent.transcript?.() ?? []);
     if (next && !next.isEmpty) {

@@ -23,6 +23,8 @@ export class Run {
   isAgentRunning = false;
   isSubmitted = false;
   isRetryAsked = false;
+  /** The host has the reply to the next model call already. */
+  isAnswered = false;
   readonly #taken = new Set<AgentMessage>();
 
   constructor(opening: InboundMessage, resumedAtTurn?: number) {

@@ -41,7 +41,7 @@ export async function serveSession(transport: Transport, options: ServeOptions):
   channel.on(frames.userMessage, ({ msg_id, text }) => conversation.receive({ id: msg_id ?? undefined, text }));
   channel.on(frames.abort, () => conversation.abort());
   channel.on(frames.shutdown, () => void channel.close());
-  channel.on(frames.resumeRun, ({ msg_id, turns }) => conversation.resume(msg_id, turns));
+  channel.on(frames.resumeRun, ({ msg_id, turns, is_answered }) => conversation.resume(msg_id, turns, is_answered));
   channel.on(frames.retryCall, () => conversation.retryCall());
   channel.on(frames.restore, ({ entries }) => {
     if (!hasStarted) for (const entry of entries) restored.push(entry);
