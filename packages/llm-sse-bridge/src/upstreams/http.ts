@@ -23,7 +23,7 @@ export interface HttpUpstreamOptions {
 }
 
 const FREE_SOCKET_MS = 30_000;
-const SECRET_HEADER = /auth|key|token|secret|cookie|password/;
+const SECRET_HEADER = /auth|key|token|secret|cookie|password/i;
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
 
@@ -35,18 +35,18 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
   const url = endpointUrl(api, options.baseUrl);
   const shownUrl = url.origin + url.pathname;
   const ownHeaders = hostHeaders(options);
-  const redactor = new Redactor([
-    url.password,
-    ...Object.entries(ownHeaders).flatMap(([name, value]) =>
-      SECRET_HEADER.test(name) ? [value.replace(/^(?:Bearer|Basic) /i, "")] : [],
-    ),
-    ...[...url.searchParams].flatMap(([name, value]) => (SECRET_HEADER.test(name) ? [value] : [])),
-  ]);
   const client = process.getBuiltinModule(
     url.protocol === "https:" ? "node:https" : "node:http",
   ) as typeof import("node:http");
   const { protocol, hostname, port, path, auth } = process.getBuiltinModule("node:url").urlToHttpOptions(url);
   const agent = new client.Agent(agentOptions(url, idleTimeoutMs));
+  const redactor = new Redactor([
+    ...(auth ? [Buffer.from(auth).toString("base64"), decodeURIComponent(url.password || url.username)] : []),
+    ...[...Object.entries(ownHeaders), ...url.searchParams].flatMap(([name, value]) =>
+      SECRET_HEADER.test(name) ? [value.replace(/^(?:Bearer|Basic) /i, "")] : [],
+    ),
+  ]);
+  let hasAnswered = false;
 
   function answer(response: IncomingMessage, isStreamed: boolean, failure: (cause: unknown) => unknown): ModelResponse {
     const status = response.statusCode ?? 502;
@@ -87,7 +87,7 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
         });
         let timedOut: BridgeError | undefined;
         const failure = (cause: unknown): unknown =>
-          signal?.aborted ? signal.reason : (timedOut ?? networkFailure(cause, url));
+          signal?.aborted ? signal.reason : (timedOut ?? networkFailure(cause, url, hasAnswered));
         const abort = (): void => void outgoing.destroy();
         signal?.addEventListener("abort", abort);
         outgoing
@@ -99,6 +99,7 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
             outgoing.destroy(timedOut);
           })
           .on("response", (response) => {
+            hasAnswered = true;
             try {
               resolve(answer(response, request.body.stream === true, failure));
             } catch (error) {

@@ -1,12 +1,18 @@
 import { BridgeError, messageOf, oneLine } from "../errors.ts";
 
-/** Says what went wrong between the host and the provider, and what to do about it. */
-export function networkFailure(cause: unknown, { host, hostname, protocol }: URL): BridgeError {
+/**
+ * Says what went wrong between the host and the provider, and what to do about it.
+ * If the server `hasAnswered` before, the address is right, and the fault is a restart or an outage.
+ */
+export function networkFailure(cause: unknown, { host, hostname, protocol }: URL, hasAnswered = false): BridgeError {
   if (cause instanceof BridgeError) return cause;
   const code = cause instanceof Error && "code" in cause ? String(cause.code) : "";
   const unreachable = (message: string, retryable = false): BridgeError =>
     new BridgeError("unreachable", message, { cause, retryable });
 
+  if (hasAnswered && (code === "ECONNREFUSED" || code === "ENOTFOUND")) {
+    return unreachable(`${host} answered before, but cannot be reached now (${code}); try again`, true);
+  }
   if (code === "ECONNREFUSED") {
     return unreachable(`${host} refused the connection; check the base URL and that the server is running`);
   }
@@ -19,6 +25,12 @@ export function networkFailure(cause: unknown, { host, hostname, protocol }: URL
   if (/^E(?:HOSTUNREACH|NETUNREACH|NETDOWN|TIMEDOUT)$/.test(code)) {
     return unreachable(`${host} cannot be reached (${code}); check the network, the proxy and the base URL`, true);
   }
+  if (code === "ERR_TLS_CERT_ALTNAME_INVALID") {
+    return unreachable(`The certificate of ${host} is for another name; check the base URL`);
+  }
+  if (code === "CERT_HAS_EXPIRED" || code === "CERT_NOT_YET_VALID") {
+    return unreachable(`The certificate of ${host} is not valid now (${code}); check its dates and this clock`);
+  }
   if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code)) {
     return unreachable(`The certificate of ${host} is not trusted (${code}); name its CA in NODE_EXTRA_CA_CERTS`);
   }
@@ -27,7 +39,8 @@ export function networkFailure(cause: unknown, { host, hostname, protocol }: URL
   }
   if (code.startsWith("ERR_PROXY")) {
     // Node's own message holds the proxy's URL, with any password in it.
-    return new BridgeError("unreachable", `The proxy did not connect to ${host} (${code}); check HTTPS_PROXY`);
+    const message = `The proxy did not connect to ${host} (${code}); check HTTPS_PROXY`;
+    return new BridgeError("unreachable", message, { retryable: hasAnswered });
   }
   // Without its cause, if that is a parser's error: those carry the raw response.
   const message = `The connection to ${host} was lost (${code || oneLine(messageOf(cause))}); try again`;
