@@ -64,3 +64,15 @@ test("a file that cannot be written or read is named", async () => {
   appendFileSync(path, '{"api":"openai-chat"');
   await expect(replay({ path })).rejects.toThrow("line 2");
 });
+
+test("a file that was there is made private, and a line that a kill tore is dropped before more are added", async () => {
+  const path = join(tempDir(), "calls.jsonl");
+  const { upstream } = await scripted("openai-chat", ["one", "two"]);
+  writeFileSync(path, "", { mode: 0o644 });
+  await relay(record(upstream, { path }));
+  expect(statSync(path).mode & 0o777).toBe(0o600);
+  appendFileSync(path, '{"api":"openai-chat","requ');
+  await relay(record(upstream, { path, append: true }));
+  const replaying = await replay({ path });
+  expect([(await relay(replaying)).reply.text, (await relay(replaying)).reply.text]).toEqual(["one", "two"]);
+});

@@ -10,7 +10,7 @@ import {
   storeError,
   toBridgeError,
 } from "../errors.ts";
-import { isObject, type JsonObject, parseExactly } from "../json.ts";
+import { isObject, type JsonObject, parseExactly, parseObject } from "../json.ts";
 import { applyPatch, diff } from "../patch.ts";
 import { pieceDecoder } from "../relay/body-text.ts";
 import type { Api, ModelResponse, Upstream } from "../upstream.ts";
@@ -23,6 +23,8 @@ interface Outcome {
   error?: StoredError | undefined;
 }
 
+const LINE_START = '{"api":';
+
 export interface RecordOptions {
   path: string;
   /** Adds to the file instead of replacing it. */
@@ -32,16 +34,16 @@ export interface RecordOptions {
 /** Writes each call to a file as it ends, except those that the client abandoned. Throws if the file cannot be written. */
 export function record(upstream: Upstream, { path, append = false }: RecordOptions): Upstream {
   const { api } = upstream;
-  const { writeFileSync } = process.getBuiltinModule("node:fs");
+  const { appendFileSync } = process.getBuiltinModule("node:fs");
   // Synchronous, so that lines keep the order that their patches rely on, and none is pending at exit.
-  const write = (text: string, flag: string): void => {
+  const writing = (write: () => void): void => {
     try {
-      writeFileSync(path, text, { flag, mode: 0o600 });
+      write();
     } catch (cause) {
       throw new BridgeError("host_failed", `Cannot write the recording: ${messageOf(cause)}`, { cause });
     }
   };
-  write("", append ? "a" : "w");
+  writing(() => prepareFile(path, append));
   let previous: unknown;
 
   return {
@@ -50,7 +52,8 @@ export function record(upstream: Upstream, { path, append = false }: RecordOptio
       const asked = parseExactly(JSON.stringify(request.body));
       const save = (outcome: Outcome): void => {
         if (signal?.aborted) return;
-        write(`${JSON.stringify({ api, request: diff(previous, asked), ...outcome })}\n`, "a");
+        const line = `${JSON.stringify({ api, request: diff(previous, asked), ...outcome })}\n`;
+        writing(() => appendFileSync(path, line, { mode: 0o600 }));
         previous = asked;
       };
       let response: ModelResponse;
@@ -63,6 +66,22 @@ export function record(upstream: Upstream, { path, append = false }: RecordOptio
       return { ...response, body: tee(response, save) };
     },
   };
+}
+
+/** Leaves a private file that ends with a whole line, if it has any. */
+function prepareFile(path: string, append: boolean): void {
+  const fs = process.getBuiltinModule("node:fs");
+  fs.writeFileSync(path, "", { flag: append ? "a" : "w", mode: 0o600 });
+  const stats = fs.statSync(path);
+  if (!stats.isFile()) return;
+  if (stats.mode & 0o077 && stats.uid === process.getuid?.()) fs.chmodSync(path, 0o600);
+  const bytes = fs.readFileSync(path);
+  const end = bytes.lastIndexOf("\n") + 1;
+  const last = bytes.toString("utf8", end);
+  if (last === "") return;
+  const isTorn = LINE_START.startsWith(last.slice(0, LINE_START.length)) && !parseObject(last);
+  if (isTorn) fs.truncateSync(path, end);
+  else fs.appendFileSync(path, "\n");
 }
 
 async function* tee(
