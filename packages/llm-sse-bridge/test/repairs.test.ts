@@ -256,3 +256,15 @@ test("a host's bare completion, with no finish reason, streams to pi", async () 
     ],
   });
 });
+
+test.each(["abort", "insufficient_system_resource"])("the finish reason %s is a failure", async (reason) => {
+  const { error, text } = await chat(call(0, "a", ""), finish(reason), DONE);
+  expect(error).toMatchObject({ retryable: true, message: expect.stringContaining(reason) });
+  expect(text).not.toContain("[DONE]");
+});
+
+test("Mistral's model_length is a stop for length, so a call with no arguments yet is not run", async () => {
+  const { reply, text } = await chat(call(0, "a", ""), finish("model_length"), DONE);
+  expect(reply).toMatchObject({ stopReason: "length", toolCalls: [{ valid: false }] });
+  expect(eventsOf(text).at(-1).choices[0].finish_reason).toBe("length");
+});

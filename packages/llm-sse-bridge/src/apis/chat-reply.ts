@@ -43,6 +43,8 @@ function mendChoice(choice: JsonObject): boolean {
     isChanged = true;
   };
   if (!message.role) set(message, "role", "assistant");
+  // Mistral's word for a full context window.
+  if (choice.finish_reason === "model_length") set(choice, "finish_reason", "length");
   const calls = asObjects(message.tool_calls);
   for (const call of calls) {
     if (!call.id) set(call, "id", newCallId());

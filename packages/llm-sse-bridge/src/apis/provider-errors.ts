@@ -4,6 +4,9 @@ import type { ModelResponse } from "../upstream.ts";
 
 const NO_QUOTA = /insufficient[_ ](?:quota|balance|credits)|billing_(?:error|hard_limit)|credit balance is too low/i;
 
+/** How OpenRouter, vLLM and DeepSeek end a reply that they gave up on. */
+const FAILED_FINISH: unknown[] = ["error", "abort", "insufficient_system_resource"];
+
 /** What an error inside a 200 response would have had as its status. */
 const STATUS_BY_KIND: [RegExp, number][] = [
   [/overloaded/, 529],
@@ -36,7 +39,7 @@ export function reportedFailure(event: JsonObject, eventName?: string): BridgeEr
   else if (event.status === "failed") reported ??= {};
   else if (!reported && Array.isArray(event.choices)) {
     const choice = asObject(event.choices[0]);
-    if (choice.finish_reason === "error") reported = choice.error ?? {};
+    if (FAILED_FINISH.includes(choice.finish_reason)) reported = choice.error ?? { code: choice.finish_reason };
   }
   if (!reported) return undefined;
   const detail = isObject(reported) ? reported : { message: reported };
