@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "@fairlead/testkit";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { type Api, BridgeError, bridgeFetch, functionUpstream, guard, observe } from "../src/index.ts";
 import { sdkMessage } from "./clients.ts";
-import { APIS, ask, eventsOf, listening, overChannel, post, relay, scripted, watched } from "./support.ts";
+import { APIS, ask, canned, eventsOf, listening, overChannel, post, relay, scripted, watched } from "./support.ts";
 
 const usage = { inputTokens: 100, outputTokens: 10, cacheReadTokens: 1000, cacheWriteTokens: 40 };
 const price = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
@@ -94,6 +94,64 @@ test("leaving before the usage comes, or never reading, is still charged", async
   leaving.abort();
   await until(() => guarded.spent.tokens > before);
 });
+
+test.each([true, false])("unseen output of an abandoned call is charged by time (stream: %s)", async (stream) => {
+  const { model, upstream } = await scripted(api, () => ({ hang: stream ? 0 : true }));
+  let now = 0;
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => now);
+  onTestFinished(() => clock.mockRestore());
+  for (const [index, [seconds, charged]] of [
+    [30, 3000],
+    [900, 5000],
+  ].entries()) {
+    const guarded = guard(upstream, { maxCost: 1e6, price: { input: 0, output: 1e6 }, maxOutputTokens: 5000 });
+    const leaving = new AbortController();
+    const calling = guarded.call({ body: ask(api, { stream }) }, { signal: leaving.signal }).catch(() => {});
+    await (stream ? calling : until(() => model.requests[index]));
+    now += seconds! * 1000;
+    leaving.abort();
+    await until(() => guarded.spent.cost > 0);
+    expect(guarded.spent.cost).toBe(charged);
+  }
+});
+
+test("a whole reply that is cut, or that the host's callback fails on, is charged", async () => {
+  const whole = ask(api, { stream: false });
+  const cut = guard(canned(api, ['{"choices":[{"mess'], "application/json"), { maxTotalTokens: 1e6 });
+  expect([(await relay(cut, whole)).error.code, cut.spent.tokens]).toEqual(["truncated", 18]);
+
+  const onDelta = () => {
+    throw new Error("closed");
+  };
+  const onFailure = vi.fn();
+  await post(observe((await scripted(api, [{ text: "ok", usage }])).upstream, { onDelta, onFailure }), whole);
+  expect(onFailure.mock.calls[0]![1].usage).toMatchObject(usage);
+});
+
+test("Anthropic's compaction is counted, though its totals leave it out", async () => {
+  const message = { type: "message", input_tokens: 20, output_tokens: 1 };
+  const iterations = [{ type: "compaction", input_tokens: 9000, output_tokens: 500 }, message];
+  const complete = () => ({ content: [], stop_reason: "end_turn", usage: { ...message, iterations } });
+  const guarded = guard(functionUpstream({ api: "anthropic-messages", complete }), { maxTotalTokens: 1e6 });
+  for (const stream of [true, false]) await relay(guarded, ask("anthropic-messages", { stream }));
+  expect(guarded.spent.tokens).toBe(2 * 9521);
+});
+
+test("a request that only warms Anthropic's cache is not raised to the cap", async () => {
+  const { model, upstream } = await scripted("anthropic-messages", ["ok"]);
+  await relay(guard(upstream, { maxOutputTokens: 50 }), ask("anthropic-messages", { max_tokens: 0 }));
+  expect(model.requests[0]!.body.max_tokens).toBe(0);
+});
+
+test.each(["Model", "MAX_TOKENS", "toolſ"])(
+  "the field %s, which some servers take for a guarded one, is refused",
+  async (name) => {
+    const { model, upstream } = await scripted(api, () => "ok");
+    const { response } = await relay(guard(upstream, { model: "pinned" }), ask(api, { [name]: "x" }));
+    expect([response.status, model.requests]).toEqual([400, []]);
+    expect((await relay(upstream, ask(api, { safePrompt: true }))).reply.text).toBe("ok");
+  },
+);
 
 test("parallel calls cannot overshoot a budget together, yet all run if it suffices", async () => {
   const step = { text: "ok", usage: { inputTokens: 20, outputTokens: 80 }, delayMs: 10 };

@@ -58,11 +58,14 @@ function stopReason(reason: unknown, hasCalls: boolean): StopReason {
 
 export function readAnthropicUsage(reported: unknown): Usage {
   const usage = asObject(reported);
+  // The totals leave out what a compaction used.
+  const parts = [usage, ...asObjects(usage.iterations).filter(({ type }) => type === "compaction")];
+  const sum = (field: string): number => parts.reduce((total, part) => total + asCount(part[field]), 0);
   return usageOf(
-    asCount(usage.input_tokens),
-    asCount(usage.output_tokens),
-    asCount(usage.cache_read_input_tokens),
-    asCount(usage.cache_creation_input_tokens),
+    sum("input_tokens"),
+    sum("output_tokens"),
+    sum("cache_read_input_tokens"),
+    sum("cache_creation_input_tokens"),
   );
 }
 

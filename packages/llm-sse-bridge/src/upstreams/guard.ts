@@ -4,7 +4,8 @@ import { CheckedStream } from "../relay/checked-stream.ts";
 import { costOf, type Price, usageOf } from "../reply.ts";
 import type { Api, Upstream } from "../upstream.ts";
 import { Budget, type Limits, type Spending } from "./budget.ts";
-import { type CallReport, estimateInputTokens, observedCall } from "./observe.ts";
+import { estimateInputTokens, mostOutput, OUTPUT_FIELDS } from "./estimates.ts";
+import { type CallReport, observedCall } from "./observe.ts";
 
 export interface GuardOptions extends Limits {
   /** Every call goes to this model, whichever the client names. */
@@ -21,14 +22,6 @@ export interface GuardedUpstream extends Upstream {
   readonly spent: Spending;
 }
 
-/** The first is the one that is added to a request that has none. */
-const OUTPUT_FIELDS: Record<Api, [string, ...string[]]> = {
-  "openai-chat": ["max_completion_tokens", "max_tokens"],
-  "openai-responses": ["max_output_tokens"],
-  "anthropic-messages": ["max_tokens"],
-};
-/** What a call with no output limit is expected to write at most. */
-const ASSUMED_OUTPUT_TOKENS = 16_384;
 const LEAST_THINKING_TOKENS = 1024;
 
 /** Pins the model, caps output and enforces budgets. A spent budget rejects with `budget_spent`. */
@@ -89,6 +82,8 @@ function capOutput(api: Api, body: JsonObject, cap: number): void {
   }
   const given = OUTPUT_FIELDS[api].filter((field) => body[field] != null);
   for (const field of given.length > 0 ? given : [OUTPUT_FIELDS[api][0]]) {
+    // Anthropic takes 0 to mean "only write the cache". Some other servers take it for "no limit".
+    if (api === "anthropic-messages" && body[field] === 0) continue;
     body[field] = Math.min(asCount(body[field]) || cap, cap);
   }
   // Anthropic refuses a thinking budget that is not below max_tokens.
@@ -108,9 +103,4 @@ function requireUsage(api: Api, body: JsonObject): boolean {
   if (api !== "openai-chat" || body.stream !== true || streamOptions.include_usage === true) return false;
   body.stream_options = { ...streamOptions, include_usage: true };
   return true;
-}
-
-function mostOutput(api: Api, body: JsonObject): number {
-  const limit = Math.max(...OUTPUT_FIELDS[api].map((field) => asCount(body[field])));
-  return (limit || ASSUMED_OUTPUT_TOKENS) * (asCount(body.n) || 1);
 }

@@ -1,11 +1,11 @@
 import { DIALECTS } from "../apis/dialects.ts";
 import { BridgeError, toBridgeError } from "../errors.ts";
 import type { JsonObject } from "../json.ts";
-import { type CheckedResponse, checkedCall } from "../relay/check.ts";
+import { type CheckedResponse, check } from "../relay/check.ts";
 import { abortedError, CheckedStream, type Progress } from "../relay/checked-stream.ts";
 import { costOf, type Delta, type Price, type Reply, type Usage, usageOf } from "../reply.ts";
-import { bodyBytes } from "../request-bytes.ts";
 import type { ModelRequest, Upstream } from "../upstream.ts";
+import { CHARS_PER_TOKEN, estimateInputTokens, outputWithin } from "./estimates.ts";
 
 export interface CallReport {
   request: ModelRequest;
@@ -36,12 +36,6 @@ export function observe(upstream: Upstream, options: ObserveOptions): Upstream {
   return { api: upstream.api, call: (request, { signal } = {}) => observedCall(upstream, request, signal, options) };
 }
 
-const CHARS_PER_TOKEN = 4;
-
-export function estimateInputTokens(request: ModelRequest): number {
-  return Math.ceil(bodyBytes(request.body) / CHARS_PER_TOKEN);
-}
-
 export async function observedCall(
   upstream: Upstream,
   request: ModelRequest,
@@ -57,9 +51,11 @@ export async function observedCall(
     firstTokenMs: firstTokenAt === undefined ? undefined : firstTokenAt - startedAt,
     durationMs: performance.now() - startedAt,
   });
-  const estimate = ({ usage, generatedChars, firstTokenAt }: Progress): CallReport => {
+  const estimate = ({ usage, generatedChars, firstTokenAt }: Progress, error?: BridgeError): CallReport => {
     const input = usage.totalTokens > usage.outputTokens ? usage.inputTokens : estimateInputTokens(request);
-    const output = Math.max(usage.outputTokens, Math.ceil(generatedChars / CHARS_PER_TOKEN));
+    const unseen =
+      error?.code === "aborted" ? outputWithin(performance.now() - startedAt, upstream.api, request.body) : 0;
+    const output = Math.max(usage.outputTokens, Math.ceil(generatedChars / CHARS_PER_TOKEN), unseen);
     return report(usageOf(input, output, usage.cacheReadTokens, usage.cacheWriteTokens), true, firstTokenAt);
   };
   const succeed = (reply: Reply, progress: Progress): void | Promise<void> => {
@@ -67,17 +63,21 @@ export async function observedCall(
     const call = isReported ? report(reply.usage, false, progress.firstTokenAt) : estimate(progress);
     return options.onReply?.({ ...reply, ...call });
   };
-  /** A refusal costs nothing. A call that was abandoned may well be billed. */
-  const failEarly = async (error: BridgeError): Promise<void> => {
-    const usage = usageOf(0, 0);
-    const isBilled = error.code === "aborted";
-    const call = isBilled ? estimate({ usage, generatedChars: 0, firstTokenAt: undefined }) : report(usage, false);
+  let isAccepted = false;
+  /** A refusal costs nothing. A call that was abandoned, or whose reply was lost, may well be billed. */
+  const failEarly = async (error: BridgeError, usage = usageOf(0, 0)): Promise<void> => {
+    const { code } = error;
+    const isLost = code === "timeout" || code === "truncated" || (code === "connection_lost" && isAccepted);
+    const progress = { usage, generatedChars: 0, firstTokenAt: undefined };
+    const call = isLost || code === "aborted" ? estimate(progress, error) : report(usage, false);
     await Promise.allSettled([(async () => options.onFailure?.(error, call))()]);
   };
 
   let response: CheckedResponse;
   try {
-    response = await checkedCall(upstream, request, signal);
+    const answered = await upstream.call(request, { signal });
+    isAccepted = answered.status < 300;
+    response = await check(upstream.api, request, answered, signal);
   } catch (thrown) {
     await failEarly(signal?.aborted ? abortedError(signal) : toBridgeError(thrown));
     throw thrown;
@@ -88,7 +88,7 @@ export async function observedCall(
     body.watch({
       onDelta: options.onDelta && ((delta) => options.onDelta?.(delta, request)),
       onReply: (native, progress) => succeed(read(native), progress),
-      onFailure: (error, progress) => options.onFailure?.(error, estimate(progress)),
+      onFailure: (error, progress) => options.onFailure?.(error, estimate(progress, error)),
     });
   } else if (body.outcome instanceof BridgeError) {
     await failEarly(body.outcome);
@@ -99,7 +99,7 @@ export async function observedCall(
       if (reasoning) options.onDelta?.({ type: "reasoning", text: reasoning }, request);
       if (text) options.onDelta?.({ type: "text", text }, request);
     } catch (thrown) {
-      await failEarly(toBridgeError(thrown));
+      await failEarly(toBridgeError(thrown), usage);
       throw thrown;
     }
     const generatedChars = toolCalls.reduce((sum, call) => sum + call.arguments.length, text.length + reasoning.length);

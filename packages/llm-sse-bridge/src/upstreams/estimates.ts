@@ -1,0 +1,31 @@
+// Token counts for calls whose usage is not known: not yet, or not ever.
+import { asCount, type JsonObject } from "../json.ts";
+import { bodyBytes } from "../request-bytes.ts";
+import type { Api, ModelRequest } from "../upstream.ts";
+
+export const CHARS_PER_TOKEN = 4;
+/** What a call with no output limit is expected to write at most. */
+const ASSUMED_OUTPUT_TOKENS = 16_384;
+const ASSUMED_TOKENS_PER_SECOND = 100;
+
+/** The first is the one that is added to a request that has none. */
+export const OUTPUT_FIELDS: Record<Api, [string, ...string[]]> = {
+  "openai-chat": ["max_completion_tokens", "max_tokens"],
+  "openai-responses": ["max_output_tokens"],
+  "anthropic-messages": ["max_tokens"],
+};
+
+export function estimateInputTokens(request: ModelRequest): number {
+  return Math.ceil(bodyBytes(request.body) / CHARS_PER_TOKEN);
+}
+
+export function mostOutput(api: Api, body: Readonly<JsonObject>): number {
+  const limit = Math.max(...OUTPUT_FIELDS[api].map((field) => asCount(body[field])));
+  return (limit || ASSUMED_OUTPUT_TOKENS) * (asCount(body.n) || 1);
+}
+
+/** Hidden reasoning, and a reply that is not streamed, are billed though the client left before it saw any. */
+export function outputWithin(ms: number, api: Api, body: Readonly<JsonObject>): number {
+  const written = Math.floor(ms / 1000) * ASSUMED_TOKENS_PER_SECOND * (asCount(body.n) || 1);
+  return Math.min(written, mostOutput(api, body));
+}
