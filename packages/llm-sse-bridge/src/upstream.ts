@@ -30,4 +30,6 @@ export interface Upstream {
   readonly api: Api;
   /** Resolves with the provider's answer, whatever its status. Rejects, with a `BridgeError`, if there is none. */
   call(request: ModelRequest, options?: CallOptions): Promise<ModelResponse>;
+  /** The API's token count for a request, which runs no model. Without this, the endpoint does not serve that route. */
+  countTokens?: ((request: ModelRequest, options?: CallOptions) => Promise<ModelResponse>) | undefined;
 }

@@ -4,10 +4,10 @@ import type { Api } from "../upstream.ts";
 import { dataEvent, namedEvent } from "./dialect.ts";
 
 /** `base` is the part of the path that the API's official SDK expects in its base URL. */
-export const PATHS: Record<Api, { base: string; route: string }> = {
+export const PATHS: Record<Api, { base: string; route: string; countRoute?: string }> = {
   "openai-chat": { base: "/v1", route: "/chat/completions" },
-  "openai-responses": { base: "/v1", route: "/responses" },
-  "anthropic-messages": { base: "", route: "/v1/messages" },
+  "openai-responses": { base: "/v1", route: "/responses", countRoute: "/responses/input_tokens" },
+  "anthropic-messages": { base: "", route: "/v1/messages", countRoute: "/v1/messages/count_tokens" },
 };
 
 export function checkApi(api: Api): void {

@@ -4,18 +4,22 @@ import { BridgeError, messageOf, restoreError } from "../errors.ts";
 import { RelayedBody } from "../relay/relayed-body.ts";
 import type { Api, ModelRequest, ModelResponse, Upstream } from "../upstream.ts";
 import { DeltaSender } from "./delta-sender.ts";
-import { type ChunkFrame, modelCall } from "./frames.ts";
+import { type CallFrame, type ChunkFrame, modelCall } from "./frames.ts";
 
 /** The sandbox's half: an upstream whose calls are made by `serveUpstream` at the other end of the channel. */
 export function channelUpstream(channel: Channel, { api }: { api: Api }): Upstream {
   checkApi(api);
   const sender = new DeltaSender();
 
-  async function* exchange(request: ModelRequest, signal: AbortSignal | undefined): AsyncGenerator<ChunkFrame, void> {
+  async function* exchange(
+    request: ModelRequest,
+    signal: AbortSignal | undefined,
+    fields: Partial<CallFrame>,
+  ): AsyncGenerator<ChunkFrame, void> {
     try {
       for (const whole of [false, true]) {
         signal?.throwIfAborted();
-        const frame = { ...sender.encode(request.body, { whole }), headers: request.headers };
+        const frame = { ...sender.encode(request.body, { whole }), headers: request.headers, ...fields };
         const stream = channel.stream(modelCall(), frame, { signal });
         yield* stream;
         const end = await stream.reply;
@@ -30,18 +34,19 @@ export function channelUpstream(channel: Channel, { api }: { api: Api }): Upstre
     }
   }
 
-  return {
-    api,
-    async call(request, { signal } = {}): Promise<ModelResponse> {
-      const frames = exchange(request, signal);
+  const callWith =
+    (fields: Partial<CallFrame>): Upstream["call"] =>
+    async (request, { signal } = {}): Promise<ModelResponse> => {
+      const frames = exchange(request, signal, fields);
       const first = (await frames.next()).value;
       if (!first?.head) {
         await frames.return();
         throw new BridgeError("invalid_response", "The host answered a model call without a status");
       }
       return { ...first.head, body: new RelayedBody(texts(first, frames)) };
-    },
-  };
+    };
+
+  return { api, call: callWith({}), countTokens: callWith({ count_tokens: true }) };
 }
 
 async function* texts(first: ChunkFrame, frames: AsyncGenerator<ChunkFrame, void>): AsyncGenerator<string, void> {

@@ -12,6 +12,8 @@ export interface CallFrame {
   /** As JSON text, so that large integers keep their digits. */
   patch: string;
   headers?: Record<string, string> | undefined;
+  /** Asks for the request's token count instead of a reply. */
+  count_tokens?: boolean | undefined;
 }
 
 export interface Head {
@@ -55,6 +57,7 @@ export function modelCall(): ModelCall {
         drop_id: id.optional(),
         patch: z.string(),
         headers: headers.optional(),
+        count_tokens: z.boolean().optional(),
       }),
     ),
     chunk: defineMessage("model_chunk", z.object(piece)),

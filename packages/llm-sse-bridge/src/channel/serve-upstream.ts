@@ -2,6 +2,7 @@ import type { Channel } from "@fairlead/frame-codec";
 import { requestHeaders } from "../apis/http-shape.ts";
 import { BridgeError, checkLimit, storeError, toBridgeError } from "../errors.ts";
 import { checkedCall, WholeBody } from "../relay/check.ts";
+import { tokenCount } from "../relay/token-count.ts";
 import { DEFAULT_MAX_BODY_BYTES } from "../request-checks.ts";
 import type { Upstream } from "../upstream.ts";
 import { DeltaReceiver } from "./delta-receiver.ts";
@@ -35,6 +36,10 @@ export function serveUpstream(channel: Channel, upstream: Upstream, options: Ser
         throw new BridgeError("rate_limited", message, { retryable: true });
       }
       const request = { body: rebuilt.body, headers: requestHeaders(frame.headers) };
+      if (frame.count_tokens) {
+        const { body: text, ...head } = await tokenCount(upstream, request, signal);
+        return { head, text };
+      }
       const { status, headers, body } = await checkedCall(upstream, request, signal);
       const head = { status, headers };
       if (body instanceof WholeBody) return { head, text: body.text };

@@ -1,9 +1,10 @@
-import { errorBody, errorEvent, JSON_TYPE, PATHS, SSE_TYPE } from "../apis/http-shape.ts";
+import { errorBody, errorEvent, JSON_TYPE, SSE_TYPE } from "../apis/http-shape.ts";
 import { BridgeError, messageOf, oneLine, toBridgeError } from "../errors.ts";
 import { parseExactly } from "../json.ts";
 import { readText } from "../relay/body-text.ts";
 import { check, WholeBody } from "../relay/check.ts";
 import { RelayedBody } from "../relay/relayed-body.ts";
+import { tokenCount } from "../relay/token-count.ts";
 import { checkRequestBody } from "../request-checks.ts";
 import type { Api, Upstream } from "../upstream.ts";
 
@@ -11,6 +12,8 @@ export interface EndpointOptions {
   upstream: Upstream;
   /** Default 32 MiB. */
   maxBodyBytes?: number | undefined;
+  /** The names that `GET /v1/models` lists. The provider is not asked. Without them, that route is not served. */
+  models?: readonly string[] | undefined;
 }
 
 /** What the client is sent. A stream's pieces hold whole events, and it throws only once the client has left. */
@@ -23,6 +26,7 @@ export interface Answer {
 /** Never rejects: a failure becomes an error response. */
 export async function answer(
   upstream: Upstream,
+  route: "call" | "count",
   text: string,
   clientHeaders: Record<string, string>,
   signal: AbortSignal,
@@ -30,6 +34,7 @@ export async function answer(
   const { api } = upstream;
   try {
     const request = { body: checkRequestBody(parseRequest(text)), headers: clientHeaders };
+    if (route === "count") return await tokenCount(upstream, request, signal);
     const response = await upstream.call(request, { signal });
     if (response.body instanceof RelayedBody) {
       const { status, headers, body } = response;
@@ -48,14 +53,6 @@ export function refusal(api: Api, error: BridgeError): Answer & { body: string }
   const headers: Record<string, string> = { "content-type": JSON_TYPE, "x-should-retry": String(error.retryable) };
   if (error.retryAfterMs !== undefined) headers["retry-after"] = String(Math.ceil(error.retryAfterMs / 1000));
   return { status: error.status, headers, body: JSON.stringify(errorBody(api, error)) };
-}
-
-export function unknownRoute(api: Api, method: string, path: string): BridgeError {
-  const { base, route } = PATHS[api];
-  return new BridgeError(
-    "unknown_route",
-    `This bridge serves POST ${base}${route}, not ${method} ${oneLine(path, 80)}`,
-  );
 }
 
 function parseRequest(text: string): unknown {

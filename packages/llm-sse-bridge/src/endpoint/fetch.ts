@@ -1,10 +1,12 @@
-import { checkApi, PATHS, requestHeaders } from "../apis/http-shape.ts";
+import { checkApi, requestHeaders } from "../apis/http-shape.ts";
 import { checkLimit, toBridgeError } from "../errors.ts";
 import { DEFAULT_MAX_BODY_BYTES, requestTooLarge } from "../request-checks.ts";
-import { type Answer, answer, type EndpointOptions, refusal, unknownRoute } from "./answer.ts";
+import { type Answer, answer, type EndpointOptions, refusal } from "./answer.ts";
+import { modelList, type Route, routeOf } from "./routes.ts";
 
 /** A `fetch` that answers from an upstream, with no port. It takes any origin and any key: holding it is the permission. */
-export function bridgeFetch({ upstream, maxBodyBytes = DEFAULT_MAX_BODY_BYTES }: EndpointOptions): typeof fetch {
+export function bridgeFetch(options: EndpointOptions): typeof fetch {
+  const { upstream, maxBodyBytes = DEFAULT_MAX_BODY_BYTES } = options;
   const { api } = upstream;
   checkApi(api);
   checkLimit("maxBodyBytes", maxBodyBytes);
@@ -16,10 +18,15 @@ export function bridgeFetch({ upstream, maxBodyBytes = DEFAULT_MAX_BODY_BYTES }:
     const signal = init.signal ?? (input instanceof Request ? input.signal : undefined);
     signal?.throwIfAborted();
     let text: string;
+    let route: Route;
     try {
       const method = (request?.method ?? init.method ?? "GET").toUpperCase();
       const { pathname } = new URL(input instanceof Request ? input.url : input);
-      if (method !== "POST" || !pathname.endsWith(PATHS[api].route)) throw unknownRoute(api, method, pathname);
+      route = routeOf(options, method, pathname, true);
+      if (route === "models") {
+        const list = modelList(api, options.models);
+        return new Response(list.body, list);
+      }
       text = plainBody ?? (await readBody(request, maxBodyBytes));
       const mayBeTooLarge = text.length * 3 > maxBodyBytes;
       if (mayBeTooLarge && Buffer.byteLength(text) > maxBodyBytes) throw requestTooLarge(maxBodyBytes);
@@ -38,7 +45,7 @@ export function bridgeFetch({ upstream, maxBodyBytes = DEFAULT_MAX_BODY_BYTES }:
     signal?.throwIfAborted();
     signal?.addEventListener("abort", abort, { once: true });
     const headers = requestHeaders(Object.fromEntries(request?.headers ?? new Headers(init.headers)));
-    const answered: Answer = await Promise.race([aborted.promise, answer(upstream, text, headers, call.signal)]);
+    const answered: Answer = await Promise.race([aborted.promise, answer(upstream, route, text, headers, call.signal)]);
     if (typeof answered.body !== "string") return new Response(toStream(answered.body, call, release), answered);
     release();
     return new Response(answered.body, answered);

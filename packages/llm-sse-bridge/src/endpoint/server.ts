@@ -3,7 +3,8 @@ import type { AddressInfo } from "node:net";
 import { checkApi, PATHS, requestHeaders } from "../apis/http-shape.ts";
 import { BridgeError, checkLimit, toBridgeError } from "../errors.ts";
 import { DEFAULT_MAX_BODY_BYTES, requestTooLarge } from "../request-checks.ts";
-import { type Answer, answer, type EndpointOptions, refusal, unknownRoute } from "./answer.ts";
+import { type Answer, answer, type EndpointOptions, refusal } from "./answer.ts";
+import { modelList, type Route, routeOf } from "./routes.ts";
 
 export interface BridgeOptions extends EndpointOptions {
   /** On 127.0.0.1. Default: any that is free. */
@@ -35,7 +36,7 @@ export async function startBridge(options: BridgeOptions): Promise<Bridge> {
   const { randomBytes, timingSafeEqual } = process.getBuiltinModule("node:crypto");
   const token = `fairlead-${randomBytes(24).toString("hex")}`;
   const tokenBytes = Buffer.from(token);
-  const { base, route } = PATHS[api];
+  const { base } = PATHS[api];
   const calls = new Map<ServerResponse, AbortController>();
 
   function isToken(given: unknown): boolean {
@@ -43,19 +44,22 @@ export async function startBridge(options: BridgeOptions): Promise<Bridge> {
     return bytes.length === tokenBytes.length && timingSafeEqual(bytes, tokenBytes);
   }
 
-  function admit({ method = "", url = "", headers }: IncomingMessage): void {
+  function admit({ method = "", url = "", headers }: IncomingMessage): Route {
     if (!isToken(headers.authorization?.replace(/^bearer +/i, "")) && !isToken(headers["x-api-key"])) {
       throw new BridgeError("invalid_token", "Wrong or missing key; give the bridge's token as the API key");
     }
     const [path = ""] = url.split("?", 1);
-    if (method !== "POST" || path !== base + route) throw unknownRoute(api, method, path);
+    const route = routeOf(options, method, path);
     if (Number(headers["content-length"]) > maxBodyBytes) throw requestTooLarge(maxBodyBytes);
+    return route;
   }
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     let text: string;
+    let route: Route;
     try {
-      admit(request);
+      route = admit(request);
+      if (route === "models") return await send(response, modelList(api, options.models));
       text = await readBody(request, maxBodyBytes);
     } catch (thrown) {
       return send(response, refusal(api, toBridgeError(thrown)));
@@ -66,7 +70,7 @@ export async function startBridge(options: BridgeOptions): Promise<Bridge> {
       calls.delete(response);
       if (!response.writableEnded) call.abort();
     });
-    await send(response, await answer(upstream, text, requestHeaders(request.headers), call.signal));
+    await send(response, await answer(upstream, route, text, requestHeaders(request.headers), call.signal));
   }
 
   // The client decides when an idle connection ends, so that it never sends on one that is being closed.

@@ -31,8 +31,16 @@ export function guard(upstream: Upstream, options: GuardOptions): GuardedUpstrea
   const { model, maxOutputTokens, price } = options;
   const budget = new Budget(options, options.spent);
   const isMetered = options.maxTotalTokens !== undefined || options.maxCost !== undefined;
+  const countTokens = upstream.countTokens?.bind(upstream);
   return {
     api,
+    countTokens:
+      countTokens &&
+      ((asked, callOptions) => {
+        const body = { ...asked.body };
+        if (model !== undefined) pinModel(body, model);
+        return countTokens({ ...asked, body }, callOptions);
+      }),
     get spent() {
       return { ...budget.spent };
     },

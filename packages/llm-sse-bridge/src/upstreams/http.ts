@@ -38,7 +38,7 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
   const client = process.getBuiltinModule(
     url.protocol === "https:" ? "node:https" : "node:http",
   ) as typeof import("node:http");
-  const { protocol, hostname, port, path, auth } = process.getBuiltinModule("node:url").urlToHttpOptions(url);
+  const { protocol, hostname, port, auth } = process.getBuiltinModule("node:url").urlToHttpOptions(url);
   const agent = new client.Agent(agentOptions(url, idleTimeoutMs));
   const redactor = new Redactor([
     ...(auth ? [Buffer.from(auth).toString("base64"), decodeURIComponent(url.password || url.username)] : []),
@@ -65,9 +65,9 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
     return { status, headers, url: shownUrl, body: new HttpBody(response, { byLine, redact, failure }) };
   }
 
-  return {
-    api,
-    call: (request, { signal } = {}) =>
+  const postTo =
+    ({ pathname, search }: URL): Upstream["call"] =>
+    (request, { signal } = {}) =>
       new Promise((resolve, reject) => {
         signal?.throwIfAborted();
         refuseHostedTools(api, request.body, hostedTools);
@@ -79,7 +79,7 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
           protocol,
           hostname,
           port,
-          path,
+          path: pathname + search,
           auth,
           agent,
           headers,
@@ -107,17 +107,23 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
             }
           })
           .end(bytes);
-      }),
+      });
+
+  const { countRoute } = PATHS[api];
+  return {
+    api,
+    call: postTo(url),
+    countTokens: countRoute ? postTo(endpointUrl(api, options.baseUrl, countRoute)) : undefined,
   };
 }
 
-function endpointUrl(api: Api, baseUrl: string | undefined): URL {
+function endpointUrl(api: Api, baseUrl: string | undefined, route = PATHS[api].route): URL {
   const official = api === "anthropic-messages" ? "https://api.anthropic.com" : "https://api.openai.com/v1";
   const url = URL.parse(baseUrl ?? official);
   if (url?.protocol !== "http:" && url?.protocol !== "https:") {
     throw new BridgeError("invalid_options", `The base URL must start with http:// or https://, such as ${official}`);
   }
-  url.pathname = url.pathname.replace(/\/+$/, "") + PATHS[api].route;
+  url.pathname = url.pathname.replace(/\/+$/, "") + route;
   return url;
 }
 

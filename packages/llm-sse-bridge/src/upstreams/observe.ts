@@ -33,7 +33,11 @@ export interface ObserveOptions {
 }
 
 export function observe(upstream: Upstream, options: ObserveOptions): Upstream {
-  return { api: upstream.api, call: (request, { signal } = {}) => observedCall(upstream, request, signal, options) };
+  return {
+    api: upstream.api,
+    call: (request, { signal } = {}) => observedCall(upstream, request, signal, options),
+    countTokens: upstream.countTokens?.bind(upstream),
+  };
 }
 
 export async function observedCall(
