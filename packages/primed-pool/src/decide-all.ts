@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { z } from "zod";
+import { WAITS_OUT_LIMITS } from "./core/decide.ts";
 import { FairSlots } from "./core/fair-slots.ts";
 import { checked } from "./core/options.ts";
 import { abortable, onAbort, sleep } from "./core/waits.ts";
@@ -59,9 +60,10 @@ export async function* decideAll<Item, Value = unknown>(
 
   async function decidePatiently(request: DecisionRequest<Value>): Promise<Decision<Value>> {
     const giveUpAt = performance.now() + maxLimitWaitMs;
+    const marked = { ...request, signal, [WAITS_OUT_LIMITS]: true };
     for (let refusals = 0, seen = successes; ; seen = successes) {
       try {
-        const decision = await pool.decide(options.spec, { ...request, signal });
+        const decision = await pool.decide(options.spec, marked);
         successes++;
         return decision;
       } catch (thrown) {

@@ -13,7 +13,7 @@ async function collect(pool: Pool, items: BatchOptions<string, unknown>["items"]
 }
 
 function refuse(ms: number): never {
-  throw new DecisionError("rate_limited", "429", { resetsAt: Date.now() + ms });
+  throw new DecisionError("rate_limited", "429", { resetsAt: Date.now() + ms, retryable: true });
 }
 
 test("results come in input order, and a slow item stops the reading at the window", async () => {
@@ -30,6 +30,13 @@ test("time in line and time spent on a limit count against no deadline", async (
   world.answer = vi.fn(world.answer).mockImplementationOnce(() => refuse(3_600_000));
   expect(await finish(collect(pool, ["a", "b", "c"]))).toEqual(["v1:a", "v1:b", "v1:c"]);
   expect(world.sent).toEqual(["a", "a", "b", "c"]);
+});
+
+test("with retries too, a limit uses up neither the deadline nor a retry", async () => {
+  const { pool, world } = timedPool({ timeoutMs: 400, retries: 1 });
+  world.turnMs = () => 100;
+  world.answer = vi.fn(world.answer).mockImplementationOnce(() => refuse(250));
+  expect(await finish(collect(pool, ["a"]))).toEqual(["v1:a"]);
 });
 
 test("waiting ends: for a limit too far off, and for an item that is always refused", async () => {

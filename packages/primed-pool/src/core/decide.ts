@@ -33,6 +33,9 @@ interface Outcome {
 const ADMISSION_PREFIX = randomUUID();
 let admissions = 0;
 
+/** Marks a request whose caller waits out rate limits itself, outside the deadline. */
+export const WAITS_OUT_LIMITS: unique symbol = Symbol("waitsOutLimits");
+
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 8000;
 
@@ -66,6 +69,7 @@ export async function decide(services: Services, job: Job): Promise<Decision> {
       };
     } catch (thrown) {
       const error = call.explain(thrown);
+      if (error.reason === "rate_limited" && WAITS_OUT_LIMITS in job.request) throw error;
       const delayMs = retryDelay(error, attempts);
       if (call.signal.aborted || !error.retryable || attempts > job.retries || delayMs >= call.remainingMs) throw error;
       services.emit({ type: "retry", key: spec.key, attempt: attempts, delayMs, error });
