@@ -68,6 +68,7 @@ test("a sweep deletes what a dead owner recorded, and nothing beside it or of an
   writeFileSync(join(project, kept[0]!), "");
   for (const [changes, isKept] of [
     [{ pid: deadPid }, false],
+    [{ boot: "" }, true],
     [{ boot: "before" }, false],
     [{}, true],
     [{ pid: deadPid, host: "elsewhere" }, true],

@@ -87,7 +87,7 @@ export async function openWorkspace(
 /** When in doubt, as for another machine or container that shares the folder, the owner counts as alive. */
 function isDead(owner: Owner, self: Owner): boolean {
   if (owner.host !== self.host) return false;
-  if (owner.boot !== self.boot) return true;
+  if (owner.boot !== self.boot) return owner.boot !== "" && self.boot !== "";
   if (owner.pidNamespace !== self.pidNamespace) return false;
   try {
     process.kill(owner.pid, 0);
