@@ -1,6 +1,7 @@
 import Anthropic from "@anthropic-ai/sdk";
 import { z } from "zod";
 import { checked } from "./core/options.ts";
+import { fetchOptions, headerSecrets } from "./http/client-options.ts";
 import { spliceContext } from "./http/context-splice.ts";
 import { headerWindows, httpSession } from "./http/session.ts";
 import {
@@ -58,7 +59,13 @@ export function anthropicRuntime(options: AnthropicOptions): Runtime {
   // With a key given, a token in the environment must not travel beside it.
   const client =
     options.client ??
-    new Anthropic({ apiKey, baseURL: baseUrl, defaultHeaders: headers, authToken: apiKey ? null : undefined });
+    new Anthropic({
+      apiKey,
+      baseURL: baseUrl,
+      defaultHeaders: headers,
+      authToken: apiKey ? null : undefined,
+      fetchOptions: fetchOptions(),
+    });
   const marker = { cache_control: { type: "ephemeral", ttl: cacheTtl === "1h" ? cacheTtl : undefined } } as const;
 
   function body({ instructions, context }: Prefix, turn: Turn): Anthropic.MessageCreateParamsNonStreaming {
@@ -85,6 +92,7 @@ export function anthropicRuntime(options: AnthropicOptions): Runtime {
     maxConcurrent: 8,
     cacheTtlMs: ANTHROPIC_TTL_MS[cacheTtl],
     minCacheTokens: ANTHROPIC_MIN_CACHE_TOKENS,
+    secrets: [client.apiKey, client.authToken, ...headerSecrets(headers)],
     async open({ key, instructions, context }) {
       const splice = spliceContext(context, { isOwnClient: !options.client });
       const prefix = { key, instructions, context: splice.context };

@@ -133,6 +133,7 @@ function createDriver(options: ClaudeOptions, host: RuntimeHost): Driver {
     maxConcurrent: isLogin ? 1 : 4,
     cacheTtlMs: ANTHROPIC_TTL_MS[cacheTtl],
     minCacheTokens: ANTHROPIC_MIN_CACHE_TOKENS,
+    secrets: isLogin ? [] : [auth.apiKey],
     open,
     async readLimits(signal) {
       if (!isLogin) return undefined;

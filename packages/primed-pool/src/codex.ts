@@ -105,6 +105,7 @@ function createDriver(options: CodexOptions, host: RuntimeHost): Driver {
     maxConcurrent: 8,
     cacheTtlMs: 5 * 60_000,
     minCacheTokens: OPENAI_MIN_CACHE_TOKENS,
+    secrets: options.auth === "login" ? [] : [options.auth.apiKey],
     open,
     async readLimits(signal) {
       if (options.auth !== "login") return undefined;

@@ -35,6 +35,8 @@ export interface FailureDetails {
   resetsAt?: number;
   /** With `invalid_answer`: what the model said. */
   content?: string;
+  /** The provider's HTTP status, where it is known. */
+  status?: number;
 }
 
 export class DecisionError extends Error {
@@ -48,6 +50,7 @@ export class DecisionError extends Error {
   readonly admissionId: string | undefined;
   readonly resetsAt: number | undefined;
   readonly content: string | undefined;
+  readonly status: number | undefined;
 
   constructor(reason: FailureReason, message: string, details: FailureDetails = {}) {
     super(message, details.cause === undefined ? undefined : { cause: details.cause });
@@ -59,14 +62,18 @@ export class DecisionError extends Error {
     this.admissionId = details.admissionId;
     this.resetsAt = details.resetsAt;
     this.content = details.content;
+    this.status = details.status;
   }
 }
 
 /** A copy with some details replaced. One failure, of a primer say, can reach many decisions. */
-export function amend(error: DecisionError, changes: FailureDetails & { reason?: FailureReason }): DecisionError {
-  const { cause, dispatch, settled, retryable, admissionId, resetsAt, content } = error;
-  const details = { cause, dispatch, settled, retryable, admissionId, resetsAt, content, ...changes };
-  return new DecisionError(changes.reason ?? error.reason, error.message, details);
+export function amend(
+  error: DecisionError,
+  changes: FailureDetails & { reason?: FailureReason; message?: string },
+): DecisionError {
+  const { cause, dispatch, settled, retryable, admissionId, resetsAt, content, status } = error;
+  const details = { cause, dispatch, settled, retryable, admissionId, resetsAt, content, status, ...changes };
+  return new DecisionError(changes.reason ?? error.reason, changes.message ?? error.message, details);
 }
 
 export function asDecisionError(thrown: unknown): DecisionError {
@@ -75,9 +82,12 @@ export function asDecisionError(thrown: unknown): DecisionError {
 }
 
 /** Classifies a provider's HTTP status, for every runtime alike. */
-export function statusError(status: number, message: string, details: FailureDetails = {}): DecisionError {
+export function statusError(status: number, message: string, given: FailureDetails = {}): DecisionError {
+  const details = { ...given, status };
   if (status === 429) return new DecisionError("rate_limited", message, { ...details, retryable: true });
-  if (status === 401 || status === 403) return new DecisionError("auth", message, details);
+  // Anthropic reports an empty balance as a bad request.
+  const isBroke = status === 402 || (status === 400 && message.includes("credit balance is too low"));
+  if (status === 401 || status === 403 || isBroke) return new DecisionError("auth", message, details);
   return new DecisionError("native_failed", message, { ...details, retryable: status === 408 || status >= 500 });
 }
 

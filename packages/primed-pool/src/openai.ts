@@ -4,6 +4,7 @@ import { z } from "zod";
 import { checked } from "./core/options.ts";
 import { DecisionError, messageOf } from "./errors.ts";
 import { readChat, readResponse } from "./http/openai-replies.ts";
+import { fetchOptions, headerSecrets } from "./http/client-options.ts";
 import { spliceContext } from "./http/context-splice.ts";
 import { type HttpApi, headerWindows, httpSession } from "./http/session.ts";
 import { OPENAI_MIN_CACHE_TOKENS } from "./replies.ts";
@@ -132,13 +133,14 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
     maxConcurrent: 8,
     cacheTtlMs: (isMarked ? 30 : 5) * 60_000,
     minCacheTokens: OPENAI_MIN_CACHE_TOKENS,
+    secrets: [client.apiKey, ...headerSecrets(options.headers)],
     open: async (prefix) => httpSession(host, settings.api === "chat" ? chat(prefix) : responses(prefix)),
   });
 }
 
 function createClient({ apiKey, baseUrl, headers }: OpenAIOptions): OpenAI {
   try {
-    return new OpenAI({ apiKey, baseURL: baseUrl, defaultHeaders: headers });
+    return new OpenAI({ apiKey, baseURL: baseUrl, defaultHeaders: headers, fetchOptions: fetchOptions() });
   } catch (cause) {
     throw new DecisionError("auth", messageOf(cause), { cause, dispatch: "not_dispatched" });
   }

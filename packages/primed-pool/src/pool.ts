@@ -6,6 +6,7 @@ import { KeyTable } from "./core/key-table.ts";
 import { LimitTracker } from "./core/limit-tracker.ts";
 import { checked, type PoolOptions, poolSettings, requestShape, specShape, waitShape } from "./core/options.ts";
 import type { KeyServices } from "./core/primed-key.ts";
+import { maskOf } from "./core/secrets.ts";
 import { Tally } from "./core/tally.ts";
 import { Background } from "./core/waits.ts";
 import { asDecisionError, DecisionError, type FailureReason } from "./errors.ts";
@@ -50,6 +51,7 @@ export function createPool(options: PoolOptions): Pool {
   const keys = new KeyTable(keyServices, settings);
   const services: Services = { ...keyServices, keys, slots: new FairSlots(maxConcurrent) };
 
+  const mask = maskOf(driver.secrets);
   const calls = new Set<Call>();
   const queuedByKey = new Map<string, number>();
   let queued = 0;
@@ -59,7 +61,7 @@ export function createPool(options: PoolOptions): Pool {
   /** The caller is answered the moment its call is aborted; `work` then winds down in the background. */
   async function run<T>(wait: WaitOptions, work: (call: Call) => Promise<T>): Promise<T> {
     if (closing) throw refusal("closed", "The pool is closed.");
-    const call = new Call({ timeoutMs: wait.timeoutMs ?? settings.timeoutMs, signal: wait.signal });
+    const call = new Call({ timeoutMs: wait.timeoutMs ?? settings.timeoutMs, signal: wait.signal }, mask);
     calls.add(call);
     try {
       call.signal.throwIfAborted();

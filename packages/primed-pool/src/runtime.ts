@@ -89,6 +89,8 @@ export interface Driver {
   cacheTtlMs: number;
   /** A prefix that went uncached and is shorter than this is reported as too short. */
   minCacheTokens: number;
+  /** Masked in every error, since providers and programs repeat them. */
+  secrets?: readonly (string | null | undefined)[];
   open(prefix: Prefix, signal: AbortSignal): Promise<Session>;
   /** Resolves with nothing where the account has no limits to ask for. */
   readLimits?(signal: AbortSignal): Promise<LimitReport | undefined>;

@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { inspect } from "node:util";
 import OpenAI from "openai";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { anthropicRuntime } from "../src/anthropic.ts";
 import { openaiRuntime } from "../src/openai.ts";
@@ -42,6 +44,25 @@ describe.each(Object.entries(marking))("%s", (_, runtime) => {
     expect(second).toMatchObject({ reason: "rate_limited", dispatch: "not_dispatched", resetsAt: first.resetsAt });
     expect(pool.limits()).toMatchObject({ blocked: true, resetsAt: first.resetsAt });
     expect(mock.requests).toHaveLength(1);
+  });
+
+  test("a redirect is not followed, so the key and the context stay where they were sent", async () => {
+    const [{ mock, ask }, elsewhere] = [await setUp(runtime), await setUp(runtime)];
+    mock.respond = () => ({ status: 307, headers: { location: `${elsewhere.mock.url}/v1/messages` } });
+    const outcome = await ask("a").catch((error: unknown) => error);
+    expect(elsewhere.mock.requests.map(({ headers }) => headers["x-api-key"])).toEqual([]);
+    expect(outcome).toMatchObject({ status: 307, retryable: false, message: expect.stringContaining("base URL") });
+  });
+
+  test.each([
+    [{ status: 402 }, { reason: "auth" }],
+    [{ status: 400, error: { message: "Your credit balance is too low" } }, { reason: "auth" }],
+    [{ raw: '{"error":{"code":429,"message":"Slow down"}}' }, { reason: "rate_limited" }],
+    [{ raw: '{"error":{"message":"Upstream died"}}' }, { message: expect.stringContaining("Upstream died") }],
+  ])("the answer %j is %j", async (reply, expected) => {
+    const { mock, ask } = await setUp(runtime);
+    mock.respond = () => reply;
+    expect(await failure(ask("a"))).toMatchObject(expected);
   });
 
   test("a refused connection was not dispatched, and a reply of another shape is named", async () => {
@@ -133,4 +154,54 @@ test("nativeSchema sends the schema in each API's own field", async () => {
     await pool.decide(longSpec(), { input: "a", schema: z.object({ ok: z.boolean() }) });
     expect(mock.requests[0]!.body).toMatchObject(expected);
   }
+});
+
+test.each([anthropic, openai])("a key that HTTP cannot carry, or a header's secret, is not shown", async (runtime) => {
+  const broken = await setUp(runtime({ apiKey: "dummy-first\ndummy-second" }));
+  expect(inspect(await failure(broken.ask("a")), { depth: 9 })).not.toContain("dummy-second");
+
+  const { mock, ask } = await setUp(runtime({ headers: { "X-Gateway-Token": "Bearer dummy-gateway" } }));
+  mock.respond = () => ({ status: 403, error: { message: "dummy-gateway has expired" } });
+  expect((await failure(ask("a"))).message).toContain("[redacted] has expired");
+});
+
+test.each(["model_length", "max_tokens", "abort", "insufficient_system_resource"])(
+  "a compatible server's finish reason %s is no whole answer",
+  async (finish_reason) => {
+    const { mock, ask } = await setUp(openai());
+    mock.respond = () => ({ raw: JSON.stringify({ choices: [{ finish_reason, message: { content: "Bill" } }] }) });
+    expect(await failure(ask("a"))).toMatchObject({ reason: "invalid_answer", content: "Bill" });
+  },
+);
+
+test.each([{ $ref: "#/$defs/missing" }, { pattern: "(" }, { patternProperties: { "[": {} } }])(
+  "a schema with %j is refused before anything is paid for",
+  async (team) => {
+    const { mock, pool } = await setUp(openai());
+    const error = await failure(pool.decide(longSpec(), { input: "a", outputSchema: { properties: { team } } }));
+    expect([error.reason, mock.requests.length]).toEqual(["invalid_argument", 0]);
+  },
+);
+
+test("a schema may refer to its own parts, and name its properties as it likes", async () => {
+  const { mock, pool } = await setUp(openai());
+  mock.respond = () => ({ text: '{"pattern":"a"}' });
+  const outputSchema = { properties: { pattern: { $ref: "#/$defs/word" } }, $defs: { word: { pattern: "^a$" } } };
+  expect((await pool.decide(longSpec(), { input: "a", outputSchema })).value).toEqual({ pattern: "a" });
+});
+
+test("fetch's own limit on a silent server does not cut a deadline short", async () => {
+  const pools = [await setUp(anthropic()), await setUp(openai())];
+  await pools[0]!.ask("loads fetch");
+  const name = Symbol.for("undici.globalDispatcher.1");
+  const usual = Reflect.get(globalThis, name);
+  Reflect.set(globalThis, name, new usual.constructor({ headersTimeout: 1 }));
+  onTestFinished(() => void Reflect.set(globalThis, name, usual));
+  const gate = Promise.withResolvers<undefined>();
+  for (const { mock } of pools) mock.respond = () => gate.promise;
+  const asking = Promise.all(pools.map(({ ask }) => ask("slow")));
+  const bare = fetch(`${pools[0]!.mock.url}/v1/messages`, { method: "POST", body: "{}" });
+  await expect(bare).rejects.toMatchObject({ cause: { code: "UND_ERR_HEADERS_TIMEOUT" } });
+  await sleep(1000).then(() => gate.resolve(undefined));
+  expect(await asking).toMatchObject([{ content: "echo: slow" }, { content: "echo: slow" }]);
 });

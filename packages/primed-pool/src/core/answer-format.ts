@@ -1,4 +1,4 @@
-import { Validator } from "@cfworker/json-schema";
+import { dereference, Validator } from "@cfworker/json-schema";
 import { z } from "zod";
 import { DecisionError, messageOf } from "../errors.ts";
 import type { JsonSchema } from "../runtime.ts";
@@ -44,11 +44,24 @@ function closeObject({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema 
 
 function fromJsonSchema(given: unknown): AnswerFormat {
   const schema = z.record(z.string(), z.json()).parse(given);
+  checkUsable(schema);
   const validator = new Validator(structuredClone(schema), "2020-12", true);
   return createFormat(schema, async (value) => {
     const last = validator.validate(value).errors.at(-1);
     return last ? { problem: `${last.instanceLocation.slice(1) || "/"}: ${last.error}` } : { value };
   });
+}
+
+/** The validator meets a broken reference or pattern only in an answer, which has been paid for by then. */
+function checkUsable(schema: JsonSchema): void {
+  const parts = dereference(structuredClone(schema));
+  for (const part of Object.values(parts)) {
+    if (typeof part === "boolean") continue;
+    const { $ref, __absolute_ref__: target, pattern, patternProperties = {} } = part;
+    if (typeof $ref === "string" && parts[target ?? $ref] === undefined) throw new Error(`"${$ref}" is not in it`);
+    for (const source of [pattern, ...Object.keys(patternProperties)])
+      if (typeof source === "string") RegExp(source, "u");
+  }
 }
 
 function createFormat({ $schema: _dialect, ...jsonSchema }: JsonSchema, check: Check): AnswerFormat {

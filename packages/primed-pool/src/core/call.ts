@@ -1,5 +1,6 @@
 import { amend, asDecisionError, DecisionError, type Dispatch } from "../errors.ts";
 import type { Timing, WaitOptions } from "../types.ts";
+import type { Mask } from "./secrets.ts";
 import { onAbort } from "./waits.ts";
 
 type Phase = Exclude<keyof Timing, "totalMs">;
@@ -18,6 +19,7 @@ export class Call {
   readonly signal: AbortSignal = this.#controller.signal;
   readonly #start = performance.now();
   readonly #timeoutMs: number;
+  readonly #mask: Mask;
   readonly #timer: NodeJS.Timeout;
   readonly #unlisten: (() => void) | undefined;
   readonly #spent = { waitMs: 0, primeMs: 0, branchMs: 0, admissionMs: 0, turnMs: 0 };
@@ -29,7 +31,8 @@ export class Call {
   #unsettled = 0;
   admissionId: string | undefined;
 
-  constructor({ timeoutMs, signal }: WaitOptions & { timeoutMs: number }) {
+  constructor({ timeoutMs, signal }: WaitOptions & { timeoutMs: number }, mask: Mask) {
+    this.#mask = mask;
     this.#timeoutMs = timeoutMs;
     this.#timer = setTimeout(() => this.#expire(), timeoutMs);
     this.#unlisten =
@@ -94,7 +97,7 @@ export class Call {
   /** The error that the caller sees. */
   explain(thrown: unknown): DecisionError {
     const { dispatch, admissionId } = this;
-    return amend(asDecisionError(thrown), { dispatch, settled: this.#unsettled === 0, admissionId });
+    return amend(this.#mask(asDecisionError(thrown)), { dispatch, settled: this.#unsettled === 0, admissionId });
   }
 
   timing(): Timing {

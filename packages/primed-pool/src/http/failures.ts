@@ -9,23 +9,40 @@ const httpFailure = z.object({
 });
 
 /** With these, no connection was made. */
-const NEVER_CONNECTED = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"]);
+const NEVER_CONNECTED =
+  /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|ERR_SSL_WRONG_VERSION_NUMBER)$|CERT|UNABLE_TO_VERIFY/;
 const MAX_MESSAGE_LENGTH = 1000;
 
 export function sdkError(cause: unknown): DecisionError {
   const answered = httpFailure.safeParse(cause).data;
   if (answered) {
+    if (answered.status >= 300 && answered.status < 400) {
+      return statusError(answered.status, `The provider redirects (${answered.status}); correct the base URL.`);
+    }
     const message = messageOf(cause).slice(0, MAX_MESSAGE_LENGTH);
     // An empty balance is sent as a 429 too, but no wait lifts it.
-    if (answered.code === "insufficient_quota") return new DecisionError("auth", message, { cause });
+    if (answered.code === "insufficient_quota")
+      return new DecisionError("auth", message, { cause, status: answered.status });
     return statusError(answered.status, message, { cause, resetsAt: retryAt(answered.headers) });
   }
   let root = cause;
   for (let depth = 0; depth < 8 && root instanceof Error && root.cause; depth++) root = root.cause;
   const code = z.object({ code: z.string() }).safeParse(root).data?.code ?? "";
-  const details = NEVER_CONNECTED.has(code) ? ({ dispatch: "not_dispatched" } as const) : { settled: false };
+  const details = NEVER_CONNECTED.test(code) ? ({ dispatch: "not_dispatched" } as const) : { settled: false };
   const message = `The request to the provider failed: ${messageOf(root) || code}`;
   return new DecisionError("transport", message, { cause, retryable: true, ...details });
+}
+
+const gatewayFailure = z.object({ message: z.string(), code: z.unknown().optional() });
+
+/** Gateways send status 200 early, and then the provider's error as the body. */
+export function refuseErrorBody(body: unknown): void {
+  if (typeof body !== "object" || body === null || !("error" in body) || !body.error) return;
+  const failure = gatewayFailure.safeParse(body.error).data;
+  if (!failure) return;
+  const message = failure.message.slice(0, MAX_MESSAGE_LENGTH);
+  const status = z.int().min(400).max(599).safeParse(failure.code).data;
+  throw status ? statusError(status, message) : new DecisionError("native_failed", message);
 }
 
 function retryAt(headers: Headers | undefined): number | undefined {

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { DecisionError } from "../errors.ts";
 import { openaiTokens, readReply, tokenCount, violation } from "../replies.ts";
 import type { Answer, Tokens } from "../runtime.ts";
 
@@ -43,7 +42,6 @@ const outputPart = z.object({ type: z.string(), text: z.string().optional(), ref
 const responsesReply = z.compile(
   envelope.extend({
     status: z.string().nullish(),
-    error: z.object({ message: z.string() }).nullish(),
     incomplete_details: z.object({ reason: z.string().nullish() }).nullish(),
     output: z.array(
       z.object({ type: z.string(), phase: z.string().nullish(), content: z.array(outputPart).nullish() }),
@@ -51,7 +49,8 @@ const responsesReply = z.compile(
   }),
 );
 
-const CUT_SHORT = new Set(["length", "content_filter", "error"]);
+/** Compatible servers have words of their own, for a whole answer as well, so the others are matched. */
+const CUT_SHORT = /length|max_tokens|filter|safety|recitation|error|abort|cancel|insufficient/i;
 
 export function readChat(data: unknown): Answer {
   const { id, model, usage, choices } = readReply(chatReply, data);
@@ -59,15 +58,14 @@ export function readChat(data: unknown): Answer {
   if (message.tool_calls?.length || message.function_call) throw violation("a function call");
   let incomplete: string | undefined;
   if (message.refusal) incomplete = `the model refused: ${message.refusal}`;
-  else if (finish && CUT_SHORT.has(finish)) incomplete = `the model stopped with ${finish}`;
+  else if (finish && CUT_SHORT.test(finish)) incomplete = `the model stopped with ${finish}`;
   else if (message.content == null) incomplete = "the reply has no text";
   const content = message.content ?? "";
   return { content, incomplete, tokens: chatUsage.safeParse(usage).data, nativeUsage: usage, model, turnId: id };
 }
 
 export function readResponse(data: unknown): Answer {
-  const { id, model, usage, output, status, error, incomplete_details: details } = readReply(responsesReply, data);
-  if (error) throw new DecisionError("native_failed", error.message);
+  const { id, model, usage, output, status, incomplete_details: details } = readReply(responsesReply, data);
   const other = output.find(({ type }) => type !== "message" && type !== "reasoning");
   if (other) throw violation(other.type);
   const messages = output.filter(({ type, phase }) => type === "message" && phase !== "commentary");

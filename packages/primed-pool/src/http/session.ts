@@ -1,7 +1,7 @@
 import { MAX_TIMER_MS } from "../core/options.ts";
 import { PRIMER_REQUEST } from "../replies.ts";
 import type { Answer, Branch, LimitWindow, RuntimeHost, Session, Turn } from "../runtime.ts";
-import { sdkError } from "./failures.ts";
+import { refuseErrorBody, sdkError } from "./failures.ts";
 
 export interface SdkRequestOptions {
   signal: AbortSignal;
@@ -26,6 +26,7 @@ export function httpSession(host: RuntimeHost, api: HttpApi): Session {
     });
     const windows = api.windows(response.headers);
     if (windows.length > 0) host.reportLimits({ windows });
+    refuseErrorBody(data);
     return api.read(data);
   }
   const branch: Branch = { run: (turn, signal) => exchange(turn, signal, false), discard() {} };

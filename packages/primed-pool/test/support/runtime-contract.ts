@@ -1,5 +1,6 @@
 // What every runtime must do, whatever carries its requests.
 import { setTimeout as sleep } from "node:timers/promises";
+import { inspect } from "node:util";
 import { until } from "@fairlead/testkit";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
@@ -150,6 +151,18 @@ export function runtimeContract(runtimeFor: (mock: MockProvider) => Runtime, { b
       ).toHaveLength(1);
     }
     expect(events.filter(({ type }) => type === "violation")).toHaveLength(1);
+  });
+
+  test("a key that the provider repeats is in no error or event", async () => {
+    const { mock, pool, ask, events } = await setUp(runtimeFor);
+    const keyOf = ({ headers }: Recorded) => String(headers["x-api-key"] ?? headers.authorization?.split(" ")[1]);
+    const refuse = (request: Recorded) => ({ status: 400, error: { message: `Bad key ${keyOf(request)}` } });
+    mock.respond = refuse;
+    const errors = [await failure(pool.prime(spec))];
+    mock.respond = (request) => (request.isPrimer ? undefined : refuse(request));
+    errors.push(await failure(ask("a")));
+    expect(inspect([errors, events], { depth: 9 })).not.toContain(keyOf(mock.requests[0]!));
+    for (const { message } of errors) expect(message).toContain("Bad key [redacted]");
   });
 
   test("an answer that was cut short is a failure", async () => {
