@@ -8,6 +8,7 @@ import { type Result, type Sink, stdoutSink } from "./output/sink.ts";
 import { readTask, type Task } from "./task.ts";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const DRAIN_AFTER_SIGNAL_MS = 1000;
 const LONGEST_TIMEOUT_SECONDS = 7 * 86_400;
 /** With a bad key or address every row fails alike, and a long file should not be run to its end to show it. */
 const MAX_SET_UP_FAILURES = 25;
@@ -34,7 +35,9 @@ export async function run(flags: Flags): Promise<number> {
   };
   for (const name of STOP_SIGNALS) process.on(name, stop);
   process.stdout.on("error", (error: NodeJS.ErrnoException) =>
-    error.code === "EPIPE" ? stop("SIGPIPE") : controller.abort(error),
+    error.code === "EPIPE"
+      ? stop("SIGPIPE")
+      : controller.abort(new Error(`The output cannot be written: ${error.message}`)),
   );
   process.stderr.on("error", () => {});
 
@@ -46,7 +49,7 @@ export async function run(flags: Flags): Promise<number> {
     if (reporter.rows === 0) reporter.say("the input has no rows");
     return reporter.failed > 0 ? 1 : 0;
   } catch (error) {
-    if (!stoppedBy) throw error;
+    if (!stoppedBy) throw signal.reason ?? error;
     if (flags.out) reporter.say("stopped; run the same command again to go on");
     return 128 + constants.signals[stoppedBy];
   } finally {
@@ -55,6 +58,8 @@ export async function run(flags: Flags): Promise<number> {
     sink?.close();
     reporter.end();
     for (const name of STOP_SIGNALS) process.off(name, stop);
+    // Output that a stalled reader never takes would keep the process alive.
+    if (stoppedBy && process.stdout.writableLength > 0) setTimeout(() => process.exit(), DRAIN_AFTER_SIGNAL_MS).unref();
   }
 }
 
@@ -99,6 +104,7 @@ async function decideRows({ pool, task, rows, sink, reporter, signal }: Batch): 
 }
 
 /** Whether the row's own text had no part in it. */
-function isSetUpFailure({ reason, dispatch }: DecisionError): boolean {
-  return reason === "auth" || dispatch === "not_dispatched";
+function isSetUpFailure({ reason, dispatch, status = 0 }: DecisionError): boolean {
+  const isWrongAddress = status === 404 || status === 405 || (status >= 300 && status < 400);
+  return reason === "auth" || dispatch === "not_dispatched" || isWrongAddress;
 }

@@ -1,9 +1,10 @@
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
 import { appendFileSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { hasProgram, until } from "@fairlead/testkit";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { bin, jsonl, parseLines, setUp } from "./support.ts";
 
 const inputs = Array.from({ length: 10 }, (_, index) => `ticket ${index}`);
@@ -110,12 +111,46 @@ test("--out never mixes runs, or overwrites what it did not write", async () => 
   expect([snapshot(), asked()]).toEqual([before, ["a", "b"]]);
 });
 
-test("a bad key stops a long file early", async () => {
+test.each([401, 402, 404, 308])("a bad key, model or address (%i) stops a long file early", async (code) => {
   const { mock, run } = await setUp();
-  mock.respond = () => ({ status: 401 });
-  const { status, lines, stderr } = await run(jsonl(Array(5000).fill("x")));
+  mock.respond = () => ({ status: code });
+  const { status, lines, stderr } = await run(jsonl(Array(500).fill("x")));
   expect([status, lines.length]).toEqual([1, 25]);
   expect(stderr).toContain("Stopped after 25 rows");
+});
+
+test("a signal ends the run though the reader of its output has stalled", async () => {
+  const { mock, cwd, env, common } = await setUp();
+  mock.respond = () => ({ text: "x".repeat(4_000_000) });
+  const child = spawn(process.execPath, [bin, ...common], { cwd, env });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  child.stdin.end(jsonl(["a"]));
+  await once(child.stdout, "readable");
+  child.kill("SIGTERM");
+  expect(await once(child, "exit")).toEqual([143, null]);
+});
+
+test.skipIf(process.platform !== "linux")("a full disk is named", async () => {
+  const { cwd, env, common, write } = await setUp();
+  write("rows.jsonl", jsonl(["a"]));
+  const args = ["-c", '"$@" <rows.jsonl >/dev/full', "sh", process.execPath, bin, ...common];
+  await expect(promisify(execFile)("sh", args, { cwd, env })).rejects.toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("no space left"),
+  });
+});
+
+test("a quote that is not closed is reported, whatever quotes the rows that it takes in hold", async () => {
+  const { lines } = await (await setUp()).run('id,input\n1,"""Hi""\nshe said"\n2,"cut\n3,"""b"""\n4,c\n');
+  expect(lines).toMatchObject([{ content: 'echo: "Hi"\nshe said' }, { error: { line: 4 } }, { id: "4" }]);
+});
+
+test("a file with failures alone does not stand in the way of the corrected command", async () => {
+  const { mock, cwd, run } = await setUp();
+  mock.respond = ({ body }) => (body.model === "typo" ? { status: 404 } : {});
+  expect((await run(jsonl(["a"]), "--out", "out.jsonl", "--model", "openai/typo")).status).toBe(1);
+  expect((await run(jsonl(["a"]), "--out", "out.jsonl")).status).toBe(0);
+  expect(parseLines(readFileSync(join(cwd, "out.jsonl"), "utf8"))).toMatchObject([{ content: "echo: a" }]);
 });
 
 test.each([

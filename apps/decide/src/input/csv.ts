@@ -83,8 +83,17 @@ function splitHeader(text: string, delimiter: string): string[] {
   }
 }
 
+function isWellQuoted(raw: string, dialect: Options): boolean {
+  try {
+    parseText(raw, { ...dialect, relax_quotes: false });
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 function readEntry(
-  { names, inputAt, idAt }: Header,
+  { names, inputAt, idAt, dialect }: Header,
   cells: string[],
   raw: string,
   line: number,
@@ -101,7 +110,7 @@ function readEntry(
     };
   }
   // The parser gives a quoted cell its opening quote back when the closing one is not where a cell ends.
-  if (!raw.includes('"""') && cells.some((cell) => cell.startsWith('"') && cell.includes("\n"))) {
+  if (cells.some((cell) => cell.startsWith('"') && cell.includes("\n")) && !isWellQuoted(raw, dialect)) {
     return {
       ...place,
       problem: "a quote is not closed, and takes in the next lines; double each quote inside a quoted cell",

@@ -116,10 +116,9 @@ async function importAnswers(
       const mayBeTorn = value === undefined && (text.startsWith(LINE_START) || LINE_START.startsWith(text));
       if (isTorn || !(written || mayBeTorn)) throw refuse(`is not the output of this command (line ${number})`);
       isTorn = mayBeTorn;
-      if (!written) continue;
+      if (written?.content === undefined) continue;
       checkTask(written.fingerprint);
-      if (written.content !== undefined)
-        journal.put({ row: written.row, fingerprint: written.fingerprint, line: `${text}\n` });
+      journal.put({ row: written.row, fingerprint: written.fingerprint, line: `${text}\n` });
     }
   } finally {
     source.destroy();
