@@ -189,6 +189,7 @@ describe("a mistake is one line with the cause and the fix", () => {
     [["--model", "openai/x", "--base-url", "localhost:1"], /not a URL.*http:\/\//],
     [["--modle", "x"], /unknown option '--modle'.*--model/],
     [["--max-turns", "many"], /--max-turns.*whole number/],
+    [["--max-time", "1e10"], /--max-time.*at most/],
     [["--model", "openai/x", "--api-key-env", "sk-oops"], /^fairlead: --api-key-env takes the name[^-]*$/],
   ])("%j", async (flags, message) => {
     const { status, stderr } = await (await newUser()).cli(["run", "go", ...flags], { env: { OPENAI_API_KEY: "" } })

@@ -24,6 +24,26 @@ test("a session runs over any duplex stream, past a login banner", async () => {
   expect(eventsOf("warning")).toMatchObject([{ message: expect.stringContaining("Welcome to the box!") }]);
 });
 
+test.each(["50% done", "done"])("a frame that %j damages costs a runner, and does not hang the run", async (noise) => {
+  let isDamaged = false;
+  const runner = streamRunner(() => {
+    const [ours, theirs] = duplexPair();
+    const transport = streamTransport(theirs, { framing: "base64-lines" });
+    const send = transport.send.bind(transport);
+    transport.send = (frame) => {
+      if (!isDamaged && (frame as { type: string }).type === "tool_request") isDamaged = theirs.write(noise) || true;
+      return send(frame);
+    };
+    void serveSession(transport, { agent: piAgent() });
+    return ours;
+  });
+  const execute = vi.fn();
+  const { session, eventsOf } = await setUp([call("a"), "done"], { runner, tools: [tool("a", execute)] });
+  expect((await session.prompt("go")).answer).toBe("done");
+  expect(execute).toHaveBeenCalledOnce();
+  expect(eventsOf("runner_lost")).toMatchObject([{ message: expect.stringContaining("damaged") }]);
+});
+
 describe("a command", () => {
   test.each([
     [{ command: "/bin/sh", args: ["-c", "echo no licence >&2; exit 3"] }, /2 times.*status 3.*no licence/],
@@ -128,6 +148,12 @@ describe("a runner of the base wire, or one that misbehaves", () => {
       ["more", "more"],
       ["scripted", "scripted"],
     ]);
+  });
+
+  test("is given up on when it falls silent", async () => {
+    const limits = { runnerSilenceMs: 40, maxRunnerLosses: 1 };
+    const { session } = await setUp([], { runner: handmade(() => {}), limits });
+    expect((await session.prompt("go")).error).toContain("silent");
   });
 
   test("gets no more turns than the limit by asking for them all at once", async () => {

@@ -8,6 +8,7 @@ import { addStateFlag } from "./state.ts";
 const THINKING = ["off", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
 const ISOLATION = ["auto", "required", "off"] as const;
 const TRANSPORTS = ["stdio", "socket"] as const;
+const LONGEST_TIMER_SECONDS = 2_147_483;
 
 /** The flags that a session remembers, so that `resume` needs none of them again. This is a stored format. */
 export const lastingFlagsSchema = z
@@ -82,7 +83,7 @@ export function addSessionFlags(command: Command): Command {
     .optionsGroup("Limits:")
     .option("--max-turns <n>", "model calls in one run (default 2500)", positiveInteger)
     .option("--max-tool-calls <n>", "tool calls in one run (default 25000)", positiveInteger)
-    .option("--max-time <seconds>", "time for one run", positiveNumber)
+    .option("--max-time <seconds>", "time for one run", parseSeconds)
     .option("--max-cost <dollars>", "cost of the whole session", positiveNumber)
     .option("--max-total-tokens <n>", "tokens of the whole session", positiveInteger)
     .option("--max-attempts <n>", "attempts at one model call (default 6)", positiveInteger)
@@ -108,6 +109,13 @@ export function addSessionFlags(command: Command): Command {
 
 export function addOutputFlags(command: Command): Command {
   return command.option("--json", "print one JSON event a line");
+}
+
+function parseSeconds(text: string): number {
+  const seconds = positiveNumber(text);
+  if (seconds > LONGEST_TIMER_SECONDS)
+    throw new InvalidArgumentError(`Give at most ${LONGEST_TIMER_SECONDS}, or leave it out`);
+  return seconds;
 }
 
 function parsePrice(text: string): LastingFlags["price"] {

@@ -34,7 +34,7 @@ export class Connection {
   readonly #firstState = Promise.withResolvers<frames.StateFrame>();
   readonly #delivered = new Set<string>();
   readonly #pongs = new Map<unknown, () => void>();
-  /** Aborted with a `SessionError` if the runner says, or shows, that another like it would do no better. */
+  /** Aborted when the runner is of no more use; with a `SessionError` if another like it would do no better. */
   readonly #fatal = new AbortController();
   #isReady = false;
   #takesCheckpoints = false;
@@ -104,12 +104,9 @@ export class Connection {
     const offered = await abortable(this.#hello.promise, signal);
     const features = offered.includes("stream") ? frames.FEATURES.filter((feature) => offered.includes(feature)) : [];
     const { contextWindow, maxOutputTokens, price: _price, ...model } = settings.model;
+    channel.configure({ deadAfterMs: settings.limits.runnerSilenceMs });
     if (features.includes("stream")) {
-      channel.configure({
-        controlFrames: true,
-        keepaliveMs: frames.KEEPALIVE_MS,
-        deadAfterMs: settings.limits.runnerSilenceMs,
-      });
+      channel.configure({ controlFrames: true, keepaliveMs: frames.KEEPALIVE_MS });
     } else if (model.api !== "openai-chat") {
       throw new SessionError(
         "agent_failed",
@@ -250,6 +247,11 @@ export class Connection {
     if (error.code === "truncated") return;
     if (["frame_too_large", "frame_too_deep", "handler_failed"].includes(error.code) || error.frameType !== undefined) {
       return this.#fail("runner_failed", `The runner sent a frame that cannot be used: ${error.message}`);
+    }
+    const { code, excerpt = "" } = error;
+    // Output with no line end runs into the next frame, which begins with `{"`, or "eyJ" in base64.
+    if (code === "invalid_base64" ? /eyJ[\w+/]{12}/.test(excerpt) : excerpt.includes('{"')) {
+      return this.#fatal.abort(new Error(`A frame was damaged by other output on the runner's stdout: ${excerpt}`));
     }
     if (++this.#warnings > MAX_WARNINGS) return;
     this.#parts.journal.emit({
