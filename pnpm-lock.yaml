@@ -480,12 +480,18 @@ importers:
       '@fairlead/llm-sse-bridge':
         specifier: workspace:^
         version: link:../../packages/llm-sse-bridge
+      '@fairlead/mcp':
+        specifier: workspace:^
+        version: link:../../packages/mcp
       '@fairlead/sandbox':
         specifier: workspace:^
         version: link:../../packages/sandbox
       '@fairlead/tool-stream':
         specifier: workspace:^
         version: link:../../packages/tool-stream
+      '@modelcontextprotocol/client':
+        specifier: ^2.6.0
+        version: 2.6.0
       commander:
         specifier: 'catalog:'
         version: 15.1.0

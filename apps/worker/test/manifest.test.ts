@@ -1,0 +1,10 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+
+const dependencies = (path: string) =>
+  Object.keys(JSON.parse(readFileSync(new URL(path, import.meta.url), "utf8")).dependencies);
+
+test("the app depends on all that the bundled cli-kit loads, even lazily", () => {
+  const needed = [...dependencies("../../../packages/cli-kit/package.json"), "@modelcontextprotocol/client"];
+  expect(dependencies("../package.json")).toEqual(expect.arrayContaining(needed));
+});
