@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { type ConstructorOptions, PgBoss } from "pg-boss";
+import { abortable } from "./abortable.ts";
 import { FleetError, messageOf } from "./errors.ts";
 import { FORMAT, MIGRATE, MIGRATIONS_TABLE, QUEUE, QUEUE_SCHEMA } from "./schema.ts";
 
@@ -70,19 +71,23 @@ export class Database {
     this.boss = new PgBoss({ db: this.sql, schema: QUEUE_SCHEMA, schedule: false, ...bossOptions });
   }
 
-  /** `work` must be safe to repeat, since only the reply to its commit may have been lost. */
+  /**
+   * `work` must be safe to repeat, since only the reply to its commit may have been lost.
+   * Aborting `signal` rolls it back, unless the commit is already on its way.
+   */
   async transaction<Result>(work: (sql: Sql) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
     let deadline: number | undefined;
     for (let delayMs = 20; ; delayMs = Math.min(delayMs * 2, 500)) {
       signal?.throwIfAborted();
       if (this.#closing) throw new FleetError("closed", "The fleet is closed");
       try {
-        return await this.#transactOnce(work).catch(rethrow);
+        return await this.#transactOnce(work, signal).catch(rethrow);
       } catch (error) {
+        signal?.throwIfAborted();
         deadline ??= performance.now() + RETRY_FOR_MS;
         if (!(error instanceof FleetError) || error.code !== "unavailable" || performance.now() > deadline) throw error;
       }
-      await sleep(delayMs * (0.5 + Math.random()));
+      await sleep(delayMs * (0.5 + Math.random()), undefined, { signal }).catch(() => {});
     }
   }
 
@@ -93,12 +98,16 @@ export class Database {
       .then(() => this.#pool.end()));
   }
 
-  async #transactOnce<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
-    const client = await this.#pool.connect();
+  async #transactOnce<Result>(work: (sql: Sql) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    const connecting = this.#pool.connect();
+    const client = await abortable(connecting, signal).catch((error: unknown) => {
+      connecting.then((late) => late.release()).catch(() => {});
+      throw error;
+    });
     try {
-      await client.query(BEGIN);
-      const result = await work(new Sql(client));
-      await client.query("COMMIT");
+      await abortable(client.query(BEGIN), signal);
+      const result = await abortable(work(new Sql(client)), signal);
+      await abortable(client.query("COMMIT"), signal);
       client.release();
       return result;
     } catch (error) {

@@ -2,10 +2,11 @@ import { randomUUID } from "node:crypto";
 import type { Store } from "@fairlead/durable-outbox";
 import { deleteSession, SessionError, type StoredEvent } from "@fairlead/live-session/host";
 import { z } from "zod";
+import { abortable } from "./abortable.ts";
 import { Database, type Sql } from "./database.ts";
 import { FleetError, validate } from "./errors.ts";
 import { followTask } from "./follow.ts";
-import { changeTask, countMail, lockTask, post, requeue } from "./rows.ts";
+import { ABORTED, changeTask, countMail, lockTask, post, postDiscarded, postGoOn, requeue } from "./rows.ts";
 import { QUEUE, QUEUE_SCHEMA, TASKS } from "./schema.ts";
 import { FIRST_MESSAGE, type Submitted, submitTasks } from "./submit.ts";
 import {
@@ -35,6 +36,11 @@ export interface FleetOptions {
   store: Store;
 }
 
+export interface CallOptions {
+  /** Ends the wait. The change may have been made all the same. */
+  signal?: AbortSignal;
+}
+
 /** Submits and controls tasks from any machine. It runs none: `startWorker` does. */
 export async function openFleet({ url, store }: FleetOptions): Promise<Fleet> {
   return new Fleet(await Database.open(url, { supervise: false, registerInstance: false }), store);
@@ -50,82 +56,93 @@ export class Fleet implements AsyncDisposable {
   }
 
   /** Queues all of the tasks or none. One that was submitted before is left as it is. */
-  submit(tasks: readonly NewTask[]): Promise<Submitted[]> {
-    return submitTasks(this.#db, this.#store, tasks);
+  submit(tasks: readonly NewTask[], { signal }: CallOptions = {}): Promise<Submitted[]> {
+    return submitTasks(this.#db, this.#store, tasks, signal);
   }
 
-  async get(name: string): Promise<Task> {
-    const [task] = await this.#select("name = $1", validate(nameSchema, name, "The name"));
+  async get(name: string, { signal }: CallOptions = {}): Promise<Task> {
+    const [task] = await this.#select("name = $1", [validate(nameSchema, name, "The name")], signal);
     if (!task) throw notFound(name);
     return task;
   }
 
   /** Newest first. `before` takes an `id`, for paging. */
-  list(options: { status?: TaskStatus; limit?: number; before?: number } = {}): Promise<Task[]> {
-    const { status = null, limit = 1000, before = Number.MAX_SAFE_INTEGER } = options;
+  list(options: { status?: TaskStatus; limit?: number; before?: number } & CallOptions = {}): Promise<Task[]> {
+    const { status = null, limit = 1000, before = Number.MAX_SAFE_INTEGER, signal } = options;
     return this.#select(
       "id < $1 AND ($2::text IS NULL OR status = $2) ORDER BY id DESC LIMIT $3",
-      before,
-      status,
-      limit,
+      [before, status, limit],
+      signal,
     );
   }
 
   /** The journalled events from the start, through any takeovers, until the task has ended or is parked. */
-  follow(name: string, { signal }: { signal?: AbortSignal } = {}): AsyncGenerator<StoredEvent> {
-    return followTask(this.#store, name, () => this.get(name), signal);
+  follow(name: string, { signal }: CallOptions = {}): AsyncGenerator<StoredEvent> {
+    return followTask(this.#store, name, (until) => this.get(name, { signal: until }), signal);
   }
 
   /**
    * Adds a message, and queues the task again if it had ended. Once this resolves, the message reaches the journal
    * exactly once. A caller that may itself repeat the call gives an `id`.
    */
-  async steer(name: string, text: string, { id = randomUUID() }: { id?: string } = {}): Promise<void> {
+  async steer(
+    name: string,
+    text: string,
+    { id = randomUUID(), signal }: { id?: string } & CallOptions = {},
+  ): Promise<void> {
     validate(steerSchema, { text, id }, "The message");
-    await this.#change(name, async (sql, task) => {
+    await this.#change(name, signal, async (sql, task) => {
       if ((await countMail(sql, task.id)) >= MAX_WAITING_STEERS)
         throw new FleetError("queue_full", `${MAX_WAITING_STEERS} messages are already waiting for "${name}"`);
+      await postDiscarded(sql, task.id, toTask(task).result);
       await post(sql, task.id, { id: `steer:${id}`, text });
       if (task.job === null) await this.#revive(sql, task);
     });
   }
 
-  /** A running task is stopped by its worker, or by that worker's successor. Any other ends at once. */
-  async abort(name: string): Promise<void> {
-    await this.#change(name, async (sql, task) => {
+  /** A running task is stopped by its worker. Any other ends at once. */
+  async abort(name: string, { signal }: CallOptions = {}): Promise<void> {
+    await this.#change(name, signal, async (sql, task) => {
       if (task.job === null && task.status !== "parked") return;
       // It stays in the inbox of a task that is not running, so that a later steer cannot revive the aborted run.
       await post(sql, task.id, { id: randomUUID() });
-      if (task.status === "running") return;
+      const [held] = await sql.rows(`SELECT FROM ${VIEW} WHERE id = $1 AND status = 'running'`, task.id);
+      if (held) return;
       await this.#dropJob(sql, task);
-      await changeTask(sql, task.id, { status: "aborted", job: null, problem: null, result: null });
+      await changeTask(sql, task.id, ABORTED);
     });
   }
 
   /** Queues a parked task again. If its run ended in an error, the model is asked to go on. */
-  async retry(name: string): Promise<void> {
-    await this.#change(name, async (sql, task) => {
+  async retry(name: string, { signal }: CallOptions = {}): Promise<void> {
+    await this.#change(name, signal, async (sql, task) => {
       if (task.job !== null) return;
       if (task.status !== "parked") throw new FleetError("wrong_status", `"${name}" is not parked but ${task.status}`);
-      const { text } = parseSpec(task.spec);
-      // The task is repeated, since the run may have failed before the model was shown it.
-      const again = `The last run ended with an error. Go on with the task:\n\n${text}`;
-      if (task.result !== null) await post(sql, task.id, { id: randomUUID(), text: again });
+      const { result } = toTask(task);
+      if (result) await postGoOn(sql, task, result);
       // For a session that was removed. One that has had this message drops it.
-      else await post(sql, task.id, { id: FIRST_MESSAGE, text });
+      else await post(sql, task.id, { id: FIRST_MESSAGE, text: parseSpec(task.spec).text });
       await this.#revive(sql, task);
     });
   }
 
   /** Removes the task and its session for good, and frees the name. Its worker stops. */
-  async remove(name: string): Promise<void> {
-    await this.#change(name, async (sql, task) => {
+  async remove(name: string, { signal }: CallOptions = {}): Promise<void> {
+    // The row goes last, so that a call that was cut short leaves a task to be removed again, and no orphaned session.
+    const id = await this.#change(name, signal, async (sql, task) => {
       await this.#dropJob(sql, task);
-      await sql.rows(`DELETE FROM ${TASKS} WHERE id = $1`, task.id);
+      const problem = JSON.stringify("It is being removed");
+      await changeTask(sql, task.id, { status: "parked", job: null, problem, result: null });
+      return task.id;
     });
-    await deleteSession(this.#store, name).catch((error: unknown) => {
+    await abortable(deleteSession(this.#store, name), signal).catch((error: unknown) => {
       if (!(error instanceof SessionError && error.code === "not_found")) throw error;
     });
+    await this.#db.transaction(async (sql) => {
+      // A steer may have queued it again.
+      const [task] = await sql.rows<TaskRow>(`DELETE FROM ${TASKS} WHERE id = $1 RETURNING job`, id);
+      if (task) await this.#dropJob(sql, task);
+    }, signal);
   }
 
   close(): Promise<void> {
@@ -136,20 +153,25 @@ export class Fleet implements AsyncDisposable {
     return this.close();
   }
 
-  async #select(condition: string, ...values: unknown[]): Promise<Task[]> {
-    const rows = await this.#db.transaction((sql) =>
-      sql.rows<TaskRow>(`SELECT * FROM ${VIEW} WHERE ${condition}`, ...values),
+  async #select(condition: string, values: unknown[], signal?: AbortSignal): Promise<Task[]> {
+    const rows = await this.#db.transaction(
+      (sql) => sql.rows<TaskRow>(`SELECT * FROM ${VIEW} WHERE ${condition}`, ...values),
+      signal,
     );
     return rows.map(toTask);
   }
 
-  #change(name: string, change: (sql: Sql, task: TaskRow) => Promise<void>): Promise<void> {
+  #change<Result>(
+    name: string,
+    signal: AbortSignal | undefined,
+    change: (sql: Sql, task: TaskRow) => Promise<Result>,
+  ): Promise<Result> {
     validate(nameSchema, name, "The name");
     return this.#db.transaction(async (sql) => {
       const task = await lockTask(sql, name);
       if (!task) throw notFound(name);
-      await change(sql, task);
-    });
+      return change(sql, task);
+    }, signal);
   }
 
   #revive(sql: Sql, task: TaskRow): Promise<void> {

@@ -9,14 +9,14 @@ const POLL_MS = 250;
 export async function* followTask(
   store: Store,
   name: string,
-  get: () => Promise<Task>,
+  get: (signal: AbortSignal) => Promise<Task>,
   signal?: AbortSignal,
 ): AsyncGenerator<StoredEvent> {
   const ended = new AbortController();
   const until = signal ? AbortSignal.any([signal, ended.signal]) : ended.signal;
   const pause = (): Promise<void> => sleep(POLL_MS, undefined, { signal: until }).catch(() => {});
   const watching = (async () => {
-    while (!until.aborted && ["queued", "running"].includes((await get()).status)) await pause();
+    while (!until.aborted && ["queued", "running"].includes((await get(until)).status)) await pause();
   })().finally(() => ended.abort());
   watching.catch(() => {});
 

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Store } from "@fairlead/durable-outbox";
 import { inspectSession } from "@fairlead/live-session/host";
 import type { PgBoss } from "pg-boss";
+import { abortable } from "./abortable.ts";
 import type { Database, Sql } from "./database.ts";
 import { FleetError, validate } from "./errors.ts";
 import { newJob } from "./rows.ts";
@@ -29,13 +30,19 @@ interface Draft {
 }
 
 /** All of the tasks, or none. */
-export async function submitTasks(db: Database, store: Store, tasks: readonly NewTask[]): Promise<Submitted[]> {
-  const drafts = await prepare(tasks);
+export async function submitTasks(
+  db: Database,
+  store: Store,
+  tasks: readonly NewTask[],
+  signal?: AbortSignal,
+): Promise<Submitted[]> {
+  signal?.throwIfAborted();
+  const drafts = await abortable(prepare(tasks), signal);
   return db.transaction(async (sql) => {
     const submitted: Submitted[] = [];
     for (const batch of batches(drafts)) submitted.push(...(await insert({ sql, boss: db.boss, store }, batch)));
     return submitted;
-  });
+  }, signal);
 }
 
 async function prepare(tasks: readonly NewTask[]): Promise<Draft[]> {

@@ -2,9 +2,12 @@
 import { randomBytes } from "node:crypto";
 import { access, mkdir, readdir, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { abortable } from "./abortable.ts";
 import { FleetError, messageOf } from "./errors.ts";
 
 const MARK_FOLDER = ".fairlead-workspace";
+/** A network file system whose server has gone does not fail, but blocks. */
+const ACCESS_TIMEOUT_MS = 30_000;
 
 /** Gives the path of an empty file that only this workspace has, and makes it if need be. */
 export async function markWorkspace(workspace: string): Promise<string> {
@@ -24,7 +27,7 @@ export async function markWorkspace(workspace: string): Promise<string> {
 }
 
 export async function requireWorkspace(workspace: string, mark: string): Promise<void> {
-  await access(mark).catch((cause: unknown) => {
+  await abortable(access(mark), AbortSignal.timeout(ACCESS_TIMEOUT_MS)).catch((cause: unknown) => {
     const message = `The workspace ${workspace} cannot be seen from here: mount the shared storage that holds ${mark}`;
     throw new FleetError("workspace_missing", message, { cause });
   });

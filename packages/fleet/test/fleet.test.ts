@@ -1,3 +1,5 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { openPostgresStore } from "@fairlead/durable-outbox/postgres";
 import { transportPair } from "@fairlead/frame-codec";
 import { deleteSession, openSession, readSession, type Runner } from "@fairlead/live-session/host";
@@ -27,16 +29,23 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
   });
   afterAll(() => server?.close());
 
-  async function setUp(script: Script = () => "done") {
+  async function setUp(script: Script = () => "done", dump = "") {
     const own = <T extends { close(): Promise<void> }>(resource: T) => (
       onTestFinished(() => resource.close()), resource
     );
     const url = await server.createDatabase();
+    async function sql(text: string) {
+      const client = new pg.Client(url);
+      await client.connect();
+      return (await client.query(text).finally(() => client.end())).rows;
+    }
+    if (dump) await sql(dump);
     const store = own(await openPostgresStore({ url }));
     const fleet = own(await openFleet({ url, store }));
     const model = own(await startScriptedModel({ script }));
     const upstream = httpUpstream({ api: "openai-chat", baseUrl: model.baseUrl });
-    const open = (task: Partial<TaskContext>) => openSession({ store, ...task, runner, upstream, model: "m" });
+    const open = (task: Partial<TaskContext>) =>
+      openSession({ store, ...task, runner, upstream, model: "m", limits: { maxModelAttempts: 2, retryDelayMs: 1 } });
     const events: WorkerEvent[] = [];
     return {
       url,
@@ -53,11 +62,7 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
         (await Array.fromAsync(readSession(store, name))).flatMap((event) =>
           event.type === "user_message" ? event.text : [],
         ),
-      async sql(text: string) {
-        const client = new pg.Client(url);
-        await client.connect();
-        return (await client.query(text).finally(() => client.end())).rows;
-      },
+      sql,
     };
   }
   const task = { name: "t", text: "the task" };
@@ -147,7 +152,7 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
   });
 
   test("one worker that cannot open a task does not park it while another is only busy", async () => {
-    const { fleet, worker, reaches } = await setUp(({ history }) =>
+    const { fleet, worker, reaches, sql } = await setUp(({ history }) =>
       history[0].text === "long" ? { hang: true } : "done",
     );
     await fleet.submit([{ name: "long", text: "long" }]);
@@ -155,6 +160,10 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
     await reaches("running", "long");
     let refusals = 0;
     await worker({ open: () => Promise.reject(new Error(`no key ${++refusals}`)) });
+    // Workers that have come and gone must not crowd the live ones out.
+    await sql(`INSERT INTO fairlead_queue.instance SELECT (jsonb_populate_record(i, jsonb_build_object(
+        'id', gen_random_uuid(), 'started_on', now() - interval '1 hour', 'stopped_on', now()))).*
+      FROM fairlead_queue.instance i, generate_series(1, 500)`);
     await fleet.submit([{ ...task, maxFailures: 1 }]);
     await until(() => refusals >= 2);
     await fleet.abort("long");
@@ -170,6 +179,112 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
     await fleet.retry("t");
     expect(await reaches("completed")).toMatchObject({ problem: undefined, result: { answer: "done" } });
     await expect(fleet.retry("t")).rejects.toMatchObject({ code: "wrong_status" });
+  });
+
+  test("an outage of the provider counts as one failure a run, and parks only a task that it outlasts", async () => {
+    let failing = 2;
+    const { fleet, worker, reaches, events, model } = await setUp(() =>
+      failing-- > 0 ? { error: { status: 503, message: "overloaded" } } : "done",
+    );
+    await fleet.submit([{ ...task, maxFailures: 2 }]);
+    await worker();
+    const ended = await until(() => events.find(({ type }) => type === "task_ended"));
+    expect(ended).toMatchObject({ status: "completed" });
+    expect(events).toContainEqual({ type: "task_requeued", name: "t", problem: expect.stringContaining("overloaded") });
+
+    failing = Infinity;
+    await fleet.steer("t", "more");
+    expect(await reaches("parked")).toMatchObject({ failures: 2, problem: expect.stringContaining("overloaded") });
+    expect(model.requests).toHaveLength(7);
+  });
+
+  test.each(["retry", "steer"])("a steer that a failed run discarded reaches the model after a %s", async (how) => {
+    const { fleet, worker, reaches, model } = await setUp();
+    await fleet.submit([task]);
+    await fleet.steer("t", "the steer");
+    const steered = Promise.withResolvers<void>();
+    const broken = await worker({
+      open: (context) =>
+        openSession({
+          ...context,
+          onEvent: (event) => event.type === "user_message" && event.text === "the steer" && steered.resolve(),
+          runner: { start: () => steered.promise.then(() => Promise.reject(new Error("no runner"))) },
+          upstream: httpUpstream({ api: "openai-chat", baseUrl: model.baseUrl }),
+          model: "m",
+        }),
+    });
+    expect((await reaches("parked")).problem).toContain("no runner");
+    await broken.close();
+    await (how === "retry" ? fleet.retry("t") : fleet.steer("t", "go on"));
+    await worker();
+    await reaches("completed");
+    expect(model.requests.at(-1)!.history.filter(({ text }) => text.includes("the steer"))).toHaveLength(1);
+  });
+
+  test("a task of the largest size is retried with a message that a session accepts", async () => {
+    const { fleet, sql } = await setUp();
+    await fleet.submit([{ name: "t", text: "x".repeat(8 * 2 ** 20 - 2) }]);
+    await sql(`DELETE FROM fairlead_fleet.inbox;
+      UPDATE fairlead_fleet.tasks SET status = 'parked', job = NULL, result = '{"reason":"error"}'`);
+    await fleet.retry("t");
+    expect(await sql("SELECT length(text) FROM fairlead_fleet.inbox")).toEqual([{ length: 8 * 2 ** 20 }]);
+  });
+
+  test("an abort ends a task whose worker has lost it, or gives it up, with no other worker", async () => {
+    const { fleet, worker, events, sql } = await setUp();
+    const opening = Promise.withResolvers<never>();
+    let opened = 0;
+    await fleet.submit([task, { ...task, name: "lost" }]);
+    const only = await worker({ concurrency: 2, open: () => (opened++, opening.promise) });
+    await until(() => opened === 2);
+    const closed = only.close();
+    await sql(`${EXPIRE} AND data->>'name' = 'lost'`);
+    for (const name of ["t", "lost"]) await fleet.abort(name);
+    opening.reject(new Error("no key"));
+    await closed;
+    expect(await fleet.list()).toMatchObject([{ status: "aborted" }, { status: "aborted" }]);
+    expect(events).toContainEqual({ type: "task_ended", name: "t", status: "aborted" });
+    expect(await sql("SELECT FROM fairlead_queue.job")).toEqual([]);
+  });
+
+  test("a removal that fails halfway can be repeated, and leaves no session", async () => {
+    const { fleet, open, sql, store } = await setUp();
+    await fleet.submit([task]);
+    await (await open({ name: "t" })).close();
+    await sql(`CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''no''; END';
+      CREATE TRIGGER refuse BEFORE DELETE ON fairlead.logs EXECUTE FUNCTION refuse()`);
+    await expect(fleet.remove("t")).rejects.toMatchObject({ code: "storage_failed" });
+    await sql("DROP FUNCTION refuse CASCADE");
+    await fleet.remove("t");
+    expect([await fleet.list(), await store.list()]).toEqual([[], []]);
+  });
+
+  test("every call that waits can be aborted, and then changes nothing", async () => {
+    const { fleet, url, sql } = await setUp();
+    await fleet.submit([task]);
+    const blocker = new pg.Client(url);
+    await blocker.connect();
+    await blocker.query("BEGIN; LOCK fairlead_fleet.tasks");
+    const controller = new AbortController();
+    const options = { signal: controller.signal };
+    // More than there are connections, so that some wait for the lock and some for the pool.
+    const calls = Promise.allSettled([
+      fleet.steer("t", "more", options),
+      fleet.remove("t", options),
+      fleet.abort("t", options),
+      fleet.retry("t", options),
+      fleet.submit([{ ...task, name: "new" }], options),
+      fleet.get("t", options),
+      fleet.list(options),
+      Array.fromAsync(fleet.follow("t", options)),
+    ]);
+    await until(async () => (await sql("SELECT FROM pg_locks WHERE NOT granted")).length >= 3);
+    const reason = new Error("enough");
+    controller.abort(reason);
+    expect(await calls).toEqual(Array(8).fill({ status: "rejected", reason }));
+    await blocker.end();
+    expect(await fleet.list()).toMatchObject([{ name: "t", status: "queued" }]);
+    expect(await sql("SELECT FROM fairlead_fleet.inbox")).toHaveLength(1);
   });
 
   test("a queued task is aborted with no worker, and a removed one frees its name", async () => {
@@ -217,6 +332,26 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
     await using store = await openPostgresStore({ url });
     const fleets = await Promise.all([1, 2, 3].map(() => openFleet({ url, store })));
     for (const fleet of fleets) expect(await fleet.list().finally(() => fleet.close())).toEqual([]);
+  });
+
+  // Each is `pg_dump --inserts` of the fleet's schema, less comments and settings. pg-boss migrates its own.
+  const dumps = join(import.meta.dirname, "fixtures");
+  test.each(readdirSync(dumps))("the dumped %s opens, and its tasks go on", async (file) => {
+    const { fleet, worker, reaches, messages, sql } = await setUp(undefined, readFileSync(join(dumps, file), "utf8"));
+    await sql(`INSERT INTO fairlead_queue.job (id, name, data, heartbeat_seconds)
+      SELECT job, 'sessions', json_build_object('name', name), 30 FROM fairlead_fleet.tasks WHERE job IS NOT NULL`);
+    expect(await fleet.list()).toMatchObject([
+      { name: "waiting é", status: "queued" },
+      { name: "aborted", status: "aborted" },
+      { name: "parked", status: "parked", problem: expect.stringContaining("no such model") },
+      { name: "completed", status: "completed", result: { answer: "done" } },
+    ]);
+    const waiting = { name: "waiting é", text: "nul \0, half \ud800", settings: { a: [1] } };
+    expect(await fleet.submit([waiting, task])).toMatchObject([{ isNew: false }, { isNew: true }]);
+    await fleet.retry("parked");
+    await worker();
+    for (const name of [waiting.name, "parked", "t"]) await reaches("completed", name);
+    expect(await messages(waiting.name)).toEqual([waiting.text, "a steer"]);
   });
 
   test("tables from a later release are refused", async () => {

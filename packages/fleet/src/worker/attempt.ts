@@ -2,10 +2,10 @@ import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Log, Store } from "@fairlead/durable-outbox";
 import { type Session, SessionError, type SessionEvent } from "@fairlead/live-session/host";
+import { abortable } from "../abortable.ts";
 import type { Database } from "../database.ts";
 import { messageOf } from "../errors.ts";
-import { changeTask } from "../rows.ts";
-import { QUEUE } from "../schema.ts";
+import { QUEUE, TASKS } from "../schema.ts";
 import { parseSpec, type TaskRow } from "../task.ts";
 import { requireWorkspace } from "../workspace.ts";
 import type { Outcome } from "./claims.ts";
@@ -29,6 +29,7 @@ export class Attempt {
   #log: Log | undefined;
   #graceTimer: NodeJS.Timeout | undefined;
   #hasFailed: boolean;
+  #wasRetried = false;
 
   constructor(db: Database, settings: WorkerSettings, task: TaskRow, lease: Lease) {
     this.#db = db;
@@ -75,7 +76,7 @@ export class Attempt {
 
   async #open(): Promise<Session | OpenedSession> {
     const { workspace, mark, settings } = parseSpec(this.#task.spec);
-    if (workspace && mark) await requireWorkspace(workspace, mark);
+    if (workspace && mark) await abortable(requireWorkspace(workspace, mark), this.#stop);
     return this.#settings.open({
       name: this.#task.name,
       store: this.#guardedStore(),
@@ -95,7 +96,9 @@ export class Attempt {
       await deliverMail(this.#db, this.#task.id, session, this.#stop);
       try {
         const result = await session.wait({ signal: mail });
-        return result ? { type: "ended", result } : { type: "parked", problem: "Its session was removed" };
+        return result
+          ? { type: "ended", result, wasRetried: this.#wasRetried }
+          : { type: "parked", problem: "Its session was removed" };
       } catch (error) {
         if (error !== mail.reason) throw error;
       }
@@ -103,6 +106,8 @@ export class Attempt {
   }
 
   #onEvent(event: SessionEvent): void {
+    if (event.type === "model_failed") this.#wasRetried = event.attempt > 1;
+    if (event.type === "model_reply") this.#wasRetried = false;
     if (event.type === "tool_call") this.#runningCalls.add(event.callId);
     if (event.type !== "tool_result") return;
     this.#runningCalls.delete(event.callId);
@@ -110,7 +115,9 @@ export class Attempt {
     if (!this.#hasFailed || event.outcome !== undefined || this.#lease.signal.aborted) return;
     // A task that gets on is not one that keeps failing, however many workers it outlives.
     this.#hasFailed = false;
-    changeTask(this.#db.sql, this.#task.id, { failures: 0, refused_by: [], problem: null }).catch(() => {
+    // By job, lest it arrive after this attempt's end and wipe out the reason for it.
+    const reset = `UPDATE ${TASKS} SET failures = 0, refused_by = '{}', problem = NULL WHERE id = $1 AND job = $2`;
+    this.#db.sql.rows(reset, this.#task.id, this.#lease.job.id).catch(() => {
       this.#hasFailed = true;
     });
   }

@@ -2,16 +2,29 @@
 import type { RunResult } from "@fairlead/live-session/host";
 import type { JobAttempt } from "pg-boss";
 import type { Database, Sql } from "../database.ts";
-import { changeTask, countMail, lockTask, requeue, type TaskChange } from "../rows.ts";
+import {
+  ABORTED,
+  changeTask,
+  countMail,
+  isAbortWaiting,
+  lockTask,
+  postDiscarded,
+  postGoOn,
+  requeue,
+  type TaskChange,
+} from "../rows.ts";
 import { QUEUE } from "../schema.ts";
 import { parseSpec, type TaskRow } from "../task.ts";
 import type { WorkerEvent } from "./options.ts";
 
 const LONGEST_DELAY_SECONDS = 60;
+/** The most that pg-boss allows. It lists the oldest first, and keeps the workers of the last week. */
+const MAX_INSTANCES = 100_000;
 
 /** How an attempt ended. `refused`: this worker cannot open the session, though another might. */
 export type Outcome =
-  | { type: "ended"; result: RunResult }
+  /** `wasRetried`: the session gave up on a model call that was worth repeating, as in a provider's outage. */
+  | { type: "ended"; result: RunResult; wasRetried: boolean }
   | { type: "handed_back" }
   | { type: "failed" | "refused" | "parked"; problem: string };
 
@@ -51,7 +64,7 @@ export function claim({ db, worker, name, job }: Claimant, signal: AbortSignal):
 /** Gives up the job, and says what became of the task, if that is news. */
 export async function settle(claimant: Claimant, outcome: Outcome): Promise<WorkerEvent | undefined> {
   const { db, worker, name, job } = claimant;
-  const instances = outcome.type === "refused" ? await db.boss.getInstances() : [];
+  const instances = outcome.type === "refused" ? await db.boss.getInstances({ limit: MAX_INSTANCES }) : [];
   const others = instances.flatMap(({ live, name: id }) => (live && id && id !== worker ? [id] : []));
 
   return db.transaction(async (sql): Promise<WorkerEvent | undefined> => {
@@ -59,8 +72,14 @@ export async function settle(claimant: Claimant, outcome: Outcome): Promise<Work
     const { affected } = await db.boss.deleteJob(QUEUE, job, { db: sql });
     if (affected === 0 || task?.job !== job.id) return { type: "task_lost", name };
     const held = { db, sql, task };
+    const hasEndedWell = outcome.type === "ended" && outcome.result.reason !== "error";
+    // An abort that came too late for this attempt needs no further one.
+    if (!hasEndedWell && (await isAbortWaiting(sql, task.id))) {
+      await changeTask(sql, task.id, ABORTED);
+      return { type: "task_ended", name, status: "aborted" };
+    }
     if (outcome.type === "handed_back") return queueAgain(held, {});
-    if (outcome.type === "ended") return end(held, outcome.result);
+    if (outcome.type === "ended") return end(held, outcome);
 
     const { problem } = outcome;
     if (outcome.type === "parked") return park(held, problem, {});
@@ -73,7 +92,7 @@ export async function settle(claimant: Claimant, outcome: Outcome): Promise<Work
     }
     const change = { failures: task.failures + 1, ...(outcome.type === "refused" && { refused_by: refusedBy }) };
     if (change.failures >= parseSpec(task.spec).maxFailures) return park(held, problem, change);
-    return queueAgain(held, change, problem, Math.min(2 ** task.failures, LONGEST_DELAY_SECONDS));
+    return queueAgain(held, change, problem, delayAfter(task));
   });
 }
 
@@ -83,12 +102,24 @@ interface Held {
   task: TaskRow;
 }
 
-async function end(held: Held, result: RunResult): Promise<WorkerEvent> {
+function delayAfter({ failures }: TaskRow): number {
+  return Math.min(2 ** failures, LONGEST_DELAY_SECONDS);
+}
+
+async function end(held: Held, { result, wasRetried }: Outcome & { type: "ended" }): Promise<WorkerEvent> {
   const { sql, task } = held;
-  if ((await countMail(sql, task.id)) > 0) return queueAgain(held, {});
+  if ((await countMail(sql, task.id)) > 0) {
+    await postDiscarded(sql, task.id, result);
+    return queueAgain(held, {});
+  }
   const change = { result: JSON.stringify(result) };
-  // The session has already made its own further attempts, at the model and at the runner.
-  if (result.reason === "error") return park(held, result.error ?? "The run failed", change);
+  if (result.reason === "error") {
+    const [problem, failures] = [result.error ?? "The run failed", task.failures + 1];
+    if (!wasRetried || failures >= parseSpec(task.spec).maxFailures)
+      return park(held, problem, { ...change, failures });
+    await postGoOn(sql, task, result);
+    return queueAgain(held, { failures }, problem, delayAfter(task));
+  }
   await changeTask(sql, task.id, { ...change, status: result.reason, job: null, failures: 0, problem: null });
   return { type: "task_ended", name: task.name, status: result.reason };
 }
