@@ -53,7 +53,9 @@ function toResult(name: string, output: unknown): ToolResult {
   if (output === undefined) return { content: "", isError: false };
   if (typeof output === "object" && output !== null && CONTENT in output) return fromContent(name, output);
   try {
-    return { content: JSON.stringify(output, refuseLossy), isError: false, value: output };
+    const content = JSON.stringify(output, refuseLossy) as string | undefined;
+    if (content === undefined) throw new TypeError("its toJSON gave nothing");
+    return { content, isError: false, value: output };
   } catch (error) {
     return failure(`Tool "${name}" returned a value that is not JSON: ${describeThrown(error)}`);
   }
@@ -73,11 +75,21 @@ function refuseLossy(key: string, value: unknown): unknown {
     (typeof value === "number" && !Number.isFinite(value)) ||
     typeof value === "function" ||
     typeof value === "symbol" ||
-    value instanceof Map ||
-    value instanceof Set;
+    isOpaque(value);
   if (!isLossy) return value;
-  const what = typeof value === "number" ? String(value) : `a ${value.constructor.name}`;
+  const what = typeof value === "number" ? String(value) : `of type ${tagOf(value)}`;
   throw new TypeError(key ? `"${key}" is ${what}` : `it is ${what}`);
+}
+
+/** A built-in that keeps its content out of its own keys: a Map, a Set, an Error, a Promise, a Response and so on. */
+function isOpaque(value: unknown): boolean {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return false;
+  if (value instanceof Map || value instanceof Set || value instanceof Error || value instanceof Promise) return true;
+  return tagOf(value) !== "Object" && !ArrayBuffer.isView(value) && Object.keys(value).length === 0;
+}
+
+function tagOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice("[object ".length, -1);
 }
 
 function describeThrown(thrown: unknown): string {

@@ -64,7 +64,20 @@ describe("results", () => {
   const cycle: Record<string, unknown> = {};
   cycle.self = cycle;
 
-  test.each([[cycle], [1n], [{ n: Number.NaN }], [new Map([[1, 2]])], [() => {}]])("%o is refused", async (value) => {
+  test.each([
+    [cycle],
+    [1n],
+    [{ n: Number.NaN }],
+    [new Map([[1, 2]])],
+    [() => {}],
+    [Object.assign(new Error("lost"), { code: "E" })],
+    [{ notAwaited: Promise.resolve(1) }],
+    [new Map([[1, 2]]).values()],
+    [new Response("lost")],
+    [new ArrayBuffer(3)],
+    [/a/],
+    [{ toJSON() {} }],
+  ])("value %# is refused", async (value) => {
     const result = await runTool(
       plain(() => value),
       {},
