@@ -57,6 +57,23 @@ describe("machines", () => {
     expect(rubric).toEqual([{ name: "007", contains: "1.10", weight: 2 }]);
   });
 
+  test.each([
+    ["mjs", "export default { n: N };"],
+    ["cjs", "module.exports = { n: N };"],
+    ["json", '{ "n": N }'],
+  ])("the version covers a .%s file, imported through another", async (extension, source) => {
+    const version = async (n: string) => {
+      const path = file("m.ts", `import "./lib/a.mjs"; export default ${JSON.stringify(basics)};`);
+      const attributes = extension === "json" ? ' with { type: "json" }' : "";
+      file("lib/a.mjs", `import b from "./b.${extension}"${attributes}; // not from "./gone.js"`, dirname(path));
+      file(`lib/b.${extension}`, source.replace("N", n), dirname(path));
+      return (await loadMachine(path)).version;
+    };
+    const first = await version("1");
+    expect(await version("1")).toBe(first);
+    expect(await version("2")).not.toBe(first);
+  });
+
   test("a module loads with nothing installed, and its version covers the files that it imports", async () => {
     const source = `import { defineMachine } from "@fairlead/machine-core";
       import { defineTool } from "@fairlead/tool-stream";

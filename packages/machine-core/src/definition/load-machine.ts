@@ -1,10 +1,14 @@
+import { readFile } from "node:fs/promises";
 import { extname, resolve } from "node:path";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import * as toolStream from "@fairlead/tool-stream";
+import type { Jiti } from "jiti";
 import * as zod from "zod";
 import { MachineError, messageOf } from "../errors.ts";
 import { readText, readYaml } from "./files.ts";
 import { defineMachine, type Machine, toMachine } from "./machine.ts";
+
+const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"'\n]+)["']/g;
 
 /** Reads a YAML file, or runs a module and takes its default export. */
 export async function loadMachine(path: string): Promise<Machine> {
@@ -22,24 +26,42 @@ export async function loadMachine(path: string): Promise<Machine> {
   return toMachine(definition, `${path} (its default export)`, sources);
 }
 
-/** Adds the TypeScript files that the module imports to `sources`. */
+/** Adds the project's files that the module imports to `sources`. */
 async function importDefault(path: string, sources: string[]): Promise<unknown> {
   const { createJiti } = await import("jiti");
   const compiler = createJiti(path, { fsCache: false });
   // So that a machine works in a folder with nothing installed.
   const own = { "@fairlead/machine-core": { defineMachine }, "@fairlead/tool-stream": toolStream, zod };
   const missing = Object.entries(own).filter(([name]) => !compiler.esmResolve(name, { try: true }));
+  const files = new Map([[path, sources[0] ?? ""]]);
   const jiti = createJiti(pathToFileURL(path).href, {
     fsCache: false,
     moduleCache: false,
     virtualModules: Object.fromEntries(missing),
     transform(file) {
-      const isImported = file.filename !== path && !file.filename?.includes("/node_modules/");
-      if (isImported) sources.push(file.source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n"));
+      const { filename = path, source } = file;
+      if (filename !== path && !filename.includes("/node_modules/")) files.set(filename, source);
       return { code: compiler.transform(file) };
     },
   });
   const options = { filename: path, async: true, forceTranspile: true };
   const module = (await jiti.evalModule(sources[0] ?? "", options)) as { default?: unknown };
+  await addNativeImports(files, compiler);
+  for (const [name, source] of files) {
+    if (name !== path) sources.push(source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n"));
+  }
   return module.default;
+}
+
+/** JavaScript and JSON are loaded by Node, unseen by the compiler, so they are found in the text that imports them. */
+async function addNativeImports(files: Map<string, string>, resolver: Jiti): Promise<void> {
+  // The loop also visits what it adds.
+  for (const [importer, source] of files) {
+    for (const [, specifier = ""] of source.matchAll(RELATIVE_IMPORT)) {
+      const url = resolver.esmResolve(specifier, { parentURL: pathToFileURL(importer), try: true });
+      if (!url || !/\.([cm]?js|json)$/.test(url) || url.includes("/node_modules/")) continue;
+      const path = fileURLToPath(url);
+      if (!files.has(path)) files.set(path, await readFile(path, "utf8"));
+    }
+  }
 }
