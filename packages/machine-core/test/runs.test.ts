@@ -65,6 +65,16 @@ test("a run is stored whole, with its events in order, whatever the listener doe
   });
 });
 
+test("a reply that was cut off is exported as context, not as something to learn", async () => {
+  const recorder = (await openStore()).begin({ machine: machineWith(), tools: [], input: "List", session: "s" });
+  for (const message of exchange) {
+    const isCall = message.role === "assistant" && message.toolCalls.length > 0;
+    recorder.add(isCall ? { ...message, isTruncated: true } : message);
+  }
+  const { messages } = toChatExample(await recorder.finish({ usage, cost: null }));
+  expect(messages.filter(({ role }) => role === "assistant").map(({ weight }) => weight)).toEqual([0, undefined]);
+});
+
 test("a run cut short at any message is never completed, and exports with every call answered", async () => {
   const store = await openStore();
   for (let length = 0; length < exchange.length; length++) {

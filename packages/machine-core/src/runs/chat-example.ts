@@ -51,6 +51,8 @@ function toChat(messages: readonly Message[], replyFields: ChatMessage): ChatMes
       content: message.content,
       ...(calls.length > 0 && { tool_calls: calls }),
       ...replyFields,
+      // Its text stops short, and a call's broken arguments have become `{}`: nothing to learn from.
+      ...(message.isTruncated && { weight: 0 }),
     });
   }
   settle();
