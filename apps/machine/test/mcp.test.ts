@@ -23,3 +23,18 @@ test.each([
   expect(run!.output).toBe("Got: from the server");
   expect(run!.tools.map(({ name }) => name)).toContain("odd__reply");
 });
+
+test("a suite's copy of the workspace leaves out the MCP configuration, which may hold keys", async () => {
+  const config = JSON.stringify({ mcpServers: { odd: { ...odd, env: { TOKEN: "dummy-secret" } } } });
+  const app = await project(
+    { "m.yaml": `${minimal()}tools: [bash]`, "c.yaml": "- {input: go, expected: x}", "conf/mcp.json": config },
+    ({ turn, history }) =>
+      turn === 0
+        ? { toolCalls: [{ name: "bash", arguments: { command: "cat m.yaml conf/*" } }] }
+        : history.at(-1)!.text,
+  );
+  await app.cli(["eval", "m.yaml", "c.yaml", "--workspace", ".", "--mcp-config", "conf/mcp.json", ...app.url]);
+  const [run] = await app.runs();
+  expect(run!.output).toContain("Be brief.");
+  expect(run!.output).not.toContain("dummy-secret");
+});

@@ -68,6 +68,8 @@ async function evaluate(name: string, casesFile: string, flags: EvalFlags): Prom
     agent: piAgent({ upstream: model.upstream, model: model.profile, maxTurns }),
     model: model.name,
     workspace,
+    // It may hold the servers' keys. One that came through a pipe is in no folder.
+    hidden: flags.mcpConfig && statSync(flags.mcpConfig).isFile() ? [flags.mcpConfig] : [],
     concurrency,
     isolation,
     timeoutMs: flags.timeout && flags.timeout * 1000,

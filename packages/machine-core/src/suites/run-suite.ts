@@ -41,6 +41,8 @@ export interface SuiteOptions {
   model?: string;
   /** Each case gets a copy of this folder. Default: an empty one. */
   workspace?: string;
+  /** Files and folders that the copies leave out, as they do `.machine`. Each must exist. */
+  hidden?: readonly string[];
   isolation?: Isolation;
   /** Default 4. */
   concurrency?: number;
@@ -110,7 +112,7 @@ function rubricOf(machine: Machine, { expected, rubric = [] }: Case): Criterion[
 
 async function inWorkspace(
   { files = {} }: Case,
-  { workspace: template, machine, isolation }: SuiteOptions,
+  { workspace: template, hidden = [], machine, isolation }: SuiteOptions,
   use: (sandbox: Sandbox<string>) => Promise<void>,
 ): Promise<void> {
   const workspace = await realpath(await mkdtemp(join(tmpdir(), "fairlead-case-")));
@@ -122,7 +124,8 @@ async function inWorkspace(
       await writeFile(join(workspace, path), content);
     }
     if (template !== undefined) {
-      const filter = (path: string): boolean => basename(path) !== ".machine";
+      const leftOut = await Promise.all(hidden.map((path) => realpath(path)));
+      const filter = (path: string): boolean => basename(path) !== ".machine" && !leftOut.includes(path);
       await cp(await realpath(template), workspace, { recursive: true, force: false, verbatimSymlinks: true, filter });
     }
     sandbox = await createSandbox({ workspace, network: machine.network, isolation });
