@@ -41,17 +41,19 @@ test("turns each kind of content into text, images or a value", async () => {
   const reply = (content: object[], rest = {}) => mcp.call("odd__reply", { content, ...rest });
   const image = { type: "image", mimeType: "image/png", data: PIXEL };
   expect((await reply([image])).parts).toEqual([image]);
+  expect((await reply([{ ...image, mimeType: "image/jpeg" }])).parts).toEqual([image]);
+  expect((await reply([{ ...image, data: btoa("Not found") }])).content).toBe("[image left out: image/png, 9 bytes]");
   expect(
     await reply([
-      { ...image, mimeType: "image/svg+xml" },
-      { ...image, data: "AAAA".repeat(50) },
+      { ...image, mimeType: "image/svg+xml", data: btoa("<svg/>") },
+      { ...image, data: btoa(atob(PIXEL).padEnd(150)) },
       { type: "resource", resource: { uri: "a:b", text: "body" } },
       { type: "resource_link", uri: "a:c", name: "c" },
     ]),
   ).toEqual({
     isError: false,
     content:
-      "[image left out: image/svg+xml, 70 bytes]\n[image left out: image/png, 150 bytes]\n[resource a:b]\nbody\n[resource c: a:c]",
+      "[image left out: image/svg+xml, 6 bytes]\n[image left out: image/png, 150 bytes]\n[resource a:b]\nbody\n[resource c: a:c]",
   });
   expect((await reply([], { structuredContent: { n: 1 } })).value).toEqual({ n: 1 });
   expect(await reply([{ type: "text", text: "no" }], { isError: true })).toEqual({ content: "no", isError: true });

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { McpError } from "../errors.ts";
 import type { McpServerConfig } from "./config.ts";
 import { withLocalNames } from "./names.ts";
-import { toToolOutput } from "./results.ts";
+import { toToolError, toToolOutput } from "./results.ts";
 import { type McpClientEvent, ServerLink } from "./server-link.ts";
 
 const KIB = 1024;
@@ -65,7 +65,12 @@ export async function connectMcpServers(options: McpClientOptions): Promise<McpT
       // Providers refuse an object schema that has no `properties`.
       inputSchema: { properties: {}, ...remote.inputSchema },
       idempotent: remote.annotations?.readOnlyHint === true || remote.annotations?.idempotentHint === true,
-      execute: async (input, context) => toToolOutput(await link.call(remote, input, context), limits),
+      async execute(input, context) {
+        const result = await link.call(remote, input, context).catch((error: unknown) => {
+          throw toToolError(error, limits);
+        });
+        return toToolOutput(result, limits);
+      },
     }),
   );
   return { tools, close, [Symbol.asyncDispose]: close };

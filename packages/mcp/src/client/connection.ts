@@ -1,16 +1,11 @@
 import { resolve } from "node:path";
 import { spawnChild } from "@fairlead/sandbox";
-import {
-  Client,
-  ProtocolError,
-  SSEClientTransport,
-  StreamableHTTPClientTransport,
-  type Transport,
-} from "@modelcontextprotocol/client";
+import { Client, ProtocolError, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
 import manifest from "../../package.json" with { type: "json" };
 import { describeError } from "../errors.ts";
 import { ChildTransport } from "./child-transport.ts";
 import type { McpServerConfig } from "./config.ts";
+import { httpTransport } from "./http-transport.ts";
 
 const UNSUPPORTED_VERSION = -32022;
 const MAX_LIST_PAGES = 1000;
@@ -91,41 +86,7 @@ function createTransport(
     });
     return new ChildTransport(child, options.maxMessageBytes);
   }
-  const http = { requestInit: { headers: config.headers }, fetch: watchedFetch(onBroken, config.type === "sse") };
-  const url = new URL(config.url);
-  return config.type === "sse" ? new SSEClientTransport(url, http) : new StreamableHTTPClientTransport(url, http);
-}
-
-/** The SDK leaves a call waiting for its timeout when the server dies in mid-reply, so the break is noticed here. */
-function watchedFetch(onBroken: (error: unknown) => void, repliesComeByGet: boolean): typeof fetch {
-  return async (url, init) => {
-    const report = (error: unknown): void => {
-      if (!init?.signal?.aborted) onBroken(error);
-    };
-    const response = await fetch(url, init).catch((error: unknown) => {
-      report(error);
-      throw error;
-    });
-    const hasSession = new Headers(init?.headers).has("mcp-session-id");
-    const isPost = init?.method === "POST";
-    if (!isPost && !repliesComeByGet) return response;
-    if (hasSession && [400, 404].includes(response.status)) report(new Error("it no longer knows this session"));
-    if (!response.ok || !response.body) return response;
-    const reader = response.body.getReader() as ReadableStreamDefaultReader<Uint8Array>;
-    const body = new ReadableStream<Uint8Array>({
-      async pull(controller) {
-        const { done, value } = await reader.read().catch((error: unknown) => {
-          report(error);
-          throw error;
-        });
-        if (done && !isPost) report(new Error("it ended its event stream"));
-        if (done) controller.close();
-        else controller.enqueue(value);
-      },
-      cancel: (reason) => reader.cancel(reason),
-    });
-    return new Response(body, response);
-  };
+  return httpTransport(config, { maxMessageBytes: options.maxMessageBytes, onBroken });
 }
 
 export async function abortable<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {

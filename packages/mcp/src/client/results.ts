@@ -1,8 +1,13 @@
 import { toolContent, type ToolPart } from "@fairlead/tool-stream";
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
 
-// A provider refuses a whole conversation for one image that it cannot take.
-const IMAGE_TYPES = new Set(["image/png", "image/jpeg", "image/gif", "image/webp"]);
+// A provider refuses a whole conversation for one image that it cannot take, or whose bytes are of another type.
+const IMAGE_STARTS = Object.entries({
+  "image/png": /^89504e47/,
+  "image/jpeg": /^ffd8ff/,
+  "image/gif": /^47494638/,
+  "image/webp": /^52494646.{8}57454250/,
+});
 
 export interface ResultLimits {
   maxTextBytes: number;
@@ -20,6 +25,13 @@ export function toToolOutput(result: CallToolResult, limits: ResultLimits): unkn
     if (!content.some((block) => block.type === "text")) parts.unshift(text(json));
   }
   return toolContent(clip(parts, limits.maxTextBytes), { isError });
+}
+
+/** A model reads errors too, and a server's may be a whole web page. */
+export function toToolError(error: unknown, { maxTextBytes }: ResultLimits): unknown {
+  if (!(error instanceof Error) || Buffer.byteLength(error.message) <= maxTextBytes) return error;
+  const lines = clip([text(error.message)], maxTextBytes).flatMap((part) => (part.type === "text" ? part.text : []));
+  return new Error(lines.join("\n"));
 }
 
 function toPart(block: ContentBlock, limits: ResultLimits): ToolPart {
@@ -41,8 +53,10 @@ function toPart(block: ContentBlock, limits: ResultLimits): ToolPart {
 
 function binary(what: string, mimeType: string, base64: string, { maxImageBytes }: ResultLimits): ToolPart {
   const bytes = Buffer.from(base64, "base64");
-  const isShown = IMAGE_TYPES.has(mimeType) && bytes.length > 0 && bytes.length <= maxImageBytes;
-  if (isShown) return { type: "image", mimeType, data: bytes.toString("base64") };
+  const [realType] = IMAGE_STARTS.find(([, start]) => start.test(bytes.toString("hex", 0, 12))) ?? [];
+  if (realType && bytes.length <= maxImageBytes) {
+    return { type: "image", mimeType: realType, data: bytes.toString("base64") };
+  }
   return text(`[${what} left out: ${mimeType}, ${bytes.length} bytes]`);
 }
 

@@ -9,6 +9,7 @@ import {
 import { describeError } from "../errors.ts";
 import type { McpServerConfig } from "./config.ts";
 import { abortable, connect, type Connection, type ConnectionOptions } from "./connection.ts";
+import { withUsablePatterns } from "./patterns.ts";
 
 /** `server_failed`: it did not start, and has no tools. `server_lost`: it ended later. */
 export interface McpClientEvent {
@@ -45,7 +46,7 @@ export class ServerLink {
       const { client } = await abortable(this.#connect(), signal);
       if (!client.getServerCapabilities()?.tools) return [];
       const { tools } = await client.listTools(undefined, { signal, timeout: this.#options.startTimeoutMs });
-      return [...new Map(tools.map((tool) => [tool.name, tool])).values()];
+      return [...new Map(tools.map((tool) => [tool.name, withUsablePatterns(tool)])).values()];
     } catch (error) {
       const message = `MCP server "${this.name}" did not start, so its tools are missing: ${describeError(error)}`;
       await this.close();
