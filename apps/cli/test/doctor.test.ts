@@ -11,6 +11,15 @@ test.skipIf(!canIsolate || !hasProgram("python3"))("a sound machine passes, and 
   expect([status, stdout.match(/^ok +\w+/gm)?.length, stdout.includes(KEY)]).toEqual([0, 5, false]);
 });
 
+test("a python3 that hangs is a warning, and the other checks go on", async () => {
+  const user = await newUser();
+  const bin = join(user.root, "bin");
+  mkdirSync(bin);
+  writeFileSync(join(bin, "python3"), "#!/bin/sh\nexec sleep 600\n", { mode: 0o755 });
+  const { stdout } = await user.cli(["doctor"], { env: { PATH: `${bin}:${process.env.PATH}` } }).done;
+  expect(stdout).toMatch(/warning Python +python3 did not answer[^]*ok +State/);
+});
+
 test("each thing that is wrong comes with its fix", async () => {
   const user = await newUser();
   const bin = join(user.root, "bin");

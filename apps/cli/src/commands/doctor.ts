@@ -38,9 +38,10 @@ async function checkPython(): Promise<Finding> {
   const fix = "install Python 3.10 or later as python3; only codeact and --python need it";
   try {
     await using child = spawnChild("python3", ["--version"], { stdio: ["ignore", "pipe", "ignore"] });
-    const said = Buffer.concat(
-      await child.stdout.toArray({ signal: AbortSignal.timeout(PYTHON_TIMEOUT_MS) }),
-    ).toString();
+    // Not `toArray`'s own signal, which is looked at only when a chunk arrives.
+    const late = (): void => void child.stdout.destroy(new Error(`python3 did not answer in ${PYTHON_TIMEOUT_MS} ms`));
+    const timer = setTimeout(late, PYTHON_TIMEOUT_MS);
+    const said = Buffer.concat(await child.stdout.toArray().finally(() => clearTimeout(timer))).toString();
     const minor = Number(/^Python 3\.(\d+)/.exec(said)?.[1]);
     return minor >= 10
       ? { status: "ok", says: said }
