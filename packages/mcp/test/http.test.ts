@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer, type ServerResponse } from "node:http";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
@@ -12,7 +12,7 @@ const done = (id: number) => answer(id, { content: [{ type: "text", text: "done"
 
 /** A Streamable HTTP server written from the wire up, whose one tool answers as the test says. */
 async function server(onCall: (response: ServerResponse, id: number) => unknown, tool = {}) {
-  const http = createServer(async (request, response) => {
+  async function handle(request: IncomingMessage, response: ServerResponse) {
     if (request.method !== "POST") return void response.writeHead(405).end();
     const { id, method } = (await json(request)) as { id?: number; method: string };
     if (id === undefined) return void response.writeHead(202).end();
@@ -27,7 +27,8 @@ async function server(onCall: (response: ServerResponse, id: number) => unknown,
     }[method];
     if (result) response.writeHead(200, JSON_TYPE).end(answer(id, result));
     else response.writeHead(400).end();
-  }).listen(0, "127.0.0.1");
+  }
+  const http = createServer((request, response) => void handle(request, response)).listen(0, "127.0.0.1");
   await once(http, "listening");
   onTestFinished(() => http.close().closeAllConnections());
   return { web: { url: `http://127.0.0.1:${(http.address() as AddressInfo).port}/mcp` } };
