@@ -9,6 +9,17 @@ import { movingFrames } from "./descriptors.ts";
 
 /** Serves episodes on the given transport, or else to the host at `HOST:PORT`. */
 export async function runEpisodes(to: Transport | string, live: ServeOptions): Promise<void> {
+  // A signal ends the runner as it would have, but only once the episode's files are gone.
+  const stop = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(name, () => stop.abort(name));
+  try {
+    await serve(to, live, stop.signal);
+  } finally {
+    if (stop.signal.aborted) process.kill(process.pid, stop.signal.reason as NodeJS.Signals);
+  }
+}
+
+async function serve(to: Transport | string, live: ServeOptions, signal: AbortSignal): Promise<void> {
   const startRunner: EpisodesOptions["startRunner"] = ({ filesFolder }) => {
     if (filesFolder !== undefined) return startProcess(filesFolder);
     const [ours, theirs] = transportPair();
@@ -17,7 +28,7 @@ export async function runEpisodes(to: Transport | string, live: ServeOptions): P
   };
   const { hello, onError } = live;
   if (typeof to !== "string") {
-    await serveEpisodes(to, { startRunner, onError, hello: { ...hello, transport: "stdio" } });
+    await serveEpisodes(to, { startRunner, onError, signal, hello: { ...hello, transport: "stdio" } });
     return;
   }
   const [, host, port] = /^\[?(.+?)\]?:(\d{1,5})$/.exec(to) ?? [];
@@ -26,6 +37,7 @@ export async function runEpisodes(to: Transport | string, live: ServeOptions): P
   const end = await serveEpisodes(streamTransport(socket, { framing: "length-prefix" }), {
     startRunner,
     onError,
+    signal,
     hello,
   });
   if (end.cause) throw new Error(`${end.message} (${to})`);

@@ -115,6 +115,23 @@ test("a fault in one episode is its episode_error, and the runner serves the nex
   expect(readdirSync(host.cwd)).toEqual([]);
 });
 
+test("calls with bad arguments are no reason to end with no_tool_call", async () => {
+  const host = await ready();
+  host.send(start("e"));
+  for (let turn = 0; turn < 4; turn++) await host.model(calls([["bash", { wrong: turn }]]));
+  await host.model(calls([["submit", { answer: "put right" }]]));
+  expect(await host.next("done")).toMatchObject({ reason: "submit", answer: "put right" });
+});
+
+test("SIGTERM in mid-episode leaves no files", async () => {
+  const host = await ready();
+  host.send(start("e", { files: { "a.txt": "" } }));
+  await host.next("llm_request");
+  expect(readdirSync(host.cwd)).toEqual(["ep-e"]);
+  host.child.kill("SIGTERM");
+  expect([await host.exit, readdirSync(host.cwd)]).toEqual([[null, "SIGTERM"], []]);
+});
+
 test("over a socket, frames have a length prefix; its close ends the runner with 0, and no host with 1", async () => {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");

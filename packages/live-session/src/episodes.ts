@@ -21,6 +21,8 @@ export interface EpisodesOptions {
   hello?: { pi_version?: string; transport?: string };
   /** Gets frames that could not be used. */
   onError?(error: Error): void;
+  /** Acts as a `shutdown` from the host. */
+  signal?: AbortSignal;
 }
 
 /** Serves one-shot episodes, one after another. Resolves, with the reason, when the host has gone or said `shutdown`. */
@@ -34,7 +36,8 @@ export async function serveEpisodes(transport: Transport, options: EpisodesOptio
   });
   let queue = Promise.resolve();
   let waiting = 0;
-  host.on(frames.shutdown, () => void host.close());
+  const shutDown = (): void => void host.close();
+  host.on(frames.shutdown, shutDown);
   host.on(episodeStart, (start) => {
     const { episode_id } = start;
     const fail = (note: string): void => host.post(episodeFailed, { episode_id, note });
@@ -46,7 +49,10 @@ export async function serveEpisodes(transport: Transport, options: EpisodesOptio
       .finally(() => waiting--);
   });
   host.post(frames.hello, { node_version: process.version, max_concurrent: 1, ...options.hello });
+  if (options.signal?.aborted) shutDown();
+  options.signal?.addEventListener("abort", shutDown);
   const reason = await host.closed;
+  options.signal?.removeEventListener("abort", shutDown);
   await queue;
   return reason;
 }

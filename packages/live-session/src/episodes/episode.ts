@@ -11,7 +11,10 @@ const NUDGE = "Your last reply called no tool. Go on by calling one, or call sub
 
 const choiceSchema = z.object({
   message: z
-    .object({ content: z.string().optional().catch(undefined) })
+    .object({
+      content: z.string().optional().catch(undefined),
+      tool_calls: z.array(z.unknown()).optional().catch(undefined),
+    })
     .optional()
     .catch(undefined),
   finish_reason: z.unknown().optional(),
@@ -63,6 +66,8 @@ export async function playEpisode(
     hasHostFailed = typeof reply.error === "string";
     lastChoice = completionSchema.safeParse(reply.completion).data?.choices[0];
     if (lastChoice?.message?.content?.trim()) lastText = lastChoice.message.content;
+    // A call that the agent refuses never gets here, but the model is told why and may put it right.
+    if (lastChoice?.message?.tool_calls?.length && lastChoice.finish_reason !== "length") turnsWithoutAction = 0;
     return reply;
   });
   session.handle(frames.toolCall, (request, context) => {
