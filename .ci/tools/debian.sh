@@ -1,1 +1,1 @@
-debian_install bubblewrap chromium tmux
+debian_install bubblewrap chromium openssl tmux

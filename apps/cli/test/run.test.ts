@@ -165,13 +165,14 @@ describe("flags", () => {
     const user = await newUser([bash("echo line >> log"), submit("recorded")]);
     await user.run("--record", "../calls.jsonl").done;
     await user.model.close();
-    const replay = (task: string) =>
-      user.cli(["run", task, "--model", "openai/scripted", "--replay", "../calls.jsonl", "--json"], {
+    const replay = (task: string, ...flags: string[]) =>
+      user.cli(["run", task, "--model", "openai/scripted", "--replay", "../calls.jsonl", "--json", ...flags], {
         env: { OPENAI_API_KEY: "" },
       }).done;
     expect((await replay("the task")).result).toMatchObject({ reason: "completed", answer: "recorded" });
     expect(user.file("log")).toBe("line\nline\n");
     expect((await replay("another task")).result?.error).toMatch(/messages.*another task/);
+    expect((await replay("another task", "--replay-match", "order")).result?.answer).toBe("recorded");
   });
 
   test("--runner takes any command", async () => {

@@ -6,7 +6,7 @@ import { canonical, isFolder, isWithin, isWithinAny } from "./paths.ts";
 
 // An installation is granted part by part, since credentials lie beside the parts: ~/.cargo/credentials.toml, etc/npmrc.
 const INSTALLATION_PARTS = words(
-  "lib lib64 libexec include share pyvenv.cfg conda-meta ssl/cacert.pem ssl/cert.pem ssl/openssl.cnf",
+  "lib lib64 libexec include share pyvenv.cfg conda-meta etc/fonts ssl/cacert.pem ssl/cert.pem ssl/openssl.cnf",
 );
 const PARTS_BY_PROGRAM: Record<string, string[]> = {
   gofmt: words("pkg src go.env VERSION"),

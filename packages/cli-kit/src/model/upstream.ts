@@ -5,11 +5,11 @@ import type { Endpoint } from "./endpoint.ts";
 /** The provider, or a recording of it. A session that goes on adds to its recording. */
 export async function openUpstream(
   endpoint: Endpoint,
-  flags: { record?: string; replay?: string; isResumed?: boolean },
+  flags: { record?: string; replay?: string; replayMatch?: "request" | "order"; isResumed?: boolean },
 ): Promise<Upstream> {
   const { api, baseUrl, apiKey, headers } = endpoint;
   if (flags.replay !== undefined) {
-    const recorded = await replay({ path: flags.replay });
+    const recorded = await replay({ path: flags.replay, match: flags.replayMatch });
     if (recorded.api === api) return recorded;
     throw new UsageError(
       `${flags.replay} was recorded with the ${recorded.api} API: give the --model that it was made with`,

@@ -55,6 +55,7 @@ export interface SessionFlags extends LastingFlags {
   systemFile?: string;
   record?: string;
   replay?: string;
+  replayMatch?: "request" | "order";
   json?: boolean;
 }
 
@@ -77,7 +78,13 @@ export function addSessionFlags(command: Command): Command {
       parsePrice,
     )
     .option("--record <file>", "save each model call")
-    .addOption(new Option("--replay <file>", "answer from a recording, with no key or network").conflicts("record"));
+    .addOption(new Option("--replay <file>", "answer from a recording, with no key or network").conflicts("record"))
+    .addOption(
+      new Option(
+        "--replay-match <how>",
+        "order: answer in turn, for tools whose output varies (default request)",
+      ).choices(["request", "order"]),
+    );
   addMcpFlag(command.optionsGroup("Tools:")).option("--no-mcp-config", "drop them, in a resumed session");
   command
     .optionsGroup("Limits:")
