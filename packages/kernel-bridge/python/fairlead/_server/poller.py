@@ -10,12 +10,15 @@ from collections.abc import Callable
 
 Handler = Callable[[], object]
 
+_LINGER_SECONDS = 0.0003
+
 
 class Poller:
     def __init__(self) -> None:
         self._poll = select.poll()
         self._handlers: dict[int, Handler] = {}
         self._resting: dict[int, tuple[float, Handler]] = {}
+        self._was_busy = False
 
     def watch(self, descriptor: int, handler: Handler, events: int = select.POLLIN) -> None:
         self._handlers[descriptor] = handler
@@ -36,7 +39,10 @@ class Poller:
         """A handler may be called with nothing to do, since descriptors are reused."""
         if self._resting:
             timeout_ms = max(0, min(until for until, _ in self._resting.values()) - time.monotonic()) * 1000
-        for descriptor, _ in self._poll.poll(timeout_ms):
+        ready = self._linger() if self._was_busy and not self._resting else []
+        ready = ready or self._poll.poll(timeout_ms)
+        self._was_busy = bool(ready)
+        for descriptor, _ in ready:
             if handler := self._handlers.get(descriptor):
                 handler()
         if self._resting:
@@ -45,6 +51,13 @@ class Poller:
                 if until <= now:
                     del self._resting[descriptor]
                     self.watch(descriptor, handler)
+
+    def _linger(self) -> list[tuple[int, int]]:
+        """An answer to what was just passed on is likely to come sooner than an idle core wakes."""
+        until = time.monotonic() + _LINGER_SECONDS
+        while not (ready := self._poll.poll(0)) and time.monotonic() < until:
+            os.sched_yield()
+        return ready
 
 
 class Outlet:
