@@ -32,6 +32,9 @@ export class Headers extends Map<string, string> {
   }
 }
 
+/** pi times its calls with it, and the real one brings a dozen of Node's modules along. */
+export const performance = { now: (): number => Number(process.hrtime.bigint()) / 1e6 };
+
 /** The clients send strings, so these two are only ever the right side of an `instanceof`. */
 export class Request {}
 export class FormData {}
