@@ -32,8 +32,11 @@ export class Headers extends Map<string, string> {
   }
 }
 
-/** pi times its calls with it, and the real one brings a dozen of Node's modules along. */
-export const performance = { now: (): number => Number(process.hrtime.bigint()) / 1e6 };
+/** All that the bundle uses of it. The real one brings a dozen of Node's modules along. */
+export const performance = {
+  timeOrigin: Date.now() - process.uptime() * 1000,
+  now: (): number => process.uptime() * 1000,
+};
 
 /** The clients send strings, so these two are only ever the right side of an `instanceof`. */
 export class Request {}

@@ -107,7 +107,7 @@ describe.skipIf(!python)("with IPython, numpy, pandas, matplotlib and uv", () =>
     const options = {
       python,
       uv: join(dirname(python!), "uv"),
-      env: { XDG_CACHE_HOME: cache, TMPDIR: tempDir(), UV_OFFLINE: "1" },
+      env: { XDG_CACHE_HOME: cache, UV_OFFLINE: "1" },
     };
     const { shell } = await open({ ...options, packages: [`tiny @ file://${buildWheel(cache)}`] });
     expect(await value(shell, "import tiny\ntiny.answer")).toBe("42");
