@@ -1,3 +1,4 @@
+import { inputTokens } from "@fairlead/cli-kit/session";
 import type { SessionUsage } from "@fairlead/live-session/host";
 
 const counts = new Intl.NumberFormat("en");
@@ -9,10 +10,6 @@ export function count(value: number): string {
 export function duration(ms: number): string {
   if (ms < 1000) return `${Math.round(ms)} ms`;
   return ms < 120_000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.round(ms / 60_000)} min`;
-}
-
-export function inputTokens(usage: SessionUsage): number {
-  return usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
 }
 
 export function describeUsage(usage: SessionUsage): string {

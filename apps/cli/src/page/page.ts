@@ -1,6 +1,7 @@
+import { inputTokens } from "@fairlead/cli-kit/session";
 import type { StoredEvent } from "@fairlead/live-session/host";
 import { type Entry, type Story, tellStory } from "./entries.ts";
-import { count, describeUsage, duration, inputTokens } from "./format.ts";
+import { count, describeUsage, duration } from "./format.ts";
 import { Html, html } from "./html.ts";
 import { STYLE } from "./style.ts";
 import { renderTimeline } from "./timeline.ts";

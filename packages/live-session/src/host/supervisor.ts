@@ -68,14 +68,7 @@ export class Supervisor {
     const progress = (): number => state.modelCalls + state.toolCalls;
     for (let losses = 0; ; ) {
       const before = progress();
-      const { cause, report } = await this.#live(
-        signal,
-        (connection) => current.ready.resolve(connection),
-        () => {
-          current.ready = pending();
-          current.isAwaited = false;
-        },
-      );
+      const { cause, report } = await this.#live(current);
       if (signal.aborted) return current.ready.reject(signal.reason);
       losses = progress() > before ? 1 : losses + 1;
       const isFatal = cause instanceof SessionError;
@@ -100,11 +93,8 @@ export class Supervisor {
   }
 
   /** One runner's life, to its end. */
-  async #live(
-    signal: AbortSignal,
-    onReady: (connection: Connection) => void,
-    onLost: () => void,
-  ): Promise<{ cause: unknown; report: string | undefined }> {
+  async #live(watch: Watch): Promise<{ cause: unknown; report: string | undefined }> {
+    const { signal } = watch.controller;
     const { journal, settings } = this.#parts;
     const { startTimeoutMs } = settings.limits;
     const life = new AbortController();
@@ -134,14 +124,17 @@ export class Supervisor {
       await connection.start(usable);
       clearTimeout(timer);
       wasReady = true;
-      onReady(connection);
+      watch.ready.resolve(connection);
       await abortable(new Promise<never>(() => {}), usable);
     } catch (error) {
       cause = error;
     }
     clearTimeout(timer);
     if (this.#connection === connection) this.#connection = undefined;
-    if (wasReady) onLost();
+    if (wasReady) {
+      watch.ready = pending();
+      watch.isAwaited = false;
+    }
     if (!signal.aborted) this.#parts.onLost();
     if (connection) await connection.close();
     else instance?.transport.destroy();

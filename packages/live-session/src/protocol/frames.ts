@@ -10,7 +10,6 @@ import { modelProfileSchema } from "./model.ts";
  * - `resume`: the runner checkpoints its transcript, and can be rebuilt from it. Needs `stream`.
  */
 export const FEATURES = ["stream", "resume"] as const;
-export type Feature = (typeof FEATURES)[number];
 
 export const KEEPALIVE_MS = 30_000;
 
