@@ -38,3 +38,11 @@ export function isAlive(pid: number): boolean {
     return false;
   }
 }
+
+/** The process warnings of the current test, which are not printed. */
+export function captureWarnings(): unknown[] {
+  const warnings: unknown[] = [];
+  const spy = vi.spyOn(process, "emitWarning").mockImplementation((warning) => void warnings.push(warning));
+  onTestFinished(() => spy.mockRestore());
+  return warnings;
+}
