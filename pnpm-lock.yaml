@@ -260,6 +260,9 @@ importers:
       '@fairlead/durable-outbox':
         specifier: workspace:^
         version: link:../../packages/durable-outbox
+      '@fairlead/kernel-bridge':
+        specifier: workspace:^
+        version: link:../../packages/kernel-bridge
       '@fairlead/live-runner':
         specifier: workspace:^
         version: link:../live-runner
@@ -404,9 +407,6 @@ importers:
       '@fairlead/sandbox':
         specifier: workspace:^
         version: link:../../packages/sandbox
-      '@fairlead/tool-stream':
-        specifier: workspace:^
-        version: link:../../packages/tool-stream
       pi-agent-core-0.80:
         specifier: npm:@earendil-works/pi-agent-core@0.80.3
         version: '@earendil-works/pi-agent-core@0.80.3(supports-color@8.1.1)(ws@8.23.4)(zod@4.6.7)'
@@ -425,6 +425,9 @@ importers:
       '@earendil-works/pi-ai':
         specifier: 'catalog:'
         version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
+      '@fairlead/live-session':
+        specifier: workspace:^
+        version: link:../../packages/live-session
       '@fairlead/llm-sse-bridge':
         specifier: workspace:^
         version: link:../../packages/llm-sse-bridge
@@ -465,6 +468,9 @@ importers:
       '@fairlead/cli-kit':
         specifier: workspace:*
         version: link:../../packages/cli-kit
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../../packages/internals
 
   apps/worker:
     dependencies:
@@ -561,6 +567,12 @@ importers:
       '@fairlead/durable-outbox':
         specifier: workspace:^
         version: link:../durable-outbox
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../internals
+      '@fairlead/kernel-bridge':
+        specifier: workspace:^
+        version: link:../kernel-bridge
       '@fairlead/live-runner':
         specifier: workspace:^
         version: link:../../apps/live-runner
@@ -598,6 +610,9 @@ importers:
         specifier: 'catalog:'
         version: 4.6.7
     devDependencies:
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../internals
       '@types/pg':
         specifier: ^8.23.1
         version: 8.23.1
@@ -632,6 +647,9 @@ importers:
       '@fairlead/frame-codec':
         specifier: workspace:^
         version: link:../frame-codec
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../internals
       '@fairlead/llm-sse-bridge':
         specifier: workspace:^
         version: link:../llm-sse-bridge
@@ -645,12 +663,21 @@ importers:
         specifier: 'catalog:'
         version: 4.6.7
     devDependencies:
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../internals
       '@types/split2':
         specifier: ^4.2.3
         version: 4.2.3
       split2:
         specifier: ^4.2.0
         version: 4.2.0
+
+  packages/internals:
+    devDependencies:
+      '@earendil-works/pi-ai':
+        specifier: 'catalog:'
+        version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
 
   packages/kernel-bridge:
     dependencies:
@@ -666,6 +693,10 @@ importers:
       zod:
         specifier: 'catalog:'
         version: 4.6.7
+    devDependencies:
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../internals
 
   packages/live-session:
     dependencies:
@@ -697,6 +728,9 @@ importers:
       '@earendil-works/pi-ai':
         specifier: 'catalog:'
         version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../internals
 
   packages/llm-sse-bridge:
     dependencies:
@@ -728,6 +762,9 @@ importers:
       '@earendil-works/pi-ai':
         specifier: 'catalog:'
         version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../internals
       ai:
         specifier: ^7.1.5
         version: 7.1.5(zod@4.6.7)
@@ -771,6 +808,9 @@ importers:
       '@earendil-works/pi-ai':
         specifier: 'catalog:'
         version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../internals
       openai:
         specifier: 7.79.0
         version: 7.79.0(@aws-sdk/credential-provider-node@3.972.82)(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
@@ -787,6 +827,9 @@ importers:
         specifier: 'catalog:'
         version: 4.6.7
     devDependencies:
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../internals
       '@modelcontextprotocol/client':
         specifier: ^2.6.0
         version: 2.6.0
@@ -815,6 +858,9 @@ importers:
       '@anthropic-ai/sdk':
         specifier: 1.25.0
         version: 1.25.0(zod@4.6.7)
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../internals
       openai:
         specifier: 7.79.0
         version: 7.79.0(@aws-sdk/credential-provider-node@3.972.82)(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
@@ -827,6 +873,10 @@ importers:
       zod:
         specifier: 'catalog:'
         version: 4.6.7
+    devDependencies:
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../internals
 
   packages/testkit: {}
 
@@ -842,6 +892,9 @@ importers:
         specifier: 'catalog:'
         version: 4.6.7
     devDependencies:
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../internals
       '@modelcontextprotocol/client':
         specifier: ^2.6.0
         version: 2.6.0

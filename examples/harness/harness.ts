@@ -31,7 +31,7 @@ const session = await openSession({
   system: "You maintain this project. Notify the team of what you change.",
   tools: [...workspaceTools(sandbox), notify],
   approve: (call) => !JSON.stringify(call.arguments).includes("git push") || "pushing is for people",
-  limits: { maxTurns: 50 },
+  maxTurns: 50,
   onEvent: (event) => event.type === "tool_call" && console.error(`${event.name}…`),
 });
 

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { race, report } from "@fairlead/bench";
 import { liveRunnerCommand } from "@fairlead/live-runner";
-import { commandRunner, openSession, type RunnerCommand } from "@fairlead/live-session/host";
+import { commandRunner, openSession, type CommandRunnerOptions } from "@fairlead/live-session/host";
 import { httpUpstream } from "@fairlead/llm-sse-bridge";
 import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 
@@ -16,7 +16,7 @@ const model = await startScriptedModel({ script: () => "hello", keepRequests: fa
 const upstream = httpUpstream({ api: "openai-chat", baseUrl: model.baseUrl });
 const bin = fileURLToPath(new URL("bin.cjs", import.meta.resolve("@fairlead/live-runner")));
 
-const ours = (command: RunnerCommand) => async (): Promise<number> => {
+const ours = (command: CommandRunnerOptions) => async (): Promise<number> => {
   const start = performance.now();
   const session = await openSession({ runner: commandRunner(command), upstream, model: "m" });
   assert.equal((await session.prompt("hi")).answer, "hello");

@@ -8,7 +8,7 @@ export function runRecipe({ python }: { python?: true } = {}): SessionRecipe {
     async equip(context) {
       const { tools = [], system } = await codingRecipe.equip(context);
       if (!context.settings?.python) return { tools, system };
-      const { startPython } = await import("@fairlead/codeact");
+      const { startPython } = await import("@fairlead/cli-kit/python");
       return { tools: [...tools, await startPython(context, tools)], system };
     },
   };
@@ -17,5 +17,5 @@ export function runRecipe({ python }: { python?: true } = {}): SessionRecipe {
 /** By the `app` that a session was stored with. */
 export async function recipeOf(app: string): Promise<SessionRecipe | undefined> {
   if (app === codingRecipe.app) return runRecipe();
-  return app === "codeact" ? (await import("@fairlead/codeact")).codeactRecipe : undefined;
+  return app === "codeact" ? (await import("@fairlead/cli-kit/python")).codeactRecipe : undefined;
 }

@@ -1,18 +1,8 @@
 import { resolve } from "node:path";
 import { collect, positiveInteger, positiveNumber } from "@fairlead/cli-kit";
+import { pythonSettingsSchema } from "@fairlead/cli-kit/python";
 import type { Command } from "commander";
-import { z } from "zod";
-
-/** The flags that a session remembers. This is a stored format. */
-export const settingsSchema = z
-  .object({
-    interpreter: z.string(),
-    with: z.array(z.string()),
-    cellTimeout: z.number(),
-    maxMemory: z.number(),
-    figures: z.string(),
-  })
-  .partial();
+import type { z } from "zod";
 
 /** None has a default here: a flag that is absent must leave a resumed session's own value in force. */
 export function addPythonFlags(command: Command): Command {
@@ -25,8 +15,8 @@ export function addPythonFlags(command: Command): Command {
     .option("--figures <dir>", "where in the workspace figures are saved (default: figures)");
 }
 
-export function settingsFromFlags(flags: unknown): z.infer<typeof settingsSchema> {
-  const settings = settingsSchema.parse(flags);
+export function settingsFromFlags(flags: unknown): z.infer<typeof pythonSettingsSchema> {
+  const settings = pythonSettingsSchema.parse(flags);
   if (settings.interpreter?.includes("/")) settings.interpreter = resolve(settings.interpreter);
   return settings;
 }

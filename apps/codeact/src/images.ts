@@ -1,5 +1,5 @@
 import { resolveEndpoint } from "@fairlead/cli-kit";
-import { catalogueDefaults } from "@fairlead/cli-kit/model";
+import { lookUpModel } from "@fairlead/live-session/pi-models";
 import { mergeFlags, openState, type SavedSession, savedSession, type SessionFlags } from "@fairlead/cli-kit/session";
 import { inspectSession } from "@fairlead/live-session/host";
 
@@ -8,7 +8,7 @@ export async function withImagesByDefault(given: SessionFlags): Promise<SessionF
   if (given.images !== undefined || given.model === undefined) return given;
   // The system prompt may come from a pipe, which can be read only once.
   const flags = mergeFlags({ ...given, systemFile: undefined }, await earlierSession(given));
-  const images = flags.images ?? (await catalogueDefaults(resolveEndpoint(flags, { needsKey: false }))).images;
+  const images = flags.images ?? (await lookUpModel(resolveEndpoint(flags, { needsKey: false }))).images;
   return images === undefined ? { ...given, images: true } : given;
 }
 

@@ -1,13 +1,10 @@
 import { createProgram, runProgram, UsageError } from "@fairlead/cli-kit";
+import { codeactRecipe } from "@fairlead/cli-kit/python";
 import { addOutputFlags, addSessionFlags, runTask, type SessionFlags } from "@fairlead/cli-kit/session";
 import type { Command } from "commander";
 import { addPythonFlags, settingsFromFlags } from "./flags.ts";
 import { withImagesByDefault } from "./images.ts";
-import { codeactRecipe } from "./recipe.ts";
 import { SERVER_FLAGS, serveMcp } from "./serve-mcp.ts";
-
-export { startPython } from "./python.ts";
-export { codeactRecipe } from "./recipe.ts";
 
 /** Runs `fairlead codeact` and gives its exit status. */
 export function main(args: string[]): Promise<number> {

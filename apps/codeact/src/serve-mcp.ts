@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
 import { oneLine } from "@fairlead/cli-kit";
 import { openMcpTools } from "@fairlead/cli-kit/mcp";
+import { pythonSettingsSchema, startPython } from "@fairlead/cli-kit/python";
 import { mergeFlags, onInterrupt, onTerminate, type SessionFlags, stateFolder } from "@fairlead/cli-kit/session";
 import { createSandbox } from "@fairlead/sandbox";
 import { workspaceTools } from "@fairlead/sandbox/tools";
 import manifest from "../package.json" with { type: "json" };
-import { settingsFromFlags, settingsSchema } from "./flags.ts";
-import { startPython } from "./python.ts";
+import { settingsFromFlags } from "./flags.ts";
 
 /** The others are about a model or a session, and the client has its own. */
 export const SERVER_FLAGS: readonly string[] = [
-  ...Object.keys(settingsSchema.shape),
+  ...Object.keys(pythonSettingsSchema.shape),
   "mcp",
   "mcpConfig",
   "cwd",

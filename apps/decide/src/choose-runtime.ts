@@ -19,7 +19,7 @@ export async function chooseRuntime(flags: Flags): Promise<Runtime> {
     "--login": flags.login && !isCli,
     "--command": flags.command && !isCli,
     "--header": flags.header && isCli,
-    "--max-tokens": flags.maxTokens && isCli,
+    "--max-output-tokens": flags.maxOutputTokens && isCli,
     "--native-schema": flags.nativeSchema && prefix === "claude-cli",
     "--no-cache-key": !flags.cacheKey && !prefix.startsWith("openai"),
   }).find(([, isMisplaced]) => isMisplaced);
@@ -30,7 +30,14 @@ export async function chooseRuntime(flags: Flags): Promise<Runtime> {
 async function httpRuntime(flags: Flags): Promise<Runtime> {
   // The SDKs insist on a key, also for a local server that reads none.
   const { api, id, baseUrl, apiKey = "none", headers } = resolveEndpoint(flags);
-  const options = { model: id, baseUrl, apiKey, headers, maxTokens: flags.maxTokens, nativeSchema: flags.nativeSchema };
+  const options = {
+    model: id,
+    baseUrl,
+    apiKey,
+    headers,
+    maxOutputTokens: flags.maxOutputTokens,
+    nativeSchema: flags.nativeSchema,
+  };
   // Which levels of effort exist is for the provider to say.
   if (api === "anthropic-messages") {
     const { anthropicRuntime } = await import("@fairlead/primed-pool/anthropic");
@@ -39,7 +46,7 @@ async function httpRuntime(flags: Flags): Promise<Runtime> {
   const { openaiRuntime } = await import("@fairlead/primed-pool/openai");
   return openaiRuntime({
     ...options,
-    api: api === "openai-chat" ? "chat" : "responses",
+    api,
     cache: flags.cacheKey ? undefined : "none",
     effort: flags.effort as OpenAIOptions["effort"],
   });

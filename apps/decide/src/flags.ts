@@ -13,7 +13,7 @@ export interface Flags extends EndpointFlags {
   concurrency?: number;
   timeout: number;
   retries: number;
-  maxTokens?: number;
+  maxOutputTokens?: number;
   effort?: string;
   cacheKey: boolean;
   login?: boolean;

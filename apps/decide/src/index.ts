@@ -20,7 +20,7 @@ export async function main(args: string[]): Promise<number> {
     .option("--concurrency <n>", "rows in flight (default 8; 4 for claude-cli, or 1 on its login)", positiveInteger)
     .option("--timeout <seconds>", "for one row, rate limits aside", positiveNumber, 300)
     .option("--retries <n>", "further tries after a server error, a lost connection or a bad answer", wholeNumber, 0)
-    .option("--max-tokens <n>", "of one answer; not for the CLIs", positiveInteger)
+    .option("--max-output-tokens <n>", "of one answer; not for the CLIs", positiveInteger)
     .option("--effort <level>", "reasoning effort, such as low or high")
     .option("--no-cache-key", "send no cache fields, for an OpenAI-compatible server that refuses them")
     .option("--login", "use the CLI's own login even though a key is set")

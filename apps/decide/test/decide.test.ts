@@ -54,7 +54,7 @@ test("a failed row is an error line in its place, a rate limit is waited out, an
     { row: 1, value: { ok: true } },
     { row: 2, error: { reason: "native_failed" } },
     { row: 3, error: { reason: "invalid_answer", answer: '{"ok":"\u009b1"}' } },
-    { row: 4, error: { reason: "bad_row", line: 5 } },
+    { row: 4, error: { reason: "invalid_row", line: 5 } },
   ]);
   expect(stdout).not.toContain("\u009b");
   expect([status, asked().length]).toEqual([1, 5]);

@@ -20,8 +20,8 @@ export async function runEpisodes(to: Transport | string, live: ServeOptions): P
 }
 
 async function serve(to: Transport | string, live: ServeOptions, signal: AbortSignal): Promise<void> {
-  const startRunner: EpisodesOptions["startRunner"] = ({ filesFolder }) => {
-    if (filesFolder !== undefined) return startProcess(filesFolder);
+  const startRunner: EpisodesOptions["startRunner"] = ({ filesDir }) => {
+    if (filesDir !== undefined) return startProcess(filesDir);
     const [ours, theirs] = transportPair();
     const served = serveSession(theirs, live);
     return { transport: ours, stop: () => served };
@@ -44,10 +44,10 @@ async function serve(to: Transport | string, live: ServeOptions, signal: AbortSi
 }
 
 /** The host's own agent code gets a process for each episode, with this one's environment. */
-function startProcess(filesFolder: string): ReturnType<EpisodesOptions["startRunner"]> {
+function startProcess(filesDir: string): ReturnType<EpisodesOptions["startRunner"]> {
   const bin = fileURLToPath(new URL("bin.cjs", import.meta.url));
   const passEnv = Object.keys(process.env).filter((name) => name !== "WMO_LIVE_OUTBOX");
-  const args = movingFrames([process.execPath, bin, "--files", filesFolder]);
+  const args = movingFrames([process.execPath, bin, "--files", filesDir]);
   const child = spawnChild("/bin/sh", args, { passEnv, stdio: ["pipe", "pipe", "inherit"] });
   const transport = streamTransport({ readable: child.stdout, writable: child.stdin }, { framing: "base64-lines" });
   return { transport, stop: () => child.stop({ graceMs: 500 }) };

@@ -23,7 +23,7 @@ export async function main(
     ([specifier, name]) => [specifier, new URL(`modules/${name}.mjs`, import.meta.url).href] as const,
   );
   const options: ServeOptions = {
-    agent: piAgent({ filesFolder: files, fallbackModules: Object.fromEntries(modules), importModule }),
+    agent: piAgent({ filesDir: files, fallbackModules: Object.fromEntries(modules), importModule }),
     defaultModel: process.env.PI_AGENT_MODEL || undefined,
     hello: { pi_version: PI_AI_VERSION },
     onError: (error) => console.error(`fairlead-live-runner: ${error.message}`),
@@ -34,7 +34,7 @@ export async function main(
   const dir = process.env.WMO_LIVE_OUTBOX;
   if (!dir) return serveSession(frameTransport(), options);
   const { openOutboxTransport } = await import("@fairlead/durable-outbox/directory");
-  const outbox = await openOutboxTransport({ dir, transport: frameTransport({ survivesReader: true }) });
+  const outbox = await openOutboxTransport({ path: dir, transport: frameTransport({ survivesReader: true }) });
   return serveSession(outbox, { ...options, firstRequestId: outbox.lastRequestId + 1 });
 }
 

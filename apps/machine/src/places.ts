@@ -34,7 +34,7 @@ export async function asUsage<T>(work: Promise<T>): Promise<T> {
 
 export function openStore(machine: Machine): Promise<RunStore> {
   return openRunStore({
-    dir: STATE_DIR,
+    path: STATE_DIR,
     async onEvent(event) {
       try {
         await machine.onEvent?.(event);
@@ -47,5 +47,5 @@ export function openStore(machine: Machine): Promise<RunStore> {
 
 /** For commands that only read, and so should leave no folder behind. */
 export async function existingStore(): Promise<RunStore | undefined> {
-  return existsSync(STATE_DIR) ? openRunStore({ dir: STATE_DIR }) : undefined;
+  return existsSync(STATE_DIR) ? openRunStore({ path: STATE_DIR }) : undefined;
 }

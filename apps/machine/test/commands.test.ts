@@ -26,7 +26,7 @@ test("eval fails below its threshold and compares versions; runs and export read
   expect(second).toMatchObject({ status: 0, stdout: expect.stringMatching(/two +1\.00 +0\.00[^]*0\.50 → 1\.00/) });
 
   const runs = await app.runs();
-  await using store = await openRunStore({ dir: join(app.cwd, ".machine") });
+  await using store = await openRunStore({ path: join(app.cwd, ".machine") });
   await store.addFeedback(runs[0]!.id, { kind: "bad" });
   const [listed, filtered, shown, exported] = await Promise.all([
     app.cli(["runs", "-n", "3"]),
@@ -134,5 +134,5 @@ test("a machine's listener hears the run, and a timer that it leaves does not ho
     export default { name: "m", intent: "Helps", instructions: "Hi", model: "openai/mock", onEvent: ({ type }) => console.error(type) };`;
   const app = await project({ "m.mjs": machine, "c.yaml": "- {input: a, expected: b}" }, ["b"]);
   const result = await app.cli(["eval", "m.mjs", "c.yaml", ...app.url]);
-  expect(result).toMatchObject({ status: 0, stderr: expect.stringContaining("run_start\nrun_end\n") });
+  expect(result).toMatchObject({ status: 0, stderr: expect.stringContaining("run_started\nrun_ended\n") });
 });

@@ -8,7 +8,7 @@ import { openRunStore, type Run } from "@fairlead/machine-core";
 import { tempDir, until } from "@fairlead/testkit";
 import { onTestFinished } from "vitest";
 
-export const BIN = join(import.meta.dirname, "../dist/bin.js");
+const BIN = join(import.meta.dirname, "../dist/bin.js");
 export const KEY = "dummy-provider-key";
 export const minimal = (name = "helper") =>
   `name: ${name}\nintent: Helps\ninstructions: Be brief.\nmodel: openai/mock\n`;
@@ -47,7 +47,7 @@ export async function project(
 
   /** Oldest first. */
   async function runs() {
-    await using store = await openRunStore({ dir: join(cwd, ".machine") });
+    await using store = await openRunStore({ path: join(cwd, ".machine") });
     const all: Run[] = [];
     for await (const { id } of store.list()) all.unshift(await store.get(id));
     return all;

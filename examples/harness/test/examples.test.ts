@@ -56,7 +56,7 @@ test("the AI SDK's runner survives a kill and a cut stream, and takes a second m
     upstream: httpUpstream({ api: "openai-chat", baseUrl: model.baseUrl }),
     model: "m",
     tools: [{ name: "work", description: "", inputSchema: { type: "object" }, execute }],
-    limits: { retryDelayMs: 1 },
+    retryDelayMs: 1,
     onEvent: (event) => event.type === "runner_started" && (pid = event.pid!),
   });
   expect(await session.prompt("one")).toMatchObject({ reason: "completed", answer: "done" });

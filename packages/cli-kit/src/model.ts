@@ -1,2 +1,1 @@
-export { catalogueDefaults } from "./model/catalogue.ts";
 export { openUpstream } from "./model/upstream.ts";

@@ -1,3 +1,4 @@
+import { messageOf } from "@fairlead/internals";
 import { Command, CommanderError } from "commander";
 import { maskPasswords } from "./terminal/mask-passwords.ts";
 import { oneLine } from "./terminal/safe-text.ts";
@@ -27,5 +28,5 @@ export async function runProgram(program: Command, args: readonly string[]): Pro
 }
 
 export function describeError(error: unknown): string {
-  return oneLine(maskPasswords(error instanceof Error ? error.message : String(error)));
+  return oneLine(maskPasswords(messageOf(error)));
 }

@@ -3,6 +3,7 @@ import { duration } from "./core/arguments.ts";
 import { BackedStore, resolveLimits } from "./core/backed-store.ts";
 import { fileError, makePrivateFolder } from "./core/files.ts";
 import { directoryBackend } from "./directory/backend.ts";
+import { OutboxError } from "./errors.ts";
 import type { Store, StoreLimits } from "./store.ts";
 
 export {
@@ -20,7 +21,7 @@ export interface DirectoryStoreOptions extends StoreLimits {
 
 /** A store of plain files, one for each record, for readers that can only fetch files. Far slower than SQLite. */
 export async function openDirectoryStore(options: DirectoryStoreOptions): Promise<Store> {
-  if (!options.path) throw new TypeError("path must name the store's folder");
+  if (!options.path) throw new OutboxError("invalid_option", "path must name the store's folder");
   const root = resolve(options.path);
   const backend = directoryBackend(root, duration("lockTimeoutMs", options.lockTimeoutMs ?? 30_000));
   const limits = resolveLimits(options);

@@ -1,5 +1,8 @@
+import { messageOf } from "@fairlead/internals";
+
 export type OutboxErrorCode =
   // Callers
+  | "invalid_option"
   | "invalid_name"
   | "invalid_record"
   | "record_too_large"
@@ -29,10 +32,6 @@ export class OutboxError extends Error {
     super(message, options);
     this.code = code;
   }
-}
-
-export function messageOf(thrown: unknown): string {
-  return thrown instanceof Error ? thrown.message : String(thrown);
 }
 
 export function asError(thrown: unknown): Error {

@@ -1,5 +1,7 @@
+import { abortableOpening } from "@fairlead/internals";
 import { duration, wholeNumber } from "./core/arguments.ts";
 import { BackedStore, resolveLimits } from "./core/backed-store.ts";
+import { OutboxError } from "./errors.ts";
 import { postgresBackend } from "./postgres/backend.ts";
 import { Database } from "./postgres/database.ts";
 import { migrate } from "./postgres/migrations.ts";
@@ -16,13 +18,23 @@ export interface PostgresStoreOptions extends StoreLimits {
   queryTimeoutMs?: number;
   /** How long an operation keeps trying through an outage before it fails with `unavailable`. Default 30 s. */
   retryForMs?: number;
+  /** Aborts the opening only. */
+  signal?: AbortSignal;
 }
 
 /** A store that any number of machines may share. Fails at once if the server refuses the connection. */
 export async function openPostgresStore(options: PostgresStoreOptions): Promise<Store> {
+  options.signal?.throwIfAborted();
+  return abortableOpening(open(options), options.signal);
+}
+
+async function open(options: PostgresStoreOptions): Promise<Store> {
   const { url, schema = "fairlead" } = options;
   if (!/^[a-z_][a-z0-9_]{0,49}$/.test(schema)) {
-    throw new TypeError("schema must be up to 50 lower-case letters, digits and underscores, with no digit first");
+    throw new OutboxError(
+      "invalid_option",
+      "schema must be up to 50 lower-case letters, digits and underscores, with no digit first",
+    );
   }
   const limits = resolveLimits(options);
   const db = new Database({

@@ -2,6 +2,7 @@ import { dirname, resolve } from "node:path";
 import { duration } from "./core/arguments.ts";
 import { BackedStore, resolveLimits } from "./core/backed-store.ts";
 import { makePrivateFolder } from "./core/files.ts";
+import { OutboxError } from "./errors.ts";
 import { sqliteBackend } from "./sqlite/backend.ts";
 import { openDatabase, whenUnlocked } from "./sqlite/driver.ts";
 import { type Durability, prepareDatabase } from "./sqlite/schema.ts";
@@ -19,8 +20,9 @@ export interface SqliteStoreOptions extends StoreLimits {
 /** A store in one SQLite file, which any number of processes on one machine may share. */
 export async function openSqliteStore(options: SqliteStoreOptions): Promise<Store> {
   const { durability = "disk" } = options;
-  if (!options.path) throw new TypeError("path must name the database file");
-  if (durability !== "disk" && durability !== "process") throw new TypeError('durability must be "disk" or "process"');
+  if (!options.path) throw new OutboxError("invalid_option", "path must name the database file");
+  if (durability !== "disk" && durability !== "process")
+    throw new OutboxError("invalid_option", 'durability must be "disk" or "process"');
   const path = resolve(options.path);
   const limits = resolveLimits(options);
   const lockTimeoutMs = duration("lockTimeoutMs", options.lockTimeoutMs ?? 30_000);

@@ -14,7 +14,7 @@ const onDisk = (dir: string) =>
 
 async function open(dir = tempDir(), options = {}) {
   const [transport, host] = transportPair({ framing: "base64-lines", maxQueuedBytes: 100_000 });
-  const outbox = await openOutboxTransport({ dir, transport, ...options });
+  const outbox = await openOutboxTransport({ path: dir, transport, ...options });
   onTestFinished(() => {
     outbox.destroy();
     return outbox.close();
@@ -109,7 +109,7 @@ test("one runner is admitted, and after a SIGKILL the next goes on with every nu
   const first = runScript(`
     import { stdioTransport } from "@fairlead/frame-codec/node";
     import { openOutboxTransport } from ${source("directory")};
-    const outbox = await openOutboxTransport({ dir: ${JSON.stringify(dir)}, transport: stdioTransport() });
+    const outbox = await openOutboxTransport({ path: ${JSON.stringify(dir)}, transport: stdioTransport() });
     outbox.start({ onFrame: () => outbox.send({ type: "llm_request", req_id: 7 }), onError() {}, onClose() {} });`);
   const envelope = { transport_in_seq: 1, frame: { type: "user_message" } };
   first.child.stdin.write(encodeFrame(envelope, "ndjson"));

@@ -113,9 +113,9 @@ describe.skipIf(!hasPostgres())("postgres", () => {
     await server.stop();
     errors.push(await log.append(1).catch((error) => error), await failureOf(server.url));
     await server.start();
-    expect(errors.map((error) => error.code ?? error.name)).toEqual([
+    expect(errors.map((error) => error.code)).toEqual([
       "storage_failed",
-      "TypeError",
+      "invalid_option",
       "unavailable",
       "unavailable",
     ]);

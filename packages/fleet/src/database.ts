@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { abortable, abortableOpening, messageOf } from "@fairlead/internals";
 import pg from "pg";
 import { type ConstructorOptions, PgBoss } from "pg-boss";
-import { abortable } from "./abortable.ts";
-import { FleetError, messageOf } from "./errors.ts";
+import { FleetError } from "./errors.ts";
 import { FORMAT, MIGRATE, MIGRATIONS_TABLE, QUEUE, QUEUE_SCHEMA } from "./schema.ts";
 
 const MAX_CONNECTIONS = 3;
@@ -40,7 +40,12 @@ export class Database {
   #closing: Promise<void> | undefined;
 
   /** Fails at once if the server refuses the connection. */
-  static async open(url: string, bossOptions: ConstructorOptions): Promise<Database> {
+  static async open(url: string, bossOptions: ConstructorOptions, signal?: AbortSignal): Promise<Database> {
+    signal?.throwIfAborted();
+    return abortableOpening(Database.#open(url, bossOptions), signal);
+  }
+
+  static async #open(url: string, bossOptions: ConstructorOptions): Promise<Database> {
     // An "@" in the path means that a raw "/" in the password was taken for its start, and errors would quote it.
     if (!/^postgres(ql)?:\/\/[^/?#]*(\/[^@?]*)?(\?.*)?$/.test(url)) {
       const form = "postgres://USER:PASSWORD@HOST:PORT/DATABASE, with symbols percent-encoded";

@@ -22,12 +22,6 @@ export class FleetError extends Error {
   }
 }
 
-export function messageOf(error: unknown): string {
-  if (error instanceof AggregateError) return messageOf(error.errors[0]);
-  // pg-boss emits plain copies of errors.
-  return typeof error === "object" && error !== null && "message" in error ? String(error.message) : String(error);
-}
-
 export function validate<Schema extends z.ZodType>(schema: Schema, value: unknown, what: string): z.output<Schema> {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;

@@ -1,18 +1,19 @@
 import { randomUUID } from "node:crypto";
 import type { Store } from "@fairlead/durable-outbox";
+import { abortable } from "@fairlead/internals";
 import { deleteSession, SessionError, type StoredEvent } from "@fairlead/live-session/host";
 import { z } from "zod";
-import { abortable } from "./abortable.ts";
 import { Database, type Sql } from "./database.ts";
 import { FleetError, validate } from "./errors.ts";
 import { followTask } from "./follow.ts";
 import { ABORTED, changeTask, countMail, lockTask, post, postDiscarded, postGoOn, requeue } from "./rows.ts";
 import { QUEUE, QUEUE_SCHEMA, TASKS } from "./schema.ts";
-import { FIRST_MESSAGE, type Submitted, submitTasks } from "./submit.ts";
+import { FIRST_MESSAGE, submitTasks } from "./submit.ts";
 import {
   nameSchema,
   type NewTask,
   parseSpec,
+  type Submitted,
   type Task,
   type TaskRow,
   type TaskStatus,
@@ -34,6 +35,8 @@ export interface FleetOptions {
   url: string;
   /** Where the sessions are journalled: the same store for all, usually in the same database. It is left open. */
   store: Store;
+  /** Aborts the opening only. */
+  signal?: AbortSignal;
 }
 
 export interface CallOptions {
@@ -41,12 +44,34 @@ export interface CallOptions {
   signal?: AbortSignal;
 }
 
-/** Submits and controls tasks from any machine. It runs none: `startWorker` does. */
-export async function openFleet({ url, store }: FleetOptions): Promise<Fleet> {
-  return new Fleet(await Database.open(url, { supervise: false, registerInstance: false }), store);
+export interface Fleet extends AsyncDisposable {
+  /** Queues all of the tasks or none. One that was submitted before is left as it is. */
+  submit(tasks: readonly NewTask[], options?: CallOptions): Promise<Submitted[]>;
+  get(name: string, options?: CallOptions): Promise<Task>;
+  /** Newest first. `before` takes an `id`, for paging. */
+  list(options?: { status?: TaskStatus; limit?: number; before?: number } & CallOptions): Promise<Task[]>;
+  /** The journalled events from the start, through any takeovers, until the task has ended or is parked. */
+  follow(name: string, options?: CallOptions): AsyncGenerator<StoredEvent>;
+  /**
+   * Adds a message, and queues the task again if it had ended. Once this resolves, the message reaches the journal
+   * exactly once. A caller that may itself repeat the call gives an `id`.
+   */
+  steer(name: string, text: string, options?: { id?: string } & CallOptions): Promise<void>;
+  /** A running task is stopped by its worker. Any other ends at once. */
+  abort(name: string, options?: CallOptions): Promise<void>;
+  /** Queues a parked task again. If its run ended in an error, the model is asked to go on. */
+  retry(name: string, options?: CallOptions): Promise<void>;
+  /** Removes the task and its session for good, and frees the name. Its worker stops. */
+  remove(name: string, options?: CallOptions): Promise<void>;
+  close(): Promise<void>;
 }
 
-export class Fleet implements AsyncDisposable {
+/** Submits and controls tasks from any machine. It runs none: `startWorker` does. */
+export async function openFleet({ url, store, signal }: FleetOptions): Promise<Fleet> {
+  return new PostgresFleet(await Database.open(url, { supervise: false, registerInstance: false }, signal), store);
+}
+
+class PostgresFleet implements Fleet {
   readonly #db: Database;
   readonly #store: Store;
 
@@ -55,7 +80,6 @@ export class Fleet implements AsyncDisposable {
     this.#store = store;
   }
 
-  /** Queues all of the tasks or none. One that was submitted before is left as it is. */
   submit(tasks: readonly NewTask[], { signal }: CallOptions = {}): Promise<Submitted[]> {
     return submitTasks(this.#db, this.#store, tasks, signal);
   }
@@ -66,7 +90,6 @@ export class Fleet implements AsyncDisposable {
     return task;
   }
 
-  /** Newest first. `before` takes an `id`, for paging. */
   list(options: { status?: TaskStatus; limit?: number; before?: number } & CallOptions = {}): Promise<Task[]> {
     const { status = null, limit = 1000, before = Number.MAX_SAFE_INTEGER, signal } = options;
     return this.#select(
@@ -76,15 +99,10 @@ export class Fleet implements AsyncDisposable {
     );
   }
 
-  /** The journalled events from the start, through any takeovers, until the task has ended or is parked. */
   follow(name: string, { signal }: CallOptions = {}): AsyncGenerator<StoredEvent> {
     return followTask(this.#store, name, (until) => this.get(name, { signal: until }), signal);
   }
 
-  /**
-   * Adds a message, and queues the task again if it had ended. Once this resolves, the message reaches the journal
-   * exactly once. A caller that may itself repeat the call gives an `id`.
-   */
   async steer(
     name: string,
     text: string,
@@ -100,7 +118,6 @@ export class Fleet implements AsyncDisposable {
     });
   }
 
-  /** A running task is stopped by its worker. Any other ends at once. */
   async abort(name: string, { signal }: CallOptions = {}): Promise<void> {
     await this.#change(name, signal, async (sql, task) => {
       if (task.job === null && task.status !== "parked") return;
@@ -113,7 +130,6 @@ export class Fleet implements AsyncDisposable {
     });
   }
 
-  /** Queues a parked task again. If its run ended in an error, the model is asked to go on. */
   async retry(name: string, { signal }: CallOptions = {}): Promise<void> {
     await this.#change(name, signal, async (sql, task) => {
       if (task.job !== null) return;
@@ -126,7 +142,6 @@ export class Fleet implements AsyncDisposable {
     });
   }
 
-  /** Removes the task and its session for good, and frees the name. Its worker stops. */
   async remove(name: string, { signal }: CallOptions = {}): Promise<void> {
     // The row goes last, so that a call that was cut short leaves a task to be removed again, and no orphaned session.
     const id = await this.#change(name, signal, async (sql, task) => {

@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Store } from "@fairlead/durable-outbox";
+import { abortable } from "@fairlead/internals";
 import { inspectSession } from "@fairlead/live-session/host";
 import type { PgBoss } from "pg-boss";
-import { abortable } from "./abortable.ts";
 import type { Database, Sql } from "./database.ts";
 import { FleetError, validate } from "./errors.ts";
 import { newJob } from "./rows.ts";
 import { INBOX, QUEUE, TASKS } from "./schema.ts";
-import { type NewTask, newTaskSchema, parseSpec, type Spec } from "./task.ts";
+import { type NewTask, newTaskSchema, parseSpec, type Spec, type Submitted } from "./task.ts";
 import { markWorkspace } from "./workspace.ts";
 
 /** Bound one statement. */
@@ -16,12 +16,6 @@ const BATCH_TASKS = 200;
 const BATCH_CHARS = 16 * 2 ** 20;
 /** The id of every task's first message. */
 export const FIRST_MESSAGE = "task";
-
-export interface Submitted {
-  name: string;
-  /** False if the same task had been submitted before. */
-  isNew: boolean;
-}
 
 interface Draft {
   name: string;

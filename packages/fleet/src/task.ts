@@ -22,6 +22,12 @@ export interface NewTask {
 const statusSchema = z.enum(["queued", "running", "completed", "aborted", "turn_limit", "budget", "parked"]);
 export type TaskStatus = z.infer<typeof statusSchema>;
 
+export interface Submitted {
+  name: string;
+  /** False if the same task had been submitted before. */
+  isNew: boolean;
+}
+
 export interface Task {
   /** Larger for a task that was submitted later. */
   id: number;

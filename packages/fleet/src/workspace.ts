@@ -2,8 +2,8 @@
 import { randomBytes } from "node:crypto";
 import { access, mkdir, readdir, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { abortable } from "./abortable.ts";
-import { FleetError, messageOf } from "./errors.ts";
+import { abortable, messageOf } from "@fairlead/internals";
+import { FleetError } from "./errors.ts";
 
 const MARK_FOLDER = ".fairlead-workspace";
 /** A network file system whose server has gone does not fail, but blocks. */

@@ -45,7 +45,7 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
     const model = own(await startScriptedModel({ script }));
     const upstream = httpUpstream({ api: "openai-chat", baseUrl: model.baseUrl });
     const open = (task: Partial<TaskContext>) =>
-      openSession({ store, ...task, runner, upstream, model: "m", limits: { maxModelAttempts: 2, retryDelayMs: 1 } });
+      openSession({ store, ...task, runner, upstream, model: "m", maxModelAttempts: 2, retryDelayMs: 1 });
     const events: WorkerEvent[] = [];
     return {
       url,

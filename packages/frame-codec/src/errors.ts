@@ -1,4 +1,5 @@
 export type FrameErrorCode =
+  | "invalid_option"
   // Decoding and encoding
   | "invalid_json"
   | "invalid_utf8"
@@ -44,8 +45,4 @@ export class FrameError extends Error {
     this.frameType = details.frameType;
     this.remoteCode = details.remoteCode;
   }
-}
-
-export function messageOf(thrown: unknown): string {
-  return thrown instanceof Error ? thrown.message : String(thrown);
 }

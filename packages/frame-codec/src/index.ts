@@ -1,5 +1,5 @@
 export { type Channel, type ChannelOptions, createChannel, type PeerOptions } from "./channel/channel.ts";
-export { defineMessage, defineRequest, type Message, type Request } from "./channel/definitions.ts";
+export { defineMessage, defineRequest, type MessageDefinition, type RequestDefinition } from "./channel/definitions.ts";
 export type { HandlerContext } from "./channel/incoming.ts";
 export type { ReplyStream, RequestOptions } from "./channel/outgoing.ts";
 export { createDecoder, type Decoder, type DecoderOptions } from "./codec/decoder.ts";

@@ -1,5 +1,5 @@
 export type KernelErrorCode =
-  | "bad_option"
+  | "invalid_option"
   | "start_failed"
   | "provision_failed"
   | "kernel_died"
@@ -17,8 +17,4 @@ export class KernelError extends Error {
     super(message, options);
     this.code = code;
   }
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }

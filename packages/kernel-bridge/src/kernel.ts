@@ -1,12 +1,13 @@
+import { abortable, abortableOpening } from "@fairlead/internals";
 import type { Tool } from "@fairlead/tool-stream";
 import { Connection } from "./connection.ts";
 import { KernelError } from "./errors.ts";
 import { launch } from "./launch.ts";
 import { type KernelLimits, type KernelOptions, resolveLimits } from "./options.ts";
-import { LiveShell, type Shell, type ShellHome, type ShellToolContext, unlessAborted } from "./shell.ts";
+import { LiveShell, type Shell, type ShellHome, type ShellToolContext } from "./shell.ts";
 import { ShellProcess } from "./shell-process.ts";
 import { describeTools } from "./stubs.ts";
-import { abortable, withDeadline } from "./waiting.ts";
+import { withDeadline } from "./waiting.ts";
 import { TEMPLATE } from "./wire.ts";
 
 const RELAY_PATIENCE_MS = 2000;
@@ -56,7 +57,7 @@ export async function startKernel(options: KernelOptions = {}): Promise<Kernel> 
       info: { python, version, disposableInstalls: venv === true, isolated, warning, pid: launched.child.pid },
       async openShell({ signal: opening } = {}) {
         opening?.throwIfAborted();
-        return await unlessAborted(
+        return await abortableOpening(
           shells.open(() => shells.freshProcess()),
           opening,
         );

@@ -1,8 +1,9 @@
 import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { messageOf } from "@fairlead/internals";
 import { type Child, createSandbox, type Sandbox } from "@fairlead/sandbox";
-import { KernelError, messageOf } from "./errors.ts";
+import { KernelError } from "./errors.ts";
 import type { KernelLimits, KernelOptions } from "./options.ts";
 import { provision } from "./provision.ts";
 
@@ -20,10 +21,13 @@ export interface Launched {
 export async function launch(options: KernelOptions, limits: KernelLimits): Promise<Launched> {
   const { isolation, network, readable = [], writable = [], hidden, signal } = options;
   if (options.sandbox && (isolation ?? network ?? hidden) !== undefined) {
-    throw new KernelError("bad_option", "With `sandbox`, set isolation, network and hidden on the sandbox itself");
+    throw new KernelError("invalid_option", "With `sandbox`, set isolation, network and hidden on the sandbox itself");
   }
   if (options.command && (options.command.length === 0 || options.python || options.packages?.length)) {
-    throw new KernelError("bad_option", "`command` needs a program, and cannot be combined with python or packages");
+    throw new KernelError(
+      "invalid_option",
+      "`command` needs a program, and cannot be combined with python or packages",
+    );
   }
   const python = options.packages?.length ? await provision(options.packages, options) : options.python;
   const [program = "", ...args] = options.command ?? [python ?? "python3"];

@@ -75,5 +75,5 @@ export function checkLimit(name: string, value: number): number {
   // A value of 5M characters fits a frame however it is escaped.
   const most = name.endsWith("Ms") ? LONGEST_TIMER_MS : name.endsWith("Chars") ? 5e6 : Number.MAX_SAFE_INTEGER;
   if (Number.isInteger(value) && value >= least && value <= most) return value;
-  throw new KernelError("bad_option", `${name} must be a whole number from ${least} to ${most}, not ${value}`);
+  throw new KernelError("invalid_option", `${name} must be a whole number from ${least} to ${most}, not ${value}`);
 }

@@ -2,9 +2,10 @@ import { createHash, randomUUID } from "node:crypto";
 import { mkdir, rename, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { messageOf } from "@fairlead/internals";
 import { spawnChild } from "@fairlead/sandbox";
 import { ClippedOutput } from "./clipped-output.ts";
-import { KernelError, messageOf } from "./errors.ts";
+import { KernelError } from "./errors.ts";
 import type { KernelOptions } from "./options.ts";
 
 const MAX_LOG_BYTES = 8192;

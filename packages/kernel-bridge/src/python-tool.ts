@@ -1,3 +1,4 @@
+import { abortable } from "@fairlead/internals";
 import { defineTool, type Tool, toolContent, type ToolContext, type ToolResult } from "@fairlead/tool-stream";
 import { z } from "zod";
 import type { CellResult, ExecOptions } from "./cell.ts";
@@ -7,7 +8,6 @@ import { checkLimit, type KernelOptions, resolveLimits } from "./options.ts";
 import { type RenderOptions, renderResult } from "./render.ts";
 import type { Shell } from "./shell.ts";
 import { pythonStubs } from "./stubs.ts";
-import { abortable } from "./waiting.ts";
 
 const RESUMED = "[This session was resumed in a new Python process. Earlier variables and imports are gone.]";
 const RESTARTED = "[Python was restarted. Earlier variables and imports are gone.]";

@@ -1,7 +1,7 @@
+import { messageOf } from "@fairlead/internals";
 import type { ToolPart } from "@fairlead/tool-stream";
 import type { CellResult, Display } from "./cell.ts";
 import { clip } from "./clipped-output.ts";
-import { messageOf } from "./errors.ts";
 
 export interface Figure {
   mimeType: string;

@@ -1,3 +1,4 @@
+import { notify } from "@fairlead/internals";
 import { type CellEvent, CellOutput, type ExecOptions, type Outcome } from "./cell.ts";
 import { clip } from "./clipped-output.ts";
 import type { KernelLimits } from "./options.ts";
@@ -31,7 +32,7 @@ export class RunningCell {
   #stopped: { status: "aborted" | "timeout"; why: string } | undefined;
   #wasKilled = false;
   #memoryError: string | undefined;
-  #listenerFailure: { error: unknown } | undefined;
+
   #hasEnded = false;
 
   constructor(id: number, setting: Setting, options: ExecOptions) {
@@ -118,7 +119,6 @@ export class RunningCell {
   }
 
   #settle(outcome: Outcome): void {
-    if (this.#listenerFailure) return this.fail(this.#listenerFailure.error);
     this.#release();
     this.#hasEnded = true;
     this.#ended.resolve(outcome);
@@ -131,13 +131,7 @@ export class RunningCell {
   }
 
   #emit(event: CellEvent): void {
-    if (this.#hasEnded || this.#listenerFailure) return;
-    try {
-      this.#options.onEvent?.(event);
-    } catch (error) {
-      this.#listenerFailure = { error };
-      this.#onAbort();
-    }
+    if (!this.#hasEnded) notify(this.#options.onEvent, event);
   }
 
   /** The shell has shortened it already, unless a cell wrote the frame. */

@@ -1,12 +1,13 @@
+import { abortableOpening, messageOf } from "@fairlead/internals";
 import type { Tool } from "@fairlead/tool-stream";
 import { CellOutput, type CellResult, type ExecOptions } from "./cell.ts";
 import type { Connection } from "./connection.ts";
-import { KernelError, messageOf } from "./errors.ts";
+import { KernelError } from "./errors.ts";
 import { checkLimit, type KernelLimits } from "./options.ts";
 import { RunningCell } from "./running-cell.ts";
 import type { ShellProcess } from "./shell-process.ts";
 import { describeTools } from "./stubs.ts";
-import { abortable, Turns } from "./waiting.ts";
+import { Turns } from "./waiting.ts";
 
 export interface Shell extends AsyncDisposable {
   /** Unique in its kernel. */
@@ -54,7 +55,8 @@ export class LiveShell implements Shell {
 
   async exec(code: string, options: ExecOptions = {}): Promise<CellResult> {
     const { signal, timeoutMs } = options;
-    if (typeof code !== "string") throw new KernelError("bad_option", `A cell's code is a string, not ${typeof code}`);
+    if (typeof code !== "string")
+      throw new KernelError("invalid_option", `A cell's code is a string, not ${typeof code}`);
     if (timeoutMs !== undefined) checkLimit("timeoutMs", timeoutMs);
     this.#assertOpen();
     try {
@@ -74,7 +76,7 @@ export class LiveShell implements Shell {
       return this.#home.open(() => (isEmpty ? this.#home.freshProcess() : this.#process.fork(this.#home.nextId())));
     };
     const isCalledByTool = this.#process.runningCell?.calls.areInFlight;
-    return await unlessAborted(isCalledByTool ? branch() : this.#turns.take(branch, signal), signal);
+    return await abortableOpening(isCalledByTool ? branch() : this.#turns.take(branch, signal), signal);
   }
 
   close(): Promise<void> {
@@ -133,16 +135,6 @@ export class LiveShell implements Shell {
   #assertOpen(): void {
     if (this.#closing) throw closedError();
     if (this.#home.connection.error) throw this.#home.connection.error;
-  }
-}
-
-/** A shell that opens after its caller gave up is closed again. */
-export async function unlessAborted(opening: Promise<Shell>, signal: AbortSignal | undefined): Promise<Shell> {
-  try {
-    return await abortable(opening, signal);
-  } catch (error) {
-    opening.then((shell) => shell.close()).catch(() => {});
-    throw error;
   }
 }
 

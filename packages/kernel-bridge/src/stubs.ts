@@ -34,7 +34,7 @@ export function describeTools(tools: readonly Described[]): ToolSpec[] {
   }
   const names = tools.map(({ name }) => name);
   const repeated = names.find((name, index) => names.indexOf(name) !== index);
-  if (repeated !== undefined) throw new KernelError("bad_option", `Two tools are named "${repeated}". Rename one`);
+  if (repeated !== undefined) throw new KernelError("invalid_option", `Two tools are named "${repeated}". Rename one`);
   const pythonNames = identifiers(names);
   const specs = tools.map((tool, index) => describeTool(tool, pythonNames[index] ?? tool.name));
   cache.set(tools, { tools: [...tools], specs });

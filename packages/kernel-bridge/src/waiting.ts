@@ -1,13 +1,4 @@
-/** Rejects with the signal's reason as soon as it aborts. The work itself goes on. */
-export function abortable<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-  if (!signal) return promise;
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener("abort", abort, { once: true });
-    void promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
-}
+import { abortable } from "@fairlead/internals";
 
 export async function withDeadline<T>(promise: Promise<T>, timeoutMs: number, error: () => Error): Promise<T> {
   const late = Promise.withResolvers<never>();

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { until } from "@fairlead/testkit";
+import { captureWarnings, until } from "@fairlead/testkit";
 import { describe, expect, test } from "vitest";
 import { barePython, open, python, value } from "./helpers.ts";
 
@@ -245,12 +245,13 @@ print('\\ud800 é', end='')`);
     ]);
   });
 
-  test("a listener that throws stops the cell and rejects exec", async () => {
+  test("a listener that throws is warned of, and the cell goes on", async () => {
+    const warnings = captureWarnings();
     const { shell } = await open();
     const onEvent = () => {
       throw new Error("listener broke");
     };
-    await expect(shell.exec("x = 1\nwhile True: print(x)", { onEvent })).rejects.toThrow("listener broke");
-    expect(await value(shell, "x")).toBe("1");
+    expect(await shell.exec("print(1)\n2", { onEvent })).toMatchObject({ ok: true, stdout: "1\n", repr: "2" });
+    expect(warnings[0]).toMatchObject({ cause: { message: "listener broke" } });
   });
 });

@@ -118,7 +118,7 @@ describe.skipIf(!python)("starting", () => {
       ],
       [{ python: undefined, command: ["sh", "-c", "cat <&3"], startTimeoutMs: 50 }, "start_failed", "startTimeoutMs"],
       [{ preload: ["missing_module"] }, "start_failed", "No module named 'missing_module'"],
-      [{ maxShells: 0 }, "bad_option", "maxShells"],
+      [{ maxShells: 0 }, "invalid_option", "maxShells"],
     ] as const) {
       await expect(open(options)).rejects.toMatchObject({ code, message: expect.stringContaining(message) });
     }

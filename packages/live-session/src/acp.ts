@@ -1,2 +1,2 @@
-export type { AcpMcpServer, AcpOpenRequest, OpenedSession } from "./acp/editor-session.ts";
+export type { AcpMcpServer, AcpOpenRequest } from "./acp/editor-session.ts";
 export { type AcpAgent, type AcpOptions, serveAcp } from "./acp/serve.ts";

@@ -1,10 +1,10 @@
 import { rm } from "node:fs/promises";
 import { resolve } from "node:path";
 import { type Channel, createChannel, type FrameError, type Transport } from "@fairlead/frame-codec";
+import { messageOf } from "@fairlead/internals";
 import { z } from "zod";
 import { playEpisode } from "./episodes/episode.ts";
 import { episodeDone, episodeFailed, episodeSchema, episodeStart } from "./episodes/frames.ts";
-import { messageOf } from "./errors.ts";
 import * as frames from "./protocol/frames.ts";
 
 const MAX_WAITING_EPISODES = 1024;
@@ -13,10 +13,10 @@ const TIMEOUT_GRACE_MS = 1000;
 
 export interface EpisodesOptions {
   /**
-   * Starts a fresh live runner for one episode. `filesFolder` is set if the host sent files: the runner must write them
+   * Starts a fresh live runner for one episode. `filesDir` is set if the host sent files: the runner must write them
    * there, and should be a process of its own, since nothing else keeps that code's globals from the next episode.
    */
-  startRunner(episode: { filesFolder: string | undefined }): { transport: Transport; stop(): Promise<unknown> };
+  startRunner(episode: { filesDir: string | undefined }): { transport: Transport; stop(): Promise<unknown> };
   /** Further fields for `hello`. With `transport: "stdio"`, keepalives are sent during an episode. */
   hello?: { pi_version?: string; transport?: string };
   /** Gets frames that could not be used. */
@@ -64,16 +64,16 @@ async function serveOne(start: { episode_id: string }, host: Channel, options: E
   const { data: spec, error } = episodeSchema.safeParse(start);
   if (error) throw new Error(`Invalid "episode_start" frame: ${z.prettifyError(error)}`);
   const hasFiles = Object.keys(spec.files ?? {}).length > 0;
-  const filesFolder = hasFiles ? resolve(`ep-${episode_id.replace(/[^\w.-]/g, "_").slice(0, 200)}`) : undefined;
+  const filesDir = hasFiles ? resolve(`ep-${episode_id.replace(/[^\w.-]/g, "_").slice(0, 200)}`) : undefined;
   const removeFiles = async (): Promise<void> => {
-    if (filesFolder) await rm(filesFolder, { recursive: true, force: true });
+    if (filesDir) await rm(filesDir, { recursive: true, force: true });
   };
   const clock = new AbortController();
   const seconds = spec.episode_timeout_s;
   const onTimeUp = (): void => clock.abort(new Error(`The episode ran past its ${seconds} s`));
 
   await removeFiles();
-  const runner = options.startRunner({ filesFolder });
+  const runner = options.startRunner({ filesDir });
   const timer = seconds && setTimeout(onTimeUp, Math.min(seconds * 1000 + TIMEOUT_GRACE_MS, 2 ** 31 - 1));
   if (options.hello?.transport === "stdio") host.configure({ keepaliveMs: frames.KEEPALIVE_MS });
   const outcome = await playEpisode(spec, runner.transport, host, AbortSignal.any([host.signal, clock.signal])).finally(

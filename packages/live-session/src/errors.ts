@@ -19,7 +19,3 @@ export class SessionError extends Error {
     this.code = code;
   }
 }
-
-export function messageOf(thrown: unknown): string {
-  return thrown instanceof Error ? thrown.message : String(thrown);
-}

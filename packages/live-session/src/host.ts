@@ -1,5 +1,5 @@
 export { SessionError, type SessionErrorCode } from "./errors.ts";
-export { commandRunner, type RunnerCommand } from "./host/command-runner.ts";
+export { commandRunner, type CommandRunnerOptions } from "./host/command-runner.ts";
 export type {
   ApprovalRequest,
   Approve,
@@ -9,7 +9,7 @@ export type {
   SessionToolContext,
 } from "./host/options.ts";
 export { type Runner, type RunnerContext, type RunnerInstance, streamRunner } from "./host/runner.ts";
-export { openSession, type Session } from "./host/session.ts";
+export { type OpenedSession, openSession, type Session } from "./host/session.ts";
 export { socketRunner, type SocketRunnerOptions } from "./host/socket-runner.ts";
 export type { LiveEvent, SessionEvent, StoredEvent } from "./journal/events.ts";
 export { deleteSession, inspectSession, listSessions, readSession, type SessionSummary } from "./journal/reader.ts";

@@ -1,31 +1,47 @@
-import type { Api, Model } from "@earendil-works/pi-ai";
-import type { SessionModel } from "@fairlead/live-session/host";
-import type { Endpoint } from "./endpoint.ts";
+import type { Api as PiApi, Model } from "@earendil-works/pi-ai";
+import { PI_APIS } from "@fairlead/internals/pi";
+import type { Api } from "@fairlead/llm-sse-bridge";
+import { SessionError } from "./errors.ts";
+import type { SessionModel } from "./host/options.ts";
 
-const PI_APIS = {
-  "openai-chat": "openai-completions",
-  "openai-responses": "openai-responses",
-  "anthropic-messages": "anthropic-messages",
+export interface LookUpModelOptions {
+  api: Api;
+  id: string;
+  /** Where the model is served. Default: the maker of `api`. */
+  baseUrl?: string;
+}
+
+const MAKERS_URLS: Record<Api, string> = {
+  "openai-chat": "https://api.openai.com",
+  "openai-responses": "https://api.openai.com",
+  "anthropic-messages": "https://api.anthropic.com",
 };
 /** Providers reserve a reply's whole budget against the window and the rate limit, so the largest is no good default. */
 const LARGEST_DEFAULT_OUTPUT_TOKENS = 32_000;
 
-/** What pi-ai's catalogue knows of a model: first as this host serves it, then as OpenAI or Anthropic do. */
-export async function catalogueDefaults({ api, id, baseUrl }: Endpoint): Promise<Partial<SessionModel>> {
+/**
+ * A session's `model`, with the window, price and quirks that pi-ai's catalogue knows: first as `baseUrl` serves it,
+ * then as OpenAI or Anthropic do. An unknown model keeps the session's defaults. It makes no request.
+ */
+export async function lookUpModel({ api, id, baseUrl = MAKERS_URLS[api] }: LookUpModelOptions): Promise<SessionModel> {
+  if (!Object.hasOwn(PI_APIS, api))
+    throw new SessionError("invalid_option", `api must be one of ${Object.keys(PI_APIS).join(", ")}`);
+  if (!URL.canParse(baseUrl)) throw new SessionError("invalid_option", "baseUrl must be a URL");
   const { host, hostname } = new URL(baseUrl);
-  const isServedHere = (model: Model<Api>): boolean => URL.parse(model.baseUrl)?.host === host;
+  const isServedHere = (model: Model<PiApi>): boolean => URL.parse(model.baseUrl)?.host === host;
   const makers = await makersModels();
   const isThirdParty = !makers.some(isServedHere) && !/^(localhost|127\..*|\[::1\])$/.test(hostname);
   const served = (isThirdParty ? await allModels() : makers).filter(isServedHere);
   const model = served.find((candidate) => candidate.id === id) ?? makers.find((candidate) => candidate.id === id);
   // pi adapts its requests to the provider's name, which it could otherwise tell only from an address that it never sees.
   const provider = served[0]?.provider;
-  if (!model) return { hints: { provider } };
+  if (!model) return { id, hints: { provider } };
 
   // A fallback would be a way around the pinned model.
   const { allowedFallbackModels: _fallbacks, ...compat } = (model.compat ?? {}) as Record<string, unknown>;
   const { input, output, cacheRead, cacheWrite } = model.cost;
   return {
+    id,
     contextWindow: model.contextWindow,
     maxOutputTokens: Math.min(model.maxTokens, LARGEST_DEFAULT_OUTPUT_TOKENS),
     reasoning: model.reasoning,
@@ -34,12 +50,12 @@ export async function catalogueDefaults({ api, id, baseUrl }: Endpoint): Promise
     hints: {
       provider,
       thinkingLevelMap: model.thinkingLevelMap,
-      compat: model.api === PI_APIS[api] ? compat : undefined,
+      compat: model.api === PI_APIS[api].name ? compat : undefined,
     },
   };
 }
 
-async function makersModels(): Promise<Model<Api>[]> {
+async function makersModels(): Promise<Model<PiApi>[]> {
   const [{ OPENAI_MODELS }, { ANTHROPIC_MODELS }] = await Promise.all([
     import("@earendil-works/pi-ai/providers/openai.models"),
     import("@earendil-works/pi-ai/providers/anthropic.models"),
@@ -48,7 +64,7 @@ async function makersModels(): Promise<Model<Api>[]> {
 }
 
 /** Megabytes of data, so loaded only for a host that needs it. */
-async function allModels(): Promise<Model<Api>[]> {
+async function allModels(): Promise<Model<PiApi>[]> {
   const { getBuiltinModels, getBuiltinProviders } = await import("@earendil-works/pi-ai/providers/all");
-  return getBuiltinProviders().flatMap((provider): Model<Api>[] => getBuiltinModels(provider));
+  return getBuiltinProviders().flatMap((provider): Model<PiApi>[] => getBuiltinModels(provider));
 }

@@ -9,7 +9,7 @@ const AGENT_ENTRY = "src/agent.ts";
 
 export interface PiAgentOptions {
   /** Where the host's files are written. Default `./live`. */
-  filesFolder?: string;
+  filesDir?: string;
   /** Module URLs by import specifier, for packages that the host's files import and that are not installed near them. */
   fallbackModules?: Readonly<Record<string, string>>;
   /** For a bundle in which `import()` does not work. */
@@ -18,7 +18,7 @@ export interface PiAgentOptions {
 
 /** Hosts pi: the `Agent` in the host's `src/agent.ts` if it sent one, and otherwise pi's own. */
 export function piAgent({
-  filesFolder = "live",
+  filesDir = "live",
   fallbackModules = {},
   importModule = (url) => import(url),
 }: PiAgentOptions = {}): AgentFactory {
@@ -28,7 +28,7 @@ export function piAgent({
     // What only a host's own files need is loaded only for them.
     const hasFiles = Object.keys(files).length > 0;
     const folder = hasFiles
-      ? await (await import("./pi/agent-files.ts")).writeAgentFiles(resolve(filesFolder), files)
+      ? await (await import("./pi/agent-files.ts")).writeAgentFiles(resolve(filesDir), files)
       : undefined;
     const source = Object.entries(files).find(([path]) => resolve(path) === resolve(AGENT_ENTRY))?.[1];
     if (folder === undefined || source === undefined) {

@@ -34,17 +34,15 @@ async function setUp(script: Script, options: Partial<SessionOptions> = {}) {
       async open(request) {
         opened.push(request);
         const upstream = httpUpstream({ api: "openai-chat", baseUrl: model.baseUrl, apiKey: "dummy" });
-        const limits = { retryDelayMs: 1, ...options.limits };
-        const session = await openSession({
+        return openSession({
           ...request,
           store,
           upstream,
           runner: localRunner(),
           model: "m",
+          retryDelayMs: 1,
           ...options,
-          limits,
         });
-        return { session, [Symbol.asyncDispose]: () => session.close() };
       },
     });
     onTestFinished(() => agent.close());
@@ -213,7 +211,7 @@ test("failures and limits are named, and leave the session usable", async () => 
       call("t"),
       call("t"),
     ],
-    { tools: [tool("t", () => "ok")], limits: { maxTurns: 2 } },
+    { tools: [tool("t", () => "ok")], maxTurns: 2 },
   );
   const { peer, start, prompt, thread } = await editor();
   await expect(peer.request("session/new", { ...place, cwd: "here" })).rejects.toThrow("absolute");

@@ -33,7 +33,7 @@ describe.each(APIS)("%s", (api) => {
       { text: "half an answer that never ends", chunkChars: 4, cut: true },
       "whole",
     ];
-    const { session, eventsOf, last } = await setUp(script, { api, limits: { maxTurns: 1 } });
+    const { session, eventsOf, last } = await setUp(script, { api, maxTurns: 1 });
     expect(await session.prompt("go")).toMatchObject({ reason: "completed", answer: "whole", turns: 1 });
     expect(eventsOf("model_failed")).toMatchObject([{ attempt: 1, retryInMs: 40 }, { attempt: 2 }, { attempt: 3 }]);
     expect(last()).toEqual(["user: go"]);
@@ -75,7 +75,7 @@ describe("failures", () => {
   });
 
   test.each([{ error: { status: 500 } }, { text: "some words", cut: true }])("retries of %j end", async (step) => {
-    const { session, model } = await setUp(() => step, { limits: { maxModelAttempts: 3 } });
+    const { session, model } = await setUp(() => step, { maxModelAttempts: 3 });
     expect(await session.prompt("go")).toMatchObject({
       reason: "error",
       error: expect.stringContaining("after 3 attempts"),
@@ -89,9 +89,9 @@ describe("failures", () => {
   });
 
   test("bad options and messages name the cause", async () => {
-    const { session, open } = await setUp([], { limits: { maxMessageBytes: 10 } });
-    await expect(open({ limits: { maxTurns: 0 } })).rejects.toThrow("limits.maxTurns");
-    await expect(open({ limits: { maxCost: 1 } })).rejects.toThrow("needs model.price");
+    const { session, open } = await setUp([], { maxMessageBytes: 10 });
+    await expect(open({ maxTurns: 0 })).rejects.toThrow("maxTurns");
+    await expect(open({ maxCost: 1 })).rejects.toThrow("needs model.price");
     await expect(open({ tools: [tool("a", vi.fn()), tool("a", vi.fn())] })).rejects.toThrow('Two tools are named "a"');
     await expect(open({ name: "two\nlines" })).rejects.toThrow("control character");
     await expect(session.send(" ")).rejects.toThrow("needs some text");
@@ -190,7 +190,7 @@ describe("approval and limits", () => {
     const { session, eventsOf, last } = await setUp(script, {
       tools: [outer],
       approve: ({ name }) => name !== "secret",
-      limits: { maxToolCalls: 4 },
+      maxToolCalls: 4,
     });
     expect((await session.prompt("go")).reason).toBe("budget");
     expect(last().at(-1)).toBe('tool: [true,{"n":1}]');
@@ -212,13 +212,13 @@ describe("approval and limits", () => {
     const execute = vi.fn(() => "ok");
     const step = { ...call("again"), usage: { inputTokens: 90, outputTokens: 10 } };
     const priced = { id: "m", price: { input: 1000, output: 1000 } };
-    const { session, model } = await setUp(() => step, { tools: [tool("again", execute)], limits, model: priced });
+    const { session, model } = await setUp(() => step, { tools: [tool("again", execute)], ...limits, model: priced });
     expect(await session.prompt("go")).toMatchObject({ reason, error: expect.any(String) });
     expect([model.requests.length, execute.mock.calls.length]).toEqual([modelCalls, toolCalls]);
   });
 
   test("the time limit stops a run that hangs", async () => {
-    const { session } = await setUp([{ hang: true }], { limits: { maxRunMs: 50 } });
+    const { session } = await setUp([{ hang: true }], { maxRunMs: 50 });
     expect(await session.prompt("go")).toMatchObject({
       reason: "budget",
       error: expect.stringContaining("time limit"),
@@ -227,7 +227,7 @@ describe("approval and limits", () => {
 
   test("a result over the limit becomes an error result", async () => {
     const big = tool("big", () => "x".repeat(5000));
-    const { session, last } = await setUp([call("big"), "ok"], { tools: [big], limits: { maxToolResultBytes: 100 } });
+    const { session, last } = await setUp([call("big"), "ok"], { tools: [big], maxToolResultBytes: 100 });
     await session.prompt("go");
     expect(last().at(-1)).toContain("over the limit of 100");
   });

@@ -112,7 +112,7 @@ describe("a runner that writes its own JSON", () => {
     ["xxx", [idle(`"reason":"${long}"`)], {}],
   ])("fails its run, and not the journal (%#: %s)", async (cause, frames, limits) => {
     const store = openMemoryStore({ maxRecordBytes: 100_000 });
-    const { session } = await setUp([], { store, name: "s", runner: rawRunner(frames), limits });
+    const { session } = await setUp([], { store, name: "s", runner: rawRunner(frames), ...limits });
     expect(await session.prompt("go")).toMatchObject({ reason: "error", error: expect.stringContaining(cause) });
     expect((await inspectSession(store, "s"))?.status).toBe("idle");
   });

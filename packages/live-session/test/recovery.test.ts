@@ -53,7 +53,7 @@ describe("a lost runner", () => {
     const { session, last } = await setUp([call("send_mail"), "ok"], {
       runner,
       tools: [send],
-      limits: { maxRunnerLosses: 2 },
+      maxRunnerLosses: 2,
     });
     expect(await session.prompt("one")).toMatchObject({
       reason: "error",
@@ -112,7 +112,7 @@ describe("another host", () => {
 
   test("goes on with the budget that is left", async () => {
     const step = { text: "hi", usage: { inputTokens: 90, outputTokens: 10 } };
-    const { session, open, model } = await setUp(() => step, { ...durable(), limits: { maxTotalTokens: 100 } });
+    const { session, open, model } = await setUp(() => step, { ...durable(), maxTotalTokens: 100 });
     await session.prompt("one");
     expect((await (await open()).prompt("two")).reason).toBe("budget");
     expect(model.requests).toHaveLength(1);

@@ -86,14 +86,14 @@ describe("a run that is resumed with other settings does not forget the tools th
 
   test("a smaller window", async () => {
     const { open, mail } = await interrupted();
-    const next = await open({ model: { id: "m", contextWindow: 5000 }, limits: { maxRunMs: 10_000 } });
+    const next = await open({ model: { id: "m", contextWindow: 5000 }, maxRunMs: 10_000 });
     expect(await next.wait()).toMatchObject({ reason: "completed", answer: "done" });
     expect(mail).toHaveBeenCalledOnce();
   });
 
   test("a turn limit that is already reached", async () => {
     const { open, mail } = await interrupted();
-    const next = await open({ limits: { maxTurns: 1, maxRunMs: 10_000 } });
+    const next = await open({ maxTurns: 1, maxRunMs: 10_000 });
     expect((await next.wait())?.reason).toBe("turn_limit");
     expect(await next.prompt("go on")).toMatchObject({ reason: "completed", answer: "done" });
     expect(mail).toHaveBeenCalledOnce();

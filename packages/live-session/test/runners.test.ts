@@ -49,13 +49,13 @@ describe("a command", () => {
     [{ command: "/bin/sh", args: ["-c", "echo no licence >&2; exit 3"] }, /2 times.*status 3.*no licence/],
     [{ command: "no-such-runner" }, /cannot be started.*no-such-runner/],
   ])("%j ends the run with the cause", async (command, cause) => {
-    const { session } = await setUp([], { runner: commandRunner(command), limits: { maxRunnerLosses: 2 } });
+    const { session } = await setUp([], { runner: commandRunner(command), maxRunnerLosses: 2 });
     expect(await session.prompt("go")).toMatchObject({ reason: "error", error: expect.stringMatching(cause) });
   });
 
   test("that never greets is given up on", async () => {
     const runner = commandRunner({ command: "/bin/sh", args: ["-c", "cat >/dev/null"] });
-    const { session } = await setUp([], { runner, limits: { maxRunnerLosses: 1, startTimeoutMs: 50 } });
+    const { session } = await setUp([], { runner, maxRunnerLosses: 1, startTimeoutMs: 50 });
     expect((await session.prompt("go")).error).toContain("not ready within 50 ms");
   });
 });
@@ -108,7 +108,7 @@ describe("a Unix socket", () => {
     await ended;
     const { session } = await setUp([], {
       runner: socketRunner({ path, reattachMs: 200 }),
-      limits: { maxRunnerLosses: 1 },
+      maxRunnerLosses: 1,
     });
     expect((await session.prompt("go")).error).toContain("cannot be reached");
   });
@@ -142,7 +142,7 @@ describe("a runner of the base wire, or one that misbehaves", () => {
       if (frame.type === "abort") send({ type: "state", status: "idle", turns: 0, reason: "completed", msg_id });
       else if (!frame.error) send({ type: "llm_request", req_id: ++req_id, openai_body });
     });
-    const { session, model } = await setUp(() => "more", { runner, limits: { maxTurns: 2 } });
+    const { session, model } = await setUp(() => "more", { runner, maxTurns: 2 });
     expect((await session.prompt("go")).reason).toBe("turn_limit");
     expect([texts, model.requests.map(({ body }) => body.model)]).toEqual([
       ["more", "more"],
@@ -152,7 +152,7 @@ describe("a runner of the base wire, or one that misbehaves", () => {
 
   test("is given up on when it falls silent", async () => {
     const limits = { runnerSilenceMs: 40, maxRunnerLosses: 1 };
-    const { session } = await setUp([], { runner: handmade(() => {}), limits });
+    const { session } = await setUp([], { runner: handmade(() => {}), ...limits });
     expect((await session.prompt("go")).error).toContain("silent");
   });
 
@@ -161,7 +161,7 @@ describe("a runner of the base wire, or one that misbehaves", () => {
       if (frame.type === "user_message")
         for (let req_id = 1; req_id <= 5; req_id++) send({ type: "llm_request", req_id, openai_body });
     });
-    const { session, model } = await setUp(() => "more", { runner, limits: { maxTurns: 2 } });
+    const { session, model } = await setUp(() => "more", { runner, maxTurns: 2 });
     expect((await session.prompt("go")).reason).toBe("turn_limit");
     expect(model.requests.length).toBeLessThanOrEqual(2);
   });

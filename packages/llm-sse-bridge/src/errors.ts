@@ -1,9 +1,10 @@
+import { messageOf } from "@fairlead/internals";
 import { z } from "zod";
 
 /** The status that a client gets for each code, unless the provider gave one. */
 const STATUS = {
   // Refused by the bridge
-  invalid_options: 500,
+  invalid_option: 500,
   invalid_request: 400,
   invalid_token: 401,
   unknown_route: 404,
@@ -56,10 +57,6 @@ export class BridgeError extends Error {
   }
 }
 
-export function messageOf(thrown: unknown): string {
-  return thrown instanceof Error ? thrown.message : String(thrown);
-}
-
 /** Anything but a `BridgeError` was thrown by the host's own code. */
 export function toBridgeError(thrown: unknown): BridgeError {
   return thrown instanceof BridgeError ? thrown : new BridgeError("host_failed", messageOf(thrown), { cause: thrown });
@@ -76,7 +73,7 @@ export function oneLine(text: string, maxLength = 400): string {
 
 export function checkLimit(name: string, value: number | undefined, least = 1): void {
   if (value !== undefined && !(typeof value === "number" && value >= least)) {
-    throw new BridgeError("invalid_options", `${name} must be a number of at least ${least}, not ${value}`);
+    throw new BridgeError("invalid_option", `${name} must be a number of at least ${least}, not ${value}`);
   }
 }
 

@@ -36,7 +36,7 @@ async function filled(count: number): Promise<string> {
 async function listLatest(dir: string, filter: RunFilter): Promise<number> {
   const start = performance.now();
   for (let repeat = 0; repeat < REPEATS; repeat++) {
-    const runs = await openRunStore({ dir });
+    const runs = await openRunStore({ path: dir });
     let seen = 0;
     for await (const _summary of runs.list(filter)) if (++seen === LATEST) break;
     assert.equal(seen, LATEST);

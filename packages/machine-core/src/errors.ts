@@ -1,6 +1,7 @@
 import type { z } from "zod";
 
-export type MachineErrorCode = "bad_machine" | "bad_cases" | "bad_option" | "bad_record" | "not_found" | "no_criteria";
+export type MachineErrorCode =
+  "invalid_machine" | "invalid_cases" | "invalid_option" | "invalid_record" | "not_found" | "no_criteria";
 
 export class MachineError extends Error {
   override readonly name = "MachineError";
@@ -26,8 +27,4 @@ export function checked<T>(schema: z.ZodType<T>, value: unknown, code: MachineEr
   const hidden = problems.length - MAX_PROBLEMS_SHOWN;
   const shown = problems.slice(0, MAX_PROBLEMS_SHOWN).join("; ");
   throw new MachineError(code, `${subject}: ${shown}${hidden > 0 ? `; and ${hidden} more` : ""}`);
-}
-
-export function messageOf(thrown: unknown): string {
-  return thrown instanceof Error ? thrown.message : String(thrown);
 }

@@ -1,1 +1,1 @@
-export { type ModelProfile, piAgent, type PiAgentOptions, toPiModel } from "./pi/agent.ts";
+export { type MachineModel, piMachineAgent, type PiMachineAgentOptions } from "./pi/agent.ts";

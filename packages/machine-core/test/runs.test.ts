@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { tempDir, until } from "@fairlead/testkit";
+import { captureWarnings, tempDir, until } from "@fairlead/testkit";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { type Message, type RunFilter, type Scorecard, toChatExample } from "../src/index.ts";
@@ -25,6 +25,7 @@ const scorecard = (total: number | null): Scorecard => ({
 });
 
 test("a run is stored whole, with its events in order, whatever the listener does", async () => {
+  captureWarnings();
   const onEvent = vi.fn((_event: { type: string }) => Promise.reject(new Error("listener")));
   const store = await openStore({ onEvent });
   const history: Message[] = [
@@ -41,10 +42,10 @@ test("a run is stored whole, with its events in order, whatever the listener doe
   expect(await store.get(run.id)).toEqual({ ...run, feedback: [feedback] });
   expect(run).toMatchObject({ output: "One file", stopReason: "completed", trajectory: exchange, history, usage });
   expect(onEvent.mock.calls.map(([{ type }]) => type)).toEqual([
-    "run_start",
+    "run_started",
     "tool_call",
     "tool_result",
-    "run_end",
+    "run_ended",
     "feedback",
   ]);
   expect(toChatExample(run)).toEqual({
@@ -130,7 +131,7 @@ test("each grading adds to the spend, and the last one is the score", async () =
 
 test("feedback from two stores at once is all kept, and bad feedback is refused", async () => {
   const dir = join(tempDir(), ".machine");
-  const stores = [await openStore({ dir }), await openStore({ dir })];
+  const stores = [await openStore({ path: dir }), await openStore({ path: dir })];
   const { id } = await record(stores[0]!, "Hi");
   const notes = ["a", "b", "c", "d", "e", "f"];
   await Promise.all(notes.map((note, n) => stores[n % 2]!.addFeedback(id, { kind: "bad", note })));
@@ -152,6 +153,6 @@ test("two processes record at once, and killing them loses no finished run", asy
   await until(() => writers.every(({ ids }) => ids.length >= 20));
   for (const { child } of writers) child.kill("SIGKILL");
   await Promise.all(writers.map(({ closed }) => closed));
-  const stored = new Set((await all((await openStore({ dir })).list())).map(({ id }) => id));
+  const stored = new Set((await all((await openStore({ path: dir })).list())).map(({ id }) => id));
   expect(writers.flatMap(({ ids }) => ids).filter((id) => !stored.has(id))).toEqual([]);
 });

@@ -6,14 +6,14 @@ import { defineTool } from "@fairlead/tool-stream";
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { compareSuites, runSuite } from "../src/index.ts";
-import { piAgent } from "../src/pi.ts";
+import { piMachineAgent } from "../src/pi.ts";
 import { all, file, machineWith, openStore } from "./support.ts";
 
 async function setUp(script: Script, api: Api = "openai-chat") {
   const model = await startScriptedModel({ script, api });
   onTestFinished(model.close);
   const profile = { id: "mock", price: { input: 1, output: 2 } };
-  const agent = piAgent({ upstream: httpUpstream(model), model: profile, maxTurns: 3, retryDelayMs: 1 });
+  const agent = piMachineAgent({ upstream: httpUpstream(model), model: profile, maxTurns: 3, retryDelayMs: 1 });
   return { requests: model.requests, agent, store: await openStore() };
 }
 

@@ -22,7 +22,7 @@ export function file(name: string, content: string | Buffer, dir = tempDir()) {
 }
 
 export async function openStore(options: RunStoreOptions = {}) {
-  const store = await openRunStore({ dir: join(tempDir(), ".machine"), ...options });
+  const store = await openRunStore({ path: join(tempDir(), ".machine"), ...options });
   onTestFinished(store.close);
   return store;
 }

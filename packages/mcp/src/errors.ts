@@ -1,4 +1,4 @@
-export type McpErrorCode = "bad_config" | "bad_option";
+export type McpErrorCode = "invalid_config" | "invalid_option";
 
 export class McpError extends Error {
   override readonly name = "McpError";

@@ -23,7 +23,7 @@ export interface AnthropicOptions {
   /** Your own client, in place of the three above. */
   client?: Anthropic;
   /** Default 4096. */
-  maxTokens?: number;
+  maxOutputTokens?: number;
   /** Default "5m". */
   cacheTtl?: "5m" | "1h";
   effort?: Anthropic.OutputConfig["effort"];
@@ -35,7 +35,7 @@ export interface AnthropicOptions {
 
 const settingsShape = z.object({
   model: z.string().min(1),
-  maxTokens: z.int().positive().default(4096),
+  maxOutputTokens: z.int().positive().default(4096),
   cacheTtl: z.enum(["5m", "1h"]).default("5m"),
 });
 
@@ -54,7 +54,7 @@ const WINDOWS = ["requests", "tokens", "input-tokens", "output-tokens"];
 
 /** Anthropic's Messages API, with a cache marker at the end of the context on every request. */
 export function anthropicRuntime(options: AnthropicOptions): Runtime {
-  const { model, maxTokens, cacheTtl } = checked(settingsShape, options, "options");
+  const { model, maxOutputTokens, cacheTtl } = checked(settingsShape, options, "options");
   const { apiKey, baseUrl, headers, effort, params } = options;
   // With a key given, a token in the environment must not travel beside it.
   const client =
@@ -76,7 +76,7 @@ export function anthropicRuntime(options: AnthropicOptions): Runtime {
     const schema = options.nativeSchema ? turn.outputSchema : undefined;
     const format = schema && ({ type: "json_schema", schema } as const);
     return {
-      max_tokens: maxTokens,
+      max_tokens: maxOutputTokens,
       output_config: effort || format ? { effort, format } : undefined,
       ...params,
       model,

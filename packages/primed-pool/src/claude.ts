@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { abortable } from "@fairlead/internals";
 import { z } from "zod";
 import { ClaudeProcess } from "./claude/process.ts";
 import { Spares } from "./claude/spares.ts";
@@ -12,10 +13,9 @@ import { once } from "./cli/once.ts";
 import { type CliOptions, cliSettings } from "./cli/options.ts";
 import { openWorkspace, type Workspace } from "./cli/workspace.ts";
 import { checked } from "./core/options.ts";
-import { abortable } from "./core/waits.ts";
 import { DecisionError } from "./errors.ts";
 import { ANTHROPIC_MIN_CACHE_TOKENS, ANTHROPIC_TTL_MS, primerText } from "./replies.ts";
-import type { Branch, Driver, Prefix, Runtime, RuntimeHost, Session } from "./runtime.ts";
+import type { Branch, Driver, Prefix, Runtime, RuntimeHost, PrimedSession } from "./runtime.ts";
 
 export interface ClaudeOptions extends CliOptions {
   /** Forks kept ready, for all keys together. Default 4, or 1 on a login. */
@@ -80,7 +80,7 @@ function createDriver(options: ClaudeOptions, host: RuntimeHost): Driver {
     }
   });
 
-  async function open({ instructions, context }: Prefix, signal: AbortSignal): Promise<Session> {
+  async function open({ instructions, context }: Prefix, signal: AbortSignal): Promise<PrimedSession> {
     const workspace = await setUp.get(signal);
     const id = randomUUID();
     // A file, since long instructions do not fit in the arguments.

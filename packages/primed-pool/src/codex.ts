@@ -1,13 +1,13 @@
 import { join } from "node:path";
+import { abortable, messageOf } from "@fairlead/internals";
 import { type CliOptions, cliSettings } from "./cli/options.ts";
 import { type Connection, isMissingThread, Supervisor } from "./codex/supervisor.ts";
 import { runTurn } from "./codex/turn.ts";
 import { readLimits, threadReply } from "./codex/wire.ts";
 import { checked } from "./core/options.ts";
-import { abortable } from "./core/waits.ts";
-import { DecisionError, messageOf } from "./errors.ts";
+import { DecisionError } from "./errors.ts";
 import { OPENAI_MIN_CACHE_TOKENS, primerText, readReply } from "./replies.ts";
-import type { Branch, Driver, Prefix, Runtime, RuntimeHost, Session } from "./runtime.ts";
+import type { Branch, Driver, Prefix, Runtime, RuntimeHost, PrimedSession } from "./runtime.ts";
 
 export interface CodexOptions extends CliOptions {
   /** Has the provider enforce an answer's schema too. It then caches the prefix once for each schema. */
@@ -27,7 +27,7 @@ function createDriver(options: CodexOptions, host: RuntimeHost): Driver {
   const { model, effort } = options;
   const supervisor = new Supervisor(options, host);
 
-  async function open({ instructions, context }: Prefix, signal: AbortSignal): Promise<Session> {
+  async function open({ instructions, context }: Prefix, signal: AbortSignal): Promise<PrimedSession> {
     // A fork must be given these again, or Codex adds its own text after the prefix.
     const threadSettings = ({ workspace, threadConfig }: Connection): object => ({
       model,

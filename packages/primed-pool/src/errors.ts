@@ -1,6 +1,8 @@
-export type FailureReason =
+import { messageOf } from "@fairlead/internals";
+
+export type DecisionErrorCode =
   // The pool's own refusals
-  | "invalid_argument"
+  | "invalid_option"
   | "closed"
   | "queue_full"
   | "busy"
@@ -41,9 +43,9 @@ export interface FailureDetails {
 
 export class DecisionError extends Error {
   override readonly name = "DecisionError";
-  readonly reason: FailureReason;
+  readonly reason: DecisionErrorCode;
   /** The same as `reason`, under the name that other errors use. */
-  readonly code: FailureReason;
+  readonly code: DecisionErrorCode;
   readonly dispatch: Dispatch | undefined;
   readonly settled: boolean;
   readonly retryable: boolean;
@@ -52,7 +54,7 @@ export class DecisionError extends Error {
   readonly content: string | undefined;
   readonly status: number | undefined;
 
-  constructor(reason: FailureReason, message: string, details: FailureDetails = {}) {
+  constructor(reason: DecisionErrorCode, message: string, details: FailureDetails = {}) {
     super(message, details.cause === undefined ? undefined : { cause: details.cause });
     this.reason = reason;
     this.code = reason;
@@ -69,7 +71,7 @@ export class DecisionError extends Error {
 /** A copy with some details replaced. One failure, of a primer say, can reach many decisions. */
 export function amend(
   error: DecisionError,
-  changes: FailureDetails & { reason?: FailureReason; message?: string },
+  changes: FailureDetails & { reason?: DecisionErrorCode; message?: string },
 ): DecisionError {
   const { cause, dispatch, settled, retryable, admissionId, resetsAt, content, status } = error;
   const details = { cause, dispatch, settled, retryable, admissionId, resetsAt, content, status, ...changes };
@@ -89,8 +91,4 @@ export function statusError(status: number, message: string, given: FailureDetai
   const isBroke = status === 402 || (status === 400 && message.includes("credit balance is too low"));
   if (status === 401 || status === 403 || isBroke) return new DecisionError("auth", message, details);
   return new DecisionError("native_failed", message, { ...details, retryable: status === 408 || status >= 500 });
-}
-
-export function messageOf(thrown: unknown): string {
-  return thrown instanceof Error ? thrown.message : String(thrown);
 }

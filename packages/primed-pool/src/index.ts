@@ -1,8 +1,8 @@
 export type { PoolOptions } from "./core/options.ts";
 export { type BatchOptions, type BatchResult, decideAll } from "./decide-all.ts";
-export { DecisionError, type Dispatch, type FailureReason } from "./errors.ts";
+export { DecisionError, type Dispatch, type DecisionErrorCode } from "./errors.ts";
 export { createPool, type Pool } from "./pool.ts";
-export type { Answer, Branch, Driver, JsonSchema, LimitReport, Runtime, Session, Tokens } from "./runtime.ts";
+export type { Answer, Branch, Driver, JsonSchema, LimitReport, Runtime, PrimedSession, Tokens } from "./runtime.ts";
 export type {
   Admission,
   Decision,

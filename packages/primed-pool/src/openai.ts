@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
+import { messageOf } from "@fairlead/internals";
 import OpenAI from "openai";
 import { z } from "zod";
 import { checked } from "./core/options.ts";
-import { DecisionError, messageOf } from "./errors.ts";
+import { DecisionError } from "./errors.ts";
 import { readChat, readResponse } from "./http/openai-replies.ts";
 import { fetchOptions, headerSecrets } from "./http/client-options.ts";
 import { spliceContext } from "./http/context-splice.ts";
@@ -12,8 +13,8 @@ import type { LimitWindow, Prefix, Runtime, Turn } from "./runtime.ts";
 
 export interface OpenAIOptions {
   model: string;
-  /** Default "chat", which compatible servers speak too. */
-  api?: "chat" | "responses";
+  /** Default "openai-chat", which compatible servers speak too. */
+  api?: "openai-chat" | "openai-responses";
   /** Default: the SDK's, from `OPENAI_API_KEY`. A server that needs none takes any text. */
   apiKey?: string;
   baseUrl?: string;
@@ -26,7 +27,7 @@ export interface OpenAIOptions {
    */
   cache?: "breakpoint" | "key" | "none";
   /** Default: the provider's. */
-  maxTokens?: number;
+  maxOutputTokens?: number;
   effort?: OpenAI.ReasoningEffort;
   /** Has the provider enforce an answer's schema too. It then caches the prefix once for each schema. */
   nativeSchema?: boolean;
@@ -36,9 +37,9 @@ export interface OpenAIOptions {
 
 const settingsShape = z.object({
   model: z.string().min(1),
-  api: z.enum(["chat", "responses"]).default("chat"),
+  api: z.enum(["openai-chat", "openai-responses"]).default("openai-chat"),
   cache: z.enum(["breakpoint", "key", "none"]).optional(),
-  maxTokens: z.int().positive().optional(),
+  maxOutputTokens: z.int().positive().optional(),
 });
 
 /** The least that the Responses API accepts. */
@@ -48,7 +49,7 @@ const BREAKPOINT = { prompt_cache_breakpoint: { mode: "explicit" } } as const;
 /** OpenAI's Chat Completions or Responses API, or a compatible server. */
 export function openaiRuntime(options: OpenAIOptions): Runtime {
   const settings = checked(settingsShape, options, "options");
-  const { model, maxTokens, cache = hasBreakpoints(model) ? "breakpoint" : "key" } = settings;
+  const { model, maxOutputTokens, cache = hasBreakpoints(model) ? "breakpoint" : "key" } = settings;
   const { effort, params } = options;
   const client = options.client ?? createClient(options);
   const isMarked = cache === "breakpoint";
@@ -85,7 +86,7 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
       async send(turn, requestOptions, isPrimer) {
         const schema = schemaOf(turn);
         const request: OpenAI.ChatCompletionCreateParamsNonStreaming = {
-          max_completion_tokens: isPrimer ? PRIMER_TOKENS : maxTokens,
+          max_completion_tokens: isPrimer ? PRIMER_TOKENS : maxOutputTokens,
           response_format: schema && { type: "json_schema", json_schema: schema },
           ...fields,
           messages: [...system, { role: "user", content: question(turn.text) }],
@@ -116,7 +117,7 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
       async send(turn, requestOptions, isPrimer) {
         const schema = schemaOf(turn);
         const request: OpenAI.Responses.ResponseCreateParamsNonStreaming = {
-          max_output_tokens: isPrimer ? PRIMER_TOKENS : maxTokens,
+          max_output_tokens: isPrimer ? PRIMER_TOKENS : maxOutputTokens,
           text: schema && { format: { type: "json_schema", ...schema } },
           ...fields,
           input: [...start, ...message("user", turn.text, false)],
@@ -134,7 +135,7 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
     cacheTtlMs: (isMarked ? 30 : 5) * 60_000,
     minCacheTokens: OPENAI_MIN_CACHE_TOKENS,
     secrets: [client.apiKey, ...headerSecrets(options.headers)],
-    open: async (prefix) => httpSession(host, settings.api === "chat" ? chat(prefix) : responses(prefix)),
+    open: async (prefix) => httpSession(host, settings.api === "openai-chat" ? chat(prefix) : responses(prefix)),
   });
 }
 

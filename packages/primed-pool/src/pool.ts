@@ -1,3 +1,4 @@
+import { notify } from "@fairlead/internals";
 import { answerFormat } from "./core/answer-format.ts";
 import { Call } from "./core/call.ts";
 import { decide, prime, type Services } from "./core/decide.ts";
@@ -9,7 +10,7 @@ import type { KeyServices } from "./core/primed-key.ts";
 import { maskOf } from "./core/secrets.ts";
 import { Tally } from "./core/tally.ts";
 import { Background } from "./core/waits.ts";
-import { asDecisionError, DecisionError, type FailureReason } from "./errors.ts";
+import { asDecisionError, DecisionError, type DecisionErrorCode } from "./errors.ts";
 import type { Decision, DecisionRequest, Limits, PoolEvent, PrimeSpec, Snapshot, WaitOptions } from "./types.ts";
 
 export interface Pool extends AsyncDisposable {
@@ -35,12 +36,7 @@ export function createPool(options: PoolOptions): Pool {
   const tally = new Tally();
   const emit = (event: PoolEvent): void => {
     tally.count(event);
-    try {
-      const result = options.onEvent?.(event);
-      if (result instanceof Promise) result.catch(() => {});
-    } catch {
-      // A listener's fault is not the decision's.
-    }
+    notify(options.onEvent, event);
   };
   const driver = options.runtime({ emit, reportLimits: (report) => limits.observe(report, "stream") });
   const limits = new LimitTracker(driver, emit);
@@ -155,6 +151,6 @@ export function createPool(options: PoolOptions): Pool {
   };
 }
 
-function refusal(reason: FailureReason, message: string): DecisionError {
+function refusal(reason: DecisionErrorCode, message: string): DecisionError {
   return new DecisionError(reason, message, { dispatch: "not_dispatched" });
 }

@@ -68,7 +68,7 @@ export interface Branch {
   discard(): void;
 }
 
-export interface Session {
+export interface PrimedSession {
   /** What the primer cost. */
   primer?: Tokens;
   /**
@@ -91,7 +91,7 @@ export interface Driver {
   minCacheTokens: number;
   /** Masked in every error, since providers and programs repeat them. */
   secrets?: readonly (string | null | undefined)[];
-  open(prefix: Prefix, signal: AbortSignal): Promise<Session>;
+  open(prefix: Prefix, signal: AbortSignal): Promise<PrimedSession>;
   /** Resolves with nothing where the account has no limits to ask for. */
   readLimits?(signal: AbortSignal): Promise<LimitReport | undefined>;
   processes?(): { running: number; spare: number };

@@ -22,7 +22,7 @@ test("results come in input order, and a slow item stops the reading at the wind
   const collecting = collect(pool, ["slow", "a", "skip", " ", "b", "c"], { window: 4 });
   await vi.advanceTimersByTimeAsync(10_000);
   expect(world.sent).toEqual(["slow", "a"]);
-  expect(await finish(collecting)).toEqual(["v1:slow", "v1:a", undefined, "invalid_argument", "v1:b", "v1:c"]);
+  expect(await finish(collecting)).toEqual(["v1:slow", "v1:a", undefined, "invalid_option", "v1:b", "v1:c"]);
 });
 
 test("time in line and time spent on a limit count against no deadline", async () => {

@@ -19,7 +19,7 @@ const openai =
   ({ url }: MockProvider) =>
     openaiRuntime({ model: "gpt-6", apiKey, baseUrl: `${url}/v1`, ...options });
 
-const marking = { anthropic: anthropic(), chat: openai(), responses: openai({ api: "responses" }) };
+const marking = { anthropic: anthropic(), chat: openai(), responses: openai({ api: "openai-responses" }) };
 
 describe.each(Object.entries({ ...marking, "a compatible server": openai({ model: "local" }) }))("%s", (_, runtime) => {
   runtimeContract(runtime, { burst: 100 });
@@ -146,7 +146,7 @@ test("nativeSchema sends the schema in each API's own field", async () => {
   const cases = [
     [anthropic({ nativeSchema: true }), { output_config: { format: { schema } } }],
     [openai({ nativeSchema: true }), { response_format: { json_schema: { schema, strict: true } } }],
-    [openai({ nativeSchema: true, api: "responses" }), { text: { format: { schema, strict: true } } }],
+    [openai({ nativeSchema: true, api: "openai-responses" }), { text: { format: { schema, strict: true } } }],
   ] as const;
   for (const [runtime, expected] of cases) {
     const { mock, pool } = await setUp(runtime);
@@ -179,7 +179,7 @@ test.each([{ $ref: "#/$defs/missing" }, { pattern: "(" }, { patternProperties: {
   async (team) => {
     const { mock, pool } = await setUp(openai());
     const error = await failure(pool.decide(longSpec(), { input: "a", outputSchema: { properties: { team } } }));
-    expect([error.reason, mock.requests.length]).toEqual(["invalid_argument", 0]);
+    expect([error.reason, mock.requests.length]).toEqual(["invalid_option", 0]);
   },
 );
 

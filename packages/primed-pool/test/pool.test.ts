@@ -1,3 +1,4 @@
+import { captureWarnings } from "@fairlead/testkit";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { DecisionError } from "../src/index.ts";
@@ -244,7 +245,7 @@ describe("arguments and answers", () => {
     expect((await failure(pool.decide(spec(""), { input: "a" }))).message).toContain("spec.key");
     expect((await failure(pool.decide(spec(), { input: " " }))).message).toContain("request.input");
     expect((await failure(pool.decide(spec(), { input: "a", timeoutMs: 2 ** 31 }))).message).toContain("timeoutMs");
-    expect((await failure(pool.decide(spec(), { input: "a", schema: z.date() }))).reason).toBe("invalid_argument");
+    expect((await failure(pool.decide(spec(), { input: "a", schema: z.date() }))).reason).toBe("invalid_option");
     expect((await failure(pool.decide(spec(), { input: "a", signal: AbortSignal.abort() }))).reason).toBe("aborted");
     await pool.close();
     expect((await failure(pool.decide(spec(), { input: "a" }))).reason).toBe("closed");
@@ -252,8 +253,10 @@ describe("arguments and answers", () => {
   });
 
   test("a listener that throws fails nothing", async () => {
+    const warnings = captureWarnings();
     for (const onEvent of [throwing(new Error("sync")), () => Promise.reject(new Error("async"))]) {
       expect((await finish(timedPool({ onEvent }).ask("a"))).content).toBe("v1:a");
     }
+    expect(String(warnings)).toMatch(/: sync.*: async/);
   });
 });

@@ -2,7 +2,8 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { Socket } from "node:net";
 import { constants } from "node:os";
 import type { Duplex, Readable, Stream, Writable } from "node:stream";
-import { attempt, errorMessage, SandboxError } from "./errors.ts";
+import { messageOf } from "@fairlead/internals";
+import { attempt, SandboxError } from "./errors.ts";
 import { findIsolatedProgram } from "./isolated-program.ts";
 import type { Watchdog } from "./watchdog.ts";
 
@@ -97,7 +98,10 @@ export function launchChild(launch: Launch): Child {
   function pipe(descriptor: number): Duplex {
     const stream = spawned.stdio[descriptor];
     if (stream instanceof Socket) return stream;
-    throw new SandboxError("bad_option", `Descriptor ${descriptor} is not a pipe. Set stdio[${descriptor}] to "pipe"`);
+    throw new SandboxError(
+      "invalid_option",
+      `Descriptor ${descriptor} is not a pipe. Set stdio[${descriptor}] to "pipe"`,
+    );
   }
 
   function setReference(method: "ref" | "unref"): void {
@@ -148,7 +152,7 @@ function spawnWatched({ argv, cwd, env, stdio: given = [], watchdog }: Launch): 
       ? spawn("/bin/sh", ["-c", announce, "sh", ...argv], { ...options, stdio: [...stdio, watchdog.pipe] })
       : spawn(argv[0], argv.slice(1), { ...options, stdio });
   } catch (cause) {
-    throw new SandboxError("spawn_failed", `Could not start ${argv[0]}: ${errorMessage(cause)}`, { cause });
+    throw new SandboxError("spawn_failed", `Could not start ${argv[0]}: ${messageOf(cause)}`, { cause });
   }
   spawned.on("error", () => {});
   if (spawned.pid === undefined) {

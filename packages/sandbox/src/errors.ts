@@ -1,6 +1,6 @@
 export type SandboxErrorCode =
-  | "bad_option"
-  | "bad_path"
+  | "invalid_option"
+  | "invalid_path"
   | "closed"
   | "isolation_unavailable"
   | "outside_workspace"
@@ -20,10 +20,6 @@ export class SandboxError extends Error {
 
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
-}
-
-export function errorMessage(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }
 
 /** For questions to the system where any failure means "no". */

@@ -76,7 +76,7 @@ export function createJail(options: JailOptions): Jail {
     const visible = [...system.paths, ...binds.map(({ target }) => target)];
     if (cwd !== undefined && !isWithinAny(cwd, visible)) {
       throw new SandboxError(
-        "bad_path",
+        "invalid_path",
         `The working folder ${cwd} is outside the sandbox. Grant it as readable or writable`,
       );
     }
@@ -102,7 +102,7 @@ function grantedBinds({ readable = [], writable = [] }: Grants, untrusted: reado
       .map((path) => resolve(path))
       .filter((path) => {
         if (existsSync(path)) return !isWithinAny(path, untrusted);
-        throw new SandboxError("bad_path", `${path} cannot be granted, since it does not exist. Create it first`);
+        throw new SandboxError("invalid_path", `${path} cannot be granted, since it does not exist. Create it first`);
       });
   const binds = [...bindsFor(existing(writable), true), ...bindsFor(existing(readable), false)];
   if (binds.some(({ source }) => source === "/")) {

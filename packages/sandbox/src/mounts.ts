@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, unlinkSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { attempt, errorMessage, SandboxError } from "./errors.ts";
+import { messageOf } from "@fairlead/internals";
+import { attempt, SandboxError } from "./errors.ts";
 import { canonical, isFolder, isWithin } from "./paths.ts";
 
 /** The host's `source`, seen by a child at `target`. */
@@ -75,7 +76,7 @@ function mask(path: string, bind: Bind): Mount[] {
     // Only what exists can be covered, and the host may create it while a child runs.
     if (!existsSync(path)) mkdirSync(path, { recursive: true, mode: 0o700 });
   } catch (cause) {
-    throw new SandboxError("bad_path", `Could not create ${path} in order to hide it: ${errorMessage(cause)}`, {
+    throw new SandboxError("invalid_path", `Could not create ${path} in order to hide it: ${messageOf(cause)}`, {
       cause,
     });
   }

@@ -20,7 +20,7 @@ export function isFolder(path: string): boolean {
 /** Like `realpath`, also for a path that does not exist yet and for a link that dangles. */
 export function canonical(path: string, links = 0): string {
   if (existsSync(path)) return realpathSync.native(path);
-  if (links > MAX_LINKS) throw new SandboxError("bad_path", `${path} is a loop of symbolic links`);
+  if (links > MAX_LINKS) throw new SandboxError("invalid_path", `${path} is a loop of symbolic links`);
   const parent = canonical(dirname(path), links);
   const entry = join(parent, basename(path));
   const target = attempt(() => readlinkSync(entry));
@@ -29,7 +29,7 @@ export function canonical(path: string, links = 0): string {
 
 export function requireFolder(path: string, role: string): string {
   if (!isFolder(path))
-    throw new SandboxError("bad_path", `The ${role} ${path} is not a folder. Create it, or name another`);
+    throw new SandboxError("invalid_path", `The ${role} ${path} is not a folder. Create it, or name another`);
   return realpathSync.native(path);
 }
 

@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
+import { abortable } from "@fairlead/internals";
 import { type Child, launchChild, type StopOptions } from "./child.ts";
 import { cleanEnvironment, DEFAULT_PATH, type EnvironmentOptions, withVariables } from "./environment.ts";
 import { attempt, SandboxError } from "./errors.ts";
@@ -57,7 +58,7 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
   const hidden = (options.hidden ?? []).map((path) => canonical(resolve(workspace ?? "", path)));
   if (workspace && hidden.includes(workspace)) {
     throw new SandboxError(
-      "bad_option",
+      "invalid_option",
       `${workspace} cannot be both the workspace and hidden. Keep state in a folder of its own`,
     );
   }
@@ -130,7 +131,7 @@ async function chooseIsolation(
 ): Promise<{ bubblewrap?: string; warning?: string }> {
   signal?.throwIfAborted();
   if (!["auto", "required", "off"].includes(isolation)) {
-    throw new SandboxError("bad_option", `Isolation must be "auto", "required" or "off", not "${isolation}"`);
+    throw new SandboxError("invalid_option", `Isolation must be "auto", "required" or "off", not "${isolation}"`);
   }
   if (isolation === "off") return { warning: `Isolation is off. ${EXPOSED}. Set isolation to "auto" to prevent that.` };
   const support = await abortable(probeIsolation(), signal);
@@ -151,12 +152,4 @@ function userHome(): string | undefined {
   const named = attempt(homedir);
   const home = named && isAbsolute(named) ? canonical(resolve(named)) : undefined;
   return home && !/^\/(tmp|dev(\/.*)?|(usr\/)?s?bin)?$/.test(home) ? home : undefined;
-}
-
-function abortable<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal?.reason);
-    signal?.addEventListener("abort", abort, { once: true });
-    void promise.then(resolve, reject).finally(() => signal?.removeEventListener("abort", abort));
-  });
 }

@@ -37,10 +37,10 @@ export interface WorkspaceToolOptions {
 /** `bash`, `read`, `write` and `edit` over the sandbox's workspace. */
 export function workspaceTools(sandbox: Sandbox, options: WorkspaceToolOptions = {}): Tool[] {
   if (sandbox.workspace === undefined) {
-    throw new SandboxError("bad_option", "Workspace tools need a workspace. Pass one to createSandbox");
+    throw new SandboxError("invalid_option", "Workspace tools need a workspace. Pass one to createSandbox");
   }
   const { data: limits, error } = limitsSchema.safeParse(options);
-  if (error) throw new SandboxError("bad_option", z.prettifyError(error), { cause: error });
+  if (error) throw new SandboxError("invalid_option", z.prettifyError(error), { cause: error });
   const files = new WorkspaceFiles(sandbox.workspace, sandbox.hidden);
   return [bashTool(sandbox, limits), readTool(files, limits), writeTool(files), editTool(files, limits)];
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ToolStreamError } from "./errors.ts";
 import { checkWithZod, describeProblems, zodProblems } from "./input.ts";
 import type { Tool, ToolContext } from "./tool.ts";
 
@@ -16,7 +17,10 @@ export function defineTool<Input extends z.ZodType, Extra = unknown>(
   // Some providers refuse a `$schema` key.
   const { $schema: _dialect, ...inputSchema } = z.toJSONSchema(input, { io: "input" });
   if (inputSchema.type !== "object") {
-    throw new TypeError(`The input of tool "${rest.name}" must be a zod object, since models send named arguments`);
+    throw new ToolStreamError(
+      "invalid_option",
+      `The input of tool "${rest.name}" must be a zod object, since models send named arguments`,
+    );
   }
   checkWithZod(inputSchema, input);
   return {

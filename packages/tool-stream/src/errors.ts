@@ -1,11 +1,11 @@
 export type ToolStreamErrorCode =
-  | "bad_option"
+  | "invalid_option"
   | "listen_failed"
   | "unreachable"
   | "refused"
   | "stalled"
   | "no_result"
-  | "bad_response"
+  | "invalid_response"
   | "action_failed"
   | "closed";
 
@@ -23,15 +23,11 @@ export class ToolStreamError extends Error {
 }
 
 export function positive(name: string, value: number): number {
-  if (!(value > 0)) throw new ToolStreamError("bad_option", `${name} must be a positive number, not ${value}`);
+  if (!(value > 0)) throw new ToolStreamError("invalid_option", `${name} must be a positive number, not ${value}`);
   return value;
 }
 
 /** A timer given more than this would fire at once. */
 export function timerDuration(name: string, ms: number): number {
   return Math.min(positive(name, ms), 2 ** 31 - 1);
-}
-
-export function messageOf(thrown: unknown): string {
-  return thrown instanceof Error ? thrown.message : String(thrown);
 }

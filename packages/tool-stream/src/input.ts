@@ -1,4 +1,5 @@
 import { Validator } from "@cfworker/json-schema";
+import { messageOf } from "@fairlead/internals";
 import type { z } from "zod";
 import type { JsonSchema, Tool } from "./tool.ts";
 
@@ -18,7 +19,7 @@ export function checkToolInput(tool: Pick<Tool, "name" | "inputSchema">, input: 
     const problems = findProblems(input);
     return problems.length > 0 ? describeProblems(tool.name, problems) : undefined;
   } catch (error) {
-    return `Cannot check the arguments of tool "${tool.name}": ${error instanceof Error ? error.message : String(error)}`;
+    return `Cannot check the arguments of tool "${tool.name}": ${messageOf(error)}`;
   }
 }
 

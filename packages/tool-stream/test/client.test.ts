@@ -90,9 +90,9 @@ test.each<[string, RequestListener, string]>([
   ["ends early", (_, response) => response.end('{"progress":"a"}\n'), "no_result"],
   ["dies in mid-line", (_, response) => response.write('{"result":"a', () => response.destroy()), "no_result"],
   ["dies before its headers", (request) => request.socket.destroy(), "no_result"],
-  ["is not JSON", (_, response) => response.end("<html>\n"), "bad_response"],
-  ["has a result that is no string", (_, response) => response.end('{"result":1}\n'), "bad_response"],
-  ["is over maxLineBytes", (_, response) => response.end(`{"result":"${"x".repeat(100)}"}\n`), "bad_response"],
+  ["is not JSON", (_, response) => response.end("<html>\n"), "invalid_response"],
+  ["has a result that is no string", (_, response) => response.end('{"result":1}\n'), "invalid_response"],
+  ["is over maxLineBytes", (_, response) => response.end(`{"result":"${"x".repeat(100)}"}\n`), "invalid_response"],
 ])("a response that %s is an error", async (_, listener, code) => {
   const client = await connectRaw(listener, { maxLineBytes: 100 });
   await expect(client.call("t")).rejects.toMatchObject({ code });

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { until } from "@fairlead/testkit";
+import { captureWarnings, until } from "@fairlead/testkit";
 import * as fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createToolHandler, serveTools, type Tool, type ToolHandlerOptions } from "../src/index.ts";
@@ -140,10 +140,22 @@ describe.each(["node", "web"])("%s server", (kind) => {
       { type: "tool_call", callId: "c7" },
       { type: "tool_result", result: { content: "u c7" } },
     ]);
+    const warnings = captureWarnings();
     onEvent.mockImplementation(() => {
-      throw new Error("journal full");
+      throw new Error("listener broke");
     });
+    expect(await lines(await call({ name: "t", callId: "c8" }))).toEqual([{ result: "u c8" }]);
+    expect(warnings).toHaveLength(2);
+  });
+
+  test("a context that throws refuses the call", async () => {
+    const execute = vi.fn();
+    const context = () => {
+      throw new Error("journal full");
+    };
+    const { call } = await start({ tools: [tool(execute)], context });
     expect(await lines(await call())).toEqual([failure("journal full")]);
+    expect(execute).not.toHaveBeenCalled();
   });
 
   test("calls beyond maxCalls get 503, and closing ends the running one in a result", async () => {

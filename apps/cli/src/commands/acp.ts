@@ -9,7 +9,8 @@ import {
   type SessionRecipe,
   startSession,
 } from "@fairlead/cli-kit/session";
-import type { AcpOpenRequest, OpenedSession } from "@fairlead/live-session/acp";
+import type { AcpOpenRequest } from "@fairlead/live-session/acp";
+import type { OpenedSession } from "@fairlead/live-session/host";
 import type { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 

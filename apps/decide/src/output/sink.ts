@@ -23,7 +23,7 @@ export function failureOf({
   item,
   error,
 }: Result): { reason: string; message: string; line: number; answer?: string } | undefined {
-  if (item.problem) return { reason: "bad_row", message: item.problem, line: item.line };
+  if (item.problem) return { reason: "invalid_row", message: item.problem, line: item.line };
   return error && { reason: error.reason, message: error.message, line: item.line, answer: error.content };
 }
 

@@ -13,7 +13,7 @@ export const BASH = {
   parameters: { type: "object", properties: { command: { type: "string" } }, required: ["command"] },
 };
 
-export const encode = (frame: unknown) => `${Buffer.from(JSON.stringify(frame)).toString("base64")}\n`;
+const encode = (frame: unknown) => `${Buffer.from(JSON.stringify(frame)).toString("base64")}\n`;
 
 export function says(content: string, extra = {}) {
   return { choices: [{ index: 0, message: { role: "assistant", content, ...extra } }] };

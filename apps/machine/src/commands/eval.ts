@@ -55,7 +55,7 @@ async function evaluate(name: string, casesFile: string, flags: EvalFlags): Prom
   if (against && !chosen)
     throw new UsageError(`No stored suite of "${machine.name}" has the version or id "${against}"`);
 
-  const { piAgent } = await import("@fairlead/machine-core/pi");
+  const { piMachineAgent } = await import("@fairlead/machine-core/pi");
   await using equipped = await withMcpTools(machine, flags.mcpConfig);
   const stop = new AbortController();
   using _signals = onStopSignal((signal) => stop.abort(signal));
@@ -65,7 +65,7 @@ async function evaluate(name: string, casesFile: string, flags: EvalFlags): Prom
     cases,
     store,
     judge,
-    agent: piAgent({ upstream: model.upstream, model: model.profile, maxTurns }),
+    agent: piMachineAgent({ upstream: model.upstream, model: model.profile, maxTurns }),
     model: model.name,
     workspace,
     // It may hold the servers' keys. One that came through a pipe is in no folder.

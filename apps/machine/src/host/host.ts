@@ -1,3 +1,4 @@
+import { toPiModel } from "@fairlead/internals/pi";
 import { startBridge } from "@fairlead/llm-sse-bridge";
 import { machineTools, meter, messageSchema, type Recorder } from "@fairlead/machine-core";
 import type { Sandbox } from "@fairlead/sandbox";
@@ -28,8 +29,7 @@ const SHELL_TIMEOUT_SECONDS = 24 * 3600;
 
 export async function startHost(options: HostOptions): Promise<Host> {
   const { machine, model, store, sandbox, interactive, evaluate } = options;
-  const { toPiModel } = await import("@fairlead/machine-core/pi");
-  const metered = meter(model.upstream, model.profile.price);
+  const metered = meter(model.upstream, { price: model.profile.price });
   let recorder: Recorder | undefined;
   let hasFailed = false;
 
@@ -68,7 +68,7 @@ export async function startHost(options: HostOptions): Promise<Host> {
   const setup: Setup = {
     name: machine.name,
     instructions: machine.instructions,
-    model: toPiModel(model.profile, model.upstream.api, bridge.baseUrl),
+    model: toPiModel({ ...model.profile, api: model.upstream.api }, { baseUrl: bridge.baseUrl, provider: "machine" }),
     bridgeToken: bridge.token,
     thinking: model.profile.thinking ?? "off",
     tools: tools.map(({ name }) => name),

@@ -34,7 +34,7 @@ async function loadRuntime({
 }: ResolvedModel): Promise<(options: { model: string; baseUrl: string; apiKey: string }) => Runtime> {
   if (endpoint.api === "anthropic-messages") return (await import("@fairlead/primed-pool/anthropic")).anthropicRuntime;
   const { openaiRuntime } = await import("@fairlead/primed-pool/openai");
-  const api = endpoint.api === "openai-chat" ? "chat" : "responses";
+  const { api } = endpoint;
   // Other servers may refuse OpenAI's cache fields.
   const cache = new URL(endpoint.baseUrl).host === "api.openai.com" ? undefined : "none";
   return (options) => openaiRuntime({ ...options, api, cache });

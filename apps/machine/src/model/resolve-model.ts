@@ -1,14 +1,15 @@
 import { type Endpoint, type EndpointFlags, resolveEndpoint, UsageError } from "@fairlead/cli-kit";
+import { openUpstream } from "@fairlead/cli-kit/model";
+import { lookUpModel } from "@fairlead/live-session/pi-models";
 import { guard, type Upstream } from "@fairlead/llm-sse-bridge";
 import type { Machine } from "@fairlead/machine-core";
-import type { ModelProfile } from "@fairlead/machine-core/pi";
-import { catalogueDefaults, openUpstream } from "@fairlead/cli-kit/model";
+import type { MachineModel } from "@fairlead/machine-core/pi";
 
 export interface ResolvedModel {
   /** API/ID. */
   name: string;
   endpoint: Endpoint;
-  profile: ModelProfile;
+  profile: MachineModel;
   /** Holds the key, and is pinned to this model. */
   upstream: Upstream;
 }
@@ -18,13 +19,15 @@ const APIS = ["openai", "openai-responses", "anthropic", "tinker"];
 const TINKER_URL = "https://tinker.thinkingmachines.dev/services/tinker-prod/oai/api/v1";
 const TINKER_PROFILE = {
   contextWindow: 65_536,
-  maxTokens: 8192,
-  compat: {
-    maxTokensField: "max_tokens",
-    supportsStore: false,
-    supportsDeveloperRole: false,
-    supportsReasoningEffort: false,
-    supportsStrictMode: false,
+  maxOutputTokens: 8192,
+  hints: {
+    compat: {
+      maxTokensField: "max_tokens",
+      supportsStore: false,
+      supportsDeveloperRole: false,
+      supportsReasoningEffort: false,
+      supportsStrictMode: false,
+    },
   },
 } as const;
 
@@ -41,9 +44,9 @@ export async function resolveModel(machine: Machine, flags: EndpointFlags): Prom
     isTinker ? { ...flags, model: name.replace("tinker", "openai"), baseUrl, apiKeyEnv } : { ...flags, model: name },
   );
   // A price or a window says nothing about another model.
-  const { maxOutputTokens, ...own } = name === machine.model ? machine.modelOptions : {};
-  const known = isTinker ? TINKER_PROFILE : await fromCatalogue(endpoint);
-  const profile = { id: endpoint.id, ...known, ...own, ...(maxOutputTokens && { maxTokens: maxOutputTokens }) };
+  const own = name === machine.model ? machine.modelOptions : {};
+  const known = isTinker ? TINKER_PROFILE : await lookUpModel(endpoint);
+  const profile = { id: endpoint.id, ...known, ...own };
   const provider = await openUpstream(endpoint, {});
   return {
     name,
@@ -53,24 +56,12 @@ export async function resolveModel(machine: Machine, flags: EndpointFlags): Prom
   };
 }
 
-async function fromCatalogue(endpoint: Endpoint): Promise<Partial<ModelProfile>> {
-  const {
-    contextWindow,
-    maxOutputTokens: maxTokens,
-    reasoning,
-    images,
-    price,
-    hints,
-  } = await catalogueDefaults(endpoint);
-  return { contextWindow, maxTokens, reasoning, images, price, ...hints };
-}
-
 /** For the judge's client, which knows only OpenAI's newer name for the limit. */
 function withMaxTokens(upstream: Upstream): Upstream {
   return {
     api: upstream.api,
     call(request, options) {
-      const { max_completion_tokens: limit = TINKER_PROFILE.maxTokens, ...body } = request.body;
+      const { max_completion_tokens: limit = TINKER_PROFILE.maxOutputTokens, ...body } = request.body;
       return upstream.call({ ...request, body: { max_tokens: limit, ...body } }, options);
     },
   };

@@ -1,6 +1,6 @@
 import { workspaceTools } from "@fairlead/sandbox/tools";
 import type { Tool } from "@fairlead/tool-stream";
-import { type PythonContext, startPython } from "./python.ts";
+import { type PythonContext, startPython } from "./start-python.ts";
 
 // It names no folder and no date, so that a recording replays anywhere and the provider's cache stays warm.
 const SYSTEM = `You work in the user's project folder, and you act by writing Python.

@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { type Figure, type PythonTool, type PythonToolOptions, pythonTool } from "@fairlead/kernel-bridge";
 import type { Sandbox } from "@fairlead/sandbox";
 import type { Tool } from "@fairlead/tool-stream";
-import { settingsSchema } from "./flags.ts";
+import { pythonSettingsSchema } from "./settings.ts";
 
 const SAVE_TIMEOUT_MS = 10_000;
 
@@ -19,7 +19,7 @@ export interface PythonContext {
 /** The `python` tool, with `tools` inside. It is started here, so that a missing interpreter costs no model call. */
 export async function startPython(context: PythonContext, tools: readonly Tool<never>[]): Promise<PythonTool> {
   const { sandbox, isResumed } = context;
-  const settings = settingsSchema.parse(context.settings ?? {});
+  const settings = pythonSettingsSchema.parse(context.settings ?? {});
   const python = pythonTool({
     sandbox,
     // Inside a session, their context comes from the session's `callTool`.

@@ -11,10 +11,10 @@ import {
   type SessionModel,
   type SessionOptions,
 } from "@fairlead/live-session/host";
+import { lookUpModel } from "@fairlead/live-session/pi-models";
 import { createSandbox, type Sandbox } from "@fairlead/sandbox";
 import type { Tool } from "@fairlead/tool-stream";
 import { type McpChoices, openMcpTools } from "../mcp.ts";
-import { catalogueDefaults } from "../model/catalogue.ts";
 import { type Endpoint, resolveEndpoint } from "../model/endpoint.ts";
 import { openUpstream } from "../model/upstream.ts";
 import { UsageError } from "../program.ts";
@@ -103,14 +103,12 @@ export async function startSession(
     system: flags.system ?? system,
     tools,
     approve: flags.ask ? hooks.approve : undefined,
-    limits: {
-      maxTurns: flags.maxTurns,
-      maxToolCalls: flags.maxToolCalls,
-      maxRunMs: flags.maxTime && flags.maxTime * 1000,
-      maxCost: flags.maxCost,
-      maxTotalTokens: flags.maxTotalTokens,
-      maxModelAttempts: flags.maxAttempts,
-    },
+    maxTurns: flags.maxTurns,
+    maxToolCalls: flags.maxToolCalls,
+    maxRunMs: flags.maxTime && flags.maxTime * 1000,
+    maxCost: flags.maxCost,
+    maxTotalTokens: flags.maxTotalTokens,
+    maxModelAttempts: flags.maxAttempts,
     metadata: toSaved(recipe.app, settings, flags),
     onEvent,
     signal,
@@ -120,7 +118,7 @@ export async function startSession(
 }
 
 async function chooseModel(endpoint: Endpoint, flags: LastingFlags): Promise<SessionModel> {
-  const known = await catalogueDefaults(endpoint);
+  const known = await lookUpModel(endpoint);
   const {
     contextWindow = known.contextWindow,
     maxOutputTokens = known.maxOutputTokens,
@@ -137,7 +135,6 @@ async function chooseModel(endpoint: Endpoint, flags: LastingFlags): Promise<Ses
   const reasoning = flags.thinking !== undefined && flags.thinking !== "off" ? true : known.reasoning;
   return {
     ...known,
-    id: endpoint.id,
     contextWindow,
     maxOutputTokens,
     images,

@@ -18,7 +18,10 @@ export function checkPrefix(text: string): void {
 export function wholeNumber(option: string, value: number, least = 0): number {
   if (value === Number.POSITIVE_INFINITY) return Number.MAX_SAFE_INTEGER;
   if (Number.isSafeInteger(value) && value >= least) return value;
-  throw new RangeError(`${option} must be a whole number of at least ${least}, not ${String(value)}`);
+  throw new OutboxError(
+    "invalid_option",
+    `${option} must be a whole number of at least ${least}, not ${String(value)}`,
+  );
 }
 
 /** A delay that a timer can hold. */

@@ -1,6 +1,6 @@
+import { abortable } from "@fairlead/internals";
 import { OutboxError } from "../errors.ts";
 import type { Entry, ReadOptions } from "../store.ts";
-import { unlessAborted } from "./abort.ts";
 import { checkName, wholeNumber } from "./arguments.ts";
 import { PAGE_RECORDS, type Page } from "./backend.ts";
 import { decodeRecord } from "./records.ts";
@@ -27,7 +27,7 @@ export async function* readLog(name: string, source: PageSource, options: ReadOp
     while (remaining > 0) {
       signal?.throwIfAborted();
       changed = Promise.withResolvers();
-      const page = await unlessAborted(source.page(seq, Math.min(remaining, PAGE_RECORDS)), signal);
+      const page = await abortable(source.page(seq, Math.min(remaining, PAGE_RECORDS)), signal);
       if (first && page?.id !== first.id) {
         throw new OutboxError("not_found", `The log "${name}" was deleted while it was being read`);
       }

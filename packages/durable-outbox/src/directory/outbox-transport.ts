@@ -2,13 +2,13 @@ import { resolve } from "node:path";
 import { encodeFrame, FrameError, type Transport, type TransportReceiver } from "@fairlead/frame-codec";
 import { z } from "zod";
 import { duration } from "../core/arguments.ts";
-import { asError, storageError } from "../errors.ts";
+import { OutboxError, asError, storageError } from "../errors.ts";
 import type { Log } from "../store.ts";
 import { openSoleWriter } from "./sole-writer.ts";
 
 export interface OutboxTransportOptions {
   /** Holds `head` and `frames/`. Created if it is missing. */
-  dir: string;
+  path: string;
   /** Carries the envelopes. It is owned from the moment that the outbox opens. */
   transport: Transport;
   /** Default 30 s. */
@@ -34,12 +34,12 @@ type Fields = Record<string, unknown>;
 type Cursor = z.infer<typeof cursorSchema>;
 
 /**
- * The runner's side of the live wire's durable mode. Each frame is synced to `dir` before it goes to the transport,
+ * The runner's side of the live wire's durable mode. Each frame is synced to `path` before it goes to the transport,
  * so the host can fetch what it missed. Rejects with `locked` while another process has the folder open.
  */
 export async function openOutboxTransport(options: OutboxTransportOptions): Promise<OutboxTransport> {
-  if (!options.dir) throw new TypeError("dir must name the outbox folder");
-  const dir = resolve(options.dir);
+  if (!options.path) throw new OutboxError("invalid_option", "path must name the outbox folder");
+  const dir = resolve(options.path);
   const keepaliveMs = duration("keepaliveMs", options.keepaliveMs ?? 30_000);
   const log = await openSoleWriter(dir, {});
   const { data: cursor, error } = cursorSchema.safeParse(log.cursor ?? { inbound: 0, requestId: 0 });

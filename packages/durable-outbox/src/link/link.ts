@@ -1,5 +1,5 @@
 import { encodeFrame, FrameError, type Transport, type TransportReceiver } from "@fairlead/frame-codec";
-import { unlessAborted } from "../core/abort.ts";
+import { abortable } from "@fairlead/internals";
 import { asError, OutboxError } from "../errors.ts";
 import { Attachment, type AttachmentOwner } from "./attachment.ts";
 import { Ledger } from "./ledger.ts";
@@ -129,7 +129,7 @@ export class ResumableLink implements Link {
     if (this.unacknowledged === 0) return;
     if (this.signal.aborted) throw this.#closedError();
     if (!this.#drain) this.#attachment?.sync(true);
-    await unlessAborted((this.#drain ??= quietResolvers()).promise, signal);
+    await abortable((this.#drain ??= quietResolvers()).promise, signal);
   }
 
   close(): Promise<void> {

@@ -1,3 +1,4 @@
+import { notify } from "@fairlead/internals";
 import { duration, wholeNumber } from "../core/arguments.ts";
 import type { Clock, LinkOptions } from "./types.ts";
 
@@ -15,7 +16,7 @@ export function resolveSettings(options: LinkOptions, clock: Clock = realClock):
     maxQueuedBytes: wholeNumber("maxQueuedBytes", options.maxQueuedBytes ?? 64 * 2 ** 20, 1),
     probeIntervalMs: duration("probeIntervalMs", options.probeIntervalMs ?? 1000),
     closeTimeoutMs: duration("closeTimeoutMs", options.closeTimeoutMs ?? 5000),
-    onEvent: (event) => options.onEvent?.(event),
+    onEvent: (event) => notify(options.onEvent, event),
     clock,
   };
 }

@@ -89,5 +89,8 @@ function describe(config: pg.ClientConfig): string {
     // The parser's own error may quote the URL. Any other, such as a missing certificate, is worth seeing.
     if (!(error instanceof TypeError || error instanceof URIError)) throw error;
   }
-  throw new TypeError("url must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE, with symbols percent-encoded");
+  throw new OutboxError(
+    "invalid_option",
+    "url must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE, with symbols percent-encoded",
+  );
 }

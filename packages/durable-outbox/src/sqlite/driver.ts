@@ -21,7 +21,7 @@ export function openDatabase(path: string): DatabaseSync {
   return new (loadSqlite().DatabaseSync)(path);
 }
 
-export function sqliteError(where: string, cause: unknown): OutboxError {
+function sqliteError(where: string, cause: unknown): OutboxError {
   const { errcode } = cause as { errcode?: unknown };
   if (typeof errcode !== "number") return fileError(where, cause);
   return storageError(SQLITE_PROBLEMS[errcode] ?? SQLITE_PROBLEMS[errcode & 0xff] ?? "storage_failed", where, cause);

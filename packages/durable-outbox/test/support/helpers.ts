@@ -4,7 +4,7 @@ import { createInterface } from "node:readline";
 import type { Transport } from "@fairlead/frame-codec";
 import { onTestFinished } from "vitest";
 
-export { entries, numbers, records } from "../../src/contract/support.ts";
+export { numbers, records } from "../../src/contract/support.ts";
 
 /** The URL of a source file, as a string literal for a child's script. */
 export function source(name: string): string {

@@ -1,17 +1,16 @@
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Log, Store } from "@fairlead/durable-outbox";
-import { type Session, SessionError, type SessionEvent } from "@fairlead/live-session/host";
-import { abortable } from "../abortable.ts";
+import { abortable, messageOf } from "@fairlead/internals";
+import { type OpenedSession, type Session, SessionError, type SessionEvent } from "@fairlead/live-session/host";
 import type { Database } from "../database.ts";
-import { messageOf } from "../errors.ts";
 import { QUEUE, TASKS } from "../schema.ts";
 import { parseSpec, type TaskRow } from "../task.ts";
 import { requireWorkspace } from "../workspace.ts";
 import type { Outcome } from "./claims.ts";
 import { deliverMail } from "./inbox.ts";
 import type { Lease } from "./lease.ts";
-import type { OpenedSession, WorkerSettings } from "./options.ts";
+import type { WorkerSettings } from "./options.ts";
 
 /** How long a process that has fenced us is given to write its first record. */
 const RIVAL_WAIT_MS = 2000;

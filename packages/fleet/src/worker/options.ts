@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
 import type { Store } from "@fairlead/durable-outbox";
-import type { Session, SessionEvent } from "@fairlead/live-session/host";
+import type { OpenedSession, Session, SessionEvent } from "@fairlead/live-session/host";
 import { z } from "zod";
 import { validate } from "../errors.ts";
 import type { FleetOptions } from "../fleet.ts";
@@ -18,11 +18,6 @@ export interface TaskContext {
   workspace: string | undefined;
   /** Hide these from commands, so that they cannot remove the workspace's mark. */
   hidden: string[];
-}
-
-/** A session with whatever else must be closed after it, such as its sandbox. */
-export interface OpenedSession extends AsyncDisposable {
-  session: Session;
 }
 
 export type WorkerEvent =

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf, notify } from "@fairlead/internals";
 import { z } from "zod";
 import { Database } from "../database.ts";
-import { messageOf } from "../errors.ts";
 import { QUEUE } from "../schema.ts";
 import { Attempt } from "./attempt.ts";
 import { claim, type Outcome, settle } from "./claims.ts";
@@ -21,20 +21,30 @@ interface Slot {
   attempt?: Attempt;
 }
 
+export interface Worker extends AsyncDisposable {
+  /** Its host, its process and a random part. */
+  readonly id: string;
+  /** Takes no more tasks, and hands back those that it has. A later call may set another `graceMs`. */
+  close(options?: { graceMs?: number }): Promise<void>;
+}
+
 /** Runs queued tasks, and takes over those of silent workers, until it is closed. It rides out any outage. */
 export async function startWorker(options: WorkerOptions): Promise<Worker> {
   const settings = resolveOptions(options);
-  const db = await Database.open(settings.url, {
-    instanceName: settings.id,
-    instanceHeartbeatSeconds: 10,
-    superviseIntervalSeconds: 2,
-    monitorIntervalSeconds: 1,
-  });
-  return new Worker(db, settings);
+  const db = await Database.open(
+    settings.url,
+    {
+      instanceName: settings.id,
+      instanceHeartbeatSeconds: 10,
+      superviseIntervalSeconds: 2,
+      monitorIntervalSeconds: 1,
+    },
+    settings.signal,
+  );
+  return new PollingWorker(db, settings);
 }
 
-export class Worker implements AsyncDisposable {
-  /** Its host, its process and a random part. */
+class PollingWorker implements Worker {
   readonly id: string;
   readonly #db: Database;
   readonly #settings: WorkerSettings;
@@ -58,7 +68,6 @@ export class Worker implements AsyncDisposable {
     ];
   }
 
-  /** Takes no more tasks, and hands back those that it has. A later call may set another `graceMs`. */
   close({ graceMs = this.#settings.graceMs }: { graceMs?: number } = {}): Promise<void> {
     this.#draining.abort();
     for (const { attempt } of this.#slots.keys()) attempt?.handBack(graceMs);
@@ -154,8 +163,7 @@ export class Worker implements AsyncDisposable {
     this.#emit({ type: "warning", message });
   }
 
-  /** The listener's fault is its own, and must not pass for the task's. */
   #emit(event: WorkerEvent): void {
-    queueMicrotask(() => this.#settings.onEvent?.(event));
+    notify(this.#settings.onEvent, event);
   }
 }

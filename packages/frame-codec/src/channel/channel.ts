@@ -1,6 +1,7 @@
+import { messageOf } from "@fairlead/internals";
 import type { z } from "zod";
 import { positive } from "../codec/limits.ts";
-import { FrameError, messageOf } from "../errors.ts";
+import { FrameError } from "../errors.ts";
 import type { Transport } from "../transport/transport.ts";
 import {
   cancelFrame,
@@ -9,9 +10,9 @@ import {
   type Frame,
   isFrame,
   KEEPALIVE_TYPE,
-  type Message,
+  type MessageDefinition,
   parseFrame,
-  type Request,
+  type RequestDefinition,
 } from "./definitions.ts";
 import { type AnyHandler, type HandlerContext, IncomingRequests } from "./incoming.ts";
 import { Liveness, type LivenessOptions } from "./liveness.ts";
@@ -102,22 +103,25 @@ export class Channel implements AsyncDisposable {
   }
 
   /** Resolves when there is room for more; await it to be held back by a slow peer. */
-  send<Schema extends z.ZodType>(message: Message<Schema>, fields: z.input<Schema>): Promise<void> {
+  send<Schema extends z.ZodType>(message: MessageDefinition<Schema>, fields: z.input<Schema>): Promise<void> {
     return this.#send({ ...(fields as object), type: message.type });
   }
 
   /** `send` for callers that do not wait. If the frame cannot be sent the channel closes, so none is silently missing. */
-  post<Schema extends z.ZodType>(message: Message<Schema>, fields: z.input<Schema>): void {
+  post<Schema extends z.ZodType>(message: MessageDefinition<Schema>, fields: z.input<Schema>): void {
     this.#post({ ...(fields as object), type: message.type });
   }
 
   /** One listener a type, called in the order of arrival. Returns the function that removes it. */
-  on<Schema extends z.ZodType>(message: Message<Schema>, listener: (fields: z.output<Schema>) => void): () => void {
+  on<Schema extends z.ZodType>(
+    message: MessageDefinition<Schema>,
+    listener: (fields: z.output<Schema>) => void,
+  ): () => void {
     return this.#route(message.type, (frame) => listener(parseFrame(message, frame)));
   }
 
   request<Params extends z.ZodType, Reply extends z.ZodType>(
-    definition: Request<Params, Reply>,
+    definition: RequestDefinition<Params, Reply>,
     params: z.input<Params>,
     options: RequestOptions = {},
   ): Promise<z.output<Reply>> {
@@ -126,7 +130,7 @@ export class Channel implements AsyncDisposable {
 
   /** A request whose chunks are wanted. A slow reader holds back its own handler and nothing else. */
   stream<Params extends z.ZodType, Reply extends z.ZodType, Chunk extends z.ZodType>(
-    definition: Request<Params, Reply, Chunk>,
+    definition: RequestDefinition<Params, Reply, Chunk>,
     params: z.input<Params>,
     options: RequestOptions = {},
   ): ReplyStream<z.output<Chunk>, z.output<Reply>> {
@@ -138,7 +142,7 @@ export class Channel implements AsyncDisposable {
 
   /** What the handler throws reaches the peer as `remote_error`, with its message and `code`. */
   handle<Params extends z.ZodType, Reply extends z.ZodType, Chunk extends z.ZodType>(
-    definition: Request<Params, Reply, Chunk>,
+    definition: RequestDefinition<Params, Reply, Chunk>,
     handler: (
       params: z.output<Params>,
       context: HandlerContext<z.input<Chunk>>,

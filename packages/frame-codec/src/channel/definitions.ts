@@ -2,31 +2,34 @@ import { z } from "zod";
 import { FrameError } from "../errors.ts";
 
 /** One kind of frame: `{ type, ...fields }`. The names `type` and `req_id` belong to the channel. */
-export interface Message<Schema extends z.ZodType = z.ZodType> {
+export interface MessageDefinition<Schema extends z.ZodType = z.ZodType> {
   readonly type: string;
   readonly schema: Schema;
 }
 
-export function defineMessage<Schema extends z.ZodType<object, object>>(type: string, schema: Schema): Message<Schema> {
+export function defineMessage<Schema extends z.ZodType<object, object>>(
+  type: string,
+  schema: Schema,
+): MessageDefinition<Schema> {
   return { type, schema };
 }
 
 /** A frame that is answered by one `reply`, after any number of `chunk`s. All of them carry its `req_id`. */
-export interface Request<
+export interface RequestDefinition<
   Params extends z.ZodType = z.ZodType,
   Reply extends z.ZodType = z.ZodType,
   Chunk extends z.ZodType = z.ZodType,
 > {
-  readonly request: Message<Params>;
-  readonly reply: Message<Reply>;
-  readonly chunk?: Message<Chunk>;
+  readonly request: MessageDefinition<Params>;
+  readonly reply: MessageDefinition<Reply>;
+  readonly chunk?: MessageDefinition<Chunk>;
   /** How many chunks a handler may be ahead of its reader. Both ends must agree. Default 32. */
   readonly window?: number;
 }
 
 export function defineRequest<Params extends z.ZodType, Reply extends z.ZodType, Chunk extends z.ZodType = z.ZodNever>(
-  definition: Request<Params, Reply, Chunk>,
-): Request<Params, Reply, Chunk> {
+  definition: RequestDefinition<Params, Reply, Chunk>,
+): RequestDefinition<Params, Reply, Chunk> {
   return definition;
 }
 
@@ -49,10 +52,13 @@ export const errorFrame = defineMessage(
 
 /** Compiling a schema pays off only once it is in steady use, and would otherwise slow start-up. */
 const COMPILE_AFTER_USES = 64;
-const parsers = new WeakMap<Message, { uses: number; schema: z.ZodType }>();
+const parsers = new WeakMap<MessageDefinition, { uses: number; schema: z.ZodType }>();
 
 /** Throws `invalid_frame`, naming the field. */
-export function parseFrame<Schema extends z.ZodType>(message: Message<Schema>, frame: Frame): z.output<Schema> {
+export function parseFrame<Schema extends z.ZodType>(
+  message: MessageDefinition<Schema>,
+  frame: Frame,
+): z.output<Schema> {
   let parser = parsers.get(message);
   if (!parser) parsers.set(message, (parser = { uses: 0, schema: message.schema }));
   if (++parser.uses === COMPILE_AFTER_USES) parser.schema = z.compile(message.schema);

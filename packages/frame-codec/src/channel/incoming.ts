@@ -1,5 +1,6 @@
-import { FrameError, messageOf } from "../errors.ts";
-import { DEFAULT_WINDOW, errorFrame, type Frame, parseFrame, type Request } from "./definitions.ts";
+import { messageOf } from "@fairlead/internals";
+import { FrameError } from "../errors.ts";
+import { DEFAULT_WINDOW, errorFrame, type Frame, parseFrame, type RequestDefinition } from "./definitions.ts";
 import type { Wire } from "./wire.ts";
 
 export interface HandlerContext<Chunk> {
@@ -29,7 +30,7 @@ export class IncomingRequests {
   }
 
   /** Throws for a frame that cannot even be answered. */
-  serve(definition: Request, handler: AnyHandler, { req_id: id, ...frame }: Frame): void {
+  serve(definition: RequestDefinition, handler: AnyHandler, { req_id: id, ...frame }: Frame): void {
     if (typeof id !== "number" || !Number.isSafeInteger(id) || this.#served.has(id)) {
       throw new FrameError("invalid_frame", `A "${frame.type}" frame needs an integer req_id that is not in use`);
     }
@@ -72,7 +73,13 @@ export class IncomingRequests {
     for (const id of this.#served.keys()) this.cancel(id, reason);
   }
 
-  async #answer(id: number, served: Served, definition: Request, handler: AnyHandler, frame: Frame): Promise<void> {
+  async #answer(
+    id: number,
+    served: Served,
+    definition: RequestDefinition,
+    handler: AnyHandler,
+    frame: Frame,
+  ): Promise<void> {
     const { signal } = served.controller;
     let isPushing = false;
     const push = async (chunk: object): Promise<void> => {

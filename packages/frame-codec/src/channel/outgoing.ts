@@ -7,7 +7,7 @@ import {
   type errorFrame,
   type Frame,
   parseFrame,
-  type Request,
+  type RequestDefinition,
 } from "./definitions.ts";
 import type { Wire } from "./wire.ts";
 
@@ -38,7 +38,7 @@ export class OutgoingRequests {
   }
 
   open(
-    definition: Request,
+    definition: RequestDefinition,
     params: object,
     options: RequestOptions,
     keepsChunks: boolean,
@@ -85,7 +85,7 @@ export class OutgoingRequests {
 
 interface CallSetup {
   id: number;
-  definition: Request;
+  definition: RequestDefinition;
   keepsChunks: boolean;
   wire: Wire;
 }

@@ -1,4 +1,5 @@
-import { FrameError, messageOf } from "../errors.ts";
+import { messageOf } from "@fairlead/internals";
+import { FrameError } from "../errors.ts";
 import { assertFraming, type FrameLimits, type Framing, resolveLimits } from "./limits.ts";
 import { PREFIX_BYTES } from "./prefix-splitter.ts";
 

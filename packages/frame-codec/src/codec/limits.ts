@@ -1,4 +1,5 @@
 import { constants } from "node:buffer";
+import { FrameError } from "../errors.ts";
 
 const FRAMINGS = ["ndjson", "base64-lines", "length-prefix"] as const;
 export type Framing = (typeof FRAMINGS)[number];
@@ -22,10 +23,11 @@ export function resolveLimits({ maxFrameBytes = 64 * 2 ** 20, maxDepth = 512 }: 
 }
 
 export function assertFraming(framing: Framing): void {
-  if (!FRAMINGS.includes(framing)) throw new TypeError(`Unknown framing "${framing}"; use ${FRAMINGS.join(", ")}`);
+  if (!FRAMINGS.includes(framing))
+    throw new FrameError("invalid_option", `Unknown framing "${framing}"; use ${FRAMINGS.join(", ")}`);
 }
 
 export function positive(name: string, value: number): number {
-  if (!(value > 0)) throw new RangeError(`${name} must be a positive number, not ${value}`);
+  if (!(value > 0)) throw new FrameError("invalid_option", `${name} must be a positive number, not ${value}`);
   return value;
 }

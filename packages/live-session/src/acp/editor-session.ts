@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import type { AgentContext, McpServer, PermissionOption, StopReason } from "@agentclientprotocol/sdk";
 import type { Store } from "@fairlead/durable-outbox";
-import { abortable } from "../abortable.ts";
+import { abortable } from "@fairlead/internals";
 import type { ApprovalRequest, Approve } from "../host/options.ts";
-import type { Session } from "../host/session.ts";
+import type { OpenedSession, Session } from "../host/session.ts";
 import type { SessionEvent } from "../journal/events.ts";
 import { readSession } from "../journal/reader.ts";
 import { Updates } from "./updates.ts";
@@ -24,17 +24,12 @@ export interface AcpOpenRequest {
   mcpServers: Record<string, AcpMcpServer>;
 }
 
-/** Disposing of it closes the session and all that was opened for it. */
-export interface OpenedSession extends AsyncDisposable {
-  session: Session;
-}
-
 interface Parts {
   name: string;
   cwd: string;
   mcpServers: readonly McpServer[];
   client: AgentContext;
-  open(request: AcpOpenRequest): Promise<OpenedSession>;
+  open(request: AcpOpenRequest): Promise<Session | OpenedSession>;
 }
 
 const STOP_REASONS = {
@@ -53,7 +48,7 @@ export class EditorSession {
   /** An editor shows nothing for a session until it has its id, so early warnings wait for the first prompt. */
   #early: SessionEvent[] | undefined = [];
   #cancel = new AbortController();
-  #opened: Promise<OpenedSession> | undefined;
+  #opened: Promise<Session | OpenedSession> | undefined;
   #closed: Promise<void> | undefined;
 
   constructor(parts: Parts) {
@@ -76,7 +71,8 @@ export class EditorSession {
       this.#opened = undefined;
       throw error;
     });
-    return (await this.#opened).session;
+    const opened = await this.#opened;
+    return "session" in opened ? opened.session : opened;
   }
 
   /** Shows the journal. A run that was cut short waits for the next prompt, so that opening a thread runs nothing. */

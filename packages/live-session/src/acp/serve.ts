@@ -10,10 +10,11 @@ import {
   RequestError,
 } from "@agentclientprotocol/sdk";
 import type { Store } from "@fairlead/durable-outbox";
-import { messageOf } from "../errors.ts";
+import { messageOf } from "@fairlead/internals";
+import type { OpenedSession, Session } from "../host/session.ts";
 import { inspectSession } from "../journal/reader.ts";
 import { promptText } from "./content.ts";
-import { type AcpOpenRequest, EditorSession, type OpenedSession } from "./editor-session.ts";
+import { type AcpOpenRequest, EditorSession } from "./editor-session.ts";
 
 const INTERNAL_ERROR = -32603;
 
@@ -21,7 +22,7 @@ export interface AcpOptions {
   /** The store that `open` journals to. `session/load` replays from it. */
   store: Store;
   /** Starts or resumes the session of that name. */
-  open(request: AcpOpenRequest): Promise<OpenedSession>;
+  open(request: AcpOpenRequest): Promise<Session | OpenedSession>;
   /** What the editor calls this agent. */
   agentInfo?: { name: string; version: string };
   /** Default: this process's stdin and stdout. Nothing else may write to `output`. */

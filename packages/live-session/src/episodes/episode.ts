@@ -1,7 +1,6 @@
 import { type Channel, createChannel, type Transport } from "@fairlead/frame-codec";
+import { abortable, messageOf } from "@fairlead/internals";
 import { z } from "zod";
-import { abortable } from "../abortable.ts";
-import { messageOf } from "../errors.ts";
 import * as frames from "../protocol/frames.ts";
 import { SUBMIT_TOOL } from "../protocol/model.ts";
 import type { EpisodeOutcome, EpisodeSpec } from "./frames.ts";

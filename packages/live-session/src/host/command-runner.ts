@@ -2,8 +2,9 @@ import { join } from "node:path";
 import { finished } from "node:stream/promises";
 import type { Transport } from "@fairlead/frame-codec";
 import { streamTransport } from "@fairlead/frame-codec/node";
+import { messageOf } from "@fairlead/internals";
 import { type Child, createSandbox, type Isolation, type Sandbox, spawnChild } from "@fairlead/sandbox";
-import { messageOf, SessionError } from "../errors.ts";
+import { SessionError } from "../errors.ts";
 import type { Runner, RunnerContext, RunnerInstance } from "./runner.ts";
 import { dialRunner } from "./socket-runner.ts";
 
@@ -11,7 +12,7 @@ const STDERR_KEPT_CHARS = 2000;
 const STOP_GRACE_MS = 1000;
 const SOCKET_NAME = "runner.sock";
 
-export interface RunnerCommand {
+export interface CommandRunnerOptions {
   /** Anything that ends in a runner on its stdin and stdout, such as `ssh` or `docker exec -i`. No shell is involved. */
   command: string;
   args?: readonly string[];
@@ -31,7 +32,7 @@ export interface RunnerCommand {
 }
 
 /** Runs each runner as a child process that cannot outlive the host. */
-export function commandRunner(options: RunnerCommand): Runner {
+export function commandRunner(options: CommandRunnerOptions): Runner {
   if (options.transport === "socket" && !options.isolation) {
     throw new SessionError(
       "invalid_option",
@@ -41,7 +42,7 @@ export function commandRunner(options: RunnerCommand): Runner {
   return { start: (context) => startCommand(options, context) };
 }
 
-async function startCommand(options: RunnerCommand, context: RunnerContext): Promise<RunnerInstance> {
+async function startCommand(options: CommandRunnerOptions, context: RunnerContext): Promise<RunnerInstance> {
   const { command, isolation, readable, cwd, env, passEnv } = options;
   const usesSocket = options.transport === "socket";
   const args = [...(options.args ?? []), ...(usesSocket ? ["--listen", SOCKET_NAME] : [])];

@@ -1,5 +1,5 @@
 import { type Channel, createChannel, type FrameError } from "@fairlead/frame-codec";
-import { abortable } from "../abortable.ts";
+import { abortable } from "@fairlead/internals";
 import { clip } from "../clip.ts";
 import { SessionError } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Channel } from "@fairlead/frame-codec";
+import { messageOf } from "@fairlead/internals";
 import {
   BridgeError,
   type CallReport,
@@ -11,7 +12,6 @@ import {
   serveUpstream,
   type Upstream,
 } from "@fairlead/llm-sse-bridge";
-import { messageOf } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { SessionUsage } from "../journal/records.ts";
 import type { StepReply } from "../journal/state.ts";

@@ -42,7 +42,7 @@ const count = z.int().positive();
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const duration = z.number().positive().max(LONGEST_TIMER_MS);
 
-const limitsSchema = z.strictObject({
+const limitsSchema = z.object({
   /** Model calls in one run. */
   maxTurns: count.default(2500),
   /** Tool calls in one run, `submit` aside. */
@@ -76,7 +76,7 @@ const limitsSchema = z.strictObject({
 
 export type SessionLimits = z.input<typeof limitsSchema>;
 
-export interface SessionOptions {
+export interface SessionOptions extends SessionLimits {
   /** A session of this name in `store` is resumed. Default: a random name. */
   name?: string;
   /** Where the journal is kept. Default: in memory, which survives a runner but not the host. */
@@ -94,7 +94,6 @@ export interface SessionOptions {
   conversationScope?: "session" | "turn";
   /** Whether a transcript that nears the model's window is summarised. Default true. */
   compaction?: boolean;
-  limits?: SessionLimits;
   /** JSON of your own, journalled and given back by `inspectSession`. Keep keys out of it. */
   metadata?: Record<string, unknown>;
   onEvent?(event: SessionEvent): void;
@@ -102,7 +101,7 @@ export interface SessionOptions {
   signal?: AbortSignal;
 }
 
-export interface Settings extends Omit<SessionOptions, "model" | "limits" | "tools"> {
+export interface Settings extends Omit<SessionOptions, "model" | "tools" | keyof SessionLimits> {
   model: ModelProfile & { contextWindow: number; maxOutputTokens: number; price?: Price };
   limits: z.output<typeof limitsSchema>;
   tools: ReadonlyMap<string, Tool<SessionToolContext>>;
@@ -115,9 +114,9 @@ const modelSchema = modelProfileSchema.extend({
 
 export function resolveOptions(options: SessionOptions): Settings {
   const given = typeof options.model === "string" ? { id: options.model } : options.model;
-  const model = { ...parse("model", modelSchema, { ...given, api: options.upstream.api }), price: given.price };
-  const limits = parse("limits", limitsSchema, options.limits ?? {});
-  if (limits.maxCost !== undefined && !model.price) throw invalid("limits.maxCost needs model.price");
+  const model = { ...parse(["model"], modelSchema, { ...given, api: options.upstream.api }), price: given.price };
+  const limits = parse([], limitsSchema, options);
+  if (limits.maxCost !== undefined && !model.price) throw invalid("maxCost needs model.price");
   const tools = new Map<string, Tool<SessionToolContext>>();
   for (const tool of options.tools ?? []) {
     if (tool.name === SUBMIT_TOOL.name) throw invalid('The tool name "submit" belongs to the session');
@@ -127,10 +126,12 @@ export function resolveOptions(options: SessionOptions): Settings {
   return { ...options, model, limits, tools };
 }
 
-function parse<Schema extends z.ZodType>(name: string, schema: Schema, value: unknown): z.output<Schema> {
+function parse<Schema extends z.ZodType>(place: string[], schema: Schema, value: unknown): z.output<Schema> {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
-  throw invalid(result.error.issues.map(({ path, message }) => `${[name, ...path].join(".")}: ${message}`).join("; "));
+  throw invalid(
+    result.error.issues.map(({ path, message }) => `${[...place, ...path].join(".")}: ${message}`).join("; "),
+  );
 }
 
 function invalid(message: string): SessionError {

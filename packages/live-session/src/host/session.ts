@@ -1,11 +1,45 @@
 import { randomBytes } from "node:crypto";
 import { openMemoryStore, type Store } from "@fairlead/durable-outbox";
-import { abortable } from "../abortable.ts";
+import { abortable } from "@fairlead/internals";
 import { SessionError } from "../errors.ts";
 import { Journal } from "../journal/journal.ts";
 import { JOURNAL_FORMAT, type RunResult, type SessionUsage } from "../journal/records.ts";
 import { resolveOptions, type SessionOptions, type Settings } from "./options.ts";
 import { Runs } from "./runs.ts";
+
+export interface Session extends AsyncDisposable {
+  readonly name: string;
+  /** True if there was already a conversation under this name. */
+  readonly isResumed: boolean;
+  readonly status: "idle" | "running" | "closed";
+  /** Totals for the whole session, earlier hosts included. */
+  readonly usage: SessionUsage;
+  /** Aborted with a `SessionError` when the session closes, is taken over, or cannot be journalled. */
+  readonly signal: AbortSignal;
+  /**
+   * Sends a message and resolves with the result of the run that deals with it. Aborting `signal` aborts that run.
+   * A run that fails still resolves, with its `reason`; this rejects only if the session itself has ended.
+   */
+  prompt(text: string, options?: { signal?: AbortSignal }): Promise<RunResult>;
+  /**
+   * Starts a run, or steers the one under way. Resolves with the message's id once no crash can lose it.
+   * A message whose `id` the session has accepted before, on whichever host, is not accepted again.
+   */
+  send(text: string, options?: { id?: string }): Promise<string>;
+  /** Resolves, once no run is under way, with the last result. Aborting `signal` ends only the wait. */
+  wait(options?: { signal?: AbortSignal }): Promise<RunResult | undefined>;
+  /** Stops the run, its model call and its tools, and discards queued steers. Resolves when it has ended. */
+  abort(): Promise<void>;
+  /** Starts the runner if there is none, and resolves with the round trip in milliseconds. */
+  ping(options?: { signal?: AbortSignal }): Promise<number>;
+  /** Stops the runner and the tools. An unfinished run stays in the journal, and goes on at the next `openSession`. */
+  close(): Promise<void>;
+}
+
+/** A session with whatever was opened for it, such as its sandbox. Disposing of it closes them all. */
+export interface OpenedSession extends AsyncDisposable {
+  session: Session;
+}
 
 /**
  * Starts a session, or takes over the one of this name and goes on with its unfinished run.
@@ -26,7 +60,7 @@ export async function openSession(options: SessionOptions): Promise<Session> {
     await journal.close();
     throw error;
   }
-  return new Session({
+  return new HostedSession({
     name,
     journal,
     settings,
@@ -43,9 +77,8 @@ interface SessionParts {
   ownStore: Store | undefined;
 }
 
-export class Session implements AsyncDisposable {
+class HostedSession implements Session {
   readonly name: string;
-  /** True if there was already a conversation under this name. */
   readonly isResumed: boolean;
   readonly #parts: SessionParts;
   readonly #runs: Runs;
@@ -76,20 +109,14 @@ export class Session implements AsyncDisposable {
     return this.#parts.journal.state.isRunning ? "running" : "idle";
   }
 
-  /** Totals for the whole session, earlier hosts included. */
   get usage(): SessionUsage {
     return { ...this.#parts.journal.state.usage };
   }
 
-  /** Aborted with a `SessionError` when the session closes, is taken over, or cannot be journalled. */
   get signal(): AbortSignal {
     return this.#life.signal;
   }
 
-  /**
-   * Sends a message and resolves with the result of the run that deals with it. Aborting `signal` aborts that run.
-   * A run that fails still resolves, with its `reason`; this rejects only if the session itself has ended.
-   */
   async prompt(text: string, { signal }: { signal?: AbortSignal } = {}): Promise<RunResult> {
     signal?.throwIfAborted();
     const result = this.#resultOf(this.#accept(text).messageId);
@@ -102,17 +129,12 @@ export class Session implements AsyncDisposable {
     }
   }
 
-  /**
-   * Starts a run, or steers the one under way. Resolves with the message's id once no crash can lose it.
-   * A message whose `id` the session has accepted before, on whichever host, is not accepted again.
-   */
   async send(text: string, { id }: { id?: string } = {}): Promise<string> {
     const { messageId, written } = this.#accept(text, id);
     await written;
     return messageId;
   }
 
-  /** Resolves, once no run is under way, with the last result. Aborting `signal` ends only the wait. */
   async wait({ signal }: { signal?: AbortSignal } = {}): Promise<RunResult | undefined> {
     const { journal } = this.#parts;
     for (let newest = journal.state.messages.at(-1); newest; newest = journal.state.messages.at(-1)) {
@@ -123,7 +145,6 @@ export class Session implements AsyncDisposable {
     return lastResult;
   }
 
-  /** Stops the run, its model call and its tools, and discards queued steers. Resolves when it has ended. */
   async abort(): Promise<void> {
     const newest = this.#parts.journal.state.messages.at(-1);
     if (!newest || this.signal.aborted) return;
@@ -132,7 +153,6 @@ export class Session implements AsyncDisposable {
     await ended.catch(() => {});
   }
 
-  /** Starts the runner if there is none, and resolves with the round trip in milliseconds. */
   async ping({ signal }: { signal?: AbortSignal } = {}): Promise<number> {
     const wanted = signal ? AbortSignal.any([signal, this.signal]) : this.signal;
     wanted.throwIfAborted();
@@ -142,7 +162,6 @@ export class Session implements AsyncDisposable {
     return performance.now() - start;
   }
 
-  /** Stops the runner and the tools. An unfinished run stays in the journal, and goes on at the next `openSession`. */
   close(): Promise<void> {
     return this.#shutDown(new SessionError("closed", `Session "${this.name}" is closed`));
   }

@@ -4,7 +4,7 @@ import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Link, openLink, openMemoryStore } from "@fairlead/durable-outbox";
 import { streamTransport } from "@fairlead/frame-codec/node";
-import { messageOf } from "../errors.ts";
+import { messageOf } from "@fairlead/internals";
 import type { Runner, RunnerContext } from "./runner.ts";
 
 const LONGEST_REDIAL_MS = 250;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { abortable } from "../abortable.ts";
-import { messageOf, SessionError } from "../errors.ts";
+import { abortable, messageOf } from "@fairlead/internals";
+import { SessionError } from "../errors.ts";
 import { Connection, type ConnectionParts } from "./connection.ts";
 import type { RunnerInstance } from "./runner.ts";
 

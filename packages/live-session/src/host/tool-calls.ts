@@ -1,8 +1,7 @@
 import { setMaxListeners } from "node:events";
+import { abortable, messageOf } from "@fairlead/internals";
 import { checkToolInput, runTool, type Tool, type ToolResult } from "@fairlead/tool-stream";
-import { abortable } from "../abortable.ts";
 import { clip } from "../clip.ts";
-import { messageOf } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { RecordOf, Unstamped } from "../journal/records.ts";
 import type { StepCall } from "../journal/state.ts";

@@ -1,5 +1,6 @@
 import type { Log, Store } from "@fairlead/durable-outbox";
-import { messageOf, SessionError } from "../errors.ts";
+import { messageOf, notify } from "@fairlead/internals";
+import { SessionError } from "../errors.ts";
 import { type LiveEvent, type SessionEvent, toEvent } from "./events.ts";
 import { loadState, logName } from "./reader.ts";
 import type { JournalRecord, Unstamped } from "./records.ts";
@@ -88,14 +89,7 @@ export class Journal {
   }
 
   #deliver(event: SessionEvent | undefined): void {
-    try {
-      if (event) this.#options.onEvent?.(event);
-    } catch (error) {
-      // The listener's fault is its own, as with an EventTarget; it must not pass for a failed write.
-      queueMicrotask(() => {
-        throw error;
-      });
-    }
+    if (event) notify(this.#options.onEvent, event);
   }
 
   #fail(cause: unknown): unknown {

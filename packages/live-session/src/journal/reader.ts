@@ -25,7 +25,7 @@ export interface ReadOptions {
   signal?: AbortSignal;
 }
 
-export async function* readRecords(store: Store, name: string, options: ReadOptions): AsyncGenerator<JournalRecord> {
+async function* readRecords(store: Store, name: string, options: ReadOptions): AsyncGenerator<JournalRecord> {
   for await (const { seq, record } of store.read(logName(name), { after: 0, ...options })) {
     const format =
       (record as { type?: unknown } | null)?.type === "session_opened" && openingSchema.safeParse(record).data?.format;

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { registerHooks, stripTypeScriptTypes } from "node:module";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { messageOf } from "../errors.ts";
+import { messageOf } from "@fairlead/internals";
 
 /** Imports the `Agent` class of the files in `folder`, as ES modules, whatever lies around that folder. */
 export async function loadAgentClass(

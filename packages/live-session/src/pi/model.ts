@@ -2,17 +2,8 @@ import type { StreamFn } from "@earendil-works/pi-agent-core";
 import type { Api, Message, Model } from "@earendil-works/pi-ai";
 import { estimateContextTokens } from "@earendil-works/pi-ai/utils/estimate";
 import { normalizeContext } from "@earendil-works/pi-ai/utils/transcript";
+import { PI_APIS, toPiModel } from "@fairlead/internals/pi";
 import type { AgentSetup } from "../runner/adapter.ts";
-
-// Each API's client is loaded only if it is the one in use.
-const APIS = {
-  "openai-chat": { name: "openai-completions", load: () => import("@earendil-works/pi-ai/api/openai-completions") },
-  "openai-responses": { name: "openai-responses", load: () => import("@earendil-works/pi-ai/api/openai-responses") },
-  "anthropic-messages": {
-    name: "anthropic-messages",
-    load: () => import("@earendil-works/pi-ai/api/anthropic-messages"),
-  },
-} as const;
 
 /** The host decides how long a model may take; the clients' own ten minutes must not. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
@@ -20,26 +11,12 @@ const OUTPUT_FIELDS = ["max_completion_tokens", "max_tokens", "max_output_tokens
 const SMALLEST_OUTPUT_TOKENS = 256;
 
 export function piModel({ model }: AgentSetup, baseUrl: string): Model<Api> {
-  const { compat, thinkingLevelMap, provider = "link" } = (model.hints ?? {}) as Partial<Model<Api>>;
-  return {
-    id: model.id,
-    name: model.id,
-    api: APIS[model.api].name,
-    provider,
-    baseUrl,
-    reasoning: model.reasoning ?? (model.thinking !== undefined && model.thinking !== "off"),
-    input: model.images ? ["text", "image"] : ["text"],
-    cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
-    contextWindow: model.contextWindow,
-    maxTokens: model.maxOutputTokens,
-    ...(compat && { compat }),
-    ...(thinkingLevelMap && { thinkingLevelMap }),
-  };
+  return toPiModel(model, { baseUrl, provider: "link" });
 }
 
 /** A stream function that reaches the host with no port. It also takes the context of pi 0.80. */
 export async function loadStreamFn({ model, endpoint }: AgentSetup): Promise<StreamFn> {
-  const stream = (await APIS[model.api].load()).streamSimple as StreamFn;
+  const stream = (await PI_APIS[model.api].load()).streamSimple as StreamFn;
   const overrides = {
     apiKey: endpoint.token,
     fetch: endpoint.fetch,

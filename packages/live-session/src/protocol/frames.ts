@@ -21,7 +21,7 @@ export type TranscriptChange = z.infer<typeof transcriptChangeSchema>;
 
 // Host to runner
 
-export const toolSpecSchema = z.object({
+const toolSpecSchema = z.object({
   name: z.string().min(1),
   description: z.string().default(""),
   parameters: jsonObject.default({ type: "object", properties: {} }),

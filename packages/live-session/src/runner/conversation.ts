@@ -1,6 +1,6 @@
 import type { Channel } from "@fairlead/frame-codec";
+import { messageOf } from "@fairlead/internals";
 import type { ToolResult } from "@fairlead/tool-stream";
-import { messageOf } from "../errors.ts";
 import * as frames from "../protocol/frames.ts";
 import { CANCELLED_RESULT, SUBMIT_TOOL } from "../protocol/model.ts";
 import type { AgentAdapter, AgentMessage } from "./adapter.ts";

@@ -1,4 +1,5 @@
 import type { Channel } from "@fairlead/frame-codec";
+import { messageOf } from "@fairlead/internals";
 import {
   type Api,
   type Bridge,
@@ -10,7 +11,6 @@ import {
   startBridge,
   type Upstream,
 } from "@fairlead/llm-sse-bridge";
-import { messageOf } from "../errors.ts";
 import { brokenCallIds } from "../protocol/broken-calls.ts";
 import * as frames from "../protocol/frames.ts";
 import type { ModelEndpoint } from "./adapter.ts";

@@ -1,5 +1,5 @@
 import { type Channel, createChannel, type Transport } from "@fairlead/frame-codec";
-import { messageOf } from "../errors.ts";
+import { messageOf } from "@fairlead/internals";
 import { brokenCallResult, isBrokenCall } from "../protocol/broken-calls.ts";
 import * as frames from "../protocol/frames.ts";
 import { SUBMIT_TOOL } from "../protocol/model.ts";

@@ -60,8 +60,8 @@ export async function setUp(script: Script, options: Partial<SessionOptions> & {
       upstream: httpUpstream({ api, baseUrl: model.baseUrl, apiKey: "dummy-key" }),
       model: "scripted",
       onEvent: (event) => events.push(event),
+      retryDelayMs: 1,
       ...options,
-      limits: { retryDelayMs: 1, ...options.limits },
       ...overrides,
     });
     onTestFinished(() => session.close());

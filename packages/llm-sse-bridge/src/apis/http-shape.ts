@@ -12,7 +12,7 @@ export const PATHS: Record<Api, { base: string; route: string; countRoute?: stri
 
 export function checkApi(api: Api): void {
   if (!Object.hasOwn(PATHS, api)) {
-    throw new BridgeError("invalid_options", `Unknown api "${api}"; use ${Object.keys(PATHS).join(", ")}`);
+    throw new BridgeError("invalid_option", `Unknown api "${api}"; use ${Object.keys(PATHS).join(", ")}`);
   }
 }
 

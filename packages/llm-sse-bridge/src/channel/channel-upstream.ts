@@ -1,6 +1,7 @@
 import { type Channel, FrameError } from "@fairlead/frame-codec";
+import { messageOf } from "@fairlead/internals";
 import { checkApi } from "../apis/http-shape.ts";
-import { BridgeError, messageOf, restoreError } from "../errors.ts";
+import { BridgeError, restoreError } from "../errors.ts";
 import { RelayedBody } from "../relay/relayed-body.ts";
 import type { Api, ModelRequest, ModelResponse, Upstream } from "../upstream.ts";
 import { DeltaSender } from "./delta-sender.ts";

@@ -1,4 +1,5 @@
-import { BridgeError, messageOf } from "../errors.ts";
+import { messageOf } from "@fairlead/internals";
+import { BridgeError } from "../errors.ts";
 import { isObject, type JsonObject, parseExactly } from "../json.ts";
 import { applyPatch } from "../patch.ts";
 import { bodyBytes, shareBody } from "../request-bytes.ts";

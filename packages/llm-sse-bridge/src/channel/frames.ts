@@ -1,4 +1,4 @@
-import { defineMessage, defineRequest, type Request } from "@fairlead/frame-codec";
+import { defineMessage, defineRequest, type RequestDefinition } from "@fairlead/frame-codec";
 import { z } from "zod";
 import { type StoredError, storedErrorSchema } from "../errors.ts";
 
@@ -35,7 +35,7 @@ export interface EndFrame extends ChunkFrame {
 }
 
 type Schema<Frame> = z.ZodType<Frame, Frame>;
-type ModelCall = Request<Schema<CallFrame>, Schema<EndFrame>, Schema<ChunkFrame>>;
+type ModelCall = RequestDefinition<Schema<CallFrame>, Schema<EndFrame>, Schema<ChunkFrame>>;
 
 let definition: ModelCall | undefined;
 

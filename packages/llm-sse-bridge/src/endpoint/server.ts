@@ -79,7 +79,7 @@ export async function startBridge(options: BridgeOptions): Promise<Bridge> {
   });
   await new Promise<void>((resolve, reject) => {
     server.on("error", (cause) => {
-      reject(new BridgeError("invalid_options", `Cannot listen on port ${port}: ${cause.message}`, { cause }));
+      reject(new BridgeError("invalid_option", `Cannot listen on port ${port}: ${cause.message}`, { cause }));
     });
     server.listen({ port, host: "127.0.0.1", backlog: 4096 }, resolve);
   });

@@ -1,8 +1,8 @@
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
+import { messageOf } from "@fairlead/internals";
 import { checkApi, PATHS } from "../apis/http-shape.ts";
-import { messageOf } from "../errors.ts";
 import { asText, type JsonObject, parseObject } from "../json.ts";
 import type { Api } from "../upstream.ts";
 import { type Conversation, historyFault, readConversation } from "./history.ts";

@@ -73,7 +73,7 @@ function checkOptions({ maxOutputTokens, maxRequests, maxTotalTokens, maxCost, p
     for (const name of ["input", "output"] as const) checkLimit(`price.${name}`, price[name] ?? Number.NaN, 0);
     for (const name of ["cacheRead", "cacheWrite"] as const) checkLimit(`price.${name}`, price[name], 0);
   } else if (maxCost !== undefined) {
-    throw new BridgeError("invalid_options", "maxCost needs the model's price; give one, or use maxTotalTokens");
+    throw new BridgeError("invalid_option", "maxCost needs the model's price; give one, or use maxTotalTokens");
   }
 }
 

@@ -121,7 +121,7 @@ function endpointUrl(api: Api, baseUrl: string | undefined, route = PATHS[api].r
   const official = api === "anthropic-messages" ? "https://api.anthropic.com" : "https://api.openai.com/v1";
   const url = URL.parse(baseUrl ?? official);
   if (url?.protocol !== "http:" && url?.protocol !== "https:") {
-    throw new BridgeError("invalid_options", `The base URL must start with http:// or https://, such as ${official}`);
+    throw new BridgeError("invalid_option", `The base URL must start with http:// or https://, such as ${official}`);
   }
   url.pathname = url.pathname.replace(/\/+$/, "") + route;
   return url;
@@ -136,7 +136,7 @@ function hostHeaders({ api, apiKey, headers = {} }: HttpUpstreamOptions): Record
   for (const [name, value] of Object.entries(own)) {
     if (HEADER_NAME.test(name) && HEADER_VALUE.test(value)) continue;
     const message = `The header "${oneLine(name, 40)}" holds a character that HTTP forbids; check the key and headers`;
-    throw new BridgeError("invalid_options", message);
+    throw new BridgeError("invalid_option", message);
   }
   return own;
 }

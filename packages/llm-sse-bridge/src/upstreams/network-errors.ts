@@ -1,4 +1,5 @@
-import { BridgeError, messageOf, oneLine } from "../errors.ts";
+import { messageOf } from "@fairlead/internals";
+import { BridgeError, oneLine } from "../errors.ts";
 
 /**
  * Says what went wrong between the host and the provider, and what to do about it.

@@ -1,8 +1,8 @@
+import { messageOf } from "@fairlead/internals";
 import { z } from "zod";
 import { responseHeaders } from "../apis/http-shape.ts";
 import {
   BridgeError,
-  messageOf,
   oneLine,
   restoreError,
   type StoredError,
@@ -122,13 +122,13 @@ interface Recorded extends Outcome {
   line: number;
 }
 
-/** Answers from a recording, with no network. Rejects with `invalid_options` if the file is not one. */
+/** Answers from a recording, with no network. Rejects with `invalid_option` if the file is not one. */
 export async function replay(options: ReplayOptions): Promise<Upstream> {
   const { path, match = "request", ignore = ["prompt_cache_key", "user", "safety_identifier", "metadata"] } = options;
   const unused = await readRecording(path);
   const total = unused.length;
   const api = unused[0]?.api;
-  if (!api) throw new BridgeError("invalid_options", `The recording ${path} holds no calls; record it again`);
+  if (!api) throw new BridgeError("invalid_option", `The recording ${path} holds no calls; record it again`);
   const compared = (body: Readonly<JsonObject>): JsonObject =>
     Object.fromEntries(Object.entries(body).filter(([key]) => !ignore.includes(key)));
 
@@ -185,7 +185,7 @@ async function readRecording(path: string): Promise<Recorded[]> {
   } catch (cause) {
     const reason = oneLine(cause instanceof z.ZodError ? z.prettifyError(cause) : messageOf(cause));
     const place = line === 0 ? path : `${path}, line ${line}`;
-    throw new BridgeError("invalid_options", `Cannot read the recording ${place}: ${reason}`, { cause });
+    throw new BridgeError("invalid_option", `Cannot read the recording ${place}: ${reason}`, { cause });
   }
   return calls;
 }

@@ -1,6 +1,6 @@
+import { messageOf } from "@fairlead/internals";
 import type { Sandbox } from "@fairlead/sandbox";
 import { z } from "zod";
-import { messageOf } from "../errors.ts";
 import type { Run } from "../runs/run.ts";
 
 export const text = z.string().regex(/\S/, "must not be blank");

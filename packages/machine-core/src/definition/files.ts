@@ -1,5 +1,6 @@
 import { readFile, stat } from "node:fs/promises";
-import { MachineError, type MachineErrorCode, messageOf } from "../errors.ts";
+import { messageOf } from "@fairlead/internals";
+import { MachineError, type MachineErrorCode } from "../errors.ts";
 
 const MAX_FILE_BYTES = 64 * 2 ** 20;
 

@@ -1,10 +1,11 @@
 import { readFile } from "node:fs/promises";
 import { extname, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { messageOf } from "@fairlead/internals";
 import * as toolStream from "@fairlead/tool-stream";
 import type { Jiti } from "jiti";
 import * as zod from "zod";
-import { MachineError, messageOf } from "../errors.ts";
+import { MachineError } from "../errors.ts";
 import { readText, readYaml } from "./files.ts";
 import { defineMachine, type Machine, toMachine } from "./machine.ts";
 
@@ -13,15 +14,15 @@ const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"'\n]+)
 /** Reads a YAML file, or runs a module and takes its default export. */
 export async function loadMachine(path: string): Promise<Machine> {
   const extension = extname(path).toLowerCase();
-  if (/^\.(ya?ml|json)$/.test(extension)) return toMachine(await readYaml(path, "bad_machine"), path);
-  if (!/^\.m?[tj]s$/.test(extension)) throw new MachineError("bad_machine", `${path} is not a .yaml or .ts file`);
-  const sources = [await readText(path, "bad_machine")];
+  if (/^\.(ya?ml|json)$/.test(extension)) return toMachine(await readYaml(path, "invalid_machine"), path);
+  if (!/^\.m?[tj]s$/.test(extension)) throw new MachineError("invalid_machine", `${path} is not a .yaml or .ts file`);
+  const sources = [await readText(path, "invalid_machine")];
   let definition: unknown;
   try {
     definition = await importDefault(resolve(path), sources);
   } catch (cause) {
     const problem = messageOf(cause).replace(/^The machine: /, "");
-    throw new MachineError("bad_machine", `${path}: ${problem}`, { cause });
+    throw new MachineError("invalid_machine", `${path}: ${problem}`, { cause });
   }
   return toMachine(definition, `${path} (its default export)`, sources);
 }

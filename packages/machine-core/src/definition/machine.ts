@@ -83,7 +83,7 @@ export function defineMachine(definition: MachineDefinition): Machine {
 
 /** `sources` is the code that the definition's functions may reach, which their own text does not show. */
 export function toMachine(definition: unknown, subject: string, sources: readonly string[] = []): Machine {
-  const fields = checked(definitionSchema, withoutOwnVersion(definition), "bad_machine", subject);
+  const fields = checked(definitionSchema, withoutOwnVersion(definition), "invalid_machine", subject);
   const tools = fields.tools.map((tool) =>
     typeof tool === "string" ? tool : [tool.name, tool.description, tool.inputSchema, tool.execute],
   );

@@ -1,9 +1,10 @@
 import { runInNewContext } from "node:vm";
+import { messageOf } from "@fairlead/internals";
 import type { Sandbox } from "@fairlead/sandbox";
 import { z } from "zod";
 import { type Criterion, type Grade, graderOf } from "../definition/criteria.ts";
 import type { Machine } from "../definition/machine.ts";
-import { MachineError, messageOf } from "../errors.ts";
+import { MachineError } from "../errors.ts";
 import type { Run, Scorecard } from "../runs/run.ts";
 import { clip } from "../text.ts";
 import { gradeByCommand } from "./command.ts";

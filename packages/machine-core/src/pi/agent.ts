@@ -1,21 +1,33 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Agent, type AgentTool, type StreamFn, type ThinkingLevel } from "@earendil-works/pi-agent-core";
-import type { Api, Message as PiMessage, Model } from "@earendil-works/pi-ai";
+import type { Message as PiMessage } from "@earendil-works/pi-ai";
 import { isRetryableAssistantError } from "@earendil-works/pi-ai/utils/retry";
+import { PI_APIS, toPiModel } from "@fairlead/internals/pi";
 import { bridgeFetch, type Price, type Upstream } from "@fairlead/llm-sse-bridge";
 import { runTool, type Tool } from "@fairlead/tool-stream";
 import { meter } from "../runs/meter.ts";
 import type { MachineAgent } from "../suites/run-suite.ts";
 import { fromPiMessages } from "./messages.ts";
 
-/** A model as pi describes it. Only `id` is needed. */
-export type ModelProfile = { id: string; price?: Price; thinking?: ThinkingLevel; images?: boolean } & Partial<
-  Pick<Model<Api>, "provider" | "reasoning" | "contextWindow" | "maxTokens" | "compat" | "thinkingLevelMap">
->;
+/** The same shape as a session's model, so `lookUpModel` of `@fairlead/live-session/pi-models` gives one. */
+export interface MachineModel {
+  id: string;
+  /** Default 128,000. */
+  contextWindow?: number;
+  /** For one reply. Default 8,192. */
+  maxOutputTokens?: number;
+  /** Whether it can think. Default: true if `thinking` asks it to. */
+  reasoning?: boolean;
+  thinking?: ThinkingLevel;
+  images?: boolean;
+  price?: Price;
+  /** pi's `provider`, `compat` and `thinkingLevelMap`. */
+  hints?: Record<string, unknown>;
+}
 
-export interface PiAgentOptions {
+export interface PiMachineAgentOptions {
   upstream: Upstream;
-  model: ModelProfile;
+  model: MachineModel;
   /** Replies in one run. Default 200. */
   maxTurns?: number;
   /** The wait before the first of three retries. It doubles each time. Default 2 s. */
@@ -23,47 +35,24 @@ export interface PiAgentOptions {
 }
 
 const MAX_RETRIES = 3;
-const APIS = {
-  "openai-chat": { name: "openai-completions", load: () => import("@earendil-works/pi-ai/api/openai-completions") },
-  "openai-responses": { name: "openai-responses", load: () => import("@earendil-works/pi-ai/api/openai-responses") },
-  "anthropic-messages": {
-    name: "anthropic-messages",
-    load: () => import("@earendil-works/pi-ai/api/anthropic-messages"),
-  },
-} as const;
-
-/** The window defaults to 128,000 tokens, and a reply to 8,192. */
-export function toPiModel(profile: ModelProfile, api: Upstream["api"], baseUrl: string): Model<Api> {
-  const { id, price, thinking = "off", compat, thinkingLevelMap } = profile;
-  const { input = 0, output = 0, cacheRead = input, cacheWrite = input } = price ?? {};
-  return {
-    id,
-    name: id,
-    api: APIS[api].name,
-    provider: profile.provider ?? "machine",
-    baseUrl,
-    reasoning: profile.reasoning ?? thinking !== "off",
-    input: profile.images ? ["text", "image"] : ["text"],
-    cost: { input, output, cacheRead, cacheWrite },
-    contextWindow: profile.contextWindow ?? 128_000,
-    maxTokens: profile.maxTokens ?? 8192,
-    compat,
-    thinkingLevelMap,
-  };
-}
 
 /** pi's agent loop in this process, with no terminal: tools run in order, and passing failures are retried. */
-export function piAgent({ upstream, model, maxTurns = 200, retryDelayMs = 2000 }: PiAgentOptions): MachineAgent {
+export function piMachineAgent({
+  upstream,
+  model,
+  maxTurns = 200,
+  retryDelayMs = 2000,
+}: PiMachineAgentOptions): MachineAgent {
   return async ({ instructions, input, tools, signal, onMessage }) => {
-    const metered = meter(upstream, model.price);
-    const stream = (await APIS[upstream.api].load()).streamSimple as StreamFn;
+    const metered = meter(upstream, { price: model.price });
+    const stream = (await PI_APIS[upstream.api].load()).streamSimple as StreamFn;
     const connection = { apiKey: "none", fetch: bridgeFetch({ upstream: metered.upstream }), timeoutMs: 2 ** 31 - 1 };
     let turns = 0;
     let isOutOfTurns = false;
     const agent = new Agent({
       initialState: {
         systemPrompt: instructions,
-        model: toPiModel(model, upstream.api, "http://127.0.0.1"),
+        model: toPiModel({ ...model, api: upstream.api }, { baseUrl: "http://127.0.0.1", provider: "machine" }),
         thinkingLevel: model.thinking ?? "off",
         tools: tools.map(toPiTool),
       },

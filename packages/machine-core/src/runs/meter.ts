@@ -7,7 +7,7 @@ export interface Meter {
   take(): Spend;
 }
 
-export function meter(upstream: Upstream, price: Price | undefined): Meter {
+export function meter(upstream: Upstream, { price }: { price?: Price } = {}): Meter {
   let usage = noUsage();
   const add = (report: { usage: Usage }): void => {
     for (const key of Object.keys(usage) as (keyof Usage)[]) usage[key] += report.usage[key];

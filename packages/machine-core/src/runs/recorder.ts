@@ -41,7 +41,7 @@ export function createRecorder(id: string, start: RunStart, { save, emit }: Outl
   const startedAt = new Date().toISOString();
   const trajectory: Message[] = [];
   let finishing: Promise<Run> | undefined;
-  emit({ type: "run_start", runId: id, machine: machine.name, input });
+  emit({ type: "run_started", runId: id, machine: machine.name, input });
 
   async function finish({ usage, cost, ...end }: RunEnd): Promise<Run> {
     const finished: FinishedRun = {
@@ -66,7 +66,7 @@ export function createRecorder(id: string, start: RunStart, { save, emit }: Outl
     };
     await save(finished);
     const run = { ...finished, feedback: [], scorecard: null };
-    emit({ type: "run_end", runId: id, run });
+    emit({ type: "run_ended", runId: id, run });
     return run;
   }
 

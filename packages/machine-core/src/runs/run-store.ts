@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type LogInfo, OutboxError, type Store } from "@fairlead/durable-outbox";
 import { openSqliteStore } from "@fairlead/durable-outbox/sqlite";
+import { notify } from "@fairlead/internals";
 import { z } from "zod";
 import { checked, MachineError } from "../errors.ts";
 import { type Suite, suiteSchema } from "../suites/suite.ts";
@@ -23,10 +24,10 @@ import { matches, type RunFilter, type RunSummary, summarise, summarySchema, wit
 
 export interface RunStoreOptions {
   /** Default ".machine". */
-  dir?: string;
-  /** In place of the SQLite file in `dir`. It stays open. */
+  path?: string;
+  /** In place of the SQLite file in `path`. It stays open. */
   store?: Store;
-  /** `run_end` and `feedback` come once they are durable. What it throws is ignored. */
+  /** `run_ended` and `feedback` come once they are durable. What it throws is ignored. */
   onEvent?(event: RunEvent): unknown;
 }
 
@@ -65,14 +66,15 @@ function idPrefix(machine: string | undefined): string {
 }
 
 export async function openRunStore(options: RunStoreOptions = {}): Promise<RunStore> {
-  const store = options.store ?? (await openFolder(options.dir ?? ".machine"));
+  const store = options.store ?? (await openFolder(options.path ?? ".machine"));
   const notFound = (id: string): MachineError => new MachineError("not_found", `There is no run "${id}"`);
-  const summaryOf = (name: string, cursor: unknown): RunSummary => checked(summarySchema, cursor, "bad_record", name);
+  const summaryOf = (name: string, cursor: unknown): RunSummary =>
+    checked(summarySchema, cursor, "invalid_record", name);
   const close = async (): Promise<void> => (options.store ? undefined : store.close());
 
   function emit(event: RunEvent): void {
     // A copy, so that a listener cannot change the record.
-    if (options.onEvent) (async () => options.onEvent?.(structuredClone(event)))().catch(() => {});
+    if (options.onEvent) notify(options.onEvent, structuredClone(event));
   }
 
   async function append(name: string, record: unknown, nextCursor: (cursor: unknown) => unknown): Promise<void> {
@@ -94,7 +96,9 @@ export async function openRunStore(options: RunStoreOptions = {}): Promise<RunSt
   async function amend(id: string, record: RunRecord, change: (summary: RunSummary) => RunSummary): Promise<void> {
     const name = `run/${id}`;
     if (!(await store.stat(name))?.head) throw notFound(id);
-    await append(name, checked(recordSchema, record, "bad_option", id), (cursor) => change(summaryOf(name, cursor)));
+    await append(name, checked(recordSchema, record, "invalid_option", id), (cursor) =>
+      change(summaryOf(name, cursor)),
+    );
   }
 
   async function* logs(prefix: string): AsyncGenerator<LogInfo> {
@@ -113,7 +117,7 @@ export async function openRunStore(options: RunStoreOptions = {}): Promise<RunSt
       createRecorder(newId(start.machine.name), start, {
         emit,
         async save(run) {
-          const record = checked(recordSchema, { type: "run", run }, "bad_option", run.id);
+          const record = checked(recordSchema, { type: "run", run }, "invalid_option", run.id);
           await append(`run/${run.id}`, record, () => summarise(run));
         },
       }),
@@ -121,7 +125,7 @@ export async function openRunStore(options: RunStoreOptions = {}): Promise<RunSt
     async get(id) {
       let run: Run | undefined;
       for await (const entry of store.read(`run/${id}`)) {
-        const record = checked(recordSchema, entry.record, "bad_record", `Record ${entry.seq} of run ${id}`);
+        const record = checked(recordSchema, entry.record, "invalid_record", `Record ${entry.seq} of run ${id}`);
         if (record.type === "run") run = { ...record.run, feedback: [], scorecard: null };
         else if (record.type === "feedback") run?.feedback.push(record.feedback);
         else if (run) run.scorecard = record.scorecard;
@@ -152,7 +156,7 @@ export async function openRunStore(options: RunStoreOptions = {}): Promise<RunSt
     async *suites(machine) {
       for await (const { name } of logs(`suite/${idPrefix(machine)}`)) {
         for await (const { record } of store.read(name)) {
-          const suite = checked(suiteSchema, record, "bad_record", name);
+          const suite = checked(suiteSchema, record, "invalid_record", name);
           if (suite.machine === machine) yield suite;
         }
       }

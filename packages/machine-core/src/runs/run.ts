@@ -107,8 +107,8 @@ export interface Run extends FinishedRun {
 }
 
 export type RunEvent =
-  | { type: "run_start"; runId: string; machine: string; input: string }
+  | { type: "run_started"; runId: string; machine: string; input: string }
   | { type: "tool_call"; runId: string; call: z.infer<typeof toolCallSchema> }
   | { type: "tool_result"; runId: string; result: z.infer<typeof toolMessageSchema> }
-  | { type: "run_end"; runId: string; run: Run }
+  | { type: "run_ended"; runId: string; run: Run }
   | { type: "feedback"; runId: string; feedback: Feedback };

@@ -1,8 +1,9 @@
 import { extname, isAbsolute } from "node:path";
+import { messageOf } from "@fairlead/internals";
 import { z } from "zod";
 import { label, rubricSchema, text, uniqueNames } from "../definition/criteria.ts";
 import { readText, readYaml, TEXT_FIELDS } from "../definition/files.ts";
-import { checked, MachineError, messageOf } from "../errors.ts";
+import { checked, MachineError } from "../errors.ts";
 
 const isInside = (path: string): boolean => path !== "" && !isAbsolute(path) && !path.split("/").includes("..");
 
@@ -35,13 +36,13 @@ export async function loadCases(path: string): Promise<NamedCase[]> {
   const extension = extname(path).toLowerCase();
   if (/^\.(jsonl|ndjson)$/.test(extension)) return checkRows(path, await readLines(path));
   if (/^\.[ct]sv$/.test(extension)) return checkRows(path, await readTable(path));
-  if (/^\.(ya?ml|json)$/.test(extension)) return checkCases(await readYaml(path, "bad_cases"), path);
-  throw new MachineError("bad_cases", `${path} is not a .yaml, .json, .jsonl, .csv or .tsv file`);
+  if (/^\.(ya?ml|json)$/.test(extension)) return checkCases(await readYaml(path, "invalid_cases"), path);
+  throw new MachineError("invalid_cases", `${path} is not a .yaml, .json, .jsonl, .csv or .tsv file`);
 }
 
 export function checkCases(cases: unknown, subject: string): NamedCase[] {
   if (!Array.isArray(cases))
-    throw new MachineError("bad_cases", `${subject} must be a list of cases, each with an input`);
+    throw new MachineError("invalid_cases", `${subject} must be a list of cases, each with an input`);
   return checkRows(
     subject,
     Array.from(cases, (value: unknown, index) => ({ where: `case ${index + 1}`, value })),
@@ -49,12 +50,12 @@ export function checkCases(cases: unknown, subject: string): NamedCase[] {
 }
 
 function checkRows(subject: string, rows: Row[]): NamedCase[] {
-  if (rows.length === 0) throw new MachineError("bad_cases", `${subject} holds no cases`);
+  if (rows.length === 0) throw new MachineError("invalid_cases", `${subject} holds no cases`);
   const cases = rows.map(({ where, value }, index) => {
-    const { name = String(index + 1), ...rest } = checked(caseSchema, value, "bad_cases", `${subject}, ${where}`);
+    const { name = String(index + 1), ...rest } = checked(caseSchema, value, "invalid_cases", `${subject}, ${where}`);
     return { name, ...rest };
   });
-  return checked(z.array(z.custom<NamedCase>()).superRefine(uniqueNames), cases, "bad_cases", subject);
+  return checked(z.array(z.custom<NamedCase>()).superRefine(uniqueNames), cases, "invalid_cases", subject);
 }
 
 async function readLines(path: string): Promise<Row[]> {
@@ -62,22 +63,22 @@ async function readLines(path: string): Promise<Row[]> {
     value !== null && typeof value !== "string" && TEXT_FIELDS.has(key)
       ? (context?.source ?? value)
       : (value ?? undefined);
-  return (await readText(path, "bad_cases")).split("\n").flatMap((line, index) => {
+  return (await readText(path, "invalid_cases")).split("\n").flatMap((line, index) => {
     const where = `line ${index + 1}`;
     try {
       return line.trim() ? [{ where, value: JSON.parse(line, revive) as unknown }] : [];
     } catch (cause) {
-      throw new MachineError("bad_cases", `${path}, ${where}: ${messageOf(cause)}`, { cause });
+      throw new MachineError("invalid_cases", `${path}, ${where}: ${messageOf(cause)}`, { cause });
     }
   });
 }
 
 async function readTable(path: string): Promise<Row[]> {
-  const [source, { parse }] = await Promise.all([readText(path, "bad_cases"), import("csv-parse/sync")]);
+  const [source, { parse }] = await Promise.all([readText(path, "invalid_cases"), import("csv-parse/sync")]);
   // Whatever a spreadsheet put above the header is skipped.
   const lines = source.split("\n");
   const first = lines.findIndex((line) => /(^|[,;\t|])\s*"?\s*input\s*"?\s*($|[,;\t|])/i.test(line));
-  if (first < 0) throw new MachineError("bad_cases", `${path} needs a header row with a column named "input"`);
+  if (first < 0) throw new MachineError("invalid_cases", `${path} needs a header row with a column named "input"`);
   const delimiter = /[,;\t|]/.exec(lines[first] ?? "")?.[0] ?? (/\.tsv$/i.test(path) ? "\t" : ",");
   try {
     return parse<Row, Record<string, string>>(lines.map((line, index) => (index < first ? "" : line)).join("\n"), {
@@ -94,7 +95,7 @@ async function readTable(path: string): Promise<Row[]> {
       }),
     });
   } catch (cause) {
-    throw new MachineError("bad_cases", `${path}: ${messageOf(cause)}`, { cause });
+    throw new MachineError("invalid_cases", `${path}: ${messageOf(cause)}`, { cause });
   }
 }
 

@@ -1,12 +1,13 @@
 import { cp, mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
+import { messageOf, notify } from "@fairlead/internals";
 import { createSandbox, type Isolation, type Sandbox } from "@fairlead/sandbox";
 import type { Tool } from "@fairlead/tool-stream";
 import type { Criterion } from "../definition/criteria.ts";
 import type { Machine } from "../definition/machine.ts";
 import { machineTools } from "../definition/tools.ts";
-import { MachineError, messageOf } from "../errors.ts";
+import { MachineError } from "../errors.ts";
 import { gradeRun, weightedMean } from "../grading/grade-run.ts";
 import type { Judge } from "../grading/judge.ts";
 import { noUsage } from "../runs/meter.ts";
@@ -29,7 +30,7 @@ export interface AgentTask {
 /** Runs one exchange to its end, and resolves even if it was aborted or the model failed. */
 export type MachineAgent = (task: AgentTask) => Promise<RunEnd>;
 
-export type SuiteEvent = { type: "case_end"; result: CaseResult } | { type: "warning"; message: string };
+export type SuiteEvent = { type: "case_ended"; result: CaseResult } | { type: "warning"; message: string };
 
 export interface SuiteOptions {
   machine: Machine;
@@ -56,7 +57,7 @@ export interface SuiteOptions {
 export async function runSuite(options: SuiteOptions): Promise<Suite> {
   const { machine, store, signal, concurrency = 4, model = machine.model } = options;
   if (!Number.isInteger(concurrency) || concurrency < 1) {
-    throw new MachineError("bad_option", "concurrency must be a whole number of 1 or more");
+    throw new MachineError("invalid_option", "concurrency must be a whole number of 1 or more");
   }
   const cases = checkCases(options.cases, "cases");
   const ungraded = cases.find((each) => rubricOf(machine, each).length === 0);
@@ -69,7 +70,7 @@ export async function runSuite(options: SuiteOptions): Promise<Suite> {
   const results: CaseResult[] = [];
   const warnings = new Set<string>();
   const warn = (message: string | undefined): void => {
-    if (message && warnings.size < warnings.add(message).size) options.onEvent?.({ type: "warning", message });
+    if (message && warnings.size < warnings.add(message).size) notify(options.onEvent, { type: "warning", message });
   };
   const queue = cases.entries();
   async function work(): Promise<void> {
@@ -86,7 +87,7 @@ export async function runSuite(options: SuiteOptions): Promise<Suite> {
         result.note = messageOf(error);
       }
       results[index] = result;
-      options.onEvent?.({ type: "case_end", result });
+      notify(options.onEvent, { type: "case_ended", result });
     }
   }
   await Promise.all(Array.from({ length: Math.min(concurrency, cases.length) }, work));

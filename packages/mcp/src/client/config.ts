@@ -61,7 +61,7 @@ function parseJson(json: string): unknown {
     return JSON.parse(json);
   } catch (error) {
     const place = /line \d+ column \d+/.exec(describeError(error))?.[0];
-    throw new McpError("bad_config", `The MCP configuration is not JSON${place ? `, at ${place}` : ""}`);
+    throw new McpError("invalid_config", `The MCP configuration is not JSON${place ? `, at ${place}` : ""}`);
   }
 }
 
@@ -69,5 +69,5 @@ function check<Value>(schema: z.ZodType<Value>, value: unknown, at: string[]): V
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map(({ path, message }) => `${[...at, ...path].join(".") || "top"}: ${message}`);
-  throw new McpError("bad_config", `The MCP configuration is wrong at ${problems.join("; ")}`);
+  throw new McpError("invalid_config", `The MCP configuration is wrong at ${problems.join("; ")}`);
 }

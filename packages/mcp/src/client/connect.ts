@@ -39,7 +39,7 @@ export interface McpTools extends AsyncDisposable {
 export async function connectMcpServers(options: McpClientOptions): Promise<McpTools> {
   const { servers, cwd = process.cwd(), onEvent, signal = new AbortController().signal } = options;
   const { data: limits, error } = limitsSchema.safeParse(options);
-  if (error) throw new McpError("bad_option", z.prettifyError(error));
+  if (error) throw new McpError("invalid_option", z.prettifyError(error));
   signal.throwIfAborted();
 
   const links = Object.entries(servers).map(

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { abortable } from "@fairlead/internals";
 import { spawnChild } from "@fairlead/sandbox";
 import { Client, ProtocolError, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
 import manifest from "../../package.json" with { type: "json" };
@@ -87,16 +88,4 @@ function createTransport(
     return new ChildTransport(child, options.maxMessageBytes);
   }
   return httpTransport(config, { maxMessageBytes: options.maxMessageBytes, onBroken });
-}
-
-export async function abortable<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
-  const aborted = Promise.withResolvers<never>();
-  const onAbort = (): void => aborted.reject(signal.reason);
-  if (signal.aborted) onAbort();
-  signal.addEventListener("abort", onAbort);
-  try {
-    return await Promise.race([work, aborted.promise]);
-  } finally {
-    signal.removeEventListener("abort", onAbort);
-  }
 }

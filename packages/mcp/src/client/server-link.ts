@@ -1,3 +1,4 @@
+import { abortable, notify } from "@fairlead/internals";
 import type { ToolContext } from "@fairlead/tool-stream";
 import {
   type CallToolResult,
@@ -8,7 +9,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { describeError } from "../errors.ts";
 import type { McpServerConfig } from "./config.ts";
-import { abortable, connect, type Connection, type ConnectionOptions } from "./connection.ts";
+import { connect, type Connection, type ConnectionOptions } from "./connection.ts";
 import { withUsablePatterns } from "./patterns.ts";
 
 /** `server_failed`: it did not start, and has no tools. `server_lost`: it ended later. */
@@ -51,7 +52,7 @@ export class ServerLink {
       const message = `MCP server "${this.name}" did not start, so its tools are missing: ${describeError(error)}`;
       await this.close();
       signal.throwIfAborted();
-      this.#options.onEvent?.({ type: "server_failed", server: this.name, message });
+      notify(this.#options.onEvent, { type: "server_failed", server: this.name, message });
       return [];
     }
   }
@@ -123,7 +124,7 @@ export class ServerLink {
     const closed: Promise<void> = connection.close().then(() => void this.#leftovers.delete(closed));
     this.#leftovers.add(closed);
     const message = `MCP server "${this.name}" was lost: ${this.#untoldLoss}`;
-    this.#options.onEvent?.({ type: "server_lost", server: this.name, message });
+    notify(this.#options.onEvent, { type: "server_lost", server: this.name, message });
   }
 
   #lossError(cause: string, outcome: string): Error {

@@ -24,7 +24,7 @@ export interface McpHttpHandler extends AsyncDisposable {
 /** Streamable HTTP, to mount at any path of a server that speaks `Request` and `Response`. */
 export function createMcpHttpHandler(options: McpHttpOptions): McpHttpHandler {
   const { token = randomBytes(24).toString("base64url"), allowedHosts = localhostAllowedHostnames() } = options;
-  if (token === "") throw new McpError("bad_option", "token is empty: give one, or false for none");
+  if (token === "") throw new McpError("invalid_option", "token is empty: give one, or false for none");
   const servers = new ToolServers(options);
   const handler = createMcpHandler(servers.create, {
     maxRequestBodySize: options.maxMessageBytes ?? DEFAULT_MAX_MESSAGE_BYTES,

@@ -37,10 +37,10 @@ export class ToolServers {
     this.#options = options;
     for (const name of ["tickMs", "maxMessageBytes"] as const) {
       const value = options[name] ?? 1;
-      if (!(value >= 1 && value < 2 ** 31)) throw new McpError("bad_option", `${name} must be from 1 to 2^31 - 1`);
+      if (!(value >= 1 && value < 2 ** 31)) throw new McpError("invalid_option", `${name} must be from 1 to 2^31 - 1`);
     }
     for (const tool of options.tools) {
-      if (this.#tools.has(tool.name)) throw new McpError("bad_option", `Two tools are named "${tool.name}"`);
+      if (this.#tools.has(tool.name)) throw new McpError("invalid_option", `Two tools are named "${tool.name}"`);
       this.#tools.set(tool.name, tool);
     }
   }

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
+import { abortable } from "@fairlead/internals";
 import type { CliProcess, Launch, Launcher } from "../cli/launcher.ts";
-import { abortable } from "../core/waits.ts";
 import { amend, asDecisionError, DecisionError } from "../errors.ts";
 import { readReply } from "../replies.ts";
 import type { Answer, RuntimeHost } from "../runtime.ts";

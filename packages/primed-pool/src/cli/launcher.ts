@@ -1,8 +1,9 @@
 import { finished } from "node:stream/promises";
 import { createDecoder, encodeFrame } from "@fairlead/frame-codec";
+import { abortable, messageOf } from "@fairlead/internals";
 import { type Child, type SpawnOptions, spawnChild } from "@fairlead/sandbox";
-import { abortable, settlesWithin } from "../core/waits.ts";
-import { DecisionError, messageOf } from "../errors.ts";
+import { settlesWithin } from "../core/waits.ts";
+import { DecisionError } from "../errors.ts";
 import type { RuntimeHost } from "../runtime.ts";
 
 /** A CLI that speaks JSON lines. */

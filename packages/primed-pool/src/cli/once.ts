@@ -1,4 +1,4 @@
-import { abortable } from "../core/waits.ts";
+import { abortable } from "@fairlead/internals";
 
 export interface Once<T> {
   get(signal: AbortSignal): Promise<T>;

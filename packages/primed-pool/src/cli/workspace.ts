@@ -2,8 +2,9 @@ import { randomUUID } from "node:crypto";
 import { mkdir, readdir, readFile, readlink, rm, writeFile } from "node:fs/promises";
 import { homedir, hostname } from "node:os";
 import { join, resolve } from "node:path";
+import { messageOf } from "@fairlead/internals";
 import { z } from "zod";
-import { DecisionError, messageOf } from "../errors.ts";
+import { DecisionError } from "../errors.ts";
 
 /** A pool's private folder. Its ledger names what the pool made elsewhere, so that only those things are deleted. */
 export interface Workspace {

@@ -1,6 +1,7 @@
+import { abortable } from "@fairlead/internals";
 import { z } from "zod";
 import type { CliProcess, Launch, Launcher } from "../cli/launcher.ts";
-import { abortable, settlesWithin } from "../core/waits.ts";
+import { settlesWithin } from "../core/waits.ts";
 import { DecisionError } from "../errors.ts";
 import type { RuntimeHost } from "../runtime.ts";
 import { readLimits } from "./wire.ts";

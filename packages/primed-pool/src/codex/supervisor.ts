@@ -1,12 +1,12 @@
 import { writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { abortable, messageOf } from "@fairlead/internals";
 import { type Launch, Launcher } from "../cli/launcher.ts";
 import { type Once, once } from "../cli/once.ts";
 import type { CliOptions } from "../cli/options.ts";
 import { openWorkspace, type Workspace } from "../cli/workspace.ts";
-import { abortable } from "../core/waits.ts";
-import { asDecisionError, DecisionError, messageOf } from "../errors.ts";
+import { asDecisionError, DecisionError } from "../errors.ts";
 import type { RuntimeHost } from "../runtime.ts";
 import { AppServer } from "./app-server.ts";
 import {

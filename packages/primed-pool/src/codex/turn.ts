@@ -1,4 +1,4 @@
-import { abortable } from "../core/waits.ts";
+import { abortable } from "@fairlead/internals";
 import { amend, DecisionError } from "../errors.ts";
 import { readReply, violation } from "../replies.ts";
 import type { Answer, JsonSchema } from "../runtime.ts";

@@ -1,6 +1,7 @@
 import { dereference, Validator } from "@cfworker/json-schema";
+import { messageOf } from "@fairlead/internals";
 import { z } from "zod";
-import { DecisionError, messageOf } from "../errors.ts";
+import { DecisionError } from "../errors.ts";
 import type { JsonSchema } from "../runtime.ts";
 import type { DecisionRequest } from "../types.ts";
 
@@ -25,7 +26,7 @@ export function answerFormat({ schema, outputSchema }: DecisionRequest): AnswerF
     return format;
   } catch (cause) {
     const message = `The answer's schema cannot be used: ${messageOf(cause)}`;
-    throw new DecisionError("invalid_argument", message, { cause, dispatch: "not_dispatched" });
+    throw new DecisionError("invalid_option", message, { cause, dispatch: "not_dispatched" });
   }
 }
 

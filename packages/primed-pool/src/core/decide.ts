@@ -1,13 +1,14 @@
 import { randomUUID } from "node:crypto";
-import { asDecisionError, DecisionError, messageOf } from "../errors.ts";
-import type { Answer, Branch, Session, Turn } from "../runtime.ts";
+import { abortable, messageOf } from "@fairlead/internals";
+import { asDecisionError, DecisionError } from "../errors.ts";
+import type { Answer, Branch, PrimedSession, Turn } from "../runtime.ts";
 import type { Admission, CacheOutcome, Decision, DecisionRequest, PrimeSpec } from "../types.ts";
 import type { AnswerFormat } from "./answer-format.ts";
 import type { Call } from "./call.ts";
 import type { FairSlots } from "./fair-slots.ts";
 import type { KeyTable } from "./key-table.ts";
 import type { KeyServices, PrimedKey } from "./primed-key.ts";
-import { abortable, sleep } from "./waits.ts";
+import { sleep } from "./waits.ts";
 
 export interface Services extends KeyServices {
   keys: KeyTable;
@@ -106,7 +107,7 @@ function retryDelay({ resetsAt }: DecisionError, attempts: number): number {
 async function withPrimedKey<T>(
   { limits, keys }: Services,
   { call, spec }: Pick<Job, "call" | "spec">,
-  use: (primed: PrimedKey, session: Session, isLead: boolean) => Promise<T>,
+  use: (primed: PrimedKey, session: PrimedSession, isLead: boolean) => Promise<T>,
 ): Promise<T> {
   call.enter("waitMs");
   if (limits.isBlocked) await limits.admit(call.signal);

@@ -1,7 +1,7 @@
+import { abortable } from "@fairlead/internals";
 import { amend, DecisionError } from "../errors.ts";
 import type { Driver, LimitReport, LimitWindow } from "../runtime.ts";
 import type { Limits, PoolEvent } from "../types.ts";
-import { abortable } from "./waits.ts";
 
 const POLL_INTERVAL_MS = 60_000;
 const POLL_TIMEOUT_MS = 30_000;

@@ -75,5 +75,5 @@ export function checked<Shape extends z.ZodType>(shape: Shape, value: unknown, w
   const result = shape.safeParse(value);
   if (result.success) return result.data;
   const problems = result.error.issues.map(({ path, message }) => `${[what, ...path].join(".")}: ${message}`);
-  throw new DecisionError("invalid_argument", problems.join("; "), { dispatch: "not_dispatched" });
+  throw new DecisionError("invalid_option", problems.join("; "), { dispatch: "not_dispatched" });
 }

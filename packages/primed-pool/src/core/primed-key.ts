@@ -1,10 +1,11 @@
+import { abortable } from "@fairlead/internals";
 import { amend, asDecisionError, DecisionError } from "../errors.ts";
-import type { Driver, Prefix, Session, Tokens } from "../runtime.ts";
+import type { Driver, Prefix, PrimedSession, Tokens } from "../runtime.ts";
 import type { CacheOutcome, PoolEvent, PrimeSpec } from "../types.ts";
 import type { FairSlots } from "./fair-slots.ts";
 import type { LimitTracker } from "./limit-tracker.ts";
 import type { Tally } from "./tally.ts";
-import { abortable, settlesWithin } from "./waits.ts";
+import { settlesWithin } from "./waits.ts";
 
 export interface KeyServices {
   driver: Driver;
@@ -28,8 +29,8 @@ export class PrimedKey {
   readonly #services: KeyServices;
   readonly #prefix: Prefix;
   readonly #controller = new AbortController();
-  #opening: Promise<Session> | undefined;
-  #session: Session | undefined;
+  #opening: Promise<PrimedSession> | undefined;
+  #session: PrimedSession | undefined;
   /** The request that is writing the cache, for sessions without a primer. */
   #lead: Promise<void> | undefined;
   /** When the cache was last written or read, on the monotonic clock. */
@@ -47,7 +48,7 @@ export class PrimedKey {
     this.#prefix = { key: spec.key, instructions, context: spec.context ?? "" };
   }
 
-  get session(): Session | undefined {
+  get session(): PrimedSession | undefined {
     return this.#session;
   }
 
@@ -68,7 +69,7 @@ export class PrimedKey {
   }
 
   /** All callers share one primer, and one that leaves does not end it for the rest. */
-  async open(signal: AbortSignal): Promise<Session> {
+  async open(signal: AbortSignal): Promise<PrimedSession> {
     signal.throwIfAborted();
     return abortable((this.#opening ??= this.#open()), signal);
   }
@@ -131,7 +132,7 @@ export class PrimedKey {
     return session !== undefined;
   }
 
-  async #open(): Promise<Session> {
+  async #open(): Promise<PrimedSession> {
     const { driver, limits, primerSlots, primeTimeoutMs } = this.#services;
     const { signal } = this.#controller;
     await primerSlots.acquire(this.spec.key, signal);

@@ -1,16 +1,5 @@
+import { abortable } from "@fairlead/internals";
 import { MAX_TIMER_MS } from "./options.ts";
-
-/** Stops waiting when `signal` aborts. The work itself goes on, and its later failure is ignored. */
-export function abortable<T>(work: PromiseLike<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    else signal.addEventListener("abort", abort, { once: true });
-    const unlisten = (): void => signal.removeEventListener("abort", abort);
-    work.then(resolve, reject);
-    work.then(unlisten, unlisten);
-  });
-}
 
 /** Waits for `work` to settle, but no longer than `ms`. Resolves with whether it did. */
 export async function settlesWithin(work: Promise<unknown>, ms: number): Promise<boolean> {

@@ -1,5 +1,6 @@
+import { messageOf } from "@fairlead/internals";
 import { z } from "zod";
-import { DecisionError, messageOf, statusError } from "../errors.ts";
+import { DecisionError, statusError } from "../errors.ts";
 
 /** What both SDKs' errors have when the server answered. */
 const httpFailure = z.object({

@@ -1,6 +1,6 @@
 import { MAX_TIMER_MS } from "../core/options.ts";
 import { PRIMER_REQUEST } from "../replies.ts";
-import type { Answer, Branch, LimitWindow, RuntimeHost, Session, Turn } from "../runtime.ts";
+import type { Answer, Branch, LimitWindow, RuntimeHost, PrimedSession, Turn } from "../runtime.ts";
 import { refuseErrorBody, sdkError } from "./failures.ts";
 
 export interface SdkRequestOptions {
@@ -17,7 +17,7 @@ export interface HttpApi {
 }
 
 /** Every request carries the whole prefix, so there is no state to branch or release. */
-export function httpSession(host: RuntimeHost, api: HttpApi): Session {
+export function httpSession(host: RuntimeHost, api: HttpApi): PrimedSession {
   async function exchange(turn: Turn, signal: AbortSignal, isPrimer: boolean): Promise<Answer> {
     // The deadline and the retries are the pool's, so the SDK's are turned off.
     const options = { signal, maxRetries: 0, timeout: MAX_TIMER_MS };

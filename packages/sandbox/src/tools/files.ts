@@ -90,7 +90,7 @@ export class WorkspaceFiles {
       return await use(join(folder, basename(real)));
     } catch (cause) {
       const problem = PROBLEMS[errorCode(cause) ?? ""];
-      throw problem ? new SandboxError("bad_path", `${path} ${problem}`, { cause }) : cause;
+      throw problem ? new SandboxError("invalid_path", `${path} ${problem}`, { cause }) : cause;
     } finally {
       await Promise.all(folders.map((handle) => handle.close()));
     }
@@ -124,11 +124,11 @@ async function replaceEntry(path: string, entry: string, content: Uint8Array | s
 
 function requireRegular(path: string, stats: Stats): Stats {
   if (stats.isFile()) return stats;
-  throw stats.isDirectory() ? folderError(path) : new SandboxError("bad_path", `${path} is not a regular file`);
+  throw stats.isDirectory() ? folderError(path) : new SandboxError("invalid_path", `${path} is not a regular file`);
 }
 
 function folderError(path: string): SandboxError {
-  return new SandboxError("bad_path", `${path} is a folder. Name a file, or list the folder with bash`);
+  return new SandboxError("invalid_path", `${path} is a folder. Name a file, or list the folder with bash`);
 }
 
 function ignoring(...codes: string[]): (error: unknown) => undefined {

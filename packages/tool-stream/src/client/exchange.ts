@@ -1,7 +1,8 @@
 import type { ClientRequest, IncomingMessage } from "node:http";
 import { createDecoder } from "@fairlead/frame-codec";
+import { messageOf } from "@fairlead/internals";
 import { z } from "zod";
-import { messageOf, ToolStreamError } from "../errors.ts";
+import { ToolStreamError } from "../errors.ts";
 
 export interface ExchangeOptions<T> {
   url: string;
@@ -79,7 +80,7 @@ export function readResponse<T>(request: ClientRequest, options: ExchangeOptions
       framing: "ndjson",
       maxFrameBytes: options.maxLineBytes,
       onFrame,
-      onError: (cause) => fail(new ToolStreamError("bad_response", `${url}: ${cause.message}`, { cause })),
+      onError: (cause) => fail(new ToolStreamError("invalid_response", `${url}: ${cause.message}`, { cause })),
     });
     body.on("data", (chunk: Buffer) => {
       decoder.push(chunk);

@@ -32,7 +32,7 @@ export function readCallLine(line: unknown, onProgress?: (text: string) => void)
   try {
     return { content, isError, value: JSON.parse(content) as unknown };
   } catch (cause) {
-    throw new ToolStreamError("bad_response", "The tool server marked a result as JSON that is not", { cause });
+    throw new ToolStreamError("invalid_response", "The tool server marked a result as JSON that is not", { cause });
   }
 }
 
@@ -43,5 +43,8 @@ export function readListing(line: unknown): Omit<Tool, "execute">[] {
 function parse<T>(schema: z.ZodType<T>, line: unknown): T {
   const parsed = schema.safeParse(line);
   if (parsed.success) return parsed.data;
-  throw new ToolStreamError("bad_response", `The tool server sent a bad line: ${zodProblems(parsed.error).join("; ")}`);
+  throw new ToolStreamError(
+    "invalid_response",
+    `The tool server sent a bad line: ${zodProblems(parsed.error).join("; ")}`,
+  );
 }

@@ -38,7 +38,7 @@ export interface ToolClient extends AsyncDisposable {
 export function createToolClient(options: ToolClientOptions): ToolClient {
   const base = URL.parse(options.url);
   if (base?.protocol !== "http:" && base?.protocol !== "https:") {
-    throw new ToolStreamError("bad_option", `url must be an http or https address, not "${options.url}"`);
+    throw new ToolStreamError("invalid_option", `url must be an http or https address, not "${options.url}"`);
   }
   const stallTimeoutMs = timerDuration("stallTimeoutMs", options.stallTimeoutMs ?? 45_000);
   const maxLineBytes = positive("maxLineBytes", options.maxLineBytes ?? 64 * 2 ** 20);

@@ -25,12 +25,12 @@ interface BaseOptions<Extra> {
   maxCalls?: number;
   /** How long an aborted tool may take to return before it is given up on. Default 2 s. */
   abortGraceMs?: number;
-  /** Told of each tool call and result. A throw makes the call an error; on `tool_call`, the tool does not run. */
+  /** Told of each tool call and result. */
   onEvent?(event: ToolServerEvent): void;
 }
 
 interface WithContext<Extra> {
-  /** What to add to the context of a tool call. Required if the tools need anything. */
+  /** What to add to the context of a tool call. Required if the tools need anything. A throw refuses the call. */
   context: (call: ToolCall) => Extra;
 }
 

@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { messageOf, ToolStreamError } from "../errors.ts";
+import { messageOf } from "@fairlead/internals";
+import { ToolStreamError } from "../errors.ts";
 import type { Sink } from "./line-writer.ts";
 import type { ToolHandlerOptions } from "./options.ts";
 import { createService, type Reply, type Route, type Service, STREAM_TYPE } from "./service.ts";

@@ -1,5 +1,6 @@
+import { messageOf, notify } from "@fairlead/internals";
 import { z } from "zod";
-import { messageOf, positive, timerDuration, ToolStreamError } from "../errors.ts";
+import { positive, timerDuration, ToolStreamError } from "../errors.ts";
 import { zodProblems } from "../input.ts";
 import { runTool } from "../run-tool.ts";
 import type { Tool, ToolContext, ToolResult } from "../tool.ts";
@@ -39,7 +40,7 @@ export const STREAM_TYPE = "application/x-ndjson";
 export function createService<Extra>(options: ToolHandlerOptions<Extra>): Service {
   const { token = randomToken(), abortGraceMs = 2000, onEvent, context } = options;
   if (!/^[\x21-\x7e]+$/.test(token)) {
-    throw new ToolStreamError("bad_option", "token must be printable ASCII with no spaces, and not empty");
+    throw new ToolStreamError("invalid_option", "token must be printable ASCII with no spaces, and not empty");
   }
   const tables = { tool: byName("tools", options.tools), action: byName("actions", options.actions ?? []) };
   const maxBodyBytes = positive("maxBodyBytes", options.maxBodyBytes ?? 16 * 2 ** 20);
@@ -78,11 +79,11 @@ export function createService<Extra>(options: ToolHandlerOptions<Extra>): Servic
   }
 
   async function answer(route: Route, call: ToolCall, base: ToolContext): Promise<ToolResult> {
-    const tell = route === "tool" ? onEvent : undefined;
+    const listener = route === "tool" ? onEvent : undefined;
     try {
-      tell?.({ type: "tool_call", ...call });
+      notify(listener, { type: "tool_call", ...call });
       const result = await dispatch(route, call, base);
-      tell?.({ type: "tool_result", ...call, result });
+      notify(listener, { type: "tool_result", ...call, result });
       return result;
     } catch (error) {
       return { content: `The host of ${route} "${call.name}" failed: ${messageOf(error)}`, isError: true };
@@ -157,7 +158,7 @@ function resultLine({ content, isError, parts, value }: ToolResult, markJson: bo
 function byName<T extends { name: string }>(option: string, entries: readonly T[]): Map<string, T> {
   const table = new Map<string, T>();
   for (const entry of entries) {
-    if (table.has(entry.name)) throw new ToolStreamError("bad_option", `Two ${option} are named "${entry.name}"`);
+    if (table.has(entry.name)) throw new ToolStreamError("invalid_option", `Two ${option} are named "${entry.name}"`);
     table.set(entry.name, entry);
   }
   return table;
