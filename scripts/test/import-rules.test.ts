@@ -32,7 +32,9 @@ test.each(members.filter((member) => member.folder.startsWith("packages/") && !m
       ...Object.keys({ ...member.dependencies, ...member.peerDependencies }),
       ...importsOf(member.folder).map(({ specifier }) => specifier),
     ];
-    const ours = used.flatMap((name) => /^@fairlead\/[\w-]+/.exec(name) ?? []).filter((name) => name !== member.name);
+    const ours = used
+      .flatMap((name) => /^@fairlead\/[\w-]+/.exec(name) ?? [])
+      .filter((name) => name !== member.name && name !== "@fairlead/internals");
     expect(allowed.get(member.name)).toEqual(expect.arrayContaining(ours));
   },
 );

@@ -1,0 +1,49 @@
+import { globSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
+import type { KnipConfig } from "knip";
+
+type Workspace = { entry?: string[]; ignoreDependencies?: string[] };
+
+/** Files that are run, not imported. */
+const PROGRAMS = [
+  "bench/*.bench.ts",
+  "chaos/*.chaos.ts",
+  "contract/*.ts",
+  "test/**/*.{test,contract}.ts",
+  "test/fixtures/*.ts",
+  "test/support/{*.mjs,*-server.ts,doomed-host.ts}",
+];
+
+const EXTRAS: Record<string, Workspace> = {
+  "apps/live-runner": { entry: ["src/light-fetch.ts"], ignoreDependencies: ["pi-agent-core-0.80"] },
+};
+
+function member(manifestPath: string): [string, Workspace] {
+  const manifest = readFileSync(manifestPath, "utf8");
+  const folder = dirname(manifestPath);
+  const { entry = [], ignoreDependencies = [] } = EXTRAS[folder] ?? {};
+  const built = Array.from(manifest.matchAll(/"\.\/dist\/([\w/-]+)\.c?js"/g), ([, name]) => `src/${name}.ts`);
+  // An app declares what the parts of cli-kit that it bundles import. Installing its tarball checks that list.
+  const bundled = manifest.includes('"@fairlead/cli-kit"') && built.length > 0 ? KIT_DEPENDENCIES : [];
+  return [
+    folder,
+    { entry: [...built, ...PROGRAMS, ...entry], ignoreDependencies: [...bundled, ...ignoreDependencies] },
+  ];
+}
+
+const kit = JSON.parse(readFileSync("packages/cli-kit/package.json", "utf8")) as { dependencies: object };
+const KIT_DEPENDENCIES = [...Object.keys(kit.dependencies), "@modelcontextprotocol/client"];
+
+export default {
+  ignoreExportsUsedInFile: { interface: true, type: true },
+  ignoreBinaries: ["bwrap", "openssl"],
+  workspaces: {
+    ".": {
+      entry: ["scripts/*.{mjs,ts}", "examples/{failing-test,machines}/*.{js,ts}"],
+      ignoreDependencies: ["@biomejs/biome", "oxlint", "oxlint-tsgolint", "turbo"],
+    },
+    bench: { entry: ["src/run-suites.ts"] },
+    "examples/harness": { entry: ["*.ts"] },
+    ...Object.fromEntries(globSync("{packages,apps}/*/package.json").map(member)),
+  },
+} satisfies KnipConfig;
