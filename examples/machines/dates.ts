@@ -7,7 +7,7 @@ const DAY_MS = 86_400_000;
 export default {
   name: "dates",
   intent: "Answers calendar questions exactly",
-  model: "openai/gpt-5",
+  model: "openai-responses/gpt-5.6-sol",
   instructions: "Answer in one sentence, with dates as YYYY-MM-DD. Never count days yourself: use add_days.",
   tools: [
     {

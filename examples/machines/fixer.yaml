@@ -1,7 +1,7 @@
 # Fixes code until its tests pass. Try: fairlead machine eval fixer.yaml fixer.cases.yaml
 name: fixer
 intent: Makes a Node project's failing tests pass with the smallest correct change
-model: openai/gpt-5
+model: openai-responses/gpt-5.6-sol
 instructions: |-
   You fix bugs in the project in the current folder. Run `node --test` first, and find the cause before you edit.
   Never change a test. Run the tests again, then say in two sentences what was wrong and what you changed.

@@ -56,14 +56,15 @@ export function addInit(program: Command): void {
     .command("init")
     .description(`write a new machine and a file of cases into ${MACHINES_DIR}/`)
     .argument("[name]", "letters, digits, _ and -", "assistant")
-    .option("-m, --model <API/ID>", "the model", "openai/gpt-5")
+    .option("-m, --model <API/ID>", "the model", "openai-responses/gpt-5.6-sol")
     .option("--ts", "write a TypeScript module, which can have tools and graders of its own")
     .action((name: string, { model, ts }: { model: string; ts?: boolean }) => {
       if (!/^\w[\w-]{0,63}$/.test(name)) throw new UsageError("A name has up to 64 letters, digits, _ or -");
       if (program.commands.some((command) => command.name() === name)) {
         throw new UsageError(`"${name}" is a command: choose another name`);
       }
-      if (!/^[\w-]+\/\S+$/.test(model)) throw new UsageError("--model takes API/ID, such as openai/gpt-5");
+      if (!/^[\w-]+\/\S+$/.test(model))
+        throw new UsageError("--model takes API/ID, such as openai-responses/gpt-5.6-sol");
       const machineFile = join(MACHINES_DIR, `${name}.${ts ? "ts" : "yaml"}`);
       const casesFile = join(MACHINES_DIR, `${name}.cases.yaml`);
       const taken = [...machineFiles(name), casesFile].find((path) => existsSync(path));

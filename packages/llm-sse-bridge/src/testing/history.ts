@@ -25,12 +25,17 @@ export function readConversation(api: Api, body: JsonObject): Conversation {
   const items =
     typeof body.input === "string" ? [{ role: "user", content: body.input }] : asObjects(body.messages ?? body.input);
   for (const item of items) {
+    if (item.type === "additional_tools") continue;
     if (item.role === "system" || item.role === "developer") system.push(textOf(item.content));
     else if (api === "openai-chat") history.push(chatMessage(item));
     else if (api === "anthropic-messages") history.push(...anthropicMessages(item));
     else addResponsesItem(history, item);
   }
-  const tools = asObjects(body.tools).map((tool) => asText(asObject(tool.function ?? tool.custom ?? tool).name));
+  // Responses also takes tools as an item of the input.
+  const offers = [body, ...items.filter((item) => item.type === "additional_tools")];
+  const tools = offers
+    .flatMap((offer) => asObjects(offer.tools))
+    .map((tool) => asText(asObject(tool.function ?? tool.custom ?? tool).name));
   return { system: system.filter(Boolean).join("\n\n"), history, tools };
 }
 

@@ -33,7 +33,7 @@ const toolSchema = z.custom<MachineTool>().superRefine((tool, context) => {
   }
 });
 
-const modelName = z.string().regex(/^[\w-]+\/\S+$/, "must be API/ID, such as openai/gpt-5");
+const modelName = z.string().regex(/^[\w-]+\/\S+$/, "must be API/ID, such as openai-responses/gpt-5.6-sol");
 const rate = z.number().nonnegative();
 const priceSchema = z.strictObject({
   input: rate,
