@@ -10,6 +10,13 @@ catalog:
   "@earendil-works/pi-agent-core": 1.10.0
   "@earendil-works/pi-ai": 1.10.0
 
+# The root manifest is also read by npm, which does not know "workspace:".
+overrides:
+  "@fairlead/bench": workspace:*
+  "@fairlead/testkit": workspace:*
+
+# The root's `prepare` is for npm, and itself runs `pnpm install`.
+ignoreScripts: true
 allowBuilds:
   "@google/genai": false
   esbuild: false

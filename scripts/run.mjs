@@ -1,8 +1,12 @@
 // The entry behind every npm script. It runs on whatever Node the machine has, so it has no dependencies.
-import { join } from "node:path";
-import { handOver, runStep, SetupError } from "./lib/processes.mjs";
+import { join, resolve } from "node:path";
+import { cacheFolder } from "../packages/launcher/src/cache-folder.mjs";
+import { exitOnSetupError, handOver, runStep, SetupError } from "../packages/launcher/src/processes.mjs";
+import { assembleCommand, pack } from "./lib/pack.mjs";
 import { findToolchain, root } from "./lib/toolchain.mjs";
 import { build, install } from "./lib/workspace.mjs";
+
+const isUnderNpm = process.env.npm_package_json === join(root, "package.json");
 
 /**
  * @param {string | undefined} task
@@ -10,10 +14,11 @@ import { build, install } from "./lib/workspace.mjs";
  * @returns {Promise<void>}
  */
 async function main(task, args) {
-  const { node, env } = await findToolchain();
+  // An install from git builds in a clone that npm then removes, and the installed command needs the same Node.
+  const { node, env } = await findToolchain(task === "prepare" ? cacheFolder() : undefined);
   const inWorkspace = { cwd: root, env };
   // npm moves to the checkout before it runs a script; the user's paths are relative to where they were.
-  const callerFolder = (process.env.npm_package_json === join(root, "package.json") && process.env.INIT_CWD) || ".";
+  const callerFolder = (isUnderNpm && process.env.INIT_CWD) || ".";
 
   // pnpm is what changes the lockfile, so it must not wait on a frozen install.
   if (task === "exec" && args[0] === "pnpm") return handOver("pnpm", args.slice(1), { cwd: callerFolder, env });
@@ -32,18 +37,27 @@ async function main(task, args) {
       await runStep("biome", ["format"], inWorkspace);
       await runStep("tsc", ["-p", "tsconfig.source.json"], inWorkspace);
       return runStep("oxlint", ["--type-aware", "--deny-warnings"], inWorkspace);
+    case "prepare":
+      return assembleCommand(env);
+    case "pack": {
+      const tarballs = await pack(args[0] ? resolve(callerFolder, args[0]) : join(root, "tarballs"), env);
+      return console.log([...tarballs.values()].join("\n"));
+    }
     case "bench":
     case "chaos":
       return handOver(node, ["bench/src/run-suites.ts", task, ...args], inWorkspace);
     default:
-      throw new SetupError("usage: run.mjs start|test|check|bench|chaos|exec [ARGS]");
+      throw new SetupError("usage: run.mjs start|test|check|bench|chaos|pack|prepare|exec [ARGS]");
   }
 }
 
-try {
-  await main(process.argv[2], process.argv.slice(3));
-} catch (error) {
-  if (!(error instanceof SetupError)) throw error;
-  console.error(`fairlead: ${error.message}`);
-  process.exitCode = 1;
+/** npm cannot pass a SIGKILL on, and what it started must not outlive it. */
+function dieWithNpm() {
+  const npm = process.ppid;
+  setInterval(() => process.ppid === npm || process.kill(process.pid, "SIGKILL"), 100).unref();
 }
+
+// The arguments may hold a database's password, which the program hides from `ps`.
+process.title = "fairlead-launcher";
+if (isUnderNpm) dieWithNpm();
+await exitOnSetupError(() => main(process.argv[2], process.argv.slice(3)));

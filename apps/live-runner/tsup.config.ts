@@ -16,7 +16,7 @@ const compact: Options = { ...common, minifyWhitespace: true, minifySyntax: true
 export default defineConfig([
   { ...common, entry: ["src/index.ts"], format: "esm" },
   // CommonJS spares Node the start of its ES module loader, and can be compiled ahead.
-  { ...common, entry: ["src/bin.ts"], format: "cjs" },
+  { ...common, entry: ["src/bin.ts", "src/relaunch.ts"], format: "cjs" },
   {
     ...compact,
     entry: { runner: "src/main.ts" },

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { once } from "./once.mjs";
-import { runStep } from "./processes.mjs";
+import { once } from "../../packages/launcher/src/once.mjs";
+import { runStep } from "../../packages/launcher/src/processes.mjs";
 import { root } from "./toolchain.mjs";
 
 const NOT_BUILD_INPUT = new Set(["node_modules", "dist", ".turbo", "__pycache__", "test", "bench", "chaos"]);
@@ -13,6 +13,9 @@ const NOT_BUILD_INPUT = new Set(["node_modules", "dist", ".turbo", "__pycache__"
  */
 export function install(env) {
   const inputs = ["pnpm-lock.yaml", "package.json", ...members().map((member) => join(member, "package.json"))];
+  // A plain `npm install` has been here, and pnpm would leave what it added in place.
+  if (existsSync(join(root, "node_modules/.package-lock.json")))
+    rmSync(join(root, "node_modules"), { recursive: true });
   return once(join(root, "node_modules/.install.stamp"), fingerprint(inputs), () =>
     runStep("pnpm", ["install", "--frozen-lockfile", "--loglevel=warn"], {
       cwd: root,
@@ -35,6 +38,13 @@ export async function build(env) {
   if (!isWhole) rmSync(stamp, { force: true });
   await once(stamp, inputs, () =>
     runStep("turbo", ["run", "build", "--output-logs=errors-only", "--concurrency=100%"], { cwd: root, env }),
+  );
+}
+
+/** @returns {string[]} folders, relative to the root */
+export function publishedMembers() {
+  return members().filter(
+    (member) => !/"private": true/.test(readFileSync(join(root, member, "package.json"), "utf8")),
   );
 }
 

@@ -1,8 +1,10 @@
 #!/usr/bin/env node
 // Small on purpose, and built as CommonJS: a runner that was started plainly runs this file twice.
+import { isSupported } from "@fairlead/launcher/supported";
 import { MOVED_FLAG, movingFrames } from "./descriptors.ts";
 import { type Flags, HELP, readFlags } from "./flags.ts";
 import { loadRunner } from "./load-runner.ts";
+import type * as Relaunch from "./relaunch.ts";
 
 function fail(error: unknown, status: number): never {
   console.error(`fairlead-live-runner: ${error instanceof Error ? error.message : String(error)}`);
@@ -12,8 +14,7 @@ function fail(error: unknown, status: number): never {
 async function run(flags: Flags): Promise<void> {
   if (flags.help) return console.log(HELP);
   if (flags.version) return console.log((require(`${__dirname}/../package.json`) as { version: string }).version);
-  if (!process.execve)
-    throw new Error(`Node ${process.versions.node} cannot run pi; use Node 22.19 or later, on Linux, macOS or WSL`);
+  if (!process.execve) throw new Error("This system is not supported; use Linux, macOS or WSL");
   if (!flags.warm && flags.listen === undefined && flags.connect === undefined && !process.env[MOVED_FLAG]) {
     const argv = [process.execPath, ...process.execArgv, ...process.argv.slice(1)];
     process.execve("/bin/sh", ["sh", ...movingFrames(argv)], process.env);
@@ -28,7 +29,10 @@ async function run(flags: Flags): Promise<void> {
 }
 
 try {
-  run(readFlags(process.argv.slice(2))).catch((error: unknown) => fail(error, 1));
+  const running = isSupported(process.versions.node)
+    ? run(readFlags(process.argv.slice(2)))
+    : (require(`${__dirname}/relaunch.cjs`) as typeof Relaunch).relaunch();
+  running.catch((error: unknown) => fail(error, 1));
 } catch (error) {
   fail(error, 2);
 }

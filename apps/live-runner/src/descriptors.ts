@@ -1,5 +1,7 @@
 /** Set for a runner whose frames have been moved off its stdin and stdout. */
 export const MOVED_FLAG = "FAIRLEAD_FRAMES_MOVED";
+/** The file of compiled code, if it is not the one beside the runner. */
+export const CACHE_VARIABLE = "FAIRLEAD_RUNNER_CACHE";
 export const FRAMES_OUT = 3;
 export const FRAMES_IN = 4;
 

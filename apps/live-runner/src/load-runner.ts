@@ -1,16 +1,17 @@
+import { CACHE_VARIABLE } from "./descriptors.ts";
 import type * as Main from "./main.ts";
-
-const { readFileSync, renameSync, writeFileSync } = process.getBuiltinModule("node:fs");
-const { pathToFileURL } = process.getBuiltinModule("node:url");
-const { Script } = process.getBuiltinModule("node:vm");
 
 /**
  * Loads the bundled runner with V8's compiled code for it, so that it starts sooner.
  * V8 ignores code that another version of it compiled; `saveCompiledCode` replaces that with what has run so far.
  */
 export function loadRunner(folder: string): { runner: typeof Main; saveCompiledCode(): void } {
+  const { readFileSync, renameSync, writeFileSync } = process.getBuiltinModule("node:fs");
+  const { pathToFileURL } = process.getBuiltinModule("node:url");
+  const { Script } = process.getBuiltinModule("node:vm");
   const filename = `${folder}/runner.cjs`;
-  const cachePath = `${folder}/runner.cache`;
+  const cachePath = process.env[CACHE_VARIABLE] ?? `${folder}/runner.cache`;
+  delete process.env[CACHE_VARIABLE];
   let cachedData: Buffer | undefined;
   try {
     cachedData = readFileSync(cachePath);
@@ -26,8 +27,8 @@ export function loadRunner(folder: string): { runner: typeof Main; saveCompiledC
   return {
     runner: module.exports,
     saveCompiledCode() {
-      writeFileSync(`${cachePath}.new`, script.createCachedData());
-      renameSync(`${cachePath}.new`, cachePath);
+      writeFileSync(`${cachePath}.${process.pid}`, script.createCachedData());
+      renameSync(`${cachePath}.${process.pid}`, cachePath);
     },
   };
 }

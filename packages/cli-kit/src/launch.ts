@@ -1,12 +1,7 @@
-/** An app's whole `bin`. The app is loaded only after the check, so that an old Node gets a message, not a syntax error. */
+import { isSupported } from "@fairlead/launcher/supported";
+
+/** An app's whole `bin`. The app is loaded only on a Node that can parse it; on any other, a better Node is found. */
 export async function launch(load: () => Promise<{ main(args: string[]): Promise<number> }>): Promise<void> {
-  const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
-  if (major > 22 || (major === 22 && minor >= 19)) {
-    process.exitCode = await (await load()).main(process.argv.slice(2));
-    return;
-  }
-  console.error(
-    `fairlead: Node ${process.versions.node} is too old: use Node 22.19 or later, or "npm start" in a checkout`,
-  );
-  process.exitCode = 1;
+  if (!isSupported(process.versions.node)) return (await import("@fairlead/launcher/relaunch")).relaunch();
+  process.exitCode = await (await load()).main(process.argv.slice(2));
 }

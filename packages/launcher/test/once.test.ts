@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { tempDir } from "@fairlead/testkit";
 import { expect, test, vi } from "vitest";
-import { once } from "../lib/once.mjs";
-import { isSupported } from "../lib/toolchain.mjs";
+import { once } from "../src/once.mjs";
+import { isSupported } from "../src/supported.mjs";
 
 test("the oldest supported Node is 22.19", () => {
   expect(["20.20.2", "22.18.0", "22.19.0", "24.0.0"].map(isSupported)).toEqual([false, false, true, true]);
@@ -24,7 +24,7 @@ test("the lock of a process that died is taken over, and later processes skip th
   const run = (code: string) =>
     promisify(execFile)(process.execPath, ["--input-type=module", "-e", code], { cwd: folder });
   writeFileSync(join(folder, "stamp.lock"), (await run("process.stdout.write(String(process.pid))")).stdout);
-  const script = `import { once } from ${JSON.stringify(join(import.meta.dirname, "../lib/once.mjs"))};
+  const script = `import { once } from ${JSON.stringify(join(import.meta.dirname, "../src/once.mjs"))};
     import { appendFile } from "node:fs/promises";
     await once("stamp", "a", () => appendFile("log", "ran"));`;
   await run(script);

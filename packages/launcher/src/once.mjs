@@ -1,6 +1,19 @@
-import { linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { linkSync, mkdirSync, readFileSync, rmSync, statSync, utimes, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+
+/** A lock's owner touches it, since after a restart its pid may be some other process's. */
+const TOUCH_MS = 2000;
+const ABANDONED_MS = 60_000;
+
+/**
+ * @param {string} stampPath
+ * @param {string} fingerprint
+ * @returns {boolean}
+ */
+export function isDone(stampPath, fingerprint) {
+  return readOrEmpty(stampPath) === fingerprint;
+}
 
 /**
  * Runs a step unless it has already finished for this fingerprint. Of several processes, one runs it and the rest wait.
@@ -10,16 +23,18 @@ import { setTimeout as sleep } from "node:timers/promises";
  * @returns {Promise<void>}
  */
 export async function once(stampPath, fingerprint, step) {
-  if (readOrEmpty(stampPath) === fingerprint) return;
+  if (isDone(stampPath, fingerprint)) return;
   const lockPath = `${stampPath}.lock`;
   mkdirSync(dirname(stampPath), { recursive: true });
   while (!tryLock(lockPath)) await sleep(200);
+  const touching = setInterval(() => utimes(lockPath, new Date(), new Date(), () => {}), TOUCH_MS);
   try {
-    if (readOrEmpty(stampPath) === fingerprint) return;
+    if (isDone(stampPath, fingerprint)) return;
     rmSync(stampPath, { force: true });
     await step();
     writeFileSync(stampPath, fingerprint);
   } finally {
+    clearInterval(touching);
     rmSync(lockPath, { force: true });
   }
 }
@@ -37,12 +52,25 @@ function tryLock(lockPath) {
     return true;
   } catch (error) {
     if (!hasCode(error, "EEXIST")) throw error;
-    const owner = Number(readOrEmpty(lockPath));
-    if (owner && !isAlive(owner)) rmSync(lockPath, { force: true });
+    // One waiter at a time may break it, or a slow one would break the lock of the next owner.
+    if (isAbandoned(lockPath) && tryLock(`${lockPath}.break`)) {
+      if (isAbandoned(lockPath)) rmSync(lockPath, { force: true });
+      rmSync(`${lockPath}.break`);
+    }
     return false;
   } finally {
     rmSync(claim);
   }
+}
+
+/**
+ * @param {string} lockPath
+ * @returns {boolean}
+ */
+function isAbandoned(lockPath) {
+  const owner = Number(readOrEmpty(lockPath));
+  const touched = statSync(lockPath, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+  return (owner > 0 && !isAlive(owner)) || Date.now() - touched > ABANDONED_MS;
 }
 
 /**
@@ -65,7 +93,7 @@ function readOrEmpty(path) {
   try {
     return readFileSync(path, "utf8");
   } catch (error) {
-    if (hasCode(error, "ENOENT")) return "";
+    if (["ENOENT", "ENOTDIR", "EACCES"].some((code) => hasCode(error, code))) return "";
     throw error;
   }
 }

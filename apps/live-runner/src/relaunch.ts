@@ -1,0 +1,2 @@
+// A bundle of its own, so that a supported Node never parses it.
+export { relaunch } from "@fairlead/launcher/relaunch";

@@ -1,0 +1,72 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, realpathSync, rmSync } from "node:fs";
+import { delimiter, isAbsolute, join } from "node:path";
+import { isDone, once } from "./once.mjs";
+import { runQuietly, SetupError } from "./processes.mjs";
+import { isSupported } from "./supported.mjs";
+
+const SPEC = "nodejs=24";
+const TOO_OLD = `Node ${process.versions.node} is not supported`;
+const ADVICE = "install Node 24 (or 22.19)";
+
+/**
+ * Looks for a supported Node on PATH, and then among those that `installNode` has put in `homes`.
+ * @param {string[]} homes
+ * @returns {string | undefined}
+ */
+export function findNode(homes) {
+  const installed = homes.filter((home) => isDone(join(home, "node.stamp"), SPEC));
+  return [
+    ...onPath("node").filter((path) => realpathSync(path) !== process.execPath),
+    ...installed.map((home) => join(home, "node/bin/node")),
+  ].find(isSuitable);
+}
+
+/**
+ * Installs conda-forge's Node into `home`, and says so in one line. An interrupted install is begun again.
+ * @param {string} home
+ * @returns {Promise<string>}
+ */
+export async function installNode(home) {
+  const [micromamba] = onPath("micromamba");
+  if (!micromamba) throw new SetupError(`${TOO_OLD}: ${ADVICE}, or put micromamba on PATH and run this again`);
+  const [prefix, stamp, node] = [join(home, "node"), join(home, "node.stamp"), join(home, "node/bin/node")];
+  console.error(`fairlead: ${TOO_OLD}; installing Node 24 into ${prefix}`);
+  try {
+    // Cache cleaners remove files one by one.
+    if (isDone(stamp, SPEC) && !isSuitable(node)) rmSync(stamp, { force: true });
+    await once(stamp, SPEC, async () => {
+      rmSync(prefix, { recursive: true, force: true });
+      const args = ["create", "--quiet", "--yes", "--prefix", prefix, "--override-channels", "-c", "conda-forge", SPEC];
+      await runQuietly(micromamba, args, { cwd: home, env: process.env });
+      if (!isSuitable(node)) throw new SetupError(`the Node that micromamba installed does not run: ${ADVICE}`);
+    });
+  } catch (cause) {
+    if (!(cause instanceof Error && "syscall" in cause)) throw cause;
+    throw new SetupError(`${cause.message}: ${ADVICE}, or set XDG_CACHE_HOME to a folder you can write`, { cause });
+  }
+  return node;
+}
+
+/**
+ * @param {string} name
+ * @returns {string[]} but none from a relative entry, which would run a file of whatever project the user is in
+ */
+function onPath(name) {
+  const folders = (process.env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
+  return folders.map((folder) => join(folder, name)).filter((path) => existsSync(path));
+}
+
+/**
+ * @param {string} node
+ * @returns {boolean}
+ */
+function isSuitable(node) {
+  const { status, stdout } = spawnSync(node, ["--version"], {
+    encoding: "utf8",
+    stdio: ["ignore", "pipe", "ignore"],
+    timeout: 30_000,
+    killSignal: "SIGKILL",
+  });
+  return status === 0 && isSupported(stdout.slice(1));
+}

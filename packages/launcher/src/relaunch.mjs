@@ -1,0 +1,18 @@
+import { cacheFolder } from "./cache-folder.mjs";
+import { findNode, installNode } from "./find-node.mjs";
+import { exitOnSetupError, handOver } from "./processes.mjs";
+
+/**
+ * Runs this same command on a supported Node, and ends as it does. Prints one line, on stderr.
+ * @returns {Promise<void>}
+ */
+export function relaunch() {
+  return exitOnSetupError(async () => {
+    const args = process.argv.slice(1);
+    // The arguments may hold a database's password, which the program hides from `ps`.
+    process.title = "fairlead-launcher";
+    const found = findNode([cacheFolder()]);
+    if (found) console.error(`fairlead: Node ${process.versions.node} is not supported; using ${found}`);
+    await handOver(found ?? (await installNode(cacheFolder())), args, { cwd: ".", env: process.env });
+  });
+}
