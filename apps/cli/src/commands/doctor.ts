@@ -2,6 +2,7 @@ import { describeError, oneLine } from "@fairlead/cli-kit";
 import { addStateFlag, openState } from "@fairlead/cli-kit/session";
 import { probeIsolation, spawnChild } from "@fairlead/sandbox";
 import type { Command } from "commander";
+import { hasWalResetBug } from "../sqlite-version.ts";
 
 /** Only `failed` keeps every command from working. */
 interface Finding {
@@ -18,8 +19,7 @@ export function addDoctor(program: Command): void {
     .description("Check Node, Python, bubblewrap, keys and the state folder")
     .action(async (flags: { state?: string }) => {
       const findings: Record<string, Finding> = {
-        // A Node that is too old never gets this far: the command's entry says so, with the fix.
-        Node: { status: "ok", says: `${process.versions.node} at ${process.execPath}` },
+        Node: checkNode(process.versions),
         Python: await checkPython(),
         Isolation: await checkIsolation(),
         Keys: checkKeys(),
@@ -32,6 +32,17 @@ export function addDoctor(program: Command): void {
       }
       if (Object.values(findings).some(({ status }) => status === "failed")) process.exitCode = 1;
     });
+}
+
+/** A Node that is too old to run the command never gets this far. */
+function checkNode({ node, sqlite = "" }: NodeJS.ProcessVersions): Finding {
+  const says = `${node} at ${process.execPath}`;
+  if (!hasWalResetBug(sqlite)) return { status: "ok", says };
+  return {
+    status: "warning",
+    says: `${says}; its SQLite ${sqlite} can, rarely, lose writes when several processes share a state folder`,
+    fix: "use the latest Node 22 or 24",
+  };
 }
 
 async function checkPython(): Promise<Finding> {

@@ -10,29 +10,32 @@ const POLL_MS = { records: 20, writers: 100 };
 const RECENT_LOGS = 2000;
 
 const ROW = "name, id, head, trimmed, cursor, created_at AS createdAt, updated_at AS updatedAt";
-const key = (seq: string): string => `((?1 << ${SEQ_BITS}) | ${seq})`;
-const IN_RANGE = `key > ${key("?2")} AND key <= ${key("?3")}`;
+// Parameters are `?` or named: before Node 22.20 and 24.7, `?1` cannot be bound by position.
+/** Takes a log's id and a record's number. */
+const KEY = `((? << ${SEQ_BITS}) | ?)`;
+const IN_RANGE = `key > ${KEY} AND key <= ${KEY}`;
 // No UTF-8 text holds the byte FF, so this bound lies just above every name with the prefix.
-const HAS_PREFIX = "name >= ?1 AND name < ?1 || x'ff'";
+const HAS_PREFIX = "name >= :prefix AND name < :prefix || x'ff'";
 
 const SQL = {
-  create: "INSERT INTO logs (name, writer, created_at, updated_at) VALUES (?1, ?2, ?3, ?3)",
-  claim: "UPDATE logs SET writer = ?2 WHERE name = ?1",
-  advance: `UPDATE logs SET head = ?3, trimmed = max(trimmed, ?4), cursor = coalesce(?5, cursor), updated_at = ?6
-            WHERE id = ?1 AND writer = ?2`,
-  insert: `INSERT INTO records VALUES (${key("?2")}, ?3, ?4)`,
-  trim: `DELETE FROM records WHERE key BETWEEN ${key("0")} AND ${key("?2")}`,
+  create: "INSERT INTO logs (name, writer, created_at, updated_at) VALUES (:name, :token, :now, :now)",
+  claim: "UPDATE logs SET writer = :token WHERE name = :name",
+  advance: `UPDATE logs SET head = ?, trimmed = max(trimmed, ?), cursor = coalesce(?, cursor), updated_at = ?
+            WHERE id = ? AND writer = ?`,
+  insert: `INSERT INTO records VALUES (${KEY}, ?, ?)`,
+  trim: `DELETE FROM records WHERE ${IN_RANGE}`,
   records: `SELECT checksum, body FROM records WHERE ${IN_RANGE} ORDER BY key`,
   size: `SELECT total(octet_length(body)) AS bytes FROM records WHERE ${IN_RANGE}`,
-  writer: "SELECT writer FROM logs WHERE name = ?1",
-  stat: `SELECT ${ROW} FROM logs WHERE name = ?1`,
+  writer: "SELECT writer FROM logs WHERE name = ?",
+  stat: `SELECT ${ROW} FROM logs WHERE name = ?`,
   listRecent: `SELECT ${ROW} FROM logs NOT INDEXED
-               WHERE id < ?2 AND id >= min(?2, (SELECT max(id) FROM logs)) - ?3 - ${RECENT_LOGS} AND ${HAS_PREFIX}
-               ORDER BY id DESC LIMIT ?3`,
+               WHERE id < :before AND id >= min(:before, (SELECT max(id) FROM logs)) - :limit - ${RECENT_LOGS}
+                 AND ${HAS_PREFIX}
+               ORDER BY id DESC LIMIT :limit`,
   listByName: `SELECT ${ROW} FROM logs
-               WHERE id IN (SELECT id FROM logs WHERE ${HAS_PREFIX} AND +id < ?2 ORDER BY +id DESC LIMIT ?3)
+               WHERE id IN (SELECT id FROM logs WHERE ${HAS_PREFIX} AND +id < :before ORDER BY +id DESC LIMIT :limit)
                ORDER BY id DESC`,
-  remove: "DELETE FROM logs WHERE id = ?1",
+  remove: "DELETE FROM logs WHERE id = ?",
   version: "PRAGMA data_version",
 };
 
@@ -47,10 +50,10 @@ export function sqliteBackend(db: DatabaseSync, path: string, lockTimeoutMs: num
   const stat = (name: string): LogRow | undefined => sql.stat.get(name) as LogRow | undefined;
 
   function apply({ id, token, base, records, cursor, trim }: Write): Outcome {
-    if (sql.advance.run(id, token, base + records.length, trim, cursor, Date.now()).changes === 0) return "fenced";
+    if (sql.advance.run(base + records.length, trim, cursor, Date.now(), id, token).changes === 0) return "fenced";
     let seq = base;
     for (const text of records) sql.insert.run(id, ++seq, checksum(text, seq), text);
-    if (trim > 0) sql.trim.run(id, trim);
+    if (trim > 0) sql.trim.run(id, 0, id, trim);
     return "committed";
   }
 
@@ -58,9 +61,9 @@ export function sqliteBackend(db: DatabaseSync, path: string, lockTimeoutMs: num
     const start = Math.min(Math.max(after, trimmed), head);
     // Measuring first and fetching all at once is about twice as fast as iterating up to the size.
     let count = Math.min(limit, head - start);
-    while (count > 1 && Number(sql.size.get(id, start, start + count)?.bytes) > PAGE_BYTES) count >>= 1;
+    while (count > 1 && Number(sql.size.get(id, start, id, start + count)?.bytes) > PAGE_BYTES) count >>= 1;
     const records: string[] = [];
-    for (const row of sql.records.all(id, start, start + count)) {
+    for (const row of sql.records.all(id, start, id, start + count)) {
       const text = row[1];
       if (typeof text !== "string" || row[0] !== checksum(text, start + records.length + 1)) break;
       records.push(text);
@@ -69,14 +72,14 @@ export function sqliteBackend(db: DatabaseSync, path: string, lockTimeoutMs: num
   }
 
   function list({ prefix, before, limit }: Required<ListOptions>): LogRow[] {
-    const recent = sql.listRecent.all(prefix, before, limit);
-    return (recent.length === limit ? recent : sql.listByName.all(prefix, before, limit)) as unknown as LogRow[];
+    const recent = sql.listRecent.all({ prefix, before, limit });
+    return (recent.length === limit ? recent : sql.listByName.all({ prefix, before, limit })) as unknown as LogRow[];
   }
 
   return {
     claim: (name, token, create) =>
       writing(() => {
-        if (sql.claim.run(name, token).changes === 0 && create) sql.create.run(name, token, Date.now());
+        if (sql.claim.run({ name, token }).changes === 0 && create) sql.create.run({ name, token, now: Date.now() });
         return stat(name);
       }),
     commit: (writes) => writing(() => writes.map(apply)),
@@ -92,7 +95,7 @@ export function sqliteBackend(db: DatabaseSync, path: string, lockTimeoutMs: num
       const existed = await writing(() => {
         const row = stat(name);
         if (!row) return false;
-        sql.trim.run(row.id, row.head);
+        sql.trim.run(row.id, 0, row.id, row.head);
         sql.remove.run(row.id);
         db.exec("PRAGMA incremental_vacuum");
         return true;
