@@ -9,6 +9,7 @@ import { publish, rates } from "./workload.ts";
 
 const SESSIONS = 64;
 const CONNECTIONS = 4;
+const STORES = 16;
 
 if (!hasPostgres()) {
   console.log("| Postgres appends | skipped | | PostgreSQL is not installed |");
@@ -22,11 +23,16 @@ await pool.query("CREATE TABLE plain (log_id bigint, seq bigint, body text NOT N
 
 const logs = await Promise.all(Array.from({ length: SESSIONS }, (_, n) => store.openLog(`session-${n}`)));
 const appenders = logs.map((log) => (record: object) => log.append(record));
-const inserters = logs.map((_, id) => {
-  let seq = 0;
-  const text = "INSERT INTO plain VALUES ($1, $2, $3)";
-  return (record: object) => pool.query({ name: "insert", text, values: [id, ++seq, JSON.stringify(record)] });
-});
+let plainLogs = 0;
+function insertersOn(connections: pg.Pool, count: number): ((record: object) => Promise<unknown>)[] {
+  return Array.from({ length: count }, () => {
+    const id = plainLogs++;
+    let seq = 0;
+    const text = "INSERT INTO plain VALUES ($1, $2, $3)";
+    return (record) => connections.query({ name: "insert", text, values: [id, ++seq, JSON.stringify(record)] });
+  });
+}
+const inserters = insertersOn(pool, SESSIONS);
 
 const times = await race(
   { store: () => publish(appenders, 6400), inserts: () => publish(inserters, 3200) },
@@ -39,5 +45,27 @@ report({
   detail: rates(times),
 });
 
-await Promise.all([store.close(), pool.end()]);
+// As a fleet has it: each store commits alone, so only the server can put their flushes together.
+const stores = await Promise.all(Array.from({ length: STORES }, () => openPostgresStore({ url: server.url })));
+const ownLogs = await Promise.all(stores.map((each, n) => each.openLog(`worker-${n}`)));
+const widePool = new pg.Pool({ connectionString: server.url, max: STORES });
+const spread = await race(
+  {
+    store: () =>
+      publish(
+        ownLogs.map((log) => (record: object) => log.append(record)),
+        1600,
+      ),
+    inserts: () => publish(insertersOn(widePool, STORES), 1600),
+  },
+  { rounds: 5, warmups: 1 },
+);
+report({
+  work: `Postgres appends from ${STORES} stores, one at a time each, against an INSERT each`,
+  value: spread.inserts / spread.store,
+  detail: rates(spread),
+});
+
+await Promise.all([store, ...stores].map((each) => each.close()));
+await Promise.all([pool.end(), widePool.end()]);
 await server.close();

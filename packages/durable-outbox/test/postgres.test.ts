@@ -1,10 +1,11 @@
 import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import { until } from "@fairlead/testkit";
 import { hasPostgres, type Postgres, startPostgres } from "@fairlead/testkit/postgres";
 import pg from "pg";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { storeContract } from "../src/contract.ts";
 import { abortOf } from "../src/contract/support.ts";
 import { openPostgresStore } from "../src/postgres.ts";
@@ -92,14 +93,63 @@ describe.skipIf(!hasPostgres())("postgres", () => {
     await expect(abortOf(idle.signal)).rejects.toMatchObject({ code: "fenced" });
   });
 
+  /** The store then polls only when the test lets time pass. */
+  function holdPolls() {
+    vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+    onTestFinished(() => void vi.useRealTimers());
+  }
+
+  /** Resolves once a follower of the log "a" has read its first record, and is being notified. */
+  async function followOn(storage: ReturnType<typeof newStorage>) {
+    const store = await openPostgresStore(storage);
+    onTestFinished(() => store.close());
+    const seen: unknown[] = [];
+    void (async () => {
+      for await (const { record } of store.read("a", { follow: true, limit: 3 })) seen.push(record);
+    })();
+    const listening = `SELECT FROM pg_stat_activity WHERE query = 'LISTEN "${storage.schema}_records"' AND state = 'idle'`;
+    while ((await sql(listening)).length === 0 || seen.length === 0);
+    return seen;
+  }
+
+  test("a writer that closes at once has still announced its last append", async () => {
+    holdPolls();
+    const storage = newStorage();
+    const store = await openPostgresStore(storage);
+    const log = await store.openLog("a");
+    await log.append(1);
+    const seen = await followOn(storage);
+    await log.append(2);
+    await log.append(3);
+    await store.close();
+    while (seen.length < 3) await sleep(5);
+    expect(seen).toEqual([1, 2, 3]);
+  });
+
+  test("a follower finds records whose writer died before it could announce them", async () => {
+    holdPolls();
+    const storage = newStorage();
+    {
+      await using store = await openPostgresStore(storage);
+      await (await store.openLog("a")).append(1);
+    }
+    const seen = await followOn(storage);
+    await sql(`INSERT INTO ${storage.schema}.records SELECT id, n, n FROM ${storage.schema}.logs, generate_series(2, 3) n;
+      UPDATE ${storage.schema}.logs SET head = 3`);
+    vi.advanceTimersByTime(5000);
+    while (seen.length < 3) await sleep(5);
+    expect(seen).toEqual([1, 2, 3]);
+  });
+
   test("a follower catches up on what was appended while it was not listening", async () => {
+    holdPolls();
     const storage = newStorage();
     await using store = await openPostgresStore(storage);
     await using other = await openPostgresStore(storage);
     const log = await store.openLog("a");
     const followed = records(other, "a", { follow: true, limit: 1 });
     const drop = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE query = 'LISTEN "${storage.schema}_records"'`;
-    await until(async () => (await sql(drop)).length > 0);
+    while ((await sql(drop)).length === 0);
     await log.append("missed");
     expect(await followed).toEqual(["missed"]);
   });

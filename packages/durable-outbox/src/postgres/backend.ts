@@ -1,10 +1,11 @@
 import { type Backend, type LogRow, PAGE_BYTES, poll } from "../core/backend.ts";
+import { Announcer } from "./announcer.ts";
 import { commit, SYNC_COMMIT } from "./commit.ts";
 import type { Database } from "./database.ts";
 import { listen } from "./listener.ts";
 
-/** Catches a takeover whose notification overtook the reply to this process's own claim. */
-const WRITER_CHECK_MS = 5000;
+/** Catches records that were never announced, and a takeover whose notification overtook this process's own claim. */
+const RECHECK_MS = 5000;
 
 // As float8, which `pg` reads as a number.
 const ROW = `name, id::float8, head::float8, trimmed::float8, cursor,
@@ -17,6 +18,8 @@ export function postgresBackend(db: Database, schema: string): Backend {
   const claimed = `RETURNING ${ROW}, pg_notify('${schema}_writers', name), ${SYNC_COMMIT}`;
   // A repeated claim must not reset the count of commits made since.
   const takeOver = "SET writer = $2, serial = CASE WHEN l.writer = $2 THEN l.serial ELSE 0 END";
+
+  const announcer = new Announcer(db, `${schema}_records`);
 
   const first = async <Row extends object>(text: string, ...values: unknown[]): Promise<Row | undefined> =>
     (await db.query<Row>({ text, values }))[0];
@@ -31,7 +34,11 @@ export function postgresBackend(db: Database, schema: string): Backend {
         name,
         token,
       ),
-    commit: (writes) => commit(db, schema, writes),
+    async commit(writes) {
+      const outcomes = await commit(db, schema, writes);
+      for (const { name } of writes) announcer.add(name);
+      return outcomes;
+    },
     async writers(names) {
       const text = `SELECT name, writer FROM ${logs} WHERE name = ANY($1)`;
       const rows = await db.queryOnce<{ name: string; writer: string }>({ text, values: [names] });
@@ -73,12 +80,12 @@ export function postgresBackend(db: Database, schema: string): Backend {
     watch(topic, onChange) {
       const watching = new AbortController();
       void listen(db, `${schema}_${topic}`, onChange, watching.signal);
-      const stopPolling = topic === "writers" ? poll(WRITER_CHECK_MS, onChange) : undefined;
+      const stopPolling = poll(RECHECK_MS, onChange);
       return () => {
         watching.abort();
-        stopPolling?.();
+        stopPolling();
       };
     },
-    close: () => db.close(),
+    close: () => announcer.close().then(() => db.close()),
   };
 }

@@ -46,7 +46,7 @@ function commitQuery(schema: string, writes: readonly Write[]): pg.QueryConfig {
       FROM unnest($1::bigint[], $2::text[], $3::bigint[], $4::bigint[], $5::bigint[], $6::text[])
            WITH ORDINALITY AS w (id, writer, serial, head, trim, cursor, n)
       WHERE l.id = ANY($1) AND l.id = w.id AND l.writer = w.writer AND l.serial = w.serial - 1
-      RETURNING w.n::int, l.id, w.trim, pg_notify('${schema}_records', l.name)
+      RETURNING w.n::int, l.id, w.trim
     ), inserted AS (
       INSERT INTO "${schema}".records
       SELECT a.id, r.seq, r.body

@@ -1,0 +1,46 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Database } from "./database.ts";
+
+const PAUSE_MS = 20;
+
+/**
+ * Tells other processes which logs have grown. A transaction that notifies holds a lock on the whole server until its
+ * commit is on disk, so appends that did so could never share a flush. This one writes nothing, and waits for no disk.
+ * An announcement may be lost, with its process or its connection, so followers also poll.
+ */
+export class Announcer {
+  readonly #db: Database;
+  readonly #channel: string;
+  readonly #names = new Set<string>();
+  readonly #closed = new AbortController();
+  #sending: Promise<void> | undefined;
+
+  constructor(db: Database, channel: string) {
+    this.#db = db;
+    this.#channel = channel;
+  }
+
+  add(name: string): void {
+    this.#names.add(name);
+    this.#sending ??= this.#send();
+  }
+
+  /** Sends what is still owed. */
+  async close(): Promise<void> {
+    this.#closed.abort();
+    await this.#sending;
+  }
+
+  async #send(): Promise<void> {
+    // Lets the rest of this commit's logs be added.
+    await Promise.resolve();
+    while (this.#names.size > 0) {
+      const values = [this.#channel, [...this.#names]];
+      this.#names.clear();
+      const text = "SELECT count(pg_notify($1, name)) FROM unnest($2::text[]) AS name";
+      await this.#db.queryOnce({ name: "announce", text, values }).catch(() => {});
+      await sleep(PAUSE_MS, undefined, { signal: this.#closed.signal }).catch(() => {});
+    }
+    this.#sending = undefined;
+  }
+}
