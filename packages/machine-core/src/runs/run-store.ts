@@ -27,7 +27,7 @@ export interface RunStoreOptions {
   path?: string;
   /** In place of the SQLite file in `path`. It stays open. */
   store?: Store;
-  /** `run_ended` and `feedback` come once they are durable. What it throws is ignored. */
+  /** `run_ended` and `feedback` come once they are durable. */
   onEvent?(event: RunEvent): unknown;
 }
 
