@@ -6,6 +6,7 @@ export default defineConfig({
   test: {
     include: ["{packages,apps,examples}/*/test/**/*.test.ts", "{scripts,bench}/test/**/*.test.ts"],
     setupFiles: ["packages/testkit/src/setup.ts"],
+    globalSetup: ["packages/testkit/src/leftovers.ts"],
     reporters: ["dot", "./packages/testkit/src/summary-reporter.ts"],
     maxWorkers: "100%",
     // Tests start real processes. These only end a hang; no test asserts on speed.
