@@ -1,3 +1,4 @@
 export { abortable, abortableOpening } from "./abort.ts";
 export { notify } from "./listeners.ts";
+export { isLoopback, saysNoQuota, saysTooLarge, takesOpenAiFields } from "./providers.ts";
 export { messageOf } from "./thrown.ts";

@@ -37,6 +37,15 @@ describe.each(APIS)("%s", (api) => {
   });
 });
 
+test("a call with 1e999 is refused when Anthropic's reply is not streamed, too", async () => {
+  const execute = vi.fn();
+  const body = '{"content":[{"type":"tool_use","id":"t","name":"a","input":{"n":1e999}}],"stop_reason":"tool_use"}';
+  const script = [{ error: { status: 200, body } }, "gave up"];
+  const { session, last } = await setUp(script, { api: "anthropic-messages", tools: [tool("a", execute)] });
+  await session.prompt("go");
+  expect([last().at(-1), execute.mock.calls.length]).toEqual([expect.stringContaining("was not run"), 0]);
+});
+
 test.each([{ n: Number.NaN }, { when: new Date(0) }, { list: [undefined] }, { big: 1n }])(
   "a tool's own call with %o is refused, and the session lives",
   async (input) => {

@@ -48,3 +48,21 @@ export function parseExactly(text: string): unknown {
       : value,
   );
 }
+
+/** `JSON.stringify`, but a number that was parsed as infinite stays so. As `null`, it could pass for a tool's argument. */
+export function writeExactly(value: unknown): string {
+  if (!hasInfinity(value)) return JSON.stringify(value);
+  return JSON.stringify(value, (_key, item: unknown) =>
+    isInfinite(item) ? sourceJson.rawJSON(item > 0 ? "1e999" : "-1e999") : item,
+  );
+}
+
+function isInfinite(value: unknown): value is number {
+  return typeof value === "number" && Math.abs(value) === Number.POSITIVE_INFINITY;
+}
+
+function hasInfinity(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return isInfinite(value);
+  for (const item of Object.values(value)) if (hasInfinity(item)) return true;
+  return false;
+}

@@ -47,6 +47,8 @@ export interface Price {
   cacheRead?: number;
   /** Default: `input`. */
   cacheWrite?: number;
+  /** A call whose input, cached tokens included, is above a tier's size is charged wholly at the highest such tier. */
+  tiers?: readonly (Omit<Price, "tiers"> & { inputTokensAbove: number })[];
 }
 
 export function usageOf(input: number, output: number, cacheRead = 0, cacheWrite = 0): Usage {
@@ -59,7 +61,13 @@ export function usageOf(input: number, output: number, cacheRead = 0, cacheWrite
   };
 }
 
-export function costOf(usage: Usage, { input, output, cacheRead = input, cacheWrite = input }: Price): number {
+/** Of one call. */
+export function costOf(usage: Usage, price: Price): number {
+  const promptTokens = usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
+  const tier = price.tiers
+    ?.toSorted((a, b) => b.inputTokensAbove - a.inputTokensAbove)
+    .find(({ inputTokensAbove }) => promptTokens > inputTokensAbove);
+  const { input, output, cacheRead = input, cacheWrite = input } = tier ?? price;
   const cached = usage.cacheReadTokens * cacheRead + usage.cacheWriteTokens * cacheWrite;
   return (usage.inputTokens * input + usage.outputTokens * output + cached) / 1e6;
 }

@@ -44,7 +44,7 @@ function held(api: Api, sse: string) {
   }
   if (api === "openai-responses") {
     const { output, usage } = events.at(-1).response;
-    const messages = output.filter((item) => item.type === "message");
+    const messages = output.filter((item) => item.type === "message" && item.phase !== "commentary");
     const calls = output.filter((item) => /^(function|custom_tool)_call$/.test(item.type));
     return {
       text: messages.flatMap((item) => item.content.map((part) => part.text)).join(""),

@@ -1,4 +1,4 @@
-import { asCount, asList, asObject, asObjects, asText, isObject, type JsonObject } from "../json.ts";
+import { asCount, asList, asObject, asObjects, asText, isObject, type JsonObject, writeExactly } from "../json.ts";
 import { type Reply, type StopReason, type ToolCall, type Usage, usageOf } from "../reply.ts";
 import { namedEvent, notAReply, type Split } from "./dialect.ts";
 
@@ -31,7 +31,7 @@ function readCalls(native: JsonObject): ToolCall[] {
 }
 
 function inputText(block: JsonObject): string {
-  return asText(block.partial_json) || JSON.stringify(block.input ?? {});
+  return asText(block.partial_json) || writeExactly(block.input ?? {});
 }
 
 export function readMessage(native: JsonObject): Reply {

@@ -1,4 +1,4 @@
-import { asCount, asObject, asObjects, asText, isObject, type JsonObject } from "../json.ts";
+import { asCount, asObject, asObjects, asText, isObject, type JsonObject, writeExactly } from "../json.ts";
 import { areWholeArguments, type Reply, type StopReason, type ToolCall, type Usage, usageOf } from "../reply.ts";
 import { dataEvent, notAReply, type Split } from "./dialect.ts";
 
@@ -52,7 +52,7 @@ function mendChoice(choice: JsonObject): boolean {
     if (!isObject(call.function)) continue;
     const given = call.function.arguments ?? "";
     const isCutBeforeArguments = isCut(choice) && call === calls.at(-1);
-    if (typeof given !== "string") set(call.function, "arguments", JSON.stringify(given));
+    if (typeof given !== "string") set(call.function, "arguments", writeExactly(given));
     else if (given.trim() === "" && !isCutBeforeArguments) set(call.function, "arguments", "{}");
   }
   if (!choice.finish_reason) set(choice, "finish_reason", calls.length > 0 ? "tool_calls" : "stop");

@@ -1,4 +1,4 @@
-import { asObject, asText, isObject, type JsonObject } from "../json.ts";
+import { asObject, asText, isObject, type JsonObject, writeExactly } from "../json.ts";
 import { areWholeArguments } from "../reply.ts";
 import { newCallId } from "./chat-reply.ts";
 
@@ -28,7 +28,7 @@ export class ChatToolCalls {
       isChanged = true;
     };
     const payload = asObject(fragment.function ?? fragment.custom);
-    if (isObject(payload.arguments)) set(payload, "arguments", JSON.stringify(payload.arguments));
+    if (isObject(payload.arguments)) set(payload, "arguments", writeExactly(payload.arguments));
     const name = asText(payload.name);
     const text = asText(payload.arguments ?? payload.input);
 

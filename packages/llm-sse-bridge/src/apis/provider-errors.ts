@@ -1,8 +1,7 @@
+import { saysNoQuota, saysTooLarge } from "@fairlead/internals";
 import { BridgeError, oneLine } from "../errors.ts";
 import { asList, asObject, asText, isObject, type JsonObject } from "../json.ts";
 import type { ModelResponse } from "../upstream.ts";
-
-const NO_QUOTA = /insufficient[_ ](?:quota|balance|credits)|billing_(?:error|hard_limit)|credit balance is too low/i;
 
 /** How OpenRouter, vLLM and DeepSeek end a reply that they gave up on. */
 const FAILED_FINISH: unknown[] = ["error", "abort", "insufficient_system_resource"];
@@ -58,8 +57,9 @@ export function looksLikeHtml(text: string): boolean {
 function describe(status: number, detail: JsonObject, lead: string, headers: ModelResponse["headers"]): BridgeError {
   const said = oneLine(asText(detail.message) || (detail.message ? JSON.stringify(detail.message) : ""));
   const cause = said ? `${lead}: ${said.replace(/\.$/, "")}` : lead;
-  if (status === 402 || NO_QUOTA.test(`${asText(detail.type)} ${asText(detail.code)} ${said}`)) {
-    const message = `${cause}; add credit to the account or use another key`;
+  const codes = [detail.type, detail.code, asObject(detail.details).error_code].map(asText).join(" ");
+  if (status === 402 || saysNoQuota(`${codes} ${said}`)) {
+    const message = `${cause}; add credit to the account, raise its limit or use another key`;
     return new BridgeError("quota_exhausted", message, { status: status === 502 ? 402 : status });
   }
   if (status === 401 || status === 403) {
@@ -68,6 +68,7 @@ function describe(status: number, detail: JsonObject, lead: string, headers: Mod
   if (status === 404 || status === 405) {
     return new BridgeError("not_found", `${cause}; check the base URL and the model's name`, { status });
   }
+  if (status === 429 && saysTooLarge(said)) return new BridgeError("provider_error", cause, { status });
   const isTransient = status === 408 || status === 409 || status === 429 || (status >= 500 && status !== 501);
   const advice = headers["x-should-retry"];
   return new BridgeError(status === 429 ? "rate_limited" : "provider_error", cause, {

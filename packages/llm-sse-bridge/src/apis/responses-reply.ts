@@ -1,4 +1,4 @@
-import { asCount, asList, asObject, asObjects, asText, type JsonObject } from "../json.ts";
+import { asCount, asList, asObject, asObjects, asText, type JsonObject, writeExactly } from "../json.ts";
 import { areWholeArguments, type Reply, type StopReason, type ToolCall, type Usage, usageOf } from "../reply.ts";
 import { namedEvent, notAReply, type Split } from "./dialect.ts";
 
@@ -18,7 +18,7 @@ export function mendResponse(native: JsonObject): boolean {
 
 export function fillEmptyArguments(item: JsonObject): boolean {
   if (item.type !== "function_call" || isUnfinished(item) || asText(item.arguments).trim() !== "") return false;
-  item.arguments = JSON.stringify(item.arguments && typeof item.arguments === "object" ? item.arguments : {});
+  item.arguments = writeExactly(item.arguments && typeof item.arguments === "object" ? item.arguments : {});
   return true;
 }
 
@@ -37,7 +37,10 @@ function readCalls(native: JsonObject): ToolCall[] {
 
 export function readResponse(native: JsonObject): Reply {
   const items = asObjects(native.output);
-  const parts = items.flatMap((item) => (item.type === "message" ? asObjects(item.content) : []));
+  const messages = items.filter((item) => item.type === "message");
+  // Commentary is what the model says on its way to the answer.
+  const answers = messages.filter((item) => item.phase !== "commentary");
+  const parts = (answers.length > 0 ? answers : messages).flatMap((item) => asObjects(item.content));
   const thoughts = items.flatMap((item) =>
     item.type === "reasoning" ? [...asObjects(item.summary), ...asObjects(item.content)] : [],
   );

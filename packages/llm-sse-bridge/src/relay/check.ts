@@ -2,7 +2,7 @@ import { DIALECTS } from "../apis/dialects.ts";
 import { JSON_TYPE, responseHeaders, SSE_TYPE } from "../apis/http-shape.ts";
 import { httpFailure, looksLikeHtml, reportedFailure } from "../apis/provider-errors.ts";
 import { BridgeError, oneLine } from "../errors.ts";
-import { type JsonObject, parseObject } from "../json.ts";
+import { type JsonObject, parseObject, writeExactly } from "../json.ts";
 import type { Api, ModelRequest, ModelResponse, ResponseBody, Upstream } from "../upstream.ts";
 import { peek, readText } from "./body-text.ts";
 import { CheckedStream } from "./checked-stream.ts";
@@ -80,7 +80,7 @@ function assemble(api: Api, text: string): WholeBody {
   const reader = new StreamReader(api, { generated() {}, hidesUsage: false });
   reader.feed(text);
   const { native } = reader.finish();
-  return new WholeBody(JSON.stringify(native), native);
+  return new WholeBody(writeExactly(native), native);
 }
 
 function readWhole(api: Api, text: string, { url = "The provider" }: ModelResponse): WholeBody {
@@ -94,5 +94,5 @@ function readWhole(api: Api, text: string, { url = "The provider" }: ModelRespon
   }
   const failure = reportedFailure(native);
   if (failure) throw failure;
-  return new WholeBody(DIALECTS[api].mend(native) ? JSON.stringify(native) : text, native);
+  return new WholeBody(DIALECTS[api].mend(native) ? writeExactly(native) : text, native);
 }

@@ -31,12 +31,15 @@ export function readConversation(api: Api, body: JsonObject): Conversation {
     else if (api === "anthropic-messages") history.push(...anthropicMessages(item));
     else addResponsesItem(history, item);
   }
-  // Responses also takes tools as an item of the input.
-  const offers = [body, ...items.filter((item) => item.type === "additional_tools")];
-  const tools = offers
-    .flatMap((offer) => asObjects(offer.tools))
-    .map((tool) => asText(asObject(tool.function ?? tool.custom ?? tool).name));
+  const tools = offeredTools(body).map((tool) => asText(asObject(tool.function ?? tool.custom ?? tool).name));
   return { system: system.filter(Boolean).join("\n\n"), history, tools };
+}
+
+/** Responses and Messages also take tools in the middle of a conversation. */
+function offeredTools(place: JsonObject): JsonObject[] {
+  if (place.type === "mcp_list_tools") return [];
+  const inner = [place.messages, place.input, place.content, place.tool_changes].flatMap(asObjects);
+  return [...asObjects(place.tools ?? [asObject(place.tool).definition]), ...inner.flatMap(offeredTools)];
 }
 
 /** Why a provider would refuse this history, if it would. */

@@ -1,4 +1,5 @@
 import { checkApi, JSON_TYPE } from "../apis/http-shape.ts";
+import { writeExactly } from "../json.ts";
 import type { Api, ModelRequest, Upstream } from "../upstream.ts";
 import { type HostedTools, refuseHostedTools } from "./hosted-tools.ts";
 
@@ -26,7 +27,7 @@ export function functionUpstream({ api, complete, hostedTools }: FunctionUpstrea
       signal.addEventListener("abort", abort);
       try {
         const reply = await Promise.race([aborted, (async () => complete(request, { signal }))()]);
-        return { status: 200, headers: { "content-type": JSON_TYPE }, body: [JSON.stringify(reply ?? {})] };
+        return { status: 200, headers: { "content-type": JSON_TYPE }, body: [writeExactly(reply ?? {})] };
       } finally {
         signal.removeEventListener("abort", abort);
       }

@@ -70,11 +70,19 @@ function checkOptions({ maxOutputTokens, maxRequests, maxTotalTokens, maxCost, p
   for (const [name, value] of Object.entries({ maxRequests, maxTotalTokens, maxCost })) checkLimit(name, value, 0);
   for (const name of ["requests", "tokens", "cost"] as const) checkLimit(`spent.${name}`, spent?.[name], 0);
   if (price) {
-    for (const name of ["input", "output"] as const) checkLimit(`price.${name}`, price[name] ?? Number.NaN, 0);
-    for (const name of ["cacheRead", "cacheWrite"] as const) checkLimit(`price.${name}`, price[name], 0);
+    checkRates("price", price);
+    price.tiers?.forEach((tier, at) => {
+      checkLimit(`price.tiers[${at}].inputTokensAbove`, tier.inputTokensAbove ?? Number.NaN, 0);
+      checkRates(`price.tiers[${at}]`, tier);
+    });
   } else if (maxCost !== undefined) {
     throw new BridgeError("invalid_option", "maxCost needs the model's price; give one, or use maxTotalTokens");
   }
+}
+
+function checkRates(place: string, rates: Price): void {
+  for (const name of ["input", "output"] as const) checkLimit(`${place}.${name}`, rates[name] ?? Number.NaN, 0);
+  for (const name of ["cacheRead", "cacheWrite"] as const) checkLimit(`${place}.${name}`, rates[name], 0);
 }
 
 function pinModel(body: JsonObject, model: string): void {

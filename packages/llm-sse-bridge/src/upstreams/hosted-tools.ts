@@ -47,7 +47,10 @@ export function refuseHostedTools(api: Api, body: Readonly<JsonObject>, granted:
     for (const part of Array.isArray(parts) ? parts : [parts]) {
       if (!isObject(part)) continue;
       if (hasRemoteUrl(part)) demand("remote_urls", "An image or file given by URL");
+      // Both APIs can offer tools in the middle of a conversation.
       if (part.tools && part.type !== "mcp_list_tools") checkTools(part.tools);
+      if (part.type === "tool_addition") checkTools(asObject(part.tool).definition);
+      checkParts(part.tool_changes);
       checkParts(part.content);
       checkParts(part.output);
       checkParts(part.source);
