@@ -1,4 +1,4 @@
-import { messageOf } from "@fairlead/internals";
+import { messageOf, saysNoQuota, saysTooLarge } from "@fairlead/internals";
 
 export type DecisionErrorCode =
   // The pool's own refusals
@@ -83,12 +83,21 @@ export function asDecisionError(thrown: unknown): DecisionError {
   return new DecisionError("native_failed", messageOf(thrown), { cause: thrown, settled: false });
 }
 
-/** Classifies a provider's HTTP status, for every runtime alike. */
-export function statusError(status: number, message: string, given: FailureDetails = {}): DecisionError {
+/** Classifies a provider's HTTP status, for every runtime alike. `body` is its whole error, where that is known. */
+export function statusError(
+  status: number,
+  message: string,
+  given: FailureDetails = {},
+  body?: unknown,
+): DecisionError {
   const details = { ...given, status };
-  if (status === 429) return new DecisionError("rate_limited", message, { ...details, retryable: true });
-  // Anthropic reports an empty balance as a bad request.
-  const isBroke = status === 402 || (status === 400 && message.includes("credit balance is too low"));
-  if (status === 401 || status === 403 || isBroke) return new DecisionError("auth", message, details);
+  const isBroke = status === 402 || saysNoQuota(`${message} ${JSON.stringify(body)}`);
+  if (status === 401 || status === 403 || isBroke)
+    return new DecisionError("auth", message, { ...details, resetsAt: undefined });
+  if (status === 429) {
+    return saysTooLarge(message)
+      ? new DecisionError("native_failed", message, { ...details, resetsAt: undefined })
+      : new DecisionError("rate_limited", message, { ...details, retryable: true });
+  }
   return new DecisionError("native_failed", message, { ...details, retryable: status === 408 || status >= 500 });
 }

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { messageOf } from "@fairlead/internals";
+import { messageOf, takesOpenAiFields } from "@fairlead/internals";
 import OpenAI from "openai";
 import { z } from "zod";
 import { checked } from "./core/options.ts";
@@ -23,7 +23,8 @@ export interface OpenAIOptions {
   client?: OpenAI;
   /**
    * `key` sends `prompt_cache_key`; `breakpoint` also marks the end of the context; `none` is for servers that refuse
-   * unknown fields. Default: `breakpoint` for gpt-5.6 and later, else `key`.
+   * unknown fields. Default: `breakpoint` for gpt-5.6 and later; `key` for other models of OpenAI, and at OpenAI, Azure
+   * or a loopback port other than Ollama's; else `none`.
    */
   cache?: "breakpoint" | "key" | "none";
   /** Default: the provider's. */
@@ -49,9 +50,11 @@ const BREAKPOINT = { prompt_cache_breakpoint: { mode: "explicit" } } as const;
 /** OpenAI's Chat Completions or Responses API, or a compatible server. */
 export function openaiRuntime(options: OpenAIOptions): Runtime {
   const settings = checked(settingsShape, options, "options");
-  const { model, maxOutputTokens, cache = hasBreakpoints(model) ? "breakpoint" : "key" } = settings;
+  const { model, maxOutputTokens } = settings;
   const { effort, params } = options;
   const client = options.client ?? createClient(options);
+  const isOpenAi = takesOpenAiFields(client.baseURL, model);
+  const { cache = hasBreakpoints(model) ? "breakpoint" : isOpenAi ? "key" : "none" } = settings;
   const isMarked = cache === "breakpoint";
 
   function cacheFields({ instructions, context }: Prefix): object {
@@ -82,20 +85,24 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
       if (!context) return text;
       return [isMarked ? marked(context) : { type: "text", text: context }, { type: "text", text }];
     };
-    return {
-      async send(turn, requestOptions, isPrimer) {
-        const schema = schemaOf(turn);
-        const request: OpenAI.ChatCompletionCreateParamsNonStreaming = {
-          max_completion_tokens: isPrimer ? PRIMER_TOKENS : maxOutputTokens,
-          response_format: schema && { type: "json_schema", json_schema: schema },
-          ...fields,
-          messages: [...system, { role: "user", content: question(turn.text) }],
-        };
-        return client.chat.completions.create(request, splice.options(request, requestOptions)).withResponse();
-      },
-      read: readChat,
-      windows,
+    const send: HttpApi["send"] = async (turn, requestOptions, isPrimer) => {
+      const schema = schemaOf(turn);
+      const request: OpenAI.ChatCompletionCreateParamsNonStreaming = {
+        [isOpenAi ? "max_completion_tokens" : "max_tokens"]: isPrimer ? PRIMER_TOKENS : maxOutputTokens,
+        response_format: schema && { type: "json_schema", json_schema: schema },
+        ...fields,
+        messages: [...system, { role: "user", content: question(turn.text) }],
+      };
+      try {
+        return await client.chat.completions.create(request, splice.options(request, requestOptions)).withResponse();
+      } catch (error) {
+        // A model that reasons may use up the primer's few tokens, which this API can treat as an error.
+        if (isPrimer && /^400 .*output limit was reached/.test(messageOf(error)))
+          return send(turn, requestOptions, false);
+        throw error;
+      }
     };
+    return { send, read: readChat, windows };
   }
 
   function responses(prefix: Prefix): HttpApi {

@@ -205,3 +205,53 @@ test("fetch's own limit on a silent server does not cut a deadline short", async
   await sleep(1000).then(() => gate.resolve(undefined));
   expect(await asking).toMatchObject([{ content: "echo: slow" }, { content: "echo: slow" }]);
 });
+
+describe.each(Object.entries(marking))("%s", (_, runtime) => {
+  test.each([
+    [{ type: "insufficient_quota", code: "credit_balance_exhausted", message: "No credit" }, "auth"],
+    [{ type: "rate_limit_error", message: "Capped", details: { error_code: "enforced_spend_limit_reached" } }, "auth"],
+    [{ code: "rate_limit_exceeded", message: "Request too large for m on tokens per min (TPM)" }, "native_failed"],
+  ])("a 429 with %j is not waited out", async (error, reason) => {
+    const { mock, pool, ask } = await setUp(runtime);
+    mock.respond = () => ({ status: 429, error });
+    const message = expect.stringContaining(error.message);
+    expect(await failure(ask("a"))).toMatchObject({ reason, retryable: false, message });
+    expect(pool.limits()).toBeUndefined();
+  });
+});
+
+test.each([
+  ["https://api.openai.com/v1", "m", ["max_completion_tokens", "prompt_cache_key"]],
+  ["https://mine.openai.azure.com/openai/v1", "m", ["max_completion_tokens", "prompt_cache_key"]],
+  ["https://relay.example/v1", "gpt-5.5", ["max_completion_tokens", "prompt_cache_key"]],
+  ["http://127.0.0.1:4000/v1", "m", ["max_completion_tokens", "prompt_cache_key"]],
+  ["https://api.mistral.ai/v1", "mistral-large-latest", ["max_tokens"]],
+  ["http://localhost:11434/v1", "gpt-oss:20b", ["max_tokens"]],
+])("%s with %s gets only fields that it knows", async (baseURL, model, fields) => {
+  const { mock, ask } = await setUp(({ url }) => {
+    const toMock = (_url: unknown, init?: RequestInit) => fetch(`${url}/v1/chat/completions`, init);
+    return openaiRuntime({ model, maxOutputTokens: 9, client: new OpenAI({ apiKey, baseURL, fetch: toMock }) });
+  });
+  await ask("a");
+  expect(Object.keys(mock.requests[0]!.body)).toEqual([...fields, "model", "messages"]);
+});
+
+test("content in parts is read without its thinking, and reasoning that only the total counts is output", async () => {
+  const { mock, pool, ask } = await setUp(openai());
+  const content = [
+    { type: "thinking", thinking: [{ type: "text", text: "Hm" }] },
+    { type: "text", text: "Bill" },
+    { type: "text", text: "ing" },
+  ];
+  const usage = { prompt_tokens: 10, completion_tokens: 2, total_tokens: 352 };
+  mock.respond = () => ({ raw: JSON.stringify({ choices: [{ finish_reason: "stop", message: { content } }], usage }) });
+  expect([(await ask("a")).content, pool.snapshot().totals.tokens.output]).toEqual(["Billing", 342]);
+});
+
+test("a primer that a reasoning model cannot finish is sent again with the usual limit", async () => {
+  const { mock, pool } = await setUp(openai({ maxOutputTokens: 900 }));
+  const error = { message: "Could not finish the message because max_tokens or model output limit was reached." };
+  mock.respond = ({ body }) => (body.max_completion_tokens < 900 ? { status: 400, error } : undefined);
+  await pool.prime(longSpec());
+  expect(mock.requests.map(({ body }) => body.max_completion_tokens)).toEqual([16, 900]);
+});

@@ -6,7 +6,7 @@ import { DecisionError, statusError } from "../errors.ts";
 const httpFailure = z.object({
   status: z.int(),
   headers: z.custom<Headers>().optional(),
-  code: z.unknown().optional(),
+  error: z.unknown().optional(),
 });
 
 /** With these, no connection was made. */
@@ -21,10 +21,7 @@ export function sdkError(cause: unknown): DecisionError {
       return statusError(answered.status, `The provider redirects (${answered.status}); correct the base URL.`);
     }
     const message = messageOf(cause).slice(0, MAX_MESSAGE_LENGTH);
-    // An empty balance is sent as a 429 too, but no wait lifts it.
-    if (answered.code === "insufficient_quota")
-      return new DecisionError("auth", message, { cause, status: answered.status });
-    return statusError(answered.status, message, { cause, resetsAt: retryAt(answered.headers) });
+    return statusError(answered.status, message, { cause, resetsAt: retryAt(answered.headers) }, answered.error);
   }
   let root = cause;
   for (let depth = 0; depth < 8 && root instanceof Error && root.cause; depth++) root = root.cause;
@@ -43,7 +40,7 @@ export function refuseErrorBody(body: unknown): void {
   if (!failure) return;
   const message = failure.message.slice(0, MAX_MESSAGE_LENGTH);
   const status = z.int().min(400).max(599).safeParse(failure.code).data;
-  throw status ? statusError(status, message) : new DecisionError("native_failed", message);
+  throw status ? statusError(status, message, {}, body.error) : new DecisionError("native_failed", message);
 }
 
 function retryAt(headers: Headers | undefined): number | undefined {

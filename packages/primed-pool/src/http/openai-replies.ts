@@ -15,8 +15,17 @@ function tokens(prompt: number, output: number, details: z.output<typeof cacheDe
 
 const chatUsage = z.compile(
   z
-    .object({ prompt_tokens: tokenCount, completion_tokens: tokenCount, prompt_tokens_details: cacheDetails })
-    .transform((usage) => tokens(usage.prompt_tokens, usage.completion_tokens, usage.prompt_tokens_details)),
+    .object({
+      prompt_tokens: tokenCount,
+      completion_tokens: tokenCount,
+      total_tokens: tokenCount,
+      prompt_tokens_details: cacheDetails,
+    })
+    .transform((usage) => {
+      // xAI and Gemini count reasoning in the total, but not in completion_tokens.
+      const output = Math.max(usage.completion_tokens, usage.total_tokens - usage.prompt_tokens);
+      return tokens(usage.prompt_tokens, output, usage.prompt_tokens_details);
+    }),
 );
 
 const responsesUsage = z.compile(
@@ -27,10 +36,16 @@ const responsesUsage = z.compile(
 
 const envelope = z.object({ id: z.string().optional(), model: z.string().optional(), usage: z.unknown().optional() });
 
+/** Mistral's reasoning models give a list of thinking and text parts. */
+const contentParts = z
+  .array(z.object({ type: z.string(), text: z.string().optional() }))
+  .transform((parts) => parts.filter(({ type }) => type === "text").map(({ text }) => text))
+  .transform((texts) => (texts.length > 0 ? texts.join("") : null));
+
 const choice = z.object({
   finish_reason: z.string().nullish(),
   message: z.object({
-    content: z.string().nullish(),
+    content: z.union([z.string(), contentParts]).nullish(),
     refusal: z.string().nullish(),
     tool_calls: z.array(z.unknown()).nullish(),
     function_call: z.unknown().optional(),
