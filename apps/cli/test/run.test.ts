@@ -214,6 +214,12 @@ describe("a mistake is one line with the cause and the fix", () => {
   });
 });
 
+test("a model that needs the Responses API is answered with the flag that chooses it", async () => {
+  const message = "Function tools with reasoning_effort are not supported. Please use /v1/responses instead.";
+  const user = await newUser([{ error: { status: 400, message } }]);
+  expect((await user.run().done).result?.error).toMatch(/Function tools.*use --model openai-responses\/\S+$/);
+});
+
 test("Ctrl-C aborts the run and its command", async () => {
   const user = await newUser([bash("echo started; sleep 600")]);
   const { child, done, find } = user.run();
