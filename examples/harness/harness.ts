@@ -2,6 +2,7 @@
 import { openSqliteStore } from "@fairlead/durable-outbox/sqlite";
 import { liveRunnerCommand } from "@fairlead/live-runner";
 import { commandRunner, openSession } from "@fairlead/live-session/host";
+import { lookUpModel } from "@fairlead/live-session/pi-models";
 import { httpUpstream } from "@fairlead/llm-sse-bridge";
 import { createSandbox } from "@fairlead/sandbox";
 import { workspaceTools } from "@fairlead/sandbox/tools";
@@ -9,7 +10,8 @@ import { defineTool } from "@fairlead/tool-stream";
 import { z } from "zod";
 
 const [name = "example", task] = process.argv.slice(2);
-const { OPENAI_BASE_URL: baseUrl, OPENAI_API_KEY: apiKey, MODEL: model = "gpt-5" } = process.env;
+const { OPENAI_BASE_URL: baseUrl, OPENAI_API_KEY: apiKey, MODEL: id = "gpt-5.6-sol" } = process.env;
+const api = "openai-responses";
 
 const notify = defineTool({
   name: "notify",
@@ -26,8 +28,8 @@ const session = await openSession({
   name,
   store,
   runner: commandRunner(liveRunnerCommand()),
-  upstream: httpUpstream({ api: "openai-chat", baseUrl, apiKey }),
-  model,
+  upstream: httpUpstream({ api, baseUrl, apiKey }),
+  model: await lookUpModel({ api, id, baseUrl }),
   system: "You maintain this project. Notify the team of what you change.",
   tools: [...workspaceTools(sandbox), notify],
   approve: (call) => !JSON.stringify(call.arguments).includes("git push") || "pushing is for people",

@@ -10,6 +10,9 @@ from typing import Any
 
 Frame = dict[str, Any]
 
+# The base wire carries Chat Completions, where the newest models take tools only with their reasoning off.
+MODEL = os.environ.get("MODEL", "gpt-5.4-mini")
+
 WORD_COUNT = {
     "name": "word_count",
     "description": "Counts the words of a text",
@@ -21,7 +24,7 @@ def call_model(body: Frame) -> Frame:
     body = {key: value for key, value in body.items() if key not in ("stream", "stream_options")}
     request = urllib.request.Request(
         os.environ.get("OPENAI_BASE_URL", "https://api.openai.com/v1") + "/chat/completions",
-        json.dumps({**body, "model": os.environ.get("MODEL", "gpt-5")}).encode(),
+        json.dumps({**body, "model": MODEL}).encode(),
         {"content-type": "application/json", "authorization": "Bearer " + os.environ["OPENAI_API_KEY"]},
     )
     try:

@@ -29,7 +29,7 @@ test("the harness works, keeps its rule, and remembers its session", async () =>
     call("notify", { message: "made" }),
     "done",
   ];
-  await using model = await startScriptedModel({ script, apiKey: "dummy" });
+  await using model = await startScriptedModel({ script, api: "openai-responses", apiKey: "dummy" });
   const cwd = tempDir();
   expect(await run(process.execPath, [example("harness.ts"), "s", "go"], model, cwd)).toBe(
     'To the team: "made"\n"done"\n',
@@ -38,6 +38,7 @@ test("the harness works, keeps its rule, and remembers its session", async () =>
     "hi\n",
     expect.stringContaining("pushing is for people"),
   ]);
+  expect(model.requests[0]!.body).toMatchObject({ model: "gpt-5.6-sol", max_output_tokens: 32_000 });
   expect(await run(process.execPath, [example("harness.ts"), "s"], model, cwd)).toBe('"done"\n');
 });
 
