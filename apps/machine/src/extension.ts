@@ -1,5 +1,6 @@
 // Runs inside pi, and hands the model, the tools and the record over to the machine's process.
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { RequestRepairs } from "@fairlead/internals/pi";
 import { createToolClient } from "@fairlead/tool-stream/client";
 import { z } from "zod";
 import { addCommands } from "./extension/commands.ts";
@@ -21,6 +22,11 @@ export default async function machineExtension(pi: ExtensionAPI): Promise<void> 
   useMachineModel(pi, setup);
   // Only this makes the prompt exact: to one from its flag, pi adds sections.
   pi.on("before_agent_start", () => ({ systemPrompt: setup.instructions }));
+  // pi trims what it reads from its stdin.
+  pi.on("input", ({ text }) =>
+    text === setup.prompt?.trim() ? { action: "transform", text: setup.prompt } : undefined,
+  );
+  repairRequests(pi, new RequestRepairs(setup.model));
   await addTools(pi, host);
   const runCommand = addCommands(pi, host, setup);
   recordExchanges(pi, host, async (context) => {
@@ -32,6 +38,15 @@ export default async function machineExtension(pi: ExtensionAPI): Promise<void> 
     if (process.ppid !== pid) process.kill(process.pid, "SIGTERM");
   }, WATCH_MS).unref();
   pi.on("session_shutdown", () => clearInterval(watch));
+}
+
+function repairRequests(pi: ExtensionAPI, repairs: RequestRepairs): void {
+  pi.on("context_with_system", ({ messages }) => ({ messages: repairs.context(messages) }));
+  pi.on("before_provider_request", ({ payload }) => repairs.payload(payload));
+  pi.on("provider_stream_event", ({ data }) => repairs.streamEvent(data));
+  pi.on("message_end", ({ message }) => {
+    if (message.role === "assistant") repairs.reply(message);
+  });
 }
 
 function useMachineModel(pi: ExtensionAPI, { model, bridgeToken }: Setup): void {

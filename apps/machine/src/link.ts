@@ -8,6 +8,8 @@ export const HOST_VARIABLE = "FAIRLEAD_MACHINE_HOST";
 export interface Setup {
   name: string;
   instructions: string;
+  /** Absent in the terminal UI. */
+  prompt?: string;
   /** Its address is the bridge's. */
   model: Model<Api>;
   bridgeToken: string;

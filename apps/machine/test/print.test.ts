@@ -103,3 +103,17 @@ test("SIGINT stops a piped prompt, and the run is stored as aborted", async () =
   expect((await result).status).toBe(130);
   expect(await app.runs()).toMatchObject([{ input: "From a pipe", stopReason: "aborted" }]);
 });
+
+test("the prompt arrives as given, a small window leaves room to answer, and a signed call goes back signed", async () => {
+  const extra_content = { google: { thought_signature: "signed" } };
+  const tool_calls = [{ id: "a", function: { name: "bash", arguments: '{"command":"true"}' }, extra_content }];
+  const body = JSON.stringify({ choices: [{ message: { tool_calls } }] });
+  const machine = `${minimal()}tools: [bash]\nmodelOptions: {contextWindow: 4096}`;
+  const app = await project({ "m.yaml": machine }, [{ error: { status: 200, body } }, "Done"]);
+  expect((await app.cli(["m.yaml", "-p", "  indented\n", ...app.url])).stdout).toBe("Done\n");
+  await app.cli(["m.yaml", "-c", "-p", "again", ...app.url]);
+  const [first, ...later] = app.model.requests;
+  expect(first!.history[0]!.text).toBe("  indented\n");
+  expect(first!.body.max_completion_tokens).toBeGreaterThan(2000);
+  for (const at of [0, 1]) expect(later[at]!.rawBody).toContain(JSON.stringify(extra_content));
+});

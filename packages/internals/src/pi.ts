@@ -1,5 +1,7 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 
+export { RequestRepairs } from "./pi/request-repairs.ts";
+
 /** pi's name for each API, and its client, which is loaded only if it is the one in use. */
 export const PI_APIS = {
   "openai-chat": { name: "openai-completions", load: () => import("@earendil-works/pi-ai/api/openai-completions") },
@@ -10,6 +12,13 @@ export const PI_APIS = {
   },
 } as const;
 
+interface Rates {
+  input: number;
+  output: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+}
+
 interface ModelDescription {
   api: keyof typeof PI_APIS;
   id: string;
@@ -18,14 +27,14 @@ interface ModelDescription {
   reasoning?: boolean;
   thinking?: string;
   images?: boolean;
-  price?: { input: number; output: number; cacheRead?: number; cacheWrite?: number };
+  price?: Rates & { tiers?: readonly (Rates & { inputTokensAbove: number })[] };
   hints?: Record<string, unknown>;
 }
 
 /** A model as pi describes it. `provider` is the name for one whose hints give none. */
 export function toPiModel(model: ModelDescription, place: { baseUrl: string; provider: string }): Model<Api> {
   const { compat, thinkingLevelMap, provider = place.provider } = (model.hints ?? {}) as Partial<Model<Api>>;
-  const { input = 0, output = 0, cacheRead = input, cacheWrite = input } = model.price ?? {};
+  const tiers = model.price?.tiers?.map((tier) => ({ ...tier, ...allRates(tier) }));
   return {
     id: model.id,
     name: model.id,
@@ -34,10 +43,29 @@ export function toPiModel(model: ModelDescription, place: { baseUrl: string; pro
     baseUrl: place.baseUrl,
     reasoning: model.reasoning ?? (model.thinking !== undefined && model.thinking !== "off"),
     input: model.images ? ["text", "image"] : ["text"],
-    cost: { input, output, cacheRead, cacheWrite },
+    cost: { ...allRates(model.price), ...(tiers && { tiers }) },
     contextWindow: model.contextWindow ?? 128_000,
     maxTokens: model.maxOutputTokens ?? 8192,
-    ...(compat && { compat }),
+    compat: { ...defaultCompat(model), ...compat },
     ...(thinkingLevelMap && { thinkingLevelMap }),
   };
+}
+
+function allRates({
+  input = 0,
+  output = 0,
+  cacheRead = input,
+  cacheWrite = input,
+}: Partial<Rates> = {}): Required<Rates> {
+  return { input, output, cacheRead, cacheWrite };
+}
+
+/** Where pi's own default, for a model that its catalogue lacks, gets a request refused or changed. */
+function defaultCompat({ api, id }: ModelDescription): Model<Api>["compat"] {
+  // pi then says `strict: false`. Unless told so, Responses makes every optional argument of a tool required.
+  if (api === "openai-responses") return { supportsStrictMode: true };
+  // Claude takes adaptive thinking from 4.6, and no thinking budget from 4.7.
+  const [, major = 0, minor = 0] = /claude-[a-z]+-(\d\d?)(?:[-.](\d\d?))?(?!\d)/.exec(id) ?? [];
+  const isAdaptive = Number(major) > 4 || (Number(major) === 4 && Number(minor) >= 6);
+  return api === "anthropic-messages" && isAdaptive ? { forceAdaptiveThinking: true } : {};
 }

@@ -1,4 +1,5 @@
 import type { Api as PiApi, Model } from "@earendil-works/pi-ai";
+import { isLoopback, takesOpenAiFields } from "@fairlead/internals";
 import { PI_APIS } from "@fairlead/internals/pi";
 import type { Api } from "@fairlead/llm-sse-bridge";
 import { SessionError } from "./errors.ts";
@@ -18,6 +19,8 @@ const MAKERS_URLS: Record<Api, string> = {
 };
 /** Providers reserve a reply's whole budget against the window and the rate limit, so the largest is no good default. */
 const LARGEST_DEFAULT_OUTPUT_TOKENS = 32_000;
+/** What every compatible server takes. */
+const PLAIN_CHAT = Object.freeze({ supportsStore: false, maxTokensField: "max_tokens" });
 
 /**
  * A session's `model`, with the window, price and quirks that pi-ai's catalogue knows: first as `baseUrl` serves it,
@@ -27,30 +30,32 @@ export async function lookUpModel({ api, id, baseUrl = MAKERS_URLS[api] }: LookU
   if (!Object.hasOwn(PI_APIS, api))
     throw new SessionError("invalid_option", `api must be one of ${Object.keys(PI_APIS).join(", ")}`);
   if (!URL.canParse(baseUrl)) throw new SessionError("invalid_option", "baseUrl must be a URL");
-  const { host, hostname } = new URL(baseUrl);
-  const isServedHere = (model: Model<PiApi>): boolean => URL.parse(model.baseUrl)?.host === host;
+  const url = new URL(baseUrl);
+  const isServedHere = (model: Model<PiApi>): boolean => URL.parse(model.baseUrl)?.host === url.host;
   const makers = await makersModels();
-  const isThirdParty = !makers.some(isServedHere) && !/^(localhost|127\..*|\[::1\])$/.test(hostname);
+  const isThirdParty = !makers.some(isServedHere) && !isLoopback(url);
   const served = (isThirdParty ? await allModels() : makers).filter(isServedHere);
   const model = served.find((candidate) => candidate.id === id) ?? makers.find((candidate) => candidate.id === id);
   // pi adapts its requests to the provider's name, which it could otherwise tell only from an address that it never sees.
   const provider = served[0]?.provider;
-  if (!model) return { id, hints: { provider } };
+  const isKnownHere = served.some((candidate) => candidate.id === id && candidate.api === PI_APIS[api].name);
+  const plain = api === "openai-chat" && !isKnownHere && !takesOpenAiFields(baseUrl, id) ? PLAIN_CHAT : undefined;
+  if (!model) return { id, hints: { provider, compat: plain } };
 
   // A fallback would be a way around the pinned model.
   const { allowedFallbackModels: _fallbacks, ...compat } = (model.compat ?? {}) as Record<string, unknown>;
-  const { input, output, cacheRead, cacheWrite } = model.cost;
+  const { input, output, cacheRead, cacheWrite, tiers } = model.cost;
   return {
     id,
     contextWindow: model.contextWindow,
     maxOutputTokens: Math.min(model.maxTokens, LARGEST_DEFAULT_OUTPUT_TOKENS),
     reasoning: model.reasoning,
     images: model.input.includes("image"),
-    price: { input, output, cacheRead, cacheWrite },
+    price: { input, output, cacheRead, cacheWrite, ...(tiers && { tiers }) },
     hints: {
       provider,
       thinkingLevelMap: model.thinkingLevelMap,
-      compat: model.api === PI_APIS[api].name ? compat : undefined,
+      compat: plain ?? (model.api === PI_APIS[api].name ? compat : undefined),
     },
   };
 }

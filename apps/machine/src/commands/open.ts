@@ -53,7 +53,16 @@ async function open(name: string, flags: OpenFlags): Promise<number> {
   });
   if (sandbox.warning && !interactive) console.error(`fairlead: ${oneLine(sandbox.warning)}`);
   using _console = interactive ? divertConsole(join(STATE_DIR, "console.log")) : undefined;
-  await using host = await startHost({ machine: equipped, model, store, sandbox, flags, interactive, evaluate });
+  await using host = await startHost({
+    machine: equipped,
+    model,
+    store,
+    sandbox,
+    flags,
+    interactive,
+    evaluate,
+    prompt,
+  });
   const { status, wasStopped } = await runPi(pi, { machine, host, prompt, isContinued: flags.continue ?? false });
   await host.finish(wasStopped);
   // pi's own hint would resume it as plain pi, with no sandbox and no record.
@@ -64,7 +73,7 @@ async function open(name: string, flags: OpenFlags): Promise<number> {
 /** Undefined for the terminal UI. With `-p`, stdin is left alone: a pipe that nobody closes would never end. */
 async function readPrompt(given: string | undefined): Promise<string | undefined> {
   if (given === undefined && process.stdin.isTTY && process.stdout.isTTY) return undefined;
-  const prompt = given ?? (process.stdin.isTTY ? "" : await text(process.stdin));
+  const prompt = given ?? (process.stdin.isTTY ? "" : (await text(process.stdin)).trimEnd());
   if (!prompt.trim()) throw new UsageError("There is no prompt: give -p TEXT, pipe one in, or use a terminal");
   return prompt;
 }

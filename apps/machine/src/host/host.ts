@@ -10,6 +10,7 @@ import { type CommandOptions, createCommands, greeting } from "./slash-commands.
 
 export interface HostOptions extends CommandOptions {
   evaluate: boolean;
+  prompt: string | undefined;
 }
 
 /** All that pi is connected to: the model's bridge, the tools, and the actions that record and grade. */
@@ -68,6 +69,7 @@ export async function startHost(options: HostOptions): Promise<Host> {
   const setup: Setup = {
     name: machine.name,
     instructions: machine.instructions,
+    prompt: options.prompt,
     model: toPiModel({ ...model.profile, api: model.upstream.api }, { baseUrl: bridge.baseUrl, provider: "machine" }),
     bridgeToken: bridge.token,
     thinking: model.profile.thinking ?? "off",

@@ -60,6 +60,12 @@ function toJavaScript(source: string, sourceUrl: string): string {
   } catch (error) {
     // Enums and parameter properties need more than stripping.
     if ((error as NodeJS.ErrnoException).code !== "ERR_UNSUPPORTED_TYPESCRIPT_SYNTAX") throw error;
-    return stripTypeScriptTypes(source, { mode: "transform", sourceUrl });
+    try {
+      return stripTypeScriptTypes(source, { mode: "transform", sourceUrl });
+    } catch (second) {
+      if ((second as NodeJS.ErrnoException).code !== "ERR_INVALID_ARG_VALUE") throw second;
+      const advice = "Node 26 and later can only strip types, so rewrite this or use Node 24";
+      throw new Error(`${messageOf(error)}. ${advice}`, { cause: error });
+    }
   }
 }

@@ -2,9 +2,9 @@ import type { Agent, AgentOptions, AgentMessage as PiMessage, StreamFn } from "@
 import type { Api, Message, Model } from "@earendil-works/pi-ai";
 import { estimateContextTokens } from "@earendil-works/pi-ai/utils/estimate";
 import { isContextOverflow } from "@earendil-works/pi-ai/utils/overflow";
+import { RequestRepairs } from "@fairlead/internals/pi";
 import type { AgentAdapter, AgentMessage, AgentSetup } from "../runner/adapter.ts";
 import { planCompaction, summarise } from "./compaction.ts";
-import { restoreOutputBudget } from "./model.ts";
 import { piTools } from "./tools.ts";
 import { emptyFaultyArguments, isFailedReply, repairTranscript } from "./transcript.ts";
 
@@ -32,6 +32,7 @@ export class PiAdapter implements AgentAdapter {
   readonly #setup: AgentSetup;
   readonly #parts: PiParts;
   readonly #agent: PiLike;
+  readonly #repairs: RequestRepairs;
   /** The system message, for a pi that keeps it in the transcript. */
   readonly #preamble: PiMessage[];
   /** This run's steers, in pi's form. */
@@ -47,6 +48,7 @@ export class PiAdapter implements AgentAdapter {
     this.#setup = setup;
     this.#parts = parts;
     this.#windowTokens = model.contextWindow;
+    this.#repairs = new RequestRepairs(model);
     const agent = new parts.AgentClass({
       initialState: {
         systemPrompt: setup.system,
@@ -57,9 +59,11 @@ export class PiAdapter implements AgentAdapter {
       getApiKey: () => token,
       toolExecution: "sequential",
       steeringMode: "all",
-      onPayload: (payload) => restoreOutputBudget(payload, setup.model, this.#messages as Message[]),
+      onPayload: (payload) => this.#repairs.payload(payload, this.#messages as Message[]),
+      onProviderStreamEvent: (event) => this.#repairs.streamEvent(event),
       ...(!hasOwnStreamFn && { streamFn }),
-      ...(setup.compact && { transformContext: (messages, signal) => this.#fitWindow(messages, signal) }),
+      transformContext: async (messages, signal) =>
+        this.#repairs.context(setup.compact ? await this.#fitWindow(messages, signal) : messages),
     } as AgentOptions);
     const missing = REQUIRED_METHODS.filter((name) => typeof agent[name] !== "function");
     if (missing.length > 0) throw new Error(`The Agent class has no method ${missing.join(", ")}`);
@@ -128,6 +132,7 @@ export class PiAdapter implements AgentAdapter {
     if (message.role === "assistant") {
       this.#lastReply = message;
       emptyFaultyArguments(message);
+      this.#repairs.reply(message);
     }
     if (message.role !== "user") return;
     this.#announcesMessages = true;

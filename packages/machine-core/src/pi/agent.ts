@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Agent, type AgentTool, type StreamFn, type ThinkingLevel } from "@earendil-works/pi-agent-core";
 import type { Message as PiMessage } from "@earendil-works/pi-ai";
 import { isRetryableAssistantError } from "@earendil-works/pi-ai/utils/retry";
-import { PI_APIS, toPiModel } from "@fairlead/internals/pi";
+import { PI_APIS, RequestRepairs, toPiModel } from "@fairlead/internals/pi";
 import { bridgeFetch, type Price, type Upstream } from "@fairlead/llm-sse-bridge";
 import { runTool, type Tool } from "@fairlead/tool-stream";
 import { meter } from "../runs/meter.ts";
@@ -49,15 +49,20 @@ export function piMachineAgent({
     const connection = { apiKey: "none", fetch: bridgeFetch({ upstream: metered.upstream }), timeoutMs: 2 ** 31 - 1 };
     let turns = 0;
     let isOutOfTurns = false;
+    const described = toPiModel({ ...model, api: upstream.api }, { baseUrl: "http://127.0.0.1", provider: "machine" });
+    const repairs = new RequestRepairs(described);
     const agent = new Agent({
       initialState: {
         systemPrompt: instructions,
-        model: toPiModel({ ...model, api: upstream.api }, { baseUrl: "http://127.0.0.1", provider: "machine" }),
+        model: described,
         thinkingLevel: model.thinking ?? "off",
         tools: tools.map(toPiTool),
       },
       toolExecution: "sequential",
       streamFn: (piModel, context, options) => stream(piModel, context, { ...options, ...connection, maxRetries: 0 }),
+      transformContext: async (messages) => repairs.context(messages),
+      onPayload: (payload) => repairs.payload(payload),
+      onProviderStreamEvent: (event) => repairs.streamEvent(event),
       finishTurn({ toolResults }) {
         isOutOfTurns = toolResults.length > 0 && ++turns >= maxTurns;
         return isOutOfTurns ? { action: "end" } : undefined;
@@ -66,7 +71,10 @@ export function piMachineAgent({
     let failures = 0;
     agent.subscribe((event) => {
       if (event.type !== "message_end") return;
-      if (event.message.role === "assistant") failures = event.message.stopReason === "error" ? failures + 1 : 0;
+      if (event.message.role === "assistant") {
+        repairs.reply(event.message);
+        failures = event.message.stopReason === "error" ? failures + 1 : 0;
+      }
       for (const message of fromPiMessages([event.message as PiMessage])) onMessage(message);
     });
 

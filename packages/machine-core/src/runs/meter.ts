@@ -1,4 +1,4 @@
-import { observe, type Price, type Upstream, type Usage } from "@fairlead/llm-sse-bridge";
+import { type CallReport, observe, type Price, type Upstream, type Usage } from "@fairlead/llm-sse-bridge";
 import type { Spend } from "./run.ts";
 
 export interface Meter {
@@ -9,15 +9,19 @@ export interface Meter {
 
 export function meter(upstream: Upstream, { price }: { price?: Price } = {}): Meter {
   let usage = noUsage();
-  const add = (report: { usage: Usage }): void => {
+  // Call by call, since a rate may depend on a call's size.
+  let cost = 0;
+  const add = (report: CallReport): void => {
+    cost += report.cost ?? 0;
     for (const key of Object.keys(usage) as (keyof Usage)[]) usage[key] += report.usage[key];
   };
   return {
-    upstream: observe(upstream, { onReply: add, onFailure: (_error, report) => add(report) }),
+    upstream: observe(upstream, { price, onReply: add, onFailure: (_error, report) => add(report) }),
     take() {
-      const taken = usage;
+      const taken = { usage, cost: price ? cost : null };
       usage = noUsage();
-      return priced(taken, price);
+      cost = 0;
+      return taken;
     },
   };
 }
@@ -26,6 +30,7 @@ export function noUsage(): Usage {
   return { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, totalTokens: 0 };
 }
 
+/** At the base rates, for a total whose calls are not known one by one. */
 export function priced(usage: Usage, price: Price | undefined): Spend {
   if (!price) return { usage, cost: null };
   const { input, output, cacheRead = input, cacheWrite = input } = price;

@@ -1,0 +1,80 @@
+import type { Api, AssistantMessage, Message, Model, ToolCall } from "@earendil-works/pi-ai";
+import { estimateContextTokens } from "@earendil-works/pi-ai/utils/estimate";
+import { fitImages } from "./images.ts";
+
+const OUTPUT_FIELDS = ["max_completion_tokens", "max_tokens", "max_output_tokens"];
+const PI_RESERVE_TOKENS = 4096;
+const SMALLEST_OUTPUT_TOKENS = 256;
+
+/** A call of the Chat API. Gemini signs its calls in `extra_content`, and refuses a history that lacks it. */
+interface WireCall {
+  id?: string;
+  extra_content?: unknown;
+}
+type KeptCall = ToolCall & { extraContent?: unknown };
+
+/** Corrects what pi would send to one model. Each method belongs on one of pi's hooks. */
+export class RequestRepairs {
+  readonly #model: Model<Api>;
+  #messages: readonly Message[] = [];
+  /** Of the reply that is arriving, by call id. */
+  readonly #extras = new Map<string | undefined, unknown>();
+
+  constructor(model: Model<Api>) {
+    this.#model = model;
+  }
+
+  /** What to send in place of the whole transcript, which stays as it is. */
+  context<Entry>(transcript: Entry[]): Entry[] {
+    const { api, id } = this.#model;
+    const isClaude = api === "anthropic-messages" || id.includes("claude");
+    this.#messages = fitImages(transcript as Message[], { isClaude });
+    return this.#messages as Entry[];
+  }
+
+  /** Changes the request in place. */
+  payload(payload: unknown, messages: readonly Message[] = this.#messages): void {
+    const body = payload as Record<string, unknown>;
+    this.#extras.clear();
+    this.#restoreOutputBudget(body, messages);
+    if (this.#model.api === "openai-completions") this.#restoreExtras(body, messages);
+  }
+
+  streamEvent(event: unknown): void {
+    const chunk = event as { choices?: { delta?: { tool_calls?: WireCall[] } }[] } | null;
+    const calls = chunk?.choices?.[0]?.delta?.tool_calls;
+    if (!Array.isArray(calls)) return;
+    for (const call of calls) if (call?.extra_content) this.#extras.set(call.id, call.extra_content);
+  }
+
+  /** Adds what pi dropped to a finished reply, so that it is stored with the transcript. */
+  reply(message: AssistantMessage): void {
+    if (this.#extras.size === 0) return;
+    for (const call of callsOf(message)) if (this.#extras.has(call.id)) call.extraContent = this.#extras.get(call.id);
+  }
+
+  /** pi keeps part of the window in reserve, which leaves a small model an output budget of 1. */
+  #restoreOutputBudget(body: Record<string, unknown>, messages: readonly Message[]): void {
+    const field = OUTPUT_FIELDS.find((name) => typeof body[name] === "number");
+    const most = Math.min(this.#model.maxTokens, PI_RESERVE_TOKENS);
+    if (!field || Number(body[field]) >= most) return;
+    const room = Math.floor(this.#model.contextWindow * 0.95 - estimateContextTokens(messages).tokens * 1.15);
+    body[field] = Math.max(Number(body[field]), Math.min(most, Math.max(room, SMALLEST_OUTPUT_TOKENS)));
+  }
+
+  #restoreExtras(body: Record<string, unknown>, messages: readonly Message[]): void {
+    const signed = messages
+      .flatMap((message) => (message.role === "assistant" && message.model === this.#model.id ? callsOf(message) : []))
+      .filter((call) => call.extraContent);
+    if (signed.length === 0) return;
+    // Models reuse ids, so calls with the same one are paired in order.
+    const byId = Map.groupBy(signed, (call): string | undefined => call.id);
+    for (const { tool_calls: calls = [] } of body.messages as { tool_calls?: WireCall[] }[]) {
+      for (const call of calls) call.extra_content = byId.get(call.id)?.shift()?.extraContent;
+    }
+  }
+}
+
+function callsOf({ content }: AssistantMessage): KeptCall[] {
+  return Array.isArray(content) ? content.filter((block) => block.type === "toolCall") : [];
+}
