@@ -18,7 +18,8 @@ export function meter(upstream: Upstream, { price }: { price?: Price } = {}): Me
   return {
     upstream: observe(upstream, { price, onReply: add, onFailure: (_error, report) => add(report) }),
     take() {
-      const taken = { usage, cost: price ? cost : null };
+      // Rounded, to drop the noise of adding fractions.
+      const taken = { usage, cost: price ? Number(cost.toPrecision(12)) : null };
       usage = noUsage();
       cost = 0;
       return taken;
