@@ -802,7 +802,7 @@ importers:
   packages/llm-sse-bridge:
     dependencies:
       '@fairlead/frame-codec':
-        specifier: workspace:*
+        specifier: workspace:^
         version: link:../frame-codec
       eventsource-parser:
         specifier: ^4.1.3

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { defineConfig } from "tsup";
+import { peerGuards } from "./scripts/build/peer-guards.ts";
 
 // Shared by all packages: each `dist/NAME.js` that the manifest names is built from `src/NAME.ts`.
 // Dependencies stay imports; private workspace packages are development dependencies, so they are bundled.
@@ -13,4 +14,5 @@ export default defineConfig({
   tsconfig: "tsconfig.build.json",
   clean: true,
   removeNodeProtocol: false,
+  esbuildPlugins: [peerGuards()],
 });

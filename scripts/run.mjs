@@ -37,6 +37,13 @@ async function main(task, args) {
       await runStep("biome", ["format"], inWorkspace);
       await runStep("tsc", ["-p", "tsconfig.source.json"], inWorkspace);
       return runStep("oxlint", ["--type-aware", "--deny-warnings"], inWorkspace);
+    case "check-packages": {
+      // The installed command is tried on the Node that the machine came with.
+      const place = { cwd: root, env: { ...env, FAIRLEAD_USER_PATH: process.env.PATH } };
+      return handOver("vitest", ["run", "--config", "scripts/test/packages/vitest.config.ts", ...args], place);
+    }
+    case "rehearse":
+      return handOver(node, ["scripts/release/rehearse.ts", ...args], inWorkspace);
     case "prepare":
       return assembleCommand(env);
     case "pack": {
@@ -47,7 +54,9 @@ async function main(task, args) {
     case "chaos":
       return handOver(node, ["bench/src/run-suites.ts", task, ...args], inWorkspace);
     default:
-      throw new SetupError("usage: run.mjs start|test|check|bench|chaos|pack|prepare|exec [ARGS]");
+      throw new SetupError(
+        "usage: run.mjs start|test|check|check-packages|bench|chaos|pack|rehearse|prepare|exec [ARGS]",
+      );
   }
 }
 

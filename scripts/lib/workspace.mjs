@@ -31,7 +31,10 @@ export function install(env) {
  */
 export async function build(env) {
   const shared = ["pnpm-lock.yaml", "tsup.config.ts", "tsconfig.base.json", "tsconfig.package.json"];
-  const inputs = fingerprint([...shared, ...["examples/failing-test", ...members()].flatMap(filesBelow)]);
+  const inputs = fingerprint([
+    ...shared,
+    ...["examples/failing-test", "scripts/build", ...members()].flatMap(filesBelow),
+  ]);
   const built = members().filter((member) => existsSync(join(root, member, "tsconfig.build.json")));
   const isWhole = built.every((member) => existsSync(join(root, member, "dist")));
   const stamp = join(root, "node_modules/.build.stamp");

@@ -1,0 +1,73 @@
+// The installed command, on the Node that the machine came with. Only the model is a stand-in.
+import { execFileSync } from "node:child_process";
+import { globSync, readFileSync } from "node:fs";
+import { delimiter, join, resolve } from "node:path";
+import { repoRoot } from "@fairlead/testkit";
+import { expect, test } from "vitest";
+import { isSupported } from "../../../packages/launcher/src/supported.mjs";
+import { startScriptedModel } from "../../../packages/llm-sse-bridge/dist/testing.js";
+import { snapshot } from "../../release/snapshot.ts";
+import { attempt, emptyProject, installerEnv, run, scratch, tarballs } from "./stranger.ts";
+
+// npm puts the checkout's tools on the PATH of a script.
+const PATH = (process.env.FAIRLEAD_USER_PATH ?? "")
+  .split(delimiter)
+  .filter((folder) => !folder.includes("node_modules"))
+  .join(delimiter);
+const isOldNode = !isSupported(execFileSync("node", ["-v"], { env: { PATH }, encoding: "utf8" }).slice(1));
+const NPM_INSTALL = ["install", "--prefer-offline", "--no-audit", "--no-fund", "--loglevel=error"];
+
+const newUser = () => ({ ...installerEnv, PATH, XDG_CACHE_HOME: emptyProject("cache") });
+
+test.concurrent("installed from git", async () => {
+  const [cwd, repository, env] = [emptyProject("git"), join(scratch, "repository"), newUser()];
+  snapshot(repository);
+  // The rehearsal builds from nothing; this build may reuse the checkout's.
+  const gitFolder = execFileSync("git", ["rev-parse", "--git-common-dir"], { cwd: repoRoot, encoding: "utf8" });
+  const turbo = { TURBO_CACHE_DIR: resolve(repoRoot, gitFolder.trim(), "../.turbo/cache"), TURBO_CACHE: "local:r" };
+  await run("npm", [...NPM_INSTALL, `git+file://${repository}`], { cwd, env: { ...env, ...turbo } });
+  await useCommand(cwd, env);
+});
+
+test.concurrent("a release, rehearsed", async () => {
+  const { stdout } = await run("node", ["scripts/release/rehearse.ts"], { cwd: repoRoot, env: installerEnv });
+  expect(stdout.match(/^@fairlead\/[\w-]+/gm)?.sort()).toEqual(Object.keys(tarballs).sort());
+});
+
+test.concurrent("installed from tarballs, with install scripts off", async () => {
+  const [cwd, env] = [emptyProject("tarballs"), newUser()];
+  await run("npm", [...NPM_INSTALL, "--ignore-scripts", ...Object.values(tarballs)], { cwd, env });
+  await useCommand(cwd, env);
+  for (const app of ["codeact", "decide", "live-runner", "machine"]) {
+    const { stdout } = await run(join(cwd, `node_modules/.bin/fairlead-${app}`), ["--help"], { cwd, env });
+    expect(stdout).toContain("Usage:");
+  }
+});
+
+async function useCommand(installed: string, user: NodeJS.ProcessEnv) {
+  const fairlead = join(installed, "node_modules/.bin/fairlead");
+  const place = { cwd: emptyProject("work"), env: { ...user, OPENAI_API_KEY: "dummy" } };
+  const { version } = JSON.parse(readFileSync(join(repoRoot, "apps/cli/package.json"), "utf8"));
+  expect(await run(fairlead, ["--version"], place)).toMatchObject({
+    stdout: `${version}\n`,
+    stderr: isOldNode ? expect.stringMatching(/^fairlead: Node \S+ is not supported; .*\n$/) : "",
+  });
+  expect((await attempt(fairlead, ["--no-such-flag"], place)).status).toBe(2);
+  expect((await run(fairlead, ["demo"], place)).stdout).toContain("the project's test passes");
+  expect(globSync("fairlead/*/runner-*.cache", { cwd: user.XDG_CACHE_HOME })).toHaveLength(1);
+
+  const calls = [
+    { name: "bash", arguments: { command: "echo shell >made" } },
+    { name: "python", arguments: { code: "with open('made', 'a') as file: file.write('python')" } },
+    { name: "submit", arguments: { answer: "done" } },
+  ];
+  await using model = await startScriptedModel({ script: calls.map((call) => ({ toolCalls: [call] })) });
+  const flags = ["--model", "openai/any", "--base-url", model.baseUrl, "--state", emptyProject("state"), "--json"];
+  const { stdout } = await run(fairlead, ["run", "Make a file", "--python", ...flags], place);
+  const events = stdout
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(events.at(-1)).toMatchObject({ type: "result", reason: "completed", answer: "done" });
+  expect(readFileSync(join(place.cwd, "made"), "utf8")).toBe("shell\npython");
+}

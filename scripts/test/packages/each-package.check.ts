@@ -1,0 +1,184 @@
+// Each tarball, in an empty folder, with only what it declares. pnpm installs it: with nothing hoisted, an import of
+// anything undeclared fails.
+import { existsSync, globSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { repoRoot } from "@fairlead/testkit";
+import { startPostgres } from "@fairlead/testkit/postgres";
+import { expect, test } from "vitest";
+import { startScriptedModel } from "../../../packages/llm-sse-bridge/dist/testing.js";
+import { attempt, emptyProject, installerEnv, run, scratch, tarballs } from "./stranger.ts";
+
+const PI_UI = "@earendil-works/pi-coding-agent";
+/** pi loads this one, and supplies what it imports. */
+const NOT_FOR_NODE = "@fairlead/machine/pi-extension";
+const tool = (name: string) => join(repoRoot, "node_modules/.bin", name);
+
+test.concurrent.each(Object.keys(tarballs))("%s", async (name) => {
+  const project = new Project(name);
+  await project.install([name]);
+  const manifest = JSON.parse(project.read("package.json"));
+  const readme = project.read("README.md");
+  await checkContents(project, manifest);
+
+  const entries = Object.keys(manifest.exports)
+    .map((subpath) => name + subpath.slice(1))
+    .filter((entry) => !entry.endsWith(".json") && entry !== NOT_FOR_NODE);
+  const faults = await project.load(entries);
+  for (const fault of faults) expect(fault).toMatch(/^@fairlead\/\S+ needs .+\. Run: npm install \S/);
+  for (const bin of Object.keys(manifest.bin ?? {})) await project.run(`node_modules/.bin/${bin}`, ["--help"]);
+
+  const blocks = Array.from(readme.matchAll(/^```ts\n(.*?)^```/gms), ([, code]) => code!);
+  const examples = blocks.filter((code) => !code.startsWith("// Fragment"));
+  if (!manifest.bin && name !== "@fairlead/worker") expect(examples[0] ?? "no example").toBe(blocks[0]);
+  const files = examples.map((code, index) => project.write(`example-${index}.ts`, code));
+  if (examples[0]) {
+    await project.install(installsIn(readme)[0] ?? []);
+    await runExample(project, examples[0]);
+  }
+  if (name === "@fairlead/machine") faults.push(await openMachine(project));
+
+  await project.install(installsIn([readme, ...faults].join("\n")).flat());
+  expect(await project.load(entries)).toEqual([]);
+  const imports = entries.map((entry, index) => `export * as entry${index} from "${entry}";\n`);
+  if (imports.length > 0) await project.typeCheck([project.write("entries.ts", imports.join("")), ...files]);
+  if (name === "@fairlead/machine") expect(await openMachine(project)).toBe("Lima\n");
+});
+
+class Project {
+  readonly cwd: string;
+  readonly name: string;
+  readonly env: NodeJS.ProcessEnv;
+  readonly #installed = new Set<string>();
+
+  constructor(name: string) {
+    this.name = name;
+    this.cwd = emptyProject(name);
+    const home = emptyProject("home");
+    this.env = { PATH: process.env.PATH, HOME: home, TMPDIR: join(scratch, "tmp") };
+    const overrides = Object.fromEntries(Object.entries(tarballs).map(([sibling, path]) => [sibling, `file:${path}`]));
+    const settings = { overrides, hoist: false, ignoreScripts: true, preferOffline: true, minimumReleaseAge: 0 };
+    this.write("pnpm-workspace.yaml", JSON.stringify(settings));
+  }
+
+  get folder() {
+    return join(this.cwd, "node_modules", this.name);
+  }
+
+  read(file: string) {
+    return readFileSync(join(this.folder, file), "utf8");
+  }
+
+  write(file: string, text: string) {
+    writeFileSync(join(this.cwd, file), text);
+    return file;
+  }
+
+  run(command: string, args: string[], env?: NodeJS.ProcessEnv) {
+    return run(command, args, { cwd: this.cwd, env: { ...this.env, ...env } });
+  }
+
+  async install(specs: string[]) {
+    const fresh = [...new Set(specs)].filter((spec) => !this.#installed.has(spec));
+    for (const spec of fresh) this.#installed.add(spec);
+    const args = fresh.map((spec) => (spec.startsWith("@fairlead/") ? `${spec}@file:${tarballs[spec]}` : spec));
+    if (args.length > 0) await run("pnpm", ["add", ...args], { cwd: this.cwd, env: installerEnv });
+  }
+
+  /** The errors of importing and of requiring each entry. */
+  async load(entries: string[]): Promise<string[]> {
+    const script = `(async () => {
+      const faults = [];
+      for (const entry of process.argv.slice(1)) {
+        await import(entry).catch((error) => faults.push(error.message));
+        try { require(entry); } catch (error) { faults.push(error.message); }
+      }
+      console.log(JSON.stringify(faults));
+    })()`;
+    return JSON.parse((await this.run("node", ["-e", script, ...entries])).stdout);
+  }
+
+  /** Strictly, declarations included. Faults inside other people's declarations are theirs. */
+  async typeCheck(files: string[]) {
+    const compilerOptions = {
+      strict: true,
+      skipLibCheck: false,
+      module: "nodenext",
+      target: "es2024",
+      lib: ["esnext"],
+      types: ["node"],
+      typeRoots: [join(repoRoot, "node_modules/@types")],
+    };
+    this.write("tsconfig.json", JSON.stringify({ compilerOptions, files }));
+    const { status, stdout } = await attempt(tool("tsc"), ["--pretty", "false"], { cwd: this.cwd, env: this.env });
+    const errors = stdout.split("\n").filter((line) => /\berror TS/.test(line));
+    expect(errors.filter((line) => !/^\S*\/node_modules\/(?!@fairlead\/|\.pnpm\/)/.test(line))).toEqual([]);
+    if (errors.length === 0) expect(status).toBe(0);
+  }
+}
+
+async function checkContents(project: Project, manifest: Record<string, any>) {
+  const files = globSync("**/*.*", { cwd: project.folder, exclude: ["node_modules"] });
+  expect(existsSync(join(project.folder, "LICENSE"))).toBe(true);
+  const isJunk = (file: string) =>
+    /(^|\/)(tests?|bench|chaos|src|__pycache__)\/|\.(test\.\w+|cache|map|tsbuildinfo)$/.test(file) &&
+    !file.startsWith("dist/demo-project/");
+  expect(files.filter(isJunk)).toEqual([]);
+  const isPrivate = (name: string) => name.startsWith("@fairlead/") && !tarballs[name];
+  expect(Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }).filter(isPrivate)).toEqual([]);
+  for (const file of files) {
+    const text = project.read(file);
+    expect(text.includes(`${repoRoot}/packages`) || text.includes(`${repoRoot}/apps`), `a path in ${file}`).toBe(false);
+    if (file.endsWith(".d.ts")) expect((text.match(/@fairlead\/[\w-]+/g) ?? []).filter(isPrivate), file).toEqual([]);
+  }
+  expect(manifest).toMatchObject({
+    description: expect.any(String),
+    keywords: expect.arrayContaining(["fairlead"]),
+    engines: { node: "^22.19.0 || >=24" },
+    exports: { "./package.json": "./package.json" },
+  });
+  await project.run(tool("publint"), ["--strict", tarballs[project.name]!]);
+  if (files.some((file) => file.endsWith(".d.ts"))) {
+    const flags = ["--profile", "esm-only", "--no-definitely-typed", "--exclude-entrypoints", "pi-extension"];
+    await project.run(tool("attw"), [tarballs[project.name]!, ...flags]);
+  }
+}
+
+function installsIn(text: string): string[][] {
+  return Array.from(text.matchAll(/npm install ([@\w][^`"#\n]*)/g), ([, specs]) => specs!.trim().split(" "));
+}
+
+function startModel() {
+  return startScriptedModel({ script: ({ api }) => (api === "anthropic-messages" ? '{"team":"billing"}' : "Lima") });
+}
+
+/** A comment after `console.log(…);` is what that line prints. */
+async function runExample(project: Project, code: string) {
+  await project.typeCheck(["example-0.ts"]);
+  await using model = await startModel();
+  await using postgres = code.includes("DATABASE_URL") ? await startPostgres() : undefined;
+  const guard = join(import.meta.dirname, "loopback-only.mjs");
+  const { stdout } = await project.run("node", ["--import", guard, "example-0.js"], {
+    OPENAI_BASE_URL: model.baseUrl,
+    OPENAI_API_KEY: "dummy",
+    ANTHROPIC_BASE_URL: model.url,
+    ANTHROPIC_API_KEY: "dummy",
+    DATABASE_URL: postgres?.url,
+  });
+  const promised = Array.from(code.matchAll(/console\.log\(.*\); \/\/ (.+)/g), ([, text]) => text!);
+  expect(promised).not.toEqual([]);
+  for (const text of promised) expect(stdout).toContain(text);
+}
+
+/** Gives the answer, or without pi's terminal UI the refusal. */
+async function openMachine(project: Project): Promise<string> {
+  await using model = await startModel();
+  const cwd = join(project.cwd, "work");
+  mkdirSync(cwd, { recursive: true });
+  writeFileSync(join(cwd, "m.yaml"), "name: m\nintent: Capitals\ninstructions: Answer.\nmodel: openai/any\n");
+  const args = ["m.yaml", "--base-url", model.baseUrl, "-p", "Peru"];
+  const env = { ...project.env, OPENAI_API_KEY: "dummy" };
+  const { status, stdout, stderr } = await attempt("../node_modules/.bin/fairlead-machine", args, { cwd, env });
+  if (status === 0) return stdout;
+  expect(stderr).toContain(`npm install ${PI_UI}@`);
+  return stderr;
+}
