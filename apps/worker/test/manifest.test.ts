@@ -6,7 +6,9 @@ const dependencies = (path: string) =>
 
 test("the app depends on all that the bundled cli-kit loads, even lazily", () => {
   const needed = [...dependencies("../../../packages/cli-kit/package.json"), "@modelcontextprotocol/client"]
-    // The first is bundled too, and the second serves only Python sessions, which a worker does not run.
-    .filter((name) => name !== "@fairlead/internals" && name !== "@fairlead/kernel-bridge");
+    // The first two are bundled too, and the third serves only Python sessions, which a worker does not run.
+    .filter(
+      (name) => name !== "@fairlead/internals" && name !== "@fairlead/launcher" && name !== "@fairlead/kernel-bridge",
+    );
   expect(dependencies("../package.json")).toEqual(expect.arrayContaining(needed));
 });

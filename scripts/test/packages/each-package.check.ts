@@ -116,7 +116,7 @@ class Project {
   }
 }
 
-async function checkContents(project: Project, manifest: Record<string, any>) {
+async function checkContents(project: Project, manifest: Record<string, object>) {
   const files = globSync("**/*.*", { cwd: project.folder, exclude: ["node_modules"] });
   expect(existsSync(join(project.folder, "LICENSE"))).toBe(true);
   const isJunk = (file: string) =>
