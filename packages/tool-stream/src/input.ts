@@ -1,6 +1,7 @@
 import { Validator } from "@cfworker/json-schema";
 import { messageOf } from "@fairlead/internals";
 import type { z } from "zod";
+import { expandNullable } from "./nullable.ts";
 import type { JsonSchema, Tool } from "./tool.ts";
 
 type FindProblems = (input: unknown) => string[];
@@ -41,8 +42,8 @@ export function describeProblems(toolName: string, problems: string[]): string {
 function jsonSchemaChecker(schema: JsonSchema): FindProblems {
   const dialect = typeof schema.$schema === "string" ? schema.$schema : "";
   const draft = dialect.includes("draft-04") ? "4" : dialect.includes("draft-0") ? "7" : "2020-12";
-  // The validator annotates the schema that it is given, and the caller's may be frozen.
-  const validator = new Validator(structuredClone(schema), draft, false);
+  // The validator annotates the schema that it is given, so it needs a copy: the caller's may be frozen.
+  const validator = new Validator(expandNullable(schema), draft, false);
   return (input) => {
     const { errors } = validator.validate(input);
     // An error in a field is repeated by every keyword above it; only the innermost says what is wrong.

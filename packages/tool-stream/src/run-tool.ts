@@ -3,7 +3,7 @@ import { checkToolInput, zodProblems } from "./input.ts";
 import { CONTENT, type Tool, type ToolContext, toolPartSchema, type ToolResult } from "./tool.ts";
 
 const DEFAULT_ABORT_GRACE_MS = 2000;
-const contentSchema = z.object({ parts: z.array(toolPartSchema), isError: z.boolean() });
+const contentSchema = z.object({ parts: z.array(toolPartSchema), isError: z.boolean(), value: z.unknown().optional() });
 
 export interface RunToolOptions {
   /** How long an aborted tool may take to return before it is given up on. Default 2 s. */
@@ -52,6 +52,10 @@ function toResult(name: string, output: unknown): ToolResult {
   if (typeof output === "string") return { content: output, isError: false };
   if (output === undefined) return { content: "", isError: false };
   if (typeof output === "object" && output !== null && CONTENT in output) return fromContent(name, output);
+  return fromValue(name, output);
+}
+
+function fromValue(name: string, output: unknown): ToolResult {
   try {
     const content = JSON.stringify(output, refuseLossy) as string | undefined;
     if (content === undefined) throw new TypeError("its toJSON gave nothing");
@@ -64,9 +68,11 @@ function toResult(name: string, output: unknown): ToolResult {
 function fromContent(name: string, output: object): ToolResult {
   const parsed = contentSchema.safeParse(output);
   if (!parsed.success) return failure(`Tool "${name}" returned bad content: ${zodProblems(parsed.error).join("; ")}`);
-  const { parts, isError } = parsed.data;
+  const { parts, isError, value } = parsed.data;
+  const checked = value === undefined ? undefined : fromValue(name, value);
+  if (checked?.isError) return checked;
   const content = parts.map((part) => (part.type === "text" ? part.text : `[image: ${part.mimeType}]`)).join("\n");
-  return parts.some((part) => part.type === "image") ? { content, isError, parts } : { content, isError };
+  return { ...checked, content, isError, ...(parts.some((part) => part.type === "image") && { parts }) };
 }
 
 /** `JSON.stringify` would turn these into `null`, `{}` or nothing, without a word. */

@@ -35,7 +35,7 @@ export interface ToolResult {
   isError: boolean;
   /** Present when the result holds an image. */
   parts?: ToolPart[];
-  /** Present when the tool returned a JSON value other than a string; `content` is its JSON text. */
+  /** For programs: the JSON value other than a string that the tool returned, or the `value` of its `toolContent`. */
   value?: unknown;
 }
 
@@ -46,13 +46,18 @@ export interface ToolContent {
   readonly [CONTENT]: true;
   readonly parts: readonly ToolPart[];
   readonly isError: boolean;
+  readonly value?: unknown;
 }
 
-/** A result made of text and images, or one that is an error without a throw. */
-export function toolContent(parts: string | readonly ToolPart[], options: { isError?: boolean } = {}): ToolContent {
+/** A result made of text and images, or one that is an error without a throw. The model never sees `value`. */
+export function toolContent(
+  parts: string | readonly ToolPart[],
+  options: { isError?: boolean; value?: unknown } = {},
+): ToolContent {
   return {
     [CONTENT]: true,
     parts: typeof parts === "string" ? [{ type: "text", text: parts }] : parts,
     isError: options.isError ?? false,
+    ...(options.value !== undefined && { value: options.value }),
   };
 }

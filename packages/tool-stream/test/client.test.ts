@@ -29,6 +29,7 @@ test.each([
   ["text", () => '"héllo"\n'],
   ["a JSON value", () => ({ a: [1, null] })],
   ["null", () => null],
+  ["text with a value", () => toolContent("words", { value: { a: 1 } })],
   ["an image", () => toolContent([{ type: "image", mimeType: "image/png", data: "AAAA" }])],
   ["an error", () => Promise.reject(new Error("boom"))],
 ])("a remote tool that gives %s is the same as the local one", async (_, output) => {

@@ -44,6 +44,26 @@ describe("arguments", () => {
     expect(execute).not.toHaveBeenCalled();
   });
 
+  test.each([
+    [{ type: "string" }],
+    [{ type: "string", enum: ["a"] }],
+    [{ const: "a" }],
+    [{ $ref: "#/$defs/word" }],
+    [{ allOf: [{ $ref: "#/$defs/word" }] }],
+    [{ anyOf: [{ type: "string" }, { type: "boolean" }] }],
+    [{ oneOf: [{ type: "string" }, { type: "boolean" }] }],
+    [{ oneOf: [{ type: "string", nullable: true }, { type: "boolean" }] }],
+  ])("OpenAPI's nullable adds null, and nothing else, to %j", async (field) => {
+    // A field may have a keyword's name.
+    const properties = { default: { type: "array", items: { ...field, nullable: true } }, b: { $ref: "#/$defs/word" } };
+    const tool = plain(() => "ran", { properties, $defs: { word: { type: "string", nullable: false } } });
+    const before = structuredClone(tool.inputSchema);
+    expect((await runTool(tool, { default: [null, "a"] }, context())).content).toBe("ran");
+    expect((await runTool(tool, { default: [1] }, context())).content).toContain("default.0: ");
+    expect((await runTool(tool, { b: null }, context())).content).toContain("b: ");
+    expect(tool.inputSchema).toEqual(before);
+  });
+
   test.each([[null], [[]], ["text"]])("%j is not an argument object", async (input) => {
     expect((await runTool(plain(vi.fn()), input, context())).content).toContain("expected an object");
   });
@@ -61,6 +81,17 @@ describe("arguments", () => {
 });
 
 describe("results", () => {
+  test("content may carry a value for programs, which must be JSON", async () => {
+    const run = (value: unknown) =>
+      runTool(
+        plain(() => toolContent("words", { value })),
+        {},
+        context(),
+      );
+    expect(await run({ n: 1 })).toEqual({ content: "words", isError: false, value: { n: 1 } });
+    expect(await run(new Map())).toEqual({ content: expect.stringContaining("not JSON"), isError: true });
+  });
+
   const cycle: Record<string, unknown> = {};
   cycle.self = cycle;
 

@@ -10,6 +10,7 @@ const lineSchema = z.object({
   isError: z.boolean().optional(),
   parts: z.array(toolPartSchema).optional(),
   isJson: z.boolean().optional(),
+  value: z.unknown().optional(),
 });
 
 const listingSchema = z.object({
@@ -24,13 +25,13 @@ const listingSchema = z.object({
 });
 
 export function readCallLine(line: unknown, onProgress?: (text: string) => void): ToolResult | undefined {
-  const { progress, result: content, isError = false, parts, isJson } = parse(lineSchema, line);
+  const { progress, result: content, isError = false, parts, isJson, value } = parse(lineSchema, line);
   if (progress !== undefined) onProgress?.(progress);
   if (content === undefined) return undefined;
-  if (parts) return { content, isError, parts };
-  if (!isJson) return { content, isError };
+  const result = { content, isError, ...(parts && { parts }), ...(value !== undefined && { value }) };
+  if (!isJson) return result;
   try {
-    return { content, isError, value: JSON.parse(content) as unknown };
+    return { ...result, value: JSON.parse(content) as unknown };
   } catch (cause) {
     throw new ToolStreamError("invalid_response", "The tool server marked a result as JSON that is not", { cause });
   }

@@ -146,6 +146,7 @@ async function* iterate(
 
 /** What the remote `execute` returned, so that `runTool` gives the same result on both sides. */
 function toOutput({ content, isError, parts, value }: ToolResult): unknown {
-  if (isError || parts) return toolContent(parts ?? content, { isError });
-  return value === undefined ? content : value;
+  if (isError || parts) return toolContent(parts ?? content, { isError, value });
+  if (value === undefined) return content;
+  return typeof value !== "string" && JSON.stringify(value) === content ? value : toolContent(content, { value });
 }

@@ -147,9 +147,9 @@ export function createService<Extra>(options: ToolHandlerOptions<Extra>): Servic
 }
 
 function resultLine({ content, isError, parts, value }: ToolResult, markJson: boolean): string {
-  const isJson = markJson && value !== undefined;
   try {
-    return `${JSON.stringify({ result: content ?? "", isError: isError || undefined, parts, isJson: isJson || undefined })}\n`;
+    const json = markJson && value !== undefined && (JSON.stringify(value) === content ? { isJson: true } : { value });
+    return `${JSON.stringify({ result: content ?? "", isError: isError || undefined, parts, ...json })}\n`;
   } catch (error) {
     return resultLine({ content: `The result cannot be sent: ${messageOf(error)}`, isError: true }, false);
   }
