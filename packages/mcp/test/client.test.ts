@@ -28,6 +28,32 @@ test("reaches a stdio server that speaks only the newest protocol", async () => 
   expect((await mcp.call("modern__hello")).content).toBe("hello");
 });
 
+test.each(["-32601", "-32602"])("reaches such a server when it refuses the old handshake with %s", async (code) => {
+  const args = [join(import.meta.dirname, "support/terse-server.mjs"), code];
+  const mcp = await connected({ terse: { command: process.execPath, args }, other: odd("unlicensed") });
+  expect(mcp.tools.map(({ name }) => name)).toEqual(["terse__hello"]);
+  expect(mcp.events).toMatchObject([{ message: expect.stringContaining("no licence for initialize") }]);
+});
+
+test("leaves out a tool that can only be called as a task", async () => {
+  expect((await connected({ odd: odd() })).tools.map(({ name }) => name)).not.toContain("odd__task");
+});
+
+test("keeps the text beside a structured value, unless it is a copy", async () => {
+  const mcp = await connected({ odd: odd() });
+  const reply = (texts: string[], structuredContent: object, isError = false) =>
+    mcp.call("odd__reply", { content: texts.map((text) => ({ type: "text", text })), structuredContent, isError });
+  const value = { status: "ok" };
+  expect(await reply(["The report", '{ "status": "ok" }'], value)).toEqual({
+    content: 'The report\n{"status":"ok"}',
+    isError: false,
+    value,
+  });
+  expect((await reply(["ok"], value)).content).toBe('{"status":"ok"}');
+  expect((await reply(["a", '{ "b": 1 }'], { result: ["a", { b: 1 }] })).content).toBe('{"result":["a",{"b":1}]}');
+  expect(await reply(["Failed"], { code: 7 }, true)).toEqual({ content: 'Failed\n{"code":7}', isError: true });
+});
+
 test("gives a server its own variables and none of the host's secrets", async () => {
   vi.stubEnv("OPENAI_API_KEY", "dummy");
   onTestFinished(() => void vi.unstubAllEnvs());

@@ -70,6 +70,8 @@ test("the HTTP handler refuses a wrong token, a web page and clashing tools", as
       )
     ).status;
   expect(await status({ authorization: "Bearer wrong" })).toBe(401);
+  const refusal = await handler.fetch(new Request("http://localhost/", { headers: { host: "localhost" } }));
+  expect(refusal.headers.get("www-authenticate")).toBe("Bearer");
   expect(await status({ authorization: "Bearer right", origin: "http://page.invalid" })).toBe(403);
   expect(() => createMcpHttpHandler({ name: "s", tools: [...sampleTools(), ...sampleTools()] })).toThrow("Two tools");
 });

@@ -8,7 +8,6 @@ import { ChildTransport } from "./child-transport.ts";
 import type { McpServerConfig } from "./config.ts";
 import { httpTransport } from "./http-transport.ts";
 
-const UNSUPPORTED_VERSION = -32022;
 const MAX_LIST_PAGES = 1000;
 const GOODBYE_MS = 1000;
 
@@ -38,9 +37,9 @@ export async function connect(
   try {
     return await open(config, "legacy", options, signal);
   } catch (error) {
-    if (error instanceof ProtocolError && error.code === UNSUPPORTED_VERSION)
-      return open(config, "auto", options, signal);
-    throw error;
+    if (!(error instanceof ProtocolError)) throw error;
+    // A server of the newest protocol alone may refuse the old handshake with any code.
+    return open(config, "auto", options, signal).catch(() => Promise.reject(error));
   }
 }
 

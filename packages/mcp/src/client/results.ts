@@ -14,17 +14,35 @@ export interface ResultLimits {
   maxImageBytes: number;
 }
 
-/** What a `Tool` returns for an MCP result: its structured value if that says it all, or else text and images. */
+/** What a `Tool` returns for an MCP result. The model gets both text and structured value, but nothing twice. */
 export function toToolOutput(result: CallToolResult, limits: ResultLimits): unknown {
-  const { content, structuredContent, isError = false } = result;
+  const { content, structuredContent: value, isError = false } = result;
+  const { maxTextBytes } = limits;
   const parts = content.map((block) => toPart(block, limits));
-  if (structuredContent !== undefined) {
-    const json = JSON.stringify(structuredContent);
-    const isWhole = !isError && content.every((block) => block.type === "text");
-    if (isWhole && Buffer.byteLength(json) <= limits.maxTextBytes) return structuredContent;
-    if (!content.some((block) => block.type === "text")) parts.unshift(text(json));
+  if (value === undefined) return toolContent(clip(parts, maxTextBytes), { isError });
+  const json = JSON.stringify(value);
+  const pieces = piecesOf(value);
+  const others = parts.filter((part) => part.type !== "text" || !pieces.has(compact(part.text)));
+  if (isError || parts.some((part) => part.type !== "text") || Buffer.byteLength(json) > maxTextBytes) {
+    const hasCopy = others.length < parts.length;
+    return toolContent(clip(hasCopy ? parts : [...parts, text(json)], maxTextBytes), { isError });
   }
-  return toolContent(clip(parts, limits.maxTextBytes), { isError });
+  return others.length === 0 ? value : toolContent(clip([...others, text(json)], maxTextBytes), { value });
+}
+
+/** The texts that only repeat a value. Servers often wrap the text in a field, or give one text for each item of a list. */
+function piecesOf(value: unknown): Set<string> {
+  const fields: unknown[] = typeof value === "object" && value !== null ? Object.values(value) : [];
+  const pieces = [value, ...fields, ...fields.flat()];
+  return new Set(pieces.map((piece) => (typeof piece === "string" ? compact(piece) : JSON.stringify(piece))));
+}
+
+function compact(maybeJson: string): string {
+  try {
+    return JSON.stringify(JSON.parse(maybeJson));
+  } catch {
+    return maybeJson;
+  }
 }
 
 /** A model reads errors too, and a server's may be a whole web page. */

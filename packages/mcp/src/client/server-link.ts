@@ -47,7 +47,9 @@ export class ServerLink {
       const { client } = await abortable(this.#connect(), signal);
       if (!client.getServerCapabilities()?.tools) return [];
       const { tools } = await client.listTools(undefined, { signal, timeout: this.#options.startTimeoutMs });
-      return [...new Map(tools.map((tool) => [tool.name, withUsablePatterns(tool)])).values()];
+      // We make no tasks, so each call to such a tool would fail.
+      const callable = tools.filter((tool) => tool.execution?.taskSupport !== "required");
+      return [...new Map(callable.map((tool) => [tool.name, withUsablePatterns(tool)])).values()];
     } catch (error) {
       const message = `MCP server "${this.name}" did not start, so its tools are missing: ${describeError(error)}`;
       await this.close();

@@ -49,5 +49,8 @@ function tokenRefusal(request: Request, token: string | false): Response | undef
   const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
   const given = /^Bearer (.*)/i.exec(request.headers.get("authorization") ?? "")?.[1] ?? "";
   if (timingSafeEqual(digest(given), digest(token))) return undefined;
-  return Response.json({ error: "Send the token as Authorization: Bearer TOKEN" }, { status: 401 });
+  return Response.json(
+    { error: "Send the token as Authorization: Bearer TOKEN" },
+    { status: 401, headers: { "www-authenticate": "Bearer" } },
+  );
 }

@@ -20,6 +20,7 @@ createInterface(process.stdin).on("line", (line) => {
   if (mode === "mute") return;
   if (method === "notifications/cancelled") cancelled.push(params.requestId);
   if (id === undefined) return;
+  if (mode === "unlicensed") return send({ id, error: { code: -32603, message: `no licence for ${method}` } });
   if (method === "initialize") {
     const serverInfo = { name: "odd", version: "1" };
     return send({ id, result: { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo } });
@@ -27,6 +28,8 @@ createInterface(process.stdin).on("line", (line) => {
   if (method === "tools/list") {
     const page = Number(params?.cursor ?? 0);
     const tools = [{ name: names[page], inputSchema: { type: "object" }, annotations: { readOnlyHint: page === 1 } }];
+    if (page === 0)
+      tools.push({ name: "task", inputSchema: { type: "object" }, execution: { taskSupport: "required" } });
     return send({ id, result: { tools, nextCursor: page + 1 < names.length ? String(page + 1) : undefined } });
   }
   if (method !== "tools/call") process.exit(9);
