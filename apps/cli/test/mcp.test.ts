@@ -70,3 +70,15 @@ test("a configuration that is missing or wrong is refused before any model call"
   expect(wrong).toMatchObject({ status: 2, stderr: expect.stringContaining("mcpServers.a.command") });
   expect(user.model.requests).toEqual([]);
 });
+
+test("a chat has the servers' tools, warns of one that is missing, and ends them when it ends", async () => {
+  const user = await newUser([call("odd__about"), "an answer"]);
+  configure(user.project, { odd, gone: { command: "no-such-program" } });
+  const { child, done } = user.cli(["chat", ...user.modelFlags, "--mcp-config", "mcp.json"]);
+  child.stdin.end("a question\n");
+  expect(await done).toMatchObject({ status: 0, stdout: expect.stringMatching(/"gone" did not start[^]*an answer/) });
+  const about = user.lastSaid().at(-1)!;
+  expect(about).not.toContain(KEY);
+  expect(JSON.parse(about)).toMatchObject({ pid: expect.any(Number) });
+  expect(isAlive((JSON.parse(about) as { pid: number }).pid)).toBe(false);
+});
