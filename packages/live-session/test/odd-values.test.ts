@@ -126,3 +126,22 @@ describe("a runner that writes its own JSON", () => {
     expect((await inspectSession(store, "s"))?.status).toBe("idle");
   });
 });
+
+test("null reaches a tool whose schema has OpenAPI's nullable", async () => {
+  const fields = {
+    a: { type: "string" },
+    b: { type: "integer", enum: [1] },
+    c: { $ref: "#/$defs/word" },
+    d: { allOf: [{ $ref: "#/$defs/word" }] },
+  };
+  const properties = Object.fromEntries(
+    Object.entries(fields).map(([name, field]) => [name, { ...field, nullable: true }]),
+  );
+  const inputSchema = { type: "object", properties, required: ["a"], $defs: { word: { type: "string" } } };
+  const input = { a: null, b: null, c: null, d: null };
+  const { session, last } = await setUp([call("t", input), "ok"], {
+    tools: [tool("t", (given) => given, { inputSchema })],
+  });
+  await session.prompt("go");
+  expect(last().at(-1)).toBe(`tool: ${JSON.stringify(input)}`);
+});

@@ -11,6 +11,8 @@ describe("a failure is never completed", () => {
     expect(await session.prompt("go")).toMatchObject({
       reason: "error",
       answer: "The answer is",
+      isCutOff: true,
+      retryable: false,
       error: expect.stringContaining("cut off"),
     });
     expect(await session.prompt("go on")).toMatchObject({ reason: "completed", answer: "42" });
@@ -41,7 +43,62 @@ test("a runner that is lost while an aborted tool winds down leaves no successor
   done.resolve("late");
   expect((await first).reason).toBe("aborted");
   expect(await second).toMatchObject({ reason: "completed", answer: "next" });
-  expect(last()).toEqual(["user: one", "assistant: a", "tool: cancelled by user", "user: two"]);
+  expect(last()).toEqual([
+    "user: one",
+    "assistant: a",
+    "tool: cancelled by user",
+    expect.stringMatching(/a {}: late.*two$/s),
+  ]);
+});
+
+describe("an error says whether another run is worth trying", () => {
+  const outage = { error: { status: 503 } };
+  test.each([
+    ["an outage", outage, {}, true],
+    ["an outage, with one attempt allowed", outage, { maxModelAttempts: 1 }, true],
+    ["a long Retry-After", { error: { status: 429 }, headers: { "retry-after": "3600" } }, {}, true],
+    ["lost runners", "", { runner: { start: () => Promise.reject(new Error("gone")) }, maxRunnerLosses: 1 }, true],
+    ["a wrong key", { error: { status: 401 } }, {}, false],
+    ["an agent that cannot be made", "", { runner: localRunner(() => Promise.reject(new Error("bad"))) }, false],
+  ])("%s", async (_name, reply, options, retryable) => {
+    const { session, open } = await setUp(() => reply, { store: openMemoryStore(), name: "s", ...options });
+    expect(await session.prompt("go")).toMatchObject({ reason: "error", retryable });
+    expect(await (await open()).wait()).toMatchObject({ retryable });
+  });
+});
+
+test.each([
+  ["no runner starts", { start: () => Promise.reject(new Error("gone")) }, ["go"]],
+  [
+    "the agent fails before it takes it",
+    localRunner(async (setup) =>
+      Object.assign(await piAgent()(setup), { prompt: () => Promise.reject(new Error("no")) }),
+    ),
+    ["go"],
+  ],
+  ["only the model call fails", localRunner(), undefined],
+])("a run's first message is listed as cleared if it is in no transcript: %s", async (_name, runner, texts) => {
+  const { session } = await setUp([{ error: { status: 400 } }], { runner, maxRunnerLosses: 1 });
+  expect((await session.prompt("go")).clearedMessages?.map(({ text }) => text)).toEqual(texts);
+});
+
+describe.each([true, false])("an aborted call (checkpoints: %s)", (hasCheckpoints) => {
+  test.each([
+    ["that ran to its end", "mail sent", /mail {}: mail sent/],
+    ["that would not stop", new Promise(() => {}), /mail {}: .*outcome is unknown/],
+  ])("%s is told to the model, once", async (_name, output, told) => {
+    const runner = localRunner(async (setup) =>
+      Object.assign(await piAgent()(setup), hasCheckpoints ? {} : { transcript: undefined }),
+    );
+    const tools = [tool("look", () => "seen"), tool("mail", () => (void session.abort(), output))];
+    const { session, last } = await setUp([call("look"), call("mail"), "ok", "ok"], { runner, tools });
+    expect((await session.prompt("one")).reason).toBe("aborted");
+    await session.prompt("two");
+    expect(last().at(-1)).toMatch(told);
+    expect(last().at(-1)).not.toContain("look");
+    await session.prompt("three");
+    expect(last().at(-1)).toBe("user: three");
+  });
 });
 
 test.each([8000, 128_000])("a message that the model cannot take does not end the session (%i)", async (window) => {

@@ -10,7 +10,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { commandRunner, type Runner, socketRunner, streamRunner } from "../src/host.ts";
 import { piAgent } from "../src/pi.ts";
 import { listenForHost, serveSession } from "../src/runner.ts";
-import { call, setUp, tool } from "./support/harness.ts";
+import { call, localRunner, setUp, tool } from "./support/harness.ts";
 
 test("a session runs over any duplex stream, past a login banner", async () => {
   const runner = streamRunner(() => {
@@ -42,6 +42,21 @@ test.each(["50% done", "done"])("a frame that %j damages costs a runner, and doe
   expect((await session.prompt("go")).answer).toBe("done");
   expect(execute).toHaveBeenCalledOnce();
   expect(eventsOf("runner_lost")).toMatchObject([{ message: expect.stringContaining("damaged") }]);
+});
+
+test("a runner that keeps reattaching is journalled only so often between steps", async () => {
+  let flap = () => {};
+  const runner: Runner = {
+    start(context) {
+      flap = () => Array.from({ length: 500 }, () => context.onReattached());
+      return localRunner().start(context);
+    },
+  };
+  const { session, eventsOf } = await setUp(() => (flap(), "hi"), { runner });
+  for (const count of [20, 40]) {
+    await session.prompt("go");
+    expect(eventsOf("runner_reattached")).toHaveLength(count);
+  }
 });
 
 describe("a command", () => {

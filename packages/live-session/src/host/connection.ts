@@ -1,5 +1,6 @@
 import { type Channel, createChannel, type FrameError } from "@fairlead/frame-codec";
 import { abortable } from "@fairlead/internals";
+import { expandNullable } from "@fairlead/tool-stream";
 import { clip } from "../clip.ts";
 import { SessionError } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -122,7 +123,8 @@ export class Connection {
       tools: Array.from(settings.tools.values(), ({ name, description, inputSchema }) => ({
         name,
         description,
-        parameters: inputSchema,
+        // An agent checks arguments too, and pi would turn a null that it does not expect into "null".
+        parameters: expandNullable(inputSchema),
       })),
       files: settings.files ?? {},
       turn_cap: settings.limits.maxTurns,

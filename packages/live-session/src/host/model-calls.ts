@@ -13,7 +13,7 @@ import {
   type Upstream,
 } from "@fairlead/llm-sse-bridge";
 import type { Journal } from "../journal/journal.ts";
-import type { SessionUsage } from "../journal/records.ts";
+import type { RunEnd, SessionUsage } from "../journal/records.ts";
 import type { StepReply } from "../journal/state.ts";
 import * as frames from "../protocol/frames.ts";
 import { brokenCallIds } from "../protocol/broken-calls.ts";
@@ -49,7 +49,7 @@ interface Call {
  */
 export class ModelCalls {
   /** Why the latest call failed, if it did. */
-  failure: { reason: "error" | "budget"; error: string } | undefined;
+  failure: RunEnd | undefined;
   readonly #journal: Journal;
   readonly #settings: Settings;
   readonly #upstream: Upstream;
@@ -225,6 +225,7 @@ export class ModelCalls {
     this.failure = {
       reason: error.code === "budget_spent" ? "budget" : "error",
       error: notes.length > 0 ? `${error.message} (${notes.join("; ")})` : error.message,
+      retryable: error.retryable,
     };
     if (!error.retryable || !canRetry || attempts >= maxModelAttempts || retryAfterMs > maxRetryAfterMs)
       return undefined;

@@ -2,7 +2,8 @@ import { setMaxListeners } from "node:events";
 import { clip } from "../clip.ts";
 import { SessionError } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
-import type { RunReason, RunResult } from "../journal/records.ts";
+import type { RunEnd, RunResult } from "../journal/records.ts";
+import type { OpenMessage } from "../journal/state.ts";
 import type { StateFrame } from "../protocol/frames.ts";
 import type { Connection } from "./connection.ts";
 import { ModelCalls } from "./model-calls.ts";
@@ -13,7 +14,7 @@ import { ToolCalls } from "./tool-calls.ts";
 
 /** How long a runner has to end a run that was stopped, before the host ends it alone. */
 const STOP_GRACE_MS = 5000;
-/** Shared between the discarded steers that a result lists. Their own records have the whole text. */
+/** Shared between the discarded messages that a result lists. Their own records have the whole text. */
 const CLEARED_CHARS = 2 ** 20;
 
 interface ActiveRun extends RunControl {
@@ -53,7 +54,7 @@ export class Runs {
       onLost: () => {
         if (journal.state.stop) this.#endAlone();
       },
-      onGiveUp: (error) => this.stop("error", error.message),
+      onGiveUp: (error, retryable) => this.stop({ reason: "error", error: error.message, retryable }),
     });
   }
 
@@ -76,13 +77,13 @@ export class Runs {
   }
 
   /** Stops the run, and with it every message accepted so far. The first reason stands. */
-  stop(reason: RunReason, error?: string): void {
+  stop(end: RunEnd): void {
     const { state } = this.#journal;
     const run = this.#run;
     const newest = state.messages.at(-1);
     if (!run || !newest || this.#isSuspended || state.stop?.messageId === newest.id) return;
     const isFirst = !state.stop;
-    void this.#journal.write({ type: "stop_requested", reason, error, ...state.stop, messageId: newest.id });
+    void this.#journal.write({ type: "stop_requested", ...(state.stop ?? end), messageId: newest.id });
     if (!isFirst) return;
     const connection = this.#supervisor.connection;
     if (!connection?.isCaughtUp) return this.#endAlone();
@@ -104,7 +105,8 @@ export class Runs {
     const controller = new AbortController();
     setMaxListeners(0, controller.signal);
     const { maxRunMs } = this.#settings.limits;
-    const onTimeUp = (): void => this.stop("budget", `The run reached its time limit of ${(maxRunMs ?? 0) / 1000} s`);
+    const onTimeUp = (): void =>
+      this.stop({ reason: "budget", error: `The run reached its time limit of ${(maxRunMs ?? 0) / 1000} s` });
     const isSuspended = (): boolean => this.#isSuspended;
     this.#modelCalls.beginRun();
     const run: ActiveRun = {
@@ -117,7 +119,7 @@ export class Runs {
         return isSuspended();
       },
       stop: (reason, error) => {
-        if (this.#run === run) this.stop(reason, error);
+        if (this.#run === run) this.stop({ reason, error });
       },
     };
     return run;
@@ -140,12 +142,12 @@ export class Runs {
     }
     const end = this.#judge(frame);
     // Its transcript lacks tool calls that were made. Ending without it has the model told of them.
-    if (this.#toolCalls.isReplaying && end.reason !== "completed") return this.stop(end.reason, end.error);
+    if (this.#toolCalls.isReplaying && end.reason !== "completed") return this.stop(end);
     this.#end({ ...end, messageId }, frame);
   }
 
   /** The host has seen the model calls itself, and takes no runner's word that they went well. */
-  #judge({ reason, error }: StateFrame & { reason: string }): { reason: RunReason; error?: string } {
+  #judge({ reason, error }: StateFrame & { reason: string }): RunEnd {
     const { limits, model } = this.#settings;
     const { submitted, isLastReplyCutOff } = this.#journal.state.run;
     const { failure } = this.#modelCalls;
@@ -158,6 +160,7 @@ export class Runs {
     return {
       reason: "error",
       error: `The model's reply was cut off, with a limit of ${model.maxOutputTokens} output tokens: ${fix}`,
+      isCutOff: true,
     };
   }
 
@@ -180,21 +183,18 @@ export class Runs {
     });
   }
 
-  #end(end: { reason: RunReason; error?: string; messageId: string }, frame: StateFrame | undefined): void {
+  #end(end: RunEnd & { messageId: string }, frame: StateFrame | undefined): void {
     const journal = this.#journal;
     const { run } = journal.state;
-    const { reason, error, messageId } = end;
+    const { reason, error, retryable = false, isCutOff, messageId } = end;
     const covered = journal.state.messagesThrough(messageId);
-    const shown = frame
-      ? covered.findIndex(({ id }) => id === frame.msg_id)
-      : covered.findLastIndex(({ isSeen }) => isSeen);
-    const cleared = covered.filter(
-      ({ id }, index) => index > Math.max(shown, 0) || frame?.cleared_steers?.includes(id),
-    );
+    const cleared = neverShown(covered, run.turns, frame);
     const result: RunResult = {
       reason,
       answer: run.submitted ?? run.lastText,
       ...(error !== undefined && { error }),
+      ...(reason === "error" && { retryable }),
+      ...(isCutOff && { isCutOff }),
       turns: run.turns,
       usage: run.usage,
       ...(cleared.length > 0 && {
@@ -219,4 +219,14 @@ export class Runs {
     );
     this.advance();
   }
+}
+
+/** Those of a run's messages that are in no transcript. `frame` is the runner's end of the run, if it had a part in it. */
+function neverShown(messages: OpenMessage[], turns: number, frame: StateFrame | undefined): OpenMessage[] {
+  const hasAgentBegun = frame && (frame.transcript?.append.length ?? frame.turns) > 0;
+  if (turns === 0 && !messages[0]?.isSeen && !hasAgentBegun) return messages;
+  const shown = frame
+    ? messages.findIndex(({ id }) => id === frame.msg_id)
+    : messages.findLastIndex(({ isSeen }) => isSeen);
+  return messages.filter(({ id }, index) => index > Math.max(shown, 0) || frame?.cleared_steers?.includes(id));
 }

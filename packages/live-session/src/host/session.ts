@@ -120,7 +120,7 @@ class HostedSession implements Session {
   async prompt(text: string, { signal }: { signal?: AbortSignal } = {}): Promise<RunResult> {
     signal?.throwIfAborted();
     const result = this.#resultOf(this.#accept(text).messageId);
-    const onAbort = (): void => this.#runs.stop("aborted");
+    const onAbort = (): void => this.#runs.stop({ reason: "aborted" });
     signal?.addEventListener("abort", onAbort);
     try {
       return await result;
@@ -149,7 +149,7 @@ class HostedSession implements Session {
     const newest = this.#parts.journal.state.messages.at(-1);
     if (!newest || this.signal.aborted) return;
     const ended = this.#resultOf(newest.id);
-    this.#runs.stop("aborted");
+    this.#runs.stop({ reason: "aborted" });
     await ended.catch(() => {});
   }
 

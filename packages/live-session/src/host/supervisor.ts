@@ -6,13 +6,15 @@ import type { RunnerInstance } from "./runner.ts";
 
 const FIRST_RESTART_DELAY_MS = 50;
 const LONGEST_RESTART_DELAY_MS = 5000;
+/** With no progress between them. Later ones are not journalled, so that a runner cannot fill the disk for free. */
+const MAX_REATTACHMENTS_JOURNALLED = 20;
 
 export interface SupervisorParts extends ConnectionParts {
   /** A new runner is about to be given the session. */
   onRewind(): void;
   onLost(): void;
-  /** No further runner will be started for this run. */
-  onGiveUp(error: SessionError): void;
+  /** No further runner will be started for this run. `retryable`: the runners were lost, and not found unfit. */
+  onGiveUp(error: SessionError, retryable: boolean): void;
 }
 
 /** One stretch of supervision, over as many runners as it takes. */
@@ -30,6 +32,7 @@ export class Supervisor {
   #current: Watch | undefined;
   #connection: Connection | undefined;
   #hasStarted = false;
+  #reattachments = { progress: 0, count: 0 };
 
   constructor(parts: SupervisorParts) {
     this.#parts = parts;
@@ -61,16 +64,26 @@ export class Supervisor {
     await Promise.all(this.#stopping);
   }
 
+  get #progress(): number {
+    const { modelCalls, toolCalls } = this.#parts.journal.state;
+    return modelCalls + toolCalls;
+  }
+
+  #onReattached(): void {
+    if (this.#reattachments.progress !== this.#progress) this.#reattachments = { progress: this.#progress, count: 0 };
+    if (++this.#reattachments.count > MAX_REATTACHMENTS_JOURNALLED) return;
+    void this.#parts.journal.write({ type: "runner_reattached" });
+  }
+
   async #supervise(current: Watch): Promise<void> {
     const { journal, settings } = this.#parts;
     const { state } = journal;
     const { signal } = current.controller;
-    const progress = (): number => state.modelCalls + state.toolCalls;
     for (let losses = 0; ; ) {
-      const before = progress();
+      const before = this.#progress;
       const { cause, report } = await this.#live(current);
       if (signal.aborted) return current.ready.reject(signal.reason);
-      losses = progress() > before ? 1 : losses + 1;
+      losses = this.#progress > before ? 1 : losses + 1;
       const isFatal = cause instanceof SessionError;
       const message = isFatal ? cause.message : (report ?? messageOf(cause));
       if (!isFatal) void journal.write({ type: "runner_lost", message });
@@ -80,7 +93,7 @@ export class Supervisor {
           : new SessionError("runner_failed", `The runner was lost ${losses} times in a row. ${message}`, { cause });
         this.#current = undefined;
         current.ready.reject(error);
-        return this.#parts.onGiveUp(error);
+        return this.#parts.onGiveUp(error, !isFatal);
       }
       if (!state.isRunning && !current.isAwaited) {
         this.#current = undefined;
@@ -108,7 +121,7 @@ export class Supervisor {
     try {
       const starting = settings.runner.start({
         signal: wanted,
-        onReattached: () => void journal.write({ type: "runner_reattached" }),
+        onReattached: () => this.#onReattached(),
       });
       // A start that ignores its signal is not waited for, but what it brings later is still ended.
       instance = await abortable(starting, wanted).catch((error: unknown) => {

@@ -173,8 +173,22 @@ export class ToolCalls {
     const journal = this.#journal;
     const ended = new AbortController();
     let nestedSignal: AbortSignal | undefined;
+    let isRunning = false;
+    const watched: SessionTool = {
+      name: tool.name,
+      description: tool.description,
+      inputSchema: tool.inputSchema,
+      async execute(...given) {
+        isRunning = true;
+        try {
+          return await tool.execute(...given);
+        } finally {
+          isRunning = false;
+        }
+      },
+    };
     // The journalled arguments must not change under a tool that edits its input.
-    const outcome = await runTool(tool, structuredClone(input), {
+    const outcome = await runTool(watched, structuredClone(input), {
       signal,
       callId,
       progress(text) {
@@ -195,7 +209,14 @@ export class ToolCalls {
     if (run.isSuspended && outcome.isError && tool.idempotent) return outcome;
     const result = this.#withinLimit(tool, outcome);
     const { content, isError, parts } = result;
-    await journal.write({ type: "tool_result", callId, content, isError, parts });
+    await journal.write({
+      type: "tool_result",
+      callId,
+      content,
+      isError,
+      parts,
+      outcome: isRunning ? "unknown" : undefined,
+    });
     return result;
   }
 

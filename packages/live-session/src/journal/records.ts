@@ -18,15 +18,24 @@ const usageSchema = z.object({
 });
 export type SessionUsage = z.infer<typeof usageSchema>;
 
-const runResultSchema = z.object({
+const runEndSchema = z.object({
   reason: reasonSchema,
-  /** What was submitted, or else the model's last text. */
-  answer: z.string(),
   /** Why the run ended, for every reason but `completed` and `aborted`. */
   error: z.string().optional(),
+  /** With the reason `error`: whether another run may well succeed, as after a provider's outage or lost runners. */
+  retryable: z.boolean().optional(),
+  /** With the reason `error`: the last reply reached its limit of output tokens, and `answer` is what there was of it. */
+  isCutOff: z.literal(true).optional(),
+});
+export type RunEnd = z.infer<typeof runEndSchema>;
+
+const runResultSchema = z.object({
+  ...runEndSchema.shape,
+  /** What was submitted, or else the model's last text. */
+  answer: z.string(),
   turns: z.int(),
   usage: usageSchema,
-  /** Steers that were accepted and then discarded by an abort. */
+  /** Messages that the run ended without. The model is never shown them, and a long `text` is cut. */
   clearedMessages: z.array(z.object({ messageId: z.string(), text: z.string() })).optional(),
 });
 export type RunResult = z.infer<typeof runResultSchema>;
@@ -85,7 +94,7 @@ export const recordSchema = z.discriminatedUnion("type", [
     /** Absent if the tool ran to its end. */
     outcome: z.enum(["not_run", "unknown"]).optional(),
   }),
-  record("stop_requested", { reason: reasonSchema, error: z.string().optional(), messageId: z.string() }),
+  record("stop_requested", { ...runEndSchema.shape, messageId: z.string() }),
   /** Ends a run, and with it every message up to `messageId`. Without `transcript`, the runner had no part in the end. */
   record("result", { ...runResultSchema.shape, messageId: z.string(), transcript: transcriptChangeSchema.optional() }),
 ]);

@@ -52,8 +52,10 @@ export class SessionState {
   readonly usage: SessionUsage = noUsage();
   modelCalls = 0;
   toolCalls = 0;
-  /** Tool calls that ran but are in no transcript, because their run ended while no runner could take them in. */
+  /** Tool calls that ran, but that the transcript lacks or may give as cancelled, because their run was stopped. */
   #unreported: string[] = [];
+  /** How many of the step's calls came before its latest reply. */
+  #earlierCalls = 0;
 
   get isRunning(): boolean {
     return this.messages.length > 0;
@@ -117,6 +119,7 @@ export class SessionState {
 
   #applyReply(reply: RecordOf<"model_reply">): void {
     this.step.replies.push({ ...reply, api: this.opened?.api });
+    this.#earlierCalls = this.step.calls.length;
     this.modelCalls++;
     this.#addUsage(reply.usage);
     if (reply.isCompaction) return;
@@ -137,6 +140,11 @@ export class SessionState {
 
   #applyResult({ type: _type, at: _at, messageId, transcript, ...result }: RecordOf<"result">): void {
     if (transcript) {
+      // The note went with the run's first message.
+      if (result.clearedMessages?.[0]?.messageId !== this.messages[0]?.id) this.#unreported = [];
+      // A runner that is told to stop waits for no result, and gives each unanswered call as cancelled.
+      const latest = this.stop ? this.step.calls.slice(this.#earlierCalls) : [];
+      this.#unreported.push(...latest.filter(mayHaveSucceeded).map(describeCall));
       this.#changeTranscript(transcript);
     } else {
       this.#unreported.push(
@@ -159,6 +167,10 @@ export class SessionState {
       if (usage.cost !== undefined) total.cost = (total.cost ?? 0) + usage.cost;
     }
   }
+}
+
+function mayHaveSucceeded({ call, result }: StepCall): boolean {
+  return call.name !== SUBMIT_TOOL.name && (!result?.isError || result.outcome === "unknown");
 }
 
 function describeCall({ call, result }: StepCall): string {
