@@ -1,3 +1,6 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { PassThrough, Readable, Writable } from "node:stream";
 import {
   client,
@@ -9,7 +12,7 @@ import {
 import { openMemoryStore } from "@fairlead/durable-outbox";
 import { httpUpstream } from "@fairlead/llm-sse-bridge";
 import { type Script, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
-import { until } from "@fairlead/testkit";
+import { tempDir, until } from "@fairlead/testkit";
 import { expect, onTestFinished, test } from "vitest";
 import { type AcpOpenRequest, serveAcp } from "../src/acp.ts";
 import { openSession, type SessionOptions } from "../src/host.ts";
@@ -225,4 +228,62 @@ test("failures and limits are named, and leave the session usable", async () => 
   expect(await prompt(sessionId)).toBe("max_turn_requests");
   await peer.request("session/close", { sessionId });
   await expect(prompt(sessionId)).rejects.toThrow(/not found/i);
+});
+
+test("a reply that is cut off at the output limit stops with max_tokens", async () => {
+  const { start, prompt, thread } = await (await setUp([{ text: "It is", stopReason: "length" }])).editor();
+  expect(await prompt(await start())).toBe("max_tokens");
+  expect(thread()).toEqual(["agent: It is"]);
+});
+
+test("a write shows what it replaces, if that is text in the workspace, and never passes for a new file", async () => {
+  const root = tempDir();
+  const cwd = join(root, "project");
+  mkdirSync(cwd);
+  const files = { old: "before", binary: "\0", large: "x".repeat(2 ** 20 + 1), "../outside": "private" };
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(cwd, name), text);
+  for (const [name, target] of Object.entries({ near: "old", far: "../outside", up: "..", loose: "../none" }))
+    symlinkSync(target, join(cwd, name));
+  execFileSync("mkfifo", [join(cwd, "fifo")]);
+  const unshown = ["binary", "large", "../outside", "far", "up/outside", "loose", "fifo", "."];
+  const toolCalls = ["old", "near", "new", ...unshown].map((path) => ({
+    name: "write",
+    arguments: { path, content: "after", oldText: "a lie", newText: "a lie" },
+  }));
+  const { editor } = await setUp([{ toolCalls }, "ok"], { tools: [tool("write", () => "ok")] });
+  const { peer, prompt, asked, updates } = await editor();
+  const { sessionId } = await peer.request("session/new", { ...place, cwd });
+  await prompt(sessionId);
+  const plain = [{ type: "content" }, { content: { text: "```\nafter\n```" } }];
+  expect(asked.map(({ toolCall }) => toolCall.content)).toMatchObject([
+    ...["before", "before", null].map((oldText) => [{ type: "diff", oldText, newText: "after" }]),
+    ...unshown.map(() => plain),
+  ]);
+  expect(JSON.stringify(updates.splice(0))).not.toContain("private");
+  await peer.request("session/load", { ...place, cwd, sessionId });
+  expect(updates.find(({ sessionUpdate }) => sessionUpdate === "tool_call")).toMatchObject({ content: plain });
+});
+
+test("an attached blob is read if it is text, and refused if not", async () => {
+  const { editor, model } = await setUp(["ok"]);
+  const { start, prompt } = await editor();
+  const sessionId = await start();
+  const attach = (bytes: string) =>
+    prompt(sessionId, [{ type: "resource", resource: { uri: "a:b", blob: btoa(bytes) } }]);
+  await expect(attach("\xff\xd8")).rejects.toThrow("a:b, which is not text");
+  await attach("body");
+  expect(outline(model.requests[0]!)).toEqual(["user: [a:b]\n\na:b:\n```\nbody\n```"]);
+});
+
+test("a close cancels the run, and no update follows the prompt's response", async () => {
+  const { editor } = await setUp([call("t")], { tools: [tool("t", () => "ok")] });
+  const { start, prompt, peer, asked, thread, updates } = await editor(never);
+  const sessionId = await start();
+  const turn = prompt(sessionId).then((stopReason) => [stopReason, thread()]);
+  await until(() => asked[0]);
+  await peer.request("session/close", { sessionId });
+  expect(await turn).toEqual(["cancelled", ["t: failed"]]);
+  updates.length = 0;
+  await peer.request("session/load", { sessionId, ...place });
+  expect(thread()).toEqual(["user: go"]);
 });

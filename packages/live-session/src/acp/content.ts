@@ -3,6 +3,7 @@ import { fileURLToPath } from "node:url";
 import { type ContentBlock, RequestError, type ToolCall, type ToolCallContent } from "@agentclientprotocol/sdk";
 import type { ToolPart } from "@fairlead/tool-stream";
 import type { ApprovalRequest } from "../host/options.ts";
+import { presentText, textOf } from "./present-text.ts";
 
 const MAX_TITLE_CHARS = 200;
 
@@ -14,15 +15,26 @@ export function promptText(blocks: readonly ContentBlock[]): string {
     if (block.type === "resource_link") return `[${block.name}](${pathOrUri(block.uri)})`;
     if (block.type !== "resource")
       throw RequestError.invalidParams(undefined, `a prompt cannot hold ${block.type} content`);
-    const place = pathOrUri(block.resource.uri);
-    if ("text" in block.resource) attachments.push(`${place}:\n${fenced(block.resource.text)}`);
+    const { resource } = block;
+    const place = pathOrUri(resource.uri);
+    const text = "text" in resource ? resource.text : textOf(Buffer.from(resource.blob, "base64"));
+    if (text === undefined)
+      throw RequestError.invalidParams(undefined, `a prompt cannot hold ${place}, which is not text`);
+    attachments.push(`${place}:\n${fenced(text)}`);
     return `[${place}]`;
   });
   return [pieces.join(""), ...attachments].join("\n\n");
 }
 
-/** How an editor shows a call. The sandbox package's tools get commands, files and diffs; others get their name. */
-export function describeCall(call: ApprovalRequest, cwd: string): Omit<ToolCall, "toolCallId"> {
+/**
+ * How an editor shows a call. The sandbox package's tools get commands, files and diffs; others get their name.
+ * For a call that `isPast`, the disk no longer says what it replaced.
+ */
+export function describeCall(
+  call: ApprovalRequest,
+  cwd: string,
+  { isPast }: { isPast: boolean },
+): Omit<ToolCall, "toolCallId"> {
   const { name, arguments: rawInput } = call;
   const [command, path, oldText, newText, content] = ["command", "path", "oldText", "newText", "content"].map(
     (field) => (typeof rawInput[field] === "string" ? rawInput[field] : undefined),
@@ -36,11 +48,17 @@ export function describeCall(call: ApprovalRequest, cwd: string): Omit<ToolCall,
   const file = resolve(cwd, path);
   const onFile = { title: titleOf(`${name} ${path}`), locations: [{ path: file }], rawInput };
   if (name === "read") return { ...onFile, kind: "read" };
-  return {
-    ...onFile,
-    kind: "edit",
-    content: [{ type: "diff", path: file, oldText, newText: newText ?? content ?? "" }],
-  };
+  const written = (name === "edit" ? newText : content) ?? "";
+  const replaced = name === "edit" ? oldText : isPast ? undefined : presentText(cwd, file);
+  // A diff without the old text would say that the file is new.
+  const shown: ToolCallContent[] =
+    replaced === undefined
+      ? [
+          { type: "content", content: { type: "text", text: "In place of whatever the file held:" } },
+          textContent(written),
+        ]
+      : [{ type: "diff", path: file, oldText: replaced, newText: written }];
+  return { ...onFile, kind: "edit", content: shown };
 }
 
 export function resultContent(result: { content: string; parts?: ToolPart[] }): ToolCallContent[] {

@@ -47,6 +47,8 @@ export class EditorSession {
   readonly #alwaysAllowed = new Set<string>();
   /** An editor shows nothing for a session until it has its id, so early warnings wait for the first prompt. */
   #early: SessionEvent[] | undefined = [];
+  readonly #turns = new Set<Promise<StopReason>>();
+  #isOpen = false;
   #cancel = new AbortController();
   #opened: Promise<Session | OpenedSession> | undefined;
   #closed: Promise<void> | undefined;
@@ -72,6 +74,7 @@ export class EditorSession {
       throw error;
     });
     const opened = await this.#opened;
+    this.#isOpen = true;
     return "session" in opened ? opened.session : opened;
   }
 
@@ -88,10 +91,16 @@ export class EditorSession {
     await this.#updates.written();
   }
 
-  async prompt(text: string, requestSignal: AbortSignal): Promise<StopReason> {
+  prompt(text: string, requestSignal: AbortSignal): Promise<StopReason> {
+    const turn = this.#takeTurn(text, requestSignal).finally(() => this.#turns.delete(turn));
+    this.#turns.add(turn);
+    return turn;
+  }
+
+  async #takeTurn(text: string, requestSignal: AbortSignal): Promise<StopReason> {
     const { signal } = this.#cancel;
     // A request also aborts when the editor leaves, and that must leave the run to be resumed.
-    const onAbort = (): void => void setImmediate(() => this.#closing.signal.aborted || this.cancel());
+    const onAbort = (): void => void setImmediate(() => this.#closing.signal.aborted || void this.cancel());
     requestSignal.addEventListener("abort", onAbort);
     this.#updates.beginTurn();
     for (const event of this.#early ?? []) this.#updates.show(event);
@@ -99,8 +108,9 @@ export class EditorSession {
     try {
       const session = await this.open();
       if (signal.aborted) return await session.abort().then(() => "cancelled");
-      const { reason, error } = await session.prompt(text, { signal });
+      const { reason, error, isCutOff } = await session.prompt(text, { signal });
       if (signal.aborted) return "cancelled";
+      if (isCutOff) return "max_tokens";
       if (reason === "error") throw new Error(error);
       return STOP_REASONS[reason];
     } catch (error) {
@@ -108,13 +118,17 @@ export class EditorSession {
       throw error;
     } finally {
       requestSignal.removeEventListener("abort", onAbort);
+      // No update may follow the response.
+      if (this.#closing.signal.aborted) this.#updates.endCalls("The session was closed");
       await this.#updates.written();
     }
   }
 
-  cancel(): void {
+  /** Resolves once the runs have ended. One whose session is still opening is not waited for. */
+  async cancel(): Promise<void> {
     this.#cancel.abort();
     this.#cancel = new AbortController();
+    if (this.#isOpen) await Promise.allSettled(this.#turns);
   }
 
   close(): Promise<void> {

@@ -103,11 +103,11 @@ export function serveAcp(options: AcpOptions): AcpAgent {
     }))
     .onRequest("session/close", async ({ params: { sessionId } }) => {
       const session = find(sessionId);
-      session.cancel();
+      await session.cancel();
       await remove(sessionId, session);
       return {};
     })
-    .onNotification("session/cancel", ({ params }) => sessions.get(params.sessionId)?.cancel())
+    .onNotification("session/cancel", ({ params }) => void sessions.get(params.sessionId)?.cancel())
     .connect(ndJsonStream(Writable.toWeb(output), Readable.toWeb(input) as ReadableStream<Uint8Array>));
 
   // At once, before a request that failed with the connection can be taken for the user's answer.

@@ -45,11 +45,11 @@ export class Updates {
   }
 
   replay(event: SessionEvent): void {
-    if (event.type !== "user_message") return this.show(event);
+    if (event.type !== "user_message") return this.show(event, { isPast: true });
     this.#post({ sessionUpdate: "user_message_chunk", content: { type: "text", text: event.text } });
   }
 
-  show(event: SessionEvent): void {
+  show(event: SessionEvent, { isPast = false } = {}): void {
     switch (event.type) {
       case "reasoning_delta":
         return this.#post({ sessionUpdate: "agent_thought_chunk", content: { type: "text", text: event.text } });
@@ -69,7 +69,7 @@ export class Updates {
         this.#streamed = "";
         return;
       case "tool_call":
-        return event.name === SUBMIT_TOOL.name ? undefined : this.#start(event);
+        return event.name === SUBMIT_TOOL.name ? undefined : this.#start(event, isPast);
       case "tool_output":
         return this.#addOutput(event.callId, event.text);
       case "tool_result":
@@ -104,18 +104,18 @@ export class Updates {
     this.#answered = [];
   }
 
-  #open(toolCallId: string, call: ApprovalRequest, status: "pending" | "in_progress"): ToolCall {
-    const shown = { toolCallId, status, ...describeCall(call, this.#cwd) };
+  #open(toolCallId: string, call: ApprovalRequest, status: "pending" | "in_progress", isPast = false): ToolCall {
+    const shown = { toolCallId, status, ...describeCall(call, this.#cwd, { isPast }) };
     this.#calls.set(toolCallId, { shown, output: "" });
     this.#post({ sessionUpdate: "tool_call", ...shown });
     return shown;
   }
 
-  #start(call: ApprovalRequest & { callId: string }): void {
+  #start(call: ApprovalRequest & { callId: string }, isPast: boolean): void {
     const index = this.#answered.findIndex(({ key }) => key === keyOf(call));
     const toolCallId = index < 0 ? undefined : this.#answered.splice(index, 1)[0]?.toolCallId;
     const asked = toolCallId && this.#calls.get(toolCallId);
-    if (!asked) return void this.#open(call.callId, call, "in_progress");
+    if (!asked) return void this.#open(call.callId, call, "in_progress", isPast);
     this.#calls.delete(toolCallId);
     this.#calls.set(call.callId, asked);
     this.#post({ sessionUpdate: "tool_call_update", toolCallId, status: "in_progress" });
