@@ -6,7 +6,7 @@ import { z } from "zod";
 import { Database, type Sql } from "./database.ts";
 import { FleetError, validate } from "./errors.ts";
 import { followTask } from "./follow.ts";
-import { ABORTED, changeTask, countMail, lockTask, post, postDiscarded, postGoOn, requeue } from "./rows.ts";
+import { ABORTED, changeTask, countMail, lockTask, post, postGoOn, requeue } from "./rows.ts";
 import { QUEUE, QUEUE_SCHEMA, TASKS } from "./schema.ts";
 import { FIRST_MESSAGE, submitTasks } from "./submit.ts";
 import {
@@ -112,7 +112,6 @@ class PostgresFleet implements Fleet {
     await this.#change(name, signal, async (sql, task) => {
       if ((await countMail(sql, task.id)) >= MAX_WAITING_STEERS)
         throw new FleetError("queue_full", `${MAX_WAITING_STEERS} messages are already waiting for "${name}"`);
-      await postDiscarded(sql, task.id, toTask(task).result);
       await post(sql, task.id, { id: `steer:${id}`, text });
       if (task.job === null) await this.#revive(sql, task);
     });
@@ -134,8 +133,7 @@ class PostgresFleet implements Fleet {
     await this.#change(name, signal, async (sql, task) => {
       if (task.job !== null) return;
       if (task.status !== "parked") throw new FleetError("wrong_status", `"${name}" is not parked but ${task.status}`);
-      const { result } = toTask(task);
-      if (result) await postGoOn(sql, task, result);
+      if (toTask(task).result) await postGoOn(sql, task);
       // For a session that was removed. One that has had this message drops it.
       else await post(sql, task.id, { id: FIRST_MESSAGE, text: parseSpec(task.spec).text });
       await this.#revive(sql, task);

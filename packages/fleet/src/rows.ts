@@ -1,13 +1,15 @@
 // Whatever changes a task first locks its row, and changes its job in the same transaction. So a task that is queued
 // or running has exactly one job, and a message can never arrive unnoticed just as its task ends.
 import { randomUUID } from "node:crypto";
-import type { RunResult } from "@fairlead/live-session/host";
 import type { JobInsert, PgBoss } from "pg-boss";
 import type { Sql } from "./database.ts";
 import { INBOX, QUEUE, TASKS } from "./schema.ts";
 import { parseSpec, type Spec, type TaskRow, type TaskStatus, textSchema } from "./task.ts";
 
 export type TaskChange = Partial<Omit<TaskRow, "id" | "name" | "spec" | "updated_at"> & { status: TaskStatus }>;
+
+/** Begins the id of a message that is the fleet's own. */
+export const GO_ON_PREFIX = "go-on:";
 
 export const ABORTED: TaskChange = { status: "aborted", job: null, problem: null, result: null };
 
@@ -45,20 +47,16 @@ export async function post(sql: Sql, taskId: string, { id, text }: { id: string;
   await sql.rows(`INSERT INTO ${INBOX} (task, id, text) VALUES ($1, $2, $3)`, taskId, id, JSON.stringify(text) ?? null);
 }
 
-/** Starts another run after one that ended in an error, with the steers that the error discarded. */
-export async function postGoOn(sql: Sql, task: TaskRow, result: RunResult): Promise<void> {
+/** Starts another run after one that ended in an error. */
+export async function postGoOn(sql: Sql, task: TaskRow): Promise<void> {
   const { text } = parseSpec(task.spec);
-  // The task is repeated, since the run may have failed before the model was shown it.
+  // The task is repeated, since the session may have been removed, or may forget between runs.
   const again = `The last run ended with an error. Go on with the task:\n\n${text}`;
   // A message that is too large would block the inbox for good.
-  await post(sql, task.id, { id: randomUUID(), text: textSchema.safeParse(again).success ? again : text });
-  await postDiscarded(sql, task.id, result);
-}
-
-/** An abort is meant to discard the waiting steers. An error is not. */
-export async function postDiscarded(sql: Sql, taskId: string, result: RunResult | undefined): Promise<void> {
-  if (result?.reason !== "error") return;
-  for (const { text } of result.clearedMessages ?? []) await post(sql, taskId, { id: randomUUID(), text });
+  await post(sql, task.id, {
+    id: GO_ON_PREFIX + randomUUID(),
+    text: textSchema.safeParse(again).success ? again : text,
+  });
 }
 
 /** Whether the newest thing in the inbox is an abort, so that nothing is left to be run. */

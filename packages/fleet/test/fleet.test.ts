@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { openPostgresStore } from "@fairlead/durable-outbox/postgres";
 import { transportPair } from "@fairlead/frame-codec";
-import { deleteSession, openSession, readSession, type Runner } from "@fairlead/live-session/host";
+import { deleteSession, openSession, readSession, type Runner, type SessionOptions } from "@fairlead/live-session/host";
 import { piAgent } from "@fairlead/live-session/pi";
 import { serveSession } from "@fairlead/live-session/runner";
 import { httpUpstream } from "@fairlead/llm-sse-bridge";
@@ -11,7 +11,7 @@ import { until } from "@fairlead/testkit";
 import { hasPostgres, type Postgres, startPostgres } from "@fairlead/testkit/postgres";
 import pg from "pg";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { openFleet, startWorker, type TaskContext, type WorkerEvent, type WorkerOptions } from "../src/index.ts";
+import { openFleet, startWorker, type WorkerEvent, type WorkerOptions } from "../src/index.ts";
 
 /** Real pi, in this process. Workers that die are tested with the command. */
 const runner: Runner = {
@@ -44,8 +44,8 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
     const fleet = own(await openFleet({ url, store }));
     const model = own(await startScriptedModel({ script }));
     const upstream = httpUpstream({ api: "openai-chat", baseUrl: model.baseUrl });
-    const open = (task: Partial<TaskContext>) =>
-      openSession({ store, ...task, runner, upstream, model: "m", maxModelAttempts: 2, retryDelayMs: 1 });
+    const open = (task: Partial<SessionOptions>) =>
+      openSession({ store, runner, upstream, model: "m", maxModelAttempts: 2, retryDelayMs: 1, ...task });
     const events: WorkerEvent[] = [];
     return {
       url,
@@ -200,7 +200,7 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
 
   test.each(["retry", "steer"])("a steer that a failed run discarded reaches the model after a %s", async (how) => {
     const { fleet, worker, reaches, model } = await setUp();
-    await fleet.submit([task]);
+    await fleet.submit([{ ...task, maxFailures: 1 }]);
     await fleet.steer("t", "the steer");
     const steered = Promise.withResolvers<void>();
     const broken = await worker({
@@ -219,6 +219,56 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
     await worker();
     await reaches("completed");
     expect(model.requests.at(-1)!.history.filter(({ text }) => text.includes("the steer"))).toHaveLength(1);
+  });
+
+  const noRunner = { runner: { start: () => Promise.reject(new Error("no runner")) }, maxRunnerLosses: 1 };
+
+  test.each([
+    ["a long Retry-After", { error: { status: 429 }, headers: { "retry-after": "3600" } }, {}],
+    ["lost runners", "done", noRunner],
+  ])("a task is queued again, not parked, after %s", async (_name, first, options) => {
+    const { fleet, worker, events, open } = await setUp([first, "done", "done"]);
+    await fleet.submit([task]);
+    let opened = 0;
+    await worker({ open: (context) => open({ ...context, ...(opened++ === 0 && options) }) });
+    expect(await until(() => events.find(({ type }) => type === "task_ended"))).toMatchObject({ status: "completed" });
+    expect(opened).toBe(2);
+  });
+
+  test.each([
+    ["retry", ["the task", "done", "LONG", expect.stringContaining("Go on")]],
+    ["steer", ["the task", "done", "LONG", "next"]],
+    ["abort", ["the task", "done", "next"]],
+  ])("a long steer that opened a run with no runner, and then a %s", async (how, expected) => {
+    const { fleet, worker, reaches, model, open } = await setUp();
+    const long = "x".repeat(2 ** 20 + 1);
+    let isBroken = false;
+    await fleet.submit([{ ...task, maxFailures: 1 }]);
+    await worker({ open: (context) => open({ ...context, compaction: false, ...(isBroken && noRunner) }) });
+    await reaches("completed");
+    isBroken = true;
+    await fleet.steer("t", long);
+    await reaches("parked");
+    isBroken = false;
+    if (how === "abort") await fleet.abort("t");
+    await (how === "retry" ? fleet.retry("t") : fleet.steer("t", "next"));
+    await reaches("completed");
+    expect(model.requests.at(-1)!.history.map(({ text }) => (text === long ? "LONG" : text.slice(0, 99)))).toEqual(
+      expected,
+    );
+  });
+
+  test("what a failed run discarded reaches the model though another run followed before it was settled", async () => {
+    const { fleet, worker, reaches, model, open, sql } = await setUp();
+    await fleet.submit([task]);
+    await sql("DELETE FROM fairlead_fleet.inbox");
+    const failed = await open({ name: "t", ...noRunner });
+    await Promise.all([failed.send("the task"), failed.prompt("the steer")]);
+    await (await open({ name: "t" })).prompt("later");
+    await worker();
+    await reaches("completed");
+    const said = model.requests.at(-1)!.history.map(({ text }) => text);
+    expect(said).toEqual(["later", "done", "the task", "the steer"]);
   });
 
   test("a task of the largest size is retried with a message that a session accepts", async () => {

@@ -8,6 +8,7 @@ import { QUEUE, TASKS } from "../schema.ts";
 import { parseSpec, type TaskRow } from "../task.ts";
 import { requireWorkspace } from "../workspace.ts";
 import type { Outcome } from "./claims.ts";
+import { Discarded, sendAgain } from "./discarded.ts";
 import { deliverMail } from "./inbox.ts";
 import type { Lease } from "./lease.ts";
 import type { WorkerSettings } from "./options.ts";
@@ -24,11 +25,11 @@ export class Attempt {
   readonly #handedBack = new AbortController();
   readonly #stop: AbortSignal;
   readonly #runningCalls = new Set<string>();
+  readonly #discarded: Discarded;
   #mail = new AbortController();
   #log: Log | undefined;
   #graceTimer: NodeJS.Timeout | undefined;
   #hasFailed: boolean;
-  #wasRetried = false;
 
   constructor(db: Database, settings: WorkerSettings, task: TaskRow, lease: Lease) {
     this.#db = db;
@@ -36,6 +37,7 @@ export class Attempt {
     this.#task = task;
     this.#lease = lease;
     this.#stop = AbortSignal.any([lease.signal, this.#handedBack.signal]);
+    this.#discarded = new Discarded(settings.store, this.#stop);
     this.#hasFailed = task.failures > 0 || task.refused_by.length > 0;
   }
 
@@ -92,12 +94,14 @@ export class Attempt {
     this.#stop.addEventListener("abort", () => void session.close().catch(() => {}));
     for (;;) {
       const { signal: mail } = (this.#mail = new AbortController());
-      await deliverMail(this.#db, this.#task.id, session, this.#stop);
+      await deliverMail(this.#db, this.#task.id, session, this.#discarded, this.#stop);
       try {
         const result = await session.wait({ signal: mail });
-        return result
-          ? { type: "ended", result, wasRetried: this.#wasRetried }
-          : { type: "parked", problem: "Its session was removed" };
+        if (!result) return { type: "parked", problem: "Its session was removed" };
+        // After an error they wait for the next try. But a failed run may have been followed at once by a good one.
+        const owed = result.reason === "error" ? undefined : await this.#discarded.find(session);
+        if (!owed?.size) return { type: "ended", result };
+        await sendAgain(session, owed);
       } catch (error) {
         if (error !== mail.reason) throw error;
       }
@@ -105,8 +109,7 @@ export class Attempt {
   }
 
   #onEvent(event: SessionEvent): void {
-    if (event.type === "model_failed") this.#wasRetried = event.attempt > 1;
-    if (event.type === "model_reply") this.#wasRetried = false;
+    if (event.type === "result" && event.reason === "error") this.#discarded.mayExist = true;
     if (event.type === "tool_call") this.#runningCalls.add(event.callId);
     if (event.type !== "tool_result") return;
     this.#runningCalls.delete(event.callId);
@@ -140,6 +143,7 @@ export class Attempt {
           await log.close();
           throw error;
         }
+        if (log.head === 0) this.#discarded.mayExist = false;
         return (this.#log = log);
       },
       read: (name, options) => store.read(name, options),

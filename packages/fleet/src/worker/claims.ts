@@ -8,7 +8,6 @@ import {
   countMail,
   isAbortWaiting,
   lockTask,
-  postDiscarded,
   postGoOn,
   requeue,
   type TaskChange,
@@ -23,8 +22,7 @@ const MAX_INSTANCES = 100_000;
 
 /** How an attempt ended. `refused`: this worker cannot open the session, though another might. */
 export type Outcome =
-  /** `wasRetried`: the session gave up on a model call that was worth repeating, as in a provider's outage. */
-  | { type: "ended"; result: RunResult; wasRetried: boolean }
+  | { type: "ended"; result: RunResult }
   | { type: "handed_back" }
   | { type: "failed" | "refused" | "parked"; problem: string };
 
@@ -79,7 +77,7 @@ export async function settle(claimant: Claimant, outcome: Outcome): Promise<Work
       return { type: "task_ended", name, status: "aborted" };
     }
     if (outcome.type === "handed_back") return queueAgain(held, {});
-    if (outcome.type === "ended") return end(held, outcome);
+    if (outcome.type === "ended") return end(held, outcome.result);
 
     const { problem } = outcome;
     if (outcome.type === "parked") return park(held, problem, {});
@@ -106,18 +104,15 @@ function delayAfter({ failures }: TaskRow): number {
   return Math.min(2 ** failures, LONGEST_DELAY_SECONDS);
 }
 
-async function end(held: Held, { result, wasRetried }: Outcome & { type: "ended" }): Promise<WorkerEvent> {
+async function end(held: Held, result: RunResult): Promise<WorkerEvent> {
   const { sql, task } = held;
-  if ((await countMail(sql, task.id)) > 0) {
-    await postDiscarded(sql, task.id, result);
-    return queueAgain(held, {});
-  }
+  if ((await countMail(sql, task.id)) > 0) return queueAgain(held, {});
   const change = { result: JSON.stringify(result) };
   if (result.reason === "error") {
     const [problem, failures] = [result.error ?? "The run failed", task.failures + 1];
-    if (!wasRetried || failures >= parseSpec(task.spec).maxFailures)
+    if (!result.retryable || failures >= parseSpec(task.spec).maxFailures)
       return park(held, problem, { ...change, failures });
-    await postGoOn(sql, task, result);
+    await postGoOn(sql, task);
     return queueAgain(held, { failures }, problem, delayAfter(task));
   }
   await changeTask(sql, task.id, { ...change, status: result.reason, job: null, failures: 0, problem: null });

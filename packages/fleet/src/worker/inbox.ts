@@ -2,6 +2,7 @@ import { type Session, SessionError } from "@fairlead/live-session/host";
 import { z } from "zod";
 import type { Database } from "../database.ts";
 import { INBOX } from "../schema.ts";
+import { type Discarded, sendAgain } from "./discarded.ts";
 
 interface Mail {
   seq: string;
@@ -13,16 +14,27 @@ interface Mail {
  * Moves a task's messages into its journal, in order. Each is removed only once it is there, and before the next is
  * sent. So a crash repeats at most one: a message, which the session knows by its id, or an abort with nothing to stop.
  */
-export async function deliverMail(db: Database, taskId: string, session: Session, signal: AbortSignal): Promise<void> {
+export async function deliverMail(
+  db: Database,
+  taskId: string,
+  session: Session,
+  discarded: Discarded,
+  signal: AbortSignal,
+): Promise<void> {
   const query = <Row extends object>(text: string, ...values: unknown[]): Promise<Row[]> =>
     db.transaction((sql) => sql.rows<Row>(text, taskId, ...values), signal);
 
   for (;;) {
     const [mail] = await query<Mail>(`SELECT seq, id, text FROM ${INBOX} WHERE task = $1 ORDER BY seq LIMIT 1`);
     if (!mail) return;
+    const text = mail.text === null ? undefined : z.string().parse(JSON.parse(mail.text));
+    const owed = await discarded.find(session);
     try {
-      if (mail.text === null) await session.abort();
-      else await session.send(z.string().parse(JSON.parse(mail.text)), { id: mail.id });
+      // What is owed goes first, and in the same instant: a message joins its run, and an abort discards it for good.
+      await Promise.all([
+        sendAgain(session, owed),
+        text === undefined ? session.abort() : session.send(text, { id: mail.id }),
+      ]);
     } catch (error) {
       if (!(error instanceof SessionError && error.code === "queue_full")) throw error;
       // The message waits for room, but an abort behind it must not.

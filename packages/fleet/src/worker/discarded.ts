@@ -1,0 +1,54 @@
+import { createHash } from "node:crypto";
+import type { Store } from "@fairlead/durable-outbox";
+import { readSession, type Session, SessionError } from "@fairlead/live-session/host";
+import { GO_ON_PREFIX } from "../rows.ts";
+
+/**
+ * The messages that failed runs ended without, and that are still owed to the model. An abort is meant to discard
+ * messages; an error is not. The journal alone says which they are: a result cuts long texts, and may be followed by
+ * another before any worker has settled it.
+ */
+export class Discarded {
+  /** False while the journal is known to owe nothing, which spares reading it. */
+  mayExist = true;
+  readonly #store: Store;
+  readonly #signal: AbortSignal;
+
+  constructor(store: Store, signal: AbortSignal) {
+    this.#store = store;
+    this.#signal = signal;
+  }
+
+  /** Their texts, oldest first, by the ids under which they are to be sent again. */
+  async find({ name }: Session): Promise<Map<string, string>> {
+    const owed = new Map<string, string>();
+    if (!this.mayExist) return owed;
+    this.mayExist = false;
+    const open = new Map<string, string>();
+    for await (const event of readSession(this.#store, name, { signal: this.#signal })) {
+      if (event.type === "user_message") {
+        owed.delete(event.messageId);
+        if (!event.messageId.startsWith(GO_ON_PREFIX)) open.set(event.messageId, event.text);
+      }
+      if (event.type !== "result") continue;
+      for (const { messageId } of event.reason === "error" ? (event.clearedMessages ?? []) : []) {
+        const text = open.get(messageId);
+        if (text) owed.set(`again:${createHash("sha256").update(messageId).digest("base64url")}`, text);
+      }
+      for (const id of open.has(event.messageId) ? open.keys() : []) {
+        open.delete(id);
+        if (id === event.messageId) break;
+      }
+    }
+    if (owed.size > 0) this.mayExist = true;
+    return owed;
+  }
+}
+
+/** They are all accepted before this returns, but for those that find no room, which stay owed. */
+export async function sendAgain(session: Session, owed: Map<string, string>): Promise<void> {
+  const unlessFull = (error: unknown): void => {
+    if (!(error instanceof SessionError && error.code === "queue_full")) throw error;
+  };
+  await Promise.all(Array.from(owed, ([id, text]) => session.send(text, { id }).catch(unlessFull)));
+}
