@@ -297,6 +297,29 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
     expect(await sql("SELECT FROM fairlead_queue.job")).toEqual([]);
   });
 
+  test("an abort that comes just as a run fails ends the task, and no new run is started", async () => {
+    const { fleet, worker, open, reaches, model } = await setUp(() => ({ error: { status: 503 } }));
+    await fleet.submit([task]);
+    let isFirstWait = true;
+    await worker({
+      async open(context) {
+        const session = await open(context);
+        const wait = session.wait.bind(session);
+        session.wait = async (options) => {
+          if (!isFirstWait) return wait(options);
+          isFirstWait = false;
+          await wait();
+          await fleet.abort("t");
+          await until(() => options!.signal!.aborted);
+          throw options!.signal!.reason;
+        };
+        return session;
+      },
+    });
+    await reaches("aborted");
+    expect(model.requests).toHaveLength(2);
+  });
+
   test("a removal that fails halfway can be repeated, and leaves no session", async () => {
     const { fleet, open, sql, store } = await setUp();
     await fleet.submit([task]);

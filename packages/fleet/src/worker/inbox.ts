@@ -45,6 +45,15 @@ export async function deliverMail(
     }
     // `abort` also resolves when the session has closed, with nothing journalled.
     session.signal.throwIfAborted();
+    // An abort that found the run already failed waits for `settle`, which would otherwise try the task again.
+    if (text === undefined) {
+      const isTooLate = (await session.wait({ signal }))?.reason === "error";
+      if (
+        isTooLate &&
+        (await query(`SELECT FROM ${INBOX} WHERE task = $1 AND seq > $2 LIMIT 1`, mail.seq)).length === 0
+      )
+        return;
+    }
     await query(`DELETE FROM ${INBOX} WHERE task = $1 AND seq = $2`, mail.seq);
   }
 }
