@@ -131,3 +131,12 @@ test("a case with nothing to grade by is refused before any call", async () => {
   await expect(runSuite({ ...context, machine: machineWith(), cases: [{ input: "a" }] })).rejects.toThrow('case "1"');
   expect(context.requests).toEqual([]);
 });
+
+test("a null that OpenAPI's nullable allows reaches the tool as null", async () => {
+  const context = await setUp([{ toolCalls: [{ name: "echo", arguments: { note: null } }] }, "done"]);
+  const inputs: unknown[] = [];
+  const inputSchema = { type: "object", properties: { note: { type: "string", nullable: true } }, required: ["note"] };
+  const echo = { name: "echo", description: "Echoes", inputSchema, execute: (input: unknown) => inputs.push(input) };
+  await runSuite({ ...context, machine: machineWith({ tools: [echo] }), cases: [{ input: "a", expected: "done" }] });
+  expect(inputs).toEqual([{ note: null }]);
+});
