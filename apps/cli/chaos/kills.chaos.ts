@@ -7,7 +7,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { scratchDir } from "@fairlead/bench";
 import { openSqliteStore } from "@fairlead/durable-outbox/sqlite";
 import { type ScriptedRequest, type Step, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
-import { processesUsing, startCli } from "../test/support/processes.ts";
+import { processesUsing } from "@fairlead/testkit/processes";
+import { startCli } from "../test/support/processes.ts";
 
 const KILLS = Number(process.env.FAIRLEAD_KILLS ?? 200);
 const KILLS_PER_SESSION = 20;

@@ -1,10 +1,12 @@
 import { execFile } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isAlive, repoRoot, until } from "@fairlead/testkit";
 import { protocolPeer } from "@fairlead/testkit/peers";
+import { processesUsing } from "@fairlead/testkit/processes";
 import { expect, onTestFinished, test } from "vitest";
-import { CLI, processesUsing } from "./support/processes.ts";
+import { CLI } from "./support/processes.ts";
 import { bash, newUser, submit } from "./support/user.ts";
 
 const acpx = protocolPeer("acpx");
@@ -56,6 +58,9 @@ test.skipIf(!acpx)("acpx: two turns, permissions, a cancel, and a load after SIG
     });
   onTestFinished(async () => {
     await run("sessions", "close");
+    // acpx keeps its sockets here, whatever TMPDIR says.
+    const sockets = `/tmp/acpx-${createHash("sha256").update(user.env.HOME).digest("hex").slice(0, 10)}`;
+    rmSync(sockets, { recursive: true, force: true });
   });
 
   await run("sessions", "new");

@@ -6,8 +6,9 @@ import { hasProgram, repoRoot, until } from "@fairlead/testkit";
 import { protocolPeer } from "@fairlead/testkit/peers";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { processesUsing } from "@fairlead/testkit/processes";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { CLI, processesUsing } from "./support/processes.ts";
+import { CLI } from "./support/processes.ts";
 import { KEY, newUser, submit } from "./support/user.ts";
 
 const everything = protocolPeer("mcp-server-everything");

@@ -1,8 +1,8 @@
 import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { hasProgram, repoRoot, until } from "@fairlead/testkit";
+import { processesUsing } from "@fairlead/testkit/processes";
 import { describe, expect, test } from "vitest";
-import { processesUsing } from "./support/processes.ts";
 import { bash, newUser, submit } from "./support/user.ts";
 
 const richPython = join(repoRoot, ".toolchain/python/bin/python");

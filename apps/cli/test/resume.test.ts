@@ -1,8 +1,8 @@
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { until } from "@fairlead/testkit";
+import { processesUsing } from "@fairlead/testkit/processes";
 import { expect, test } from "vitest";
-import { processesUsing } from "./support/processes.ts";
 import { bash, canIsolate, newUser, submit } from "./support/user.ts";
 
 const waitForGo = bash("echo once >> log; echo started; until [ -e go ]; do sleep 0.02; done");

@@ -9,7 +9,7 @@ import { openPostgresStore } from "@fairlead/durable-outbox/postgres";
 import { openFleet } from "@fairlead/fleet";
 import { readSession, type StoredEvent } from "@fairlead/live-session/host";
 import type { ScriptedRequest, Step } from "@fairlead/llm-sse-bridge/testing";
-import { processesUsing } from "../../cli/test/support/processes.ts";
+import { processesUsing } from "@fairlead/testkit/processes";
 import { descendants, startRig, statOf, waitFor, type WorkerProcess } from "../test/support/rig.ts";
 
 const SESSIONS = Number(process.env.FAIRLEAD_SESSIONS ?? 100);

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import type { Script, ScriptedRequest } from "@fairlead/llm-sse-bridge/testing";
 import { until } from "@fairlead/testkit";
 import { hasPostgres, type Postgres, startPostgres } from "@fairlead/testkit/postgres";
+import { processesUsing } from "@fairlead/testkit/processes";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { processesUsing } from "../../cli/test/support/processes.ts";
 import { bash, KEY, newUser, submit } from "../../cli/test/support/user.ts";
 
 const said = ({ history }: ScriptedRequest) => history.filter(({ role }) => role === "user").map(({ text }) => text);

@@ -1,6 +1,5 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 
@@ -36,20 +35,4 @@ export function startCli(args: string[], options: { cwd: string; env: Record<str
     result: seen.events.at(-1),
   }));
   return { child, seen, done, find: (type: string) => seen.events.findLast((event) => event.type === type) };
-}
-
-/** Processes that work below a folder, or name it in their arguments as bubblewrap does. Linux only. */
-export function processesUsing(folder: string): number[] {
-  return readdirSync("/proc")
-    .map(Number)
-    .filter((pid) => {
-      try {
-        return (
-          readFileSync(`/proc/${pid}/cmdline`, "utf8").includes(folder) ||
-          readlinkSync(`/proc/${pid}/cwd`).startsWith(folder)
-        );
-      } catch {
-        return false;
-      }
-    });
 }
