@@ -14,6 +14,10 @@ const isUnderNpm = process.env.npm_package_json === join(root, "package.json");
  * @returns {Promise<void>}
  */
 async function main(task, args) {
+  // To prepare a clone, npm runs itself again with the same flags, and the two then overwrite each other's files.
+  if (task === "prepare" && process.env._PACOTE_NO_PREPARE_ && process.env.npm_config_global === "true") {
+    throw new SetupError('npm cannot install this globally from git: run "npm pack GIT_URL", and install that file');
+  }
   // An install from git builds in a clone that npm then removes, and the installed command needs the same Node.
   const { node, env } = await findToolchain(task === "prepare" ? cacheFolder() : undefined);
   const inWorkspace = { cwd: root, env };
