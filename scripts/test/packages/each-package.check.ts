@@ -11,6 +11,7 @@ import { attempt, emptyProject, installerEnv, run, scratch, tarballs } from "./s
 const PI_UI = "@earendil-works/pi-coding-agent";
 /** pi loads this one, and supplies what it imports. */
 const NOT_FOR_NODE = "@fairlead/machine/pi-extension";
+const isApp = (name: string) => existsSync(join(repoRoot, name.replace("@fairlead", "apps")));
 const tool = (name: string) => join(repoRoot, "node_modules/.bin", name);
 
 test.concurrent.each(Object.keys(tarballs))("%s", async (name) => {
@@ -29,7 +30,7 @@ test.concurrent.each(Object.keys(tarballs))("%s", async (name) => {
 
   const blocks = Array.from(readme.matchAll(/^```ts\n(.*?)^```/gms), ([, code]) => code!);
   const examples = blocks.filter((code) => !code.startsWith("// Fragment"));
-  if (!manifest.bin && name !== "@fairlead/worker") expect(examples[0] ?? "no example").toBe(blocks[0]);
+  if (!isApp(name)) expect(examples[0] ?? "no example").toBe(blocks[0]);
   const files = examples.map((code, index) => project.write(`example-${index}.ts`, code));
   if (examples[0]) {
     await project.install(installsIn(readme)[0] ?? []);
@@ -84,13 +85,13 @@ class Project {
     if (args.length > 0) await run("pnpm", ["add", ...args], { cwd: this.cwd, env: installerEnv });
   }
 
-  /** The errors of importing and of requiring each entry. */
+  /** The errors of importing and requiring each entry. An app, which may use a guarded subpath, is only imported. */
   async load(entries: string[]): Promise<string[]> {
     const script = `(async () => {
       const faults = [];
       for (const entry of process.argv.slice(1)) {
         await import(entry).catch((error) => faults.push(error.message));
-        try { require(entry); } catch (error) { faults.push(error.message); }
+        try { if (${!isApp(this.name)}) require(entry); } catch (error) { faults.push(error.message); }
       }
       console.log(JSON.stringify(faults));
     })()`;
