@@ -1,6 +1,7 @@
 // From spawn until one prompt is answered by an instant scripted model on loopback. The peer is `plain-pi.mjs`, which
 // imports pi from node_modules. Our runner is timed as our host starts it, and as a host of the base wire does: with
-// a bare `node bin.cjs`, which costs it a second start of Node to move its frames.
+// a bare `node bin.cjs`. On the pipes that Python gives a child (here made by bash and `cat`, which are timed too) it
+// moves its frames in place. On the sockets that Node gives one, that costs it a second start of Node.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -38,7 +39,11 @@ const ms = await race(
     },
     isolated: ours({ ...liveRunnerCommand(), isolation: "required" }),
     unisolated: ours({ ...liveRunnerCommand(), isolation: "off" }),
-    bare: ours({ command: process.execPath, args: [bin] }),
+    bareOnPipes: ours({
+      command: "bash",
+      args: ["--norc", "-c", 'exec "$@" < <(cat) > >(cat) 2>/dev/null', "bash", process.execPath, bin],
+    }),
+    bareOnSockets: ours({ command: process.execPath, args: [bin] }),
   },
   { rounds: 11, warmups: 1 },
 );
@@ -49,5 +54,6 @@ report({
   detail: ms,
 });
 report({ work: "The same without isolation", value: ms.unisolated / ms.plain, atMost: 0.6 });
-report({ work: "The same, started with a bare `node bin.cjs`", value: ms.bare / ms.plain, atMost: 0.6 });
+report({ work: "The same, as a bare command on pipes", value: ms.bareOnPipes / ms.plain, atMost: 0.6 });
+report({ work: "The same, as a bare command on sockets", value: ms.bareOnSockets / ms.plain, atMost: 0.6 });
 await model.close();

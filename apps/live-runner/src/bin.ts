@@ -1,10 +1,11 @@
 #!/usr/bin/env node
-// Small on purpose, and built as CommonJS: a runner that was started plainly runs this file twice.
+// Small on purpose, and built as CommonJS: a runner that was started plainly may run this file twice.
 import { isSupported } from "@fairlead/launcher/supported";
-import { MOVED_FLAG, movingFrames } from "./descriptors.ts";
+import { MOVED_FLAG, MOVED_FRAMES, movingFrames } from "./descriptors.ts";
 import { type Flags, HELP, readFlags } from "./flags.ts";
 import { loadRunner } from "./load-runner.ts";
 import type * as Relaunch from "./relaunch.ts";
+import { reopenFrames } from "./reopen-frames.ts";
 
 function fail(error: unknown, status: number): never {
   console.error(`fairlead-live-runner: ${error instanceof Error ? error.message : String(error)}`);
@@ -15,15 +16,17 @@ async function run(flags: Flags): Promise<void> {
   if (flags.help) return console.log(HELP);
   if (flags.version) return console.log((require(`${__dirname}/../package.json`) as { version: string }).version);
   if (!process.execve) throw new Error("This system is not supported; use Linux, macOS or WSL");
-  if (!flags.warm && flags.listen === undefined && flags.connect === undefined && !process.env[MOVED_FLAG]) {
+  const usesStdio = !flags.warm && flags.listen === undefined && flags.connect === undefined;
+  const frames = usesStdio && !process.env[MOVED_FLAG] ? reopenFrames() : MOVED_FRAMES;
+  if (!frames) {
     const argv = [process.execPath, ...process.execArgv, ...process.argv.slice(1)];
-    process.execve("/bin/sh", ["sh", ...movingFrames(argv)], process.env);
+    return process.execve("/bin/sh", ["sh", ...movingFrames(argv)], process.env);
   }
   delete process.env[MOVED_FLAG];
   const { runner, saveCompiledCode } = loadRunner(__dirname);
   if (flags.warm) return runner.warmUp().then(saveCompiledCode);
   // Code that was compiled ahead cannot use import() itself.
-  await runner.main(flags, (url) => import(url));
+  await runner.main(flags, frames, (url) => import(url));
   // Agent code may have left timers or sockets behind.
   process.exit(0);
 }

@@ -2,8 +2,14 @@
 export const MOVED_FLAG = "FAIRLEAD_FRAMES_MOVED";
 /** The file of compiled code, if it is not the one beside the runner. */
 export const CACHE_VARIABLE = "FAIRLEAD_RUNNER_CACHE";
-export const FRAMES_OUT = 3;
-export const FRAMES_IN = 4;
+
+export interface FrameDescriptors {
+  input: number;
+  output: number;
+}
+
+/** Where `movingFrames` puts them. */
+export const MOVED_FRAMES: FrameDescriptors = { input: 4, output: 3 };
 
 /**
  * Arguments for `/bin/sh` that run `argv` with the frames on descriptors of their own, stdout pointing at stderr and
@@ -12,7 +18,7 @@ export const FRAMES_IN = 4;
 export function movingFrames(argv: readonly string[]): string[] {
   return [
     "-c",
-    `${MOVED_FLAG}=1 exec "$@" ${FRAMES_OUT}>&1 ${FRAMES_IN}<&0 1>&2 </dev/null`,
+    `${MOVED_FLAG}=1 exec "$@" ${MOVED_FRAMES.output}>&1 ${MOVED_FRAMES.input}<&0 1>&2 </dev/null`,
     "fairlead-live-runner",
     ...argv,
   ];

@@ -7,7 +7,7 @@ import { streamTransport } from "@fairlead/frame-codec/node";
 import { piAgent } from "@fairlead/live-session/pi";
 import { listenForHost, type ServeOptions, serveSession } from "@fairlead/live-session/runner";
 import { AGENT_MODULES } from "./agent-modules.ts";
-import { FRAMES_IN, FRAMES_OUT } from "./descriptors.ts";
+import type { FrameDescriptors } from "./descriptors.ts";
 import type { Flags } from "./flags.ts";
 
 export { warmUp } from "./warm-up.ts";
@@ -15,6 +15,7 @@ export { warmUp } from "./warm-up.ts";
 /** Resolves when the session is over and its last frame is written. */
 export async function main(
   { listen, lingerMs, files, episodes, connect }: Flags,
+  frames: FrameDescriptors,
   importModule: (url: string) => Promise<unknown>,
 ): Promise<void> {
   // A host that has stopped reading our diagnostics has not ended the session.
@@ -28,25 +29,21 @@ export async function main(
     hello: { pi_version: PI_AI_VERSION },
     onError: (error) => console.error(`fairlead-live-runner: ${error.message}`),
   };
-  if (episodes) return (await import("./episodes.ts")).runEpisodes(connect ?? frameTransport(), options);
+  if (episodes) return (await import("./episodes.ts")).runEpisodes(connect ?? frameTransport(frames), options);
   if (listen !== undefined) return listenForHost({ ...options, path: listen, lingerMs });
 
   const dir = process.env.WMO_LIVE_OUTBOX;
-  if (!dir) return serveSession(frameTransport(), options);
+  if (!dir) return serveSession(frameTransport(frames), options);
   const { openOutboxTransport } = await import("@fairlead/durable-outbox/directory");
-  const outbox = await openOutboxTransport({ path: dir, transport: frameTransport({ survivesReader: true }) });
+  const outbox = await openOutboxTransport({ path: dir, transport: frameTransport(frames, { survivesReader: true }) });
   return serveSession(outbox, { ...options, firstRequestId: outbox.lastRequestId + 1 });
 }
 
 /** With an outbox the host can read the disk instead, so the loss of its stream ends nothing. */
-function frameTransport({ survivesReader = false } = {}): Transport {
+function frameTransport({ input, output }: FrameDescriptors, { survivesReader = false } = {}): Transport {
   const isPipe = (fd: number): boolean => fstatSync(fd).isFIFO() || fstatSync(fd).isSocket();
-  const readable = isPipe(FRAMES_IN)
-    ? new Socket({ fd: FRAMES_IN, writable: false })
-    : createReadStream("", { fd: FRAMES_IN });
-  const writable = isPipe(FRAMES_OUT)
-    ? new Socket({ fd: FRAMES_OUT, readable: false })
-    : createWriteStream("", { fd: FRAMES_OUT });
+  const readable = isPipe(input) ? new Socket({ fd: input, writable: false }) : createReadStream("", { fd: input });
+  const writable = isPipe(output) ? new Socket({ fd: output, readable: false }) : createWriteStream("", { fd: output });
   if (!survivesReader) return streamTransport({ readable, writable }, { framing: "base64-lines" });
   writable.on("error", () => {});
   const forgiving = new Writable({

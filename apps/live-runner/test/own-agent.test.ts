@@ -1,6 +1,6 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { tempDir, until } from "@fairlead/testkit";
+import { hasProgram, tempDir, until } from "@fairlead/testkit";
 import { expect, test } from "vitest";
 import { piSources } from "./support/pi-sources.ts";
 import { RUNNER, says, startRunner } from "./support/plain-host.ts";
@@ -14,18 +14,47 @@ const agent = (prompt: string, top = "") => ({
     }`,
 });
 
-test("nothing that agent code or its children print or read can touch a frame", async () => {
-  const host = startRunner();
-  const noise = `process.stdout.write("a"); console.dir("b"); writeSync(1, "c");
-    execSync("printf d; cat; (echo e >&3) 2>/dev/null; true", { stdio: "inherit" });`;
-  await host.start({
-    files: agent(noise, `import { writeSync } from "node:fs"; import { execSync } from "node:child_process"; ${noise}`),
-  });
-  await host.prompt("m1");
-  expect(await host.next()).toMatchObject({ reason: "completed" });
-  expect(host.junk).toEqual([]);
-  await until(() => host.stderr().split("a'b'\ncd").length === 3);
-});
+const PIPES = "< <(cat) > >(cat)";
+
+test.for([
+  ["sockets", "", true],
+  ["pipes", `${PIPES} 2> >(cat >&2)`, false],
+  ["pipes, and stderr added to a file", `${PIPES} 2>>log`, false],
+  ["pipes, and stderr written to a file", `${PIPES} 2>log`, true],
+  ["pipes, and stderr on a socket", PIPES, true],
+] as const)(
+  "over %s, nothing that agent code or its children print or read can touch a frame",
+  async ([, redirect, startsTwice], { skip }) => {
+    skip(redirect !== "" && !hasProgram("bash"));
+    const host = startRunner({ redirect });
+    const noise = `process.stdout.write("a"); console.dir("b"); writeSync(1, "c");
+      execSync("printf d; cat; (echo e >&3) 2>/dev/null; true", { stdio: "inherit" });`;
+    const imports = 'import { writeSync } from "node:fs"; import { execSync } from "node:child_process";';
+    await host.start({ files: agent(noise, imports + noise) });
+    await host.prompt("m1");
+    expect(await host.next()).toMatchObject({ reason: "completed" });
+    expect(host.junk).toEqual([]);
+    const stderr = () => (redirect.endsWith("log") ? readFileSync(join(host.cwd, "log"), "utf8") : host.stderr());
+    await until(() => stderr().split("a'b'\ncd").length === 3);
+    if (process.platform === "linux") {
+      const environment = readFileSync(`/proc/${host.child.pid}/environ`, "utf8");
+      expect(environment.includes("FAIRLEAD_FRAMES_MOVED")).toBe(startsTwice);
+    }
+    host.child.stdin.end();
+    expect(await host.exit).toEqual([0, null]);
+  },
+);
+
+test.skipIf(!hasProgram("bash"))(
+  "a pipe that has ended before the runner starts is still read to its end",
+  async () => {
+    const ping = Buffer.from('{"type":"ping","nonce":7}').toString("base64");
+    const host = startRunner({ redirect: `< <(echo ${ping}) > >(cat) 2>/dev/null` });
+    expect(await host.exit).toEqual([0, null]);
+    await host.next("hello");
+    expect(await host.next("pong")).toMatchObject({ nonce: 7 });
+  },
+);
 
 test("the agent's port wants its token and a known route", async () => {
   const host = startRunner();

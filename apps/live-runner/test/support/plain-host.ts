@@ -28,8 +28,11 @@ export function calls(list: [name: string, input: object | string][], extra = {}
   return { choices: [{ index: 0, finish_reason, message: { role: "assistant", tool_calls, ...extra } }] };
 }
 
-export function startRunner({ env = {}, cwd = tempDir(), bin = RUNNER, args = [] as string[] } = {}) {
-  const child = spawn(process.execPath, [bin, ...args], { cwd, env: { PATH: process.env.PATH, ...env } });
+/** Node gives its children sockets. `redirect`, in bash's words, puts other things in their place. */
+export function startRunner({ env = {}, cwd = tempDir(), bin = RUNNER, args = [] as string[], redirect = "" } = {}) {
+  const argv = [process.execPath, bin, ...args];
+  const [command, ...rest] = redirect ? ["bash", "--norc", "-c", `exec "$@" ${redirect}`, "bash", ...argv] : argv;
+  const child = spawn(command!, rest, { cwd, env: { PATH: process.env.PATH, ...env } });
   const exit = once(child, "exit");
   onTestFinished(async () => {
     child.kill("SIGKILL");
