@@ -6,7 +6,11 @@ import { expect, onTestFinished, test } from "vitest";
 import { CLI } from "./support/processes.ts";
 import { bash, newUser } from "./support/user.ts";
 
-async function openChat(user: Awaited<ReturnType<typeof newUser>>, ...flags: string[]) {
+async function openChat(
+  user: Awaited<ReturnType<typeof newUser>>,
+  flags: string[],
+  script = '"$@"; echo "exit status $?"; read -r _',
+) {
   const socket = join(user.root, "tmux");
   const tmux = (...args: string[]) =>
     execFileSync("tmux", ["-S", socket, "-f", "/dev/null", ...args], {
@@ -14,7 +18,6 @@ async function openChat(user: Awaited<ReturnType<typeof newUser>>, ...flags: str
       env: { ...user.env, PATH: process.env.PATH },
       encoding: "utf8",
     });
-  const script = '"$@"; echo "exit status $?"; read -r _';
   tmux(
     "new-session",
     "-d",
@@ -45,7 +48,7 @@ test.skipIf(!hasProgram("tmux"))("typing steers, Ctrl-C aborts the turn, and a s
     "first answer",
     { hang: true },
   ]);
-  const { sees, keys } = await openChat(user, "--session", "talk");
+  const { sees, keys } = await openChat(user, ["--session", "talk"]);
   keys("start", "Enter");
   await sees(/WAIT2/);
   keys("also this", "Enter");
@@ -63,9 +66,22 @@ test.skipIf(!hasProgram("tmux"))("typing steers, Ctrl-C aborts the turn, and a s
   await sees(/chat --session talk\nexit status 130/);
 });
 
+test.skipIf(!hasProgram("tmux"))("Ctrl-Z stops a launcher too, and the chat goes on after fg", async () => {
+  const user = await newUser(["an answer"]);
+  const underJobControl = `set -m; sh -c '"$@"; true' sh "$@"; echo "shell is back"; read -r _; fg >/dev/null; read -r _`;
+  const { sees, keys } = await openChat(user, [], underJobControl);
+  keys("half", "C-z");
+  await sees(/shell is back/);
+  keys("Enter");
+  await sees(/shell is back\n+> half/);
+  keys(" typed", "Enter");
+  await sees(/an answer\ncompleted/);
+  expect(user.lastSaid()).toEqual(["half typed"]);
+});
+
 test.skipIf(!hasProgram("tmux"))("--ask shares the keyboard with the conversation", async () => {
   const user = await newUser([bash("touch made"), "finished"]);
-  const { sees, keys } = await openChat(user, "--ask");
+  const { sees, keys } = await openChat(user, ["--ask"]);
   keys("start", "Enter");
   await sees(/touch made.*Run it\?/s);
   keys("y", "Enter");

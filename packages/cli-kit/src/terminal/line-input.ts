@@ -102,6 +102,13 @@ export class LineInput implements Disposable {
       this.#flush();
       onInterrupt();
     });
+    // readline would stop this process alone. Under a launcher, the shell would then never get the terminal back.
+    readline.on("SIGTSTP", () => {
+      process.stdin.setRawMode(false);
+      process.kill(0, "SIGTSTP");
+      process.stdin.setRawMode(true);
+      if (this.#isPromptShown) readline.prompt(true);
+    });
     readline.on("close", () => {
       this.#hasEnded = true;
       this.#answer?.(undefined);
