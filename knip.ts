@@ -31,16 +31,27 @@ function member(manifestPath: string): [string, Workspace] {
   ];
 }
 
-const kit = JSON.parse(readFileSync("packages/cli-kit/package.json", "utf8")) as { dependencies: object };
-const KIT_DEPENDENCIES = [...Object.keys(kit.dependencies), "@modelcontextprotocol/client"];
+function dependenciesOf(folder: string): string[] {
+  const manifest = JSON.parse(readFileSync(`${folder}/package.json`, "utf8")) as { dependencies: object };
+  return Object.keys(manifest.dependencies);
+}
+
+/** Scripts run these as programs. */
+const TOOLS = ["@arethetypeswrong/cli", "@biomejs/biome", "oxlint", "oxlint-tsgolint", "publint", "turbo"];
+const KIT_DEPENDENCIES = [...dependenciesOf("packages/cli-kit"), "@modelcontextprotocol/client"];
 
 export default {
   ignoreExportsUsedInFile: { interface: true, type: true },
   ignoreBinaries: ["bwrap", "openssl"],
   workspaces: {
     ".": {
-      entry: ["scripts/*.{mjs,ts}", "examples/{failing-test,machines}/*.{js,ts}"],
-      ignoreDependencies: ["@biomejs/biome", "oxlint", "oxlint-tsgolint", "turbo"],
+      entry: [
+        "scripts/{run.mjs,release/rehearse.ts}",
+        "scripts/test/packages/{*.check.ts,loopback-only.mjs,pack-once.ts,vitest.config.ts}",
+        "examples/{failing-test,machines}/*.{js,ts}",
+      ],
+      // Installs from git need the root's dependencies, and a test keeps them in step with the packages'.
+      ignoreDependencies: [...dependenciesOf("."), ...TOOLS],
     },
     bench: { entry: ["src/run-suites.ts"] },
     "examples/harness": { entry: ["*.ts"] },

@@ -40,7 +40,8 @@ async function main(task, args) {
     case "check":
       await runStep("biome", ["format"], inWorkspace);
       await runStep("tsc", ["-p", "tsconfig.source.json"], inWorkspace);
-      return runStep("oxlint", ["--type-aware", "--deny-warnings"], inWorkspace);
+      await runStep("oxlint", ["--type-aware", "--deny-warnings"], inWorkspace);
+      return runStep("knip", ["--no-progress", "--no-config-hints"], inWorkspace);
     case "check-packages": {
       // The installed command is tried on the Node that the machine came with.
       const place = { cwd: root, env: { ...env, FAIRLEAD_USER_PATH: process.env.PATH } };

@@ -67,5 +67,8 @@ function configFor({ packageFolder, typesPath }: EntryPoint, scratch: string): E
 /** The report's code, less the extractor's remarks on documentation, which are no part of the API. */
 function declarationsIn(report: string): string {
   const code = report.slice(report.indexOf("```ts\n") + 6, report.lastIndexOf("```"));
-  return code.replaceAll(/^ *\/\/.*\n/gm, "").trim();
+  return code
+    .replaceAll(/^ *\/\/.*\n/gm, "")
+    .replaceAll(/^import type /gm, "import ")
+    .trim();
 }

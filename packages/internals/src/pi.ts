@@ -1,7 +1,5 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 
-export { RequestRepairs } from "./pi/request-repairs.ts";
-
 /** pi's name for each API, and its client, which is loaded only if it is the one in use. */
 export const PI_APIS = {
   "openai-chat": { name: "openai-completions", load: () => import("@earendil-works/pi-ai/api/openai-completions") },

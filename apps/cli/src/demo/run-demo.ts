@@ -57,7 +57,8 @@ export async function runDemo({ json }: { json?: boolean }): Promise<number> {
   say(
     `\nAfter: the project's test passes. Its ${turns} turns took ${model.requests.length} model calls, in spite of the kill.`,
   );
-  say('With a real model: npm start -- run "TASK" --model openai/ID');
+  const command = process.env.npm_lifecycle_event === "start" ? "npm start --" : "fairlead";
+  say(`With a real model: ${command} run "TASK" --model openai-responses/ID`);
   return 0;
 }
 

@@ -2,7 +2,7 @@ import type { Agent, AgentOptions, AgentMessage as PiMessage, StreamFn } from "@
 import type { Api, Message, Model } from "@earendil-works/pi-ai";
 import { estimateContextTokens } from "@earendil-works/pi-ai/utils/estimate";
 import { isContextOverflow } from "@earendil-works/pi-ai/utils/overflow";
-import { RequestRepairs } from "@fairlead/internals/pi";
+import { RequestRepairs } from "@fairlead/internals/pi-requests";
 import type { AgentAdapter, AgentMessage, AgentSetup } from "../runner/adapter.ts";
 import { planCompaction, summarise } from "./compaction.ts";
 import { piTools } from "./tools.ts";
