@@ -74,7 +74,7 @@ export async function handOver(command, args, place) {
  * @returns {(number | "ignore")[]} the standard three, and any that an argument names, as in `--input /dev/fd/3`
  */
 function descriptorsFor(args) {
-  const named = args.flatMap((arg) => /(?:^|=)\/dev\/fd\/(\d{1,3})$/.exec(arg)?.[1] ?? []).map(Number);
+  const named = args.flatMap((arg) => /(?:^|=)\/(?:dev|proc\/self)\/fd\/(\d{1,3})$/.exec(arg)?.[1] ?? []).map(Number);
   const kept = [0, 1, 2, ...named.filter((fd) => existsSync(`/dev/fd/${fd}`))];
   return Array.from({ length: Math.max(...kept) + 1 }, (_, fd) => (kept.includes(fd) ? fd : "ignore"));
 }

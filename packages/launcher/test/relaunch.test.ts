@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, openSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { hasProgram, isAlive, repoRoot, tempDir, until } from "@fairlead/testkit";
 import { expect, onTestFinished, test } from "vitest";
@@ -64,8 +64,14 @@ test("a Node later on PATH is used before any download, with one line, the argum
     stderr: `fairlead: Node 20.0.0 is not supported; using ${m.home}/b/node\n`,
   });
   expect(m.installs()).toEqual([]);
-  m.write("input", "text");
-  expect((await m.launch(["cat", "/dev/fd/3"], [openSync(join(m.home, "input"), "r")]).ended).stdout).toBe("text");
+});
+
+// As bash and zsh write `<(command)`.
+test.each(["/dev/fd", "/proc/self/fd"].filter(existsSync))("a descriptor named in %s is passed on", async (folder) => {
+  const m = machine({ "a/node": NODE, input: "text" });
+  const input = openSync(join(m.home, "input"), "r");
+  onTestFinished(() => closeSync(input));
+  expect((await m.launch(["cat", `${folder}/3`], [input]).ended).stdout).toBe("text");
 });
 
 test("with no Node and no micromamba, it says what to install", async () => {
