@@ -320,6 +320,34 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
     expect(model.requests).toHaveLength(2);
   });
 
+  test("an abort that comes just as a run fails discards what the run left, though a steer follows", async () => {
+    const { fleet, worker, open, reaches, model } = await setUp();
+    await fleet.submit([task]);
+    const firstStart = Promise.withResolvers<never>();
+    const isStarting = Promise.withResolvers<void>();
+    let starts = 0;
+    const start: Runner["start"] = (context) =>
+      starts++ > 0 ? runner.start(context) : (isStarting.resolve(), firstStart.promise);
+    await worker({
+      async open(context) {
+        const session = await open({ ...context, runner: { start }, maxRunnerLosses: 1 });
+        const abort = session.abort.bind(session);
+        session.abort = async () => {
+          session.abort = abort;
+          await fleet.steer("t", "next");
+          firstStart.reject(new Error("no runner"));
+          await session.wait();
+          await abort();
+        };
+        return session;
+      },
+    });
+    await isStarting.promise;
+    await fleet.abort("t");
+    await reaches("completed");
+    expect(model.requests.at(-1)!.history.map(({ text }) => text)).toEqual(["next"]);
+  });
+
   test("a removal that fails halfway can be repeated, and leaves no session", async () => {
     const { fleet, open, sql, store } = await setUp();
     await fleet.submit([task]);

@@ -45,9 +45,11 @@ export async function deliverMail(
     }
     // `abort` also resolves when the session has closed, with nothing journalled.
     session.signal.throwIfAborted();
-    // An abort that found the run already failed waits for `settle`, which would otherwise try the task again.
     if (text === undefined) {
       const isTooLate = (await session.wait({ signal }))?.reason === "error";
+      // The run failed as the abort arrived, which must discard what that run left too.
+      if ((await discarded.find(session)).size > 0) continue;
+      // An abort that found the run already failed waits for `settle`, which would otherwise try the task again.
       if (
         isTooLate &&
         (await query(`SELECT FROM ${INBOX} WHERE task = $1 AND seq > $2 LIMIT 1`, mail.seq)).length === 0
