@@ -91,7 +91,9 @@ export function statusError(
   body?: unknown,
 ): DecisionError {
   const details = { ...given, status };
-  const isBroke = status === 402 || saysNoQuota(`${message} ${JSON.stringify(body)}`);
+  // Its other fields may quote the user's text, or the model's.
+  const codes = JSON.stringify(body, ["error", "type", "code", "details", "error_code"]);
+  const isBroke = status === 402 || saysNoQuota(`${message} ${codes}`);
   if (status === 401 || status === 403 || isBroke)
     return new DecisionError("auth", message, { ...details, resetsAt: undefined });
   if (status === 429) {

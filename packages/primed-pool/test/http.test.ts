@@ -255,3 +255,10 @@ test("a primer that a reasoning model cannot finish is sent again with the usual
   await pool.prime(longSpec());
   expect(mock.requests.map(({ body }) => body.max_completion_tokens)).toEqual([16, 900]);
 });
+
+test("a refusal that quotes a text about an insufficient balance is not taken for an empty account", async () => {
+  const { mock, ask } = await setUp(openai());
+  const error = { code: "json_validate_failed", message: "Bad JSON", failed_generation: "{insufficient balance" };
+  mock.respond = () => ({ status: 400, error });
+  expect(await failure(ask("a"))).toMatchObject({ reason: "native_failed" });
+});
