@@ -39,11 +39,15 @@ test("an image that is too tall goes as a note", async () => {
   expect(requests[1]!.history.at(-1)!.text).toMatch(/^\[An image is left out.*9000 pixels/);
 });
 
-test("a signed call goes back signed", async () => {
-  const tool_calls = [{ id: "a", function: { name: "look" }, extra_content: { google: { thought_signature: "s" } } }];
-  const body = JSON.stringify({ choices: [{ message: { tool_calls } }] });
-  const { requests } = await run("openai-chat", {}, [{ error: { status: 200, body } }, "ok"]);
-  expect(requests[1]!.rawBody).toContain('"thought_signature":"s"');
+test("a signature goes back on its own call, though an unsigned one had the same id", async () => {
+  const reply = (extra_content?: object) => {
+    const tool_calls = [{ id: "a", function: { name: "look" }, extra_content }];
+    return { error: { status: 200, body: JSON.stringify({ choices: [{ message: { tool_calls } }] }) } };
+  };
+  const signature = { google: { thought_signature: "s" } };
+  const { requests } = await run("openai-chat", {}, [reply(), reply(signature), "ok"]);
+  const calls = requests[2]!.body.messages.flatMap((message) => message.tool_calls ?? []);
+  expect(calls.map((call) => call.extra_content)).toEqual([undefined, signature]);
 });
 
 test("each call is charged at its own tier", async () => {

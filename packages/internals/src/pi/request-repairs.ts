@@ -63,16 +63,22 @@ export class RequestRepairs {
   }
 
   #restoreExtras(body: Record<string, unknown>, messages: readonly Message[]): void {
-    const signed = messages
-      .flatMap((message) => (message.role === "assistant" && message.model === this.#model.id ? callsOf(message) : []))
-      .filter((call) => call.extraContent);
-    if (signed.length === 0) return;
-    // Models reuse ids, so calls with the same one are paired in order.
-    const byId = Map.groupBy(signed, (call): string | undefined => call.id);
+    const sent = messages.filter(isSentReply).flatMap((reply) => {
+      const isOwn = reply.model === this.#model.id;
+      return callsOf(reply).map(({ id, extraContent }) => ({ id, extraContent: isOwn ? extraContent : undefined }));
+    });
+    if (!sent.some((call) => call.extraContent)) return;
+    // Models reuse ids, so calls with the same one, signed or not, are paired in order.
+    const byId = Map.groupBy(sent, (call): string | undefined => call.id);
     for (const { tool_calls: calls = [] } of body.messages as { tool_calls?: WireCall[] }[]) {
       for (const call of calls) call.extra_content = byId.get(call.id)?.shift()?.extraContent;
     }
   }
+}
+
+/** pi leaves failed replies out of a request. */
+function isSentReply(message: Message): message is AssistantMessage {
+  return message.role === "assistant" && message.stopReason !== "error" && message.stopReason !== "aborted";
 }
 
 function callsOf({ content }: AssistantMessage): KeptCall[] {
