@@ -2,10 +2,13 @@ import { readdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { type Api, httpUpstream } from "@fairlead/llm-sse-bridge";
 import { type Script, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
-import { defineTool } from "@fairlead/tool-stream";
+import { createSandbox } from "@fairlead/sandbox";
+import { tempDir } from "@fairlead/testkit";
+import { checkToolInput, defineTool } from "@fairlead/tool-stream";
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { compareSuites, runSuite } from "../src/index.ts";
+import { machineTools } from "../src/definition/tools.ts";
+import { compareSuites, type MachineContext, runSuite } from "../src/index.ts";
 import { piMachineAgent } from "../src/pi.ts";
 import { all, file, machineWith, openStore } from "./support.ts";
 
@@ -139,4 +142,12 @@ test("a null that OpenAPI's nullable allows reaches the tool as null", async () 
   const echo = { name: "echo", description: "Echoes", inputSchema, execute: (input: unknown) => inputs.push(input) };
   await runSuite({ ...context, machine: machineWith({ tools: [echo] }), cases: [{ input: "a", expected: "done" }] });
   expect(inputs).toEqual([{ note: null }]);
+});
+
+test("a tool made with zod is still judged by zod", async () => {
+  const input = z.object({ code: z.string().regex(/^ab$/i) });
+  const echo = defineTool({ name: "echo", description: "Echoes", input, execute: ({ code }) => code });
+  await using sandbox = await createSandbox({ workspace: tempDir(), isolation: "off" });
+  const [tool] = machineTools(machineWith({ tools: [echo] }), { sandbox } as MachineContext);
+  expect(checkToolInput(tool!, { code: "AB" })).toBeUndefined();
 });

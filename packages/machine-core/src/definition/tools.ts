@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { workspaceTools } from "@fairlead/sandbox/tools";
 import { expandNullable, type Tool } from "@fairlead/tool-stream";
 import type { Machine, MachineContext } from "./machine.ts";
@@ -9,7 +10,9 @@ export function machineTools(machine: Machine, context: MachineContext): Tool[] 
     if (typeof tool === "string") return builtIn.filter(({ name }) => name === tool);
     const { name, description } = tool;
     // pi would turn a null that `nullable` allows into text.
-    const inputSchema = expandNullable(tool.inputSchema);
+    const expanded = expandNullable(tool.inputSchema);
+    // A schema made with zod is judged by zod, but a copy of it is not.
+    const inputSchema = isDeepStrictEqual(expanded, tool.inputSchema) ? tool.inputSchema : expanded;
     return [{ name, description, inputSchema, execute: (input, base) => tool.execute(input, { ...base, ...context }) }];
   });
 }
