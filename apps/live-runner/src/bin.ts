@@ -31,10 +31,13 @@ async function run(flags: Flags): Promise<void> {
   process.exit(0);
 }
 
+function relaunch(): Promise<void> {
+  const moved = process.env[MOVED_FLAG] ? [MOVED_FRAMES.input, MOVED_FRAMES.output] : [];
+  return (require(`${__dirname}/relaunch.cjs`) as typeof Relaunch).relaunch(moved);
+}
+
 try {
-  const running = isSupported(process.versions.node)
-    ? run(readFlags(process.argv.slice(2)))
-    : (require(`${__dirname}/relaunch.cjs`) as typeof Relaunch).relaunch();
+  const running = isSupported(process.versions.node) ? run(readFlags(process.argv.slice(2))) : relaunch();
   running.catch((error: unknown) => fail(error, 1));
 } catch (error) {
   fail(error, 2);

@@ -56,6 +56,27 @@ test.skipIf(!hasProgram("bash"))(
   },
 );
 
+test.skipIf(!hasProgram("bash"))(
+  "frames that the caller has moved reach a runner that finds a newer Node",
+  async () => {
+    const cwd = tempDir();
+    writeFileSync(join(cwd, "node"), `#!/bin/sh\nexec "${process.execPath}" "$@"\n`, { mode: 0o755 });
+    const asOldNode = `--import=data:text/javascript,Object.defineProperty(process.versions,"node",{value:"20.0.0"})`;
+    const host = startRunner({
+      cwd,
+      bin: asOldNode,
+      args: [RUNNER],
+      env: { PATH: `${cwd}:${process.env.PATH}`, FAIRLEAD_FRAMES_MOVED: "1" },
+      redirect: "3>&1 4<&0 1>&2 </dev/null",
+    });
+    await host.next("hello");
+    await host.sync();
+    await until(() => host.stderr().includes("Node 20.0.0 is not supported; using"));
+    host.child.stdin.end();
+    expect(await host.exit).toEqual([0, null]);
+  },
+);
+
 test("the agent's port wants its token and a known route", async () => {
   const host = startRunner();
   await host.start({

@@ -60,10 +60,12 @@ export async function runQuietly(command, args, place) {
  * @param {string} command
  * @param {string[]} args
  * @param {Place} place
+ * @param {number[]} [descriptors] to pass on, besides the standard three and those that an argument names
  * @returns {Promise<void>}
  */
-export async function handOver(command, args, place) {
-  const { status, signal } = await ending(spawnTethered(command, args, { ...place, stdio: descriptorsFor(args) }));
+export async function handOver(command, args, place, descriptors = []) {
+  const stdio = inheriting([...descriptors, ...namedDescriptors(args)]);
+  const { status, signal } = await ending(spawnTethered(command, args, { ...place, stdio }));
   process.exitCode = status;
   // A shell leaves its loop at Ctrl-C only if the command died of the signal.
   if (signal && [...PASSED_SIGNALS, "SIGKILL"].includes(signal)) process.kill(process.pid, signal);
@@ -71,11 +73,18 @@ export async function handOver(command, args, place) {
 
 /**
  * @param {string[]} args
- * @returns {(number | "ignore")[]} the standard three, and any that an argument names, as in `--input /dev/fd/3`
+ * @returns {number[]} as in `--input /dev/fd/3`
  */
-function descriptorsFor(args) {
-  const named = args.flatMap((arg) => /(?:^|=)\/(?:dev|proc\/self)\/fd\/(\d{1,3})$/.exec(arg)?.[1] ?? []).map(Number);
-  const kept = [0, 1, 2, ...named.filter((fd) => existsSync(`/dev/fd/${fd}`))];
+function namedDescriptors(args) {
+  return args.flatMap((arg) => /(?:^|=)\/(?:dev|proc\/self)\/fd\/(\d{1,3})$/.exec(arg)?.[1] ?? []).map(Number);
+}
+
+/**
+ * @param {number[]} descriptors
+ * @returns {(number | "ignore")[]} a child's `stdio`: the standard three, and those of these that are open
+ */
+function inheriting(descriptors) {
+  const kept = [0, 1, 2, ...descriptors.filter((fd) => existsSync(`/dev/fd/${fd}`))];
   return Array.from({ length: Math.max(...kept) + 1 }, (_, fd) => (kept.includes(fd) ? fd : "ignore"));
 }
 
