@@ -1,6 +1,6 @@
 // The installed command, on the Node that the machine came with. Only the model is a stand-in.
 import { execFileSync } from "node:child_process";
-import { globSync, readFileSync } from "node:fs";
+import { globSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import { repoRoot } from "@fairlead/testkit";
 import { expect, test } from "vitest";
@@ -26,7 +26,7 @@ test.concurrent("installed from git", async () => {
   const gitFolder = execFileSync("git", ["rev-parse", "--git-common-dir"], { cwd: repoRoot, encoding: "utf8" });
   const turbo = { TURBO_CACHE_DIR: resolve(repoRoot, gitFolder.trim(), "../.turbo/cache"), TURBO_CACHE: "local:r" };
   await run("npm", [...NPM_INSTALL, `git+file://${repository}`], { cwd, env: { ...env, ...turbo } });
-  await useCommand(cwd, env);
+  await useCommand(join(cwd, "node_modules/.bin"), env);
 });
 
 test.concurrent("a release, rehearsed", async () => {
@@ -37,15 +37,21 @@ test.concurrent("a release, rehearsed", async () => {
 test.concurrent("installed from tarballs, with install scripts off", async () => {
   const [cwd, env] = [emptyProject("tarballs"), newUser()];
   await run("npm", [...NPM_INSTALL, "--ignore-scripts", ...Object.values(tarballs)], { cwd, env });
-  await useCommand(cwd, env);
+  await useCommand(join(cwd, "node_modules/.bin"), env);
   for (const app of ["codeact", "decide", "live-runner", "machine"]) {
     const { stdout } = await run(join(cwd, `node_modules/.bin/fairlead-${app}`), ["--help"], { cwd, env });
     expect(stdout).toContain("Usage:");
   }
 });
 
-async function useCommand(installed: string, user: NodeJS.ProcessEnv) {
-  const fairlead = join(installed, "node_modules/.bin/fairlead");
+test.concurrent("installed from tarballs, globally", async () => {
+  const [cwd, env] = [emptyProject("global"), newUser()];
+  await run("npm", [...NPM_INSTALL, "--global", "--prefix", cwd, ...Object.values(tarballs)], { cwd, env });
+  await useCommand(join(cwd, "bin"), env);
+});
+
+async function useCommand(bin: string, user: NodeJS.ProcessEnv) {
+  const fairlead = join(bin, "fairlead");
   const place = { cwd: emptyProject("work"), env: { ...user, OPENAI_API_KEY: "dummy" } };
   const { version } = JSON.parse(readFileSync(join(repoRoot, "apps/cli/package.json"), "utf8"));
   expect(await run(fairlead, ["--version"], place)).toMatchObject({
@@ -70,4 +76,10 @@ async function useCommand(installed: string, user: NodeJS.ProcessEnv) {
     .map((line) => JSON.parse(line));
   expect(events.at(-1)).toMatchObject({ type: "result", reason: "completed", answer: "done" });
   expect(readFileSync(join(place.cwd, "made"), "utf8")).toBe("shell\npython");
+
+  // A mounted app, whose library needs a peer that only the app brings.
+  await using judge = await startScriptedModel({ script: () => "yes" });
+  writeFileSync(join(place.cwd, "rows.jsonl"), '{"input":"a"}\n');
+  const decide = ["decide", "--model", "openai/any", "--base-url", judge.baseUrl, "--instructions", "made"];
+  expect((await run(fairlead, [...decide, "--input", "rows.jsonl"], place)).stdout).toContain('"content":"yes"');
 }
