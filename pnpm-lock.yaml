@@ -365,6 +365,9 @@ importers:
       '@fairlead/cli-kit':
         specifier: workspace:*
         version: link:../../packages/cli-kit
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../../packages/internals
 
   apps/codeact:
     dependencies:

@@ -7,11 +7,11 @@ import { jsonSchema, type ModelMessage, streamText, tool } from "ai";
 const agent: AgentFactory = ({ system, tools: specs, model, endpoint, callTool }) => {
   const provider = createOpenAI({ baseURL: endpoint.baseUrl, apiKey: endpoint.token, fetch: endpoint.fetch });
   const tools = Object.fromEntries(
-    specs.map(({ name, description, parameters }) => [
+    specs.map(({ name, description, inputSchema }) => [
       name,
       tool({
         description,
-        inputSchema: jsonSchema<Record<string, unknown>>(parameters),
+        inputSchema: jsonSchema<Record<string, unknown>>(inputSchema),
         execute: async (input, { toolCallId }) => (await callTool({ name, arguments: input, id: toolCallId })).content,
       }),
     ]),

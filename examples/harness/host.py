@@ -36,7 +36,8 @@ def call_model(body: Frame) -> Frame:
 
 def main(task: str, *command: str) -> int:
     # The runner's environment holds no key.
-    runner = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={"PATH": os.environ["PATH"]})
+    env = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
+    runner = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env)
     frames_out, frames_in = runner.stdin, runner.stdout
     assert frames_out and frames_in
 

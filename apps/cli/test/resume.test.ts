@@ -62,6 +62,16 @@ test("SIGTERM leaves the run; of two resumes one goes on and the other says why 
   expect(new Set((await Promise.all(rivals)).map(({ status }) => status))).toEqual(new Set([0, 1]));
 });
 
+test("a run that is left reports what it has cost so far", async () => {
+  const user = await newUser([{ ...bash("true"), usage: { inputTokens: 70, outputTokens: 5 } }, { hang: true }]);
+  const { child, done } = user.run();
+  await until(() => user.model.requests[1]);
+  child.kill("SIGTERM");
+  // The abandoned call adds its estimate.
+  const inputTokens = expect.toSatisfy((count) => count >= 70);
+  expect((await done).result).toMatchObject({ reason: "aborted", turns: 1, usage: { inputTokens } });
+});
+
 test("a finished session prints its result with no key, takes a new message, and can be followed and removed", async () => {
   const user = await newUser([submit("first"), "second"]);
   await user.run("--session", "job").done;

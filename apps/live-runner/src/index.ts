@@ -2,17 +2,19 @@ import { join } from "node:path";
 import { userCodeCache } from "./code-cache.ts";
 import { CACHE_VARIABLE, movingFrames } from "./descriptors.ts";
 
-/**
- * The command that starts this runner in a sandbox, for `commandRunner`. It moves the frames itself, which spares the
- * runner a second start of Node. The first call after an install compiles the runner, which takes under a second.
- */
-export function liveRunnerCommand(): {
+export interface LiveRunnerCommand {
   command: string;
   args: string[];
   readable: string[];
   env: Record<string, string>;
-  isolation: "auto";
-} {
+  isolation: "auto" | "required" | "off";
+}
+
+/**
+ * The command that starts this runner in a sandbox, for `commandRunner`. It moves the frames itself, which spares the
+ * runner a second start of Node. The first call after an install compiles the runner, which takes under a second.
+ */
+export function liveRunnerCommand(): LiveRunnerCommand {
   const folder = import.meta.dirname;
   const cache = userCodeCache(folder);
   return {

@@ -1,3 +1,4 @@
+import { describeIssues } from "@fairlead/internals";
 import type { z } from "zod";
 
 export type FleetErrorCode =
@@ -25,6 +26,7 @@ export class FleetError extends Error {
 export function validate<Schema extends z.ZodType>(schema: Schema, value: unknown, what: string): z.output<Schema> {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
-  const problems = parsed.error.issues.map(({ path, message }) => [...path, message].map(String).join(": "));
-  throw new FleetError("invalid_option", `${what} is not valid: ${problems.join("; ")}`, { cause: parsed.error });
+  throw new FleetError("invalid_option", `${what} is not valid: ${describeIssues(parsed.error)}`, {
+    cause: parsed.error,
+  });
 }

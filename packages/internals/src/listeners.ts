@@ -14,6 +14,6 @@ export function notify<Event extends { type: string }>(
 }
 
 function warn({ type }: { type: string }, cause: unknown): void {
-  const warning = new Error(`An onEvent listener failed on "${type}": ${messageOf(cause)}`, { cause });
+  const warning = new Error(`A listener failed on "${type}": ${messageOf(cause)}`, { cause });
   process.emitWarning(Object.assign(warning, { name: "FairleadListenerWarning" }));
 }

@@ -53,8 +53,8 @@ test("a listener's throw or rejection is a warning that keeps the cause", async 
   notify(() => Promise.reject(cause), { type: "later" });
   await vi.waitFor(() =>
     expect(warnings).toMatchObject([
-      { name: "FairleadListenerWarning", message: 'An onEvent listener failed on "now": broke', cause },
-      { message: 'An onEvent listener failed on "later": broke', cause },
+      { name: "FairleadListenerWarning", message: 'A listener failed on "now": broke', cause },
+      { message: 'A listener failed on "later": broke', cause },
     ]),
   );
 });

@@ -29,7 +29,7 @@ export interface PythonToolOptions extends Omit<KernelOptions, "signal"> {
   /** Images in one result. Default 8. */
   maxImages?: number;
   /** The conversation has earlier cells, from another process: the first result says that their variables are gone. */
-  resumed?: boolean | (() => boolean);
+  isResumed?: boolean | (() => boolean);
   /** Gets each figure, to save it. The model is told the place that it returns. */
   onFigure?: RenderOptions["onFigure"];
 }
@@ -89,8 +89,8 @@ export function pythonTool(options: PythonToolOptions = {}): PythonTool {
     description: describe(options, { checkpoint, timeoutMs }),
     input: z.object({ code: z.string().describe("The cell's Python source") }),
     async execute({ code }, context) {
-      const { resumed } = options;
-      if (isFirstResult && (typeof resumed === "function" ? resumed() : resumed)) untold = RESUMED;
+      const { isResumed } = options;
+      if (isFirstResult && (typeof isResumed === "function" ? isResumed() : isResumed)) untold = RESUMED;
       isFirstResult = false;
       const result = await run(code, context);
       const notice = untold;

@@ -79,7 +79,7 @@ describe.skipIf(!python)("pythonTool", () => {
   });
 
   test("after a resume, the first result alone says that variables are gone", async () => {
-    const { call } = setUp({ resumed: true });
+    const { call } = setUp({ isResumed: true });
     expect((await call("1")).content).toMatch(/variables and imports are gone.]\n1$/);
     expect((await call("1")).content).toBe("1");
   });

@@ -1,3 +1,6 @@
+import { describeIssues } from "@fairlead/internals";
+import type { z } from "zod";
+
 export type SessionErrorCode =
   | "invalid_option"
   | "not_found"
@@ -18,4 +21,11 @@ export class SessionError extends Error {
     super(message, options);
     this.code = code;
   }
+}
+
+/** Parses options, or throws `invalid_option` with the name of each bad one. */
+export function parseOptions<Output>(schema: z.ZodType<Output>, options: unknown, ...place: string[]): Output {
+  const result = schema.safeParse(options);
+  if (result.success) return result.data;
+  throw new SessionError("invalid_option", describeIssues(result.error, ...place), { cause: result.error });
 }

@@ -88,6 +88,22 @@ describe("failures", () => {
     expect((await session.prompt("go")).error).toContain("86400 s");
   });
 
+  test.each([
+    { runner: undefined },
+    { runner: { command: "node" } },
+    { upstream: undefined },
+    { store: Promise.resolve() },
+    { model: undefined },
+    { conversationScope: "run" },
+    { compaction: "false" },
+    { maxTokens: 5 },
+    { limits: { maxTurns: 5 } },
+  ])("the option %o is refused by name", async (option) => {
+    const { open } = await setUp([]);
+    const message = expect.stringMatching(new RegExp(`^${Object.keys(option)[0]}`));
+    await expect(open(option as never)).rejects.toMatchObject({ code: "invalid_option", message });
+  });
+
   test("bad options and messages name the cause", async () => {
     const { session, open } = await setUp([], { maxMessageBytes: 10 });
     await expect(open({ maxTurns: 0 })).rejects.toThrow("maxTurns");

@@ -196,3 +196,12 @@ describe("a runner of the base wire, or one that misbehaves", () => {
     expect(await session.prompt("go")).toMatchObject({ reason: "error", error: expect.stringContaining(cause) });
   });
 });
+
+test("a runner's bad options are refused at once", async () => {
+  const refusal = expect.objectContaining({ code: "invalid_option" });
+  expect(() => commandRunner({ command: "node", transport: "tcp" as never })).toThrow(refusal);
+  expect(() => commandRunner({ command: "node", isolation: "yes" as never })).toThrow(refusal);
+  expect(() => socketRunner({ path: "runner.sock", reattachMs: -1 })).toThrow(refusal);
+  const listening = listenForHost({ path: join(tempDir(), "s"), agent: piAgent(), lingerMs: Number.NaN });
+  await expect(listening).rejects.toEqual(refusal);
+});

@@ -5,6 +5,7 @@ import { z } from "zod";
 const STATUS = {
   // Refused by the bridge
   invalid_option: 500,
+  listen_failed: 500,
   invalid_request: 400,
   invalid_token: 401,
   unknown_route: 404,
@@ -79,7 +80,8 @@ export function checkLimit(name: string, value: number | undefined, least = 1): 
 
 /** An error as frames and recordings hold it. */
 export interface StoredError {
-  code: BridgeErrorCode;
+  /** A later release may send one that this one lacks. */
+  code: string;
   message: string;
   status: number;
   retryable: boolean;
@@ -88,7 +90,7 @@ export interface StoredError {
 
 export function storedErrorSchema(): z.ZodType<StoredError, StoredError> {
   return z.object({
-    code: z.enum(Object.keys(STATUS) as BridgeErrorCode[]),
+    code: z.string(),
     message: z.string(),
     status: z.int().min(200).max(599),
     retryable: z.boolean(),
@@ -101,5 +103,9 @@ export function storeError({ code, message, status, retryable, retryAfterMs }: B
 }
 
 export function restoreError({ code, message, status, retryable, retry_after_ms }: StoredError): BridgeError {
-  return new BridgeError(code, message, { status, retryable, retryAfterMs: retry_after_ms });
+  return new BridgeError(Object.hasOwn(STATUS, code) ? (code as BridgeErrorCode) : "host_failed", message, {
+    status,
+    retryable,
+    retryAfterMs: retry_after_ms,
+  });
 }

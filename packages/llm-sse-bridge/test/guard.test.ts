@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { until } from "@fairlead/testkit";
+import { captureWarnings, until } from "@fairlead/testkit";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { type Api, BridgeError, bridgeFetch, functionUpstream, guard, observe } from "../src/index.ts";
 import { sdkMessage } from "./clients.ts";
@@ -126,6 +126,17 @@ test("a whole reply that is cut, or that the host's callback fails on, is charge
   const onFailure = vi.fn();
   await post(observe((await scripted(api, [{ text: "ok", usage }])).upstream, { onDelta, onFailure }), whole);
   expect(onFailure.mock.calls[0]![1].usage).toMatchObject(usage);
+});
+
+test.each([true, false])("an onDelta that rejects only warns (stream: %s)", async (stream) => {
+  const warnings = captureWarnings();
+  const onDelta = (() => Promise.reject(new Error("closed"))) as never;
+  const { reply } = await relay(observe((await scripted(api, ["ok"])).upstream, { onDelta }), ask(api, { stream }));
+  expect([reply.text, warnings[0]]).toMatchObject(["ok", { cause: { message: "closed" } }]);
+});
+
+test("a misspelt budget is refused", () => {
+  expect(() => guard(canned(api, []), { maxTokens: 5 } as never)).toThrow("maxTokens is not an option");
 });
 
 test("Anthropic's compaction is counted, though its totals leave it out", async () => {

@@ -76,3 +76,12 @@ test("a file that was there is made private, and a line that a kill tore is drop
   const replaying = await replay({ path });
   expect([(await relay(replaying)).reply.text, (await relay(replaying)).reply.text]).toEqual(["one", "two"]);
 });
+
+test("an error whose code is from a later release keeps its message, and is still retried", async () => {
+  const path = join(tempDir(), "calls.jsonl");
+  const { upstream } = await scripted("openai-chat", [{ text: "x".repeat(99), cut: true }]);
+  const { error } = await relay(record(upstream, { path }));
+  writeFileSync(path, readFileSync(path, "utf8").replace(`"code":"${error.code}"`, '"code":"brand_new"'));
+  const replayed = await relay(await replay({ path }));
+  expect(replayed.error).toMatchObject({ code: "host_failed", message: error.message, retryable: true });
+});

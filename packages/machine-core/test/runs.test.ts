@@ -70,7 +70,7 @@ test("a reply that was cut off is exported as context, not as something to learn
   const recorder = (await openStore()).begin({ machine: machineWith(), tools: [], input: "List", session: "s" });
   for (const message of exchange) {
     const isCall = message.role === "assistant" && message.toolCalls.length > 0;
-    recorder.add(isCall ? { ...message, isTruncated: true } : message);
+    recorder.add(isCall ? { ...message, isCutOff: true } : message);
   }
   const { messages } = toChatExample(await recorder.finish({ usage, cost: null }));
   expect(messages.filter(({ role }) => role === "assistant").map(({ weight }) => weight)).toEqual([0, undefined]);

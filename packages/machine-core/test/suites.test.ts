@@ -151,3 +151,9 @@ test("a tool made with zod is still judged by zod", async () => {
   const [tool] = machineTools(machineWith({ tools: [echo] }), { sandbox } as MachineContext);
   expect(checkToolInput(tool!, { code: "AB" })).toBeUndefined();
 });
+
+test("a bad limit, or a place that cannot hold runs, is an invalid option", async () => {
+  const refusal = expect.objectContaining({ code: "invalid_option" });
+  expect(() => piMachineAgent({ upstream: {} as never, model: { id: "m" }, maxTurns: -1 })).toThrow(refusal);
+  await expect(openStore({ path: `${file("plain", "")}/runs` })).rejects.toEqual(refusal);
+});

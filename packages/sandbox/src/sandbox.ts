@@ -2,7 +2,8 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
-import { abortable } from "@fairlead/internals";
+import { abortable, describeIssues } from "@fairlead/internals";
+import { z } from "zod";
 import { type Child, launchChild, type StopOptions } from "./child.ts";
 import { cleanEnvironment, DEFAULT_PATH, type EnvironmentOptions, withVariables } from "./environment.ts";
 import { attempt, SandboxError } from "./errors.ts";
@@ -49,9 +50,21 @@ export interface Sandbox<Workspace extends string | undefined = string | undefin
   close(options?: StopOptions): Promise<void>;
 }
 
+const names = z.array(z.string()).optional();
+/** A loose value must not open the sandbox, as the text "false" would for `network`. */
+const accessSchema = z.object({
+  network: z.boolean().optional(),
+  readable: names,
+  writable: names,
+  hidden: names,
+  passEnv: names,
+});
+
 export function createSandbox(options: SandboxOptions & { workspace: string }): Promise<Sandbox<string>>;
 export function createSandbox(options?: SandboxOptions): Promise<Sandbox>;
 export async function createSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
+  const { error: fault } = accessSchema.safeParse(options);
+  if (fault) throw new SandboxError("invalid_option", describeIssues(fault), { cause: fault });
   const { network = false } = options;
   const workspace = options.workspace === undefined ? undefined : requireFolder(options.workspace, "workspace");
   const home = userHome();

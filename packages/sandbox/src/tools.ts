@@ -1,3 +1,4 @@
+import { describeIssues } from "@fairlead/internals";
 import type { Tool } from "@fairlead/tool-stream";
 import { z } from "zod";
 import { SandboxError } from "./errors.ts";
@@ -40,7 +41,7 @@ export function workspaceTools(sandbox: Sandbox, options: WorkspaceToolOptions =
     throw new SandboxError("invalid_option", "Workspace tools need a workspace. Pass one to createSandbox");
   }
   const { data: limits, error } = limitsSchema.safeParse(options);
-  if (error) throw new SandboxError("invalid_option", z.prettifyError(error), { cause: error });
+  if (error) throw new SandboxError("invalid_option", describeIssues(error), { cause: error });
   const files = new WorkspaceFiles(sandbox.workspace, sandbox.hidden);
   return [bashTool(sandbox, limits), readTool(files, limits), writeTool(files), editTool(files, limits)];
 }

@@ -1,3 +1,4 @@
+import { addUsage, noUsage } from "@fairlead/internals";
 import type { SessionUsage, StoredEvent } from "@fairlead/live-session/host";
 
 type EventOf<Type extends StoredEvent["type"]> = Extract<StoredEvent, { type: Type }>;
@@ -21,7 +22,7 @@ export interface Story {
 
 /** Pairs calls with their results, and names the crashes. A dead host shows only by the next one opening in mid-run. */
 export async function tellStory(events: AsyncIterable<StoredEvent>): Promise<Story> {
-  const usage: SessionUsage = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
+  const usage: SessionUsage = noUsage();
   const story: Story = { entries: [], models: new Set(), usage, crashes: 0, status: "empty" };
   const { entries } = story;
   const running = new Map<string, Entry & { kind: "tool" }>();
@@ -79,10 +80,4 @@ export async function tellStory(events: AsyncIterable<StoredEvent>): Promise<Sto
     previousAt = event.at;
   }
   return story;
-}
-
-function addUsage(total: SessionUsage, usage: SessionUsage): void {
-  for (const field of ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"] as const)
-    total[field] += usage[field];
-  if (usage.cost !== undefined) total.cost = (total.cost ?? 0) + usage.cost;
 }

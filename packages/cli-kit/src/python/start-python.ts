@@ -28,7 +28,7 @@ export async function startPython(context: PythonContext, tools: readonly Tool<n
     packages: settings.with,
     timeoutMs: settings.cellTimeout && Math.ceil(settings.cellTimeout * 1000),
     maxMemoryBytes: settings.maxMemory && settings.maxMemory * 2 ** 20,
-    resumed: isResumed,
+    isResumed,
     onFigure: (figure) => saveFigure(figure, sandbox, settings.figures ?? "figures"),
   });
   context.own(python);

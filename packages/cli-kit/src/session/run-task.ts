@@ -1,4 +1,5 @@
 import type { RunResult, Session, SessionEvent } from "@fairlead/live-session/host";
+import { addUsage, noUsage } from "@fairlead/internals";
 import { describeError, UsageError } from "../program.ts";
 import { EventPrinter } from "../terminal/event-printer.ts";
 import { LineInput } from "../terminal/line-input.ts";
@@ -34,8 +35,13 @@ export async function runTask(
   using input = new LineInput({ output: progress, onInterrupt: interrupt });
   const printer = new EventPrinter({ stream: progress, write: input.write });
   let lastText = "";
+  // For a run that is left before it has a result: what this command saw of it.
+  const seen = { turns: 0, usage: noUsage() };
   const show = (event: SessionEvent): void => {
     if (event.type === "model_reply") lastText = event.text;
+    if (event.type === "model_reply" && !event.isCompaction) seen.turns++;
+    if ((event.type === "model_reply" || event.type === "model_failed") && event.usage)
+      addUsage(seen.usage, event.usage);
     if (event.type === "result") return;
     if (flags.json && event.type === "warning") printer.print(event);
     if (!flags.json) return printer.print(event);
@@ -58,10 +64,10 @@ export async function runTask(
       (await session.wait({ signal: leave.signal })) ?? failed("error", "The session has no message yet: give it one");
   } catch (error) {
     if (!leave.signal.aborted) failRun(error, flags);
-    result = failed(
-      "aborted",
-      session ? `Stopped. Go on with: fairlead resume ${session.name}` : "Stopped before the session began",
-    );
+    const advice = session
+      ? `Stopped. Go on with: fairlead resume ${session.name}`
+      : "Stopped before the session began";
+    result = { ...failed("aborted", advice), ...seen };
   }
   printResult(result, { json: flags.json, printer, isAnswerShown: progress.isTTY && lastText === result.answer });
   return exitStatus(result);
@@ -101,6 +107,6 @@ function failed(reason: "aborted" | "error", error: string): RunResult {
     answer: "",
     error,
     turns: 0,
-    usage: { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 },
+    usage: noUsage(),
   };
 }

@@ -4,7 +4,8 @@ import type { Transport } from "@fairlead/frame-codec";
 import { streamTransport } from "@fairlead/frame-codec/node";
 import { messageOf } from "@fairlead/internals";
 import { type Child, createSandbox, type Isolation, type Sandbox, spawnChild } from "@fairlead/sandbox";
-import { SessionError } from "../errors.ts";
+import { z } from "zod";
+import { parseOptions, SessionError } from "../errors.ts";
 import type { Runner, RunnerContext, RunnerInstance } from "./runner.ts";
 import { dialRunner } from "./socket-runner.ts";
 
@@ -31,8 +32,16 @@ export interface CommandRunnerOptions {
   transport?: "stdio" | "socket";
 }
 
+const commandSchema = z.object({
+  command: z.string().min(1),
+  args: z.array(z.string()).optional(),
+  isolation: z.enum(["auto", "required", "off"]).optional(),
+  transport: z.enum(["stdio", "socket"]).optional(),
+});
+
 /** Runs each runner as a child process that cannot outlive the host. */
 export function commandRunner(options: CommandRunnerOptions): Runner {
+  parseOptions(commandSchema, options);
   if (options.transport === "socket" && !options.isolation) {
     throw new SessionError(
       "invalid_option",

@@ -1,8 +1,9 @@
 import type { Store } from "@fairlead/durable-outbox";
+import { describeUnknownLimit } from "@fairlead/internals";
 import type { Price, Upstream } from "@fairlead/llm-sse-bridge";
 import type { Tool, ToolResult } from "@fairlead/tool-stream";
 import { z } from "zod";
-import { SessionError } from "../errors.ts";
+import { parseOptions, SessionError } from "../errors.ts";
 import type { SessionEvent } from "../journal/events.ts";
 import { type ModelProfile, modelProfileSchema, SUBMIT_TOOL } from "../protocol/model.ts";
 import type { Runner } from "./runner.ts";
@@ -112,10 +113,28 @@ const modelSchema = modelProfileSchema.extend({
   maxOutputTokens: count.default(8192),
 });
 
+function withMethod(name: string, advice: string): z.ZodType {
+  return z.custom((value) => typeof (value as Record<string, unknown> | undefined)?.[name] === "function", advice);
+}
+
+const partsSchema = z.object({
+  runner: withMethod("start", "must be a Runner, such as commandRunner gives"),
+  upstream: withMethod("call", "must be an Upstream, such as httpUpstream gives"),
+  store: withMethod("openLog", "must be a Store; await the call that opens it").optional(),
+  model: z.union([z.string(), z.looseObject({})], "must be an id, or an object with one"),
+  system: z.string().optional(),
+  files: z.record(z.string(), z.string()).optional(),
+  conversationScope: z.enum(["session", "turn"]).optional(),
+  compaction: z.boolean().optional(),
+});
+
 export function resolveOptions(options: SessionOptions): Settings {
+  parseOptions(partsSchema, options);
+  const unknownLimit = describeUnknownLimit(options, Object.keys(limitsSchema.shape));
+  if (unknownLimit) throw invalid(unknownLimit);
   const given = typeof options.model === "string" ? { id: options.model } : options.model;
-  const model = { ...parse(["model"], modelSchema, { ...given, api: options.upstream.api }), price: given.price };
-  const limits = parse([], limitsSchema, options);
+  const model = { ...parseOptions(modelSchema, { ...given, api: options.upstream.api }, "model"), price: given.price };
+  const limits = parseOptions(limitsSchema, options);
   if (limits.maxCost !== undefined && !model.price) throw invalid("maxCost needs model.price");
   const tools = new Map<string, Tool<SessionToolContext>>();
   for (const tool of options.tools ?? []) {
@@ -124,14 +143,6 @@ export function resolveOptions(options: SessionOptions): Settings {
     tools.set(tool.name, tool);
   }
   return { ...options, model, limits, tools };
-}
-
-function parse<Schema extends z.ZodType>(place: string[], schema: Schema, value: unknown): z.output<Schema> {
-  const result = schema.safeParse(value);
-  if (result.success) return result.data;
-  throw invalid(
-    result.error.issues.map(({ path, message }) => `${[...place, ...path].join(".")}: ${message}`).join("; "),
-  );
 }
 
 function invalid(message: string): SessionError {

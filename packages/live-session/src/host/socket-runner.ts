@@ -5,6 +5,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Link, openLink, openMemoryStore } from "@fairlead/durable-outbox";
 import { streamTransport } from "@fairlead/frame-codec/node";
 import { messageOf } from "@fairlead/internals";
+import { z } from "zod";
+import { parseOptions } from "../errors.ts";
 import type { Runner, RunnerContext } from "./runner.ts";
 
 const LONGEST_REDIAL_MS = 250;
@@ -18,8 +20,11 @@ export interface SocketRunnerOptions {
   reattachMs?: number;
 }
 
+const socketSchema = z.object({ path: z.string().min(1), reattachMs: z.number().nonnegative().optional() });
+
 /** A runner that was started with `--listen`. A connection that breaks is made again, and no frame is lost or repeated. */
 export function socketRunner(options: SocketRunnerOptions): Runner {
+  parseOptions(socketSchema, options);
   return {
     async start(context) {
       const { link, problem } = await dialRunner(options, context);

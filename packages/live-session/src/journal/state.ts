@@ -1,3 +1,4 @@
+import { addUsage, noUsage } from "@fairlead/internals";
 import { clip } from "../clip.ts";
 import type { TranscriptChange } from "../protocol/frames.ts";
 import { SUBMIT_TOOL } from "../protocol/model.ts";
@@ -160,11 +161,7 @@ export class SessionState {
 
   #addUsage(usage: SessionUsage): void {
     for (const total of [this.usage, this.run.usage]) {
-      total.inputTokens += usage.inputTokens;
-      total.outputTokens += usage.outputTokens;
-      total.cacheReadTokens += usage.cacheReadTokens;
-      total.cacheWriteTokens += usage.cacheWriteTokens;
-      if (usage.cost !== undefined) total.cost = (total.cost ?? 0) + usage.cost;
+      addUsage(total, usage);
     }
   }
 }
@@ -180,8 +177,4 @@ function describeCall({ call, result }: StepCall): string {
 
 function newRun(): RunProgress {
   return { turns: 0, toolCalls: 0, lastText: "", usage: noUsage() };
-}
-
-function noUsage(): SessionUsage {
-  return { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
 }

@@ -3,11 +3,11 @@ import { SUBMIT_TOOL } from "../protocol/model.ts";
 import type { AgentSetup } from "../runner/adapter.ts";
 
 export function piTools(setup: AgentSetup): AgentTool[] {
-  return setup.tools.map(({ name, description, parameters }) => ({
+  return setup.tools.map(({ name, description, inputSchema }) => ({
     name,
     label: name,
     description,
-    parameters: parameters as unknown as AgentTool["parameters"],
+    parameters: inputSchema as unknown as AgentTool["parameters"],
     async execute(id, params) {
       const { content, isError, parts } = await setup.callTool({
         id,

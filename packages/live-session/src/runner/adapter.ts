@@ -7,7 +7,7 @@ export type AgentFactory = (setup: AgentSetup) => AgentAdapter | Promise<AgentAd
 export interface AgentSetup {
   system: string;
   /** The host's tools and `submit`. Run each call with `callTool`. */
-  tools: { name: string; description: string; parameters: JsonSchema }[];
+  tools: { name: string; description: string; inputSchema: JsonSchema }[];
   /** Source files that the host sent, by relative path. */
   files: Record<string, string>;
   model: ModelProfile & { contextWindow: number; maxOutputTokens: number };

@@ -4,6 +4,7 @@ import { checkApi, PATHS, requestHeaders } from "../apis/http-shape.ts";
 import { BridgeError, checkLimit, toBridgeError } from "../errors.ts";
 import { DEFAULT_MAX_BODY_BYTES, requestTooLarge } from "../request-checks.ts";
 import { type Answer, answer, type EndpointOptions, refusal } from "./answer.ts";
+import { listenOnLoopback } from "./listen.ts";
 import { modelList, type Route, routeOf } from "./routes.ts";
 
 export interface BridgeOptions extends EndpointOptions {
@@ -77,12 +78,7 @@ export async function startBridge(options: BridgeOptions): Promise<Bridge> {
   const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
     serve(request, response).catch(() => response.destroy());
   });
-  await new Promise<void>((resolve, reject) => {
-    server.on("error", (cause) => {
-      reject(new BridgeError("invalid_option", `Cannot listen on port ${port}: ${cause.message}`, { cause }));
-    });
-    server.listen({ port, host: "127.0.0.1", backlog: 4096 }, resolve);
-  });
+  await listenOnLoopback(server, port);
   const heartbeat = setInterval(
     () => calls.forEach((_, response) => beat(response)),
     Math.min(heartbeatMs, 2 ** 31 - 1),

@@ -3,6 +3,7 @@ import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { messageOf } from "@fairlead/internals";
 import { checkApi, PATHS } from "../apis/http-shape.ts";
+import { listenOnLoopback } from "../endpoint/listen.ts";
 import { asText, type JsonObject, parseObject } from "../json.ts";
 import type { Api } from "../upstream.ts";
 import { type Conversation, historyFault, readConversation } from "./history.ts";
@@ -114,9 +115,7 @@ export async function startScriptedModel(options: ScriptedModelOptions): Promise
   const server = createServer({ keepAliveTimeout: 0 }, (incoming, response) => {
     serve(incoming, response).catch(() => response.destroy());
   });
-  await new Promise<void>((resolve, reject) => {
-    server.on("error", reject).listen({ port, host: "127.0.0.1", backlog: 4096 }, resolve);
-  });
+  await listenOnLoopback(server, port);
   const close = (): Promise<void> =>
     (closed ??= new Promise((resolve) => {
       server.close(() => resolve());

@@ -1,3 +1,4 @@
+import { describeUnknownLimit } from "@fairlead/internals";
 import { BridgeError, checkLimit } from "../errors.ts";
 import { asCount, asObject, type JsonObject } from "../json.ts";
 import { CheckedStream } from "../relay/checked-stream.ts";
@@ -65,7 +66,10 @@ export function guard(upstream: Upstream, options: GuardOptions): GuardedUpstrea
   };
 }
 
-function checkOptions({ maxOutputTokens, maxRequests, maxTotalTokens, maxCost, price, spent }: GuardOptions): void {
+function checkOptions(options: GuardOptions): void {
+  const unknownLimit = describeUnknownLimit(options, ["maxOutputTokens", "maxRequests", "maxTotalTokens", "maxCost"]);
+  if (unknownLimit) throw new BridgeError("invalid_option", unknownLimit);
+  const { maxOutputTokens, maxRequests, maxTotalTokens, maxCost, price, spent } = options;
   checkLimit("maxOutputTokens", maxOutputTokens);
   for (const [name, value] of Object.entries({ maxRequests, maxTotalTokens, maxCost })) checkLimit(name, value, 0);
   for (const name of ["requests", "tokens", "cost"] as const) checkLimit(`spent.${name}`, spent?.[name], 0);

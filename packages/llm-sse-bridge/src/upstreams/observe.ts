@@ -1,3 +1,4 @@
+import { notify } from "@fairlead/internals";
 import { DIALECTS } from "../apis/dialects.ts";
 import { BridgeError, toBridgeError } from "../errors.ts";
 import type { JsonObject } from "../json.ts";
@@ -24,7 +25,7 @@ export interface ReplyReport extends Reply, CallReport {}
 /** Each call ends in exactly one of `onReply` and `onFailure`. */
 export interface ObserveOptions {
   price?: Price | undefined;
-  /** Text and reasoning as they come. If it throws, the call fails. */
+  /** Text and reasoning as they come. If it throws, the call fails. It is not awaited: a rejection only warns. */
   onDelta?(delta: Delta, request: ModelRequest): void;
   /** The client gets the end of the reply only once this resolves, and an error if it rejects. */
   onReply?(report: ReplyReport): void | Promise<void>;
@@ -88,9 +89,13 @@ export async function observedCall(
   }
   const { body } = response;
   const read = (native: JsonObject): Reply => DIALECTS[upstream.api].read(native);
+  const onDelta = (delta: Delta): void => {
+    const result: unknown = options.onDelta?.(delta, request);
+    if (result instanceof Promise) notify(() => result, delta);
+  };
   if (body instanceof CheckedStream) {
     body.watch({
-      onDelta: options.onDelta && ((delta) => options.onDelta?.(delta, request)),
+      onDelta: options.onDelta && onDelta,
       onReply: (native, progress) => succeed(read(native), progress),
       onFailure: (error, progress) => options.onFailure?.(error, estimate(progress, error)),
     });
@@ -100,8 +105,8 @@ export async function observedCall(
     const reply = read(body.outcome);
     const { text, reasoning, toolCalls, usage } = reply;
     try {
-      if (reasoning) options.onDelta?.({ type: "reasoning", text: reasoning }, request);
-      if (text) options.onDelta?.({ type: "text", text }, request);
+      if (reasoning) onDelta({ type: "reasoning", text: reasoning });
+      if (text) onDelta({ type: "text", text });
     } catch (thrown) {
       await failEarly(toBridgeError(thrown), usage);
       throw thrown;

@@ -54,7 +54,7 @@ const definitionSchema = z.strictObject(
       .strictObject({
         contextWindow: z.int().positive().optional(),
         maxOutputTokens: z.int().positive().optional(),
-        thinking: z.enum(["off", "minimal", "low", "medium", "high", "xhigh"]).optional(),
+        thinking: z.enum(["off", "minimal", "low", "medium", "high", "xhigh", "max"]).optional(),
         images: z.boolean().optional(),
         /** Dollars for a million tokens. */
         price: priceSchema.optional(),

@@ -6,6 +6,8 @@ import { PI_APIS, toPiModel } from "@fairlead/internals/pi";
 import { RequestRepairs } from "@fairlead/internals/pi-requests";
 import { bridgeFetch, type Price, type Upstream } from "@fairlead/llm-sse-bridge";
 import { runTool, type Tool } from "@fairlead/tool-stream";
+import { z } from "zod";
+import { checked } from "../errors.ts";
 import { meter } from "../runs/meter.ts";
 import type { MachineAgent } from "../suites/run-suite.ts";
 import { fromPiMessages } from "./messages.ts";
@@ -36,6 +38,7 @@ export interface PiMachineAgentOptions {
 }
 
 const MAX_RETRIES = 3;
+const limitsSchema = z.object({ maxTurns: z.int().positive(), retryDelayMs: z.number().nonnegative() });
 
 /** pi's agent loop in this process, with no terminal: tools run in order, and passing failures are retried. */
 export function piMachineAgent({
@@ -44,6 +47,7 @@ export function piMachineAgent({
   maxTurns = 200,
   retryDelayMs = 2000,
 }: PiMachineAgentOptions): MachineAgent {
+  checked(limitsSchema, { maxTurns, retryDelayMs }, "invalid_option", "The options");
   return async ({ instructions, input, tools, signal, onMessage }) => {
     const metered = meter(upstream, { price: model.price });
     const stream = (await PI_APIS[upstream.api].load()).streamSimple as StreamFn;

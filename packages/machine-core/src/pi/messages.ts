@@ -22,7 +22,7 @@ export function fromPiMessages(messages: readonly PiMessage[]): Message[] {
             ...(reasoning && { reasoning }),
             toolCalls: calls.map(({ id, name, arguments: input }) => ({ id, name, arguments: input })),
             ...((stopReason === "error" || stopReason === "aborted") && { error: errorMessage ?? stopReason }),
-            ...(stopReason === "length" && { isTruncated: true }),
+            ...(stopReason === "length" && { isCutOff: true }),
           },
         ];
       }

@@ -52,7 +52,7 @@ function toChat(messages: readonly Message[], replyFields: ChatMessage): ChatMes
       ...(calls.length > 0 && { tool_calls: calls }),
       ...replyFields,
       // Its text stops short, and a call's broken arguments have become `{}`: nothing to learn from.
-      ...(message.isTruncated && { weight: 0 }),
+      ...(message.isCutOff && { weight: 0 }),
     });
   }
   settle();

@@ -91,7 +91,7 @@ export function isSeenByModel(message: Message): boolean {
 function outcomeOf(last: Message | undefined): Pick<FinishedRun, "stopReason" | "error"> {
   if (last?.role === "assistant") {
     if (last.error !== undefined) return { stopReason: "error", error: last.error };
-    if (last.isTruncated) return { stopReason: "length" };
+    if (last.isCutOff) return { stopReason: "length" };
     if (last.toolCalls.length === 0) return { stopReason: "completed" };
   }
   return { stopReason: "error", error: "The agent stopped before its final reply" };

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type LogInfo, OutboxError, type Store } from "@fairlead/durable-outbox";
 import { openSqliteStore } from "@fairlead/durable-outbox/sqlite";
-import { notify } from "@fairlead/internals";
+import { messageOf, notify } from "@fairlead/internals";
 import { z } from "zod";
 import { checked, MachineError } from "../errors.ts";
 import { type Suite, suiteSchema } from "../suites/suite.ts";
@@ -168,8 +168,12 @@ export async function openRunStore(options: RunStoreOptions = {}): Promise<RunSt
 }
 
 async function openFolder(dir: string): Promise<Store> {
-  const isNew = (await mkdir(dir, { recursive: true, mode: 0o700 })) !== undefined;
-  // Transcripts hold whatever the tools read, so they stay out of commits.
-  if (isNew) await writeFile(join(dir, ".gitignore"), "*\n");
+  try {
+    const isNew = (await mkdir(dir, { recursive: true, mode: 0o700 })) !== undefined;
+    // Transcripts hold whatever the tools read, so they stay out of commits.
+    if (isNew) await writeFile(join(dir, ".gitignore"), "*\n");
+  } catch (cause) {
+    throw new MachineError("invalid_option", `Runs cannot be kept in ${dir}: ${messageOf(cause)}`, { cause });
+  }
   return openSqliteStore({ path: join(dir, "runs.db") });
 }

@@ -22,7 +22,7 @@ export const messageSchema = z.discriminatedUnion("role", [
     /** Set on an attempt that failed or was aborted. The model does not see it again. */
     error: z.string().optional(),
     /** Cut off by the output limit. */
-    isTruncated: z.boolean().optional(),
+    isCutOff: z.boolean().optional(),
   }),
   toolMessageSchema,
 ]);

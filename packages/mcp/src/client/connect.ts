@@ -1,3 +1,4 @@
+import { describeIssues } from "@fairlead/internals";
 import type { Tool } from "@fairlead/tool-stream";
 import { z } from "zod";
 import { McpError } from "../errors.ts";
@@ -39,7 +40,7 @@ export interface McpTools extends AsyncDisposable {
 export async function connectMcpServers(options: McpClientOptions): Promise<McpTools> {
   const { servers, cwd = process.cwd(), onEvent, signal = new AbortController().signal } = options;
   const { data: limits, error } = limitsSchema.safeParse(options);
-  if (error) throw new McpError("invalid_option", z.prettifyError(error));
+  if (error) throw new McpError("invalid_option", describeIssues(error));
   signal.throwIfAborted();
 
   const links = Object.entries(servers).map(
