@@ -187,3 +187,8 @@ test.each([
   await expect(reading()).rejects.toMatchObject({ code: "invalid_json", position: 3 });
   expect(seen).toEqual([1, 2]);
 });
+
+test.each(FRAMINGS)("%s: long text beyond ASCII arrives exactly, however this Node decodes it", (framing) => {
+  const value = "é完😀\ufeff".repeat(1000);
+  expect(decode(framing, encodeFrame(value, framing))).toEqual([{ value }]);
+});

@@ -5,9 +5,11 @@ import type { FrameLimits } from "./limits.ts";
 
 const EXCERPT_CHARS = 200;
 const PARSE_BEFORE_DEPTH_CHECK_CHARS = 2 ** 20;
-const TRANSCODE_FROM_BYTES = 256;
+const [MAJOR = 0, MINOR = 0] = process.versions.node.split(".").map(Number);
+/** Node 22 decodes long text several times faster by way of UTF-16. By Node 24.16, the direct way is the faster. */
+const TRANSCODE_FROM_BYTES = MAJOR > 24 || (MAJOR === 24 && MINOR >= 16) ? Number.POSITIVE_INFINITY : 2048;
 
-/** Undefined for invalid UTF-8. Both paths are several times faster than `toString("utf8")`. */
+/** Undefined for invalid UTF-8. */
 export function decodeUtf8(bytes: Buffer): string | undefined {
   if (isAscii(bytes)) return bytes.toString("latin1");
   if (!isUtf8(bytes)) return undefined;
