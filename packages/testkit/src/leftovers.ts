@@ -27,6 +27,11 @@ export default function watchForLeftovers(): () => Promise<void> {
     const deadline = performance.now() + SETTLE_MS;
     let left = leftovers();
     for (; left.length > 0 && performance.now() < deadline; left = leftovers()) await sleep(100);
+    // What a folder holds says which test left it.
+    const inside = left.length > 0 ? readdirSync(folder, { recursive: true, encoding: "utf8" }) : [];
+    left.push(
+      ...inside.filter((path) => path.includes("/") && !OTHERS_CACHES.test(path.split("/")[0] ?? "")).slice(0, 20),
+    );
     rmSync(folder, { recursive: true, force: true });
     if (left.length === 0) return;
     console.error(`The tests left behind:\n${left.join("\n")}`);
