@@ -68,7 +68,7 @@ test.skipIf(!hasProgram("tmux"))("typing steers, Ctrl-C aborts the turn, and a s
 
 test.skipIf(!hasProgram("tmux"))("Ctrl-Z stops a launcher too, and the chat goes on after fg", async () => {
   const user = await newUser(["an answer"]);
-  const underJobControl = `set -m; sh -c '"$@"; true' sh "$@"; echo "shell is back"; read -r _; fg >/dev/null; read -r _`;
+  const underJobControl = `set -m; sh -c '"$@"; true' sh "$@"; echo "shell is back"; read -r _; fg >/dev/null; echo ended; read -r _`;
   const { sees, keys } = await openChat(user, [], underJobControl);
   keys("half", "C-z");
   await sees(/shell is back/);
@@ -77,6 +77,8 @@ test.skipIf(!hasProgram("tmux"))("Ctrl-Z stops a launcher too, and the chat goes
   keys(" typed", "Enter");
   await sees(/an answer\ncompleted/);
   expect(user.lastSaid()).toEqual(["half typed"]);
+  keys("C-d");
+  await sees(/^ended$/m);
 });
 
 test.skipIf(!hasProgram("tmux"))("--ask shares the keyboard with the conversation", async () => {

@@ -80,6 +80,8 @@ describe.skipIf(!python)("stopping a cell", () => {
     const pid = await value(shell, "import os\nos.getpid()");
     await value(other, `import os\nos.kill(${pid}, 9)`);
     await until(async () => !(await other.exec(`os.kill(${pid}, 0)`)).ok);
+    // The host hears of it from the process that forks shells, so before a new shell can answer.
+    await (await kernel.openShell()).exec("1");
     expect(await shell.exec("1")).toMatchObject({
       ok: true,
       state: "lost",

@@ -9,7 +9,10 @@ export const repoRoot: string = resolve(import.meta.dirname, "../../..");
 /** A new folder, removed when the current test ends. */
 export function tempDir(): string {
   const path = realpathSync(mkdtempSync(join(tmpdir(), "fairlead-test-")));
-  onTestFinished(() => rmSync(path, { recursive: true, force: true, maxRetries: 5 }));
+  onTestFinished(() => {
+    // Node stops without an error when a file goes missing under it, as those of a closing program do.
+    while (existsSync(path)) rmSync(path, { recursive: true, force: true, maxRetries: 5 });
+  });
   return path;
 }
 
