@@ -39,6 +39,8 @@ export function cliContract({ name, runtime, withKey, withLogin, transcripts }: 
 
     for (const path of transcriptsIn(stateDir)) rmSync(path);
     expect(await ask("again")).toMatchObject({ content: "echo: again", attempts: 1 });
+    // It comes once the old session is deleted, which no decision waits for.
+    await until(() => events.some(({ type }) => type === "evicted"));
     expect(events).toContainEqual({ type: "evicted", key: "handbook", reason: "lost" });
     await pool.evict("handbook");
     expect(transcriptsIn(stateDir)).toEqual([]);
