@@ -2,8 +2,8 @@ const OPENAI_HOST = /(?:^|\.)(?:openai\.com|azure\.com|azure\.us)$/;
 const OPENAI_MODEL = /(?:^|\/)(?:gpt-\d|o\d(?:-|$))/;
 const OLLAMA_PORT = "11434";
 
-export function isLoopback({ hostname }: URL): boolean {
-  return /^(?:localhost|127\..*|\[::1\])$/.test(hostname);
+export function isLoopback({ hostname }: Pick<URL, "hostname">): boolean {
+  return /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(hostname);
 }
 
 /**

@@ -34,6 +34,7 @@ test.each([
   ["https://generativelanguage.googleapis.com/v1beta/openai", "gemini-3-flash-preview", ["max_tokens"]],
   ["https://api.mistral.ai/v1", "mistral-large-latest", ["max_tokens"]],
   ["http://localhost:11434/v1", "qwen3:8b", ["max_tokens"]],
+  ["https://127.example/v1", "unheard-of", ["max_tokens"]],
   ["http://127.0.0.1:4000/v1", "unheard-of", ["store", "max_completion_tokens"]],
   ["https://relay.example/v1", "gpt-5.5", ["store", "max_completion_tokens"]],
   ["https://api.openai.com/v1", "unheard-of", ["store", "max_completion_tokens"]],
