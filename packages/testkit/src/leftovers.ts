@@ -9,8 +9,6 @@ import { processesUsing } from "./processes.ts";
 const SETTLE_MS = 15_000;
 /** Node and uv keep these on purpose. */
 const OTHERS_CACHES = /^(node-compile-cache|uv-\w+\.lock)$/;
-/** A test removes its own folder, but a program that it has just killed may make that again as it dies. */
-const TEST_FOLDER = "fairlead-test-";
 
 export default function watchForLeftovers(): () => Promise<void> {
   // A short name, since the paths of Unix sockets below it are limited to about 100 bytes.
@@ -20,9 +18,7 @@ export default function watchForLeftovers(): () => Promise<void> {
   process.env.TMPDIR = folder;
 
   const leftovers = (): string[] => [
-    ...readdirSync(folder).flatMap((name) =>
-      OTHERS_CACHES.test(name) || name.startsWith(TEST_FOLDER) ? [] : `file ${name}`,
-    ),
+    ...readdirSync(folder).flatMap((name) => (OTHERS_CACHES.test(name) ? [] : `file ${name}`)),
     ...processesUsing(folder)
       .filter(({ command }) => !command.startsWith("vitest-watchdog"))
       .map(({ pid, command }) => `process ${pid}: ${command}`),
@@ -31,11 +27,6 @@ export default function watchForLeftovers(): () => Promise<void> {
     const deadline = performance.now() + SETTLE_MS;
     let left = leftovers();
     for (; left.length > 0 && performance.now() < deadline; left = leftovers()) await sleep(100);
-    const late = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((path) =>
-      path.startsWith(TEST_FOLDER),
-    );
-    if (late.length > 0)
-      console.error(`Written after a test had ended, and now removed: ${late.slice(0, 20).join(" ")}`);
     rmSync(folder, { recursive: true, force: true });
     if (left.length === 0) return;
     console.error(`The tests left behind:\n${left.join("\n")}`);
