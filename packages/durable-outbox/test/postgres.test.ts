@@ -1,6 +1,5 @@
 import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
-import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import { until } from "@fairlead/testkit";
 import { hasPostgres, type Postgres, startPostgres } from "@fairlead/testkit/postgres";
@@ -99,17 +98,18 @@ describe.skipIf(!hasPostgres())("postgres", () => {
     onTestFinished(() => void vi.useRealTimers());
   }
 
-  /** Resolves once a follower of the log "a" has read its first record, and is being notified. */
+  /** Resolves once a follower of the log "a" has read its first record, and is being notified. It reads three. */
   async function followOn(storage: ReturnType<typeof newStorage>) {
     const store = await openPostgresStore(storage);
     onTestFinished(() => store.close());
     const seen: unknown[] = [];
-    void (async () => {
+    const followed = (async () => {
       for await (const { record } of store.read("a", { follow: true, limit: 3 })) seen.push(record);
+      return seen;
     })();
     const listening = `SELECT FROM pg_stat_activity WHERE query = 'LISTEN "${storage.schema}_records"' AND state = 'idle'`;
     while ((await sql(listening)).length === 0 || seen.length === 0);
-    return seen;
+    return { followed };
   }
 
   test("a writer that closes at once has still announced its last append", async () => {
@@ -118,12 +118,11 @@ describe.skipIf(!hasPostgres())("postgres", () => {
     const store = await openPostgresStore(storage);
     const log = await store.openLog("a");
     await log.append(1);
-    const seen = await followOn(storage);
+    const { followed } = await followOn(storage);
     await log.append(2);
     await log.append(3);
     await store.close();
-    while (seen.length < 3) await sleep(5);
-    expect(seen).toEqual([1, 2, 3]);
+    expect(await followed).toEqual([1, 2, 3]);
   });
 
   test("a follower finds records whose writer died before it could announce them", async () => {
@@ -133,12 +132,11 @@ describe.skipIf(!hasPostgres())("postgres", () => {
       await using store = await openPostgresStore(storage);
       await (await store.openLog("a")).append(1);
     }
-    const seen = await followOn(storage);
+    const { followed } = await followOn(storage);
     await sql(`INSERT INTO ${storage.schema}.records SELECT id, n, n FROM ${storage.schema}.logs, generate_series(2, 3) n;
       UPDATE ${storage.schema}.logs SET head = 3`);
     vi.advanceTimersByTime(5000);
-    while (seen.length < 3) await sleep(5);
-    expect(seen).toEqual([1, 2, 3]);
+    expect(await followed).toEqual([1, 2, 3]);
   });
 
   test("a follower catches up on what was appended while it was not listening", async () => {
