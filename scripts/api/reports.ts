@@ -1,11 +1,12 @@
-import { globSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { root } from "../lib/toolchain.mjs";
+import { publishedMembers } from "../lib/workspace.mjs";
 import { describeEntryPoints, type EntryPoint } from "./declarations.ts";
 import { describeCommand } from "./flags.ts";
 
 interface Manifest {
   name: string;
-  private?: boolean;
   bin?: Record<string, string>;
   exports?: Record<string, string | { types?: string }>;
 }
@@ -13,13 +14,11 @@ interface Manifest {
 const NOTICE = "Generated from the build by `npm test -- api --update`. See docs/compatibility.md before changing it.";
 
 /** The text of each published package's `api.md`, by its path. The packages must be built. */
-export async function apiReports(root: string): Promise<Map<string, string>> {
-  const members = globSync("{packages,apps}/*/package.json", { cwd: root })
-    .map((path) => ({
-      folder: join(root, dirname(path)),
-      manifest: JSON.parse(readFileSync(join(root, path), "utf8")) as Manifest,
-    }))
-    .filter(({ manifest }) => !manifest.private);
+export async function apiReports(): Promise<Map<string, string>> {
+  const members = publishedMembers().map((member) => ({
+    folder: join(root, member),
+    manifest: JSON.parse(readFileSync(join(root, member, "package.json"), "utf8")) as Manifest,
+  }));
   const described = [...describeEntryPoints(members.flatMap(({ folder, manifest }) => entryPoints(folder, manifest)))];
 
   const reports = new Map<string, string>();

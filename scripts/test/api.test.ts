@@ -1,11 +1,10 @@
 // A failure here is a change to what users rely on. If it is meant and compatible: npm test -- api --update
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { apiReports } from "../api/reports.ts";
 import { wireSchemas } from "../api/wire-schemas.ts";
-
-const root = resolve(import.meta.dirname, "../..");
+import { root } from "../lib/toolchain.mjs";
 
 async function expectCommitted(path: string, text: string) {
   // Vitest would write a missing file and pass.
@@ -15,7 +14,7 @@ async function expectCommitted(path: string, text: string) {
 }
 
 test("exports and flags are as the API reports say", { timeout: 180_000 }, async () => {
-  for (const [path, text] of await apiReports(root)) await expectCommitted(path, text);
+  for (const [path, text] of await apiReports()) await expectCommitted(path, text);
 });
 
 test("frames are as the JSON Schemas say", async () => {

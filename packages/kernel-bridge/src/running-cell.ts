@@ -32,7 +32,6 @@ export class RunningCell {
   #stopped: { status: "aborted" | "timeout"; why: string } | undefined;
   #wasKilled = false;
   #memoryError: string | undefined;
-
   #hasEnded = false;
 
   constructor(id: number, setting: Setting, options: ExecOptions) {

@@ -1,9 +1,10 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { isWithin } from "@fairlead/internals";
 import { CERTIFICATE_VARIABLES } from "./environment.ts";
 import { attempt, SandboxError } from "./errors.ts";
 import { type Bind, bindsFor, mountArguments } from "./mounts.ts";
-import { canonical, isWithin, isWithinAny } from "./paths.ts";
+import { canonical, isWithinAny } from "./paths.ts";
 import { namespaceArguments, systemView } from "./system.ts";
 import { gitWorktreePaths, programPaths, toolchainPaths } from "./toolchains.ts";
 

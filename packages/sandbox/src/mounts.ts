@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, mkdirSync, unlinkSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { messageOf } from "@fairlead/internals";
+import { isWithin, messageOf } from "@fairlead/internals";
 import { attempt, SandboxError } from "./errors.ts";
-import { canonical, isFolder, isWithin } from "./paths.ts";
+import { canonical, isFolder } from "./paths.ts";
 
 /** The host's `source`, seen by a child at `target`. */
 export interface Bind {

@@ -1,13 +1,9 @@
 import { accessSync, constants, existsSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { isWithin } from "@fairlead/internals";
 import { attempt, SandboxError } from "./errors.ts";
 
 const MAX_LINKS = 40;
-
-/** True for the folder itself too. Both paths are absolute and normal. */
-export function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
-}
 
 export function isWithinAny(path: string, folders: readonly string[]): boolean {
   return folders.some((folder) => isWithin(path, folder));

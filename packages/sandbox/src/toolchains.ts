@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { isWithin } from "@fairlead/internals";
 import { words } from "./environment.ts";
 import { attempt } from "./errors.ts";
-import { canonical, isFolder, isWithin, isWithinAny } from "./paths.ts";
+import { canonical, isFolder, isWithinAny } from "./paths.ts";
 
 // An installation is granted part by part, since credentials lie beside the parts: ~/.cargo/credentials.toml, etc/npmrc.
 const INSTALLATION_PARTS = words(

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { closeSync, constants, fstatSync, lstatSync, openSync, readlinkSync, readSync, realpathSync } from "node:fs";
-import { isAbsolute, join, relative, sep } from "node:path";
+import { join, relative } from "node:path";
+import { isWithin } from "@fairlead/internals";
 
 const MAX_FILE_BYTES = 2 ** 20;
 /** macOS's `O_NOFOLLOW_ANY`, which refuses a link anywhere in the path. */
@@ -15,10 +16,10 @@ export function presentText(workspace: string, file: string): string | null | un
   try {
     const root = realpathSync(workspace);
     const path = join(root, relative(workspace, file));
-    if (!isWithin(root, path)) return undefined;
+    if (!isWithin(path, root)) return undefined;
     if (!lstatSync(path, { throwIfNoEntry: false })) return null;
     const real = realpathSync(path);
-    if (!isWithin(root, real) || !lstatSync(real).isFile()) return undefined;
+    if (!isWithin(real, root) || !lstatSync(real).isFile()) return undefined;
     fd = openSync(real, constants.O_RDONLY | constants.O_NONBLOCK | NO_LINKS);
     // A folder on the way may have become a link since the check.
     if (process.platform === "linux" && readlinkSync(`/proc/self/fd/${fd}`) !== real) return undefined;
@@ -36,9 +37,4 @@ export function presentText(workspace: string, file: string): string | null | un
 /** Undefined for bytes that are not text. */
 export function textOf(bytes: Buffer): string | undefined {
   return isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : undefined;
-}
-
-function isWithin(root: string, path: string): boolean {
-  const way = relative(root, path);
-  return way.split(sep, 1)[0] !== ".." && !isAbsolute(way);
 }

@@ -1,3 +1,4 @@
+import { abortable } from "@fairlead/internals";
 import { checkApi, JSON_TYPE } from "../apis/http-shape.ts";
 import { writeExactly } from "../json.ts";
 import type { Api, ModelRequest, Upstream } from "../upstream.ts";
@@ -22,15 +23,8 @@ export function functionUpstream({ api, complete, hostedTools }: FunctionUpstrea
     async call(request, { signal = new AbortController().signal } = {}) {
       signal.throwIfAborted();
       refuseHostedTools(api, request.body, hostedTools);
-      const { promise: aborted, reject } = Promise.withResolvers<never>();
-      const abort = (): void => reject(signal.reason);
-      signal.addEventListener("abort", abort);
-      try {
-        const reply = await Promise.race([aborted, (async () => complete(request, { signal }))()]);
-        return { status: 200, headers: { "content-type": JSON_TYPE }, body: [writeExactly(reply ?? {})] };
-      } finally {
-        signal.removeEventListener("abort", abort);
-      }
+      const reply = await abortable((async () => complete(request, { signal }))(), signal);
+      return { status: 200, headers: { "content-type": JSON_TYPE }, body: [writeExactly(reply ?? {})] };
     },
   };
 }

@@ -1,3 +1,4 @@
+import { describeIssues } from "@fairlead/internals";
 import { z } from "zod";
 import { DecisionError } from "../errors.ts";
 import type { Runtime } from "../runtime.ts";
@@ -74,6 +75,5 @@ export const requestShape = z.compile(
 export function checked<Shape extends z.ZodType>(shape: Shape, value: unknown, what: string): z.output<Shape> {
   const result = shape.safeParse(value);
   if (result.success) return result.data;
-  const problems = result.error.issues.map(({ path, message }) => `${[what, ...path].join(".")}: ${message}`);
-  throw new DecisionError("invalid_option", problems.join("; "), { dispatch: "not_dispatched" });
+  throw new DecisionError("invalid_option", describeIssues(result.error, what), { dispatch: "not_dispatched" });
 }

@@ -2,8 +2,9 @@ import { randomUUID } from "node:crypto";
 import { constants, existsSync, type Stats } from "node:fs";
 import { access, type FileHandle, lstat, mkdir, open, rename, rm } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { isWithin } from "@fairlead/internals";
 import { errorCode, SandboxError } from "../errors.ts";
-import { canonical, isWithin } from "../paths.ts";
+import { canonical } from "../paths.ts";
 
 const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK, W_OK } = constants;
 const PROBLEMS: Record<string, string> = {
