@@ -1,5 +1,6 @@
 export { SessionError, type SessionErrorCode } from "./errors.ts";
 export { commandRunner, type CommandRunnerOptions } from "./host/command-runner.ts";
+export { inProcessRunner } from "./host/in-process-runner.ts";
 export type {
   ApprovalRequest,
   Approve,

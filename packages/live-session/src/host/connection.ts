@@ -132,6 +132,7 @@ export class Connection {
       context_window: contextWindow,
       conversation_scope: settings.conversationScope ?? "session",
       ...(features.length > 0 && { features, model, compaction: settings.compaction ?? true }),
+      ...(settings.submit === false && { submit: false as const }),
     });
     const { restorable } = await abortable(this.#firstState.promise, signal);
     this.#takesCheckpoints = features.includes("resume") && restorable === true;

@@ -86,8 +86,9 @@ export interface SessionOptions extends SessionLimits {
   upstream: Upstream;
   model: string | SessionModel;
   system?: string;
-  /** `submit` is always added. */
   tools?: readonly Tool<SessionToolContext>[];
+  /** With false the model gets no `submit` tool, and its last text is the answer. Default true. */
+  submit?: boolean;
   approve?: Approve;
   /** Source files for the runner, by relative path. The pi runner takes its `Agent` class from `src/agent.ts`. */
   files?: Record<string, string>;
@@ -126,6 +127,7 @@ const partsSchema = z.object({
   files: z.record(z.string(), z.string()).optional(),
   conversationScope: z.enum(["session", "turn"]).optional(),
   compaction: z.boolean().optional(),
+  submit: z.boolean().optional(),
 });
 
 export function resolveOptions(options: SessionOptions): Settings {

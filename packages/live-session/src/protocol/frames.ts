@@ -41,6 +41,7 @@ export const sessionStart = defineMessage(
     features: z.array(z.string()).optional(),
     model: modelProfileSchema.optional(),
     compaction: z.boolean().optional(),
+    submit: z.literal(false).optional(),
   }),
 );
 export type SessionStart = z.output<typeof sessionStart.schema>;

@@ -94,9 +94,10 @@ async function startAgent(
 
   const agent = await options.agent({
     system: start.system ?? "",
-    tools: [...(start.tools ?? []).filter(({ name }) => name !== SUBMIT_TOOL.name), structuredClone(SUBMIT_TOOL)].map(
-      ({ name, description, parameters }) => ({ name, description, inputSchema: parameters }),
-    ),
+    tools: [
+      ...(start.tools ?? []).filter(({ name }) => name !== SUBMIT_TOOL.name),
+      ...(start.submit === false ? [] : [structuredClone(SUBMIT_TOOL)]),
+    ].map(({ name, description, parameters }) => ({ name, description, inputSchema: parameters })),
     files: start.files ?? {},
     model: {
       ...model,
