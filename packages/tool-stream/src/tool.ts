@@ -18,6 +18,10 @@ export interface Tool<Extra = unknown> {
   inputSchema: JsonSchema;
   /** True if running a call twice does no harm, so that a host may repeat one whose outcome it lost. */
   idempotent?: boolean;
+  /** True if a call may run beside the other calls of the same reply that say so too. */
+  parallel?: boolean;
+  /** True if the tool changes nothing, which makes it both `parallel` and `idempotent`. */
+  readOnly?: boolean;
   /** Returns, or resolves to, a string, a JSON value or `toolContent(...)`. A throw is an error result. */
   execute(input: Record<string, unknown>, context: ToolContext & Extra): unknown;
 }
