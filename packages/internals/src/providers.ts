@@ -15,16 +15,3 @@ export function takesOpenAiFields(baseUrl: string, modelId: string): boolean {
   if (!url || OPENAI_MODEL.test(modelId)) return true;
   return OPENAI_HOST.test(url.hostname) || (isLoopback(url) && url.port !== OLLAMA_PORT);
 }
-
-const NO_QUOTA =
-  /insufficient[_ ](?:quota|balance|credits)|billing_(?:error|hard_limit)|credit[_ ]balance[_ ](?:is too low|exhausted)|spend_limit_reached/i;
-
-/** From a provider's error as text: the account is empty or capped. It often comes as a 429, but no wait lifts it. */
-export function saysNoQuota(error: string): boolean {
-  return NO_QUOTA.test(error);
-}
-
-/** From the message of a 429: this one request is over the allowance of a whole minute, so it can never pass. */
-export function saysTooLarge(message: string): boolean {
-  return /\bRequest too large\b/i.test(message);
-}

@@ -1,6 +1,10 @@
 const COUNTS = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"] as const;
 
-type Usage = Record<(typeof COUNTS)[number], number> & { cost?: number };
+/**
+ * What model calls used. The four counts do not overlap. Packages compute with this shape, and declare their public
+ * ones themselves, since this package's types cannot be published.
+ */
+export type Usage = Record<(typeof COUNTS)[number], number> & { cost?: number };
 
 export function noUsage(): Usage {
   return { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
@@ -10,4 +14,16 @@ export function noUsage(): Usage {
 export function addUsage(total: Usage, usage: Usage): void {
   for (const count of COUNTS) total[count] += usage[count];
   if (usage.cost !== undefined) total.cost = (total.cost ?? 0) + usage.cost;
+}
+
+/** All input, cached or not. */
+export function promptTokens(usage: Usage): number {
+  return usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
+}
+
+/** The counts and their sum, as replies and runs report them. */
+export function withTotal(usage: Usage): Omit<Usage, "cost"> & { totalTokens: number } {
+  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = usage;
+  const totalTokens = promptTokens(usage) + outputTokens;
+  return { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, totalTokens };
 }

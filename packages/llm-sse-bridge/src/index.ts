@@ -6,7 +6,7 @@ export { bridgeFetch } from "./endpoint/fetch.ts";
 export { type Bridge, type BridgeOptions, startBridge } from "./endpoint/server.ts";
 export { BridgeError, type BridgeErrorCode } from "./errors.ts";
 export type { JsonObject } from "./json.ts";
-export type { Delta, Price, Reply, StopReason, ToolCall, Usage } from "./reply.ts";
+export { costOf, type Delta, type Price, type Reply, type StopReason, type ToolCall, type Usage } from "./reply.ts";
 export type { Api, CallOptions, ModelRequest, ModelResponse, Upstream } from "./upstream.ts";
 export type { Spending } from "./upstreams/budget.ts";
 export { type FunctionUpstreamOptions, functionUpstream } from "./upstreams/function.ts";

@@ -1,3 +1,4 @@
+import { promptTokens, withTotal } from "@fairlead/internals";
 import { type JsonObject, parseObject } from "./json.ts";
 
 /** The four counts do not overlap: `inputTokens` leaves out what was read from or written to the cache. */
@@ -52,21 +53,25 @@ export interface Price {
 }
 
 export function usageOf(input: number, output: number, cacheRead = 0, cacheWrite = 0): Usage {
-  return {
+  return withTotal({
     inputTokens: input,
     outputTokens: output,
     cacheReadTokens: cacheRead,
     cacheWriteTokens: cacheWrite,
-    totalTokens: input + output + cacheRead + cacheWrite,
-  };
+  });
 }
 
-/** Of one call. */
-export function costOf(usage: Usage, price: Price): number {
-  const promptTokens = usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
+/**
+ * What `usage` costs, in the currency of `price`. It takes a reply's usage or a session's. The tier is chosen as for
+ * one call, so with `tiers`, price each call and add the costs.
+ */
+export function costOf(
+  usage: Omit<Usage, "totalTokens"> & { totalTokens?: number; cost?: number },
+  price: Price,
+): number {
   const tier = price.tiers
     ?.toSorted((a, b) => b.inputTokensAbove - a.inputTokensAbove)
-    .find(({ inputTokensAbove }) => promptTokens > inputTokensAbove);
+    .find(({ inputTokensAbove }) => promptTokens(usage) > inputTokensAbove);
   const { input, output, cacheRead = input, cacheWrite = input } = tier ?? price;
   const cached = usage.cacheReadTokens * cacheRead + usage.cacheWriteTokens * cacheWrite;
   return (usage.inputTokens * input + usage.outputTokens * output + cached) / 1e6;

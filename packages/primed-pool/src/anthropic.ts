@@ -1,4 +1,5 @@
 import Anthropic from "@anthropic-ai/sdk";
+import { readAnthropicUsage } from "@fairlead/internals";
 import { z } from "zod";
 import { checked } from "./core/options.ts";
 import { fetchOptions, headerSecrets } from "./http/client-options.ts";
@@ -8,8 +9,8 @@ import {
   ANTHROPIC_MIN_CACHE_TOKENS,
   ANTHROPIC_TTL_MS,
   anthropicIncomplete,
-  anthropicUsage,
   readReply,
+  tokensOf,
   violation,
 } from "./replies.ts";
 import type { Answer, Prefix, Runtime, Turn } from "./runtime.ts";
@@ -118,7 +119,7 @@ function read(data: unknown): Answer {
   return {
     content: reply.content.map(({ text }) => text ?? "").join(""),
     incomplete: anthropicIncomplete(reply.stop_reason),
-    tokens: anthropicUsage.safeParse(reply.usage).data,
+    tokens: tokensOf(reply.usage, readAnthropicUsage),
     nativeUsage: reply.usage,
     model: reply.model,
     turnId: reply.id,

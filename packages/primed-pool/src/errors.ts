@@ -1,4 +1,4 @@
-import { messageOf, saysNoQuota, saysTooLarge } from "@fairlead/internals";
+import { classifyFailure, messageOf } from "@fairlead/internals";
 
 export type DecisionErrorCode =
   // The pool's own refusals
@@ -83,23 +83,24 @@ export function asDecisionError(thrown: unknown): DecisionError {
   return new DecisionError("native_failed", messageOf(thrown), { cause: thrown, settled: false });
 }
 
-/** Classifies a provider's HTTP status, for every runtime alike. `body` is its whole error, where that is known. */
+/** The error for a provider's HTTP status, for every runtime alike. `body` is its whole error, where that is known. */
 export function statusError(
   status: number,
   message: string,
-  given: FailureDetails = {},
-  body?: unknown,
+  { cause, body, headers }: { cause?: unknown; body?: unknown; headers?: Headers } = {},
 ): DecisionError {
-  const details = { ...given, status };
-  // Its other fields may quote the user's text, or the model's.
   const codes = JSON.stringify(body, ["error", "type", "code", "details", "error_code"]);
-  const isBroke = status === 402 || saysNoQuota(`${message} ${codes}`);
-  if (status === 401 || status === 403 || isBroke)
-    return new DecisionError("auth", message, { ...details, resetsAt: undefined });
-  if (status === 429) {
-    return saysTooLarge(message)
-      ? new DecisionError("native_failed", message, { ...details, resetsAt: undefined })
-      : new DecisionError("rate_limited", message, { ...details, retryable: true });
-  }
-  return new DecisionError("native_failed", message, { ...details, retryable: status === 408 || status >= 500 });
+  const header = (name: string): string | null | undefined => headers?.get(name);
+  const { kind, retryable, retryAfterMs } = classifyFailure({ status, message, codes, header });
+  const resetsAt = retryAfterMs === undefined ? undefined : Date.now() + retryAfterMs;
+  return new DecisionError(REASON_BY_KIND[kind], message, { cause, status, retryable, resetsAt });
 }
+
+const REASON_BY_KIND = {
+  no_quota: "auth",
+  unauthorized: "auth",
+  rate_limited: "rate_limited",
+  not_found: "native_failed",
+  too_large: "native_failed",
+  other: "native_failed",
+} as const;

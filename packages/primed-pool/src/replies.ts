@@ -1,5 +1,6 @@
 // What all runtimes share in talking to a provider.
-import { z } from "zod";
+import type { Usage } from "@fairlead/internals";
+import type { z } from "zod";
 import { DecisionError } from "./errors.ts";
 import type { Tokens } from "./runtime.ts";
 
@@ -24,39 +25,16 @@ export function violation(activity: string, settled = true): DecisionError {
   });
 }
 
-export const tokenCount = z
-  .number()
-  .nonnegative()
-  .nullish()
-  .transform((count) => count ?? 0);
-
-/** Anthropic's usage, which the Claude CLI passes on. */
-export const anthropicUsage = z.compile(
-  z
-    .object({
-      input_tokens: tokenCount,
-      output_tokens: tokenCount,
-      cache_read_input_tokens: tokenCount,
-      cache_creation_input_tokens: tokenCount,
-    })
-    .transform(
-      (usage): Tokens => ({
-        input: usage.input_tokens,
-        output: usage.output_tokens,
-        cacheRead: usage.cache_read_input_tokens,
-        cacheWrite: usage.cache_creation_input_tokens,
-      }),
-    ),
-);
-
-/** OpenAI's prompt count includes the cached tokens. */
-export function openaiTokens({
-  prompt,
-  output,
-  cacheRead,
-  cacheWrite,
-}: Omit<Tokens, "input"> & { prompt: number }): Tokens {
-  return { input: Math.max(0, prompt - cacheRead - cacheWrite), output, cacheRead, cacheWrite };
+/** A provider's usage object in the pool's public shape. Undefined if it sent none. */
+export function tokensOf(reported: unknown, read: (reported: unknown) => Usage): Tokens | undefined {
+  if (typeof reported !== "object" || reported === null) return undefined;
+  const usage = read(reported);
+  return {
+    input: usage.inputTokens,
+    output: usage.outputTokens,
+    cacheRead: usage.cacheReadTokens,
+    cacheWrite: usage.cacheWriteTokens,
+  };
 }
 
 /** Why an Anthropic model's answer is not whole, if it is not. */

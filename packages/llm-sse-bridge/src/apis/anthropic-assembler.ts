@@ -1,8 +1,9 @@
+import { readAnthropicUsage, withTotal } from "@fairlead/internals";
 import type { EventSourceMessage } from "eventsource-parser";
 import { BridgeError } from "../errors.ts";
 import { asList, asObject, asText, type JsonObject, parseObject } from "../json.ts";
 import type { Usage } from "../reply.ts";
-import { mendMessage, readAnthropicUsage } from "./anthropic-reply.ts";
+import { mendMessage } from "./anthropic-reply.ts";
 import { type Assembler, namedEvent, notAReply, relayed, type StreamListener, spliced, truncated } from "./dialect.ts";
 
 export class AnthropicAssembler implements Assembler {
@@ -17,7 +18,7 @@ export class AnthropicAssembler implements Assembler {
   }
 
   get usage(): Usage {
-    return readAnthropicUsage(this.#message?.usage);
+    return withTotal(readAnthropicUsage(this.#message?.usage));
   }
 
   push(event: JsonObject, source: EventSourceMessage): string {

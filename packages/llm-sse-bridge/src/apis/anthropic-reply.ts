@@ -1,5 +1,6 @@
-import { asCount, asList, asObject, asObjects, asText, isObject, type JsonObject, writeExactly } from "../json.ts";
-import { type Reply, type StopReason, type ToolCall, type Usage, usageOf } from "../reply.ts";
+import { readAnthropicUsage, withTotal } from "@fairlead/internals";
+import { asList, asObject, asObjects, asText, isObject, type JsonObject, writeExactly } from "../json.ts";
+import { type Reply, type StopReason, type ToolCall } from "../reply.ts";
 import { namedEvent, notAReply, type Split } from "./dialect.ts";
 
 // A tool call's `input` is an object, so it cannot hold broken arguments. Such a block has an empty `input`,
@@ -44,7 +45,7 @@ export function readMessage(native: JsonObject): Reply {
     reasoning: join("thinking"),
     toolCalls,
     stopReason: stopReason(native.stop_reason, toolCalls.length > 0),
-    usage: readAnthropicUsage(native.usage),
+    usage: withTotal(readAnthropicUsage(native.usage)),
     native,
   };
 }
@@ -54,19 +55,6 @@ function stopReason(reason: unknown, hasCalls: boolean): StopReason {
   if (CUT_SHORT.includes(reason)) return "length";
   if (hasCalls) return "tool_calls";
   return reason === "end_turn" || reason === "stop_sequence" ? "stop" : "other";
-}
-
-export function readAnthropicUsage(reported: unknown): Usage {
-  const usage = asObject(reported);
-  // The totals leave out what a compaction used.
-  const parts = [usage, ...asObjects(usage.iterations).filter(({ type }) => type === "compaction")];
-  const sum = (field: string): number => parts.reduce((total, part) => total + asCount(part[field]), 0);
-  return usageOf(
-    sum("input_tokens"),
-    sum("output_tokens"),
-    sum("cache_read_input_tokens"),
-    sum("cache_creation_input_tokens"),
-  );
 }
 
 export function renderMessage(native: JsonObject, split: Split): string[] {

@@ -1,8 +1,9 @@
+import { readChatUsage, withTotal } from "@fairlead/internals";
 import type { EventSourceMessage } from "eventsource-parser";
 import { asObject, asObjects, asText, type JsonObject } from "../json.ts";
 import type { Usage } from "../reply.ts";
 import { ChatChoice } from "./chat-choice.ts";
-import { DONE, mendCompletion, readChatUsage } from "./chat-reply.ts";
+import { DONE, mendCompletion } from "./chat-reply.ts";
 import { type Assembler, dataEvent, notAReply, relayed, type StreamListener, truncated } from "./dialect.ts";
 
 export class ChatAssembler implements Assembler {
@@ -19,7 +20,7 @@ export class ChatAssembler implements Assembler {
   }
 
   get usage(): Usage {
-    return readChatUsage(this.#envelope.usage);
+    return withTotal(readChatUsage(this.#envelope.usage));
   }
 
   push(chunk: JsonObject, source: EventSourceMessage): string {

@@ -1,5 +1,6 @@
-import { asCount, asObject, asObjects, asText, isObject, type JsonObject, writeExactly } from "../json.ts";
-import { areWholeArguments, type Reply, type StopReason, type ToolCall, type Usage, usageOf } from "../reply.ts";
+import { readChatUsage, withTotal } from "@fairlead/internals";
+import { asObject, asObjects, asText, isObject, type JsonObject, writeExactly } from "../json.ts";
+import { areWholeArguments, type Reply, type StopReason, type ToolCall } from "../reply.ts";
 import { dataEvent, notAReply, type Split } from "./dialect.ts";
 
 export const DONE = "data: [DONE]\n\n";
@@ -83,7 +84,7 @@ export function readCompletion(native: JsonObject): Reply {
     reasoning: asText(message[reasoningField(message) ?? ""]),
     toolCalls,
     stopReason: stopReason(choice, toolCalls.length > 0),
-    usage: readChatUsage(native.usage ?? choice.usage ?? asObject(native.x_groq).usage),
+    usage: withTotal(readChatUsage(native.usage ?? choice.usage ?? asObject(native.x_groq).usage)),
     native,
   };
 }
@@ -93,17 +94,6 @@ function stopReason(choice: JsonObject, hasCalls: boolean): StopReason {
   if (choice.finish_reason === "content_filter" || asObject(choice.message).refusal) return "refusal";
   if (hasCalls) return "tool_calls";
   return choice.finish_reason === "stop" ? "stop" : "other";
-}
-
-export function readChatUsage(reported: unknown): Usage {
-  const usage = asObject(reported);
-  const details = asObject(usage.prompt_tokens_details);
-  const prompt = asCount(usage.prompt_tokens);
-  const cacheRead = asCount(details.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens);
-  const cacheWrite = asCount(details.cache_write_tokens ?? usage.cache_creation_input_tokens);
-  // xAI and Gemini count reasoning in the total, but not in completion_tokens.
-  const output = Math.max(asCount(usage.completion_tokens), asCount(usage.total_tokens) - prompt);
-  return usageOf(Math.max(0, prompt - cacheRead - cacheWrite), output, cacheRead, cacheWrite);
 }
 
 export function renderCompletion(native: JsonObject, split: Split): string[] {

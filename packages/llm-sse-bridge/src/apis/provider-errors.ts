@@ -1,4 +1,4 @@
-import { saysNoQuota, saysTooLarge } from "@fairlead/internals";
+import { classifyFailure } from "@fairlead/internals";
 import { BridgeError, oneLine } from "../errors.ts";
 import { asList, asObject, asText, isObject, type JsonObject } from "../json.ts";
 import type { ModelResponse } from "../upstream.ts";
@@ -58,29 +58,20 @@ function describe(status: number, detail: JsonObject, lead: string, headers: Mod
   const said = oneLine(asText(detail.message) || (detail.message ? JSON.stringify(detail.message) : ""));
   const cause = said ? `${lead}: ${said.replace(/\.$/, "")}` : lead;
   const codes = [detail.type, detail.code, asObject(detail.details).error_code].map(asText).join(" ");
-  if (status === 402 || saysNoQuota(`${codes} ${said}`)) {
-    const message = `${cause}; add credit to the account, raise its limit or use another key`;
-    return new BridgeError("quota_exhausted", message, { status: status === 502 ? 402 : status });
+  const { kind, ...retry } = classifyFailure({ status, message: said, codes, header: (name) => headers[name] });
+  switch (kind) {
+    case "no_quota": {
+      const message = `${cause}; add credit to the account, raise its limit or use another key`;
+      return new BridgeError("quota_exhausted", message, { status: status === 502 ? 402 : status });
+    }
+    case "unauthorized":
+      return new BridgeError(kind, `${cause}; check the API key and what it may use`, { status });
+    case "not_found":
+      return new BridgeError(kind, `${cause}; check the base URL and the model's name`, { status });
+    case "rate_limited":
+      return new BridgeError(kind, cause, { status, ...retry });
+    case "too_large":
+    case "other":
+      return new BridgeError("provider_error", cause, { status, ...retry });
   }
-  if (status === 401 || status === 403) {
-    return new BridgeError("unauthorized", `${cause}; check the API key and what it may use`, { status });
-  }
-  if (status === 404 || status === 405) {
-    return new BridgeError("not_found", `${cause}; check the base URL and the model's name`, { status });
-  }
-  if (status === 429 && saysTooLarge(said)) return new BridgeError("provider_error", cause, { status });
-  const isTransient = status === 408 || status === 409 || status === 429 || (status >= 500 && status !== 501);
-  const advice = headers["x-should-retry"];
-  return new BridgeError(status === 429 ? "rate_limited" : "provider_error", cause, {
-    status,
-    retryable: advice === undefined ? isTransient : advice === "true",
-    retryAfterMs: retryAfterMs(headers),
-  });
-}
-
-function retryAfterMs({ "retry-after-ms": ms, "retry-after": after }: ModelResponse["headers"]): number | undefined {
-  const waits = [ms ? Number(ms) : Number.NaN];
-  if (after) waits.push(Number(after) * 1000, Date.parse(after) - Date.now());
-  const wait = waits.find(Number.isFinite);
-  return wait === undefined ? undefined : Math.max(0, Math.ceil(wait));
 }

@@ -1,8 +1,9 @@
+import { readResponsesUsage, withTotal } from "@fairlead/internals";
 import type { EventSourceMessage } from "eventsource-parser";
 import { asList, asObject, asText, type JsonObject } from "../json.ts";
 import type { Usage } from "../reply.ts";
 import { type Assembler, namedEvent, notAReply, relayed, type StreamListener, spliced, truncated } from "./dialect.ts";
-import { fillEmptyArguments, lastEventType, mendResponse, readResponsesUsage } from "./responses-reply.ts";
+import { fillEmptyArguments, lastEventType, mendResponse } from "./responses-reply.ts";
 
 export class ResponsesAssembler implements Assembler {
   readonly #listener: StreamListener;
@@ -20,7 +21,7 @@ export class ResponsesAssembler implements Assembler {
   }
 
   get usage(): Usage {
-    return readResponsesUsage(asObject(this.#last?.event.response).usage);
+    return withTotal(readResponsesUsage(asObject(this.#last?.event.response).usage));
   }
 
   push(event: JsonObject, source: EventSourceMessage): string {

@@ -1,5 +1,6 @@
-import { asCount, asList, asObject, asObjects, asText, type JsonObject, writeExactly } from "../json.ts";
-import { areWholeArguments, type Reply, type StopReason, type ToolCall, type Usage, usageOf } from "../reply.ts";
+import { readResponsesUsage, withTotal } from "@fairlead/internals";
+import { asList, asObject, asObjects, asText, type JsonObject, writeExactly } from "../json.ts";
+import { areWholeArguments, type Reply, type StopReason, type ToolCall } from "../reply.ts";
 import { namedEvent, notAReply, type Split } from "./dialect.ts";
 
 export function mendResponse(native: JsonObject): boolean {
@@ -50,7 +51,7 @@ export function readResponse(native: JsonObject): Reply {
     reasoning: thoughts.map((part) => asText(part.text)).join("\n\n"),
     toolCalls,
     stopReason: parts.some((part) => part.type === "refusal") ? "refusal" : stopReason(native, toolCalls.length > 0),
-    usage: readResponsesUsage(native.usage),
+    usage: withTotal(readResponsesUsage(native.usage)),
     native,
   };
 }
@@ -59,14 +60,6 @@ function stopReason(native: JsonObject, hasCalls: boolean): StopReason {
   if (native.status === "completed") return hasCalls ? "tool_calls" : "stop";
   if (native.status !== "incomplete") return "other";
   return asObject(native.incomplete_details).reason === "content_filter" ? "refusal" : "length";
-}
-
-export function readResponsesUsage(reported: unknown): Usage {
-  const usage = asObject(reported);
-  const details = asObject(usage.input_tokens_details);
-  const [cacheRead, cacheWrite] = [asCount(details.cached_tokens), asCount(details.cache_write_tokens)];
-  const input = Math.max(0, asCount(usage.input_tokens) - cacheRead - cacheWrite);
-  return usageOf(input, asCount(usage.output_tokens), cacheRead, cacheWrite);
 }
 
 export function lastEventType(native: JsonObject): string {

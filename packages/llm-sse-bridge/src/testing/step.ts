@@ -1,3 +1,4 @@
+import { promptTokens } from "@fairlead/internals";
 import { type JsonObject, parseObject } from "../json.ts";
 import type { Usage } from "../reply.ts";
 import type { Api } from "../upstream.ts";
@@ -65,7 +66,7 @@ export function buildReply(api: Api, step: Step, context: ReplyContext): JsonObj
 }
 
 function completion({ text, reasoning, calls, stop, usage }: Parts, { model, turn }: ReplyContext): JsonObject {
-  const prompt = usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
+  const prompt = promptTokens(usage);
   const toolCalls = calls.map(({ id, name, json }) => ({ id, type: "function", function: { name, arguments: json } }));
   const reply = {
     role: "assistant",
@@ -89,7 +90,7 @@ function completion({ text, reasoning, calls, stop, usage }: Parts, { model, tur
 }
 
 function response({ text, reasoning, calls, stop, usage }: Parts, { model, turn }: ReplyContext): JsonObject {
-  const input = usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
+  const input = promptTokens(usage);
   const output: JsonObject[] = [];
   if (reasoning) {
     const summary = [{ type: "summary_text", text: reasoning }];

@@ -1,6 +1,7 @@
+import { readAnthropicUsage } from "@fairlead/internals";
 import { z } from "zod";
 import { DecisionError, statusError } from "../errors.ts";
-import { anthropicIncomplete, anthropicUsage, violation } from "../replies.ts";
+import { anthropicIncomplete, tokensOf, violation } from "../replies.ts";
 import type { Answer, LimitReport, LimitWindow } from "../runtime.ts";
 
 export const TEXT_ONLY_ARGS: readonly string[] = [
@@ -95,7 +96,7 @@ export function readResult(result: ResultFrame, last: AssistantFrame | undefined
     return {
       content: result.result ?? "",
       incomplete: anthropicIncomplete(result.stop_reason),
-      tokens: anthropicUsage.safeParse(result.usage).data,
+      tokens: tokensOf(result.usage, readAnthropicUsage),
       nativeUsage: result.usage,
       model: last?.message.model,
       turnId: last?.message.id,

@@ -1,9 +1,10 @@
+import { readCodexUsage } from "@fairlead/internals";
 import { abortable } from "@fairlead/internals";
 import { amend, DecisionError } from "../errors.ts";
-import { readReply, violation } from "../replies.ts";
+import { readReply, tokensOf, violation } from "../replies.ts";
 import type { Answer, JsonSchema } from "../runtime.ts";
 import type { AppServer } from "./app-server.ts";
-import { codexUsage, itemNotice, readTurnError, turnNotice, turnReply, usageNotice } from "./wire.ts";
+import { itemNotice, readTurnError, turnNotice, turnReply, usageNotice } from "./wire.ts";
 
 export interface TurnRequest {
   threadId: string;
@@ -49,7 +50,7 @@ export async function runTurn(server: AppServer, request: TurnRequest, signal: A
       const { turn } = readReply(turnNotice, params);
       if (turn.status !== "completed") throw readTurnError(turn.error ?? { message: `The turn was ${turn.status}.` });
       const incomplete = content === undefined ? "the reply has no text" : undefined;
-      const tokens = codexUsage.safeParse(nativeUsage).data;
+      const tokens = tokensOf(nativeUsage, readCodexUsage);
       answer.resolve({ content: content ?? "", incomplete, tokens, nativeUsage, turnId: turn.id });
     }
   }

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { DecisionError, statusError } from "../errors.ts";
-import { openaiTokens, tokenCount } from "../replies.ts";
 import type { LimitReport, LimitWindow } from "../runtime.ts";
 
 export const threadReply = z.object({ thread: z.object({ id: z.guid() }), model: z.string().optional() });
@@ -11,22 +10,6 @@ export const itemNotice = z.object({
 });
 
 export const usageNotice = z.object({ tokenUsage: z.object({ last: z.unknown() }) });
-
-export const codexUsage = z
-  .object({
-    inputTokens: tokenCount,
-    outputTokens: tokenCount,
-    cachedInputTokens: tokenCount,
-    cacheWriteInputTokens: tokenCount,
-  })
-  .transform((usage) =>
-    openaiTokens({
-      prompt: usage.inputTokens,
-      output: usage.outputTokens,
-      cacheRead: usage.cachedInputTokens,
-      cacheWrite: usage.cacheWriteInputTokens,
-    }),
-  );
 
 const turnError = z.object({ message: z.string(), codexErrorInfo: z.unknown().optional() });
 

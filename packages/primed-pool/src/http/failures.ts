@@ -21,7 +21,7 @@ export function sdkError(cause: unknown): DecisionError {
       return statusError(answered.status, `The provider redirects (${answered.status}); correct the base URL.`);
     }
     const message = messageOf(cause).slice(0, MAX_MESSAGE_LENGTH);
-    return statusError(answered.status, message, { cause, resetsAt: retryAt(answered.headers) }, answered.error);
+    return statusError(answered.status, message, { cause, body: answered.error, headers: answered.headers });
   }
   let root = cause;
   for (let depth = 0; depth < 8 && root instanceof Error && root.cause; depth++) root = root.cause;
@@ -40,14 +40,5 @@ export function refuseErrorBody(body: unknown): void {
   if (!failure) return;
   const message = failure.message.slice(0, MAX_MESSAGE_LENGTH);
   const status = z.int().min(400).max(599).safeParse(failure.code).data;
-  throw status ? statusError(status, message, {}, body.error) : new DecisionError("native_failed", message);
-}
-
-function retryAt(headers: Headers | undefined): number | undefined {
-  const ms = Number.parseFloat(headers?.get("retry-after-ms") ?? "");
-  if (ms >= 0) return Date.now() + ms;
-  const after = headers?.get("retry-after");
-  if (!after) return undefined;
-  const time = Number.isNaN(Number(after)) ? Date.parse(after) : Date.now() + Number(after) * 1000;
-  return Number.isFinite(time) ? time : undefined;
+  throw status ? statusError(status, message, { body: body.error }) : new DecisionError("native_failed", message);
 }

@@ -1,38 +1,7 @@
+import { readChatUsage, readResponsesUsage } from "@fairlead/internals";
 import { z } from "zod";
-import { openaiTokens, readReply, tokenCount, violation } from "../replies.ts";
-import type { Answer, Tokens } from "../runtime.ts";
-
-const cacheDetails = z.object({ cached_tokens: tokenCount, cache_write_tokens: tokenCount }).nullish();
-
-function tokens(prompt: number, output: number, details: z.output<typeof cacheDetails>): Tokens {
-  return openaiTokens({
-    prompt,
-    output,
-    cacheRead: details?.cached_tokens ?? 0,
-    cacheWrite: details?.cache_write_tokens ?? 0,
-  });
-}
-
-const chatUsage = z.compile(
-  z
-    .object({
-      prompt_tokens: tokenCount,
-      completion_tokens: tokenCount,
-      total_tokens: tokenCount,
-      prompt_tokens_details: cacheDetails,
-    })
-    .transform((usage) => {
-      // xAI and Gemini count reasoning in the total, but not in completion_tokens.
-      const output = Math.max(usage.completion_tokens, usage.total_tokens - usage.prompt_tokens);
-      return tokens(usage.prompt_tokens, output, usage.prompt_tokens_details);
-    }),
-);
-
-const responsesUsage = z.compile(
-  z
-    .object({ input_tokens: tokenCount, output_tokens: tokenCount, input_tokens_details: cacheDetails })
-    .transform((usage) => tokens(usage.input_tokens, usage.output_tokens, usage.input_tokens_details)),
-);
+import { readReply, tokensOf, violation } from "../replies.ts";
+import type { Answer } from "../runtime.ts";
 
 const envelope = z.object({ id: z.string().optional(), model: z.string().optional(), usage: z.unknown().optional() });
 
@@ -76,7 +45,7 @@ export function readChat(data: unknown): Answer {
   else if (finish && CUT_SHORT.test(finish)) incomplete = `the model stopped with ${finish}`;
   else if (message.content == null) incomplete = "the reply has no text";
   const content = message.content ?? "";
-  return { content, incomplete, tokens: chatUsage.safeParse(usage).data, nativeUsage: usage, model, turnId: id };
+  return { content, incomplete, tokens: tokensOf(usage, readChatUsage), nativeUsage: usage, model, turnId: id };
 }
 
 export function readResponse(data: unknown): Answer {
@@ -91,5 +60,5 @@ export function readResponse(data: unknown): Answer {
   else if (status && status !== "completed") incomplete = `the model stopped with ${details?.reason ?? status}`;
   else if (parts.length === 0) incomplete = "the reply has no text";
   const content = parts.map(({ text }) => text ?? "").join("");
-  return { content, incomplete, tokens: responsesUsage.safeParse(usage).data, nativeUsage: usage, model, turnId: id };
+  return { content, incomplete, tokens: tokensOf(usage, readResponsesUsage), nativeUsage: usage, model, turnId: id };
 }

@@ -1,0 +1,65 @@
+// Reads each API's usage object. Providers differ in what they leave out or set to null, so such a count is zero.
+import type { Usage } from "./usage.ts";
+
+export function readAnthropicUsage(reported: unknown): Usage {
+  const usage = fields(reported);
+  const iterations = Array.isArray(usage.iterations) ? usage.iterations.map(fields) : [];
+  // The totals leave out what a compaction used.
+  const parts = [usage, ...iterations.filter(({ type }) => type === "compaction")];
+  const sum = (field: string): number => parts.reduce((total, part) => total + count(part[field]), 0);
+  return {
+    inputTokens: sum("input_tokens"),
+    outputTokens: sum("output_tokens"),
+    cacheReadTokens: sum("cache_read_input_tokens"),
+    cacheWriteTokens: sum("cache_creation_input_tokens"),
+  };
+}
+
+export function readChatUsage(reported: unknown): Usage {
+  const usage = fields(reported);
+  const details = fields(usage.prompt_tokens_details);
+  return openAiUsage({
+    prompt: usage.prompt_tokens,
+    // xAI and Gemini count reasoning in the total, but not in completion_tokens.
+    output: Math.max(count(usage.completion_tokens), count(usage.total_tokens) - count(usage.prompt_tokens)),
+    cacheRead: details.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens,
+    cacheWrite: details.cache_write_tokens ?? usage.cache_creation_input_tokens,
+  });
+}
+
+export function readResponsesUsage(reported: unknown): Usage {
+  const usage = fields(reported);
+  const details = fields(usage.input_tokens_details);
+  return openAiUsage({
+    prompt: usage.input_tokens,
+    output: usage.output_tokens,
+    cacheRead: details.cached_tokens,
+    cacheWrite: details.cache_write_tokens,
+  });
+}
+
+export function readCodexUsage(reported: unknown): Usage {
+  const usage = fields(reported);
+  return openAiUsage({
+    prompt: usage.inputTokens,
+    output: usage.outputTokens,
+    cacheRead: usage.cachedInputTokens,
+    cacheWrite: usage.cacheWriteInputTokens,
+  });
+}
+
+/** OpenAI's prompt count includes the cached tokens. */
+function openAiUsage(given: Record<"prompt" | "output" | "cacheRead" | "cacheWrite", unknown>): Usage {
+  const cacheReadTokens = count(given.cacheRead);
+  const cacheWriteTokens = count(given.cacheWrite);
+  const inputTokens = Math.max(0, count(given.prompt) - cacheReadTokens - cacheWriteTokens);
+  return { inputTokens, outputTokens: count(given.output), cacheReadTokens, cacheWriteTokens };
+}
+
+function fields(value: unknown): Record<string, unknown> {
+  return typeof value === "object" && value !== null ? (value as Record<string, unknown>) : {};
+}
+
+function count(value: unknown): number {
+  return typeof value === "number" && Number.isFinite(value) && value > 0 ? value : 0;
+}
