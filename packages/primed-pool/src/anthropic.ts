@@ -114,12 +114,13 @@ export function anthropicRuntime(options: AnthropicOptions): Runtime {
 
 function read(data: unknown): Answer {
   const reply = readReply(replyShape, data);
+  const tokens = tokensOf(reply.usage, readAnthropicUsage);
   const other = reply.content.find(({ type }) => !TEXT_BLOCKS.has(type));
-  if (other) throw violation(other.type);
+  if (other) throw violation(other.type, { tokens });
   return {
     content: reply.content.map(({ text }) => text ?? "").join(""),
     incomplete: anthropicIncomplete(reply.stop_reason),
-    tokens: tokensOf(reply.usage, readAnthropicUsage),
+    tokens,
     nativeUsage: reply.usage,
     model: reply.model,
     turnId: reply.id,

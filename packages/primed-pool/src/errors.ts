@@ -1,4 +1,5 @@
 import { classifyFailure, messageOf } from "@fairlead/internals";
+import type { Tokens } from "./runtime.ts";
 
 export type DecisionErrorCode =
   // The pool's own refusals
@@ -39,6 +40,8 @@ export interface FailureDetails {
   content?: string;
   /** The provider's HTTP status, where it is known. */
   status?: number;
+  /** What the failed call used, where the provider reported it. */
+  tokens?: Tokens;
 }
 
 export class DecisionError extends Error {
@@ -53,6 +56,7 @@ export class DecisionError extends Error {
   readonly resetsAt: number | undefined;
   readonly content: string | undefined;
   readonly status: number | undefined;
+  readonly tokens?: Tokens;
 
   constructor(reason: DecisionErrorCode, message: string, details: FailureDetails = {}) {
     super(message, details.cause === undefined ? undefined : { cause: details.cause });
@@ -65,6 +69,7 @@ export class DecisionError extends Error {
     this.resetsAt = details.resetsAt;
     this.content = details.content;
     this.status = details.status;
+    this.tokens = details.tokens;
   }
 }
 
@@ -73,8 +78,8 @@ export function amend(
   error: DecisionError,
   changes: FailureDetails & { reason?: DecisionErrorCode; message?: string },
 ): DecisionError {
-  const { cause, dispatch, settled, retryable, admissionId, resetsAt, content, status } = error;
-  const details = { cause, dispatch, settled, retryable, admissionId, resetsAt, content, status, ...changes };
+  const { cause, dispatch, settled, retryable, admissionId, resetsAt, content, status, tokens } = error;
+  const details = { cause, dispatch, settled, retryable, admissionId, resetsAt, content, status, tokens, ...changes };
   return new DecisionError(changes.reason ?? error.reason, changes.message ?? error.message, details);
 }
 

@@ -1,6 +1,6 @@
 import { notify } from "@fairlead/internals";
 import { answerFormat } from "./core/answer-format.ts";
-import { Call } from "./core/call.ts";
+import { Call, type CallOptions } from "./core/call.ts";
 import { decide, prime, type Services } from "./core/decide.ts";
 import { FairSlots } from "./core/fair-slots.ts";
 import { KeyTable } from "./core/key-table.ts";
@@ -55,9 +55,10 @@ export function createPool(options: PoolOptions): Pool {
   let closing: Promise<void> | undefined;
 
   /** The caller is answered the moment its call is aborted; `work` then winds down in the background. */
-  async function run<T>(wait: WaitOptions, work: (call: Call) => Promise<T>): Promise<T> {
+  async function run<T>(wait: CallOptions, work: (call: Call) => Promise<T>): Promise<T> {
     if (closing) throw refusal("closed", "The pool is closed.");
-    const call = new Call({ timeoutMs: wait.timeoutMs ?? settings.timeoutMs, signal: wait.signal }, mask);
+    const { timeoutMs = settings.timeoutMs, signal, onSpend } = wait;
+    const call = new Call({ timeoutMs, signal, onSpend }, mask);
     calls.add(call);
     try {
       call.signal.throwIfAborted();
@@ -72,7 +73,7 @@ export function createPool(options: PoolOptions): Pool {
     }
   }
 
-  async function enqueue<T>(key: string, wait: WaitOptions, work: (call: Call) => Promise<T>): Promise<T> {
+  async function enqueue<T>(key: string, wait: CallOptions, work: (call: Call) => Promise<T>): Promise<T> {
     const ofKey = queuedByKey.get(key) ?? 0;
     if (queued >= maxConcurrent + maxQueued)
       throw refusal("queue_full", `${maxQueued} calls wait already (maxQueued).`);

@@ -1,7 +1,7 @@
 // What all runtimes share in talking to a provider.
 import type { Usage } from "@fairlead/internals";
 import type { z } from "zod";
-import { DecisionError } from "./errors.ts";
+import { DecisionError, type FailureDetails } from "./errors.ts";
 import type { Tokens } from "./runtime.ts";
 
 export const PRIMER_REQUEST = 'Questions follow in later messages. For now, answer only "OK".';
@@ -19,10 +19,8 @@ export function readReply<Shape extends z.ZodType>(shape: Shape, reply: unknown)
   throw new DecisionError("native_failed", message, { cause: result.error });
 }
 
-export function violation(activity: string, settled = true): DecisionError {
-  return new DecisionError("violation", `The model used a tool (${activity}), but a decision is text only.`, {
-    settled,
-  });
+export function violation(activity: string, details: FailureDetails): DecisionError {
+  return new DecisionError("violation", `The model used a tool (${activity}), but a decision is text only.`, details);
 }
 
 /** A provider's usage object in the pool's public shape. Undefined if it sent none. */

@@ -36,6 +36,11 @@ export interface DecisionRequest<Value = unknown> extends WaitOptions {
   retries?: number;
   /** Awaited just before each dispatch. If it throws, nothing is sent. */
   onAdmission?(admission: Admission): unknown;
+  /**
+   * Gets the tokens of each provider call made for this decision, rejected answers included. A shared primer is told
+   * to one of the calls that wait for it. After an abort, it may still be called once the decision has rejected.
+   */
+  onSpend?(tokens: Tokens): unknown;
 }
 
 /** The parts add up to `totalMs`. */

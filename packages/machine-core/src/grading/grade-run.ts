@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { runInNewContext } from "node:vm";
 import { messageOf } from "@fairlead/internals";
 import type { Sandbox } from "@fairlead/sandbox";
@@ -20,6 +21,7 @@ export interface GradeOptions {
   signal?: AbortSignal;
 }
 
+type Grading = GradeOptions & { gradingId: string };
 type Scored = Scorecard["criteria"][number];
 
 const DEFAULT_TIMEOUT_MS = 120_000;
@@ -39,11 +41,12 @@ export async function gradeRun(run: Run, options: GradeOptions): Promise<Scoreca
   if (rubric.length === 0) {
     throw new MachineError("no_criteria", `There is nothing to grade by: give "${machine.name}" a rubric`);
   }
+  const grading = { ...options, gradingId: randomUUID() };
   let queue: Promise<unknown> = Promise.resolve();
   const criteria = await Promise.all(
     rubric.map((criterion) => {
-      if (criterion.judge) return gradeCriterion(criterion, run, options);
-      const scored = queue.then(() => gradeCriterion(criterion, run, options));
+      if (criterion.judge) return gradeCriterion(criterion, run, grading);
+      const scored = queue.then(() => gradeCriterion(criterion, run, grading));
       queue = scored;
       return scored;
     }),
@@ -55,7 +58,7 @@ export async function gradeRun(run: Run, options: GradeOptions): Promise<Scoreca
     total: weightedMean(criteria),
     version: machine.version,
     time: new Date().toISOString(),
-    ...(isJudged && { judge: { model: judge.model, ...judge.takeSpend() } }),
+    ...(isJudged && { judge: { model: judge.model, ...judge.takeSpend(grading.gradingId) } }),
   };
 }
 
@@ -71,7 +74,7 @@ export function weightedMean(parts: readonly { score: number | null; weight?: nu
   return weights > 0 ? Number((sum / weights).toFixed(9)) : null;
 }
 
-async function gradeCriterion(criterion: Criterion, run: Run, options: GradeOptions): Promise<Scored> {
+async function gradeCriterion(criterion: Criterion, run: Run, options: Grading): Promise<Scored> {
   const { name, weight = 1, timeoutMs = DEFAULT_TIMEOUT_MS } = criterion;
   const grader = graderOf(criterion);
   const base = { name, weight, grader, modelLabelled: grader === "judge" };
@@ -97,10 +100,10 @@ async function gradeCriterion(criterion: Criterion, run: Run, options: GradeOpti
 async function ask(
   criterion: Criterion,
   run: Run,
-  options: GradeOptions & { signal: AbortSignal },
+  options: Grading & { signal: AbortSignal },
 ): Promise<Grade | undefined> {
   const { contains, regex, command, judge: question, code, ignoreCase } = criterion;
-  const { machine, sandbox, judge, signal } = options;
+  const { machine, sandbox, judge, signal, gradingId } = options;
   if (contains !== undefined) {
     const fold = (text: string): string => (ignoreCase ? text.toLowerCase() : text).normalize();
     const isFound = fold(run.output).includes(fold(contains));
@@ -116,5 +119,5 @@ async function ask(
   if (command !== undefined) return gradeByCommand(command, run, { sandbox, signal });
   if (question === undefined) return code?.(structuredClone(run), { sandbox, signal });
   if (!judge) throw new Error("No judge was given");
-  return judge.score({ machine, run, question, signal });
+  return judge.score({ machine, run, question, signal, gradingId });
 }

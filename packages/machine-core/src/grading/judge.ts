@@ -1,14 +1,15 @@
-import type { Price } from "@fairlead/llm-sse-bridge";
-import type { Pool } from "@fairlead/primed-pool";
+import { addUsage, noUsage, type Usage } from "@fairlead/internals";
+import { costOf, type Price } from "@fairlead/llm-sse-bridge";
+import type { Pool, Tokens } from "@fairlead/primed-pool";
 import { z } from "zod";
 import type { Machine } from "../definition/machine.ts";
-import { priced } from "../runs/meter.ts";
 import { isSeenByModel } from "../runs/recorder.ts";
 import type { Message, Run, Spend } from "../runs/run.ts";
+import { spendOf } from "../runs/spend.ts";
 import { clip, contentHash } from "../text.ts";
 
 export interface JudgeOptions {
-  /** For this judge alone, since all that it spends is counted. You close it. */
+  /** You close it. */
   pool: Pool;
   /** The name to record. */
   model: string;
@@ -17,9 +18,19 @@ export interface JudgeOptions {
 
 export interface Judge {
   readonly model: string;
-  score(request: { machine: Machine; run: Run; question: string; signal: AbortSignal }): Promise<Verdict>;
-  /** What was spent since the last time, on priming and rejected answers too. */
-  takeSpend(): Spend;
+  /** The questions of one grading share a `gradingId`, under which their spend is kept. */
+  score(request: {
+    machine: Machine;
+    run: Run;
+    question: string;
+    signal: AbortSignal;
+    gradingId?: string;
+  }): Promise<Verdict>;
+  /**
+   * What was spent and has not been taken yet, on priming and rejected answers too. With `gradingId`, it leaves out
+   * what belongs to other gradings.
+   */
+  takeSpend(gradingId?: string): Spend;
 }
 
 const verdictSchema = z.object({ reason: z.string(), score: z.number().min(0).max(1) });
@@ -37,10 +48,23 @@ const SHORTEST_MESSAGE_CHARS = 200;
 
 /** A model grader. The machine's intent and instructions are the primed context, so a suite pays for them once. */
 export function createJudge({ pool, model, price }: JudgeOptions): Judge {
-  let counted = { ...pool.snapshot().totals.tokens };
+  const untaken = new Map<string | undefined, Usage>();
+
+  function charge(gradingId: string | undefined, tokens: Tokens): void {
+    const usage = {
+      inputTokens: tokens.input,
+      outputTokens: tokens.output,
+      cacheReadTokens: tokens.cacheRead,
+      cacheWriteTokens: tokens.cacheWrite,
+    };
+    const total = untaken.get(gradingId) ?? noUsage();
+    addUsage(total, { ...usage, cost: price && costOf(usage, price) });
+    untaken.set(gradingId, total);
+  }
+
   return {
     model,
-    async score({ machine, run, question, signal }) {
+    async score({ machine, run, question, signal, gradingId }) {
       const context = JSON.stringify({ purpose: machine.intent, instructions: run.instructions });
       const exchange = {
         earlier: shortened(run.history, MAX_HISTORY_CHARS),
@@ -52,20 +76,19 @@ export function createJudge({ pool, model, price }: JudgeOptions): Judge {
       };
       const input = `Exchange:\n${JSON.stringify(exchange)}\n\nCriterion:\n${question}`;
       const spec = { key: contentHash(context), instructions: INSTRUCTIONS, context };
+      const onSpend = (tokens: Tokens): void => charge(gradingId, tokens);
       // The criterion's own deadline is in the signal.
-      return (await pool.decide(spec, { input, schema: verdictSchema, signal, retries: 2, timeoutMs: 2 ** 31 - 1 }))
-        .value;
+      const request = { input, schema: verdictSchema, signal, retries: 2, timeoutMs: 2 ** 31 - 1, onSpend };
+      return (await pool.decide(spec, request)).value;
     },
-    takeSpend() {
-      const before = counted;
-      counted = { ...pool.snapshot().totals.tokens };
-      const usage = {
-        inputTokens: counted.input - before.input,
-        outputTokens: counted.output - before.output,
-        cacheReadTokens: counted.cacheRead - before.cacheRead,
-        cacheWriteTokens: counted.cacheWrite - before.cacheWrite,
-      };
-      return priced({ ...usage, totalTokens: Object.values(usage).reduce((sum, count) => sum + count) }, price);
+    takeSpend(gradingId) {
+      const total = noUsage();
+      // Spend under no id goes to whoever asks next, since a judge that wraps this one may not pass the id on.
+      for (const id of gradingId === undefined ? [...untaken.keys()] : [gradingId, undefined]) {
+        addUsage(total, untaken.get(id) ?? noUsage());
+        untaken.delete(id);
+      }
+      return spendOf(total, price);
     },
   };
 }

@@ -1,5 +1,7 @@
-import { type CallReport, observe, type Price, type Upstream, type Usage } from "@fairlead/llm-sse-bridge";
+import { addUsage, noUsage } from "@fairlead/internals";
+import { type CallReport, observe, type Price, type Upstream } from "@fairlead/llm-sse-bridge";
 import type { Spend } from "./run.ts";
+import { spendOf } from "./spend.ts";
 
 export interface Meter {
   upstream: Upstream;
@@ -8,33 +10,14 @@ export interface Meter {
 }
 
 export function meter(upstream: Upstream, { price }: { price?: Price } = {}): Meter {
-  let usage = noUsage();
-  // Call by call, since a rate may depend on a call's size.
-  let cost = 0;
-  const add = (report: CallReport): void => {
-    cost += report.cost ?? 0;
-    for (const key of Object.keys(usage) as (keyof Usage)[]) usage[key] += report.usage[key];
-  };
+  let total = noUsage();
+  const add = ({ usage, cost }: CallReport): void => addUsage(total, { ...usage, cost });
   return {
     upstream: observe(upstream, { price, onReply: add, onFailure: (_error, report) => add(report) }),
     take() {
-      // Rounded, to drop the noise of adding fractions.
-      const taken = { usage, cost: price ? Number(cost.toPrecision(12)) : null };
-      usage = noUsage();
-      cost = 0;
+      const taken = spendOf(total, price);
+      total = noUsage();
       return taken;
     },
   };
-}
-
-export function noUsage(): Usage {
-  return { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, totalTokens: 0 };
-}
-
-/** At the base rates, for a total whose calls are not known one by one. */
-export function priced(usage: Usage, price: Price | undefined): Spend {
-  if (!price) return { usage, cost: null };
-  const { input, output, cacheRead = input, cacheWrite = input } = price;
-  const cached = usage.cacheReadTokens * cacheRead + usage.cacheWriteTokens * cacheWrite;
-  return { usage, cost: (usage.inputTokens * input + usage.outputTokens * output + cached) / 1e6 };
 }

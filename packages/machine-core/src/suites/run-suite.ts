@@ -1,7 +1,7 @@
 import { cp, mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { messageOf, notify } from "@fairlead/internals";
+import { messageOf, notify, noUsage, withTotal } from "@fairlead/internals";
 import { createSandbox, type Isolation, type Sandbox } from "@fairlead/sandbox";
 import type { Tool } from "@fairlead/tool-stream";
 import type { Criterion } from "../definition/criteria.ts";
@@ -10,7 +10,6 @@ import { machineTools } from "../definition/tools.ts";
 import { MachineError } from "../errors.ts";
 import { gradeRun, weightedMean } from "../grading/grade-run.ts";
 import type { Judge } from "../grading/judge.ts";
-import { noUsage } from "../runs/meter.ts";
 import type { Recorder, RunEnd } from "../runs/recorder.ts";
 import { newId, type RunStore } from "../runs/run-store.ts";
 import type { Message, Scorecard } from "../runs/run.ts";
@@ -153,7 +152,7 @@ async function runCase(
   try {
     end = await options.agent({ instructions: machine.instructions, input, tools, signal, onMessage: recorder.add });
   } catch (error) {
-    end = { stopReason: "error", error: messageOf(error), usage: noUsage(), cost: null };
+    end = { stopReason: "error", error: messageOf(error), usage: withTotal(noUsage()), cost: null };
   }
   if (deadline.aborted) end = { ...end, stopReason: "aborted", error: `The run took over ${timeoutMs / 1000} s` };
   const run = await recorder.finish(end);

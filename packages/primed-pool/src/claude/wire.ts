@@ -1,6 +1,6 @@
 import { readAnthropicUsage } from "@fairlead/internals";
 import { z } from "zod";
-import { DecisionError, statusError } from "../errors.ts";
+import { amend, DecisionError, statusError } from "../errors.ts";
 import { anthropicIncomplete, tokensOf, violation } from "../replies.ts";
 import type { Answer, LimitReport, LimitWindow } from "../runtime.ts";
 
@@ -87,21 +87,26 @@ type ResultFrame = z.output<typeof resultFrame>;
 
 export function toolViolation({ message }: AssistantFrame): DecisionError | undefined {
   const tool = message.content.find(({ type }) => type.includes("tool"));
-  return tool && violation(tool.name ?? tool.type, false);
+  return tool && violation(tool.name ?? tool.type, { settled: false });
 }
 
 /** The CLI reports a provider's error as a result whose subtype is "success". */
 export function readResult(result: ResultFrame, last: AssistantFrame | undefined): Answer | DecisionError {
+  const tokens = tokensOf(result.usage, readAnthropicUsage);
   if (!result.is_error && result.subtype === "success") {
     return {
       content: result.result ?? "",
       incomplete: anthropicIncomplete(result.stop_reason),
-      tokens: tokensOf(result.usage, readAnthropicUsage),
+      tokens,
       nativeUsage: result.usage,
       model: last?.message.model,
       turnId: last?.message.id,
     };
   }
+  return amend(readFailure(result, last), { tokens });
+}
+
+function readFailure(result: ResultFrame, last: AssistantFrame | undefined): DecisionError {
   const message = result.result || result.errors?.join("; ") || result.subtype;
   if (result.startup_failure_reason === "resume_target_not_found") return new DecisionError("session_lost", message);
   if (result.startup_failure_reason) return new DecisionError("unavailable", message);

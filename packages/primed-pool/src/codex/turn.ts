@@ -36,14 +36,14 @@ export async function runTurn(server: AppServer, request: TurnRequest, signal: A
       const { item } = readReply(itemNotice, params);
       if (item.type === "contextCompaction")
         throw new DecisionError("native_failed", "The context is too long for the model.");
-      if (!TEXT_ITEMS.has(item.type)) throw violation(item.type, false);
+      if (!TEXT_ITEMS.has(item.type)) throw violation(item.type, { settled: false });
       if (method === "item/completed" && item.type === "agentMessage" && item.phase !== "commentary")
         content = item.text;
     } else if (method === "turn/started" || method === "error") {
       responses = 0;
     } else if (method === "thread/tokenUsage/updated") {
       // A call to a tool that was not offered makes no item. Codex refuses it and asks the model again, without end.
-      if (++responses > 1) throw violation("one that was not offered", false);
+      if (++responses > 1) throw violation("one that was not offered", { settled: false });
       nativeUsage = readReply(usageNotice, params).tokenUsage.last;
     } else if (method === "turn/completed") {
       endTurn();
@@ -63,7 +63,7 @@ export async function runTurn(server: AppServer, request: TurnRequest, signal: A
         answer.reject(error);
       }
     },
-    onRequest: (method) => answer.reject(violation(method, false)),
+    onRequest: (method) => answer.reject(violation(method, { settled: false })),
     onEnd(error) {
       endTurn();
       answer.reject(error);

@@ -1,7 +1,11 @@
+import { notify } from "@fairlead/internals";
 import { amend, asDecisionError, DecisionError, type Dispatch } from "../errors.ts";
-import type { Timing, WaitOptions } from "../types.ts";
+import type { Tokens } from "../runtime.ts";
+import type { DecisionRequest, Timing, WaitOptions } from "../types.ts";
 import type { Mask } from "./secrets.ts";
 import { onAbort } from "./waits.ts";
+
+export type CallOptions = WaitOptions & Pick<DecisionRequest, "onSpend">;
 
 type Phase = Exclude<keyof Timing, "totalMs">;
 
@@ -20,6 +24,7 @@ export class Call {
   readonly #start = performance.now();
   readonly #timeoutMs: number;
   readonly #mask: Mask;
+  readonly #onSpend: CallOptions["onSpend"];
   readonly #timer: NodeJS.Timeout;
   readonly #unlisten: (() => void) | undefined;
   readonly #spent = { waitMs: 0, primeMs: 0, branchMs: 0, admissionMs: 0, turnMs: 0 };
@@ -31,8 +36,9 @@ export class Call {
   #unsettled = 0;
   admissionId: string | undefined;
 
-  constructor({ timeoutMs, signal }: WaitOptions & { timeoutMs: number }, mask: Mask) {
+  constructor({ timeoutMs, signal, onSpend }: CallOptions & { timeoutMs: number }, mask: Mask) {
     this.#mask = mask;
+    this.#onSpend = onSpend;
     this.#timeoutMs = timeoutMs;
     this.#timer = setTimeout(() => this.#expire(), timeoutMs);
     this.#unlisten =
@@ -92,6 +98,10 @@ export class Call {
       if (dispatch === "not_dispatched" || (settled && !this.signal.aborted)) this.#unsettled--;
       throw thrown;
     }
+  }
+
+  noteSpend(tokens: Tokens): void {
+    if (this.#onSpend) notify(() => this.#onSpend?.({ ...tokens }), { type: "spend" });
   }
 
   /** The error that the caller sees. */

@@ -89,8 +89,10 @@ export async function prime(services: Services, call: Call, spec: PrimeSpec): Pr
       services.limits.throwIfBlocked();
       const sentAt = performance.now();
       const tokens = await session.warm(call.signal).catch((thrown: unknown) => {
+        services.tally.spend(asDecisionError(thrown).tokens, call);
         throw primed.primerError(thrown);
       });
+      services.tally.spend(tokens, call);
       primed.noteAnswer(tokens, sentAt, 0);
     } finally {
       services.primerSlots.release();
@@ -115,7 +117,7 @@ async function withPrimedKey<T>(
   let endLead: (() => void) | undefined;
   try {
     call.enter("primeMs");
-    const session = primed.session ?? (await primed.open(call.signal));
+    const session = primed.session ?? (await primed.open(call));
     if (!primed.isWritten) endLead = await primed.takeLead(call.signal, call.remainingMs / 2);
     return await use(primed, session, endLead !== undefined);
   } finally {
@@ -181,8 +183,10 @@ async function runTurn(services: Services, job: Job, primed: PrimedKey, branch: 
   const sentAt = performance.now();
   try {
     const answer = await call.dispatching(() => branch.run(turn, signal));
+    services.tally.spend(answer.tokens, call);
     return { answer, admissionId, threadId, cache: primed.noteAnswer(answer.tokens, sentAt, turn.text.length) };
   } catch (thrown) {
+    services.tally.spend(asDecisionError(thrown).tokens, call);
     throw noteFailure(services, call, primed, thrown);
   }
 }

@@ -69,6 +69,7 @@ export const requestShape = z.compile(
     input: z.string().regex(/\S/, "must not be blank"),
     retries: z.int().nonnegative().optional(),
     onAdmission: callback.optional(),
+    onSpend: callback.optional(),
   }),
 );
 

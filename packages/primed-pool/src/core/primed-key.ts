@@ -2,6 +2,7 @@ import { abortable } from "@fairlead/internals";
 import { amend, asDecisionError, DecisionError } from "../errors.ts";
 import type { Driver, Prefix, PrimedSession, Tokens } from "../runtime.ts";
 import type { CacheOutcome, PoolEvent, PrimeSpec } from "../types.ts";
+import type { Call } from "./call.ts";
 import type { FairSlots } from "./fair-slots.ts";
 import type { LimitTracker } from "./limit-tracker.ts";
 import type { Tally } from "./tally.ts";
@@ -30,6 +31,8 @@ export class PrimedKey {
   readonly #prefix: Prefix;
   readonly #controller = new AbortController();
   #opening: Promise<PrimedSession> | undefined;
+  /** The calls that wait for the primer, oldest first. */
+  readonly #waiting = new Set<Call>();
   #session: PrimedSession | undefined;
   /** The request that is writing the cache, for sessions without a primer. */
   #lead: Promise<void> | undefined;
@@ -69,9 +72,10 @@ export class PrimedKey {
   }
 
   /** All callers share one primer, and one that leaves does not end it for the rest. */
-  async open(signal: AbortSignal): Promise<PrimedSession> {
-    signal.throwIfAborted();
-    return abortable((this.#opening ??= this.#open()), signal);
+  async open(call: Call): Promise<PrimedSession> {
+    call.signal.throwIfAborted();
+    this.#waiting.add(call);
+    return abortable((this.#opening ??= this.#open(call)), call.signal).finally(() => this.#waiting.delete(call));
   }
 
   /**
@@ -98,7 +102,6 @@ export class PrimedKey {
 
   /** Takes note of a request that was sent at `sentAt` with `inputLength` characters after the prefix. */
   noteAnswer(tokens: Tokens | undefined, sentAt: number, inputLength: number): CacheOutcome {
-    this.#services.tally.spend(tokens);
     this.#services.limits.noteSuccess();
     this.#failures = 0;
     if (this.#touchedAt === undefined) {
@@ -132,8 +135,10 @@ export class PrimedKey {
     return session !== undefined;
   }
 
-  async #open(): Promise<PrimedSession> {
-    const { driver, limits, primerSlots, primeTimeoutMs } = this.#services;
+  async #open(starter: Call): Promise<PrimedSession> {
+    const { driver, limits, tally, primerSlots, primeTimeoutMs } = this.#services;
+    // A caller that has left may have closed its books, so the primer goes to one that is still there.
+    const payer = (): Call => this.#waiting.values().next().value ?? starter;
     const { signal } = this.#controller;
     await primerSlots.acquire(this.spec.key, signal);
     const timer = setTimeout(() => {
@@ -143,10 +148,14 @@ export class PrimedKey {
       limits.throwIfBlocked();
       const sentAt = performance.now();
       const session = await driver.open(this.#prefix, signal).catch((thrown: unknown) => {
+        tally.spend(asDecisionError(thrown).tokens, payer());
         throw this.primerError(signal.aborted ? signal.reason : thrown);
       });
       this.#session = session;
-      if (!session.warm) this.noteAnswer(session.primer, sentAt, 0);
+      if (!session.warm) {
+        tally.spend(session.primer, payer());
+        this.noteAnswer(session.primer, sentAt, 0);
+      }
       return session;
     } catch (error) {
       this.#fault = "failing";

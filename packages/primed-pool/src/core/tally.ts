@@ -1,5 +1,6 @@
 import type { Tokens } from "../runtime.ts";
 import type { PoolEvent, Totals } from "../types.ts";
+import type { Call } from "./call.ts";
 
 /** The pool's running totals. */
 export class Tally {
@@ -18,12 +19,14 @@ export class Tally {
     }
   }
 
-  spend(tokens: Tokens | undefined): void {
+  /** Every token in the totals is also told to exactly one call. */
+  spend(tokens: Tokens | undefined, payer: Call): void {
     if (!tokens) return;
     this.#tokens.input += tokens.input;
     this.#tokens.output += tokens.output;
     this.#tokens.cacheRead += tokens.cacheRead;
     this.#tokens.cacheWrite += tokens.cacheWrite;
+    payer.noteSpend(tokens);
   }
 
   totals(): Totals {

@@ -39,19 +39,21 @@ const CUT_SHORT = /length|max_tokens|filter|safety|recitation|error|abort|cancel
 export function readChat(data: unknown): Answer {
   const { id, model, usage, choices } = readReply(chatReply, data);
   const [{ message, finish_reason: finish }] = choices;
-  if (message.tool_calls?.length || message.function_call) throw violation("a function call");
+  const tokens = tokensOf(usage, readChatUsage);
+  if (message.tool_calls?.length || message.function_call) throw violation("a function call", { tokens });
   let incomplete: string | undefined;
   if (message.refusal) incomplete = `the model refused: ${message.refusal}`;
   else if (finish && CUT_SHORT.test(finish)) incomplete = `the model stopped with ${finish}`;
   else if (message.content == null) incomplete = "the reply has no text";
   const content = message.content ?? "";
-  return { content, incomplete, tokens: tokensOf(usage, readChatUsage), nativeUsage: usage, model, turnId: id };
+  return { content, incomplete, tokens, nativeUsage: usage, model, turnId: id };
 }
 
 export function readResponse(data: unknown): Answer {
   const { id, model, usage, output, status, incomplete_details: details } = readReply(responsesReply, data);
+  const tokens = tokensOf(usage, readResponsesUsage);
   const other = output.find(({ type }) => type !== "message" && type !== "reasoning");
-  if (other) throw violation(other.type);
+  if (other) throw violation(other.type, { tokens });
   const messages = output.filter(({ type, phase }) => type === "message" && phase !== "commentary");
   const parts = messages.flatMap(({ content }) => content ?? []);
   const refusal = parts.find((part) => part.refusal)?.refusal;
@@ -60,5 +62,5 @@ export function readResponse(data: unknown): Answer {
   else if (status && status !== "completed") incomplete = `the model stopped with ${details?.reason ?? status}`;
   else if (parts.length === 0) incomplete = "the reply has no text";
   const content = parts.map(({ text }) => text ?? "").join("");
-  return { content, incomplete, tokens: tokensOf(usage, readResponsesUsage), nativeUsage: usage, model, turnId: id };
+  return { content, incomplete, tokens, nativeUsage: usage, model, turnId: id };
 }
