@@ -1,8 +1,6 @@
 import { StringDecoder } from "node:string_decoder";
-import type { Tool, ToolContext, ToolResult } from "@fairlead/tool-stream";
 import { ClippedOutput } from "./clipped-output.ts";
-import type { KernelLimits } from "./options.ts";
-import type { ShellToolContext } from "./shell.ts";
+import type { KernelLimits } from "./limits.ts";
 
 /** A map from MIME type to data. Binary data is base64, and JSON is its text. */
 export type Display = Record<string, string>;
@@ -11,21 +9,6 @@ export type CellEvent =
   | { type: "stdout" | "stderr"; text: string }
   | { type: "display"; data: Display }
   | { type: "tool_progress"; tool: string; text: string };
-
-export interface ExecOptions {
-  /** Interrupts the cell. Its result then says "aborted". */
-  signal?: AbortSignal;
-  /** Counted from the cell's start. Default: none. */
-  timeoutMs?: number;
-  /** If the cell must be killed, crashes or runs out of memory, the shell goes back to how it was before it. */
-  checkpoint?: boolean;
-  /** This cell's tools, in place of the kernel's. */
-  tools?: readonly Tool<ShellToolContext>[];
-  /** Runs each of the cell's tool calls in place of `runTool`, to approve or record it. */
-  callTool?(tool: Tool<ShellToolContext>, input: unknown, context: ToolContext & ShellToolContext): Promise<ToolResult>;
-  /** Gets all output as it comes, beyond the limits too. If it throws, the cell is stopped and `exec` rejects. */
-  onEvent?(event: CellEvent): void;
-}
 
 export interface CellResult {
   ok: boolean;
@@ -38,6 +21,8 @@ export interface CellResult {
   repr: string;
   /** A traceback, or why the cell was stopped. Empty if `ok`. */
   error: string;
+  /** Set if the cell was not run, because the checkpoint that it asked for could not be made. */
+  checkpointFailed?: boolean;
   displays: Display[];
   /** What was printed between the last cell and this one, or by an earlier cell's threads, tasks and child processes. */
   background: string;
@@ -45,7 +30,7 @@ export interface CellResult {
   durationMs: number;
 }
 
-export type Outcome = Pick<CellResult, "status" | "state" | "repr" | "error">;
+export type Outcome = Pick<CellResult, "status" | "state" | "repr" | "error" | "checkpointFailed">;
 
 // So that a flood of tiny displays is bounded too.
 const DISPLAY_OVERHEAD_BYTES = 256;

@@ -4,7 +4,8 @@ import { fileURLToPath } from "node:url";
 import { messageOf } from "@fairlead/internals";
 import { type Child, createSandbox, type Sandbox } from "@fairlead/sandbox";
 import { KernelError } from "./errors.ts";
-import type { KernelLimits, KernelOptions } from "./options.ts";
+import type { KernelLimits } from "./limits.ts";
+import type { KernelOptions } from "./options.ts";
 import { provision } from "./provision.ts";
 
 // The same from `src/` and from `dist/`.

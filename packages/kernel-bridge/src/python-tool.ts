@@ -1,19 +1,18 @@
 import { abortable } from "@fairlead/internals";
 import { defineTool, type Tool, toolContent, type ToolContext, type ToolResult } from "@fairlead/tool-stream";
 import { z } from "zod";
-import type { CellResult, ExecOptions } from "./cell.ts";
+import type { CellResult } from "./cell.ts";
 import { KernelError } from "./errors.ts";
 import { type Kernel, startKernel } from "./kernel.ts";
-import { checkLimit, type KernelOptions, resolveLimits } from "./options.ts";
+import { checkLimit, resolveLimits } from "./limits.ts";
+import type { KernelOptions } from "./options.ts";
 import { type RenderOptions, renderResult } from "./render.ts";
-import type { Shell } from "./shell.ts";
+import type { ExecOptions, Shell } from "./shell.ts";
 import { pythonStubs } from "./stubs.ts";
 
 const RESUMED = "[This session was resumed in a new Python process. Earlier variables and imports are gone.]";
 const RESTARTED = "[Python was restarted. Earlier variables and imports are gone.]";
 const UNPROTECTED = "[No checkpoint could be made, so this cell ran without one. Free memory, files or processes.]";
-// How the shell's error begins.
-const CHECKPOINT_FAILED = "The cell was not run: its checkpoint failed";
 // A caller of `runTool` gives an aborted tool 2 s, and must still hear what became of the state.
 const ABORT_GRACE_MS = 1500;
 
@@ -71,7 +70,7 @@ export function pythonTool(options: PythonToolOptions = {}): PythonTool {
     try {
       const shell = await getShell(signal);
       const first = await shell.exec(code, exec);
-      if (first.status !== "error" || !first.error.startsWith(CHECKPOINT_FAILED)) return first;
+      if (first.status !== "error" || !first.checkpointFailed) return first;
       // Only a cell can free what the fork lacks, so to refuse would leave the shell stuck for good.
       const second = await shell.exec(code, { ...exec, checkpoint: false });
       const stderr = `${UNPROTECTED}\n${second.stderr}`;

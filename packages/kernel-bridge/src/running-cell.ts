@@ -1,9 +1,10 @@
 import { notify } from "@fairlead/internals";
-import { type CellEvent, CellOutput, type ExecOptions, type Outcome } from "./cell.ts";
+import { type CellEvent, CellOutput, type Outcome } from "./cell.ts";
 import { clip } from "./clipped-output.ts";
-import type { KernelLimits } from "./options.ts";
+import type { KernelLimits } from "./limits.ts";
+import type { ExecOptions } from "./shell.ts";
 import { type CallSetting, ToolCalls } from "./tool-calls.ts";
-import type { ShellFrame } from "./wire.ts";
+import type { EndFrame, ShellFrame } from "./wire.ts";
 
 // A shell ignores an interrupt that comes before its cell has begun, and for a second after one that it took.
 const INTERRUPT_AGAIN_MS = 50;
@@ -87,7 +88,7 @@ export class RunningCell {
     else if (frame.type === "call") this.calls.start(frame);
     else if (frame.type === "out_of_memory") this.#memoryError = this.#clip(frame.error);
     // Once the kill is on its way, the process's end decides the outcome.
-    else if (!this.#wasKilled) this.#done(this.#clip(frame.repr), this.#clip(frame.error));
+    else if (!this.#wasKilled) this.#done(frame);
   }
 
   /** The process is gone. A checkpoint that takes its place must get none of this cell's signals or replies. */
@@ -111,10 +112,12 @@ export class RunningCell {
     this.#ended.reject(error);
   }
 
-  #done(repr: string, error: string): void {
+  #done(frame: EndFrame): void {
+    const error = this.#clip(frame.error);
     const status = this.#stopped?.status ?? (error ? "error" : "ok");
     const note = this.#stopped && `${this.#stopped.why} The shell's state was kept.`;
-    this.#settle({ status, state: "kept", repr, error: lines(error, note) });
+    const outcome: Outcome = { status, state: "kept", repr: this.#clip(frame.repr), error: lines(error, note) };
+    this.#settle(frame.type === "checkpoint_failed" ? { ...outcome, checkpointFailed: true } : outcome);
   }
 
   #settle(outcome: Outcome): void {

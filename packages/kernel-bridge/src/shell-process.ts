@@ -1,7 +1,7 @@
 import { ClippedOutput } from "./clipped-output.ts";
 import type { Connection, Listener } from "./connection.ts";
 import { KernelError } from "./errors.ts";
-import type { KernelLimits } from "./options.ts";
+import type { KernelLimits } from "./limits.ts";
 import type { RunningCell } from "./running-cell.ts";
 import { withDeadline } from "./waiting.ts";
 import type { ShellFrame, ShellNews } from "./wire.ts";

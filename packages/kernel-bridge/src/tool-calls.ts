@@ -1,9 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { messageOf } from "@fairlead/internals";
 import { runTool, type Tool, type ToolContext, type ToolResult } from "@fairlead/tool-stream";
-import type { ExecOptions } from "./cell.ts";
 import type { Connection } from "./connection.ts";
-import type { Shell, ShellToolContext } from "./shell.ts";
+import type { ExecOptions, Shell, ShellToolContext } from "./shell.ts";
 import type { CallFrame } from "./wire.ts";
 
 export interface CallSetting {

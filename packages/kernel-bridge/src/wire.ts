@@ -9,6 +9,7 @@ const outcome = { cell: z.int(), repr: z.string().optional(), error: z.string().
 // A cell can write any of these, so each is rebuilt here and then checked against what the host is waiting for.
 const shellFrame = z.discriminatedUnion("type", [
   z.object({ type: z.literal("done"), ...outcome }),
+  z.object({ type: z.literal("checkpoint_failed"), ...outcome }),
   z.object({ type: z.literal("out_of_memory"), ...outcome }),
   z.object({ type: z.literal("call"), cell: z.int(), id: z.int(), name: z.string(), input: z.unknown() }),
   z.object({ type: z.literal("cancel"), id: z.int() }),
@@ -32,6 +33,7 @@ export const relayFrame = z.discriminatedUnion("type", [
 
 export type ShellFrame = z.infer<typeof shellFrame>;
 export type CallFrame = Extract<ShellFrame, { type: "call" }>;
+export type EndFrame = Extract<ShellFrame, { type: "done" | "checkpoint_failed" }>;
 export type RelayFrame = z.infer<typeof relayFrame>;
 export type ShellNews = Exclude<RelayFrame, { type: "ready" }>;
 

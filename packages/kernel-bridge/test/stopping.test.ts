@@ -140,6 +140,17 @@ describe.skipIf(!python)("checkpoints", () => {
     expect((await shell.exec("print(f.read(1), random.random())")).stdout).toBe(stdout);
   });
 
+  test("a field, and no wording, tells that a cell was not run for lack of a checkpoint", async () => {
+    const { shell } = await open();
+    const options = { checkpoint: true };
+    const limit = "import os, resource\nresource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))";
+    const leak = await shell.exec(`${limit}\nleaked = []\nwhile True: leaked.append(open(os.devnull))`, options);
+    expect(leak.status).toBe("error");
+    expect(leak).not.toHaveProperty("checkpointFailed");
+    expect(await shell.exec("ran = True", options)).toMatchObject({ status: "error", checkpointFailed: true });
+    expect(await value(shell, "leaked.clear()\n'ran' in globals()")).toBe("False");
+  });
+
   test("a checkpoint holds no pipe open", async () => {
     const { shell } = await open();
     await value(shell, "from subprocess import *\ncat = Popen('cat', stdin=PIPE, stdout=PIPE)");

@@ -131,7 +131,8 @@ class Shell:
             try:
                 checkpoint = forks.checkpoint(self._open_files())
             except OSError as error:
-                self._link.send(encode({**done, "error": f"The cell was not run: its checkpoint failed ({error})"}))
+                why = f"The cell was not run: its checkpoint failed ({error})"
+                self._link.send(encode({**done, "type": "checkpoint_failed", "error": why}))
                 return
             if checkpoint is None:
                 self._attach(self._link.shell)
