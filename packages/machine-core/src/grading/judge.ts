@@ -26,11 +26,10 @@ export interface Judge {
     signal: AbortSignal;
     gradingId?: string;
   }): Promise<Verdict>;
-  /**
-   * What was spent and has not been taken yet, on priming and rejected answers too. With `gradingId`, it leaves out
-   * what belongs to other gradings.
-   */
-  takeSpend(gradingId?: string): Spend;
+  /** What was spent and has not been taken yet, on priming and rejected answers too. */
+  takeSpend(): Spend;
+  /** The same, without what belongs to other gradings. */
+  takeSpend(gradingId: string): Spend;
 }
 
 const verdictSchema = z.object({ reason: z.string(), score: z.number().min(0).max(1) });
@@ -81,7 +80,7 @@ export function createJudge({ pool, model, price }: JudgeOptions): Judge {
       const request = { input, schema: verdictSchema, signal, retries: 2, timeoutMs: 2 ** 31 - 1, onSpend };
       return (await pool.decide(spec, request)).value;
     },
-    takeSpend(gradingId) {
+    takeSpend(gradingId?: string) {
       const total = noUsage();
       // Spend under no id goes to whoever asks next, since a judge that wraps this one may not pass the id on.
       for (const id of gradingId === undefined ? [...untaken.keys()] : [gradingId, undefined]) {
