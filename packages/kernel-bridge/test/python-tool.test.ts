@@ -43,6 +43,16 @@ describe.skipIf(!python)("pythonTool", () => {
     expect((await call("os.abort()")).content).toContain("rolled back");
   });
 
+  test("a host's gate sees the flags of a cell's tool, and the cell itself has none", async () => {
+    const flags = { idempotent: true, parallel: true, readOnly: true };
+    const { tool, call } = setUp({ tools: [{ ...echo, ...flags }] });
+    const seen: Tool[] = [];
+    const callTool = async (called: Tool) => (seen.push(called), { content: "", isError: false });
+    await call("from fairlead.tools import echo\nawait echo(value=1)", { callTool });
+    expect(seen).toMatchObject([flags]);
+    expect(Object.keys(flags).filter((flag) => flag in tool)).toEqual([]);
+  });
+
   test("a flood of output does not crowd out the error", async () => {
     const { content } = await setUp({ maxResultBytes: 1000 }).call("print('x' * 10**7)\n1/0");
     expect(content).toMatch(/dropped[^]*Traceback[^]*ZeroDivisionError: division by zero$/);

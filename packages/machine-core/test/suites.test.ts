@@ -152,6 +152,16 @@ test("a tool made with zod is still judged by zod", async () => {
   expect(checkToolInput(tool!, { code: "AB" })).toBeUndefined();
 });
 
+test("a machine's tools keep their flags", async () => {
+  const flags = [{ idempotent: true }, { parallel: true }, { readOnly: true }];
+  const own = flags.map((given, n) =>
+    defineTool({ name: `t${n}`, description: "", input: z.object({}), execute: () => "", ...given }),
+  );
+  await using sandbox = await createSandbox({ workspace: tempDir(), isolation: "off" });
+  const tools = machineTools(machineWith({ tools: [...own, "read"] }), { sandbox } as MachineContext);
+  expect(tools).toMatchObject([...flags, { readOnly: true }]);
+});
+
 test("a bad limit, or a place that cannot hold runs, is an invalid option", async () => {
   const refusal = expect.objectContaining({ code: "invalid_option" });
   expect(() => piMachineAgent({ upstream: {} as never, model: { id: "m" }, maxTurns: -1 })).toThrow(refusal);

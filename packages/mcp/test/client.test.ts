@@ -16,6 +16,10 @@ test("lists every page, and keeps clashing names apart", async () => {
     "odd__about",
     "mcp_2nd_one__about",
   ]);
+  expect(mcp.tools.filter((tool) => tool.readOnly).map(({ name }) => name)).toEqual([
+    "odd__about",
+    "mcp_2nd_one__about",
+  ]);
   const clashing = mcp.tools.filter(({ name }) => name.startsWith("odd__get_it_"));
   const results = await Promise.all(clashing.map(({ name }) => mcp.call(name)));
   expect(results.map(({ content }) => content)).toEqual(["get-it", "get_it"]);

@@ -30,6 +30,24 @@ describe.each([
   });
 });
 
+test("readOnly and idempotent survive the round trip, and parallel alone is not taken for either", async () => {
+  const flags = [{}, { parallel: true }, { idempotent: true }, { readOnly: true }];
+  const tools = flags.map((given, n) => ({
+    name: `t${n}`,
+    description: "",
+    inputSchema: {},
+    execute: () => "",
+    ...given,
+  }));
+  const mcp = await connected({ s: await sampleOverHttp({ tools }) });
+  expect(mcp.tools).toMatchObject([
+    { idempotent: false, readOnly: false },
+    { idempotent: false, readOnly: false },
+    { idempotent: true, readOnly: false },
+    { idempotent: true, readOnly: true },
+  ]);
+});
+
 test("ticks keep a silent call alive past the client's timeout", async () => {
   const { call } = await connected({ s: await sampleOverHttp() }, { callTimeoutMs: 2000 });
   const seen: string[] = [];

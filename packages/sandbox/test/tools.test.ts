@@ -170,3 +170,9 @@ test.skipIf(process.platform !== "linux")("nor does a folder that is swapped for
   }
   expect(readdirSync(outside)).toEqual(["file"]);
 });
+
+test("only read may be repeated or run beside other calls", async () => {
+  const tools = workspaceTools(await open({ isolation: "off" }));
+  const flagged = tools.filter(({ idempotent, parallel, readOnly }) => idempotent || parallel || readOnly);
+  expect(flagged).toMatchObject([{ name: "read", idempotent: true, readOnly: true }]);
+});

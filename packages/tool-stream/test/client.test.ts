@@ -41,6 +41,13 @@ test.each([
   expect(context.progress.mock.calls).toEqual([["c1"], ["c1"]]);
 });
 
+test("a listing keeps each tool's flags, and adds none", async () => {
+  const flags = [{}, { parallel: true }, { readOnly: true }, { idempotent: true, parallel: false }];
+  const tools = flags.map((given, n) => ({ ...tool(() => ""), name: `t${n}`, ...given }));
+  const listed = await (await connect({ tools })).tools();
+  expect(listed.map(({ idempotent, parallel, readOnly }) => ({ idempotent, parallel, readOnly }))).toEqual(flags);
+});
+
 test("iteration gives progress and then the result, and a slow consumer is no stall", async () => {
   const gate = Promise.withResolvers<void>();
   const slow = tool(async (_, { progress }) => (progress("a"), await gate.promise, progress("b"), "done"));

@@ -8,11 +8,12 @@ export function machineTools(machine: Machine, context: MachineContext): Tool[] 
   const builtIn = workspaceTools(context.sandbox);
   return machine.tools.flatMap((tool): Tool[] => {
     if (typeof tool === "string") return builtIn.filter(({ name }) => name === tool);
-    const { name, description } = tool;
+    const { name, description, idempotent, parallel, readOnly } = tool;
     // pi would turn a null that `nullable` allows into text.
     const expanded = expandNullable(tool.inputSchema);
     // A schema made with zod is judged by zod, but a copy of it is not.
     const inputSchema = isDeepStrictEqual(expanded, tool.inputSchema) ? tool.inputSchema : expanded;
-    return [{ name, description, inputSchema, execute: (input, base) => tool.execute(input, { ...base, ...context }) }];
+    const execute: Tool["execute"] = (input, base) => tool.execute(input, { ...base, ...context });
+    return [{ name, description, inputSchema, idempotent, parallel, readOnly, execute }];
   });
 }

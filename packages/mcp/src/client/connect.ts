@@ -66,6 +66,7 @@ export async function connectMcpServers(options: McpClientOptions): Promise<McpT
       // Providers refuse an object schema that has no `properties`.
       inputSchema: { properties: {}, ...remote.inputSchema },
       idempotent: remote.annotations?.readOnlyHint === true || remote.annotations?.idempotentHint === true,
+      readOnly: remote.annotations?.readOnlyHint === true,
       async execute(input, context) {
         const result = await link.call(remote, input, context).catch((error: unknown) => {
           throw toToolError(error, limits);

@@ -88,8 +88,10 @@ export class ToolServers {
   }
 }
 
-function listed({ name, description, inputSchema, idempotent }: Tool): ListedTool {
-  const annotations = idempotent ? { idempotentHint: true } : undefined;
+function listed({ name, description, inputSchema, idempotent, readOnly }: Tool): ListedTool {
+  // MCP has no hint for `parallel` alone.
+  const annotations =
+    readOnly || idempotent ? { idempotentHint: true, ...(readOnly && { readOnlyHint: true }) } : undefined;
   return { name, description, inputSchema: { ...inputSchema, type: "object" }, annotations };
 }
 

@@ -22,6 +22,7 @@ export function readTool(files: WorkspaceFiles, limits: { maxOutputBytes: number
     name: "read",
     description: "Read a text file or an image (PNG, JPEG, GIF, WebP) in the workspace. A long file comes in pages.",
     idempotent: true,
+    readOnly: true,
     input: z.object({
       path: pathInput,
       offset: z.int().min(0).optional().describe("The first line, counted from 1"),

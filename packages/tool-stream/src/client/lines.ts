@@ -20,6 +20,8 @@ const listingSchema = z.object({
       description: z.string(),
       inputSchema: z.record(z.string(), z.unknown()),
       idempotent: z.boolean().optional(),
+      parallel: z.boolean().optional(),
+      readOnly: z.boolean().optional(),
     }),
   ),
 });

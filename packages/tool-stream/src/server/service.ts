@@ -58,11 +58,13 @@ export function createService<Extra>(options: ToolHandlerOptions<Extra>): Servic
   });
   const utf8 = new TextDecoder("utf-8", { fatal: true });
   const listing = reply(200, {
-    tools: options.tools.map(({ name, description, inputSchema, idempotent }) => ({
+    tools: options.tools.map(({ name, description, inputSchema, idempotent, parallel, readOnly }) => ({
       name,
       description,
       inputSchema,
       idempotent,
+      parallel,
+      readOnly,
     })),
   });
   const running = new Map<AbortController, Promise<void>>();
