@@ -1,11 +1,10 @@
 import { toPiModel } from "@fairlead/internals/pi";
 import { startBridge } from "@fairlead/llm-sse-bridge";
 import { machineTools, meter, messageSchema, type Recorder } from "@fairlead/machine-core";
-import type { Sandbox } from "@fairlead/sandbox";
-import { workspaceTools } from "@fairlead/sandbox/tools";
-import { defineTool, runTool, serveTools, type Tool } from "@fairlead/tool-stream";
+import { defineTool, serveTools, type Tool } from "@fairlead/tool-stream";
 import { z } from "zod";
 import type { Setup } from "../link.ts";
+import { shellAction } from "./shell-action.ts";
 import { type CommandOptions, createCommands, greeting } from "./slash-commands.ts";
 
 export interface HostOptions extends CommandOptions {
@@ -25,8 +24,6 @@ export interface Host extends AsyncDisposable {
 }
 
 const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
-/** The person who typed the command can end it. */
-const SHELL_TIMEOUT_SECONDS = 24 * 3600;
 
 export async function startHost(options: HostOptions): Promise<Host> {
   const { machine, model, store, sandbox, interactive, evaluate } = options;
@@ -106,23 +103,6 @@ function action<Input extends z.ZodType>(
   execute: (input: z.output<Input>) => unknown,
 ): Tool {
   return defineTool({ name, description: "", input, execute });
-}
-
-/** `!cmd`. Its output is its progress, and its result the exit status. */
-function shellAction(sandbox: Sandbox): Tool {
-  const bash = workspaceTools(sandbox).find(({ name }) => name === "bash") as Tool;
-  return defineTool({
-    name: "shell",
-    description: "",
-    input: z.object({ command: z.string() }),
-    async execute({ command }, context) {
-      const { content, isError } = await runTool(bash, { command, timeout: SHELL_TIMEOUT_SECONDS }, context);
-      if (!isError) return 0;
-      const code = /\[Exit code (\d+)\]$/.exec(content)?.[1];
-      if (!code) context.progress(`${content.slice(content.lastIndexOf("\n") + 1)}\n`);
-      return Number(code ?? 1);
-    },
-  });
 }
 
 /** A machine's own tools report steps, one to a line, where `bash` reports a stream. */
