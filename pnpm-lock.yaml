@@ -319,6 +319,9 @@ importers:
       '@fairlead/durable-outbox':
         specifier: workspace:^
         version: link:../../packages/durable-outbox
+      '@fairlead/harness':
+        specifier: workspace:^
+        version: link:../../packages/harness
       '@fairlead/kernel-bridge':
         specifier: workspace:^
         version: link:../../packages/kernel-bridge
@@ -386,6 +389,9 @@ importers:
       '@fairlead/durable-outbox':
         specifier: workspace:^
         version: link:../../packages/durable-outbox
+      '@fairlead/harness':
+        specifier: workspace:^
+        version: link:../../packages/harness
       '@fairlead/kernel-bridge':
         specifier: workspace:^
         version: link:../../packages/kernel-bridge
@@ -395,9 +401,6 @@ importers:
       '@fairlead/live-session':
         specifier: workspace:^
         version: link:../../packages/live-session
-      '@fairlead/llm-sse-bridge':
-        specifier: workspace:^
-        version: link:../../packages/llm-sse-bridge
       '@fairlead/mcp':
         specifier: workspace:^
         version: link:../../packages/mcp
@@ -435,6 +438,9 @@ importers:
       '@anthropic-ai/sdk':
         specifier: ^1.25.0
         version: 1.25.0(zod@4.6.7)
+      '@fairlead/harness':
+        specifier: workspace:^
+        version: link:../../packages/harness
       '@fairlead/primed-pool':
         specifier: workspace:^
         version: link:../../packages/primed-pool
@@ -499,9 +505,9 @@ importers:
       '@earendil-works/pi-ai':
         specifier: 'catalog:'
         version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
-      '@fairlead/live-session':
+      '@fairlead/harness':
         specifier: workspace:^
-        version: link:../../packages/live-session
+        version: link:../../packages/harness
       '@fairlead/llm-sse-bridge':
         specifier: workspace:^
         version: link:../../packages/llm-sse-bridge
@@ -545,6 +551,9 @@ importers:
       '@fairlead/internals':
         specifier: workspace:*
         version: link:../../packages/internals
+      '@fairlead/live-session':
+        specifier: workspace:^
+        version: link:../../packages/live-session
 
   apps/worker:
     dependencies:
@@ -557,15 +566,15 @@ importers:
       '@fairlead/fleet':
         specifier: workspace:^
         version: link:../../packages/fleet
+      '@fairlead/harness':
+        specifier: workspace:^
+        version: link:../../packages/harness
       '@fairlead/live-runner':
         specifier: workspace:^
         version: link:../live-runner
       '@fairlead/live-session':
         specifier: workspace:^
         version: link:../../packages/live-session
-      '@fairlead/llm-sse-bridge':
-        specifier: workspace:^
-        version: link:../../packages/llm-sse-bridge
       '@fairlead/mcp':
         specifier: workspace:^
         version: link:../../packages/mcp
@@ -594,6 +603,9 @@ importers:
       '@fairlead/cli-kit':
         specifier: workspace:*
         version: link:../../packages/cli-kit
+      '@fairlead/llm-sse-bridge':
+        specifier: workspace:^
+        version: link:../../packages/llm-sse-bridge
       '@types/pg':
         specifier: ^8.23.1
         version: 8.23.1
@@ -641,6 +653,9 @@ importers:
       '@fairlead/durable-outbox':
         specifier: workspace:^
         version: link:../durable-outbox
+      '@fairlead/harness':
+        specifier: workspace:^
+        version: link:../harness
       '@fairlead/internals':
         specifier: workspace:*
         version: link:../internals
@@ -650,15 +665,9 @@ importers:
       '@fairlead/launcher':
         specifier: workspace:*
         version: link:../launcher
-      '@fairlead/live-runner':
-        specifier: workspace:^
-        version: link:../../apps/live-runner
       '@fairlead/live-session':
         specifier: workspace:^
         version: link:../live-session
-      '@fairlead/llm-sse-bridge':
-        specifier: workspace:^
-        version: link:../llm-sse-bridge
       '@fairlead/mcp':
         specifier: workspace:^
         version: link:../mcp
@@ -749,6 +758,31 @@ importers:
       split2:
         specifier: ^4.2.0
         version: 4.2.0
+
+  packages/harness:
+    dependencies:
+      '@fairlead/durable-outbox':
+        specifier: workspace:^
+        version: link:../durable-outbox
+      '@fairlead/live-session':
+        specifier: workspace:^
+        version: link:../live-session
+      '@fairlead/llm-sse-bridge':
+        specifier: workspace:^
+        version: link:../llm-sse-bridge
+      '@fairlead/sandbox':
+        specifier: workspace:^
+        version: link:../sandbox
+      '@fairlead/tool-stream':
+        specifier: workspace:^
+        version: link:../tool-stream
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+    devDependencies:
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../internals
 
   packages/internals:
     devDependencies:
@@ -856,6 +890,9 @@ importers:
       '@fairlead/durable-outbox':
         specifier: workspace:^
         version: link:../durable-outbox
+      '@fairlead/live-session':
+        specifier: workspace:^
+        version: link:../live-session
       '@fairlead/llm-sse-bridge':
         specifier: workspace:^
         version: link:../llm-sse-bridge

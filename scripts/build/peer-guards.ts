@@ -35,7 +35,9 @@ export function peerGuards(): Plugin {
       const output = files.default.slice("./".length);
       const entry = `"./${basename(output)}"`;
       const specifier = manifest.name + subpath.slice(1);
-      const peers = peersAmong(importsOf(output, outputs, ["import-statement", "dynamic-import"]));
+      const imported = peersAmong(importsOf(output, outputs, ["import-statement", "dynamic-import"]));
+      // A guarded entry that imports no peer itself reaches them through another of our packages.
+      const peers = imported.length > 0 ? imported : Object.entries(manifest.peerDependencies);
       // Node resolves every static import before it runs any code, so such an entry must be loaded after the check.
       const isStatic = peersAmong(importsOf(output, outputs, ["import-statement"])).length > 0;
       const guard = (load: string): string =>

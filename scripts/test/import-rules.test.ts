@@ -25,19 +25,29 @@ function importsOf(folder: string) {
   );
 }
 
+/** The workspace's packages that a member's source imports, or that its users must install. */
+function usedBy(member: { folder: string; dependencies?: object; peerDependencies?: object }): string[] {
+  return [
+    ...Object.keys({ ...member.dependencies, ...member.peerDependencies }),
+    ...importsOf(member.folder).map(({ specifier }) => specifier),
+  ].flatMap((name) => /^@fairlead\/[\w-]+/.exec(name) ?? []);
+}
+
 test.each(members.filter((member) => member.folder.startsWith("packages/") && !member.private))(
   "$name imports only what the table allows",
   (member) => {
-    const used = [
-      ...Object.keys({ ...member.dependencies, ...member.peerDependencies }),
-      ...importsOf(member.folder).map(({ specifier }) => specifier),
-    ];
-    const ours = used
-      .flatMap((name) => /^@fairlead\/[\w-]+/.exec(name) ?? [])
-      .filter((name) => name !== member.name && name !== "@fairlead/internals");
+    const ours = usedBy(member).filter((name) => name !== member.name && name !== "@fairlead/internals");
     expect(allowed.get(member.name)).toEqual(expect.arrayContaining(ours));
   },
 );
+
+const apps = members.filter(({ folder }) => folder.startsWith("apps/")).map(({ name }) => name);
+
+test.each(members.filter(({ folder }) => folder.startsWith("packages/")))("$name imports no app", (member) => {
+  const used = usedBy(member).concat(Object.keys(member.devDependencies ?? {}));
+  expect(apps).toContain("@fairlead/live-runner");
+  expect(used.filter((name) => apps.includes(name))).toEqual([]);
+});
 
 test.each(members)("$name reaches into no other folder", ({ folder }) => {
   const outside = importsOf(folder).filter(

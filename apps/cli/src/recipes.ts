@@ -1,21 +1,24 @@
 import { codingRecipe, type SessionRecipe } from "@fairlead/cli-kit/session";
+import { liveRunnerCommand } from "@fairlead/live-runner";
+
+export const coding: SessionRecipe = codingRecipe(liveRunnerCommand);
 
 /** The coding agent. A session that was once given `--python` keeps the shell. */
 export function runRecipe({ python }: { python?: true } = {}): SessionRecipe {
   return {
-    ...codingRecipe,
+    ...coding,
     settings: python && { python },
     async equip(context) {
-      const { tools = [], system } = await codingRecipe.equip(context);
-      if (!context.settings?.python) return { tools, system };
+      const tools = await coding.equip(context);
+      if (!context.settings?.python) return tools;
       const { startPython } = await import("@fairlead/cli-kit/python");
-      return { tools: [...tools, await startPython(context, tools)], system };
+      return [...tools, await startPython(context, tools)];
     },
   };
 }
 
 /** By the `app` that a session was stored with. */
 export async function recipeOf(app: string): Promise<SessionRecipe | undefined> {
-  if (app === codingRecipe.app) return runRecipe();
-  return app === "codeact" ? (await import("@fairlead/cli-kit/python")).codeactRecipe : undefined;
+  if (app === coding.app) return runRecipe();
+  return app === "codeact" ? (await import("@fairlead/cli-kit/python")).codeactRecipe(liveRunnerCommand) : undefined;
 }

@@ -1,6 +1,6 @@
-import { resolveEndpoint } from "@fairlead/cli-kit";
-import { lookUpModel } from "@fairlead/live-session/pi-models";
+import { endpointOptions } from "@fairlead/cli-kit";
 import { mergeFlags, openState, type SavedSession, savedSession, type SessionFlags } from "@fairlead/cli-kit/session";
+import { resolveModel } from "@fairlead/harness/model";
 import { inspectSession } from "@fairlead/live-session/host";
 
 /** Turns images on unless a flag, the session that goes on or the catalogue has decided: figures are the point here. */
@@ -8,7 +8,7 @@ export async function withImagesByDefault(given: SessionFlags): Promise<SessionF
   if (given.images !== undefined || given.model === undefined) return given;
   // The system prompt may come from a pipe, which can be read only once.
   const flags = mergeFlags({ ...given, systemFile: undefined }, await earlierSession(given));
-  const images = flags.images ?? (await lookUpModel(resolveEndpoint(flags, { needsKey: false }))).images;
+  const images = flags.images ?? (await resolveModel({ ...endpointOptions(flags), needsKey: false })).model.images;
   return images === undefined ? { ...given, images: true } : given;
 }
 

@@ -1,6 +1,7 @@
 import { createProgram, runProgram, UsageError } from "@fairlead/cli-kit";
 import { codeactRecipe } from "@fairlead/cli-kit/python";
 import { addOutputFlags, addSessionFlags, runTask, type SessionFlags } from "@fairlead/cli-kit/session";
+import { liveRunnerCommand } from "@fairlead/live-runner";
 import type { Command } from "commander";
 import { addPythonFlags, settingsFromFlags } from "./flags.ts";
 import { withImagesByDefault } from "./images.ts";
@@ -23,7 +24,7 @@ export function main(args: string[]): Promise<number> {
         throw new UsageError(`With --mcp the client runs the agent, so leave out ${stray?.long ?? "the task"}`);
       }
       if (task === undefined) throw new UsageError("Give a task in quotes, or --mcp; see --help");
-      const recipe = { ...codeactRecipe, settings: settingsFromFlags(flags) };
+      const recipe = { ...codeactRecipe(liveRunnerCommand), settings: settingsFromFlags(flags) };
       process.exitCode = await runTask(task, await withImagesByDefault(flags), recipe);
     });
   return runProgram(program, args);

@@ -1,35 +1,34 @@
 import { resolve } from "node:path";
-import { resolveEndpoint, UsageError } from "@fairlead/cli-kit";
+import { endpointOptions, UsageError } from "@fairlead/cli-kit";
+import { type Endpoint, resolveEndpoint } from "@fairlead/harness/model";
 import type { Runtime } from "@fairlead/primed-pool";
 import type { AnthropicOptions } from "@fairlead/primed-pool/anthropic";
 import type { OpenAIOptions } from "@fairlead/primed-pool/openai";
 import type { Flags } from "./flags.ts";
 
-const PREFIXES = ["openai", "openai-responses", "anthropic", "claude-cli", "codex-cli"];
+/** Each CLI takes the key of its maker. */
+const CLIS = { "claude-cli": "anthropic", "codex-cli": "openai-responses" } as const;
 
 /** Loads only the SDK that the model needs. */
 export async function chooseRuntime(flags: Flags): Promise<Runtime> {
-  const [, prefix = "", id = ""] = /^([^/]+)\/(.+)$/.exec(flags.model ?? "") ?? [];
-  if (!PREFIXES.includes(prefix)) {
-    const problem = flags.model === undefined ? "No model is given" : `"${flags.model}" is not a model name`;
-    throw new UsageError(`${problem}: use --model API/ID, where API is ${PREFIXES.join(", ")}`);
-  }
-  const isCli = prefix.endsWith("-cli");
+  const endpoint = resolveEndpoint({ ...endpointOptions(flags), aliases: CLIS, needsKey: false });
+  const { prefix } = endpoint;
+  const isCli = Object.hasOwn(CLIS, prefix);
   const misplaced = Object.entries({
     "--login": flags.login && !isCli,
     "--command": flags.command && !isCli,
     "--header": flags.header && isCli,
     "--max-output-tokens": flags.maxOutputTokens && isCli,
     "--native-schema": flags.nativeSchema && prefix === "claude-cli",
-    "--no-cache-key": !flags.cacheKey && !prefix.startsWith("openai"),
+    "--no-cache-key": !flags.cacheKey && (isCli || endpoint.api === "anthropic-messages"),
   }).find(([, isMisplaced]) => isMisplaced);
   if (misplaced) throw new UsageError(`${misplaced[0]} does not apply to ${prefix}: leave it out`);
-  return isCli ? cliRuntime(flags, prefix === "claude-cli", id) : httpRuntime(flags);
+  return isCli ? cliRuntime(flags, endpoint) : httpRuntime(flags);
 }
 
 async function httpRuntime(flags: Flags): Promise<Runtime> {
   // The SDKs insist on a key, also for a local server that reads none.
-  const { api, id, baseUrl, apiKey = "none", headers } = resolveEndpoint(flags);
+  const { api, id, baseUrl, apiKey = "none", headers } = resolveEndpoint(endpointOptions(flags));
   const options = {
     model: id,
     baseUrl,
@@ -52,9 +51,7 @@ async function httpRuntime(flags: Flags): Promise<Runtime> {
   });
 }
 
-async function cliRuntime(flags: Flags, isClaude: boolean, model: string): Promise<Runtime> {
-  const asApi = { ...flags, model: `${isClaude ? "anthropic" : "openai-responses"}/${model}` };
-  const { apiKey, keyVariable } = resolveEndpoint(asApi, { needsKey: false });
+async function cliRuntime(flags: Flags, { prefix, id: model, apiKey, keyVariable }: Endpoint): Promise<Runtime> {
   // The login is never sent to another address, or used in place of a named key, unasked.
   if (!apiKey && !flags.login && (flags.apiKeyEnv || flags.baseUrl)) {
     throw new UsageError(`${keyVariable} is not set: put your key in it, or give --login to use the CLI's own login`);
@@ -63,6 +60,6 @@ async function cliRuntime(flags: Flags, isClaude: boolean, model: string): Promi
   // The CLI starts in a folder of its own.
   const command = flags.command?.includes("/") ? resolve(flags.command) : flags.command;
   const options = { model, auth, command, baseUrl: flags.baseUrl, effort: flags.effort };
-  if (isClaude) return (await import("@fairlead/primed-pool/claude")).claudeRuntime(options);
+  if (prefix === "claude-cli") return (await import("@fairlead/primed-pool/claude")).claudeRuntime(options);
   return (await import("@fairlead/primed-pool/codex")).codexRuntime({ ...options, nativeSchema: flags.nativeSchema });
 }

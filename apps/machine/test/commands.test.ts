@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { openState } from "@fairlead/harness";
+import { inspectSession } from "@fairlead/live-session/host";
 import { openRunStore } from "@fairlead/machine-core";
 import { repoRoot } from "@fairlead/testkit";
 import { expect, test } from "vitest";
@@ -135,4 +137,22 @@ test("a machine's listener hears the run, and a timer that it leaves does not ho
   const app = await project({ "m.mjs": machine, "c.yaml": "- {input: a, expected: b}" }, ["b"]);
   const result = await app.cli(["eval", "m.mjs", "c.yaml", ...app.url]);
   expect(result).toMatchObject({ status: 0, stderr: expect.stringContaining("run_started\nrun_ended\n") });
+});
+
+test("eval keeps each case to its budget, and journals it under the run's id", async () => {
+  const files = { "helper.yaml": minimal(), "c.yaml": "- {input: a, expected: b}" };
+  const app = await project(files, () => ({ toolCalls: [{ name: "again" }], usage: { inputTokens: 1000 } }));
+  const evaluate = (...flags: string[]) => app.cli(["eval", "helper", "c.yaml", "--json", ...app.url, ...flags]);
+  expect(await evaluate("--max-cost", "1")).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("modelOptions"),
+  });
+
+  await evaluate("--max-turns", "1", "--no-journal");
+  expect(existsSync(join(app.cwd, ".machine/sessions.db"))).toBe(false);
+
+  const [result] = JSON.parse((await evaluate("--max-total-tokens", "1500")).stdout).results;
+  expect(result).toMatchObject({ score: 0, note: expect.stringContaining("token budget") });
+  await using state = await openState(join(app.cwd, ".machine"));
+  expect(await inspectSession(state.store, result.runId)).toMatchObject({ lastResult: { reason: "budget", turns: 2 } });
 });

@@ -1,9 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { jsonLine, oneLine, positiveInteger, resolveEndpoint, UsageError } from "@fairlead/cli-kit";
-import { addSessionFlags, codingRecipe, mergeFlags, type SessionFlags, toSaved } from "@fairlead/cli-kit/session";
+import { endpointOptions, jsonLine, oneLine, positiveInteger, UsageError } from "@fairlead/cli-kit";
+import { addSessionFlags, mergeFlags, type SessionFlags, toSaved } from "@fairlead/cli-kit/session";
 import type { NewTask } from "@fairlead/fleet";
+import { resolveEndpoint } from "@fairlead/harness/model";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { STATE_FLAG, withFleet } from "./connect.ts";
+import { taskRecipe } from "./open-task.ts";
 import { readTaskFile, type TaskLine } from "./task-file.ts";
 
 /** They need a terminal, or a file on the machine that runs the session. */
@@ -58,8 +60,8 @@ function linesOf(task: string | undefined, { file, name = randomBytes(6).toStrin
 function toTask({ name, task, ...own }: TaskLine, given: SubmitFlags): NewTask {
   const systemFile = own.system === undefined ? given.systemFile : undefined;
   const { cwd: workspace, ...flags } = mergeFlags({ ...given, ...own, systemFile }, undefined);
-  resolveEndpoint(flags, { needsKey: false });
-  const [secret] = toSaved(codingRecipe.app, undefined, flags).withheld;
+  resolveEndpoint({ ...endpointOptions(flags), needsKey: false });
+  const [secret] = toSaved(taskRecipe.app, undefined, flags).withheld;
   if (secret) {
     const flag = secret === "header" ? "--header" : "--base-url";
     throw new UsageError(`This ${flag} may hold a secret, so it cannot be stored: give it to "fairlead worker"`);

@@ -1,17 +1,9 @@
 import { collect, describeError, jsonLine, oneLine, positiveInteger, positiveNumber } from "@fairlead/cli-kit";
-import {
-  type CliSession,
-  codingRecipe,
-  lastingFlagsSchema,
-  onInterrupt,
-  onTerminate,
-  openState,
-  startSession,
-  type State,
-} from "@fairlead/cli-kit/session";
-import { startWorker, type TaskContext, type WorkerEvent } from "@fairlead/fleet";
+import { onInterrupt, onTerminate, openState } from "@fairlead/cli-kit/session";
+import { startWorker, type WorkerEvent } from "@fairlead/fleet";
 import type { Command } from "commander";
 import { requireUrl, STATE_FLAG } from "./connect.ts";
+import { openTask } from "./open-task.ts";
 
 interface WorkerFlags {
   state?: string;
@@ -57,7 +49,7 @@ async function work(flags: WorkerFlags): Promise<void> {
     store: state.store,
     concurrency,
     graceMs: flags.grace * 1000,
-    open: (task) => openTask(task, flags, state, warnOnce),
+    open: (task) => openTask(task, { state, baseUrl: flags.baseUrl, headers: flags.header, warn: warnOnce }),
     onEvent: report,
   });
   const { promise: closed, resolve } = Promise.withResolvers<void>();
@@ -67,27 +59,6 @@ async function work(flags: WorkerFlags): Promise<void> {
   using _terminations = onTerminate(() => terminations++ === 0 && resolve(worker.close()));
   report({ type: "worker_started", id: worker.id, concurrency });
   await closed;
-}
-
-/** The same session as `fairlead run` makes, so that `resume`, `log` and `sessions` work on it. */
-function openTask(
-  task: TaskContext,
-  own: WorkerFlags,
-  state: State,
-  warn: (message: string) => void,
-): Promise<CliSession> {
-  const stored = lastingFlagsSchema.parse(task.settings);
-  const header = own.header ? [...(stored.header ?? []), ...own.header] : stored.header;
-  return startSession(
-    { ...stored, baseUrl: stored.baseUrl ?? own.baseUrl, header, ask: false, cwd: task.workspace, session: task.name },
-    codingRecipe,
-    {
-      onEvent: (event) => (event.type === "warning" ? warn(event.message) : task.onEvent(event)),
-      approve: () => false,
-      signal: task.signal,
-    },
-    { ...state, store: task.store, privatePaths: [...state.privatePaths, ...task.hidden] },
-  );
 }
 
 function describe(notice: Notice): string {

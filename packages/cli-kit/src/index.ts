@@ -1,4 +1,4 @@
-export { addEndpointFlags, type Endpoint, type EndpointFlags, resolveEndpoint } from "./model/endpoint.ts";
+export { addEndpointFlags, type EndpointFlags, endpointOptions } from "./endpoint-flags.ts";
 export { collect, positiveInteger, positiveNumber, readTextFile } from "./flag-values.ts";
 export { createProgram, describeError, runProgram, UsageError } from "./program.ts";
 export { jsonLine, oneLine, safeText } from "./terminal/safe-text.ts";

@@ -23,8 +23,13 @@ export async function runProgram(program: Command, args: readonly string[]): Pro
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
     console.error(process.env.FAIRLEAD_DEBUG ? error : `fairlead: ${describeError(error)}`);
-    return error instanceof UsageError ? 2 : 1;
+    return isMisuse(error) ? 2 : 1;
   }
+}
+
+/** The harness's errors are all about settings. They are told by name, so that a command that needs none loads none. */
+function isMisuse(error: unknown): boolean {
+  return error instanceof UsageError || (error instanceof Error && error.name === "HarnessError");
 }
 
 export function describeError(error: unknown): string {

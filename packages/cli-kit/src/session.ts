@@ -1,7 +1,9 @@
 export { addOutputFlags, addSessionFlags, lastingFlagsSchema, type SessionFlags } from "./session/flags.ts";
-export { type CliSession, type SessionRecipe, startSession } from "./session/start.ts";
-export { addStateFlag, openState, type State, stateFolder, stateUrl } from "./session/state.ts";
-export { mergeFlags, type SavedSession, savedSession, toSaved } from "./session/saved.ts";
+export { harnessOptions } from "./session/harness-options.ts";
+export type { SessionRecipe } from "./session/recipe.ts";
+export { startSession } from "./session/start.ts";
+export { addStateFlag, openState, stateFolder, stateUrl } from "./session/state.ts";
+export { mergeFlags, recallSession, type SavedSession, savedSession, toSaved } from "./session/saved.ts";
 export { EventPrinter, inputTokens } from "./terminal/event-printer.ts";
 export { onInterrupt, onTerminate } from "./terminal/signals.ts";
 export { LineInput } from "./terminal/line-input.ts";

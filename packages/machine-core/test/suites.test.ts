@@ -1,5 +1,7 @@
 import { readdirSync } from "node:fs";
 import { dirname } from "node:path";
+import { openMemoryStore } from "@fairlead/durable-outbox";
+import { inspectSession } from "@fairlead/live-session/host";
 import { type Api, httpUpstream } from "@fairlead/llm-sse-bridge";
 import { type Script, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 import { createSandbox } from "@fairlead/sandbox";
@@ -166,4 +168,13 @@ test("a bad limit, or a place that cannot hold runs, is an invalid option", asyn
   const refusal = expect.objectContaining({ code: "invalid_option" });
   expect(() => piMachineAgent({ upstream: {} as never, model: { id: "m" }, maxTurns: -1 })).toThrow(refusal);
   await expect(openStore({ path: `${file("plain", "")}/runs` })).rejects.toEqual(refusal);
+});
+
+test("with a store, each run has a journal under its id", async () => {
+  await using model = await startScriptedModel({ script: ["ok"] });
+  await using journals = openMemoryStore();
+  const agent = piMachineAgent({ upstream: httpUpstream(model), model: { id: "mock" }, store: journals });
+  const cases = [{ input: "a", expected: "ok" }];
+  const { results } = await runSuite({ agent, store: await openStore(), machine: machineWith(), cases });
+  expect(await inspectSession(journals, results[0]!.runId!)).toMatchObject({ lastResult: { answer: "ok" } });
 });

@@ -1,7 +1,6 @@
 import { oneLine } from "@fairlead/cli-kit";
 import {
   addSessionFlags,
-  codingRecipe,
   onInterrupt,
   onTerminate,
   openState,
@@ -13,6 +12,7 @@ import type { AcpOpenRequest } from "@fairlead/live-session/acp";
 import type { OpenedSession } from "@fairlead/live-session/host";
 import type { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { coding } from "../recipes.ts";
 
 export function addAcp(program: Command): void {
   addSessionFlags(program.command("acp"))
@@ -34,8 +34,8 @@ export function addAcp(program: Command): void {
 function openForEditor(request: AcpOpenRequest, flags: SessionFlags): Promise<OpenedSession> {
   const { name, cwd, mcpServers: servers, signal } = request;
   const recipe: SessionRecipe = {
-    ...codingRecipe,
-    equip: (context) => codingRecipe.equip({ ...context, mcpTools: () => context.mcpTools({ servers }) }),
+    ...coding,
+    equip: (context) => coding.equip({ ...context, mcpTools: () => context.mcpTools({ servers }) }),
   };
   return startSession({ ...flags, ask: flags.ask ?? true, session: name, cwd }, recipe, {
     signal,

@@ -1,10 +1,11 @@
 import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import { codingRecipe, EventPrinter, runTask } from "@fairlead/cli-kit/session";
+import { EventPrinter, runTask } from "@fairlead/cli-kit/session";
 import type { SessionEvent } from "@fairlead/live-session/host";
 import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 import { spawnChild } from "@fairlead/sandbox";
+import { coding } from "../recipes.ts";
 import { demoScript, TEST_COMMAND } from "./script.ts";
 
 const KEY_VARIABLE = "FAIRLEAD_DEMO_KEY";
@@ -47,7 +48,7 @@ export async function runDemo({ json }: { json?: boolean }): Promise<number> {
     session: "demo",
     json,
   };
-  const status = await runTask("A test in this project fails. Find out why, and fix it.", flags, codingRecipe, {
+  const status = await runTask("A test in this project fails. Find out why, and fix it.", flags, coding, {
     onEvent,
     progress: stream,
   });

@@ -1,14 +1,15 @@
 import { existsSync, statSync } from "node:fs";
 import { jsonLine, oneLine, positiveInteger, positiveNumber, UsageError } from "@fairlead/cli-kit";
 import { addMcpFlag } from "@fairlead/cli-kit/mcp";
+import { openState } from "@fairlead/harness";
 import { compareSuites, loadCases, type RunStore, runSuite, type Suite } from "@fairlead/machine-core";
 import type { Command } from "commander";
 import { withMcpTools } from "../mcp.ts";
 import { addModelFlags, type ModelFlags } from "../model/flags.ts";
 import { openJudge } from "../model/open-judge.ts";
-import { resolveModel } from "../model/resolve-model.ts";
+import { machineModel } from "../model/machine-model.ts";
 import { MODEL_LABELLED_NOTE, print, shorten, showScore, table } from "../output.ts";
-import { asUsage, findMachine, openStore } from "../places.ts";
+import { asUsage, findMachine, openStore, STATE_DIR } from "../places.ts";
 import { onStopSignal, signalStatus } from "../signals.ts";
 import { score } from "./filter-flags.ts";
 
@@ -17,6 +18,10 @@ interface EvalFlags extends ModelFlags {
   threshold: number;
   concurrency?: number;
   maxTurns?: number;
+  maxToolCalls?: number;
+  maxCost?: number;
+  maxTotalTokens?: number;
+  journal: boolean;
   timeout?: number;
   workspace?: string;
   against?: string;
@@ -32,6 +37,10 @@ export function addEval(program: Command): void {
     .option("--workspace <dir>", "give each case a copy of this folder; default: an empty one")
     .option("--concurrency <count>", "cases at once; default 4", positiveInteger)
     .option("--max-turns <count>", "replies in one case; default 200", positiveInteger)
+    .option("--max-tool-calls <count>", "tool calls in one case; default 25000", positiveInteger)
+    .option("--max-cost <dollars>", "for one case, its judge aside", positiveNumber)
+    .option("--max-total-tokens <count>", "for one case, its judge aside", positiveInteger)
+    .option("--no-journal", "keep the runs only, and no session for each case")
     .option("--timeout <seconds>", "for one case; default 1800", positiveNumber)
     .option("--json", "print the suite as one line");
   addModelFlags(addMcpFlag(command)).action(async (name: string, cases: string, flags: EvalFlags) => {
@@ -40,13 +49,19 @@ export function addEval(program: Command): void {
 }
 
 async function evaluate(name: string, casesFile: string, flags: EvalFlags): Promise<number> {
-  const { workspace, concurrency, isolation, maxTurns, threshold, against } = flags;
+  const { workspace, concurrency, isolation, maxTurns, maxToolCalls, maxCost, maxTotalTokens, threshold, against } =
+    flags;
   const machine = await findMachine(name);
   const cases = await asUsage(loadCases(casesFile));
   if (workspace !== undefined && !(existsSync(workspace) && statSync(workspace).isDirectory())) {
     throw new UsageError(`--workspace needs a folder, and ${workspace} is none`);
   }
-  const model = await resolveModel(machine, flags);
+  const model = await machineModel(machine, flags);
+  if (maxCost !== undefined && !model.profile.price) {
+    throw new UsageError(
+      `--max-cost needs the price of "${model.name}", which the catalogue lacks: give it in the machine's modelOptions`,
+    );
+  }
   const isJudged = [machine, ...cases].some(({ rubric }) => rubric?.some((criterion) => criterion.judge));
   await using judge = isJudged ? await openJudge(machine, flags) : undefined;
   await using store = await openStore(machine);
@@ -56,6 +71,7 @@ async function evaluate(name: string, casesFile: string, flags: EvalFlags): Prom
     throw new UsageError(`No stored suite of "${machine.name}" has the version or id "${against}"`);
 
   const { piMachineAgent } = await import("@fairlead/machine-core/pi");
+  await using journals = flags.journal ? await openState(STATE_DIR) : undefined;
   await using equipped = await withMcpTools(machine, flags.mcpConfig);
   const stop = new AbortController();
   using _signals = onStopSignal((signal) => stop.abort(signal));
@@ -65,7 +81,15 @@ async function evaluate(name: string, casesFile: string, flags: EvalFlags): Prom
     cases,
     store,
     judge,
-    agent: piMachineAgent({ upstream: model.upstream, model: model.profile, maxTurns }),
+    agent: piMachineAgent({
+      upstream: model.upstream,
+      model: model.profile,
+      store: journals?.store,
+      maxTurns,
+      maxToolCalls,
+      maxCost,
+      maxTotalTokens,
+    }),
     model: model.name,
     workspace,
     // It may hold the servers' keys. One that came through a pipe is in no folder.

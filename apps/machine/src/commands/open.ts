@@ -10,7 +10,7 @@ import { startHost } from "../host/host.ts";
 import { findPi, runPi } from "../host/run-pi.ts";
 import { withMcpTools } from "../mcp.ts";
 import { addModelFlags, type ModelFlags } from "../model/flags.ts";
-import { resolveModel } from "../model/resolve-model.ts";
+import { machineModel } from "../model/machine-model.ts";
 import { findMachine, openStore, STATE_DIR } from "../places.ts";
 
 interface OpenFlags extends ModelFlags {
@@ -39,7 +39,7 @@ async function open(name: string, flags: OpenFlags): Promise<number> {
   if (evaluate && machine.rubric.length === 0) {
     throw new UsageError(`--evaluate has nothing to grade by: give "${machine.name}" a rubric`);
   }
-  const model = await resolveModel(machine, flags);
+  const model = await machineModel(machine, flags);
   const prompt = await readPrompt(flags.print);
   const interactive = prompt === undefined;
 

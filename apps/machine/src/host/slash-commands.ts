@@ -6,12 +6,12 @@ import { z } from "zod";
 import { COMMANDS, type CommandName } from "../link.ts";
 import type { ModelFlags } from "../model/flags.ts";
 import { judgeName, type OpenJudge, openJudge } from "../model/open-judge.ts";
-import type { ResolvedModel } from "../model/resolve-model.ts";
+import type { ChosenModel } from "../model/machine-model.ts";
 import { print, showCost, showScorecard, table } from "../output.ts";
 
 export interface CommandOptions {
   machine: Machine;
-  model: ResolvedModel;
+  model: ChosenModel;
   store: RunStore;
   sandbox: Sandbox<string>;
   flags: ModelFlags;

@@ -2,9 +2,11 @@ import { startBridge } from "@fairlead/llm-sse-bridge";
 import { createJudge, type Judge, type Machine } from "@fairlead/machine-core";
 import { createPool, type Runtime } from "@fairlead/primed-pool";
 import type { ModelFlags } from "./flags.ts";
-import { apiOf, type ResolvedModel, resolveModel } from "./resolve-model.ts";
+import { type ChosenModel, machineModel } from "./machine-model.ts";
 
 export interface OpenJudge extends Judge, AsyncDisposable {}
+
+const apiOf = (model: string): string | undefined => model.split("/", 1)[0];
 
 export function judgeName(machine: Machine, flags: ModelFlags): string {
   return flags.judgeModel ?? machine.judgeModel ?? flags.model ?? machine.model;
@@ -14,7 +16,7 @@ export async function openJudge(machine: Machine, flags: ModelFlags): Promise<Op
   const name = judgeName(machine, flags);
   // The model's key and headers go to no other address than the one that they were given for.
   const sharesEndpoint = !flags.judgeBaseUrl && apiOf(name) === apiOf(flags.model ?? machine.model);
-  const model = await resolveModel(machine, {
+  const model = await machineModel(machine, {
     ...(sharesEndpoint ? flags : { baseUrl: flags.judgeBaseUrl }),
     model: name,
   });
@@ -31,7 +33,7 @@ export async function openJudge(machine: Machine, flags: ModelFlags): Promise<Op
 
 async function loadRuntime({
   endpoint,
-}: ResolvedModel): Promise<(options: { model: string; baseUrl: string; apiKey: string }) => Runtime> {
+}: ChosenModel): Promise<(options: { model: string; baseUrl: string; apiKey: string }) => Runtime> {
   if (endpoint.api === "anthropic-messages") return (await import("@fairlead/primed-pool/anthropic")).anthropicRuntime;
   const { openaiRuntime } = await import("@fairlead/primed-pool/openai");
   const { api } = endpoint;

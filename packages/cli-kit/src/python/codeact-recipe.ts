@@ -1,6 +1,6 @@
 import { workspaceTools } from "@fairlead/sandbox/tools";
-import type { Tool } from "@fairlead/tool-stream";
-import { type PythonContext, startPython } from "./start-python.ts";
+import type { SessionRecipe } from "../session/recipe.ts";
+import { startPython } from "./start-python.ts";
 
 // It names no folder and no date, so that a recording replays anywhere and the provider's cache stays warm.
 const SYSTEM = `You work in the user's project folder, and you act by writing Python.
@@ -10,15 +10,15 @@ There may be no network, and libraries may be missing: fall back on the standard
 Figures are saved for the user; name their files in your answer.
 When the task is done, call submit with the answer. To ask the user something, reply in plain text.`;
 
-interface CodeactContext extends PythonContext {
-  mcpTools(choices: { keepsWholeResults: boolean }): Promise<Tool[]>;
-}
-
 /** The sessions of `fairlead codeact`. */
-export const codeactRecipe = {
-  app: "codeact",
-  async equip(context: CodeactContext): Promise<{ tools: Tool[]; system: string }> {
-    const inCells = [...workspaceTools(context.sandbox), ...(await context.mcpTools({ keepsWholeResults: true }))];
-    return { tools: [await startPython(context, inCells)], system: SYSTEM };
-  },
-};
+export function codeactRecipe(runner: SessionRecipe["runner"]): SessionRecipe {
+  return {
+    app: "codeact",
+    system: SYSTEM,
+    runner,
+    async equip(context) {
+      const inCells = [...workspaceTools(context.sandbox), ...(await context.mcpTools({ keepsWholeResults: true }))];
+      return [await startPython(context, inCells)];
+    },
+  };
+}

@@ -8,7 +8,7 @@ import { pythonSettingsSchema } from "./settings.ts";
 
 const SAVE_TIMEOUT_MS = 10_000;
 
-export interface PythonContext {
+interface PythonContext {
   sandbox: Sandbox<string>;
   settings: Record<string, unknown> | undefined;
   isResumed: boolean;

@@ -1,5 +1,5 @@
 import { workspaceTools } from "@fairlead/sandbox/tools";
-import type { SessionRecipe } from "./start.ts";
+import type { SessionRecipe } from "./recipe.ts";
 
 // It names no folder and no date, so that a recording replays anywhere and the provider's cache stays warm.
 const SYSTEM = `You are a careful software engineer, working in the user's project folder.
@@ -8,10 +8,11 @@ Commands may have no network and may see nothing outside the folder.
 When a task is done, call submit with a short account of what you did and found. To ask the user something, reply in plain text.`;
 
 /** The sessions of `run`, `chat`, `demo` and `worker`. */
-export const codingRecipe: SessionRecipe = {
-  app: "run",
-  equip: async ({ sandbox, mcpTools }) => ({
-    tools: [...workspaceTools(sandbox), ...(await mcpTools())],
+export function codingRecipe(runner: SessionRecipe["runner"]): SessionRecipe {
+  return {
+    app: "run",
     system: SYSTEM,
-  }),
-};
+    runner,
+    equip: async ({ sandbox, mcpTools }) => [...workspaceTools(sandbox), ...(await mcpTools())],
+  };
+}

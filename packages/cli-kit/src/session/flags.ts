@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { z } from "zod";
+import { addEndpointFlags } from "../endpoint-flags.ts";
 import { collect, positiveInteger, positiveNumber } from "../flag-values.ts";
 import { addMcpFlag } from "../mcp.ts";
-import { addEndpointFlags } from "../model/endpoint.ts";
 import { addStateFlag } from "./state.ts";
 
 const THINKING = ["off", "minimal", "low", "medium", "high", "xhigh", "max"] as const;

@@ -6,7 +6,8 @@ import { LineInput } from "../terminal/line-input.ts";
 import { jsonLine, safeText } from "../terminal/safe-text.ts";
 import { onInterrupt, onTerminate } from "../terminal/signals.ts";
 import type { SessionFlags } from "./flags.ts";
-import { type SessionRecipe, startSession } from "./start.ts";
+import type { SessionRecipe } from "./recipe.ts";
+import { startSession } from "./start.ts";
 
 /** Past this much unread output, live deltas are left out; the events that hold their whole text never are. */
 const MAX_UNREAD_BYTES = 16 * 2 ** 20;

@@ -1,4 +1,6 @@
 import { resolve } from "node:path";
+import type { Store } from "@fairlead/durable-outbox";
+import { inspectSession } from "@fairlead/live-session/host";
 import { z } from "zod";
 import { readTextFile } from "../flag-values.ts";
 import { UsageError } from "../program.ts";
@@ -22,6 +24,18 @@ export function savedSession(name: string, metadata: unknown): SavedSession {
   const parsed = savedSchema.safeParse(metadata);
   if (parsed.success) return parsed.data;
   throw new UsageError(`Session "${name}" was not made by this command: resume it from the program that made it`);
+}
+
+/** What the session remembers, if it exists. One that another command made is refused, since its tools differ. */
+export async function recallSession(
+  store: Store,
+  name: string,
+  { app, signal }: { app: string; signal?: AbortSignal },
+): Promise<SavedSession | undefined> {
+  const earlier = await inspectSession(store, name, { signal });
+  const saved = earlier && savedSession(name, earlier.metadata);
+  if (!saved || saved.app === app) return saved;
+  throw new UsageError(`Session "${name}" belongs to "fairlead ${saved.app}": use "fairlead resume", or another name`);
 }
 
 /** The flags in force: those given now, over those that the session had. Paths become absolute. */

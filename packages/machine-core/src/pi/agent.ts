@@ -1,16 +1,13 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { Agent, type AgentTool, type StreamFn, type ThinkingLevel } from "@earendil-works/pi-agent-core";
-import type { Message as PiMessage } from "@earendil-works/pi-ai";
-import { isRetryableAssistantError } from "@earendil-works/pi-ai/utils/retry";
-import { PI_APIS, toPiModel } from "@fairlead/internals/pi";
-import { RequestRepairs } from "@fairlead/internals/pi-requests";
-import { bridgeFetch, type Price, type Upstream } from "@fairlead/llm-sse-bridge";
-import { runTool, type Tool } from "@fairlead/tool-stream";
+import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
+import type { Store } from "@fairlead/durable-outbox";
+import { inProcessRunner, openSession, type RunResult } from "@fairlead/live-session/host";
+import type { Price, Upstream } from "@fairlead/llm-sse-bridge";
 import { z } from "zod";
-import { checked } from "../errors.ts";
+import { checked, MachineError } from "../errors.ts";
 import { meter } from "../runs/meter.ts";
+import type { RunEnd } from "../runs/recorder.ts";
 import type { MachineAgent } from "../suites/run-suite.ts";
-import { fromPiMessages } from "./messages.ts";
+import { Trajectory } from "./trajectory.ts";
 
 /** The same shape as a session's model, so `lookUpModel` of `@fairlead/live-session/pi-models` gives one. */
 export interface MachineModel {
@@ -33,83 +30,83 @@ export interface PiMachineAgentOptions {
   model: MachineModel;
   /** Replies in one run. Default 200. */
   maxTurns?: number;
+  /** Tool calls in one run. Default 25,000. */
+  maxToolCalls?: number;
+  /** Dollars for one run. Needs `model.price`. */
+  maxCost?: number;
+  /** Input and output tokens of one run. */
+  maxTotalTokens?: number;
   /** The wait before the first of three retries. It doubles each time. Default 2 s. */
   retryDelayMs?: number;
+  /** Whether a conversation that nears the model's window is summarised. Default true. */
+  compaction?: boolean;
+  /** Where each run is journalled as it goes, as a session with the run's id as its name. Default: nowhere. */
+  store?: Store;
 }
 
-const MAX_RETRIES = 3;
-const limitsSchema = z.object({ maxTurns: z.int().positive(), retryDelayMs: z.number().nonnegative() });
+const MODEL_ATTEMPTS = 4;
+/** The bounds of what a session takes. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const SMALLEST_WINDOW = 1024;
 
-/** pi's agent loop in this process, with no terminal: tools run in order, and passing failures are retried. */
-export function piMachineAgent({
-  upstream,
-  model,
-  maxTurns = 200,
-  retryDelayMs = 2000,
-}: PiMachineAgentOptions): MachineAgent {
-  checked(limitsSchema, { maxTurns, retryDelayMs }, "invalid_option", "The options");
-  return async ({ instructions, input, tools, signal, onMessage }) => {
+const limitsSchema = z.object({
+  maxTurns: z.int().positive().default(200),
+  maxToolCalls: z.int().nonnegative().optional(),
+  maxCost: z.number().nonnegative().optional(),
+  maxTotalTokens: z.int().positive().optional(),
+  retryDelayMs: z
+    .number()
+    .nonnegative()
+    .default(2000)
+    .transform((delay) => Math.min(Math.max(delay, 1), LONGEST_TIMER_MS)),
+  compaction: z.boolean().optional(),
+});
+
+/** Each run is a session of its own, with pi in this process. Its last text is the answer. */
+export function piMachineAgent({ upstream, model, store, ...given }: PiMachineAgentOptions): MachineAgent {
+  const limits = checked(limitsSchema, given, "invalid_option", "The options");
+  if (limits.maxCost !== undefined && !model.price)
+    throw new MachineError("invalid_option", "maxCost needs model.price");
+
+  return async ({ runId, instructions, input, tools, signal, onMessage }) => {
+    // It checks for its peers with a top-level await, which a static import would force on all who require this one.
+    const { piAgent } = await import("@fairlead/live-session/pi");
     const metered = meter(upstream, { price: model.price });
-    const stream = (await PI_APIS[upstream.api].load()).streamSimple as StreamFn;
-    const connection = { apiKey: "none", fetch: bridgeFetch({ upstream: metered.upstream }), timeoutMs: 2 ** 31 - 1 };
-    let turns = 0;
-    let isOutOfTurns = false;
-    const described = toPiModel({ ...model, api: upstream.api }, { baseUrl: "http://127.0.0.1", provider: "machine" });
-    const repairs = new RequestRepairs(described);
-    const agent = new Agent({
-      initialState: {
-        systemPrompt: instructions,
-        model: described,
-        thinkingLevel: model.thinking ?? "off",
-        tools: tools.map(toPiTool),
-      },
-      toolExecution: "sequential",
-      streamFn: (piModel, context, options) => stream(piModel, context, { ...options, ...connection, maxRetries: 0 }),
-      transformContext: async (messages) => repairs.context(messages),
-      onPayload: (payload) => repairs.payload(payload),
-      onProviderStreamEvent: (event) => repairs.streamEvent(event),
-      finishTurn({ toolResults }) {
-        isOutOfTurns = toolResults.length > 0 && ++turns >= maxTurns;
-        return isOutOfTurns ? { action: "end" } : undefined;
-      },
+    const trajectory = new Trajectory(onMessage);
+    const session = await openSession({
+      ...limits,
+      name: runId,
+      store,
+      runner: inProcessRunner(trajectory.watchAgent(piAgent())),
+      upstream: trajectory.watchUpstream(metered.upstream),
+      model: { ...model, contextWindow: model.contextWindow && Math.max(model.contextWindow, SMALLEST_WINDOW) },
+      system: instructions,
+      tools,
+      submit: false,
+      maxModelAttempts: MODEL_ATTEMPTS,
+      // A tool that blocks this process silences the agent too.
+      runnerSilenceMs: LONGEST_TIMER_MS,
     });
-    let failures = 0;
-    agent.subscribe((event) => {
-      if (event.type !== "message_end") return;
-      if (event.message.role === "assistant") {
-        repairs.reply(event.message);
-        failures = event.message.stopReason === "error" ? failures + 1 : 0;
-      }
-      for (const message of fromPiMessages([event.message as PiMessage])) onMessage(message);
-    });
-
-    const abort = (): void => agent.abort();
-    signal.addEventListener("abort", abort);
+    let result: RunResult | undefined;
     try {
-      if (!signal.aborted) await agent.prompt(input);
-      while (!signal.aborted && failures <= MAX_RETRIES) {
-        const last = agent.state.messages.at(-1);
-        if (last?.role !== "assistant" || !isRetryableAssistantError(last)) break;
-        agent.state.messages = agent.state.messages.slice(0, -1);
-        await sleep(retryDelayMs * 2 ** (failures - 1), undefined, { signal }).catch(() => {});
-        if (!signal.aborted) await agent.continue();
+      if (!signal.aborted) {
+        onMessage({ role: "user", content: input });
+        result = await session.prompt(input, { signal });
+        trajectory.catchUp();
       }
     } finally {
-      signal.removeEventListener("abort", abort);
+      await session.close();
     }
-    return { ...metered.take(), stopReason: signal.aborted ? "aborted" : isOutOfTurns ? "turn_limit" : undefined };
+    return { ...metered.take(), ...endOf(result) };
   };
 }
 
-function toPiTool(tool: Tool): AgentTool {
-  return {
-    name: tool.name,
-    label: tool.name,
-    description: tool.description,
-    parameters: tool.inputSchema as unknown as AgentTool["parameters"],
-    async execute(callId, input, signal = new AbortController().signal) {
-      const { content, parts, isError } = await runTool(tool, input, { callId, signal, progress() {} });
-      return { content: parts ?? [{ type: "text", text: content }], details: {}, isError };
-    },
-  };
+/** With no `stopReason`, the last reply shows it. */
+function endOf(result: RunResult | undefined): Pick<RunEnd, "stopReason" | "error"> {
+  if (!result) return { stopReason: "aborted" };
+  const { reason, error, isCutOff } = result;
+  if (reason === "aborted" || reason === "turn_limit") return { stopReason: reason };
+  // Stored runs have one reason for every limit. The error says which it was.
+  if (reason === "budget") return { stopReason: "turn_limit", error };
+  return reason === "completed" || isCutOff ? { stopReason: undefined } : { stopReason: "error", error };
 }

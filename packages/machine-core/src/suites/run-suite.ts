@@ -18,6 +18,8 @@ import { type Case, checkCases, type NamedCase } from "./cases.ts";
 import type { CaseResult, Suite } from "./suite.ts";
 
 export interface AgentTask {
+  /** The id that the run will be stored under. */
+  runId?: string;
   instructions: string;
   input: string;
   tools: Tool[];
@@ -150,7 +152,8 @@ async function runCase(
   const signal = options.signal ? AbortSignal.any([options.signal, deadline]) : deadline;
   let end: RunEnd;
   try {
-    end = await options.agent({ instructions: machine.instructions, input, tools, signal, onMessage: recorder.add });
+    const { instructions } = machine;
+    end = await options.agent({ runId: recorder.id, instructions, input, tools, signal, onMessage: recorder.add });
   } catch (error) {
     end = { stopReason: "error", error: messageOf(error), usage: withTotal(noUsage()), cost: null };
   }
@@ -170,7 +173,10 @@ async function runCase(
   await store.addScorecard(run.id, scorecard);
   result.score = scorecard.total;
   result.modelLabelled = scorecard.criteria.some(({ modelLabelled }) => modelLabelled);
-  result.note = [...(run.stopReason === "completed" ? [] : [run.stopReason]), ...shortfalls(scorecard)].join("; ");
+  result.note = [
+    ...(run.stopReason === "completed" ? [] : [run.error ?? run.stopReason]),
+    ...shortfalls(scorecard),
+  ].join("; ");
 }
 
 function shortfalls({ criteria, total }: Scorecard): string[] {

@@ -7,11 +7,12 @@ export class Closers implements AsyncDisposable {
     return resource;
   }
 
-  /** Gives up ownership, to the function that is returned. */
+  /** Gives up ownership, to the function that is returned. Every call of it waits for the one closing. */
   handOver(): () => Promise<void> {
     const heir = new Closers();
     heir.#owned = this.#owned.splice(0);
-    return () => heir[Symbol.asyncDispose]();
+    let closing: Promise<void> | undefined;
+    return () => (closing ??= heir[Symbol.asyncDispose]());
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

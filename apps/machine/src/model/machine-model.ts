@@ -1,0 +1,23 @@
+import { type EndpointFlags, endpointOptions } from "@fairlead/cli-kit";
+import { type Endpoint, resolveModel } from "@fairlead/harness/model";
+import { guard, type Upstream } from "@fairlead/llm-sse-bridge";
+import type { Machine } from "@fairlead/machine-core";
+import type { MachineModel } from "@fairlead/machine-core/pi";
+
+export interface ChosenModel {
+  /** API/ID. */
+  name: string;
+  endpoint: Endpoint;
+  profile: MachineModel;
+  /** Holds the key, and is pinned to this model. */
+  upstream: Upstream;
+}
+
+/** The model that the flags name, or else the machine's own. */
+export async function machineModel(machine: Machine, flags: EndpointFlags): Promise<ChosenModel> {
+  const name = flags.model ?? machine.model;
+  const { endpoint, model, upstream } = await resolveModel(endpointOptions({ ...flags, model: name }));
+  // A price or a window says nothing about another model.
+  const own = name === machine.model ? machine.modelOptions : {};
+  return { name, endpoint, profile: { ...model, ...own }, upstream: guard(upstream, { model: model.id }) };
+}

@@ -1,1 +1,0 @@
-export { openUpstream } from "./model/upstream.ts";

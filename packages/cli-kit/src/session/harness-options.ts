@@ -1,0 +1,67 @@
+import { existsSync } from "node:fs";
+import type { HarnessOptions } from "@fairlead/harness";
+import { commandRunner } from "@fairlead/live-session/host";
+import { endpointOptions } from "../endpoint-flags.ts";
+import { openMcpTools } from "../mcp.ts";
+import type { LastingFlags } from "./flags.ts";
+import type { SessionRecipe } from "./recipe.ts";
+import { type SavedSession, toSaved } from "./saved.ts";
+
+/**
+ * From the form in which sessions and tasks store their settings to the harness's, with the metadata that lets
+ * `resume` do the same again. The caller adds the name, the state and its hooks.
+ */
+export function harnessOptions(
+  recipe: SessionRecipe,
+  flags: LastingFlags & { cwd: string },
+  saved: SavedSession | undefined,
+): HarnessOptions & { hidden: string[] } {
+  const { mcpConfig } = flags;
+  const settings = { ...saved?.settings, ...recipe.settings };
+  return {
+    ...endpointOptions(flags),
+    contextWindow: flags.contextWindow,
+    maxOutputTokens: flags.maxOutputTokens,
+    thinking: flags.thinking,
+    images: flags.images,
+    price: flags.price,
+    system: flags.system ?? recipe.system,
+
+    workspace: flags.cwd,
+    isolation: flags.isolation,
+    network: flags.network,
+    readable: flags.allowRead,
+    writable: flags.allowWrite,
+    passEnv: flags.passEnv,
+    // The configuration may hold secrets, and names programs that run outside the sandbox.
+    hidden: mcpConfig && existsSync(mcpConfig) ? [mcpConfig] : [],
+
+    maxTurns: flags.maxTurns,
+    maxToolCalls: flags.maxToolCalls,
+    maxRunMs: flags.maxTime && flags.maxTime * 1000,
+    maxCost: flags.maxCost,
+    maxTotalTokens: flags.maxTotalTokens,
+    maxModelAttempts: flags.maxAttempts,
+
+    runner: chooseRunner(recipe, flags),
+    equip(context) {
+      const { own, warn, signal } = context;
+      return recipe.equip({
+        ...context,
+        settings,
+        mcpTools: async (choices) => own(await openMcpTools(mcpConfig, { ...choices, warn, signal })).tools,
+      });
+    },
+    metadata: toSaved(recipe.app, settings, flags),
+  };
+}
+
+function chooseRunner(recipe: SessionRecipe, { runner, transport }: LastingFlags): HarnessOptions["runner"] {
+  if (runner === undefined) return { ...recipe.runner(), transport };
+  // It is made here so that `--isolation` does not apply: it must reach its machine or container.
+  return commandRunner({
+    command: "/bin/sh",
+    args: ["-c", runner],
+    passEnv: ["SSH_AUTH_SOCK", "DOCKER_HOST", "DOCKER_CONTEXT", "KUBECONFIG"],
+  });
+}

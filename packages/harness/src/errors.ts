@@ -1,0 +1,16 @@
+export type HarnessErrorCode = "invalid_option" | "missing_key";
+
+/** The settings cannot be used as they are. The message names the setting and the fix. */
+export class HarnessError extends Error {
+  override readonly name = "HarnessError";
+  readonly code: HarnessErrorCode;
+
+  constructor(code: HarnessErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export function invalid(message: string): HarnessError {
+  return new HarnessError("invalid_option", message);
+}
