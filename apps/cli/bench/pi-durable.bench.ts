@@ -60,7 +60,10 @@ async function benchTurns(turns: number, rounds: Rounds): Promise<void> {
 
 async function benchParallelTools(): Promise<void> {
   const job = { turns: 10, callsPerTurn: 4, toolMs: 100 };
-  const ms = await race({ "pi-durable": timed(piDurable, job), ours: timed(sandboxed, job) }, { rounds: 5, warmups: 1 });
+  const ms = await race(
+    { "pi-durable": timed(piDurable, job), ours: timed(sandboxed, job) },
+    { rounds: 5, warmups: 1 },
+  );
   const work = "Four 100 ms tools in one reply, against pi-durable";
   report({ work, value: ms.ours / ms["pi-durable"], atMost: 1.05, detail: ms });
 }

@@ -102,18 +102,18 @@ async function benchDisk(): Promise<string> {
 }
 
 async function tenTimesOver(short: string): Promise<string> {
-  type Change = { keep?: number; append?: unknown[] };
+  type Change = { keep?: number };
   const folder = scratchDir();
   const [from, to] = [await openStore(short), await openStore(folder)];
   const log = await to.openLog("session/s");
-  let length = 0;
+  // The last request lacks only the last reply.
+  const entries = (lastMessages as { role: string }[]).filter(({ role }) => role !== "system").length + 1;
   for (let copy = 0; copy < 10; copy++) {
     const records = (await Array.fromAsync(from.read("session/s"))).map(
       ({ record }) => record as Change & { transcript?: Change },
     );
-    const offset = length;
     for (const change of records.map((record) => record.transcript ?? record)) {
-      if (change.keep !== undefined) length = (change.keep += offset) + (change.append?.length ?? 0);
+      if (change.keep !== undefined) change.keep += copy * entries;
     }
     await log.appendAll(records);
   }

@@ -1,8 +1,9 @@
 #!/usr/bin/env node
 // Small on purpose, and built as CommonJS: a runner that was started plainly may run this file twice.
 import { isSupported } from "@fairlead/launcher/supported";
-import { MOVED_FLAG, MOVED_FRAMES, movingFrames } from "./descriptors.ts";
+import { CACHE_VARIABLE, MOVED_FLAG, MOVED_FRAMES, movingFrames } from "./descriptors.ts";
 import { type Flags, HELP, readFlags } from "./flags.ts";
+import { HEAP_FLAGS } from "./heap-flags.ts";
 import { loadRunner } from "./load-runner.ts";
 import type * as Relaunch from "./relaunch.ts";
 import { reopenFrames } from "./reopen-frames.ts";
@@ -23,8 +24,13 @@ async function run(flags: Flags): Promise<void> {
     return process.execve("/bin/sh", ["sh", ...movingFrames(argv)], process.env);
   }
   delete process.env[MOVED_FLAG];
+  const warmsBoth = process.execArgv.length === 0 && !process.env[CACHE_VARIABLE];
   const { runner, saveCompiledCode } = loadRunner(__dirname);
-  if (flags.warm) return runner.warmUp().then(saveCompiledCode);
+  if (flags.warm) {
+    await runner.warmUp().then(saveCompiledCode);
+    if (!warmsBoth) return;
+    return process.execve(process.execPath, [process.execPath, ...HEAP_FLAGS, ...process.argv.slice(1)], process.env);
+  }
   // Code that was compiled ahead cannot use import() itself.
   await runner.main(flags, frames, (url) => import(url));
   // Agent code may have left timers or sockets behind.

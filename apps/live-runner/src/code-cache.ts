@@ -4,6 +4,7 @@ import { accessSync, constants, existsSync, mkdirSync, readFileSync, statSync } 
 import { dirname, join } from "node:path";
 import { cacheFolder } from "@fairlead/launcher/cache-folder";
 import { CACHE_VARIABLE } from "./descriptors.ts";
+import { cacheName, HEAP_FLAGS } from "./heap-flags.ts";
 
 const WARM_UP_TIMEOUT_MS = 30_000;
 
@@ -13,7 +14,7 @@ const WARM_UP_TIMEOUT_MS = 30_000;
  * Gives undefined where the runner has its own, or where none can be made.
  */
 export function userCodeCache(folder: string): string | undefined {
-  if (existsSync(join(folder, "runner.cache"))) return undefined;
+  if (existsSync(join(folder, cacheName(HEAP_FLAGS)))) return undefined;
   try {
     // V8 itself checks little more than its version and the source's length.
     const key = createHash("sha256")
@@ -23,7 +24,7 @@ export function userCodeCache(folder: string): string | undefined {
     if (existsSync(path)) return path;
     mkdirSync(dirname(path), { recursive: true });
     accessSync(dirname(path), constants.W_OK);
-    spawnSync(process.execPath, [join(folder, "bin.cjs"), "--warm"], {
+    spawnSync(process.execPath, [...HEAP_FLAGS, join(folder, "bin.cjs"), "--warm"], {
       env: { [CACHE_VARIABLE]: path },
       stdio: "ignore",
       timeout: WARM_UP_TIMEOUT_MS,

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { userCodeCache } from "./code-cache.ts";
 import { CACHE_VARIABLE, movingFrames } from "./descriptors.ts";
+import { HEAP_FLAGS } from "./heap-flags.ts";
 
 export interface LiveRunnerCommand {
   command: string;
@@ -19,7 +20,7 @@ export function liveRunnerCommand(): LiveRunnerCommand {
   const cache = userCodeCache(folder);
   return {
     command: "/bin/sh",
-    args: movingFrames([process.execPath, join(folder, "bin.cjs")]),
+    args: movingFrames([process.execPath, ...HEAP_FLAGS, join(folder, "bin.cjs")]),
     // Some builds of Node load libraries from beside their own `bin` folder.
     readable: [folder, process.execPath, join(process.execPath, "../../lib"), ...(cache ? [cache] : [])],
     env: cache ? { [CACHE_VARIABLE]: cache } : {},

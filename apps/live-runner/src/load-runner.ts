@@ -1,4 +1,5 @@
 import { CACHE_VARIABLE } from "./descriptors.ts";
+import { cacheName } from "./heap-flags.ts";
 import type * as Main from "./main.ts";
 
 /**
@@ -10,7 +11,7 @@ export function loadRunner(folder: string): { runner: typeof Main; saveCompiledC
   const { pathToFileURL } = process.getBuiltinModule("node:url");
   const { Script } = process.getBuiltinModule("node:vm");
   const filename = `${folder}/runner.cjs`;
-  const cachePath = process.env[CACHE_VARIABLE] ?? `${folder}/runner.cache`;
+  const cachePath = process.env[CACHE_VARIABLE] ?? `${folder}/${cacheName(process.execArgv)}`;
   delete process.env[CACHE_VARIABLE];
   let cachedData: Buffer | undefined;
   try {

@@ -3,10 +3,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { commandRunner, openSession } from "@fairlead/live-session/host";
+import { adapterContract } from "@fairlead/live-session/testing";
 import { httpUpstream } from "@fairlead/llm-sse-bridge";
 import { type ScriptedModel, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 import { hasProgram, repoRoot, tempDir } from "@fairlead/testkit";
 import { expect, test, vi } from "vitest";
+import { aiSdkAgent } from "../ai-sdk-agent.ts";
 
 const example = (name: string) => join(import.meta.dirname, "..", name);
 const call = (name: string, input: object) => ({ toolCalls: [{ name, arguments: input }] });
@@ -64,6 +66,8 @@ test("the AI SDK's runner survives a kill and a cut stream, and takes a second m
   expect(await session.prompt("two")).toMatchObject({ reason: "completed", answer: "again" });
   expect([execute.mock.calls.length, said(model)]).toEqual([1, ["one", "", "worked", "", "submitted", "two"]]);
 });
+
+test.for(adapterContract)("the AI SDK's adapter $name", ({ run }) => run(aiSdkAgent));
 
 test.skipIf(!hasProgram("python3"))("the Python host drives the runner, with a frame over 64 KiB", async () => {
   const script = [call("word_count", { text: "wörd ".repeat(14_000) }), call("submit", { answer: "counted" })];

@@ -36,9 +36,9 @@ export interface EquipContext {
 }
 
 /** The settings, the parts that are not JSON, and any further option of `openSession`. */
-export interface HarnessOptions
+export interface HarnessOptions<Output = unknown>
   extends Omit<HarnessSettings, "state">,
-    Omit<SessionOptions, keyof HarnessSettings | "runner" | "upstream"> {
+    Omit<SessionOptions<Output>, keyof HarnessSettings | "runner" | "upstream"> {
   /** A runner, or the command that starts one, such as `liveRunnerCommand()` gives. */
   runner: Runner | CommandRunnerOptions;
   /** One that is open already stays yours to close. Given with `store`, it says only what to keep from the sandbox. */
@@ -50,15 +50,15 @@ export interface HarnessOptions
   labels?: SettingLabels;
 }
 
-export interface Harness extends AsyncDisposable {
-  readonly session: Session;
+export interface Harness<Output = unknown> extends AsyncDisposable {
+  readonly session: Session<Output>;
   readonly sandbox: Sandbox<string>;
   /** Closes the session, and then all that was opened for it. */
   close(): Promise<void>;
 }
 
 /** Opens the state, the model, a sandbox, its tools and a session over them. If a step fails, nothing stays open. */
-export async function openHarness(options: HarnessOptions): Promise<Harness> {
+export async function openHarness<Output = unknown>(options: HarnessOptions<Output>): Promise<Harness<Output>> {
   const { state: place, apiKey, equip = ({ sandbox }) => workspaceTools(sandbox), labels, signal } = options;
   signal?.throwIfAborted();
   const plain = { ...options, state: isOpen(place) ? undefined : place };
@@ -144,7 +144,7 @@ const SESSION_SETTINGS: readonly string[] = [
 ] satisfies (keyof HarnessSettings & keyof SessionOptions)[];
 
 /** All but the harness's own options, so that the session also judges those that neither knows. */
-function sessionOptions(options: HarnessOptions): Partial<SessionOptions> {
+function sessionOptions<Output>(options: HarnessOptions<Output>): Partial<SessionOptions<Output>> {
   const { apiKey: _apiKey, equip: _equip, labels: _labels, ...rest } = options;
   const isForSession = (key: string): boolean => SESSION_SETTINGS.includes(key) || !(key in settingsSchema.shape);
   return Object.fromEntries(Object.entries(rest).filter(([key]) => isForSession(key)));

@@ -1,4 +1,5 @@
 export { abortable, abortableOpening } from "./abort.ts";
+export { copyJson, isPlain, isSameJson, sharedLength } from "./json-values.ts";
 export { notify } from "./listeners.ts";
 export { describeIssues, describeUnknownLimit } from "./options.ts";
 export { isWithin } from "./paths.ts";

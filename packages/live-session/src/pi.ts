@@ -30,10 +30,10 @@ export function piAgent({
     const folder = hasFiles
       ? await (await import("./pi/agent-files.ts")).writeAgentFiles(resolve(filesDir), files)
       : undefined;
-    const source = Object.entries(files).find(([path]) => resolve(path) === resolve(AGENT_ENTRY))?.[1];
-    if (folder === undefined || source === undefined) {
+    const hasOwnAgent = Object.keys(files).some((path) => resolve(path) === resolve(AGENT_ENTRY));
+    if (folder === undefined || !hasOwnAgent) {
       const model = piModel(setup, endpoint.baseUrl);
-      return new PiAdapter(setup, { AgentClass: Agent, model, token: endpoint.token, streamFn, hasOwnStreamFn: false });
+      return new PiAdapter(setup, { AgentClass: Agent, model, token: endpoint.token, streamFn });
     }
 
     const { loadAgentClass } = await import("./pi/load-agent.ts");
@@ -46,7 +46,7 @@ export function piAgent({
       model: piModel(setup, baseUrl),
       token,
       streamFn,
-      hasOwnStreamFn: /\?\?\s*streamSimple\b|\|\|\s*streamSimple\b/.test(source),
+      mayHaveOwnStreamFn: true,
     });
   };
 }

@@ -1,14 +1,33 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { randomSchedule, simulate } from "./support/simulation.ts";
 
-const calm = { seed: 1, faultRate: 0, crashes: new Map() };
+describe.each(["pi", "concurrent"] as const)("the %s agent", (agent) => {
+  const calm = { seed: 1, agent, faultRate: 0, crashes: new Map() };
 
-test.each(["runner", "host"] as const)("the %s may die at every step", async (victim) => {
-  const { steps } = await simulate(calm);
-  let crashed = 0;
-  for (let step = 1; step <= steps; step++)
-    crashed += (await simulate({ ...calm, crashes: new Map([[step, victim]]) })).crashed;
-  expect(crashed).toBeGreaterThan(60);
+  test.each(["runner", "host"] as const)("the %s may die at every step", async (victim) => {
+    const { steps } = await simulate(calm);
+    let crashed = 0;
+    for (let step = 1; step <= steps; step++) {
+      const outcome = simulate({ ...calm, crashes: new Map([[step, victim]]) });
+      await expect(outcome, `step ${step}`).resolves.toBeDefined();
+      crashed += (await outcome).crashed;
+    }
+    expect(crashed).toBeGreaterThan(60);
+  });
+
+  test.each([
+    ["which tools have run", ({ type }) => type.startsWith("tool_"), "a tool ran twice"],
+    ["which calls a tool has made", ({ parentCallId }) => parentCallId !== undefined, "a tool ran twice"],
+    ["what the model has replied", ({ type }) => type === "model_reply", "a journalled model call was repeated"],
+  ])("the checks fail when a host forgets %s", async (_name, forgets, failure) => {
+    const failures: string[] = [];
+    for (let step = 1; step < 150 && !failures.join().includes(failure); step++) {
+      await simulate({ ...calm, crashes: new Map([[step, "host"]]), forgets }).catch((error) =>
+        failures.push(error.message),
+      );
+    }
+    expect(failures.join()).toContain(failure);
+  });
 });
 
 test("packets may be lost, doubled and reordered around several crashes", async () => {
@@ -16,12 +35,4 @@ test("packets may be lost, doubled and reordered around several crashes", async 
   for (let seed = first; seed < first + 40; seed++) {
     await expect(simulate(randomSchedule(seed)), `seed ${seed}`).resolves.toBeDefined();
   }
-});
-
-test("the checks fail when a host forgets which tools have run", async () => {
-  const sweep = async () => {
-    for (let step = 1; step < 60; step++)
-      await simulate({ ...calm, crashes: new Map([[step, "host"]]), forgetsToolCalls: true });
-  };
-  await expect(sweep()).rejects.toThrow("a tool ran twice");
 });

@@ -1,3 +1,4 @@
+import { isPlain, isSameJson, sharedLength } from "@fairlead/internals";
 import { isObject, type JsonObject } from "./json.ts";
 
 /**
@@ -13,29 +14,18 @@ export type Patch = 0 | { set: unknown } | { keep: number; rest: Patch[] } | { f
 
 /** Key order counts, since providers cache prompts by their text. */
 export function diff(base: unknown, value: unknown): Patch {
-  return isSame(base, value) ? 0 : difference(base, value);
+  return isSameJson(base, value) ? 0 : difference(base, value);
 }
 
 function difference(base: unknown, value: unknown): Patch {
   if (Array.isArray(base) && Array.isArray(value)) {
-    let keep = 0;
-    while (keep < base.length && keep < value.length && isSame(base[keep], value[keep])) keep++;
+    const keep = sharedLength(base, value);
     return { keep, rest: value.slice(keep).map((item, at) => diff(base[keep + at], item ?? null)) };
   }
   if (!isPlain(base) || !isPlain(value)) return { set: value };
   const keys = Object.keys(value).filter((key) => value[key] !== undefined);
   const fields = keys.map((key): [string, Patch] => [key, diff(own(base, key), value[key])]);
   return fields.every(([, patch]) => patch !== 0 && "set" in patch) ? { set: value } : { fields };
-}
-
-export function isSame(a: unknown, b: unknown): boolean {
-  if (a === b) return true;
-  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, at) => isSame(item, b[at]));
-  if (!isPlain(a) || !isPlain(b)) return false;
-  const keys = Object.keys(a);
-  let at = 0;
-  for (const key in b) if (keys[at++] !== key || !isSame(a[key], b[key])) return false;
-  return at === keys.length;
 }
 
 /** The result shares what is unchanged with `base`. `patch` is not trusted: one that does not fit throws. */
@@ -56,11 +46,6 @@ export function applyPatch(base: unknown, patch: unknown): unknown {
     entries.set(key, applyPatch(own(base, key), item));
   }
   return Object.fromEntries(entries);
-}
-
-/** Not a date or a raw number, which serialise in a way of their own. */
-function isPlain(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
 }
 
 function own(object: JsonObject, key: string): unknown {

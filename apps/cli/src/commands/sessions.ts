@@ -23,19 +23,22 @@ async function list(flags: { state?: string; limit: number; json?: boolean }): P
   await using state = await openState(flags.state);
   const found = await listSessions(state.store, { limit: flags.limit + 1 });
   const rows = [["NAME", "STATUS", "MODEL", "UPDATED"]];
-  for (const { name, createdAt, updatedAt } of found.slice(0, flags.limit)) {
-    // One journal that cannot be read must not hide the others.
-    const summary = await inspectSession(state.store, name).catch((error: unknown) => {
-      console.error(`fairlead: ${describeError(error)}`);
-      return null;
-    });
-    let status = summary?.status === "running" ? "unfinished" : (summary?.lastResult?.reason ?? "empty");
-    if (summary === null) status = "unreadable";
+  for (const session of found.slice(0, flags.limit)) {
+    const { name, model, createdAt, updatedAt } = session;
+    const isReadable = session.status !== "unreadable";
+    if (!isReadable)
+      await inspectSession(state.store, name).catch((error: unknown) =>
+        console.error(`fairlead: ${describeError(error)}`),
+      );
+    const status = { running: "unfinished", idle: session.lastReason ?? "empty", unreadable: "unreadable" }[
+      session.status
+    ];
+    const usage = isReadable ? session.usage : undefined;
     if (flags.json)
       process.stdout.write(
-        jsonLine({ name, status, model: summary?.model, usage: summary?.usage, createdAt, updatedAt }),
+        jsonLine({ name, status, model, usage, firstMessage: session.firstMessage, createdAt, updatedAt }),
       );
-    else rows.push([oneLine(name), status, oneLine(summary?.model ?? ""), new Date(updatedAt).toLocaleString("sv")]);
+    else rows.push([oneLine(name), status, oneLine(model ?? ""), new Date(updatedAt).toLocaleString("sv")]);
   }
   if (found.length > flags.limit) console.error(`There are more than ${flags.limit}; raise --limit to see them.`);
   if (flags.json) return;

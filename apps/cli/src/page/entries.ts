@@ -50,6 +50,9 @@ export async function tellStory(events: AsyncIterable<StoredEvent>): Promise<Sto
       case "runner_reattached":
         entries.push({ ...now, kind: "recovery", text: "The connection to the runner broke, and was made again." });
         break;
+      case "warning":
+        entries.push({ ...now, kind: "fault", text: event.message });
+        break;
       case "user_message":
         [newestMessage, story.status] = [event.messageId, "unfinished"];
         entries.push({ ...now, kind: "user", text: event.text });

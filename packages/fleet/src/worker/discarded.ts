@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Store } from "@fairlead/durable-outbox";
-import { readSession, type Session, SessionError } from "@fairlead/live-session/host";
+import { type Message, readSession, type Session, SessionError } from "@fairlead/live-session/host";
 import { GO_ON_PREFIX } from "../rows.ts";
 
 /**
@@ -19,16 +19,16 @@ export class Discarded {
     this.#signal = signal;
   }
 
-  /** Their texts, oldest first, by the ids under which they are to be sent again. */
-  async find({ name }: Session): Promise<Map<string, string>> {
-    const owed = new Map<string, string>();
+  /** Oldest first, by the ids under which they are to be sent again. */
+  async find({ name }: Session): Promise<Map<string, Message>> {
+    const owed = new Map<string, Message>();
     if (!this.mayExist) return owed;
     this.mayExist = false;
-    const open = new Map<string, string>();
+    const open = new Map<string, Message>();
     for await (const event of readSession(this.#store, name, { signal: this.#signal })) {
       if (event.type === "user_message") {
         owed.delete(event.messageId);
-        if (!event.messageId.startsWith(GO_ON_PREFIX)) open.set(event.messageId, event.text);
+        if (!event.messageId.startsWith(GO_ON_PREFIX)) open.set(event.messageId, event.parts ?? event.text);
       }
       if (event.type !== "result") continue;
       for (const { messageId } of event.reason === "error" ? (event.clearedMessages ?? []) : []) {
@@ -46,7 +46,7 @@ export class Discarded {
 }
 
 /** They are all accepted before this returns, but for those that find no room, which stay owed. */
-export async function sendAgain(session: Session, owed: Map<string, string>): Promise<void> {
+export async function sendAgain(session: Session, owed: Map<string, Message>): Promise<void> {
   const unlessFull = (error: unknown): void => {
     if (!(error instanceof SessionError && error.code === "queue_full")) throw error;
   };

@@ -5,7 +5,7 @@ import { abortable } from "@fairlead/internals";
 import type { ApprovalRequest, Approve } from "../host/options.ts";
 import type { OpenedSession, Session } from "../host/session.ts";
 import type { SessionEvent } from "../journal/events.ts";
-import { readSession } from "../journal/reader.ts";
+import { readSession } from "../journal/queries.ts";
 import { Updates } from "./updates.ts";
 
 /** In the form that `@fairlead/mcp` takes. */
@@ -150,7 +150,7 @@ export class EditorSession {
       { optionId: "always", kind: "allow_always", name: `Allow ${call.name} from now on` },
       { optionId: "reject", kind: "reject_once", name: "Reject" },
     ];
-    const { shown: toolCall, markAnswered } = this.#updates.propose(call);
+    const toolCall = this.#updates.propose(call);
     try {
       const asked = client.request(
         "session/request_permission",
@@ -165,8 +165,6 @@ export class EditorSession {
       // An editor that left has not refused: the question is asked again after a load.
       if (this.#closing.signal.aborted && !signal.aborted) await once(signal, "abort");
       throw error;
-    } finally {
-      if (!signal.aborted) markAnswered();
     }
   }
 }

@@ -12,7 +12,7 @@ import {
 import type { Store } from "@fairlead/durable-outbox";
 import { messageOf } from "@fairlead/internals";
 import type { OpenedSession, Session } from "../host/session.ts";
-import { inspectSession } from "../journal/reader.ts";
+import { inspectSession } from "../journal/queries.ts";
 import { promptText } from "./content.ts";
 import { type AcpOpenRequest, EditorSession } from "./editor-session.ts";
 

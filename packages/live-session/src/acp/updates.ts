@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import type { SessionUpdate, ToolCall } from "@agentclientprotocol/sdk";
 import type { ApprovalRequest } from "../host/options.ts";
 import type { SessionEvent } from "../journal/events.ts";
@@ -19,10 +18,7 @@ interface OpenCall {
 export class Updates {
   readonly #cwd: string;
   readonly #send: (update: SessionUpdate) => Promise<void>;
-  /** By the host's id, or by the editor's until the host has given one. */
   readonly #calls = new Map<string, OpenCall>();
-  /** Calls that were asked about, in the order in which the host will journal them. */
-  #answered: { key: string; toolCallId: string }[] = [];
   #unsent = 0;
   #written: Promise<void> = Promise.resolve();
   #streamed = "";
@@ -91,34 +87,27 @@ export class Updates {
     this.#say(fenced(text));
   }
 
-  /** Shows a call that waits for permission. The host names a call only once it is allowed or refused. */
-  propose(call: ApprovalRequest): { shown: ToolCall; markAnswered(): void } {
-    const toolCallId = `ask_${randomUUID()}`;
-    const shown = this.#open(toolCallId, call, "pending");
-    return { shown, markAnswered: () => void this.#answered.push({ key: keyOf(call), toolCallId }) };
+  /** Shows a call that waits for permission. */
+  propose(call: ApprovalRequest): ToolCall {
+    return this.#open(call, "pending");
   }
 
   /** Fails every call that has no result, so that none spins for ever. */
   endCalls(reason: string): void {
     for (const id of this.#calls.keys()) this.#finish(id, { content: reason, isError: true });
-    this.#answered = [];
   }
 
-  #open(toolCallId: string, call: ApprovalRequest, status: "pending" | "in_progress", isPast = false): ToolCall {
+  #open(call: ApprovalRequest, status: "pending" | "in_progress", isPast = false): ToolCall {
+    const toolCallId = call.callId;
     const shown = { toolCallId, status, ...describeCall(call, this.#cwd, { isPast }) };
     this.#calls.set(toolCallId, { shown, output: "" });
     this.#post({ sessionUpdate: "tool_call", ...shown });
     return shown;
   }
 
-  #start(call: ApprovalRequest & { callId: string }, isPast: boolean): void {
-    const index = this.#answered.findIndex(({ key }) => key === keyOf(call));
-    const toolCallId = index < 0 ? undefined : this.#answered.splice(index, 1)[0]?.toolCallId;
-    const asked = toolCallId && this.#calls.get(toolCallId);
-    if (!asked) return void this.#open(call.callId, call, "in_progress", isPast);
-    this.#calls.delete(toolCallId);
-    this.#calls.set(call.callId, asked);
-    this.#post({ sessionUpdate: "tool_call_update", toolCallId, status: "in_progress" });
+  #start(call: ApprovalRequest, isPast: boolean): void {
+    if (!this.#calls.has(call.callId)) return void this.#open(call, "in_progress", isPast);
+    this.#post({ sessionUpdate: "tool_call_update", toolCallId: call.callId, status: "in_progress" });
   }
 
   #addOutput(callId: string, text: string): void {
@@ -161,8 +150,4 @@ export class Updates {
     };
     this.#written = this.#send(update).then(done, done);
   }
-}
-
-function keyOf(call: ApprovalRequest): string {
-  return JSON.stringify([call.name, call.arguments, call.parentCallId]);
 }

@@ -5,20 +5,29 @@ import type { Tool, ToolResult } from "@fairlead/tool-stream";
 import { z } from "zod";
 import { parseOptions, SessionError } from "../errors.ts";
 import type { SessionEvent } from "../journal/events.ts";
+import { type Limits, limitsSchema, type SessionLimits } from "../limits.ts";
 import { type ModelProfile, modelProfileSchema, SUBMIT_TOOL } from "../protocol/model.ts";
 import type { Runner } from "./runner.ts";
+import { submitTool } from "./submit.ts";
+import { describeUnknownOptions } from "./unknown-options.ts";
 
 /** What a session adds to a tool's context. */
 export interface SessionToolContext {
-  /** Calls another tool on this one's behalf. The call passes `approve` and the limits, and is journalled. */
+  /**
+   * Calls another tool on this one's behalf. The call passes `approve` and the limits, and is journalled.
+   * If this tool is run again after a crash, a call that it made before gives its first result and is not repeated.
+   * Calls are the same if their tool and arguments are, or else if their tool and `key` are.
+   */
   callTool(
     tool: Tool<SessionToolContext>,
     input: unknown,
-    options?: { signal?: AbortSignal; progress?(text: string): void },
+    options?: { key?: string; signal?: AbortSignal; progress?(text: string): void },
   ): Promise<ToolResult>;
 }
 
 export interface ApprovalRequest {
+  /** As in the call's events and its tool's context. A call that is asked about again after a crash keeps it. */
+  callId: string;
   name: string;
   arguments: Record<string, unknown>;
   /** Set for a call that another tool makes. */
@@ -39,45 +48,7 @@ export interface SessionModel extends Omit<ModelProfile, "api"> {
   price?: Price;
 }
 
-const count = z.int().positive();
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
-const duration = z.number().positive().max(LONGEST_TIMER_MS);
-
-const limitsSchema = z.object({
-  /** Model calls in one run. */
-  maxTurns: count.default(2500),
-  /** Tool calls in one run, `submit` aside. */
-  maxToolCalls: z.int().nonnegative().default(25_000),
-  /** Time for one run, counted anew when a host resumes it. */
-  maxRunMs: duration.optional(),
-  /** For the whole session. Needs `model.price`. */
-  maxCost: z.number().nonnegative().optional(),
-  /** Input and output tokens, for the whole session. */
-  maxTotalTokens: count.optional(),
-  /** Attempts at one model call. */
-  maxModelAttempts: count.default(6),
-  /** The wait before the second attempt. It doubles each time, up to a minute. */
-  retryDelayMs: duration.default(1000),
-  /** A provider that asks for a longer wait than this fails the run instead. */
-  maxRetryAfterMs: duration.default(600_000),
-  /** Runners that may be lost in a row, with no progress between them. */
-  maxRunnerLosses: count.default(5),
-  /** From the start of a runner until its agent is ready. */
-  startTimeoutMs: duration.default(60_000),
-  /** A runner that is silent for this long is replaced. It sends a keepalive every 30 s. */
-  runnerSilenceMs: duration.default(120_000),
-  maxQueuedMessages: count.max(4096).default(1000),
-  maxMessageBytes: count.max(32 * 2 ** 20).default(8 * 2 ** 20),
-  maxToolResultBytes: count.max(32 * 2 ** 20).default(16 * 2 ** 20),
-  /** The agent's transcript as JSON, which the host holds in memory. */
-  maxTranscriptBytes: count.default(256 * 2 ** 20),
-  /** Checkpoints and tool calls that runners send in one run, counted anew when a host resumes it. */
-  maxRunnerBytes: count.default(4 * 2 ** 30),
-});
-
-export type SessionLimits = z.input<typeof limitsSchema>;
-
-export interface SessionOptions extends SessionLimits {
+export interface SessionOptions<Output = unknown> extends SessionLimits {
   /** A session of this name in `store` is resumed. Default: a random name. */
   name?: string;
   /** Where the journal is kept. Default: in memory, which survives a runner but not the host. */
@@ -89,6 +60,8 @@ export interface SessionOptions extends SessionLimits {
   tools?: readonly Tool<SessionToolContext>[];
   /** With false the model gets no `submit` tool, and its last text is the answer. Default true. */
   submit?: boolean;
+  /** The schema of `submit`'s answer. One that does not fit goes back to the model, and one that does is `value`. */
+  output?: z.ZodType<Output>;
   approve?: Approve;
   /** Source files for the runner, by relative path. The pi runner takes its `Agent` class from `src/agent.ts`. */
   files?: Record<string, string>;
@@ -105,13 +78,17 @@ export interface SessionOptions extends SessionLimits {
 
 export interface Settings extends Omit<SessionOptions, "model" | "tools" | keyof SessionLimits> {
   model: ModelProfile & { contextWindow: number; maxOutputTokens: number; price?: Price };
-  limits: z.output<typeof limitsSchema>;
+  limits: Limits;
   tools: ReadonlyMap<string, Tool<SessionToolContext>>;
+  /** Absent with `submit: false`. */
+  submitTool: Tool | undefined;
+  /** About options that are ignored. */
+  warnings: string[];
 }
 
 const modelSchema = modelProfileSchema.extend({
   contextWindow: z.int().min(1024).default(128_000),
-  maxOutputTokens: count.default(8192),
+  maxOutputTokens: z.int().positive().default(8192),
 });
 
 function withMethod(name: string, advice: string): z.ZodType {
@@ -128,7 +105,14 @@ const partsSchema = z.object({
   conversationScope: z.enum(["session", "turn"]).optional(),
   compaction: z.boolean().optional(),
   submit: z.boolean().optional(),
+  output: withMethod("safeParse", "must be a zod schema").optional(),
 });
+
+const OPTION_NAMES = [
+  ...Object.keys({ ...partsSchema.shape, ...limitsSchema.shape }),
+  ...(["name", "tools", "approve", "metadata", "onEvent", "signal"] satisfies (keyof SessionOptions)[]),
+];
+const MODEL_FIELDS = [...Object.keys(modelSchema.shape), "price"];
 
 export function resolveOptions(options: SessionOptions): Settings {
   parseOptions(partsSchema, options);
@@ -140,11 +124,20 @@ export function resolveOptions(options: SessionOptions): Settings {
   if (limits.maxCost !== undefined && !model.price) throw invalid("maxCost needs model.price");
   const tools = new Map<string, Tool<SessionToolContext>>();
   for (const tool of options.tools ?? []) {
-    if (tool.name === SUBMIT_TOOL.name) throw invalid('The tool name "submit" belongs to the session');
+    if (tool.name === SUBMIT_TOOL.name && options.submit !== false)
+      throw invalid('The tool name "submit" belongs to the session, unless submit is false');
     if (tools.has(tool.name)) throw invalid(`Two tools are named "${tool.name}"`);
     tools.set(tool.name, tool);
   }
-  return { ...options, model, limits, tools };
+  if (options.output && options.submit === false) throw invalid("output needs the submit tool, so leave submit out");
+  // What `serveAcp` gives to its `open` may be passed on whole.
+  const ofEditor = "cwd" in options && "mcpServers" in options ? ["cwd", "mcpServers"] : [];
+  const warnings = [
+    ...describeUnknownOptions(options, [...OPTION_NAMES, ...ofEditor]),
+    ...describeUnknownOptions(given, MODEL_FIELDS, "model."),
+  ];
+  const submit = options.submit === false ? undefined : submitTool(options.output);
+  return { ...options, model, limits, tools, submitTool: submit, warnings };
 }
 
 function invalid(message: string): SessionError {

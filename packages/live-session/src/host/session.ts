@@ -1,13 +1,28 @@
 import { randomBytes } from "node:crypto";
 import { openMemoryStore, type Store } from "@fairlead/durable-outbox";
-import { abortable } from "@fairlead/internals";
-import { SessionError } from "../errors.ts";
+import { abortable, notify } from "@fairlead/internals";
+import { parseOptions, SessionError } from "../errors.ts";
+import type { SessionEvent } from "../journal/events.ts";
+import { followJournal } from "../journal/follow.ts";
 import { Journal } from "../journal/journal.ts";
-import { JOURNAL_FORMAT, type RunResult, type SessionUsage } from "../journal/records.ts";
+import { afterSchema } from "../journal/queries.ts";
+import { readResult } from "../journal/reader.ts";
+import {
+  JOURNAL_FORMAT,
+  type RecordOf,
+  type RunResult,
+  type SessionUsage,
+  type Unstamped,
+} from "../journal/records.ts";
+import { Driver } from "./driver.ts";
+import { checkMessageId, type Message, readMessage } from "./message.ts";
 import { resolveOptions, type SessionOptions, type Settings } from "./options.ts";
-import { Runs } from "./runs.ts";
+import { setupDigest } from "./session-start.ts";
 
-export interface Session extends AsyncDisposable {
+/** A run's result, whose `value` has been through the session's `output` schema. */
+type ResultWith<Output> = RunResult & { value?: Output };
+
+export interface Session<Output = unknown> extends AsyncDisposable {
   readonly name: string;
   /** True if there was already a conversation under this name. */
   readonly isResumed: boolean;
@@ -19,15 +34,21 @@ export interface Session extends AsyncDisposable {
   /**
    * Sends a message and resolves with the result of the run that deals with it. Aborting `signal` aborts that run.
    * A run that fails still resolves, with its `reason`; this rejects only if the session itself has ended.
+   * A message whose `id` the session has accepted before is not sent again, and gives the result of its first run.
    */
-  prompt(text: string, options?: { signal?: AbortSignal }): Promise<RunResult>;
+  prompt(message: Message, options?: { id?: string; signal?: AbortSignal }): Promise<ResultWith<Output>>;
   /**
    * Starts a run, or steers the one under way. Resolves with the message's id once no crash can lose it.
    * A message whose `id` the session has accepted before, on whichever host, is not accepted again.
    */
-  send(text: string, options?: { id?: string }): Promise<string>;
+  send(message: Message, options?: { id?: string }): Promise<string>;
   /** Resolves, once no run is under way, with the last result. Aborting `signal` ends only the wait. */
-  wait(options?: { signal?: AbortSignal }): Promise<RunResult | undefined>;
+  wait(options?: { signal?: AbortSignal }): Promise<ResultWith<Output> | undefined>;
+  /**
+   * The stored events after the `seq` given as `after` (default 0), then every event as it happens, until the session
+   * closes. A listener that falls far behind misses live events, but no stored one, and never slows the session.
+   */
+  events(options?: { after?: number; signal?: AbortSignal }): AsyncGenerator<SessionEvent>;
   /** Stops the run, its model call and its tools, and discards queued steers. Resolves when it has ended. */
   abort(): Promise<void>;
   /** Starts the runner if there is none, and resolves with the round trip in milliseconds. */
@@ -45,118 +66,137 @@ export interface OpenedSession extends AsyncDisposable {
  * Starts a session, or takes over the one of this name and goes on with its unfinished run.
  * The runner is started when it is first needed.
  */
-export async function openSession(options: SessionOptions): Promise<Session> {
+export async function openSession<Output = unknown>(options: SessionOptions<Output>): Promise<Session<Output>> {
   options.signal?.throwIfAborted();
   const settings = resolveOptions(options);
   const { name = randomBytes(6).toString("hex"), onEvent, signal } = options;
   const { api, id: model } = settings.model;
   const store = options.store ?? openMemoryStore();
-  const journal = await Journal.open({ store, name, onEvent, signal });
-  const { opened, transcript } = journal.state;
+  const journal = await Journal.open({ store, name, signal });
+  if (onEvent) journal.listeners.add((event) => notify(onEvent, event));
   try {
-    const metadata = options.metadata ?? opened?.metadata;
-    await journal.write({ type: "session_opened", format: JOURNAL_FORMAT, name, api, model, metadata });
+    const session = new HostedSession<Output>(journal, settings, options.store ? undefined : store);
+    const metadata = options.metadata ?? journal.state.opened?.metadata;
+    await session.open({
+      type: "session_opened",
+      format: JOURNAL_FORMAT,
+      name,
+      api,
+      model,
+      metadata,
+      setup: setupDigest(settings),
+    });
+    return session;
   } catch (error) {
     await journal.close();
     throw error;
   }
-  return new HostedSession({
-    name,
-    journal,
-    settings,
-    isResumed: transcript.length > 0,
-    ownStore: options.store ? undefined : store,
-  });
 }
 
-interface SessionParts {
-  name: string;
-  journal: Journal;
-  settings: Settings;
-  isResumed: boolean;
-  ownStore: Store | undefined;
-}
-
-class HostedSession implements Session {
+class HostedSession<Output> implements Session<Output> {
   readonly name: string;
   readonly isResumed: boolean;
-  readonly #parts: SessionParts;
-  readonly #runs: Runs;
+  readonly #journal: Journal;
+  readonly #settings: Settings;
+  readonly #ownStore: Store | undefined;
+  readonly #driver: Driver;
   readonly #life = new AbortController();
   readonly #waiters = new Map<string, PromiseWithResolvers<RunResult>>();
   #closing: Promise<void> | undefined;
 
-  constructor(parts: SessionParts) {
-    const { journal } = parts;
-    this.name = parts.name;
-    this.isResumed = parts.isResumed;
-    this.#parts = parts;
-    this.#runs = new Runs(journal, parts.settings, (ids, result) => {
+  constructor(journal: Journal, settings: Settings, ownStore: Store | undefined) {
+    this.name = journal.name;
+    this.isResumed = journal.state.transcript.length > 0;
+    this.#journal = journal;
+    this.#settings = settings;
+    this.#ownStore = ownStore;
+    this.#driver = new Driver(journal, settings, (ids, result) => {
       for (const id of ids) {
         this.#waiters.get(id)?.resolve(result);
         this.#waiters.delete(id);
       }
     });
+  }
+
+  /** Nothing is run until the opening is durable, which proves that this host is the session's one writer. */
+  async open(record: Unstamped<RecordOf<"session_opened">>): Promise<void> {
+    const journal = this.#journal;
+    this.#driver.dispatch({ type: "opening", record });
+    await journal.written();
+    for (const message of this.#settings.warnings) {
+      // The mistake may be in the name of `onEvent` itself.
+      process.emitWarning(message, "FairleadOptionWarning");
+      journal.emit({ type: "warning", message });
+    }
     // Nothing may go on that cannot be journalled.
     const onFailure = (): void => void this.#shutDown(journal.signal.reason as SessionError).catch(() => {});
-    if (journal.signal.aborted) onFailure();
+    if (journal.signal.aborted) return onFailure();
     journal.signal.addEventListener("abort", onFailure);
-    this.#runs.advance();
+    this.#driver.dispatch({ type: "opened" });
   }
 
   get status(): "idle" | "running" | "closed" {
     if (this.signal.aborted) return "closed";
-    return this.#parts.journal.state.isRunning ? "running" : "idle";
+    return this.#journal.state.isRunning ? "running" : "idle";
   }
 
   get usage(): SessionUsage {
-    return { ...this.#parts.journal.state.usage };
+    return { ...this.#journal.state.usage };
   }
 
   get signal(): AbortSignal {
     return this.#life.signal;
   }
 
-  async prompt(text: string, { signal }: { signal?: AbortSignal } = {}): Promise<RunResult> {
+  async prompt(
+    message: Message,
+    { id, signal }: { id?: string; signal?: AbortSignal } = {},
+  ): Promise<ResultWith<Output>> {
     signal?.throwIfAborted();
-    const result = this.#resultOf(this.#accept(text).messageId);
-    const onAbort = (): void => this.#runs.stop({ reason: "aborted" });
+    const messageId = this.#accept(message, id);
+    const onAbort = (): void => {
+      if (this.#journal.state.isOpen(messageId)) this.#driver.dispatch({ type: "stop", end: { reason: "aborted" } });
+    };
     signal?.addEventListener("abort", onAbort);
     try {
-      return await result;
+      return this.#withValue(await this.#resultOf(messageId));
     } finally {
       signal?.removeEventListener("abort", onAbort);
     }
   }
 
-  async send(text: string, { id }: { id?: string } = {}): Promise<string> {
-    const { messageId, written } = this.#accept(text, id);
-    await written;
+  async send(message: Message, { id }: { id?: string } = {}): Promise<string> {
+    const messageId = this.#accept(message, id);
+    await this.#journal.written();
     return messageId;
   }
 
-  async wait({ signal }: { signal?: AbortSignal } = {}): Promise<RunResult | undefined> {
-    const { journal } = this.#parts;
-    for (let newest = journal.state.messages.at(-1); newest; newest = journal.state.messages.at(-1)) {
+  async wait({ signal }: { signal?: AbortSignal } = {}): Promise<ResultWith<Output> | undefined> {
+    const { state } = this.#journal;
+    for (let newest = state.messages.at(-1); newest; newest = state.messages.at(-1)) {
       await abortable(this.#resultOf(newest.id), signal);
     }
-    const { lastResult } = journal.state;
-    await abortable(journal.written(), signal);
-    return lastResult;
+    const { lastResult } = state;
+    await abortable(this.#journal.written(), signal);
+    return lastResult && this.#withValue(lastResult);
+  }
+
+  events(options: { after?: number; signal?: AbortSignal } = {}): AsyncGenerator<SessionEvent> {
+    return followJournal(this.#journal, { ...parseOptions(afterSchema, options), signal: options.signal });
   }
 
   async abort(): Promise<void> {
-    const newest = this.#parts.journal.state.messages.at(-1);
+    const newest = this.#journal.state.messages.at(-1);
     if (!newest || this.signal.aborted) return;
     const ended = this.#resultOf(newest.id);
-    this.#runs.stop({ reason: "aborted" });
+    this.#driver.dispatch({ type: "stop", end: { reason: "aborted" } });
     await ended.catch(() => {});
   }
 
   async ping({ signal }: { signal?: AbortSignal } = {}): Promise<number> {
     const wanted = signal ? AbortSignal.any([signal, this.signal]) : this.signal;
     wanted.throwIfAborted();
-    const connection = await abortable(this.#runs.runner(), wanted);
+    const connection = await abortable(this.#driver.runner(), wanted);
     const start = performance.now();
     await connection.ping(wanted);
     return performance.now() - start;
@@ -170,49 +210,60 @@ class HostedSession implements Session {
     return this.close();
   }
 
-  #accept(text: string, messageId = randomBytes(16).toString("hex")): { messageId: string; written: Promise<void> } {
-    const { journal, settings } = this.#parts;
-    const { maxMessageBytes, maxQueuedMessages } = settings.limits;
+  /** Gives the message's id. */
+  #accept(message: Message, messageId = randomBytes(16).toString("hex")): string {
+    const { state } = this.#journal;
+    const { limits, model } = this.#settings;
     this.signal.throwIfAborted();
-    if (typeof messageId !== "string" || !/^[!-~]{1,200}$/.test(messageId))
-      throw new SessionError("invalid_option", "A message's id must be 1 to 200 ASCII characters, with no spaces");
-    if (journal.state.messageIds.has(messageId)) return { messageId, written: journal.written() };
-    if (typeof text !== "string" || text.trim() === "")
-      throw new SessionError("invalid_option", "A message needs some text");
-    if (Buffer.byteLength(JSON.stringify(text)) > maxMessageBytes) {
+    checkMessageId(messageId);
+    if (state.resultSeqs.has(messageId) || state.isOpen(messageId)) return messageId;
+    const content = readMessage(message, limits.maxMessageBytes);
+    if (state.messages.filter(({ isSeen }) => !isSeen).length >= limits.maxQueuedMessages) {
       throw new SessionError(
-        "invalid_option",
-        `The message is over the limit of ${maxMessageBytes} bytes (maxMessageBytes)`,
+        "queue_full",
+        `${limits.maxQueuedMessages} messages are already waiting (maxQueuedMessages)`,
       );
     }
-    if (journal.state.messages.filter((message) => !message.isSeen).length >= maxQueuedMessages) {
-      throw new SessionError("queue_full", `${maxQueuedMessages} messages are already waiting (maxQueuedMessages)`);
+    this.#driver.dispatch({ type: "message", messageId, ...content });
+    if (content.parts && !model.images) {
+      const message = `The model "${model.id}" is not known to take images, so it may not be shown this one: set model.images if it does`;
+      this.#journal.emit({ type: "warning", message });
     }
-    const written = journal.write({ type: "user_message", messageId, text });
-    this.#runs.advance();
-    return { messageId, written };
+    return messageId;
   }
 
   #resultOf(messageId: string): Promise<RunResult> {
     if (this.signal.aborted) return Promise.reject(this.signal.reason);
+    const journal = this.#journal;
+    const seq = journal.state.resultSeqs.get(messageId);
+    if (seq !== undefined) return journal.written().then(() => readResult(journal.store, this.name, seq));
     let waiter = this.#waiters.get(messageId);
     if (!waiter) this.#waiters.set(messageId, (waiter = Promise.withResolvers()));
     return waiter.promise;
   }
 
+  /** The journal has the answer as the model gave it. The schema may add defaults to it, or transform it. */
+  #withValue(result: RunResult): ResultWith<Output> {
+    const { output } = this.#settings;
+    if (!output || result.value === undefined) return result as ResultWith<Output>;
+    // An answer from an earlier host may have been for another schema.
+    return { ...result, value: output.safeParse(result.value).data as Output | undefined };
+  }
+
   #shutDown(reason: SessionError): Promise<void> {
-    this.#closing ??= (async () => {
-      const suspended = this.#runs.suspend(reason);
-      this.#life.abort(reason);
-      try {
-        await suspended;
-        await this.#parts.journal.close();
-        await this.#parts.ownStore?.close();
-      } finally {
+    if (this.#closing) return this.#closing;
+    const closing = Promise.withResolvers<void>();
+    this.#closing = closing.promise;
+    const stopped = this.#driver.close(reason);
+    this.#life.abort(reason);
+    stopped
+      .then(() => this.#journal.close())
+      .then(() => this.#ownStore?.close())
+      .finally(() => {
         for (const waiter of this.#waiters.values()) waiter.reject(reason);
         this.#waiters.clear();
-      }
-    })();
+      })
+      .then(closing.resolve, closing.reject);
     return this.#closing;
   }
 }

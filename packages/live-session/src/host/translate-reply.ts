@@ -1,17 +1,21 @@
 import { type Api, type JsonObject, readReply } from "@fairlead/llm-sse-bridge";
+import type { RecordOf } from "../journal/records.ts";
 import { portableId } from "../protocol/broken-calls.ts";
-import { jsonFault } from "../protocol/json-fault.ts";
-import type { StepReply } from "../journal/state.ts";
+import { argumentsOf } from "../protocol/json-fault.ts";
 
 /**
  * A journalled reply in the API that the session speaks now, which may not be the one that gave it.
  * Its text and tool calls carry over; its reasoning would mean nothing to another provider.
  */
-export function replyFor(api: Api, { api: source = api, native, at }: StepReply): JsonObject {
+export function replyFor(api: Api, { native, at }: RecordOf<"model_reply">, source: string = api): JsonObject {
   if (source === api) return native;
   const { text, toolCalls } = readReply(source as Api, native);
   // A broken call is still refused, by its id.
-  const calls = toolCalls.map(({ id, name, arguments: json }) => ({ id: portableId(id), name, input: inputOf(json) }));
+  const calls = toolCalls.map(({ id, name, arguments: json }) => ({
+    id: portableId(id),
+    name,
+    input: argumentsOf(json),
+  }));
   const hasCalls = calls.length > 0;
   switch (api) {
     case "openai-chat": {
@@ -43,14 +47,5 @@ export function replyFor(api: Api, { api: source = api, native, at }: StepReply)
       ];
       return { type: "message", role: "assistant", content, stop_reason: hasCalls ? "tool_use" : "end_turn" };
     }
-  }
-}
-
-function inputOf(json: string): unknown {
-  try {
-    const input: unknown = JSON.parse(json);
-    return typeof input === "object" && input !== null && !Array.isArray(input) && !jsonFault(input) ? input : {};
-  } catch {
-    return {};
   }
 }

@@ -1,45 +1,58 @@
+import { setMaxListeners } from "node:events";
 import type { Log, Store } from "@fairlead/durable-outbox";
-import { messageOf, notify } from "@fairlead/internals";
+import { messageOf } from "@fairlead/internals";
 import { SessionError } from "../errors.ts";
 import { type LiveEvent, type SessionEvent, toEvent } from "./events.ts";
 import { loadState, logName } from "./reader.ts";
 import type { JournalRecord, Unstamped } from "./records.ts";
+import { Packer } from "./packing.ts";
 import type { SessionState } from "./state.ts";
+import { summarise } from "./summary.ts";
 
 export interface JournalOptions {
   store: Store;
   name: string;
-  onEvent?: (event: SessionEvent) => void;
   signal?: AbortSignal;
 }
 
-/**
- * The one writer of a session. `state` changes as soon as a record is written, so that decisions never race; whatever
- * depends on the record being safe (running a tool, answering the runner, telling the user) waits for the write.
- */
+/** Nothing depends on these until the next record is written, so they share its sync. */
+const DEFERRED = new Set<JournalRecord["type"]>(["checkpoint", "model_call"]);
+/** Recovery does not need these. */
+const INFORMATIONAL = new Set<JournalRecord["type"]>(["runner_started", "runner_lost", "runner_reattached"]);
+
+/** The one writer of a session. It stores the records that `state` has taken in, and tells listeners once they are safe. */
 export class Journal {
   readonly state: SessionState;
+  readonly store: Store;
+  readonly name: string;
+  readonly listeners = new Set<(event: SessionEvent) => void>();
+  /** The `seq` up to which listeners have been told. */
+  durableSeq: number;
   readonly #log: Log;
-  readonly #options: JournalOptions;
   readonly #failure = new AbortController();
-  #deferred: JournalRecord[] = [];
+  readonly #packer = new Packer();
+  #unwritten: JournalRecord[] = [];
+  #writtenSeq: number;
   #lastWrite: Promise<void> = Promise.resolve();
 
-  static async open(options: JournalOptions): Promise<Journal> {
+  static async open({ store, name, signal }: JournalOptions): Promise<Journal> {
     // Fencing comes first: nothing can be added behind our back while we read.
-    const log = await options.store.openLog(logName(options.name));
+    const log = await store.openLog(logName(name));
     try {
-      return new Journal(log, await loadState(options.store, options.name, options.signal), options);
+      return new Journal(log, await loadState(store, name, signal), { store, name });
     } catch (error) {
       await log.close();
       throw error;
     }
   }
 
-  private constructor(log: Log, state: SessionState, options: JournalOptions) {
+  private constructor(log: Log, state: SessionState, { store, name }: JournalOptions) {
     this.#log = log;
+    setMaxListeners(0, this.signal);
     this.state = state;
-    this.#options = options;
+    this.store = store;
+    this.name = name;
+    this.durableSeq = this.#writtenSeq = state.seq;
     if (log.signal.aborted) this.#fail(log.signal.reason);
     log.signal.addEventListener("abort", () => this.#fail(log.signal.reason));
   }
@@ -49,25 +62,24 @@ export class Journal {
     return this.#failure.signal;
   }
 
-  /** Resolves once the records, and all before them, are durable. The promise need not be awaited. */
-  write(...drafts: Unstamped<JournalRecord>[]): Promise<void> {
-    const records = [...this.#deferred.splice(0), ...drafts.map((draft) => this.#apply(draft))];
-    const written = this.#log.appendAll(records).then(
-      () => {
-        for (const record of records) this.#deliver(toEvent(record));
-      },
+  append(added: readonly JournalRecord[]): void {
+    for (const record of added) this.#unwritten.push(record);
+    if (added.every(({ type }) => DEFERRED.has(type))) return;
+    const records = this.#unwritten.splice(0);
+    const first = this.#writtenSeq + 1;
+    this.#writtenSeq += records.length;
+    const stored = records.map((record, index) => {
+      const packed = this.#packer.pack(record, first + index);
+      return INFORMATIONAL.has(record.type) ? { ...packed, informational: true } : packed;
+    });
+    this.#lastWrite = this.#log.appendAll(stored, { cursor: summarise(this.state) }).then(
+      () => records.forEach((record, index) => this.#deliver(toEvent(record, (this.durableSeq = first + index)))),
       (cause: unknown) => Promise.reject(this.#fail(cause)),
     );
-    written.catch(() => {});
-    return (this.#lastWrite = written);
+    this.#lastWrite.catch(() => {});
   }
 
-  /** For a record that nothing depends on until the next one: the two then share a sync. */
-  defer(draft: Unstamped<JournalRecord>): void {
-    this.#deferred.push(this.#apply(draft));
-  }
-
-  /** Resolves once all that was written so far is durable. */
+  /** Resolves once all that was appended so far is durable, but for what is deferred. */
   written(): Promise<void> {
     return this.#lastWrite;
   }
@@ -78,36 +90,20 @@ export class Journal {
 
   async close(): Promise<void> {
     await this.#lastWrite.catch(() => {});
-    this.#failure.abort(new SessionError("closed", `Session "${this.#options.name}" is closed`));
+    this.#failure.abort(new SessionError("closed", `Session "${this.name}" is closed`));
     await this.#log.close();
   }
 
-  #apply(draft: Unstamped<JournalRecord>): JournalRecord {
-    const record = { ...draft, at: Date.now() };
-    this.state.apply(record);
-    return record;
-  }
-
   #deliver(event: SessionEvent | undefined): void {
-    if (event) notify(this.#options.onEvent, event);
+    if (event) for (const listener of this.listeners) listener(event);
   }
 
   #fail(cause: unknown): unknown {
-    const { name } = this.#options;
     const isFenced = cause instanceof Error && "code" in cause && cause.code === "fenced";
-    this.#failure.abort(
-      isFenced
-        ? new SessionError(
-            "taken_over",
-            `Session "${name}" was taken over or removed by another process, so this one stops`,
-            { cause },
-          )
-        : new SessionError(
-            "journal_failed",
-            `Session "${name}" cannot be journalled, so it stops: ${messageOf(cause)}`,
-            { cause },
-          ),
-    );
+    const [code, problem] = isFenced
+      ? (["taken_over", "was taken over or removed by another process, so this one stops"] as const)
+      : (["journal_failed", `cannot be journalled, so it stops: ${messageOf(cause)}`] as const);
+    this.#failure.abort(new SessionError(code, `Session "${this.name}" ${problem}`, { cause }));
     return this.signal.reason;
   }
 }

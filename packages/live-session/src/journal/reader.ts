@@ -1,15 +1,17 @@
-import type { Store } from "@fairlead/durable-outbox";
+import type { ReadOptions, Store } from "@fairlead/durable-outbox";
 import { z } from "zod";
 import { SessionError } from "../errors.ts";
-import { type StoredEvent, toEvent } from "./events.ts";
-import { JOURNAL_FORMAT, type JournalRecord, recordSchema, type RunResult, type SessionUsage } from "./records.ts";
-import { SessionState } from "./state.ts";
+import { JOURNAL_FORMAT, type JournalRecord, recordSchema, type RunResult } from "./records.ts";
+import { Unpacker } from "./packing.ts";
+import { resultOf, SessionState } from "./state.ts";
 
 /** Sessions share their store with other logs. */
-const LOG_PREFIX = "session/";
+export const LOG_PREFIX = "session/";
 const LONGEST_NAME = 200;
-const openingSchema = z.object({ type: z.literal("session_opened"), format: z.int() });
+const formatSchema = z.object({ format: z.int() });
 let compiledRecordSchema: typeof recordSchema | undefined;
+
+type Envelope = { type?: unknown; informational?: unknown } | null;
 
 export function logName(sessionName: string): string {
   if (sessionName.length === 0 || sessionName.length > LONGEST_NAME || /\p{Cc}|\p{Cs}/u.test(sessionName)) {
@@ -19,89 +21,52 @@ export function logName(sessionName: string): string {
   return LOG_PREFIX + sessionName;
 }
 
-export interface ReadOptions {
-  /** Waits for further events until `signal` aborts. */
-  follow?: boolean;
-  signal?: AbortSignal;
-}
-
-async function* readRecords(store: Store, name: string, options: ReadOptions): AsyncGenerator<JournalRecord> {
-  for await (const { seq, record } of store.read(logName(name), { after: 0, ...options })) {
-    const format =
-      (record as { type?: unknown } | null)?.type === "session_opened" && openingSchema.safeParse(record).data?.format;
-    if (format && format > JOURNAL_FORMAT) {
-      const message = `Session "${name}" is in journal format ${format}, and this release reads up to ${JOURNAL_FORMAT}; upgrade Fairlead`;
-      throw new SessionError("journal_unreadable", message);
+/** Without an unpacker, transcripts are not whole. `record` is undefined for one that is skipped. */
+export async function* readRecords(
+  store: Store,
+  name: string,
+  options: ReadOptions,
+  unpacker?: Unpacker,
+): AsyncGenerator<{ seq: number; record: JournalRecord | undefined }> {
+  for await (const { seq, record } of store.read(logName(name), options)) {
+    const envelope = record as Envelope;
+    if (envelope?.type === "session_opened") checkFormat(name, record);
+    try {
+      unpacker?.unpack(record, seq);
+    } catch (cause) {
+      throw unreadable(name, seq, cause);
     }
-    const parsed = (compiledRecordSchema ??= z.compile(recordSchema)).safeParse(record);
-    if (!parsed.success) {
-      const message = `Record ${seq} of session "${name}" cannot be read; it is damaged, or from a newer release`;
-      throw new SessionError("journal_unreadable", message, { cause: parsed.error });
-    }
-    yield parsed.data;
+    const { data, error } = (compiledRecordSchema ??= z.compile(recordSchema)).safeParse(record);
+    if (error && envelope?.informational !== true) throw unreadable(name, seq, error);
+    yield { seq, record: data };
   }
 }
 
 export async function loadState(store: Store, name: string, signal?: AbortSignal): Promise<SessionState> {
   const state = new SessionState();
-  for await (const record of readRecords(store, name, { signal })) state.apply(record);
+  for await (const { seq, record } of readRecords(store, name, { after: 0, signal }, new Unpacker())) {
+    if (record) state.apply(record, seq);
+    else state.seq = seq;
+  }
   return state;
 }
 
-/** A session's events from its start. It only reads, so the session may be running in another process. */
-export async function* readSession(store: Store, name: string, options: ReadOptions = {}): AsyncGenerator<StoredEvent> {
-  if (!(await store.stat(logName(name)))) throw notFound(name);
-  for await (const record of readRecords(store, name, options)) {
-    const event = toEvent(record);
-    if (event) yield event;
+export async function readResult(store: Store, name: string, seq: number): Promise<RunResult> {
+  for await (const { record } of readRecords(store, name, { after: seq - 1, limit: 1 })) {
+    if (record?.type === "result") return resultOf(record);
   }
+  throw unreadable(name, seq, undefined);
 }
 
-export interface SessionSummary {
-  name: string;
-  /** `running` also covers a run whose host died. */
-  status: "running" | "idle";
-  model: string;
-  /** As given to the latest `openSession`. */
-  metadata: Record<string, unknown> | undefined;
-  lastResult: RunResult | undefined;
-  usage: SessionUsage;
+/** Throws if `holder`, an opening record or a summary, names a format that this release does not know. */
+export function checkFormat(name: string, holder: unknown): void {
+  const format = formatSchema.safeParse(holder).data?.format ?? 0;
+  if (format <= JOURNAL_FORMAT) return;
+  const message = `Session "${name}" is in journal format ${format}, and this release reads up to ${JOURNAL_FORMAT}; upgrade Fairlead`;
+  throw new SessionError("journal_unreadable", message);
 }
 
-/** Reads the whole journal, without taking the session over. Undefined if there is no such session. */
-export async function inspectSession(
-  store: Store,
-  name: string,
-  options: { signal?: AbortSignal } = {},
-): Promise<SessionSummary | undefined> {
-  if (!(await store.stat(logName(name)))) return undefined;
-  const { opened, isRunning, lastResult, usage } = await loadState(store, name, options.signal);
-  if (!opened) return undefined;
-  return {
-    name,
-    status: isRunning ? "running" : "idle",
-    model: opened.model,
-    metadata: opened.metadata,
-    lastResult,
-    usage,
-  };
-}
-
-/** Newest first. Times are in milliseconds since the epoch. */
-export async function listSessions(
-  store: Store,
-  options: { limit?: number } = {},
-): Promise<{ name: string; createdAt: number; updatedAt: number }[]> {
-  const logs = await store.list({ prefix: LOG_PREFIX, limit: options.limit });
-  return logs.map(({ name, createdAt, updatedAt }) => ({ name: name.slice(LOG_PREFIX.length), createdAt, updatedAt }));
-}
-
-/** A host that is running the session stops with `taken_over`. */
-export async function deleteSession(store: Store, name: string): Promise<void> {
-  if (!(await store.stat(logName(name)))) throw notFound(name);
-  await store.delete(logName(name));
-}
-
-function notFound(name: string): SessionError {
-  return new SessionError("not_found", `There is no session named "${name}"`);
+function unreadable(name: string, seq: number, cause: unknown): SessionError {
+  const message = `Record ${seq} of session "${name}" cannot be read; it is damaged, or from a newer release`;
+  return new SessionError("journal_unreadable", message, { cause });
 }

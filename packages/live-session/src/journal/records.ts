@@ -1,14 +1,16 @@
-// The stored format. Fields may be added; anything else needs a new JOURNAL_FORMAT and a migration.
+// The stored format. A later release may add fields, and records that it stores with `informational: true`, which a
+// reader that does not know them skips. Anything else needs a new JOURNAL_FORMAT.
+// Format 1 is format 2 without the identities of effects, so the same code reads both, even within one journal.
 import { toolPartSchema } from "@fairlead/tool-stream";
 import { z } from "zod";
 import { transcriptChangeSchema } from "../protocol/frames.ts";
 
-export const JOURNAL_FORMAT = 1;
+export const JOURNAL_FORMAT = 2;
 
 const jsonObject = z.record(z.string(), z.unknown());
-const reasonSchema = z.enum(["completed", "aborted", "turn_limit", "budget", "error"]);
+export const reasonSchema = z.enum(["completed", "aborted", "turn_limit", "budget", "error"]);
 
-const usageSchema = z.object({
+export const usageSchema = z.object({
   inputTokens: z.number(),
   outputTokens: z.number(),
   cacheReadTokens: z.number(),
@@ -33,6 +35,8 @@ const runResultSchema = z.object({
   ...runEndSchema.shape,
   /** What was submitted, or else the model's last text. */
   answer: z.string(),
+  /** In a session with `output`: the answer as a value that fits that schema. */
+  value: z.unknown().optional(),
   turns: z.int(),
   usage: usageSchema,
   /** Messages that the run ended without. The model is never shown them, and a long `text` is cut. */
@@ -46,6 +50,22 @@ function record<Type extends string, Shape extends z.ZodRawShape>(type: Type, sh
   return z.object({ type: z.literal(type), at: z.number(), ...shape });
 }
 
+const ids = z.array(z.string());
+const flag = z.literal(true).optional();
+
+const toolIdentity = {
+  callId: z.string(),
+  name: z.string(),
+  /** The tool call that made this one. */
+  parentCallId: z.string().optional(),
+  /** The `callId` of the model reply that asked for this call. */
+  replyId: z.string().optional(),
+  /** The name that the caller gave the call: the model's own id for it, or the `key` of `context.callTool`. */
+  key: z.string().optional(),
+  /** Of `name` and `arguments`. Absent in format 1. */
+  digest: z.string().optional(),
+};
+
 export const recordSchema = z.discriminatedUnion("type", [
   record("session_opened", {
     format: z.int(),
@@ -53,21 +73,33 @@ export const recordSchema = z.discriminatedUnion("type", [
     api: z.string(),
     model: z.string(),
     metadata: jsonObject.optional(),
+    /** A digest of the settings that shape a request: the model, the system prompt, the tools and so on. */
+    setup: z.string().optional(),
   }),
   record("runner_started", { pid: z.int().optional(), isRestart: z.boolean() }),
   record("runner_lost", { message: z.string() }),
   record("runner_reattached", {}),
-  record("user_message", { messageId: z.string(), text: z.string() }),
-  record("checkpoint", { ...transcriptChangeSchema.shape, messageId: z.string(), turns: z.int() }),
+  /** `parts` is there if the message holds an image, which `text` only names. */
+  record("user_message", { messageId: z.string(), text: z.string(), parts: z.array(toolPartSchema).optional() }),
+  record("checkpoint", {
+    ...transcriptChangeSchema.shape,
+    messageId: z.string(),
+    turns: z.int(),
+    /** Effects whose outcome the agent did not have yet. They stay in the step. */
+    pendingIds: ids.optional(),
+  }),
+  record("model_call", { callId: z.string(), digest: z.string(), gist: z.string(), isCompaction: flag }),
   record("model_reply", {
+    /** Absent in format 1. */
+    callId: z.string().optional(),
     text: z.string(),
     usage: usageSchema,
     durationMs: z.number(),
     firstTokenMs: z.number().optional(),
     /** The reply is a summary that replaces the older part of the transcript. */
-    isCompaction: z.literal(true).optional(),
+    isCompaction: flag,
     /** The reply reached its limit of output tokens. */
-    isCutOff: z.literal(true).optional(),
+    isCutOff: flag,
     /** The provider's whole reply, from which the call is answered again after a crash. */
     native: jsonObject,
     /** The model's ids for tool calls whose arguments are cut off. */
@@ -75,28 +107,44 @@ export const recordSchema = z.discriminatedUnion("type", [
   }),
   /** `retryInMs` is absent if the call is not made again. A failed call may still have cost something. */
   record("model_failed", {
+    callId: z.string().optional(),
     message: z.string(),
     attempt: z.int(),
     retryInMs: z.number().optional(),
     usage: usageSchema.optional(),
   }),
+  /** Gives a call its id before `approve` is shown it, so that the id can never come to mean another call. */
+  record("approval_requested", { ...toolIdentity, digest: z.string() }),
   record("tool_call", {
-    callId: z.string(),
-    name: z.string(),
+    ...toolIdentity,
     arguments: jsonObject,
-    parentCallId: z.string().optional(),
+    /** The model made this call, and the agent answered it without asking the host. */
+    isWithheld: flag,
+    /** A tool of the caller's own that is named `submit`, in a session that has none. */
+    isOwnSubmit: flag,
   }),
   record("tool_result", {
     callId: z.string(),
+    parentCallId: z.string().optional(),
     content: z.string(),
     isError: z.boolean(),
     parts: z.array(toolPartSchema).optional(),
+    /** What the tool returned to the tool that called it. Kept only if that one may ask for it again. */
+    value: z.unknown().optional(),
     /** Absent if the tool ran to its end. */
     outcome: z.enum(["not_run", "unknown"]).optional(),
   }),
+  /** After a restart, the calls of `callIds` were not asked for again, and something else was. */
+  record("warning", { code: z.literal("diverged"), message: z.string(), callIds: ids }),
   record("stop_requested", { ...runEndSchema.shape, messageId: z.string() }),
   /** Ends a run, and with it every message up to `messageId`. Without `transcript`, the runner had no part in the end. */
-  record("result", { ...runResultSchema.shape, messageId: z.string(), transcript: transcriptChangeSchema.optional() }),
+  record("result", {
+    ...runResultSchema.shape,
+    messageId: z.string(),
+    transcript: transcriptChangeSchema.optional(),
+    /** Tool calls that were made, and that the runner which ended the run never asked for. */
+    unclaimedIds: ids.optional(),
+  }),
 ]);
 
 export type JournalRecord = z.infer<typeof recordSchema>;

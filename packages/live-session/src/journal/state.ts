@@ -1,62 +1,59 @@
 import { addUsage, noUsage } from "@fairlead/internals";
+import type { ToolPart } from "@fairlead/tool-stream";
 import { clip } from "../clip.ts";
 import type { TranscriptChange } from "../protocol/frames.ts";
 import { SUBMIT_TOOL } from "../protocol/model.ts";
+import { Effects, type ToolEffect } from "./effects.ts";
 import type { JournalRecord, RecordOf, RunResult, SessionUsage } from "./records.ts";
 
 export interface OpenMessage {
   id: string;
   text: string;
+  parts?: ToolPart[];
   /** The message is in the checkpointed transcript. */
   isSeen: boolean;
 }
 
-export interface StepCall {
-  call: RecordOf<"tool_call">;
-  result?: RecordOf<"tool_result">;
-}
-
-/** With the API that it is written in. */
-export type StepReply = RecordOf<"model_reply"> & { api: string | undefined };
-
-/** What the host has done since the last checkpoint. A new runner asks for it again, and gets these answers. */
-export interface Step {
-  replies: StepReply[];
-  calls: StepCall[];
-}
-
 export interface RunProgress {
+  readonly effects: Effects;
   turns: number;
   toolCalls: number;
   /** Where a restored runner starts to count. Absent until the run's first checkpoint. */
   checkpointTurns?: number;
-  submitted?: string;
+  submitted?: { answer: unknown };
   lastText: string;
   isLastReplyCutOff?: boolean;
   usage: SessionUsage;
+  /** Set once the run has been told to stop. `seq` is that of the first such record. */
+  stop?: { request: RecordOf<"stop_requested">; seq: number };
 }
 
 const NOTE_CHARS_PER_CALL = 2000;
+const FIRST_MESSAGE_CHARS = 200;
 
-/** Everything that a host knows of a session: a fold over its journal, the same live as after a crash. */
+/** What a session's journal says: a fold over its records, the same in a live host as after a crash. */
 export class SessionState {
+  /** Of the last record. */
+  seq = 0;
   opened: RecordOf<"session_opened"> | undefined;
   readonly transcript: unknown[] = [];
   /** Accepted messages that no run has ended yet, oldest first. A run is under way while there are any. */
   messages: OpenMessage[] = [];
-  /** Of every message ever accepted. */
-  readonly messageIds = new Set<string>();
-  step: Step = { replies: [], calls: [] };
+  /** Every message that has ended, with the `seq` of its run's result. */
+  readonly resultSeqs = new Map<string, number>();
+  /** The start of it. */
+  firstMessage: string | undefined;
   run: RunProgress = newRun();
-  stop: RecordOf<"stop_requested"> | undefined;
   lastResult: RunResult | undefined;
   readonly usage: SessionUsage = noUsage();
+  /** Replies, and tool calls that reached the host. */
   modelCalls = 0;
   toolCalls = 0;
-  /** Tool calls that ran, but that the transcript lacks or may give as cancelled, because their run was stopped. */
+  /** The numbers in the newest ids. */
+  readonly lastIds = { model: 0, call: 0 };
+  /** Tool calls that ran, but that the transcript lacks or may give as cancelled. */
   #unreported: string[] = [];
-  /** How many of the step's calls came before its latest reply. */
-  #earlierCalls = 0;
+  #lastModelIdOfEndedRuns = 0;
 
   get isRunning(): boolean {
     return this.messages.length > 0;
@@ -68,37 +65,66 @@ export class SessionState {
     return `[You were interrupted before this message. These tool calls of yours had already been made:\n${this.#unreported.join("\n")}]\n\n`;
   }
 
-  apply(record: JournalRecord): void {
+  isOpen(messageId: string): boolean {
+    return this.messages.some(({ id }) => id === messageId);
+  }
+
+  /** The open messages up to and including this one; none if it is not open. */
+  messagesThrough(id: string): OpenMessage[] {
+    return this.messages.slice(0, this.messages.findIndex((message) => message.id === id) + 1);
+  }
+
+  apply(record: JournalRecord, seq = this.seq + 1): void {
+    const { run } = this;
+    this.seq = seq;
     switch (record.type) {
       case "session_opened":
         this.opened = record;
         break;
       case "user_message":
-        this.messageIds.add(record.messageId);
-        this.messages.push({ id: record.messageId, text: record.text, isSeen: false });
+        this.firstMessage ??= clip(record.text, FIRST_MESSAGE_CHARS);
+        this.messages.push({ id: record.messageId, text: record.text, parts: record.parts, isSeen: false });
         break;
       case "checkpoint":
         this.#changeTranscript(record);
         for (const message of this.messagesThrough(record.messageId)) message.isSeen = true;
-        this.run.checkpointTurns = record.turns;
+        run.effects.closeStep(record.pendingIds ?? []);
+        run.checkpointTurns = record.turns;
         this.#unreported = [];
+        break;
+      case "model_call":
+        this.#countId("model", record.callId);
+        run.effects.beginModelCall(record, this.opened?.setup);
+        // A turn after a submit means that a steer reopened the work.
+        if (!record.isCompaction) run.submitted = undefined;
         break;
       case "model_reply":
         this.#applyReply(record);
         break;
       case "model_failed":
-        if (record.usage) this.#addUsage(record.usage);
+        this.#applyFailure(record);
+        break;
+      case "approval_requested":
+        this.#countId("call", record.callId);
+        run.effects.beginToolCall(record);
         break;
       case "tool_call":
+        this.#countId("call", record.callId);
+        run.effects.beginToolCall(record);
+        if (record.isWithheld) break;
         this.toolCalls++;
-        if (record.name !== SUBMIT_TOOL.name) this.run.toolCalls++;
-        if (!record.parentCallId) this.step.calls.push({ call: record });
+        if (!isSubmit(record)) run.toolCalls++;
         break;
-      case "tool_result":
-        this.#applyToolResult(record);
+      case "tool_result": {
+        const call = run.effects.settleToolCall(record, seq)?.call;
+        if (call && isSubmit(call) && !record.isError) run.submitted = { answer: call.arguments.answer };
+        break;
+      }
+      case "warning":
+        for (const id of record.callIds) Object.assign(run.effects.get(id) ?? {}, { isStray: true });
         break;
       case "stop_requested":
-        this.stop = record;
+        run.stop = { request: record, seq: run.stop?.seq ?? seq };
         break;
       case "result":
         this.#applyResult(record);
@@ -107,74 +133,89 @@ export class SessionState {
     }
   }
 
-  /** The open messages up to and including this one; none if it is not open. */
-  messagesThrough(id: string): OpenMessage[] {
-    return this.messages.slice(0, this.messages.findIndex((message) => message.id === id) + 1);
+  #countId(kind: "model" | "call", id: string): void {
+    this.lastIds[kind] = Math.max(this.lastIds[kind], numberOf(id));
   }
 
   #changeTranscript({ keep, append }: TranscriptChange): void {
     this.transcript.length = keep;
     for (const entry of append) this.transcript.push(entry);
-    this.step = { replies: [], calls: [] };
   }
 
   #applyReply(reply: RecordOf<"model_reply">): void {
-    this.step.replies.push({ ...reply, api: this.opened?.api });
-    this.#earlierCalls = this.step.calls.length;
+    const { run } = this;
+    run.effects.settleModelCall(reply, this.opened?.api, this.seq);
     this.modelCalls++;
-    this.#addUsage(reply.usage);
+    for (const total of [this.usage, run.usage]) addUsage(total, reply.usage);
     if (reply.isCompaction) return;
-    this.run.turns++;
-    this.run.isLastReplyCutOff = reply.isCutOff;
-    // A turn after a submit means that a steer reopened the work.
-    this.run.submitted = undefined;
-    if (reply.text.trim()) this.run.lastText = reply.text;
+    run.turns++;
+    run.isLastReplyCutOff = reply.isCutOff;
+    // Format 1 has no `model_call` record to do this.
+    if (reply.callId === undefined) run.submitted = undefined;
+    if (reply.text.trim()) run.lastText = reply.text;
   }
 
-  #applyToolResult(result: RecordOf<"tool_result">): void {
-    const entry = this.step.calls.findLast(({ call }) => call.callId === result.callId);
-    if (!entry) return;
-    entry.result = result;
-    if (entry.call.name === SUBMIT_TOOL.name && !result.isError)
-      this.run.submitted = String(entry.call.arguments.answer);
+  #applyFailure({ callId, retryInMs, usage }: RecordOf<"model_failed">): void {
+    const { run } = this;
+    if (retryInMs === undefined) run.effects.failModelCall(callId);
+    if (!usage) return;
+    addUsage(this.usage, usage);
+    // A call that was abandoned at the end of a run may report its cost only once the next has begun.
+    if (callId === undefined || numberOf(callId) > this.#lastModelIdOfEndedRuns) addUsage(run.usage, usage);
   }
 
-  #applyResult({ type: _type, at: _at, messageId, transcript, ...result }: RecordOf<"result">): void {
-    if (transcript) {
-      // The note went with the run's first message.
-      if (result.clearedMessages?.[0]?.messageId !== this.messages[0]?.id) this.#unreported = [];
-      // A runner that is told to stop waits for no result, and gives each unanswered call as cancelled.
-      const latest = this.stop ? this.step.calls.slice(this.#earlierCalls) : [];
-      this.#unreported.push(...latest.filter(mayHaveSucceeded).map(describeCall));
-      this.#changeTranscript(transcript);
-    } else {
-      this.#unreported.push(
-        ...this.step.calls.filter((entry) => entry.result?.outcome !== "not_run").map(describeCall),
-      );
-      this.step = { replies: [], calls: [] };
-    }
-    this.messages = this.messages.slice(this.messagesThrough(messageId).length);
+  #applyResult(record: RecordOf<"result">): void {
+    const { messageId, transcript, unclaimedIds = [] } = record;
+    const calls = this.run.effects
+      .ofAgent()
+      .filter((effect): effect is ToolEffect => effect.kind === "tool" && effect.isInStep && hasBegun(effect));
+    // The note went with the run's first message.
+    if (transcript && record.clearedMessages?.[0]?.messageId !== this.messages[0]?.id) this.#unreported = [];
+    const isUnreported = (call: ToolEffect): boolean =>
+      !transcript || unclaimedIds.includes(call.id) || this.#mayPassForCancelled(call);
+    for (const call of calls) if (isUnreported(call)) this.#unreported.push(describeCall(call));
+    if (transcript) this.#changeTranscript(transcript);
+
+    const ended = this.messagesThrough(messageId);
+    for (const { id } of ended) this.resultSeqs.set(id, this.seq);
+    this.messages = this.messages.slice(ended.length);
     this.run = newRun();
-    this.stop = undefined;
-    this.lastResult = result;
+    this.#lastModelIdOfEndedRuns = this.lastIds.model;
+    this.lastResult = resultOf(record);
   }
 
-  #addUsage(usage: SessionUsage): void {
-    for (const total of [this.usage, this.run.usage]) {
-      addUsage(total, usage);
-    }
+  /** A runner that is told to stop waits for no result, and gives each unanswered call as cancelled. */
+  #mayPassForCancelled({ call, result, settledAt = Number.POSITIVE_INFINITY }: ToolEffect): boolean {
+    const { stop, effects } = this.run;
+    if (!stop || (call && isSubmit(call)) || (result?.isError && result.outcome !== "unknown")) return false;
+    return settledAt > Math.min(stop.seq, effects.newestReply?.settledAt ?? 0);
   }
 }
 
-function mayHaveSucceeded({ call, result }: StepCall): boolean {
-  return call.name !== SUBMIT_TOOL.name && (!result?.isError || result.outcome === "unknown");
+export function resultOf(record: RecordOf<"result">): RunResult {
+  const { type: _type, at: _at, messageId: _id, transcript: _transcript, unclaimedIds: _ids, ...result } = record;
+  return result;
 }
 
-function describeCall({ call, result }: StepCall): string {
-  const input = clip(JSON.stringify(call.arguments), NOTE_CHARS_PER_CALL);
-  return `- ${call.name} ${input}: ${clip(result?.content ?? "outcome unknown", NOTE_CHARS_PER_CALL)}`;
+/** False for a call that still waits for approval, or that was refused. */
+export function hasBegun({ call, result }: ToolEffect): boolean {
+  return call !== undefined && result?.outcome !== "not_run";
+}
+
+/** One line, for the model. */
+export function describeCall({ name, call, result }: ToolEffect): string {
+  const input = clip(JSON.stringify(call?.arguments), NOTE_CHARS_PER_CALL);
+  return `- ${name} ${input}: ${clip(result?.content ?? "outcome unknown", NOTE_CHARS_PER_CALL)}`;
+}
+
+function isSubmit({ name, isOwnSubmit }: RecordOf<"tool_call">): boolean {
+  return name === SUBMIT_TOOL.name && !isOwnSubmit;
+}
+
+function numberOf(id: string): number {
+  return Number(id.slice(id.indexOf("_") + 1)) || 0;
 }
 
 function newRun(): RunProgress {
-  return { turns: 0, toolCalls: 0, lastText: "", usage: noUsage() };
+  return { effects: new Effects(), turns: 0, toolCalls: 0, lastText: "", usage: noUsage() };
 }

@@ -3,6 +3,7 @@ import type { Api, Model } from "@earendil-works/pi-ai";
 import { normalizeContext } from "@earendil-works/pi-ai/utils/transcript";
 import { PI_APIS, toPiModel } from "@fairlead/internals/pi";
 import type { AgentSetup } from "../runner/adapter.ts";
+import { fetchWithFields } from "../runner/short-cut.ts";
 
 /** The host decides how long a model may take; the clients' own ten minutes must not. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
@@ -16,10 +17,24 @@ export async function loadStreamFn({ model, endpoint }: AgentSetup): Promise<Str
   const stream = (await PI_APIS[model.api].load()).streamSimple as StreamFn;
   const overrides = {
     apiKey: endpoint.token,
-    fetch: endpoint.fetch,
     timeoutMs: NO_TIMEOUT_MS,
     maxRetries: 0,
     disableContinuation: true,
   };
-  return (piModel, context, options) => stream(piModel, normalizeContext(context), { ...options, ...overrides });
+  const field = model.api === "openai-responses" ? "input" : "messages";
+  return (piModel, context, options) => {
+    const conversation: Record<string, unknown> = {};
+    const fetch = fetchWithFields(endpoint.fetch, conversation);
+    return stream(piModel, normalizeContext(context), {
+      ...options,
+      ...overrides,
+      fetch: fetch ?? endpoint.fetch,
+      async onPayload(payload, model) {
+        const body = ((await options?.onPayload?.(payload, model)) ?? payload) as Record<string, unknown>;
+        if (!fetch) return body;
+        conversation[field] = body[field];
+        return { ...body, [field]: [] };
+      },
+    });
+  };
 }

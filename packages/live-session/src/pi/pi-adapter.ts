@@ -1,5 +1,5 @@
 import type { Agent, AgentOptions, AgentMessage as PiMessage, StreamFn } from "@earendil-works/pi-agent-core";
-import type { Api, Message, Model } from "@earendil-works/pi-ai";
+import type { Api, Message, Model, ToolResultMessage } from "@earendil-works/pi-ai";
 import { estimateContextTokens } from "@earendil-works/pi-ai/utils/estimate";
 import { isContextOverflow } from "@earendil-works/pi-ai/utils/overflow";
 import { RequestRepairs } from "@fairlead/internals/pi-requests";
@@ -12,7 +12,7 @@ const REQUIRED_METHODS = ["prompt", "steer", "abort", "subscribe"] as const;
 
 /** A host's own agent need have no more of pi's than this. */
 type PiLike = Pick<Agent, (typeof REQUIRED_METHODS)[number]> &
-  Partial<Pick<Agent, "continue" | "clearAllQueues">> & { state?: { messages?: PiMessage[] } };
+  Partial<Pick<Agent, "continue" | "clearAllQueues">> & { state?: { messages?: PiMessage[] }; streamFn?: unknown };
 export type PiClass = new (options: AgentOptions) => PiLike;
 
 export interface PiParts {
@@ -20,8 +20,8 @@ export interface PiParts {
   model: Model<Api>;
   token: string;
   streamFn: StreamFn;
-  /** An agent that brings its own stream function keeps it. */
-  hasOwnStreamFn: boolean;
+  /** True for a host's own class. If it brings a stream function, it keeps it. */
+  mayHaveOwnStreamFn?: boolean;
 }
 
 /** Drives a pi `Agent`, 0.80 or 1.10 style. */
@@ -39,17 +39,19 @@ export class PiAdapter implements AgentAdapter {
   readonly #steers = new Map<AgentMessage, { message: PiMessage; isTaken: boolean }>();
   #announcesMessages = false;
   #lastReply: PiMessage | undefined;
-  #hasCompacted = false;
+  /** pi's loop keeps every message until it ends, so after a summary it is ended and begun again. */
+  #isLoopOutdated = false;
+  #isLoopPaused = false;
   /** Lowered when the provider shows that the real window is smaller than the one it was said to have. */
   #windowTokens: number;
 
   constructor(setup: AgentSetup, parts: PiParts) {
-    const { model, token, streamFn, hasOwnStreamFn } = parts;
+    const { model, token } = parts;
     this.#setup = setup;
     this.#parts = parts;
     this.#windowTokens = model.contextWindow;
     this.#repairs = new RequestRepairs(model);
-    const agent = new parts.AgentClass({
+    const agent = construct(parts, {
       initialState: {
         systemPrompt: setup.system,
         model,
@@ -57,14 +59,14 @@ export class PiAdapter implements AgentAdapter {
         thinkingLevel: setup.model.thinking ?? "off",
       },
       getApiKey: () => token,
-      toolExecution: "sequential",
+      toolExecution: setup.tools.some((tool) => tool.parallel) ? "parallel" : "sequential",
       steeringMode: "all",
       onPayload: (payload) => this.#repairs.payload(payload, this.#messages as Message[]),
       onProviderStreamEvent: (event) => this.#repairs.streamEvent(event),
-      ...(!hasOwnStreamFn && { streamFn }),
+      finishTurn: ({ toolResults }) => this.#finishTurn(toolResults),
       transformContext: async (messages, signal) =>
         this.#repairs.context(setup.compact ? await this.#fitWindow(messages, signal) : messages),
-    } as AgentOptions);
+    });
     const missing = REQUIRED_METHODS.filter((name) => typeof agent[name] !== "function");
     if (missing.length > 0) throw new Error(`The Agent class has no method ${missing.join(", ")}`);
     this.#agent = agent;
@@ -79,17 +81,20 @@ export class PiAdapter implements AgentAdapter {
     if (agent.continue) this.resume = () => this.#run(() => agent.continue?.());
   }
 
-  prompt({ text }: AgentMessage): Promise<void> {
-    return this.#run(() => this.#agent.prompt(text));
+  prompt(message: AgentMessage): Promise<void> {
+    return this.#run(() =>
+      message.parts ? this.#agent.prompt(userMessage(message)) : this.#agent.prompt(message.text),
+    );
   }
 
   steer(steer: AgentMessage): void {
-    const message: PiMessage = { role: "user", content: [{ type: "text", text: steer.text }], timestamp: Date.now() };
+    const message = userMessage(steer);
     this.#steers.set(steer, { message, isTaken: false });
     this.#agent.steer(message);
   }
 
   abort(): void {
+    this.#isLoopPaused = false;
     this.#agent.abort();
   }
 
@@ -115,7 +120,7 @@ export class PiAdapter implements AgentAdapter {
     const before = this.#messages.at(-1);
     let last: PiMessage | undefined;
     try {
-      await start();
+      await this.#loopUntilDone(start);
     } finally {
       last = this.#lastReply ?? (this.#messages.at(-1) === before ? undefined : this.#messages.at(-1));
       this.#messages = repairTranscript(this.#messages);
@@ -126,6 +131,24 @@ export class PiAdapter implements AgentAdapter {
     if (mayShrink && isContextOverflow(last) && this.#shrinkWindow())
       return this.#run(() => this.#agent.continue?.(), false);
     throw new Error(last.errorMessage ?? "The model call failed");
+  }
+
+  async #loopUntilDone(start: () => Promise<void> | undefined): Promise<void> {
+    this.#isLoopOutdated = false;
+    await start();
+    while (this.#isLoopPaused) {
+      this.#isLoopOutdated = this.#isLoopPaused = false;
+      await this.#agent.continue?.();
+    }
+  }
+
+  #finishTurn(toolResults: readonly ToolResultMessage[]): { action: "end" } | undefined {
+    if (!this.#isLoopOutdated || !this.resume || toolResults.length === 0) return undefined;
+    // The loop may be about to end by itself.
+    if (toolResults.some(({ toolName }) => this.#setup.tools.some((tool) => tool.endsRun && tool.name === toolName)))
+      return undefined;
+    this.#isLoopPaused = true;
+    return { action: "end" };
   }
 
   #onMessage(message: PiMessage): void {
@@ -159,11 +182,29 @@ export class PiAdapter implements AgentAdapter {
     const compacted = plan && (await this.#setup.compact?.(() => summarise(plan, { ...this.#parts, signal })));
     if (compacted) {
       this.restore?.(compacted);
-      this.#hasCompacted = true;
+      this.#isLoopOutdated = true;
     }
     // pi's loop keeps a copy of its own, which still holds what was summarised.
-    return this.#hasCompacted ? this.#messages.slice() : messages;
+    return this.#isLoopOutdated ? this.#messages.slice() : messages;
   }
+}
+
+/** pi 0.80 falls back on a stream function of its own, and keeps it in `streamFn`. Later ones must be given one. */
+function construct(
+  { AgentClass, streamFn, mayHaveOwnStreamFn }: PiParts,
+  options: Omit<AgentOptions, "streamFn">,
+): PiLike {
+  try {
+    const agent = mayHaveOwnStreamFn ? new AgentClass(options as AgentOptions) : undefined;
+    if (typeof agent?.streamFn === "function") return agent;
+  } catch {
+    // If the cause was another, it is thrown again below.
+  }
+  return new AgentClass({ ...options, streamFn });
+}
+
+function userMessage({ text, parts = [{ type: "text", text }] }: AgentMessage): PiMessage {
+  return { role: "user", content: [...parts], timestamp: Date.now() };
 }
 
 function sameContent(a: PiMessage, b: PiMessage): boolean {

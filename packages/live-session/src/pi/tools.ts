@@ -1,9 +1,8 @@
 import type { AgentTool } from "@earendil-works/pi-agent-core";
-import { SUBMIT_TOOL } from "../protocol/model.ts";
 import type { AgentSetup } from "../runner/adapter.ts";
 
 export function piTools(setup: AgentSetup): AgentTool[] {
-  return setup.tools.map(({ name, description, inputSchema }) => ({
+  return setup.tools.map(({ name, description, inputSchema, endsRun = false }) => ({
     name,
     label: name,
     description,
@@ -20,7 +19,7 @@ export function piTools(setup: AgentSetup): AgentTool[] {
         content: parts ?? [{ type: "text", text: content }],
         details: {},
         isError,
-        terminate: name === SUBMIT_TOOL.name,
+        terminate: endsRun,
       };
     },
   }));

@@ -16,11 +16,14 @@ function hasFault(text: string): boolean {
   }
 }
 
-/** A call that comes without its id could be any of them. For the Responses API pi joins two ids with a bar. */
+/** A call that comes without its id could be any of them. */
 export function isBrokenCall(brokenIds: readonly string[], id: string | undefined): boolean {
-  return brokenIds
-    .flatMap((broken) => [broken, portableId(broken)])
-    .some((broken) => id === undefined || id === broken || id.startsWith(`${broken}|`));
+  return brokenIds.some((broken) => id === undefined || isSameCallId(broken, id));
+}
+
+/** Whether an agent's id for a call stands for the model's. For the Responses API pi joins two ids with a bar. */
+export function isSameCallId(models: string, agents: string): boolean {
+  return [models, portableId(models)].some((id) => agents === id || agents.startsWith(`${id}|`));
 }
 
 /** What a call's id becomes when its reply is carried over to another API. */

@@ -8,8 +8,10 @@ import { modelProfileSchema } from "./model.ts";
  * - `stream`: the bridge's frames carry model calls (any API, streamed, as request deltas), requests can be
  *   cancelled, and both ends send keepalives.
  * - `resume`: the runner checkpoints its transcript, and can be rebuilt from it. Needs `stream`.
+ * - `parts`: a message may hold images. Needs `stream`.
+ * - `output`: the host may give the schema of `submit`'s arguments, or take that tool away. Needs `stream`.
  */
-export const FEATURES = ["stream", "resume"] as const;
+export const FEATURES = ["stream", "resume", "parts", "output"] as const;
 
 export const KEEPALIVE_MS = 30_000;
 
@@ -25,6 +27,8 @@ const toolSpecSchema = z.object({
   name: z.string().min(1),
   description: z.string().default(""),
   parameters: jsonObject.default({ type: "object", properties: {} }),
+  /** `stream`: the host can run calls of this tool side by side, and itself keeps all others in order. */
+  parallel: z.boolean().optional(),
 });
 
 export const sessionStart = defineMessage(
@@ -41,12 +45,16 @@ export const sessionStart = defineMessage(
     features: z.array(z.string()).optional(),
     model: modelProfileSchema.optional(),
     compaction: z.boolean().optional(),
-    submit: z.literal(false).optional(),
+    /** `output`: false for no `submit` tool, or the schema of a `submit` that each run must end with. */
+    submit: z.union([z.literal(false), z.object({ parameters: jsonObject })]).optional(),
   }),
 );
 export type SessionStart = z.output<typeof sessionStart.schema>;
 
-export const userMessage = defineMessage("user_message", z.object({ msg_id: z.string().nullish(), text: z.string() }));
+export const userMessage = defineMessage(
+  "user_message",
+  z.object({ msg_id: z.string().nullish(), text: z.string(), parts: z.array(toolPartSchema).optional() }),
+);
 export const abort = defineMessage("abort", z.object({ reason: z.string().nullish() }));
 export const ping = defineMessage("ping", z.object({ nonce: z.unknown().optional() }));
 export const shutdown = defineMessage("shutdown", z.object({}));
@@ -103,7 +111,12 @@ export type StateFrame = z.output<typeof state.schema>;
 /** `resume`: sent just before a model call. `msg_id` is the newest message in the transcript. */
 export const checkpoint = defineMessage(
   "checkpoint",
-  transcriptChangeSchema.extend({ msg_id: z.string(), turns: z.int().nonnegative() }),
+  transcriptChangeSchema.extend({
+    msg_id: z.string(),
+    turns: z.int().nonnegative(),
+    /** The `ref` of each tool request that the agent is still waiting for. */
+    awaiting: z.array(z.int()).optional(),
+  }),
 );
 export type CheckpointFrame = z.output<typeof checkpoint.schema>;
 
@@ -115,8 +128,14 @@ export const episodeError = defineMessage("episode_error", z.object({ note: z.st
 export const toolCall = defineRequest({
   request: defineMessage(
     "tool_request",
-    // `model_call_id` (`stream`) is the id that the model gave the call.
-    z.object({ name: z.string(), arguments: jsonObject, model_call_id: z.string().optional() }),
+    z.object({
+      name: z.string(),
+      arguments: jsonObject,
+      /** `stream`: the id that the model gave the call. */
+      model_call_id: z.string().optional(),
+      /** `resume`: a number by which a checkpoint can name this request. */
+      ref: z.int().optional(),
+    }),
   ),
   reply: defineMessage(
     "tool_response",

@@ -25,3 +25,14 @@ export function withoutFaults(value: unknown, maxDepth = DEEPEST_ARGUMENTS): unk
   if (Array.isArray(value)) return value.map((item) => withoutFaults(item, maxDepth - 1));
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withoutFaults(item, maxDepth - 1)]));
 }
+
+/** A model's arguments as an object that can be stored. Empty if they are none. */
+export function argumentsOf(json: string): Record<string, unknown> {
+  try {
+    const input: unknown = JSON.parse(json);
+    const isObject = typeof input === "object" && input !== null && !Array.isArray(input);
+    return isObject && !jsonFault(input) ? (input as Record<string, unknown>) : {};
+  } catch {
+    return {};
+  }
+}

@@ -1,4 +1,4 @@
-import type { JsonSchema, ToolResult } from "@fairlead/tool-stream";
+import type { JsonSchema, ToolPart, ToolResult } from "@fairlead/tool-stream";
 import type { ModelProfile } from "../protocol/model.ts";
 
 /** Stands between the session protocol and one kind of agent. A throw ends the session with its message. */
@@ -7,13 +7,24 @@ export type AgentFactory = (setup: AgentSetup) => AgentAdapter | Promise<AgentAd
 export interface AgentSetup {
   system: string;
   /** The host's tools and `submit`. Run each call with `callTool`. */
-  tools: { name: string; description: string; inputSchema: JsonSchema }[];
+  tools: {
+    name: string;
+    description: string;
+    inputSchema: JsonSchema;
+    /** If any tool has this, pass all the calls of a reply on at once. The host keeps the others in order. */
+    parallel?: boolean;
+    /** This is the session's `submit`: a call that succeeds ends the run. */
+    endsRun?: boolean;
+  }[];
   /** Source files that the host sent, by relative path. */
   files: Record<string, string>;
   model: ModelProfile & { contextWindow: number; maxOutputTokens: number };
   /** The only way to the model. Each call is one turn; a call past the end of the run aborts the agent. */
   endpoint: ModelEndpoint;
-  /** Never rejects: a failure, or an abort, is an error result. `id` is the model's own id for the call. */
+  /**
+   * Never rejects: a failure, or an abort, is an error result. `id` is the model's own id for the call. For a call that
+   * no reply asked for, it may be an id of the agent's own, which a restored agent gives to that call and to no other.
+   */
   callTool(call: { name: string; arguments: Record<string, unknown>; id?: string }): Promise<ToolResult>;
   /**
    * Present if the host allows compaction. The model calls that `summarise` makes are not counted as turns.
@@ -35,7 +46,10 @@ export interface ModelEndpoint {
 
 /** Compared by identity. */
 export interface AgentMessage {
+  /** An image is named here and carried in `parts`. */
   readonly text: string;
+  /** The whole message, if it holds an image. */
+  readonly parts?: readonly ToolPart[];
 }
 
 export interface AgentAdapter {
@@ -48,8 +62,8 @@ export interface AgentAdapter {
   /** Needed with `steer`. Forgets steers that the model never saw, whether queued or in the transcript. */
   retract?(messages: readonly AgentMessage[]): void;
   /**
-   * The conversation as JSON values. An entry that changes must be a new object. At the moment of a model call,
-   * `restore` with these entries and then `resume` must lead to the same call.
+   * The conversation as JSON values. At the moment of a model call, `restore` with these entries and then `resume`
+   * must lead to the same call.
    */
   transcript?(): readonly unknown[];
   /** Replaces the conversation. Needed to survive a crash, and for the `turn` scope. */

@@ -2,23 +2,28 @@ import type { Channel } from "@fairlead/frame-codec";
 import { messageOf } from "@fairlead/internals";
 import type { ToolResult } from "@fairlead/tool-stream";
 import * as frames from "../protocol/frames.ts";
-import { CANCELLED_RESULT, SUBMIT_TOOL } from "../protocol/model.ts";
+import { SUBMIT_TOOL } from "../protocol/model.ts";
 import type { AgentAdapter, AgentMessage } from "./adapter.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { type InboundMessage, Run, type RunReason } from "./run.ts";
+import { ToolRequests } from "./tool-requests.ts";
 
 /** An agent that ignores `abort` must not keep the host waiting for its idle. */
 const ABORT_GRACE_MS = 3000;
 const MAX_WAITING_MESSAGES = 4096;
+const MAX_REMINDERS = 2;
+const SUBMIT_REMINDER = `Your answer counts only if you give it with the ${SUBMIT_TOOL.name} tool. Call it now.`;
 
 export interface ConversationRules {
   turnCap: number;
   isTurnScoped: boolean;
+  /** Whether a run may end without a `submit`, or has no such tool. */
+  submit: "optional" | "required" | "none";
   /** The transcript to start from, if the host takes checkpoints. */
   restored: readonly unknown[] | undefined;
 }
 
-interface Ready extends ConversationRules {
+interface Ready extends Omit<ConversationRules, "restored"> {
   agent: AgentAdapter;
   checkpoints: Checkpoints | undefined;
 }
@@ -29,6 +34,7 @@ interface Ready extends ConversationRules {
  */
 export class Conversation {
   readonly #channel: Channel;
+  readonly #toolRequests: ToolRequests;
   #ready: Ready | undefined;
   #run: Run | undefined;
   /** Messages that no run has yet: they came before the agent existed, or while a run was stopping. */
@@ -38,18 +44,17 @@ export class Conversation {
 
   constructor(channel: Channel) {
     this.#channel = channel;
+    this.#toolRequests = new ToolRequests(channel);
   }
 
-  start(agent: AgentAdapter, rules: ConversationRules): void {
+  start(agent: AgentAdapter, { restored, ...rules }: ConversationRules): void {
     const restorable = Boolean(agent.transcript && agent.restore && agent.resume);
-    const { restored } = rules;
+    const checkpoints = restored && restorable ? new Checkpoints(restored) : undefined;
     if (rules.isTurnScoped && !agent.restore) throw new Error('This agent cannot forget, which the "turn" scope needs');
     if (restored?.length) {
       if (!restorable) throw new Error("The session has a history, but this agent cannot be restored from one");
       agent.restore?.(restored);
     }
-    // The agent may have copied the entries, and checkpoints go by identity.
-    const checkpoints = restored && restorable ? new Checkpoints(agent.transcript?.() ?? []) : undefined;
     this.#ready = { ...rules, agent, checkpoints };
     this.#channel.post(frames.state, { status: "idle", turns: 0, restorable: restored && restorable });
     if (this.#run) this.#drive(this.#run, this.#ready);
@@ -125,7 +130,9 @@ export class Conversation {
     run.isRetryAsked = false;
     const next = checkpoints?.advance(agent.transcript?.() ?? []);
     if (next && !next.isEmpty) {
-      this.#channel.post(frames.checkpoint, { ...next.change, msg_id: run.newestSeen.id ?? "", turns: run.turns });
+      const { awaiting } = this.#toolRequests;
+      const place = { msg_id: run.newestSeen.id ?? "", turns: run.turns };
+      this.#channel.post(frames.checkpoint, { ...next.change, ...place, ...(awaiting.length > 0 && { awaiting }) });
     }
     if (this.#isCompacting) this.#channel.post(frames.compacting, {});
     else run.turns++;
@@ -135,14 +142,10 @@ export class Conversation {
   async callTool(request: frames.ToolRequest): Promise<ToolResult> {
     const run = this.#run;
     if (!run) return { content: "The agent called a tool outside a run", isError: true };
-    const { signal } = run.controller;
-    try {
-      const { content, is_error, parts } = await this.#channel.request(frames.toolCall, request, { signal });
-      if (request.name === SUBMIT_TOOL.name && !is_error) run.isSubmitted = true;
-      return { content, isError: is_error ?? false, parts };
-    } catch (error) {
-      return { content: signal.aborted ? CANCELLED_RESULT : messageOf(error), isError: true };
-    }
+    const { checkpoints, submit } = this.#ready ?? {};
+    const result = await this.#toolRequests.send(request, { signal: run.controller.signal, hasRef: !!checkpoints });
+    if (request.name === SUBMIT_TOOL.name && submit !== "none" && !result.isError) run.isSubmitted = true;
+    return result;
   }
 
   #open(run: Run): void {
@@ -178,18 +181,20 @@ export class Conversation {
   }
 
   /** Resolves with the agent's error, if it had one. */
-  async #runAgent(run: Run, { agent, isTurnScoped }: Ready): Promise<string | undefined> {
+  async #runAgent(run: Run, { agent, isTurnScoped, submit }: Ready): Promise<string | undefined> {
     if (run.stopReason) return undefined;
     if (isTurnScoped && !run.isResumed) agent.restore?.([]);
     const go = async (isFresh: boolean): Promise<void> => (isFresh ? agent.prompt(run.opening) : agent.resume?.());
     run.isAgentRunning = true;
     let attempt = go(!run.isResumed);
     for (const steer of run.unseen) agent.steer?.(steer);
-    for (;;) {
+    for (let reminders = 0; ; ) {
       try {
         await attempt;
-        if (!run.stopReason) run.markTakenAsSeen();
-        return undefined;
+        if (run.stopReason) return undefined;
+        run.markTakenAsSeen();
+        if (submit !== "required" || run.isSubmitted || reminders++ === MAX_REMINDERS) return undefined;
+        attempt = agent.prompt({ text: SUBMIT_REMINDER });
       } catch (error) {
         if (run.stopReason || !run.isRetryAsked || !agent.resume) return messageOf(error) || "The agent failed";
         run.isRetryAsked = false;

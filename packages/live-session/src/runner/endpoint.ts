@@ -14,6 +14,7 @@ import {
 import { brokenCallIds } from "../protocol/broken-calls.ts";
 import * as frames from "../protocol/frames.ts";
 import type { ModelEndpoint } from "./adapter.ts";
+import { offerShortCut } from "./short-cut.ts";
 
 export interface EndpointOptions {
   channel: Channel;
@@ -39,11 +40,13 @@ export function createEndpoint(options: EndpointOptions): ModelEndpoint & { clos
       return host.call(request, { signal: signal ? AbortSignal.any([signal, runSignal]) : runSignal });
     },
   };
+  const fetch = bridgeFetch({ upstream });
+  offerShortCut(fetch, upstream);
   let bridge: Promise<Bridge> | undefined;
   return {
     baseUrl: `http://fairlead.invalid${api === "anthropic-messages" ? "" : "/v1"}`,
     token: "no-key-needed",
-    fetch: bridgeFetch({ upstream }),
+    fetch,
     listen: () => (bridge ??= startBridge({ upstream })),
     close: async () => (await bridge)?.close(),
   };

@@ -3,7 +3,7 @@ import { messageOf } from "@fairlead/internals";
 import { brokenCallResult, isBrokenCall } from "../protocol/broken-calls.ts";
 import * as frames from "../protocol/frames.ts";
 import { SUBMIT_TOOL } from "../protocol/model.ts";
-import type { AgentFactory } from "./adapter.ts";
+import type { AgentFactory, AgentSetup } from "./adapter.ts";
 import { Conversation } from "./conversation.ts";
 import { createEndpoint } from "./endpoint.ts";
 
@@ -38,7 +38,9 @@ export async function serveSession(transport: Transport, options: ServeOptions):
   let hasStarted = false;
 
   channel.on(frames.ping, ({ nonce }) => channel.post(frames.pong, { nonce }));
-  channel.on(frames.userMessage, ({ msg_id, text }) => conversation.receive({ id: msg_id ?? undefined, text }));
+  channel.on(frames.userMessage, ({ msg_id, ...message }) =>
+    conversation.receive({ id: msg_id ?? undefined, ...message }),
+  );
   channel.on(frames.abort, () => conversation.abort());
   channel.on(frames.shutdown, () => void channel.close());
   channel.on(frames.resumeRun, ({ msg_id, turns, is_answered }) => conversation.resume(msg_id, turns, is_answered));
@@ -94,10 +96,7 @@ async function startAgent(
 
   const agent = await options.agent({
     system: start.system ?? "",
-    tools: [
-      ...(start.tools ?? []).filter(({ name }) => name !== SUBMIT_TOOL.name),
-      ...(start.submit === false ? [] : [structuredClone(SUBMIT_TOOL)]),
-    ].map(({ name, description, parameters }) => ({ name, description, inputSchema: parameters })),
+    tools: offeredTools(start),
     files: start.files ?? {},
     model: {
       ...model,
@@ -119,7 +118,18 @@ async function startAgent(
   closers.push(() => agent.close?.());
   conversation.start(agent, {
     turnCap: start.turn_cap ?? 60,
+    submit: start.submit === false ? "none" : start.submit ? "required" : "optional",
     isTurnScoped: start.conversation_scope === "turn",
     restored: isStreamed && start.features?.includes("resume") ? restored.splice(0) : undefined,
   });
+}
+
+function offeredTools({ tools, submit }: frames.SessionStart): AgentSetup["tools"] {
+  const offered = (tools ?? []).map(({ parameters, ...tool }) => ({ ...tool, inputSchema: parameters }));
+  if (submit === false) return offered;
+  const { name, description, parameters } = { ...structuredClone(SUBMIT_TOOL), ...submit };
+  return [
+    ...offered.filter((tool) => tool.name !== name),
+    { name, description, inputSchema: parameters, endsRun: true },
+  ];
 }

@@ -1,17 +1,11 @@
 import { type Transport, transportPair } from "@fairlead/frame-codec";
 import { type Api, httpUpstream } from "@fairlead/llm-sse-bridge";
 import { type Script, type ScriptedRequest, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
-import type { Tool } from "@fairlead/tool-stream";
 import { onTestFinished } from "vitest";
-import {
-  openSession,
-  type Runner,
-  type SessionEvent,
-  type SessionOptions,
-  type SessionToolContext,
-} from "../../src/host.ts";
+import { openSession, type Runner, type SessionEvent, type SessionOptions } from "../../src/host.ts";
 import { piAgent } from "../../src/pi.ts";
 import { type AgentFactory, serveSession } from "../../src/runner.ts";
+import { tool } from "./tools.ts";
 
 export const APIS = ["openai-chat", "openai-responses", "anthropic-messages"] as const;
 
@@ -19,9 +13,7 @@ export const call = (name: string, input: object | string = {}) => ({ toolCalls:
 export const outline = ({ history }: ScriptedRequest) =>
   history.map(({ role, text, toolCalls }) => `${role}: ${toolCalls.map(({ name }) => name).join() || text}`);
 
-export function tool(name: string, execute: Tool<SessionToolContext>["execute"], extra = {}): Tool<SessionToolContext> {
-  return { name, description: name, inputSchema: { type: "object", properties: {} }, execute, ...extra };
-}
+export { tool };
 
 /** A tool whose calls wait until they are released or aborted. */
 export function slowTool(name = "slow", extra = {}) {
@@ -49,7 +41,7 @@ export function localRunner(agent: AgentFactory = piAgent()) {
 }
 
 export async function setUp(script: Script, options: Partial<SessionOptions> & { api?: Api } = {}) {
-  const { api = "openai-chat" } = options;
+  const { api = "openai-chat", ...given } = options;
   const model = await startScriptedModel({ script, api, apiKey: "dummy-key" });
   onTestFinished(() => model.close());
   const runner = localRunner();
@@ -61,7 +53,7 @@ export async function setUp(script: Script, options: Partial<SessionOptions> & {
       model: "scripted",
       onEvent: (event) => events.push(event),
       retryDelayMs: 1,
-      ...options,
+      ...given,
       ...overrides,
     });
     onTestFinished(() => session.close());

@@ -1,5 +1,7 @@
-// One session, with real pi, a real link and a real journal in one process. A seed decides which packets are lost,
-// doubled or overtaken, when the user steers, and at which step the runner or the host dies.
+// One session, with a real link and a real journal in one process. A seed decides which packets are lost, doubled or
+// overtaken, in which order calls end, when the user steers, and at which step the runner or the host dies. The agent
+// is real pi, or one that makes three model calls at once and copies its transcript. Each turn has a tool that runs
+// alone, a parallel one, and an idempotent one that calls another.
 import assert from "node:assert/strict";
 import { setImmediate as tick } from "node:timers/promises";
 import { type Link, openLink, openMemoryStore, type ReadOptions, type Store } from "@fairlead/durable-outbox";
@@ -8,15 +10,18 @@ import { functionUpstream } from "@fairlead/llm-sse-bridge";
 import { openSession, readSession, type Runner, type Session } from "../../src/host.ts";
 import { piAgent } from "../../src/pi.ts";
 import { serveSession } from "../../src/runner.ts";
+import { ownAgent } from "./agents.ts";
+import { tool } from "./tools.ts";
 
 export interface Schedule {
   seed: number;
+  agent: "pi" | "concurrent";
   /** The chance of each kind of fault, for each packet. */
   faultRate: number;
   /** By step: a packet's arrival, either side of a commit, a model call, or either side of a tool's effect. */
   crashes: Map<number, "host" | "runner">;
-  /** Hides the journal's tool records from the next host, to show that the checks can fail. */
-  forgetsToolCalls?: boolean;
+  /** Hides records from the next host, to show that the checks can fail. */
+  forgets?(record: { type: string; parentCallId?: string }): boolean;
 }
 
 interface ChatMessage {
@@ -28,6 +33,8 @@ interface ChatMessage {
 
 const TOOL_TURNS = 3;
 const STEERS = 2;
+const TOOLS = ["append", "fetch", "order"];
+const SIDE = "on the side";
 
 function randomSource(seed: number): () => number {
   let state = Math.imul(seed, 0x9e3779b1) | 1;
@@ -42,17 +49,19 @@ function randomSource(seed: number): () => number {
 export function randomSchedule(seed: number): Schedule {
   const random = randomSource(-seed);
   const crashes: Schedule["crashes"] = new Map();
+  const agent = seed % 2 === 0 ? "pi" : "concurrent";
   for (let count = Math.floor(random() * 4); count > 0; count--)
-    crashes.set(Math.ceil(random() * 150), random() < 0.5 ? "host" : "runner");
-  return { seed, faultRate: random() * 0.08, crashes };
+    crashes.set(Math.ceil(random() * (agent === "pi" ? 200 : 400)), random() < 0.5 ? "host" : "runner");
+  return { seed, agent, faultRate: random() * 0.08, crashes };
 }
 
 /** Throws if a promise was broken. Gives the number of steps, and how many crashes came about. */
 export async function simulate({
   seed,
+  agent,
   faultRate,
   crashes,
-  forgetsToolCalls,
+  forgets,
 }: Schedule): Promise<{ steps: number; crashed: number }> {
   const random = randomSource(seed);
   const disk = openMemoryStore();
@@ -89,34 +98,58 @@ export async function simulate({
     ends.forEach((link, side) => link.attach(end(side)));
   }
 
+  const concurrent = ownAgent(async ({ messages, ask, runCalls }) => {
+    const aside = async (line: string) => {
+      const reply = await ask(`${SIDE} ${line}`);
+      if (reply.content !== line) problems.push(`the call for ${line} got the reply to ${reply.content}`);
+      const [result] = await runCalls(reply);
+      if (result!.content!.startsWith("appended") && result!.content !== `appended ${line}`)
+        problems.push(`call ${line} was reported as: ${result!.content}`);
+    };
+    const main = async () => {
+      const reply = await ask(messages);
+      return [reply, ...(await runCalls(reply))];
+    };
+    for (;;) {
+      const [, added] = await Promise.all([aside(`${messages.length}a`), main(), aside(`${messages.length}b`)]);
+      messages.push(...added);
+    }
+  });
+
   const runner: Runner = {
     async start() {
       const open = () => openLink({ store: openMemoryStore(), name: "link", probeIntervalMs: 1e9 });
       const [ours, theirs] = [await open(), await open()];
       ends = [ours, theirs];
       reconnect();
-      const served = serveSession(theirs, { agent: piAgent() });
+      const served = serveSession(theirs, { agent: agent === "pi" ? piAgent() : concurrent });
       return { transport: ours, stop: () => (theirs.destroy(), served.then(() => undefined)) };
     },
   };
 
+  async function pause(): Promise<void> {
+    for (let ticks = 1 + Math.floor(random() * 6); ticks > 0; ticks--) await tick();
+  }
+
   function complete(history: ChatMessage[]): object {
-    const id = `reply to ${history.length} messages`;
+    const [first] = history.map(({ content }) => content);
+    const line = typeof first === "string" && first.startsWith(SIDE) ? first.slice(SIDE.length + 1) : undefined;
+    const id = `reply to ${line ?? `${history.length} messages`}`;
     if (journalledReplies.has(id)) problems.push(`a journalled model call was repeated: ${id}`);
     problems.push(...unpairedCalls(history));
-    lastHistory = history;
+    if (!line) lastHistory = history;
     const turn = history.filter(({ role }) => role === "assistant").length;
-    const wanted =
-      turn < TOOL_TURNS
-        ? [0, 1].map((n) => ["append", { line: `${turn}.${n}` }] as const)
-        : [["submit", { answer: "done" }] as const];
-    // The ids repeat from turn to turn.
+    let wanted: [string, object][] = TOOLS.map((name, n) => [name, { line: `${turn}.${n}` }]);
+    if (line) wanted = [["fetch", { line }]];
+    else if (turn >= TOOL_TURNS) wanted = [["submit", { answer: "done" }]];
+    // The ids repeat from reply to reply.
     const tool_calls = wanted.map(([name, input], n) => ({
       id: `c${n}`,
       type: "function",
       function: { name, arguments: JSON.stringify(input) },
     }));
-    return { id, choices: [{ index: 0, finish_reason: "tool_calls", message: { role: "assistant", tool_calls } }] };
+    const message = { role: "assistant", content: line, tool_calls };
+    return { id, choices: [{ index: 0, finish_reason: "tool_calls", message }] };
   }
 
   /** A dead host cannot write, call the model or run a tool; that is all that its death means here. */
@@ -129,7 +162,7 @@ export async function simulate({
     const store = Object.assign(Object.create(null) as Store, {
       async *read(name: string, options: ReadOptions) {
         for await (const entry of disk.read(name, options)) {
-          if (!forgetsToolCalls || !(entry.record as { type: string }).type.startsWith("tool_")) yield entry;
+          yield forgets?.(entry.record as never) ? { ...entry, record: { informational: true } } : entry;
         }
       },
       async openLog(name: string) {
@@ -147,7 +180,7 @@ export async function simulate({
     const append = async ({ line }: Record<string, unknown>) => {
       live();
       effects.push(String(line));
-      await tick();
+      await pause();
       live();
       return `appended ${String(line)}`;
     };
@@ -158,9 +191,27 @@ export async function simulate({
       model: "m",
       upstream: functionUpstream({
         api: "openai-chat",
-        complete: ({ body }) => (live(), complete(body.messages as ChatMessage[])),
+        async complete({ body }) {
+          live();
+          const reply = complete(body.messages as ChatMessage[]);
+          await pause();
+          return reply;
+        },
       }),
-      tools: [{ name: "append", description: "", inputSchema: { type: "object" }, execute: append }],
+      tools: [
+        tool("append", append),
+        tool("fetch", append, { parallel: true }),
+        tool(
+          "order",
+          async (input, { callTool }) => {
+            const { content } = await callTool(tool("pay", append), input);
+            await pause();
+            live();
+            return content;
+          },
+          { parallel: true, idempotent: true },
+        ),
+      ],
     }).catch((error) => (self.isDead ? undefined : Promise.reject(error)));
   }
 
@@ -205,15 +256,24 @@ export async function simulate({
   const journalled = events.flatMap((event) => (event.type === "user_message" ? event.text : []));
   assert.deepEqual(shown("user"), journalled, "the model did not get each message once, in order");
   for (const text of accepted) assert.ok(journalled.includes(text), `an accepted message was lost: ${text}`);
-  const told = shown("tool").slice(0, 2 * TOOL_TURNS);
-  assert.equal(told.length, 2 * TOOL_TURNS);
+  const told = shown("tool").slice(0, TOOLS.length * TOOL_TURNS);
+  assert.equal(told.length, TOOLS.length * TOOL_TURNS);
   for (const [index, text] of told.entries()) {
-    const line = `${Math.floor(index / 2)}.${index % 2}`;
+    const line = `${Math.floor(index / TOOLS.length)}.${index % TOOLS.length}`;
     assert.ok(
       text?.startsWith("outcome unknown") || (text === `appended ${line}` && effects.includes(line)),
       `call ${line} was reported as: ${text}`,
     );
   }
+  assert.deepEqual(
+    events.filter(({ type }) => type === "warning"),
+    [],
+    "a deterministic agent was taken to diverge",
+  );
+  const idsOf = (type: string) =>
+    events.flatMap((event) => (event.type === type && "callId" in event ? String(event.callId) : [])).sort();
+  assert.deepEqual(idsOf("tool_result"), idsOf("tool_call"), "a call has no result, or two");
+  assert.ok(!events.some((event) => event.type === "tool_call" && event.isWithheld), "a call was taken to be withheld");
   const results = events.filter((event) => event.type === "result");
   assert.deepEqual(
     [...new Set(results.map(({ reason, answer, error }) => `${reason} ${error ?? answer}`))],

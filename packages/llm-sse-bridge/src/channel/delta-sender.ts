@@ -1,5 +1,6 @@
-import { asList, type JsonObject, parseExactly } from "../json.ts";
-import { applyPatch, diff, isSame } from "../patch.ts";
+import { copyJson, isSameJson } from "@fairlead/internals";
+import { asList, type JsonObject } from "../json.ts";
+import { applyPatch, diff } from "../patch.ts";
 import { type CallFrame, MAX_BASES } from "./frames.ts";
 
 interface Base {
@@ -19,13 +20,13 @@ export class DeltaSender {
     const continued = this.#continuedBy(body);
     // A new conversation still shares its tools and system prompt with the last.
     const base = whole ? undefined : (continued ?? this.#bases.at(-1));
-    const patch = JSON.stringify(diff(base?.body, body));
+    const patch = diff(base?.body, body);
     const dropped = continued ?? (this.#bases.length >= MAX_BASES ? this.#bases[0] : undefined);
     if (dropped) this.#bases.splice(this.#bases.indexOf(dropped), 1);
     const id = `${this.#prefix}-${++this.#count}`;
     // Rebuilt as the host will rebuild it. The caller's own object may change after the call.
-    this.#bases.push({ id, body: applyPatch(base?.body, parseExactly(patch)) as JsonObject });
-    return { body_id: id, base_id: base?.id, drop_id: dropped?.id, patch };
+    this.#bases.push({ id, body: applyPatch(base?.body, copyJson(patch)) as JsonObject });
+    return { body_id: id, base_id: base?.id, drop_id: dropped?.id, patch: JSON.stringify(patch) };
   }
 
   /** A guess from two samples of each transcript. A wrong one only makes the delta larger. */
@@ -35,7 +36,7 @@ export class DeltaSender {
     let bestLength = 1;
     for (const base of this.#bases) {
       const earlier = transcriptOf(base.body);
-      const matchesAt = (at: number): boolean => isSame(earlier[at], transcript[at]);
+      const matchesAt = (at: number): boolean => isSameJson(earlier[at], transcript[at]);
       if (earlier.length < bestLength || earlier.length > transcript.length) continue;
       // The last message may have lost a cache marker since, and so may one or two before it.
       if (matchesAt(earlier.length - 1) || (earlier.length > 2 && matchesAt(earlier.length >> 1))) {

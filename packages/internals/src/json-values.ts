@@ -1,0 +1,51 @@
+// Copying and comparing values as JSON sees them, without writing their text. Strings are shared, not copied.
+
+type Fields = Record<string, unknown>;
+const rawJson = JSON as JSON & { isRawJSON(value: unknown): boolean };
+
+/** What `JSON.parse(JSON.stringify(value))` gives, so a later change to `value` does not reach it. */
+export function copyJson(value: unknown): unknown {
+  if (typeof value !== "object" || value === null) return isWritten(value) ? value : undefined;
+  if (Array.isArray(value)) return Array.from(value, (item) => copyJson(item) ?? null);
+  // A raw number cannot change, and would lose digits.
+  if (rawJson.isRawJSON(value)) return value;
+  if (!isPlain(value)) return JSON.parse(JSON.stringify(value) ?? "null");
+  const entries = Object.entries(value).filter(([, item]) => isWritten(item));
+  return Object.fromEntries(entries.map(([key, item]) => [key, copyJson(item)]));
+}
+
+/** True if `value` is written as the same text as `known`, which must be parsed JSON or come from `copyJson`. */
+export function isSameJson(known: unknown, value: unknown): boolean {
+  if (known === value) return true;
+  if (typeof value !== "object" || value === null) return known === null && !isWritten(value);
+  if (Array.isArray(value)) {
+    return Array.isArray(known) && known.length === value.length && sharedLength(known, value) === known.length;
+  }
+  if (!isPlain(value)) return JSON.stringify(known) === JSON.stringify(value);
+  if (!isPlain(known)) return false;
+  const keys = Object.keys(known);
+  let at = 0;
+  for (const key in value) {
+    const item = value[key];
+    if (isWritten(item) && (keys[at++] !== key || !isSameJson(known[key], item))) return false;
+  }
+  return at === keys.length;
+}
+
+/** How many items at the start of `values` are the same as those of `known`, counted from `start`. */
+export function sharedLength(known: readonly unknown[], values: readonly unknown[], start = 0): number {
+  let count = 0;
+  const most = Math.min(known.length - start, values.length);
+  while (count < most && isSameJson(known[start + count], values[count])) count++;
+  return count;
+}
+
+/** Not a list, a date, a raw number or anything else that is written in a way of its own. */
+export function isPlain(value: unknown): value is Fields {
+  if (typeof value !== "object" || value === null || Object.getPrototypeOf(value) !== Object.prototype) return false;
+  return typeof (value as Fields).toJSON !== "function";
+}
+
+function isWritten(value: unknown): boolean {
+  return value !== undefined && typeof value !== "function" && typeof value !== "symbol";
+}

@@ -1,0 +1,84 @@
+// All that can happen to a session. The shell turns frames, calls and timers into these, and knows nothing else of a run.
+import type { ToolPart, ToolResult } from "@fairlead/tool-stream";
+import type { SessionErrorCode } from "../errors.ts";
+import type { RecordOf, RunEnd, Unstamped } from "../journal/records.ts";
+import type { CheckpointFrame, StateFrame } from "../protocol/frames.ts";
+
+/** An agent's request for a model call. Commands name it by this very object. */
+export interface ModelAsk {
+  /** Of the whole request. */
+  digest: string;
+  /** Of the part of the request that is the same in every API. */
+  gist: string;
+  isCompaction: boolean;
+  /** The tool calls that the request ends with. */
+  answeredCalls: readonly AnsweredCall[];
+}
+
+export interface AnsweredCall {
+  /** The model's own. */
+  id: string;
+  /** Of its name and arguments. */
+  digest: string;
+  /** The result that the model is given. */
+  text: string;
+}
+
+/** An agent's or a tool's request for a tool call. Commands name it by this very object. */
+export interface ToolAsk {
+  name: string;
+  arguments: Record<string, unknown>;
+  /** The model's own id for the call, or the `key` of `context.callTool`. */
+  key?: string;
+  /** Set for a call that another tool makes. */
+  parentCallId?: string;
+  /** The runner's number for its request. */
+  ref?: number;
+  /** Why the call cannot be run: there is no such tool, or the arguments do not fit it. */
+  problem?: string;
+  isSubmit: boolean;
+  isParallel: boolean;
+  isIdempotent: boolean;
+}
+
+export interface ModelFailure {
+  message: string;
+  code: string;
+  retryable: boolean;
+  retryAfterMs?: number;
+  usage?: RecordOf<"model_failed">["usage"];
+  /** The runner has been given a part of the reply, so the host cannot try again by itself. */
+  hasBegun: boolean;
+}
+
+export type RunnerFault = { code: SessionErrorCode; message: string };
+export type IdleFrame = StateFrame & { reason: string };
+export type TimerName = "run_time" | "stop_grace" | "replay_patience" | "restart";
+
+export type Input =
+  // From the caller
+  | { type: "opening"; record: Unstamped<RecordOf<"session_opened">> }
+  | { type: "opened" }
+  | { type: "message"; messageId: string; text: string; parts?: ToolPart[] }
+  | { type: "stop"; end: RunEnd }
+  | { type: "runner_wanted" }
+  | { type: "closing" }
+  // About the runner
+  | { type: "runner_spawned"; pid: number | undefined }
+  | { type: "runner_ready"; takesCheckpoints: boolean; takesImages: boolean }
+  | { type: "runner_reattached" }
+  | { type: "runner_unfit"; fault: RunnerFault }
+  | { type: "runner_lost" }
+  | { type: "runner_exited"; message: string }
+  // From the runner. `bytes` is what it would add to the journal.
+  | { type: "checkpoint"; frame: CheckpointFrame; bytes: number }
+  | { type: "idle"; frame: IdleFrame; bytes: number }
+  | { type: "model_asked"; ask: ModelAsk }
+  | { type: "tool_asked"; ask: ToolAsk; bytes: number }
+  // From the work that commands began
+  | { type: "model_replied"; ask: ModelAsk; reply: Omit<RecordOf<"model_reply">, "type" | "at" | "callId"> }
+  | { type: "model_failed"; ask: ModelAsk; callId: string; failure: ModelFailure }
+  | { type: "approval_decided"; callId: string; verdict: "allowed" | "cancelled" | { refusal: string } }
+  | { type: "nested_tool_asked"; ask: ToolAsk & { parentCallId: string } }
+  | { type: "tool_returned"; callId: string; result: ToolResult; isStillRunning: boolean }
+  | { type: "timer"; name: TimerName };

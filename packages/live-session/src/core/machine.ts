@@ -1,0 +1,144 @@
+// The state machine that owns a session's runs. It does no I/O and reads no clock: the same inputs always lead to the
+// same records and commands. docs/architecture.md has its phases and a recovery, step by step.
+import type { JournalRecord } from "../journal/records.ts";
+import { onCheckpoint, onIdle } from "./agent-frames.ts";
+import type { Command } from "./commands.ts";
+import type { Input, TimerName } from "./inputs.ts";
+import type { Decision, Memory } from "./memory.ts";
+import { onModelFailed, onModelReplied } from "./model-calls.ts";
+import { advanceReplay, beginReplay, giveUpReplay, onAsk } from "./replay.ts";
+import { beginRun, deliverMessages, dismissRunner, endStoppedRun, stopRun, stopWithoutRunner } from "./run.ts";
+import * as runners from "./runners.ts";
+import { onApprovalDecided, onNestedToolAsked, onToolReturned, startQueuedTools } from "./tool-calls.ts";
+
+export interface Outcome {
+  /** To be appended to the journal, in one commit. */
+  records: JournalRecord[];
+  commands: Command[];
+}
+
+/** Takes in one input. `memory` is brought up to date in place, since a copy would cost more with every turn. */
+export function decide(memory: Memory, input: Input, { now, random }: { now: number; random: number }): Outcome {
+  const outcome: Outcome = { records: [], commands: [] };
+  const decision: Decision = {
+    memory,
+    now,
+    random,
+    write(draft) {
+      const record = { ...draft, at: now };
+      memory.journalled.apply(record);
+      outcome.records.push(record);
+    },
+    command: (command) => void outcome.commands.push(command),
+  };
+  react(decision, input);
+  proceed(decision);
+  return outcome;
+}
+
+function react(decision: Decision, input: Input): void {
+  const { memory } = decision;
+  switch (input.type) {
+    case "opening":
+      return decision.write(input.record);
+    case "opened":
+      memory.phase = "idle";
+      return;
+    case "message":
+      return decision.write({ ...input, type: "user_message" });
+    case "stop":
+      return stopRun(decision, input.end);
+    case "closing":
+      dismissRunner(decision);
+      decision.command({ type: "abort_work", reason: "The session is closing" });
+      memory.phase = "closed";
+      return;
+
+    case "runner_wanted":
+      memory.runner.isWanted = memory.runner.phase !== "ready";
+      return;
+    case "runner_spawned":
+      return runners.onSpawned(decision, input.pid);
+    case "runner_ready":
+      return runners.onReady(decision, input);
+    case "runner_reattached":
+      return runners.onReattached(decision);
+    case "runner_unfit":
+      return runners.giveUp(decision, input.fault);
+    case "runner_lost":
+      return runners.onLost(decision);
+    case "runner_exited":
+      return runners.onExited(decision, input.message);
+
+    case "checkpoint":
+      return runners.isWithinQuota(decision, input.bytes) ? onCheckpoint(decision, input.frame) : undefined;
+    case "idle":
+      return runners.isWithinQuota(decision, input.bytes) ? onIdle(decision, input.frame) : undefined;
+    case "model_asked":
+      return onAsk(decision, input.ask);
+    case "tool_asked":
+      runners.isWithinQuota(decision, input.bytes);
+      return onAsk(decision, input.ask);
+
+    case "model_replied":
+      return onModelReplied(decision, input);
+    case "model_failed":
+      return onModelFailed(decision, input);
+    case "approval_decided":
+      return onApprovalDecided(decision, input);
+    case "nested_tool_asked":
+      return onNestedToolAsked(decision, input.ask);
+    case "tool_returned":
+      return onToolReturned(decision, input);
+    case "timer":
+      return onTimer(decision, input.name);
+  }
+}
+
+function onTimer(decision: Decision, name: TimerName): void {
+  const { rules, runner } = decision.memory;
+  switch (name) {
+    case "run_time": {
+      const error = `The run reached its time limit of ${(rules.limits.maxRunMs ?? 0) / 1000} s`;
+      return stopRun(decision, { reason: "budget", error });
+    }
+    case "stop_grace":
+      return stopWithoutRunner(decision);
+    case "replay_patience":
+      return giveUpReplay(decision);
+    case "restart":
+      runner.phase = "none";
+  }
+}
+
+/** Does whatever has become possible, phase by phase, until the phase stays the same. */
+function proceed(decision: Decision): void {
+  const { memory } = decision;
+  const { phase, agent, journalled } = memory;
+  switch (phase) {
+    case "idle":
+      if (journalled.isRunning) beginRun(decision);
+      else if (memory.runner.isWanted) runners.startRunner(decision);
+      break;
+    case "starting":
+      if (agent) beginReplay(decision, agent);
+      else runners.startRunner(decision);
+      break;
+    case "replaying":
+    case "running":
+      if (!agent) memory.phase = "starting";
+      else if (phase === "replaying") advanceReplay(decision, agent);
+      else deliverMessages(decision, agent);
+      if (agent && memory.phase === phase) startQueuedTools(decision, agent);
+      break;
+    case "stopping":
+      if (!agent) stopWithoutRunner(decision);
+      break;
+    case "draining":
+      if (memory.toolCalls.size === 0) endStoppedRun(decision);
+      break;
+    case "opening":
+    case "closed":
+  }
+  if (memory.phase !== phase) proceed(decision);
+}

@@ -1,0 +1,170 @@
+// What the machine knows. `journalled` survives the host; the rest begins anew with each host.
+import type { Effect, ModelEffect, ToolEffect } from "../journal/effects.ts";
+import type { JournalRecord, RunEnd, Unstamped } from "../journal/records.ts";
+import type { SessionState } from "../journal/state.ts";
+import type { Limits } from "../limits.ts";
+import type { Command } from "./commands.ts";
+import type { IdleFrame, ModelAsk, ToolAsk } from "./inputs.ts";
+
+export type Phase =
+  /** The host's first record is not durable yet. */
+  | "opening"
+  /** No message is open. */
+  | "idle"
+  /** A run waits for a runner. */
+  | "starting"
+  /** A restored agent is asking again for what the journal already holds. Steers and new calls wait. */
+  | "replaying"
+  | "running"
+  /** The runner has been told to abort, and has not ended the run yet. */
+  | "stopping"
+  /** The agent is done with a stopped run, whose tools have yet to say how far they came. */
+  | "draining"
+  /** The host is closing. A run that is under way stays in the journal. */
+  | "closed";
+
+export interface Rules {
+  limits: Limits;
+  maxOutputTokens: number;
+  needsApproval: boolean;
+  /** A run is complete only with a `submit`. */
+  needsOutput: boolean;
+  isTurnScoped: boolean;
+}
+
+export interface Memory {
+  readonly rules: Rules;
+  readonly journalled: SessionState;
+  phase: Phase;
+  run: RunMemory;
+  readonly runner: RunnerMemory;
+  /** Present while a runner is ready. */
+  agent: AgentMemory | undefined;
+  /** Tool calls that this host is approving or running, by `callId`. They outlive a runner. */
+  readonly toolCalls: Map<string, LiveToolCall>;
+}
+
+export interface RunMemory {
+  /** Why the latest model call failed, if it did. */
+  failure?: RunEnd;
+  /** Failed attempts that the agent has been told of, since the last reply. Its next call goes on from them. */
+  attempts: number;
+  /** No model call starts before this time. */
+  notBefore: number;
+  fruitlessCalls: number;
+  compactions: number;
+  submits: number;
+  runnerBytes: number;
+  /** While draining: how the runner ended the run, if it did. */
+  idle?: IdleFrame;
+}
+
+export interface RunnerMemory {
+  phase: "none" | "starting" | "ready" | "exiting" | "pausing";
+  /** Someone waits for a runner, whether or not a run does. */
+  isWanted: boolean;
+  hasStartedBefore: boolean;
+  /** Runners lost in a row, and the session's progress when the last of them was. */
+  losses: { count: number; progress: number };
+  reattachments: { count: number; progress: number };
+}
+
+/** The agent in the present runner. */
+export interface AgentMemory {
+  readonly takesCheckpoints: boolean;
+  readonly takesImages: boolean;
+  /** The open messages that it has been given. */
+  readonly delivered: Set<string>;
+  /** Each checkpoint must be followed by a model call, so that a runner cannot fill the disk for free. */
+  mayCheckpoint: boolean;
+  readonly modelCalls: Map<ModelAsk, { callId: string; attempts: number }>;
+  /** Its tool calls that wait for their turn, oldest first. */
+  readonly queue: QueuedToolCall[];
+  /** The `callId` for each `ref` of the present step. */
+  readonly refs: Map<number, string>;
+  /** For each reply that it has been given, the positions of the tool calls that it has asked for. */
+  readonly askedCalls: WeakMap<ModelEffect, Set<number>>;
+  /** Effects from before it was restored, which it may ask for again and has not yet. */
+  readonly unclaimed: Set<Effect>;
+  /** While replaying: outcomes that wait for those that came before them. */
+  readonly heldAnswers: { ask: ModelAsk | ToolAsk; effect: Effect }[];
+  /** While replaying: requests that the journal does not know. */
+  readonly heldAsks: { ask: ModelAsk | ToolAsk; reply: ModelEffect | undefined }[];
+  /** It has asked for something since it was given the run. Until then a steer could change its first request. */
+  hasAsked: boolean;
+  /** The stray calls that its model has been told of. */
+  readonly toldOf: WeakSet<Effect>;
+}
+
+export interface QueuedToolCall {
+  ask: ToolAsk;
+  replyId?: string;
+  /** Why it must not be run. */
+  refusal?: string;
+  /** What the journal has of it from an earlier host. */
+  effect?: ToolEffect;
+}
+
+export interface LiveToolCall extends QueuedToolCall {
+  readonly callId: string;
+  readonly digest: string;
+  /** All who wait for its result. */
+  readonly askers: ToolAsk[];
+  /** For a call that is being run again: the calls that it made before, and has not made again yet. */
+  readonly unclaimed: Set<ToolEffect>;
+  /** It and every call above it is idempotent, so a later host may run it again. */
+  readonly mayRunAgain: boolean;
+  /** False for a nested call that can never be asked for again. */
+  readonly keepsResult: boolean;
+}
+
+/** One decision in the making. A record that is written is part of `journalled` at once, so decisions never race. */
+export interface Decision {
+  readonly memory: Memory;
+  /** In milliseconds since the epoch. */
+  readonly now: number;
+  /** From 0 up to 1. */
+  readonly random: number;
+  write(record: Unstamped<JournalRecord>): void;
+  command(command: Command): void;
+}
+
+export function newMemory(journalled: SessionState, rules: Rules): Memory {
+  const runner: RunnerMemory = {
+    phase: "none",
+    isWanted: false,
+    hasStartedBefore: false,
+    losses: { count: 0, progress: 0 },
+    reattachments: { count: 0, progress: 0 },
+  };
+  return { rules, journalled, phase: "opening", run: newRunMemory(), runner, agent: undefined, toolCalls: new Map() };
+}
+
+export function newRunMemory(): RunMemory {
+  return { attempts: 0, notBefore: 0, fruitlessCalls: 0, compactions: 0, submits: 0, runnerBytes: 0 };
+}
+
+export function newAgentMemory({
+  takesCheckpoints,
+  takesImages,
+}: Pick<AgentMemory, "takesCheckpoints" | "takesImages">): AgentMemory {
+  return {
+    takesCheckpoints,
+    takesImages,
+    delivered: new Set(),
+    mayCheckpoint: true,
+    modelCalls: new Map(),
+    queue: [],
+    refs: new Map(),
+    askedCalls: new WeakMap(),
+    unclaimed: new Set(),
+    heldAnswers: [],
+    heldAsks: [],
+    hasAsked: false,
+    toldOf: new WeakSet(),
+  };
+}
+
+export function isModelAsk(ask: ModelAsk | ToolAsk): ask is ModelAsk {
+  return "gist" in ask;
+}

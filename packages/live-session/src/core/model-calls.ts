@@ -1,0 +1,112 @@
+// A model call from its first attempt to its outcome.
+import type { RunEnd } from "../journal/records.ts";
+import type { Input, ModelAsk, ModelFailure } from "./inputs.ts";
+import type { AgentMemory, Decision } from "./memory.ts";
+import { dismissRunner, refuseAsk, stopRun } from "./run.ts";
+import { journalWithheldCalls } from "./withheld-calls.ts";
+
+const LONGEST_BACKOFF_MS = 60_000;
+/** Calls in a row that bring no reply, beyond the retries, before the agent is taken to be stuck. */
+const SPARE_FRUITLESS_CALLS = 20;
+
+/** `knownId` is given for a call that was in flight when an earlier runner was lost. */
+export function startModelCall(decision: Decision, agent: AgentMemory, ask: ModelAsk, knownId?: string): void {
+  const { journalled, run } = decision.memory;
+  const { digest, gist, isCompaction } = ask;
+  journalWithheldCalls(decision, agent, ask.answeredCalls);
+  enforceLimits(decision, agent, isCompaction);
+  if (journalled.run.stop) return refuseAsk(decision, ask);
+  const callId = knownId ?? `model_${journalled.lastIds.model + 1}`;
+  if (!knownId) decision.write({ type: "model_call", callId, digest, gist, isCompaction: isCompaction || undefined });
+  agent.modelCalls.set(ask, { callId, attempts: run.attempts });
+  decision.command({ type: "call_model", ask, callId, delayMs: Math.max(0, run.notBefore - decision.now) });
+}
+
+/** The runner has a turn cap of its own, but is not trusted to keep it. */
+function enforceLimits(decision: Decision, agent: AgentMemory, isCompaction: boolean): void {
+  const { journalled, rules, run } = decision.memory;
+  const { maxTurns, maxModelAttempts } = rules.limits;
+  const { turns } = journalled.run;
+  // Turns that have begun count too, so that concurrent calls cannot pass the limit together.
+  const begun = [...agent.modelCalls.keys()].filter((ask) => !ask.isCompaction).length;
+  if (turns + begun >= maxTurns) {
+    stopRun(decision, { reason: "turn_limit", error: `The run reached its limit of ${maxTurns} turns` });
+  } else if (isCompaction && ++run.compactions > (turns + 2) * maxModelAttempts) {
+    stopRun(decision, { reason: "error", error: "The agent keeps summarising and makes no progress" });
+  } else if (run.fruitlessCalls >= maxModelAttempts + SPARE_FRUITLESS_CALLS) {
+    const error = `The agent made ${run.fruitlessCalls} model calls in a row that brought no reply`;
+    stopRun(decision, { reason: "error", error });
+  }
+}
+
+export function onModelReplied(decision: Decision, { ask, reply }: Extract<Input, { type: "model_replied" }>): void {
+  const { agent, run, journalled } = decision.memory;
+  const callId = agent?.modelCalls.get(ask)?.callId;
+  // Its runner or its run is gone, and the journal may have moved on.
+  if (!agent || callId === undefined) return;
+  agent.modelCalls.delete(ask);
+  Object.assign(run, { failure: undefined, attempts: 0, fruitlessCalls: 0 });
+  decision.write({ type: "model_reply", callId, ...reply });
+  const effect = journalled.run.effects.get(callId);
+  if (effect?.kind === "model") agent.askedCalls.set(effect, new Set());
+}
+
+export function onModelFailed(decision: Decision, input: Extract<Input, { type: "model_failed" }>): void {
+  const { ask, callId, failure } = input;
+  const { agent, run, journalled, phase } = decision.memory;
+  const call = agent?.modelCalls.get(ask);
+  const attempt = (call?.attempts ?? 0) + 1;
+  const failed = { type: "model_failed", callId, attempt, usage: failure.usage } as const;
+  if (!agent || !call || failure.code === "aborted" || phase === "stopping") {
+    if (agent?.modelCalls.delete(ask)) run.fruitlessCalls++;
+    if (failure.usage) decision.write({ ...failed, message: "The call was abandoned" });
+    return;
+  }
+
+  const canRetry = !failure.hasBegun || agent.takesCheckpoints;
+  const retryInMs = canRetry ? planRetry(decision, failure, attempt) : undefined;
+  decision.write({ ...failed, message: failure.message, retryInMs });
+  // The provider's other calls would fare no better.
+  if (retryInMs !== undefined) run.notBefore = Math.max(run.notBefore, decision.now + retryInMs);
+  if (retryInMs !== undefined && !failure.hasBegun) {
+    call.attempts = attempt;
+    return decision.command({ type: "call_model", ask, callId, delayMs: retryInMs });
+  }
+  agent.modelCalls.delete(ask);
+  run.attempts = attempt;
+  run.fruitlessCalls++;
+  run.failure = describeFailure(decision, failure, attempt);
+  if (retryInMs === undefined) return;
+
+  // The agent has seen a part of the reply, so it must go back to its checkpoint and ask anew.
+  const effects = journalled.run.effects.ofAgent();
+  const isAlone = effects.every((effect) => !effect.isInStep || (effect.kind === "model" && !effect.reply));
+  // With other work in the step, only a new runner is sure to have left all of it behind.
+  if (!isAlone || agent.modelCalls.size + agent.queue.length > 0) return dismissRunner(decision);
+  for (const effect of effects) {
+    agent.unclaimed.add(effect);
+    if (effect.kind === "model") agent.askedCalls.delete(effect);
+  }
+  decision.command({ type: "retry_in_agent" });
+}
+
+/** How long until the next attempt; undefined if there is none. */
+function planRetry({ memory, random }: Decision, failure: ModelFailure, attempt: number): number | undefined {
+  const { maxModelAttempts, retryDelayMs, maxRetryAfterMs } = memory.rules.limits;
+  const { retryable, retryAfterMs = 0 } = failure;
+  if (!retryable || attempt >= maxModelAttempts || retryAfterMs > maxRetryAfterMs) return undefined;
+  // The jitter keeps sessions that failed together from coming back together.
+  const backoffMs = Math.min(retryDelayMs * 2 ** (attempt - 1), LONGEST_BACKOFF_MS) * (0.75 + random / 4);
+  return Math.ceil(Math.max(retryAfterMs, backoffMs));
+}
+
+function describeFailure({ memory }: Decision, failure: ModelFailure, attempt: number): RunEnd {
+  const { message, code, retryable, retryAfterMs = 0 } = failure;
+  const isWaitTooLong = retryAfterMs > memory.rules.limits.maxRetryAfterMs;
+  const notes = [
+    ...(retryable && attempt > 1 ? [`after ${attempt} attempts`] : []),
+    ...(isWaitTooLong ? [`the provider asks to wait ${Math.ceil(retryAfterMs / 1000)} s`] : []),
+  ];
+  const error = notes.length > 0 ? `${message} (${notes.join("; ")})` : message;
+  return { reason: code === "budget_spent" ? "budget" : "error", error, retryable };
+}

@@ -1,0 +1,152 @@
+// Recovery is one rule: an effect that is asked for again gives the outcome that it has, or is going to have.
+// A restored agent gets those outcomes in their first order, and anything new waits until it has asked for them all.
+// So an agent that acts on whichever call ends first takes the same path again, and one that does not is noticed.
+import { clip } from "../clip.ts";
+import { toolDigest } from "../journal/digest.ts";
+import type { Effect, ModelEffect, ToolEffect } from "../journal/effects.ts";
+import { describeCall, hasBegun } from "../journal/state.ts";
+import { brokenCallResult, isBrokenCall } from "../protocol/broken-calls.ts";
+import { findModelCall, findToolCall, takeReplyFor } from "./identity.ts";
+import type { ModelAsk, ToolAsk } from "./inputs.ts";
+import { type AgentMemory, type Decision, isModelAsk } from "./memory.ts";
+import { startModelCall } from "./model-calls.ts";
+import { deliverMessages, refuseAsk } from "./run.ts";
+import { storedResult } from "./tool-results.ts";
+
+/** How long something is held back for a request that the agent does not make. */
+const PATIENCE_MS = 1000;
+
+/** Gives the run to an agent. One that has nothing to catch up on goes straight to `running`. */
+export function beginReplay(decision: Decision, agent: AgentMemory): void {
+  const { memory, command } = decision;
+  const { messages, run } = memory.journalled;
+  const seen = messages.filter(({ isSeen }) => isSeen);
+  const expected = stillExpected(agent);
+  const newest = seen.at(-1);
+  for (const { id } of seen) agent.delivered.add(id);
+  memory.phase = newest || expected.length > 0 ? "replaying" : "running";
+  agent.hasAsked = false;
+  if (!newest) return deliverMessages(decision, agent, 1);
+  const isAnswered = expected.some(({ kind }) => kind === "model");
+  command({ type: "resume_run", messageId: newest.id, turns: run.checkpointTurns ?? 0, isAnswered });
+}
+
+/** Every model and tool call of the agent's comes through here. */
+export function onAsk(decision: Decision, ask: ModelAsk | ToolAsk): void {
+  const { agent, phase, journalled } = decision.memory;
+  if (!agent || (phase !== "running" && phase !== "replaying")) return refuseAsk(decision, ask);
+  agent.hasAsked = true;
+  if (isModelAsk(ask)) {
+    agent.mayCheckpoint = true;
+    decision.memory.run.failure = undefined;
+  }
+  const reply = isModelAsk(ask) ? undefined : takeReplyFor(journalled, agent, ask);
+  const effect = isModelAsk(ask) ? findModelCall(journalled, agent, ask) : findToolCall(agent, ask, reply);
+  if (effect) claim(decision, agent, ask, effect);
+  else if (phase === "replaying") agent.heldAsks.push({ ask, reply });
+  else startAnew(decision, agent, ask, reply);
+}
+
+function claim(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk, effect: Effect): void {
+  const { memory } = decision;
+  agent.unclaimed.delete(effect);
+  if (!isModelAsk(ask)) {
+    if (ask.ref !== undefined) agent.refs.set(ask.ref, effect.id);
+    if (effect.digest !== toolDigest(ask.name, ask.arguments)) {
+      const message = `After a restart, the agent gave other arguments for ${effect.id} (${ask.name}). The call is not run again, and keeps its first outcome.`;
+      decision.write({ type: "warning", code: "diverged", message, callIds: [] });
+    }
+  }
+  const running = memory.toolCalls.get(effect.id);
+  if (effect.settledAt && memory.phase === "replaying") agent.heldAnswers.push({ ask, effect });
+  else if (effect.settledAt) answer(decision, agent, ask, effect);
+  else if (isModelAsk(ask)) startModelCall(decision, agent, ask, effect.id);
+  else if (running) running.askers.push(ask);
+  else agent.queue.push({ ask, replyId: effect.parentId, effect: effect as ToolEffect });
+}
+
+function answer({ command }: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk, effect: Effect): void {
+  if (effect.kind === "tool")
+    return command({ type: "answer_tool", ask: ask as ToolAsk, result: storedResult(effect) });
+  agent.askedCalls.set(effect, new Set());
+  if (effect.reply) command({ type: "replay_model", ask: ask as ModelAsk, reply: effect.reply, api: effect.api });
+}
+
+function startAnew(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk, reply?: ModelEffect): void {
+  if (isModelAsk(ask)) return startModelCall(decision, agent, ask);
+  const { brokenCallIds = [] } = (reply ?? decision.memory.journalled.run.effects.newestReply)?.reply ?? {};
+  const refusal = isBrokenCall(brokenCallIds, ask.key)
+    ? brokenCallResult(ask.name)
+    : (ask.problem ?? refuseLookalike(agent, ask));
+  agent.queue.push({ ask, replyId: reply?.id, refusal });
+}
+
+/** A model that was asked again does not know what its first reply did, and may word the same act differently. */
+function refuseLookalike(agent: AgentMemory, { name, isIdempotent, isSubmit }: ToolAsk): string | undefined {
+  const made = [...agent.unclaimed].filter(
+    (effect): effect is ToolEffect =>
+      effect.kind === "tool" &&
+      effect.name === name &&
+      !!effect.isStray &&
+      hasBegun(effect) &&
+      !agent.toldOf.has(effect),
+  );
+  if (isIdempotent || isSubmit || made.length === 0) return undefined;
+  for (const effect of made) agent.toldOf.add(effect);
+  const calls = made.map(describeCall).join("\n");
+  return `This call was not run, because it may repeat one that you made before a restart:\n${calls}\nIf it is still needed, make it again.`;
+}
+
+/** Lets go of all that need not wait any longer. */
+export function advanceReplay(decision: Decision, agent: AgentMemory): void {
+  const { memory, command } = decision;
+  const expected = stillExpected(agent);
+  const isCaughtUp = agent.hasAsked && expected.length === 0;
+  if (isCaughtUp) {
+    memory.phase = "running";
+    // Before the last outcome, so that a steer enters the transcript where it would have without the crash.
+    deliverMessages(decision, agent);
+  }
+  const place = (effect: Effect): number => placeInOrder(decision, effect);
+  const next = expected.reduce((first, effect) => Math.min(first, place(effect)), Number.POSITIVE_INFINITY);
+  for (const held of agent.heldAnswers.splice(0).sort((a, b) => place(a.effect) - place(b.effect))) {
+    if (place(held.effect) <= next) answer(decision, agent, held.ask, held.effect);
+    else agent.heldAnswers.push(held);
+  }
+  for (const { ask, reply } of isCaughtUp ? agent.heldAsks.splice(0) : []) {
+    if (memory.phase === "running") startAnew(decision, agent, ask, reply);
+    else refuseAsk(decision, ask);
+  }
+  const isHolding = agent.heldAnswers.length + agent.heldAsks.length > 0;
+  const name = "replay_patience";
+  command(isHolding ? { type: "set_timer", name, ms: PATIENCE_MS } : { type: "clear_timer", name });
+}
+
+export function giveUpReplay(decision: Decision): void {
+  const { agent } = decision.memory;
+  if (agent) reportDivergence(decision, agent);
+}
+
+/** Journals what the agent should have asked for again and has not. It may still do so, and then gets the outcome. */
+export function reportDivergence({ write }: Decision, agent: AgentMemory): void {
+  const missed = stillExpected(agent);
+  if (missed.length === 0) return;
+  const names = missed.map((effect) => (effect.kind === "tool" ? `${effect.id} (${effect.name})` : effect.id));
+  const message = clip(
+    `After a restart, the agent did not ask again for ${names.join(", ")}, so it is not deterministic. No tool call is run twice for this.`,
+  );
+  write({ type: "warning", code: "diverged", message, callIds: missed.map(({ id }) => id) });
+}
+
+/** What a deterministic agent is sure to ask for again. A summary is not: the window may be another now. */
+function stillExpected(agent: AgentMemory): Effect[] {
+  return [...agent.unclaimed].filter((effect) => {
+    if (!effect.isInStep || effect.isStray) return false;
+    return effect.kind === "model" ? effect.reply && !effect.isCompaction : effect.call && !effect.call.isWithheld;
+  });
+}
+
+/** A tool that began before its reply had ended still comes after that reply. */
+function placeInOrder({ memory }: Decision, { settledAt = Number.POSITIVE_INFINITY, parentId }: Effect): number {
+  return Math.max(settledAt, (memory.journalled.run.effects.get(parentId)?.settledAt ?? 0) + 0.5);
+}

@@ -1,0 +1,149 @@
+// A run from its first message to its result.
+import { clip } from "../clip.ts";
+import type { RunEnd, RunResult } from "../journal/records.ts";
+import type { OpenMessage } from "../journal/state.ts";
+import { CANCELLED_RESULT } from "../protocol/model.ts";
+import type { IdleFrame, ModelAsk, RunnerFault, ToolAsk } from "./inputs.ts";
+import { type AgentMemory, type Decision, isModelAsk, newRunMemory } from "./memory.ts";
+import { closeOrphans } from "./tool-results.ts";
+
+/** How long a runner has to end a run that was stopped, before the host ends it alone. */
+const STOP_GRACE_MS = 5000;
+/** Shared between the discarded messages that a result lists. Their own records have the whole text. */
+const CLEARED_CHARS = 2 ** 20;
+
+export function beginRun({ memory, command }: Decision): void {
+  const { maxRunMs } = memory.rules.limits;
+  memory.run = newRunMemory();
+  // A run that is stopped already is one whose host died before it could end it.
+  memory.phase = memory.journalled.run.stop ? "draining" : "starting";
+  if (maxRunMs !== undefined) command({ type: "set_timer", name: "run_time", ms: maxRunMs });
+}
+
+/** Sends the first `count` open messages, but for those that the agent has. */
+export function deliverMessages({ memory, command }: Decision, agent: AgentMemory, count = Infinity): void {
+  const { messages, interruptionNote } = memory.journalled;
+  for (const [index, { id, text, parts }] of messages.slice(0, count).entries()) {
+    if (agent.delivered.has(id)) continue;
+    agent.delivered.add(id);
+    if (parts && !agent.takesImages) {
+      command({ type: "warn", message: "This runner takes no images, so the model gets only the message's text" });
+    }
+    const note = index === 0 ? interruptionNote : "";
+    const noted = parts && note ? [{ type: "text" as const, text: note }, ...parts] : parts;
+    command({
+      type: "deliver_message",
+      messageId: id,
+      text: note + text,
+      parts: agent.takesImages ? noted : undefined,
+    });
+  }
+}
+
+/** Stops the run, and with it every message accepted so far. The first reason stands. */
+export function stopRun(decision: Decision, end: RunEnd): void {
+  const { memory, command } = decision;
+  const { agent, journalled, phase } = memory;
+  const [earlier, newest] = [journalled.run.stop?.request, journalled.messages.at(-1)];
+  if (!newest || phase === "closed" || earlier?.messageId === newest.id) return;
+  decision.write({ ...(earlier ?? end), type: "stop_requested", messageId: newest.id });
+  if (earlier) return;
+  if (!agent || phase !== "running") return stopWithoutRunner(decision);
+  memory.phase = "stopping";
+  // The agent hears of the abort before its calls fail, so that it takes them for what they are.
+  command({ type: "abort_agent" });
+  command({ type: "abort_work", reason: "The run was stopped" });
+  command({ type: "set_timer", name: "stop_grace", ms: STOP_GRACE_MS });
+  for (const { ask } of agent.queue.splice(0)) refuseAsk(decision, ask);
+}
+
+/** The runner is gone, behind or deaf. Its transcript would not match the journal's any more, so it is let go. */
+export function stopWithoutRunner(decision: Decision): void {
+  dismissRunner(decision);
+  decision.command({ type: "abort_work", reason: "The run was stopped" });
+  decision.memory.phase = "draining";
+}
+
+export function dismissRunner({ memory, command }: Decision, fault?: RunnerFault): void {
+  command({ type: "dismiss_runner", fault });
+  command({ type: "clear_timer", name: "restart" });
+  command({ type: "clear_timer", name: "replay_patience" });
+  memory.agent = undefined;
+  memory.runner.phase = "none";
+}
+
+export function endStoppedRun(decision: Decision): void {
+  const { journalled, run } = decision.memory;
+  if (journalled.run.stop) endRun(decision, journalled.run.stop.request, run.idle);
+}
+
+/** `idle` is the runner's end of the run, if it had a part in it. */
+export function endRun(decision: Decision, end: RunEnd & { messageId: string }, idle: IdleFrame | undefined): void {
+  const { memory, command } = decision;
+  const { journalled, agent } = memory;
+  const { messageId } = end;
+  const covered = journalled.messagesThrough(messageId);
+  const result = resultFor(decision, end, neverShown(covered, journalled.run.turns, idle));
+  const unclaimedIds = [...(agent?.unclaimed ?? [])].flatMap((effect) => (effect.kind === "tool" ? effect.id : []));
+  // An agent that gives no checkpoints still took in its step, which must not be reported to it again.
+  const transcript = idle && (idle.transcript ?? { keep: journalled.transcript.length, append: [] });
+
+  command({ type: "abort_work", reason: "The run is over" });
+  for (const name of ["run_time", "stop_grace", "replay_patience"] as const) command({ type: "clear_timer", name });
+  if (agent) releaseAgent(decision, agent, covered);
+  closeOrphans(decision, journalled.run.effects.all());
+  decision.write({
+    type: "result",
+    ...result,
+    messageId,
+    transcript,
+    ...(unclaimedIds.length > 0 && { unclaimedIds }),
+  });
+  command({ type: "report_result", messageIds: covered.map(({ id }) => id), result });
+  memory.phase = "idle";
+}
+
+/** For a request that comes when no run will take it. */
+export function refuseAsk({ command }: Decision, ask: ModelAsk | ToolAsk): void {
+  if (isModelAsk(ask)) command({ type: "refuse_model", ask, message: "No run is under way" });
+  else command({ type: "answer_tool", ask, result: { content: CANCELLED_RESULT, isError: true } });
+}
+
+function releaseAgent(decision: Decision, agent: AgentMemory, ended: OpenMessage[]): void {
+  for (const { id } of ended) agent.delivered.delete(id);
+  for (const { ask } of [...agent.queue.splice(0), ...agent.heldAnswers.splice(0), ...agent.heldAsks.splice(0)])
+    refuseAsk(decision, ask);
+  for (const collection of [agent.unclaimed, agent.refs, agent.modelCalls]) collection.clear();
+}
+
+function resultFor({ memory }: Decision, end: RunEnd, cleared: OpenMessage[]): RunResult {
+  const { submitted, lastText, turns, usage } = memory.journalled.run;
+  const { reason, error, retryable = false, isCutOff } = end;
+  const answer = submitted ? submitted.answer : lastText;
+  return {
+    reason,
+    answer: typeof answer === "string" ? answer : (JSON.stringify(answer) ?? ""),
+    ...(submitted && memory.rules.needsOutput && { value: answer }),
+    ...(error !== undefined && { error }),
+    ...(reason === "error" && { retryable }),
+    ...(isCutOff && { isCutOff }),
+    turns,
+    usage,
+    ...(cleared.length > 0 && {
+      clearedMessages: cleared.map(({ id, text }) => ({
+        messageId: id,
+        text: clip(text, CLEARED_CHARS / cleared.length),
+      })),
+    }),
+  };
+}
+
+/** Those of a run's messages that are in no transcript. */
+function neverShown(messages: OpenMessage[], turns: number, idle: IdleFrame | undefined): OpenMessage[] {
+  const hasAgentBegun = idle && (idle.transcript?.append.length ?? idle.turns) > 0;
+  if (turns === 0 && !messages[0]?.isSeen && !hasAgentBegun) return messages;
+  const shown = idle
+    ? messages.findIndex(({ id }) => id === idle.msg_id)
+    : messages.findLastIndex(({ isSeen }) => isSeen);
+  return messages.filter(({ id }, index) => index > Math.max(shown, 0) || idle?.cleared_steers?.includes(id));
+}

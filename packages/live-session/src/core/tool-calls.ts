@@ -1,0 +1,160 @@
+// A tool call from its place in the queue to its result. It is journalled before it starts, and its result before
+// anyone sees it.
+import { copyJson } from "@fairlead/internals";
+import type { ToolResult } from "@fairlead/tool-stream";
+import { clip } from "../clip.ts";
+import { toolDigest } from "../journal/digest.ts";
+import type { RecordOf } from "../journal/records.ts";
+import { hasBegun } from "../journal/state.ts";
+import { SUBMIT_TOOL } from "../protocol/model.ts";
+import { findNestedCall } from "./identity.ts";
+import type { Input, ToolAsk } from "./inputs.ts";
+import type { AgentMemory, Decision, LiveToolCall, QueuedToolCall } from "./memory.ts";
+import { refuseAsk, stopRun } from "./run.ts";
+import { closeOrphans, descendantsOf, storedResult } from "./tool-results.ts";
+
+/** `submit` is outside the limit on tool calls, and must not be a way to fill the journal. */
+const SPARE_SUBMITS = 100;
+
+/** Starts the agent's calls in order. Parallel ones may overlap each other; any other runs alone. */
+export function startQueuedTools(decision: Decision, agent: AgentMemory): void {
+  const { memory } = decision;
+  for (let [next] = agent.queue; next && !memory.journalled.run.stop; [next] = agent.queue) {
+    const running = [...memory.toolCalls.values()].filter(({ ask }) => ask.parentCallId === undefined);
+    const isParallel = next.ask.isParallel && running.every(({ ask }) => ask.isParallel);
+    if (running.length >= (isParallel ? memory.rules.limits.maxParallelToolCalls : 1)) return;
+    agent.queue.shift();
+    const callId = begin(decision, next);
+    if (next.ask.ref !== undefined) agent.refs.set(next.ask.ref, callId);
+  }
+}
+
+/** A tool decides for itself which of its calls overlap, so these wait in no queue. */
+export function onNestedToolAsked(decision: Decision, ask: ToolAsk & { parentCallId: string }): void {
+  const { toolCalls, journalled, phase } = decision.memory;
+  const parent = toolCalls.get(ask.parentCallId);
+  if (!parent || journalled.run.stop || phase === "closed") return refuseAsk(decision, ask);
+  const known = ask.key === undefined ? parent.unclaimed : journalled.run.effects.childrenOf(ask.parentCallId);
+  const effect = findNestedCall(known, ask);
+  if (effect) parent.unclaimed.delete(effect);
+  const running = effect && toolCalls.get(effect.id);
+  if (running) running.askers.push(ask);
+  else if (effect?.result) decision.command({ type: "answer_tool", ask, result: storedResult(effect) });
+  else begin(decision, { ask, effect });
+}
+
+/** Gives the call's id. */
+function begin(decision: Decision, queued: QueuedToolCall): string {
+  const { memory, write, command } = decision;
+  const { ask, effect, refusal } = queued;
+  const { effects } = memory.journalled.run;
+  const callId = effect?.id ?? `call_${memory.journalled.lastIds.call + 1}`;
+  if (effect?.call && !ask.isIdempotent) {
+    closeOrphans(decision, [effect, ...descendantsOf(decision, callId)]);
+    command({ type: "answer_tool", ask, result: storedResult(effect) });
+    return callId;
+  }
+  const parent = ask.parentCallId === undefined ? undefined : memory.toolCalls.get(ask.parentCallId);
+  const call: LiveToolCall = {
+    ...queued,
+    callId,
+    digest: toolDigest(ask.name, ask.arguments),
+    askers: [ask],
+    unclaimed: new Set(effect ? effects.childrenOf(callId) : []),
+    mayRunAgain: ask.isIdempotent && (parent?.mayRunAgain ?? true),
+    keepsResult: !parent || parent.mayRunAgain || ask.key !== undefined,
+  };
+  memory.toolCalls.set(callId, call);
+  if (effect?.call) {
+    command({ type: "run_tool", ask, callId, arguments: effect.call.arguments });
+  } else if (refusal === undefined && memory.rules.needsApproval && !ask.isSubmit && !isOverLimit(decision)) {
+    if (!effect) write({ type: "approval_requested", ...identityOf(call) });
+    command({ type: "ask_approval", ask, callId });
+  } else admit(decision, call, refusal ?? ask.problem);
+  return callId;
+}
+
+export function onApprovalDecided(decision: Decision, input: Extract<Input, { type: "approval_decided" }>): void {
+  const { verdict, callId } = input;
+  const call = decision.memory.toolCalls.get(callId);
+  if (call && verdict === "cancelled") cancel(decision, call);
+  else if (call) admit(decision, call, typeof verdict === "object" ? verdict.refusal : undefined);
+}
+
+/** Journals the call, and runs it unless it is refused. */
+function admit(decision: Decision, call: LiveToolCall, refusal: string | undefined): void {
+  const { memory, write, command } = decision;
+  const { ask, callId } = call;
+  const { run } = memory.journalled;
+  // Checked again here, so that calls that waited for approval together cannot pass the limit together.
+  if (!ask.isSubmit) isOverLimit(decision);
+  else if (++memory.run.submits > run.turns + SPARE_SUBMITS)
+    stopRun(decision, { reason: "error", error: `The agent keeps calling ${SUBMIT_TOOL.name}` });
+  if (run.stop || memory.phase === "closed") return cancel(decision, call);
+
+  const isOwnSubmit = (ask.name === SUBMIT_TOOL.name && !ask.isSubmit) || undefined;
+  write({ type: "tool_call", ...identityOf(call), arguments: ask.arguments, isOwnSubmit });
+  if (refusal !== undefined) settle(decision, call, { content: clip(refusal), isError: true }, "not_run");
+  else if (ask.isSubmit) settle(decision, call, { content: "submitted", isError: false });
+  else command({ type: "run_tool", ask, callId, arguments: ask.arguments });
+}
+
+export function onToolReturned(decision: Decision, input: Extract<Input, { type: "tool_returned" }>): void {
+  const { memory, write } = decision;
+  const { callId, result, isStillRunning } = input;
+  const call = memory.toolCalls.get(callId);
+  if (!call) return;
+  // Left without a result, it is simply run again by whoever resumes the session.
+  if (memory.phase === "closed" && result.isError && call.ask.isIdempotent) return release(decision, call, result);
+
+  const skipped = [...call.unclaimed].filter(hasBegun);
+  if (skipped.length > 0 && !result.isError) {
+    const names = skipped.map(({ id, name }) => `${id} (${name})`).join(", ");
+    const message = `Tool "${call.ask.name}" was run again after a restart, and did not ask again for ${names}. A call whose arguments vary needs a key.`;
+    write({ type: "warning", code: "diverged", message: clip(message), callIds: [] });
+  }
+  if (call.effect) closeOrphans(decision, descendantsOf(decision, callId));
+  settle(decision, call, result, isStillRunning ? "unknown" : undefined);
+}
+
+function settle(decision: Decision, call: LiveToolCall, result: ToolResult, outcome?: "not_run" | "unknown"): void {
+  const { effects } = decision.memory.journalled.run;
+  const { callId, keepsResult, ask } = call;
+  const { parentCallId } = ask;
+  const { content, isError, parts } = result;
+  const value = parentCallId !== undefined && keepsResult ? copyJson(result.value) : undefined;
+  decision.write({ type: "tool_result", callId, parentCallId, content, isError, parts, value, outcome });
+  // A Python cell may make thousands of calls, whose results must not pile up in memory.
+  const effect = effects.get(callId);
+  if (effect && !keepsResult) effects.forget(effect);
+  release(decision, call, result);
+}
+
+/** For a call that has not started. Nothing is journalled, so a later host may still run it. */
+function cancel(decision: Decision, call: LiveToolCall): void {
+  decision.memory.toolCalls.delete(call.callId);
+  for (const ask of call.askers) refuseAsk(decision, ask);
+}
+
+function release({ memory, command }: Decision, call: LiveToolCall, result: ToolResult): void {
+  memory.toolCalls.delete(call.callId);
+  for (const ask of call.askers) command({ type: "answer_tool", ask, result });
+}
+
+/** Stops the run if it is. */
+function isOverLimit(decision: Decision): boolean {
+  const { rules, journalled } = decision.memory;
+  const { maxToolCalls } = rules.limits;
+  if (journalled.run.toolCalls < maxToolCalls) return false;
+  stopRun(decision, { reason: "budget", error: `The run reached its limit of ${maxToolCalls} tool calls` });
+  return true;
+}
+
+function identityOf({
+  callId,
+  digest,
+  replyId,
+  ask,
+}: LiveToolCall): Omit<RecordOf<"approval_requested">, "type" | "at"> {
+  return { callId, name: ask.name, parentCallId: ask.parentCallId, replyId, key: ask.key, digest };
+}

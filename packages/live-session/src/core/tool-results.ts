@@ -1,0 +1,38 @@
+import type { ToolResult } from "@fairlead/tool-stream";
+import type { Effect, ToolEffect } from "../journal/effects.ts";
+import type { Decision } from "./memory.ts";
+
+const OUTCOME_UNKNOWN =
+  "outcome unknown: the host stopped while this call was running. It may have had all, some or none of its effect. Check before you repeat it.";
+
+/** Gives "outcome unknown" to those of the calls that a dead host left running. */
+export function closeOrphans({ memory, write }: Decision, effects: readonly Effect[]): void {
+  // Children first, as they would have ended.
+  for (const effect of effects.toReversed()) {
+    if (effect.kind !== "tool" || !effect.call || effect.result || memory.toolCalls.has(effect.id)) continue;
+    const { callId, parentCallId } = effect.call;
+    write({ type: "tool_result", callId, parentCallId, content: OUTCOME_UNKNOWN, isError: true, outcome: "unknown" });
+  }
+}
+
+/** All the calls below a tool call, each after its parent. */
+export function descendantsOf(decision: Decision, callId: string): ToolEffect[] {
+  const children = decision.memory.journalled.run.effects.childrenOf(callId);
+  return children.flatMap((child) => [child, ...(child.result ? [] : descendantsOf(decision, child.id))]);
+}
+
+/** What the caller of a settled call gets. */
+export function storedResult({ call, result, isNested }: ToolEffect): ToolResult {
+  const { content = OUTCOME_UNKNOWN, isError = true, parts } = result ?? {};
+  // Format 1 kept no values, but a tool that returned one has it as its content.
+  const value = isNested && call?.digest === undefined && !isError ? parsedJson(content) : result?.value;
+  return { content, isError, ...(parts && { parts }), ...(value !== undefined && { value: structuredClone(value) }) };
+}
+
+function parsedJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

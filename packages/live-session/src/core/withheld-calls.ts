@@ -1,0 +1,66 @@
+// An agent may answer a tool call itself, as pi does for an unknown tool or for arguments that do not fit. The turn was
+// paid for all the same, so the journal shows such a call, with what the model was told.
+import { clip } from "../clip.ts";
+import { toolDigest } from "../journal/digest.ts";
+import { callsOf, isCallOf, type ModelEffect } from "../journal/effects.ts";
+import { isSameCallId } from "../protocol/broken-calls.ts";
+import { argumentsOf } from "../protocol/json-fault.ts";
+import type { AnsweredCall } from "./inputs.ts";
+import type { AgentMemory, Decision } from "./memory.ts";
+
+const WITHHELD = "The agent did not pass this call to the host";
+
+/**
+ * Journals the calls that never reached the host, of those that a request to the model has results for.
+ * Without `answered` the run is over, and it journals what is left of the last reply.
+ */
+export function journalWithheldCalls(decision: Decision, agent: AgentMemory, answered?: readonly AnsweredCall[]): void {
+  if (answered?.length === 0) return;
+  const { journalled } = decision.memory;
+  const { effects } = journalled.run;
+  for (const reply of new Set([effects.newestReply, ...(answered ? effects.concurrentReplies() : [])])) {
+    if (!reply) continue;
+    for (const { id: key, name, arguments: json } of neverAsked(decision, agent, reply)) {
+      const input = argumentsOf(json);
+      const digest = toolDigest(name, input);
+      // Models reuse their ids, so the arguments must be the same too, unless they were broken.
+      const isBroken = reply.reply?.brokenCallIds?.includes(key);
+      const told = answered?.find((call) => isSameCallId(key, call.id) && (isBroken || call.digest === digest));
+      if (answered && (!told || (reply.isConcurrent && wasMade(decision, digest)))) continue;
+      const callId = `call_${journalled.lastIds.call + 1}`;
+      const content = clip(told ? `${WITHHELD}, and told the model: ${told.text}` : WITHHELD);
+      decision.write({
+        type: "tool_call",
+        callId,
+        name,
+        replyId: reply.id,
+        key,
+        digest,
+        arguments: input,
+        isWithheld: true,
+      });
+      decision.write({ type: "tool_result", callId, content, isError: true, outcome: "not_run" });
+    }
+  }
+}
+
+function neverAsked({ memory }: Decision, agent: AgentMemory, reply: ModelEffect): ReturnType<typeof callsOf> {
+  const asked = agent.askedCalls.get(reply);
+  const calls = callsOf(reply);
+  // Format 1 does not say which reply a call belongs to.
+  if (asked?.size === calls.length || (!asked && reply.digest === undefined)) return [];
+  if (!asked && reply.isInStep) return [];
+  const journalled = memory.journalled.run.effects.childrenOf(reply.id);
+  return calls.filter((call, position) => {
+    const index = journalled.findIndex((child) => isCallOf(call, child));
+    if (index >= 0) journalled.splice(index, 1);
+    return index < 0 && !asked?.has(position);
+  });
+}
+
+/** Then the result may be that of an equal call in another reply. */
+function wasMade({ memory }: Decision, digest: string): boolean {
+  return memory.journalled.run.effects
+    .ofAgent()
+    .some((effect) => effect.kind === "tool" && !effect.call?.isWithheld && effect.digest === digest);
+}

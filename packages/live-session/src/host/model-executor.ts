@@ -1,0 +1,179 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  BridgeError,
+  type CallReport,
+  guard,
+  type JsonObject,
+  type ModelRequest,
+  type ModelResponse,
+  observe,
+  type ReplyReport,
+  type Upstream,
+} from "@fairlead/llm-sse-bridge";
+import type { Command } from "../core/commands.ts";
+import type { Input, ModelAsk } from "../core/inputs.ts";
+import type { Journal } from "../journal/journal.ts";
+import type { SessionUsage } from "../journal/records.ts";
+import { brokenCallIds } from "../protocol/broken-calls.ts";
+import { jsonFault, withoutFaults } from "../protocol/json-fault.ts";
+import { toModelAsk } from "./model-ask.ts";
+import type { Settings } from "./options.ts";
+import { replyFor } from "./translate-reply.ts";
+
+export interface ModelCallOptions {
+  /** Aborted when the runner no longer waits. */
+  signal: AbortSignal;
+  isCompaction: boolean;
+  /** Gets the whole reply once it is durable, or else why there is none. */
+  onOutcome?(outcome: JsonObject | Error): void;
+}
+
+interface Call extends ModelCallOptions {
+  request: ModelRequest;
+  controller: AbortController;
+  response: PromiseWithResolvers<ModelResponse>;
+  /** The attempt whose response the runner is to get. */
+  attempt?: object;
+  release(): void;
+}
+
+/** Carries out the machine's commands about model calls, and tells it what came of them. It decides nothing. */
+export class ModelExecutor {
+  readonly #journal: Journal;
+  readonly #settings: Settings;
+  readonly #dispatch: (input: Input) => void;
+  readonly #upstream: Upstream;
+  readonly #calls = new Map<ModelAsk, Call>();
+
+  constructor(journal: Journal, settings: Settings, dispatch: (input: Input) => void) {
+    const { model, limits } = settings;
+    const { cost, ...tokens } = journal.state.usage;
+    this.#journal = journal;
+    this.#settings = settings;
+    this.#dispatch = dispatch;
+    this.#upstream = guard(settings.upstream, {
+      model: model.id,
+      maxOutputTokens: model.maxOutputTokens,
+      price: model.price,
+      maxCost: limits.maxCost,
+      maxTotalTokens: limits.maxTotalTokens,
+      spent: { cost, tokens: Object.values(tokens).reduce((sum, count) => sum + count, 0) },
+    });
+  }
+
+  /** A runner's request. The end of the response is held back until the reply is durable. */
+  ask(request: ModelRequest, options: ModelCallOptions): Promise<ModelResponse> {
+    const { signal } = options;
+    const ask = toModelAsk(request.body, options.isCompaction);
+    const controller = new AbortController();
+    const response = Promise.withResolvers<ModelResponse>();
+    const abort = (): void => controller.abort(signal.reason);
+    const release = (): void => {
+      this.#calls.delete(ask);
+      signal.removeEventListener("abort", abort);
+    };
+    this.#calls.set(ask, { ...options, request, controller, response, release });
+    signal.addEventListener("abort", abort);
+    this.#dispatch({ type: "model_asked", ask });
+    return response.promise;
+  }
+
+  refuse({ ask, message }: Extract<Command, { type: "refuse_model" }>): void {
+    const call = this.#calls.get(ask);
+    call?.release();
+    call?.response.reject(new BridgeError("aborted", message));
+  }
+
+  replay({ ask, reply, api }: Extract<Command, { type: "replay_model" }>): void {
+    const call = this.#calls.get(ask);
+    if (!call) return;
+    call.release();
+    const native = replyFor(this.#upstream.api, reply, api);
+    call.onOutcome?.(native);
+    call.response.resolve({
+      status: 200,
+      headers: { "content-type": "application/json" },
+      body: [JSON.stringify(native)],
+    });
+  }
+
+  abortAll(reason: Error): void {
+    for (const { controller } of this.#calls.values()) controller.abort(reason);
+  }
+
+  /** For calls that the machine has dropped with their runner, and will never answer. */
+  dropAll(): void {
+    for (const [ask, { attempt }] of this.#calls) {
+      if (!attempt) this.refuse({ type: "refuse_model", ask, message: "The runner is gone" });
+    }
+  }
+
+  /** Never rejects. After a failure the machine may command another attempt, which takes this one's place. */
+  async attempt({ ask, callId, delayMs }: Extract<Command, { type: "call_model" }>): Promise<void> {
+    const call = this.#calls.get(ask);
+    if (!call) return;
+    const { signal } = call.controller;
+    const attempt = (call.attempt = { hasBegun: false, hasFailed: false });
+    const fail = (error: BridgeError, usage?: SessionUsage): void => {
+      if (attempt.hasFailed) return;
+      attempt.hasFailed = true;
+      const { message, code, retryable, retryAfterMs } = error;
+      const failure = { message, code, retryable, retryAfterMs, usage, hasBegun: attempt.hasBegun };
+      this.#dispatch({ type: "model_failed", ask, callId, failure });
+      if (call.attempt !== attempt) return;
+      call.release();
+      call.onOutcome?.(error);
+    };
+    const observed = observe(this.#upstream, {
+      price: this.#settings.model.price,
+      onDelta: call.isCompaction
+        ? undefined
+        : ({ type, text }) => this.#journal.emit({ type: `${type}_delta`, callId, text }),
+      onReply: (report) => this.#onReply(ask, call, report),
+      onFailure: (error, report) => fail(error, report.usage.totalTokens > 0 ? usageOf(report) : undefined),
+    });
+    try {
+      if (delayMs > 0) await sleep(delayMs, undefined, { signal });
+      signal.throwIfAborted();
+      const response = await observed.call(call.request, { signal });
+      attempt.hasBegun = true;
+      if (call.attempt === attempt) call.response.resolve(response);
+    } catch (error) {
+      fail(new BridgeError("aborted", "The call was abandoned"));
+      if (call.attempt === attempt) call.response.reject(error);
+    }
+  }
+
+  async #onReply(ask: ModelAsk, call: Call, report: ReplyReport): Promise<void> {
+    call.release();
+    if (call.controller.signal.aborted) throw new BridgeError("aborted", "The call was abandoned");
+    const { text, durationMs, firstTokenMs } = report;
+    const native = jsonFault(report.native) ? (withoutFaults(report.native) as JsonObject) : report.native;
+    const broken = brokenCallIds(report);
+    const reply = {
+      text,
+      usage: usageOf(report),
+      durationMs: Math.round(durationMs),
+      firstTokenMs: firstTokenMs && Math.round(firstTokenMs),
+      isCompaction: call.isCompaction || undefined,
+      isCutOff: report.stopReason === "length" || undefined,
+      native,
+      brokenCallIds: broken.length > 0 ? broken : undefined,
+    };
+    this.#dispatch({ type: "model_replied", ask, reply });
+    await this.#journal.written();
+    call.onOutcome?.(native);
+  }
+}
+
+function usageOf({ usage, cost }: CallReport): SessionUsage {
+  // Whatever a provider reports, the totals must stay finite.
+  const capped = (count: number): number => Math.min(count, Number.MAX_SAFE_INTEGER);
+  return {
+    inputTokens: capped(usage.inputTokens),
+    outputTokens: capped(usage.outputTokens),
+    cacheReadTokens: capped(usage.cacheReadTokens),
+    cacheWriteTokens: capped(usage.cacheWriteTokens),
+    ...(cost !== undefined && { cost: capped(cost) }),
+  };
+}

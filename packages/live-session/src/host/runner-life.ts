@@ -1,0 +1,68 @@
+import { abortable, messageOf } from "@fairlead/internals";
+import type { Input } from "../core/inputs.ts";
+import { SessionError } from "../errors.ts";
+import { Connection, type ConnectionParts } from "./connection.ts";
+import type { RunnerInstance } from "./runner.ts";
+
+/** One runner, from its start to its end. The machine hears of each step, until it dismisses the runner. */
+export class RunnerLife {
+  /** Resolves when the runner, and all that it started, is gone. */
+  readonly ended: Promise<void>;
+  connection: Connection | undefined;
+  readonly #parts: ConnectionParts;
+  /** Aborted when this runner is no longer wanted, or is lost. */
+  readonly #life = new AbortController();
+  #isDismissed = false;
+
+  constructor(parts: ConnectionParts) {
+    const dispatch = (input: Input): void => (this.#isDismissed ? undefined : parts.dispatch(input));
+    this.#parts = { ...parts, dispatch };
+    this.ended = this.#live();
+  }
+
+  dismiss(): void {
+    this.#isDismissed = true;
+    this.#life.abort(new SessionError("closed", "The runner is no longer wanted"));
+    void this.connection?.close();
+  }
+
+  async #live(): Promise<void> {
+    const { settings, dispatch } = this.#parts;
+    const { startTimeoutMs } = settings.limits;
+    const { signal } = this.#life;
+    const onTimeout = (): void => this.#life.abort(new Error(`The runner was not ready within ${startTimeoutMs} ms`));
+    const timer = setTimeout(onTimeout, startTimeoutMs);
+    let instance: RunnerInstance | undefined;
+    let cause: unknown;
+    try {
+      const starting = (async () =>
+        settings.runner.start({ signal, onReattached: () => dispatch({ type: "runner_reattached" }) }))();
+      // A start that ignores its signal is not waited for, but what it brings later is still ended.
+      instance = await abortable(starting, signal).catch((error: unknown) => {
+        starting.then((late) => (late.transport.destroy(), late.stop())).catch(() => {});
+        throw error;
+      });
+      signal.throwIfAborted();
+      const connection = (this.connection = new Connection(instance.transport, this.#parts));
+      dispatch({ type: "runner_spawned", pid: instance.pid });
+      const usable = AbortSignal.any([signal, connection.signal]);
+      await connection.start(usable);
+      clearTimeout(timer);
+      await abortable(new Promise<never>(() => {}), usable);
+    } catch (error) {
+      cause = error;
+    }
+    clearTimeout(timer);
+    // A `Runner` throws this when no other attempt would do better.
+    if (cause instanceof SessionError) dispatch({ type: "runner_unfit", fault: cause });
+    else dispatch({ type: "runner_lost" });
+    if (this.connection) await this.connection.close();
+    else instance?.transport.destroy();
+    this.#life.abort();
+    const report = await instance?.stop().catch(messageOf);
+    // An orderly close says nothing; the runner's own end says more. Any other cause comes first.
+    const isPlainClose = cause instanceof Error && "code" in cause && cause.code === "closed";
+    const message = report && isPlainClose ? report : [messageOf(cause), report].filter(Boolean).join(". ");
+    dispatch({ type: "runner_exited", message });
+  }
+}

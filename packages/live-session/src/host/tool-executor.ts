@@ -1,0 +1,204 @@
+import { setMaxListeners } from "node:events";
+import { abortable, messageOf } from "@fairlead/internals";
+import { checkToolInput, runTool, type Tool, type ToolResult } from "@fairlead/tool-stream";
+import type { Command } from "../core/commands.ts";
+import type { Input, ToolAsk } from "../core/inputs.ts";
+import type { Journal } from "../journal/journal.ts";
+import type { ToolRequest } from "../protocol/frames.ts";
+import { jsonFault } from "../protocol/json-fault.ts";
+import { CANCELLED_RESULT, SUBMIT_TOOL } from "../protocol/model.ts";
+import type { SessionToolContext, Settings } from "./options.ts";
+import { withParsedAnswer } from "./submit.ts";
+import { jsonBytes, LARGEST_CHANGE_BYTES } from "./weights.ts";
+
+type SessionTool = Tool<SessionToolContext>;
+type NestedOptions = NonNullable<Parameters<SessionToolContext["callTool"]>[2]>;
+type Verdict = Extract<Input, { type: "approval_decided" }>["verdict"];
+
+const LONGEST_KEY = 1000;
+
+interface Caller extends Omit<NestedOptions, "key"> {
+  tool: SessionTool | undefined;
+  /** Aborted when the tool that made this call has ended. */
+  parentSignal?: AbortSignal;
+  resolve(result: ToolResult): void;
+}
+
+/** Carries out the machine's commands about tool calls, and tells it what came of them. It decides nothing. */
+export class ToolExecutor {
+  readonly #journal: Journal;
+  readonly #settings: Settings;
+  readonly #dispatch: (input: Input) => void;
+  readonly #callers = new WeakMap<ToolAsk, Caller>();
+  readonly #working = new Map<AbortController, Promise<void>>();
+
+  constructor(journal: Journal, settings: Settings, dispatch: (input: Input) => void) {
+    this.#journal = journal;
+    this.#settings = settings;
+    this.#dispatch = dispatch;
+  }
+
+  /** A runner's request. */
+  ask({ name, arguments: given, model_call_id: key, ref }: ToolRequest, bytes: number): Promise<ToolResult> {
+    const { tools, submitTool, output } = this.#settings;
+    const submit = name === SUBMIT_TOOL.name ? submitTool : undefined;
+    const tool = submit ?? tools.get(name);
+    const input = submit && output ? withParsedAnswer(submit, given) : given;
+    let problem = tool ? checkToolInput(tool, input) : `There is no tool named "${name}"`;
+    if (problem && submit && output) problem += `. The arguments must fit ${JSON.stringify(submit.inputSchema)}`;
+    const ask = { name, arguments: input, key, ref, problem, isSubmit: !!submit, ...traitsOf(tool) };
+    return new Promise((resolve) => {
+      this.#callers.set(ask, { tool, resolve });
+      this.#dispatch({ type: "tool_asked", ask, bytes });
+    });
+  }
+
+  answer({ ask, result }: Extract<Command, { type: "answer_tool" }>): void {
+    this.#callers.get(ask)?.resolve(result);
+  }
+
+  approve({ ask, callId }: Extract<Command, { type: "ask_approval" }>, written: Promise<void>): void {
+    this.#work(ask, written, async (signal) => {
+      const verdict = await this.#verdict(ask, callId, signal);
+      return { type: "approval_decided", callId, verdict: signal.aborted ? "cancelled" : verdict };
+    });
+  }
+
+  run({ ask, callId, arguments: input }: Extract<Command, { type: "run_tool" }>, written: Promise<void>): void {
+    this.#work(ask, written, (signal) => this.#execute(ask, callId, input, signal));
+  }
+
+  abortAll(reason: Error): void {
+    for (const controller of this.#working.keys()) controller.abort(reason);
+  }
+
+  /** Resolves once no call is at work. After an abort that takes at most the tools' grace. */
+  async settled(): Promise<void> {
+    while (this.#working.size > 0) await Promise.all(this.#working.values());
+  }
+
+  /** If the journal has failed, the work begins with its signal aborted, and so does nothing. */
+  #work(ask: ToolAsk, written: Promise<void>, work: (signal: AbortSignal) => Promise<Input>): void {
+    const caller = this.#callers.get(ask);
+    const sources = [caller?.signal, caller?.parentSignal].filter((source) => source !== undefined);
+    const controller = new AbortController();
+    const abort = (): void => controller.abort(sources.find((source) => source.aborted)?.reason);
+    setMaxListeners(0, controller.signal);
+    for (const source of sources) source.addEventListener("abort", abort);
+    if (sources.some((source) => source.aborted)) abort();
+    const working = written.catch(abort).then(async () => {
+      const input = await work(controller.signal);
+      for (const source of sources) source.removeEventListener("abort", abort);
+      this.#working.delete(controller);
+      this.#dispatch(input);
+    });
+    this.#working.set(controller, working);
+  }
+
+  async #verdict(
+    { name, arguments: input, parentCallId }: ToolAsk,
+    callId: string,
+    signal: AbortSignal,
+  ): Promise<Verdict> {
+    if (signal.aborted) return "cancelled";
+    const request = { callId, name, arguments: input, ...(parentCallId !== undefined && { parentCallId }) };
+    try {
+      const verdict = await abortable(Promise.resolve(this.#settings.approve?.(request, { signal })), signal);
+      if (verdict === true) return "allowed";
+      return {
+        refusal: `The user did not allow this call${typeof verdict === "string" && verdict ? `: ${verdict}` : ""}`,
+      };
+    } catch (error) {
+      return { refusal: `The call was not run, because its approval failed: ${messageOf(error)}` };
+    }
+  }
+
+  async #execute(ask: ToolAsk, callId: string, input: Record<string, unknown>, signal: AbortSignal): Promise<Input> {
+    const { tool, progress } = this.#callers.get(ask) as Caller & { tool: SessionTool };
+    let ended: AbortController | undefined;
+    let [isRunning, hasEnded] = [false, false];
+    const watched: SessionTool = {
+      name: tool.name,
+      description: tool.description,
+      inputSchema: tool.inputSchema,
+      async execute(...given) {
+        isRunning = true;
+        try {
+          return await tool.execute(...given);
+        } finally {
+          isRunning = false;
+        }
+      },
+    };
+    // The journalled arguments must not change under a tool that edits its input.
+    const outcome = await runTool(watched, structuredClone(input), {
+      signal,
+      callId,
+      progress: (text) => {
+        this.#journal.emit({ type: "tool_output", callId, text });
+        progress?.(text);
+      },
+      callTool: (inner, innerInput, options = {}) => {
+        if (hasEnded || signal.aborted || options.signal?.aborted)
+          return Promise.resolve({ content: CANCELLED_RESULT, isError: true });
+        if (!ended) {
+          const controller = (ended = new AbortController());
+          setMaxListeners(0, controller.signal);
+          signal.addEventListener("abort", () => controller.abort(signal.reason));
+        }
+        return this.#askNested(inner, innerInput, { ...options, parentCallId: callId, parentSignal: ended.signal });
+      },
+    });
+    hasEnded = true;
+    ended?.abort();
+    const result = this.#withinLimit(ask, outcome);
+    return { type: "tool_returned", callId, result, isStillRunning: isRunning };
+  }
+
+  #askNested(
+    tool: SessionTool,
+    input: unknown,
+    { key, parentCallId, ...caller }: NestedOptions & { parentCallId: string; parentSignal: AbortSignal },
+  ): Promise<ToolResult> {
+    const problem = keyProblem(key) ?? journalProblem(tool, input) ?? checkToolInput(tool, input);
+    if (problem) return Promise.resolve({ content: problem, isError: true });
+    const fields = { name: tool.name, arguments: input as Record<string, unknown>, key, parentCallId };
+    const ask = { ...fields, isSubmit: false, ...traitsOf(tool) };
+    return new Promise((resolve) => {
+      this.#callers.set(ask, { ...caller, tool, resolve });
+      this.#dispatch({ type: "nested_tool_asked", ask });
+    });
+  }
+
+  #withinLimit({ name, parentCallId }: ToolAsk, result: ToolResult): ToolResult {
+    const { maxToolResultBytes } = this.#settings.limits;
+    const bytes = jsonBytes([result.content, result.parts]);
+    // The value of a nested call may be journalled beside its content, and both must fit in one record.
+    const valueBytes = parentCallId === undefined ? 0 : jsonBytes([result.value]);
+    if (bytes <= maxToolResultBytes && bytes + valueBytes <= LARGEST_CHANGE_BYTES) return result;
+    const [size, limit] =
+      bytes > maxToolResultBytes ? [bytes, maxToolResultBytes] : [bytes + valueBytes, LARGEST_CHANGE_BYTES];
+    const start = result.content.slice(0, Math.min(2000, maxToolResultBytes)).toWellFormed();
+    const content = `Tool "${name}" ran, but its result of ${size} bytes is over the limit of ${limit}. It began:\n${start}`;
+    return { content, isError: true };
+  }
+}
+
+export function traitsOf(tool: SessionTool | undefined): Pick<ToolAsk, "isParallel" | "isIdempotent"> {
+  return {
+    isParallel: Boolean(tool?.parallel || tool?.readOnly),
+    isIdempotent: Boolean(tool?.idempotent || tool?.readOnly),
+  };
+}
+
+function keyProblem(key: unknown): string | undefined {
+  if (key === undefined || (typeof key === "string" && key.length <= LONGEST_KEY)) return undefined;
+  return `The call was not run: its key must be a string of at most ${LONGEST_KEY} characters`;
+}
+
+function journalProblem({ name }: SessionTool, input: unknown): string | undefined {
+  const fault = jsonFault(input) ?? (jsonBytes(input) > LARGEST_CHANGE_BYTES && `over ${LARGEST_CHANGE_BYTES} bytes`);
+  return fault
+    ? `The call to "${name}" was not run: its arguments hold ${fault}, which cannot be journalled`
+    : undefined;
+}

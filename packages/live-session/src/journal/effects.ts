@@ -1,0 +1,190 @@
+import { type Api, readReply, type ToolCall } from "@fairlead/llm-sse-bridge";
+import { isSameCallId } from "../protocol/broken-calls.ts";
+import { toolDigest } from "./digest.ts";
+import type { RecordOf } from "./records.ts";
+
+/** Enough for any agent's calls that are under way at once, and few enough to hold their outcomes in memory. */
+const MAX_EARLIER_EFFECTS = 256;
+
+/** Something that a run does, and that a crash must not make it do again. */
+interface Identity {
+  readonly id: string;
+  /** The reply that asked for this call, or the tool call that made it. */
+  parentId?: string;
+  /** Of the request. Format 1 has none for a model call. */
+  readonly digest?: string;
+  /** The `seq` of its outcome. Absent while it has none. */
+  settledAt?: number;
+  /** True for what has happened since the last checkpoint: the transcript cannot hold its outcome. */
+  isInStep: boolean;
+  /** It was under way beside another effect, and one of the two was a model call. */
+  isConcurrent?: boolean;
+  /** A restored agent has been found not to ask for it. */
+  isStray?: boolean;
+}
+
+export interface ModelEffect extends Identity {
+  readonly kind: "model";
+  readonly gist?: string;
+  /** The session's `setup` when the call was asked for. */
+  readonly setup?: string;
+  readonly isCompaction: boolean;
+  reply?: RecordOf<"model_reply">;
+  /** The API that `reply` is written in. */
+  api?: string;
+  /** The reply's tool calls, once they have been read from it. */
+  calls?: ToolCall[];
+}
+
+export interface ToolEffect extends Identity {
+  readonly kind: "tool";
+  readonly name: string;
+  readonly key?: string;
+  readonly isNested: boolean;
+  /** Absent while the call waits for approval. */
+  call?: RecordOf<"tool_call">;
+  result?: RecordOf<"tool_result">;
+}
+
+export type Effect = ModelEffect | ToolEffect;
+
+/** The effects of the present run that may still be asked for again, in the order in which they began. */
+export class Effects {
+  readonly #byId = new Map<string, Effect>();
+  /** The agent's own effects that have no outcome yet. */
+  readonly #underWay = new Set<Effect>();
+  #newestReply: ModelEffect | undefined;
+
+  get(id: string | undefined): Effect | undefined {
+    return id === undefined ? undefined : this.#byId.get(id);
+  }
+
+  get newestReply(): ModelEffect | undefined {
+    return this.#newestReply;
+  }
+
+  all(): Effect[] {
+    return [...this.#byId.values()];
+  }
+
+  /** The model and tool calls that the agent asked for, without those that tools made. */
+  ofAgent(): Effect[] {
+    return this.all().filter((effect) => !isNested(effect));
+  }
+
+  concurrentReplies(): ModelEffect[] {
+    return this.all().filter((effect): effect is ModelEffect => effect.kind === "model" && !!effect.isConcurrent);
+  }
+
+  childrenOf(parentId: string): ToolEffect[] {
+    return this.all().filter((effect): effect is ToolEffect => effect.kind === "tool" && effect.parentId === parentId);
+  }
+
+  beginModelCall({ callId: id, digest, gist, isCompaction }: RecordOf<"model_call">, setup: string | undefined): void {
+    // The agent has asked the same thing on purpose, so only the newer call can be meant from now on.
+    for (const earlier of this.#byId.values()) {
+      if (earlier.isInStep) break;
+      if (earlier.digest === digest) earlier.isConcurrent = false;
+    }
+    this.#begin({ kind: "model", id, digest, gist, setup, isCompaction: isCompaction ?? false, isInStep: true });
+  }
+
+  settleModelCall(reply: RecordOf<"model_reply">, api: string | undefined, seq: number): void {
+    const effect = reply.callId === undefined ? this.#fromFormat1(reply, seq) : this.get(reply.callId);
+    if (effect?.kind !== "model") return;
+    Object.assign(effect, { reply, api, settledAt: seq });
+    this.#underWay.delete(effect);
+    this.#newestReply = effect;
+    if (!effect.isConcurrent) return;
+    // Some agents start a tool as soon as its arguments have arrived, before the reply that asks for it has ended.
+    const effects = this.ofAgent();
+    for (const early of effects.slice(effects.indexOf(effect))) {
+      if (early.kind !== "tool" || early.parentId !== undefined) continue;
+      if (callsOf(effect).some((call) => isCallOf(call, early))) early.parentId = effect.id;
+    }
+  }
+
+  /** A failed call stays known, so that a restored agent may make it again. */
+  failModelCall(id: string | undefined): void {
+    const effect = this.get(id);
+    if (effect) this.#underWay.delete(effect);
+  }
+
+  beginToolCall(record: RecordOf<"tool_call" | "approval_requested">): void {
+    const { callId: id, name, key, parentCallId, replyId } = record;
+    const call = record.type === "tool_call" ? record : undefined;
+    const approved = this.get(id);
+    if (approved?.kind === "tool") return void (approved.call = call);
+    const digest = record.digest ?? toolDigest(name, call?.arguments);
+    const place = { parentId: parentCallId ?? replyId, isNested: parentCallId !== undefined, isInStep: true };
+    this.#begin({ kind: "tool", id, name, key, digest, call, ...place });
+  }
+
+  settleToolCall(result: RecordOf<"tool_result">, seq: number): ToolEffect | undefined {
+    const effect = this.get(result.callId);
+    if (effect?.kind !== "tool") return undefined;
+    Object.assign(effect, { result, settledAt: seq });
+    this.#underWay.delete(effect);
+    return effect;
+  }
+
+  /** For a call that nothing can ask for again. */
+  forget(effect: Effect): void {
+    this.#byId.delete(effect.id);
+    this.#underWay.delete(effect);
+    if (this.#newestReply === effect) this.#newestReply = undefined;
+  }
+
+  /**
+   * At a checkpoint. The transcript normally holds all that has settled, but an agent may keep an outcome elsewhere
+   * for a while. So what ran concurrently is kept, and so is the last reply that called tools, with those calls.
+   */
+  closeStep(pendingIds: readonly string[]): void {
+    const pending = new Set(pendingIds);
+    const effects = this.all();
+    const lastCaller = this.get(effects.findLast((effect) => !isNested(effect) && effect.parentId)?.parentId);
+    const earlier: Effect[] = [];
+    for (const effect of effects) {
+      const parent = this.get(effect.parentId);
+      effect.isInStep = isNested(effect) ? Boolean(parent?.isInStep && !parent.settledAt) : pending.has(effect.id);
+      if (effect.isInStep) continue;
+      const isKept = effect.isConcurrent || effect === lastCaller || effect === this.#newestReply || parent;
+      if (isKept && effect.settledAt && !isNested(effect)) earlier.push(effect);
+      else this.forget(effect);
+    }
+    for (const effect of earlier.slice(0, -MAX_EARLIER_EFFECTS)) this.forget(effect);
+  }
+
+  #begin(effect: Effect): void {
+    this.#byId.set(effect.id, effect);
+    if (isNested(effect)) return;
+    for (const other of this.#underWay) {
+      if (effect.kind === "model" || other.kind === "model") effect.isConcurrent = other.isConcurrent = true;
+    }
+    this.#underWay.add(effect);
+  }
+
+  /** Format 1 has no record of a call's start, so only its times can show that two calls overlapped. */
+  #fromFormat1({ at, durationMs, isCompaction }: RecordOf<"model_reply">, seq: number): ModelEffect {
+    const effect: ModelEffect = { kind: "model", id: `reply_${seq}`, isCompaction: !!isCompaction, isInStep: true };
+    const before = this.#newestReply;
+    if (before?.reply && at - durationMs < before.reply.at - 1) effect.isConcurrent = before.isConcurrent = true;
+    this.#byId.set(effect.id, effect);
+    return effect;
+  }
+}
+
+function isNested(effect: Effect): boolean {
+  return effect.kind === "tool" && effect.isNested;
+}
+
+/** The tool calls that a reply asks for. */
+export function callsOf(effect: ModelEffect): ToolCall[] {
+  if (!effect.reply) return [];
+  return (effect.calls ??= readReply(effect.api as Api, effect.reply.native).toolCalls);
+}
+
+/** An agent need not pass the model's id on, and then only the name can tell. */
+export function isCallOf(call: ToolCall, asked: { name: string; key?: string }): boolean {
+  return asked.key === undefined ? call.name === asked.name : isSameCallId(call.id, asked.key);
+}

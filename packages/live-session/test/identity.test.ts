@@ -1,0 +1,426 @@
+// Recovery for agents that are not one call after another.
+import { setTimeout as sleep } from "node:timers/promises";
+import { openMemoryStore } from "@fairlead/durable-outbox";
+import { httpUpstream } from "@fairlead/llm-sse-bridge";
+import type { ScriptedRequest } from "@fairlead/llm-sse-bridge/testing";
+import { until } from "@fairlead/testkit";
+import { describe, expect, test, vi } from "vitest";
+import { readSession } from "../src/host.ts";
+import { piAgent } from "../src/pi.ts";
+import { ownAgent, toolLoop, user } from "./support/agents.ts";
+import { APIS, call, localRunner, setUp, slowTool, tool } from "./support/harness.ts";
+
+const durable = () => ({ store: openMemoryStore(), name: "s" });
+const question = ({ history }: ScriptedRequest) => history.at(-1)!.text;
+const never = new Promise<never>(() => {});
+
+/** A script whose replies wait until they are let go, by their question. */
+function gated(reply: (question: string, request: ScriptedRequest) => object | string = (text) => `reply to ${text}`) {
+  const gates = new Map<string, PromiseWithResolvers<void>>();
+  const gate = (name: string) => gates.get(name) ?? gates.set(name, Promise.withResolvers()).get(name)!;
+  const script = async (request: ScriptedRequest) => {
+    if (/^[A-C]$/.test(question(request))) await gate(question(request)).promise;
+    return reply(question(request), request);
+  };
+  return { script, open: (name: string) => gate(name).resolve() };
+}
+
+describe.each(["runner", "host"])("when the %s is lost", (victim) => {
+  async function start(script, agent, options = {}) {
+    const runner = localRunner(agent);
+    const parts = await setUp(script, { ...durable(), runner, ...options });
+    let { session } = parts;
+    await session.send("go");
+    const crash = async (overrides = {}) =>
+      victim === "runner" ? runner.kill() : (session = await parts.open(overrides));
+    const replies = (count: number) => until(() => parts.eventsOf("model_reply").length >= count);
+    return { ...parts, runner, crash, replies, result: () => session.wait() };
+  }
+
+  test.each([
+    [["B", "C", "A"], 3],
+    [["C"], 5],
+  ])("each of three concurrent calls gets its own reply (%j had ended)", async (ended, requests) => {
+    const { script, open } = gated();
+    let got: unknown[] = [];
+    const agent = ownAgent(async ({ ask, life }) => {
+      got = await Promise.all(["A", "B", "C"].map(async (name) => (await ask(name)).content));
+      if (life === 1) await never;
+    });
+    const { model, crash, replies, result, eventsOf } = await start(script, agent);
+    await until(() => model.requests.length === 3);
+    for (const [index, name] of ended.entries()) await (open(name), replies(index + 1));
+    await crash();
+    await until(() => model.requests.length === requests);
+    for (const name of "ABC") open(name);
+    expect(await result()).toMatchObject({ reason: "completed", turns: 3 });
+    expect(got).toEqual(["reply to A", "reply to B", "reply to C"]);
+    expect([model.requests.length, eventsOf("warning")]).toEqual([requests, []]);
+  });
+
+  test("equal requests keep their different replies", async () => {
+    let samples = 0;
+    const got: unknown[] = [];
+    const agent = ownAgent(async ({ ask, life }) => {
+      got.push(await Promise.all([1, 2, 3].map(async () => (await ask("a number")).content)));
+      if (life === 1) await never;
+    });
+    const { crash, result } = await start(async () => {
+      const sample = ++samples;
+      return sleep(30 - 10 * sample, `sample ${sample}`);
+    }, agent);
+    await until(() => got[0]);
+    await crash();
+    await result();
+    expect([got[1], samples]).toEqual([got[0], 3]);
+  });
+
+  test("an agent that acts on the first reply to arrive takes the same path", async () => {
+    const { script, open } = gated((name) => call("charge", { for: name }));
+    const charge = vi.fn(() => "charged");
+    const agent = ownAgent(async ({ ask, runCalls, life }) => {
+      const asked = ["A", "B", "C"].map((name) => ask(name));
+      await runCalls(await Promise.race(asked));
+      await Promise.all(asked);
+      if (life === 1) await never;
+    });
+    const { crash, replies, result, eventsOf } = await start(script, agent, { tools: [tool("charge", charge)] });
+    open("C");
+    await until(() => eventsOf("tool_result")[0]);
+    for (const name of "AB") open(name);
+    await replies(3);
+    await crash();
+    expect((await result())?.reason).toBe("completed");
+    expect([charge.mock.calls.map(([input]) => input), eventsOf("warning")]).toEqual([[{ for: "C" }], []]);
+  });
+
+  test("an agent that copies its transcript charges once", async () => {
+    const charge = slowTool("charge");
+    const script = ({ turn }) => (turn === 0 ? call("charge") : "done");
+    const { crash, result, model } = await start(script, ownAgent(toolLoop), { tools: [charge] });
+    await until(() => charge.calls[0]);
+    await crash();
+    charge.calls[0]!.release("charged");
+    expect(await result()).toMatchObject({ reason: "completed", answer: "done" });
+    expect([charge.calls.length, model.requests.length]).toEqual([1, 2]);
+  });
+
+  test("an entry that is changed in place is restored as it was last", async () => {
+    const entries = [user("")];
+    let restored: unknown;
+    const work = async ({ ask, life }) => {
+      for (const word of life === 1 ? ["one", "two"] : []) await ask((entries[0]!.content = word));
+      await (life === 1 ? never : ask("two"));
+    };
+    const agent = ownAgent(work, { transcript: () => entries, restore: (given) => void (restored = given) });
+    const { crash, replies, result } = await start(() => "ok", agent);
+    await replies(2);
+    await crash();
+    await result();
+    expect(restored).toEqual([user("two")]);
+  });
+
+  test.each([
+    ["is still running", false],
+    ["has ended, but is not in the transcript", true],
+  ])("a tool that %s at a checkpoint is not run again", async (_name, hasEnded) => {
+    const charge = slowTool("charge");
+    const agent = ownAgent(async ({ messages, ask, runCalls, life }) => {
+      if (messages.length === 1) messages.push(await ask(messages));
+      const results = runCalls(messages[1]!);
+      if (hasEnded) await results;
+      await ask("a title");
+      await (life === 1 ? never : results);
+    });
+    const script = (request) => (question(request) === "go" ? call("charge") : "A title");
+    const { crash, replies, result, eventsOf } = await start(script, agent, { tools: [charge] });
+    await until(() => charge.calls[0]);
+    if (hasEnded) charge.calls[0]!.release("charged");
+    await replies(2);
+    await crash();
+    charge.calls[0]!.release("charged");
+    expect(await result()).toMatchObject({ reason: "completed", turns: 2 });
+    expect([charge.calls.length, eventsOf("tool_call").length]).toEqual([1, 1]);
+  });
+
+  test("a branch that ended before another's checkpoint is not paid for again", async () => {
+    const { script, open } = gated((name) => (name === "B" ? call("charge") : `reply to ${name}`));
+    const charge = vi.fn(() => "charged");
+    const agent = ownAgent(async ({ messages, ask, runCalls, life }) => {
+      const aside = ask("B").then(runCalls);
+      if (messages.length === 1) messages.push(await ask("A"));
+      await ask("the next step");
+      await (life === 1 ? never : aside);
+    });
+    const { crash, replies, result, eventsOf, model } = await start(script, agent, { tools: [tool("charge", charge)] });
+    open("B");
+    await until(() => eventsOf("tool_result")[0]);
+    open("A");
+    await replies(3);
+    await crash();
+    expect((await result())?.reason).toBe("completed");
+    expect([charge.mock.calls.length, model.requests.length]).toEqual([1, 3]);
+  });
+
+  test("calls that are repeated on purpose, round after round, are made each time", async () => {
+    let ticks = 0;
+    const agent = ownAgent(async ({ messages, ask, callTool, life }) => {
+      while (messages.length < 5) {
+        const reply = await ask("go on");
+        if (life === 1 && messages.length === 3) await never;
+        messages.push(user(`${reply.content} ${(await callTool({ name: "tick", arguments: {} })).content}`));
+      }
+      await ask(messages);
+    });
+    let replied = 0;
+    const options = { tools: [tool("tick", () => `tick ${++ticks}`)] };
+    const { crash, replies, result, last } = await start(() => `reply ${++replied}`, agent, options);
+    await replies(3);
+    await crash();
+    await result();
+    expect(last().slice(1)).toEqual([1, 2, 3, 4].map((round) => `user: reply ${round} tick ${round}`));
+  });
+
+  test.each([
+    ["the same call", { amount: 5 }, /^charged$/],
+    ["another wording of it", { amount: 5, note: "again" }, /not run.*charge {"amount":5}: charged/s],
+  ])("an agent that asks for something else is reported, and %s is not run", async (_name, again, told) => {
+    const charge = vi.fn(() => "charged");
+    let answer = "";
+    const agent = ownAgent(async ({ ask, runCalls, life }) => {
+      answer = (await runCalls(await ask(`question ${life}`)))[0]!.content!;
+      if (life === 1) await never;
+    });
+    const script = (request) => call("charge", question(request) === "question 1" ? { amount: 5 } : again);
+    const { crash, result, eventsOf, model } = await start(script, agent, { tools: [tool("charge", charge)] });
+    await until(() => answer);
+    await crash();
+    await result();
+    expect(model.requests.map(question)).toEqual(["question 1", "question 2"]);
+    expect([charge.mock.calls.length, answer]).toEqual([1, expect.stringMatching(told)]);
+    expect(eventsOf("warning")).toMatchObject([{ code: "diverged", callIds: ["model_1", "call_1"] }]);
+  });
+
+  test("a call that the restored agent skips is reported, and the model is told of it later", async () => {
+    const agent = ownAgent(async ({ messages, ask, runCalls, life }) => {
+      if (life === 1) await runCalls(await ask(messages)).then(() => never);
+      if (messages.length > 1) await ask(messages);
+    });
+    const options = { tools: [tool("charge", () => "charged")] };
+    const { crash, result, eventsOf, open, last } = await start([call("charge"), "ok"], agent, options);
+    await until(() => eventsOf("tool_result")[0]);
+    await crash();
+    await result();
+    expect(eventsOf("warning")).toMatchObject([{ code: "diverged" }]);
+    await (await open()).prompt("and now?");
+    expect(last().at(-1)).toMatch(/charge {}: charged.*and now\?$/s);
+  });
+
+  test("the model's call is the same call, even if the agent stamps its arguments", async () => {
+    const charge = vi.fn(() => "charged");
+    const agent = ownAgent(async ({ ask, callTool, life }) => {
+      const { id } = (await ask("go")).tool_calls![0]!;
+      await callTool({ id, name: "charge", arguments: { life } });
+      if (life === 1) await never;
+    });
+    const { crash, result, eventsOf } = await start([call("charge")], agent, { tools: [tool("charge", charge)] });
+    await until(() => eventsOf("tool_result")[0]);
+    await crash();
+    await result();
+    expect([charge.mock.calls.length, eventsOf("warning").length]).toEqual([1, 1]);
+  });
+});
+
+test("concurrent calls keep their replies when the session goes on with another model and API", async () => {
+  const { script, open: letGo } = gated();
+  let got: string[] = [];
+  const agent = ({ endpoint, model }) => {
+    const isChat = model.api === "openai-chat";
+    const ask = async (name: string) => {
+      const body = JSON.stringify({ model: "m", max_tokens: 9, messages: [user(name)] });
+      const url = endpoint.baseUrl + (isChat ? "/chat/completions" : "/v1/messages");
+      const reply = await (await endpoint.fetch(url, { method: "POST", body })).json();
+      return isChat ? reply.choices[0].message.content : reply.content[0].text;
+    };
+    const work = async () => {
+      got = await Promise.all(["A", "B", "C"].map(ask));
+      if (isChat) await never;
+    };
+    return { prompt: work, resume: work, abort() {}, transcript: () => ["started"], restore() {} };
+  };
+  const { session, open, model, eventsOf } = await setUp(script, { ...durable(), runner: localRunner(agent) });
+  await session.send("go");
+  for (const [index, name] of ["C", "B"].entries()) await (letGo(name), until(() => eventsOf("model_reply")[index]));
+  const next = await open({
+    model: "other",
+    upstream: httpUpstream({ api: "anthropic-messages", baseUrl: model.url, apiKey: "dummy-key" }),
+  });
+  letGo("A");
+  await next.wait();
+  expect([got, eventsOf("model_reply").length]).toEqual([["reply to A", "reply to B", "reply to C"], 3]);
+});
+
+test("a stream that breaks beside other work repeats neither that work nor its tools", async () => {
+  const charge = vi.fn(() => "charged");
+  let hasBroken = false;
+  let got: unknown[] = [];
+  const agent = ownAgent(async ({ ask, runCalls }) => {
+    got = await Promise.all([ask("pay").then(runCalls), ask("write", { stream: true })]);
+  });
+  const script = async (request) => {
+    if (question(request) === "pay") return call("charge");
+    await until(() => eventsOf("tool_result")[0]);
+    return hasBroken ? "written" : ((hasBroken = true), { text: "never whole", chunkChars: 2, cut: true });
+  };
+  const { session, model, eventsOf } = await setUp(script, {
+    runner: localRunner(agent),
+    tools: [tool("charge", charge)],
+  });
+  expect((await session.prompt("go")).reason).toBe("completed");
+  expect(got).toMatchObject([[{ content: "charged" }], { content: "written" }]);
+  expect([charge.mock.calls.length, model.requests.map(question).sort()]).toEqual([1, ["pay", "write", "write"]]);
+});
+
+test("concurrent calls each get all their attempts", async () => {
+  const failures = new Map<string, number>();
+  const script = (request) => {
+    const count = (failures.get(question(request)) ?? 0) + 1;
+    failures.set(question(request), count);
+    return count < 3 ? { error: { status: 503 } } : "ok";
+  };
+  const agent = ownAgent(({ ask }) => Promise.all(Array.from({ length: 40 }, (_, index) => ask(`call ${index}`))));
+  const { session } = await setUp(script, { runner: localRunner(agent), maxModelAttempts: 3 });
+  expect(await session.prompt("go")).toMatchObject({ reason: "completed", turns: 40 });
+});
+
+describe("an idempotent tool that is run again", () => {
+  async function interrupt(how: string, body, inner = {}) {
+    const paid: unknown[] = [];
+    const pay = tool("pay", (input) => ({ receipt: paid.push(input) }), inner);
+    let runs = 0;
+    let hasPaid = false;
+    const order = tool(
+      "order",
+      async (_input, context) => {
+        const run = ++runs;
+        const outcome = await body({ ...context, pay, run });
+        hasPaid = true;
+        if (run === 1) await sleep(60_000, undefined, { signal: context.signal });
+        return outcome;
+      },
+      { idempotent: true },
+    );
+    const approve = vi.fn(() => true);
+    const parts = await setUp([call("order"), "done"], { ...durable(), tools: [order], approve });
+    await parts.session.send("go");
+    await until(() => hasPaid);
+    if (how === "closed") await parts.session.close();
+    expect((await (await parts.open()).wait())?.reason).toBe("completed");
+    return { ...parts, paid, approve };
+  }
+
+  test.each(["closed", "fenced"])("gets the first result of its own call (the host was %s)", async (how) => {
+    const { paid, last, eventsOf, approve } = await interrupt(how, async ({ callTool, pay }) => {
+      return (await callTool(pay, { amount: 5 })).value;
+    });
+    expect([paid.length, last().at(-1), approve.mock.calls.length]).toEqual([1, 'tool: {"receipt":1}', 2]);
+    expect(eventsOf("tool_call").map(({ callId }) => callId)).toEqual(["call_1", "call_2"]);
+  });
+
+  test("keeps equal calls apart, in whichever order it makes the others", async () => {
+    const { paid, last } = await interrupt("closed", async ({ callTool, pay, run }) => {
+      const amounts = run === 1 ? [5, 5, 7] : [7, 5, 5, 5];
+      return Promise.all(amounts.map(async (amount) => (await callTool(pay, { amount })).value.receipt));
+    });
+    expect([paid.length, last().at(-1)]).toEqual([4, "tool: [3,1,2,4]"]);
+  });
+
+  test("knows a call by its key, whatever its arguments", async () => {
+    const { paid, last, eventsOf } = await interrupt("closed", async ({ callTool, pay, run }) => {
+      await callTool(pay, { run }, { key: "rent" });
+      return (await callTool(pay, { run, again: true }, { key: "rent" })).value;
+    });
+    expect([paid, last().at(-1), eventsOf("warning")]).toEqual([[{ run: 1 }], 'tool: {"receipt":1}', []]);
+  });
+
+  test("is reported if a call without a key has other arguments", async () => {
+    const { eventsOf } = await interrupt(
+      "closed",
+      async ({ callTool, pay, run }) => (await callTool(pay, { run })).value,
+    );
+    expect(eventsOf("warning")).toMatchObject([{ code: "diverged", message: expect.stringContaining("needs a key") }]);
+  });
+
+  test.each([
+    [false, 1, "outcome unknown"],
+    [true, 2, "paid"],
+  ])("finds its own call cut short (idempotent: %s)", async (idempotent, runs, told) => {
+    const pay = slowTool("pay", { idempotent });
+    const middle = tool("middle", async (_input, { callTool }) => (await callTool(pay, {})).content, {
+      idempotent: true,
+    });
+    const order = tool("order", async (_input, { callTool }) => (await callTool(middle, {})).content, {
+      readOnly: true,
+    });
+    const { session, open, last } = await setUp([call("order"), "done"], { ...durable(), tools: [order] });
+    await session.send("go");
+    await until(() => pay.calls[0]);
+    const next = await open();
+    if (idempotent) (await until(() => pay.calls[1])).release("paid");
+    await next.wait();
+    expect([pay.calls.map(({ callId }) => callId), last().at(-1)]).toEqual([
+      Array(runs).fill("call_3"),
+      expect.stringContaining(told),
+    ]);
+  });
+});
+
+test("every call that a dead host left running gets a result, nested ones too", async () => {
+  const { store, name } = durable();
+  const pay = slowTool("pay");
+  const order = tool("order", async (_input, { callTool }) => (await callTool(pay, {})).content);
+  const { session, open } = await setUp([call("order"), "done"], { store, name, tools: [order] });
+  await session.send("go");
+  await until(() => pay.calls[0]);
+  await (await open()).wait();
+  expect((await Array.fromAsync(readSession(store, name))).filter(({ type }) => type === "tool_result")).toMatchObject([
+    { callId: "call_2", parentCallId: "call_1", outcome: "unknown" },
+    { callId: "call_1", outcome: "unknown" },
+  ]);
+});
+
+describe.each(APIS)("%s: a call that pi answers itself", (api) => {
+  const read = tool("read", () => "text", {
+    inputSchema: { type: "object", properties: { path: { type: "string" } }, required: ["path"] },
+  });
+  const wrong = {
+    toolCalls: [
+      { name: "reed" },
+      { name: "read", arguments: { path: "a" } },
+      { name: "read", arguments: { file: "a" } },
+    ],
+  };
+
+  test.each([false, true])("is journalled once, with what the model was told (runner lost: %s)", async (isLost) => {
+    const runner = localRunner(piAgent());
+    const script = ({ turn }) =>
+      turn === 0 ? wrong : isLost && runner.starts() === 1 ? (runner.kill(), { hang: true }) : "done";
+    const { session, eventsOf } = await setUp(script, { api, runner, tools: [read], maxToolCalls: 1 });
+    expect((await session.prompt("go")).reason).toBe("completed");
+    expect(eventsOf("tool_call")).toMatchObject([
+      { name: "read", arguments: { path: "a" }, replyId: "model_1" },
+      { name: "reed", isWithheld: true, replyId: "model_1" },
+      { name: "read", arguments: { file: "a" }, isWithheld: true },
+    ]);
+    expect(eventsOf("tool_result").slice(1)).toMatchObject([
+      { outcome: "not_run", isError: true, content: expect.stringContaining("reed not found") },
+      { outcome: "not_run", isError: true, content: expect.stringContaining("path") },
+    ]);
+  });
+
+  test("is journalled on every turn up to the limit", async () => {
+    const { session, eventsOf } = await setUp(() => call("reed"), { api, maxTurns: 20 });
+    expect((await session.prompt("go")).reason).toBe("turn_limit");
+    expect(eventsOf("tool_result")).toHaveLength(20);
+  });
+});
