@@ -2,6 +2,10 @@ const OPENAI_HOST = /(?:^|\.)(?:openai\.com|azure\.com|azure\.us)$/;
 const OPENAI_MODEL = /(?:^|\/)(?:gpt-\d|o\d(?:-|$))/;
 const OLLAMA_PORT = "11434";
 
+export function isOpenAiModel(id: string): boolean {
+  return OPENAI_MODEL.test(id);
+}
+
 export function isLoopback({ hostname }: Pick<URL, "hostname">): boolean {
   return /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(hostname);
 }

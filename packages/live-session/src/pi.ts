@@ -46,7 +46,7 @@ export function piAgent({
       model: piModel(setup, baseUrl),
       token,
       streamFn,
-      mayHaveOwnStreamFn: true,
+      isHostsOwn: true,
     });
   };
 }

@@ -15,3 +15,4 @@ export type { HostedTools } from "./upstreams/hosted-tools.ts";
 export { type HttpUpstreamOptions, httpUpstream } from "./upstreams/http.ts";
 export { type CallReport, type ObserveOptions, observe, type ReplyReport } from "./upstreams/observe.ts";
 export { type RecordOptions, type ReplayOptions, record, replay } from "./upstreams/recording.ts";
+export { type RepairOptions, type RepairReport, repair } from "./upstreams/repair.ts";

@@ -47,8 +47,15 @@ export class EventPrinter {
         this.#hasStreamedText = true;
         return this.#stream("text", event.text);
       case "model_reply":
-        if (event.isCompaction) this.line("The older part of the conversation was summarised.", "dim");
-        else if (!this.#hasStreamedText) this.#stream("text", event.text);
+        if (event.isCompaction) {
+          const isWhole = !event.isCutOff && !event.isEmpty && !event.isRefused;
+          this.line(
+            isWhole
+              ? "The older part of the conversation was summarised."
+              : "The model gave no whole summary, so this one is not used.",
+            "dim",
+          );
+        } else if (!this.#hasStreamedText) this.#stream("text", event.text);
         this.#hasStreamedText = false;
         return this.#endLine();
       case "model_failed":

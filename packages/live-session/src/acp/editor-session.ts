@@ -108,9 +108,10 @@ export class EditorSession {
     try {
       const session = await this.open();
       if (signal.aborted) return await session.abort().then(() => "cancelled");
-      const { reason, error, isCutOff } = await session.prompt(text, { signal });
+      const { reason, error, isCutOff, isRefused } = await session.prompt(text, { signal });
       if (signal.aborted) return "cancelled";
       if (isCutOff) return "max_tokens";
+      if (isRefused) return "refusal";
       if (reason === "error") throw new Error(error);
       return STOP_REASONS[reason];
     } catch (error) {

@@ -6,7 +6,7 @@ import type { CheckpointFrame, TranscriptChange } from "../protocol/frames.ts";
 import type { IdleFrame } from "./inputs.ts";
 import type { AgentMemory, Decision, Memory } from "./memory.ts";
 import { reportDivergence } from "./replay.ts";
-import { endRun } from "./run.ts";
+import { dismissRunner, endRun } from "./run.ts";
 import { giveUp } from "./runners.ts";
 import { journalWithheldCalls } from "./withheld-calls.ts";
 
@@ -58,7 +58,10 @@ export function onIdle(decision: Decision, frame: IdleFrame): void {
     const end = judge(memory, frame);
     if (end.reason === "completed") reportDivergence(decision, agent);
     journalWithheldCalls(decision, agent);
-    return endRun(decision, { ...end, messageId }, frame);
+    const isTakenBack = end.isRefused && transcript;
+    endRun(decision, { ...end, messageId }, isTakenBack ? { ...frame, transcript: takeBack(memory) } : frame);
+    // Its agent still has the run. The next one is restored without it.
+    return isTakenBack ? dismissRunner(decision) : undefined;
   }
   if (journalled.messages.findLast(({ id }) => agent.delivered.has(id))?.id === messageId) {
     memory.run.idle = frame;
@@ -70,20 +73,38 @@ export function onIdle(decision: Decision, frame: IdleFrame): void {
   }
 }
 
+/** The change that takes a run out of the transcript. A provider that has refused it would refuse whatever follows it. */
+function takeBack({ journalled: { transcript, run } }: Memory): TranscriptChange {
+  const { startTranscript = transcript } = run;
+  const keep = sharedLength(transcript, startTranscript);
+  return { keep, append: startTranscript.slice(keep) };
+}
+
 /** The host has seen the model calls itself, and takes no runner's word that they went well. */
 function judge({ rules, run, journalled }: Memory, { reason, error }: IdleFrame): RunEnd {
-  const { submitted, isLastReplyCutOff } = journalled.run;
+  const { submitted, lastReply, lastText, effects } = journalled.run;
+  if (lastReply?.isRefused && !submitted) {
+    const said = lastReply.text.trim() ? `: ${lastReply.text}` : "";
+    return {
+      reason: "error",
+      error: clip(`The model refused this request, which is left out from now on${said}`),
+      isRefused: true,
+    };
+  }
   if (reason === "turn_limit") return { reason, error: `The run reached its limit of ${rules.limits.maxTurns} turns` };
   if (run.failure) return run.failure;
   if (reason !== "completed")
     return { reason: "error", error: clip(error ?? `The runner ended the run as "${reason}"`) };
   if (submitted) return { reason };
-  if (isLastReplyCutOff) {
+  if (lastReply?.isCutOff) {
     const fix = "ask it to go on, or allow more output tokens";
     const error = `The model's reply was cut off, with a limit of ${rules.maxOutputTokens} output tokens: ${fix}`;
     return { reason: "error", error, isCutOff: true };
   }
   if (rules.needsOutput) return { reason: "error", error: "The model submitted no answer that fits the output schema" };
+  // Which of several concurrent replies came last says nothing.
+  if (lastReply?.isEmpty && !(lastText && effects.get(lastReply.callId)?.isConcurrent))
+    return { reason: "error", error: "The model stopped without an answer: its last reply was empty" };
   return { reason };
 }
 

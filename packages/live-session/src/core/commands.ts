@@ -12,6 +12,7 @@ export type Command =
   | { type: "deliver_message"; messageId: string; text: string; parts?: ToolPart[] }
   | { type: "abort_agent" }
   | { type: "retry_in_agent" }
+  | { type: "nudge_agent"; text: string }
   | { type: "call_model"; ask: ModelAsk; callId: string; delayMs: number }
   | { type: "refuse_model"; ask: ModelAsk; message: string }
   /** Aborts every model call, approval and tool call that is under way. */

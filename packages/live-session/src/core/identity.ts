@@ -51,7 +51,8 @@ export function findNestedCall(unclaimed: Iterable<ToolEffect>, ask: ToolAsk): T
 /** The reply that asks for a tool call, if one does. Models reuse their ids, so the newest that fits is taken. */
 export function takeReplyFor(journalled: SessionState, agent: AgentMemory, ask: ToolAsk): ModelEffect | undefined {
   const { effects } = journalled.run;
-  const digest = toolDigest(ask.name, ask.arguments);
+  const name = ask.offeredName ?? ask.name;
+  const digest = toolDigest(name, ask.arguments);
   const candidates = function* (): Generator<ModelEffect> {
     if (effects.newestReply) yield effects.newestReply;
     for (const effect of effects.all().reverse()) if (effect.kind === "model") yield effect;
@@ -62,7 +63,7 @@ export function takeReplyFor(journalled: SessionState, agent: AgentMemory, ask: 
     // A reply of the step that this agent has not been given cannot be what it acts on.
     if (!asked && reply.isInStep) continue;
     for (const [position, call] of callsOf(reply).entries()) {
-      if (call.name !== ask.name || !isCallOf(call, ask)) continue;
+      if (call.name !== name || !isCallOf(call, { name, key: ask.key })) continue;
       const hasSameArguments = call.valid && toolDigest(call.name, argumentsOf(call.arguments)) === digest;
       const rank = (asked ? 4 : 0) + (asked?.has(position) ? 0 : 2) + (hasSameArguments ? 1 : 0);
       if (rank > (best?.rank ?? -1)) best = { reply, position, rank };

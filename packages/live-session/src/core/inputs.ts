@@ -27,6 +27,8 @@ export interface AnsweredCall {
 /** An agent's or a tool's request for a tool call. Commands name it by this very object. */
 export interface ToolAsk {
   name: string;
+  /** The name that the model knows the tool by, if it is another. */
+  offeredName?: string;
   arguments: Record<string, unknown>;
   /** The model's own id for the call, or the `key` of `context.callTool`. */
   key?: string;
@@ -78,6 +80,7 @@ export type Input =
   // From the work that commands began
   | { type: "model_replied"; ask: ModelAsk; reply: Omit<RecordOf<"model_reply">, "type" | "at" | "callId"> }
   | { type: "model_failed"; ask: ModelAsk; callId: string; failure: ModelFailure }
+  | { type: "request_repaired"; message: string; repairs: string[] }
   | { type: "approval_decided"; callId: string; verdict: "allowed" | "cancelled" | { refusal: string } }
   | { type: "nested_tool_asked"; ask: ToolAsk & { parentCallId: string } }
   | { type: "tool_returned"; callId: string; result: ToolResult; isStillRunning: boolean }

@@ -84,6 +84,8 @@ function react(decision: Decision, input: Input): void {
       return onModelReplied(decision, input);
     case "model_failed":
       return onModelFailed(decision, input);
+    case "request_repaired":
+      return decision.write({ ...input, type: "warning", code: "request_repaired" });
     case "approval_decided":
       return onApprovalDecided(decision, input);
     case "nested_tool_asked":

@@ -54,6 +54,8 @@ export interface RunMemory {
   fruitlessCalls: number;
   compactions: number;
   submits: number;
+  /** Replies in a row that were no answer. */
+  nudges: number;
   runnerBytes: number;
   /** While draining: how the runner ended the run, if it did. */
   idle?: IdleFrame;
@@ -141,7 +143,7 @@ export function newMemory(journalled: SessionState, rules: Rules): Memory {
 }
 
 export function newRunMemory(): RunMemory {
-  return { attempts: 0, notBefore: 0, fruitlessCalls: 0, compactions: 0, submits: 0, runnerBytes: 0 };
+  return { attempts: 0, notBefore: 0, fruitlessCalls: 0, compactions: 0, submits: 0, nudges: 0, runnerBytes: 0 };
 }
 
 export function newAgentMemory({

@@ -1,4 +1,6 @@
 // A model call from its first attempt to its outcome.
+import { callsOf, type ModelEffect } from "../journal/effects.ts";
+import { SUBMIT_TOOL } from "../protocol/model.ts";
 import type { RunEnd } from "../journal/records.ts";
 import type { Input, ModelAsk, ModelFailure } from "./inputs.ts";
 import type { AgentMemory, Decision } from "./memory.ts";
@@ -8,6 +10,9 @@ import { journalWithheldCalls } from "./withheld-calls.ts";
 const LONGEST_BACKOFF_MS = 60_000;
 /** Calls in a row that bring no reply, beyond the retries, before the agent is taken to be stuck. */
 const SPARE_FRUITLESS_CALLS = 20;
+const MAX_NUDGES = 2;
+const EMPTY_NUDGE = "Your last reply was empty. Go on with the task, or give your answer if it is done.";
+const SUBMIT_NUDGE = `Your answer counts only if you give it with the ${SUBMIT_TOOL.name} tool. Call it now.`;
 
 /** `knownId` is given for a call that was in flight when an earlier runner was lost. */
 export function startModelCall(decision: Decision, agent: AgentMemory, ask: ModelAsk, knownId?: string): void {
@@ -48,7 +53,18 @@ export function onModelReplied(decision: Decision, { ask, reply }: Extract<Input
   Object.assign(run, { failure: undefined, attempts: 0, fruitlessCalls: 0 });
   decision.write({ type: "model_reply", callId, ...reply });
   const effect = journalled.run.effects.get(callId);
-  if (effect?.kind === "model") agent.askedCalls.set(effect, new Set());
+  if (effect?.kind === "model") handOver(decision, agent, effect);
+}
+
+/** The agent is about to get this reply, for the first time or again. */
+export function handOver({ memory, command }: Decision, agent: AgentMemory, effect: ModelEffect): void {
+  const { reply, isCompaction, isConcurrent } = effect;
+  agent.askedCalls.set(effect, new Set());
+  if (!reply || isCompaction || reply.isCutOff || reply.isRefused) return;
+  const isDue = memory.rules.needsOutput ? callsOf(effect).length === 0 : reply.isEmpty && !isConcurrent;
+  memory.run.nudges = isDue ? memory.run.nudges + 1 : 0;
+  if (isDue && memory.run.nudges <= MAX_NUDGES)
+    command({ type: "nudge_agent", text: memory.rules.needsOutput ? SUBMIT_NUDGE : EMPTY_NUDGE });
 }
 
 export function onModelFailed(decision: Decision, input: Extract<Input, { type: "model_failed" }>): void {

@@ -9,7 +9,7 @@ import { brokenCallResult, isBrokenCall } from "../protocol/broken-calls.ts";
 import { findModelCall, findToolCall, takeReplyFor } from "./identity.ts";
 import type { ModelAsk, ToolAsk } from "./inputs.ts";
 import { type AgentMemory, type Decision, isModelAsk } from "./memory.ts";
-import { startModelCall } from "./model-calls.ts";
+import { handOver, startModelCall } from "./model-calls.ts";
 import { deliverMessages, refuseAsk } from "./run.ts";
 import { storedResult } from "./tool-results.ts";
 
@@ -54,7 +54,7 @@ function claim(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk, 
     if (ask.ref !== undefined) agent.refs.set(ask.ref, effect.id);
     if (effect.digest !== toolDigest(ask.name, ask.arguments)) {
       const message = `After a restart, the agent gave other arguments for ${effect.id} (${ask.name}). The call is not run again, and keeps its first outcome.`;
-      decision.write({ type: "warning", code: "diverged", message, callIds: [] });
+      decision.write({ type: "warning", code: "diverged", message });
     }
   }
   const running = memory.toolCalls.get(effect.id);
@@ -65,10 +65,11 @@ function claim(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk, 
   else agent.queue.push({ ask, replyId: effect.parentId, effect: effect as ToolEffect });
 }
 
-function answer({ command }: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk, effect: Effect): void {
+function answer(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk, effect: Effect): void {
+  const { command } = decision;
   if (effect.kind === "tool")
     return command({ type: "answer_tool", ask: ask as ToolAsk, result: storedResult(effect) });
-  agent.askedCalls.set(effect, new Set());
+  handOver(decision, agent, effect);
   if (effect.reply) command({ type: "replay_model", ask: ask as ModelAsk, reply: effect.reply, api: effect.api });
 }
 

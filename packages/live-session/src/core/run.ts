@@ -118,7 +118,7 @@ function releaseAgent(decision: Decision, agent: AgentMemory, ended: OpenMessage
 
 function resultFor({ memory }: Decision, end: RunEnd, cleared: OpenMessage[]): RunResult {
   const { submitted, lastText, turns, usage } = memory.journalled.run;
-  const { reason, error, retryable = false, isCutOff } = end;
+  const { reason, error, retryable = false, isCutOff, isRefused } = end;
   const answer = submitted ? submitted.answer : lastText;
   return {
     reason,
@@ -127,6 +127,7 @@ function resultFor({ memory }: Decision, end: RunEnd, cleared: OpenMessage[]): R
     ...(error !== undefined && { error }),
     ...(reason === "error" && { retryable }),
     ...(isCutOff && { isCutOff }),
+    ...(isRefused && { isRefused }),
     turns,
     usage,
     ...(cleared.length > 0 && {

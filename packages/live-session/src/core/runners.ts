@@ -36,11 +36,11 @@ export function onReady(decision: Decision, abilities: Extract<Input, { type: "r
 
 /** An agent that gives no checkpoints can start a conversation, but cannot take one over. */
 function canTakeOver({ journalled, rules }: Memory, takesCheckpoints: boolean): boolean {
-  const { run, transcript } = journalled;
+  const { run, hasTranscript } = journalled;
   const replies = rules.isTurnScoped ? run.turns : journalled.modelCalls;
   if (replies === 0) return true;
   const replayable = run.effects.ofAgent().filter((effect) => effect.kind === "model" && effect.reply).length;
-  return takesCheckpoints && (transcript.length > 0 || replayable >= replies);
+  return takesCheckpoints && (hasTranscript || replayable >= replies);
 }
 
 export function onReattached({ memory, write }: Decision): void {

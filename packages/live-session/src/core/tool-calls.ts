@@ -111,7 +111,7 @@ export function onToolReturned(decision: Decision, input: Extract<Input, { type:
   if (skipped.length > 0 && !result.isError) {
     const names = skipped.map(({ id, name }) => `${id} (${name})`).join(", ");
     const message = `Tool "${call.ask.name}" was run again after a restart, and did not ask again for ${names}. A call whose arguments vary needs a key.`;
-    write({ type: "warning", code: "diverged", message: clip(message), callIds: [] });
+    write({ type: "warning", code: "diverged", message: clip(message) });
   }
   if (call.effect) closeOrphans(decision, descendantsOf(decision, callId));
   settle(decision, call, result, isStillRunning ? "unknown" : undefined);

@@ -34,6 +34,7 @@ export class Connection {
   readonly #pongs = new Map<unknown, () => void>();
   readonly #broken = new AbortController();
   #isReady = false;
+  #takesNudges = false;
   #warnings = 0;
   #lastNonce = 0;
 
@@ -86,6 +87,7 @@ export class Connection {
 
     const { restorable } = await abortable(this.#firstState.promise, signal);
     this.#isReady = true;
+    this.#takesNudges = features.includes("nudge");
     this.#watchForSilence();
     const takesCheckpoints = features.includes("resume") && restorable === true;
     dispatch({ type: "runner_ready", takesCheckpoints, takesImages: features.includes("parts") });
@@ -102,6 +104,11 @@ export class Connection {
     } finally {
       this.#pongs.delete(nonce);
     }
+  }
+
+  /** A runner without the feature ends its run instead, which is then judged as it is. */
+  nudge(text: string): void {
+    if (this.#takesNudges) this.channel.post(frames.nudge, { text });
   }
 
   close(): Promise<void> {

@@ -104,6 +104,8 @@ export class Driver {
         return channel?.post(frames.abort, { reason: "user_interrupt" });
       case "retry_in_agent":
         return channel?.post(frames.retryCall, {});
+      case "nudge_agent":
+        return this.#runner?.connection?.nudge(command.text);
       case "call_model":
         return void this.#models.attempt(command);
       case "refuse_model":

@@ -35,6 +35,24 @@ export function toModelAsk(body: Readonly<JsonObject>, isCompaction: boolean): M
   return { digest, gist, isCompaction, answeredCalls: lastAnsweredCalls(items) };
 }
 
+const itemLengths = new WeakMap<object, number>();
+
+/** The characters of text in a request's conversation, without images, reasoning or arguments. */
+export function textLengthOf(body: Readonly<JsonObject>): number {
+  return objectsOf(body.messages ?? body.input).reduce((sum, item) => {
+    let length = itemLengths.get(item);
+    // A run of one character, such as an indent or a rule, may be a single token.
+    if (length === undefined)
+      itemLengths.set(
+        item,
+        (length = textsOf(item)
+          .join("")
+          .replace(/(\W)\1+/g, "$1").length),
+      );
+    return sum + length;
+  }, 0);
+}
+
 function describe(value: unknown): string {
   return Array.isArray(value) ? value.map(itemDigest).join() : JSON.stringify(value);
 }

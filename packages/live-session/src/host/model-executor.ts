@@ -2,7 +2,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import {
   BridgeError,
   type CallReport,
-  guard,
   type JsonObject,
   type ModelRequest,
   type ModelResponse,
@@ -18,7 +17,9 @@ import { brokenCallIds } from "../protocol/broken-calls.ts";
 import { jsonFault, withoutFaults } from "../protocol/json-fault.ts";
 import { toModelAsk } from "./model-ask.ts";
 import type { Settings } from "./options.ts";
+import { providerUpstream } from "./provider.ts";
 import { replyFor } from "./translate-reply.ts";
+import { TruncationWatch } from "./truncation.ts";
 
 export interface ModelCallOptions {
   /** Aborted when the runner no longer waits. */
@@ -44,21 +45,15 @@ export class ModelExecutor {
   readonly #dispatch: (input: Input) => void;
   readonly #upstream: Upstream;
   readonly #calls = new Map<ModelAsk, Call>();
+  readonly #truncation = new TruncationWatch();
 
   constructor(journal: Journal, settings: Settings, dispatch: (input: Input) => void) {
-    const { model, limits } = settings;
-    const { cost, ...tokens } = journal.state.usage;
     this.#journal = journal;
     this.#settings = settings;
     this.#dispatch = dispatch;
-    this.#upstream = guard(settings.upstream, {
-      model: model.id,
-      maxOutputTokens: model.maxOutputTokens,
-      price: model.price,
-      maxCost: limits.maxCost,
-      maxTotalTokens: limits.maxTotalTokens,
-      spent: { cost, tokens: Object.values(tokens).reduce((sum, count) => sum + count, 0) },
-    });
+    this.#upstream = providerUpstream(settings, journal.state, (report) =>
+      dispatch({ type: "request_repaired", ...report }),
+    );
   }
 
   /** A runner's request. The end of the response is held back until the reply is durable. */
@@ -129,7 +124,12 @@ export class ModelExecutor {
       onDelta: call.isCompaction
         ? undefined
         : ({ type, text }) => this.#journal.emit({ type: `${type}_delta`, callId, text }),
-      onReply: (report) => this.#onReply(ask, call, report),
+      onReply: (report) => {
+        const overflow = this.#findTruncation(report);
+        if (!overflow) return this.#onReply(ask, call, report);
+        fail(overflow, usageOf(report));
+        throw overflow;
+      },
       onFailure: (error, report) => fail(error, report.usage.totalTokens > 0 ? usageOf(report) : undefined),
     });
     try {
@@ -142,6 +142,16 @@ export class ModelExecutor {
       fail(new BridgeError("aborted", "The call was abandoned"));
       if (call.attempt === attempt) call.response.reject(error);
     }
+  }
+
+  /** A reply that was written without the start of the conversation is not taken. The agent can summarise instead. */
+  #findTruncation(report: ReplyReport): BridgeError | undefined {
+    const found = this.#truncation.check(report);
+    if (!found) return undefined;
+    const { sent, counted, windowTokens } = found;
+    const message = `The server counted ${counted} tokens of the ${sent} or more that were sent, so it has dropped the oldest messages. Its context length is ${windowTokens} tokens, it seems. For Ollama, set OLLAMA_CONTEXT_LENGTH higher and restart it`;
+    this.#journal.emit({ type: "warning", message });
+    return new BridgeError("provider_error", message, { status: 400 });
   }
 
   async #onReply(ask: ModelAsk, call: Call, report: ReplyReport): Promise<void> {
@@ -157,6 +167,8 @@ export class ModelExecutor {
       firstTokenMs: firstTokenMs && Math.round(firstTokenMs),
       isCompaction: call.isCompaction || undefined,
       isCutOff: report.stopReason === "length" || undefined,
+      isRefused: report.stopReason === "refusal" || undefined,
+      isEmpty: (text.trim() === "" && report.toolCalls.length === 0) || undefined,
       native,
       brokenCallIds: broken.length > 0 ? broken : undefined,
     };

@@ -6,7 +6,8 @@ import { z } from "zod";
 import { parseOptions, SessionError } from "../errors.ts";
 import type { SessionEvent } from "../journal/events.ts";
 import { type Limits, limitsSchema, type SessionLimits } from "../limits.ts";
-import { type ModelProfile, modelProfileSchema, SUBMIT_TOOL } from "../protocol/model.ts";
+import { isOpenAis, type ModelProfile, modelProfileSchema, SUBMIT_TOOL } from "../protocol/model.ts";
+import { type OfferedTool, offerTool } from "./offered-tools.ts";
 import type { Runner } from "./runner.ts";
 import { submitTool } from "./submit.ts";
 import { describeUnknownOptions } from "./unknown-options.ts";
@@ -80,6 +81,8 @@ export interface Settings extends Omit<SessionOptions, "model" | "tools" | keyof
   model: ModelProfile & { contextWindow: number; maxOutputTokens: number; price?: Price };
   limits: Limits;
   tools: ReadonlyMap<string, Tool<SessionToolContext>>;
+  /** The tools as the model is shown them, by their own names. */
+  offered: ReadonlyMap<string, OfferedTool>;
   /** Absent with `submit: false`. */
   submitTool: Tool | undefined;
   /** About options that are ignored. */
@@ -112,6 +115,7 @@ const OPTION_NAMES = [
   ...Object.keys({ ...partsSchema.shape, ...limitsSchema.shape }),
   ...(["name", "tools", "approve", "metadata", "onEvent", "signal"] satisfies (keyof SessionOptions)[]),
 ];
+const MOST_OPENAI_CHAT_TOOLS = 128;
 const MODEL_FIELDS = [...Object.keys(modelSchema.shape), "price"];
 
 export function resolveOptions(options: SessionOptions): Settings {
@@ -137,7 +141,14 @@ export function resolveOptions(options: SessionOptions): Settings {
     ...describeUnknownOptions(given, MODEL_FIELDS, "model."),
   ];
   const submit = options.submit === false ? undefined : submitTool(options.output);
-  return { ...options, model, limits, tools, submitTool: submit, warnings };
+  const toolCount = tools.size + (submit ? 1 : 0);
+  if (toolCount > MOST_OPENAI_CHAT_TOOLS && model.api === "openai-chat" && isOpenAis(model)) {
+    const problem = `OpenAI's Chat Completions API takes ${MOST_OPENAI_CHAT_TOOLS} tools at most, and this session has ${toolCount}`;
+    throw invalid(`${problem}: give it fewer, or use the Responses API`);
+  }
+  const isClaude = model.api === "anthropic-messages" || model.id.includes("claude");
+  const offered = new Map(Array.from(tools, ([name, tool]) => [name, offerTool(tool, { isClaude })]));
+  return { ...options, model, limits, tools, offered, submitTool: submit, warnings };
 }
 
 function invalid(message: string): SessionError {

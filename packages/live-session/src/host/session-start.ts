@@ -1,4 +1,3 @@
-import { expandNullable } from "@fairlead/tool-stream";
 import type { z } from "zod";
 import { digestOf } from "../journal/digest.ts";
 import type { sessionStart } from "../protocol/frames.ts";
@@ -13,10 +12,9 @@ export function startFrame(settings: Settings, features: string[]): z.input<type
   return {
     system: settings.system ?? "",
     tools: Array.from(settings.tools.values(), (tool) => ({
-      name: tool.name,
+      name: settings.offered.get(tool.name)?.name ?? tool.name,
       description: tool.description,
-      // An agent checks arguments too, and pi would turn a null that it does not expect into "null".
-      parameters: expandNullable(tool.inputSchema),
+      parameters: settings.offered.get(tool.name)?.parameters,
       ...(hasFeatures && traitsOf(tool).isParallel && { parallel: true }),
     })),
     files: settings.files ?? {},

@@ -1,8 +1,7 @@
 import { messageOf } from "@fairlead/internals";
-import { checkToolInput, defineTool, type Tool } from "@fairlead/tool-stream";
+import { defineTool, type Tool } from "@fairlead/tool-stream";
 import { z } from "zod";
 import { SessionError } from "../errors.ts";
-import { jsonFault } from "../protocol/json-fault.ts";
 import { SUBMIT_TOOL } from "../protocol/model.ts";
 
 /** Only its schema is used: the session answers `submit` itself. */
@@ -14,16 +13,5 @@ export function submitTool(output: z.ZodType | undefined): Tool {
     return defineTool({ ...tool, input: z.object({ answer: output }) });
   } catch (cause) {
     throw new SessionError("invalid_option", `output cannot be shown to a model: ${messageOf(cause)}`, { cause });
-  }
-}
-
-/** A runner without the `output` feature offers `answer` as a string, so the value comes as JSON text. */
-export function withParsedAnswer(tool: Tool, input: Record<string, unknown>): Record<string, unknown> {
-  if (typeof input.answer !== "string" || !checkToolInput(tool, input)) return input;
-  try {
-    const parsed = { answer: JSON.parse(input.answer) as unknown };
-    return jsonFault(parsed) ? input : parsed;
-  } catch {
-    return input;
   }
 }

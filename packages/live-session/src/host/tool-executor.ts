@@ -4,11 +4,12 @@ import { checkToolInput, runTool, type Tool, type ToolResult } from "@fairlead/t
 import type { Command } from "../core/commands.ts";
 import type { Input, ToolAsk } from "../core/inputs.ts";
 import type { Journal } from "../journal/journal.ts";
+import { mendArguments } from "../protocol/arguments.ts";
 import type { ToolRequest } from "../protocol/frames.ts";
 import { jsonFault } from "../protocol/json-fault.ts";
 import { CANCELLED_RESULT, SUBMIT_TOOL } from "../protocol/model.ts";
+import { withOwnNames } from "./offered-tools.ts";
 import type { SessionToolContext, Settings } from "./options.ts";
-import { withParsedAnswer } from "./submit.ts";
 import { jsonBytes, LARGEST_CHANGE_BYTES } from "./weights.ts";
 
 type SessionTool = Tool<SessionToolContext>;
@@ -29,6 +30,8 @@ export class ToolExecutor {
   readonly #journal: Journal;
   readonly #settings: Settings;
   readonly #dispatch: (input: Input) => void;
+  /** By the names that the model is shown. */
+  readonly #ownNames: Map<string, string>;
   readonly #callers = new WeakMap<ToolAsk, Caller>();
   readonly #working = new Map<AbortController, Promise<void>>();
 
@@ -36,17 +39,24 @@ export class ToolExecutor {
     this.#journal = journal;
     this.#settings = settings;
     this.#dispatch = dispatch;
+    this.#ownNames = new Map(Array.from(settings.offered, ([own, { name }]) => [name, own]));
   }
 
   /** A runner's request. */
-  ask({ name, arguments: given, model_call_id: key, ref }: ToolRequest, bytes: number): Promise<ToolResult> {
-    const { tools, submitTool, output } = this.#settings;
+  ask(
+    { name: offeredName, arguments: given, model_call_id: key, ref }: ToolRequest,
+    bytes: number,
+  ): Promise<ToolResult> {
+    const { tools, offered, submitTool, output } = this.#settings;
+    const name = this.#ownNames.get(offeredName) ?? offeredName;
     const submit = name === SUBMIT_TOOL.name ? submitTool : undefined;
     const tool = submit ?? tools.get(name);
-    const input = submit && output ? withParsedAnswer(submit, given) : given;
+    const shown = offered.get(name);
+    let input = shown ? withOwnNames(shown, given) : given;
     let problem = tool ? checkToolInput(tool, input) : `There is no tool named "${name}"`;
+    if (tool && problem) problem = checkToolInput(tool, (input = mendArguments(tool.inputSchema, input)));
     if (problem && submit && output) problem += `. The arguments must fit ${JSON.stringify(submit.inputSchema)}`;
-    const ask = { name, arguments: input, key, ref, problem, isSubmit: !!submit, ...traitsOf(tool) };
+    const ask = { name, offeredName, arguments: input, key, ref, problem, isSubmit: !!submit, ...traitsOf(tool) };
     return new Promise((resolve) => {
       this.#callers.set(ask, { tool, resolve });
       this.#dispatch({ type: "tool_asked", ask, bytes });

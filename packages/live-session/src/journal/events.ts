@@ -16,7 +16,7 @@ export type StoredEvent =
   | Shown<"model_failed">
   | Shown<"tool_call", "key" | "digest" | "isOwnSubmit">
   | Shown<"tool_result", "value">
-  | Shown<"warning">
+  | Shown<"warning", "repairs">
   | Shown<"result", "transcript" | "unclaimedIds">;
 
 /** These are seen only as they happen, and have no `seq`. */
@@ -49,6 +49,10 @@ export function toEvent(record: JournalRecord, seq: number): StoredEvent | undef
     }
     case "tool_result": {
       const { value: _value, ...event } = record;
+      return { ...event, seq };
+    }
+    case "warning": {
+      const { repairs: _repairs, ...event } = record;
       return { ...event, seq };
     }
     case "result": {

@@ -28,6 +28,8 @@ const runEndSchema = z.object({
   retryable: z.boolean().optional(),
   /** With the reason `error`: the last reply reached its limit of output tokens, and `answer` is what there was of it. */
   isCutOff: z.literal(true).optional(),
+  /** With the reason `error`: the model declined to answer. The run is left out of the conversation from now on. */
+  isRefused: z.literal(true).optional(),
 });
 export type RunEnd = z.infer<typeof runEndSchema>;
 
@@ -100,6 +102,10 @@ export const recordSchema = z.discriminatedUnion("type", [
     isCompaction: flag,
     /** The reply reached its limit of output tokens. */
     isCutOff: flag,
+    /** The model, or the provider's filter, declined to answer. */
+    isRefused: flag,
+    /** The reply has no text and no tool call. */
+    isEmpty: flag,
     /** The provider's whole reply, from which the call is answered again after a crash. */
     native: jsonObject,
     /** The model's ids for tool calls whose arguments are cut off. */
@@ -134,8 +140,15 @@ export const recordSchema = z.discriminatedUnion("type", [
     /** Absent if the tool ran to its end. */
     outcome: z.enum(["not_run", "unknown"]).optional(),
   }),
-  /** After a restart, the calls of `callIds` were not asked for again, and something else was. */
-  record("warning", { code: z.literal("diverged"), message: z.string(), callIds: ids }),
+  record("warning", {
+    /** `diverged` or `request_repaired`. */
+    code: z.string(),
+    message: z.string(),
+    /** With `diverged`: the calls that a restored agent did not ask for again. */
+    callIds: ids.optional(),
+    /** With `request_repaired`: all that is now done to this model's requests. */
+    repairs: ids.optional(),
+  }),
   record("stop_requested", { ...runEndSchema.shape, messageId: z.string() }),
   /** Ends a run, and with it every message up to `messageId`. Without `transcript`, the runner had no part in the end. */
   record("result", {

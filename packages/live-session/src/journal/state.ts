@@ -3,6 +3,7 @@ import type { ToolPart } from "@fairlead/tool-stream";
 import { clip } from "../clip.ts";
 import type { TranscriptChange } from "../protocol/frames.ts";
 import { SUBMIT_TOOL } from "../protocol/model.ts";
+import { digestOf } from "./digest.ts";
 import { Effects, type ToolEffect } from "./effects.ts";
 import type { JournalRecord, RecordOf, RunResult, SessionUsage } from "./records.ts";
 
@@ -22,7 +23,10 @@ export interface RunProgress {
   checkpointTurns?: number;
   submitted?: { answer: unknown };
   lastText: string;
-  isLastReplyCutOff?: boolean;
+  /** Summaries aside. */
+  lastReply?: RecordOf<"model_reply">;
+  /** The transcript before the run first changed it. */
+  startTranscript?: unknown[];
   usage: SessionUsage;
   /** Set once the run has been told to stop. `seq` is that of the first such record. */
   stop?: { request: RecordOf<"stop_requested">; seq: number };
@@ -36,7 +40,13 @@ export class SessionState {
   /** Of the last record. */
   seq = 0;
   opened: RecordOf<"session_opened"> | undefined;
+  /** The same for the session's whole life, and telling nothing of it. */
+  cacheKey = "";
+  /** The repairs that a model's provider has turned out to need. */
+  learnt: { api?: string; model?: string; repairs: string[] } | undefined;
   readonly transcript: unknown[] = [];
+  /** False if the session's agents have given no transcript, as against an empty one. */
+  hasTranscript = false;
   /** Accepted messages that no run has ended yet, oldest first. A run is under way while there are any. */
   messages: OpenMessage[] = [];
   /** Every message that has ended, with the `seq` of its run's result. */
@@ -80,12 +90,14 @@ export class SessionState {
     switch (record.type) {
       case "session_opened":
         this.opened = record;
+        this.cacheKey ||= digestOf(`${record.name} ${record.at}`);
         break;
       case "user_message":
         this.firstMessage ??= clip(record.text, FIRST_MESSAGE_CHARS);
         this.messages.push({ id: record.messageId, text: record.text, parts: record.parts, isSeen: false });
         break;
       case "checkpoint":
+        run.startTranscript ??= this.transcript.slice();
         this.#changeTranscript(record);
         for (const message of this.messagesThrough(record.messageId)) message.isSeen = true;
         run.effects.closeStep(record.pendingIds ?? []);
@@ -121,7 +133,8 @@ export class SessionState {
         break;
       }
       case "warning":
-        for (const id of record.callIds) Object.assign(run.effects.get(id) ?? {}, { isStray: true });
+        for (const id of record.callIds ?? []) Object.assign(run.effects.get(id) ?? {}, { isStray: true });
+        if (record.repairs) this.learnt = { api: this.opened?.api, model: this.opened?.model, repairs: record.repairs };
         break;
       case "stop_requested":
         run.stop = { request: record, seq: run.stop?.seq ?? seq };
@@ -139,6 +152,7 @@ export class SessionState {
 
   #changeTranscript({ keep, append }: TranscriptChange): void {
     this.transcript.length = keep;
+    this.hasTranscript ||= append.length > 0;
     for (const entry of append) this.transcript.push(entry);
   }
 
@@ -149,7 +163,7 @@ export class SessionState {
     for (const total of [this.usage, run.usage]) addUsage(total, reply.usage);
     if (reply.isCompaction) return;
     run.turns++;
-    run.isLastReplyCutOff = reply.isCutOff;
+    run.lastReply = reply;
     // Format 1 has no `model_call` record to do this.
     if (reply.callId === undefined) run.submitted = undefined;
     if (reply.text.trim()) run.lastText = reply.text;
@@ -174,6 +188,8 @@ export class SessionState {
     const isUnreported = (call: ToolEffect): boolean =>
       !transcript || unclaimedIds.includes(call.id) || this.#mayPassForCancelled(call);
     for (const call of calls) if (isUnreported(call)) this.#unreported.push(describeCall(call));
+    if (record.isRefused && this.run.toolCalls > 0)
+      this.#unreported.push(`- ${this.run.toolCalls} calls for a request that was then refused, and is not shown here`);
     if (transcript) this.#changeTranscript(transcript);
 
     const ended = this.messagesThrough(messageId);

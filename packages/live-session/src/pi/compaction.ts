@@ -1,22 +1,14 @@
-import type { StreamFn } from "@earendil-works/pi-agent-core";
-import type { Api, Message, Model } from "@earendil-works/pi-ai";
+import type { Message } from "@earendil-works/pi-ai";
 import { estimateContextTokens, estimateMessageTokens } from "@earendil-works/pi-ai/utils/estimate";
-import { normalizeContext } from "@earendil-works/pi-ai/utils/transcript";
 
 // Shares of the context window.
 const COMPACT_AT = 0.75;
 const KEEP_RECENT = 0.2;
 const WORTH_SUMMARISING = 0.05;
-const SUMMARY_INPUT = 0.6;
-const SUMMARY_OUTPUT = 0.15;
-const CHARS_PER_TOKEN = 3;
-const LONGEST_SUMMARY_TOKENS = 8192;
-
-const INSTRUCTIONS = `You write the working notes of an agent whose earlier conversation is about to be removed.
-Summarise that conversation so that the agent can carry on without it. Keep the user's requests and constraints in their
-own words, what was done and found, the files and commands that matter, what failed, and what is left to do.
-Reply with the summary alone.`;
-const SUMMARY_HEADING = "The earlier part of this conversation was replaced by this summary:\n\n";
+/** A window in bytes. Three quarters of it, and the images, fit in the 32 MiB that a request may have. */
+const WINDOW_BYTES = 16 * 2 ** 20;
+/** Of base64. Beyond this the oldest images go until half is free, so that the cached prefix changes rarely. */
+const IMAGE_BYTES = 18 * 2 ** 20;
 
 export interface CompactionPlan {
   old: Message[];
@@ -29,85 +21,67 @@ export interface CompactionPlan {
  * It depends on the messages alone, so a restored runner comes to the same decision.
  */
 export function planCompaction(messages: readonly Message[], windowTokens: number): CompactionPlan | undefined {
-  if (estimateContextTokens(messages).tokens < windowTokens * COMPACT_AT) return undefined;
+  const bytes = messages.reduce((sum, message) => sum + textBytes(message), 0);
+  if (Math.max(estimateContextTokens(messages).tokens / windowTokens, bytes / WINDOW_BYTES) < COMPACT_AT)
+    return undefined;
+  /** How much of the window a message takes, in tokens or in bytes. */
+  const share = (message: Message): number =>
+    Math.max(estimateMessageTokens(message) / windowTokens, textBytes(message) / WINDOW_BYTES);
+  const shareOf = (part: readonly Message[]): number => part.reduce((sum, message) => sum + share(message), 0);
+
   const conversation = messages.filter((message) => message.role !== "system");
   // What the user has just said is kept, and a tool result never loses its call.
   const said = conversation.findLastIndex((message) => message.role !== "user") + 1;
   let cut = said;
   // But an earlier message that can never fit would fail every run from now on.
-  let saidTokens = tokensOf(conversation.slice(said));
+  let saidShare = shareOf(conversation.slice(said));
   for (const message of conversation.slice(said, -1)) {
-    if (saidTokens <= windowTokens) break;
-    saidTokens -= estimateMessageTokens(message);
+    if (saidShare <= COMPACT_AT) break;
+    saidShare -= share(message);
     cut++;
   }
-  let recentTokens = 0;
+  let recentShare = 0;
   for (const [index, message] of [...conversation.entries()].reverse()) {
-    recentTokens += estimateMessageTokens(message);
-    if (recentTokens > windowTokens * KEEP_RECENT) break;
+    recentShare += share(message);
+    if (recentShare > KEEP_RECENT) break;
     if (message.role !== "toolResult") cut = Math.min(cut, index);
   }
   const old = conversation.slice(0, cut);
   const hasNews = cut > said || old.some((message) => message.role === "assistant");
-  if (!hasNews || tokensOf(old) < windowTokens * WORTH_SUMMARISING) return undefined;
+  if (!hasNews || shareOf(old) < WORTH_SUMMARISING) return undefined;
   return { old, recent: conversation.slice(cut), windowTokens };
 }
 
-function tokensOf(messages: readonly Message[]): number {
-  return messages.reduce((sum, message) => sum + estimateMessageTokens(message), 0);
-}
-
-/** The conversation with its old part replaced by the model's summary. */
-export async function summarise(
-  { old, recent, windowTokens }: CompactionPlan,
-  call: { model: Model<Api>; streamFn: StreamFn; signal: AbortSignal | undefined },
-): Promise<Message[]> {
-  const text = render(old, windowTokens * SUMMARY_INPUT * CHARS_PER_TOKEN);
-  const context = normalizeContext({
-    systemPrompt: INSTRUCTIONS,
-    messages: [{ role: "user", content: text, timestamp: 0 }],
+/** The transcript with a note in place of its oldest images; undefined if it holds few enough. */
+export function withoutOldImages(messages: readonly Message[]): Message[] | undefined {
+  let bytes = messages.reduce((sum, message) => sum + imageBytes(message), 0);
+  if (bytes <= IMAGE_BYTES) return undefined;
+  return messages.map((message) => {
+    if (imageBytes(message) === 0 || (message.role !== "user" && message.role !== "toolResult")) return message;
+    const content = (message.content as Exclude<typeof message.content, string>).map((part) => {
+      if (part.type !== "image" || bytes <= IMAGE_BYTES / 2 || bytes === part.data.length) return part;
+      bytes -= part.data.length;
+      return { type: "text" as const, text: "[An image is left out here: the conversation has too many images]" };
+    });
+    return { ...message, content };
   });
-  const maxTokens = Math.floor(Math.min(windowTokens * SUMMARY_OUTPUT, LONGEST_SUMMARY_TOKENS, call.model.maxTokens));
-  // A window of 0 keeps pi from cutting the budget again.
-  const stream = await call.streamFn({ ...call.model, contextWindow: 0 }, context, { maxTokens, signal: call.signal });
-  const reply = await stream.result();
-  const summary = reply.content
-    .flatMap((block) => (block.type === "text" ? block.text : []))
-    .join("")
-    .trim();
-  if (reply.errorMessage || !summary) {
-    throw new Error(`The conversation could not be summarised: ${reply.errorMessage ?? "the model gave no text"}`);
+}
+
+/** pi does not change a message once it has ended. */
+const sizes = new WeakMap<Message, number>();
+
+/** With all that the message carries but its images, such as signatures and escapes, which cost no tokens. */
+function textBytes(message: Message): number {
+  let bytes = sizes.get(message);
+  if (bytes === undefined) {
+    bytes = Buffer.byteLength(JSON.stringify(message.content) ?? "") - imageBytes(message);
+    sizes.set(message, bytes);
   }
-  // Being newer than the replies that are kept tells pi that their token counts no longer hold.
-  const timestamp = recent.reduce((newest, message) => Math.max(newest, message.timestamp + 1), Date.now());
-  return [{ role: "user", content: SUMMARY_HEADING + summary, timestamp }, ...recent];
+  return bytes;
 }
 
-/** As plain text within `maxChars`. The longest pieces are shortened first, and the user's words last. */
-function render(messages: readonly Message[], maxChars: number): string {
-  const pieces = messages.map((message) => ({
-    isUser: message.role === "user",
-    text: `[${message.role}] ${textOf(message)}`,
-  }));
-  for (let limit = maxChars; ; limit /= 1.5) {
-    const text = pieces.map((piece) => clip(piece.text, piece.isUser ? limit * 16 : limit)).join("\n\n");
-    if (text.length <= maxChars || limit < 200) return clip(text, maxChars);
-  }
-}
-
-function textOf({ content }: Message): string {
-  if (typeof content === "string") return content;
-  return content
-    .flatMap((block) => {
-      if (block.type === "text") return block.text;
-      if (block.type === "toolCall") return `${block.name}(${JSON.stringify(block.arguments)})`;
-      return block.type === "image" ? "(an image)" : [];
-    })
-    .join("\n");
-}
-
-function clip(text: string, maxChars: number): string {
-  if (text.length <= maxChars) return text;
-  const half = Math.floor(maxChars / 2);
-  return `${text.slice(0, half)}\n[…]\n${text.slice(-half)}`.toWellFormed();
+function imageBytes({ content }: Message): number {
+  let bytes = 0;
+  if (Array.isArray(content)) for (const part of content) if (part.type === "image") bytes += part.data.length;
+  return bytes;
 }

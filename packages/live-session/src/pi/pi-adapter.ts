@@ -1,12 +1,26 @@
 import type { Agent, AgentOptions, AgentMessage as PiMessage, StreamFn } from "@earendil-works/pi-agent-core";
-import type { Api, Message, Model, ToolResultMessage } from "@earendil-works/pi-ai";
+import {
+  type Api,
+  type AssistantMessage,
+  clampThinkingLevel,
+  type Message,
+  type Model,
+  type ModelThinkingLevel,
+  type ToolResultMessage,
+} from "@earendil-works/pi-ai";
 import { estimateContextTokens } from "@earendil-works/pi-ai/utils/estimate";
 import { isContextOverflow } from "@earendil-works/pi-ai/utils/overflow";
+import { saysOverflow, windowNamedIn } from "@fairlead/internals";
 import { RequestRepairs } from "@fairlead/internals/pi-requests";
 import type { AgentAdapter, AgentMessage, AgentSetup } from "../runner/adapter.ts";
-import { planCompaction, summarise } from "./compaction.ts";
-import { piTools } from "./tools.ts";
+import { planCompaction, withoutOldImages } from "./compaction.ts";
+import { summarise } from "./summary.ts";
+import { PiTools } from "./tools.ts";
 import { emptyFaultyArguments, isFailedReply, repairTranscript } from "./transcript.ts";
+
+/** Times in a row that a request may turn out too long. Each makes the next one smaller. */
+const MAX_OVERFLOWS = 4;
+const SMALLEST_WINDOW = 1024;
 
 const REQUIRED_METHODS = ["prompt", "steer", "abort", "subscribe"] as const;
 
@@ -20,8 +34,8 @@ export interface PiParts {
   model: Model<Api>;
   token: string;
   streamFn: StreamFn;
-  /** True for a host's own class. If it brings a stream function, it keeps it. */
-  mayHaveOwnStreamFn?: boolean;
+  /** A host's own class keeps the stream function that it brings, and may change a tool's arguments. */
+  isHostsOwn?: boolean;
 }
 
 /** Drives a pi `Agent`, 0.80 or 1.10 style. */
@@ -33,6 +47,7 @@ export class PiAdapter implements AgentAdapter {
   readonly #parts: PiParts;
   readonly #agent: PiLike;
   readonly #repairs: RequestRepairs;
+  readonly #thinking: ModelThinkingLevel;
   /** The system message, for a pi that keeps it in the transcript. */
   readonly #preamble: PiMessage[];
   /** This run's steers, in pi's form. */
@@ -44,6 +59,7 @@ export class PiAdapter implements AgentAdapter {
   #isLoopPaused = false;
   /** Lowered when the provider shows that the real window is smaller than the one it was said to have. */
   #windowTokens: number;
+  #overflows = 0;
 
   constructor(setup: AgentSetup, parts: PiParts) {
     const { model, token } = parts;
@@ -51,12 +67,16 @@ export class PiAdapter implements AgentAdapter {
     this.#parts = parts;
     this.#windowTokens = model.contextWindow;
     this.#repairs = new RequestRepairs(model);
+    // Some models cannot stop thinking, and would think as hard as they like if they were told nothing.
+    const { thinking = "off" } = setup.model;
+    this.#thinking = thinking === "off" ? clampThinkingLevel(model, thinking) : thinking;
+    const tools = new PiTools(setup, { passesOwnArguments: !parts.isHostsOwn });
     const agent = construct(parts, {
       initialState: {
         systemPrompt: setup.system,
         model,
-        tools: piTools(setup),
-        thinkingLevel: setup.model.thinking ?? "off",
+        tools: tools.list,
+        thinkingLevel: this.#thinking,
       },
       getApiKey: () => token,
       toolExecution: setup.tools.some((tool) => tool.parallel) ? "parallel" : "sequential",
@@ -64,8 +84,7 @@ export class PiAdapter implements AgentAdapter {
       onPayload: (payload) => this.#repairs.payload(payload, this.#messages as Message[]),
       onProviderStreamEvent: (event) => this.#repairs.streamEvent(event),
       finishTurn: ({ toolResults }) => this.#finishTurn(toolResults),
-      transformContext: async (messages, signal) =>
-        this.#repairs.context(setup.compact ? await this.#fitWindow(messages, signal) : messages),
+      transformContext: async (messages, signal) => this.#repairs.context(await this.#fitWindow(messages, signal)),
     });
     const missing = REQUIRED_METHODS.filter((name) => typeof agent[name] !== "function");
     if (missing.length > 0) throw new Error(`The Agent class has no method ${missing.join(", ")}`);
@@ -73,6 +92,7 @@ export class PiAdapter implements AgentAdapter {
     this.#preamble = this.#messages.filter((message) => message.role === "system");
     agent.subscribe((event) => {
       if (event.type === "message_end") this.#onMessage(event.message);
+      tools.watch(event);
     });
 
     if (!Array.isArray(agent.state?.messages)) return;
@@ -115,7 +135,7 @@ export class PiAdapter implements AgentAdapter {
   }
 
   /** pi resolves even when the model failed; the failure is in its last message. */
-  async #run(start: () => Promise<void> | undefined, mayShrink = true): Promise<void> {
+  async #run(start: () => Promise<void> | undefined): Promise<void> {
     this.#lastReply = undefined;
     const before = this.#messages.at(-1);
     let last: PiMessage | undefined;
@@ -128,8 +148,8 @@ export class PiAdapter implements AgentAdapter {
     // Nothing tells what such an agent did with a steer, and giving it one twice would be worse than trusting it.
     if (!this.#announcesMessages) for (const steer of this.#steers.keys()) this.#setup.onSteerTaken(steer);
     if (!isFailedReply(last)) return;
-    if (mayShrink && isContextOverflow(last) && this.#shrinkWindow())
-      return this.#run(() => this.#agent.continue?.(), false);
+    if (this.#shrinkWindow(last)) return this.#run(() => this.#agent.continue?.());
+    this.#overflows = 0;
     throw new Error(last.errorMessage ?? "The model call failed");
   }
 
@@ -154,6 +174,7 @@ export class PiAdapter implements AgentAdapter {
   #onMessage(message: PiMessage): void {
     if (message.role === "assistant") {
       this.#lastReply = message;
+      if (!isFailedReply(message)) this.#overflows = 0;
       emptyFaultyArguments(message);
       this.#repairs.reply(message);
     }
@@ -167,10 +188,21 @@ export class PiAdapter implements AgentAdapter {
     }
   }
 
-  /** True if a compaction would now make room. */
-  #shrinkWindow(): boolean {
-    if (!this.#setup.compact || !this.resume) return false;
+  /** True if the request was too long, and the next one will be shorter. */
+  #shrinkWindow(failed: AssistantMessage): boolean {
+    const { errorMessage = "" } = failed;
+    if (!isContextOverflow(failed) && !saysOverflow(errorMessage)) return false;
+    if (!this.#setup.compact || !this.resume || ++this.#overflows > MAX_OVERFLOWS) return false;
+    const { model } = this.#parts;
     const messages = this.#messages as Message[];
+    const named = windowNamedIn(errorMessage) ?? Number.POSITIVE_INFINITY;
+    const isNews = named < model.contextWindow && named >= SMALLEST_WINDOW;
+    if (isNews) {
+      // pi leaves room for the reply within this, which may be all that was missing.
+      model.contextWindow = named;
+      this.#windowTokens = Math.min(this.#windowTokens, named);
+      return true;
+    }
     const windowTokens = Math.min(this.#windowTokens, Math.floor(estimateContextTokens(messages).tokens * 0.9));
     if (!planCompaction(messages, windowTokens)) return false;
     this.#windowTokens = windowTokens;
@@ -178,24 +210,24 @@ export class PiAdapter implements AgentAdapter {
   }
 
   async #fitWindow(messages: PiMessage[], signal: AbortSignal | undefined): Promise<PiMessage[]> {
-    const plan = this.restore && planCompaction(this.#messages as Message[], this.#windowTokens);
-    const compacted = plan && (await this.#setup.compact?.(() => summarise(plan, { ...this.#parts, signal })));
-    if (compacted) {
-      this.restore?.(compacted);
-      this.#isLoopOutdated = true;
-    }
-    // pi's loop keeps a copy of its own, which still holds what was summarised.
+    if (!this.restore) return messages;
+    const lighter = withoutOldImages(this.#messages as Message[]);
+    if (lighter) this.#messages = lighter;
+    const plan = this.#setup.compact && planCompaction(this.#messages as Message[], this.#windowTokens);
+    const reasoning = this.#thinking === "off" ? undefined : this.#thinking;
+    const compacted =
+      plan && (await this.#setup.compact?.(() => summarise(plan, { ...this.#parts, reasoning, signal })));
+    if (compacted) this.restore(compacted);
+    if (lighter || compacted) this.#isLoopOutdated = true;
+    // pi's loop keeps a copy of its own, which still holds what was taken out.
     return this.#isLoopOutdated ? this.#messages.slice() : messages;
   }
 }
 
 /** pi 0.80 falls back on a stream function of its own, and keeps it in `streamFn`. Later ones must be given one. */
-function construct(
-  { AgentClass, streamFn, mayHaveOwnStreamFn }: PiParts,
-  options: Omit<AgentOptions, "streamFn">,
-): PiLike {
+function construct({ AgentClass, streamFn, isHostsOwn }: PiParts, options: Omit<AgentOptions, "streamFn">): PiLike {
   try {
-    const agent = mayHaveOwnStreamFn ? new AgentClass(options as AgentOptions) : undefined;
+    const agent = isHostsOwn ? new AgentClass(options as AgentOptions) : undefined;
     if (typeof agent?.streamFn === "function") return agent;
   } catch {
     // If the cause was another, it is thrown again below.

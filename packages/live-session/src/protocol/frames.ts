@@ -10,8 +10,9 @@ import { modelProfileSchema } from "./model.ts";
  * - `resume`: the runner checkpoints its transcript, and can be rebuilt from it. Needs `stream`.
  * - `parts`: a message may hold images. Needs `stream`.
  * - `output`: the host may give the schema of `submit`'s arguments, or take that tool away. Needs `stream`.
+ * - `nudge`: the host may have the agent prompted again within a run. Needs `stream`.
  */
-export const FEATURES = ["stream", "resume", "parts", "output"] as const;
+export const FEATURES = ["stream", "resume", "parts", "output", "nudge"] as const;
 
 export const KEEPALIVE_MS = 30_000;
 
@@ -45,7 +46,7 @@ export const sessionStart = defineMessage(
     features: z.array(z.string()).optional(),
     model: modelProfileSchema.optional(),
     compaction: z.boolean().optional(),
-    /** `output`: false for no `submit` tool, or the schema of a `submit` that each run must end with. */
+    /** `output`: false for no `submit` tool, or the schema of its arguments. */
     submit: z.union([z.literal(false), z.object({ parameters: jsonObject })]).optional(),
   }),
 );
@@ -73,6 +74,9 @@ export const resumeRun = defineMessage(
 );
 /** `stream`: the model call in flight is about to fail, and is worth making again. */
 export const retryCall = defineMessage("retry_call", z.object({}));
+
+/** `nudge`: the reply that is about to end is no answer. If the agent stops after it, prompt it with this text. */
+export const nudge = defineMessage("nudge", z.object({ text: z.string() }));
 
 // Runner to host
 

@@ -1,3 +1,4 @@
+import { isOpenAiModel } from "@fairlead/internals";
 import { z } from "zod";
 
 /** What an agent needs to know about the model. It holds no address and no key. */
@@ -14,6 +15,10 @@ export const modelProfileSchema = z.object({
 });
 
 export type ModelProfile = z.infer<typeof modelProfileSchema>;
+
+export function isOpenAis({ id, hints }: ModelProfile): boolean {
+  return isOpenAiModel(id) || hints?.provider === "openai";
+}
 
 export const SUBMIT_TOOL = {
   name: "submit",

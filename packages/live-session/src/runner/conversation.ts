@@ -11,14 +11,11 @@ import { ToolRequests } from "./tool-requests.ts";
 /** An agent that ignores `abort` must not keep the host waiting for its idle. */
 const ABORT_GRACE_MS = 3000;
 const MAX_WAITING_MESSAGES = 4096;
-const MAX_REMINDERS = 2;
-const SUBMIT_REMINDER = `Your answer counts only if you give it with the ${SUBMIT_TOOL.name} tool. Call it now.`;
 
 export interface ConversationRules {
   turnCap: number;
   isTurnScoped: boolean;
-  /** Whether a run may end without a `submit`, or has no such tool. */
-  submit: "optional" | "required" | "none";
+  hasSubmit: boolean;
   /** The transcript to start from, if the host takes checkpoints. */
   restored: readonly unknown[] | undefined;
 }
@@ -89,6 +86,10 @@ export class Conversation {
     if (this.#run) this.#run.isRetryAsked = true;
   }
 
+  nudge(text: string): void {
+    if (this.#run) this.#run.nudge = text;
+  }
+
   reportState(): void {
     const run = this.#run;
     if (!this.#ready) return;
@@ -128,6 +129,7 @@ export class Conversation {
     run.isSubmitted = false;
     run.isAnswered = false;
     run.isRetryAsked = false;
+    run.nudge = undefined;
     const next = checkpoints?.advance(agent.transcript?.() ?? []);
     if (next && !next.isEmpty) {
       const { awaiting } = this.#toolRequests;
@@ -142,9 +144,9 @@ export class Conversation {
   async callTool(request: frames.ToolRequest): Promise<ToolResult> {
     const run = this.#run;
     if (!run) return { content: "The agent called a tool outside a run", isError: true };
-    const { checkpoints, submit } = this.#ready ?? {};
+    const { checkpoints, hasSubmit } = this.#ready ?? {};
     const result = await this.#toolRequests.send(request, { signal: run.controller.signal, hasRef: !!checkpoints });
-    if (request.name === SUBMIT_TOOL.name && submit !== "none" && !result.isError) run.isSubmitted = true;
+    if (request.name === SUBMIT_TOOL.name && hasSubmit && !result.isError) run.isSubmitted = true;
     return result;
   }
 
@@ -181,20 +183,22 @@ export class Conversation {
   }
 
   /** Resolves with the agent's error, if it had one. */
-  async #runAgent(run: Run, { agent, isTurnScoped, submit }: Ready): Promise<string | undefined> {
+  async #runAgent(run: Run, { agent, isTurnScoped }: Ready): Promise<string | undefined> {
     if (run.stopReason) return undefined;
     if (isTurnScoped && !run.isResumed) agent.restore?.([]);
     const go = async (isFresh: boolean): Promise<void> => (isFresh ? agent.prompt(run.opening) : agent.resume?.());
     run.isAgentRunning = true;
     let attempt = go(!run.isResumed);
     for (const steer of run.unseen) agent.steer?.(steer);
-    for (let reminders = 0; ; ) {
+    for (;;) {
       try {
         await attempt;
         if (run.stopReason) return undefined;
         run.markTakenAsSeen();
-        if (submit !== "required" || run.isSubmitted || reminders++ === MAX_REMINDERS) return undefined;
-        attempt = agent.prompt({ text: SUBMIT_REMINDER });
+        const { nudge: text } = run;
+        run.nudge = undefined;
+        if (text === undefined || run.isSubmitted) return undefined;
+        attempt = agent.prompt({ text });
       } catch (error) {
         if (run.stopReason || !run.isRetryAsked || !agent.resume) return messageOf(error) || "The agent failed";
         run.isRetryAsked = false;

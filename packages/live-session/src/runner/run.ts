@@ -23,6 +23,8 @@ export class Run {
   isAgentRunning = false;
   isSubmitted = false;
   isRetryAsked = false;
+  /** What to prompt the agent with, if it stops before its next model call. */
+  nudge: string | undefined;
   /** The host has the reply to the next model call already. */
   isAnswered = false;
   readonly #taken = new Set<AgentMessage>();

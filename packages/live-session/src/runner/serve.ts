@@ -44,6 +44,7 @@ export async function serveSession(transport: Transport, options: ServeOptions):
   channel.on(frames.abort, () => conversation.abort());
   channel.on(frames.shutdown, () => void channel.close());
   channel.on(frames.resumeRun, ({ msg_id, turns, is_answered }) => conversation.resume(msg_id, turns, is_answered));
+  channel.on(frames.nudge, ({ text }) => conversation.nudge(text));
   channel.on(frames.retryCall, () => conversation.retryCall());
   channel.on(frames.restore, ({ entries }) => {
     if (!hasStarted) for (const entry of entries) restored.push(entry);
@@ -118,7 +119,7 @@ async function startAgent(
   closers.push(() => agent.close?.());
   conversation.start(agent, {
     turnCap: start.turn_cap ?? 60,
-    submit: start.submit === false ? "none" : start.submit ? "required" : "optional",
+    hasSubmit: start.submit !== false,
     isTurnScoped: start.conversation_scope === "turn",
     restored: isStreamed && start.features?.includes("resume") ? restored.splice(0) : undefined,
   });

@@ -1,0 +1,94 @@
+// A tool as the model is shown it. Providers refuse names and schemas that are valid elsewhere, so each is fitted to
+// their rules. A fitted schema may allow more than the tool's own, which still judges the arguments.
+import { isPlain } from "@fairlead/internals";
+import { expandNullable, type JsonSchema, type Tool } from "@fairlead/tool-stream";
+import { digestOf } from "../journal/digest.ts";
+import { resolveReference } from "../protocol/arguments.ts";
+
+const VALID_NAME = /^[\w-]{1,64}$/;
+/** Anthropic's rule for the name of an argument. */
+const VALID_ARGUMENT = /^[\w.-]{1,64}$/;
+const SCHEMA_KEYWORDS = ["items", "additionalProperties", "anyOf", "oneOf", "allOf", "prefixItems", "else"];
+const MAP_KEYWORDS = ["properties", "patternProperties", "$defs", "definitions"];
+
+export interface OfferedTool {
+  name: string;
+  parameters: JsonSchema;
+  /** The tool's own names for the arguments that were renamed. */
+  renamed: ReadonlyMap<string, string>;
+}
+
+export function offerTool(tool: Pick<Tool, "name" | "inputSchema">, { isClaude }: { isClaude: boolean }): OfferedTool {
+  // An agent checks arguments too, and may not know OpenAPI's `nullable`.
+  const parameters = flattenRoot(expandNullable(tool.inputSchema));
+  fitSubschemas(parameters);
+  const renamed = new Map<string, string>();
+  const rename = (name: string): string => {
+    const fitted = isClaude ? fitName(name, VALID_ARGUMENT) : name;
+    if (fitted !== name) renamed.set(fitted, name);
+    return fitted;
+  };
+  const { properties, required } = parameters;
+  parameters.properties = Object.fromEntries(
+    Object.entries(isPlain(properties) ? properties : {}).map(([name, schema]) => [rename(name), schema]),
+  );
+  if (Array.isArray(required)) parameters.required = required.map((name) => rename(String(name)));
+  return { name: fitName(tool.name, VALID_NAME), parameters, renamed };
+}
+
+export function withOwnNames({ renamed }: OfferedTool, input: Record<string, unknown>): Record<string, unknown> {
+  if (renamed.size === 0) return input;
+  return Object.fromEntries(Object.entries(input).map(([name, value]) => [renamed.get(name) ?? name, value]));
+}
+
+/** The digest keeps two names apart that differ only in what is replaced or cut. */
+function fitName(name: string, valid: RegExp): string {
+  return valid.test(name) ? name : `${name.replace(/[^\w-]/g, "_").slice(0, 57)}_${digestOf(name).slice(0, 6)}`;
+}
+
+/** The root must be a plain object. It gets the arguments of all its branches, and requires those that every one does. */
+function flattenRoot(root: JsonSchema): JsonSchema {
+  const { anyOf, oneOf, allOf, $ref, not: _not, enum: _enum, ...rest } = root;
+  const resolve = (list: unknown): JsonSchema[] =>
+    [list ?? []].flat().flatMap((branch) => {
+      const target = isPlain(branch) && typeof branch.$ref === "string" ? resolveReference(branch.$ref, root) : branch;
+      return isPlain(target) ? [target] : [];
+    });
+  const [all, some] = [
+    [rest, ...resolve(allOf), ...resolve($ref && { $ref })],
+    [...resolve(anyOf), ...resolve(oneOf)],
+  ];
+  if (all.length + some.length === 1) return { ...rest, type: "object" };
+
+  const choices = new Map<string, Map<string, unknown>>();
+  for (const [name, schema] of [...all, ...some].flatMap(({ properties }) =>
+    Object.entries(isPlain(properties) ? properties : {}),
+  )) {
+    choices.set(name, (choices.get(name) ?? new Map<string, unknown>()).set(JSON.stringify(schema), schema));
+  }
+  const properties = Object.fromEntries(
+    Array.from(choices, ([name, byText]) => [
+      name,
+      byText.size === 1 ? [...byText.values()][0] : { anyOf: [...byText.values()] },
+    ]),
+  );
+  const requires = ({ required }: JsonSchema, name: string): boolean =>
+    Array.isArray(required) && required.includes(name);
+  const required = [...choices.keys()].filter(
+    (name) =>
+      all.some((part) => requires(part, name)) || (some.length > 0 && some.every((part) => requires(part, name))),
+  );
+  return { ...rest, type: "object", properties, required };
+}
+
+/** Changes the schema in place. */
+function fitSubschemas(schema: unknown): void {
+  if (Array.isArray(schema)) return schema.forEach(fitSubschemas);
+  if (!isPlain(schema)) return;
+  // These two are how older drafts say "a tuple" and "this one is required".
+  if (Array.isArray(schema.items)) schema.items = schema.items.length > 0 ? { anyOf: schema.items } : {};
+  if (!Array.isArray(schema.required)) delete schema.required;
+  if ([schema.type].flat().includes("array") && schema.items === undefined) schema.items = {};
+  for (const keyword of SCHEMA_KEYWORDS) fitSubschemas(schema[keyword]);
+  for (const keyword of MAP_KEYWORDS) if (isPlain(schema[keyword])) fitSubschemas(Object.values(schema[keyword]));
+}

@@ -1,0 +1,48 @@
+import { asText } from "../json.ts";
+import type { Api } from "../upstream.ts";
+import { shortDigest } from "./digest.ts";
+import { type Body, idFieldOf, isCall, isResult, itemsOf, mapNodes, nodesOf, perItem, withItems } from "./nodes.ts";
+
+const VALID_IDS: Record<Api, RegExp> = {
+  "openai-chat": /^.{1,40}$/,
+  "openai-responses": /^.{1,64}$/,
+  "anthropic-messages": /^[\w-]{1,64}$/,
+};
+/** Mistral's rule. Such an id is valid everywhere. */
+const SHORT_ID = /^[A-Za-z0-9]{9}$/;
+
+const callIdsOf = perItem((item) =>
+  nodesOf([item]).flatMap((node) => (isCall(node) ? asText(node[idFieldOf(node)]) : [])),
+);
+
+/**
+ * Gives each tool call an id of its own that the provider takes. A new id depends only on the calls before it, so it is
+ * the same in every later request.
+ */
+export function mendIds(api: Api, body: Body, { isShort = false } = {}): Body {
+  const valid = isShort ? SHORT_ID : VALID_IDS[api];
+  const items = itemsOf(body);
+  const given = items.flatMap(callIdsOf);
+  if (new Set(given).size === given.length && given.every((id) => valid.test(id))) return body;
+
+  const counts = new Map<string, number>();
+  /** By the id that they had: the new ids of calls whose results are still to come. */
+  const open = new Map<string, string[]>();
+  const mended = mapNodes(items, (node) => {
+    const field = idFieldOf(node);
+    const id = asText(node[field]);
+    if (isResult(node)) return withId(node, field, open.get(id)?.shift() ?? id);
+    if (!isCall(node)) return node;
+    const count = counts.get(id) ?? 0;
+    const fresh = count === 0 && valid.test(id) ? id : shortDigest(`${count} ${id}`);
+    counts.set(id, count + 1);
+    open.set(id, [...(open.get(id) ?? []), fresh]);
+    // In the Responses API a call has a second id, which is then likely to repeat as well, and may be left out.
+    return withId(fresh !== id && field === "call_id" ? { ...node, id: undefined } : node, field, fresh);
+  });
+  return withItems(body, mended);
+}
+
+function withId<Node extends Body>(node: Node, field: string, id: string): Node {
+  return node[field] === id ? node : { ...node, [field]: id };
+}

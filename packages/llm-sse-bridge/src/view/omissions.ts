@@ -1,0 +1,58 @@
+// Leaving out what a provider has refused. Each omission names one image, thought or text by its digest, so that later
+// ones are still sent.
+import { asText, type JsonObject } from "../json.ts";
+import type { Api } from "../upstream.ts";
+import { shortDigest } from "./digest.ts";
+import {
+  type Body,
+  isImage,
+  isThinking,
+  itemsOf,
+  mapNodes,
+  perItem,
+  textFieldOf,
+  textPart,
+  withItems,
+} from "./nodes.ts";
+
+const IMAGE_NOTE = "[An image is left out here, because the provider refused it.]";
+const TEXT_NOTE = "[A text is left out here, because the provider refused it.]";
+const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_text", "reasoning_details", "thinking_blocks"];
+
+/** Undefined for a node that cannot be left out. A cache marker moves from turn to turn, so it is no part of this. */
+export const digestOfNode = perItem((node): string | undefined => {
+  if (isImage(node) || isThinking(node)) return shortDigest(JSON.stringify({ ...node, cache_control: undefined }));
+  const field = textFieldOf(node);
+  return field && shortDigest(asText(node[field]));
+});
+
+export function omit(api: Api, body: Body, digests: ReadonlySet<string>): Body {
+  if (digests.size === 0) return body;
+  let hasDroppedThought = false;
+  const items = mapNodes(itemsOf(body), (node) => {
+    if (node.role === "user") hasDroppedThought = false;
+    if (!digests.has(digestOfNode(node) ?? "")) return hasDroppedThought ? withoutItemId(api, node) : node;
+    if (isImage(node)) return { ...textPart(api, IMAGE_NOTE), cache_control: node.cache_control };
+    if (!isThinking(node)) return { ...node, [textFieldOf(node) ?? "text"]: TEXT_NOTE };
+    hasDroppedThought = true;
+    return undefined;
+  });
+  return withItems(body, items);
+}
+
+/** For a provider that takes back no reasoning at all. */
+export function dropThinking(api: Api, body: Body): Body {
+  const items = mapNodes(itemsOf(body), (node) => {
+    if (isThinking(node)) return undefined;
+    const hasFields = node.role === "assistant" && REASONING_FIELDS.some((field) => field in node);
+    if (!hasFields) return withoutItemId(api, node);
+    return Object.fromEntries(Object.entries(node).filter(([field]) => !REASONING_FIELDS.includes(field)));
+  });
+  return withItems(body, items);
+}
+
+/** The Responses API refuses an item that has its id but lacks the reasoning that it came with. */
+function withoutItemId(api: Api, node: JsonObject): JsonObject {
+  const isModels = node.type === "function_call" || node.role === "assistant";
+  return api === "openai-responses" && isModels && node.id !== undefined ? { ...node, id: undefined } : node;
+}
