@@ -13,7 +13,7 @@ test.for(adapterContract)("an agent that copies its transcript $name", ({ run })
 test.each([
   ["cannot be restored", ownAgent(toolLoop, { resume: undefined }), /step \d+.*cannot be restored/],
   ["forgets what it is restored with", ownAgent(toolLoop, { restore() {} }), /step \d+/],
-  ["asks for something else each time", ownAgent((kit) => toolLoop(kit, { seed: kit.life })), /not deterministic/],
+  ["asks for something else each time", ownAgent((kit) => toolLoop(kit, { seed: kit.life })), /not be deterministic/],
 ])("the contract fails an adapter that %s", async (_name, agent, cause) => {
   const { run } = adapterContract.find(({ name }) => name.includes("loss of its runner"))!;
   await expect(run(agent)).rejects.toThrow(cause);

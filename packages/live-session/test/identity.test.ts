@@ -216,6 +216,114 @@ describe.each(["runner", "host"])("when the %s is lost", (victim) => {
     expect(last().at(-1)).toMatch(/charge {}: charged.*and now\?$/s);
   });
 
+  /** Crashes once, when the agent of the first life says so, and gives the result. */
+  async function crashing(script, work, options = {}) {
+    let isDue = false;
+    const pause = (life: number) => (life === 1 ? ((isDue = true), never) : undefined);
+    const parts = await start(
+      script,
+      ownAgent((kit) => work({ ...kit, pause: () => pause(kit.life) })),
+      options,
+    );
+    await until(() => isDue);
+    await parts.crash();
+    return { ...parts, ended: await parts.result() };
+  }
+
+  test("equal concurrent calls of a later round get new replies", async () => {
+    let ideas = 0;
+    const script = (request) => (question(request) === "an idea" ? `idea ${++ideas}` : "noted");
+    const { last } = await crashing(script, async ({ messages, ask, pause }) => {
+      while (messages.length < 5) {
+        if (!messages.at(-1).content.startsWith("idea")) {
+          const replies = await Promise.all([ask("an idea"), ask("an idea")]);
+          messages.push(
+            user(
+              replies
+                .map(({ content }) => content)
+                .sort((a, b) => a.localeCompare(b))
+                .join(),
+            ),
+          );
+        }
+        const reply = await ask(messages);
+        await pause();
+        messages.push(reply);
+      }
+    });
+    expect(last().filter((line) => line.includes("idea"))).toEqual(["user: idea 1,idea 2", "user: idea 3,idea 4"]);
+  });
+
+  test("a call that the agent makes again on purpose, under the same id, is run again", async () => {
+    const deploy = vi.fn(() => "flaky");
+    const work = async ({ messages, ask, runCalls, pause }) => {
+      if (messages.length === 1) {
+        const reply = await ask(messages);
+        messages.push(reply, ...(await runCalls(reply)));
+      }
+      await ask("try again?");
+      await pause();
+      await runCalls(messages[1]);
+    };
+    await crashing([call("deploy"), "yes"], work, { tools: [tool("deploy", deploy)] });
+    expect(deploy).toHaveBeenCalledTimes(2);
+  });
+
+  test.each(["in text", "as a call"])(
+    "a call with an id of the agent's own is known again (asked for %s)",
+    async (how) => {
+      const pay = vi.fn(() => "paid");
+      const work = async ({ messages, ask, callTool, pause }) => {
+        if (messages.length === 1) messages.push(await ask(messages));
+        await ask(`sum up: ${(await callTool({ id: "step 2", name: "pay", arguments: {} })).content}`);
+        await pause();
+      };
+      const { eventsOf } = await crashing([how === "in text" ? "ACTION pay" : call("pay"), "ok"], work, {
+        tools: [tool("pay", pay)],
+      });
+      expect([pay.mock.calls.length, eventsOf("tool_call").length]).toEqual([1, 1]);
+    },
+  );
+
+  test("a failure that the agent went on from is given again", async () => {
+    const sent: unknown[] = [];
+    const work = async ({ ask, callTool, pause }) => {
+      const by = await ask("first choice").then(
+        () => "mail",
+        () => ask("second choice").then(() => "text"),
+      );
+      await callTool({ name: "send", arguments: { by } });
+      await pause();
+    };
+    const options = { tools: [tool("send", ({ by }) => sent.push(by))] };
+    const { eventsOf } = await crashing([{ error: { status: 404 } }, "ok", "ok"], work, options);
+    expect([sent, eventsOf("warning")]).toEqual([["text"], []]);
+  });
+
+  test.each([
+    [{ readOnly: true }, /^new$/],
+    [{}, /not run.*look {}: old/s],
+  ])("after a divergence, a result from before a later change is not passed off as new (%j)", async (traits, told) => {
+    let [file, seen] = ["old", ""];
+    const work = async ({ ask, runCalls, life, pause }) => {
+      for (const step of life === 1 ? [1] : [2, 3]) seen = (await runCalls(await ask(`step ${step}`)))[0].content;
+      await pause();
+    };
+    const tools = [tool("look", () => file, traits), tool("change", () => (file = "new"))];
+    await crashing([call("look"), call("change"), call("look")], work, { tools });
+    expect(seen).toMatch(told);
+  });
+
+  test("after a divergence, an idempotent tool that has paid is not run for a reworded call", async () => {
+    const pay = vi.fn(() => "paid");
+    const order = tool("order", async (_input, { callTool }) => (await callTool(tool("pay", pay), {})).content, {
+      idempotent: true,
+    });
+    const work = async ({ ask, runCalls, life, pause }) => (await runCalls(await ask(`life ${life}`)), pause());
+    await crashing([call("order", { what: "one book" }), call("order", { what: "1 book" })], work, { tools: [order] });
+    expect(pay).toHaveBeenCalledOnce();
+  });
+
   test("the model's call is the same call, even if the agent stamps its arguments", async () => {
     const charge = vi.fn(() => "charged");
     const agent = ownAgent(async ({ ask, callTool, life }) => {
@@ -291,6 +399,102 @@ test("concurrent calls each get all their attempts", async () => {
   const agent = ownAgent(({ ask }) => Promise.all(Array.from({ length: 40 }, (_, index) => ask(`call ${index}`))));
   const { session } = await setUp(script, { runner: localRunner(agent), maxModelAttempts: 3 });
   expect(await session.prompt("go")).toMatchObject({ reason: "completed", turns: 40 });
+});
+
+test("a reply of a second model is kept when the session goes back to the first", async () => {
+  const pay = slowTool("pay");
+  const script = [{ hang: true }, call("pay"), "done"];
+  const { session, open, model, eventsOf } = await setUp(script, { ...durable(), tools: [pay] });
+  await session.send("go");
+  await until(() => model.requests[0]);
+  await session.send("and this writes the call's record");
+  await open({ model: { id: "other", maxOutputTokens: 99 } });
+  await until(() => pay.calls[0]);
+  expect(await (await open()).wait()).toMatchObject({ answer: "done", turns: 2 });
+  expect([pay.calls.length, eventsOf("warning")]).toEqual([1, []]);
+});
+
+test("a busy tool does not keep a diverged agent waiting", async () => {
+  const runner = localRunner(ownAgent(async ({ ask, runCalls, life }) => runCalls(await ask(`life ${life}`))));
+  const watch = tool("watch", async (_input, { callTool, signal }) => {
+    for (runner.kill(); !signal.aborted; await sleep(50))
+      await callTool(
+        tool("poll", () => ""),
+        {},
+      );
+  });
+  const { session } = await setUp([call("watch"), "done"], { runner, tools: [watch] });
+  expect((await session.prompt("go")).answer).toBe("done");
+});
+
+test.each([{ text: "A title" }, { text: "A ti", stopReason: "length" }, { text: "" }, { error: { status: 404 } }])(
+  "a call on the side that ends last does not decide the result: %j",
+  async (side) => {
+    const agent = ownAgent(({ ask, messages, tools }) =>
+      Promise.allSettled([ask(messages, { tools }), ask("a title")]),
+    );
+    const script = (request) =>
+      question(request) === "go" ? "The answer" : until(() => eventsOf("model_reply")[0]).then(() => side);
+    const { session, eventsOf } = await setUp(script as never, { runner: localRunner(agent) });
+    expect(await session.prompt("go")).toMatchObject({ reason: "completed", answer: "The answer" });
+  },
+);
+
+test("calls that lose a race are no failures", async () => {
+  const agent = ({ endpoint }) => {
+    const ask = (content: string, signal?: AbortSignal) =>
+      endpoint.fetch(`${endpoint.baseUrl}/chat/completions`, {
+        method: "POST",
+        signal,
+        body: JSON.stringify({ messages: [user(content)] }),
+      });
+    async function prompt() {
+      const race = new AbortController();
+      await Promise.any(Array.from({ length: 40 }, (_, index) => ask(index === 0 ? "quick" : "slow", race.signal)));
+      race.abort();
+      await until(() => model.requests.filter(({ clientLeft }) => clientLeft).length === 39);
+      await ask("quick");
+    }
+    return { prompt, abort() {} };
+  };
+  const script = (request) =>
+    question(request) === "slow" ? { hang: true } : until(() => model.requests[39]).then(() => "ok");
+  const { session, model } = await setUp(script, { runner: localRunner(agent) });
+  expect((await session.prompt("go")).reason).toBe("completed");
+});
+
+test("a tool of the agent's own is not taken for a withheld call", async () => {
+  const agent = ownAgent(async ({ messages, ask, tools }) => {
+    const offered = { tools: [...tools, { type: "function", function: { name: "think" } }] };
+    const reply = await ask(messages, offered);
+    await ask([...messages, reply, { role: "tool", tool_call_id: reply.tool_calls![0]!.id, content: "ok" }], offered);
+  });
+  const { session, eventsOf } = await setUp([call("think"), "done"], { runner: localRunner(agent) });
+  expect([(await session.prompt("go")).answer, eventsOf("tool_call")]).toEqual(["done", []]);
+});
+
+test("a tool gets the arguments that are journalled, whoever edits theirs afterwards", async () => {
+  const got: unknown[] = [];
+  const inner = tool("inner", ({ n }) => got.push(n));
+  const outer = tool("outer", (_input, { callTool }) => {
+    const input = { n: 0 };
+    return Promise.all([1, 2].map((n) => callTool(inner, Object.assign(input, { n })))).then(() => "");
+  });
+  const onEvent = (event) => event.type === "tool_call" && Object.assign(event.arguments, { n: "hidden" });
+  await (await setUp([call("outer"), "done"], { tools: [outer], onEvent })).session.prompt("go");
+  expect(got).toEqual([1, 2]);
+});
+
+test("a nested call that waits for approval at a close is asked about again", async () => {
+  const pay = tool("pay", () => "paid");
+  const order = tool("order", async (_input, { callTool }) => (await callTool(pay, {})).content, { idempotent: true });
+  const approve = vi.fn(() => approve.mock.calls.length !== 2 || never);
+  const { session, open, last } = await setUp([call("order"), "done"], { ...durable(), tools: [order], approve });
+  await session.send("go");
+  await until(() => approve.mock.calls[1]);
+  await session.close();
+  await (await open()).wait();
+  expect(last().at(-1)).toBe("tool: paid");
 });
 
 describe("an idempotent tool that is run again", () => {

@@ -101,6 +101,11 @@ describe("output", () => {
     expect(await session.prompt("go")).toMatchObject({ reason: "completed", value: answer });
   });
 
+  test("a default fills in for an answer that is left out", async () => {
+    const { session } = await setUp([call("submit", {})], { output: z.number().default(3) });
+    expect(await session.prompt("go")).toMatchObject({ reason: "completed", value: 3 });
+  });
+
   test.each([{ output: { type: "object" } }, { output: z.date() }, { output, submit: false }])(
     "a bad one is refused (%#)",
     async (options) => {

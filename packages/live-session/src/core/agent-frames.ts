@@ -92,10 +92,10 @@ function judge({ rules, run, journalled }: Memory, { reason, error }: IdleFrame)
     };
   }
   if (reason === "turn_limit") return { reason, error: `The run reached its limit of ${rules.limits.maxTurns} turns` };
+  if (submitted && reason === "completed") return { reason };
   if (run.failure) return run.failure;
   if (reason !== "completed")
     return { reason: "error", error: clip(error ?? `The runner ended the run as "${reason}"`) };
-  if (submitted) return { reason };
   if (lastReply?.isCutOff) {
     const fix = "ask it to go on, or allow more output tokens";
     const error = `The model's reply was cut off, with a limit of ${rules.maxOutputTokens} output tokens: ${fix}`;

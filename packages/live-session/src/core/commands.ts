@@ -14,7 +14,8 @@ export type Command =
   | { type: "retry_in_agent" }
   | { type: "nudge_agent"; text: string }
   | { type: "call_model"; ask: ModelAsk; callId: string; delayMs: number }
-  | { type: "refuse_model"; ask: ModelAsk; message: string }
+  /** `status` is given for a failure of the provider's that is being replayed. */
+  | { type: "refuse_model"; ask: ModelAsk; message: string; status?: number }
   /** Aborts every model call, approval and tool call that is under way. */
   | { type: "abort_work"; reason: string }
   | { type: "set_timer"; name: TimerName; ms: number }

@@ -11,34 +11,45 @@ export function findModelCall(journalled: SessionState, agent: AgentMemory, ask:
   const known = [...agent.unclaimed].filter(
     (effect): effect is ModelEffect => effect.kind === "model" && effect.isCompaction === ask.isCompaction,
   );
-  // From before the checkpoint, only a concurrent call can be meant. Any other is being asked again on purpose.
-  const same = known.find(({ digest, isInStep, isConcurrent }) => digest === ask.digest && (isInStep || isConcurrent));
-  if (same) return same;
-
+  const same = known.filter(({ digest }) => digest === ask.digest);
   // With another model, API, prompt or tools, no request can be the same as before.
   const carried = known.filter(({ setup, reply, isInStep }) => setup !== journalled.opened?.setup && reply && isInStep);
-  const [oldest] = carried;
+  const [first] = same;
+  if (first && (first.settledAt || first.isConcurrent)) return first;
   // An agent that made one call at a time can only be asking for the first that it has not had.
-  if (oldest && !oldest.isConcurrent && !oldest.isStray) return oldest;
-  return carried.find(({ gist }) => gist === ask.gist);
+  const [next] = carried;
+  if (next && !next.isConcurrent && !next.isStray) return next;
+  return carried.find(({ gist }) => gist === ask.gist) ?? first;
 }
 
 /** `reply` is the one that asks for the call. */
 export function findToolCall(agent: AgentMemory, ask: ToolAsk, reply: ModelEffect | undefined): ToolEffect | undefined {
   const known = [...agent.unclaimed].filter(
-    (effect): effect is ToolEffect => effect.kind === "tool" && effect.name === ask.name && !effect.call?.isWithheld,
+    (effect): effect is ToolEffect =>
+      effect.kind === "tool" && effect.name === ask.name && !isOutdated(agent, ask, effect),
   );
   if (known.length === 0) return undefined;
   const digest = toolDigest(ask.name, ask.arguments);
-  /** The same call of the same reply, or a concurrent call to which the agent gave the same id. */
-  const isSameCall = ({ parentId, key, isInStep, isConcurrent }: ToolEffect): boolean =>
-    parentId === reply?.id && key === ask.key && (isInStep || reply !== undefined || (!!isConcurrent && !!key));
+  const equal = known.filter((effect) => effect.digest === digest);
+  /** It has the same reply and id. A call with neither has no identity beyond its step. */
+  const isSameCall = ({ parentId, key }: ToolEffect): boolean =>
+    key === ask.key && (reply ? parentId === reply.id : key !== undefined);
   return (
-    known.find((effect) => effect.digest === digest && isSameCall(effect)) ??
-    known.find((effect) => effect.digest === digest && effect.isInStep) ??
+    equal.find(isSameCall) ??
+    equal.find(({ isInStep }) => isInStep) ??
     // The agent has changed the model's arguments in another way than before. An approval covers only those it was for.
     known.find((effect) => reply && ask.key && effect.call && isSameCall(effect))
   );
+}
+
+/** The result of a stray call says how things were then. It is no answer if they may have changed, or if asking is free. */
+function isOutdated(agent: AgentMemory, ask: ToolAsk, effect: ToolEffect): boolean {
+  return Boolean(effect.isStray && effect.result && (agent.hasActed || isSafeToRepeat(ask, effect)));
+}
+
+/** An idempotent tool may have called others that are not, and a new call of it would not know them. */
+export function isSafeToRepeat({ isIdempotent }: ToolAsk, { hasChildren }: ToolEffect): boolean {
+  return isIdempotent && !hasChildren;
 }
 
 /** A call that a tool makes again when it is itself run again. */
@@ -57,18 +68,23 @@ export function takeReplyFor(journalled: SessionState, agent: AgentMemory, ask: 
     if (effects.newestReply) yield effects.newestReply;
     for (const effect of effects.all().reverse()) if (effect.kind === "model") yield effect;
   };
-  let best: { reply: ModelEffect; position: number; rank: number } | undefined;
+  let best: { reply: ModelEffect; position: number; faults: number } | undefined;
   for (const reply of candidates()) {
     const asked = agent.askedCalls.get(reply);
     // A reply of the step that this agent has not been given cannot be what it acts on.
     if (!asked && reply.isInStep) continue;
     for (const [position, call] of callsOf(reply).entries()) {
-      if (call.name !== name || !isCallOf(call, { name, key: ask.key })) continue;
-      const hasSameArguments = call.valid && toolDigest(call.name, argumentsOf(call.arguments)) === digest;
-      const rank = (asked ? 4 : 0) + (asked?.has(position) ? 0 : 2) + (hasSameArguments ? 1 : 0);
-      if (rank > (best?.rank ?? -1)) best = { reply, position, rank };
+      if (call.name !== name) continue;
+      const hasId = isCallOf(call, { name, key: ask.key });
+      const hasArguments = call.valid && toolDigest(name, argumentsOf(call.arguments)) === digest;
+      const isNew = !asked?.has(position);
+      // An agent may give the model's calls ids of its own.
+      if (!hasId && !(asked && hasArguments && isNew)) continue;
+      // Each of these outweighs all that follow it.
+      const faults = [hasId, asked, isNew, hasArguments].reduce((sum: number, holds) => 2 * sum + (holds ? 0 : 1), 0);
+      if (faults < (best?.faults ?? Number.POSITIVE_INFINITY)) best = { reply, position, faults };
     }
-    if (best?.rank === 7) break;
+    if (best?.faults === 0) break;
   }
   if (!best) return undefined;
   agent.askedCalls.get(best.reply)?.add(best.position);

@@ -11,6 +11,9 @@ export interface ModelAsk {
   /** Of the part of the request that is the same in every API. */
   gist: string;
   isCompaction: boolean;
+  hasTools: boolean;
+  /** The tools that it offers which are the agent's own, and which the host never sees called. */
+  ownTools: readonly string[];
   /** The tool calls that the request ends with. */
   answeredCalls: readonly AnsweredCall[];
 }
@@ -41,11 +44,13 @@ export interface ToolAsk {
   isSubmit: boolean;
   isParallel: boolean;
   isIdempotent: boolean;
+  isReadOnly: boolean;
 }
 
 export interface ModelFailure {
   message: string;
   code: string;
+  status: number;
   retryable: boolean;
   retryAfterMs?: number;
   usage?: RecordOf<"model_failed">["usage"];
@@ -55,7 +60,7 @@ export interface ModelFailure {
 
 export type RunnerFault = { code: SessionErrorCode; message: string };
 export type IdleFrame = StateFrame & { reason: string };
-export type TimerName = "run_time" | "stop_grace" | "replay_patience" | "restart";
+export type TimerName = "run_time" | "stop_grace" | "replay_window" | "replay_patience" | "restart";
 
 export type Input =
   // From the caller

@@ -6,7 +6,7 @@ import type { Command } from "./commands.ts";
 import type { Input, TimerName } from "./inputs.ts";
 import type { Decision, Memory } from "./memory.ts";
 import { onModelFailed, onModelReplied } from "./model-calls.ts";
-import { advanceReplay, beginReplay, giveUpReplay, onAsk } from "./replay.ts";
+import { advanceReplay, beginReplay, closeWindow, giveUpReplay, onAsk } from "./replay.ts";
 import { beginRun, deliverMessages, dismissRunner, endStoppedRun, stopRun, stopWithoutRunner } from "./run.ts";
 import * as runners from "./runners.ts";
 import { onApprovalDecided, onNestedToolAsked, onToolReturned, startQueuedTools } from "./tool-calls.ts";
@@ -71,13 +71,13 @@ function react(decision: Decision, input: Input): void {
       return runners.onExited(decision, input.message);
 
     case "checkpoint":
-      return runners.isWithinQuota(decision, input.bytes) ? onCheckpoint(decision, input.frame) : undefined;
+      return runners.chargeRunner(decision, input.bytes) ? onCheckpoint(decision, input.frame) : undefined;
     case "idle":
-      return runners.isWithinQuota(decision, input.bytes) ? onIdle(decision, input.frame) : undefined;
+      return runners.chargeRunner(decision, input.bytes) ? onIdle(decision, input.frame) : undefined;
     case "model_asked":
       return onAsk(decision, input.ask);
     case "tool_asked":
-      runners.isWithinQuota(decision, input.bytes);
+      runners.chargeRunner(decision, input.bytes);
       return onAsk(decision, input.ask);
 
     case "model_replied":
@@ -106,6 +106,8 @@ function onTimer(decision: Decision, name: TimerName): void {
     }
     case "stop_grace":
       return stopWithoutRunner(decision);
+    case "replay_window":
+      return closeWindow(decision);
     case "replay_patience":
       return giveUpReplay(decision);
     case "restart":

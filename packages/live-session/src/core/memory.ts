@@ -52,6 +52,7 @@ export interface RunMemory {
   /** No model call starts before this time. */
   notBefore: number;
   fruitlessCalls: number;
+  abandonedCalls: number;
   compactions: number;
   submits: number;
   /** Replies in a row that were no answer. */
@@ -90,12 +91,19 @@ export interface AgentMemory {
   readonly unclaimed: Set<Effect>;
   /** While replaying: outcomes that wait for those that came before them. */
   readonly heldAnswers: { ask: ModelAsk | ToolAsk; effect: Effect }[];
-  /** While replaying: requests that the journal does not know. */
+  /** While replaying: requests that wait for the window to close, or that the journal does not know. */
   readonly heldAsks: { ask: ModelAsk | ToolAsk; reply: ModelEffect | undefined }[];
-  /** It has asked for something since it was given the run. Until then a steer could change its first request. */
-  hasAsked: boolean;
-  /** The stray calls that its model has been told of. */
-  readonly toldOf: WeakSet<Effect>;
+  /**
+   * While replaying: the time in which it may ask for effects from before the checkpoint. That begins with its first
+   * request. Until it has closed, the agent is given nothing else, and no steer.
+   */
+  window: "unopened" | "open" | "closed";
+  /** While replaying: how many effects were still expected when the wait for them began. */
+  waitsFor: number | undefined;
+  /** It has started a tool that may have changed what a stray call found. */
+  hasActed: boolean;
+  /** As its requests have offered them. */
+  readonly ownTools: Set<string>;
 }
 
 export interface QueuedToolCall {
@@ -118,6 +126,9 @@ export interface LiveToolCall extends QueuedToolCall {
   readonly mayRunAgain: boolean;
   /** False for a nested call that can never be asked for again. */
   readonly keepsResult: boolean;
+  /** The calls that it has made with a key, by tool and key. */
+  readonly keyed: Map<string, string>;
+  hasCalledTools?: boolean;
 }
 
 /** One decision in the making. A record that is written is part of `journalled` at once, so decisions never race. */
@@ -143,7 +154,16 @@ export function newMemory(journalled: SessionState, rules: Rules): Memory {
 }
 
 export function newRunMemory(): RunMemory {
-  return { attempts: 0, notBefore: 0, fruitlessCalls: 0, compactions: 0, submits: 0, nudges: 0, runnerBytes: 0 };
+  return {
+    attempts: 0,
+    notBefore: 0,
+    fruitlessCalls: 0,
+    abandonedCalls: 0,
+    compactions: 0,
+    submits: 0,
+    nudges: 0,
+    runnerBytes: 0,
+  };
 }
 
 export function newAgentMemory({
@@ -162,9 +182,21 @@ export function newAgentMemory({
     unclaimed: new Set(),
     heldAnswers: [],
     heldAsks: [],
-    hasAsked: false,
-    toldOf: new WeakSet(),
+    window: "closed",
+    waitsFor: undefined,
+    hasActed: false,
+    ownTools: new Set(),
   };
+}
+
+/** The agent goes back to the last checkpoint, and may ask again for all that the journal remembers. */
+export function rewind(memory: Memory, agent: AgentMemory): void {
+  for (const effect of memory.journalled.run.effects.ofAgent()) {
+    if (effect.kind === "model") agent.askedCalls.delete(effect);
+    if (effect.kind === "model" || !effect.call?.isWithheld) agent.unclaimed.add(effect);
+  }
+  Object.assign(agent, { window: "unopened", waitsFor: undefined, hasActed: false });
+  memory.phase = "replaying";
 }
 
 export function isModelAsk(ask: ModelAsk | ToolAsk): ask is ModelAsk {

@@ -1,15 +1,18 @@
 // A model call from its first attempt to its outcome.
 import { callsOf, type ModelEffect } from "../journal/effects.ts";
+import { isOnTheSide } from "../journal/state.ts";
 import { SUBMIT_TOOL } from "../protocol/model.ts";
 import type { RunEnd } from "../journal/records.ts";
 import type { Input, ModelAsk, ModelFailure } from "./inputs.ts";
-import type { AgentMemory, Decision } from "./memory.ts";
+import { type AgentMemory, type Decision, rewind } from "./memory.ts";
 import { dismissRunner, refuseAsk, stopRun } from "./run.ts";
 import { journalWithheldCalls } from "./withheld-calls.ts";
 
 const LONGEST_BACKOFF_MS = 60_000;
 /** Calls in a row that bring no reply, beyond the retries, before the agent is taken to be stuck. */
 const SPARE_FRUITLESS_CALLS = 20;
+/** The same for calls that the agent itself gives up, as one that races several does. */
+const MAX_ABANDONED_CALLS = 256;
 const MAX_NUDGES = 2;
 const EMPTY_NUDGE = "Your last reply was empty. Go on with the task, or give your answer if it is done.";
 const SUBMIT_NUDGE = `Your answer counts only if you give it with the ${SUBMIT_TOOL.name} tool. Call it now.`;
@@ -22,7 +25,8 @@ export function startModelCall(decision: Decision, agent: AgentMemory, ask: Mode
   enforceLimits(decision, agent, isCompaction);
   if (journalled.run.stop) return refuseAsk(decision, ask);
   const callId = knownId ?? `model_${journalled.lastIds.model + 1}`;
-  if (!knownId) decision.write({ type: "model_call", callId, digest, gist, isCompaction: isCompaction || undefined });
+  const flags = { isCompaction: isCompaction || undefined, hasTools: ask.hasTools || undefined };
+  decision.write({ type: "model_call", callId, digest, gist, ...flags });
   agent.modelCalls.set(ask, { callId, attempts: run.attempts });
   decision.command({ type: "call_model", ask, callId, delayMs: Math.max(0, run.notBefore - decision.now) });
 }
@@ -38,8 +42,11 @@ function enforceLimits(decision: Decision, agent: AgentMemory, isCompaction: boo
     stopRun(decision, { reason: "turn_limit", error: `The run reached its limit of ${maxTurns} turns` });
   } else if (isCompaction && ++run.compactions > (turns + 2) * maxModelAttempts) {
     stopRun(decision, { reason: "error", error: "The agent keeps summarising and makes no progress" });
-  } else if (run.fruitlessCalls >= maxModelAttempts + SPARE_FRUITLESS_CALLS) {
-    const error = `The agent made ${run.fruitlessCalls} model calls in a row that brought no reply`;
+  } else if (
+    run.fruitlessCalls >= maxModelAttempts + SPARE_FRUITLESS_CALLS ||
+    run.abandonedCalls >= MAX_ABANDONED_CALLS
+  ) {
+    const error = `The agent made ${run.fruitlessCalls + run.abandonedCalls} model calls in a row that brought no reply`;
     stopRun(decision, { reason: "error", error });
   }
 }
@@ -50,17 +57,19 @@ export function onModelReplied(decision: Decision, { ask, reply }: Extract<Input
   // Its runner or its run is gone, and the journal may have moved on.
   if (!agent || callId === undefined) return;
   agent.modelCalls.delete(ask);
-  Object.assign(run, { failure: undefined, attempts: 0, fruitlessCalls: 0 });
+  Object.assign(run, { attempts: 0, fruitlessCalls: 0, abandonedCalls: 0 });
   decision.write({ type: "model_reply", callId, ...reply });
   const effect = journalled.run.effects.get(callId);
-  if (effect?.kind === "model") handOver(decision, agent, effect);
+  if (effect?.kind !== "model") return;
+  if (!isOnTheSide(effect, journalled.run)) run.failure = undefined;
+  handOver(decision, agent, effect);
 }
 
 /** The agent is about to get this reply, for the first time or again. */
 export function handOver({ memory, command }: Decision, agent: AgentMemory, effect: ModelEffect): void {
   const { reply, isCompaction, isConcurrent } = effect;
   agent.askedCalls.set(effect, new Set());
-  if (!reply || isCompaction || reply.isCutOff || reply.isRefused) return;
+  if (!reply || isCompaction || reply.isCutOff || reply.isRefused || isOnTheSide(effect, memory.journalled.run)) return;
   const isDue = memory.rules.needsOutput ? callsOf(effect).length === 0 : reply.isEmpty && !isConcurrent;
   memory.run.nudges = isDue ? memory.run.nudges + 1 : 0;
   if (isDue && memory.run.nudges <= MAX_NUDGES)
@@ -74,14 +83,14 @@ export function onModelFailed(decision: Decision, input: Extract<Input, { type: 
   const attempt = (call?.attempts ?? 0) + 1;
   const failed = { type: "model_failed", callId, attempt, usage: failure.usage } as const;
   if (!agent || !call || failure.code === "aborted" || phase === "stopping") {
-    if (agent?.modelCalls.delete(ask)) run.fruitlessCalls++;
+    if (agent?.modelCalls.delete(ask)) run.abandonedCalls++;
     if (failure.usage) decision.write({ ...failed, message: "The call was abandoned" });
     return;
   }
 
   const canRetry = !failure.hasBegun || agent.takesCheckpoints;
   const retryInMs = canRetry ? planRetry(decision, failure, attempt) : undefined;
-  decision.write({ ...failed, message: failure.message, retryInMs });
+  decision.write({ ...failed, message: failure.message, status: failure.status, retryInMs });
   // The provider's other calls would fare no better.
   if (retryInMs !== undefined) run.notBefore = Math.max(run.notBefore, decision.now + retryInMs);
   if (retryInMs !== undefined && !failure.hasBegun) {
@@ -91,7 +100,9 @@ export function onModelFailed(decision: Decision, input: Extract<Input, { type: 
   agent.modelCalls.delete(ask);
   run.attempts = attempt;
   run.fruitlessCalls++;
-  run.failure = describeFailure(decision, failure, attempt);
+  const failedCall = journalled.run.effects.get(callId);
+  if (failedCall?.kind !== "model" || !isOnTheSide(failedCall, journalled.run))
+    run.failure = describeFailure(decision, failure, attempt);
   if (retryInMs === undefined) return;
 
   // The agent has seen a part of the reply, so it must go back to its checkpoint and ask anew.
@@ -99,10 +110,7 @@ export function onModelFailed(decision: Decision, input: Extract<Input, { type: 
   const isAlone = effects.every((effect) => !effect.isInStep || (effect.kind === "model" && !effect.reply));
   // With other work in the step, only a new runner is sure to have left all of it behind.
   if (!isAlone || agent.modelCalls.size + agent.queue.length > 0) return dismissRunner(decision);
-  for (const effect of effects) {
-    agent.unclaimed.add(effect);
-    if (effect.kind === "model") agent.askedCalls.delete(effect);
-  }
+  rewind(decision.memory, agent);
   decision.command({ type: "retry_in_agent" });
 }
 

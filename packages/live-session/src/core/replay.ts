@@ -6,13 +6,18 @@ import { toolDigest } from "../journal/digest.ts";
 import type { Effect, ModelEffect, ToolEffect } from "../journal/effects.ts";
 import { describeCall, hasBegun } from "../journal/state.ts";
 import { brokenCallResult, isBrokenCall } from "../protocol/broken-calls.ts";
-import { findModelCall, findToolCall, takeReplyFor } from "./identity.ts";
+import { findModelCall, findToolCall, isSafeToRepeat, takeReplyFor } from "./identity.ts";
 import type { ModelAsk, ToolAsk } from "./inputs.ts";
-import { type AgentMemory, type Decision, isModelAsk } from "./memory.ts";
+import { type AgentMemory, type Decision, isModelAsk, rewind } from "./memory.ts";
 import { handOver, startModelCall } from "./model-calls.ts";
 import { deliverMessages, refuseAsk } from "./run.ts";
 import { storedResult } from "./tool-results.ts";
 
+/**
+ * An agent that held an outcome outside its transcript asks for it again at once, before it has been given anything else.
+ * Later, an equal request is a new one. This is how long "at once" is.
+ */
+const WINDOW_MS = 20;
 /** How long something is held back for a request that the agent does not make. */
 const PATIENCE_MS = 1000;
 
@@ -21,11 +26,11 @@ export function beginReplay(decision: Decision, agent: AgentMemory): void {
   const { memory, command } = decision;
   const { messages, run } = memory.journalled;
   const seen = messages.filter(({ isSeen }) => isSeen);
-  const expected = stillExpected(agent);
   const newest = seen.at(-1);
   for (const { id } of seen) agent.delivered.add(id);
-  memory.phase = newest || expected.length > 0 ? "replaying" : "running";
-  agent.hasAsked = false;
+  rewind(memory, agent);
+  const expected = stillExpected(agent);
+  if (!newest && expected.length === 0) memory.phase = "running";
   if (!newest) return deliverMessages(decision, agent, 1);
   const isAnswered = expected.some(({ kind }) => kind === "model");
   command({ type: "resume_run", messageId: newest.id, turns: run.checkpointTurns ?? 0, isAnswered });
@@ -33,18 +38,46 @@ export function beginReplay(decision: Decision, agent: AgentMemory): void {
 
 /** Every model and tool call of the agent's comes through here. */
 export function onAsk(decision: Decision, ask: ModelAsk | ToolAsk): void {
-  const { agent, phase, journalled } = decision.memory;
+  const { agent, phase, journalled, run } = decision.memory;
   if (!agent || (phase !== "running" && phase !== "replaying")) return refuseAsk(decision, ask);
-  agent.hasAsked = true;
   if (isModelAsk(ask)) {
     agent.mayCheckpoint = true;
-    decision.memory.run.failure = undefined;
+    for (const name of ask.ownTools) agent.ownTools.add(name);
+    if (ask.hasTools || !journalled.run.hasOfferedTools || agent.modelCalls.size === 0) run.failure = undefined;
   }
-  const reply = isModelAsk(ask) ? undefined : takeReplyFor(journalled, agent, ask);
+  if (phase === "replaying" && agent.window === "unopened") openWindow(decision, agent);
+  route(decision, agent, ask, isModelAsk(ask) ? undefined : takeReplyFor(journalled, agent, ask));
+}
+
+function route(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk, reply: ModelEffect | undefined): void {
+  const { phase, journalled } = decision.memory;
   const effect = isModelAsk(ask) ? findModelCall(journalled, agent, ask) : findToolCall(agent, ask, reply);
-  if (effect) claim(decision, agent, ask, effect);
-  else if (phase === "replaying") agent.heldAsks.push({ ask, reply });
-  else startAnew(decision, agent, ask, reply);
+  const isWindowOpen = phase === "replaying" && agent.window === "open";
+  if (effect && !(isWindowOpen && effect.isInStep)) {
+    claim(decision, agent, ask, effect);
+    // What the agent does with this outcome may be from before the checkpoint too.
+    if (isWindowOpen) openWindow(decision, agent);
+  } else if (phase === "replaying") agent.heldAsks.push({ ask, reply });
+  else if (phase === "running") startAnew(decision, agent, ask, reply);
+  else refuseAsk(decision, ask);
+}
+
+function openWindow({ command, memory }: Decision, agent: AgentMemory): void {
+  const hasEarlier = memory.journalled.run.effects.ofAgent().some(({ isInStep }) => !isInStep);
+  agent.window = hasEarlier ? "open" : "closed";
+  if (hasEarlier) command({ type: "set_timer", name: "replay_window", ms: WINDOW_MS });
+}
+
+export function closeWindow(decision: Decision): void {
+  const { agent, journalled, phase } = decision.memory;
+  if (agent?.window !== "open" || phase !== "replaying") return;
+  agent.window = "closed";
+  for (const effect of agent.unclaimed) {
+    // The calls of a reply that the agent has been given again are sure to follow.
+    const parent = journalled.run.effects.get(effect.parentId);
+    if (!effect.isInStep && !(parent?.kind === "model" && agent.askedCalls.has(parent))) agent.unclaimed.delete(effect);
+  }
+  for (const { ask, reply } of agent.heldAsks.splice(0)) route(decision, agent, ask, reply);
 }
 
 function claim(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk, effect: Effect): void {
@@ -69,8 +102,12 @@ function answer(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk,
   const { command } = decision;
   if (effect.kind === "tool")
     return command({ type: "answer_tool", ask: ask as ToolAsk, result: storedResult(effect) });
-  handOver(decision, agent, effect);
-  if (effect.reply) command({ type: "replay_model", ask: ask as ModelAsk, reply: effect.reply, api: effect.api });
+  const { reply, failure, api } = effect;
+  if (reply) {
+    handOver(decision, agent, effect);
+    command({ type: "replay_model", ask: ask as ModelAsk, reply, api });
+  } else
+    command({ type: "refuse_model", ask: ask as ModelAsk, message: failure?.message ?? "", status: failure?.status });
 }
 
 function startAnew(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk, reply?: ModelEffect): void {
@@ -83,17 +120,18 @@ function startAnew(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolA
 }
 
 /** A model that was asked again does not know what its first reply did, and may word the same act differently. */
-function refuseLookalike(agent: AgentMemory, { name, isIdempotent, isSubmit }: ToolAsk): string | undefined {
+function refuseLookalike(agent: AgentMemory, ask: ToolAsk): string | undefined {
   const made = [...agent.unclaimed].filter(
     (effect): effect is ToolEffect =>
       effect.kind === "tool" &&
-      effect.name === name &&
+      effect.name === ask.name &&
       !!effect.isStray &&
       hasBegun(effect) &&
-      !agent.toldOf.has(effect),
+      !isSafeToRepeat(ask, effect),
   );
-  if (isIdempotent || isSubmit || made.length === 0) return undefined;
-  for (const effect of made) agent.toldOf.add(effect);
+  if (ask.isSubmit || made.length === 0) return undefined;
+  // Once the model has been told, it may repeat them if it likes.
+  for (const effect of made) agent.unclaimed.delete(effect);
   const calls = made.map(describeCall).join("\n");
   return `This call was not run, because it may repeat one that you made before a restart:\n${calls}\nIf it is still needed, make it again.`;
 }
@@ -102,7 +140,7 @@ function refuseLookalike(agent: AgentMemory, { name, isIdempotent, isSubmit }: T
 export function advanceReplay(decision: Decision, agent: AgentMemory): void {
   const { memory, command } = decision;
   const expected = stillExpected(agent);
-  const isCaughtUp = agent.hasAsked && expected.length === 0;
+  const isCaughtUp = agent.window === "closed" && expected.length === 0;
   if (isCaughtUp) {
     memory.phase = "running";
     // Before the last outcome, so that a steer enters the transcript where it would have without the crash.
@@ -118,9 +156,12 @@ export function advanceReplay(decision: Decision, agent: AgentMemory): void {
     if (memory.phase === "running") startAnew(decision, agent, ask, reply);
     else refuseAsk(decision, ask);
   }
-  const isHolding = agent.heldAnswers.length + agent.heldAsks.length > 0;
+  // The wait begins anew only when the agent has got further.
+  const waitsFor = agent.heldAnswers.length + agent.heldAsks.length > 0 ? expected.length : undefined;
   const name = "replay_patience";
-  command(isHolding ? { type: "set_timer", name, ms: PATIENCE_MS } : { type: "clear_timer", name });
+  if (waitsFor !== agent.waitsFor)
+    command(waitsFor ? { type: "set_timer", name, ms: PATIENCE_MS } : { type: "clear_timer", name });
+  agent.waitsFor = waitsFor;
 }
 
 export function giveUpReplay(decision: Decision): void {
@@ -134,7 +175,7 @@ export function reportDivergence({ write }: Decision, agent: AgentMemory): void 
   if (missed.length === 0) return;
   const names = missed.map((effect) => (effect.kind === "tool" ? `${effect.id} (${effect.name})` : effect.id));
   const message = clip(
-    `After a restart, the agent did not ask again for ${names.join(", ")}, so it is not deterministic. No tool call is run twice for this.`,
+    `After a restart, the agent did not ask again for ${names.join(", ")} in time, so it may not be deterministic. No tool call is run twice for this.`,
   );
   write({ type: "warning", code: "diverged", message, callIds: missed.map(({ id }) => id) });
 }
@@ -143,7 +184,7 @@ export function reportDivergence({ write }: Decision, agent: AgentMemory): void 
 function stillExpected(agent: AgentMemory): Effect[] {
   return [...agent.unclaimed].filter((effect) => {
     if (!effect.isInStep || effect.isStray) return false;
-    return effect.kind === "model" ? effect.reply && !effect.isCompaction : effect.call && !effect.call.isWithheld;
+    return effect.kind === "model" ? effect.reply && !effect.isCompaction : effect.call;
   });
 }
 

@@ -89,7 +89,8 @@ export function endRun(decision: Decision, end: RunEnd & { messageId: string }, 
   const transcript = idle && (idle.transcript ?? { keep: journalled.transcript.length, append: [] });
 
   command({ type: "abort_work", reason: "The run is over" });
-  for (const name of ["run_time", "stop_grace", "replay_patience"] as const) command({ type: "clear_timer", name });
+  for (const name of ["run_time", "stop_grace", "replay_window", "replay_patience"] as const)
+    command({ type: "clear_timer", name });
   if (agent) releaseAgent(decision, agent, covered);
   closeOrphans(decision, journalled.run.effects.all());
   decision.write({

@@ -28,8 +28,7 @@ export function onReady(decision: Decision, abilities: Extract<Input, { type: "r
     const message = `The session's runner is gone, and its agent cannot be restored: ${needs}`;
     return giveUp(decision, { code: "not_restorable", message });
   }
-  const agent = (memory.agent = newAgentMemory(abilities));
-  for (const effect of memory.journalled.run.effects.ofAgent()) agent.unclaimed.add(effect);
+  memory.agent = newAgentMemory(abilities);
   memory.runner.phase = "ready";
   memory.runner.isWanted = false;
 }
@@ -84,8 +83,8 @@ export function giveUp(decision: Decision, { code, message }: RunnerFault, { ret
   stopRun(decision, { reason: "error", error, retryable });
 }
 
-/** Counts what a runner would have journalled, and gives it up if that is too much. */
-export function isWithinQuota(decision: Decision, bytes: number): boolean {
+/** Counts what a runner would have journalled. If that is too much, it gives the runner up and says false. */
+export function chargeRunner(decision: Decision, bytes: number): boolean {
   const { run, rules } = decision.memory;
   const { maxRunnerBytes } = rules.limits;
   if ((run.runnerBytes += bytes) <= maxRunnerBytes) return true;

@@ -33,14 +33,20 @@ export function startQueuedTools(decision: Decision, agent: AgentMemory): void {
 export function onNestedToolAsked(decision: Decision, ask: ToolAsk & { parentCallId: string }): void {
   const { toolCalls, journalled, phase } = decision.memory;
   const parent = toolCalls.get(ask.parentCallId);
+  if (parent) parent.hasCalledTools = true;
   if (!parent || journalled.run.stop || phase === "closed") return refuseAsk(decision, ask);
-  const known = ask.key === undefined ? parent.unclaimed : journalled.run.effects.childrenOf(ask.parentCallId);
-  const effect = findNestedCall(known, ask);
+  const label = ask.key === undefined ? undefined : JSON.stringify([ask.name, ask.key]);
+  const repeated = journalled.run.effects.get(label && parent.keyed.get(label));
+  const effect =
+    repeated?.kind === "tool" && (repeated.call || toolCalls.has(repeated.id))
+      ? repeated
+      : findNestedCall(parent.unclaimed, ask);
   if (effect) parent.unclaimed.delete(effect);
   const running = effect && toolCalls.get(effect.id);
   if (running) running.askers.push(ask);
   else if (effect?.result) decision.command({ type: "answer_tool", ask, result: storedResult(effect) });
-  else begin(decision, { ask, effect });
+  const callId = running || effect?.result ? effect?.id : begin(decision, { ask, effect });
+  if (label && callId) parent.keyed.set(label, callId);
 }
 
 /** Gives the call's id. */
@@ -60,6 +66,7 @@ function begin(decision: Decision, queued: QueuedToolCall): string {
     callId,
     digest: toolDigest(ask.name, ask.arguments),
     askers: [ask],
+    keyed: new Map(),
     unclaimed: new Set(effect ? effects.childrenOf(callId) : []),
     mayRunAgain: ask.isIdempotent && (parent?.mayRunAgain ?? true),
     keepsResult: !parent || parent.mayRunAgain || ask.key !== undefined,
@@ -67,7 +74,7 @@ function begin(decision: Decision, queued: QueuedToolCall): string {
   memory.toolCalls.set(callId, call);
   if (effect?.call) {
     command({ type: "run_tool", ask, callId, arguments: effect.call.arguments });
-  } else if (refusal === undefined && memory.rules.needsApproval && !ask.isSubmit && !isOverLimit(decision)) {
+  } else if (refusal === undefined && memory.rules.needsApproval && !ask.isSubmit && !stopAtLimit(decision)) {
     if (!effect) write({ type: "approval_requested", ...identityOf(call) });
     command({ type: "ask_approval", ask, callId });
   } else admit(decision, call, refusal ?? ask.problem);
@@ -87,7 +94,7 @@ function admit(decision: Decision, call: LiveToolCall, refusal: string | undefin
   const { ask, callId } = call;
   const { run } = memory.journalled;
   // Checked again here, so that calls that waited for approval together cannot pass the limit together.
-  if (!ask.isSubmit) isOverLimit(decision);
+  if (!ask.isSubmit) stopAtLimit(decision);
   else if (++memory.run.submits > run.turns + SPARE_SUBMITS)
     stopRun(decision, { reason: "error", error: `The agent keeps calling ${SUBMIT_TOOL.name}` });
   if (run.stop || memory.phase === "closed") return cancel(decision, call);
@@ -96,7 +103,10 @@ function admit(decision: Decision, call: LiveToolCall, refusal: string | undefin
   write({ type: "tool_call", ...identityOf(call), arguments: ask.arguments, isOwnSubmit });
   if (refusal !== undefined) settle(decision, call, { content: clip(refusal), isError: true }, "not_run");
   else if (ask.isSubmit) settle(decision, call, { content: "submitted", isError: false });
-  else command({ type: "run_tool", ask, callId, arguments: ask.arguments });
+  else {
+    if (memory.agent && !ask.isReadOnly) memory.agent.hasActed = true;
+    command({ type: "run_tool", ask, callId, arguments: ask.arguments });
+  }
 }
 
 export function onToolReturned(decision: Decision, input: Extract<Input, { type: "tool_returned" }>): void {
@@ -104,8 +114,10 @@ export function onToolReturned(decision: Decision, input: Extract<Input, { type:
   const { callId, result, isStillRunning } = input;
   const call = memory.toolCalls.get(callId);
   if (!call) return;
-  // Left without a result, it is simply run again by whoever resumes the session.
-  if (memory.phase === "closed" && result.isError && call.ask.isIdempotent) return release(decision, call, result);
+  // Left without a result, it is simply run again by whoever resumes the session. One that calls other tools may
+  // have taken their being cut short for a result.
+  const isCutShort = memory.phase === "closed" && (result.isError || call.hasCalledTools);
+  if (isCutShort && call.ask.isIdempotent) return release(decision, call, result);
 
   const skipped = [...call.unclaimed].filter(hasBegun);
   if (skipped.length > 0 && !result.isError) {
@@ -141,8 +153,8 @@ function release({ memory, command }: Decision, call: LiveToolCall, result: Tool
   for (const ask of call.askers) command({ type: "answer_tool", ask, result });
 }
 
-/** Stops the run if it is. */
-function isOverLimit(decision: Decision): boolean {
+/** Stops the run if it has made as many tool calls as it may, and says whether it did. */
+function stopAtLimit(decision: Decision): boolean {
   const { rules, journalled } = decision.memory;
   const { maxToolCalls } = rules.limits;
   if (journalled.run.toolCalls < maxToolCalls) return false;

@@ -18,7 +18,11 @@ const INCIDENTAL_FIELDS = new Set([
 /** Successive requests share their messages, so each message is hashed once. */
 const itemDigests = new WeakMap<object, string>();
 
-export function toModelAsk(body: Readonly<JsonObject>, isCompaction: boolean): ModelAsk {
+export function toModelAsk(
+  body: Readonly<JsonObject>,
+  isCompaction: boolean,
+  isHostsTool: (name: string) => boolean,
+): ModelAsk {
   const fields = Object.keys(body).filter((field) => !INCIDENTAL_FIELDS.has(field));
   const digest = digestOf(
     fields
@@ -32,7 +36,11 @@ export function toModelAsk(body: Readonly<JsonObject>, isCompaction: boolean): M
   const isPrompt = first?.role === "system" || first?.role === "developer";
   const system = textsOf(body.system ?? body.instructions ?? (isPrompt ? first : undefined)).join("");
   const gist = digestOf(JSON.stringify([system, textsOf(items.at(-1) ?? conversation).at(-1)]));
-  return { digest, gist, isCompaction, answeredCalls: lastAnsweredCalls(items) };
+  const tools = objectsOf(body.tools).map((tool) =>
+    String((objectsOf([tool.function ?? tool.custom])[0] ?? tool).name),
+  );
+  const ownTools = tools.filter((name) => !isHostsTool(name));
+  return { digest, gist, isCompaction, hasTools: tools.length > 0, ownTools, answeredCalls: lastAnsweredCalls(items) };
 }
 
 const itemLengths = new WeakMap<object, number>();

@@ -45,12 +45,14 @@ export class ModelExecutor {
   readonly #dispatch: (input: Input) => void;
   readonly #upstream: Upstream;
   readonly #calls = new Map<ModelAsk, Call>();
+  readonly #toolNames: Set<string | undefined>;
   readonly #truncation = new TruncationWatch();
 
   constructor(journal: Journal, settings: Settings, dispatch: (input: Input) => void) {
     this.#journal = journal;
     this.#settings = settings;
     this.#dispatch = dispatch;
+    this.#toolNames = new Set([...settings.offered.values(), settings.submitTool].map((tool) => tool?.name));
     this.#upstream = providerUpstream(settings, journal.state, (report) =>
       dispatch({ type: "request_repaired", ...report }),
     );
@@ -59,7 +61,7 @@ export class ModelExecutor {
   /** A runner's request. The end of the response is held back until the reply is durable. */
   ask(request: ModelRequest, options: ModelCallOptions): Promise<ModelResponse> {
     const { signal } = options;
-    const ask = toModelAsk(request.body, options.isCompaction);
+    const ask = toModelAsk(request.body, options.isCompaction, (name) => this.#toolNames.has(name));
     const controller = new AbortController();
     const response = Promise.withResolvers<ModelResponse>();
     const abort = (): void => controller.abort(signal.reason);
@@ -73,10 +75,10 @@ export class ModelExecutor {
     return response.promise;
   }
 
-  refuse({ ask, message }: Extract<Command, { type: "refuse_model" }>): void {
+  refuse({ ask, message, status }: Extract<Command, { type: "refuse_model" }>): void {
     const call = this.#calls.get(ask);
     call?.release();
-    call?.response.reject(new BridgeError("aborted", message));
+    call?.response.reject(new BridgeError(status === undefined ? "aborted" : "provider_error", message, { status }));
   }
 
   replay({ ask, reply, api }: Extract<Command, { type: "replay_model" }>): void {
@@ -112,8 +114,8 @@ export class ModelExecutor {
     const fail = (error: BridgeError, usage?: SessionUsage): void => {
       if (attempt.hasFailed) return;
       attempt.hasFailed = true;
-      const { message, code, retryable, retryAfterMs } = error;
-      const failure = { message, code, retryable, retryAfterMs, usage, hasBegun: attempt.hasBegun };
+      const { message, code, status, retryable, retryAfterMs } = error;
+      const failure = { message, code, status, retryable, retryAfterMs, usage, hasBegun: attempt.hasBegun };
       this.#dispatch({ type: "model_failed", ask, callId, failure });
       if (call.attempt !== attempt) return;
       call.release();

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { openMemoryStore, type Store } from "@fairlead/durable-outbox";
+import { openMemoryStore } from "@fairlead/durable-outbox";
 import { abortable, notify } from "@fairlead/internals";
 import { parseOptions, SessionError } from "../errors.ts";
 import type { SessionEvent } from "../journal/events.ts";
@@ -71,11 +71,12 @@ export async function openSession<Output = unknown>(options: SessionOptions<Outp
   const settings = resolveOptions(options);
   const { name = randomBytes(6).toString("hex"), onEvent, signal } = options;
   const { api, id: model } = settings.model;
+  // A store in memory holds nothing that needs closing, and `events` can still read it afterwards.
   const store = options.store ?? openMemoryStore();
   const journal = await Journal.open({ store, name, signal });
   if (onEvent) journal.listeners.add((event) => notify(onEvent, event));
   try {
-    const session = new HostedSession<Output>(journal, settings, options.store ? undefined : store);
+    const session = new HostedSession<Output>(journal, settings);
     const metadata = options.metadata ?? journal.state.opened?.metadata;
     await session.open({
       type: "session_opened",
@@ -98,18 +99,16 @@ class HostedSession<Output> implements Session<Output> {
   readonly isResumed: boolean;
   readonly #journal: Journal;
   readonly #settings: Settings;
-  readonly #ownStore: Store | undefined;
   readonly #driver: Driver;
   readonly #life = new AbortController();
   readonly #waiters = new Map<string, PromiseWithResolvers<RunResult>>();
   #closing: Promise<void> | undefined;
 
-  constructor(journal: Journal, settings: Settings, ownStore: Store | undefined) {
+  constructor(journal: Journal, settings: Settings) {
     this.name = journal.name;
     this.isResumed = journal.state.transcript.length > 0;
     this.#journal = journal;
     this.#settings = settings;
-    this.#ownStore = ownStore;
     this.#driver = new Driver(journal, settings, (ids, result) => {
       for (const id of ids) {
         this.#waiters.get(id)?.resolve(result);
@@ -245,7 +244,7 @@ class HostedSession<Output> implements Session<Output> {
   /** The journal has the answer as the model gave it. The schema may add defaults to it, or transform it. */
   #withValue(result: RunResult): ResultWith<Output> {
     const { output } = this.#settings;
-    if (!output || result.value === undefined) return result as ResultWith<Output>;
+    if (!output || (result.value === undefined && result.reason !== "completed")) return result as ResultWith<Output>;
     // An answer from an earlier host may have been for another schema.
     return { ...result, value: output.safeParse(result.value).data as Output | undefined };
   }
@@ -258,7 +257,6 @@ class HostedSession<Output> implements Session<Output> {
     this.#life.abort(reason);
     stopped
       .then(() => this.#journal.close())
-      .then(() => this.#ownStore?.close())
       .finally(() => {
         for (const waiter of this.#waiters.values()) waiter.reject(reason);
         this.#waiters.clear();

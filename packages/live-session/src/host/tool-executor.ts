@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { abortable, messageOf } from "@fairlead/internals";
+import { abortable, copyJson, messageOf } from "@fairlead/internals";
 import { checkToolInput, runTool, type Tool, type ToolResult } from "@fairlead/tool-stream";
 import type { Command } from "../core/commands.ts";
 import type { Input, ToolAsk } from "../core/inputs.ts";
@@ -75,7 +75,9 @@ export class ToolExecutor {
   }
 
   run({ ask, callId, arguments: input }: Extract<Command, { type: "run_tool" }>, written: Promise<void>): void {
-    this.#work(ask, written, (signal) => this.#execute(ask, callId, input, signal));
+    // Neither a listener that edits an event, nor a tool that edits its input, may reach the other.
+    const copy = structuredClone(input);
+    this.#work(ask, written, (signal) => this.#execute(ask, callId, copy, signal));
   }
 
   abortAll(reason: Error): void {
@@ -140,8 +142,7 @@ export class ToolExecutor {
         }
       },
     };
-    // The journalled arguments must not change under a tool that edits its input.
-    const outcome = await runTool(watched, structuredClone(input), {
+    const outcome = await runTool(watched, input, {
       signal,
       callId,
       progress: (text) => {
@@ -149,11 +150,11 @@ export class ToolExecutor {
         progress?.(text);
       },
       callTool: (inner, innerInput, options = {}) => {
-        if (hasEnded || signal.aborted || options.signal?.aborted)
-          return Promise.resolve({ content: CANCELLED_RESULT, isError: true });
+        if (hasEnded || options.signal?.aborted) return Promise.resolve({ content: CANCELLED_RESULT, isError: true });
         if (!ended) {
           const controller = (ended = new AbortController());
           setMaxListeners(0, controller.signal);
+          if (signal.aborted) controller.abort(signal.reason);
           signal.addEventListener("abort", () => controller.abort(signal.reason));
         }
         return this.#askNested(inner, innerInput, { ...options, parentCallId: callId, parentSignal: ended.signal });
@@ -172,7 +173,7 @@ export class ToolExecutor {
   ): Promise<ToolResult> {
     const problem = keyProblem(key) ?? journalProblem(tool, input) ?? checkToolInput(tool, input);
     if (problem) return Promise.resolve({ content: problem, isError: true });
-    const fields = { name: tool.name, arguments: input as Record<string, unknown>, key, parentCallId };
+    const fields = { name: tool.name, arguments: copyJson(input) as Record<string, unknown>, key, parentCallId };
     const ask = { ...fields, isSubmit: false, ...traitsOf(tool) };
     return new Promise((resolve) => {
       this.#callers.set(ask, { ...caller, tool, resolve });
@@ -194,8 +195,9 @@ export class ToolExecutor {
   }
 }
 
-export function traitsOf(tool: SessionTool | undefined): Pick<ToolAsk, "isParallel" | "isIdempotent"> {
+export function traitsOf(tool: SessionTool | undefined): Pick<ToolAsk, "isParallel" | "isIdempotent" | "isReadOnly"> {
   return {
+    isReadOnly: Boolean(tool?.readOnly),
     isParallel: Boolean(tool?.parallel || tool?.readOnly),
     isIdempotent: Boolean(tool?.idempotent || tool?.readOnly),
   };

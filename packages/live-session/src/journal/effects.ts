@@ -3,6 +3,8 @@ import { isSameCallId } from "../protocol/broken-calls.ts";
 import { toolDigest } from "./digest.ts";
 import type { RecordOf } from "./records.ts";
 
+/** How long an effect is remembered after its step, unless it was concurrent. */
+const STEPS_REMEMBERED = 4;
 /** Enough for any agent's calls that are under way at once, and few enough to hold their outcomes in memory. */
 const MAX_EARLIER_EFFECTS = 256;
 
@@ -17,6 +19,8 @@ interface Identity {
   settledAt?: number;
   /** True for what has happened since the last checkpoint: the transcript cannot hold its outcome. */
   isInStep: boolean;
+  /** Checkpoints since it left the step. */
+  age?: number;
   /** It was under way beside another effect, and one of the two was a model call. */
   isConcurrent?: boolean;
   /** A restored agent has been found not to ask for it. */
@@ -26,8 +30,12 @@ interface Identity {
 export interface ModelEffect extends Identity {
   readonly kind: "model";
   readonly gist?: string;
-  /** The session's `setup` when the call was asked for. */
-  readonly setup?: string;
+  /** The session's `setup` when the call was last asked for. */
+  setup?: string;
+  /** The request offered the model tools, as one of the conversation does and one on the side seldom does. */
+  readonly hasTools?: boolean;
+  /** A failure that the agent was given, and went on from. */
+  failure?: RecordOf<"model_failed">;
   readonly isCompaction: boolean;
   reply?: RecordOf<"model_reply">;
   /** The API that `reply` is written in. */
@@ -39,8 +47,11 @@ export interface ModelEffect extends Identity {
 export interface ToolEffect extends Identity {
   readonly kind: "tool";
   readonly name: string;
+  /** The name that its caller gave it: the model's id for it, an id of the agent's own, or a tool's `key`. */
   readonly key?: string;
   readonly isNested: boolean;
+  /** It has called other tools. */
+  hasChildren?: boolean;
   /** Absent while the call waits for approval. */
   call?: RecordOf<"tool_call">;
   result?: RecordOf<"tool_result">;
@@ -53,6 +64,8 @@ export class Effects {
   readonly #byId = new Map<string, Effect>();
   /** The agent's own effects that have no outcome yet. */
   readonly #underWay = new Set<Effect>();
+  /** Failed calls that the agent has not gone on from. If it never does, a restored agent may as well try them again. */
+  #lastFailures: { effect: ModelEffect; failure: RecordOf<"model_failed">; seq: number }[] = [];
   #newestReply: ModelEffect | undefined;
 
   get(id: string | undefined): Effect | undefined {
@@ -80,34 +93,56 @@ export class Effects {
     return this.all().filter((effect): effect is ToolEffect => effect.kind === "tool" && effect.parentId === parentId);
   }
 
-  beginModelCall({ callId: id, digest, gist, isCompaction }: RecordOf<"model_call">, setup: string | undefined): void {
+  /** A call that was cut short is begun again under its id. */
+  beginModelCall(
+    { callId: id, digest, gist, isCompaction, hasTools }: RecordOf<"model_call">,
+    setup: string | undefined,
+  ): void {
     // The agent has asked the same thing on purpose, so only the newer call can be meant from now on.
     for (const earlier of this.#byId.values()) {
       if (earlier.isInStep) break;
-      if (earlier.digest === digest) earlier.isConcurrent = false;
+      if (earlier.digest === digest) this.forget(earlier);
     }
-    this.#begin({ kind: "model", id, digest, gist, setup, isCompaction: isCompaction ?? false, isInStep: true });
+    const known = this.get(id);
+    const fresh = {
+      kind: "model",
+      id,
+      digest,
+      gist,
+      hasTools,
+      isCompaction: isCompaction ?? false,
+      isInStep: true,
+    } as const;
+    this.#begin(Object.assign(known?.kind === "model" ? known : fresh, { setup }));
   }
 
-  settleModelCall(reply: RecordOf<"model_reply">, api: string | undefined, seq: number): void {
+  /** No model call outlives its host. */
+  dropModelCallsUnderWay(): void {
+    for (const effect of this.#underWay) if (effect.kind === "model") this.#underWay.delete(effect);
+  }
+
+  settleModelCall(reply: RecordOf<"model_reply">, api: string | undefined, seq: number): ModelEffect | undefined {
     const effect = reply.callId === undefined ? this.#fromFormat1(reply, seq) : this.get(reply.callId);
-    if (effect?.kind !== "model") return;
+    if (effect?.kind !== "model") return undefined;
     Object.assign(effect, { reply, api, settledAt: seq });
     this.#underWay.delete(effect);
     this.#newestReply = effect;
-    if (!effect.isConcurrent) return;
+    if (!effect.isConcurrent) return effect;
     // Some agents start a tool as soon as its arguments have arrived, before the reply that asks for it has ended.
     const effects = this.ofAgent();
     for (const early of effects.slice(effects.indexOf(effect))) {
       if (early.kind !== "tool" || early.parentId !== undefined) continue;
       if (callsOf(effect).some((call) => isCallOf(call, early))) early.parentId = effect.id;
     }
+    return effect;
   }
 
-  /** A failed call stays known, so that a restored agent may make it again. */
-  failModelCall(id: string | undefined): void {
-    const effect = this.get(id);
-    if (effect) this.#underWay.delete(effect);
+  failModelCall(failure: RecordOf<"model_failed">, seq: number): void {
+    const effect = this.get(failure.callId);
+    if (effect?.kind !== "model") return;
+    this.#underWay.delete(effect);
+    // A call that was abandoned has no status, and no outcome.
+    if (failure.status !== undefined) this.#lastFailures.push({ effect, failure, seq });
   }
 
   beginToolCall(record: RecordOf<"tool_call" | "approval_requested">): void {
@@ -136,19 +171,18 @@ export class Effects {
   }
 
   /**
-   * At a checkpoint. The transcript normally holds all that has settled, but an agent may keep an outcome elsewhere
-   * for a while. So what ran concurrently is kept, and so is the last reply that called tools, with those calls.
+   * At a checkpoint. The transcript normally holds all that has settled, but an agent may keep an outcome elsewhere for
+   * a while, and for longer if it works on several things at once. So the latest effects are still remembered.
    */
   closeStep(pendingIds: readonly string[]): void {
     const pending = new Set(pendingIds);
-    const effects = this.all();
-    const lastCaller = this.get(effects.findLast((effect) => !isNested(effect) && effect.parentId)?.parentId);
     const earlier: Effect[] = [];
-    for (const effect of effects) {
+    for (const effect of this.all()) {
       const parent = this.get(effect.parentId);
       effect.isInStep = isNested(effect) ? Boolean(parent?.isInStep && !parent.settledAt) : pending.has(effect.id);
       if (effect.isInStep) continue;
-      const isKept = effect.isConcurrent || effect === lastCaller || effect === this.#newestReply || parent;
+      effect.age = (effect.age ?? 0) + 1;
+      const isKept = effect.age <= STEPS_REMEMBERED || effect.isConcurrent || parent;
       if (isKept && effect.settledAt && !isNested(effect)) earlier.push(effect);
       else this.forget(effect);
     }
@@ -157,7 +191,11 @@ export class Effects {
 
   #begin(effect: Effect): void {
     this.#byId.set(effect.id, effect);
-    if (isNested(effect)) return;
+    if (isNested(effect)) return void Object.assign(this.get(effect.parentId) ?? {}, { hasChildren: true });
+    for (const { effect: failed, failure, seq } of this.#lastFailures.splice(0)) {
+      if (failed !== effect) Object.assign(failed, { failure, settledAt: seq });
+    }
+    this.#underWay.delete(effect);
     for (const other of this.#underWay) {
       if (effect.kind === "model" || other.kind === "model") effect.isConcurrent = other.isConcurrent = true;
     }

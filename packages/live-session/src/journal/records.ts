@@ -90,7 +90,13 @@ export const recordSchema = z.discriminatedUnion("type", [
     /** Effects whose outcome the agent did not have yet. They stay in the step. */
     pendingIds: ids.optional(),
   }),
-  record("model_call", { callId: z.string(), digest: z.string(), gist: z.string(), isCompaction: flag }),
+  record("model_call", {
+    callId: z.string(),
+    digest: z.string(),
+    gist: z.string(),
+    isCompaction: flag,
+    hasTools: flag,
+  }),
   record("model_reply", {
     /** Absent in format 1. */
     callId: z.string().optional(),
@@ -115,6 +121,8 @@ export const recordSchema = z.discriminatedUnion("type", [
   record("model_failed", {
     callId: z.string().optional(),
     message: z.string(),
+    /** The HTTP status that stands for the failure. Absent if the call was abandoned. */
+    status: z.int().optional(),
     attempt: z.int(),
     retryInMs: z.number().optional(),
     usage: usageSchema.optional(),

@@ -4,7 +4,7 @@ import { clip } from "../clip.ts";
 import type { TranscriptChange } from "../protocol/frames.ts";
 import { SUBMIT_TOOL } from "../protocol/model.ts";
 import { digestOf } from "./digest.ts";
-import { Effects, type ToolEffect } from "./effects.ts";
+import { Effects, type ModelEffect, type ToolEffect } from "./effects.ts";
 import type { JournalRecord, RecordOf, RunResult, SessionUsage } from "./records.ts";
 
 export interface OpenMessage {
@@ -23,7 +23,8 @@ export interface RunProgress {
   checkpointTurns?: number;
   submitted?: { answer: unknown };
   lastText: string;
-  /** Summaries aside. */
+  hasOfferedTools?: boolean;
+  /** Of the conversation: not a summary, and not a call on the side. */
   lastReply?: RecordOf<"model_reply">;
   /** The transcript before the run first changed it. */
   startTranscript?: unknown[];
@@ -90,6 +91,7 @@ export class SessionState {
     switch (record.type) {
       case "session_opened":
         this.opened = record;
+        run.effects.dropModelCallsUnderWay();
         this.cacheKey ||= digestOf(`${record.name} ${record.at}`);
         break;
       case "user_message":
@@ -108,7 +110,8 @@ export class SessionState {
         this.#countId("model", record.callId);
         run.effects.beginModelCall(record, this.opened?.setup);
         // A turn after a submit means that a steer reopened the work.
-        if (!record.isCompaction) run.submitted = undefined;
+        if (record.hasTools) run.submitted = undefined;
+        run.hasOfferedTools ||= record.hasTools;
         break;
       case "model_reply":
         this.#applyReply(record);
@@ -158,20 +161,24 @@ export class SessionState {
 
   #applyReply(reply: RecordOf<"model_reply">): void {
     const { run } = this;
-    run.effects.settleModelCall(reply, this.opened?.api, this.seq);
+    const effect = run.effects.settleModelCall(reply, this.opened?.api, this.seq);
     this.modelCalls++;
     for (const total of [this.usage, run.usage]) addUsage(total, reply.usage);
     if (reply.isCompaction) return;
     run.turns++;
+    if (effect && isOnTheSide(effect, run)) return;
+    // Of concurrent replies the one that was asked for last counts, whichever came last.
+    if (numberOf(reply.callId ?? "") < numberOf(run.lastReply?.callId ?? "")) return;
     run.lastReply = reply;
     // Format 1 has no `model_call` record to do this.
     if (reply.callId === undefined) run.submitted = undefined;
     if (reply.text.trim()) run.lastText = reply.text;
   }
 
-  #applyFailure({ callId, retryInMs, usage }: RecordOf<"model_failed">): void {
+  #applyFailure(failure: RecordOf<"model_failed">): void {
     const { run } = this;
-    if (retryInMs === undefined) run.effects.failModelCall(callId);
+    const { callId, retryInMs, usage } = failure;
+    if (retryInMs === undefined) run.effects.failModelCall(failure, this.seq);
     if (!usage) return;
     addUsage(this.usage, usage);
     // A call that was abandoned at the end of a run may report its cost only once the next has begun.
@@ -211,6 +218,11 @@ export class SessionState {
 export function resultOf(record: RecordOf<"result">): RunResult {
   const { type: _type, at: _at, messageId: _id, transcript: _transcript, unclaimedIds: _ids, ...result } = record;
   return result;
+}
+
+/** A call such as one for a title, made beside the conversation. Its outcome is not the run's. */
+export function isOnTheSide({ isConcurrent, hasTools }: ModelEffect, run: RunProgress): boolean {
+  return Boolean(isConcurrent && !hasTools && run.hasOfferedTools);
 }
 
 /** False for a call that still waits for approval, or that was refused. */

@@ -47,8 +47,10 @@ function mendChoice(choice: JsonObject): boolean {
   // Mistral's word for a full context window.
   if (choice.finish_reason === "model_length") set(choice, "finish_reason", "length");
   const calls = asObjects(message.tool_calls);
+  const ids = new Set<unknown>();
   for (const call of calls) {
-    if (!call.id) set(call, "id", newCallId());
+    if (!call.id || ids.has(call.id)) set(call, "id", newCallId());
+    ids.add(call.id);
     if (!call.type) set(call, "type", call.custom ? "custom" : "function");
     if (!isObject(call.function)) continue;
     const given = call.function.arguments ?? "";

@@ -5,6 +5,7 @@ import { newCallId } from "./chat-reply.ts";
 interface OpenCall {
   position: number;
   givenIndex: unknown;
+  givenId: unknown;
   fields: JsonObject;
   name: string;
   text: string;
@@ -34,9 +35,18 @@ export class ChatToolCalls {
 
     let call = this.#find(fragment, name, text);
     if (!call) {
-      call = { position: this.#calls.length, givenIndex: fragment.index, fields: {}, name, text: "" };
+      call = {
+        position: this.#calls.length,
+        givenIndex: fragment.index,
+        givenId: fragment.id,
+        fields: {},
+        name,
+        text: "",
+      };
+      // Clients take a second call with the same id for more of the first.
+      const isTaken = this.#calls.some(({ fields }) => fields.id === fragment.id);
       this.#calls.push(call);
-      if (!fragment.id) set(fragment, "id", newCallId());
+      if (!fragment.id || isTaken) set(fragment, "id", newCallId());
       if (!fragment.type) set(fragment, "type", fragment.custom ? "custom" : "function");
     } else if (fragment.id) {
       set(fragment, "id", call.fields.id);
@@ -62,9 +72,10 @@ export class ChatToolCalls {
   #find({ index, id }: JsonObject, name: string, text: string): OpenCall | undefined {
     const candidates = index == null ? this.#calls : this.#calls.filter((call) => call.givenIndex === index);
     const latest = candidates.at(-1);
-    if (!latest) return name || !id ? undefined : this.#calls.findLast((call) => call.fields.id === id);
+    if (!latest)
+      return name || !id ? undefined : this.#calls.findLast((call) => call.givenId === id || call.fields.id === id);
     if (id) {
-      const same = candidates.findLast((call) => call.fields.id === id);
+      const same = candidates.findLast((call) => call.givenId === id || call.fields.id === id);
       // Some servers give every fragment a new id; only a name starts a call.
       return same ?? (name && latest.name ? undefined : latest);
     }

@@ -1,0 +1,219 @@
+import * as fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { type Api, httpUpstream, repair } from "../src/index.ts";
+import { type Script, startScriptedModel } from "../src/testing.ts";
+import { plainAccount } from "../src/view/account.ts";
+import { dropField } from "../src/view/fields.ts";
+import { mendIds } from "../src/view/ids.ts";
+import { digestOfNode, dropThinking, omit } from "../src/view/omissions.ts";
+import { alternateRoles, foldSystem } from "../src/view/roles.ts";
+import { plainSchemas } from "../src/view/schemas.ts";
+import { mendText } from "../src/view/text.ts";
+import { viewOf } from "../src/view/view.ts";
+
+const user = (content: unknown) => ({ role: "user", content });
+const said = (content: unknown, extra = {}) => ({ role: "assistant", content, ...extra });
+const calls = (id: string, name = "t", json = "{}") =>
+  said(null, { tool_calls: [{ id, type: "function", function: { name, arguments: json } }] });
+const result = (id: string, content = "ok") => ({ role: "tool", tool_call_id: id, content });
+const picture = (data: string) => ({ type: "image_url", image_url: { url: `data:image/png;base64,${data}` } });
+const chat = (...messages: object[]) => ({ model: "m", messages });
+
+describe("the rules", () => {
+  test("text: broken text, names and arguments are mended, and empty turns go", () => {
+    const given = chat(user("a\ud800"), said(""), calls("c", "read file!", '{"a":"\\udc00"}'), calls("d", "", '{"cut'));
+    expect(mendText(given)).toEqual(
+      chat(user("a\ufffd"), calls("c", "read_file_", '{"a":"\ufffd"}'), calls("d", "unnamed")),
+    );
+  });
+
+  test.each([
+    ["openai-chat", "messages", (id) => [calls(id), result(id)]],
+    [
+      "openai-responses",
+      "input",
+      (call_id) => [
+        { type: "function_call", call_id, name: "t" },
+        { type: "function_call_output", call_id },
+      ],
+    ],
+    [
+      "anthropic-messages",
+      "messages",
+      (id) => [said([{ type: "tool_use", id, name: "t" }]), user([{ type: "tool_result", tool_use_id: id }])],
+    ],
+  ] as const)("ids: in %s each call has its own, which its result has too", (api, field, pair) => {
+    const body = mendIds(api, { [field]: ["a", "a", "x".repeat(99), "a"].flatMap(pair) });
+    const ids = JSON.stringify(body).match(/(?<=id":")\w+/g)!;
+    expect([ids[0], new Set(ids).size, Math.max(...ids.map(({ length }) => length))]).toEqual(["a", 4, 9]);
+    expect(ids.filter((_, at) => at % 2 === 1)).toEqual(ids.filter((_, at) => at % 2 === 0));
+  });
+
+  test("roles: the turns alternate, and the system prompt can be folded in", () => {
+    const given = chat(
+      { role: "developer", content: "Be brief" },
+      user("a"),
+      user([picture("AA")]),
+      calls("c"),
+      result("c"),
+      user("b"),
+    );
+    const merged = user([{ type: "text", text: "a" }, picture("AA")]);
+    expect(alternateRoles("openai-chat", given)).toEqual(
+      chat({ role: "system", content: "Be brief" }, merged, calls("c"), result("c"), said("Noted."), user("b")),
+    );
+    expect(foldSystem("anthropic-messages", { ...chat(user("a")), system: "Be brief" })).toEqual(
+      chat(user("Be brief\n\na")),
+    );
+  });
+
+  test("omissions: one image, thought or text goes, and its like stays", () => {
+    const [bad, thought] = [picture("AA"), { type: "thinking", thinking: "hm", signature: "old" }];
+    const digests = new Set([bad, thought, result("c", "secret")].map((node) => digestOfNode(node)!));
+    const fresh = { ...thought, signature: "new" };
+    const given = chat(
+      user([{ ...bad, cache_control: {} }, picture("BB")]),
+      said([thought, fresh]),
+      result("c", "secret"),
+    );
+    expect(omit("openai-chat", given, digests)).toMatchObject(
+      chat(
+        user([{ text: expect.stringContaining("left out") }, picture("BB")]),
+        said([fresh]),
+        result("c", expect.stringContaining("left out")),
+      ),
+    );
+    expect(dropThinking("openai-chat", chat(said("a", { reasoning_content: "hm" })))).toEqual(chat(said("a")));
+  });
+
+  test("schemas: only the common keywords stay, even of one that refers to itself", () => {
+    const node = { type: "object", properties: { next: { $ref: "#/$defs/node" } } };
+    const properties = {
+      a: { type: ["integer", "null"], exclusiveMinimum: 0 },
+      b: { const: "x" },
+      c: { type: "array" },
+      d: { $ref: "#/$defs/node" },
+    };
+    const plain = plainSchemas({
+      tools: [{ input_schema: { type: "object", properties, required: ["a", "z"], $defs: { node } } }],
+    });
+    expect(plain).toMatchObject({
+      tools: [
+        {
+          input_schema: {
+            required: ["a"],
+            properties: {
+              a: { type: "integer" },
+              b: { enum: ["x"] },
+              c: { items: {} },
+              d: { properties: { next: {} } },
+            },
+          },
+        },
+      ],
+    });
+    expect(JSON.stringify(plain)).not.toMatch(/\$|exclusive|null/);
+  });
+
+  test("fields: the limit on output is renamed, and one that the reply depends on stays", () => {
+    const given = { max_completion_tokens: 9, store: false, tool_choice: "required" };
+    expect(Object.keys(given).reduce(dropField, given)).toEqual({ max_tokens: 9, tool_choice: "required" });
+  });
+
+  test("account: the history is one message, which names each call and has each result", () => {
+    const { messages } = plainAccount(
+      chat({ role: "system", content: "s" }, user("task"), calls("c", "read", '{"p":1}'), result("c", "text")),
+    );
+    expect(messages).toEqual([
+      { role: "system", content: "s" },
+      user(expect.stringMatching(/task.*read with {"p":1}.*text$/s)),
+    ]);
+  });
+
+  test("a view changes nothing in place, leaves a valid request as it is, and only grows with its history", async () => {
+    const turn = fc.oneof(
+      fc.constantFrom("a", "\ud800").map((text) => [user(text), said("b", { reasoning_content: "c" })]),
+      fc.constantFrom("bash:0", "abcdefghi", "x".repeat(50)).map((id) => [calls(id), result(id), said("done")]),
+      fc.constantFrom("bash:0").map((id) => [calls(id), result(id), user("steer"), said("done")]),
+    );
+    const repairs = fc.subarray(["roles", "short_ids", "no_thinking", "no_system"]);
+    await fc.assert(
+      fc.property(fc.array(turn), turn, repairs, (turns, next, learnt) => {
+        const before = [user("task"), said("ok"), ...turns.flat()];
+        const text = JSON.stringify(before);
+        const [shorter, longer] = [before, [...before, user("more"), ...next]].map(
+          (messages) => viewOf("openai-chat", chat(...messages), learnt).messages as object[],
+        );
+        expect(longer!.slice(0, shorter!.length)).toEqual(shorter);
+        expect(JSON.stringify(before)).toBe(text);
+      }),
+    );
+    const valid = chat(user("a"), calls("c"), result("c"));
+    expect(viewOf("openai-chat", valid, [])).toBe(valid);
+  });
+});
+
+describe("the ladder", () => {
+  const history = chat(
+    user("task"),
+    { ...calls("call_number_1"), reasoning_content: "hm" },
+    result("call_number_1"),
+    user([picture("AA")]),
+  );
+  const refuse = (message: string, status = 400) => ({ error: { status, message } });
+  async function climb(script: Script, body: object = history, api: Api = "openai-chat") {
+    await using model = await startScriptedModel({ script });
+    const reports: { message: string; repairs: string[] }[] = [];
+    const upstream = repair(httpUpstream({ api, baseUrl: model.baseUrl }), {
+      onRepair: (report) => reports.push(report),
+    });
+    const { status } = await upstream.call({ body: body as never });
+    const first = model.requests.length;
+    if (status === 200) await upstream.call({ body: body as never });
+    return { status, reports, first, second: model.requests.length - first };
+  }
+
+  test("finds two repairs that are both needed, keeps no other, and remembers them", async () => {
+    const script = ({ rawBody }) =>
+      rawBody.includes("reasoning_content")
+        ? refuse("extra_forbidden", 422)
+        : rawBody.includes("call_number")
+          ? refuse("No")
+          : "ok";
+    const { status, reports, second } = await climb(script);
+    expect([status, second, reports.map(({ repairs }) => repairs)]).toEqual([200, 1, [["no_thinking", "short_ids"]]]);
+  });
+
+  test("drops a field that the refusal names", async () => {
+    const script = ({ body }) => ("store" in body ? refuse("Unknown parameter: 'store'") : "ok");
+    expect(await climb(script, { ...history, store: false })).toMatchObject({
+      first: 2,
+      reports: [{ repairs: ["without:store"] }],
+    });
+  });
+
+  test("ends at plain text, and says so", async () => {
+    const { reports } = await climb(({ history }) => (history.length > 1 ? refuse("No") : "ok"));
+    expect(reports).toMatchObject([{ message: expect.stringContaining("as plain text") }]);
+  });
+
+  test("is bounded, however the refusals differ, and then gives the first", async () => {
+    let count = 0;
+    const { status, first, reports } = await climb(() =>
+      refuse(`Cause ${"x".repeat(++count)}`, count === 1 ? 422 : 400),
+    );
+    expect([status, first <= 12, reports]).toEqual([422, true, []]);
+  });
+
+  test.each([
+    refuse("Incorrect key", 401),
+    refuse("API key not valid. Please pass a valid API key."),
+    refuse("Invalid model: mistral-tiny-2"),
+    refuse("The model `x` does not exist"),
+    refuse("Your credit balance is too low"),
+    refuse("This model's maximum context length is 8192 tokens"),
+    refuse("Overloaded", 500),
+  ])("is not climbed for %j", async (step) => {
+    expect((await climb(() => step)).first).toBe(1);
+  });
+});
