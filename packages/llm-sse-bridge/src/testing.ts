@@ -1,4 +1,5 @@
 export type { HistoryMessage } from "./testing/history.ts";
+export { type ScriptedProfile, scriptedProfiles } from "./testing/judge.ts";
 export {
   type Script,
   type ScriptedModel,

@@ -42,25 +42,40 @@ function offeredTools(place: JsonObject): JsonObject[] {
   return [...asObjects(place.tools ?? [asObject(place.tool).definition]), ...inner.flatMap(offeredTools)];
 }
 
+export interface Mismatch {
+  kind: "no_call" | "no_result" | "two_results" | "same_id";
+  id: string;
+}
+
 /** Why a provider would refuse this history, if it would. */
 export function historyFault(history: HistoryMessage[]): string | undefined {
   if (history.length === 0) return "The request has no messages";
+  const mismatch = pairingMismatch(history);
+  if (!mismatch) return undefined;
+  return {
+    no_call: `The tool result "${mismatch.id}" follows no call with that id`,
+    no_result: `The tool call "${mismatch.id}" has no result`,
+    two_results: `The tool call "${mismatch.id}" has two results`,
+    same_id: "Two tool calls of one message have the same id",
+  }[mismatch.kind];
+}
+
+/** The first place where calls and results do not pair up. */
+export function pairingMismatch(history: HistoryMessage[]): Mismatch | undefined {
   let called = new Set<string>();
   let open = new Set<string>();
   for (const { role, toolCalls, toolCallId = "" } of history) {
     if (role === "tool") {
       if (open.delete(toolCallId)) continue;
-      return called.has(toolCallId)
-        ? `The tool call "${toolCallId}" has two results`
-        : `The tool result "${toolCallId}" follows no call with that id`;
+      return { kind: called.has(toolCallId) ? "two_results" : "no_call", id: toolCallId };
     }
     if (open.size > 0) break;
     called = new Set(toolCalls.map(({ id }) => id));
     open = new Set(called);
-    if (called.size < toolCalls.length) return "Two tool calls of one message have the same id";
+    if (called.size < toolCalls.length) return { kind: "same_id", id: "" };
   }
   const [unanswered] = open;
-  return unanswered === undefined ? undefined : `The tool call "${unanswered}" has no result`;
+  return unanswered === undefined ? undefined : { kind: "no_result", id: unanswered };
 }
 
 function textOf(content: unknown): string {

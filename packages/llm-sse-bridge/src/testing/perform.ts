@@ -31,7 +31,8 @@ export async function perform(step: Step, stage: Stage): Promise<void> {
 
   const reply = buildReply(api, step, stage);
   const isStream = body.stream === true;
-  if (isStream && api === "openai-chat" && !asObject(body.stream_options).include_usage) delete reply.usage;
+  const hasUsage = stage.alwaysStreamsUsage ?? asObject(body.stream_options).include_usage;
+  if (isStream && api === "openai-chat" && !hasUsage) delete reply.usage;
   const pieces = new RegExp(`.{1,${step.chunkChars ?? 16}}`, "gsu");
   const split = (text: string): string[] => text.match(pieces) ?? [];
   const events = isStream ? DIALECTS[api].render(reply, split) : split(JSON.stringify(reply));

@@ -4,14 +4,17 @@ import { buffer } from "node:stream/consumers";
 import { messageOf } from "@fairlead/internals";
 import { checkApi, PATHS } from "../apis/http-shape.ts";
 import { listenOnLoopback } from "../endpoint/listen.ts";
+import { BridgeError } from "../errors.ts";
 import { asText, type JsonObject, parseObject } from "../json.ts";
 import type { Api } from "../upstream.ts";
-import { type Conversation, historyFault, readConversation } from "./history.ts";
+import { type Conversation, readConversation } from "./history.ts";
+import { createJudge, type ScriptedProfile } from "./judge.ts";
 import { perform, sendError } from "./perform.ts";
 import type { Step } from "./step.ts";
 
 export interface ScriptedRequest extends Conversation {
   api: Api;
+  /** Without the messages that the `ollama` profile dropped. */
   body: JsonObject;
   /** The body as it was sent. */
   rawBody: string;
@@ -32,8 +35,12 @@ export type Script = readonly (Step | string | Responder)[] | Responder;
 
 export interface ScriptedModelOptions {
   script: Script;
-  /** Which API `baseUrl` is for. Default `openai-chat`. All three are served. */
+  /** Which API `baseUrl` is for. Default `openai-chat`. All three are served. A profile serves only its own, and its first is the default. */
   api?: Api;
+  /** Enforces this provider's rules, and refuses as it does. Default: none. */
+  profile?: ScriptedProfile;
+  /** In tokens of input. Needs a `profile`. Default: no limit, or 4,096 for `ollama`. */
+  contextWindow?: number;
   /** If given, a request without it gets 401. */
   apiKey?: string;
   /** Default: any that is free. */
@@ -55,8 +62,15 @@ export interface ScriptedModel extends AsyncDisposable {
 
 /** A stand-in for a provider, on loopback. Like a real one, it refuses a history whose calls and results do not pair up. */
 export async function startScriptedModel(options: ScriptedModelOptions): Promise<ScriptedModel> {
-  const { script, api: mainApi = "openai-chat", apiKey, port = 0, keepRequests = true } = options;
+  const { apis, judge } = createJudge(options.profile, options.contextWindow);
+  const { script, api: mainApi = apis[0] ?? "openai-chat", apiKey, port = 0, keepRequests = true } = options;
   checkApi(mainApi);
+  if (!apis.includes(mainApi)) {
+    throw new BridgeError(
+      "invalid_option",
+      `The profile "${options.profile}" serves ${apis.join(" and ")}, not ${mainApi}`,
+    );
+  }
   const requests: ScriptedRequest[] = [];
   let used = 0;
   let closed: Promise<void> | undefined;
@@ -70,24 +84,24 @@ export async function startScriptedModel(options: ScriptedModelOptions): Promise
   async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const { headers, method, url = "" } = incoming;
     const rawBody = (await buffer(incoming)).toString();
-    const api = (Object.keys(PATHS) as Api[]).find(
-      (name) => url.split("?")[0] === PATHS[name].base + PATHS[name].route,
-    );
+    const api = apis.find((name) => url.split("?")[0] === PATHS[name].base + PATHS[name].route);
     const refuse = (status: number, code: string, message: string): void =>
       sendError(api ?? mainApi, response, { error: { status, code, message } });
     if (!api || method !== "POST") return refuse(404, "unknown_url", `Unknown route: ${method} ${url}`);
-    const body = parseObject(rawBody);
-    if (!body) return refuse(400, "invalid_json", "The body is not a JSON object");
+    const sent = parseObject(rawBody);
+    if (!sent) return refuse(400, "invalid_json", "The body is not a JSON object");
 
-    const conversation = readConversation(api, body);
+    const whole = readConversation(api, sent);
+    const { body, refusal: error, style } = judge({ ...whole, api, body: sent, rawBody, headers });
+    const conversation = body === sent ? whole : readConversation(api, body);
     const turn = conversation.history.filter(({ role }) => role === "assistant").length;
     const givenKey =
       (api === "anthropic-messages" && headers["x-api-key"]) || headers.authorization?.slice("Bearer ".length);
     const isWrongKey = apiKey !== undefined && givenKey !== apiKey;
-    const refusal = isWrongKey ? "Incorrect API key" : historyFault(conversation.history);
+    const refusal = isWrongKey ? "Incorrect API key" : error?.message;
     const request = { ...conversation, api, body, rawBody, headers, turn, refusal, clientLeft: false };
     if (keepRequests) requests.push(request);
-    if (refusal) return isWrongKey ? refuse(401, "invalid_api_key", refusal) : refuse(400, "invalid_history", refusal);
+    if (refusal) return isWrongKey ? refuse(401, "invalid_api_key", refusal) : sendError(api, response, { error });
 
     const connection = new AbortController();
     const { signal } = connection;
@@ -108,7 +122,8 @@ export async function startScriptedModel(options: ScriptedModelOptions): Promise
       // Not a 500, which a client would try again.
       return refuse(400, "script_failed", `The script failed: ${messageOf(error)}`);
     }
-    const stage = { api, body, response, signal, cut, turn, model: asText(body.model), requestChars: rawBody.length };
+    const inputTokens = Math.ceil(rawBody.length / 4);
+    const stage = { api, body, response, signal, cut, turn, model: asText(body.model), inputTokens, ...style };
     await perform(typeof step === "string" ? { text: step } : step, stage);
   }
 

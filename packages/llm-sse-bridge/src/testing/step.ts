@@ -33,7 +33,12 @@ export interface ReplyContext {
   model: string;
   /** Makes ids that differ from turn to turn, yet are the same when a turn is asked again. */
   turn: number;
-  requestChars: number;
+  inputTokens: number;
+  alwaysStreamsUsage?: boolean;
+  /** Names the call at this place in the reply, if the step does not. */
+  callId?(at: number): string;
+  /** Changes the whole reply in place. */
+  finish?(reply: JsonObject): void;
 }
 
 interface Parts {
@@ -48,13 +53,13 @@ interface Parts {
 export function buildReply(api: Api, step: Step, context: ReplyContext): JsonObject {
   const { text = "", reasoning = "", toolCalls = [] } = step;
   const calls = toolCalls.map(({ id, name, arguments: given = {} }, at) => ({
-    id: id ?? `call_${context.turn}_${at}`,
+    id: id ?? context.callId?.(at) ?? `call_${context.turn}_${at}`,
     name,
     json: typeof given === "string" ? given : JSON.stringify(given),
   }));
   const written = calls.reduce((sum, call) => sum + call.json.length, text.length + reasoning.length);
   const usage = {
-    inputTokens: Math.ceil(context.requestChars / 4),
+    inputTokens: context.inputTokens,
     outputTokens: Math.ceil(written / 4),
     cacheReadTokens: 0,
     cacheWriteTokens: 0,
@@ -62,7 +67,9 @@ export function buildReply(api: Api, step: Step, context: ReplyContext): JsonObj
   };
   const stop = step.stopReason ?? (calls.length > 0 ? "tool_calls" : "stop");
   const build = api === "openai-chat" ? completion : api === "openai-responses" ? response : message;
-  return build({ text, reasoning, calls, stop, usage }, context);
+  const reply = build({ text, reasoning, calls, stop, usage }, context);
+  context.finish?.(reply);
+  return reply;
 }
 
 function completion({ text, reasoning, calls, stop, usage }: Parts, { model, turn }: ReplyContext): JsonObject {
