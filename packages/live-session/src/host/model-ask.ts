@@ -103,7 +103,7 @@ function textsOf(value: unknown): string[] {
   );
 }
 
-function objectsOf(list: unknown): JsonObject[] {
+export function objectsOf(list: unknown): JsonObject[] {
   return Array.isArray(list)
     ? list.filter((item): item is JsonObject => typeof item === "object" && item !== null)
     : [];

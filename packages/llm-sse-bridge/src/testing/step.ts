@@ -11,7 +11,7 @@ export interface Step {
   /** Arguments given as a string are sent as they are, so they can be broken. */
   toolCalls?: { id?: string; name: string; arguments?: object | string }[];
   /** Default: `tool_calls` if there are any, else `stop`. */
-  stopReason?: "stop" | "tool_calls" | "length";
+  stopReason?: "stop" | "tool_calls" | "length" | "refusal";
   /** Default: one token for every four characters. */
   usage?: Partial<Omit<Usage, "totalTokens">>;
   /** Answers with this status instead of a reply. `body` replaces the API's usual error body. */
@@ -86,7 +86,7 @@ function completion({ text, reasoning, calls, stop, usage }: Parts, { model, tur
     object: "chat.completion",
     created: 1,
     model,
-    choices: [{ index: 0, message: reply, finish_reason: stop }],
+    choices: [{ index: 0, message: reply, finish_reason: stop === "refusal" ? "content_filter" : stop }],
     usage: {
       prompt_tokens: prompt,
       completion_tokens: usage.outputTokens,
@@ -99,6 +99,7 @@ function completion({ text, reasoning, calls, stop, usage }: Parts, { model, tur
 function response({ text, reasoning, calls, stop, usage }: Parts, { model, turn }: ReplyContext): JsonObject {
   const input = promptTokens(usage);
   const output: JsonObject[] = [];
+  const reason = stop === "length" ? "max_output_tokens" : stop === "refusal" ? "content_filter" : undefined;
   if (reasoning) {
     const summary = [{ type: "summary_text", text: reasoning }];
     output.push({ id: `rs_${turn}`, type: "reasoning", summary, encrypted_content: `encrypted-${turn}` });
@@ -115,9 +116,9 @@ function response({ text, reasoning, calls, stop, usage }: Parts, { model, turn 
     object: "response",
     created_at: 1,
     model,
-    status: stop === "length" ? "incomplete" : "completed",
+    status: reason ? "incomplete" : "completed",
     error: null,
-    incomplete_details: stop === "length" ? { reason: "max_output_tokens" } : null,
+    incomplete_details: reason ? { reason } : null,
     output,
     usage: {
       input_tokens: input,
@@ -143,7 +144,7 @@ function message({ text, reasoning, calls, stop, usage }: Parts, { model, turn }
     role: "assistant",
     model,
     content,
-    stop_reason: { stop: "end_turn", tool_calls: "tool_use", length: "max_tokens" }[stop],
+    stop_reason: { stop: "end_turn", tool_calls: "tool_use", length: "max_tokens", refusal: "refusal" }[stop],
     stop_sequence: null,
     usage: {
       input_tokens: usage.inputTokens,

@@ -45,9 +45,13 @@ export function smallRungs(api: Api, body: Body, refusal: string): Rung[] {
   const named = OPTIONAL_FIELDS.filter((field) =>
     new RegExp(`(?<!role\\W{1,4})\\b${field}\\b(?!\\W{0,2} (?:message|block|role))`).test(refusal),
   );
+  // Any other provider would refuse this field.
+  const signatures = /thought.signature/i.test(refusal)
+    ? [{ repairs: ["signatures"], change: "with stand-ins for signatures" }]
+    : [];
   const fields = named.map((field) => ({ repairs: [`without:${field}`], change: `without the field ${field}` }));
   const isHinted = ({ hint }: Rung): boolean => hint?.test(refusal) ?? false;
-  return [...rungs.filter(isHinted), ...fields, ...rungs.filter((rung) => !isHinted(rung))];
+  return [...signatures, ...rungs.filter(isHinted), ...fields, ...rungs.filter((rung) => !isHinted(rung))];
 }
 
 /** For when no single repair helps. Each is tried on top of those before it. */

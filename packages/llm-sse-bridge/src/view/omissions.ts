@@ -1,6 +1,6 @@
 // Leaving out what a provider has refused. Each omission names one image, thought or text by its digest, so that later
 // ones are still sent.
-import { asText, type JsonObject } from "../json.ts";
+import { asObjects, asText, type JsonObject } from "../json.ts";
 import type { Api } from "../upstream.ts";
 import { shortDigest } from "./digest.ts";
 import {
@@ -47,6 +47,18 @@ export function dropThinking(api: Api, body: Body): Body {
     const hasFields = node.role === "assistant" && REASONING_FIELDS.some((field) => field in node);
     if (!hasFields) return withoutItemId(api, node);
     return Object.fromEntries(Object.entries(node).filter(([field]) => !REASONING_FIELDS.includes(field)));
+  });
+  return withItems(body, items);
+}
+
+/** Gemini 3 wants its signature on the first call of each reply, and names this stand-in for a call that has none. */
+export function addStandInSignatures(body: Body): Body {
+  const signature = { google: { thought_signature: "skip_thought_signature_validator" } };
+  const items = itemsOf(body).map((item) => {
+    const [first, ...others] = asObjects(item.tool_calls);
+    return !first || first.extra_content
+      ? item
+      : { ...item, tool_calls: [{ ...first, extra_content: signature }, ...others] };
   });
   return withItems(body, items);
 }
