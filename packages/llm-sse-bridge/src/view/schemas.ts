@@ -24,7 +24,8 @@ function plainSchema(given: JsonObject, root: JsonObject, references: number): J
   if (typeof $ref === "string" && references < DEEPEST_REFERENCE)
     merged.push(asObject($ref.split("/").slice(1).reduce(child, root)));
   const depth = references + ($ref === undefined ? 0 : 1);
-  const schema: JsonObject = Object.assign({}, ...merged.map((part) => plainSchema(part, root, depth)));
+  const schema: JsonObject = {};
+  for (const part of merged) Object.assign(schema, plainSchema(part, root, depth));
   for (const [keyword, value] of Object.entries(given)) {
     if (keyword === "description") schema.description = value;
     if (keyword === "type") schema.type = [value].flat().find((type) => type !== "null") ?? "string";
