@@ -231,9 +231,15 @@ importers:
       csv-parse:
         specifier: ^7.0.3
         version: 7.0.3
+      diff:
+        specifier: ^10.0.1
+        version: 10.0.1
       eventsource-parser:
         specifier: ^4.1.3
         version: 4.1.3
+      ignore:
+        specifier: ^7.0.8
+        version: 7.0.8
       jiti:
         specifier: ^2.7.0
         version: 2.7.0
@@ -986,6 +992,22 @@ importers:
       '@fairlead/tool-stream':
         specifier: workspace:^
         version: link:../tool-stream
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+    devDependencies:
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../internals
+
+  packages/snapshots:
+    dependencies:
+      diff:
+        specifier: ^10.0.1
+        version: 10.0.1
+      ignore:
+        specifier: ^7.0.8
+        version: 7.0.8
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -2890,6 +2912,9 @@ packages:
   detect-libc@2.1.2:
     resolution: {integrity: sha512-Btj2BOOO83o3WyH59e8MgXsxEQVcarkUOpEYrubB0urwnN10yQ364rsiByU11nZlqWYZm05i/of7io4mzihBtQ==}
     engines: {node: '>=8'}
+
+  diff@10.0.1:
+    resolution: {integrity: sha512-fWUzbsVHDNoW/++dd0s3nrRiidk2uU12VJYV+km5D1KrDmYeBytG2aNcdHQqB/M2dHGBtrKAV2/sFVCvk1392w==}
 
   diff@8.0.4:
     resolution: {integrity: sha512-DPi0FmjiSU5EvQV0++GFDOJ9ASQUVFh5kD+OzOnYdi7n3Wpm9hWWGfB/O2blfHcMVTL5WkQXSnRiK9makhrcnw==}
@@ -5702,6 +5727,8 @@ snapshots:
       supports-color: 8.1.1
 
   detect-libc@2.1.2: {}
+
+  diff@10.0.1: {}
 
   diff@8.0.4: {}
 

@@ -1,0 +1,82 @@
+import { closeSync, constants, existsSync, fstatSync, openSync, realpathSync } from "node:fs";
+import { hasCode, SnapshotError } from "./errors.ts";
+import { forSystem, fromText } from "./paths.ts";
+
+const FLAGS = constants.O_RDONLY | constants.O_DIRECTORY | constants.O_NOFOLLOW;
+
+/**
+ * An open folder that was reached through no link. Node has no `openat`, but Linux's `/proc/self/fd` does the same:
+ * a name in it stays in this folder even if a link is put in the folder's place meanwhile.
+ */
+export class Folder {
+  readonly fd: number;
+  /** The absolute path by which it was reached. */
+  readonly location: string;
+  readonly #hasProc: boolean;
+
+  private constructor(fd: number, location: string, hasProc: boolean) {
+    this.fd = fd;
+    this.location = location;
+    this.#hasProc = hasProc;
+  }
+
+  /** `root` had no link in it when it was given, and must still have none. */
+  static open(root: string): Folder {
+    if (!existsSync(root)) throw new SnapshotError("no_workspace", `${root} does not exist`);
+    if (realpathSync(root) !== root) throw new SnapshotError("no_workspace", `${root} now leads through a link`);
+    const fd = openSync(root, FLAGS);
+    return new Folder(fd, fromText(root), existsSync(`/proc/self/fd/${fd}/.`));
+  }
+
+  at(name: string): string | Buffer {
+    return forSystem(`${this.#hasProc ? `/proc/self/fd/${this.fd}` : this.location}/${name}`);
+  }
+
+  child(name: string): Folder {
+    return new Folder(openSync(this.at(name), FLAGS), `${this.location}/${name}`, this.#hasProc);
+  }
+
+  /** Opens a folder further down, or gives undefined if something on the way is missing or is no folder. */
+  descend(path: string): Folder | undefined {
+    let folder: Folder | undefined;
+    try {
+      for (const name of path === "" ? ["."] : path.split("/")) {
+        const parent = folder;
+        try {
+          folder = (parent ?? this).child(name);
+        } finally {
+          parent?.close();
+        }
+      }
+      return folder;
+    } catch (error) {
+      if (hasCode(error, "ENOENT", "ENOTDIR", "ELOOP")) return undefined;
+      throw error;
+    }
+  }
+
+  /** Runs `work` in a folder further down, if there is one. */
+  async within<T>(path: string, work: (folder: Folder) => T | Promise<T>): Promise<T | undefined> {
+    const folder = this.descend(path);
+    try {
+      return folder && (await work(folder));
+    } finally {
+      folder?.close();
+    }
+  }
+
+  /** Does not wait on a pipe that has taken the file's place. */
+  openFile(name: string): number {
+    return openSync(this.at(name), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  }
+
+  /** Differs for a new folder at the same path. */
+  identity(): string {
+    const { ino, birthtimeMs } = fstatSync(this.fd);
+    return `${ino}:${birthtimeMs}`;
+  }
+
+  close(): void {
+    closeSync(this.fd);
+  }
+}

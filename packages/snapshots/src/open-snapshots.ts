@@ -1,0 +1,134 @@
+import { z } from "zod";
+import { Calls } from "./calls.ts";
+import { knownEdits, toChanges } from "./changes.ts";
+import { hasCode, SnapshotError, toSnapshotError } from "./errors.ts";
+import { checked, ownerOf, readSettings, type Settings } from "./options.ts";
+import type { Pace } from "./pace.ts";
+import { gitPatch } from "./patch/git-patch.ts";
+import { fromText, toText } from "./paths.ts";
+import { Restorer } from "./restore/restorer.ts";
+import { Scanner } from "./scan/scanner.ts";
+import { readArchive, writeArchive } from "./store/archive.ts";
+import { collect } from "./store/collect.ts";
+import { readContents } from "./store/contents.ts";
+import { Database } from "./store/database.ts";
+import { Store } from "./store/store.ts";
+import { finder } from "./store/trees.ts";
+import type { Snapshot, Snapshots, SnapshotsOptions } from "./types.ts";
+
+const idsSchema = z.array(z.string());
+const stepsSchema = z.array(z.object({ from: z.string(), to: z.string() }));
+
+/** Opens or creates a store, and finishes a restore of this workspace that was killed. */
+export async function openSnapshots(options: SnapshotsOptions): Promise<Snapshots> {
+  let db: Database | undefined;
+  try {
+    const settings = readSettings(options);
+    options.signal?.throwIfAborted();
+    db = new Database(settings.path, settings.lockTimeoutMs);
+    await db.prepare(options.signal);
+    const store = new Store(db);
+    const scanner = new Scanner(store, settings);
+    const restorer = new Restorer(store, settings, scanner);
+    if (restorer.isUnfinished()) await db.locked(options.signal, () => restorer.recover());
+    return handle(settings, store, scanner, restorer);
+  } catch (error) {
+    db?.close();
+    if (options?.signal?.aborted && error === options.signal.reason) throw error;
+    throw toSnapshotError(error, `open ${options.path}`);
+  }
+}
+
+function handle(settings: Settings, store: Store, scanner: Scanner, restorer: Restorer): Snapshots {
+  const { db, objects } = store;
+  const { workspace, path, maxStoreBytes: capBytes } = settings;
+  const calls = new Calls();
+  let closed: Promise<void> | undefined;
+
+  function write<T>(
+    doing: string,
+    given: AbortSignal | undefined,
+    work: (pace: Pace, signal: AbortSignal) => Promise<T>,
+  ) {
+    return calls.queue(doing, given, (pace, signal) =>
+      db.locked(signal, async () => {
+        await restorer.recover();
+        return work(pace, signal);
+      }),
+    );
+  }
+
+  function close(): Promise<void> {
+    closed ??= calls.close().then(() => {
+      scanner.close();
+      db.close();
+    });
+    return closed;
+  }
+
+  return {
+    take: ({ owner, scan = false, signal } = {}) =>
+      write(`take a snapshot of ${workspace} into ${path}`, signal, async (pace) => {
+        const take = async () => readable(await scanner.take({ owner: ownerOf(owner), scan, capBytes, pace }));
+        try {
+          return await take();
+        } catch (error) {
+          if (!hasCode(toSnapshotError(error, "take"), "store_full", "disk_full")) throw error;
+          // The log keeps the size of what was rolled back.
+          db.shrink();
+          if ((await collect(store, pace)) === 0) throw error;
+          return take();
+        }
+      }),
+    diff: (from, to, { signal } = {}) =>
+      calls.queue(`compare snapshots in ${path}`, signal, (pace) => toChanges(knownEdits(store, from, to), pace)),
+    patch: (from, to, { signal } = {}) =>
+      calls.stream(`make a patch from ${path}`, signal, (pace) => gitPatch(objects, knownEdits(store, from, to), pace)),
+    read: (id, file, { signal } = {}) =>
+      calls.stream(`read ${file} from ${path}`, signal, () => {
+        const entry = finder(objects, store.snapshot(id).id)(fromText(checked(z.string(), file, "path")));
+        if (entry && entry.kind !== "folder") return readContents(objects, entry);
+        throw new SnapshotError("not_a_file", `Snapshot ${id} has no file ${JSON.stringify(file)}`);
+      }),
+    restore: (id, { into, owner, signal } = {}) =>
+      write(`restore ${into ?? workspace}`, signal, (pace) =>
+        restorer.restore(id, checked(z.string().min(1).optional(), into, "into"), { owner: ownerOf(owner), pace }),
+      ),
+    apply: (steps, { force, owner, signal } = {}) =>
+      write(`change ${workspace}`, signal, (pace) =>
+        restorer.apply(checked(stepsSchema, steps, "steps"), force === true, { owner: ownerOf(owner), pace }),
+      ),
+    export: (id, { since, signal } = {}) =>
+      calls.stream(`export from ${path}`, signal, () => writeArchive(store, id, since)),
+    import: (archive, { owner, signal } = {}) =>
+      write(`import into ${path}`, signal, (pace, ending) =>
+        objects.adding(capBytes, async () => {
+          const snapshot = await readArchive(store, archive, pace, ending);
+          store.record(snapshot, ownerOf(owner));
+          return readable(snapshot);
+        }),
+      ),
+    keep: (owner, ids, { signal } = {}) =>
+      write(`keep snapshots in ${path}`, signal, () =>
+        db.transaction(() => {
+          for (const id of checked(idsSchema, ids, "ids")) store.hold(ownerOf(owner), store.snapshot(id).id);
+        }),
+      ),
+    release: (owner, { ids, signal } = {}) =>
+      write(`release snapshots in ${path}`, signal, () =>
+        db.transaction(() => store.release(ownerOf(owner ?? null), checked(idsSchema.optional(), ids, "ids"))),
+      ),
+    owners: () => calls.queue(`read ${path}`, undefined, () => store.owners()),
+    collect: ({ signal } = {}) =>
+      write(`collect in ${path}`, signal, async (pace) => ({
+        removed: await collect(store, pace),
+        storeBytes: db.usedBytes(),
+      })),
+    close,
+    [Symbol.asyncDispose]: close,
+  };
+}
+
+function readable({ id, skipped }: Snapshot): Snapshot {
+  return { id, skipped: skipped.map(({ path, reason }) => ({ path: toText(path), reason })) };
+}

@@ -1,0 +1,176 @@
+import { closeSync, fsyncSync, mkdirSync, openSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { DatabaseSync, StatementSync } from "node:sqlite";
+import { setTimeout as sleep } from "node:timers/promises";
+import { hasCode, SnapshotError, toSnapshotError } from "../errors.ts";
+
+const FORMAT = 1;
+/** "FLSN" */
+const APPLICATION_ID = 0x464c534e;
+
+const SCHEMA = `
+  CREATE TABLE objects (hash BLOB NOT NULL UNIQUE, packed BLOB NOT NULL) STRICT;
+  CREATE TABLE snapshots (id TEXT PRIMARY KEY, skipped TEXT NOT NULL) STRICT, WITHOUT ROWID;
+  CREATE TABLE holds (owner TEXT, id TEXT, PRIMARY KEY (owner, id)) STRICT, WITHOUT ROWID;
+  CREATE TABLE stamps (location TEXT PRIMARY KEY, packed BLOB NOT NULL) STRICT;
+  CREATE TABLE restores (workspace TEXT PRIMARY KEY, intent TEXT NOT NULL) STRICT;
+  CREATE TABLE collections (count INTEGER NOT NULL) STRICT;
+  INSERT INTO collections VALUES (0);
+  PRAGMA application_id = ${APPLICATION_ID};
+  PRAGMA user_version = ${FORMAT};`;
+
+/**
+ * The store's two files. One holds the data. The other is an empty database that serves as the writers' lock: the
+ * system frees it when a process dies, and it can be held over the several commits of a restore.
+ */
+export class Database {
+  readonly path: string;
+  readonly #data: DatabaseSync;
+  readonly #lock: DatabaseSync;
+  readonly #lockTimeoutMs: number;
+  readonly #statements = new Map<string, StatementSync>();
+
+  constructor(path: string, lockTimeoutMs: number) {
+    this.path = path;
+    this.#lockTimeoutMs = lockTimeoutMs;
+    const firstMade = mkdirSync(path, { recursive: true, mode: 0o700 });
+    for (let made = path; firstMade && made.length >= firstMade.length; made = dirname(made)) syncFolder(dirname(made));
+    this.#lock = openPrivate(join(path, "snapshots.lock"));
+    try {
+      this.#data = openPrivate(join(path, "snapshots.db"));
+    } catch (error) {
+      this.#lock.close();
+      throw error;
+    }
+  }
+
+  /** Creates the tables if there are none. A store that is refused is not written to. */
+  async prepare(signal: AbortSignal | undefined): Promise<void> {
+    // A reader meets a lock only while another process recovers or removes the write-ahead log.
+    this.exec("PRAGMA busy_timeout = 10000");
+    const isNew = this.#isEmpty();
+    this.exec(`PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;
+               PRAGMA wal_autocheckpoint = 64; PRAGMA journal_size_limit = ${2 ** 19}`);
+    if (!isNew) return;
+    await this.locked(signal, async () => {
+      if (!this.#isEmpty()) return;
+      this.exec("PRAGMA auto_vacuum = INCREMENTAL");
+      await this.#whenFree(signal, () => this.exec("PRAGMA journal_mode = WAL"));
+      await this.transaction(() => this.exec(SCHEMA));
+      syncFolder(this.path);
+    });
+  }
+
+  sql(text: string): StatementSync {
+    let statement = this.#statements.get(text);
+    if (!statement) this.#statements.set(text, (statement = this.#data.prepare(text)));
+    return statement;
+  }
+
+  exec(text: string): void {
+    this.#data.exec(text);
+  }
+
+  /** Every write happens in here. Calls on one `Database` must not overlap. */
+  async locked<T>(signal: AbortSignal | undefined, work: () => Promise<T>): Promise<T> {
+    await this.#whenFree(signal, () => this.#lock.exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE"));
+    try {
+      return await work();
+    } finally {
+      this.#lock.exec("ROLLBACK");
+    }
+  }
+
+  async transaction<T>(work: () => T | Promise<T>): Promise<T> {
+    this.exec("BEGIN IMMEDIATE");
+    try {
+      const result = await work();
+      this.exec("COMMIT");
+      return result;
+    } catch (error) {
+      if (this.#data.isTransaction) this.exec("ROLLBACK");
+      throw error;
+    }
+  }
+
+  usedBytes(): number {
+    const query = `SELECT (page_count - freelist_count) * page_size AS bytes
+                   FROM pragma_page_count, pragma_freelist_count, pragma_page_size`;
+    return Number(this.sql(query).get()?.bytes);
+  }
+
+  /** Empties the write-ahead log into the main file, unless a reader is in the way. */
+  shrink(): void {
+    this.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+  }
+
+  close(): void {
+    this.#data.close();
+    this.#lock.close();
+  }
+
+  /** SQLite's own waiting would block the event loop. */
+  async #whenFree(signal: AbortSignal | undefined, attempt: () => void): Promise<void> {
+    const deadline = performance.now() + this.#lockTimeoutMs;
+    for (let tries = 1; ; tries++) {
+      signal?.throwIfAborted();
+      try {
+        return attempt();
+      } catch (cause) {
+        const error = toSnapshotError(cause, `lock ${this.path} within ${this.#lockTimeoutMs} ms`);
+        if (error.code !== "locked" || performance.now() >= deadline) throw error;
+      }
+      await sleep(1 + Math.random() * Math.min(tries, 20));
+    }
+  }
+
+  #isEmpty(): boolean {
+    const query = `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) AS tables
+                   FROM pragma_application_id, pragma_user_version`;
+    const { application_id: application, user_version: format, tables } = this.sql(query).get() ?? {};
+    if (application === 0 && tables === 0) return true;
+    if (application !== APPLICATION_ID) {
+      throw new SnapshotError("damaged", `${this.path} holds another program's database; choose another path`);
+    }
+    if (Number(format) > FORMAT) {
+      throw new SnapshotError(
+        "newer_format",
+        `${this.path} has format ${Number(format)}; this release reads ${FORMAT}`,
+      );
+    }
+    return false;
+  }
+}
+
+function openPrivate(path: string): DatabaseSync {
+  try {
+    // Closing a file drops all of this process's locks on it, so one that exists is not opened here.
+    closeSync(openSync(path, "wx", 0o600));
+  } catch (error) {
+    if (!hasCode(error, "EEXIST")) throw error;
+  }
+  return new (loadSqlite().DatabaseSync)(path);
+}
+
+function syncFolder(path: string): void {
+  const fd = openSync(path, "r");
+  try {
+    fsyncSync(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** Node 22 warns, while the module loads, that it is experimental. That one warning is dropped. */
+function loadSqlite(): typeof import("node:sqlite") {
+  const { emitWarning } = process;
+  process.emitWarning = (warning: string | Error, ...rest: unknown[]): void => {
+    if (!String(warning).startsWith("SQLite is an experimental"))
+      Reflect.apply(emitWarning, process, [warning, ...rest]);
+  };
+  try {
+    return process.getBuiltinModule("node:sqlite");
+  } finally {
+    process.emitWarning = emitWarning;
+  }
+}

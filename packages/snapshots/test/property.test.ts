@@ -1,0 +1,100 @@
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { hasProgram } from "@fairlead/testkit";
+import { expect, test } from "vitest";
+import { bytesOf, place } from "./support/place.ts";
+import { describeTree, mutate, seeded } from "./support/trees.ts";
+
+const SEED = Number(process.env.FAIRLEAD_SEED ?? 1);
+const seeds = [0, 1, 2].map((offset) => SEED * 100 + offset);
+
+async function history(seed: number, length: number) {
+  const here = await place();
+  const random = seeded(seed);
+  const states: { id: string; tree: Record<string, string> }[] = [];
+  while (states.length < length) {
+    for (let left = random(12); left > 0; left--) mutate(here.workspace, random);
+    states.push({ id: await here.take(), tree: describeTree(here.workspace) });
+  }
+  return { ...here, random, states };
+}
+
+test.each(seeds)("every snapshot restores byte for byte, in place and in another store (seed %i)", async (seed) => {
+  const { snapshots, workspace, top, open, take, random, states } = await history(seed, 25);
+  const other = await open({ path: join(top, "other") });
+  for (const [index, { id, tree }] of states.entries()) {
+    await other.import(snapshots.export(id, { since: states[index - 1]?.id }));
+    await other.restore(id, { into: join(top, `copy-${index}`) });
+    expect(describeTree(join(top, `copy-${index}`))).toEqual(tree);
+  }
+  while (states.length > 0) {
+    const { id, tree } = states.splice(random(states.length), 1)[0]!;
+    mutate(workspace, random);
+    const before = describeTree(workspace);
+    const { backup } = await snapshots.restore(id);
+    expect(describeTree(workspace)).toEqual(tree);
+    expect(await take()).toBe(id);
+    if (random(3) > 0) continue;
+    await snapshots.restore(backup);
+    expect(describeTree(workspace)).toEqual(before);
+    await snapshots.release("default", {
+      ids: [id, backup].filter((old) => states.every((state) => state.id !== old)),
+    });
+    await snapshots.collect();
+  }
+});
+
+test.each(seeds)("an undo keeps every later edit or refuses, and can be undone if forced (seed %i)", async (seed) => {
+  const { snapshots, workspace, take, random } = await history(seed, 8);
+  const outcomes = new Set<string>();
+  for (let round = 0; round < 30; round++) {
+    const [start, atStart] = [await take(), describeTree(workspace)];
+    for (let left = 4; left > 0; left--) mutate(workspace, random);
+    const [end, atEnd] = [await take(), describeTree(workspace)];
+    for (let left = random(8); left > 0; left--) mutate(workspace, random);
+    const edited = describeTree(workspace);
+    const steps = [{ from: end, to: start }];
+    const outcome = await snapshots.apply(steps).then(
+      () => "applied",
+      (error) => error.code,
+    );
+    outcomes.add(outcome);
+    const now = describeTree(workspace);
+    if (outcome === "conflict") {
+      expect(now).toEqual(edited);
+      const { backup } = await snapshots.apply(steps, { force: true });
+      const forced = describeTree(workspace);
+      for (const path in atStart) if (atStart[path] !== atEnd[path]) expect(forced[path]).toBe(atStart[path]);
+      await snapshots.restore(backup);
+      expect(describeTree(workspace)).toEqual(edited);
+      continue;
+    }
+    for (const path in { ...atStart, ...atEnd, ...edited, ...now }) {
+      const holdsEdit = !atStart[path] && Object.keys(now).some((inner) => inner.startsWith(`${path}/`));
+      expect(now[path], path).toBe(edited[path] !== atEnd[path] || holdsEdit ? edited[path] : atStart[path]);
+    }
+  }
+  expect(outcomes).toContain("applied");
+  expect(["applied", "conflict"]).toEqual(expect.arrayContaining([...outcomes]));
+});
+
+/** Git knows no folders, and one bit of a mode. */
+function asGitSees(tree: Record<string, string>) {
+  return Object.entries(tree)
+    .filter(([, what]) => !what.startsWith("4"))
+    .map(([path, what]) => [path, what.replace(/^\d+/, (mode) => String(Number.parseInt(mode, 8) & 0o100))]);
+}
+
+test.skipIf(!hasProgram("git")).each(seeds)("git apply takes every patch (seed %i)", async (seed) => {
+  const { snapshots, workspace, top, states } = await history(seed, 15);
+  for (const [index, to] of states.entries()) {
+    const from = states.at(index - 3)!;
+    await snapshots.restore(from.id);
+    // Git cannot put a file where empty folders are.
+    execFileSync("find", [workspace, "-mindepth", "1", "-type", "d", "-empty", "-delete"]);
+    const input = await bytesOf(snapshots.patch(from.id, to.id));
+    const env = { PATH: process.env.PATH, GIT_CEILING_DIRECTORIES: top };
+    execFileSync("git", ["apply", "--allow-empty", "--whitespace=nowarn"], { cwd: workspace, input, env });
+    expect(asGitSees(describeTree(workspace))).toEqual(asGitSees(to.tree));
+  }
+});
