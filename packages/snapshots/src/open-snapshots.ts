@@ -74,8 +74,6 @@ function handle(settings: Settings, store: Store, scanner: Scanner, restorer: Re
           return await take();
         } catch (error) {
           if (!hasCode(toSnapshotError(error, "take"), "store_full", "disk_full")) throw error;
-          // The log keeps the size of what was rolled back.
-          db.shrink();
           if ((await collect(store, pace)) === 0) throw error;
           return take();
         }

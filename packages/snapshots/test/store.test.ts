@@ -35,6 +35,23 @@ test("a snapshot lives while it has an owner, and its space is then given back",
   expect(statSync(join(path, "snapshots.db")).mode & 0o777).toBe(0o600);
 });
 
+test("small edits take little room, and any version outlives the others", async () => {
+  const { snapshots, write } = await place();
+  const text = randomBytes(20_000);
+  const versions: [string, Buffer][] = [];
+  for (let n = 0; n < 40; n++) {
+    const f = Buffer.concat([text.subarray(0, n * 500), Buffer.from("edit"), text.subarray(n * 500 + (n % 9))]);
+    write({ f });
+    versions.push([(await snapshots.take({ owner: n % 5 === 0 ? "kept" : "dropped" })).id, f]);
+  }
+  expect((await snapshots.collect()).storeBytes).toBeLessThan(250_000);
+  await snapshots.release("dropped");
+  await snapshots.collect();
+  for (const [id, bytes] of versions.filter((_, n) => n % 5 === 0)) {
+    expect((await bytesOf(snapshots.read(id, "f"))).equals(bytes)).toBe(true);
+  }
+});
+
 test("a handle stores again what another collected", async () => {
   const { snapshots, open, take } = await place({ "d/f": "1" });
   await take();

@@ -5,6 +5,7 @@ import type { Settings } from "../options.ts";
 import type { Pace } from "../pace.ts";
 import { below, forSystem, isGit } from "../paths.ts";
 import { digestFile } from "../store/contents.ts";
+import type { Kind } from "../store/objects.ts";
 import type { Store } from "../store/store.ts";
 import { type Entry, encodeTree } from "../store/trees.ts";
 import type { Skipped } from "../types.ts";
@@ -127,14 +128,14 @@ export class Walk {
       if (old?.kind === "file" && matches(old, stats) && (isStored || this.#context.store.objects.has(old.ref))) {
         return old.isShared === isShared ? old : { ...old, isShared };
       }
-      return this.#readFile(folder, name);
+      return this.#readFile(folder, name, old?.kind === "file" ? old.ref : undefined);
     }
     if (stats.isDirectory()) return this.#enter(place, name, stats, old);
     if (!stats.isSymbolicLink()) return { kind: "skipped", reason: "special" };
     return { kind: "link", mode: 0, size: 0, ref: readlinkSync(folder.at(name), "latin1") };
   }
 
-  async #readFile(folder: Folder, name: string): Promise<Item> {
+  async #readFile(folder: Folder, name: string, like: string | undefined): Promise<Item> {
     const { store, settings, pace } = this.#context;
     await pace();
     const fd = folder.openFile(name);
@@ -142,7 +143,7 @@ export class Walk {
       const now = Date.now();
       const stats = fstatSync(fd);
       if (!stats.isFile()) return { kind: "skipped", reason: "unreadable" };
-      const put = store.objects.put.bind(store.objects);
+      const put = (kind: Kind, bytes: Uint8Array) => store.objects.put(kind, bytes, like);
       const contents = await digestFile(fd, { put, maxBytes: settings.maxFileBytes, pace });
       return contents ? stamp(stats, now, contents) : { kind: "skipped", reason: "too_large" };
     } finally {

@@ -20,7 +20,10 @@ export async function collect({ db, objects }: Store, pace: Pace): Promise<numbe
     for (const entry of readTree(objects, tree).values()) {
       if (entry.kind === "folder") await mark(entry.ref);
       if (entry.kind !== "file" || live.has(entry.ref)) continue;
-      for (const hash of [entry.ref, ...piecesOf(objects, entry)]) live.add(hash);
+      for (const piece of piecesOf(objects, entry)) {
+        for (let at: string | undefined = piece; at && !live.has(at); at = objects.baseOf(at)) live.add(at);
+      }
+      live.add(entry.ref);
     }
   }
 

@@ -9,7 +9,7 @@ const FORMAT = 1;
 const APPLICATION_ID = 0x464c534e;
 
 const SCHEMA = `
-  CREATE TABLE objects (hash BLOB NOT NULL UNIQUE, packed BLOB NOT NULL) STRICT;
+  CREATE TABLE objects (hash BLOB NOT NULL UNIQUE, base BLOB, packed BLOB NOT NULL) STRICT;
   CREATE TABLE snapshots (id TEXT PRIMARY KEY, skipped TEXT NOT NULL) STRICT, WITHOUT ROWID;
   CREATE TABLE holds (owner TEXT, id TEXT, PRIMARY KEY (owner, id)) STRICT, WITHOUT ROWID;
   CREATE TABLE stamps (location TEXT PRIMARY KEY, packed BLOB NOT NULL) STRICT;
@@ -50,7 +50,7 @@ export class Database {
     this.exec("PRAGMA busy_timeout = 10000");
     const isNew = this.#isEmpty();
     this.exec(`PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;
-               PRAGMA wal_autocheckpoint = 64; PRAGMA journal_size_limit = ${2 ** 19}`);
+               PRAGMA wal_autocheckpoint = 160; PRAGMA journal_size_limit = ${2 ** 20}`);
     if (!isNew) return;
     await this.locked(signal, async () => {
       if (!this.#isEmpty()) return;
@@ -99,9 +99,13 @@ export class Database {
     return Number(this.sql(query).get()?.bytes);
   }
 
-  /** Empties the write-ahead log into the main file, unless a reader is in the way. */
+  /** Empties the write-ahead log into the main file, unless a reader or a full disk is in the way. */
   shrink(): void {
-    this.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+    try {
+      this.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+    } catch {
+      // What is committed is safe in the log, and a later checkpoint moves it.
+    }
   }
 
   close(): void {
