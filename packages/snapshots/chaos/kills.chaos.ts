@@ -2,13 +2,13 @@
 // After each kill the workspace must be wholly as before or wholly restored, and every snapshot that was ever
 // acknowledged and not released must still restore byte for byte. A kill that comes too late is not counted.
 import assert from "node:assert/strict";
-import { fork } from "node:child_process";
+import { execFileSync, fork } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { scratchDir } from "@fairlead/bench";
 import { openSnapshots } from "../src/index.ts";
 import { describeTree, mutate, seeded } from "../test/support/trees.ts";
 
@@ -28,6 +28,10 @@ async function victim([workspace = "", path = "", action, id = ""]: string[]): P
 }
 
 async function main(): Promise<void> {
+  // Not in the checkout, where names that are not UTF-8 would stop the formatter.
+  const top = mkdtempSync(join(tmpdir(), "fairlead-chaos-"));
+  process.on("exit", () => execFileSync("rm", ["-rf", top]));
+  const scratchDir = () => mkdtempSync(join(top, "d"));
   const random = seeded(Number(process.env.FAIRLEAD_SEED ?? 1));
   const [workspace, path, elsewhere] = [scratchDir(), scratchDir(), scratchDir()];
   const kept: { id: string; tree: Record<string, string> }[] = [];

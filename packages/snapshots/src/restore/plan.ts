@@ -75,7 +75,7 @@ export async function plan(options: PlanOptions): Promise<Plan> {
 
   // Whatever is written needs its folders, which someone else may have removed or replaced.
   const sources = new Map(options.steps.map(({ to }) => [to, finder(store.objects, to)]));
-  for (const { path, after } of [...edits.values()]) {
+  for (const { path, after } of edits.values()) {
     await pace();
     for (const folder of after ? lineage(parentOf(path)) : []) {
       if ((edits.has(folder) ? edits.get(folder)?.after : now(folder))?.kind === "folder") continue;

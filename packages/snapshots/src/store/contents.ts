@@ -42,7 +42,10 @@ export function piecesOf(objects: Objects, { size, ref }: Entry): string[] {
 
 /** A file's bytes, or a link's target. */
 export function* readContents(objects: Objects, entry: Entry): Generator<Buffer> {
-  if (entry.kind === "link") return yield Buffer.from(entry.ref, "latin1");
+  if (entry.kind === "link") {
+    yield Buffer.from(entry.ref, "latin1");
+    return;
+  }
   let size = 0;
   for (const hash of piecesOf(objects, entry)) {
     const piece = objects.get("piece", hash);
