@@ -4,7 +4,7 @@ export type { SessionRecipe } from "./session/recipe.ts";
 export { startSession } from "./session/start.ts";
 export { addStateFlag, openState, stateFolder, stateUrl } from "./session/state.ts";
 export { mergeFlags, recallSession, type SavedSession, savedSession, toSaved } from "./session/saved.ts";
-export { EventPrinter, inputTokens } from "./terminal/event-printer.ts";
+export { EventPrinter } from "./terminal/event-printer.ts";
 export { onInterrupt, onTerminate } from "./terminal/signals.ts";
 export { LineInput } from "./terminal/line-input.ts";
 export { exitStatus, failRun, printResult, runTask } from "./session/run-task.ts";

@@ -7,5 +7,6 @@ export { isWithin } from "./paths.ts";
 export { classifyFailure } from "./provider-failures.ts";
 export { readAnthropicUsage, readChatUsage, readCodexUsage, readResponsesUsage } from "./provider-usage.ts";
 export { isLoopback, isOpenAiModel, takesOpenAiFields } from "./providers.ts";
+export { loadSqlite } from "./sqlite.ts";
 export { messageOf } from "./thrown.ts";
 export { addUsage, noUsage, promptTokens, type Usage, withTotal } from "./usage.ts";

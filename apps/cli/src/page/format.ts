@@ -1,4 +1,4 @@
-import { inputTokens } from "@fairlead/cli-kit/session";
+import { promptTokens } from "@fairlead/internals";
 import type { SessionUsage } from "@fairlead/live-session/host";
 
 const counts = new Intl.NumberFormat("en");
@@ -15,5 +15,5 @@ export function duration(ms: number): string {
 export function describeUsage(usage: SessionUsage): string {
   const cached = usage.cacheReadTokens > 0 ? ` (${count(usage.cacheReadTokens)} cached)` : "";
   const cost = usage.cost === undefined ? "" : ` · $${usage.cost.toFixed(4)}`;
-  return `${count(inputTokens(usage))} in${cached} · ${count(usage.outputTokens)} out${cost}`;
+  return `${count(promptTokens(usage))} in${cached} · ${count(usage.outputTokens)} out${cost}`;
 }

@@ -1,4 +1,4 @@
-import { inputTokens } from "@fairlead/cli-kit/session";
+import { promptTokens } from "@fairlead/internals";
 import type { StoredEvent } from "@fairlead/live-session/host";
 import { type Entry, type Story, tellStory } from "./entries.ts";
 import { count, describeUsage, duration } from "./format.ts";
@@ -31,12 +31,12 @@ export async function* renderPage(name: string, events: AsyncIterable<StoredEven
 
 function renderTotals({ entries, usage, crashes }: Story): Html[] {
   const number = (kind: Entry["kind"]): string => count(entries.filter((entry) => entry.kind === kind).length);
-  const cachedShare = Math.round((100 * usage.cacheReadTokens) / Math.max(inputTokens(usage), 1));
+  const cachedShare = Math.round((100 * usage.cacheReadTokens) / Math.max(promptTokens(usage), 1));
   return Object.entries({
     "Model calls": number("model"),
     "Tool calls": number("tool"),
     Crashes: count(crashes),
-    "Tokens in": count(inputTokens(usage)),
+    "Tokens in": count(promptTokens(usage)),
     "Cache reads": `${count(usage.cacheReadTokens)} (${cachedShare}%)`,
     "Tokens out": count(usage.outputTokens),
     Cost: usage.cost === undefined ? "no price" : `$${usage.cost.toFixed(4)}`,

@@ -1,5 +1,6 @@
+import { promptTokens } from "@fairlead/internals";
 import { styleText } from "node:util";
-import type { RunResult, SessionEvent, SessionUsage } from "@fairlead/live-session/host";
+import type { RunResult, SessionEvent } from "@fairlead/live-session/host";
 import { oneLine, safeText } from "./safe-text.ts";
 
 type Style = Parameters<typeof styleText>[0];
@@ -91,7 +92,7 @@ export class EventPrinter {
 
   result({ reason, error, turns, usage, clearedMessages = [] }: RunResult): void {
     for (const { text } of clearedMessages) this.line(`Not sent to the model: ${oneLine(text)}`, "yellow");
-    const input = inputTokens(usage);
+    const input = promptTokens(usage);
     const facts = [
       `${turns} ${turns === 1 ? "turn" : "turns"}`,
       `${input} tokens in${usage.cacheReadTokens > 0 ? ` (${usage.cacheReadTokens} cached)` : ""}, ${usage.outputTokens} out`,
@@ -141,11 +142,6 @@ export class EventPrinter {
     if (write) write(styled);
     else stream.write(styled);
   }
-}
-
-/** All that the model read, from the cache or not. */
-export function inputTokens(usage: SessionUsage): number {
-  return usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
 }
 
 function describeArguments(input: Record<string, unknown>): string {

@@ -1,5 +1,6 @@
 import type { DatabaseSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
+import { loadSqlite } from "@fairlead/internals";
 import { fileError, makePrivateFile } from "../core/files.ts";
 import { type OutboxError, type StorageProblem, storageError } from "../errors.ts";
 
@@ -38,19 +39,5 @@ export async function whenUnlocked<T>(where: string, timeoutMs: number, attempt:
       if (error.code !== "locked" || performance.now() >= deadline) throw error;
     }
     await sleep(1 + Math.random() * Math.min(tries / 8, 8));
-  }
-}
-
-/** Node 22 warns, while the module loads, that it is experimental. That one warning is dropped. */
-function loadSqlite(): typeof import("node:sqlite") {
-  const { emitWarning } = process;
-  process.emitWarning = (warning: string | Error, ...rest: unknown[]): void => {
-    if (!String(warning).startsWith("SQLite is an experimental"))
-      Reflect.apply(emitWarning, process, [warning, ...rest]);
-  };
-  try {
-    return process.getBuiltinModule("node:sqlite");
-  } finally {
-    process.emitWarning = emitWarning;
   }
 }
