@@ -2,7 +2,7 @@ export { abortable, abortableOpening } from "./abort.ts";
 export { copyJson, isPlain, isSameJson, sharedLength } from "./json-values.ts";
 export { notify } from "./listeners.ts";
 export { describeIssues, describeUnknownLimit } from "./options.ts";
-export { saysOverflow, windowNamedIn } from "./overflow.ts";
+export { saysOverflow, saysRateLimit, windowNamedIn } from "./overflow.ts";
 export { isWithin } from "./paths.ts";
 export { classifyFailure } from "./provider-failures.ts";
 export { readAnthropicUsage, readChatUsage, readCodexUsage, readResponsesUsage } from "./provider-usage.ts";

@@ -39,7 +39,7 @@ describe.each([
       { count: 3, force: false },
     ],
     [{ place: '{"line": "4.5"}' }, { place: { line: 4.5 } }],
-    [{ content: 42 }, { content: "42" }],
+    [{ content: true }, { content: "true" }],
     [{ count: null, note: null }, { note: null }],
     [
       { content: "null", note: "[1]" },
@@ -57,6 +57,7 @@ describe.each([
     [{ labels: [null] }, "labels"],
     [{ count: "" }, "count"],
     [{ count: true }, "count"],
+    [{ content: 3 }, "content"],
     [{ count: "12345678901234567890" }, "count"],
     [{ force: 0 }, "force"],
   ])("%j is refused by name", async (input, field) => {
@@ -128,6 +129,13 @@ describe("a tool as the model is shown it", () => {
     ).toEqual({
       required: { type: "array", items: { anyOf: [{ type: "string" }] } },
     });
+  });
+
+  test("has the arguments of branches within branches, and keeps references into them whole", () => {
+    const nested = offer({ $ref: "#/$defs/all", $defs: { all: { anyOf: [branch("a", "x"), branch("b", "y")] } } });
+    expect(Object.keys(nested.properties as object)).toEqual(["kind", "x", "y"]);
+    const inputSchema = offer({ anyOf: [branch("a", "x"), { properties: { y: { $ref: "#/anyOf/0/properties/x" } } }] });
+    expect([[], 1].map((y) => checkToolInput({ name: "t", inputSchema }, { y }) === undefined)).toEqual([true, false]);
   });
 
   test.each(APIS)("%s: has names that the provider takes, and is still judged by its own schema", async (api) => {

@@ -122,12 +122,18 @@ test("after any history, the next message is answered by every provider", async 
   );
 }, 600_000);
 
-test("a server that silently drops old messages is noticed, and the task is kept within its real window", async () => {
+test.each([
+  ["short results", 30, 0],
+  ["long results", 400, 0],
+  ["results that nearly fill the window", 1000, 0],
+  ["long arguments", 1, 300],
+])("a server that silently drops old messages is noticed, and the task is kept: %s", async (_name, words, written) => {
   let pages = 0;
   const script = ({ tools, history }: ScriptedRequest) => {
     if (tools.length === 0) return "A summary.";
     if (!history[0]!.text.includes("The task.")) return "What was the task?";
-    return pages < 12 ? call("page") : "The answer.";
+    const toolCalls = [{ name: "page", arguments: { text: "some words ".repeat(written) } }];
+    return pages < 4 + 1500 / (words + written) ? { toolCalls } : "The answer.";
   };
   const model = await startScriptedModel({ profile: "ollama", script });
   onTestFinished(() => model.close());
@@ -136,9 +142,40 @@ test("a server that silently drops old messages is noticed, and the task is kept
     runner: inProcessRunner(piAgent()),
     upstream: httpUpstream({ api: "openai-chat", baseUrl: model.baseUrl }),
     model: "local",
-    tools: [tool("page", () => `page ${++pages} ${"some words ".repeat(400)}`)],
+    tools: [tool("page", () => `page ${++pages} ${"some words ".repeat(words)}`)],
     onEvent: (event) => event.type === "warning" && warnings.push(event.message),
   });
   expect(await session.prompt("The task.")).toMatchObject({ reason: "completed", answer: "The answer." });
   expect(warnings).toEqual([expect.stringMatching(/4096 tokens.*OLLAMA_CONTEXT_LENGTH/)]);
+});
+
+test.each([
+  ["counts only what is not in its cache", "cache"],
+  ["refuses one long result", "filter"],
+  ["limits the tokens of a minute", "rate"],
+])("a server that %s is not taken to have a small window", async (_name, kind) => {
+  let [pages, counted] = [0, 0];
+  const script = ({ rawBody }: ScriptedRequest) => {
+    if (kind === "filter" && rawBody.includes("page 2 ")) return { error: { status: 400, message: "Risk" } };
+    if (kind === "rate" && pages === 7) return { error: { status: 429, message: "Too many tokens, please wait" } };
+    const inputTokens = Math.ceil(rawBody.length / 4) - (kind === "cache" ? counted : 0);
+    counted += inputTokens;
+    return { ...(pages < 8 ? call("page") : { text: "The answer." }), usage: { inputTokens } };
+  };
+  const model = await startScriptedModel({ script });
+  onTestFinished(() => model.close());
+  await using session = await openSession({
+    runner: inProcessRunner(piAgent()),
+    upstream: httpUpstream({ api: "openai-chat", baseUrl: model.baseUrl }),
+    model: "local",
+    retryDelayMs: 1,
+    tools: [
+      tool(
+        "page",
+        () => `page ${++pages} ${"some words ".repeat(pages === 2 && kind === "filter" ? 3000 : 300 + pages)}`,
+      ),
+    ],
+  });
+  expect((await session.prompt("The task.")).reason).toBe(kind === "rate" ? "error" : "completed");
+  expect(model.requests.filter(({ tools }) => tools.length === 0)).toEqual([]);
 });

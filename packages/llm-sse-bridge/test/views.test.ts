@@ -122,12 +122,21 @@ describe("the rules", () => {
 
   test("account: the history is one message, which names each call and has each result", () => {
     const { messages } = plainAccount(
+      "openai-chat",
       chat({ role: "system", content: "s" }, user("task"), calls("c", "read", '{"p":1}'), result("c", "text")),
     );
     expect(messages).toEqual([
       { role: "system", content: "s" },
       user(expect.stringMatching(/task.*read with {"p":1}.*text$/s)),
     ]);
+  });
+
+  test("account: it keeps images, and the mark for Anthropic's cache", () => {
+    const image = { type: "image", source: {} };
+    const mark = { cache_control: { type: "ephemeral" } };
+    const body = chat(user("a"), said("b"), user([image, { type: "text", text: "c", ...mark }]));
+    const [{ content }] = plainAccount("anthropic-messages", body).messages as [{ content: object[] }];
+    expect(content.slice(-2)).toEqual([image, { type: "text", text: "c", ...mark }]);
   });
 
   test("a view changes nothing in place, leaves a valid request as it is, and only grows with its history", async () => {
@@ -197,19 +206,109 @@ describe("the ladder", () => {
     expect(reports).toMatchObject([{ message: expect.stringContaining("as plain text") }]);
   });
 
+  test("learns nothing from a refusal that does not come again", async () => {
+    let count = 0;
+    expect(await climb(() => (count++ ? "ok" : refuse("Provider returned error")))).toMatchObject({
+      status: 200,
+      reports: [],
+    });
+  });
+
+  test("lowers the limit on output to the one that the refusal names", async () => {
+    const script = ({ body }) => (body.max_tokens > 4096 ? refuse("The range of max_tokens is [1, 4096]") : "ok");
+    const { reports, first } = await climb(script, { ...history, max_tokens: 8192 });
+    expect([first, reports[0]!.repairs]).toEqual([2, ["output:4096"]]);
+  });
+
+  test.each([
+    refuse("image input is not supported, you may need to provide the mmproj", 500),
+    refuse("No endpoints found that support image input", 404),
+    refuse("Request Entity Too Large", 413),
+    refuse("Input image too large"),
+    refuse("Invalid model input: image could not be decoded"),
+  ])("leaves out an image after %j", async (step) => {
+    const { first, second, reports } = await climb(({ rawBody }) => (rawBody.includes("image_url") ? step : "ok"));
+    expect([first, second, reports[0]!.message]).toEqual([2, 1, expect.stringContaining("without one image")]);
+  });
+
+  const filter = ({ rawBody }) => (rawBody.includes("BAD") ? refuse("Content Exists Risk") : "ok");
+  const textsAfter = (repairs: string[], ...messages: object[]) =>
+    JSON.stringify(viewOf("openai-chat", chat(...messages), repairs).messages).match(/BAD|fine|task|left out/g);
+
+  test("leaves out only the result that is refused, and no later one with the same text", async () => {
+    const both = said(null, { tool_calls: [...calls("a").tool_calls, ...calls("b").tool_calls] });
+    const messages = [user("task"), both, result("a", "fine"), result("b", "BAD")];
+    const { repairs } = (await climb(filter, chat(...messages))).reports[0]!;
+    expect(repairs).toHaveLength(1);
+    expect(textsAfter(repairs, ...messages, calls("c"), result("c", "BAD"))).toEqual([
+      "task",
+      "fine",
+      "left out",
+      "BAD",
+    ]);
+  });
+
+  test("leaves out a refused message, but never the latest", async () => {
+    const { repairs } = (await climb(filter, chat(user("BAD"), user("fine")))).reports[0]!;
+    expect(textsAfter(repairs, user("BAD"), user("fine"), said("ok"), user("BAD"))).toEqual([
+      "left out",
+      "fine",
+      "BAD",
+    ]);
+    expect((await climb(filter, chat(user("BAD"), user("BAD")))).status).toBe(400);
+  });
+
+  test("gets past a text far back, keeps the task, and lapses when the history is another", async () => {
+    const messages = [user("task"), said("BAD"), user("fine")];
+    const { repairs } = (await climb(filter, chat(...messages))).reports[0]!;
+    expect(textsAfter(repairs, ...messages, said("fine"), user("go"))).toEqual(["task", "left out", "fine", "fine"]);
+    expect(textsAfter(repairs, user("A summary"), said("fine"), user("fine"))).toEqual(["fine", "fine"]);
+  });
+
+  test("is climbed once for a request that is retried", async () => {
+    await using model = await startScriptedModel({ script: () => refuse("Jinja Exception", 500) });
+    const upstream = repair(httpUpstream({ api: "openai-chat", baseUrl: model.baseUrl }));
+    await upstream.call({ body: history });
+    const climbed = model.requests.length;
+    await upstream.call({ body: { ...history } });
+    expect([climbed > 5, model.requests.length - climbed]).toEqual([true, 1]);
+  });
+
+  test("is climbed at the next request, after a refusal inside a stream", async () => {
+    const error = JSON.stringify({ error: { code: 400, message: "Invalid image" } });
+    const reply = JSON.stringify({ choices: [{ message: { content: "seen" }, finish_reason: "stop" }] });
+    const upstream = repair({
+      api: "openai-chat",
+      async call({ body }) {
+        const text = JSON.stringify(body).includes("image_url") ? error : reply;
+        const type = body.stream ? "text/event-stream" : "application/json";
+        return { status: 200, headers: { "content-type": type }, body: [body.stream ? `data: ${text}\n\n` : text] };
+      },
+    });
+    const read = async () => {
+      const { body } = await upstream.call({ body: { ...history, stream: true } });
+      return (await Array.fromAsync(body)).join("");
+    };
+    expect(await read().catch(String)).toContain("Invalid image");
+    expect(await read()).toMatch(/^data: .*seen.*\[DONE]/s);
+  });
+
   test("is bounded, however the refusals differ, and then gives the first", async () => {
     let count = 0;
     const { status, first, reports } = await climb(() =>
       refuse(`Cause ${"x".repeat(++count)}`, count === 1 ? 422 : 400),
     );
-    expect([status, first <= 12, reports]).toEqual([422, true, []]);
+    expect([status, first <= 20, reports]).toEqual([422, true, []]);
   });
 
   test.each([
     refuse("Incorrect key", 401),
     refuse("API key not valid. Please pass a valid API key."),
     refuse("Invalid model: mistral-tiny-2"),
-    refuse("The model `x` does not exist"),
+    refuse("The model `gpt-4.7` does not exist"),
+    refuse("Model Not Exist"),
+    refuse("The model `llama3` has been decommissioned"),
+    refuse("`inputs` tokens + `max_new_tokens` must be <= 8193"),
     refuse("Your credit balance is too low"),
     refuse("This model's maximum context length is 8192 tokens"),
     refuse("Overloaded", 500),

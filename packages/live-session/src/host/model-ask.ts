@@ -45,20 +45,30 @@ export function toModelAsk(
 
 const itemLengths = new WeakMap<object, number>();
 
-/** The characters of text in a request's conversation, without images, reasoning or arguments. */
-export function textLengthOf(body: Readonly<JsonObject>): number {
-  return objectsOf(body.messages ?? body.input).reduce((sum, item) => {
-    let length = itemLengths.get(item);
-    // A run of one character, such as an indent or a rule, may be a single token.
-    if (length === undefined)
-      itemLengths.set(
-        item,
-        (length = textsOf(item)
-          .join("")
-          .replace(/(\W)\1+/g, "$1").length),
-      );
-    return sum + length;
-  }, 0);
+/** The text that opens a request's conversation, and the characters in all of it but for images and reasoning. */
+export function measure(body: Readonly<JsonObject>): { opening: string; length: number; endsWithUser: boolean } {
+  const items = objectsOf(body.messages ?? body.input);
+  const opening = textsOf(items.find(({ role }) => role === "user"))[0] ?? "";
+  const last = items.at(-1);
+  const endsWithUser = last?.role === "user" && !objectsOf(last.content).some(({ type }) => type === "tool_result");
+  return { opening, length: items.reduce((sum, item) => sum + lengthOf(item), 0), endsWithUser };
+}
+
+function lengthOf(item: JsonObject): number {
+  let length = itemLengths.get(item);
+  if (length !== undefined) return length;
+  const calls = partsOf(item).flatMap((part) => {
+    const { input, arguments: json } = objectsOf([part.function])[0] ?? part;
+    return typeof json === "string" ? json : input ? JSON.stringify(input) : [];
+  });
+  // A run of one character, such as an indent or a rule, may be a single token.
+  length = [...textsOf(item), ...calls].join("").replace(/(\W)\1+/g, "$1").length;
+  itemLengths.set(item, length);
+  return length;
+}
+
+function partsOf(item: JsonObject): JsonObject[] {
+  return [item, ...objectsOf(item.content), ...objectsOf(item.tool_calls)];
 }
 
 function describe(value: unknown): string {
@@ -77,16 +87,15 @@ function lastAnsweredCalls(items: JsonObject[]): AnsweredCall[] {
   const isModels = ({ role, type }: JsonObject): boolean => role === "assistant" || type === "function_call";
   const end = items.findLastIndex(isModels) + 1;
   const start = items.findLastIndex((item, index) => index < end && !isModels(item)) + 1;
-  const flatten = (item: JsonObject): JsonObject[] => [item, ...objectsOf(item.content), ...objectsOf(item.tool_calls)];
   const results = new Map(
     items
       .slice(end)
-      .flatMap(flatten)
+      .flatMap(partsOf)
       .map((item) => [item.tool_call_id ?? item.tool_use_id ?? item.call_id, item]),
   );
   return items
     .slice(start, end)
-    .flatMap(flatten)
+    .flatMap(partsOf)
     .flatMap((call) => {
       const id = call.call_id ?? call.id;
       const { name, input, arguments: json } = objectsOf([call.function])[0] ?? call;
@@ -103,7 +112,7 @@ function textsOf(value: unknown): string[] {
   );
 }
 
-export function objectsOf(list: unknown): JsonObject[] {
+function objectsOf(list: unknown): JsonObject[] {
   return Array.isArray(list)
     ? list.filter((item): item is JsonObject => typeof item === "object" && item !== null)
     : [];

@@ -17,6 +17,7 @@ import { brokenCallIds } from "../protocol/broken-calls.ts";
 import { jsonFault, withoutFaults } from "../protocol/json-fault.ts";
 import { toModelAsk } from "./model-ask.ts";
 import type { Settings } from "./options.ts";
+import { isOpenAis } from "../protocol/model.ts";
 import { providerUpstream } from "./provider.ts";
 import { replyFor } from "./translate-reply.ts";
 import { TruncationWatch } from "./truncation.ts";
@@ -46,16 +47,20 @@ export class ModelExecutor {
   readonly #upstream: Upstream;
   readonly #calls = new Map<ModelAsk, Call>();
   readonly #toolNames: Set<string | undefined>;
-  readonly #truncation = new TruncationWatch();
+  readonly #truncation: TruncationWatch | undefined;
 
   constructor(journal: Journal, settings: Settings, dispatch: (input: Input) => void) {
     this.#journal = journal;
     this.#settings = settings;
     this.#dispatch = dispatch;
     this.#toolNames = new Set([...settings.offered.values(), settings.submitTool].map((tool) => tool?.name));
-    this.#upstream = providerUpstream(settings, journal.state, (report) =>
-      dispatch({ type: "request_repaired", ...report }),
-    );
+    // These models' providers refuse a request that is too long.
+    const isHosted = isOpenAis(settings.model) || /claude|gemini/i.test(settings.model.id);
+    this.#truncation = isHosted ? undefined : new TruncationWatch({ isRepaired: journal.state.learnt !== undefined });
+    this.#upstream = providerUpstream(settings, journal.state, (report) => {
+      this.#truncation?.onRepair();
+      dispatch({ type: "request_repaired", ...report });
+    });
   }
 
   /** A runner's request. The end of the response is held back until the reply is durable. */
@@ -148,10 +153,10 @@ export class ModelExecutor {
 
   /** A reply that was written without the start of the conversation is not taken. The agent can summarise instead. */
   #findTruncation(report: ReplyReport): BridgeError | undefined {
-    const found = this.#truncation.check(report);
+    const found = this.#truncation?.check(report);
     if (!found) return undefined;
-    const { sent, counted, windowTokens } = found;
-    const message = `The server counted ${counted} tokens of the ${sent} or more that were sent, so it has dropped the oldest messages. Its context length is ${windowTokens} tokens, it seems. For Ollama, set OLLAMA_CONTEXT_LENGTH higher and restart it`;
+    const { counted, windowTokens } = found;
+    const message = `The server counted only ${counted} tokens, too few for what was sent, so it has dropped the oldest messages. Its context length is ${windowTokens} tokens, it seems. For Ollama, set OLLAMA_CONTEXT_LENGTH higher and restart it`;
     this.#journal.emit({ type: "warning", message });
     return new BridgeError("provider_error", message, { status: 400 });
   }

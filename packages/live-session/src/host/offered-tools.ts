@@ -1,6 +1,6 @@
 // A tool as the model is shown it. Providers refuse names and schemas that are valid elsewhere, so each is fitted to
 // their rules. A fitted schema may allow more than the tool's own, which still judges the arguments.
-import { isPlain } from "@fairlead/internals";
+import { copyJson, isPlain } from "@fairlead/internals";
 import { expandNullable, type JsonSchema, type Tool } from "@fairlead/tool-stream";
 import { digestOf } from "../journal/digest.ts";
 import { resolveReference } from "../protocol/arguments.ts";
@@ -10,6 +10,8 @@ const VALID_NAME = /^[\w-]{1,64}$/;
 const VALID_ARGUMENT = /^[\w.-]{1,64}$/;
 const SCHEMA_KEYWORDS = ["items", "additionalProperties", "anyOf", "oneOf", "allOf", "prefixItems", "else"];
 const MAP_KEYWORDS = ["properties", "patternProperties", "$defs", "definitions"];
+/** A branch may refer back to the root. */
+const DEEPEST_BRANCH = 6;
 
 export interface OfferedTool {
   name: string;
@@ -20,7 +22,7 @@ export interface OfferedTool {
 
 export function offerTool(tool: Pick<Tool, "name" | "inputSchema">, { isClaude }: { isClaude: boolean }): OfferedTool {
   // An agent checks arguments too, and may not know OpenAPI's `nullable`.
-  const parameters = flattenRoot(expandNullable(tool.inputSchema));
+  const parameters = flattenRoot(withBranchesDefined(expandNullable(tool.inputSchema)));
   fitSubschemas(parameters);
   const renamed = new Map<string, string>();
   const rename = (name: string): string => {
@@ -46,25 +48,33 @@ function fitName(name: string, valid: RegExp): string {
   return valid.test(name) ? name : `${name.replace(/[^\w-]/g, "_").slice(0, 57)}_${digestOf(name).slice(0, 6)}`;
 }
 
+/** The root's branches are about to go, so what refers into them is given a copy to refer to. */
+function withBranchesDefined(root: JsonSchema): JsonSchema {
+  const text = JSON.stringify(root);
+  const moved = text.replace(/(?<="\$ref":"#\/)(?=(?:any|one|all)Of\/)/g, "$$defs/rootBranches/");
+  if (moved === text) return root;
+  const schema = JSON.parse(moved) as JsonSchema;
+  const { anyOf, oneOf, allOf, $defs } = schema;
+  return { ...schema, $defs: { ...(isPlain($defs) && $defs), rootBranches: copyJson({ anyOf, oneOf, allOf }) } };
+}
+
 /** The root must be a plain object. It gets the arguments of all its branches, and requires those that every one does. */
-function flattenRoot(root: JsonSchema): JsonSchema {
-  const { anyOf, oneOf, allOf, $ref, not: _not, enum: _enum, ...rest } = root;
-  const resolve = (list: unknown): JsonSchema[] =>
-    [list ?? []].flat().flatMap((branch) => {
-      const target = isPlain(branch) && typeof branch.$ref === "string" ? resolveReference(branch.$ref, root) : branch;
-      return isPlain(target) ? [target] : [];
-    });
-  const [all, some] = [
-    [rest, ...resolve(allOf), ...resolve($ref && { $ref })],
-    [...resolve(anyOf), ...resolve(oneOf)],
-  ];
+function flattenRoot(schema: JsonSchema, root = schema, depth = 0): JsonSchema {
+  const { anyOf, oneOf, allOf, $ref, not: _not, enum: _enum, ...rest } = schema;
+  const flatten = (list: unknown): JsonSchema[] =>
+    depth < DEEPEST_BRANCH
+      ? [list ?? []].flat().flatMap((branch) => (isPlain(branch) ? [flattenRoot(branch, root, depth + 1)] : []))
+      : [];
+  const target = typeof $ref === "string" ? resolveReference($ref, root) : undefined;
+  const all = [rest, ...flatten(allOf), ...flatten(target)];
+  const some = [...flatten(anyOf), ...flatten(oneOf)];
   if (all.length + some.length === 1) return { ...rest, type: "object" };
 
   const choices = new Map<string, Map<string, unknown>>();
-  for (const [name, schema] of [...all, ...some].flatMap(({ properties }) =>
+  for (const [name, field] of [...all, ...some].flatMap(({ properties }) =>
     Object.entries(isPlain(properties) ? properties : {}),
   )) {
-    choices.set(name, (choices.get(name) ?? new Map<string, unknown>()).set(JSON.stringify(schema), schema));
+    choices.set(name, (choices.get(name) ?? new Map<string, unknown>()).set(JSON.stringify(field), field));
   }
   const properties = Object.fromEntries(
     Array.from(choices, ([name, byText]) => [

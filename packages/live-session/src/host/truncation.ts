@@ -1,47 +1,78 @@
 import { promptTokens } from "@fairlead/internals";
 import type { ReplyReport } from "@fairlead/llm-sse-bridge";
-import { objectsOf, textLengthOf } from "./model-ask.ts";
+import { measure } from "./model-ask.ts";
 
 /** Text seldom has more characters to a token, so the count that this gives is nearly always too low. */
 const CHARS_PER_TOKEN = 5;
 /** No server has a smaller window, and a smaller count is likely to be made up. */
 const SMALLEST_WINDOW = 2048;
 const SMALLEST_COUNT = 512;
-/** Local servers have windows up to this size by default. */
+/** The windows that local servers have by default. */
+const SMALLEST_DEFAULT_WINDOW = 4096;
 const LARGEST_DEFAULT_WINDOW = 32_768;
+/** Growth below this says nothing. */
+const LEAST_GROWTH = 32;
+
+export interface Truncation {
+  windowTokens: number;
+  counted: number;
+}
 
 /**
  * Notices a server that drops the start of a request which is over its window, and answers as if nothing had happened.
- * Ollama does. All that shows it is a count of input tokens that is too small for what was sent.
+ * Ollama does. All that shows it is a count of input tokens that no longer grows with what is sent.
  */
 export class TruncationWatch {
-  #last = { sent: 0, counted: 0 };
+  /** The conversation's last request whose count had kept up. */
+  #anchor: { opening: string; sent: number; counted: number } | undefined;
   #mostCounted = 0;
+  /** Some servers count only what is not in their cache. This one has shown so, with a request that any window holds. */
+  #countsOnlyNew = false;
+  #hasReasoned = false;
+  /** A repair may have left out any amount, so that only growth says anything. */
+  #isRepaired: boolean;
+
+  constructor({ isRepaired }: { isRepaired: boolean }) {
+    this.#isRepaired = isRepaired;
+  }
+
+  onRepair(): void {
+    this.#isRepaired = true;
+    this.#anchor = undefined;
+  }
 
   /** Gives the server's likely window, if the reply is to a request that it cut short. */
-  check({
-    request,
-    usage,
-    isUsageEstimated,
-  }: ReplyReport): { windowTokens: number; sent: number; counted: number } | undefined {
+  check({ request, usage, reasoning, isUsageEstimated }: ReplyReport): Truncation | undefined {
     if (isUsageEstimated) return undefined;
-    const now = { sent: Math.floor(textLengthOf(request.body) / CHARS_PER_TOKEN), counted: promptTokens(usage) };
+    const { opening, length, endsWithUser } = measure(request.body);
+    const now = { opening, sent: Math.floor(length / CHARS_PER_TOKEN), counted: promptTokens(usage) };
     const { sent, counted } = now;
-    const added = sent - this.#last.sent;
-    const hasStalled = this.#last.sent > 0 && added > 0 && counted - this.#last.counted < added / 8;
     this.#mostCounted = Math.max(this.#mostCounted, counted);
     const windowTokens = Math.max(SMALLEST_WINDOW, 2 ** Math.ceil(Math.log2(this.#mostCounted)));
-    // A count may also stall because earlier reasoning is no longer counted, but not in the middle of a tool loop.
-    const hasMetCeiling =
-      objectsOf(request.body.messages).at(-1)?.role === "tool" &&
-      windowTokens <= LARGEST_DEFAULT_WINDOW &&
-      added >= 128 &&
-      this.#last.counted + added > windowTokens;
-    const isTooFew = (hasStalled && (counted < sent || hasMetCeiling)) || counted < sent / 4;
+    // Most servers stop counting earlier reasoning when the user speaks again.
+    const mayShrink = endsWithUser && this.#hasReasoned;
+    this.#hasReasoned = reasoning !== "" || (this.#hasReasoned && !endsWithUser);
+    const anchor = this.#anchor?.opening === opening && sent >= this.#anchor.sent ? this.#anchor : undefined;
+    const found = counted >= SMALLEST_COUNT ? { windowTokens, counted } : undefined;
+    if (!anchor || mayShrink) {
+      if (found && !this.#isRepaired && counted < sent / 4) return found;
+      this.#anchor = now;
+      return undefined;
+    }
+
+    const added = sent - anchor.sent;
+    const isOnlyNew = Math.abs(counted - added * 1.25) < added * 0.4;
+    const hasKeptUp = counted - anchor.counted >= added / 2;
+    const likelyCount = anchor.counted + added * 1.5;
+    this.#countsOnlyNew ||= !hasKeptUp && isOnlyNew && likelyCount <= SMALLEST_DEFAULT_WINDOW;
+    if (hasKeptUp || this.#countsOnlyNew) {
+      this.#anchor = now;
+      return undefined;
+    }
     // A server that counts the same for every request is not counting.
-    const isCounting = counted >= SMALLEST_COUNT && (counted !== this.#last.counted || counted % 1024 === 0);
-    if (isTooFew && isCounting && sent > windowTokens * 0.6) return { windowTokens, ...now };
-    this.#last = now;
-    return undefined;
+    if (added < LEAST_GROWTH || (counted === anchor.counted && counted % 1024 !== 0)) return undefined;
+    const hasMetCeiling = likelyCount > windowTokens;
+    const isTooFew = windowTokens <= LARGEST_DEFAULT_WINDOW || (!this.#isRepaired && counted < sent);
+    return hasMetCeiling && isTooFew ? found : undefined;
   }
 }

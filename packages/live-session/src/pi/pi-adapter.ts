@@ -10,7 +10,7 @@ import {
 } from "@earendil-works/pi-ai";
 import { estimateContextTokens } from "@earendil-works/pi-ai/utils/estimate";
 import { isContextOverflow } from "@earendil-works/pi-ai/utils/overflow";
-import { saysOverflow, windowNamedIn } from "@fairlead/internals";
+import { saysOverflow, saysRateLimit, windowNamedIn } from "@fairlead/internals";
 import { RequestRepairs } from "@fairlead/internals/pi-requests";
 import type { AgentAdapter, AgentMessage, AgentSetup } from "../runner/adapter.ts";
 import { planCompaction, withoutOldImages } from "./compaction.ts";
@@ -191,7 +191,7 @@ export class PiAdapter implements AgentAdapter {
   /** True if the request was too long, and the next one will be shorter. */
   #shrinkWindow(failed: AssistantMessage): boolean {
     const { errorMessage = "" } = failed;
-    if (!isContextOverflow(failed) && !saysOverflow(errorMessage)) return false;
+    if (saysRateLimit(errorMessage) || (!isContextOverflow(failed) && !saysOverflow(errorMessage))) return false;
     if (!this.#setup.compact || !this.resume || ++this.#overflows > MAX_OVERFLOWS) return false;
     const { model } = this.#parts;
     const messages = this.#messages as Message[];

@@ -9,7 +9,8 @@ const ATTEMPTS = [
   { input: 0.3, output: 0.6, mostOutputTokens: Number.POSITIVE_INFINITY },
 ];
 /** Shares of the window in the message that takes the place of the old part. */
-const REQUESTS_SHARE = 0.15;
+const TASK_SHARE = 0.27;
+const LATER_REQUESTS_SHARE = 0.08;
 const SUMMARY_SHARE = 0.2;
 const CHARS_PER_TOKEN = 3;
 /** Whatever the window, so that its bytes stay within bounds too. */
@@ -21,7 +22,7 @@ own words, what was done and found, the files and commands that matter, what fai
 Reply with the summary alone.`;
 const SUMMARY_HEADING = "The earlier part of this conversation was replaced by this summary:";
 const EXTRACT_HEADING = "The earlier part of this conversation was cut down to these extracts:";
-const REQUESTS_HEADING = "The user's messages in that part, word for word:";
+const REQUESTS_HEADING = "The user's messages in that part, word for word but for cuts marked […]:";
 
 /** It lists the user's messages that it quotes, for the next summary to keep. */
 type Summary = UserMessage & { requests?: string[] };
@@ -46,7 +47,7 @@ export async function summarise({ old, recent, windowTokens }: CompactionPlan, c
     call.signal?.throwIfAborted();
   }
   const notes = summary ? clip(summary, windowChars * SUMMARY_SHARE) : render(old, windowChars * SUMMARY_SHARE);
-  const requests = keptRequests(old, windowChars * REQUESTS_SHARE);
+  const requests = keptRequests(old, windowChars);
   const content = [
     summary ? SUMMARY_HEADING : EXTRACT_HEADING,
     notes,
@@ -85,14 +86,14 @@ async function ask(
 }
 
 /** The first message, which set the task, and as many of the latest as fit. */
-function keptRequests(messages: readonly Message[], maxChars: number): string[] {
+function keptRequests(messages: readonly Message[], windowChars: number): string[] {
   const all = messages.flatMap((message) =>
     message.role === "user" ? ((message as Summary).requests ?? textOf(message)) : [],
   );
   const [first, ...later] = all;
   if (first === undefined) return [];
-  const kept = [clip(first, later.length > 0 ? maxChars / 2 : maxChars)];
-  let room = maxChars - (kept[0]?.length ?? 0);
+  const kept = [clip(first, windowChars * TASK_SHARE)];
+  let room = windowChars * LATER_REQUESTS_SHARE;
   for (const text of new Set(later.reverse())) {
     if (room < Math.min(text.length, 200)) break;
     kept.splice(1, 0, clip(text, room));

@@ -18,7 +18,7 @@ export class PiTools {
       prepareArguments: (input) => (isPlain(input) ? mendArguments(inputSchema, input) : input),
       execute: async (id, params) => {
         const own = this.#calls.get(id)?.shift();
-        const input = passesOwnArguments && isPlain(own) ? mendArguments(inputSchema, own) : params;
+        const input = passesOwnArguments && isPlain(own) ? own : params;
         const { content, isError, parts } = await setup.callTool({
           id,
           name,

@@ -6,7 +6,7 @@ import { jsonFault } from "./json-fault.ts";
 const MAX_HOPS = 8;
 
 /**
- * Mends the slips in a model's arguments that have only one meaning: JSON written as a string, a whole number or a boolean
+ * Mends the slips in a model's arguments that have only one meaning: JSON written as a string, a boolean
  * given for a string, and null for an argument that may be left out. All else stays as it is, for the check to refuse.
  */
 export function mendArguments(schema: JsonSchema, input: Record<string, unknown>): Record<string, unknown> {
@@ -57,7 +57,10 @@ export function resolveReference(reference: string, root: JsonSchema): unknown {
   return reference
     .split("/")
     .slice(1)
-    .reduce((value: unknown, key) => (isPlain(value) ? value[key] : undefined), root);
+    .reduce(
+      (value: unknown, key) => (isPlain(value) || Array.isArray(value) ? (value as JsonSchema)[key] : undefined),
+      root,
+    );
 }
 
 /** By type alone. */
@@ -70,8 +73,8 @@ function allows(choices: JsonSchema[], value: unknown): boolean {
 }
 
 function conversions(value: unknown): unknown[] {
-  // The digits of any other number may not be those that the model wrote.
-  if (Number.isSafeInteger(value) || typeof value === "boolean") return [String(value)];
+  // Not a number, whose spelling is lost: the version 3.0 would become "3".
+  if (typeof value === "boolean") return [String(value)];
   if (typeof value !== "string") return [];
   try {
     const parsed: unknown = JSON.parse(value);

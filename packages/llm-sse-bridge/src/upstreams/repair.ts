@@ -1,8 +1,10 @@
-import { isSameJson, saysOverflow } from "@fairlead/internals";
+import { isSameJson } from "@fairlead/internals";
 import { BridgeError } from "../errors.ts";
-import { type CheckedResponse, checkedCall, WholeBody } from "../relay/check.ts";
+import { type CheckedResponse, check, checkedCall, WholeBody } from "../relay/check.ts";
 import type { ModelRequest, Upstream } from "../upstream.ts";
-import { lastRungs, type Rung, smallRungs } from "../view/ladder.ts";
+import { imageRungs, lastRungs, type Rung, smallRungs } from "../view/ladder.ts";
+import type { Body } from "../view/nodes.ts";
+import { type Refusal, refusalIn } from "../view/refusals.ts";
 import { viewOf } from "../view/view.ts";
 
 export interface RepairOptions {
@@ -19,16 +21,13 @@ export interface RepairReport {
   repairs: string[];
 }
 
-/** With the three last rungs and the first try, a request is sent twelve times at most. A refusal costs nothing. */
-const MAX_SMALL_RUNGS = 8;
+/** With the last rungs, a request is sent twenty times at most. A refusal costs nothing. */
+const MAX_EARLY_TRIES = 11;
 /** The oldest omissions are forgotten beyond this. */
 const MAX_REPAIRS = 2000;
 
-/** Refusals that no view of the history can cure. */
-const WRONG_SETTING =
-  /api[ _-]?key|model[_ ]not[_ ]found|(?:invalid|unknown|no such|not a valid) model|model\b[^.]*(?:not found|does not exist|is invalid)|'tools': array too long/i;
-/** llama.cpp answers 500 when a chat template refuses a history. */
-const TEMPLATE_FAILURE = /jinja|chat template|roles must alternate/i;
+/** What came of sending one view. A failure that came with the status 200 is thrown, and has no response. */
+type Outcome = { refusal: Refusal | undefined } & ({ response: CheckedResponse } | { error: BridgeError });
 
 /**
  * Makes each request valid for its provider. One that is refused all the same is sent again in plainer forms, down to a
@@ -37,56 +36,93 @@ const TEMPLATE_FAILURE = /jinja|chat template|roles must alternate/i;
 export function repair(upstream: Upstream, options: RepairOptions = {}): Upstream {
   const { api } = upstream;
   let learnt = options.repairs ?? [];
+  /** The last request that no rung helped. A caller that retries it does not climb again. */
+  let hopeless: Body | undefined;
+  let wasRefusedInStream = false;
+
+  async function send(request: ModelRequest, signal: AbortSignal | undefined): Promise<Outcome> {
+    try {
+      const response = await checkedCall(upstream, request, signal);
+      const { body } = response;
+      if (body instanceof WholeBody) return { response, refusal: refusalIn(body.outcome) };
+      body.watch({ onReply() {}, onFailure: (error) => void (wasRefusedInStream ||= refusalIn(error) !== undefined) });
+      return { response, refusal: undefined };
+    } catch (error) {
+      if (error instanceof BridgeError) return { error, refusal: refusalIn(error) };
+      throw error;
+    }
+  }
 
   async function call(request: ModelRequest, signal: AbortSignal | undefined): Promise<CheckedResponse> {
-    const tried: ModelRequest["body"][] = [];
+    const tried: Body[] = [];
     /** Undefined if that view has been sent already. */
-    const send = (rungs: Rung[]): Promise<CheckedResponse> | undefined => {
+    const sendView = (rungs: Rung[]): Promise<Outcome> | undefined => {
       const body = viewOf(api, request.body, withRungs(learnt, rungs));
       if (tried.some((earlier) => isSameJson(earlier, body))) return undefined;
       tried.push(body);
-      return checkedCall(upstream, { ...request, body }, signal);
+      return send({ ...request, body }, signal);
     };
-    const first = (await send([])) as CheckedResponse;
-    const said = refusalIn(first);
-    if (said === undefined) return first;
+    const first = (await sendView([])) as Outcome;
+    const said = first.refusal;
+    if (!said) hopeless = undefined;
+    if (!said || isSameJson(hopeless, request.body)) return responseOf(first);
 
-    const settle = (response: CheckedResponse, rungs: Rung[]): CheckedResponse => {
-      if (response.status >= 300) return response;
+    const settle = (outcome: Outcome, rungs: Rung[]): CheckedResponse => {
+      const response = responseOf(outcome);
+      if (response.status >= 300 || rungs.length === 0) return response;
       learnt = withRungs(learnt, rungs);
       const changes = rungs.map(({ change }) => change).join(", and ");
-      options.onRepair?.({ message: `${said}. The request was sent again ${changes}.`, repairs: [...learnt] });
+      options.onRepair?.({ message: `${said.message}. The request was sent again ${changes}.`, repairs: [...learnt] });
       return response;
     };
+    const rungsFor = ({ message, isOfImages }: Refusal): Rung[] =>
+      isOfImages ? imageRungs(request.body, message) : smallRungs(api, request.body, message);
     /** Rungs that changed what the provider objects to, and so cured something. */
     const kept: Rung[] = [];
     let refusal = said;
-    for (let left = smallRungs(api, request.body, refusal); tried.length <= MAX_SMALL_RUNGS; ) {
+    let left = rungsFor(refusal);
+    // A router may refuse a good request once. Whatever was tried next would seem to be the cure, and be kept for life.
+    if (!said.isOfImages && !left[0]?.isHinted) {
+      const again = await send({ ...request, body: tried[0] as Body }, signal);
+      if (!again.refusal) return settle(again, []);
+    }
+    while (tried.length < MAX_EARLY_TRIES) {
       const rung = left.shift();
       if (!rung) break;
-      const response = await send([...kept, rung]);
-      if (!response) continue;
-      const next = refusalIn(response);
-      if (next === undefined) return settle(response, [...kept, rung]);
-      if (gist(next) === gist(refusal)) continue;
+      const outcome = await sendView([...kept, rung]);
+      if (!outcome) continue;
+      if (!outcome.refusal) return settle(outcome, [...kept, rung]);
+      if (gist(outcome.refusal) === gist(refusal)) continue;
       kept.push(rung);
-      left = smallRungs(api, request.body, (refusal = next));
+      left = rungsFor((refusal = outcome.refusal));
     }
-    for (const rung of lastRungs(api, request.body)) {
-      const before = viewOf(api, request.body, withRungs(learnt, kept));
-      if (isSameJson(before, viewOf(api, request.body, withRungs(learnt, [...kept, rung])))) continue;
-      kept.push(rung);
-      const response = await send(kept);
-      if (response && refusalIn(response) === undefined) return settle(response, kept);
+    for (const rungs of refusal.isOfImages ? [] : lastRungs(api, request.body)) {
+      const outcome = await sendView([...kept, ...rungs]);
+      if (outcome && !outcome.refusal) return settle(outcome, [...kept, ...rungs]);
     }
-    return first;
+    hopeless = request.body;
+    return responseOf(first);
+  }
+
+  /** A stream's refusal comes too late to act on. Without a stream, the next request is refused in time. */
+  async function callWithoutStream(request: ModelRequest, signal: AbortSignal | undefined): Promise<CheckedResponse> {
+    const { stream_options: _options, ...rest } = request.body;
+    const response = await call({ ...request, body: { ...rest, stream: false } }, signal);
+    if (response.status >= 300) return response;
+    wasRefusedInStream = false;
+    return check(api, request, { ...response, body: [...(response.body as WholeBody)] }, signal);
   }
 
   return {
     api,
-    call: (request, { signal } = {}) => call(request, signal),
+    call: (request, { signal } = {}) => (wasRefusedInStream ? callWithoutStream : call)(request, signal),
     countTokens: upstream.countTokens?.bind(upstream),
   };
+}
+
+function responseOf(outcome: Outcome): CheckedResponse {
+  if ("error" in outcome) throw outcome.error;
+  return outcome.response;
 }
 
 function withRungs(repairs: readonly string[], rungs: Rung[]): readonly string[] {
@@ -96,16 +132,7 @@ function withRungs(repairs: readonly string[], rungs: Rung[]): readonly string[]
   return all.filter((name) => !name.startsWith("omit:") || excess-- <= 0);
 }
 
-/** What the provider said, if it refused the request for something that a plainer one may lack. */
-function refusalIn({ status, body }: CheckedResponse): string | undefined {
-  const error = body instanceof WholeBody ? body.outcome : undefined;
-  if (!(error instanceof BridgeError) || error.code !== "provider_error") return undefined;
-  const { message, retryable } = error;
-  const isRefusal = status === 400 || status === 422 ? !retryable : status === 500 && TEMPLATE_FAILURE.test(message);
-  return isRefusal && !saysOverflow(message) && !WRONG_SETTING.test(message) ? message : undefined;
-}
-
 /** Without the positions and ids that differ between two refusals for the same cause. */
-function gist(refusal: string): string {
-  return refusal.replace(/\w*\d\w*/g, "");
+function gist({ message }: Refusal): string {
+  return message.replace(/\w*\d\w*/g, "");
 }

@@ -27,3 +27,15 @@ export function dropField(body: Body, field: string): Body {
   if (value === undefined || !OPTIONAL_FIELDS.includes(field)) return body;
   return field === "max_completion_tokens" ? { max_tokens: value, ...rest } : rest;
 }
+
+const OUTPUT_FIELDS = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
+
+/** 0 if the request sets none. */
+export function outputLimitOf(body: Body): number {
+  return Math.max(...OUTPUT_FIELDS.map((field) => Number(body[field] ?? 0)));
+}
+
+export function limitOutput(body: Body, limit: number): Body {
+  const field = OUTPUT_FIELDS.find((name) => Number(body[name]) > limit);
+  return field ? { ...body, [field]: limit } : body;
+}

@@ -1,72 +1,100 @@
 // What to try after a refusal. A rung is a few repairs, with what they mean for the user.
 import type { JsonObject } from "../json.ts";
 import type { Api } from "../upstream.ts";
-import { OPTIONAL_FIELDS } from "./fields.ts";
-import { type Body, isImage, isThinking, itemsOf, nodesOf, roleOf, unansweredItems } from "./nodes.ts";
+import { OPTIONAL_FIELDS, outputLimitOf } from "./fields.ts";
+import { type Body, isImage, isResult, isThinking, itemsOf, nodesOf, roleOf, unansweredItems } from "./nodes.ts";
 import { digestOfNode } from "./omissions.ts";
+import { skipMark } from "./skip.ts";
 
 export interface Rung {
   repairs: string[];
   /** Completes "The request was sent again …". */
   change: string;
-  /** Words of a refusal that point to this rung. */
-  hint?: RegExp;
+  /** The words of the refusal point to this rung. */
+  isHinted?: boolean;
 }
 
-/** If several images are new, each of this many is suspected alone before all are. */
-const IMAGES_TRIED_ALONE = 4;
+/** Of several new images or texts, up to this many are suspected alone before all are. */
+const TRIED_ALONE = 3;
 
 /** Single repairs: first those that the refusal points to, and among the others first those that lose least. */
 export function smallRungs(api: Api, body: Body, refusal: string): Rung[] {
-  const items = itemsOf(body);
-  const nodes = nodesOf(items);
-  const newImages = nodesOf(unansweredItems(items)).filter(isImage);
-  const withoutImages = (images: JsonObject[]): Rung => ({
-    repairs: omissions(images),
-    change: `without ${images.length === 1 ? "one image" : `${images.length} images`}`,
-    hint: /image|vision|multimodal|media|base64/i,
+  const rung = (repairs: string[], change: string, hint: RegExp): Rung => ({
+    repairs,
+    change,
+    isHinted: hint.test(refusal),
   });
-  const thinking = { change: "without the model's earlier reasoning", hint: /thinking|reasoning|signature|encrypted/i };
-  const rungs: Rung[] = [
-    { repairs: ["roles"], change: "with user and model strictly in turn", hint: /role|alternat|consecutive|template/i },
-    { repairs: ["short_ids"], change: "with shorter ids for tool calls", hint: /\bids?\b|_id\b/i },
-    // Signed thoughts go bad when the history before them changes, and later ones are good again.
-    { repairs: api === "openai-chat" ? ["no_thinking"] : omissions(nodes.filter(isThinking)), ...thinking },
-    ...(newImages.length <= IMAGES_TRIED_ALONE ? newImages.map((image) => withoutImages([image])) : []),
-    withoutImages(newImages),
-    withoutImages(nodes.filter(isImage)),
-    {
-      repairs: ["plain_schemas"],
-      change: "with simpler schemas for the tools",
-      hint: /schema|parameters|declaration/i,
-    },
-    { repairs: ["no_system"], change: "with the system prompt in the first message", hint: /system|developer/i },
+  // Signed thoughts go bad when the history before them changes, and later ones are good again.
+  const thoughts = api === "openai-chat" ? ["no_thinking"] : omissions(nodesOf(itemsOf(body)).filter(isThinking));
+  const rungs = [
+    rung(["roles"], "with user and model strictly in turn", /role|order|alternat|consecutive|template/i),
+    rung(["short_ids"], "with shorter ids for tool calls", /\bids?\b|_id\b/i),
+    rung(thoughts, "without the model's earlier reasoning", /thinking|reasoning|signature|encrypted/i),
+    ...imageRungs(body, refusal),
+    rung(["plain_schemas"], "with simpler schemas for the tools", /schema|parameters|declaration/i),
+    rung(["no_system"], "with the system prompt in the first message", /system|developer/i),
   ];
-  const named = OPTIONAL_FIELDS.filter((field) =>
-    new RegExp(`(?<!role\\W{1,4})\\b${field}\\b(?!\\W{0,2} (?:message|block|role))`).test(refusal),
-  );
-  // Any other provider would refuse this field.
-  const signatures = /thought.signature/i.test(refusal)
-    ? [{ repairs: ["signatures"], change: "with stand-ins for signatures" }]
-    : [];
-  const fields = named.map((field) => ({ repairs: [`without:${field}`], change: `without the field ${field}` }));
-  const isHinted = ({ hint }: Rung): boolean => hint?.test(refusal) ?? false;
-  return [...signatures, ...rungs.filter(isHinted), ...fields, ...rungs.filter((rung) => !isHinted(rung))];
+  // These are tried only if the refusal asks for them.
+  const signatures = rung(["signatures"], "with stand-ins for signatures", /thought.signature/i);
+  const fields = OPTIONAL_FIELDS.map((field) => {
+    const hint = new RegExp(`(?<!role\\W{1,4})\\b${field}\\b(?!\\W{0,2} (?:message|block|role))`);
+    return rung([`without:${field}`], `without the field ${field}`, hint);
+  });
+  const hinted = [signatures, ...outputRungs(body, refusal), ...rungs, ...fields].filter(({ isHinted }) => isHinted);
+  return [...hinted, ...rungs.filter(({ isHinted }) => !isHinted)];
 }
 
-/** For when no single repair helps. Each is tried on top of those before it. */
-export function lastRungs(api: Api, body: Body): Rung[] {
-  const small = smallRungs(api, body, "");
-  const unanswered = unansweredItems(itemsOf(body)).filter((item) => roleOf(item) !== "system");
+export function imageRungs(body: Body, refusal: string): Rung[] {
+  const items = itemsOf(body);
+  const all = nodesOf(items).filter(isImage);
+  const fresh = nodesOf(unansweredItems(items)).filter(isImage);
+  // If the request is too large, the images that the model has already seen are the smaller loss.
+  const seen = /too large/i.test(refusal) ? [all.slice(0, all.length - fresh.length)] : [];
+  const alone = fresh.length <= TRIED_ALONE ? fresh.map((image) => [image]) : [];
+  return [...seen, ...alone, fresh, all].map((images) => ({
+    repairs: omissions(images),
+    change: `without ${images.length === 1 ? "one image" : `${images.length} images`}`,
+    isHinted: /image|vision|multimodal|media|base64/i.test(refusal),
+  }));
+}
+
+/** A provider that refuses the limit on output names the highest that it takes. */
+function outputRungs(body: Body, refusal: string): Rung[] {
+  if (!/max_\w*tokens/.test(refusal)) return [];
+  const named = Array.from(refusal.matchAll(/\b\d{4,}\b/g), Number).filter((tokens) => tokens < outputLimitOf(body));
+  const limit = Math.max(0, ...named);
+  return [{ repairs: [`output:${limit}`], change: `with a limit of ${limit} output tokens`, isHinted: limit > 0 }];
+}
+
+/** For when no single repair helps: the sets of rungs to try, each on its own. The later ones lose more. */
+export function lastRungs(api: Api, body: Body): Rung[][] {
+  const items = itemsOf(body);
+  const unanswered = unansweredItems(items).filter((item) => roleOf(item) !== "system");
   // What the user has just said is the one thing that must be sent.
-  const suspects = roleOf(unanswered.at(-1) ?? {}) === "user" ? unanswered.slice(0, -1) : unanswered;
+  const suspects = (roleOf(unanswered.at(-1) ?? {}) === "user" ? unanswered.slice(0, -1) : unanswered).flatMap(
+    (item) => (nodesOf([item]).some(isResult) ? nodesOf([item]).filter(isResult) : [item]),
+  );
+  const without = (nodes: JsonObject[], change: string): Rung => ({
+    repairs: omissions(nodes.flatMap((node) => (isResult(node) ? [node] : nodesOf([node])))),
+    change,
+  });
+  const alone = suspects.slice(-TRIED_ALONE).map((node) => {
+    return without([node], isResult(node) ? "without one tool result" : "without a message that was never answered");
+  });
+  const withoutSuspects = without(suspects, "without the latest tool results and unanswered messages");
+  const together: Rung = {
+    repairs: smallRungs(api, body, "")
+      .flatMap(({ repairs }) => repairs)
+      .filter((repair) => repair !== "no_system"),
+    change: "in strict turns, with simpler schemas, and without images or earlier reasoning",
+  };
+  const plain: Rung = { repairs: ["plain_text"], change: "with the history as plain text" };
+  const skip = (keepsTask: boolean, change: string): Rung => ({ repairs: [skipMark(items, keepsTask)], change });
   return [
-    {
-      repairs: small.flatMap(({ repairs }) => repairs).filter((repair) => repair !== "no_system"),
-      change: "in strict turns, with simpler schemas, and without images or earlier reasoning",
-    },
-    { repairs: ["plain_text"], change: "with the history as plain text" },
-    { repairs: omissions(nodesOf(suspects)), change: "without the latest tool results and unanswered messages" },
+    ...[...alone, withoutSuspects, together, plain].map((rung) => [rung]),
+    [together, plain],
+    [skip(true, "with only the first message and the latest, so the model no longer knows what was between")],
+    [skip(false, "with only the latest message, so the model no longer knows what was before")],
   ];
 }
 

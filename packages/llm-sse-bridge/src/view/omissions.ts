@@ -1,15 +1,19 @@
-// Leaving out what a provider has refused. Each omission names one image, thought or text by its digest, so that later
-// ones are still sent.
+// Leaving out what a provider has refused. Each omission names one image, thought, tool result or unanswered message by
+// its digest, so that later ones are still sent.
 import { asObjects, asText, type JsonObject } from "../json.ts";
 import type { Api } from "../upstream.ts";
 import { shortDigest } from "./digest.ts";
 import {
   type Body,
+  idFieldOf,
   isImage,
+  isResult,
   isThinking,
   itemsOf,
   mapNodes,
+  nodesOf,
   perItem,
+  roleOf,
   textFieldOf,
   textPart,
   withItems,
@@ -22,20 +26,27 @@ const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_text", "r
 /** Undefined for a node that cannot be left out. A cache marker moves from turn to turn, so it is no part of this. */
 export const digestOfNode = perItem((node): string | undefined => {
   if (isImage(node) || isThinking(node)) return shortDigest(JSON.stringify({ ...node, cache_control: undefined }));
-  const field = textFieldOf(node);
-  return field && shortDigest(asText(node[field]));
+  const textOf = (part: JsonObject): string => asText(part[textFieldOf(part) ?? ""]);
+  // Another call may well give the same result.
+  if (isResult(node)) return shortDigest(JSON.stringify([node[idFieldOf(node)], nodesOf([node]).map(textOf).join("")]));
+  return textFieldOf(node) && shortDigest(textOf(node));
 });
 
 export function omit(api: Api, body: Body, digests: ReadonlySet<string>): Body {
   if (digests.size === 0) return body;
   let hasDroppedThought = false;
-  const items = mapNodes(itemsOf(body), (node) => {
-    if (node.role === "user") hasDroppedThought = false;
-    if (!digests.has(digestOfNode(node) ?? "")) return hasDroppedThought ? withoutItemId(api, node) : node;
-    if (isImage(node)) return { ...textPart(api, IMAGE_NOTE), cache_control: node.cache_control };
-    if (!isThinking(node)) return { ...node, [textFieldOf(node) ?? "text"]: TEXT_NOTE };
-    hasDroppedThought = true;
-    return undefined;
+  const items = itemsOf(body).flatMap((item, at, all) => {
+    if (item.role === "user") hasDroppedThought = false;
+    // The user may say the same again. If that is the latest message, or was answered, it stays.
+    const isUnanswered = roleOf(item) === "user" && roleOf(all[at + 1] ?? {}) === "user";
+    return mapNodes([item], (node) => {
+      if (!digests.has(digestOfNode(node) ?? "")) return hasDroppedThought ? withoutItemId(api, node) : node;
+      if (isImage(node)) return { ...textPart(api, IMAGE_NOTE), cache_control: node.cache_control };
+      if (isResult(node)) return { ...node, ["output" in node ? "output" : "content"]: TEXT_NOTE };
+      if (!isThinking(node)) return isUnanswered ? { ...node, [textFieldOf(node) ?? "text"]: TEXT_NOTE } : node;
+      hasDroppedThought = true;
+      return undefined;
+    });
   });
   return withItems(body, items);
 }

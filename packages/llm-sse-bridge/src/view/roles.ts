@@ -38,7 +38,7 @@ export function foldSystem(api: Api, body: Body): Body {
   );
 }
 
-export function textOf(items: JsonObject[]): string {
+function textOf(items: JsonObject[]): string {
   return nodesOf(items)
     .map((node) => asText(node[textFieldOf(node) ?? ""]))
     .filter(Boolean)

@@ -2,12 +2,13 @@
 import { asText } from "../json.ts";
 import type { Api } from "../upstream.ts";
 import { plainAccount } from "./account.ts";
-import { dropField } from "./fields.ts";
+import { dropField, limitOutput } from "./fields.ts";
 import { mendIds } from "./ids.ts";
 import type { Body } from "./nodes.ts";
 import { addStandInSignatures, dropThinking, omit } from "./omissions.ts";
 import { alternateRoles, foldSystem } from "./roles.ts";
 import { plainSchemas } from "./schemas.ts";
+import { skip } from "./skip.ts";
 import { mendText } from "./text.ts";
 
 /** What models are known to need in the Chat Completions API. */
@@ -18,7 +19,8 @@ const KNOWN_REPAIRS: [RegExp, string[]][] = [
 
 /**
  * `repairs` names the rules that only some providers need: `roles`, `short_ids`, `no_thinking`, `signatures`,
- * `no_system`, `plain_schemas` and `plain_text`, and with an argument `without:FIELD` and `omit:DIGEST`.
+ * `no_system`, `plain_schemas` and `plain_text`, and with an argument `without:FIELD`, `output:TOKENS`, `omit:DIGEST`
+ * and `skip:MARK`.
  */
 export function viewOf(api: Api, given: Body, learnt: readonly string[]): Body {
   const known = api === "openai-chat" ? KNOWN_REPAIRS.find(([model]) => model.test(asText(given.model))) : undefined;
@@ -26,13 +28,14 @@ export function viewOf(api: Api, given: Body, learnt: readonly string[]): Body {
   const argumentsOf = (rule: string): string[] =>
     repairs.flatMap((repair) => (repair.startsWith(`${rule}:`) ? repair.slice(rule.length + 1) : []));
 
-  let body = omit(api, given, new Set(argumentsOf("omit")));
+  let body = omit(api, skip(api, given, argumentsOf("skip")), new Set(argumentsOf("omit")));
   if (repairs.includes("no_thinking")) body = dropThinking(api, body);
   body = mendIds(api, mendText(body), { isShort: repairs.includes("short_ids") });
   if (repairs.includes("signatures")) body = addStandInSignatures(body);
-  if (repairs.includes("plain_text")) body = plainAccount(body);
+  if (repairs.includes("plain_text")) body = plainAccount(api, body);
   if (repairs.includes("no_system")) body = foldSystem(api, body);
   if (repairs.includes("roles")) body = alternateRoles(api, body);
   if (repairs.includes("plain_schemas")) body = plainSchemas(body);
+  body = argumentsOf("output").map(Number).reduce(limitOutput, body);
   return argumentsOf("without").reduce(dropField, body);
 }
