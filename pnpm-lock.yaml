@@ -609,6 +609,9 @@ importers:
       '@fairlead/cli-kit':
         specifier: workspace:*
         version: link:../../packages/cli-kit
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../../packages/internals
       '@fairlead/llm-sse-bridge':
         specifier: workspace:^
         version: link:../../packages/llm-sse-bridge

@@ -1,9 +1,11 @@
 import { collect, describeError, jsonLine, oneLine, positiveInteger, positiveNumber } from "@fairlead/cli-kit";
 import { onInterrupt, onTerminate, openState } from "@fairlead/cli-kit/session";
-import { startWorker, type WorkerEvent } from "@fairlead/fleet";
+import { startWorker, type WorkerEvent, type WorkerOptions } from "@fairlead/fleet";
+import { abortableOpening } from "@fairlead/internals";
 import type { Command } from "commander";
 import { requireUrl, STATE_FLAG } from "./connect.ts";
 import { openTask } from "./open-task.ts";
+import { throughOutage } from "./outage.ts";
 
 interface WorkerFlags {
   state?: string;
@@ -42,23 +44,36 @@ async function work(flags: WorkerFlags): Promise<void> {
     if (warned.size < 1000) warned.add(message);
   };
 
-  await using state = await openState(flags.state);
   const { concurrency } = flags;
-  await using worker = await startWorker({
-    url,
-    store: state.store,
-    concurrency,
-    graceMs: flags.grace * 1000,
-    open: (task) => openTask(task, { state, baseUrl: flags.baseUrl, headers: flags.header, warn: warnOnce }),
-    onEvent: report,
-  });
   const { promise: closed, resolve } = Promise.withResolvers<void>();
+  const starting = new AbortController();
+  let stop = (_options?: { graceMs?: number }): void => starting.abort();
   let interrupts = 0;
-  using _interrupts = onInterrupt(() => resolve(worker.close(interrupts++ > 0 ? { graceMs: 0 } : {})));
+  using _interrupts = onInterrupt(() => stop(interrupts++ > 0 ? { graceMs: 0 } : {}));
   let terminations = 0;
-  using _terminations = onTerminate(() => terminations++ === 0 && resolve(worker.close()));
-  report({ type: "worker_started", id: worker.id, concurrency });
-  await closed;
+  using _terminations = onTerminate(() => terminations++ === 0 && stop());
+
+  const { signal } = starting;
+  const waiting = { warn: warnOnce, signal };
+  try {
+    await using state = await throughOutage(() => abortableOpening(openState(flags.state), signal), waiting);
+    const options: WorkerOptions = {
+      url,
+      store: state.store,
+      concurrency,
+      graceMs: flags.grace * 1000,
+      open: (task) => openTask(task, { state, baseUrl: flags.baseUrl, headers: flags.header, warn: warnOnce }),
+      onEvent: report,
+      signal,
+    };
+    await using worker = await throughOutage(() => startWorker(options), waiting);
+    stop = (closeOptions) => resolve(worker.close(closeOptions));
+    report({ type: "worker_started", id: worker.id, concurrency });
+    await closed;
+  } catch (error) {
+    // A worker that is stopped before it has started has nothing to hand back.
+    if (!signal.aborted) throw error;
+  }
 }
 
 function describe(notice: Notice): string {

@@ -30,6 +30,25 @@ describe.skipIf(!hasPostgres())("submit, worker and tasks", () => {
     };
   }
 
+  test("a worker that is started in an outage waits, and can be stopped meanwhile", async () => {
+    const fleet = await newFleet([submit("done")]);
+    await server.stop();
+    const [worker, other] = [fleet.worker(), fleet.worker()];
+    try {
+      await until(() => worker.find("warning") && other.find("warning"));
+      other.child.kill("SIGTERM");
+      expect(await other.done).toMatchObject({
+        status: 0,
+        stdout: expect.stringContaining("Waiting for the database"),
+      });
+    } finally {
+      await server.start();
+    }
+    await until(() => worker.find("worker_started"));
+    const wrongPassword = server.url.replace(/:\w+@/, ":dummy-wrong@");
+    expect((await fleet.worker("--state", wrongPassword).done).status).toBe(1);
+  });
+
   test("a file of tasks runs once, each in its folder, as sessions that the other commands know", async () => {
     const fleet = await newFleet((request) =>
       request.turn === 0 ? bash(`echo ${said(request)[0]} >> out; env > env`) : submit(said(request).join()),

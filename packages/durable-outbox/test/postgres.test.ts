@@ -1,7 +1,12 @@
+import { execFile, execFileSync } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { connect, createServer, type Socket } from "node:net";
-import { inspect } from "node:util";
-import { until } from "@fairlead/testkit";
+import { join } from "node:path";
+import { pipeline } from "node:stream";
+import { TLSSocket } from "node:tls";
+import { inspect, promisify } from "node:util";
+import { hasProgram, tempDir, until } from "@fairlead/testkit";
 import { hasPostgres, type Postgres, startPostgres } from "@fairlead/testkit/postgres";
 import pg from "pg";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
@@ -25,6 +30,46 @@ describe.skipIf(!hasPostgres())("postgres", () => {
     await client.connect();
     return (await client.query(text).finally(() => client.end())).rows;
   }
+
+  test("a server that is read-only for a while, as in a failover, is waited for", async () => {
+    const url = await server.createDatabase();
+    const name = new URL(url).pathname.slice(1);
+    await using store = await openPostgresStore({ url });
+    await using hasty = await openPostgresStore({ url, retryForMs: 500 });
+    await using log = await store.openLog("a");
+    await sql(`ALTER DATABASE ${name} SET default_transaction_read_only = on`);
+    await sql(`SELECT pg_terminate_backend(pid, 30000) FROM pg_stat_activity WHERE datname = '${name}'`);
+    const appended = log.append("kept");
+    await until(() => hasty.openLog("b").catch((error: Error) => error.message.includes("is read-only")));
+    await sql(`ALTER DATABASE ${name} RESET default_transaction_read_only`);
+    expect(await appended).toBe(1);
+  });
+
+  test.skipIf(!hasProgram("openssl"))("sslrootcert=system trusts the system's roots, and no others", async () => {
+    const [cert, key] = ["cert", "key"].map((name) => join(tempDir(), name)) as [string, string];
+    const subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"];
+    const newKey = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", key];
+    execFileSync("openssl", ["req", "-x509", ...newKey, ...subject, "-out", cert], { stdio: "ignore" });
+    const { port } = new URL(server.url);
+    // Says yes to the request for TLS, and passes on what it decrypts.
+    const front = createServer((near) =>
+      near.once("data", () => {
+        near.write("S");
+        const secure = new TLSSocket(near, { isServer: true, cert: readFileSync(cert), key: readFileSync(key) });
+        pipeline(secure, connect(Number(port), "127.0.0.1"), secure, () => {});
+      }),
+    );
+    await once(front.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void front.close());
+    const address = `localhost:${(front.address() as { port: number }).port}`;
+    const url = `${server.url.replace(`127.0.0.1:${port}`, address)}?sslmode=verify-full&sslrootcert=system`;
+    await expect(openPostgresStore({ url })).rejects.toThrow(/self.signed certificate/);
+    const script = `const { openPostgresStore } = await import(process.argv[1]);
+      await (await openPostgresStore({ url: process.argv[2] })).close(); console.log("opened")`;
+    const args = ["--input-type=module", "-e", script, join(import.meta.dirname, "../dist/postgres.js"), url];
+    const { stdout } = await promisify(execFile)(process.execPath, args, { env: { SSL_CERT_FILE: cert } });
+    expect(stdout).toBe("opened\n");
+  });
 
   /** A proxy to the server that can lose the reply to a query, by a reset or by silence. */
   async function lossyProxy() {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { abortable, abortableOpening, messageOf } from "@fairlead/internals";
+import { postgresAddress } from "@fairlead/internals/postgres";
 import pg from "pg";
 import { type ConstructorOptions, PgBoss } from "pg-boss";
 import { FleetError } from "./errors.ts";
@@ -9,8 +10,8 @@ const MAX_CONNECTIONS = 3;
 const QUERY_TIMEOUT_MS = 30_000;
 const RETRY_FOR_MS = 30_000;
 const DAY_SECONDS = 86_400;
-/** SQLSTATEs of a lost connection, a deadlock, a full or stopping server, and a transaction left idle. */
-const PASSING = /^(08|40|53300|57|25P03)/;
+/** SQLSTATEs of a lost connection, a deadlock, a full or stopping server, a transaction left idle, and a failover. */
+const PASSING = /^(08|40|53300|57|25P03|25006)/;
 /** The server ends the transaction of a client that freezes, and with it its locks. */
 const BEGIN = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5s';
   SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`;
@@ -64,7 +65,7 @@ export class Database {
 
   private constructor(url: string, bossOptions: ConstructorOptions) {
     this.#pool = new pg.Pool({
-      connectionString: url,
+      ...postgresAddress(url),
       fallback_application_name: "fairlead",
       max: MAX_CONNECTIONS,
       connectionTimeoutMillis: QUERY_TIMEOUT_MS,

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { postgresAddress } from "@fairlead/internals/postgres";
 import pg from "pg";
 import { codeOf, OutboxError, type StorageProblem, storageError } from "../errors.ts";
 
@@ -12,7 +13,6 @@ export interface DatabaseOptions {
 /** By SQLSTATE, or by its first two characters. What is `unavailable` is worth another try. */
 const PROBLEMS: Record<string, StorageProblem> = {
   "08": "unavailable", // connection exception
-  "25006": "read_only",
   "40": "unavailable", // deadlock or serialisation failure
   "42501": "read_only", // insufficient privilege
   "53100": "disk_full",
@@ -21,6 +21,9 @@ const PROBLEMS: Record<string, StorageProblem> = {
   XX001: "damaged",
   XX002: "damaged",
 };
+
+/** Passes, in a failover. The pool drops a connection whose query failed, so the next try can reach the new primary. */
+const READ_ONLY = "25006";
 
 /** A small pool whose errors are coded and never hold the password. */
 export class Database {
@@ -31,7 +34,7 @@ export class Database {
 
   constructor({ url, maxConnections, queryTimeoutMs, retryForMs }: DatabaseOptions) {
     this.#config = {
-      connectionString: url,
+      ...postgresAddress(url),
       fallback_application_name: "fairlead",
       connectionTimeoutMillis: queryTimeoutMs,
       query_timeout: queryTimeoutMs,
@@ -53,6 +56,10 @@ export class Database {
       return (await this.#pool.query<Row>(query)).rows;
     } catch (cause) {
       const state = String(codeOf(cause));
+      if (state === READ_ONLY) {
+        const message = `The store at ${this.where} is read-only, as a standby is or a server in a failover; name the primary`;
+        throw new OutboxError("read_only", message, { cause });
+      }
       const problem = PROBLEMS[state] ?? PROBLEMS[state.slice(0, 2)] ?? "storage_failed";
       throw storageError(cause instanceof pg.DatabaseError ? problem : "unavailable", this.where, cause);
     }
@@ -66,8 +73,7 @@ export class Database {
         return await this.queryOnce<Row>(query);
       } catch (error) {
         deadline ??= performance.now() + this.#retryForMs;
-        if (!(error instanceof OutboxError) || error.code !== "unavailable" || performance.now() >= deadline)
-          throw error;
+        if (!mayPass(error) || performance.now() >= deadline) throw error;
       }
       await sleep(delayMs * (0.5 + Math.random()));
     }
@@ -76,6 +82,10 @@ export class Database {
   close(): Promise<void> {
     return this.#pool.end();
   }
+}
+
+function mayPass(error: unknown): boolean {
+  return error instanceof OutboxError && (error.code === "unavailable" || codeOf(error.cause) === READ_ONLY);
 }
 
 function describe(config: pg.ClientConfig): string {
