@@ -116,3 +116,9 @@ describe.skipIf(!hasProgram("python3"))("codeact and MCP", () => {
     expect(await done).toMatchObject({ status: 2, stderr: expect.stringContaining("leave out --ask") });
   });
 });
+
+test.skipIf(!hasProgram("python3"))("the instructions of the servers inside are passed on to the client", async () => {
+  const user = await newUser();
+  const { client } = await connect(user, "--mcp-config", configure(user, { odd }));
+  expect(client.getInstructions()).toContain("Call about first.");
+});

@@ -46,6 +46,7 @@ test("a session outlives its server, the server does not outlive a killed host, 
 
   const resumed = await user.cli(["resume", "s", "--json", "--state", join(user.root, "state")], { cwd: user.tmp })
     .done;
+  for (const { body } of user.model.requests) expect(JSON.stringify(body).match(/Call about first/g)).toHaveLength(1);
   expect(resumed.result).toMatchObject({ reason: "completed" });
   expect(user.lastSaid()).toEqual(expect.arrayContaining([expect.stringContaining("status 7"), "back"]));
   const state = join(user.root, "state");
@@ -77,6 +78,7 @@ test("a chat has the servers' tools, warns of one that is missing, and ends them
   const { child, done } = user.cli(["chat", ...user.modelFlags, "--mcp-config", "mcp.json"]);
   child.stdin.end("a question\n");
   expect(await done).toMatchObject({ status: 0, stdout: expect.stringMatching(/"gone" did not start[^]*an answer/) });
+  expect(JSON.stringify(user.model.requests[0]!.body)).toContain("Call about first.");
   const about = user.lastSaid().at(-1)!;
   expect(about).not.toContain(KEY);
   expect(JSON.parse(about)).toMatchObject({ pid: expect.any(Number) });

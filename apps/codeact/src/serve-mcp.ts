@@ -42,7 +42,12 @@ export async function serveMcp(given: SessionFlags): Promise<void> {
   await using python = await startPython(context, [...workspaceTools(sandbox), ...mcp.tools]);
 
   const { serveMcpStdio } = await import("@fairlead/mcp/server");
-  const server = serveMcpStdio({ name: "fairlead-codeact", version: manifest.version, tools: [python] });
+  const server = serveMcpStdio({
+    name: "fairlead-codeact",
+    version: manifest.version,
+    tools: [python],
+    instructions: mcp.instructions || undefined,
+  });
   using _interrupts = onInterrupt(() => void server.close());
   using _terminations = onTerminate(() => void server.close());
   await server.closed;

@@ -2,7 +2,7 @@ import { oneLine, UsageError } from "@fairlead/cli-kit";
 import { openMcpTools } from "@fairlead/cli-kit/mcp";
 import type { Machine } from "@fairlead/machine-core";
 
-/** The machine with the tools of `--mcp-config` after its own. Disposing of it stops their servers. */
+/** The machine with the tools and instructions of `--mcp-config` after its own. Disposing of it stops the servers. */
 export async function withMcpTools(machine: Machine, path: string | undefined): Promise<Machine & AsyncDisposable> {
   const mcp = await openMcpTools(path, { warn: (message) => console.error(`fairlead: ${oneLine(message)}`) });
   const clash = mcp.tools.find(({ name }) => machine.tools.some((own) => typeof own !== "string" && own.name === name));
@@ -12,6 +12,7 @@ export async function withMcpTools(machine: Machine, path: string | undefined): 
   }
   return {
     ...machine,
+    instructions: [machine.instructions, mcp.instructions].filter(Boolean).join("\n\n"),
     tools: [...machine.tools, ...mcp.tools],
     [Symbol.asyncDispose]: () => mcp[Symbol.asyncDispose](),
   };

@@ -22,6 +22,7 @@ test.each([
   const [run] = await app.runs();
   expect(run!.output).toBe("Got: from the server");
   expect(run!.tools.map(({ name }) => name)).toContain("odd__reply");
+  expect(JSON.stringify(app.model.requests[0]!.body)).toContain("Call about first.");
 });
 
 test("a suite's copy of the workspace leaves out the MCP configuration, which may hold keys", async () => {

@@ -23,9 +23,10 @@ export function addMcpFlag(command: Command): Command {
 export async function openMcpTools(
   path: string | false | undefined,
   options: McpChoices & { warn(message: string): void; signal?: AbortSignal },
-): Promise<{ tools: Tool[] } & AsyncDisposable> {
+): Promise<{ tools: Tool[]; instructions: string } & AsyncDisposable> {
   const { servers = {}, keepsWholeResults, warn, signal } = options;
-  if (!path && Object.keys(servers).length === 0) return { tools: [], [Symbol.asyncDispose]: () => Promise.resolve() };
+  if (!path && Object.keys(servers).length === 0)
+    return { tools: [], instructions: "", [Symbol.asyncDispose]: () => Promise.resolve() };
   const { connectMcpServers } = await import("@fairlead/mcp/client");
   return connectMcpServers({
     servers: { ...(path ? await readServers(path, warn) : {}), ...servers },

@@ -32,6 +32,8 @@ export interface EquipContext {
   own<Resource extends AsyncDisposable>(this: void, resource: Resource): Resource;
   /** Sends a `warning` to `onEvent`. */
   warn(this: void, message: string): void;
+  /** Adds a paragraph to the system prompt, such as the `instructions` of MCP servers. */
+  instruct(this: void, text: string): void;
   signal: AbortSignal | undefined;
 }
 
@@ -66,10 +68,6 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
   if (settings.state !== undefined && options.store) throw invalid("Give either state or store");
   const runner = toRunner(options.runner, settings.isolation);
   const { endpoint, model } = await describeModel({ ...settings, apiKey, labels });
-  if (settings.maxCost !== undefined && !model.price) {
-    const problem = `needs the price of "${model.id}", which the catalogue lacks`;
-    throw invalid(`${labelOf("maxCost", labels)} ${problem}: give ${labelOf("price", labels)}`);
-  }
 
   await using closers = new Closers();
   const state = typeof place === "string" ? closers.own(await openState(place, { labels })) : place;
@@ -84,11 +82,19 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
   );
   const warn = (message: string): void => notify(options.onEvent, { type: "warning", at: Date.now(), message });
   if (sandbox.warning) warn(sandbox.warning);
-  const equipment = await equip({ sandbox, isResumed, own: (resource) => closers.own(resource), warn, signal });
+  if (settings.maxCost !== undefined && !model.price) {
+    const rule = `${labelOf("maxCost", labels)} goes by the cost that replies report, and stops at one that has none`;
+    warn(`"${model.id}" has no known price, so ${rule}; in that case give ${labelOf("price", labels)}`);
+  }
+  const system = [settings.system];
+  const instruct = (text: string): void => void system.push(text);
+  const own: EquipContext["own"] = (resource) => closers.own(resource);
+  const equipment = await equip({ sandbox, isResumed, own, warn, instruct, signal });
 
   const session = closers.own(
     await openSession({
       ...sessionOptions(options),
+      system: system.filter(Boolean).join("\n\n"),
       store,
       runner,
       model,

@@ -1,9 +1,13 @@
+import { waitInError, waitInHeaders } from "./provider-waits.ts";
+
 export interface ProviderFailure {
   status: number;
   /** What the provider said. */
   message: string;
   /** The error's type and codes, as text. Its other fields may quote the user or the model, so leave them out. */
   codes?: string;
+  /** The whole error, which is searched only for a wait. */
+  error?: unknown;
   /** Reads a header of the response, by its name in lower case. */
   header?(name: string): string | null | undefined;
 }
@@ -23,17 +27,35 @@ const NO_QUOTA =
 /** With a 429: this one request is over the allowance of a whole minute, so it can never pass. */
 const TOO_LARGE = /\bRequest too large\b/i;
 
+/** In the words of Groq, Gemini, Bedrock, Ollama and Cohere. None of them is said of a call in the request's history. */
+const FAILED_CALL =
+  /tool_use_failed|output_parse_failed|Failed to call a function|tool call validation failed|malformed[_ ](?:function[_ ]call|tool_(?:call|use)|model_output)|unexpected_tool_call|invalid sequence as part of ToolUse|error parsing tool call|invalid[_ ]tool[_ ]generation/i;
+
+const STATUS_BY_KIND: [RegExp, number][] = [
+  [/overloaded/i, 529],
+  [/rate_limit|too_many_requests|resource_exhausted|throttl/i, 429],
+  [/authentication|invalid_api_key/i, 401],
+  [/permission/i, 403],
+  [/not_found/i, 404],
+  [/invalid|context_length|too_large|content_filter|policy|bad_?request/i, 400],
+];
+
 /** What a provider's error means, and whether to try again. */
-export function classifyFailure({ status, message, codes = "", header }: ProviderFailure): FailureClass {
+export function classifyFailure({ status, message, codes = "", error, header }: ProviderFailure): FailureClass {
   if (status === 402 || NO_QUOTA.test(`${codes} ${message}`)) return { kind: "no_quota", retryable: false };
   if (status === 401 || status === 403) return { kind: "unauthorized", retryable: false };
   if (status === 404 || status === 405) return { kind: "not_found", retryable: false };
   if (status === 429 && TOO_LARGE.test(message)) return { kind: "too_large", retryable: false };
   const advice = header?.("x-should-retry");
+  const retryable =
+    advice === "true" || saysCallFailed(`${codes} ${message}`) || (advice !== "false" && isTransient(status));
+  const wait =
+    waitInHeaders(header?.("retry-after-ms"), header?.("retry-after")) ??
+    (retryable ? waitInError([error, message]) : undefined);
   return {
     kind: status === 429 ? "rate_limited" : "other",
-    retryable: advice === "true" || (advice !== "false" && isTransient(status)),
-    retryAfterMs: waitMs(header?.("retry-after-ms"), header?.("retry-after")),
+    retryable,
+    retryAfterMs: wait === undefined ? undefined : Math.max(0, Math.ceil(wait)),
   };
 }
 
@@ -45,10 +67,17 @@ function isTransient(status: number): boolean {
   return status === 408 || status === 409 || status === 429 || (status >= 500 && status !== 501);
 }
 
-/** `after` is in seconds, or a date. */
-function waitMs(ms: string | null | undefined, after: string | null | undefined): number | undefined {
-  const waits = [ms ? Number(ms) : Number.NaN];
-  if (after) waits.push(Number(after) * 1000, Date.parse(after) - Date.now());
-  const wait = waits.find(Number.isFinite);
-  return wait === undefined ? undefined : Math.max(0, Math.ceil(wait));
+/** What an error inside a 200 response would have had as its status. */
+export function statusOfReported(error: Record<string, unknown>): number | undefined {
+  const given = [error.code, error.status, error.status_code].map(Number);
+  const kind = [error.type, error.code, error.status].filter((name) => typeof name === "string").join(" ");
+  return (
+    given.find((status) => Number.isInteger(status) && status >= 400 && status <= 599) ??
+    STATUS_BY_KIND.find(([pattern]) => pattern.test(kind))?.[1]
+  );
+}
+
+/** Whether a code, message or finish reason says that the model's tool call came out wrong. Another sample may not. */
+export function saysCallFailed(text: string): boolean {
+  return FAILED_CALL.test(text);
 }

@@ -48,6 +48,23 @@ export function readCodexUsage(reported: unknown): Usage {
   });
 }
 
+const TICKS_PER_DOLLAR = 1e10;
+
+/** What the provider says that a call cost, in dollars: as OpenRouter, Perplexity, DeepInfra or xAI put it. */
+export function readCost(reported: unknown): number | undefined {
+  const usage = fields(reported);
+  const ticks = usage.cost_in_usd_ticks;
+  const charged = [
+    usage.cost,
+    fields(usage.cost).total_cost,
+    usage.estimated_cost,
+    typeof ticks === "number" && ticks / TICKS_PER_DOLLAR,
+  ].find((cost): cost is number => typeof cost === "number" && Number.isFinite(cost) && cost >= 0);
+  if (charged === undefined) return undefined;
+  // With the user's own key for the provider behind it, OpenRouter's `cost` is only its fee.
+  return charged + (usage.is_byok === true ? count(fields(usage.cost_details).upstream_inference_cost) : 0);
+}
+
 /** OpenAI's prompt count includes the cached tokens. */
 function openAiUsage(given: Record<"prompt" | "output" | "cacheRead" | "cacheWrite", unknown>): Usage {
   const cacheReadTokens = count(given.cacheRead);

@@ -1,9 +1,10 @@
 import type { Api as PiApi, Model } from "@earendil-works/pi-ai";
 import { isLoopback, takesOpenAiFields } from "@fairlead/internals";
 import { PI_APIS } from "@fairlead/internals/pi";
-import type { Api } from "@fairlead/llm-sse-bridge";
+import type { Api, Price } from "@fairlead/llm-sse-bridge";
 import { SessionError } from "./errors.ts";
 import type { SessionModel } from "./host/options.ts";
+import { makersIds } from "./model-ids.ts";
 
 export interface LookUpModelOptions {
   api: Api;
@@ -24,39 +25,62 @@ const PLAIN_CHAT = Object.freeze({ supportsStore: false, maxTokensField: "max_to
 
 /**
  * A session's `model`, with the window, price and quirks that pi-ai's catalogue knows: first as `baseUrl` serves it,
- * then as OpenAI or Anthropic do. An unknown model keeps the session's defaults. It makes no request.
+ * then as OpenAI or Anthropic do, under a cloud's or a router's id too. An unknown model keeps the session's defaults.
+ * It makes no request.
  */
 export async function lookUpModel({ api, id, baseUrl = MAKERS_URLS[api] }: LookUpModelOptions): Promise<SessionModel> {
   if (!Object.hasOwn(PI_APIS, api))
     throw new SessionError("invalid_option", `api must be one of ${Object.keys(PI_APIS).join(", ")}`);
   if (!URL.canParse(baseUrl)) throw new SessionError("invalid_option", "baseUrl must be a URL");
   const url = new URL(baseUrl);
-  const isServedHere = (model: Model<PiApi>): boolean => URL.parse(model.baseUrl)?.host === url.host;
+  const host = anyRegion(url.host);
+  const isServedHere = (model: Model<PiApi>): boolean => anyRegion(URL.parse(model.baseUrl)?.host) === host;
   const makers = await makersModels();
   const isThirdParty = !makers.some(isServedHere) && !isLoopback(url);
   const served = (isThirdParty ? await allModels() : makers).filter(isServedHere);
-  const model = served.find((candidate) => candidate.id === id) ?? makers.find((candidate) => candidate.id === id);
+  const original = findFirst(makers, makersIds(id));
+  // Gemini takes "models/" before an id, and OpenRouter a variant after it.
+  const model = findFirst(served, [id, id.replace(/^models\/|:(?:nitro|floor|exacto)$/, "")]) ?? original;
   // pi adapts its requests to the provider's name, which it could otherwise tell only from an address that it never sees.
   const provider = served[0]?.provider;
   const isKnownHere = served.some((candidate) => candidate.id === id && candidate.api === PI_APIS[api].name);
   const plain = api === "openai-chat" && !isKnownHere && !takesOpenAiFields(baseUrl, id) ? PLAIN_CHAT : undefined;
   if (!model) return { id, hints: { provider, compat: plain } };
 
+  // pi's switches are for one API, and it may know this host's models under another, as it does Bedrock's.
+  const spoken = [model, original].find((candidate) => candidate?.api === PI_APIS[api].name);
   // A fallback would be a way around the pinned model.
-  const { allowedFallbackModels: _fallbacks, ...compat } = (model.compat ?? {}) as Record<string, unknown>;
-  const { input, output, cacheRead, cacheWrite, tiers } = model.cost;
+  const { allowedFallbackModels: _fallbacks, ...compat } = (spoken?.compat ?? {}) as Record<string, unknown>;
   return {
     id,
     contextWindow: model.contextWindow,
     maxOutputTokens: Math.min(model.maxTokens, LARGEST_DEFAULT_OUTPUT_TOKENS),
     reasoning: model.reasoning,
     images: model.input.includes("image"),
-    price: { input, output, cacheRead, cacheWrite, ...(tiers && { tiers }) },
-    hints: {
-      provider,
-      thinkingLevelMap: model.thinkingLevelMap,
-      compat: plain ?? (model.api === PI_APIS[api].name ? compat : undefined),
-    },
+    price: priceOf(model),
+    hints: { provider, thinkingLevelMap: (spoken ?? model).thinkingLevelMap, compat: plain ?? (spoken && compat) },
+  };
+}
+
+function findFirst(models: Model<PiApi>[], ids: string[]): Model<PiApi> | undefined {
+  return ids.flatMap((id) => models.filter((model) => model.id === id))[0];
+}
+
+/** The catalogue lists Bedrock's models at one of its addresses. */
+function anyRegion(host = ""): string {
+  return /^bedrock-[\w-]+\.[\w-]+\.(?:amazonaws\.com|api\.aws)$/.test(host) ? "bedrock" : host;
+}
+
+/** The catalogue also writes zero where it knows no price, as for a router that picks the model. */
+function priceOf({ id, cost: { input, output, cacheRead, cacheWrite, tiers } }: Model<PiApi>): Price | undefined {
+  if (input <= 0 && output <= 0 && !/[:-]free$/.test(id)) return undefined;
+  // A rate of zero for the cache means that none is listed, so those tokens cost what other input does.
+  return {
+    input,
+    output,
+    cacheRead: cacheRead || undefined,
+    cacheWrite: cacheWrite || undefined,
+    ...(tiers && { tiers }),
   };
 }
 

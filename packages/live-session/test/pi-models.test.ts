@@ -1,3 +1,4 @@
+import { functionUpstream } from "@fairlead/llm-sse-bridge";
 import { expect, test } from "vitest";
 import { lookUpModel } from "../src/pi-models.ts";
 import { setUp } from "./support/harness.ts";
@@ -42,4 +43,61 @@ test.each([
   const { session, model } = await setUp(["ok"], { model: await lookUpModel({ api: "openai-chat", id, baseUrl }) });
   await session.prompt("Hi");
   expect(Object.keys(model.requests[0]!.body).filter((name) => /^(store|max_)/.test(name))).toEqual(fields);
+});
+
+test.each([
+  ["global.anthropic.claude-opus-5-5", "claude-opus-5-5"],
+  ["us-gov.anthropic.claude-opus-4-6-v1", "claude-opus-4-6"],
+  ["bedrock/eu.anthropic.claude-haiku-4-5-20251001-v1:0", "claude-haiku-4-5"],
+  ["arn:aws:bedrock:us-east-1:1:inference-profile/us.anthropic.claude-opus-5-5", "claude-opus-5-5"],
+  ["claude-opus-4-5@20251101", "claude-opus-4-5"],
+  ["publishers/anthropic/models/claude-sonnet-4-6@default", "claude-sonnet-4-6"],
+  ["openrouter/anthropic/claude-opus-5.5:nitro", "claude-opus-5-5"],
+  ["azure/gpt-5.5", "gpt-5.5"],
+  ["us.openai.gpt-5.5", "gpt-5.5"],
+  ["gpt-5-2025-08-07", "gpt-5"],
+])("%s is %s", async (id, original) => {
+  const api = original.startsWith("gpt") ? "openai-responses" : "anthropic-messages";
+  const ask = (name: string) => lookUpModel({ api, id: name, baseUrl: "http://127.0.0.1:1" });
+  expect(await ask(id)).toEqual({
+    ...(await ask(original)),
+    id,
+    price: expect.objectContaining((await ask(original)).price!),
+  });
+});
+
+test("Bedrock has its own prices in every region, and its maker's switches", async () => {
+  const api = "anthropic-messages";
+  const baseUrl = "https://bedrock-runtime.eu-west-1.amazonaws.com/anthropic";
+  const model = await lookUpModel({ api, id: "eu.anthropic.claude-opus-5-5", baseUrl });
+  const original = await lookUpModel({ api, id: "claude-opus-5-5" });
+  expect(model.price!.input).toBeCloseTo(original.price!.input * 1.1);
+  expect(model.hints!.compat).toEqual(original.hints!.compat);
+});
+
+test("a router that picks the model has no price, and its replies' costs keep a session's limit", async () => {
+  const model = await lookUpModel({
+    api: "openai-chat",
+    id: "openrouter/auto",
+    baseUrl: "https://openrouter.ai/api/v1",
+  });
+  expect(model.price).toBeUndefined();
+  const usage = { prompt_tokens: 9, completion_tokens: 1, cost: 0.75 };
+  const complete = () => ({ choices: [{ message: { content: "ok" } }], usage });
+  const { session } = await setUp([], {
+    model,
+    maxCost: 1,
+    upstream: functionUpstream({ api: "openai-chat", complete }),
+  });
+  const results = [await session.prompt("1"), await session.prompt("2"), await session.prompt("3")];
+  expect(results).toMatchObject([{ usage: { cost: 0.75 } }, { usage: { cost: 0.75 } }, { reason: "budget" }]);
+});
+
+test("a session says once that a price with no rate for cache reads gives an upper bound", async () => {
+  const model = { id: "m", price: { input: 3, output: 15 } };
+  const { session, events } = await setUp(() => ({ text: "ok", usage: { cacheReadTokens: 1000 } }), { model });
+  for (const message of ["1", "2"]) await session.prompt(message);
+  expect(events.filter(({ type }) => type === "warning")).toMatchObject([
+    { message: expect.stringContaining("upper bound") },
+  ]);
 });

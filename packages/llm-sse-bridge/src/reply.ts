@@ -69,12 +69,20 @@ export function costOf(
   usage: Omit<Usage, "totalTokens"> & { totalTokens?: number; cost?: number },
   price: Price,
 ): number {
-  const tier = price.tiers
-    ?.toSorted((a, b) => b.inputTokensAbove - a.inputTokensAbove)
-    .find(({ inputTokensAbove }) => promptTokens(usage) > inputTokensAbove);
-  const { input, output, cacheRead = input, cacheWrite = input } = tier ?? price;
+  const { input, output, cacheRead = input, cacheWrite = input } = ratesFor(usage, price);
   const cached = usage.cacheReadTokens * cacheRead + usage.cacheWriteTokens * cacheWrite;
   return (usage.inputTokens * input + usage.outputTokens * output + cached) / 1e6;
+}
+
+export function overchargesCacheReads(usage: Usage, price: Price): boolean {
+  if (usage.cacheReadTokens === 0) return false;
+  const { input, cacheRead } = ratesFor(usage, price);
+  return input > 0 && cacheRead === undefined;
+}
+
+function ratesFor(usage: Omit<Usage, "totalTokens">, price: Price): Price {
+  const tiers = price.tiers?.toSorted((a, b) => b.inputTokensAbove - a.inputTokensAbove);
+  return tiers?.find(({ inputTokensAbove }) => promptTokens(usage) > inputTokensAbove) ?? price;
 }
 
 export function areWholeArguments(text: string): boolean {

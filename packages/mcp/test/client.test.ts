@@ -174,3 +174,37 @@ test("close ends a server that ignores stdin and SIGTERM, and settles its calls"
   expect((await mcp.call("odd__about")).content).toContain("was closed");
   expect(mcp.events).toEqual([]);
 });
+
+test("a tool that is listed wrongly is named and left out, and the others stay", async () => {
+  const { tools, events } = await connected({ odd: odd("sloppy") });
+  expect(tools.map(({ name }) => name)).toEqual(expect.arrayContaining(["odd__reply", "odd__nulls", "odd__refuse"]));
+  expect(events).toMatchObject(
+    [/"empty".*inputSchema\.type/, /"bare".*inputSchema/, /no name/].map((said) => ({
+      type: "tool_skipped",
+      message: expect.stringMatching(said),
+    })),
+  );
+});
+
+test("gives each server's instructions under its name, up to a limit", async () => {
+  const { instructions } = await connected({ a: odd(), b: odd("wordy"), c: odd("crash") });
+  expect(instructions).toMatch(/^[^\n]*"a".*\nCall about first\.\n\n.*"b".*\n[a-z ]{16384}\n\[The rest is cut\.\]$/);
+});
+
+test.skipIf(!process.allowedNodeEnvironmentFlags.has("--use-env-proxy"))(
+  "HTTP_PROXY carries a server's calls",
+  async () => {
+    const { url, headers, http } = await sampleOverHttp();
+    // The server is its own proxy, and the name is only ever told to it.
+    const asked = new Set<string | undefined>();
+    http.prependListener("request", (request) => {
+      asked.add(request.url);
+      request.url = "/mcp";
+      request.headers.host = new URL(url).host;
+    });
+    vi.stubEnv("http_proxy", new URL(url).origin);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const { tools, events } = await connected({ far: { url: "http://tools.invalid/mcp", headers } });
+    expect([events, tools.length > 0, [...asked]]).toEqual([[], true, ["http://tools.invalid/mcp"]]);
+  },
+);

@@ -2,7 +2,7 @@ import Anthropic from "@anthropic-ai/sdk";
 import { readAnthropicUsage } from "@fairlead/internals";
 import { z } from "zod";
 import { checked } from "./core/options.ts";
-import { fetchOptions, headerSecrets } from "./http/client-options.ts";
+import { DEFAULT_MAX_REPLY_BYTES, headerSecrets, transportOptions } from "./http/client-options.ts";
 import { spliceContext } from "./http/context-splice.ts";
 import { headerWindows, httpSession } from "./http/session.ts";
 import {
@@ -25,6 +25,8 @@ export interface AnthropicOptions {
   client?: Anthropic;
   /** Default 4096. */
   maxOutputTokens?: number;
+  /** A longer reply fails its decision. Default 16 MiB. Not for your own `client`. */
+  maxReplyBytes?: number;
   /** Default "5m". */
   cacheTtl?: "5m" | "1h";
   effort?: Anthropic.OutputConfig["effort"];
@@ -36,6 +38,7 @@ export interface AnthropicOptions {
 
 const settingsShape = z.object({
   model: z.string().min(1),
+  maxReplyBytes: z.int().positive().default(DEFAULT_MAX_REPLY_BYTES),
   maxOutputTokens: z.int().positive().default(4096),
   cacheTtl: z.enum(["5m", "1h"]).default("5m"),
 });
@@ -55,7 +58,7 @@ const WINDOWS = ["requests", "tokens", "input-tokens", "output-tokens"];
 
 /** Anthropic's Messages API, with a cache marker at the end of the context on every request. */
 export function anthropicRuntime(options: AnthropicOptions): Runtime {
-  const { model, maxOutputTokens, cacheTtl } = checked(settingsShape, options, "options");
+  const { model, maxOutputTokens, maxReplyBytes, cacheTtl } = checked(settingsShape, options, "options");
   const { apiKey, baseUrl, headers, effort, params } = options;
   // With a key given, a token in the environment must not travel beside it.
   const client =
@@ -65,7 +68,7 @@ export function anthropicRuntime(options: AnthropicOptions): Runtime {
       baseURL: baseUrl,
       defaultHeaders: headers,
       authToken: apiKey ? null : undefined,
-      fetchOptions: fetchOptions(),
+      ...transportOptions(maxReplyBytes),
     });
   const marker = { cache_control: { type: "ephemeral", ttl: cacheTtl === "1h" ? cacheTtl : undefined } } as const;
 

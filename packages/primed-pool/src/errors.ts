@@ -96,7 +96,7 @@ export function statusError(
 ): DecisionError {
   const codes = JSON.stringify(body, ["error", "type", "code", "details", "error_code"]);
   const header = (name: string): string | null | undefined => headers?.get(name);
-  const { kind, retryable, retryAfterMs } = classifyFailure({ status, message, codes, header });
+  const { kind, retryable, retryAfterMs } = classifyFailure({ status, message, codes, error: body, header });
   const resetsAt = retryAfterMs === undefined ? undefined : Date.now() + retryAfterMs;
   return new DecisionError(REASON_BY_KIND[kind], message, { cause, status, retryable, resetsAt });
 }

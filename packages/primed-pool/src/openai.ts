@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
-import { messageOf, takesOpenAiFields } from "@fairlead/internals";
+import { messageOf, parseDuration, takesOpenAiFields } from "@fairlead/internals";
 import OpenAI from "openai";
 import { z } from "zod";
 import { checked } from "./core/options.ts";
 import { DecisionError } from "./errors.ts";
 import { readChat, readResponse } from "./http/openai-replies.ts";
-import { fetchOptions, headerSecrets } from "./http/client-options.ts";
+import { DEFAULT_MAX_REPLY_BYTES, headerSecrets, transportOptions } from "./http/client-options.ts";
 import { spliceContext } from "./http/context-splice.ts";
 import { type HttpApi, headerWindows, httpSession } from "./http/session.ts";
 import { OPENAI_MIN_CACHE_TOKENS } from "./replies.ts";
@@ -29,6 +29,8 @@ export interface OpenAIOptions {
   cache?: "breakpoint" | "key" | "none";
   /** Default: the provider's. */
   maxOutputTokens?: number;
+  /** A longer reply fails its decision. Default 16 MiB. Not for your own `client`. */
+  maxReplyBytes?: number;
   effort?: OpenAI.ReasoningEffort;
   /** Has the provider enforce an answer's schema too. It then caches the prefix once for each schema. */
   nativeSchema?: boolean;
@@ -38,6 +40,7 @@ export interface OpenAIOptions {
 
 const settingsShape = z.object({
   model: z.string().min(1),
+  maxReplyBytes: z.int().positive().default(DEFAULT_MAX_REPLY_BYTES),
   api: z.enum(["openai-chat", "openai-responses"]).default("openai-chat"),
   cache: z.enum(["breakpoint", "key", "none"]).optional(),
   maxOutputTokens: z.int().positive().optional(),
@@ -52,7 +55,7 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
   const settings = checked(settingsShape, options, "options");
   const { model, maxOutputTokens } = settings;
   const { effort, params } = options;
-  const client = options.client ?? createClient(options);
+  const client = options.client ?? createClient(options, settings.maxReplyBytes);
   const isOpenAi = takesOpenAiFields(client.baseURL, model);
   const { cache = hasBreakpoints(model) ? "breakpoint" : isOpenAi ? "key" : "none" } = settings;
   const isMarked = cache === "breakpoint";
@@ -146,9 +149,9 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
   });
 }
 
-function createClient({ apiKey, baseUrl, headers }: OpenAIOptions): OpenAI {
+function createClient({ apiKey, baseUrl, headers }: OpenAIOptions, maxReplyBytes: number): OpenAI {
   try {
-    return new OpenAI({ apiKey, baseURL: baseUrl, defaultHeaders: headers, fetchOptions: fetchOptions() });
+    return new OpenAI({ apiKey, baseURL: baseUrl, defaultHeaders: headers, ...transportOptions(maxReplyBytes) });
   } catch (cause) {
     throw new DecisionError("auth", messageOf(cause), { cause, dispatch: "not_dispatched" });
   }
@@ -159,14 +162,8 @@ function hasBreakpoints(model: string): boolean {
   return Number(major) > 5 || (Number(major) === 5 && Number(minor) >= 6);
 }
 
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
-
 function windows(headers: Headers): LimitWindow[] {
   // A reset is a duration such as "6m0s".
-  const parseReset = (text: string): number => {
-    const parts = [...text.matchAll(/([\d.]+)(ms|s|m|h)/g)];
-    const total = parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
-    return parts.length > 0 ? Date.now() + total : Number.NaN;
-  };
+  const parseReset = (text: string): number => Date.now() + (parseDuration(text) ?? Number.NaN);
   return headerWindows(["requests", "tokens"], (id, field) => headers.get(`x-ratelimit-${field}-${id}`), parseReset);
 }

@@ -1,5 +1,5 @@
 // What all runtimes share in talking to a provider.
-import type { Usage } from "@fairlead/internals";
+import { readCost, type Usage } from "@fairlead/internals";
 import type { z } from "zod";
 import { DecisionError, type FailureDetails } from "./errors.ts";
 import type { Tokens } from "./runtime.ts";
@@ -27,11 +27,13 @@ export function violation(activity: string, details: FailureDetails): DecisionEr
 export function tokensOf(reported: unknown, read: (reported: unknown) => Usage): Tokens | undefined {
   if (typeof reported !== "object" || reported === null) return undefined;
   const usage = read(reported);
+  const cost = readCost(reported);
   return {
     input: usage.inputTokens,
     output: usage.outputTokens,
     cacheRead: usage.cacheReadTokens,
     cacheWrite: usage.cacheWriteTokens,
+    ...(cost !== undefined && { cost }),
   };
 }
 

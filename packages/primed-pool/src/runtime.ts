@@ -9,6 +9,8 @@ export interface Tokens {
   output: number;
   cacheRead: number;
   cacheWrite: number;
+  /** What the provider says that they cost, in dollars. Absent if it does not say. */
+  cost?: number;
 }
 
 export interface LimitWindow {

@@ -67,7 +67,8 @@ export class Reporter {
     process.stderr.write(
       `Rows: ${rows.filter(Boolean).join(", ")}, in ${seconds} s\n` +
         `Cache hit rate: ${percent(hitRate)} (${count(hits)} of ${count(decisions)})\n` +
-        `Tokens: ${cached}, ${count(tokens.input)} other input, ${count(tokens.output)} output\n`,
+        `Tokens: ${cached}, ${count(tokens.input)} other input, ${count(tokens.output)} output\n` +
+        (tokens.cost === undefined ? "" : `Cost: $${tokens.cost.toFixed(4)}, as the provider reports it\n`),
     );
   }
 

@@ -74,7 +74,7 @@ export function addSessionFlags(command: Command): Command {
     .option("--images", "the model takes images; the catalogue says so for known models")
     .option(
       "--price <in,out[,read[,write]]>",
-      "dollars a million tokens: input, output, cache read, cache write",
+      "dollars a million tokens: input, output, cache read, cache write; without READ the cost is an upper bound",
       parsePrice,
     )
     .option("--record <file>", "save each model call")

@@ -45,11 +45,15 @@ export function harnessOptions(
 
     runner: chooseRunner(recipe, flags),
     equip(context) {
-      const { own, warn, signal } = context;
+      const { own, warn, instruct, signal } = context;
       return recipe.equip({
         ...context,
         settings,
-        mcpTools: async (choices) => own(await openMcpTools(mcpConfig, { ...choices, warn, signal })).tools,
+        async mcpTools(choices) {
+          const mcp = own(await openMcpTools(mcpConfig, { ...choices, warn, signal }));
+          instruct(mcp.instructions);
+          return mcp.tools;
+        },
       });
     },
     metadata: toSaved(recipe.app, settings, flags),

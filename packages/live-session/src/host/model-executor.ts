@@ -39,6 +39,9 @@ interface Call extends ModelCallOptions {
   release(): void;
 }
 
+const UPPER_BOUND =
+  "The cost is an upper bound: the price has no rate for cache reads, so they are charged as full input";
+
 /** Carries out the machine's commands about model calls, and tells it what came of them. It decides nothing. */
 export class ModelExecutor {
   readonly #journal: Journal;
@@ -48,6 +51,7 @@ export class ModelExecutor {
   readonly #calls = new Map<ModelAsk, Call>();
   readonly #toolNames: Set<string | undefined>;
   readonly #truncation: TruncationWatch | undefined;
+  #hasSaidUpperBound = false;
 
   constructor(journal: Journal, settings: Settings, dispatch: (input: Input) => void) {
     this.#journal = journal;
@@ -164,6 +168,10 @@ export class ModelExecutor {
   async #onReply(ask: ModelAsk, call: Call, report: ReplyReport): Promise<void> {
     call.release();
     if (call.controller.signal.aborted) throw new BridgeError("aborted", "The call was abandoned");
+    if (report.isCostUpperBound && !this.#hasSaidUpperBound) {
+      this.#hasSaidUpperBound = true;
+      this.#journal.emit({ type: "warning", message: UPPER_BOUND });
+    }
     const { text, durationMs, firstTokenMs } = report;
     const native = jsonFault(report.native) ? (withoutFaults(report.native) as JsonObject) : report.native;
     const broken = brokenCallIds(report);

@@ -125,7 +125,6 @@ export function resolveOptions(options: SessionOptions): Settings {
   const given = typeof options.model === "string" ? { id: options.model } : options.model;
   const model = { ...parseOptions(modelSchema, { ...given, api: options.upstream.api }, "model"), price: given.price };
   const limits = parseOptions(limitsSchema, options);
-  if (limits.maxCost !== undefined && !model.price) throw invalid("maxCost needs model.price");
   const tools = new Map<string, Tool<SessionToolContext>>();
   for (const tool of options.tools ?? []) {
     if (tool.name === SUBMIT_TOOL.name && options.submit !== false)

@@ -15,7 +15,7 @@ export const usageSchema = z.object({
   outputTokens: z.number(),
   cacheReadTokens: z.number(),
   cacheWriteTokens: z.number(),
-  /** In the currency of the price; absent without one. */
+  /** As the provider reported it, or else by the price; absent with neither. */
   cost: z.number().optional(),
 });
 export type SessionUsage = z.infer<typeof usageSchema>;

@@ -1,20 +1,10 @@
-import { classifyFailure } from "@fairlead/internals";
+import { classifyFailure, saysCallFailed, statusOfReported } from "@fairlead/internals";
 import { BridgeError, oneLine } from "../errors.ts";
 import { asList, asObject, asText, isObject, type JsonObject } from "../json.ts";
 import type { ModelResponse } from "../upstream.ts";
 
 /** How OpenRouter, vLLM and DeepSeek end a reply that they gave up on. */
 const FAILED_FINISH: unknown[] = ["error", "abort", "insufficient_system_resource"];
-
-/** What an error inside a 200 response would have had as its status. */
-const STATUS_BY_KIND: [RegExp, number][] = [
-  [/overloaded/, 529],
-  [/rate_limit|too_many_requests|resource_exhausted/, 429],
-  [/authentication|invalid_api_key/, 401],
-  [/permission/, 403],
-  [/not_found/, 404],
-  [/invalid|context_length|too_large|content_filter|policy|bad_?request/, 400],
-];
 
 /** The failure that a response with an error status stands for. */
 export function httpFailure({ status, headers, url }: ModelResponse, text: string): BridgeError {
@@ -23,7 +13,10 @@ export function httpFailure({ status, headers, url }: ModelResponse, text: strin
     const parsed: unknown = JSON.parse(text);
     // Gemini wraps its error in a list.
     const body = asObject(asList(parsed)[0] ?? parsed);
-    detail = isObject(body.error) ? body.error : { message: body.message ?? body.error ?? body.detail ?? text };
+    detail = {
+      ...body,
+      ...(isObject(body.error) ? body.error : { message: body.message ?? body.error ?? body.detail ?? text }),
+    };
   } catch {
     // Plain text is its own message.
   }
@@ -39,15 +32,23 @@ export function reportedFailure(event: JsonObject, eventName?: string): BridgeEr
   else if (!reported && Array.isArray(event.choices)) {
     const choice = asObject(event.choices[0]);
     if (FAILED_FINISH.includes(choice.finish_reason)) reported = choice.error ?? { code: choice.finish_reason };
+    // A router gives the provider's own reason beside one that it has made standard.
+    else if (choice.finish_reason)
+      reported = failedCall(choice.finish_reason) ?? failedCall(choice.native_finish_reason);
+  } else if (!reported) {
+    const { incomplete_details: details } = asObject(event.response ?? event);
+    reported = failedCall(event.stop_reason ?? asObject(event.delta).stop_reason ?? asObject(details).reason);
   }
   if (!reported) return undefined;
   const detail = isObject(reported) ? reported : { message: reported };
-  const kind = `${asText(detail.type)} ${asText(detail.code)}`.toLowerCase();
-  const given = Number(detail.code ?? detail.status);
-  const isStatus = Number.isInteger(given) && given >= 400 && given <= 599;
-  const status = isStatus ? given : (STATUS_BY_KIND.find(([pattern]) => pattern.test(kind))?.[1] ?? 502);
+  const status = statusOfReported(detail) ?? 502;
   const name = oneLine(asText(detail.code) || asText(detail.type), 60);
   return describe(status, detail, `The provider reported ${name && name !== "error" ? name : "an error"}`, {});
+}
+
+function failedCall(reason: unknown): JsonObject | undefined {
+  if (typeof reason !== "string" || !saysCallFailed(reason)) return undefined;
+  return { code: reason, message: "The model did not make a valid tool call" };
 }
 
 export function looksLikeHtml(text: string): boolean {
@@ -58,7 +59,13 @@ function describe(status: number, detail: JsonObject, lead: string, headers: Mod
   const said = oneLine(asText(detail.message) || (detail.message ? JSON.stringify(detail.message) : ""));
   const cause = said ? `${lead}: ${said.replace(/\.$/, "")}` : lead;
   const codes = [detail.type, detail.code, asObject(detail.details).error_code].map(asText).join(" ");
-  const { kind, ...retry } = classifyFailure({ status, message: said, codes, header: (name) => headers[name] });
+  const { kind, ...retry } = classifyFailure({
+    status,
+    message: said,
+    codes,
+    error: detail,
+    header: (name) => headers[name],
+  });
   switch (kind) {
     case "no_quota": {
       const message = `${cause}; add credit to the account, raise its limit or use another key`;

@@ -9,6 +9,8 @@ import { StreamReader } from "./stream-reader.ts";
 /** What is known of a call when it ends. */
 export interface Progress {
   usage: Usage;
+  /** As the provider reported it. */
+  cost?: number | undefined;
   generatedChars: number;
   /** On the clock of `performance.now`. */
   firstTokenAt: number | undefined;
@@ -100,6 +102,7 @@ export class CheckedStream implements AsyncIterable<string>, StreamListener {
   }
 
   #progress(): Progress {
-    return { usage: this.#reader.usage, generatedChars: this.#generatedChars, firstTokenAt: this.#firstTokenAt };
+    const { usage, cost } = this.#reader;
+    return { usage, cost, generatedChars: this.#generatedChars, firstTokenAt: this.#firstTokenAt };
   }
 }

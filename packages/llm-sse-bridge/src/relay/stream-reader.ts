@@ -1,13 +1,16 @@
+import { readCost } from "@fairlead/internals";
 import { createParser, type EventSourceMessage, type EventSourceParser } from "eventsource-parser";
 import { type Assembler, relayed, type StreamListener } from "../apis/dialect.ts";
 import { DIALECTS, renderStream } from "../apis/dialects.ts";
 import { errorEvent } from "../apis/http-shape.ts";
 import { reportedFailure } from "../apis/provider-errors.ts";
 import { BridgeError, oneLine } from "../errors.ts";
-import { type JsonObject, parseObject } from "../json.ts";
+import { asObject, asText, type JsonObject, parseObject } from "../json.ts";
 import type { Usage } from "../reply.ts";
 import type { Api } from "../upstream.ts";
 import { MAX_REPLY_CHARS, MAX_STREAM_CHARS, replyTooLarge } from "./body-text.ts";
+
+const ERROR_EVENT = /error|failed/;
 
 /** SSE text in, repaired SSE text and the whole reply out. It does no I/O. */
 export class StreamReader {
@@ -16,6 +19,7 @@ export class StreamReader {
   readonly #parser: EventSourceParser;
   #output = "";
   #chars = 0;
+  #cost: number | undefined;
   /** What came before the first event, in case it is JSON under the wrong content type. */
   #opening: string | undefined = "";
   #sawDoneMarker = false;
@@ -44,6 +48,11 @@ export class StreamReader {
 
   get usage(): Usage {
     return this.#assembler.usage;
+  }
+
+  /** What the provider has said that the call cost. One that failed may have a cost too. */
+  get cost(): number | undefined {
+    return this.#cost;
   }
 
   /** Throws if the stream reports a failure or makes no sense. */
@@ -85,12 +94,14 @@ export class StreamReader {
     this.#opening = undefined;
     const event = source.data.startsWith("[DONE]") ? undefined : parseObject(source.data);
     if (!event) return this.#receiveOther(source);
+    const usage = event.usage ?? asObject(event.response).usage;
+    if (usage) this.#cost = readCost(usage) ?? this.#cost;
     const error = reportedFailure(event, source.event);
     if (!error) {
       this.#output += this.#assembler.push(event, source);
       return;
     }
-    const isUnderstood = this.#api === "openai-chat" ? event.error : event.type;
+    const isUnderstood = this.#api === "openai-chat" ? event.error : ERROR_EVENT.test(asText(event.type));
     if (isUnderstood) {
       this.#reported = { error, text: relayed(source, this.#api === "anthropic-messages" ? "error" : source.event) };
     }

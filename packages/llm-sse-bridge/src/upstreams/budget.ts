@@ -11,7 +11,7 @@ export interface Limits {
   maxRequests?: number | undefined;
   /** Input, output and cache tokens together. */
   maxTotalTokens?: number | undefined;
-  /** In the currency of `price`, which it needs. */
+  /** In the currency of `price`. A cost that the provider reports comes first; with neither, a reply fails. */
   maxCost?: number | undefined;
 }
 

@@ -24,6 +24,8 @@ export interface GuardedUpstream extends Upstream {
 }
 
 const LEAST_THINKING_TOKENS = 1024;
+const NO_COST =
+  "The cost limit cannot be kept, since the reply reports no cost and the model has no price; give a price, or limit tokens instead";
 
 /** Pins the model, caps output and enforces budgets. A spent budget rejects with `budget_spent`. */
 export function guard(upstream: Upstream, options: GuardOptions): GuardedUpstream {
@@ -33,6 +35,8 @@ export function guard(upstream: Upstream, options: GuardOptions): GuardedUpstrea
   const budget = new Budget(options, options.spent);
   const isMetered = options.maxTotalTokens !== undefined || options.maxCost !== undefined;
   const countTokens = upstream.countTokens?.bind(upstream);
+  /** The cost of a token in the last reply whose provider reported one. */
+  let reportedRate: number | undefined;
   return {
     api,
     countTokens:
@@ -53,11 +57,26 @@ export function guard(upstream: Upstream, options: GuardOptions): GuardedUpstrea
       const request = { ...asked, body };
 
       const most = isMetered ? usageOf(estimateInputTokens(request), mostOutput(api, body)) : usageOf(0, 0);
-      const settle = await budget.admit({ tokens: most.totalTokens, cost: price ? costOf(most, price) : 0 }, signal);
-      const charge = ({ usage, cost = 0 }: CallReport): void => settle({ tokens: usage.totalTokens, cost });
+      const claim = {
+        tokens: most.totalTokens,
+        // With no price, a call goes alone until a reply has shown a rate.
+        get cost() {
+          const reported = reportedRate === undefined ? undefined : reportedRate * most.totalTokens;
+          return price ? Math.max(costOf(most, price), reported ?? 0) : (reported ?? Number.POSITIVE_INFINITY);
+        },
+      };
+      const settle = await budget.admit(claim, signal);
+      const charge = ({ usage: { totalTokens: tokens }, cost }: CallReport): void =>
+        settle({ tokens, cost: cost ?? (reportedRate ?? 0) * tokens });
       const response = await observedCall(upstream, request, signal, {
         price,
-        onReply: charge,
+        onReply(report) {
+          const { cost, usage } = report;
+          const isReported = cost !== undefined && !(price && cost === costOf(usage, price));
+          if (isReported && usage.totalTokens > 0) reportedRate = cost / usage.totalTokens;
+          charge(report);
+          if (cost === undefined && options.maxCost !== undefined) throw new BridgeError("budget_spent", NO_COST);
+        },
         onFailure: (_error, report) => charge(report),
       });
       if (addsUsage && response.body instanceof CheckedStream) response.body.hidesUsage = true;
@@ -79,8 +98,6 @@ function checkOptions(options: GuardOptions): void {
       checkLimit(`price.tiers[${at}].inputTokensAbove`, tier.inputTokensAbove ?? Number.NaN, 0);
       checkRates(`price.tiers[${at}]`, tier);
     });
-  } else if (maxCost !== undefined) {
-    throw new BridgeError("invalid_option", "maxCost needs the model's price; give one, or use maxTotalTokens");
   }
 }
 

@@ -1,5 +1,5 @@
 import type { AgentOptions, ClientRequest, IncomingMessage } from "node:http";
-import { isLoopback } from "@fairlead/internals";
+import { proxyOptions } from "@fairlead/internals";
 import { checkApi, JSON_TYPE, PATHS, requestHeaders, responseHeaders } from "../apis/http-shape.ts";
 import { BridgeError, checkLimit, oneLine } from "../errors.ts";
 import { encodeBody } from "../request-bytes.ts";
@@ -154,9 +154,8 @@ function mergeHeaders(api: Api, headers: Record<string, string>, own: Record<str
   return headers;
 }
 
-function agentOptions({ hostname }: URL, idleTimeoutMs: number): AgentOptions & { proxyEnv?: NodeJS.ProcessEnv } {
+function agentOptions(url: URL, idleTimeoutMs: number): AgentOptions {
   // Node applies a request's timeout to a reused socket only if it differs from the agent's.
   const timeout = idleTimeoutMs === FREE_SOCKET_MS ? FREE_SOCKET_MS - 1 : FREE_SOCKET_MS;
-  // Node 22.21 and 24.5 added `proxyEnv`; earlier versions ignore it.
-  return { keepAlive: true, timeout, ...(!isLoopback({ hostname }) && { proxyEnv: process.env }) };
+  return { keepAlive: true, timeout, ...proxyOptions(url) };
 }

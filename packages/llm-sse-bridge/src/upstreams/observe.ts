@@ -1,10 +1,10 @@
-import { notify } from "@fairlead/internals";
+import { notify, readCost } from "@fairlead/internals";
 import { DIALECTS } from "../apis/dialects.ts";
 import { BridgeError, toBridgeError } from "../errors.ts";
 import type { JsonObject } from "../json.ts";
 import { type CheckedResponse, check } from "../relay/check.ts";
 import { abortedError, CheckedStream, type Progress } from "../relay/checked-stream.ts";
-import { costOf, type Delta, type Price, type Reply, type Usage, usageOf } from "../reply.ts";
+import { costOf, type Delta, overchargesCacheReads, type Price, type Reply, type Usage, usageOf } from "../reply.ts";
 import type { ModelRequest, Upstream } from "../upstream.ts";
 import { CHARS_PER_TOKEN, estimateInputTokens, outputWithin } from "./estimates.ts";
 
@@ -13,8 +13,10 @@ export interface CallReport {
   usage: Usage;
   /** True if the provider did not report all of the usage, so that some was worked out from lengths. */
   isUsageEstimated: boolean;
-  /** Undefined without a price. */
+  /** What the provider says that the call cost, or else what the price gives. Undefined with neither. */
   cost: number | undefined;
+  /** True if the price has no `cacheRead`, so that what was read from the cache is charged as full input. */
+  isCostUpperBound?: boolean;
   /** Undefined if no token came. For a reply that was not streamed, the whole duration. */
   firstTokenMs: number | undefined;
   durationMs: number;
@@ -48,24 +50,31 @@ export async function observedCall(
   options: ObserveOptions,
 ): Promise<CheckedResponse> {
   const startedAt = performance.now();
-  const report = (usage: Usage, isUsageEstimated: boolean, firstTokenAt?: number): CallReport => ({
+  const { price } = options;
+  const report = (
+    usage: Usage,
+    isUsageEstimated: boolean,
+    { cost, firstTokenAt }: Partial<Progress> = {},
+  ): CallReport => ({
     request,
     usage,
     isUsageEstimated,
-    cost: options.price && costOf(usage, options.price),
+    cost: cost ?? (price && costOf(usage, price)),
+    ...(cost === undefined && price && overchargesCacheReads(usage, price) && { isCostUpperBound: true }),
     firstTokenMs: firstTokenAt === undefined ? undefined : firstTokenAt - startedAt,
     durationMs: performance.now() - startedAt,
   });
-  const estimate = ({ usage, generatedChars, firstTokenAt }: Progress, error?: BridgeError): CallReport => {
+  const estimate = (progress: Progress, error?: BridgeError): CallReport => {
+    const { usage, generatedChars } = progress;
     const input = usage.totalTokens > usage.outputTokens ? usage.inputTokens : estimateInputTokens(request);
     const unseen =
       error?.code === "aborted" ? outputWithin(performance.now() - startedAt, upstream.api, request.body) : 0;
     const output = Math.max(usage.outputTokens, Math.ceil(generatedChars / CHARS_PER_TOKEN), unseen);
-    return report(usageOf(input, output, usage.cacheReadTokens, usage.cacheWriteTokens), true, firstTokenAt);
+    return report(usageOf(input, output, usage.cacheReadTokens, usage.cacheWriteTokens), true, progress);
   };
   const succeed = (reply: Reply, progress: Progress): void | Promise<void> => {
     const isReported = reply.usage.totalTokens > 0;
-    const call = isReported ? report(reply.usage, false, progress.firstTokenAt) : estimate(progress);
+    const call = isReported ? report(reply.usage, false, progress) : estimate(progress);
     return options.onReply?.({ ...reply, ...call });
   };
   let isAccepted = false;
@@ -112,7 +121,12 @@ export async function observedCall(
       throw thrown;
     }
     const generatedChars = toolCalls.reduce((sum, call) => sum + call.arguments.length, text.length + reasoning.length);
-    await succeed(reply, { usage, generatedChars, firstTokenAt: performance.now() });
+    await succeed(reply, {
+      usage,
+      cost: readCost(reply.native.usage),
+      generatedChars,
+      firstTokenAt: performance.now(),
+    });
   }
   return response;
 }

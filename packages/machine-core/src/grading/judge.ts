@@ -57,7 +57,7 @@ export function createJudge({ pool, model, price }: JudgeOptions): Judge {
       cacheWriteTokens: tokens.cacheWrite,
     };
     const total = untaken.get(gradingId) ?? noUsage();
-    addUsage(total, { ...usage, cost: price && costOf(usage, price) });
+    addUsage(total, { ...usage, cost: tokens.cost ?? (price && costOf(usage, price)) });
     untaken.set(gradingId, total);
   }
 

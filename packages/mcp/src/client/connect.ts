@@ -9,6 +9,7 @@ import { type McpClientEvent, ServerLink } from "./server-link.ts";
 
 const KIB = 1024;
 const MIB = 1024 * KIB;
+const MAX_INSTRUCTIONS_CHARS = 16 * KIB;
 const duration = z
   .int()
   .min(1)
@@ -33,6 +34,8 @@ export interface McpClientOptions extends z.input<typeof limitsSchema> {
 
 export interface McpTools extends AsyncDisposable {
   tools: Tool[];
+  /** What the servers say about using their tools, for the end of a system prompt. Empty if none says anything. */
+  instructions: string;
   close(): Promise<void>;
 }
 
@@ -75,5 +78,13 @@ export async function connectMcpServers(options: McpClientOptions): Promise<McpT
       },
     }),
   );
-  return { tools, close, [Symbol.asyncDispose]: close };
+  const instructions = links.flatMap(instructionsOf).join("\n\n");
+  return { tools, instructions, close, [Symbol.asyncDispose]: close };
+}
+
+function instructionsOf({ name, instructions }: ServerLink): string[] {
+  if (!instructions) return [];
+  const isLong = instructions.length > MAX_INSTRUCTIONS_CHARS;
+  const text = isLong ? `${instructions.slice(0, MAX_INSTRUCTIONS_CHARS)}\n[The rest is cut.]` : instructions;
+  return [`The MCP server "${name}" says this about its tools:\n${text.toWellFormed()}`];
 }

@@ -8,7 +8,6 @@ import { ChildTransport } from "./child-transport.ts";
 import type { McpServerConfig } from "./config.ts";
 import { httpTransport } from "./http-transport.ts";
 
-const MAX_LIST_PAGES = 1000;
 const GOODBYE_MS = 1000;
 
 export interface ConnectionOptions {
@@ -52,10 +51,7 @@ async function open(
   signal.throwIfAborted();
   const lost = new AbortController();
   const transport = createTransport(config, options, (error) => lost.abort(describeError(error)));
-  const client = new Client(
-    { name: "fairlead", version: manifest.version },
-    { versionNegotiation: { mode }, listMaxPages: MAX_LIST_PAGES },
-  );
+  const client = new Client({ name: "fairlead", version: manifest.version }, { versionNegotiation: { mode } });
   const farewell = (): string | undefined => (transport instanceof ChildTransport ? transport.farewell : undefined);
   client.onclose = () => lost.abort(farewell() ?? "the connection closed");
   const close = async (): Promise<void> => {

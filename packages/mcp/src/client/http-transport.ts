@@ -1,3 +1,4 @@
+import { outboundFetch } from "@fairlead/internals/fetch";
 import {
   ProtocolErrorCode,
   SSEClientTransport,
@@ -5,8 +6,6 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import type { McpServerConfig } from "./config.ts";
-
-type Dispatcher = NonNullable<RequestInit["dispatcher"]>;
 
 const [LF, CR] = [10, 13];
 
@@ -40,11 +39,12 @@ class AnsweringTransport extends StreamableHTTPClientTransport {
 
 /** The SDK limits no reply, and leaves a call waiting when the server dies in mid-reply, so both are noticed here. */
 function watchedFetch({ maxMessageBytes, onBroken }: Watch, repliesComeByGet: boolean): typeof fetch {
+  const send = outboundFetch();
   return async (url, init) => {
     const report = (error: unknown): void => {
       if (!init?.signal?.aborted) onBroken(error);
     };
-    const response = await fetch(url, { ...init, dispatcher: patientDispatcher() }).catch((error: unknown) => {
+    const response = await send(url, init).catch((error: unknown) => {
       report(error);
       throw error;
     });
@@ -94,17 +94,4 @@ function messageLimit(maxBytes: number, isEvents: boolean): (chunk: Uint8Array) 
     }
     return true;
   };
-}
-
-/**
- * The process's own dispatcher, and so its proxy, without the five minutes after which `fetch` gives up on silence.
- * Each call has its own timeout. The symbol is how every copy of undici shares that dispatcher.
- */
-function patientDispatcher(): Dispatcher {
-  const generation = Number.parseInt(process.versions.undici ?? "", 10) >= 8 ? 2 : 1;
-  const dispatch: Dispatcher["dispatch"] = (request, handler) => {
-    const shared = Reflect.get(globalThis, Symbol.for(`undici.globalDispatcher.${generation}`)) as Dispatcher;
-    return shared.dispatch({ ...request, headersTimeout: 0, bodyTimeout: 0 }, handler);
-  };
-  return { dispatch } as Dispatcher;
 }

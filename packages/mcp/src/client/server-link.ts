@@ -10,11 +10,11 @@ import {
 import { describeError } from "../errors.ts";
 import type { McpServerConfig } from "./config.ts";
 import { connect, type Connection, type ConnectionOptions } from "./connection.ts";
-import { withUsablePatterns } from "./patterns.ts";
+import { listTools } from "./list-tools.ts";
 
-/** `server_failed`: it did not start, and has no tools. `server_lost`: it ended later. */
+/** `server_failed`: it did not start, and has no tools. `server_lost`: it ended later. `tool_skipped`: one tool is not valid. */
 export interface McpClientEvent {
-  type: "server_failed" | "server_lost";
+  type: "server_failed" | "server_lost" | "tool_skipped";
   server: string;
   message: string;
 }
@@ -27,6 +27,8 @@ export interface LinkOptions extends ConnectionOptions {
 /** One configured server, through all the connections that it takes. */
 export class ServerLink {
   readonly name: string;
+  /** What the server wants its client's model to know. Set once its tools are listed. */
+  instructions: string | undefined;
   readonly #config: McpServerConfig;
   readonly #options: LinkOptions;
   readonly #closing = new AbortController();
@@ -46,10 +48,13 @@ export class ServerLink {
     try {
       const { client } = await abortable(this.#connect(), signal);
       if (!client.getServerCapabilities()?.tools) return [];
-      const { tools } = await client.listTools(undefined, { signal, timeout: this.#options.startTimeoutMs });
-      // We make no tasks, so each call to such a tool would fail.
-      const callable = tools.filter((tool) => tool.execution?.taskSupport !== "required");
-      return [...new Map(callable.map((tool) => [tool.name, withUsablePatterns(tool)])).values()];
+      const onSkipped = (tool: string, problem: string): void => {
+        const message = `MCP server "${this.name}" lists the tool "${tool}" wrongly, so it is left out: ${problem}`;
+        notify(this.#options.onEvent, { type: "tool_skipped", server: this.name, message });
+      };
+      const tools = await listTools(client, { signal, timeout: this.#options.startTimeoutMs, onSkipped });
+      this.instructions = client.getInstructions()?.trim();
+      return tools;
     } catch (error) {
       const message = `MCP server "${this.name}" did not start, so its tools are missing: ${describeError(error)}`;
       await this.close();

@@ -23,11 +23,19 @@ createInterface(process.stdin).on("line", (line) => {
   if (mode === "unlicensed") return send({ id, error: { code: -32603, message: `no licence for ${method}` } });
   if (method === "initialize") {
     const serverInfo = { name: "odd", version: "1" };
-    return send({ id, result: { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo } });
+    const instructions = mode === "wordy" ? "word ".repeat(10_000) : "Call about first.";
+    return send({
+      id,
+      result: { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo, instructions },
+    });
   }
   if (method === "tools/list") {
     const page = Number(params?.cursor ?? 0);
     const tools = [{ name: names[page], inputSchema: { type: "object" }, annotations: { readOnlyHint: page === 1 } }];
+    if (page === 0 && mode === "sloppy") {
+      tools.push({ name: "empty", inputSchema: {} }, { name: "bare" }, null);
+      tools.push({ name: "nulls", description: null, outputSchema: null, inputSchema: { type: "object" } });
+    }
     if (page === 0)
       tools.push({ name: "task", inputSchema: { type: "object" }, execution: { taskSupport: "required" } });
     return send({ id, result: { tools, nextCursor: page + 1 < names.length ? String(page + 1) : undefined } });

@@ -26,6 +26,7 @@ export class Tally {
     this.#tokens.output += tokens.output;
     this.#tokens.cacheRead += tokens.cacheRead;
     this.#tokens.cacheWrite += tokens.cacheWrite;
+    if (tokens.cost !== undefined) this.#tokens.cost = (this.#tokens.cost ?? 0) + tokens.cost;
     payer.noteSpend(tokens);
   }
 

@@ -1,22 +1,35 @@
-interface Dispatcher {
-  dispatch(options: object, handler: unknown): boolean;
-}
+import { outboundFetch } from "@fairlead/internals/fetch";
+import { DecisionError } from "../errors.ts";
 
-/** Where Node 22 to 25 keep the dispatcher of `fetch`. */
-const GLOBAL_DISPATCHER = Symbol.for("undici.globalDispatcher.1");
-
-/** Node's `fetch` gives up on a silent server after 300 s, whatever the decision's deadline. */
-const patientDispatcher: Dispatcher = {
-  dispatch(options, handler) {
-    const usual = Reflect.get(globalThis, GLOBAL_DISPATCHER) as Dispatcher;
-    return usual.dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler);
-  },
-};
+export const DEFAULT_MAX_REPLY_BYTES: number = 16 * 2 ** 20;
 
 /** For the clients that a runtime makes. A redirect would carry the context, and an `x-api-key`, to another address. */
-export function fetchOptions(): { redirect: "manual" } {
-  const isKnownFetch = /^[67]\./.test(process.versions.undici ?? "");
-  return { redirect: "manual", ...(isKnownFetch && { dispatcher: patientDispatcher }) };
+export function transportOptions(maxReplyBytes: number): { fetch: typeof fetch; fetchOptions: { redirect: "manual" } } {
+  const send = outboundFetch();
+  return {
+    fetch: async (input, init) => withinLimit(await send(input, init), maxReplyBytes),
+    fetchOptions: { redirect: "manual" },
+  };
+}
+
+/** The SDKs read a body to its end, however long it is. */
+async function withinLimit(response: Response, maxBytes: number): Promise<Response> {
+  const { body, headers } = response;
+  const length = headers.has("content-encoding") ? null : headers.get("content-length");
+  if (!body || (length !== null && Number(length) <= maxBytes)) return response;
+  const pieces: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const piece of body as ReadableStream<Uint8Array>) {
+    bytes += piece.length;
+    if (bytes > maxBytes) {
+      const limit = maxBytes % 2 ** 20 === 0 ? `${maxBytes / 2 ** 20} MiB` : `${maxBytes} bytes`;
+      throw new DecisionError("native_failed", `The provider's reply is over the limit of ${limit}.`, {
+        settled: false,
+      });
+    }
+    pieces.push(piece);
+  }
+  return new Response(Buffer.concat(pieces), response);
 }
 
 export function headerSecrets(headers: Record<string, string> = {}): string[] {

@@ -1,4 +1,4 @@
-import { messageOf } from "@fairlead/internals";
+import { messageOf, statusOfReported } from "@fairlead/internals";
 import { z } from "zod";
 import { DecisionError, statusError } from "../errors.ts";
 
@@ -11,7 +11,7 @@ const httpFailure = z.object({
 
 /** With these, no connection was made. */
 const NEVER_CONNECTED =
-  /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|ERR_SSL_WRONG_VERSION_NUMBER)$|CERT|UNABLE_TO_VERIFY/;
+  /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|ERR_SSL_WRONG_VERSION_NUMBER)$|^ERR_PROXY|CERT|UNABLE_TO_VERIFY/;
 const MAX_MESSAGE_LENGTH = 1000;
 
 export function sdkError(cause: unknown): DecisionError {
@@ -25,13 +25,14 @@ export function sdkError(cause: unknown): DecisionError {
   }
   let root = cause;
   for (let depth = 0; depth < 8 && root instanceof Error && root.cause; depth++) root = root.cause;
+  if (root instanceof DecisionError) return root;
   const code = z.object({ code: z.string() }).safeParse(root).data?.code ?? "";
   const details = NEVER_CONNECTED.test(code) ? ({ dispatch: "not_dispatched" } as const) : { settled: false };
   const message = `The request to the provider failed: ${messageOf(root) || code}`;
   return new DecisionError("transport", message, { cause, retryable: true, ...details });
 }
 
-const gatewayFailure = z.object({ message: z.string(), code: z.unknown().optional() });
+const gatewayFailure = z.looseObject({ message: z.string() });
 
 /** Gateways send status 200 early, and then the provider's error as the body. */
 export function refuseErrorBody(body: unknown): void {
@@ -39,6 +40,7 @@ export function refuseErrorBody(body: unknown): void {
   const failure = gatewayFailure.safeParse(body.error).data;
   if (!failure) return;
   const message = failure.message.slice(0, MAX_MESSAGE_LENGTH);
-  const status = z.int().min(400).max(599).safeParse(failure.code).data;
-  throw status ? statusError(status, message, { body: body.error }) : new DecisionError("native_failed", message);
+  const status = statusOfReported(failure);
+  // An error of no known kind is taken for the gateway's own, as the bridge takes it.
+  throw statusError(status ?? 502, message, { body: body.error });
 }

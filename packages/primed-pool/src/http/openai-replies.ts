@@ -1,5 +1,6 @@
-import { readChatUsage, readResponsesUsage } from "@fairlead/internals";
+import { readChatUsage, readResponsesUsage, saysCallFailed } from "@fairlead/internals";
 import { z } from "zod";
+import { DecisionError } from "../errors.ts";
 import { readReply, tokensOf, violation } from "../replies.ts";
 import type { Answer } from "../runtime.ts";
 
@@ -13,6 +14,7 @@ const contentParts = z
 
 const choice = z.object({
   finish_reason: z.string().nullish(),
+  native_finish_reason: z.unknown().optional(),
   message: z.object({
     content: z.union([z.string(), contentParts]).nullish(),
     refusal: z.string().nullish(),
@@ -38,8 +40,13 @@ const CUT_SHORT = /length|max_tokens|filter|safety|recitation|error|abort|cancel
 
 export function readChat(data: unknown): Answer {
   const { id, model, usage, choices } = readReply(chatReply, data);
-  const [{ message, finish_reason: finish }] = choices;
+  const [{ message, finish_reason: finish, native_finish_reason: native }] = choices;
   const tokens = tokensOf(usage, readChatUsage);
+  const failed = [finish, native].find(
+    (reason): reason is string => typeof reason === "string" && saysCallFailed(reason),
+  );
+  if (failed)
+    throw new DecisionError("native_failed", `The model stopped with ${failed}.`, { retryable: true, tokens });
   if (message.tool_calls?.length || message.function_call) throw violation("a function call", { tokens });
   let incomplete: string | undefined;
   if (message.refusal) incomplete = `the model refused: ${message.refusal}`;

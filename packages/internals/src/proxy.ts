@@ -1,0 +1,15 @@
+import type { AgentOptions } from "node:http";
+import { isLoopback } from "./providers.ts";
+
+/**
+ * The one proxy rule, as options for an agent of `node:http`: `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` hold, except
+ * for an address on this machine. Node 22.21 and 24.5 added `proxyEnv`; earlier versions ignore it.
+ */
+export function proxyOptions(url: Pick<URL, "hostname">): AgentOptions & { proxyEnv?: NodeJS.ProcessEnv } {
+  return isLoopback(url) ? {} : { proxyEnv: process.env };
+}
+
+export function isProxySet(): boolean {
+  const { env } = process;
+  return Boolean(env.https_proxy || env.HTTPS_PROXY || env.http_proxy || env.HTTP_PROXY);
+}

@@ -1,0 +1,45 @@
+import { type Client, specTypeSchemas, type Tool as RemoteTool } from "@modelcontextprotocol/client";
+import { z } from "zod";
+import { withUsablePatterns } from "./patterns.ts";
+
+const MAX_PAGES = 1000;
+const pageSchema = z.looseObject({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
+const namedSchema = z.object({ name: z.string() });
+
+interface ListOptions {
+  signal: AbortSignal;
+  timeout: number;
+  onSkipped(tool: string, problem: string): void;
+}
+
+/** The tools that can be called. Each is judged alone, where the SDK would refuse the whole list for one of them. */
+export async function listTools(client: Client, options: ListOptions): Promise<RemoteTool[]> {
+  const { signal, timeout } = options;
+  const tools = new Map<string, RemoteTool>();
+  const cursors = new Set<string>();
+  for (let params = {}; cursors.size < MAX_PAGES; ) {
+    const page = await client.request({ method: "tools/list", params }, pageSchema, { signal, timeout });
+    for (const listed of page.tools) {
+      const tool = readTool(listed);
+      if (typeof tool === "string") options.onSkipped(namedSchema.safeParse(listed).data?.name ?? "(no name)", tool);
+      // We make no tasks, so each call to such a tool would fail.
+      else if (tool.execution?.taskSupport !== "required") tools.set(tool.name, withUsablePatterns(tool));
+    }
+    const cursor = page.nextCursor;
+    if (cursor == null || cursors.has(cursor)) return [...tools.values()];
+    cursors.add(cursor);
+    params = { cursor };
+  }
+  throw new Error(`its list of tools has more than ${MAX_PAGES} pages`);
+}
+
+/** The tool, or what is wrong with it. */
+function readTool(listed: unknown): RemoteTool | string {
+  // Servers in other languages write null for a field that they leave out.
+  const fields = Object.entries(listed ?? {}).filter(([, value]) => value !== null);
+  const result = specTypeSchemas.Tool["~standard"].validate(Object.fromEntries(fields));
+  if (!result.issues) return result.value;
+  const [issue] = result.issues;
+  const path = issue?.path?.map((part) => String(typeof part === "object" ? part.key : part)).join(".");
+  return `${path}: ${issue?.message}`;
+}
