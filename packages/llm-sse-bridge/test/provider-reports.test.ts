@@ -101,3 +101,16 @@ test.each([true, false])("a cost limit with nothing to go by fails the reply (st
   const { error } = await relay(guard(charging("openai-chat"), { maxCost: 1 }), ask("openai-chat", { stream }));
   expect(error).toMatchObject({ code: "budget_spent", message: expect.stringContaining("reports no cost") });
 });
+
+test("with no cost limit, calls with no price do not wait for each other", async () => {
+  const inner = charging("openai-chat");
+  const both = Promise.withResolvers<void>();
+  let calls = 0;
+  const call: Upstream["call"] = async (request) => {
+    if (++calls === 2) both.resolve();
+    await both.promise;
+    return inner.call(request);
+  };
+  const guarded = guard({ api: inner.api, call }, { maxTotalTokens: 1e9 });
+  expect(await Promise.all([relay(guarded), relay(guarded)])).toMatchObject([{ errors: [] }, { errors: [] }]);
+});

@@ -61,6 +61,7 @@ export function guard(upstream: Upstream, options: GuardOptions): GuardedUpstrea
         tokens: most.totalTokens,
         // With no price, a call goes alone until a reply has shown a rate.
         get cost() {
+          if (options.maxCost === undefined) return 0;
           const reported = reportedRate === undefined ? undefined : reportedRate * most.totalTokens;
           return price ? Math.max(costOf(most, price), reported ?? 0) : (reported ?? Number.POSITIVE_INFINITY);
         },
