@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { type Api, type CallReport, guard, observe, type Price, type Upstream } from "../src/index.ts";
-import { ask, canned, post, relay } from "./support.ts";
+import { type Api, type CallReport, guard, httpUpstream, observe, type Price, type Upstream } from "../src/index.ts";
+import { ask, canned, post, rawServer, relay } from "./support.ts";
 
 const sse = (...events: object[]) => events.map((event) => `data: ${JSON.stringify(event)}\n\n`);
 const refusing = (status: number, body: unknown): Upstream => ({
@@ -113,4 +113,18 @@ test("with no cost limit, calls with no price do not wait for each other", async
   };
   const guarded = guard({ api: inner.api, call }, { maxTotalTokens: 1e9 });
   expect(await Promise.all([relay(guarded), relay(guarded)])).toMatchObject([{ errors: [] }, { errors: [] }]);
+});
+
+test.each([
+  ["llama.cpp", 2],
+  ["another", 1],
+])("two calls to the server %s take %i connections", async (name, count) => {
+  const ports = new Set<unknown>();
+  const { url } = await rawServer((request, response) => {
+    ports.add(request.socket.remotePort);
+    response.writeHead(200, { server: name }).end(JSON.stringify({ choices: [{ message: { content: "ok" } }] }));
+  });
+  const upstream = httpUpstream({ api: "openai-chat", baseUrl: url });
+  for (const text of ["1", "2"]) expect((await relay(upstream, ask("openai-chat", {}, text))).reply.text).toBe("ok");
+  expect(ports.size).toBe(count);
 });
