@@ -7,7 +7,7 @@ import { APIS, eventually, newProject, ofType, startLlama } from "./llama-server
 const TURNS = 20;
 const percent = (share: number) => `${(share * 100).toFixed(1)}%`;
 
-test.each(APIS)("%s: a session reads 90%% of its input from the cache, across a kill too", async (api) => {
+test.each(APIS)("%s: a session reads nine tenths of its input from the cache, across a kill too", async (api) => {
   const server = await startLlama("--ctx-size", "4096");
   onTestFinished(() => server.close());
   const project = newProject(server, api);

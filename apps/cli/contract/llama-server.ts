@@ -22,6 +22,8 @@ export async function startLlama(...flags: string[]) {
     [
       ...["--model", MODEL_FILE, "--jinja", "--chat-template-file", join(import.meta.dirname, "tools.jinja")],
       ...["--host", "127.0.0.1", "--port", "0", "--offline", "--parallel", "1", "--temp", "0", "--threads", threads],
+      // conda-forge's build has no AVX, and so takes short prompts three times as fast without half floats.
+      ...["--flash-attn", "off", "--cache-type-k", "f32", "--cache-type-v", "f32"],
       ...["--batch-size", "256", ...flags],
     ],
     { stdio: ["ignore", "ignore", "pipe"] },
