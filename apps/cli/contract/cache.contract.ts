@@ -2,13 +2,13 @@ import { writeFileSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import type { SessionUsage } from "@fairlead/live-session/host";
 import { expect, onTestFinished, test } from "vitest";
-import { APIS, eventually, newProject, ofType, startLlama } from "./llama-server.ts";
+import { APIS, eventually, FOR_SHORT_TURNS, newProject, ofType, startLlama } from "./llama-server.ts";
 
 const TURNS = 20;
 const percent = (share: number) => `${(share * 100).toFixed(1)}%`;
 
 test.each(APIS)("%s: a session reads nine tenths of its input from the cache, across a kill too", async (api) => {
-  const server = await startLlama("--ctx-size", "4096");
+  const server = await startLlama("--ctx-size", "4096", ...FOR_SHORT_TURNS);
   onTestFinished(() => server.close());
   const project = newProject(server, api);
   const turns: SessionUsage[] = [];

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { APIS, type LlamaServer, newProject, prose, startLlama } from "./llama-server.ts";
+import { APIS, FOR_SHORT_TURNS, type LlamaServer, newProject, prose, startLlama } from "./llama-server.ts";
 
 const ROWS = 50;
 /** With no cache every row is the same work, so a few stand for all. */
@@ -14,7 +14,7 @@ const SCHEMA = {
 };
 
 async function start(...flags: string[]) {
-  const server = await startLlama("--ctx-size", "4096", ...flags);
+  const server = await startLlama("--ctx-size", "4096", ...FOR_SHORT_TURNS, ...flags);
   onTestFinished(() => server.close());
   return server;
 }
@@ -54,7 +54,9 @@ describe.each(APIS)("%s", (api) => {
   test("rows are answered in order, and all but the first read the context from the cache", async () => {
     const { lines } = await decide(await start(), api, { rows: 3, sentences: 20 }, "--max-output-tokens", "200");
     const content = expect.stringMatching(/\S/);
-    expect(lines).toMatchObject([expect.not.stringMatching("hit"), "hit", "hit"].map((cache, at) => ({ row: at + 1, content, cache })));
+    expect(lines).toMatchObject(
+      [expect.not.stringMatching("hit"), "hit", "hit"].map((cache, at) => ({ row: at + 1, content, cache })),
+    );
   });
 
   test("a context over the window is a row's error, in the server's words", async () => {

@@ -7,6 +7,8 @@ import { type CliEvent, startCli } from "../test/support/processes.ts";
 import { MODEL_FILE, SERVER } from "./set-up.ts";
 
 export const APIS = ["openai", "openai-responses", "anthropic"] as const;
+/** conda-forge's build has no AVX. With these it takes a few new tokens three times as fast, and many half as fast. */
+export const FOR_SHORT_TURNS = ["--flash-attn", "off", "--cache-type-k", "f32", "--cache-type-v", "f32"];
 export type LlamaServer = Awaited<ReturnType<typeof startLlama>>;
 
 /** A model on a CPU is slow. The deadline only ends a hang. */
@@ -20,12 +22,10 @@ export async function startLlama(...flags: string[]) {
   const child = spawn(
     SERVER,
     [
-      ...["--model", MODEL_FILE, "--jinja", "--chat-template-file", join(import.meta.dirname, "tools.jinja")],
-      ...["--host", "127.0.0.1", "--port", "0", "--offline", "--parallel", "1", "--temp", "0", "--threads", threads],
-      // conda-forge's build has no AVX, and so takes short prompts three times as fast without half floats.
-      ...["--flash-attn", "off", "--cache-type-k", "f32", "--cache-type-v", "f32"],
-      ...["--batch-size", "256", ...flags],
-    ],
+      ["--model", MODEL_FILE, "--jinja", "--chat-template-file", join(import.meta.dirname, "tools.jinja")],
+      ["--host", "127.0.0.1", "--port", "0", "--offline", "--parallel", "1", "--temp", "0", "--threads", threads],
+      ["--batch-size", "256", ...flags],
+    ].flat(),
     { stdio: ["ignore", "ignore", "pipe"] },
   );
   const closed = once(child, "close");

@@ -47,7 +47,7 @@ describe.each(APIS)("%s", (api) => {
   ] as const)("%s in a model call stops the server's work, and the session goes on", async (signal, status) => {
     const project = newProject(server, api);
     const log = server.watchLog();
-    const first = project.run(prose(`${signal} ${api} lamp`, 30));
+    const first = project.run(prose(`${signal} ${api} lamp`, 15));
     await eventually(() => log().includes("processing task"));
     first.child.kill(signal);
     expect((await first.done).status).toBe(status);
