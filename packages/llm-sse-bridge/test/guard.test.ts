@@ -176,6 +176,15 @@ test("parallel calls cannot overshoot a budget together, yet all run if it suffi
   }
 });
 
+test("a call that the bridge refuses is not counted, and one that the provider refuses is", async () => {
+  const { upstream } = await scripted("openai-responses", [{ error: { status: 400 } }]);
+  const guarded = guard(guard(upstream, { maxRequests: 1 }), { maxRequests: 5 });
+  const codes = [];
+  for (const extra of [{ tools: [{ type: "web_search" }] }, {}, {}])
+    codes.push((await relay(guarded, ask("openai-responses", extra))).error.code);
+  expect([codes, guarded.spent.requests]).toEqual([["hosted_tool_refused", "provider_error", "budget_spent"], 1]);
+});
+
 test("a budget can start from what was spent, and refuses what it cannot count", async () => {
   const { upstream } = await scripted("openai-responses", []);
   expect((await relay(guard(upstream, { maxCost: 1, price, spent: { cost: 1 } }))).error.code).toBe("budget_spent");

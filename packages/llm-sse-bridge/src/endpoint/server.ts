@@ -126,7 +126,9 @@ function readBody(request: IncomingMessage, maxBytes: number): Promise<string> {
 
 async function send(response: ServerResponse, { status, headers, body }: Answer): Promise<void> {
   if (typeof body === "string") {
-    response.writeHead(status, { ...headers, "content-length": Buffer.byteLength(body) }).end(body);
+    response
+      .writeHead(statusFor(response.req, status, headers), { ...headers, "content-length": Buffer.byteLength(body) })
+      .end(body);
     return;
   }
   response.writeHead(status, { ...headers, "cache-control": "no-cache" });
@@ -139,6 +141,12 @@ async function send(response: ServerResponse, { status, headers, body }: Answer)
   }
   clearImmediate(flush);
   response.end();
+}
+
+/** Codex ignores `x-should-retry`, and tries these again five times. It takes a 400 as final, and shows its message. */
+function statusFor({ headers: asked }: IncomingMessage, status: number, headers: Answer["headers"]): number {
+  const isFinal = headers["x-should-retry"] === "false" && [402, 403, 413].includes(status);
+  return isFinal && /^codex/i.test(String(asked.originator ?? asked["user-agent"])) ? 400 : status;
 }
 
 function drained(response: ServerResponse): Promise<void> {

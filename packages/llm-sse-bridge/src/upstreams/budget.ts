@@ -7,7 +7,7 @@ export interface Spending {
 }
 
 export interface Limits {
-  /** Counts every call that is let through, failed ones too. */
+  /** Counts every call that is let through, failed ones too, but none that the bridge itself refuses. */
   maxRequests?: number | undefined;
   /** Input, output and cache tokens together. */
   maxTotalTokens?: number | undefined;
@@ -33,7 +33,7 @@ export class Budget {
   }
 
   /** Resolves with the function that settles the claim. Rejects with `budget_spent`. */
-  async admit(claim: Charge, signal: AbortSignal | undefined): Promise<(charge: Charge) => void> {
+  async admit(claim: Charge, signal: AbortSignal | undefined): Promise<(charge: Charge | "refused") => void> {
     for (;;) {
       signal?.throwIfAborted();
       this.#refuseIfSpent();
@@ -42,10 +42,13 @@ export class Budget {
     }
     this.spent.requests++;
     this.#claims.add(claim);
-    return ({ tokens, cost }) => {
+    return (charge) => {
       this.#claims.delete(claim);
-      this.spent.tokens += tokens;
-      this.spent.cost += cost;
+      if (charge === "refused") this.spent.requests--;
+      else {
+        this.spent.tokens += charge.tokens;
+        this.spent.cost += charge.cost;
+      }
       for (const wake of this.#waiting) wake();
     };
   }

@@ -1,5 +1,5 @@
 import { describeUnknownLimit } from "@fairlead/internals";
-import { BridgeError, checkLimit } from "../errors.ts";
+import { BridgeError, type BridgeErrorCode, checkLimit } from "../errors.ts";
 import { asCount, asObject, type JsonObject } from "../json.ts";
 import { CheckedStream } from "../relay/checked-stream.ts";
 import { costOf, type Price, usageOf } from "../reply.ts";
@@ -26,6 +26,13 @@ export interface GuardedUpstream extends Upstream {
 const LEAST_THINKING_TOKENS = 1024;
 const NO_COST =
   "The cost limit cannot be kept, since the reply reports no cost and the model has no price; give a price, or limit tokens instead";
+/** A call that fails with one of these was stopped by the bridge, further in, and never reached the provider. */
+const REFUSALS: ReadonlySet<BridgeErrorCode> = new Set([
+  "invalid_request",
+  "request_too_large",
+  "hosted_tool_refused",
+  "budget_spent",
+]);
 
 /** Pins the model, caps output and enforces budgets. A spent budget rejects with `budget_spent`. */
 export function guard(upstream: Upstream, options: GuardOptions): GuardedUpstream {
@@ -78,7 +85,7 @@ export function guard(upstream: Upstream, options: GuardOptions): GuardedUpstrea
           charge(report);
           if (cost === undefined && options.maxCost !== undefined) throw new BridgeError("budget_spent", NO_COST);
         },
-        onFailure: (_error, report) => charge(report),
+        onFailure: (error, report) => (REFUSALS.has(error.code) ? settle("refused") : charge(report)),
       });
       if (addsUsage && response.body instanceof CheckedStream) response.body.hidesUsage = true;
       return response;
