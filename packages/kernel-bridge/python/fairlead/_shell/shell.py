@@ -18,6 +18,7 @@ from fairlead._shell import (
     interrupts,
     libraries,
     link,
+    sources,
     streams,
     toolset,
     tracebacks,
@@ -53,6 +54,7 @@ class Shell:
         self._main_thread = get_ident()
         signal.signal(_FORK_SIGNAL, self._fork_during_cell)
         libraries.install()
+        sources.install()
         streams.install()
         self._attach(TEMPLATE)
 
@@ -141,7 +143,9 @@ class Shell:
 
         streams.begin_cell(command["cell"])
         self._calls.cell = command["cell"]
+        outdated = sources.outdated()
         is_out_of_memory = self._run(command["code"], done)
+        sources.report(outdated)
         streams.flush()
         if not self._link.is_ours:  # The cell forked, and its child ran off the end.
             os._exit(1 if "error" in done else 0)
