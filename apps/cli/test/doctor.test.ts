@@ -11,6 +11,7 @@ test.skipIf(!canIsolate || !hasProgram("python3"))("a sound machine passes, and 
   }).done;
   const sound = hasWalResetBug(process.versions.sqlite!) ? 4 : 5;
   expect([status, stdout.match(/^ok +\w+/gm)?.length, stdout.includes(KEY)]).toEqual([0, sound, false]);
+  expect(stdout).toMatch(/Limits +--sandbox-memory is held by a (cgroup|resource limit)/);
 });
 
 test("a python3 that hangs is a warning, and the other checks go on", async () => {

@@ -2,8 +2,14 @@ import { existsSync } from "node:fs";
 import { oneLine } from "@fairlead/cli-kit";
 import { openMcpTools } from "@fairlead/cli-kit/mcp";
 import { pythonSettingsSchema, startPython } from "@fairlead/cli-kit/python";
-import { mergeFlags, onInterrupt, onTerminate, type SessionFlags, stateFolder } from "@fairlead/cli-kit/session";
-import { createSandbox } from "@fairlead/sandbox";
+import {
+  mergeFlags,
+  onInterrupt,
+  onTerminate,
+  openSandbox,
+  type SessionFlags,
+  stateFolder,
+} from "@fairlead/cli-kit/session";
 import { workspaceTools } from "@fairlead/sandbox/tools";
 import manifest from "../package.json" with { type: "json" };
 import { settingsFromFlags } from "./flags.ts";
@@ -15,7 +21,11 @@ export const SERVER_FLAGS: readonly string[] = [
   "mcpConfig",
   "cwd",
   "isolation",
+  "repo",
   "network",
+  "allowHost",
+  "sandboxMemory",
+  "sandboxProcesses",
   "allowRead",
   "allowWrite",
   "passEnv",
@@ -24,19 +34,11 @@ export const SERVER_FLAGS: readonly string[] = [
 
 /** Serves the `python` tool over stdio until the client leaves. */
 export async function serveMcp(given: SessionFlags): Promise<void> {
-  const { cwd, isolation, network, allowRead, allowWrite, passEnv, mcpConfig } = mergeFlags(given, undefined);
+  const flags = mergeFlags(given, undefined);
+  const { mcpConfig } = flags;
   const warn = (message: string): void => console.error(`fairlead: ${oneLine(message)}`);
   const hidden = [stateFolder(given.state), mcpConfig].flatMap((path) => (path && existsSync(path) ? [path] : []));
-  await using sandbox = await createSandbox({
-    workspace: cwd,
-    isolation,
-    network,
-    readable: allowRead,
-    writable: allowWrite,
-    passEnv,
-    hidden,
-  });
-  if (sandbox.warning) warn(sandbox.warning);
+  await using sandbox = await openSandbox(flags, { hidden, warn });
   await using mcp = await openMcpTools(mcpConfig, { keepsWholeResults: true, warn });
   const context = { sandbox, settings: settingsFromFlags(given), isResumed: false, own() {} };
   await using python = await startPython(context, [...workspaceTools(sandbox), ...mcp.tools]);

@@ -24,6 +24,13 @@ export const FLAG_LABELS: SettingLabels = {
   record: "--record",
   replay: "--replay",
   workspace: "--cwd",
+  repo: "--repo",
+  network: "--network",
+  allowHosts: "--allow-host",
+  readable: "--allow-read",
+  writable: "--allow-write",
+  maxMemoryBytes: "--sandbox-memory",
+  maxProcesses: "--sandbox-processes",
   passEnv: "--pass-env",
   state: "--state",
 };

@@ -1,24 +1,23 @@
-import type { Store } from "@fairlead/durable-outbox";
 import { notify } from "@fairlead/internals";
 import {
   commandRunner,
   type CommandRunnerOptions,
   openSession,
-  readSession,
   type Runner,
   type Session,
-  SessionError,
   type SessionOptions,
   type SessionToolContext,
 } from "@fairlead/live-session/host";
-import { createSandbox, type Isolation, type Sandbox } from "@fairlead/sandbox";
-import { workspaceTools } from "@fairlead/sandbox/tools";
+import type { Isolation, Sandbox } from "@fairlead/sandbox";
+import { type WorkspaceToolOptions, workspaceTools } from "@fairlead/sandbox/tools";
 import type { Tool } from "@fairlead/tool-stream";
 import { Closers } from "./closers.ts";
 import { invalid } from "./errors.ts";
 import type { Endpoint } from "./model/endpoint.ts";
 import { describeModel } from "./model/resolve-model.ts";
 import { openUpstream } from "./model/upstream.ts";
+import { describeLostJobs, readPast } from "./past.ts";
+import { openSandbox, reportGitChanges } from "./sandbox.ts";
 import { type HarnessSettings, labelOf, parseSettings, type SettingLabels, settingsSchema } from "./settings.ts";
 import { openState, type State } from "./state.ts";
 
@@ -28,6 +27,8 @@ export interface EquipContext {
   sandbox: Sandbox<string>;
   /** True if a session of this name has been opened before. */
   isResumed: boolean;
+  /** Hand it to `workspaceTools`, so that job ids go on from those of earlier hosts. */
+  toolOptions?: WorkspaceToolOptions;
   /** Has something closed after the session and before the sandbox, or at once if the opening fails. */
   own<Resource extends AsyncDisposable>(this: void, resource: Resource): Resource;
   /** Sends a `warning` to `onEvent`. */
@@ -61,7 +62,7 @@ export interface Harness<Output = unknown> extends AsyncDisposable {
 
 /** Opens the state, the model, a sandbox, its tools and a session over them. If a step fails, nothing stays open. */
 export async function openHarness<Output = unknown>(options: HarnessOptions<Output>): Promise<Harness<Output>> {
-  const { state: place, apiKey, equip = ({ sandbox }) => workspaceTools(sandbox), labels, signal } = options;
+  const { state: place, apiKey, equip = standardTools, labels, signal } = options;
   signal?.throwIfAborted();
   const plain = { ...options, state: isOpen(place) ? undefined : place };
   const settings = parseSettings(settingsSchema, plain);
@@ -73,28 +74,31 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
   const state = typeof place === "string" ? closers.own(await openState(place, { labels })) : place;
   refuseLeaks(options, endpoint, state);
   const store = options.store ?? state?.store;
-  const isResumed = await exists(store, settings.name, signal);
+  const { isResumed, lostJobs, nextJobId } = await readPast(store, settings.name, signal);
 
-  const { workspace, isolation, network, readable, writable, passEnv } = settings;
-  const hidden = [...(state?.privatePaths ?? []), ...(settings.hidden ?? [])];
-  const sandbox = closers.own(
-    await createSandbox({ workspace, isolation, network, readable, writable, passEnv, hidden, signal }),
-  );
   const warn = (message: string): void => notify(options.onEvent, { type: "warning", at: Date.now(), message });
-  if (sandbox.warning) warn(sandbox.warning);
-  if (settings.maxCost !== undefined && !model.price) {
-    const rule = `${labelOf("maxCost", labels)} goes by the cost that replies report, and stops at one that has none`;
-    warn(`"${model.id}" has no known price, so ${rule}; in that case give ${labelOf("price", labels)}`);
-  }
+  const hidden = [...(state?.privatePaths ?? []), ...(settings.hidden ?? [])];
+  const sandbox = closers.own(await openSandbox({ ...settings, hidden, labels, signal }, warn));
   const system = [settings.system];
-  const instruct = (text: string): void => void system.push(text);
-  const own: EquipContext["own"] = (resource) => closers.own(resource);
-  const equipment = await equip({ sandbox, isResumed, own, warn, instruct, signal });
+  const equipment = await equip({
+    sandbox,
+    isResumed,
+    toolOptions: { firstJobId: nextJobId },
+    own: (resource) => closers.own(resource),
+    warn,
+    instruct: (text) => void system.push(text),
+    signal,
+  });
+  const facts = [...(sandbox.notices ?? []).flatMap(({ forModel }) => forModel ?? []), ...describeLostJobs(lostJobs)];
 
   const session = closers.own(
     await openSession({
       ...sessionOptions(options),
-      system: system.filter(Boolean).join("\n\n"),
+      system: [...system, facts.join("\n")].filter(Boolean).join("\n\n"),
+      onEvent(event) {
+        if (event.type === "result") reportGitChanges(sandbox, warn);
+        return options.onEvent?.(event);
+      },
       store,
       runner,
       model,
@@ -104,6 +108,10 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
   );
   const close = closers.handOver();
   return { session, sandbox, close, [Symbol.asyncDispose]: close };
+}
+
+function standardTools({ sandbox, toolOptions }: EquipContext): Tools {
+  return workspaceTools(sandbox, toolOptions);
 }
 
 function isOpen(state: string | State | undefined): state is State {
@@ -125,17 +133,6 @@ function refuseLeaks({ passEnv = [], labels }: HarnessOptions, endpoint: Endpoin
     const secret = isKey ? "the provider's key" : "the database's password";
     throw invalid(`${labelOf("passEnv", labels)} ${name} would give ${secret} to commands: leave it out`);
   }
-}
-
-/** It reads the journal's first event alone. */
-async function exists(store: Store | undefined, name: string | undefined, signal?: AbortSignal): Promise<boolean> {
-  if (!store || name === undefined) return false;
-  try {
-    for await (const _event of readSession(store, name, { signal })) return true;
-  } catch (error) {
-    if (!(error instanceof SessionError && error.code === "not_found")) throw error;
-  }
-  return false;
 }
 
 const SESSION_SETTINGS: readonly string[] = [

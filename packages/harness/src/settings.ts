@@ -33,7 +33,14 @@ export interface HarnessSettings extends ModelSettings {
   workspace: string;
   /** For the tools, and for a runner that is given as a command. Default `auto`. */
   isolation?: Isolation;
+  /** Grants the repository that the workspace is part of. */
+  repo?: boolean;
   network?: boolean;
+  /** In place of `network`: `HOST`, `*.DOMAIN` or an address, with or without `:PORT`. */
+  allowHosts?: readonly string[];
+  /** For the tools' sandbox. */
+  maxMemoryBytes?: number;
+  maxProcesses?: number;
   readable?: readonly string[];
   writable?: readonly string[];
   /** Relative to the workspace. The state is always hidden. */
@@ -79,14 +86,22 @@ export const modelSchema = endpointSchema.extend({
   replayMatch: z.enum(["request", "order"]).optional(),
 });
 
-export const settingsSchema = modelSchema.extend({
+export const sandboxSchema = z.object({
   workspace: z.string("must be the path of a folder").min(1, "must be the path of a folder"),
   isolation: z.enum(["auto", "required", "off"]).optional(),
+  repo: z.boolean().optional(),
   network: z.boolean().optional(),
+  allowHosts: texts,
+  maxMemoryBytes: count.optional(),
+  maxProcesses: count.optional(),
   readable: texts,
   writable: texts,
   hidden: texts,
   passEnv: texts,
+});
+
+export const settingsSchema = modelSchema.extend({
+  ...sandboxSchema.shape,
   state: z.string().optional(),
   name: z.string().optional(),
   system: z.string().optional(),

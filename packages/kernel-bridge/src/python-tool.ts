@@ -91,8 +91,10 @@ export function pythonTool(options: PythonToolOptions = {}): PythonTool {
       const { isResumed } = options;
       if (isFirstResult && (typeof isResumed === "function" ? isResumed() : isResumed)) untold = RESUMED;
       isFirstResult = false;
+      const explain = options.sandbox?.watch?.();
       const result = await run(code, context);
-      const notice = untold;
+      const obstacles = explain?.([result.stdout, result.stderr, result.error].join("\n")) ?? [];
+      const notice = [untold ?? [], obstacles.map((line) => `[${line}]`)].flat().join("\n") || undefined;
       // Nobody may be waiting for the result of an aborted call.
       if (!context.signal.aborted) untold = undefined;
       else if (result.state === "lost") untold = RESTARTED;

@@ -1,10 +1,14 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { createSandbox } from "@fairlead/sandbox";
+import { workspaceTools } from "@fairlead/sandbox/tools";
 import { tempDir } from "@fairlead/testkit";
 import { runTool, type Tool } from "@fairlead/tool-stream";
 import * as fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { ClippedOutput } from "../src/clipped-output.ts";
 import { type Figure, pythonTool, type PythonToolOptions } from "../src/index.ts";
-import { echo, open, python, value } from "./helpers.ts";
+import { canIsolate, echo, open, python, value } from "./helpers.ts";
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==";
 
@@ -33,6 +37,32 @@ describe.skipIf(!python)("pythonTool", () => {
     expect((await call("y")).content).toBe("2");
     await tool.close();
     expect((await call("1")).content).toContain("closed");
+  });
+
+  test("an edited module is noted until it is reloaded, and a reload never gives old code", async () => {
+    const cwd = tempDir();
+    const { call } = setUp({ cwd });
+    writeFileSync(join(cwd, "calc.py"), "n = 0");
+    expect((await call("import calc, importlib, os; calc.n")).content).toBe("0");
+    writeFileSync(join(cwd, "calc.py"), "n = 10");
+    expect((await call("calc.n")).content).toMatch(/calc\.py changed.*importlib\.reload\(calc\)[^]*\n0$/);
+    expect((await call("calc.n")).content).toBe("0");
+    // The same size and the same time, which is all that Python's own check of bytecode looks at.
+    const edit = (n: number) =>
+      `with open("calc.py", "w") as file: file.write("n = ${n}")\nos.utime("calc.py", (9, 9))`;
+    for (const n of [1, 2, 3]) expect((await call(`${edit(n)}\nimportlib.reload(calc).n`)).content).toBe(`${n}`);
+    await call(edit(4));
+    expect((await call("calc.n")).content).toContain("calc.py changed");
+  });
+
+  test.skipIf(!canIsolate)("a cell shares the sandbox's loopback, and is told that there is nothing else", async () => {
+    await using sandbox = await createSandbox({ workspace: tempDir() });
+    const { call } = setUp({ sandbox, cwd: undefined });
+    await call("import socket; server = socket.create_server(('127.0.0.1', 8000))");
+    const context = { signal: new AbortController().signal, progress() {}, callId: "c" };
+    await runTool(workspaceTools(sandbox)[0]!, { command: "echo hi > /dev/tcp/127.0.0.1/8000" }, context);
+    expect((await call("server.settimeout(30); server.accept()[0].recv(2)")).content).toBe("b'hi'");
+    expect((await call("socket.getaddrinfo('a.invalid', 80)")).content).toContain("The network is off");
   });
 
   test("a shell that can make no checkpoint can still free what it lacks", async () => {

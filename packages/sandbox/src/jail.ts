@@ -1,12 +1,15 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { isWithin } from "@fairlead/internals";
 import { CERTIFICATE_VARIABLES } from "./environment.ts";
-import { attempt, SandboxError } from "./errors.ts";
-import { type Bind, bindsFor, mountArguments } from "./mounts.ts";
-import { canonical, isWithinAny } from "./paths.ts";
+import { SandboxError } from "./errors.ts";
+import type { RepositoryAccess } from "./git/access.ts";
+import { findGitPlaces } from "./git/git-folders.ts";
+import { worktreePointers } from "./git/worktrees.ts";
+import { type Bind, bindsFor, mountArguments, visibleBinds } from "./mounts.ts";
+import { isWithinAny } from "./paths.ts";
 import { namespaceArguments, systemView } from "./system.ts";
-import { gitWorktreePaths, programPaths, toolchainPaths } from "./toolchains.ts";
+import { programPaths, toolchainPaths } from "./toolchains.ts";
 
 export interface Grants {
   /** Further files and folders that children may read. */
@@ -22,16 +25,20 @@ export interface JailOptions extends Grants {
   home: string | undefined;
   scratch: { home: string; tmp: string };
   hidden: readonly string[];
-  network: boolean;
+  repository: RepositoryAccess;
+  /** False if a child gets a network of its own, and not the one that bubblewrap is started in. */
+  sharesNetwork: boolean;
+  /** Whether anything beyond the loopback can be reached. */
+  isOnline: boolean;
   env: Record<string, string>;
 }
 
-/** Gives the command line that runs `argv` in isolation. */
-export type Jail = (
-  argv: readonly [string, ...string[]],
-  cwd: string | undefined,
-  grants: Grants,
-) => [string, ...string[]];
+export interface Jail {
+  /** What every child sees. */
+  binds: Bind[];
+  /** Gives the command line that runs `argv` in isolation. */
+  wrap(argv: readonly [string, ...string[]], cwd: string | undefined, grants: Grants): string[];
+}
 
 /** The scratch home stands where the real one does, so that toolchains find their parts under it. */
 export function isolatedHome(home: string | undefined): string {
@@ -39,18 +46,18 @@ export function isolatedHome(home: string | undefined): string {
 }
 
 export function createJail(options: JailOptions): Jail {
-  const { workspace, hidden, env } = options;
+  const { workspace, hidden, env, repository } = options;
   const home = isolatedHome(options.home);
   const system = systemView();
   const scratch: Bind[] = [
-    { source: options.scratch.tmp, target: "/tmp", writable: true },
-    { source: options.scratch.home, target: home, writable: true },
+    { source: options.scratch.tmp, target: "/tmp", writable: true, scratch: "tmp" },
+    { source: options.scratch.home, target: home, writable: true, scratch: "home" },
   ];
   // The program leads its own process group, as it does without isolation.
   const setsid = ["/usr/bin/setsid", "/bin/setsid"].filter(existsSync).slice(0, 1);
   const named = grantedBinds({
-    ...options,
-    writable: [...(workspace ? [workspace] : []), ...(options.writable ?? [])],
+    readable: options.readable,
+    writable: [...(workspace ? [workspace] : []), ...(options.writable ?? []), ...repository.writable],
   });
   const skip = [
     ...system.paths,
@@ -61,19 +68,20 @@ export function createJail(options: JailOptions): Jail {
     bindsFor(paths, false).filter(({ source }) => !isWithinAny(source, hidden));
   const shared = [
     ...named,
-    ...implied(workspace ? [...toolchainPaths(env, { home, skip }), ...gitWorktreePaths(canonical(workspace))] : []),
+    ...implied(workspace ? [...toolchainPaths(env, { home, skip }), ...repository.readable] : []),
     ...implied(
-      options.network
+      options.isOnline
         ? CERTIFICATE_VARIABLES.flatMap((name) => env[name] || [])
             .map((path) => resolve(path))
             .filter((path) => existsSync(path) && !isWithinAny(path, skip))
         : [],
     ),
   ];
-  if (workspace) copyGitIdentity(home, options.scratch.home);
+  const { gitFolders } = findGitPlaces(writableSources(named));
 
-  return (argv, cwd, grants) => {
-    const binds = [...shared, ...grantedBinds(grants, writableTargets(named))];
+  const wrap: Jail["wrap"] = (argv, cwd, grants) => {
+    const own = grantedBinds(grants, writableTargets(named));
+    const binds = [...shared, ...own];
     const visible = [...system.paths, ...binds.map(({ target }) => target)];
     if (cwd !== undefined && !isWithinAny(cwd, visible)) {
       throw new SandboxError(
@@ -82,11 +90,14 @@ export function createJail(options: JailOptions): Jail {
       );
     }
     binds.push(...implied(programPaths(argv[0], { home, skip: [...skip, ...writableTargets(binds)] })));
+    // The user may add a worktree at any time.
+    const repositories = new Set([...gitFolders, ...findGitPlaces(writableSources(own)).gitFolders]);
+    const standIns = worktreePointers([...repositories], writableSources(binds));
     return [
       options.bubblewrap,
-      ...namespaceArguments(options.network),
+      ...namespaceArguments(options.sharesNetwork),
       ...system.mounts,
-      ...mountArguments({ system: system.paths, scratch, grants: binds, hidden }),
+      ...mountArguments({ system: system.paths, scratch, grants: binds, hidden, standIns, pinned: repository.pinned }),
       "--chdir",
       cwd ?? "/tmp",
       "--",
@@ -94,6 +105,7 @@ export function createJail(options: JailOptions): Jail {
       ...argv,
     ];
   };
+  return { binds: visibleBinds({ system: system.paths, scratch, grants: shared, hidden }), wrap };
 }
 
 /** Paths under `untrusted` are visible already, and are not followed: a child may have made them links. */
@@ -119,12 +131,6 @@ function writableTargets(binds: readonly Bind[]): string[] {
   return binds.filter(({ writable }) => writable).map(({ target }) => target);
 }
 
-/** Commits need a name and an address. The rest of the file may hold tokens. */
-function copyGitIdentity(home: string, scratchHome: string): void {
-  const settings = [".config/git/config", ".gitconfig"].map(
-    (name) => attempt(() => readFileSync(join(home, name), "utf8")) ?? "",
-  );
-  const sections = settings.join("\n").match(/^\s*\[user\][^]*?(?=^\s*\[|(?![^]))/gim) ?? [];
-  const lines = sections.join("\n").match(/^[ \t]*(name|email)\s*=.*$/gim);
-  if (lines) writeFileSync(join(scratchHome, ".gitconfig"), `[user]\n${lines.join("\n")}\n`);
+function writableSources(binds: readonly Bind[]): string[] {
+  return [...new Set(binds.filter(({ writable }) => writable).map(({ source }) => source))];
 }

@@ -9,6 +9,8 @@ export interface Bind {
   source: string;
   target: string;
   writable: boolean;
+  /** Set on the private stand-ins for the home and /tmp. */
+  scratch?: "home" | "tmp";
 }
 
 export interface MountPlan {
@@ -18,6 +20,10 @@ export interface MountPlan {
   scratch: readonly Bind[];
   grants: readonly Bind[];
   hidden: readonly string[];
+  /** Paths that must seem to exist. Each that is out of sight becomes an empty folder. */
+  standIns: readonly string[];
+  /** Paths in a writable grant that cannot be removed or renamed. A file among them is read-only too. */
+  pinned: readonly string[];
 }
 
 interface Mount {
@@ -31,6 +37,31 @@ export function bindsFor(paths: readonly string[], writable: boolean): Bind[] {
     const source = canonical(path);
     return [...new Set([source, path])].map((target) => ({ source, target, writable }));
   });
+}
+
+/** All that a child sees, but for what is hidden in it. */
+export function visibleBinds(plan: Omit<MountPlan, "standIns" | "pinned">): Bind[] {
+  const grants = withoutCovered(plan);
+  return [
+    ...plan.system.map((path) => ({ source: canonical(path), target: path, writable: false })),
+    ...plan.scratch.filter(({ target }) => !grants.some((grant) => grant.target === target)),
+    ...grants,
+  ];
+}
+
+/** The bind through which a child reaches `path`, and the host's name for it. No link is followed. */
+export function locate(
+  path: string,
+  binds: readonly Bind[],
+  hidden: readonly string[],
+): { bind: Bind; source: string; isHidden: boolean } | undefined {
+  const bind = binds
+    .filter(({ target }) => isWithin(path, target))
+    .sort(byDepth)
+    .at(-1);
+  if (!bind) return undefined;
+  const source = join(bind.source, relative(bind.target, path));
+  return { bind, source, isHidden: hidden.some((kept) => isWithin(source, kept) && isWithin(kept, bind.source)) };
 }
 
 /** Bubblewrap's arguments. Mounts go from shallow to deep, so the most specific rule for a path wins. */
@@ -47,14 +78,19 @@ export function mountArguments(plan: MountPlan): string[] {
     .flatMap((path) => [...system, ...grants].flatMap((bind) => mask(path, bind)))
     .filter(({ target }) => !plan.scratch.some((bind) => bind.target === target));
   const scratch = plan.scratch.filter(({ target }) => !grants.some((grant) => grant.target === target));
-  const mounts = [...[...scratch, ...grants].map(bindMount), ...masks].sort(byDepth);
+  const pins = plan.pinned.map((path) => bindMount({ source: path, target: path, writable: isFolder(path) }));
+  for (const target of plan.standIns) {
+    const place = locate(target, [...system, ...scratch, ...grants], plan.hidden);
+    if (!place || place.isHidden || place.bind.scratch) masks.push({ target, args: ["--tmpfs", target] });
+  }
+  const mounts = [...[...scratch, ...grants].map(bindMount), ...pins, ...masks].sort(byDepth);
   for (const bind of scratch) for (const { target } of mounts) clearLinks(bind, target);
   const sealed = masks.filter(({ args }) => args[0] === "--tmpfs").map(({ target }) => target);
   return [...mounts.flatMap(({ args }) => args), ...[...sealed, "/"].flatMap((target) => ["--remount-ro", target])];
 }
 
 /** Drops each grant that a wider one gives already. A child could swap the source of such a grant for a link. */
-function withoutCovered({ system, scratch, grants, hidden }: MountPlan): Bind[] {
+function withoutCovered({ system, scratch, grants, hidden }: Omit<MountPlan, "standIns" | "pinned">): Bind[] {
   const barriers = [...hidden, ...scratch.map(({ target }) => target)];
   const kept: Bind[] = [];
   for (const bind of grants.toSorted((a, b) => byDepth(a, b) || Number(b.writable) - Number(a.writable))) {

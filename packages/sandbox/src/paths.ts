@@ -1,9 +1,9 @@
 import { accessSync, constants, existsSync, readlinkSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { isWithin } from "@fairlead/internals";
 import { attempt, SandboxError } from "./errors.ts";
 
-const MAX_LINKS = 40;
+export const MAX_LINKS = 40;
 
 export function isWithinAny(path: string, folders: readonly string[]): boolean {
   return folders.some((folder) => isWithin(path, folder));
@@ -21,6 +21,25 @@ export function canonical(path: string, links = 0): string {
   const entry = join(parent, basename(path));
   const target = attempt(() => readlinkSync(entry));
   return target === undefined ? entry : canonical(resolve(parent, target), links + 1);
+}
+
+/** Resolves `path` one name at a time. `readLink` says where a name leads, if it is a link. */
+export function followLinks(path: string, readLink: (path: string) => string | undefined): string {
+  const ahead = path.split("/");
+  let reached = "/";
+  let links = 0;
+  for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
+    const next = join(reached, name);
+    const target = readLink(next);
+    if (target === undefined) {
+      reached = next;
+      continue;
+    }
+    if (++links > MAX_LINKS) throw new SandboxError("invalid_path", `${path} is a loop of symbolic links`);
+    if (isAbsolute(target)) reached = "/";
+    ahead.unshift(...target.split("/"));
+  }
+  return reached;
 }
 
 export function requireFolder(path: string, role: string): string {

@@ -1,54 +1,74 @@
 import { execFile } from "node:child_process";
-import { isAbsolute } from "node:path";
-import { DEFAULT_PATH } from "./environment.ts";
-import { programsNamed } from "./paths.ts";
+import { messageOf } from "@fairlead/internals";
+import { hostProgram, readSmallText } from "./host-files.ts";
+import { openNetworkNamespace } from "./network/namespace.ts";
 import { namespaceArguments, systemView } from "./system.ts";
 
 const PROBE_TIMEOUT_MS = 15_000;
+const APPARMOR_SWITCH = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
+/** What bubblewrap says when AppArmor gives it a namespace, but no capability in it. */
+const APPARMOR_SYMPTOM = /setting up uid map: Permission denied|RTM_NEWADDR: Operation not permitted/;
+const APPARMOR_FIX =
+  "AppArmor restricts user namespaces, as on Ubuntu 24.04. Give bubblewrap its profile: " +
+  "`sudo apt install apparmor-profiles && " +
+  "sudo install -m 644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && " +
+  "sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict`";
+const GENERAL_FIX = "Allow it to create user namespaces: in a container, through its security options";
 
 export type IsolationSupport =
   { available: true; bubblewrap: string } | { available: false; reason: string; fix: string };
 
-const probes = new Map<string, Promise<IsolationSupport>>();
+export interface Probe {
+  support: IsolationSupport;
+  /** Why children cannot share a private network, if isolation works and that does not. */
+  sharingFault?: string;
+}
+
+const probes = new Map<string, Promise<Probe>>();
 
 /** Whether bubblewrap works here, found by running it once a process. */
 export async function probeIsolation(): Promise<IsolationSupport> {
-  if (process.platform !== "linux") {
-    return { available: false, reason: "isolation needs Linux", fix: "Run in a Linux container or virtual machine" };
-  }
-  // A project must not be able to supply its own jailer.
-  const folders = (process.env.PATH ?? DEFAULT_PATH)
-    .split(":")
-    .filter((folder) => isAbsolute(folder) && !folder.includes("/node_modules/"));
-  const found = [...programsNamed("bwrap", folders.join(":"), "/")];
-  const bubblewrap = found.find((path) => path.startsWith("/usr/")) ?? found[0];
-  if (!bubblewrap) {
-    return {
-      available: false,
-      reason: "bubblewrap (bwrap) is not on PATH",
-      fix: "Install it, for example with `apt install bubblewrap`",
-    };
-  }
-  const probe = probes.get(bubblewrap) ?? tryOut(bubblewrap);
-  probes.set(bubblewrap, probe);
-  return await probe;
+  return (await probe()).support;
 }
 
-function tryOut(bubblewrap: string): Promise<IsolationSupport> {
-  const args = [...namespaceArguments(false), ...systemView().mounts, "/bin/sh", "-c", ":"];
+/** No program in `writable` is run. */
+export async function probe(writable: readonly string[] = []): Promise<Probe> {
+  const lacking = (reason: string, fix: string): Probe => ({ support: { available: false, reason, fix } });
+  if (process.platform !== "linux")
+    return lacking("isolation needs Linux", "Run in a Linux container or virtual machine");
+  const bubblewrap = hostProgram("bwrap", writable);
+  if (!bubblewrap)
+    return lacking("bubblewrap (bwrap) is not on PATH", "Install it, for example with `apt install bubblewrap`");
+  const probing = probes.get(bubblewrap) ?? tryOut(bubblewrap, writable);
+  probes.set(bubblewrap, probing);
+  return await probing;
+}
+
+async function tryOut(bubblewrap: string, writable: readonly string[]): Promise<Probe> {
+  const jailed = (sharesNetwork: boolean): string[] => [
+    ...namespaceArguments(sharesNetwork),
+    ...systemView().mounts,
+    "/bin/sh",
+    "-c",
+    ":",
+  ];
+  const sharingFault = await openNetworkNamespace(bubblewrap, { writable }).then((namespace) => {
+    const [nsenter, ...flags] = namespace.enter;
+    return complaintOf(nsenter, [...flags, bubblewrap, ...jailed(true)]).finally(() => namespace.close());
+  }, messageOf);
+  const fault = sharingFault && (await complaintOf(bubblewrap, jailed(false)));
+  if (!fault) return { support: { available: true, bubblewrap }, sharingFault };
+  const isAppArmor = APPARMOR_SYMPTOM.test(fault) || readSmallText(APPARMOR_SWITCH) === "1";
+  const reason = `bubblewrap does not work here (${fault})`;
+  return { support: { available: false, reason, fix: isAppArmor ? APPARMOR_FIX : GENERAL_FIX } };
+}
+
+/** Undefined if the program succeeds. */
+function complaintOf(program: string, args: string[]): Promise<string | undefined> {
   return new Promise((resolve) => {
-    execFile(
-      bubblewrap,
-      args,
-      { cwd: "/", env: {}, timeout: PROBE_TIMEOUT_MS, killSignal: "SIGKILL" },
-      (error, _stdout, stderr) => {
-        if (!error) return resolve({ available: true, bubblewrap });
-        resolve({
-          available: false,
-          reason: `bubblewrap does not work here (${stderr.trim().split("\n")[0] || `it ended with ${error.signal ?? error.code}`})`,
-          fix: "Allow it to create user namespaces: on Ubuntu with an AppArmor profile for bwrap, in a container through its security options",
-        });
-      },
+    const options = { cwd: "/", env: {}, timeout: PROBE_TIMEOUT_MS, killSignal: "SIGKILL" } as const;
+    execFile(program, args, options, (error, _stdout, stderr) =>
+      resolve(error ? stderr.trim().split("\n")[0] || `it ended with ${error.signal ?? error.code}` : undefined),
     );
   });
 }

@@ -1,71 +1,61 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { randomBytes } from "node:crypto";
+import { mkdirSync, realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
-import { abortable, describeIssues, isWithin } from "@fairlead/internals";
-import { z } from "zod";
+import { abortable, isWithin } from "@fairlead/internals";
 import { type Child, launchChild, type StopOptions } from "./child.ts";
-import { cleanEnvironment, DEFAULT_PATH, type EnvironmentOptions, withVariables } from "./environment.ts";
+import { type Confinement, confine, type Site } from "./confinement.ts";
+import { DEFAULT_PATH, withVariables } from "./environment.ts";
 import { attempt, SandboxError } from "./errors.ts";
-import { createJail, type Grants, isolatedHome, type Jail } from "./jail.ts";
+import type { Grants } from "./jail.ts";
+import { planCgroups } from "./limits/limits.ts";
+import type { Bind } from "./mounts.ts";
+import type { Notice } from "./notices.ts";
+import { checkOptions, type SandboxOptions } from "./options.ts";
 import { canonical, requireFolder, requireProgram } from "./paths.ts";
-import { probeIsolation } from "./probe.ts";
+import { probe } from "./probe.ts";
 import type { SpawnOptions } from "./spawn-child.ts";
-import { startWatchdog, type Watchdog } from "./watchdog.ts";
+import { startWatchdog } from "./watchdog.ts";
 
 const EXPOSED =
   "Commands can read and change all of your files, session state included, use the network, and read keys from this program's memory";
 
-export type Isolation = "auto" | "required" | "off";
-
-export interface SandboxOptions extends EnvironmentOptions, Grants {
-  /** The folder that children work in. Without one they get only a private temporary folder. */
-  workspace?: string;
-  /** Default "auto": isolate where bubblewrap works, and set `warning` elsewhere. */
-  isolation?: Isolation;
-  /** Grants the host's network, its loopback included. Default false. */
-  network?: boolean;
-  /** Masked even inside the workspace. One that does not exist there is created as a folder. */
-  hidden?: readonly string[];
-  /** Aborts the creation only. */
-  signal?: AbortSignal;
-}
-
 /** `cwd` is relative to the workspace. Grants and variables add to the sandbox's own. */
 export interface SandboxSpawnOptions extends Omit<SpawnOptions, "passEnv">, Grants {}
 
+/** `createSandbox` sets the optional members too. A sandbox of your own may leave them out. */
 export interface Sandbox<Workspace extends string | undefined = string | undefined> extends AsyncDisposable {
   readonly isolated: boolean;
   /** What is exposed, and the fix. Show it to the user. It can be set under isolation too. */
   readonly warning: string | undefined;
+  /** What will not work here, such as git in a subfolder of a repository. Show these too. */
+  readonly notices?: readonly Notice[];
   /** The workspace's real path, which is the same inside and outside. */
   readonly workspace: Workspace;
   /** The real paths that are masked. */
   readonly hidden: readonly string[];
+  /** What children see, and where. Without isolation, only what was granted. */
+  readonly binds?: readonly Bind[];
   /** The host's path of the children's `TMPDIR`. */
   readonly tempDir: string;
   /** Throws a `SandboxError` if the child cannot start. */
   spawn(command: string, args?: readonly string[], options?: SandboxSpawnOptions): Child;
+  /**
+   * Call it before a command, and its result afterwards with the command's output. That gives a line for each way in
+   * which the sandbox stood in the way meanwhile: a refused host, no network, a limit.
+   */
+  watch?(): (output: string) => string[];
+  /** Git's hooks and config files that were added, changed or removed since the last call, or since the start. */
+  changedGitFiles?(): string[];
   /** Stops every child, and removes the scratch home and the temporary folder. */
   close(options?: StopOptions): Promise<void>;
 }
 
-const names = z.array(z.string()).optional();
-/** A loose value must not open the sandbox, as the text "false" would for `network`. */
-const accessSchema = z.object({
-  network: z.boolean().optional(),
-  readable: names,
-  writable: names,
-  hidden: names,
-  passEnv: names,
-});
-
 export function createSandbox(options: SandboxOptions & { workspace: string }): Promise<Sandbox<string>>;
 export function createSandbox(options?: SandboxOptions): Promise<Sandbox>;
 export async function createSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
-  const { error: fault } = accessSchema.safeParse(options);
-  if (fault) throw new SandboxError("invalid_option", describeIssues(fault), { cause: fault });
-  const { network = false } = options;
+  const checked = checkOptions(options);
   const workspace = options.workspace === undefined ? undefined : requireFolder(options.workspace, "workspace");
   const home = userHome();
   const hidden = (options.hidden ?? []).map((path) => canonical(resolve(workspace ?? "", path)));
@@ -75,25 +65,26 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
       `${workspace} cannot be both the workspace and hidden. Keep state in a folder of its own`,
     );
   }
-  const { bubblewrap, warning } = await chooseIsolation(options, workspace !== undefined && workspace === home);
+  const writable = [workspace ?? [], options.writable ?? []].flat().map((path) => canonical(resolve(path)));
+  const { warning, ...jailer } = await chooseIsolation(options, { workspace, home, writable });
+  const isolated = jailer.bubblewrap !== undefined;
   // Under isolation a scratch folder covers the home. The file tools must keep out of it too.
-  const isHomeCovered = bubblewrap && workspace && home && home !== workspace && isWithin(home, workspace);
+  const isHomeCovered = isolated && workspace && home && home !== workspace && isWithin(home, workspace);
 
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "fairlead-sandbox-")));
+  // It is short, since sockets are made in it.
+  const name = `fairlead-sandbox-${randomBytes(6).toString("base64url")}`;
+  const root = join(realpathSync(tmpdir()), name);
   const scratch = { home: join(root, "home"), tmp: join(root, "tmp") };
-  const defaults = bubblewrap
-    ? { HOME: isolatedHome(home), TMPDIR: "/tmp" }
-    : { TMPDIR: scratch.tmp, ...(workspace ? {} : { HOME: scratch.home }) };
-  const env = cleanEnvironment(options, { network: network || !bubblewrap, defaults });
-  let jail: Jail | undefined;
-  let watchdog: Watchdog;
+  const cgroups = planCgroups(options, name);
+  const watchdog = startWatchdog(root, [...new Set(cgroups.map(({ folder }) => folder))]);
+  let confinement: Confinement;
   try {
+    mkdirSync(root, { mode: 0o700 });
     for (const folder of Object.values(scratch)) mkdirSync(folder);
-    if (bubblewrap)
-      jail = createJail({ ...options, bubblewrap, home, scratch, hidden: [...hidden, root], network, env });
-    watchdog = startWatchdog(root);
+    const site = { workspace, home, writable, hidden: [...hidden, root], scratch, cgroups };
+    confinement = await confine(options, { ...checked, ...jailer, ...site });
   } catch (error) {
-    rmSync(root, { recursive: true, force: true });
+    await watchdog.close();
     throw error;
   }
 
@@ -104,14 +95,14 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
     if (closing) throw new SandboxError("closed", `Cannot start "${command}": the sandbox is closed`);
     const named = given.cwd === undefined ? workspace : resolve(workspace ?? "", given.cwd);
     const cwd = named === undefined ? undefined : requireFolder(named, "working folder");
-    const childEnv = withVariables(env, given.env);
-    const argv = [requireProgram(command, childEnv.PATH ?? DEFAULT_PATH, cwd ?? scratch.tmp), ...args] as const;
+    const env = withVariables(confinement.env, given.env);
+    const argv = [requireProgram(command, env.PATH ?? DEFAULT_PATH, cwd ?? scratch.tmp), ...args] as const;
     const child = launchChild({
-      argv: jail ? jail(argv, cwd, given) : argv,
+      argv: confinement.wrap(argv, cwd, given),
       cwd: cwd ?? scratch.tmp,
-      env: childEnv,
+      env,
       stdio: given.stdio,
-      isolated: jail !== undefined,
+      isolated,
       watchdog,
     });
     children.add(child);
@@ -121,18 +112,23 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
 
   async function shutDown(stopOptions?: StopOptions): Promise<void> {
     await Promise.all([...children].map((child) => child.stop(stopOptions)));
-    await watchdog.close();
+    await Promise.all([confinement.close(), watchdog.close()]);
     await rm(root, { recursive: true, force: true, maxRetries: 3 }); // In case the watchdog was killed.
   }
 
   const close = (stopOptions?: StopOptions): Promise<void> => (closing ??= shutDown(stopOptions));
+  const { notices, binds, watch, changedGitFiles } = confinement;
   return {
-    isolated: jail !== undefined,
+    isolated,
     warning,
+    notices,
     workspace,
     hidden: isHomeCovered ? [...hidden, home] : hidden,
+    binds,
     tempDir: scratch.tmp,
     spawn,
+    watch,
+    changedGitFiles,
     close,
     [Symbol.asyncDispose]: () => close(),
   };
@@ -140,24 +136,22 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
 
 async function chooseIsolation(
   { isolation = "auto", signal }: SandboxOptions,
-  isHomeExposed: boolean,
-): Promise<{ bubblewrap?: string; warning?: string }> {
+  { workspace, home, writable }: Pick<Site, "workspace" | "home" | "writable">,
+): Promise<Pick<Site, "bubblewrap" | "sharingFault"> & { warning?: string }> {
   signal?.throwIfAborted();
-  if (!["auto", "required", "off"].includes(isolation)) {
-    throw new SandboxError("invalid_option", `Isolation must be "auto", "required" or "off", not "${isolation}"`);
-  }
   if (isolation === "off") return { warning: `Isolation is off. ${EXPOSED}. Set isolation to "auto" to prevent that.` };
-  const support = await abortable(probeIsolation(), signal);
+  const { support, sharingFault } = await abortable(probe(writable), signal);
   if (!support.available) {
     if (isolation === "auto")
       return { warning: `There is no isolation: ${support.reason}. ${EXPOSED}. ${support.fix}.` };
     throw new SandboxError("isolation_unavailable", `Isolation is required, but ${support.reason}. ${support.fix}`);
   }
-  if (!isHomeExposed) return { bubblewrap: support.bubblewrap };
+  const jailer = { bubblewrap: support.bubblewrap, sharingFault };
+  if (workspace === undefined || workspace !== home) return jailer;
   const warning =
     "The workspace is your home folder, so commands can read and change all of it, keys included. Work in a project folder instead.";
   if (isolation === "required") throw new SandboxError("workspace_too_wide", warning);
-  return { bubblewrap: support.bubblewrap, warning };
+  return { ...jailer, warning };
 }
 
 /** Containers often give a user `/` or `/tmp` as a home, and service accounts a system folder. */

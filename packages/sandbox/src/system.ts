@@ -31,10 +31,10 @@ export function systemView(): SystemView {
 }
 
 /** No `--new-session`: the child has its own already, and process 1 must stay in the group that the host kills. */
-export function namespaceArguments(network: boolean): string[] {
+export function namespaceArguments(sharesNetwork: boolean): string[] {
   return [
     ...words("--unshare-all --die-with-parent --cap-drop ALL --proc /proc --dev /dev"),
-    ...(network ? ["--share-net"] : []),
+    ...(sharesNetwork ? ["--share-net"] : []),
     // Root may change kernel settings by ownership alone.
     ...(process.geteuid?.() === 0 ? ["--ro-bind", "/proc/sys", "/proc/sys"] : []),
   ];

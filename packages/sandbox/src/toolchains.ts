@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readlinkSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { isWithin } from "@fairlead/internals";
 import { words } from "./environment.ts";
@@ -42,21 +42,6 @@ export function programPaths(program: string, search: ToolchainSearch): string[]
   const finder = new Finder(search);
   finder.addProgram(program);
   return [...finder.found];
-}
-
-/** The repository of a linked git worktree. A child can rewrite `.git`, so the repository must point back. */
-export function gitWorktreePaths(workspace: string): string[] {
-  const read = (path: string): string =>
-    attempt(() => (statSync(path).isFile() ? readFileSync(path, "utf8").trim() : "")) ?? "";
-  const pointer = join(workspace, ".git");
-  const named = /^gitdir: (.+)$/.exec(read(pointer))?.[1];
-  if (!named) return [];
-  const gitDir = canonical(resolve(workspace, named));
-  const isGenuine =
-    !isWithin(gitDir, workspace) &&
-    basename(dirname(gitDir)) === "worktrees" &&
-    resolve(gitDir, read(join(gitDir, "gitdir"))) === pointer;
-  return isGenuine ? [dirname(dirname(gitDir))] : [];
 }
 
 class Finder {

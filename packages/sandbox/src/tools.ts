@@ -7,9 +7,19 @@ import { bashTool } from "./tools/bash.ts";
 import { editTool, writeTool } from "./tools/change.ts";
 import { WorkspaceFiles } from "./tools/files.ts";
 import { readTool } from "./tools/read.ts";
+import { SandboxView } from "./tools/view.ts";
+
+export { jobInResult } from "./tools/jobs.ts";
 
 const limitsSchema = z.object({
   timeoutMs: z.number().positive().default(600_000),
+  maxTimeoutMs: z.number().positive().default(3_600_000),
+  maxJobs: z.int().positive().default(8),
+  firstJobId: z.int().positive().default(1),
+  maxSavedOutputBytes: z
+    .int()
+    .nonnegative()
+    .default(16 * 1024 * 1024),
   maxOutputBytes: z
     .int()
     .min(16)
@@ -27,6 +37,14 @@ const limitsSchema = z.object({
 export interface WorkspaceToolOptions {
   /** For a command that names no timeout of its own. Default 10 minutes. */
   timeoutMs?: number;
+  /** The longest timeout that a call may name, unless `timeoutMs` is longer. Default 1 hour. */
+  maxTimeoutMs?: number;
+  /** Background jobs that may run at once. Default 8. */
+  maxJobs?: number;
+  /** For a session that goes on, so that no id names two jobs. Default 1. */
+  firstJobId?: number;
+  /** How much of a command's output is kept in a file, when it is too long to show. Default 16 MiB; 0 keeps none. */
+  maxSavedOutputBytes?: number;
   /** The most text in one result of `bash` or `read`. Default 50 KiB. */
   maxOutputBytes?: number;
   /** The largest image that `read` returns. Default 3.75 MiB, which is 5 MiB as base64. */
@@ -42,6 +60,6 @@ export function workspaceTools(sandbox: Sandbox, options: WorkspaceToolOptions =
   }
   const { data: limits, error } = limitsSchema.safeParse(options);
   if (error) throw new SandboxError("invalid_option", describeIssues(error), { cause: error });
-  const files = new WorkspaceFiles(sandbox.workspace, sandbox.hidden);
+  const files = new WorkspaceFiles(new SandboxView(sandbox, sandbox.workspace));
   return [bashTool(sandbox, limits), readTool(files, limits), writeTool(files), editTool(files, limits)];
 }

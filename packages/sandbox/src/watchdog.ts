@@ -14,7 +14,16 @@ while read -r change pid; do
   groups=$kept
 done
 for group in $groups; do kill -s KILL -- "-$group"; done
-[ -z "$1" ] || rm -rf -- "$1" || { sleep 1; chmod -R u+rwx "$1"; rm -rf -- "$1"; }
+folder=$1
+shift
+for cgroup; do
+  tries=0
+  while [ -d "$cgroup" ] && ! rmdir -- "$cgroup" && [ $((tries += 1)) -le 200 ]; do
+    while read -r pid; do kill -s KILL "$pid"; done < "$cgroup/cgroup.procs"
+    sleep 0.05
+  done
+done
+[ -z "$folder" ] || rm -rf -- "$folder" || { sleep 1; chmod -R u+rwx "$folder"; rm -rf -- "$folder"; }
 `;
 
 export interface Watchdog {
@@ -25,9 +34,12 @@ export interface Watchdog {
   close(): Promise<void>;
 }
 
-/** A shell that kills the watched process groups and removes `folder` when the host ends. It never keeps the host alive. */
-export function startWatchdog(folder = ""): Watchdog {
-  const shell = spawn("/bin/sh", ["-c", SCRIPT, "fairlead-watchdog", folder], {
+/**
+ * A shell that kills the watched process groups, and removes `folder` and `cgroups`, when the host ends. Start it
+ * before those are made, so that they are never unwatched. It never keeps the host alive.
+ */
+export function startWatchdog(folder = "", cgroups: readonly string[] = []): Watchdog {
+  const shell = spawn("/bin/sh", ["-c", SCRIPT, "fairlead-watchdog", folder, ...cgroups], {
     cwd: "/",
     detached: true,
     env: { PATH: `${DEFAULT_PATH}:/run/current-system/sw/bin` },

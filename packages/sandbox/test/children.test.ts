@@ -1,10 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { isAlive, tempDir, until } from "@fairlead/testkit";
 import { describe, expect, test } from "vitest";
-import { type Child, createSandbox, spawnChild } from "../src/index.ts";
+import { type Child, createSandbox, probeIsolation, spawnChild } from "../src/index.ts";
 import { modes, open, put, setEnv, sh } from "./helpers.ts";
 
 const ready = (child: Child) => once(child.stdout, "data");
@@ -124,4 +124,30 @@ test.skipIf(process.platform !== "linux").each([
     warning: expect.stringContaining(reason),
   });
   await expect(createSandbox({ isolation: "required" })).rejects.toMatchObject({ code: "isolation_unavailable" });
+});
+
+test.skipIf(process.platform !== "linux")(
+  "when AppArmor is in the way, the fix is the profile's commands",
+  async () => {
+    const bwrap = "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1";
+    put(`${setEnv("PATH", tempDir())}/bwrap`, bwrap, 0o755);
+    expect(await probeIsolation()).toMatchObject({
+      fix: expect.stringMatching(/apparmor-profiles.*bwrap-userns-restrict.*apparmor_parser -r/),
+    });
+  },
+);
+
+test("a host that is SIGKILLed as the sandbox's folder is made leaves none", async () => {
+  const script = `
+    import fs from "node:fs";
+    import { syncBuiltinESMExports } from "node:module";
+    const { mkdirSync } = fs;
+    fs.mkdirSync = (...args) => (mkdirSync(...args), process.kill(process.pid, "SIGKILL"));
+    syncBuiltinESMExports();
+    const { createSandbox } = await import(${JSON.stringify(new URL("../src/index.ts", import.meta.url).href)});
+    await createSandbox();`;
+  const env = { ...process.env, TMPDIR: tempDir() };
+  const host = spawn(process.execPath, [put(`${tempDir()}/host.mjs`, script)], { env });
+  expect(await once(host, "exit")).toEqual([null, "SIGKILL"]);
+  await until(() => readdirSync(env.TMPDIR).length === 0);
 });

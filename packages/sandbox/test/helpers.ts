@@ -2,8 +2,10 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { tempDir } from "@fairlead/testkit";
-import { onTestFinished, vi } from "vitest";
+import { runTool } from "@fairlead/tool-stream";
+import { expect, onTestFinished, vi } from "vitest";
 import { createSandbox, probeIsolation, type Sandbox, type SandboxOptions } from "../src/index.ts";
+import { type WorkspaceToolOptions, workspaceTools } from "../src/tools.ts";
 
 export const canIsolate = (await probeIsolation()).available;
 export const modes = [
@@ -28,7 +30,7 @@ export function put(path: string, content: string | Buffer, mode = 0o644) {
   return path;
 }
 
-export function setEnv(name: string, value: string) {
+export function setEnv<Value extends string | undefined>(name: string, value: Value) {
   vi.stubEnv(name, value);
   onTestFinished(() => void vi.unstubAllEnvs());
   return value;
@@ -40,3 +42,17 @@ export function scratchHome() {
   put(join(home, ".npmrc"), "dummy-secret");
   return { home, workspace: dirname(put(join(home, "project/readme"), "hello")) };
 }
+
+export async function setUp(options: SandboxOptions = {}, limits?: WorkspaceToolOptions) {
+  const sandbox = await open({ isolation: "off", ...options });
+  const tools = workspaceTools(sandbox, limits);
+  const call = (name: string, input: object, context = {}) =>
+    runTool(
+      tools.find((tool) => tool.name === name)!,
+      input,
+      { signal: new AbortController().signal, progress() {}, callId: "1", ...context },
+      { abortGraceMs: 30_000 },
+    );
+  return { sandbox, call, at: (path: string) => join(sandbox.workspace, path) };
+}
+export const refusal = (words: string) => ({ isError: true, content: expect.stringContaining(words) });

@@ -2,27 +2,11 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, statSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { hasProgram, tempDir } from "@fairlead/testkit";
-import { runTool } from "@fairlead/tool-stream";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import type { SandboxOptions } from "../src/index.ts";
 import { HeadAndTail } from "../src/tools/head-and-tail.ts";
-import { type WorkspaceToolOptions, workspaceTools } from "../src/tools.ts";
-import { modes, open, put } from "./helpers.ts";
-
-async function setUp(options: SandboxOptions = {}, limits?: WorkspaceToolOptions) {
-  const sandbox = await open({ isolation: "off", ...options });
-  const tools = workspaceTools(sandbox, limits);
-  const call = (name: string, input: object, context = {}) =>
-    runTool(
-      tools.find((tool) => tool.name === name)!,
-      input,
-      { signal: new AbortController().signal, progress() {}, callId: "1", ...context },
-      { abortGraceMs: 30_000 },
-    );
-  return { sandbox, call, at: (path: string) => join(sandbox.workspace, path) };
-}
-const refusal = (words: string) => ({ isError: true, content: expect.stringContaining(words) });
+import { workspaceTools } from "../src/tools.ts";
+import { canIsolate, modes, open, put, refusal, scratchHome, setUp } from "./helpers.ts";
 
 for (const { isolation, skip } of modes) {
   describe.skipIf(skip)(`bash, isolation ${isolation}`, () => {
@@ -38,7 +22,9 @@ for (const { isolation, skip } of modes) {
     test("takes a long command, and keeps the head and tail of long output", async () => {
       const { call } = await setUp({ isolation }, { maxOutputBytes: 16 });
       const result = await call("bash", { command: `cat <<E\nstart${"x".repeat(300_000)}end\nE` });
-      expect(result).toEqual({ isError: false, content: "startxxx\n[299993 bytes dropped]\nxxxxend\n" });
+      const [, file] = /^startxxx\n\[299993 bytes dropped; all of it is in (.+)\]\nxxxxend\n$/.exec(result.content)!;
+      expect((await call("bash", { command: `wc -c < ${file}` })).content).toBe("300009\n");
+      expect((await call("read", { path: file })).content).toMatch(/^startx/);
     });
 
     test("ends on timeout and on abort", async () => {
@@ -175,4 +161,78 @@ test("only read may be repeated or run beside other calls", async () => {
   const tools = workspaceTools(await open({ isolation: "off" }));
   const flagged = tools.filter(({ idempotent, parallel, readOnly }) => idempotent || parallel || readOnly);
   expect(flagged).toMatchObject([{ name: "read", idempotent: true, readOnly: true }]);
+});
+
+test("a timeout that was meant as milliseconds is capped, with a note", async () => {
+  const { call } = await setUp({}, { timeoutMs: 50, maxTimeoutMs: 100 });
+  expect((await call("bash", { command: "sleep 300", timeout: 120_000 })).content).toBe(
+    "[timeout is in seconds, and 120000 was capped at 0.1]\n[Timed out after 0.1 s]",
+  );
+});
+
+test("saved output is limited in size and number, and follows no link", async () => {
+  const { sandbox, call, at } = await setUp({}, { maxOutputBytes: 16, maxSavedOutputBytes: 100 });
+  symlinkSync(at("victim"), join(sandbox.tempDir, "output-1.log"));
+  for (let count = 0; count < 18; count++)
+    expect((await call("bash", { command: "seq 1000" })).content).toContain("the first 100 bytes are in");
+  expect(readdirSync(sandbox.tempDir)).toHaveLength(17);
+  expect([statSync(join(sandbox.tempDir, "output-19.log")).size, readdirSync(at(""))]).toEqual([100, []]);
+});
+
+test.each([
+  ["CRLF and a BOM", "\uFEFFa\r\nb\r\n", "x\ny\n", "\uFEFFx\r\ny\r\n", "CRLF line endings and byte order mark"],
+  ["a BOM that is written too", "\uFEFFa\n", "\uFEFFx\n", "\uFEFFx\n", /to file$/],
+  ["one stray CRLF", "a\r\nb\nc\n", "x\n", "x\n", /to file$/],
+  ["endings that the model chose", "a\r\n", "x\r\ny\n", "x\r\ny\n", /to file$/],
+  ["UTF-16", Buffer.from("\uFEFFa\r\n", "utf16le"), "é\n", Buffer.from("\uFEFFé\r\n", "utf16le"), "UTF-16"],
+])("write over a file with %s", async (_name, old, content, expected, said) => {
+  const { call, at } = await setUp();
+  put(at("file"), old);
+  expect((await call("write", { path: "file", content })).content).toMatch(said);
+  expect(readFileSync(at("file"))).toEqual(Buffer.from(expected));
+});
+
+test("a name that only looks the same is found, unless two do", async () => {
+  const { call, at } = await setUp();
+  put(at("Cafe\u0301’s/9.41\u202fAM.txt"), "found");
+  const path = "Café's/9.41 AM.txt";
+  expect((await call("read", { path })).content).toBe(
+    String.raw`found
+[The exact name is "Cafe\u0301\u2019s/9.41\u202fAM.txt"]`,
+  );
+  expect((await call("edit", { path, oldText: "found", newText: "edited" })).isError).toBe(false);
+  expect(readFileSync(at("Cafe\u0301’s/9.41\u202fAM.txt"), "utf8")).toBe("edited");
+  put(at("Cafe\u0301’s/9.41\u00a0AM.txt"), "rival");
+  expect(await call("read", { path })).toEqual(refusal("does not exist"));
+});
+
+for (const { isolation, skip } of modes) {
+  test.skipIf(skip)(`the file tools have the sandbox's grants, with isolation ${isolation}`, async () => {
+    const [readable, writable, single] = [tempDir(), tempDir(), put(join(tempDir(), "one"), "1")];
+    for (const folder of [readable, writable]) for (const name of ["file", "private"]) put(join(folder, name), "old");
+    const hidden = [join(readable, "private")];
+    const { call } = await setUp({ isolation, readable: [readable], writable: [writable, single], hidden });
+    const edit = (path: string) => call("edit", { path, oldText: "old", newText: "new" });
+    expect((await call("read", { path: join(readable, "file") })).content).toBe("old");
+    expect(await call("read", { path: hidden[0] })).toEqual(refusal("is hidden"));
+    expect(await edit(join(readable, "file"))).toEqual(refusal("read-only"));
+    await edit(join(writable, "file"));
+    await call("write", { path: single, content: "2" });
+    expect((await call("bash", { command: `cat ${writable}/file ${single}` })).content).toBe("new2");
+  });
+}
+
+test.skipIf(!canIsolate)("/tmp, the home and links mean to the file tools what they mean to bash", async () => {
+  const { home, workspace } = scratchHome();
+  const outside = put(join(tempDir(), "file"), "dummy-secret");
+  const { call } = await setUp({ isolation: "required", workspace });
+  const command = `echo log > /tmp/test.log; ln -s /tmp/test.log link; ln -s ${outside} /tmp/out; ln -s /etc/shadow no`;
+  await call("bash", { command });
+  for (const path of ["/tmp/test.log", "link"]) expect((await call("read", { path })).content).toBe("log\n");
+  for (const path of ["/tmp/out", outside, "~/.npmrc", "../.npmrc"])
+    expect(await call("read", { path })).toMatchObject({ isError: true });
+  expect(await call("read", { path: "no" })).toEqual(refusal("leads outside"));
+  expect((await call("write", { path: "~/.npmrc", content: "mine" })).content).toContain("the user does not see");
+  expect((await call("bash", { command: "cat ~/.npmrc" })).content).toBe("mine");
+  expect(readFileSync(join(home, ".npmrc"), "utf8")).toBe("dummy-secret");
 });

@@ -1,12 +1,12 @@
 import { describeError, oneLine } from "@fairlead/cli-kit";
 import { addStateFlag, openState } from "@fairlead/cli-kit/session";
-import { probeIsolation, spawnChild } from "@fairlead/sandbox";
+import { probeIsolation, probeLimits, spawnChild } from "@fairlead/sandbox";
 import type { Command } from "commander";
 import { hasWalResetBug } from "../sqlite-version.ts";
 
 /** Only `failed` keeps every command from working. */
 interface Finding {
-  status: "ok" | "warning" | "failed";
+  status: "ok" | "note" | "warning" | "failed";
   says: string;
   fix?: string;
 }
@@ -16,7 +16,7 @@ const PYTHON_TIMEOUT_MS = 10_000;
 
 export function addDoctor(program: Command): void {
   addStateFlag(program.command("doctor"))
-    .description("Check Node, Python, bubblewrap, keys and the state folder")
+    .description("Check Node, Python, bubblewrap, limits, keys and the state folder")
     .action(async (flags: { state?: string }) => {
       const findings: Record<string, Finding> = {
         Node: checkNode(process.versions),
@@ -24,6 +24,7 @@ export function addDoctor(program: Command): void {
         Isolation: await checkIsolation(),
         Keys: checkKeys(),
         State: await checkState(flags.state),
+        Limits: await checkLimits(),
       };
       for (const [name, { status, says, fix }] of Object.entries(findings)) {
         console.log(
@@ -66,6 +67,16 @@ async function checkIsolation(): Promise<Finding> {
   const support = await probeIsolation();
   if (support.available) return { status: "ok", says: `bubblewrap works, at ${support.bubblewrap}` };
   return { status: "warning", says: `commands will not be isolated: ${support.reason}`, fix: support.fix };
+}
+
+/** A note, since nothing is limited unless the user asks. */
+async function checkLimits(): Promise<Finding> {
+  const { memory, processes } = await probeLimits();
+  const means = { cgroup: "a cgroup", rlimit: "a resource limit", none: "nothing" };
+  const each = memory === "rlimit" ? ", for each process alone" : "";
+  const says = `--sandbox-memory is held by ${means[memory]}${each}; --sandbox-processes by ${means[processes]}`;
+  if (memory === "cgroup" && processes === "cgroup") return { status: "note", says };
+  return { status: "note", says, fix: "for cgroups, start the command with `systemd-run --user --scope`" };
 }
 
 function checkKeys(): Finding {

@@ -38,7 +38,11 @@ export const lastingFlagsSchema = z
     ask: z.boolean(),
     mcpConfig: z.string().or(z.literal(false)),
     isolation: z.enum(ISOLATION),
+    repo: z.boolean(),
     network: z.boolean(),
+    allowHost: z.array(z.string()).or(z.literal(false)),
+    sandboxMemory: z.number(),
+    sandboxProcesses: z.number(),
     allowRead: z.array(z.string()),
     allowWrite: z.array(z.string()),
     passEnv: z.array(z.string()),
@@ -100,11 +104,17 @@ export function addSessionFlags(command: Command): Command {
     .optionsGroup("Sandbox:")
     .option("--cwd <dir>", "the workspace (default: this folder)")
     .addOption(new Option("--isolation <mode>", "default: auto, which isolates where it can").choices(ISOLATION))
+    .option("--repo", "grant the git repository that the folder is part of")
+    .option("--no-repo", "take that back, in a resumed session")
     .option("--network", "let commands use the network")
     .option("--no-network", "take that back, in a resumed session")
+    .option("--allow-host <host[:port]>", "let commands reach this host, or *.domain; may be repeated", collectHosts)
+    .option("--no-allow-host", "take those back, in a resumed session")
     .option("--allow-read <path>", "let commands read this too; may be repeated", collect)
     .option("--allow-write <path>", "let commands change this too; may be repeated", collect)
     .option("--pass-env <name>", "hand this variable to commands; may be repeated", collect)
+    .option("--sandbox-memory <MiB>", "memory of all commands together", positiveInteger)
+    .option("--sandbox-processes <n>", "processes and threads of all commands together", positiveInteger)
     .option("--runner <command>", 'a shell command that starts the runner, such as "ssh box fairlead-live-runner"')
     .addOption(
       new Option("--transport <kind>", "to the built-in runner; a socket can be reattached")
@@ -116,6 +126,10 @@ export function addSessionFlags(command: Command): Command {
 
 export function addOutputFlags(command: Command): Command {
   return command.option("--json", "print one JSON event a line");
+}
+
+function collectHosts(host: string, earlier: string[] | false | undefined): string[] {
+  return collect(host, earlier || []);
 }
 
 function parseSeconds(text: string): number {

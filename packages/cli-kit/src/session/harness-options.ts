@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { HarnessOptions } from "@fairlead/harness";
+import type { HarnessOptions, SandboxSettings } from "@fairlead/harness";
 import { commandRunner } from "@fairlead/live-session/host";
 import { endpointOptions } from "../endpoint-flags.ts";
 import { openMcpTools } from "../mcp.ts";
@@ -27,12 +27,7 @@ export function harnessOptions(
     price: flags.price,
     system: flags.system ?? recipe.system,
 
-    workspace: flags.cwd,
-    isolation: flags.isolation,
-    network: flags.network,
-    readable: flags.allowRead,
-    writable: flags.allowWrite,
-    passEnv: flags.passEnv,
+    ...sandboxSettings(flags),
     // The configuration may hold secrets, and names programs that run outside the sandbox.
     hidden: mcpConfig && existsSync(mcpConfig) ? [mcpConfig] : [],
 
@@ -57,6 +52,21 @@ export function harnessOptions(
       });
     },
     metadata: toSaved(recipe.app, settings, flags),
+  };
+}
+
+export function sandboxSettings(flags: LastingFlags & { cwd: string }): SandboxSettings {
+  return {
+    workspace: flags.cwd,
+    isolation: flags.isolation,
+    repo: flags.repo,
+    network: flags.network,
+    allowHosts: flags.allowHost || undefined,
+    readable: flags.allowRead,
+    writable: flags.allowWrite,
+    passEnv: flags.passEnv,
+    maxMemoryBytes: flags.sandboxMemory && flags.sandboxMemory * 2 ** 20,
+    maxProcesses: flags.sandboxProcesses,
   };
 }
 

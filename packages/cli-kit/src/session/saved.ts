@@ -48,6 +48,9 @@ export function mergeFlags(given: SessionFlags, saved: SavedSession | undefined)
   const fresh = lastingFlagsSchema.parse(given);
   if (given.systemFile !== undefined) fresh.system = readTextFile(given.systemFile, "--system-file");
   const flags = { ...carriedOver(fresh, saved?.flags ?? {}), ...fresh };
+  // Each of the two ways to grant a network replaces the other.
+  if (fresh.allowHost && !fresh.network) delete flags.network;
+  if (fresh.network && !fresh.allowHost) delete flags.allowHost;
   const absolute = (paths: string[] | undefined): string[] | undefined => paths?.map((path) => resolve(path));
   return {
     ...flags,

@@ -1,97 +1,107 @@
-import type { Readable } from "node:stream";
-import { StringDecoder } from "node:string_decoder";
 import { defineTool, type Tool, toolContent } from "@fairlead/tool-stream";
 import { z } from "zod";
-import type { Child, ChildExit } from "../child.ts";
-import { errorCode } from "../errors.ts";
 import type { Sandbox } from "../sandbox.ts";
-import { HeadAndTail } from "./head-and-tail.ts";
+import { Command, describeExit, type Wait } from "./command.ts";
+import { Jobs, jobStatus } from "./jobs.ts";
+import { SavedOutputs } from "./saved-output.ts";
 
-const STOP_GRACE_MS = 1000;
-const DRAIN_MS = 250;
-const MAX_TIMER_MS = 2 ** 31 - 1;
-// The command comes over descriptor 3, since an argument holds only 128 KiB. One pipe keeps stdout and stderr in order.
-const BASH_SCRIPT = 'exec 2>&1; IFS= read -r -d "" -u 3 __command; exec 3<&-; eval "$__command"';
-const SH_SCRIPT = 'exec 2>&1; __command=$(cat <&3); exec 3<&-; eval "$__command"';
+interface BashLimits {
+  timeoutMs: number;
+  maxTimeoutMs: number;
+  maxOutputBytes: number;
+  maxSavedOutputBytes: number;
+  maxJobs: number;
+  firstJobId: number;
+}
 
-export function bashTool(sandbox: Sandbox, limits: { timeoutMs: number; maxOutputBytes: number }): Tool {
+interface Outcome {
+  text: string;
+  notes: string[];
+  isError: boolean;
+}
+
+export function bashTool(sandbox: Sandbox, limits: BashLimits): Tool {
+  const saved = new SavedOutputs(sandbox, limits.maxSavedOutputBytes);
+  const context = { sandbox, saved, maxOutputBytes: limits.maxOutputBytes };
+  const jobs = new Jobs(context, limits);
+  const maxSeconds = Math.max(limits.maxTimeoutMs, limits.timeoutMs) / 1000;
   return defineTool({
     name: "bash",
     description:
       "Run a bash command in the workspace and return its output, stdout and stderr together. Each call is a new shell " +
-      "with no stdin, and background processes end with the call. Files persist. Of long output, the start and end are kept.",
+      "with no stdin, and its processes end with the call. Files persist. Of long output, the start and end are shown, and " +
+      "the result names a file with the rest. For a server or other long work set `background`: that starts a job, which " +
+      "later commands reach on localhost. Give `job` in place of `command` to get a job's new output, wait for it or stop it.",
     input: z.object({
-      command: z.string().refine((text) => !text.includes("\0"), "A command cannot hold a NUL character"),
+      command: z
+        .string()
+        .refine((text) => !text.includes("\0"), "A command cannot hold a NUL character")
+        .optional(),
       timeout: z
         .number()
         .positive()
         .optional()
-        .describe(`In seconds. Default ${limits.timeoutMs / 1000}`),
+        .describe(`In seconds, for a command or a wait. Default ${limits.timeoutMs / 1000}, at most ${maxSeconds}`),
+      background: z.boolean().optional().describe("Start the command as a job, and return its id at once"),
+      job: z.int().optional().describe("The id of a job"),
+      until: z.string().max(1000).optional().describe("Wait until the job prints this exact text, or ends"),
+      wait: z.boolean().optional().describe("Wait until the job ends"),
+      stop: z.boolean().optional().describe("Stop the job"),
     }),
-    async execute({ command, timeout = limits.timeoutMs / 1000 }, { signal, progress }) {
+    async execute(input, { signal, progress }) {
       signal.throwIfAborted();
-      const child = startShell(sandbox);
-      child.pipe(3).end(command).resume();
-      const output = new HeadAndTail(limits.maxOutputBytes);
-      const decoder = new StringDecoder();
-      const show = (text: string): void => (text ? progress(text) : undefined);
-      for (const stream of [child.stdout, child.stderr]) {
-        stream.on("data", (chunk: Buffer) => {
-          output.push(chunk);
-          show(decoder.write(chunk));
-        });
-      }
+      const { command, job, background, stop, timeout = limits.timeoutMs / 1000 } = input;
+      // Some models fill in every argument, with an empty value for those that they do not mean.
+      const until = input.until || undefined;
+      if (command && job) throw new TypeError("Give either command or job");
+      const wait = { ms: Math.min(timeout, maxSeconds) * 1000, signal, progress };
+      let outcome: Outcome;
+      if (job)
+        outcome = await visit(job, jobs.get(job), { stop, wait: until || input.wait ? { ...wait, until } : undefined });
+      else if (command === undefined) throw new TypeError("Give a command, or the id of a job");
+      else if (background) {
+        const id = jobs.start(command);
+        outcome = await visit(id, jobs.get(id), { wait: until ? { ...wait, until } : undefined });
+      } else if (until) throw new TypeError("until is for a job: set background too");
+      else outcome = await run(new Command(command, context, { isJob: false }), wait);
 
-      let interruption: string | undefined;
-      const interrupt = (why: string): void => {
-        interruption ??= why;
-        void child.stop({ graceMs: STOP_GRACE_MS });
-      };
-      const abort = (): void => interrupt("Aborted");
-      const timer = setTimeout(interrupt, Math.min(timeout * 1000, MAX_TIMER_MS), `Timed out after ${timeout} s`);
-      signal.addEventListener("abort", abort, { once: true });
-      const exit = await child.exited;
-      clearTimeout(timer);
-      signal.removeEventListener("abort", abort);
-      await Promise.all([drain(child.stdout), drain(child.stderr)]);
-      child.pipe(3).destroy();
-      show(decoder.end());
-
-      const text = output.toString();
-      const failure = interruption ?? describeFailure(exit);
-      if (!failure) return text || "(no output)";
-      return toolContent(`${text}${text === "" || text.endsWith("\n") ? "" : "\n"}[${failure}]`, { isError: true });
+      const { text, notes, isError } = outcome;
+      if (timeout > maxSeconds) notes.unshift(`timeout is in seconds, and ${timeout} was capped at ${maxSeconds}`);
+      const lines = notes.map((note) => `[${note}]`).join("\n");
+      const gap = text === "" || lines === "" || text.endsWith("\n") ? "" : "\n";
+      const content = `${text}${gap}${lines}` || "(no output)";
+      return isError ? toolContent(content, { isError }) : content;
     },
   });
 }
 
-function startShell(sandbox: Sandbox): Child {
-  const options = {
-    stdio: ["ignore", "pipe", "pipe", "pipe"],
-    env: { TERM: "dumb", PAGER: "cat", GIT_TERMINAL_PROMPT: "0" },
-  } as const;
-  try {
-    return sandbox.spawn("bash", ["-c", BASH_SCRIPT, "bash"], options);
-  } catch (error) {
-    if (errorCode(error) !== "program_not_found") throw error;
-    return sandbox.spawn("/bin/sh", ["-c", SH_SCRIPT], options);
-  }
+async function run(command: Command, wait: Wait): Promise<Outcome> {
+  const ending = await command.wait(wait);
+  await command.stop(wait.progress);
+  const { text, notes } = command.read();
+  const { exit } = command;
+  if (ending === "ended" && exit?.code === 0) return { text, notes, isError: false };
+  const interruption = ending === "aborted" ? "Aborted" : `Timed out after ${wait.ms / 1000} s`;
+  return { text, notes: [...notes, ending === "ended" && exit ? describeExit(exit) : interruption], isError: true };
 }
 
-function describeFailure({ code, signal }: ChildExit): string | undefined {
-  if (signal) return `Ended by ${signal}`;
-  return code === 0 ? undefined : `Exit code ${code}`;
-}
-
-/** Without isolation, a process that left the group may hold the pipe for ever. */
-function drain(stream: Readable): Promise<void> {
-  return new Promise((resolve) => {
-    if (stream.closed) return resolve();
-    // The immediate lets a host that was stalled read what is waiting.
-    const timer = setTimeout(() => setImmediate(() => stream.destroy()), DRAIN_MS);
-    stream.once("close", () => {
-      clearTimeout(timer);
-      resolve();
-    });
-  });
+/** A wait that is aborted or runs out leaves the job running. */
+async function visit(
+  id: number,
+  job: Command,
+  { stop, wait }: { stop?: boolean; wait: Wait | undefined },
+): Promise<Outcome> {
+  const wasRunning = !job.exit;
+  // Progress is left out: the result holds earlier output too, and a viewer shows only one of the two.
+  const quiet = (): void => {};
+  const ending = wait && (await job.wait({ ...wait, progress: quiet }));
+  if (stop && ending !== "aborted") await job.stop(quiet);
+  const { text, notes } = job.read();
+  if (wait && ending === "timeout") notes.push(`The wait timed out after ${wait.ms / 1000} s`);
+  if (ending === "aborted") notes.push("The wait was aborted");
+  const isMissed = ending === "ended" && wait?.until !== undefined;
+  if (isMissed) notes.push("The job ended without printing that text");
+  const hasFailed = job.exit !== undefined && job.exit.code !== 0 && !(stop && wasRunning);
+  const isError = hasFailed || isMissed || ending === "timeout" || ending === "aborted";
+  return { text, notes: [...notes, jobStatus(id, job)], isError };
 }

@@ -2,15 +2,33 @@ import { defineTool, type Tool } from "@fairlead/tool-stream";
 import { z } from "zod";
 import type { WorkspaceFiles } from "./files.ts";
 import { pathInput } from "./path-input.ts";
+import { readAt } from "./read.ts";
+import { type Encoded, encodeLike, withCrlf } from "./text-form.ts";
+
+const SNIFF_BYTES = 64 * 1024;
 
 export function writeTool(files: WorkspaceFiles): Tool {
   return defineTool({
     name: "write",
-    description: "Create or replace a file in the workspace. Missing folders are created.",
+    description: "Create or replace a file, wherever commands can. Missing folders are created.",
     input: z.object({ path: pathInput, content: z.string() }),
     async execute({ path, content }, { signal }) {
-      await files.replace(path, signal, () => content);
-      return `Wrote ${Buffer.byteLength(content)} bytes to ${path}`;
+      const { isScratch } = files.view.resolve(path, true);
+      let encoded: Encoded = { bytes: Buffer.alloc(0), kept: [] };
+      await files.replace(path, signal, async () => {
+        // Whatever keeps the old file from being read is either no obstacle, or is reported by the write.
+        const old = await files.read(path, (file) => readAt(file, 0, SNIFF_BYTES)).catch(() => Buffer.alloc(0));
+        encoded = encodeLike(old, content);
+        return encoded.bytes;
+      });
+      const { bytes, kept } = encoded;
+      return [
+        `Wrote ${bytes.length} bytes to ${path}`,
+        kept.length > 0 ? `The file's ${kept.join(" and ")} stayed as before; use bash to change that` : [],
+        isScratch ? "It is outside the workspace, in the sandbox's temporary files, which the user does not see" : [],
+      ]
+        .flat()
+        .join(". ");
     },
   });
 }
@@ -18,10 +36,10 @@ export function writeTool(files: WorkspaceFiles): Tool {
 export function editTool(files: WorkspaceFiles, { maxEditBytes }: { maxEditBytes: number }): Tool {
   return defineTool({
     name: "edit",
-    description:
-      "Replace one piece of text in a file of the workspace. oldText must occur exactly once, whitespace included.",
+    description: "Replace one piece of text in a file. oldText must occur exactly once, whitespace included.",
     input: z.object({ path: pathInput, oldText: z.string().min(1), newText: z.string() }),
-    async execute({ path, oldText, newText }, { signal }) {
+    async execute({ path: typed, oldText, newText }, { signal }) {
+      const { path, note } = files.view.nearest(typed);
       await files.replace(path, signal, () =>
         files.read(path, async (file, { size }) => {
           if (size > maxEditBytes)
@@ -29,7 +47,7 @@ export function editTool(files: WorkspaceFiles, { maxEditBytes }: { maxEditBytes
           return replaceOnce(await file.readFile(), { path, oldText, newText });
         }),
       );
-      return `Edited ${path}`;
+      return `Edited ${path}${note ? `\n[${note}]` : ""}`;
     },
   });
 }
@@ -40,7 +58,6 @@ function replaceOnce(
   { path, oldText, newText }: { path: string; oldText: string; newText: string },
 ): Buffer {
   // Models write "\n" whatever the file has.
-  const withCrlf = (text: string): string => text.replace(/\r?\n/g, "\r\n");
   const usesCrlf = content[content.indexOf("\n") - 1] === 0x0d;
   const spellings = usesCrlf ? [withCrlf(oldText), oldText] : [oldText, withCrlf(oldText)];
   const match = spellings.find((spelling) => content.includes(spelling));

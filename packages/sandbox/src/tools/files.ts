@@ -1,10 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { constants, existsSync, type Stats } from "node:fs";
 import { access, type FileHandle, lstat, mkdir, open, rename, rm } from "node:fs/promises";
-import { basename, dirname, join, relative, resolve } from "node:path";
-import { isWithin } from "@fairlead/internals";
+import { basename, dirname, join, relative } from "node:path";
 import { errorCode, SandboxError } from "../errors.ts";
-import { canonical } from "../paths.ts";
+import { folderError, type SandboxView } from "./view.ts";
 
 const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK, W_OK } = constants;
 const PROBLEMS: Record<string, string> = {
@@ -18,18 +17,16 @@ const PROBLEMS: Record<string, string> = {
 };
 
 /**
- * File access that stays in the workspace. A path is resolved and checked, and then opened one folder at a time with
+ * File access that stays in what the sandbox sees. A path is resolved and checked, and then opened one folder at a time with
  * no link followed. On Linux each step starts from the open folder before it, so a swap in between leads nowhere.
  */
 export class WorkspaceFiles {
-  readonly #root: string;
-  readonly #hidden: readonly string[];
+  readonly view: SandboxView;
   readonly #hasDescriptorPaths = existsSync("/proc/self/fd");
   #lastChange: Promise<unknown> = Promise.resolve();
 
-  constructor(root: string, hidden: readonly string[]) {
-    this.#root = root;
-    this.#hidden = hidden.filter((path) => isWithin(path, root));
+  constructor(view: SandboxView) {
+    this.view = view;
   }
 
   read<T>(path: string, use: (file: FileHandle, stats: Stats) => Promise<T>): Promise<T> {
@@ -46,7 +43,7 @@ export class WorkspaceFiles {
   }
 
   /** Replaces the file in one step, so that a crash or a full disk leaves the old one. Changes run in turn. */
-  replace(path: string, signal: AbortSignal, produce: () => Promise<Uint8Array> | string): Promise<void> {
+  replace(path: string, signal: AbortSignal, produce: () => Promise<Uint8Array>): Promise<void> {
     const change = this.#lastChange.then(async () => {
       const content = await produce();
       signal.throwIfAborted();
@@ -56,26 +53,8 @@ export class WorkspaceFiles {
     return change;
   }
 
-  #resolve(path: string): string {
-    if (/^~(\/|$)/.test(path)) throw this.#outside(path);
-    const real = canonical(resolve(this.#root, path));
-    if (!isWithin(real, this.#root)) throw this.#outside(path);
-    if (this.#hidden.some((hidden) => isWithin(real, hidden))) {
-      throw new SandboxError("outside_workspace", `${path} is hidden from tools`);
-    }
-    if (real === this.#root || path.endsWith("/")) throw folderError(path);
-    return real;
-  }
-
-  #outside(path: string): SandboxError {
-    return new SandboxError(
-      "outside_workspace",
-      `${path} leads outside the workspace. Use a path within ${this.#root}`,
-    );
-  }
-
-  async #withEntry<T>(path: string, makesFolders: boolean, use: (entry: string) => Promise<T>): Promise<T> {
-    const real = this.#resolve(path);
+  async #withEntry<T>(path: string, isChange: boolean, use: (entry: string) => Promise<T>): Promise<T> {
+    const { root, real } = this.view.resolve(path, isChange);
     const folders: FileHandle[] = [];
     const enter = async (folder: string): Promise<string> => {
       const handle = await open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
@@ -83,9 +62,9 @@ export class WorkspaceFiles {
       return this.#hasDescriptorPaths ? `/proc/self/fd/${handle.fd}` : folder;
     };
     try {
-      let folder = await enter(this.#root);
-      for (const name of relative(this.#root, dirname(real)).split("/").filter(Boolean)) {
-        if (makesFolders) await mkdir(join(folder, name)).catch(ignoring("EEXIST"));
+      let folder = await enter(root);
+      for (const name of relative(root, dirname(real)).split("/").filter(Boolean)) {
+        if (isChange) await mkdir(join(folder, name)).catch(ignoring("EEXIST"));
         folder = await enter(join(folder, name));
       }
       return await use(join(folder, basename(real)));
@@ -98,7 +77,7 @@ export class WorkspaceFiles {
   }
 }
 
-async function replaceEntry(path: string, entry: string, content: Uint8Array | string): Promise<void> {
+async function replaceEntry(path: string, entry: string, content: Uint8Array): Promise<void> {
   const old = await lstat(entry).catch(ignoring("ENOENT"));
   if (old) {
     requireRegular(path, old);
@@ -126,10 +105,6 @@ async function replaceEntry(path: string, entry: string, content: Uint8Array | s
 function requireRegular(path: string, stats: Stats): Stats {
   if (stats.isFile()) return stats;
   throw stats.isDirectory() ? folderError(path) : new SandboxError("invalid_path", `${path} is not a regular file`);
-}
-
-function folderError(path: string): SandboxError {
-  return new SandboxError("invalid_path", `${path} is a folder. Name a file, or list the folder with bash`);
 }
 
 function ignoring(...codes: string[]): (error: unknown) => undefined {

@@ -28,13 +28,14 @@ export class HeadAndTail {
     this.#recentBytes = this.#maxBytes;
   }
 
-  toString(): string {
+  /** `remark` goes beside the count of what was dropped. */
+  toString(remark = ""): string {
     const recent = Buffer.concat(this.#recent);
     if (this.#totalBytes <= this.#maxBytes) return recent.toString();
     const half = Math.floor(this.#maxBytes / 2);
     const start = this.#head ?? recent;
     const head = start.subarray(0, characterBoundary(start, half, -1));
     const tail = recent.subarray(characterBoundary(recent, recent.length - half, 1));
-    return `${head.toString()}\n[${this.#totalBytes - head.length - tail.length} bytes dropped]\n${tail.toString()}`;
+    return `${head.toString()}\n[${this.#totalBytes - head.length - tail.length} bytes dropped${remark}]\n${tail.toString()}`;
   }
 }

@@ -5,4 +5,4 @@ export const pathInput: z.ZodString = z
   .min(1)
   .max(4096)
   .refine((path) => !path.includes("\0"), "A path cannot hold a NUL character")
-  .describe("Relative to the workspace, or absolute within it");
+  .describe("Relative to the workspace, or absolute");

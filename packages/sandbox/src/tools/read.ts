@@ -20,7 +20,8 @@ const IMAGE_SIGNATURES: Record<string, RegExp> = {
 export function readTool(files: WorkspaceFiles, limits: { maxOutputBytes: number; maxImageBytes: number }): Tool {
   return defineTool({
     name: "read",
-    description: "Read a text file or an image (PNG, JPEG, GIF, WebP) in the workspace. A long file comes in pages.",
+    description:
+      "Read a text file or an image (PNG, JPEG, GIF, WebP) that commands can see. A long file comes in pages.",
     idempotent: true,
     readOnly: true,
     input: z.object({
@@ -28,9 +29,11 @@ export function readTool(files: WorkspaceFiles, limits: { maxOutputBytes: number
       offset: z.int().min(0).optional().describe("The first line, counted from 1"),
       limit: z.int().positive().optional().describe(`The most lines. Default ${DEFAULT_LINES}`),
     }),
-    execute: ({ path, offset, limit = DEFAULT_LINES }, { signal }) =>
-      files.read(path, async (file, { size }) => {
-        if (size === 0) return "(empty file)";
+    execute({ path: typed, offset, limit = DEFAULT_LINES }, { signal }) {
+      const { path, note } = files.view.nearest(typed);
+      const noted = (text: string): string => (note ? `${text}\n[${note}]` : text);
+      return files.read(path, async (file, { size }) => {
+        if (size === 0) return noted("(empty file)");
         const start = await readAt(file, 0, SNIFF_BYTES);
         const signature = start.toString("hex", 0, 12);
         const mimeType = Object.entries(IMAGE_SIGNATURES).find(([, pattern]) => pattern.test(signature))?.[0];
@@ -40,7 +43,11 @@ export function readTool(files: WorkspaceFiles, limits: { maxOutputBytes: number
               `${path} is an image of ${size} bytes, over the limit of ${limits.maxImageBytes}. Scale it down first`,
             );
           }
-          return toolContent([{ type: "image", mimeType, data: (await readAt(file, 0, size)).toString("base64") }]);
+          const data = (await readAt(file, 0, size)).toString("base64");
+          return toolContent([
+            { type: "image", mimeType, data },
+            ...(note ? [{ type: "text" as const, text: note }] : []),
+          ]);
         }
         if (start.includes(0))
           throw new Error(`${path} is a binary or UTF-16 file of ${size} bytes. Inspect or convert it with bash`);
@@ -48,8 +55,9 @@ export function readTool(files: WorkspaceFiles, limits: { maxOutputBytes: number
         const position = await findLine(file, firstLine, signal);
         if (position >= size) throw new Error(`${path} has fewer than ${firstLine} lines`);
         const bytes = await readAt(file, position, limits.maxOutputBytes + 1);
-        return page(bytes, { firstLine, maxLines: limit, maxBytes: limits.maxOutputBytes });
-      }),
+        return noted(page(bytes, { firstLine, maxLines: limit, maxBytes: limits.maxOutputBytes }));
+      });
+    },
   });
 }
 
@@ -96,7 +104,7 @@ async function findLine(file: FileHandle, line: number, signal: AbortSignal): Pr
   return position;
 }
 
-async function readAt(file: FileHandle, position: number, length: number): Promise<Buffer> {
+export async function readAt(file: FileHandle, position: number, length: number): Promise<Buffer> {
   const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, position);
   return buffer.subarray(0, bytesRead);
 }

@@ -1,0 +1,43 @@
+import type { HostRefusal, Reach } from "./network/allowlist.ts";
+import type { Labels } from "./notices.ts";
+
+const NO_ROUTE =
+  /\b(EAI_AGAIN|ENETUNREACH|ENOTFOUND)\b|could(n't| not) resolve (host|proxy)|(failure|failed) in name resolution|Name or service not known|network is unreachable|unable to resolve host|dns error|npm (error|ERR!) code ECONNREFUSED|Could not find a version that satisfies .* \(from versions: none\)/i;
+const NO_REPOSITORY = /not a git repository|\.lock': Read-only file system/;
+const MAX_REFUSALS = 5;
+
+/** Tells a failure that is the sandbox's doing from one that is the command's. */
+export class Explainer {
+  readonly #reach: Reach;
+  readonly #labels: Labels;
+  #recent: { serial: number; message: string }[] = [];
+  #serial = 0;
+
+  constructor(reach: Reach, labels: Labels) {
+    this.#reach = reach;
+    this.#labels = labels;
+  }
+
+  /** Most clients show only the status of a refused tunnel, so the proxy's own words must come this way. */
+  refused({ message }: HostRefusal): void {
+    const others = this.#recent.filter((earlier) => earlier.message !== message);
+    this.#recent = [...others, { serial: ++this.#serial, message }].slice(-MAX_REFUSALS);
+  }
+
+  /** `repository` is what to say if git fails for lack of its folder. */
+  watch(repository: string | undefined): (output: string) => string[] {
+    const labels = this.#labels;
+    const since = this.#serial;
+    const noRoute = {
+      off: `The network is off in this sandbox. The user can grant a host with ${labels.allowHosts}, or all with ${labels.network}`,
+      narrow: `This sandbox reaches only the hosts of ${labels.allowHosts}, and only through the proxy in $HTTPS_PROXY`,
+      open: undefined,
+    }[this.#reach];
+    return (output) => {
+      const notes = this.#recent.filter(({ serial }) => serial > since).map(({ message }) => message);
+      if (noRoute && notes.length === 0 && NO_ROUTE.test(output)) notes.push(noRoute);
+      if (repository && NO_REPOSITORY.test(output)) notes.push(repository);
+      return notes;
+    };
+  }
+}

@@ -1,0 +1,113 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { isAbsolute, join, resolve } from "node:path";
+import { words } from "../environment.ts";
+import { isChangeable, isSteerable, readSmallFile } from "../host-files.ts";
+import { canonical, isWithinAny } from "../paths.ts";
+import type { GitConfig } from "./host-git.ts";
+
+const IDENTITY = /^(user|author|committer)\.(name|email)$/;
+// What shapes a commit or the history. Credentials, addresses, aliases and signing stay on the host.
+const PLAIN = new Set(
+  words(`
+    user.useconfigonly core.autocrlf core.eol core.safecrlf core.whitespace core.commentchar core.quotepath
+    core.filemode core.ignorecase core.symlinks core.precomposeunicode init.defaultbranch commit.cleanup
+    i18n.commitencoding i18n.logoutputencoding pull.rebase pull.ff merge.ff merge.log merge.conflictstyle
+    merge.renormalize rebase.autosquash rebase.autostash rebase.updaterefs rerere.enabled push.default
+    push.autosetupremote diff.algorithm diff.renames safe.directory
+    filter.lfs.clean filter.lfs.smudge filter.lfs.process filter.lfs.required`),
+);
+/** Settings that name a file, each with the name of its copy. Git finds the first two under those names by itself. */
+const FILES = { "core.excludesfile": "ignore", "core.attributesfile": "attributes", "commit.template": "template" };
+
+interface Setting {
+  scope: string;
+  /** The file that set it, if a file did. */
+  origin: string | undefined;
+  key: string;
+  value: string;
+}
+
+export interface UserGitSettings {
+  /** In the order in which git read them, so the last of a key wins. */
+  plain: Setting[];
+  /** By the name of the copy. */
+  files: Map<string, Buffer>;
+  /** Every `core.hooksPath`, and every included file, as written. */
+  hookFolders: string[];
+  includes: string[];
+}
+
+interface Places {
+  workspace: string;
+  /** Where git runs from, and so what its relative paths start at. */
+  top: string;
+  home: string;
+  writable: readonly string[];
+  hidden: readonly string[];
+}
+
+/** Asks the user's own git what holds in the workspace, so that includes and their conditions count. */
+export async function readGitSettings(gitConfig: GitConfig, places: Places): Promise<UserGitSettings> {
+  const { workspace, top, home, writable, hidden } = places;
+  const args = ["--list", "--null", "--includes", "--show-scope", "--show-origin"];
+  // A broken repository makes git fail, and the user's own settings hold all the same.
+  const all = parse((await gitConfig(args, workspace)) ?? (await gitConfig(args, "/")) ?? "", top);
+  const expand = (path: string): string => path.replace(/^~(?=\/)/, home);
+  const isUsers = ({ scope }: Setting): boolean => scope !== "local" && scope !== "worktree";
+  const isFixed = ({ origin }: Setting): boolean => origin === undefined || !isChangeable(origin, writable);
+
+  const files = new Map<string, Buffer>();
+  const defaults = join(process.env.XDG_CONFIG_HOME || join(home, ".config"), "git");
+  for (const [key, name] of Object.entries(FILES)) {
+    // A command must not choose which of the host's files is copied in.
+    const named = all.findLast((setting) => setting.key === key && isUsers(setting) && isFixed(setting))?.value;
+    const path = named === undefined ? name !== "template" && join(defaults, name) : expand(named);
+    if (!path || !isAbsolute(path) || isSteerable(path, writable) || isWithinAny(canonical(path), hidden)) continue;
+    const content = readSmallFile(path);
+    if (content) files.set(name, content);
+  }
+
+  const isPassed = (setting: Setting): boolean => {
+    const { key, value } = setting;
+    // A repository may include a file of the user's, which the sandbox cannot see.
+    if (IDENTITY.test(key)) return isUsers(setting) || isFixed(setting);
+    const isInProject = key === "core.hookspath" && !/^[/~]/.test(value);
+    return isUsers(setting) && (PLAIN.has(key) || isInProject);
+  };
+  return {
+    plain: all.filter(isPassed),
+    files,
+    hookFolders: all.filter(({ key }) => key === "core.hookspath").map(({ value }) => expand(value)),
+    includes: all
+      .filter(({ key }) => /^include(if\..*)?\.path$/.test(key))
+      .map(({ origin = "/", value }) => resolve(origin, "..", expand(value))),
+  };
+}
+
+/** Makes them the global settings of a scratch home, so that a repository's own still win. */
+export function writeGitSettings({ plain, files }: UserGitSettings, scratchHome: string): void {
+  const folder = join(scratchHome, ".config/git");
+  if (files.size > 0) mkdirSync(folder, { recursive: true });
+  for (const [name, content] of files) writeFileSync(join(folder, name), content);
+  const template = files.has("template") ? [{ key: "commit.template", value: "~/.config/git/template" }] : [];
+  const lines = [...plain, ...template].map(({ key, value }) => {
+    const [section, ...rest] = key.split(".");
+    const name = rest.pop();
+    const quoted = value.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n");
+    return `[${[section, ...rest.map((part) => `"${part}"`)].join(" ")}]\n\t${name} = "${quoted}"\n`;
+  });
+  if (lines.length > 0) writeFileSync(join(scratchHome, ".gitconfig"), lines.join(""));
+}
+
+function parse(listing: string, top: string): Setting[] {
+  // A key with no value is true.
+  return Array.from(
+    listing.matchAll(/([^\0]*)\0([^\0]*)\0([^\0\n]*)(?:\n([^\0]*))?\0/g),
+    ([, scope = "", origin = "", key = "", value = "true"]) => ({
+      scope,
+      origin: origin.startsWith("file:") ? resolve(top, origin.slice("file:".length)) : undefined,
+      key,
+      value,
+    }),
+  );
+}

@@ -1,0 +1,28 @@
+/** Something that will not work in this sandbox, known from the start. */
+export interface Notice {
+  /** One line for the user, which names the fix. */
+  message: string;
+  /** For the system prompt, if the model should know too. It names no path, so that a recording replays anywhere. */
+  forModel?: string;
+}
+
+/** What messages call each option, for a program whose users know it by another name, such as a flag's. */
+export type SandboxLabels = Partial<Labels>;
+
+export type Labels = Record<
+  "repo" | "readable" | "writable" | "network" | "allowHosts" | "maxMemoryBytes" | "maxProcesses",
+  string
+>;
+
+export function withDefaultLabels(given: SandboxLabels = {}): Labels {
+  const label = (option: keyof Labels): string => given[option] ?? `the option ${option}`;
+  return {
+    repo: label("repo"),
+    readable: label("readable"),
+    writable: label("writable"),
+    network: label("network"),
+    allowHosts: label("allowHosts"),
+    maxMemoryBytes: label("maxMemoryBytes"),
+    maxProcesses: label("maxProcesses"),
+  };
+}

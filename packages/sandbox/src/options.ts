@@ -1,0 +1,84 @@
+import { describeIssues } from "@fairlead/internals";
+import { z } from "zod";
+import type { EnvironmentOptions } from "./environment.ts";
+import { SandboxError } from "./errors.ts";
+import type { Grants } from "./jail.ts";
+import { type HostRule, parseHostRule } from "./network/allowlist.ts";
+import type { HostRefusal } from "./network/allowlist.ts";
+import { type Labels, type SandboxLabels, withDefaultLabels } from "./notices.ts";
+
+const LEAST_MEMORY_MIB = 16;
+const LEAST_PROCESSES = 8;
+const MOST_PROCESSES = 2 ** 22;
+
+export type Isolation = "auto" | "required" | "off";
+
+export type SandboxEvent = HostRefusal;
+
+export interface SandboxOptions extends EnvironmentOptions, Grants {
+  /** The folder that children work in. Without one they get only a private temporary folder. */
+  workspace?: string;
+  /** Default "auto": isolate where bubblewrap works, and set `warning` elsewhere. */
+  isolation?: Isolation;
+  /** Grants the repository that the workspace is part of: the rest of its tree to read, and its git folder to write. */
+  repo?: boolean;
+  /** Grants the host's network, its loopback included. Default false. */
+  network?: boolean;
+  /**
+   * Grants only these, through a proxy: `HOST`, `*.DOMAIN` or an address, with `:PORT` or else for ports 80 and 443.
+   * `127.0.0.1:PORT` makes that port of the host appear at the same address inside.
+   */
+  allowHosts?: readonly string[];
+  /** Gives the addresses of a name in `allowHosts`. Default: the system's resolver. */
+  resolveHost?(this: void, host: string): Promise<readonly string[]>;
+  /** Masked even inside the workspace. One that does not exist there is created as a folder. */
+  hidden?: readonly string[];
+  /** For all children together under a cgroup, and else for each process. Default: no limit. */
+  maxMemoryBytes?: number;
+  /** Processes and threads of all children together. Default: no limit. */
+  maxProcesses?: number;
+  labels?: SandboxLabels;
+  onEvent?(this: void, event: SandboxEvent): void;
+  /** Aborts the creation only. */
+  signal?: AbortSignal;
+}
+
+const names = z.array(z.string()).optional();
+/** A loose value must not open the sandbox, as the text "false" would for `network`. */
+const accessSchema = z.object({
+  network: z.boolean().optional(),
+  repo: z.boolean().optional(),
+  allowHosts: names,
+  readable: names,
+  writable: names,
+  hidden: names,
+  passEnv: names,
+  maxMemoryBytes: z.int().optional(),
+  maxProcesses: z.int().max(MOST_PROCESSES).optional(),
+});
+
+export function checkOptions(options: SandboxOptions): { rules: HostRule[]; labels: Labels } {
+  const { error: fault } = accessSchema.safeParse(options);
+  if (fault) throw new SandboxError("invalid_option", describeIssues(fault), { cause: fault });
+  const { isolation = "auto", allowHosts = [], maxMemoryBytes, maxProcesses } = options;
+  const labels = withDefaultLabels(options.labels);
+  if (!["auto", "required", "off"].includes(isolation))
+    refuse(`Isolation must be "auto", "required" or "off", not "${isolation}"`);
+  if (options.network && allowHosts.length > 0)
+    refuse(`Give either ${labels.network}, which grants every host, or ${labels.allowHosts}`);
+  if (maxMemoryBytes !== undefined && maxMemoryBytes < LEAST_MEMORY_MIB * 2 ** 20)
+    refuse(`Give ${labels.maxMemoryBytes} at least ${LEAST_MEMORY_MIB} MiB, or nothing can start`);
+  if (maxProcesses !== undefined && maxProcesses < LEAST_PROCESSES)
+    refuse(`Give ${labels.maxProcesses} at least ${LEAST_PROCESSES}, or nothing can start`);
+  const rules = allowHosts.map((text) => {
+    // A URL may hold a password.
+    const shown = text.includes("@") ? "one with a user's name" : JSON.stringify(text);
+    const forms = "HOST, *.DOMAIN or an address, with or without :PORT";
+    return parseHostRule(text) ?? refuse(`Give ${labels.allowHosts} as ${forms}, not ${shown}`);
+  });
+  return { rules, labels };
+}
+
+function refuse(message: string): never {
+  throw new SandboxError("invalid_option", message);
+}

@@ -1,0 +1,169 @@
+import { EventEmitter } from "node:events";
+import type { Readable } from "node:stream";
+import { StringDecoder } from "node:string_decoder";
+import type { Child, ChildExit } from "../child.ts";
+import { errorCode } from "../errors.ts";
+import type { Sandbox } from "../sandbox.ts";
+import { HeadAndTail } from "./head-and-tail.ts";
+import type { OutputFile, SavedOutputs } from "./saved-output.ts";
+
+const STOP_GRACE_MS = 1000;
+const DRAIN_MS = 250;
+const MAX_TIMER_MS = 2 ** 31 - 1;
+/** How far back in a job's unread output a wait looks for its text. */
+const SEARCHED_CHARS = 1024 * 1024;
+// The command comes over descriptor 3, since an argument holds only 128 KiB. One pipe keeps stdout and stderr in order.
+const BASH_SCRIPT = 'exec 2>&1; IFS= read -r -d "" -u 3 __command; exec 3<&-; eval "$__command"';
+const SH_SCRIPT = 'exec 2>&1; __command=$(cat <&3); exec 3<&-; eval "$__command"';
+// Models write `server &` out of habit, and the job should last as long as the server.
+const JOB_ENDING = '; __status=$?; wait; exit "$__status"';
+
+export interface CommandContext {
+  sandbox: Sandbox;
+  saved: SavedOutputs;
+  maxOutputBytes: number;
+}
+
+export interface Wait {
+  /** Ends the wait once the unread output holds it. */
+  until?: string | undefined;
+  ms: number;
+  signal: AbortSignal;
+  progress(this: void, text: string): void;
+}
+
+/** A shell command, in the foreground or as a job, with the output that the model has not read yet. */
+export class Command {
+  /** Set once the command has ended and all its output has come. */
+  exit: ChildExit | undefined;
+  readonly #context: CommandContext;
+  readonly #child: Child;
+  readonly #isJob: boolean;
+  readonly #ended: Promise<void>;
+  readonly #events = new EventEmitter<{ text: [string]; end: [] }>().setMaxListeners(0);
+  #unread: HeadAndTail;
+  #unreadText = "";
+  #explain: ((output: string) => string[]) | undefined;
+  /** All output so far, until it is too long to show and moves to a file. */
+  #early: Buffer[] | undefined = [];
+  #earlyBytes = 0;
+  #file: OutputFile | undefined;
+
+  constructor(command: string, context: CommandContext, { isJob }: { isJob: boolean }) {
+    this.#context = context;
+    this.#isJob = isJob;
+    this.#unread = new HeadAndTail(context.maxOutputBytes);
+    this.#explain = context.sandbox.watch?.();
+    const child = startShell(context.sandbox, isJob ? JOB_ENDING : "");
+    this.#child = child;
+    child.pipe(3).end(command).resume();
+    // A job ends with the host, and must not be what keeps it alive.
+    if (isJob) child.unref();
+    const decoder = new StringDecoder();
+    for (const stream of [child.stdout, child.stderr]) {
+      stream.on("data", (chunk: Buffer) => {
+        this.#keep(chunk);
+        this.#show(decoder.write(chunk));
+      });
+    }
+    this.#ended = child.exited.then(async (exit) => {
+      await Promise.all([drain(child.stdout), drain(child.stderr)]);
+      child.pipe(3).destroy();
+      this.#show(decoder.end());
+      this.#file?.close();
+      this.#early = undefined;
+      this.exit = exit;
+      this.#events.emit("end");
+    });
+  }
+
+  wait({ until, ms, signal, progress }: Wait): Promise<"ended" | "found" | "timeout" | "aborted"> {
+    if (until !== undefined && this.#unreadText.includes(until)) return Promise.resolve("found");
+    if (this.exit) return Promise.resolve("ended");
+    if (signal.aborted) return Promise.resolve("aborted");
+    return new Promise((resolve) => {
+      let overlap = until ? this.#unreadText.slice(-until.length) : "";
+      const finish = (outcome: Parameters<typeof resolve>[0]): void => {
+        clearTimeout(timer);
+        signal.removeEventListener("abort", onAbort);
+        this.#events.off("text", onText).off("end", onEnd);
+        resolve(outcome);
+      };
+      const onText = (text: string): void => {
+        progress(text);
+        if (until === undefined) return;
+        if ((overlap + text).includes(until)) finish("found");
+        overlap = (overlap + text).slice(-until.length);
+      };
+      const onEnd = (): void => finish("ended");
+      const onAbort = (): void => finish("aborted");
+      const timer = setTimeout(finish, Math.min(ms, MAX_TIMER_MS), "timeout");
+      signal.addEventListener("abort", onAbort);
+      this.#events.on("text", onText).on("end", onEnd);
+    });
+  }
+
+  async stop(progress: Wait["progress"]): Promise<void> {
+    this.#events.on("text", progress);
+    await Promise.all([this.exit ?? this.#child.stop({ graceMs: STOP_GRACE_MS }), this.#ended]);
+    this.#events.off("text", progress);
+  }
+
+  /** The output since the last call, and how the sandbox stood in the way meanwhile. */
+  read(): { text: string; notes: string[] } {
+    const text = this.#unread.toString(this.#file && `; ${this.#file.describe()}`);
+    const notes = this.#explain?.(text) ?? [];
+    this.#unread = new HeadAndTail(this.#context.maxOutputBytes);
+    this.#unreadText = "";
+    this.#explain = this.exit ? undefined : this.#context.sandbox.watch?.();
+    return { text, notes };
+  }
+
+  #keep(chunk: Buffer): void {
+    this.#unread.push(chunk);
+    if (!this.#early) return this.#file?.append(chunk);
+    this.#early.push(chunk);
+    this.#earlyBytes += chunk.length;
+    if (this.#earlyBytes <= this.#context.maxOutputBytes) return;
+    this.#file = this.#context.saved.create();
+    this.#file?.append(Buffer.concat(this.#early));
+    this.#early = undefined;
+  }
+
+  #show(text: string): void {
+    if (!text) return;
+    if (this.#isJob) this.#unreadText += text;
+    if (this.#unreadText.length > 2 * SEARCHED_CHARS) this.#unreadText = this.#unreadText.slice(-SEARCHED_CHARS);
+    this.#events.emit("text", text);
+  }
+}
+
+export function describeExit({ code, signal }: ChildExit): string {
+  return signal ? `Ended by ${signal}` : `Exit code ${code}`;
+}
+
+function startShell(sandbox: Sandbox, ending: string): Child {
+  const options = {
+    stdio: ["ignore", "pipe", "pipe", "pipe"],
+    env: { TERM: "dumb", PAGER: "cat", GIT_TERMINAL_PROMPT: "0", PYTHONUNBUFFERED: "1" },
+  } as const;
+  try {
+    return sandbox.spawn("bash", ["-c", BASH_SCRIPT + ending, "bash"], options);
+  } catch (error) {
+    if (errorCode(error) !== "program_not_found") throw error;
+    return sandbox.spawn("/bin/sh", ["-c", SH_SCRIPT + ending], options);
+  }
+}
+
+/** Without isolation, a process that left the group may hold the pipe for ever. */
+function drain(stream: Readable): Promise<void> {
+  return new Promise((resolve) => {
+    if (stream.closed) return resolve();
+    // The immediate lets a host that was stalled read what is waiting.
+    const timer = setTimeout(() => setImmediate(() => stream.destroy()), DRAIN_MS);
+    stream.once("close", () => {
+      clearTimeout(timer);
+      resolve();
+    });
+  });
+}

@@ -1,0 +1,33 @@
+const BOM = "\uFEFF";
+
+export interface Encoded {
+  bytes: Buffer;
+  /** What was carried over from the old file, in words. */
+  kept: string[];
+}
+
+export function withCrlf(text: string): string {
+  return text.replace(/\r?\n/g, "\r\n");
+}
+
+/** Encodes `text` as the file that starts with `old` was. A model writes plain UTF-8 and "\n", whatever it has read. */
+export function encodeLike(old: Buffer, text: string): Encoded {
+  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[old.toString("hex", 0, 2)] ?? "utf-8";
+  const before = new TextDecoder(encoding, { ignoreBOM: true }).decode(old);
+  if (text === "" || before.includes("\0")) return { bytes: Buffer.from(text), kept: [] };
+  const kept: string[] = [];
+  let result = text;
+  const crlfCount = before.split("\r\n").length - 1;
+  const isMostlyCrlf = 2 * crlfCount > before.split("\n").length - 1;
+  if (isMostlyCrlf && text.includes("\n") && !text.includes("\r\n")) {
+    result = withCrlf(result);
+    kept.push("CRLF line endings");
+  }
+  if (before.startsWith(BOM) && !text.startsWith(BOM)) {
+    result = BOM + result;
+    kept.push("byte order mark");
+  }
+  if (encoding === "utf-8") return { bytes: Buffer.from(result), kept };
+  const bytes = Buffer.from(result, "utf16le");
+  return { bytes: encoding === "utf-16be" ? bytes.swap16() : bytes, kept: [...kept, "UTF-16 encoding"] };
+}

@@ -1,0 +1,101 @@
+import { existsSync, readdirSync, readlinkSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { isWithin } from "@fairlead/internals";
+import { attempt, SandboxError } from "../errors.ts";
+import { type Bind, locate } from "../mounts.ts";
+import { canonical, followLinks, isFolder } from "../paths.ts";
+import type { Sandbox } from "../sandbox.ts";
+
+export interface Resolved {
+  /** The host's folder to start from, which no child can replace. */
+  root: string;
+  /** The host's path of the file. It lies under `root`, with no link on the way. */
+  real: string;
+  isScratch: boolean;
+}
+
+/** Finds the host's file for a path as the sandbox's commands would take it. */
+export class SandboxView {
+  readonly #workspace: string;
+  readonly #binds: readonly Bind[];
+  readonly #hidden: readonly string[];
+  readonly #isIsolated: boolean;
+
+  constructor(sandbox: Sandbox, workspace: string) {
+    this.#workspace = workspace;
+    this.#binds = sandbox.binds ?? [{ source: workspace, target: workspace, writable: true }];
+    this.#hidden = sandbox.hidden;
+    this.#isIsolated = sandbox.isolated;
+  }
+
+  resolve(path: string, isChange: boolean): Resolved {
+    const { bind, source, isHidden } = this.#locate(path);
+    if (isHidden) throw new SandboxError("outside_workspace", `${path} is hidden from tools`);
+    if (isChange && !bind.writable) {
+      const message = `${path} leads outside the workspace, to a place that is read-only in this sandbox`;
+      throw new SandboxError("outside_workspace", message);
+    }
+    const isWholeGrant = source === bind.source;
+    if (path.endsWith("/") || (isWholeGrant && isFolder(source))) throw folderError(path);
+    return { root: isWholeGrant ? dirname(source) : bind.source, real: source, isScratch: bind.scratch !== undefined };
+  }
+
+  /**
+   * `path` itself, unless it is missing and exactly one file's name looks the same. Models cannot see the narrow space in
+   * a screenshot's name, or the form of an accent, and so cannot type them.
+   */
+  nearest(path: string): { path: string; note?: string } {
+    const { bind, source, isHidden } = this.#locate(path);
+    if (isHidden || existsSync(source)) return { path };
+    let near = bind.target;
+    for (const name of relative(bind.source, source).split("/")) {
+      const folder = attempt(() => this.#locate(near));
+      const names = (folder && !folder.isHidden && attempt(() => readdirSync(folder.source))) || [];
+      const [match, rival] = names.includes(name) ? [name] : names.filter((other) => look(other) === look(name));
+      if (match === undefined || rival !== undefined) return { path };
+      near = join(near, match);
+    }
+    const found = isWithin(near, this.#workspace) ? relative(this.#workspace, near) : near;
+    const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+    return { path: near, note: `The exact name is ${JSON.stringify(found).replace(/[^ -~]/g, escape)}` };
+  }
+
+  #locate(path: string): NonNullable<ReturnType<typeof locate>> {
+    const home = this.#binds.find(({ scratch }) => scratch === "home")?.target;
+    const isInHome = /^~(\/|$)/.test(path);
+    const named = resolve(this.#workspace, isInHome ? `${home}${path.slice(1)}` : path);
+    const real = canonical(named);
+    // The user may know the workspace by a link that commands do not see.
+    const inside = !this.#isIsolated || isWithin(real, this.#workspace) ? real : this.#follow(named);
+    const place = isInHome && home === undefined ? undefined : locate(inside, this.#binds, this.#hidden);
+    if (place) return place;
+    throw new SandboxError(
+      "outside_workspace",
+      `${path} leads outside the workspace. Use a path within ${this.#workspace}`,
+    );
+  }
+
+  /** Resolves links as they lead inside the sandbox, where /tmp and the home are other folders. */
+  #follow(path: string): string {
+    return followLinks(path, (next) => {
+      const isOnWayToMount = this.#binds.some(({ target }) => isWithin(target, next));
+      const place = isOnWayToMount ? undefined : locate(next, this.#binds, this.#hidden);
+      return place && !place.isHidden ? attempt(() => readlinkSync(place.source)) : undefined;
+    });
+  }
+}
+
+export function folderError(path: string): SandboxError {
+  return new SandboxError("invalid_path", `${path} is a folder. Name a file, or list the folder with bash`);
+}
+
+/** What is left of a name once spaces, quotes, dashes and accents each have one form. */
+function look(name: string): string {
+  return name
+    .normalize("NFKC")
+    .replace(/\p{Cf}/gu, "")
+    .replace(/\s/g, " ")
+    .replace(/[‘’ʼ]/g, "'")
+    .replace(/[“”]/g, '"')
+    .replace(/\p{Pd}/gu, "-");
+}
