@@ -102,7 +102,7 @@ describe.skipIf(!canIsolate || !["git", "npm", "curl"].every(hasProgram))("in a 
       call({ command: "true", background: true }),
       call({ job: 1, wait: true }),
       call({ command: "setsid sleep 300 & echo up", background: true, until: "up" }),
-      bash("echo here > mark; sleep 300"),
+      call({ command: "echo here > mark; sleep 300", background: true, until: "never" }),
       call({ job: 2 }),
       call({ command: "sleep 300", background: true }),
       submit("done"),
@@ -114,7 +114,7 @@ describe.skipIf(!canIsolate || !["git", "npm", "curl"].every(hasProgram))("in a 
     await until(() => processesIn(user.project).length === 0 && readdirSync(user.tmp).length === 0);
 
     expect((await user.cli(["resume", "s"]).done).status).toBe(0);
-    expect(user.model.requests[4]!.system).toMatch(/jobs are gone: job 2 \("setsid sleep 300 & echo up"\)\./);
-    expect(user.lastSaid().join("\n")).toMatch(/Job 2 is gone[^]*\[Job 3 is running\]/);
+    expect(user.model.requests[4]!.system).toMatch(/jobs are gone: job 2 \("setsid sleep 300 & echo up"\), job 3 /);
+    expect(user.lastSaid().join("\n")).toMatch(/Job 2 is gone[^]*\[Job 4 is running\]/);
   });
 });

@@ -42,6 +42,8 @@ export async function readPast(
   } catch (error) {
     if (!(error instanceof SessionError && error.code === "not_found")) throw error;
   }
+  // The host died while such a call waited for the job's first words.
+  for (const command of calls.values()) if (command !== undefined) past.lostJobs.set(past.nextJobId++, command);
   return past;
 }
 

@@ -185,6 +185,13 @@ test("a call that the bridge refuses is not counted, and one that the provider r
   expect([codes, guarded.spent.requests]).toEqual([["hosted_tool_refused", "provider_error", "budget_spent"], 1]);
 });
 
+test("Codex, which would retry a 402, is told of a spent budget with a 400", async () => {
+  const { send } = await listening(guard((await scripted("openai-responses", [])).upstream, { maxRequests: 0 }));
+  const responses = await Promise.all([send(), send(undefined, { headers: { originator: "codex_exec" } })]);
+  expect(responses.map(({ status }) => status)).toEqual([402, 400]);
+  expect(await responses[1].text()).toContain("budget is spent");
+});
+
 test("a budget can start from what was spent, and refuses what it cannot count", async () => {
   const { upstream } = await scripted("openai-responses", []);
   expect((await relay(guard(upstream, { maxCost: 1, price, spent: { cost: 1 } }))).error.code).toBe("budget_spent");
