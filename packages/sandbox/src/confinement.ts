@@ -69,9 +69,10 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
     if (inside && git) writeGitSettings(git.settings, scratch.home);
     if (inside && workspace && reach !== "off")
       copyRegistrySettings({ home: inside, scratchHome: scratch.home, writable });
-    const sharing = { sharesNetwork: reach === "open" || network !== undefined, isOnline: reach !== "off" };
+    const sharesNetwork = reach === "open" || network !== undefined;
+    const grants = { readable: options.readable, writable: options.writable };
     const jail = bubblewrap
-      ? createJail({ ...site, ...sharing, ...grantsOf(options), bubblewrap, repository, env })
+      ? createJail({ ...site, ...grants, sharesNetwork, reach, bubblewrap, repository, env })
       : undefined;
     const limits = applyLimits(options, { ...site, writable, hasOwnUsers: network?.hasOwnUsers ?? false });
     const prefix = [...limits.join, ...(network?.enter ?? []), ...limits.restrict];
@@ -88,8 +89,8 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
       env,
       binds: jail?.binds ?? plainBinds(options, site),
       notices,
-      wrap(argv, cwd, grants) {
-        const [program = argv[0], ...args] = [...prefix, ...(jail?.wrap(argv, cwd, grants) ?? argv)];
+      wrap(argv, cwd, own) {
+        const [program = argv[0], ...args] = [...prefix, ...(jail?.wrap(argv, cwd, own) ?? argv)];
         return [program, ...args];
       },
       watch() {
@@ -103,10 +104,6 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
     await close();
     throw error;
   }
-}
-
-function grantsOf({ readable, writable }: Grants): Grants {
-  return { readable, writable };
 }
 
 async function study(

@@ -2,7 +2,7 @@ import type { HostRefusal, Reach } from "./network/allowlist.ts";
 import type { Labels } from "./notices.ts";
 
 const NO_ROUTE =
-  /\b(EAI_AGAIN|ENETUNREACH|ENOTFOUND)\b|could(n't| not) resolve (host|proxy)|(failure|failed) in name resolution|Name or service not known|network is unreachable|unable to resolve host|dns error|npm (error|ERR!) code ECONNREFUSED|Could not find a version that satisfies .* \(from versions: none\)/i;
+  /\b(EAI_AGAIN|ENETUNREACH|ENOTFOUND)\b|could(n't| not) resolve (host|proxy)|(failure|failed) in name resolution|Name or service not known|network is unreachable|unable to resolve host|dns error|lookup \S+ on \S+:53|npm (error|ERR!) code ECONNREFUSED|Could not find a version that satisfies .* \(from versions: none\)/i;
 const NO_REPOSITORY = /not a git repository|\.lock': Read-only file system/;
 const MAX_REFUSALS = 5;
 

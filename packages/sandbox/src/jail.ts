@@ -7,6 +7,7 @@ import type { RepositoryAccess } from "./git/access.ts";
 import { findGitPlaces } from "./git/git-folders.ts";
 import { worktreePointers } from "./git/worktrees.ts";
 import { type Bind, bindsFor, mountArguments, visibleBinds } from "./mounts.ts";
+import type { Reach } from "./network/allowlist.ts";
 import { isWithinAny } from "./paths.ts";
 import { namespaceArguments, systemView } from "./system.ts";
 import { programPaths, toolchainPaths } from "./toolchains.ts";
@@ -28,8 +29,7 @@ export interface JailOptions extends Grants {
   repository: RepositoryAccess;
   /** False if a child gets a network of its own, and not the one that bubblewrap is started in. */
   sharesNetwork: boolean;
-  /** Whether anything beyond the loopback can be reached. */
-  isOnline: boolean;
+  reach: Reach;
   env: Record<string, string>;
 }
 
@@ -48,7 +48,7 @@ export function isolatedHome(home: string | undefined): string {
 export function createJail(options: JailOptions): Jail {
   const { workspace, hidden, env, repository } = options;
   const home = isolatedHome(options.home);
-  const system = systemView();
+  const system = systemView(options.reach === "open");
   const scratch: Bind[] = [
     { source: options.scratch.tmp, target: "/tmp", writable: true, scratch: "tmp" },
     { source: options.scratch.home, target: home, writable: true, scratch: "home" },
@@ -70,7 +70,7 @@ export function createJail(options: JailOptions): Jail {
     ...named,
     ...implied(workspace ? [...toolchainPaths(env, { home, skip }), ...repository.readable] : []),
     ...implied(
-      options.isOnline
+      options.reach !== "off"
         ? CERTIFICATE_VARIABLES.flatMap((name) => env[name] || [])
             .map((path) => resolve(path))
             .filter((path) => existsSync(path) && !isWithinAny(path, skip))

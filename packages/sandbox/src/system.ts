@@ -9,7 +9,9 @@ const PROGRAM_FOLDERS = words(
 const SETTINGS = words(`
   alternatives ld.so.cache passwd group nsswitch.conf hosts localtime os-release services protocols mime.types
   fonts matplotlibrc R php maven ssl/certs ssl/cert.pem ssl/openssl.cnf ca-certificates crypto-policies
-  pki/ca-trust pki/tls/certs pki/tls/cert.pem pki/tls/openssl.cnf resolv.conf gai.conf`);
+  pki/ca-trust pki/tls/certs pki/tls/cert.pem pki/tls/openssl.cnf`);
+/** Of no use in a private network, and each mount slows every command. */
+const RESOLVER_SETTINGS = words("resolv.conf gai.conf");
 const VERSIONED_SETTINGS = /^(java|python3)/;
 
 export interface SystemView {
@@ -19,9 +21,12 @@ export interface SystemView {
   mounts: string[];
 }
 
-export function systemView(): SystemView {
+export function systemView(hasDns = false): SystemView {
   const versioned = attempt(() => readdirSync("/etc"))?.filter((name) => VERSIONED_SETTINGS.test(name)) ?? [];
-  const paths = [...PROGRAM_FOLDERS, ...[...SETTINGS, ...versioned].map((name) => `/etc/${name}`)].filter(existsSync);
+  const paths = [
+    ...PROGRAM_FOLDERS,
+    ...[...SETTINGS, ...versioned, ...(hasDns ? RESOLVER_SETTINGS : [])].map((name) => `/etc/${name}`),
+  ].filter(existsSync);
   const mounts = paths.flatMap((path) => {
     // A link costs less than a mount, and programs read the time zone's name from one.
     const target = lstatSync(path).isSymbolicLink() ? readlinkSync(path) : "";

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { hash, randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { createServer, type RequestListener } from "node:http";
@@ -62,6 +63,8 @@ describe.skipIf(!canIsolate || !hasProgram("curl"))("a narrow network", () => {
     });
     const curl = async (args: string) => (await call("bash", { command: `curl -sS ${args}` })).content;
     for (const tunnel of ["", "-p"]) expect(await curl(`${tunnel} x.a.test:${port}`)).toBe(`x.a.test:${port}\n`);
+    expect(await curl(`-d body x.a.test:${port} y.a.test:${port}`)).toBe(`x.a.test:${port}\ny.a.test:${port}\n`);
+    expect(await curl(`x.a.test:${port} y.a.test:${port}`)).toBe(`x.a.test:${port}\ny.a.test:${port}\n`);
     expect(await curl(`unknown.a.test:${port}`)).toContain("could not resolve unknown.a.test");
     expect(events).toEqual([]);
 
@@ -81,6 +84,26 @@ describe.skipIf(!canIsolate || !hasProgram("curl"))("a narrow network", () => {
     const script = `process.stdin.pipe(net.connect(${echo.port}, "127.0.0.1")).pipe(process.stdout)`;
     const sandbox = await open(narrow(`127.0.0.1:${echo.port}`, `127.0.0.1:${echo.port}`));
     expect(await sh(sandbox, `seq 200000 | node -e '${script}' | tail -1`)).toBe("200000");
+  });
+
+  test("a slow reader gets every byte, and a far end that fails is not taken for a clean end", async () => {
+    const content = randomBytes(24 * 2 ** 20);
+    const { port } = await listen(
+      createServer(({ url }, response) =>
+        url === "/" ? response.end(content) : response.write("part", () => response.socket!.resetAndDestroy()),
+      ),
+    );
+    const closed = createServer();
+    const dead = await listen(closed);
+    const sandbox = await open(narrow(...[port, dead.port].flatMap((at) => [`a.test:${at}`, `127.0.0.1:${at}`])));
+    closed.close();
+    expect(await sh(sandbox, `curl -sSp a.test:${dead.port}`)).toContain("502");
+    for (const way of ["127.0.0.1", "a.test", "-p a.test"]) {
+      const digest = await sh(sandbox, `curl -s ${way}:${port} | (sleep 0.2; sha256sum)`);
+      expect(digest).toContain(hash("sha256", content));
+    }
+    for (const way of ["127.0.0.1", "a.test", "-p a.test"])
+      expect(await sh(sandbox, `curl -s ${way}:${port}/cut >/dev/null || echo failed`)).toBe("failed");
   });
 
   test("closing drops every connection and descriptor", async () => {

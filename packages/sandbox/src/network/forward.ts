@@ -1,26 +1,15 @@
 import { once } from "node:events";
-import { connect, createServer, type Server, type Socket } from "node:net";
+import { createServer, type Server, type Socket } from "node:net";
 import type { ListenAddress } from "./namespace.ts";
-
-/** For the proxy, and for each forwarded port. Each connection costs the host two descriptors. */
-export const MAX_CONNECTIONS = 256;
+import { MAX_CONNECTIONS, openRelay } from "./relay.ts";
 
 /** Joins each connection to `listener` with a new one to the host's `address`. Gives the function that ends it. */
 export function serveForward(listener: Server, address: ListenAddress): () => Promise<void> {
   const sockets = new Set<Socket>();
-  const options = { allowHalfOpen: true, noDelay: true };
-  const server = createServer(options, (inner) => {
-    const outer = connect({ ...address, ...options });
-    for (const [from, to] of [
-      [inner, outer],
-      [outer, inner],
-    ] as const) {
-      sockets.add(from);
-      from.once("close", () => sockets.delete(from));
-      // A clean end would make a broken transfer look whole.
-      from.on("error", () => (to.connecting || to.writableEnded ? to.destroy() : to.resetAndDestroy()));
-      from.pipe(to);
-    }
+  const server = createServer({ allowHalfOpen: true, noDelay: true }, (inner) => {
+    const { outer, start } = openRelay(inner, address);
+    for (const socket of [inner, outer]) sockets.add(socket.once("close", () => sockets.delete(socket)));
+    start();
   });
   server.maxConnections = MAX_CONNECTIONS;
   server.on("error", () => {}); // A failed accept concerns only its client.

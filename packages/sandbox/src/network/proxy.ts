@@ -1,7 +1,7 @@
-import { lookup } from "node:dns/promises";
+import dns from "node:dns/promises";
 import { once } from "node:events";
-import { Agent } from "node:http";
-import { isIP, type LookupFunction, type Server } from "node:net";
+import { Agent, createServer, type IncomingMessage } from "node:http";
+import { isIP, type LookupFunction, type Server, type Socket, type TcpNetConnectOpts } from "node:net";
 import { abortable, messageOf } from "@fairlead/internals";
 import {
   type PrepareRequestFunctionOpts,
@@ -19,8 +19,9 @@ import {
   mayConnect,
   normalHost,
 } from "./allowlist.ts";
-import { MAX_CONNECTIONS } from "./forward.ts";
+import { MAX_CONNECTIONS, openRelay, type Relay } from "./relay.ts";
 
+const FOR_THIS_HOP = /^(connection|keep-alive|proxy-.*|te|upgrade)$/;
 const RESOLVE_MS = 10_000;
 /** Behind a proxy, the machine's own DNS may know no outside name, and may never say so. */
 const RESOLVE_BEHIND_PROXY_MS = 2000;
@@ -39,8 +40,11 @@ export function serveProxy(listener: Server, options: ProxyOptions): () => Promi
   const lifetime = new AbortController();
   // The global agent would share its connections with the host's own requests and with other sandboxes.
   const httpAgent = new Agent({ keepAlive: true });
+  const dialled = new Set<Socket>();
+  const relayed = new WeakSet<Socket>();
 
-  async function admit({ hostname, port, isHttp }: PrepareRequestFunctionOpts): Promise<PrepareRequestFunctionResult> {
+  async function admit(asked: PrepareRequestFunctionOpts): Promise<PrepareRequestFunctionResult> {
+    const { hostname, port, isHttp, request } = asked;
     const host = normalHost(hostname) ?? hostname;
     const refuse = (why: string, grant: string): never => {
       const message = `The sandbox refused a connection to ${authority(host, port)}: ${why}. To allow it, give ${label} ${grant}`;
@@ -58,8 +62,36 @@ export function serveProxy(listener: Server, options: ProxyOptions): () => Promi
     if (barred !== undefined && (isChained || usable.length === 0))
       refuse(`it resolves to ${barred}, a loopback, private or link-local address`, authority(barred, port));
     if (isChained) return { upstreamProxyUrl: usersProxy, httpAgent };
+    const lookup = pinnedTo(usable);
+    const head = isHttp && !relayed.has(request.socket) ? downloadHead(request) : undefined;
     // The library calls it only as `net.connect` does, and never as a promise.
-    return { dnsLookup: pinnedTo(usable) as PrepareRequestFunctionResult["dnsLookup"], httpAgent };
+    if (isHttp && !head) return { dnsLookup: lookup as PrepareRequestFunctionResult["dnsLookup"], httpAgent };
+
+    // The library's own copying takes six to ten times as long as a direct download, so the bulk goes by our relay.
+    const { start } = await dial(request.socket, { host, port, lookup });
+    // Once it has answered a CONNECT, the library announces the connection to this server.
+    if (!head)
+      return {
+        customConnectServer: createServer()
+          .removeAllListeners("connection")
+          .on("connection", () => start()),
+      };
+    start(head);
+    return { customResponseFunction: () => new Promise((done) => request.socket.once("close", () => done({}))) };
+  }
+
+  async function dial(inner: Socket, target: TcpNetConnectOpts): Promise<Relay> {
+    if (inner.destroyed) throw new RequestError("The client has left\n", 502);
+    relayed.add(inner);
+    const relay = openRelay(inner, target);
+    const { outer } = relay;
+    dialled.add(outer.once("close", () => dialled.delete(outer)));
+    await new Promise((connected, reject) => {
+      const fail = (why: unknown): void =>
+        reject(new RequestError(`The sandbox's proxy could not reach ${target.host}: ${messageOf(why)}\n`, 502));
+      outer.once("connect", connected).on("error", fail).once("close", fail);
+    });
+    return relay;
   }
 
   async function resolve(host: string, isBehindProxy: boolean): Promise<readonly string[]> {
@@ -87,15 +119,33 @@ export function serveProxy(listener: Server, options: ProxyOptions): () => Promi
   return async () => {
     lifetime.abort();
     const closed = once(server.close(), "close");
-    // Only an error makes the library drop the far end of a tunnel too.
+    // Only an error makes the library drop the far end of a tunnel through the user's proxy too.
     for (const socket of proxy.connections.values()) socket.destroy(new Error("The sandbox closed"));
+    for (const socket of dialled) socket.destroy();
     httpAgent.destroy();
     await closed;
   };
 }
 
+/** A GET with no body, as its server should get it. The server is asked to close, so its answer needs no parsing. */
+function downloadHead({
+  method,
+  url = "",
+  httpVersion,
+  headers,
+  headersDistinct,
+}: IncomingMessage): Buffer | undefined {
+  if (method !== "GET" || headers["content-length"] || headers["transfer-encoding"]) return undefined;
+  const { pathname, search } = new URL(url);
+  const fields = Object.entries(headersDistinct)
+    .filter(([name]) => !FOR_THIS_HOP.test(name))
+    .flatMap(([name, values = []]) => values.map((value) => `${name}: ${value}`));
+  const lines = [`GET ${pathname}${search} HTTP/${httpVersion}`, ...fields, "connection: close", "", ""];
+  return Buffer.from(lines.join("\r\n"), "latin1");
+}
+
 async function systemResolver(host: string): Promise<string[]> {
-  return (await lookup(host, { all: true })).map(({ address }) => address);
+  return (await dns.lookup(host, { all: true })).map(({ address }) => address);
 }
 
 /** Connects to the addresses that were checked. A second lookup could give others. */

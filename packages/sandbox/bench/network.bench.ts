@@ -1,0 +1,101 @@
+// What the network costs. Contenders take turns, and medians are compared.
+// - `sh -c true` with an allowlist, against @anthropic-ai/sandbox-runtime (bench/install.sh). Both are set up beforehand,
+//   and the peer's time includes wrapping the command, as ours does.
+// - The same with no network, against the first release's source, in which each command had a network of its own.
+// - curl's own time for 200 MB from a loopback server in another process, against curl outside the sandbox.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, symlinkSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { text } from "node:stream/consumers";
+import { race, report, scratchDir } from "@fairlead/bench";
+import { createSandbox, type Sandbox, spawnChild } from "../dist/index.js";
+
+const FIRST_RELEASE = "08fb2eb";
+const SERVER = `
+  const block = Buffer.alloc(1e6);
+  http.createServer((_, response) => {
+    response.setHeader("content-length", 200e6);
+    stream.Readable.from(Array(200).fill(block)).pipe(response);
+  }).listen(0, "127.0.0.1", function () { console.log(this.address().port) })`;
+const root = resolve(import.meta.dirname, "../../..");
+const peerPath = join(root, ".toolchain/sandbox-runtime/node_modules/@anthropic-ai/sandbox-runtime/dist/index.js");
+
+interface Peer {
+  initialize(settings: object): Promise<void>;
+  wrapWithSandbox(command: string): Promise<string>;
+  cleanupAfterCommand(): void;
+  reset(): Promise<void>;
+}
+
+for (const name of Object.keys(process.env)) if (/_proxy$/i.test(name)) delete process.env[name];
+const workspace = scratchDir();
+execFileSync("git", ["init", "-q"], { cwd: workspace });
+process.chdir(workspace);
+const server = spawnChild(process.execPath, ["-e", SERVER]);
+const port = Number(String(await once(server.stdout, "data")));
+const offline = await createSandbox({ workspace, isolation: "required" });
+const narrow = await createSandbox({
+  workspace,
+  isolation: "required",
+  allowHosts: [`files.test:${port}`, `127.0.0.1:${port}`],
+  resolveHost: async () => ["127.0.0.1"],
+});
+
+const nothing = (sandbox: Sandbox) => async (): Promise<void> => {
+  if ((await sandbox.spawn("sh", ["-c", "true"]).exited).code !== 0) throw new Error("The command failed");
+};
+
+async function download(start: Sandbox["spawn"], host: string, ...flags: string[]): Promise<number> {
+  const format = "%{size_download} %{time_total}";
+  const child = start("curl", ["-s", "-o", "/dev/null", "-w", format, ...flags, `http://${host}:${port}/`]);
+  const [size, seconds = 0] = (await text(child.stdout)).split(" ").map(Number);
+  if (size !== 200e6) throw new Error(`Only ${size} bytes came from ${host}`);
+  return seconds * 1000;
+}
+
+if (existsSync(peerPath)) {
+  const { SandboxManager: peer } = (await import(peerPath)) as { SandboxManager: Peer };
+  await peer.initialize({
+    network: { allowedDomains: ["files.test"], deniedDomains: [] },
+    filesystem: { denyRead: [], allowWrite: [workspace], denyWrite: [] },
+  });
+  const ms = await race({
+    ours: nothing(narrow),
+    async peer() {
+      const child = spawn(await peer.wrapWithSandbox("true"), { shell: true });
+      await once(child, "exit");
+      peer.cleanupAfterCommand();
+      if (child.exitCode !== 0) throw new Error("The peer's command failed");
+    },
+  });
+  await peer.reset();
+  const work = "A command with an allowlist, against sandbox-runtime";
+  report({ work, value: ms.ours / ms.peer, atMost: 0.4, detail: ms });
+} else console.error("Run packages/sandbox/bench/install.sh to measure against sandbox-runtime");
+
+const old = scratchDir();
+const archive = execFileSync("git", ["archive", `${FIRST_RELEASE}:packages/sandbox`], { cwd: root });
+execFileSync("tar", ["x"], { cwd: old, input: archive });
+symlinkSync(join(root, "packages/sandbox/node_modules"), join(old, "node_modules"));
+const released = (await import(join(old, "src/index.ts"))) as { createSandbox: typeof createSandbox };
+const before = await released.createSandbox({ workspace, isolation: "required" });
+const starts = await race({ ours: nothing(offline), released: nothing(before) }, { rounds: 101 });
+report({
+  work: "A command with no network, against the first release",
+  value: starts.ours / starts.released,
+  atMost: 1,
+  detail: starts,
+});
+
+const inside: Sandbox["spawn"] = (command, args) => narrow.spawn(command, args);
+const { direct, ...ways } = await race({
+  direct: () => download(spawnChild, "127.0.0.1"),
+  "a tunnel of the proxy": () => download(inside, "files.test", "--proxytunnel"),
+  "the proxy as plain HTTP": () => download(inside, "files.test"),
+  "a granted loopback port": () => download(inside, "127.0.0.1"),
+});
+for (const [way, ours] of Object.entries(ways))
+  report({ work: `200 MB through ${way}, against direct`, value: ours / direct, atMost: 2, detail: { ours, direct } });
+
+await Promise.all([offline.close(), narrow.close(), before.close(), server.stop({ graceMs: 0 })]);
