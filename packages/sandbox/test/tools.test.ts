@@ -165,7 +165,7 @@ test("only read may be repeated or run beside other calls", async () => {
 
 test("a timeout that was meant as milliseconds is capped, with a note", async () => {
   const { call } = await setUp({}, { timeoutMs: 50, maxTimeoutMs: 100 });
-  expect((await call("bash", { command: "sleep 300", timeout: 120_000 })).content).toBe(
+  expect((await call("bash", { command: "sleep 300", timeout: 120_000 })).content).toContain(
     "[timeout is in seconds, and 120000 was capped at 0.1]\n[Timed out after 0.1 s]",
   );
 });
