@@ -105,10 +105,10 @@ test("a header that looks secret is not stored, and is asked for again", async (
   expect((await resume(...header)).stdout).toBe("two\n");
 });
 
-// The fixture was left by a SIGKILL during the second turn's tool call, with a steer queued. Never regenerate it.
-test("a session stored in journal format 1 opens and goes on", async () => {
+// Each fixture was left by a SIGKILL during the second turn's tool call, with a steer queued. Never regenerate one.
+test.each([1, 2])("a session stored in journal format %i opens and goes on", async (format) => {
   const user = await newUser([submit("done")]);
-  cpSync(join(import.meta.dirname, "fixtures/state-format-1"), join(user.home, "state"), { recursive: true });
+  cpSync(join(import.meta.dirname, `fixtures/state-format-${format}`), join(user.home, "state"), { recursive: true });
   const { result } = await user.cli([
     "resume",
     "old",

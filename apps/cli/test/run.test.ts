@@ -199,9 +199,14 @@ describe("a mistake is one line with the cause and the fix", () => {
   });
 
   test("from a cost limit that has neither a price nor a reported cost to go by", async () => {
-    const { status, result, stderr } = await (await newUser(["ok"])).run("--max-cost", "1").done;
+    const { status, result, stderr } = await (await newUser(["ok"])).run(
+      "--max-cost",
+      "1",
+      "--model",
+      "openai/openrouter/auto",
+    ).done;
     expect([status, result?.reason]).toEqual([1, "budget"]);
-    expect(stderr).toMatch(/give --price[^]*reports no cost/);
+    expect(stderr + result?.error).toContain("reports no cost");
   });
 
   test("from the provider, or for want of one", async () => {
@@ -214,6 +219,7 @@ describe("a mistake is one line with the cause and the fix", () => {
     expect(await error([], { OPENAI_API_KEY: "" })).toMatch(/401.*OPENAI_API_KEY is not set/);
     expect(await error(["--base-url", user.model.url])).toMatch(/404.*base URL/);
     expect(await error(["--cwd", "absent"])).toContain("absent");
+    expect(await error(["--max-cost", "1"])).toContain("--price");
     await user.model.close();
     expect(await error([])).toMatch(/127\.0\.0\.1.*refused|refused.*127\.0\.0\.1/i);
   });

@@ -69,6 +69,10 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
   if (settings.state !== undefined && options.store) throw invalid("Give either state or store");
   const runner = toRunner(options.runner, settings.isolation);
   const { endpoint, model } = await describeModel({ ...settings, apiKey, labels });
+  if (settings.maxCost !== undefined && !model.price && !model.reportsCost) {
+    const problem = `needs the price of "${model.id}", which the catalogue lacks`;
+    throw invalid(`${labelOf("maxCost", labels)} ${problem}: give ${labelOf("price", labels)}`);
+  }
 
   await using closers = new Closers();
   const state = typeof place === "string" ? closers.own(await openState(place, { labels })) : place;

@@ -121,6 +121,7 @@ test.each<[object, RegExp]>([
   [{ network: "yes", readable: [1] }, /^network: .*; readable\.0: /],
   [{ contextWindow: 10 }, /^contextWindow must be 1024 or more$/],
   [{ contextWindow: 10, labels: { contextWindow: "--window" } }, /^--window must be 1024 or more$/],
+  [{ maxCost: 1 }, /^maxCost needs the price of "mock".*give price$/],
   [{ passEnv: ["OPENAI_API_KEY"] }, /^passEnv OPENAI_API_KEY would give the provider's key/],
   [{ state: "postgres:/me:dummy-password@host/db" }, /^state takes a folder, or a URL of the form \S+$/],
   [{ state: Promise.resolve() }, /^state: /],

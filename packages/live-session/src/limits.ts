@@ -13,7 +13,7 @@ export const limitsSchema = z.object({
   maxParallelToolCalls: count.max(128).default(8),
   /** Time for one run, counted anew when a host resumes it. */
   maxRunMs: duration.optional(),
-  /** For the whole session. Needs `model.price`, or replies that report their cost. */
+  /** For the whole session. Needs `model.price`, or `model.reportsCost`. */
   maxCost: z.number().nonnegative().optional(),
   /** Input and output tokens, for the whole session. */
   maxTotalTokens: count.optional(),

@@ -45,7 +45,8 @@ export async function lookUpModel({ api, id, baseUrl = MAKERS_URLS[api] }: LookU
   const provider = served[0]?.provider;
   const isKnownHere = served.some((candidate) => candidate.id === id && candidate.api === PI_APIS[api].name);
   const plain = api === "openai-chat" && !isKnownHere && !takesOpenAiFields(baseUrl, id) ? PLAIN_CHAT : undefined;
-  if (!model) return { id, hints: { provider, compat: plain } };
+  const costs = provider === "openrouter" || id.startsWith("openrouter/") ? { reportsCost: true } : {};
+  if (!model) return { id, ...costs, hints: { provider, compat: plain } };
 
   // pi's switches are for one API, and it may know this host's models under another, as it does Bedrock's.
   const spoken = [model, original].find((candidate) => candidate?.api === PI_APIS[api].name);
@@ -58,6 +59,7 @@ export async function lookUpModel({ api, id, baseUrl = MAKERS_URLS[api] }: LookU
     reasoning: model.reasoning,
     images: model.input.includes("image"),
     price: priceOf(model),
+    ...costs,
     hints: { provider, thinkingLevelMap: (spoken ?? model).thinkingLevelMap, compat: plain ?? (spoken && compat) },
   };
 }

@@ -230,6 +230,11 @@ test("failures and limits are named, and leave the session usable", async () => 
   await expect(prompt(sessionId)).rejects.toThrow(/not found/i);
 });
 
+test("a model's refusal stops with refusal", async () => {
+  const { start, prompt } = await (await setUp([{ stopReason: "refusal" }])).editor();
+  expect(await prompt(await start())).toBe("refusal");
+});
+
 test("a reply that is cut off at the output limit stops with max_tokens", async () => {
   const { start, prompt, thread } = await (await setUp([{ text: "It is", stopReason: "length" }])).editor();
   expect(await prompt(await start())).toBe("max_tokens");

@@ -123,6 +123,10 @@ describe("a tool as the model is shown it", () => {
       properties: { kind: { anyOf: [{ const: "a" }, { const: "b" }] }, x: { items: {} }, y: { items: {} } },
       required: ["kind"],
     });
+    expect(offer({ properties: { a: { maxLength: 4096 }, b: { maxLength: 9 } } }).properties).toEqual({
+      a: {},
+      b: { maxLength: 9 },
+    });
     expect(offer({})).toEqual({ type: "object", properties: {} });
     expect(
       offer({ properties: { required: { type: "array", items: [{ type: "string" }], required: true } } }).properties,

@@ -107,6 +107,7 @@ describe("failures", () => {
   test("bad options and messages name the cause", async () => {
     const { session, open } = await setUp([], { maxMessageBytes: 10 });
     await expect(open({ maxTurns: 0 })).rejects.toThrow("maxTurns");
+    await expect(open({ maxCost: 1 })).rejects.toThrow("needs model.price");
     await expect(open({ tools: [tool("a", vi.fn()), tool("a", vi.fn())] })).rejects.toThrow('Two tools are named "a"');
     await expect(open({ name: "two\nlines" })).rejects.toThrow("control character");
     await expect(session.send(" ")).rejects.toThrow("needs some text");

@@ -197,6 +197,7 @@ test("a budget can start from what was spent, and refuses what it cannot count",
   expect((await relay(guard(upstream, { maxCost: 1, price, spent: { cost: 1 } }))).error.code).toBe("budget_spent");
   const background = ask("openai-responses", { background: true });
   expect((await relay(guard(upstream, { maxCost: 1, price }), background)).error.code).toBe("invalid_request");
+  expect(() => guard(upstream, { maxCost: 1 })).toThrow("needs the model's price");
   expect(() => guard(upstream, { maxCost: Number.NaN, price })).toThrow("maxCost must be a number");
 });
 

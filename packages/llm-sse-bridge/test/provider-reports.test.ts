@@ -91,14 +91,17 @@ test("a cost is an upper bound only where cache reads are charged as full input"
 });
 
 test("with no price, reported costs keep a limit, for calls that come at once too", async () => {
-  const guarded = guard(charging("openai-chat", 0.4), { maxCost: 1 });
+  const guarded = guard(charging("openai-chat", 0.4), { maxCost: 1, reportsCost: true });
   const results = await Promise.all(Array.from({ length: 10 }, () => relay(guarded)));
   expect(results.filter(({ error }) => error?.code === "budget_spent")).toHaveLength(7);
   expect(guarded.spent.cost).toBeCloseTo(1.2);
 });
 
 test.each([true, false])("a cost limit with nothing to go by fails the reply (stream: %s)", async (stream) => {
-  const { error } = await relay(guard(charging("openai-chat"), { maxCost: 1 }), ask("openai-chat", { stream }));
+  const { error } = await relay(
+    guard(charging("openai-chat"), { maxCost: 1, reportsCost: true }),
+    ask("openai-chat", { stream }),
+  );
   expect(error).toMatchObject({ code: "budget_spent", message: expect.stringContaining("reports no cost") });
 });
 

@@ -12,6 +12,8 @@ const SCHEMA_KEYWORDS = ["items", "additionalProperties", "anyOf", "oneOf", "all
 const MAP_KEYWORDS = ["properties", "patternProperties", "$defs", "definitions"];
 /** A branch may refer back to the root. */
 const DEEPEST_BRANCH = 6;
+/** llama.cpp spells out a bound in its grammar, and gives up the grammar of all tools if one is too large. */
+const LARGEST_BOUND = 1000;
 
 export interface OfferedTool {
   name: string;
@@ -99,6 +101,7 @@ function fitSubschemas(schema: unknown): void {
   if (Array.isArray(schema.items)) schema.items = schema.items.length > 0 ? { anyOf: schema.items } : {};
   if (!Array.isArray(schema.required)) delete schema.required;
   if ([schema.type].flat().includes("array") && schema.items === undefined) schema.items = {};
+  for (const bound of ["maxLength", "maxItems"]) if (Number(schema[bound]) > LARGEST_BOUND) delete schema[bound];
   for (const keyword of SCHEMA_KEYWORDS) fitSubschemas(schema[keyword]);
   for (const keyword of MAP_KEYWORDS) if (isPlain(schema[keyword])) fitSubschemas(Object.values(schema[keyword]));
 }

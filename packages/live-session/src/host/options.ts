@@ -47,6 +47,8 @@ export interface SessionModel extends Omit<ModelProfile, "api"> {
   /** For one reply. Default 8,192. */
   maxOutputTokens?: number;
   price?: Price;
+  /** The provider gives each reply's cost, so `maxCost` needs no price. */
+  reportsCost?: boolean;
 }
 
 export interface SessionOptions<Output = unknown> extends SessionLimits {
@@ -78,7 +80,7 @@ export interface SessionOptions<Output = unknown> extends SessionLimits {
 }
 
 export interface Settings extends Omit<SessionOptions, "model" | "tools" | keyof SessionLimits> {
-  model: ModelProfile & { contextWindow: number; maxOutputTokens: number; price?: Price };
+  model: ModelProfile & { contextWindow: number; maxOutputTokens: number; price?: Price; reportsCost?: boolean };
   limits: Limits;
   tools: ReadonlyMap<string, Tool<SessionToolContext>>;
   /** The tools as the model is shown them, by their own names. */
@@ -92,6 +94,7 @@ export interface Settings extends Omit<SessionOptions, "model" | "tools" | keyof
 const modelSchema = modelProfileSchema.extend({
   contextWindow: z.int().min(1024).default(128_000),
   maxOutputTokens: z.int().positive().default(8192),
+  reportsCost: z.boolean().optional(),
 });
 
 function withMethod(name: string, advice: string): z.ZodType {
@@ -125,6 +128,7 @@ export function resolveOptions(options: SessionOptions): Settings {
   const given = typeof options.model === "string" ? { id: options.model } : options.model;
   const model = { ...parseOptions(modelSchema, { ...given, api: options.upstream.api }, "model"), price: given.price };
   const limits = parseOptions(limitsSchema, options);
+  if (limits.maxCost !== undefined && !model.price && !model.reportsCost) throw invalid("maxCost needs model.price");
   const tools = new Map<string, Tool<SessionToolContext>>();
   for (const tool of options.tools ?? []) {
     if (tool.name === SUBMIT_TOOL.name && options.submit !== false)

@@ -17,6 +17,7 @@ export function providerUpstream(
     model: model.id,
     maxOutputTokens: model.maxOutputTokens,
     price: model.price,
+    reportsCost: model.reportsCost,
     maxCost: limits.maxCost,
     maxTotalTokens: limits.maxTotalTokens,
     spent: { cost, tokens: Object.values(tokens).reduce((sum, count) => sum + count, 0) },

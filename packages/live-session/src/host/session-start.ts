@@ -6,7 +6,7 @@ import { traitsOf } from "./tool-executor.ts";
 
 /** What a runner with these features is told of the session. */
 export function startFrame(settings: Settings, features: string[]): z.input<typeof sessionStart.schema> {
-  const { contextWindow, maxOutputTokens, price: _price, ...model } = settings.model;
+  const { contextWindow, maxOutputTokens, price: _price, reportsCost: _reportsCost, ...model } = settings.model;
   const { submitTool, output } = settings;
   const hasFeatures = features.length > 0;
   return {

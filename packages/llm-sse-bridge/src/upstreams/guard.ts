@@ -14,6 +14,8 @@ export interface GuardOptions extends Limits {
   /** For each call. A request that asks for more, or sets no limit, gets this. */
   maxOutputTokens?: number | undefined;
   price?: Price | undefined;
+  /** The provider gives each reply's cost, so `maxCost` needs no price. */
+  reportsCost?: boolean | undefined;
   /** What was spent before, such as by a session that is being resumed. */
   spent?: Partial<Spending> | undefined;
 }
@@ -106,6 +108,8 @@ function checkOptions(options: GuardOptions): void {
       checkLimit(`price.tiers[${at}].inputTokensAbove`, tier.inputTokensAbove ?? Number.NaN, 0);
       checkRates(`price.tiers[${at}]`, tier);
     });
+  } else if (maxCost !== undefined && !options.reportsCost) {
+    throw new BridgeError("invalid_option", "maxCost needs the model's price; give one, or use maxTotalTokens");
   }
 }
 

@@ -1,3 +1,6 @@
+import { asCount } from "../json.ts";
+import type { Api } from "../upstream.ts";
+import { OUTPUT_FIELDS } from "../upstreams/estimates.ts";
 import type { Body } from "./nodes.ts";
 
 /** A reply means the same without any of these. */
@@ -28,14 +31,12 @@ export function dropField(body: Body, field: string): Body {
   return field === "max_completion_tokens" ? { max_tokens: value, ...rest } : rest;
 }
 
-const OUTPUT_FIELDS = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
-
 /** 0 if the request sets none. */
-export function outputLimitOf(body: Body): number {
-  return Math.max(...OUTPUT_FIELDS.map((field) => Number(body[field] ?? 0)));
+export function outputLimitOf(api: Api, body: Body): number {
+  return Math.max(...OUTPUT_FIELDS[api].map((field) => asCount(body[field])));
 }
 
-export function limitOutput(body: Body, limit: number): Body {
-  const field = OUTPUT_FIELDS.find((name) => Number(body[name]) > limit);
+export function limitOutput(api: Api, body: Body, limit: number): Body {
+  const field = OUTPUT_FIELDS[api].find((name) => asCount(body[name]) > limit);
   return field ? { ...body, [field]: limit } : body;
 }

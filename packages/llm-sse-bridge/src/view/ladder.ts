@@ -40,7 +40,9 @@ export function smallRungs(api: Api, body: Body, refusal: string): Rung[] {
     const hint = new RegExp(`(?<!role\\W{1,4})\\b${field}\\b(?!\\W{0,2} (?:message|block|role))`);
     return rung([`without:${field}`], `without the field ${field}`, hint);
   });
-  const hinted = [signatures, ...outputRungs(body, refusal), ...rungs, ...fields].filter(({ isHinted }) => isHinted);
+  const hinted = [signatures, ...outputRungs(api, body, refusal), ...rungs, ...fields].filter(
+    ({ isHinted }) => isHinted,
+  );
   return [...hinted, ...rungs.filter(({ isHinted }) => !isHinted)];
 }
 
@@ -59,9 +61,11 @@ export function imageRungs(body: Body, refusal: string): Rung[] {
 }
 
 /** A provider that refuses the limit on output names the highest that it takes. */
-function outputRungs(body: Body, refusal: string): Rung[] {
+function outputRungs(api: Api, body: Body, refusal: string): Rung[] {
   if (!/max_\w*tokens/.test(refusal)) return [];
-  const named = Array.from(refusal.matchAll(/\b\d{4,}\b/g), Number).filter((tokens) => tokens < outputLimitOf(body));
+  const named = Array.from(refusal.matchAll(/\b\d{4,}\b/g), Number).filter(
+    (tokens) => tokens < outputLimitOf(api, body),
+  );
   const limit = Math.max(0, ...named);
   return [{ repairs: [`output:${limit}`], change: `with a limit of ${limit} output tokens`, isHinted: limit > 0 }];
 }

@@ -36,6 +36,6 @@ export function viewOf(api: Api, given: Body, learnt: readonly string[]): Body {
   if (repairs.includes("no_system")) body = foldSystem(api, body);
   if (repairs.includes("roles")) body = alternateRoles(api, body);
   if (repairs.includes("plain_schemas")) body = plainSchemas(body);
-  body = argumentsOf("output").map(Number).reduce(limitOutput, body);
+  for (const limit of argumentsOf("output")) body = limitOutput(api, body, Number(limit));
   return argumentsOf("without").reduce(dropField, body);
 }
