@@ -93,7 +93,7 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
     instruct: (text) => void system.push(text),
     signal,
   });
-  const facts = [...(sandbox.notices ?? []).flatMap(({ forModel }) => forModel ?? []), ...describeLostJobs(lostJobs)];
+  const facts = [...(sandbox.briefing ?? []), ...describeLostJobs(lostJobs)];
 
   const session = closers.own(
     await openSession({

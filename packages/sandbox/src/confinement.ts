@@ -40,6 +40,7 @@ export interface Confinement {
   env: Record<string, string>;
   binds: Bind[];
   notices: Notice[];
+  briefing: string[];
   /** Gives the command line that runs `argv` under all of it. */
   wrap(argv: Command, cwd: string | undefined, grants: Grants): Command;
   watch(this: void): (output: string) => string[];
@@ -89,12 +90,13 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
       env,
       binds: jail?.binds ?? plainBinds(options, site),
       notices,
+      briefing: [...notices.map(({ forModel }) => forModel), repository.caveat].filter((line) => line !== undefined),
       wrap(argv, cwd, own) {
         const [program = argv[0], ...args] = [...prefix, ...(jail?.wrap(argv, cwd, own) ?? argv)];
         return [program, ...args];
       },
       watch() {
-        const checks = [explainer.watch(repository.notice?.forModel), limits.watch()];
+        const checks = [explainer.watch(repository), limits.watch()];
         return (output) => checks.flatMap((check) => check(output));
       },
       changedGitFiles: git?.changedFiles ?? (() => []),

@@ -1,9 +1,12 @@
+import type { RepositoryAccess } from "./git/access.ts";
 import type { HostRefusal, Reach } from "./network/allowlist.ts";
 import type { Labels } from "./notices.ts";
 
 const NO_ROUTE =
   /\b(EAI_AGAIN|ENETUNREACH|ENOTFOUND)\b|could(n't| not) resolve (host|proxy)|(failure|failed) in name resolution|Name or service not known|network is unreachable|unable to resolve host|dns error|lookup \S+ on \S+:53|npm (error|ERR!) code ECONNREFUSED|Could not find a version that satisfies .* \(from versions: none\)/i;
 const NO_REPOSITORY = /not a git repository|\.lock': Read-only file system/;
+// Node reports a recursive mkdir on a read-only mount as ENOENT.
+const READ_ONLY = /Read-only file system|\bEROFS\b|ENOENT: no such file or directory, mkdir/i;
 const MAX_REFUSALS = 5;
 
 /** Tells a failure that is the sandbox's doing from one that is the command's. */
@@ -24,8 +27,7 @@ export class Explainer {
     this.#recent = [...others, { serial: ++this.#serial, message }].slice(-MAX_REFUSALS);
   }
 
-  /** `repository` is what to say if git fails for lack of its folder. */
-  watch(repository: string | undefined): (output: string) => string[] {
+  watch({ notice, caveat }: RepositoryAccess): (output: string) => string[] {
     const labels = this.#labels;
     const since = this.#serial;
     const noRoute = {
@@ -36,7 +38,8 @@ export class Explainer {
     return (output) => {
       const notes = this.#recent.filter(({ serial }) => serial > since).map(({ message }) => message);
       if (noRoute && notes.length === 0 && NO_ROUTE.test(output)) notes.push(noRoute);
-      if (repository && NO_REPOSITORY.test(output)) notes.push(repository);
+      if (notice?.forModel && NO_REPOSITORY.test(output)) notes.push(notice.forModel);
+      if (caveat && READ_ONLY.test(output)) notes.push(caveat);
       return notes;
     };
   }

@@ -31,6 +31,8 @@ export interface Sandbox<Workspace extends string | undefined = string | undefin
   readonly warning: string | undefined;
   /** What will not work here, such as git in a subfolder of a repository. Show these too. */
   readonly notices?: readonly Notice[];
+  /** Lines for the system prompt: each notice's `forModel`, and where a grant ends. */
+  readonly briefing?: readonly string[];
   /** The workspace's real path, which is the same inside and outside. */
   readonly workspace: Workspace;
   /** The real paths that are masked. */
@@ -117,11 +119,12 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
   }
 
   const close = (stopOptions?: StopOptions): Promise<void> => (closing ??= shutDown(stopOptions));
-  const { notices, binds, watch, changedGitFiles } = confinement;
+  const { notices, briefing, binds, watch, changedGitFiles } = confinement;
   return {
     isolated,
     warning,
     notices,
+    briefing,
     workspace,
     hidden: isHomeCovered ? [...hidden, home] : hidden,
     binds,

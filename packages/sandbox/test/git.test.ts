@@ -133,6 +133,19 @@ describe.skipIf(!canIsolate || !hasProgram("git"))("git", () => {
     expect(existsSync(join(home, "ran"))).toBe(false);
   });
 
+  test("in a subfolder the model is told that a switch of branch needs the rest of the tree", async () => {
+    const { project } = repository();
+    host(project, "git branch old; echo new > readme; git commit -qam second");
+    const options = { isolation: "required", workspace: join(project, "app"), repo: true } as const;
+    const { sandbox, call } = await setUp(options);
+    expect([said(sandbox), sandbox.briefing]).toEqual(["", [expect.stringContaining("the option writable")]]);
+    for (const command of ["git checkout -q old", `node -e 'fs.promises.mkdir("../a/b", { recursive: true })'`])
+      expect((await call("bash", { command })).content).toContain(`[${sandbox.briefing![0]}]`);
+
+    const whole = await open({ ...options, writable: [project] });
+    expect([whole.briefing, await sh(whole, "git reset -q --hard; cat ../readme")]).toEqual([[], "hello"]);
+  });
+
   test("changes to hooks and config are listed once, and commits are not", async () => {
     const { home, project } = repository();
     addSubmodule(home, project);

@@ -11,6 +11,8 @@ export interface RepositoryAccess {
   pinned: string[];
   /** Why git will not work fully, unless other grants make up for it. */
   notice?: Notice;
+  /** For the model, where the grant leaves a part of the checkout read-only. */
+  caveat?: string;
 }
 
 export const NO_ACCESS: RepositoryAccess = { readable: [], writable: [], pinned: [] };
@@ -51,7 +53,13 @@ export function repositoryAccess(repository: Repository | undefined, request: Re
     };
   }
   if (isGranted) {
-    return { readable: [top], writable: [gitFolder], pinned: top === workspace ? [join(top, ".git")] : [] };
+    const granted = { readable: [top], writable: [gitFolder], pinned: top === workspace ? [join(top, ".git")] : [] };
+    if (isWithinAny(top, writable)) return granted;
+    const caveat =
+      "The repository's files outside this folder are read-only. You can commit, but a git checkout, stash, merge or reset " +
+      "that must change them stops halfway, and a package manager cannot install into a parent folder. " +
+      `The user can allow both with ${labels.writable} for the repository's top folder.`;
+    return { ...granted, caveat };
   }
 
   const access = { ...NO_ACCESS, readable: isLinkedWorktree && top === workspace ? [gitFolder] : [] };
