@@ -158,7 +158,10 @@ describe.skipIf(!canIsolate || !hasProgram("git"))("git", () => {
     expect(sandbox.changedGitFiles!()).toEqual(
       [...files, ".git/hooks/stall"].sort().map((name) => join(project, name)),
     );
+    await sh(sandbox, "git worktree add -q /tmp/trial");
     expect(sandbox.changedGitFiles!()).toEqual([]);
+    await sh(sandbox, "echo /tmp > .git/worktrees/trial/commondir");
+    expect(sandbox.changedGitFiles!()).toEqual([join(project, ".git/worktrees/trial/commondir")]);
   });
 });
 

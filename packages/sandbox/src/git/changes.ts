@@ -7,6 +7,7 @@ import { findGitPlaces, worktreeEntries } from "./git-folders.ts";
 import type { UserGitSettings } from "./settings.ts";
 
 const SETTINGS_FILES = ["config", "config.worktree", "commondir"];
+const WORKTREE_LINK = /\/\.git\/worktrees\/[^/]+\/commondir$/;
 const MAX_HOOKS = 200;
 
 /**
@@ -19,13 +20,12 @@ export function trackGitFiles(
 ): () => string[] {
   function take(earlier: Iterable<string> = []): Map<string, string> {
     const { gitFolders, checkouts } = findGitPlaces(roots);
-    const hooks = [...gitFolders.map((folder) => join(folder, "hooks")), ...hookFolders.map((at) => resolve(top, at))];
+    const owners = gitFolders.flatMap((folder) => [folder, ...worktreeEntries(folder)]);
+    const hooks = [...owners.map((folder) => join(folder, "hooks")), ...hookFolders.map((at) => resolve(top, at))];
     const paths = [
       ...includes,
       ...checkouts.map((folder) => join(folder, ".git")),
-      ...gitFolders
-        .flatMap((folder) => [folder, ...worktreeEntries(folder)])
-        .flatMap((folder) => SETTINGS_FILES.map((name) => join(folder, name))),
+      ...owners.flatMap((folder) => SETTINGS_FILES.map((name) => join(folder, name))),
       ...hooks.flatMap((folder) =>
         (attempt(() => readdirSync(folder)) ?? [])
           .filter((name) => !name.endsWith(".sample"))
@@ -52,5 +52,7 @@ function fingerprint(path: string): string {
   const stats = attempt(() => lstatSync(path, { throwIfNoEntry: false }));
   if (!stats || stats.isDirectory()) return "";
   const content = readSmallFile(path);
+  // Every linked worktree has this one, which leads to the settings that are followed already.
+  if (stats.isFile() && WORKTREE_LINK.test(path) && content?.toString() === "../..\n") return "";
   return `${stats.mode} ${content ? createHash("sha256").update(content).digest("hex") : stats.ctimeMs}`;
 }
