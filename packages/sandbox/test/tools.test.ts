@@ -185,11 +185,30 @@ test.each([
   ["one stray CRLF", "a\r\nb\nc\n", "x\n", "x\n", /to file$/],
   ["endings that the model chose", "a\r\n", "x\r\ny\n", "x\r\ny\n", /to file$/],
   ["UTF-16", Buffer.from("\uFEFFa\r\n", "utf16le"), "é\n", Buffer.from("\uFEFFé\r\n", "utf16le"), "UTF-16"],
+  ["Latin-1", Buffer.from("café\n", "latin1"), "thé\n", "thé\n", "was not UTF-8"],
 ])("write over a file with %s", async (_name, old, content, expected, said) => {
   const { call, at } = await setUp();
   put(at("file"), old);
   expect((await call("write", { path: "file", content })).content).toMatch(said);
   expect(readFileSync(at("file"))).toEqual(Buffer.from(expected));
+});
+
+test("edit leaves UTF-16 whole, and says when it mixes encodings", async () => {
+  const { call, at } = await setUp();
+  const wide = Buffer.from("\uFEFFab", "utf16le");
+  put(at("wide"), wide);
+  expect(await call("edit", { path: "wide", oldText: "a", newText: "xy" })).toEqual(refusal("UTF-16"));
+  expect(readFileSync(at("wide"))).toEqual(wide);
+  put(at("old"), Buffer.from("é 1\n", "latin1"));
+  expect((await call("edit", { path: "old", oldText: "1", newText: "2" })).content).toBe("Edited old");
+  expect((await call("edit", { path: "old", oldText: "2", newText: "è" })).content).toContain("mixes two encodings");
+});
+
+test("write says when it makes a twin of a name", async () => {
+  const { call, at } = await setUp();
+  put(at("9\u202fAM.txt"), "old");
+  expect((await call("write", { path: "9 AM.txt", content: "new" })).content).toContain(String.raw`"9\u202fAM.txt"`);
+  expect((await call("write", { path: "9 AM.txt", content: "new" })).content).toBe("Wrote 3 bytes to 9 AM.txt");
 });
 
 test("a name that only looks the same is found, unless two do", async () => {

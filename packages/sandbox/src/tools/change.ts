@@ -1,9 +1,10 @@
+import { isAscii, isUtf8 } from "node:buffer";
 import { defineTool, type Tool } from "@fairlead/tool-stream";
 import { z } from "zod";
 import type { WorkspaceFiles } from "./files.ts";
 import { pathInput } from "./path-input.ts";
 import { readAt } from "./read.ts";
-import { type Encoded, encodeLike, withCrlf } from "./text-form.ts";
+import { type Encoded, encodeLike, encodingOf, isLegacyText, withCrlf } from "./text-form.ts";
 
 const SNIFF_BYTES = 64 * 1024;
 
@@ -14,17 +15,22 @@ export function writeTool(files: WorkspaceFiles): Tool {
     input: z.object({ path: pathInput, content: z.string() }),
     async execute({ path, content }, { signal }) {
       const { isScratch } = files.view.resolve(path, true);
+      const twin = files.view.nearest(path).note;
       let encoded: Encoded = { bytes: Buffer.alloc(0), kept: [] };
+      let isRecoded = false;
       await files.replace(path, signal, async () => {
         // Whatever keeps the old file from being read is either no obstacle, or is reported by the write.
         const old = await files.read(path, (file) => readAt(file, 0, SNIFF_BYTES)).catch(() => Buffer.alloc(0));
         encoded = encodeLike(old, content);
+        isRecoded = isLegacyText(old) && !isAscii(encoded.bytes);
         return encoded.bytes;
       });
       const { bytes, kept } = encoded;
       return [
         `Wrote ${bytes.length} bytes to ${path}`,
         kept.length > 0 ? `The file's ${kept.join(" and ")} stayed as before; use bash to change that` : [],
+        isRecoded ? "The file was not UTF-8, and now is; use iconv to change it back" : [],
+        twin ? `It is a new file, beside one whose name only looks the same. ${twin}` : [],
         isScratch ? "It is outside the workspace, in the sandbox's temporary files, which the user does not see" : [],
       ]
         .flat()
@@ -40,14 +46,21 @@ export function editTool(files: WorkspaceFiles, { maxEditBytes }: { maxEditBytes
     input: z.object({ path: pathInput, oldText: z.string().min(1), newText: z.string() }),
     async execute({ path: typed, oldText, newText }, { signal }) {
       const { path, note } = files.view.nearest(typed);
+      const notes = note ? [note] : [];
       await files.replace(path, signal, () =>
         files.read(path, async (file, { size }) => {
           if (size > maxEditBytes)
             throw new Error(`${path} has ${size} bytes, over the limit of ${maxEditBytes}. Change it with bash`);
-          return replaceOnce(await file.readFile(), { path, oldText, newText });
+          const content = await file.readFile();
+          // A match of one character would put UTF-8 in, and shift every character after it.
+          if (encodingOf(content) !== "utf-8")
+            throw new Error(`${path} is a UTF-16 file. Replace it with write, or change it with bash`);
+          if (!isUtf8(content) && !isAscii(Buffer.from(newText)))
+            notes.push("The file is not UTF-8 but the new text is, so it now mixes two encodings. Mend that with bash");
+          return replaceOnce(content, { path, oldText, newText });
         }),
       );
-      return `Edited ${path}${note ? `\n[${note}]` : ""}`;
+      return [`Edited ${path}`, ...notes.map((line) => `[${line}]`)].join("\n");
     },
   });
 }
