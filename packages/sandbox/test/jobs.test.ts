@@ -25,7 +25,7 @@ for (const { isolation, skip } of modes) {
       expect([stopped.isError, jobInResult(stopped.content)]).toEqual([false, { id: 1, isRunning: false }]);
     });
 
-    test("each read gives what is new, and a wait finds text that came in pieces", async () => {
+    test("each read gives what is new, and a wait finds text that came in pieces and colours", async () => {
       const { call, at } = await setUp({ isolation });
       const command = `printf 'one rea'; ${gate("a")}; echo dy; ${gate("b")}; echo last; exit 3`;
       expect((await call("bash", { command, background: true, until: "one" })).content).toMatch(/^one rea\n/);
@@ -37,7 +37,7 @@ for (const { isolation, skip } of modes) {
         isError: true,
         content: "last\n[Job 1 is over. Exit code 3]",
       });
-      const split = "printf rea; sleep 0.1; echo dy; sleep 300";
+      const split = String.raw`printf '\033[32mrea\033['; sleep 0.1; echo 0mdy; sleep 300`;
       expect((await call("bash", { command: split, background: true, until: "ready" })).isError).toBe(false);
       expect(await call("bash", { command: "true", background: true, until: "x" })).toEqual(
         refusal("without printing"),

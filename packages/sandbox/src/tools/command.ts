@@ -1,6 +1,7 @@
 import { EventEmitter } from "node:events";
 import type { Readable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
+import { stripVTControlCharacters as plain } from "node:util";
 import type { Child, ChildExit } from "../child.ts";
 import { errorCode } from "../errors.ts";
 import type { Sandbox } from "../sandbox.ts";
@@ -12,6 +13,8 @@ const DRAIN_MS = 250;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 /** How far back in a job's unread output a wait looks for its text. */
 const SEARCHED_CHARS = 1024 * 1024;
+/** How much output a new piece is joined to: the longest text to wait for, with room for its colours. */
+const OVERLAP_CHARS = 4096;
 // The command comes over descriptor 3, since an argument holds only 128 KiB. One pipe keeps stdout and stderr in order.
 const BASH_SCRIPT = 'exec 2>&1; IFS= read -r -d "" -u 3 __command; exec 3<&-; eval "$__command"';
 const SH_SCRIPT = 'exec 2>&1; __command=$(cat <&3); exec 3<&-; eval "$__command"';
@@ -25,7 +28,7 @@ export interface CommandContext {
 }
 
 export interface Wait {
-  /** Ends the wait once the unread output holds it. */
+  /** Ends the wait once the unread output holds it, colours aside. */
   until?: string | undefined;
   ms: number;
   signal: AbortSignal;
@@ -78,11 +81,13 @@ export class Command {
   }
 
   wait({ until, ms, signal, progress }: Wait): Promise<"ended" | "found" | "timeout" | "aborted"> {
-    if (until !== undefined && this.#unreadText.includes(until)) return Promise.resolve("found");
+    const isIn = (output: string): boolean =>
+      until !== undefined && (output.includes(until) || (output.includes("\x1b") && plain(output).includes(until)));
+    if (isIn(this.#unreadText)) return Promise.resolve("found");
     if (this.exit) return Promise.resolve("ended");
     if (signal.aborted) return Promise.resolve("aborted");
     return new Promise((resolve) => {
-      let overlap = until ? this.#unreadText.slice(-until.length) : "";
+      let overlap = this.#unreadText.slice(-OVERLAP_CHARS);
       const finish = (outcome: Parameters<typeof resolve>[0]): void => {
         clearTimeout(timer);
         signal.removeEventListener("abort", onAbort);
@@ -92,8 +97,8 @@ export class Command {
       const onText = (text: string): void => {
         progress(text);
         if (until === undefined) return;
-        if ((overlap + text).includes(until)) finish("found");
-        overlap = (overlap + text).slice(-until.length);
+        if (isIn(overlap + text)) finish("found");
+        overlap = (overlap + text).slice(-OVERLAP_CHARS);
       };
       const onEnd = (): void => finish("ended");
       const onAbort = (): void => finish("aborted");
