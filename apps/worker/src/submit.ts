@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { endpointOptions, jsonLine, oneLine, positiveInteger, UsageError } from "@fairlead/cli-kit";
-import { addSessionFlags, mergeFlags, type SessionFlags, toSaved } from "@fairlead/cli-kit/session";
+import { addSessionFlags, checkSandboxFlags, mergeFlags, type SessionFlags, toSaved } from "@fairlead/cli-kit/session";
 import type { NewTask } from "@fairlead/fleet";
 import { resolveEndpoint } from "@fairlead/harness/model";
 import { type Command, InvalidArgumentError, Option } from "commander";
@@ -61,6 +61,7 @@ function toTask({ name, task, ...own }: TaskLine, given: SubmitFlags): NewTask {
   const systemFile = own.system === undefined ? given.systemFile : undefined;
   const { cwd: workspace, ...flags } = mergeFlags({ ...given, ...own, systemFile }, undefined);
   resolveEndpoint({ ...endpointOptions(flags), needsKey: false });
+  checkSandboxFlags({ ...flags, cwd: workspace });
   const [secret] = toSaved(taskRecipe.app, undefined, flags).withheld;
   if (secret) {
     const flag = secret === "header" ? "--header" : "--base-url";

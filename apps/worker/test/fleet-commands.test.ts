@@ -161,6 +161,7 @@ describe.skipIf(!hasPostgres())("submit, worker and tasks", () => {
       [["--file", "bad.jsonl"], /Line 2 .*task: /],
       [[" "], /must not be empty/],
       [["x", "--cwd", "missing"], /cannot be a workspace/],
+      [["x", "--allow-host", "https://a.test"], /Give --allow-host as HOST/],
       [["x", "--ask"], /--ask does not work on a worker/],
       [["x", "--header", "Authorization: Bearer dummy"], /give it to "fairlead worker"/],
       [["x", "--state", "folder"], /--state postgres:/],

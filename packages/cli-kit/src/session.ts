@@ -1,5 +1,5 @@
 export { addOutputFlags, addSessionFlags, lastingFlagsSchema, type SessionFlags } from "./session/flags.ts";
-export { openSandbox } from "./session/open-sandbox.ts";
+export { checkSandboxFlags, openSandbox } from "./session/open-sandbox.ts";
 export { harnessOptions } from "./session/harness-options.ts";
 export type { SessionRecipe } from "./session/recipe.ts";
 export { startSession } from "./session/start.ts";

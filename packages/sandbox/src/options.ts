@@ -57,6 +57,11 @@ const accessSchema = z.object({
   maxProcesses: z.int().max(MOST_PROCESSES).optional(),
 });
 
+/** Throws what `createSandbox` would for a malformed option, for a sandbox that is made later. It looks at no path. */
+export function checkSandboxOptions(options: SandboxOptions): void {
+  checkOptions(options);
+}
+
 export function checkOptions(options: SandboxOptions): { rules: HostRule[]; labels: Labels } {
   const { error: fault } = accessSchema.safeParse(options);
   if (fault) throw new SandboxError("invalid_option", describeIssues(fault), { cause: fault });

@@ -1,8 +1,18 @@
 import { openSandbox as openFromSettings } from "@fairlead/harness";
-import type { Sandbox } from "@fairlead/sandbox";
+import { checkSandboxOptions, type Sandbox, SandboxError } from "@fairlead/sandbox";
 import { FLAG_LABELS } from "../endpoint-flags.ts";
+import { UsageError } from "../program.ts";
 import type { LastingFlags } from "./flags.ts";
 import { sandboxSettings } from "./harness-options.ts";
+
+/** Refuses now what the sandbox would refuse on opening, whatever the machine. */
+export function checkSandboxFlags(flags: LastingFlags & { cwd: string }): void {
+  try {
+    checkSandboxOptions({ ...sandboxSettings(flags), labels: FLAG_LABELS });
+  } catch (error) {
+    throw error instanceof SandboxError ? new UsageError(error.message) : error;
+  }
+}
 
 /** The sandbox that the flags describe, for a command that has no session. */
 export function openSandbox(
