@@ -97,6 +97,13 @@ describe.skipIf(!canIsolate || !["git", "npm", "curl"].every(hasProgram))("in a 
     expect(events.slice(-2).map(({ type }) => type)).toEqual(["warning", "result"]);
   });
 
+  test("the terminal shows which grant a failed command lacked", async () => {
+    const user = await newUser([bash("touch ../file"), "done"]);
+    makeRepository(user);
+    const { stdout, stderr } = await user.cli(["run", "task", ...user.modelFlags, "--cwd", "apps/web", "--repo"]).done;
+    expect(stdout + stderr).toMatch(/Read-only file system\n {2}\[[^\n]*--allow-write[^\n]*\]\n {2}\[Exit code 1\]\n/);
+  });
+
   test("SIGKILL of the host leaves no job or folder, and after a resume the model is told which jobs are gone", async () => {
     const user = await newUser([
       call({ command: "true", background: true }),

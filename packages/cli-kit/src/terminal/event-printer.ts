@@ -8,6 +8,7 @@ type Style = Parameters<typeof styleText>[0];
 const SHOWN_LINES = 20;
 const SHOWN_CHARS = 4000;
 const SHOWN_ARGUMENT_CHARS = 400;
+const SHOWN_NOTES = 8;
 
 export interface PrinterOptions {
   /** Decides whether there is colour. */
@@ -77,10 +78,8 @@ export class EventPrinter {
         if (!this.#shown.has(event.callId))
           this.#toolOutput(event.callId, event.content, event.isError ? "red" : "dim");
         else if (event.isError)
-          this.line(
-            `  ${oneLine(event.content.trimEnd().split("\n").at(-1) ?? "").slice(0, SHOWN_ARGUMENT_CHARS)}`,
-            "red",
-          );
+          for (const last of lastWords(event.content))
+            this.line(`  ${oneLine(last).slice(0, SHOWN_ARGUMENT_CHARS)}`, "red");
         this.#shown.delete(event.callId);
         return this.#endLine();
       case "warning":
@@ -142,6 +141,12 @@ export class EventPrinter {
     if (write) write(styled);
     else stream.write(styled);
   }
+}
+
+/** The last line of a result, after the notes in brackets before it. They name the limit or grant, and are not streamed. */
+function lastWords(content: string): string[] {
+  const lines = content.trimEnd().split("\n").slice(-SHOWN_NOTES);
+  return lines.slice(lines.slice(0, -1).findLastIndex((line) => !/^\[[A-Za-z]+ .*\]$/.test(line)) + 1);
 }
 
 function describeArguments(input: Record<string, unknown>): string {
