@@ -62,6 +62,7 @@ test.each([
   expect(await ask(id)).toEqual({
     ...(await ask(original)),
     id,
+    reportsCost: id.startsWith("openrouter/") || undefined,
     price: expect.objectContaining((await ask(original)).price!),
   });
 });

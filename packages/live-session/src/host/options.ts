@@ -119,6 +119,11 @@ const OPTION_NAMES = [
   ...(["name", "tools", "approve", "metadata", "onEvent", "signal"] satisfies (keyof SessionOptions)[]),
 ];
 const MOST_OPENAI_CHAT_TOOLS = 128;
+/** What `serveAcp` and a fleet's worker give to their `open` may be passed on whole, with these. */
+const CONTEXT_FIELDS = [
+  ["cwd", "mcpServers"],
+  ["settings", "workspace", "hidden"],
+];
 const MODEL_FIELDS = [...Object.keys(modelSchema.shape), "price"];
 
 export function resolveOptions(options: SessionOptions): Settings {
@@ -137,10 +142,9 @@ export function resolveOptions(options: SessionOptions): Settings {
     tools.set(tool.name, tool);
   }
   if (options.output && options.submit === false) throw invalid("output needs the submit tool, so leave submit out");
-  // What `serveAcp` gives to its `open` may be passed on whole.
-  const ofEditor = "cwd" in options && "mcpServers" in options ? ["cwd", "mcpServers"] : [];
+  const passedOn = CONTEXT_FIELDS.filter((fields) => fields.every((field) => field in options)).flat();
   const warnings = [
-    ...describeUnknownOptions(options, [...OPTION_NAMES, ...ofEditor]),
+    ...describeUnknownOptions(options, [...OPTION_NAMES, ...passedOn]),
     ...describeUnknownOptions(given, MODEL_FIELDS, "model."),
   ];
   const submit = options.submit === false ? undefined : submitTool(options.output);
