@@ -128,7 +128,9 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
     await sql(EXPIRE);
     await worker();
     await until(() => model.requests.length === 1);
-    const { head } = (await store.stat("session/t"))!;
+    // A model call does not wait for its records: the opening, message, runner, checkpoint and call.
+    const head = 5;
+    await until(async () => (await store.stat("session/t"))?.head === head);
     isLate = true;
     woken.resolve();
     await until(() => model.requests[0].clientLeft);
