@@ -128,9 +128,11 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
     await sql(EXPIRE);
     await worker();
     await until(() => model.requests.length === 1);
-    // A model call does not wait for its records: the opening, message, runner, checkpoint and call.
-    const head = 5;
-    await until(async () => (await store.stat("session/t"))?.head === head);
+    // A model call does not wait for the records before it.
+    const { head } = await until(async () => {
+      const records = await Array.fromAsync(store.read("session/t"));
+      return JSON.stringify(records).includes('"runner_started"') && store.stat("session/t");
+    });
     isLate = true;
     woken.resolve();
     await until(() => model.requests[0].clientLeft);

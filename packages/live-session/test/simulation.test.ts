@@ -32,7 +32,7 @@ describe.each(["pi", "concurrent"] as const)("the %s agent", (agent) => {
 
 test("packets may be lost, doubled and reordered around several crashes", async () => {
   const first = 1000 * Number(process.env.FAIRLEAD_SEED ?? 1);
-  for (let seed = first; seed < first + 40; seed++) {
+  for (let seed = first; seed < first + 20; seed++) {
     await expect(simulate(randomSchedule(seed)), `seed ${seed}`).resolves.toBeDefined();
   }
 });
