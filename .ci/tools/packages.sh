@@ -1,2 +1,2 @@
-# Each package alone, the installed command, and a release to a loopback registry.
+# Each package alone, and the installed command.
 after_tests+=("npm run check:packages")

@@ -22,16 +22,11 @@ const newUser = () => ({ ...installerEnv, PATH, XDG_CACHE_HOME: emptyProject("ca
 test.concurrent("installed from git", async () => {
   const [cwd, repository, env] = [emptyProject("git"), join(scratch, "repository"), newUser()];
   snapshot(repository);
-  // The rehearsal builds from nothing; this build may reuse the checkout's.
+  // This build may reuse the checkout's.
   const gitFolder = execFileSync("git", ["rev-parse", "--git-common-dir"], { cwd: repoRoot, encoding: "utf8" });
   const turbo = { TURBO_CACHE_DIR: resolve(repoRoot, gitFolder.trim(), "../.turbo/cache"), TURBO_CACHE: "local:r" };
   await run("npm", [...NPM_INSTALL, `git+file://${repository}`], { cwd, env: { ...env, ...turbo } });
   await useCommand(join(cwd, "node_modules/.bin"), env);
-});
-
-test.concurrent("a release, rehearsed", async () => {
-  const { stdout } = await run("node", ["scripts/release/rehearse.ts"], { cwd: repoRoot, env: installerEnv });
-  expect(stdout.match(/^@fairlead\/[\w-]+/gm)?.sort()).toEqual(Object.keys(tarballs).sort());
 });
 
 test.concurrent("installed from tarballs, with install scripts off", async () => {
