@@ -7,9 +7,9 @@ import {
   isResult,
   itemsOf,
   nodesOf,
+  ownTextOf,
   payloadOf,
   roleOf,
-  textFieldOf,
   textPart,
   withItems,
 } from "./nodes.ts";
@@ -50,6 +50,6 @@ function describe(node: JsonObject): string[] {
   }
   const role = node.role === undefined ? undefined : roleOf(node);
   const heading = isResult(node) ? "[the tool's result]" : role && role !== "tool" ? `[${role}]` : "";
-  const line = [heading, asText(node[textFieldOf(node) ?? ""])].filter(Boolean).join("\n");
+  const line = [heading, ownTextOf(node)].filter(Boolean).join("\n");
   return line ? [line] : [];
 }

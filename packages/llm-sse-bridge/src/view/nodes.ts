@@ -90,6 +90,11 @@ export function textFieldOf(node: JsonObject): string | undefined {
   return isThinking(node) ? undefined : ["text", "content", "output"].find((field) => typeof node[field] === "string");
 }
 
+/** Without the text of its children. */
+export function ownTextOf(node: JsonObject): string {
+  return asText(node[textFieldOf(node) ?? ""]);
+}
+
 export function textPart(api: Api, text: string): JsonObject {
   return { type: api === "openai-responses" ? "input_text" : "text", text };
 }

@@ -1,6 +1,6 @@
 // Leaving out what a provider has refused. Each omission names one image, thought, tool result or unanswered message by
 // its digest, so that later ones are still sent.
-import { asObjects, asText, type JsonObject } from "../json.ts";
+import { asObjects, type JsonObject } from "../json.ts";
 import type { Api } from "../upstream.ts";
 import { shortDigest } from "./digest.ts";
 import {
@@ -12,6 +12,7 @@ import {
   itemsOf,
   mapNodes,
   nodesOf,
+  ownTextOf,
   perItem,
   roleOf,
   textFieldOf,
@@ -26,10 +27,10 @@ const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_text", "r
 /** Undefined for a node that cannot be left out. A cache marker moves from turn to turn, so it is no part of this. */
 export const digestOfNode = perItem((node): string | undefined => {
   if (isImage(node) || isThinking(node)) return shortDigest(JSON.stringify({ ...node, cache_control: undefined }));
-  const textOf = (part: JsonObject): string => asText(part[textFieldOf(part) ?? ""]);
   // Another call may well give the same result.
-  if (isResult(node)) return shortDigest(JSON.stringify([node[idFieldOf(node)], nodesOf([node]).map(textOf).join("")]));
-  return textFieldOf(node) && shortDigest(textOf(node));
+  if (isResult(node))
+    return shortDigest(JSON.stringify([node[idFieldOf(node)], nodesOf([node]).map(ownTextOf).join("")]));
+  return textFieldOf(node) && shortDigest(ownTextOf(node));
 });
 
 export function omit(api: Api, body: Body, digests: ReadonlySet<string>): Body {

@@ -1,8 +1,8 @@
 // The last resort, for a provider that has come to refuse something far back: the history before the latest message goes.
-import { asText, type JsonObject } from "../json.ts";
+import type { JsonObject } from "../json.ts";
 import type { Api } from "../upstream.ts";
 import { shortDigest } from "./digest.ts";
-import { type Body, itemsOf, nodesOf, roleOf, textFieldOf, textPart, withItems } from "./nodes.ts";
+import { type Body, itemsOf, nodesOf, ownTextOf, roleOf, textPart, withItems } from "./nodes.ts";
 
 const NOTE = "[Earlier messages are left out here, because the provider refused them.]";
 
@@ -27,6 +27,6 @@ export function skip(api: Api, body: Body, marks: string[]): Body {
 
 function digestOfEnds(items: JsonObject[], to: number): string {
   const ends = [items.find((item) => roleOf(item) !== "system") ?? {}, items[to] ?? {}];
-  const texts = nodesOf(ends).map((node) => asText(node[textFieldOf(node) ?? ""]));
+  const texts = nodesOf(ends).map(ownTextOf);
   return shortDigest(texts.join(""));
 }
