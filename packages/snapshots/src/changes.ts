@@ -1,13 +1,21 @@
 import type { Pace } from "./pace.ts";
 import { isCovered, toText } from "./paths.ts";
 import type { Store } from "./store/store.ts";
-import { compare, type Edit, EMPTY_TREE, type Entry } from "./store/trees.ts";
-import type { Change } from "./types.ts";
+import { byPath, compare, type Edit, EMPTY_TREE, type Entry, isSame } from "./store/trees.ts";
+import type { Change, Step } from "./types.ts";
 
-/** What differs between two snapshots. A path that one of them left out is unknown, not added or removed. */
-export function* knownEdits(store: Store, from: string, to: string): Generator<Edit> {
-  const leftOut = store.leftOut(from, to);
-  for (const edit of compare(store.objects, from, to)) if (!isCovered(edit.path, leftOut)) yield edit;
+/** What the steps changed together. A path that either end of a step left out is unknown, not added or removed. */
+export function* knownEdits(store: Store, steps: readonly Step[]): Generator<Edit> {
+  const net = new Map<string, Edit>();
+  for (const { from, to } of steps) {
+    const leftOut = store.leftOut(from, to);
+    for (const edit of compare(store.objects, from, to)) {
+      if (isCovered(edit.path, leftOut)) continue;
+      if (steps.length === 1) yield edit;
+      else net.set(edit.path, { ...edit, before: (net.get(edit.path) ?? edit).before });
+    }
+  }
+  yield* [...net.values()].filter(({ before, after }) => !isSame(before, after)).sort(byPath);
 }
 
 /** A folder that comes or goes with files in it is not listed, since they are. */

@@ -5,7 +5,7 @@ import { hasCode, SnapshotError, toSnapshotError } from "./errors.ts";
 import { checked, ownerOf, readSettings, type Settings } from "./options.ts";
 import type { Pace } from "./pace.ts";
 import { gitPatch } from "./patch/git-patch.ts";
-import { fromText, toText } from "./paths.ts";
+import { below, fromText, toText } from "./paths.ts";
 import { Restorer } from "./restore/restorer.ts";
 import { Scanner } from "./scan/scanner.ts";
 import { readArchive, writeArchive } from "./store/archive.ts";
@@ -14,7 +14,7 @@ import { readContents } from "./store/contents.ts";
 import { Database } from "./store/database.ts";
 import { Store } from "./store/store.ts";
 import { finder } from "./store/trees.ts";
-import type { Snapshot, Snapshots, SnapshotsOptions } from "./types.ts";
+import type { PatchOptions, Snapshot, Snapshots, SnapshotsOptions, Step } from "./types.ts";
 
 const idsSchema = z.array(z.string());
 const stepsSchema = z.array(z.object({ from: z.string(), to: z.string() }));
@@ -78,10 +78,21 @@ function handle(settings: Settings, store: Store, scanner: Scanner, restorer: Re
           return take();
         }
       }),
-    diff: (from, to, { signal } = {}) =>
-      calls.queue(`compare snapshots in ${path}`, signal, (pace) => toChanges(knownEdits(store, from, to), pace)),
-    patch: (from, to, { signal } = {}) =>
-      calls.stream(`make a patch from ${path}`, signal, (pace) => gitPatch(objects, knownEdits(store, from, to), pace)),
+    get: (id) => calls.queue(`read ${path}`, undefined, () => readable(store.snapshot(id))),
+    diff(...given: Comparison) {
+      const { steps, signal } = readComparison(given);
+      return calls.queue(`compare snapshots in ${path}`, signal, (pace) =>
+        toChanges(knownEdits(store, checked(stepsSchema, steps, "steps")), pace),
+      );
+    },
+    patch(...given: Comparison) {
+      const { steps, signal, folder = "" } = readComparison(given);
+      return calls.stream(`make a patch from ${path}`, signal, async function* (pace) {
+        const top = fromText(checked(z.string(), folder, "folder")).replace(/\/+$/, "");
+        for (const edit of knownEdits(store, checked(stepsSchema, steps, "steps")))
+          yield* gitPatch(objects, { ...edit, path: below(top, edit.path) }, pace);
+      });
+    },
     read: (id, file, { signal } = {}) =>
       calls.stream(`read ${file} from ${path}`, signal, () => {
         const entry = finder(objects, store.snapshot(id).id)(fromText(checked(z.string(), file, "path")));
@@ -125,6 +136,13 @@ function handle(settings: Settings, store: Store, scanner: Scanner, restorer: Re
     close,
     [Symbol.asyncDispose]: close,
   };
+}
+
+type Comparison = [from: string, to: string, options?: PatchOptions] | [steps: readonly Step[], options?: PatchOptions];
+
+function readComparison([first, second, third]: Comparison): PatchOptions & { steps: unknown } {
+  if (Array.isArray(first)) return { ...(second as PatchOptions), steps: first };
+  return { ...third, steps: [{ from: String(first), to: String(second as string) }] };
 }
 
 function readable({ id, skipped }: Snapshot): Snapshot {

@@ -1,8 +1,9 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { describeIssues, describeUnknownLimit, isWithin } from "@fairlead/internals";
 import { z } from "zod";
 import { SnapshotError } from "./errors.ts";
+import { fromText } from "./paths.ts";
 import type { SnapshotsOptions } from "./types.ts";
 
 const limit = z.union([z.number().positive(), z.literal(Number.POSITIVE_INFINITY)], "must be a positive number");
@@ -11,6 +12,7 @@ const settingsSchema = z.object({
   workspace: z.string().min(1),
   path: z.string().min(1),
   ignore: z.array(z.string()).default([]),
+  exclude: z.array(z.string()).default([]),
   maxFileBytes: limit.default(100 * 2 ** 20),
   maxFiles: limit.default(250_000),
   maxStoreBytes: limit.default(5 * 2 ** 30),
@@ -18,7 +20,10 @@ const settingsSchema = z.object({
   watch: z.boolean().default(true),
 });
 
-export type Settings = z.infer<typeof settingsSchema>;
+export type Settings = z.infer<typeof settingsSchema> & {
+  /** Those of `exclude` that are in the workspace, as paths of a snapshot. */
+  excluded: ReadonlySet<string>;
+};
 
 export function checked<T>(schema: z.ZodType<T>, value: unknown, ...place: string[]): T {
   const result = schema.safeParse(value);
@@ -36,10 +41,18 @@ export function readSettings(options: SnapshotsOptions): Settings {
   if (misspelt) throw new SnapshotError("invalid_option", misspelt);
   const workspace = realFolder("workspace", settings.workspace);
   const path = realFolder("path", settings.path);
-  if (isWithin(path, workspace)) {
+  const inside = settings.exclude
+    .map((given) => realPath(resolve(workspace, given)))
+    .filter((place) => place !== workspace && isWithin(place, workspace));
+  if (isWithin(path, workspace) && !inside.some((place) => isWithin(path, place))) {
     throw new SnapshotError("invalid_option", `path must be outside the workspace, and ${path} is in ${workspace}`);
   }
-  return { ...settings, workspace, path };
+  const excluded = new Set(inside.map((place) => fromText(relative(workspace, place))));
+  return { ...settings, workspace, path, excluded };
+}
+
+function realPath(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
 }
 
 /** Where a folder is, or would be if it were created, with no link on the way. */

@@ -5,6 +5,8 @@ export interface SnapshotsOptions {
   path: string;
   /** More folders to leave out, as lines of a `.gitignore` at the top of the workspace. */
   ignore?: readonly string[];
+  /** Files and folders to leave out, by their paths. The store may be inside one of them. */
+  exclude?: readonly string[];
   /** A larger file is left out. Default 100 MiB. */
   maxFileBytes?: number;
   /** A workspace with more files, links and folders is refused as `too_large`. Default 250,000. */
@@ -50,6 +52,11 @@ export interface Step {
   to: string;
 }
 
+export interface PatchOptions extends Abortable {
+  /** Goes before each path. Git wants a path from the top of the repository, such as `packages/app`. */
+  folder?: string;
+}
+
 export interface Restored {
   /** The snapshot of the folder as it was just before. Restore it to undo this. */
   backup: string;
@@ -61,10 +68,15 @@ export interface Restored {
 export interface Snapshots extends AsyncDisposable {
   /** Resolves once the snapshot is durable. Equal trees have equal ids. `scan` does not trust the watcher. */
   take(options?: Owned & { scan?: boolean }): Promise<Snapshot>;
+  /** A snapshot that was taken before, with all that any take of it left out. */
+  get(id: string): Promise<Snapshot>;
   /** Files, links, empty folders and folders' modes that differ. What either snapshot left out is not compared. */
   diff(fromId: string, toId: string, options?: Abortable): Promise<Change[]>;
+  /** What these steps changed together. A path that changed only between two steps is not listed. */
+  diff(steps: readonly Step[], options?: Abortable): Promise<Change[]>;
   /** The same changes, in pieces of a patch that `git apply` takes. */
-  patch(fromId: string, toId: string, options?: Abortable): AsyncIterable<string>;
+  patch(fromId: string, toId: string, options?: PatchOptions): AsyncIterable<string>;
+  patch(steps: readonly Step[], options?: PatchOptions): AsyncIterable<string>;
   /** A file's bytes, or a link's target, in pieces of at most 1 MiB. */
   read(id: string, path: string, options?: Abortable): AsyncIterable<Uint8Array>;
   /** Makes the workspace, or the empty folder `into`, equal to the snapshot. `owner` keeps the backup. */

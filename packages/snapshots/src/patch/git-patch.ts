@@ -11,16 +11,14 @@ import { textHunks } from "./text.ts";
 const MAX_TEXT_BYTES = 8 * 2 ** 20;
 
 /** Git knows no folders, and of a mode only whether the owner may run the file. */
-export async function* gitPatch(objects: Objects, edits: Iterable<Edit>, pace: Pace): AsyncGenerator<string> {
-  for (const edit of edits) {
-    const { path } = edit;
-    const [before, after] = [edit.before, edit.after].map((entry) => (entry?.kind === "folder" ? undefined : entry));
-    if (before && after && before.kind !== after.kind) {
-      yield* filePatch(objects, { path, before }, pace);
-      yield* filePatch(objects, { path, after }, pace);
-    } else if (before?.ref !== after?.ref || modeOf(before) !== modeOf(after)) {
-      yield* filePatch(objects, { path, before, after }, pace);
-    }
+export async function* gitPatch(objects: Objects, edit: Edit, pace: Pace): AsyncGenerator<string> {
+  const { path } = edit;
+  const [before, after] = [edit.before, edit.after].map((entry) => (entry?.kind === "folder" ? undefined : entry));
+  if (before && after && before.kind !== after.kind) {
+    yield* filePatch(objects, { path, before }, pace);
+    yield* filePatch(objects, { path, after }, pace);
+  } else if (before?.ref !== after?.ref || modeOf(before) !== modeOf(after)) {
+    yield* filePatch(objects, { path, before, after }, pace);
   }
 }
 

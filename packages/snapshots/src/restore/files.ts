@@ -1,6 +1,5 @@
 // What a restore does to one name in one open folder.
 import * as fs from "node:fs";
-import { promisify } from "node:util";
 import { hasCode } from "../errors.ts";
 import type { Folder } from "../folder.ts";
 import type { Pace } from "../pace.ts";
@@ -8,8 +7,6 @@ import { forSystem } from "../paths.ts";
 import { digestFile, readContents } from "../store/contents.ts";
 import { hashOf, type Objects } from "../store/objects.ts";
 import type { Entry } from "../store/trees.ts";
-
-export const sync: (fd: number) => Promise<void> = promisify(fs.fsync);
 
 /** Equal to no entry of any snapshot. */
 const SOMETHING_ELSE: Entry = { kind: "file", mode: -1, size: 0, ref: "" };
@@ -49,10 +46,12 @@ interface NewFile {
   /** Whose it is to be, if this process is root. */
   like: fs.Stats;
   pace: Pace;
+  sync(this: void, fd: number): Promise<void>;
 }
 
-/** Creates a file or link under a name that must be free. A file's bytes are on disk when this resolves. */
-export async function create(folder: Folder, name: string, { objects, entry, like, pace }: NewFile): Promise<void> {
+/** Creates a file or link under a name that must be free. */
+export async function create(folder: Folder, name: string, file: NewFile): Promise<void> {
+  const { objects, entry, like, pace, sync } = file;
   if (entry.kind === "link") {
     fs.symlinkSync(forSystem(entry.ref), folder.at(name));
     return giveAway(folder, name, like);

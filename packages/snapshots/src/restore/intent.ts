@@ -15,6 +15,8 @@ const intentSchema = z.object({
   backup: z.string(),
   /** Snapshots that collection must spare. */
   needs: z.array(z.string()),
+  /** The folder was given as `into`. */
+  isCopy: z.boolean().optional(),
   /** Starts the name of each temporary file. */
   prefix: z.string(),
   edits: z.array(z.object({ path: z.string(), before: entrySchema.optional(), after: entrySchema.optional() })),

@@ -7,7 +7,7 @@ import { IGNORE_FILE, ignoresFolder, MAX_RULES_BYTES, type Rules, withRules } fr
 import { readContents } from "../store/contents.ts";
 import type { Objects } from "../store/objects.ts";
 import type { Store } from "../store/store.ts";
-import { compare, type Edit, EMPTY_TREE, type Entry, finder, inside, isSame } from "../store/trees.ts";
+import { byPath, compare, type Edit, EMPTY_TREE, type Entry, finder, inside, isSame } from "../store/trees.ts";
 import type { Snapshot, Step } from "../types.ts";
 
 export interface Plan {
@@ -37,7 +37,7 @@ interface Wish extends Edit {
 export async function plan(options: PlanOptions): Promise<Plan> {
   const { store, current, force, pace } = options;
   const now = finder(store.objects, current.id);
-  const leftOut = new Set(current.skipped.map(({ path }) => path));
+  const leftOut = new Set([...current.skipped.map(({ path }) => path), ...options.settings.excluded]);
   const { wishes, untouched } = await netEffect(options);
   const edits = new Map<string, Edit>();
   const conflicts = new Set<string>();
@@ -131,8 +131,4 @@ function ignoredBy(objects: Objects, id: string): (path: string) => boolean {
     return rules;
   }
   return (path) => ignoresFolder(rulesIn(parentOf(path)), path);
-}
-
-function byPath(a: Edit, b: Edit): number {
-  return a.path < b.path ? -1 : 1;
 }

@@ -107,6 +107,7 @@ export class Restorer {
         identity: root.identity(),
         backup: current.id,
         needs: [current.id, ...steps.map(({ to }) => to)],
+        isCopy: path !== settings.workspace,
         prefix: `.fairlead-${randomBytes(8).toString("hex")}-`,
         edits,
         readOnly: await readOnlyFolders(root, edits),

@@ -1,11 +1,12 @@
-import { fchmodSync, fstatSync, mkdirSync, readdirSync, renameSync, rmdirSync, unlinkSync } from "node:fs";
+import { fchmodSync, fstatSync, fsync, mkdirSync, readdirSync, renameSync, rmdirSync, unlinkSync } from "node:fs";
+import { promisify } from "node:util";
 import { conflict, hasCode } from "../errors.ts";
 import type { Folder } from "../folder.ts";
 import { type Pace, pacer } from "../pace.ts";
 import { lineage, nameOf, parentOf, toText } from "../paths.ts";
 import type { Objects } from "../store/objects.ts";
 import { type Edit, isSame } from "../store/trees.ts";
-import { create, giveAway, observe, statIn, sync } from "./files.ts";
+import { create, giveAway, observe, statIn } from "./files.ts";
 import type { Intent } from "./intent.ts";
 
 /** A disk takes several syncs at once in little more than the time of one. */
@@ -22,6 +23,7 @@ export class Rewrite {
   readonly #objects: Objects;
   readonly #intent: Intent;
   readonly #isResumed: boolean;
+  readonly #sync: (fd: number) => Promise<void>;
   readonly #pace = pacer();
   readonly #staged = new Map<Edit, { home: string; name: string }>();
 
@@ -31,6 +33,8 @@ export class Rewrite {
     this.#objects = objects;
     this.#intent = intent;
     this.#isResumed = isResumed;
+    // A copy into an empty folder replaces nothing, so a power cut can lose nothing that the store does not have.
+    this.#sync = intent.isCopy ? () => Promise.resolve() : promisify(fsync);
   }
 
   /** `paceStaging` may abort the work, which it can do only before it has begun. */
@@ -48,7 +52,7 @@ export class Rewrite {
       if (!this.hasBegun) await this.#setModes(new Map(readOnly));
     }
     const folders = new Set(edits.map(({ path }) => parentOf(path)));
-    await inLanes(folders.values(), (path) => this.#root.within(path, ({ fd }) => sync(fd)));
+    await inLanes(folders.values(), (path) => this.#root.within(path, ({ fd }) => this.#sync(fd)));
     const modes = new Map(readOnly);
     for (const { path, after } of edits) if (after?.kind === "folder") modes.set(path, after.mode);
     await this.#setModes(modes);
@@ -65,7 +69,7 @@ export class Rewrite {
       await this.#root.within(home, (folder) => {
         const like = (home === parentOf(path) && statIn(folder, nameOf(path))) || fstatSync(folder.fd);
         this.#staged.set(edit, { home, name });
-        return create(folder, name, { objects: this.#objects, entry, like, pace });
+        return create(folder, name, { objects: this.#objects, entry, like, pace, sync: this.#sync });
       });
       if (this.#staged.has(edit)) return;
     }
@@ -144,7 +148,7 @@ export class Rewrite {
         this.#root.within(path, async ({ fd }) => {
           if ((fstatSync(fd).mode & 0o7777) === mode) return;
           fchmodSync(fd, mode);
-          await sync(fd);
+          await this.#sync(fd);
         }),
       );
     }

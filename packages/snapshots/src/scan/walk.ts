@@ -119,6 +119,8 @@ export class Walk {
     const stats = lstatSync(forSystem(`${folder.location}/${name}`), NO_ENTRY);
     if (!stats) return undefined;
     if (isGit(name)) return { kind: "skipped", reason: "git" };
+    const { excluded } = this.#context.settings;
+    if (excluded.size > 0 && excluded.has(below(place.path, name))) return { kind: "skipped", reason: "ignored" };
     if (stats.isFile()) {
       if (stats.size > this.#context.settings.maxFileBytes) return { kind: "skipped", reason: "too_large" };
       const isShared = stats.nlink > 1;

@@ -81,6 +81,10 @@ export interface Edit {
   after?: Entry | undefined;
 }
 
+export function byPath(a: Edit, b: Edit): number {
+  return a.path < b.path ? -1 : 1;
+}
+
 /** Each path that differs, a folder before what is in it. Equal folders are not read. */
 export function* compare(objects: Objects, from: string, to: string, folder = ""): Generator<Edit> {
   if (from === to) return;
