@@ -23,12 +23,12 @@ type Charge = Omit<Spending, "requests">;
  */
 export class Budget {
   readonly spent: Spending;
-  readonly #limits: Limits;
+  readonly limits: Limits;
   readonly #claims = new Set<Charge>();
   readonly #waiting = new Set<() => void>();
 
   constructor(limits: Limits, { requests = 0, tokens = 0, cost = 0 }: Partial<Spending> = {}) {
-    this.#limits = limits;
+    this.limits = limits;
     this.spent = { requests, tokens, cost };
   }
 
@@ -54,7 +54,7 @@ export class Budget {
   }
 
   #refuseIfSpent(): void {
-    const { maxRequests, maxTotalTokens, maxCost } = this.#limits;
+    const { maxRequests, maxTotalTokens, maxCost } = this.limits;
     const { requests, tokens, cost } = this.spent;
     for (const [name, used, limit] of [
       ["request", requests, maxRequests],
@@ -68,7 +68,7 @@ export class Budget {
   }
 
   #isClaimed(): boolean {
-    const { maxTotalTokens = Number.POSITIVE_INFINITY, maxCost = Number.POSITIVE_INFINITY } = this.#limits;
+    const { maxTotalTokens = Number.POSITIVE_INFINITY, maxCost = Number.POSITIVE_INFINITY } = this.limits;
     let { tokens, cost } = this.spent;
     for (const claim of this.#claims) {
       tokens += claim.tokens;

@@ -18,6 +18,8 @@ export interface GuardOptions extends Limits {
   reportsCost?: boolean | undefined;
   /** What was spent before, such as by a session that is being resumed. */
   spent?: Partial<Spending> | undefined;
+  /** Another guard, whose budget this one spends from. Its limits and `spent` then hold in place of these. */
+  sharesWith?: GuardedUpstream | undefined;
 }
 
 export interface GuardedUpstream extends Upstream {
@@ -36,17 +38,22 @@ const REFUSALS: ReadonlySet<BridgeErrorCode> = new Set([
   "budget_spent",
 ]);
 
+const budgets = new WeakMap<GuardedUpstream, Budget>();
+
 /** Pins the model, caps output and enforces budgets. A spent budget rejects with `budget_spent`. */
 export function guard(upstream: Upstream, options: GuardOptions): GuardedUpstream {
-  checkOptions(options);
+  const shared = options.sharesWith && budgets.get(options.sharesWith);
+  if (options.sharesWith && !shared) throw new BridgeError("invalid_option", "sharesWith must be what guard gave");
+  const { maxCost, maxTotalTokens } = shared?.limits ?? options;
+  checkOptions({ ...options, maxCost });
   const { api } = upstream;
   const { model, maxOutputTokens, price } = options;
-  const budget = new Budget(options, options.spent);
-  const isMetered = options.maxTotalTokens !== undefined || options.maxCost !== undefined;
+  const budget = shared ?? new Budget(options, options.spent);
+  const isMetered = maxTotalTokens !== undefined || maxCost !== undefined;
   const countTokens = upstream.countTokens?.bind(upstream);
   /** The cost of a token in the last reply whose provider reported one. */
   let reportedRate: number | undefined;
-  return {
+  const guarded: GuardedUpstream = {
     api,
     countTokens:
       countTokens &&
@@ -70,7 +77,7 @@ export function guard(upstream: Upstream, options: GuardOptions): GuardedUpstrea
         tokens: most.totalTokens,
         // With no price, a call goes alone until a reply has shown a rate.
         get cost() {
-          if (options.maxCost === undefined) return 0;
+          if (maxCost === undefined) return 0;
           const reported = reportedRate === undefined ? undefined : reportedRate * most.totalTokens;
           return price ? Math.max(costOf(most, price), reported ?? 0) : (reported ?? Number.POSITIVE_INFINITY);
         },
@@ -85,7 +92,7 @@ export function guard(upstream: Upstream, options: GuardOptions): GuardedUpstrea
           const isReported = cost !== undefined && !(price && cost === costOf(usage, price));
           if (isReported && usage.totalTokens > 0) reportedRate = cost / usage.totalTokens;
           charge(report);
-          if (cost === undefined && options.maxCost !== undefined) throw new BridgeError("budget_spent", NO_COST);
+          if (cost === undefined && maxCost !== undefined) throw new BridgeError("budget_spent", NO_COST);
         },
         onFailure: (error, report) => (REFUSALS.has(error.code) ? settle("refused") : charge(report)),
       });
@@ -93,6 +100,8 @@ export function guard(upstream: Upstream, options: GuardOptions): GuardedUpstrea
       return response;
     },
   };
+  budgets.set(guarded, budget);
+  return guarded;
 }
 
 function checkOptions(options: GuardOptions): void {
