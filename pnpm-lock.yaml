@@ -788,6 +788,9 @@ importers:
       '@fairlead/sandbox':
         specifier: workspace:^
         version: link:../sandbox
+      '@fairlead/snapshots':
+        specifier: workspace:^
+        version: link:../snapshots
       '@fairlead/tool-stream':
         specifier: workspace:^
         version: link:../tool-stream
@@ -840,6 +843,9 @@ importers:
       '@fairlead/sandbox':
         specifier: workspace:^
         version: link:../sandbox
+      '@fairlead/snapshots':
+        specifier: workspace:^
+        version: link:../snapshots
       '@fairlead/tool-stream':
         specifier: workspace:^
         version: link:../tool-stream

@@ -11,4 +11,4 @@ export { isLoopback, isOpenAiModel, takesOpenAiFields } from "./providers.ts";
 export { loadSqlite } from "./sqlite.ts";
 export { proxyOptions } from "./proxy.ts";
 export { messageOf } from "./thrown.ts";
-export { addUsage, noUsage, promptTokens, type Usage, withTotal } from "./usage.ts";
+export { addUsage, noUsage, promptTokens, type Usage, usageSince, withTotal } from "./usage.ts";

@@ -16,6 +16,14 @@ export function addUsage(total: Usage, usage: Usage): void {
   if (usage.cost !== undefined) total.cost = (total.cost ?? 0) + usage.cost;
 }
 
+/** What must be added to `earlier` to give `later`. */
+export function usageSince(earlier: Usage, later: Usage): Usage {
+  const added = { ...later };
+  for (const count of COUNTS) added[count] -= earlier[count];
+  if (added.cost !== undefined) added.cost -= earlier.cost ?? 0;
+  return added;
+}
+
 /** All input, cached or not. */
 export function promptTokens(usage: Usage): number {
   return usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;

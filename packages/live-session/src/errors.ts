@@ -11,6 +11,10 @@ export type SessionErrorCode =
   | "runner_failed"
   | "agent_failed"
   | "not_restorable"
+  | "already_answered"
+  | "busy"
+  | "not_covered"
+  | "name_taken"
   | "closed";
 
 export class SessionError extends Error {

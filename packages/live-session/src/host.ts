@@ -1,17 +1,27 @@
 export { SessionError, type SessionErrorCode } from "./errors.ts";
+export { readChanges, type SessionChanges } from "./history/diff.ts";
+export { type ForkOptions, forkSession } from "./history/fork.ts";
+export { abortSession, type RewindOptions, type Rewound, rewindSession, undoSession } from "./history/rewind.ts";
 export { commandRunner, type CommandRunnerOptions } from "./host/command-runner.ts";
 export { inProcessRunner } from "./host/in-process-runner.ts";
 export type {
   ApprovalRequest,
   Approve,
+  ChildOptions,
+  ChildRequest,
+  ChildResult,
   SessionModel,
   SessionOptions,
   SessionToolContext,
+  Verdict,
 } from "./host/options.ts";
 export type { Message } from "./host/message.ts";
 export { type Runner, type RunnerContext, type RunnerInstance, streamRunner } from "./host/runner.ts";
-export { type OpenedSession, openSession, type Session } from "./host/session.ts";
+export { openSession } from "./host/session.ts";
+export type { OpenedSession, Session } from "./host/session-api.ts";
 export { socketRunner, type SocketRunnerOptions } from "./host/socket-runner.ts";
+export type { WaitOutcome, WaitRequest } from "./host/wait-request.ts";
+export { answerWait } from "./journal/answers.ts";
 export type { LiveEvent, SessionEvent, StoredEvent } from "./journal/events.ts";
 export {
   deleteSession,
@@ -23,4 +33,6 @@ export {
   type SessionSummary,
 } from "./journal/queries.ts";
 export type { RunReason, RunResult, SessionUsage } from "./journal/records.ts";
+export type { Wait } from "./journal/waits.ts";
 export type { SessionLimits } from "./limits.ts";
+export { type SubagentToolOptions, subagentTool } from "./subagent-tool.ts";

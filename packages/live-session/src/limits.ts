@@ -11,7 +11,11 @@ export const limitsSchema = z.object({
   maxToolCalls: z.int().nonnegative().default(25_000),
   /** Calls of `parallel` tools that run at once. */
   maxParallelToolCalls: count.max(128).default(8),
-  /** Time for one run, counted anew when a host resumes it. */
+  /** How many generations of child sessions there may be below the first session. */
+  maxChildDepth: z.int().nonnegative().max(8).default(2),
+  /** A runner that has had nothing to do for this long is stopped. `Infinity` keeps it, in a waiting session too. */
+  idleRunnerMs: duration.or(z.literal(Number.POSITIVE_INFINITY)).default(60_000),
+  /** Time for one run, counted anew when a host resumes it. Time in the status `waiting` does not count. */
   maxRunMs: duration.optional(),
   /** For the whole session. Needs `model.price`, or `model.reportsCost`. */
   maxCost: z.number().nonnegative().optional(),

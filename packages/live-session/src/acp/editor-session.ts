@@ -3,7 +3,7 @@ import type { AgentContext, McpServer, PermissionOption, StopReason } from "@age
 import type { Store } from "@fairlead/durable-outbox";
 import { abortable } from "@fairlead/internals";
 import type { ApprovalRequest, Approve } from "../host/options.ts";
-import type { OpenedSession, Session } from "../host/session.ts";
+import type { OpenedSession, Session } from "../host/session-api.ts";
 import type { SessionEvent } from "../journal/events.ts";
 import { readSession } from "../journal/queries.ts";
 import { Updates } from "./updates.ts";

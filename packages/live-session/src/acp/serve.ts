@@ -11,7 +11,7 @@ import {
 } from "@agentclientprotocol/sdk";
 import type { Store } from "@fairlead/durable-outbox";
 import { messageOf } from "@fairlead/internals";
-import type { OpenedSession, Session } from "../host/session.ts";
+import type { OpenedSession, Session } from "../host/session-api.ts";
 import { inspectSession } from "../journal/queries.ts";
 import { promptText } from "./content.ts";
 import { type AcpOpenRequest, EditorSession } from "./editor-session.ts";

@@ -1,6 +1,7 @@
 // All that the machine can have done. The shell carries these out in order.
 import type { ToolPart, ToolResult } from "@fairlead/tool-stream";
-import type { RecordOf, RunResult } from "../journal/records.ts";
+import type { RecordOf, RunResult, WaitEnd } from "../journal/records.ts";
+import type { OpenWait } from "../journal/waits.ts";
 import type { ModelAsk, RunnerFault, TimerName, ToolAsk } from "./inputs.ts";
 
 export type Command =
@@ -21,9 +22,19 @@ export type Command =
   | { type: "set_timer"; name: TimerName; ms: number }
   | { type: "clear_timer"; name: TimerName }
   | { type: "warn"; message: string }
+  /** Takes the snapshot that a run begins with. */
+  | { type: "scan_files" }
+  /** Does all that must be done before the host may leave a waiting session, and answers with `ready_to_wait`. */
+  | { type: "prepare_to_wait" }
+  /** Ends the run's children and takes its last snapshot, and answers with `wound_up`. */
+  | { type: "wind_up"; isStopped: boolean }
   // Once every record so far is durable
   | { type: "replay_model"; ask: ModelAsk; reply: RecordOf<"model_reply">; api: string | undefined }
-  | { type: "ask_approval"; ask: ToolAsk; callId: string }
+  /** With `hasWait`, `approve` has been asked before, and said to wait. */
+  | { type: "ask_approval"; ask: ToolAsk; callId: string; hasWait: boolean }
+  | { type: "watch_wait"; wait: OpenWait }
+  /** `wait` is given if it was open until now. */
+  | { type: "end_wait"; id: string; end: WaitEnd; wait?: OpenWait }
   | { type: "run_tool"; ask: ToolAsk; callId: string; arguments: Record<string, unknown> }
   | { type: "answer_tool"; ask: ToolAsk; result: ToolResult }
   | { type: "report_result"; messageIds: string[]; result: RunResult };

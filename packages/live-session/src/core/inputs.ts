@@ -1,7 +1,7 @@
 // All that can happen to a session. The shell turns frames, calls and timers into these, and knows nothing else of a run.
 import type { ToolPart, ToolResult } from "@fairlead/tool-stream";
 import type { SessionErrorCode } from "../errors.ts";
-import type { RecordOf, RunEnd, Unstamped } from "../journal/records.ts";
+import type { CallFiles, RecordOf, RunEnd, RunFiles, SessionUsage, Unstamped, WaitEnd } from "../journal/records.ts";
 import type { CheckpointFrame, StateFrame } from "../protocol/frames.ts";
 
 /** An agent's request for a model call. Commands name it by this very object. */
@@ -47,6 +47,12 @@ export interface ToolAsk {
   isReadOnly: boolean;
 }
 
+/** A tool call's request to wait. One that is made again under the same `id` is the same wait. */
+export interface WaitAsk extends Omit<RecordOf<"wait_opened">, "type" | "at"> {
+  /** It stands for a wait in the call's child session. */
+  isRelayed?: boolean;
+}
+
 export interface ModelFailure {
   message: string;
   code: string;
@@ -60,12 +66,14 @@ export interface ModelFailure {
 
 export type RunnerFault = { code: SessionErrorCode; message: string };
 export type IdleFrame = StateFrame & { reason: string };
-export type TimerName = "run_time" | "stop_grace" | "replay_window" | "replay_patience" | "restart";
+export type TimerName =
+  "run_time" | "stop_grace" | "replay_window" | "replay_patience" | "restart" | "quiet" | "runner_idle";
 
 export type Input =
   // From the caller
   | { type: "opening"; record: Unstamped<RecordOf<"session_opened">> }
-  | { type: "opened" }
+  /** `lostCalls` has the files that changed under each call that the last host left running. */
+  | { type: "opened"; lostCalls?: ReadonlyMap<string, CallFiles> }
   | { type: "message"; messageId: string; text: string; parts?: ToolPart[] }
   | { type: "stop"; end: RunEnd }
   | { type: "runner_wanted" }
@@ -88,5 +96,12 @@ export type Input =
   | { type: "request_repaired"; message: string; repairs: string[] }
   | { type: "approval_decided"; callId: string; verdict: "allowed" | "cancelled" | { refusal: string } }
   | { type: "nested_tool_asked"; ask: ToolAsk & { parentCallId: string } }
-  | { type: "tool_returned"; callId: string; result: ToolResult; isStillRunning: boolean }
+  | { type: "tool_returned"; callId: string; result: ToolResult; isStillRunning: boolean; files?: CallFiles }
+  | { type: "files_seen"; record: Unstamped<RecordOf<"snapshot" | "warning">> }
+  | { type: "wait_asked"; ask: WaitAsk }
+  | { type: "wait_ended"; id: string; end: WaitEnd }
+  | { type: "ready_to_wait" }
+  /** `waitsFor` has the ids of the child's waits, while its status is `waiting`. */
+  | { type: "child_changed"; session: string; usage: SessionUsage; waitsFor?: string[] }
+  | { type: "wound_up"; files?: RunFiles }
   | { type: "timer"; name: TimerName };

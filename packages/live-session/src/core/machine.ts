@@ -7,9 +7,20 @@ import type { Input, TimerName } from "./inputs.ts";
 import type { Decision, Memory } from "./memory.ts";
 import { onModelFailed, onModelReplied } from "./model-calls.ts";
 import { advanceReplay, beginReplay, closeWindow, giveUpReplay, onAsk } from "./replay.ts";
-import { beginRun, deliverMessages, dismissRunner, endStoppedRun, stopRun, stopWithoutRunner } from "./run.ts";
+import {
+  beginRun,
+  deliverMessages,
+  dismissRunner,
+  endStoppedRun,
+  keepTime,
+  startRun,
+  stopRun,
+  stopWithoutRunner,
+} from "./run.ts";
 import * as runners from "./runners.ts";
 import { onApprovalDecided, onNestedToolAsked, onToolReturned, startQueuedTools } from "./tool-calls.ts";
+import { endWait, onChildChanged, onQuiet, onReadyToWait, onWaitAsked, resumeWaits, watchForQuiet } from "./waits.ts";
+import { holdBack, isWoundUp, onWoundUp } from "./wind-up.ts";
 
 export interface Outcome {
   /** To be appended to the journal, in one commit. */
@@ -31,9 +42,16 @@ export function decide(memory: Memory, input: Input, { now, random }: { now: num
     },
     command: (command) => void outcome.commands.push(command),
   };
-  react(decision, input);
-  proceed(decision);
+  take(decision, input);
   return outcome;
+}
+
+function take(decision: Decision, input: Input): void {
+  if (!holdBack(decision, input)) react(decision, input);
+  proceed(decision);
+  watchForQuiet(decision);
+  keepTime(decision);
+  runners.timeIdleRunner(decision);
 }
 
 function react(decision: Decision, input: Input): void {
@@ -43,7 +61,8 @@ function react(decision: Decision, input: Input): void {
       return decision.write(input.record);
     case "opened":
       memory.phase = "idle";
-      return;
+      memory.lostCalls = input.lostCalls;
+      return resumeWaits(decision);
     case "message":
       return decision.write({ ...input, type: "user_message" });
     case "stop":
@@ -56,6 +75,7 @@ function react(decision: Decision, input: Input): void {
 
     case "runner_wanted":
       memory.runner.isWanted = memory.runner.phase !== "ready";
+      memory.runner.isIdle = false;
       return;
     case "runner_spawned":
       return runners.onSpawned(decision, input.pid);
@@ -92,6 +112,18 @@ function react(decision: Decision, input: Input): void {
       return onNestedToolAsked(decision, input.ask);
     case "tool_returned":
       return onToolReturned(decision, input);
+    case "files_seen":
+      return decision.write(input.record);
+    case "wait_asked":
+      return onWaitAsked(decision, input.ask);
+    case "wait_ended":
+      return endWait(decision, input.id, input.end);
+    case "ready_to_wait":
+      return onReadyToWait(decision);
+    case "child_changed":
+      return onChildChanged(decision, input);
+    case "wound_up":
+      return onWoundUp(decision, input, (held) => take(decision, held));
     case "timer":
       return onTimer(decision, input.name);
   }
@@ -110,6 +142,10 @@ function onTimer(decision: Decision, name: TimerName): void {
       return closeWindow(decision);
     case "replay_patience":
       return giveUpReplay(decision);
+    case "quiet":
+      return onQuiet(decision);
+    case "runner_idle":
+      return runner.isIdle ? runners.releaseRunner(decision) : undefined;
     case "restart":
       runner.phase = "none";
   }
@@ -134,12 +170,20 @@ function proceed(decision: Decision): void {
       else if (phase === "replaying") advanceReplay(decision, agent);
       else deliverMessages(decision, agent);
       if (agent && memory.phase === phase) startQueuedTools(decision, agent);
+      if (memory.phase === "running" && journalled.run.isWaiting && runners.mayRelease(memory)) {
+        runners.releaseRunner(decision);
+        memory.phase = "waiting";
+      }
+      break;
+    case "waiting":
+      if (!journalled.run.isWaiting) startRun(decision);
+      else if (memory.runner.isWanted) runners.startRunner(decision);
       break;
     case "stopping":
       if (!agent) stopWithoutRunner(decision);
       break;
     case "draining":
-      if (memory.toolCalls.size === 0) endStoppedRun(decision);
+      if (memory.toolCalls.size === 0 && isWoundUp(decision)) endStoppedRun(decision);
       break;
     case "opening":
     case "closed":

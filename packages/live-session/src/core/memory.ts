@@ -1,10 +1,10 @@
 // What the machine knows. `journalled` survives the host; the rest begins anew with each host.
 import type { Effect, ModelEffect, ToolEffect } from "../journal/effects.ts";
-import type { JournalRecord, RunEnd, Unstamped } from "../journal/records.ts";
+import type { CallFiles, JournalRecord, RunEnd, RunFiles, Unstamped } from "../journal/records.ts";
 import type { SessionState } from "../journal/state.ts";
 import type { Limits } from "../limits.ts";
 import type { Command } from "./commands.ts";
-import type { IdleFrame, ModelAsk, ToolAsk } from "./inputs.ts";
+import type { IdleFrame, Input, ModelAsk, ToolAsk } from "./inputs.ts";
 
 export type Phase =
   /** The host's first record is not durable yet. */
@@ -16,6 +16,8 @@ export type Phase =
   /** A restored agent is asking again for what the journal already holds. Steers and new calls wait. */
   | "replaying"
   | "running"
+  /** Nothing can happen until a wait ends, and no agent has the run. */
+  | "waiting"
   /** The runner has been told to abort, and has not ended the run yet. */
   | "stopping"
   /** The agent is done with a stopped run, whose tools have yet to say how far they came. */
@@ -30,6 +32,9 @@ export interface Rules {
   /** A run is complete only with a `submit`. */
   needsOutput: boolean;
   isTurnScoped: boolean;
+  takesSnapshots: boolean;
+  /** A runner that is not needed for now may be stopped, since another can be started. */
+  releasesRunner: boolean;
 }
 
 export interface Memory {
@@ -42,6 +47,8 @@ export interface Memory {
   agent: AgentMemory | undefined;
   /** Tool calls that this host is approving or running, by `callId`. They outlive a runner. */
   readonly toolCalls: Map<string, LiveToolCall>;
+  /** The files that changed under each call that an earlier host left running. */
+  lostCalls?: ReadonlyMap<string, CallFiles>;
 }
 
 export interface RunMemory {
@@ -60,6 +67,12 @@ export interface RunMemory {
   runnerBytes: number;
   /** While draining: how the runner ended the run, if it did. */
   idle?: IdleFrame;
+  /** With `maxRunMs`: the time that was left at `since`, which is absent while the clock stands still. */
+  clock?: { leftMs: number; since?: number };
+  /** How far a run whose calls all wait has come towards the status `waiting`. */
+  quiet?: "timing" | "preparing";
+  windUp?: "begun" | "done";
+  files?: RunFiles;
 }
 
 export interface RunnerMemory {
@@ -67,6 +80,8 @@ export interface RunnerMemory {
   /** Someone waits for a runner, whether or not a run does. */
   isWanted: boolean;
   hasStartedBefore: boolean;
+  /** The time after which an unused runner is stopped is running. */
+  isIdle?: boolean;
   /** Runners lost in a row, and the session's progress when the last of them was. */
   losses: { count: number; progress: number };
   reattachments: { count: number; progress: number };
@@ -104,6 +119,8 @@ export interface AgentMemory {
   hasActed: boolean;
   /** As its requests have offered them. */
   readonly ownTools: Set<string>;
+  /** Its end of the run, and all that it has sent since, while the run is being wound up. */
+  heldInputs?: Input[];
 }
 
 export interface QueuedToolCall {
@@ -128,7 +145,12 @@ export interface LiveToolCall extends QueuedToolCall {
   readonly keepsResult: boolean;
   /** The calls that it has made with a key, by tool and key. */
   readonly keyed: Map<string, string>;
-  hasCalledTools?: boolean;
+  /** It has called a tool or waited. */
+  hasAsked?: boolean;
+  /** Its own latest wait, which may have ended. */
+  waitId?: string;
+  /** The waits of its child session, while that is `waiting`. */
+  childWaitsFor?: string[];
 }
 
 /** One decision in the making. A record that is written is part of `journalled` at once, so decisions never race. */

@@ -24,7 +24,7 @@ export function startModelCall(decision: Decision, agent: AgentMemory, ask: Mode
   journalWithheldCalls(decision, agent, ask.answeredCalls);
   enforceLimits(decision, agent, isCompaction);
   if (journalled.run.stop) return refuseAsk(decision, ask);
-  const callId = knownId ?? `model_${journalled.lastIds.model + 1}`;
+  const callId = knownId ?? journalled.nextId("model");
   const flags = { isCompaction: isCompaction || undefined, hasTools: ask.hasTools || undefined };
   decision.write({ type: "model_call", callId, digest, gist, ...flags });
   agent.modelCalls.set(ask, { callId, attempts: run.attempts });

@@ -6,18 +6,40 @@ import { CANCELLED_RESULT } from "../protocol/model.ts";
 import type { IdleFrame, ModelAsk, RunnerFault, ToolAsk } from "./inputs.ts";
 import { type AgentMemory, type Decision, isModelAsk, newRunMemory } from "./memory.ts";
 import { closeOrphans } from "./tool-results.ts";
+import { cancelWaits, endWait } from "./waits.ts";
 
 /** How long a runner has to end a run that was stopped, before the host ends it alone. */
 const STOP_GRACE_MS = 5000;
 /** Shared between the discarded messages that a result lists. Their own records have the whole text. */
 const CLEARED_CHARS = 2 ** 20;
 
-export function beginRun({ memory, command }: Decision): void {
+export function beginRun(decision: Decision): void {
+  const { memory } = decision;
   const { maxRunMs } = memory.rules.limits;
   memory.run = newRunMemory();
+  if (maxRunMs !== undefined) memory.run.clock = { leftMs: maxRunMs };
   // A run that is stopped already is one whose host died before it could end it.
-  memory.phase = memory.journalled.run.stop ? "draining" : "starting";
-  if (maxRunMs !== undefined) command({ type: "set_timer", name: "run_time", ms: maxRunMs });
+  if (memory.journalled.run.stop) memory.phase = "draining";
+  else if (memory.journalled.run.isWaiting) memory.phase = "waiting";
+  else startRun(decision);
+}
+
+export function startRun({ memory, command }: Decision): void {
+  memory.phase = "starting";
+  if (memory.rules.takesSnapshots) command({ type: "scan_files" });
+}
+
+/** The clock of `maxRunMs` stands still while the run waits. */
+export function keepTime({ memory, now, command }: Decision): void {
+  const { clock } = memory.run;
+  const { isRunning, run } = memory.journalled;
+  const shouldRun = isRunning && !run.isWaiting && memory.phase !== "closed";
+  if (!clock || shouldRun === (clock.since !== undefined)) return;
+  clock.leftMs = Math.max(0, clock.leftMs - (now - (clock.since ?? now)));
+  clock.since = shouldRun ? now : undefined;
+  command(
+    shouldRun ? { type: "set_timer", name: "run_time", ms: clock.leftMs } : { type: "clear_timer", name: "run_time" },
+  );
 }
 
 /** Sends the first `count` open messages, but for those that the agent has. */
@@ -48,6 +70,7 @@ export function stopRun(decision: Decision, end: RunEnd): void {
   if (!newest || phase === "closed" || earlier?.messageId === newest.id) return;
   decision.write({ ...(earlier ?? end), type: "stop_requested", messageId: newest.id });
   if (earlier) return;
+  cancelWaits(decision);
   if (!agent || phase !== "running") return stopWithoutRunner(decision);
   memory.phase = "stopping";
   // The agent hears of the abort before its calls fail, so that it takes them for what they are.
@@ -93,6 +116,7 @@ export function endRun(decision: Decision, end: RunEnd & { messageId: string }, 
     command({ type: "clear_timer", name });
   if (agent) releaseAgent(decision, agent, covered);
   closeOrphans(decision, journalled.run.effects.all());
+  for (const { id } of journalled.waits.all()) endWait(decision, id, { outcome: "cancelled" });
   decision.write({
     type: "result",
     ...result,
@@ -131,6 +155,7 @@ function resultFor({ memory }: Decision, end: RunEnd, cleared: OpenMessage[]): R
     ...(isRefused && { isRefused }),
     turns,
     usage,
+    ...(memory.run.files && { files: memory.run.files }),
     ...(cleared.length > 0 && {
       clearedMessages: cleared.map(({ id, text }) => ({
         messageId: id,

@@ -42,6 +42,26 @@ function canTakeOver({ journalled, rules }: Memory, takesCheckpoints: boolean): 
   return takesCheckpoints && (hasTranscript || replayable >= replies);
 }
 
+/** Whether another runner could take this one's place later, with nothing lost. */
+export function mayRelease(memory: Memory): boolean {
+  return memory.rules.releasesRunner && memory.agent?.takesCheckpoints === true && canTakeOver(memory, true);
+}
+
+/** Stops a runner that is not needed for now. The next one is no restart. */
+export function releaseRunner(decision: Decision): void {
+  dismissRunner(decision);
+  decision.memory.runner.hasStartedBefore = false;
+}
+
+export function timeIdleRunner({ memory, command }: Decision): void {
+  const { runner, phase, rules } = memory;
+  const isIdle = (phase === "idle" || phase === "waiting") && mayRelease(memory);
+  const name = "runner_idle";
+  if (isIdle && !runner.isIdle) command({ type: "set_timer", name, ms: rules.limits.idleRunnerMs });
+  if (!isIdle && runner.isIdle) command({ type: "clear_timer", name });
+  runner.isIdle = isIdle;
+}
+
 export function onReattached({ memory, write }: Decision): void {
   if (countInARow(memory, memory.runner.reattachments) <= MAX_REATTACHMENTS_JOURNALLED)
     write({ type: "runner_reattached" });
@@ -65,7 +85,7 @@ export function onExited(decision: Decision, message: string): void {
     } as const;
     return giveUp(decision, fault, { retryable: true });
   }
-  const isNeeded = memory.phase !== "idle" || memory.runner.isWanted;
+  const isNeeded = (memory.phase !== "idle" && memory.phase !== "waiting") || memory.runner.isWanted;
   if (!isNeeded) memory.runner.losses.count = 0;
   memory.runner.phase = isNeeded && losses > 1 ? "pausing" : "none";
   if (memory.runner.phase === "none") return;

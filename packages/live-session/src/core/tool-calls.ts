@@ -11,7 +11,7 @@ import { findNestedCall } from "./identity.ts";
 import type { Input, ToolAsk } from "./inputs.ts";
 import type { AgentMemory, Decision, LiveToolCall, QueuedToolCall } from "./memory.ts";
 import { refuseAsk, stopRun } from "./run.ts";
-import { closeOrphans, descendantsOf, storedResult } from "./tool-results.ts";
+import { cancelWaitsOf, closeOrphans, descendantsOf, storedResult } from "./tool-results.ts";
 
 /** `submit` is outside the limit on tool calls, and must not be a way to fill the journal. */
 const SPARE_SUBMITS = 100;
@@ -33,7 +33,7 @@ export function startQueuedTools(decision: Decision, agent: AgentMemory): void {
 export function onNestedToolAsked(decision: Decision, ask: ToolAsk & { parentCallId: string }): void {
   const { toolCalls, journalled, phase } = decision.memory;
   const parent = toolCalls.get(ask.parentCallId);
-  if (parent) parent.hasCalledTools = true;
+  if (parent) parent.hasAsked = true;
   if (!parent || journalled.run.stop || phase === "closed") return refuseAsk(decision, ask);
   const label = ask.key === undefined ? undefined : JSON.stringify([ask.name, ask.key]);
   const repeated = journalled.run.effects.get(label && parent.keyed.get(label));
@@ -54,7 +54,7 @@ function begin(decision: Decision, queued: QueuedToolCall): string {
   const { memory, write, command } = decision;
   const { ask, effect, refusal } = queued;
   const { effects } = memory.journalled.run;
-  const callId = effect?.id ?? `call_${memory.journalled.lastIds.call + 1}`;
+  const callId = effect?.id ?? memory.journalled.nextId("call");
   if (effect?.call && !ask.isIdempotent) {
     closeOrphans(decision, [effect, ...descendantsOf(decision, callId)]);
     command({ type: "answer_tool", ask, result: storedResult(effect) });
@@ -72,11 +72,19 @@ function begin(decision: Decision, queued: QueuedToolCall): string {
     keepsResult: !parent || parent.mayRunAgain || ask.key !== undefined,
   };
   memory.toolCalls.set(callId, call);
+  const { waits } = memory.journalled;
+  // An approval that was asked for holds, even if this host would not have asked.
+  const hasWait = Boolean(waits.get(callId) ?? waits.endOf(callId));
   if (effect?.call) {
     command({ type: "run_tool", ask, callId, arguments: effect.call.arguments });
-  } else if (refusal === undefined && memory.rules.needsApproval && !ask.isSubmit && !stopAtLimit(decision)) {
+  } else if (
+    refusal === undefined &&
+    (memory.rules.needsApproval || hasWait) &&
+    !ask.isSubmit &&
+    !stopAtLimit(decision)
+  ) {
     if (!effect) write({ type: "approval_requested", ...identityOf(call) });
-    command({ type: "ask_approval", ask, callId });
+    command({ type: "ask_approval", ask, callId, hasWait });
   } else admit(decision, call, refusal ?? ask.problem);
   return callId;
 }
@@ -100,8 +108,14 @@ function admit(decision: Decision, call: LiveToolCall, refusal: string | undefin
   if (run.stop || memory.phase === "closed") return cancel(decision, call);
 
   const isOwnSubmit = (ask.name === SUBMIT_TOOL.name && !ask.isSubmit) || undefined;
-  write({ type: "tool_call", ...identityOf(call), arguments: ask.arguments, isOwnSubmit });
-  if (refusal !== undefined) settle(decision, call, { content: clip(refusal), isError: true }, "not_run");
+  write({
+    type: "tool_call",
+    ...identityOf(call),
+    arguments: ask.arguments,
+    isOwnSubmit,
+    isReadOnly: ask.isReadOnly || undefined,
+  });
+  if (refusal !== undefined) settle(decision, call, { content: clip(refusal), isError: true }, { outcome: "not_run" });
   else if (ask.isSubmit) settle(decision, call, { content: "submitted", isError: false });
   else {
     if (memory.agent && !ask.isReadOnly) memory.agent.hasActed = true;
@@ -111,12 +125,12 @@ function admit(decision: Decision, call: LiveToolCall, refusal: string | undefin
 
 export function onToolReturned(decision: Decision, input: Extract<Input, { type: "tool_returned" }>): void {
   const { memory, write } = decision;
-  const { callId, result, isStillRunning } = input;
+  const { callId, result, isStillRunning, files } = input;
   const call = memory.toolCalls.get(callId);
   if (!call) return;
-  // Left without a result, it is simply run again by whoever resumes the session. One that calls other tools may
-  // have taken their being cut short for a result.
-  const isCutShort = memory.phase === "closed" && (result.isError || call.hasCalledTools);
+  // Left without a result, it is simply run again by whoever resumes the session. One that calls other tools or
+  // waits may have taken their being cut short for a result.
+  const isCutShort = memory.phase === "closed" && (result.isError || call.hasAsked);
   if (isCutShort && call.ask.isIdempotent) return release(decision, call, result);
 
   const skipped = [...call.unclaimed].filter(hasBegun);
@@ -126,16 +140,32 @@ export function onToolReturned(decision: Decision, input: Extract<Input, { type:
     write({ type: "warning", code: "diverged", message: clip(message) });
   }
   if (call.effect) closeOrphans(decision, descendantsOf(decision, callId));
-  settle(decision, call, result, isStillRunning ? "unknown" : undefined);
+  settle(decision, call, result, { outcome: isStillRunning ? "unknown" : undefined, files });
 }
 
-function settle(decision: Decision, call: LiveToolCall, result: ToolResult, outcome?: "not_run" | "unknown"): void {
+function settle(
+  decision: Decision,
+  call: LiveToolCall,
+  result: ToolResult,
+  { outcome, files }: Pick<RecordOf<"tool_result">, "outcome" | "files"> = {},
+): void {
   const { effects } = decision.memory.journalled.run;
   const { callId, keepsResult, ask } = call;
   const { parentCallId } = ask;
   const { content, isError, parts } = result;
   const value = parentCallId !== undefined && keepsResult ? copyJson(result.value) : undefined;
-  decision.write({ type: "tool_result", callId, parentCallId, content, isError, parts, value, outcome });
+  cancelWaitsOf(decision, callId);
+  decision.write({
+    type: "tool_result",
+    callId,
+    parentCallId,
+    content,
+    isError,
+    parts,
+    value,
+    outcome,
+    ...(files && { files }),
+  });
   // A Python cell may make thousands of calls, whose results must not pile up in memory.
   const effect = effects.get(callId);
   if (effect && !keepsResult) effects.forget(effect);

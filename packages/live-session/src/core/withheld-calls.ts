@@ -28,7 +28,7 @@ export function journalWithheldCalls(decision: Decision, agent: AgentMemory, ans
       const isBroken = reply.reply?.brokenCallIds?.includes(key);
       const told = answered?.find((call) => isSameCallId(key, call.id) && (isBroken || call.digest === digest));
       if (answered && (!told || (reply.isConcurrent && wasMade(decision, digest)))) continue;
-      const callId = `call_${journalled.lastIds.call + 1}`;
+      const callId = journalled.nextId("call");
       const content = clip(told ? `${WITHHELD}, and told the model: ${told.text}` : WITHHELD);
       decision.write({
         type: "tool_call",

@@ -1,25 +1,40 @@
+import { messageOf } from "@fairlead/internals";
 import type { Command } from "../core/commands.ts";
 import type { Input, TimerName } from "../core/inputs.ts";
 import { decide } from "../core/machine.ts";
 import { type Memory, newMemory } from "../core/memory.ts";
 import { SessionError } from "../errors.ts";
+import { removeWaitLogs } from "../journal/answers.ts";
 import type { Journal } from "../journal/journal.ts";
+import { logName } from "../journal/reader.ts";
 import type { RunResult } from "../journal/records.ts";
 import * as frames from "../protocol/frames.ts";
+import { Children, type FamilyParts, type Parent } from "./children.ts";
 import type { Connection } from "./connection.ts";
+import { FileTracker } from "./file-tracker.ts";
 import { ModelExecutor } from "./model-executor.ts";
 import type { Settings } from "./options.ts";
 import { RunnerLife } from "./runner-life.ts";
+import { readChildUsage } from "./stored-run.ts";
 import { ToolExecutor } from "./tool-executor.ts";
+import { WaitExecutor } from "./wait-executor.ts";
+
+interface DriverHooks extends Pick<FamilyParts, "parent" | "openChild"> {
+  onResult(this: void, messageIds: string[], result: RunResult): void;
+}
 
 /** The shell around the machine: it hands it each input, journals its records and carries out its commands. */
 export class Driver {
   readonly #journal: Journal;
   readonly #settings: Settings;
-  readonly #onResult: (messageIds: string[], result: RunResult) => void;
+  readonly #onResult: DriverHooks["onResult"];
+  readonly #parent: Parent | undefined;
   readonly #memory: Memory;
   readonly #models: ModelExecutor;
   readonly #tools: ToolExecutor;
+  readonly #waits: WaitExecutor;
+  readonly #children: Children;
+  readonly #files: FileTracker | undefined;
   readonly #commands: Command[] = [];
   readonly #timers = new Map<TimerName, NodeJS.Timeout>();
   /** The present runner, and those that are still being stopped. */
@@ -27,27 +42,54 @@ export class Driver {
   #runner: RunnerLife | undefined;
   #ready: PromiseWithResolvers<Connection> | undefined;
   #closeReason: SessionError | undefined;
+  #windingUp: Promise<void> | undefined;
   #isExecuting = false;
 
-  constructor(journal: Journal, settings: Settings, onResult: (messageIds: string[], result: RunResult) => void) {
+  constructor(journal: Journal, settings: Settings, { onResult, parent, openChild }: DriverHooks) {
+    const { dispatch } = this;
+    const { snapshots, readRevision, hasBackgroundJobs, limits, runner } = settings;
     this.#journal = journal;
     this.#settings = settings;
     this.#onResult = onResult;
-    this.#models = new ModelExecutor(journal, settings, this.dispatch);
-    this.#tools = new ToolExecutor(journal, settings, this.dispatch);
+    this.#parent = parent;
+    const owner = parent?.owner ?? logName(journal.name);
+    const files = (this.#files =
+      snapshots &&
+      new FileTracker(journal, { snapshots, owner, readRevision, hasBackgroundJobs, outer: parent?.files }, dispatch));
+    const models = (this.#models = new ModelExecutor(journal, settings, dispatch, parent?.budget));
+    const waits = (this.#waits = new WaitExecutor(journal, dispatch, parent?.relay));
+    const parts = { journal, settings, dispatch, waits, files };
+    const children = (this.#children = new Children({ ...parts, parent, openChild, budget: () => models.upstream }));
+    this.#tools = new ToolExecutor({ ...parts, children });
     this.#memory = newMemory(journal.state, {
-      limits: settings.limits,
+      limits,
       maxOutputTokens: settings.model.maxOutputTokens,
       needsApproval: Boolean(settings.approve),
       needsOutput: settings.output !== undefined,
       isTurnScoped: settings.conversationScope === "turn",
+      takesSnapshots: snapshots !== undefined,
+      releasesRunner: !runner.isIrreplaceable && Number.isFinite(limits.idleRunnerMs),
     });
+  }
+
+  /** Finds out what has happened since the last host left, and then goes on with its run. */
+  async takeOver(): Promise<void> {
+    const { store, name, state } = this.#journal;
+    const lostCalls = await this.#files?.recover();
+    for (const [session, usage] of await readChildUsage(store, state))
+      this.dispatch({ type: "child_changed", session, usage });
+    if (state.waits.hasBeenUsed && !this.#parent) await removeWaitLogs(store, name, state.waits.all());
+    await this.#waits.catchUp();
+    if (this.#closeReason) return;
+    this.dispatch({ type: "opened", lostCalls });
+    this.#reportToParent();
   }
 
   /** The input's records are on their way to the store when this returns. */
   readonly dispatch = (input: Input): void => {
     const { records, commands } = decide(this.#memory, input, { now: Date.now(), random: Math.random() });
     this.#journal.append(records);
+    if (records.length > 0) this.#reportToParent();
     for (const command of commands) this.#commands.push(command);
     // A command may lead to an input at once, whose own commands then wait their turn.
     if (this.#isExecuting) return;
@@ -75,7 +117,8 @@ export class Driver {
     // If this was called from within a command, those that close the session have not been carried out yet.
     await Promise.resolve();
     for (const timer of this.#timers.values()) clearTimeout(timer);
-    await Promise.all([...Array.from(this.#lives, (life) => life.ended), this.#tools.settled()]);
+    await Promise.all([...Array.from(this.#lives, (life) => life.ended), this.#tools.settled(), this.#waits.close()]);
+    await Promise.all([this.#children.settled(), this.#files?.close(), this.#windingUp]);
   }
 
   #execute(command: Command): void {
@@ -118,13 +161,27 @@ export class Driver {
       case "set_timer": {
         const { name, ms } = command;
         clearTimeout(this.#timers.get(name));
-        return void this.#timers.set(name, setTimeout(this.dispatch, ms, { type: "timer", name }));
+        const timer = setTimeout(this.dispatch, ms, { type: "timer", name });
+        // An unused runner is no reason for the process to stay.
+        return void this.#timers.set(name, name === "runner_idle" ? timer.unref() : timer);
       }
       case "clear_timer":
         return clearTimeout(this.#timers.get(command.name));
       case "warn":
         return journal.emit({ type: "warning", message: command.message });
+      case "scan_files":
+        return this.#files?.beginRun();
+      case "prepare_to_wait":
+        return void Promise.all([this.#waits.settled(), this.#files?.pause()]).then(() =>
+          this.dispatch({ type: "ready_to_wait" }),
+        );
+      case "wind_up":
+        return void (this.#windingUp = this.#windUp(command.isStopped));
 
+      case "watch_wait":
+        return this.#waits.watch(command.wait, journal.written());
+      case "end_wait":
+        return this.#waits.end(command, journal.written());
       case "ask_approval":
         return this.#tools.approve(command, journal.written());
       case "run_tool":
@@ -139,6 +196,22 @@ export class Driver {
       case "report_result":
         return this.#onceDurable(() => this.#onResult(command.messageIds, command.result));
     }
+  }
+
+  async #windUp(isStopped: boolean): Promise<void> {
+    await this.#children.endAll().catch((error: unknown) => {
+      this.#journal.emit({ type: "warning", message: `A child session could not be ended: ${messageOf(error)}` });
+    });
+    this.dispatch({ type: "wound_up", files: await this.#files?.endRun(isStopped) });
+  }
+
+  #reportToParent(): void {
+    const parent = this.#parent;
+    if (!parent) return;
+    const { status, waits } = this.#journal.state;
+    const usage = { ...this.#journal.state.usage };
+    const waitsFor = status === "waiting" ? waits.answerable().map(({ id }) => id) : undefined;
+    this.#onceDurable(() => parent.report(usage, waitsFor));
   }
 
   #startRunner(): void {

@@ -2,12 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import {
   BridgeError,
   type CallReport,
+  type GuardedUpstream,
   type JsonObject,
   type ModelRequest,
   type ModelResponse,
   observe,
   type ReplyReport,
-  type Upstream,
 } from "@fairlead/llm-sse-bridge";
 import type { Command } from "../core/commands.ts";
 import type { Input, ModelAsk } from "../core/inputs.ts";
@@ -47,13 +47,14 @@ export class ModelExecutor {
   readonly #journal: Journal;
   readonly #settings: Settings;
   readonly #dispatch: (input: Input) => void;
-  readonly #upstream: Upstream;
+  readonly #familyBudget: GuardedUpstream | undefined;
   readonly #calls = new Map<ModelAsk, Call>();
   readonly #toolNames: Set<string | undefined>;
   readonly #truncation: TruncationWatch | undefined;
+  #upstream: GuardedUpstream | undefined;
   #hasSaidUpperBound = false;
 
-  constructor(journal: Journal, settings: Settings, dispatch: (input: Input) => void) {
+  constructor(journal: Journal, settings: Settings, dispatch: (input: Input) => void, familyBudget?: GuardedUpstream) {
     this.#journal = journal;
     this.#settings = settings;
     this.#dispatch = dispatch;
@@ -61,10 +62,18 @@ export class ModelExecutor {
     // These models' providers refuse a request that is too long.
     const isHosted = isOpenAis(settings.model) || /claude|gemini/i.test(settings.model.id);
     this.#truncation = isHosted ? undefined : new TruncationWatch({ isRepaired: journal.state.learnt !== undefined });
-    this.#upstream = providerUpstream(settings, journal.state, (report) => {
-      this.#truncation?.onRepair();
-      dispatch({ type: "request_repaired", ...report });
-    });
+    this.#familyBudget = familyBudget;
+  }
+
+  /** Its budget starts from what the journal has when this is first used. */
+  get upstream(): GuardedUpstream {
+    return (this.#upstream ??= providerUpstream(this.#settings, this.#journal.state, {
+      sharesWith: this.#familyBudget,
+      onRepair: (report) => {
+        this.#truncation?.onRepair();
+        this.#dispatch({ type: "request_repaired", ...report });
+      },
+    }));
   }
 
   /** A runner's request. The end of the response is held back until the reply is durable. */
@@ -94,7 +103,7 @@ export class ModelExecutor {
     const call = this.#calls.get(ask);
     if (!call) return;
     call.release();
-    const native = replyFor(this.#upstream.api, reply, api);
+    const native = replyFor(this.upstream.api, reply, api);
     call.onOutcome?.(native);
     call.response.resolve({
       status: 200,
@@ -130,7 +139,7 @@ export class ModelExecutor {
       call.release();
       call.onOutcome?.(error);
     };
-    const observed = observe(this.#upstream, {
+    const observed = observe(this.upstream, {
       price: this.#settings.model.price,
       onDelta: call.isCompaction
         ? undefined

@@ -1,16 +1,20 @@
 import type { Store } from "@fairlead/durable-outbox";
 import { describeUnknownLimit } from "@fairlead/internals";
 import type { Price, Upstream } from "@fairlead/llm-sse-bridge";
+import type { Snapshots } from "@fairlead/snapshots";
 import type { Tool, ToolResult } from "@fairlead/tool-stream";
 import { z } from "zod";
 import { parseOptions, SessionError } from "../errors.ts";
 import type { SessionEvent } from "../journal/events.ts";
+import type { RunResult } from "../journal/records.ts";
 import { type Limits, limitsSchema, type SessionLimits } from "../limits.ts";
 import { isOpenAis, type ModelProfile, modelProfileSchema, SUBMIT_TOOL } from "../protocol/model.ts";
+import type { Message } from "./message.ts";
 import { type OfferedTool, offerTool } from "./offered-tools.ts";
 import type { Runner } from "./runner.ts";
 import { submitTool } from "./submit.ts";
 import { describeUnknownOptions } from "./unknown-options.ts";
+import type { WaitOutcome, WaitRequest } from "./wait-request.ts";
 
 /** What a session adds to a tool's context. */
 export interface SessionToolContext {
@@ -24,6 +28,45 @@ export interface SessionToolContext {
     input: unknown,
     options?: { key?: string; signal?: AbortSignal; progress?(text: string): void },
   ): Promise<ToolResult>;
+  /**
+   * Waits for an answer, which any process can give, or for a deadline. The host may exit meanwhile. The tool is then
+   * run again from its start, and each earlier `waitFor` and `callTool` gives its first outcome. So the tool must be
+   * `idempotent`. A call waits for one thing at a time.
+   */
+  waitFor(request: WaitRequest): Promise<WaitOutcome>;
+  /**
+   * Gives a task to a child session, and resolves with its result. The tool must be `idempotent`: when it is run again
+   * after a restart, the same child goes on. A call has one child at most.
+   */
+  runChild(request: ChildRequest): Promise<ChildResult>;
+}
+
+/** What a child session has of its own. All that is left out is its parent's, but for `output`. */
+export type ChildOptions = Partial<
+  Pick<
+    SessionOptions,
+    | "system"
+    | "tools"
+    | "model"
+    | "upstream"
+    | "output"
+    | "maxTurns"
+    | "maxToolCalls"
+    | "maxRunMs"
+    | "snapshots"
+    | "hasBackgroundJobs"
+  >
+>;
+
+export interface ChildRequest extends ChildOptions {
+  prompt: Message;
+  /** Gives options that need opening, such as the tools of another sandbox. They are closed when the child is. */
+  equip?(child: { name: string; store: Store; signal: AbortSignal }): Promise<ChildOptions & AsyncDisposable>;
+}
+
+export interface ChildResult extends RunResult {
+  /** The child's name. */
+  session: string;
 }
 
 export interface ApprovalRequest {
@@ -33,13 +76,17 @@ export interface ApprovalRequest {
   arguments: Record<string, unknown>;
   /** Set for a call that another tool makes. */
   parentCallId?: string;
+  /** Set for a call in a child session. */
+  session?: string;
 }
 
-/** `true` runs the call. `false`, or a string with the reason, refuses it; so does a throw. */
-export type Approve = (
-  call: ApprovalRequest,
-  context: { signal: AbortSignal },
-) => boolean | string | Promise<boolean | string>;
+/**
+ * `true` runs the call. `false`, or a string with the reason, refuses it; so does a throw. `{ wait: true }` leaves it to
+ * `answer` or `answerWait`, and refuses it if a `deadline`, in milliseconds since the epoch, passes first.
+ */
+export type Verdict = boolean | string | { wait: true; deadline?: number };
+
+export type Approve = (call: ApprovalRequest, context: { signal: AbortSignal }) => Verdict | Promise<Verdict>;
 
 export interface SessionModel extends Omit<ModelProfile, "api"> {
   /** Default 128,000. */
@@ -66,6 +113,12 @@ export interface SessionOptions<Output = unknown> extends SessionLimits {
   /** The schema of `submit`'s answer. One that does not fit goes back to the model, and one that does is `value`. */
   output?: z.ZodType<Output>;
   approve?: Approve;
+  /** Snapshots of the tools' workspace. With them, what each call changes is journalled, and can be undone. */
+  snapshots?: Snapshots;
+  /** With `snapshots`: gives a name for what they leave out, such as git's `HEAD`. A rewind says if it has changed. */
+  readRevision?(this: void): Promise<string | undefined>;
+  /** With `snapshots`: while this gives true, what changes between two tool calls counts as the session's doing too. */
+  hasBackgroundJobs?(this: void): boolean;
   /** Source files for the runner, by relative path. The pi runner takes its `Agent` class from `src/agent.ts`. */
   files?: Record<string, string>;
   /** `turn` empties the transcript before each run. Default `session`. */
@@ -87,6 +140,8 @@ export interface Settings extends Omit<SessionOptions, "model" | "tools" | keyof
   offered: ReadonlyMap<string, OfferedTool>;
   /** Absent with `submit: false`. */
   submitTool: Tool | undefined;
+  /** As they were given. A child session starts from these. */
+  options: SessionOptions;
   /** About options that are ignored. */
   warnings: string[];
 }
@@ -105,6 +160,7 @@ const partsSchema = z.object({
   runner: withMethod("start", "must be a Runner, such as commandRunner gives"),
   upstream: withMethod("call", "must be an Upstream, such as httpUpstream gives"),
   store: withMethod("openLog", "must be a Store; await the call that opens it").optional(),
+  snapshots: withMethod("take", "must be what openSnapshots gives; await it").optional(),
   model: z.union([z.string(), z.looseObject({})], "must be an id, or an object with one"),
   system: z.string().optional(),
   files: z.record(z.string(), z.string()).optional(),
@@ -116,7 +172,16 @@ const partsSchema = z.object({
 
 const OPTION_NAMES = [
   ...Object.keys({ ...partsSchema.shape, ...limitsSchema.shape }),
-  ...(["name", "tools", "approve", "metadata", "onEvent", "signal"] satisfies (keyof SessionOptions)[]),
+  ...([
+    "name",
+    "tools",
+    "approve",
+    "readRevision",
+    "hasBackgroundJobs",
+    "metadata",
+    "onEvent",
+    "signal",
+  ] satisfies (keyof SessionOptions)[]),
 ];
 const MOST_OPENAI_CHAT_TOOLS = 128;
 /** What `serveAcp` and a fleet's worker give to their `open` may be passed on whole, with these. */
@@ -155,7 +220,7 @@ export function resolveOptions(options: SessionOptions): Settings {
   }
   const isClaude = model.api === "anthropic-messages" || model.id.includes("claude");
   const offered = new Map(Array.from(tools, ([name, tool]) => [name, offerTool(tool, { isClaude })]));
-  return { ...options, model, limits, tools, offered, submitTool: submit, warnings };
+  return { ...options, model, limits, tools, offered, submitTool: submit, options, warnings };
 }
 
 function invalid(message: string): SessionError {

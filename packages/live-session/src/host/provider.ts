@@ -1,5 +1,5 @@
 // The way from a session to its provider: what is added to each request, and what is repaired in it.
-import { guard, type RepairReport, repair, type Upstream } from "@fairlead/llm-sse-bridge";
+import { type GuardedUpstream, guard, type RepairReport, repair, type Upstream } from "@fairlead/llm-sse-bridge";
 import type { SessionState } from "../journal/state.ts";
 import { isOpenAis } from "../protocol/model.ts";
 import type { Settings } from "./options.ts";
@@ -7,8 +7,8 @@ import type { Settings } from "./options.ts";
 export function providerUpstream(
   settings: Settings,
   state: SessionState,
-  onRepair: (report: RepairReport) => void,
-): Upstream {
+  { onRepair, sharesWith }: { onRepair(this: void, report: RepairReport): void; sharesWith?: GuardedUpstream },
+): GuardedUpstream {
   const { model, limits } = settings;
   const { cost, ...tokens } = state.usage;
   const { learnt } = state;
@@ -20,6 +20,7 @@ export function providerUpstream(
     reportsCost: model.reportsCost,
     maxCost: limits.maxCost,
     maxTotalTokens: limits.maxTotalTokens,
+    sharesWith,
     spent: { cost, tokens: Object.values(tokens).reduce((sum, count) => sum + count, 0) },
   });
 }

@@ -5,6 +5,8 @@ import { type StreamPair, streamTransport } from "@fairlead/frame-codec/node";
 /** Starts runners for a session: one at first, and another each time that one is lost. */
 export interface Runner {
   start(context: RunnerContext): Promise<RunnerInstance>;
+  /** It cannot start another runner, so the session never stops an unused one. */
+  readonly isIrreplaceable?: boolean;
 }
 
 export interface RunnerContext {

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { openMemoryStore } from "@fairlead/durable-outbox";
 import { abortable, notify } from "@fairlead/internals";
 import { parseOptions, SessionError } from "../errors.ts";
+import { checkAnswer, postAnswer, requireSameEnd, waitLog } from "../journal/answers.ts";
 import type { SessionEvent } from "../journal/events.ts";
 import { followJournal } from "../journal/follow.ts";
 import { Journal } from "../journal/journal.ts";
@@ -14,82 +15,52 @@ import {
   type SessionUsage,
   type Unstamped,
 } from "../journal/records.ts";
+import { checkParent } from "../journal/summary.ts";
+import { endDigest, toWait, type Wait } from "../journal/waits.ts";
+import type { Parent } from "./children.ts";
 import { Driver } from "./driver.ts";
 import { checkMessageId, type Message, readMessage } from "./message.ts";
 import { resolveOptions, type SessionOptions, type Settings } from "./options.ts";
+import type { ResultWith, Session } from "./session-api.ts";
 import { setupDigest } from "./session-start.ts";
-
-/** A run's result, whose `value` has been through the session's `output` schema. */
-type ResultWith<Output> = RunResult & { value?: Output };
-
-export interface Session<Output = unknown> extends AsyncDisposable {
-  readonly name: string;
-  /** True if there was already a conversation under this name. */
-  readonly isResumed: boolean;
-  readonly status: "idle" | "running" | "closed";
-  /** Totals for the whole session, earlier hosts included. */
-  readonly usage: SessionUsage;
-  /** Aborted with a `SessionError` when the session closes, is taken over, or cannot be journalled. */
-  readonly signal: AbortSignal;
-  /**
-   * Sends a message and resolves with the result of the run that deals with it. Aborting `signal` aborts that run.
-   * A run that fails still resolves, with its `reason`; this rejects only if the session itself has ended.
-   * A message whose `id` the session has accepted before is not sent again, and gives the result of its first run.
-   */
-  prompt(message: Message, options?: { id?: string; signal?: AbortSignal }): Promise<ResultWith<Output>>;
-  /**
-   * Starts a run, or steers the one under way. Resolves with the message's id once no crash can lose it.
-   * A message whose `id` the session has accepted before, on whichever host, is not accepted again.
-   */
-  send(message: Message, options?: { id?: string }): Promise<string>;
-  /** Resolves, once no run is under way, with the last result. Aborting `signal` ends only the wait. */
-  wait(options?: { signal?: AbortSignal }): Promise<ResultWith<Output> | undefined>;
-  /**
-   * The stored events after the `seq` given as `after` (default 0), then every event as it happens, until the session
-   * closes. A listener that falls far behind misses live events, but no stored one, and never slows the session.
-   */
-  events(options?: { after?: number; signal?: AbortSignal }): AsyncGenerator<SessionEvent>;
-  /** Stops the run, its model call and its tools, and discards queued steers. Resolves when it has ended. */
-  abort(): Promise<void>;
-  /** Starts the runner if there is none, and resolves with the round trip in milliseconds. */
-  ping(options?: { signal?: AbortSignal }): Promise<number>;
-  /** Stops the runner and the tools. An unfinished run stays in the journal, and goes on at the next `openSession`. */
-  close(): Promise<void>;
-}
-
-/** A session with whatever was opened for it, such as its sandbox. Disposing of it closes them all. */
-export interface OpenedSession extends AsyncDisposable {
-  session: Session;
-}
 
 /**
  * Starts a session, or takes over the one of this name and goes on with its unfinished run.
  * The runner is started when it is first needed.
  */
-export async function openSession<Output = unknown>(options: SessionOptions<Output>): Promise<Session<Output>> {
+export function openSession<Output = unknown>(options: SessionOptions<Output>): Promise<Session<Output>> {
+  return openInFamily(options, undefined);
+}
+
+async function openInFamily<Output>(
+  options: SessionOptions<Output>,
+  parent: Parent | undefined,
+): Promise<Session<Output>> {
   options.signal?.throwIfAborted();
   const settings = resolveOptions(options);
   const { name = randomBytes(6).toString("hex"), onEvent, signal } = options;
   const { api, id: model } = settings.model;
   // A store in memory holds nothing that needs closing, and `events` can still read it afterwards.
   const store = options.store ?? openMemoryStore();
+  await checkParent(store, name, parent?.name);
   const journal = await Journal.open({ store, name, signal });
   if (onEvent) journal.listeners.add((event) => notify(onEvent, event));
+  const session = new HostedSession<Output>(journal, settings, parent);
   try {
-    const session = new HostedSession<Output>(journal, settings);
-    const metadata = options.metadata ?? journal.state.opened?.metadata;
     await session.open({
       type: "session_opened",
       format: JOURNAL_FORMAT,
       name,
       api,
       model,
-      metadata,
+      metadata: options.metadata ?? journal.state.opened?.metadata,
       setup: setupDigest(settings),
+      ...(settings.snapshots && { hasSnapshots: true }),
+      ...(parent && { parent: { name: parent.name, callId: parent.callId } }),
     });
     return session;
   } catch (error) {
-    await journal.close();
+    await session.close();
     throw error;
   }
 }
@@ -104,16 +75,20 @@ class HostedSession<Output> implements Session<Output> {
   readonly #waiters = new Map<string, PromiseWithResolvers<RunResult>>();
   #closing: Promise<void> | undefined;
 
-  constructor(journal: Journal, settings: Settings) {
+  constructor(journal: Journal, settings: Settings, parent: Parent | undefined) {
     this.name = journal.name;
     this.isResumed = journal.state.transcript.length > 0;
     this.#journal = journal;
     this.#settings = settings;
-    this.#driver = new Driver(journal, settings, (ids, result) => {
-      for (const id of ids) {
-        this.#waiters.get(id)?.resolve(result);
-        this.#waiters.delete(id);
-      }
+    this.#driver = new Driver(journal, settings, {
+      parent,
+      openChild: openInFamily,
+      onResult: (ids, result) => {
+        for (const id of ids) {
+          this.#waiters.get(id)?.resolve(result);
+          this.#waiters.delete(id);
+        }
+      },
     });
   }
 
@@ -131,12 +106,15 @@ class HostedSession<Output> implements Session<Output> {
     const onFailure = (): void => void this.#shutDown(journal.signal.reason as SessionError).catch(() => {});
     if (journal.signal.aborted) return onFailure();
     journal.signal.addEventListener("abort", onFailure);
-    this.#driver.dispatch({ type: "opened" });
+    await this.#driver.takeOver();
   }
 
-  get status(): "idle" | "running" | "closed" {
-    if (this.signal.aborted) return "closed";
-    return this.#journal.state.isRunning ? "running" : "idle";
+  get status(): Session["status"] {
+    return this.signal.aborted ? "closed" : this.#journal.state.status;
+  }
+
+  get waits(): Wait[] {
+    return structuredClone(this.#journal.state.waits.answerable().map(toWait));
   }
 
   get usage(): SessionUsage {
@@ -178,6 +156,42 @@ class HostedSession<Output> implements Session<Output> {
     const { lastResult } = state;
     await abortable(this.#journal.written(), signal);
     return lastResult && this.#withValue(lastResult);
+  }
+
+  async paused({ signal }: { signal?: AbortSignal } = {}): Promise<Wait[]> {
+    const journal = this.#journal;
+    const wanted = signal ? AbortSignal.any([signal, this.signal]) : this.signal;
+    let wake = (): void => {};
+    const listener = (): void => wake();
+    journal.listeners.add(listener);
+    try {
+      for (;;) {
+        const [{ seq, status }, { waits }] = [journal.state, this];
+        if (status === "running") await abortable(new Promise<void>((resolve) => (wake = resolve)), wanted);
+        else await abortable(journal.written(), wanted);
+        if (status !== "running" && journal.state.seq === seq) return waits;
+      }
+    } finally {
+      journal.listeners.delete(listener);
+    }
+  }
+
+  async answer(id: string, answer: unknown): Promise<void> {
+    const journal = this.#journal;
+    const { store, state } = journal;
+    this.signal.throwIfAborted();
+    const given = checkAnswer(state, id, answer);
+    const wait = state.waits.get(id);
+    if (wait) {
+      await journal.written();
+      const end = await postAnswer(store, this.name, wait, given);
+      if (this.signal.aborted) return requireSameEnd(id, given, state.waits.endDigestOf(id) ?? endDigest(end));
+      // If the wait has ended meanwhile, posting may have made its log anew.
+      if (state.waits.get(id)) this.#driver.dispatch({ type: "wait_ended", id, end });
+      else await journal.written().then(() => store.delete(waitLog(this.name, wait)));
+    }
+    await journal.written();
+    requireSameEnd(id, given, state.waits.endDigestOf(id));
   }
 
   events(options: { after?: number; signal?: AbortSignal } = {}): AsyncGenerator<SessionEvent> {

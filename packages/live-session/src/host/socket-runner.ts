@@ -26,6 +26,7 @@ const socketSchema = z.object({ path: z.string().min(1), reattachMs: z.number().
 export function socketRunner(options: SocketRunnerOptions): Runner {
   parseOptions(socketSchema, options);
   return {
+    isIrreplaceable: true,
     async start(context) {
       const { link, problem } = await dialRunner(options, context);
       return { transport: link, stop: () => Promise.resolve(problem()) };

@@ -1,22 +1,36 @@
 import { setMaxListeners } from "node:events";
-import { abortable, copyJson, messageOf } from "@fairlead/internals";
+import { abortable, copyJson, isPlain, messageOf } from "@fairlead/internals";
 import { checkToolInput, runTool, type Tool, type ToolResult } from "@fairlead/tool-stream";
+import { z } from "zod";
 import type { Command } from "../core/commands.ts";
 import type { Input, ToolAsk } from "../core/inputs.ts";
+import { parseOptions } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
+import { APPROVAL } from "../journal/waits.ts";
 import { mendArguments } from "../protocol/arguments.ts";
 import type { ToolRequest } from "../protocol/frames.ts";
 import { jsonFault } from "../protocol/json-fault.ts";
 import { CANCELLED_RESULT, SUBMIT_TOOL } from "../protocol/model.ts";
+import { callWaits } from "./call-waits.ts";
+import type { Children } from "./children.ts";
+import type { FileTracker } from "./file-tracker.ts";
 import { withOwnNames } from "./offered-tools.ts";
 import type { SessionToolContext, Settings } from "./options.ts";
+import type { WaitExecutor } from "./wait-executor.ts";
 import { jsonBytes, LARGEST_CHANGE_BYTES } from "./weights.ts";
 
 type SessionTool = Tool<SessionToolContext>;
 type NestedOptions = NonNullable<Parameters<SessionToolContext["callTool"]>[2]>;
 type Verdict = Extract<Input, { type: "approval_decided" }>["verdict"];
 
+type Returned = Extract<Input, { type: "tool_returned" }>;
+
 const LONGEST_KEY = 1000;
+const deadlineSchema = z.object({ deadline: z.number().optional() });
+const UNANSWERED = {
+  expired: "The call was not run, because no one approved it in time",
+  cancelled: "The call was not run, because it could not wait for approval",
+};
 
 interface Caller extends Omit<NestedOptions, "key"> {
   tool: SessionTool | undefined;
@@ -25,8 +39,18 @@ interface Caller extends Omit<NestedOptions, "key"> {
   resolve(result: ToolResult): void;
 }
 
+interface ToolParts {
+  journal: Journal;
+  settings: Settings;
+  waits: WaitExecutor;
+  children: Children;
+  files: FileTracker | undefined;
+  dispatch(this: void, input: Input): void;
+}
+
 /** Carries out the machine's commands about tool calls, and tells it what came of them. It decides nothing. */
 export class ToolExecutor {
+  readonly #parts: ToolParts;
   readonly #journal: Journal;
   readonly #settings: Settings;
   readonly #dispatch: (input: Input) => void;
@@ -35,7 +59,9 @@ export class ToolExecutor {
   readonly #callers = new WeakMap<ToolAsk, Caller>();
   readonly #working = new Map<AbortController, Promise<void>>();
 
-  constructor(journal: Journal, settings: Settings, dispatch: (input: Input) => void) {
+  constructor(parts: ToolParts) {
+    const { journal, settings, dispatch } = parts;
+    this.#parts = parts;
     this.#journal = journal;
     this.#settings = settings;
     this.#dispatch = dispatch;
@@ -67,9 +93,10 @@ export class ToolExecutor {
     this.#callers.get(ask)?.resolve(result);
   }
 
-  approve({ ask, callId }: Extract<Command, { type: "ask_approval" }>, written: Promise<void>): void {
+  approve(command: Extract<Command, { type: "ask_approval" }>, written: Promise<void>): void {
+    const { ask, callId } = command;
     this.#work(ask, written, async (signal) => {
-      const verdict = await this.#verdict(ask, callId, signal);
+      const verdict = await this.#verdict(command, signal);
       return { type: "approval_decided", callId, verdict: signal.aborted ? "cancelled" : verdict };
     });
   }
@@ -77,7 +104,12 @@ export class ToolExecutor {
   run({ ask, callId, arguments: input }: Extract<Command, { type: "run_tool" }>, written: Promise<void>): void {
     // Neither a listener that edits an event, nor a tool that edits its input, may reach the other.
     const copy = structuredClone(input);
-    this.#work(ask, written, (signal) => this.#execute(ask, callId, copy, signal));
+    const tracker = ask.isReadOnly ? undefined : this.#parts.files;
+    this.#work(ask, written, async (signal) => {
+      const execute = (): Promise<Returned> => this.#execute(ask, callId, copy, signal);
+      const [returned, files] = tracker ? await tracker.track(execute, signal) : [await execute()];
+      return { ...returned, files };
+    });
   }
 
   abortAll(reason: Error): void {
@@ -108,14 +140,25 @@ export class ToolExecutor {
   }
 
   async #verdict(
-    { name, arguments: input, parentCallId }: ToolAsk,
-    callId: string,
+    { ask, callId, hasWait }: Extract<Command, { type: "ask_approval" }>,
     signal: AbortSignal,
   ): Promise<Verdict> {
     if (signal.aborted) return "cancelled";
+    const { name, arguments: input, parentCallId } = ask;
     const request = { callId, name, arguments: input, ...(parentCallId !== undefined && { parentCallId }) };
     try {
-      const verdict = await abortable(Promise.resolve(this.#settings.approve?.(request, { signal })), signal);
+      let verdict: unknown = hasWait
+        ? { wait: true }
+        : await abortable(Promise.resolve(this.#settings.approve?.(request, { signal })), signal);
+      if (isPlain(verdict) && verdict.wait === true) {
+        const { deadline } = parseOptions(deadlineSchema, verdict);
+        const end = await this.#parts.waits.ask(
+          { id: callId, kind: APPROVAL, callId, name, arguments: input, deadline },
+          signal,
+        );
+        if (end.outcome !== "answered") return { refusal: UNANSWERED[end.outcome] };
+        verdict = end.answer;
+      }
       if (verdict === true) return "allowed";
       return {
         refusal: `The user did not allow this call${typeof verdict === "string" && verdict ? `: ${verdict}` : ""}`,
@@ -125,7 +168,7 @@ export class ToolExecutor {
     }
   }
 
-  async #execute(ask: ToolAsk, callId: string, input: Record<string, unknown>, signal: AbortSignal): Promise<Input> {
+  async #execute(ask: ToolAsk, callId: string, input: Record<string, unknown>, signal: AbortSignal): Promise<Returned> {
     const { tool, progress } = this.#callers.get(ask) as Caller & { tool: SessionTool };
     let ended: AbortController | undefined;
     let [isRunning, hasEnded] = [false, false];
@@ -142,22 +185,27 @@ export class ToolExecutor {
         }
       },
     };
+    /** Aborted when the call is, or has ended. Few tools need it, so it is made at the first use. */
+    const life = (): AbortSignal => {
+      if (!ended) {
+        const controller = (ended = new AbortController());
+        setMaxListeners(0, controller.signal);
+        if (signal.aborted || hasEnded) controller.abort(signal.reason);
+        signal.addEventListener("abort", () => controller.abort(signal.reason));
+      }
+      return ended.signal;
+    };
     const outcome = await runTool(watched, input, {
       signal,
       callId,
+      ...callWaits({ ...this.#parts, ask, callId, life }),
       progress: (text) => {
         this.#journal.emit({ type: "tool_output", callId, text });
         progress?.(text);
       },
       callTool: (inner, innerInput, options = {}) => {
         if (hasEnded || options.signal?.aborted) return Promise.resolve({ content: CANCELLED_RESULT, isError: true });
-        if (!ended) {
-          const controller = (ended = new AbortController());
-          setMaxListeners(0, controller.signal);
-          if (signal.aborted) controller.abort(signal.reason);
-          signal.addEventListener("abort", () => controller.abort(signal.reason));
-        }
-        return this.#askNested(inner, innerInput, { ...options, parentCallId: callId, parentSignal: ended.signal });
+        return this.#askNested(inner, innerInput, { ...options, parentCallId: callId, parentSignal: life() });
       },
     });
     hasEnded = true;

@@ -55,6 +55,8 @@ export interface ToolEffect extends Identity {
   /** Absent while the call waits for approval. */
   call?: RecordOf<"tool_call">;
   result?: RecordOf<"tool_result">;
+  /** The snapshot of the workspace just before it began. */
+  filesFrom?: string;
 }
 
 export type Effect = ModelEffect | ToolEffect;
@@ -87,6 +89,13 @@ export class Effects {
 
   concurrentReplies(): ModelEffect[] {
     return this.all().filter((effect): effect is ModelEffect => effect.kind === "model" && !!effect.isConcurrent);
+  }
+
+  /** Tool calls that have begun and have no result, nested ones too. */
+  unsettledCalls(): ToolEffect[] {
+    return this.all().filter(
+      (effect): effect is ToolEffect => effect.kind === "tool" && !!effect.call && !effect.result,
+    );
   }
 
   childrenOf(parentId: string): ToolEffect[] {

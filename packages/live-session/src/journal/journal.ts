@@ -3,20 +3,22 @@ import type { Log, Store } from "@fairlead/durable-outbox";
 import { messageOf } from "@fairlead/internals";
 import { SessionError } from "../errors.ts";
 import { type LiveEvent, type SessionEvent, toEvent } from "./events.ts";
-import { loadState, logName } from "./reader.ts";
+import { type LoadOptions, loadState, logName } from "./reader.ts";
 import type { JournalRecord, Unstamped } from "./records.ts";
 import { Packer } from "./packing.ts";
 import type { SessionState } from "./state.ts";
 import { summarise } from "./summary.ts";
 
-export interface JournalOptions {
+export interface JournalOptions extends Omit<LoadOptions, "through"> {
   store: Store;
   name: string;
-  signal?: AbortSignal;
 }
 
 /** Nothing depends on these until the next record is written, so they share its sync. */
-const DEFERRED = new Set<JournalRecord["type"]>(["checkpoint", "model_call"]);
+function isDeferred(record: JournalRecord): boolean {
+  return record.type === "checkpoint" || record.type === "model_call" || (record.type === "snapshot" && !!record.isOwn);
+}
+
 /** Recovery does not need these. */
 const INFORMATIONAL = new Set<JournalRecord["type"]>(["runner_started", "runner_lost", "runner_reattached"]);
 
@@ -35,11 +37,11 @@ export class Journal {
   #writtenSeq: number;
   #lastWrite: Promise<void> = Promise.resolve();
 
-  static async open({ store, name, signal }: JournalOptions): Promise<Journal> {
+  static async open({ store, name, signal, onRecord }: JournalOptions): Promise<Journal> {
     // Fencing comes first: nothing can be added behind our back while we read.
     const log = await store.openLog(logName(name));
     try {
-      return new Journal(log, await loadState(store, name, signal), { store, name });
+      return new Journal(log, await loadState(store, name, { signal, onRecord }), { store, name });
     } catch (error) {
       await log.close();
       throw error;
@@ -64,7 +66,7 @@ export class Journal {
 
   append(added: readonly JournalRecord[]): void {
     for (const record of added) this.#unwritten.push(record);
-    if (added.every(({ type }) => DEFERRED.has(type))) return;
+    if (added.every(isDeferred)) return;
     const records = this.#unwritten.splice(0);
     const first = this.#writtenSeq + 1;
     this.#writtenSeq += records.length;
@@ -82,6 +84,13 @@ export class Journal {
   /** Resolves once all that was appended so far is durable, but for what is deferred. */
   written(): Promise<void> {
     return this.#lastWrite;
+  }
+
+  /** Resolves only if this is still the session's one writer. */
+  async confirm(): Promise<void> {
+    await this.#log
+      .appendAll([], { cursor: summarise(this.state) })
+      .catch((cause: unknown) => Promise.reject(this.#fail(cause)));
   }
 
   emit(event: Unstamped<LiveEvent>): void {

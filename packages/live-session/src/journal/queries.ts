@@ -2,11 +2,13 @@
 import type { LogInfo, Store } from "@fairlead/durable-outbox";
 import { noUsage } from "@fairlead/internals";
 import { z } from "zod";
-import { parseOptions, SessionError } from "../errors.ts";
+import { parseOptions } from "../errors.ts";
+import { removeWaitLogs, sessionOfWaitLog, WAIT_PREFIX, waitLog } from "./answers.ts";
 import { type StoredEvent, toEvent } from "./events.ts";
-import { checkFormat, LOG_PREFIX, loadState, logName, readRecords } from "./reader.ts";
+import { checkFormat, LOG_PREFIX, loadState, logName, notFound, readRecords } from "./reader.ts";
 import type { RunReason, RunResult, SessionUsage } from "./records.ts";
-import { summarise, summarySchema } from "./summary.ts";
+import { readSummary, summarise, summarySchema } from "./summary.ts";
+import { toWait, type Wait } from "./waits.ts";
 
 const LOGS_PER_PAGE = 500;
 
@@ -35,12 +37,19 @@ export async function* readSession(store: Store, name: string, options: ReadOpti
 export interface SessionSummary {
   name: string;
   /** `running` also covers a run whose host died. */
-  status: "running" | "idle";
+  status: "running" | "idle" | "waiting";
   model: string;
   /** As given to the latest `openSession`. */
   metadata: Record<string, unknown> | undefined;
   lastResult: RunResult | undefined;
+  /** With that of its children. */
   usage: SessionUsage;
+  /** What it waits for. `isAnswered` marks a wait whose answer no host has taken in yet. */
+  waits: (Wait & { isAnswered?: true })[];
+  /** The session that started it, if it is a child. */
+  parent?: string;
+  /** The child sessions that it has started. */
+  children: string[];
 }
 
 /** Reads the whole journal, without taking the session over. Undefined if there is no such session. */
@@ -50,10 +59,15 @@ export async function inspectSession(
   options: { signal?: AbortSignal } = {},
 ): Promise<SessionSummary | undefined> {
   if (!(await store.stat(logName(name)))) return undefined;
-  const state = await loadState(store, name, options.signal);
-  const { opened, lastResult, usage } = state;
+  const state = await loadState(store, name, options);
+  const { opened, lastResult, usage, status } = state;
   if (!opened) return undefined;
-  return { name, status: summarise(state).status, model: opened.model, metadata: opened.metadata, lastResult, usage };
+  const { model, metadata, parent } = opened;
+  const waits: SessionSummary["waits"] = [];
+  for (const wait of state.waits.answerable())
+    waits.push({ ...toWait(wait), ...((await store.stat(waitLog(name, wait)))?.head ? { isAnswered: true } : {}) });
+  const family = { ...(parent && { parent: parent.name }), children: [...state.children.keys()] };
+  return { name, status, model, metadata, lastResult, usage, waits, ...family };
 }
 
 export interface ListedSession {
@@ -69,6 +83,13 @@ export interface ListedSession {
   firstMessage?: string;
   /** Why the last run ended. */
   lastReason?: RunReason;
+  /** If it is `waiting`: up to 20 waits, by deadline. `preview` is the start of their details or arguments, as JSON. */
+  waits?: (Omit<Wait, "arguments" | "details"> & { preview: string })[];
+  /** In a listing of those that are `waiting`: it has an answer, and goes on when it is opened. */
+  isAnswered?: true;
+  /** The session that started it, if it is a child. */
+  parent?: string;
+  childCount?: number;
 }
 
 export interface ListSessionsOptions {
@@ -83,6 +104,7 @@ const listSchema = z.object({ status: z.enum([...summarySchema.shape.status.opti
 export async function listSessions(store: Store, options: ListSessionsOptions = {}): Promise<ListedSession[]> {
   const { status } = parseOptions(listSchema, options);
   const { limit = Number.POSITIVE_INFINITY } = options;
+  if (status === "waiting" && limit > 0) return listWaiting(store, limit);
   const pageSize = status && limit > 0 ? LOGS_PER_PAGE : options.limit;
   const found: ListedSession[] = [];
   for (let before: number | undefined; ; ) {
@@ -92,6 +114,26 @@ export async function listSessions(store: Store, options: ListSessionsOptions = 
       if ((!status || session.status === status) && found.push(session) >= limit) return found;
     }
     if (!status || logs.length < LOGS_PER_PAGE) return found;
+    before = logs.at(-1)?.id;
+  }
+}
+
+/** It goes by the logs of open waits, and so looks at no other session. Children's waits are those of their root. */
+async function listWaiting(store: Store, limit: number): Promise<ListedSession[]> {
+  const found = new Map<string, ListedSession | undefined>();
+  const waiting = (): ListedSession[] => [...found.values()].filter((session) => session !== undefined);
+  const pageSize = Math.min(limit, LOGS_PER_PAGE);
+  for (let before: number | undefined; ; ) {
+    const logs = await store.list({ prefix: WAIT_PREFIX, limit: pageSize, before });
+    const names = new Set(logs.map(({ name }) => sessionOfWaitLog(name)).filter((name) => !found.has(name)));
+    const journals = await Promise.all(Array.from(names, (name) => store.stat(LOG_PREFIX + name)));
+    for (const log of journals) {
+      const session = log && (await describe(store, log));
+      if (session) found.set(session.name, session.status === "waiting" ? session : undefined);
+    }
+    for (const { name, head } of logs)
+      if (head > 0) Object.assign(found.get(sessionOfWaitLog(name)) ?? {}, { isAnswered: true });
+    if (logs.length < pageSize || waiting().length >= limit) return waiting().slice(0, limit);
     before = logs.at(-1)?.id;
   }
 }
@@ -111,12 +153,16 @@ async function describe(store: Store, { cursor, createdAt, updatedAt, ...log }: 
   }
 }
 
-/** A host that is running the session stops with `taken_over`. */
+/** Removes its children too. A host that is running the session stops with `taken_over`. */
 export async function deleteSession(store: Store, name: string): Promise<void> {
   if (!(await store.stat(logName(name)))) throw notFound(name);
+  if ((await readSummary(store, name))?.childCount) {
+    // Its host is stopped first, so that it starts no more. It is removed last, so that a repeat finds them again.
+    await (await store.openLog(logName(name))).close();
+    const state = await loadState(store, name).catch(() => undefined);
+    for (const child of state?.children.keys() ?? [])
+      if ((await readSummary(store, child))?.parent === name) await deleteSession(store, child);
+  }
   await store.delete(logName(name));
-}
-
-function notFound(name: string): SessionError {
-  return new SessionError("not_found", `There is no session named "${name}"`);
+  await removeWaitLogs(store, name);
 }

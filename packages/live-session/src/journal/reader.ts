@@ -42,13 +42,35 @@ export async function* readRecords(
   }
 }
 
-export async function loadState(store: Store, name: string, signal?: AbortSignal): Promise<SessionState> {
+export interface LoadOptions {
+  signal?: AbortSignal;
+  /** The `seq` of the last record to read. Default: all. */
+  through?: number;
+  /** Gets each record, with the state just before it. */
+  onRecord?(record: JournalRecord, seq: number, state: SessionState): void;
+}
+
+export async function loadState(store: Store, name: string, options: LoadOptions = {}): Promise<SessionState> {
+  const { signal, through: limit } = options;
   const state = new SessionState();
-  for await (const { seq, record } of readRecords(store, name, { after: 0, signal }, new Unpacker())) {
+  if (limit === 0) return state;
+  for await (const { seq, record } of readRecords(store, name, { after: 0, limit, signal }, new Unpacker())) {
+    if (record) options.onRecord?.(record, seq, state);
     if (record) state.apply(record, seq);
     else state.seq = seq;
   }
   return state;
+}
+
+/** Rejects with `not_found` if there is no such session. */
+export async function loadSession(store: Store, name: string, options?: LoadOptions): Promise<SessionState> {
+  const state = await loadState(store, name, options);
+  if (!state.opened) throw notFound(name);
+  return state;
+}
+
+export function notFound(name: string): SessionError {
+  return new SessionError("not_found", `There is no session named "${name}"`);
 }
 
 export async function readResult(store: Store, name: string, seq: number): Promise<RunResult> {

@@ -1,11 +1,12 @@
 // The stored format. A later release may add fields, and records that it stores with `informational: true`, which a
 // reader that does not know them skips. Anything else needs a new JOURNAL_FORMAT.
-// Format 1 is format 2 without the identities of effects, so the same code reads both, even within one journal.
+// Format 2 added the identities of effects, and format 3 added snapshots, rewinds, waits and children. Each only adds, so
+// the same code reads all three, even within one journal.
 import { toolPartSchema } from "@fairlead/tool-stream";
 import { z } from "zod";
 import { transcriptChangeSchema } from "../protocol/frames.ts";
 
-export const JOURNAL_FORMAT = 2;
+export const JOURNAL_FORMAT = 3;
 
 const jsonObject = z.record(z.string(), z.unknown());
 export const reasonSchema = z.enum(["completed", "aborted", "turn_limit", "budget", "error"]);
@@ -33,6 +34,44 @@ const runEndSchema = z.object({
 });
 export type RunEnd = z.infer<typeof runEndSchema>;
 
+const changedFilesSchema = z.object({
+  /** The first 100 of them. */
+  changes: z.array(z.object({ path: z.string(), kind: z.enum(["added", "changed", "removed"]) })),
+  count: z.int(),
+});
+
+/** `from` and `to` are the snapshots before and after the call. */
+const callFilesSchema = changedFilesSchema.extend({ from: z.string(), to: z.string() });
+export type CallFiles = z.infer<typeof callFilesSchema>;
+
+const runFilesSchema = changedFilesSchema.extend({
+  /** False if a snapshot failed. The run may then have changed more, which cannot be undone. */
+  isCovered: z.boolean(),
+  /** The first 100 paths that snapshots leave out, such as ignored folders. `.git` is always left out. */
+  leftOut: z.array(z.string()),
+});
+export type RunFiles = z.infer<typeof runFilesSchema>;
+
+export const waitSchema = z.object({
+  id: z.string(),
+  /** `approval`, or the kind that a tool gave to `waitFor`. */
+  kind: z.string(),
+  /** The tool call that waits. */
+  name: z.string(),
+  arguments: jsonObject,
+  details: z.unknown().optional(),
+  /** In milliseconds since the epoch. */
+  deadline: z.number().optional(),
+  /** The child session in which the call was made, if it is not this session's own. */
+  session: z.string().optional(),
+});
+
+export const waitEndSchema = z.object({
+  outcome: z.enum(["answered", "expired", "cancelled"]),
+  answer: z.unknown().optional(),
+});
+export type WaitEnd = z.infer<typeof waitEndSchema>;
+
 const runResultSchema = z.object({
   ...runEndSchema.shape,
   /** What was submitted, or else the model's last text. */
@@ -43,6 +82,8 @@ const runResultSchema = z.object({
   usage: usageSchema,
   /** Messages that the run ended without. The model is never shown them, and a long `text` is cut. */
   clearedMessages: z.array(z.object({ messageId: z.string(), text: z.string() })).optional(),
+  /** With snapshots: what the run changed in the workspace. */
+  files: runFilesSchema.optional(),
 });
 export type RunResult = z.infer<typeof runResultSchema>;
 export type RunReason = RunResult["reason"];
@@ -77,6 +118,9 @@ export const recordSchema = z.discriminatedUnion("type", [
     metadata: jsonObject.optional(),
     /** A digest of the settings that shape a request: the model, the system prompt, the tools and so on. */
     setup: z.string().optional(),
+    hasSnapshots: flag,
+    /** For a child session: the session and the tool call that started it. */
+    parent: z.object({ name: z.string(), callId: z.string() }).optional(),
   }),
   record("runner_started", { pid: z.int().optional(), isRestart: z.boolean() }),
   record("runner_lost", { message: z.string() }),
@@ -136,6 +180,7 @@ export const recordSchema = z.discriminatedUnion("type", [
     isWithheld: flag,
     /** A tool of the caller's own that is named `submit`, in a session that has none. */
     isOwnSubmit: flag,
+    isReadOnly: flag,
   }),
   record("tool_result", {
     callId: z.string(),
@@ -147,9 +192,11 @@ export const recordSchema = z.discriminatedUnion("type", [
     value: z.unknown().optional(),
     /** Absent if the tool ran to its end. */
     outcome: z.enum(["not_run", "unknown"]).optional(),
+    /** With snapshots: what changed in the workspace while the call ran, if anything did. */
+    files: callFilesSchema.optional(),
   }),
   record("warning", {
-    /** `diverged` or `request_repaired`. */
+    /** `diverged`, `request_repaired` or `not_covered`. */
     code: z.string(),
     message: z.string(),
     /** With `diverged`: the calls that a restored agent did not ask for again. */
@@ -157,6 +204,37 @@ export const recordSchema = z.discriminatedUnion("type", [
     /** With `request_repaired`: all that is now done to this model's requests. */
     repairs: ids.optional(),
   }),
+  /** The workspace as it is now. With `isOwn`, the session made what differs from the snapshot before. */
+  record("snapshot", { id: z.string(), isOwn: flag, revision: z.string().optional() }),
+  record("wait_opened", {
+    ...waitSchema.shape,
+    /** The call of this session's that waits. For a child's wait, it is the call that started the child. */
+    callId: z.string(),
+    /** Names the log that takes the answer, so that an answer can never reach a later wait with the same id. */
+    token: z.string(),
+    /** The call cannot be run again, so the wait ends with its host. */
+    needsHost: flag,
+  }),
+  record("wait_settled", { id: z.string(), ...waitEndSchema.shape }),
+  /** Nothing more can happen until one of these ends. */
+  record("waiting", { waits: z.array(waitSchema) }),
+  /** All that a child session has used so far. */
+  record("child_spent", { session: z.string(), usage: usageSchema }),
+  /** A piece of the transcript that the `rewound` record after it goes back to. */
+  record("transcript_set", transcriptChangeSchema.shape),
+  record("rewound", {
+    /** The `seq` of the last record that still counts. */
+    to: z.int(),
+    /** Only the conversation went back. */
+    keepsFiles: flag,
+    /** The workspace afterwards. */
+    snapshot: z.string().optional(),
+    /** The tool calls that the transcript lacks, as the model is to be told of them. */
+    unreported: z.array(z.string()),
+    lastResult: runResultSchema.optional(),
+  }),
+  /** The records before this one are copied from the session `from`. Ids from here on end in `idSuffix`. */
+  record("forked", { from: z.string(), idSuffix: z.string(), snapshot: z.string().optional() }),
   record("stop_requested", { ...runEndSchema.shape, messageId: z.string() }),
   /** Ends a run, and with it every message up to `messageId`. Without `transcript`, the runner had no part in the end. */
   record("result", {

@@ -1,4 +1,5 @@
-import { addUsage, noUsage } from "@fairlead/internals";
+import { addUsage, noUsage, usageSince } from "@fairlead/internals";
+import type { Step } from "@fairlead/snapshots";
 import type { ToolPart } from "@fairlead/tool-stream";
 import { clip } from "../clip.ts";
 import type { TranscriptChange } from "../protocol/frames.ts";
@@ -6,6 +7,7 @@ import { SUBMIT_TOOL } from "../protocol/model.ts";
 import { digestOf } from "./digest.ts";
 import { Effects, type ModelEffect, type ToolEffect } from "./effects.ts";
 import type { JournalRecord, RecordOf, RunResult, SessionUsage } from "./records.ts";
+import { Waits } from "./waits.ts";
 
 export interface OpenMessage {
   id: string;
@@ -31,7 +33,25 @@ export interface RunProgress {
   usage: SessionUsage;
   /** Set once the run has been told to stop. `seq` is that of the first such record. */
   stop?: { request: RecordOf<"stop_requested">; seq: number };
+  /** Nothing can happen until a wait ends. */
+  isWaiting?: boolean;
+  hasSnapshot?: boolean;
+  /** What the session itself has changed in the workspace. */
+  readonly fileSteps: Step[];
+  /** It may have changed files that no snapshot shows. */
+  isUncovered?: boolean;
 }
+
+/** None of these means that a waiting run has got any further. */
+const WHILE_WAITING = new Set<JournalRecord["type"]>([
+  "session_opened",
+  "runner_started",
+  "runner_lost",
+  "runner_reattached",
+  "user_message",
+  "snapshot",
+  "warning",
+]);
 
 const NOTE_CHARS_PER_CALL = 2000;
 const FIRST_MESSAGE_CHARS = 200;
@@ -56,24 +76,40 @@ export class SessionState {
   firstMessage: string | undefined;
   run: RunProgress = newRun();
   lastResult: RunResult | undefined;
-  readonly usage: SessionUsage = noUsage();
+  /** With that of its children. */
+  usage: SessionUsage = noUsage();
+  /** Every child session that it has started, with what that one has used. */
+  readonly children = new Map<string, SessionUsage>();
+  waits = new Waits();
+  lastSnapshot: string | undefined;
   /** Replies, and tool calls that reached the host. */
   modelCalls = 0;
   toolCalls = 0;
-  /** The numbers in the newest ids. */
-  readonly lastIds = { model: 0, call: 0 };
   /** Tool calls that ran, but that the transcript lacks or may give as cancelled. */
-  #unreported: string[] = [];
+  unreported: string[] = [];
+  /** The numbers in the newest ids. */
+  readonly #lastIds = { model: 0, call: 0 };
+  /** Keeps the ids of a fork or a child apart from those of the session that it came from. */
+  #idSuffix = "";
   #lastModelIdOfEndedRuns = 0;
 
   get isRunning(): boolean {
     return this.messages.length > 0;
   }
 
+  get status(): "idle" | "running" | "waiting" {
+    if (!this.isRunning) return "idle";
+    return this.run.isWaiting ? "waiting" : "running";
+  }
+
   /** To put before the next message that the model is shown. */
   get interruptionNote(): string {
-    if (this.#unreported.length === 0) return "";
-    return `[You were interrupted before this message. These tool calls of yours had already been made:\n${this.#unreported.join("\n")}]\n\n`;
+    if (this.unreported.length === 0) return "";
+    return `[You were interrupted before this message. These tool calls of yours had already been made:\n${this.unreported.join("\n")}]\n\n`;
+  }
+
+  nextId(kind: "model" | "call"): string {
+    return `${kind}_${this.#lastIds[kind] + 1}${this.#idSuffix}`;
   }
 
   isOpen(messageId: string): boolean {
@@ -88,10 +124,12 @@ export class SessionState {
   apply(record: JournalRecord, seq = this.seq + 1): void {
     const { run } = this;
     this.seq = seq;
+    if (!WHILE_WAITING.has(record.type)) run.isWaiting = record.type === "waiting";
     switch (record.type) {
       case "session_opened":
         this.opened = record;
         run.effects.dropModelCallsUnderWay();
+        if (record.parent) this.#idSuffix = record.parent.callId.replace(/^call/, "");
         this.cacheKey ||= digestOf(`${record.name} ${record.at}`);
         break;
       case "user_message":
@@ -104,7 +142,7 @@ export class SessionState {
         for (const message of this.messagesThrough(record.messageId)) message.isSeen = true;
         run.effects.closeStep(record.pendingIds ?? []);
         run.checkpointTurns = record.turns;
-        this.#unreported = [];
+        this.unreported = [];
         break;
       case "model_call":
         this.#countId("model", record.callId);
@@ -129,6 +167,8 @@ export class SessionState {
         if (record.isWithheld) break;
         this.toolCalls++;
         if (!isSubmit(record)) run.toolCalls++;
+        if (!this.opened?.hasSnapshots) run.isUncovered ||= mayChangeFiles(record);
+        else Object.assign(run.effects.get(record.callId) ?? {}, { filesFrom: this.lastSnapshot });
         break;
       case "tool_result": {
         const call = run.effects.settleToolCall(record, seq)?.call;
@@ -138,6 +178,40 @@ export class SessionState {
       case "warning":
         for (const id of record.callIds ?? []) Object.assign(run.effects.get(id) ?? {}, { isStray: true });
         if (record.repairs) this.learnt = { api: this.opened?.api, model: this.opened?.model, repairs: record.repairs };
+        run.isUncovered ||= record.code === "not_covered";
+        break;
+      case "snapshot":
+        this.#applySnapshot(record);
+        break;
+      case "wait_opened":
+        this.waits.open(record);
+        for (const name of this.waits.children()) if (!this.children.has(name)) this.children.set(name, noUsage());
+        break;
+      case "wait_settled":
+        this.waits.settle(record);
+        break;
+      case "child_spent": {
+        const added = usageSince(this.children.get(record.session) ?? noUsage(), record.usage);
+        for (const total of [this.usage, run.usage]) addUsage(total, added);
+        this.children.set(record.session, record.usage);
+        break;
+      }
+      case "transcript_set":
+        this.#changeTranscript(record);
+        break;
+      case "rewound":
+        this.unreported = [...record.unreported];
+        this.lastResult = record.lastResult;
+        this.lastSnapshot = record.snapshot ?? this.lastSnapshot;
+        this.run = newRun();
+        break;
+      case "forked":
+        this.cutRunShort();
+        this.#idSuffix = record.idSuffix;
+        this.lastSnapshot = record.snapshot;
+        // The cost, the children and the waits stay with the session that it was copied from.
+        [this.usage, this.waits] = [noUsage(), new Waits()];
+        this.children.clear();
         break;
       case "stop_requested":
         run.stop = { request: record, seq: run.stop?.seq ?? seq };
@@ -149,8 +223,36 @@ export class SessionState {
     }
   }
 
+  /** Leaves the conversation at its last checkpoint. The model is told of the tool calls that were made since. */
+  cutRunShort(): void {
+    if (this.isRunning) this.lastResult = undefined;
+    this.unreported.push(...this.#callsOfStep().map(describeCall));
+    this.messages = [];
+    this.#endRun();
+  }
+
+  #endRun(): void {
+    this.run = newRun();
+    this.waits.endRun();
+    this.#lastModelIdOfEndedRuns = this.#lastIds.model;
+  }
+
+  #callsOfStep(): ToolEffect[] {
+    return this.run.effects
+      .ofAgent()
+      .filter((effect): effect is ToolEffect => effect.kind === "tool" && effect.isInStep && hasBegun(effect));
+  }
+
+  #applySnapshot({ id, isOwn }: RecordOf<"snapshot">): void {
+    const { run, lastSnapshot: from } = this;
+    if (isOwn && from !== undefined) addStep(run.fileSteps, { from, to: id });
+    for (const call of run.effects.unsettledCalls()) if (!isOwn || !call.filesFrom) call.filesFrom = id;
+    run.hasSnapshot = this.isRunning;
+    this.lastSnapshot = id;
+  }
+
   #countId(kind: "model" | "call", id: string): void {
-    this.lastIds[kind] = Math.max(this.lastIds[kind], numberOf(id));
+    this.#lastIds[kind] = Math.max(this.#lastIds[kind], numberOf(id));
   }
 
   #changeTranscript({ keep, append }: TranscriptChange): void {
@@ -187,23 +289,20 @@ export class SessionState {
 
   #applyResult(record: RecordOf<"result">): void {
     const { messageId, transcript, unclaimedIds = [] } = record;
-    const calls = this.run.effects
-      .ofAgent()
-      .filter((effect): effect is ToolEffect => effect.kind === "tool" && effect.isInStep && hasBegun(effect));
+    const calls = this.#callsOfStep();
     // The note went with the run's first message.
-    if (transcript && record.clearedMessages?.[0]?.messageId !== this.messages[0]?.id) this.#unreported = [];
+    if (transcript && record.clearedMessages?.[0]?.messageId !== this.messages[0]?.id) this.unreported = [];
     const isUnreported = (call: ToolEffect): boolean =>
       !transcript || unclaimedIds.includes(call.id) || this.#mayPassForCancelled(call);
-    for (const call of calls) if (isUnreported(call)) this.#unreported.push(describeCall(call));
+    for (const call of calls) if (isUnreported(call)) this.unreported.push(describeCall(call));
     if (record.isRefused && this.run.toolCalls > 0)
-      this.#unreported.push(`- ${this.run.toolCalls} calls for a request that was then refused, and is not shown here`);
+      this.unreported.push(`- ${this.run.toolCalls} calls for a request that was then refused, and is not shown here`);
     if (transcript) this.#changeTranscript(transcript);
 
     const ended = this.messagesThrough(messageId);
     for (const { id } of ended) this.resultSeqs.set(id, this.seq);
     this.messages = this.messages.slice(ended.length);
-    this.run = newRun();
-    this.#lastModelIdOfEndedRuns = this.lastIds.model;
+    this.#endRun();
     this.lastResult = resultOf(record);
   }
 
@@ -236,14 +335,25 @@ export function describeCall({ name, call, result }: ToolEffect): string {
   return `- ${name} ${input}: ${clip(result?.content ?? "outcome unknown", NOTE_CHARS_PER_CALL)}`;
 }
 
+export function mayChangeFiles(call: RecordOf<"tool_call">): boolean {
+  return !call.isReadOnly && !call.isWithheld && !isSubmit(call);
+}
+
+/** Joins a step to the one before it, if it begins where that one ends. */
+export function addStep(steps: Step[], { from, to }: Step): void {
+  const last = steps.at(-1);
+  if (last?.to === from) last.to = to;
+  else steps.push({ from, to });
+}
+
 function isSubmit({ name, isOwnSubmit }: RecordOf<"tool_call">): boolean {
   return name === SUBMIT_TOOL.name && !isOwnSubmit;
 }
 
 function numberOf(id: string): number {
-  return Number(id.slice(id.indexOf("_") + 1)) || 0;
+  return Number.parseInt(id.slice(id.indexOf("_") + 1), 10) || 0;
 }
 
 function newRun(): RunProgress {
-  return { effects: new Effects(), turns: 0, toolCalls: 0, lastText: "", usage: noUsage() };
+  return { effects: new Effects(), turns: 0, toolCalls: 0, lastText: "", usage: noUsage(), fileSteps: [] };
 }

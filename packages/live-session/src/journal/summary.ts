@@ -1,19 +1,65 @@
 // What a listing shows of a session. It is stored as the log's cursor, in the same commit as the records that it sums up.
+import type { Store } from "@fairlead/durable-outbox";
 import { z } from "zod";
-import { JOURNAL_FORMAT, reasonSchema, usageSchema } from "./records.ts";
+import { clip } from "../clip.ts";
+import { SessionError } from "../errors.ts";
+import { logName } from "./reader.ts";
+import { JOURNAL_FORMAT, reasonSchema, usageSchema, waitSchema } from "./records.ts";
 import type { SessionState } from "./state.ts";
+
+const MAX_LISTED_WAITS = 20;
+const PREVIEW_CHARS = 200;
 
 export const summarySchema = z.object({
   format: z.int(),
-  status: z.enum(["running", "idle"]),
+  status: z.enum(["running", "idle", "waiting"]),
   model: z.string().optional(),
   usage: usageSchema,
   firstMessage: z.string().optional(),
   lastReason: reasonSchema.optional(),
+  waits: z.array(waitSchema.omit({ arguments: true, details: true }).extend({ preview: z.string() })).optional(),
+  parent: z.string().optional(),
+  childCount: z.int().optional(),
 });
 export type Summary = z.infer<typeof summarySchema>;
 
-export function summarise({ isRunning, opened, usage, firstMessage, lastResult }: SessionState): Summary {
-  const status = isRunning ? "running" : "idle";
-  return { format: JOURNAL_FORMAT, status, model: opened?.model, usage, firstMessage, lastReason: lastResult?.reason };
+export function summarise(state: SessionState): Summary {
+  const { status, opened, usage, firstMessage, lastResult, children } = state;
+  return {
+    format: JOURNAL_FORMAT,
+    status,
+    model: opened?.model,
+    usage,
+    firstMessage,
+    lastReason: lastResult?.reason,
+    waits: status === "waiting" ? listWaits(state) : undefined,
+    parent: opened?.parent?.name,
+    childCount: children.size || undefined,
+  };
+}
+
+/** The soonest deadline comes first, so that it is always among them. */
+function listWaits({ waits }: SessionState): Summary["waits"] {
+  return waits
+    .answerable()
+    .sort((a, b) => (a.deadline ?? Number.MAX_VALUE) - (b.deadline ?? Number.MAX_VALUE))
+    .slice(0, MAX_LISTED_WAITS)
+    .map(({ id, kind, name, arguments: input, details, deadline, session }) => {
+      const preview = clip(JSON.stringify(details ?? input), PREVIEW_CHARS);
+      return { id, kind, name, deadline, session, preview };
+    });
+}
+
+/** Undefined for a session that does not exist, or that is in format 1. */
+export async function readSummary(store: Store, name: string): Promise<Summary | undefined> {
+  return summarySchema.safeParse((await store.stat(logName(name)))?.cursor).data;
+}
+
+/** A child has its parent's budget and rights, so only that parent may open it. Nor may a parent adopt a stranger. */
+export async function checkParent(store: Store, name: string, parent: string | undefined): Promise<void> {
+  const log = await store.stat(logName(name));
+  const actual = summarySchema.safeParse(log?.cursor).data?.parent;
+  if (!log?.head || actual === parent) return;
+  if (actual === undefined) throw new SessionError("name_taken", `Another session is already named "${name}"`);
+  throw new SessionError("invalid_option", `Session "${name}" is a child of "${actual}": use that session instead`);
 }

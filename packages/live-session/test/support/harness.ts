@@ -29,27 +29,30 @@ export function slowTool(name = "slow", extra = {}) {
 /** Real pi behind real frames, in this process. Runners in processes of their own are tested with the apps. */
 export function localRunner(agent: AgentFactory = piAgent()) {
   const ends: Transport[] = [];
+  let live = 0;
   const runner: Runner = {
     async start() {
       const [ours, theirs] = transportPair();
       ends.push(theirs);
-      const served = serveSession(theirs, { agent });
+      live++;
+      const served = serveSession(theirs, { agent }).finally(() => live--);
       return { transport: ours, stop: () => served.then(() => undefined) };
     },
   };
-  return { ...runner, starts: () => ends.length, kill: () => ends.at(-1)!.destroy() };
+  return { ...runner, starts: () => ends.length, live: () => live, kill: () => ends.at(-1)!.destroy() };
 }
 
 export async function setUp(script: Script, options: Partial<SessionOptions> & { api?: Api } = {}) {
   const { api = "openai-chat", ...given } = options;
   const model = await startScriptedModel({ script, api, apiKey: "dummy-key" });
   onTestFinished(() => model.close());
+  const upstream = httpUpstream({ api, baseUrl: model.baseUrl, apiKey: "dummy-key" });
   const runner = localRunner();
   const events: SessionEvent[] = [];
   async function open(overrides: Partial<SessionOptions> = {}) {
     const session = await openSession({
       runner,
-      upstream: httpUpstream({ api, baseUrl: model.baseUrl, apiKey: "dummy-key" }),
+      upstream,
       model: "scripted",
       onEvent: (event) => events.push(event),
       retryDelayMs: 1,
@@ -61,5 +64,14 @@ export async function setUp(script: Script, options: Partial<SessionOptions> & {
   }
   const eventsOf = <Type extends SessionEvent["type"]>(type: Type) =>
     events.filter((event) => event.type === type) as (SessionEvent & { type: Type })[];
-  return { session: await open(), open, model, runner, events, eventsOf, last: () => outline(model.requests.at(-1)!) };
+  return {
+    session: await open(),
+    open,
+    model,
+    upstream,
+    runner,
+    events,
+    eventsOf,
+    last: () => outline(model.requests.at(-1)!),
+  };
 }

@@ -36,7 +36,7 @@ const STEERS = 2;
 const TOOLS = ["append", "fetch", "order"];
 const SIDE = "on the side";
 
-function randomSource(seed: number): () => number {
+export function randomSource(seed: number): () => number {
   let state = Math.imul(seed, 0x9e3779b1) | 1;
   return () => {
     state ^= state << 13;

@@ -1,0 +1,104 @@
+// A wait from its first request to its end, and the status `waiting` of a run in which every call waits.
+import type { WaitEnd } from "../journal/records.ts";
+import { CHILD, type OpenWait, toWait } from "../journal/waits.ts";
+import type { Input, WaitAsk } from "./inputs.ts";
+import type { Decision, LiveToolCall, Memory } from "./memory.ts";
+
+/** An agent sends its parallel calls in separate frames, so it must be silent for this long to count as waiting. */
+const QUIET_MS = 20;
+const MAX_OPEN_WAITS = 1024;
+/** All of them must fit in one `waiting` record. */
+const MAX_OPEN_CHARS = 16 * 2 ** 20;
+const CANCELLED: WaitEnd = { outcome: "cancelled" };
+
+export function onWaitAsked(decision: Decision, { isRelayed, ...ask }: WaitAsk): void {
+  const { memory, write, command } = decision;
+  const { waits, run } = memory.journalled;
+  const { id } = ask;
+  const call = memory.toolCalls.get(ask.callId);
+  if (call) call.hasAsked = true;
+  if (call && !isRelayed) call.waitId = id;
+  if (waits.get(id)) return;
+  const open = [...waits.all(), ask];
+  const isRefused = open.length > MAX_OPEN_WAITS || JSON.stringify(open).length > MAX_OPEN_CHARS;
+  const end = waits.endOf(id);
+  if (end || !call || isRefused || run.stop || memory.phase === "closed")
+    return command({ type: "end_wait", id, end: end ?? CANCELLED });
+
+  write({ ...ask, type: "wait_opened", needsHost: ask.needsHost || !outlivesHost(memory, call) || undefined });
+  const wait = waits.get(id);
+  if (wait && wait.kind !== CHILD) command({ type: "watch_wait", wait });
+}
+
+/** A call that has not started is simply asked for again. One that has must be safe to run again, as must its callers. */
+function outlivesHost({ toolCalls, journalled }: Memory, { callId, ask, mayRunAgain }: LiveToolCall): boolean {
+  const effect = journalled.run.effects.get(callId);
+  if (effect?.kind === "tool" && effect.call) return mayRunAgain;
+  return ask.parentCallId === undefined || Boolean(toolCalls.get(ask.parentCallId)?.mayRunAgain);
+}
+
+export function endWait({ memory, write, command }: Decision, id: string, end: WaitEnd): void {
+  const wait = memory.journalled.waits.get(id);
+  // A host that is closing leaves the wait, and any answer to it, to the next one.
+  if (!wait || memory.phase === "closed") return;
+  write({ type: "wait_settled", id, ...end });
+  command({ type: "end_wait", id, end, wait });
+}
+
+/** A wait for a child is not among them: it stays open until the child is sure to have ended. */
+export function cancelWaits(decision: Decision, isMeant: (wait: OpenWait) => boolean = () => true): void {
+  for (const wait of decision.memory.journalled.waits.answerable())
+    if (isMeant(wait)) endWait(decision, wait.id, CANCELLED);
+}
+
+/** Takes up the waits that an earlier host left. */
+export function resumeWaits(decision: Decision): void {
+  cancelWaits(decision, ({ needsHost }) => needsHost === true);
+  for (const wait of decision.memory.journalled.waits.answerable()) decision.command({ type: "watch_wait", wait });
+}
+
+export function onChildChanged({ memory, write }: Decision, input: Extract<Input, { type: "child_changed" }>): void {
+  const { journalled, toolCalls } = memory;
+  const { session, usage, waitsFor } = input;
+  if (JSON.stringify(journalled.children.get(session)) !== JSON.stringify(usage))
+    write({ type: "child_spent", session, usage });
+  const wait = journalled.waits.all().find((open) => open.kind === CHILD && open.session === session);
+  const call = wait && toolCalls.get(wait.callId);
+  if (call) call.childWaitsFor = waitsFor;
+}
+
+/** Times how long a run has had nothing to do but wait. */
+export function watchForQuiet({ memory, command }: Decision): void {
+  const { run, journalled } = memory;
+  if (!journalled.run.isWaiting && isBlocked(memory)) {
+    if (!run.quiet) command({ type: "set_timer", name: "quiet", ms: QUIET_MS });
+    run.quiet ??= "timing";
+  } else if (run.quiet) {
+    command({ type: "clear_timer", name: "quiet" });
+    run.quiet = undefined;
+  }
+}
+
+export function onQuiet({ memory, command }: Decision): void {
+  if (memory.run.quiet !== "timing") return;
+  memory.run.quiet = "preparing";
+  command({ type: "prepare_to_wait" });
+}
+
+export function onReadyToWait({ memory, write }: Decision): void {
+  if (memory.run.quiet === "preparing")
+    write({ type: "waiting", waits: memory.journalled.waits.answerable().map(toWait) });
+}
+
+function isBlocked({ journalled: { waits }, toolCalls, agent, phase }: Memory): boolean {
+  if (!waits.hasOpen || phase !== "running" || !agent || agent.modelCalls.size > 0 || agent.heldInputs) return false;
+  const calls = [...toolCalls.values()];
+  const callers = new Set(calls.map(({ ask }) => ask.parentCallId));
+  const doesWait = ({ callId, waitId = "", childWaitsFor }: LiveToolCall): boolean => {
+    const wait = waits.get(waitId);
+    // A child counts as waiting only until one of its waits is answered here, which is before the child knows it.
+    if (wait?.kind === CHILD) return Boolean(childWaitsFor?.every((id) => waits.get(id)));
+    return wait !== undefined || callers.has(callId);
+  };
+  return calls.length > 0 && calls.every(doesWait);
+}

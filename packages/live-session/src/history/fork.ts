@@ -1,0 +1,79 @@
+import { randomBytes } from "node:crypto";
+import type { Store } from "@fairlead/durable-outbox";
+import type { Snapshots } from "@fairlead/snapshots";
+import { SessionError } from "../errors.ts";
+import { loadSession, loadState, logName } from "../journal/reader.ts";
+import { JOURNAL_FORMAT, type JournalRecord } from "../journal/records.ts";
+import { summarise } from "../journal/summary.ts";
+import { Timeline } from "../journal/timeline.ts";
+import { findCut } from "./cut.ts";
+
+export interface ForkOptions {
+  /** The `seq` of the event just after which it forks. Default: the last. */
+  at?: number;
+  /** The fork keeps the snapshots of its history in these, so that they outlive the first session. */
+  snapshots?: Snapshots;
+  /** In place of the first session's. */
+  metadata?: Record<string, unknown>;
+  /**
+   * Makes the fork's workspace, before the session exists. `snapshot` has the files of that step, if any was taken, and
+   * `revision` is what `readRevision` gave then. If this throws, there is no fork.
+   */
+  prepare?(step: { snapshot: string | undefined; revision: string | undefined; isCovered: boolean }): Promise<void>;
+  signal?: AbortSignal;
+}
+
+/** Makes an idle session with another's conversation up to some event. The first one is only read, and may be running. */
+export async function forkSession(
+  store: Store,
+  name: string,
+  newName: string,
+  options: ForkOptions = {},
+): Promise<{ at: number }> {
+  const { snapshots, signal } = options;
+  const taken = new SessionError("name_taken", `There is already a session named "${newName}"`);
+  if ((await store.stat(logName(newName)))?.head) throw taken;
+  const timeline = new Timeline();
+  const { seq: head, opened } = await loadSession(store, name, { signal, onRecord: timeline.apply });
+  const at = Math.max(1, await findCut(store, name, options.at ?? head, head));
+  const state = await loadState(store, name, { through: at, signal });
+  const { snapshot, revision } = timeline.at(at);
+  await options.prepare?.({ snapshot, revision, isCovered: timeline.route(0, at).isCovered });
+
+  const { api = "", model = "", metadata } = opened ?? {};
+  const added: JournalRecord[] = [
+    { type: "forked", at: Date.now(), from: name, idSuffix: `_${randomBytes(3).toString("hex")}`, snapshot },
+    {
+      type: "session_opened",
+      at: Date.now(),
+      format: JOURNAL_FORMAT,
+      name: newName,
+      api,
+      model,
+      metadata: options.metadata ?? metadata,
+    },
+  ];
+  for (const record of added) state.apply(record);
+  const copied = await Array.fromAsync(store.read(logName(name), { limit: at, signal }), ({ record }) => record);
+  const log = await store.openLog(logName(newName));
+  try {
+    if (log.head > 0) throw taken;
+    await keepKnown(snapshots, logName(newName), timeline.snapshotIds);
+    // One commit: a part of the copy would be a session that goes on in the first one's workspace.
+    await log.appendAll([...copied, ...added], { cursor: summarise(state) });
+  } finally {
+    await log.close();
+  }
+  return { at };
+}
+
+/** A session that ran on several machines has snapshots that this store lacks. */
+async function keepKnown(snapshots: Snapshots | undefined, owner: string, ids: Iterable<string>): Promise<void> {
+  const known: string[] = [];
+  for (const id of ids)
+    await snapshots?.get(id).then(
+      () => known.push(id),
+      () => {},
+    );
+  await snapshots?.keep(owner, known);
+}

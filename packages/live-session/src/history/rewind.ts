@@ -1,0 +1,146 @@
+// Takes a session's conversation and files back. Nothing is erased: the journal gets a record that says where it went.
+import type { Store } from "@fairlead/durable-outbox";
+import { sharedLength } from "@fairlead/internals";
+import type { Change, Snapshots } from "@fairlead/snapshots";
+import { SessionError } from "../errors.ts";
+import { endStoredRun } from "../host/stored-run.ts";
+import { jsonBytes } from "../host/weights.ts";
+import { Journal } from "../journal/journal.ts";
+import { loadSession, loadState, logName, notFound } from "../journal/reader.ts";
+import type { JournalRecord, Unstamped } from "../journal/records.ts";
+import { checkParent, readSummary } from "../journal/summary.ts";
+import { Timeline } from "../journal/timeline.ts";
+import { findCut } from "./cut.ts";
+
+const TRANSCRIPT_PIECE_BYTES = 8 * 2 ** 20;
+
+export interface RewindOptions {
+  /** Of the session's workspace. Without them, only the conversation goes back. */
+  snapshots?: Snapshots;
+  /** Also overwrites files that someone else has changed since, and goes past calls that ran without snapshots. */
+  force?: boolean;
+  /** Aborts a run that is under way, or whose host died, in place of rejecting with `busy`. */
+  stop?: boolean;
+  signal?: AbortSignal;
+}
+
+export interface Rewound {
+  /** The `seq` of the last record that still counts. */
+  to: number;
+  /** A `seq` from just before this. Rewinding to it takes this back, and a fork at it has every file as it was. */
+  before: number;
+  /** What was done to the files. */
+  changes: Change[];
+  /** Paths that still differ, because snapshots leave them out. */
+  untouched: string[];
+  /** What `readRevision` gave at that point. If it gives another now, something such as git's `HEAD` has moved. */
+  revision: string | undefined;
+}
+
+/** Takes back the last run: its messages, and what it changed in the workspace. */
+export function undoSession(store: Store, name: string, options: RewindOptions = {}): Promise<Rewound> {
+  return goBack(store, name, options, (timeline, head) => {
+    const { run } = timeline.at(head);
+    if (!run) throw new SessionError("not_found", `Session "${name}" has no run to undo`);
+    return run.after;
+  });
+}
+
+/** Puts the conversation and the files as they were just after the event whose `seq` is `to`. */
+export async function rewindSession(
+  store: Store,
+  name: string,
+  options: RewindOptions & { to: number },
+): Promise<Rewound> {
+  const head = (await store.stat(logName(name)))?.head;
+  if (!head) throw notFound(name);
+  const cut = await findCut(store, name, options.to, head);
+  return goBack(store, name, options, () => cut);
+}
+
+/** Aborts the run of a session that no host has open, with its waits and children. A host that has it open stops. */
+export async function abortSession(
+  store: Store,
+  name: string,
+  options: Pick<RewindOptions, "snapshots" | "signal"> = {},
+): Promise<void> {
+  const { snapshots, signal } = options;
+  await checkParent(store, name, undefined);
+  if (!(await loadSession(store, name, { signal })).isRunning) return;
+  const journal = await Journal.open({ store, name, signal });
+  await endStoredRun(journal, snapshots && { snapshots, owner: logName(name) }).finally(() => journal.close());
+}
+
+async function goBack(
+  store: Store,
+  name: string,
+  options: RewindOptions,
+  chooseCut: (timeline: Timeline, head: number) => number,
+): Promise<Rewound> {
+  const { snapshots, force, stop, signal } = options;
+  await checkParent(store, name, undefined);
+  if (stop) await abortSession(store, name, options);
+  // Opening the journal stops the session's host, so a run is looked for before that too.
+  refuseRun(name, ((await readSummary(store, name)) ?? (await loadSession(store, name, { signal }))).status);
+  const timeline = new Timeline();
+  const journal = await Journal.open({ store, name, signal, onRecord: timeline.apply });
+  try {
+    const { state } = journal;
+    refuseRun(name, state.status);
+    const to = chooseCut(timeline, state.seq);
+    const past = await loadState(store, name, { through: to, signal });
+    past.cutRunShort();
+
+    // The files go first. If this process dies after them, doing the same again finds them as they should be.
+    const { steps, isCovered } = timeline.route(state.seq, to);
+    if (snapshots && !isCovered && !force) {
+      throw new SessionError(
+        "not_covered",
+        `Session "${name}" ran tools without snapshots, so not all that it changed can be taken back`,
+      );
+    }
+    const owner = logName(name);
+    const restored = steps.length > 0 ? await snapshots?.apply(steps, { force, owner, signal }) : undefined;
+    const after = restored && (await snapshots?.take({ owner }).catch(() => undefined));
+    if (restored) write(journal, [{ type: "snapshot", id: restored.backup }]);
+    const before = state.seq;
+    const { unreported, lastResult } = past;
+    const snapshot = restored && (after?.id ?? timeline.at(to).snapshot);
+    write(journal, [
+      ...transcriptPieces(state.transcript, past.transcript),
+      { type: "rewound", to, keepsFiles: !snapshots || undefined, snapshot, unreported, lastResult },
+    ]);
+    await journal.written();
+    const { changes = [], untouched = [] } = restored ?? {};
+    return { to, before, changes, untouched, revision: timeline.revisionAfter(to) };
+  } finally {
+    await journal.close();
+  }
+}
+
+function refuseRun(name: string, status: string): void {
+  if (status === "waiting") throw new SessionError("busy", `Session "${name}" is in a run that waits for an answer`);
+  if (status === "running") throw new SessionError("busy", `Session "${name}" is running, or its host died in mid-run`);
+}
+
+/** All in one commit. */
+function write(journal: Journal, drafts: Unstamped<JournalRecord>[]): void {
+  const records = drafts.map((draft) => ({ ...draft, at: Date.now() }));
+  for (const record of records) journal.state.apply(record);
+  journal.append(records);
+}
+
+function transcriptPieces(present: readonly unknown[], wanted: readonly unknown[]): Unstamped<JournalRecord>[] {
+  const keep = sharedLength(present, wanted);
+  const pieces = [{ type: "transcript_set" as const, keep, append: [] as unknown[] }];
+  let bytes = 0;
+  for (const [index, entry] of wanted.slice(keep).entries()) {
+    const size = jsonBytes(entry);
+    if ((bytes += size) > TRANSCRIPT_PIECE_BYTES) {
+      pieces.push({ type: "transcript_set", keep: keep + index, append: [] });
+      bytes = size;
+    }
+    pieces.at(-1)?.append.push(entry);
+  }
+  return pieces;
+}

@@ -1,0 +1,100 @@
+import { toolDigest } from "./digest.ts";
+import type { RecordOf, WaitEnd } from "./records.ts";
+
+export const APPROVAL = "approval";
+/** The kind of a call's wait for its child session. Only the child's end answers it. */
+export const CHILD = "child";
+
+/** Something that a session waits for. */
+export interface Wait {
+  id: string;
+  /** `approval`, or the kind that a tool gave to `waitFor`. */
+  kind: string;
+  /** The tool call that waits. */
+  name: string;
+  arguments: Record<string, unknown>;
+  /** As the tool gave them to `waitFor`. */
+  details?: unknown;
+  /** In milliseconds since the epoch. */
+  deadline?: number;
+  /** The child session in which the call was made, if it is not this session's own. */
+  session?: string;
+}
+
+export type OpenWait = RecordOf<"wait_opened">;
+
+/** A session's waits: a fold over their records. */
+export class Waits {
+  readonly #open = new Map<string, OpenWait>();
+  /** How those of the present run ended, for a tool that is run again. */
+  readonly #ends = new Map<string, WaitEnd>();
+  /** For the session's whole life, so that a repeated answer can be told from a different one. */
+  readonly #endDigests = new Map<string, string>();
+
+  get hasOpen(): boolean {
+    return this.#open.size > 0;
+  }
+
+  get hasBeenUsed(): boolean {
+    return this.hasOpen || this.#endDigests.size > 0;
+  }
+
+  /** Undefined once it has ended. */
+  get(id: string): OpenWait | undefined {
+    return this.#open.get(id);
+  }
+
+  all(): OpenWait[] {
+    return [...this.#open.values()];
+  }
+
+  /** The open waits that someone outside can answer. */
+  answerable(): OpenWait[] {
+    return this.all().filter(({ kind }) => kind !== CHILD);
+  }
+
+  /** The names of the child sessions that have not given their result. */
+  children(): string[] {
+    return this.all().flatMap(({ kind, session }) => (kind === CHILD && session !== undefined ? session : []));
+  }
+
+  endOf(id: string): WaitEnd | undefined {
+    return this.#ends.get(id);
+  }
+
+  endDigestOf(id: string): string | undefined {
+    return this.#endDigests.get(id);
+  }
+
+  open(record: OpenWait): void {
+    this.#open.set(record.id, record);
+  }
+
+  settle({ id, outcome, answer }: RecordOf<"wait_settled">): void {
+    this.#open.delete(id);
+    this.#ends.set(id, { outcome, answer });
+    this.#endDigests.set(id, endDigest({ outcome, answer }));
+  }
+
+  endRun(): void {
+    this.#open.clear();
+    this.#ends.clear();
+  }
+}
+
+/** The outcome itself, unless there was an answer. */
+export function endDigest({ outcome, answer }: WaitEnd): string {
+  return outcome === "answered" ? toolDigest(outcome, answer) : outcome;
+}
+
+export function toWait({ id, kind, name, arguments: input, details, deadline, session }: Wait): Wait {
+  return {
+    id,
+    kind,
+    name,
+    arguments: input,
+    ...(details !== undefined && { details }),
+    ...(deadline !== undefined && { deadline }),
+    ...(session !== undefined && { session }),
+  };
+}
