@@ -1,5 +1,8 @@
+#!/usr/bin/env bash
 # Two Pythons for the kernel's tests and benchmark: a recent one with the usual libraries, and the oldest that is
 # supported, with nothing installed.
+set -euo pipefail
+
 conda_environment() {
   local prefix=".toolchain/$1" stamp=".toolchain/$1.stamp"
   shift

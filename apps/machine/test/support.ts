@@ -32,6 +32,7 @@ export async function project(
     PATH: `${dirname(process.execPath)}:${process.env.PATH}`,
     HOME: home,
     LANG: "C.UTF-8",
+    NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE ?? "",
     OPENAI_API_KEY: KEY,
   };
 

@@ -1,18 +1,14 @@
 import { describe, expect, test } from "vitest";
+import { sweepCrashes } from "./support/crash-sweep.ts";
 import { randomSchedule, simulate } from "./support/simulation.ts";
 
 describe.each(["pi", "concurrent"] as const)("the %s agent", (agent) => {
   const calm = { seed: 1, agent, faultRate: 0, crashes: new Map() };
 
-  test.each(["runner", "host"] as const)("the %s may die at every step", async (victim) => {
-    const { steps } = await simulate(calm);
-    let crashed = 0;
-    for (let step = 1; step <= steps; step++) {
-      const outcome = simulate({ ...calm, crashes: new Map([[step, victim]]) });
-      await expect(outcome, `step ${step}`).resolves.toBeDefined();
-      crashed += (await outcome).crashed;
-    }
-    expect(crashed).toBeGreaterThan(60);
+  // `npm run chaos` tries every step.
+  test.each(["runner", "host"] as const)("the %s may die at any step", async (victim) => {
+    const { crashed } = await sweepCrashes(agent, victim, { stride: 7, seed: Number(process.env.FAIRLEAD_SEED ?? 1) });
+    expect(crashed).toBeGreaterThan(8);
   });
 
   test.each([

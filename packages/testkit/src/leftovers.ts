@@ -16,6 +16,8 @@ export default function watchForLeftovers(): () => Promise<void> {
   // Postgres runs as another user.
   chmodSync(folder, 0o1777);
   process.env.TMPDIR = folder;
+  // Hundreds of Node processes load the same modules, and can share the compiled code.
+  process.env.NODE_COMPILE_CACHE = join(folder, "node-compile-cache");
 
   const leftovers = (): string[] => [
     ...readdirSync(folder).flatMap((name) => (OTHERS_CACHES.test(name) ? [] : `file ${name}`)),

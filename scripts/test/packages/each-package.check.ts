@@ -13,6 +13,8 @@ const PI_UI = "@earendil-works/pi-coding-agent";
 const NOT_FOR_NODE = "@fairlead/machine/pi-extension";
 const isApp = (name: string) => existsSync(join(repoRoot, name.replace("@fairlead", "apps")));
 const tool = (name: string) => join(repoRoot, "node_modules/.bin", name);
+/** The checkers start once or twice for each package. They share Node's compiled code, and tsc collects less often. */
+const CHECKER_ENV = { NODE_COMPILE_CACHE: join(scratch, "compiled"), GOGC: "400" };
 
 test.concurrent.each(Object.keys(tarballs))("%s", async (name) => {
   const project = new Project(name);
@@ -110,7 +112,8 @@ class Project {
       typeRoots: [join(repoRoot, "node_modules/@types")],
     };
     this.write("tsconfig.json", JSON.stringify({ compilerOptions, files }));
-    const { status, stdout } = await attempt(tool("tsc"), ["--pretty", "false"], { cwd: this.cwd, env: this.env });
+    const place = { cwd: this.cwd, env: { ...this.env, ...CHECKER_ENV } };
+    const { status, stdout } = await attempt(tool("tsc"), ["--pretty", "false", "--singleThreaded"], place);
     const errors = stdout.split("\n").filter((line) => /\berror TS/.test(line));
     expect(errors.filter((line) => !/^\S*\/node_modules\/(?!@fairlead\/|\.pnpm\/)/.test(line))).toEqual([]);
     if (errors.length === 0) expect(status).toBe(0);
@@ -137,10 +140,10 @@ async function checkContents(project: Project, manifest: Record<string, object>)
     engines: { node: "^22.19.0 || >=24" },
     exports: { "./package.json": "./package.json" },
   });
-  await project.run(tool("publint"), ["--strict", tarballs[project.name]!]);
+  await project.run(tool("publint"), ["--strict", tarballs[project.name]!], CHECKER_ENV);
   if (files.some((file) => file.endsWith(".d.ts"))) {
     const flags = ["--profile", "esm-only", "--no-definitely-typed", "--exclude-entrypoints", "pi-extension"];
-    await project.run(tool("attw"), [tarballs[project.name]!, ...flags]);
+    await project.run(tool("attw"), [tarballs[project.name]!, ...flags], CHECKER_ENV);
   }
 }
 

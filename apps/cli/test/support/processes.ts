@@ -15,11 +15,11 @@ export interface CliEvent {
   [field: string]: unknown;
 }
 
-/** The built command, with nothing of this process's environment but PATH. */
+/** The built command, with nothing of this process's environment but PATH and Node's compile cache. */
 export function startCli(args: string[], options: { cwd: string; env: Record<string, string> }) {
   const child = spawn(process.execPath, [CLI, ...args], {
     cwd: options.cwd,
-    env: { PATH: process.env.PATH, ...options.env },
+    env: { PATH: process.env.PATH, NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE, ...options.env },
   });
   const seen = { stdout: "", stderr: "", events: [] as CliEvent[] };
   child.stdin.on("error", () => {});
