@@ -114,6 +114,8 @@ export interface ReplayOptions {
   match?: "request" | "order" | undefined;
   /** Top-level request fields that may differ. Default: those that name a session or a user. */
   ignore?: readonly string[] | undefined;
+  /** Text that may differ, such as a date. It is taken out of each string of both requests before they are compared. */
+  ignoreText?: RegExp | undefined;
 }
 
 interface Recorded extends Outcome {
@@ -129,8 +131,11 @@ export async function replay(options: ReplayOptions): Promise<Upstream> {
   const total = unused.length;
   const api = unused[0]?.api;
   if (!api) throw new BridgeError("invalid_option", `The recording ${path} holds no calls; record it again`);
-  const compared = (body: Readonly<JsonObject>): JsonObject =>
-    Object.fromEntries(Object.entries(body).filter(([key]) => !ignore.includes(key)));
+  const pattern = options.ignoreText && new RegExp(options.ignoreText, `${options.ignoreText.flags.replace("g", "")}g`);
+  const compared = (body: Readonly<JsonObject>): unknown => {
+    const kept = Object.fromEntries(Object.entries(body).filter(([key]) => !ignore.includes(key)));
+    return pattern ? withoutText(kept, pattern) : kept;
+  };
 
   return {
     api,
@@ -138,8 +143,8 @@ export async function replay(options: ReplayOptions): Promise<Upstream> {
       signal?.throwIfAborted();
       const [next] = unused;
       if (!next) throw new BridgeError("replay_mismatch", `All ${total} calls of ${path} are used; record it again`);
-      const differs = ({ body }: Recorded): string | undefined =>
-        firstDifference(compared(body), compared(request.body));
+      const asked = compared(request.body);
+      const differs = ({ body }: Recorded): string | undefined => firstDifference(compared(body), asked);
       const found = match === "order" ? next : unused.find((call) => differs(call) === undefined);
       if (!found) {
         throw new BridgeError(
@@ -157,6 +162,13 @@ export async function replay(options: ReplayOptions): Promise<Upstream> {
       throw restoreError(error as StoredError);
     },
   };
+}
+
+function withoutText(value: unknown, pattern: RegExp): unknown {
+  if (typeof value === "string") return value.replace(pattern, "");
+  if (Array.isArray(value)) return value.map((item) => withoutText(item, pattern));
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withoutText(item, pattern)]));
 }
 
 async function readRecording(path: string): Promise<Recorded[]> {
