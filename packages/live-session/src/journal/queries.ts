@@ -90,6 +90,8 @@ export interface ListedSession {
   /** The session that started it, if it is a child. */
   parent?: string;
   childCount?: number;
+  /** The `label` in the session's `metadata`, if that is a string of at most 1,024 characters. */
+  label?: string;
 }
 
 export interface ListSessionsOptions {

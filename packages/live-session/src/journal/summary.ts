@@ -9,6 +9,7 @@ import type { SessionState } from "./state.ts";
 
 const MAX_LISTED_WAITS = 20;
 const PREVIEW_CHARS = 200;
+const MAX_LABEL_CHARS = 1024;
 
 export const summarySchema = z.object({
   format: z.int(),
@@ -20,11 +21,13 @@ export const summarySchema = z.object({
   waits: z.array(waitSchema.omit({ arguments: true, details: true }).extend({ preview: z.string() })).optional(),
   parent: z.string().optional(),
   childCount: z.int().optional(),
+  label: z.string().optional(),
 });
 export type Summary = z.infer<typeof summarySchema>;
 
 export function summarise(state: SessionState): Summary {
   const { status, opened, usage, firstMessage, lastResult, children } = state;
+  const label = opened?.metadata?.label;
   return {
     format: JOURNAL_FORMAT,
     status,
@@ -35,6 +38,7 @@ export function summarise(state: SessionState): Summary {
     waits: status === "waiting" ? listWaits(state) : undefined,
     parent: opened?.parent?.name,
     childCount: children.size || undefined,
+    label: typeof label === "string" && label.length <= MAX_LABEL_CHARS ? label : undefined,
   };
 }
 
