@@ -20,6 +20,7 @@ import { describeLostJobs, readPast } from "./past.ts";
 import { openSandbox, reportGitChanges } from "./sandbox.ts";
 import { type HarnessSettings, labelOf, parseSettings, type SettingLabels, settingsSchema } from "./settings.ts";
 import { openState, type State } from "./state.ts";
+import { orient } from "./surroundings.ts";
 
 type Tools = readonly Tool<SessionToolContext>[];
 
@@ -78,12 +79,14 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
   const state = typeof place === "string" ? closers.own(await openState(place, { labels })) : place;
   refuseLeaks(options, endpoint, state);
   const store = options.store ?? state?.store;
-  const { isResumed, lostJobs, nextJobId } = await readPast(store, settings.name, signal);
+  const { isResumed, startedAt, lostJobs, nextJobId } = await readPast(store, settings.name, signal);
 
   const warn = (message: string): void => notify(options.onEvent, { type: "warning", at: Date.now(), message });
   const hidden = [...(state?.privatePaths ?? []), ...(settings.hidden ?? [])];
   const sandbox = closers.own(await openSandbox({ ...settings, hidden, labels, signal }, warn));
-  const system = [settings.system];
+  const { contextWindow } = model;
+  const { text, ignoreText, relocate } = await orient(settings, { sandbox, startedAt, contextWindow, warn });
+  const system = [settings.system, text];
   const equipment = await equip({
     sandbox,
     isResumed,
@@ -106,8 +109,8 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
       store,
       runner,
       model,
-      upstream: await openUpstream(endpoint, { ...settings, apiKey, labels, appendsToRecord: isResumed }),
-      tools: [...equipment, ...(options.tools ?? [])],
+      upstream: await openUpstream(endpoint, { ...settings, apiKey, labels, ignoreText, appendsToRecord: isResumed }),
+      tools: [...equipment, ...(options.tools ?? [])].map(relocate),
     }),
   );
   const close = closers.handOver();

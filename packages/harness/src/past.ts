@@ -8,6 +8,8 @@ const MAX_COMMAND_CHARS = 120;
 /** What earlier hosts of a session left behind. */
 interface Past {
   isResumed: boolean;
+  /** When the session was first opened; for a new one, now. */
+  startedAt: number;
   /** The commands of the jobs that the model last saw running, by id. */
   lostJobs: Map<number, string>;
   nextJobId: number;
@@ -18,12 +20,13 @@ export async function readPast(
   name: string | undefined,
   signal?: AbortSignal,
 ): Promise<Past> {
-  const past: Past = { isResumed: false, lostJobs: new Map(), nextJobId: 1 };
+  const past: Past = { isResumed: false, startedAt: Date.now(), lostJobs: new Map(), nextJobId: 1 };
   if (!store || name === undefined) return past;
   // Only calls about jobs are followed, since a plain command can print anything.
   const calls = new Map<string, string | undefined>();
   try {
     for await (const event of readSession(store, name, { signal })) {
+      if (!past.isResumed) past.startedAt = event.at;
       past.isResumed = true;
       if (event.type === "tool_call" && event.name === "bash") {
         const { background, job, command } = Object(event.arguments) as Record<string, unknown>;

@@ -51,6 +51,8 @@ export interface HarnessSettings extends ModelSettings {
   /** A session of this name goes on. Default: a random name. */
   name?: string;
   system?: string;
+  /** Adds the project's `AGENTS.md`, the folder, the date and the sandbox's grants to the system prompt. */
+  surroundings?: boolean;
   maxTurns?: number;
   maxToolCalls?: number;
   maxRunMs?: number;
@@ -105,6 +107,7 @@ export const settingsSchema = modelSchema.extend({
   state: z.string().optional(),
   name: z.string().optional(),
   system: z.string().optional(),
+  surroundings: z.boolean().optional(),
   // The session checks the range of each limit.
   maxTurns: z.number().optional(),
   maxToolCalls: z.number().optional(),

@@ -1,27 +1,12 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { inProcessRunner, inspectSession } from "@fairlead/live-session/host";
-import { piAgent } from "@fairlead/live-session/pi";
-import { type Script, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
+import { inspectSession } from "@fairlead/live-session/host";
 import { tempDir } from "@fairlead/testkit";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { type EquipContext, type HarnessOptions, harnessSettingsSchema, openHarness, openState } from "../src/index.ts";
+import { ask, call, setUp } from "./support/set-up.ts";
 
-const runner = inProcessRunner(piAgent());
 const greet = { name: "greet", description: "", inputSchema: { type: "object" }, execute: () => "hello" };
-const call = (name: string, input: object) => ({ toolCalls: [{ name, arguments: input }] });
-
-async function setUp(script: Script = []) {
-  const model = await startScriptedModel({ script, apiKey: "dummy" });
-  onTestFinished(model.close);
-  const base = { model: "openai/mock", baseUrl: model.baseUrl, apiKey: "dummy", workspace: tempDir(), runner };
-  return { base, requests: model.requests };
-}
-
-async function ask(options: HarnessOptions, text = "Go") {
-  await using harness = await openHarness(options);
-  return await harness.session.prompt(text);
-}
 
 test("settings from JSON give a session that works in its workspace, and goes on by name", async () => {
   const { base, requests } = await setUp([call("bash", { command: "echo made > file" }), "Done", "Again"]);
@@ -108,7 +93,7 @@ test("a session that goes on adds to its recording, which then replays with no k
   await using harness = await openHarness({
     model: base.model,
     workspace: base.workspace,
-    runner,
+    runner: base.runner,
     replay: record,
     replayMatch: "order",
   });

@@ -8,6 +8,8 @@ interface UpstreamOptions extends Pick<ModelSettings, "record" | "replay" | "rep
   /** The key, if it was given as such and not through the environment. */
   apiKey?: string;
   appendsToRecord?: boolean;
+  /** What may differ between a request and its recording. */
+  ignoreText?: RegExp;
   labels?: SettingLabels;
 }
 
@@ -19,7 +21,7 @@ export async function openUpstream(endpoint: Endpoint, options: UpstreamOptions)
     if (options.record !== undefined) {
       throw invalid(`${labelOf("record", labels)} and ${labelOf("replay", labels)} cannot be used together`);
     }
-    const recorded = await replay({ path: options.replay, match: options.replayMatch });
+    const recorded = await replay({ path: options.replay, match: options.replayMatch, ignoreText: options.ignoreText });
     if (recorded.api === api) return recorded;
     const fix = `give the ${labelOf("model", labels)} that it was made with`;
     throw invalid(`${options.replay} was recorded with the ${recorded.api} API: ${fix}`);

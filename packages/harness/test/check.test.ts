@@ -1,0 +1,62 @@
+import { listSessions } from "@fairlead/live-session/host";
+import { tempDir } from "@fairlead/testkit";
+import { expect, test } from "vitest";
+import {
+  type CheckOptions,
+  checkStatus,
+  openHarness,
+  openState,
+  readCheckedResult,
+  waitAndCheck,
+} from "../src/index.ts";
+import { call, setUp } from "./support/set-up.ts";
+
+const command = "echo looking; test -e fixed";
+
+test("a failure goes back to the model, and the result covers every run", async () => {
+  const { base, requests } = await setUp(["Done", call("bash", { command: "touch fixed" }), "Now done"]);
+  await using state = await openState(tempDir());
+  await using harness = await openHarness({ ...base, state, name: "a" });
+  await harness.session.send("Go");
+  const result = await waitAndCheck({ ...harness, store: state.store, command });
+  expect(result).toMatchObject({ reason: "completed", answer: "Now done", turns: 3, check: { passed: true } });
+  expect(requests[1]!.history.at(-1)!.text).toMatch(/test -e fixed.*looking.*Exit code 1/s);
+  expect(await readCheckedResult(state.store, "a")).toEqual(result);
+});
+
+test("retries are counted across hosts, and anew for the user's next message", async () => {
+  const { base, requests } = await setUp(() => "Done");
+  await using state = await openState(tempDir());
+  const { store } = state;
+  const status = async () => checkStatus(store, (await listSessions(store))[0]!);
+  async function host(message: string | undefined, options: Partial<CheckOptions> = {}) {
+    await using harness = await openHarness({ ...base, state, name: "a", isolation: "off" });
+    if (message) await harness.session.send(message);
+    return await waitAndCheck({ ...harness, store, command, maxRetries: 2, ...options });
+  }
+
+  const leave = new AbortController();
+  const onEvent = () => requests.length === 2 && leave.abort();
+  await expect(host("Go", { signal: leave.signal, onEvent })).rejects.toThrow("aborted");
+  expect([await readCheckedResult(store, "a"), await status()]).toEqual([undefined, "unfinished"]);
+
+  expect(await host(undefined)).toMatchObject({ reason: "error", turns: 3, check: { passed: false } });
+  expect([requests.length, await status()]).toEqual([3, "failed"]);
+
+  const slow = await host("Again", { command: "sleep 60", timeoutMs: 20, maxRetries: 1 });
+  expect(slow).toMatchObject({ reason: "error", turns: 2, check: { output: expect.stringContaining("Timed out") } });
+});
+
+test("a run that did not complete is not checked, and an earlier verdict does not stand for it", async () => {
+  const { base } = await setUp(["Done", call("bash", { command: "true" })]);
+  await using state = await openState(tempDir());
+  await using harness = await openHarness({ ...base, state, name: "a", isolation: "off", maxTurns: 1 });
+  const options = { ...harness, store: state.store, command: "true" };
+  await harness.session.send("Go");
+  expect((await waitAndCheck(options))?.check?.passed).toBe(true);
+  await harness.session.send("More");
+  const result = await waitAndCheck(options);
+  expect([result?.reason, result?.check]).toEqual(["turn_limit", undefined]);
+  expect(await readCheckedResult(state.store, "a")).toBeUndefined();
+  await expect(waitAndCheck({ ...options, command: " " })).rejects.toThrow("command must not be empty");
+});
