@@ -1,13 +1,25 @@
 import { endpointOptions } from "@fairlead/cli-kit";
-import { mergeFlags, openState, type SavedSession, savedSession, type SessionFlags } from "@fairlead/cli-kit/session";
+import {
+  mergeFlags,
+  openState,
+  readConfig,
+  type SavedSession,
+  savedSession,
+  type SessionFlags,
+} from "@fairlead/cli-kit/session";
 import { resolveModel } from "@fairlead/harness/model";
 import { inspectSession } from "@fairlead/live-session/host";
 
 /** Turns images on unless a flag, the session that goes on or the catalogue has decided: figures are the point here. */
 export async function withImagesByDefault(given: SessionFlags): Promise<SessionFlags> {
-  if (given.images !== undefined || given.model === undefined) return given;
+  const config = readConfig();
+  if (given.images !== undefined || (given.model ?? config.model) === undefined) return given;
   // The system prompt may come from a pipe, which can be read only once.
-  const flags = mergeFlags({ ...given, systemFile: undefined }, await earlierSession(given));
+  const flags = mergeFlags(
+    { ...given, systemFile: undefined, appendSystemFile: undefined },
+    await earlierSession(given),
+    config,
+  );
   const images = flags.images ?? (await resolveModel({ ...endpointOptions(flags), needsKey: false })).model.images;
   return images === undefined ? { ...given, images: true } : given;
 }

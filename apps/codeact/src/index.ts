@@ -1,6 +1,6 @@
 import { createProgram, runProgram, UsageError } from "@fairlead/cli-kit";
 import { codeactRecipe } from "@fairlead/cli-kit/python";
-import { addOutputFlags, addSessionFlags, runTask, type SessionFlags } from "@fairlead/cli-kit/session";
+import { addOutputFlags, addSessionFlags, addTaskFlags, runTask, type SessionFlags } from "@fairlead/cli-kit/session";
 import { liveRunnerCommand } from "@fairlead/live-runner";
 import type { Command } from "commander";
 import { addPythonFlags, settingsFromFlags } from "./flags.ts";
@@ -9,9 +9,9 @@ import { SERVER_FLAGS, serveMcp } from "./serve-mcp.ts";
 
 /** Runs `fairlead codeact` and gives its exit status. */
 export function main(args: string[]): Promise<number> {
-  const program = addOutputFlags(addSessionFlags(addPythonFlags(createProgram("fairlead codeact"))))
+  const program = addOutputFlags(addTaskFlags(addSessionFlags(addPythonFlags(createProgram("fairlead codeact")))))
     .description("Does one task in a folder, with Python as the agent's only action.")
-    .argument("[task]", "what the agent should do, in quotes")
+    .argument("[task]", "what the agent should do, in quotes; - reads it from stdin")
     .option("--session <name>", "a name to resume it by; one that exists goes on")
     .option("--no-images", "the model takes text only, so figures are saved but not shown to it")
     .option("--mcp", "do no task, and serve the Python shell to an MCP client over stdio")
@@ -25,7 +25,7 @@ export function main(args: string[]): Promise<number> {
       }
       if (task === undefined) throw new UsageError("Give a task in quotes, or --mcp; see --help");
       const recipe = { ...codeactRecipe(liveRunnerCommand), settings: settingsFromFlags(flags) };
-      process.exitCode = await runTask(task, await withImagesByDefault(flags), recipe);
+      process.exitCode = await runTask(task, await withImagesByDefault(flags), recipe, { hintsAtStdin: true });
     });
   return runProgram(program, args);
 }

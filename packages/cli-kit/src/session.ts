@@ -1,10 +1,13 @@
 export { addOutputFlags, addSessionFlags, lastingFlagsSchema, type SessionFlags } from "./session/flags.ts";
+export { addContinueFlag, addTaskFlags } from "./session/task-flags.ts";
+export { readConfig } from "./session/config.ts";
+export { recentSessions } from "./session/folders.ts";
 export { checkSandboxFlags, openSandbox } from "./session/open-sandbox.ts";
 export { harnessOptions } from "./session/harness-options.ts";
 export type { SessionRecipe } from "./session/recipe.ts";
 export { startSession } from "./session/start.ts";
 export { addStateFlag, openState, stateFolder, stateUrl } from "./session/state.ts";
-export { mergeFlags, recallSession, type SavedSession, savedSession, toSaved } from "./session/saved.ts";
+export { mergeFlags, parseSaved, recallSession, type SavedSession, savedSession, toSaved } from "./session/saved.ts";
 export { EventPrinter } from "./terminal/event-printer.ts";
 export { onInterrupt, onTerminate } from "./terminal/signals.ts";
 export { LineInput } from "./terminal/line-input.ts";

@@ -1,5 +1,6 @@
 import { describeError, safeText } from "@fairlead/cli-kit";
 import {
+  addContinueFlag,
   addSessionFlags,
   EventPrinter,
   exitStatus,
@@ -16,7 +17,7 @@ import { runRecipe } from "../recipes.ts";
 const INTERRUPTED_STATUS = 130;
 
 export function addChat(program: Command): void {
-  addSessionFlags(program.command("chat"))
+  addContinueFlag(addSessionFlags(program.command("chat")))
     .description("Talk with the agent. Typing in mid-run steers it; Ctrl-C aborts the turn, and a second one quits")
     .option("--session <name>", "a name to resume it by; one that exists goes on")
     .action(async (flags: SessionFlags) => {

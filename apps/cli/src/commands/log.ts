@@ -9,6 +9,7 @@ import {
   onTerminate,
   openState,
 } from "@fairlead/cli-kit/session";
+import { readCheckedResult } from "@fairlead/harness";
 import { readSession } from "@fairlead/live-session/host";
 import { type Command, Option } from "commander";
 import { renderPage } from "../page/page.ts";
@@ -16,6 +17,7 @@ import { renderPage } from "../page/page.ts";
 interface LogFlags {
   state?: string;
   follow?: boolean;
+  full?: boolean;
   json?: boolean;
   html?: string;
 }
@@ -25,6 +27,7 @@ export function addLog(program: Command): void {
     .description("Show what happened in a session")
     .argument("<name>", "the session")
     .option("-f, --follow", "keep showing what happens, until Ctrl-C")
+    .option("--full", "show each call's arguments and result whole")
     .addOption(new Option("--html <file>", "write it as one self-contained page").conflicts(["follow", "json"]))
     .action((name: string, flags: LogFlags) =>
       flags.html === undefined ? log(name, flags) : writePage(name, flags.html, flags),
@@ -44,13 +47,16 @@ async function log(name: string, flags: LogFlags): Promise<void> {
   using _interrupts = onInterrupt(() => leave.abort());
   using _terminations = onTerminate(() => leave.abort());
   await using state = await openState(flags.state);
-  const printer = new EventPrinter({ stream: process.stdout, showsUserMessages: true });
+  const printer = new EventPrinter({ stream: process.stdout, showsUserMessages: true, isFull: flags.full });
   try {
     for await (const event of readSession(state.store, name, { follow: flags.follow, signal })) {
       if (flags.json) process.stdout.write(jsonLine(event));
       else printer.print(event);
       if (process.stdout.writableNeedDrain) await once(process.stdout, "drain", { signal });
     }
+    // The last verdict is kept beside the journal, and without it a failed check would end in "completed".
+    const check = flags.json || signal.aborted ? undefined : (await readCheckedResult(state.store, name))?.check;
+    if (check) for (const type of ["check_started", "check_result"] as const) printer.print({ type, at: 0, ...check });
   } catch (error) {
     if (!signal.aborted) throw error;
   }

@@ -1,43 +1,53 @@
-import { UsageError } from "@fairlead/cli-kit";
+import { oneLine, UsageError } from "@fairlead/cli-kit";
 import {
   addOutputFlags,
   addSessionFlags,
+  addTaskFlags,
   exitStatus,
   failRun,
   openState,
+  parseSaved,
   printResult,
   runTask,
   savedSession,
   type SessionFlags,
 } from "@fairlead/cli-kit/session";
-import { inspectSession, type SessionSummary } from "@fairlead/live-session/host";
+import { readCheckedResult } from "@fairlead/harness";
+import { inspectSession, type RunResult } from "@fairlead/live-session/host";
 import type { Command } from "commander";
 import { recipeOf } from "../recipes.ts";
 
 export function addResume(program: Command): void {
-  addOutputFlags(addSessionFlags(program.command("resume")))
+  addOutputFlags(addTaskFlags(addSessionFlags(program.command("resume"))))
     .description("Go on with a session, with the model, folder and flags that it had")
     .argument("<name>", "the session")
-    .argument("[message]", "a new message; without one, a finished session prints its result")
+    .argument("[message]", "a new message, or - for stdin; without one, a finished session prints its result")
     .action(async (name: string, message: string | undefined, flags: SessionFlags) => {
-      const { status, lastResult, metadata } = await findSession(name, flags.state).catch((error: unknown) =>
-        failRun(error, flags),
-      );
-      if (status === "idle" && lastResult && message === undefined) {
-        printResult(lastResult, flags);
-        process.exitCode = exitStatus(lastResult);
+      const { metadata, outcome } = await findSession(name, flags).catch((error: unknown) => failRun(error, flags));
+      if (outcome && message === undefined && !flags.attach) {
+        const folder = parseSaved(metadata)?.flags.cwd;
+        if (folder) console.error(`Session ${oneLine(name)} has finished, in ${oneLine(folder)}`);
+        printResult(outcome, flags);
+        process.exitCode = exitStatus(outcome);
         return;
       }
       const { app } = savedSession(name, metadata);
       const recipe = await recipeOf(app);
       if (!recipe) throw new UsageError(`Session "${name}" was made by "fairlead ${app}": go on with it there`);
-      process.exitCode = await runTask(message, { ...flags, session: name }, recipe);
+      process.exitCode = await runTask(message, { ...flags, session: name, isFromAnywhere: true }, recipe);
     });
 }
 
-async function findSession(name: string, stateFlag: string | undefined): Promise<SessionSummary> {
-  await using state = await openState(stateFlag);
+/** `outcome` is absent while there is work left: a run, or a check that has reached no verdict or is asked for anew. */
+async function findSession(name: string, flags: SessionFlags): Promise<{ metadata: unknown; outcome?: RunResult }> {
+  await using state = await openState(flags.state);
   const summary = await inspectSession(state.store, name);
   if (!summary) throw new UsageError(`There is no session named "${name}": see "fairlead sessions", and check --state`);
-  return summary;
+  const { status, lastResult, metadata } = summary;
+  if (status !== "idle") return { metadata };
+  const check = flags.check ?? parseSaved(metadata)?.flags.check;
+  if (!check || lastResult?.reason !== "completed") return { metadata, outcome: lastResult };
+  const isAskedAnew = (flags.check ?? flags.checkRetries ?? flags.checkTimeout) !== undefined;
+  const outcome = isAskedAnew ? undefined : await readCheckedResult(state.store, name);
+  return { metadata, outcome: outcome?.check?.command === check ? outcome : undefined };
 }

@@ -1,12 +1,18 @@
+import { homedir } from "node:os";
+import { isAbsolute } from "node:path";
 import { describeError, jsonLine, oneLine, positiveInteger } from "@fairlead/cli-kit";
-import { addStateFlag, openState } from "@fairlead/cli-kit/session";
-import { deleteSession, inspectSession, listSessions } from "@fairlead/live-session/host";
+import { addStateFlag, openState, recentSessions } from "@fairlead/cli-kit/session";
+import type { Store } from "@fairlead/durable-outbox";
+import { checkStatus, deleteCheck } from "@fairlead/harness";
+import { deleteSession, inspectSession, type ListedSession } from "@fairlead/live-session/host";
 import type { Command } from "commander";
+
+const SHOWN_MESSAGE_CHARS = 50;
 
 export function addSessions(program: Command): void {
   const sessions = program.command("sessions").description("List or remove sessions");
   addStateFlag(sessions.command("list", { isDefault: true }))
-    .description("List sessions, newest first")
+    .description("List sessions, the most recently updated first")
     .option("--limit <n>", "how many", positiveInteger, 50)
     .option("--json", "print one JSON object a line")
     .action(list);
@@ -15,34 +21,62 @@ export function addSessions(program: Command): void {
     .argument("<names...>")
     .action(async (names: string[], flags: { state?: string }) => {
       await using state = await openState(flags.state);
-      for (const name of names) await deleteSession(state.store, name);
+      for (const name of names) {
+        await deleteSession(state.store, name);
+        await deleteCheck(state.store, name);
+      }
     });
 }
 
 async function list(flags: { state?: string; limit: number; json?: boolean }): Promise<void> {
   await using state = await openState(flags.state);
-  const found = await listSessions(state.store, { limit: flags.limit + 1 });
-  const rows = [["NAME", "STATUS", "MODEL", "UPDATED"]];
+  const found = await recentSessions(state.store);
+  const headings = ["NAME", "STATUS", "MODEL", "UPDATED", "COST", "FOLDER", "FIRST MESSAGE"];
+  const rows = [headings];
   for (const session of found.slice(0, flags.limit)) {
-    const { name, model, createdAt, updatedAt } = session;
+    const { name, model, label, firstMessage, createdAt, updatedAt } = session;
     const isReadable = session.status !== "unreadable";
     if (!isReadable)
       await inspectSession(state.store, name).catch((error: unknown) =>
         console.error(`fairlead: ${describeError(error)}`),
       );
-    const status = { running: "unfinished", idle: session.lastReason ?? "empty", unreadable: "unreadable" }[
-      session.status
-    ];
+    const status = await statusOf(state.store, session);
     const usage = isReadable ? session.usage : undefined;
-    if (flags.json)
-      process.stdout.write(
-        jsonLine({ name, status, model, usage, firstMessage: session.firstMessage, createdAt, updatedAt }),
-      );
-    else rows.push([oneLine(name), status, oneLine(model ?? ""), new Date(updatedAt).toLocaleString("sv")]);
+    const folder = label !== undefined && isAbsolute(label) ? label : undefined;
+    if (flags.json) {
+      process.stdout.write(jsonLine({ name, status, model, usage, firstMessage, folder, createdAt, updatedAt }));
+      continue;
+    }
+    const updated = new Date(updatedAt).toLocaleString("sv");
+    const cost = usage?.cost === undefined ? "-" : `$${usage.cost.toFixed(4)}`;
+    rows.push([name, status, model ?? "", updated, cost, fromHome(folder ?? "-"), startOf(firstMessage)].map(oneLine));
   }
   if (found.length > flags.limit) console.error(`There are more than ${flags.limit}; raise --limit to see them.`);
   if (flags.json) return;
   if (found.length === 0) return console.error("There are no sessions.");
-  const widths = [0, 1, 2].map((column) => rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0));
-  for (const row of rows) console.log(row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  "));
+  const widths = headings.map((_, column) => rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
+  for (const row of rows)
+    console.log(
+      row
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join("  ")
+        .trimEnd(),
+    );
+}
+
+async function statusOf(store: Store, session: ListedSession): Promise<string> {
+  if (session.status !== "idle") return session.status === "running" ? "unfinished" : "unreadable";
+  if (session.lastReason !== "completed") return session.lastReason ?? "empty";
+  const check = (await checkStatus(store, session)) ?? "passed";
+  return { passed: "completed", failed: "check_failed", unfinished: "unfinished" }[check];
+}
+
+function fromHome(folder: string): string {
+  const home = homedir();
+  return `${folder}/`.startsWith(`${home}/`) ? `~${folder.slice(home.length)}` : folder;
+}
+
+function startOf(message = ""): string {
+  const characters = Array.from(oneLine(message));
+  return characters.slice(0, SHOWN_MESSAGE_CHARS).join("") + (characters.length > SHOWN_MESSAGE_CHARS ? "…" : "");
 }

@@ -46,6 +46,7 @@ export async function runDemo({ json }: { json?: boolean }): Promise<number> {
     cwd: project,
     state: join(scratch, "state"),
     session: "demo",
+    ignoresConfig: true,
     json,
   };
   const status = await runTask("A test in this project fails. Find out why, and fix it.", flags, coding, {

@@ -19,6 +19,7 @@ export const lastingFlagsSchema = z
     header: z.array(z.string()),
     cwd: z.string(),
     system: z.string(),
+    appendSystem: z.string(),
     contextWindow: z.number(),
     maxOutputTokens: z.number(),
     thinking: z.enum(THINKING),
@@ -48,6 +49,11 @@ export const lastingFlagsSchema = z
     passEnv: z.array(z.string()),
     runner: z.string(),
     transport: z.enum(TRANSPORTS),
+    check: z.string().or(z.literal(false)),
+    checkRetries: z.number(),
+    checkTimeout: z.number(),
+    /** The schema itself, so that a resume needs no file. */
+    outputSchema: z.record(z.string(), z.unknown()).or(z.literal(false)),
   })
   .partial();
 
@@ -56,7 +62,14 @@ export type LastingFlags = z.infer<typeof lastingFlagsSchema>;
 export interface SessionFlags extends LastingFlags {
   state?: string;
   session?: string;
+  continue?: boolean;
+  /** Set by `resume`, whose user asks for the session wherever it works. */
+  isFromAnywhere?: boolean;
+  /** Set by `demo`, which must go the same way for everyone. */
+  ignoresConfig?: boolean;
+  attach?: string[];
   systemFile?: string;
+  appendSystemFile?: string;
   record?: string;
   replay?: string;
   replayMatch?: "request" | "order";
@@ -66,8 +79,10 @@ export interface SessionFlags extends LastingFlags {
 /** None has a default here: a flag that is absent must leave a resumed session's own value in force. */
 export function addSessionFlags(command: Command): Command {
   addEndpointFlags(command.optionsGroup("Model:"))
-    .option("--system <text>", "the system prompt")
+    .option("--system <text>", "the whole system prompt, with no AGENTS.md")
     .addOption(new Option("--system-file <file>", "the system prompt, from a file").conflicts("system"))
+    .option("--append-system <text>", "add this to the system prompt")
+    .addOption(new Option("--append-system-file <file>", "the same, from a file").conflicts("appendSystem"))
     .option("--context-window <tokens>", "default: the catalogue's, or 128000", positiveInteger)
     .option(
       "--max-output-tokens <tokens>",
@@ -132,7 +147,7 @@ function collectHosts(host: string, earlier: string[] | false | undefined): stri
   return collect(host, earlier || []);
 }
 
-function parseSeconds(text: string): number {
+export function parseSeconds(text: string): number {
   const seconds = positiveNumber(text);
   if (seconds > LONGEST_TIMER_SECONDS)
     throw new InvalidArgumentError(`Give at most ${LONGEST_TIMER_SECONDS}, or leave it out`);

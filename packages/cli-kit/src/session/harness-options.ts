@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
-import type { HarnessOptions, SandboxSettings } from "@fairlead/harness";
+import { type HarnessOptions, outputFromJsonSchema, type SandboxSettings } from "@fairlead/harness";
 import { commandRunner } from "@fairlead/live-session/host";
 import { endpointOptions } from "../endpoint-flags.ts";
 import { openMcpTools } from "../mcp.ts";
+import { configPathsToHide } from "./config.ts";
 import type { LastingFlags } from "./flags.ts";
 import type { SessionRecipe } from "./recipe.ts";
 import { type SavedSession, toSaved } from "./saved.ts";
@@ -25,11 +26,13 @@ export function harnessOptions(
     thinking: flags.thinking,
     images: flags.images,
     price: flags.price,
-    system: flags.system ?? recipe.system,
+    system: [flags.system ?? recipe.system, flags.appendSystem].filter(Boolean).join("\n\n"),
+    surroundings: flags.system === undefined,
+    output: flags.outputSchema ? outputFromJsonSchema(flags.outputSchema) : undefined,
 
     ...sandboxSettings(flags),
     // The configuration may hold secrets, and names programs that run outside the sandbox.
-    hidden: mcpConfig && existsSync(mcpConfig) ? [mcpConfig] : [],
+    hidden: [...(mcpConfig && existsSync(mcpConfig) ? [mcpConfig] : []), ...configPathsToHide(flags)],
 
     maxTurns: flags.maxTurns,
     maxToolCalls: flags.maxToolCalls,

@@ -2,6 +2,7 @@ import { openSandbox as openFromSettings } from "@fairlead/harness";
 import { checkSandboxOptions, type Sandbox, SandboxError } from "@fairlead/sandbox";
 import { FLAG_LABELS } from "../endpoint-flags.ts";
 import { UsageError } from "../program.ts";
+import { configPathsToHide } from "./config.ts";
 import type { LastingFlags } from "./flags.ts";
 import { sandboxSettings } from "./harness-options.ts";
 
@@ -19,5 +20,6 @@ export function openSandbox(
   flags: LastingFlags & { cwd: string },
   { hidden, warn }: { hidden: string[]; warn(this: void, message: string): void },
 ): Promise<Sandbox<string>> {
-  return openFromSettings({ ...sandboxSettings(flags), hidden, labels: FLAG_LABELS }, warn);
+  const masked = [...hidden, ...configPathsToHide(flags)];
+  return openFromSettings({ ...sandboxSettings(flags), hidden: masked, labels: FLAG_LABELS }, warn);
 }

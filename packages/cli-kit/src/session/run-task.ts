@@ -1,11 +1,13 @@
-import type { RunResult, Session, SessionEvent } from "@fairlead/live-session/host";
+import { type CheckEvent, waitAndCheck } from "@fairlead/harness";
+import type { Approve, RunResult, Session, SessionEvent } from "@fairlead/live-session/host";
 import { addUsage, noUsage } from "@fairlead/internals";
-import { describeError, UsageError } from "../program.ts";
+import { describeError } from "../program.ts";
 import { EventPrinter } from "../terminal/event-printer.ts";
 import { LineInput } from "../terminal/line-input.ts";
 import { jsonLine, safeText } from "../terminal/safe-text.ts";
 import { onInterrupt, onTerminate } from "../terminal/signals.ts";
 import type { SessionFlags } from "./flags.ts";
+import { composeMessage, mayHaveInput, readsStdin } from "./message.ts";
 import type { SessionRecipe } from "./recipe.ts";
 import { startSession } from "./start.ts";
 
@@ -20,14 +22,15 @@ export async function runTask(
   task: string | undefined,
   flags: SessionFlags,
   recipe: SessionRecipe,
-  watch: { onEvent?(event: SessionEvent): void; progress?: NodeJS.WriteStream } = {},
+  watch: { onEvent?(event: SessionEvent): void; progress?: NodeJS.WriteStream; hintsAtStdin?: boolean } = {},
 ): Promise<number> {
   const { progress = process.stderr } = watch;
   const leave = new AbortController();
   let session: Session | undefined;
   let isAborting = false;
   const interrupt = (): void => {
-    if (isAborting || !session) return leave.abort();
+    // While a check runs the session is idle, and there is no run to abort.
+    if (isAborting || session?.status !== "running") return leave.abort();
     isAborting = true;
     void session.abort();
   };
@@ -38,13 +41,14 @@ export async function runTask(
   let lastText = "";
   // For a run that is left before it has a result: what this command saw of it.
   const seen = { turns: 0, usage: noUsage() };
-  const show = (event: SessionEvent): void => {
+  const show = (event: SessionEvent | CheckEvent): void => {
     if (event.type === "model_reply") lastText = event.text;
     if (event.type === "model_reply" && !event.isCompaction) seen.turns++;
     if ((event.type === "model_reply" || event.type === "model_failed") && event.usage)
       addUsage(seen.usage, event.usage);
     if (event.type === "result") return;
-    if (flags.json && event.type === "warning") printer.print(event);
+    const isElsewhere = event.type === "session_opened" && !flags.cwd && event.metadata?.label !== process.cwd();
+    if (flags.json && (event.type === "warning" || isElsewhere)) printer.print(event);
     if (!flags.json) return printer.print(event);
     const isLive = event.type.endsWith("_delta") || event.type === "tool_output";
     if (!isLive || process.stdout.writableLength < MAX_UNREAD_BYTES) process.stdout.write(jsonLine(event));
@@ -55,14 +59,25 @@ export async function runTask(
     watch.onEvent?.(event);
   };
 
+  const isStdinTaken = readsStdin(task, flags);
+  const approve: Approve = isStdinTaken ? () => "nobody was there to answer" : input.approve;
+
   let result: RunResult;
   try {
-    if (task?.trim() === "") throw new UsageError("The task is empty: say what the agent should do");
-    await using started = await startSession(flags, recipe, { onEvent, approve: input.approve, signal: leave.signal });
+    const message = await composeMessage(task, flags, leave.signal);
+    await using started = await startSession(flags, recipe, { onEvent, approve, signal: leave.signal });
     session = started.session;
-    if (task !== undefined) await session.send(task);
-    result =
-      (await session.wait({ signal: leave.signal })) ?? failed("error", "The session has no message yet: give it one");
+    const { ask, check, checkRetries, checkTimeout } = started.flags;
+    if (ask && isStdinTaken) printer.line("stdin was read for the message, so no call can be approved.", "yellow");
+    if (watch.hintsAtStdin && !ask && !isStdinTaken && mayHaveInput())
+      printer.line('stdin is not read: add "--attach -" to send it with the task, or give - as the task.', "yellow");
+    if (message) await session.send(message);
+    const { signal } = leave;
+    const timeoutMs = checkTimeout && checkTimeout * 1000;
+    const ending = check
+      ? waitAndCheck({ ...started, command: check, maxRetries: checkRetries, timeoutMs, onEvent: show, signal })
+      : session.wait({ signal });
+    result = (await ending) ?? failed("error", "The session has no message yet: give it one");
   } catch (error) {
     if (!leave.signal.aborted) failRun(error, flags);
     const advice = session
@@ -85,7 +100,8 @@ export function printResult(
     return;
   }
   const { isTTY } = process.stdout;
-  if (result.answer && !(isTTY && isAnswerShown))
+  if (result.value !== undefined) process.stdout.write(jsonLine(result.value));
+  else if (result.answer && !(isTTY && isAnswerShown))
     process.stdout.write(`${safeText(result.answer).replace(/\n$/, "")}\n`);
   printer.result(result);
 }

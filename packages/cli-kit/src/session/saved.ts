@@ -15,14 +15,20 @@ const savedSchema = z.object({
   /** That command's own settings. */
   settings: z.record(z.string(), z.unknown()).optional(),
   flags: lastingFlagsSchema,
+  /** The folder again, under the key that a listing shows. */
+  label: z.string().optional(),
   /** Flags that were not stored, since they looked like secrets. */
   withheld: z.array(z.enum(["header", "baseUrl"])).default([]),
 });
 export type SavedSession = z.infer<typeof savedSchema>;
 
+export function parseSaved(metadata: unknown): SavedSession | undefined {
+  return savedSchema.safeParse(metadata).data;
+}
+
 export function savedSession(name: string, metadata: unknown): SavedSession {
-  const parsed = savedSchema.safeParse(metadata);
-  if (parsed.success) return parsed.data;
+  const saved = parseSaved(metadata);
+  if (saved) return saved;
   throw new UsageError(`Session "${name}" was not made by this command: resume it from the program that made it`);
 }
 
@@ -38,19 +44,23 @@ export async function recallSession(
   throw new UsageError(`Session "${name}" belongs to "fairlead ${saved.app}": use "fairlead resume", or another name`);
 }
 
-/** The flags in force: those given now, over those that the session had. Paths become absolute. */
-export function mergeFlags(given: SessionFlags, saved: SavedSession | undefined): LastingFlags & { cwd: string } {
+/** The flags in force: those given now, over those that the session had, over the config. Paths become absolute. */
+export function mergeFlags(
+  given: SessionFlags,
+  saved: SavedSession | undefined,
+  config: LastingFlags = {},
+): LastingFlags & { cwd: string } {
+  const fresh = lastingFlagsSchema.parse(given);
+  if (given.systemFile !== undefined) fresh.system = readTextFile(given.systemFile, "--system-file");
+  if (given.appendSystemFile !== undefined)
+    fresh.appendSystem = readTextFile(given.appendSystemFile, "--append-system-file");
+  const earlier = saved ? savedOverConfig(saved, config) : configFor(fresh, config);
   for (const name of saved?.withheld ?? []) {
-    if (given[name] !== undefined) continue;
+    if ((fresh[name] ?? earlier[name]) !== undefined) continue;
     const flag = name === "header" ? "--header" : "--base-url";
     throw new UsageError(`This session's ${flag} may hold a secret, so it was not stored: give it again`);
   }
-  const fresh = lastingFlagsSchema.parse(given);
-  if (given.systemFile !== undefined) fresh.system = readTextFile(given.systemFile, "--system-file");
-  const flags = { ...carriedOver(fresh, saved?.flags ?? {}), ...fresh };
-  // Each of the two ways to grant a network replaces the other.
-  if (fresh.allowHost && !fresh.network) delete flags.network;
-  if (fresh.network && !fresh.allowHost) delete flags.allowHost;
+  const flags = overlay(fresh, carriedOver(fresh, earlier));
   const absolute = (paths: string[] | undefined): string[] | undefined => paths?.map((path) => resolve(path));
   return {
     ...flags,
@@ -61,18 +71,48 @@ export function mergeFlags(given: SessionFlags, saved: SavedSession | undefined)
   };
 }
 
+function overlay(upper: LastingFlags, lower: LastingFlags): LastingFlags {
+  const flags = { ...lower, ...upper };
+  // Each of the two ways to grant a network replaces the other.
+  if (upper.allowHost && !upper.network) delete flags.network;
+  if (upper.network && !upper.allowHost) delete flags.allowHost;
+  return flags;
+}
+
+/** The config's key and headers are for the config's address alone. */
+function configFor({ baseUrl }: LastingFlags, config: LastingFlags): LastingFlags {
+  const isElsewhere = baseUrl !== undefined && config.baseUrl !== undefined && baseUrl !== config.baseUrl;
+  return isElsewhere ? withoutAddress(config) : config;
+}
+
+/** A session keeps its model and address whatever the config says now. It takes only the secrets that it could not store. */
+function savedOverConfig({ flags, withheld }: SavedSession, config: LastingFlags): LastingFlags {
+  const merged = overlay(flags, withoutAddress(withoutModelTraits(config)));
+  const own = carriedOver(flags, config);
+  const isSameAddress = withheld.includes("baseUrl") ? config.model === flags.model : own.baseUrl === flags.baseUrl;
+  if (isSameAddress) for (const name of withheld) Object.assign(merged, { [name]: own[name] });
+  return merged;
+}
+
 /** Another model drops what described the old one, and another API its address too, lest the wrong key go there. */
 function carriedOver(fresh: LastingFlags, old: LastingFlags): LastingFlags {
-  if (fresh.model === undefined || fresh.model === old.model) return old;
-  const { contextWindow: _window, maxOutputTokens: _output, price: _price, images: _images, ...general } = old;
-  const maker = (model = ""): string | undefined => /^[a-z]*/.exec(model)?.[0];
-  if (maker(fresh.model) === maker(old.model)) return general;
-  const { baseUrl: _url, apiKeyEnv: _variable, header: _header, ...rest } = general;
+  if (fresh.model === undefined || old.model === undefined || fresh.model === old.model) return old;
+  const general = withoutModelTraits(old);
+  const maker = (model: string): string | undefined => /^[a-z]*/.exec(model)?.[0];
+  return maker(fresh.model) === maker(old.model) ? general : withoutAddress(general);
+}
+
+function withoutModelTraits(flags: LastingFlags): LastingFlags {
+  const { contextWindow: _window, maxOutputTokens: _output, price: _price, images: _images, ...rest } = flags;
+  return rest;
+}
+
+function withoutAddress({ baseUrl: _url, apiKeyEnv: _variable, header: _header, ...rest }: LastingFlags): LastingFlags {
   return rest;
 }
 
 export function toSaved(app: string, settings: SavedSession["settings"], flags: LastingFlags): SavedSession {
-  const saved: SavedSession = { app, settings, flags: { ...flags }, withheld: [] };
+  const saved: SavedSession = { app, settings, flags: { ...flags }, label: flags.cwd, withheld: [] };
   const queryNames = [...(URL.parse(flags.baseUrl ?? "")?.searchParams.keys() ?? [])];
   if (queryNames.some((name) => SECRET_NAME.test(name))) saved.withheld.push("baseUrl");
   if (flags.header?.some((header) => SECRET_NAME.test(header) || /:\s*(bearer|basic) /i.test(header)))

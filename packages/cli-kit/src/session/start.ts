@@ -1,23 +1,39 @@
+import type { Store } from "@fairlead/durable-outbox";
 import { openHarness } from "@fairlead/harness";
 import type { Approve, OpenedSession, SessionEvent } from "@fairlead/live-session/host";
-import type { SessionFlags } from "./flags.ts";
+import type { Sandbox } from "@fairlead/sandbox";
+import { readConfig } from "./config.ts";
+import type { LastingFlags, SessionFlags } from "./flags.ts";
+import { lastSessionIn, refuseOtherProject } from "./folders.ts";
 import { harnessOptions } from "./harness-options.ts";
 import type { SessionRecipe } from "./recipe.ts";
 import { mergeFlags, recallSession } from "./saved.ts";
 import { openState } from "./state.ts";
+
+interface StartedSession extends OpenedSession {
+  sandbox: Sandbox<string>;
+  store: Store;
+  /** Those in force, wherever each came from. */
+  flags: LastingFlags & { cwd: string };
+}
 
 /** Opens the harness that the flags describe. A session that exists goes on, with the flags that it remembers. */
 export async function startSession(
   given: SessionFlags,
   recipe: SessionRecipe,
   hooks: { onEvent(this: void, event: SessionEvent): void; approve: Approve; signal?: AbortSignal },
-): Promise<OpenedSession> {
+): Promise<StartedSession> {
   const { onEvent, signal } = hooks;
-  const { session: name, record, replay, replayMatch } = given;
+  const { record, replay, replayMatch } = given;
+  const config = given.ignoresConfig ? {} : readConfig();
   const state = await openState(given.state);
   try {
-    const saved = name === undefined ? undefined : await recallSession(state.store, name, { app: recipe.app, signal });
-    const flags = mergeFlags(given, saved);
+    const { store } = state;
+    const name = given.continue ? await lastSessionIn(store, given.cwd ?? ".", recipe.app, signal) : given.session;
+    const saved = name === undefined ? undefined : await recallSession(store, name, { app: recipe.app, signal });
+    if (name !== undefined && saved?.flags.cwd && given.cwd === undefined && !given.isFromAnywhere)
+      refuseOtherProject(name, saved.flags.cwd);
+    const flags = mergeFlags(given, saved, config);
     const approve = flags.ask ? hooks.approve : undefined;
     const harness = await openHarness({
       ...harnessOptions(recipe, flags, saved),
@@ -30,7 +46,14 @@ export async function startSession(
       onEvent,
       signal,
     });
-    return { session: harness.session, [Symbol.asyncDispose]: () => harness.close().finally(() => state.close()) };
+    const { session, sandbox } = harness;
+    return {
+      session,
+      sandbox,
+      store,
+      flags,
+      [Symbol.asyncDispose]: () => harness.close().finally(() => state.close()),
+    };
   } catch (error) {
     await state.close();
     throw error;

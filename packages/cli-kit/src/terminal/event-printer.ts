@@ -1,5 +1,6 @@
 import { promptTokens } from "@fairlead/internals";
 import { styleText } from "node:util";
+import type { CheckEvent } from "@fairlead/harness";
 import type { RunResult, SessionEvent } from "@fairlead/live-session/host";
 import { oneLine, safeText } from "./safe-text.ts";
 
@@ -7,6 +8,8 @@ type Style = Parameters<typeof styleText>[0];
 
 const SHOWN_LINES = 20;
 const SHOWN_CHARS = 4000;
+const SHOWN_LAST_LINES = 10;
+const SHOWN_LAST_LINES_OF_FAILURE = 30;
 const SHOWN_ARGUMENT_CHARS = 400;
 const SHOWN_NOTES = 8;
 
@@ -16,6 +19,8 @@ export interface PrinterOptions {
   write?(text: string): void;
   /** For a log, where the user has not just typed them. */
   showsUserMessages?: boolean;
+  /** Shows arguments and results whole. Default: the start and the end of long ones. */
+  isFull?: boolean;
 }
 
 /** Shows a session's events to a person. Everything from a model, a tool or a runner is shown as plain text. */
@@ -25,16 +30,19 @@ export class EventPrinter {
   #openLine: string | undefined;
   #hasStreamedText = false;
   /** How much of each running call's output has been shown. */
-  readonly #shown = new Map<string, { lines: number; chars: number; isCut: boolean }>();
+  readonly #shown = new Map<string, { text: string; lines: number; isCut: boolean }>();
 
   constructor(options: PrinterOptions) {
     this.#options = options;
   }
 
-  readonly print = (event: SessionEvent): void => {
+  readonly print = (event: SessionEvent | CheckEvent): void => {
     switch (event.type) {
-      case "session_opened":
-        return this.line(`Session ${oneLine(event.name)}, with ${oneLine(event.model)}`, "dim");
+      case "session_opened": {
+        const folder = event.metadata?.label;
+        const place = typeof folder === "string" ? `, in ${oneLine(folder)}` : "";
+        return this.line(`Session ${oneLine(event.name)}, with ${oneLine(event.model)}${place}`, "dim");
+      }
       case "runner_started":
         return event.isRestart ? this.line("A new runner goes on from the journal.", "yellow") : undefined;
       case "runner_lost":
@@ -69,19 +77,18 @@ export class EventPrinter {
         );
       case "tool_call":
         return this.line(
-          `${event.parentCallId ? "  " : ""}● ${oneLine(event.name)} ${describeArguments(event.arguments)}`,
+          `${event.parentCallId ? "  " : ""}● ${oneLine(event.name)} ${describeArguments(event.arguments, this.#options.isFull)}`,
           "cyan",
         );
       case "tool_output":
         return this.#toolOutput(event.callId, event.text);
       case "tool_result":
-        if (!this.#shown.has(event.callId))
-          this.#toolOutput(event.callId, event.content, event.isError ? "red" : "dim");
-        else if (event.isError)
-          for (const last of lastWords(event.content))
-            this.line(`  ${oneLine(last).slice(0, SHOWN_ARGUMENT_CHARS)}`, "red");
-        this.#shown.delete(event.callId);
-        return this.#endLine();
+        return this.#toolResult(event.callId, event.content, event.isError);
+      case "check_started":
+        return this.line(`● check ${oneLine(event.command)}`, "cyan");
+      case "check_result":
+        this.#toolResult("check", event.output, !event.passed);
+        return event.passed ? this.line("The check passed.", "green") : this.line("The check failed.", "red");
       case "warning":
         return this.line(`Warning: ${oneLine(event.message)}`, "yellow");
       case "result":
@@ -108,19 +115,37 @@ export class EventPrinter {
     this.#write("\n");
   }
 
+  /** Shows the start of a call's output, as it comes. */
   #toolOutput(callId: string, text: string, style: Style = "dim"): void {
-    const shown = this.#shown.get(callId) ?? { lines: 0, chars: 0, isCut: false };
+    const shown = this.#shown.get(callId) ?? { text: "", lines: 0, isCut: false };
     this.#shown.set(callId, shown);
     if (shown.isCut) return;
-    for (const piece of text.slice(0, SHOWN_CHARS + 1).match(/[^\n]*\n|[^\n]+/g) ?? []) {
-      const room = SHOWN_CHARS - shown.chars;
-      if (shown.lines < SHOWN_LINES)
-        this.#stream(callId, (this.#openLine === callId ? "" : "  ") + piece.slice(0, room), style);
-      shown.isCut = shown.lines >= SHOWN_LINES || piece.length > room;
+    const [maxLines, maxChars] = this.#options.isFull ? [Infinity, Infinity] : [SHOWN_LINES, SHOWN_CHARS];
+    for (const piece of text.slice(0, maxChars + 1).match(/[^\n]*\n|[^\n]+/g) ?? []) {
+      const part = shown.lines < maxLines ? piece.slice(0, maxChars - shown.text.length) : "";
+      if (part) this.#stream(callId, (this.#openLine === callId ? "" : "  ") + part, style);
+      shown.text += part;
+      shown.isCut = part !== piece;
       if (shown.isCut) return this.line("  …", "dim");
-      shown.chars += piece.length;
       if (piece.endsWith("\n")) shown.lines++;
     }
+  }
+
+  /** A command's verdict is at the end of its output, so the end is shown however much was left out before it. */
+  #toolResult(callId: string, content: string, isError: boolean): void {
+    const style = isError ? "red" : "dim";
+    const wasStreamed = this.#shown.has(callId);
+    if (!wasStreamed) this.#toolOutput(callId, content, style);
+    const shown = this.#shown.get(callId);
+    this.#shown.delete(callId);
+    if (shown?.isCut) {
+      const rest = content.startsWith(shown.text) ? content.slice(shown.text.length) : content;
+      for (const line of lastLines(rest, isError ? SHOWN_LAST_LINES_OF_FAILURE : SHOWN_LAST_LINES))
+        this.line(`  ${safeText(line)}`, style);
+    } else if (wasStreamed && isError) {
+      for (const last of lastWords(content)) this.line(`  ${oneLine(last).slice(0, SHOWN_ARGUMENT_CHARS)}`, "red");
+    }
+    this.#endLine();
   }
 
   #stream(kind: string, text: string, style?: Style): void {
@@ -143,19 +168,27 @@ export class EventPrinter {
   }
 }
 
+/** The end of `text`, after a count of the lines that are left out. A long line keeps its end. */
+function lastLines(text: string, count: number): string[] {
+  if (text.trim() === "") return [];
+  const lines = text.trimEnd().split(/\r?\n/);
+  const last = lines
+    .slice(-count)
+    .map((line) => (line.length > SHOWN_ARGUMENT_CHARS ? `…${line.slice(-SHOWN_ARGUMENT_CHARS)}` : line));
+  const omitted = lines.length - last.length;
+  return omitted > 0 ? [`(${omitted} more ${omitted === 1 ? "line" : "lines"} in "log --full")`, ...last] : last;
+}
+
 /** The last line of a result, after the notes in brackets before it. They name the limit or grant, and are not streamed. */
 function lastWords(content: string): string[] {
   const lines = content.trimEnd().split("\n").slice(-SHOWN_NOTES);
   return lines.slice(lines.slice(0, -1).findLastIndex((line) => !/^\[[A-Za-z]+ .*\]$/.test(line)) + 1);
 }
 
-function describeArguments(input: Record<string, unknown>): string {
+function describeArguments(input: Record<string, unknown>, isFull = false): string {
   const values = Object.values(input);
-  const text = oneLine(
-    (values.length === 1 && typeof values[0] === "string" ? values[0] : JSON.stringify(input)).slice(
-      0,
-      2 * SHOWN_ARGUMENT_CHARS,
-    ),
-  );
+  const whole = values.length === 1 && typeof values[0] === "string" ? values[0] : JSON.stringify(input);
+  if (isFull) return safeText(whole);
+  const text = oneLine(whole.slice(0, 2 * SHOWN_ARGUMENT_CHARS));
   return text.length > SHOWN_ARGUMENT_CHARS ? `${text.slice(0, SHOWN_ARGUMENT_CHARS)}…` : text;
 }

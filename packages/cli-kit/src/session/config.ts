@@ -1,0 +1,92 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, isAbsolute, join, resolve } from "node:path";
+import { describeIssues, isWithin } from "@fairlead/internals";
+import { realPath } from "@fairlead/internals/project";
+import { z } from "zod";
+import { UsageError } from "../program.ts";
+import { type LastingFlags, lastingFlagsSchema } from "./flags.ts";
+import { readJsonFile } from "./json-file.ts";
+
+function configPath(): string {
+  const base = process.env.XDG_CONFIG_HOME;
+  return join(base && isAbsolute(base) ? base : join(homedir(), ".config"), "fairlead", "config.json");
+}
+
+/** The user's own defaults for flags. No file of a project is ever read for them. */
+export function readConfig(): LastingFlags {
+  const path = configPath();
+  if (!existsSync(path)) return {};
+  const schema = configSchema();
+  const { data, error } = schema.safeParse(readJsonFile(path, "The config") ?? {});
+  if (data) return data;
+  const hasUnknownKey = error.issues.some(({ code, path }) => code === "unrecognized_keys" && path.length === 0);
+  const advice = hasUnknownKey ? `. The keys are ${Object.keys(schema.shape).join(", ")}` : "";
+  throw new UsageError(`${path}: ${describeIssues(error)}${advice}`);
+}
+
+/**
+ * What to hide from a sandbox so that no command can write the grants of the next one. The folder is named even before
+ * it exists if a command could make it, and the file too, since it may be a link into a folder of dotfiles.
+ */
+export function configPathsToHide({ cwd, allowWrite = [] }: LastingFlags & { cwd: string }): string[] {
+  const file = configPath();
+  const folder = dirname(file);
+  if (realPath(cwd) === realPath(folder))
+    throw new UsageError(`${folder} holds Fairlead's config, which no agent may change: work in another folder`);
+  const isMakeable = [cwd, ...allowWrite].some((grant) => isWithin(futurePath(folder), realPath(grant)));
+  return [...(isMakeable || existsSync(folder) ? [folder] : []), ...(existsSync(file) ? [file] : [])];
+}
+
+/** The real path that `path` has, or will have once it is made. */
+function futurePath(path: string): string {
+  const parent = dirname(path);
+  return existsSync(path) ? realPath(path) : join(futurePath(parent), path.slice(parent.length));
+}
+
+/** Made on demand, so that a user with no config does not wait for it. */
+function configSchema(): z.ZodType<LastingFlags> & { shape: object } {
+  const count = z.int().positive();
+  const amount = z.number().positive();
+  const rate = z.number().nonnegative();
+  const text = z.string().trim().min(1);
+  // A relative path would grant something else in each folder.
+  const path = z
+    .string()
+    .regex(/^(\/|~(\/|$))/, "must start with / or ~/")
+    .transform((given) => resolve(given.replace(/^~/, homedir)));
+  const { thinking, images, ask, isolation, repo, network, runner, transport } = lastingFlagsSchema.shape;
+  return z
+    .strictObject({
+      model: text,
+      baseUrl: text,
+      apiKeyEnv: text,
+      header: z.array(text),
+      appendSystem: z.string(),
+      contextWindow: count,
+      maxOutputTokens: count,
+      thinking,
+      images,
+      price: z.strictObject({ input: rate, output: rate, cacheRead: rate.optional(), cacheWrite: rate.optional() }),
+      maxTurns: count,
+      maxToolCalls: count,
+      maxTime: amount,
+      maxCost: amount,
+      maxTotalTokens: count,
+      maxAttempts: count,
+      ask,
+      mcpConfig: path,
+      isolation,
+      repo,
+      network,
+      allowHost: z.array(text),
+      sandboxMemory: count,
+      sandboxProcesses: count,
+      allowRead: z.array(path),
+      allowWrite: z.array(path),
+      passEnv: z.array(text),
+      runner,
+      transport,
+    })
+    .partial();
+}
