@@ -453,6 +453,9 @@ importers:
       '@fairlead/harness':
         specifier: workspace:^
         version: link:../../packages/harness
+      '@fairlead/llm-sse-bridge':
+        specifier: workspace:^
+        version: link:../../packages/llm-sse-bridge
       '@fairlead/primed-pool':
         specifier: workspace:^
         version: link:../../packages/primed-pool

@@ -9,11 +9,15 @@ import type { Flags } from "./flags.ts";
 /** Each CLI takes the key of its maker. */
 const CLIS = { "claude-cli": "anthropic", "codex-cli": "openai-responses" } as const;
 
+export function isCliModel(model = ""): boolean {
+  return Object.keys(CLIS).some((prefix) => model.startsWith(`${prefix}/`));
+}
+
 /** Loads only the SDK that the model needs. */
 export async function chooseRuntime(flags: Flags): Promise<Runtime> {
   const endpoint = resolveEndpoint({ ...endpointOptions(flags), aliases: CLIS, needsKey: false });
   const { prefix } = endpoint;
-  const isCli = Object.hasOwn(CLIS, prefix);
+  const isCli = isCliModel(flags.model);
   const misplaced = Object.entries({
     "--login": flags.login && !isCli,
     "--command": flags.command && !isCli,

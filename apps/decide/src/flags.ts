@@ -1,13 +1,19 @@
 import type { EndpointFlags } from "@fairlead/cli-kit";
+import type { Price } from "@fairlead/llm-sse-bridge";
 
 export interface Flags extends EndpointFlags {
   instructions: string;
   context?: string;
   input?: string;
   format?: "jsonl" | "csv";
-  field: string;
+  field?: string[];
+  keep?: string[];
   encoding?: string;
   out?: string;
+  outFormat?: "jsonl" | "csv";
+  outDelimiter?: "comma" | "semicolon" | "tab";
+  price?: Price;
+  maxCost?: number;
   schema?: string;
   nativeSchema?: boolean;
   concurrency?: number;

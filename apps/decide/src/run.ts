@@ -1,10 +1,14 @@
 import { constants } from "node:os";
+import { isReaderGone } from "@fairlead/cli-kit";
 import { createPool, type DecisionError, decideAll, type Pool } from "@fairlead/primed-pool";
 import { chooseRuntime } from "./choose-runtime.ts";
 import type { Flags } from "./flags.ts";
 import { openInput, type Row, readRows } from "./input/rows.ts";
+import { chooseFormat } from "./output/choose-format.ts";
+import type { Result } from "./output/record.ts";
 import { Reporter } from "./output/reporter.ts";
-import { type Result, type Sink, stdoutSink } from "./output/sink.ts";
+import { type Sink, stdoutSink } from "./output/sink.ts";
+import { openSpend, type Spend } from "./spend.ts";
 import { readTask, type Task } from "./task.ts";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -16,6 +20,7 @@ const MAX_SET_UP_FAILURES = 25;
 export async function run(flags: Flags): Promise<number> {
   const runtime = await chooseRuntime(flags);
   const task = readTask(flags);
+  const spend = await openSpend(flags);
   const source = openInput(flags);
   const pool: Pool = createPool({
     runtime,
@@ -24,7 +29,7 @@ export async function run(flags: Flags): Promise<number> {
     retries: flags.retries,
     onEvent: (event) => reporter.onEvent(event),
   });
-  const reporter = new Reporter(() => pool.snapshot().totals);
+  const reporter = new Reporter(() => pool.snapshot().totals, spend, flags.keep);
 
   const controller = new AbortController();
   const { signal } = controller;
@@ -34,19 +39,20 @@ export async function run(flags: Flags): Promise<number> {
     controller.abort();
   };
   for (const name of STOP_SIGNALS) process.on(name, stop);
-  process.stdout.on("error", (error: NodeJS.ErrnoException) =>
-    error.code === "EPIPE"
-      ? stop("SIGPIPE")
-      : controller.abort(new Error(`The output cannot be written: ${error.message}`)),
-  );
+  process.stdout.on("error", (error: Error) => (isReaderGone(error) ? stop("SIGPIPE") : controller.abort(error)));
   process.stderr.on("error", () => {});
 
   let sink: Sink | undefined;
   try {
-    sink = await openSink(flags, task, signal);
-    await decideRows({ pool, task, rows: readRows(source, flags), sink, reporter, signal });
+    sink = await openSink(flags, task, reporter, signal);
+    const rows = readRows(source, flags);
+    const objection = await decideRows({ pool, task, rows, sink, spend, reporter, signal });
+    if (objection) {
+      reporter.say(`${objection}${flags.out ? "; run the same command again to go on, with a new budget" : ""}`);
+      return 1;
+    }
     sink.finish(reporter.rows);
-    if (reporter.rows === 0) reporter.say("the input has no rows");
+    reporter.onInputEnd();
     return reporter.failed > 0 ? 1 : 0;
   } catch (error) {
     if (!stoppedBy) throw signal.reason ?? error;
@@ -63,11 +69,11 @@ export async function run(flags: Flags): Promise<number> {
   }
 }
 
-async function openSink({ out, model, effort }: Flags, task: Task, signal: AbortSignal): Promise<Sink> {
-  if (out === undefined) return stdoutSink(signal);
+async function openSink(flags: Flags, task: Task, reporter: Reporter, signal: AbortSignal): Promise<Sink> {
+  if (flags.out === undefined) return stdoutSink(chooseFormat(flags, task), signal);
   // Loaded here, since older versions of Node print a warning for SQLite.
   const { openResumableFile } = await import("./output/resumable-file.ts");
-  return openResumableFile(out, { model, effort, ...task });
+  return openResumableFile(flags.out, { flags, task, say: (text) => reporter.say(text) });
 }
 
 interface Batch {
@@ -75,23 +81,36 @@ interface Batch {
   task: Task;
   rows: AsyncIterable<Row>;
   sink: Sink;
+  spend: Spend;
   reporter: Reporter;
   signal: AbortSignal;
 }
 
-async function decideRows({ pool, task, rows, sink, reporter, signal }: Batch): Promise<void> {
+/** Gives the reason if it stopped for the cost. The rows in flight then end first, since they are paid for. */
+async function decideRows({ pool, task, rows, sink, spend, reporter, signal }: Batch): Promise<string | undefined> {
+  let stop: { row: number; objection: string } | undefined;
   async function* items(): AsyncGenerator<Result["item"]> {
     for await (const row of rows) yield { ...row, earlier: sink.recall(row) };
   }
   const results = decideAll(pool, {
     spec: task.spec,
     items: items(),
-    request: ({ input, earlier }) => (input && !earlier ? { input, outputSchema: task.outputSchema } : undefined),
-    onSettled: (result) => sink.keep(result),
+    request({ row, line, input, earlier }) {
+      if (!input || earlier || stop) return undefined;
+      const objection = spend.objection();
+      if (!objection) return { input, outputSchema: task.outputSchema, onSpend: (tokens) => spend.add(tokens) };
+      stop = { row, objection: `stopped before line ${line}: ${objection}` };
+      return undefined;
+    },
+    onSettled(result) {
+      if (result.decision && !result.decision.tokens) spend.add(undefined);
+      sink.keep(result);
+    },
     signal,
   });
   let setUpFailures = 0;
   for await (const result of results) {
+    if (result.item.row === stop?.row) return stop.objection;
     reporter.onRow(result);
     await sink.write(result);
     if (result.decision) setUpFailures = 0;
@@ -101,6 +120,7 @@ async function decideRows({ pool, task, rows, sink, reporter, signal }: Batch): 
       );
     }
   }
+  return undefined;
 }
 
 /** Whether the row's own text had no part in it. */

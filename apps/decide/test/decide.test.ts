@@ -4,6 +4,7 @@ import { appendFileSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { hasProgram, until } from "@fairlead/testkit";
+import { parse } from "csv-parse/sync";
 import { expect, onTestFinished, test } from "vitest";
 import { bin, jsonl, parseLines, setUp } from "./support.ts";
 
@@ -92,6 +93,53 @@ test("a killed run repeats no finished row, even one that ended out of turn, and
   expect(readdirSync(cwd).filter((name) => name.startsWith("out"))).toEqual(["out.jsonl"]);
 });
 
+test("CSV output goes on after a kill, with the answers that ended out of turn", async () => {
+  const { mock, cwd, write, start, run, asked } = await setUp();
+  const out = join(cwd, "out.csv");
+  const args = ["--input", "rows.csv", "--out", "out.csv", "--concurrency", "2"];
+  args.push("--field", "subject", "--field", "body", "--keep", "team");
+  write("rows.csv", `Subject;Body;Team\n${[1, 2, 3, 4].map((n) => `s${n};b${n};=t${n}\n`).join("")}`);
+  mock.respond = ({ input }) => (/[24]/.test(input) ? { fault: "stall" } : { text: "early\né" });
+  const { child, done } = start(...args);
+  await until(() => asked().length === 4 && readFileSync(out, "utf8").includes("early"));
+  child.kill("SIGKILL");
+  await done;
+
+  mock.respond = () => ({ text: "late" });
+  expect((await run("", ...args)).status).toBe(0);
+  expect(asked().slice(4).sort()).toEqual(['{"subject":"s2","body":"b2"}', '{"subject":"s4","body":"b4"}']);
+  expect(parse(readFileSync(out), { bom: true, columns: true })).toMatchObject(
+    [1, 2, 3, 4].map((n) => ({ row: `${n}`, team: `'=t${n}`, content: n % 2 ? "early\né" : "late" })),
+  );
+});
+
+test("--max-cost starts no further row, and the same command goes on", async () => {
+  const { cwd, run, asked } = await setUp();
+  // An answer has five tokens, and so costs a dollar.
+  const args = ["--price", "0,200000", "--max-cost", "2.5", "--concurrency", "1", "--out", "out.jsonl"];
+  const rows = jsonl(["a", "b", "c", "d"]);
+  expect(await run(rows, ...args)).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(
+      /before line 4: --max-cost 2.5 is reached[^]*3 answered, 0 failed[^]*Cost: \$3.0000,/,
+    ),
+  });
+  expect(await run(rows, ...args, "--keep", "typo")).toMatchObject({
+    status: 0,
+    stderr: expect.stringMatching(/no row has "typo"[^]*Cost: \$1.0000,/),
+  });
+  expect([asked(), parseLines(readFileSync(join(cwd, "out.jsonl"), "utf8")).length]).toEqual([["a", "b", "c", "d"], 4]);
+});
+
+test("a known model's price comes from the catalogue, and stdout can be CSV", async () => {
+  const { run } = await setUp("anthropic/claude-haiku-4-5");
+  expect(await run(jsonl(["a"]), "--max-cost", "1", "--out-format", "csv")).toMatchObject({
+    status: 0,
+    stdout: '\ufeff"row","id","content","cache","error"\r\n"1","","echo: a","miss",""\r\n',
+    stderr: expect.stringMatching(/Cost: \$0.00[1-9]\d, by the model's price/),
+  });
+});
+
 test("--out never mixes runs, or overwrites what it did not write", async () => {
   const { cwd, run, asked } = await setUp();
   await run(jsonl(["a", "b"]), "--out", "out.jsonl");
@@ -158,6 +206,8 @@ test.each([
   [["--input", "missing.csv"], "missing.csv cannot be read"],
   [["--schema", "example.json"], 'it needs a "type"'],
   [["--schema", "typo.json"], "/properties/a"],
+  [["--model", "openai/unknown", "--max-cost", "1"], "give --price"],
+  [["--context", "/dev/zero"], "over the limit of 64 MiB"],
   [["--login"], "--login does not apply to openai"],
   [["--model", "claude-cli/sonnet", "--api-key-env", "UNSET"], "UNSET is not set"],
 ])("%j is refused in one line", async (args, message) => {

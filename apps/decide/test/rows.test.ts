@@ -3,12 +3,14 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { type Row, readRows } from "../src/input/rows.ts";
 
-async function read(content: string | Buffer, { chunkBytes = 65_536, into = [] as Row[], ...flags } = {}) {
+type Options = Parameters<typeof readRows>[1] & { chunkBytes?: number; into?: Row[] };
+
+async function read(content: string | Buffer, { chunkBytes = 65_536, into = [], ...flags }: Options = {}) {
   const bytes = Buffer.from(content);
   const chunks = Array.from({ length: Math.ceil(bytes.length / chunkBytes) }, (_, at) =>
     bytes.subarray(at * chunkBytes, (at + 1) * chunkBytes),
   );
-  for await (const row of readRows(Readable.from(chunks), { field: "input", ...flags })) into.push(row);
+  for await (const row of readRows(Readable.from(chunks), flags)) into.push(row);
   return into;
 }
 
@@ -37,6 +39,24 @@ test("in a file of one column, separators are text", async () => {
     { input: "yes, please; now" },
     { input: 'a "b"' },
   ]);
+});
+
+test.each([
+  "Subject\n\nsubject;Body;Team\nHi;x;a\n;y;\n;;c\n",
+  '{"subject":"Hi","Body":"x","Team":"a"}\n{"subject":"","body":"y","team":""}\n{"subject":null,"body":"","team":"c"}',
+])("several fields are asked as one object, and kept ones are copied: %j", async (content) => {
+  expect(await read(content, { field: ["subject", "body"], keep: ["team"] })).toMatchObject([
+    { input: '{"subject":"Hi","body":"x"}', fields: { team: "a" } },
+    { input: '{"subject":"","body":"y"}', fields: { team: "" } },
+    { problem: '"subject" and "body" are empty', fields: { team: "c" } },
+  ]);
+});
+
+test("a misspelt column is named, with the line that is most like a header", async () => {
+  const content = "Title\na,b\n1,2\n";
+  await expect(read(content, { field: ["a", "c"] })).rejects.toThrow('no column named "c" (line 2');
+  await expect(read(content, { field: ["a"], keep: ["c"] })).rejects.toThrow("correct --keep");
+  expect(await read('{"a":1}', { field: ["a", "c"] })).toMatchObject([{ problem: expect.stringContaining('no "c"') }]);
 });
 
 test("a bad row names its line, and the rest are read", async () => {

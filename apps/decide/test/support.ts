@@ -34,7 +34,11 @@ export async function setUp(model = "openai/gpt-6") {
     child.stdin.on("error", () => {});
     child.stdout.setEncoding("utf8").on("data", (text) => (seen.stdout += text));
     child.stderr.setEncoding("utf8").on("data", (text) => (seen.stderr += text));
-    const done = once(child, "close").then(([status]) => ({ status, ...seen, lines: parseLines(seen.stdout) }));
+    const done = once(child, "close").then(([status]) => ({
+      status,
+      ...seen,
+      lines: seen.stdout.startsWith("{") ? parseLines(seen.stdout) : [],
+    }));
     return { child, seen, done };
   }
   function run(stdin: string, ...args: string[]) {

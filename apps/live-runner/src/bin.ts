@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 // Small on purpose, and built as CommonJS: a runner that was started plainly may run this file twice.
+import { writeFileSync } from "node:fs";
 import { isSupported } from "@fairlead/launcher/supported";
 import { CACHE_VARIABLE, MOVED_FLAG, MOVED_FRAMES, movingFrames } from "./descriptors.ts";
 import { type Flags, HELP, readFlags } from "./flags.ts";
@@ -13,9 +14,14 @@ function fail(error: unknown, status: number): never {
   process.exit(status);
 }
 
+/** Unlike `console.log`, it throws if the text is lost. */
+function print(text: string): void {
+  writeFileSync(1, `${text}\n`);
+}
+
 async function run(flags: Flags): Promise<void> {
-  if (flags.help) return console.log(HELP);
-  if (flags.version) return console.log((require(`${__dirname}/../package.json`) as { version: string }).version);
+  if (flags.help) return print(HELP);
+  if (flags.version) return print((require(`${__dirname}/../package.json`) as { version: string }).version);
   if (!process.execve) throw new Error("This system is not supported; use Linux, macOS or WSL");
   const usesStdio = !flags.warm && flags.listen === undefined && flags.connect === undefined;
   const frames = usesStdio && !process.env[MOVED_FLAG] ? reopenFrames() : MOVED_FRAMES;

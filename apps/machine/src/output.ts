@@ -1,13 +1,11 @@
-import { oneLine, safeText } from "@fairlead/cli-kit";
+import { isReaderGone, oneLine, safeText } from "@fairlead/cli-kit";
 import type { Message, Run, Scorecard } from "@fairlead/machine-core";
 
 /** Waits for a slow reader. False once the reader has gone, as `head` does. */
 export function print(text: string): Promise<boolean> {
-  // The callback gets the error; with no listener it would also be thrown.
-  if (process.stdout.listenerCount("error") === 0) process.stdout.on("error", () => {});
   return new Promise((resolve, reject) => {
     process.stdout.write(text, (error?: NodeJS.ErrnoException | null) => {
-      if (error && error.code !== "EPIPE") reject(error);
+      if (error && !isReaderGone(error)) reject(error);
       else resolve(!error);
     });
   });

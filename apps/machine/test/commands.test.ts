@@ -21,7 +21,7 @@ test("eval fails below its threshold and compares versions; runs and export read
   const evaluate = ["eval", "helper", "cases.csv", "--threshold", "0.9", "--concurrency", "1", ...app.url];
   const first = await app.cli(evaluate);
   expect(first).toMatchObject({ status: 1, stderr: expect.stringContaining("0.5 is below the threshold 0.9") });
-  expect(first.stdout).toMatch(/two +0\.00 +helper-\w+ +expected: The output lacks "kind"/);
+  expect(first.stdout).toMatch(/two +0\.00 +- +[\d.]+ s +helper-\w+ +expected: The output lacks "kind"/);
 
   app.write("helper.yaml", minimal().replace("Be brief.", "Be brief and kind."));
   const second = await app.cli(evaluate);
@@ -49,6 +49,14 @@ test("eval fails below its threshold and compares versions; runs and export read
     Array(2).fill("Be brief and kind."),
   );
   expect(exported.stderr).toContain("bad or corrected: 1");
+});
+
+test("eval repeats trials, and shows their range, cost and time", async () => {
+  const machine = `${minimal()}\nmodelOptions: {price: {input: 0, output: 1000000}}\n`;
+  const answers = ["a", "b"];
+  const app = await project({ "helper.yaml": machine, "c.yaml": "- {input: x, expected: b}" }, () => answers.shift()!);
+  const { stdout } = await app.cli(["eval", "helper", "c.yaml", "--trials", "2", ...app.url]);
+  expect(stdout).toMatch(/1 +0\.50 +0\.00-1\.00 +\$2\.0000 +[\d.]+ s +helper-[^]*s for 2 runs, and cost \$2\.0000/);
 });
 
 test("a provider's error fails eval at any threshold", async () => {

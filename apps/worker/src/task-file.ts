@@ -1,6 +1,9 @@
 import { describeError, readTextFile, UsageError } from "@fairlead/cli-kit";
 import { z } from "zod";
 
+/** A data set's other fields can be far larger than its tasks. */
+const MAX_FILE_BYTES = 256 * 2 ** 20;
+
 const lineSchema = z.object({
   name: z.union([z.string(), z.int().transform(String)]),
   task: z.string(),
@@ -12,18 +15,20 @@ export type TaskLine = z.infer<typeof lineSchema>;
 
 /** One JSON object a line. Blank lines and other fields, such as an expected answer, are passed over. */
 export function readTaskFile(path: string): TaskLine[] {
-  const lines = readTextFile(path, "--file").split("\n");
-  const tasks = lines.flatMap((line, index) => {
-    if (line.trim() === "") return [];
+  const tasks: TaskLine[] = [];
+  let number = 0;
+  for (const [line] of readTextFile(path, "--file", MAX_FILE_BYTES).matchAll(/[^\n]*\n?/g)) {
+    number++;
+    if (line.trim() === "") continue;
     try {
-      return [lineSchema.parse(JSON.parse(line))];
+      tasks.push(lineSchema.parse(JSON.parse(line)));
     } catch (cause) {
       const issue = cause instanceof z.ZodError ? cause.issues[0] : undefined;
       const problem = issue ? [...issue.path, issue.message].join(": ") : describeError(cause);
       const form = '{"name":"…","task":"…"}';
-      throw new UsageError(`Line ${index + 1} of ${path} is not like ${form} (${problem}). Nothing was submitted`);
+      throw new UsageError(`Line ${number} of ${path} is not like ${form} (${problem}). Nothing was submitted`);
     }
-  });
+  }
   if (tasks.length === 0) throw new UsageError(`${path} holds no task`);
   return tasks;
 }

@@ -59,7 +59,6 @@ async function list(fleet: Fleet, { status, limit, json }: ListFlags): Promise<v
   const found = await fleet.list({ status, limit: limit + 1 });
   if (found.length > limit) console.error(`There are more than ${limit}; raise --limit to see them.`);
   const shown = found.slice(0, limit);
-  process.stdout.on("error", () => {});
   if (json) for (const task of shown) process.stdout.write(jsonLine(task));
   else if (shown.length === 0) console.error("There are no tasks.");
   else printTable(shown);

@@ -1,6 +1,6 @@
-import type { SettingLabels } from "@fairlead/harness";
+import type { HarnessSettings, SettingLabels } from "@fairlead/harness";
 import type { EndpointOptions } from "@fairlead/harness/model";
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { collect } from "./flag-values.ts";
 import { UsageError } from "./program.ts";
 
@@ -43,6 +43,13 @@ export function addEndpointFlags(command: Command): Command {
     .option("--header <name: value>", "a header for the provider; may be repeated", collect);
 }
 
+export function priceOption(): Option {
+  return new Option(
+    "--price <in,out[,read[,write]]>",
+    "dollars a million tokens: input, output, cache read, cache write; without READ the cost is an upper bound",
+  ).argParser(parsePrice);
+}
+
 /** These flags as the harness takes them. */
 export function endpointOptions({ model = "", baseUrl, apiKeyEnv, header = [] }: EndpointFlags): EndpointOptions {
   return { model, baseUrl, apiKeyEnv, headers: Object.fromEntries(header.map(parseHeader)), labels: FLAG_LABELS };
@@ -53,4 +60,18 @@ function parseHeader(text: string): [string, string] {
   const colon = text.indexOf(":");
   if (colon === -1) throw new UsageError('--header takes one line of the form "Name: value"');
   return [text.slice(0, colon).trim().toLowerCase(), text.slice(colon + 1).trim()];
+}
+
+function parsePrice(text: string): HarnessSettings["price"] {
+  const rates = text.split(",").map((part) => (part.trim() === "" ? Number.NaN : Number(part)));
+  const [input, output, cacheRead, cacheWrite] = rates;
+  if (
+    input === undefined ||
+    output === undefined ||
+    rates.length > 4 ||
+    !rates.every((rate) => Number.isFinite(rate) && rate >= 0)
+  ) {
+    throw new InvalidArgumentError("Give two to four numbers, such as 3,15,0.3,3.75");
+  }
+  return { input, output, cacheRead, cacheWrite };
 }

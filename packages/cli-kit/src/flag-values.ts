@@ -1,6 +1,8 @@
-import { readFileSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { InvalidArgumentError } from "commander";
 import { describeError, UsageError } from "./program.ts";
+
+const MAX_TEXT_BYTES = 64 * 2 ** 20;
 
 export function positiveInteger(text: string): number {
   const value = Number(text);
@@ -19,15 +21,33 @@ export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-/** UTF-8, or UTF-16 with a byte order mark, as Windows saves it. */
-export function readTextFile(path: string, flag: string): string {
+/** UTF-8, or UTF-16 with a byte order mark, as Windows saves it. `path` may be a pipe. */
+export function readTextFile(path: string, flag: string, maxBytes: number = MAX_TEXT_BYTES): string {
   try {
-    const bytes = readFileSync(path);
+    const bytes = readAtMost(path, maxBytes);
     const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch (cause) {
     throw new UsageError(`${flag} needs a text file, and ${path} cannot be read as one: ${describeError(cause)}`, {
       cause,
     });
+  }
+}
+
+function readAtMost(path: string, maxBytes: number): Buffer {
+  const fd = openSync(path, "r");
+  try {
+    // A pipe or a device has no size, so the bytes are counted too. Pages that are never filled take no memory.
+    if (fstatSync(fd).size <= maxBytes) {
+      const bytes = Buffer.allocUnsafe(maxBytes + 1);
+      for (let length = 0; length <= maxBytes; ) {
+        const read = readSync(fd, bytes, { offset: length });
+        if (read === 0) return bytes.subarray(0, length);
+        length += read;
+      }
+    }
+    throw new Error(`it is over the limit of ${maxBytes / 2 ** 20} MiB`);
+  } finally {
+    closeSync(fd);
   }
 }

@@ -2,6 +2,7 @@ import { messageOf } from "@fairlead/internals";
 import { Command, CommanderError } from "commander";
 import { maskPasswords } from "./terminal/mask-passwords.ts";
 import { oneLine } from "./terminal/safe-text.ts";
+import { watchStdout } from "./terminal/stdout.ts";
 
 /** The user asked for something that cannot be done as asked. The message names the cause and the fix. */
 export class UsageError extends Error {
@@ -15,16 +16,27 @@ export function createProgram(name: string): Command {
   });
 }
 
-/** Runs the chosen action and gives the exit status: what it left in `process.exitCode`, 2 for misuse, 1 for a failure. */
+/**
+ * Runs the chosen action and gives the exit status: what it left in `process.exitCode`, 2 for misuse, 1 for a failure.
+ * Output that could not be written is a failure, whatever the action says.
+ */
 export async function runProgram(program: Command, args: readonly string[]): Promise<number> {
+  const lostOutput = watchStdout();
+  let status: number;
   try {
     await program.parseAsync(args, { from: "user" });
-    return Number(process.exitCode ?? 0);
+    status = Number(process.exitCode ?? 0);
   } catch (error) {
-    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-    console.error(process.env.FAIRLEAD_DEBUG ? error : `fairlead: ${describeError(error)}`);
-    return isMisuse(error) ? 2 : 1;
+    if (error instanceof CommanderError) status = error.exitCode === 0 ? 0 : 2;
+    else status = error === (await lostOutput()) ? 1 : report(error);
   }
+  const cause = await lostOutput();
+  return cause ? report(new Error(`The output cannot be written: ${cause.message}`, { cause })) : status;
+}
+
+function report(error: unknown): number {
+  console.error(process.env.FAIRLEAD_DEBUG ? error : `fairlead: ${describeError(error)}`);
+  return isMisuse(error) ? 2 : 1;
 }
 
 /** The harness's errors are all about settings. They are told by name, so that a command that needs none loads none. */

@@ -1,10 +1,11 @@
 import { dirname, resolve } from "node:path";
-import { duration } from "./core/arguments.ts";
+import { duration, wholeNumber } from "./core/arguments.ts";
 import { BackedStore, resolveLimits } from "./core/backed-store.ts";
 import { makePrivateFolder } from "./core/files.ts";
 import { OutboxError } from "./errors.ts";
 import { sqliteBackend } from "./sqlite/backend.ts";
 import { openDatabase, whenUnlocked } from "./sqlite/driver.ts";
+import { Reserve } from "./sqlite/reserve.ts";
 import { type Durability, prepareDatabase } from "./sqlite/schema.ts";
 import type { Store, StoreLimits } from "./store.ts";
 
@@ -15,7 +16,12 @@ export interface SqliteStoreOptions extends StoreLimits {
   durability?: Durability;
   /** How long to wait for another process's transaction. Default 30 s. */
   lockTimeoutMs?: number;
+  /** Room to hold back in a file beside the database, so that logs can still be deleted on a full disk. Default 0. */
+  reserveBytes?: number;
 }
+
+/** Enough for the index of the write-ahead log, which SQLite creates even to read. */
+const ROOM_TO_OPEN_BYTES = 64 * 1024;
 
 /** A store in one SQLite file, which any number of processes on one machine may share. */
 export async function openSqliteStore(options: SqliteStoreOptions): Promise<Store> {
@@ -26,16 +32,20 @@ export async function openSqliteStore(options: SqliteStoreOptions): Promise<Stor
   const path = resolve(options.path);
   const limits = resolveLimits(options);
   const lockTimeoutMs = duration("lockTimeoutMs", options.lockTimeoutMs ?? 30_000);
+  const reserve = new Reserve(path, wholeNumber("reserveBytes", options.reserveBytes ?? 0));
 
-  return whenUnlocked(path, lockTimeoutMs, () => {
+  function open(): Store {
     makePrivateFolder(dirname(path));
     const db = openDatabase(path);
     try {
       prepareDatabase(db, path, durability);
-      return new BackedStore(sqliteBackend(db, path, lockTimeoutMs), limits);
+      return new BackedStore(sqliteBackend(db, { path, lockTimeoutMs, durability, reserve }), limits);
     } catch (error) {
       db.close();
       throw error;
     }
-  });
+  }
+  const store = await reserve.spendOn(() => whenUnlocked(path, lockTimeoutMs, open), ROOM_TO_OPEN_BYTES);
+  reserve.fill();
+  return store;
 }

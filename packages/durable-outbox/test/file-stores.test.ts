@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import {
   chmodSync,
+  cpSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -177,6 +178,77 @@ describe("a SQLite file", () => {
     await expect(records(store, "a")).rejects.toThrow('Record 150 of the log "a" is missing or damaged');
     expect(await records(store, "a", { limit: 149 })).toHaveLength(149);
     expect(await records(store, "a", { after: 150 })).toHaveLength(50);
+  });
+
+  test("notices commits that damage to its write-ahead log took, until that is accepted", async () => {
+    const [live, path] = [newPath(), newPath()];
+    await using writer = await openSqliteStore({ path: live });
+    await (await writer.openLog("spared")).append(1);
+    const log = await writer.openLog("a");
+    for (const n of numbers(9)) await log.append(`record ${n}`);
+    // What a kill would leave.
+    cpSync(dirname(live), dirname(path), { recursive: true });
+    const wal = readFileSync(`${path}-wal`);
+    wal.write("R", wal.indexOf("record 6"));
+    writeFileSync(`${path}-wal`, wal);
+
+    await (await openSqliteStore({ path })).close();
+    await using store = await openSqliteStore({ path });
+    await expect(store.openLog("a")).rejects.toMatchObject({
+      code: "damaged",
+      message: expect.stringContaining('lost the last 4 of the 9 records of "a"'),
+    });
+    expect([(await records(store, "a")).length, (await store.openLog("spared")).head]).toEqual([5, 1]);
+    rmSync(`${path}-heads`);
+    expect((await store.openLog("a")).head).toBe(5);
+  });
+
+  test("that is deleted and made anew has lost nothing", async () => {
+    const path = await written();
+    rmSync(path);
+    await using store = await openSqliteStore({ path });
+    expect((await store.openLog("a")).head).toBe(0);
+  });
+
+  test.skipIf(!canMount)("with a reserve frees a full disk, whoever filled it", async () => {
+    const dir = tempDir();
+    const { exited } = runScript(
+      `import { openSqliteStore } from ${source("sqlite")};
+      import { appendFileSync, statfsSync } from "node:fs";
+      const open = () => openSqliteStore({ path: "${dir}/store", reserveBytes: 2 ** 22 });
+      const fill = async (step) => { try { for (;;) await step(); } catch {} };
+      const text = "x".repeat(50_000);
+      let store = await open();
+      for (const name of ["old", "kept"]) await (await store.openLog(name)).appendAll(Array(40).fill(text));
+      await store.close();
+      for (const name of ["old", "endless"]) {
+        if (name === "endless") {
+          store = await open();
+          const log = await store.openLog(name);
+          await fill(() => log.append(text));
+          await store.close();
+        }
+        await fill(() => appendFileSync("${dir}/other", Buffer.alloc(4096)));
+        store = await open();
+        const deleted = await store.delete(name);
+        const kept = await Array.fromAsync(store.read("kept"));
+        await store.close();
+        const { bavail, bsize } = statfsSync("${dir}");
+        console.log(deleted, kept.length, bavail * bsize > 1_500_000);
+      }`,
+      [...BWRAP, "--size", "10000000", "--tmpfs", dir],
+    );
+    expect(await exited).toMatchObject({ stderr: "", lines: ["true 40 true", "true 40 true"] });
+  });
+
+  test.skipIf(!canMount)("on a read-only file system names that cause", async () => {
+    const path = await written();
+    const { exited } = runScript(
+      `import { openSqliteStore } from ${source("sqlite")};
+      await openSqliteStore({ path: "${path}" }).catch((error) => console.log(error.code, error.message));`,
+      [...BWRAP, "--ro-bind", dirname(path), dirname(path)],
+    );
+    expect((await exited).lines).toEqual([expect.stringMatching(/^read_only .* read-only folder \(EROFS\)/)]);
   });
 
   test("that another process keeps locked is waited for, up to a limit", async () => {

@@ -30,7 +30,7 @@ export async function openState(place: string, options: { labels?: SettingLabels
   }
   const folder = resolve(place);
   const { openSqliteStore } = await import("@fairlead/durable-outbox/sqlite");
-  const store = await openSqliteStore({ path: join(folder, "sessions.db") });
+  const store = await openSqliteStore({ path: join(folder, "sessions.db"), reserveBytes: 4 * 2 ** 20 });
   return closable({ store, where: folder, privatePaths: [folder], privateVariables: [] });
 }
 

@@ -181,6 +181,38 @@ test("live output is a bounded tail that cannot leave its fence", async () => {
   await turn;
 });
 
+test("pasted and attached images reach the model in their place, and a load shows them", async () => {
+  const { editor, model } = await setUp(["ok"], { model: { id: "m", images: true } });
+  const { start, prompt, leave, peer } = await editor();
+  const { agentCapabilities } = await peer.request("initialize", { protocolVersion: 1 });
+  expect(agentCapabilities?.promptCapabilities?.image).toBe(true);
+  const data = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+  const image = { type: "image", mimeType: "image/png", data } as const;
+  const attached = (mimeType: string) =>
+    ({ type: "resource", resource: { uri: "file:///a", mimeType, blob: data } }) as const;
+  const sessionId = await start();
+  await expect(prompt(sessionId, [attached("application/zip")])).rejects.toThrow("not text or an image");
+  await prompt(sessionId, [
+    { type: "text", text: "See" },
+    image,
+    { type: "text", text: " " },
+    image,
+    attached("image/png"),
+  ]);
+  const sent = { type: "image_url", image_url: { url: `data:image/png;base64,${data}` } };
+  expect((model.requests[0]!.body.messages as unknown[]).at(-1)).toMatchObject({
+    content: [{ text: "See" }, sent, sent, { text: "[/a]" }, sent],
+  });
+
+  await leave();
+  const again = await editor();
+  await again.peer.request("session/load", { ...place, sessionId });
+  const shown = again.updates.flatMap((update) =>
+    update.sessionUpdate === "user_message_chunk" ? [update.content] : [],
+  );
+  expect(shown).toEqual([{ type: "text", text: "See" }, image, image, { type: "text", text: "[/a]" }, image]);
+});
+
 test("mentions, attachments and the editor's MCP servers reach the session", async () => {
   const { editor, model, opened } = await setUp(["ok"]);
   const { peer, prompt } = await editor();

@@ -17,6 +17,31 @@ describe("machines", () => {
     expect(await loadMachine(file("m.yaml", content))).toMatchObject({ ...basics, version: machineWith().version });
   });
 
+  test("every documented field can be written in YAML", async () => {
+    const rest = {
+      judgeModel: "anthropic/judge",
+      network: true,
+      tools: ["bash", "read", "write", "edit"],
+      modelOptions: {
+        contextWindow: 8000,
+        maxOutputTokens: 100,
+        thinking: "off",
+        images: true,
+        price: { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 },
+      },
+      rubric: [
+        { name: "1", contains: "1.10", weight: 2, ignoreCase: true, not: true, timeoutMs: 5 },
+        { name: "b", regex: "42" },
+        { name: "c", command: "true" },
+        { name: "d", judge: "Good?" },
+      ],
+    };
+    const unquoted = Object.entries(rest).map(
+      ([key, value]) => `${key}: ${JSON.stringify(value, null, 1).replace(/["\n]/g, "")}\n`,
+    );
+    expect(await loadMachine(file("m.yaml", YAML + unquoted.join("")))).toMatchObject(rest);
+  });
+
   test("every change of content is a new version", () => {
     const tool = (execute: () => number) => ({ name: "t", description: "", inputSchema: { type: "object" }, execute });
     const versions = [

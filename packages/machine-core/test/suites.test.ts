@@ -52,6 +52,30 @@ test.each<Api>(["openai-chat", "openai-responses", "anthropic-messages"])(
   },
 );
 
+test("trials give a case their mean, their cost and their worst run", async () => {
+  const answers = ["yes", "no", "yes", "yes", "yes", "yes"];
+  const context = await setUp(() => answers.shift()!);
+  const cases = ["a", "b"].map((input) => ({ input, expected: "yes" }));
+  const options = { ...context, machine: machineWith(), cases, concurrency: 1, isolation: "off" as const };
+  await expect(runSuite({ ...options, trials: 0 })).rejects.toMatchObject({ code: "invalid_option" });
+  const suite = await runSuite({ ...options, trials: 3 });
+
+  const [first, second] = suite.results;
+  expect(first!.trials!.map(({ score }) => score)).toEqual([1, 0, 1]);
+  expect(first).toMatchObject({ runId: first!.trials![1]!.runId, note: expect.stringContaining("lacks") });
+  expect(suite.score).toBeCloseTo(5 / 6);
+  const runs = await all(context.store.list());
+  expect(runs).toHaveLength(6);
+  expect(suite.cost).toBeGreaterThan(0);
+  expect(suite.cost).toBeCloseTo(
+    runs.reduce((sum, { cost }) => sum + cost, 0),
+    12,
+  );
+  expect(first!.cost! + second!.cost!).toBeCloseTo(suite.cost!, 12);
+  expect(first!.durationMs).toBeGreaterThan(first!.trials![0]!.durationMs!);
+  expect(await all(context.store.suites("helper"))).toEqual([suite]);
+});
+
 test("a tool's context has the sandbox and the conversation, and a 503 is retried", async () => {
   const context = await setUp([
     { error: { status: 503 } },

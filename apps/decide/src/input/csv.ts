@@ -1,13 +1,13 @@
 import { UsageError } from "@fairlead/cli-kit";
 import { type Options, parse } from "csv-parse";
 import { parse as parseText } from "csv-parse/sync";
-import { type Entry, findName, withInput } from "./entry.ts";
+import { type Columns, type Entry, findName, keptFields, quoted, withInput } from "./entry.ts";
 import { type Line, MAX_ROW_LENGTH } from "./lines.ts";
 
 interface Header {
   names: string[];
-  inputAt: number;
-  idAt: number | undefined;
+  /** Where each wanted column is, and `id` if there is one. */
+  positions: Map<string, number | undefined>;
   dialect: Options;
 }
 
@@ -16,8 +16,8 @@ const DELIMITERS = [",", ";", "\t", "|"];
 const NO_DELIMITER = "\0\uffff";
 const MAX_TITLE_LINES = 50;
 
-export async function* csvEntries(lines: AsyncGenerator<Line>, field: string, name: string): AsyncGenerator<Entry> {
-  const { header, line: headerLine } = await findHeader(lines, field, name);
+export async function* csvEntries(lines: AsyncGenerator<Line>, columns: Columns, name: string): AsyncGenerator<Entry> {
+  const { header, line: headerLine } = await findHeader(lines, columns, name);
   const ready: Entry[] = [];
   let line = headerLine + 1;
   const parser = parse({ ...header.dialect, raw: true, max_record_size: MAX_ROW_LENGTH });
@@ -26,7 +26,7 @@ export async function* csvEntries(lines: AsyncGenerator<Line>, field: string, na
   const take = (): void => {
     for (let parsed: unknown = parser.read(); parsed; parsed = parser.read()) {
       const { record, raw } = parsed as { record: string[]; raw: string };
-      const entry = readEntry(header, record, raw, line, field);
+      const entry = readEntry(header, record, raw, line, columns);
       if (entry) ready.push(entry);
       line += raw.replace(/\n$/, "").split("\n").length;
     }
@@ -43,24 +43,27 @@ export async function* csvEntries(lines: AsyncGenerator<Line>, field: string, na
   yield* feed();
 }
 
-/** The header is the first line that has the field as a cell. What stands above it is a title. */
+/** The header is the first line that has every wanted column as a cell. What stands above it is a title. */
 async function findHeader(
   lines: AsyncGenerator<Line>,
-  field: string,
+  { asked, kept }: Columns,
   name: string,
 ): Promise<{ header: Header; line: number }> {
-  let first: Line | undefined;
+  const wanted = [...new Set([...asked, ...kept])];
+  let nearest: (Line & { missing: string[] }) | undefined;
   for (let count = 0; count < MAX_TITLE_LINES; count++) {
     const next = await lines.next();
     if (next.done) break;
     const { number, text } = next.value;
-    first ??= next.value;
     for (const delimiter of DELIMITERS) {
       const names = splitHeader(text, delimiter);
-      const [inputAt, another] = findName(names, field);
-      if (inputAt === undefined || (names.length === 1 && DELIMITERS.some((other) => text.includes(other)))) continue;
-      if (another !== undefined)
-        throw new UsageError(`${name}, line ${number}: more than one column is named "${field}"`);
+      if (names.length === 1 && DELIMITERS.some((other) => text.includes(other))) continue;
+      const missing = wanted.filter((each) => findName(names, each).length === 0);
+      if (missing.length < (nearest?.missing.length ?? Infinity)) nearest = { number, text, missing };
+      if (missing.length > 0) continue;
+      const unclear = wanted.find((each) => findName(names, each).length > 1);
+      if (unclear !== undefined)
+        throw new UsageError(`${name}, line ${number}: more than one column is named "${unclear}"`);
       const dialect: Options = {
         delimiter: names.length > 1 ? delimiter : NO_DELIMITER,
         record_delimiter: "\n",
@@ -68,11 +71,17 @@ async function findHeader(
         relax_column_count: true,
         ltrim: text.includes(`${delimiter} `),
       };
-      return { header: { names, inputAt, idAt: findName(names, "id")[0], dialect }, line: number };
+      const positions = new Map(["id", ...wanted].map((each) => [each, findName(names, each)[0]]));
+      return { header: { names, positions, dialect }, line: number };
     }
   }
-  const seen = `line ${first?.number} reads "${first?.text.slice(0, 80)}"`;
-  throw new UsageError(`${name} has no column named "${field}" (${seen}): add a header, or name a column with --field`);
+  const { number, text = "", missing = wanted } = nearest ?? {};
+  const fix = asked.some((each) => missing.includes(each))
+    ? "add a header, or name a column with --field"
+    : "correct --keep";
+  throw new UsageError(
+    `${name} has no column named ${quoted(missing)} (line ${number} reads "${text.slice(0, 80)}"): ${fix}`,
+  );
 }
 
 function splitHeader(text: string, delimiter: string): string[] {
@@ -93,16 +102,17 @@ function isWellQuoted(raw: string, dialect: Options): boolean {
 }
 
 function readEntry(
-  { names, inputAt, idAt, dialect }: Header,
+  { names, positions, dialect }: Header,
   cells: string[],
   raw: string,
   line: number,
-  field: string,
+  columns: Columns,
 ): Entry | undefined {
   const isBlank = cells.every((cell) => !cell.trim());
   const repeatsHeader = names.length > 1 && names.every((each, index) => each.trim() === cells[index]?.trim());
   if (isBlank || repeatsHeader) return undefined;
-  const place = { line, id: cells[idAt ?? -1] };
+  const valueOf = (name: string): string => cells[positions.get(name) ?? -1] ?? "";
+  const place = { line, id: cells[positions.get("id") ?? -1] };
   if (cells.slice(names.length).some((cell) => cell.trim())) {
     return {
       ...place,
@@ -116,5 +126,5 @@ function readEntry(
       problem: "a quote is not closed, and takes in the next lines; double each quote inside a quoted cell",
     };
   }
-  return withInput(place, cells[inputAt], field);
+  return withInput({ ...place, fields: keptFields(columns, valueOf) }, columns, valueOf);
 }

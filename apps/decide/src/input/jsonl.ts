@@ -1,5 +1,5 @@
 import { describeError } from "@fairlead/cli-kit";
-import { type Entry, findName, withInput } from "./entry.ts";
+import { type Columns, type Entry, findName, keptFields, withInput } from "./entry.ts";
 import type { Line } from "./lines.ts";
 
 // Node has both since version 21, but TypeScript's library lacks them.
@@ -10,21 +10,21 @@ const json = JSON as unknown as {
 };
 
 /** Keeps numbers as they were written, so that a long id is not rounded. */
-function parseExactly(text: string): unknown {
+export function parseExactly(text: string): unknown {
   return json.parse(text, (_key, value, { source }) =>
     typeof value === "number" && source && String(value) !== source ? json.rawJSON(source) : value,
   );
 }
 
-export async function* jsonlEntries(lines: AsyncIterable<Line>, field: string): AsyncGenerator<Entry> {
+export async function* jsonlEntries(lines: AsyncIterable<Line>, columns: Columns): AsyncGenerator<Entry> {
   for await (const { number, text } of lines) {
     // `trim` also drops the byte order mark that joining two files leaves inside.
     const trimmed = text.trim();
-    if (trimmed) yield readEntry(number, trimmed, field);
+    if (trimmed) yield readEntry(number, trimmed, columns);
   }
 }
 
-function readEntry(line: number, text: string, field: string): Entry {
+function readEntry(line: number, text: string, columns: Columns): Entry {
   let record: unknown;
   try {
     record = parseExactly(text);
@@ -32,14 +32,16 @@ function readEntry(line: number, text: string, field: string): Entry {
     return { line, problem: `not one JSON object on one line: ${describeError(error)}` };
   }
   if (typeof record !== "object" || record === null || Array.isArray(record) || json.isRawJSON(record)) {
-    return { line, problem: `not an object such as {"${field}": "…"}` };
+    return { line, problem: `not an object such as {"${columns.asked[0]}": "…"}` };
   }
   const names = Object.keys(record);
   const values: unknown[] = Object.values(record);
-  const place = { line, id: values[findName(names, "id")[0] ?? -1] };
-  const [at, another] = findName(names, field);
-  if (at === undefined) return { ...place, problem: `no "${field}" field; add it, or name another with --field` };
-  if (another !== undefined) return { ...place, problem: `more than one field reads as "${field}"` };
-  const value = values[at] ?? "";
-  return withInput(place, typeof value === "string" ? value : JSON.stringify(value), field);
+  const valueOf = (name: string): unknown => values[findName(names, name)[0] ?? -1];
+  const place = { line, id: valueOf("id"), fields: keptFields(columns, valueOf) };
+  const missing = columns.asked.find((name) => valueOf(name) === undefined);
+  if (missing !== undefined)
+    return { ...place, problem: `no "${missing}" field; add it, or name another with --field` };
+  const unclear = [...columns.asked, ...columns.kept].find((name) => findName(names, name).length > 1);
+  if (unclear !== undefined) return { ...place, problem: `more than one field reads as "${unclear}"` };
+  return withInput(place, columns, valueOf);
 }

@@ -4,14 +4,14 @@ import type { Readable } from "node:stream";
 import { describeError, UsageError } from "@fairlead/cli-kit";
 import type { Flags } from "../flags.ts";
 import { csvEntries } from "./csv.ts";
-import type { Entry } from "./entry.ts";
+import { columnsOf, type Entry } from "./entry.ts";
 import { jsonlEntries } from "./jsonl.ts";
 import { type Line, readLines } from "./lines.ts";
 
 /** `row` counts from 1, without blank lines, titles and the header. */
 export type Row = Entry & { row: number };
 
-type InputFlags = Pick<Flags, "input" | "format" | "field" | "encoding">;
+type InputFlags = Pick<Flags, "input" | "format" | "field" | "keep" | "encoding">;
 
 const FORMAT_BY_EXTENSION: Record<string, Flags["format"]> = {
   ".jsonl": "jsonl",
@@ -40,7 +40,8 @@ export function openInput({ input, encoding }: InputFlags): Readable {
 }
 
 export async function* readRows(source: AsyncIterable<Buffer>, flags: InputFlags): AsyncGenerator<Row> {
-  const { input = "-", field } = flags;
+  const { input = "-" } = flags;
+  const columns = columnsOf(flags);
   const name = input === "-" ? "stdin" : input;
   const rest = readLines(source, name, flags.encoding);
   let first = await rest.next();
@@ -56,7 +57,7 @@ export async function* readRows(source: AsyncIterable<Buffer>, flags: InputFlags
   }
   const lines = prepend(first.value, rest);
   let row = 0;
-  for await (const entry of format === "jsonl" ? jsonlEntries(lines, field) : csvEntries(lines, field, name)) {
+  for await (const entry of format === "jsonl" ? jsonlEntries(lines, columns) : csvEntries(lines, columns, name)) {
     yield { ...entry, row: ++row };
   }
 }

@@ -4,6 +4,7 @@ import { describeError, UsageError } from "@fairlead/cli-kit";
 import { z } from "zod";
 
 const answeredShape = z.object({ row: z.int(), fingerprint: z.string(), line: z.string() });
+/** `line` holds the answer as a JSON object, whatever the format of the output. */
 export type Answered = z.output<typeof answeredShape>;
 
 export interface Journal {

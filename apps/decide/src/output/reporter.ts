@@ -1,6 +1,8 @@
 import { oneLine } from "@fairlead/cli-kit";
 import type { PoolEvent, Totals } from "@fairlead/primed-pool";
-import { failureOf, type Result } from "./sink.ts";
+import { quoted } from "../input/entry.ts";
+import type { Spend } from "../spend.ts";
+import { failureOf, type Result } from "./record.ts";
 
 const REDRAW_MS = 200;
 /** Further failures are only in the output. */
@@ -20,9 +22,14 @@ export class Reporter {
   #isDrawn = false;
   readonly #start = performance.now();
   readonly #totals: () => Totals;
+  readonly #spend: Spend;
+  /** The names of `--keep` that no row has had so far. */
+  readonly #neverKept: Set<string>;
   readonly #timer = process.stderr.isTTY ? setInterval(() => this.#draw(), REDRAW_MS).unref() : undefined;
 
-  constructor(totals: () => Totals) {
+  constructor(totals: () => Totals, spend: Spend, kept: readonly string[] = []) {
+    this.#neverKept = new Set(kept);
+    this.#spend = spend;
     this.#totals = totals;
   }
 
@@ -40,10 +47,16 @@ export class Reporter {
   /** Call it just before the row is written, since stdout may be the same terminal. */
   onRow(result: Result): void {
     this.rows++;
+    for (const name of this.#neverKept) if (result.item.fields?.[name] !== undefined) this.#neverKept.delete(name);
     if (result.item.earlier) this.#resumed++;
     if (process.stdout.isTTY && !result.item.earlier) this.#erase();
     const failure = failureOf(result);
     if (failure && ++this.failed <= FAILURES_SHOWN) this.say(`line ${failure.line}: ${failure.message}`);
+  }
+
+  onInputEnd(): void {
+    if (this.rows === 0) this.say("the input has no rows");
+    else if (this.#neverKept.size > 0) this.say(`no row has ${quoted([...this.#neverKept])}: check --keep`);
   }
 
   say(text: string): void {
@@ -62,13 +75,14 @@ export class Reporter {
       `${count(this.failed)} failed`,
       retries > 0 && `${count(retries)} retries`,
     ];
+    const cost = this.#spend.describe();
     const seconds = ((performance.now() - this.#start) / 1000).toFixed(1);
     const cached = `${count(tokens.cacheRead)} read from the cache, ${count(tokens.cacheWrite)} written to it`;
     process.stderr.write(
       `Rows: ${rows.filter(Boolean).join(", ")}, in ${seconds} s\n` +
         `Cache hit rate: ${percent(hitRate)} (${count(hits)} of ${count(decisions)})\n` +
         `Tokens: ${cached}, ${count(tokens.input)} other input, ${count(tokens.output)} output\n` +
-        (tokens.cost === undefined ? "" : `Cost: $${tokens.cost.toFixed(4)}, as the provider reports it\n`),
+        (cost === undefined ? "" : `Cost: ${cost}\n`),
     );
   }
 

@@ -1,14 +1,12 @@
 import { once } from "node:events";
-import { jsonLine } from "@fairlead/cli-kit";
-import type { BatchResult } from "@fairlead/primed-pool";
+import { safeText } from "@fairlead/cli-kit";
 import type { Row } from "../input/rows.ts";
-
-export type Result = BatchResult<Row & { earlier?: string }, unknown>;
+import { type Answer, type Format, recordOf, type Result } from "./record.ts";
 
 /** Where results go. */
 export interface Sink {
-  /** The line that an earlier run wrote for this row, if it was answered. */
-  recall(row: Row): string | undefined;
+  /** What an earlier run was answered for this row. */
+  recall(row: Row): Answer | undefined;
   /** Called as a row ends, maybe ahead of its turn. */
   keep(result: Result): void;
   /** Called in input order. */
@@ -18,29 +16,23 @@ export interface Sink {
   close(): void;
 }
 
-/** Why the row failed, if it did. */
-export function failureOf({
-  item,
-  error,
-}: Result): { reason: string; message: string; line: number; answer?: string } | undefined {
-  if (item.problem) return { reason: "invalid_row", message: item.problem, line: item.line };
-  return error && { reason: error.reason, message: error.message, line: item.line, answer: error.content };
-}
-
-export function resultLine(result: Result, fingerprint?: string): string {
-  const { item, decision } = result;
-  const answer = decision && { content: decision.content, value: decision.value, cache: decision.cache };
-  return item.earlier ?? jsonLine({ row: item.row, id: item.id, ...answer, error: failureOf(result), fingerprint });
-}
-
-export function stdoutSink(signal: AbortSignal): Sink {
+export function stdoutSink(format: Format, signal: AbortSignal): Sink {
+  // The header waits for the first row, so that an input that is refused prints nothing.
+  let { header } = format;
+  function print(text: string): boolean {
+    const whole = header + text;
+    header = "";
+    return process.stdout.write(process.stdout.isTTY ? safeText(whole) : whole);
+  }
   return {
     recall: () => undefined,
     keep() {},
     async write(result) {
-      if (!process.stdout.write(resultLine(result))) await once(process.stdout, "drain", { signal });
+      if (!print(format.render(recordOf(result)))) await once(process.stdout, "drain", { signal });
     },
-    finish() {},
+    finish() {
+      if (header) print("");
+    },
     close() {},
   };
 }

@@ -8,14 +8,16 @@ import { withMcpTools } from "../mcp.ts";
 import { addModelFlags, type ModelFlags } from "../model/flags.ts";
 import { openJudge } from "../model/open-judge.ts";
 import { machineModel } from "../model/machine-model.ts";
-import { MODEL_LABELLED_NOTE, print, shorten, showScore, table } from "../output.ts";
+import { print } from "../output.ts";
 import { asUsage, findMachine, openStore, STATE_DIR } from "../places.ts";
 import { onStopSignal, signalStatus } from "../signals.ts";
 import { score } from "./filter-flags.ts";
+import { showSuite } from "./show-suite.ts";
 
 interface EvalFlags extends ModelFlags {
   mcpConfig?: string;
   threshold: number;
+  trials?: number;
   concurrency?: number;
   maxTurns?: number;
   maxToolCalls?: number;
@@ -35,7 +37,8 @@ export function addEval(program: Command): void {
     .option("--threshold <score>", "fail if the mean score is below this", score, 0)
     .option("--against <version>", "a version or suite id to compare with; default: the last other version or model")
     .option("--workspace <dir>", "give each case a copy of this folder; default: an empty one")
-    .option("--concurrency <count>", "cases at once; default 4", positiveInteger)
+    .option("--trials <count>", "run each case this often, and score it by the mean; default 1", positiveInteger)
+    .option("--concurrency <count>", "runs at once; default 4", positiveInteger)
     .option("--max-turns <count>", "replies in one case; default 200", positiveInteger)
     .option("--max-tool-calls <count>", "tool calls in one case; default 25000", positiveInteger)
     .option("--max-cost <dollars>", "for one case, its judge aside", positiveNumber)
@@ -94,6 +97,7 @@ async function evaluate(name: string, casesFile: string, flags: EvalFlags): Prom
     workspace,
     // It may hold the servers' keys. One that came through a pipe is in no folder.
     hidden: flags.mcpConfig && statSync(flags.mcpConfig).isFile() ? [flags.mcpConfig] : [],
+    trials: flags.trials,
     concurrency,
     isolation,
     timeoutMs: flags.timeout && flags.timeout * 1000,
@@ -134,32 +138,4 @@ async function findSuite(
 ): Promise<Suite | undefined> {
   for await (const suite of store.suites(machine)) if (test(suite)) return suite;
   return undefined;
-}
-
-function showSuite(suite: Suite, baseline: Suite | undefined): string {
-  const comparison = baseline && compareSuites(baseline, suite);
-  const earlier = new Map(comparison?.cases.map(({ name, before }) => [name, showScore(before)]));
-  const ifCompared = (cell: string): string[] => (comparison ? [cell] : []);
-  const rows = suite.results.map(({ name, score, modelLabelled, runId = "-", note }) => [
-    shorten(name, 40),
-    showScore(score, modelLabelled),
-    ...ifCompared(earlier.get(name) ?? "-"),
-    runId,
-    shorten(note, 100),
-  ]);
-  const isModelLabelled = suite.results.some(({ modelLabelled }) => modelLabelled);
-  const total = suite.score === null ? "No score" : `Score ${showScore(suite.score, isModelLabelled)}`;
-  const lines = [
-    table([["CASE", "SCORE", ...ifCompared("BEFORE"), "RUN", "NOTE"], ...rows]),
-    "",
-    oneLine(`${total} for version ${suite.version} on ${suite.model} (suite ${suite.id})`),
-  ];
-  if (baseline) {
-    const change = comparison
-      ? `${showScore(comparison.before)} → ${showScore(comparison.after)} (shared cases: ${comparison.cases.length})`
-      : "no scored case in common";
-    lines.push(oneLine(`Against version ${baseline.version} on ${baseline.model}: ${change}`));
-  }
-  if (isModelLabelled) lines.push(MODEL_LABELLED_NOTE);
-  return `${lines.join("\n")}\n`;
 }

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { z } from "zod";
-import { addEndpointFlags } from "../endpoint-flags.ts";
+import { addEndpointFlags, priceOption } from "../endpoint-flags.ts";
 import { collect, positiveInteger, positiveNumber } from "../flag-values.ts";
 import { addMcpFlag } from "../mcp.ts";
 import { addStateFlag } from "./state.ts";
@@ -91,11 +91,7 @@ export function addSessionFlags(command: Command): Command {
     )
     .addOption(new Option("--thinking <level>", "how hard the model thinks").choices(THINKING))
     .option("--images", "the model takes images; the catalogue says so for known models")
-    .option(
-      "--price <in,out[,read[,write]]>",
-      "dollars a million tokens: input, output, cache read, cache write; without READ the cost is an upper bound",
-      parsePrice,
-    )
+    .addOption(priceOption())
     .option("--record <file>", "save each model call")
     .addOption(new Option("--replay <file>", "answer from a recording, with no key or network").conflicts("record"))
     .addOption(
@@ -152,18 +148,4 @@ export function parseSeconds(text: string): number {
   if (seconds > LONGEST_TIMER_SECONDS)
     throw new InvalidArgumentError(`Give at most ${LONGEST_TIMER_SECONDS}, or leave it out`);
   return seconds;
-}
-
-function parsePrice(text: string): LastingFlags["price"] {
-  const rates = text.split(",").map((part) => (part.trim() === "" ? Number.NaN : Number(part)));
-  const [input, output, cacheRead, cacheWrite] = rates;
-  if (
-    input === undefined ||
-    output === undefined ||
-    rates.length > 4 ||
-    !rates.every((rate) => Number.isFinite(rate) && rate >= 0)
-  ) {
-    throw new InvalidArgumentError("Give two to four numbers, such as 3,15,0.3,3.75");
-  }
-  return { input, output, cacheRead, cacheWrite };
 }

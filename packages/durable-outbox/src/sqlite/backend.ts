@@ -1,13 +1,18 @@
 import type { DatabaseSync, StatementSync } from "node:sqlite";
 import { crc32 } from "node:zlib";
 import { type Backend, type LogRow, type Outcome, PAGE_BYTES, poll, type Write } from "../core/backend.ts";
+import { codeOf } from "../errors.ts";
 import type { ListOptions } from "../store.ts";
 import { whenUnlocked } from "./driver.ts";
-import { SEQ_BITS, transaction } from "./schema.ts";
+import { Heads, type Mark } from "./heads.ts";
+import type { Reserve } from "./reserve.ts";
+import { type Durability, SEQ_BITS, transaction } from "./schema.ts";
 
 const POLL_MS = { records: 20, writers: 100 };
 /** How many of the newest logs `list` looks through before it turns to the index of names. */
 const RECENT_LOGS = 2000;
+/** How many pages one step frees, when the disk has no room to free them all at once. */
+const SHRINK_STEP_PAGES = 16;
 
 const ROW = "name, id, head, trimmed, cursor, created_at AS createdAt, updated_at AS updatedAt";
 // Parameters are `?` or named: before Node 22.20 and 24.7, `?1` cannot be bound by position.
@@ -36,10 +41,20 @@ const SQL = {
                WHERE id IN (SELECT id FROM logs WHERE ${HAS_PREFIX} AND +id < :before ORDER BY +id DESC LIMIT :limit)
                ORDER BY id DESC`,
   remove: "DELETE FROM logs WHERE id = ?",
+  createdAt: "SELECT created_at AS createdAt FROM logs WHERE id = ?",
+  freePages: "PRAGMA freelist_count",
   version: "PRAGMA data_version",
 };
 
-export function sqliteBackend(db: DatabaseSync, path: string, lockTimeoutMs: number): Backend {
+interface Settings {
+  path: string;
+  lockTimeoutMs: number;
+  durability: Durability;
+  reserve: Reserve;
+}
+
+export function sqliteBackend(db: DatabaseSync, { path, lockTimeoutMs, durability, reserve }: Settings): Backend {
+  const heads = new Heads(path);
   const prepared = Object.entries(SQL).map(([name, text]) => [name, db.prepare(text)]);
   const sql = Object.fromEntries(prepared) as Record<keyof typeof SQL, StatementSync>;
   sql.records.setReturnArrays(true);
@@ -55,6 +70,44 @@ export function sqliteBackend(db: DatabaseSync, path: string, lockTimeoutMs: num
     for (const text of records) sql.insert.run(id, ++seq, checksum(text, seq), text);
     if (trim > 0) sql.trim.run(id, 0, id, trim);
     return "committed";
+  }
+
+  function commit(writes: readonly Write[]): Outcome[] {
+    const marks: Mark[] = [];
+    const outcomes = transaction(db, "BEGIN IMMEDIATE", () =>
+      writes.map((write) => {
+        const { id, base, records } = write;
+        const outcome = apply(write);
+        // A commit that is not synced may rightly be lost in a power cut.
+        if (outcome === "committed" && durability === "disk")
+          marks.push({ id, head: base + records.length, createdAt: Number(sql.createdAt.get(id)?.createdAt) });
+        return outcome;
+      }),
+    );
+    for (const mark of marks) heads.note(mark);
+    return outcomes;
+  }
+
+  function remove(name: string): boolean {
+    const row = stat(name);
+    if (!row) return false;
+    sql.trim.run(row.id, 0, row.id, row.head);
+    sql.remove.run(row.id);
+    return true;
+  }
+
+  /** Gives free pages back to the disk. The files shrink now, or at a later checkpoint if another process is in the way. */
+  async function shrink(): Promise<void> {
+    const free = (pages: number): Promise<void> =>
+      attempt(() => db.exec(`PRAGMA incremental_vacuum(${pages}); PRAGMA wal_checkpoint(TRUNCATE)`));
+    const pages = Number(sql.freePages.get()?.freelist_count);
+    try {
+      await free(pages);
+    } catch (error) {
+      if (codeOf(error) !== "disk_full") throw error;
+      // Pages are moved by way of the write-ahead log. Each small step makes the room for the next.
+      for (let left = pages; left > 0; left -= SHRINK_STEP_PAGES) await reserve.spendOn(() => free(SHRINK_STEP_PAGES));
+    }
   }
 
   function readRecords({ id, head, trimmed }: LogRow, after: number, limit: number): string[] {
@@ -80,9 +133,11 @@ export function sqliteBackend(db: DatabaseSync, path: string, lockTimeoutMs: num
     claim: (name, token, create) =>
       writing(() => {
         if (sql.claim.run({ name, token }).changes === 0 && create) sql.create.run({ name, token, now: Date.now() });
-        return stat(name);
+        const row = stat(name);
+        if (row) heads.check(row);
+        return row;
       }),
-    commit: (writes) => writing(() => writes.map(apply)),
+    commit: (writes) => attempt(() => commit(writes)),
     writers: (names) => reading(() => new Map(names.map((name) => [name, String(sql.writer.get(name)?.writer)]))),
     page: (name, after, limit) =>
       reading(() => {
@@ -92,17 +147,11 @@ export function sqliteBackend(db: DatabaseSync, path: string, lockTimeoutMs: num
     stat: (name) => attempt(() => stat(name)),
     list: (options) => reading(() => list(options)),
     async delete(name) {
-      const existed = await writing(() => {
-        const row = stat(name);
-        if (!row) return false;
-        sql.trim.run(row.id, 0, row.id, row.head);
-        sql.remove.run(row.id);
-        db.exec("PRAGMA incremental_vacuum");
-        return true;
-      });
-      // The files shrink here, or at a later checkpoint if another process is in the way.
-      if (existed) await attempt(() => db.exec("PRAGMA wal_checkpoint(TRUNCATE)")).catch(() => {});
-      return existed;
+      if (!(await reserve.spendOn(() => writing(() => remove(name))))) return false;
+      // The log is gone either way, and its pages are used again.
+      await shrink().catch(() => {});
+      reserve.fill();
+      return true;
     },
     watch(topic, onChange) {
       let seen: unknown;
@@ -117,7 +166,10 @@ export function sqliteBackend(db: DatabaseSync, path: string, lockTimeoutMs: num
         seen = version;
       });
     },
-    close: () => db.close(),
+    close() {
+      heads.close();
+      db.close();
+    },
   };
 }
 

@@ -1,29 +1,52 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type ContentBlock, RequestError, type ToolCall, type ToolCallContent } from "@agentclientprotocol/sdk";
+import {
+  type ContentBlock,
+  type EmbeddedResource,
+  RequestError,
+  type ToolCall,
+  type ToolCallContent,
+} from "@agentclientprotocol/sdk";
 import type { ToolPart } from "@fairlead/tool-stream";
 import type { ApprovalRequest } from "../host/options.ts";
 import { presentText, textOf } from "./present-text.ts";
 
 const MAX_TITLE_CHARS = 200;
 
-/** A prompt as one message: a mention stays in its sentence, and what was attached follows. */
-export function promptText(blocks: readonly ContentBlock[]): string {
+/** A prompt as one message: a mention stays in its sentence, an image in its place, and attached text follows. */
+export function promptParts(blocks: readonly ContentBlock[]): ToolPart[] {
+  const parts: ToolPart[] = [];
   const attachments: string[] = [];
-  const pieces = blocks.map((block, index) => {
-    if (block.type === "text") return blocks[index - 1]?.type === "text" ? `\n${block.text}` : block.text;
-    if (block.type === "resource_link") return `[${block.name}](${pathOrUri(block.uri)})`;
-    if (block.type !== "resource")
-      throw RequestError.invalidParams(undefined, `a prompt cannot hold ${block.type} content`);
-    const { resource } = block;
-    const place = pathOrUri(resource.uri);
-    const text = "text" in resource ? resource.text : textOf(Buffer.from(resource.blob, "base64"));
-    if (text === undefined)
-      throw RequestError.invalidParams(undefined, `a prompt cannot hold ${place}, which is not text`);
-    attachments.push(`${place}:\n${fenced(text)}`);
-    return `[${place}]`;
-  });
-  return [pieces.join(""), ...attachments].join("\n\n");
+  const say = (text: string, gap = ""): void => {
+    const last = parts.at(-1);
+    if (last?.type === "text") last.text += gap + text;
+    else parts.push({ type: "text", text });
+  };
+  for (const [index, block] of blocks.entries()) {
+    if (block.type === "text") say(block.text, blocks[index - 1]?.type === "text" ? "\n" : "");
+    else if (block.type === "resource_link") say(`[${block.name}](${pathOrUri(block.uri)})`);
+    else if (block.type === "image") parts.push({ type: "image", mimeType: block.mimeType, data: block.data });
+    else if (block.type === "resource") {
+      const place = pathOrUri(block.resource.uri);
+      const content = resourceContent(block.resource);
+      say(`[${place}]`);
+      if (content.type === "image") parts.push(content);
+      else attachments.push(`${place}:\n${fenced(content.text)}`);
+    } else throw RequestError.invalidParams(undefined, `a prompt cannot hold ${block.type} content`);
+  }
+  for (const attachment of attachments) say(attachment, "\n\n");
+  // An editor sends the space between two images as text, and providers refuse a blank text.
+  return parts.filter((part) => part.type === "image" || part.text.trim() !== "");
+}
+
+/** What reads as text is text, an SVG drawing included. */
+function resourceContent(resource: EmbeddedResource["resource"]): ToolPart {
+  if ("text" in resource) return { type: "text", text: resource.text };
+  const { blob, mimeType, uri } = resource;
+  const text = textOf(Buffer.from(blob, "base64"));
+  if (text !== undefined) return { type: "text", text };
+  if (mimeType?.startsWith("image/")) return { type: "image", mimeType, data: blob };
+  throw RequestError.invalidParams(undefined, `a prompt cannot hold ${pathOrUri(uri)}, which is not text or an image`);
 }
 
 /**

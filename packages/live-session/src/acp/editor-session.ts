@@ -2,6 +2,7 @@ import { once } from "node:events";
 import type { AgentContext, McpServer, PermissionOption, StopReason } from "@agentclientprotocol/sdk";
 import type { Store } from "@fairlead/durable-outbox";
 import { abortable } from "@fairlead/internals";
+import type { Message } from "../host/message.ts";
 import type { ApprovalRequest, Approve } from "../host/options.ts";
 import type { OpenedSession, Session } from "../host/session-api.ts";
 import type { SessionEvent } from "../journal/events.ts";
@@ -91,13 +92,13 @@ export class EditorSession {
     await this.#updates.written();
   }
 
-  prompt(text: string, requestSignal: AbortSignal): Promise<StopReason> {
-    const turn = this.#takeTurn(text, requestSignal).finally(() => this.#turns.delete(turn));
+  prompt(message: Message, requestSignal: AbortSignal): Promise<StopReason> {
+    const turn = this.#takeTurn(message, requestSignal).finally(() => this.#turns.delete(turn));
     this.#turns.add(turn);
     return turn;
   }
 
-  async #takeTurn(text: string, requestSignal: AbortSignal): Promise<StopReason> {
+  async #takeTurn(message: Message, requestSignal: AbortSignal): Promise<StopReason> {
     const { signal } = this.#cancel;
     // A request also aborts when the editor leaves, and that must leave the run to be resumed.
     const onAbort = (): void => void setImmediate(() => this.#closing.signal.aborted || void this.cancel());
@@ -108,7 +109,7 @@ export class EditorSession {
     try {
       const session = await this.open();
       if (signal.aborted) return await session.abort().then(() => "cancelled");
-      const { reason, error, isCutOff, isRefused } = await session.prompt(text, { signal });
+      const { reason, error, isCutOff, isRefused } = await session.prompt(message, { signal });
       if (signal.aborted) return "cancelled";
       if (isCutOff) return "max_tokens";
       if (isRefused) return "refusal";

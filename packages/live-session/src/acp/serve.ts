@@ -13,7 +13,7 @@ import type { Store } from "@fairlead/durable-outbox";
 import { messageOf } from "@fairlead/internals";
 import type { OpenedSession, Session } from "../host/session-api.ts";
 import { inspectSession } from "../journal/queries.ts";
-import { promptText } from "./content.ts";
+import { promptParts } from "./content.ts";
 import { type AcpOpenRequest, EditorSession } from "./editor-session.ts";
 
 const INTERNAL_ERROR = -32603;
@@ -79,7 +79,7 @@ export function serveAcp(options: AcpOptions): AcpAgent {
       authMethods: [],
       agentCapabilities: {
         loadSession: true,
-        promptCapabilities: { embeddedContext: true },
+        promptCapabilities: { embeddedContext: true, image: true },
         mcpCapabilities: { http: true, sse: true },
         sessionCapabilities: { close: {} },
       },
@@ -99,7 +99,7 @@ export function serveAcp(options: AcpOptions): AcpAgent {
       return {};
     })
     .onRequest("session/prompt", async ({ params, signal }) => ({
-      stopReason: await find(params.sessionId).prompt(promptText(params.prompt), signal).catch(explain),
+      stopReason: await find(params.sessionId).prompt(promptParts(params.prompt), signal).catch(explain),
     }))
     .onRequest("session/close", async ({ params: { sessionId } }) => {
       const session = find(sessionId);

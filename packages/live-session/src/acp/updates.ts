@@ -42,7 +42,8 @@ export class Updates {
 
   replay(event: SessionEvent): void {
     if (event.type !== "user_message") return this.show(event, { isPast: true });
-    this.#post({ sessionUpdate: "user_message_chunk", content: { type: "text", text: event.text } });
+    const { parts = [{ type: "text", text: event.text }] } = event;
+    for (const content of parts) this.#post({ sessionUpdate: "user_message_chunk", content });
   }
 
   show(event: SessionEvent, { isPast = false } = {}): void {

@@ -30,13 +30,16 @@ export async function readYaml(path: string, code: MachineErrorCode): Promise<un
   if (problem) throw new MachineError(code, `${path}: ${problem.message.split(":\n")[0]}`, { cause: problem });
   yaml.visit(document, {
     Pair(_index, { key, value }) {
+      // A price has an `input` too, and that one is a number.
+      if (yaml.isScalar(key) && key.value === "modelOptions") return yaml.visit.SKIP;
       if (yaml.isScalar(key) && key.value === "files" && yaml.isMap(value)) {
         for (const { value: content } of value.items) {
           if (yaml.isScalar(content) && typeof content.value !== "string") content.value = content.source;
         }
       }
-      if (!yaml.isScalar(key) || !yaml.isScalar(value) || !TEXT_FIELDS.has(key.value)) return;
+      if (!yaml.isScalar(key) || !yaml.isScalar(value) || !TEXT_FIELDS.has(key.value)) return undefined;
       if (typeof value.value === "number" || typeof value.value === "boolean") value.value = value.source;
+      return undefined;
     },
   });
   try {

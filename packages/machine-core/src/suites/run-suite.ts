@@ -13,9 +13,11 @@ import type { Judge } from "../grading/judge.ts";
 import type { Recorder, RunEnd } from "../runs/recorder.ts";
 import { newId, type RunStore } from "../runs/run-store.ts";
 import type { Message, Scorecard } from "../runs/run.ts";
-import { contentHash } from "../text.ts";
 import { type Case, checkCases, type NamedCase } from "./cases.ts";
-import type { CaseResult, Suite } from "./suite.ts";
+import type { CaseResult, Suite, Trial } from "./suite.ts";
+import { caseResult, totalCost } from "./trials.ts";
+
+const MAX_TRIALS = 1000;
 
 export interface AgentTask {
   /** The id that the run will be stored under. */
@@ -46,7 +48,9 @@ export interface SuiteOptions {
   /** Files and folders that the copies leave out, as they do `.machine`. Each must exist. */
   hidden?: readonly string[];
   isolation?: Isolation;
-  /** Default 4. */
+  /** How often each case is run, each time in a new workspace. Default 1, and at most 1,000. */
+  trials?: number;
+  /** Runs at once. Default 4. */
   concurrency?: number;
   /** For one case's run. Default 30 minutes. */
   timeoutMs?: number;
@@ -56,9 +60,12 @@ export interface SuiteOptions {
 
 /** Runs, stores and grades each case in a workspace of its own. After an abort the runs are kept, but no suite is. */
 export async function runSuite(options: SuiteOptions): Promise<Suite> {
-  const { machine, store, signal, concurrency = 4, model = machine.model } = options;
+  const { machine, store, signal, concurrency = 4, trials = 1, model = machine.model } = options;
   if (!Number.isInteger(concurrency) || concurrency < 1) {
     throw new MachineError("invalid_option", "concurrency must be a whole number of 1 or more");
+  }
+  if (!Number.isInteger(trials) || trials < 1 || trials > MAX_TRIALS) {
+    throw new MachineError("invalid_option", `trials must be a whole number from 1 to ${MAX_TRIALS}`);
   }
   const cases = checkCases(options.cases, "cases");
   const ungraded = cases.find((each) => rubricOf(machine, each).length === 0);
@@ -67,31 +74,43 @@ export async function runSuite(options: SuiteOptions): Promise<Suite> {
     throw new MachineError("no_criteria", `There is nothing to grade case "${ungraded.name}" by: ${fix}`);
   }
 
+  const start = performance.now();
   const id = newId(machine.name);
   const results: CaseResult[] = [];
   const warnings = new Set<string>();
   const warn = (message: string | undefined): void => {
     if (message && warnings.size < warnings.add(message).size) notify(options.onEvent, { type: "warning", message });
   };
-  const queue = cases.entries();
+  async function runTrial(each: NamedCase): Promise<Trial> {
+    const trialStart = performance.now();
+    const trial: Trial = { score: null, modelLabelled: false, note: "", cost: 0 };
+    try {
+      await inWorkspace(each, options, (sandbox) => {
+        warn(sandbox.warning);
+        return runCase(each, trial, { ...options, sandbox, session: id });
+      });
+    } catch (error) {
+      trial.note = messageOf(error);
+    }
+    return { ...trial, durationMs: Math.round(performance.now() - trialStart) };
+  }
+  function* plan(): Generator<{ index: number; each: NamedCase; ended: Trial[] }> {
+    for (const [index, each] of cases.entries()) {
+      const ended: Trial[] = [];
+      for (let count = 0; count < trials; count++) yield { index, each, ended };
+    }
+  }
+  const queue = plan();
   async function work(): Promise<void> {
-    for (const [index, each] of queue) {
+    for (const { index, each, ended } of queue) {
       if (signal?.aborted) return;
-      const { name, ...content } = each;
-      const result: CaseResult = { name, hash: contentHash(content), score: null, modelLabelled: false, note: "" };
-      try {
-        await inWorkspace(each, options, (sandbox) => {
-          warn(sandbox.warning);
-          return runCase(each, result, { ...options, sandbox, session: id });
-        });
-      } catch (error) {
-        result.note = messageOf(error);
-      }
+      if (ended.push(await runTrial(each)) < trials) continue;
+      const result = caseResult(each, ended);
       results[index] = result;
       notify(options.onEvent, { type: "case_ended", result });
     }
   }
-  await Promise.all(Array.from({ length: Math.min(concurrency, cases.length) }, work));
+  await Promise.all(Array.from({ length: Math.min(concurrency, cases.length * trials) }, work));
   signal?.throwIfAborted();
 
   const { name, version } = machine;
@@ -103,6 +122,8 @@ export async function runSuite(options: SuiteOptions): Promise<Suite> {
     time: new Date().toISOString(),
     results,
     score: weightedMean(results),
+    cost: totalCost(results),
+    durationMs: Math.round(performance.now() - start),
   };
   await store.addSuite(suite);
   return suite;
@@ -141,7 +162,7 @@ async function inWorkspace(
 /** Fills in `result` as it goes, so that a case that fails still names its run. */
 async function runCase(
   each: NamedCase,
-  result: CaseResult,
+  result: Trial,
   options: SuiteOptions & { sandbox: Sandbox<string>; session: string },
 ): Promise<void> {
   const { machine, store, sandbox, session, model, judge, timeoutMs = 30 * 60_000 } = options;
@@ -160,6 +181,7 @@ async function runCase(
   if (deadline.aborted) end = { ...end, stopReason: "aborted", error: `The run took over ${timeoutMs / 1000} s` };
   const run = await recorder.finish(end);
   result.runId = run.id;
+  result.cost = run.cost;
   // A provider's outage says nothing about the machine. Running out of turns or tokens does, so that is graded.
   if (run.stopReason === "error" || run.stopReason === "aborted") throw new Error(run.error ?? "The run was aborted");
 
@@ -170,6 +192,7 @@ async function runCase(
     rubric: rubricOf(machine, each),
     signal: options.signal,
   });
+  result.cost = totalCost([run, scorecard.judge ?? {}]);
   await store.addScorecard(run.id, scorecard);
   result.score = scorecard.total;
   result.modelLabelled = scorecard.criteria.some(({ modelLabelled }) => modelLabelled);
