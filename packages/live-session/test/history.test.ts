@@ -4,7 +4,7 @@ import { openMemoryStore } from "@fairlead/durable-outbox";
 import type { ScriptedRequest } from "@fairlead/llm-sse-bridge/testing";
 import { openSnapshots } from "@fairlead/snapshots";
 import { tempDir, until } from "@fairlead/testkit";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import {
   forkSession,

@@ -12,6 +12,8 @@ import {
   listSessions,
   openSession,
   readSession,
+  type SessionError,
+  type StoredEvent,
   subagentTool,
 } from "../../src/host.ts";
 import { piAgent } from "../../src/pi.ts";
@@ -47,7 +49,7 @@ export async function simulateFamily({ seed, crashes, without }: FamilySchedule)
             const log = await disk.openLog(name);
             return {
               head: 0,
-              append: (record) => log.append(record).catch(() => 1),
+              append: (record: unknown) => log.append(record).catch(() => 1),
               close: () => log.close(),
             } as never;
           },
@@ -61,7 +63,7 @@ export async function simulateFamily({ seed, crashes, without }: FamilySchedule)
       accepted.set(id, [...(accepted.get(id) ?? []), given]);
       wakeUps++;
     } catch (error) {
-      if (error.code !== "already_answered") throw error;
+      if ((error as SessionError).code !== "already_answered") throw error;
     }
   }
 
@@ -88,7 +90,7 @@ export async function simulateFamily({ seed, crashes, without }: FamilySchedule)
       delete: (name) => step(() => disk.delete(name)),
       async openLog(name) {
         const log = await step(() => disk.openLog(name));
-        const appendAll = (records, options) => step(() => log.appendAll(records, options));
+        const appendAll: typeof log.appendAll = (records, options) => step(() => log.appendAll(records, options));
         return { head: log.head, signal: log.signal, appendAll, close: () => log.close() } as never;
       },
     });
@@ -99,7 +101,7 @@ export async function simulateFamily({ seed, crashes, without }: FamilySchedule)
       model: "m",
       upstream: functionUpstream({
         api: "openai-chat",
-        complete: ({ body }) => step(async () => reply(body.messages)),
+        complete: ({ body }) => step(async () => reply(body.messages as never)),
       }),
       approve: ({ name }) => name !== "pay" || { wait: true },
       tools: [
@@ -148,7 +150,8 @@ export async function simulateFamily({ seed, crashes, without }: FamilySchedule)
   let replies = 0;
   for (const { name } of family) {
     const events = await Array.fromAsync(readSession(disk, name));
-    const all = (type: string) => events.filter((event) => event.type === type) as Record<string, never>[];
+    const all = <Type extends StoredEvent["type"]>(type: Type) =>
+      events.filter((event) => event.type === type) as Extract<StoredEvent, { type: Type }>[];
     assert.equal(all("user_message").length, 1, "a child began twice");
     assert.deepEqual(all("warning"), []);
     assert.deepEqual(
@@ -166,7 +169,7 @@ export async function simulateFamily({ seed, crashes, without }: FamilySchedule)
       if (called !== "pay") continue;
       const isAllowed = accepted.get(callId)?.[0] === true;
       assert.match(content, isAllowed ? /^(paid|outcome unknown)/ : /did not allow this call: no/);
-      if (!String(content).startsWith("outcome")) assert.equal(effects.includes(input.who), isAllowed);
+      if (!String(content).startsWith("outcome")) assert.equal(effects.includes(String(input.who)), isAllowed);
     }
   }
   assert.equal(replies, 2 * NAMES.length, "a journalled model call was repeated");
@@ -183,8 +186,8 @@ function storeWith(store: Store, changes: Partial<Store>): Store {
   return { ...Object.fromEntries(bound), ...changes };
 }
 
-function reply(messages): object {
-  const who = JSON.stringify(messages.find(({ role }) => role === "user").content).match(/"(root|a|b)"/)![1];
+function reply(messages: { role: string; content: unknown }[]): object {
+  const who = JSON.stringify(messages.find(({ role }) => role === "user")!.content).match(/"(root|a|b)"/)![1];
   let wanted: [string, object][] = [["pay", { who }]];
   if (who === "root") wanted.push(["task", { prompt: "a" }], ["ask", {}], ["task", { prompt: "b" }]);
   if (messages.some(({ role }) => role === "tool")) wanted = [["submit", { answer: "done" }]];
