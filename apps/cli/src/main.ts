@@ -1,9 +1,11 @@
 import { createProgram, runProgram } from "@fairlead/cli-kit";
 import manifest from "../package.json" with { type: "json" };
 import { addAcp } from "./commands/acp.ts";
+import { addApprove } from "./commands/approve.ts";
 import { addChat } from "./commands/chat.ts";
 import { addDemo } from "./commands/demo.ts";
 import { addDoctor } from "./commands/doctor.ts";
+import { addHistory } from "./commands/history.ts";
 import { addLog } from "./commands/log.ts";
 import { addResume } from "./commands/resume.ts";
 import { addRun } from "./commands/run.ts";
@@ -42,7 +44,19 @@ export async function main(args: string[]): Promise<number> {
   const program = createProgram("fairlead")
     .description("Runs an agent in a sandbox, with the key on the host and a journal that survives any crash.")
     .version(manifest.version);
-  for (const add of [addRun, addChat, addResume, addSessions, addLog, addAcp, addDoctor, addDemo]) add(program);
+  const commands = [
+    addRun,
+    addChat,
+    addResume,
+    addApprove,
+    addSessions,
+    addLog,
+    addHistory,
+    addAcp,
+    addDoctor,
+    addDemo,
+  ];
+  for (const add of commands) add(program);
   for (const [name, { summary }] of Object.entries(MOUNTED)) program.command(name).description(summary);
   return runProgram(program, args);
 }

@@ -1,5 +1,7 @@
 export { addOutputFlags, addSessionFlags, lastingFlagsSchema, type SessionFlags } from "./session/flags.ts";
-export { addContinueFlag, addTaskFlags } from "./session/task-flags.ts";
+export { addContinueFlag, addTaskFlags, askLaterOption } from "./session/task-flags.ts";
+export { describeWentBack, NOT_REWOUND, openSessionHistory } from "./session/history.ts";
+export { answerStored } from "./session/answer.ts";
 export { readConfig } from "./session/config.ts";
 export { recentSessions } from "./session/folders.ts";
 export { checkSandboxFlags, openSandbox } from "./session/open-sandbox.ts";
@@ -11,5 +13,5 @@ export { mergeFlags, parseSaved, recallSession, type SavedSession, savedSession,
 export { EventPrinter } from "./terminal/event-printer.ts";
 export { onInterrupt, onTerminate } from "./terminal/signals.ts";
 export { LineInput } from "./terminal/line-input.ts";
-export { exitStatus, failRun, printResult, runTask } from "./session/run-task.ts";
+export { exitStatus, failRun, printResult, printWaiting, runTask } from "./session/run-task.ts";
 export { codingRecipe } from "./session/coding-recipe.ts";

@@ -117,7 +117,6 @@ export async function checkStatus(
   return check.passed ? "passed" : "failed";
 }
 
-/** Call it with `deleteSession`. */
 export async function deleteCheck(store: Store, name: string): Promise<void> {
   if (await store.stat(LOG_PREFIX + name)) await store.delete(LOG_PREFIX + name);
 }

@@ -7,6 +7,10 @@ export class Closers implements AsyncDisposable {
     return resource;
   }
 
+  defer(close: () => Promise<void>): void {
+    this.own({ [Symbol.asyncDispose]: close });
+  }
+
   /** Gives up ownership, to the function that is returned. Every call of it waits for the one closing. */
   handOver(): () => Promise<void> {
     const heir = new Closers();

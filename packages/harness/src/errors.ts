@@ -1,4 +1,4 @@
-export type HarnessErrorCode = "invalid_option" | "missing_key";
+export type HarnessErrorCode = "invalid_option" | "missing_key" | "copy_failed";
 
 /** The settings cannot be used as they are. The message names the setting and the fix. */
 export class HarnessError extends Error {

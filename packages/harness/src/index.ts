@@ -3,13 +3,23 @@ export {
   type CheckEvent,
   type CheckOptions,
   checkStatus,
-  deleteCheck,
   readCheckedResult,
   waitAndCheck,
 } from "./check.ts";
 export { HarnessError, type HarnessErrorCode } from "./errors.ts";
+export {
+  type Forked,
+  type ForkRequest,
+  type GoBackOptions,
+  type History,
+  type HistoryOptions,
+  openHistory,
+  removeSession,
+  type WentBack,
+} from "./history.ts";
 export { outputFromJsonSchema } from "./json-output.ts";
-export { type EquipContext, type Harness, type HarnessOptions, openHarness } from "./open-harness.ts";
+export { type Harness, type HarnessOptions, openHarness } from "./open-harness.ts";
 export { openSandbox, type SandboxSettings } from "./sandbox.ts";
 export { type HarnessSettings, harnessSettingsSchema, type SettingLabels } from "./settings.ts";
 export { openState, type State } from "./state.ts";
+export type { EquipContext } from "./workplace.ts";

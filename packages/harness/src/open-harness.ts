@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { notify } from "@fairlead/internals";
 import {
   commandRunner,
@@ -6,47 +7,29 @@ import {
   type Runner,
   type Session,
   type SessionOptions,
-  type SessionToolContext,
 } from "@fairlead/live-session/host";
 import type { Isolation, Sandbox } from "@fairlead/sandbox";
-import { type WorkspaceToolOptions, workspaceTools } from "@fairlead/sandbox/tools";
-import type { Tool } from "@fairlead/tool-stream";
+import type { Snapshots } from "@fairlead/snapshots";
 import { Closers } from "./closers.ts";
 import { invalid } from "./errors.ts";
 import type { Endpoint } from "./model/endpoint.ts";
 import { describeModel } from "./model/resolve-model.ts";
 import { openUpstream } from "./model/upstream.ts";
-import { describeLostJobs, readPast } from "./past.ts";
-import { openSandbox, reportGitChanges } from "./sandbox.ts";
+import { reportGitChanges } from "./sandbox.ts";
 import { type HarnessSettings, labelOf, parseSettings, type SettingLabels, settingsSchema } from "./settings.ts";
 import { openState, type State } from "./state.ts";
-import { orient } from "./surroundings.ts";
-
-type Tools = readonly Tool<SessionToolContext>[];
-
-export interface EquipContext {
-  sandbox: Sandbox<string>;
-  /** True if a session of this name has been opened before. */
-  isResumed: boolean;
-  /** Hand it to `workspaceTools`, so that job ids go on from those of earlier hosts. */
-  toolOptions?: WorkspaceToolOptions;
-  /** Has something closed after the session and before the sandbox, or at once if the opening fails. */
-  own<Resource extends AsyncDisposable>(this: void, resource: Resource): Resource;
-  /** Sends a `warning` to `onEvent`. */
-  warn(this: void, message: string): void;
-  /** Adds a paragraph to the system prompt, such as the `instructions` of MCP servers. */
-  instruct(this: void, text: string): void;
-  signal: AbortSignal | undefined;
-}
+import { type EquipContext, openWorkplace, type Tools } from "./workplace.ts";
 
 /** The settings, the parts that are not JSON, and any further option of `openSession`. */
 export interface HarnessOptions<Output = unknown>
-  extends Omit<HarnessSettings, "state">,
+  extends Omit<HarnessSettings, "state" | "snapshots">,
     Omit<SessionOptions<Output>, keyof HarnessSettings | "runner" | "upstream"> {
   /** A runner, or the command that starts one, such as `liveRunnerCommand()` gives. */
   runner: Runner | CommandRunnerOptions;
   /** One that is open already stays yours to close. Given with `store`, it says only what to keep from the sandbox. */
   state?: string | State;
+  /** `true` keeps them in the state's folder. Ones that are open already stay yours to close, and to hide. */
+  snapshots?: boolean | Snapshots;
   /** The key itself, in place of the environment's. */
   apiKey?: string;
   /** Gives the tools that depend on the sandbox, which come before `tools`. Default: the workspace tools. */
@@ -63,9 +46,10 @@ export interface Harness<Output = unknown> extends AsyncDisposable {
 
 /** Opens the state, the model, a sandbox, its tools and a session over them. If a step fails, nothing stays open. */
 export async function openHarness<Output = unknown>(options: HarnessOptions<Output>): Promise<Harness<Output>> {
-  const { state: place, apiKey, equip = standardTools, labels, signal } = options;
+  const { state: place, apiKey, equip, labels, signal } = options;
   signal?.throwIfAborted();
-  const plain = { ...options, state: isOpen(place) ? undefined : place };
+  const ownSnapshots = typeof options.snapshots === "object" && options.snapshots ? options.snapshots : undefined;
+  const plain = { ...options, state: isOpen(place) ? undefined : place, ...(ownSnapshots && { snapshots: true }) };
   const settings = parseSettings(settingsSchema, plain);
   if (settings.state !== undefined && options.store) throw invalid("Give either state or store");
   const runner = toRunner(options.runner, settings.isolation);
@@ -79,29 +63,30 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
   const state = typeof place === "string" ? closers.own(await openState(place, { labels })) : place;
   refuseLeaks(options, endpoint, state);
   const store = options.store ?? state?.store;
-  const { isResumed, startedAt, lostJobs, nextJobId } = await readPast(store, settings.name, signal);
-
+  const name = settings.name ?? randomBytes(6).toString("hex");
   const warn = (message: string): void => notify(options.onEvent, { type: "warning", at: Date.now(), message });
-  const hidden = [...(state?.privatePaths ?? []), ...(settings.hidden ?? [])];
-  const sandbox = closers.own(await openSandbox({ ...settings, hidden, labels, signal }, warn));
-  const { contextWindow } = model;
-  const { text, ignoreText, relocate } = await orient(settings, { sandbox, startedAt, contextWindow, warn });
-  const system = [settings.system, text];
-  const equipment = await equip({
-    sandbox,
-    isResumed,
-    toolOptions: { firstJobId: nextJobId },
-    own: (resource) => closers.own(resource),
-    warn,
-    instruct: (text) => void system.push(text),
-    signal,
-  });
-  const facts = [...(sandbox.briefing ?? []), ...describeLostJobs(lostJobs)];
+  const workplace = closers.own(
+    await openWorkplace({
+      settings: { ...settings, name },
+      rootName: name,
+      state,
+      store,
+      snapshots: ownSnapshots,
+      contextWindow: model.contextWindow,
+      tools: options.tools ?? [],
+      labels,
+      equip,
+      warn,
+      signal,
+    }),
+  );
+  const { sandbox, isResumed, ignoreText } = workplace;
 
   const session = closers.own(
     await openSession({
       ...sessionOptions(options),
-      system: [...system, facts.join("\n")].filter(Boolean).join("\n\n"),
+      ...workplace.options,
+      name,
       onEvent(event) {
         if (event.type === "result") reportGitChanges(sandbox, warn);
         return options.onEvent?.(event);
@@ -110,15 +95,10 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
       runner,
       model,
       upstream: await openUpstream(endpoint, { ...settings, apiKey, labels, ignoreText, appendsToRecord: isResumed }),
-      tools: [...equipment, ...(options.tools ?? [])].map(relocate),
     }),
   );
   const close = closers.handOver();
   return { session, sandbox, close, [Symbol.asyncDispose]: close };
-}
-
-function standardTools({ sandbox, toolOptions }: EquipContext): Tools {
-  return workspaceTools(sandbox, toolOptions);
 }
 
 function isOpen(state: string | State | undefined): state is State {
@@ -143,8 +123,6 @@ function refuseLeaks({ passEnv = [], labels }: HarnessOptions, endpoint: Endpoin
 }
 
 const SESSION_SETTINGS: readonly string[] = [
-  "name",
-  "system",
   "maxTurns",
   "maxToolCalls",
   "maxRunMs",

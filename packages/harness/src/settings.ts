@@ -53,6 +53,12 @@ export interface HarnessSettings extends ModelSettings {
   system?: string;
   /** Adds the project's `AGENTS.md`, the folder, the date and the sandbox's grants to the system prompt. */
   surroundings?: boolean;
+  /** Takes snapshots of the workspace, so that what the session changes can be shown and undone. It needs `state`. */
+  snapshots?: boolean;
+  /** For the snapshots of all sessions of this state. Default 5 GiB. */
+  maxSnapshotBytes?: number;
+  /** Offers the tool `task`, which gives work to a child session. */
+  subagents?: boolean;
   maxTurns?: number;
   maxToolCalls?: number;
   maxRunMs?: number;
@@ -108,6 +114,9 @@ export const settingsSchema = modelSchema.extend({
   name: z.string().optional(),
   system: z.string().optional(),
   surroundings: z.boolean().optional(),
+  snapshots: z.boolean().optional(),
+  maxSnapshotBytes: count.optional(),
+  subagents: z.boolean().optional(),
   // The session checks the range of each limit.
   maxTurns: z.number().optional(),
   maxToolCalls: z.number().optional(),

@@ -1,6 +1,7 @@
+import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, isAbsolute, join, resolve } from "node:path";
 import type { Store } from "@fairlead/durable-outbox";
 import { invalid } from "./errors.ts";
 import { labelOf, type SettingLabels } from "./settings.ts";
@@ -14,6 +15,8 @@ export interface State extends AsyncDisposable {
   readonly store: Store;
   /** For a person to read. It holds no password. */
   readonly where: string;
+  /** For snapshots and for sub-agents' copies of a workspace. It is on this machine, and is made when first needed. */
+  readonly folder?: string;
   /** What no sandbox may see. */
   readonly privatePaths: readonly string[];
   /** The environment variables that hold the database's password. */
@@ -31,7 +34,7 @@ export async function openState(place: string, options: { labels?: SettingLabels
   const folder = resolve(place);
   const { openSqliteStore } = await import("@fairlead/durable-outbox/sqlite");
   const store = await openSqliteStore({ path: join(folder, "sessions.db"), reserveBytes: 4 * 2 ** 20 });
-  return closable({ store, where: folder, privatePaths: [folder], privateVariables: [] });
+  return closable({ store, where: folder, folder, privatePaths: [folder], privateVariables: [] });
 }
 
 async function openDatabase(url: string, label: string): Promise<State> {
@@ -42,12 +45,22 @@ async function openDatabase(url: string, label: string): Promise<State> {
     throw invalid(`${label} must look like ${URL_FORM}, with symbols percent-encoded`);
   });
   const passwordFile = resolve(process.env.PGPASSFILE || join(homedir(), ".pgpass"));
+  const folder = localFolder(url);
   return closable({
     store,
     where: "the database",
-    privatePaths: existsSync(passwordFile) ? [passwordFile] : [],
+    folder,
+    privatePaths: [passwordFile, dirname(folder)].filter((path) => existsSync(path)),
     privateVariables: variablesWithPassword(url),
   });
+}
+
+/** Two databases may have sessions of the same name, so each has a folder of its own. */
+function localFolder(url: string): string {
+  const base = process.env.XDG_STATE_HOME;
+  const address = url.replace(/^[^/]*\/\/([^/?]*@)?/, "").replace(/([?&])(?!host=|port=)[^&]*/g, "");
+  const name = createHash("sha256").update(address).digest("hex").slice(0, 16);
+  return join(base && isAbsolute(base) ? base : join(homedir(), ".local", "state"), "fairlead", "databases", name);
 }
 
 function closable(parts: Omit<State, "close" | typeof Symbol.asyncDispose>): State {

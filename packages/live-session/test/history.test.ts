@@ -123,7 +123,9 @@ test("a file that both have changed stops an undo, unless it is forced, and then
   const into = join(root, "fork");
   await forkSession(store, "s", "f", {
     at: before,
-    prepare: async ({ snapshot }) => void (await snapshots.restore(snapshot!, { into })),
+    prepare: async ({ snapshot }) => {
+      await snapshots.restore(snapshot!, { into });
+    },
   });
   expect(files(into)).toMatchObject({ a: "edited" });
 });
@@ -181,7 +183,9 @@ test("a fork at each event has that step's files and conversation, and call ids 
   for (const event of events.filter(({ type }) => type !== "session_opened")) {
     if (event.type === "tool_result" && event.files) written++;
     const [name, into] = [`at-${event.seq}`, join(root, `at-${event.seq}`)];
-    const prepare = async ({ snapshot }) => void (await snapshots.restore(snapshot, { into }));
+    const prepare = async ({ snapshot }) => {
+      await snapshots.restore(snapshot, { into });
+    };
     await forkSession(store, "s", name, { at: event.seq, snapshots, prepare });
     expect(files(into).a, `${event.type} ${event.seq}`).toBe(written ? String(written) : undefined);
     expect(await inspectSession(store, name)).toMatchObject({ status: "idle", usage: { inputTokens: 0 } });

@@ -63,7 +63,7 @@ test("the first answer counts, a repeat is harmless, and a different one is refu
 test("of many answers from other connections, one wins, and the host keeps its session", async () => {
   const path = join(tempDir(), "s.db");
   const stores = await Promise.all([0, 1, 2, 3, 4].map(() => openSqliteStore({ path })));
-  onTestFinished(async () => void (await Promise.all(stores.map((store) => store.close()))));
+  onTestFinished(() => Promise.all(stores.map((store) => store.close())) as never);
   const { session, last } = await waitingToPay({ store: stores[0] });
   const outcomes = await Promise.allSettled(stores.map((store, n) => answerWait(store, "s", "call_1", `no ${n}`)));
   const winners = outcomes.flatMap(({ status }, n) => (status === "fulfilled" ? n : []));

@@ -43,6 +43,8 @@ export interface WorkspaceToolOptions {
   maxJobs?: number;
   /** For a session that goes on, so that no id names two jobs. Default 1. */
   firstJobId?: number;
+  /** Is told of each background job as it starts, with a promise of its end. */
+  onJob?(this: void, ended: Promise<void>): void;
   /** How much of a command's output is kept in a file, when it is too long to show. Default 16 MiB; 0 keeps none. */
   maxSavedOutputBytes?: number;
   /** The most text in one result of `bash` or `read`. Default 50 KiB. */
@@ -61,5 +63,6 @@ export function workspaceTools(sandbox: Sandbox, options: WorkspaceToolOptions =
   const { data: limits, error } = limitsSchema.safeParse(options);
   if (error) throw new SandboxError("invalid_option", describeIssues(error), { cause: error });
   const files = new WorkspaceFiles(new SandboxView(sandbox, sandbox.workspace));
-  return [bashTool(sandbox, limits), readTool(files, limits), writeTool(files), editTool(files, limits)];
+  const bash = bashTool(sandbox, { ...limits, onJob: options.onJob });
+  return [bash, readTool(files, limits), writeTool(files), editTool(files, limits)];
 }

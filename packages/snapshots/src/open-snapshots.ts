@@ -142,7 +142,7 @@ type Comparison = [from: string, to: string, options?: PatchOptions] | [steps: r
 
 function readComparison([first, second, third]: Comparison): PatchOptions & { steps: unknown } {
   if (Array.isArray(first)) return { ...(second as PatchOptions), steps: first };
-  return { ...third, steps: [{ from: String(first), to: String(second as string) }] };
+  return { ...third, steps: [{ from: first, to: second }] };
 }
 
 function readable({ id, skipped }: Snapshot): Snapshot {

@@ -1,17 +1,20 @@
 import { once } from "node:events";
 import { writeFile } from "node:fs/promises";
-import { jsonLine } from "@fairlead/cli-kit";
+import { jsonLine, oneLine } from "@fairlead/cli-kit";
 import {
   addOutputFlags,
   addStateFlag,
   EventPrinter,
   onInterrupt,
   onTerminate,
+  openSessionHistory,
   openState,
 } from "@fairlead/cli-kit/session";
+import type { Store } from "@fairlead/durable-outbox";
 import { readCheckedResult } from "@fairlead/harness";
-import { readSession } from "@fairlead/live-session/host";
+import { inspectSession, readSession } from "@fairlead/live-session/host";
 import { type Command, Option } from "commander";
+import { describeUsage } from "../page/format.ts";
 import { renderPage } from "../page/page.ts";
 
 interface LogFlags {
@@ -37,7 +40,11 @@ export function addLog(program: Command): void {
 async function writePage(name: string, path: string, flags: LogFlags): Promise<void> {
   await using state = await openState(flags.state);
   // Rendered first, so that a session that cannot be read leaves an older page as it was.
-  const pieces = await Array.fromAsync(renderPage(name, readSession(state.store, name)));
+  const { store } = state;
+  // A session that another program made keeps its snapshots elsewhere, so its page only names the files.
+  await using history = await openSessionHistory(state, name).catch(() => undefined);
+  const sources = { events: (session: string) => readSession(store, session), patch: history?.patch };
+  const pieces = await Array.fromAsync(renderPage(name, sources));
   await writeFile(path, pieces, { mode: 0o600 });
 }
 
@@ -47,17 +54,34 @@ async function log(name: string, flags: LogFlags): Promise<void> {
   using _interrupts = onInterrupt(() => leave.abort());
   using _terminations = onTerminate(() => leave.abort());
   await using state = await openState(flags.state);
-  const printer = new EventPrinter({ stream: process.stdout, showsUserMessages: true, isFull: flags.full });
+  const printer = new EventPrinter({
+    stream: process.stdout,
+    showsUserMessages: true,
+    showsSteps: true,
+    isFull: flags.full,
+  });
   try {
     for await (const event of readSession(state.store, name, { follow: flags.follow, signal })) {
       if (flags.json) process.stdout.write(jsonLine(event));
       else printer.print(event);
       if (process.stdout.writableNeedDrain) await once(process.stdout, "drain", { signal });
     }
+    if (!flags.json && !signal.aborted) await printFamily(state.store, name, printer);
     // The last verdict is kept beside the journal, and without it a failed check would end in "completed".
     const check = flags.json || signal.aborted ? undefined : (await readCheckedResult(state.store, name))?.check;
     if (check) for (const type of ["check_started", "check_result"] as const) printer.print({ type, at: 0, ...check });
   } catch (error) {
     if (!signal.aborted) throw error;
   }
+}
+
+/** A session's tokens and cost include those of its children. */
+async function printFamily(store: Store, name: string, printer: EventPrinter, depth = 0): Promise<void> {
+  const session = await inspectSession(store, name);
+  if (!session || (depth === 0 && session.children.length === 0)) return;
+  const { status, lastResult, usage, children } = session;
+  if (depth === 0) printer.line("The family, each with all that it and its sub-agents used:", "bold");
+  const outcome = status === "idle" ? (lastResult?.reason ?? "empty") : status;
+  printer.line(`${"  ".repeat(depth)}${oneLine(name)}: ${outcome}, ${describeUsage(usage)}`);
+  for (const child of children) await printFamily(store, child, printer, depth + 1);
 }

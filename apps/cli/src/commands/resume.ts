@@ -22,20 +22,22 @@ export function addResume(program: Command): void {
     .description("Go on with a session, with the model, folder and flags that it had")
     .argument("<name>", "the session")
     .argument("[message]", "a new message, or - for stdin; without one, a finished session prints its result")
-    .action(async (name: string, message: string | undefined, flags: SessionFlags) => {
-      const { metadata, outcome } = await findSession(name, flags).catch((error: unknown) => failRun(error, flags));
-      if (outcome && message === undefined && !flags.attach) {
-        const folder = parseSaved(metadata)?.flags.cwd;
-        if (folder) console.error(`Session ${oneLine(name)} has finished, in ${oneLine(folder)}`);
-        printResult(outcome, flags);
-        process.exitCode = exitStatus(outcome);
-        return;
-      }
-      const { app } = savedSession(name, metadata);
-      const recipe = await recipeOf(app);
-      if (!recipe) throw new UsageError(`Session "${name}" was made by "fairlead ${app}": go on with it there`);
-      process.exitCode = await runTask(message, { ...flags, session: name, isFromAnywhere: true }, recipe);
-    });
+    .action(resume);
+}
+
+export async function resume(name: string, message: string | undefined, flags: SessionFlags): Promise<void> {
+  const { metadata, outcome } = await findSession(name, flags).catch((error: unknown) => failRun(error, flags));
+  if (outcome && message === undefined && !flags.attach) {
+    const folder = parseSaved(metadata)?.flags.cwd;
+    if (folder) console.error(`Session ${oneLine(name)} has finished, in ${oneLine(folder)}`);
+    printResult(outcome, flags);
+    process.exitCode = exitStatus(outcome);
+    return;
+  }
+  const { app } = savedSession(name, metadata);
+  const recipe = await recipeOf(app);
+  if (!recipe) throw new UsageError(`Session "${name}" was made by "fairlead ${app}": go on with it there`);
+  process.exitCode = await runTask(message, { ...flags, session: name, isFromAnywhere: true }, recipe);
 }
 
 /** `outcome` is absent while there is work left: a run, or a check that has reached no verdict or is asked for anew. */
@@ -43,7 +45,8 @@ async function findSession(name: string, flags: SessionFlags): Promise<{ metadat
   await using state = await openState(flags.state);
   const summary = await inspectSession(state.store, name);
   if (!summary) throw new UsageError(`There is no session named "${name}": see "fairlead sessions", and check --state`);
-  const { status, lastResult, metadata } = summary;
+  const { status, lastResult, metadata, parent } = summary;
+  if (parent !== undefined) throw new UsageError(`Session "${name}" is a sub-agent: resume "${parent}" instead`);
   if (status !== "idle") return { metadata };
   const check = flags.check ?? parseSaved(metadata)?.flags.check;
   if (!check || lastResult?.reason !== "completed") return { metadata, outcome: lastResult };

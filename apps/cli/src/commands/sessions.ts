@@ -3,8 +3,8 @@ import { isAbsolute } from "node:path";
 import { describeError, jsonLine, oneLine, positiveInteger } from "@fairlead/cli-kit";
 import { addStateFlag, openState, recentSessions } from "@fairlead/cli-kit/session";
 import type { Store } from "@fairlead/durable-outbox";
-import { checkStatus, deleteCheck } from "@fairlead/harness";
-import { deleteSession, inspectSession, type ListedSession } from "@fairlead/live-session/host";
+import { checkStatus, removeSession } from "@fairlead/harness";
+import { inspectSession, type ListedSession, listSessions } from "@fairlead/live-session/host";
 import type { Command } from "commander";
 
 const SHOWN_MESSAGE_CHARS = 50;
@@ -14,27 +14,27 @@ export function addSessions(program: Command): void {
   addStateFlag(sessions.command("list", { isDefault: true }))
     .description("List sessions, the most recently updated first")
     .option("--limit <n>", "how many", positiveInteger, 50)
+    .option("--waiting", "only those that wait for an answer")
     .option("--json", "print one JSON object a line")
     .action(list);
   addStateFlag(sessions.command("remove").alias("rm"))
-    .description("Remove sessions for good. One that is running stops")
+    .description("Remove sessions for good, with their sub-agents and snapshots. One that is running stops")
     .argument("<names...>")
     .action(async (names: string[], flags: { state?: string }) => {
       await using state = await openState(flags.state);
-      for (const name of names) {
-        await deleteSession(state.store, name);
-        await deleteCheck(state.store, name);
-      }
+      for (const name of names) await removeSession(state, name);
     });
 }
 
-async function list(flags: { state?: string; limit: number; json?: boolean }): Promise<void> {
+async function list(flags: { state?: string; limit: number; waiting?: boolean; json?: boolean }): Promise<void> {
   await using state = await openState(flags.state);
-  const found = await recentSessions(state.store);
+  const found = flags.waiting
+    ? await listSessions(state.store, { status: "waiting", limit: flags.limit + 1 })
+    : inFamilies(await recentSessions(state.store));
   const headings = ["NAME", "STATUS", "MODEL", "UPDATED", "COST", "FOLDER", "FIRST MESSAGE"];
-  const rows = [headings];
+  const rows = [{ cells: headings, notes: [] as string[] }];
   for (const session of found.slice(0, flags.limit)) {
-    const { name, model, label, firstMessage, createdAt, updatedAt } = session;
+    const { name, model, label, firstMessage, createdAt, updatedAt, waits, parent } = session;
     const isReadable = session.status !== "unreadable";
     if (!isReadable)
       await inspectSession(state.store, name).catch((error: unknown) =>
@@ -44,28 +44,48 @@ async function list(flags: { state?: string; limit: number; json?: boolean }): P
     const usage = isReadable ? session.usage : undefined;
     const folder = label !== undefined && isAbsolute(label) ? label : undefined;
     if (flags.json) {
-      process.stdout.write(jsonLine({ name, status, model, usage, firstMessage, folder, createdAt, updatedAt }));
+      process.stdout.write(
+        jsonLine({ name, status, model, usage, firstMessage, folder, createdAt, updatedAt, waits, parent }),
+      );
       continue;
     }
     const updated = new Date(updatedAt).toLocaleString("sv");
     const cost = usage?.cost === undefined ? "-" : `$${usage.cost.toFixed(4)}`;
-    rows.push([name, status, model ?? "", updated, cost, fromHome(folder ?? "-"), startOf(firstMessage)].map(oneLine));
+    const shownName = parent === undefined ? name : `└ ${name}`;
+    const cells = [shownName, status, model ?? "", updated, cost, fromHome(folder ?? "-"), startOf(firstMessage)];
+    const own = parent === undefined ? (waits ?? []) : [];
+    rows.push({
+      cells: cells.map(oneLine),
+      notes: own.map((wait) => `waits for ${wait.kind} ${wait.id}: ${wait.name} ${wait.preview}`),
+    });
   }
   if (found.length > flags.limit) console.error(`There are more than ${flags.limit}; raise --limit to see them.`);
   if (flags.json) return;
   if (found.length === 0) return console.error("There are no sessions.");
-  const widths = headings.map((_, column) => rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
-  for (const row of rows)
-    console.log(
-      row
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-        .join("  ")
-        .trimEnd(),
-    );
+  const widths = headings.map((_, column) =>
+    rows.reduce((most, row) => Math.max(most, row.cells[column]?.length ?? 0), 0),
+  );
+  for (const { cells, notes } of rows) {
+    const padded = cells.map((cell, column) => cell.padEnd(widths[column] ?? 0));
+    console.log([padded.join("  ").trimEnd(), ...notes.map((note) => `  ${oneLine(note)}`)].join("\n"));
+  }
+}
+
+/** Puts each sub-agent after its parent, whose cost includes the sub-agent's. */
+function inFamilies(sessions: ListedSession[]): ListedSession[] {
+  const names = new Set(sessions.map(({ name }) => name));
+  const byParent = Map.groupBy(sessions, ({ parent }) =>
+    parent !== undefined && names.has(parent) ? parent : undefined,
+  );
+  const family = (session: ListedSession): ListedSession[] => [
+    session,
+    ...(byParent.get(session.name) ?? []).sort((a, b) => a.createdAt - b.createdAt).flatMap(family),
+  ];
+  return (byParent.get(undefined) ?? []).flatMap(family);
 }
 
 async function statusOf(store: Store, session: ListedSession): Promise<string> {
-  if (session.status !== "idle") return session.status === "running" ? "unfinished" : "unreadable";
+  if (session.status !== "idle") return session.status === "running" ? "unfinished" : session.status;
   if (session.lastReason !== "completed") return session.lastReason ?? "empty";
   const check = (await checkStatus(store, session)) ?? "passed";
   return { passed: "completed", failed: "check_failed", unfinished: "unfinished" }[check];

@@ -1,7 +1,8 @@
 import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import { EventPrinter, runTask } from "@fairlead/cli-kit/session";
+import { safeText } from "@fairlead/cli-kit";
+import { EventPrinter, openSessionHistory, openState, runTask } from "@fairlead/cli-kit/session";
 import type { SessionEvent } from "@fairlead/live-session/host";
 import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 import { spawnChild } from "@fairlead/sandbox";
@@ -59,9 +60,23 @@ export async function runDemo({ json }: { json?: boolean }): Promise<number> {
   say(
     `\nAfter: the project's test passes. Its ${turns} turns took ${model.requests.length} model calls, in spite of the kill.`,
   );
+  await showUndo(flags.state, project, narrator);
   const command = process.env.npm_lifecycle_event === "start" ? "npm start --" : "fairlead";
   say(`With a real model: ${command} run "TASK" --model openai-responses/ID`);
   return 0;
+}
+
+async function showUndo(stateFolder: string, project: string, narrator: EventPrinter): Promise<void> {
+  await using state = await openState(stateFolder);
+  await using history = await openSessionHistory(state, "demo");
+  narrator.line("\nThe files are part of the session. fairlead diff demo:", "bold");
+  narrator.line(safeText((await Array.fromAsync(history.patch())).join("")));
+  await history.undo();
+  if (await testsPass(project)) throw new Error("The demo's test still passes after the undo");
+  narrator.line(
+    "After fairlead undo demo, the file and the conversation are as they were, and the test fails again.\n",
+    "bold",
+  );
 }
 
 async function testsPass(cwd: string): Promise<boolean> {

@@ -7,8 +7,8 @@ type EventOf<Type extends StoredEvent["type"]> = Extract<StoredEvent, { type: Ty
 export type Entry = { start: number; end: number } & (
   | { kind: "user"; text: string }
   | { kind: "model"; reply: EventOf<"model_reply"> }
-  | { kind: "tool"; call: EventOf<"tool_call">; result?: EventOf<"tool_result"> }
-  | { kind: "fault" | "recovery"; text: string }
+  | { kind: "tool"; call: EventOf<"tool_call">; result?: EventOf<"tool_result">; child?: string }
+  | { kind: "fault" | "recovery" | "wait"; text: string }
   | { kind: "result"; result: EventOf<"result"> }
 );
 
@@ -17,13 +17,15 @@ export interface Story {
   models: Set<string>;
   usage: SessionUsage;
   crashes: number;
+  /** The sub-agents of the session that this one was forked from. */
+  inherited: Set<string>;
   status: string;
 }
 
 /** Pairs calls with their results, and names the crashes. A dead host shows only by the next one opening in mid-run. */
 export async function tellStory(events: AsyncIterable<StoredEvent>): Promise<Story> {
   const usage: SessionUsage = noUsage();
-  const story: Story = { entries: [], models: new Set(), usage, crashes: 0, status: "empty" };
+  const story: Story = { entries: [], models: new Set(), usage, crashes: 0, inherited: new Set(), status: "empty" };
   const { entries } = story;
   const running = new Map<string, Entry & { kind: "tool" }>();
   let newestMessage: string | undefined;
@@ -49,6 +51,41 @@ export async function tellStory(events: AsyncIterable<StoredEvent>): Promise<Sto
         break;
       case "runner_reattached":
         entries.push({ ...now, kind: "recovery", text: "The connection to the runner broke, and was made again." });
+        break;
+      case "wait_opened":
+        if (event.kind === "child") Object.assign(running.get(event.callId) ?? {}, { child: event.session });
+        else
+          entries.push({
+            ...now,
+            kind: "wait",
+            text: `Waits for ${event.kind} ${event.id}: ${event.name} ${JSON.stringify(event.details ?? event.arguments)}`,
+          });
+        break;
+      case "waiting":
+        story.status = "waiting";
+        break;
+      case "wait_settled":
+        story.status = "unfinished";
+        if (event.id.endsWith("/child")) break;
+        entries.push({
+          ...now,
+          kind: "wait",
+          text: `${event.id} ${event.outcome}${event.outcome === "answered" ? `: ${JSON.stringify(event.answer)}` : ""}`,
+        });
+        break;
+      case "rewound":
+        entries.push({
+          ...now,
+          kind: "recovery",
+          text: `Taken back to event ${event.to}. What lies between no longer counts.`,
+        });
+        break;
+      case "forked":
+        // What came before was paid for by the session that it was copied from.
+        Object.assign(usage, noUsage(), { cost: undefined });
+        story.status = "forked";
+        for (const entry of entries) if (entry.kind === "tool" && entry.child) story.inherited.add(entry.child);
+        entries.push({ ...now, kind: "recovery", text: `Forked from session ${event.from} here.` });
         break;
       case "warning":
         entries.push({ ...now, kind: "fault", text: event.message });

@@ -1,5 +1,6 @@
-import { promptTokens } from "@fairlead/internals";
+import { addUsage, promptTokens } from "@fairlead/internals";
 import type { StoredEvent } from "@fairlead/live-session/host";
+import { type RenderPatch, renderDiff } from "./diff.ts";
 import { type Entry, type Story, tellStory } from "./entries.ts";
 import { count, describeUsage, duration } from "./format.ts";
 import { Html, html } from "./html.ts";
@@ -10,9 +11,16 @@ import { renderTimeline } from "./timeline.ts";
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 const IMAGE_TYPE = /^image\/(png|jpeg|gif|webp|svg\+xml)$/;
 
+export interface PageSources {
+  events(session: string): AsyncIterable<StoredEvent>;
+  /** Of one step. Without it, the page only names the files. */
+  patch?: RenderPatch;
+}
+
 /** One self-contained page, in pieces. */
-export async function* renderPage(name: string, events: AsyncIterable<StoredEvent>): AsyncGenerator<string> {
-  const story = await tellStory(events);
+export async function* renderPage(name: string, sources: PageSources): AsyncGenerator<string> {
+  const story = await tellStory(sources.events(name));
+  const articles = await renderArticles(story, sources, "e");
   yield html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="${POLICY}">
 <meta name="viewport" content="width=device-width, initial-scale=1"><title>${name} · Fairlead</title>
@@ -20,13 +28,33 @@ export async function* renderPage(name: string, events: AsyncIterable<StoredEven
 <header><h1>${name}</h1><p class="note">${[...story.models].join(", ")} · ${story.status.replace("_", " ")}</p>
 <dl>${renderTotals(story)}</dl></header>${renderTimeline(story.entries)}<main>
 `.markup;
-  for (const [index, entry] of story.entries.entries()) {
-    const time = new Date(entry.start).toISOString();
-    const clock = html`<time datetime="${time}" title="${time}">${time.slice(11, 19)}</time>`;
-    yield html`<article id="e${index}" class="${entry.kind}">${clock}<div>${renderEntry(entry)}</div></article>\n`
-      .markup;
-  }
+  for (const article of articles) yield article.markup;
   yield '</main><p class="note">Times are UTC.</p></body></html>\n';
+}
+
+/** It adds what each sub-agent used to `story.usage`. */
+async function renderArticles(story: Story, sources: PageSources, idPrefix: string): Promise<Html[]> {
+  const articles: Html[] = [];
+  for (const [index, entry] of story.entries.entries()) {
+    const [id, time] = [`${idPrefix}${index}`, new Date(entry.start).toISOString()];
+    const clock = html`<time datetime="${time}" title="${time}">${time.slice(11, 19)}</time>`;
+    const files = entry.kind === "tool" && entry.result?.files;
+    const diff = files && files.count > 0 && (await renderDiff(files, sources.patch));
+    const child =
+      entry.kind === "tool" && entry.child !== undefined && (await renderChild(entry.child, story, sources, id));
+    articles.push(
+      html`<article id="${id}" class="${entry.kind}">${clock}<div>${renderEntry(entry)}${child}${diff}</div></article>\n`,
+    );
+  }
+  return articles;
+}
+
+async function renderChild(name: string, parent: Story, sources: PageSources, id: string): Promise<Html> {
+  const story = await tellStory(sources.events(name)).catch(() => undefined);
+  if (!story) return html`<p class="note">The sub-agent ${name} cannot be read.</p>`;
+  const articles = await renderArticles(story, sources, `${id}-`);
+  if (!parent.inherited.has(name)) addUsage(parent.usage, story.usage);
+  return html`<details class="child"><summary>Sub-agent ${name} <span class="note">${story.status} · ${describeUsage(story.usage)}</span></summary>${articles}</details>`;
 }
 
 function renderTotals({ entries, usage, crashes }: Story): Html[] {
@@ -77,6 +105,6 @@ function renderCall({ call, result }: Entry & { kind: "tool" }, took: string): H
       html`<img alt="A figure from ${call.name}" loading="lazy" src="data:${part.mimeType};base64,${part.data}">`,
   );
   return html`<details class="${call.parentCallId ? "nested" : ""}"><summary><b>${call.name}</b> ${flag && html`<mark>${flag}</mark>`}
-<span class="note">${took}</span> <code>${input.slice(0, 200).toWellFormed()}</code></summary>
+<span class="note">${took}${result && ` · event ${result.seq}`}</span> <code>${input.slice(0, 200).toWellFormed()}</code></summary>
 <pre>${input}</pre>${result && html`<pre class="output">\n${result.content}</pre>`}</details>${figures}`;
 }

@@ -17,7 +17,7 @@ nav { position: sticky; top: 0; z-index: 1; display: flex; gap: 0.75rem; padding
 .track a { position: absolute; height: 16px; min-width: 3px; border-radius: 2px; background: var(--colour); }
 .track a:hover { outline: 2px solid; }
 .user { --colour: var(--user); } .model { --colour: var(--model); } .tool { --colour: var(--tool); }
-.fault { --colour: var(--fault); } .recovery { --colour: var(--recovery); } .result { --colour: var(--result); }
+.wait { --colour: var(--user); } .fault { --colour: var(--fault); } .recovery { --colour: var(--recovery); } .result { --colour: var(--result); }
 main { margin: 1rem 0; }
 article { display: grid; grid-template-columns: 4.2rem minmax(0, 1fr); margin: 0.3rem 0; scroll-margin-top: 8rem;
   content-visibility: auto; contain-intrinsic-size: auto 2.5rem; }
@@ -30,6 +30,8 @@ summary { cursor: pointer; white-space: nowrap; overflow: hidden; text-overflow:
 pre, code { font: 0.82rem/1.45 ui-monospace, monospace; }
 pre { margin: 0.3rem 0; padding: 0.5rem; max-height: 30rem; overflow: auto; white-space: pre-wrap;
   overflow-wrap: anywhere; border: 1px solid var(--line); border-radius: 4px; }
+.added { color: light-dark(#116329, #6fdd8b); } .removed { color: light-dark(#a40e26, #ff938a); }
+.child { margin: 0.3rem 0; }
 .output { background: var(--panel); }
 img { display: block; max-width: 100%; max-height: 26rem; margin: 0.4rem 0; }
 `;

@@ -5,7 +5,7 @@ import { type Html, html } from "./html.ts";
 /** A session may rest for days between two messages, which would leave no room for its work. */
 const LONGEST_GAP_SHOWN_MS = 1000;
 const PIXELS_PER_ENTRY = 5;
-const LANES = { user: 0, result: 0, model: 1, tool: 2, fault: 3, recovery: 3 } as const;
+const LANES = { user: 0, result: 0, wait: 0, model: 1, tool: 2, fault: 3, recovery: 3 } as const;
 
 /** Each mark links to its entry. A long session scrolls sideways, so that its marks stay apart. */
 export function renderTimeline(entries: readonly Entry[]): Html {

@@ -55,7 +55,8 @@ function configSchema(): z.ZodType<LastingFlags> & { shape: object } {
     .string()
     .regex(/^(\/|~(\/|$))/, "must start with / or ~/")
     .transform((given) => resolve(given.replace(/^~/, homedir)));
-  const { thinking, images, ask, isolation, repo, network, runner, transport } = lastingFlagsSchema.shape;
+  const { thinking, images, ask, trustReads, subagents, snapshots, isolation, repo, network, runner, transport } =
+    lastingFlagsSchema.shape;
   return z
     .strictObject({
       model: text,
@@ -75,6 +76,10 @@ function configSchema(): z.ZodType<LastingFlags> & { shape: object } {
       maxTotalTokens: count,
       maxAttempts: count,
       ask,
+      trustReads,
+      subagents,
+      snapshots,
+      snapshotLimit: count,
       mcpConfig: path,
       isolation,
       repo,

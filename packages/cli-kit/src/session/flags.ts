@@ -37,6 +37,11 @@ export const lastingFlagsSchema = z
     maxTotalTokens: z.number(),
     maxAttempts: z.number(),
     ask: z.boolean(),
+    askLater: z.boolean(),
+    trustReads: z.boolean(),
+    subagents: z.boolean(),
+    snapshots: z.boolean(),
+    snapshotLimit: z.number(),
     mcpConfig: z.string().or(z.literal(false)),
     isolation: z.enum(ISOLATION),
     repo: z.boolean(),
@@ -100,7 +105,13 @@ export function addSessionFlags(command: Command): Command {
         "order: answer in turn, for tools whose output varies (default request)",
       ).choices(["request", "order"]),
     );
-  addMcpFlag(command.optionsGroup("Tools:")).option("--no-mcp-config", "drop them, in a resumed session");
+  addMcpFlag(command.optionsGroup("Tools:"))
+    .option("--no-mcp-config", "drop them, in a resumed session")
+    .option("--subagents", "let the agent give tasks to sub-agents")
+    .option("--no-subagents", "take that back, in a resumed session")
+    .option("--snapshots", "keep what each call changes, for diff, undo and fork (the default)")
+    .option("--no-snapshots", "take no snapshots of the folder")
+    .option("--snapshot-limit <MiB>", "disk for the snapshots of all sessions (default 5120)", positiveInteger);
   command
     .optionsGroup("Limits:")
     .option("--max-turns <n>", "model calls in one run (default 2500)", positiveInteger)
@@ -110,7 +121,9 @@ export function addSessionFlags(command: Command): Command {
     .option("--max-total-tokens <n>", "tokens of the whole session", positiveInteger)
     .option("--max-attempts <n>", "attempts at one model call (default 6)", positiveInteger)
     .option("--ask", "ask before each tool call")
-    .option("--no-ask", "stop asking, in a resumed session");
+    .option("--no-ask", "stop asking, in a resumed session")
+    .option("--trust-reads", "when asking, let read-only tools through")
+    .option("--no-trust-reads", "take that back, in a resumed session");
   command
     .optionsGroup("Sandbox:")
     .option("--cwd <dir>", "the workspace (default: this folder)")

@@ -19,8 +19,8 @@ export async function recentSessions(store: Store): Promise<ListedSession[]> {
 export async function lastSessionIn(store: Store, given: string, app: string, signal?: AbortSignal): Promise<string> {
   const folder = realPath(resolve(given));
   let unlabelled = 0;
-  for (const { name, label, firstMessage } of await recentSessions(store)) {
-    if (firstMessage === undefined) continue;
+  for (const { name, label, firstMessage, parent } of await recentSessions(store)) {
+    if (firstMessage === undefined || parent !== undefined) continue;
     if (label === undefined ? ++unlabelled > MAX_UNLABELLED_READS : realPath(label) !== folder) continue;
     const saved = parseSaved((await inspectSession(store, name, { signal }))?.metadata);
     if (saved?.app === app && saved.flags.cwd !== undefined && realPath(saved.flags.cwd) === folder) return name;

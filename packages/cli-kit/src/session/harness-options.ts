@@ -31,8 +31,9 @@ export function harnessOptions(
     output: flags.outputSchema ? outputFromJsonSchema(flags.outputSchema) : undefined,
 
     ...sandboxSettings(flags),
-    // The configuration may hold secrets, and names programs that run outside the sandbox.
-    hidden: [...(mcpConfig && existsSync(mcpConfig) ? [mcpConfig] : []), ...configPathsToHide(flags)],
+    ...fileSettings(flags),
+    snapshots: flags.snapshots ?? true,
+    subagents: flags.subagents,
 
     maxTurns: flags.maxTurns,
     maxToolCalls: flags.maxToolCalls,
@@ -55,6 +56,15 @@ export function harnessOptions(
       });
     },
     metadata: toSaved(recipe.app, settings, flags),
+  };
+}
+
+export function fileSettings(flags: LastingFlags & { cwd: string }): { hidden: string[]; maxSnapshotBytes?: number } {
+  const { mcpConfig, snapshotLimit } = flags;
+  return {
+    // The configuration may hold secrets, and names programs that run outside the sandbox.
+    hidden: [...(mcpConfig && existsSync(mcpConfig) ? [mcpConfig] : []), ...configPathsToHide(flags)],
+    maxSnapshotBytes: snapshotLimit && snapshotLimit * 2 ** 20,
   };
 }
 

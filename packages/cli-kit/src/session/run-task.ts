@@ -1,10 +1,10 @@
 import { type CheckEvent, waitAndCheck } from "@fairlead/harness";
-import type { Approve, RunResult, Session, SessionEvent } from "@fairlead/live-session/host";
+import type { Approve, RunResult, Session, SessionEvent, Wait } from "@fairlead/live-session/host";
 import { addUsage, noUsage } from "@fairlead/internals";
 import { describeError } from "../program.ts";
 import { EventPrinter } from "../terminal/event-printer.ts";
 import { LineInput } from "../terminal/line-input.ts";
-import { jsonLine, safeText } from "../terminal/safe-text.ts";
+import { jsonLine, oneLine, safeText } from "../terminal/safe-text.ts";
 import { onInterrupt, onTerminate } from "../terminal/signals.ts";
 import type { SessionFlags } from "./flags.ts";
 import { composeMessage, mayHaveInput, readsStdin } from "./message.ts";
@@ -13,6 +13,7 @@ import { startSession } from "./start.ts";
 
 /** Past this much unread output, live deltas are left out; the events that hold their whole text never are. */
 const MAX_UNREAD_BYTES = 16 * 2 ** 20;
+const WAITING_STATUS = 3;
 
 /**
  * Sends `task`, or with none goes on with what the session was doing, and gives the exit status. Progress goes to
@@ -30,7 +31,7 @@ export async function runTask(
   let isAborting = false;
   const interrupt = (): void => {
     // While a check runs the session is idle, and there is no run to abort.
-    if (isAborting || session?.status !== "running") return leave.abort();
+    if (isAborting || !session || session.status === "idle") return leave.abort();
     isAborting = true;
     void session.abort();
   };
@@ -46,16 +47,26 @@ export async function runTask(
     if (event.type === "model_reply" && !event.isCompaction) seen.turns++;
     if ((event.type === "model_reply" || event.type === "model_failed") && event.usage)
       addUsage(seen.usage, event.usage);
-    if (event.type === "result") return;
+    if (event.type === "result" || event.type === "waiting") return;
     const isElsewhere = event.type === "session_opened" && !flags.cwd && event.metadata?.label !== process.cwd();
     if (flags.json && (event.type === "warning" || isElsewhere)) printer.print(event);
     if (!flags.json) return printer.print(event);
-    const isLive = event.type.endsWith("_delta") || event.type === "tool_output";
+    const { type } = event.type === "child_event" ? event.event : event;
+    const isLive = type.endsWith("_delta") || type === "tool_output";
     if (!isLive || process.stdout.writableLength < MAX_UNREAD_BYTES) process.stdout.write(jsonLine(event));
   };
 
+  const pause = new AbortController();
+  let leavesOnWait = false;
+  let waits: Wait[] = [];
+  const leaveIfWaiting = (): void => {
+    if (!leavesOnWait || session?.status !== "waiting") return;
+    waits = session.waits;
+    pause.abort();
+  };
   const onEvent = (event: SessionEvent): void => {
     show(event);
+    if (event.type === "waiting") leaveIfWaiting();
     watch.onEvent?.(event);
   };
 
@@ -65,20 +76,29 @@ export async function runTask(
   let result: RunResult;
   try {
     const message = await composeMessage(task, flags, leave.signal);
-    await using started = await startSession(flags, recipe, { onEvent, approve, signal: leave.signal });
+    await using started = await startSession(flags, recipe, {
+      onEvent,
+      approve,
+      leavesOnWait: true,
+      signal: leave.signal,
+    });
     session = started.session;
     const { ask, check, checkRetries, checkTimeout } = started.flags;
     if (ask && isStdinTaken) printer.line("stdin was read for the message, so no call can be approved.", "yellow");
     if (watch.hintsAtStdin && !ask && !isStdinTaken && mayHaveInput())
       printer.line('stdin is not read: add "--attach -" to send it with the task, or give - as the task.', "yellow");
     if (message) await session.send(message);
-    const { signal } = leave;
+    leavesOnWait = !ask;
+    leaveIfWaiting();
+    const signal = AbortSignal.any([leave.signal, pause.signal]);
     const timeoutMs = checkTimeout && checkTimeout * 1000;
     const ending = check
       ? waitAndCheck({ ...started, command: check, maxRetries: checkRetries, timeoutMs, onEvent: show, signal })
       : session.wait({ signal });
     result = (await ending) ?? failed("error", "The session has no message yet: give it one");
   } catch (error) {
+    if (session && pause.signal.aborted && error === pause.signal.reason)
+      return printWaiting(session.name, waits, { ...flags, printer });
     if (!leave.signal.aborted) failRun(error, flags);
     const advice = session
       ? `Stopped. Go on with: fairlead resume ${session.name}`
@@ -87,6 +107,20 @@ export async function runTask(
   }
   printResult(result, { json: flags.json, printer, isAnswerShown: progress.isTTY && lastText === result.answer });
   return exitStatus(result);
+}
+
+/** Gives the exit status. */
+export function printWaiting(
+  name: string,
+  waits: readonly Wait[],
+  options: { json?: boolean; printer: EventPrinter },
+): number {
+  const { json, printer } = options;
+  if (json) process.stdout.write(jsonLine({ type: "waiting", at: Date.now(), session: name, waits }));
+  printer.waits(waits);
+  const [session, id] = [oneLine(name), waits.length === 1 ? "" : " ID"];
+  printer.line(`Answer with: fairlead approve ${session}${id}, or fairlead deny ${session}${id}`, "yellow");
+  return WAITING_STATUS;
 }
 
 export function printResult(

@@ -76,6 +76,9 @@ function overlay(upper: LastingFlags, lower: LastingFlags): LastingFlags {
   // Each of the two ways to grant a network replaces the other.
   if (upper.allowHost && !upper.network) delete flags.network;
   if (upper.network && !upper.allowHost) delete flags.allowHost;
+  // So does each of the two ways to ask, and `--no-ask` ends both.
+  if (upper.askLater) delete flags.ask;
+  else if (upper.ask !== undefined) delete flags.askLater;
   return flags;
 }
 

@@ -2,6 +2,7 @@ import type { Store } from "@fairlead/durable-outbox";
 import { openHarness } from "@fairlead/harness";
 import type { Approve, OpenedSession, SessionEvent } from "@fairlead/live-session/host";
 import type { Sandbox } from "@fairlead/sandbox";
+import { askAboutWaits, chooseApprove } from "./approvals.ts";
 import { readConfig } from "./config.ts";
 import type { LastingFlags, SessionFlags } from "./flags.ts";
 import { lastSessionIn, refuseOtherProject } from "./folders.ts";
@@ -17,11 +18,19 @@ interface StartedSession extends OpenedSession {
   flags: LastingFlags & { cwd: string };
 }
 
+interface SessionHooks {
+  onEvent(this: void, event: SessionEvent): void;
+  approve: Approve;
+  /** The caller exits when the session waits. Without this, a session that was to ask later asks `approve` now. */
+  leavesOnWait?: boolean;
+  signal?: AbortSignal;
+}
+
 /** Opens the harness that the flags describe. A session that exists goes on, with the flags that it remembers. */
 export async function startSession(
   given: SessionFlags,
   recipe: SessionRecipe,
-  hooks: { onEvent(this: void, event: SessionEvent): void; approve: Approve; signal?: AbortSignal },
+  hooks: SessionHooks,
 ): Promise<StartedSession> {
   const { onEvent, signal } = hooks;
   const { record, replay, replayMatch } = given;
@@ -34,7 +43,7 @@ export async function startSession(
     if (name !== undefined && saved?.flags.cwd && given.cwd === undefined && !given.isFromAnywhere)
       refuseOtherProject(name, saved.flags.cwd);
     const flags = mergeFlags(given, saved, config);
-    const approve = flags.ask ? hooks.approve : undefined;
+    if (flags.askLater && !hooks.leavesOnWait) Object.assign(flags, { ask: true, askLater: undefined });
     const harness = await openHarness({
       ...harnessOptions(recipe, flags, saved),
       name,
@@ -42,11 +51,12 @@ export async function startSession(
       record,
       replay,
       replayMatch,
-      approve,
+      approve: chooseApprove(flags, hooks.approve),
       onEvent,
       signal,
     });
     const { session, sandbox } = harness;
+    if (flags.ask || !hooks.leavesOnWait) askAboutWaits(session, hooks.approve);
     return {
       session,
       sandbox,

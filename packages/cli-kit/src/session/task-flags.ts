@@ -17,9 +17,16 @@ export function addTaskFlags(command: Command): Command {
     .option("--no-check", "drop it, in a resumed session")
     .option("--check-retries <n>", "how many failures go back to the model (default 3)", parseRetries)
     .option("--check-timeout <seconds>", "time for one check (default 600)", parseSeconds)
+    .addOption(askLaterOption())
     .option("--output-schema <file>", "the answer is JSON that fits this JSON Schema", readSchema)
     .option("--no-output-schema", "drop it, in a resumed session")
     .optionsGroup("Options:");
+}
+
+export function askLaterOption(): Option {
+  return new Option("--ask-later", "stop at each tool call, until it is approved or denied by command").conflicts(
+    "ask",
+  );
 }
 
 export function addContinueFlag(command: Command): Command {

@@ -1,9 +1,10 @@
 import { promptTokens } from "@fairlead/internals";
 import { styleText } from "node:util";
 import type { CheckEvent } from "@fairlead/harness";
-import type { RunResult, SessionEvent } from "@fairlead/live-session/host";
+import type { RunResult, SessionEvent, Wait } from "@fairlead/live-session/host";
 import { oneLine, safeText } from "./safe-text.ts";
 
+type Change = NonNullable<RunResult["files"]>["changes"][number];
 type Style = Parameters<typeof styleText>[0];
 
 const SHOWN_LINES = 20;
@@ -12,6 +13,8 @@ const SHOWN_LAST_LINES = 10;
 const SHOWN_LAST_LINES_OF_FAILURE = 30;
 const SHOWN_ARGUMENT_CHARS = 400;
 const SHOWN_NOTES = 8;
+const SHOWN_FILES = 8;
+const CHANGE_MARKS = { added: "+", changed: "~", removed: "-" };
 
 export interface PrinterOptions {
   /** Decides whether there is colour. */
@@ -21,6 +24,8 @@ export interface PrinterOptions {
   showsUserMessages?: boolean;
   /** Shows arguments and results whole. Default: the start and the end of long ones. */
   isFull?: boolean;
+  /** For a log: gives the `seq` of each point that `rewind` and `fork` can go to. */
+  showsSteps?: boolean;
 }
 
 /** Shows a session's events to a person. Everything from a model, a tool or a runner is shown as plain text. */
@@ -83,7 +88,9 @@ export class EventPrinter {
       case "tool_output":
         return this.#toolOutput(event.callId, event.text);
       case "tool_result":
-        return this.#toolResult(event.callId, event.content, event.isError);
+        this.#toolResult(event.callId, event.content, event.isError);
+        if (!this.#options.showsSteps) return undefined;
+        return this.line(`  [${event.seq}]${event.files?.count ? ` ${describeChanges(event.files)}` : ""}`, "dim");
       case "check_started":
         return this.line(`● check ${oneLine(event.command)}`, "cyan");
       case "check_result":
@@ -91,13 +98,41 @@ export class EventPrinter {
         return event.passed ? this.line("The check passed.", "green") : this.line("The check failed.", "red");
       case "warning":
         return this.line(`Warning: ${oneLine(event.message)}`, "yellow");
+      case "wait_opened":
+        if (event.kind !== "child") return undefined;
+        return this.line(`  A sub-agent works on it, as session ${oneLine(event.session ?? "")}`, "dim");
+      case "waiting":
+        return this.waits(event.waits);
+      case "wait_settled":
+        return event.id.endsWith("/child") ? undefined : this.line(`${oneLine(event.id)} ${describeEnd(event)}`, "dim");
+      case "rewound":
+        return this.line(
+          `${event.keepsFiles ? "The conversation was" : "The conversation and the files were"} taken back to event ${event.to}.`,
+          "yellow",
+        );
+      case "forked":
+        return this.line(`Forked from session ${oneLine(event.from)} here.`, "yellow");
+      case "child_event":
+        return this.#child(event.session, event.event);
       case "result":
-        return this.result(event);
+        this.result(event);
+        return this.#options.showsSteps ? this.line(`[${event.seq}]`, "dim") : undefined;
     }
   };
 
-  result({ reason, error, turns, usage, clearedMessages = [] }: RunResult): void {
+  /** Arguments are shown whole, since an approval covers exactly what was shown. */
+  waits(waits: readonly Wait[]): void {
+    for (const { id, kind, name, arguments: input, details, session } of waits) {
+      const place = session === undefined ? "" : `, in sub-agent ${oneLine(session)}`;
+      this.line(`Waiting for ${oneLine(kind)} ${oneLine(id)}${place}:`, "yellow");
+      this.line(safeText(`${name} ${JSON.stringify(details ?? input, null, 2)}`));
+    }
+  }
+
+  result({ reason, error, turns, usage, clearedMessages = [], files }: RunResult): void {
     for (const { text } of clearedMessages) this.line(`Not sent to the model: ${oneLine(text)}`, "yellow");
+    if (files && files.count > 0) this.line(describeChanges(files), "dim");
+    if (files && !files.isCovered) this.line("Not all that this run changed is in a snapshot.", "yellow");
     const input = promptTokens(usage);
     const facts = [
       `${turns} ${turns === 1 ? "turn" : "turns"}`,
@@ -113,6 +148,14 @@ export class EventPrinter {
     this.#endLine();
     this.#write(text, style);
     this.#write("\n");
+  }
+
+  /** Children work at the same time, so each gets a line for a call, and nothing is streamed. */
+  #child(session: string, event: SessionEvent): void {
+    const say = (text: string, style: Style): void => this.line(`  [${oneLine(session)}] ${text}`, style);
+    if (event.type === "tool_call") say(`● ${oneLine(event.name)} ${describeArguments(event.arguments)}`, "cyan");
+    if (event.type === "warning") say(`Warning: ${oneLine(event.message)}`, "yellow");
+    if (event.type === "result") say(event.reason.replace("_", " "), "dim");
   }
 
   /** Shows the start of a call's output, as it comes. */
@@ -166,6 +209,25 @@ export class EventPrinter {
     if (write) write(styled);
     else stream.write(styled);
   }
+}
+
+/** One line, such as `Changed 2 files: +new.txt ~old.txt`. */
+export function describeChanges({
+  changes,
+  count = changes.length,
+}: {
+  changes: readonly Change[];
+  count?: number;
+}): string {
+  const named = changes.slice(0, SHOWN_FILES).map(({ path, kind }) => CHANGE_MARKS[kind] + oneLine(path));
+  const more = count > named.length ? ` and ${count - named.length} more` : "";
+  return `Changed ${count} ${count === 1 ? "file" : "files"}: ${named.join(" ")}${more}`;
+}
+
+function describeEnd({ outcome, answer }: { outcome: string; answer?: unknown }): string {
+  if (outcome !== "answered") return outcome === "expired" ? "passed its deadline." : "was cancelled.";
+  if (typeof answer === "boolean") return answer ? "was approved." : "was denied.";
+  return `was answered: ${oneLine(JSON.stringify(answer)).slice(0, SHOWN_ARGUMENT_CHARS)}`;
 }
 
 /** The end of `text`, after a count of the lines that are left out. A long line keeps its end. */

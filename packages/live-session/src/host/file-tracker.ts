@@ -10,6 +10,7 @@ import { mayChangeFiles } from "../journal/state.ts";
 
 const MAX_LISTED = 100;
 const MAX_WARNINGS = 10;
+const SLOW_MS = 10_000;
 
 export interface FileSettings {
   snapshots: Snapshots;
@@ -71,7 +72,10 @@ export class FileTracker {
   /** Runs a tool call between two snapshots. If `signal` aborts before the first is taken, `call` is run without them. */
   async track<Result>(call: () => Promise<Result>, signal: AbortSignal): Promise<[Result, CallFiles | undefined]> {
     const entered = this.enter();
+    const message = "A tool call waits for a snapshot of the workspace. The first one of a large folder takes a while";
+    const timer = setTimeout(() => this.#journal.emit({ type: "warning", message }), SLOW_MS);
     const from = await abortable(entered, signal).catch(() => undefined);
+    clearTimeout(timer);
     if (signal.aborted) {
       void entered.then(() => this.#forgetCall());
       return [await call(), undefined];
@@ -137,7 +141,9 @@ export class FileTracker {
   }
 
   #forgetCall(): void {
-    for (let tracker: FileTracker | undefined = this; tracker; tracker = tracker.#settings.outer) tracker.#calls--;
+    const { outer } = this.#settings;
+    this.#calls--;
+    if (outer) outer.#forgetCall();
   }
 
   /** What only the scan finds was missed by the watcher, as a write through `mmap` is, and is taken for a tool's doing. */

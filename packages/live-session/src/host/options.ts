@@ -78,6 +78,8 @@ export interface ApprovalRequest {
   parentCallId?: string;
   /** Set for a call in a child session. */
   session?: string;
+  /** Set if the tool is `readOnly`. */
+  isReadOnly?: true;
 }
 
 /**

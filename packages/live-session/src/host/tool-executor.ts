@@ -15,7 +15,7 @@ import { callWaits } from "./call-waits.ts";
 import type { Children } from "./children.ts";
 import type { FileTracker } from "./file-tracker.ts";
 import { withOwnNames } from "./offered-tools.ts";
-import type { SessionToolContext, Settings } from "./options.ts";
+import type { ApprovalRequest, SessionToolContext, Settings } from "./options.ts";
 import type { WaitExecutor } from "./wait-executor.ts";
 import { jsonBytes, LARGEST_CHANGE_BYTES } from "./weights.ts";
 
@@ -145,7 +145,9 @@ export class ToolExecutor {
   ): Promise<Verdict> {
     if (signal.aborted) return "cancelled";
     const { name, arguments: input, parentCallId } = ask;
-    const request = { callId, name, arguments: input, ...(parentCallId !== undefined && { parentCallId }) };
+    const request: ApprovalRequest = { callId, name, arguments: input };
+    if (parentCallId !== undefined) request.parentCallId = parentCallId;
+    if (ask.isReadOnly) request.isReadOnly = true;
     try {
       let verdict: unknown = hasWait
         ? { wait: true }

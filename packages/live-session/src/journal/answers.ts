@@ -60,12 +60,21 @@ export async function removeWaitLogs(store: Store, sessionName: string, kept: re
 /**
  * Answers a wait from any process. A host that has the session open goes on with it; otherwise the next to open it does.
  * The first answer counts. A repeat of it is harmless, and any other rejects with `already_answered`.
+ * Of several processes that give the same answer, `isFirst` is true for one at most.
  */
-export async function answerWait(store: Store, name: string, id: string, answer: unknown): Promise<void> {
+export async function answerWait(
+  store: Store,
+  name: string,
+  id: string,
+  answer: unknown,
+): Promise<{ isFirst: boolean }> {
   const state = await loadSession(store, name);
   const given = checkAnswer(state, id, answer);
   const wait = state.waits.get(id);
-  if (!wait) return requireSameEnd(id, given, state.waits.endDigestOf(id));
+  if (!wait) {
+    requireSameEnd(id, given, state.waits.endDigestOf(id));
+    return { isFirst: false };
+  }
   let first = await postAnswer(store, name, wait, given);
   // The host may have settled the wait, and removed its log, since the journal was read.
   for await (const { record } of readRecords(store, name, { after: state.seq })) {
@@ -74,6 +83,7 @@ export async function answerWait(store: Store, name: string, id: string, answer:
     await store.delete(waitLog(name, wait));
   }
   requireSameEnd(id, given, endDigest(first));
+  return { isFirst: first === given };
 }
 
 /** An answer that comes after the deadline is too late, whether or not a host has noticed the time. */

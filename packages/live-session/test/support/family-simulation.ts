@@ -56,8 +56,8 @@ export async function simulateFamily({ seed, crashes, without }: FamilySchedule)
         })
       : disk;
 
-  async function answer(id: string, given: unknown): Promise<void> {
-    await sleep(random() < 0.5 ? 0 : random() * 80);
+  async function answer(id: string, given: unknown, moment: Promise<unknown>): Promise<void> {
+    await moment;
     try {
       await answerWait(outside, "root", id, given);
       accepted.set(id, [...(accepted.get(id) ?? []), given]);
@@ -80,10 +80,13 @@ export async function simulateFamily({ seed, crashes, without }: FamilySchedule)
       live();
       return result;
     };
+    const answeredBefore = new Set(
+      (await disk.list({ prefix: "wait/" })).flatMap(({ name, head }) => (head ? name : [])),
+    );
     const store = storeWith(disk, {
       read(name, options) {
         const isHidden =
-          (without === "reading answers on opening" && name.startsWith("wait/") && !options?.follow) ||
+          (without === "reading answers on opening" && answeredBefore.has(name)) ||
           (without === "children's journals" && name.startsWith("session/root."));
         return disk.read(isHidden ? "nothing" : name, options);
       },
@@ -127,7 +130,10 @@ export async function simulateFamily({ seed, crashes, without }: FamilySchedule)
 
   function race({ id, kind }: { id: string; kind: string }): void {
     const answers = kind === "approval" ? [true, "no", true] : ["yes", "no", "yes"];
-    if (!racing.has(id)) racing.set(id, Promise.all(answers.map((given) => answer(id, given))));
+    if (racing.has(id)) return;
+    // Some come at the same instant. Some come before the host has left, and some after.
+    const moments = [sleep(random() * 80), sleep(random() * 80)];
+    racing.set(id, Promise.all(answers.map((given) => answer(id, given, moments[Math.floor(random() * 2)]!))));
   }
 
   while (wakeUps > 0) {

@@ -160,6 +160,7 @@ export async function simulate({
       if (self.isDead) throw new Error("the host is dead");
     };
     const store = Object.assign(Object.create(null) as Store, {
+      stat: (name: string) => disk.stat(name),
       async *read(name: string, options: ReadOptions) {
         for await (const entry of disk.read(name, options)) {
           yield forgets?.(entry.record as never) ? { ...entry, record: { informational: true } } : entry;

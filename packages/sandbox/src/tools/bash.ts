@@ -2,16 +2,14 @@ import { defineTool, type Tool, toolContent } from "@fairlead/tool-stream";
 import { z } from "zod";
 import type { Sandbox } from "../sandbox.ts";
 import { Command, describeExit, type Wait } from "./command.ts";
-import { Jobs, jobStatus } from "./jobs.ts";
+import { type JobOptions, Jobs, jobStatus } from "./jobs.ts";
 import { SavedOutputs } from "./saved-output.ts";
 
-interface BashLimits {
+interface BashLimits extends JobOptions {
   timeoutMs: number;
   maxTimeoutMs: number;
   maxOutputBytes: number;
   maxSavedOutputBytes: number;
-  maxJobs: number;
-  firstJobId: number;
 }
 
 interface Outcome {

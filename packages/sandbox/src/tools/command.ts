@@ -39,10 +39,11 @@ export interface Wait {
 export class Command {
   /** Set once the command has ended and all its output has come. */
   exit: ChildExit | undefined;
+  /** Resolves when `exit` is set. */
+  readonly ended: Promise<void>;
   readonly #context: CommandContext;
   readonly #child: Child;
   readonly #isJob: boolean;
-  readonly #ended: Promise<void>;
   readonly #events = new EventEmitter<{ text: [string]; end: [] }>().setMaxListeners(0);
   #unread: HeadAndTail;
   #unreadText = "";
@@ -69,7 +70,7 @@ export class Command {
         this.#show(decoder.write(chunk));
       });
     }
-    this.#ended = child.exited.then(async (exit) => {
+    this.ended = child.exited.then(async (exit) => {
       await Promise.all([drain(child.stdout), drain(child.stderr)]);
       child.pipe(3).destroy();
       this.#show(decoder.end());
@@ -110,7 +111,7 @@ export class Command {
 
   async stop(progress: Wait["progress"]): Promise<void> {
     this.#events.on("text", progress);
-    await Promise.all([this.exit ?? this.#child.stop({ graceMs: STOP_GRACE_MS }), this.#ended]);
+    await Promise.all([this.exit ?? this.#child.stop({ graceMs: STOP_GRACE_MS }), this.ended]);
     this.#events.off("text", progress);
   }
 

@@ -3,25 +3,34 @@ import { Command, type CommandContext, describeExit } from "./command.ts";
 const MAX_ENDED_JOBS = 32;
 const STATUS_LINE = /\[Job (\d{1,9}) (is running|is over)[^\n]*\]$/;
 
+export interface JobOptions {
+  maxJobs: number;
+  firstJobId: number;
+  onJob?(this: void, ended: Promise<void>): void;
+}
+
 /** The background jobs of one set of tools. The sandbox ends them, as it does every child. */
 export class Jobs {
   readonly #context: CommandContext;
-  readonly #maxJobs: number;
+  readonly #options: JobOptions;
   readonly #jobs = new Map<number, Command>();
   #nextId: number;
 
-  constructor(context: CommandContext, { maxJobs, firstJobId }: { maxJobs: number; firstJobId: number }) {
+  constructor(context: CommandContext, options: JobOptions) {
     this.#context = context;
-    this.#maxJobs = maxJobs;
-    this.#nextId = firstJobId;
+    this.#options = options;
+    this.#nextId = options.firstJobId;
   }
 
   start(command: string): number {
+    const { maxJobs, onJob } = this.#options;
     const running = this.#ids("running");
-    if (running.length >= this.#maxJobs)
-      throw new Error(`At most ${this.#maxJobs} jobs may run at once. Stop one of these first: ${running.join(", ")}`);
+    if (running.length >= maxJobs)
+      throw new Error(`At most ${maxJobs} jobs may run at once. Stop one of these first: ${running.join(", ")}`);
     for (const id of this.#ids("ended").slice(0, -MAX_ENDED_JOBS)) this.#jobs.delete(id);
-    this.#jobs.set(this.#nextId, new Command(command, this.#context, { isJob: true }));
+    const job = new Command(command, this.#context, { isJob: true });
+    this.#jobs.set(this.#nextId, job);
+    onJob?.(job.ended);
     return this.#nextId++;
   }
 

@@ -1,0 +1,39 @@
+import { oneLine } from "@fairlead/cli-kit";
+import {
+  addOutputFlags,
+  addSessionFlags,
+  answerStored,
+  failRun,
+  openState,
+  type SessionFlags,
+} from "@fairlead/cli-kit/session";
+import type { Command } from "commander";
+import { resume } from "./resume.ts";
+
+type Flags = SessionFlags & { all?: boolean; reason?: string };
+
+export function addApprove(program: Command): void {
+  const command = (name: string, description: string): Command =>
+    addOutputFlags(addSessionFlags(program.command(name)))
+      .description(description)
+      .argument("<name>", "the session")
+      .argument("[id]", "the wait, if there are several")
+      .option("--all", "answer every wait that is open now");
+  command("approve", "Allow the call that a session waits at, and go on with it").action(
+    (name: string, id: string | undefined, flags: Flags) => answer(name, id, true, flags),
+  );
+  command("deny", "Refuse the call that a session waits at, and go on with it")
+    .option("--reason <text>", "tell the model why")
+    .action((name: string, id: string | undefined, flags: Flags) => answer(name, id, flags.reason || false, flags));
+}
+
+async function answer(name: string, id: string | undefined, verdict: boolean | string, flags: Flags): Promise<void> {
+  const post = async (): Promise<boolean> => {
+    await using state = await openState(flags.state);
+    return await answerStored(state.store, { name, id, all: flags.all, answer: verdict });
+  };
+  if (await post().catch((error: unknown) => failRun(error, flags))) return resume(name, undefined, flags);
+  const session = oneLine(name);
+  console.error(`The session has the answer, and another process runs it. Follow it with: fairlead log -f ${session}`);
+  console.error(`If that process has died, go on with: fairlead resume ${session}`);
+}

@@ -1,0 +1,107 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { until } from "@fairlead/testkit";
+import { expect, test } from "vitest";
+import { bash, newUser, submit } from "./support/user.ts";
+
+test("a run's changes are shown, forked, undone and brought back", async () => {
+  const user = await newUser([bash("echo '<b>' > notes"), bash("echo 2 > new"), submit("done"), submit("again")]);
+  const cli = (...args: string[]) => user.cli(args).done;
+  writeFileSync(join(user.project, "notes"), "mine\n");
+  const run = await cli("run", "the task", ...user.modelFlags, "--session", "s");
+  expect(run.stderr).toContain("Changed 2 files: +new ~notes\n");
+
+  const [page, fork] = [join(user.root, "page.html"), join(user.root, "fork")];
+  const [patch, list, log] = await Promise.all([
+    cli("diff", "s"),
+    cli("diff", "s", "--json"),
+    cli("log", "s"),
+    cli("log", "s", "--html", page),
+  ]);
+  expect(patch.stdout).toContain("-mine\n+<b>\n");
+  expect(list.events).toEqual([
+    { path: "new", kind: "added" },
+    { path: "notes", kind: "changed" },
+  ]);
+  expect(readFileSync(page, "utf8")).toContain('<span class="added">+&#60;b&#62;</span>');
+  const step = /\[(\d+)\] Changed 1 file: ~notes/.exec(log.stdout)![1]!;
+  expect(await cli("fork", "s", "f", "--cwd", fork, "--at", step)).toMatchObject({ status: 0 });
+  expect((await cli("resume", "f", "go on", "--json")).result).toMatchObject({ reason: "completed" });
+  expect(user.lastSaid()).toEqual(["the task", "", expect.any(String), "go on"]);
+  expect(JSON.stringify(user.model.requests.at(-1)!.body)).toContain(fork);
+
+  writeFileSync(join(user.project, "new"), "edited");
+  const refused = await cli("undo", "s");
+  expect([refused.status, user.file("notes")]).toEqual([1, "<b>\n"]);
+  expect(refused.stderr).toMatch(/too: new\. .*--force/);
+  const undone = await cli("undo", "s", "--force");
+  expect([user.file("notes"), user.file("new")]).toEqual(["mine\n", undefined]);
+  await cli(.../fairlead (rewind .*)/.exec(undone.stdout)![1]!.split(" "));
+  expect(user.file("notes")).toBe("<b>\n");
+});
+
+test("with --no-snapshots, undo says so and can still take back the conversation", async () => {
+  const user = await newUser([bash("touch a"), submit("done")]);
+  await user.run("--session", "s", "--no-snapshots").done;
+  expect(await user.cli(["undo", "s"]).done).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("without snapshots"),
+  });
+  expect([(await user.cli(["undo", "s", "--keep-files"]).done).status, user.file("a")]).toEqual([0, ""]);
+});
+
+test("--ask-later stops at each call, and approve and deny go on", async () => {
+  const read = { toolCalls: [{ name: "read", arguments: { path: "a" } }] };
+  const user = await newUser([bash("echo 1 >> a"), read, bash("rm a"), submit("done")]);
+  const cli = (...args: string[]) => user.cli(args).done;
+  const waits = [{ id: "call_1", kind: "approval", name: "bash", arguments: { command: "echo 1 >> a" } }];
+  const first = await user.run("--session", "s", "--ask-later", "--trust-reads").done;
+  expect([first.status, first.result, user.file("a")]).toMatchObject([3, { type: "waiting", waits }, undefined]);
+  expect((await cli("sessions")).stdout).toMatch(/s +waiting .*\n +waits for approval call_1: bash/);
+  expect(await cli("resume", "s", "--json")).toMatchObject({ status: 3, result: { waits } });
+
+  expect(await cli("approve", "s", "--json")).toMatchObject({ status: 3, result: { waits: [{ id: "call_3" }] } });
+  expect(await cli("deny", "s", "call_1")).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("different answer"),
+  });
+  expect(await cli("deny", "s", "--reason", "keep it")).toMatchObject({ status: 0, stdout: "done\n" });
+  expect(await cli("approve", "s", "call_1")).toMatchObject({ status: 0, stdout: "done\n" });
+  expect([user.file("a"), user.lastSaid().at(-1), user.model.requests.length]).toEqual([
+    "1\n",
+    expect.stringContaining("keep it"),
+    4,
+  ]);
+});
+
+test("sub-agents' approvals surface at the root, and an answer leaves a running host alone", async () => {
+  const tasks = {
+    toolCalls: ["touch a", "until [ -e a ]; do sleep 0.05; done"].map((prompt) => ({
+      name: "task",
+      arguments: { prompt },
+    })),
+  };
+  const user = await newUser(({ history, turn }) => {
+    if (turn > 0) return submit("done");
+    return history[0]!.text === "the task" ? tasks : bash(history[0]!.text);
+  });
+  const cli = (...args: string[]) => user.cli(args).done;
+  await user.run("--session", "s", "--ask-later", "--subagents", "--price", "1000,1000").done;
+  expect(await cli("approve", "s")).toMatchObject({ status: 2, stderr: expect.stringContaining("or --all") });
+  expect((await cli("approve", "s", "--all", "--json")).result?.waits).toHaveLength(2);
+
+  const host = user.cli(["approve", "s", "call_1_2", "--json"]);
+  await until(() => host.seen.events.some(({ event }) => (event as { type?: string })?.type === "tool_call"));
+  expect(await cli("approve", "s")).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining("another process runs it"),
+  });
+  expect(await host.done).toMatchObject({ status: 0, result: { reason: "completed", files: { count: 1 } } });
+
+  const page = join(user.root, "page.html");
+  const [sessions, log] = await Promise.all([cli("sessions"), cli("log", "s"), cli("log", "s", "--html", page)]);
+  const cost = `$${((await host.done).result!.usage as { cost: number }).cost.toFixed(4)}`;
+  expect(sessions.stdout).toMatch(/\ns +completed .*\n└ s.call_1 +completed .*\n└ s.call_2 /);
+  expect(log.stdout).toMatch(/\ns: completed.*\n {2}s.call_1: completed/);
+  for (const shown of [sessions.stdout, log.stdout, readFileSync(page, "utf8")]) expect(shown).toContain(cost);
+});

@@ -1,0 +1,60 @@
+// Answering a stored session's approvals from another process, without taking it from a host that still runs it.
+import type { Store } from "@fairlead/durable-outbox";
+import { answerWait, inspectSession, readSession, type SessionSummary } from "@fairlead/live-session/host";
+import { UsageError } from "../program.ts";
+import { parseSaved } from "./saved.ts";
+
+/** A host that is alive takes in an answer well within this time. */
+const HOST_ANSWERS_WITHIN_MS = 2000;
+
+export interface AnswerRequest {
+  name: string;
+  /** Default: the one wait that is open. */
+  id?: string;
+  all?: boolean;
+  answer: boolean | string;
+}
+
+/** The ids that the request means. */
+export function chooseWaits({ waits }: Pick<SessionSummary, "waits">, { name, id, all }: AnswerRequest): string[] {
+  if (id !== undefined) return [id];
+  const open = waits.filter(({ isAnswered }) => !isAnswered);
+  const meant = open.length > 0 ? open : waits;
+  if (meant.length === 0) throw new UsageError(`Session "${name}" waits for nothing`);
+  if (meant.length === 1 || all) return meant.map((wait) => wait.id);
+  const listed = meant.map((wait) => `${wait.id} (${wait.name})`).join(", ");
+  throw new UsageError(`Session "${name}" waits for ${meant.length} answers: give one of ${listed}, or --all`);
+}
+
+/** Gives true if the session is left to the caller: it has finished, or no host has it. */
+export async function answerStored(store: Store, request: AnswerRequest): Promise<boolean> {
+  const { name, answer } = request;
+  const inspect = async (): Promise<SessionSummary> => {
+    const summary = await inspectSession(store, name);
+    if (summary) return summary;
+    throw new UsageError(`There is no session named "${name}": see "fairlead sessions", and check --state`);
+  };
+  const ids = chooseWaits(await inspect(), request);
+  let isFirst = true;
+  for (const id of ids) if (!(await answerWait(store, name, id, answer)).isFirst) isFirst = false;
+
+  const { status, waits, metadata } = await inspect();
+  const pending = waits.find(({ id }) => ids.includes(id));
+  if (!pending) return status !== "running";
+  // With --ask-later the host has left, unless someone else who has just answered is about to become one.
+  const isAlone = isFirst && waits.every(({ id, isAnswered }) => !isAnswered || ids.includes(id));
+  if (status === "waiting" && isAlone && parseSaved(metadata)?.flags.askLater) return true;
+  return !(await isTakenIn(store, name, pending.id));
+}
+
+async function isTakenIn(store: Store, name: string, id: string): Promise<boolean> {
+  // Two callers that both find no host should not both become one.
+  const signal = AbortSignal.timeout(Math.round(HOST_ANSWERS_WITHIN_MS * (1 + Math.random())));
+  try {
+    for await (const event of readSession(store, name, { follow: true, signal }))
+      if (event.type === "wait_settled" && event.id === id) return true;
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  }
+  return false;
+}

@@ -1,0 +1,139 @@
+// Sub-agents with files of their own. Each works in a copy of its parent's workspace, which lasts until the child ends.
+// What it changed lives on in its snapshots, from which the parent can apply it.
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Store } from "@fairlead/durable-outbox";
+import { type ChildOptions, inspectSession, readChanges, type SubagentToolOptions } from "@fairlead/live-session/host";
+import { spawnChild } from "@fairlead/sandbox";
+import type { Snapshots } from "@fairlead/snapshots";
+import { defineTool, type Tool } from "@fairlead/tool-stream";
+import { z } from "zod";
+import { Closers } from "../closers.ts";
+import type { State } from "../state.ts";
+import { type CopyRequest, copyWorkspace, rootOfCopy } from "./copy-workspace.ts";
+import { readRevision } from "./revision.ts";
+import { folderOf, ownerOf } from "./store.ts";
+
+const MAX_PATCH_CHARS = 30_000;
+const MAX_NAMED_FILES = 100;
+
+export interface Family
+  extends Pick<
+    CopyRequest,
+    "state" | "snapshots" | "workspace" | "hidden" | "repo" | "isolation" | "maxSnapshotBytes" | "warn"
+  > {
+  store: Store;
+  /** The session that is nobody's child. */
+  rootName: string;
+  /** `root` is the folder that `copy` stands for. */
+  openCopy(
+    name: string,
+    folders: { root: string; copy: string },
+    signal: AbortSignal,
+  ): Promise<{ options: ChildOptions } & AsyncDisposable>;
+}
+
+/** Holds the copies of all children of this session. */
+export function copiesFolder(state: State, rootName: string): string {
+  return join(folderOf(state), "copies", shortDigest(rootName));
+}
+
+export function ownFiles(family: Family): NonNullable<SubagentToolOptions["ownFiles"]> {
+  const { state, store, snapshots, rootName } = family;
+  const folderFor = (child: string): string => join(copiesFolder(state, rootName), shortDigest(child));
+  const owner = ownerOf(rootName);
+  return {
+    async equip({ name, signal }) {
+      const folder = folderFor(name);
+      const [copy, ready] = [join(folder, "files"), join(folder, "ready")];
+      const earlier = await inspectSession(store, name, { signal });
+      if (!earlier || !existsSync(ready)) {
+        await removeCopy(folder);
+        await mkdir(folder, { recursive: true, mode: 0o700 });
+        const last = earlier && (await readChanges(store, name, { signal })).lastSnapshot;
+        const snapshot = last ?? (await snapshots.take({ owner, signal })).id;
+        const revision = await readRevision(family.workspace);
+        await copyWorkspace({ ...family, snapshot, revision, into: copy, owner, copiesIgnored: true, signal });
+        await writeFile(ready, "");
+      }
+      await using closers = new Closers();
+      // A child whose host is only leaving keeps its copy, to go on in it.
+      closers.defer(async () => {
+        const status = await inspectSession(store, name).then(
+          (child) => child?.status ?? "idle",
+          () => "unknown",
+        );
+        if (status === "idle") await removeCopy(folder);
+      });
+      const workplace = closers.own(await family.openCopy(name, { root: await rootOfCopy(family), copy }, signal));
+      if (!workplace.options.snapshots)
+        throw new Error("The sub-agent cannot have its own files, since they cannot be snapshotted");
+      return { ...workplace.options, [Symbol.asyncDispose]: closers.handOver() };
+    },
+
+    async report({ session }) {
+      const { steps, isCovered } = await readChanges(store, session);
+      const changes = await snapshots.diff(steps);
+      const lost = isCovered ? "" : " A snapshot failed, so some of its changes are lost.";
+      if (changes.length === 0) return `It changed no file in its copy.${lost}`;
+      let patch = "";
+      for await (const piece of snapshots.patch(steps)) if ((patch += piece).length > MAX_PATCH_CHARS) break;
+      if (patch.length > MAX_PATCH_CHARS) {
+        const listed = changes.slice(0, MAX_NAMED_FILES).map(({ path, kind }) => `${kind}: ${JSON.stringify(path)}`);
+        patch = `${patch.slice(0, MAX_PATCH_CHARS).toWellFormed()}\n[The rest is left out. The files:]\n${listed.join("\n")}`;
+      }
+      const how = `call apply_task with ${JSON.stringify({ task: session })}`;
+      return `It changed ${changes.length} file(s) in its copy, and none of yours.${lost} To take its changes, ${how}.\n${patch}`;
+    },
+  };
+}
+
+export function applyTaskTool({
+  store,
+  snapshots,
+  rootName,
+}: Pick<Family, "store" | "rootName"> & { snapshots: Snapshots }): Tool {
+  return defineTool({
+    name: "apply_task",
+    description:
+      "Applies the changes of a sub-agent that had its own files. If one of those files has also changed here, it changes nothing and names the file.",
+    input: z.object({ task: z.string().describe("As given in the result of task") }),
+    idempotent: true,
+    async execute({ task }, { signal }) {
+      let ancestor: string | undefined = task;
+      do ancestor = (await inspectSession(store, ancestor, { signal }))?.parent;
+      while (ancestor !== undefined && ancestor !== rootName);
+      if (ancestor === undefined) throw new Error(`No sub-agent of this session is named ${JSON.stringify(task)}`);
+      const { steps } = await readChanges(store, task, { signal });
+      const { changes, untouched } = await snapshots
+        .apply(steps, { owner: ownerOf(rootName), signal })
+        .catch((cause: unknown) => {
+          if ((cause as { code?: unknown }).code !== "conflict") throw cause;
+          throw new Error(`Nothing was applied. ${(cause as Error).message}. Make the changes of the patch by hand.`, {
+            cause,
+          });
+        });
+      const lines = [
+        ...changes,
+        ...untouched.map((path) => ({ path, kind: "not applied, since snapshots leave it out" })),
+      ];
+      const listed = lines.slice(0, MAX_NAMED_FILES).map(({ path, kind }) => `${kind}: ${JSON.stringify(path)}`);
+      return [`Applied to ${changes.length} file(s).`, ...listed].join("\n");
+    },
+  });
+}
+
+/** Tools such as Go's make read-only folders, from which nothing can be removed until they are writable again. */
+export async function removeCopy(folder: string): Promise<void> {
+  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });
+  await remove().catch(async () => {
+    await spawnChild("chmod", ["-R", "u+rwX", folder], { stdio: ["ignore", "ignore", "ignore"] }).exited;
+    await remove();
+  });
+}
+
+function shortDigest(name: string): string {
+  return createHash("sha256").update(name).digest("hex").slice(0, 16);
+}

@@ -1,0 +1,11 @@
+import { join, relative, resolve } from "node:path";
+import { isWithin } from "@fairlead/internals";
+import { realPath } from "@fairlead/internals/project";
+
+/** Gives the path that stands for `path` in a copy of `root`. A path outside `root` stays as it is. */
+export function relocator({ root, copy }: { root: string; copy: string }): (path: string) => string {
+  return (path) => {
+    const real = realPath(resolve(path));
+    return isWithin(real, root) ? join(copy, relative(root, real)) : path;
+  };
+}

@@ -1,0 +1,187 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { readSession } from "@fairlead/live-session/host";
+import type { ScriptedRequest } from "@fairlead/llm-sse-bridge/testing";
+import { openSnapshots } from "@fairlead/snapshots";
+import { tempDir, until } from "@fairlead/testkit";
+import { expect, onTestFinished, test } from "vitest";
+import { openHarness, openHistory, openState, removeSession } from "../src/index.ts";
+import { ask, call, setUp } from "./support/set-up.ts";
+
+const GIT = "git -c user.name=A -c user.email=a@example.com -c protocol.file.allow=always";
+const sh = (cwd: string, command: string) =>
+  execFileSync("sh", ["-ec", command.replaceAll("GIT", GIT)], { cwd, encoding: "utf8", stdio: "pipe" }).trim();
+const fingerprint = (folder: string) => sh(folder, "find . -type f -exec cksum {} + | sort");
+
+/** Each line of a message is a turn: a call as JSON, or else a command. The answer is the calls' results. */
+function script({ history }: ScriptedRequest) {
+  const start = history.findLastIndex(({ role }) => role === "user");
+  const results = history.slice(start).flatMap(({ role, text }) => (role === "tool" ? text : []));
+  const line = history[start]!.text.split("\n")[results.length];
+  if (line === undefined) return call("submit", { answer: results.join("|") });
+  return line.startsWith("[")
+    ? call(...(JSON.parse(line) as [string, object]))
+    : call("bash", { command: line.replaceAll("GIT", GIT) });
+}
+const task = (prompt: string) => JSON.stringify(["task", { prompt, ownFiles: true }]);
+const apply = (name: string) => JSON.stringify(["apply_task", { task: name }]);
+
+async function project(prepare = "", settings: { workspace?: string; repo?: boolean; hidden?: string[] } = {}) {
+  const root = tempDir();
+  const top = join(root, "repo");
+  mkdirSync(join(top, "app"), { recursive: true });
+  sh(
+    top,
+    "git init -qb main; echo one > a; echo in > app/b; printf 'deps/\\n.env\\n' > .gitignore; git add .; GIT commit -qm first",
+  );
+  sh(top, `mkdir deps; echo lib > deps/lib; echo KEY=1 > .env; ${prepare}`);
+  const state = await openState(join(root, "state"));
+  onTestFinished(() => state.close());
+  const { base, requests } = await setUp(script);
+  const own = { ...settings, workspace: join(top, settings.workspace ?? ""), state, name: "s" };
+  const options = { ...base, ...own, snapshots: true, subagents: true };
+  const history = await openHistory(own);
+  onTestFinished(() => history.close());
+  const say = async (text: string, more = {}) => (await ask({ ...options, ...more }, text)).answer;
+  return { root, top, state, options, history, say, requests, into: join(root, "fork") };
+}
+
+test("undo brings back notes, uncommitted work and a folder, and says that HEAD has moved", async () => {
+  const { top, say, history } = await project("echo notes > notes; echo two >> a");
+  await say("echo gone > notes; git checkout -q a; rm -r app .env\ngit add -A; GIT commit -qm oops");
+  const git = fingerprint(join(top, ".git"));
+  const { movedHead } = await history.undo();
+  expect(sh(top, "cat notes a app/b .env deps/lib")).toBe("notes\none\ntwo\nin\nKEY=1\nlib");
+  const [to, from] = sh(top, "git log --format=%H")
+    .split("\n")
+    .map((id) => `main at ${id.slice(0, 8)}`);
+  expect([movedHead, fingerprint(join(top, ".git"))]).toEqual([{ from, to }, git]);
+});
+
+test("the patch of a session in a subfolder is one that git applies, from there or from the top", async () => {
+  const { top, say, history } = await project("", { workspace: "app" });
+  await say("echo more >> b; printf '\\0\\1' > bin; ln -s b link");
+  const patch = join(top, "../patch");
+  writeFileSync(patch, (await Array.fromAsync(history.patch())).join(""));
+  const done = fingerprint(join(top, "app"));
+  expect((await history.undo()).movedHead).toBeUndefined();
+  sh(join(top, "app"), `git apply ${patch}`);
+  expect(fingerprint(join(top, "app"))).toBe(done);
+  sh(top, `git apply -R ${patch}; git diff --exit-code`);
+});
+
+test("what a background job changes between calls is undone too", async () => {
+  const { top, options, history } = await project();
+  const job = { command: "while [ ! -e deps/go ]; do sleep 0.02; done; echo late > late; sleep 60", background: true };
+  const approve = async ({ arguments: input }) => {
+    if (input.command !== "true") return true;
+    writeFileSync(join(top, "deps/go"), "");
+    return until(() => existsSync(join(top, "late")));
+  };
+  await ask({ ...options, approve }, `${JSON.stringify(["bash", job])}\ntrue`);
+  expect((await history.changes()).changes).toEqual([{ path: "late", kind: "added" }]);
+});
+
+test("a fork has its step's files and HEAD, the history and the ignored folders, and nothing that is hidden", async () => {
+  const { top, say, history, state, into } = await project(
+    "echo s > secret; echo s > deps/secret; git worktree add -q ../other",
+    {
+      hidden: ["secret", "deps/secret"],
+    },
+  );
+  await say("echo two > a\nGIT commit -qam second\ngit checkout -qb side; echo three > a");
+  const steps = (await Array.fromAsync(readSession(state.store, "s"))).filter(({ type }) => type === "tool_result");
+  const before = fingerprint(top);
+  await history.fork("f", { into, at: steps[0]!.seq });
+  expect(
+    sh(into, "cat a .env deps/lib; git log --format=%s; git status --short --branch; git worktree list | wc -l"),
+  ).toBe("two\nKEY=1\nlib\nfirst\n## main\n M a\n1");
+  expect(sh(into, "cat secret deps/secret 2>/dev/null || true")).toBe("");
+  expect(await say("GIT commit -qam fork; git log --format=%s", { name: "f", workspace: into, hidden: [] })).toContain(
+    "fork\nfirst",
+  );
+  await history.fork("g", { into: `${into}2`, copiesIgnored: false });
+  expect(sh(`${into}2`, "ls; git status --short --branch")).toBe("a\napp\n## side\n M a");
+  expect(fingerprint(top)).toBe(before);
+});
+
+test.each([
+  ["a linked worktree", "git worktree add -qb linked ../linked", { workspace: "../linked" }, "", "linked"],
+  ["a subfolder with its repository", "", { workspace: "app", repo: true }, "app", "main"],
+  [
+    "a repository with a submodule",
+    "git clone -q . ../lib; GIT submodule -q add ../lib lib; GIT commit -qm lib",
+    {},
+    "lib",
+    "main",
+  ],
+])("git works in a fork of %s, and writes nothing to the user's", async (_name, prepare, settings, place, branch) => {
+  const { top, say, history, into } = await project(prepare, settings);
+  await say("echo new > new");
+  const before = fingerprint(top);
+  const { workspace, warnings } = await history.fork("f", { into });
+  expect([readFileSync(join(workspace, "new"), "utf8"), warnings]).toEqual(["new\n", []]);
+  const commit =
+    "echo x > x; git add x; GIT commit -qm mine; git branch --show-current; git status --short --untracked-files=no";
+  expect(sh(join(into, place), commit)).toBe(branch);
+  expect(fingerprint(top)).toBe(before);
+});
+
+test("a fork refuses a folder that is in the repository or has files, and a refused one leaves nothing", async () => {
+  const { top, root, say, history, into } = await project("", { workspace: "app" });
+  await say("true");
+  await expect(history.fork("f", { into: join(top, "fork") })).rejects.toThrow("must be outside");
+  await expect(history.fork("f", { into: root })).rejects.toThrow("is not empty");
+  await expect(history.fork("s", { into })).rejects.toMatchObject({ code: "name_taken" });
+  expect(existsSync(into)).toBe(false);
+  expect((await history.fork("f", { into })).warnings).toEqual([expect.stringContaining("no git history")]);
+});
+
+test("a child with its own files returns a patch, and a conflict is reported and not merged", async () => {
+  const { top, say, state, history } = await project();
+  const answer = await say(
+    [task("cat deps/lib; git log --format=%s; echo child > a"), task("echo other > a; echo new > c"), "cat a"].join(
+      "\n",
+    ),
+  );
+  expect(answer).toMatch(/^lib\nfirst\n[^]*-one\n\+child\n[^]*\|one\n?$/);
+  expect(await say([apply("s.call_1"), apply("s.call_2"), apply("s")].join("\n"))).toMatch(
+    /Applied to 1 file.*\|.*Nothing was applied.*too: a\..*\|.*No sub-agent/s,
+  );
+  expect([sh(top, "cat a"), existsSync(join(top, "c"))]).toEqual(["child", false]);
+  expect((await history.changes()).changes).toEqual([{ path: "a", kind: "changed" }]);
+  expect(sh(state.folder!, "find copies -type f")).toBe("");
+});
+
+test("a child's own files outlast its host, and removal takes them and the snapshots", async () => {
+  const { options, state, top } = await project();
+  const approve = ({ arguments: input }) => !String(input.command).startsWith("cat") || ({ wait: true } as const);
+  for (const name of ["s", "t"]) {
+    await using first = await openHarness({ ...options, approve, name });
+    await first.session.send(task("echo mine > own; echo built > deps/out\ncat own deps/out"));
+    await first.session.paused();
+  }
+  await using second = await openHarness(options);
+  await second.session.answer(second.session.waits[0]!.id, true);
+  expect((await second.session.wait())?.answer).toContain("mine\nbuilt");
+  await second.close();
+  for (const name of ["s", "t"]) await removeSession(state, name);
+  await using snapshots = await openSnapshots({ workspace: top, path: join(state.folder!, "snapshots") });
+  expect([await snapshots.owners(), readdirSync(join(state.folder!, "copies")), await state.store.list()]).toEqual([
+    [],
+    [],
+    [],
+  ]);
+});
+
+test("a store that cannot be opened gives a warning, and the session goes on", async () => {
+  const { base } = await setUp(script);
+  const state = tempDir();
+  writeFileSync(join(state, "snapshots"), "in the way");
+  const warnings: string[] = [];
+  const onEvent = (event) => event.type === "warning" && warnings.push(event.message);
+  expect(await ask({ ...base, state, snapshots: true, onEvent }, "true")).toMatchObject({ reason: "completed" });
+  expect(warnings).toContainEqual(expect.stringContaining("cannot be undone"));
+  await expect(ask({ ...base, snapshots: true })).rejects.toThrow("Snapshots need a state");
+});
