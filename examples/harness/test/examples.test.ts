@@ -44,6 +44,25 @@ test("the harness works, keeps its rule, and remembers its session", async () =>
   expect(await run(process.execPath, [example("harness.ts"), "s"], model, cwd)).toBe('"done"\n');
 });
 
+test("the tools that wait go on in a new process after each answer", async () => {
+  const script = [
+    call("ask_user", { question: "Which invoice?" }),
+    call("sleep_until", { time: "2020-01-01T00:00:00Z" }),
+    call("await_payment", { invoice: "7" }),
+    "done",
+  ];
+  await using model = await startScriptedModel({ script, api: "openai-responses", apiKey: "dummy" });
+  const cwd = tempDir();
+  const step = async (...args: string[]) =>
+    JSON.parse(await run(process.execPath, [example("waits.ts"), "s", ...args], model, cwd));
+  expect(await step("go")).toMatchObject([
+    { id: "call_1.1", kind: "question", details: { question: "Which invoice?" } },
+  ]);
+  expect(await step("call_1.1", "7")).toMatchObject([{ id: "call_3.1", kind: "webhook" }]);
+  expect(await step("call_3.1", "paid")).toBe("done");
+  expect(said(model).filter(Boolean)).toEqual(["go", "7", expect.stringContaining("It is now"), "paid"]);
+});
+
 test("the AI SDK's runner survives a kill and a cut stream, and takes a second message", async () => {
   const script = [
     call("work", {}),
