@@ -286,6 +286,9 @@ importers:
       '@types/node':
         specifier: 22.20.8
         version: 22.20.8
+      esbuild:
+        specifier: 0.28.2
+        version: 0.28.2
       fast-check:
         specifier: 5.0.1
         version: 5.0.1
@@ -704,6 +707,25 @@ importers:
       zod:
         specifier: 'catalog:'
         version: 4.6.7
+
+  packages/dsh-plugin:
+    dependencies:
+      '@fairlead/kernel-bridge':
+        specifier: workspace:^
+        version: link:../kernel-bridge
+      '@fairlead/tool-stream':
+        specifier: workspace:^
+        version: link:../tool-stream
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+    devDependencies:
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../internals
+      '@fairlead/llm-sse-bridge':
+        specifier: workspace:^
+        version: link:../llm-sse-bridge
 
   packages/durable-outbox:
     dependencies:

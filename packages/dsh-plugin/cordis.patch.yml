@@ -1,0 +1,3 @@
+- insert:
+    - id: fairlead-python
+      name: "@fairlead/dsh-plugin"
