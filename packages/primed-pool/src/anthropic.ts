@@ -3,7 +3,6 @@ import { readAnthropicUsage } from "@fairlead/internals";
 import { z } from "zod";
 import { checked } from "./core/options.ts";
 import { DEFAULT_MAX_REPLY_BYTES, headerSecrets, transportOptions } from "./http/client-options.ts";
-import { spliceContext } from "./http/context-splice.ts";
 import { headerWindows, httpSession } from "./http/session.ts";
 import {
   ANTHROPIC_MIN_CACHE_TOKENS,
@@ -98,14 +97,13 @@ export function anthropicRuntime(options: AnthropicOptions): Runtime {
     minCacheTokens: ANTHROPIC_MIN_CACHE_TOKENS,
     secrets: [client.apiKey, client.authToken, ...headerSecrets(headers)],
     async open({ key, instructions, context }) {
-      const splice = spliceContext(context, { isOwnClient: !options.client });
-      const prefix = { key, instructions, context: splice.context };
+      const prefix = { key, instructions, context };
       return httpSession(host, {
         async send(turn, requestOptions, isPrimer) {
           const request = body(prefix, turn);
           // A thinking budget must stay below `max_tokens`, and changing it would change the cached prefix.
           if (isPrimer && request.thinking?.type !== "enabled") request.max_tokens = 0;
-          return client.messages.create(request, splice.options(request, requestOptions)).withResponse();
+          return client.messages.create(request, requestOptions).withResponse();
         },
         read,
         windows: (headers) =>

@@ -1,4 +1,4 @@
-import { classifyFailure, messageOf } from "@fairlead/internals";
+import { brandError, classifyFailure, messageOf } from "@fairlead/internals";
 import type { Tokens } from "./runtime.ts";
 
 export type DecisionErrorCode =
@@ -45,6 +45,10 @@ export interface FailureDetails {
 }
 
 export class DecisionError extends Error {
+  static {
+    brandError(this, "DecisionError");
+  }
+
   override readonly name = "DecisionError";
   readonly reason: DecisionErrorCode;
   /** The same as `reason`, under the name that other errors use. */

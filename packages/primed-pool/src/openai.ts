@@ -6,7 +6,6 @@ import { checked } from "./core/options.ts";
 import { DecisionError } from "./errors.ts";
 import { readChat, readResponse } from "./http/openai-replies.ts";
 import { DEFAULT_MAX_REPLY_BYTES, headerSecrets, transportOptions } from "./http/client-options.ts";
-import { spliceContext } from "./http/context-splice.ts";
 import { type HttpApi, headerWindows, httpSession } from "./http/session.ts";
 import { OPENAI_MIN_CACHE_TOKENS } from "./replies.ts";
 import type { LimitWindow, Prefix, Runtime, Turn } from "./runtime.ts";
@@ -76,9 +75,7 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
 
   function chat(prefix: Prefix): HttpApi {
     const fields = { ...cacheFields(prefix), reasoning_effort: effort, ...params, model };
-    const splice = spliceContext(prefix.context, { isOwnClient: !options.client });
-    const { instructions } = prefix;
-    const { context } = splice;
+    const { instructions, context } = prefix;
     const marked = (text: string): OpenAI.ChatCompletionContentPartText => ({ type: "text", text, ...BREAKPOINT });
     const system: OpenAI.ChatCompletionMessageParam[] = instructions
       ? [{ role: "system", content: isMarked && !context ? [marked(instructions)] : instructions }]
@@ -97,7 +94,7 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
         messages: [...system, { role: "user", content: question(turn.text) }],
       };
       try {
-        return await client.chat.completions.create(request, splice.options(request, requestOptions)).withResponse();
+        return await client.chat.completions.create(request, requestOptions).withResponse();
       } catch (error) {
         // A model that reasons may use up the primer's few tokens, which this API can treat as an error.
         if (isPrimer && /^400 .*output limit was reached/.test(messageOf(error)))
@@ -116,12 +113,11 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
       ...params,
       model,
     };
-    const splice = spliceContext(prefix.context, { isOwnClient: !options.client });
     const message = (role: "system" | "user", text: string, isEnd: boolean): OpenAI.Responses.EasyInputMessage[] =>
       text ? [{ role, content: [{ type: "input_text", text, ...(isEnd && isMarked ? BREAKPOINT : {}) }] }] : [];
     const start = [
       ...message("system", prefix.instructions, !prefix.context),
-      ...message("user", splice.context, true),
+      ...message("user", prefix.context, true),
     ];
     return {
       async send(turn, requestOptions, isPrimer) {
@@ -132,7 +128,7 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
           ...fields,
           input: [...start, ...message("user", turn.text, false)],
         };
-        return client.responses.create(request, splice.options(request, requestOptions)).withResponse();
+        return client.responses.create(request, requestOptions).withResponse();
       },
       read: readResponse,
       windows,
