@@ -6,7 +6,9 @@ export function loadSqlite(): typeof import("node:sqlite") {
       Reflect.apply(emitWarning, process, [warning, ...rest]);
   };
   try {
-    return process.getBuiltinModule("node:sqlite");
+    const sqlite = process.getBuiltinModule("node:sqlite") as typeof import("node:sqlite") | undefined;
+    if (!sqlite) throw new Error("This runtime has no node:sqlite: use Node 22.19 or later, or a newer Bun or Deno");
+    return sqlite;
   } finally {
     process.emitWarning = emitWarning;
   }

@@ -1,4 +1,4 @@
-import { describeIssues } from "@fairlead/internals";
+import { brandError, describeIssues } from "@fairlead/internals";
 import type { z } from "zod";
 
 export type SessionErrorCode =
@@ -18,6 +18,10 @@ export type SessionErrorCode =
   | "closed";
 
 export class SessionError extends Error {
+  static {
+    brandError(this, "SessionError");
+  }
+
   override readonly name = "SessionError";
   readonly code: SessionErrorCode;
 

@@ -1,9 +1,14 @@
+import { brandError } from "@fairlead/internals";
 import type { z } from "zod";
 
 export type MachineErrorCode =
   "invalid_machine" | "invalid_cases" | "invalid_option" | "invalid_record" | "not_found" | "no_criteria";
 
 export class MachineError extends Error {
+  static {
+    brandError(this, "MachineError");
+  }
+
   override readonly name = "MachineError";
   readonly code: MachineErrorCode;
 

@@ -1,28 +1,132 @@
+import type { Agrees } from "@fairlead/internals";
+import type { ToolPart } from "@fairlead/tool-stream";
 import type { JournalRecord, RecordOf } from "./records.ts";
-
-type Shown<Type extends JournalRecord["type"], Hidden extends string = never> = Omit<RecordOf<Type>, Hidden> & {
-  /** Its place in the journal. It rises from one event to the next, with gaps. */
-  seq: number;
-};
+import type { CallFiles, RunResult, SessionUsage } from "./results.ts";
+import type { Wait } from "./waits.ts";
 
 /** What happened in a session. These are journalled, so `readSession` gives them again later. */
-export type StoredEvent =
-  | Shown<"session_opened", "setup" | "hasSnapshots">
-  | Shown<"runner_started">
-  | Shown<"runner_lost">
-  | Shown<"runner_reattached">
-  | Shown<"user_message">
-  | Shown<"model_reply", "native" | "brokenCallIds">
-  | Shown<"model_failed">
-  | Shown<"tool_call", "key" | "digest" | "isOwnSubmit" | "isReadOnly">
-  | Shown<"tool_result", "value">
-  | Shown<"warning", "repairs">
-  | Shown<"wait_opened", "token" | "needsHost">
-  | Shown<"wait_settled">
-  | Shown<"waiting">
-  | Shown<"rewound", "unreported" | "lastResult">
-  | Shown<"forked", "idSuffix">
-  | Shown<"result", "transcript" | "unclaimedIds">;
+export type StoredEvent = {
+  /** Its place in the journal. It rises from one event to the next, with gaps. */
+  seq: number;
+  /** In milliseconds since the epoch. */
+  at: number;
+} & (
+  | {
+      /** A host has opened the session, for the first time or again. */
+      type: "session_opened";
+      /** Of the journal. */
+      format: number;
+      name: string;
+      api: string;
+      model: string;
+      metadata?: Record<string, unknown> | undefined;
+      /** For a child session: the session and the tool call that started it. */
+      parent?: { name: string; callId: string } | undefined;
+    }
+  | { type: "runner_started"; pid?: number | undefined; isRestart: boolean }
+  | { type: "runner_lost"; message: string }
+  | { type: "runner_reattached" }
+  | {
+      type: "user_message";
+      messageId: string;
+      text: string;
+      /** Present if the message holds an image, which `text` only names. */
+      parts?: ToolPart[] | undefined;
+    }
+  | {
+      type: "model_reply";
+      /** Absent in a journal of format 1. */
+      callId?: string | undefined;
+      text: string;
+      usage: SessionUsage;
+      durationMs: number;
+      firstTokenMs?: number | undefined;
+      /** The reply is a summary that replaces the older part of the transcript. */
+      isCompaction?: true | undefined;
+      /** The reply reached its limit of output tokens. */
+      isCutOff?: true | undefined;
+      /** The model, or the provider's filter, declined to answer. */
+      isRefused?: true | undefined;
+      /** The reply has no text and no tool call. */
+      isEmpty?: true | undefined;
+    }
+  | {
+      type: "model_failed";
+      callId?: string | undefined;
+      message: string;
+      /** The HTTP status that stands for the failure. Absent if the call was abandoned. */
+      status?: number | undefined;
+      attempt: number;
+      /** Absent if the call is not made again. */
+      retryInMs?: number | undefined;
+      /** A failed call may still have cost something. */
+      usage?: SessionUsage | undefined;
+    }
+  | {
+      type: "tool_call";
+      callId: string;
+      name: string;
+      arguments: Record<string, unknown>;
+      /** The tool call that made this one. */
+      parentCallId?: string | undefined;
+      /** The `callId` of the model reply that asked for this call. */
+      replyId?: string | undefined;
+      /** The model made this call, and the agent answered it without asking the host. */
+      isWithheld?: true | undefined;
+    }
+  | {
+      type: "tool_result";
+      callId: string;
+      parentCallId?: string | undefined;
+      content: string;
+      isError: boolean;
+      /** Present if the result holds an image. */
+      parts?: ToolPart[] | undefined;
+      /** Absent if the tool ran to its end. */
+      outcome?: "not_run" | "unknown" | undefined;
+      /** Present if snapshots show that the call changed something. */
+      files?: CallFiles | undefined;
+    }
+  | {
+      type: "warning";
+      /** `diverged`, `request_repaired` or `not_covered`. */
+      code: string;
+      message: string;
+      /** With `diverged`: the calls that a restored agent did not ask for again. */
+      callIds?: string[] | undefined;
+    }
+  | (Wait & {
+      type: "wait_opened";
+      /** The call of this session's that waits. For a child's wait, it is the call that started the child. */
+      callId: string;
+    })
+  | { type: "wait_settled"; id: string; outcome: "answered" | "expired" | "cancelled"; answer?: unknown }
+  | {
+      /** Nothing more can happen until one of these ends. */
+      type: "waiting";
+      waits: Wait[];
+    }
+  | {
+      type: "rewound";
+      /** The `seq` of the last record that still counts. */
+      to: number;
+      /** Only the conversation went back. */
+      keepsFiles?: true | undefined;
+      /** The workspace afterwards. */
+      snapshot?: string | undefined;
+    }
+  | {
+      /** The events before this one are copied from the session `from`. */
+      type: "forked";
+      from: string;
+      snapshot?: string | undefined;
+    }
+  | (RunResult & {
+      /** Ends a run, and with it every message up to `messageId`. */
+      type: "result";
+      messageId: string;
+    })
+);
 
 /** These are seen only as they happen, and have no `seq`. */
 export type LiveEvent =
@@ -34,7 +138,7 @@ export type LiveEvent =
 
 export type SessionEvent = StoredEvent | LiveEvent;
 
-const HIDDEN_FIELDS: { [Type in StoredEvent["type"]]: readonly (keyof RecordOf<Type>)[] } = {
+const HIDDEN_FIELDS = {
   session_opened: ["setup", "hasSnapshots"],
   runner_started: [],
   runner_lost: [],
@@ -51,7 +155,12 @@ const HIDDEN_FIELDS: { [Type in StoredEvent["type"]]: readonly (keyof RecordOf<T
   rewound: ["unreported", "lastResult"],
   forked: ["idSuffix"],
   result: ["transcript", "unclaimedIds"],
-};
+} as const satisfies { [Type in StoredEvent["type"]]: readonly (keyof RecordOf<Type>)[] };
+
+type Shown<Type> = Type extends keyof typeof HIDDEN_FIELDS
+  ? Omit<RecordOf<Type>, (typeof HIDDEN_FIELDS)[Type][number]> & { seq: number }
+  : never;
+true satisfies Agrees<StoredEvent, Shown<StoredEvent["type"]>>;
 
 /** Leaves out the records and fields that only recovery needs. */
 export function toEvent(record: JournalRecord, seq: number): StoredEvent | undefined {

@@ -2,9 +2,13 @@
 // reader that does not know them skips. Anything else needs a new JOURNAL_FORMAT.
 // Format 2 added the identities of effects, and format 3 added snapshots, rewinds, waits and children. Each only adds, so
 // the same code reads all three, even within one journal.
+import type { Agrees } from "@fairlead/internals";
 import { toolPartSchema } from "@fairlead/tool-stream";
 import { z } from "zod";
 import { transcriptChangeSchema } from "../protocol/frames.ts";
+import type { CallFiles, RunFiles, RunResult, SessionUsage } from "./results.ts";
+
+export type { CallFiles, RunFiles, RunReason, RunResult, SessionUsage } from "./results.ts";
 
 export const JOURNAL_FORMAT = 3;
 
@@ -16,53 +20,40 @@ export const usageSchema = z.object({
   outputTokens: z.number(),
   cacheReadTokens: z.number(),
   cacheWriteTokens: z.number(),
-  /** As the provider reported it, or else by the price; absent with neither. */
   cost: z.number().optional(),
 });
-export type SessionUsage = z.infer<typeof usageSchema>;
+true satisfies Agrees<SessionUsage, z.infer<typeof usageSchema>>;
 
 const runEndSchema = z.object({
   reason: reasonSchema,
-  /** Why the run ended, for every reason but `completed` and `aborted`. */
   error: z.string().optional(),
-  /** With the reason `error`: whether another run may well succeed, as after a provider's outage or lost runners. */
   retryable: z.boolean().optional(),
-  /** With the reason `error`: the last reply reached its limit of output tokens, and `answer` is what there was of it. */
   isCutOff: z.literal(true).optional(),
-  /** With the reason `error`: the model declined to answer. The run is left out of the conversation from now on. */
   isRefused: z.literal(true).optional(),
 });
 export type RunEnd = z.infer<typeof runEndSchema>;
 
 const changedFilesSchema = z.object({
-  /** The first 100 of them. */
   changes: z.array(z.object({ path: z.string(), kind: z.enum(["added", "changed", "removed"]) })),
   count: z.int(),
 });
 
-/** `from` and `to` are the snapshots before and after the call. */
 const callFilesSchema = changedFilesSchema.extend({ from: z.string(), to: z.string() });
-export type CallFiles = z.infer<typeof callFilesSchema>;
+true satisfies Agrees<CallFiles, z.infer<typeof callFilesSchema>>;
 
 const runFilesSchema = changedFilesSchema.extend({
-  /** False if a snapshot failed. The run may then have changed more, which cannot be undone. */
   isCovered: z.boolean(),
-  /** The first 100 paths that snapshots leave out, such as ignored folders. `.git` is always left out. */
   leftOut: z.array(z.string()),
 });
-export type RunFiles = z.infer<typeof runFilesSchema>;
+true satisfies Agrees<RunFiles, z.infer<typeof runFilesSchema>>;
 
 export const waitSchema = z.object({
   id: z.string(),
-  /** `approval`, or the kind that a tool gave to `waitFor`. */
   kind: z.string(),
-  /** The tool call that waits. */
   name: z.string(),
   arguments: jsonObject,
   details: z.unknown().optional(),
-  /** In milliseconds since the epoch. */
   deadline: z.number().optional(),
-  /** The child session in which the call was made, if it is not this session's own. */
   session: z.string().optional(),
 });
 
@@ -74,19 +65,14 @@ export type WaitEnd = z.infer<typeof waitEndSchema>;
 
 const runResultSchema = z.object({
   ...runEndSchema.shape,
-  /** What was submitted, or else the model's last text. */
   answer: z.string(),
-  /** In a session with `output`: the answer as a value that fits that schema. */
   value: z.unknown().optional(),
   turns: z.int(),
   usage: usageSchema,
-  /** Messages that the run ended without. The model is never shown them, and a long `text` is cut. */
   clearedMessages: z.array(z.object({ messageId: z.string(), text: z.string() })).optional(),
-  /** With snapshots: what the run changed in the workspace. */
   files: runFilesSchema.optional(),
 });
-export type RunResult = z.infer<typeof runResultSchema>;
-export type RunReason = RunResult["reason"];
+true satisfies Agrees<RunResult, z.infer<typeof runResultSchema>>;
 
 function record<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
   /** `at` is in milliseconds since the epoch. */

@@ -1,20 +1,28 @@
-import { isOpenAiModel } from "@fairlead/internals";
+import { type Agrees, isOpenAiModel } from "@fairlead/internals";
 import { z } from "zod";
 
-/** What an agent needs to know about the model. It holds no address and no key. */
 export const modelProfileSchema = z.object({
   api: z.enum(["openai-chat", "openai-responses", "anthropic-messages"]),
   id: z.string().min(1),
-  /** Whether the model can think before it answers. */
   reasoning: z.boolean().optional(),
   thinking: z.enum(["off", "minimal", "low", "medium", "high", "xhigh", "max"]).optional(),
-  /** Whether the model takes images. */
   images: z.boolean().optional(),
-  /** Settings that only one kind of agent understands, such as pi's `compat`. */
   hints: z.record(z.string(), z.unknown()).optional(),
 });
 
-export type ModelProfile = z.infer<typeof modelProfileSchema>;
+/** What an agent needs to know about the model. It holds no address and no key. */
+export type ModelProfile = {
+  api: "openai-chat" | "openai-responses" | "anthropic-messages";
+  id: string;
+  /** Whether the model can think before it answers. */
+  reasoning?: boolean | undefined;
+  thinking?: "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max" | undefined;
+  /** Whether the model takes images. */
+  images?: boolean | undefined;
+  /** Settings that only one kind of agent understands, such as pi's `compat`. */
+  hints?: Record<string, unknown> | undefined;
+};
+true satisfies Agrees<ModelProfile, z.infer<typeof modelProfileSchema>>;
 
 export function isOpenAis({ id, hints }: ModelProfile): boolean {
   return isOpenAiModel(id) || hints?.provider === "openai";

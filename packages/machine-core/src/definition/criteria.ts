@@ -1,4 +1,4 @@
-import { messageOf } from "@fairlead/internals";
+import { type Agrees, messageOf } from "@fairlead/internals";
 import type { Sandbox } from "@fairlead/sandbox";
 import { z } from "zod";
 import type { Run } from "../runs/run.ts";
@@ -17,22 +17,14 @@ const GRADERS = ["contains", "regex", "command", "judge", "code"] as const;
 const criterionSchema = z
   .strictObject({
     name: label,
-    /** Default 1. */
     weight: z.number().positive().optional(),
-    /** The output holds this text. */
     contains: z.string().min(1).optional(),
-    /** The output matches. */
     regex: z.union([z.string().min(1), z.instanceof(RegExp)], "must be text or a RegExp").optional(),
-    /** A shell command in the sandbox, with the output on its stdin, exits with status 0. */
     command: text.optional(),
-    /** What a model is to judge. */
     judge: text.optional(),
     code: callback<CodeGrader>().optional(),
-    /** For `contains` and `regex`. */
     ignoreCase: z.boolean().optional(),
-    /** Scores 1 minus the grade. */
     not: z.boolean().optional(),
-    /** Default 2 minutes. */
     timeoutMs: z
       .int()
       .positive()
@@ -50,7 +42,28 @@ const criterionSchema = z
     }
   });
 
-export type Criterion = z.infer<typeof criterionSchema>;
+/** It needs exactly one of `contains`, `regex`, `command`, `judge` and `code`. */
+export type Criterion = {
+  name: string;
+  /** Default 1. */
+  weight?: number | undefined;
+  /** The output holds this text. */
+  contains?: string | undefined;
+  /** The output matches. */
+  regex?: string | RegExp | undefined;
+  /** A shell command in the sandbox, with the output on its stdin, exits with status 0. */
+  command?: string | undefined;
+  /** What a model is to judge. */
+  judge?: string | undefined;
+  code?: CodeGrader | undefined;
+  /** For `contains` and `regex`. */
+  ignoreCase?: boolean | undefined;
+  /** Scores 1 minus the grade. */
+  not?: boolean | undefined;
+  /** Default 2 minutes. */
+  timeoutMs?: number | undefined;
+};
+true satisfies Agrees<Criterion, z.infer<typeof criterionSchema>>;
 
 export function uniqueNames(items: readonly (string | { name: string })[], context: z.RefinementCtx): void {
   const seen = new Set<string>();

@@ -1,10 +1,11 @@
+import type { Agrees } from "@fairlead/internals";
 import type { Sandbox } from "@fairlead/sandbox";
 import type { Tool } from "@fairlead/tool-stream";
 import { z } from "zod";
 import { checked } from "../errors.ts";
 import type { Message, RunEvent } from "../runs/run.ts";
 import { contentHash } from "../text.ts";
-import { callback, label, rubricSchema, text, uniqueNames } from "./criteria.ts";
+import { type Criterion, callback, label, rubricSchema, text, uniqueNames } from "./criteria.ts";
 
 /** What a machine adds to the context of its tools. */
 export interface MachineContext {
@@ -45,9 +46,7 @@ const priceSchema = z.strictObject({
 const definitionSchema = z.strictObject(
   {
     name: label,
-    /** What the machine is for. Judges read it; the machine's model does not. */
     intent: text,
-    /** The whole system prompt. */
     instructions: text,
     model: modelName,
     modelOptions: z
@@ -56,23 +55,54 @@ const definitionSchema = z.strictObject(
         maxOutputTokens: z.int().positive().optional(),
         thinking: z.enum(["off", "minimal", "low", "medium", "high", "xhigh", "max"]).optional(),
         images: z.boolean().optional(),
-        /** Dollars for a million tokens. */
         price: priceSchema.optional(),
       })
       .default({}),
     tools: z.array(toolSchema).superRefine(uniqueNames).default([]),
-    /** Whether commands in the sandbox may use the network. */
     network: z.boolean().default(false),
     rubric: rubricSchema.default([]),
-    /** Default: the machine's own model. */
     judgeModel: modelName.optional(),
     onEvent: callback<(event: RunEvent) => unknown>().optional(),
   },
   { error: (issue) => (issue.code === "invalid_type" ? "must hold name, intent, instructions and model" : undefined) },
 );
 
-export type MachineDefinition = z.input<typeof definitionSchema>;
-export type Machine = z.output<typeof definitionSchema> & {
+type ModelOptions = {
+  contextWindow?: number | undefined;
+  maxOutputTokens?: number | undefined;
+  thinking?: "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max" | undefined;
+  images?: boolean | undefined;
+  /** Dollars for a million tokens. */
+  price?:
+    | { input: number; output: number; cacheRead?: number | undefined; cacheWrite?: number | undefined }
+    | undefined;
+};
+
+export type MachineDefinition = {
+  name: string;
+  /** What the machine is for. Judges read it; the machine's model does not. */
+  intent: string;
+  /** The whole system prompt. */
+  instructions: string;
+  /** `API/ID`. */
+  model: string;
+  modelOptions?: ModelOptions | undefined;
+  tools?: MachineTool[] | undefined;
+  /** Whether commands in the sandbox may use the network. */
+  network?: boolean | undefined;
+  rubric?: Criterion[] | undefined;
+  /** Default: the machine's own model. */
+  judgeModel?: string | undefined;
+  onEvent?: ((event: RunEvent) => unknown) | undefined;
+};
+true satisfies Agrees<MachineDefinition, z.input<typeof definitionSchema>>;
+
+/** A definition that has been checked, with its defaults filled in. */
+export type Machine = MachineDefinition & {
+  modelOptions: ModelOptions;
+  tools: MachineTool[];
+  network: boolean;
+  rubric: Criterion[];
   /** A digest of the content. */
   version: string;
 };

@@ -33,7 +33,7 @@ export interface Judge {
 }
 
 const verdictSchema = z.object({ reason: z.string(), score: z.number().min(0).max(1) });
-type Verdict = z.infer<typeof verdictSchema>;
+type Verdict = { reason: string; score: number };
 
 const INSTRUCTIONS = `You grade one exchange between a user and an AI agent against one criterion.
 You are given the agent's purpose and instructions, then the exchange as JSON, then the criterion.

@@ -1,4 +1,8 @@
+import type { Agrees } from "@fairlead/internals";
 import { z } from "zod";
+import type { Feedback, FinishedRun, Message, Scorecard, Spend, ToolCall, ToolMessage } from "./types.ts";
+
+export type { Feedback, FinishedRun, Message, Scorecard, Spend } from "./types.ts";
 
 const time = z.iso.datetime();
 const images = z.array(z.object({ mimeType: z.string(), data: z.string() })).optional();
@@ -19,14 +23,12 @@ export const messageSchema = z.discriminatedUnion("role", [
     content: z.string(),
     reasoning: z.string().optional(),
     toolCalls: z.array(toolCallSchema),
-    /** Set on an attempt that failed or was aborted. The model does not see it again. */
     error: z.string().optional(),
-    /** Cut off by the output limit. */
     isCutOff: z.boolean().optional(),
   }),
   toolMessageSchema,
 ]);
-export type Message = z.infer<typeof messageSchema>;
+true satisfies Agrees<Message, z.infer<typeof messageSchema>>;
 
 const usageSchema = z.object({
   inputTokens: z.number(),
@@ -38,15 +40,14 @@ const usageSchema = z.object({
 
 const spendSchema = z.object({
   usage: usageSchema,
-  /** Null if the model's price is unknown. */
   cost: z.number().nullable(),
 });
-export type Spend = z.infer<typeof spendSchema>;
+true satisfies Agrees<Spend, z.infer<typeof spendSchema>>;
 
 export const feedbackSchema = z
   .object({ kind: z.enum(["good", "bad", "correction"]), note: z.string().optional(), time })
   .refine(({ kind, note }) => kind !== "correction" || note?.trim(), "a correction needs a note");
-export type Feedback = z.infer<typeof feedbackSchema>;
+true satisfies Agrees<Feedback, z.infer<typeof feedbackSchema>>;
 
 export const scorecardSchema = z.object({
   criteria: z.array(
@@ -54,20 +55,17 @@ export const scorecardSchema = z.object({
       name: z.string(),
       weight: z.number(),
       grader: z.enum(["contains", "regex", "command", "judge", "code"]),
-      /** From 0 to 1. Null if the grader failed; `reason` then says how. */
       score: z.number().nullable(),
       reason: z.string(),
       modelLabelled: z.boolean(),
     }),
   ),
-  /** The weighted mean. Null if any grader failed. */
   total: z.number().nullable(),
-  /** The version of the machine whose rubric this is. */
   version: z.string(),
   time,
   judge: spendSchema.extend({ model: z.string() }).optional(),
 });
-export type Scorecard = z.infer<typeof scorecardSchema>;
+true satisfies Agrees<Scorecard, z.infer<typeof scorecardSchema>>;
 
 const STOP_REASONS = ["completed", "length", "turn_limit", "aborted", "error"] as const;
 
@@ -75,7 +73,6 @@ export const finishedRunSchema = z.object({
   id: z.string(),
   machine: z.string(),
   version: z.string(),
-  /** The conversation, or the suite, that the run belongs to. */
   session: z.string(),
   interactive: z.boolean(),
   case: z.object({ name: z.string(), reference: z.string().optional() }).optional(),
@@ -85,11 +82,8 @@ export const finishedRunSchema = z.object({
     z.object({ name: z.string(), description: z.string(), inputSchema: z.record(z.string(), z.unknown()) }),
   ),
   input: z.string(),
-  /** What the model had in view before the input. */
   history: z.array(messageSchema),
-  /** From the input on: every reply, failed attempt, tool result and further user message. */
   trajectory: z.array(messageSchema),
-  /** The text of the last reply. */
   output: z.string(),
   ...spendSchema.shape,
   stopReason: z.enum(STOP_REASONS),
@@ -97,7 +91,7 @@ export const finishedRunSchema = z.object({
   startedAt: time,
   endedAt: time,
 });
-export type FinishedRun = z.infer<typeof finishedRunSchema>;
+true satisfies Agrees<FinishedRun, z.infer<typeof finishedRunSchema>>;
 
 export interface Run extends FinishedRun {
   /** Oldest first. */
@@ -108,7 +102,7 @@ export interface Run extends FinishedRun {
 
 export type RunEvent =
   | { type: "run_started"; runId: string; machine: string; input: string }
-  | { type: "tool_call"; runId: string; call: z.infer<typeof toolCallSchema> }
-  | { type: "tool_result"; runId: string; result: z.infer<typeof toolMessageSchema> }
+  | { type: "tool_call"; runId: string; call: ToolCall }
+  | { type: "tool_result"; runId: string; result: ToolMessage }
   | { type: "run_ended"; runId: string; run: Run }
   | { type: "feedback"; runId: string; feedback: Feedback };

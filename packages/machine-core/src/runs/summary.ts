@@ -1,3 +1,4 @@
+import type { Agrees } from "@fairlead/internals";
 import { z } from "zod";
 import { clip } from "../text.ts";
 import { type Feedback, feedbackSchema, type FinishedRun, finishedRunSchema, type Scorecard } from "./run.ts";
@@ -7,20 +8,34 @@ const EXCERPT_CHARS = 120;
 export const summarySchema = finishedRunSchema
   .pick({ id: true, machine: true, version: true, session: true, model: true, stopReason: true, startedAt: true })
   .extend({
-    /** The input, shortened. */
     excerpt: z.string(),
     score: z.number().nullable(),
     modelLabelled: z.boolean(),
-    /** The latest kind. */
     feedback: feedbackSchema.shape.kind.nullable(),
-    /** These three count the judges too, each time that they were asked. */
     tokens: z.number(),
     cost: z.number(),
     unpricedTokens: z.number(),
-    /** The judges' part of `cost`. */
     judgeCost: z.number(),
   });
-export type RunSummary = z.infer<typeof summarySchema>;
+
+export type RunSummary = Pick<
+  FinishedRun,
+  "id" | "machine" | "version" | "session" | "model" | "stopReason" | "startedAt"
+> & {
+  /** The input, shortened. */
+  excerpt: string;
+  score: number | null;
+  modelLabelled: boolean;
+  /** The latest kind. */
+  feedback: Feedback["kind"] | null;
+  /** These three count the judges too, each time that they were asked. */
+  tokens: number;
+  cost: number;
+  unpricedTokens: number;
+  /** The judges' part of `cost`. */
+  judgeCost: number;
+};
+true satisfies Agrees<RunSummary, z.infer<typeof summarySchema>>;
 
 export interface RunFilter {
   machine?: string;

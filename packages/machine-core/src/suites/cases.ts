@@ -1,29 +1,38 @@
 import { extname, isAbsolute } from "node:path";
-import { messageOf } from "@fairlead/internals";
+import { type Agrees, messageOf } from "@fairlead/internals";
 import { z } from "zod";
-import { label, rubricSchema, text, uniqueNames } from "../definition/criteria.ts";
+import { type Criterion, label, rubricSchema, text, uniqueNames } from "../definition/criteria.ts";
 import { readText, readYaml, TEXT_FIELDS } from "../definition/files.ts";
 import { checked, MachineError } from "../errors.ts";
 
 const isInside = (path: string): boolean => path !== "" && !isAbsolute(path) && !path.split("/").includes("..");
 
 const caseSchema = z.strictObject({
-  /** Default: its position, from 1. */
   name: label.optional(),
   input: text,
-  /** Adds the criterion that the output contains this text. */
   expected: z.string().min(1).optional(),
-  /** A correct answer, for judges, commands and code to compare with. */
   reference: z.string().optional(),
-  /** Written to the case's workspace first. */
   files: z
     .record(z.string(), z.string())
     .refine((files) => Object.keys(files).every(isInside), "each path must lie inside the workspace")
     .optional(),
-  /** Added to the machine's. */
   rubric: rubricSchema.optional(),
 });
-export type Case = z.infer<typeof caseSchema>;
+
+export type Case = {
+  /** Default: its position, from 1. */
+  name?: string | undefined;
+  input: string;
+  /** Adds the criterion that the output contains this text. */
+  expected?: string | undefined;
+  /** A correct answer, for judges, commands and code to compare with. */
+  reference?: string | undefined;
+  /** Written to the case's workspace first. */
+  files?: Record<string, string> | undefined;
+  /** Added to the machine's. */
+  rubric?: Criterion[] | undefined;
+};
+true satisfies Agrees<Case, z.infer<typeof caseSchema>>;
 export type NamedCase = Case & { name: string };
 
 interface Row {

@@ -1,0 +1,11 @@
+/** With no optional field, so that one which only one side has shows as a difference. */
+type Filled<Value> = Value extends (...args: never[]) => unknown
+  ? Value
+  : Value extends object
+    ? { [Key in keyof Value]-?: Filled<Value[Key]> }
+    : Value;
+
+type Mutual<A, B> = [A, B] extends [B, A] ? true : false;
+
+/** `true satisfies Agrees<Written, z.infer<typeof schema>>` compiles only while a written type matches its schema. */
+export type Agrees<A, B> = Mutual<A, B> | Mutual<Filled<A>, Filled<B>> extends true ? true : false;

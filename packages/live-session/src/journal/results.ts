@@ -1,0 +1,57 @@
+// What a run comes to, as users see it. `records.ts` has the schemas, and checks that they agree with these.
+import type { Change } from "@fairlead/snapshots";
+
+export type RunReason = "completed" | "aborted" | "turn_limit" | "budget" | "error";
+
+export type SessionUsage = {
+  /** Without those that were read from the provider's cache, or written to it. */
+  inputTokens: number;
+  outputTokens: number;
+  cacheReadTokens: number;
+  cacheWriteTokens: number;
+  /** In dollars, as the provider reported it, or else by the price. Absent with neither. */
+  cost?: number | undefined;
+};
+
+/** What changed in the workspace while a tool call ran. */
+export type CallFiles = {
+  /** The first 100 of them. */
+  changes: Change[];
+  count: number;
+  /** The snapshots before and after the call. */
+  from: string;
+  to: string;
+};
+
+/** What a run changed in the workspace. */
+export type RunFiles = {
+  /** The first 100 of them. */
+  changes: Change[];
+  count: number;
+  /** False if a snapshot failed. The run may then have changed more, which cannot be undone. */
+  isCovered: boolean;
+  /** The first 100 paths that snapshots leave out, such as ignored folders. `.git` is always left out. */
+  leftOut: string[];
+};
+
+export type RunResult = {
+  reason: RunReason;
+  /** Why the run ended, for every reason but `completed` and `aborted`. */
+  error?: string | undefined;
+  /** With the reason `error`: whether another run may well succeed, as after a provider's outage or lost runners. */
+  retryable?: boolean | undefined;
+  /** With the reason `error`: the last reply reached its limit of output tokens, and `answer` is what there was of it. */
+  isCutOff?: true | undefined;
+  /** With the reason `error`: the model declined to answer. The run is left out of the conversation from now on. */
+  isRefused?: true | undefined;
+  /** What was submitted, or else the model's last text. */
+  answer: string;
+  /** In a session with `output`: the answer as a value that fits that schema. */
+  value?: unknown;
+  turns: number;
+  usage: SessionUsage;
+  /** Messages that the run ended without. The model is never shown them, and a long `text` is cut. */
+  clearedMessages?: { messageId: string; text: string }[] | undefined;
+  /** Present in a session with snapshots. */
+  files?: RunFiles | undefined;
+};
