@@ -13,6 +13,23 @@ const common: Options = {
 };
 const compact: Options = { ...common, minifyWhitespace: true, minifySyntax: true };
 
+/** Changes one file of a dependency. The build fails if an upgrade has moved the file, or the text that is changed. */
+function rewrite(filter: RegExp, change: (source: string) => string): NonNullable<Options["esbuildPlugins"]>[number] {
+  return {
+    name: "rewrite",
+    setup(build) {
+      let isApplied = false;
+      build.onLoad({ filter }, ({ path }) => {
+        const source = readFileSync(path, "utf8");
+        const contents = change(source);
+        isApplied = contents !== source;
+        return { contents };
+      });
+      build.onEnd(() => (isApplied ? null : { errors: [{ text: `The rewrite of ${filter} no longer applies` }] }));
+    },
+  };
+}
+
 export default defineConfig([
   { ...common, entry: ["src/index.ts"], format: "esm" },
   // CommonJS spares Node the start of its ES module loader, and can be compiled ahead.
@@ -29,18 +46,8 @@ export default defineConfig([
       options.lineLimit = 200;
     },
     esbuildPlugins: [
-      {
-        // A helper that pi never uses looks the real `Headers` up by name as it loads; see src/light-fetch.ts.
-        name: "no-global-headers",
-        setup: (build) =>
-          build.onLoad({ filter: /openai\/lib\/EventStream\.mjs$/ }, ({ path }) => ({
-            contents: readFileSync(path, "utf8").replace("'Headers',\n]) {", "]) {"),
-          })),
-      },
-      {
-        name: "english-only-zod",
-        setup: (build) => build.onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({ contents: "export {}" })),
-      },
+      // A helper that pi never uses looks the real `Headers` up by name as it loads; see src/light-fetch.ts.
+      rewrite(/openai\/lib\/EventStream\.mjs$/, (source) => source.replace("'Headers',\n]) {", "]) {")),
     ],
   },
   // Apart from the runner, which would otherwise have to load all that these export.

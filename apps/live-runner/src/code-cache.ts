@@ -13,18 +13,18 @@ const WARM_UP_TIMEOUT_MS = 30_000;
  * A session's runner never writes it: agent code runs there, and the next session would run what that left behind.
  * Gives undefined where the runner has its own, or where none can be made.
  */
-export function userCodeCache(folder: string): string | undefined {
+export function userCodeCache(folder: string, node: string): string | undefined {
   if (existsSync(join(folder, cacheName(HEAP_FLAGS)))) return undefined;
   try {
     // V8 itself checks little more than its version and the source's length.
     const key = createHash("sha256")
-      .update(`${process.version} ${process.execPath} ${statSync(process.execPath).size}\n`)
+      .update(`${process.version} ${node} ${statSync(node).size}\n`)
       .update(readFileSync(join(folder, "runner.cjs")));
     const path = join(cacheFolder(), `runner-${key.digest("hex").slice(0, 24)}.cache`);
     if (existsSync(path)) return path;
     mkdirSync(dirname(path), { recursive: true });
     accessSync(dirname(path), constants.W_OK);
-    spawnSync(process.execPath, [...HEAP_FLAGS, join(folder, "bin.cjs"), "--warm"], {
+    spawnSync(node, [...HEAP_FLAGS, join(folder, "bin.cjs"), "--warm"], {
       env: { [CACHE_VARIABLE]: path },
       stdio: "ignore",
       timeout: WARM_UP_TIMEOUT_MS,

@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { userCodeCache } from "./code-cache.ts";
 import { CACHE_VARIABLE, movingFrames } from "./descriptors.ts";
+import { findNode } from "./find-node.ts";
 import { HEAP_FLAGS } from "./heap-flags.ts";
 
 export interface LiveRunnerCommand {
@@ -16,13 +18,19 @@ export interface LiveRunnerCommand {
  * runner a second start of Node. The first call after an install compiles the runner, which takes under a second.
  */
 export function liveRunnerCommand(): LiveRunnerCommand {
-  const folder = import.meta.dirname;
-  const cache = userCodeCache(folder);
+  // A bundler gives the bundle's own folder here, or in CommonJS nothing.
+  const folder = import.meta.dirname as string | undefined;
+  if (folder === undefined || !existsSync(join(folder, "runner.cjs"))) {
+    throw new Error("The runner's files cannot be bundled: mark @fairlead/live-runner as external in your bundler");
+  }
+  const node = findNode();
+  const cache = userCodeCache(folder, node);
+  // Some builds of Node load libraries from beside their own `bin` folder.
+  const libraries = [join(node, "../../lib")].filter((path) => existsSync(path));
   return {
     command: "/bin/sh",
-    args: movingFrames([process.execPath, ...HEAP_FLAGS, join(folder, "bin.cjs")]),
-    // Some builds of Node load libraries from beside their own `bin` folder.
-    readable: [folder, process.execPath, join(process.execPath, "../../lib"), ...(cache ? [cache] : [])],
+    args: movingFrames([node, ...HEAP_FLAGS, join(folder, "bin.cjs")]),
+    readable: [folder, node, ...libraries, ...(cache ? [cache] : [])],
     env: cache ? { [CACHE_VARIABLE]: cache } : {},
     isolation: "auto",
   };

@@ -1,4 +1,4 @@
-import { messageOf } from "@fairlead/internals";
+import { brandError, messageOf } from "@fairlead/internals";
 
 export type OutboxErrorCode =
   // Callers
@@ -25,6 +25,10 @@ export type OutboxErrorCode =
   | "protocol_error";
 
 export class OutboxError extends Error {
+  static {
+    brandError(this, "OutboxError");
+  }
+
   override readonly name = "OutboxError";
   readonly code: OutboxErrorCode;
 

@@ -1,4 +1,4 @@
-import { describeIssues } from "@fairlead/internals";
+import { brandError, describeIssues } from "@fairlead/internals";
 import type { z } from "zod";
 
 export type FleetErrorCode =
@@ -14,6 +14,10 @@ export type FleetErrorCode =
   | "closed";
 
 export class FleetError extends Error {
+  static {
+    brandError(this, "FleetError");
+  }
+
   override readonly name = "FleetError";
   readonly code: FleetErrorCode;
 

@@ -1,3 +1,5 @@
+import { brandError } from "@fairlead/internals";
+
 export type FrameErrorCode =
   | "invalid_option"
   // Decoding and encoding
@@ -30,6 +32,10 @@ export interface FrameErrorDetails {
 }
 
 export class FrameError extends Error {
+  static {
+    brandError(this, "FrameError");
+  }
+
   override readonly name = "FrameError";
   readonly code: FrameErrorCode;
   readonly position: number | undefined;

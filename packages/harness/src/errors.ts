@@ -1,7 +1,13 @@
+import { brandError } from "@fairlead/internals";
+
 export type HarnessErrorCode = "invalid_option" | "missing_key" | "copy_failed";
 
 /** The settings cannot be used as they are. The message names the setting and the fix. */
 export class HarnessError extends Error {
+  static {
+    brandError(this, "HarnessError");
+  }
+
   override readonly name = "HarnessError";
   readonly code: HarnessErrorCode;
 

@@ -1,3 +1,7 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
 import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { type EndpointOptions, resolveEndpoint, resolveModel } from "../src/model.ts";
@@ -41,12 +45,24 @@ test.each<[EndpointOptions, string, RegExp]>([
   );
 });
 
-test("settings go over what the catalogue knows, and the upstream can count tokens where its API can", async () => {
-  const { model, upstream } = await resolveModel({ model: "anthropic/claude-sonnet-4-6", contextWindow: 2000 });
+test("settings go over what the catalogue knows", async () => {
+  const { model } = await resolveModel({ model: "anthropic/claude-sonnet-4-6", contextWindow: 2000 });
   expect(model).toMatchObject({ contextWindow: 2000, images: true, price: { input: 3 } });
-  expect(upstream.countTokens).toBeTypeOf("function");
   const unknown = await resolveModel({ model: "openai/unknown", baseUrl: LOCAL, thinking: "low" });
   expect(unknown.model).toMatchObject({ id: "unknown", reasoning: true, price: undefined });
+});
+
+test("the upstream counts tokens at the provider, with the key", async () => {
+  const asked: unknown[] = [];
+  await using server = createServer(({ url, headers }, response) => {
+    asked.push([url, headers["x-api-key"]]);
+    response.setHeader("content-type", "application/json").setHeader("connection", "close").end('{"input_tokens":7}');
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const baseUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const { upstream } = await resolveModel({ model: "anthropic/claude-sonnet-4-6", baseUrl });
+  expect(await json((await upstream.countTokens!(request)).body as never)).toEqual({ input_tokens: 7 });
+  expect(asked).toEqual([["/v1/messages/count_tokens", "dummy"]]);
 });
 
 test("Tinker gets its own name for the output limit", async () => {

@@ -1,3 +1,5 @@
+import { brandError } from "@fairlead/internals";
+
 export type KernelErrorCode =
   | "invalid_option"
   | "start_failed"
@@ -10,6 +12,10 @@ export type KernelErrorCode =
 
 /** A failure of the kernel itself. What goes wrong in a cell is reported in the cell's result. */
 export class KernelError extends Error {
+  static {
+    brandError(this, "KernelError");
+  }
+
   override readonly name = "KernelError";
   readonly code: KernelErrorCode;
 

@@ -1,4 +1,4 @@
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf } from "@fairlead/internals";
@@ -8,8 +8,6 @@ import type { KernelLimits } from "./limits.ts";
 import type { KernelOptions } from "./options.ts";
 import { provision } from "./provision.ts";
 
-// The same from `src/` and from `dist/`.
-const PYTHON_FOLDER = fileURLToPath(new URL("../python", import.meta.url));
 const ENVIRONMENT = { PYTHONUNBUFFERED: "1", PYTHONUTF8: "1", MPLBACKEND: "agg", PAGER: "cat", GIT_PAGER: "cat" };
 
 export interface Launched {
@@ -30,6 +28,7 @@ export async function launch(options: KernelOptions, limits: KernelLimits): Prom
       "`command` needs a program, and cannot be combined with python or packages",
     );
   }
+  const source = pythonSource();
   const python = options.packages?.length ? await provision(options.packages, options) : options.python;
   const [program = "", ...args] = options.command ?? [python ?? "python3"];
   const cwd = resolve(options.cwd ?? options.sandbox?.workspace ?? ".");
@@ -47,11 +46,11 @@ export async function launch(options: KernelOptions, limits: KernelLimits): Prom
     const sandbox =
       options.sandbox ?? (own = await createSandbox({ workspace: cwd, isolation, network, hidden, signal }));
     if (typeof venv === "string") mkdirSync(venv, { recursive: true });
-    const entry = [join(PYTHON_FOLDER, "start.py"), JSON.stringify(settings)];
+    const entry = [join(source, "start.py"), JSON.stringify(settings)];
     const child = sandbox.spawn(program.includes("/") ? resolve(program) : program, [...args, ...entry], {
       cwd: options.cwd === undefined ? undefined : cwd,
       env: { ...ENVIRONMENT, ...options.env },
-      readable: [...readable, PYTHON_FOLDER],
+      readable: [...readable, source],
       writable: typeof venv === "string" ? [...writable, venv] : writable,
       stdio: ["ignore", "pipe", "pipe", "pipe"],
     });
@@ -61,4 +60,13 @@ export async function launch(options: KernelOptions, limits: KernelLimits): Prom
     signal?.throwIfAborted();
     throw new KernelError("start_failed", `Could not start Python (${program}): ${messageOf(cause)}`, { cause });
   }
+}
+
+/** The same from `src/` and from `dist/`. In a bundle the module's own address is another, or in CommonJS none. */
+function pythonSource(): string {
+  const folder = import.meta.url && fileURLToPath(new URL("../python", import.meta.url));
+  if (folder && existsSync(join(folder, "fairlead", "_server"))) return folder;
+  const advice =
+    "The kernel's Python files cannot be bundled: mark @fairlead/kernel-bridge as external in your bundler";
+  throw new KernelError("start_failed", advice);
 }

@@ -1,4 +1,4 @@
-import { messageOf } from "@fairlead/internals";
+import { brandError, messageOf } from "@fairlead/internals";
 import { z } from "zod";
 
 /** The status that a client gets for each code, unless the provider gave one. */
@@ -40,6 +40,10 @@ export interface BridgeErrorDetails {
 }
 
 export class BridgeError extends Error {
+  static {
+    brandError(this, "BridgeError");
+  }
+
   override readonly name = "BridgeError";
   readonly code: BridgeErrorCode;
   /** The HTTP status that stands for this failure. */

@@ -1,6 +1,12 @@
+import { brandError } from "@fairlead/internals";
+
 export type McpErrorCode = "invalid_config" | "invalid_option";
 
 export class McpError extends Error {
+  static {
+    brandError(this, "McpError");
+  }
+
   override readonly name = "McpError";
   readonly code: McpErrorCode;
 

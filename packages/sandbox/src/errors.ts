@@ -1,3 +1,5 @@
+import { brandError } from "@fairlead/internals";
+
 export type SandboxErrorCode =
   | "invalid_option"
   | "invalid_path"
@@ -9,6 +11,10 @@ export type SandboxErrorCode =
   | "workspace_too_wide";
 
 export class SandboxError extends Error {
+  static {
+    brandError(this, "SandboxError");
+  }
+
   override readonly name = "SandboxError";
   readonly code: SandboxErrorCode;
 

@@ -1,4 +1,4 @@
-import { messageOf } from "@fairlead/internals";
+import { brandError, messageOf } from "@fairlead/internals";
 
 export type SnapshotErrorCode =
   | "invalid_option"
@@ -19,6 +19,10 @@ export type SnapshotErrorCode =
   | "closed";
 
 export class SnapshotError extends Error {
+  static {
+    brandError(this, "SnapshotError");
+  }
+
   override readonly name = "SnapshotError";
   readonly code: SnapshotErrorCode;
   /** With `conflict`: the paths that someone else changed. */

@@ -1,3 +1,5 @@
+import { brandError } from "@fairlead/internals";
+
 export type ToolStreamErrorCode =
   | "invalid_option"
   | "listen_failed"
@@ -10,6 +12,10 @@ export type ToolStreamErrorCode =
   | "closed";
 
 export class ToolStreamError extends Error {
+  static {
+    brandError(this, "ToolStreamError");
+  }
+
   override readonly name = "ToolStreamError";
   readonly code: ToolStreamErrorCode;
   /** With `refused`: the HTTP status. */

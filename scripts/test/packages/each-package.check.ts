@@ -122,7 +122,7 @@ class Project {
 
 async function checkContents(project: Project, manifest: Record<string, object>) {
   const files = globSync("**/*.*", { cwd: project.folder, exclude: ["node_modules"] });
-  expect(existsSync(join(project.folder, "LICENSE"))).toBe(true);
+  for (const file of ["LICENSE", "api.md"]) expect(existsSync(join(project.folder, file)), file).toBe(true);
   const isJunk = (file: string) =>
     /(^|\/)(tests?|bench|chaos|src|__pycache__)\/|\.(test\.\w+|cache|map|tsbuildinfo)$/.test(file) &&
     !file.startsWith("dist/demo-project/");

@@ -41,14 +41,22 @@ export function isFrame(value: unknown): value is Frame {
   return typeof value === "object" && value !== null && "type" in value && typeof value.type === "string";
 }
 
-// The channel's own frames.
+// The channel's own frames. They are marked as pure, so that a bundle of the codec alone leaves zod out.
 export const KEEPALIVE_TYPE = "transport_keepalive";
-export const cancelFrame = defineMessage("request_cancel", z.object({ req_id: z.int() }));
-export const creditFrame = defineMessage("request_credit", z.object({ req_id: z.int(), count: z.int().positive() }));
-export const errorFrame = defineMessage(
-  "request_error",
+export const cancelFrame = /* @__PURE__ */ ownMessage("request_cancel", () => z.object({ req_id: z.int() }));
+export const creditFrame = /* @__PURE__ */ ownMessage("request_credit", () =>
+  z.object({ req_id: z.int(), count: z.int().positive() }),
+);
+export const errorFrame = /* @__PURE__ */ ownMessage("request_error", () =>
   z.object({ req_id: z.int(), request_type: z.string(), message: z.string(), code: z.string().optional() }),
 );
+
+function ownMessage<Schema extends z.ZodType<object, object>>(
+  type: string,
+  schema: () => Schema,
+): MessageDefinition<Schema> {
+  return defineMessage(type, schema());
+}
 
 /** Compiling a schema pays off only once it is in steady use, and would otherwise slow start-up. */
 const COMPILE_AFTER_USES = 64;

@@ -1,4 +1,5 @@
 import type { FrameError } from "../errors.ts";
+import { platform } from "./bytes.ts";
 import { FrameParser } from "./frame-parser.ts";
 import { assertFraming, type FrameLimits, type Framing, resolveLimits } from "./limits.ts";
 import { LineSplitter } from "./line-splitter.ts";
@@ -36,7 +37,7 @@ export function createDecoder(options: DecoderOptions): Decoder {
       if (hasEnded) throw new TypeError("push() was called after end()");
       if (!ArrayBuffer.isView(bytes))
         throw new TypeError("push() takes bytes, not text; do not set an encoding on the stream");
-      splitter.push(Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength));
+      splitter.push(platform.view(bytes));
       parser.rethrow();
     },
     end() {

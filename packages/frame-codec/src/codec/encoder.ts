@@ -1,5 +1,6 @@
 import { messageOf } from "@fairlead/internals";
 import { FrameError } from "../errors.ts";
+import { platform } from "./bytes.ts";
 import { assertFraming, type FrameLimits, type Framing, resolveLimits } from "./limits.ts";
 import { PREFIX_BYTES } from "./prefix-splitter.ts";
 
@@ -14,27 +15,19 @@ export function encodeFrame(value: unknown, framing: Framing, limits: FrameLimit
   // Readers such as `node:readline` take these two characters for line ends.
   if (framing === "ndjson") json = json.replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
 
-  const size = Buffer.byteLength(json);
+  const [before, after] = [framing === "length-prefix" ? PREFIX_BYTES : 0, framing === "ndjson" ? 1 : 0];
+  let frame = platform.encodeUtf8(json, before, after);
+  const size = frame.length - before - after;
   if (size > maxFrameBytes) {
     throw new FrameError(
       "frame_too_large",
       `A frame of ${size} bytes is over the limit of ${maxFrameBytes} (maxFrameBytes)`,
     );
   }
-  if (framing === "length-prefix") {
-    const frame = Buffer.allocUnsafe(PREFIX_BYTES + size);
-    frame.write(json, frame.writeUInt32BE(size));
-    return frame;
-  }
-  if (framing === "ndjson") return line(json, size);
-  const base64 = Buffer.from(json).toString("base64");
-  return line(base64, base64.length);
-}
-
-function line(text: string, size: number): Buffer {
-  const frame = Buffer.allocUnsafe(size + 1);
-  frame.write(text, size === text.length ? "latin1" : "utf8");
-  frame[size] = 0x0a;
+  if (framing === "base64-lines") frame = platform.encodeUtf8(platform.toBase64(frame), 0, 1);
+  if (framing !== "length-prefix") frame[frame.length - 1] = 0x0a;
+  // Each assignment keeps the lowest byte.
+  else for (let at = 0; at < PREFIX_BYTES; at++) frame[at] = size >>> (8 * (PREFIX_BYTES - 1 - at));
   return frame;
 }
 

@@ -1,21 +1,10 @@
-import { isAscii, isUtf8, transcode } from "node:buffer";
 import { FrameError, type FrameErrorCode } from "../errors.ts";
+import { platform } from "./bytes.ts";
 import { textExceedsDepth, valueExceedsDepth } from "./depth.ts";
 import type { FrameLimits } from "./limits.ts";
 
 const EXCERPT_CHARS = 200;
 const PARSE_BEFORE_DEPTH_CHECK_CHARS = 2 ** 20;
-const [MAJOR = 0, MINOR = 0] = process.versions.node.split(".").map(Number);
-/** Node 22 decodes long text several times faster by way of UTF-16. By Node 24.16, the direct way is the faster. */
-const TRANSCODE_FROM_BYTES = MAJOR > 24 || (MAJOR === 24 && MINOR >= 16) ? Number.POSITIVE_INFINITY : 2048;
-
-/** Undefined for invalid UTF-8. */
-export function decodeUtf8(bytes: Buffer): string | undefined {
-  if (isAscii(bytes)) return bytes.toString("latin1");
-  if (!isUtf8(bytes)) return undefined;
-  if (bytes.length < TRANSCODE_FROM_BYTES) return bytes.toString();
-  return transcode(bytes, "utf8", "utf16le").toString("utf16le");
-}
 
 /** Turns the body of each frame into a value or an error, whatever the framing. */
 export class FrameParser {
@@ -39,9 +28,9 @@ export class FrameParser {
     this.#onError = options.onError;
   }
 
-  parseBytes(bytes: Buffer): void {
+  parseBytes(bytes: Uint8Array): void {
     if (bytes.length > this.limits.maxFrameBytes) return this.failTooLarge();
-    const text = decodeUtf8(bytes);
+    const text = platform.decodeUtf8(bytes);
     if (text === undefined) this.fail("invalid_utf8", "is not valid UTF-8", bytes);
     else this.parseText(text.charCodeAt(0) === 0xfeff ? text.slice(1) : text);
   }
@@ -69,10 +58,11 @@ export class FrameParser {
     this.fail("frame_too_large", `is over the limit of ${this.limits.maxFrameBytes} bytes (maxFrameBytes)`);
   }
 
-  fail(code: FrameErrorCode, problem: string, input?: string | Buffer, cause?: unknown): void {
+  fail(code: FrameErrorCode, problem: string, input?: string | Uint8Array, cause?: unknown): void {
     const { position } = this;
+    const start = input?.slice(0, EXCERPT_CHARS);
     const excerpt =
-      typeof input === "string" ? input.slice(0, EXCERPT_CHARS) : input?.toString("utf8", 0, EXCERPT_CHARS);
+      typeof start === "object" ? new TextDecoder("utf-8", { ignoreBOM: true }).decode(Uint8Array.from(start)) : start;
     try {
       this.#onError(new FrameError(code, `${this.#unit} ${position} ${problem}`, { position, excerpt, cause }));
     } catch (error) {

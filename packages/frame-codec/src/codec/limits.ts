@@ -1,4 +1,3 @@
-import { constants } from "node:buffer";
 import { FrameError } from "../errors.ts";
 
 const FRAMINGS = ["ndjson", "base64-lines", "length-prefix"] as const;
@@ -11,8 +10,9 @@ export interface FrameLimits {
   maxDepth?: number;
 }
 
-// A frame must fit in one string even as base64, and its value must be walkable by recursion.
-const LARGEST_FRAME_BYTES = Math.floor(constants.MAX_STRING_LENGTH / 4) * 3 - 1024;
+// A frame must fit in one string even as base64, by V8's limit, and its value must be walkable by recursion.
+const LONGEST_STRING = 2 ** 29 - 24;
+const LARGEST_FRAME_BYTES = (LONGEST_STRING / 4) * 3 - 1024;
 const DEEPEST = 2048;
 
 export function resolveLimits({ maxFrameBytes = 64 * 2 ** 20, maxDepth = 512 }: FrameLimits): Required<FrameLimits> {

@@ -1,4 +1,5 @@
-import { decodeUtf8, type FrameParser } from "./frame-parser.ts";
+import { platform } from "./bytes.ts";
+import type { FrameParser } from "./frame-parser.ts";
 import { PartialFrame } from "./partial-frame.ts";
 
 const LF = 0x0a;
@@ -26,7 +27,7 @@ export class LineSplitter {
     this.#partial = new PartialFrame(this.#maxLineBytes);
   }
 
-  push(chunk: Buffer): void {
+  push(chunk: Uint8Array): void {
     let start = 0;
     if (this.#partial.length > 0 || this.#isSkipping) {
       const end = chunk.indexOf(LF);
@@ -52,7 +53,7 @@ export class LineSplitter {
     if (rest.length > 0) this.#parser.fail("truncated", "was cut off: the input ended before its newline", rest);
   }
 
-  #hold(chunk: Buffer, start: number, end: number): void {
+  #hold(chunk: Uint8Array, start: number, end: number): void {
     if (this.#isSkipping) return;
     if (this.#partial.length + end - start <= this.#maxLineBytes) return this.#partial.append(chunk, start, end);
     this.#partial.take();
@@ -61,10 +62,10 @@ export class LineSplitter {
   }
 
   /** Whole lines. Decoding them as one string is what keeps small frames near the cost of `JSON.parse`. */
-  #lines(bytes: Buffer): void {
+  #lines(bytes: Uint8Array): void {
     const parser = this.#parser;
     const canBatch = !this.#isBase64 && bytes.length <= parser.limits.maxFrameBytes;
-    const text = canBatch ? decodeUtf8(bytes) : undefined;
+    const text = canBatch ? platform.decodeUtf8(bytes) : undefined;
     if (text === undefined) {
       for (let start = 0; start < bytes.length; parser.position++) {
         const end = bytes.indexOf(LF, start);
@@ -78,21 +79,19 @@ export class LineSplitter {
       const first = text.charCodeAt(start);
       let last = end;
       while (last > start && isBlank(text.charCodeAt(last - 1))) last--;
-      if (first === 0xfeff || isBlank(first)) this.#line(Buffer.from(text.slice(start, end)));
+      if (first === 0xfeff || isBlank(first)) this.#line(platform.encodeUtf8(text.slice(start, end)));
       else if (last > start) parser.parseText(text.slice(start, last));
       start = end + 1;
     }
   }
 
-  #line(line: Buffer): void {
+  #line(line: Uint8Array): void {
     if (line.length > this.#maxLineBytes) return this.#parser.failTooLarge();
     const body = trim(line);
     if (body.length === 0) return;
     if (!this.#isBase64) return this.#parser.parseBytes(body);
-    // Node's decoder skips what it does not know; only encoding the result again shows that nothing was skipped.
-    const text = body.toString("latin1");
-    const decoded = Buffer.from(text, "base64");
-    if (decoded.toString("base64") === text) this.#parser.parseBytes(decoded);
+    const decoded = platform.fromBase64(body);
+    if (decoded) this.#parser.parseBytes(decoded);
     else this.#parser.fail("invalid_base64", "is not base64", body);
   }
 }
@@ -101,7 +100,7 @@ function isBlank(code: number | undefined): boolean {
   return code === CR || code === SPACE || code === TAB;
 }
 
-function trim(line: Buffer): Buffer {
+function trim(line: Uint8Array): Uint8Array {
   let start = line[0] === 0xef && line[1] === 0xbb && line[2] === 0xbf ? 3 : 0;
   let end = line.length;
   while (start < end && isBlank(line[start])) start++;

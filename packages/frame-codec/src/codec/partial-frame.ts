@@ -1,3 +1,5 @@
+import { platform } from "./bytes.ts";
+
 const SMALL_BYTES = 256 * 1024;
 
 /**
@@ -7,7 +9,7 @@ const SMALL_BYTES = 256 * 1024;
 export class PartialFrame {
   length = 0;
   /** Grows by doubling, and is kept from frame to frame. */
-  #small = Buffer.alloc(0);
+  #small = platform.allocate(0);
   /** Reserves address space for the largest frame and grows in place, which saves a copy of everything. */
   #large: ArrayBuffer | undefined;
   readonly #maxBytes: number;
@@ -16,25 +18,27 @@ export class PartialFrame {
     this.#maxBytes = maxBytes;
   }
 
-  append(chunk: Buffer, start: number, end: number): void {
+  append(chunk: Uint8Array, start: number, end: number): void {
     const needed = this.length + end - start;
-    if (needed > SMALL_BYTES) this.#growLarge(needed).set(chunk.subarray(start, end), this.length);
-    else chunk.copy(this.#growSmall(needed), this.length, start, end);
+    const room = needed > SMALL_BYTES ? this.#growLarge(needed) : this.#growSmall(needed);
+    room.set(chunk.subarray(start, end), this.length);
     this.length = needed;
   }
 
   /** Empties it. The result is valid until the next `append`. */
-  take(): Buffer {
-    const bytes = this.#large ? Buffer.from(this.#large, 0, this.length) : this.#small.subarray(0, this.length);
+  take(): Uint8Array {
+    const bytes = this.#large
+      ? platform.view(new Uint8Array(this.#large, 0, this.length))
+      : this.#small.subarray(0, this.length);
     this.#large = undefined;
     this.length = 0;
     return bytes;
   }
 
-  #growSmall(needed: number): Buffer {
+  #growSmall(needed: number): Uint8Array {
     if (needed <= this.#small.length) return this.#small;
-    const grown = Buffer.allocUnsafeSlow(Math.min(Math.max(needed * 2, 1024), SMALL_BYTES));
-    this.#small.copy(grown, 0, 0, this.length);
+    const grown = platform.allocate(Math.min(Math.max(needed * 2, 1024), SMALL_BYTES));
+    grown.set(this.#small.subarray(0, this.length));
     return (this.#small = grown);
   }
 

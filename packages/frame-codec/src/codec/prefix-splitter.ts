@@ -17,7 +17,7 @@ export class PrefixSplitter {
     this.#partial = new PartialFrame(parser.limits.maxFrameBytes);
   }
 
-  push(chunk: Buffer): void {
+  push(chunk: Uint8Array): void {
     for (let at = 0; at < chunk.length; ) {
       if (this.#prefixBytesSeen < PREFIX_BYTES) {
         this.#remaining = this.#remaining * 256 + (chunk[at++] ?? 0);
@@ -42,7 +42,7 @@ export class PrefixSplitter {
     this.#parser.fail("truncated", "was cut off: the input ended inside it", this.#partial.take());
   }
 
-  #body(chunk: Buffer, start: number, end: number): void {
+  #body(chunk: Uint8Array, start: number, end: number): void {
     if (this.#remaining === 0 && this.#partial.length === 0) return this.#parser.parseBytes(chunk.subarray(start, end));
     this.#partial.append(chunk, start, end);
     if (this.#remaining === 0) this.#parser.parseBytes(this.#partial.take());

@@ -1,3 +1,4 @@
+import { concat } from "../codec/bytes.ts";
 import { createDecoder } from "../codec/decoder.ts";
 import { encodeFrame } from "../codec/encoder.ts";
 import { assertFraming, type FrameLimits, type Framing, positive, resolveLimits } from "../codec/limits.ts";
@@ -123,7 +124,7 @@ export class ByteTransport implements Transport {
   #flush(): void {
     const [first] = this.#batch;
     if (!first) return;
-    const bytes = this.#batch.length === 1 ? first : Buffer.concat(this.#batch);
+    const bytes = this.#batch.length === 1 ? first : concat(this.#batch);
     this.#batch = [];
     const size = bytes.length;
     this.#pipe.write(bytes, (error) => {
