@@ -24,7 +24,15 @@ export async function race<Name extends string>(
       if (round >= warmups) lane.samples.push(elapsed);
     }
   }
+  const spreads = lanes.map(({ name, samples }) => `${name} ±${Math.round(100 * spreadOf(samples))}%`);
+  console.log(`| *Spread of the next figures' samples* | | | ${spreads.join(", ")} |`);
   return Object.fromEntries(lanes.map(({ name, samples }) => [name, median(samples)])) as Record<Name, number>;
+}
+
+/** The median distance from the median, as a share of it. */
+function spreadOf(samples: readonly number[]): number {
+  const middle = median(samples);
+  return median(samples.map((sample) => Math.abs(sample - middle))) / middle;
 }
 
 export function median(samples: readonly number[]): number {

@@ -1,6 +1,6 @@
 // Stand-ins for the fetch classes, for the code in the runner's bundle alone; a host's own agent gets the real ones.
 // The bundled API clients only ever talk to the bridge in memory, yet naming any real class makes Node load its whole
-// HTTP client, which is a third of the runner's start-up.
+// HTTP client, which would add over a quarter to the runner's start-up.
 
 /** It validates nothing: the host checks the few headers that it passes on. */
 export class Headers extends Map<string, string> {
@@ -31,12 +31,6 @@ export class Headers extends Map<string, string> {
     return super.delete(name.toLowerCase());
   }
 }
-
-/** All that the bundle uses of it. The real one brings a dozen of Node's modules along. */
-export const performance = {
-  timeOrigin: Date.now() - process.uptime() * 1000,
-  now: (): number => process.uptime() * 1000,
-};
 
 /** The clients send strings, so these two are only ever the right side of an `instanceof`. */
 export class Request {}

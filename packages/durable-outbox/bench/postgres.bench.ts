@@ -63,6 +63,7 @@ const spread = await race(
 report({
   work: `Postgres appends from ${STORES} stores, one at a time each, against an INSERT each`,
   value: spread.inserts / spread.store,
+  atLeast: 0.7,
   detail: rates(spread),
 });
 

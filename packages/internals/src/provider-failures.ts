@@ -20,7 +20,7 @@ export interface FailureClass {
   retryAfterMs?: number;
 }
 
-/** The account is empty or capped. It often comes as a 429, but no wait lifts it. */
+/** The account is empty or capped. It often comes as a 429, but waiting does not help. */
 const NO_QUOTA =
   /insufficient[_ ](?:quota|balance|credits)|billing_(?:error|hard_limit)|credit[_ ]balance[_ ](?:is too low|exhausted)|spend_limit_reached/i;
 

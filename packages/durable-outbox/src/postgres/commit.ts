@@ -8,7 +8,10 @@ import type { Database } from "./database.ts";
  * the database itself refuses both a fenced writer and a repeat of a commit whose reply was lost.
  */
 export async function commit(db: Database, schema: string, writes: readonly Write[]): Promise<Outcome[]> {
-  const [row] = await db.query<{ applied: number[] | null }>(commitQuery(schema, writes));
+  const lone = writes.length === 1 && writes[0]?.trim === 0 ? writes[0] : undefined;
+  const [row] = await db.query<{ applied: number[] | null }>(
+    lone ? loneQuery(schema, lone) : commitQuery(schema, writes),
+  );
   const applied = new Set(row?.applied);
   if (applied.size === writes.length) return writes.map(() => "committed");
 
@@ -23,6 +26,21 @@ export async function commit(db: Database, schema: string, writes: readonly Writ
     if (!serials.has(token)) return "fenced";
     return storageError("damaged", db.where, new Error(`the log "${name}" has lost commits that were acknowledged`));
   });
+}
+
+/** The same for one log, as a worker with little to do writes. With no arrays to join, Postgres plans it only once. */
+function loneQuery(schema: string, { id, token, serial, base, records, cursor }: Write): pg.QueryConfig {
+  const text = `
+    WITH applied AS (
+      UPDATE "${schema}".logs SET serial = $3, head = $4::bigint + $5::int, cursor = coalesce($6, cursor), updated_at = now()
+      WHERE id = $1 AND writer = $2 AND serial = $3::bigint - 1
+      RETURNING id
+    ), inserted AS (
+      INSERT INTO "${schema}".records
+      SELECT id, $4::bigint + n, body FROM applied, unnest(string_to_array($7, E'\\n')) WITH ORDINALITY AS r (body, n)
+    )
+    SELECT '{1}'::int[] AS applied, ${SYNC_COMMIT} FROM applied`;
+  return { name: "commit-one", text, values: [id, token, serial, base, records.length, cursor, records.join("\n")] };
 }
 
 function commitQuery(schema: string, writes: readonly Write[]): pg.QueryConfig {

@@ -101,6 +101,8 @@ export function sqliteBackend(db: DatabaseSync, { path, lockTimeoutMs, durabilit
     const free = (pages: number): Promise<void> =>
       attempt(() => db.exec(`PRAGMA incremental_vacuum(${pages}); PRAGMA wal_checkpoint(TRUNCATE)`));
     const pages = Number(sql.freePages.get()?.freelist_count);
+    // A checkpoint takes several syncs, which is too dear for a log as small as that of an answered wait.
+    if (pages === 0) return;
     try {
       await free(pages);
     } catch (error) {
