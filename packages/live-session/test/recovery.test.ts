@@ -200,6 +200,21 @@ describe("compaction", () => {
     expect(outline(model.requests.at(-1)!)[0]).toContain("SUMMARY");
   });
 
+  test.each([false, true])("a message can ask for one summary (killed after it: %s)", async (kills) => {
+    const runner = localRunner();
+    const onEvent = (event) => kills && event.type === "model_reply" && event.isCompaction && runner.kill();
+    const script = (request) => (isSummary(request) ? "SUMMARY" : `reply to ${request.history.at(-1).text}`);
+    const { session, model } = await setUp(script, { ...durable(), runner, onEvent });
+    await session.send("one", { compacts: true });
+    await session.wait();
+    await session.send("two", { compacts: true });
+    expect(await session.wait()).toMatchObject({ answer: "reply to two", turns: 1 });
+    await session.prompt("three");
+    expect(model.requests.map(isSummary)).toEqual([false, true, false, false]);
+    expect(model.requests[3]!.rawBody).toMatch(/SUMMARY.*reply to two/);
+    expect(model.requests[3]!.rawBody).not.toMatch(/reply to one|compacts/);
+  });
+
   test("a provider whose window is smaller than was said is met with a summary", async () => {
     const job = longJob(16_000);
     const { session } = await setUp(job.script, { tools: [job.page] });

@@ -10,7 +10,7 @@ export type Command =
   /** Stops the runner, which is not heard from again. `fault` is given if no other is going to be started. */
   | { type: "dismiss_runner"; fault?: RunnerFault }
   | { type: "resume_run"; messageId: string; turns: number; isAnswered: boolean }
-  | { type: "deliver_message"; messageId: string; text: string; parts?: ToolPart[] }
+  | { type: "deliver_message"; messageId: string; text: string; parts?: ToolPart[]; compacts?: true }
   | { type: "abort_agent" }
   | { type: "retry_in_agent" }
   | { type: "nudge_agent"; text: string }

@@ -74,7 +74,7 @@ export type Input =
   | { type: "opening"; record: Unstamped<RecordOf<"session_opened">> }
   /** `lostCalls` has the files that changed under each call that the last host left running. */
   | { type: "opened"; lostCalls?: ReadonlyMap<string, CallFiles> }
-  | { type: "message"; messageId: string; text: string; parts?: ToolPart[] }
+  | { type: "message"; messageId: string; text: string; parts?: ToolPart[]; compacts?: true }
   | { type: "stop"; end: RunEnd }
   | { type: "runner_wanted" }
   | { type: "closing" }

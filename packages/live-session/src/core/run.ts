@@ -45,7 +45,7 @@ export function keepTime({ memory, now, command }: Decision): void {
 /** Sends the first `count` open messages, but for those that the agent has. */
 export function deliverMessages({ memory, command }: Decision, agent: AgentMemory, count = Infinity): void {
   const { messages, interruptionNote } = memory.journalled;
-  for (const [index, { id, text, parts }] of messages.slice(0, count).entries()) {
+  for (const [index, { id, text, parts, compacts }] of messages.slice(0, count).entries()) {
     if (agent.delivered.has(id)) continue;
     agent.delivered.add(id);
     if (parts && !agent.takesImages) {
@@ -58,6 +58,7 @@ export function deliverMessages({ memory, command }: Decision, agent: AgentMemor
       messageId: id,
       text: note + text,
       parts: agent.takesImages ? noted : undefined,
+      compacts,
     });
   }
 }

@@ -142,6 +142,7 @@ export class Driver {
           msg_id: command.messageId,
           text: command.text,
           parts: command.parts,
+          compacts: command.compacts,
         });
       case "abort_agent":
         return channel?.post(frames.abort, { reason: "user_interrupt" });

@@ -26,8 +26,9 @@ export interface Session<Output = unknown> extends AsyncDisposable {
   /**
    * Starts a run, or steers the one under way. Resolves with the message's id once no crash can lose it.
    * A message whose `id` the session has accepted before, on whichever host, is not accepted again.
+   * With `compacts`, the conversation before the message is summarised first, however short it is.
    */
-  send(message: Message, options?: { id?: string }): Promise<string>;
+  send(message: Message, options?: { id?: string; compacts?: boolean }): Promise<string>;
   /** Resolves, once no run is under way, with the last result. Aborting `signal` ends only the wait. */
   wait(options?: { signal?: AbortSignal }): Promise<ResultWith<Output> | undefined>;
   /**

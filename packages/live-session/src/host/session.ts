@@ -142,8 +142,8 @@ class HostedSession<Output> implements Session<Output> {
     }
   }
 
-  async send(message: Message, { id }: { id?: string } = {}): Promise<string> {
-    const messageId = this.#accept(message, id);
+  async send(message: Message, { id, compacts }: { id?: string; compacts?: boolean } = {}): Promise<string> {
+    const messageId = this.#accept(message, id, compacts);
     await this.#journal.written();
     return messageId;
   }
@@ -224,7 +224,7 @@ class HostedSession<Output> implements Session<Output> {
   }
 
   /** Gives the message's id. */
-  #accept(message: Message, messageId = randomBytes(16).toString("hex")): string {
+  #accept(message: Message, messageId = randomBytes(16).toString("hex"), compacts = false): string {
     const { state } = this.#journal;
     const { limits, model } = this.#settings;
     this.signal.throwIfAborted();
@@ -237,7 +237,7 @@ class HostedSession<Output> implements Session<Output> {
         `${limits.maxQueuedMessages} messages are already waiting (maxQueuedMessages)`,
       );
     }
-    this.#driver.dispatch({ type: "message", messageId, ...content });
+    this.#driver.dispatch({ type: "message", messageId, ...content, ...(compacts && { compacts }) });
     if (content.parts && !model.images) {
       const message = `The model "${model.id}" is not known to take images, so it may not be shown this one: set model.images if it does`;
       this.#journal.emit({ type: "warning", message });

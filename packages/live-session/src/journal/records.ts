@@ -112,7 +112,13 @@ export const recordSchema = z.discriminatedUnion("type", [
   record("runner_lost", { message: z.string() }),
   record("runner_reattached", {}),
   /** `parts` is there if the message holds an image, which `text` only names. */
-  record("user_message", { messageId: z.string(), text: z.string(), parts: z.array(toolPartSchema).optional() }),
+  record("user_message", {
+    messageId: z.string(),
+    text: z.string(),
+    parts: z.array(toolPartSchema).optional(),
+    /** The conversation before it is to be summarised. */
+    compacts: flag,
+  }),
   record("checkpoint", {
     ...transcriptChangeSchema.shape,
     messageId: z.string(),

@@ -13,6 +13,7 @@ export interface OpenMessage {
   id: string;
   text: string;
   parts?: ToolPart[];
+  compacts?: true;
   /** The message is in the checkpointed transcript. */
   isSeen: boolean;
 }
@@ -134,7 +135,13 @@ export class SessionState {
         break;
       case "user_message":
         this.firstMessage ??= clip(record.text, FIRST_MESSAGE_CHARS);
-        this.messages.push({ id: record.messageId, text: record.text, parts: record.parts, isSeen: false });
+        this.messages.push({
+          id: record.messageId,
+          text: record.text,
+          parts: record.parts,
+          compacts: record.compacts,
+          isSeen: false,
+        });
         break;
       case "checkpoint":
         run.startTranscript ??= this.transcript.slice();

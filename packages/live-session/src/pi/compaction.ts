@@ -17,10 +17,12 @@ export interface CompactionPlan {
 }
 
 /**
- * Splits a conversation that nears the window; undefined if it does not, or if a summary would free nothing.
- * It depends on the messages alone, so a restored runner comes to the same decision.
+ * Splits a conversation that nears the window, or whose new message asks for it; otherwise undefined, as also if
+ * a summary would free nothing. It depends on the messages alone, so a restored runner comes to the same decision.
  */
 export function planCompaction(messages: readonly Message[], windowTokens: number): CompactionPlan | undefined {
+  const asked = planAsAsked(messages, windowTokens);
+  if (asked) return asked;
   const bytes = messages.reduce((sum, message) => sum + textBytes(message), 0);
   if (Math.max(estimateContextTokens(messages).tokens / windowTokens, bytes / WINDOW_BYTES) < COMPACT_AT)
     return undefined;
@@ -50,6 +52,15 @@ export function planCompaction(messages: readonly Message[], windowTokens: numbe
   const hasNews = cut > said || old.some((message) => message.role === "assistant");
   if (!hasNews || shareOf(old) < WORTH_SUMMARISING) return undefined;
   return { old, recent: conversation.slice(cut), windowTokens };
+}
+
+/** Only a message that has no reply yet counts, so that each asks once. */
+function planAsAsked(messages: readonly Message[], windowTokens: number): CompactionPlan | undefined {
+  const said = messages.findLastIndex((message) => message.role !== "user") + 1;
+  const recent = messages.slice(said);
+  if (!recent.some((message) => "compacts" in message)) return undefined;
+  const old = messages.slice(0, said).filter((message) => message.role !== "system");
+  return old.length > 0 ? { old, recent, windowTokens } : undefined;
 }
 
 /** The transcript with a note in place of its oldest images; undefined if it holds few enough. */

@@ -103,7 +103,7 @@ export class PiAdapter implements AgentAdapter {
 
   prompt(message: AgentMessage): Promise<void> {
     return this.#run(() =>
-      message.parts ? this.#agent.prompt(userMessage(message)) : this.#agent.prompt(message.text),
+      message.parts || message.compacts ? this.#agent.prompt(userMessage(message)) : this.#agent.prompt(message.text),
     );
   }
 
@@ -235,8 +235,8 @@ function construct({ AgentClass, streamFn, isHostsOwn }: PiParts, options: Omit<
   return new AgentClass({ ...options, streamFn });
 }
 
-function userMessage({ text, parts = [{ type: "text", text }] }: AgentMessage): PiMessage {
-  return { role: "user", content: [...parts], timestamp: Date.now() };
+function userMessage({ text, parts = [{ type: "text", text }], compacts }: AgentMessage): PiMessage {
+  return { role: "user", content: [...parts], timestamp: Date.now(), ...(compacts && { compacts }) };
 }
 
 function sameContent(a: PiMessage, b: PiMessage): boolean {

@@ -54,7 +54,13 @@ export type SessionStart = z.output<typeof sessionStart.schema>;
 
 export const userMessage = defineMessage(
   "user_message",
-  z.object({ msg_id: z.string().nullish(), text: z.string(), parts: z.array(toolPartSchema).optional() }),
+  z.object({
+    msg_id: z.string().nullish(),
+    text: z.string(),
+    parts: z.array(toolPartSchema).optional(),
+    /** `stream`: summarise the conversation before this message, however short it is. */
+    compacts: z.boolean().optional(),
+  }),
 );
 export const abort = defineMessage("abort", z.object({ reason: z.string().nullish() }));
 export const ping = defineMessage("ping", z.object({ nonce: z.unknown().optional() }));

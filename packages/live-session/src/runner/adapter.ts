@@ -50,6 +50,8 @@ export interface AgentMessage {
   readonly text: string;
   /** The whole message, if it holds an image. */
   readonly parts?: readonly ToolPart[];
+  /** The host asks that the conversation before this message be summarised, through `compact`. */
+  readonly compacts?: boolean;
 }
 
 export interface AgentAdapter {
