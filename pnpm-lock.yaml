@@ -189,6 +189,9 @@ catalogs:
     '@earendil-works/pi-ai':
       specifier: 1.10.0
       version: 1.10.0
+    '@earendil-works/pi-tui':
+      specifier: 1.10.0
+      version: 1.10.0
     commander:
       specifier: ^15.1.0
       version: 15.1.0
@@ -325,6 +328,9 @@ importers:
       '@earendil-works/pi-ai':
         specifier: 'catalog:'
         version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
+      '@earendil-works/pi-tui':
+        specifier: 'catalog:'
+        version: 1.10.0
       '@fairlead/codeact':
         specifier: workspace:^
         version: link:../codeact
@@ -370,6 +376,9 @@ importers:
       commander:
         specifier: 'catalog:'
         version: 15.1.0
+      diff:
+        specifier: ^10.0.1
+        version: 10.0.1
       pg:
         specifier: ^8.23.1
         version: 8.23.1
@@ -401,6 +410,9 @@ importers:
       '@earendil-works/pi-ai':
         specifier: 'catalog:'
         version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
+      '@earendil-works/pi-tui':
+        specifier: 'catalog:'
+        version: 1.10.0
       '@fairlead/durable-outbox':
         specifier: workspace:^
         version: link:../../packages/durable-outbox
@@ -434,6 +446,9 @@ importers:
       commander:
         specifier: 'catalog:'
         version: 15.1.0
+      diff:
+        specifier: ^10.0.1
+        version: 10.0.1
       pg:
         specifier: ^8.23.1
         version: 8.23.1
@@ -561,7 +576,7 @@ importers:
         specifier: 1.10.0
         version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(ws@8.23.4)(zod@4.6.7)
       '@earendil-works/pi-tui':
-        specifier: 1.10.0
+        specifier: 'catalog:'
         version: 1.10.0
       '@fairlead/cli-kit':
         specifier: workspace:*
@@ -671,6 +686,9 @@ importers:
       '@earendil-works/pi-ai':
         specifier: 'catalog:'
         version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
+      '@earendil-works/pi-tui':
+        specifier: 'catalog:'
+        version: 1.10.0
       '@fairlead/durable-outbox':
         specifier: workspace:^
         version: link:../durable-outbox
@@ -701,6 +719,9 @@ importers:
       commander:
         specifier: 'catalog:'
         version: 15.1.0
+      diff:
+        specifier: ^10.0.1
+        version: 10.0.1
       pg:
         specifier: ^8.23.1
         version: 8.23.1

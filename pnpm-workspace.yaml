@@ -9,6 +9,7 @@ catalog:
   commander: ^15.1.0
   "@earendil-works/pi-agent-core": 1.10.0
   "@earendil-works/pi-ai": 1.10.0
+  "@earendil-works/pi-tui": 1.10.0
 
 # The root manifest is also read by npm, which does not know "workspace:".
 overrides:

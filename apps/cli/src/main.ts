@@ -20,7 +20,7 @@ interface MountedApp {
 /** Apps that are also commands of their own. Each is loaded only when it is asked for. */
 const MOUNTED: Record<string, MountedApp> = {
   codeact: {
-    summary: "Do one task with Python as the agent's only action",
+    summary: "Do a task, or talk, with Python as the agent's only action",
     load: () => import("@fairlead/codeact"),
   },
   decide: {

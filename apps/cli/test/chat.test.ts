@@ -1,101 +1,229 @@
-import { execFileSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { hasProgram, until } from "@fairlead/testkit";
-import { expect, onTestFinished, test } from "vitest";
-import { CLI } from "./support/processes.ts";
-import { bash, newUser } from "./support/user.ts";
+import { hasProgram, isAlive, until } from "@fairlead/testkit";
+import { describe, expect, test } from "vitest";
+import { openTerminal } from "./support/tmux.ts";
+import { bash, canIsolate, newUser, submit } from "./support/user.ts";
 
-async function openChat(
-  user: Awaited<ReturnType<typeof newUser>>,
-  flags: string[],
-  script = '"$@"; echo "exit status $?"; read -r _',
-) {
-  const socket = join(user.root, "tmux");
-  const tmux = (...args: string[]) =>
-    execFileSync("tmux", ["-S", socket, "-f", "/dev/null", ...args], {
-      cwd: user.project,
-      env: { ...user.env, PATH: process.env.PATH },
-      encoding: "utf8",
+const call = (name: string, input: Record<string, unknown>) => ({ toolCalls: [{ name, arguments: input }] });
+const openChat = (user: Awaited<ReturnType<typeof newUser>>, ...flags: string[]) =>
+  openTerminal(user, ["chat", ...user.modelFlags, ...flags]);
+
+describe.skipIf(!hasProgram("tmux"))("on a terminal", () => {
+  test("a paste is one exact message; Markdown is drawn, also after a resize, and controls nothing", async () => {
+    const words = Array.from({ length: 18 }, (_, n) => `word${n}`).join(" ");
+    const tricks = "\u001b]2;stolen\u0007 \u001b[2J &#27;[8m [docs](http://example.com/x)";
+    const usage = { inputTokens: 31_000, outputTokens: 1000 };
+    const user = await newUser([
+      { text: `Use **bold** and \`code\`.\n\n${words}\n\n${tricks}`, usage },
+      `${"> ".repeat(5000)}deep`,
+    ]);
+    const ui = await openChat(user, "--price", "10,10");
+    const pasted = "  all:\n\tcc -o é main.c\n\n/undo\n!rm x";
+    ui.paste(pasted);
+    await ui.sees(/!rm x\n─/);
+    ui.keys("Enter");
+    await ui.sees(/Use bold and code\..*completed.*openai\/scripted · context 25% of 128k · \$0\.3200/s);
+    expect(user.model.requests.map(({ history }) => history.map(({ text }) => text))).toEqual([[pasted]]);
+    expect(ui.screen("-e")).toContain("\u001b[1mbold");
+    expect(ui.screen()).toContain("\\u001b]2;stolen\\u0007 \\u001b[2J &#27;[8m docs (http://example.com/x)");
+    expect(ui.tmux("display-message", "-p", "#{pane_title}")).not.toContain("stolen");
+
+    ui.tmux("resize-window", "-x", "40", "-y", "20");
+    await ui.sees(/^word0 .* word5\nword6 .*\n.*\n/m);
+    expect(ui.screen().match(/Use bold|^─{40}$/gm)).toHaveLength(3);
+    ui.keys("Up", "Enter");
+    await ui.sees(/deep\s+completed/);
+    expect(user.lastSaid().at(-1)).toBe(pasted.trim());
+    ui.keys("C-d");
+    await ui.sees(/exit status 0, restored/);
+    ui.paste("plain");
+    await ui.sees(/^plain$/m);
+    expect(ui.tmux("display-message", "-p", "#{cursor_flag}")).toBe("1\n");
+  });
+
+  test("a steer is shown as queued; Ctrl-C stops the run, then quits; a resumed chat shows where it was", async () => {
+    const wait = bash("echo WAIT$((1+1)); until [ -e go ]; do sleep 0.02; done");
+    const user = await newUser([wait, "first answer", { hang: true }, { hang: true }, "after the kill"]);
+    const ui = await openChat(user, "--session", "talk");
+    ui.enter("start");
+    await ui.sees(/WAIT2/);
+    ui.enter("also this");
+    await ui.sees(/> also this\nQueued: .*Ctrl-C stops them/);
+    writeFileSync(join(user.project, "go"), "");
+    await ui.sees(/first answer\n.*completed/s);
+    expect(user.lastSaid().at(-1)).toBe("also this");
+
+    ui.enter("again");
+    await until(() => user.model.requests[2]);
+    ui.keys("C-c");
+    await ui.sees(/aborted.*Ctrl-C again quits/s);
+    await until(() => user.model.requests[2]!.clientLeft);
+    ui.keys("C-c");
+    await ui.sees(/chat --session talk\nexit status 130, restored/);
+
+    const second = await openTerminal(user, ["chat", "--continue"]);
+    await second.sees(/> start\n● bash.*> also this.*WAIT2.*first answer.*> again.*Resumed here/s);
+    second.keys("Up", "Enter");
+    await until(() => user.model.requests[3]);
+    process.kill(Number(readFileSync(join(user.root, "pid"), "utf8")), "SIGTERM");
+    await second.sees(/exit status 130, restored/);
+
+    const third = await openTerminal(user, ["chat", "--session", "talk"]);
+    await third.sees(/Resumed here.*after the kill\ncompleted/s);
+    const pid = Number(readFileSync(join(user.root, "pid"), "utf8"));
+    third.tmux("respawn-pane", "-k", "cat");
+    await until(() => !isAlive(pid));
+  });
+
+  test("approvals show the diff or the command, take a reason or always, and leave a draft alone", async () => {
+    const begin = Promise.withResolvers<void>();
+    const replies = [
+      call("edit", { path: "a.txt", oldText: "two", newText: "2" }),
+      call("write", { path: "a.txt", content: "one\nlost\n" }),
+      call("read", { path: "a.txt" }),
+      bash("touch first"),
+      bash("touch second"),
+      submit("all **done**"),
+    ];
+    const user = await newUser(() => begin.promise.then(() => replies.shift()!));
+    writeFileSync(join(user.project, "a.txt"), "one\ntwo\nthree\n");
+    const ui = await openChat(user, "--ask", "--trust-reads");
+    ui.enter("start");
+    ui.keys("sa");
+    await ui.sees(/─\n sa/);
+    begin.resolve();
+    await ui.sees(/edit a.txt\n@@.*\n one\n-two\n\+2\n three\n.*first send or clear/);
+    expect(ui.screen("-e")).toContain("\u001b[31m-two");
+    ui.enter("y");
+    await ui.sees(/> say\nQueued.*Run it\? y/s);
+    expect(user.file("a.txt")).toContain("two");
+    ui.enter("y");
+    await ui.sees(/● edit a.txt\n.*  -two\n  \+2\n.*write a.txt\n.*-2\n-three\n\+lost\nRun it/s);
+    ui.enter("keep the rest");
+    await ui.sees(/bash\ntouch first\nRun it/);
+    ui.enter("a");
+    await ui.sees(/all done\n.*completed/s);
+    expect([user.file("a.txt"), user.file("first"), user.file("second")]).toEqual(["one\n2\nthree\n", "", ""]);
+    expect(user.lastSaid().join("\n")).toContain("keep the rest");
+  });
+
+  test("a call that an earlier host put off is asked about, and Esc takes the question away", async () => {
+    const user = await newUser([bash("touch made")]);
+    expect((await user.run("--ask-later", "--session", "later").done).status).toBe(3);
+    const ui = await openTerminal(user, ["chat", "--session", "later"]);
+    await ui.sees(/touch made\nRun it/);
+    ui.keys("Escape");
+    await ui.sees(/aborted(?!.*Run it)/s);
+    expect(user.file("made")).toBeUndefined();
+  });
+
+  test("slash commands and !command", async () => {
+    const user = await newUser(({ system, history }) => {
+      if (system.includes("working notes")) return "THE SUMMARY";
+      return history.at(-1)!.text.startsWith("make") ? bash("echo new > made.txt") : `reply ${history.length}`;
     });
-  tmux(
-    "new-session",
-    "-d",
-    "-x",
-    "150",
-    "-y",
-    "60",
-    "/bin/sh",
-    "-c",
-    script,
-    "sh",
-    process.execPath,
-    CLI,
-    "chat",
-    ...user.modelFlags,
-    ...flags,
+    const ui = await openChat(user, "--session", "s");
+    const tries = (line: string, pattern: RegExp) => (ui.enter(line), ui.sees(pattern));
+    await tries("/nosuch thing", /no command \/nosuch/);
+    await tries("/help", /\/compact +Summarise/);
+    await tries("/compact", /nothing to summarise/);
+    await tries("!echo seen$((1+1)); exit 4", /seen2\n.*4/);
+    await tries(`!!echo "key:$OPENAI_API_KEY:"; ls ${user.home}/.local >/dev/null 2>&1 || echo un$0`, /^key::$/m);
+    if (canIsolate) await ui.sees(/^un.*bash$/m);
+    await tries("!echo be$((1+1)); sleep 60", /be2/);
+    ui.keys("Escape");
+    await ui.sees(/Stopped\./);
+    expect(user.model.requests).toHaveLength(0);
+
+    await tries("/usr/bin is a path", /reply 1\ncompleted/);
+    expect(user.lastSaid()[0]).toMatch(/^\/usr\/bin is a path\n.*seen2/s);
+    expect(user.lastSaid()[0]).not.toMatch(/key:|be2/);
+    await tries("make it", /reply 5\n.*completed/s);
+    await tries("/diff", /> \/diff\nmade.txt\n.*\+new/s);
+    await tries("/cost", /Tokens: \d/);
+    await tries("/fork other", /Forked as other/);
+    expect(readFileSync(`${user.project}-other/made.txt`, "utf8")).toBe("new\n");
+    await tries("/undo", /Went back.*-made.txt.*started anew/s);
+    expect(existsSync(join(user.project, "made.txt"))).toBe(false);
+
+    await tries("/model nonsense", /> \/model nonsense\n.*openai/);
+    await tries("/model openai/second", /is now openai\/second.*openai\/second · context/s);
+    await tries("next", /> next\n+reply 3\ncompleted/);
+    expect(JSON.parse(user.model.requests.at(-1)!.rawBody).model).toBe("second");
+    await tries("/compact", /was summarised.*completed/s);
+    expect(user.lastSaid().join()).toMatch(/THE SUMMARY/);
+    expect(user.lastSaid().join()).not.toMatch(/reply 3/);
+    await tries("/quit", /exit status 0, restored/);
+  });
+
+  test.skipIf(!hasProgram("python3")).each([[["chat", "--python"]], [["codeact"]]])(
+    "%j keeps one Python shell from message to message",
+    async (command) => {
+      const user = await newUser([
+        call("python", { code: "x = 6\ny = 7" }),
+        "set",
+        call("python", { code: "x * y" }),
+        "ok",
+      ]);
+      const ui = await openTerminal(user, [...command, ...user.modelFlags]);
+      ui.enter("one");
+      await ui.sees(/│ y = 7.*set\ncompleted/s);
+      ui.enter("two");
+      await ui.sees(/42\n+ok\ncompleted/);
+      ui.keys("C-d");
+      await ui.sees(new RegExp(`fairlead ${command[0]} --session \\w+\nexit status 0`));
+    },
   );
-  onTestFinished(() => void tmux("kill-server"));
-  const screen = () => tmux("capture-pane", "-p");
-  const sees = (pattern: RegExp) => until(() => pattern.test(screen())).catch(() => expect(screen()).toMatch(pattern));
-  await sees(/^>/m);
-  return { sees, keys: (...keys: string[]) => tmux("send-keys", ...keys) };
-}
 
-test.skipIf(!hasProgram("tmux"))("typing steers, Ctrl-C aborts the turn, and a second one quits", async () => {
-  const user = await newUser([
-    bash("echo WAIT$((1+1)); until [ -e go ]; do sleep 0.02; done"),
-    "first answer",
-    { hang: true },
-  ]);
-  const { sees, keys } = await openChat(user, ["--session", "talk"]);
-  keys("start", "Enter");
-  await sees(/WAIT2/);
-  keys("also this", "Enter");
-  await until(async () => (await user.cli(["log", "talk"]).done).stdout.includes("also this"));
-  writeFileSync(join(user.project, "go"), "");
-  await sees(/first answer\ncompleted.*\n>/);
-  expect(user.lastSaid().at(-1)).toBe("also this");
+  test("Ctrl-Z stops a launcher too, and the chat goes on after fg", async () => {
+    const user = await newUser(["an answer"]);
+    const script = `set -m; sh -c '"$@"; true' sh "$@"; echo "shell is back"; read -r _; fg >/dev/null; echo ended; read -r _`;
+    const ui = await openTerminal(user, ["chat", ...user.modelFlags], { script });
+    ui.keys("half", "C-z");
+    await ui.sees(/shell is back/);
+    ui.keys("Enter");
+    await ui.sees(/^(?!.*shell is back).* half/s);
+    ui.enter(" typed");
+    await ui.sees(/an answer\ncompleted/);
+    expect(user.lastSaid()).toEqual(["half typed"]);
+    ui.keys("C-d");
+    await ui.sees(/^ended$/m);
+  });
 
-  keys("again", "Enter");
-  await until(() => user.model.requests[2]);
-  keys("C-c");
-  await sees(/aborted.*\n>/);
-  await until(() => user.model.requests[2]!.clientLeft);
-  keys("C-c");
-  await sees(/chat --session talk\nexit status 130/);
+  test("a dumb terminal gets lines, and --ask shares the keyboard with the conversation", async () => {
+    const user = await newUser([bash("touch made"), "finished"]);
+    const script = 'TERM=dumb "$@"; echo "exit status $?"; read -r _';
+    const ui = await openTerminal(user, ["chat", "--ask", ...user.modelFlags], { script, ready: /^>/m });
+    ui.enter("start");
+    await ui.sees(/touch made.*Run it\?/s);
+    ui.enter("y");
+    await ui.sees(/finished\n.*completed.*\n>/s);
+    ui.keys("C-d");
+    await ui.sees(/exit status 0/);
+    expect([user.file("made"), user.lastSaid().includes("y")]).toEqual(["", false]);
+  });
 });
 
-test.skipIf(!hasProgram("tmux"))("Ctrl-Z stops a launcher too, and the chat goes on after fg", async () => {
-  const user = await newUser(["an answer"]);
-  const underJobControl = `set -m; sh -c '"$@"; true' sh "$@"; echo "shell is back"; read -r _; fg >/dev/null; echo ended; read -r _`;
-  const { sees, keys } = await openChat(user, [], underJobControl);
-  keys("half", "C-z");
-  await sees(/shell is back/);
-  keys("Enter");
-  await sees(/shell is back\n+> half/);
-  keys(" typed", "Enter");
-  await sees(/an answer\ncompleted/);
-  expect(user.lastSaid()).toEqual(["half typed"]);
-  keys("C-d");
-  await sees(/^ended$/m);
-});
+describe("on a pipe", () => {
+  test("input is answered before the chat ends", async () => {
+    const user = await newUser(["an answer"]);
+    const { child, done } = user.cli(["chat", ...user.modelFlags]);
+    child.stdin.end("a question\n");
+    expect(await done).toMatchObject({ status: 0, stdout: expect.stringContaining("an answer") });
+  });
 
-test.skipIf(!hasProgram("tmux"))("--ask shares the keyboard with the conversation", async () => {
-  const user = await newUser([bash("touch made"), "finished"]);
-  const { sees, keys } = await openChat(user, ["--ask"]);
-  keys("start", "Enter");
-  await sees(/touch made.*Run it\?/s);
-  keys("y", "Enter");
-  await sees(/finished\ncompleted.*\n>/);
-  keys("C-d");
-  await sees(/exit status 0/);
-  expect([user.file("made"), user.lastSaid().includes("y")]).toEqual(["", false]);
-});
-
-test("piped input is answered before the chat ends", async () => {
-  const user = await newUser(["an answer"]);
-  const { child, done } = user.cli(["chat", ...user.modelFlags]);
-  child.stdin.end("a question\n");
-  expect(await done).toMatchObject({ status: 0, stdout: expect.stringContaining("an answer") });
+  test.each(
+    [
+      ["x".repeat(9 * 2 ** 20), /^fairlead: A line on stdin is over the limit of 8 MiB.*\n$/],
+      ["x\n".repeat(5000), /^fairlead: 1000 messages are already waiting.*\n$/],
+    ].map(([input, error]) => ({ input, error })),
+  )("too much input ends it with one line: $error", async ({ input, error }) => {
+    const user = await newUser([{ hang: true }]);
+    const { child, done } = user.cli(["chat", ...user.modelFlags]);
+    child.stdin.write(input);
+    const { status, stderr } = await done;
+    expect(stderr).toMatch(error);
+    expect(status).not.toBe(0);
+  });
 });

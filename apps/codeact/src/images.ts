@@ -1,5 +1,6 @@
 import { endpointOptions } from "@fairlead/cli-kit";
 import {
+  lastSessionIn,
   mergeFlags,
   openState,
   readConfig,
@@ -24,9 +25,10 @@ export async function withImagesByDefault(given: SessionFlags): Promise<SessionF
   return images === undefined ? { ...given, images: true } : given;
 }
 
-async function earlierSession({ session, state }: SessionFlags): Promise<SavedSession | undefined> {
-  if (session === undefined) return undefined;
-  await using opened = await openState(state);
-  const earlier = await inspectSession(opened.store, session);
+async function earlierSession(flags: SessionFlags): Promise<SavedSession | undefined> {
+  if (flags.session === undefined && !flags.continue) return undefined;
+  await using opened = await openState(flags.state);
+  const name = flags.session ?? (await lastSessionIn(opened.store, flags.cwd ?? ".", "codeact"));
+  const earlier = await inspectSession(opened.store, name);
   return earlier && savedSession(earlier.name, earlier.metadata);
 }

@@ -1,6 +1,13 @@
 import { createProgram, runProgram, UsageError } from "@fairlead/cli-kit";
 import { codeactRecipe } from "@fairlead/cli-kit/python";
-import { addOutputFlags, addSessionFlags, addTaskFlags, runTask, type SessionFlags } from "@fairlead/cli-kit/session";
+import {
+  addContinueFlag,
+  addOutputFlags,
+  addSessionFlags,
+  addTaskFlags,
+  runTask,
+  type SessionFlags,
+} from "@fairlead/cli-kit/session";
 import { liveRunnerCommand } from "@fairlead/live-runner";
 import type { Command } from "commander";
 import { addPythonFlags, settingsFromFlags } from "./flags.ts";
@@ -9,9 +16,15 @@ import { SERVER_FLAGS, serveMcp } from "./serve-mcp.ts";
 
 /** Runs `fairlead codeact` and gives its exit status. */
 export function main(args: string[]): Promise<number> {
-  const program = addOutputFlags(addTaskFlags(addSessionFlags(addPythonFlags(createProgram("fairlead codeact")))))
-    .description("Does one task in a folder, with Python as the agent's only action.")
-    .argument("[task]", "what the agent should do, in quotes; - reads it from stdin")
+  const program = addSessionFlags(addPythonFlags(createProgram("fairlead codeact")));
+  const forBoth = [...program.options];
+  const forTasks = addOutputFlags(addTaskFlags(program)).options.filter((option) => !forBoth.includes(option));
+  addContinueFlag(program)
+    .description("Does one task in a folder, or holds a conversation there, with Python as the agent's only action.")
+    .argument(
+      "[task]",
+      "what the agent should do, in quotes; - reads it from stdin. With none, a terminal gets a conversation",
+    )
     .option("--session <name>", "a name to resume it by; one that exists goes on")
     .option("--no-images", "the model takes text only, so figures are saved but not shown to it")
     .option("--mcp", "do no task, and serve the Python shell to an MCP client over stdio")
@@ -23,9 +36,16 @@ export function main(args: string[]): Promise<number> {
         if (task === undefined && !stray) return serveMcp(flags);
         throw new UsageError(`With --mcp the client runs the agent, so leave out ${stray?.long ?? "the task"}`);
       }
-      if (task === undefined) throw new UsageError("Give a task in quotes, or --mcp; see --help");
       const recipe = { ...codeactRecipe(liveRunnerCommand), settings: settingsFromFlags(flags) };
-      process.exitCode = await runTask(task, await withImagesByDefault(flags), recipe, { hintsAtStdin: true });
+      if (task !== undefined) {
+        process.exitCode = await runTask(task, await withImagesByDefault(flags), recipe, { hintsAtStdin: true });
+        return;
+      }
+      if (!process.stdin.isTTY) throw new UsageError("Give a task in quotes, or --mcp; see --help");
+      const stray = forTasks.find((option) => option.attributeName() in flags);
+      if (stray) throw new UsageError(`${stray.long} needs a task: give one in quotes`);
+      const { holdChat } = await import("@fairlead/cli-kit/chat");
+      process.exitCode = await holdChat(await withImagesByDefault(flags), recipe, "fairlead codeact");
     });
   return runProgram(program, args);
 }

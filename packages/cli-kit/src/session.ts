@@ -3,7 +3,7 @@ export { addContinueFlag, addTaskFlags, askLaterOption } from "./session/task-fl
 export { describeWentBack, NOT_REWOUND, openSessionHistory } from "./session/history.ts";
 export { answerStored } from "./session/answer.ts";
 export { readConfig } from "./session/config.ts";
-export { recentSessions } from "./session/folders.ts";
+export { lastSessionIn, recentSessions } from "./session/folders.ts";
 export { checkSandboxFlags, openSandbox } from "./session/open-sandbox.ts";
 export { harnessOptions } from "./session/harness-options.ts";
 export type { SessionRecipe } from "./session/recipe.ts";

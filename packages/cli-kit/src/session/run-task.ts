@@ -14,6 +14,7 @@ import { startSession } from "./start.ts";
 /** Past this much unread output, live deltas are left out; the events that hold their whole text never are. */
 const MAX_UNREAD_BYTES = 16 * 2 ** 20;
 const WAITING_STATUS = 3;
+export const INTERRUPTED_STATUS = 130;
 
 /**
  * Sends `task`, or with none goes on with what the session was doing, and gives the exit status. Progress goes to
@@ -149,7 +150,7 @@ export function failRun(error: unknown, { json }: { json?: boolean }): never {
 
 export function exitStatus({ reason }: RunResult): number {
   if (reason === "completed") return 0;
-  return reason === "aborted" ? 130 : 1;
+  return reason === "aborted" ? INTERRUPTED_STATUS : 1;
 }
 
 function failed(reason: "aborted" | "error", error: string): RunResult {

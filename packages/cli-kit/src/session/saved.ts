@@ -105,6 +105,11 @@ function carriedOver(fresh: LastingFlags, old: LastingFlags): LastingFlags {
   return maker(fresh.model) === maker(old.model) ? general : withoutAddress(general);
 }
 
+/** The flags in force, once the model is changed to `model`. */
+export function withModel(flags: LastingFlags, model: string): LastingFlags {
+  return { ...carriedOver({ model }, flags), model };
+}
+
 function withoutModelTraits(flags: LastingFlags): LastingFlags {
   const { contextWindow: _window, maxOutputTokens: _output, price: _price, images: _images, ...rest } = flags;
   return rest;

@@ -11,14 +11,14 @@ import type { SessionRecipe } from "./recipe.ts";
 import { mergeFlags, recallSession } from "./saved.ts";
 import { openState } from "./state.ts";
 
-interface StartedSession extends OpenedSession {
+export interface StartedSession extends OpenedSession {
   sandbox: Sandbox<string>;
   store: Store;
   /** Those in force, wherever each came from. */
   flags: LastingFlags & { cwd: string };
 }
 
-interface SessionHooks {
+export interface SessionHooks {
   onEvent(this: void, event: SessionEvent): void;
   approve: Approve;
   /** The caller exits when the session waits. Without this, a session that was to ask later asks `approve` now. */

@@ -247,7 +247,7 @@ function lastWords(content: string): string[] {
   return lines.slice(lines.slice(0, -1).findLastIndex((line) => !/^\[[A-Za-z]+ .*\]$/.test(line)) + 1);
 }
 
-function describeArguments(input: Record<string, unknown>, isFull = false): string {
+export function describeArguments(input: Record<string, unknown>, isFull = false): string {
   const values = Object.values(input);
   const whole = values.length === 1 && typeof values[0] === "string" ? values[0] : JSON.stringify(input);
   if (isFull) return safeText(whole);

@@ -1,15 +1,19 @@
 import { createInterface, type Interface } from "node:readline";
 import type { ApprovalRequest } from "@fairlead/live-session/host";
+import { UsageError } from "../program.ts";
 import { safeText } from "./safe-text.ts";
 
 const MAX_HELD_CHARS = 2 ** 20;
+/** That of a message. */
+const MAX_LINE_MIB = 8;
 
 export interface LineInputOptions {
   output: NodeJS.WriteStream;
   /** Gets each line that answers no question. Without it, such lines are kept for the next question. */
   onLine?(line: string): void;
   onInterrupt(): void;
-  onEnd?(): void;
+  /** With an error if the rest of the input is not read. */
+  onEnd?(error?: Error): void;
 }
 
 /** The user's keyboard, shared between messages and questions. Output waits while a line is being typed. */
@@ -23,10 +27,23 @@ export class LineInput implements Disposable {
   #isMidLine = false;
   #isPromptShown = false;
   #hasEnded = false;
+  #lineBytes = 0;
+  #failure: Error | undefined;
 
   constructor(options: LineInputOptions) {
     this.#options = options;
-    if (options.onLine) this.#open();
+  }
+
+  /** Without this, nothing is read before the first question. */
+  start(): void {
+    this.#open();
+  }
+
+  /** Reads no more, and gives `onEnd` the reason. */
+  stop(error: Error): void {
+    this.#failure ??= error;
+    this.#readline?.close();
+    process.stdin.destroy();
   }
 
   readonly write = (text: string): void => {
@@ -60,6 +77,7 @@ export class LineInput implements Disposable {
 
   [Symbol.dispose](): void {
     process.stdin.off("keypress", this.#onKeypress);
+    process.stdin.off("data", this.#measureLine);
     this.#readline?.close();
     this.#flush();
   }
@@ -86,6 +104,7 @@ export class LineInput implements Disposable {
     const { output, onLine, onInterrupt, onEnd } = this.#options;
     const readline = createInterface({ input: process.stdin, output, terminal: process.stdin.isTTY && output.isTTY });
     process.stdin.prependListener("keypress", this.#onKeypress);
+    process.stdin.on("data", this.#measureLine);
     readline.on("line", (line) => {
       const answer = this.#answer;
       this.#answer = undefined;
@@ -112,10 +131,19 @@ export class LineInput implements Disposable {
     readline.on("close", () => {
       this.#hasEnded = true;
       this.#answer?.(undefined);
-      onEnd?.();
+      onEnd?.(this.#failure);
     });
     return (this.#readline = readline);
   }
+
+  /** readline itself would hold a line of any length. */
+  readonly #measureLine = (chunk: Buffer): void => {
+    const end = Math.max(chunk.lastIndexOf("\n"), chunk.lastIndexOf("\r"));
+    this.#lineBytes = end === -1 ? this.#lineBytes + chunk.length : chunk.length - end - 1;
+    if (this.#lineBytes <= MAX_LINE_MIB * 2 ** 20) return;
+    const fix = "put the text in the workspace, and name its file";
+    this.stop(new UsageError(`A line on stdin is over the limit of ${MAX_LINE_MIB} MiB: ${fix}`));
+  };
 
   /** Typing in the middle of output starts on a line of its own. */
   readonly #onKeypress = (): void => {

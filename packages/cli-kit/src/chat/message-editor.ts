@@ -1,0 +1,30 @@
+import { Editor, type TUI } from "@earendil-works/pi-tui";
+import { safeText } from "../terminal/safe-text.ts";
+import { editorTheme } from "./style.ts";
+
+const PASTE_START = "\u001b[200~";
+/** The editor turns a tab into spaces, which would spoil a Makefile or a table. So it is given this in its place. */
+const TAB_MARK = "␉";
+
+/** pi's editor, which here gives a message as it was pasted: with its tabs, and with the indent of its first line. */
+export class MessageEditor extends Editor {
+  #beforeKey = "";
+
+  constructor(tui: TUI, onMessage: (text: string) => void) {
+    super(tui, editorTheme, { paddingX: 1 });
+    this.onSubmit = (trimmed) => {
+      const isAsTyped = this.#beforeKey.trim() === trimmed;
+      const text = isAsTyped ? this.#beforeKey.replace(/^\s*\n/, "").trimEnd() : trimmed;
+      if (trimmed) onMessage(text.replaceAll(TAB_MARK, "\t"));
+    };
+  }
+
+  override handleInput(data: string): void {
+    this.#beforeKey = this.getExpandedText();
+    super.handleInput(data.startsWith(PASTE_START) ? data.replaceAll("\t", TAB_MARK) : data);
+  }
+
+  remember(text: string): void {
+    this.addToHistory(safeText(text).replaceAll("\t", TAB_MARK));
+  }
+}
