@@ -82,6 +82,7 @@ export class EventView {
       case "session_opened":
       case "waiting":
         return;
+      default:
     }
     this.#printer.print(event);
   }

@@ -156,7 +156,10 @@ class TerminalChat {
   async #perform(text: string): Promise<void> {
     const conversation = this.#conversation;
     const isShell = /^!.*$/.test(text);
-    if (!isShell && !isSlashCommand(text)) return void (await conversation.session.send(this.#shell.withReports(text)));
+    if (!isShell && !isSlashCommand(text)) {
+      await conversation.session.send(this.#shell.withReports(text));
+      return;
+    }
 
     this.#view.showTyped(text);
     const slash = isShell ? undefined : parseCommand(text);
