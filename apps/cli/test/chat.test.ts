@@ -36,7 +36,7 @@ describe.skipIf(!hasProgram("tmux"))("on a terminal", () => {
     await ui.sees(/deep\s+completed/);
     expect(user.lastSaid().at(-1)).toBe(pasted.trim());
     ui.keys("C-d");
-    await ui.sees(/exit status 0, restored/);
+    await ui.sees(/\$\d\.\d+\nGo on with: .*\n.*\n?exit status 0, restored\s*$/);
     ui.paste("plain");
     await ui.sees(/^plain$/m);
     expect(ui.tmux("display-message", "-p", "#{cursor_flag}")).toBe("1\n");
@@ -126,7 +126,12 @@ describe.skipIf(!hasProgram("tmux"))("on a terminal", () => {
     const ui = await openChat(user, "--session", "s");
     const tries = (line: string, pattern: RegExp) => (ui.enter(line), ui.sees(pattern));
     await tries("/nosuch thing", /no command \/nosuch/);
-    await tries("/help", /\/compact +Summarise/);
+    ui.keys("/cmp");
+    await ui.sees(/→ compact/);
+    await tries("", /no command \/cmp/);
+    ui.keys("/");
+    await ui.sees(/→ help/);
+    await tries("help", /\/compact +Summarise/);
     await tries("/compact", /nothing to summarise/);
     await tries("!echo seen$((1+1)); exit 4", /seen2\n.*4/);
     await tries(`!!echo "key:$OPENAI_API_KEY:"; ls ${user.home}/.local >/dev/null 2>&1 || echo un$0`, /^key::$/m);

@@ -1,7 +1,8 @@
-import { Editor, type TUI } from "@earendil-works/pi-tui";
+import { Editor, matchesKey, type TUI } from "@earendil-works/pi-tui";
 import { safeText } from "../terminal/safe-text.ts";
 import { editorTheme } from "./style.ts";
 
+const ESCAPE = "\u001b";
 const PASTE_START = "\u001b[200~";
 /** The editor turns a tab into spaces, which would spoil a Makefile or a table. So it is given this in its place. */
 const TAB_MARK = "␉";
@@ -9,6 +10,7 @@ const TAB_MARK = "␉";
 /** pi's editor, which here gives a message as it was pasted: with its tabs, and with the indent of its first line. */
 export class MessageEditor extends Editor {
   #beforeKey = "";
+  #isChoosing = false;
 
   constructor(tui: TUI, onMessage: (text: string) => void) {
     super(tui, editorTheme, { paddingX: 1 });
@@ -21,6 +23,10 @@ export class MessageEditor extends Editor {
 
   override handleInput(data: string): void {
     this.#beforeKey = this.getExpandedText();
+    // The list of completions matches loosely and lags behind fast typing, so Enter takes from it only what was chosen.
+    const isCommandList = this.isShowingAutocomplete() && this.#beforeKey.startsWith("/");
+    if (isCommandList && !this.#isChoosing && matchesKey(data, "enter")) super.handleInput(ESCAPE);
+    this.#isChoosing = matchesKey(data, "up") || matchesKey(data, "down");
     super.handleInput(data.startsWith(PASTE_START) ? data.replaceAll("\t", TAB_MARK) : data);
   }
 

@@ -6,6 +6,7 @@ import {
   ProcessTerminal,
   setCapabilityOverrides,
   type SlashCommand,
+  Spacer,
   truncateToWidth,
   TuiMainScreen,
 } from "@earendil-works/pi-tui";
@@ -89,10 +90,12 @@ export class Screen implements Disposable {
     this.#isStarted = false;
     this.#tui.clear();
     this.#tui.addChild(this.transcript);
+    // The cursor ends on this line.
+    this.#tui.addChild(new Spacer(1));
     try {
       this.#tui.renderNow();
     } finally {
-      this.#tui.stop();
+      this.#tui.stop({ preserveScreen: true });
     }
   }
 
