@@ -28,7 +28,7 @@ interface Listeners {
 }
 
 /** The transcript, a question if there is one, the editor and the status line. It owns the terminal once started. */
-export class Screen implements Disposable {
+export class Screen implements AsyncDisposable {
   readonly transcript = new Transcript(() => this.refresh());
   readonly #tui = new TuiMainScreen(new ProcessTerminal());
   readonly #listeners: Listeners;
@@ -85,7 +85,7 @@ export class Screen implements Disposable {
   }
 
   /** Leaves only the transcript on the terminal, and gives the terminal back as it was. */
-  [Symbol.dispose](): void {
+  async [Symbol.asyncDispose](): Promise<void> {
     if (!this.#isStarted) return;
     this.#isStarted = false;
     this.#tui.clear();
@@ -94,6 +94,8 @@ export class Screen implements Disposable {
     this.#tui.addChild(new Spacer(1));
     try {
       this.#tui.renderNow();
+      // Such a terminal reports the release of the last key too, which must not reach the shell.
+      if (this.#tui.terminal.kittyProtocolActive) await this.#tui.terminal.drainInput();
     } finally {
       this.#tui.stop({ preserveScreen: true });
     }

@@ -80,7 +80,7 @@ class TerminalChat {
       });
       this.#opened.resolve((this.#conversation = conversation));
       try {
-        using screen = this.#screen;
+        await using screen = this.#screen;
         await this.#showPast();
         screen.start({ commands: COMMANDS, folder: conversation.started.flags.cwd });
         await ended;

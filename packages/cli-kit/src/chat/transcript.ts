@@ -6,6 +6,8 @@ import { markdownTheme, paint, type Style } from "./style.ts";
 const MAX_CHARS = 2 ** 20;
 /** More would take too long to parse again for each piece that is streamed. */
 const MAX_MARKDOWN_CHARS = 100_000;
+/** It may be followed by the end of a colour. */
+const LAST_NEWLINE = /\n(\p{Cc}\[\d+m)?$/u;
 
 /** A piece of the screen, which keeps its lines until its text or the width changes. */
 export class Block implements Component {
@@ -37,7 +39,7 @@ export class Block implements Component {
   }
 
   #draw(width: number): readonly string[] {
-    if (!this.#isMarkdown) return wrap(this.#text.replace(/\n$/, ""), width);
+    if (!this.#isMarkdown) return wrap(this.#text.replace(LAST_NEWLINE, "$1"), width);
     const text = safeText(this.#text);
     if (text.length > MAX_MARKDOWN_CHARS) return wrap(text, width);
     try {
@@ -90,7 +92,7 @@ export class Transcript implements Component {
   readonly write = (text: string): void => {
     const block = this.#open ?? this.add();
     this.append(block, text);
-    this.#open = text.endsWith("\n") ? undefined : block;
+    this.#open = LAST_NEWLINE.test(text) ? undefined : block;
   };
 
   invalidate(): void {
