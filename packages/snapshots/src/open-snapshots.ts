@@ -4,7 +4,6 @@ import { knownEdits, toChanges } from "./changes.ts";
 import { hasCode, SnapshotError, toSnapshotError } from "./errors.ts";
 import { checked, ownerOf, readSettings, type Settings } from "./options.ts";
 import type { Pace } from "./pace.ts";
-import { gitPatch } from "./patch/git-patch.ts";
 import { below, fromText, toText } from "./paths.ts";
 import { Restorer } from "./restore/restorer.ts";
 import { Scanner } from "./scan/scanner.ts";
@@ -88,6 +87,8 @@ function handle(settings: Settings, store: Store, scanner: Scanner, restorer: Re
     patch(...given: Comparison) {
       const { steps, signal, folder = "" } = readComparison(given);
       return calls.stream(`make a patch from ${path}`, signal, async function* (pace) {
+        // Most sessions never ask for a patch, and should not wait for its library to load.
+        const { gitPatch } = await import("./patch/git-patch.ts");
         const top = fromText(checked(z.string(), folder, "folder")).replace(/\/+$/, "");
         for (const edit of knownEdits(store, checked(stepsSchema, steps, "steps")))
           yield* gitPatch(objects, { ...edit, path: below(top, edit.path) }, pace);

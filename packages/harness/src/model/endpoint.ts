@@ -1,4 +1,3 @@
-import { validateHeaderName, validateHeaderValue } from "node:http";
 import type { Api } from "@fairlead/llm-sse-bridge";
 import { HarnessError, invalid } from "../errors.ts";
 import { type EndpointSettings, endpointSchema, labelOf, parseSettings, type SettingLabels } from "../settings.ts";
@@ -78,10 +77,12 @@ function checkUrl(text: string, labels: SettingLabels | undefined): URL {
 
 /** A value may be a secret, and so may a mistyped name, so no message repeats either. */
 function checkHeaders(headers: Record<string, string>, labels: SettingLabels | undefined): Record<string, string> {
+  // An import would also load all of undici, at each start of a command.
+  const http = process.getBuiltinModule("node:http");
   const entries = Object.entries(headers).map(([name, value]) => {
     try {
-      validateHeaderName(name);
-      validateHeaderValue(name, value);
+      http.validateHeaderName(name);
+      http.validateHeaderValue(name, value);
     } catch {
       throw invalid(`${labelOf("headers", labels)} takes what fits one line of the form "Name: value"`);
     }

@@ -171,6 +171,9 @@ function withoutText(value: unknown, pattern: RegExp): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withoutText(item, pattern)]));
 }
 
+/** About the longest string that Node can hold. */
+const MAX_RECORDING_MIB = 512;
+
 async function readRecording(path: string): Promise<Recorded[]> {
   const schema = z
     .object({
@@ -185,7 +188,10 @@ async function readRecording(path: string): Promise<Recorded[]> {
   const calls: Recorded[] = [];
   let line = 0;
   try {
-    const text = await process.getBuiltinModule("node:fs/promises").readFile(path, "utf8");
+    const { readFile, stat } = process.getBuiltinModule("node:fs/promises");
+    if ((await stat(path)).size > MAX_RECORDING_MIB * 2 ** 20)
+      throw new RangeError(`It is over the limit of ${MAX_RECORDING_MIB} MiB`);
+    const text = await readFile(path, "utf8");
     for (const json of text.split("\n")) {
       line++;
       if (json.trim() === "") continue;
