@@ -32,6 +32,8 @@ export type StoredEvent = {
       text: string;
       /** Present if the message holds an image, which `text` only names. */
       parts?: ToolPart[] | undefined;
+      /** The conversation before it is to be summarised. */
+      compacts?: true | undefined;
     }
   | {
       type: "model_reply";
