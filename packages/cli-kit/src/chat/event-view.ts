@@ -62,7 +62,9 @@ export class EventView {
         return this.#transcript.append((this.#reply ??= this.#newReply()), event.text);
       case "model_reply":
         return this.#modelReply(event);
+      // The reply that was streaming starts again from its beginning.
       case "model_failed":
+      case "runner_lost":
         this.#reply = undefined;
         break;
       case "tool_call":
