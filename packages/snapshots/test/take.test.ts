@@ -166,3 +166,17 @@ test("bad options are named", async () => {
   }
   await expect((await open({ workspace: join(top, "none") })).take()).rejects.toMatchObject({ code: "no_workspace" });
 });
+
+test.each([
+  ["deps/\n/work/out\n/src\nkept\n", true, ["deps", "out", "src/deps"]],
+  ["deps/\n", false, []],
+  ["*\n", true, []],
+  ["work/\ndeps/\n", true, []],
+  ["work/*\n", true, []],
+])("with %j above the workspace, in a repository: %j, it leaves out %j", async (rules, isRepository, leftOut) => {
+  const { top, open } = await place({ "deps/a": "", "out/a": "", "src/deps/a": "", "kept/a": "", ".gitignore": "!kept" });
+  fs.writeFileSync(join(top, ".gitignore"), rules);
+  if (isRepository) fs.mkdirSync(join(top, ".git"));
+  const { skipped } = await (await open()).take();
+  expect(skipped.map(({ path }) => path)).toEqual(leftOut);
+});

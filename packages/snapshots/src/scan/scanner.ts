@@ -3,6 +3,7 @@ import type { Settings } from "../options.ts";
 import type { Pace } from "../pace.ts";
 import type { Store } from "../store/store.ts";
 import type { Snapshot } from "../types.ts";
+import { type Rules, rulesAbove } from "./ignore-rules.ts";
 import { dropStamps } from "./stamps.ts";
 import { type Listing, Walk } from "./walk.ts";
 import { Watcher } from "./watcher.ts";
@@ -12,12 +13,14 @@ export class Scanner {
   readonly #store: Store;
   readonly #settings: Settings;
   readonly #watcher: Watcher;
+  readonly #rulesAbove: Rules;
   #last: { listing: Listing; identity: string; collections: number } | undefined;
 
   constructor(store: Store, settings: Settings) {
     this.#store = store;
     this.#settings = settings;
     this.#watcher = new Watcher(settings.watch);
+    this.#rulesAbove = rulesAbove(settings.workspace);
   }
 
   /** The caller holds the store's lock. */
@@ -30,7 +33,7 @@ export class Scanner {
       const isStored = collections === last?.collections;
       const seen = await watcher.drain();
       const hints = !scan && isStored && identity === last.identity ? seen : undefined;
-      const context = { store, settings: this.#settings, watcher, pace, isStored };
+      const context = { store, settings: this.#settings, rulesAbove: this.#rulesAbove, watcher, pace, isStored };
       const listing = await store.objects.adding(capBytes, async () => {
         const walk = new Walk(context);
         const first = await walk.run(root, last?.listing, hints);

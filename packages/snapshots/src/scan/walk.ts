@@ -33,6 +33,7 @@ export interface Listing {
 export interface WalkContext {
   store: Store;
   settings: Settings;
+  rulesAbove: Rules;
   watcher: Watcher;
   pace: Pace;
   /** Whether the objects that the earlier listing names are sure to be in the store still. */
@@ -64,7 +65,7 @@ export class Walk {
   }
 
   run(folder: Folder, earlier: Listing | undefined, hints: Hints | undefined): Promise<Listing> {
-    return this.#list({ folder, path: "", rules: [], hints }, earlier);
+    return this.#list({ folder, path: "", rules: this.#context.rulesAbove, hints }, earlier);
   }
 
   async #list({ folder, path, rules, hints }: Place, earlier: Listing | undefined): Promise<Listing> {
