@@ -1,7 +1,7 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { until } from "@fairlead/testkit";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { bash, newUser, submit } from "./support/user.ts";
 
 test("a run's changes are shown, forked, undone and brought back", async () => {
@@ -38,6 +38,17 @@ test("a run's changes are shown, forked, undone and brought back", async () => {
   expect([user.file("notes"), user.file("new")]).toEqual(["mine\n", undefined]);
   await cli(.../fairlead (rewind .*)/.exec(undone.stdout)![1]!.split(" "));
   expect(user.file("notes")).toBe("<b>\n");
+});
+
+test("an undo that is killed takes back both the files and the conversation", async () => {
+  const user = await newUser([bash("touch $(seq 500)"), submit("done"), submit("again")]);
+  await user.run("--session", "s").done;
+  const undo = user.cli(["undo", "s"]);
+  const watcher = watch(user.project, () => undo.child.kill("SIGKILL"));
+  onTestFinished(() => watcher.close());
+  await undo.done;
+  await user.cli(["resume", "s", "go on"]).done;
+  expect([readdirSync(user.project), user.lastSaid()]).toEqual([[], ["go on"]]);
 });
 
 test("with --no-snapshots, undo says so and can still take back the conversation", async () => {

@@ -130,6 +130,18 @@ test("a file that both have changed stops an undo, unless it is forced, and then
   expect(files(into)).toMatchObject({ a: "edited" });
 });
 
+test("an undo that is stopped after it has begun leaves the files and the conversation as they were", async () => {
+  const { say, store, snapshots, files, told, changed } = await project();
+  await say("notes=1");
+  const stop = new AbortController();
+  const apply = (steps, options) =>
+    snapshots.apply(steps, { ...options, onBegin: (backup) => options.onBegin(backup).then(() => stop.abort()) });
+  await expect(undoSession(store, "s", { snapshots: { ...snapshots, apply }, signal: stop.signal })).rejects.toThrow("aborted");
+  expect([files(), await changed()]).toEqual([{ notes: "1" }, ["notes"]]);
+  await say("look");
+  expect(told()).toEqual(["notes=1", "look"]);
+});
+
 test.each(["a=1 ask b=1", "a=1 task b=1"])(
   "what the user edits in the middle of %j is not the session's",
   async (task) => {

@@ -104,9 +104,9 @@ function handle(settings: Settings, store: Store, scanner: Scanner, restorer: Re
       write(`restore ${into ?? workspace}`, signal, (pace) =>
         restorer.restore(id, checked(z.string().min(1).optional(), into, "into"), { owner: ownerOf(owner), pace }),
       ),
-    apply: (steps, { force, owner, signal } = {}) =>
+    apply: (steps, { force, owner, onBegin, signal } = {}) =>
       write(`change ${workspace}`, signal, (pace) =>
-        restorer.apply(checked(stepsSchema, steps, "steps"), force === true, { owner: ownerOf(owner), pace }),
+        restorer.apply(checked(stepsSchema, steps, "steps"), force === true, { owner: ownerOf(owner), pace, onBegin }),
       ),
     export: (id, { since, signal } = {}) =>
       calls.stream(`export from ${path}`, signal, () => writeArchive(store, id, since)),

@@ -57,6 +57,15 @@ export interface PatchOptions extends Abortable {
   folder?: string;
 }
 
+export interface ApplyOptions extends Owned {
+  force?: boolean;
+  /**
+   * Is awaited before the first file changes, once the work would outlast a kill. Record there what must go with the
+   * files. It must not use these snapshots. If it rejects, nothing changes. It is not called if no file has to.
+   */
+  onBegin?(this: void, backup: string): Promise<void>;
+}
+
 export interface Restored {
   /** The snapshot of the folder as it was just before. Restore it to undo this. */
   backup: string;
@@ -85,7 +94,7 @@ export interface Snapshots extends AsyncDisposable {
    * Makes the changes of these steps, in order, and no others. If someone else changed one of their paths, between two
    * steps or since, it changes nothing and rejects with `conflict`, unless forced. To undo steps, pass them backwards.
    */
-  apply(steps: readonly Step[], options?: Owned & { force?: boolean }): Promise<Restored>;
+  apply(steps: readonly Step[], options?: ApplyOptions): Promise<Restored>;
   /** A snapshot as bytes for `import`. With `since`, only what a store that has that snapshot lacks. */
   export(id: string, options?: Abortable & { since?: string }): AsyncIterable<Uint8Array>;
   /** Checks and stores what `export` gave, wholly or not at all. */

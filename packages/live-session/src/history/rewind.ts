@@ -7,7 +7,8 @@ import { endStoredRun } from "../host/stored-run.ts";
 import { jsonBytes } from "../host/weights.ts";
 import { Journal } from "../journal/journal.ts";
 import { loadSession, loadState, logName, notFound } from "../journal/reader.ts";
-import type { JournalRecord, Unstamped } from "../journal/records.ts";
+import type { JournalRecord, RecordOf, Unstamped } from "../journal/records.ts";
+import type { SessionState } from "../journal/state.ts";
 import { checkParent, readSummary } from "../journal/summary.ts";
 import { Timeline } from "../journal/timeline.ts";
 import { findCut } from "./cut.ts";
@@ -91,7 +92,6 @@ async function goBack(
     const past = await loadState(store, name, { through: to, signal });
     past.cutRunShort();
 
-    // The files go first. If this process dies after them, doing the same again finds them as they should be.
     const { steps, isCovered } = timeline.route(state.seq, to);
     if (snapshots && !isCovered && !force) {
       throw new SessionError(
@@ -99,17 +99,28 @@ async function goBack(
         `Session "${name}" ran tools without snapshots, so not all that it changed can be taken back`,
       );
     }
+
+    const present = { transcript: [...state.transcript], unreported: [...state.unreported], lastResult: state.lastResult };
+    let left: { to: number; snapshot: string | undefined } | undefined;
+    async function leave(backup: string | undefined): Promise<number> {
+      if (backup) write(journal, [{ type: "snapshot", id: backup }]);
+      left = { to: state.seq, snapshot: backup };
+      await writeRewound(journal, past, { to, keepsFiles: !snapshots || undefined, snapshot: backup && timeline.at(to).snapshot });
+      return left.to;
+    }
+
+    // The journal is written once a kill can no longer stop the files from going back, so that the two stay together.
     const owner = logName(name);
-    const restored = steps.length > 0 ? await snapshots?.apply(steps, { force, owner, signal }) : undefined;
+    const onBegin = async (backup: string): Promise<void> => void (await leave(backup));
+    const applying = steps.length > 0 ? snapshots?.apply(steps, { force, owner, onBegin, signal }) : undefined;
+    const restored = await applying?.catch(async (error: unknown) => {
+      if (left) await writeRewound(journal, present, left);
+      throw error;
+    });
+    const before = left?.to ?? (await leave(restored?.backup));
+    // The workspace also has what others changed, which the snapshot of that point lacks.
     const after = restored && (await snapshots?.take({ owner }).catch(() => undefined));
-    if (restored) write(journal, [{ type: "snapshot", id: restored.backup }]);
-    const before = state.seq;
-    const { unreported, lastResult } = past;
-    const snapshot = restored && (after?.id ?? timeline.at(to).snapshot);
-    write(journal, [
-      ...transcriptPieces(state.transcript, past.transcript),
-      { type: "rewound", to, keepsFiles: !snapshots || undefined, snapshot, unreported, lastResult },
-    ]);
+    if (after) write(journal, [{ type: "snapshot", id: after.id }]);
     await journal.written();
     const { changes = [], untouched = [] } = restored ?? {};
     return { to, before, changes, untouched, revision: timeline.revisionAfter(to) };
@@ -121,6 +132,16 @@ async function goBack(
 function refuseRun(name: string, status: string): void {
   if (status === "waiting") throw new SessionError("busy", `Session "${name}" is in a run that waits for an answer`);
   if (status === "running") throw new SessionError("busy", `Session "${name}" is running, or its host died in mid-run`);
+}
+
+function writeRewound(
+  journal: Journal,
+  { transcript, unreported, lastResult }: Pick<SessionState, "transcript" | "unreported" | "lastResult">,
+  place: Pick<RecordOf<"rewound">, "to" | "keepsFiles" | "snapshot">,
+): Promise<void> {
+  const pieces = transcriptPieces(journal.state.transcript, transcript);
+  write(journal, [...pieces, { type: "rewound", ...place, unreported, lastResult }]);
+  return journal.written();
 }
 
 /** All in one commit. */

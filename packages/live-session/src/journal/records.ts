@@ -219,7 +219,7 @@ export const recordSchema = z.discriminatedUnion("type", [
     to: z.int(),
     /** Only the conversation went back. */
     keepsFiles: flag,
-    /** The workspace afterwards. */
+    /** The workspace at that point. A `snapshot` record follows, with the changes of others that have stayed. */
     snapshot: z.string().optional(),
     /** The tool calls that the transcript lacks, as the model is to be told of them. */
     unreported: z.array(z.string()),

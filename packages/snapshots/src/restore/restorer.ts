@@ -10,12 +10,12 @@ import { parentOf, toText } from "../paths.ts";
 import type { Scanner } from "../scan/scanner.ts";
 import type { Store } from "../store/store.ts";
 import { type Edit, encodeTree } from "../store/trees.ts";
-import type { Restored, Snapshot, Step } from "../types.ts";
+import type { ApplyOptions, Restored, Snapshot, Step } from "../types.ts";
 import { clearIntent, type Intent, loadIntent, saveIntent } from "./intent.ts";
 import { plan } from "./plan.ts";
 import { Rewrite } from "./rewrite.ts";
 
-interface Call {
+interface Call extends Pick<ApplyOptions, "onBegin"> {
   owner: string;
   pace: Pace;
 }
@@ -46,12 +46,12 @@ export class Restorer {
       throw new SnapshotError("not_empty", `into must be an empty folder, and ${root} is not`);
     }
     const current = await (into === undefined ? this.#backUp(call) : this.#emptySnapshot(call.owner));
-    return this.#change(root, current, [{ from: current.id, to: id }], false, call.pace);
+    return this.#change(root, current, [{ from: current.id, to: id }], false, call);
   }
 
   async apply(steps: readonly Step[], force: boolean, call: Call): Promise<Restored> {
     for (const { from, to } of steps) this.#store.leftOut(from, to);
-    return this.#change(this.#settings.workspace, await this.#backUp(call), steps, force, call.pace);
+    return this.#change(this.#settings.workspace, await this.#backUp(call), steps, force, call);
   }
 
   isUnfinished(): boolean {
@@ -96,10 +96,10 @@ export class Restorer {
     current: Snapshot,
     steps: readonly Step[],
     force: boolean,
-    pace: Pace,
+    call: Call,
   ): Promise<Restored> {
     const [store, settings] = [this.#store, this.#settings];
-    const { edits, untouched } = await plan({ store, settings, current, steps, force, pace });
+    const { edits, untouched } = await plan({ store, settings, current, steps, force, pace: call.pace });
     const root = Folder.open(path);
     try {
       const intent = {
@@ -112,18 +112,19 @@ export class Restorer {
         edits,
         readOnly: await readOnlyFolders(root, edits),
       };
-      if (edits.length > 0) await this.#carryOut(root, intent, pace);
+      if (edits.length > 0) await this.#carryOut(root, intent, call);
     } finally {
       root.close();
     }
     return { backup: current.id, changes: await toChanges(edits, pacer()), untouched: untouched.map(toText) };
   }
 
-  async #carryOut(root: Folder, intent: Intent, pace: Pace): Promise<void> {
+  async #carryOut(root: Folder, intent: Intent, { pace, onBegin }: Call): Promise<void> {
     const [{ db, objects }, { workspace }] = [this.#store, this.#settings];
     saveIntent(db, workspace, intent);
     const rewrite = new Rewrite(root, objects, intent, false);
     try {
+      await onBegin?.(intent.backup);
       await rewrite.run(pace);
     } catch (error) {
       if (rewrite.hasBegun) await this.#takeBack(root, intent);
