@@ -5,7 +5,7 @@ import type { ScriptedRequest } from "@fairlead/llm-sse-bridge/testing";
 import { openSnapshots } from "@fairlead/snapshots";
 import { tempDir, until } from "@fairlead/testkit";
 import * as fc from "fast-check";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import {
   forkSession,
   inspectSession,
@@ -192,7 +192,7 @@ test("a fork at each event has that step's files and conversation, and call ids 
   await say("a=3");
   const events = await stored();
   let written = 0;
-  for (const event of events.filter(({ type }) => type !== "session_opened")) {
+  for (const event of events) {
     if (event.type === "tool_result" && event.files) written++;
     const [name, into] = [`at-${event.seq}`, join(root, `at-${event.seq}`)];
     const prepare = async ({ snapshot }) => {
@@ -229,6 +229,9 @@ test("a run without snapshots cannot be undone by a later host that has them", a
   const { open, say, store, snapshots, root } = await project();
   await (await open({ snapshots: undefined })).prompt("a=1");
   await say("b=1");
+  const prepare = vi.fn();
+  await forkSession(store, "s", "f", { at: 1, prepare });
+  expect(prepare.mock.calls).toMatchObject([[{ snapshot: undefined, isCovered: false }]]);
   await undoSession(store, "s", { snapshots });
   expect(["a", "b"].map((name) => existsSync(join(root, "work", name)))).toEqual([true, false]);
   await expect(undoSession(store, "s", { snapshots })).rejects.toMatchObject({ code: "not_covered" });

@@ -38,7 +38,9 @@ export async function forkSession(
   const at = Math.max(1, await findCut(store, name, options.at ?? head, head));
   const state = await loadState(store, name, { through: at, signal });
   const { snapshot, revision } = timeline.at(at);
-  await options.prepare?.({ snapshot, revision, isCovered: timeline.route(0, at).isCovered });
+  // With no snapshot of that step, the fork can only have the files as they are now.
+  const { isCovered } = timeline.route(0, snapshot === undefined ? head : at);
+  await options.prepare?.({ snapshot, revision, isCovered });
 
   const { api = "", model = "", metadata } = opened ?? {};
   const added: JournalRecord[] = [

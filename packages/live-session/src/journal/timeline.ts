@@ -30,11 +30,10 @@ export interface Route {
   isCovered: boolean;
 }
 
-const BEGINNING: Moment = { seq: 0, change: undefined, run: undefined, snapshot: undefined, revision: undefined };
-
 export class Timeline {
   readonly snapshotIds = new Set<string>();
-  readonly #moments: Moment[] = [];
+  readonly #beginning: Moment = { seq: 0, change: undefined, run: undefined, snapshot: undefined, revision: undefined };
+  readonly #moments: Moment[] = [this.#beginning];
 
   /** `state` is as it was just before the record. */
   readonly apply = (record: JournalRecord, seq: number, state: SessionState): void => {
@@ -57,6 +56,9 @@ export class Timeline {
         const { id: to, isOwn, revision } = record;
         const from = state.lastSnapshot;
         this.snapshotIds.add(to);
+        // If nothing was changed before the first snapshot, it stands for all earlier points.
+        if (from === undefined && !now.change)
+          for (const moment of this.#moments) if (!moment.change) Object.assign(moment, { snapshot: to, revision });
         if (isOwn && from !== undefined)
           return add({ snapshot: to, revision, change: { step: { from, to }, before: now.change } });
         if (state.run.hasSnapshot || !state.isRunning) return add({ snapshot: to, revision: revision ?? now.revision });
@@ -77,7 +79,7 @@ export class Timeline {
 
   /** Just after the record with this `seq`. */
   at(seq: number): Moment {
-    return this.#moments.findLast((moment) => moment.seq <= seq) ?? { ...BEGINNING };
+    return this.#moments.findLast((moment) => moment.seq <= seq) ?? this.#beginning;
   }
 
   /** The revision, such as git's `HEAD`, on which the session went on from there. */
