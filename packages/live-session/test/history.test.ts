@@ -160,6 +160,42 @@ test.each(["a=1 ask b=1", "a=1 task b=1"])(
   },
 );
 
+test.each(["refused", "aborted"])("what the user edits while an inner call waits and is %s is theirs", async (end) => {
+  const outer = tool("outer", async (_input, { callTool, signal }) => {
+    await callTool(tool("inner", () => "done"), {});
+    if (!signal.aborted) rig.put("after", "the wait");
+  });
+  const rig = await project({ tools: [outer], approve: ({ name }) => name === "outer" || { wait: true } });
+  await rig.session.send("outer");
+  const [wait] = await rig.session.paused();
+  rig.put("notes", "while it waits");
+  await (end === "refused" ? rig.session.answer(wait!.id, false) : rig.session.abort());
+  await rig.session.wait();
+  expect(await rig.changed()).toEqual(end === "refused" ? ["after"] : []);
+});
+
+test("what the user edits after a host has left in mid-call is theirs, and a later crash is still seen", async () => {
+  let runs = 0;
+  const again = tool(
+    "again",
+    (_input, { signal }) =>
+      new Promise((_end, fail) => {
+        rig.put(`run-${++runs}`, "");
+        signal.addEventListener("abort", fail);
+      }),
+    { idempotent: true },
+  );
+  const rig = await project({ tools: [again] });
+  await rig.session.send("again");
+  await until(() => runs === 1);
+  await rig.session.close();
+  rig.put("notes", "the next day");
+  await rig.open();
+  await until(() => runs === 2);
+  await undoSession(rig.store, "s", { snapshots: rig.snapshots, stop: true });
+  expect(rig.files()).toEqual({ notes: "the next day" });
+});
+
 test("while a background job runs, what changes between calls is the session's", async () => {
   const onEvent = ({ type }) => type === "tool_result" && rig.put("log", "from the job");
   const rig = await project({ onEvent, hasBackgroundJobs: () => true });

@@ -53,7 +53,7 @@ export class FileTracker {
     const { run, lastSnapshot } = this.#journal.state;
     const lost = run.effects.unsettledCalls().filter(({ call }) => call && mayChangeFiles(call));
     const found = new Map<string, CallFiles>();
-    if (lost.length === 0 || run.isWaiting || !run.hasSnapshot || lastSnapshot === undefined) return found;
+    if (lost.length === 0 || run.isWaiting || run.isAtRest || !run.hasSnapshot || lastSnapshot === undefined) return found;
     // On another machine the snapshot to compare with may be missing.
     await this.#covering(() => this.#settings.snapshots.get(lastSnapshot));
     await this.#take({ isOwn: true });
@@ -100,7 +100,8 @@ export class FileTracker {
 
   async leave(): Promise<void> {
     await this.#inTurn(async () => {
-      await this.#take({ isOwn: true });
+      // A call that ends while it waits, as at an abort, has done nothing since the pause.
+      await this.#take({ isOwn: !this.#isPaused });
       this.#calls--;
     });
     await this.#settings.outer?.leave();
@@ -130,10 +131,14 @@ export class FileTracker {
     return { ...listed(changes ?? []), isCovered: !run.isUncovered, leftOut };
   }
 
-  /** Ends a scan that no call waits for. */
+  /** Ends a scan that no call waits for. If calls are left to the next host, it is told that nothing of theirs is unseen. */
   async close(): Promise<void> {
     this.#closing.abort();
     await this.#turn;
+    const { run, lastSnapshot: id } = this.#journal.state;
+    if (!this.#hasActed || this.#calls !== 0 || !run.hasSnapshot || id === undefined) return;
+    if (run.effects.unsettledCalls().length > 0)
+      this.#dispatch({ type: "files_seen", record: { type: "snapshot", id, revision: this.#revision, isAtRest: true } });
   }
 
   get #isAtWork(): boolean {
@@ -170,7 +175,7 @@ export class FileTracker {
       const { id, skipped } = await snapshots.take({ owner, scan: scan || (isFirst && !outer), signal: this.#signal });
       this.#hadJobs = hasBackgroundJobs?.() ?? false;
       this.#report(skipped);
-      if (id === state.lastSnapshot && revision === this.#revision && state.run.hasSnapshot) return;
+      if (id === state.lastSnapshot && revision === this.#revision && state.run.hasSnapshot && !state.run.isAtRest) return;
       this.#revision = revision;
       this.#dispatch({ type: "files_seen", record: { type: "snapshot", id, isOwn: isOwn || undefined, revision } });
     });

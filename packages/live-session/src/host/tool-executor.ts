@@ -158,6 +158,8 @@ export class ToolExecutor {
           { id: callId, kind: APPROVAL, callId, name, arguments: input, deadline },
           signal,
         );
+        // The tool that made this call goes on whatever the answer is.
+        if (parentCallId !== undefined) await this.#parts.files?.resume();
         if (end.outcome !== "answered") return { refusal: UNANSWERED[end.outcome] };
         verdict = end.answer;
       }

@@ -196,8 +196,11 @@ export const recordSchema = z.discriminatedUnion("type", [
     /** With `request_repaired`: all that is now done to this model's requests. */
     repairs: ids.optional(),
   }),
-  /** The workspace as it is now. With `isOwn`, the session made what differs from the snapshot before. */
-  record("snapshot", { id: z.string(), isOwn: flag, revision: z.string().optional() }),
+  /**
+   * The workspace as it is now. With `isOwn`, the session made what differs from the snapshot before. With `isAtRest`,
+   * its host has stopped every call, so none changes anything until the next snapshot.
+   */
+  record("snapshot", { id: z.string(), isOwn: flag, isAtRest: flag, revision: z.string().optional() }),
   record("wait_opened", {
     ...waitSchema.shape,
     /** The call of this session's that waits. For a child's wait, it is the call that started the child. */

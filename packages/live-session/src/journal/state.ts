@@ -37,6 +37,8 @@ export interface RunProgress {
   /** Nothing can happen until a wait ends. */
   isWaiting?: boolean;
   hasSnapshot?: boolean;
+  /** As the last snapshot has it. */
+  isAtRest?: boolean;
   /** What the session itself has changed in the workspace. */
   readonly fileSteps: Step[];
   /** It may have changed files that no snapshot shows. */
@@ -250,11 +252,12 @@ export class SessionState {
       .filter((effect): effect is ToolEffect => effect.kind === "tool" && effect.isInStep && hasBegun(effect));
   }
 
-  #applySnapshot({ id, isOwn }: RecordOf<"snapshot">): void {
+  #applySnapshot({ id, isOwn, isAtRest }: RecordOf<"snapshot">): void {
     const { run, lastSnapshot: from } = this;
     if (isOwn && from !== undefined) addStep(run.fileSteps, { from, to: id });
     for (const call of run.effects.unsettledCalls()) if (!isOwn || !call.filesFrom) call.filesFrom = id;
     run.hasSnapshot = this.isRunning;
+    run.isAtRest = isAtRest;
     this.lastSnapshot = id;
   }
 
