@@ -12,6 +12,9 @@ import { parseSettings } from "./settings.ts";
 const LOG_PREFIX = "check/";
 const MESSAGE_PREFIX = "check-failed-";
 const MAX_OUTPUT_BYTES = 16 * 1024;
+const MAX_LISTED_FILES = 100;
+
+type RunFiles = NonNullable<RunResult["files"]>;
 
 export type CheckEvent =
   | { type: "check_started"; at: number; command: string }
@@ -33,7 +36,7 @@ export interface CheckOptions {
   signal?: AbortSignal;
 }
 
-/** Its `turns` and `usage` cover the task and all its retries. */
+/** Its `turns`, `usage` and `files` cover the task and all its retries. */
 export interface CheckedResult extends RunResult {
   /** Absent if the run did not complete, so that there was nothing to check. */
   check?: { command: string; passed: boolean; output: string };
@@ -73,7 +76,8 @@ export async function waitAndCheck(options: CheckOptions): Promise<CheckedResult
     const task = last && (await readTask(store, session.name, signal));
     if (!task) return last;
     const { resultAt } = task;
-    const result = { ...last, turns: task.result.turns, usage: task.result.usage };
+    const { turns, usage, files } = task.result;
+    const result = { ...last, turns, usage, ...(files && { files }) };
     if (result.reason !== "completed") return result;
 
     await writeVerdict(store, session.name, { resultAt });
@@ -126,24 +130,58 @@ function judged(result: RunResult, check: NonNullable<Verdict["check"]>): Checke
   return { ...result, reason: "error", error: `The check fails: ${check.command}`, check };
 }
 
+/** True for the message with which a failure goes back to the model. */
+export function isCheckMessage(messageId: string): boolean {
+  return messageId.startsWith(MESSAGE_PREFIX);
+}
+
 /** The runs since the user's last message, as one. Undefined while one is under way. */
 async function readTask(store: Store, name: string, signal?: AbortSignal): Promise<Task | undefined> {
-  let task: Task | undefined;
-  let totals = { turns: 0, usage: noUsage() };
-  let retries = 0;
+  // How the task stood after each event that changed it, since a rewind may go back to any.
+  const points: { seq: number; task?: Task; isRunning?: boolean }[] = [];
   for await (const event of readSession(store, name, { signal })) {
+    const { seq } = event;
+    const { task } = points.at(-1) ?? {};
     if (event.type === "user_message") {
-      task = undefined;
-      if (event.messageId.startsWith(MESSAGE_PREFIX)) retries++;
-      else [retries, totals] = [0, { turns: 0, usage: noUsage() }];
+      const retried = task && isCheckMessage(event.messageId) ? { ...task, retries: task.retries + 1 } : undefined;
+      points.push({ seq, task: retried, isRunning: true });
+    } else if (event.type === "rewound") {
+      const then = points.findLast((point) => point.seq <= event.to);
+      // The next failure needs a message id that no run has had, not even one that was taken back.
+      points.push({ ...then, seq, task: then?.task && { ...then.task, resultSeq: seq } });
+    } else if (event.type === "result") {
+      const { type: _type, messageId: _id, at: resultAt, seq: resultSeq, ...last } = event;
+      const result = task ? joinRuns(task.result, last) : last;
+      points.push({ seq, task: { result, resultAt, resultSeq, retries: task?.retries ?? 0 } });
     }
-    if (event.type !== "result") continue;
-    const { type: _type, messageId: _id, at: resultAt, seq: resultSeq, ...result } = event;
-    totals.turns += result.turns;
-    addUsage(totals.usage, result.usage);
-    task = { result: { ...result, ...totals }, resultAt, resultSeq, retries };
   }
-  return task;
+  const now = points.at(-1);
+  return now?.isRunning ? undefined : now?.task;
+}
+
+function joinRuns(earlier: RunResult, last: RunResult): RunResult {
+  const usage = noUsage();
+  for (const run of [earlier, last]) addUsage(usage, run.usage);
+  const files = earlier.files && last.files ? joinFiles(earlier.files, last.files) : last.files;
+  return { ...last, turns: earlier.turns + last.turns, usage, ...(files && { files }) };
+}
+
+/** Past the files that a result lists, one that both runs changed is counted twice. */
+function joinFiles(earlier: RunFiles, last: RunFiles): RunFiles {
+  const kinds = new Map(earlier.changes.map(({ path, kind }) => [path, kind]));
+  for (const { path, kind } of last.changes) {
+    const first = kinds.get(path) ?? kind;
+    if (first === "added" && kind === "removed") kinds.delete(path);
+    else kinds.set(path, first === "added" ? first : kind === "added" ? "changed" : kind);
+  }
+  const changes = Array.from(kinds, ([path, kind]) => ({ path, kind })).sort((a, b) => (a.path < b.path ? -1 : 1));
+  const unlisted = earlier.count - earlier.changes.length + last.count - last.changes.length;
+  return {
+    changes: changes.slice(0, MAX_LISTED_FILES),
+    count: changes.length + unlisted,
+    isCovered: earlier.isCovered && last.isCovered,
+    leftOut: last.leftOut,
+  };
 }
 
 async function writeVerdict(store: Store, name: string, verdict: Verdict): Promise<void> {

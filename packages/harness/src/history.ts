@@ -14,7 +14,7 @@ import {
 } from "@fairlead/live-session/host";
 import { findCheckout } from "@fairlead/sandbox";
 import type { Change, Snapshots, Step } from "@fairlead/snapshots";
-import { deleteCheck } from "./check.ts";
+import { deleteCheck, isCheckMessage } from "./check.ts";
 import { invalid } from "./errors.ts";
 import { copiesFolder, removeCopy } from "./files/child-files.ts";
 import { copyWorkspace, rootOfCopy } from "./files/copy-workspace.ts";
@@ -105,7 +105,7 @@ export async function openHistory(options: HistoryOptions): Promise<History> {
       const top = existsSync(workspace) ? (await findCheckout(workspace))?.top : undefined;
       yield* snapshots.patch(steps, { folder: top && relative(top, realPath(resolve(workspace))), signal });
     },
-    undo: async (given) => withHead(await undoSession(store, name, rewinding(given))),
+    undo: async (given) => withHead(await undoSession(store, name, { ...rewinding(given), isFollowUp: isCheckMessage })),
     rewind: async (given) => withHead(await rewindSession(store, name, { ...rewinding(given), to: given.to })),
     fork: (newName, request) => fork(options, snapshots, newName, request),
     close,

@@ -1,10 +1,12 @@
-import { listSessions } from "@fairlead/live-session/host";
+import { readdirSync } from "node:fs";
+import { listSessions, readSession } from "@fairlead/live-session/host";
 import { tempDir } from "@fairlead/testkit";
 import { expect, test } from "vitest";
 import {
   type CheckOptions,
   checkStatus,
   openHarness,
+  openHistory,
   openState,
   readCheckedResult,
   waitAndCheck,
@@ -59,4 +61,28 @@ test("a run that did not complete is not checked, and an earlier verdict does no
   expect([result?.reason, result?.check]).toEqual(["turn_limit", undefined]);
   expect(await readCheckedResult(state.store, "a")).toBeUndefined();
   await expect(waitAndCheck({ ...options, command: " " })).rejects.toThrow("command must not be empty");
+});
+
+test("a task and its retries are one run for the files and for undo, which takes the verdict back too", async () => {
+  const bash = (command: string) => call("bash", { command });
+  const retry = [bash("touch fixed; rm scratch; echo more > first"), "Now done"];
+  const { base } = await setUp([bash("touch first scratch"), "Done", ...retry, ...retry]);
+  await using state = await openState(tempDir());
+  const options = { ...base, state, name: "a", isolation: "off" as const, snapshots: true };
+  async function host(message?: string) {
+    await using harness = await openHarness(options);
+    if (message) await harness.session.send(message);
+    return await waitAndCheck({ ...harness, store: state.store, command });
+  }
+  const changes = ["first", "fixed"].map((path) => ({ path, kind: "added" }));
+  expect((await host("Go"))?.files).toMatchObject({ changes, count: 2 });
+  const events = await Array.fromAsync(readSession(state.store, "a"));
+
+  await using history = await openHistory(options);
+  await history.undo();
+  expect([readdirSync(base.workspace), await readCheckedResult(state.store, "a")]).toEqual([[], undefined]);
+
+  await history.rewind({ to: events.find(({ type }) => type === "result")!.seq });
+  expect(await readCheckedResult(state.store, "a")).toBeUndefined();
+  expect(await host()).toMatchObject({ turns: 4, files: { changes }, check: { passed: true } });
 });

@@ -25,6 +25,11 @@ export interface RewindOptions {
   signal?: AbortSignal;
 }
 
+export interface UndoOptions extends RewindOptions {
+  /** True for a message that the host sent to carry on the run before it. Those runs are taken back as one. */
+  isFollowUp?(this: void, messageId: string): boolean;
+}
+
 export interface Rewound {
   /** The `seq` of the last record that still counts. */
   to: number;
@@ -39,9 +44,10 @@ export interface Rewound {
 }
 
 /** Takes back the last run: its messages, and what it changed in the workspace. */
-export function undoSession(store: Store, name: string, options: RewindOptions = {}): Promise<Rewound> {
+export function undoSession(store: Store, name: string, options: UndoOptions = {}): Promise<Rewound> {
   return goBack(store, name, options, (timeline, head) => {
-    const { run } = timeline.at(head);
+    let { run } = timeline.at(head);
+    while (run?.before && options.isFollowUp?.(run.messageId)) run = run.before;
     if (!run) throw new SessionError("not_found", `Session "${name}" has no run to undo`);
     return run.after;
   });

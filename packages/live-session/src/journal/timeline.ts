@@ -13,6 +13,8 @@ interface Change {
 interface Run {
   /** The `seq` of the last record before it. */
   after: number;
+  /** Of its first message. */
+  messageId: string;
   before: Run | undefined;
 }
 
@@ -41,11 +43,12 @@ export class Timeline {
     const add = (fields: Partial<Moment>): void => void this.#moments.push({ ...now, ...fields, seq });
     switch (record.type) {
       case "user_message":
-        return state.isRunning ? undefined : add({ run: { after: seq - 1, before: now.run } });
-      case "result":
+        return state.isRunning ? undefined : add({ run: { after: seq - 1, messageId: record.messageId, before: now.run } });
+      case "result": {
         // A steer that missed its run starts the next one.
-        if (state.messages.at(-1)?.id === record.messageId) return undefined;
-        return add({ run: { after: seq, before: now.run } });
+        const next = state.messages[state.messagesThrough(record.messageId).length];
+        return next && add({ run: { after: seq, messageId: next.id, before: now.run } });
+      }
       case "tool_result": {
         const effect = state.run.effects.get(record.callId);
         const hasActed = effect?.kind === "tool" && effect.call && mayChangeFiles(effect.call);
