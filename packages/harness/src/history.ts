@@ -16,7 +16,7 @@ import { findCheckout } from "@fairlead/sandbox";
 import type { Change, Snapshots, Step } from "@fairlead/snapshots";
 import { deleteCheck, isCheckMessage } from "./check.ts";
 import { invalid } from "./errors.ts";
-import { copiesFolder, removeCopy } from "./files/child-files.ts";
+import { copiesFolder, removeCopy, removeUnusedCopies } from "./files/child-files.ts";
 import { copyWorkspace, rootOfCopy } from "./files/copy-workspace.ts";
 import { relocator } from "./files/relocate.ts";
 import { describeRevision, readRevision } from "./files/revision.ts";
@@ -88,7 +88,8 @@ export async function openHistory(options: HistoryOptions): Promise<History> {
     signal,
     snapshots: keepsFiles ? undefined : snapshots,
   });
-  async function withHead({ revision: then, ...rewound }: Rewound): Promise<WentBack> {
+  async function finish(going: Promise<Rewound>): Promise<WentBack> {
+    const { revision: then, ...rewound } = await going.finally(() => removeUnusedCopies(state, store, name));
     const now = await readRevision(workspace);
     if (then === undefined || now === undefined || then === now) return rewound;
     return { ...rewound, movedHead: { from: describeRevision(then), to: describeRevision(now) } };
@@ -105,8 +106,8 @@ export async function openHistory(options: HistoryOptions): Promise<History> {
       const top = existsSync(workspace) ? (await findCheckout(workspace))?.top : undefined;
       yield* snapshots.patch(steps, { folder: top && relative(top, realPath(resolve(workspace))), signal });
     },
-    undo: async (given) => withHead(await undoSession(store, name, { ...rewinding(given), isFollowUp: isCheckMessage })),
-    rewind: async (given) => withHead(await rewindSession(store, name, { ...rewinding(given), to: given.to })),
+    undo: (given) => finish(undoSession(store, name, { ...rewinding(given), isFollowUp: isCheckMessage })),
+    rewind: (given) => finish(rewindSession(store, name, { ...rewinding(given), to: given.to })),
     fork: (newName, request) => fork(options, snapshots, newName, request),
     close,
     [Symbol.asyncDispose]: close,

@@ -12,6 +12,7 @@ import type { Isolation, Sandbox } from "@fairlead/sandbox";
 import type { Snapshots } from "@fairlead/snapshots";
 import { Closers } from "./closers.ts";
 import { invalid } from "./errors.ts";
+import { removeUnusedCopies } from "./files/child-files.ts";
 import type { Endpoint } from "./model/endpoint.ts";
 import { describeModel } from "./model/resolve-model.ts";
 import { openUpstream } from "./model/upstream.ts";
@@ -65,6 +66,7 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
   const store = options.store ?? state?.store;
   const name = settings.name ?? randomBytes(6).toString("hex");
   const warn = (message: string): void => notify(options.onEvent, { type: "warning", at: Date.now(), message });
+  if (state && store) closers.defer(() => removeUnusedCopies(state, store, name));
   const workplace = closers.own(
     await openWorkplace({
       settings: { ...settings, name },

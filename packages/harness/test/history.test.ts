@@ -139,7 +139,7 @@ test("a fork refuses a folder that is in the repository or has files, and a refu
 });
 
 test("a child with its own files returns a patch, and a conflict is reported and not merged", async () => {
-  const { top, say, state, history } = await project();
+  const { top, say, state, history, into } = await project();
   const answer = await say(
     [task("cat deps/lib; git log --format=%s; echo child > a"), task("echo other > a; echo new > c"), "cat a"].join(
       "\n",
@@ -152,6 +152,27 @@ test("a child with its own files returns a patch, and a conflict is reported and
   expect([sh(top, "cat a"), existsSync(join(top, "c"))]).toEqual(["child", false]);
   expect((await history.changes()).changes).toEqual([{ path: "a", kind: "changed" }]);
   expect(sh(state.folder!, "find copies -type f")).toBe("");
+
+  await history.undo();
+  await history.fork("f", { into });
+  await say(apply("s.call_2"), { name: "f", workspace: into });
+  expect(sh(into, "cat a c")).toBe("other\nnew");
+});
+
+test.each(["a new host", "an undo"])("a waiting child's copy goes when %s aborts it", async (who) => {
+  const { options, state, history } = await project();
+  await using first = await openHarness({ ...options, approve: ({ name }) => name === "task" || { wait: true } });
+  await first.session.send(task("true"));
+  await first.session.paused();
+  await first.close();
+  const copies = () => readdirSync(join(state.folder!, "copies"));
+  expect(copies()).toHaveLength(1);
+  if (who === "an undo") await history.undo({ stop: true });
+  else {
+    await using second = await openHarness(options);
+    await second.session.abort();
+  }
+  expect(copies()).toEqual([]);
 });
 
 test("a child's own files outlast its host, and removal takes them and the snapshots", async () => {

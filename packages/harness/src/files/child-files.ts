@@ -5,7 +5,7 @@ import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Store } from "@fairlead/durable-outbox";
-import { type ChildOptions, inspectSession, readChanges, type SubagentToolOptions } from "@fairlead/live-session/host";
+import { type ChildOptions, inspectSession, readChanges, readSession, type SubagentToolOptions } from "@fairlead/live-session/host";
 import { spawnChild } from "@fairlead/sandbox";
 import type { Snapshots } from "@fairlead/snapshots";
 import { defineTool, type Tool } from "@fairlead/tool-stream";
@@ -38,6 +38,15 @@ export interface Family
 /** Holds the copies of all children of this session. */
 export function copiesFolder(state: State, rootName: string): string {
   return join(folderOf(state), "copies", shortDigest(rootName));
+}
+
+/** A child that was aborted while no host had it open has left its copy behind. */
+export async function removeUnusedCopies(state: State, store: Store, rootName: string): Promise<void> {
+  const copies = state.folder === undefined ? undefined : copiesFolder(state, rootName);
+  if (!copies || !existsSync(copies)) return;
+  // The store may be out of reach. The copies then wait for the next time.
+  const summary = await inspectSession(store, rootName).catch(() => undefined);
+  if (summary?.status === "idle") await removeCopy(copies);
 }
 
 export function ownFiles(family: Family): NonNullable<SubagentToolOptions["ownFiles"]> {
@@ -102,9 +111,12 @@ export function applyTaskTool({
     input: z.object({ task: z.string().describe("As given in the result of task") }),
     idempotent: true,
     async execute({ task }, { signal }) {
+      // A fork's conversation has the tasks of the sessions that it came from.
+      const roots = new Set([rootName]);
+      for await (const event of readSession(store, rootName, { signal })) if (event.type === "forked") roots.add(event.from);
       let ancestor: string | undefined = task;
       do ancestor = (await inspectSession(store, ancestor, { signal }))?.parent;
-      while (ancestor !== undefined && ancestor !== rootName);
+      while (ancestor !== undefined && !roots.has(ancestor));
       if (ancestor === undefined) throw new Error(`No sub-agent of this session is named ${JSON.stringify(task)}`);
       const { steps } = await readChanges(store, task, { signal });
       const { changes, untouched } = await snapshots
