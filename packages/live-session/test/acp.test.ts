@@ -15,7 +15,7 @@ import { type Script, startScriptedModel } from "@fairlead/llm-sse-bridge/testin
 import { tempDir, until } from "@fairlead/testkit";
 import { expect, onTestFinished, test } from "vitest";
 import { type AcpOpenRequest, serveAcp } from "../src/acp.ts";
-import { openSession, type SessionOptions } from "../src/host.ts";
+import { answerWait, inspectSession, openSession, type SessionOptions, subagentTool, undoSession } from "../src/host.ts";
 import { call, localRunner, outline, slowTool, tool } from "./support/harness.ts";
 
 const place = { cwd: "/project", mcpServers: [] };
@@ -73,7 +73,7 @@ async function setUp(script: Script, options: Partial<SessionOptions> = {}) {
     };
     return { peer, updates, asked, prompt, start, leave, thread: () => thread(updates) };
   }
-  return { model, opened, editor };
+  return { model, opened, editor, store };
 }
 
 /** What an editor would show: chunks joined, and each call in its last state. */
@@ -164,6 +164,38 @@ test("a run whose editor left waits through the load, and asks again at the next
   expect(await second.prompt(sessionId, "go on")).toBe("end_turn");
   expect(runs).toBe(1);
   expect(outline(model.requests.at(-1)!)).toEqual(["user: go", "assistant: t", "tool: 1", "user: go on"]);
+});
+
+test("loading a session that waits runs nothing, and a load says what was undone", async () => {
+  const { editor, store, opened } = await setUp([call("t"), "finished"], {
+    tools: [tool("t", () => "ran")],
+    approve: () => ({ wait: true }),
+  });
+  const first = await editor();
+  const sessionId = await first.start();
+  first.prompt(sessionId).catch(() => {});
+  await until(async () => (await inspectSession(store, sessionId))?.status === "waiting");
+  await first.leave();
+  await answerWait(store, sessionId, "call_1", true);
+
+  const second = await editor();
+  await second.peer.request("session/load", { sessionId, ...place });
+  expect([second.thread().at(-1), opened.length]).toEqual([expect.stringContaining("waits for an answer"), 1]);
+  expect(await second.prompt(sessionId, "go on")).toBe("end_turn");
+  await second.leave();
+
+  await undoSession(store, sessionId);
+  const third = await editor();
+  await third.peer.request("session/load", { sessionId, ...place });
+  expect(third.thread().at(-1)).toContain("taken back");
+});
+
+test("a sub-agent's call that the editor allowed is shown as it ended", async () => {
+  const script = [call("task", { prompt: "do it" }), call("t"), "child's answer", "finished"];
+  const { editor } = await setUp(script, { tools: [tool("t", () => "ran"), subagentTool()] });
+  const { start, prompt, thread } = await editor();
+  await prompt(await start());
+  expect(thread()).toEqual([expect.stringMatching(/^task.*: completed$/), "t: completed", "agent: finished"]);
 });
 
 test("live output is a bounded tail that cannot leave its fence", async () => {

@@ -6,7 +6,7 @@ import type { Message } from "../host/message.ts";
 import type { ApprovalRequest, Approve } from "../host/options.ts";
 import type { OpenedSession, Session } from "../host/session-api.ts";
 import type { SessionEvent } from "../journal/events.ts";
-import { readSession } from "../journal/queries.ts";
+import { readSession, type SessionSummary } from "../journal/queries.ts";
 import { Updates } from "./updates.ts";
 
 /** In the form that `@fairlead/mcp` takes. */
@@ -79,16 +79,17 @@ export class EditorSession {
     return "session" in opened ? opened.session : opened;
   }
 
-  /** Shows the journal. A run that was cut short waits for the next prompt, so that opening a thread runs nothing. */
-  async load(store: Store, { isInterrupted }: { isInterrupted: boolean }): Promise<void> {
-    if (!isInterrupted) await this.open();
+  /** Shows the journal. An unfinished run waits for the next prompt, so that opening a thread runs nothing. */
+  async load(store: Store, status: SessionSummary["status"]): Promise<void> {
+    if (status === "idle") await this.open();
     for await (const event of readSession(store, this.#parts.name, { signal: this.#closing.signal })) {
       this.#updates.replay(event);
       await this.#updates.written();
     }
-    if (!isInterrupted) return;
-    this.#updates.endCalls("Interrupted: the outcome is unknown");
-    this.#updates.note("This run was interrupted. It goes on with your next message.");
+    if (status === "idle") return;
+    const isWaiting = status === "waiting";
+    this.#updates.endCalls(isWaiting ? "It waits for an answer" : "Interrupted: the outcome is unknown");
+    this.#updates.note(`This run ${isWaiting ? "waits for an answer" : "was interrupted"}. It goes on with your next message.`);
     await this.#updates.written();
   }
 

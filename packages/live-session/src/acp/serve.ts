@@ -94,7 +94,7 @@ export function serveAcp(options: AcpOptions): AcpAgent {
       await add(sessionId, request, async (session) => {
         const summary = await inspectSession(store, sessionId, { signal: request.signal });
         if (!summary) throw RequestError.sessionNotFound(sessionId);
-        await session.load(store, { isInterrupted: summary.status === "running" });
+        await session.load(store, summary.status);
       });
       return {};
     })

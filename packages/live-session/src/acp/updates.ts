@@ -79,6 +79,14 @@ export class Updates {
         return;
       case "warning":
         return this.note(event.message);
+      case "child_event":
+        // A child's calls are approved in the editor too. What it says is for its parent.
+        if (!["tool_call", "tool_output", "tool_result", "warning"].includes(event.event.type)) return;
+        return this.show(event.event);
+      case "rewound":
+        return this.note(`The conversation was taken back to event ${event.to}. The model does not see what came after it.`);
+      case "forked":
+        return this.endCalls("The session was forked before this call ended");
       default:
     }
   }
