@@ -85,6 +85,22 @@ test("--ask-later stops at each call, and approve and deny go on", async () => {
   ]);
 });
 
+test("a repeated answer does not take a session from a host that waits for another", async () => {
+  const read = (path: string) => ({ name: "read", arguments: { path } });
+  const user = await newUser([{ toolCalls: [read("a"), read("b")] }, submit("done")]);
+  await user.run("--session", "s", "--ask-later").done;
+  const host = user.cli(["resume", "s", "--ask", "--json"]);
+  await until(() => host.find("session_opened"));
+  await user.cli(["approve", "s", "call_1"]).done;
+  await until(async () => (await user.cli(["sessions", "--waiting"]).done).stdout.includes("call_2"));
+  expect(await user.cli(["approve", "s", "call_1"]).done).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining("another process runs it"),
+  });
+  await user.cli(["approve", "s"]).done;
+  expect(await host.done).toMatchObject({ status: 0, result: { reason: "completed" } });
+});
+
 test("sub-agents' approvals surface at the root, and an answer leaves a running host alone", async () => {
   const tasks = {
     toolCalls: ["touch a", "until [ -e a ]; do sleep 0.05; done"].map((prompt) => ({

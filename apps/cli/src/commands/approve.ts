@@ -18,7 +18,7 @@ export function addApprove(program: Command): void {
       .description(description)
       .argument("<name>", "the session")
       .argument("[id]", "the wait, if there are several")
-      .option("--all", "answer every wait that is open now");
+      .option("--all", "answer every approval that is open now");
   command("approve", "Allow the call that a session waits at, and go on with it").action(
     (name: string, id: string | undefined, flags: Flags) => answer(name, id, true, flags),
   );

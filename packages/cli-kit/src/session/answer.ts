@@ -9,7 +9,7 @@ const HOST_ANSWERS_WITHIN_MS = 2000;
 
 export interface AnswerRequest {
   name: string;
-  /** Default: the one wait that is open. */
+  /** Default: the one approval that is open. */
   id?: string;
   all?: boolean;
   answer: boolean | string;
@@ -18,9 +18,11 @@ export interface AnswerRequest {
 /** The ids that the request means. */
 export function chooseWaits({ waits }: Pick<SessionSummary, "waits">, { name, id, all }: AnswerRequest): string[] {
   if (id !== undefined) return [id];
-  const open = waits.filter(({ isAnswered }) => !isAnswered);
-  const meant = open.length > 0 ? open : waits;
-  if (meant.length === 0) throw new UsageError(`Session "${name}" waits for nothing`);
+  // A tool's own wait, such as a question, would take the verdict for its answer.
+  const approvals = waits.filter(({ kind }) => kind === "approval");
+  const open = approvals.filter(({ isAnswered }) => !isAnswered);
+  const meant = open.length > 0 ? open : approvals;
+  if (meant.length === 0) throw new UsageError(`Session "${name}" waits for ${waits.length > 0 ? "no approval" : "nothing"}`);
   if (meant.length === 1 || all) return meant.map((wait) => wait.id);
   const listed = meant.map((wait) => `${wait.id} (${wait.name})`).join(", ");
   throw new UsageError(`Session "${name}" waits for ${meant.length} answers: give one of ${listed}, or --all`);
@@ -40,11 +42,11 @@ export async function answerStored(store: Store, request: AnswerRequest): Promis
 
   const { status, waits, metadata } = await inspect();
   const pending = waits.find(({ id }) => ids.includes(id));
-  if (!pending) return status !== "running";
   // With --ask-later the host has left, unless someone else who has just answered is about to become one.
-  const isAlone = isFirst && waits.every(({ id, isAnswered }) => !isAnswered || ids.includes(id));
-  if (status === "waiting" && isAlone && parseSaved(metadata)?.flags.askLater) return true;
-  return !(await isTakenIn(store, name, pending.id));
+  const isAlone = waits.every(({ id, isAnswered }) => !isAnswered || ids.includes(id));
+  const hasNoHost = status === "waiting" && isAlone && parseSaved(metadata)?.flags.askLater === true;
+  if (!pending) return status === "idle" || hasNoHost;
+  return (isFirst && hasNoHost) || !(await isTakenIn(store, name, pending.id));
 }
 
 async function isTakenIn(store: Store, name: string, id: string): Promise<boolean> {

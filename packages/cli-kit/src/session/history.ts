@@ -22,6 +22,7 @@ const ADVICE: Record<string, string> = {
   conflict:
     "Nothing was taken back. Give --force to overwrite them, or --keep-files to take back only the conversation",
   not_covered: "Give --force to take back what the snapshots have, or --keep-files for the conversation alone",
+  no_workspace: "Move it back, or fork the session into a new folder and go on there",
   busy: "Wait for it, or give --stop to abort the run first",
 };
 
