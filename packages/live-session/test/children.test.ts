@@ -81,6 +81,7 @@ test("a grandchild's approval surfaces at the root, and is answered there after 
   await expect(answerWait(store, grandchild, "call_1_1_1", true)).rejects.toThrow("This is a child session");
   await expect(open({ name: grandchild })).rejects.toThrow('is a child of "s.call_1"');
   await expect(undoSession(store, grandchild)).rejects.toThrow("is a child of");
+  await expect(deleteSession(store, grandchild)).rejects.toMatchObject({ code: "busy" });
 
   await answerWait(store, "s", "call_1_1_1", true);
   expect(await (await open()).wait()).toMatchObject({ reason: "completed", answer: "paid" });
@@ -90,6 +91,7 @@ test("a grandchild's approval surfaces at the root, and is answered there after 
     ["task", "s.call_1"],
     ["pay", grandchild],
   ]);
+  await deleteSession(store, grandchild);
 });
 
 test("the family spends from one budget, across hosts", async () => {

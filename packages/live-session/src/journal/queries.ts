@@ -2,7 +2,7 @@
 import type { LogInfo, Store } from "@fairlead/durable-outbox";
 import { noUsage } from "@fairlead/internals";
 import { z } from "zod";
-import { parseOptions } from "../errors.ts";
+import { parseOptions, SessionError } from "../errors.ts";
 import { removeWaitLogs, sessionOfWaitLog, WAIT_PREFIX, waitLog } from "./answers.ts";
 import { type StoredEvent, toEvent } from "./events.ts";
 import { checkFormat, LOG_PREFIX, loadState, logName, notFound, readRecords } from "./reader.ts";
@@ -155,15 +155,27 @@ async function describe(store: Store, { cursor, createdAt, updatedAt, ...log }: 
   }
 }
 
-/** Removes its children too. A host that is running the session stops with `taken_over`. */
+/**
+ * Removes its children too. A host that is running the session stops with `taken_over`. A child whose parent still waits
+ * for it is refused with `busy`, since the parent would start it again.
+ */
 export async function deleteSession(store: Store, name: string): Promise<void> {
   if (!(await store.stat(logName(name)))) throw notFound(name);
+  const parent = (await readSummary(store, name))?.parent;
+  if (parent !== undefined && (await store.stat(logName(parent)))) {
+    if ((await loadState(store, parent)).waits.children().includes(name))
+      throw new SessionError("busy", `Session "${parent}" still waits for its child "${name}": end or remove that one`);
+  }
+  await deleteFamily(store, name);
+}
+
+async function deleteFamily(store: Store, name: string): Promise<void> {
   if ((await readSummary(store, name))?.childCount) {
     // Its host is stopped first, so that it starts no more. It is removed last, so that a repeat finds them again.
     await (await store.openLog(logName(name))).close();
     const state = await loadState(store, name).catch(() => undefined);
     for (const child of state?.children.keys() ?? [])
-      if ((await readSummary(store, child))?.parent === name) await deleteSession(store, child);
+      if ((await readSummary(store, child))?.parent === name) await deleteFamily(store, child);
   }
   await store.delete(logName(name));
   await removeWaitLogs(store, name);
