@@ -116,6 +116,14 @@ test("the time limit stands still while the session waits", async () => {
   expect(slow.calls).toHaveLength(1);
 });
 
+test("the time that a run used before its wait counts under the next host", async () => {
+  const approve = () => sleep(1500).then(later);
+  const { session, store, open } = await waitingToPay({ approve, maxRunMs: 600_000 });
+  await session.close();
+  await answerWait(store, "s", "call_1", true);
+  expect(await (await open({ maxRunMs: 1400 })).wait()).toMatchObject({ reason: "budget", turns: 1 });
+});
+
 test.each(["with", "without"])("an approval that passes its deadline %s a host is a refusal", async (host) => {
   let deadline = 0;
   const rig = await waitingToPay({ approve: () => ({ wait: true, deadline: (deadline = Date.now() + 300) }) });

@@ -17,7 +17,7 @@ export function beginRun(decision: Decision): void {
   const { memory } = decision;
   const { maxRunMs } = memory.rules.limits;
   memory.run = newRunMemory();
-  if (maxRunMs !== undefined) memory.run.clock = { leftMs: maxRunMs };
+  if (maxRunMs !== undefined) memory.run.clock = { leftMs: maxRunMs - (memory.journalled.run.usedMs ?? 0) };
   // A run that is stopped already is one whose host died before it could end it.
   if (memory.journalled.run.stop) memory.phase = "draining";
   else if (memory.journalled.run.isWaiting) memory.phase = "waiting";

@@ -85,9 +85,11 @@ export function onQuiet({ memory, command }: Decision): void {
   command({ type: "prepare_to_wait" });
 }
 
-export function onReadyToWait({ memory, write }: Decision): void {
-  if (memory.run.quiet === "preparing")
-    write({ type: "waiting", waits: memory.journalled.waits.answerable().map(toWait) });
+export function onReadyToWait({ memory, now, write }: Decision): void {
+  const { quiet, clock } = memory.run;
+  if (quiet !== "preparing") return;
+  const usedMs = clock && (memory.rules.limits.maxRunMs ?? 0) - clock.leftMs + (now - (clock.since ?? now));
+  write({ type: "waiting", waits: memory.journalled.waits.answerable().map(toWait), usedMs });
 }
 
 function isBlocked({ journalled: { waits }, toolCalls, agent, phase }: Memory): boolean {

@@ -114,7 +114,7 @@ export type StoredEvent = {
       to: number;
       /** Only the conversation went back. */
       keepsFiles?: true | undefined;
-      /** The workspace afterwards. */
+      /** The workspace as it was at that point. */
       snapshot?: string | undefined;
     }
   | {
@@ -153,7 +153,7 @@ const HIDDEN_FIELDS = {
   warning: ["repairs"],
   wait_opened: ["token", "needsHost"],
   wait_settled: [],
-  waiting: [],
+  waiting: ["usedMs"],
   rewound: ["unreported", "lastResult"],
   forked: ["idSuffix"],
   result: ["transcript", "unclaimedIds"],

@@ -211,8 +211,8 @@ export const recordSchema = z.discriminatedUnion("type", [
     needsHost: flag,
   }),
   record("wait_settled", { id: z.string(), ...waitEndSchema.shape }),
-  /** Nothing more can happen until one of these ends. */
-  record("waiting", { waits: z.array(waitSchema) }),
+  /** Nothing more can happen until one of these ends. `usedMs` is what the run has used of its `maxRunMs`. */
+  record("waiting", { waits: z.array(waitSchema), usedMs: z.number().optional() }),
   /** All that a child session has used so far. */
   record("child_spent", { session: z.string(), usage: usageSchema }),
   /** A piece of the transcript that the `rewound` record after it goes back to. */

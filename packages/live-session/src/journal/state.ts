@@ -36,6 +36,8 @@ export interface RunProgress {
   stop?: { request: RecordOf<"stop_requested">; seq: number };
   /** Nothing can happen until a wait ends. */
   isWaiting?: boolean;
+  /** Of `maxRunMs`, when it last began to wait. */
+  usedMs?: number;
   hasSnapshot?: boolean;
   /** As the last snapshot has it. */
   isAtRest?: boolean;
@@ -195,6 +197,9 @@ export class SessionState {
       case "wait_opened":
         this.waits.open(record);
         for (const name of this.waits.children()) if (!this.children.has(name)) this.children.set(name, noUsage());
+        break;
+      case "waiting":
+        run.usedMs = record.usedMs;
         break;
       case "wait_settled":
         this.waits.settle(record);
