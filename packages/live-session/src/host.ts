@@ -1,7 +1,14 @@
 export { SessionError, type SessionErrorCode } from "./errors.ts";
 export { readChanges, type SessionChanges } from "./history/diff.ts";
 export { type ForkOptions, forkSession } from "./history/fork.ts";
-export { abortSession, type RewindOptions, type Rewound, type UndoOptions, rewindSession, undoSession } from "./history/rewind.ts";
+export {
+  abortSession,
+  type RewindOptions,
+  type Rewound,
+  type UndoOptions,
+  rewindSession,
+  undoSession,
+} from "./history/rewind.ts";
 export { commandRunner, type CommandRunnerOptions } from "./host/command-runner.ts";
 export { inProcessRunner } from "./host/in-process-runner.ts";
 export type {

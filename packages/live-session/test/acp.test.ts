@@ -15,7 +15,14 @@ import { type Script, startScriptedModel } from "@fairlead/llm-sse-bridge/testin
 import { tempDir, until } from "@fairlead/testkit";
 import { expect, onTestFinished, test } from "vitest";
 import { type AcpOpenRequest, serveAcp } from "../src/acp.ts";
-import { answerWait, inspectSession, openSession, type SessionOptions, subagentTool, undoSession } from "../src/host.ts";
+import {
+  answerWait,
+  inspectSession,
+  openSession,
+  type SessionOptions,
+  subagentTool,
+  undoSession,
+} from "../src/host.ts";
 import { call, localRunner, outline, slowTool, tool } from "./support/harness.ts";
 
 const place = { cwd: "/project", mcpServers: [] };

@@ -136,7 +136,9 @@ test("an undo that is stopped after it has begun leaves the files and the conver
   const stop = new AbortController();
   const apply = (steps, options) =>
     snapshots.apply(steps, { ...options, onBegin: (backup) => options.onBegin(backup).then(() => stop.abort()) });
-  await expect(undoSession(store, "s", { snapshots: { ...snapshots, apply }, signal: stop.signal })).rejects.toThrow("aborted");
+  await expect(undoSession(store, "s", { snapshots: { ...snapshots, apply }, signal: stop.signal })).rejects.toThrow(
+    "aborted",
+  );
   expect([files(), await changed()]).toEqual([{ notes: "1" }, ["notes"]]);
   await say("look");
   expect(told()).toEqual(["notes=1", "look"]);
@@ -162,7 +164,10 @@ test.each(["a=1 ask b=1", "a=1 task b=1"])(
 
 test.each(["refused", "aborted"])("what the user edits while an inner call waits and is %s is theirs", async (end) => {
   const outer = tool("outer", async (_input, { callTool, signal }) => {
-    await callTool(tool("inner", () => "done"), {});
+    await callTool(
+      tool("inner", () => "done"),
+      {},
+    );
     if (!signal.aborted) rig.put("after", "the wait");
   });
   const rig = await project({ tools: [outer], approve: ({ name }) => name === "outer" || { wait: true } });

@@ -174,7 +174,13 @@ test.each([
   ["work/\ndeps/\n", true, []],
   ["work/*\n", true, []],
 ])("with %j above the workspace, in a repository: %j, it leaves out %j", async (rules, isRepository, leftOut) => {
-  const { top, open } = await place({ "deps/a": "", "out/a": "", "src/deps/a": "", "kept/a": "", ".gitignore": "!kept" });
+  const { top, open } = await place({
+    "deps/a": "",
+    "out/a": "",
+    "src/deps/a": "",
+    "kept/a": "",
+    ".gitignore": "!kept",
+  });
   fs.writeFileSync(join(top, ".gitignore"), rules);
   if (isRepository) fs.mkdirSync(join(top, ".git"));
   const { skipped } = await (await open()).take();

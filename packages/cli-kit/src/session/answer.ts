@@ -22,7 +22,8 @@ export function chooseWaits({ waits }: Pick<SessionSummary, "waits">, { name, id
   const approvals = waits.filter(({ kind }) => kind === "approval");
   const open = approvals.filter(({ isAnswered }) => !isAnswered);
   const meant = open.length > 0 ? open : approvals;
-  if (meant.length === 0) throw new UsageError(`Session "${name}" waits for ${waits.length > 0 ? "no approval" : "nothing"}`);
+  if (meant.length === 0)
+    throw new UsageError(`Session "${name}" waits for ${waits.length > 0 ? "no approval" : "nothing"}`);
   if (meant.length === 1 || all) return meant.map((wait) => wait.id);
   const listed = meant.map((wait) => `${wait.id} (${wait.name})`).join(", ");
   throw new UsageError(`Session "${name}" waits for ${meant.length} answers: give one of ${listed}, or --all`);

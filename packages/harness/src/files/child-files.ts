@@ -5,7 +5,13 @@ import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Store } from "@fairlead/durable-outbox";
-import { type ChildOptions, inspectSession, readChanges, readSession, type SubagentToolOptions } from "@fairlead/live-session/host";
+import {
+  type ChildOptions,
+  inspectSession,
+  readChanges,
+  readSession,
+  type SubagentToolOptions,
+} from "@fairlead/live-session/host";
 import { spawnChild } from "@fairlead/sandbox";
 import type { Snapshots } from "@fairlead/snapshots";
 import { defineTool, type Tool } from "@fairlead/tool-stream";
@@ -113,7 +119,8 @@ export function applyTaskTool({
     async execute({ task }, { signal }) {
       // A fork's conversation has the tasks of the sessions that it came from.
       const roots = new Set([rootName]);
-      for await (const event of readSession(store, rootName, { signal })) if (event.type === "forked") roots.add(event.from);
+      for await (const event of readSession(store, rootName, { signal }))
+        if (event.type === "forked") roots.add(event.from);
       let ancestor: string | undefined = task;
       do ancestor = (await inspectSession(store, ancestor, { signal }))?.parent;
       while (ancestor !== undefined && !roots.has(ancestor));

@@ -89,7 +89,9 @@ export class EditorSession {
     if (status === "idle") return;
     const isWaiting = status === "waiting";
     this.#updates.endCalls(isWaiting ? "It waits for an answer" : "Interrupted: the outcome is unknown");
-    this.#updates.note(`This run ${isWaiting ? "waits for an answer" : "was interrupted"}. It goes on with your next message.`);
+    this.#updates.note(
+      `This run ${isWaiting ? "waits for an answer" : "was interrupted"}. It goes on with your next message.`,
+    );
     await this.#updates.written();
   }
 

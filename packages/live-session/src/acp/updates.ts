@@ -84,7 +84,9 @@ export class Updates {
         if (!["tool_call", "tool_output", "tool_result", "warning"].includes(event.event.type)) return;
         return this.show(event.event);
       case "rewound":
-        return this.note(`The conversation was taken back to event ${event.to}. The model does not see what came after it.`);
+        return this.note(
+          `The conversation was taken back to event ${event.to}. The model does not see what came after it.`,
+        );
       case "forked":
         return this.endCalls("The session was forked before this call ended");
       default:

@@ -106,12 +106,20 @@ async function goBack(
       );
     }
 
-    const present = { transcript: [...state.transcript], unreported: [...state.unreported], lastResult: state.lastResult };
+    const present = {
+      transcript: [...state.transcript],
+      unreported: [...state.unreported],
+      lastResult: state.lastResult,
+    };
     let left: { to: number; snapshot: string | undefined } | undefined;
     async function leave(backup: string | undefined): Promise<number> {
       if (backup) write(journal, [{ type: "snapshot", id: backup }]);
       left = { to: state.seq, snapshot: backup };
-      await writeRewound(journal, past, { to, keepsFiles: !snapshots || undefined, snapshot: backup && timeline.at(to).snapshot });
+      await writeRewound(journal, past, {
+        to,
+        keepsFiles: !snapshots || undefined,
+        snapshot: backup && timeline.at(to).snapshot,
+      });
       return left.to;
     }
 

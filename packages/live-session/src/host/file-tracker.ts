@@ -53,7 +53,8 @@ export class FileTracker {
     const { run, lastSnapshot } = this.#journal.state;
     const lost = run.effects.unsettledCalls().filter(({ call }) => call && mayChangeFiles(call));
     const found = new Map<string, CallFiles>();
-    if (lost.length === 0 || run.isWaiting || run.isAtRest || !run.hasSnapshot || lastSnapshot === undefined) return found;
+    if (lost.length === 0 || run.isWaiting || run.isAtRest || !run.hasSnapshot || lastSnapshot === undefined)
+      return found;
     // On another machine the snapshot to compare with may be missing.
     await this.#covering(() => this.#settings.snapshots.get(lastSnapshot));
     await this.#take({ isOwn: true });
@@ -138,7 +139,10 @@ export class FileTracker {
     const { run, lastSnapshot: id } = this.#journal.state;
     if (!this.#hasActed || this.#calls !== 0 || !run.hasSnapshot || id === undefined) return;
     if (run.effects.unsettledCalls().length > 0)
-      this.#dispatch({ type: "files_seen", record: { type: "snapshot", id, revision: this.#revision, isAtRest: true } });
+      this.#dispatch({
+        type: "files_seen",
+        record: { type: "snapshot", id, revision: this.#revision, isAtRest: true },
+      });
   }
 
   get #isAtWork(): boolean {
@@ -175,7 +179,8 @@ export class FileTracker {
       const { id, skipped } = await snapshots.take({ owner, scan: scan || (isFirst && !outer), signal: this.#signal });
       this.#hadJobs = hasBackgroundJobs?.() ?? false;
       this.#report(skipped);
-      if (id === state.lastSnapshot && revision === this.#revision && state.run.hasSnapshot && !state.run.isAtRest) return;
+      if (id === state.lastSnapshot && revision === this.#revision && state.run.hasSnapshot && !state.run.isAtRest)
+        return;
       this.#revision = revision;
       this.#dispatch({ type: "files_seen", record: { type: "snapshot", id, isOwn: isOwn || undefined, revision } });
     });

@@ -43,7 +43,9 @@ export class Timeline {
     const add = (fields: Partial<Moment>): void => void this.#moments.push({ ...now, ...fields, seq });
     switch (record.type) {
       case "user_message":
-        return state.isRunning ? undefined : add({ run: { after: seq - 1, messageId: record.messageId, before: now.run } });
+        return state.isRunning
+          ? undefined
+          : add({ run: { after: seq - 1, messageId: record.messageId, before: now.run } });
       case "result": {
         // A steer that missed its run starts the next one.
         const next = state.messages[state.messagesThrough(record.messageId).length];
