@@ -209,12 +209,15 @@ test("while a background job runs, what changes between calls is the session's",
 });
 
 test("after a crash the model is told which files the lost call changed", async () => {
-  const { session, open, files, last, changed } = await project();
+  const { session, open, files, last, changed, say, store, snapshots } = await project();
   await session.send("a=1 hang");
   await until(() => files().half);
   await (await open()).wait();
   expect(last().at(-1)).toMatch(/outcome unknown.*\nThese files have changed.*\n- added: "half"$/);
   expect(await changed()).toEqual(["a", "half"]);
+  await say("b=1");
+  const undo = async () => (await undoSession(store, "s", { snapshots })).isPastCrash;
+  expect([await undo(), await undo()]).toEqual([undefined, true]);
 });
 
 test("a running session is refused and left running, unless it is to be stopped", async () => {

@@ -63,7 +63,7 @@ export interface ApplyOptions extends Owned {
    * Is awaited before the first file changes, once the work would outlast a kill. Record there what must go with the
    * files. It must not use these snapshots. If it rejects, nothing changes. It is not called if no file has to.
    */
-  onBegin?(this: void, backup: string): Promise<void>;
+  onBegin?(this: void, backup: string): Promise<unknown>;
 }
 
 export interface Restored {

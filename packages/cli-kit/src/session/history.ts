@@ -71,12 +71,17 @@ function withAdvice(error: unknown): never {
 }
 
 /** Lines for a person, which are safe to print. */
-export function describeWentBack(name: string, { to, before, changes, untouched, movedHead }: WentBack): string[] {
+export function describeWentBack(name: string, outcome: WentBack): string[] {
+  const { to, before, changes, untouched, movedHead, isPastCrash } = outcome;
   const lines = [
     `Went back to event ${to}. ${changes.length > 0 ? describeChanges({ changes }) : "No file was changed."}`,
   ];
   if (untouched.length > 0)
     lines.push(`Left as they are, since snapshots leave them out: ${untouched.slice(0, 10).join(", ")}`);
+  if (isPastCrash)
+    lines.push(
+      "Warning: the session crashed during a call. What you edited before it was next opened has been taken back too.",
+    );
   if (movedHead)
     lines.push(
       `Git's HEAD has moved from ${movedHead.from} to ${movedHead.to}. It stays there, so commits are not undone.`,

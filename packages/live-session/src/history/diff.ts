@@ -20,5 +20,6 @@ export async function readChanges(
 ): Promise<SessionChanges> {
   const timeline = new Timeline();
   const { seq, lastSnapshot } = await loadSession(store, name, { ...options, onRecord: timeline.apply });
-  return { ...timeline.route(0, seq), lastSnapshot };
+  const { steps, isCovered } = timeline.route(0, seq);
+  return { steps, isCovered, lastSnapshot };
 }

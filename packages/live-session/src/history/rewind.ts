@@ -41,6 +41,8 @@ export interface Rewound {
   untouched: string[];
   /** What `readRevision` gave at that point. If it gives another now, something such as git's `HEAD` has moved. */
   revision: string | undefined;
+  /** Set if it took back what changed after a host had died in mid-call, which may include someone else's edits. */
+  isPastCrash?: true;
 }
 
 /** Takes back the last run: its messages, and what it changed in the workspace. */
@@ -98,7 +100,7 @@ async function goBack(
     const past = await loadState(store, name, { through: to, signal });
     past.cutRunShort();
 
-    const { steps, isCovered } = timeline.route(state.seq, to);
+    const { steps, isCovered, isPastCrash } = timeline.route(state.seq, to);
     if (snapshots && !isCovered && !force) {
       throw new SessionError(
         "not_covered",
@@ -125,8 +127,7 @@ async function goBack(
 
     // The journal is written once a kill can no longer stop the files from going back, so that the two stay together.
     const owner = logName(name);
-    const onBegin = async (backup: string): Promise<void> => void (await leave(backup));
-    const applying = steps.length > 0 ? snapshots?.apply(steps, { force, owner, onBegin, signal }) : undefined;
+    const applying = steps.length > 0 ? snapshots?.apply(steps, { force, owner, onBegin: leave, signal }) : undefined;
     const restored = await applying?.catch(async (error: unknown) => {
       if (left) await writeRewound(journal, present, left);
       throw error;
@@ -137,7 +138,14 @@ async function goBack(
     if (after) write(journal, [{ type: "snapshot", id: after.id }]);
     await journal.written();
     const { changes = [], untouched = [] } = restored ?? {};
-    return { to, before, changes, untouched, revision: timeline.revisionAfter(to) };
+    return {
+      to,
+      before,
+      changes,
+      untouched,
+      revision: timeline.revisionAfter(to),
+      ...(restored && isPastCrash && { isPastCrash }),
+    };
   } finally {
     await journal.close();
   }

@@ -57,7 +57,7 @@ export class FileTracker {
       return found;
     // On another machine the snapshot to compare with may be missing.
     await this.#covering(() => this.#settings.snapshots.get(lastSnapshot));
-    await this.#take({ isOwn: true });
+    await this.#take({ isOwn: true, isAfterCrash: true });
     for (const { id, filesFrom } of lost) {
       const files = await this.#changedSince(filesFrom);
       if (files) found.set(id, files);
@@ -168,7 +168,15 @@ export class FileTracker {
     this.#isPaused = false;
   }
 
-  async #take({ isOwn, scan = false }: { isOwn: boolean; scan?: boolean }): Promise<void> {
+  async #take({
+    isOwn,
+    scan = false,
+    isAfterCrash,
+  }: {
+    isOwn: boolean;
+    scan?: boolean;
+    isAfterCrash?: true;
+  }): Promise<void> {
     const { snapshots, owner, outer, readRevision, hasBackgroundJobs } = this.#settings;
     const { state } = this.#journal;
     const isFirst = !this.#hasScanned;
@@ -182,7 +190,10 @@ export class FileTracker {
       if (id === state.lastSnapshot && revision === this.#revision && state.run.hasSnapshot && !state.run.isAtRest)
         return;
       this.#revision = revision;
-      this.#dispatch({ type: "files_seen", record: { type: "snapshot", id, isOwn: isOwn || undefined, revision } });
+      this.#dispatch({
+        type: "files_seen",
+        record: { type: "snapshot", id, isOwn: isOwn || undefined, isAfterCrash, revision },
+      });
     });
   }
 

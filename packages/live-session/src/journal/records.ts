@@ -198,9 +198,16 @@ export const recordSchema = z.discriminatedUnion("type", [
   }),
   /**
    * The workspace as it is now. With `isOwn`, the session made what differs from the snapshot before. With `isAtRest`,
-   * its host has stopped every call, so none changes anything until the next snapshot.
+   * its host has stopped every call, so none changes anything until the next snapshot. With `isAfterCrash`, `isOwn`
+   * is only a guess.
    */
-  record("snapshot", { id: z.string(), isOwn: flag, isAtRest: flag, revision: z.string().optional() }),
+  record("snapshot", {
+    id: z.string(),
+    isOwn: flag,
+    isAtRest: flag,
+    isAfterCrash: flag,
+    revision: z.string().optional(),
+  }),
   record("wait_opened", {
     ...waitSchema.shape,
     /** The call of this session's that waits. For a child's wait, it is the call that started the child. */

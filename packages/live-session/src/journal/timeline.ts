@@ -7,6 +7,7 @@ import { addStep, mayChangeFiles, type SessionState } from "./state.ts";
 /** A change that the session made to the files. Without `step`, no snapshot shows it. */
 interface Change {
   step: Step | undefined;
+  isAfterCrash?: boolean;
   before: Change | undefined;
 }
 
@@ -30,6 +31,8 @@ export interface Route {
   steps: Step[];
   /** False if the route passes a tool call that ran without snapshots. */
   isCovered: boolean;
+  /** It takes back changes that were found after a crash. */
+  isPastCrash: boolean;
 }
 
 export class Timeline {
@@ -65,7 +68,11 @@ export class Timeline {
         if (from === undefined && !now.change)
           for (const moment of this.#moments) if (!moment.change) Object.assign(moment, { snapshot: to, revision });
         if (isOwn && from !== undefined)
-          return add({ snapshot: to, revision, change: { step: { from, to }, before: now.change } });
+          return add({
+            snapshot: to,
+            revision,
+            change: { step: { from, to }, isAfterCrash: record.isAfterCrash && from !== to, before: now.change },
+          });
         if (state.run.hasSnapshot || !state.isRunning) return add({ snapshot: to, revision: revision ?? now.revision });
         // A run does not wait for its first snapshot until it has a tool to run, so that one stands for its start.
         return void Object.assign(now, { snapshot: to, revision });
@@ -101,7 +108,8 @@ export class Timeline {
     const all = [...back.reverse(), ...there.slice(shared).map(({ step }) => step)];
     const steps: Step[] = [];
     for (const step of all) if (step) addStep(steps, step);
-    return { steps, isCovered: !all.includes(undefined) };
+    const isPastCrash = here.slice(shared).some(({ isAfterCrash }) => isAfterCrash);
+    return { steps, isCovered: !all.includes(undefined), isPastCrash };
   }
 }
 
