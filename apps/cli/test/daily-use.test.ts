@@ -58,6 +58,13 @@ test.skipIf(!canIsolate)("an agent in the home folder can neither read nor repla
   expect(readFileSync(path, "utf8")).toContain("scripted");
 });
 
+test("with an output schema, a run that gives only prose prints nothing on stdout", async () => {
+  const user = await newUser(() => "Some prose");
+  writeFileSync(join(user.home, "schema.json"), '{"type":"object"}');
+  const run = user.cli(["run", "go", ...user.modelFlags, "--output-schema=../schema.json"]);
+  expect(await run.done).toMatchObject({ status: 1, stdout: "" });
+});
+
 test("a check and an output schema hold across a kill, and a failed check never exits 0", async () => {
   const user = await newUser(() => ({ toolCalls: [{ name: "submit", arguments: { answer: { count: 1 } } }] }));
   writeFileSync(join(user.home, "schema.json"), '{"type":"object","properties":{"count":{"type":"integer"}}}');

@@ -28,9 +28,9 @@ export function addResume(program: Command): void {
 export async function resume(name: string, message: string | undefined, flags: SessionFlags): Promise<void> {
   const { metadata, outcome } = await findSession(name, flags).catch((error: unknown) => failRun(error, flags));
   if (outcome && message === undefined && !flags.attach) {
-    const folder = parseSaved(metadata)?.flags.cwd;
+    const { cwd: folder, outputSchema } = parseSaved(metadata)?.flags ?? {};
     if (folder) console.error(`Session ${oneLine(name)} has finished, in ${oneLine(folder)}`);
-    printResult(outcome, flags);
+    printResult(outcome, { json: flags.json, hasSchema: Boolean(outputSchema) });
     process.exitCode = exitStatus(outcome);
     return;
   }

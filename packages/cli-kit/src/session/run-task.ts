@@ -75,6 +75,7 @@ export async function runTask(
   const approve: Approve = isStdinTaken ? () => "nobody was there to answer" : input.approve;
 
   let result: RunResult;
+  let hasSchema = false;
   try {
     const message = await composeMessage(task, flags, leave.signal);
     await using started = await startSession(flags, recipe, {
@@ -90,6 +91,7 @@ export async function runTask(
       printer.line('stdin is not read: add "--attach -" to send it with the task, or give - as the task.', "yellow");
     if (message) await session.send(message);
     leavesOnWait = !ask;
+    hasSchema = Boolean(started.flags.outputSchema);
     leaveIfWaiting();
     const signal = AbortSignal.any([leave.signal, pause.signal]);
     const timeoutMs = checkTimeout && checkTimeout * 1000;
@@ -106,7 +108,12 @@ export async function runTask(
       : "Stopped before the session began";
     result = { ...failed("aborted", advice), ...seen };
   }
-  printResult(result, { json: flags.json, printer, isAnswerShown: progress.isTTY && lastText === result.answer });
+  printResult(result, {
+    json: flags.json,
+    printer,
+    hasSchema,
+    isAnswerShown: progress.isTTY && lastText === result.answer,
+  });
   return exitStatus(result);
 }
 
@@ -126,7 +133,7 @@ export function printWaiting(
 
 export function printResult(
   result: RunResult,
-  options: { json?: boolean; printer?: EventPrinter; isAnswerShown?: boolean },
+  options: { json?: boolean; printer?: EventPrinter; hasSchema?: boolean; isAnswerShown?: boolean },
 ): void {
   const { json, printer = new EventPrinter({ stream: process.stderr }), isAnswerShown = false } = options;
   if (json) {
@@ -136,7 +143,8 @@ export function printResult(
   }
   const { isTTY } = process.stdout;
   if (result.value !== undefined) process.stdout.write(jsonLine(result.value));
-  else if (result.answer && !(isTTY && isAnswerShown))
+  // A program that asked for JSON gets that or nothing.
+  else if (result.answer && !options.hasSchema && !(isTTY && isAnswerShown))
     process.stdout.write(`${safeText(result.answer).replace(/\n$/, "")}\n`);
   printer.result(result);
 }
