@@ -1,11 +1,18 @@
-export { addOutputFlags, addSessionFlags, lastingFlagsSchema, type SessionFlags } from "./session/flags.ts";
+export {
+  addOutputFlags,
+  addSessionFlags,
+  lastingFlagsSchema,
+  parseSeconds,
+  type SessionFlags,
+} from "./session/flags.ts";
 export { addContinueFlag, addTaskFlags, askLaterOption } from "./session/task-flags.ts";
 export { describeWentBack, NOT_REWOUND, openSessionHistory } from "./session/history.ts";
-export { answerStored } from "./session/answer.ts";
+export { type AnswerRequest, answerStored, chooseWaits } from "./session/answer.ts";
+export { chooseApprove } from "./session/approvals.ts";
 export { readConfig } from "./session/config.ts";
 export { lastSessionIn, recentSessions } from "./session/folders.ts";
 export { checkSandboxFlags, openSandbox } from "./session/open-sandbox.ts";
-export { harnessOptions } from "./session/harness-options.ts";
+export { fileSettings, harnessOptions } from "./session/harness-options.ts";
 export type { SessionRecipe } from "./session/recipe.ts";
 export { startSession } from "./session/start.ts";
 export { addStateFlag, openState, stateFolder, stateUrl } from "./session/state.ts";

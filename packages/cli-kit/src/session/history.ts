@@ -14,7 +14,7 @@ import { UsageError } from "../program.ts";
 import { describeChanges } from "../terminal/event-printer.ts";
 import { oneLine } from "../terminal/safe-text.ts";
 import { fileSettings } from "./harness-options.ts";
-import { savedSession } from "./saved.ts";
+import { refuseCopy, savedSession } from "./saved.ts";
 
 export const NOT_REWOUND = "Python's variables, ignored folders and effects outside the workspace are not taken back.";
 
@@ -37,6 +37,7 @@ export async function openSessionHistory(state: State, name: string, signal?: Ab
   const { parent } = summary;
   while (summary?.parent !== undefined) summary = await inspectSession(state.store, summary.parent, { signal });
   const saved = savedSession(name, summary?.metadata);
+  refuseCopy(name, saved);
   const flags = { ...saved.flags, cwd: resolve(saved.flags.cwd ?? ".") };
   const { cwd: workspace, repo, isolation } = flags;
   const history = await openHistory({ state, name, workspace, repo, isolation, ...fileSettings(flags), signal });
@@ -51,7 +52,7 @@ export async function openSessionHistory(state: State, name: string, signal?: Ab
           allowRead: flags.allowRead?.map(moved),
           allowWrite: flags.allowWrite?.map(moved),
         };
-        return { ...saved, flags: { ...flags, ...paths }, label: paths.cwd };
+        return { ...saved, flags: { ...flags, ...paths }, label: paths.cwd, task: undefined };
       },
     });
   }

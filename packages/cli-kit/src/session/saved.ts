@@ -17,6 +17,8 @@ const savedSchema = z.object({
   flags: lastingFlagsSchema,
   /** The folder again, under the key that a listing shows. */
   label: z.string().optional(),
+  /** Set while its last host was a fleet's worker. A `copy` is a folder that only that worker had. */
+  task: z.enum(["shared", "copy"]).optional(),
   /** Flags that were not stored, since they looked like secrets. */
   withheld: z.array(z.enum(["header", "baseUrl"])).default([]),
 });
@@ -32,14 +34,26 @@ export function savedSession(name: string, metadata: unknown): SavedSession {
   throw new UsageError(`Session "${name}" was not made by this command: resume it from the program that made it`);
 }
 
+export function refuseCopy(name: string, saved: SavedSession | undefined): void {
+  if (saved?.task !== "copy") return;
+  const advice = 'use "fairlead tasks diff", "apply" or "steer"';
+  throw new UsageError(`Session "${name}" is a task whose files are in the database, not in a folder here: ${advice}`);
+}
+
 /** What the session remembers, if it exists. One that another command made is refused, since its tools differ. */
 export async function recallSession(
   store: Store,
   name: string,
-  { app, signal }: { app: string; signal?: AbortSignal },
+  { app, isWorker, signal }: { app: string; isWorker?: boolean; signal?: AbortSignal },
 ): Promise<SavedSession | undefined> {
   const earlier = await inspectSession(store, name, { signal });
   const saved = earlier && savedSession(name, earlier.metadata);
+  if (!isWorker) refuseCopy(name, saved);
+  // Its task would go on waiting for an answer that this host had taken.
+  if (!isWorker && saved?.task && earlier?.status === "waiting")
+    throw new UsageError(
+      `Session "${name}" is a task that waits: use "fairlead tasks approve", "deny", "steer" or "abort"`,
+    );
   if (!saved || saved.app === app) return saved;
   throw new UsageError(`Session "${name}" belongs to "fairlead ${saved.app}": use "fairlead resume", or another name`);
 }
