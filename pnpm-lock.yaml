@@ -775,6 +775,9 @@ importers:
       '@fairlead/live-session':
         specifier: workspace:^
         version: link:../live-session
+      '@fairlead/snapshots':
+        specifier: workspace:^
+        version: link:../snapshots
       pg:
         specifier: ^8.23.1
         version: 8.23.1

@@ -8,6 +8,7 @@ export type FleetErrorCode =
   | "wrong_status"
   | "queue_full"
   | "workspace_missing"
+  | "too_large"
   | "unavailable"
   | "storage_failed"
   | "newer_format"

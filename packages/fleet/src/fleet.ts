@@ -1,12 +1,14 @@
 import { randomUUID } from "node:crypto";
 import type { Store } from "@fairlead/durable-outbox";
 import { abortable } from "@fairlead/internals";
-import { deleteSession, SessionError, type StoredEvent } from "@fairlead/live-session/host";
+import { answerWait, deleteSession, inspectSession, SessionError, type StoredEvent } from "@fairlead/live-session/host";
 import { z } from "zod";
 import { Database, type Sql } from "./database.ts";
 import { FleetError, validate } from "./errors.ts";
+import { releaseBase } from "./files/bases.ts";
+import { openChanges, type TaskChanges } from "./files/changes.ts";
 import { followTask } from "./follow.ts";
-import { ABORTED, changeTask, countMail, lockTask, post, postGoOn, requeue } from "./rows.ts";
+import { ABORTED, changeTask, countMail, lockTask, post, postAnswer, postGoOn, requeue } from "./rows.ts";
 import { QUEUE, QUEUE_SCHEMA, TASKS } from "./schema.ts";
 import { FIRST_MESSAGE, submitTasks } from "./submit.ts";
 import {
@@ -20,12 +22,14 @@ import {
   textSchema,
   toTask,
 } from "./task.ts";
+import { endWaits } from "./waits.ts";
 
 const MAX_WAITING_STEERS = 1000;
+const MAX_ANSWER_BYTES = 2 ** 20;
 const steerSchema = z.object({ text: textSchema, id: z.string().regex(/^[!-~]{1,150}$/) });
 /** A task whose job pg-boss has taken back from a silent worker is queued, though no one has told its row. */
 const VIEW = `(
-  SELECT t.id, t.name, t.worker, t.failures, t.problem, t.result, t.updated_at,
+  SELECT t.id, t.name, t.worker, t.failures, t.problem, t.result, t.waits, t.updated_at,
     CASE WHEN t.status = 'running' AND j.state <> 'active' THEN 'queued' ELSE t.status END AS status
   FROM ${TASKS} t LEFT JOIN ${QUEUE_SCHEMA}.job j ON j.name = '${QUEUE}' AND j.id = t.job
 ) tasks`;
@@ -50,18 +54,26 @@ export interface Fleet extends AsyncDisposable {
   get(name: string, options?: CallOptions): Promise<Task>;
   /** Newest first. `before` takes an `id`, for paging. */
   list(options?: { status?: TaskStatus; limit?: number; before?: number } & CallOptions): Promise<Task[]>;
-  /** The journalled events from the start, through any takeovers, until the task has ended or is parked. */
+  /** The journalled events from the start, through any takeovers, until the task has ended, waits or is parked. */
   follow(name: string, options?: CallOptions): AsyncGenerator<StoredEvent>;
   /**
    * Adds a message, and queues the task again if it had ended. Once this resolves, the message reaches the journal
-   * exactly once. A caller that may itself repeat the call gives an `id`.
+   * exactly once. A caller that may itself repeat the call gives an `id`. A task that waits goes on waiting.
    */
   steer(name: string, text: string, options?: { id?: string } & CallOptions): Promise<void>;
-  /** A running task is stopped by its worker. Any other ends at once. */
+  /**
+   * Answers one of the task's waits, and queues the task again if it was waiting. An approval takes `true`, `false` or
+   * the reason for a refusal. The first answer counts, and a repeat is harmless. It rejects as `answerWait` does, with a
+   * `SessionError`: `already_answered` for a different answer, and `not_found` for an unknown wait.
+   */
+  answer(name: string, waitId: string, answer: unknown, options?: CallOptions): Promise<void>;
+  /** What a task with a `snapshot` has changed. `workspace` is where to apply it; default, the folder that was submitted. */
+  openChanges(name: string, options?: { workspace?: string } & CallOptions): Promise<TaskChanges>;
+  /** A running task is stopped by its worker. Any other ends at once. Its waits and children end with it. */
   abort(name: string, options?: CallOptions): Promise<void>;
-  /** Queues a parked task again. If its run ended in an error, the model is asked to go on. */
+  /** Queues a parked or waiting task again. If its run ended in an error, the model is asked to go on. */
   retry(name: string, options?: CallOptions): Promise<void>;
-  /** Removes the task and its session for good, and frees the name. Its worker stops. */
+  /** Removes the task, its session, its children and its stored files for good, and frees the name. Its worker stops. */
   remove(name: string, options?: CallOptions): Promise<void>;
   close(): Promise<void>;
 }
@@ -113,25 +125,54 @@ class PostgresFleet implements Fleet {
       if ((await countMail(sql, task.id)) >= MAX_WAITING_STEERS)
         throw new FleetError("queue_full", `${MAX_WAITING_STEERS} messages are already waiting for "${name}"`);
       await post(sql, task.id, { id: `steer:${id}`, text });
-      if (task.job === null) await this.#revive(sql, task);
+      if (!isActive(task)) await this.#revive(sql, task);
     });
   }
 
+  async answer(name: string, waitId: string, answer: unknown, { signal }: CallOptions = {}): Promise<void> {
+    await this.get(name, { signal });
+    const wait = (await inspectSession(this.#store, name, { signal }))?.waits.find(({ id }) => id === waitId);
+    const schema = wait?.kind === "approval" ? z.union([z.boolean(), z.string()]) : z.json();
+    const json = JSON.stringify(validate(schema, answer, "The answer"));
+    if (Buffer.byteLength(json) > MAX_ANSWER_BYTES)
+      throw new FleetError("invalid_option", "An answer may have 1 MiB at most");
+    const deliver = (): Promise<void> =>
+      this.#change(name, signal, async (sql, task) => {
+        if (!isActive(task) && task.status !== "waiting") return;
+        await postAnswer(sql, task.id, waitId, json);
+        if (task.status === "waiting") await this.#revive(sql, task);
+      });
+    // The answer is posted and the task queued in one commit, so a caller that dies after it leaves the rest to a worker.
+    // The wait's own log still decides which answer is the first.
+    if (wait) await deliver();
+    const { isFirst } = await abortable(answerWait(this.#store, name, waitId, answer), signal);
+    // The wait was opened just after it was looked for.
+    if (isFirst && !wait) await deliver();
+  }
+
+  async openChanges(name: string, options: { workspace?: string } & CallOptions = {}): Promise<TaskChanges> {
+    const task = await this.#change(name, options.signal, (_sql, row) => Promise.resolve(row));
+    return openChanges(this.#db, task, options);
+  }
+
   async abort(name: string, { signal }: CallOptions = {}): Promise<void> {
-    await this.#change(name, signal, async (sql, task) => {
-      if (task.job === null && task.status !== "parked") return;
+    const isAborted = await this.#change(name, signal, async (sql, task) => {
+      if (!isActive(task) && task.status !== "parked" && task.status !== "waiting") return task.status === "aborted";
       // It stays in the inbox of a task that is not running, so that a later steer cannot revive the aborted run.
       await post(sql, task.id, { id: randomUUID() });
       const [held] = await sql.rows(`SELECT FROM ${VIEW} WHERE id = $1 AND status = 'running'`, task.id);
-      if (held) return;
+      if (held) return false;
       await this.#dropJob(sql, task);
       await changeTask(sql, task.id, ABORTED);
+      return true;
     });
+    if (isAborted) await endWaits(this.#db, this.#store, name, signal);
   }
 
   async retry(name: string, { signal }: CallOptions = {}): Promise<void> {
     await this.#change(name, signal, async (sql, task) => {
-      if (task.job !== null) return;
+      if (isActive(task)) return;
+      if (task.status === "waiting") return this.#revive(sql, task);
       if (task.status !== "parked") throw new FleetError("wrong_status", `"${name}" is not parked but ${task.status}`);
       if (toTask(task).result) await postGoOn(sql, task);
       // For a session that was removed. One that has had this message drops it.
@@ -153,8 +194,9 @@ class PostgresFleet implements Fleet {
     });
     await this.#db.transaction(async (sql) => {
       // A steer may have queued it again.
-      const [task] = await sql.rows<TaskRow>(`DELETE FROM ${TASKS} WHERE id = $1 RETURNING job`, id);
+      const [task] = await sql.rows<TaskRow>(`DELETE FROM ${TASKS} WHERE id = $1 RETURNING job, base`, id);
       if (task) await this.#dropJob(sql, task);
+      if (task?.base) await releaseBase(sql, task.base);
     }, signal);
   }
 
@@ -187,13 +229,19 @@ class PostgresFleet implements Fleet {
     }, signal);
   }
 
-  #revive(sql: Sql, task: TaskRow): Promise<void> {
-    return requeue({ boss: this.#db.boss, sql }, task, { failures: 0, refused_by: [], problem: null });
+  async #revive(sql: Sql, task: TaskRow): Promise<void> {
+    // That of a deadline.
+    await this.#dropJob(sql, task);
+    await requeue({ boss: this.#db.boss, sql }, task, { failures: 0, refused_by: [], problem: null });
   }
 
   async #dropJob(sql: Sql, { job }: TaskRow): Promise<void> {
     if (job !== null) await this.#db.boss.deleteJob(QUEUE, job, { db: sql });
   }
+}
+
+function isActive({ status }: TaskRow): boolean {
+  return status === "queued" || status === "running";
 }
 
 function notFound(name: string): FleetError {

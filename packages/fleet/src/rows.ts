@@ -1,5 +1,5 @@
 // Whatever changes a task first locks its row, and changes its job in the same transaction. So a task that is queued
-// or running has exactly one job, and a message can never arrive unnoticed just as its task ends.
+// or running has exactly one job, and no message or answer can arrive unnoticed just as its task ends or begins to wait.
 import { randomUUID } from "node:crypto";
 import type { JobInsert, PgBoss } from "pg-boss";
 import type { Sql } from "./database.ts";
@@ -30,21 +30,48 @@ export function newJob(name: string, { leaseMs }: Spec): JobInsert & { id: strin
   return { id: randomUUID(), data: { name }, heartbeatSeconds: Math.ceil(leaseMs / 1000) };
 }
 
-/** For a task that has no job. It goes ahead of those that have never started. */
+/** Gives the job's id. It goes ahead of those of tasks that have never started. */
+export async function addJob(
+  { boss, sql }: { boss: PgBoss; sql: Sql },
+  task: TaskRow,
+  delaySeconds: number,
+): Promise<string> {
+  const job = { ...newJob(task.name, parseSpec(task.spec)), priority: 1, startAfter: String(delaySeconds) };
+  await boss.insert(QUEUE, [job], { db: sql });
+  return job.id;
+}
+
+/** For a task that has no job. */
 export async function requeue(
   { boss, sql }: { boss: PgBoss; sql: Sql },
   task: TaskRow,
   change: TaskChange,
   delaySeconds = 0,
 ): Promise<void> {
-  const job = { ...newJob(task.name, parseSpec(task.spec)), priority: 1, startAfter: String(delaySeconds) };
-  await boss.insert(QUEUE, [job], { db: sql });
-  await changeTask(sql, task.id, { ...change, status: "queued", job: job.id, attempt: null, result: null });
+  const job = await addJob({ boss, sql }, task, delaySeconds);
+  await changeTask(sql, task.id, { ...change, status: "queued", job, attempt: null, result: null });
 }
 
 /** Without text, it is an abort. */
 export async function post(sql: Sql, taskId: string, { id, text }: { id: string; text?: string }): Promise<void> {
   await sql.rows(`INSERT INTO ${INBOX} (task, id, text) VALUES ($1, $2, $3)`, taskId, id, JSON.stringify(text) ?? null);
+}
+
+/** An answer that is already there is not added again. */
+export async function postAnswer(sql: Sql, taskId: string, waitId: string, answerJson: string): Promise<void> {
+  await sql.rows(
+    `INSERT INTO ${INBOX} (task, id, text, is_answer) SELECT $1, $2, $3, true
+     WHERE NOT EXISTS (SELECT FROM ${INBOX} WHERE task = $1 AND is_answer AND id = $2 AND text = $3)`,
+    taskId,
+    JSON.stringify(waitId),
+    answerJson,
+  );
+}
+
+/** An answer is posted only for a wait that is open, so one for any other has been dealt with. */
+export async function dropAnswers(sql: Sql, taskId: string, openIds: string[]): Promise<void> {
+  const kept = openIds.map((id) => JSON.stringify(id));
+  await sql.rows(`DELETE FROM ${INBOX} WHERE task = $1 AND is_answer AND id <> ALL($2)`, taskId, kept);
 }
 
 /** Starts another run after one that ended in an error. */
@@ -62,13 +89,14 @@ export async function postGoOn(sql: Sql, task: TaskRow): Promise<void> {
 /** Whether the newest thing in the inbox is an abort, so that nothing is left to be run. */
 export async function isAbortWaiting(sql: Sql, taskId: string): Promise<boolean> {
   const [newest] = await sql.rows<{ isAbort: boolean }>(
-    `SELECT text IS NULL AS "isAbort" FROM ${INBOX} WHERE task = $1 ORDER BY seq DESC LIMIT 1`,
+    `SELECT text IS NULL AS "isAbort" FROM ${INBOX} WHERE task = $1 AND NOT is_answer ORDER BY seq DESC LIMIT 1`,
     taskId,
   );
   return newest?.isAbort ?? false;
 }
 
-export async function countMail(sql: Sql, taskId: string): Promise<number> {
-  const [row] = await sql.rows<{ count: number }>(`SELECT count(*)::int FROM ${INBOX} WHERE task = $1`, taskId);
+export async function countMail(sql: Sql, taskId: string, { withoutMessages = false } = {}): Promise<number> {
+  const count = `SELECT count(*)::int FROM ${INBOX} WHERE task = $1 AND (NOT $2 OR is_answer OR text IS NULL)`;
+  const [row] = await sql.rows<{ count: number }>(count, taskId, withoutMessages);
   return row?.count ?? 0;
 }

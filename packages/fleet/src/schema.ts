@@ -1,9 +1,11 @@
-/** Holds our two tables. pg-boss keeps its own in `QUEUE_SCHEMA`. */
+/** Holds our tables. pg-boss keeps its own in `QUEUE_SCHEMA`. */
 const SCHEMA = "fairlead_fleet";
 export const QUEUE_SCHEMA = "fairlead_queue";
 export const QUEUE = "sessions";
 export const TASKS = `${SCHEMA}.tasks`;
 export const INBOX = `${SCHEMA}.inbox`;
+export const ARCHIVES = `${SCHEMA}.archives`;
+export const PIECES = `${SCHEMA}.pieces`;
 export const MIGRATIONS_TABLE = `${SCHEMA}.migrations`;
 
 /**
@@ -33,6 +35,34 @@ const MIGRATIONS = [
      text text,
      PRIMARY KEY (task, seq)
    );`,
+  `ALTER TABLE ${TASKS}
+     ADD waits text, -- What it waits for, if that is its status.
+     ADD shared_folder text, -- Its workspace, unless it works in a copy.
+     ADD base text, -- The snapshot that was submitted.
+     ADD first_snapshot text, -- Its copy once that was set up.
+     ADD last_snapshot text, -- What the next copy is made from.
+     ADD applied text; -- Which snapshot was last brought home, and where.
+   UPDATE ${TASKS} SET shared_folder = substring(spec FROM ',"workspace":("(?:[^"\\\\]|\\\\.)*")');
+   CREATE INDEX ON ${TASKS} (md5(shared_folder)) WHERE shared_folder IS NOT NULL;
+   CREATE INDEX ON ${TASKS} (base) WHERE base IS NOT NULL;
+   -- With this, the row is an answer to the wait that its id names.
+   ALTER TABLE ${INBOX} ADD is_answer boolean NOT NULL DEFAULT false;
+   CREATE TABLE ${ARCHIVES} (
+     id uuid PRIMARY KEY,
+     seq bigint GENERATED ALWAYS AS IDENTITY,
+     task bigint REFERENCES ${TASKS} ON DELETE CASCADE, -- Null for a folder that was submitted.
+     snapshot text -- Null until its last piece is there.
+   );
+   CREATE INDEX ON ${ARCHIVES} (task);
+   CREATE UNIQUE INDEX ON ${ARCHIVES} (snapshot) WHERE task IS NULL;
+   CREATE TABLE ${PIECES} (
+     archive uuid REFERENCES ${ARCHIVES} ON DELETE CASCADE,
+     position int,
+     bytes bytea NOT NULL,
+     PRIMARY KEY (archive, position)
+   );
+   -- They are compressed already.
+   ALTER TABLE ${PIECES} ALTER bytes SET STORAGE EXTERNAL;`,
 ];
 
 export const FORMAT: number = MIGRATIONS.length;

@@ -6,6 +6,7 @@ import { inspectSession } from "@fairlead/live-session/host";
 import type { PgBoss } from "pg-boss";
 import type { Database, Sql } from "./database.ts";
 import { FleetError, validate } from "./errors.ts";
+import { type Base, Bases } from "./files/bases.ts";
 import { newJob } from "./rows.ts";
 import { INBOX, QUEUE, TASKS } from "./schema.ts";
 import { type NewTask, newTaskSchema, parseSpec, type Spec, type Submitted } from "./task.ts";
@@ -21,6 +22,7 @@ interface Draft {
   name: string;
   spec: Spec;
   stored: string;
+  base: Base | undefined;
 }
 
 /** All of the tasks, or none. */
@@ -31,15 +33,23 @@ export async function submitTasks(
   signal?: AbortSignal,
 ): Promise<Submitted[]> {
   signal?.throwIfAborted();
-  const drafts = await abortable(prepare(tasks), signal);
-  return db.transaction(async (sql) => {
+  await using bases = new Bases(signal);
+  const drafts = await prepare(tasks, bases, signal);
+  return await db.transaction(async (sql) => {
     const submitted: Submitted[] = [];
     for (const batch of batches(drafts)) submitted.push(...(await insert({ sql, boss: db.boss, store }, batch)));
-    return submitted;
+    const added = drafts.filter((_, index) => submitted[index]?.isNew);
+    for (const base of new Set(added.map((draft) => draft.base))) await base?.store(sql);
+    const shared = await findShared(sql, added);
+    return submitted.map((entry, index) => {
+      const draft = entry.isNew ? drafts[index] : undefined;
+      if (draft?.base) return { ...entry, leftOut: draft.base.leftOut };
+      return draft && shared.has(sharedFolder(draft)) ? { ...entry, sharesFolder: true } : entry;
+    });
   }, signal);
 }
 
-async function prepare(tasks: readonly NewTask[]): Promise<Draft[]> {
+async function prepare(tasks: readonly NewTask[], bases: Bases, signal: AbortSignal | undefined): Promise<Draft[]> {
   const valid = tasks.map((task) => validate(newTaskSchema, task, `The task ${JSON.stringify(task.name)}`));
   const names = new Set<string>();
   for (const { name } of valid) {
@@ -50,11 +60,29 @@ async function prepare(tasks: readonly NewTask[]): Promise<Draft[]> {
   const drafts: Draft[] = [];
   for (const { name, ...given } of valid) {
     const workspace = given.workspace && resolve(given.workspace);
-    if (workspace && !marks.has(workspace)) marks.set(workspace, await markWorkspace(workspace));
-    const stored = JSON.stringify({ ...given, workspace, mark: workspace && marks.get(workspace) });
-    drafts.push({ name, spec: parseSpec(stored), stored });
+    const base = workspace && given.snapshot ? await bases.take(workspace, given.snapshot) : undefined;
+    const shared = base ? undefined : workspace;
+    if (shared && !marks.has(shared)) marks.set(shared, await abortable(markWorkspace(shared), signal));
+    const stored = JSON.stringify({ ...given, workspace, mark: shared && marks.get(shared) });
+    drafts.push({ name, spec: parseSpec(stored), stored, base });
   }
   return drafts;
+}
+
+function sharedFolder({ spec }: Draft): string | null {
+  return spec.mark === undefined ? null : JSON.stringify(spec.workspace);
+}
+
+/** Those of the tasks' folders in which more than one task may still work. */
+async function findShared(sql: Sql, drafts: Draft[]): Promise<Set<string | null>> {
+  const rows = await sql.rows<{ folder: string }>(
+    `SELECT shared_folder AS folder FROM ${TASKS}
+     WHERE shared_folder IS NOT NULL AND md5(shared_folder) IN (SELECT md5(unnest($1::text[])))
+       AND status IN ('queued', 'running', 'waiting')
+     GROUP BY 1 HAVING count(*) > 1`,
+    [...new Set(drafts.map(sharedFolder))],
+  );
+  return new Set(rows.map(({ folder }) => folder));
 }
 
 function* batches(drafts: Draft[]): Generator<Draft[]> {
@@ -77,9 +105,12 @@ async function insert(
   const names = batch.map(({ name }) => name);
   const jobs = batch.map(({ name, spec }) => newJob(name, spec));
   const inserted = await sql.rows<{ name: string }>(
-    `WITH given AS (SELECT * FROM unnest($1::text[], $2::text[], $3::uuid[], $4::text[]) AS g (name, spec, job, text)),
-     added AS (
-       INSERT INTO ${TASKS} (name, spec, job) SELECT name, spec, job FROM given ON CONFLICT DO NOTHING RETURNING id, name
+    `WITH given AS (
+       SELECT * FROM unnest($1::text[], $2::text[], $3::uuid[], $4::text[], $5::text[], $6::text[])
+         AS g (name, spec, job, text, base, folder)
+     ), added AS (
+       INSERT INTO ${TASKS} (name, spec, job, base, shared_folder) SELECT name, spec, job, base, folder FROM given
+       ON CONFLICT DO NOTHING RETURNING id, name
      ), posted AS (
        INSERT INTO ${INBOX} (task, id, text) SELECT id, '${FIRST_MESSAGE}', text FROM added JOIN given ON added.name = given.name
      )
@@ -88,6 +119,8 @@ async function insert(
     batch.map(({ stored }) => stored),
     jobs.map(({ id }) => id),
     batch.map(({ spec }) => JSON.stringify(spec.text)),
+    batch.map(({ base }) => base?.id ?? null),
+    batch.map(sharedFolder),
   );
   const added = new Set(inserted.map(({ name }) => name));
 
@@ -100,6 +133,7 @@ async function insert(
     const changed = (["text", "workspace", "settings"] as const).find(
       (key) => !isDeepStrictEqual(old[key], fresh?.[key]),
     );
+    if (!old.snapshot !== !fresh?.snapshot) throw taken(`A task named "${name}" exists, and differs in its snapshot`);
     if (changed) throw taken(`A task named "${name}" exists, and differs in its ${changed}`);
   }
   const sessions = await Promise.all([...added].map((name) => inspectSession(store, name)));

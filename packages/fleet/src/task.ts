@@ -1,4 +1,4 @@
-import type { RunResult } from "@fairlead/live-session/host";
+import type { RunResult, Wait } from "@fairlead/live-session/host";
 import { z } from "zod";
 
 /** A session's own default, so that no message is accepted here and refused there. */
@@ -11,6 +11,8 @@ export interface NewTask {
   text: string;
   /** A folder that has this path on every worker. It gets a mark, and a worker that misses the mark leaves the task. */
   workspace?: string;
+  /** Stores `workspace` in Postgres instead, as it is now. The task then works in a private copy, on any worker. */
+  snapshot?: boolean | SnapshotOptions;
   /** Your own JSON, given to the worker's `open`. */
   settings?: Record<string, unknown>;
   /** How long its worker may be silent before another takes over. From 10 s; default 30 s. */
@@ -19,14 +21,28 @@ export interface NewTask {
   maxFailures?: number;
 }
 
-const statusSchema = z.enum(["queued", "running", "completed", "aborted", "turn_limit", "budget", "parked"]);
+export interface SnapshotOptions {
+  /** Paths to leave out, beside `.git` and the folders that a `.gitignore` names. */
+  exclude?: readonly string[];
+  /** What the folder may take in Postgres, compressed. The task's changes may take as much again. Default 256 MiB. */
+  maxBytes?: number;
+}
+
+const statusSchema = z.enum(["queued", "running", "waiting", "completed", "aborted", "turn_limit", "budget", "parked"]);
 export type TaskStatus = z.infer<typeof statusSchema>;
 
 export interface Submitted {
   name: string;
   /** False if the same task had been submitted before. */
   isNew: boolean;
+  /** For a new task with a `snapshot`: up to 100 paths that its copy lacks. */
+  leftOut?: string[];
+  /** Set for a new task if another that has not ended works in the same folder. */
+  sharesFolder?: true;
 }
+
+/** `preview` is the start of the wait's details or arguments, as JSON. `inspectSession` gives them whole. */
+export type TaskWait = Omit<Wait, "arguments" | "details"> & { preview: string };
 
 export interface Task {
   /** Larger for a task that was submitted later. */
@@ -39,6 +55,8 @@ export interface Task {
   /** Why it is parked, or why its last attempt failed. */
   problem: string | undefined;
   result: RunResult | undefined;
+  /** If it is `waiting`: up to 20 of its waits, with those of its children. */
+  waits?: TaskWait[];
   /** Milliseconds since the epoch. */
   updatedAt: number;
 }
@@ -55,18 +73,36 @@ export const textSchema = z
   .refine((text) => text.trim() !== "", "must not be empty")
   .refine((text) => Buffer.byteLength(JSON.stringify(text)) <= MAX_MESSAGE_BYTES, "must not be over 8 MiB");
 
+const copySchema = z.object({
+  exclude: z.array(z.string()).default([]),
+  maxBytes: z
+    .int()
+    .positive()
+    .default(256 * 2 ** 20),
+});
+export type CopySpec = z.infer<typeof copySchema>;
+
 /** A stored format. */
 export const specSchema = z.object({
   text: textSchema,
   workspace: z.string().min(1).optional(),
   mark: z.string().optional(),
+  snapshot: copySchema.optional(),
   settings: z.record(z.string(), z.unknown()).default({}),
   leaseMs: z.number().min(10_000).max(86_400_000).default(30_000),
   maxFailures: z.int().min(1).default(5),
 });
 export type Spec = z.infer<typeof specSchema>;
 
-export const newTaskSchema = specSchema.omit({ mark: true }).extend({ name: nameSchema });
+export const newTaskSchema = specSchema
+  .omit({ mark: true })
+  .extend({
+    name: nameSchema,
+    snapshot: z
+      .preprocess((given) => (given === true ? {} : given === false ? undefined : given), copySchema.optional())
+      .optional(),
+  })
+  .refine(({ snapshot, workspace }) => !snapshot || workspace, "a snapshot needs a workspace");
 
 export function parseSpec(stored: string): Spec {
   return specSchema.parse(JSON.parse(stored));
@@ -85,10 +121,17 @@ export interface TaskRow {
   refused_by: string[];
   problem: string | null;
   result: string | null;
+  waits: string | null;
+  base: string | null;
+  first_snapshot: string | null;
+  last_snapshot: string | null;
+  applied: string | null;
   updated_at: Date;
 }
 
-export function toTask(row: Omit<TaskRow, "spec" | "job" | "attempt" | "refused_by">): Task {
+export function toTask(
+  row: Pick<TaskRow, "id" | "name" | "status" | "worker" | "failures" | "problem" | "result" | "waits" | "updated_at">,
+): Task {
   return {
     id: Number(row.id),
     name: row.name,
@@ -97,6 +140,7 @@ export function toTask(row: Omit<TaskRow, "spec" | "job" | "attempt" | "refused_
     failures: row.failures,
     problem: row.problem === null ? undefined : z.string().parse(JSON.parse(row.problem)),
     result: row.result === null ? undefined : (JSON.parse(row.result) as RunResult),
+    ...(row.status === "waiting" && { waits: JSON.parse(row.waits ?? "[]") as TaskWait[] }),
     updatedAt: row.updated_at.getTime(),
   };
 }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { abortable, messageOf } from "@fairlead/internals";
 import { FleetError } from "./errors.ts";
 
-const MARK_FOLDER = ".fairlead-workspace";
+export const MARK_FOLDER = ".fairlead-workspace";
 /** A network file system whose server has gone does not fail, but blocks. */
 const ACCESS_TIMEOUT_MS = 30_000;
 

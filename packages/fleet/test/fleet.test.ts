@@ -1,26 +1,15 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { openPostgresStore } from "@fairlead/durable-outbox/postgres";
-import { transportPair } from "@fairlead/frame-codec";
-import { deleteSession, openSession, readSession, type Runner, type SessionOptions } from "@fairlead/live-session/host";
-import { piAgent } from "@fairlead/live-session/pi";
-import { serveSession } from "@fairlead/live-session/runner";
+import { deleteSession, openSession, type Runner } from "@fairlead/live-session/host";
 import { httpUpstream } from "@fairlead/llm-sse-bridge";
-import { type Script, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
-import { until } from "@fairlead/testkit";
+import type { Script } from "@fairlead/llm-sse-bridge/testing";
+import { tempDir, until } from "@fairlead/testkit";
 import { hasPostgres, type Postgres, startPostgres } from "@fairlead/testkit/postgres";
 import pg from "pg";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { openFleet, startWorker, type WorkerEvent, type WorkerOptions } from "../src/index.ts";
-
-/** Real pi, in this process. Workers that die are tested with the command. */
-const runner: Runner = {
-  async start() {
-    const [ours, theirs] = transportPair();
-    const served = serveSession(theirs, { agent: piAgent() });
-    return { transport: ours, stop: () => served.then(() => undefined) };
-  },
-};
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { openFleet } from "../src/index.ts";
+import { bound, EXPIRE, runner, setUpFleet } from "./support/set-up.ts";
 
 describe.skipIf(!hasPostgres())("a fleet", () => {
   let server: Postgres;
@@ -29,45 +18,8 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
   });
   afterAll(() => server?.close());
 
-  async function setUp(script: Script = () => "done", dump = "") {
-    const own = <T extends { close(): Promise<void> }>(resource: T) => (
-      onTestFinished(() => resource.close()), resource
-    );
-    const url = await server.createDatabase();
-    async function sql(text: string) {
-      const client = new pg.Client(url);
-      await client.connect();
-      return (await client.query(text).finally(() => client.end())).rows;
-    }
-    if (dump) await sql(dump);
-    const store = own(await openPostgresStore({ url }));
-    const fleet = own(await openFleet({ url, store }));
-    const model = own(await startScriptedModel({ script }));
-    const upstream = httpUpstream({ api: "openai-chat", baseUrl: model.baseUrl });
-    const open = (task: Partial<SessionOptions>) =>
-      openSession({ store, runner, upstream, model: "m", maxModelAttempts: 2, retryDelayMs: 1, ...task });
-    const events: WorkerEvent[] = [];
-    return {
-      url,
-      store,
-      fleet,
-      model,
-      open,
-      events,
-      worker: async (options: Partial<WorkerOptions> = {}) =>
-        own(await startWorker({ url, store, open, pollMs: 20, onEvent: (event) => events.push(event), ...options })),
-      reaches: (status: string, name = "t") =>
-        until(() => fleet.get(name).then((task) => task.status === status && task)),
-      messages: async (name = "t") =>
-        (await Array.fromAsync(readSession(store, name))).flatMap((event) =>
-          event.type === "user_message" ? event.text : [],
-        ),
-      sql,
-    };
-  }
+  const setUp = (script?: Script, dump?: string) => setUpFleet(server, script, dump);
   const task = { name: "t", text: "the task" };
-  /** As if the worker had been silent for its whole lease. */
-  const EXPIRE = "UPDATE fairlead_queue.job SET state = 'retry' WHERE state = 'active'";
 
   test("a name is queued once however many submit it, and a clash queues nothing", async () => {
     const { fleet, url, store, open, sql } = await setUp();
@@ -117,12 +69,15 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
 
   test("a worker that opens a session after losing its lease journals nothing, and the task still ends", async () => {
     let isLate = false;
-    const { fleet, worker, reaches, open, sql, model, store } = await setUp(() => (isLate ? "done" : { hang: true }));
+    const { fleet, worker, reaches, sql, model, store } = await setUp(() => (isLate ? "done" : { hang: true }));
     const [asleep, woken] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
     await fleet.submit([{ ...task, leaseMs: 3_600_000 }]);
     const late = await worker({
       concurrency: 1,
-      open: (context) => (asleep.resolve(), woken.promise.then(() => open(context))),
+      store: {
+        ...bound(store),
+        openLog: (name) => (asleep.resolve(), woken.promise.then(() => store.openLog(name))),
+      },
     });
     await asleep.promise;
     await sql(EXPIRE);
@@ -445,7 +400,7 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
     const { fleet, worker, reaches, messages, sql } = await setUp(undefined, readFileSync(join(dumps, file), "utf8"));
     await sql(`INSERT INTO fairlead_queue.job (id, name, data, heartbeat_seconds)
       SELECT job, 'sessions', json_build_object('name', name), 30 FROM fairlead_fleet.tasks WHERE job IS NOT NULL`);
-    expect(await fleet.list()).toMatchObject([
+    expect(await fleet.list({ before: 5 })).toMatchObject([
       { name: "waiting é", status: "queued" },
       { name: "aborted", status: "aborted" },
       { name: "parked", status: "parked", problem: expect.stringContaining("no such model") },
@@ -457,6 +412,22 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
     await worker();
     for (const name of [waiting.name, "parked", "t"]) await reaches("completed", name);
     expect(await messages(waiting.name)).toEqual([waiting.text, "a steer"]);
+  });
+
+  test("a task of format 1 is known to be in its folder", async () => {
+    const workspace = join(tempDir(), 'a "b\\');
+    mkdirSync(workspace);
+    const spec = JSON.stringify({ text: ',"workspace":"/elsewhere"', workspace, settings: {}, mark: "mark" });
+    const row = `INSERT INTO fairlead_fleet.tasks (name, spec) VALUES ('old', ${pg.escapeLiteral(spec)})`;
+    const { fleet } = await setUp(undefined, readFileSync(join(dumps, "format-1.sql"), "utf8") + row);
+    expect(await fleet.submit([{ ...task, workspace }])).toMatchObject([{ sharesFolder: true }]);
+  });
+
+  test("the files and waits of format 2 are read", async () => {
+    const { fleet } = await setUp(undefined, readFileSync(join(dumps, "format-2.sql"), "utf8"));
+    expect(await fleet.get("copy")).toMatchObject({ status: "waiting", waits: [{ kind: "approval", name: "ask" }] });
+    await using files = await fleet.openChanges("copy", { workspace: tempDir() });
+    expect((await Array.fromAsync(files.patch())).join("")).toContain("-before\n+after\n");
   });
 
   test("tables from a later release are refused", async () => {

@@ -1,9 +1,14 @@
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Log, Store } from "@fairlead/durable-outbox";
+import type { Log } from "@fairlead/durable-outbox";
 import { abortable, messageOf } from "@fairlead/internals";
 import { type OpenedSession, type Session, SessionError, type SessionEvent } from "@fairlead/live-session/host";
+import { SnapshotError } from "@fairlead/snapshots";
 import type { Database } from "../database.ts";
+import { FleetError } from "../errors.ts";
+import { type Copy, openCopy } from "../files/copy.ts";
+import { guardedStore } from "../guarded-store.ts";
+import { isAbortWaiting } from "../rows.ts";
 import { QUEUE, TASKS } from "../schema.ts";
 import { parseSpec, type TaskRow } from "../task.ts";
 import { requireWorkspace } from "../workspace.ts";
@@ -26,8 +31,12 @@ export class Attempt {
   readonly #stop: AbortSignal;
   readonly #runningCalls = new Set<string>();
   readonly #discarded: Discarded;
+  /** The journals of the session and its children, and the logs of their waits. */
+  readonly #openLogs = new Set<Log>();
   #mail = new AbortController();
-  #log: Log | undefined;
+  #journal: Log | undefined;
+  #filesFailure: Outcome | undefined;
+  #isOpen = false;
   #graceTimer: NodeJS.Timeout | undefined;
   #hasFailed: boolean;
 
@@ -47,17 +56,18 @@ export class Attempt {
 
   /** Never rejects. When it resolves, the session's children have ended. */
   async run(onOpen: () => void): Promise<Outcome> {
-    let isOpen = false;
     try {
-      await using opened = await this.#open();
-      isOpen = true;
+      await using copy = await this.#openCopy();
+      await using opened = await this.#open(copy);
+      this.#isOpen = true;
       onOpen();
       return await this.#drive("session" in opened ? opened.session : opened);
     } catch (error) {
+      if (this.#filesFailure) return this.#filesFailure;
       if (this.#handedBack.signal.aborted) return { type: "handed_back" };
       if (this.#lease.signal.aborted) return { type: "failed", problem: messageOf(this.#lease.signal.reason) };
       if (error instanceof SessionError && error.code === "taken_over") return await this.#afterFencing(error);
-      return { type: isOpen ? "failed" : "refused", problem: messageOf(error) };
+      return { type: this.#isOpen ? "failed" : "refused", problem: messageOf(error) };
     } finally {
       clearTimeout(this.#graceTimer);
       this.#handedBack.abort();
@@ -66,6 +76,12 @@ export class Attempt {
 
   notifyOfMail(): void {
     this.#mail.abort();
+    if (this.#isOpen || this.#task.base === null) return;
+    // Setting a copy up may take minutes, which an abort must not wait for.
+    isAbortWaiting(this.#db.sql, this.#task.id).then(
+      (isAborted) => isAborted && !this.#isOpen && this.#handedBack.abort(),
+      () => {},
+    );
   }
 
   /** Stops as soon as no tool is running, so that none is cut short, but within `graceMs`. */
@@ -75,16 +91,49 @@ export class Attempt {
     if (!this.#stop.aborted) this.#graceTimer = setTimeout(() => this.#handedBack.abort(), graceMs);
   }
 
-  async #open(): Promise<Session | OpenedSession> {
+  async #openCopy(): Promise<Copy | undefined> {
+    const { workspace: origin = "", snapshot } = parseSpec(this.#task.spec);
+    const { folder } = this.#settings;
+    if (!snapshot) return undefined;
+    if (!folder) throw new FleetError("invalid_option", "It needs a private copy, and this worker was given no folder");
+    return openCopy({
+      db: this.#db,
+      task: this.#task,
+      origin,
+      maxBytes: snapshot.maxBytes,
+      folder,
+      signal: this.#stop,
+      lease: this.#lease.signal,
+      onFailure: (error) => this.#onFilesFailure(error),
+    });
+  }
+
+  /** No call may get a result whose files are lost. The next attempt tells the model that its outcome is unknown. */
+  async #onFilesFailure(error: unknown): Promise<void> {
+    const isKnown = error instanceof FleetError || error instanceof SnapshotError;
+    const isOverLimit = isKnown && (error.code === "too_large" || error.code === "store_full");
+    const problem = `Its files could not be stored: ${messageOf(error)}`;
+    this.#filesFailure ??= { type: isOverLimit ? "parked" : "failed", problem };
+    const closing = Array.from(this.#openLogs, (log) => log.close());
+    this.#handedBack.abort();
+    await Promise.allSettled(closing);
+  }
+
+  async #open(copy: Copy | undefined): Promise<Session | OpenedSession> {
     const { workspace, mark, settings } = parseSpec(this.#task.spec);
     if (workspace && mark) await abortable(requireWorkspace(workspace, mark), this.#stop);
     return this.#settings.open({
       name: this.#task.name,
-      store: this.#guardedStore(),
+      store: guardedStore(
+        this.#settings.store,
+        () => this.#proveLease(),
+        (log) => this.#onLogOpened(log),
+      ),
       onEvent: (event) => this.#onEvent(event),
       signal: this.#stop,
       settings,
-      workspace,
+      workspace: copy?.workspace ?? workspace,
+      ...(copy && { snapshots: copy.snapshots }),
       hidden: mark ? [dirname(mark)] : [],
     });
   }
@@ -94,8 +143,16 @@ export class Attempt {
     this.#stop.addEventListener("abort", () => void session.close().catch(() => {}));
     for (;;) {
       const { signal: mail } = (this.#mail = new AbortController());
-      await deliverMail(this.#db, this.#task.id, session, this.#discarded, this.#stop);
+      const { isFull } = await deliverMail(this.#db, this.#task.id, session, this.#discarded, this.#stop);
       try {
+        await session.paused({ signal: mail });
+        if (session.status === "waiting") {
+          const { waits } = session;
+          // At once, or an answer could start a tool that the closing would then cut short.
+          await session.close();
+          return { type: "waiting", waits, isFull };
+        }
+        if (session.status === "running") continue;
         const result = await session.wait({ signal: mail });
         if (!result) return { type: "parked", problem: "Its session was removed" };
         // After an error they wait for the next try. But a failed run may have been followed at once by a good one.
@@ -108,12 +165,18 @@ export class Attempt {
     }
   }
 
-  #onEvent(event: SessionEvent): void {
-    if (event.type === "result" && event.reason === "error") this.#discarded.mayExist = true;
-    if (event.type === "tool_call") this.#runningCalls.add(event.callId);
+  #onEvent(given: SessionEvent): void {
+    if (given.type === "result" && given.reason === "error") this.#discarded.mayExist = true;
+    const { session, event } = given.type === "child_event" ? given : { session: this.#task.name, event: given };
+    const calls = this.#runningCalls;
+    if (event.type === "tool_call") calls.add(`${session}\n${event.callId}`);
+    else if (event.type === "tool_result") calls.delete(`${session}\n${event.callId}`);
+    // A call that has a child loses nothing by a hand-back. The child's own calls may.
+    else if (event.type === "session_opened" && event.parent)
+      calls.delete(`${event.parent.name}\n${event.parent.callId}`);
+    else return;
+    if (this.#graceTimer && calls.size === 0) this.#handedBack.abort();
     if (event.type !== "tool_result") return;
-    this.#runningCalls.delete(event.callId);
-    if (this.#graceTimer && this.#runningCalls.size === 0) this.#handedBack.abort();
     if (!this.#hasFailed || event.outcome !== undefined || this.#lease.signal.aborted) return;
     // A task that gets on is not one that keeps failing, however many workers it outlives.
     this.#hasFailed = false;
@@ -124,40 +187,24 @@ export class Attempt {
     });
   }
 
-  /**
-   * Opening a log fences whoever had it, so a worker that slept through its lease before opening could displace its
-   * successor. It therefore proves its lease after opening and before writing. Any successor then opens later.
-   */
-  #guardedStore(): Store {
-    const { store } = this.#settings;
+  async #proveLease(): Promise<void> {
     const { boss } = this.#db;
-    return {
-      openLog: async (name, options) => {
-        this.#stop.throwIfAborted();
-        const log = await store.openLog(name, options);
-        try {
-          const touched = await this.#db.transaction((db) => boss.touch(QUEUE, this.#lease.job, { db }), this.#stop);
-          if (touched.affected === 0) this.#lease.end();
-          this.#stop.throwIfAborted();
-        } catch (error) {
-          await log.close();
-          throw error;
-        }
-        if (log.head === 0) this.#discarded.mayExist = false;
-        return (this.#log = log);
-      },
-      read: (name, options) => store.read(name, options),
-      stat: (name) => store.stat(name),
-      list: (options) => store.list(options),
-      delete: (name) => store.delete(name),
-      close: () => Promise.resolve(),
-      [Symbol.asyncDispose]: () => Promise.resolve(),
-    };
+    const touched = await this.#db.transaction((db) => boss.touch(QUEUE, this.#lease.job, { db }), this.#stop);
+    if (touched.affected === 0) this.#lease.end();
+    this.#stop.throwIfAborted();
+  }
+
+  #onLogOpened(log: Log): void {
+    this.#openLogs.add(log);
+    log.signal.addEventListener("abort", () => this.#openLogs.delete(log));
+    if (log.name !== `session/${this.#task.name}`) return;
+    this.#journal = log;
+    if (log.head === 0) this.#discarded.mayExist = false;
   }
 
   /** A user who has resumed or removed the session is not fought for it. A worker that woke late writes nothing. */
   async #afterFencing(error: SessionError): Promise<Outcome> {
-    const log = this.#log;
+    const log = this.#journal;
     await sleep(RIVAL_WAIT_MS, undefined, { signal: this.#lease.signal }).catch(() => {});
     const now = log && (await this.#settings.store.stat(log.name).catch(() => log));
     if (now?.head === log?.head) return { type: "failed", problem: error.message };

@@ -1,11 +1,13 @@
 // The two transactions around an attempt. pg-boss refuses both to a worker whose job it has taken back.
-import type { RunResult } from "@fairlead/live-session/host";
+import type { RunResult, Wait } from "@fairlead/live-session/host";
 import type { JobAttempt } from "pg-boss";
 import type { Database, Sql } from "../database.ts";
 import {
   ABORTED,
+  addJob,
   changeTask,
   countMail,
+  dropAnswers,
   isAbortWaiting,
   lockTask,
   postGoOn,
@@ -14,6 +16,7 @@ import {
 } from "../rows.ts";
 import { QUEUE } from "../schema.ts";
 import { parseSpec, type TaskRow } from "../task.ts";
+import { listWaits, secondsToDeadline } from "../waits.ts";
 import type { WorkerEvent } from "./options.ts";
 
 const LONGEST_DELAY_SECONDS = 60;
@@ -23,6 +26,7 @@ const MAX_INSTANCES = 100_000;
 /** How an attempt ended. `refused`: this worker cannot open the session, though another might. */
 export type Outcome =
   | { type: "ended"; result: RunResult }
+  | { type: "waiting"; waits: Wait[]; isFull: boolean }
   | { type: "handed_back" }
   | { type: "failed" | "refused" | "parked"; problem: string };
 
@@ -78,6 +82,7 @@ export async function settle(claimant: Claimant, outcome: Outcome): Promise<Work
     }
     if (outcome.type === "handed_back") return queueAgain(held, {});
     if (outcome.type === "ended") return end(held, outcome.result);
+    if (outcome.type === "waiting") return putToSleep(held, outcome);
 
     const { problem } = outcome;
     if (outcome.type === "parked") return park(held, problem, {});
@@ -106,6 +111,7 @@ function delayAfter({ failures }: TaskRow): number {
 
 async function end(held: Held, result: RunResult): Promise<WorkerEvent> {
   const { sql, task } = held;
+  await dropAnswers(sql, task.id, []);
   if ((await countMail(sql, task.id)) > 0) return queueAgain(held, {});
   const change = { result: JSON.stringify(result) };
   if (result.reason === "error") {
@@ -117,6 +123,23 @@ async function end(held: Held, result: RunResult): Promise<WorkerEvent> {
   }
   await changeTask(sql, task.id, { ...change, status: result.reason, job: null, failures: 0, problem: null });
   return { type: "task_ended", name: task.name, status: result.reason };
+}
+
+async function putToSleep(held: Held, { waits, isFull }: Extract<Outcome, { type: "waiting" }>): Promise<WorkerEvent> {
+  const { db, sql, task } = held;
+  await dropAnswers(
+    sql,
+    task.id,
+    waits.map(({ id }) => id),
+  );
+  // Messages for which the session has no room must not wake it, or it would never rest.
+  if ((await countMail(sql, task.id, { withoutMessages: isFull })) > 0) return queueAgain(held, {});
+  const delay = secondsToDeadline(waits);
+  const job = delay === undefined ? null : await addJob({ boss: db.boss, sql }, task, delay);
+  const listed = listWaits(waits);
+  const afresh = { attempt: null, failures: 0, refused_by: [], problem: null };
+  await changeTask(sql, task.id, { ...afresh, status: "waiting", job, waits: JSON.stringify(listed) });
+  return { type: "task_waiting", name: task.name, waits: listed };
 }
 
 async function park({ sql, task }: Held, problem: string, change: TaskChange): Promise<WorkerEvent> {

@@ -8,11 +8,13 @@ interface Mail {
   seq: string;
   id: string;
   text: string | null;
+  is_answer: boolean;
 }
 
 /**
  * Moves a task's messages into its journal, in order. Each is removed only once it is there, and before the next is
  * sent. So a crash repeats at most one: a message, which the session knows by its id, or an abort with nothing to stop.
+ * `isFull` says that messages are left, for which the session has no room.
  */
 export async function deliverMail(
   db: Database,
@@ -20,13 +22,24 @@ export async function deliverMail(
   session: Session,
   discarded: Discarded,
   signal: AbortSignal,
-): Promise<void> {
+): Promise<{ isFull: boolean }> {
   const query = <Row extends object>(text: string, ...values: unknown[]): Promise<Row[]> =>
     db.transaction((sql) => sql.rows<Row>(text, taskId, ...values), signal);
 
+  const hasAbort = async (): Promise<boolean> =>
+    (await query(`SELECT FROM ${INBOX} WHERE task = $1 AND text IS NULL LIMIT 1`)).length > 0;
+  const crossOff = ({ seq }: Mail): Promise<unknown> => query(`DELETE FROM ${INBOX} WHERE task = $1 AND seq = $2`, seq);
+
   for (;;) {
-    const [mail] = await query<Mail>(`SELECT seq, id, text FROM ${INBOX} WHERE task = $1 ORDER BY seq LIMIT 1`);
-    if (!mail) return;
+    // Answers go first, since a message may find no room until the session has them.
+    const [mail] = await query<Mail>(`SELECT * FROM ${INBOX} WHERE task = $1 ORDER BY NOT is_answer, seq LIMIT 1`);
+    if (!mail) return { isFull: false };
+    if (mail.is_answer) {
+      // An approved call must not start in a run that has been aborted since.
+      if (!(await hasAbort())) await deliverAnswer(session, mail);
+      await crossOff(mail);
+      continue;
+    }
     const text = mail.text === null ? undefined : z.string().parse(JSON.parse(mail.text));
     const owed = await discarded.find(session);
     try {
@@ -38,8 +51,7 @@ export async function deliverMail(
     } catch (error) {
       if (!(error instanceof SessionError && error.code === "queue_full")) throw error;
       // The message waits for room, but an abort behind it must not.
-      const [abort] = await query(`SELECT FROM ${INBOX} WHERE task = $1 AND text IS NULL LIMIT 1`);
-      if (!abort) return;
+      if (!(await hasAbort())) return { isFull: true };
       await session.abort();
       continue;
     }
@@ -54,10 +66,19 @@ export async function deliverMail(
         isTooLate &&
         (await query(`SELECT FROM ${INBOX} WHERE task = $1 AND seq > $2 LIMIT 1`, mail.seq)).length === 0
       )
-        return;
+        return { isFull: false };
     }
-    await query(`DELETE FROM ${INBOX} WHERE task = $1 AND seq = $2`, mail.seq);
+    await crossOff(mail);
   }
+}
+
+/** Whoever gave an answer that does not count is told so by `Fleet.answer`. */
+async function deliverAnswer(session: Session, { id, text }: Mail): Promise<void> {
+  await session.answer(z.string().parse(JSON.parse(id)), JSON.parse(text ?? "")).catch((error: unknown) => {
+    const isMoot =
+      error instanceof SessionError && ["already_answered", "not_found", "invalid_option"].includes(error.code);
+    if (!isMoot) throw error;
+  });
 }
 
 export async function tasksWithMail(db: Database, taskIds: string[]): Promise<Set<string>> {

@@ -2,7 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, notify } from "@fairlead/internals";
 import { z } from "zod";
 import { Database } from "../database.ts";
+import { removeStaleCopies } from "../files/copy.ts";
 import { QUEUE } from "../schema.ts";
+import { endWaits } from "../waits.ts";
 import { Attempt } from "./attempt.ts";
 import { claim, type Outcome, settle } from "./claims.ts";
 import { tasksWithMail } from "./inbox.ts";
@@ -10,6 +12,7 @@ import { Lease } from "./lease.ts";
 import { resolveOptions, type WorkerEvent, type WorkerOptions, type WorkerSettings } from "./options.ts";
 
 const RENEWAL_CHECK_MS = 500;
+const STALE_COPIES_CHECK_MS = 10_000;
 /** Each new session starts a runner, so a worker fills up in steps, and its idle peers get their share. */
 const MAX_FETCH = 8;
 /** An outage fails every poll. */
@@ -66,6 +69,8 @@ class PollingWorker implements Worker {
       this.#repeat(settings.pollMs, () => this.#checkMail()),
       this.#repeat(RENEWAL_CHECK_MS, () => this.#renew()),
     ];
+    const { folder } = settings;
+    if (folder) this.#loops.push(this.#repeat(STALE_COPIES_CHECK_MS, () => removeStaleCopies(db, folder)));
   }
 
   close({ graceMs = this.#settings.graceMs }: { graceMs?: number } = {}): Promise<void> {
@@ -114,7 +119,7 @@ class PollingWorker implements Worker {
     slot.lease.end();
     this.#slots.delete(slot);
     // After a failure the slot rests until the next poll, lest a broken worker spin through the queue.
-    if (outcome?.type === "ended") void this.#fill();
+    if (outcome?.type === "ended" || outcome?.type === "waiting") void this.#fill();
   }
 
   async #run(slot: Slot, data: unknown): Promise<Outcome | undefined> {
@@ -132,6 +137,8 @@ class PollingWorker implements Worker {
     }
     const event = await settle(claimant, outcome);
     if (event) this.#emit(event);
+    if (event?.type === "task_ended" && event.status === "aborted" && outcome.type !== "ended")
+      await endWaits(this.#db, this.#settings.store, name);
     return outcome;
   }
 

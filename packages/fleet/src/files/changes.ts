@@ -1,0 +1,80 @@
+// Brings home what a task did in its private copy.
+import { resolve } from "node:path";
+import { type Change, openSnapshots, type Snapshots } from "@fairlead/snapshots";
+import { z } from "zod";
+import type { Database } from "../database.ts";
+import { FleetError } from "../errors.ts";
+import { TASKS } from "../schema.ts";
+import { parseSpec, type TaskRow } from "../task.ts";
+import { importArchives } from "./archives.ts";
+import { openScratch } from "./folders.ts";
+
+const appliedSchema = z.object({ workspace: z.string(), snapshot: z.string() });
+
+/** What a task had changed when this was opened. */
+export interface TaskChanges extends AsyncDisposable {
+  /** The folder that `apply` changes. */
+  readonly workspace: string;
+  readonly changes: Change[];
+  /** For `git apply`. `folder` goes before each path. */
+  patch(options?: { folder?: string }): AsyncIterable<string>;
+  /**
+   * Makes the changes in `workspace`; after an earlier `apply` there, those that are new. If someone has changed one of
+   * their files, it changes nothing, and rejects with a `SnapshotError` whose code is `conflict` and which has the `paths`.
+   * `untouched` names what the folder's own snapshots leave out, and was therefore not written.
+   */
+  apply(): Promise<{ changes: Change[]; untouched: string[] }>;
+  close(): Promise<void>;
+}
+
+export async function openChanges(
+  db: Database,
+  task: TaskRow,
+  options: { workspace?: string; signal?: AbortSignal },
+): Promise<TaskChanges> {
+  const { name, first_snapshot: first, last_snapshot: to } = task;
+  const { signal } = options;
+  const spec = parseSpec(task.spec);
+  if (!spec.snapshot)
+    throw new FleetError(
+      "wrong_status",
+      `"${name}" was submitted without a snapshot, so it works in its folder itself`,
+    );
+  const workspace = resolve(options.workspace ?? spec.workspace ?? "");
+  const stepsFrom = (from: string | null): { from: string; to: string }[] => (from && to ? [{ from, to }] : []);
+
+  const scratch = await openScratch();
+  let opened: Snapshots | undefined;
+  const close = async (): Promise<void> => {
+    await opened?.close();
+    await scratch[Symbol.asyncDispose]();
+  };
+  try {
+    const exclude = [...spec.snapshot.exclude, scratch.path];
+    const maxStoreBytes = Number.POSITIVE_INFINITY;
+    const snapshots = await openSnapshots({ workspace, path: scratch.path, exclude, maxStoreBytes, watch: false });
+    opened = snapshots;
+    await importArchives(db, task, snapshots, signal);
+    return {
+      workspace,
+      changes: await snapshots.diff(stepsFrom(first), { signal }),
+      patch: ({ folder } = {}) => snapshots.patch(stepsFrom(first), { folder, signal }),
+      async apply() {
+        if (task.status === "running" || task.status === "queued")
+          throw new FleetError("wrong_status", `"${name}" is still at work: wait for it, or abort it`);
+        if (to === null) return { changes: [], untouched: [] };
+        const earlier = task.applied === null ? undefined : appliedSchema.parse(JSON.parse(task.applied));
+        const from = earlier?.workspace === workspace && earlier.snapshot !== to ? earlier.snapshot : first;
+        const { changes, untouched } = await snapshots.apply(stepsFrom(from), { signal });
+        const applied = JSON.stringify({ workspace, snapshot: to });
+        await db.transaction((sql) => sql.rows(`UPDATE ${TASKS} SET applied = $2 WHERE id = $1`, task.id, applied));
+        return { changes, untouched };
+      },
+      close,
+      [Symbol.asyncDispose]: close,
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

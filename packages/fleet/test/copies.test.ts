@@ -1,0 +1,155 @@
+import { randomBytes, randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { readSession } from "@fairlead/live-session/host";
+import { tempDir, until } from "@fairlead/testkit";
+import { hasPostgres, type Postgres, startPostgres } from "@fairlead/testkit/postgres";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import type { WorkerOptions } from "../src/index.ts";
+import { EXPIRE, setUpFleet } from "./support/set-up.ts";
+
+describe.skipIf(!hasPostgres())("a task with a private copy", () => {
+  let server: Postgres;
+  beforeAll(async () => {
+    server = await startPostgres();
+  });
+  afterAll(() => server?.close());
+
+  /** Each message makes the model call `work` once for each of its words, which is given the copy and that word. */
+  async function setUp(work: (copy: string, word: string) => unknown) {
+    const rig = await setUpFleet(server, ({ history }) => {
+      const words = history.flatMap(({ role, text }) => (role === "user" ? text.split(" ") : []));
+      const word = words[history.filter(({ role }) => role === "tool").length];
+      return word ? { toolCalls: [{ name: "work", arguments: { word } }] } : "done";
+    });
+    const workspace = tempDir();
+    writeFileSync(join(workspace, "notes"), "mine\n");
+    const open: WorkerOptions["open"] = (task) => {
+      const execute = async ({ word }) => (await work(task.workspace, word), "ok");
+      return rig.open({ ...task, tools: [{ name: "work", description: "Works", inputSchema: {}, execute }] });
+    };
+    return {
+      ...rig,
+      workspace,
+      task: { name: "t", text: "one", workspace, snapshot: true },
+      worker: (options: Partial<WorkerOptions> = {}) => rig.worker({ open, folder: tempDir(), ...options }),
+      notes: () => readFileSync(join(workspace, "notes"), "utf8"),
+      async apply(name = "t") {
+        await using files = await rig.fleet.openChanges(name);
+        return await files.apply();
+      },
+      results: async () =>
+        (await Array.fromAsync(readSession(rig.store, "t"))).filter(({ type }) => type === "tool_result"),
+    };
+  }
+  const note = (copy: string, word: string) => writeFileSync(join(copy, "notes"), `${word}\n`, { flag: "a" });
+
+  test("a folder is stored once, each task has its own files, and all goes with the last task", async () => {
+    const { fleet, worker, reaches, sql, task, workspace, apply, notes } = await setUp(note);
+    writeFileSync(join(workspace, "large"), randomBytes(3 * 2 ** 20));
+    mkdirSync(join(workspace, ".git"));
+    const other = { ...task, name: "u", text: "other" };
+    await expect(
+      fleet.submit([task, { ...other, snapshot: { maxBytes: 2 ** 21 }, workspace: `${workspace}/..none` }]),
+    ).rejects.toMatchObject({ code: "workspace_missing" });
+    await expect(fleet.submit([{ ...task, snapshot: { maxBytes: 2 ** 21 } }])).rejects.toMatchObject({
+      code: "too_large",
+    });
+    expect(await fleet.list()).toEqual([]);
+    expect(await fleet.submit([task, other])).toMatchObject([{ leftOut: [".git"] }, { leftOut: [".git"] }]);
+    await fleet.submit([{ ...task, name: "v" }]);
+    await expect(apply()).rejects.toMatchObject({ code: "wrong_status" });
+    const folder = tempDir();
+    mkdirSync(join(folder, `${randomUUID()}.0`, "of a killed worker"), { recursive: true });
+    await worker({ folder });
+    for (const name of ["t", "u", "v"]) await reaches("completed", name);
+    const stored = async () => (await sql("SELECT sum(length(bytes))::int FROM fairlead_fleet.pieces"))[0].sum;
+    expect(await stored()).toBeLessThan(3.1 * 2 ** 20);
+    expect([notes(), readdirSync(folder), readdirSync(workspace)]).toEqual(["mine\n", [], [".git", "large", "notes"]]);
+
+    await fleet.remove("v");
+    expect((await apply()).changes).toEqual([{ path: "notes", kind: "changed" }]);
+    expect((await apply()).changes).toEqual([]);
+    await expect(apply("u")).rejects.toMatchObject({ code: "conflict", paths: ["notes"] });
+    expect(await fleet.submit([task])).toEqual([{ name: "t", isNew: false }]);
+    await fleet.steer("t", "two");
+    await reaches("completed");
+    await apply();
+    expect(notes()).toBe("mine\none\ntwo\n");
+    await Promise.all([fleet.remove("t"), fleet.remove("u")]);
+    expect(await stored()).toBeNull();
+  });
+
+  test("what a worker does after it has lost the task reaches neither its successor nor the user", async () => {
+    const [stuck, woken] = [Promise.withResolvers<string>(), Promise.withResolvers<void>()];
+    const { fleet, worker, reaches, sql, task, apply, notes, results } = await setUp(async (copy, word) => {
+      if (word === "late") await (stuck.resolve(copy), woken.promise);
+      note(copy, word);
+    });
+    await fleet.submit([{ ...task, text: "one late three", leaseMs: 3_600_000 }]);
+    await worker({ concurrency: 1 });
+    const oldCopy = await stuck.promise;
+    await sql(EXPIRE);
+    await worker();
+    await reaches("completed");
+    woken.resolve();
+    await until(() => !existsSync(oldCopy));
+    await apply();
+    expect(notes()).toBe("mine\none\nthree\n");
+    expect((await results()).map(({ outcome }) => outcome)).toEqual([undefined, "unknown", undefined]);
+  });
+
+  test.each(["refused", "too large"])(
+    "a call whose files are %s gets no result, and no snapshot is named",
+    async (why) => {
+      const { fleet, worker, reaches, sql, task, apply, workspace, results, store } = await setUp((copy, word) =>
+        writeFileSync(join(copy, word), word === "lost" ? randomBytes(200_000) : word),
+      );
+      await fleet.submit([
+        {
+          ...task,
+          text: "one lost three",
+          maxFailures: 1,
+          snapshot: { maxBytes: why === "refused" ? 2 ** 20 : 100_000 },
+        },
+      ]);
+      await sql("ALTER TABLE fairlead_fleet.pieces ADD CHECK (length(bytes) < 150000)");
+      await worker();
+      expect((await reaches("parked")).problem).toMatch(
+        why === "refused" ? /stored: Postgres refused/ : /more than 0.1 MiB/,
+      );
+      expect(await results()).toHaveLength(1);
+      await fleet.retry("t");
+      await reaches("completed");
+      expect((await results()).map(({ outcome }) => outcome)).toEqual([undefined, "unknown", undefined]);
+      const journal = JSON.stringify(await Array.fromAsync(store.read("session/t")));
+      const named = Array.from(journal.matchAll(/"type":"snapshot","id":"(\w+)"/g), ([, id]) => id);
+      const stored = await sql("SELECT snapshot FROM fairlead_fleet.archives");
+      expect(new Set(named)).toEqual(new Set(stored.map(({ snapshot }) => snapshot)));
+      await apply();
+      expect(readdirSync(workspace)).toEqual(["notes", "one", "three"]);
+    },
+  );
+
+  test("an abort does not wait for the copy to be set up", async () => {
+    const { fleet, worker, reaches, task } = await setUp(note);
+    const begun = Promise.withResolvers<void>();
+    await fleet.submit([task]);
+    await worker({
+      open: ({ signal }) => new Promise((_, reject) => (begun.resolve(), signal.addEventListener("abort", reject))),
+    });
+    await begun.promise;
+    await fleet.abort("t");
+    expect(await reaches("aborted")).toMatchObject({ failures: 0 });
+  });
+
+  test("tasks without one are told that they share a folder, while both may still work", async () => {
+    const { fleet, task } = await setUp(note);
+    const submit = async (name: string, snapshot = false) =>
+      (await fleet.submit([{ ...task, name, snapshot }]))[0].sharesFolder;
+    expect([await submit("a"), await submit("copy", true), await submit("b")]).toEqual([undefined, undefined, true]);
+    for (const name of ["a", "b"]) await fleet.abort(name);
+    expect(await submit("c")).toBeUndefined();
+    await expect(fleet.openChanges("c")).rejects.toMatchObject({ code: "wrong_status" });
+  });
+});
