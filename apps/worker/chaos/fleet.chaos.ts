@@ -10,13 +10,12 @@ import { openFleet } from "@fairlead/fleet";
 import { readSession, type StoredEvent } from "@fairlead/live-session/host";
 import type { ScriptedRequest, Step } from "@fairlead/llm-sse-bridge/testing";
 import { processesUsing } from "@fairlead/testkit/processes";
-import { descendants, startRig, statOf, waitFor, type WorkerProcess } from "../test/support/rig.ts";
+import { descendants, haveEnded, seededRandom, startRig, waitFor, type WorkerProcess } from "../test/support/rig.ts";
 
 const SESSIONS = Number(process.env.FAIRLEAD_SESSIONS ?? 100);
 const CONCURRENCY = 4;
 const TOOL_TURNS = 5;
-let randomState = Number(process.env.FAIRLEAD_SEED ?? 1);
-const random = (): number => (randomState = (randomState * 48_271) % 2_147_483_647) / 2_147_483_647;
+const random = seededRandom();
 
 /** What was acknowledged to someone, and so must be in the journal at the end. */
 interface Evidence {
@@ -67,17 +66,13 @@ async function busyWorker(): Promise<WorkerProcess> {
   return busy[Math.floor(random() * busy.length)] ?? assert.fail();
 }
 
-function ended(pids: number[]): boolean {
-  return pids.every((pid) => ["", "Z"].includes(statOf(pid)[0] ?? ""));
-}
-
 async function replace(victim: WorkerProcess, signal: "SIGKILL" | "SIGTERM"): Promise<void> {
   const children = descendants(victim.child.pid);
   victim.child.kill(signal);
   const { status, stderr } = await victim.done;
   if (signal === "SIGTERM") assert.equal(status, 0, stderr);
   else totals.killed++;
-  await waitFor("a dead worker's children to end", () => ended(children));
+  await waitFor("a dead worker's children to end", () => haveEnded(children));
   workers[workers.indexOf(victim)] = await rig.startWorker(CONCURRENCY);
 }
 
@@ -91,7 +86,7 @@ async function freeze(victim: WorkerProcess): Promise<void> {
   );
   const before = await Promise.all(names.map(journal));
   victim.child.kill("SIGCONT");
-  await waitFor("a woken worker to end its children", () => victim.find("task_lost") && ended(children));
+  await waitFor("a woken worker to end its children", () => victim.find("task_lost") && haveEnded(children));
   assert.deepEqual(await Promise.all(names.map(journal)), before, "a woken worker wrote to a journal");
 }
 

@@ -1,7 +1,8 @@
+import { basename } from "node:path";
 import {
+  chooseApprove,
   codingRecipe,
   harnessOptions,
-  lastingFlagsSchema,
   mergeFlags,
   recallSession,
   type SessionRecipe,
@@ -9,6 +10,8 @@ import {
 import type { TaskContext } from "@fairlead/fleet";
 import { type Harness, openHarness, type State } from "@fairlead/harness";
 import { liveRunnerCommand } from "@fairlead/live-runner";
+import { COPY_BRIEFING, earlierCopies, redirected, setUpCopy } from "./private-copy.ts";
+import { taskSettingsSchema } from "./task-settings.ts";
 
 /** A task is the same session as `fairlead run` makes, so that `resume`, `log` and `sessions` work on it. */
 export const taskRecipe: SessionRecipe = codingRecipe(liveRunnerCommand);
@@ -23,17 +26,35 @@ interface WorkerParts {
 }
 
 export async function openTask(task: TaskContext, worker: WorkerParts): Promise<Harness> {
-  const { name, store, signal } = task;
-  const stored = lastingFlagsSchema.parse({ ...task.settings, cwd: task.workspace });
+  const { name, store, snapshots, signal } = task;
+  const { setup, setupTimeout, ...stored } = taskSettingsSchema.parse({ ...task.settings, cwd: task.workspace });
+  // Snapshots of a shared folder would stay on one worker's disk, of no use to its successor or to the user.
+  stored.snapshots = snapshots !== undefined;
   stored.baseUrl ??= worker.baseUrl;
   if (worker.headers) stored.header = [...(stored.header ?? []), ...worker.headers];
-  const saved = await recallSession(store, name, { app: taskRecipe.app, signal });
-  const options = harnessOptions(taskRecipe, mergeFlags(stored, saved), saved);
+  const saved = await recallSession(store, name, { app: taskRecipe.app, isWorker: true, signal });
+  const flags = mergeFlags(stored, saved);
+  const earlier = snapshots && saved ? await earlierCopies(store, name, signal) : [];
+  const copyRecipe: SessionRecipe = {
+    ...taskRecipe,
+    async equip(context) {
+      if (setup !== undefined) await setUpCopy(context, setup, setupTimeout);
+      context.instruct(COPY_BRIEFING);
+      return (await taskRecipe.equip(context)).map((tool) => redirected(tool, earlier, context.sandbox.workspace));
+    },
+  };
+  const options = harnessOptions(snapshots ? copyRecipe : taskRecipe, flags, saved);
   return openHarness({
     ...options,
     name,
     store,
     state: worker.state,
+    snapshots,
+    metadata: {
+      ...options.metadata,
+      ...(snapshots ? { task: "copy", label: `a private copy of ${basename(flags.cwd)}` } : { task: "shared" }),
+    },
+    approve: chooseApprove({ askLater: stored.askLater, trustReads: stored.trustReads }, () => false),
     hidden: [...options.hidden, ...task.hidden],
     onEvent: (event) => (event.type === "warning" ? worker.warn(event.message) : task.onEvent(event)),
     signal,

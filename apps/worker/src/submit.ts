@@ -1,8 +1,22 @@
 import { randomBytes } from "node:crypto";
+import { homedir } from "node:os";
 import { endpointOptions, jsonLine, oneLine, positiveInteger, UsageError } from "@fairlead/cli-kit";
-import { addSessionFlags, checkSandboxFlags, mergeFlags, type SessionFlags, toSaved } from "@fairlead/cli-kit/session";
-import type { NewTask } from "@fairlead/fleet";
+import {
+  addSessionFlags,
+  askLaterOption,
+  checkSandboxFlags,
+  fileSettings,
+  parseSeconds,
+  mergeFlags,
+  onInterrupt,
+  onTerminate,
+  type SessionFlags,
+  toSaved,
+} from "@fairlead/cli-kit/session";
+import type { NewTask, Submitted } from "@fairlead/fleet";
+import type { State } from "@fairlead/harness";
 import { resolveEndpoint } from "@fairlead/harness/model";
+import { realPath } from "@fairlead/internals/project";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { STATE_FLAG, withFleet } from "./connect.ts";
 import { taskRecipe } from "./open-task.ts";
@@ -16,6 +30,9 @@ interface SubmitFlags extends SessionFlags {
   file?: string;
   lease?: number;
   maxFailures?: number;
+  snapshot?: boolean;
+  setup?: string;
+  setupTimeout?: number;
 }
 
 export function addSubmit(program: Command): void {
@@ -28,27 +45,75 @@ export function addSubmit(program: Command): void {
         "name",
       ),
     )
+    .option("--snapshot", "store the folder in the database: the task works in a private copy, on any worker")
+    .option("--setup <command>", 'run in the sandbox of each new copy, for what it lacks, such as "npm ci"')
+    .option("--setup-timeout <seconds>", "time for it (default 600)", parseSeconds)
+    .addOption(askLaterOption())
     .option("--lease <seconds>", "how long its worker may be silent before another takes over (default 30)", parseLease)
     .option("--max-failures <n>", "failed attempts in a row before it is parked (default 5)", positiveInteger)
     .option("--json", "print one JSON object a task")
     .action(submit);
   for (const option of command.options) {
     if (LOCAL_FLAGS.some((name) => name === option.attributeName())) option.hideHelp();
+    if (option.attributeName() === "snapshots") option.hideHelp();
+    if (option.name() === "snapshot-limit")
+      option.description = "for the folder of --snapshot, compressed, and again for its changes (default 256)";
     if (option.name() === "state") [option.flags, option.description] = STATE_FLAG;
   }
 }
 
 async function submit(task: string | undefined, flags: SubmitFlags): Promise<void> {
   const local = LOCAL_FLAGS.find((name) => flags[name]);
+  if (local === "ask") throw new UsageError('--ask does not work on a worker: use --ask-later, or "fairlead run"');
   if (local) throw new UsageError(`--${local} does not work on a worker: use "fairlead run"`);
+  checkCopyFlags(flags);
   const tasks = linesOf(task, flags).map((line) => toTask(line, flags));
-  await withFleet(flags, async (fleet) => {
-    const submitted = await fleet.submit(tasks);
+  await withFleet(flags, async (fleet, state) => {
+    // The snapshots' temporary store must not be left behind.
+    const leave = new AbortController();
+    using _interrupts = onInterrupt(() => leave.abort(new Error("Stopped")));
+    using _terminations = onTerminate(() => leave.abort(new Error("Stopped")));
+    const submitted = await fleet.submit(
+      tasks.map((one) => withoutState(one, state)),
+      { signal: leave.signal },
+    );
+    warnOfFolders(submitted, flags);
     for (const entry of submitted) process.stdout.write(flags.json ? jsonLine(entry) : `${oneLine(entry.name)}\n`);
     const added = submitted.filter(({ isNew }) => isNew).length;
     const known = submitted.length - added;
     if (!flags.json) console.error(`Queued ${added}${known > 0 ? `; ${known} had been submitted before` : ""}.`);
   });
+}
+
+function checkCopyFlags({ snapshot, snapshots, setup, setupTimeout, snapshotLimit, repo }: SubmitFlags): void {
+  if (snapshots || (snapshot && snapshots === false))
+    throw new UsageError("A task takes snapshots if it has a private copy, and only then: see --snapshot");
+  if (!snapshot && (setup ?? setupTimeout ?? snapshotLimit) !== undefined)
+    throw new UsageError("--setup, --setup-timeout and --snapshot-limit need --snapshot");
+  if (snapshot && repo)
+    throw new UsageError("A private copy has no repository for --repo to grant: give the repository's top as --cwd");
+  if (setup?.trim() === "") throw new UsageError('Give --setup a command, such as "npm ci"');
+}
+
+/** What no sandbox may see must not reach a copy either. */
+function withoutState(task: NewTask, { folder, privatePaths }: State): NewTask {
+  const { snapshot } = task;
+  if (typeof snapshot !== "object") return task;
+  const exclude = [...(snapshot.exclude ?? []), ...privatePaths, ...(folder ? [folder] : []), homedir()];
+  return { ...task, snapshot: { ...snapshot, exclude } };
+}
+
+function warnOfFolders(submitted: Submitted[], { setup }: SubmitFlags): void {
+  const some = (names: string[]): string => oneLine(names.slice(0, 10).join(", ") + (names.length > 10 ? ", …" : ""));
+  const sharing = submitted.flatMap(({ name, sharesFolder }) => (sharesFolder ? name : []));
+  if (sharing.length > 0) {
+    const advice = "With --snapshot, each has its own copy";
+    console.error(`Warning: tasks that share a folder may change each other's files: ${some(sharing)}. ${advice}`);
+  }
+  const leftOut = [...new Set(submitted.flatMap((entry) => entry.leftOut ?? []))];
+  const hint =
+    setup === undefined && leftOut.some((path) => path !== ".git") ? ". --setup can make what is needed" : "";
+  if (leftOut.length > 0) console.error(`Left out of the copy: ${some(leftOut)}${hint}`);
 }
 
 function linesOf(task: string | undefined, { file, name = randomBytes(6).toString("hex") }: SubmitFlags): TaskLine[] {
@@ -68,7 +133,13 @@ function toTask({ name, task, ...own }: TaskLine, given: SubmitFlags): NewTask {
     throw new UsageError(`This ${flag} may hold a secret, so it cannot be stored: give it to "fairlead worker"`);
   }
   const leaseMs = given.lease && given.lease * 1000;
-  return { name, text: task, workspace, settings: flags, leaseMs, maxFailures: given.maxFailures };
+  const { snapshot, setup, setupTimeout, maxFailures } = given;
+  if (!snapshot) return { name, text: task, workspace, settings: flags, leaseMs, maxFailures };
+  if (realPath(workspace) === realPath(homedir()))
+    throw new UsageError("--snapshot will not store your whole home folder: give a project as --cwd");
+  const { hidden: exclude, maxSnapshotBytes: maxBytes } = fileSettings({ ...flags, cwd: workspace });
+  const settings = { ...flags, setup, setupTimeout };
+  return { name, text: task, workspace, snapshot: { exclude, maxBytes }, settings, leaseMs, maxFailures };
 }
 
 function parseLease(text: string): number {

@@ -1,11 +1,31 @@
 import { once } from "node:events";
 import { jsonLine, oneLine, positiveInteger } from "@fairlead/cli-kit";
-import { EventPrinter, exitStatus, printResult } from "@fairlead/cli-kit/session";
+import {
+  type AnswerRequest,
+  chooseWaits,
+  EventPrinter,
+  exitStatus,
+  printResult,
+  printWaiting,
+} from "@fairlead/cli-kit/session";
+import type { Store } from "@fairlead/durable-outbox";
 import type { Fleet, Task, TaskStatus } from "@fairlead/fleet";
+import { inspectSession } from "@fairlead/live-session/host";
 import { type Command, Option } from "commander";
 import { STATE_FLAG, withFleet } from "./connect.ts";
+import { describeWaits } from "./describe-waits.ts";
+import { apply, diff, type FileFlags } from "./task-files.ts";
 
-const STATUSES: TaskStatus[] = ["queued", "running", "completed", "aborted", "turn_limit", "budget", "parked"];
+const STATUSES: TaskStatus[] = [
+  "queued",
+  "running",
+  "waiting",
+  "completed",
+  "aborted",
+  "turn_limit",
+  "budget",
+  "parked",
+];
 
 interface Flags {
   state?: string;
@@ -13,7 +33,9 @@ interface Flags {
 }
 
 export function addTasks(program: Command): void {
-  const tasks = program.command("tasks").description("List, follow, steer, abort, retry or remove the workers' tasks");
+  const tasks = program
+    .command("tasks")
+    .description("List, follow, answer and control the workers' tasks, and apply their work");
   const add = (name: string, description: string): Command =>
     tasks
       .command(name, { isDefault: name === "list" })
@@ -25,10 +47,10 @@ export function addTasks(program: Command): void {
     .option("--limit <n>", "how many", positiveInteger, 50)
     .option("--json", "print one JSON object a line, with the result")
     .action((flags: ListFlags) => withFleet(flags, (fleet) => list(fleet, flags)));
-  add("follow", "Show a task's events until it ends, and exit as run does")
+  add("follow", "Show a task's events until it ends or waits, and exit as run does")
     .argument("<name>")
     .option("--json", "print one JSON event a line")
-    .action((name: string, flags: Flags) => withFleet(flags, (fleet) => follow(fleet, name, flags)));
+    .action((name: string, flags: Flags) => withFleet(flags, (fleet, { store }) => follow(fleet, store, name, flags)));
   add("steer", "Send a message to a task. One that has ended goes on")
     .argument("<name>")
     .argument("<message>")
@@ -36,10 +58,35 @@ export function addTasks(program: Command): void {
     .action((name: string, message: string, flags: Flags & { id?: string }) =>
       withFleet(flags, (fleet) => fleet.steer(name, message, { id: flags.id })),
     );
+  const addAnswer = (verb: string, description: string): Command =>
+    add(verb, description)
+      .argument("<name>")
+      .argument("[id]", "the wait, if there are several")
+      .option("--all", "answer every wait that is open now")
+      .option("--json", "print one JSON object for each wait")
+      .action((name: string, id: string | undefined, flags: Flags & { all?: boolean; reason?: string }) => {
+        const request = { name, id, all: flags.all, answer: verb === "approve" || flags.reason || false };
+        return withFleet(flags, (fleet, { store }) => answer(fleet, store, request, flags));
+      });
+  addAnswer("approve", "Allow the call that a task waits at, and queue the task again");
+  addAnswer("deny", "Refuse the call that a task waits at, and queue the task again").option(
+    "--reason <text>",
+    "tell the model why",
+  );
+  for (const [verb, description, work] of [
+    ["diff", "Print a patch of what a --snapshot task has changed in its copy", diff],
+    ["apply", "Make those changes in your folder, or none if one conflicts with yours", apply],
+  ] as const) {
+    add(verb, description)
+      .argument("<name>")
+      .option("--cwd <dir>", "your folder (default: the one that was submitted)")
+      .option("--json", "print the changed files as JSON")
+      .action((name: string, flags: Flags & FileFlags) => withFleet(flags, (fleet) => work(fleet, name, flags)));
+  }
   for (const [verb, description] of [
-    ["abort", "Stop tasks, whether queued or running"],
+    ["abort", "Stop tasks, whether queued, running or waiting"],
     ["retry", "Queue parked tasks again"],
-    ["remove", "Remove tasks and their sessions for good"],
+    ["remove", "Remove tasks, their sessions and their stored files for good"],
   ] as const) {
     add(verb, description)
       .argument("<names...>")
@@ -65,8 +112,10 @@ async function list(fleet: Fleet, { status, limit, json }: ListFlags): Promise<v
 }
 
 function printTable(tasks: Task[]): void {
-  const rows = tasks.map(({ name, status, worker = "", problem = "" }) => [name, status, worker, problem].map(oneLine));
-  rows.unshift(["NAME", "STATUS", "WORKER", "PROBLEM"]);
+  const rows = tasks.map(({ name, status, worker = "", problem = "", waits }) =>
+    [name, status, worker, waits ? describeWaits(waits) : problem].map(oneLine),
+  );
+  rows.unshift(["NAME", "STATUS", "WORKER", tasks.some(({ waits }) => waits) ? "PROBLEM OR WAIT" : "PROBLEM"]);
   const widths = [0, 1, 2].map((column) => rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0));
   for (const row of rows)
     console.log(
@@ -77,7 +126,21 @@ function printTable(tasks: Task[]): void {
     );
 }
 
-async function follow(fleet: Fleet, name: string, { json }: Flags): Promise<void> {
+async function answer(fleet: Fleet, store: Store, request: AnswerRequest, { json }: Flags): Promise<void> {
+  const { name } = request;
+  await fleet.get(name);
+  for (const id of chooseWaits((await inspectSession(store, name)) ?? { waits: [] }, request)) {
+    await fleet.answer(name, id, request.answer);
+    if (json) process.stdout.write(jsonLine({ type: "answered", name, id, answer: request.answer }));
+  }
+  const next =
+    (await fleet.get(name)).status === "parked"
+      ? "It is parked. Go on with: fairlead tasks retry"
+      : "Follow it with: fairlead tasks follow";
+  console.error(oneLine(`The task has the answer. ${next} ${name}`));
+}
+
+async function follow(fleet: Fleet, store: Store, name: string, { json }: Flags): Promise<void> {
   const readerLeft = new AbortController();
   const { signal } = readerLeft;
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => readerLeft.abort());
@@ -85,7 +148,7 @@ async function follow(fleet: Fleet, name: string, { json }: Flags): Promise<void
   try {
     for await (const event of fleet.follow(name, { signal })) {
       if (json) process.stdout.write(jsonLine(event));
-      else if (event.type !== "result") printer.print(event);
+      else if (event.type !== "result" && event.type !== "waiting") printer.print(event);
       if (process.stdout.writableNeedDrain) await once(process.stdout, "drain", { signal });
     }
   } catch (error) {
@@ -93,6 +156,10 @@ async function follow(fleet: Fleet, name: string, { json }: Flags): Promise<void
     throw error;
   }
   const { status, result, problem } = await fleet.get(name);
+  if (status === "waiting") {
+    process.exitCode = printWaiting(name, (await inspectSession(store, name))?.waits ?? [], { json, printer });
+    return;
+  }
   if (result && !json) printResult(result, { printer });
   else if (!result || problem)
     console.error(`fairlead: ${oneLine(`"${name}" is ${status}${problem ? `: ${problem}` : ""}`)}`);

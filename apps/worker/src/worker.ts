@@ -1,9 +1,11 @@
+import { join } from "node:path";
 import { collect, describeError, jsonLine, oneLine, positiveInteger, positiveNumber } from "@fairlead/cli-kit";
 import { onInterrupt, onTerminate, openState } from "@fairlead/cli-kit/session";
 import { startWorker, type WorkerEvent, type WorkerOptions } from "@fairlead/fleet";
 import { abortableOpening } from "@fairlead/internals";
 import type { Command } from "commander";
 import { requireUrl, STATE_FLAG } from "./connect.ts";
+import { describeWaits } from "./describe-waits.ts";
 import { openTask } from "./open-task.ts";
 import { throughOutage } from "./outage.ts";
 
@@ -60,6 +62,7 @@ async function work(flags: WorkerFlags): Promise<void> {
     const options: WorkerOptions = {
       url,
       store: state.store,
+      folder: state.folder && join(state.folder, "tasks"),
       concurrency,
       graceMs: flags.grace * 1000,
       open: (task) => openTask(task, { state, baseUrl: flags.baseUrl, headers: flags.header, warn: warnOnce }),
@@ -80,6 +83,7 @@ function describe(notice: Notice): string {
   if (notice.type === "worker_started") return `Worker ${notice.id} runs up to ${notice.concurrency} sessions`;
   if (notice.type === "warning") return `Warning: ${describeError(notice.message)}`;
   if (notice.type === "task_started") return `${notice.name}: ${notice.isTakeover ? "taken over" : "started"}`;
+  if (notice.type === "task_waiting") return `${notice.name}: waiting for ${describeWaits(notice.waits)}`;
   if (notice.type === "task_lost") return `${notice.name}: no longer this worker's`;
   const what = notice.type === "task_ended" ? notice.status : "handed back";
   return `${notice.name}: ${what}${notice.problem ? `. ${notice.problem}` : ""}`;

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, renameSync, rmdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Script, ScriptedRequest } from "@fairlead/llm-sse-bridge/testing";
 import { until } from "@fairlead/testkit";
@@ -23,6 +23,7 @@ describe.skipIf(!hasPostgres())("submit, worker and tasks", () => {
     const run = (...args: string[]) => start(...args).done;
     return {
       ...user,
+      stateEnv: env,
       start,
       run,
       submit: (...args: string[]) => run("submit", ...user.modelFlags, ...args),
@@ -154,6 +155,53 @@ describe.skipIf(!hasPostgres())("submit, worker and tasks", () => {
     expect(await fleet.run("tasks", "follow", "t")).toMatchObject({ status: 0, stdout: "done\n" });
   });
 
+  test("a --snapshot task is set up, waits, moves to a worker with another disk, and is brought home", async () => {
+    const fleet = await newFleet(({ turn, history }) => {
+      if (turn === 0) return bash("echo agent >> lock; cat deps/made > seen; pwd");
+      const firstCopy = history.find(({ role }) => role === "tool")!.text.trim();
+      if (turn === 1) return bash(`cat deps/made lock > ${firstCopy}/second; ls -A > listing`);
+      return turn === 2 ? bash("touch refused") : submit(history.at(-1)!.text);
+    });
+    for (const folder of [".git", "deps"]) mkdirSync(join(fleet.project, folder));
+    writeFileSync(join(fleet.project, ".gitignore"), "deps/\n");
+    writeFileSync(join(fleet.project, "lock"), "user\n");
+    const setup = "mkdir deps; echo made > deps/made; echo user > lock; touch litter";
+    const submitted = await fleet.submit("the task", "--name", "t", "--snapshot", "--setup", setup, "--ask-later");
+    expect(submitted.stderr).toContain("Left out of the copy: .git, deps");
+    const first = fleet.worker();
+    expect(await fleet.run("tasks", "follow", "t", "--json")).toMatchObject({ status: 3, result: { type: "waiting" } });
+    expect((await fleet.run("tasks")).stdout).toMatch(/^t +waiting .* approval \S+ bash .*echo agent/m);
+    expect(await fleet.run("approve", "t")).toMatchObject({ status: 0, stdout: "" });
+    const waited = (worker: typeof first) => worker.seen.events.filter(({ type }) => type === "task_waiting").length;
+    await until(() => waited(first) === 2);
+    first.child.kill("SIGKILL");
+
+    const env = { ...fleet.stateEnv, XDG_STATE_HOME: join(fleet.root, "other-disk") };
+    const second = fleet.cli(["worker", "--json"], { env });
+    await fleet.run("tasks", "approve", "t");
+    await until(() => waited(second) === 1);
+    await fleet.run("deny", "t", "--reason", "--not that");
+    expect((await fleet.run("tasks", "follow", "t")).stdout).toContain("--not that");
+
+    for (const refused of await Promise.all([fleet.run("resume", "t", "more"), fleet.run("undo", "t")]))
+      expect(refused).toMatchObject({ status: 2, stderr: expect.stringContaining("files are in the database") });
+    expect(fleet.file("lock")).toBe("user\n");
+    expect((await fleet.run("tasks", "diff", "t")).stdout).toContain(" user\n+agent\n");
+    writeFileSync(join(fleet.project, "seen"), "mine");
+    expect(await fleet.run("tasks", "apply", "t")).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/Nothing was applied.*: seen\./),
+    });
+    rmSync(join(fleet.project, "seen"));
+    expect((await fleet.run("tasks", "apply", "t")).status).toBe(0);
+    expect(["second", "listing", "litter", "refused"].map(fleet.file)).toEqual([
+      "made\nuser\nagent\n",
+      ".gitignore\ndeps\nlisting\nlitter\nlock\nsecond\nseen\n",
+      undefined,
+      undefined,
+    ]);
+  });
+
   test("bad input is refused in one line, and queues nothing", async () => {
     const fleet = await newFleet();
     writeFileSync(join(fleet.project, "bad.jsonl"), '{"name":"a","task":"x"}\n{"name":"b"}');
@@ -163,6 +211,8 @@ describe.skipIf(!hasPostgres())("submit, worker and tasks", () => {
       [["x", "--cwd", "missing"], /cannot be a workspace/],
       [["x", "--allow-host", "https://a.test"], /Give --allow-host as HOST/],
       [["x", "--ask"], /--ask does not work on a worker/],
+      [["x", "--setup", "true"], /need --snapshot/],
+      [["x", "--snapshot", "--cwd", "missing"], /cannot be a workspace/],
       [["x", "--header", "Authorization: Bearer dummy"], /give it to "fairlead worker"/],
       [["x", "--state", "folder"], /--state postgres:/],
     ] as const;

@@ -24,9 +24,14 @@ export async function startRig(script: Script) {
   return {
     root,
     server,
+    modelUrl: model.baseUrl,
     workers,
+    /** Each worker's disk, for its private copies. */
+    diskOf: (worker: WorkerProcess): string => join(root, `disk-${workers.indexOf(worker)}`),
+    start: (...args: string[]): WorkerProcess => startCli(args, options),
     async startWorker(concurrency: number): Promise<WorkerProcess> {
-      const worker = startCli(["worker", "--json", "--concurrency", String(concurrency)], options);
+      const env = { ...options.env, XDG_STATE_HOME: join(root, `disk-${workers.length}`) };
+      const worker = startCli(["worker", "--json", "--concurrency", String(concurrency)], { ...options, env });
       workers.push(worker);
       await waitFor("a worker to start", () => {
         assert.equal(worker.child.exitCode, null, worker.seen.stderr);
@@ -35,14 +40,14 @@ export async function startRig(script: Script) {
       return worker;
     },
     /** Each task's text and folder are its name. */
-    async submit(names: string[]): Promise<void> {
+    async submit(names: string[], ...more: string[]): Promise<void> {
       for (const name of names) mkdirSync(join(root, name), { recursive: true });
       writeFileSync(
         join(root, "tasks.jsonl"),
         names.map((name) => JSON.stringify({ name, task: name, cwd: name })).join("\n"),
       );
       const flags = ["--model", "openai/m", "--base-url", model.baseUrl, "--lease", String(LEASE_SECONDS)];
-      const { status, stderr } = await startCli(["submit", "--file", "tasks.jsonl", ...flags], options).done;
+      const { status, stderr } = await startCli(["submit", "--file", "tasks.jsonl", ...flags, ...more], options).done;
       assert.equal(status, 0, stderr);
     },
     async close(): Promise<void> {
@@ -79,4 +84,14 @@ export function descendants(pid: number | undefined): number[] {
   const below = (parent = Number.NaN): number[] =>
     (children.get(parent) ?? []).flatMap((child) => [child, ...below(child)]);
   return pid === undefined ? [] : below(pid);
+}
+
+export function haveEnded(pids: number[]): boolean {
+  return pids.every((pid) => ["", "Z"].includes(statOf(pid)[0] ?? ""));
+}
+
+/** Numbers from 0 to 1, which `FAIRLEAD_SEED` decides. */
+export function seededRandom(): () => number {
+  let state = Number(process.env.FAIRLEAD_SEED ?? 1);
+  return () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
 }

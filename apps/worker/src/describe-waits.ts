@@ -1,0 +1,12 @@
+import type { TaskWait } from "@fairlead/fleet";
+
+const MAX_PREVIEW_CHARS = 80;
+
+/** The first of them, in a line that is not yet safe to print. */
+export function describeWaits([first, ...rest]: TaskWait[]): string {
+  if (!first) return "";
+  const { kind, id, name, preview, deadline } = first;
+  const shown = preview.length > MAX_PREVIEW_CHARS ? `${preview.slice(0, MAX_PREVIEW_CHARS).toWellFormed()}…` : preview;
+  const until = deadline === undefined ? "" : `, until ${new Date(deadline).toLocaleString("sv")}`;
+  return `${kind} ${id}: ${name} ${shown}${until}${rest.length > 0 ? `, and ${rest.length} more` : ""}`;
+}
