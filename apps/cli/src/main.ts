@@ -33,7 +33,7 @@ const MOUNTED: Record<string, MountedApp> = {
   },
   submit: fleetCommand("submit", "Queue a task, or a file of them, for the workers"),
   worker: fleetCommand("worker", "Run queued tasks, and take over those of workers that die"),
-  tasks: fleetCommand("tasks", "List, follow, steer, abort, retry or remove the workers' tasks"),
+  tasks: fleetCommand("tasks", "List, follow, answer and control the workers' tasks, and apply their work"),
 };
 
 export async function main(args: string[]): Promise<number> {

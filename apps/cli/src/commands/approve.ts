@@ -5,8 +5,10 @@ import {
   answerStored,
   failRun,
   openState,
+  parseSaved,
   type SessionFlags,
 } from "@fairlead/cli-kit/session";
+import { inspectSession } from "@fairlead/live-session/host";
 import type { Command } from "commander";
 import { resume } from "./resume.ts";
 
@@ -28,6 +30,8 @@ export function addApprove(program: Command): void {
 }
 
 async function answer(name: string, id: string | undefined, verdict: boolean | string, flags: Flags): Promise<void> {
+  if (await isTask(name, flags).catch((error: unknown) => failRun(error, flags)))
+    return answerTask(name, id, verdict, flags);
   const post = async (): Promise<boolean> => {
     await using state = await openState(flags.state);
     return await answerStored(state.store, { name, id, all: flags.all, answer: verdict });
@@ -36,4 +40,27 @@ async function answer(name: string, id: string | undefined, verdict: boolean | s
   const session = oneLine(name);
   console.error(`The session has the answer, and another process runs it. Follow it with: fairlead log -f ${session}`);
   console.error(`If that process has died, go on with: fairlead resume ${session}`);
+}
+
+async function isTask(name: string, flags: Flags): Promise<boolean> {
+  await using state = await openState(flags.state);
+  return parseSaved((await inspectSession(state.store, name))?.metadata)?.task !== undefined;
+}
+
+/** A task is queued again for the workers, and not run here. */
+async function answerTask(
+  name: string,
+  id: string | undefined,
+  verdict: boolean | string,
+  flags: Flags,
+): Promise<void> {
+  const options = [
+    ...(flags.state === undefined ? [] : [`--state=${flags.state}`]),
+    ...(typeof verdict === "string" ? [`--reason=${verdict}`] : []),
+    ...(flags.all ? ["--all"] : []),
+    ...(flags.json ? ["--json"] : []),
+  ];
+  const verb = verdict === true ? "approve" : "deny";
+  const { main } = await import("@fairlead/worker");
+  process.exitCode = await main(["tasks", verb, ...options, "--", name, ...(id === undefined ? [] : [id])]);
 }
