@@ -10,7 +10,7 @@ import { httpUpstream } from "@fairlead/llm-sse-bridge";
 import { descendants, startRig, waitFor } from "../test/support/rig.ts";
 
 const BATCH = 1000;
-const rig = await startRig([{ toolCalls: [{ name: "bash", arguments: { command: "true" } }] }]);
+const rig = await startRig(() => ({ toolCalls: [{ name: "bash", arguments: { command: "true" } }] }));
 const { url } = rig.server;
 const store = await openPostgresStore({ url });
 const fleet = await openFleet({ url, store });

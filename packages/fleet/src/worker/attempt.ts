@@ -140,7 +140,8 @@ export class Attempt {
 
   async #drive(session: Session): Promise<Outcome> {
     // The children must end at once, even while we wait for a database that is out of reach.
-    this.#stop.addEventListener("abort", () => void session.close().catch(() => {}));
+    // Node keeps a combined signal for as long as it has a listener, and with it the whole session.
+    this.#stop.addEventListener("abort", () => void session.close().catch(() => {}), { once: true });
     for (;;) {
       const { signal: mail } = (this.#mail = new AbortController());
       const { isFull } = await deliverMail(this.#db, this.#task.id, session, this.#discarded, this.#stop);
