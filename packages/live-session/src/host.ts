@@ -32,6 +32,7 @@ export { answerWait } from "./journal/answers.ts";
 export type { LiveEvent, SessionEvent, StoredEvent } from "./journal/events.ts";
 export {
   deleteSession,
+  describeSession,
   inspectSession,
   type ListedSession,
   listSessions,

@@ -120,6 +120,15 @@ export async function listSessions(store: Store, options: ListSessionsOptions = 
   }
 }
 
+/** One session as a listing shows it, and the `seq` that its journal has reached. It reads no more than a listing does. */
+export async function describeSession(
+  store: Store,
+  name: string,
+): Promise<(ListedSession & { lastSeq: number }) | undefined> {
+  const log = await store.stat(logName(name));
+  return log?.head ? { ...(await describe(store, log)), lastSeq: log.head } : undefined;
+}
+
 /** It goes by the logs of open waits, and so looks at no other session. Children's waits are those of their root. */
 async function listWaiting(store: Store, limit: number): Promise<ListedSession[]> {
   const found = new Map<string, ListedSession | undefined>();
