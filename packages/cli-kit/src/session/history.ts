@@ -28,6 +28,8 @@ const ADVICE: Record<string, string> = {
 
 export interface SessionHistory extends History {
   workspace: string;
+  /** Its errors name no flag. */
+  plain: Pick<History, "undo" | "rewind">;
 }
 
 /** A fork that is made through it remembers the session's flags, with its own folder in their paths. */
@@ -60,6 +62,7 @@ export async function openSessionHistory(state: State, name: string, signal?: Ab
     ...history,
     workspace,
     fork,
+    plain: history,
     undo: (options?: GoBackOptions) => history.undo(options).catch(withAdvice),
     rewind: (options) => history.rewind(options).catch(withAdvice),
   };

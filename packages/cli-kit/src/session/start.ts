@@ -1,5 +1,5 @@
 import type { Store } from "@fairlead/durable-outbox";
-import { openHarness } from "@fairlead/harness";
+import { openHarness, type State } from "@fairlead/harness";
 import type { Approve, OpenedSession, SessionEvent } from "@fairlead/live-session/host";
 import type { Sandbox } from "@fairlead/sandbox";
 import { askAboutWaits, chooseApprove } from "./approvals.ts";
@@ -23,6 +23,8 @@ export interface SessionHooks {
   approve: Approve;
   /** The caller exits when the session waits. Without this, a session that was to ask later asks `approve` now. */
   leavesOnWait?: boolean;
+  /** In place of `--state`, for a caller that has many sessions. It stays open. */
+  state?: State;
   signal?: AbortSignal;
 }
 
@@ -35,7 +37,8 @@ export async function startSession(
   const { onEvent, signal } = hooks;
   const { record, replay, replayMatch } = given;
   const config = given.ignoresConfig ? {} : readConfig();
-  const state = await openState(given.state);
+  const state = hooks.state ?? (await openState(given.state));
+  const closeState = async (): Promise<void> => (hooks.state ? undefined : state.close());
   try {
     const { store } = state;
     const name = given.continue ? await lastSessionIn(store, given.cwd ?? ".", recipe.app, signal) : given.session;
@@ -62,10 +65,10 @@ export async function startSession(
       sandbox,
       store,
       flags,
-      [Symbol.asyncDispose]: () => harness.close().finally(() => state.close()),
+      [Symbol.asyncDispose]: () => harness.close().finally(closeState),
     };
   } catch (error) {
-    await state.close();
+    await closeState();
     throw error;
   }
 }
