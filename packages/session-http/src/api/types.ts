@@ -1,0 +1,75 @@
+// What crosses the wire. The schemas are held to these types, and the client needs nothing else.
+import type { ListedSession, Message, SessionSummary, StoredEvent } from "@fairlead/live-session/host";
+
+/** `queued` and `parked` are those of a fleet's task. */
+export type SessionStatus = ListedSession["status"] | "queued" | "parked";
+
+export interface SessionEntry extends Omit<ListedSession, "status"> {
+  status: SessionStatus;
+  /** Why a fleet's task is parked, or why its last attempt failed. */
+  problem?: string;
+}
+
+export interface SessionDetails extends Omit<SessionEntry, "waits"> {
+  waits: SessionSummary["waits"];
+  lastResult?: SessionSummary["lastResult"];
+  children: string[];
+  /** How far the journal has come. */
+  lastSeq: number;
+}
+
+export interface HistoryPage {
+  session: SessionEntry;
+  /** All the stored events with a `seq` above `after`, up to `through`. */
+  events: StoredEvent[];
+  /** The `through` of the page before. It is 0 at the session's start. */
+  after: number;
+  /** Follow the session after this, to miss nothing. */
+  through: number;
+}
+
+export interface FileChange {
+  path: string;
+  kind: "added" | "changed" | "removed";
+}
+
+export interface Diff {
+  changes: FileChange[];
+  /** For `git apply`, unless `isCut`. */
+  patch: string;
+  isCut: boolean;
+  /** False if tools ran without snapshots, and so may have changed more. */
+  isCovered: boolean;
+}
+
+export interface UndoRequest {
+  /** Goes back to just after this event. Default: to before the last run. */
+  to?: number;
+  /** Also overwrites files that someone else has changed since. */
+  force?: boolean;
+  /** Takes back only the conversation. */
+  keepsFiles?: boolean;
+}
+
+export interface WentBack {
+  to: number;
+  /** Going back to this takes the undo back. */
+  before: number;
+  changes: FileChange[];
+  /** Paths that still differ, because snapshots leave them out. */
+  untouched: string[];
+  /** Git's `HEAD` has moved since, and is left where it is. */
+  movedHead?: { from: string; to: string };
+}
+
+export interface Forked {
+  name: string;
+  at: number;
+  warnings: string[];
+}
+
+export interface CreateRequest {
+  /** Default: a random one. With a name, the request is safe to repeat. */
+  name?: string;
+  message: Message;
+}

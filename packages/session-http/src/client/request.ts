@@ -1,0 +1,83 @@
+import { isErrorCode, SessionHttpError } from "../errors.ts";
+
+const FIRST_DELAY_MS = 100;
+const LONGEST_DELAY_MS = 3000;
+
+export interface ClientOptions {
+  /** Where the handler is mounted. In a browser it may be a path. */
+  url: string;
+  /** Sent as `Authorization: Bearer`. */
+  token?: string;
+  /** For other credentials, or to call a handler directly. */
+  fetch?(this: void, request: Request): Promise<Response>;
+  /** How long a call is repeated while the server cannot be reached. Default 30 s. */
+  retryMs?: number;
+  /** A stream that has brought nothing for this long, not even a heartbeat, is made anew. Default 45 s. */
+  silenceMs?: number;
+}
+
+export type Query = Record<string, string | number | undefined>;
+
+/** Gives a response that succeeded. With a body, it is a POST. */
+export async function request(
+  client: ClientOptions,
+  path: string,
+  { query = {}, body, signal }: { query?: Query; body?: object; signal?: AbortSignal },
+): Promise<Response> {
+  const { url, token, fetch: send = fetch } = client;
+  const pairs = Object.entries(query).flatMap(([key, value]) =>
+    value === undefined ? [] : `${key}=${encodeURIComponent(value)}`,
+  );
+  const outgoing = new Request(`${url.replace(/\/+$/, "")}${path}${pairs.length > 0 ? `?${pairs.join("&")}` : ""}`, {
+    headers: {
+      ...(token !== undefined && { authorization: `Bearer ${token}` }),
+      ...(body && { "content-type": "application/json" }),
+    },
+    ...(body && { method: "POST", body: JSON.stringify(body) }),
+    signal,
+  });
+  const response = await send(outgoing).catch((cause: unknown) => {
+    signal?.throwIfAborted();
+    throw new SessionHttpError("unavailable", "The server cannot be reached", { cause });
+  });
+  if (response.ok) return response;
+  const reply = (await response.json().catch(() => undefined)) as { error?: Record<string, unknown> } | undefined;
+  const { code, message } = reply?.error ?? {};
+  if (isErrorCode(code)) throw new SessionHttpError(code, String(message));
+  // Something in front of the handler has answered.
+  const guess = response.status > 501 ? "unavailable" : response.status === 401 ? "unauthenticated" : "internal";
+  throw new SessionHttpError(guess, `The server answered with the status ${response.status}`);
+}
+
+export async function retrying<Result>(
+  { retryMs = 30_000 }: ClientOptions,
+  attempt: () => Promise<Result>,
+  signal: AbortSignal | undefined,
+): Promise<Result> {
+  const deadline = Date.now() + retryMs;
+  for (let failures = 0; ; failures++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof SessionHttpError && error.code === "unavailable") || Date.now() >= deadline) throw error;
+    }
+    await backOff(failures, signal);
+  }
+}
+
+/** The wait is partly random, so that the clients of a restarted server do not all come back at once. */
+export function backOff(failures: number, signal: AbortSignal | undefined): Promise<void> {
+  const delayMs = Math.min(FIRST_DELAY_MS * 2 ** failures, LONGEST_DELAY_MS) * (0.5 + Math.random() / 2);
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const abort = (): void => {
+      clearTimeout(timer);
+      reject(signal?.reason);
+    };
+    const timer = setTimeout(() => {
+      signal?.removeEventListener("abort", abort);
+      resolve();
+    }, delayMs);
+    signal?.addEventListener("abort", abort, { once: true });
+  });
+}

@@ -1,0 +1,65 @@
+import { brandError } from "@fairlead/internals";
+
+export type SessionHttpErrorCode =
+  | "invalid_option"
+  | "unauthenticated"
+  | "forbidden"
+  | "not_found"
+  | "name_taken"
+  | "already_answered"
+  | "busy"
+  | "conflict"
+  | "not_covered"
+  | "too_large"
+  | "unsupported_type"
+  | "queue_full"
+  | "internal"
+  | "not_offered"
+  | "unavailable";
+
+export const STATUS_OF_CODE: Record<SessionHttpErrorCode, number> = {
+  invalid_option: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  not_found: 404,
+  name_taken: 409,
+  already_answered: 409,
+  busy: 409,
+  conflict: 409,
+  not_covered: 409,
+  too_large: 413,
+  unsupported_type: 415,
+  queue_full: 429,
+  internal: 500,
+  not_offered: 501,
+  unavailable: 503,
+};
+
+/** What the client throws. Thrown by one of the handler's callbacks, it is sent to the client as it is. */
+export class SessionHttpError extends Error {
+  static {
+    brandError(this, "SessionHttpError");
+  }
+
+  override readonly name = "SessionHttpError";
+  readonly code: SessionHttpErrorCode;
+  readonly status: number;
+
+  constructor(code: SessionHttpErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+    this.status = STATUS_OF_CODE[code];
+  }
+}
+
+export function isErrorCode(code: unknown): code is SessionHttpErrorCode {
+  return typeof code === "string" && Object.hasOwn(STATUS_OF_CODE, code);
+}
+
+export function notFound(name: string): SessionHttpError {
+  return new SessionHttpError("not_found", `There is no session named "${name}"`);
+}
+
+export function codeOf(error: unknown): unknown {
+  return (error as { code?: unknown } | undefined)?.code;
+}

@@ -1,0 +1,135 @@
+import type { Store } from "@fairlead/durable-outbox";
+import { describeIssues } from "@fairlead/internals";
+import type { OpenedSession, Session } from "@fairlead/live-session/host";
+import { z } from "zod";
+import type { FileChange, Forked, WentBack } from "./api/types.ts";
+import { SessionHttpError } from "./errors.ts";
+
+export interface Access {
+  /** A fork needs `fork` on the session, and `create` on the new name. */
+  action: "read" | "create" | "send" | "abort" | "answer" | "undo" | "fork";
+  /** For a child session, the name of the first session of its family. */
+  name: string;
+}
+
+export interface OpenRequest {
+  name: string;
+  store: Store;
+  /** Aborted when the handler closes. */
+  signal: AbortSignal;
+  /** Shows a live `warning` to whoever follows the session. */
+  warn(this: void, message: string): void;
+}
+
+export interface GoBack {
+  force?: boolean;
+  keepsFiles?: boolean;
+}
+
+/** The `History` of `@fairlead/harness`, but for `fork`, whose folder is yours to choose. */
+export interface SessionFiles {
+  changes(): Promise<{ changes: FileChange[]; isCovered: boolean }>;
+  patch(step?: { from: string; to: string }): AsyncIterable<string>;
+  undo(options: GoBack): Promise<WentBack>;
+  rewind(options: GoBack & { to: number }): Promise<WentBack>;
+  fork(newName: string, options: { at?: number }): Promise<Omit<Forked, "name">>;
+  close(): Promise<void>;
+}
+
+export interface QueuedTask {
+  name: string;
+  status: string;
+  problem: string | undefined;
+  updatedAt: number;
+}
+
+/** What the handler uses of a `Fleet` of `@fairlead/fleet`. */
+export interface TaskQueue {
+  submit(tasks: { name: string; text: string }[]): Promise<{ isNew: boolean }[]>;
+  get(name: string): Promise<QueuedTask>;
+  list(options: { status: "queued" | "parked" }): Promise<QueuedTask[]>;
+  steer(name: string, text: string, options: { id: string }): Promise<void>;
+  answer(name: string, id: string, answer: unknown): Promise<void>;
+  abort(name: string): Promise<void>;
+}
+
+/** A fault that no client is told the cause of. */
+export interface HandlerEvent {
+  type: "warning";
+  message: string;
+  cause: unknown;
+}
+
+export interface HandlerLimits {
+  /** Default 8 MiB. */
+  maxBodyBytes?: number;
+  /** Sessions that this handler hosts at once. At the limit, the one that has rested longest is let go. Default 64. */
+  maxOpenSessions?: number;
+  /** Event streams at once, of all sessions. Default 4096. */
+  maxStreams?: number;
+  /** A reader that falls further behind is dropped, and can resume. Default 4 MiB. */
+  maxUnreadBytes?: number;
+  /** A longer patch is cut. Default 4 MiB. */
+  maxPatchBytes?: number;
+  /** How long an idle or waiting session stays open, and with it its background jobs. Default 30 minutes. */
+  idleMs?: number;
+  /** How long a server on another machine may be silent before its runs are taken over. Default 15 s. */
+  leaseMs?: number;
+  /** A quiet stream gets a comment this often. Default 15 s. */
+  heartbeatMs?: number;
+}
+
+export interface SessionHandlerOptions<User> extends HandlerLimits {
+  /** It stays yours to close. */
+  store: Store;
+  /** Says who is asking, before the body is read. Anything falsy is a 401. */
+  authenticate(
+    this: void,
+    request: Request,
+  ): User | false | null | undefined | Promise<User | false | null | undefined>;
+  /** Anything but `true` is a 403, and a string is its reason. A listing has only what the user may `read`. */
+  authorize(this: void, user: User, access: Access): boolean | string | Promise<boolean | string>;
+  /** Opens a session under the request's `name` and `store`, to run in this process. Give this or `fleet`. */
+  open?(this: void, request: OpenRequest): Promise<Session | OpenedSession>;
+  /** Leaves the work to a fleet's workers. */
+  fleet?: TaskQueue;
+  /** With `fleet`: the rest of a new task, such as its `workspace` and `settings`. */
+  task?(this: void, name: string): object | Promise<object>;
+  /** Offers diff, undo and fork. What it gives is closed after each request. */
+  files?(this: void, name: string, signal: AbortSignal): Promise<SessionFiles>;
+  /** Handlers on one store go on with each other's runs only if this is the same. Default "". */
+  group?: string;
+  /** Where the handler is mounted, such as `/api`. */
+  basePath?: string;
+  onEvent?(this: void, event: HandlerEvent): void;
+}
+
+const size = z.int().positive();
+const duration = z.number().positive();
+const callback = z.custom((value) => typeof value === "function", "must be a function");
+
+const settingsSchema = z.object({
+  maxBodyBytes: size.default(8 * 2 ** 20),
+  maxOpenSessions: size.default(64),
+  maxStreams: size.default(4096),
+  maxUnreadBytes: size.default(4 * 2 ** 20),
+  maxPatchBytes: size.default(4 * 2 ** 20),
+  idleMs: duration.or(z.literal(Number.POSITIVE_INFINITY)).default(30 * 60_000),
+  leaseMs: duration.default(15_000),
+  heartbeatMs: duration.max(2 ** 31 - 1).default(15_000),
+  group: z.string().default(""),
+  basePath: z
+    .string()
+    .regex(/^(\/[\w.~-]+)*$/, 'must look like "/api"')
+    .default(""),
+  authenticate: callback,
+  authorize: callback,
+});
+
+export type Settings = Required<HandlerLimits> & { group: string; basePath: string };
+
+export function readSettings<User>(options: SessionHandlerOptions<User>): Settings {
+  const { data, error } = settingsSchema.safeParse(options);
+  if (!data) throw new SessionHttpError("invalid_option", describeIssues(error), { cause: error });
+  return data;
+}

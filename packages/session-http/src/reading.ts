@@ -1,0 +1,63 @@
+// What can be told of sessions without opening them.
+import type { Store } from "@fairlead/durable-outbox";
+import { noUsage } from "@fairlead/internals";
+import { describeSession, listSessions, readSession, type StoredEvent } from "@fairlead/live-session/host";
+import type { SessionEntry } from "./api/types.ts";
+import type { Pending, Work } from "./work/work.ts";
+
+const RECORDS_PER_READ = 64;
+/** A page ends with the read that takes it past this. */
+const PAGE_CHARS = 8 * 2 ** 20;
+
+export interface Found {
+  entry: SessionEntry;
+  lastSeq: number;
+}
+
+export async function findSession(store: Store, work: Work, name: string): Promise<Found | undefined> {
+  const pending = await work.pending(name);
+  const described = await describeSession(store, name);
+  if (!described) return pending && { entry: withPending(undefined, pending), lastSeq: 0 };
+  const { lastSeq, ...entry } = described;
+  return { entry: pending ? withPending(entry, pending) : entry, lastSeq };
+}
+
+/** The first session of a family. It need not exist. */
+export async function rootOf(store: Store, name: string): Promise<string> {
+  const parent = (await describeSession(store, name))?.parent;
+  return parent === undefined ? name : rootOf(store, parent);
+}
+
+/** Without children, the most recently changed first. */
+export async function allSessions(store: Store, work: Work): Promise<SessionEntry[]> {
+  const pending = await work.allPending();
+  const entries = new Map<string, SessionEntry>((await listSessions(store)).map((entry) => [entry.name, entry]));
+  for (const task of pending) entries.set(task.name, withPending(entries.get(task.name), task));
+  return [...entries.values()].filter(({ parent }) => parent === undefined).sort((a, b) => b.updatedAt - a.updatedAt);
+}
+
+function withPending(entry: SessionEntry | undefined, { name, status, problem, updatedAt }: Pending): SessionEntry {
+  if (!entry) return { name, status, problem, createdAt: updatedAt, updatedAt, usage: noUsage() };
+  return status === "running" && entry.status !== "idle" ? entry : { ...entry, status, problem };
+}
+
+/** About `limit` events that end at `through`. It takes no longer in a long session. */
+export async function readBackwards(
+  store: Store,
+  name: string,
+  { through, limit, signal }: { through: number; limit: number; signal: AbortSignal },
+): Promise<{ events: StoredEvent[]; after: number }> {
+  let [after, chars, events] = [through, 0, [] as StoredEvent[]];
+  while (after > 0 && events.length < limit && chars < PAGE_CHARS) {
+    const end = after;
+    after = Math.max(0, end - RECORDS_PER_READ);
+    const earlier: StoredEvent[] = [];
+    for await (const event of readSession(store, name, { after, signal })) {
+      if (event.seq > end) break;
+      earlier.push(event);
+      chars += JSON.stringify(event).length;
+    }
+    events = [...earlier, ...events];
+  }
+  return { events, after };
+}

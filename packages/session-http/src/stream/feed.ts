@@ -1,0 +1,105 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Store } from "@fairlead/durable-outbox";
+import { describeSession, readSession, type Session, type SessionEvent } from "@fairlead/live-session/host";
+import { codeOf } from "../errors.ts";
+import { encode, type Frame, toFrame } from "./frames.ts";
+
+const MAX_BATCH_CHARS = 64 * 1024;
+const AWAIT_JOURNAL_MS = 200;
+
+export interface Listener {
+  /** `bytes` are the frames, encoded once for all listeners. */
+  take(frames: readonly Frame[], bytes: Uint8Array): void;
+  end(): void;
+}
+
+export interface FeedParts {
+  store: Store;
+  hosted(name: string): Session | undefined;
+  report(message: string, cause: unknown): void;
+}
+
+/** One reader of a session's newest events, however many follow it. It reads from the host if that is in this process. */
+export class Feed {
+  /** Listeners have been given all stored events up to this one. */
+  seq: number;
+  readonly listeners: Set<Listener> = new Set();
+  readonly ended: Promise<void>;
+  readonly #name: string;
+  readonly #parts: FeedParts;
+  #source = new AbortController();
+  #isClosed = false;
+  #batch: Frame[] = [];
+  #batchChars = 0;
+
+  constructor(name: string, seq: number, parts: FeedParts) {
+    this.seq = seq;
+    this.#name = name;
+    this.#parts = parts;
+    this.ended = this.#pump()
+      .catch((error: unknown) => {
+        if (codeOf(error) !== "not_found") parts.report(`Session "${name}" cannot be followed`, error);
+      })
+      .then(() => {
+        this.#isClosed = true;
+        this.#flush();
+        for (const listener of this.listeners) listener.end();
+      });
+  }
+
+  get isClosed(): boolean {
+    return this.#isClosed;
+  }
+
+  /** The session has been opened or closed in this process. */
+  switchSource(): void {
+    this.#source.abort();
+  }
+
+  /** Events of one turn of the event loop go out in one write. */
+  add(event: SessionEvent): void {
+    const frame = toFrame(event);
+    if (this.#batch.push(frame) === 1) setImmediate(() => this.#flush());
+    if ((this.#batchChars += frame.text.length) >= MAX_BATCH_CHARS) this.#flush();
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    this.#source.abort();
+  }
+
+  async #pump(): Promise<void> {
+    const { store, hosted } = this.#parts;
+    let after = this.seq;
+    let spent: Session | undefined;
+    while (!this.#isClosed) {
+      const { signal } = (this.#source = new AbortController());
+      const host = hosted(this.#name);
+      const session = host === spent ? undefined : host;
+      try {
+        // A fleet's task has no journal until a worker takes it.
+        while (after === 0 && !(await describeSession(store, this.#name)))
+          await sleep(AWAIT_JOURNAL_MS, undefined, { signal });
+        const events =
+          session?.events({ after, signal }) ?? readSession(store, this.#name, { after, follow: true, signal });
+        for await (const event of events) {
+          if ("seq" in event) after = event.seq;
+          this.add(event);
+        }
+      } catch (error) {
+        // If the host has failed or was taken over, the store has whatever comes next.
+        if (!signal.aborted && !session) throw error;
+      }
+      if (!signal.aborted) spent = session;
+    }
+  }
+
+  #flush(): void {
+    const frames = this.#batch;
+    if (frames.length === 0) return;
+    [this.#batch, this.#batchChars] = [[], 0];
+    this.seq = frames.findLast(({ seq }) => seq !== undefined)?.seq ?? this.seq;
+    const bytes = encode(frames);
+    for (const listener of this.listeners) listener.take(frames, bytes);
+  }
+}

@@ -1,0 +1,95 @@
+// Which server has which session. A journal does not say whether its host is alive, and opening it stops that host, so
+// a server notes each session that it hosts in a log beside it. A session with no claim is somebody else's.
+// Claims only keep servers out of each other's way: if two do open one session, the journal's fencing stops the first.
+import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
+import type { Store } from "@fairlead/durable-outbox";
+import { describeSession, readSession } from "@fairlead/live-session/host";
+import { z } from "zod";
+import { codeOf } from "../errors.ts";
+
+const PREFIX = "served/";
+
+/** A stored format: the cursor of the log. */
+const claimSchema = z.object({
+  server: z.string(),
+  group: z.string(),
+  machine: z.string(),
+  pid: z.int().positive(),
+  /** When it lapses, unless it is renewed. 0 if the server has let the session go. */
+  until: z.number(),
+  /** The journal's end just after the server opened it. Absent while it opens. */
+  seq: z.int().optional(),
+});
+type Claim = z.infer<typeof claimSchema>;
+
+/** `held` by another server that lives; `left` by one of this group, and not opened since; or else `foreign`. */
+export type Standing = "held" | "left" | "foreign";
+
+export class Claims {
+  readonly #store: Store;
+  readonly #leaseMs: number;
+  readonly #self: Omit<Claim, "until" | "seq">;
+
+  constructor(store: Store, { group, leaseMs }: { group: string; leaseMs: number }) {
+    this.#store = store;
+    this.#leaseMs = leaseMs;
+    this.#self = { server: randomUUID(), group, machine: hostname(), pid: process.pid };
+  }
+
+  hold(name: string, seq?: number): Promise<void> {
+    return this.#write(name, { ...this.#self, until: Date.now() + this.#leaseMs, seq });
+  }
+
+  /** For an unfinished session, which any server of the group may go on with. */
+  leave(name: string, seq: number | undefined): Promise<void> {
+    return this.#write(name, { ...this.#self, until: 0, seq });
+  }
+
+  /** Leaves alone a claim that another server has made meanwhile. */
+  async drop(name: string): Promise<void> {
+    const claim = await this.#read(name);
+    if (claim && !this.#isHeld(claim)) await this.#store.delete(PREFIX + name);
+  }
+
+  async standing(name: string, signal: AbortSignal): Promise<Standing> {
+    const claim = await this.#read(name);
+    if (!claim) return "foreign";
+    if (this.#isHeld(claim)) return "held";
+    if (claim.group !== this.#self.group || !(await describeSession(this.#store, name))) return "foreign";
+    if (claim.seq === undefined) return "left";
+    for await (const { type } of readSession(this.#store, name, { after: claim.seq, signal }))
+      if (type === "session_opened") return "foreign";
+    return "left";
+  }
+
+  /** The sessions that this group has claimed, and that no other living server holds. */
+  async unheld(): Promise<string[]> {
+    return (await this.#store.list({ prefix: PREFIX })).flatMap(({ name, cursor }) => {
+      const claim = claimSchema.safeParse(cursor).data;
+      return claim?.group === this.#self.group && !this.#isHeld(claim) ? name.slice(PREFIX.length) : [];
+    });
+  }
+
+  #isHeld({ server, machine, pid, until }: Claim): boolean {
+    if (server === this.#self.server || until <= Date.now()) return false;
+    return machine !== this.#self.machine || isAlive(pid);
+  }
+
+  async #read(name: string): Promise<Claim | undefined> {
+    return claimSchema.safeParse((await this.#store.stat(PREFIX + name))?.cursor).data;
+  }
+
+  async #write(name: string, cursor: Claim): Promise<void> {
+    const log = await this.#store.openLog(PREFIX + name);
+    await log.appendAll([], { cursor }).finally(() => log.close());
+  }
+}
+
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === "EPERM";
+  }
+}

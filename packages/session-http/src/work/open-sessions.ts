@@ -1,0 +1,138 @@
+import type { Store } from "@fairlead/durable-outbox";
+import { messageOf } from "@fairlead/internals";
+import { describeSession, type OpenedSession, type Session } from "@fairlead/live-session/host";
+import { SessionHttpError } from "../errors.ts";
+import type { Settings } from "../options.ts";
+import type { Claims } from "./claims.ts";
+import { Turns } from "./turns.ts";
+
+export interface HostParts {
+  store: Store;
+  settings: Settings;
+  signal: AbortSignal;
+  open(name: string): Promise<Session | OpenedSession>;
+  /** The session has been opened or closed here. */
+  onChange(name: string): void;
+  report(message: string, cause: unknown): void;
+}
+
+interface Held {
+  session: Session;
+  owner: AsyncDisposable;
+  seq: number | undefined;
+  usedAt: number;
+  claimedAt: number;
+}
+
+/** The sessions that are open in this process. `open` and `release` must be called in the session's turn. */
+export class OpenSessions {
+  readonly turns: Turns = new Turns();
+  readonly #parts: HostParts;
+  readonly #claims: Claims;
+  readonly #held = new Map<string, Held>();
+  /** Those that are open or opening, less those that are on their way out. */
+  readonly #places = new Set<string>();
+
+  constructor(parts: HostParts, claims: Claims) {
+    this.#parts = parts;
+    this.#claims = claims;
+  }
+
+  get(name: string): Session | undefined {
+    const session = this.#held.get(name)?.session;
+    return session?.status === "closed" ? undefined : session;
+  }
+
+  /** Gives the session if it is open, and counts that as a use. */
+  use(name: string): Session | undefined {
+    const held = this.#held.get(name);
+    if (held) held.usedAt = Date.now();
+    return this.get(name);
+  }
+
+  async open(name: string): Promise<Session> {
+    const { store, signal, open, onChange } = this.#parts;
+    await this.release(name);
+    signal.throwIfAborted();
+    this.#takePlace(name);
+    try {
+      await this.#claims.hold(name);
+      const owner = await open(name).catch(async (cause: unknown) => {
+        // From here on, an opening is someone else's.
+        await this.#claims.leave(name, (await describeSession(store, name))?.lastSeq ?? 0);
+        if (cause instanceof SessionHttpError) throw cause;
+        throw new Error(`Session "${name}" cannot be opened: ${messageOf(cause)}`, { cause });
+      });
+      const session = "session" in owner ? owner.session : owner;
+      const held: Held = { session, owner, seq: undefined, usedAt: Date.now(), claimedAt: Date.now() };
+      this.#held.set(name, held);
+      onChange(name);
+      held.seq = (await describeSession(store, name))?.lastSeq;
+      if (session.name !== name || held.seq === undefined) {
+        await this.release(name);
+        throw new TypeError("open must give the name and the store of its request to the session");
+      }
+      await this.#claims.hold(name, held.seq);
+      return session;
+    } finally {
+      if (!this.#held.has(name)) this.#places.delete(name);
+    }
+  }
+
+  async release(name: string): Promise<void> {
+    const held = this.#held.get(name);
+    if (!held) return;
+    const { status } = held.session;
+    this.#held.delete(name);
+    this.#places.delete(name);
+    this.#parts.onChange(name);
+    await held.owner[Symbol.asyncDispose]();
+    // One that closed by itself may be another server's by now.
+    if (status === "idle") await this.#claims.drop(name);
+    else if (status !== "closed") await this.#claims.leave(name, held.seq);
+  }
+
+  /** Renews claims, and lets go of what has closed or rested long enough. */
+  tend(): void {
+    const { idleMs, leaseMs } = this.#parts.settings;
+    const now = Date.now();
+    for (const [name, held] of this.#held) {
+      if (held.session.status === "running") held.usedAt = now;
+      if (this.turns.isBusy(name)) continue;
+      if (held.session.status === "closed" || now - held.usedAt >= idleMs) this.#releaseSoon(name);
+      else if (now - held.claimedAt >= leaseMs / 3) {
+        held.claimedAt = now;
+        this.inBackground(name, () => this.#claims.hold(name, held.seq));
+      }
+    }
+  }
+
+  inBackground(name: string, work: () => Promise<unknown>): void {
+    const { signal, report } = this.#parts;
+    this.turns.take(name, work).catch((error: unknown) => error === signal.reason || report(messageOf(error), error));
+  }
+
+  async close(): Promise<void> {
+    await this.turns.drained();
+    for (const name of this.#held.keys()) this.#releaseSoon(name);
+    await this.turns.drained();
+  }
+
+  #releaseSoon(name: string): void {
+    this.#places.delete(name);
+    this.inBackground(name, () => this.release(name));
+  }
+
+  #takePlace(name: string): void {
+    const { maxOpenSessions } = this.#parts.settings;
+    if (this.#places.size >= maxOpenSessions) {
+      const [resting] = [...this.#held]
+        .filter(([other, { session }]) => session.status !== "running" && !this.turns.isBusy(other))
+        .sort(([, a], [, b]) => a.usedAt - b.usedAt);
+      if (!resting)
+        throw new SessionHttpError("queue_full", `${maxOpenSessions} sessions are running, which is the limit`);
+      this.#releaseSoon(resting[0]);
+    }
+    this.#places.add(name);
+  }
+}
