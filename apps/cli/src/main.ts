@@ -9,6 +9,7 @@ import { addHistory } from "./commands/history.ts";
 import { addLog } from "./commands/log.ts";
 import { addResume } from "./commands/resume.ts";
 import { addRun } from "./commands/run.ts";
+import { addServe } from "./commands/serve.ts";
 import { addSessions } from "./commands/sessions.ts";
 
 interface MountedApp {
@@ -52,6 +53,7 @@ export async function main(args: string[]): Promise<number> {
     addSessions,
     addLog,
     addHistory,
+    addServe,
     addAcp,
     addDoctor,
     addDemo,

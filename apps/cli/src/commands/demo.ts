@@ -1,10 +1,16 @@
+import { UsageError } from "@fairlead/cli-kit";
 import { addOutputFlags } from "@fairlead/cli-kit/session";
 import type { Command } from "commander";
+import { addPortFlag } from "./serve.ts";
 
 export function addDemo(program: Command): void {
-  addOutputFlags(program.command("demo"))
+  addPortFlag(
+    addOutputFlags(program.command("demo")).option("--serve", "show it in a browser, where you approve its edit"),
+  )
     .description("Watch the agent repair a failing test and survive a kill, with no key and no network")
-    .action(async (flags: { json?: boolean }) => {
+    .action(async (flags: { json?: boolean; serve?: boolean; port?: number }) => {
+      if (flags.serve) return (await import("../demo/serve-demo.ts")).serveDemo(flags);
+      if (flags.port !== undefined) throw new UsageError("--port needs --serve");
       const { runDemo } = await import("../demo/run-demo.ts");
       process.exitCode = await runDemo(flags);
     });

@@ -15,7 +15,6 @@ import { readCheckedResult } from "@fairlead/harness";
 import { inspectSession, readSession } from "@fairlead/live-session/host";
 import { type Command, Option } from "commander";
 import { describeUsage } from "../page/format.ts";
-import { renderPage } from "../page/page.ts";
 
 interface LogFlags {
   state?: string;
@@ -38,6 +37,7 @@ export function addLog(program: Command): void {
 }
 
 async function writePage(name: string, path: string, flags: LogFlags): Promise<void> {
+  const { renderPage } = await import("../page/page.ts");
   await using state = await openState(flags.state);
   // Rendered first, so that a session that cannot be read leaves an older page as it was.
   const { store } = state;

@@ -1,29 +1,19 @@
-import { cpSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
 import { safeText } from "@fairlead/cli-kit";
 import { EventPrinter, openSessionHistory, openState, runTask } from "@fairlead/cli-kit/session";
 import type { SessionEvent } from "@fairlead/live-session/host";
-import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 import { spawnChild } from "@fairlead/sandbox";
 import { coding } from "../recipes.ts";
-import { demoScript, TEST_COMMAND } from "./script.ts";
-
-const KEY_VARIABLE = "FAIRLEAD_DEMO_KEY";
-const DUMMY_KEY = "dummy-key-of-the-demo";
+import { demoScript, TASK, TEST_COMMAND } from "./script.ts";
+import { setStage } from "./stage.ts";
 
 /** An ordinary `run`, in a scratch copy of a project, against a scripted model. Gives the exit status. */
 export async function runDemo({ json }: { json?: boolean }): Promise<number> {
   const stream = json ? process.stderr : process.stdout;
   const narrator = new EventPrinter({ stream });
   const say = (text: string): void => narrator.line(text, "bold");
-  const scratch = mkdtempSync(join(tmpdir(), "fairlead-demo-"));
-  using _removal = { [Symbol.dispose]: () => rmSync(scratch, { recursive: true, force: true }) };
-  const project = join(scratch, "project");
-  cpSync(join(import.meta.dirname, "demo-project"), project, { recursive: true });
-  process.env.PATH = [dirname(process.execPath), process.env.PATH].join(delimiter);
-  process.env[KEY_VARIABLE] = DUMMY_KEY;
-  await using model = await startScriptedModel({ script: demoScript, apiKey: DUMMY_KEY });
+  await using stage = await setStage(demoScript);
+  const { model } = stage;
+  const project = stage.flags.cwd;
 
   say("The model in this demo is a scripted stand-in, served over HTTP on loopback. It needs no key and no network.");
   say("All else is real: the pi agent in its runner process, the bridge, the journal and the tools.");
@@ -40,17 +30,8 @@ export async function runDemo({ json }: { json?: boolean }): Promise<number> {
     say(`Killing the runner (pid ${runnerPid}) with SIGKILL, in the middle of that edit.`);
     process.kill(runnerPid, "SIGKILL");
   };
-  const flags = {
-    model: "openai/scripted-stand-in",
-    baseUrl: model.baseUrl,
-    apiKeyEnv: KEY_VARIABLE,
-    cwd: project,
-    state: join(scratch, "state"),
-    session: "demo",
-    ignoresConfig: true,
-    json,
-  };
-  const status = await runTask("A test in this project fails. Find out why, and fix it.", flags, coding, {
+  const flags = { ...stage.flags, session: "demo", json };
+  const status = await runTask(TASK, flags, coding, {
     onEvent,
     progress: stream,
   });

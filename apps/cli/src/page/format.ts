@@ -1,4 +1,4 @@
-import { promptTokens } from "@fairlead/internals";
+import { promptTokens } from "@fairlead/internals/usage";
 import type { SessionUsage } from "@fairlead/live-session/host";
 
 const counts = new Intl.NumberFormat("en");
@@ -12,8 +12,12 @@ export function duration(ms: number): string {
   return ms < 120_000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.round(ms / 60_000)} min`;
 }
 
+export function dollars(cost: number): string {
+  return `$${cost.toFixed(4)}`;
+}
+
 export function describeUsage(usage: SessionUsage): string {
   const cached = usage.cacheReadTokens > 0 ? ` (${count(usage.cacheReadTokens)} cached)` : "";
-  const cost = usage.cost === undefined ? "" : ` · $${usage.cost.toFixed(4)}`;
+  const cost = usage.cost === undefined ? "" : ` · ${dollars(usage.cost)}`;
   return `${count(promptTokens(usage))} in${cached} · ${count(usage.outputTokens)} out${cost}`;
 }

@@ -1,4 +1,4 @@
-import { safeText } from "@fairlead/cli-kit";
+import { safeText } from "@fairlead/cli-kit/safe-text";
 
 /** Markup that is safe to insert as it is. */
 export class Html {

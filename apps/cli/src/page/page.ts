@@ -1,20 +1,20 @@
-import { addUsage, promptTokens } from "@fairlead/internals";
+import { addUsage, promptTokens } from "@fairlead/internals/usage";
 import type { StoredEvent } from "@fairlead/live-session/host";
-import { type RenderPatch, renderDiff } from "./diff.ts";
-import { type Entry, type Story, tellStory } from "./entries.ts";
-import { count, describeUsage, duration } from "./format.ts";
+import { renderArticle } from "./article.ts";
+import { MAX_PATCH_CHARS, renderPatch, summariseFiles } from "./diff.ts";
+import { type CallFiles, type Entry, type Story, tellStory } from "./entries.ts";
+import { count, describeUsage, dollars } from "./format.ts";
 import { Html, html } from "./html.ts";
 import { STYLE } from "./style.ts";
 import { renderTimeline } from "./timeline.ts";
 
 /** The page runs no script and loads nothing, whatever a model or a tool has said. */
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
-const IMAGE_TYPE = /^image\/(png|jpeg|gif|webp|svg\+xml)$/;
 
 export interface PageSources {
   events(session: string): AsyncIterable<StoredEvent>;
   /** Of one step. Without it, the page only names the files. */
-  patch?: RenderPatch;
+  patch?(this: void, step: { from: string; to: string }): AsyncIterable<string>;
 }
 
 /** One self-contained page, in pieces. */
@@ -36,17 +36,24 @@ export async function* renderPage(name: string, sources: PageSources): AsyncGene
 async function renderArticles(story: Story, sources: PageSources, idPrefix: string): Promise<Html[]> {
   const articles: Html[] = [];
   for (const [index, entry] of story.entries.entries()) {
-    const [id, time] = [`${idPrefix}${index}`, new Date(entry.start).toISOString()];
-    const clock = html`<time datetime="${time}" title="${time}">${time.slice(11, 19)}</time>`;
+    const id = `${idPrefix}${index}`;
     const files = entry.kind === "tool" && entry.result?.files;
-    const diff = files && files.count > 0 && (await renderDiff(files, sources.patch));
+    const diff = files && files.count > 0 && (await renderDiff(files, sources));
     const child =
       entry.kind === "tool" && entry.child !== undefined && (await renderChild(entry.child, story, sources, id));
-    articles.push(
-      html`<article id="${id}" class="${entry.kind}">${clock}<div>${renderEntry(entry)}${child}${diff}</div></article>\n`,
-    );
+    articles.push(renderArticle(entry, { id, extra: html`${child}${diff}` }));
   }
   return articles;
+}
+
+async function renderDiff(files: CallFiles, sources: PageSources): Promise<Html> {
+  let patch = "";
+  try {
+    for await (const piece of sources.patch?.(files) ?? []) if ((patch += piece).length > MAX_PATCH_CHARS) break;
+  } catch {
+    // The snapshots may be on another machine. The files' names are in the journal.
+  }
+  return html`<details>${summariseFiles(files)}${renderPatch({ ...files, patch })}</details>`;
 }
 
 async function renderChild(name: string, parent: Story, sources: PageSources, id: string): Promise<Html> {
@@ -67,44 +74,6 @@ function renderTotals({ entries, usage, crashes }: Story): Html[] {
     "Tokens in": count(promptTokens(usage)),
     "Cache reads": `${count(usage.cacheReadTokens)} (${cachedShare}%)`,
     "Tokens out": count(usage.outputTokens),
-    Cost: usage.cost === undefined ? "no price" : `$${usage.cost.toFixed(4)}`,
+    Cost: usage.cost === undefined ? "no price" : dollars(usage.cost),
   }).map(([term, value]) => html`<div><dt>${term}</dt><dd>${value}</dd></div>`);
-}
-
-function renderEntry(entry: Entry): Html {
-  const took = duration(entry.end - entry.start);
-  switch (entry.kind) {
-    case "model": {
-      const { text, usage, isCompaction } = entry.reply;
-      const said = isCompaction
-        ? html`<details><summary>The older conversation was summarised</summary><pre>${text}</pre></details>`
-        : text && html`<p>${text}</p>`;
-      return html`${said}<p class="note">${took} · ${describeUsage(usage)}</p>`;
-    }
-    case "tool":
-      return renderCall(entry, took);
-    case "result": {
-      const { reason, answer, error, usage, turns } = entry.result;
-      return html`<p><b>${reason.replace("_", " ")}</b> ${error ?? answer}</p><p class="note">Turns: ${turns} · ${describeUsage(usage)}</p>`;
-    }
-    default:
-      return html`<p>${entry.text}</p>`;
-  }
-}
-
-function renderCall({ call, result }: Entry & { kind: "tool" }, took: string): Html {
-  const values = Object.values(call.arguments);
-  const input =
-    values.length === 1 && typeof values[0] === "string" ? values[0] : JSON.stringify(call.arguments, null, 2);
-  const trouble = { unknown: "outcome unknown", not_run: "not run" };
-  const flag = result ? (result.outcome ? trouble[result.outcome] : result.isError && "error") : "no result";
-  const figures = (result?.parts ?? []).map(
-    (part) =>
-      part.type === "image" &&
-      IMAGE_TYPE.test(part.mimeType) &&
-      html`<img alt="A figure from ${call.name}" loading="lazy" src="data:${part.mimeType};base64,${part.data}">`,
-  );
-  return html`<details class="${call.parentCallId ? "nested" : ""}"><summary><b>${call.name}</b> ${flag && html`<mark>${flag}</mark>`}
-<span class="note">${took}${result && ` · event ${result.seq}`}</span> <code>${input.slice(0, 200).toWellFormed()}</code></summary>
-<pre>${input}</pre>${result && html`<pre class="output">\n${result.content}</pre>`}</details>${figures}`;
 }

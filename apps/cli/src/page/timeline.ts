@@ -26,7 +26,7 @@ export function renderTimeline(entries: readonly Entry[]): Html {
     const place = `left:${percent(left)}%;width:${percent(entry.end - entry.start)}%;top:${LANES[entry.kind] * 22 + 3}px`;
     return html`<a class="${look}" href="#e${index}" style="${place}" title="${label(entry)}" tabindex="-1"></a>`;
   });
-  return html`<nav aria-label="Timeline">
+  return html`<nav class="timeline" aria-label="Timeline">
 <div class="lanes"><span>Messages</span><span>Model</span><span>Tools</span><span>Faults</span></div>
 <div class="scroll"><div class="track" style="min-width:${entries.length * PIXELS_PER_ENTRY}px">${marks}</div></div>
 </nav><p class="note">${duration(span)}, with each pause cut to ${duration(LONGEST_GAP_SHOWN_MS)}. Choose a mark to go to its entry.</p>`;

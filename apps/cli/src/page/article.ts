@@ -1,0 +1,66 @@
+import type { Entry } from "./entries.ts";
+import { describeUsage, duration } from "./format.ts";
+import { type Html, html } from "./html.ts";
+import { renderMarkdown } from "./markdown.ts";
+
+const IMAGE_TYPE = /^image\/(png|jpeg|gif|webp|svg\+xml)$/;
+
+interface ArticleOptions {
+  id: string;
+  /** Goes below the entry's own content. */
+  extra: Html;
+  /** The page is live: times are local, and a call that has no result yet is running. */
+  isLive?: boolean;
+}
+
+export function renderArticle(entry: Entry, { id, extra, isLive = false }: ArticleOptions): Html {
+  const date = new Date(entry.start);
+  const time = date.toISOString();
+  const shown = isLive ? date.toTimeString().slice(0, 8) : time.slice(11, 19);
+  const clock = html`<time datetime="${time}" title="${time}">${shown}</time>`;
+  const look = entry.isUndone ? `${entry.kind} undone` : entry.kind;
+  return html`<article id="${id}" class="${look}" data-seq="${entry.seq}">${clock}<div>${renderEntry(entry, isLive)}${extra}</div></article>\n`;
+}
+
+/** A call's one argument, or all of them as JSON. */
+function describeArguments(input: Record<string, unknown>): string {
+  const values = Object.values(input);
+  return values.length === 1 && typeof values[0] === "string" ? values[0] : JSON.stringify(input, null, 2);
+}
+
+function renderEntry(entry: Entry, isLive: boolean): Html {
+  const took = duration(entry.end - entry.start);
+  switch (entry.kind) {
+    case "model": {
+      const { text, usage, isCompaction } = entry.reply;
+      const said = isCompaction
+        ? html`<details><summary>The older conversation was summarised</summary><pre>${text}</pre></details>`
+        : text && renderMarkdown(text);
+      return html`${said}<p class="note">${took} · ${describeUsage(usage)}</p>`;
+    }
+    case "tool":
+      return renderCall(entry, took, isLive);
+    case "result": {
+      const { reason, answer, error, usage, turns } = entry.result;
+      const said = error === undefined ? !entry.isSaid && renderMarkdown(answer) : html`<p>${error}</p>`;
+      return html`<p><b>${reason.replace("_", " ")}</b></p>${said}<p class="note">Turns: ${turns} · ${describeUsage(usage)}</p>`;
+    }
+    default:
+      return html`<p>${entry.text}</p>`;
+  }
+}
+
+function renderCall({ call, result }: Entry & { kind: "tool" }, took: string, isLive: boolean): Html {
+  const input = describeArguments(call.arguments);
+  const trouble = { unknown: "outcome unknown", not_run: "not run" };
+  const flag = result ? (result.outcome ? trouble[result.outcome] : result.isError && "error") : !isLive && "no result";
+  const figures = (result?.parts ?? []).map(
+    (part) =>
+      part.type === "image" &&
+      IMAGE_TYPE.test(part.mimeType) &&
+      html`<img alt="A figure from ${call.name}" loading="lazy" src="data:${part.mimeType};base64,${part.data}">`,
+  );
+  return html`<details class="${call.parentCallId ? "nested" : ""}"><summary><b>${call.name}</b> ${flag && html`<mark>${flag}</mark>`}
+<span class="note">${result ? `${took} · event ${result.seq}` : isLive && "no result yet"}</span> <code>${input.slice(0, 200).toWellFormed()}</code></summary>
+<pre>${input}</pre>${result && html`<pre class="output">\n${result.content}</pre>`}</details>${figures}`;
+}

@@ -1,0 +1,38 @@
+import { randomBytes } from "node:crypto";
+import { endpointOptions, UsageError } from "@fairlead/cli-kit";
+import { checkSandboxFlags, mergeFlags, readConfig, type SessionFlags } from "@fairlead/cli-kit/session";
+import { resolveEndpoint } from "@fairlead/harness/model";
+
+export interface ServeFlags extends SessionFlags {
+  python?: true;
+  port?: number;
+  token?: string;
+  origin?: string;
+  forks?: string;
+  maxSessions?: number;
+  maxStreams?: number;
+  idle?: number;
+  fleet?: boolean;
+}
+
+export type FlagsInForce = ReturnType<typeof mergeFlags>;
+
+/** The flags of a new session. What would fail every session fails now. */
+export function checkFlags(given: ServeFlags): FlagsInForce {
+  if (given.attach) throw new UsageError("--attach goes with one message, and a server has none: send it over HTTP");
+  if (given.record) throw new UsageError('--record keeps one session, and a server has many: use "fairlead run"');
+  const flags = mergeFlags(given, undefined, given.ignoresConfig ? {} : readConfig());
+  resolveEndpoint({ ...endpointOptions(flags), needsKey: !given.fleet && given.replay === undefined });
+  checkSandboxFlags(flags);
+  return flags;
+}
+
+export function chooseToken(given: ServeFlags): string {
+  const token = given.token ?? (process.env.FAIRLEAD_TOKEN || randomBytes(24).toString("base64url"));
+  if (!/^[!-~]{1,512}$/.test(token))
+    throw new UsageError("The token must be 1 to 512 ASCII characters, with no spaces");
+  // Whoever has the token can approve calls, so no command may find it in the environment or a list of processes.
+  delete process.env.FAIRLEAD_TOKEN;
+  if (given.token !== undefined) process.title = "fairlead serve";
+  return token;
+}

@@ -1,0 +1,79 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describeError, jsonLine, oneLine } from "@fairlead/cli-kit";
+import { onInterrupt, onTerminate, openState } from "@fairlead/cli-kit/session";
+import type { Approve } from "@fairlead/live-session/host";
+import { createSessionHandler, type OpenRequest } from "@fairlead/session-http";
+import { createSessionClient } from "@fairlead/session-http/client";
+import { livePage } from "../page/live-page.ts";
+import { checkFlags, chooseToken, type ServeFlags } from "./flags.ts";
+import { findForeign, hasToken } from "./guard.ts";
+import { listen } from "./listen.ts";
+import { openServed } from "./open.ts";
+import { explain, Project } from "./project.ts";
+
+const DEFAULT_PORT = 7411;
+const putOff: Approve = () => ({ wait: true });
+const MAX_REMEMBERED_LINES = 1000;
+
+/** For the demo. */
+interface Extras {
+  first?: { name: string; message: string };
+  approve?: Approve;
+}
+
+/** Serves until Ctrl-C or SIGTERM. Runs that are under way then go on at the next start. */
+export async function serve(flags: ServeFlags, { first, approve = putOff }: Extras = {}): Promise<void> {
+  const { promise: stopped, resolve: stop } = Promise.withResolvers<void>();
+  using _interrupts = onInterrupt(stop);
+  using _terminations = onTerminate(stop);
+  const inForce = checkFlags(flags);
+  const { port = DEFAULT_PORT, maxStreams = 4096 } = flags;
+  const page = livePage(readFileSync(join(import.meta.dirname, "live-page.global.js"), "utf8"));
+  await using state = await openState(flags.state);
+  const { store } = state;
+  const queue = flags.fleet ? await (await import("./fleet.ts")).joinFleet(flags, inForce, store) : undefined;
+  await using _fleet = queue?.fleet;
+  const project = new Project(state, inForce.cwd, flags);
+  const token = chooseToken(flags);
+
+  // The port is taken before any session is, so that a second server which cannot listen disturbs nothing.
+  await using listener = await listen(respond, { port, maxStreams });
+  const server = { state, flags, folder: project.folder, approve, log: createLog() };
+  await using handler = createSessionHandler({
+    store,
+    ...(queue ?? { open: (request: OpenRequest) => openServed(request, server).catch(explain) }),
+    authenticate: (request) => hasToken(request, token),
+    authorize: (_owner, access) => project.authorize(access),
+    files: (name, signal) => project.files(name, signal),
+    group: project.folder,
+    maxOpenSessions: flags.maxSessions,
+    maxStreams,
+    idleMs: flags.idle && flags.idle * 1000,
+    onEvent: ({ message }) => console.error(`fairlead: ${describeError(message)}`),
+  });
+
+  function respond(request: Request): Response | Promise<Response> {
+    const message = findForeign(request, flags.origin);
+    if (message) return Response.json({ error: { code: "forbidden", message } }, { status: 403 });
+    const isPage = ["GET", "HEAD"].includes(request.method) && new URL(request.url).pathname === "/";
+    return isPage ? new Response(page.body, page) : handler.fetch(request);
+  }
+
+  const { url } = listener;
+  if (first) await createSessionClient({ url, token }).create(first);
+  const query = first ? `?session=${first.name}` : "";
+  const address = `${flags.origin ?? url}/${query}#token=${encodeURIComponent(token)}`;
+  if (flags.json) process.stdout.write(jsonLine({ type: "listening", url, token, page: address }));
+  else console.log(`Serving ${oneLine(project.folder)}. Open this address, and keep it to yourself:\n${address}`);
+  await stopped;
+}
+
+/** Every session would give the same warning, such as that there is no isolation. */
+function createLog(): (message: string) => void {
+  const warned = new Set<string>();
+  return (message) => {
+    if (!warned.has(message)) console.error(oneLine(message));
+    if (message.startsWith("Warning") && warned.size < MAX_REMEMBERED_LINES) warned.add(message);
+  };
+}
