@@ -65,7 +65,7 @@ test("it checks the token, the Host and the Origin, and refuses flags that canno
   expect((await server.done).status).toBe(0);
 });
 
-test("it follows the session of a live `run` without taking it, and only shows another folder's", async () => {
+test("it follows the session of a live `run` without taking it, and only shows another folder's or the fleet's", async () => {
   const reply = Promise.withResolvers<string>();
   const user = await newUser([() => reply.promise.then(submit)]);
   const run = user.run("--session", "s");
@@ -82,6 +82,19 @@ test("it follows the session of a live `run` without taking it, and only shows a
   await forkSession(state.store, "s", "other", { metadata: { label: other } });
   expect((await client.inspect("other")).lastResult?.answer).toBe("its own");
   await expect(client.send("other", "hi")).rejects.toMatchObject({ code: "forbidden" });
+
+  await using log = await state.store.openLog("session/task");
+  const metadata = { label: user.project, task: "shared" };
+  await log.append({
+    type: "session_opened",
+    at: 1,
+    format: 3,
+    name: "task",
+    api: "openai-chat",
+    model: "m",
+    metadata,
+  });
+  await expect(client.send("task", "hi")).rejects.toThrow("see --fleet");
 });
 
 test("with --ask-later, `approve` leaves the session to the server, and --check sends a failure back", async () => {

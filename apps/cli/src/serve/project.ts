@@ -4,7 +4,7 @@ import { openSessionHistory, stateFolder } from "@fairlead/cli-kit/session";
 import type { State } from "@fairlead/harness";
 import { isWithin } from "@fairlead/internals";
 import { realPath } from "@fairlead/internals/project";
-import { describeSession } from "@fairlead/live-session/host";
+import { describeSession, readSession } from "@fairlead/live-session/host";
 import { type Access, type SessionFiles, SessionHttpError } from "@fairlead/session-http";
 import type { ServeFlags } from "./flags.ts";
 
@@ -27,12 +27,18 @@ export class Project {
 
   /** A message to another folder's session would let a client choose where the agent works. */
   async authorize({ action, name }: Access): Promise<true | string> {
-    if (action === "fork" && this.#isFleet) return 'A fork would be no task of the fleet: use "fairlead fork"';
     const session = action === "read" ? undefined : await describeSession(this.#state.store, name);
     if (!session || (action === "create" && session.firstMessage !== undefined)) return true;
+    if (!this.#isFleet && (await this.#isTask(name))) return `Session "${name}" is the workers' task: see --fleet`;
     const folder = session.label === undefined ? undefined : realPath(session.label);
     if (folder && (folder === this.folder || isWithin(folder, realPath(this.#forks)))) return true;
     return `Session "${name}" works in ${folder ?? "another folder"}, so this server only shows it`;
+  }
+
+  async #isTask(name: string): Promise<boolean> {
+    for await (const first of readSession(this.#state.store, name))
+      return first.type === "session_opened" && first.metadata?.task !== undefined;
+    return false;
   }
 
   async files(name: string, signal: AbortSignal): Promise<SessionFiles> {

@@ -45,7 +45,8 @@ export async function serve(flags: ServeFlags, { first, approve = putOff }: Extr
     ...(queue ?? { open: (request: OpenRequest) => openServed(request, server).catch(explain) }),
     authenticate: (request) => hasToken(request, token),
     authorize: (_owner, access) => project.authorize(access),
-    files: (name, signal) => project.files(name, signal),
+    // Workers take no snapshots of a shared folder.
+    files: queue ? undefined : (name, signal) => project.files(name, signal),
     group: project.folder,
     maxOpenSessions: flags.maxSessions,
     maxStreams,
