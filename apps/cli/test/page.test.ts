@@ -106,7 +106,7 @@ test("2,000 turns make a page little larger than their text, in which every mark
   expect(page).toContain("67 min, with each pause cut");
 });
 
-test("Markdown makes only tags of ours, and leaves a paragraph of very many marks as it is", () => {
+test("Markdown makes only tags of ours, and leaves a paragraph of very many marks as it is", async () => {
   const pieces = [
     "<img src=x>",
     "<script>",
@@ -128,7 +128,7 @@ test("Markdown makes only tags of ours, and leaves a paragraph of very many mark
   const property = fc.property(fc.array(piece, { maxLength: 30, size: "max" }), (parts) => {
     expect(renderMarkdown(parts.join("")).markup.replace(ours, "").replace(link, "")).not.toMatch(/[<>]/);
   });
-  fc.assert(property, { numRuns: 500 });
+  await fc.assert(property, { numRuns: 500 });
   const marks = "_a* *b* ".repeat(60).trim();
   expect(renderMarkdown(`*c*\n\n${marks}`).markup).toContain(`<p><em>c</em></p><p>${marks}</p>`);
 });
