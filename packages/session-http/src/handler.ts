@@ -14,7 +14,12 @@ import type { Work } from "./work/work.ts";
 
 const HEADERS = { "cache-control": "no-store", "x-content-type-options": "nosniff" };
 /** The codes of the other packages that go by another name here. Those with the same name pass as they are. */
-const CODES: Record<string, SessionHttpErrorCode> = { taken_over: "busy", wrong_status: "busy", closed: "unavailable" };
+const CODES: Record<string, SessionHttpErrorCode> = {
+  taken_over: "busy",
+  wrong_status: "busy",
+  no_workspace: "conflict",
+  closed: "unavailable",
+};
 
 export interface SessionHandler extends AsyncDisposable {
   /** It never rejects: a failure is a response. */

@@ -132,6 +132,7 @@ export const undoReply = z.object({
   before: seq,
   changes,
   untouched: z.array(z.string()),
+  isPastCrash: z.literal(true).optional(),
   movedHead: z.object({ from: z.string(), to: z.string() }).optional(),
 }) satisfies z.ZodType<WentBack>;
 export const forkReply = z.object({

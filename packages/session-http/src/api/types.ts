@@ -58,6 +58,8 @@ export interface WentBack {
   changes: FileChange[];
   /** Paths that still differ, because snapshots leave them out. */
   untouched: string[];
+  /** It took back what changed after a host had died in mid-call, which may include someone else's edits. */
+  isPastCrash?: true;
   /** Git's `HEAD` has moved since, and is left where it is. */
   movedHead?: { from: string; to: string };
 }

@@ -47,12 +47,15 @@ export function askToUndo(app: App, name: string, to?: number): void {
     buttons: html`<button value="keep" hidden>Keep the files</button><button class="danger" value="force" hidden>Undo anyway</button><button class="primary">Undo</button>`,
     async act(choice, form) {
       try {
-        const { untouched, movedHead } = await app.client.undo(name, {
+        const { untouched, movedHead, isPastCrash } = await app.client.undo(name, {
           to,
           force: choice === "force",
           keepsFiles: choice === "keep",
         });
-        tell("Not everything went back", [
+        tell("About this undo", [
+          ...(isPastCrash
+            ? ["The session crashed during a call. What you edited before it was next opened has been taken back too."]
+            : []),
           ...(movedHead ? [`Git's HEAD has moved from ${movedHead.from} to ${movedHead.to}, and stays there.`] : []),
           ...untouched.slice(0, 10).map((path) => `${path} stays as it is, since snapshots leave it out.`),
         ]);
