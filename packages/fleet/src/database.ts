@@ -4,7 +4,7 @@ import { postgresAddress } from "@fairlead/internals/postgres";
 import pg from "pg";
 import { type ConstructorOptions, PgBoss } from "pg-boss";
 import { FleetError } from "./errors.ts";
-import { FORMAT, MIGRATE, MIGRATIONS_TABLE, QUEUE, QUEUE_SCHEMA } from "./schema.ts";
+import { FORMAT, MIGRATE, MIGRATIONS_TABLE, QUEUE_SCHEMA, QUEUES } from "./schema.ts";
 
 const MAX_CONNECTIONS = 3;
 const QUERY_TIMEOUT_MS = 30_000;
@@ -139,11 +139,12 @@ export class Database {
     // When two processes install pg-boss at once, the slower one fails, and finds it there the second time.
     await this.boss.start({ attempts: 3 });
     // pg-boss only hands out jobs and takes back silent ones. It must never give one up: parking is our decision.
-    await this.boss.createQueue(QUEUE, {
-      retryLimit: 1_000_000_000,
-      expireInSeconds: 14 * DAY_SECONDS,
-      retentionSeconds: 3650 * DAY_SECONDS,
-    });
+    for (const queue of QUEUES)
+      await this.boss.createQueue(queue, {
+        retryLimit: 1_000_000_000,
+        expireInSeconds: 14 * DAY_SECONDS,
+        retentionSeconds: 3650 * DAY_SECONDS,
+      });
   }
 }
 

@@ -9,12 +9,13 @@ import { releaseBase } from "./files/bases.ts";
 import { openChanges, type TaskChanges } from "./files/changes.ts";
 import { followTask } from "./follow.ts";
 import { ABORTED, changeTask, countMail, lockTask, post, postAnswer, postGoOn, requeue } from "./rows.ts";
-import { QUEUE, QUEUE_SCHEMA, TASKS } from "./schema.ts";
+import { QUEUE_SCHEMA, QUEUES, TASKS } from "./schema.ts";
 import { FIRST_MESSAGE, submitTasks } from "./submit.ts";
 import {
   nameSchema,
   type NewTask,
   parseSpec,
+  queueOf,
   type Submitted,
   type Task,
   type TaskRow,
@@ -31,7 +32,7 @@ const steerSchema = z.object({ text: textSchema, id: z.string().regex(/^[!-~]{1,
 const VIEW = `(
   SELECT t.id, t.name, t.worker, t.failures, t.problem, t.result, t.waits, t.updated_at,
     CASE WHEN t.status = 'running' AND j.state <> 'active' THEN 'queued' ELSE t.status END AS status
-  FROM ${TASKS} t LEFT JOIN ${QUEUE_SCHEMA}.job j ON j.name = '${QUEUE}' AND j.id = t.job
+  FROM ${TASKS} t LEFT JOIN ${QUEUE_SCHEMA}.job j ON j.name = ANY('{${QUEUES.join()}}') AND j.id = t.job
 ) tasks`;
 
 export interface FleetOptions {
@@ -194,7 +195,7 @@ class PostgresFleet implements Fleet {
     });
     await this.#db.transaction(async (sql) => {
       // A steer may have queued it again.
-      const [task] = await sql.rows<TaskRow>(`DELETE FROM ${TASKS} WHERE id = $1 RETURNING job, base`, id);
+      const [task] = await sql.rows<TaskRow>(`DELETE FROM ${TASKS} WHERE id = $1 RETURNING job, base, spec`, id);
       if (task) await this.#dropJob(sql, task);
       if (task?.base) await releaseBase(sql, task.base);
     }, signal);
@@ -235,8 +236,8 @@ class PostgresFleet implements Fleet {
     await requeue({ boss: this.#db.boss, sql }, task, { failures: 0, refused_by: [], problem: null });
   }
 
-  async #dropJob(sql: Sql, { job }: TaskRow): Promise<void> {
-    if (job !== null) await this.#db.boss.deleteJob(QUEUE, job, { db: sql });
+  async #dropJob(sql: Sql, task: TaskRow): Promise<void> {
+    if (task.job !== null) await this.#db.boss.deleteJob(queueOf(task), task.job, { db: sql });
   }
 }
 

@@ -1,7 +1,12 @@
 /** Holds our tables. pg-boss keeps its own in `QUEUE_SCHEMA`. */
 const SCHEMA = "fairlead_fleet";
 export const QUEUE_SCHEMA = "fairlead_queue";
-export const QUEUE = "sessions";
+/** Workers of format 1 do not ask this queue. They would run a task without its copy and its approvals. */
+export const QUEUE = "sessions-2";
+/** A task that was submitted in format 1 stays in its queue, where a worker of that release may hold it. */
+export const OLD_QUEUE = "sessions";
+/** Older tasks first. */
+export const QUEUES: readonly string[] = [OLD_QUEUE, QUEUE];
 export const TASKS = `${SCHEMA}.tasks`;
 export const INBOX = `${SCHEMA}.inbox`;
 export const ARCHIVES = `${SCHEMA}.archives`;

@@ -1,5 +1,6 @@
 import type { RunResult, Wait } from "@fairlead/live-session/host";
 import { z } from "zod";
+import { OLD_QUEUE, QUEUE } from "./schema.ts";
 
 /** A session's own default, so that no message is accepted here and refused there. */
 const MAX_MESSAGE_BYTES = 8 * 2 ** 20;
@@ -104,8 +105,19 @@ export const newTaskSchema = specSchema
   })
   .refine(({ snapshot, workspace }) => !snapshot || workspace, "a snapshot needs a workspace");
 
+/** A process of format 1 cannot read a spec that is wrapped in this, so it can neither run the task nor queue it. */
+const WRAPPER = '{"format2":';
+
+export function storeSpec(spec: Spec): string {
+  return `${WRAPPER}${JSON.stringify(spec)}}`;
+}
+
 export function parseSpec(stored: string): Spec {
-  return specSchema.parse(JSON.parse(stored));
+  return specSchema.parse(JSON.parse(stored.startsWith(WRAPPER) ? stored.slice(WRAPPER.length, -1) : stored));
+}
+
+export function queueOf({ spec }: Pick<TaskRow, "spec">): string {
+  return spec.startsWith(WRAPPER) ? QUEUE : OLD_QUEUE;
 }
 
 /** As `pg` gives it. */

@@ -7,7 +7,8 @@ import type { Script } from "@fairlead/llm-sse-bridge/testing";
 import { tempDir, until } from "@fairlead/testkit";
 import { hasPostgres, type Postgres, startPostgres } from "@fairlead/testkit/postgres";
 import pg from "pg";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { PgBoss } from "pg-boss";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { openFleet } from "../src/index.ts";
 import { bound, EXPIRE, runner, setUpFleet } from "./support/set-up.ts";
 
@@ -412,6 +413,23 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
     await worker();
     for (const name of [waiting.name, "parked", "t"]) await reaches("completed", name);
     expect(await messages(waiting.name)).toEqual([waiting.text, "a steer"]);
+  });
+
+  test("a worker of format 1 is offered no new task, cannot read one, and is not waited for", async () => {
+    const { url, fleet, worker, reaches, sql } = await setUp();
+    const earlier = new PgBoss({ connectionString: url, schema: "fairlead_queue", instanceName: "host:1:0000" });
+    await earlier.start();
+    onTestFinished(() => earlier.stop({ graceful: false }));
+    await until(async () => (await earlier.getInstances()).some(({ live, name }) => live && name === "host:1:0000"));
+    await fleet.submit([{ ...task, maxFailures: 1 }]);
+    expect(await earlier.fetch("sessions")).toEqual([]);
+    await fleet.abort("t");
+    await fleet.steer("t", "again");
+    expect(await earlier.fetch("sessions")).toEqual([]);
+    // That release requires the text at the top.
+    expect(JSON.parse((await sql("SELECT spec FROM fairlead_fleet.tasks"))[0].spec).text).toBeUndefined();
+    await worker({ open: () => Promise.reject(new Error("no key")) });
+    expect(await reaches("parked")).toMatchObject({ problem: "no key" });
   });
 
   test("a task of format 1 is known to be in its folder", async () => {

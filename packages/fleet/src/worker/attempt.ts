@@ -9,7 +9,7 @@ import { FleetError } from "../errors.ts";
 import { type Copy, openCopy } from "../files/copy.ts";
 import { guardedStore } from "../guarded-store.ts";
 import { isAbortWaiting } from "../rows.ts";
-import { QUEUE, TASKS } from "../schema.ts";
+import { TASKS } from "../schema.ts";
 import { parseSpec, type TaskRow } from "../task.ts";
 import { requireWorkspace } from "../workspace.ts";
 import type { Outcome } from "./claims.ts";
@@ -190,7 +190,8 @@ export class Attempt {
 
   async #proveLease(): Promise<void> {
     const { boss } = this.#db;
-    const touched = await this.#db.transaction((db) => boss.touch(QUEUE, this.#lease.job, { db }), this.#stop);
+    const { queue, job } = this.#lease;
+    const touched = await this.#db.transaction((db) => boss.touch(queue, job, { db }), this.#stop);
     if (touched.affected === 0) this.#lease.end();
     this.#stop.throwIfAborted();
   }

@@ -22,6 +22,8 @@ import type { WorkerEvent } from "./options.ts";
 const LONGEST_DELAY_SECONDS = 60;
 /** The most that pg-boss allows. It lists the oldest first, and keeps the workers of the last week. */
 const MAX_INSTANCES = 100_000;
+/** Goes before a worker's id in pg-boss's list. */
+export const INSTANCE_PREFIX: string = `${QUEUE}/`;
 
 /** How an attempt ended. `refused`: this worker cannot open the session, though another might. */
 export type Outcome =
@@ -34,6 +36,7 @@ export interface Claimant {
   db: Database;
   worker: string;
   name: string;
+  queue: string;
   job: JobAttempt;
 }
 
@@ -45,14 +48,14 @@ export interface Claim {
 }
 
 /** Undefined if the job is no longer this worker's, or no longer the task's. */
-export function claim({ db, worker, name, job }: Claimant, signal: AbortSignal): Promise<Claim | undefined> {
+export function claim({ db, worker, name, queue, job }: Claimant, signal: AbortSignal): Promise<Claim | undefined> {
   return db.transaction(async (sql) => {
     const task = await lockTask(sql, name);
     if (task?.job !== job.id) {
-      await db.boss.deleteJob(QUEUE, job, { db: sql });
+      await db.boss.deleteJob(queue, job, { db: sql });
       return undefined;
     }
-    if ((await db.boss.touch(QUEUE, job, { db: sql })).affected === 0) return undefined;
+    if ((await db.boss.touch(queue, job, { db: sql })).affected === 0) return undefined;
     const isTakeover = task.attempt !== null && task.attempt !== job.retryCount;
     const problem = `Its worker, ${task.worker}, died or was cut off`;
     const failures = task.failures + Number(isTakeover);
@@ -65,13 +68,19 @@ export function claim({ db, worker, name, job }: Claimant, signal: AbortSignal):
 
 /** Gives up the job, and says what became of the task, if that is news. */
 export async function settle(claimant: Claimant, outcome: Outcome): Promise<WorkerEvent | undefined> {
-  const { db, worker, name, job } = claimant;
+  const { db, worker, name, queue, job } = claimant;
   const instances = outcome.type === "refused" ? await db.boss.getInstances({ limit: MAX_INSTANCES }) : [];
-  const others = instances.flatMap(({ live, name: id }) => (live && id && id !== worker ? [id] : []));
+  const others = instances.flatMap(({ live, name: instance }) => {
+    if (!live || !instance) return [];
+    // A worker of format 1 has its bare id for a name, and is never offered a task of the new queue.
+    if (!instance.startsWith(INSTANCE_PREFIX) && queue === QUEUE) return [];
+    const id = instance.replace(INSTANCE_PREFIX, "");
+    return id === worker ? [] : [id];
+  });
 
   return db.transaction(async (sql): Promise<WorkerEvent | undefined> => {
     const task = await lockTask(sql, name);
-    const { affected } = await db.boss.deleteJob(QUEUE, job, { db: sql });
+    const { affected } = await db.boss.deleteJob(queue, job, { db: sql });
     if (affected === 0 || task?.job !== job.id) return { type: "task_lost", name };
     const held = { db, sql, task };
     const hasEndedWell = outcome.type === "ended" && outcome.result.reason !== "error";
