@@ -89,6 +89,7 @@ export const specSchema = z.object({
   workspace: z.string().min(1).optional(),
   mark: z.string().optional(),
   snapshot: copySchema.optional(),
+  ignoresAbove: z.array(z.object({ toWorkspace: z.string(), base64: z.string() })).optional(),
   settings: z.record(z.string(), z.unknown()).default({}),
   leaseMs: z.number().min(10_000).max(86_400_000).default(30_000),
   maxFailures: z.int().min(1).default(5),
@@ -96,7 +97,7 @@ export const specSchema = z.object({
 export type Spec = z.infer<typeof specSchema>;
 
 export const newTaskSchema = specSchema
-  .omit({ mark: true })
+  .omit({ mark: true, ignoresAbove: true })
   .extend({
     name: nameSchema,
     snapshot: z

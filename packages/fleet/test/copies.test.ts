@@ -80,6 +80,24 @@ describe.skipIf(!hasPostgres())("a task with a private copy", () => {
     expect(await stored()).toBeNull();
   });
 
+  test("the ignore files above the submitted folder count in its copy, and those above the copy do not", async () => {
+    const { fleet, worker, reaches, task } = await setUp((copy, word) => {
+      mkdirSync(join(copy, word));
+      writeFileSync(join(copy, word, "file"), word);
+    });
+    const [top, home] = [tempDir(), tempDir()];
+    const workspace = join(top, "packages", "äpp");
+    for (const folder of [workspace, join(top, ".git"), join(home, ".git")]) mkdirSync(folder, { recursive: true });
+    writeFileSync(join(top, ".gitignore"), "node_modules\n/packages/äpp/out\n/top-only\nbuild\n");
+    writeFileSync(join(workspace, ".gitignore"), "!build\n");
+    writeFileSync(join(home, ".gitignore"), "cache\n");
+    await fleet.submit([{ ...task, workspace, text: "node_modules out top-only build cache" }]);
+    await worker({ folder: join(home, "copies") });
+    await reaches("completed");
+    await using files = await fleet.openChanges("t");
+    expect(files.changes.map(({ path }) => path)).toEqual(["build/file", "cache/file", "top-only/file"]);
+  });
+
   test("what a worker does after it has lost the task reaches neither its successor nor the user", async () => {
     const [stuck, woken] = [Promise.withResolvers<string>(), Promise.withResolvers<void>()];
     const { fleet, worker, reaches, sql, task, apply, notes, results } = await setUp(async (copy, word) => {

@@ -5,6 +5,8 @@ export interface SnapshotsOptions {
   path: string;
   /** More folders to leave out, as lines of a `.gitignore` at the top of the workspace. */
   ignore?: readonly string[];
+  /** For a copy of a folder: what `readIgnoresAbove` gave for the original. Those above the copy then do not count. */
+  ignoresAbove?: readonly IgnoreAbove[];
   /** Files and folders to leave out, by their paths. The store may be inside one of them. */
   exclude?: readonly string[];
   /** A larger file is left out. Default 100 MiB. */
@@ -18,6 +20,13 @@ export interface SnapshotsOptions {
   /** With `false`, every snapshot scans the workspace. Default `true`. */
   watch?: boolean;
   signal?: AbortSignal;
+}
+
+/** A `.gitignore` above a workspace, as JSON. */
+export interface IgnoreAbove {
+  /** The way from its folder down to the workspace. */
+  toWorkspace: string;
+  base64: string;
 }
 
 export interface Abortable {

@@ -1,7 +1,7 @@
 // The folders that are submitted with `snapshot`: from the submitter's disk into Postgres, and out again with the last task.
 import { join } from "node:path";
 import { messageOf } from "@fairlead/internals";
-import { openSnapshots, SnapshotError } from "@fairlead/snapshots";
+import { type IgnoreAbove, openSnapshots, readIgnoresAbove, SnapshotError } from "@fairlead/snapshots";
 import type { Sql } from "../database.ts";
 import { FleetError } from "../errors.ts";
 import { ARCHIVES, TASKS } from "../schema.ts";
@@ -15,6 +15,7 @@ const MAX_LEFT_OUT = 100;
 export interface Base {
   id: string;
   leftOut: string[];
+  ignoresAbove: IgnoreAbove[];
   store(sql: Sql): Promise<void>;
 }
 
@@ -64,7 +65,7 @@ export class Bases implements AsyncDisposable {
       await using snapshots = await openSnapshots(options);
       const { id, skipped } = await snapshots.take({ signal });
       const leftOut = skipped.flatMap(({ path }) => (path === MARK_FOLDER ? [] : path)).slice(0, MAX_LEFT_OUT);
-      return { id, leftOut, store: (sql) => storeBase(sql, id, () => pieces(id)) };
+      return { id, leftOut, ignoresAbove: readIgnoresAbove(workspace), store: (sql) => storeBase(sql, id, () => pieces(id)) };
     } catch (cause) {
       if (!(cause instanceof SnapshotError)) throw cause;
       if (cause.code === "store_full") throw tooLarge();

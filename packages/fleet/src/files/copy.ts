@@ -3,7 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, readdir, realpath } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { openSnapshots, type Snapshot, type Snapshots } from "@fairlead/snapshots";
+import { type IgnoreAbove, openSnapshots, type Snapshot, type Snapshots } from "@fairlead/snapshots";
 import type { Database } from "../database.ts";
 import { FleetError } from "../errors.ts";
 import { ARCHIVES, TASKS } from "../schema.ts";
@@ -20,6 +20,8 @@ export interface CopyPlan {
   task: TaskRow;
   /** The folder that was submitted. */
   origin: string;
+  /** Those of `origin`. Any that are above the copy have nothing to do with the task. */
+  ignoresAbove: IgnoreAbove[];
   maxBytes: number;
   /** Holds the copies of this machine's workers. */
   folder: string;
@@ -38,7 +40,7 @@ export interface Copy extends AsyncDisposable {
 }
 
 export async function openCopy(plan: CopyPlan): Promise<Copy> {
-  const { db, task, signal } = plan;
+  const { db, task, ignoresAbove, signal } = plan;
   await mkdir(plan.folder, { recursive: true, mode: 0o700 });
   // With no link in it, the path is the one that commands see.
   const root = join(await realpath(plan.folder), `${task.job}.${task.attempt}`);
@@ -54,7 +56,7 @@ export async function openCopy(plan: CopyPlan): Promise<Copy> {
     await mkdir(root, { recursive: true, mode: 0o700 });
     await mkdir(workspace, { recursive: true });
     const maxStoreBytes = 4 * plan.maxBytes + 2 ** 26;
-    local = await openSnapshots({ workspace, path: join(root, "snapshots"), maxStoreBytes, signal });
+    local = await openSnapshots({ workspace, path: join(root, "snapshots"), ignoresAbove, maxStoreBytes, signal });
     const dropUnfinished = `DELETE FROM ${ARCHIVES} WHERE task = $1 AND snapshot IS NULL
       AND EXISTS (SELECT FROM ${TASKS} WHERE id = $1 AND job = $2 AND attempt = $3)`;
     await db.transaction((sql) => sql.rows(dropUnfinished, task.id, task.job, task.attempt), signal);

@@ -92,7 +92,7 @@ export class Attempt {
   }
 
   async #openCopy(): Promise<Copy | undefined> {
-    const { workspace: origin = "", snapshot } = parseSpec(this.#task.spec);
+    const { workspace: origin = "", snapshot, ignoresAbove = [] } = parseSpec(this.#task.spec);
     const { folder } = this.#settings;
     if (!snapshot) return undefined;
     if (!folder) throw new FleetError("invalid_option", "It needs a private copy, and this worker was given no folder");
@@ -100,6 +100,7 @@ export class Attempt {
       db: this.#db,
       task: this.#task,
       origin,
+      ignoresAbove,
       maxBytes: snapshot.maxBytes,
       folder,
       signal: this.#stop,

@@ -3,7 +3,9 @@ import { dirname, join, relative } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { hasCode } from "../errors.ts";
 import { Folder } from "../folder.ts";
+import { realFolder } from "../options.ts";
 import { below, fromText } from "../paths.ts";
+import type { IgnoreAbove } from "../types.ts";
 
 export const IGNORE_FILE = ".gitignore";
 /** A larger ignore file is not read. */
@@ -20,41 +22,54 @@ export function withRules(outer: Rules, folder: string, file: Buffer): Rules {
   return [{ folder, patterns: ignore({ ignorecase: false, allowRelativePaths: true }).add(text) }, ...outer];
 }
 
-/** Adds the ignore file of `folder`, if it can be read. As in git, one that is a link is not followed. */
+/** Adds the ignore file of `folder`, if it can be read. */
 export function rulesOf(outer: Rules, path: string, folder: Folder | undefined): Rules {
-  if (!folder) return outer;
+  const file = folder && readIgnoreFile(folder);
+  return file ? withRules(outer, path, file) : outer;
+}
+
+/** As in git, one that is a link is not followed. */
+function readIgnoreFile(folder: Folder): Buffer | undefined {
   let fd: number | undefined;
   try {
     fd = folder.openFile(IGNORE_FILE);
     const stats = fstatSync(fd);
-    return stats.isFile() && stats.size <= MAX_RULES_BYTES ? withRules(outer, path, readFileSync(fd)) : outer;
+    return stats.isFile() && stats.size <= MAX_RULES_BYTES ? readFileSync(fd) : undefined;
   } catch (error) {
-    if (hasCode(error, "ENOENT", "ELOOP", "EACCES", "EPERM", "ENXIO")) return outer;
+    if (hasCode(error, "ENOENT", "ELOOP", "EACCES", "EPERM", "ENXIO")) return undefined;
     throw error;
   } finally {
     if (fd !== undefined) closeSync(fd);
   }
 }
 
-/** The ignore files between a workspace and the top of the repository that it is a subfolder of. */
-export function rulesAbove(workspace: string): Rules {
-  const rules: Rules[number][] = [];
-  for (let path = workspace; !existsSync(join(path, ".git")); ) {
+/** The ignore files between a workspace and the top of the repository that it is a subfolder of, the nearest first. */
+export function readIgnoresAbove(workspace: string): IgnoreAbove[] {
+  const start = realFolder("workspace", workspace);
+  const found: IgnoreAbove[] = [];
+  for (let path = start; !existsSync(join(path, ".git")); ) {
     if (path === dirname(path)) return [];
     path = dirname(path);
-    const toWorkspace = fromText(relative(path, workspace));
-    for (const found of rulesAt(path)) rules.push({ ...found, toWorkspace });
+    const file = ignoreFileAt(path);
+    if (file) found.push({ toWorkspace: relative(path, start), base64: file.toString("base64") });
   }
+  return found;
+}
+
+export function rulesAbove(files: readonly IgnoreAbove[]): Rules {
+  const rules = files.flatMap(({ toWorkspace, base64 }) =>
+    withRules([], "", Buffer.from(base64, "base64")).map((rule) => ({ ...rule, toWorkspace: fromText(toWorkspace) })),
+  );
   // A repository that ignores the whole workspace, as one of a home's dotfiles may, says nothing of what matters in it.
   return ignoresFolder(rules, "any-folder-at-all") ? [] : rules;
 }
 
-function rulesAt(path: string): Rules {
+function ignoreFileAt(path: string): Buffer | undefined {
   let folder: Folder | undefined;
   try {
-    return rulesOf([], "", (folder = Folder.open(path)));
+    return readIgnoreFile((folder = Folder.open(path)));
   } catch (error) {
-    if (hasCode(error, "no_workspace", "EACCES", "EPERM")) return [];
+    if (hasCode(error, "no_workspace", "EACCES", "EPERM")) return undefined;
     throw error;
   } finally {
     folder?.close();

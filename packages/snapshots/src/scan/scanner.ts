@@ -3,7 +3,7 @@ import type { Settings } from "../options.ts";
 import type { Pace } from "../pace.ts";
 import type { Store } from "../store/store.ts";
 import type { Snapshot } from "../types.ts";
-import { type Rules, rulesAbove } from "./ignore-rules.ts";
+import { readIgnoresAbove, type Rules, rulesAbove } from "./ignore-rules.ts";
 import { dropStamps } from "./stamps.ts";
 import { type Listing, Walk } from "./walk.ts";
 import { Watcher } from "./watcher.ts";
@@ -20,7 +20,7 @@ export class Scanner {
     this.#store = store;
     this.#settings = settings;
     this.#watcher = new Watcher(settings.watch);
-    this.#rulesAbove = rulesAbove(settings.workspace);
+    this.#rulesAbove = rulesAbove(settings.ignoresAbove ?? readIgnoresAbove(settings.workspace));
   }
 
   /** The caller holds the store's lock. */
