@@ -10,7 +10,7 @@ import {
 import type { TaskContext } from "@fairlead/fleet";
 import { type Harness, openHarness, type State } from "@fairlead/harness";
 import { liveRunnerCommand } from "@fairlead/live-runner";
-import { COPY_BRIEFING, earlierCopies, redirected, setUpCopy } from "./private-copy.ts";
+import { COPY_BRIEFING, earlierCopies, failedSetupBriefing, redirected, setUpCopy } from "./private-copy.ts";
 import { taskSettingsSchema } from "./task-settings.ts";
 
 /** A task is the same session as `fairlead run` makes, so that `resume`, `log` and `sessions` work on it. */
@@ -38,8 +38,14 @@ export async function openTask(task: TaskContext, worker: WorkerParts): Promise<
   const copyRecipe: SessionRecipe = {
     ...taskRecipe,
     async equip(context) {
-      if (setup !== undefined) await setUpCopy(context, setup, setupTimeout);
+      const problem = setup && (await setUpCopy(context, setup, setupTimeout));
+      if (problem && !saved) throw new Error(problem);
       context.instruct(COPY_BRIEFING);
+      // The agent's own unfinished work may be the cause, and then no worker could ever go on with the task.
+      if (problem) {
+        worker.warn(`${name} goes on in a copy that is not set up. ${problem}`);
+        context.instruct(failedSetupBriefing(setup));
+      }
       return (await taskRecipe.equip(context)).map((tool) => redirected(tool, earlier, context.sandbox.workspace));
     },
   };

@@ -11,17 +11,22 @@ const MAX_SETUP_OUTPUT_BYTES = 2000;
 export const COPY_BRIEFING = `The project folder is a private copy, without .git and without the folders that .gitignore names. The user gets what you change in it as a patch, so do not commit.
 The copy may be made anew under another path between two calls. Ignored folders and files over 100 MiB are then lost, so keep no result in them.`;
 
+export function failedSetupBriefing(command: string): string {
+  return `This copy was made anew, and its set-up command failed, perhaps through a change of yours. Ignored folders may be missing. If you need them, mend the cause and run it again: ${command}`;
+}
+
+/** Gives the problem, if the command failed. */
 export async function setUpCopy(
   { sandbox, signal = new AbortController().signal }: EquipContext,
   command: string,
   timeoutSeconds = 600,
-): Promise<void> {
+): Promise<string | undefined> {
   const timeoutMs = timeoutSeconds * 1000;
   const limits = { timeoutMs, maxTimeoutMs: timeoutMs, maxOutputBytes: MAX_SETUP_OUTPUT_BYTES, maxSavedOutputBytes: 0 };
   const [bash] = workspaceTools(sandbox, limits);
   const { isError, content } = await runTool(bash as Tool, { command }, { signal, callId: "setup", progress() {} });
   signal.throwIfAborted();
-  if (isError) throw new Error(`Its --setup failed: ${content}`);
+  return isError ? `Its --setup failed: ${content}` : undefined;
 }
 
 export async function earlierCopies(store: Store, name: string, signal: AbortSignal): Promise<string[]> {

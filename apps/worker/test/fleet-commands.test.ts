@@ -202,6 +202,21 @@ describe.skipIf(!hasPostgres())("submit, worker and tasks", () => {
     ]);
   });
 
+  test("a --setup that fails parks a new task, but not one whose own work broke it", async () => {
+    const fleet = await newFleet(({ turn, system }) =>
+      turn === 0 ? bash("rm manifest") : submit(/set-up command failed.*cat manifest/.test(system) ? "told" : "untold"),
+    );
+    writeFileSync(join(fleet.project, "manifest"), "");
+    const flags = ["--snapshot", "--max-failures", "1", "--setup"];
+    await fleet.submit("x", "--name", "t", ...flags, "cat manifest");
+    await fleet.submit("x", "--name", "new", ...flags, "cat missing");
+    fleet.worker();
+    expect((await fleet.run("tasks", "follow", "new")).stderr).toMatch(/is parked: Its --setup failed.*missing/);
+    expect((await fleet.run("tasks", "follow", "t")).stdout).toBe("untold\n");
+    await fleet.run("tasks", "steer", "t", "more");
+    expect(await fleet.run("tasks", "follow", "t")).toMatchObject({ status: 0, stdout: "told\n" });
+  });
+
   test("bad input is refused in one line, and queues nothing", async () => {
     const fleet = await newFleet();
     writeFileSync(join(fleet.project, "bad.jsonl"), '{"name":"a","task":"x"}\n{"name":"b"}');

@@ -63,7 +63,12 @@ async function prepare(tasks: readonly NewTask[], bases: Bases, signal: AbortSig
     const base = workspace && given.snapshot ? await bases.take(workspace, given.snapshot) : undefined;
     const shared = base ? undefined : workspace;
     if (shared && !marks.has(shared)) marks.set(shared, await abortable(markWorkspace(shared), signal));
-    const stored = storeSpec({ ...given, workspace, mark: shared && marks.get(shared), ignoresAbove: base?.ignoresAbove });
+    const stored = storeSpec({
+      ...given,
+      workspace,
+      mark: shared && marks.get(shared),
+      ignoresAbove: base?.ignoresAbove,
+    });
     drafts.push({ name, spec: parseSpec(stored), stored, base });
   }
   return drafts;

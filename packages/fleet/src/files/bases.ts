@@ -65,7 +65,12 @@ export class Bases implements AsyncDisposable {
       await using snapshots = await openSnapshots(options);
       const { id, skipped } = await snapshots.take({ signal });
       const leftOut = skipped.flatMap(({ path }) => (path === MARK_FOLDER ? [] : path)).slice(0, MAX_LEFT_OUT);
-      return { id, leftOut, ignoresAbove: readIgnoresAbove(workspace), store: (sql) => storeBase(sql, id, () => pieces(id)) };
+      return {
+        id,
+        leftOut,
+        ignoresAbove: readIgnoresAbove(workspace),
+        store: (sql) => storeBase(sql, id, () => pieces(id)),
+      };
     } catch (cause) {
       if (!(cause instanceof SnapshotError)) throw cause;
       if (cause.code === "store_full") throw tooLarge();
