@@ -4,11 +4,13 @@ import { expect, test } from "vitest";
 const dependencies = (path: string) =>
   Object.keys(JSON.parse(readFileSync(new URL(path, import.meta.url), "utf8")).dependencies);
 
+const BUNDLED = ["@fairlead/internals", "@fairlead/launcher"];
+/** A worker runs neither. */
+const FOR_PYTHON_AND_CHAT = ["@fairlead/kernel-bridge", "@earendil-works/pi-tui", "diff"];
+
 test("the app depends on all that the bundled cli-kit loads, even lazily", () => {
-  const needed = [...dependencies("../../../packages/cli-kit/package.json"), "@modelcontextprotocol/client"]
-    // The first two are bundled too, and the third serves only Python sessions, which a worker does not run.
-    .filter(
-      (name) => name !== "@fairlead/internals" && name !== "@fairlead/launcher" && name !== "@fairlead/kernel-bridge",
-    );
+  const needed = [...dependencies("../../../packages/cli-kit/package.json"), "@modelcontextprotocol/client"].filter(
+    (name) => !BUNDLED.includes(name) && !FOR_PYTHON_AND_CHAT.includes(name),
+  );
   expect(dependencies("../package.json")).toEqual(expect.arrayContaining(needed));
 });
