@@ -1,14 +1,12 @@
-import type { StoredEvent } from "@fairlead/live-session/host";
+import type { Backlog } from "./backlog.ts";
 import type { Feed, Listener } from "./feed.ts";
-import { encode, type Frame, HEARTBEAT, toFrame } from "./frames.ts";
-
-const CATCH_UP_CHARS = 64 * 1024;
+import { encode, type Frame, HEARTBEAT } from "./frames.ts";
 
 interface FollowerParts {
   feed: Feed;
+  backlog: Backlog;
   after: number;
   maxUnreadBytes: number;
-  read(after: number): AsyncGenerator<StoredEvent, undefined>;
   onEnd(error?: unknown): void;
 }
 
@@ -19,7 +17,6 @@ export class Follower implements Listener {
   #controller: ReadableStreamDefaultController<Uint8Array> | undefined;
   /** The last stored event that was sent. Once the feed has caught up with it, it is 0: nothing need be skipped. */
   #seq: number;
-  #stored: AsyncGenerator<StoredEvent, undefined> | undefined;
   #hasJoined = false;
   #isWanted = false;
   /** Kept here and not in the stream, so that it can be thrown away. The first bytes make a server send its headers. */
@@ -70,23 +67,14 @@ export class Follower implements Listener {
   }
 
   async #catchUp(): Promise<void> {
-    const { feed, read } = this.#parts;
-    const frames: Frame[] = [];
-    for (let chars = 0; chars < CATCH_UP_CHARS && this.#seq < feed.seq; ) {
-      const reached = this.#stored ? 0 : feed.seq;
-      const { value: event } = await (this.#stored ??= read(this.#seq)).next();
+    const { feed, backlog } = this.#parts;
+    for (let isSent = false; !isSent && this.#seq < feed.seq; ) {
+      const { bytes, through } = await backlog.read(this.#seq, feed.seq);
       if (!this.#controller) return;
-      if (!event) {
-        // The journal may end in records that are no events.
-        [this.#stored, this.#seq] = [undefined, Math.max(this.#seq, reached)];
-        continue;
-      }
-      const frame = toFrame(event);
-      frames.push(frame);
-      chars += frame.text.length;
-      this.#seq = event.seq;
+      this.#seq = through;
+      isSent = bytes.length > 0;
+      if (isSent) this.#send(bytes);
     }
-    if (frames.length > 0) this.#send(encode(frames));
     this.#joinIfLevel();
   }
 
@@ -94,7 +82,6 @@ export class Follower implements Listener {
     const { feed } = this.#parts;
     if (this.#seq < feed.seq) return;
     this.#hasJoined = true;
-    this.#stopReading();
     if (feed.isClosed) this.end();
     else feed.listeners.add(this);
   }
@@ -110,15 +97,9 @@ export class Follower implements Listener {
     }
   }
 
-  #stopReading(): void {
-    this.#stored?.return(undefined).catch(() => {});
-    this.#stored = undefined;
-  }
-
   #finish(error?: unknown): void {
     if (!this.#controller) return;
     [this.#controller, this.#unread] = [undefined, []];
-    this.#stopReading();
     this.#parts.feed.listeners.delete(this);
     this.#parts.onEnd(error);
   }

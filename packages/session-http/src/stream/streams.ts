@@ -1,6 +1,7 @@
-import { readSession, type SessionEvent } from "@fairlead/live-session/host";
+import type { SessionEvent } from "@fairlead/live-session/host";
 import { SessionHttpError } from "../errors.ts";
 import type { Settings } from "../options.ts";
+import { Backlog } from "./backlog.ts";
 import { Feed, type FeedParts } from "./feed.ts";
 import { Follower } from "./follower.ts";
 
@@ -14,7 +15,7 @@ const HEADERS = {
 /** All event streams of a handler. A session has a feed for as long as someone follows it. */
 export class Streams {
   readonly #parts: FeedParts & { settings: Settings };
-  readonly #feeds = new Map<string, { feed: Feed; users: number }>();
+  readonly #feeds = new Map<string, { feed: Feed; backlog: Backlog; users: number }>();
   readonly #followers = new Set<Follower>();
   readonly #heartbeat: NodeJS.Timeout;
 
@@ -32,15 +33,18 @@ export class Streams {
     if (this.#followers.size >= maxStreams)
       throw new SessionHttpError("queue_full", `${maxStreams} streams are open, which is the limit`);
     const known = this.#feeds.get(name);
-    const shared = known && !known.feed.isClosed ? known : { feed: new Feed(name, lastSeq, this.#parts), users: 0 };
+    const shared =
+      known && !known.feed.isClosed
+        ? known
+        : { feed: new Feed(name, lastSeq, this.#parts), backlog: new Backlog(store, name), users: 0 };
     this.#feeds.set(name, shared);
     shared.users++;
     const leave = (): void => follower.end();
     const follower: Follower = new Follower({
       feed: shared.feed,
+      backlog: shared.backlog,
       after,
       maxUnreadBytes,
-      read: (from) => readSession(store, name, { after: from }),
       onEnd: (error) => {
         if (error) report(`Session "${name}" cannot be read`, error);
         signal.removeEventListener("abort", leave);
