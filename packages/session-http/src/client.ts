@@ -13,6 +13,7 @@ import type {
 } from "./api/types.ts";
 import { type FollowOptions, follow } from "./client/follow.ts";
 import { type ClientOptions, type Query, request, retrying } from "./client/request.ts";
+import { SessionHttpError } from "./errors.ts";
 
 export type {
   CreateRequest,
@@ -61,7 +62,11 @@ export interface SessionClient {
 
 export function createSessionClient(client: ClientOptions): SessionClient {
   async function once<Reply>(path: string, options: { query?: Query; body?: object } & CallOptions): Promise<Reply> {
-    return (await (await request(client, path, options)).json()) as Reply;
+    const text = await (await request(client, path, options)).text().catch((cause: unknown) => {
+      options.signal?.throwIfAborted();
+      throw new SessionHttpError("unavailable", "The server's reply was cut short", { cause });
+    });
+    return JSON.parse(text) as Reply;
   }
   const repeated: typeof once = (path, options) => retrying(client, () => once(path, options), options.signal);
   const at = (name: string, rest = ""): string => `/sessions/${encodeURIComponent(name)}${rest}`;

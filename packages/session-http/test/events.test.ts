@@ -118,6 +118,50 @@ test("a reader that has stopped is dropped between events, while another gets al
   expect(await stalled.text()).toBe("");
 });
 
+test("readers that are behind share one copy of a large event, wherever they began", async () => {
+  const { start, store } = await setUp();
+  const journal = await writeJournal(store, "s");
+  await journal.say();
+  await journal.note();
+  const large = await journal.say("x".repeat(600_000));
+  const last = await journal.say("last");
+  const { handler } = await start();
+  const copies = new Set<Uint8Array>();
+  for (const after of [0, 1, 2, 3]) {
+    const reader = (await handler.fetch(get(`/sessions/s/events?after=${after}`))).body!.getReader();
+    const ids: number[] = [];
+    while (!ids.includes(last)) {
+      const { value } = await reader.read();
+      ids.push(...idsIn(Buffer.from(value!).toString()));
+      if (value!.length > 600_000) copies.add(value!);
+    }
+    expect(ids).toEqual([1, 2, large, last].filter((seq) => seq > after));
+  }
+  expect(copies.size).toBe(1);
+});
+
+test("the client stops at a refusal from whatever stands in front of the handler", async () => {
+  const html = { "content-type": "text/html" };
+  const codes = { 200: "invalid_option", 403: "forbidden", 404: "not_found", 405: "invalid_option", 413: "too_large" };
+  for (const [status, code] of Object.entries(codes)) {
+    const fetch = async () => new Response("<p>Sign in", { status: Number(status), headers: html });
+    const client = createSessionClient({ url: "http://localhost", fetch });
+    await expect(client.events("s").next()).rejects.toMatchObject({ code });
+    await expect(client.list()).rejects.toMatchObject({ code });
+  }
+});
+
+test("the client repeats a message whose reply is cut short, under the same id", async () => {
+  const ids: string[] = [];
+  async function fetch(request: Request) {
+    const { id } = await request.json();
+    if (ids.push(id) > 1) return Response.json({ id });
+    return new Response(new ReadableStream({ pull: (stream) => stream.error(new TypeError("terminated")) }));
+  }
+  const { id } = await createSessionClient({ url: "http://localhost", fetch }).send("s", "hi");
+  expect(ids).toEqual([id, id]);
+});
+
 test("streams are limited, get heartbeats, and end with their client, their session or the handler", async () => {
   const { start, store } = await setUp();
   await writeJournal(store, "s");

@@ -1,7 +1,18 @@
-import { isErrorCode, SessionHttpError } from "../errors.ts";
+import { isErrorCode, SessionHttpError, type SessionHttpErrorCode } from "../errors.ts";
 
 const FIRST_DELAY_MS = 100;
 const LONGEST_DELAY_MS = 3000;
+/** For an answer of something in front of the handler, such as a proxy. */
+const CODE_OF_STATUS: Record<number, SessionHttpErrorCode> = {
+  401: "unauthenticated",
+  403: "forbidden",
+  404: "not_found",
+  408: "unavailable",
+  413: "too_large",
+  429: "queue_full",
+  500: "internal",
+  501: "internal",
+};
 
 export interface ClientOptions {
   /** Where the handler is mounted. In a browser it may be a path. */
@@ -40,12 +51,15 @@ export async function request(
     signal?.throwIfAborted();
     throw new SessionHttpError("unavailable", "The server cannot be reached", { cause });
   });
+  if (response.ok && /^text\/html/i.test(response.headers.get("content-type") ?? "")) {
+    await response.body?.cancel();
+    throw new SessionHttpError("invalid_option", `The server answered with a web page: is the handler at "${url}"?`);
+  }
   if (response.ok) return response;
   const reply = (await response.json().catch(() => undefined)) as { error?: Record<string, unknown> } | undefined;
   const { code, message } = reply?.error ?? {};
   if (isErrorCode(code)) throw new SessionHttpError(code, String(message));
-  // Something in front of the handler has answered.
-  const guess = response.status > 501 ? "unavailable" : response.status === 401 ? "unauthenticated" : "internal";
+  const guess = CODE_OF_STATUS[response.status] ?? (response.status > 501 ? "unavailable" : "invalid_option");
   throw new SessionHttpError(guess, `The server answered with the status ${response.status}`);
 }
 
