@@ -6,7 +6,7 @@ import type { SessionEntry } from "./api/types.ts";
 import type { Pending, Work } from "./work/work.ts";
 
 const RECORDS_PER_READ = 64;
-/** A page ends with the read that takes it past this. */
+/** Only a page of one event is larger. */
 const PAGE_CHARS = 8 * 2 ** 20;
 
 export interface Found {
@@ -47,8 +47,8 @@ export async function readBackwards(
   name: string,
   { through, limit, signal }: { through: number; limit: number; signal: AbortSignal },
 ): Promise<{ events: StoredEvent[]; after: number }> {
-  let [after, chars, events] = [through, 0, [] as StoredEvent[]];
-  while (after > 0 && events.length < limit && chars < PAGE_CHARS) {
+  let [after, chars, isFull, events] = [through, 0, false, [] as StoredEvent[]];
+  while (after > 0 && events.length < limit && chars < PAGE_CHARS && !isFull) {
     const end = after;
     after = Math.max(0, end - RECORDS_PER_READ);
     const earlier: StoredEvent[] = [];
@@ -56,6 +56,11 @@ export async function readBackwards(
       if (event.seq > end) break;
       earlier.push(event);
       chars += JSON.stringify(event).length;
+      while (chars > PAGE_CHARS && earlier.length + events.length > 1) {
+        const oldest = earlier.shift() as StoredEvent;
+        [after, isFull] = [oldest.seq, true];
+        chars -= JSON.stringify(oldest).length;
+      }
     }
     events = [...earlier, ...events];
   }
