@@ -8,7 +8,9 @@ export type {
   HandlerLimits,
   OpenRequest,
   QueuedTask,
+  ServedSession,
   SessionFiles,
   SessionHandlerOptions,
   TaskQueue,
 } from "./options.ts";
+export { isServed } from "./work/claims.ts";

@@ -21,6 +21,11 @@ export interface OpenRequest {
   warn(this: void, message: string): void;
 }
 
+export interface ServedSession extends OpenedSession {
+  /** True during work of yours between runs, such as a check. The session stays open, and is opened again after a restart. */
+  readonly isBusy?: boolean;
+}
+
 export interface GoBack {
   force?: boolean;
   keepsFiles?: boolean;
@@ -90,7 +95,7 @@ export interface SessionHandlerOptions<User> extends HandlerLimits {
   /** Anything but `true` is a 403, and a string is its reason. A listing has only what the user may `read`. */
   authorize(this: void, user: User, access: Access): boolean | string | Promise<boolean | string>;
   /** Opens a session under the request's `name` and `store`, to run in this process. Give this or `fleet`. */
-  open?(this: void, request: OpenRequest): Promise<Session | OpenedSession>;
+  open?(this: void, request: OpenRequest): Promise<Session | ServedSession>;
   /** Leaves the work to a fleet's workers. */
   fleet?: TaskQueue;
   /** With `fleet`: the rest of a new task, such as its `workspace` and `settings`. */

@@ -13,7 +13,7 @@ import { Validator } from "@seriousme/openapi-schema-validator";
 import { expect, test } from "vitest";
 import { ROUTES } from "../src/api/routes.ts";
 import { createSessionClient } from "../src/client.ts";
-import { createSessionHandler, type SessionFiles } from "../src/index.ts";
+import { createSessionHandler, isServed, type SessionFiles } from "../src/index.ts";
 import { call, never, own, seqs, setUp, takeUntil, writeJournal } from "./support/set-up.ts";
 
 const post = (body: unknown) => ({ method: "POST", body: JSON.stringify(body) });
@@ -154,6 +154,28 @@ test("a resting session is let go, and opened again by a message or by an answer
   expect([paid.length, sessions.length]).toEqual([1, 3]);
 });
 
+test("an idle session whose owner is busy stays open, and is opened again after a restart", async () => {
+  const { start, open, store, count } = await setUp();
+  let isBusy = true;
+  async function openBusy({ name }: { name: string }) {
+    const session = await open({ name });
+    const owner = { session, [Symbol.asyncDispose]: () => session.close() };
+    return Object.defineProperty(owner, "isBusy", { get: () => isBusy });
+  }
+  const options = { open: openBusy, idleMs: 10, maxOpenSessions: 1 };
+  const first = await start(options);
+  await first.client.create({ name: "s", message: "hi" });
+  await first.reaches("idle");
+  await expect(first.client.create({ name: "t", message: "hi" })).rejects.toMatchObject({ code: "queue_full" });
+  expect([await isServed(store, "s"), await count("session_opened")]).toEqual([true, 1]);
+  await first.close();
+  expect(await isServed(store, "s")).toBe(false);
+  await start(options);
+  await until(async () => (await count("session_opened")) === 2);
+  isBusy = false;
+  await until(async () => !(await store.stat("served/s")));
+});
+
 test("a run goes on after a restart, but not in another group, nor while its server lives", async () => {
   const { start, model, count } = await setUp([never, "done"]);
   const first = await start();
@@ -275,6 +297,15 @@ test("pages of history join up, and a listing is paged", async () => {
   const lists = await Promise.all([0, 1].map((offset) => client.list({ limit: 1, offset })));
   expect(lists.map(({ hasMore }) => hasMore)).toEqual([true, false]);
   expect(lists.flatMap(({ sessions }) => sessions.map(({ name }) => name)).sort()).toEqual(["s", "t"]);
+});
+
+test("a page of history stays within its size, however large the events are", async () => {
+  const { start, store } = await setUp();
+  const journal = await writeJournal(store, "s");
+  for (const letter of "xy") await journal.say(letter.repeat(4.1 * 2 ** 20));
+  const { client } = await start();
+  const last = await client.history("s");
+  expect([seqs(last.events), last.after]).toEqual([[3], 2]);
 });
 
 test("the OpenAPI document is valid, and has the routes with their bodies", async () => {

@@ -34,7 +34,10 @@ async function answer(name: string, id: string | undefined, verdict: boolean | s
     return answerTask(name, id, verdict, flags);
   const post = async (): Promise<boolean> => {
     await using state = await openState(flags.state);
-    return await answerStored(state.store, { name, id, all: flags.all, answer: verdict });
+    if (!(await answerStored(state.store, { name, id, all: flags.all, answer: verdict }))) return false;
+    // A server may still be opening the session, or have finished its run already.
+    const { isServed } = await import("@fairlead/session-http");
+    return !(await isServed(state.store, name));
   };
   if (await post().catch((error: unknown) => failRun(error, flags))) return resume(name, undefined, flags);
   const session = oneLine(name);

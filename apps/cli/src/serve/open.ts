@@ -1,9 +1,9 @@
 import { describeError, UsageError } from "@fairlead/cli-kit";
 import { savedSession, startSession } from "@fairlead/cli-kit/session";
-import { type State, waitAndCheck } from "@fairlead/harness";
+import { checkStatus, type State, waitAndCheck } from "@fairlead/harness";
 import { realPath } from "@fairlead/internals/project";
-import { type Approve, inspectSession, type OpenedSession, type SessionEvent } from "@fairlead/live-session/host";
-import type { OpenRequest } from "@fairlead/session-http";
+import { type Approve, describeSession, inspectSession, type SessionEvent } from "@fairlead/live-session/host";
+import type { OpenRequest, ServedSession } from "@fairlead/session-http";
 import { coding, recipeOf, runRecipe } from "../recipes.ts";
 import type { ServeFlags } from "./flags.ts";
 
@@ -18,7 +18,7 @@ interface Server {
 }
 
 /** As `run` opens a new session, and as `resume` opens one that exists. */
-export async function openServed({ name, signal, warn }: OpenRequest, server: Server): Promise<OpenedSession> {
+export async function openServed({ name, signal, warn }: OpenRequest, server: Server): Promise<ServedSession> {
   const { state, flags, approve, log } = server;
   const earlier = await inspectSession(state.store, name, { signal });
   const saved = earlier && savedSession(name, earlier.metadata);
@@ -29,38 +29,63 @@ export async function openServed({ name, signal, warn }: OpenRequest, server: Se
   const own = isFork && { cwd: undefined, allowRead: undefined, allowWrite: undefined };
   const given = Object.entries({ ...flags, ...own }).filter(([, value]) => value !== undefined);
 
-  let checks: ((event: SessionEvent) => void) | undefined;
+  const listed = await describeSession(state.store, name);
+  const isUnchecked = listed && (listed.status !== "idle" || (await checkStatus(state.store, listed)) === "unfinished");
+
+  let checker: Checker | undefined;
   const started = await startSession({ ...Object.fromEntries(given), session: name, isFromAnywhere: true }, recipe, {
     state,
     signal,
     approve,
     onEvent(event) {
       if (event.type === "warning") log(`Warning: ${event.message}`);
-      checks?.(event);
+      checker?.hear(event);
     },
   });
-  checks = checker(started, (message) => {
+  checker = createChecker(started, (message) => {
     warn(message);
     log(`${name}: ${message}`);
   });
-  return started;
+  if (isUnchecked && started.session.status === "idle") checker?.start();
+  return {
+    ...started,
+    get isBusy() {
+      return checker?.isRunning();
+    },
+  };
+}
+
+interface Checker {
+  start(): void;
+  hear(event: SessionEvent): void;
+  isRunning(): boolean;
 }
 
 /** Runs `--check` after each completed run. A new message of the user's stops it, since the work is no longer done. */
-function checker(started: Started, tell: (message: string) => void): ((event: SessionEvent) => void) | undefined {
+function createChecker(started: Started, tell: (message: string) => void): Checker | undefined {
   const { check: command, checkRetries: maxRetries, checkTimeout } = started.flags;
   if (!command) return undefined;
+  const options = { ...started, command, maxRetries, timeoutMs: checkTimeout && checkTimeout * 1000 };
   let running: AbortController | undefined;
-  return (event) => {
-    // The check's own message ends it too, and the run that it starts is checked in turn.
-    if (event.type === "user_message") running?.abort();
-    if (event.type !== "result" || event.reason !== "completed") return;
+  function start(): void {
     running?.abort();
-    const { signal } = (running = new AbortController());
-    waitAndCheck({ ...started, command, maxRetries, timeoutMs: checkTimeout && checkTimeout * 1000, signal }).then(
-      (result) => result?.check && tell(`The check ${result.check.passed ? "passes" : "still fails"}: ${command}`),
-      (error: unknown) =>
-        signal.aborted || started.session.signal.aborted || tell(`The check did not run: ${describeError(error)}`),
-    );
+    const own = (running = new AbortController());
+    const { signal } = own;
+    void waitAndCheck({ ...options, signal })
+      .then(
+        (result) => result?.check && tell(`The check ${result.check.passed ? "passes" : "still fails"}: ${command}`),
+        (error: unknown) =>
+          signal.aborted || started.session.signal.aborted || tell(`The check did not run: ${describeError(error)}`),
+      )
+      .finally(() => own.abort());
+  }
+  return {
+    start,
+    hear(event) {
+      // The check's own message ends it too, and the run that it starts is checked in turn.
+      if (event.type === "user_message") running?.abort();
+      if (event.type === "result" && event.reason === "completed") start();
+    },
+    isRunning: () => running?.signal.aborted === false,
   };
 }

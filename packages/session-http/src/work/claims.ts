@@ -20,8 +20,11 @@ const claimSchema = z.object({
   until: z.number(),
   /** The journal's end just after the server opened it. Absent while it opens. */
   seq: z.int().optional(),
+  /** It has work left that its journal does not show. */
+  isBusy: z.boolean().optional(),
 });
 type Claim = z.infer<typeof claimSchema>;
+type Progress = Pick<Claim, "seq" | "isBusy">;
 
 /** `held` by another server that lives; `left` by one of this group, and not opened since; or else `foreign`. */
 export type Standing = "held" | "left" | "foreign";
@@ -29,7 +32,7 @@ export type Standing = "held" | "left" | "foreign";
 export class Claims {
   readonly #store: Store;
   readonly #leaseMs: number;
-  readonly #self: Omit<Claim, "until" | "seq">;
+  readonly #self: Omit<Claim, "until" | keyof Progress>;
 
   constructor(store: Store, { group, leaseMs }: { group: string; leaseMs: number }) {
     this.#store = store;
@@ -37,23 +40,23 @@ export class Claims {
     this.#self = { server: randomUUID(), group, machine: hostname(), pid: process.pid };
   }
 
-  hold(name: string, seq?: number): Promise<void> {
-    return this.#write(name, { ...this.#self, until: Date.now() + this.#leaseMs, seq });
+  hold(name: string, { seq, isBusy }: Progress = {}): Promise<void> {
+    return this.#write(name, { ...this.#self, until: Date.now() + this.#leaseMs, seq, isBusy });
   }
 
   /** For an unfinished session, which any server of the group may go on with. */
-  leave(name: string, seq: number | undefined): Promise<void> {
-    return this.#write(name, { ...this.#self, until: 0, seq });
+  leave(name: string, { seq, isBusy }: Progress): Promise<void> {
+    return this.#write(name, { ...this.#self, until: 0, seq, isBusy });
   }
 
   /** Leaves alone a claim that another server has made meanwhile. */
   async drop(name: string): Promise<void> {
-    const claim = await this.#read(name);
+    const claim = await readClaim(this.#store, name);
     if (claim && !this.#isHeld(claim)) await this.#store.delete(PREFIX + name);
   }
 
   async standing(name: string, signal: AbortSignal): Promise<Standing> {
-    const claim = await this.#read(name);
+    const claim = await readClaim(this.#store, name);
     if (!claim) return "foreign";
     if (this.#isHeld(claim)) return "held";
     if (claim.group !== this.#self.group || !(await describeSession(this.#store, name))) return "foreign";
@@ -61,6 +64,10 @@ export class Claims {
     for await (const { type } of readSession(this.#store, name, { after: claim.seq, signal }))
       if (type === "session_opened") return "foreign";
     return "left";
+  }
+
+  async wasBusy(name: string): Promise<boolean> {
+    return (await readClaim(this.#store, name))?.isBusy === true;
   }
 
   /** The sessions that this group has claimed, and that no other living server holds. */
@@ -71,19 +78,28 @@ export class Claims {
     });
   }
 
-  #isHeld({ server, machine, pid, until }: Claim): boolean {
-    if (server === this.#self.server || until <= Date.now()) return false;
-    return machine !== this.#self.machine || isAlive(pid);
-  }
-
-  async #read(name: string): Promise<Claim | undefined> {
-    return claimSchema.safeParse((await this.#store.stat(PREFIX + name))?.cursor).data;
+  #isHeld(claim: Claim): boolean {
+    return claim.server !== this.#self.server && isInForce(claim);
   }
 
   async #write(name: string, cursor: Claim): Promise<void> {
     const log = await this.#store.openLog(PREFIX + name);
     await log.appendAll([], { cursor }).finally(() => log.close());
   }
+}
+
+/** True while a living handler, in any process, has the session open or is opening it. To open it now would stop that host. */
+export async function isServed(store: Store, name: string): Promise<boolean> {
+  const claim = await readClaim(store, name);
+  return claim !== undefined && isInForce(claim);
+}
+
+async function readClaim(store: Store, name: string): Promise<Claim | undefined> {
+  return claimSchema.safeParse((await store.stat(PREFIX + name))?.cursor).data;
+}
+
+function isInForce({ machine, pid, until }: Claim): boolean {
+  return until > Date.now() && (machine !== hostname() || isAlive(pid));
 }
 
 function isAlive(pid: number): boolean {

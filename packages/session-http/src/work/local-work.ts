@@ -172,7 +172,8 @@ export class LocalWork implements Work {
         if (standing === "held") return;
         const { status } = (await describeSession(store, name)) ?? {};
         const isOurs = standing === "left" || (isAbandoned && status === "waiting");
-        if (isOurs && (status === "running" || status === "waiting")) await this.#open.open(name);
+        const isUnfinished = status === "running" || status === "waiting" || (await this.#claims.wasBusy(name));
+        if (isOurs && isUnfinished) await this.#open.open(name);
         else await this.#claims.drop(name);
       } catch (error) {
         if (codeOf(error) === "queue_full") {

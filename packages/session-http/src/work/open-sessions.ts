@@ -1,8 +1,8 @@
 import type { Store } from "@fairlead/durable-outbox";
 import { messageOf } from "@fairlead/internals";
-import { describeSession, type OpenedSession, type Session } from "@fairlead/live-session/host";
+import { describeSession, type Session } from "@fairlead/live-session/host";
 import { SessionHttpError } from "../errors.ts";
-import type { Settings } from "../options.ts";
+import type { ServedSession, Settings } from "../options.ts";
 import type { Claims } from "./claims.ts";
 import { Turns } from "./turns.ts";
 
@@ -10,7 +10,7 @@ export interface HostParts {
   store: Store;
   settings: Settings;
   signal: AbortSignal;
-  open(name: string): Promise<Session | OpenedSession>;
+  open(name: string): Promise<Session | ServedSession>;
   /** The session has been opened or closed here. */
   onChange(name: string): void;
   report(message: string, cause: unknown): void;
@@ -18,8 +18,10 @@ export interface HostParts {
 
 interface Held {
   session: Session;
-  owner: AsyncDisposable;
+  owner: AsyncDisposable & Pick<ServedSession, "isBusy">;
   seq: number | undefined;
+  /** As its claim has it. */
+  isBusy?: boolean;
   usedAt: number;
   claimedAt: number;
 }
@@ -59,7 +61,7 @@ export class OpenSessions {
       await this.#claims.hold(name);
       const owner = await open(name).catch(async (cause: unknown) => {
         // From here on, an opening is someone else's.
-        await this.#claims.leave(name, (await describeSession(store, name))?.lastSeq ?? 0);
+        await this.#claims.leave(name, { seq: (await describeSession(store, name))?.lastSeq ?? 0 });
         if (cause instanceof SessionHttpError) throw cause;
         throw new Error(`Session "${name}" cannot be opened: ${messageOf(cause)}`, { cause });
       });
@@ -72,7 +74,7 @@ export class OpenSessions {
         await this.release(name);
         throw new TypeError("open must give the name and the store of its request to the session");
       }
-      await this.#claims.hold(name, held.seq);
+      await this.#renew(name, held);
       return session;
     } finally {
       if (!this.#held.has(name)) this.#places.delete(name);
@@ -82,14 +84,14 @@ export class OpenSessions {
   async release(name: string): Promise<void> {
     const held = this.#held.get(name);
     if (!held) return;
-    const { status } = held.session;
+    const [{ status }, { isBusy }] = [held.session, held.owner];
     this.#held.delete(name);
     this.#places.delete(name);
     this.#parts.onChange(name);
     await held.owner[Symbol.asyncDispose]();
     // One that closed by itself may be another server's by now.
-    if (status === "idle") await this.#claims.drop(name);
-    else if (status !== "closed") await this.#claims.leave(name, held.seq);
+    if (status === "idle" && !isBusy) await this.#claims.drop(name);
+    else if (status !== "closed") await this.#claims.leave(name, { seq: held.seq, isBusy });
   }
 
   /** Renews claims, and lets go of what has closed or rested long enough. */
@@ -97,13 +99,11 @@ export class OpenSessions {
     const { idleMs, leaseMs } = this.#parts.settings;
     const now = Date.now();
     for (const [name, held] of this.#held) {
-      if (held.session.status === "running") held.usedAt = now;
+      if (isWorking(held)) held.usedAt = now;
       if (this.turns.isBusy(name)) continue;
       if (held.session.status === "closed" || now - held.usedAt >= idleMs) this.#releaseSoon(name);
-      else if (now - held.claimedAt >= leaseMs / 3) {
-        held.claimedAt = now;
-        this.inBackground(name, () => this.#claims.hold(name, held.seq));
-      }
+      else if (now - held.claimedAt >= leaseMs / 3 || held.isBusy !== held.owner.isBusy)
+        this.inBackground(name, () => this.#renew(name, held));
     }
   }
 
@@ -118,6 +118,11 @@ export class OpenSessions {
     await this.turns.drained();
   }
 
+  #renew(name: string, held: Held): Promise<void> {
+    [held.claimedAt, held.isBusy] = [Date.now(), held.owner.isBusy];
+    return this.#claims.hold(name, held);
+  }
+
   #releaseSoon(name: string): void {
     this.#places.delete(name);
     this.inBackground(name, () => this.release(name));
@@ -127,7 +132,7 @@ export class OpenSessions {
     const { maxOpenSessions } = this.#parts.settings;
     if (this.#places.size >= maxOpenSessions) {
       const [resting] = [...this.#held]
-        .filter(([other, { session }]) => session.status !== "running" && !this.turns.isBusy(other))
+        .filter(([other, held]) => !isWorking(held) && !this.turns.isBusy(other))
         .sort(([, a], [, b]) => a.usedAt - b.usedAt);
       if (!resting)
         throw new SessionHttpError("queue_full", `${maxOpenSessions} sessions are running, which is the limit`);
@@ -135,4 +140,8 @@ export class OpenSessions {
     }
     this.#places.add(name);
   }
+}
+
+function isWorking({ session, owner }: Held): boolean {
+  return session.status === "running" || owner.isBusy === true;
 }
