@@ -30,9 +30,8 @@ async function listening(command: ReturnType<User["cli"]>) {
 const serve = (user: User, ...flags: string[]) =>
   listening(user.cli(["serve", ...user.modelFlags, "--port", "0", "--json", ...flags]));
 
-test("it checks the token, the Host and the Origin, and refuses flags that cannot work", async () => {
-  const user = await newUser();
-  const server = await serve(user, "--origin", "https://agent.test");
+/** For a server with `--origin https://agent.test`. */
+async function expectGuarded(server: Awaited<ReturnType<typeof serve>>) {
   const { url, token, port } = server;
   expect(server.seen.events[0]).toMatchObject({ type: "listening", url: `http://127.0.0.1:${port}` });
   async function status(path: string, headers: Record<string, string>) {
@@ -56,21 +55,26 @@ test("it checks the token, the Host and the Origin, and refuses flags that canno
   for (const [path, headers, wanted] of cases)
     expect(await status(path, headers), JSON.stringify(headers)).toBe(wanted);
   expect(await (await fetch(url)).text()).not.toContain(token);
+}
 
+test("it refuses flags that cannot work", async () => {
   const idle = () => new Response();
-  await expect(listen(idle, { port: Number(port), maxStreams: 1 })).rejects.toThrow("Give another --port");
+  await using taken = await listen(idle, { port: 0, maxStreams: 1 });
+  await expect(listen(idle, { port: Number(new URL(taken.url).port), maxStreams: 1 })).rejects.toThrow(
+    "Give another --port",
+  );
   expect(() => checkFlags({ ignoresConfig: true })).toThrow("--model");
   expect(() => checkFlags({ ignoresConfig: true, record: "calls" })).toThrow("--record");
-  server.child.kill("SIGTERM");
-  expect((await server.done).status).toBe(0);
 });
 
-test("it follows the session of a live `run` without taking it, and only shows another folder's or the fleet's", async () => {
+test("it checks token, Host and Origin, follows a live `run` without taking it, and only shows another folder's or the fleet's", async () => {
   const reply = Promise.withResolvers<string>();
   const user = await newUser([() => reply.promise.then(submit)]);
   const run = user.run("--session", "s");
   await until(() => user.model.requests.length === 1);
-  const { client } = await serve(user);
+  const server = await serve(user, "--origin", "https://agent.test");
+  await expectGuarded(server);
+  const { client } = server;
   await expect(client.send("s", "mine")).rejects.toMatchObject({ code: "busy" });
   reply.resolve("its own");
   for await (const event of client.events("s")) if (event.type === "result") break;
@@ -97,15 +101,22 @@ test("it follows the session of a live `run` without taking it, and only shows a
   await expect(client.send("task", "hi")).rejects.toThrow("see --fleet");
 });
 
-test("with --ask-later, `approve` leaves the session to the server, and --check sends a failure back", async () => {
+test("with --ask-later, `approve` leaves the session to the server, and --check sends a failure back and outlives a restart", async () => {
   const user = await newUser([submit("early"), bash("touch made"), submit("done")]);
-  const server = await serve(user, "--ask-later", "--check", "test -e made");
+  const flags = ["--ask-later", "--check", "test -e made && { test -e begun || { touch begun; sleep 600; }; }"];
+  const server = await serve(user, ...flags);
   await server.client.create({ name: "s", message: "go" });
-  await server.reaches("waiting");
+  const { waits } = await server.reaches("waiting");
   expect((await user.cli(["approve", "s"]).done).status).toBe(0);
-  await until(() => server.seen.stderr.includes("s: The check passes"));
+  await until(() => user.file("begun") !== undefined);
+  expect((await user.cli(["approve", "s", waits[0]!.id]).done).stderr).toContain("another process runs it");
   const { events } = await server.client.history("s");
   expect(events.filter(({ type }) => type === "session_opened")).toHaveLength(1);
+  server.child.kill("SIGTERM");
+  expect((await server.done).status).toBe(0);
+
+  const next = await serve(user, ...flags);
+  await until(() => next.seen.stderr.includes("s: The check passes"));
 });
 
 test("the demo waits at its edit, finishes when that is approved, and leaves no file", async () => {
@@ -195,9 +206,20 @@ test.skipIf(!hasProgram("chromium"))(
     expect([requests.filter((url) => !url.startsWith(first.url) || url === bait), faults]).toEqual([[], []]);
 
     await page.setViewportSize({ width: 360, height: 700 });
-    await page.reload();
+    await Promise.all([page.waitForResponse(/\/events/), page.reload()]);
     await page.getByText("Taken back to event").waitFor();
     expect(await shown()).toEqual(expected);
+
+    const hide = (isHidden: boolean) =>
+      page.evaluate(`Object.defineProperty(document, "hidden", { value: ${isHidden}, configurable: true });
+        document.dispatchEvent(new Event("visibilitychange"))`);
+    const isStream = (request: { url(): string }) => request.url().includes("/events");
+    await hide(true);
+    const paused = page.waitForEvent("requestfailed", isStream);
+    await page.evaluate(`new BroadcastChannel("fairlead-streams").postMessage("started")`);
+    await paused;
+    const [resumed] = await Promise.all([page.waitForRequest(isStream), hide(false)]);
+    expect(Number(new URL(resumed.url()).searchParams.get("after"))).toBeGreaterThanOrEqual(events.at(-1)!.seq);
 
     await press("Fork here", page.locator("article.result"));
     await page.getByLabel("Name").fill("copy");

@@ -9,6 +9,7 @@ import { askToFork, askToStopElsewhere, askToUndo, showChanges } from "./dialogs
 import { attempt, build, fill, find, messageOf, onSubmit, randomId, throttled } from "./dom.ts";
 import { renderStatus } from "./list.ts";
 import { keepAtEnd, NEAR_END_PIXELS } from "./scrolling.ts";
+import { shareConnections } from "./tabs.ts";
 import { WaitForms } from "./waits.ts";
 
 /** Only the end of a session is loaded at first, so a long one opens as fast as a short one. */
@@ -28,14 +29,18 @@ export async function showSession(main: HTMLElement, app: App, name: string): Pr
     screen.redraw();
     if (isConnected) screen.refreshSummary();
   };
-  for await (const event of client.events(name, { after: page.through, signal, onConnection })) {
-    if ("seq" in event) {
-      conversation.addStored(event);
-      screen.refreshSummary();
-      screen.redrawTimeline();
-    } else conversation.addLive(event);
-    screen.redraw();
-  }
+  let after = page.through;
+  await shareConnections(signal, async (turn) => {
+    for await (const event of client.events(name, { after, signal: turn, onConnection })) {
+      if ("seq" in event) {
+        after = event.seq;
+        conversation.addStored(event);
+        screen.refreshSummary();
+        screen.redrawTimeline();
+      } else conversation.addLive(event);
+      screen.redraw();
+    }
+  });
 }
 
 class SessionScreen {
