@@ -1,9 +1,8 @@
-import { execFile } from "node:child_process";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import type { StoredEvent } from "@fairlead/live-session/host";
-import { hasProgram, tempDir, until } from "@fairlead/testkit";
+import { hasProgram, until } from "@fairlead/testkit";
+import { dumpDom } from "@fairlead/testkit/browser";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Story } from "../src/page/entries.ts";
@@ -13,33 +12,6 @@ import { bash, newUser, submit } from "./support/user.ts";
 
 const MARKUP = `</pre></title>"><script>document.title="RAN"</script><img src=x onerror="document.title='RAN'"><h2>loud</h2>`;
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
-
-/** The document as a real browser has built it. */
-async function browse(path: string) {
-  const home = tempDir();
-  const flags = [
-    "--headless",
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-  ];
-  const args = [
-    ...flags,
-    ...(process.getuid?.() === 0 ? ["--no-sandbox"] : []),
-    `--user-data-dir=${home}`,
-    "--dump-dom",
-    `file://${path}`,
-  ];
-  return (
-    await promisify(execFile)("chromium", args, {
-      env: { PATH: process.env.PATH, HOME: home, TMPDIR: home },
-      maxBuffer: 2 ** 27,
-    })
-  ).stdout;
-}
 
 async function recordedPage() {
   const usage = { inputTokens: 100, cacheReadTokens: 300, outputTokens: 10 };
@@ -72,17 +44,16 @@ async function recordedPage() {
   return path;
 }
 
-test("the page holds the totals, the crash and the figure, and is private", async () => {
+test("the private page holds the totals, the crash and the figure, and markup stays text", async ({ skip }) => {
   const path = await recordedPage();
   const page = readFileSync(path, "utf8");
   expect(page).toMatch(/Model calls<\/dt><dd>4<.*Crashes<\/dt><dd>1<.*1,600.*1,200 \(75%\).*\$0\.4400/s);
   expect(page).toMatch(/outcome unknown.*The host stopped in mid-run.*A new host goes on/s);
   expect(page).toContain(`src="data:image/png;base64,${PIXEL}"`);
   expect([page.includes("\u001b"), statSync(path).mode & 0o077]).toEqual([false, 0]);
-});
 
-test.skipIf(!hasProgram("chromium"))("in a browser, markup from the user, the model and a tool is text", async () => {
-  const dom = await browse(await recordedPage());
+  skip(!hasProgram("chromium"), "the rest needs Chromium");
+  const dom = await dumpDom(path);
   expect(dom).toContain('<pre class="output">&lt;/pre&gt;&lt;/title&gt;"&gt;&lt;script&gt;');
   const tags = Array.from(dom.replaceAll(/="[^"]*"/g, "").matchAll(/<(script|h2|img)\b/g), ([, tag]) => tag);
   expect(tags).toEqual(["img"]);
