@@ -50,8 +50,8 @@ test("a session outlives its server, the server does not outlive a killed host, 
   expect(resumed.result).toMatchObject({ reason: "completed" });
   expect(user.lastSaid()).toEqual(expect.arrayContaining([expect.stringContaining("status 7"), "back"]));
   const state = join(user.root, "state");
-  for (const file of readdirSync(state))
-    expect(readFileSync(join(state, file), "latin1")).not.toContain("stored-nowhere");
+  for (const file of readdirSync(state, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile()))
+    expect(readFileSync(join(file.parentPath, file.name), "latin1")).not.toContain("stored-nowhere");
 });
 
 test.skipIf(!canIsolate)("commands can neither read nor change the configuration", async () => {

@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { until } from "@fairlead/testkit";
 import { hasPostgres, type Postgres, startPostgres } from "@fairlead/testkit/postgres";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -27,7 +28,9 @@ describe.skipIf(!hasPostgres())("--state postgres://…", () => {
     expect(log.events).toContainEqual(expect.objectContaining({ type: "tool_result", outcome: "unknown" }));
     expect((await user.cli(["sessions", ...state]).done).stdout).toMatch(/^s +completed/m);
     expect((await user.cli(["sessions", "remove", "s", ...state]).done).status).toBe(0);
-    expect(readdirSync(user.home)).toEqual(["project"]);
+    expect(readdirSync(join(user.home, ".local/state/fairlead")), "only snapshots are kept here").toEqual([
+      "databases",
+    ]);
     const everything = JSON.stringify([commandLine, user.file("seen"), killed, resumed, log]);
     expect(everything).not.toContain(new URL(server.url).password);
   });

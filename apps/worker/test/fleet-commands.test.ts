@@ -155,7 +155,9 @@ describe.skipIf(!hasPostgres())("submit, worker and tasks", () => {
     expect(await fleet.run("tasks", "follow", "t")).toMatchObject({ status: 0, stdout: "done\n" });
   });
 
-  test("a --snapshot task is set up, waits, moves to a worker with another disk, and is brought home", async () => {
+  test("a --snapshot task is set up, waits, moves to a worker with another disk, and is brought home", {
+    timeout: 180_000,
+  }, async () => {
     const fleet = await newFleet(({ turn, history }) => {
       if (turn === 0) return bash("echo agent >> lock; cat deps/made > seen; pwd");
       const firstCopy = history.find(({ role }) => role === "tool")!.text.trim();

@@ -70,10 +70,12 @@ export class WaitExecutor {
     const ending = relay
       ? written.then(() => (signal.throwIfAborted(), relay.ask(wait)))
       : this.#chore(written.then(() => this.#makeLog(wait, signal))).then(() => this.#awaitEnd(wait, signal));
-    void ending.then(
+    const ended = ending.then(
       (end) => signal.aborted || this.#dispatch({ type: "wait_ended", id: wait.id, end }),
       () => {},
     );
+    // A host may leave once its session waits, so the session must not wait for what is already overdue.
+    if (isOverdue(wait)) void this.#chore(ended);
   }
 
   end({ id, end, wait }: Extract<Command, { type: "end_wait" }>, written: Promise<void>): void {

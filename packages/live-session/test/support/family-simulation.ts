@@ -15,6 +15,7 @@ import {
   type SessionError,
   type StoredEvent,
   subagentTool,
+  type Wait,
 } from "../../src/host.ts";
 import { piAgent } from "../../src/pi.ts";
 import { randomSource } from "./simulation.ts";
@@ -115,16 +116,20 @@ export async function simulateFamily({ seed, crashes, without }: FamilySchedule)
         tool("ask", async (_input, { waitFor }) => (await waitFor({ kind: "question" })).answer, { readOnly: true }),
       ],
       onEvent(event) {
-        if (event.type === "wait_opened" && event.kind !== "child") race(event);
+        // The guard for answers that come while there is no host is needed only if none comes sooner.
+        if (event.type === "wait_opened" && event.kind !== "child" && without !== "reading answers on opening")
+          race(event);
       },
     }).catch((error) => (death.signal.aborted ? undefined : Promise.reject(error)));
+    let waits: Wait[] = [];
     try {
       await session?.send("root", { id: "first" });
-      for (const wait of (await session?.paused({ signal: death.signal })) ?? []) race(wait);
+      waits = (await session?.paused({ signal: death.signal })) ?? [];
     } catch (error) {
       if (!death.signal.aborted) throw error;
     }
     await session?.close();
+    for (const wait of waits) race(wait);
     if (death.signal.aborted) wakeUps++;
   }
 
