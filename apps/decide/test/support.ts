@@ -25,7 +25,13 @@ export async function setUp(model = "openai/gpt-6") {
   write("handbook.md", longSpec().context);
   const baseUrl = /^(anthropic|claude)/.test(model) ? mock.url : `${mock.url}/v1`;
   const common = ["--model", model, "--base-url", baseUrl, "--instructions", "rules.md", "--context", "handbook.md"];
-  const env = { PATH: "/usr/bin:/bin", HOME: cwd, OPENAI_API_KEY: "dummy", ANTHROPIC_API_KEY: "dummy" };
+  const env = {
+    PATH: "/usr/bin:/bin",
+    NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE ?? "",
+    HOME: cwd,
+    OPENAI_API_KEY: "dummy",
+    ANTHROPIC_API_KEY: "dummy",
+  };
 
   function start(...args: string[]) {
     const child = spawn(process.execPath, [bin, ...common, ...args], { cwd, env });

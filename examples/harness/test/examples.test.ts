@@ -17,6 +17,7 @@ const said = (model: ScriptedModel) => model.requests.at(-1)!.history.map(({ tex
 async function run(command: string, args: string[], model: ScriptedModel, cwd: string) {
   const env = {
     PATH: process.env.PATH,
+    NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE ?? "",
     HOME: process.env.HOME,
     OPENAI_BASE_URL: model.baseUrl,
     OPENAI_API_KEY: "dummy",

@@ -95,6 +95,9 @@ test.each(["SIGKILL", "SIGINT"] as const)("an install that %s cut short is begun
   const m = machine({ "a/micromamba": MICROMAMBA, hold: "" });
   const first = m.launch(["exit", "0"]);
   const installer = Number(await until(() => m.installs()[0]));
+  // The launcher tells its witness of the installer just after starting it, and only then sleeps.
+  if (process.platform === "linux")
+    await until(() => /\) S /.test(readFileSync(`/proc/${first.child.pid}/stat`, "utf8")));
   first.child.kill(signal);
   expect((await first.ended).code).not.toBe(0);
   await until(() => !isAlive(installer));

@@ -14,7 +14,7 @@ const conformance = protocolPeer("conformance");
 
 async function run(script: string, args: string[]) {
   const home = tempDir();
-  const env = { PATH: process.env.PATH, HOME: home };
+  const env = { PATH: process.env.PATH, HOME: home, NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE ?? "" };
   return (await promisify(execFile)(process.execPath, [script, ...args], { cwd: home, env })).stdout;
 }
 

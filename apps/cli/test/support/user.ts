@@ -22,7 +22,13 @@ export async function newUser(script: Script = [], { needsKey = true } = {}) {
   for (const folder of [project, tmp]) mkdirSync(folder, { recursive: true });
   const model = await startScriptedModel({ script, apiKey: needsKey ? KEY : undefined });
   onTestFinished(() => model.close());
-  const env = { HOME: home, TMPDIR: tmp, OPENAI_API_KEY: KEY, ANTHROPIC_API_KEY: KEY };
+  const env = {
+    HOME: home,
+    NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE ?? "",
+    TMPDIR: tmp,
+    OPENAI_API_KEY: KEY,
+    ANTHROPIC_API_KEY: KEY,
+  };
   const modelFlags = ["--model", "openai/scripted", "--base-url", model.baseUrl];
 
   function cli(args: string[], options: { cwd?: string; env?: Record<string, string> } = {}) {

@@ -1,6 +1,6 @@
 // Brings home what a task did in its private copy.
 import { resolve } from "node:path";
-import { type Change, openSnapshots, type Snapshots } from "@fairlead/snapshots";
+import { openSnapshots, type Snapshots } from "@fairlead/snapshots";
 import { z } from "zod";
 import type { Database } from "../database.ts";
 import { FleetError } from "../errors.ts";
@@ -8,24 +8,9 @@ import { TASKS } from "../schema.ts";
 import { parseSpec, type TaskRow } from "../task.ts";
 import { importArchives } from "./archives.ts";
 import { openScratch } from "./folders.ts";
+import type { TaskChanges } from "./task-changes.ts";
 
 const appliedSchema = z.object({ workspace: z.string(), snapshot: z.string() });
-
-/** What a task had changed when this was opened. */
-export interface TaskChanges extends AsyncDisposable {
-  /** The folder that `apply` changes. */
-  readonly workspace: string;
-  readonly changes: Change[];
-  /** For `git apply`. `folder` goes before each path. */
-  patch(options?: { folder?: string }): AsyncIterable<string>;
-  /**
-   * Makes the changes in `workspace`; after an earlier `apply` there, those that are new. If someone has changed one of
-   * their files, it changes nothing, and rejects with a `SnapshotError` whose code is `conflict` and which has the `paths`.
-   * `untouched` names what the folder's own snapshots leave out, and was therefore not written.
-   */
-  apply(): Promise<{ changes: Change[]; untouched: string[] }>;
-  close(): Promise<void>;
-}
 
 export async function openChanges(
   db: Database,
