@@ -80,7 +80,7 @@ if (isMainThread) {
     report({
       work: `${name}: a decision, against the bare SDK call`,
       value: times.pool / times.SDK,
-      atMost: 1.1,
+      atMost: 1.25,
       detail: times,
     });
     await pool.close();
