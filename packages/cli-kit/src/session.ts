@@ -16,7 +16,15 @@ export { fileSettings, harnessOptions } from "./session/harness-options.ts";
 export type { SessionRecipe } from "./session/recipe.ts";
 export { startSession } from "./session/start.ts";
 export { addStateFlag, openState, stateFolder, stateUrl } from "./session/state.ts";
-export { mergeFlags, parseSaved, recallSession, type SavedSession, savedSession, toSaved } from "./session/saved.ts";
+export {
+  mergeFlags,
+  parseSaved,
+  recallSession,
+  requireSession,
+  type SavedSession,
+  savedSession,
+  toSaved,
+} from "./session/saved.ts";
 export { EventPrinter } from "./terminal/event-printer.ts";
 export { onInterrupt, onTerminate } from "./terminal/signals.ts";
 export { LineInput } from "./terminal/line-input.ts";

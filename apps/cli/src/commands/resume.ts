@@ -8,12 +8,13 @@ import {
   openState,
   parseSaved,
   printResult,
+  requireSession,
   runTask,
   savedSession,
   type SessionFlags,
 } from "@fairlead/cli-kit/session";
 import { readCheckedResult } from "@fairlead/harness";
-import { inspectSession, type RunResult } from "@fairlead/live-session/host";
+import type { RunResult } from "@fairlead/live-session/host";
 import type { Command } from "commander";
 import { recipeOf } from "../recipes.ts";
 
@@ -43,8 +44,7 @@ export async function resume(name: string, message: string | undefined, flags: S
 /** `outcome` is absent while there is work left: a run, or a check that has reached no verdict or is asked for anew. */
 async function findSession(name: string, flags: SessionFlags): Promise<{ metadata: unknown; outcome?: RunResult }> {
   await using state = await openState(flags.state);
-  const summary = await inspectSession(state.store, name);
-  if (!summary) throw new UsageError(`There is no session named "${name}": see "fairlead sessions", and check --state`);
+  const summary = await requireSession(state.store, name);
   const { status, lastResult, metadata, parent } = summary;
   if (parent !== undefined) throw new UsageError(`Session "${name}" is a sub-agent: resume "${parent}" instead`);
   if (status !== "idle") return { metadata };

@@ -1,8 +1,8 @@
 // Answering a stored session's approvals from another process, without taking it from a host that still runs it.
 import type { Store } from "@fairlead/durable-outbox";
-import { answerWait, inspectSession, readSession, type SessionSummary } from "@fairlead/live-session/host";
+import { answerWait, readSession, type SessionSummary } from "@fairlead/live-session/host";
 import { UsageError } from "../program.ts";
-import { parseSaved } from "./saved.ts";
+import { parseSaved, requireSession } from "./saved.ts";
 
 /** A host that is alive takes in an answer well within this time. */
 const HOST_ANSWERS_WITHIN_MS = 2000;
@@ -32,16 +32,11 @@ export function chooseWaits({ waits }: Pick<SessionSummary, "waits">, { name, id
 /** Gives true if the session is left to the caller: it has finished, or no host has it. */
 export async function answerStored(store: Store, request: AnswerRequest): Promise<boolean> {
   const { name, answer } = request;
-  const inspect = async (): Promise<SessionSummary> => {
-    const summary = await inspectSession(store, name);
-    if (summary) return summary;
-    throw new UsageError(`There is no session named "${name}": see "fairlead sessions", and check --state`);
-  };
-  const ids = chooseWaits(await inspect(), request);
+  const ids = chooseWaits(await requireSession(store, name), request);
   let isFirst = true;
   for (const id of ids) if (!(await answerWait(store, name, id, answer)).isFirst) isFirst = false;
 
-  const { status, waits, metadata } = await inspect();
+  const { status, waits, metadata } = await requireSession(store, name);
   const pending = waits.find(({ id }) => ids.includes(id));
   // With --ask-later the host has left, unless someone else who has just answered is about to become one.
   const isAlone = waits.every(({ id, isAnswered }) => !isAnswered || ids.includes(id));

@@ -9,12 +9,12 @@ import {
   type State,
   type WentBack,
 } from "@fairlead/harness";
-import { inspectSession } from "@fairlead/live-session/host";
+import { inspectSession, type SessionSummary } from "@fairlead/live-session/host";
 import { UsageError } from "../program.ts";
 import { describeChanges } from "../terminal/event-printer.ts";
 import { oneLine } from "../terminal/safe-text.ts";
 import { fileSettings } from "./harness-options.ts";
-import { refuseCopy, savedSession } from "./saved.ts";
+import { refuseCopy, requireSession, savedSession } from "./saved.ts";
 
 export const NOT_REWOUND = "Python's variables, ignored folders and effects outside the workspace are not taken back.";
 
@@ -34,8 +34,7 @@ export interface SessionHistory extends History {
 
 /** A fork that is made through it remembers the session's flags, with its own folder in their paths. */
 export async function openSessionHistory(state: State, name: string, signal?: AbortSignal): Promise<SessionHistory> {
-  let summary = await inspectSession(state.store, name, { signal });
-  if (!summary) throw new UsageError(`There is no session named "${name}": see "fairlead sessions", and check --state`);
+  let summary: SessionSummary | undefined = await requireSession(state.store, name, signal);
   const { parent } = summary;
   while (summary?.parent !== undefined) summary = await inspectSession(state.store, summary.parent, { signal });
   const saved = savedSession(name, summary?.metadata);

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Store } from "@fairlead/durable-outbox";
-import { inspectSession } from "@fairlead/live-session/host";
+import { inspectSession, type SessionSummary } from "@fairlead/live-session/host";
 import { z } from "zod";
 import { readTextFile } from "../flag-values.ts";
 import { UsageError } from "../program.ts";
@@ -38,6 +38,13 @@ export function refuseCopy(name: string, saved: SavedSession | undefined): void 
   if (saved?.task !== "copy") return;
   const advice = 'use "fairlead tasks diff", "apply" or "steer"';
   throw new UsageError(`Session "${name}" is a task whose files are in the database, not in a folder here: ${advice}`);
+}
+
+/** For a session that the user has named. */
+export async function requireSession(store: Store, name: string, signal?: AbortSignal): Promise<SessionSummary> {
+  const summary = await inspectSession(store, name, { signal });
+  if (summary) return summary;
+  throw new UsageError(`There is no session named "${name}": see "fairlead sessions", and check --state`);
 }
 
 /** What the session remembers, if it exists. One that another command made is refused, since its tools differ. */
