@@ -54,11 +54,11 @@ const spread = await race(
     store: () =>
       publish(
         ownLogs.map((log) => (record: object) => log.append(record)),
-        1600,
+        4800,
       ),
-    inserts: () => publish(insertersOn(widePool, STORES), 1600),
+    inserts: () => publish(insertersOn(widePool, STORES), 4800),
   },
-  { rounds: 5, warmups: 1 },
+  { rounds: 9, warmups: 2 },
 );
 report({
   work: `Postgres appends from ${STORES} stores, one at a time each, against an INSERT each`,

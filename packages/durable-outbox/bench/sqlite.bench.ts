@@ -1,17 +1,22 @@
 // The SQLite store on the checkout's disk, with 200-byte records and every commit synced. Contenders take turns, and
-// the medians of their times per record are compared. "Files" writes a file for each record and renames it and a head
-// file into place, with no sync. Replays read from a warm page cache and parse every record; the replayed log was
-// written in batches, which are stored as lone appends are, a row for each record. Memory is taken in a fresh process
-// whose young generation is capped, since V8 otherwise grows it by tens of MiB under any steady allocation.
+// the medians of their times per record are compared. The floor is bare `node:sqlite` with the same keys and syncs, which
+// a slow disk slows as much as the store. It is handed its batches ready made, and checks and fences nothing.
+// "Files" writes a file for each record and renames it and a head file into place, with no sync. Its cost swings with
+// the disk, so no target rests on it. Replays read from a warm page cache and parse every record.
+// Memory is taken in a fresh process whose young generation is capped, since V8 otherwise grows it by tens of MiB.
 import { execFileSync } from "node:child_process";
 import { fdatasyncSync, mkdtempSync, openSync, readFileSync, renameSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { race, report, scratchDir } from "@fairlead/bench";
 import { openSqliteStore } from "@fairlead/durable-outbox/sqlite";
 import { publish, rates, smallRecord } from "./workload.ts";
 
 const dir = scratchDir();
-const ROUNDS = { rounds: 9, warmups: 2 };
+const ROUNDS = { rounds: 15, warmups: 3 };
+const PUBLISHERS = 64;
+const APPENDS = 6400;
+const REPLAYED = 20_000;
 
 function fileOutbox(): { append(record: object): Promise<void>; replay(): number } {
   const folder = mkdtempSync(join(dir, "files-"));
@@ -33,6 +38,38 @@ function fileOutbox(): { append(record: object): Promise<void>; replay(): number
   };
 }
 
+/** Gives milliseconds for each record. `append` commits 64 records at a time, spread over `logs` ranges of keys. */
+function bareSqlite(): { append(logs: number): number; replay(): number } {
+  const db = new DatabaseSync(join(mkdtempSync(join(dir, "bare-")), "bare.db"));
+  db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+  db.exec("CREATE TABLE records (key INTEGER PRIMARY KEY, body TEXT)");
+  const insert = db.prepare("INSERT INTO records VALUES (?, ?)");
+  const select = db.prepare("SELECT body FROM records WHERE key > ? ORDER BY key LIMIT 500");
+  let seq = 0;
+  return {
+    append(logs) {
+      const start = performance.now();
+      for (let commit = 0; commit < APPENDS / PUBLISHERS; commit++) {
+        db.exec("BEGIN IMMEDIATE");
+        for (let n = 0; n < PUBLISHERS; n++) insert.run((n % logs) * 2 ** 36 + ++seq, JSON.stringify(smallRecord(n)));
+        db.exec("COMMIT");
+      }
+      return (performance.now() - start) / APPENDS;
+    },
+    replay() {
+      const start = performance.now();
+      let count = 0;
+      while (count < REPLAYED)
+        for (const { body } of select.all(count)) {
+          JSON.parse(String(body));
+          count++;
+        }
+      return (performance.now() - start) / count;
+    },
+  };
+}
+
+const [bareOneLog, bareOwnLogs] = [bareSqlite(), bareSqlite()];
 const files = fileOutbox();
 await appends();
 await replay();
@@ -42,27 +79,36 @@ async function appends(): Promise<void> {
   const store = await openSqliteStore({ path: join(dir, "appends.db") });
   const log = await store.openLog("shared");
   const append = (record: object): Promise<number> => log.append(record);
-  const logs = await Promise.all(Array.from({ length: 64 }, (_, n) => store.openLog(`own-${n}`)));
+  const logs = await Promise.all(Array.from({ length: PUBLISHERS }, (_, n) => store.openLog(`own-${n}`)));
   const toOneLog = logs.map(() => append);
   const toOwnLogs = logs.map((own) => (record: object) => own.append(record));
   const many = await race(
     {
       files: () => publish([files.append], 640),
-      oneLog: () => publish(toOneLog, 6400),
-      ownLogs: () => publish(toOwnLogs, 6400),
+      oneLog: () => publish(toOneLog, APPENDS),
+      ownLogs: () => publish(toOwnLogs, APPENDS),
+      bareOneLog: () => bareOneLog.append(1),
+      bareOwnLogs: () => bareOwnLogs.append(PUBLISHERS),
     },
     ROUNDS,
   );
   report({
-    work: "Synced appends, 64 publishers on one log, against unsynced files",
-    value: many.files / many.oneLog,
-    atLeast: 20,
-    detail: rates({ store: many.oneLog, files: many.files }),
+    work: "Synced appends, 64 publishers on one log, against bare SQLite",
+    value: many.bareOneLog / many.oneLog,
+    atLeast: 0.5,
+    detail: rates({ store: many.oneLog, bare: many.bareOneLog, files: many.files }),
   });
   report({
-    work: "Synced appends, 64 publishers on a log each, against unsynced files",
-    value: many.files / many.ownLogs,
-    detail: rates({ store: many.ownLogs, files: many.files }),
+    work: "The same on a log each, against bare SQLite",
+    value: many.bareOwnLogs / many.ownLogs,
+    atLeast: 0.5,
+    detail: rates({ store: many.ownLogs, bare: many.bareOwnLogs }),
+  });
+  report({
+    work: "A log each, against one log",
+    value: many.oneLog / many.ownLogs,
+    atLeast: 0.5,
+    detail: `bare SQLite: ${(many.bareOneLog / many.bareOwnLogs).toFixed(2)}×`,
   });
 
   const fd = openSync(join(dir, "bare"), "a");
@@ -89,14 +135,14 @@ async function replay(): Promise<void> {
   const read = async (): Promise<number> => {
     const start = performance.now();
     let count = 0;
-    for await (const { seq } of store.read("long", { limit: 20_000 })) count = seq;
+    for await (const { seq } of store.read("long", { limit: REPLAYED })) count = seq;
     return (performance.now() - start) / count;
   };
-  const times = await race({ store: read, files: files.replay }, ROUNDS);
+  const times = await race({ store: read, bare: bareOneLog.replay, files: files.replay }, ROUNDS);
   report({
-    work: "Replay, against a file per record",
-    value: times.files / times.store,
-    atLeast: 4,
+    work: "Replay, against bare SQLite",
+    value: times.bare / times.store,
+    atLeast: 0.5,
     detail: rates(times),
   });
   await store.close();

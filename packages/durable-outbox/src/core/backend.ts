@@ -31,6 +31,7 @@ export interface LogRow extends Omit<LogInfo, "cursor"> {
 export interface Write {
   name: string;
   id: number;
+  createdAt: number;
   token: string;
   /** Counts this writer's commits from 1, so that a repeated one can be recognised. */
   serial: number;

@@ -22,6 +22,7 @@ export class Writer implements Log {
   readonly name: string;
   readonly token: string;
   readonly #id: number;
+  readonly #createdAt: number;
   readonly #owner: WriterOwner;
   readonly #life = new AbortController();
   #head: number;
@@ -37,6 +38,7 @@ export class Writer implements Log {
     this.name = row.name;
     this.token = token;
     this.#id = row.id;
+    this.#createdAt = row.createdAt;
     this.#owner = owner;
     this.#head = this.#assigned = row.head;
     this.#cursor = row.cursor;
@@ -152,6 +154,7 @@ export class Writer implements Log {
     const write: Write = {
       name,
       id: this.#id,
+      createdAt: this.#createdAt,
       token,
       serial,
       base: this.#assigned,

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Database } from "./database.ts";
 
-const PAUSE_MS = 20;
+/** The pause between announcements doubles while commits keep coming, so that busy workers leave the server's lock free. */
+const PAUSE_MS = { first: 10, longest: 100 };
 
 /**
  * Tells other processes which logs have grown. A transaction that notifies holds a lock on the whole server until its
@@ -34,12 +35,12 @@ export class Announcer {
   async #send(): Promise<void> {
     // Lets the rest of this commit's logs be added.
     await Promise.resolve();
-    while (this.#names.size > 0) {
+    for (let pauseMs = PAUSE_MS.first; this.#names.size > 0; pauseMs = Math.min(2 * pauseMs, PAUSE_MS.longest)) {
       const values = [this.#channel, [...this.#names]];
       this.#names.clear();
       const text = "SELECT count(pg_notify($1, name)) FROM unnest($2::text[]) AS name";
       await this.#db.queryOnce({ name: "announce", text, values }).catch(() => {});
-      await sleep(PAUSE_MS, undefined, { signal: this.#closed.signal }).catch(() => {});
+      await sleep(pauseMs, undefined, { signal: this.#closed.signal }).catch(() => {});
     }
     this.#sending = undefined;
   }

@@ -1,6 +1,6 @@
 import { type Backend, type LogRow, PAGE_BYTES, poll } from "../core/backend.ts";
 import { Announcer } from "./announcer.ts";
-import { commit, SYNC_COMMIT } from "./commit.ts";
+import { committer, SYNC_COMMIT } from "./commit.ts";
 import type { Database } from "./database.ts";
 import { listen } from "./listener.ts";
 
@@ -19,6 +19,7 @@ export function postgresBackend(db: Database, schema: string): Backend {
   // A repeated claim must not reset the count of commits made since.
   const takeOver = "SET writer = $2, serial = CASE WHEN l.writer = $2 THEN l.serial ELSE 0 END";
 
+  const commit = committer(db, schema);
   const announcer = new Announcer(db, `${schema}_records`);
 
   const first = async <Row extends object>(text: string, ...values: unknown[]): Promise<Row | undefined> =>
@@ -35,7 +36,7 @@ export function postgresBackend(db: Database, schema: string): Backend {
         token,
       ),
     async commit(writes) {
-      const outcomes = await commit(db, schema, writes);
+      const outcomes = await commit(writes);
       for (const { name } of writes) announcer.add(name);
       return outcomes;
     },

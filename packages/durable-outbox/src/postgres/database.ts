@@ -52,8 +52,26 @@ export class Database {
   }
 
   async queryOnce<Row extends pg.QueryResultRow>(query: pg.QueryConfig): Promise<Row[]> {
+    return (await this.#send<Row>(query)).rows;
+  }
+
+  /** Rides out an outage. The query must be safe to repeat, since only its reply may have been lost. */
+  async query<Row extends pg.QueryResultRow>(query: pg.QueryConfig): Promise<Row[]> {
+    return (await this.#sendUntilAnswered<Row>(query)).rows;
+  }
+
+  /** As `query`, but gives the number of rows that were changed. */
+  async change(query: pg.QueryConfig): Promise<number> {
+    return (await this.#sendUntilAnswered(query)).rowCount ?? 0;
+  }
+
+  close(): Promise<void> {
+    return this.#pool.end();
+  }
+
+  async #send<Row extends pg.QueryResultRow>(query: pg.QueryConfig): Promise<pg.QueryResult<Row>> {
     try {
-      return (await this.#pool.query<Row>(query)).rows;
+      return await this.#pool.query<Row>(query);
     } catch (cause) {
       const state = String(codeOf(cause));
       if (state === READ_ONLY) {
@@ -65,22 +83,17 @@ export class Database {
     }
   }
 
-  /** Rides out an outage. The query must be safe to repeat, since only its reply may have been lost. */
-  async query<Row extends pg.QueryResultRow>(query: pg.QueryConfig): Promise<Row[]> {
+  async #sendUntilAnswered<Row extends pg.QueryResultRow>(query: pg.QueryConfig): Promise<pg.QueryResult<Row>> {
     let deadline: number | undefined;
     for (let delayMs = 10; ; delayMs = Math.min(delayMs * 2, 500)) {
       try {
-        return await this.queryOnce<Row>(query);
+        return await this.#send<Row>(query);
       } catch (error) {
         deadline ??= performance.now() + this.#retryForMs;
         if (!mayPass(error) || performance.now() >= deadline) throw error;
       }
       await sleep(delayMs * (0.5 + Math.random()));
     }
-  }
-
-  close(): Promise<void> {
-    return this.#pool.end();
   }
 }
 

@@ -4,7 +4,7 @@ import { type Backend, type LogRow, type Outcome, PAGE_BYTES, poll, type Write }
 import { codeOf } from "../errors.ts";
 import type { ListOptions } from "../store.ts";
 import { whenUnlocked } from "./driver.ts";
-import { Heads, type Mark } from "./heads.ts";
+import { Heads } from "./heads.ts";
 import type { Reserve } from "./reserve.ts";
 import { type Durability, SEQ_BITS, transaction } from "./schema.ts";
 
@@ -41,7 +41,6 @@ const SQL = {
                WHERE id IN (SELECT id FROM logs WHERE ${HAS_PREFIX} AND +id < :before ORDER BY +id DESC LIMIT :limit)
                ORDER BY id DESC`,
   remove: "DELETE FROM logs WHERE id = ?",
-  createdAt: "SELECT created_at AS createdAt FROM logs WHERE id = ?",
   freePages: "PRAGMA freelist_count",
   version: "PRAGMA data_version",
 };
@@ -73,18 +72,12 @@ export function sqliteBackend(db: DatabaseSync, { path, lockTimeoutMs, durabilit
   }
 
   function commit(writes: readonly Write[]): Outcome[] {
-    const marks: Mark[] = [];
-    const outcomes = transaction(db, "BEGIN IMMEDIATE", () =>
-      writes.map((write) => {
-        const { id, base, records } = write;
-        const outcome = apply(write);
-        // A commit that is not synced may rightly be lost in a power cut.
-        if (outcome === "committed" && durability === "disk")
-          marks.push({ id, head: base + records.length, createdAt: Number(sql.createdAt.get(id)?.createdAt) });
-        return outcome;
-      }),
-    );
-    for (const mark of marks) heads.note(mark);
+    const outcomes = transaction(db, "BEGIN IMMEDIATE", () => writes.map(apply));
+    // A commit that is not synced may rightly be lost in a power cut.
+    if (durability !== "disk") return outcomes;
+    writes.forEach(({ id, createdAt, base, records }, index) => {
+      if (outcomes[index] === "committed") heads.note({ id, createdAt, head: base + records.length });
+    });
     return outcomes;
   }
 

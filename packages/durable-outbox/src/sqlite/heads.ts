@@ -7,7 +7,7 @@ import type { LogRow } from "../core/backend.ts";
 const SLOT_BYTES = 12;
 const HEAD_BYTES = 8;
 
-export type Mark = Pick<LogRow, "id" | "createdAt" | "head">;
+type Mark = Pick<LogRow, "id" | "createdAt" | "head">;
 
 /**
  * How far each log has been committed, in a file beside the database. SQLite takes damage in its write-ahead log for
