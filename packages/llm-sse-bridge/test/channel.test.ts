@@ -3,7 +3,6 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { modelCall } from "../src/channel/frames.ts";
 import { functionUpstream, type JsonObject, serveUpstream, type Upstream } from "../src/index.ts";
-import { encodeBody } from "../src/request-bytes.ts";
 import { ask, eventsOf, overChannel, post, relay, scripted } from "./support.ts";
 
 /** A host that replies with the bytes that it would send to the provider. */
@@ -11,7 +10,7 @@ const echo = () =>
   functionUpstream({
     api: "openai-chat",
     hostedTools: "all",
-    complete: ({ body }) => ({ choices: [{ message: { content: encodeBody(body).toString() } }] }),
+    complete: ({ body }) => ({ choices: [{ message: { content: JSON.stringify(body) } }] }),
   });
 
 async function expectExact(upstream: Upstream, body: JsonObject) {

@@ -1,15 +1,22 @@
 import { messageOf } from "@fairlead/internals";
 import { BridgeError } from "../errors.ts";
-import { isObject, type JsonObject, parseExactly } from "../json.ts";
+import { isObject, jsonBytes, type JsonObject, parseExactly } from "../json.ts";
 import { applyPatch } from "../patch.ts";
-import { bodyBytes, shareBody } from "../request-bytes.ts";
 import { checkRequestBody, requestTooLarge } from "../request-checks.ts";
 import { type CallFrame, MAX_BASES } from "./frames.ts";
+
+interface Rebuilt {
+  body: JsonObject;
+  /** At least the size of the body's JSON. */
+  bytes: number;
+  /** The size when this body, or one that it builds on, was last measured. */
+  measuredBytes: number;
+}
 
 /** Rebuilds requests from a peer that is not trusted. What it keeps is at most twice `maxBodyBytes` of JSON. */
 export class DeltaReceiver {
   /** Oldest first. */
-  readonly #bases = new Map<string, { body: JsonObject; bytes: number }>();
+  readonly #bases = new Map<string, Rebuilt>();
   readonly #maxBodyBytes: number;
   #keptBytes = 0;
 
@@ -18,23 +25,23 @@ export class DeltaReceiver {
   }
 
   /** Undefined if the frame's base is not here. */
-  decode({ body_id, base_id, drop_id, patch }: CallFrame): { body: JsonObject; bytes: number } | undefined {
+  decode({ body_id, base_id, drop_id, patch }: CallFrame): Rebuilt | undefined {
     const base = base_id === undefined ? undefined : this.#bases.get(base_id);
     if (drop_id !== undefined) this.#drop(drop_id);
     if (base_id !== undefined && !base) return undefined;
     if (patch.length > 2 * this.#maxBodyBytes + 1024) throw requestTooLarge(this.#maxBodyBytes);
-    const body = rebuild(base?.body, patch);
-    const bytes = bodyBytes(body);
-    if (bytes > this.#maxBodyBytes) throw requestTooLarge(this.#maxBodyBytes);
+    const rebuilt = rebuild(base, patch, this.#maxBodyBytes);
+    if (rebuilt.bytes > this.#maxBodyBytes) throw requestTooLarge(this.#maxBodyBytes);
 
     this.#drop(body_id);
-    this.#bases.set(body_id, { body, bytes });
-    this.#keptBytes += bytes;
+    this.#bases.set(body_id, rebuilt);
+    this.#keptBytes += rebuilt.bytes;
     for (const id of this.#bases.keys()) {
       if (this.#bases.size <= MAX_BASES && this.#keptBytes <= 2 * this.#maxBodyBytes) break;
       this.#drop(id);
     }
-    return { body: checkRequestBody(body), bytes };
+    checkRequestBody(rebuilt.body);
+    return rebuilt;
   }
 
   #drop(id: string): void {
@@ -43,13 +50,24 @@ export class DeltaReceiver {
   }
 }
 
-function rebuild(base: JsonObject | undefined, patch: string): JsonObject {
+function rebuild(base: Rebuilt | undefined, text: string, maxBytes: number): Rebuilt {
   try {
-    const body = applyPatch(base, parseExactly(patch));
+    const patch = parseExactly(text);
+    const body = applyPatch(base?.body, patch);
     if (!isObject(body)) throw new TypeError("It is not a JSON object");
-    shareBody(body);
-    return body;
+    freeze(body);
+    // A body is no larger than its base and its patch together, so a long conversation is measured only now and then.
+    const atMost = (base?.bytes ?? 0) + jsonBytes(patch);
+    if (base && atMost <= Math.min(2 * base.measuredBytes, maxBytes)) return { ...base, body, bytes: atMost };
+    const bytes = jsonBytes(body);
+    return { body, bytes, measuredBytes: bytes };
   } catch (cause) {
     throw new BridgeError("invalid_request", `The request cannot be rebuilt: ${messageOf(cause)}`, { cause });
   }
+}
+
+/** Later requests share the parts of this one, so no upstream may change them. */
+function freeze(value: unknown): void {
+  if (typeof value !== "object" || value === null || Object.isFrozen(value)) return;
+  for (const child of Object.values(Object.freeze(value))) freeze(child);
 }

@@ -1,6 +1,5 @@
 // Token counts for calls whose usage is not known: not yet, or not ever.
-import { asCount, type JsonObject } from "../json.ts";
-import { bodyBytes } from "../request-bytes.ts";
+import { asCount, jsonBytes, type JsonObject } from "../json.ts";
 import type { Api, ModelRequest } from "../upstream.ts";
 
 export const CHARS_PER_TOKEN = 4;
@@ -16,7 +15,7 @@ export const OUTPUT_FIELDS: Record<Api, [string, ...string[]]> = {
 };
 
 export function estimateInputTokens(request: ModelRequest): number {
-  return Math.ceil(bodyBytes(request.body) / CHARS_PER_TOKEN);
+  return Math.ceil(jsonBytes(request.body) / CHARS_PER_TOKEN);
 }
 
 export function mostOutput(api: Api, body: Readonly<JsonObject>): number {

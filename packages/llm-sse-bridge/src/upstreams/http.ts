@@ -2,7 +2,6 @@ import type { AgentOptions, ClientRequest, IncomingMessage } from "node:http";
 import { proxyOptions } from "@fairlead/internals";
 import { checkApi, JSON_TYPE, PATHS, requestHeaders, responseHeaders } from "../apis/http-shape.ts";
 import { BridgeError, checkLimit, oneLine } from "../errors.ts";
-import { encodeBody } from "../request-bytes.ts";
 import type { Api, ModelResponse, Upstream } from "../upstream.ts";
 import { type HostedTools, refuseHostedTools } from "./hosted-tools.ts";
 import { HttpBody } from "./http-body.ts";
@@ -72,7 +71,7 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
       new Promise((resolve, reject) => {
         signal?.throwIfAborted();
         refuseHostedTools(api, request.body, hostedTools);
-        const bytes = encodeBody(request.body);
+        const bytes = Buffer.from(JSON.stringify(request.body));
         const headers = mergeHeaders(api, requestHeaders(request.headers), ownHeaders);
         headers["content-length"] = String(bytes.length);
         const outgoing: ClientRequest = client.request({
