@@ -34,6 +34,8 @@ export function positive(name: string, value: number): number {
 }
 
 /** A timer given more than this would fire at once. */
+export const MAX_TIMER_MS: number = 2 ** 31 - 1;
+
 export function timerDuration(name: string, ms: number): number {
-  return Math.min(positive(name, ms), 2 ** 31 - 1);
+  return Math.min(positive(name, ms), MAX_TIMER_MS);
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { MAX_TIMER_MS } from "./errors.ts";
 import { checkToolInput, zodProblems } from "./input.ts";
 import { CONTENT, type Tool, type ToolContext, toolPartSchema, type ToolResult } from "./tool.ts";
 
@@ -30,7 +31,7 @@ export async function runTool<Extra>(
   const abandoned = Promise.withResolvers<never>();
   const startGrace = (): void => {
     const error = new Error(`Tool "${tool.name}" was aborted and did not stop; its outcome is unknown`);
-    timer = setTimeout(abandoned.reject, abortGraceMs, error);
+    timer = setTimeout(abandoned.reject, Math.min(Math.max(abortGraceMs, 0), MAX_TIMER_MS), error);
   };
   const progress = (text: string): void => {
     if (!isSettled) context.progress(text);

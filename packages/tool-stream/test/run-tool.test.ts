@@ -162,6 +162,14 @@ describe("abort", () => {
     expect(execute).not.toHaveBeenCalled();
   });
 
+  test("an endless grace waits for an aborted tool", async () => {
+    const controller = new AbortController();
+    const slow = plain(() => new Promise((resolve) => setTimeout(resolve, 30, "stopped halfway")));
+    const result = runTool(slow, {}, context(controller.signal), { abortGraceMs: Number.POSITIVE_INFINITY });
+    controller.abort();
+    expect(await result).toEqual({ content: "stopped halfway", isError: false });
+  });
+
   test("a tool that ignores its signal is given up on, and its later progress is dropped", async () => {
     const controller = new AbortController();
     const outer = context(controller.signal);

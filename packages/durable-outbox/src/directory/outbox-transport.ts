@@ -138,7 +138,7 @@ class Outbox implements OutboxTransport {
     const expected = this.#cursor.inbound + 1;
     const envelope = envelopeSchema.safeParse(value).data;
     if (!envelope || envelope.transport_in_seq > expected) {
-      // JSON can spell a number too large to be written back.
+      // A frame can hold a number such as 1e999, which JSON reads but cannot write.
       const received: unknown = JSON.parse(JSON.stringify([value.transport_in_seq]));
       const echo = "transport_in_seq" in value ? { transport_in_seq: (received as unknown[])[0] } : {};
       return this.#publish({ type: "transport_nack", ...echo, expected_transport_in_seq: expected });

@@ -5,7 +5,7 @@ import type { Ledger } from "./ledger.ts";
 import { type DataPacket, LINK_VERSION, type Packet, packetSchema, type SyncPacket } from "./packets.ts";
 import type { Clock } from "./types.ts";
 
-/** How long an acknowledgement waits for a frame to ride on. */
+/** How long an acknowledgement waits for an outgoing frame that can carry it. */
 const ACK_DELAY_MS = 25;
 
 export interface AttachmentOwner {
@@ -55,7 +55,7 @@ export class Attachment {
       onFrame: (frame) => this.#receive(frame),
       onError: (error) => {
         if (this.#state === "stopped") return;
-        // It would be sent again, and refused again, for ever.
+        // The connection would refuse this frame each time that it was sent again.
         if (error.code === "frame_too_large" || error.code === "frame_too_deep") this.#owner.onFailed(error);
         else this.#owner.onError(error);
       },
@@ -139,7 +139,7 @@ export class Attachment {
       if (packet.from === cursor.id) return new OutboxError("protocol_error", "The link is connected to itself");
       if (packet.to !== null && packet.to !== cursor.id) return peerChanged("it was talking to another end");
       if (cursor.peer !== null && packet.from !== cursor.peer) return peerChanged("it is not the one from before");
-      // Later packets may be stale, but a connection's first is newer than all that came on earlier connections.
+      // Only a connection's first packet is sure to be newer than everything from earlier connections.
       if (!this.isAttached && packet.ack < acknowledged) return peerChanged("it has lost frames that it acknowledged");
     }
     return packet.ack > exposed ? peerChanged("it has frames that this end does not remember sending") : undefined;

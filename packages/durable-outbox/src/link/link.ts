@@ -199,7 +199,7 @@ export class ResumableLink implements Link {
     attachment?.transport.destroy();
   }
 
-  /** The one way out. What is queued on the connection is still written: it may tell the peer why. */
+  /** Every end of the link goes through here. What is queued on the connection is still written: it may tell the peer why. */
   #end(cause?: Error): void {
     if (this.signal.aborted) return;
     this.#cause = cause;
@@ -222,7 +222,7 @@ export class ResumableLink implements Link {
   }
 }
 
-/** Its rejection is no crash when every waiter has given up. */
+/** A promise that may be rejected with nobody waiting for it, without crashing the process. */
 function quietResolvers(): PromiseWithResolvers<void> {
   const resolvers = Promise.withResolvers<void>();
   resolvers.promise.catch(() => {});

@@ -7,7 +7,7 @@ const id = z.string().min(1).max(64);
 
 /** Every `ack` is the sender's durable cursor. `poll` asks for one without delay. */
 export const packetSchema = z.discriminatedUnion("type", [
-  // Opens every connection, and is repeated while an answer is owed. `sent` exposes a lost tail.
+  // Opens every connection, and is repeated while an answer is owed. `sent` shows the peer if it has missed the last frames.
   z.object({
     type: z.literal("link_sync"),
     ack: count,

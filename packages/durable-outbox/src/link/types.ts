@@ -42,7 +42,7 @@ export interface LinkOptions extends FrameLimits {
   onEvent?(event: LinkEvent): void;
   /** How many frames may be unacknowledged before `send` waits. Default 1024. */
   windowFrames?: number;
-  /** The same in bytes. Default 8 MiB. */
+  /** How many bytes may be unacknowledged before `send` waits. Default 8 MiB. */
   windowBytes?: number;
   /** How much a sender that does not await `send` may queue before it gets `queue_full`. Default 64 MiB. */
   maxQueuedBytes?: number;

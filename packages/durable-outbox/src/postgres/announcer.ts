@@ -6,7 +6,7 @@ const PAUSE_MS = { first: 10, longest: 100 };
 
 /**
  * Tells other processes which logs have grown. A transaction that notifies holds a lock on the whole server until its
- * commit is on disk, so appends that did so could never share a flush. This one writes nothing, and waits for no disk.
+ * commit is on disk, so appends that did so could never share a flush. An announcement writes nothing, so it waits for no disk.
  * An announcement may be lost, with its process or its connection, so followers also poll.
  */
 export class Announcer {

@@ -22,7 +22,7 @@ const PROBLEMS: Record<string, StorageProblem> = {
   XX002: "damaged",
 };
 
-/** Passes, in a failover. The pool drops a connection whose query failed, so the next try can reach the new primary. */
+/** A server is read-only for a moment during a failover. The pool drops a connection whose query failed, so the next try can reach the new primary. */
 const READ_ONLY = "25006";
 
 /** A small pool whose errors are coded and never hold the password. */

@@ -94,7 +94,7 @@ export function sqliteBackend(db: DatabaseSync, { path, lockTimeoutMs, durabilit
     const free = (pages: number): Promise<void> =>
       attempt(() => db.exec(`PRAGMA incremental_vacuum(${pages}); PRAGMA wal_checkpoint(TRUNCATE)`));
     const pages = Number(sql.freePages.get()?.freelist_count);
-    // A checkpoint takes several syncs, which is too dear for a log as small as that of an answered wait.
+    // A checkpoint takes several syncs, so a small log that freed no page does not get one.
     if (pages === 0) return;
     try {
       await free(pages);
@@ -168,7 +168,7 @@ export function sqliteBackend(db: DatabaseSync, { path, lockTimeoutMs, durabilit
   };
 }
 
-/** SQLite checks its structure but not its content. Seeding with the number also exposes a missing row. */
+/** SQLite checks its structure but not its content. Seeding with the record's number also exposes a missing row. */
 function checksum(text: string, seq: number): number {
   return crc32(text, seq >>> 0) | 0;
 }
