@@ -18,9 +18,9 @@ export interface Launched {
 }
 
 export async function launch(options: KernelOptions, limits: KernelLimits): Promise<Launched> {
-  const { isolation, network, readable = [], writable = [], hidden, signal } = options;
-  if (options.sandbox && (isolation ?? network ?? hidden) !== undefined) {
-    throw new KernelError("invalid_option", "With `sandbox`, set isolation, network and hidden on the sandbox itself");
+  const { workspace, isolation, network, readable = [], writable = [], hidden, signal } = options;
+  if (options.sandbox && (workspace ?? isolation ?? network ?? hidden) !== undefined) {
+    throw new KernelError("invalid_option", "With `sandbox`, set workspace, isolation, network and hidden on the sandbox itself");
   }
   if (options.command && (options.command.length === 0 || options.python || options.packages?.length)) {
     throw new KernelError(
@@ -31,7 +31,7 @@ export async function launch(options: KernelOptions, limits: KernelLimits): Prom
   const source = pythonSource();
   const python = options.packages?.length ? await provision(options.packages, options) : options.python;
   const [program = "", ...args] = options.command ?? [python ?? "python3"];
-  const cwd = resolve(options.cwd ?? options.sandbox?.workspace ?? ".");
+  const cwd = resolve(options.cwd ?? workspace ?? options.sandbox?.workspace ?? ".");
   const venv = typeof options.venv === "string" ? resolve(options.venv) : (options.venv ?? true);
   const settings = {
     host_pid: process.pid,
@@ -44,7 +44,7 @@ export async function launch(options: KernelOptions, limits: KernelLimits): Prom
   let own: Sandbox | undefined;
   try {
     const sandbox =
-      options.sandbox ?? (own = await createSandbox({ workspace: cwd, isolation, network, hidden, signal }));
+      options.sandbox ?? (own = await createSandbox({ workspace: workspace ?? cwd, isolation, network, hidden, signal }));
     if (typeof venv === "string") mkdirSync(venv, { recursive: true });
     const entry = [join(source, "start.py"), JSON.stringify(settings)];
     const child = sandbox.spawn(program.includes("/") ? resolve(program) : program, [...args, ...entry], {

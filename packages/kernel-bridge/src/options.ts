@@ -12,6 +12,8 @@ export interface KernelOptions extends Partial<KernelLimits>, Confinement {
   command?: readonly string[];
   /** Default: the sandbox's workspace, or the current folder. */
   cwd?: string;
+  /** The folder that cells may change, if that is not `cwd`. A `cwd` outside it must be in `readable`. */
+  workspace?: string;
   tools?: readonly Tool<ShellToolContext>[];
   /** Modules to import once, so that every shell finds them loaded. */
   preload?: readonly string[];
@@ -21,7 +23,7 @@ export interface KernelOptions extends Partial<KernelLimits>, Confinement {
   uv?: string;
   /** Where a cell's installs go: a throwaway venv (the default), a venv at this path, or with `false` the interpreter. */
   venv?: boolean | string;
-  /** A sandbox to share. It stays the caller's to close, and decides `isolation`, `network` and `hidden`. */
+  /** A sandbox to share. It stays the caller's to close, and decides `workspace`, `isolation`, `network` and `hidden`. */
   sandbox?: Sandbox;
   /** Aborts the start only. */
   signal?: AbortSignal;

@@ -39,7 +39,7 @@ describe.skipIf(!python)("with IPython, numpy, pandas, matplotlib and uv", () =>
     expect((await branch.exec("%%bash\necho branch", { timeoutMs: 20_000 })).stdout).toBe("branch\n");
   });
 
-  test("figures, data frames and IPython's displays come as bundles", async () => {
+  test("figures, data frames and IPython's displays come as bundles, and saving an empty figure is noted", async () => {
     const { shell } = await open({ python });
     const displays = async (code: string) => {
       const result = await shell.exec(code);
@@ -51,6 +51,17 @@ describe.skipIf(!python)("with IPython, numpy, pandas, matplotlib and uv", () =>
     for (const end of ["plt.show()", "", "plt.gcf()", "plt.gcf().show()"]) {
       expect(await displays(`plt.plot([1, 2])\n${end}`), end).toMatchObject([{ "image/png": PNG }]);
     }
+    const emptySaves = async (code: string) => {
+      const { error, stderr } = await shell.exec(code);
+      expect(error).toBe("");
+      return stderr.split("The figure that was saved is empty").length - 1;
+    };
+    expect(await emptySaves("plt.plot([1])\nplt.savefig('a.png')\nfig = plt.gcf()")).toBe(0);
+    expect(await emptySaves("plt.savefig('a.png')\nplt.close()")).toBe(1);
+    expect(await emptySaves("plt.title('t')\nplt.savefig('a.svg', bbox_inches='tight')")).toBe(1);
+    expect(await emptySaves("fig.savefig('a.png')\nplt.text(0, 0, 'a')\nplt.savefig('a.png')")).toBe(0);
+    expect(await emptySaves("plt.subplots()\nplt.gcf().canvas.draw()")).toBe(0);
+    expect(await emptySaves("plt.switch_backend('agg')\nplt.savefig('a.png')")).toBe(1);
     expect(await displays("pd.DataFrame({'a': [1]})")).toEqual([
       { "text/plain": "   a\n0  1", "text/html": expect.stringContaining("<table") },
     ]);

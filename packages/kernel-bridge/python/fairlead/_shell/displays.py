@@ -26,7 +26,13 @@ _METHODS = {
 }
 _PLAIN_TYPES = frozenset({int, float, bool, str, bytes, list, tuple, dict, set})
 
+_EMPTY_SAVE = (
+    "The figure that was saved is empty. pyplot closes its figures at plt.show() and at the end of each cell. "
+    "Call savefig before that, or keep the figure (fig = plt.gcf()) and call fig.savefig later."
+)
+
 max_text_chars = 0
+_is_rendering = False
 
 
 def display(*values: object, raw: bool = False, **_ignored: object) -> None:
@@ -73,11 +79,32 @@ def show_figures() -> None:
             pyplot.close("all")
 
 
+def watch_for_empty_save(figure: Any) -> None:
+    """pyplot calls this for each new figure, such as the blank one that `plt.savefig` makes when none is open."""
+
+    def on_draw(event: Any) -> None:
+        if event.canvas.is_saving() and not _is_rendering and _is_empty(figure):
+            figure.canvas.mpl_disconnect(connection)  # One save can draw several times.
+            print(_EMPTY_SAVE, file=sys.stderr)
+
+    connection = figure.canvas.mpl_connect("draw_event", on_draw)
+
+
+def _is_empty(figure: Any) -> bool:
+    """The title and labels of axes do not count as content."""
+    if any(axes.has_data() or axes.texts or axes.tables or axes.artists for axes in figure.get_axes()):
+        return False
+    return all(child is figure.patch or child in figure.get_axes() for child in figure.get_children())
+
+
 def _render(figure: Any) -> bytes:
+    global _is_rendering
     image = io.BytesIO()
     try:
+        _is_rendering = True
         figure.savefig(image, format="png", bbox_inches="tight")
     finally:
+        _is_rendering = False
         # Otherwise it would be shown again at the end of the cell.
         if pyplot := sys.modules.get("matplotlib.pyplot"):
             pyplot.close(figure)

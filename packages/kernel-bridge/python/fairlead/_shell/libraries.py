@@ -11,6 +11,9 @@ from types import ModuleType
 
 def _fit_matplotlib(matplotlib: ModuleType) -> None:
     matplotlib.rcParams["backend"] = "module://fairlead._shell.pyplot_backend"
+    if "figure.hooks" in matplotlib.rcParams:  # From matplotlib 3.7.
+        hook = "fairlead._shell.displays:watch_for_empty_save"
+        matplotlib.rcParams["figure.hooks"] = [*matplotlib.rcParams["figure.hooks"], hook]
 
 
 def _fit_multiprocessing(multiprocessing: ModuleType) -> None:
