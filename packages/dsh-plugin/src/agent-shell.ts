@@ -14,7 +14,7 @@ export class AgentShell {
   readonly #python: PythonTool;
   /** The kernel reads this list at each cell. */
   readonly #tools: Tool[] = [];
-  /** A kernel can write to its working folder, so a read-only agent's is this one. */
+  /** A sandbox can write to its workspace, so a read-only agent gets this empty folder as one. */
   readonly #scratch: string | undefined;
 
   constructor(config: PluginConfig, policy: Policy, isResumed: boolean) {
@@ -28,7 +28,8 @@ export class AgentShell {
       timeoutMs,
       isResumed,
       tools: this.#tools,
-      cwd: this.#scratch ?? policy.workspaceRoot,
+      cwd: policy.workspaceRoot,
+      workspace: this.#scratch,
       readable: [...readable, policy.workspaceRoot],
       hidden: [dshHome()].filter((path) => existsSync(path)),
       network: config.network ?? isFree,
@@ -52,7 +53,7 @@ export class AgentShell {
 async function saveFigure({ bytes, extension }: Figure, folder: string): Promise<string> {
   const path = join(folder, `${createHash("sha256").update(bytes).digest("hex").slice(0, 16)}.${extension}`);
   await mkdir(folder, { recursive: true });
-  // The name stands for the contents, and "wx" follows no link that a cell may have left under it.
+  // A file of this name has the same contents already. "wx" also refuses a link that a cell may have put there.
   await writeFile(path, bytes, { flag: "wx" }).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== "EEXIST") throw error;
   });

@@ -1,12 +1,14 @@
 // dsh's tools as functions in a cell. Each call goes through dsh's own pipeline, and so through its permission checks.
 import type { Tool } from "@fairlead/tool-stream";
-import type { Agent, Call, CallResult, DshContext, RunningCall, ToolSchema } from "./dsh.ts";
+import { showAfter } from "./blocks.ts";
+import type { Agent, Block, Call, CallResult, DshContext, RunningCall, ToolSchema } from "./dsh.ts";
 
 export const PYTHON = "python";
-/** dsh's own way to run code, which only a model may call. */
-const RUN_CODE = "run_code";
+/** The one tool of dsh's Code Mode. Only a model may call it. */
+export const RUN_CODE = "run_code";
 const MAX_LOGGED_CHARS = 8000;
 const MAX_SHAPE_DEPTH = 3;
+const MAX_IMAGE_RESULTS = 8;
 
 export type DescribedTool = Omit<Tool, "execute">;
 
@@ -26,13 +28,14 @@ export function describeCellTools(dsh: DshContext, agent: Agent | undefined, isB
     .map(describe);
 }
 
-/** The calls of one cell. As in a model's reply, one that dsh does not know to be safe beside others runs alone. */
+/** The tool calls of one cell. They overlap only where dsh marks them as parallel, like the calls in a model's reply. */
 export class CellCalls {
   readonly #dsh: DshContext;
   readonly #cell: RunningCall;
   readonly #underWay = new Set<Promise<unknown>>();
   #lastExclusive: Promise<unknown> = Promise.resolve();
   #count = 0;
+  #imageResults = 0;
 
   constructor(dsh: DshContext, cell: RunningCall) {
     this.#dsh = dsh;
@@ -71,7 +74,7 @@ export class CellCalls {
     return value;
   }
 
-  /** The two events are those by which dsh's log and pages show the calls that code has made. */
+  /** dsh's log and web page show a nested call through the two `code-dispatch` events. */
   async #run(call: Call): Promise<CallResult> {
     const cell = this.#cell;
     const { callId: subCallId, rootCallId, name, arguments: input } = call;
@@ -83,9 +86,19 @@ export class CellCalls {
       block.type === "text" ? { ...block, text: block.text.slice(0, MAX_LOGGED_CHARS).toWellFormed() } : block,
     );
     cell.agent?.session.append("tool/code-dispatch", { ...logged, isError: result.isError, content });
+    if (!result.isError && result.content.some(({ type }) => type === "image")) this.#showImages(result.content);
     for (const message of result.additionalContexts ?? []) cell.deferContext(message);
     if (result.concludesTurn) cell.concludeTurn();
     return result;
+  }
+
+  /** Python gets only a tool's JSON value, which does not hold its images. */
+  #showImages(content: Block[]): void {
+    if (++this.#imageResults <= MAX_IMAGE_RESULTS) showAfter(this.#cell, content);
+    else if (this.#imageResults === MAX_IMAGE_RESULTS + 1) {
+      const text = `[Further images are not shown: the limit is ${MAX_IMAGE_RESULTS} tool results with images for each cell]`;
+      showAfter(this.#cell, [{ type: "text", text }]);
+    }
   }
 }
 

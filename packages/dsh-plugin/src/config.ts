@@ -11,7 +11,7 @@ export interface PluginConfig {
   python?: string;
   /** Requirements that uv installs into a cached environment. */
   packages?: string[];
-  /** Lets cells use the network. */
+  /** Lets cells use the network. Default false, unless dsh's own mode is `danger-full-access`. */
   network?: boolean;
   /** Further paths that cells may read. */
   readable?: string[];
@@ -23,16 +23,18 @@ export interface PluginConfig {
   figures?: string;
 }
 
+const path = z.string().min(1).transform(expandHome);
+
 const configSchema: z.ZodType<PluginConfig> = z
   .strictObject({
     only: z.boolean(),
-    python: z.string().min(1),
+    python: path,
     packages: z.array(z.string()),
     network: z.boolean(),
-    readable: z.array(z.string()),
+    readable: z.array(path),
     isolation: z.enum(["auto", "required", "off"]),
     timeoutMs: z.int().positive(),
-    figures: z.string().min(1),
+    figures: path,
   })
   .partial();
 
@@ -42,7 +44,13 @@ export function readConfig(given: unknown): PluginConfig {
   return data;
 }
 
-/** It holds dsh's keys and sessions. */
+/** The folder that holds dsh's keys and sessions. */
 export function dshHome(): string {
-  return resolve(process.env.DSH_HOME || join(homedir(), ".dsh"));
+  const given = process.env.DSH_HOME;
+  return resolve(expandHome(given?.trim() ? given : "~/.dsh"));
+}
+
+/** dsh reads `~` in its own settings, so users write it in these too. */
+function expandHome(given: string): string {
+  return given === "~" || given.startsWith("~/") ? join(homedir(), given.slice(1)) : given;
 }

@@ -1,5 +1,8 @@
 // The part of DeepSeek Harness that this plugin uses. dsh supplies all of it at run time, so nothing of dsh is imported.
 
+/** The name that dsh knows this plugin by. */
+export const name = "fairlead-python";
+
 export type Block = { type: "text"; text: string } | { type: "image"; attachment: unknown };
 
 export interface Agent {

@@ -1,13 +1,13 @@
 import { pythonTool } from "@fairlead/kernel-bridge";
 import { AgentShell } from "./agent-shell.ts";
-import { toBlocks } from "./blocks.ts";
-import { CellCalls, describeCellTools, PYTHON } from "./cell-tools.ts";
+import { showAfter, toBlocks } from "./blocks.ts";
+import { CellCalls, describeCellTools, PYTHON, RUN_CODE } from "./cell-tools.ts";
 import { type PluginConfig, readConfig } from "./config.ts";
 import type { Agent, Call, DshContext, Policy } from "./dsh.ts";
 
 export type { PluginConfig } from "./config.ts";
+export { name } from "./dsh.ts";
 
-export const name = "fairlead-python";
 export const inject: string[] = ["tools"];
 
 /** dsh calls this with its context, and with the `config` of the plugin's row. */
@@ -47,9 +47,7 @@ export function apply(context: object, given?: PluginConfig): void {
 
   function describe(agent: Agent | undefined): string {
     const tools = describeCellTools(dsh, agent, !only).map((tool) => ({ ...tool, execute() {} }));
-    const { mode, workspaceRoot } = policyOf(agent);
-    const note = `\n\nCells start in a scratch folder. They can read, but not change, ${JSON.stringify(workspaceRoot)}.`;
-    return pythonTool({ tools, packages, timeoutMs }).description + (mode === "read-only" ? note : "");
+    return pythonTool({ tools, packages, timeoutMs }).description + describeConfinement(config);
   }
 
   const { description, inputSchema } = pythonTool({ packages, timeoutMs });
@@ -62,8 +60,11 @@ export function apply(context: object, given?: PluginConfig): void {
       const calls = new CellCalls(dsh, call);
       const result = await shellFor(call).run(input, calls.tools(), call);
       await calls.settled();
-      if (result.isError) throw new Error(result.content);
-      return toBlocks(dsh, call, result);
+      const { text, images } = await toBlocks(dsh, call, result);
+      if (!result.isError) return [{ type: "text", text }, ...images];
+      // In dsh, a failed call's result is text alone.
+      if (images.length > 0) showAfter(call, [{ type: "text", text: "Figures of the failed cell:" }, ...images]);
+      throw new Error(text);
     },
   });
 
@@ -77,7 +78,8 @@ export function apply(context: object, given?: PluginConfig): void {
   });
   if (only) {
     dsh.tools.guard(({ name: called, parent, agent }) => {
-      if (called === PYTHON || parent || !dsh.tools.get(PYTHON, agent)) return undefined;
+      // In Code Mode, dsh offers nothing but `run_code`, so refusing that would leave the agent without any tool.
+      if (called === PYTHON || called === RUN_CODE || parent || !dsh.tools.get(PYTHON, agent)) return undefined;
       return `Only ${PYTHON} can be called directly: import ${called} from fairlead.tools in a cell`;
     });
   }
@@ -89,10 +91,21 @@ export function apply(context: object, given?: PluginConfig): void {
   });
 }
 
+/** The text is the same in every mode, so that a change of mode does not cost the provider's prompt cache. */
+function describeConfinement({ isolation, network, readable = [] }: PluginConfig): string {
+  if (isolation === "off") return "";
+  const visible = ["the workspace", ...readable.map((path) => JSON.stringify(path))].join(", ");
+  return (
+    `\n\nCells start in the workspace. Unless the file policy is danger-full-access, Python and its subprocesses see only ${visible} ` +
+    `and installed programs, and have their own /tmp${network ? "" : " and no network"}. Use the tools above for anything else.`
+  );
+}
+
 /** True for a session that was resumed or forked, whose model remembers variables that this shell lacks. */
-function hasEarlierCells({ agent, rootCallId }: Call): boolean {
+function hasEarlierCells({ agent, callId }: Call): boolean {
   return (agent?.session.events ?? []).some(({ type, data }) => {
-    const call = data as { name?: unknown; callId?: unknown };
-    return type === "tool/call" && call.name === PYTHON && call.callId !== rootCallId;
+    if (type !== "tool/call" && type !== "tool/code-dispatch-start") return false;
+    const call = data as { name?: unknown; callId?: unknown; subCallId?: unknown };
+    return call.name === PYTHON && (call.subCallId ?? call.callId) !== callId;
   });
 }
