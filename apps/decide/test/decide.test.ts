@@ -27,6 +27,17 @@ test.each(["openai/gpt-6", "openai-responses/gpt-6", "anthropic/m"])(
   },
 );
 
+test.each([
+  [1024, true],
+  [0, false],
+])("where a server caches from %i tokens, a short context is called too short: %s", async (minimum, isSaid) => {
+  const { mock, write, run } = await setUp("openai/local");
+  mock.minCacheTokens = minimum;
+  write("handbook.md", "Billing handles refunds.");
+  const { status, stderr } = await run(jsonl(["a", "b", "c"]));
+  expect([status, stderr.includes("too short to cache")]).toEqual([0, isSaid]);
+});
+
 test("rows from stdin are answered as they come, and a signal ends the run while stdin is open", async () => {
   const { child, seen, done } = (await setUp()).start();
   child.stdin.write('{"ID": 12345678901234567890, "input": "first"}\n');

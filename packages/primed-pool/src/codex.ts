@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { abortable, messageOf } from "@fairlead/internals";
 import { type CliOptions, cliSettings } from "./cli/options.ts";
 import { type Connection, isMissingThread, Supervisor } from "./codex/supervisor.ts";
-import { runTurn } from "./codex/turn.ts";
+import { runTurn, type TurnResult } from "./codex/turn.ts";
 import { readLimits, threadReply } from "./codex/wire.ts";
 import { checked } from "./core/options.ts";
 import { DecisionError } from "./errors.ts";
@@ -49,7 +49,7 @@ function createDriver(options: CodexOptions, host: RuntimeHost): Driver {
       await first.workspace.forget(threadId);
     }
 
-    async function branch(lastTurnId: string | undefined, branchSignal: AbortSignal): Promise<Branch> {
+    async function branch(primer: TurnResult, branchSignal: AbortSignal): Promise<Branch> {
       const connection = await supervisor.connection(branchSignal);
       const { server } = connection;
       const drop = (id: string): Promise<unknown> =>
@@ -58,7 +58,7 @@ function createDriver(options: CodexOptions, host: RuntimeHost): Driver {
         .request("thread/fork", {
           ...threadSettings(connection),
           threadId,
-          lastTurnId,
+          lastTurnId: primer.answer.turnId,
           ephemeral: true,
           excludeTurns: true,
         })
@@ -78,8 +78,9 @@ function createDriver(options: CodexOptions, host: RuntimeHost): Driver {
               text,
               effort,
               outputSchema: options.nativeSchema ? outputSchema : undefined,
+              usedBefore: primer.threadTotal,
             };
-            return { ...(await runTurn(server, request, runSignal)), model: fork.model };
+            return { ...(await runTurn(server, request, runSignal)).answer, model: fork.model };
           } finally {
             void drop(id);
           }
@@ -92,8 +93,8 @@ function createDriver(options: CodexOptions, host: RuntimeHost): Driver {
       // Nothing of the thread is on disk before its first turn.
       await first.workspace.record(threadId);
       signal.throwIfAborted();
-      const { tokens, turnId } = await runTurn(first.server, { threadId, text: primerText(context), effort }, signal);
-      return { primer: tokens, branch: (branchSignal) => branch(turnId, branchSignal), release };
+      const primer = await runTurn(first.server, { threadId, text: primerText(context), effort }, signal);
+      return { primer: primer.answer.tokens, branch: (branchSignal) => branch(primer, branchSignal), release };
     } catch (error) {
       await release().catch(() => {});
       throw error;

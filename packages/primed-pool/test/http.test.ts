@@ -25,6 +25,16 @@ describe.each(Object.entries({ ...marking, "a compatible server": openai({ model
   runtimeContract(runtime, { burst: 100 });
 });
 
+test("a short context stops counting as too short once a server has cached it", async () => {
+  const { mock, pool } = await setUp(openai({ model: "local" }));
+  mock.minCacheTokens = 0;
+  const ask = async (input: string) => (await pool.decide({ key: "short", instructions: "Be brief." }, { input })).cache;
+  await ask("a");
+  expect(await ask("b")).toBe("hit");
+  mock.advance(301_000);
+  expect(await ask("c")).toBe("miss");
+});
+
 describe.each(Object.entries(marking))("%s", (_, runtime) => {
   test("every request has one marker, at the end of what is shared", async () => {
     const { mock, pool, ask } = await setUp(runtime);

@@ -20,6 +20,7 @@ export class Reporter {
   #blockedUntil = 0;
   #limitNoticeAt = Number.NEGATIVE_INFINITY;
   #isDrawn = false;
+  #shortContextTokens: number | undefined;
   readonly #start = performance.now();
   readonly #totals: () => Totals;
   readonly #spend: Spend;
@@ -35,7 +36,7 @@ export class Reporter {
 
   onEvent(event: PoolEvent): void {
     if (event.type === "context_too_short") {
-      this.say(`the instructions and context, about ${count(event.contextTokens)} tokens, are too short to cache`);
+      this.#shortContextTokens = event.contextTokens;
     } else if (event.type === "limits" && event.limits.resetsAt) {
       this.#blockedUntil = event.limits.resetsAt;
       if (performance.now() - this.#limitNoticeAt < QUIET_AFTER_LIMIT_MS) return;
@@ -69,6 +70,11 @@ export class Reporter {
     this.#erase();
     if (this.rows === 0 && this.#totals().primes === 0) return;
     const { hits, decisions, hitRate, retries, tokens } = this.#totals();
+    // Only the later rows can show that a server, such as llama.cpp, has no minimum length.
+    if (this.#shortContextTokens !== undefined && hits === 0) {
+      const size = `about ${count(this.#shortContextTokens)} tokens`;
+      this.say(`no row read the cache: the instructions and context, ${size}, are probably too short to cache`);
+    }
     const rows = [
       `${count(this.rows - this.failed)} answered`,
       this.#resumed > 0 && `${count(this.#resumed)} of them earlier`,

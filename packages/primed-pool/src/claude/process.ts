@@ -10,6 +10,7 @@ import {
   FRAME_TYPES,
   readResult,
   streamLimits,
+  tokensSoFar,
   toolViolation,
   userFrame,
 } from "./wire.ts";
@@ -88,10 +89,11 @@ export class ClaudeProcess {
       const violation = toolViolation(frame);
       if (violation) throw violation;
     } else if (frame.type === "user") {
+      if (!this.#last) return;
       // At the output limit the CLI asks the model to go on, and its result would then hold the last part alone.
       const message = "The answer is incomplete: the model stopped early, as it does at its output limit.";
-      const content = this.#last?.message.content.map(({ text }) => text ?? "").join("");
-      if (this.#last) throw new DecisionError("invalid_answer", message, { content, settled: false });
+      const content = this.#last.message.content.map(({ text }) => text ?? "").join("");
+      throw new DecisionError("invalid_answer", message, { content, settled: false, tokens: tokensSoFar(this.#last) });
     } else {
       const outcome = readResult(frame, this.#last);
       if (outcome instanceof DecisionError) throw outcome;

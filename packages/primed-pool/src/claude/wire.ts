@@ -2,7 +2,7 @@ import { readAnthropicUsage } from "@fairlead/internals";
 import { z } from "zod";
 import { amend, DecisionError, statusError } from "../errors.ts";
 import { anthropicIncomplete, tokensOf, violation } from "../replies.ts";
-import type { Answer, LimitReport, LimitWindow } from "../runtime.ts";
+import type { Answer, LimitReport, LimitWindow, Tokens } from "../runtime.ts";
 
 export const TEXT_ONLY_ARGS: readonly string[] = [
   ["--print", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json", "--max-turns", "1"],
@@ -50,6 +50,7 @@ const assistantFrame = z.object({
     id: z.string().optional(),
     model: z.string().optional(),
     content: z.array(z.object({ type: z.string(), name: z.string().optional(), text: z.string().optional() })),
+    usage: z.unknown().optional(),
   }),
 });
 
@@ -85,9 +86,14 @@ export const claudeFrame = z.discriminatedUnion("type", [
 export type AssistantFrame = z.output<typeof assistantFrame>;
 type ResultFrame = z.output<typeof resultFrame>;
 
-export function toolViolation({ message }: AssistantFrame): DecisionError | undefined {
-  const tool = message.content.find(({ type }) => type.includes("tool"));
-  return tool && violation(tool.name ?? tool.type, { settled: false });
+/** For a turn that is ended before its result. The CLI may not have counted all of the output yet. */
+export function tokensSoFar({ message }: AssistantFrame): Tokens | undefined {
+  return tokensOf(message.usage, readAnthropicUsage);
+}
+
+export function toolViolation(frame: AssistantFrame): DecisionError | undefined {
+  const tool = frame.message.content.find(({ type }) => type.includes("tool"));
+  return tool && violation(tool.name ?? tool.type, { settled: false, tokens: tokensSoFar(frame) });
 }
 
 /** The CLI reports a provider's error as a result whose subtype is "success". */

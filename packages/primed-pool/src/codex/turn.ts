@@ -1,8 +1,7 @@
-import { readCodexUsage } from "@fairlead/internals";
-import { abortable } from "@fairlead/internals";
+import { abortable, readCodexUsage } from "@fairlead/internals";
 import { amend, DecisionError } from "../errors.ts";
 import { readReply, tokensOf, violation } from "../replies.ts";
-import type { Answer, JsonSchema } from "../runtime.ts";
+import type { Answer, JsonSchema, Tokens } from "../runtime.ts";
 import type { AppServer } from "./app-server.ts";
 import { itemNotice, readTurnError, turnNotice, turnReply, usageNotice } from "./wire.ts";
 
@@ -11,20 +10,29 @@ export interface TurnRequest {
   text: string;
   effort: string | undefined;
   outputSchema?: JsonSchema;
+  /** The thread's total before this turn. A fork inherits the total of the thread that it was made from. */
+  usedBefore?: Tokens;
+}
+
+export interface TurnResult {
+  answer: Answer;
+  /** All that the thread has used, with this turn. */
+  threadTotal: Tokens | undefined;
 }
 
 const TEXT_ITEMS = new Set(["userMessage", "agentMessage", "reasoning"]);
 
 /** Runs one turn. After an abort or a violation that turn alone is interrupted; the others on the server go on. */
-export async function runTurn(server: AppServer, request: TurnRequest, signal: AbortSignal): Promise<Answer> {
+export async function runTurn(server: AppServer, request: TurnRequest, signal: AbortSignal): Promise<TurnResult> {
   if (server.failure) throw amend(server.failure, { dispatch: "not_dispatched" });
-  const { threadId, text, ...settings } = request;
+  const { threadId, text, usedBefore, ...settings } = request;
   const answer = Promise.withResolvers<Answer>();
   const over = Promise.withResolvers<void>();
   let isOver = false;
   let responses = 0;
   let content: string | undefined;
   let nativeUsage: unknown;
+  let threadTotal: Tokens | undefined;
 
   function endTurn(): void {
     isOver = true;
@@ -42,9 +50,11 @@ export async function runTurn(server: AppServer, request: TurnRequest, signal: A
     } else if (method === "turn/started" || method === "error") {
       responses = 0;
     } else if (method === "thread/tokenUsage/updated") {
+      const { last, total } = readReply(usageNotice, params).tokenUsage;
+      threadTotal = tokensOf(total, readCodexUsage);
       // A call to a tool that was not offered makes no item. Codex refuses it and asks the model again, without end.
       if (++responses > 1) throw violation("one that was not offered", { settled: false });
-      nativeUsage = readReply(usageNotice, params).tokenUsage.last;
+      nativeUsage = last;
     } else if (method === "turn/completed") {
       endTurn();
       const { turn } = readReply(turnNotice, params);
@@ -75,16 +85,30 @@ export async function runTurn(server: AppServer, request: TurnRequest, signal: A
   starting.catch(answer.reject);
 
   try {
-    return await abortable(answer.promise, signal);
+    return { answer: await abortable(answer.promise, signal), threadTotal };
   } catch (error) {
-    // The interrupt is refused if the turn has just ended, and then its end is on the way.
+    // Codex refuses the interrupt if the turn has just ended. `turn/completed` still arrives then.
     const interrupt = (turnId: string): Promise<void> => {
       server.request("turn/interrupt", { threadId, turnId }).catch(() => {});
       return over.promise;
     };
     if (!isOver) await server.orRestart(starting.then(interrupt));
-    throw error;
+    // After a failure, Codex may repeat the previous turn's usage as `last`. Only the thread's total can be trusted.
+    const tokens = threadTotal && growth(usedBefore, threadTotal);
+    throw tokens && error instanceof DecisionError ? amend(error, { tokens }) : error;
   } finally {
     unlisten();
   }
+}
+
+/** Undefined if nothing was added. */
+function growth(before: Tokens | undefined, after: Tokens): Tokens | undefined {
+  const added = (kind: keyof Tokens): number => Math.max(0, (after[kind] ?? 0) - (before?.[kind] ?? 0));
+  const tokens = {
+    input: added("input"),
+    output: added("output"),
+    cacheRead: added("cacheRead"),
+    cacheWrite: added("cacheWrite"),
+  };
+  return Object.values(tokens).some(Boolean) ? tokens : undefined;
 }

@@ -9,7 +9,7 @@ export const itemNotice = z.object({
   item: z.object({ type: z.string(), text: z.string().optional(), phase: z.string().nullish() }),
 });
 
-export const usageNotice = z.object({ tokenUsage: z.object({ last: z.unknown() }) });
+export const usageNotice = z.object({ tokenUsage: z.object({ last: z.unknown(), total: z.unknown().optional() }) });
 
 const turnError = z.object({ message: z.string(), codexErrorInfo: z.unknown().optional() });
 
@@ -33,7 +33,7 @@ export function readTurnError({ message, codexErrorInfo: info }: z.output<typeof
   const nested = z.record(z.string(), z.object({ httpStatusCode: z.int().nullable() })).safeParse(info).data;
   const status = typeof info === "string" ? STATUS_OF[info] : Object.values(nested ?? {})[0]?.httpStatusCode;
   if (status) return statusError(status, message);
-  // These two have no name of their own.
+  // Codex has no error name for these two cases, so the message tells them apart.
   if (message.includes("Incomplete response")) return new DecisionError("invalid_answer", message);
   if (nested || message.includes("stream disconnected")) {
     return new DecisionError("transport", message, { retryable: true, settled: false });

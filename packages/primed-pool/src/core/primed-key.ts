@@ -104,6 +104,8 @@ export class PrimedKey {
   noteAnswer(tokens: Tokens | undefined, sentAt: number, inputLength: number): CacheOutcome {
     this.#services.limits.noteSuccess();
     this.#failures = 0;
+    // Some servers, such as llama.cpp, cache a prompt of any length.
+    if (tokens?.cacheRead) this.#isTooShort = false;
     if (this.#touchedAt === undefined) {
       this.#touchedAt = sentAt;
       this.#notePrimed(tokens, inputLength);

@@ -52,12 +52,13 @@ export interface MockProvider extends AsyncDisposable {
   requests: Recorded[];
   /** Replace it to script the model. What it leaves out defaults to an echo of the input. */
   respond(request: Recorded): Reply | undefined | Promise<Reply | undefined>;
+  /** A shorter prefix is not cached. */
+  minCacheTokens: number;
   /** Moves the cache's clock. */
   advance(ms: number): void;
   close(): Promise<void>;
 }
 
-const MIN_TOKENS = 1024;
 const TTL_MS = 5 * 60_000;
 
 export async function startMockProvider({ latencyMs = 0, isRecording = true } = {}): Promise<MockProvider> {
@@ -76,7 +77,7 @@ export async function startMockProvider({ latencyMs = 0, isRecording = true } = 
     });
     const read = prefixes.findLast(({ id }) => (cache.get(id) ?? 0) > now);
     request.cacheRead = read?.tokens ?? 0;
-    const written = prefixes.filter(({ tokens, isMarked }) => tokens >= MIN_TOKENS && (isMarked || isImplicit));
+    const written = prefixes.filter(({ tokens, isMarked }) => tokens >= mock.minCacheTokens && (isMarked || isImplicit));
     if (!isImplicit) request.cacheWrite = Math.max(0, (written.at(-1)?.tokens ?? 0) - request.cacheRead);
     return () => {
       for (const { id } of read ? [read, ...written] : written) cache.set(id, now + TTL_MS);
@@ -110,6 +111,7 @@ export async function startMockProvider({ latencyMs = 0, isRecording = true } = 
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     requests: [],
     respond: () => undefined,
+    minCacheTokens: 1024,
     advance: (ms) => void (now += ms),
     close,
     [Symbol.asyncDispose]: close,

@@ -172,6 +172,21 @@ export function runtimeContract(runtimeFor: (mock: MockProvider) => Runtime, { b
     expect(await failure(ask("long"))).toMatchObject({ reason: "invalid_answer", dispatch: "attempted" });
   });
 
+  test("a failed decision is charged its own tokens, and never the primer's again", async () => {
+    const { mock, pool, ask } = await setUp(runtimeFor);
+    await pool.prime(spec);
+    for (const fault of ["tool", "length", "cut"] as const) {
+      const [start, before] = [mock.requests.length, pool.snapshot().totals.tokens];
+      mock.respond = () => (mock.requests.length === start + 1 ? { fault } : undefined);
+      await failure(ask(fault));
+      const after = pool.snapshot().totals.tokens;
+      const charged = (["input", "cacheRead", "cacheWrite"] as const).reduce((n, kind) => n + after[kind] - before[kind], 0);
+      // A CLI may send the model one more request before the pool can end the turn.
+      const [first = 0, second = 0] = mock.requests.slice(start).map(({ prompt }) => prompt);
+      expect(fault === "cut" ? [0] : [first, first + second], fault).toContain(charged);
+    }
+  });
+
   test("a primer's failure keeps its reason, and the key recovers", async () => {
     const { mock, pool, ask } = await setUp(runtimeFor);
     for (const [status, reason] of [
