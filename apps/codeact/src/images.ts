@@ -11,7 +11,7 @@ import {
 import { resolveModel } from "@fairlead/harness/model";
 import { inspectSession } from "@fairlead/live-session/host";
 
-/** Turns images on unless a flag, the session that goes on or the catalogue has decided: figures are the point here. */
+/** Turns images on so that the model sees figures, unless a flag, the resumed session or the catalogue decides. */
 export async function withImagesByDefault(given: SessionFlags): Promise<SessionFlags> {
   const config = readConfig();
   if (given.images !== undefined || (given.model ?? config.model) === undefined) return given;

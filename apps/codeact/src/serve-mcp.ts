@@ -14,7 +14,7 @@ import { workspaceTools } from "@fairlead/sandbox/tools";
 import manifest from "../package.json" with { type: "json" };
 import { settingsFromFlags } from "./flags.ts";
 
-/** The others are about a model or a session, and the client has its own. */
+/** The flags that `--mcp` accepts. The rest set up a model or a session, which the MCP client supplies itself. */
 export const SERVER_FLAGS: readonly string[] = [
   ...Object.keys(pythonSettingsSchema.shape),
   "mcp",

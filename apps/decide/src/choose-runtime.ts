@@ -56,7 +56,7 @@ async function httpRuntime(flags: Flags): Promise<Runtime> {
 }
 
 async function cliRuntime(flags: Flags, { prefix, id: model, apiKey, keyVariable }: Endpoint): Promise<Runtime> {
-  // The login is never sent to another address, or used in place of a named key, unasked.
+  // Without `--login`, the login is never sent to another address or used in place of a named key.
   if (!apiKey && !flags.login && (flags.apiKeyEnv || flags.baseUrl)) {
     throw new UsageError(`${keyVariable} is not set: put your key in it, or give --login to use the CLI's own login`);
   }

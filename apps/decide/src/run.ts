@@ -123,7 +123,7 @@ async function decideRows({ pool, task, rows, sink, spend, reporter, signal }: B
   return undefined;
 }
 
-/** Whether the row's own text had no part in it. */
+/** Whether the failure comes from the key, the address or the CLI, and not from the row. */
 function isSetUpFailure({ reason, dispatch, status = 0 }: DecisionError): boolean {
   const isWrongAddress = status === 404 || status === 405 || (status >= 300 && status < 400);
   return reason === "auth" || dispatch === "not_dispatched" || isWrongAddress;

@@ -74,68 +74,74 @@ test.skipIf(!canRun)("a sub-agent has a shell of its own, and Ctrl-C in a cell l
   expect(readFileSync(join(project, "seen"), "utf8")).toBe("False");
 });
 
-test.skipIf(!canRun)("a conversation in a subfolder: images, approvals, a stop, a change of mode, a resume", async () => {
-  const models = [{ id: "deepseek-v4-flash", inputModalities: ["text", "image"] }];
-  const { user, turn, home, project, model, offered, shells, leftovers, exited } = await startChat({
-    rows: [{ id: "llm-deepseek", config: { models } }, settings({ readable: ["~"], figures: "~/plots" })],
-    env: { DSH_HOME: "~/dsh" },
-  });
-  const folder = join(project, "part");
-  mkdirSync(folder);
-  writeFileSync(join(folder, "pixel.png"), figure.data, "base64");
-  await user("open", folder);
+test.skipIf(!canRun)(
+  "a conversation in a subfolder: images, approvals, a stop, a change of mode, a resume",
+  async () => {
+    const models = [{ id: "deepseek-v4-flash", inputModalities: ["text", "image"] }];
+    const { user, turn, home, project, model, offered, shells, leftovers, exited } = await startChat({
+      rows: [{ id: "llm-deepseek", config: { models } }, settings({ readable: ["~"], figures: "~/plots" })],
+      env: { DSH_HOME: "~/dsh" },
+    });
+    const folder = join(project, "part");
+    mkdirSync(folder);
+    writeFileSync(join(folder, "pixel.png"), figure.data, "base64");
+    await user("open", folder);
 
-  const seen = `import os\nx = 1\nprint(os.getcwd(), os.path.exists('../notes.txt'), os.listdir('${home}/dsh'))`;
-  expect(await turn(cell(seen))).toBe(`${folder} False []`);
-  const description = () => offered().find(({ name }) => name === "python")!.description;
-  const firstDescription = description();
-  expect(firstDescription).toContain(`see only the workspace, "${home}"`);
+    const seen = `import os\nx = 1\nprint(os.getcwd(), os.path.exists('../notes.txt'), os.listdir('${home}/dsh'))`;
+    expect(await turn(cell(seen))).toBe(`${folder} False []`);
+    const description = () => offered().find(({ name }) => name === "python")!.description;
+    const firstDescription = description();
+    expect(firstDescription).toContain(`see only the workspace, "${home}"`);
 
-  const sent = () => JSON.stringify(model.requests.at(-1)!.body);
-  const images = () => sent().split(`"url":"data:image/png;base64,${figure.data}"`).length - 1;
-  expect(await turn(cell(figure.code))).toContain(`saved as ${home}/plots/`);
-  expect(images()).toBe(1);
-  expect(await turn(cell("display(F())\n1/0"))).toMatch(/ZeroDivisionError: division by zero$/);
-  expect(images()).toBe(2);
-  await turn(cell("from fairlead.tools import *\nfor _ in range(10): await read_image(file_path='pixel.png')"));
-  expect([images(), sent().split("Further images are not shown").length - 1]).toEqual([2 + 8, 1]);
+    const sent = () => JSON.stringify(model.requests.at(-1)!.body);
+    const images = () => sent().split(`"url":"data:image/png;base64,${figure.data}"`).length - 1;
+    expect(await turn(cell(figure.code))).toContain(`saved as ${home}/plots/`);
+    expect(images()).toBe(1);
+    expect(await turn(cell("display(F())\n1/0"))).toMatch(/ZeroDivisionError: division by zero$/);
+    expect(images()).toBe(2);
+    await turn(cell("from fairlead.tools import *\nfor _ in range(10): await read_image(file_path='pixel.png')"));
+    expect([images(), sent().split("Further images are not shown").length - 1]).toEqual([2 + 8, 1]);
 
-  const outside = join(project, "outside.txt");
-  const escalate = cell(
-    `await write(file_path='${outside}', content='x', sandbox_permissions='danger-full-access', justification='j')`,
-  );
-  expect(await turn(escalate)).toMatch(/ToolError: write: the user rejected/);
-  expect(existsSync(outside)).toBe(false);
-  await user("answerApprovals", "allowed-once");
-  await turn(escalate);
-  expect(readFileSync(outside, "utf8")).toBe("x");
+    const outside = join(project, "outside.txt");
+    const escalate = cell(
+      `await write(file_path='${outside}', content='x', sandbox_permissions='danger-full-access', justification='j')`,
+    );
+    expect(await turn(escalate)).toMatch(/ToolError: write: the user rejected/);
+    expect(existsSync(outside)).toBe(false);
+    await user("answerApprovals", "allowed-once");
+    await turn(escalate);
+    expect(readFileSync(outside, "utf8")).toBe("x");
 
-  const stopped = turn(cell("x = 2\nawait bash(command='touch started; sleep 600', description='d')"));
-  await until(() => existsSync(join(folder, "started")));
-  await user("stop");
-  await stopped;
-  expect(await turn(cell("x"))).toBe("2");
+    const stopped = turn(cell("x = 2\nawait bash(command='touch started; sleep 600', description='d')"));
+    await until(() => existsSync(join(folder, "started")));
+    await user("stop");
+    await stopped;
+    expect(await turn(cell("x"))).toBe("2");
 
-  await user("setMode", "read-only");
-  expect(await turn(cell("open('new', 'w')"))).toMatch(/variables and imports are gone.*Read-only file system/s);
-  expect(description()).toBe(firstDescription);
+    await user("setMode", "read-only");
+    expect(await turn(cell("open('new', 'w')"))).toMatch(/variables and imports are gone.*Read-only file system/s);
+    expect(description()).toBe(firstDescription);
 
-  expect(shells()).not.toEqual([]);
-  await user("close");
-  await until(() => shells().length === 0);
-  await user("resume");
-  expect(await turn(cell("'x' in globals()"))).toMatch(/variables and imports are gone.*False$/s);
-  await user("exit");
-  expect(await exited).toEqual([0, null]);
-  await until(() => leftovers().length === 0);
-});
+    expect(shells()).not.toEqual([]);
+    await user("close");
+    await until(() => shells().length === 0);
+    await user("resume");
+    expect(await turn(cell("'x' in globals()"))).toMatch(/variables and imports are gone.*False$/s);
+    await user("exit");
+    expect(await exited).toEqual([0, null]);
+    await until(() => leftovers().length === 0);
+  },
+);
 
 test.skipIf(!canRun)("in dsh's Code Mode, `only` leaves the agent its one tool, and a resume is noted", async () => {
   const { user, turn, project } = await startChat({
     rows: [settings({ only: true })],
     env: { DSH_TOOLS_MODE: "code" },
   });
-  const program = call("run_code", { code: "return (await tools.python({ code: '6 * 7' }))[0].text", description: "d" });
+  const program = call("run_code", {
+    code: "return (await tools.python({ code: '6 * 7' }))[0].text",
+    description: "d",
+  });
   await user("open", project);
   expect(await turn(program)).toBe("42");
   await user("close");

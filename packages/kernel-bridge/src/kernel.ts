@@ -21,7 +21,7 @@ export interface KernelInfo {
   /** Whether what cells install vanishes with the kernel. */
   disposableInstalls: boolean;
   isolated: boolean;
-  /** The sandbox's word on what cells can reach. Show it to the user. */
+  /** The sandbox's warning about what cells can reach. Show it to the user. */
   warning: string | undefined;
   /** The process that the host spawned. */
   pid: number;
@@ -148,7 +148,7 @@ class Shells implements ShellHome {
 
   async #shutDown(): Promise<void> {
     const closing = Promise.all([...this.#open].map((shell) => shell.close()));
-    // A relay that has been stopped reports no shell's end.
+    // If the relay process is frozen, it never reports that the shells have ended.
     await withDeadline(closing, this.limits.closeGraceMs + RELAY_PATIENCE_MS, closedError).catch(() => {});
     await this.connection.end(closedError());
   }

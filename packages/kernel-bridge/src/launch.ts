@@ -20,7 +20,10 @@ export interface Launched {
 export async function launch(options: KernelOptions, limits: KernelLimits): Promise<Launched> {
   const { workspace, isolation, network, readable = [], writable = [], hidden, signal } = options;
   if (options.sandbox && (workspace ?? isolation ?? network ?? hidden) !== undefined) {
-    throw new KernelError("invalid_option", "With `sandbox`, set workspace, isolation, network and hidden on the sandbox itself");
+    throw new KernelError(
+      "invalid_option",
+      "With `sandbox`, set workspace, isolation, network and hidden on the sandbox itself",
+    );
   }
   if (options.command && (options.command.length === 0 || options.python || options.packages?.length)) {
     throw new KernelError(
@@ -44,7 +47,8 @@ export async function launch(options: KernelOptions, limits: KernelLimits): Prom
   let own: Sandbox | undefined;
   try {
     const sandbox =
-      options.sandbox ?? (own = await createSandbox({ workspace: workspace ?? cwd, isolation, network, hidden, signal }));
+      options.sandbox ??
+      (own = await createSandbox({ workspace: workspace ?? cwd, isolation, network, hidden, signal }));
     if (typeof venv === "string") mkdirSync(venv, { recursive: true });
     const entry = [join(source, "start.py"), JSON.stringify(settings)];
     const child = sandbox.spawn(program.includes("/") ? resolve(program) : program, [...args, ...entry], {
@@ -62,7 +66,7 @@ export async function launch(options: KernelOptions, limits: KernelLimits): Prom
   }
 }
 
-/** The same from `src/` and from `dist/`. In a bundle the module's own address is another, or in CommonJS none. */
+/** The folder of the Python files. It cannot be found from a bundle, where `import.meta.url` differs or is missing. */
 function pythonSource(): string {
   const folder = import.meta.url && fileURLToPath(new URL("../python", import.meta.url));
   if (folder && existsSync(join(folder, "fairlead", "_server"))) return folder;

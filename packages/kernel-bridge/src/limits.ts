@@ -16,7 +16,7 @@ export interface KernelLimits {
   maxShells: number;
   /** How long an interrupted cell may take to stop before it is killed. Default 5 s. */
   abortGraceMs: number;
-  /** The same when its shell is closed. Default 2 s. */
+  /** How long a cell may take to stop when its shell is closed. Default 2 s. */
   closeGraceMs: number;
   /** For the start of the interpreter, for `preload`, and for each fork. Default 2 min. */
   startTimeoutMs: number;

@@ -27,7 +27,7 @@ export class LiveShell implements Shell {
   readonly #home: ShellHome;
   readonly #turns = new Turns();
   #process: ShellProcess;
-  /** Whether a result has already told that the process ended. */
+  /** Whether a cell's result has already reported that the process ended. */
   #isLossReported = false;
   #closing: Promise<void> | undefined;
 

@@ -71,7 +71,7 @@ export function pythonTool(options: PythonToolOptions = {}): PythonTool {
       const shell = await getShell(signal);
       const first = await shell.exec(code, exec);
       if (first.status !== "error" || !first.checkpointFailed) return first;
-      // Only a cell can free what the fork lacks, so to refuse would leave the shell stuck for good.
+      // The fork lacked memory or descriptors, and only a cell can free those. Refusing cells would block the shell for good.
       const second = await shell.exec(code, { ...exec, checkpoint: false });
       const stderr = `${UNPROTECTED}\n${second.stderr}`;
       return { ...second, stderr, background: first.background + second.background };
@@ -95,7 +95,7 @@ export function pythonTool(options: PythonToolOptions = {}): PythonTool {
       const result = await run(code, context);
       const obstacles = explain?.([result.stdout, result.stderr, result.error].join("\n")) ?? [];
       const notice = [untold ?? [], obstacles.map((line) => `[${line}]`)].flat().join("\n") || undefined;
-      // Nobody may be waiting for the result of an aborted call.
+      // The model may never see an aborted call's result, so the notice is kept for the next one.
       if (!context.signal.aborted) untold = undefined;
       else if (result.state === "lost") untold = RESTARTED;
       const rendering = { callId: context.callId, maxResultBytes, maxImages, notice, onFigure };

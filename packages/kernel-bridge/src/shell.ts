@@ -4,9 +4,9 @@ import type { CellEvent, CellResult } from "./cell.ts";
 export interface Shell extends AsyncDisposable {
   /** Unique in its kernel. */
   readonly id: number;
-  /** Cells take turns. Whatever a cell does ends in a result; only the end of the shell or the kernel rejects. */
+  /** Cells run one at a time. It resolves whatever the cell does, and rejects if the shell or the kernel has ended. */
   exec(code: string, options?: ExecOptions): Promise<CellResult>;
-  /** A new shell with a copy of this one's state. It waits its turn, unless the running cell is waiting for a tool. */
+  /** A new shell with a copy of this one's state. It waits for the running cell, unless that is waiting for a tool. */
   fork(options?: { signal?: AbortSignal }): Promise<Shell>;
   /** Ends the shell and the processes that it started. Its branches go on. */
   close(): Promise<void>;
@@ -29,6 +29,6 @@ export interface ExecOptions {
   tools?: readonly Tool<ShellToolContext>[];
   /** Runs each of the cell's tool calls in place of `runTool`, to approve or record it. */
   callTool?(tool: Tool<ShellToolContext>, input: unknown, context: ToolContext & ShellToolContext): Promise<ToolResult>;
-  /** Gets all output as it comes, beyond the limits too. If it throws, the cell is stopped and `exec` rejects. */
+  /** Gets all output as it comes, whatever the output limits are. What it throws becomes a process warning. */
   onEvent?(event: CellEvent): void;
 }

@@ -6,7 +6,7 @@ export const TEMPLATE = 0;
 
 const outcome = { cell: z.int(), repr: z.string().optional(), error: z.string().optional() };
 
-// A cell can write any of these, so each is rebuilt here and then checked against what the host is waiting for.
+// A cell can forge any of these frames, so each is parsed here and then checked against what the host is waiting for.
 const shellFrame = z.discriminatedUnion("type", [
   z.object({ type: z.literal("done"), ...outcome }),
   z.object({ type: z.literal("checkpoint_failed"), ...outcome }),

@@ -8,7 +8,7 @@ export interface PrimeSpec {
   instructions: string;
   /** Sent in the user role, as data. */
   context?: string;
-  /** Stands for the two texts: while it stays the same, they are not compared. */
+  /** If given, the pool compares this in place of the two texts to notice a change. */
   hash?: string;
 }
 
@@ -37,8 +37,8 @@ export interface DecisionRequest<Value = unknown> extends WaitOptions {
   /** Awaited just before each dispatch. If it throws, nothing is sent. */
   onAdmission?(admission: Admission): unknown;
   /**
-   * Gets the tokens of each provider call made for this decision, rejected answers included. A shared primer is told
-   * to one of the calls that wait for it. After an abort, it may still be called once the decision has rejected.
+   * Gets the tokens of each provider call made for this decision, rejected answers included. A shared priming call is
+   * reported to one of the decisions that wait for it. After an abort, this may be called after the decision rejects.
    */
   onSpend?(tokens: Tokens): unknown;
 }

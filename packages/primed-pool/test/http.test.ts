@@ -28,7 +28,8 @@ describe.each(Object.entries({ ...marking, "a compatible server": openai({ model
 test("a short context stops counting as too short once a server has cached it", async () => {
   const { mock, pool } = await setUp(openai({ model: "local" }));
   mock.minCacheTokens = 0;
-  const ask = async (input: string) => (await pool.decide({ key: "short", instructions: "Be brief." }, { input })).cache;
+  const ask = async (input: string) =>
+    (await pool.decide({ key: "short", instructions: "Be brief." }, { input })).cache;
   await ask("a");
   expect(await ask("b")).toBe("hit");
   mock.advance(301_000);

@@ -43,7 +43,7 @@ export function failureOf({ item, error }: Result): Failure | undefined {
   return error && { reason: error.reason, message: error.message, line: item.line, answer: error.content };
 }
 
-/** What is copied from the input comes from today's input, also beside an answer of an earlier run. */
+/** `id` and the kept fields come from the current input, even if the answer is from an earlier run. */
 export function recordOf(result: Result, fingerprint?: string): OutputRecord {
   const { item, decision } = result;
   const copied = { row: item.row, id: item.id, fields: item.fields };

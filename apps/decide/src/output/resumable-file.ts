@@ -62,7 +62,7 @@ export async function openResumableFile(
     throw error;
   }
 
-  /** How much of the file is right as it stands. It is cut there only when a line differs. */
+  /** How many bytes of the old file match this run's output. The file is truncated there when a line differs. */
   let intactBytes: number | undefined = 0;
   let isJournalNeeded = hadJournal;
   const cut = (): void => {

@@ -5,9 +5,9 @@ import { type Answer, type Format, recordOf, type Result } from "./record.ts";
 
 /** Where results go. */
 export interface Sink {
-  /** What an earlier run was answered for this row. */
+  /** The answer that an earlier run got for this row. */
   recall(row: Row): Answer | undefined;
-  /** Called as a row ends, maybe ahead of its turn. */
+  /** Called as soon as a row ends, which may be out of input order. */
   keep(result: Result): void;
   /** Called in input order. */
   write(result: Result): void | Promise<void>;

@@ -46,7 +46,7 @@ export class Spares<Fork extends Spare> {
         this.#idle.set(spare, usage);
         void spare.ended.then(() => this.#idle.delete(spare));
       } catch {
-        // The next decision forks for itself, and reports the cause.
+        // The next decision starts its own fork, and reports the error if that fails too.
       }
     };
     return {
@@ -70,7 +70,7 @@ export class Spares<Fork extends Spare> {
   }
 
   /**
-   * A spare is taken from a key that sat out two of the claimant's decisions, or that has two more than it. Plain
+   * A key gives up a spare if it was unused during the claimant's last two decisions, or holds two more spares. Plain
    * least-recently-used would, with many keys in rotation, stop every spare before its turn came.
    */
   #victim(claimant: Usage, claimantHolds: number): Fork | undefined {

@@ -13,7 +13,7 @@ export const TEXT_ONLY_ARGS: readonly string[] = [
 export const QUIET_ENV: Readonly<Record<string, string>> = {
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
   DISABLE_AUTOUPDATER: "1",
-  // Left on, these would send a decision again unreported, or replace the context with a summary.
+  // Without these settings the CLI would retry a decision without telling us, or replace the context with a summary.
   CLAUDE_CODE_MAX_RETRIES: "0",
   CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK: "1",
   DISABLE_AUTO_COMPACT: "1",

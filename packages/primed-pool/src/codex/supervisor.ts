@@ -55,7 +55,7 @@ export class Supervisor {
     return this.#connection.get(signal);
   }
 
-  /** Starts no server for it. A thread that is left stays in the ledger, for a later pool. */
+  /** Fails if no server is running. The thread then stays in the ledger, for a later pool to delete. */
   async deleteThread(threadId: string): Promise<void> {
     const server = this.#server;
     if (!server) throw new DecisionError("transport", "The app-server is not running.");

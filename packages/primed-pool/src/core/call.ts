@@ -83,7 +83,7 @@ export class Call {
     this.signal.throwIfAborted();
   }
 
-  /** Runs `send`, which writes this call's input, and keeps `dispatch` and `settled` true to what became of it. */
+  /** Runs `send`, which writes this call's input, and records its outcome for `dispatch` and `settled`. */
   async dispatching<T>(send: () => Promise<T>): Promise<T> {
     this.enter("turnMs");
     this.#dispatches++;

@@ -4,7 +4,7 @@ import { type KeyServices, PrimedKey } from "./primed-key.ts";
 interface Entry {
   primed: PrimedKey;
   pins: number;
-  /** Set once it is to go, which happens when its last user has left. */
+  /** Set when the entry is marked for eviction. It is evicted once its last user has left. */
   retiredFor?: EvictionReason;
   isReleasing: boolean;
   idleSince: number;
@@ -53,7 +53,7 @@ export class KeyTable {
       const leave = (): void => {
         this.#waiters.delete(waiter);
         reject(signal.reason);
-        // Not at once: the next in line may be about to be aborted by the same signal.
+        // Deferred, because the same signal may be about to abort the next waiter too.
         queueMicrotask(() => this.#serveWaiters());
       };
       const waiter: Waiter = {

@@ -9,7 +9,7 @@ const POLL_TIMEOUT_MS = 30_000;
 const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 60_000;
 
-/** The provider's rate limits as last seen. Only time or a poll lifts a block: responses can arrive out of order. */
+/** The provider's rate limits as last seen. A success does not end a block, since responses can arrive out of order. */
 export class LimitTracker {
   readonly #driver: Driver;
   readonly #emit: (event: PoolEvent) => void;

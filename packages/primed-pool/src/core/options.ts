@@ -8,7 +8,7 @@ export interface PoolOptions {
   runtime: Runtime;
   /** Goes before every key's own instructions. */
   baseInstructions?: string;
-  /** Decisions in flight, and separately primers in flight. Default: the runtime's. */
+  /** Decisions in flight. As many priming calls may run beside them. Default: the runtime's. */
   maxConcurrent?: number;
   /** Calls that may wait. Default 16,384. */
   maxQueued?: number;
@@ -20,11 +20,11 @@ export interface PoolOptions {
   idleMs?: number;
   /** The default deadline of a call. Default 30 s. */
   timeoutMs?: number;
-  /** Ends a primer that new callers keep waiting for. Default 5 minutes. */
+  /** The longest that priming may take, however many callers wait for it. Default 5 minutes. */
   primeTimeoutMs?: number;
   /** The lifetime of the provider's cache. Default: the runtime's. */
   cacheTtlMs?: number;
-  /** Further attempts after a failure that may pass. Default 0. */
+  /** Further attempts after a `retryable` error. Default 0. */
   retries?: number;
   /** What it throws is ignored. */
   onEvent?(event: PoolEvent): unknown;

@@ -60,7 +60,7 @@ export class PrimedKey {
     return this.#touchedAt !== undefined;
   }
 
-  /** Why this must make way for a new prime, if it must. */
+  /** Why the key must be primed again. Undefined if it need not be. */
   get staleness(): "expired" | "lost" | "failing" | undefined {
     if (this.#fault || this.#touchedAt === undefined || this.#isTooShort) return this.#fault;
     return performance.now() - this.#touchedAt >= this.#services.cacheTtlMs ? "expired" : undefined;
@@ -139,7 +139,7 @@ export class PrimedKey {
 
   async #open(starter: Call): Promise<PrimedSession> {
     const { driver, limits, tally, primerSlots, primeTimeoutMs } = this.#services;
-    // A caller that has left may have closed its books, so the primer goes to one that is still there.
+    // The primer's tokens are reported to a call that still waits, since one that has left may no longer count them.
     const payer = (): Call => this.#waiting.values().next().value ?? starter;
     const { signal } = this.#controller;
     await primerSlots.acquire(this.spec.key, signal);

@@ -19,7 +19,7 @@ export class Tally {
     }
   }
 
-  /** Every token in the totals is also told to exactly one call. */
+  /** Adds to the totals, and reports the same tokens to `payer`'s `onSpend`. */
   spend(tokens: Tokens | undefined, payer: Call): void {
     if (!tokens) return;
     this.#tokens.input += tokens.input;

@@ -41,6 +41,6 @@ export function refuseErrorBody(body: unknown): void {
   if (!failure) return;
   const message = failure.message.slice(0, MAX_MESSAGE_LENGTH);
   const status = statusOfReported(failure);
-  // An error of no known kind is taken for the gateway's own, as the bridge takes it.
+  // An error with no known status counts as a 502, as it does in the bridge.
   throw statusError(status ?? 502, message, { body: body.error });
 }

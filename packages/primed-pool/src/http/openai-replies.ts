@@ -35,7 +35,7 @@ const responsesReply = z.compile(
   }),
 );
 
-/** Compatible servers have words of their own, for a whole answer as well, so the others are matched. */
+/** Compatible servers use their own finish reasons even for a whole answer, so this lists those that mean a cut. */
 const CUT_SHORT = /length|max_tokens|filter|safety|recitation|error|abort|cancel|insufficient/i;
 
 export function readChat(data: unknown): Answer {

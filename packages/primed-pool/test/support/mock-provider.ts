@@ -77,7 +77,9 @@ export async function startMockProvider({ latencyMs = 0, isRecording = true } = 
     });
     const read = prefixes.findLast(({ id }) => (cache.get(id) ?? 0) > now);
     request.cacheRead = read?.tokens ?? 0;
-    const written = prefixes.filter(({ tokens, isMarked }) => tokens >= mock.minCacheTokens && (isMarked || isImplicit));
+    const written = prefixes.filter(
+      ({ tokens, isMarked }) => tokens >= mock.minCacheTokens && (isMarked || isImplicit),
+    );
     if (!isImplicit) request.cacheWrite = Math.max(0, (written.at(-1)?.tokens ?? 0) - request.cacheRead);
     return () => {
       for (const { id } of read ? [read, ...written] : written) cache.set(id, now + TTL_MS);

@@ -180,7 +180,10 @@ export function runtimeContract(runtimeFor: (mock: MockProvider) => Runtime, { b
       mock.respond = () => (mock.requests.length === start + 1 ? { fault } : undefined);
       await failure(ask(fault));
       const after = pool.snapshot().totals.tokens;
-      const charged = (["input", "cacheRead", "cacheWrite"] as const).reduce((n, kind) => n + after[kind] - before[kind], 0);
+      const charged = (["input", "cacheRead", "cacheWrite"] as const).reduce(
+        (n, kind) => n + after[kind] - before[kind],
+        0,
+      );
       // A CLI may send the model one more request before the pool can end the turn.
       const [first = 0, second = 0] = mock.requests.slice(start).map(({ prompt }) => prompt);
       expect(fault === "cut" ? [0] : [first, first + second], fault).toContain(charged);

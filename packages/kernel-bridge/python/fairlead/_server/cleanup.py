@@ -32,7 +32,7 @@ def send_signal(pid: int, number: int) -> bool:
 
 
 def sweep(folder: str) -> None:
-    # Each round hands us the children of those that it killed.
+    # The children of each killed process become ours, so repeat until none is left.
     while killed := [pid for pid in _children() if send_signal(pid, signal.SIGKILL)]:
         for pid in killed:
             with suppress(ChildProcessError):

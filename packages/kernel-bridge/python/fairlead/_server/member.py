@@ -17,7 +17,7 @@ from fairlead._wire import CHECKPOINT, COMMIT, ENDED, NEW_OUTPUT, READ_BYTES, TE
 
 # No smaller than an output pipe, so that one read empties it.
 _output_buffer = memoryview(mmap.mmap(-1, 1024 * 1024, flags=mmap.MAP_PRIVATE))
-# Output that gathers for this long costs its writer no wake-up for each line.
+# Output is left to gather for this long, so that its writer need not wake the relay for each line.
 _GATHER_SECONDS = 0.001
 _GATHER_FLOOD_SECONDS = 0.005
 _FLOOD_BYTES = 8 * 1024

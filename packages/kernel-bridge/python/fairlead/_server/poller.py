@@ -53,7 +53,7 @@ class Poller:
                     self.watch(descriptor, handler)
 
     def _linger(self) -> list[tuple[int, int]]:
-        """An answer to what was just passed on is likely to come sooner than an idle core wakes."""
+        """Polls briefly before sleeping: a reply often comes sooner than a sleeping core would wake."""
         until = time.monotonic() + _LINGER_SECONDS
         while not (ready := self._poll.poll(0)) and time.monotonic() < until:
             os.sched_yield()

@@ -51,7 +51,7 @@ class Relay:
             while (template := self._members.get(TEMPLATE)) and template.ended_children:
                 pid, status = template.ended_children.pop(0)
                 self._ended(pid, _describe(status))
-            if not self._is_reaper:  # Then branches are nobody's children here, and nothing tells of their end.
+            if not self._is_reaper:  # Branches are then not our children, so no signal reports their end.
                 for pid in [*self._restoring, *(member.pid for member in self._members.values())]:
                     if not send_signal(pid, 0):
                         self._ended(pid, "an unknown cause")

@@ -113,7 +113,7 @@ class Calls:
                         _settle(future, reply)
                     self._send_more(connection)
         except BaseException as error:
-            # A reply is lost, most likely for lack of memory. To end is better than to leave the cell waiting.
+            # A reply was lost, most likely for lack of memory. Exit, or the cell would wait for it for ever.
             os.write(2, f"A tool's result could not be read: {error!r}\n".encode())
             os._exit(1)
 

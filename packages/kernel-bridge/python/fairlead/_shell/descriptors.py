@@ -1,4 +1,4 @@
-"""Parts a fork's open files from those of the process that it was forked from."""
+"""Separates a fork's open files from those of the process that it was forked from."""
 
 from __future__ import annotations
 

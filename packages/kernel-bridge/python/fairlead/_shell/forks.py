@@ -44,7 +44,7 @@ class Nursery:
 
     def branch(self, open_files: dict[int, int]) -> bool:
         """True in the new shell."""
-        # A collection would write to every preloaded object, and so copy the pages that shells share.
+        # Garbage collection would write to every preloaded object, and so copy the pages that shells share.
         gc.freeze()
         descriptors.flush_files(open_files)
         if pid := _fork():
@@ -107,7 +107,7 @@ def discard(checkpoint_pid: int) -> None:
 
 
 def reseed(namespace: dict[str, object]) -> None:
-    """Reseeds the global generators, and those in top-level variables. Python itself sees to `random`'s."""
+    """Reseeds the global generators, and those in top-level variables. Python reseeds `random` itself."""
     random, numpy_random, torch = (sys.modules.get(name) for name in ("random", "numpy.random", "torch"))
     if numpy_random:
         numpy_random.seed(memoryview(os.urandom(16)).cast("I").tolist())

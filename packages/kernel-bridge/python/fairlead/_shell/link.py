@@ -53,7 +53,7 @@ class Inlet:
         self.unread: deque[bytes] = deque()
 
     def read(self) -> dict[str, Any]:
-        """Waits for a frame. A shell that has lost the relay has no reason to live."""
+        """Waits for a frame. The process exits if the relay is gone."""
         while not self.unread:
             try:
                 chunk = os.read(self.descriptor, READ_BYTES)

@@ -61,7 +61,7 @@ def install() -> None:
 
 
 def outdated() -> dict[str, _Stamp]:
-    """The modules whose files have changed since they were loaded, unless the model knows."""
+    """The modules whose files have changed since they were loaded, except those already reported to the model."""
     found = {}
     for name, (path, loaded) in list(_loaded.items()):
         stamp = _stamp(path)
@@ -71,7 +71,7 @@ def outdated() -> dict[str, _Stamp]:
 
 
 def report(before_cell: dict[str, _Stamp]) -> None:
-    """A change that the cell itself made is told again after the next one, which may well call the old code."""
+    """If this cell changed the file, the note is repeated after the next cell, which may call the old code."""
     now = outdated()
     if not now:
         return
