@@ -83,7 +83,11 @@ export async function startChat({ rows = [], env }: Setting = {}) {
     { insert: [{ id: "front-end", name: join(import.meta.dirname, "front-end.mjs") }] },
   ];
   const installed = await install(() => replies.shift() ?? "finished", { rows: [...frontEnd, ...rows], env });
-  const child = fork(DSH, ["--profile", "headless"], { cwd: installed.project, env: installed.env, execArgv: [] });
+  const child = fork(DSH, ["--profile", "headless"], {
+    cwd: installed.project,
+    env: installed.env,
+    execArgv: ["--no-warnings"],
+  });
   const exited = once(child, "exit");
   onTestFinished(async () => {
     child.kill("SIGKILL");

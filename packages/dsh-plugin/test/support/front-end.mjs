@@ -32,13 +32,14 @@ export function apply(dsh) {
     },
     exit: () => dsh.get("appExit")(0),
   };
-  process.on("message", async ({ id, action, argument }) => {
+  async function obey({ id, action, argument }) {
     try {
       process.send({ id, value: await actions[action](argument) });
     } catch (error) {
       process.send({ id, error: error.stack });
     }
-  });
+  }
+  process.on("message", (message) => void obey(message));
   dsh.effect(() => () => process.channel.unref());
   process.send({ id: "ready" });
 }
