@@ -38,7 +38,9 @@ const ms = await race(
       await exit;
       return elapsed;
     },
-    emptyNode: async () => void (await once(spawn(process.execPath, ["-e", ""], { env: {} }), "exit")),
+    async emptyNode() {
+      await once(spawn(process.execPath, ["-e", ""], { env: {} }), "exit");
+    },
     isolated: ours({ ...liveRunnerCommand(), isolation: "required" }),
     unisolated: ours({ ...liveRunnerCommand(), isolation: "off" }),
     bareOnPipes: ours({
