@@ -5,7 +5,7 @@ import { Explainer } from "./explain.ts";
 import { NO_ACCESS } from "./git/access.ts";
 import { type GitProject, studyProject } from "./git/project.ts";
 import { writeGitSettings } from "./git/settings.ts";
-import { createJail, type Grants, isolatedHome } from "./jail.ts";
+import { createJail, type Grants, isolatedHome, type JailOptions } from "./jail.ts";
 import type { Cgroup } from "./limits/cgroup.ts";
 import { applyLimits } from "./limits/limits.ts";
 import { type Bind, bindsFor, locate } from "./mounts.ts";
@@ -27,7 +27,7 @@ export interface Site {
   /** The workspace and the writable grants. */
   writable: readonly string[];
   hidden: readonly string[];
-  scratch: { home: string; tmp: string };
+  scratch: JailOptions["scratch"];
   cgroups: readonly Cgroup[];
   /** Undefined without isolation. */
   bubblewrap?: string;

@@ -24,7 +24,8 @@ export interface JailOptions extends Grants {
   workspace?: string;
   /** The user's home, or undefined if there is none to hide. */
   home: string | undefined;
-  scratch: { home: string; tmp: string };
+  /** The host's folders that children see as the home, /tmp and /var/tmp. */
+  scratch: { home: string; tmp: string; varTmp: string };
   hidden: readonly string[];
   repository: RepositoryAccess;
   /** False if a child gets a network of its own, and not the one that bubblewrap is started in. */
@@ -49,10 +50,6 @@ export function createJail(options: JailOptions): Jail {
   const { workspace, hidden, env, repository } = options;
   const home = isolatedHome(options.home);
   const system = systemView(options.reach === "open");
-  const scratch: Bind[] = [
-    { source: options.scratch.tmp, target: "/tmp", writable: true, scratch: "tmp" },
-    { source: options.scratch.home, target: home, writable: true, scratch: "home" },
-  ];
   // The program leads its own process group, as it does without isolation.
   const setsid = ["/usr/bin/setsid", "/bin/setsid"].filter(existsSync).slice(0, 1);
   const named = grantedBinds({
@@ -93,6 +90,7 @@ export function createJail(options: JailOptions): Jail {
     // The user may add a worktree at any time.
     const repositories = new Set([...gitFolders, ...findGitPlaces(writableSources(own)).gitFolders]);
     const standIns = worktreePointers([...repositories], writableSources(binds));
+    const scratch = scratchBinds(options, binds);
     return [
       options.bubblewrap,
       ...namespaceArguments(options.sharesNetwork),
@@ -105,7 +103,18 @@ export function createJail(options: JailOptions): Jail {
       ...argv,
     ];
   };
+  const scratch = scratchBinds(options, shared);
   return { binds: visibleBinds({ system: system.paths, scratch, grants: shared, hidden }), wrap };
+}
+
+/** A grant of /var includes the host's /var/tmp, so no private folder covers it then. */
+function scratchBinds({ scratch, home }: JailOptions, grants: readonly Bind[]): Bind[] {
+  const binds: Bind[] = [
+    { source: scratch.tmp, target: "/tmp", writable: true, scratch: "tmp" },
+    { source: scratch.home, target: isolatedHome(home), writable: true, scratch: "home" },
+  ];
+  if (grants.some(({ target }) => isWithin("/var/tmp", target))) return binds;
+  return [...binds, { source: scratch.varTmp, target: "/var/tmp", writable: true, scratch: "tmp" }];
 }
 
 /** Paths under `untrusted` are visible already, and are not followed: a child may have made them links. */

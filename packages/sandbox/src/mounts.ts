@@ -9,14 +9,14 @@ export interface Bind {
   source: string;
   target: string;
   writable: boolean;
-  /** Set on the private stand-ins for the home and /tmp. */
+  /** Set on the private stand-ins for the home, and for /tmp and /var/tmp. */
   scratch?: "home" | "tmp";
 }
 
 export interface MountPlan {
   /** Readable already. */
   system: readonly string[];
-  /** The private stand-ins for /tmp and the home. */
+  /** The private stand-ins for the temporary folders and the home. */
   scratch: readonly Bind[];
   grants: readonly Bind[];
   hidden: readonly string[];

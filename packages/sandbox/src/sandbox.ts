@@ -50,7 +50,7 @@ export interface Sandbox<Workspace extends string | undefined = string | undefin
   watch?(): (output: string) => string[];
   /** Git's hooks and config files that were added, changed or removed since the last call, or since the start. */
   changedGitFiles?(): string[];
-  /** Stops every child, and removes the scratch home and the temporary folder. */
+  /** Stops every child, and removes the scratch home and the temporary folders. */
   close(options?: StopOptions): Promise<void>;
 }
 
@@ -76,7 +76,7 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
   // It is short, since sockets are made in it.
   const name = `fairlead-sandbox-${randomBytes(6).toString("base64url")}`;
   const root = join(realpathSync(tmpdir()), name);
-  const scratch = { home: join(root, "home"), tmp: join(root, "tmp") };
+  const scratch = { home: join(root, "home"), tmp: join(root, "tmp"), varTmp: join(root, "var-tmp") };
   const cgroups = planCgroups(options, name);
   const watchdog = startWatchdog(root, [...new Set(cgroups.map(({ folder }) => folder))]);
   let confinement: Confinement;
@@ -161,5 +161,5 @@ async function chooseIsolation(
 function userHome(): string | undefined {
   const named = attempt(homedir);
   const home = named && isAbsolute(named) ? canonical(resolve(named)) : undefined;
-  return home && !/^\/(tmp|dev(\/.*)?|(usr\/)?s?bin)?$/.test(home) ? home : undefined;
+  return home && !/^\/((var\/)?tmp|dev(\/.*)?|(usr\/)?s?bin)?$/.test(home) ? home : undefined;
 }

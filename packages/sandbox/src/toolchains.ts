@@ -97,7 +97,7 @@ class Finder {
     const { home, skip } = this.#search;
     if (isWithinAny(path, skip) || this.found.has(path) || !existsSync(path)) return false;
     const real = canonical(path);
-    const tooWide = [home, join(home, ".local/share"), join(home, ".config"), "/tmp"];
+    const tooWide = [home, join(home, ".local/share"), join(home, ".config"), "/tmp", "/var/tmp"];
     if (tooWide.some((kept) => isWithin(kept, real)) || skip.some((kept) => kept !== real && isWithin(kept, real)))
       return false;
     this.found.add(path);

@@ -1,12 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { hasProgram, tempDir } from "@fairlead/testkit";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { canIsolate, open, put, scratchHome, setEnv, sh } from "./helpers.ts";
+import { canIsolate, open, put, scratchHome, setEnv, setUp, sh } from "./helpers.ts";
 
 describe.skipIf(!canIsolate)("isolation", () => {
   test("the workspace is writable, and a scratch folder stands in for the home", async () => {
@@ -16,6 +16,22 @@ describe.skipIf(!canIsolate)("isolation", () => {
     expect(await sh(sandbox, "echo a > made; echo b > ~/note; ls -A ~")).toBe("note\nproject");
     expect(await sh(sandbox, "cat ~/note")).toBe("b");
     expect([existsSync(join(workspace, "made")), existsSync(join(home, "note"))]).toEqual([true, false]);
+  });
+
+  test("/var/tmp is private, lasts between commands, is not /tmp, and is open to the file tools", async () => {
+    const { sandbox, call } = await setUp({ isolation: "required" });
+    const name = basename(sandbox.workspace);
+    expect(await sh(sandbox, `echo kept > /var/tmp/${name}.txt && cp /var/tmp/${name}.txt /tmp`)).toBe("");
+    expect(await sh(sandbox, `cat /var/tmp/${name}.txt`)).toBe("kept");
+    expect((await call("read", { path: `/var/tmp/${name}.txt` })).content).toContain("kept");
+    expect(existsSync(`/var/tmp/${name}.txt`)).toBe(false);
+  });
+
+  test("a workspace may lie in /var/tmp, and a grant of /var shows the host's /var/tmp", async () => {
+    const workspace = mkdtempSync("/var/tmp/fairlead-test-");
+    onTestFinished(() => rmSync(workspace, { recursive: true }));
+    expect(await sh(await open({ workspace }), "echo made > file; ls /var/tmp")).toBe(basename(workspace));
+    expect(await sh(await open({ readable: ["/var"] }), `cat ${workspace}/file`)).toBe("made");
   });
 
   test("a child has no capabilities, no private system files and no view of the host's processes", async () => {
