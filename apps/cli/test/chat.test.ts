@@ -42,6 +42,13 @@ describe.skipIf(!hasProgram("tmux"))("on a terminal", () => {
     expect(ui.tmux("display-message", "-p", "#{cursor_flag}")).toBe("1\n");
   });
 
+  test("when another process takes the session, the chat says so and gives the terminal back", async () => {
+    const user = await newUser(["Hello"]);
+    const ui = await openChat(user, "--session", "s");
+    expect(await user.run("--session", "s").done).toMatchObject({ status: 0 });
+    await ui.sees(/Go on with: .*Session "s" was taken over or removed by another process.*exit status 1, restored/s);
+  });
+
   test("a steer is shown as queued; Ctrl-C stops the run, then quits; a resumed chat shows where it was", async () => {
     const wait = bash("echo WAIT$((1+1)); until [ -e go ]; do sleep 0.02; done");
     const user = await newUser([wait, "first answer", { hang: true }, { hang: true }, "after the kill"]);

@@ -2,13 +2,14 @@ import { oneLine } from "@fairlead/cli-kit";
 import {
   addOutputFlags,
   addSessionFlags,
+  type AnswerRequest,
   answerStored,
   failRun,
   openState,
   parseSaved,
+  requireSession,
   type SessionFlags,
 } from "@fairlead/cli-kit/session";
-import { inspectSession } from "@fairlead/live-session/host";
 import type { Command } from "commander";
 import { resume } from "./resume.ts";
 
@@ -30,24 +31,25 @@ export function addApprove(program: Command): void {
 }
 
 async function answer(name: string, id: string | undefined, verdict: boolean | string, flags: Flags): Promise<void> {
-  if (await isTask(name, flags).catch((error: unknown) => failRun(error, flags)))
-    return answerTask(name, id, verdict, flags);
-  const post = async (): Promise<boolean> => {
-    await using state = await openState(flags.state);
-    if (!(await answerStored(state.store, { name, id, all: flags.all, answer: verdict }))) return false;
-    // A server may still be opening the session, or have finished its run already.
-    const { isServed } = await import("@fairlead/session-http");
-    return !(await isServed(state.store, name));
-  };
-  if (await post().catch((error: unknown) => failRun(error, flags))) return resume(name, undefined, flags);
+  const next = await post({ name, id, all: flags.all, answer: verdict }, flags).catch((error: unknown) =>
+    failRun(error, flags),
+  );
+  if (next === "task") return answerTask(name, id, verdict, flags);
+  if (next === "resume") return resume(name, undefined, flags);
   const session = oneLine(name);
   console.error(`The session has the answer, and another process runs it. Follow it with: fairlead log -f ${session}`);
   console.error(`If that process has died, go on with: fairlead resume ${session}`);
 }
 
-async function isTask(name: string, flags: Flags): Promise<boolean> {
+/** Stores the answer, unless the session is a fleet's task, and says who goes on with the session. */
+async function post(request: AnswerRequest, flags: Flags): Promise<"task" | "resume" | "other_host"> {
   await using state = await openState(flags.state);
-  return parseSaved((await inspectSession(state.store, name))?.metadata)?.task !== undefined;
+  const session = await requireSession(state.store, request.name);
+  if (parseSaved(session.metadata)?.task !== undefined) return "task";
+  if (!(await answerStored(state.store, session, request))) return "other_host";
+  // A server may still be opening the session, or have finished its run already.
+  const { isServed } = await import("@fairlead/session-http");
+  return (await isServed(state.store, request.name)) ? "other_host" : "resume";
 }
 
 /** A task is queued again for the workers, and not run here. */

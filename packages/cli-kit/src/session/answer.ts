@@ -29,10 +29,10 @@ export function chooseWaits({ waits }: Pick<SessionSummary, "waits">, { name, id
   throw new UsageError(`Session "${name}" waits for ${meant.length} answers: give one of ${listed}, or --all`);
 }
 
-/** Gives true if the session is left to the caller: it has finished, or no host has it. */
-export async function answerStored(store: Store, request: AnswerRequest): Promise<boolean> {
+/** Stores the answer. Gives true if the caller should resume the session: it has finished, or no host is running it. */
+export async function answerStored(store: Store, session: SessionSummary, request: AnswerRequest): Promise<boolean> {
   const { name, answer } = request;
-  const ids = chooseWaits(await requireSession(store, name), request);
+  const ids = chooseWaits(session, request);
   let isFirst = true;
   for (const id of ids) if (!(await answerWait(store, name, id, answer)).isFirst) isFirst = false;
 
