@@ -6,7 +6,7 @@ import { loadMachine, type Machine, MachineError, openRunStore, type RunStore } 
 export const STATE_DIR = ".machine";
 export const MACHINES_DIR = "machines";
 
-const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
+export const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
 
 export function machineFiles(name: string, folder = MACHINES_DIR): string[] {
   return [".yaml", ".yml", ".ts", ".mts"].map((extension) => join(folder, name + extension)).filter(isFile);

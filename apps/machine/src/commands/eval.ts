@@ -1,6 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { jsonLine, oneLine, positiveInteger, positiveNumber, UsageError } from "@fairlead/cli-kit";
 import { addMcpFlag } from "@fairlead/cli-kit/mcp";
+import { addSandboxFlags, type SandboxFlags } from "@fairlead/cli-kit/sandbox";
 import { openState } from "@fairlead/harness";
 import { compareSuites, loadCases, type RunStore, runSuite, type Suite } from "@fairlead/machine-core";
 import type { Command } from "commander";
@@ -10,11 +11,12 @@ import { openJudge } from "../model/open-judge.ts";
 import { machineModel } from "../model/machine-model.ts";
 import { print } from "../output.ts";
 import { asUsage, findMachine, openStore, STATE_DIR } from "../places.ts";
+import { machineGrants, openMachineSandbox } from "../sandbox.ts";
 import { onStopSignal, signalStatus } from "../signals.ts";
 import { score } from "./filter-flags.ts";
 import { showSuite } from "./show-suite.ts";
 
-interface EvalFlags extends ModelFlags {
+interface EvalFlags extends ModelFlags, SandboxFlags {
   mcpConfig?: string;
   threshold: number;
   trials?: number;
@@ -46,15 +48,16 @@ export function addEval(program: Command): void {
     .option("--no-journal", "keep the runs only, and no session for each case")
     .option("--timeout <seconds>", "for one case; default 1800", positiveNumber)
     .option("--json", "print the suite as one line");
-  addModelFlags(addMcpFlag(command)).action(async (name: string, cases: string, flags: EvalFlags) => {
+  addSandboxFlags(addModelFlags(addMcpFlag(command)), { hasRepo: false });
+  command.action(async (name: string, cases: string, flags: EvalFlags) => {
     process.exitCode = await evaluate(name, cases, flags);
   });
 }
 
 async function evaluate(name: string, casesFile: string, flags: EvalFlags): Promise<number> {
-  const { workspace, concurrency, isolation, maxTurns, maxToolCalls, maxCost, maxTotalTokens, threshold, against } =
-    flags;
+  const { workspace, concurrency, maxTurns, maxToolCalls, maxCost, maxTotalTokens, threshold, against } = flags;
   const machine = await findMachine(name);
+  const grants = machineGrants(machine, flags);
   const cases = await asUsage(loadCases(casesFile));
   if (workspace !== undefined && !(existsSync(workspace) && statSync(workspace).isDirectory())) {
     throw new UsageError(`--workspace needs a folder, and ${workspace} is none`);
@@ -79,6 +82,12 @@ async function evaluate(name: string, casesFile: string, flags: EvalFlags): Prom
   const stop = new AbortController();
   using _signals = onStopSignal((signal) => stop.abort(signal));
   let done = 0;
+  // Every case has a sandbox of its own, and most warn of the same things.
+  const warned = new Set<string>();
+  const warn = (message: string): void => {
+    if (!warned.has(message)) console.error(`fairlead: ${oneLine(message)}`);
+    warned.add(message);
+  };
   const running = runSuite({
     machine: equipped,
     cases,
@@ -99,11 +108,11 @@ async function evaluate(name: string, casesFile: string, flags: EvalFlags): Prom
     hidden: flags.mcpConfig && statSync(flags.mcpConfig).isFile() ? [flags.mcpConfig] : [],
     trials: flags.trials,
     concurrency,
-    isolation,
+    openSandbox: (folder) => openMachineSandbox(folder, grants, warn),
     timeoutMs: flags.timeout && flags.timeout * 1000,
     signal: stop.signal,
     onEvent(event) {
-      if (event.type === "warning") console.error(`fairlead: ${oneLine(event.message)}`);
+      if (event.type === "warning") warn(event.message);
       else if (process.stderr.isTTY) process.stderr.write(`${++done}/${cases.length} cases\r`);
     },
   });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { oneLine, UsageError } from "@fairlead/cli-kit";
 import { addMcpFlag } from "@fairlead/cli-kit/mcp";
-import { createSandbox } from "@fairlead/sandbox";
+import { addSandboxFlags, type SandboxFlags } from "@fairlead/cli-kit/sandbox";
 import type { Command } from "commander";
 import { startHost } from "../host/host.ts";
 import { findPi, runPi } from "../host/run-pi.ts";
@@ -12,8 +12,9 @@ import { withMcpTools } from "../mcp.ts";
 import { addModelFlags, type ModelFlags } from "../model/flags.ts";
 import { machineModel } from "../model/machine-model.ts";
 import { findMachine, openStore, STATE_DIR } from "../places.ts";
+import { machineGrants, openMachineSandbox } from "../sandbox.ts";
 
-interface OpenFlags extends ModelFlags {
+interface OpenFlags extends ModelFlags, SandboxFlags {
   mcpConfig?: string;
   print?: string;
   continue?: boolean;
@@ -27,7 +28,7 @@ export function addOpen(program: Command): void {
     .option("-p, --print <text>", "answer this one prompt and exit")
     .option("-c, --continue", "go on with this machine's last conversation in this folder")
     .option("--evaluate", "grade every exchange");
-  addModelFlags(addMcpFlag(command)).action(async (name: string, flags: OpenFlags) => {
+  addSandboxFlags(addModelFlags(addMcpFlag(command))).action(async (name: string, flags: OpenFlags) => {
     process.exitCode = await open(name, flags);
   });
 }
@@ -35,7 +36,8 @@ export function addOpen(program: Command): void {
 async function open(name: string, flags: OpenFlags): Promise<number> {
   const pi = findPi();
   const machine = await findMachine(name);
-  const { evaluate = false, isolation } = flags;
+  const grants = machineGrants(machine, flags);
+  const { evaluate = false } = flags;
   if (evaluate && machine.rubric.length === 0) {
     throw new UsageError(`--evaluate has nothing to grade by: give "${machine.name}" a rubric`);
   }
@@ -45,19 +47,19 @@ async function open(name: string, flags: OpenFlags): Promise<number> {
 
   await using store = await openStore(machine);
   await using equipped = await withMcpTools(machine, flags.mcpConfig);
-  await using sandbox = await createSandbox({
-    workspace: ".",
-    hidden: flags.mcpConfig ? [STATE_DIR, flags.mcpConfig] : [STATE_DIR],
-    network: machine.network,
-    isolation,
+  // The terminal UI shows the sandbox's first warnings in its greeting.
+  let isQuiet = interactive;
+  await using sandbox = await openMachineSandbox(process.cwd(), grants, (message) => {
+    if (!isQuiet) console.error(`fairlead: ${oneLine(message)}`);
   });
-  if (sandbox.warning && !interactive) console.error(`fairlead: ${oneLine(sandbox.warning)}`);
+  isQuiet = false;
   using _console = interactive ? divertConsole(join(STATE_DIR, "console.log")) : undefined;
   await using host = await startHost({
     machine: equipped,
     model,
     store,
     sandbox,
+    grants,
     flags,
     interactive,
     evaluate,

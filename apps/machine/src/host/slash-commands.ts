@@ -1,4 +1,5 @@
 import { oneLine } from "@fairlead/cli-kit";
+import type { SandboxFlags } from "@fairlead/cli-kit/sandbox";
 import { type Feedback, gradeRun, graderOf, type Machine, type RunStore } from "@fairlead/machine-core";
 import type { Sandbox } from "@fairlead/sandbox";
 import { defineTool, type Tool } from "@fairlead/tool-stream";
@@ -14,6 +15,7 @@ export interface CommandOptions {
   model: ChosenModel;
   store: RunStore;
   sandbox: Sandbox<string>;
+  grants: SandboxFlags;
   flags: ModelFlags;
   interactive: boolean;
 }
@@ -87,10 +89,11 @@ export function createCommands(
 export function greeting({ machine, sandbox }: CommandOptions): string {
   const commands = Object.keys(COMMANDS).map((name) => `/${name}`);
   const lines = [`${machine.name}: ${machine.intent}`, `Every exchange is recorded. ${commands.join(" ")}`];
-  return [...lines, ...(sandbox.warning ? [sandbox.warning] : [])].map(oneLine).join("\n");
+  const notices = (sandbox.notices ?? []).map(({ message }) => message);
+  return [...lines, ...(sandbox.warning ? [sandbox.warning] : []), ...notices].map(oneLine).join("\n");
 }
 
-async function describe({ machine, model, store, sandbox, flags }: CommandOptions): Promise<string> {
+async function describe({ machine, model, store, sandbox, grants, flags }: CommandOptions): Promise<string> {
   const sum = { runs: 0, ofVersion: 0, tokens: 0, unpricedTokens: 0, cost: 0, judgeCost: 0 };
   for await (const run of store.list({ machine: machine.name })) {
     sum.runs++;
@@ -102,7 +105,8 @@ async function describe({ machine, model, store, sandbox, flags }: CommandOption
     return `${criterion.name} ×${criterion.weight ?? 1} (${grader})`;
   });
   const tools = machine.tools.map((tool) => (typeof tool === "string" ? tool : tool.name));
-  const isolation = sandbox.isolated ? `isolated, ${machine.network ? "with" : "no"} network` : "not isolated";
+  const hosts = grants.allowHost ? `network to ${grants.allowHost.join(", ")}` : "no network";
+  const isolation = sandbox.isolated ? `isolated, ${grants.network ? "with network" : hosts}` : "not isolated";
   const priced = `${showCost(sum.cost)} (judges ${showCost(sum.judgeCost)}) for ${sum.tokens - sum.unpricedTokens} tokens`;
   const unpriced = `${sum.unpricedTokens} tokens at an unknown price`;
   const spend =

@@ -1,12 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { z } from "zod";
 import { addEndpointFlags, priceOption } from "../endpoint-flags.ts";
-import { collect, positiveInteger, positiveNumber } from "../flag-values.ts";
+import { positiveInteger, positiveNumber } from "../flag-values.ts";
 import { addMcpFlag } from "../mcp.ts";
+import { addSandboxFlags, ISOLATION } from "../sandbox-flags.ts";
 import { addStateFlag } from "./state.ts";
 
 const THINKING = ["off", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
-const ISOLATION = ["auto", "required", "off"] as const;
 const TRANSPORTS = ["stdio", "socket"] as const;
 const LONGEST_TIMER_SECONDS = 2_147_483;
 
@@ -124,21 +124,11 @@ export function addSessionFlags(command: Command): Command {
     .option("--no-ask", "stop asking, in a resumed session")
     .option("--trust-reads", "when asking, let read-only tools through")
     .option("--no-trust-reads", "take that back, in a resumed session");
-  command
-    .optionsGroup("Sandbox:")
-    .option("--cwd <dir>", "the workspace (default: this folder)")
-    .addOption(new Option("--isolation <mode>", "default: auto, which isolates where it can").choices(ISOLATION))
-    .option("--repo", "grant the git repository that the folder is part of")
-    .option("--no-repo", "take that back, in a resumed session")
-    .option("--network", "let commands use the network")
-    .option("--no-network", "take that back, in a resumed session")
-    .option("--allow-host <host[:port]>", "let commands reach this host, or *.domain; may be repeated", collectHosts)
-    .option("--no-allow-host", "take those back, in a resumed session")
-    .option("--allow-read <path>", "let commands read this too; may be repeated", collect)
-    .option("--allow-write <path>", "let commands change this too; may be repeated", collect)
-    .option("--pass-env <name>", "hand this variable to commands; may be repeated", collect)
-    .option("--sandbox-memory <MiB>", "memory of all commands together", positiveInteger)
-    .option("--sandbox-processes <n>", "processes and threads of all commands together", positiveInteger)
+  command.optionsGroup("Sandbox:").option("--cwd <dir>", "the workspace (default: this folder)");
+  addSandboxFlags(command)
+    .option("--no-repo", "take back --repo, in a resumed session")
+    .option("--no-network", "take back --network, in a resumed session")
+    .option("--no-allow-host", "take back every --allow-host, in a resumed session")
     .option("--runner <command>", 'a shell command that starts the runner, such as "ssh box fairlead-live-runner"')
     .addOption(
       new Option("--transport <kind>", "to the built-in runner; a socket can be reattached")
@@ -150,10 +140,6 @@ export function addSessionFlags(command: Command): Command {
 
 export function addOutputFlags(command: Command): Command {
   return command.option("--json", "print one JSON event a line");
-}
-
-function collectHosts(host: string, earlier: string[] | false | undefined): string[] {
-  return collect(host, earlier || []);
 }
 
 export function parseSeconds(text: string): number {

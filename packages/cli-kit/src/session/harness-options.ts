@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
-import { type HarnessOptions, outputFromJsonSchema, type SandboxSettings } from "@fairlead/harness";
+import { type HarnessOptions, outputFromJsonSchema } from "@fairlead/harness";
 import { commandRunner } from "@fairlead/live-session/host";
 import { endpointOptions } from "../endpoint-flags.ts";
 import { openMcpTools } from "../mcp.ts";
+import { sandboxSettings } from "../sandbox-flags.ts";
 import { configPathsToHide } from "./config.ts";
 import type { LastingFlags } from "./flags.ts";
 import type { SessionRecipe } from "./recipe.ts";
@@ -65,21 +66,6 @@ export function fileSettings(flags: LastingFlags & { cwd: string }): { hidden: s
     // The configuration may hold secrets, and names programs that run outside the sandbox.
     hidden: [...(mcpConfig && existsSync(mcpConfig) ? [mcpConfig] : []), ...configPathsToHide(flags)],
     maxSnapshotBytes: snapshotLimit && snapshotLimit * 2 ** 20,
-  };
-}
-
-export function sandboxSettings(flags: LastingFlags & { cwd: string }): SandboxSettings {
-  return {
-    workspace: flags.cwd,
-    isolation: flags.isolation,
-    repo: flags.repo,
-    network: flags.network,
-    allowHosts: flags.allowHost || undefined,
-    readable: flags.allowRead,
-    writable: flags.allowWrite,
-    passEnv: flags.passEnv,
-    maxMemoryBytes: flags.sandboxMemory && flags.sandboxMemory * 2 ** 20,
-    maxProcesses: flags.sandboxProcesses,
   };
 }
 

@@ -2,12 +2,11 @@ import { openSandbox as openFromSettings } from "@fairlead/harness";
 import { checkSandboxOptions, type Sandbox, SandboxError } from "@fairlead/sandbox";
 import { FLAG_LABELS } from "../endpoint-flags.ts";
 import { UsageError } from "../program.ts";
+import { type SandboxFlags, sandboxSettings } from "../sandbox-flags.ts";
 import { configPathsToHide } from "./config.ts";
-import type { LastingFlags } from "./flags.ts";
-import { sandboxSettings } from "./harness-options.ts";
 
 /** Refuses now what the sandbox would refuse on opening, whatever the machine. */
-export function checkSandboxFlags(flags: LastingFlags & { cwd: string }): void {
+export function checkSandboxFlags(flags: SandboxFlags & { cwd: string }): void {
   try {
     checkSandboxOptions({ ...sandboxSettings(flags), labels: FLAG_LABELS });
   } catch (error) {
@@ -17,7 +16,7 @@ export function checkSandboxFlags(flags: LastingFlags & { cwd: string }): void {
 
 /** The sandbox that the flags describe, for a command that has no session. */
 export function openSandbox(
-  flags: LastingFlags & { cwd: string },
+  flags: SandboxFlags & { cwd: string },
   { hidden, warn }: { hidden: string[]; warn(this: void, message: string): void },
 ): Promise<Sandbox<string>> {
   const masked = [...hidden, ...configPathsToHide(flags)];

@@ -48,6 +48,11 @@ export interface SuiteOptions {
   /** Files and folders that the copies leave out, as they do `.machine`. Each must exist. */
   hidden?: readonly string[];
   isolation?: Isolation;
+  /**
+   * Makes the sandbox for one run's workspace, for example to add grants or limits. The suite closes it.
+   * It replaces the default sandbox, so `isolation` and the machine's `network` are then yours to apply.
+   */
+  openSandbox?(this: void, workspace: string): Promise<Sandbox<string>>;
   /** How often each case is run, each time in a new workspace. Default 1, and at most 1,000. */
   trials?: number;
   /** Runs at once. Default 4. */
@@ -135,7 +140,7 @@ function rubricOf(machine: Machine, { expected, rubric = [] }: Case): Criterion[
 
 async function inWorkspace(
   { files = {} }: Case,
-  { workspace: template, hidden = [], machine, isolation }: SuiteOptions,
+  { workspace: template, hidden = [], machine, isolation, openSandbox }: SuiteOptions,
   use: (sandbox: Sandbox<string>) => Promise<void>,
 ): Promise<void> {
   const workspace = await realpath(await mkdtemp(join(tmpdir(), "fairlead-case-")));
@@ -151,7 +156,7 @@ async function inWorkspace(
       const filter = (path: string): boolean => basename(path) !== ".machine" && !leftOut.includes(path);
       await cp(await realpath(template), workspace, { recursive: true, force: false, verbatimSymlinks: true, filter });
     }
-    sandbox = await createSandbox({ workspace, network: machine.network, isolation });
+    sandbox = await (openSandbox?.(workspace) ?? createSandbox({ workspace, network: machine.network, isolation }));
     await use(sandbox);
   } finally {
     await sandbox?.close();

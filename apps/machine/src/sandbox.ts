@@ -1,0 +1,25 @@
+import { resolve } from "node:path";
+import { checkSandboxFlags, openSandbox, type SandboxFlags } from "@fairlead/cli-kit/sandbox";
+import type { Machine } from "@fairlead/machine-core";
+import type { Sandbox } from "@fairlead/sandbox";
+import { isFile, STATE_DIR } from "./places.ts";
+
+type Flags = SandboxFlags & { mcpConfig?: string };
+
+/** The grants in force. A flag for the network replaces the machine's own `network`. Refuses flags that cannot work. */
+export function machineGrants(machine: Machine, flags: Flags): Flags {
+  const grants = { ...flags, network: flags.network ?? (machine.network && !flags.allowHost) };
+  checkSandboxFlags({ ...grants, cwd: "." });
+  return grants;
+}
+
+/** Whatever is granted, commands see neither the stored runs nor the MCP configuration, which may hold keys. */
+export function openMachineSandbox(
+  workspace: string,
+  grants: Flags,
+  warn: (message: string) => void,
+): Promise<Sandbox<string>> {
+  const { mcpConfig } = grants;
+  const hidden = [STATE_DIR, ...(mcpConfig && isFile(mcpConfig) ? [mcpConfig] : [])].map((path) => resolve(path));
+  return openSandbox({ ...grants, cwd: workspace }, { hidden, warn });
+}
