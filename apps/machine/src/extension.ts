@@ -8,7 +8,7 @@ import { recordExchanges } from "./extension/recording.ts";
 import { addTools } from "./extension/tools.ts";
 import { HOST_VARIABLE, type Setup } from "./link.ts";
 
-/** A tool that blocks its process stops the ticks too, and Escape still ends the wait. */
+/** Very long, because a tool that blocks its process also stops the keep-alive ticks. Escape still ends the wait. */
 const STALL_TIMEOUT_MS = 30 * 60_000;
 const WATCH_MS = 500;
 
@@ -20,7 +20,7 @@ export default async function machineExtension(pi: ExtensionAPI): Promise<void> 
   const setup = (await host.action("setup")) as Setup;
 
   useMachineModel(pi, setup);
-  // Only this makes the prompt exact: to one from its flag, pi adds sections.
+  // Only this hook sets the system prompt exactly. pi adds its own sections to a prompt given by flag.
   pi.on("before_agent_start", () => ({ systemPrompt: setup.instructions }));
   // pi trims what it reads from its stdin.
   pi.on("input", ({ text }) =>
@@ -52,7 +52,7 @@ function repairRequests(pi: ExtensionAPI, repairs: RequestRepairs): void {
 function useMachineModel(pi: ExtensionAPI, { model, bridgeToken }: Setup): void {
   const { provider, baseUrl, api } = model;
   pi.registerProvider(provider, { baseUrl, api, apiKey: bridgeToken, models: [model] });
-  // Any other model would be reached around the bridge, and recorded under this one's name.
+  // Any other model would bypass the bridge, and be recorded under this model's name.
   pi.on("model_select", async (event, { ui, modelRegistry }) => {
     if (event.model.provider === provider && event.model.id === model.id) return;
     await pi.setModel(modelRegistry.find(provider, model.id) ?? model);

@@ -16,7 +16,7 @@ export async function main(args: string[]): Promise<number> {
     );
   for (const add of [addOpen, addInit, addRuns, addEval, addExport]) add(program);
   const status = await runProgram(program, args.length > 0 ? args : ["--help"]);
-  // A machine's module may hold a timer or a connection open, and has no moment at which to close it.
+  // A machine's module may keep a timer or a connection open, and has no hook in which to close it.
   setTimeout(() => process.exit(status), LINGER_MS).unref();
   return status;
 }

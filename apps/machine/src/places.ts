@@ -23,7 +23,7 @@ export async function findMachine(nameOrFile: string): Promise<Machine> {
   );
 }
 
-/** A fault in the user's own files has the exit status of misuse. */
+/** Turns a fault in the user's own files into a `UsageError`, which exits with 2. */
 export async function asUsage<T>(work: Promise<T>): Promise<T> {
   try {
     return await work;

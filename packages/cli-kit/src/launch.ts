@@ -1,7 +1,9 @@
 import { isSupported } from "@fairlead/launcher/supported";
 import { lendPeers } from "./lend-peers.ts";
 
-/** An app's whole `bin`. The app is loaded only on a Node that can parse it; on any other, a better Node is found. */
+/**
+ * An app's whole `bin`. It loads the app on a supported Node, and on any other restarts the command on a supported one.
+ */
 export async function launch(load: () => Promise<{ main(args: string[]): Promise<number> }>): Promise<void> {
   if (!isSupported(process.versions.node)) return (await import("@fairlead/launcher/relaunch")).relaunch();
   lendPeers(import.meta.filename);

@@ -5,7 +5,10 @@ import type { Command } from "commander";
 import { readTextFile } from "./flag-values.ts";
 import { describeError, UsageError } from "./program.ts";
 
-/** The files that led to this process. One that names `fairlead codeact --mcp` with itself would recurse without end. */
+/**
+ * Lists the config files that led to this process. Without it, a file that starts `fairlead codeact --mcp` with that
+ * same file would recurse without end.
+ */
 const ANCESTORS = "FAIRLEAD_MCP_ANCESTORS";
 
 export interface McpChoices {

@@ -39,7 +39,10 @@ function report(error: unknown): number {
   return isMisuse(error) ? 2 : 1;
 }
 
-/** The harness's errors are all about settings. They are told by name, so that a command that needs none loads none. */
+/**
+ * Every `HarnessError` is about settings. It is recognised by name, so that a command need not load the harness for
+ * this.
+ */
 function isMisuse(error: unknown): boolean {
   return error instanceof UsageError || (error instanceof Error && error.name === "HarnessError");
 }

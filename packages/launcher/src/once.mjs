@@ -2,7 +2,9 @@ import { linkSync, mkdirSync, readFileSync, rmSync, statSync, utimes, writeFileS
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** A lock's owner touches it, since after a restart its pid may be some other process's. */
+/**
+ * A lock's owner keeps touching it. Its pid alone proves nothing: after a reboot, another process may have that pid.
+ */
 const TOUCH_MS = 2000;
 const ABANDONED_MS = 60_000;
 
@@ -44,7 +46,7 @@ export async function once(stampPath, fingerprint, step) {
  * @returns {boolean}
  */
 function tryLock(lockPath) {
-  // A link appears with its content, so a lock is never seen without its owner.
+  // The lock is made as a hard link to a file that holds the pid, so it is never seen empty.
   const claim = `${lockPath}.${process.pid}`;
   writeFileSync(claim, String(process.pid));
   try {
@@ -52,7 +54,7 @@ function tryLock(lockPath) {
     return true;
   } catch (error) {
     if (!hasCode(error, "EEXIST")) throw error;
-    // One waiter at a time may break it, or a slow one would break the lock of the next owner.
+    // Only one waiter at a time may remove a stale lock. Otherwise a slow waiter could remove the next owner's lock.
     if (isAbandoned(lockPath) && tryLock(`${lockPath}.break`)) {
       if (isAbandoned(lockPath)) rmSync(lockPath, { force: true });
       rmSync(`${lockPath}.break`);

@@ -20,7 +20,7 @@ import { sandboxVariables } from "./variables.ts";
 
 type Command = readonly [string, ...string[]];
 
-/** Where a sandbox stands. All paths are real. */
+/** The folders and settings that a sandbox is built from. All paths are real. */
 export interface Site {
   workspace: string | undefined;
   home: string | undefined;
@@ -41,7 +41,7 @@ export interface Confinement {
   binds: Bind[];
   notices: Notice[];
   briefing: string[];
-  /** Gives the command line that runs `argv` under all of it. */
+  /** Gives the command line that runs `argv` with the sandbox's network, mounts and limits. */
   wrap(argv: Command, cwd: string | undefined, grants: Grants): Command;
   watch(this: void): (output: string) => string[];
   changedGitFiles(this: void): string[];

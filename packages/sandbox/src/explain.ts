@@ -21,7 +21,7 @@ export class Explainer {
     this.#labels = labels;
   }
 
-  /** Most clients show only the status of a refused tunnel, so the proxy's own words must come this way. */
+  /** Most clients show only the status code of a refused tunnel, so the proxy's reason is added to the result here. */
   refused({ message }: HostRefusal): void {
     const others = this.#recent.filter((earlier) => earlier.message !== message);
     this.#recent = [...others, { serial: ++this.#serial, message }].slice(-MAX_REFUSALS);

@@ -30,7 +30,7 @@ export function subfolders(folder: string): string[] {
   return entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
 }
 
-/** Whether a command decides where `path` leads, through a link on the way that lies in one of `writable`. */
+/** Whether a command could redirect `path`, by changing a link on the way that lies in one of `writable`. */
 export function isSteerable(path: string, writable: readonly string[]): boolean {
   const links: string[] = [];
   const end = attempt(() =>
@@ -55,7 +55,7 @@ export function hostProgram(name: string, writable: readonly string[] = []): str
   return fixed.find((path) => path.startsWith("/usr/")) ?? fixed[0];
 }
 
-/** Whether a command decides what the file at `path` holds. */
+/** Whether a command could change the file at `path`, or make the path lead to another file. */
 export function isChangeable(path: string, writable: readonly string[]): boolean {
   return isSteerable(path, writable) || isWithinAny(attempt(() => canonical(path)) ?? path, writable);
 }

@@ -14,7 +14,7 @@ export function findIsolatedProgram(bubblewrap: number): number | undefined {
 function childrenOf(parent: number): number[] {
   const listed = readProc(`${parent}/task/${parent}/children`);
   if (listed !== undefined) return listed.split(" ").filter(Boolean).map(Number);
-  // That list is a kernel option.
+  // Some kernels are built without the `children` file.
   return readdirSync("/proc")
     .map(Number)
     .filter((pid) => pid > 0 && readProc(`${pid}/status`)?.includes(`\nPPid:\t${parent}\n`));

@@ -14,7 +14,7 @@ export interface Bind {
 }
 
 export interface MountPlan {
-  /** Readable already. */
+  /** System paths that every child can read. */
   system: readonly string[];
   /** The private stand-ins for the temporary folders and the home. */
   scratch: readonly Bind[];
@@ -39,7 +39,7 @@ export function bindsFor(paths: readonly string[], writable: boolean): Bind[] {
   });
 }
 
-/** All that a child sees, but for what is hidden in it. */
+/** Every bind that a child sees. Hidden paths inside them are not taken out. */
 export function visibleBinds(plan: Omit<MountPlan, "standIns" | "pinned">): Bind[] {
   const grants = withoutCovered(plan);
   return [

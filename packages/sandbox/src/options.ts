@@ -44,7 +44,7 @@ export interface SandboxOptions extends EnvironmentOptions, Grants {
 }
 
 const names = z.array(z.string()).optional();
-/** A loose value must not open the sandbox, as the text "false" would for `network`. */
+/** Checks types strictly: the string "false" is truthy, and would otherwise turn `network` on. */
 const accessSchema = z.object({
   network: z.boolean().optional(),
   repo: z.boolean().optional(),
@@ -57,7 +57,7 @@ const accessSchema = z.object({
   maxProcesses: z.int().max(MOST_PROCESSES).optional(),
 });
 
-/** Throws what `createSandbox` would for a malformed option, for a sandbox that is made later. It looks at no path. */
+/** Checks options ahead of time, and throws what `createSandbox` would for a malformed one. It does not check paths. */
 export function checkSandboxOptions(options: SandboxOptions): void {
   checkOptions(options);
 }

@@ -26,7 +26,7 @@ export interface Probe {
 
 const probes = new Map<string, Promise<Probe>>();
 
-/** Whether bubblewrap works here, found by running it once a process. */
+/** Whether bubblewrap works here. It is tried once per process. */
 export async function probeIsolation(): Promise<IsolationSupport> {
   return (await probe()).support;
 }

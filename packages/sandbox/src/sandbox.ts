@@ -31,7 +31,9 @@ export interface Sandbox<Workspace extends string | undefined = string | undefin
   readonly warning: string | undefined;
   /** What will not work here, such as git in a subfolder of a repository. Show these too. */
   readonly notices?: readonly Notice[];
-  /** Lines for the system prompt: each notice's `forModel`, and where a grant ends. */
+  /**
+   * Lines for the system prompt: each notice's `forModel`, and a note if `repo` leaves part of the checkout read-only.
+   */
   readonly briefing?: readonly string[];
   /** The workspace's real path, which is the same inside and outside. */
   readonly workspace: Workspace;
@@ -44,8 +46,8 @@ export interface Sandbox<Workspace extends string | undefined = string | undefin
   /** Throws a `SandboxError` if the child cannot start. */
   spawn(command: string, args?: readonly string[], options?: SandboxSpawnOptions): Child;
   /**
-   * Call it before a command, and its result afterwards with the command's output. That gives a line for each way in
-   * which the sandbox stood in the way meanwhile: a refused host, no network, a limit.
+   * Call it before a command. It returns a function that takes the command's output, and gives a line for each thing
+   * that the sandbox blocked meanwhile: a refused host, no network, a limit.
    */
   watch?(): (output: string) => string[];
   /** Git's hooks and config files that were added, changed or removed since the last call, or since the start. */
@@ -73,7 +75,7 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
   // Under isolation a scratch folder covers the home. The file tools must keep out of it too.
   const isHomeCovered = isolated && workspace && home && home !== workspace && isWithin(home, workspace);
 
-  // It is short, since sockets are made in it.
+  // The name is short because Unix sockets are made in this folder, and their paths are limited in length.
   const name = `fairlead-sandbox-${randomBytes(6).toString("base64url")}`;
   const root = join(realpathSync(tmpdir()), name);
   const scratch = { home: join(root, "home"), tmp: join(root, "tmp"), varTmp: join(root, "var-tmp") };

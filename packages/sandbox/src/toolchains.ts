@@ -22,7 +22,9 @@ const WINDOWS_DRIVE = /^\/mnt\/[a-z]\//;
 
 export interface ToolchainSearch {
   home: string;
-  /** Not searched: what is visible already, and above all what a child can write, where it could plant a link. */
+  /**
+   * Paths that are not searched: those already visible, and those that a child can write, where it could plant a link.
+   */
   skip: readonly string[];
 }
 

@@ -41,9 +41,9 @@ export interface WorkspaceToolOptions {
   maxTimeoutMs?: number;
   /** Background jobs that may run at once. Default 8. */
   maxJobs?: number;
-  /** For a session that goes on, so that no id names two jobs. Default 1. */
+  /** The id of the first background job. Raise it for a resumed session, so that no id names two jobs. Default 1. */
   firstJobId?: number;
-  /** Is told of each background job as it starts, with a promise of its end. */
+  /** Called as each background job starts, with a promise of its end. */
   onJob?(this: void, ended: Promise<void>): void;
   /** How much of a command's output is kept in a file, when it is too long to show. Default 16 MiB; 0 keeps none. */
   maxSavedOutputBytes?: number;

@@ -4,9 +4,9 @@ import { OFFLINE_VARIABLES } from "./network/private-network.ts";
 import { registryVariables } from "./network/registries.ts";
 import type { SandboxOptions } from "./options.ts";
 
-/** Nobody can answer an editor, so each accepts the text as it stands. */
+/** Nobody is there to use an editor, so `true` stands in for one and accepts the text unchanged. */
 const UNATTENDED = { GIT_EDITOR: "true", EDITOR: "true" };
-/** For a repository that lies too deep to be found, whose worktrees therefore have no stand-ins. */
+/** Stops `git gc` from pruning worktrees in a repository that lies too deep for the sandbox to find and protect. */
 const GC_KEEPS_WORKTREES = {
   GIT_CONFIG_COUNT: "1",
   GIT_CONFIG_KEY_0: "gc.worktreePruneExpire",

@@ -30,7 +30,7 @@ export interface Watchdog {
   pipe: Socket;
   watch(group: number): void;
   forget(group: number): void;
-  /** Does now what the death of the host would. */
+  /** Cleans up now, as the watchdog would if the host died. */
   close(): Promise<void>;
 }
 

@@ -13,7 +13,7 @@ import { LocalWork } from "./work/local-work.ts";
 import type { Work } from "./work/work.ts";
 
 const HEADERS = { "cache-control": "no-store", "x-content-type-options": "nosniff" };
-/** The codes of the other packages that go by another name here. Those with the same name pass as they are. */
+/** Renames other packages' error codes. A code that this package also has needs no entry. */
 const CODES: Record<string, SessionHttpErrorCode> = {
   taken_over: "busy",
   wrong_status: "busy",
@@ -28,7 +28,7 @@ export interface SessionHandler extends AsyncDisposable {
   close(): Promise<void>;
 }
 
-/** With `open`, it starts at once to go on with the runs that an earlier handler left unfinished. */
+/** With `open`, the handler at once continues the runs that an earlier handler left unfinished. */
 export function createSessionHandler<User>(options: SessionHandlerOptions<User>): SessionHandler {
   const { store, authenticate, authorize, open, fleet, files } = options;
   const settings = readSettings(options);

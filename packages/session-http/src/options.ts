@@ -8,7 +8,7 @@ import { SessionHttpError } from "./errors.ts";
 export interface Access {
   /** A fork needs `fork` on the session, and `create` on the new name. */
   action: "read" | "create" | "send" | "abort" | "answer" | "undo" | "fork";
-  /** For a child session, the name of the first session of its family. */
+  /** For a child session, this is the name of its root session. */
   name: string;
 }
 
@@ -58,7 +58,7 @@ export interface TaskQueue {
   abort(name: string): Promise<void>;
 }
 
-/** A fault that no client is told the cause of. */
+/** A fault on the server's side. Its cause is not sent to any client. */
 export interface HandlerEvent {
   type: "warning";
   message: string;
@@ -68,7 +68,7 @@ export interface HandlerEvent {
 export interface HandlerLimits {
   /** Default 8 MiB. */
   maxBodyBytes?: number;
-  /** Sessions that this handler hosts at once. At the limit, the one that has rested longest is let go. Default 64. */
+  /** Sessions that this handler hosts at once. At the limit, the one unused for longest is closed. Default 64. */
   maxOpenSessions?: number;
   /** Event streams at once, of all sessions. Default 4096. */
   maxStreams?: number;
@@ -102,7 +102,7 @@ export interface SessionHandlerOptions<User> extends HandlerLimits {
   task?(this: void, name: string): object | Promise<object>;
   /** Offers diff, undo and fork. What it gives is closed after each request. */
   files?(this: void, name: string, signal: AbortSignal): Promise<SessionFiles>;
-  /** Handlers on one store go on with each other's runs only if this is the same. Default "". */
+  /** Handlers on one store continue each other's runs only if they have the same group. Default "". */
   group?: string;
   /** Where the handler is mounted, such as `/api`. */
   basePath?: string;

@@ -6,7 +6,7 @@ import type { SessionEntry } from "./api/types.ts";
 import type { Pending, Work } from "./work/work.ts";
 
 const RECORDS_PER_READ = 64;
-/** Only a page of one event is larger. */
+/** A page exceeds this only if it holds a single event. */
 const PAGE_CHARS = 8 * 2 ** 20;
 
 export interface Found {
@@ -22,7 +22,7 @@ export async function findSession(store: Store, work: Work, name: string): Promi
   return { entry: pending ? withPending(entry, pending) : entry, lastSeq };
 }
 
-/** The first session of a family. It need not exist. */
+/** The name of the root session, at the top of this one's family. The session need not exist. */
 export async function rootOf(store: Store, name: string): Promise<string> {
   const parent = (await describeSession(store, name))?.parent;
   return parent === undefined ? name : rootOf(store, parent);
@@ -41,7 +41,7 @@ function withPending(entry: SessionEntry | undefined, { name, status, problem, u
   return status === "running" && entry.status !== "idle" ? entry : { ...entry, status, problem };
 }
 
-/** About `limit` events that end at `through`. It takes no longer in a long session. */
+/** About `limit` events that end at `through`. The time taken does not grow with the session's length. */
 export async function readBackwards(
   store: Store,
   name: string,

@@ -69,7 +69,7 @@ async function checkIsolation(): Promise<Finding> {
   return { status: "warning", says: `commands will not be isolated: ${support.reason}`, fix: support.fix };
 }
 
-/** A note, since nothing is limited unless the user asks. */
+/** The finding is only a note, since nothing is limited unless the user asks. */
 async function checkLimits(): Promise<Finding> {
   const { memory, processes } = await probeLimits();
   const means = { cgroup: "a cgroup", rlimit: "a resource limit", none: "nothing" };

@@ -41,7 +41,10 @@ export async function resume(name: string, message: string | undefined, flags: S
   process.exitCode = await runTask(message, { ...flags, session: name, isFromAnywhere: true }, recipe);
 }
 
-/** `outcome` is absent while there is work left: a run, or a check that has reached no verdict or is asked for anew. */
+/**
+ * `outcome` is absent if work is left: an unfinished run, a check with no verdict, or a check that the flags ask for
+ * again.
+ */
 async function findSession(name: string, flags: SessionFlags): Promise<{ metadata: unknown; outcome?: RunResult }> {
   await using state = await openState(flags.state);
   const summary = await requireSession(state.store, name);

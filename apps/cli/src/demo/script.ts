@@ -23,7 +23,10 @@ const STEPS: Step[] = [
   },
 ];
 
-/** The stand-in for a model. It goes by the history that it is sent, so a runner that forgot a turn would derail it. */
+/**
+ * The scripted model. It picks each reply from the history that it is sent, so a runner that forgot a turn would derail
+ * it.
+ */
 export function demoScript({ turn }: ScriptedRequest): Step {
   return { ...(STEPS[turn] ?? { text: "The script has no more to say." }), chunkChars: 8, chunkDelayMs: 5 };
 }

@@ -24,8 +24,8 @@ export async function tellStory(events: AsyncIterable<StoredEvent>): Promise<Sto
 }
 
 /**
- * Pairs calls with their results, and names the crashes. A dead host shows only by the next one opening in mid-run.
- * It may start in the middle of a session.
+ * Turns events into entries: it pairs calls with their results, and marks crashes. A host's death has no event, so it
+ * is inferred when the next host opens the session in mid-run. The events may start in the middle of a session.
  */
 export class Story {
   readonly entries: Entry[] = [];

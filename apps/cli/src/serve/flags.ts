@@ -17,7 +17,7 @@ export interface ServeFlags extends SessionFlags {
 
 export type FlagsInForce = ReturnType<typeof mergeFlags>;
 
-/** The flags of a new session. What would fail every session fails now. */
+/** The flags for new sessions. A flag that would make every session fail is refused now, at start-up. */
 export function checkFlags(given: ServeFlags): FlagsInForce {
   if (given.attach) throw new UsageError("--attach goes with one message, and a server has none: send it over HTTP");
   if (given.record) throw new UsageError('--record keeps one session, and a server has many: use "fairlead run"');

@@ -19,7 +19,8 @@ export async function listen(
   // The providers' clients share this process, and must keep Node's own Request and Response.
   const listener = getRequestListener(fetch, { overrideGlobalObjects: false });
   const server = createServer({ requestTimeout: 60_000, headersTimeout: 20_000 }, (incoming, outgoing) => {
-    // A slow answer, such as to a fork of a large folder, is not the client's silence.
+    // The idle timeout is for a stalled client, so it must not cut off a slow answer, such as to a fork of a large
+    // folder.
     outgoing.setTimeout(SILENT_SOCKET_MS, () => outgoing.headersSent && outgoing.destroy());
     void listener(incoming, outgoing);
   });

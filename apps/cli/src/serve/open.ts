@@ -17,7 +17,7 @@ interface Server {
   log(this: void, message: string): void;
 }
 
-/** As `run` opens a new session, and as `resume` opens one that exists. */
+/** Opens a new session as `run` does, and an existing one as `resume` does. */
 export async function openServed({ name, signal, warn }: OpenRequest, server: Server): Promise<ServedSession> {
   const { state, flags, approve, log } = server;
   const earlier = await inspectSession(state.store, name, { signal });
@@ -82,7 +82,7 @@ function createChecker(started: Started, tell: (message: string) => void): Check
   return {
     start,
     hear(event) {
-      // The check's own message ends it too, and the run that it starts is checked in turn.
+      // The message that reports a failed check also stops the checker. The run that it starts is then checked in turn.
       if (event.type === "user_message") running?.abort();
       if (event.type === "result" && event.reason === "completed") start();
     },

@@ -25,7 +25,7 @@ export class Project {
     this.#forks = join(parent, `${basename(this.folder).slice(0, 40)}-${id}`);
   }
 
-  /** A message to another folder's session would let a client choose where the agent works. */
+  /** Another folder's session is read-only here. A message to it would let a client choose where the agent works. */
   async authorize({ action, name }: Access): Promise<true | string> {
     const session = action === "read" ? undefined : await describeSession(this.#state.store, name);
     if (!session || (action === "create" && session.firstMessage !== undefined)) return true;
@@ -53,7 +53,7 @@ export class Project {
   }
 }
 
-/** Whoever has the token is the server's owner, and may know what is wrong with its settings. */
+/** Passes errors about settings on to the client. Whoever has the token owns the server, and may see them. */
 export function explain(error: unknown): never {
   const isSetting = error instanceof Error && ["UsageError", "HarnessError", "SandboxError"].includes(error.name);
   throw isSetting ? new SessionHttpError("conflict", error.message, { cause: error }) : error;

@@ -45,7 +45,7 @@ export function addCommands(pi: ExtensionAPI, host: ToolClient, setup: Setup): R
     pi.registerCommand(name, {
       description,
       async handler(note, context) {
-        // Typed during an exchange, a command is about that exchange.
+        // A command typed during an exchange applies to that exchange, so wait for it to end.
         if (name !== "machine") await context.waitForIdle();
         await run(name as CommandName, context, { note: note.trim(), isAutomatic: false });
       },

@@ -38,7 +38,7 @@ export function recordExchanges(
     const start = { session: sessionManager.getSessionId(), input: message.content, history: exchange.history };
     exchange.runId ??= await host.action("begin", start);
     await host.action("add", { message });
-    // After the input, so that a branch from before the input does not have it.
+    // Stored after the user's message, so that a branch from before that message does not include this run's id.
     if (message.role === "assistant" && !exchange.isMarked) {
       exchange.isMarked = true;
       pi.appendEntry(RUN_ENTRY, exchange.runId);

@@ -3,7 +3,7 @@ import { workspaceTools } from "@fairlead/sandbox/tools";
 import { defineTool, runTool, type Tool } from "@fairlead/tool-stream";
 import { z } from "zod";
 
-/** The person who typed the command can end it. */
+/** Very long, since the person who typed the command can stop it. */
 const TIMEOUT_SECONDS = 24 * 3600;
 
 /** `!cmd`, run as the model's `bash` runs it. Its output is its progress, and its result the exit status. */

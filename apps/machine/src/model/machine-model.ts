@@ -17,7 +17,7 @@ export interface ChosenModel {
 export async function machineModel(machine: Machine, flags: EndpointFlags): Promise<ChosenModel> {
   const name = flags.model ?? machine.model;
   const { endpoint, model, upstream } = await resolveModel(endpointOptions({ ...flags, model: name }));
-  // A price or a window says nothing about another model.
+  // The machine's `modelOptions`, such as its price and window, describe only its own model.
   const own = name === machine.model ? machine.modelOptions : {};
   return { name, endpoint, profile: { ...model, ...own }, upstream: guard(upstream, { model: model.id }) };
 }

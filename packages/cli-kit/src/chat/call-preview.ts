@@ -11,11 +11,11 @@ const READ_TIMEOUT_MS = 5000;
 const MISSING_STATUS = 3;
 const READ_SCRIPT = `[ -e "$0" ] || exit ${MISSING_STATUS}; [ -f "$0" ] && head -c ${MAX_FILE_BYTES + 1} < "$0"`;
 
-// They are strict, so that a call with any further argument is shown as JSON.
+// The schemas are strict, so that a call with any further argument is shown as JSON.
 const editSchema = z.strictObject({ path: z.string(), oldText: z.string(), newText: z.string() });
 const writeSchema = z.strictObject({ path: z.string(), content: z.string() });
 
-/** What a call would do, with nothing left out. `sandbox` is absent if the call works in another one. */
+/** Shows what a call would do, with nothing left out. `sandbox` is absent for a sub-agent's call. */
 export async function previewCall(call: ApprovalRequest, sandbox: Sandbox | undefined): Promise<string> {
   const { name, arguments: input, session } = call;
   const title = (subject = ""): string =>

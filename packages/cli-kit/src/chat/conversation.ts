@@ -56,7 +56,7 @@ export class Conversation implements AsyncDisposable {
     return (this.#history ??= this.#state.then((state) => openSessionHistory(state, this.session.name, hooks.signal)));
   }
 
-  /** For work that would fence this host. The session is opened again whether or not it succeeds. */
+  /** Closes the session for work that writes to its journal, and opens it again whether or not the work succeeds. */
   async whileClosed<Result>(work: () => Promise<Result>): Promise<Result> {
     await this.#close();
     try {

@@ -17,9 +17,15 @@ const SHOWN_MESSAGE_LINES = 30;
 const SHOWN_LINE_CHARS = 2000;
 const FILE_TOOLS = ["read", "write", "edit"];
 
-/** Turns a session's events into the transcript. What needs no look of its own goes to the printer of `run`. */
+/**
+ * Turns a session's events into the chat's transcript. Events with no special display go to the printer that `run`
+ * uses.
+ */
 export class EventView {
-  /** Of the last request and its reply. Undefined when the conversation has changed since, in another way. */
+  /**
+   * The tokens of the last request and its reply. Undefined once something else, such as an undo, changes the
+   * conversation.
+   */
   contextTokens: number | undefined;
   readonly #transcript: Transcript;
   readonly #printer: EventPrinter;

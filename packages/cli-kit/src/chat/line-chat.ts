@@ -34,7 +34,7 @@ export async function lineChat(flags: SessionFlags, recipe: SessionRecipe, comma
     sending = opened.promise
       .then((ready) => ready.send(line))
       .catch((error: unknown) => {
-        // No person types that many, and the rest of a file would be refused line by line.
+        // A full queue means that a file is being piped in. Stop, rather than refuse the rest of it line by line.
         if (error instanceof SessionError && error.code === "queue_full") input.stop(error);
         else printer.line(`Not sent: ${describeError(error)}`, "red");
       });

@@ -4,7 +4,7 @@ import { editorTheme } from "./style.ts";
 
 const ESCAPE = "\u001b";
 const PASTE_START = "\u001b[200~";
-/** The editor turns a tab into spaces, which would spoil a Makefile or a table. So it is given this in its place. */
+/** Stands in for a tab. The editor would turn a real one into spaces, which spoils a Makefile or a table. */
 const TAB_MARK = "␉";
 
 /** pi's editor, which here gives a message as it was pasted: with its tabs, and with the indent of its first line. */
@@ -23,7 +23,8 @@ export class MessageEditor extends Editor {
 
   override handleInput(data: string): void {
     this.#beforeKey = this.getExpandedText();
-    // The list of completions matches loosely and lags behind fast typing, so Enter takes from it only what was chosen.
+    // The completion list matches loosely and lags behind fast typing, so Enter accepts a completion only if the user
+    // chose it.
     const isCommandList = this.isShowingAutocomplete() && this.#beforeKey.startsWith("/");
     if (isCommandList && !this.#isChoosing && matchesKey(data, "enter")) super.handleInput(ESCAPE);
     this.#isChoosing = matchesKey(data, "up") || matchesKey(data, "down");

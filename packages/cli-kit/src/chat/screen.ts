@@ -23,7 +23,7 @@ interface Listeners {
   /** Ctrl-D, with nothing in the editor. */
   onEnd(): void;
   onTerminalLost(this: void): void;
-  /** Each is one safe line: what goes on, above the editor, and the facts below it. */
+  /** Two lines that are safe to print: `activity` goes above the editor, and `facts` below it. */
   status(): { activity: string; facts: string };
 }
 
@@ -114,7 +114,7 @@ export class Screen implements AsyncDisposable {
     const [editor, listeners] = [this.#editor, this.#listeners];
     if (isKeyRelease(data)) return false;
     const isEmpty = editor.getText() === "";
-    // Once the key has been dealt with.
+    // Checked in a microtask, after the editor has handled the key.
     queueMicrotask(() => (this.#isDraftOlder &&= editor.getText() !== ""));
     if (isEmpty) this.#isDraftOlder = false;
     if (matchesKey(data, "ctrl+c")) {
@@ -128,7 +128,7 @@ export class Screen implements AsyncDisposable {
     return true;
   }
 
-  /** The whole group is stopped. Under a launcher, the shell would otherwise never get the terminal back. */
+  /** Stops the whole process group. If a launcher kept running, the shell would never get the terminal back. */
   #suspend(): void {
     this.#tui.stop();
     process.kill(0, "SIGTSTP");

@@ -42,7 +42,7 @@ export class ShellCommands {
     if (!typed.startsWith("!!")) this.#reports = [...this.#reports, `$ ${command}\n${content}`].slice(-MAX_REPORTS);
   }
 
-  /** Gives each command's output once. */
+  /** Appends the output of recent `!` commands to a message. Each output is sent only once. */
   withReports(message: string): string {
     return this.#reports.length > 0 ? message + REPORTS_HEADING + this.#reports.splice(0).join("\n\n") : message;
   }

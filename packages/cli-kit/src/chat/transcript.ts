@@ -23,7 +23,7 @@ export class Block implements Component {
     return this.#text;
   }
 
-  /** Markdown may be any text. Other text must already be safe, and may be in colour. */
+  /** A Markdown block may hold any text. Other text must have been through `safeText`, and may then be coloured. */
   set text(text: string) {
     if (text !== this.#text) this.invalidate();
     this.#text = text;
@@ -68,7 +68,7 @@ export class Transcript implements Component {
     this.#onChange = onChange;
   }
 
-  /** Gives a block its place, to be filled by `append` now or later. */
+  /** Adds an empty block at the end, to be filled by `append` now or later. */
   add(options?: { isMarkdown: boolean }): Block {
     const block = new Block(options);
     this.#blocks.push(block);
@@ -88,7 +88,7 @@ export class Transcript implements Component {
     this.append(this.add(), `${style ? paint(style, text) : text}\n`);
   }
 
-  /** Takes safe text as a stream does. */
+  /** Appends safe text as a stream would, continuing an unfinished line. */
   readonly write = (text: string): void => {
     const block = this.#open ?? this.add();
     this.append(block, text);

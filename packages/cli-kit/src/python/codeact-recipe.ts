@@ -2,7 +2,7 @@ import { workspaceTools } from "@fairlead/sandbox/tools";
 import type { SessionRecipe } from "../session/recipe.ts";
 import { startPython } from "./start-python.ts";
 
-// The harness adds the folder, the date and the project's instructions, in a form that a replay can pass over.
+// The harness adds the folder, the date and the project's instructions, in a form that `--replay` can ignore.
 const SYSTEM = `You work in the user's project folder, and you act by writing Python.
 Take small steps: look at the data or files first, keep results in variables, and print only what you need to see.
 Use loops and asyncio.gather to do in one cell what would otherwise take many turns. Check a result before you report it.

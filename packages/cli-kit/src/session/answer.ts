@@ -4,7 +4,7 @@ import { answerWait, readSession, type SessionSummary } from "@fairlead/live-ses
 import { UsageError } from "../program.ts";
 import { parseSaved, requireSession } from "./saved.ts";
 
-/** A host that is alive takes in an answer well within this time. */
+/** A living host picks up an answer well within this time. */
 const HOST_ANSWERS_WITHIN_MS = 2000;
 
 export interface AnswerRequest {
@@ -18,7 +18,7 @@ export interface AnswerRequest {
 /** The ids that the request means. */
 export function chooseWaits({ waits }: Pick<SessionSummary, "waits">, { name, id, all }: AnswerRequest): string[] {
   if (id !== undefined) return [id];
-  // A tool's own wait, such as a question, would take the verdict for its answer.
+  // Only approvals are chosen. A tool's own wait, such as a question, would take true or false as its answer.
   const approvals = waits.filter(({ kind }) => kind === "approval");
   const open = approvals.filter(({ isAnswered }) => !isAnswered);
   const meant = open.length > 0 ? open : approvals;
@@ -38,7 +38,8 @@ export async function answerStored(store: Store, session: SessionSummary, reques
 
   const { status, waits, metadata } = await requireSession(store, name);
   const pending = waits.find(({ id }) => ids.includes(id));
-  // With --ask-later the host has left, unless someone else who has just answered is about to become one.
+  // With --ask-later the host has exited. But if someone else has just answered another wait, their process will resume
+  // it.
   const isAlone = waits.every(({ id, isAnswered }) => !isAnswered || ids.includes(id));
   const hasNoHost = status === "waiting" && isAlone && parseSaved(metadata)?.flags.askLater === true;
   if (!pending) return status === "idle" || hasNoHost;
@@ -46,7 +47,7 @@ export async function answerStored(store: Store, session: SessionSummary, reques
 }
 
 async function isTakenIn(store: Store, name: string, id: string): Promise<boolean> {
-  // Two callers that both find no host should not both become one.
+  // The wait is random, so that two callers who both find no host do not both resume the session.
   const signal = AbortSignal.timeout(Math.round(HOST_ANSWERS_WITHIN_MS * (1 + Math.random())));
   try {
     for await (const event of readSession(store, name, { follow: true, signal }))

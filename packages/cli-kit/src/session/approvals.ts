@@ -2,7 +2,7 @@
 import type { Approve, Session } from "@fairlead/live-session/host";
 import type { LastingFlags } from "./flags.ts";
 
-/** An approved Python cell can do all that these do, so there is nothing more to ask about. */
+/** An approved Python cell can do whatever these tools do, so its calls to them need no further approval. */
 const WORKSPACE_TOOLS = ["bash", "read", "write", "edit"];
 
 /** `askNow` asks the person who is at the terminal or the editor. */
@@ -18,7 +18,7 @@ const putOff: Approve = ({ name, parentCallId }) => {
   return WORKSPACE_TOOLS.includes(name) || "it needs approval, which a call inside a Python cell cannot wait for";
 };
 
-/** Asks now about the calls that an earlier host put off. */
+/** Asks now about the calls that an earlier host left waiting. */
 export function askAboutWaits(session: Session, askNow: Approve): void {
   for (const { id, kind, name, arguments: input, session: child } of session.waits) {
     if (kind !== "approval") continue;

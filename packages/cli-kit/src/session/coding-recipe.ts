@@ -1,7 +1,7 @@
 import { workspaceTools } from "@fairlead/sandbox/tools";
 import type { SessionRecipe } from "./recipe.ts";
 
-// The harness adds the folder, the date and the project's instructions, in a form that a replay can pass over.
+// The harness adds the folder, the date and the project's instructions, in a form that `--replay` can ignore.
 const SYSTEM = `You are a careful software engineer, working in the user's project folder.
 Use the tools to look before you change anything, and check your work by running it. Paths are relative to that folder.
 Commands may have no network and may see nothing outside the folder.

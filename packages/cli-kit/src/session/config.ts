@@ -26,8 +26,9 @@ export function readConfig(): LastingFlags {
 }
 
 /**
- * What to hide from a sandbox so that no command can write the grants of the next one. The folder is named even before
- * it exists if a command could make it, and the file too, since it may be a link into a folder of dotfiles.
+ * The paths to hide from a sandbox, so that no command can edit the config and widen a later sandbox. The folder is
+ * hidden even before it exists, if a command could create it. The file is listed too, since it may be a link to
+ * elsewhere.
  */
 export function configPathsToHide({ cwd, allowWrite = [] }: LastingFlags & { cwd: string }): string[] {
   const file = configPath();

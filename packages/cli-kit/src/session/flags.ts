@@ -68,7 +68,7 @@ export interface SessionFlags extends LastingFlags {
   state?: string;
   session?: string;
   continue?: boolean;
-  /** Set by `resume`, whose user asks for the session wherever it works. */
+  /** Set by `resume`, which may continue a session of another project. */
   isFromAnywhere?: boolean;
   /** Set by `demo`, which must go the same way for everyone. */
   ignoresConfig?: boolean;

@@ -10,8 +10,8 @@ import type { SessionRecipe } from "./recipe.ts";
 import { type SavedSession, toSaved } from "./saved.ts";
 
 /**
- * From the form in which sessions and tasks store their settings to the harness's, with the metadata that lets
- * `resume` do the same again. The caller adds the name, the state and its hooks.
+ * Converts the flags that sessions and tasks store into the harness's options, with the metadata that `resume` needs to
+ * do so again. The caller adds the name, the state and its hooks.
  */
 export function harnessOptions(
   recipe: SessionRecipe,
@@ -71,7 +71,8 @@ export function fileSettings(flags: LastingFlags & { cwd: string }): { hidden: s
 
 function chooseRunner(recipe: SessionRecipe, { runner, transport }: LastingFlags): HarnessOptions["runner"] {
   if (runner === undefined) return { ...recipe.runner(), transport };
-  // It is made here so that `--isolation` does not apply: it must reach its machine or container.
+  // The runner is made here so that `--isolation` does not apply to it: the command must reach its machine or
+  // container.
   return commandRunner({
     command: "/bin/sh",
     args: ["-c", runner],

@@ -32,7 +32,9 @@ export interface SessionHistory extends History {
   plain: Pick<History, "undo" | "rewind">;
 }
 
-/** A fork that is made through it remembers the session's flags, with its own folder in their paths. */
+/**
+ * Opens a session's history. A fork made through it keeps the session's flags, with paths moved to the fork's folder.
+ */
 export async function openSessionHistory(state: State, name: string, signal?: AbortSignal): Promise<SessionHistory> {
   let summary: SessionSummary | undefined = await requireSession(state.store, name, signal);
   const { parent } = summary;

@@ -5,7 +5,7 @@ import { UsageError } from "../program.ts";
 import { type SandboxFlags, sandboxSettings } from "../sandbox-flags.ts";
 import { configPathsToHide } from "./config.ts";
 
-/** Refuses now what the sandbox would refuse on opening, whatever the machine. */
+/** Refuses early the flags that no sandbox would accept, on any machine. */
 export function checkSandboxFlags(flags: SandboxFlags & { cwd: string }): void {
   try {
     checkSandboxOptions({ ...sandboxSettings(flags), labels: FLAG_LABELS });

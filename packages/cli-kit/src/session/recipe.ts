@@ -7,11 +7,11 @@ import type { SavedSession } from "./saved.ts";
 /** What makes one app's sessions differ from another's. */
 export interface SessionRecipe {
   app: string;
-  /** Unless the user gave one. */
+  /** The default system prompt. */
   system: string;
   /** The built-in runner's command. The runner is an app, so only an app can name it. */
   runner(): CommandRunnerOptions;
-  /** Stored with the session, over what it had, and given back to `equip`. */
+  /** Merged into the session's stored settings, and passed to `equip`. */
   settings?: SavedSession["settings"];
   equip(context: RecipeContext): Promise<NonNullable<SessionOptions["tools"]>>;
 }

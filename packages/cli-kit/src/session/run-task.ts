@@ -41,7 +41,7 @@ export async function runTask(
   using input = new LineInput({ output: progress, onInterrupt: interrupt });
   const printer = new EventPrinter({ stream: progress, write: input.write });
   let lastText = "";
-  // For a run that is left before it has a result: what this command saw of it.
+  // The turns and usage that this command saw, for when it exits before the run has a result.
   const seen = { turns: 0, usage: noUsage() };
   const show = (event: SessionEvent | CheckEvent): void => {
     if (event.type === "model_reply") lastText = event.text;

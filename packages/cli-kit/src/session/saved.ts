@@ -56,7 +56,7 @@ export async function recallSession(
   const earlier = await inspectSession(store, name, { signal });
   const saved = earlier && savedSession(name, earlier.metadata);
   if (!isWorker) refuseCopy(name, saved);
-  // Its task would go on waiting for an answer that this host had taken.
+  // Opening it here would take in the answer, and the fleet's task would go on waiting for it.
   if (!isWorker && saved?.task && earlier?.status === "waiting")
     throw new UsageError(
       `Session "${name}" is a task that waits: use "fairlead tasks approve", "deny", "steer" or "abort"`,
@@ -109,7 +109,10 @@ function configFor({ baseUrl }: LastingFlags, config: LastingFlags): LastingFlag
   return isElsewhere ? withoutAddress(config) : config;
 }
 
-/** A session keeps its model and address whatever the config says now. It takes only the secrets that it could not store. */
+/**
+ * Lays a session's flags over the config. The model and address stay the session's, but for secrets that it could not
+ * store.
+ */
 function savedOverConfig({ flags, withheld }: SavedSession, config: LastingFlags): LastingFlags {
   const merged = overlay(flags, withoutAddress(withoutModelTraits(config)));
   const own = carriedOver(flags, config);
@@ -118,7 +121,10 @@ function savedOverConfig({ flags, withheld }: SavedSession, config: LastingFlags
   return merged;
 }
 
-/** Another model drops what described the old one, and another API its address too, lest the wrong key go there. */
+/**
+ * The old flags that still apply. A new model drops the old one's limits and price. A new provider also drops the
+ * address, so that no key goes to the wrong server.
+ */
 function carriedOver(fresh: LastingFlags, old: LastingFlags): LastingFlags {
   if (fresh.model === undefined || old.model === undefined || fresh.model === old.model) return old;
   const general = withoutModelTraits(old);

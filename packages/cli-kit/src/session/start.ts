@@ -14,14 +14,17 @@ import { openState } from "./state.ts";
 export interface StartedSession extends OpenedSession {
   sandbox: Sandbox<string>;
   store: Store;
-  /** Those in force, wherever each came from. */
+  /** The flags in force, whether from the command line, the session or the config. */
   flags: LastingFlags & { cwd: string };
 }
 
 export interface SessionHooks {
   onEvent(this: void, event: SessionEvent): void;
   approve: Approve;
-  /** The caller exits when the session waits. Without this, a session that was to ask later asks `approve` now. */
+  /**
+   * Set if the caller exits when the session waits. Otherwise `--ask-later` acts as `--ask`, and `approve` is asked at
+   * once.
+   */
   leavesOnWait?: boolean;
   /** In place of `--state`, for a caller that has many sessions. It stays open. */
   state?: State;

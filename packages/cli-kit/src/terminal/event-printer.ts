@@ -20,7 +20,7 @@ export interface PrinterOptions {
   /** Decides whether there is colour. */
   stream: NodeJS.WriteStream;
   write?(text: string): void;
-  /** For a log, where the user has not just typed them. */
+  /** Also prints the user's messages, as a log needs to. */
   showsUserMessages?: boolean;
   /** Shows arguments and results whole. Default: the start and the end of long ones. */
   isFull?: boolean;
@@ -241,7 +241,9 @@ function lastLines(text: string, count: number): string[] {
   return omitted > 0 ? [`(${omitted} more ${omitted === 1 ? "line" : "lines"} in "log --full")`, ...last] : last;
 }
 
-/** The last line of a result, after the notes in brackets before it. They name the limit or grant, and are not streamed. */
+/**
+ * The last line of a result, with the bracketed notes before it. Those name a limit or grant, and were not streamed.
+ */
 function lastWords(content: string): string[] {
   const lines = content.trimEnd().split("\n").slice(-SHOWN_NOTES);
   return lines.slice(lines.slice(0, -1).findLastIndex((line) => !/^\[[A-Za-z]+ .*\]$/.test(line)) + 1);

@@ -4,7 +4,7 @@ import { UsageError } from "../program.ts";
 import { safeText } from "./safe-text.ts";
 
 const MAX_HELD_CHARS = 2 ** 20;
-/** That of a message. */
+/** The size limit of a message. */
 const MAX_LINE_MIB = 8;
 
 export interface LineInputOptions {
@@ -12,7 +12,7 @@ export interface LineInputOptions {
   /** Gets each line that answers no question. Without it, such lines are kept for the next question. */
   onLine?(line: string): void;
   onInterrupt(): void;
-  /** With an error if the rest of the input is not read. */
+  /** Called when the input ends. It gets an error if reading stopped early. */
   onEnd?(error?: Error): void;
 }
 
@@ -136,7 +136,7 @@ export class LineInput implements Disposable {
     return (this.#readline = readline);
   }
 
-  /** readline itself would hold a line of any length. */
+  /** Limits the length of a line, which readline does not. */
   readonly #measureLine = (chunk: Buffer): void => {
     const end = Math.max(chunk.lastIndexOf("\n"), chunk.lastIndexOf("\r"));
     this.#lineBytes = end === -1 ? this.#lineBytes + chunk.length : chunk.length - end - 1;

@@ -4,7 +4,7 @@ import { MachineError, type MachineErrorCode } from "../errors.ts";
 
 const MAX_FILE_BYTES = 64 * 2 ** 20;
 
-/** Fields where `1.10` or `true` means those characters. */
+/** Fields that are always text, so that `1.10` or `true` keeps its spelling. */
 export const TEXT_FIELDS: ReadonlySet<unknown> = new Set(
   "name intent instructions input expected reference contains regex command judge".split(" "),
 );
@@ -25,7 +25,7 @@ export async function readText(path: string, code: MachineErrorCode): Promise<st
 export async function readYaml(path: string, code: MachineErrorCode): Promise<unknown> {
   const [text, yaml] = await Promise.all([readText(path, code), import("yaml")]);
   const document = yaml.parseDocument(text, { merge: true });
-  // A warning is an unknown tag: `command: !grep x` would lose its first word.
+  // YAML's warnings are refused too. They mean an unknown tag, and `command: !grep x` would lose its first word.
   const [problem] = [...document.errors, ...document.warnings];
   if (problem) throw new MachineError(code, `${path}: ${problem.message.split(":\n")[0]}`, { cause: problem });
   yaml.visit(document, {

@@ -9,9 +9,9 @@ export function machineTools(machine: Machine, context: MachineContext): Tool[] 
   return machine.tools.flatMap((tool): Tool[] => {
     if (typeof tool === "string") return builtIn.filter(({ name }) => name === tool);
     const { name, description, idempotent, parallel, readOnly } = tool;
-    // pi would turn a null that `nullable` allows into text.
+    // pi would turn a null into text, even where the schema's `nullable` allows it.
     const expanded = expandNullable(tool.inputSchema);
-    // A schema made with zod is judged by zod, but a copy of it is not.
+    // A schema made with zod is validated by zod only if it is the same object, so it must not be copied needlessly.
     const inputSchema = isDeepStrictEqual(expanded, tool.inputSchema) ? tool.inputSchema : expanded;
     const execute: Tool["execute"] = (input, base) => tool.execute(input, { ...base, ...context });
     return [{ name, description, inputSchema, idempotent, parallel, readOnly, execute }];

@@ -2,7 +2,7 @@ import type { Sandbox } from "@fairlead/sandbox";
 import type { Run } from "../runs/run.ts";
 
 const KEPT_CHARS = 600;
-/** From here on a shell's status means that the command could not run, or was killed. */
+/** A shell's status of this or more means that the command could not run, or was killed. */
 const FIRST_SHELL_STATUS = 126;
 
 export async function gradeByCommand(
@@ -10,7 +10,7 @@ export async function gradeByCommand(
   run: Run,
   { sandbox, signal }: { sandbox: Sandbox; signal: AbortSignal },
 ): Promise<{ score: boolean; reason: string }> {
-  // A syntax error exits with 2, like a check that says no.
+  // The syntax is checked first, since a syntax error exits with 2 and would look like a failed check.
   const script = '/bin/sh -n -c "$1" || exit 126; exec /bin/sh -c "$1"';
   const child = sandbox.spawn("/bin/sh", ["-c", script, "sh", command], { env: { REFERENCE: run.case?.reference } });
   let tail = "";

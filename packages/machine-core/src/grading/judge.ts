@@ -26,7 +26,7 @@ export interface Judge {
     signal: AbortSignal;
     gradingId?: string;
   }): Promise<Verdict>;
-  /** What was spent and has not been taken yet, on priming and rejected answers too. */
+  /** Returns the spend since the last call, including priming and rejected answers. */
   takeSpend(): Spend;
   /** The same, without what belongs to other gradings. */
   takeSpend(gradingId: string): Spend;

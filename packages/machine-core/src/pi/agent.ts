@@ -69,7 +69,8 @@ export function piMachineAgent({ upstream, model, store, ...given }: PiMachineAg
     throw new MachineError("invalid_option", "maxCost needs model.price");
 
   return async ({ runId, instructions, input, tools, signal, onMessage }) => {
-    // It checks for its peers with a top-level await, which a static import would force on all who require this one.
+    // Imported lazily: the module checks its peers with a top-level await, which would stop users from `require`-ing
+    // this one.
     const { piAgent } = await import("@fairlead/live-session/pi");
     const metered = meter(upstream, { price: model.price });
     const trajectory = new Trajectory(onMessage);

@@ -15,7 +15,7 @@ export interface RunStart {
 }
 
 export interface RunEnd extends Spend {
-  /** Default: what the last message shows. */
+  /** Default: inferred from the last message. */
   stopReason?: FinishedRun["stopReason"];
   error?: string;
 }

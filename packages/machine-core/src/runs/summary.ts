@@ -28,7 +28,7 @@ export type RunSummary = Pick<
   modelLabelled: boolean;
   /** The latest kind. */
   feedback: Feedback["kind"] | null;
-  /** These three count the judges too, each time that they were asked. */
+  /** `tokens`, `cost` and `unpricedTokens` include every grading by a judge. */
   tokens: number;
   cost: number;
   unpricedTokens: number;
@@ -45,7 +45,7 @@ export interface RunFilter {
   stopReason?: FinishedRun["stopReason"];
   /** The latest feedback. */
   feedback?: Feedback["kind"] | "none";
-  /** A run with no total matches neither. */
+  /** A run with no score is left out if either bound is given. */
   minScore?: number;
   maxScore?: number;
 }

@@ -109,8 +109,8 @@ async function readTable(path: string): Promise<Row[]> {
 }
 
 /**
- * Columns with no name, such as row numbers, are left out. So are unknown ones, such as remarks, unless the answers'
- * column is missing: one of them may be that column, misspelt.
+ * Columns with no name, such as row numbers, are left out. So are unknown ones, such as remarks, if there is an
+ * `expected` or `reference` column. If there is none, an unknown column may be a misspelling of it, and is an error.
  */
 function toColumns(header: string[]): (string | false)[] {
   const names = header.map((name) => name.trim().toLowerCase());

@@ -32,7 +32,7 @@ export class ChildTransport implements Transport {
     return Promise.resolve();
   }
 
-  /** A write that fails shows as the server's end, which says more. */
+  /** A failed write is ignored. The server's exit is reported instead, which explains more. */
   send(message: JSONRPCMessage): Promise<void> {
     return new Promise((resolve) => this.#child.stdin.write(serializeMessage(message), () => resolve()));
   }

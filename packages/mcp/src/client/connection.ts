@@ -18,7 +18,7 @@ export interface ConnectionOptions {
 
 export interface Connection {
   client: Client;
-  /** Aborted when the server is gone, with the cause in words. */
+  /** Aborted when the server is gone. Its reason is a string that says why. */
   lost: AbortSignal;
   close(): Promise<void>;
 }

@@ -12,7 +12,9 @@ interface ListOptions {
   onSkipped(tool: string, problem: string): void;
 }
 
-/** The tools that can be called. Each is judged alone, where the SDK would refuse the whole list for one of them. */
+/**
+ * The tools that can be called. Each is validated alone, since the SDK would refuse the whole list for one bad tool.
+ */
 export async function listTools(client: Client, options: ListOptions): Promise<RemoteTool[]> {
   const { signal, timeout } = options;
   const tools = new Map<string, RemoteTool>();
@@ -22,7 +24,7 @@ export async function listTools(client: Client, options: ListOptions): Promise<R
     for (const listed of page.tools) {
       const tool = readTool(listed);
       if (typeof tool === "string") options.onSkipped(namedSchema.safeParse(listed).data?.name ?? "(no name)", tool);
-      // We make no tasks, so each call to such a tool would fail.
+      // This client does not use MCP tasks, so every call to such a tool would fail.
       else if (tool.execution?.taskSupport !== "required") tools.set(tool.name, withUsablePatterns(tool));
     }
     const cursor = page.nextCursor;

@@ -24,7 +24,7 @@ export interface LinkOptions extends ConnectionOptions {
   onEvent?(event: McpClientEvent): void;
 }
 
-/** One configured server, through all the connections that it takes. */
+/** One configured server, across its reconnections. */
 export class ServerLink {
   readonly name: string;
   /** What the server wants its client's model to know. Set once its tools are listed. */
@@ -34,7 +34,7 @@ export class ServerLink {
   readonly #closing = new AbortController();
   readonly #leftovers = new Set<Promise<void>>();
   #connection: Promise<Connection> | undefined;
-  /** A loss that no call has reported yet. The caller must learn of it, since it may count on the server's state. */
+  /** Why the connection was lost, until a call has reported that. The caller may be relying on the server's state. */
   #untoldLoss: string | undefined;
 
   constructor(name: string, config: McpServerConfig, options: LinkOptions) {

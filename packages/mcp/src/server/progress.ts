@@ -7,7 +7,10 @@ export interface ProgressSender {
   end(): Promise<void>;
 }
 
-/** Batches output, keeps only its tail for a slow reader, and sends "" in a silence so that the client keeps waiting. */
+/**
+ * Batches output, and keeps only its tail for a slow reader. While a tool is silent it sends "", so the client keeps
+ * waiting.
+ */
 export function progressSender(send: (text: string) => Promise<void>, tickMs: number): ProgressSender {
   let held = "";
   let batch: NodeJS.Timeout | undefined;

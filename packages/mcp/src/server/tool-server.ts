@@ -16,7 +16,7 @@ export interface McpServerOptions {
   /** What the client calls this server. */
   name: string;
   version?: string;
-  /** Advice that clients put before their model. */
+  /** Advice on using the tools, which clients give to their model. */
   instructions?: string;
   /** A silent call sends empty progress this often, since clients give up on silence. Default 15 s. */
   tickMs?: number;

@@ -7,7 +7,10 @@ import type { Repository } from "./repository.ts";
 export interface RepositoryAccess {
   readable: string[];
   writable: string[];
-  /** Cannot be removed or renamed. Without its `.git`, the workspace would be part of a wider repository next time. */
+  /**
+   * Paths that commands cannot remove or rename. Without its `.git`, the workspace would next be taken as part of an
+   * outer repository.
+   */
   pinned: string[];
   /** Why git will not work fully, unless other grants make up for it. */
   notice?: Notice;

@@ -47,12 +47,12 @@ export function trackGitFiles(
   };
 }
 
-/** By content, since git rewrites a config that it does not change. Empty for a folder and for what is absent. */
+/** Compares by content, since git rewrites a config even when nothing changes. Empty for a folder or a missing file. */
 function fingerprint(path: string): string {
   const stats = attempt(() => lstatSync(path, { throwIfNoEntry: false }));
   if (!stats || stats.isDirectory()) return "";
   const content = readSmallFile(path);
-  // Every linked worktree has this one, which leads to the settings that are followed already.
+  // Every linked worktree has this file. It points to settings that are already watched.
   if (stats.isFile() && WORKTREE_LINK.test(path) && content?.toString() === "../..\n") return "";
   return `${stats.mode} ${content ? createHash("sha256").update(content).digest("hex") : stats.ctimeMs}`;
 }

@@ -9,7 +9,7 @@ import type { GitConfig } from "./host-git.ts";
 export interface Repository {
   /** The folder that holds `.git`. */
   top: string;
-  /** Holds the objects and refs. Undefined if `.git` names a place that does not name this checkout in return. */
+  /** Holds the objects and refs. Undefined if `.git` names a git folder that does not point back to this checkout. */
   gitFolder: string | undefined;
   isLinkedWorktree: boolean;
 }

@@ -46,11 +46,11 @@ interface Places {
   hidden: readonly string[];
 }
 
-/** Asks the user's own git what holds in the workspace, so that includes and their conditions count. */
+/** Asks the user's own git which settings apply in the workspace, so that conditional includes work. */
 export async function readGitSettings(gitConfig: GitConfig, places: Places): Promise<UserGitSettings> {
   const { workspace, top, home, writable, hidden } = places;
   const args = ["--list", "--null", "--includes", "--show-scope", "--show-origin"];
-  // A broken repository makes git fail, and the user's own settings hold all the same.
+  // A broken repository makes git fail, but the user's global settings should still apply.
   const all = parse((await gitConfig(args, workspace)) ?? (await gitConfig(args, "/")) ?? "", top);
   const expand = (path: string): string => path.replace(/^~(?=\/)/, home);
   const isUsers = ({ scope }: Setting): boolean => scope !== "local" && scope !== "worktree";
@@ -84,7 +84,7 @@ export async function readGitSettings(gitConfig: GitConfig, places: Places): Pro
   };
 }
 
-/** Makes them the global settings of a scratch home, so that a repository's own still win. */
+/** Writes the settings as the scratch home's global config, so that a repository's own settings still override them. */
 export function writeGitSettings({ plain, files }: UserGitSettings, scratchHome: string): void {
   const folder = join(scratchHome, ".config/git");
   if (files.size > 0) mkdirSync(folder, { recursive: true });

@@ -41,7 +41,7 @@ export function placeCgroup(
   return parent === undefined ? undefined : { controller, version: 2, folder: join(parent, name) };
 }
 
-/** False if the system refuses. Whoever placed it removes it. */
+/** False if the system refuses. The caller removes the cgroup. */
 export function createCgroup({ controller, version, folder }: Cgroup, limit: number): boolean {
   const set = (file: string, value: number): boolean =>
     attempt(() => writeFileSync(join(folder, file), String(value), { flag: "r+" }) ?? true) ?? false;

@@ -22,10 +22,16 @@ export interface LimitSupport {
 export interface Limits {
   /** Puts the command that follows under the cgroups. */
   join: string[];
-  /** Puts it under the resource limits. It comes once the sandbox's user namespace, which counts the processes, is entered. */
+  /**
+   * Puts the command that follows under the resource limits. It must come after entering the user namespace, in which
+   * processes are counted.
+   */
   restrict: string[];
   notices: Notice[];
-  /** The result tells which limits were reached since this call, given what was printed meanwhile. */
+  /**
+   * Call it before a command. The function that it returns takes the command's output, and names the limits that were
+   * hit.
+   */
   watch(): (output: string) => string[];
 }
 
@@ -88,7 +94,7 @@ export function applyLimits(
       });
     } else if (prlimit && rlimitHolds(controller, hasOwnUsers)) {
       flags.push(flag);
-      // Nothing counts the calls that a resource limit refuses.
+      // The kernel does not count what a resource limit refuses, so the output is the only evidence.
       watchers.push(() => (output) => symptom.test(output) && `${suspected} (${label})`);
     } else {
       notices.push({ message: `Nothing enforces ${label} here: it needs a cgroup that you may write to` });

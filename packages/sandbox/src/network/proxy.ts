@@ -23,7 +23,7 @@ import { MAX_CONNECTIONS, openRelay, type Relay } from "./relay.ts";
 
 const FOR_THIS_HOP = /^(connection|keep-alive|proxy-.*|te|upgrade)$/;
 const RESOLVE_MS = 10_000;
-/** Behind a proxy, the machine's own DNS may know no outside name, and may never say so. */
+/** Behind a proxy, the machine's own DNS may be unable to resolve outside names, and may hang instead of failing. */
 const RESOLVE_BEHIND_PROXY_MS = 2000;
 
 export interface ProxyOptions {
@@ -58,7 +58,7 @@ export function serveProxy(listener: Server, options: ProxyOptions): () => Promi
     const usable = addresses.filter((address) => mayConnect(rules, address, port));
     const [barred] = addresses.filter((address) => !usable.includes(address));
     const isChained = usersProxy !== "" && !usable.some(isLoopbackAddress);
-    // The user's proxy picks an address by itself, so there every one must pass.
+    // The user's proxy resolves the name again and may pick any address, so all of them must be allowed.
     if (barred !== undefined && (isChained || usable.length === 0))
       refuse(`it resolves to ${barred}, a loopback, private or link-local address`, authority(barred, port));
     if (isChained) return { upstreamProxyUrl: usersProxy, httpAgent };
@@ -119,7 +119,7 @@ export function serveProxy(listener: Server, options: ProxyOptions): () => Promi
   return async () => {
     lifetime.abort();
     const closed = once(server.close(), "close");
-    // Only an error makes the library drop the far end of a tunnel through the user's proxy too.
+    // The library closes the far end of a tunnel through the user's proxy only if this end fails with an error.
     for (const socket of proxy.connections.values()) socket.destroy(new Error("The sandbox closed"));
     for (const socket of dialled) socket.destroy();
     httpAgent.destroy();

@@ -24,7 +24,10 @@ export function registryVariables(): Record<string, string> {
   return Object.fromEntries(entries);
 }
 
-/** Gives the scratch home the registries and certificates of the user's npm and pip, so that a project's own still win. */
+/**
+ * Copies the user's npm and pip registries and certificates to the scratch home. A project's own settings still
+ * override them.
+ */
 export function copyRegistrySettings({ home, scratchHome, writable }: Places): void {
   const { env } = process;
   const read = (paths: (string | undefined)[]): Entry[] =>

@@ -11,8 +11,8 @@ export interface Relay {
 }
 
 /**
- * Dials out for `inner`, and ends the new connection with it. What comes back passes through one large buffer, since
- * a pipe would allocate for every 64 KiB and take three times as long over a download.
+ * Opens the outbound connection for `inner`, and closes it when `inner` closes. Replies pass through one large buffer,
+ * since a pipe would allocate for every 64 KiB and take three times as long over a download.
  */
 export function openRelay(inner: Socket, target: TcpNetConnectOpts): Relay {
   const buffer = Buffer.allocUnsafeSlow(BUFFER_BYTES);

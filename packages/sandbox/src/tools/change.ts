@@ -19,7 +19,7 @@ export function writeTool(files: WorkspaceFiles): Tool {
       let encoded: Encoded = { bytes: Buffer.alloc(0), kept: [] };
       let isRecoded = false;
       await files.replace(path, signal, async () => {
-        // Whatever keeps the old file from being read is either no obstacle, or is reported by the write.
+        // A failed read is ignored: either it does not matter, or the write fails too and reports it.
         const old = await files.read(path, (file) => readAt(file, 0, SNIFF_BYTES)).catch(() => Buffer.alloc(0));
         encoded = encodeLike(old, content);
         isRecoded = isLegacyText(old) && !isAscii(encoded.bytes);

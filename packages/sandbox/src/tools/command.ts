@@ -13,7 +13,9 @@ const DRAIN_MS = 250;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 /** How far back in a job's unread output a wait looks for its text. */
 const SEARCHED_CHARS = 1024 * 1024;
-/** How much output a new piece is joined to: the longest text to wait for, with room for its colours. */
+/**
+ * How much earlier output is searched together with a new chunk: the longest `until` text, plus room for colour codes.
+ */
 const OVERLAP_CHARS = 4096;
 // The command comes over descriptor 3, since an argument holds only 128 KiB. One pipe keeps stdout and stderr in order.
 const BASH_SCRIPT = 'exec 2>&1; IFS= read -r -d "" -u 3 __command; exec 3<&-; eval "$__command"';
@@ -28,7 +30,7 @@ export interface CommandContext {
 }
 
 export interface Wait {
-  /** Ends the wait once the unread output holds it, colours aside. */
+  /** Ends the wait once the unread output contains this text, ignoring colour codes. */
   until?: string | undefined;
   ms: number;
   signal: AbortSignal;
@@ -115,7 +117,7 @@ export class Command {
     this.#events.off("text", progress);
   }
 
-  /** The output since the last call, and how the sandbox stood in the way meanwhile. */
+  /** The output since the last call, with notes on what the sandbox blocked meanwhile. */
   read(): { text: string; notes: string[] } {
     const text = this.#unread.toString(this.#file && `; ${this.#file.describe()}`);
     const notes = this.#explain?.(text) ?? [];
@@ -165,7 +167,7 @@ function startShell(sandbox: Sandbox, ending: string): Child {
 function drain(stream: Readable): Promise<void> {
   return new Promise((resolve) => {
     if (stream.closed) return resolve();
-    // The immediate lets a host that was stalled read what is waiting.
+    // `setImmediate` lets a host whose event loop was stalled first read the output that is waiting.
     const timer = setTimeout(() => setImmediate(() => stream.destroy()), DRAIN_MS);
     stream.once("close", () => {
       clearTimeout(timer);

@@ -17,13 +17,17 @@ export function encodingOf(start: Buffer): string {
   return { fffe: "utf-16le", feff: "utf-16be" }[start.toString("hex", 0, 2)] ?? "utf-8";
 }
 
-/** Whether a file that starts so is text in an encoding such as Latin-1. `start` may end within a character. */
+/**
+ * Whether `start`, the first bytes of a file, is text in an encoding such as Latin-1. It may end within a character.
+ */
 export function isLegacyText(start: Buffer): boolean {
   if (encodingOf(start) !== "utf-8" || start.includes(0)) return false;
   return attempt(() => new TextDecoder("utf-8", { fatal: true }).decode(start, { stream: true })) === undefined;
 }
 
-/** Encodes `text` as the file that starts with `old` was. A model writes plain UTF-8 and "\n", whatever it has read. */
+/**
+ * Encodes `text` like the file whose first bytes are `old`. A model writes plain UTF-8 and "\n", whatever it has read.
+ */
 export function encodeLike(old: Buffer, text: string): Encoded {
   const encoding = encodingOf(old);
   const before = new TextDecoder(encoding, { ignoreBOM: true }).decode(old);

@@ -89,7 +89,7 @@ export function folderError(path: string): SandboxError {
   return new SandboxError("invalid_path", `${path} is a folder. Name a file, or list the folder with bash`);
 }
 
-/** What is left of a name once spaces, quotes, dashes and accents each have one form. */
+/** A name with its spaces, quotes, dashes and accents normalised, so that names which look alike compare equal. */
 function look(name: string): string {
   return name
     .normalize("NFKC")

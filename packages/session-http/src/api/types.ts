@@ -14,7 +14,7 @@ export interface SessionDetails extends Omit<SessionEntry, "waits"> {
   waits: SessionSummary["waits"];
   lastResult?: SessionSummary["lastResult"];
   children: string[];
-  /** How far the journal has come. */
+  /** The position of the journal's latest record. */
   lastSeq: number;
 }
 
@@ -22,7 +22,7 @@ export interface HistoryPage {
   session: SessionEntry;
   /** All the stored events with a `seq` above `after`, up to `through`. */
   events: StoredEvent[];
-  /** The `through` of the page before. It is 0 at the session's start. */
+  /** Give this as `through` to get the page before. It is 0 at the session's start. */
   after: number;
   /** Follow the session after this, to miss nothing. */
   through: number;
@@ -53,12 +53,15 @@ export interface UndoRequest {
 
 export interface WentBack {
   to: number;
-  /** Going back to this takes the undo back. */
+  /** Give this as `to` to reverse the undo. */
   before: number;
   changes: FileChange[];
   /** Paths that still differ, because snapshots leave them out. */
   untouched: string[];
-  /** It took back what changed after a host had died in mid-call, which may include someone else's edits. */
+  /**
+   * True if the undo also took back changes made after a host died during a call. They may include someone else's
+   * edits.
+   */
   isPastCrash?: true;
   /** Git's `HEAD` has moved since, and is left where it is. */
   movedHead?: { from: string; to: string };

@@ -45,7 +45,10 @@ export async function* follow(
   }
 }
 
-/** One attempt. Only time spent waiting for the server counts as silence, not that which the caller takes. */
+/**
+ * One connection attempt. Only time spent waiting for the server counts as silence, not time that the caller spends on
+ * events.
+ */
 class Connection {
   readonly signal: AbortSignal;
   readonly #life = new AbortController();

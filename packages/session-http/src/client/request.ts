@@ -2,7 +2,7 @@ import { isErrorCode, SessionHttpError, type SessionHttpErrorCode } from "../err
 
 const FIRST_DELAY_MS = 100;
 const LONGEST_DELAY_MS = 3000;
-/** For an answer of something in front of the handler, such as a proxy. */
+/** The error code for a response that did not come from the handler, such as a proxy's. */
 const CODE_OF_STATUS: Record<number, SessionHttpErrorCode> = {
   401: "unauthenticated",
   403: "forbidden",

@@ -11,8 +11,8 @@ export interface Piece {
 }
 
 /**
- * A session's stored events, for followers that are behind. Those at the same place share one piece for as long as any
- * connection holds it, so many readers that stall on a large event cost one copy of it.
+ * A session's stored events, for followers that are behind. Followers at the same position share one encoded piece
+ * while any connection holds it, so many readers that stall on a large event cost one copy of it.
  */
 export class Backlog {
   readonly #store: Store;

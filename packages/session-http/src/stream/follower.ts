@@ -10,12 +10,17 @@ interface FollowerParts {
   onEnd(error?: unknown): void;
 }
 
-/** One client's stream. It reads from the store, at the client's pace, until it is level with the feed, and then joins that. */
+/**
+ * One client's stream. It reads from the store at the client's pace until it has caught up, and then joins the feed.
+ */
 export class Follower implements Listener {
   readonly body: ReadableStream<Uint8Array>;
   readonly #parts: FollowerParts;
   #controller: ReadableStreamDefaultController<Uint8Array> | undefined;
-  /** The last stored event that was sent. Once the feed has caught up with it, it is 0: nothing need be skipped. */
+  /**
+   * The `seq` of the last stored event sent. It becomes 0 once the feed has passed it, since nothing need be skipped
+   * then.
+   */
   #seq: number;
   #hasJoined = false;
   #isWanted = false;
@@ -39,7 +44,7 @@ export class Follower implements Listener {
 
   take(frames: readonly Frame[], bytes: Uint8Array): void {
     if (this.#seq === 0) return this.#send(bytes);
-    // The client came from a server, or a read of the store, that was ahead of the feed.
+    // The client is ahead of the feed, after reading from the store or another server. Skip what it already has.
     const seen = frames.findLastIndex(({ seq }) => seq !== undefined && seq <= this.#seq);
     if (this.#parts.feed.seq >= this.#seq) this.#seq = 0;
     if (seen + 1 < frames.length) this.#send(seen < 0 ? bytes : encode(frames.slice(seen + 1)));

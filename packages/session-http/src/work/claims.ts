@@ -18,15 +18,18 @@ const claimSchema = z.object({
   pid: z.int().positive(),
   /** When it lapses, unless it is renewed. 0 if the server has let the session go. */
   until: z.number(),
-  /** The journal's end just after the server opened it. Absent while it opens. */
+  /** The journal's last `seq` just after the server opened the session. Absent while it is opening. */
   seq: z.int().optional(),
-  /** It has work left that its journal does not show. */
+  /** The session has work left that its journal does not show, such as a check. */
   isBusy: z.boolean().optional(),
 });
 type Claim = z.infer<typeof claimSchema>;
 type Progress = Pick<Claim, "seq" | "isBusy">;
 
-/** `held` by another server that lives; `left` by one of this group, and not opened since; or else `foreign`. */
+/**
+ * `held`: another living server has the session. `left`: a server of this group let it go, and nobody has opened it
+ * since. `foreign`: anything else.
+ */
 export type Standing = "held" | "left" | "foreign";
 
 export class Claims {
@@ -44,7 +47,7 @@ export class Claims {
     return this.#write(name, { ...this.#self, until: Date.now() + this.#leaseMs, seq, isBusy });
   }
 
-  /** For an unfinished session, which any server of the group may go on with. */
+  /** Releases an unfinished session, so that any server of the group may continue it. */
   leave(name: string, { seq, isBusy }: Progress): Promise<void> {
     return this.#write(name, { ...this.#self, until: 0, seq, isBusy });
   }

@@ -18,7 +18,7 @@ import type { Pending, Work } from "./work.ts";
 
 const FIRST_MESSAGE = "first-message";
 const SWEEP_MS = 1000;
-/** A host that is alive takes in an answer well within this time. */
+/** A living host picks up an answer well within this time. */
 const HOST_ANSWERS_WITHIN_MS = 2000;
 const LONGEST_RETRY_MS = 300_000;
 
@@ -138,7 +138,7 @@ export class LocalWork implements Work {
             return true;
           },
         );
-        // With very many waiting sessions, looking at them still takes only a small share of the time.
+        // Slow sweeps are spaced out, so that even with very many waiting sessions they take a small share of the time.
         dueAt = startedAt + Math.min(20 * (Date.now() - startedAt), 30_000);
       }
       await sleep(intervalMs, undefined, { signal, ref: false }).catch(() => {});

@@ -20,13 +20,13 @@ interface Held {
   session: Session;
   owner: AsyncDisposable & Pick<ServedSession, "isBusy">;
   seq: number | undefined;
-  /** As its claim has it. */
+  /** The value last written to the session's claim. */
   isBusy?: boolean;
   usedAt: number;
   claimedAt: number;
 }
 
-/** The sessions that are open in this process. `open` and `release` must be called in the session's turn. */
+/** The sessions that are open in this process. Call `open` and `release` only inside `turns.take` for that session. */
 export class OpenSessions {
   readonly turns: Turns = new Turns();
   readonly #parts: HostParts;
@@ -60,7 +60,7 @@ export class OpenSessions {
     try {
       await this.#claims.hold(name);
       const owner = await open(name).catch(async (cause: unknown) => {
-        // From here on, an opening is someone else's.
+        // Record the journal's position, so that any later opening is known to be another process's.
         await this.#claims.leave(name, { seq: (await describeSession(store, name))?.lastSeq ?? 0 });
         if (cause instanceof SessionHttpError) throw cause;
         throw new Error(`Session "${name}" cannot be opened: ${messageOf(cause)}`, { cause });
@@ -89,12 +89,12 @@ export class OpenSessions {
     this.#places.delete(name);
     this.#parts.onChange(name);
     await held.owner[Symbol.asyncDispose]();
-    // One that closed by itself may be another server's by now.
+    // A session that closed by itself may belong to another server by now, so its claim is left alone.
     if (status === "idle" && !isBusy) await this.#claims.drop(name);
     else if (status !== "closed") await this.#claims.leave(name, { seq: held.seq, isBusy });
   }
 
-  /** Renews claims, and lets go of what has closed or rested long enough. */
+  /** Renews claims, and releases sessions that have closed or been unused for `idleMs`. */
   tend(): void {
     const { idleMs, leaseMs } = this.#parts.settings;
     const now = Date.now();

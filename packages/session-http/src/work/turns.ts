@@ -1,4 +1,4 @@
-/** Runs the work for one name a piece at a time, in the order of the calls. */
+/** A queue for each name: work for one name runs one call at a time, in order. */
 export class Turns {
   readonly #last = new Map<string, Promise<void>>();
 

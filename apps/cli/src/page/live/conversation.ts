@@ -19,7 +19,7 @@ export class Conversation {
   #events: StoredEvent[] = [];
   #drawn = new Map<Entry, HTMLElement>();
   readonly #stale = new Set<Entry>();
-  /** What is on its way, until a stored event has all of it. */
+  /** Streamed text and output, shown until a stored event has all of it. */
   #text = "";
   #reasoning = "";
   readonly #outputs = new Map<string, string>();
@@ -32,7 +32,7 @@ export class Conversation {
     this.#hasSteps = hasSteps;
   }
 
-  /** An earlier call may have its result among the later events, so the story is told anew. */
+  /** An earlier call may have its result among the events already shown, so all entries are built again. */
   prepend(earlier: StoredEvent[]): void {
     this.#events = [...earlier, ...this.#events];
     [this.story, this.#drawn] = [new Story(), new Map<Entry, HTMLElement>()];
@@ -60,7 +60,7 @@ export class Conversation {
       this.#children.set(event.session, event.event.name);
   }
 
-  /** After a gap in the live events, what there is of them would mislead. */
+  /** Drops the streamed text. After a disconnect it has gaps, and would mislead. */
   dropLive(): void {
     this.#text = this.#reasoning = "";
     this.#outputs.clear();

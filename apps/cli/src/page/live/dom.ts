@@ -47,7 +47,7 @@ export function onSubmit(
     const button = (event.submitter as HTMLButtonElement | null) ?? find<HTMLButtonElement>(form, "button");
     attempt(button, problem, () => action(button.value));
   });
-  // Enter sends, but for a touch keyboard, which has no Shift-Enter with which to break a line.
+  // Enter sends, except on a touch keyboard, which has no Shift-Enter for a new line.
   form.querySelector("textarea")?.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing || matchMedia("(pointer: coarse)").matches) return;
     event.preventDefault();

@@ -19,7 +19,7 @@ export function showNewTask(main: HTMLElement, { client, go, refreshList, signal
 <label>Name, if you want one<input maxlength="200" autocomplete="off"></label>
 <p class="problem" role="alert"></p><button class="primary">Start</button>`,
   );
-  // It is chosen once, so that a second try cannot start a second session.
+  // The name is chosen once, so that a retry cannot start a second session.
   const randomName = randomId(6);
   onSubmit(form, find(form, ".problem"), async () => {
     const name = find<HTMLInputElement>(form, "input").value.trim() || randomName;

@@ -1,6 +1,6 @@
 export const NEAR_END_PIXELS = 40;
 
-/** A reader who is at the end stays there as things grow, images included. One who has scrolled up is left in peace. */
+/** Keeps the view at the end as content grows, images included, unless the reader has scrolled up. */
 export function keepAtEnd(scroller: HTMLElement, signal: AbortSignal): void {
   let [isFollowing, lastTop] = [true, 0];
   const isAtEnd = (): boolean => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END_PIXELS;

@@ -45,7 +45,7 @@ export class WaitForms {
   }
 }
 
-/** Each value is whole and has a box of its own, so that no text in one can pass for another. */
+/** Each value is shown whole in a box of its own, so that text in one argument cannot pose as another argument. */
 function renderFields(fields: Record<string, unknown>): Html {
   const rows = Object.entries(fields).map(([key, value]) => {
     const text = typeof value === "string" ? value : JSON.stringify(value, null, 2);
