@@ -56,7 +56,9 @@ describe.skipIf(!hasProgram("python3"))("codeact", () => {
   test("a loop of calls meets the session's limit", async () => {
     const code = "from fairlead.tools import read\nwhile True: await read(path='ferries.csv')";
     const { done } = await codeact([cell(code)], "--max-tool-calls", "5");
-    expect((await done).result).toMatchObject({ reason: "budget" });
+    const { result, events } = await done;
+    expect(result).toMatchObject({ reason: "budget" });
+    expect(events.filter(({ type }) => type === "tool_call")).toHaveLength(5);
   });
 
   test.skipIf(process.platform !== "linux")("a killed host leaves nothing, and resume says what is gone", async () => {

@@ -46,11 +46,14 @@ test("a session outlives its server, the server does not outlive a killed host, 
 
   const resumed = await user.cli(["resume", "s", "--json", "--state", join(user.root, "state")], { cwd: user.tmp })
     .done;
-  for (const { body } of user.model.requests) expect(JSON.stringify(body).match(/Call about first/g)).toHaveLength(1);
+  const mentions = user.model.requests.map(({ body }) => JSON.stringify(body).match(/Call about first/g)?.length);
+  expect(mentions).toEqual([1, 1, 1, 1, 1]);
   expect(resumed.result).toMatchObject({ reason: "completed" });
   expect(user.lastSaid()).toEqual(expect.arrayContaining([expect.stringContaining("status 7"), "back"]));
   const state = join(user.root, "state");
-  for (const file of readdirSync(state, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile()))
+  const files = readdirSync(state, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  expect(files.map(({ name }) => name)).toContain("sessions.db");
+  for (const file of files)
     expect(readFileSync(join(file.parentPath, file.name), "latin1")).not.toContain("stored-nowhere");
 });
 

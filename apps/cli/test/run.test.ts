@@ -237,6 +237,7 @@ test("Ctrl-C aborts the run and its command", async () => {
   await until(() => find("tool_output"));
   child.kill("SIGINT");
   expect(await done).toMatchObject({ status: 130, result: { reason: "aborted" } });
+  expect(find("tool_result")).toMatchObject({ isError: true, content: "started\n[Aborted]" });
 });
 
 test("--version and --help", async () => {

@@ -176,6 +176,7 @@ test("a tool made with zod is still judged by zod", async () => {
   await using sandbox = await createSandbox({ workspace: tempDir(), isolation: "off" });
   const [tool] = machineTools(machineWith({ tools: [echo] }), { sandbox } as MachineContext);
   expect(checkToolInput(tool!, { code: "AB" })).toBeUndefined();
+  expect(checkToolInput(tool!, { code: "AC" })).toContain("code");
 });
 
 test("a machine's tools keep their flags", async () => {

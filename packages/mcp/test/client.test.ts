@@ -40,7 +40,10 @@ test.each(["-32601", "-32602"])("reaches such a server when it refuses the old h
 });
 
 test("leaves out a tool that can only be called as a task", async () => {
-  expect((await connected({ odd: odd() })).tools.map(({ name }) => name)).not.toContain("odd__task");
+  const { tools, events } = await connected({ odd: odd() });
+  expect(tools.map(({ name }) => name)).toContain("odd__about");
+  expect(tools.map(({ name }) => name)).not.toContain("odd__task");
+  expect(events).toEqual([]);
 });
 
 test("keeps the text beside a structured value, unless it is a copy", async () => {
@@ -125,8 +128,11 @@ test("a server that dies fails its calls, and the next call starts it again", as
 
 test("an oversized message ends the server, not the host", async () => {
   const mcp = await connected({ odd: odd() }, { maxMessageBytes: 100_000 });
+  const { pid } = await about(mcp);
   const result = await mcp.call("odd__reply", { content: [{ type: "text", text: "x".repeat(200_000) }] });
   expect(result.content).toContain("more than 100000 bytes");
+  await until(() => !isAlive(pid));
+  expect((await about(mcp)).pid).not.toBe(pid);
 });
 
 test("an HTTP server that breaks in mid-call gives an error at once", async () => {

@@ -41,6 +41,7 @@ test("whenever followers join, and from wherever, each gets every later event on
   const client = createSessionClient({ url: "http://localhost", token: "ada", fetch: handler.fetch });
   const step = fc.oneof(fc.constantFrom("say", "long", "note", "tick"), fc.nat(3), fc.constant(1000));
   let sessions = 0;
+  let followed = 0;
   const property = fc.asyncProperty(fc.array(step, { maxLength: 40, size: "max" }), async (steps) => {
     const name = `s${sessions++}`;
     const journal = await writeJournal(store, name);
@@ -58,8 +59,10 @@ test("whenever followers join, and from wherever, each gets every later event on
     await journal.say("last");
     const all = seqs(await stored(name));
     for (const { after, seen } of followers) expect(seqs(await seen)).toEqual(all.filter((seq) => seq > after));
+    followed += followers.length;
   });
   await fc.assert(property, { numRuns: 30 });
+  expect(followed).toBeGreaterThan(30);
 });
 
 test("the client goes on through a restart, and a message sent meanwhile arrives once", async () => {
