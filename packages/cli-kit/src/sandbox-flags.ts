@@ -18,13 +18,26 @@ export interface SandboxFlags {
   sandboxProcesses?: number;
 }
 
-/** `hasRepo: false` leaves out `--repo`, for a command that works in a temporary folder. */
-export function addSandboxFlags(command: Command, { hasRepo = true }: { hasRepo?: boolean } = {}): Command {
+interface FlagChoices {
+  /** False leaves out `--repo`, for a command that works in a temporary folder. */
+  hasRepo?: boolean;
+  /** Adds the `--no-` forms, for a command whose sessions remember their flags. */
+  canResume?: boolean;
+}
+
+export function addSandboxFlags(command: Command, { hasRepo = true, canResume = false }: FlagChoices = {}): Command {
   command.addOption(new Option("--isolation <mode>", "default: auto, which isolates where it can").choices(ISOLATION));
   if (hasRepo) command.option("--repo", "grant the git repository that the folder is part of");
+  if (hasRepo && canResume) command.option("--no-repo", "take that back, in a resumed session");
+  command.option("--network", "let commands use the network");
+  if (canResume) command.option("--no-network", "take that back, in a resumed session");
+  command.option(
+    "--allow-host <host[:port]>",
+    "let commands reach this host, or *.domain; may be repeated",
+    collectHosts,
+  );
+  if (canResume) command.option("--no-allow-host", "take those back, in a resumed session");
   return command
-    .option("--network", "let commands use the network")
-    .option("--allow-host <host[:port]>", "let commands reach this host, or *.domain; may be repeated", collectHosts)
     .option("--allow-read <path>", "let commands read this too; may be repeated", collect)
     .option("--allow-write <path>", "let commands change this too; may be repeated", collect)
     .option("--pass-env <name>", "hand this variable to commands; may be repeated", collect)

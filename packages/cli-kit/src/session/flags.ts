@@ -125,10 +125,7 @@ export function addSessionFlags(command: Command): Command {
     .option("--trust-reads", "when asking, let read-only tools through")
     .option("--no-trust-reads", "take that back, in a resumed session");
   command.optionsGroup("Sandbox:").option("--cwd <dir>", "the workspace (default: this folder)");
-  addSandboxFlags(command)
-    .option("--no-repo", "take back --repo, in a resumed session")
-    .option("--no-network", "take back --network, in a resumed session")
-    .option("--no-allow-host", "take back every --allow-host, in a resumed session")
+  addSandboxFlags(command, { canResume: true })
     .option("--runner <command>", 'a shell command that starts the runner, such as "ssh box fairlead-live-runner"')
     .addOption(
       new Option("--transport <kind>", "to the built-in runner; a socket can be reattached")
