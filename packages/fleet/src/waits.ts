@@ -5,21 +5,9 @@ import type { Database } from "./database.ts";
 import { FleetError } from "./errors.ts";
 import { guardedStore } from "./guarded-store.ts";
 import { TASKS } from "./schema.ts";
-import type { TaskWait } from "./task.ts";
 
-const MAX_LISTED = 20;
-const PREVIEW_CHARS = 200;
 /** A task that is woken before its deadline goes back to waiting. */
 const LONGEST_SLEEP_SECONDS = 365 * 86_400;
-
-export function listWaits(waits: readonly Wait[]): TaskWait[] {
-  return waits.slice(0, MAX_LISTED).map(({ arguments: input, details, ...wait }) => ({
-    ...wait,
-    preview: JSON.stringify(details ?? input)
-      .slice(0, PREVIEW_CHARS)
-      .toWellFormed(),
-  }));
-}
 
 export function secondsToDeadline(waits: readonly Wait[]): number | undefined {
   const deadlines = waits.flatMap(({ deadline }) => deadline ?? []);

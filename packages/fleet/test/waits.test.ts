@@ -52,6 +52,20 @@ describe.skipIf(!hasPostgres())("a task that waits", () => {
     };
   }
 
+  test("lists 20 of its waits as a session does, the soonest deadline first", async () => {
+    const calls = Array.from({ length: 21 }, (_, n) => ({ name: "sleep", arguments: { n, text: "x".repeat(300) } }));
+    const { fleet, worker, reaches, open, store } = await setUpFleet(server, [{ toolCalls: calls }]);
+    const tomorrow = Date.now() + 86_400_000;
+    const execute = ({ n }, { waitFor }) => waitFor({ kind: "timer", deadline: tomorrow - n });
+    const tools = [{ name: "sleep", description: "Sleeps", inputSchema: {}, readOnly: true, execute }];
+    await fleet.submit([task]);
+    await worker({ open: (context) => open({ ...context, tools, maxParallelToolCalls: 21 }) });
+    const { waits } = await reaches("waiting");
+    expect(waits.map(({ deadline }) => tomorrow - deadline)).toEqual(Array.from({ length: 20 }, (_, n) => 20 - n));
+    expect(waits[0].preview).toBe(`${JSON.stringify(calls[20].arguments).slice(0, 200)}…`);
+    expect(await listSessions(store)).toMatchObject([{ waits }]);
+  });
+
   test("holds no slot, and answers that race queue it once, with one of them counting", async () => {
     const { fleet, worker, reaches, acted, waitId, starts, jobs } = await setUp();
     await fleet.submit([task, { name: "other", text: "act" }]);

@@ -162,8 +162,9 @@ describe("a tool as the model is shown it", () => {
 
   test("is one too many for OpenAI's Chat Completions at 129, and that is said before any call", async () => {
     const tools = (count: number) => Array.from({ length: count }, (_, n) => tool(`t${n}`, () => ""));
-    const { open } = await setUp([], { model: "gpt-5", tools: tools(127) });
+    const { open, model } = await setUp(["done"], { model: "gpt-5", tools: tools(127) });
     await expect(open({ tools: tools(128) })).rejects.toThrow(/128 tools at most.*has 129.*Responses/);
-    await expect(open({ tools: tools(128), model: "local" })).resolves.toBeDefined();
+    await (await open({ tools: tools(128), model: "local" })).prompt("go");
+    expect(model.requests.map((request) => request.tools.length)).toEqual([129]);
   });
 });

@@ -1,6 +1,8 @@
+import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { openMemoryStore } from "@fairlead/durable-outbox";
+import { openSqliteStore } from "@fairlead/durable-outbox/sqlite";
 import type { ScriptedRequest } from "@fairlead/llm-sse-bridge/testing";
 import { openSnapshots } from "@fairlead/snapshots";
 import { tempDir, until } from "@fairlead/testkit";
@@ -36,7 +38,7 @@ async function project(options = {}, limits = {}) {
   put("notes", "mine");
   const snapshots = await openSnapshots({ workspace, path: join(root, "store"), ...limits });
   onTestFinished(() => snapshots.close());
-  const store = openMemoryStore();
+  const { store = openMemoryStore() } = options;
   const tools = [
     tool("write", ({ path, text }) => put(String(path), String(text))),
     tool(
@@ -142,6 +144,35 @@ test("an undo that is stopped after it has begun leaves the files and the conver
   expect([files(), await changed()]).toEqual([{ notes: "1" }, ["notes"]]);
   await say("look");
   expect(told()).toEqual(["notes=1", "look"]);
+});
+
+test.each([
+  ["before", 1],
+  ["after", 0],
+])("an undo that is killed just %s its record needs %i more to be whole", async (when, repeats) => {
+  const path = join(tempDir(), "sessions.db");
+  const store = await openSqliteStore({ path });
+  onTestFinished(() => store.close());
+  const { say, snapshots, root, files, told, changed, stored } = await project({ store });
+  await say("a=1");
+  await say("a=2 b=1");
+  const end = (await stored()).at(-1)!.seq;
+  const fixture = join(import.meta.dirname, "fixtures/killed-undo.ts");
+  expect(spawnSync(process.execPath, [fixture, path, root, when]).signal).toBe("SIGKILL");
+  await snapshots.take();
+  expect(files()).toEqual({ a: "1", notes: "mine" });
+  expect((await stored()).filter(({ type }) => type === "rewound")).toHaveLength(1 - repeats);
+
+  if (repeats) await undoSession(store, "s", { snapshots });
+  await say("look");
+  expect([files(), await changed(), told()]).toEqual([{ a: "1", notes: "mine" }, ["a"], ["a=1", "look"]]);
+  await rewindSession(store, "s", { to: end, snapshots });
+  expect(files()).toEqual({ a: "2", b: "1", notes: "mine" });
+});
+
+test("a revision that cannot be read costs no snapshot", async () => {
+  const { say } = await project({ readRevision: () => Promise.reject(new Error("no git")) });
+  expect((await say("a=1")).files).toMatchObject({ changes: [{ path: "a" }], isCovered: true });
 });
 
 test.each(["a=1 ask b=1", "a=1 task b=1"])(

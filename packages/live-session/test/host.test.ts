@@ -156,7 +156,12 @@ describe("steer and abort", () => {
     expect(await first).toMatchObject({ reason: "aborted", clearedMessages: [{ text: "dropped" }] });
     expect(slow.calls[0]!.signal.aborted).toBe(true);
     expect(await next).toMatchObject({ reason: "completed", answer: "next answer" });
-    expect(last()).toEqual(["user: one", "assistant: slow", "tool: cancelled by user", "user: two"]);
+    expect(last()).toEqual([
+      "user: one",
+      "assistant: slow",
+      "tool: cancelled by user",
+      expect.stringMatching(/\n\ntwo$/),
+    ]);
     expect(runner.starts()).toBe(1);
   });
 

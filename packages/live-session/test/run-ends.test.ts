@@ -51,6 +51,20 @@ test("a runner that is lost while an aborted tool winds down leaves no successor
   ]);
 });
 
+test.each([
+  ["is told to the model", {}, expect.stringMatching(/^user: .*\n- slow {}: stopped half-way]\n\ntwo$/)],
+  ["needs no word if the tool only reads", { readOnly: true }, "user: two"],
+])("the error of a call that an abort interrupts %s", async (_name, traits, message) => {
+  const slow = slowTool("slow", traits);
+  const { session, last } = await setUp([call("slow"), "next", "last"], { tools: [slow] });
+  await session.send("one");
+  await until(() => slow.calls[0]);
+  await session.abort();
+  await session.prompt("two");
+  await session.prompt("three");
+  expect(last().slice(2)).toEqual(["tool: cancelled by user", message, "assistant: next", "user: three"]);
+});
+
 describe("an error says whether another run is worth trying", () => {
   const outage = { error: { status: 503 } };
   test.each([

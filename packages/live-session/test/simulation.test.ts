@@ -28,7 +28,12 @@ describe.each(["pi", "concurrent"] as const)("the %s agent", (agent) => {
 
 test("packets may be lost, doubled and reordered around several crashes", async () => {
   const first = 1000 * Number(process.env.FAIRLEAD_SEED ?? 1);
+  let crashes = 0;
   for (let seed = first; seed < first + 20; seed++) {
-    await expect(simulate(randomSchedule(seed)), `seed ${seed}`).resolves.toBeDefined();
+    const { crashed } = await simulate(randomSchedule(seed)).catch((cause) => {
+      throw new Error(`seed ${seed}`, { cause });
+    });
+    crashes += crashed;
   }
+  expect(crashes).toBeGreaterThan(10);
 });

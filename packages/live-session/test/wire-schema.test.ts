@@ -50,9 +50,9 @@ test("a real session, with a retry, a crash and an abort, fits the published sch
 });
 
 test.each([
-  { type: "user_message" },
-  { type: "tool_request", name: "bash", arguments: {} },
-  { type: "state", status: "asleep", turns: 0 },
-])("the published schema refuses %j", (frame) => {
-  expect(faultOf(frame)).toBeDefined();
+  [{ type: "user_message", msg_id: "m" }, { text: "hi" }],
+  [{ type: "tool_request", name: "bash", arguments: {} }, { req_id: 1 }],
+  [{ type: "state", status: "asleep", turns: 0 }, { status: "idle" }],
+])("the published schema refuses %j, until it has %j", (frame, mended) => {
+  expect([faultOf(frame), faultOf({ ...frame, ...mended })]).toEqual([expect.any(String), undefined]);
 });

@@ -3,7 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, readdir, realpath } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { type IgnoreAbove, openSnapshots, type Snapshot, type Snapshots } from "@fairlead/snapshots";
+import { type IgnoreAbove, openSnapshots, type Snapshot, SnapshotError, type Snapshots } from "@fairlead/snapshots";
 import type { Database } from "../database.ts";
 import { FleetError } from "../errors.ts";
 import { ARCHIVES, TASKS } from "../schema.ts";
@@ -29,7 +29,7 @@ export interface CopyPlan {
   signal: AbortSignal;
   /** Ends the storing of snapshots, which goes on while a session closes. */
   lease: AbortSignal;
-  /** A snapshot could not be stored. Once this resolves, nothing more may be journalled. */
+  /** Called when a snapshot cannot be stored or read. Once it resolves, nothing more may be journalled. */
   onFailure(this: void, error: unknown): Promise<void>;
 }
 
@@ -63,12 +63,29 @@ export async function openCopy(plan: CopyPlan): Promise<Copy> {
     const stored = await importArchives(db, task, local, signal);
     await local.restore(task.last_snapshot ?? task.base ?? "", { into: workspace, signal });
     const saver = new Saver(plan, local, stored);
-    const snapshots: Snapshots = { ...local, take: (options) => saver.take(options) };
-    return { workspace, snapshots, [Symbol.asyncDispose]: close };
+    return { workspace, snapshots: reportingFailures(local, saver, plan), [Symbol.asyncDispose]: close };
   } catch (error) {
     await close();
     throw error;
   }
+}
+
+/**
+ * After a failed `take`, `get` or `diff` a session goes on without snapshots, and its later work would be lost with the
+ * copy. So `onFailure` ends the attempt before the session sees the error.
+ */
+function reportingFailures(local: Snapshots, saver: Saver, { onFailure }: CopyPlan): Snapshots {
+  const report = async (error: unknown): Promise<never> => {
+    // Any other error is the reason of the caller's own abort.
+    if (error instanceof SnapshotError) await onFailure(error);
+    throw error;
+  };
+  return {
+    ...local,
+    take: (options) => saver.take(options),
+    get: (id) => local.get(id).catch(report),
+    diff: (...given: unknown[]) => local.diff(...(given as Parameters<Snapshots["diff"]>)).catch(report),
+  };
 }
 
 type TakeOptions = Parameters<Snapshots["take"]>[0];
@@ -96,7 +113,6 @@ class Saver {
     const taken = this.#turn
       .then(() => this.#take(options))
       .catch(async (error: unknown) => {
-        // A session would go on without snapshots, and all that it did from then on would be lost with the copy.
         if (!options?.signal?.aborted) await this.#plan.onFailure(error);
         throw error;
       });

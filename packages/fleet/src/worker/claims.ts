@@ -1,5 +1,5 @@
 // The two transactions around an attempt. pg-boss refuses both to a worker whose job it has taken back.
-import type { RunResult, Wait } from "@fairlead/live-session/host";
+import { previewWaits, type RunResult, type Wait } from "@fairlead/live-session/host";
 import type { JobAttempt } from "pg-boss";
 import type { Database, Sql } from "../database.ts";
 import {
@@ -16,7 +16,7 @@ import {
 } from "../rows.ts";
 import { QUEUE } from "../schema.ts";
 import { parseSpec, type TaskRow } from "../task.ts";
-import { listWaits, secondsToDeadline } from "../waits.ts";
+import { secondsToDeadline } from "../waits.ts";
 import type { WorkerEvent } from "./options.ts";
 
 const LONGEST_DELAY_SECONDS = 60;
@@ -145,7 +145,7 @@ async function putToSleep(held: Held, { waits, isFull }: Extract<Outcome, { type
   if ((await countMail(sql, task.id, { withoutMessages: isFull })) > 0) return queueAgain(held, {});
   const delay = secondsToDeadline(waits);
   const job = delay === undefined ? null : await addJob({ boss: db.boss, sql }, task, delay);
-  const listed = listWaits(waits);
+  const listed = previewWaits(waits);
   const afresh = { attempt: null, failures: 0, refused_by: [], problem: null };
   await changeTask(sql, task.id, { ...afresh, status: "waiting", job, waits: JSON.stringify(listed) });
   return { type: "task_waiting", name: task.name, waits: listed };

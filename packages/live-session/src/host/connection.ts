@@ -128,6 +128,7 @@ export class Connection {
         isNextCompaction = false;
         return models.ask(request, { signal, isCompaction });
       },
+      countTokens: (request, options) => models.countTokens(request, options),
     });
     channel.handle(frames.wholeModelCall, async ({ openai_body }, { signal }) => {
       const { stream: _stream, stream_options: _options, ...body } = openai_body;

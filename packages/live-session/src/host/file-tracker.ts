@@ -177,13 +177,13 @@ export class FileTracker {
     scan?: boolean;
     isAfterCrash?: true;
   }): Promise<void> {
-    const { snapshots, owner, outer, readRevision, hasBackgroundJobs } = this.#settings;
+    const { snapshots, owner, outer, hasBackgroundJobs } = this.#settings;
     const { state } = this.#journal;
     const isFirst = !this.#hasScanned;
     this.#hasScanned = true;
     if (state.run.isUncovered) return;
     await this.#covering(async () => {
-      const revision = await readRevision?.();
+      const revision = await this.#readRevision();
       const { id, skipped } = await snapshots.take({ owner, scan: scan || (isFirst && !outer), signal: this.#signal });
       this.#hadJobs = hasBackgroundJobs?.() ?? false;
       this.#report(skipped);
@@ -195,6 +195,15 @@ export class FileTracker {
         record: { type: "snapshot", id, isOwn: isOwn || undefined, isAfterCrash, revision },
       });
     });
+  }
+
+  /** The revision only labels a snapshot, so a failure to read it must not stop the snapshots. */
+  async #readRevision(): Promise<string | undefined> {
+    try {
+      return await this.#settings.readRevision?.();
+    } catch {
+      return undefined;
+    }
   }
 
   async #changedSince(from: string | undefined): Promise<CallFiles | undefined> {

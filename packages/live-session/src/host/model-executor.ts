@@ -93,6 +93,14 @@ export class ModelExecutor {
     return response.promise;
   }
 
+  /** A count costs nothing and changes nothing, so it is not journalled and the machine is not told. */
+  async countTokens(request: ModelRequest, options?: { signal?: AbortSignal }): Promise<ModelResponse> {
+    const { countTokens } = this.upstream;
+    if (!countTokens) throw new BridgeError("unknown_route", "The session's upstream does not count tokens");
+    if (!this.#journal.state.isRunning) throw new BridgeError("provider_error", "No run is under way", { status: 400 });
+    return countTokens(request, options);
+  }
+
   refuse({ ask, message, status }: Extract<Command, { type: "refuse_model" }>): void {
     const call = this.#calls.get(ask);
     call?.release();

@@ -324,7 +324,9 @@ export class SessionState {
   /** A runner that is told to stop waits for no result, and gives each unanswered call as cancelled. */
   #mayPassForCancelled({ call, result, settledAt = Number.POSITIVE_INFINITY }: ToolEffect): boolean {
     const { stop, effects } = this.run;
-    if (!stop || (call && isSubmit(call)) || (result?.isError && result.outcome !== "unknown")) return false;
+    if (!stop || (call && isSubmit(call))) return false;
+    // Any other call that failed may have had part of its effect.
+    if (call?.isReadOnly && result?.isError && result.outcome !== "unknown") return false;
     return settledAt > Math.min(stop.seq, effects.newestReply?.settledAt ?? 0);
   }
 }

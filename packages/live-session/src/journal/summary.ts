@@ -1,14 +1,12 @@
 // What a listing shows of a session. It is stored as the log's cursor, in the same commit as the records that it sums up.
 import type { Store } from "@fairlead/durable-outbox";
 import { z } from "zod";
-import { clip } from "../clip.ts";
 import { SessionError } from "../errors.ts";
 import { logName } from "./reader.ts";
 import { JOURNAL_FORMAT, reasonSchema, usageSchema, waitSchema } from "./records.ts";
 import type { SessionState } from "./state.ts";
+import { previewWaits } from "./waits.ts";
 
-const MAX_LISTED_WAITS = 20;
-const PREVIEW_CHARS = 200;
 const MAX_LABEL_CHARS = 1024;
 
 export const summarySchema = z.object({
@@ -35,23 +33,11 @@ export function summarise(state: SessionState): Summary {
     usage,
     firstMessage,
     lastReason: lastResult?.reason,
-    waits: status === "waiting" ? listWaits(state) : undefined,
+    waits: status === "waiting" ? previewWaits(state.waits.answerable()) : undefined,
     parent: opened?.parent?.name,
     childCount: children.size || undefined,
     label: typeof label === "string" && label.length <= MAX_LABEL_CHARS ? label : undefined,
   };
-}
-
-/** The soonest deadline comes first, so that it is always among them. */
-function listWaits({ waits }: SessionState): Summary["waits"] {
-  return waits
-    .answerable()
-    .sort((a, b) => (a.deadline ?? Number.MAX_VALUE) - (b.deadline ?? Number.MAX_VALUE))
-    .slice(0, MAX_LISTED_WAITS)
-    .map(({ id, kind, name, arguments: input, details, deadline, session }) => {
-      const preview = clip(JSON.stringify(details ?? input), PREVIEW_CHARS);
-      return { id, kind, name, deadline, session, preview };
-    });
 }
 
 /** Undefined for a session that does not exist, or that is in format 1. */

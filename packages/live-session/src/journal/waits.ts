@@ -1,9 +1,12 @@
+import { clip } from "../clip.ts";
 import { toolDigest } from "./digest.ts";
 import type { RecordOf, WaitEnd } from "./records.ts";
 
 export const APPROVAL = "approval";
 /** The kind of a call's wait for its child session. Only the child's end answers it. */
 export const CHILD = "child";
+const MAX_PREVIEWS = 20;
+const PREVIEW_CHARS = 200;
 
 /** Something that a session waits for. */
 export interface Wait {
@@ -97,4 +100,18 @@ export function toWait({ id, kind, name, arguments: input, details, deadline, se
     ...(deadline !== undefined && { deadline }),
     ...(session !== undefined && { session }),
   };
+}
+
+/**
+ * Shortens waits for a listing: up to 20 of them, the soonest deadline first. `preview` is the start of each one's
+ * details, or else of its arguments, as JSON.
+ */
+export function previewWaits(waits: readonly Wait[]): (Omit<Wait, "arguments" | "details"> & { preview: string })[] {
+  return waits
+    .toSorted((a, b) => (a.deadline ?? Number.MAX_VALUE) - (b.deadline ?? Number.MAX_VALUE))
+    .slice(0, MAX_PREVIEWS)
+    .map((wait) => {
+      const { arguments: input, details, ...rest } = toWait(wait);
+      return { ...rest, preview: clip(JSON.stringify(details ?? input), PREVIEW_CHARS) };
+    });
 }

@@ -39,6 +39,7 @@ export function createEndpoint(options: EndpointOptions): ModelEndpoint & { clos
       const runSignal = options.admit();
       return host.call(request, { signal: signal ? AbortSignal.any([signal, runSignal]) : runSignal });
     },
+    countTokens: host.countTokens?.bind(host),
   };
   const fetch = bridgeFetch({ upstream });
   offerShortCut(fetch, upstream);
