@@ -2,7 +2,7 @@ import type { TaskWait } from "@fairlead/fleet";
 
 const MAX_PREVIEW_CHARS = 80;
 
-/** The first of them, in a line that is not yet safe to print. */
+/** Describes the first wait in one line. The caller must escape it before printing. */
 export function describeWaits([first, ...rest]: TaskWait[]): string {
   if (!first) return "";
   const { kind, id, name, preview, deadline } = first;

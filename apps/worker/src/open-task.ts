@@ -41,7 +41,8 @@ export async function openTask(task: TaskContext, worker: WorkerParts): Promise<
       const problem = setup && (await setUpCopy(context, setup, setupTimeout));
       if (problem && !saved) throw new Error(problem);
       context.instruct(COPY_BRIEFING);
-      // The agent's own unfinished work may be the cause, and then no worker could ever go on with the task.
+      // On a resume, carry on: the agent's unfinished work may have broken the set-up, and then no worker could do
+      // better.
       if (problem) {
         worker.warn(`${name} goes on in a copy that is not set up. ${problem}`);
         context.instruct(failedSetupBriefing(setup));

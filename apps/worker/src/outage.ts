@@ -8,7 +8,9 @@ const PASSING_CODE =
 /** `pg` gives no code to a connection that ends or stalls. */
 const PASSING_MESSAGE = /^Connection terminated|timeout/i;
 
-/** Tries `open` until the database is there. What no wait mends, such as a wrong password or certificate, is thrown. */
+/**
+ * Tries `open` until the database is reachable. A lasting error, such as a wrong password or certificate, is thrown.
+ */
 export async function throughOutage<Opened>(
   open: () => Promise<Opened>,
   { warn, signal }: { warn(this: void, message: string): void; signal: AbortSignal },

@@ -38,7 +38,7 @@ export async function earlierCopies(store: Store, name: string, signal: AbortSig
   return [...folders];
 }
 
-/** The model goes on using the paths that it has seen, and a call may have been approved with one. */
+/** Replaces earlier copies' paths in a tool's input. The model keeps using them, and an approved call may hold one. */
 export function redirected<Context>(tool: Tool<Context>, earlier: string[], workspace: string): Tool<Context> {
   const move = (_key: string, value: unknown): unknown =>
     typeof value === "string" ? earlier.reduce((text, old) => text.replaceAll(old, () => workspace), value) : value;

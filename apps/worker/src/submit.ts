@@ -95,7 +95,7 @@ function checkCopyFlags({ snapshot, snapshots, setup, setupTimeout, snapshotLimi
   if (setup?.trim() === "") throw new UsageError('Give --setup a command, such as "npm ci"');
 }
 
-/** What no sandbox may see must not reach a copy either. */
+/** Keeps the state's private paths out of the task's copy, as they are kept out of a sandbox. */
 function withoutState(task: NewTask, { folder, privatePaths }: State): NewTask {
   const { snapshot } = task;
   if (typeof snapshot !== "object") return task;

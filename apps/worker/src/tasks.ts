@@ -92,7 +92,7 @@ export function addTasks(program: Command): void {
       .argument("<names...>")
       .action((names: string[], flags: Flags) =>
         withFleet(flags, async (fleet) => {
-          // A mistyped name changes nothing.
+          // Check every name first, so that one mistyped name changes no task.
           for (const name of names) await fleet.get(name);
           for (const name of new Set(names)) await fleet[verb](name);
         }),

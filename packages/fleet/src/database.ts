@@ -117,7 +117,7 @@ export class Database {
       client.release();
       return result;
     } catch (error) {
-      // Hanging up rolls back, and works on a broken connection too.
+      // Destroying the connection rolls the transaction back, even if the connection is broken.
       client.release(true);
       throw error;
     }

@@ -29,7 +29,9 @@ import { endWaits } from "./waits.ts";
 const MAX_WAITING_STEERS = 1000;
 const MAX_ANSWER_BYTES = 2 ** 20;
 const steerSchema = z.object({ text: textSchema, id: z.string().regex(/^[!-~]{1,150}$/) });
-/** A task whose job pg-boss has taken back from a silent worker is queued, though no one has told its row. */
+/**
+ * A task counts as queued once pg-boss has taken its job back from a silent worker, though its row still says running.
+ */
 const VIEW = `(
   SELECT t.id, t.name, t.worker, t.failures, t.problem, t.result, t.waits, t.updated_at,
     CASE WHEN t.status = 'running' AND j.state <> 'active' THEN 'queued' ELSE t.status END AS status
@@ -177,7 +179,7 @@ class PostgresFleet implements Fleet {
       if (task.status === "waiting") return this.#revive(sql, task);
       if (task.status !== "parked") throw new FleetError("wrong_status", `"${name}" is not parked but ${task.status}`);
       if (toTask(task).result) await postGoOn(sql, task);
-      // For a session that was removed. One that has had this message drops it.
+      // Send the first message again, in case the session was removed. A session that already has it ignores it.
       else await post(sql, task.id, { id: FIRST_MESSAGE, text: parseSpec(task.spec).text });
       await this.#revive(sql, task);
     });
@@ -232,7 +234,7 @@ class PostgresFleet implements Fleet {
   }
 
   async #revive(sql: Sql, task: TaskRow): Promise<void> {
-    // That of a deadline.
+    // A waiting task may have a job for its deadline.
     await this.#dropJob(sql, task);
     await requeue({ boss: this.#db.boss, sql }, task, { failures: 0, refused_by: [], problem: null });
   }

@@ -1,9 +1,10 @@
 import type { Log, Store } from "@fairlead/durable-outbox";
 
 /**
- * Opening a log fences whoever had it, so a process that has lost its right to a task could displace the one that has it
- * now. `prove` rejects for such a process. It is asked after opening and before writing, so any successor opens later.
- * It is also asked first, which nearly always spares the successor, and before a log is removed.
+ * A store that only the task's present holder can write to. Opening a log fences its last writer, so a process that has
+ * lost the task could displace its successor. `prove` rejects for such a process. It is called after opening and before
+ * any write, so a successor always opens later. It is also called before opening, which nearly always avoids fencing
+ * the successor, and before a log is removed.
  */
 export function guardedStore(store: Store, prove: () => Promise<void>, onOpen?: (log: Log) => void): Store {
   return {

@@ -1,7 +1,7 @@
 /** Holds our tables. pg-boss keeps its own in `QUEUE_SCHEMA`. */
 const SCHEMA = "fairlead_fleet";
 export const QUEUE_SCHEMA = "fairlead_queue";
-/** Workers of format 1 do not ask this queue. They would run a task without its copy and its approvals. */
+/** Workers of format 1 do not poll this queue. They would run a task without its copy and its approvals. */
 export const QUEUE = "sessions-2";
 /** A task that was submitted in format 1 stays in its queue, where a worker of that release may hold it. */
 export const OLD_QUEUE = "sessions";

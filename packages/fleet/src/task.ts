@@ -10,7 +10,10 @@ export interface NewTask {
   name: string;
   /** The first message. */
   text: string;
-  /** A folder that has this path on every worker. It gets a mark, and a worker that misses the mark leaves the task. */
+  /**
+   * A folder that has this path on every worker. A marker file is put in it, and a worker that lacks it declines the
+   * task.
+   */
   workspace?: string;
   /** Stores `workspace` in Postgres instead, as it is now. The task then works in a private copy, on any worker. */
   snapshot?: boolean | SnapshotOptions;

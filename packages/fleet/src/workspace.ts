@@ -1,4 +1,4 @@
-// A folder that exists proves nothing: the mount point of storage that is not mounted is a folder too.
+// A marker file proves that a worker has the shared folder. An unmounted share would still exist as an empty folder.
 import { randomBytes } from "node:crypto";
 import { access, mkdir, readdir, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";

@@ -48,7 +48,7 @@ const optionsSchema = z.object({
   timeoutMs: z.number().positive().default(600_000),
 });
 
-/** `check` is absent until there is a verdict that no retry will follow. `resultAt` tells which run it is about. */
+/** `check` is set only for a final verdict, after which no retry follows. `resultAt` identifies the run. */
 const verdictSchema = z.object({
   resultAt: z.number(),
   check: z.object({ command: z.string(), passed: z.boolean(), output: z.string() }).optional(),
@@ -166,7 +166,7 @@ function joinRuns(earlier: RunResult, last: RunResult): RunResult {
   return { ...last, turns: earlier.turns + last.turns, usage, ...(files && { files }) };
 }
 
-/** Past the files that a result lists, one that both runs changed is counted twice. */
+/** `count` may be too high: a file that both runs changed counts twice, unless both results list it. */
 function joinFiles(earlier: RunFiles, last: RunFiles): RunFiles {
   const kinds = new Map(earlier.changes.map(({ path, kind }) => [path, kind]));
   for (const { path, kind } of last.changes) {

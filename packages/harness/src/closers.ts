@@ -11,7 +11,7 @@ export class Closers implements AsyncDisposable {
     this.own({ [Symbol.asyncDispose]: close });
   }
 
-  /** Gives up ownership, to the function that is returned. Every call of it waits for the one closing. */
+  /** Passes ownership to the returned function, which closes everything once, however often it is called. */
   handOver(): () => Promise<void> {
     const heir = new Closers();
     heir.#owned = this.#owned.splice(0);

@@ -74,7 +74,9 @@ function candidatesIn(folder: string): string[] {
   );
 }
 
-/** The host reads these files, so a link that a command may have made must lead to nothing that commands cannot read. */
+/**
+ * The host reads these files, so a link, which a command may have made, must not lead to anything hidden from commands.
+ */
 function checkTarget(path: string, target: string, root: string, { workspace, hidden, seesRepository }: Scope): void {
   if (hidden.some((masked) => isWithin(target, masked) && !isWithin(workspace, masked)))
     throw new Error("it is hidden from the sandbox");

@@ -37,7 +37,9 @@ export function outputFromJsonSchema(schema: unknown, label = "The output schema
     .meta(answer);
 }
 
-/** A copy whose references hold at `PLACE`. It refuses the slips that would otherwise fail every answer, or none. */
+/**
+ * Copies the schema so that its references work at `PLACE`. It refuses mistakes that would fail every answer, or none.
+ */
 function moved(node: unknown, context: { root: Json; refuse(this: void, problem: string): never }): unknown {
   if (Array.isArray(node)) return node.map((item) => moved(item, context));
   if (!isObject(node)) return node;

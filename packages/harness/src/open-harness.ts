@@ -27,9 +27,11 @@ export interface HarnessOptions<Output = unknown>
     Omit<SessionOptions<Output>, keyof HarnessSettings | "runner" | "upstream"> {
   /** A runner, or the command that starts one, such as `liveRunnerCommand()` gives. */
   runner: Runner | CommandRunnerOptions;
-  /** One that is open already stays yours to close. Given with `store`, it says only what to keep from the sandbox. */
+  /** If you pass an open `State`, you close it. Beside `store`, it only says which paths to hide from the sandbox. */
   state?: string | State;
-  /** `true` keeps them in the state's folder. Ones that are open already stay yours to close, and to hide. */
+  /**
+   * `true` keeps snapshots in the state's folder. If you pass open `Snapshots`, you close them and hide their folder.
+   */
   snapshots?: boolean | Snapshots;
   /** The key itself, in place of the environment's. */
   apiKey?: string;
@@ -133,7 +135,7 @@ const SESSION_SETTINGS: readonly string[] = [
   "maxModelAttempts",
 ] satisfies (keyof HarnessSettings & keyof SessionOptions)[];
 
-/** All but the harness's own options, so that the session also judges those that neither knows. */
+/** All but the harness's own options, so that `openSession` warns of any that neither knows. */
 function sessionOptions<Output>(options: HarnessOptions<Output>): Partial<SessionOptions<Output>> {
   const { apiKey: _apiKey, equip: _equip, labels: _labels, ...rest } = options;
   const isForSession = (key: string): boolean => SESSION_SETTINGS.includes(key) || !(key in settingsSchema.shape);

@@ -46,7 +46,7 @@ export async function openSandbox(
   for (const { message } of sandbox.notices ?? []) warn(message);
 
   let closing: Promise<void> | undefined;
-  // A job may have gone on after the last run, and a run that was left has had no end.
+  // Check git again on closing: a background job may have outlived the last run, or a run may be unfinished.
   const close: Sandbox["close"] = (options) =>
     (closing ??= sandbox.close(options).then(() => reportGitChanges(sandbox, warn)));
   return { ...sandbox, close, [Symbol.asyncDispose]: () => close() };

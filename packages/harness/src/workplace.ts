@@ -37,7 +37,7 @@ export interface EquipContext {
 
 interface Plan {
   settings: Omit<HarnessSettings, "state"> & { name: string };
-  /** The session that is nobody's child. */
+  /** The name of the top-level session. */
   rootName: string;
   state: State | undefined;
   store: Store | undefined;

@@ -8,7 +8,9 @@ import { episodeDone, episodeFailed, episodeSchema, episodeStart } from "./episo
 import * as frames from "./protocol/frames.ts";
 
 const MAX_WAITING_EPISODES = 1024;
-/** The host keeps an episode's clock. Ours only frees the runner from one that the host has abandoned. */
+/**
+ * The host enforces an episode's time limit. Our slightly longer one only ends an episode that the host has abandoned.
+ */
 const TIMEOUT_GRACE_MS = 1000;
 
 export interface EpisodesOptions {

@@ -9,7 +9,7 @@ test("the host of a family may die while it waits, and answers may race", async 
   const steps = await simulateFamily({ seed, crashes: [] });
   expect(steps).toBeGreaterThan(80);
   for (let step = 1 + (seed % STRIDE); step <= steps; step += STRIDE) {
-    await expect(simulateFamily({ seed: seed + step, crashes: [step] }), `step ${step}`).resolves.toBeDefined();
+    await expect(simulateFamily({ seed: seed + step, crashes: [step] }), `step ${step}`).resolves.toBeGreaterThan(80);
   }
 });
 

@@ -248,8 +248,9 @@ describe("approval and limits", () => {
 
   test("a result over the limit becomes an error result", async () => {
     const big = tool("big", () => "x".repeat(5000));
-    const { session, last } = await setUp([call("big"), "ok"], { tools: [big], maxToolResultBytes: 100 });
+    const { session, last, eventsOf } = await setUp([call("big"), "ok"], { tools: [big], maxToolResultBytes: 100 });
     await session.prompt("go");
+    expect(eventsOf("tool_result")).toMatchObject([{ isError: true }]);
     expect(last().at(-1)).toContain("over the limit of 100");
   });
 });

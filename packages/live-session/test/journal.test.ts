@@ -15,6 +15,7 @@ test("stored events have a rising seq, and a read may start after any without re
   await session.prompt("go");
   const all = await Array.fromAsync(readSession(store, name));
   expect(seqsOf(all)).toEqual([...new Set(seqsOf(events))].sort((a, b) => a - b));
+  expect(all.at(-1)).toMatchObject({ type: "result", answer: "done" });
   const read = vi.spyOn(store, "read");
   for (const [index, { seq }] of all.entries()) {
     expect(await Array.fromAsync(readSession(store, name, { after: seq }))).toEqual(all.slice(index + 1));

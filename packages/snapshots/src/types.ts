@@ -69,8 +69,9 @@ export interface PatchOptions extends Abortable {
 export interface ApplyOptions extends Owned {
   force?: boolean;
   /**
-   * Is awaited before the first file changes, once the work would outlast a kill. Record there what must go with the
-   * files. It must not use these snapshots. If it rejects, nothing changes. It is not called if no file has to.
+   * Awaited before the first file changes, once a kill could no longer stop the work. Write there any record that must
+   * change with the files. It must not use these snapshots. If it rejects, nothing changes. It is not called if no file
+   * has to change.
    */
   onBegin?(this: void, backup: string): Promise<unknown>;
 }

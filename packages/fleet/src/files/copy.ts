@@ -20,7 +20,7 @@ export interface CopyPlan {
   task: TaskRow;
   /** The folder that was submitted. */
   origin: string;
-  /** Those of `origin`. Any that are above the copy have nothing to do with the task. */
+  /** The `.gitignore` files above `origin`. Those above the copy have nothing to do with the task. */
   ignoresAbove: IgnoreAbove[];
   maxBytes: number;
   /** Holds the copies of this machine's workers. */
@@ -123,7 +123,8 @@ class Saver {
   async #take(options: TakeOptions): Promise<Snapshot> {
     let snapshot = await this.#local.take(options);
     if (!this.#hasTaken && this.#last !== null && snapshot.id !== this.#last) {
-      // The copy has been set up again, which must not undo the session's work or count as part of it.
+      // Undo what the set-up changed in this later copy, so that it neither overwrites the session's work nor counts as
+      // it.
       await this.#local.restore(this.#last, { signal: options?.signal });
       snapshot = await this.#local.take(options);
     }

@@ -109,7 +109,9 @@ export class Attempt {
     });
   }
 
-  /** No call may get a result whose files are lost. The next attempt tells the model that its outcome is unknown. */
+  /**
+   * Ends the attempt, so that no call gets a result whose files are lost. The model is later told "outcome unknown".
+   */
   async #onFilesFailure(error: unknown): Promise<void> {
     const isKnown = error instanceof FleetError || error instanceof SnapshotError;
     const isOverLimit = isKnown && (error.code === "too_large" || error.code === "store_full");
@@ -150,14 +152,15 @@ export class Attempt {
         await session.paused({ signal: mail });
         if (session.status === "waiting") {
           const { waits } = session;
-          // At once, or an answer could start a tool that the closing would then cut short.
+          // Close at once. Otherwise an answer could start a tool, which the closing would then interrupt.
           await session.close();
           return { type: "waiting", waits, isFull };
         }
         if (session.status === "running") continue;
         const result = await session.wait({ signal: mail });
         if (!result) return { type: "parked", problem: "Its session was removed" };
-        // After an error they wait for the next try. But a failed run may have been followed at once by a good one.
+        // After an error, discarded messages wait for the next attempt. After a good run, an earlier failed run may
+        // still owe some.
         const owed = result.reason === "error" ? undefined : await this.#discarded.find(session);
         if (!owed?.size) return { type: "ended", result };
         await sendAgain(session, owed);
@@ -173,16 +176,16 @@ export class Attempt {
     const calls = this.#runningCalls;
     if (event.type === "tool_call") calls.add(`${session}\n${event.callId}`);
     else if (event.type === "tool_result") calls.delete(`${session}\n${event.callId}`);
-    // A call that has a child loses nothing by a hand-back. The child's own calls may.
+    // A call that runs a child session can be interrupted safely. The child's own calls are tracked instead.
     else if (event.type === "session_opened" && event.parent)
       calls.delete(`${event.parent.name}\n${event.parent.callId}`);
     else return;
     if (this.#graceTimer && calls.size === 0) this.#handedBack.abort();
     if (event.type !== "tool_result") return;
     if (!this.#hasFailed || event.outcome !== undefined || this.#lease.signal.aborted) return;
-    // A task that gets on is not one that keeps failing, however many workers it outlives.
+    // A finished tool call is progress, so it resets the task's count of failures.
     this.#hasFailed = false;
-    // By job, lest it arrive after this attempt's end and wipe out the reason for it.
+    // Match the job too, so that a late update cannot erase the failure with which this attempt ends.
     const reset = `UPDATE ${TASKS} SET failures = 0, refused_by = '{}', problem = NULL WHERE id = $1 AND job = $2`;
     this.#db.sql.rows(reset, this.#task.id, this.#lease.job.id).catch(() => {
       this.#hasFailed = true;
@@ -205,7 +208,10 @@ export class Attempt {
     if (log.head === 0) this.#discarded.mayExist = false;
   }
 
-  /** A user who has resumed or removed the session is not fought for it. A worker that woke late writes nothing. */
+  /**
+   * Decides what to do after another process fenced us. If it wrote to the journal or removed it, it is a user, and the
+   * task is parked. If it wrote nothing, it is a worker that woke late, and the task is tried again.
+   */
   async #afterFencing(error: SessionError): Promise<Outcome> {
     const log = this.#journal;
     await sleep(RIVAL_WAIT_MS, undefined, { signal: this.#lease.signal }).catch(() => {});

@@ -43,7 +43,7 @@ export interface Claimant {
 export interface Claim {
   task: TaskRow;
   isTakeover: boolean;
-  /** Set if the task has cost too many workers to be run again. */
+  /** Set if so many workers died on this task that it is parked instead of run. */
   verdict?: Outcome;
 }
 
@@ -84,7 +84,7 @@ export async function settle(claimant: Claimant, outcome: Outcome): Promise<Work
     if (affected === 0 || task?.job !== job.id) return { type: "task_lost", name };
     const held = { db, sql, task };
     const hasEndedWell = outcome.type === "ended" && outcome.result.reason !== "error";
-    // An abort that came too late for this attempt needs no further one.
+    // An abort that this attempt missed ends the task here, with no further attempt.
     if (!hasEndedWell && (await isAbortWaiting(sql, task.id))) {
       await changeTask(sql, task.id, ABORTED);
       return { type: "task_ended", name, status: "aborted" };
@@ -141,7 +141,7 @@ async function putToSleep(held: Held, { waits, isFull }: Extract<Outcome, { type
     task.id,
     waits.map(({ id }) => id),
   );
-  // Messages for which the session has no room must not wake it, or it would never rest.
+  // Messages that the session has no room for must not queue the task, or it would be woken in a loop.
   if ((await countMail(sql, task.id, { withoutMessages: isFull })) > 0) return queueAgain(held, {});
   const delay = secondsToDeadline(waits);
   const job = delay === undefined ? null : await addJob({ boss: db.boss, sql }, task, delay);

@@ -4,12 +4,12 @@ import { type Message, readSession, type Session, SessionError } from "@fairlead
 import { GO_ON_PREFIX } from "../rows.ts";
 
 /**
- * The messages that failed runs ended without, and that are still owed to the model. An abort is meant to discard
- * messages; an error is not. The journal alone says which they are: a result cuts long texts, and may be followed by
- * another before any worker has settled it.
+ * Finds the messages that failed runs never showed to the model, so that they can be sent again. Those that an abort
+ * discarded stay discarded. It reads the journal, because a result cuts long texts, and another result may follow
+ * before any worker has settled the first.
  */
 export class Discarded {
-  /** False while the journal is known to owe nothing, which spares reading it. */
+  /** False while no such message is known to exist, which saves reading the journal. */
   mayExist = true;
   readonly #store: Store;
   readonly #signal: AbortSignal;
@@ -45,7 +45,7 @@ export class Discarded {
   }
 }
 
-/** They are all accepted before this returns, but for those that find no room, which stay owed. */
+/** Sends the messages again. Those that the session has no room for are left for later. */
 export async function sendAgain(session: Session, owed: Map<string, Message>): Promise<void> {
   const unlessFull = (error: unknown): void => {
     if (!(error instanceof SessionError && error.code === "queue_full")) throw error;

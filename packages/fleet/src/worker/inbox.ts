@@ -43,7 +43,8 @@ export async function deliverMail(
     const text = mail.text === null ? undefined : z.string().parse(JSON.parse(mail.text));
     const owed = await discarded.find(session);
     try {
-      // What is owed goes first, and in the same instant: a message joins its run, and an abort discards it for good.
+      // Resend the discarded messages in the same tick, so that this message joins their run, or this abort discards
+      // them.
       await Promise.all([
         sendAgain(session, owed),
         text === undefined ? session.abort() : session.send(text, { id: mail.id }),
@@ -59,9 +60,9 @@ export async function deliverMail(
     session.signal.throwIfAborted();
     if (text === undefined) {
       const isTooLate = (await session.wait({ signal }))?.reason === "error";
-      // The run failed as the abort arrived, which must discard what that run left too.
+      // If the run failed just as the abort arrived, abort again to discard the messages that it left.
       if ((await discarded.find(session)).size > 0) continue;
-      // An abort that found the run already failed waits for `settle`, which would otherwise try the task again.
+      // If the run had already failed, leave the abort in the inbox, or `settle` would try the task again.
       if (
         isTooLate &&
         (await query(`SELECT FROM ${INBOX} WHERE task = $1 AND seq > $2 LIMIT 1`, mail.seq)).length === 0

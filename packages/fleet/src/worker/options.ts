@@ -20,8 +20,9 @@ export interface TaskContext {
   /** For a task with a `snapshot`, its private copy, which has a new path at each attempt. */
   workspace: string | undefined;
   /**
-   * Those of a private copy. What the session has not taken with them is lost with the copy. Set the copy up before the
-   * session opens: from the second copy on, what that changes in the snapshots' files is taken back.
+   * The snapshots of a private copy. Changes that the session has not taken with them are lost with the copy. Set the
+   * copy up before the session opens. In every copy after the first, the set-up's changes to snapshotted files are
+   * undone.
    */
   snapshots?: Snapshots;
   /** Hide these from commands, so that they cannot remove the workspace's mark. */
@@ -37,7 +38,7 @@ export type WorkerEvent =
       problem?: string;
     }
   | { type: "task_waiting"; name: string; waits: TaskWait[] }
-  /** Without a `problem`, it was handed back or has new messages. */
+  /** Without a `problem`, the worker is closing or the task has new messages. */
   | { type: "task_requeued"; name: string; problem?: string }
   /** It is another worker's by now, or was removed. */
   | { type: "task_lost"; name: string }

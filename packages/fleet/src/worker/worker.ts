@@ -15,7 +15,7 @@ const RENEWAL_CHECK_MS = 500;
 const STALE_COPIES_CHECK_MS = 10_000;
 /** Each new session starts a runner, so a worker fills up in steps, and its idle peers get their share. */
 const MAX_FETCH = 8;
-/** An outage fails every poll. */
+/** A warning is not repeated within this time, since an outage fails every poll. */
 const SAME_WARNING_MS = 30_000;
 const jobDataSchema = z.object({ name: z.string() });
 
@@ -121,7 +121,7 @@ class PollingWorker implements Worker {
     const outcome = await this.#run(slot, data).catch((error: unknown) => this.#warn(error));
     slot.lease.end();
     this.#slots.delete(slot);
-    // After a failure the slot rests until the next poll, lest a broken worker spin through the queue.
+    // After a failure, wait for the next poll, so that a broken worker does not race through the queue.
     if (outcome?.type === "ended" || outcome?.type === "waiting") void this.#fill();
   }
 

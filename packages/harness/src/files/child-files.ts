@@ -31,7 +31,7 @@ export interface Family
     "state" | "snapshots" | "workspace" | "hidden" | "repo" | "isolation" | "maxSnapshotBytes" | "warn"
   > {
   store: Store;
-  /** The session that is nobody's child. */
+  /** The name of the top-level session. */
   rootName: string;
   /** `root` is the folder that `copy` stands for. */
   openCopy(
@@ -74,7 +74,7 @@ export function ownFiles(family: Family): NonNullable<SubagentToolOptions["ownFi
         await writeFile(ready, "");
       }
       await using closers = new Closers();
-      // A child whose host is only leaving keeps its copy, to go on in it.
+      // An unfinished child keeps its copy, so that the next host can continue in it.
       closers.defer(async () => {
         const status = await inspectSession(store, name).then(
           (child) => child?.status ?? "idle",

@@ -5,7 +5,7 @@ export interface Provider {
   api: Api;
   baseUrl: string;
   keyVariable: string;
-  /** True if it has no stand-in that goes without a key. */
+  /** True if a key is needed even with another `baseUrl`. */
   alwaysNeedsKey?: true;
   /** For a provider that pi's catalogue lacks: what holds for all its models. */
   profile?: Omit<SessionModel, "id">;

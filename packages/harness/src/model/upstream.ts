@@ -32,7 +32,7 @@ export async function openUpstream(endpoint: Endpoint, options: UpstreamOptions)
   return record(provider, { path: options.record, append: options.appendsToRecord });
 }
 
-/** Names the setting or variable that mends a refusal, which the bridge cannot know. */
+/** Adds to a provider's refusal the setting or variable that would fix it, which the bridge cannot know. */
 function explained(upstream: Upstream, endpoint: Endpoint, options: UpstreamOptions): Upstream {
   const { api, id, baseUrl } = endpoint;
   return {

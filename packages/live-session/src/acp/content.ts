@@ -39,7 +39,7 @@ export function promptParts(blocks: readonly ContentBlock[]): ToolPart[] {
   return parts.filter((part) => part.type === "image" || part.text.trim() !== "");
 }
 
-/** What reads as text is text, an SVG drawing included. */
+/** A resource whose bytes are valid text, such as an SVG drawing, is sent as text. */
 function resourceContent(resource: EmbeddedResource["resource"]): ToolPart {
   if ("text" in resource) return { type: "text", text: resource.text };
   const { blob, mimeType, uri } = resource;

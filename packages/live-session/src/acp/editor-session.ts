@@ -167,7 +167,7 @@ export class EditorSession {
       if (choice === "always") this.#alwaysAllowed.add(call.name);
       return choice === "allow" || choice === "always";
     } catch (error) {
-      // An editor that left has not refused: the question is asked again after a load.
+      // An editor that disconnects has not refused the call. It is asked again when it loads the session.
       if (this.#closing.signal.aborted && !signal.aborted) await once(signal, "abort");
       throw error;
     }

@@ -110,7 +110,7 @@ export function serveAcp(options: AcpOptions): AcpAgent {
     .onNotification("session/cancel", ({ params }) => void sessions.get(params.sessionId)?.cancel())
     .connect(ndJsonStream(Writable.toWeb(output), Readable.toWeb(input) as ReadableStream<Uint8Array>));
 
-  // At once, before a request that failed with the connection can be taken for the user's answer.
+  // Close the sessions at once, so that a request that fails with the connection is not taken for the user's answer.
   const left = Promise.withResolvers<unknown>();
   connection.signal.addEventListener("abort", () =>
     left.resolve(Promise.all([...sessions.values()].map((session) => session.close()))),

@@ -80,7 +80,8 @@ export class Updates {
       case "warning":
         return this.note(event.message);
       case "child_event":
-        // A child's calls are approved in the editor too. What it says is for its parent.
+        // The editor approves a child session's tool calls, so it is shown them. The child's text is only for its
+        // parent.
         if (!["tool_call", "tool_output", "tool_result", "warning"].includes(event.event.type)) return;
         return this.show(event.event);
       case "rewound":

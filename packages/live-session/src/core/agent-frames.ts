@@ -17,7 +17,7 @@ export function onCheckpoint(decision: Decision, frame: CheckpointFrame): void {
   if (!agent.mayCheckpoint || !agent.delivered.has(messageId)) return reject(decision, "sent a checkpoint out of turn");
   agent.mayCheckpoint = false;
 
-  // Only values count. An agent may copy its transcript, and a runner may then take all of it for new.
+  // Compare by value: if an agent copies its transcript, the runner may send all of it as new.
   const same = sharedLength(journalled.transcript, frame.append, frame.keep);
   const change = { keep: frame.keep + same, append: frame.append.slice(same) };
   const isUnchanged = change.keep === journalled.transcript.length && change.append.length === 0;
@@ -60,7 +60,7 @@ export function onIdle(decision: Decision, frame: IdleFrame): void {
     journalWithheldCalls(decision, agent);
     const isTakenBack = end.isRefused && transcript;
     endRun(decision, { ...end, messageId }, isTakenBack ? { ...frame, transcript: takeBack(memory) } : frame);
-    // Its agent still has the run. The next one is restored without it.
+    // This runner's agent still holds the refused run, so it is replaced by one that is restored without it.
     return isTakenBack ? dismissRunner(decision) : undefined;
   }
   if (journalled.messages.findLast(({ id }) => agent.delivered.has(id))?.id === messageId) {
@@ -80,7 +80,7 @@ function takeBack({ journalled: { transcript, run } }: Memory): TranscriptChange
   return { keep, append: startTranscript.slice(keep) };
 }
 
-/** The host has seen the model calls itself, and takes no runner's word that they went well. */
+/** Decides how the run ended from the model calls that the host saw. The runner's claim of success is not trusted. */
 function judge({ rules, run, journalled }: Memory, { reason, error }: IdleFrame): RunEnd {
   const { submitted, lastReply, lastText, effects } = journalled.run;
   if (lastReply?.isRefused && !submitted) {
@@ -102,7 +102,7 @@ function judge({ rules, run, journalled }: Memory, { reason, error }: IdleFrame)
     return { reason: "error", error, isCutOff: true };
   }
   if (rules.needsOutput) return { reason: "error", error: "The model submitted no answer that fits the output schema" };
-  // Which of several concurrent replies came last says nothing.
+  // Concurrent replies arrive in any order, so an empty last one is no failure if another had text.
   if (lastReply?.isEmpty && !(lastText && effects.get(lastReply.callId)?.isConcurrent))
     return { reason: "error", error: "The model stopped without an answer: its last reply was empty" };
   return { reason };

@@ -1,11 +1,11 @@
-// All that the machine can have done. The shell carries these out in order.
+// The commands that the machine can give. The driver carries them out in order.
 import type { ToolPart, ToolResult } from "@fairlead/tool-stream";
 import type { RecordOf, RunResult, WaitEnd } from "../journal/records.ts";
 import type { OpenWait } from "../journal/waits.ts";
 import type { ModelAsk, RunnerFault, TimerName, ToolAsk } from "./inputs.ts";
 
 export type Command =
-  // At once
+  // Carried out at once:
   | { type: "start_runner" }
   /** Stops the runner, which is not heard from again. `fault` is given if no other is going to be started. */
   | { type: "dismiss_runner"; fault?: RunnerFault }
@@ -28,7 +28,7 @@ export type Command =
   | { type: "prepare_to_wait" }
   /** Ends the run's children and takes its last snapshot, and answers with `wound_up`. */
   | { type: "wind_up"; isStopped: boolean }
-  // Once every record so far is durable
+  // Carried out once every record so far is durable:
   | { type: "replay_model"; ask: ModelAsk; reply: RecordOf<"model_reply">; api: string | undefined }
   /** With `hasWait`, `approve` has been asked before, and said to wait. */
   | { type: "ask_approval"; ask: ToolAsk; callId: string; hasWait: boolean }

@@ -1,5 +1,5 @@
-// Which effect, if any, a request is asking for again. Nothing here depends on the order in which requests arrive,
-// but that equal requests take their equal effects in turn.
+// Matches a restored agent's request with the journalled effect that it repeats, if any. The order of requests matters
+// only among equal ones, which take their effects in turn.
 import { toolDigest } from "../journal/digest.ts";
 import { callsOf, isCallOf, type ModelEffect, type ToolEffect } from "../journal/effects.ts";
 import type { SessionState } from "../journal/state.ts";
@@ -16,7 +16,7 @@ export function findModelCall(journalled: SessionState, agent: AgentMemory, ask:
   const carried = known.filter(({ setup, reply, isInStep }) => setup !== journalled.opened?.setup && reply && isInStep);
   const [first] = same;
   if (first && (first.settledAt || first.isConcurrent)) return first;
-  // An agent that made one call at a time can only be asking for the first that it has not had.
+  // If the agent made one call at a time, it must be asking for the first reply that it has not been given yet.
   const [next] = carried;
   if (next && !next.isConcurrent && !next.isStray) return next;
   return carried.find(({ gist }) => gist === ask.gist) ?? first;
@@ -31,23 +31,24 @@ export function findToolCall(agent: AgentMemory, ask: ToolAsk, reply: ModelEffec
   if (known.length === 0) return undefined;
   const digest = toolDigest(ask.name, ask.arguments);
   const equal = known.filter((effect) => effect.digest === digest);
-  /** It has the same reply and id. A call with neither has no identity beyond its step. */
+  /** True for the same reply and id. A call that has neither can be matched only within its step. */
   const isSameCall = ({ parentId, key }: ToolEffect): boolean =>
     key === ask.key && (reply ? parentId === reply.id : key !== undefined);
   return (
     equal.find(isSameCall) ??
     equal.find(({ isInStep }) => isInStep) ??
-    // The agent has changed the model's arguments in another way than before. An approval covers only those it was for.
+    // The same call, though the agent has rewritten its arguments differently this time. It matches only if it had
+    // started, since an approval covers only the arguments that were shown.
     known.find((effect) => reply && ask.key && effect.call && isSameCall(effect))
   );
 }
 
-/** The result of a stray call says how things were then. It is no answer if they may have changed, or if asking is free. */
+/** A stray call's result is not reused if a tool may have changed things since, or if repeating the call is safe. */
 function isOutdated(agent: AgentMemory, ask: ToolAsk, effect: ToolEffect): boolean {
   return Boolean(effect.isStray && effect.result && (agent.hasActed || isSafeToRepeat(ask, effect)));
 }
 
-/** An idempotent tool may have called others that are not, and a new call of it would not know them. */
+/** A new call of an idempotent tool would repeat its nested calls, which may not be idempotent themselves. */
 export function isSafeToRepeat({ isIdempotent }: ToolAsk, { hasChildren }: ToolEffect): boolean {
   return isIdempotent && !hasChildren;
 }
@@ -71,7 +72,7 @@ export function takeReplyFor(journalled: SessionState, agent: AgentMemory, ask: 
   let best: { reply: ModelEffect; position: number; faults: number } | undefined;
   for (const reply of candidates()) {
     const asked = agent.askedCalls.get(reply);
-    // A reply of the step that this agent has not been given cannot be what it acts on.
+    // The agent cannot be acting on a reply of this step that it has not been given yet.
     if (!asked && reply.isInStep) continue;
     for (const [position, call] of callsOf(reply).entries()) {
       if (call.name !== name) continue;
@@ -80,7 +81,7 @@ export function takeReplyFor(journalled: SessionState, agent: AgentMemory, ask: 
       const isNew = !asked?.has(position);
       // An agent may give the model's calls ids of its own.
       if (!hasId && !(asked && hasArguments && isNew)) continue;
-      // Each of these outweighs all that follow it.
+      // Ranks the candidates: each test in this list counts for more than all the later ones together.
       const faults = [hasId, asked, isNew, hasArguments].reduce((sum: number, holds) => 2 * sum + (holds ? 0 : 1), 0);
       if (faults < (best?.faults ?? Number.POSITIVE_INFINITY)) best = { reply, position, faults };
     }

@@ -1,4 +1,4 @@
-// All that can happen to a session. The shell turns frames, calls and timers into these, and knows nothing else of a run.
+// The inputs of the machine. The code in `host/` turns frames, calls and timers into these, and decides nothing.
 import type { ToolPart, ToolResult } from "@fairlead/tool-stream";
 import type { SessionErrorCode } from "../errors.ts";
 import type { CallFiles, RecordOf, RunEnd, RunFiles, SessionUsage, Unstamped, WaitEnd } from "../journal/records.ts";
@@ -49,7 +49,7 @@ export interface ToolAsk {
 
 /** A tool call's request to wait. One that is made again under the same `id` is the same wait. */
 export interface WaitAsk extends Omit<RecordOf<"wait_opened">, "type" | "at"> {
-  /** It stands for a wait in the call's child session. */
+  /** True if the real wait is in the call's child session, and is only relayed here. */
   isRelayed?: boolean;
 }
 

@@ -20,7 +20,7 @@ export type Phase =
   | "waiting"
   /** The runner has been told to abort, and has not ended the run yet. */
   | "stopping"
-  /** The agent is done with a stopped run, whose tools have yet to say how far they came. */
+  /** The agent has left a stopped run, and the results of its aborted tools are still to come. */
   | "draining"
   /** The host is closing. A run that is under way stays in the journal. */
   | "closed";
@@ -54,7 +54,7 @@ export interface Memory {
 export interface RunMemory {
   /** Why the latest model call failed, if it did. */
   failure?: RunEnd;
-  /** Failed attempts that the agent has been told of, since the last reply. Its next call goes on from them. */
+  /** Failed attempts since the last reply that the agent was told of. Its next call continues this count. */
   attempts: number;
   /** No model call starts before this time. */
   notBefore: number;
@@ -80,7 +80,7 @@ export interface RunnerMemory {
   /** Someone waits for a runner, whether or not a run does. */
   isWanted: boolean;
   hasStartedBefore: boolean;
-  /** The time after which an unused runner is stopped is running. */
+  /** The timer that stops an unused runner has been started. */
   isIdle?: boolean;
   /** Runners lost in a row, and the session's progress when the last of them was. */
   losses: { count: number; progress: number };
@@ -93,7 +93,7 @@ export interface AgentMemory {
   readonly takesImages: boolean;
   /** The open messages that it has been given. */
   readonly delivered: Set<string>;
-  /** Each checkpoint must be followed by a model call, so that a runner cannot fill the disk for free. */
+  /** False until a model call follows the last checkpoint, so that a runner cannot fill the disk with checkpoints. */
   mayCheckpoint: boolean;
   readonly modelCalls: Map<ModelAsk, { callId: string; attempts: number }>;
   /** Its tool calls that wait for their turn, oldest first. */
@@ -104,22 +104,22 @@ export interface AgentMemory {
   readonly askedCalls: WeakMap<ModelEffect, Set<number>>;
   /** Effects from before it was restored, which it may ask for again and has not yet. */
   readonly unclaimed: Set<Effect>;
-  /** While replaying: outcomes that wait for those that came before them. */
+  /** While replaying: outcomes that are held back until the earlier ones have been given. */
   readonly heldAnswers: { ask: ModelAsk | ToolAsk; effect: Effect }[];
   /** While replaying: requests that wait for the window to close, or that the journal does not know. */
   readonly heldAsks: { ask: ModelAsk | ToolAsk; reply: ModelEffect | undefined }[];
   /**
-   * While replaying: the time in which it may ask for effects from before the checkpoint. That begins with its first
-   * request. Until it has closed, the agent is given nothing else, and no steer.
+   * While replaying: the short time, from the agent's first request, in which it may ask for effects from before the
+   * checkpoint. Until the window closes, the agent gets no other outcome and no steer.
    */
   window: "unopened" | "open" | "closed";
   /** While replaying: how many effects were still expected when the wait for them began. */
   waitsFor: number | undefined;
-  /** It has started a tool that may have changed what a stray call found. */
+  /** The agent has started a tool that can change things, so the results of stray calls may be out of date. */
   hasActed: boolean;
-  /** As its requests have offered them. */
+  /** The agent's own tools, which its requests offer to the model and the host does not run. */
   readonly ownTools: Set<string>;
-  /** Its end of the run, and all that it has sent since, while the run is being wound up. */
+  /** The agent's `idle` and all later inputs from it, held back while the run is wound up. */
   heldInputs?: Input[];
 }
 
@@ -137,7 +137,7 @@ export interface LiveToolCall extends QueuedToolCall {
   readonly digest: string;
   /** All who wait for its result. */
   readonly askers: ToolAsk[];
-  /** For a call that is being run again: the calls that it made before, and has not made again yet. */
+  /** For a call that is run again: its earlier nested calls that it has not repeated yet. */
   readonly unclaimed: Set<ToolEffect>;
   /** It and every call above it is idempotent, so a later host may run it again. */
   readonly mayRunAgain: boolean;
@@ -153,7 +153,7 @@ export interface LiveToolCall extends QueuedToolCall {
   childWaitsFor?: string[];
 }
 
-/** One decision in the making. A record that is written is part of `journalled` at once, so decisions never race. */
+/** The handling of one input. A written record is applied to `journalled` at once, so the next input sees it. */
 export interface Decision {
   readonly memory: Memory;
   /** In milliseconds since the epoch. */

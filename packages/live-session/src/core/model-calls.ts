@@ -11,7 +11,7 @@ import { journalWithheldCalls } from "./withheld-calls.ts";
 const LONGEST_BACKOFF_MS = 60_000;
 /** Calls in a row that bring no reply, beyond the retries, before the agent is taken to be stuck. */
 const SPARE_FRUITLESS_CALLS = 20;
-/** The same for calls that the agent itself gives up, as one that races several does. */
+/** The same limit for calls that the agent abandons, for example because it races several. */
 const MAX_ABANDONED_CALLS = 256;
 const MAX_NUDGES = 2;
 const EMPTY_NUDGE = "Your last reply was empty. Go on with the task, or give your answer if it is done.";
@@ -54,7 +54,7 @@ function enforceLimits(decision: Decision, agent: AgentMemory, isCompaction: boo
 export function onModelReplied(decision: Decision, { ask, reply }: Extract<Input, { type: "model_replied" }>): void {
   const { agent, run, journalled } = decision.memory;
   const callId = agent?.modelCalls.get(ask)?.callId;
-  // Its runner or its run is gone, and the journal may have moved on.
+  // The call's runner or run is gone, so the reply is dropped.
   if (!agent || callId === undefined) return;
   agent.modelCalls.delete(ask);
   Object.assign(run, { attempts: 0, fruitlessCalls: 0, abandonedCalls: 0 });
@@ -91,7 +91,7 @@ export function onModelFailed(decision: Decision, input: Extract<Input, { type: 
   const canRetry = !failure.hasBegun || agent.takesCheckpoints;
   const retryInMs = canRetry ? planRetry(decision, failure, attempt) : undefined;
   decision.write({ ...failed, message: failure.message, status: failure.status, retryInMs });
-  // The provider's other calls would fare no better.
+  // Other calls to this provider would fail too, so they also wait.
   if (retryInMs !== undefined) run.notBefore = Math.max(run.notBefore, decision.now + retryInMs);
   if (retryInMs !== undefined && !failure.hasBegun) {
     call.attempts = attempt;
@@ -108,7 +108,7 @@ export function onModelFailed(decision: Decision, input: Extract<Input, { type: 
   // The agent has seen a part of the reply, so it must go back to its checkpoint and ask anew.
   const effects = journalled.run.effects.ofAgent();
   const isAlone = effects.every((effect) => !effect.isInStep || (effect.kind === "model" && !effect.reply));
-  // With other work in the step, only a new runner is sure to have left all of it behind.
+  // If the step has other work, only a new runner is sure to start cleanly from the checkpoint.
   if (!isAlone || agent.modelCalls.size + agent.queue.length > 0) return dismissRunner(decision);
   rewind(decision.memory, agent);
   decision.command({ type: "retry_in_agent" });

@@ -14,11 +14,11 @@ import { deliverMessages, refuseAsk } from "./run.ts";
 import { storedResult } from "./tool-results.ts";
 
 /**
- * An agent that held an outcome outside its transcript asks for it again at once, before it has been given anything else.
- * Later, an equal request is a new one. This is how long "at once" is.
+ * How long a restored agent may ask for effects from before the checkpoint. An agent that kept such an outcome outside
+ * its transcript asks for it straight away. Later, an equal request is a new call.
  */
 const WINDOW_MS = 20;
-/** How long something is held back for a request that the agent does not make. */
+/** How long to wait for a request that the agent should repeat, before it counts as diverged. */
 const PATIENCE_MS = 1000;
 
 /** Gives the run to an agent. One that has nothing to catch up on goes straight to `running`. */
@@ -55,7 +55,7 @@ function route(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk, 
   const isWindowOpen = phase === "replaying" && agent.window === "open";
   if (effect && !(isWindowOpen && effect.isInStep)) {
     claim(decision, agent, ask, effect);
-    // What the agent does with this outcome may be from before the checkpoint too.
+    // The agent's next request may be from before the checkpoint too, so the window starts again.
     if (isWindowOpen) openWindow(decision, agent);
   } else if (phase === "replaying") agent.heldAsks.push({ ask, reply });
   else if (phase === "running") startAnew(decision, agent, ask, reply);
@@ -136,7 +136,7 @@ function refuseLookalike(agent: AgentMemory, ask: ToolAsk): string | undefined {
   return `This call was not run, because it may repeat one that you made before a restart:\n${calls}\nIf it is still needed, make it again.`;
 }
 
-/** Lets go of all that need not wait any longer. */
+/** Releases the outcomes and requests that no longer have to be held back. */
 export function advanceReplay(decision: Decision, agent: AgentMemory): void {
   const { memory, command } = decision;
   const expected = stillExpected(agent);
@@ -156,7 +156,7 @@ export function advanceReplay(decision: Decision, agent: AgentMemory): void {
     if (memory.phase === "running") startAnew(decision, agent, ask, reply);
     else refuseAsk(decision, ask);
   }
-  // The wait begins anew only when the agent has got further.
+  // The timer restarts only when the agent has made progress.
   const waitsFor = agent.heldAnswers.length + agent.heldAsks.length > 0 ? expected.length : undefined;
   const name = "replay_patience";
   if (waitsFor !== agent.waitsFor)
@@ -180,7 +180,7 @@ export function reportDivergence({ write }: Decision, agent: AgentMemory): void 
   write({ type: "warning", code: "diverged", message, callIds: missed.map(({ id }) => id) });
 }
 
-/** What a deterministic agent is sure to ask for again. A summary is not: the window may be another now. */
+/** The effects that a deterministic agent must ask for again. Not summaries: the model's window may have changed. */
 function stillExpected(agent: AgentMemory): Effect[] {
   return [...agent.unclaimed].filter((effect) => {
     if (!effect.isInStep || effect.isStray) return false;

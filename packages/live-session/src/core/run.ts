@@ -10,7 +10,7 @@ import { cancelWaits, endWait } from "./waits.ts";
 
 /** How long a runner has to end a run that was stopped, before the host ends it alone. */
 const STOP_GRACE_MS = 5000;
-/** Shared between the discarded messages that a result lists. Their own records have the whole text. */
+/** The total length of the texts in a result's `clearedMessages`. Their own records have the whole text. */
 const CLEARED_CHARS = 2 ** 20;
 
 export function beginRun(decision: Decision): void {
@@ -42,7 +42,7 @@ export function keepTime({ memory, now, command }: Decision): void {
   );
 }
 
-/** Sends the first `count` open messages, but for those that the agent has. */
+/** Sends the first `count` open messages, except those that the agent already has. */
 export function deliverMessages({ memory, command }: Decision, agent: AgentMemory, count = Infinity): void {
   const { messages, interruptionNote } = memory.journalled;
   for (const [index, { id, text, parts, compacts }] of messages.slice(0, count).entries()) {
@@ -74,14 +74,16 @@ export function stopRun(decision: Decision, end: RunEnd): void {
   cancelWaits(decision);
   if (!agent || phase !== "running") return stopWithoutRunner(decision);
   memory.phase = "stopping";
-  // The agent hears of the abort before its calls fail, so that it takes them for what they are.
+  // Abort the agent first, so that it does not take its aborted calls for failures.
   command({ type: "abort_agent" });
   command({ type: "abort_work", reason: "The run was stopped" });
   command({ type: "set_timer", name: "stop_grace", ms: STOP_GRACE_MS });
   for (const { ask } of agent.queue.splice(0)) refuseAsk(decision, ask);
 }
 
-/** The runner is gone, behind or deaf. Its transcript would not match the journal's any more, so it is let go. */
+/**
+ * For a runner that is lost, still replaying or not answering. Its transcript would be out of date, so it is dismissed.
+ */
 export function stopWithoutRunner(decision: Decision): void {
   dismissRunner(decision);
   decision.command({ type: "abort_work", reason: "The run was stopped" });
@@ -101,7 +103,7 @@ export function endStoppedRun(decision: Decision): void {
   if (journalled.run.stop) endRun(decision, journalled.run.stop.request, run.idle);
 }
 
-/** `idle` is the runner's end of the run, if it had a part in it. */
+/** `idle` is the frame with which the runner ended the run, if it did. */
 export function endRun(decision: Decision, end: RunEnd & { messageId: string }, idle: IdleFrame | undefined): void {
   const { memory, command } = decision;
   const { journalled, agent } = memory;
@@ -109,7 +111,7 @@ export function endRun(decision: Decision, end: RunEnd & { messageId: string }, 
   const covered = journalled.messagesThrough(messageId);
   const result = resultFor(decision, end, neverShown(covered, journalled.run.turns, idle));
   const unclaimedIds = [...(agent?.unclaimed ?? [])].flatMap((effect) => (effect.kind === "tool" ? effect.id : []));
-  // An agent that gives no checkpoints still took in its step, which must not be reported to it again.
+  // An agent without checkpoints has still seen this step's results. An empty change keeps them out of the next note.
   const transcript = idle && (idle.transcript ?? { keep: journalled.transcript.length, append: [] });
 
   command({ type: "abort_work", reason: "The run is over" });

@@ -6,7 +6,7 @@ import { dismissRunner, stopRun } from "./run.ts";
 
 const FIRST_RESTART_DELAY_MS = 50;
 const LONGEST_RESTART_DELAY_MS = 5000;
-/** With no progress between them. Later ones are not journalled, so that a runner cannot fill the disk for free. */
+/** Reattachments in a row with no progress. Later ones are not journalled, so that a runner cannot fill the disk. */
 const MAX_REATTACHMENTS_JOURNALLED = 20;
 
 export function startRunner({ memory, command }: Decision): void {
@@ -47,7 +47,7 @@ export function mayRelease(memory: Memory): boolean {
   return memory.rules.releasesRunner && memory.agent?.takesCheckpoints === true && canTakeOver(memory, true);
 }
 
-/** Stops a runner that is not needed for now. The next one is no restart. */
+/** Stops a runner that is not needed for now. The next one does not count as a restart. */
 export function releaseRunner(decision: Decision): void {
   dismissRunner(decision);
   decision.memory.runner.hasStartedBefore = false;
@@ -103,7 +103,7 @@ export function giveUp(decision: Decision, { code, message }: RunnerFault, { ret
   stopRun(decision, { reason: "error", error, retryable });
 }
 
-/** Counts what a runner would have journalled. If that is too much, it gives the runner up and says false. */
+/** Counts bytes towards `maxRunnerBytes`. Over that limit, it gives up on the runner and returns false. */
 export function chargeRunner(decision: Decision, bytes: number): boolean {
   const { run, rules } = decision.memory;
   const { maxRunnerBytes } = rules.limits;

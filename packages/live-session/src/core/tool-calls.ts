@@ -73,7 +73,7 @@ function begin(decision: Decision, queued: QueuedToolCall): string {
   };
   memory.toolCalls.set(callId, call);
   const { waits } = memory.journalled;
-  // An approval that was asked for holds, even if this host would not have asked.
+  // If an earlier host opened a wait for approval, that wait still decides, even if this host needs no approvals.
   const hasWait = Boolean(waits.get(callId) ?? waits.endOf(callId));
   if (effect?.call) {
     command({ type: "run_tool", ask, callId, arguments: effect.call.arguments });
@@ -128,8 +128,8 @@ export function onToolReturned(decision: Decision, input: Extract<Input, { type:
   const { callId, result, isStillRunning, files } = input;
   const call = memory.toolCalls.get(callId);
   if (!call) return;
-  // Left without a result, it is simply run again by whoever resumes the session. One that calls other tools or
-  // waits may have taken their being cut short for a result.
+  // An idempotent call that closing interrupts gets no result, so the next host runs it again. That includes one that
+  // seems to succeed after nested calls or waits, since it may have used their cancellation as a result.
   const isCutShort = memory.phase === "closed" && (result.isError || call.hasAsked);
   if (isCutShort && call.ask.isIdempotent) return release(decision, call, result);
 

@@ -37,7 +37,7 @@ function describeFiles({ changes, count }: CallFiles): string {
   return `These files have changed since it began, leaving aside .git and ignored folders:\n${lines.join("\n")}`;
 }
 
-/** For a call that has ended: its own waits, and the approvals of the calls that it asked for. */
+/** Cancels the waits of a call that has ended, and the approvals of its nested calls. */
 export function cancelWaitsOf(decision: Decision, callId: string): void {
   const { effects } = decision.memory.journalled.run;
   cancelWaits(decision, (wait) => wait.callId === callId || effects.get(wait.callId)?.parentId === callId);

@@ -30,7 +30,10 @@ export function onWaitAsked(decision: Decision, { isRelayed, ...ask }: WaitAsk):
   if (wait && wait.kind !== CHILD) command({ type: "watch_wait", wait });
 }
 
-/** A call that has not started is simply asked for again. One that has must be safe to run again, as must its callers. */
+/**
+ * Whether a later host can continue this call's wait: the call has not started or can run again, and so can its
+ * callers.
+ */
 function outlivesHost({ toolCalls, journalled }: Memory, { callId, ask, mayRunAgain }: LiveToolCall): boolean {
   const effect = journalled.run.effects.get(callId);
   if (effect?.kind === "tool" && effect.call) return mayRunAgain;
@@ -45,7 +48,7 @@ export function endWait({ memory, write, command }: Decision, id: string, end: W
   command({ type: "end_wait", id, end, wait });
 }
 
-/** A wait for a child is not among them: it stays open until the child is sure to have ended. */
+/** Skips waits for child sessions, which stay open until the child is sure to have ended. */
 export function cancelWaits(decision: Decision, isMeant: (wait: OpenWait) => boolean = () => true): void {
   for (const wait of decision.memory.journalled.waits.answerable())
     if (isMeant(wait)) endWait(decision, wait.id, CANCELLED);
@@ -98,7 +101,7 @@ function isBlocked({ journalled: { waits }, toolCalls, agent, phase }: Memory): 
   const callers = new Set(calls.map(({ ask }) => ask.parentCallId));
   const doesWait = ({ callId, waitId = "", childWaitsFor }: LiveToolCall): boolean => {
     const wait = waits.get(waitId);
-    // A child counts as waiting only until one of its waits is answered here, which is before the child knows it.
+    // A child stops counting as waiting once one of its waits is answered here, even before it has got the answer.
     if (wait?.kind === CHILD) return Boolean(childWaitsFor?.every((id) => waits.get(id)));
     return wait !== undefined || callers.has(callId);
   };

@@ -11,8 +11,8 @@ import type { AgentMemory, Decision } from "./memory.ts";
 const WITHHELD = "The agent did not pass this call to the host";
 
 /**
- * Journals the calls that never reached the host, of those that a request to the model has results for.
- * Without `answered` the run is over, and it journals what is left of the last reply.
+ * Journals the model's tool calls that the agent never passed to the host. `answered` has the calls for which the
+ * agent's next request holds results. Without it the run is over, and the last reply's remaining calls are journalled.
  */
 export function journalWithheldCalls(decision: Decision, agent: AgentMemory, answered?: readonly AnsweredCall[]): void {
   if (answered?.length === 0) return;
@@ -59,7 +59,7 @@ function neverAsked({ memory }: Decision, agent: AgentMemory, reply: ModelEffect
   });
 }
 
-/** Then the result may be that of an equal call in another reply. */
+/** Whether the host got an equal call. If so, a result in the request may belong to that call, from another reply. */
 function wasMade({ memory }: Decision, digest: string): boolean {
   return memory.journalled.run.effects
     .ofAgent()

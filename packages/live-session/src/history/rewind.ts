@@ -16,7 +16,7 @@ import { findCut } from "./cut.ts";
 const TRANSCRIPT_PIECE_BYTES = 8 * 2 ** 20;
 
 export interface RewindOptions {
-  /** Of the session's workspace. Without them, only the conversation goes back. */
+  /** The snapshots of the session's workspace. Without them, only the conversation goes back. */
   snapshots?: Snapshots;
   /** Also overwrites files that someone else has changed since, and goes past calls that ran without snapshots. */
   force?: boolean;
@@ -33,7 +33,10 @@ export interface UndoOptions extends RewindOptions {
 export interface Rewound {
   /** The `seq` of the last record that still counts. */
   to: number;
-  /** A `seq` from just before this. Rewinding to it takes this back, and a fork at it has every file as it was. */
+  /**
+   * The `seq` from just before this rewind. Rewind to it to reverse this one, or fork at it to get the files as they
+   * were.
+   */
   before: number;
   /** What was done to the files. */
   changes: Change[];
@@ -89,7 +92,7 @@ async function goBack(
   const { snapshots, force, stop, signal } = options;
   await checkParent(store, name, undefined);
   if (stop) await abortSession(store, name, options);
-  // Opening the journal stops the session's host, so a run is looked for before that too.
+  // Opening the journal would stop a running host, so check for a run before opening as well as after.
   refuseRun(name, ((await readSummary(store, name)) ?? (await loadSession(store, name, { signal }))).status);
   const timeline = new Timeline();
   const journal = await Journal.open({ store, name, signal, onRecord: timeline.apply });
@@ -125,7 +128,8 @@ async function goBack(
       return left.to;
     }
 
-    // The journal is written once a kill can no longer stop the files from going back, so that the two stay together.
+    // The record is written in `onBegin`, when the restore is sure to be finished even after a kill. A kill just before
+    // the record restores only the files; repeating the call then finds no file to change, and writes the record.
     const owner = logName(name);
     const applying = steps.length > 0 ? snapshots?.apply(steps, { force, owner, onBegin: leave, signal }) : undefined;
     const restored = await applying?.catch(async (error: unknown) => {

@@ -22,7 +22,7 @@ export function callWaits({ ask, callId, life, waits, children, files }: Call): 
   let isWaiting = false;
   let hasChild = false;
 
-  /** With two waits open, the session could not tell whether the tool needs both answers or either, and so when to wake. */
+  /** Allows one wait at a time. With two, the session could not tell whether the tool needs both answers or either. */
   async function alone<Result>(method: string, wait: () => Promise<Result>): Promise<Result> {
     if (!ask.isIdempotent)
       throw new TypeError(`${method} needs a tool that is idempotent, since a restart runs the tool again`);

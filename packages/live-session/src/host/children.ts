@@ -14,17 +14,19 @@ import type { Session } from "./session-api.ts";
 import { endStoredChildren } from "./stored-run.ts";
 import type { WaitExecutor, WaitRelay } from "./wait-executor.ts";
 
-/** A host that has lost the parent may still open the child once, before it finds that out. */
+/**
+ * Tries at a child. A fenced host may still open the child, and so fence us, before it learns that it lost the parent.
+ */
 const MAX_TAKEOVERS = 3;
 const LONGEST_STEM = 100;
 
-/** What a child has of its parent. */
+/** What a child session gets from its parent. */
 export interface Parent {
   name: string;
   callId: string;
   /** 1 for a child of the first session. */
   depth: number;
-  /** Of the whole family's snapshots. */
+  /** The owner of the snapshots of the top-level session and all its descendants. */
   owner: string;
   budget: GuardedUpstream;
   /** If the child shares the workspace. */
@@ -101,7 +103,8 @@ export class Children {
     const { store } = journal;
     await journal.written();
     await using equipment = await equip?.({ name, store, signal: call.signal });
-    // While the child only thinks, nothing that changes in the workspace is the session's doing.
+    // The child tracks its own tool calls. Changes between those are not the session's, so this call stops being
+    // tracked.
     const tracker = call.ask.isReadOnly ? undefined : files;
     await tracker?.leave();
     try {
@@ -197,7 +200,7 @@ const CHILD_OPTIONS: readonly string[] = [
   "hasBackgroundJobs",
 ] satisfies (keyof ChildOptions)[];
 
-/** The same after any restart, which is what keeps a child from starting twice. */
+/** The name is the same after any restart, which keeps a child from starting twice. */
 function childName(parent: string, callId: string): string {
   const stem =
     parent.length > LONGEST_STEM

@@ -72,7 +72,7 @@ async function startCommand(options: CommandRunnerOptions, context: RunnerContex
   child.stderr.setEncoding("utf8").on("data", (text: string) => (stderr = (stderr + text).slice(-STDERR_KEPT_CHARS)));
   let transport: Transport;
   try {
-    // While the process lives it is worth dialling; the session's own limits end the wait.
+    // Keep trying to connect while the process lives. The session's own limits end the wait.
     transport =
       sandbox && usesSocket
         ? (

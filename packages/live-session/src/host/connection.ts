@@ -106,7 +106,7 @@ export class Connection {
     }
   }
 
-  /** A runner without the feature ends its run instead, which is then judged as it is. */
+  /** A runner without this feature gets no nudge, and simply ends its run. */
   nudge(text: string): void {
     if (this.#takesNudges) this.channel.post(frames.nudge, { text });
   }
@@ -140,7 +140,7 @@ export class Connection {
     });
   }
 
-  /** Only once the runner is ready: loading its agent may keep it silent, and has a limit of its own. */
+  /** Starts only once the runner is ready, since loading the agent may keep it silent. `startTimeoutMs` limits that. */
   #watchForSilence(): void {
     const { runnerSilenceMs } = this.#parts.settings.limits;
     const everyMs = runnerSilenceMs / PINGS_PER_SILENCE;
@@ -182,7 +182,7 @@ export class Connection {
     this.#parts.journal.emit({ type: "warning", message });
   }
 
-  /** Another runner like this one would do no better. */
+  /** Reports a fault that a new runner would have too, so none is started. */
   #unfit(code: RunnerFault["code"], message: string): void {
     this.#parts.dispatch({ type: "runner_unfit", fault: { code, message } });
   }

@@ -1,4 +1,4 @@
-// Takes a session's snapshots, and tells whose the changes between two of them are. What changes while a tool call
+// Takes a session's snapshots, and decides who made the changes between two of them. What changes while a tool call
 // runs is the session's own. What changes at any other time is someone else's, and an undo must leave it alone.
 import { abortable, messageOf } from "@fairlead/internals";
 import type { Change, Skipped, Snapshots } from "@fairlead/snapshots";
@@ -18,7 +18,7 @@ export interface FileSettings {
   owner: string;
   readRevision?(this: void): Promise<string | undefined>;
   hasBackgroundJobs?(this: void): boolean;
-  /** That of the parent session, for a child that shares its workspace. It does the scans for both. */
+  /** The parent session's tracker, for a child that shares its workspace. It does the scans for both. */
   outer?: FileTracker;
 }
 
@@ -32,10 +32,10 @@ export class FileTracker {
   #turn: Promise<unknown> = Promise.resolve();
   /** Tool calls that are under way. */
   #calls = 0;
-  /** All of them only wait. */
+  /** True while every call under way is waiting. */
   #isPaused = false;
   #hadJobs = false;
-  /** Both are of the present run, under this host. */
+  /** This and `#hasActed` cover only the present run under this host. */
   #hasScanned = false;
   #hasActed = false;
   #skipped: Skipped[] = [];
@@ -132,7 +132,7 @@ export class FileTracker {
     return { ...listed(changes ?? []), isCovered: !run.isUncovered, leftOut };
   }
 
-  /** Ends a scan that no call waits for. If calls are left to the next host, it is told that nothing of theirs is unseen. */
+  /** Aborts any scan. If unfinished calls are left, it records that the last snapshot has all their changes. */
   async close(): Promise<void> {
     this.#closing.abort();
     await this.#turn;
@@ -155,7 +155,7 @@ export class FileTracker {
     if (outer) outer.#forgetCall();
   }
 
-  /** What only the scan finds was missed by the watcher, as a write through `mmap` is, and is taken for a tool's doing. */
+  /** A full scan finds what the watcher missed, such as a write through `mmap`. That counts as a tool's change. */
   async #catchUp(): Promise<void> {
     if (!this.#hasActed || this.#isPaused) return;
     await this.#take({ isOwn: this.#isAtWork || this.#hadJobs });
@@ -227,7 +227,7 @@ export class FileTracker {
     }
   }
 
-  /** A user expects ignored folders to be left out, but not these. */
+  /** Warns of files that are too large or unreadable. Ignored folders need no warning, since the user expects that. */
   #report(skipped: Skipped[]): void {
     this.#skipped = skipped;
     for (const { path, reason } of this.#settings.outer ? [] : skipped) {

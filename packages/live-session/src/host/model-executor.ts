@@ -172,7 +172,9 @@ export class ModelExecutor {
     }
   }
 
-  /** A reply that was written without the start of the conversation is not taken. The agent can summarise instead. */
+  /**
+   * Turns the reply into an error if the server dropped the start of the conversation, so that the agent summarises.
+   */
   #findTruncation(report: ReplyReport): BridgeError | undefined {
     const found = this.#truncation?.check(report);
     if (!found) return undefined;

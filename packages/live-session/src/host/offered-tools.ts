@@ -50,7 +50,7 @@ function fitName(name: string, valid: RegExp): string {
   return valid.test(name) ? name : `${name.replace(/[^\w-]/g, "_").slice(0, 57)}_${digestOf(name).slice(0, 6)}`;
 }
 
-/** The root's branches are about to go, so what refers into them is given a copy to refer to. */
+/** `flattenRoot` removes the root's `anyOf`, `oneOf` and `allOf`, so references into them are pointed at a copy. */
 function withBranchesDefined(root: JsonSchema): JsonSchema {
   const text = JSON.stringify(root);
   const moved = text.replace(/(?<="\$ref":"#\/)(?=(?:any|one|all)Of\/)/g, "$$defs/rootBranches/");

@@ -41,7 +41,7 @@ export interface SessionToolContext {
   runChild(request: ChildRequest): Promise<ChildResult>;
 }
 
-/** What a child session has of its own. All that is left out is its parent's, but for `output`. */
+/** The options that a child session overrides. It inherits all others from its parent, except `output`. */
 export type ChildOptions = Partial<
   Pick<
     SessionOptions,
@@ -117,7 +117,7 @@ export interface SessionOptions<Output = unknown> extends SessionLimits {
   approve?: Approve;
   /** Snapshots of the tools' workspace. With them, what each call changes is journalled, and can be undone. */
   snapshots?: Snapshots;
-  /** With `snapshots`: gives a name for what they leave out, such as git's `HEAD`. A rewind says if it has changed. */
+  /** With `snapshots`: returns a label for state that they leave out, such as git's `HEAD`. A rewind gives it back. */
   readRevision?(this: void): Promise<string | undefined>;
   /** With `snapshots`: while this gives true, what changes between two tool calls counts as the session's doing too. */
   hasBackgroundJobs?(this: void): boolean;
@@ -186,7 +186,7 @@ const OPTION_NAMES = [
   ] satisfies (keyof SessionOptions)[]),
 ];
 const MOST_OPENAI_CHAT_TOOLS = 128;
-/** What `serveAcp` and a fleet's worker give to their `open` may be passed on whole, with these. */
+/** The further fields that `serveAcp` and a fleet's worker give to `open`. They may be passed on without a warning. */
 const CONTEXT_FIELDS = [
   ["cwd", "mcpServers"],
   ["settings", "workspace", "hidden"],

@@ -29,7 +29,7 @@ export function providerUpstream(
 function withCacheKey(upstream: Upstream, model: Settings["model"], state: SessionState): Upstream {
   const { api, hints } = model;
   if (api === "anthropic-messages") return upstream;
-  // `lookUpModel` says so of a server that does not know OpenAI's later fields.
+  // `lookUpModel` sets `supportsStore: false` for a server that does not know OpenAI's newer fields.
   const isPlainServer = !hints || (hints.compat as { supportsStore?: unknown } | undefined)?.supportsStore === false;
   const takesField = isOpenAis(model) || !isPlainServer;
   return {

@@ -37,7 +37,7 @@ export class RunnerLife {
     try {
       const starting = (async () =>
         settings.runner.start({ signal, onReattached: () => dispatch({ type: "runner_reattached" }) }))();
-      // A start that ignores its signal is not waited for, but what it brings later is still ended.
+      // Do not wait for a start that ignores its signal. If it gives a runner later, that runner is stopped.
       instance = await abortable(starting, signal).catch((error: unknown) => {
         starting.then((late) => (late.transport.destroy(), late.stop())).catch(() => {});
         throw error;
@@ -60,7 +60,7 @@ export class RunnerLife {
     else instance?.transport.destroy();
     this.#life.abort();
     const report = await instance?.stop().catch(messageOf);
-    // An orderly close says nothing; the runner's own end says more. Any other cause comes first.
+    // A plain close explains nothing, so the runner's exit is reported instead. Any other cause is reported first.
     const isPlainClose = cause instanceof Error && "code" in cause && cause.code === "closed";
     const message = report && isPlainClose ? report : [messageOf(cause), report].filter(Boolean).join(". ");
     dispatch({ type: "runner_exited", message });

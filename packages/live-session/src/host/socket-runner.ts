@@ -10,7 +10,7 @@ import { parseOptions } from "../errors.ts";
 import type { Runner, RunnerContext } from "./runner.ts";
 
 const LONGEST_REDIAL_MS = 250;
-/** The system cuts a longer path without a word. */
+/** The system silently truncates a longer socket path. */
 const LONGEST_PATH_BYTES = 103;
 
 export interface SocketRunnerOptions {

@@ -10,7 +10,7 @@ const SMALLEST_COUNT = 512;
 /** The windows that local servers have by default. */
 const SMALLEST_DEFAULT_WINDOW = 4096;
 const LARGEST_DEFAULT_WINDOW = 32_768;
-/** Growth below this says nothing. */
+/** A request that grew by fewer tokens than this is no evidence. */
 const LEAST_GROWTH = 32;
 
 export interface Truncation {
@@ -23,13 +23,13 @@ export interface Truncation {
  * Ollama does. All that shows it is a count of input tokens that no longer grows with what is sent.
  */
 export class TruncationWatch {
-  /** The conversation's last request whose count had kept up. */
+  /** The last request of this conversation whose token count grew with its size. */
   #anchor: { opening: string; sent: number; counted: number } | undefined;
   #mostCounted = 0;
-  /** Some servers count only what is not in their cache. This one has shown so, with a request that any window holds. */
+  /** Some servers count only uncached tokens. Set once this one has done so for a request too small to be truncated. */
   #countsOnlyNew = false;
   #hasReasoned = false;
-  /** A repair may have left out any amount, so that only growth says anything. */
+  /** A repair may remove any amount from a request, so afterwards only the growth of the count is evidence. */
   #isRepaired: boolean;
 
   constructor({ isRepaired }: { isRepaired: boolean }) {

@@ -74,7 +74,7 @@ export class WaitExecutor {
       (end) => signal.aborted || this.#dispatch({ type: "wait_ended", id: wait.id, end }),
       () => {},
     );
-    // A host may leave once its session waits, so the session must not wait for what is already overdue.
+    // An overdue wait must end before the session counts as `waiting`, since the host may exit then.
     if (isOverdue(wait)) void this.#chore(ended);
   }
 

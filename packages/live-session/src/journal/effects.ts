@@ -21,9 +21,9 @@ interface Identity {
   isInStep: boolean;
   /** Checkpoints since it left the step. */
   age?: number;
-  /** It was under way beside another effect, and one of the two was a model call. */
+  /** The effect overlapped with another, and at least one of the two was a model call. */
   isConcurrent?: boolean;
-  /** A restored agent has been found not to ask for it. */
+  /** A restored agent should have asked for it again, and did not. */
   isStray?: boolean;
 }
 
@@ -32,7 +32,7 @@ export interface ModelEffect extends Identity {
   readonly gist?: string;
   /** The session's `setup` when the call was last asked for. */
   setup?: string;
-  /** The request offered the model tools, as one of the conversation does and one on the side seldom does. */
+  /** The request offered tools. A turn of the conversation does, and a side call, such as for a title, seldom does. */
   readonly hasTools?: boolean;
   /** A failure that the agent was given, and went on from. */
   failure?: RecordOf<"model_failed">;

@@ -14,7 +14,7 @@ export interface JournalOptions extends Omit<LoadOptions, "through"> {
   name: string;
 }
 
-/** Nothing depends on these until the next record is written, so they share its sync. */
+/** Nothing depends on these records until the next one is written, so they are committed with it. */
 function isDeferred(record: JournalRecord): boolean {
   return record.type === "checkpoint" || record.type === "model_call" || (record.type === "snapshot" && !!record.isOwn);
 }

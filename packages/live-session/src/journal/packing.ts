@@ -63,7 +63,7 @@ export class Packer {
 export class Unpacker {
   /** By `seq`. */
   readonly #recent = new Map<number, unknown>();
-  /** A writer that had none, being new, made no reference to it. */
+  /** A new host writes without a dictionary at first. Inflating such a record with one does no harm. */
   #dictionary: Buffer | undefined;
 
   /** Makes the record whole, in place. Throws if it cannot. */

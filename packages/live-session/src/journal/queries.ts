@@ -42,7 +42,7 @@ export interface SessionSummary {
   /** As given to the latest `openSession`. */
   metadata: Record<string, unknown> | undefined;
   lastResult: RunResult | undefined;
-  /** With that of its children. */
+  /** Includes the usage of its child sessions. */
   usage: SessionUsage;
   /** What it waits for. `isAnswered` marks a wait whose answer no host has taken in yet. */
   waits: (Wait & { isAnswered?: true })[];
@@ -129,7 +129,9 @@ export async function describeSession(
   return log?.head ? { ...(await describe(store, log)), lastSeq: log.head } : undefined;
 }
 
-/** It goes by the logs of open waits, and so looks at no other session. Children's waits are those of their root. */
+/**
+ * Finds sessions by the logs of their open waits, and reads no other. A child's wait counts for the top-level session.
+ */
 async function listWaiting(store: Store, limit: number): Promise<ListedSession[]> {
   const found = new Map<string, ListedSession | undefined>();
   const waiting = (): ListedSession[] => [...found.values()].filter((session) => session !== undefined);
@@ -180,7 +182,8 @@ export async function deleteSession(store: Store, name: string): Promise<void> {
 
 async function deleteFamily(store: Store, name: string): Promise<void> {
   if ((await readSummary(store, name))?.childCount) {
-    // Its host is stopped first, so that it starts no more. It is removed last, so that a repeat finds them again.
+    // Stop the parent's host first, so that it starts no more children. Remove the parent last, so that a repeat of an
+    // interrupted call finds the children again.
     await (await store.openLog(logName(name))).close();
     const state = await loadState(store, name).catch(() => undefined);
     for (const child of state?.children.keys() ?? [])

@@ -197,9 +197,8 @@ export const recordSchema = z.discriminatedUnion("type", [
     repairs: ids.optional(),
   }),
   /**
-   * The workspace as it is now. With `isOwn`, the session made what differs from the snapshot before. With `isAtRest`,
-   * its host has stopped every call, so none changes anything until the next snapshot. With `isAfterCrash`, `isOwn`
-   * is only a guess.
+   * The workspace as it is now. `isOwn`: the session made the changes since the previous snapshot. `isAtRest`: the host
+   * has stopped every call, so later changes are not theirs. `isAfterCrash`: `isOwn` is only a guess.
    */
   record("snapshot", {
     id: z.string(),

@@ -50,7 +50,7 @@ export type RunResult = {
   value?: unknown;
   turns: number;
   usage: SessionUsage;
-  /** Messages that the run ended without. The model is never shown them, and a long `text` is cut. */
+  /** Messages that the model was never shown, because the run ended first. A long `text` is cut. */
   clearedMessages?: { messageId: string; text: string }[] | undefined;
   /** Present in a session with snapshots. */
   files?: RunFiles | undefined;

@@ -27,7 +27,7 @@ export interface RunProgress {
   submitted?: { answer: unknown };
   lastText: string;
   hasOfferedTools?: boolean;
-  /** Of the conversation: not a summary, and not a call on the side. */
+  /** The last reply in the conversation itself, so not a summary or a side call. */
   lastReply?: RecordOf<"model_reply">;
   /** The transcript before the run first changed it. */
   startTranscript?: unknown[];
@@ -36,10 +36,10 @@ export interface RunProgress {
   stop?: { request: RecordOf<"stop_requested">; seq: number };
   /** Nothing can happen until a wait ends. */
   isWaiting?: boolean;
-  /** Of `maxRunMs`, when it last began to wait. */
+  /** How much of `maxRunMs` the run had used when it last began to wait. */
   usedMs?: number;
   hasSnapshot?: boolean;
-  /** As the last snapshot has it. */
+  /** Copied from the last `snapshot` record. */
   isAtRest?: boolean;
   /** What the session itself has changed in the workspace. */
   readonly fileSteps: Step[];
@@ -66,7 +66,7 @@ export class SessionState {
   /** Of the last record. */
   seq = 0;
   opened: RecordOf<"session_opened"> | undefined;
-  /** The same for the session's whole life, and telling nothing of it. */
+  /** For the provider's prompt cache. It never changes, and reveals nothing about the session. */
   cacheKey = "";
   /** The repairs that a model's provider has turned out to need. */
   learnt: { api?: string; model?: string; repairs: string[] } | undefined;
@@ -77,11 +77,11 @@ export class SessionState {
   messages: OpenMessage[] = [];
   /** Every message that has ended, with the `seq` of its run's result. */
   readonly resultSeqs = new Map<string, number>();
-  /** The start of it. */
+  /** Cut to `FIRST_MESSAGE_CHARS`. */
   firstMessage: string | undefined;
   run: RunProgress = newRun();
   lastResult: RunResult | undefined;
-  /** With that of its children. */
+  /** Includes the usage of its child sessions. */
   usage: SessionUsage = noUsage();
   /** Every child session that it has started, with what that one has used. */
   readonly children = new Map<string, SessionUsage>();
@@ -305,7 +305,7 @@ export class SessionState {
   #applyResult(record: RecordOf<"result">): void {
     const { messageId, transcript, unclaimedIds = [] } = record;
     const calls = this.#callsOfStep();
-    // The note went with the run's first message.
+    // `interruptionNote` was sent with the run's first message. If the agent took that message, the note is done.
     if (transcript && record.clearedMessages?.[0]?.messageId !== this.messages[0]?.id) this.unreported = [];
     const isUnreported = (call: ToolEffect): boolean =>
       !transcript || unclaimedIds.includes(call.id) || this.#mayPassForCancelled(call);

@@ -45,7 +45,9 @@ export async function readSummary(store: Store, name: string): Promise<Summary |
   return summarySchema.safeParse((await store.stat(logName(name)))?.cursor).data;
 }
 
-/** A child has its parent's budget and rights, so only that parent may open it. Nor may a parent adopt a stranger. */
+/**
+ * Only its own parent may open a child, which has that parent's budget and rights. No other session may become a child.
+ */
 export async function checkParent(store: Store, name: string, parent: string | undefined): Promise<void> {
   const log = await store.stat(logName(name));
   const actual = summarySchema.safeParse(log?.cursor).data?.parent;

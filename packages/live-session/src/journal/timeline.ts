@@ -74,7 +74,7 @@ export class Timeline {
             change: { step: { from, to }, isAfterCrash: record.isAfterCrash && from !== to, before: now.change },
           });
         if (state.run.hasSnapshot || !state.isRunning) return add({ snapshot: to, revision: revision ?? now.revision });
-        // A run does not wait for its first snapshot until it has a tool to run, so that one stands for its start.
+        // A run's first snapshot may be journalled late, though before any tool runs, so it stands for the run's start.
         return void Object.assign(now, { snapshot: to, revision });
       }
       case "rewound": {

@@ -54,7 +54,7 @@ export function planCompaction(messages: readonly Message[], windowTokens: numbe
   return { old, recent: conversation.slice(cut), windowTokens };
 }
 
-/** Only a message that has no reply yet counts, so that each asks once. */
+/** Only an unanswered message can ask for a summary, so that each message causes one at most. */
 function planAsAsked(messages: readonly Message[], windowTokens: number): CompactionPlan | undefined {
   const said = messages.findLastIndex((message) => message.role !== "user") + 1;
   const recent = messages.slice(said);

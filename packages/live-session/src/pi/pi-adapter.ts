@@ -145,7 +145,7 @@ export class PiAdapter implements AgentAdapter {
       last = this.#lastReply ?? (this.#messages.at(-1) === before ? undefined : this.#messages.at(-1));
       this.#messages = repairTranscript(this.#messages);
     }
-    // Nothing tells what such an agent did with a steer, and giving it one twice would be worse than trusting it.
+    // This agent does not report which steers it took. Assume that it took them all, rather than send one twice.
     if (!this.#announcesMessages) for (const steer of this.#steers.keys()) this.#setup.onSteerTaken(steer);
     if (!isFailedReply(last)) return;
     if (this.#shrinkWindow(last)) return this.#run(() => this.#agent.continue?.());
@@ -164,7 +164,7 @@ export class PiAdapter implements AgentAdapter {
 
   #finishTurn(toolResults: readonly ToolResultMessage[]): { action: "end" } | undefined {
     if (!this.#isLoopOutdated || !this.resume || toolResults.length === 0) return undefined;
-    // The loop may be about to end by itself.
+    // After a `submit` the loop may end by itself, so it is not paused.
     if (toolResults.some(({ toolName }) => this.#setup.tools.some((tool) => tool.endsRun && tool.name === toolName)))
       return undefined;
     this.#isLoopPaused = true;

@@ -54,7 +54,7 @@ export async function summarise({ old, recent, windowTokens }: CompactionPlan, c
     ...(requests.length > 0 ? [REQUESTS_HEADING] : []),
     ...requests,
   ].join("\n\n");
-  // Being newer than the replies that are kept tells pi that their token counts no longer hold.
+  // A timestamp after the kept replies tells pi that their token counts are out of date.
   const timestamp = recent.reduce((newest, message) => Math.max(newest, message.timestamp + 1), Date.now());
   const message: Summary = { role: "user", content, timestamp, requests };
   return [message, ...recent];

@@ -1,7 +1,7 @@
 import type { Reply } from "@fairlead/llm-sse-bridge";
 import { jsonFault } from "./json-fault.ts";
 
-/** The calls of a reply that must not be run. Agents repair or empty cut-off arguments without a word. */
+/** The ids of a reply's calls whose arguments are broken. They must not run, though agents silently repair them. */
 export function brokenCallIds({ toolCalls, stopReason, native }: Reply): string[] {
   const areAllBroken = stopReason === "length" || jsonFault(native) !== undefined;
   return toolCalls.filter((call) => areAllBroken || !call.valid || hasFault(call.arguments)).map(({ id }) => id);

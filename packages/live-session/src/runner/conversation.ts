@@ -223,7 +223,7 @@ export class Conversation {
       transcript: checkpoints?.advance(agent.transcript?.() ?? []).change,
     });
     this.#run = undefined;
-    // A steer that missed its run is treated as if it had come just after the idle.
+    // A steer that the model never saw starts the next run, as if it had come just after the `idle`.
     const [opening, ...steers] = [...(isAborted ? [] : run.unseen), ...this.#waiting.splice(0)];
     if (!opening) return;
     const next = new Run(opening);

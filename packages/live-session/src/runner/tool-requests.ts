@@ -24,7 +24,7 @@ export class ToolRequests {
     return [...this.#inFlight];
   }
 
-  /** Never rejects. An abort ends the requests in flight, and so lets the waiting ones through to end as well. */
+  /** Never rejects. An abort ends the requests in flight, and then the queued ones. */
   async send(
     request: frames.ToolRequest,
     { signal, hasRef }: { signal: AbortSignal; hasRef: boolean },

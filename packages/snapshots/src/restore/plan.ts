@@ -99,7 +99,7 @@ async function netEffect({ store, settings, steps, pace }: PlanOptions) {
     const ignores = ignoredBy(store.objects, to);
     for (const { path, before, after } of compare(store.objects, from, to)) {
       await pace();
-      // That `to` lacks a path says nothing if it left the path out, or would have.
+      // A path that `to` lacks is not removed if `to` left it out, or would have ignored it.
       if (!after && before?.kind === "folder" && !isCovered(path, leftOut) && ignores(path)) leftOut.add(path);
       if (!after && isCovered(path, leftOut)) untouched.add(path);
       else {

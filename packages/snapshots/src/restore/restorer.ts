@@ -20,7 +20,7 @@ interface Call extends Pick<ApplyOptions, "onBegin"> {
   pace: Pace;
 }
 
-/** A backup is never refused for the cap, or a full store would make its snapshots useless. */
+/** A backup may exceed `maxStoreBytes`, or nothing could be restored from a full store. */
 const NO_CAP = Number.POSITIVE_INFINITY;
 
 /** Backs up, plans, records the intent, and rewrites. The caller of each method holds the store's lock. */

@@ -27,7 +27,7 @@ export class Rewrite {
   readonly #pace = pacer();
   readonly #staged = new Map<Edit, { home: string; name: string }>();
 
-  /** A path that someone else changed fails a first try. One that is resumed leaves the path to them. */
+  /** If someone else has changed a path, a first try fails. A resumed restore leaves that path as it is. */
   constructor(root: Folder, objects: Objects, intent: Intent, isResumed: boolean) {
     this.#root = root;
     this.#objects = objects;
@@ -37,7 +37,7 @@ export class Rewrite {
     this.#sync = intent.isCopy ? () => Promise.resolve() : promisify(fsync);
   }
 
-  /** `paceStaging` may abort the work, which it can do only before it has begun. */
+  /** `paceStaging` can abort the work, but only while temporary files are being written. */
   async run(paceStaging: Pace = this.#pace): Promise<void> {
     const { edits, readOnly } = this.#intent;
     try {

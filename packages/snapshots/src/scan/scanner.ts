@@ -44,7 +44,7 @@ export class Scanner {
       this.#last = { listing, identity, collections };
       return { id: listing.hash, skipped: listing.skipped };
     } catch (error) {
-      // The hints are used up, and what they led to is rolled back.
+      // This failed take used up the watcher's hints, so the next one must scan.
       watcher.reset();
       throw error;
     } finally {

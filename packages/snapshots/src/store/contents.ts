@@ -7,7 +7,7 @@ import type { Entry } from "./trees.ts";
 
 export const PIECE_BYTES: number = 2 ** 20;
 
-/** Filled and used up without a wait in between, so one serves all callers. */
+/** It is filled and read with no `await` in between, so all callers can share it. */
 let scratch: Buffer | undefined;
 
 /** Hands an open file to `put`. Undefined if it turns out to have more than `maxBytes`. */
