@@ -38,7 +38,7 @@ export type WorkerEvent =
       problem?: string;
     }
   | { type: "task_waiting"; name: string; waits: TaskWait[] }
-  /** Without a `problem`, the worker is closing or the task has new messages. */
+  /** Without a `problem`, it was handed back or has new messages. */
   | { type: "task_requeued"; name: string; problem?: string }
   /** It is another worker's by now, or was removed. */
   | { type: "task_lost"; name: string }
