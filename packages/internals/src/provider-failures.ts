@@ -24,6 +24,11 @@ export interface FailureClass {
 const NO_QUOTA =
   /insufficient[_ ](?:quota|balance|credits)|billing_(?:error|hard_limit)|credit[_ ]balance[_ ](?:is too low|exhausted)|spend_limit_reached/i;
 
+/** A quotation, which may be cut off. The first group matches if it is a field of an error that a router passes on. */
+const QUOTATION =
+  /(["'](?:error|message|detail|type|code|raw)["']\s*:\s*)?(?<!\w)(["'`])((?:\\.|[^\\])*?)(?:\2(?!\w)|\\?$)/gs;
+const MAX_MESSAGE_CHARS = 16_384;
+
 /** With a 429: this one request is over the allowance of a whole minute, so it can never pass. */
 const TOO_LARGE = /\bRequest too large\b/i;
 
@@ -42,7 +47,7 @@ const STATUS_BY_KIND: [RegExp, number][] = [
 
 /** What a provider's error means, and whether to try again. */
 export function classifyFailure({ status, message, codes = "", error, header }: ProviderFailure): FailureClass {
-  if (status === 402 || NO_QUOTA.test(`${codes} ${message}`)) return { kind: "no_quota", retryable: false };
+  if (isOutOfQuota(status, codes, message)) return { kind: "no_quota", retryable: false };
   if (status === 401 || status === 403) return { kind: "unauthorized", retryable: false };
   if (status === 404 || status === 405) return { kind: "not_found", retryable: false };
   if (status === 429 && TOO_LARGE.test(message)) return { kind: "too_large", retryable: false };
@@ -57,6 +62,20 @@ export function classifyFailure({ status, message, codes = "", error, header }: 
     retryable,
     retryAfterMs: wait === undefined ? undefined : Math.max(0, Math.ceil(wait)),
   };
+}
+
+function isOutOfQuota(status: number, codes: string, message: string): boolean {
+  if (status === 402 || NO_QUOTA.test(codes)) return true;
+  if (status === 429) return NO_QUOTA.test(message);
+  // Any other error may repeat what the user or the model wrote, which can be about a balance too.
+  return !saysCallFailed(`${codes} ${message}`) && NO_QUOTA.test(ownWords(message.slice(0, MAX_MESSAGE_CHARS)));
+}
+
+/** A provider's message without the text that it quotes. */
+function ownWords(message: string): string {
+  return message.replace(QUOTATION, (_all, field: string | undefined, _mark, text: string) =>
+    field ? ownWords(text.replace(/\\(.)/gs, "$1")) : " ",
+  );
 }
 
 /**

@@ -57,3 +57,27 @@ test.each([
 ])("the cost in %j is %s", (usage, cost) => {
   expect(readCost(usage)).toBe(cost);
 });
+
+test.each([
+  [400, "Your credit balance is too low to access the Anthropic API."],
+  [400, "You can't call 'model-1': insufficient credits"],
+  [400, `RouterError - {"type":"error","error":{"type":"invalid_request_error","message":"Your credit balance is too low`],
+  [400, "Error code: 400 - {'error': {'message': 'Insufficient Balance'}}"],
+  [400, JSON.stringify({ raw: JSON.stringify({ error: { code: "insufficient_quota" } }) })],
+  [429, "Account suspended: 'insufficient balance'"],
+  [500, "insufficient balance (1008)"],
+])("%i %s is an empty account", (status, message) => {
+  expect(classifyFailure({ status, message })).toEqual({ kind: "no_quota", retryable: false });
+});
+
+test.each([
+  [400, 'tool call validation failed: {"message": "insufficient balance"}', true],
+  [500, `error parsing tool call: raw='{"note":"insufficient balance'`, true],
+  [500, `Failed to parse arguments; last read: '"insufficient credits`, true],
+  [422, JSON.stringify([{ type: "string_type", input: { content: '{"error":"insufficient balance"}' } }]), false],
+  [400, "Input should be a list [input_value='the user's insufficient balance', input_type=str]", false],
+  [400, "Unknown tool `insufficient_balance`", false],
+  [400, JSON.stringify({ error: { message: 'Invalid value: "billing_error"' } }), false],
+])("%i %s only quotes the words for an empty account", (status, message, retryable) => {
+  expect(classifyFailure({ status, message })).toEqual({ kind: "other", retryable });
+});
