@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { captureWarnings, until } from "@fairlead/testkit";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { type Api, BridgeError, bridgeFetch, functionUpstream, guard, observe } from "../src/index.ts";
+import { type Api, BridgeError, bridgeFetch, functionUpstream, guard, httpUpstream, observe, repair } from "../src/index.ts";
+import { startScriptedModel } from "../src/testing.ts";
 import { sdkMessage } from "./clients.ts";
 import { APIS, ask, canned, eventsOf, listening, overChannel, post, relay, scripted, watched } from "./support.ts";
 
@@ -249,4 +250,16 @@ test("a host function chooses how its failure reaches the client, and cannot out
   expect([response.status, response.headers.get("retry-after")]).toEqual([429, "2"]);
   const stuck = functionUpstream({ api, complete: () => new Promise(() => {}) });
   await expect(stuck.call({ body: ask(api) }, { signal: AbortSignal.timeout(5) })).rejects.toThrow("timeout");
+});
+
+test("the output limit that a guard adds reaches Mistral under its older name, through a repair inside the guard", async () => {
+  await using model = await startScriptedModel({ profile: "mistral", api: "openai-chat", script: ["one", "two"] });
+  const provider = httpUpstream({ api: "openai-chat", baseUrl: model.baseUrl });
+  const upstream = guard(repair(provider), { model: "mistral-large-latest", maxOutputTokens: 50 });
+  for (const text of ["one", "two"]) expect((await relay(upstream)).reply.text).toBe(text);
+  expect(model.requests.map(({ body }) => [body.max_completion_tokens, body.max_tokens])).toEqual([
+    [50, undefined],
+    [undefined, 50],
+    [undefined, 50],
+  ]);
 });

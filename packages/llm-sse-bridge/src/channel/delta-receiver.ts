@@ -7,9 +7,9 @@ import { type CallFrame, MAX_BASES } from "./frames.ts";
 
 interface Rebuilt {
   body: JsonObject;
-  /** At least the size of the body's JSON. */
+  /** An upper bound on the size of the body's JSON. */
   bytes: number;
-  /** The size when this body, or one that it builds on, was last measured. */
+  /** The exact size of the last request of this conversation that was measured. */
   measuredBytes: number;
 }
 
@@ -24,13 +24,17 @@ export class DeltaReceiver {
     this.#maxBodyBytes = maxBodyBytes;
   }
 
-  /** Undefined if the frame's base is not here. */
+  /** Undefined if the request must be sent again whole: its base is not here, or its delta is too large. */
   decode({ body_id, base_id, drop_id, patch }: CallFrame): Rebuilt | undefined {
     const base = base_id === undefined ? undefined : this.#bases.get(base_id);
     if (drop_id !== undefined) this.#drop(drop_id);
     if (base_id !== undefined && !base) return undefined;
-    if (patch.length > 2 * this.#maxBodyBytes + 1024) throw requestTooLarge(this.#maxBodyBytes);
-    const rebuilt = rebuild(base, patch, this.#maxBodyBytes);
+    if (patch.length > 2 * this.#maxBodyBytes + 1024) {
+      // A delta of many small changes can be several times the size of the request.
+      if (base) return undefined;
+      throw requestTooLarge(this.#maxBodyBytes);
+    }
+    const rebuilt = rebuild(base, patch, { maxBytes: this.#maxBodyBytes, replacesBase: drop_id === base_id });
     if (rebuilt.bytes > this.#maxBodyBytes) throw requestTooLarge(this.#maxBodyBytes);
 
     this.#drop(body_id);
@@ -50,15 +54,18 @@ export class DeltaReceiver {
   }
 }
 
-function rebuild(base: Rebuilt | undefined, text: string, maxBytes: number): Rebuilt {
+function rebuild(base: Rebuilt | undefined, text: string, { maxBytes, replacesBase }: { maxBytes: number; replacesBase: boolean }): Rebuilt {
   try {
     const patch = parseExactly(text);
     const body = applyPatch(base?.body, patch);
     if (!isObject(body)) throw new TypeError("It is not a JSON object");
     freeze(body);
     // A body is no larger than its base and its patch together, so a long conversation is measured only now and then.
-    const atMost = (base?.bytes ?? 0) + jsonBytes(patch);
-    if (base && atMost <= Math.min(2 * base.measuredBytes, maxBytes)) return { ...base, body, bytes: atMost };
+    // A new conversation is always measured, because it may be far smaller than the one that it builds on.
+    if (base && replacesBase) {
+      const atMost = base.bytes + jsonBytes(patch);
+      if (atMost <= Math.min(2 * base.measuredBytes, maxBytes)) return { ...base, body, bytes: atMost };
+    }
     const bytes = jsonBytes(body);
     return { body, bytes, measuredBytes: bytes };
   } catch (cause) {

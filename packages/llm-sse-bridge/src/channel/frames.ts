@@ -30,7 +30,7 @@ export interface ChunkFrame {
 /** An answer that is not a stream comes whole in this frame. */
 export interface EndFrame extends ChunkFrame {
   error?: StoredError | undefined;
-  /** The host does not have `base_id`, and made no call. */
+  /** The host made no call and wants the request whole: it does not have `base_id`, or the delta is too large. */
   unknown_base?: boolean | undefined;
 }
 
