@@ -11,7 +11,7 @@ const WARM_UP_TIMEOUT_MS = 30_000;
 /**
  * Compiled code fits one build of Node, so none is published. The host has it made once for each user, Node and runner.
  * A session's runner never writes it: agent code runs there, and the next session would run what that left behind.
- * Gives undefined where the runner has its own, or where none can be made.
+ * Returns the cache's path, or undefined if there is a cache beside the runner already or none can be made.
  */
 export function userCodeCache(folder: string, node: string): string | undefined {
   if (existsSync(join(folder, cacheName(HEAP_FLAGS)))) return undefined;

@@ -18,7 +18,7 @@ export interface LiveRunnerCommand {
  * runner a second start of Node. The first call after an install compiles the runner, which takes under a second.
  */
 export function liveRunnerCommand(): LiveRunnerCommand {
-  // A bundler gives the bundle's own folder here, or in CommonJS nothing.
+  // In a bundle this is the bundle's folder, or undefined if the bundle is CommonJS.
   const folder = import.meta.dirname as string | undefined;
   if (folder === undefined || !existsSync(join(folder, "runner.cjs"))) {
     throw new Error("The runner's files cannot be bundled: mark @fairlead/live-runner as external in your bundler");

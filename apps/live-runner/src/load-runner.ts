@@ -17,7 +17,7 @@ export function loadRunner(folder: string): { runner: typeof Main; saveCompiledC
   try {
     cachedData = readFileSync(cachePath);
   } catch {
-    // It is compiled from source, then.
+    // Without a cache, the runner is compiled from source.
   }
   const script = new Script(`(function (module, require, bundleUrl) {${readFileSync(filename, "utf8")}\n})`, {
     filename,

@@ -22,7 +22,7 @@ export function reopenFrames(): FrameDescriptors | undefined {
     if (!isPipe(0) || !isPipe(1) || !(isPipe(2) || statSync(path(2)).isCharacterDevice() || isAppending())) return;
     opened.push(openSync(path(0), O_RDONLY | O_NONBLOCK));
     opened.push(openSync(path(1), O_WRONLY | O_NONBLOCK));
-    // These must be known to open before 0 and 1 are given up.
+    // Opens these first, so that a failure comes before descriptors 0 and 1 are closed.
     closeSync(openSync("/dev/null", O_RDONLY));
     closeSync(openStderr());
   } catch {

@@ -1,4 +1,4 @@
-/** With no optional field, so that one which only one side has shows as a difference. */
+/** Makes every field required, so that an optional field that only one type has counts as a difference. */
 type Filled<Value> = Value extends (...args: never[]) => unknown
   ? Value
   : Value extends object

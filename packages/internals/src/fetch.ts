@@ -9,7 +9,7 @@ const MAX_REDIRECTS = 5;
 const NO_BODY = new Set([204, 205, 304]);
 
 /**
- * A `fetch` for an SDK. It follows the proxy rule, and waits on a silent server for as long as its signal allows.
+ * A `fetch` for an SDK. It uses proxies as `proxyOptions` does, and waits on a silent server until its signal aborts.
  * With no proxy set it is the process's own, so that a dispatcher or a stub that the user has installed still holds.
  */
 export function outboundFetch(): typeof fetch {
@@ -67,7 +67,7 @@ async function send(url: URL, options: http.RequestOptions, body: Buffer | undef
   return new Response(stream, { status, statusText: message.statusMessage, headers });
 }
 
-/** Only within one origin, since the headers may hold a key, and only where the method stays the same. */
+/** Follows a redirect only within one origin, since the headers may hold a key, and if the method stays the same. */
 function redirectOf({ status, headers }: Response, from: URL, method: string): URL | undefined {
   const location = headers.get("location");
   const isKept = status === 307 || status === 308 || (method === "GET" && status >= 301 && status <= 303);

@@ -58,9 +58,9 @@ function allRates({
   return { input, output, cacheRead, cacheWrite };
 }
 
-/** Where pi's own default, for a model that its catalogue lacks, gets a request refused or changed. */
+/** Settings for a model that pi's catalogue lacks, where pi's defaults would get a request refused or changed. */
 function defaultCompat({ api, id }: ModelDescription): Model<Api>["compat"] {
-  // pi then says `strict: false`. Unless told so, Responses makes every optional argument of a tool required.
+  // This makes pi send `strict: false`. Without that, Responses makes every optional argument of a tool required.
   if (api === "openai-responses") return { supportsStrictMode: true };
   // Claude takes adaptive thinking from 4.6, and no thinking budget from 4.7.
   const [, major = 0, minor = 0] = /claude-[a-z]+-(\d\d?)(?:[-.](\d\d?))?(?!\d)/.exec(id) ?? [];

@@ -16,7 +16,7 @@ export interface FailureClass {
   kind: "no_quota" | "unauthorized" | "not_found" | "too_large" | "rate_limited" | "other";
   /** The same request may succeed later. */
   retryable: boolean;
-  /** The wait that the provider asked for. Never set where no wait helps. */
+  /** The wait that the provider asked for. Never set for a failure that waiting cannot cure. */
   retryAfterMs?: number;
 }
 
@@ -32,7 +32,7 @@ const MAX_MESSAGE_CHARS = 16_384;
 /** With a 429: this one request is over the allowance of a whole minute, so it can never pass. */
 const TOO_LARGE = /\bRequest too large\b/i;
 
-/** In the words of Groq, Gemini, Bedrock, Ollama and Cohere. None of them is said of a call in the request's history. */
+/** How Groq, Gemini, Bedrock, Ollama and Cohere report a malformed tool call in the new reply, not in the history. */
 const FAILED_CALL =
   /tool_use_failed|output_parse_failed|Failed to call a function|tool call validation failed|malformed[_ ](?:function[_ ]call|tool_(?:call|use)|model_output)|unexpected_tool_call|invalid sequence as part of ToolUse|error parsing tool call|invalid[_ ]tool[_ ]generation/i;
 
@@ -96,7 +96,7 @@ export function statusOfReported(error: Record<string, unknown>): number | undef
   );
 }
 
-/** Whether a code, message or finish reason says that the model's tool call came out wrong. Another sample may not. */
+/** Whether a code, message or finish reason says that the model's tool call came out wrong. A retry may succeed. */
 export function saysCallFailed(text: string): boolean {
   return FAILED_CALL.test(text);
 }

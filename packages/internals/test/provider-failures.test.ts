@@ -61,7 +61,10 @@ test.each([
 test.each([
   [400, "Your credit balance is too low to access the Anthropic API."],
   [400, "You can't call 'model-1': insufficient credits"],
-  [400, `RouterError - {"type":"error","error":{"type":"invalid_request_error","message":"Your credit balance is too low`],
+  [
+    400,
+    `RouterError - {"type":"error","error":{"type":"invalid_request_error","message":"Your credit balance is too low`,
+  ],
   [400, "Error code: 400 - {'error': {'message': 'Insufficient Balance'}}"],
   [400, JSON.stringify({ raw: JSON.stringify({ error: { code: "insufficient_quota" } }) })],
   [429, "Account suspended: 'insufficient balance'"],

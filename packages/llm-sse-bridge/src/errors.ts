@@ -84,7 +84,7 @@ export function checkLimit(name: string, value: number | undefined, least = 1): 
 
 /** An error as frames and recordings hold it. */
 export interface StoredError {
-  /** A later release may send one that this one lacks. */
+  /** Any string, since a later release may add codes. */
   code: string;
   message: string;
   status: number;

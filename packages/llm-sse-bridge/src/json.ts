@@ -53,7 +53,7 @@ export function parseExactly(text: string): unknown {
   );
 }
 
-/** `JSON.stringify`, but a number that was parsed as infinite stays so. As `null`, it could pass for a tool's argument. */
+/** `JSON.stringify`, but an infinite number is written as 1e999. As `null`, it could pass for a valid tool argument. */
 export function writeExactly(value: unknown): string {
   if (!hasInfinity(value)) return JSON.stringify(value);
   return JSON.stringify(value, (_key, item: unknown) =>

@@ -22,10 +22,28 @@ const numbers = fc.tuple(fc.nat(2), fc.nat(900)).map(([digit, count]) => Array<n
 const message = fc.record({ content: fc.oneof(text, text, numbers) }, { noNullPrototype: true });
 type Change = (messages: object[]) => object[];
 const change = fc.oneof(
-  { weight: 4, arbitrary: message.map((added): Change => (messages) => [...messages, added]) },
-  fc.nat(6).map((kept): Change => (messages) => messages.slice(0, kept)),
-  fc.tuple(fc.nat(6), message).map(([at, other]): Change => (messages) => messages.toSpliced(at, 1, other)),
-  fc.array(message, { maxLength: 3 }).map((others): Change => () => others),
+  {
+    weight: 4,
+    arbitrary: message.map(
+      (added): Change =>
+        (messages) => [...messages, added],
+    ),
+  },
+  fc.nat(6).map(
+    (kept): Change =>
+      (messages) =>
+        messages.slice(0, kept),
+  ),
+  fc.tuple(fc.nat(6), message).map(
+    ([at, other]): Change =>
+      (messages) =>
+        messages.toSpliced(at, 1, other),
+  ),
+  fc.array(message, { maxLength: 3 }).map(
+    (others): Change =>
+      () =>
+        others,
+  ),
 );
 
 test("in any series of requests, exactly those over maxBodyBytes are refused", async () => {

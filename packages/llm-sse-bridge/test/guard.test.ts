@@ -1,7 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { captureWarnings, until } from "@fairlead/testkit";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { type Api, BridgeError, bridgeFetch, functionUpstream, guard, httpUpstream, observe, repair } from "../src/index.ts";
+import {
+  type Api,
+  BridgeError,
+  bridgeFetch,
+  functionUpstream,
+  guard,
+  httpUpstream,
+  observe,
+  repair,
+} from "../src/index.ts";
 import { startScriptedModel } from "../src/testing.ts";
 import { sdkMessage } from "./clients.ts";
 import { APIS, ask, canned, eventsOf, listening, overChannel, post, relay, scripted, watched } from "./support.ts";
@@ -79,7 +88,7 @@ test("a client that did not ask for usage is not sent the chunk", async () => {
   const { text, reply } = await relay(
     guard((await scripted(api, [{ text: "ok", usage }])).upstream, { maxTotalTokens: 9 }),
   );
-  expect(eventsOf(text).every(({ choices }) => choices.length === 1)).toBe(true);
+  expect(new Set(eventsOf(text).map(({ choices }) => choices.length))).toEqual(new Set([1]));
   expect(reply.usage).toMatchObject(usage);
 });
 

@@ -77,7 +77,9 @@ describe.each(streams)("$name", ({ name, api, sse, failure }) => {
     const whole = await relay(canned(api, [sse]));
     if (failure) {
       expect(whole.error.code).toBe(failure);
-      expect(eventsOf(whole.text).at(-1).error.message).toBeTruthy();
+      // The client gets the provider's own error where the stream has one, and otherwise the bridge's.
+      const { message } = eventsOf(sse).find((event) => event.error)?.error ?? whole.error;
+      expect(eventsOf(whole.text).at(-1).error.message).toBe(message);
     } else {
       const { text, toolCalls, usage } = whole.reply;
       const calls = toolCalls.map((call) => [call.id, call.name, call.arguments]);

@@ -26,7 +26,7 @@ export interface PeerOptions extends LivenessOptions {
 }
 
 export interface ChannelOptions extends PeerOptions {
-  /** Gets what the channel survives: a frame that is undecodable or invalid, and a listener that threw. */
+  /** Gets the errors that leave the channel open: a frame that is undecodable or invalid, and a listener that threw. */
   onError?(error: FrameError): void;
   /** The peer's requests that may be in flight at once. Default 4096. */
   maxIncomingRequests?: number;

@@ -19,7 +19,7 @@ export class Liveness {
     this.heard();
     if (keepaliveMs !== undefined) this.#every(positive("keepaliveMs", keepaliveMs), sendKeepalive);
     if (deadAfterMs === undefined) return;
-    // Checks are counted, not time: after this process was blocked or suspended, the peer's bytes are still unread.
+    // Counts checks instead of elapsed time: if this process was blocked or suspended, the peer's bytes may be unread.
     this.#every(positive("deadAfterMs", deadAfterMs) / CHECKS_PER_DEADLINE, () => {
       if (++this.#silentChecks > CHECKS_PER_DEADLINE) onDead();
     });

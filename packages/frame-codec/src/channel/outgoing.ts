@@ -155,7 +155,7 @@ class Call implements ReplyStream<unknown, unknown> {
     }
   }
 
-  /** The caller has lost interest, in the chunks that are waiting too. */
+  /** Gives up the request, and drops the chunks that have not been read. */
   cancel(reason: unknown): void {
     this.#chunks = [];
     this.#abandon(reason);

@@ -6,7 +6,7 @@ import { PREFIX_BYTES } from "./prefix-splitter.ts";
 
 /**
  * One frame, delimiter included. Throws rather than write what a decoder with the same limits would refuse, or a
- * value that JSON would change without a word (NaN, Infinity, a Map or a Set).
+ * value that JSON would silently change (NaN, Infinity, a Map or a Set).
  */
 export function encodeFrame(value: unknown, framing: Framing, limits: FrameLimits = {}): Uint8Array {
   assertFraming(framing);

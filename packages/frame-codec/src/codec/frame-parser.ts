@@ -8,7 +8,7 @@ const PARSE_BEFORE_DEPTH_CHECK_CHARS = 2 ** 20;
 
 /** Turns the body of each frame into a value or an error, whatever the framing. */
 export class FrameParser {
-  /** Of the frame in hand, from 1. The framing advances it. */
+  /** The number of the current frame, from 1. The splitter advances it. */
   position = 1;
   readonly limits: Required<FrameLimits>;
   readonly #unit: string;
@@ -70,7 +70,7 @@ export class FrameParser {
     }
   }
 
-  /** A callback's throw is held back until the chunk is done, so that it costs no other frame. */
+  /** What a callback throws is held back until the chunk is done, so that no other frame is lost. */
   rethrow(): void {
     const thrown = this.#thrown;
     this.#thrown = undefined;

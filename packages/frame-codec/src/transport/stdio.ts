@@ -41,7 +41,7 @@ export function guardStdout(): StdoutGuard {
   return { stdout, restore, [Symbol.dispose]: restore };
 }
 
-/** A transport over this process's stdin and stdout, which it guards for good. */
+/** A transport over this process's stdin and stdout, on which it calls `guardStdout`. The guard is never removed. */
 export function stdioTransport(options: TransportOptions = {}): Transport {
   return streamTransport({ readable: process.stdin, writable: guardStdout().stdout }, options);
 }

@@ -7,9 +7,9 @@ type Part = TextContent | ImageContent;
 interface Limits {
   side: number;
   imageBytes: number;
-  /** Images in a request. */
+  /** The most images that a request may have. */
   count: number;
-  /** The same, if one of them has a side above `LARGE_SIDE`. */
+  /** The most images, if one of them has a side above `LARGE_SIDE`. */
   countWithLarge: number;
 }
 

@@ -17,7 +17,7 @@ type KeptCall = ToolCall & { extraContent?: unknown };
 export class RequestRepairs {
   readonly #model: Model<Api>;
   #messages: readonly Message[] = [];
-  /** Of the reply that is arriving, by call id. */
+  /** The `extra_content` of each call in the reply that is arriving, by call id. */
   readonly #extras = new Map<string | undefined, unknown>();
 
   constructor(model: Model<Api>) {

@@ -58,7 +58,7 @@ export class ChatAssembler implements Assembler {
     return { native, tail: this.#held.map(({ text }) => text).join("") + DONE };
   }
 
-  /** Makes the held chunks say what the mended choice says. */
+  /** Rewrites the chunks that were held back, so that they agree with the repaired choice. */
   #amend(streamed: JsonObject, mended: JsonObject): void {
     const argumentsOf = (choice: JsonObject): string[] =>
       asObjects(asObject(choice.message).tool_calls).map((call) => asText(asObject(call.function).arguments));

@@ -30,7 +30,7 @@ export class ChatChoice {
       this.#fields[key] = key === "logprobs" ? merge(this.#fields[key], value) : value;
     }
     if (!isObject(choice.delta)) {
-      // Azure's content-filter notes have no delta, which clients read without looking.
+      // Azure's content-filter notes have no delta, but clients assume that there is one.
       choice.delta = {};
       this.#addDelta(asObject(choice.delta));
       return true;
@@ -53,7 +53,7 @@ export class ChatChoice {
 
     const field = reasoningField(delta);
     if (field) {
-      // A stream that changes the field's name also keeps the first, which is the one a client has settled on.
+      // If the stream renames the field, the text is also sent under the first name, which the client is reading.
       const name = (this.#reasoningField ??= field);
       if (delta[name] !== delta[field]) isChanged = true;
       delta[name] = delta[field];
@@ -92,7 +92,7 @@ export class ChatChoice {
   }
 }
 
-/** Of `audio` and `function_call`. */
+/** The fields of `audio` and `function_call` whose text arrives in pieces. */
 const STREAMED_STRINGS = ["arguments", "data", "transcript"];
 
 /** Lists grow, objects merge, and any other value replaces the one before. */

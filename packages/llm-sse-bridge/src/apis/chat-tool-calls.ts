@@ -43,7 +43,7 @@ export class ChatToolCalls {
         name,
         text: "",
       };
-      // Clients take a second call with the same id for more of the first.
+      // Clients would take a second call with the same id for a continuation of the first.
       const isTaken = this.#calls.some(({ fields }) => fields.id === fragment.id);
       this.#calls.push(call);
       if (!fragment.id || isTaken) set(fragment, "id", newCallId());
@@ -59,7 +59,7 @@ export class ChatToolCalls {
     return isChanged;
   }
 
-  /** As a whole reply lists them. */
+  /** The calls, in the form that they have in an unstreamed reply. */
   list(): JsonObject[] {
     return this.#calls.map(({ fields, name, text }) =>
       fields.custom

@@ -21,7 +21,7 @@ export const SSE_TYPE = "text/event-stream";
 
 type AnyHeaders = Readonly<Record<string, string | string[] | undefined>>;
 
-// Features and cache routing pass. Whatever picks an account, a project or a target does not.
+// Headers for features and cache routing are passed on. Those that pick an account, a project or a target are not.
 const REQUEST_HEADER =
   /^(?:anthropic-(?:beta|version)|(?:x-anthropic|openai)-beta|idempotency-key|(?:x-)?session[-_](?:id|affinity)|x-client-request-id|x-initiator|x-title|http-referer)$/;
 const RESPONSE_HEADER =

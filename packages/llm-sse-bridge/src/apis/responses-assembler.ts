@@ -71,7 +71,7 @@ export class ResponsesAssembler implements Assembler {
     return { native, tail: isChanged ? namedEvent({ ...event, type: lastEventType(native), response: native }) : text };
   }
 
-  /** Parts are paragraphs, as in the whole reply's `reasoning`. */
+  /** Puts a blank line between parts, as the whole reply's `reasoning` does. */
   #addReasoning({ output_index, summary_index, content_index, delta }: JsonObject): void {
     const place = JSON.stringify([output_index, summary_index, content_index]);
     const gap = this.#reasoningPlace && place !== this.#reasoningPlace ? "\n\n" : "";

@@ -54,7 +54,11 @@ export class DeltaReceiver {
   }
 }
 
-function rebuild(base: Rebuilt | undefined, text: string, { maxBytes, replacesBase }: { maxBytes: number; replacesBase: boolean }): Rebuilt {
+function rebuild(
+  base: Rebuilt | undefined,
+  text: string,
+  { maxBytes, replacesBase }: { maxBytes: number; replacesBase: boolean },
+): Rebuilt {
   try {
     const patch = parseExactly(text);
     const body = applyPatch(base?.body, patch);

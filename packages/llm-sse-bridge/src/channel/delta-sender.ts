@@ -8,7 +8,7 @@ interface Base {
   body: JsonObject;
 }
 
-/** Remembers the latest request of each conversation, and words a new request as a change to one of them. */
+/** Remembers the latest request of each conversation, and encodes a new request as a change to one of them. */
 export class DeltaSender {
   /** Oldest first. */
   readonly #bases: Base[] = [];
@@ -29,7 +29,7 @@ export class DeltaSender {
     return { body_id: id, base_id: base?.id, drop_id: dropped?.id, patch: JSON.stringify(patch) };
   }
 
-  /** A guess from two samples of each transcript. A wrong one only makes the delta larger. */
+  /** Guesses which conversation `body` continues, from two messages of each. A wrong guess only enlarges the delta. */
   #continuedBy(body: Readonly<JsonObject>): Base | undefined {
     const transcript = transcriptOf(body);
     let best: Base | undefined;

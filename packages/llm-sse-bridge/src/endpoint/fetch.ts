@@ -4,7 +4,7 @@ import { DEFAULT_MAX_BODY_BYTES, requestTooLarge } from "../request-checks.ts";
 import { type Answer, answer, type EndpointOptions, refusal } from "./answer.ts";
 import { modelList, type Route, routeOf } from "./routes.ts";
 
-/** A `fetch` that answers from an upstream, with no port. It takes any origin and any key: holding it is the permission. */
+/** A `fetch` that answers from an upstream, with no port. It accepts any origin and key from whoever has it. */
 export function bridgeFetch(options: EndpointOptions): typeof fetch {
   const { upstream, maxBodyBytes = DEFAULT_MAX_BODY_BYTES } = options;
   const { api } = upstream;

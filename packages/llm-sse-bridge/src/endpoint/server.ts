@@ -10,7 +10,7 @@ import { modelList, type Route, routeOf } from "./routes.ts";
 export interface BridgeOptions extends EndpointOptions {
   /** On 127.0.0.1. Default: any that is free. */
   port?: number | undefined;
-  /** How often a waiting client is shown that the connection lives. Default 15 s. */
+  /** How often a waiting client is sent a heartbeat. Default 15 s. */
   heartbeatMs?: number | undefined;
 }
 
@@ -143,7 +143,7 @@ async function send(response: ServerResponse, { status, headers, body }: Answer)
   response.end();
 }
 
-/** Codex ignores `x-should-retry`, and tries these again five times. It takes a 400 as final, and shows its message. */
+/** Codex ignores `x-should-retry`, and retries these statuses five times. It shows a 400's message and stops. */
 function statusFor({ headers: asked }: IncomingMessage, status: number, headers: Answer["headers"]): number {
   const isFinal = headers["x-should-retry"] === "false" && [402, 403, 413].includes(status);
   return isFinal && /^codex/i.test(String(asked.originator ?? asked["user-agent"])) ? 400 : status;

@@ -36,7 +36,7 @@ export class CheckedStream implements AsyncIterable<string>, StreamListener {
   readonly #source: ResponseBody;
   readonly #signal: AbortSignal | undefined;
   readonly #reader: StreamReader;
-  /** Those that have not been told the outcome yet. */
+  /** The watchers that have not been told the outcome yet. */
   readonly #watchers: Watcher[] = [];
   #generatedChars = 0;
   #firstTokenAt: number | undefined;
@@ -49,7 +49,7 @@ export class CheckedStream implements AsyncIterable<string>, StreamListener {
 
   watch(watcher: Watcher): void {
     this.#watchers.push(watcher);
-    // The stream may never be read, or its reader may be stuck.
+    // Watchers must learn of an abort even if the stream is never read, or its reader is stuck.
     if (this.#signal?.aborted) this.#abandon();
     else this.#signal?.addEventListener("abort", this.#abandon);
   }

@@ -32,7 +32,7 @@ export class StreamReader {
     this.#parser = createParser({
       maxBufferSize: MAX_REPLY_CHARS,
       onEvent: (event) => this.#receive(event),
-      // With no blank line after it, which some clients would take for an empty event.
+      // A comment is relayed with no blank line after it, since some clients would take that for an empty event.
       onComment: (comment) => {
         if (!this.isDone && !this.#isAtEnd) this.#output += `: ${comment}\n`;
       },

@@ -84,7 +84,7 @@ function judgeAs(profile: Profile, sent: Sent, window: number): Verdict {
     style: {
       inputTokens: body === sent.body ? tokens : Math.min(tokensOf(body), window),
       alwaysStreamsUsage: profile.alwaysStreamsUsage,
-      // The turn's number would not do: it comes round again once a history has been shortened.
+      // Ids come from the history, not the turn's number, which repeats once a history has been shortened.
       callId: (at) => profile.callId(digest(sent.history, at)),
       finish: (reply) => profile.finish?.(reply, sent),
     },

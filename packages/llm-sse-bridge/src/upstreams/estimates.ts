@@ -1,4 +1,4 @@
-// Token counts for calls whose usage is not known: not yet, or not ever.
+// Estimated token counts, for calls whose usage has not been reported.
 import { asCount, jsonBytes, type JsonObject } from "../json.ts";
 import type { Api, ModelRequest } from "../upstream.ts";
 
@@ -7,7 +7,7 @@ export const CHARS_PER_TOKEN = 4;
 const ASSUMED_OUTPUT_TOKENS = 16_384;
 const ASSUMED_TOKENS_PER_SECOND = 100;
 
-/** The first is the one that is added to a request that has none. */
+/** The fields that limit output. A guard adds the first to a request that has none. */
 export const OUTPUT_FIELDS: Record<Api, [string, ...string[]]> = {
   "openai-chat": ["max_completion_tokens", "max_tokens"],
   "openai-responses": ["max_output_tokens"],
@@ -23,7 +23,7 @@ export function mostOutput(api: Api, body: Readonly<JsonObject>): number {
   return (limit || ASSUMED_OUTPUT_TOKENS) * (asCount(body.n) || 1);
 }
 
-/** Hidden reasoning, and a reply that is not streamed, are billed though the client left before it saw any. */
+/** Estimates what an abandoned call wrote in `ms`. Hidden reasoning and unstreamed text are billed though unseen. */
 export function outputWithin(ms: number, api: Api, body: Readonly<JsonObject>): number {
   const written = Math.floor(ms / 1000) * ASSUMED_TOKENS_PER_SECOND * (asCount(body.n) || 1);
   return Math.min(written, mostOutput(api, body));

@@ -75,7 +75,7 @@ export function guard(upstream: Upstream, options: GuardOptions): GuardedUpstrea
       const most = isMetered ? usageOf(estimateInputTokens(request), mostOutput(api, body)) : usageOf(0, 0);
       const claim = {
         tokens: most.totalTokens,
-        // With no price, a call goes alone until a reply has shown a rate.
+        // With no price, calls run one at a time until a reply has shown the cost of a token.
         get cost() {
           if (maxCost === undefined) return 0;
           const reported = reportedRate === undefined ? undefined : reportedRate * most.totalTokens;
@@ -129,7 +129,7 @@ function checkRates(place: string, rates: Price): void {
 
 function pinModel(body: JsonObject, model: string): void {
   body.model = model;
-  // Routers take other models to fall back on from these.
+  // These fields would let a router fall back on other models.
   delete body.models;
   delete body.fallbacks;
 }

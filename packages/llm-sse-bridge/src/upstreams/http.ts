@@ -100,7 +100,7 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
           })
           .on("response", (response) => {
             hasAnswered = true;
-            // llama.cpp offers to keep the connection, but closes it after a stream, which may be under the next request.
+            // llama.cpp offers keep-alive but closes the connection after a stream, which could cut the next request.
             if (response.headers.server === "llama.cpp") outgoing.shouldKeepAlive = false;
             try {
               resolve(answer(response, request.body.stream === true, failure));

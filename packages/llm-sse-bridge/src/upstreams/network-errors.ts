@@ -43,7 +43,7 @@ export function networkFailure(cause: unknown, { host, hostname, protocol }: URL
     const message = `The proxy did not connect to ${host} (${code}); check HTTPS_PROXY`;
     return new BridgeError("unreachable", message, { retryable: hasAnswered });
   }
-  // Without its cause, if that is a parser's error: those carry the raw response.
+  // An HTTP parser's error is not kept as the cause, because it carries the raw response.
   const message = `The connection to ${host} was lost (${code || oneLine(messageOf(cause))}); try again`;
   return new BridgeError("connection_lost", message, {
     cause: code.startsWith("HPE_") ? code : cause,

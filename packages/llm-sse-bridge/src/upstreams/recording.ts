@@ -16,7 +16,7 @@ import { pieceDecoder } from "../relay/body-text.ts";
 import type { Api, ModelResponse, Upstream } from "../upstream.ts";
 import { firstDifference } from "./first-difference.ts";
 
-/** A recording has one line of JSON for each call: its API, its request as a patch to the line before, and this. */
+/** A recording has one line of JSON for each call: its API, its request as a patch to the last, and its outcome. */
 interface Outcome {
   response?: { status: number; headers: Record<string, string>; body: string } | undefined;
   /** Instead of the response, or after the part of it that came. */

@@ -21,7 +21,7 @@ export interface RepairReport {
   repairs: string[];
 }
 
-/** With the last rungs, a request is sent twenty times at most. A refusal costs nothing. */
+/** Together with `lastRungs`, this sends a request twenty times at most. Refused requests are not billed. */
 const MAX_EARLY_TRIES = 11;
 /** The oldest omissions are forgotten beyond this. */
 const MAX_REPAIRS = 2000;
@@ -36,7 +36,7 @@ type Outcome = { refusal: Refusal | undefined } & ({ response: CheckedResponse }
 export function repair(upstream: Upstream, options: RepairOptions = {}): Upstream {
   const { api } = upstream;
   let learnt = options.repairs ?? [];
-  /** The last request that no rung helped. A caller that retries it does not climb again. */
+  /** The last request that was refused in every form. If the caller retries it, the forms are not tried again. */
   let hopeless: Body | undefined;
   let wasRefusedInStream = false;
 
@@ -81,7 +81,7 @@ export function repair(upstream: Upstream, options: RepairOptions = {}): Upstrea
     const kept: Rung[] = [];
     let refusal = said;
     let left = rungsFor(refusal);
-    // A router may refuse a good request once. Whatever was tried next would seem to be the cure, and be kept for life.
+    // A router may refuse a good request once. Without this retry, a needless repair would be kept for good.
     if (!said.isOfImages && !left[0]?.isHinted) {
       const again = await send({ ...request, body: tried[0] as Body }, signal);
       if (!again.refusal) return settle(again, []);
@@ -104,7 +104,7 @@ export function repair(upstream: Upstream, options: RepairOptions = {}): Upstrea
     return responseOf(first);
   }
 
-  /** A stream's refusal comes too late to act on. Without a stream, the next request is refused in time. */
+  /** A refusal inside a stream comes too late for a repair, so the request after one is sent without streaming. */
   async function callWithoutStream(request: ModelRequest, signal: AbortSignal | undefined): Promise<CheckedResponse> {
     const { stream_options: _options, ...rest } = request.body;
     const response = await call({ ...request, body: { ...rest, stream: false } }, signal);
@@ -132,7 +132,7 @@ function withRungs(repairs: readonly string[], rungs: Rung[]): readonly string[]
   return all.filter((name) => !name.startsWith("omit:") || excess-- <= 0);
 }
 
-/** Without the positions and ids that differ between two refusals for the same cause. */
+/** The message without the positions and ids that differ between two refusals for the same cause. */
 function gist({ message }: Refusal): string {
   return message.replace(/\w*\d\w*/g, "");
 }

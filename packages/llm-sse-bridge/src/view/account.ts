@@ -28,7 +28,7 @@ export function plainAccount(api: Api, body: Body): Body {
     OPENING,
     ...nodes.flatMap((node): (string | JsonObject)[] => (isImage(node) ? [node] : describe(node))),
   ];
-  // Anthropic's cache finds what an earlier request had only if it is made of the same parts, and the last is marked.
+  // Anthropic's cache matches an earlier request only if the parts are the same and the last has a cache marker.
   const mark = nodes.findLast((node) => node.cache_control)?.cache_control;
   const toPart = (piece: string | JsonObject, at: number): JsonObject => ({
     ...(typeof piece === "string" ? textPart(api, piece) : piece),

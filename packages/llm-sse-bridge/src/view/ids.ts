@@ -26,7 +26,7 @@ export function mendIds(api: Api, body: Body, { isShort = false } = {}): Body {
   if (new Set(given).size === given.length && given.every((id) => valid.test(id))) return body;
 
   const counts = new Map<string, number>();
-  /** By the id that they had: the new ids of calls whose results are still to come. */
+  /** The new ids of calls whose results are still to come, keyed by their original id. */
   const open = new Map<string, string[]>();
   const mended = mapNodes(items, (node) => {
     const field = idFieldOf(node);
@@ -37,7 +37,7 @@ export function mendIds(api: Api, body: Body, { isShort = false } = {}): Body {
     const fresh = count === 0 && valid.test(id) ? id : shortDigest(`${count} ${id}`);
     counts.set(id, count + 1);
     open.set(id, [...(open.get(id) ?? []), fresh]);
-    // In the Responses API a call has a second id, which is then likely to repeat as well, and may be left out.
+    // In the Responses API a call also has an optional item id. It is dropped, since it probably repeats too.
     return withId(fresh !== id && field === "call_id" ? { ...node, id: undefined } : node, field, fresh);
   });
   return withItems(body, mended);

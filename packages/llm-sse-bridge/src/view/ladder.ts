@@ -1,4 +1,4 @@
-// What to try after a refusal. A rung is a few repairs, with what they mean for the user.
+// What to try after a refusal. Each step, a "rung", is a few repairs and their description for the user.
 import type { JsonObject } from "../json.ts";
 import type { Api } from "../upstream.ts";
 import { OPTIONAL_FIELDS, outputLimitOf } from "./fields.ts";
@@ -14,7 +14,7 @@ export interface Rung {
   isHinted?: boolean;
 }
 
-/** Of several new images or texts, up to this many are suspected alone before all are. */
+/** Up to this many new images or texts are left out one at a time, before all are left out together. */
 const TRIED_ALONE = 3;
 
 /** Single repairs: first those that the refusal points to, and among the others first those that lose least. */
@@ -24,7 +24,7 @@ export function smallRungs(api: Api, body: Body, refusal: string): Rung[] {
     change,
     isHinted: hint.test(refusal),
   });
-  // Signed thoughts go bad when the history before them changes, and later ones are good again.
+  // Signed reasoning becomes invalid when the history before it changes. Later reasoning is valid, and is kept.
   const thoughts = api === "openai-chat" ? ["no_thinking"] : omissions(nodesOf(itemsOf(body)).filter(isThinking));
   const rungs = [
     rung(["roles"], "with user and model strictly in turn", /role|order|alternat|consecutive|template/i),

@@ -27,7 +27,7 @@ const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_text", "r
 /** Undefined for a node that cannot be left out. A cache marker moves from turn to turn, so it is no part of this. */
 export const digestOfNode = perItem((node): string | undefined => {
   if (isImage(node) || isThinking(node)) return shortDigest(JSON.stringify({ ...node, cache_control: undefined }));
-  // Another call may well give the same result.
+  // The digest includes the call's id, since another call may give the same result.
   if (isResult(node))
     return shortDigest(JSON.stringify([node[idFieldOf(node)], nodesOf([node]).map(ownTextOf).join("")]));
   return textFieldOf(node) && shortDigest(ownTextOf(node));
@@ -38,7 +38,7 @@ export function omit(api: Api, body: Body, digests: ReadonlySet<string>): Body {
   let hasDroppedThought = false;
   const items = itemsOf(body).flatMap((item, at, all) => {
     if (item.role === "user") hasDroppedThought = false;
-    // The user may say the same again. If that is the latest message, or was answered, it stays.
+    // The user may repeat a refused text. The repeat is kept if it is the latest message, or was answered.
     const isUnanswered = roleOf(item) === "user" && roleOf(all[at + 1] ?? {}) === "user";
     return mapNodes([item], (node) => {
       if (!digests.has(digestOfNode(node) ?? "")) return hasDroppedThought ? withoutItemId(api, node) : node;
@@ -52,7 +52,7 @@ export function omit(api: Api, body: Body, digests: ReadonlySet<string>): Body {
   return withItems(body, items);
 }
 
-/** For a provider that takes back no reasoning at all. */
+/** For a provider that accepts no earlier reasoning in a request. */
 export function dropThinking(api: Api, body: Body): Body {
   const items = mapNodes(itemsOf(body), (node) => {
     if (isThinking(node)) return undefined;

@@ -2,7 +2,7 @@ import { asObjects, asText, type JsonObject } from "../json.ts";
 import type { Api } from "../upstream.ts";
 import { type Body, isResult, itemsOf, nodesOf, roleOf, textFieldOf, textPart, withItems } from "./nodes.ts";
 
-/** What the model is made to say where a provider wants its turn. */
+/** A filler reply, inserted where the provider requires a message from the model. */
 const FILLER = "Noted.";
 
 /** Strict turns: the system prompt, then the user and the model in turn, and tool results only ever before the model. */

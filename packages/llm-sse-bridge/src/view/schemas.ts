@@ -1,7 +1,7 @@
 import { asList, asObject, asObjects, isObject, type JsonObject } from "../json.ts";
 import type { Body } from "./nodes.ts";
 
-/** A schema may refer to itself. */
+/** How deep references are followed, since a schema may refer to itself. */
 const DEEPEST_REFERENCE = 3;
 
 /** Cuts each tool's schema down to the keywords that every provider knows. Whoever runs a tool still checks its arguments. */

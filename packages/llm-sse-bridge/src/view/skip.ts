@@ -1,4 +1,4 @@
-// The last resort, for a provider that has come to refuse something far back: the history before the latest message goes.
+// The last resort, when a provider refuses something far back: leave out the history before the latest message.
 import type { JsonObject } from "../json.ts";
 import type { Api } from "../upstream.ts";
 import { shortDigest } from "./digest.ts";
