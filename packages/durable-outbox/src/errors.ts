@@ -42,10 +42,6 @@ export function asError(thrown: unknown): Error {
   return thrown instanceof Error ? thrown : new Error(String(thrown), { cause: thrown });
 }
 
-export function codeOf(thrown: unknown): unknown {
-  return (thrown as { code?: unknown } | null | undefined)?.code;
-}
-
 const STORAGE_PROBLEMS = {
   disk_full: "has no room left; free some space and open the log again",
   read_only: "cannot be written; check its permissions",

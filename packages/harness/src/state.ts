@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, isAbsolute, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import type { Store } from "@fairlead/durable-outbox";
+import { userStateFolder } from "@fairlead/internals";
 import { invalid } from "./errors.ts";
 import { labelOf, type SettingLabels } from "./settings.ts";
 
@@ -57,10 +58,9 @@ async function openDatabase(url: string, label: string): Promise<State> {
 
 /** Two databases may have sessions of the same name, so each has a folder of its own. */
 function localFolder(url: string): string {
-  const base = process.env.XDG_STATE_HOME;
   const address = url.replace(/^[^/]*\/\/([^/?]*@)?/, "").replace(/([?&])(?!host=|port=)[^&]*/g, "");
   const name = createHash("sha256").update(address).digest("hex").slice(0, 16);
-  return join(base && isAbsolute(base) ? base : join(homedir(), ".local", "state"), "fairlead", "databases", name);
+  return join(userStateFolder(), "databases", name);
 }
 
 function closable(parts: Omit<State, "close" | typeof Symbol.asyncDispose>): State {

@@ -2,3 +2,11 @@
 export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
 }
+
+/** Where Fairlead keeps this user's state. The XDG standard says to ignore a relative `XDG_STATE_HOME`. */
+export function userStateFolder(): string {
+  const { isAbsolute, join } = process.getBuiltinModule("node:path");
+  const base = process.env.XDG_STATE_HOME ?? "";
+  const { homedir } = process.getBuiltinModule("node:os");
+  return join(isAbsolute(base) ? base : join(homedir(), ".local", "state"), "fairlead");
+}

@@ -11,3 +11,8 @@ export function messageOf(thrown: unknown): string {
     return "A value with no text was thrown";
   }
 }
+
+/** The `code` of an error, such as "ENOENT", if it has one. */
+export function codeOf(thrown: unknown): unknown {
+  return (thrown as { code?: unknown } | null | undefined)?.code;
+}

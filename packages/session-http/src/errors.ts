@@ -59,7 +59,3 @@ export function isErrorCode(code: unknown): code is SessionHttpErrorCode {
 export function notFound(name: string): SessionHttpError {
   return new SessionHttpError("not_found", `There is no session named "${name}"`);
 }
-
-export function codeOf(error: unknown): unknown {
-  return (error as { code?: unknown } | undefined)?.code;
-}

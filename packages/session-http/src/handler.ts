@@ -1,10 +1,10 @@
 import { setMaxListeners } from "node:events";
-import { messageOf, notify } from "@fairlead/internals";
+import { codeOf, messageOf, notify } from "@fairlead/internals";
 import { Hono } from "hono";
 import { readInput } from "./api/input.ts";
 import { openApiDocument } from "./api/openapi.ts";
 import { type Route, type RouteName, ROUTES } from "./api/routes.ts";
-import { codeOf, isErrorCode, SessionHttpError, type SessionHttpErrorCode } from "./errors.ts";
+import { isErrorCode, SessionHttpError, type SessionHttpErrorCode } from "./errors.ts";
 import { type Call, OPERATIONS } from "./operations.ts";
 import { readSettings, type SessionHandlerOptions } from "./options.ts";
 import { Streams } from "./stream/streams.ts";

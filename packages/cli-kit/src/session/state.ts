@@ -1,6 +1,6 @@
-import { homedir } from "node:os";
-import { isAbsolute, join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { openState as openPlace, type State } from "@fairlead/harness";
+import { userStateFolder } from "@fairlead/internals";
 import type { Command } from "commander";
 import { FLAG_LABELS } from "../endpoint-flags.ts";
 import { maskPasswords } from "../terminal/mask-passwords.ts";
@@ -23,7 +23,7 @@ export function stateUrl(flag: string | undefined): string | undefined {
 
 /** Where sessions are kept unless they are in a database. */
 export function stateFolder(flag: string | undefined): string {
-  return stateUrl(flag) === undefined ? resolve(stateText(flag)) : defaultFolder();
+  return stateUrl(flag) === undefined ? resolve(stateText(flag)) : userStateFolder();
 }
 
 export function openState(flag: string | undefined): Promise<State> {
@@ -32,10 +32,5 @@ export function openState(flag: string | undefined): Promise<State> {
 
 /** As it was typed, so that the harness can tell a mistyped URL from a folder. */
 function stateText(flag: string | undefined): string {
-  return flag === undefined ? process.env.FAIRLEAD_STATE || defaultFolder() : flag || ".";
-}
-
-function defaultFolder(): string {
-  const base = process.env.XDG_STATE_HOME;
-  return join(base && isAbsolute(base) ? base : join(homedir(), ".local", "state"), "fairlead");
+  return flag === undefined ? process.env.FAIRLEAD_STATE || userStateFolder() : flag || ".";
 }

@@ -1,6 +1,7 @@
 import { closeSync, fsyncSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
-import { codeOf, OutboxError, type StorageProblem, storageError } from "../errors.ts";
+import { codeOf } from "@fairlead/internals";
+import { OutboxError, type StorageProblem, storageError } from "../errors.ts";
 
 const FILE_PROBLEMS: Record<string, StorageProblem> = {
   ENOSPC: "disk_full",

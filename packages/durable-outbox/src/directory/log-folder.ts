@@ -10,10 +10,11 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, join } from "node:path";
+import { codeOf } from "@fairlead/internals";
 import { z } from "zod";
 import { type LogRow, type Outcome, PAGE_BYTES, type Page, type Write } from "../core/backend.ts";
 import { makePrivateFolder, syncFolder } from "../core/files.ts";
-import { codeOf, newerFormat, type OutboxError, storageError } from "../errors.ts";
+import { newerFormat, type OutboxError, storageError } from "../errors.ts";
 
 const FORMAT = 1;
 const STATE_FILE = ".state.json";

@@ -1,6 +1,7 @@
 import { FrameError, type Transport } from "@fairlead/frame-codec";
+import { codeOf } from "@fairlead/internals";
 import { z } from "zod";
-import { asError, codeOf, OutboxError } from "../errors.ts";
+import { asError, OutboxError } from "../errors.ts";
 import type { Ledger } from "./ledger.ts";
 import { type DataPacket, LINK_VERSION, type Packet, packetSchema, type SyncPacket } from "./packets.ts";
 import type { Clock } from "./types.ts";

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { codeOf } from "@fairlead/internals";
 import { postgresAddress } from "@fairlead/internals/postgres";
 import pg from "pg";
-import { codeOf, OutboxError, type StorageProblem, storageError } from "../errors.ts";
+import { OutboxError, type StorageProblem, storageError } from "../errors.ts";
 
 export interface DatabaseOptions {
   url: string;

@@ -1,7 +1,7 @@
 import type { DatabaseSync, StatementSync } from "node:sqlite";
 import { crc32 } from "node:zlib";
+import { codeOf } from "@fairlead/internals";
 import { type Backend, type LogRow, type Outcome, PAGE_BYTES, poll, type Write } from "../core/backend.ts";
-import { codeOf } from "../errors.ts";
 import type { ListOptions } from "../store.ts";
 import { whenUnlocked } from "./driver.ts";
 import { Heads } from "./heads.ts";

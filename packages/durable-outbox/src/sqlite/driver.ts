@@ -2,9 +2,9 @@ import { accessSync, constants } from "node:fs";
 import { dirname } from "node:path";
 import type { DatabaseSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
-import { loadSqlite } from "@fairlead/internals";
+import { codeOf, loadSqlite } from "@fairlead/internals";
 import { fileError, makePrivateFile } from "../core/files.ts";
-import { codeOf, OutboxError, type StorageProblem, storageError } from "../errors.ts";
+import { OutboxError, type StorageProblem, storageError } from "../errors.ts";
 
 const READONLY = 8;
 const CANTOPEN = 14;

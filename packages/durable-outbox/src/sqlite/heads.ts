@@ -1,6 +1,7 @@
 import { closeSync, constants, openSync, readSync, writeSync } from "node:fs";
 import { crc32 } from "node:zlib";
-import { codeOf, OutboxError } from "../errors.ts";
+import { codeOf } from "@fairlead/internals";
+import { OutboxError } from "../errors.ts";
 import type { LogRow } from "../core/backend.ts";
 
 /** A log's slot lies at its id, and holds its head and then a checksum. */

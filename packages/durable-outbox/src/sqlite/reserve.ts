@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { appendFileSync, statfsSync, statSync, truncateSync } from "node:fs";
 import { dirname } from "node:path";
-import { codeOf } from "../errors.ts";
+import { codeOf } from "@fairlead/internals";
 
 /** The reserve takes at most this share of the room that is left. */
 const LARGEST_SHARE = 1 / 8;

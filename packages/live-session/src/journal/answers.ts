@@ -3,7 +3,7 @@
 // These logs are also the index of the sessions that wait.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ReadOptions, Store } from "@fairlead/durable-outbox";
-import { copyJson } from "@fairlead/internals";
+import { codeOf, copyJson } from "@fairlead/internals";
 import { SessionError } from "../errors.ts";
 import { jsonFault } from "../protocol/json-fault.ts";
 import { loadSession, readRecords } from "./reader.ts";
@@ -124,8 +124,4 @@ export function requireSameEnd(id: string, given: WaitEnd, firstDigest: string |
 
 function invalid(message: string): SessionError {
   return new SessionError("invalid_option", message);
-}
-
-function codeOf(error: unknown): unknown {
-  return (error as { code?: unknown } | undefined)?.code;
 }

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, readdir, readFile, readlink, rm, writeFile } from "node:fs/promises";
-import { homedir, hostname } from "node:os";
+import { hostname } from "node:os";
 import { join, resolve } from "node:path";
-import { messageOf } from "@fairlead/internals";
+import { messageOf, userStateFolder } from "@fairlead/internals";
 import { z } from "zod";
 import { DecisionError } from "../errors.ts";
 
@@ -39,8 +39,7 @@ export async function openWorkspace(
   options: WorkspaceOptions,
   erase: Erase,
 ): Promise<Workspace & { sweep(): Promise<void> }> {
-  const stateHome = process.env.XDG_STATE_HOME || join(homedir(), ".local/state");
-  const parent = resolve(options.stateDir ?? join(stateHome, "fairlead/primed-pool"), options.runtime);
+  const parent = resolve(options.stateDir ?? join(userStateFolder(), "primed-pool"), options.runtime);
   const path = join(parent, randomUUID());
   const self: Owner = {
     host: hostname(),

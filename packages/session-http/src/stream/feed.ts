@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Store } from "@fairlead/durable-outbox";
+import { codeOf } from "@fairlead/internals";
 import { describeSession, readSession, type Session, type SessionEvent } from "@fairlead/live-session/host";
-import { codeOf } from "../errors.ts";
 import { encode, type Frame, toFrame } from "./frames.ts";
 
 const MAX_BATCH_CHARS = 64 * 1024;

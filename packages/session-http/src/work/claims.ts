@@ -4,9 +4,9 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import type { Store } from "@fairlead/durable-outbox";
+import { codeOf } from "@fairlead/internals";
 import { describeSession, readSession } from "@fairlead/live-session/host";
 import { z } from "zod";
-import { codeOf } from "../errors.ts";
 
 const PREFIX = "served/";
 

@@ -1,5 +1,6 @@
+import { codeOf } from "@fairlead/internals";
 import type { Message } from "@fairlead/live-session/host";
-import { codeOf, SessionHttpError } from "../errors.ts";
+import { SessionHttpError } from "../errors.ts";
 import type { TaskQueue } from "../options.ts";
 import type { Pending, Work } from "./work.ts";
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { messageOf } from "@fairlead/internals";
+import { codeOf, messageOf } from "@fairlead/internals";
 import {
   abortSession,
   answerWait,
@@ -11,7 +11,7 @@ import {
   readSession,
   type Session,
 } from "@fairlead/live-session/host";
-import { codeOf, SessionHttpError } from "../errors.ts";
+import { SessionHttpError } from "../errors.ts";
 import { Claims } from "./claims.ts";
 import { type HostParts, OpenSessions } from "./open-sessions.ts";
 import type { Pending, Work } from "./work.ts";
