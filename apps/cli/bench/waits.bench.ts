@@ -62,10 +62,10 @@ async function addWaiting(store: Store, count: number): Promise<void> {
   await Promise.all(Array.from({ length: 25 }, lane));
 }
 
-async function memoryInUse(): Promise<{ rss: number; heap: number }> {
+async function memoryInUse(): Promise<{ rss: number; heap: number; reserved: number }> {
   for (let pass = 0; pass < 3; pass++) await sleep(200).then(() => globalThis.gc?.());
-  const { rss, heapUsed, external } = process.memoryUsage();
-  return { rss: rss / 1e6, heap: (heapUsed + external) / 1e6 };
+  const { rss, heapTotal, heapUsed, external } = process.memoryUsage();
+  return { rss: rss / 1e6, heap: (heapUsed + external) / 1e6, reserved: heapTotal / 1e6 };
 }
 
 async function benchMany(where: string, open: () => Promise<Store>): Promise<void> {
@@ -75,7 +75,8 @@ async function benchMany(where: string, open: () => Promise<Store>): Promise<voi
   const before = await memoryInUse();
   await addWaiting(many, 10_000);
   const after = await memoryInUse();
-  const detail = `live heap ${(after.heap - before.heap).toFixed(1)} MB more`;
+  const gain = (of: keyof typeof after): string => `${(after[of] - before[of]).toFixed(1)} MB`;
+  const detail = `live heap ${gain("heap")} more; V8 reserves ${gain("reserved")} more`;
   report({
     work: `Memory added by 10,000 waiting sessions on ${where}`,
     value: after.rss - before.rss,

@@ -25,7 +25,10 @@ test("a run's changes are shown, forked, undone and brought back", async () => {
   ]);
   expect(readFileSync(page, "utf8")).toContain('<span class="added">+&#60;b&#62;</span>');
   const step = /\[(\d+)\] Changed 1 file: ~notes/.exec(log.stdout)![1]!;
-  expect(await cli("fork", "s", "f", "--cwd", fork, "--at", step)).toMatchObject({ status: 0 });
+  expect(await cli("fork", "s", "f", "--cwd", fork, "--at", step)).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining("Ignored folders are copied as they are now."),
+  });
   expect((await cli("resume", "f", "go on", "--json")).result).toMatchObject({ reason: "completed" });
   expect(user.lastSaid()).toEqual(["the task", "", expect.any(String), "go on"]);
   expect(JSON.stringify(user.model.requests.at(-1)!.body)).toContain(fork);

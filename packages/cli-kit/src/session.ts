@@ -6,7 +6,7 @@ export {
   type SessionFlags,
 } from "./session/flags.ts";
 export { addContinueFlag, addTaskFlags, askLaterOption } from "./session/task-flags.ts";
-export { describeWentBack, NOT_REWOUND, openSessionHistory } from "./session/history.ts";
+export { describeWentBack, openSessionHistory } from "./session/history.ts";
 export { type AnswerRequest, answerStored, chooseWaits } from "./session/answer.ts";
 export { chooseApprove } from "./session/approvals.ts";
 export { readConfig } from "./session/config.ts";

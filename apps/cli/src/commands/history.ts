@@ -3,7 +3,6 @@ import { jsonLine, oneLine, safeText } from "@fairlead/cli-kit";
 import {
   addStateFlag,
   describeWentBack,
-  NOT_REWOUND,
   onInterrupt,
   onTerminate,
   openSessionHistory,
@@ -49,7 +48,8 @@ export function addHistory(program: Command): void {
         for (const warning of forked.warnings) console.error(`Warning: ${oneLine(warning)}`);
         if (flags.json) return write(jsonLine({ name: newName, ...forked }));
         console.log(oneLine(`Forked ${name} at event ${forked.at} as ${newName}, in ${forked.workspace}`));
-        console.log(NOT_REWOUND);
+        const ignored = flags.ignored ? "copied as they are now" : "left out";
+        console.log(`The fork starts without Python's variables. Ignored folders are ${ignored}.`);
         console.log(oneLine(`Go on with: fairlead resume ${newName} "MESSAGE"`));
       }),
     );

@@ -16,7 +16,7 @@ import { oneLine } from "../terminal/safe-text.ts";
 import { fileSettings } from "./harness-options.ts";
 import { refuseCopy, requireSession, savedSession } from "./saved.ts";
 
-export const NOT_REWOUND = "Python's variables, ignored folders and effects outside the workspace are not taken back.";
+const NOT_REWOUND = "Python's variables, ignored folders and effects outside the workspace are not taken back.";
 
 const ADVICE: Record<string, string> = {
   conflict:
@@ -85,7 +85,7 @@ export function describeWentBack(name: string, outcome: WentBack): string[] {
     lines.push(`Left as they are, since snapshots leave them out: ${untouched.slice(0, 10).join(", ")}`);
   if (isPastCrash)
     lines.push(
-      "Warning: the session crashed during a call. What you edited before it was next opened has been taken back too.",
+      "Warning: the session crashed during a call. If you edited files before it was next opened, those edits were taken back too.",
     );
   if (movedHead)
     lines.push(

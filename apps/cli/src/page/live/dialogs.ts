@@ -54,7 +54,9 @@ export function askToUndo(app: App, name: string, to?: number): void {
         });
         tell("About this undo", [
           ...(isPastCrash
-            ? ["The session crashed during a call. What you edited before it was next opened has been taken back too."]
+            ? [
+                "The session crashed during a call. If you edited files before it was next opened, those edits were taken back too.",
+              ]
             : []),
           ...(movedHead ? [`Git's HEAD has moved from ${movedHead.from} to ${movedHead.to}, and stays there.`] : []),
           ...untouched.slice(0, 10).map((path) => `${path} stays as it is, since snapshots leave it out.`),
