@@ -12,6 +12,7 @@ import pg from "pg";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { storeContract } from "../src/contract.ts";
 import { abortOf } from "../src/contract/support.ts";
+import type { Log } from "../src/index.ts";
 import { openPostgresStore } from "../src/postgres.ts";
 import { numbers, records, runScript, source } from "./support/helpers.ts";
 
@@ -118,6 +119,60 @@ describe.skipIf(!hasPostgres())("postgres", () => {
     Object.assign(proxy, { loseReplyTo: "unlucky", isSilent });
     expect([await log.append("unlucky"), await log.append("next"), proxy.lost]).toEqual([1, 2, 1]);
     expect(await records(store, "a")).toEqual(["unlucky", "next"]);
+  });
+
+  /** One for each statement that commits. Each finds two logs that hold one record, and writes the word "unlucky". */
+  const COMMITS: [string, (a: Log, b: Log) => Promise<unknown>, { records: unknown[]; cursor?: unknown }][] = [
+    ["one record", (a) => a.appendAll(["unlucky"], { cursor: 7 }), { records: [1, "unlucky"], cursor: 7 }],
+    ["several records", (a) => a.appendAll(["unlucky", "a\nb", ""]), { records: [1, "unlucky", "a\nb", ""] }],
+    ["only a cursor", (a) => a.appendAll([], { cursor: "unlucky" }), { records: [1], cursor: "unlucky" }],
+    ["two logs", (a, b) => Promise.all([a.append("unlucky"), b.append(2)]), { records: [1, "unlucky"] }],
+    ["a trim", (a) => Promise.all([a.append("unlucky"), a.trim(1)]), { records: ["unlucky"] }],
+  ];
+
+  describe.each(COMMITS)("a commit of %s", (_name, commit, expected) => {
+    async function twoLogs(storage: ReturnType<typeof newStorage>) {
+      const store = await openPostgresStore(storage);
+      onTestFinished(() => store.close());
+      const logs = [await store.openLog("a"), await store.openLog("b")] as const;
+      for (const log of logs) await log.append(1);
+      const stored = async () => ({ records: await records(store, "a"), cursor: (await store.stat("a"))?.cursor });
+      return { logs, stored };
+    }
+
+    test("lands once if its reply is lost", async () => {
+      const proxy = await lossyProxy();
+      const { logs, stored } = await twoLogs({ ...newStorage(), url: proxy.url });
+      proxy.loseReplyTo = "unlucky";
+      await commit(...logs);
+      await logs[0].append("next");
+      expect([proxy.lost, await stored()]).toEqual([1, { ...expected, records: [...expected.records, "next"] }]);
+    });
+
+    test("is refused once the log has another writer, even if nobody said so", async () => {
+      holdPolls();
+      const storage = newStorage();
+      const { logs, stored } = await twoLogs(storage);
+      await sql(`UPDATE ${storage.schema}.logs SET writer = 'another' WHERE name = 'a'`);
+      await expect(commit(...logs)).rejects.toMatchObject({ code: "fenced" });
+      expect(await stored()).toEqual({ records: [1] });
+    });
+
+    test("waits for the disk where synchronous_commit is off", async () => {
+      const { url, schema } = newStorage();
+      const { logs, stored } = await twoLogs({ url: `${url}?options=-c%20synchronous_commit%3Doff`, schema });
+      // A deferred trigger sees the setting as it is when the transaction commits.
+      await sql(`SET search_path = ${schema};
+        CREATE TABLE seen (by_default text, at_commit text);
+        CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+          INSERT INTO ${schema}.seen SELECT reset_val, setting FROM pg_settings WHERE name = 'synchronous_commit';
+          RETURN NULL;
+        END $$;
+        CREATE CONSTRAINT TRIGGER note AFTER UPDATE ON logs INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION note()`);
+      await commit(...logs);
+      expect(await sql(`SELECT DISTINCT * FROM ${schema}.seen`)).toEqual([{ by_default: "off", at_commit: "on" }]);
+      expect(await stored()).toEqual(expected);
+    });
   });
 
   test("writers and followers ride out a crash of the server", async () => {
