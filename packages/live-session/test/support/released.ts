@@ -18,10 +18,10 @@ const PACKAGES = [
 /** False in a shallow clone, or a copy without git's history. */
 export const hasRelease = spawnSync("git", ["cat-file", "-e", RELEASED_COMMIT], { cwd: repoRoot }).status === 0;
 
-/** Builds the first release's host and runner from git's history, with its own copy of each of our packages. */
-export async function buildRelease(folder: string) {
+/** Builds a release's host and runner from git's history, with its own copy of each of our packages. */
+export async function buildRelease(folder: string, commit = RELEASED_COMMIT) {
   const paths = PACKAGES.flatMap((name) => [`packages/${name}/src`, `packages/${name}/package.json`]);
-  const archive = execFileSync("git", ["archive", RELEASED_COMMIT, ...paths], { cwd: repoRoot, maxBuffer: 2 ** 26 });
+  const archive = execFileSync("git", ["archive", commit, ...paths], { cwd: repoRoot, maxBuffer: 2 ** 26 });
   execFileSync("tar", ["-x", "-C", folder], { input: archive });
   const alias: Record<string, string> = {};
   for (const path of globSync(join(folder, "packages/*/package.json"))) {
