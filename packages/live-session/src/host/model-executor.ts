@@ -52,6 +52,8 @@ export class ModelExecutor {
   readonly #toolNames: Set<string | undefined>;
   readonly #truncation: TruncationWatch | undefined;
   #upstream: GuardedUpstream | undefined;
+  /** Ends the token counts that are under way. */
+  #counts = new AbortController();
   #hasSaidUpperBound = false;
 
   constructor(journal: Journal, settings: Settings, dispatch: (input: Input) => void, familyBudget?: GuardedUpstream) {
@@ -97,8 +99,10 @@ export class ModelExecutor {
   async countTokens(request: ModelRequest, options?: { signal?: AbortSignal }): Promise<ModelResponse> {
     const { countTokens } = this.upstream;
     if (!countTokens) throw new BridgeError("unknown_route", "The session's upstream does not count tokens");
-    if (!this.#journal.state.isRunning) throw new BridgeError("provider_error", "No run is under way", { status: 400 });
-    return countTokens(request, options);
+    const { isRunning, run } = this.#journal.state;
+    if (!isRunning || run.stop) throw new BridgeError("provider_error", "No run is under way", { status: 400 });
+    const { signal } = this.#counts;
+    return countTokens(request, { signal: options?.signal ? AbortSignal.any([options.signal, signal]) : signal });
   }
 
   refuse({ ask, message, status }: Extract<Command, { type: "refuse_model" }>): void {
@@ -122,6 +126,8 @@ export class ModelExecutor {
 
   abortAll(reason: Error): void {
     for (const { controller } of this.#calls.values()) controller.abort(reason);
+    this.#counts.abort(new BridgeError("aborted", reason.message));
+    this.#counts = new AbortController();
   }
 
   /** For calls that the machine has dropped with their runner, and will never answer. */
