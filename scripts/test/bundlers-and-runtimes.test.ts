@@ -109,4 +109,27 @@ for (const [name = "", ...args] of [
       expect(await run(program, ...args, entry)).toBe(`one\ntwo\n${DECODED} hello\n`);
     },
   );
+
+  test.skipIf(!existsSync(program))(
+    `on ${name}, a session runs in that runner, and leaves nothing behind`,
+    async () => {
+      const { folder, entry, run } = project(`
+      import { liveRunnerCommand } from "@fairlead/live-runner";
+      import { commandRunner, openSession } from "@fairlead/live-session/host";
+      import { httpUpstream } from "@fairlead/llm-sse-bridge";
+      import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
+      const model = await startScriptedModel({ script: ["plain", "sandboxed"] });
+      const upstream = httpUpstream({ api: "openai-chat", baseUrl: model.baseUrl });
+      for (const isolation of [undefined, "auto"]) {
+        const runner = commandRunner({ ...liveRunnerCommand(), isolation });
+        const session = await openSession({ model: "m", upstream, runner });
+        const { answer, error } = await session.prompt("go");
+        console.log(error ?? answer);
+        await session.close();
+      }
+      await model.close();`);
+      expect(await run(program, ...args, entry)).toBe("plain\nsandboxed\n");
+      expect(globSync("fairlead-sandbox-*", { cwd: folder })).toEqual([]);
+    },
+  );
 }

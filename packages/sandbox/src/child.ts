@@ -1,11 +1,10 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { Socket } from "node:net";
 import { constants } from "node:os";
 import type { Duplex, Readable, Stream, Writable } from "node:stream";
 import { messageOf } from "@fairlead/internals";
 import { attempt, SandboxError } from "./errors.ts";
 import { findIsolatedProgram } from "./isolated-program.ts";
-import type { Watchdog } from "./watchdog.ts";
+import type { Pipe, Watchdog } from "./watchdog.ts";
 
 const DEFAULT_GRACE_MS = 2000;
 const STARTUP_POLL_MS = 2;
@@ -97,7 +96,7 @@ export function launchChild(launch: Launch): Child {
 
   function pipe(descriptor: number): Duplex {
     const stream = spawned.stdio[descriptor];
-    if (stream instanceof Socket) return stream;
+    if (stream) return stream as Duplex;
     throw new SandboxError(
       "invalid_option",
       `Descriptor ${descriptor} is not a pipe. Set stdio[${descriptor}] to "pipe"`,
@@ -106,7 +105,7 @@ export function launchChild(launch: Launch): Child {
 
   function setReference(method: "ref" | "unref"): void {
     spawned[method]();
-    for (const stream of spawned.stdio) if (stream instanceof Socket && !stream.destroyed) stream[method]();
+    for (const stream of spawned.stdio) if (stream && !stream.destroyed) (stream as Pipe)[method]?.();
   }
 
   return {

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import type { Socket } from "node:net";
+import type { Writable } from "node:stream";
 import { DEFAULT_PATH } from "./environment.ts";
 import { SandboxError } from "./errors.ts";
 
@@ -26,8 +26,14 @@ done
 [ -z "$folder" ] || rm -rf -- "$folder" || { sleep 1; chmod -R u+rwx "$folder"; rm -rf -- "$folder"; }
 `;
 
+/** On Node, a child's pipe is a socket. On Bun its stdin is not, lacks these methods, and never keeps the host alive. */
+export interface Pipe {
+  ref?(): void;
+  unref?(): void;
+}
+
 export interface Watchdog {
-  pipe: Socket;
+  pipe: Writable;
   watch(group: number): void;
   forget(group: number): void;
   /** Cleans up now, as the watchdog would if the host died. */
@@ -53,8 +59,8 @@ export function startWatchdog(folder = "", cgroups: readonly string[] = []): Wat
     );
   }
   const exited = new Promise<void>((resolve) => shell.once("exit", () => resolve()));
-  const pipe = shell.stdin as Socket;
-  pipe.on("error", () => {}).unref();
+  const pipe = shell.stdin as Writable & Pipe;
+  pipe.on("error", () => {}).unref?.();
   shell.unref();
   return {
     pipe,
