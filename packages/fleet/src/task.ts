@@ -32,8 +32,9 @@ export interface SnapshotOptions {
   maxBytes?: number;
 }
 
-const statusSchema = z.enum(["queued", "running", "waiting", "completed", "aborted", "turn_limit", "budget", "parked"]);
-export type TaskStatus = z.infer<typeof statusSchema>;
+const STATUSES = ["queued", "running", "waiting", "completed", "aborted", "turn_limit", "budget", "parked"] as const;
+const statusSchema = z.enum(STATUSES);
+export type TaskStatus = (typeof STATUSES)[number];
 
 export interface Submitted {
   name: string;

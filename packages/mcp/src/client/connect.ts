@@ -21,9 +21,19 @@ const limitsSchema = z.object({
   maxTextBytes: size.default(100 * KIB),
   maxImageBytes: size.default(3.75 * MIB),
   maxMessageBytes: size.default(64 * MIB),
-});
+} satisfies { [Name in keyof McpClientOptions]?: z.ZodType<number, McpClientOptions[Name]> });
 
-export interface McpClientOptions extends z.input<typeof limitsSchema> {
+export interface McpClientOptions {
+  /** For the handshake, and for each page of the tool list. Default 60 s. */
+  startTimeoutMs?: number | undefined;
+  /** A call with no progress for this long is cancelled. Default 10 minutes. */
+  callTimeoutMs?: number | undefined;
+  /** Longer text is cut, with a note. `Infinity` keeps it all. Default 100 KiB. */
+  maxTextBytes?: number | undefined;
+  /** A larger image is only described. Default 3.75 MiB. */
+  maxImageBytes?: number | undefined;
+  /** A server that sends more in one message is stopped, or disconnected. Default 64 MiB. */
+  maxMessageBytes?: number | undefined;
   servers: Record<string, McpServerConfig>;
   /** Where stdio servers start. Default: the current folder. */
   cwd?: string;
