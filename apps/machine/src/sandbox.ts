@@ -1,4 +1,5 @@
-import { resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { checkSandboxFlags, openSandbox, type SandboxFlags } from "@fairlead/cli-kit/sandbox";
 import type { Machine } from "@fairlead/machine-core";
 import type { Sandbox } from "@fairlead/sandbox";
@@ -21,5 +22,13 @@ export function openMachineSandbox(
 ): Promise<Sandbox<string>> {
   const { mcpConfig } = grants;
   const hidden = [STATE_DIR, ...(mcpConfig && isFile(mcpConfig) ? [mcpConfig] : [])].map((path) => resolve(path));
-  return openSandbox({ ...grants, cwd: workspace }, { hidden, warn });
+  return openSandbox({ ...grants, cwd: workspace }, { hidden: [...hidden, ...storesAbove(resolve("."))], warn });
+}
+
+/** The runs that were made from higher folders, which `--repo` would show. */
+function storesAbove(folder: string): string[] {
+  const parent = dirname(folder);
+  if (parent === folder) return [];
+  const store = join(parent, STATE_DIR);
+  return [...(store !== folder && existsSync(store) ? [store] : []), ...storesAbove(parent)];
 }

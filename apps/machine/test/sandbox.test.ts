@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -36,6 +37,17 @@ test.skipIf(!canIsolate).each(commands)("$name takes the grants of run, and stil
   const grants = ["--allow-host", granted, "--allow-read", app.cwd, "--allow-write", out, "--pass-env", "COLOUR"];
   expect(await app.cli([...args, ...app.url, ...grants], { COLOUR: "blue" })).toMatchObject({ status: 0 });
   expect(readFileSync(join(out, "seen"), "utf8")).toBe("granted\nrefused\nblue\nreadable");
+});
+
+test.skipIf(!canIsolate)("--repo shows a subfolder the repository, but not the runs kept at its top", async () => {
+  const app = await project({ "sub/m.yaml": `${minimal()}tools: [bash]`, note: "shown", ".machine/run": "hidden" }, [
+    { toolCalls: [{ name: "bash", arguments: { command: "cat ../note ../.machine/run > seen" } }] },
+    "Done",
+  ]);
+  execFileSync("git", ["init", "-q"], { cwd: app.cwd });
+  const { result } = app.start(["m.yaml", "-p", "Go", "--repo", ...app.url], {}, "sub");
+  expect(await result).toMatchObject({ status: 0 });
+  expect(readFileSync(join(app.cwd, "sub/seen"), "utf8")).toBe("shown");
 });
 
 test.each(commands)("$name refuses a limit that cannot work before it asks the model", async ({ args }) => {

@@ -37,8 +37,8 @@ export async function project(
   };
 
   /** Its stdin is a pipe that stays open. */
-  function start(args: string[], extraEnv = {}) {
-    const child = spawn(process.execPath, [BIN, ...args], { cwd, env: { ...env, ...extraEnv } });
+  function start(args: string[], extraEnv = {}, subfolder = ".") {
+    const child = spawn(process.execPath, [BIN, ...args], { cwd: join(cwd, subfolder), env: { ...env, ...extraEnv } });
     onTestFinished(() => void child.kill());
     const result = Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]).then(
       ([stdout, stderr, [status]]) => ({ stdout, stderr, status }),
