@@ -7,18 +7,20 @@ export type Contender = () => number | void | Promise<number | void>;
 export interface Rounds {
   rounds?: number;
   warmups?: number;
+  /** Collects garbage before each sample. V8 then drops some optimised code, which distorts very short calls. Default true. */
+  collects?: boolean;
 }
 
 /** Median milliseconds of each contender. They take turns, in rotating order, so that drift hits all alike. */
 export async function race<Name extends string>(
   contenders: Record<Name, Contender>,
-  { rounds = 15, warmups = 3 }: Rounds = {},
+  { rounds = 15, warmups = 3, collects = true }: Rounds = {},
 ): Promise<Record<Name, number>> {
   const lanes = Object.entries<Contender>(contenders).map(([name, run]) => ({ name, run, samples: [] as number[] }));
   for (let round = 0; round < warmups + rounds; round++) {
     const first = round % lanes.length;
     for (const lane of [...lanes.slice(first), ...lanes.slice(0, first)]) {
-      globalThis.gc?.();
+      if (collects) globalThis.gc?.();
       const start = performance.now();
       const elapsed = (await lane.run()) ?? performance.now() - start;
       if (round >= warmups) lane.samples.push(elapsed);

@@ -14,12 +14,10 @@ if (suites.length === 0) {
 }
 
 console.log(`Node ${process.versions.node}, ${process.platform}, ${availableParallelism()} × ${cpus()[0]?.model}`);
-// A forced collection between contenders would otherwise discard the optimised code of those that are waiting their turn.
-const flags = ["--expose-gc", "--retain-maps-for-n-gc=1000"];
 const failed = suites.filter((suite) => {
   console.log(`\n### ${suite}\n`);
   if (kind === "bench") console.log("| Work | Measured | Target | From |\n|---|---|---|---|");
-  return spawnSync(process.execPath, [...flags, suite], { stdio: "inherit" }).status !== 0;
+  return spawnSync(process.execPath, ["--expose-gc", suite], { stdio: "inherit" }).status !== 0;
 });
 if (failed.length > 0) {
   console.error(`\nFailed, or missed a target: ${failed.join(", ")}`);

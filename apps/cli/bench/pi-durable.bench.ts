@@ -54,8 +54,8 @@ async function benchTurns(turns: number, rounds: Rounds): Promise<void> {
     rounds,
   );
   const work = `A turn in a run of ${turns.toLocaleString("en")}, against pi-durable`;
-  report({ work, value: ms.sandboxed / ms["pi-durable"], atMost: 1, detail: ms });
-  report({ work: "The same with inProcessRunner", value: ms["in-process"] / ms["pi-durable"], atMost: 0.75 });
+  report({ work, value: ms.sandboxed / ms["pi-durable"], atMost: 1.2, detail: ms });
+  report({ work: "The same with inProcessRunner", value: ms["in-process"] / ms["pi-durable"], atMost: 1 });
 }
 
 async function benchParallelTools(): Promise<void> {

@@ -1,6 +1,7 @@
 // A no-op tool call with one validated argument, one call after another over a kept-alive loopback connection to
 // another process. The floor is a node:http client and server that echo the same JSON. The peer is the MCP SDK's
 // client and server over Streamable HTTP. Figures are medians of batches, in which the contenders take turns.
+// No collection is forced between batches, so the calls run on optimised code, as in a busy process.
 import assert from "node:assert/strict";
 import { fork } from "node:child_process";
 import { once } from "node:events";
@@ -50,7 +51,7 @@ const ms = await race(
     "node:http": perCall(2000, echo),
     "MCP SDK": perCall(200, () => mcp.callTool(call)),
   },
-  { rounds: 11, warmups: 4 },
+  { rounds: 11, warmups: 4, collects: false },
 );
 const ours = ms["tool-stream"];
 report({ work: "No-op tool call ÷ bare JSON echo", value: ours / ms["node:http"], atMost: 1.3, detail: ms });
