@@ -186,7 +186,10 @@ export function runtimeContract(runtimeFor: (mock: MockProvider) => Runtime, { b
       );
       // A CLI may send the model one more request before the pool can end the turn.
       const [first = 0, second = 0] = mock.requests.slice(start).map(({ prompt }) => prompt);
-      expect(fault === "cut" ? [0] : [first, first + second], fault).toContain(charged);
+      // A stream that is cut may be reset before or after the event with its usage is read.
+      const allowed = fault === "cut" ? [0, first] : [first, first + second];
+      expect(allowed, fault).toContain(charged);
+      expect(allowed, "the primer's size must differ").not.toContain(mock.requests[0]?.prompt);
     }
   });
 
