@@ -1,3 +1,4 @@
+import { jsonBytes } from "@fairlead/internals";
 import type { RunResult, Wait } from "@fairlead/live-session/host";
 import { z } from "zod";
 import { OLD_QUEUE, QUEUE } from "./schema.ts";
@@ -76,7 +77,7 @@ export const nameSchema = z
 export const textSchema = z
   .string()
   .refine((text) => text.trim() !== "", "must not be empty")
-  .refine((text) => Buffer.byteLength(JSON.stringify(text)) <= MAX_MESSAGE_BYTES, "must not be over 8 MiB");
+  .refine((text) => jsonBytes(text) <= MAX_MESSAGE_BYTES, "must not be over 8 MiB");
 
 const copySchema = z.object({
   exclude: z.array(z.string()).default([]),

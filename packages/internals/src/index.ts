@@ -1,7 +1,7 @@
 export { abortable, abortableOpening } from "./abort.ts";
 export type { Agrees } from "./agrees.ts";
 export { brandError } from "./error-brand.ts";
-export { copyJson, isPlain, isSameJson, sharedLength } from "./json-values.ts";
+export { copyJson, isPlain, isSameJson, jsonBytes, sharedLength } from "./json-values.ts";
 export { notify } from "./listeners.ts";
 export { describeIssues, describeUnknownLimit } from "./options.ts";
 export { saysOverflow, saysRateLimit, windowNamedIn } from "./overflow.ts";

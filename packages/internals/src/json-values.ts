@@ -1,4 +1,4 @@
-// Copying and comparing values as JSON sees them, without writing their text. Strings are shared, not copied.
+// Values as JSON sees them. Copying and comparing write no text, so strings are shared and not copied.
 
 type Fields = Record<string, unknown>;
 const rawJson = JSON as JSON & { isRawJSON(value: unknown): boolean };
@@ -48,4 +48,9 @@ export function isPlain(value: unknown): value is Fields {
 
 function isWritten(value: unknown): boolean {
   return value !== undefined && typeof value !== "function" && typeof value !== "symbol";
+}
+
+/** The size of a value's JSON in UTF-8. A value that JSON leaves out, such as `undefined`, has size 0. */
+export function jsonBytes(value: unknown): number {
+  return Buffer.byteLength(JSON.stringify(value) ?? "");
 }

@@ -36,10 +36,6 @@ export function parseObject(text: string): JsonObject | undefined {
   }
 }
 
-export function jsonBytes(value: unknown): number {
-  return Buffer.byteLength(JSON.stringify(value));
-}
-
 const sourceJson = JSON as JSON & { rawJSON(text: string): unknown };
 
 /** `JSON.parse`, but an integer beyond 2^53, such as a seed, keeps its digits when it is written out again. */

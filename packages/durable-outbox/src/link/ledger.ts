@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { jsonBytes } from "@fairlead/internals";
 import { asError, OutboxError } from "../errors.ts";
 import type { Log, Store } from "../store.ts";
 import { cursorSchema, type LinkCursor } from "./packets.ts";
@@ -48,7 +49,7 @@ export class Ledger {
       if (!cursor.success) throw new OutboxError("damaged", `The log "${name}" is not a link's; choose another name`);
       const ledger = new Ledger(log, cursor.data);
       for await (const { seq, record } of store.read(name)) {
-        ledger.#remember(seq, record, Buffer.byteLength(JSON.stringify(record)));
+        ledger.#remember(seq, record, jsonBytes(record));
       }
       ledger.queued = log.head;
       ledger.acknowledged = log.head - ledger.#frames.size;

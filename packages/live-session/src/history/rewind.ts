@@ -1,10 +1,9 @@
 // Takes a session's conversation and files back. Nothing is erased: the journal gets a record that says where it went.
 import type { Store } from "@fairlead/durable-outbox";
-import { sharedLength } from "@fairlead/internals";
+import { jsonBytes, sharedLength } from "@fairlead/internals";
 import type { Change, Snapshots } from "@fairlead/snapshots";
 import { SessionError } from "../errors.ts";
 import { endStoredRun } from "../host/stored-run.ts";
-import { jsonBytes } from "../host/weights.ts";
 import { Journal } from "../journal/journal.ts";
 import { loadSession, loadState, logName, notFound } from "../journal/reader.ts";
 import type { JournalRecord, RecordOf, Unstamped } from "../journal/records.ts";

@@ -1,7 +1,7 @@
+import { jsonBytes } from "@fairlead/internals";
 import { type ToolPart, toolPartSchema } from "@fairlead/tool-stream";
 import { z } from "zod";
 import { parseOptions, SessionError } from "../errors.ts";
-import { jsonBytes } from "./weights.ts";
 
 /** Text, or a list of texts and images. An image's `data` is base64. */
 export type Message = string | readonly ToolPart[];

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { abortable, copyJson, isPlain, messageOf } from "@fairlead/internals";
+import { abortable, copyJson, isPlain, jsonBytes, messageOf } from "@fairlead/internals";
 import { checkToolInput, runTool, type Tool, type ToolResult } from "@fairlead/tool-stream";
 import { z } from "zod";
 import type { Command } from "../core/commands.ts";
@@ -17,7 +17,7 @@ import type { FileTracker } from "./file-tracker.ts";
 import { withOwnNames } from "./offered-tools.ts";
 import type { ApprovalRequest, SessionToolContext, Settings } from "./options.ts";
 import type { WaitExecutor } from "./wait-executor.ts";
-import { jsonBytes, LARGEST_CHANGE_BYTES } from "./weights.ts";
+import { LARGEST_CHANGE_BYTES } from "./weights.ts";
 
 type SessionTool = Tool<SessionToolContext>;
 type NestedOptions = NonNullable<Parameters<SessionToolContext["callTool"]>[2]>;

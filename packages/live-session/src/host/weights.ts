@@ -1,3 +1,4 @@
+import { jsonBytes } from "@fairlead/internals";
 import type { ToolRequest, TranscriptChange } from "../protocol/frames.ts";
 import { jsonFault } from "../protocol/json-fault.ts";
 
@@ -46,8 +47,4 @@ export function weighCall(request: ToolRequest): Weight {
   const bytes = jsonBytes(request);
   if (bytes <= LARGEST_CALL_BYTES) return bytes;
   return { refusal: `a tool call of ${bytes} bytes, over the limit of ${LARGEST_CALL_BYTES}` };
-}
-
-export function jsonBytes(value: unknown): number {
-  return Buffer.byteLength(JSON.stringify(value));
 }

@@ -3,7 +3,7 @@
 // These logs are also the index of the sessions that wait.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ReadOptions, Store } from "@fairlead/durable-outbox";
-import { codeOf, copyJson } from "@fairlead/internals";
+import { codeOf, copyJson, jsonBytes } from "@fairlead/internals";
 import { SessionError } from "../errors.ts";
 import { jsonFault } from "../protocol/json-fault.ts";
 import { loadSession, readRecords } from "./reader.ts";
@@ -106,8 +106,7 @@ export function checkAnswer({ waits, opened }: SessionState, id: string, answer:
   }
   const fault = answer === undefined ? "undefined" : jsonFault(answer);
   if (fault) throw invalid(`An answer must be JSON, and this one holds ${fault}`);
-  if (Buffer.byteLength(JSON.stringify(answer) ?? "") > MAX_ANSWER_BYTES)
-    throw invalid("An answer may have 1 MiB at most");
+  if (jsonBytes(answer) > MAX_ANSWER_BYTES) throw invalid("An answer may have 1 MiB at most");
   return { outcome: "answered", answer: copyJson(answer) };
 }
 

@@ -1,5 +1,6 @@
 import type { Message } from "@earendil-works/pi-ai";
 import { estimateContextTokens, estimateMessageTokens } from "@earendil-works/pi-ai/utils/estimate";
+import { jsonBytes } from "@fairlead/internals";
 
 // Shares of the context window.
 const COMPACT_AT = 0.75;
@@ -85,7 +86,7 @@ const sizes = new WeakMap<Message, number>();
 function textBytes(message: Message): number {
   let bytes = sizes.get(message);
   if (bytes === undefined) {
-    bytes = Buffer.byteLength(JSON.stringify(message.content) ?? "") - imageBytes(message);
+    bytes = jsonBytes(message.content) - imageBytes(message);
     sizes.set(message, bytes);
   }
   return bytes;

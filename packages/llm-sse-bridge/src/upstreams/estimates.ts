@@ -1,5 +1,6 @@
 // Estimated token counts, for calls whose usage has not been reported.
-import { asCount, jsonBytes, type JsonObject } from "../json.ts";
+import { jsonBytes } from "@fairlead/internals";
+import { asCount, type JsonObject } from "../json.ts";
 import type { Api, ModelRequest } from "../upstream.ts";
 
 export const CHARS_PER_TOKEN = 4;
