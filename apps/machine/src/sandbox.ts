@@ -1,8 +1,11 @@
 import { existsSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { UsageError } from "@fairlead/cli-kit";
 import { checkSandboxFlags, openSandbox, type SandboxFlags } from "@fairlead/cli-kit/sandbox";
 import type { Machine } from "@fairlead/machine-core";
-import type { Sandbox } from "@fairlead/sandbox";
+import { type Sandbox, SandboxError } from "@fairlead/sandbox";
 import { isFile, STATE_DIR } from "./places.ts";
 
 type Flags = SandboxFlags & { mcpConfig?: string };
@@ -23,6 +26,18 @@ export function openMachineSandbox(
   const { mcpConfig } = grants;
   const hidden = [STATE_DIR, ...(mcpConfig && isFile(mcpConfig) ? [mcpConfig] : [])].map((path) => resolve(path));
   return openSandbox({ ...grants, cwd: workspace }, { hidden: [...hidden, ...storesAbove(resolve("."))], warn });
+}
+
+/** Opens a sandbox on an empty folder, so that a grant which cannot work is refused once and fails no case of a suite. */
+export async function tryMachineSandbox(grants: Flags, warn: (message: string) => void): Promise<void> {
+  const folder = await mkdtemp(join(tmpdir(), "fairlead-case-"));
+  try {
+    await (await openMachineSandbox(folder, grants, warn)).close();
+  } catch (cause) {
+    throw cause instanceof SandboxError ? new UsageError(cause.message, { cause }) : cause;
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
 }
 
 /** The runs that were made from higher folders, which `--repo` would show. */

@@ -58,3 +58,13 @@ test.each(commands)("$name refuses a limit that cannot work before it asks the m
   });
   expect(app.model.requests).toEqual([]);
 });
+
+test.skipIf(!canIsolate).each([
+  { flags: ["--allow-read", "missing"], cause: "missing cannot be granted" },
+  { flags: ["--allow-write", "/"], cause: "all of / is granted" },
+])("eval refuses $flags once, and grades no case", async ({ flags, cause }) => {
+  const app = await project({ "m.yaml": minimal(), "cases.csv": `${CASES}two,Go,Done\n` }, []);
+  const { status, stdout, stderr } = await app.cli(["eval", "m.yaml", "cases.csv", "--json", ...app.url, ...flags]);
+  expect({ status, stdout }).toEqual({ status: 2, stdout: "" });
+  expect(stderr.split(cause)).toHaveLength(2);
+});

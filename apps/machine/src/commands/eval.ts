@@ -11,7 +11,7 @@ import { openJudge } from "../model/open-judge.ts";
 import { machineModel } from "../model/machine-model.ts";
 import { print } from "../output.ts";
 import { asUsage, findMachine, openStore, STATE_DIR } from "../places.ts";
-import { machineGrants, openMachineSandbox } from "../sandbox.ts";
+import { machineGrants, openMachineSandbox, tryMachineSandbox } from "../sandbox.ts";
 import { onStopSignal, signalStatus } from "../signals.ts";
 import { score } from "./filter-flags.ts";
 import { showSuite } from "./show-suite.ts";
@@ -88,6 +88,7 @@ async function evaluate(name: string, casesFile: string, flags: EvalFlags): Prom
     if (!warned.has(message)) console.error(`fairlead: ${oneLine(message)}`);
     warned.add(message);
   };
+  await tryMachineSandbox(grants, warn);
   const running = runSuite({
     machine: equipped,
     cases,
