@@ -225,6 +225,28 @@ describe.skipIf(!hasPostgres())("postgres", () => {
     expect(await followed).toEqual([1, 2, 3]);
   });
 
+  test("a busy writer announces about ten times a second", async () => {
+    holdPolls();
+    const storage = newStorage();
+    await using store = await openPostgresStore(storage);
+    const log = await store.openLog("a");
+    const listener = new pg.Client(server.url);
+    await listener.connect();
+    onTestFinished(() => listener.end());
+    let announced = 0;
+    listener.on("notification", ({ payload }) => (announced += payload === "a" ? 1 : 0));
+    await listener.query(`LISTEN "${storage.schema}_records"`);
+
+    const start = performance.now();
+    while (performance.now() - start < 700) await log.append("busy");
+    await store.close();
+    const elapsedMs = performance.now() - start;
+    await until(() => announced > 0);
+    await listener.query("SELECT");
+    // The first four pauses are shorter, and closing ends the last one. A slow machine only lowers the count.
+    expect(announced).toBeLessThanOrEqual(6 + elapsedMs / 100);
+  });
+
   test("a follower finds records whose writer died before it could announce them", async () => {
     holdPolls();
     const storage = newStorage();
