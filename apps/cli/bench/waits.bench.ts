@@ -1,5 +1,6 @@
 // Waits and sub-agents, on the checkout's disk and against a scripted model.
 // Memory: one host takes 11,000 sessions to an approval and closes each. The figure is its growth over the last 10,000.
+// On SQLite it then takes 20,000 more, and the growth over the last half of those shows whether memory has levelled off.
 // Their agent runs in this process, to save time. The other rows use sandboxed runners.
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
@@ -68,22 +69,26 @@ async function memoryInUse(): Promise<{ rss: number; heap: number; reserved: num
   return { rss: rss / 1e6, heap: (heapUsed + external) / 1e6, reserved: heapTotal / 1e6 };
 }
 
-async function benchMany(where: string, open: () => Promise<Store>): Promise<void> {
-  const [few, many] = [await open(), await open()];
-  await addWaiting(few, 100);
-  await addWaiting(many, 1000);
+async function benchGrowth(store: Store, which: string): Promise<void> {
   const before = await memoryInUse();
-  await addWaiting(many, 10_000);
+  await addWaiting(store, 10_000);
   const after = await memoryInUse();
   const gain = (of: keyof typeof after): string => `${(after[of] - before[of]).toFixed(1)} MB`;
   const detail = `live heap ${gain("heap")} more; V8 reserves ${gain("reserved")} more`;
   report({
-    work: `Memory added by 10,000 waiting sessions on ${where}`,
+    work: `Memory added by 10,000 waiting sessions ${which}`,
     value: after.rss - before.rss,
     unit: " MB",
     atMost: 20,
     detail,
   });
+}
+
+async function benchMany(where: string, open: () => Promise<Store>): Promise<void> {
+  const [few, many] = [await open(), await open()];
+  await addWaiting(few, 100);
+  await addWaiting(many, 1000);
+  await benchGrowth(many, `on ${where}`);
 
   const list = (store: Store) => async (): Promise<void> =>
     assert.equal((await listSessions(store, { status: "waiting", limit: 20 })).length, 20);
@@ -94,6 +99,10 @@ async function benchMany(where: string, open: () => Promise<Store>): Promise<voi
     atMost: 2,
     detail: ms,
   });
+  if (where === "SQLite") {
+    await addWaiting(many, 10_000);
+    await benchGrowth(many, `on ${where}, after the first 21,000`);
+  }
   await Promise.all([few.close(), many.close()]);
 }
 
