@@ -84,11 +84,12 @@ async function benchGrowth(store: Store, which: string): Promise<void> {
   });
 }
 
-async function benchMany(where: string, open: () => Promise<Store>): Promise<void> {
+async function benchMany(where: string, open: () => Promise<Store>, settle?: () => Promise<void>): Promise<void> {
   const [few, many] = [await open(), await open()];
   await addWaiting(few, 100);
   await addWaiting(many, 1000);
   await benchGrowth(many, `on ${where}`);
+  await settle?.();
 
   const list = (store: Store) => async (): Promise<void> =>
     assert.equal((await listSessions(store, { status: "waiting", limit: 20 })).length, 20);
@@ -160,7 +161,9 @@ await store.close();
 await benchMany("SQLite", sqlite);
 if (hasPostgres()) {
   const postgres = await startPostgres();
-  await benchMany("Postgres", async () => openPostgresStore({ url: await postgres.createDatabase() }));
+  const open = async (): Promise<Store> => openPostgresStore({ url: await postgres.createDatabase() });
+  // Until Postgres has analysed a new table, it may scan all of it for a listing.
+  await benchMany("Postgres", open, () => postgres.analyse());
   await postgres.close();
 } else console.log("| Waiting sessions on Postgres | skipped: it is not installed | | |");
 await model.close();

@@ -1,4 +1,5 @@
-// One worker takes 11,000 tasks on a real Postgres to an approval. The figures are its growth over the last 10,000.
+// One worker takes 31,000 tasks on a real Postgres to an approval. The figures are its growth over the 10,000 that follow
+// the first 1,000, and over the last 10,000, which shows whether memory has levelled off.
 // To save time, the agent runs in the worker's process and calls its tool without asking a model. Then the built command
 // takes 20 tasks to an approval, with pi in a sandboxed runner and a scripted model, and its processes are counted. Linux only.
 import { setTimeout as sleep } from "node:timers/promises";
@@ -39,6 +40,17 @@ async function addWaiting(count: number): Promise<{ rss: number; heap: number; p
   return { rss: rss / 1e6, heap: (heapUsed + external) / 1e6, processes: descendants(process.pid).length };
 }
 
+async function benchGrowth({ after: lead }: { after: number }): Promise<void> {
+  const [before, after] = [await addWaiting(lead - submitted), await addWaiting(10_000)];
+  report({
+    work: `Memory that 10,000 waiting tasks add to a worker, after the first ${lead.toLocaleString("en")}`,
+    value: after.rss - before.rss,
+    unit: " MB",
+    atMost: 20,
+    detail: `live heap ${(after.heap - before.heap).toFixed(1)} MB more; ${after.processes - before.processes} processes more`,
+  });
+}
+
 try {
   const worker = await startWorker({
     url,
@@ -49,15 +61,9 @@ try {
     onEvent: (event) =>
       event.type === "task_waiting" ? waiting++ : event.type === "task_started" || console.error(event),
   });
-  const [before, after] = [await addWaiting(BATCH), await addWaiting(10_000)];
+  await benchGrowth({ after: BATCH });
+  await benchGrowth({ after: 21_000 });
   await worker.close();
-  report({
-    work: "Memory that 10,000 waiting tasks add to a worker",
-    value: after.rss - before.rss,
-    unit: " MB",
-    atMost: 20,
-    detail: `live heap ${(after.heap - before.heap).toFixed(1)} MB more; ${after.processes - before.processes} processes more`,
-  });
 
   const command = await rig.startWorker(4);
   await rig.submit(

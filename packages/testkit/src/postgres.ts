@@ -13,6 +13,8 @@ export interface Postgres extends AsyncDisposable {
   readonly url: string;
   /** The URL of a new, empty database. */
   createDatabase(): Promise<string>;
+  /** Gathers the planner's statistics for every database now, without waiting for autovacuum. */
+  analyse(): Promise<void>;
   /** "immediate" is a crash: the next start recovers from the write-ahead log. Default "fast". */
   stop(mode?: StopMode): Promise<void>;
   start(): Promise<void>;
@@ -82,13 +84,15 @@ export async function startPostgres(): Promise<Postgres> {
   }
 
   const urlOf = (database: string): string => `postgres://fairlead:${password}@127.0.0.1:${port}/${database}`;
+  const connection = ["-h", "127.0.0.1", "-p", String(port), "-U", "fairlead"];
   return {
     url: urlOf("postgres"),
     async createDatabase() {
       const name = `test_${randomBytes(6).toString("hex")}`;
-      await run("createdb", "-h", "127.0.0.1", "-p", String(port), "-U", "fairlead", name);
+      await run("createdb", ...connection, name);
       return urlOf(name);
     },
+    analyse: () => run("vacuumdb", ...connection, "--all", "--analyze-only"),
     stop,
     start,
     restart: (mode) => stop(mode).then(start),
