@@ -84,13 +84,13 @@ async function benchGrowth(store: Store, which: string): Promise<void> {
   });
 }
 
-async function benchMany(where: string, open: () => Promise<Store>, settle?: () => Promise<void>): Promise<void> {
-  const [few, many] = [await open(), await open()];
+async function benchFilling(where: string, few: Store, many: Store): Promise<void> {
   await addWaiting(few, 100);
   await addWaiting(many, 1000);
   await benchGrowth(many, `on ${where}`);
-  await settle?.();
+}
 
+async function benchListing(where: string, few: Store, many: Store): Promise<void> {
   const list = (store: Store) => async (): Promise<void> =>
     assert.equal((await listSessions(store, { status: "waiting", limit: 20 })).length, 20);
   const ms = await race({ few: list(few), many: list(many) }, { rounds: 41 });
@@ -100,11 +100,27 @@ async function benchMany(where: string, open: () => Promise<Store>, settle?: () 
     atMost: 2,
     detail: ms,
   });
-  if (where === "SQLite") {
-    await addWaiting(many, 10_000);
-    await benchGrowth(many, `on ${where}, after the first 21,000`);
-  }
+}
+
+async function benchManyOnSqlite(): Promise<void> {
+  const [few, many] = [await sqlite(), await sqlite()];
+  await benchFilling("SQLite", few, many);
+  await benchListing("SQLite", few, many);
+  await addWaiting(many, 10_000);
+  await benchGrowth(many, "on SQLite, after the first 21,000");
   await Promise.all([few.close(), many.close()]);
+}
+
+async function benchManyOnPostgres(): Promise<void> {
+  const postgres = await startPostgres();
+  const open = async (): Promise<Store> => openPostgresStore({ url: await postgres.createDatabase() });
+  const [few, many] = [await open(), await open()];
+  await benchFilling("Postgres", few, many);
+  // Until Postgres has analysed a new table, it may scan all of it for a listing.
+  await postgres.analyse();
+  await benchListing("Postgres", few, many);
+  await Promise.all([few.close(), many.close()]);
+  await postgres.close();
 }
 
 async function benchAnswer(store: Store): Promise<void> {
@@ -158,12 +174,7 @@ const store = await sqlite();
 await benchAnswer(store);
 await benchChildren(store);
 await store.close();
-await benchMany("SQLite", sqlite);
-if (hasPostgres()) {
-  const postgres = await startPostgres();
-  const open = async (): Promise<Store> => openPostgresStore({ url: await postgres.createDatabase() });
-  // Until Postgres has analysed a new table, it may scan all of it for a listing.
-  await benchMany("Postgres", open, () => postgres.analyse());
-  await postgres.close();
-} else console.log("| Waiting sessions on Postgres | skipped: it is not installed | | |");
+await benchManyOnSqlite();
+if (hasPostgres()) await benchManyOnPostgres();
+else console.log("| Waiting sessions on Postgres | skipped: it is not installed | | |");
 await model.close();
