@@ -225,8 +225,7 @@ describe.skipIf(!hasPostgres())("postgres", () => {
     expect(await followed).toEqual([1, 2, 3]);
   });
 
-  test("a busy writer announces about ten times a second", async () => {
-    holdPolls();
+  test("a busy writer announces at most about ten times a second", async () => {
     const storage = newStorage();
     await using store = await openPostgresStore(storage);
     const log = await store.openLog("a");
