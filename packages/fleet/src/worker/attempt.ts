@@ -17,9 +17,11 @@ import { Discarded, sendAgain } from "./discarded.ts";
 import { deliverMail } from "./inbox.ts";
 import type { Lease } from "./lease.ts";
 import type { WorkerSettings } from "./options.ts";
+import { watchCalls } from "./watch-calls.ts";
 
 /** How long a process that has fenced us is given to write its first record. */
 const RIVAL_WAIT_MS = 2000;
+const JOURNAL_PREFIX = "session/";
 
 /** One worker's turn at a task: from opening its session to closing it. */
 export class Attempt {
@@ -174,8 +176,7 @@ export class Attempt {
     if (given.type === "result" && given.reason === "error") this.#discarded.mayExist = true;
     const { session, event } = given.type === "child_event" ? given : { session: this.#task.name, event: given };
     const calls = this.#runningCalls;
-    if (event.type === "tool_call") calls.add(`${session}\n${event.callId}`);
-    else if (event.type === "tool_result") calls.delete(`${session}\n${event.callId}`);
+    if (event.type === "tool_result") calls.delete(`${session}\n${event.callId}`);
     // A call that runs a child session can be interrupted safely. The child's own calls are tracked instead.
     else if (event.type === "session_opened" && event.parent)
       calls.delete(`${event.parent.name}\n${event.parent.callId}`);
@@ -200,12 +201,16 @@ export class Attempt {
     this.#stop.throwIfAborted();
   }
 
-  #onLogOpened(log: Log): void {
+  #onLogOpened(log: Log): Log {
     this.#openLogs.add(log);
     log.signal.addEventListener("abort", () => this.#openLogs.delete(log));
-    if (log.name !== `session/${this.#task.name}`) return;
-    this.#journal = log;
-    if (log.head === 0) this.#discarded.mayExist = false;
+    if (!log.name.startsWith(JOURNAL_PREFIX)) return log;
+    const session = log.name.slice(JOURNAL_PREFIX.length);
+    if (session === this.#task.name) {
+      this.#journal = log;
+      if (log.head === 0) this.#discarded.mayExist = false;
+    }
+    return watchCalls(log, (callId) => this.#runningCalls.add(`${session}\n${callId}`));
   }
 
   /**
