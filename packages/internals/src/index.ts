@@ -5,7 +5,7 @@ export { copyJson, isPlain, isSameJson, jsonBytes, sharedLength } from "./json-v
 export { notify } from "./listeners.ts";
 export { describeIssues, describeUnknownLimit } from "./options.ts";
 export { saysOverflow, saysRateLimit, windowNamedIn } from "./overflow.ts";
-export { isWithin, userStateFolder } from "./paths.ts";
+export { isWithin, userStateFolder, wholePath } from "./paths.ts";
 export { readImageHeader } from "./pi/image-header.ts";
 export { classifyFailure, saysCallFailed, statusOfReported } from "./provider-failures.ts";
 export { readAnthropicUsage, readChatUsage, readCodexUsage, readCost, readResponsesUsage } from "./provider-usage.ts";
@@ -14,5 +14,5 @@ export { isLoopback, isOpenAiModel, takesOpenAiFields } from "./providers.ts";
 export { loadSqlite } from "./sqlite.ts";
 export { proxyOptions } from "./proxy.ts";
 export { decodeText } from "./text.ts";
-export { codeOf, messageOf } from "./thrown.ts";
+export { attempt, codeOf, messageOf } from "./thrown.ts";
 export { addUsage, noUsage, promptTokens, type Usage, usageSince, withTotal } from "./usage.ts";

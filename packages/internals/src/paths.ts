@@ -10,3 +10,8 @@ export function userStateFolder(): string {
   const { homedir } = process.getBuiltinModule("node:os");
   return join(isAbsolute(base) ? base : join(homedir(), ".local", "state"), "fairlead");
 }
+
+/** A pattern for this path, which matches no longer name such as `/a/project-2` or `/other/a/project`. */
+export function wholePath(path: string): string {
+  return `(?<![\\w.~-])${path.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}(?![\\w-]|\\.\\w)`;
+}

@@ -16,3 +16,12 @@ export function messageOf(thrown: unknown): string {
 export function codeOf(thrown: unknown): unknown {
   return (thrown as { code?: unknown } | null | undefined)?.code;
 }
+
+/** For questions to the system where any failure means "no". */
+export function attempt<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}

@@ -3,9 +3,11 @@ import { ToolStreamError } from "./errors.ts";
 import { checkWithZod, describeProblems, zodProblems } from "./input.ts";
 import type { Tool, ToolContext } from "./tool.ts";
 
-export interface ToolDefinition<Input extends z.ZodType, Extra> extends Omit<Tool, "inputSchema" | "execute"> {
+export interface ToolDefinition<Input extends z.ZodType, Extra>
+  extends Omit<Tool, "inputSchema" | "writes" | "execute"> {
   /** A zod object. Refinements and transforms must be synchronous. */
   input: Input;
+  writes?(input: z.output<Input>): ReturnType<NonNullable<Tool["writes"]>>;
   execute(input: z.output<Input>, context: ToolContext & Extra): unknown;
 }
 
@@ -13,7 +15,7 @@ export interface ToolDefinition<Input extends z.ZodType, Extra> extends Omit<Too
 export function defineTool<Input extends z.ZodType, Extra = unknown>(
   definition: ToolDefinition<Input, Extra>,
 ): Tool<Extra> {
-  const { input, execute, ...rest } = definition;
+  const { input, writes, execute, ...rest } = definition;
   // Some providers refuse a `$schema` key.
   const { $schema: _dialect, ...inputSchema } = z.toJSONSchema(input, { io: "input" });
   if (inputSchema.type !== "object") {
@@ -26,6 +28,7 @@ export function defineTool<Input extends z.ZodType, Extra = unknown>(
   return {
     ...rest,
     inputSchema,
+    ...(writes && { writes: (raw: unknown) => writes(input.parse(raw)) }),
     async execute(raw, context) {
       const parsed = input.safeParse(raw);
       if (!parsed.success) throw new TypeError(describeProblems(rest.name, zodProblems(parsed.error)));

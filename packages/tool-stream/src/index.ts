@@ -16,3 +16,4 @@ export {
   toolPartSchema,
   type ToolResult,
 } from "./tool.ts";
+export type { SeenFile, ToolFiles, Write, WriteFollower, WriteListener } from "./writes.ts";

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { SeenFile, ToolFiles } from "./writes.ts";
 
 export type JsonSchema = Record<string, unknown>;
 
@@ -9,6 +10,10 @@ export interface ToolContext {
   progress(text: string): void;
   /** The host's id for this call. A call that is run again after a crash keeps it. */
   callId: string;
+  /** Present if the host keeps the history of the tools' files. */
+  files?: ToolFiles;
+  /** The files that the model has been shown, by path. A host that gives this keeps it with the conversation. */
+  seen?: { get(path: string): SeenFile | undefined; set(path: string, file: SeenFile): unknown };
 }
 
 /** `Extra` is what a particular host adds to the context. */
@@ -22,6 +27,12 @@ export interface Tool<Extra = unknown> {
   parallel?: boolean;
   /** True if the tool changes nothing, which makes it both `parallel` and `idempotent`. */
   readOnly?: boolean;
+  /**
+   * Names the files and folders that a call will write, absolute or relative to the workspace. It promises that the call
+   * writes no others but those that it gives to `context.files.willWrite`. Without it, or if it gives undefined, a host
+   * cannot tell the call's changes from anyone else's.
+   */
+  writes?(input: Record<string, unknown>): readonly string[] | undefined | Promise<readonly string[] | undefined>;
   /** Returns, or resolves to, a string, a JSON value or `toolContent(...)`. A throw is an error result. */
   execute(input: Record<string, unknown>, context: ToolContext & Extra): unknown;
 }
