@@ -21,6 +21,7 @@ ignoreScripts: true
 allowBuilds:
   "@google/genai": false
   esbuild: false
+  koffi: false
   protobufjs: false
 
 minimumReleaseAge: 0

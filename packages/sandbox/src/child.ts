@@ -1,16 +1,17 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { constants } from "node:os";
-import type { Duplex, Readable, Stream, Writable } from "node:stream";
-import { messageOf } from "@fairlead/internals";
-import { attempt, SandboxError } from "./errors.ts";
+import type { Duplex, Readable, Writable } from "node:stream";
+import { attempt, messageOf } from "@fairlead/internals";
+import { SandboxError } from "./errors.ts";
 import { findIsolatedProgram } from "./isolated-program.ts";
+import { requireTracer } from "./trace/probe.ts";
+import type { Started, StartOptions, StdioEntry } from "./trace/spawner.ts";
+import type { Tracing } from "./trace/tracer.ts";
 import type { Pipe, Watchdog } from "./watchdog.ts";
 
 const DEFAULT_GRACE_MS = 2000;
 const STARTUP_POLL_MS = 2;
 const HIGHEST_SHELL_DESCRIPTOR = 9;
-
-export type StdioEntry = "pipe" | "ignore" | "inherit" | number | Stream;
 
 export interface ChildExit {
   code: number | null;
@@ -50,6 +51,7 @@ export interface Launch {
   stdio: readonly StdioEntry[] | undefined;
   isolated: boolean;
   watchdog: Watchdog;
+  tracing: Tracing | undefined;
   /** Runs before `exited` resolves. */
   afterExit?(): Promise<void>;
 }
@@ -67,7 +69,8 @@ export function launchChild(launch: Launch): Child {
       launch.watchdog.forget(pid);
       const relayed = launch.isolated && [...sent].find((name) => code === 128 + constants.signals[name]);
       const exit = relayed ? { code: null, signal: relayed } : { code, signal };
-      resolve(launch.afterExit?.().then(() => exit) ?? exit);
+      const ends = [spawned.settled?.(), launch.afterExit?.()].filter((end) => end !== undefined);
+      resolve(ends.length > 0 ? Promise.all(ends).then(() => exit) : exit);
     });
   });
 
@@ -83,8 +86,9 @@ export function launchChild(launch: Launch): Child {
 
   async function stop({ graceMs = DEFAULT_GRACE_MS }: StopOptions = {}): Promise<ChildExit> {
     spawned.ref();
-    const stdinMs = spawned.stdin ? graceMs : 0;
-    spawned.stdin?.end();
+    const stdin = spawned.stdio[0] as Writable | null;
+    const stdinMs = stdin ? graceMs : 0;
+    stdin?.end();
     const timers = [
       setTimeout(send, stdinMs, "SIGTERM", "group"),
       setTimeout(send, stdinMs + graceMs, "SIGKILL", "group"),
@@ -105,7 +109,7 @@ export function launchChild(launch: Launch): Child {
 
   function setReference(method: "ref" | "unref"): void {
     spawned[method]();
-    for (const stream of spawned.stdio) if (stream && !stream.destroyed) (stream as Pipe)[method]?.();
+    for (const stream of spawned.stdio) if (stream && !(stream as Duplex).destroyed) (stream as Pipe)[method]?.();
   }
 
   return {
@@ -136,7 +140,8 @@ export function launchChild(launch: Launch): Child {
  * so there is no instant at which the host's death would leave it behind. Where a shell cannot (it drops variables with
  * unusual names, and knows ten descriptors), the host gives the pid just after the spawn.
  */
-function spawnWatched({ argv, cwd, env, stdio: given = [], watchdog }: Launch): { pid: number; spawned: ChildProcess } {
+function spawnWatched(launch: Launch): { pid: number; spawned: Started & { settled?(): Promise<void> } } {
+  const { argv, cwd, env, stdio: given = [], watchdog, tracing } = launch;
   const stdio = Array.from({ length: Math.max(3, given.length) }, (_, index) => given[index] ?? "pipe");
   const fd = stdio.length;
   const announcesItself =
@@ -145,15 +150,17 @@ function spawnWatched({ argv, cwd, env, stdio: given = [], watchdog }: Launch): 
     Object.keys(env).every((name) => /^[A-Za-z_]\w*$/.test(name));
   const announce = `trap '' PIPE; echo + $$ >&${fd}; trap - PIPE; exec "$@" ${fd}>&-`;
   const options = { cwd, env, detached: true };
-  let spawned: ChildProcess;
+  const tracer = tracing && requireTracer();
+  const start = (file: string, args: readonly string[], own: StartOptions): Started =>
+    tracer ? tracer.start(file, args, own, tracing) : spawn(file, args, own).on("error", () => {});
+  let spawned: Started;
   try {
     spawned = announcesItself
-      ? spawn("/bin/sh", ["-c", announce, "sh", ...argv], { ...options, stdio: [...stdio, watchdog.pipe] })
-      : spawn(argv[0], argv.slice(1), { ...options, stdio });
+      ? start("/bin/sh", ["-c", announce, "sh", ...argv], { ...options, stdio: [...stdio, watchdog.pipe] })
+      : start(argv[0], argv.slice(1), { ...options, stdio });
   } catch (cause) {
     throw new SandboxError("spawn_failed", `Could not start ${argv[0]}: ${messageOf(cause)}`, { cause });
   }
-  spawned.on("error", () => {});
   if (spawned.pid === undefined) {
     throw new SandboxError(
       "spawn_failed",

@@ -8,7 +8,7 @@ import { writeGitSettings } from "./git/settings.ts";
 import { createJail, type Grants, isolatedHome, type JailOptions } from "./jail.ts";
 import type { Cgroup } from "./limits/cgroup.ts";
 import { applyLimits } from "./limits/limits.ts";
-import { type Bind, bindsFor, locate } from "./mounts.ts";
+import { type Bind, bindsFor, locate, pathInside, type StandIn } from "./mounts.ts";
 import type { HostRefusal, HostRule } from "./network/allowlist.ts";
 import { openPrivateNetwork, type PrivateNetwork } from "./network/private-network.ts";
 import { copyRegistrySettings } from "./network/registries.ts";
@@ -23,6 +23,8 @@ type Command = readonly [string, ...string[]];
 /** The folders and settings that a sandbox is built from. All paths are real. */
 export interface Site {
   workspace: string | undefined;
+  /** Undefined without isolation. */
+  standIn: StandIn | undefined;
   home: string | undefined;
   /** The workspace and the writable grants. */
   writable: readonly string[];
@@ -81,7 +83,7 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
     const notices = [repository.notice ?? [], networkNotices(options, site), limits.notices].flat();
     if (jail && inside && workspace) {
       const isVisible = (path: string): boolean => {
-        const bind = locate(path, jail.binds, [])?.bind;
+        const bind = locate(pathInside(path, site.standIn), jail.binds, [])?.bind;
         return bind !== undefined && !bind.scratch;
       };
       notices.push(...outsideLinkNotices({ workspace, home: inside, isVisible, labels }));

@@ -4,6 +4,7 @@ export type SandboxErrorCode =
   | "invalid_option"
   | "invalid_path"
   | "closed"
+  | "file_changed"
   | "isolation_unavailable"
   | "outside_workspace"
   | "program_not_found"
@@ -26,13 +27,4 @@ export class SandboxError extends Error {
 
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
-}
-
-/** For questions to the system where any failure means "no". */
-export function attempt<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
 }

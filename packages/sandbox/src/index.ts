@@ -1,4 +1,4 @@
-export type { Child, ChildExit, StdioEntry, StopOptions } from "./child.ts";
+export type { Child, ChildExit, StopOptions } from "./child.ts";
 export { SandboxError, type SandboxErrorCode } from "./errors.ts";
 export { type Checkout, findCheckout } from "./git/checkout.ts";
 export { type LimitSupport, probeLimits } from "./limits/limits.ts";
@@ -6,3 +6,6 @@ export { checkSandboxOptions, type Isolation, type SandboxEvent, type SandboxOpt
 export { type IsolationSupport, probeIsolation } from "./probe.ts";
 export { createSandbox, type Sandbox, type SandboxSpawnOptions } from "./sandbox.ts";
 export { spawnChild, type SpawnOptions } from "./spawn-child.ts";
+export { probeTracing, type TracingSupport } from "./trace/probe.ts";
+export type { StdioEntry } from "./trace/spawner.ts";
+export type { StandIn } from "./mounts.ts";

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { attempt } from "./errors.ts";
+import { attempt } from "@fairlead/internals";
 
 /**
  * The host's pid for the program that bubblewrap runs, or undefined while it starts. Bubblewrap forwards no signal.

@@ -1,14 +1,15 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { isWithin } from "@fairlead/internals";
+import { isWithinAny } from "@fairlead/internals/host-files";
 import { CERTIFICATE_VARIABLES } from "./environment.ts";
 import { SandboxError } from "./errors.ts";
 import type { RepositoryAccess } from "./git/access.ts";
 import { findGitPlaces } from "./git/git-folders.ts";
 import { worktreePointers } from "./git/worktrees.ts";
-import { type Bind, bindsFor, mountArguments, visibleBinds } from "./mounts.ts";
+import { type Bind, bindsFor, mountArguments, pathInside, type StandIn, visibleBinds, withStandIn } from "./mounts.ts";
 import type { Reach } from "./network/allowlist.ts";
-import { isWithinAny } from "./paths.ts";
+import { isFolder } from "./paths.ts";
 import { namespaceArguments, systemView } from "./system.ts";
 import { programPaths, toolchainPaths } from "./toolchains.ts";
 
@@ -22,6 +23,7 @@ export interface Grants {
 export interface JailOptions extends Grants {
   bubblewrap: string;
   workspace?: string;
+  standIn: StandIn | undefined;
   /** The user's home, or undefined if there is none to hide. */
   home: string | undefined;
   /** The host's folders that children see as the home, /tmp and /var/tmp. */
@@ -47,7 +49,7 @@ export function isolatedHome(home: string | undefined): string {
 }
 
 export function createJail(options: JailOptions): Jail {
-  const { workspace, hidden, env, repository } = options;
+  const { workspace, hidden, env, repository, standIn } = options;
   const home = isolatedHome(options.home);
   const system = systemView(options.reach === "open");
   // The program leads its own process group, as it does without isolation.
@@ -59,6 +61,7 @@ export function createJail(options: JailOptions): Jail {
   const skip = [
     ...system.paths,
     ...hidden,
+    ...(standIn ? [standIn.original] : []),
     ...writableTargets(named).filter((target) => !isWithin(home, target) || target === home),
   ];
   const implied = (paths: string[]): Bind[] =>
@@ -75,6 +78,9 @@ export function createJail(options: JailOptions): Jail {
     ),
   ];
   const { gitFolders } = findGitPlaces(writableSources(named));
+  // A pinned file is read-only too.
+  const pins = repository.pinned.map((path) => ({ source: path, target: path, writable: isFolder(path) }));
+  const pinned = withStandIn(pins, standIn);
 
   const wrap: Jail["wrap"] = (argv, cwd, grants) => {
     const own = grantedBinds(grants, writableTargets(named));
@@ -90,21 +96,24 @@ export function createJail(options: JailOptions): Jail {
     // The user may add a worktree at any time.
     const repositories = new Set([...gitFolders, ...findGitPlaces(writableSources(own)).gitFolders]);
     const standIns = worktreePointers([...repositories], writableSources(binds));
-    const scratch = scratchBinds(options, binds);
+    const placed = withStandIn(binds, standIn);
+    const scratch = scratchBinds(options, placed);
     return [
       options.bubblewrap,
       ...namespaceArguments(options.sharesNetwork),
       ...system.mounts,
-      ...mountArguments({ system: system.paths, scratch, grants: binds, hidden, standIns, pinned: repository.pinned }),
+      ...mountArguments({ system: system.paths, scratch, grants: placed, hidden, standIns, pinned }),
       "--chdir",
-      cwd ?? "/tmp",
+      pathInside(cwd ?? "/tmp", standIn),
       "--",
       ...setsid,
-      ...argv,
+      pathInside(argv[0], standIn),
+      ...argv.slice(1),
     ];
   };
-  const scratch = scratchBinds(options, shared);
-  return { binds: visibleBinds({ system: system.paths, scratch, grants: shared, hidden }), wrap };
+  const grants = withStandIn(shared, standIn);
+  const scratch = scratchBinds(options, grants);
+  return { binds: visibleBinds({ system: system.paths, scratch, grants, hidden }), wrap };
 }
 
 /** A grant of /var includes the host's /var/tmp, so no private folder covers it then. */

@@ -1,7 +1,8 @@
 import { existsSync, lstatSync, mkdirSync, unlinkSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { isWithin, messageOf } from "@fairlead/internals";
-import { attempt, SandboxError } from "./errors.ts";
+import { attempt, isWithin, messageOf } from "@fairlead/internals";
+import { fromText } from "@fairlead/internals/byte-paths";
+import { SandboxError } from "./errors.ts";
 import { canonical, isFolder } from "./paths.ts";
 
 /** The host's `source`, seen by a child at `target`. */
@@ -11,6 +12,13 @@ export interface Bind {
   writable: boolean;
   /** Set on the private stand-ins for the home, and for /tmp and /var/tmp. */
   scratch?: "home" | "tmp";
+  /** Set on a copy that takes its original's place. */
+  isCopy?: true;
+}
+
+export interface StandIn {
+  copy: string;
+  original: string;
 }
 
 export interface MountPlan {
@@ -22,8 +30,8 @@ export interface MountPlan {
   hidden: readonly string[];
   /** Paths that must seem to exist. Each that is out of sight becomes an empty folder. */
   standIns: readonly string[];
-  /** Paths in a writable grant that cannot be removed or renamed. A file among them is read-only too. */
-  pinned: readonly string[];
+  /** Paths in a writable grant that cannot be removed or renamed. */
+  pinned: readonly Bind[];
 }
 
 interface Mount {
@@ -37,6 +45,32 @@ export function bindsFor(paths: readonly string[], writable: boolean): Bind[] {
     const source = canonical(path);
     return [...new Set([source, path])].map((target) => ({ source, target, writable }));
   });
+}
+
+/** The path at which a child sees one of the host's. */
+export function pathInside(path: string, standIn: StandIn | undefined): string {
+  return standIn && isWithin(path, standIn.copy) ? standIn.original + path.slice(standIn.copy.length) : path;
+}
+
+/** Puts what is in the copy in the original's place, and leaves out what is in the original. */
+export function withStandIn(binds: readonly Bind[], standIn: StandIn | undefined): Bind[] {
+  return binds.flatMap((bind): Bind | [] => {
+    if (!standIn) return bind;
+    if (isWithin(bind.source, standIn.copy)) return { ...bind, target: pathInside(bind.source, standIn), isCopy: true };
+    return isWithin(bind.target, standIn.original) ? [] : bind;
+  });
+}
+
+/** Gives the host's path for one that a child writes, or undefined for a private or read-only one. All are byte strings. */
+export function hostPaths(binds: readonly Bind[]): (path: string) => string | undefined {
+  const deepestFirst = binds
+    .map((bind) => ({ ...bind, source: fromText(bind.source), target: fromText(bind.target) }))
+    .filter(({ writable }) => writable)
+    .sort((a, b) => byDepth(b, a));
+  return (path) => {
+    const bind = deepestFirst.find(({ target }) => isWithin(path, target));
+    return bind && !bind.scratch ? bind.source + path.slice(bind.target.length) : undefined;
+  };
 }
 
 /** Every bind that a child sees. Hidden paths inside them are not taken out. */
@@ -78,7 +112,7 @@ export function mountArguments(plan: MountPlan): string[] {
     .flatMap((path) => [...system, ...grants].flatMap((bind) => mask(path, bind)))
     .filter(({ target }) => !plan.scratch.some((bind) => bind.target === target));
   const scratch = plan.scratch.filter(({ target }) => !grants.some((grant) => grant.target === target));
-  const pins = plan.pinned.map((path) => bindMount({ source: path, target: path, writable: isFolder(path) }));
+  const pins = plan.pinned.map(bindMount);
   for (const target of plan.standIns) {
     const place = locate(target, [...system, ...scratch, ...grants], plan.hidden);
     if (!place || place.isHidden || place.bind.scratch) masks.push({ target, args: ["--tmpfs", target] });
@@ -97,10 +131,12 @@ function withoutCovered({ system, scratch, grants, hidden }: Omit<MountPlan, "st
     const reaches = (outer: string): boolean =>
       isWithin(bind.target, outer) &&
       !barriers.some((barrier) => barrier !== outer && isWithin(barrier, outer) && isWithin(bind.target, barrier));
-    const needsWriting = bind.writable && bind.source === bind.target;
+    const needsWriting = bind.writable && (bind.source === bind.target || bind.isCopy);
     const isCovered =
-      kept.some((outer) => reaches(outer.target) && (outer.writable || !needsWriting)) ||
-      (!needsWriting && system.some(reaches));
+      kept.some(
+        (outer) => reaches(outer.target) && outer.isCopy === bind.isCopy && (outer.writable || !needsWriting),
+      ) ||
+      (!needsWriting && !bind.isCopy && system.some(reaches));
     if (!isCovered) kept.push(bind);
   }
   return kept;

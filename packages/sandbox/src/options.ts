@@ -5,6 +5,7 @@ import { SandboxError } from "./errors.ts";
 import type { Grants } from "./jail.ts";
 import { type HostRule, parseHostRule } from "./network/allowlist.ts";
 import type { HostRefusal } from "./network/allowlist.ts";
+import type { StandIn } from "./mounts.ts";
 import { type Labels, type SandboxLabels, withDefaultLabels } from "./notices.ts";
 
 const LEAST_MEMORY_MIB = 16;
@@ -18,6 +19,11 @@ export type SandboxEvent = HostRefusal;
 export interface SandboxOptions extends EnvironmentOptions, Grants {
   /** The folder that children work in. Without one they get only a private temporary folder. */
   workspace?: string;
+  /**
+   * For a workspace that is a copy, or is in one: isolated children see the folder `copy` at the path `original`, and do
+   * not see the original. So absolute paths in it, as in a Python virtual environment, lead to the copy.
+   */
+  standIn?: StandIn | undefined;
   /** Default "auto": isolate where bubblewrap works, and set `warning` elsewhere. */
   isolation?: Isolation;
   /** Grants the repository that the workspace is part of: the rest of its tree to read, and its git folder to write. */
@@ -48,6 +54,9 @@ const names = z.array(z.string()).optional();
 const accessSchema = z.object({
   network: z.boolean().optional(),
   repo: z.boolean().optional(),
+  standIn: z
+    .object({ copy: z.string().min(1), original: z.string().regex(/^\/./, "must be an absolute path") })
+    .optional(),
   allowHosts: names,
   readable: names,
   writable: names,

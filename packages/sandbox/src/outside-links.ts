@@ -1,10 +1,9 @@
 import { existsSync, readdirSync, readlinkSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { isWithin } from "@fairlead/internals";
-import { attempt } from "./errors.ts";
-import { readSmallText } from "./host-files.ts";
+import { attempt, isWithin } from "@fairlead/internals";
+import { MAX_LINKS, readSmallText } from "@fairlead/internals/host-files";
 import type { Labels, Notice } from "./notices.ts";
-import { canonical, MAX_LINKS } from "./paths.ts";
+import { canonical } from "./paths.ts";
 
 const MAX_ENTRIES = 1000;
 const MAX_NOTICES = 5;

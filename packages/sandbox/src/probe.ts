@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { messageOf } from "@fairlead/internals";
-import { hostProgram, readSmallText } from "./host-files.ts";
+import { hostProgram, readSmallText } from "@fairlead/internals/host-files";
 import { openNetworkNamespace } from "./network/namespace.ts";
 import { namespaceArguments, systemView } from "./system.ts";
 

@@ -1,21 +1,24 @@
 import { randomBytes } from "node:crypto";
-import { mkdirSync, realpathSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
-import { abortable, isWithin } from "@fairlead/internals";
+import { abortable, attempt, isWithin } from "@fairlead/internals";
+import { isWithinAny } from "@fairlead/internals/host-files";
 import { type Child, launchChild, type StopOptions } from "./child.ts";
 import { type Confinement, confine, type Site } from "./confinement.ts";
 import { DEFAULT_PATH, withVariables } from "./environment.ts";
-import { attempt, SandboxError } from "./errors.ts";
+import { SandboxError } from "./errors.ts";
 import type { Grants } from "./jail.ts";
 import { planCgroups } from "./limits/limits.ts";
-import type { Bind } from "./mounts.ts";
+import { type Bind, bindsFor, hostPaths, pathInside, type StandIn } from "./mounts.ts";
 import type { Notice } from "./notices.ts";
 import { checkOptions, type SandboxOptions } from "./options.ts";
 import { canonical, requireFolder, requireProgram } from "./paths.ts";
 import { probe } from "./probe.ts";
 import type { SpawnOptions } from "./spawn-child.ts";
+import { systemView } from "./system.ts";
+import { probeTracing } from "./trace/probe.ts";
 import { startWatchdog } from "./watchdog.ts";
 
 const EXPOSED =
@@ -35,8 +38,12 @@ export interface Sandbox<Workspace extends string | undefined = string | undefin
    * Lines for the system prompt: each notice's `forModel`, and a note if `repo` leaves part of the checkout read-only.
    */
   readonly briefing?: readonly string[];
-  /** The workspace's real path, which is the same inside and outside. */
+  /** The workspace's real path on the host. */
   readonly workspace: Workspace;
+  /** Where children see it. That is the same path, unless `standIn` applies. */
+  readonly workspaceInside?: Workspace;
+  /** With `standIn`: the folder that the workspace is a copy of, if children do not see the copy in its place. */
+  readonly original?: string | undefined;
   /** The real paths that are masked. */
   readonly hidden: readonly string[];
   /** What children see, and where. Without isolation, only what was granted. */
@@ -50,6 +57,8 @@ export interface Sandbox<Workspace extends string | undefined = string | undefin
    * that the sandbox blocked meanwhile: a refused host, no network, a limit.
    */
   watch?(): (output: string) => string[];
+  /** Whether `spawn` can be given `onWrite`. */
+  tracesWrites?(): Promise<boolean>;
   /** Git's hooks and config files that were added, changed or removed since the last call, or since the start. */
   changedGitFiles?(): string[];
   /** Stops every child, and removes the scratch home and the temporary folders. */
@@ -72,6 +81,12 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
   const writable = [workspace ?? [], options.writable ?? []].flat().map((path) => canonical(resolve(path)));
   const { warning, ...jailer } = await chooseIsolation(options, { workspace, home, writable });
   const isolated = jailer.bubblewrap !== undefined;
+  const wanted = options.standIn && {
+    copy: requireFolder(options.standIn.copy, "copy"),
+    original: resolve(options.standIn.original),
+  };
+  const standIn = isolated && wanted && isPlaceable(wanted) ? wanted : undefined;
+  const original = standIn || !workspace ? undefined : pathInside(workspace, wanted);
   // Under isolation a scratch folder covers the home. The file tools must keep out of it too.
   const isHomeCovered = isolated && workspace && home && home !== workspace && isWithin(home, workspace);
 
@@ -85,7 +100,7 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
   try {
     mkdirSync(root, { mode: 0o700 });
     for (const folder of Object.values(scratch)) mkdirSync(folder);
-    const site = { workspace, home, writable, hidden: [...hidden, root], scratch, cgroups };
+    const site = { workspace, standIn, home, writable, hidden: [...hidden, root], scratch, cgroups };
     confinement = await confine(options, { ...checked, ...jailer, ...site });
   } catch (error) {
     await watchdog.close();
@@ -108,11 +123,26 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
       stdio: given.stdio,
       isolated,
       watchdog,
+      tracing: given.onWrite && { onWrite: given.onWrite, toHost: isolated ? hostPaths(bindsOf(given)) : undefined },
     });
     children.add(child);
     void child.exited.then(() => children.delete(child));
     return child;
   }
+
+  function bindsOf({ writable = [] }: Grants): Bind[] {
+    return [
+      ...confinement.binds,
+      ...bindsFor(
+        writable.map((path) => resolve(path)),
+        true,
+      ),
+    ];
+  }
+
+  // A traced child gains no privilege, and a setuid bubblewrap needs its own.
+  const tracesWrites = async (): Promise<boolean> =>
+    !(jailer.bubblewrap && statSync(jailer.bubblewrap).mode & 0o4000) && (await probeTracing()).available;
 
   async function shutDown(stopOptions?: StopOptions): Promise<void> {
     await Promise.all([...children].map((child) => child.stop(stopOptions)));
@@ -128,11 +158,14 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
     notices,
     briefing,
     workspace,
+    workspaceInside: workspace && pathInside(workspace, standIn),
+    original: original === workspace ? undefined : original,
     hidden: isHomeCovered ? [...hidden, home] : hidden,
     binds,
     tempDir: scratch.tmp,
     spawn,
     watch,
+    tracesWrites,
     changedGitFiles,
     close,
     [Symbol.asyncDispose]: () => close(),
@@ -157,6 +190,11 @@ async function chooseIsolation(
     "The workspace is your home folder, so commands can read and change all of it, keys included. Work in a project folder instead.";
   if (isolation === "required") throw new SandboxError("workspace_too_wide", warning);
   return { ...jailer, warning };
+}
+
+/** No folder can be made among the system's own, which are read-only. */
+function isPlaceable({ copy, original }: StandIn): boolean {
+  return copy !== original && (existsSync(original) || !isWithinAny(original, systemView().paths));
 }
 
 /** Containers often give a user `/` or `/tmp` as a home, and service accounts a system folder. */

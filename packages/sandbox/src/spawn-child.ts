@@ -1,12 +1,16 @@
-import { type Child, launchChild, type StdioEntry } from "./child.ts";
+import type { WriteListener } from "@fairlead/tool-stream";
+import { type Child, launchChild } from "./child.ts";
 import { cleanEnvironment, DEFAULT_PATH, type EnvironmentOptions } from "./environment.ts";
 import { requireFolder, requireProgram } from "./paths.ts";
+import type { StdioEntry } from "./trace/spawner.ts";
 import { startWatchdog } from "./watchdog.ts";
 
 export interface SpawnOptions extends EnvironmentOptions {
   cwd?: string;
   /** One entry a descriptor, as in `child_process`. Default: three pipes. */
   stdio?: readonly StdioEntry[];
+  /** Hears of each write by the child's processes just before it happens, with the host's paths. See `probeTracing`. */
+  onWrite?: WriteListener | undefined;
 }
 
 /** A child with no isolation, but with the clean environment and the staged stop. Its process group ends with it or with the host. */
@@ -23,6 +27,7 @@ export function spawnChild(command: string, args: readonly string[] = [], option
       stdio: options.stdio,
       isolated: false,
       watchdog,
+      tracing: options.onWrite && { onWrite: options.onWrite },
       afterExit: watchdog.close,
     });
   } catch (error) {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { isWithin } from "@fairlead/internals";
+import { isWithinAny } from "@fairlead/internals/host-files";
 import type { Notice, Labels } from "../notices.ts";
-import { isWithinAny } from "../paths.ts";
 import type { Repository } from "./repository.ts";
 
 export interface RepositoryAccess {

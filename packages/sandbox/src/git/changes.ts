@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { lstatSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { attempt } from "../errors.ts";
-import { readSmallFile } from "../host-files.ts";
+import { attempt } from "@fairlead/internals";
+import { readSmallFile } from "@fairlead/internals/host-files";
 import { findGitPlaces, worktreeEntries } from "./git-folders.ts";
 import type { UserGitSettings } from "./settings.ts";
 

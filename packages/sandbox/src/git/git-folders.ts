@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { subfolders } from "../host-files.ts";
+import { subfolders } from "@fairlead/internals/host-files";
 import { isFolder } from "../paths.ts";
 import { isGitFolder } from "./repository.ts";
 

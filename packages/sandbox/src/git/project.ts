@@ -1,6 +1,6 @@
 import { type RepositoryAccess, repositoryAccess, type Request } from "./access.ts";
 import { trackGitFiles } from "./changes.ts";
-import { hostGitConfig } from "./host-git.ts";
+import { hostGit } from "@fairlead/internals/host-git";
 import { findRepository } from "./repository.ts";
 import { readGitSettings, type UserGitSettings } from "./settings.ts";
 
@@ -15,10 +15,10 @@ export async function studyProject(
   request: Request & { hidden: readonly string[]; signal: AbortSignal | undefined },
 ): Promise<GitProject> {
   const { workspace, home = "/", hidden, signal } = request;
-  const repository = await findRepository(workspace, hostGitConfig(request.writable, signal));
+  const repository = await findRepository(workspace, hostGit(request.writable, signal));
   const access = repositoryAccess(repository, request);
   const writable = [...request.writable, ...access.writable];
   const top = repository?.top ?? workspace;
-  const settings = await readGitSettings(hostGitConfig(writable, signal), { workspace, top, home, writable, hidden });
+  const settings = await readGitSettings(hostGit(writable, signal), { workspace, top, home, writable, hidden });
   return { access, settings, changedFiles: trackGitFiles(writable, { ...settings, top }) };
 }

@@ -1,10 +1,9 @@
 import { existsSync, lstatSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { isWithin } from "@fairlead/internals";
-import { attempt } from "../errors.ts";
-import { readSmallText } from "../host-files.ts";
+import { attempt, isWithin } from "@fairlead/internals";
+import { readSmallText } from "@fairlead/internals/host-files";
 import { canonical, isFolder } from "../paths.ts";
-import type { GitConfig } from "./host-git.ts";
+import type { HostGit } from "@fairlead/internals/host-git";
 
 export interface Repository {
   /** The folder that holds `.git`. */
@@ -18,7 +17,7 @@ export interface Repository {
  * The repository that `workspace` is part of. Git is not asked, since it would believe a `.git` file, a `commondir` or
  * a `core.worktree` that a command wrote. Here a pointer counts only if its target, outside, points back.
  */
-export async function findRepository(workspace: string, gitConfig: GitConfig): Promise<Repository | undefined> {
+export async function findRepository(workspace: string, git: HostGit): Promise<Repository | undefined> {
   for (let top = workspace; top !== "/"; top = dirname(top)) {
     const entry = attempt(() => lstatSync(join(top, ".git")));
     if (!entry) continue;
@@ -28,7 +27,7 @@ export async function findRepository(workspace: string, gitConfig: GitConfig): P
     const common = dirname(dirname(named));
     if (!isWithin(named, workspace) && worktreeOf(named) === top && isGitFolder(common))
       return { top, gitFolder: common, isLinkedWorktree: true };
-    const isOwn = isGitFolder(named) && (isWithin(named, top) || (await checkoutOf(named, gitConfig)) === top);
+    const isOwn = isGitFolder(named) && (isWithin(named, top) || (await checkoutOf(named, git)) === top);
     return { top, gitFolder: isOwn ? named : undefined, isLinkedWorktree: false };
   }
   return undefined;
@@ -51,9 +50,9 @@ export function isGitFolder(path: string): boolean {
 }
 
 /** A submodule's git folder names its checkout in its settings. */
-async function checkoutOf(gitFolder: string, gitConfig: GitConfig): Promise<string | undefined> {
+async function checkoutOf(gitFolder: string, git: HostGit): Promise<string | undefined> {
   for (const file of ["config", "config.worktree"]) {
-    const named = await gitConfig(["--file", join(gitFolder, file), "--get", "core.worktree"], "/");
+    const named = await git(["config", "--file", join(gitFolder, file), "--get", "core.worktree"], "/");
     if (named) return resolve(gitFolder, named.trimEnd());
   }
   return undefined;

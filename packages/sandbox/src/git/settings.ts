@@ -1,9 +1,9 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { words } from "../environment.ts";
-import { isChangeable, isSteerable, readSmallFile } from "../host-files.ts";
-import { canonical, isWithinAny } from "../paths.ts";
-import type { GitConfig } from "./host-git.ts";
+import { isChangeable, isSteerable, isWithinAny, readSmallFile } from "@fairlead/internals/host-files";
+import { canonical } from "../paths.ts";
+import type { HostGit } from "@fairlead/internals/host-git";
 
 const IDENTITY = /^(user|author|committer)\.(name|email)$/;
 // What shapes a commit or the history. Credentials, addresses, aliases and signing stay on the host.
@@ -47,11 +47,11 @@ interface Places {
 }
 
 /** Asks the user's own git which settings apply in the workspace, so that conditional includes work. */
-export async function readGitSettings(gitConfig: GitConfig, places: Places): Promise<UserGitSettings> {
+export async function readGitSettings(git: HostGit, places: Places): Promise<UserGitSettings> {
   const { workspace, top, home, writable, hidden } = places;
-  const args = ["--list", "--null", "--includes", "--show-scope", "--show-origin"];
+  const args = ["config", "--list", "--null", "--includes", "--show-scope", "--show-origin"] as const;
   // A broken repository makes git fail, but the user's global settings should still apply.
-  const all = parse((await gitConfig(args, workspace)) ?? (await gitConfig(args, "/")) ?? "", top);
+  const all = parse((await git(args, workspace)) ?? (await git(args, "/")) ?? "", top);
   const expand = (path: string): string => path.replace(/^~(?=\/)/, home);
   const isUsers = ({ scope }: Setting): boolean => scope !== "local" && scope !== "worktree";
   const isFixed = ({ origin }: Setting): boolean => origin === undefined || !isChangeable(origin, writable);

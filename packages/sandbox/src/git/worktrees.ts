@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { attempt } from "../errors.ts";
-import { isSteerable } from "../host-files.ts";
+import { attempt } from "@fairlead/internals";
+import { isSteerable } from "@fairlead/internals/host-files";
 import { canonical } from "../paths.ts";
 import { worktreeEntries } from "./git-folders.ts";
 import { pointedFolder, worktreeOf } from "./repository.ts";

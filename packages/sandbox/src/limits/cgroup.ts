@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, mkdirSync, rmdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { attempt } from "../errors.ts";
-import { readSmallText } from "../host-files.ts";
+import { attempt } from "@fairlead/internals";
+import { readSmallText } from "@fairlead/internals/host-files";
 
 const MOUNT = "/sys/fs/cgroup";
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { hostProgram } from "../host-files.ts";
+import { hostProgram } from "@fairlead/internals/host-files";
 import type { Labels, Notice } from "../notices.ts";
 import type { SandboxOptions } from "../options.ts";
 import { probe } from "../probe.ts";

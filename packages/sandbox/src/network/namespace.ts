@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { closeSync, openSync, readlinkSync } from "node:fs";
 import { Server } from "node:net";
 import { words } from "../environment.ts";
-import { hostProgram } from "../host-files.ts";
+import { hostProgram } from "@fairlead/internals/host-files";
 
 const TIMEOUT_MS = 15_000;
 const MAX_COMPLAINT_CHARS = 2000;

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { words } from "../environment.ts";
-import { isChangeable, isSteerable, readSmallText } from "../host-files.ts";
+import { isChangeable, isSteerable, readSmallText } from "@fairlead/internals/host-files";
 
 const ADDRESS_VARIABLES =
   /^(npm_config_(@[\w.-]+:)?registry|PIP_(EXTRA_)?INDEX_URL|UV_(DEFAULT_INDEX|(EXTRA_)?INDEX_URL))$/i;

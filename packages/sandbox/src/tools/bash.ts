@@ -1,9 +1,11 @@
+import { wholePath } from "@fairlead/internals";
 import { defineTool, type Tool, toolContent } from "@fairlead/tool-stream";
 import { z } from "zod";
 import type { Sandbox } from "../sandbox.ts";
 import { Command, describeExit, type Wait } from "./command.ts";
 import { type JobOptions, Jobs, jobStatus } from "./jobs.ts";
 import { SavedOutputs } from "./saved-output.ts";
+import type { SeenFiles } from "./seen.ts";
 
 interface BashLimits extends JobOptions {
   timeoutMs: number;
@@ -18,9 +20,9 @@ interface Outcome {
   isError: boolean;
 }
 
-export function bashTool(sandbox: Sandbox, limits: BashLimits): Tool {
+export function bashTool(sandbox: Sandbox, limits: BashLimits, seen: SeenFiles): Tool {
   const saved = new SavedOutputs(sandbox, limits.maxSavedOutputBytes);
-  const context = { sandbox, saved, maxOutputBytes: limits.maxOutputBytes };
+  const context = { sandbox, saved, seen, maxOutputBytes: limits.maxOutputBytes };
   const jobs = new Jobs(context, limits);
   const maxSeconds = Math.max(limits.maxTimeoutMs, limits.timeoutMs) / 1000;
   return defineTool({
@@ -46,22 +48,25 @@ export function bashTool(sandbox: Sandbox, limits: BashLimits): Tool {
       wait: z.boolean().optional().describe("Wait until the job ends"),
       stop: z.boolean().optional().describe("Stop the job"),
     }),
-    async execute(input, { signal, progress }) {
+    writes: async () => ((await sandbox.tracesWrites?.()) ? [] : undefined),
+    async execute(input, { signal, progress, files }) {
+      const onWrite = files?.willWrite && (await sandbox.tracesWrites?.()) ? files.willWrite : undefined;
       signal.throwIfAborted();
       const { command, job, background, stop, timeout = limits.timeoutMs / 1000 } = input;
       // Some models fill in every argument, with an empty value for those that they do not mean.
       const until = input.until || undefined;
       if (command && job) throw new TypeError("Give either command or job");
+      if (command) refuseOriginal(command, sandbox);
       const wait = { ms: Math.min(timeout, maxSeconds) * 1000, signal, progress };
       let outcome: Outcome;
       if (job)
         outcome = await visit(job, jobs.get(job), { stop, wait: until || input.wait ? { ...wait, until } : undefined });
       else if (command === undefined) throw new TypeError("Give a command, or the id of a job");
       else if (background) {
-        const id = jobs.start(command);
+        const id = jobs.start(command, onWrite);
         outcome = await visit(id, jobs.get(id), { wait: until ? { ...wait, until } : undefined });
       } else if (until) throw new TypeError("until is for a job: set background too");
-      else outcome = await run(new Command(command, context, { isJob: false }), wait);
+      else outcome = await run(new Command(command, context, { isJob: false, onWrite }), wait);
 
       const { text, notes, isError } = outcome;
       if (timeout > maxSeconds) notes.unshift(`timeout is in seconds, and ${timeout} was capped at ${maxSeconds}`);
@@ -71,6 +76,18 @@ export function bashTool(sandbox: Sandbox, limits: BashLimits): Tool {
       return isError ? toolContent(content, { isError }) : content;
     },
   });
+}
+
+/** The model may know the workspace by its original's path, which here would lead to the original itself. */
+function refuseOriginal(command: string, { original, workspace = "" }: Sandbox): void {
+  if (
+    original === undefined ||
+    !new RegExp(wholePath(original)).test(command.replace(new RegExp(wholePath(workspace), "g"), ""))
+  )
+    return;
+  throw new Error(
+    `The command was not run: you now work in ${workspace}, which is a copy of ${original}. Use relative paths`,
+  );
 }
 
 async function run(command: Command, wait: Wait): Promise<Outcome> {

@@ -13,17 +13,21 @@ export function writeTool(files: WorkspaceFiles): Tool {
     name: "write",
     description: "Create or replace a file, wherever commands can. Missing folders are created.",
     input: z.object({ path: pathInput, content: z.string() }),
-    async execute({ path, content }, { signal }) {
+    writes: () => [],
+    async execute({ path, content }, context) {
       const { isScratch } = files.view.resolve(path, true);
       const twin = files.view.nearest(path).note;
       let encoded: Encoded = { bytes: Buffer.alloc(0), kept: [] };
       let isRecoded = false;
-      await files.replace(path, signal, async () => {
-        // A failed read is ignored: either it does not matter, or the write fails too and reports it.
-        const old = await files.read(path, (file) => readAt(file, 0, SNIFF_BYTES)).catch(() => Buffer.alloc(0));
-        encoded = encodeLike(old, content);
-        isRecoded = isLegacyText(old) && !isAscii(encoded.bytes);
-        return encoded.bytes;
+      await files.replace(path, {
+        context,
+        isPartial: false,
+        async produce(old) {
+          const start = old ? await readAt(old.file, 0, SNIFF_BYTES) : Buffer.alloc(0);
+          encoded = encodeLike(start, content);
+          isRecoded = isLegacyText(start) && !isAscii(encoded.bytes);
+          return encoded.bytes;
+        },
       });
       const { bytes, kept } = encoded;
       return [
@@ -44,22 +48,26 @@ export function editTool(files: WorkspaceFiles, { maxEditBytes }: { maxEditBytes
     name: "edit",
     description: "Replace one piece of text in a file. oldText must occur exactly once, whitespace included.",
     input: z.object({ path: pathInput, oldText: z.string().min(1), newText: z.string() }),
-    async execute({ path: typed, oldText, newText }, { signal }) {
+    writes: () => [],
+    async execute({ path: typed, oldText, newText }, context) {
       const { path, note } = files.view.nearest(typed);
       const notes = note ? [note] : [];
-      await files.replace(path, signal, () =>
-        files.read(path, async (file, { size }) => {
+      await files.replace(path, {
+        context,
+        isPartial: true,
+        async produce(old) {
+          const size = old?.stats.size ?? 0;
           if (size > maxEditBytes)
             throw new Error(`${path} has ${size} bytes, over the limit of ${maxEditBytes}. Change it with bash`);
-          const content = await file.readFile();
+          const content = (await old?.file.readFile()) ?? Buffer.alloc(0);
           // A match of one character would put UTF-8 in, and shift every character after it.
           if (encodingOf(content) !== "utf-8")
             throw new Error(`${path} is a UTF-16 file. Replace it with write, or change it with bash`);
           if (!isUtf8(content) && !isAscii(Buffer.from(newText)))
             notes.push("The file is not UTF-8 but the new text is, so it now mixes two encodings. Mend that with bash");
           return replaceOnce(content, { path, oldText, newText });
-        }),
-      );
+        },
+      });
       return [`Edited ${path}`, ...notes.map((line) => `[${line}]`)].join("\n");
     },
   });

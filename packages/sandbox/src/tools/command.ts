@@ -2,11 +2,13 @@ import { EventEmitter } from "node:events";
 import type { Readable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters as plain } from "node:util";
+import type { WriteListener } from "@fairlead/tool-stream";
 import type { Child, ChildExit } from "../child.ts";
 import { errorCode } from "../errors.ts";
 import type { Sandbox } from "../sandbox.ts";
 import { HeadAndTail } from "./head-and-tail.ts";
 import type { OutputFile, SavedOutputs } from "./saved-output.ts";
+import type { SeenFiles } from "./seen.ts";
 
 const STOP_GRACE_MS = 1000;
 const DRAIN_MS = 250;
@@ -26,6 +28,7 @@ const JOB_ENDING = '; __status=$?; wait; exit "$__status"';
 export interface CommandContext {
   sandbox: Sandbox;
   saved: SavedOutputs;
+  seen: SeenFiles;
   maxOutputBytes: number;
 }
 
@@ -55,12 +58,17 @@ export class Command {
   #earlyBytes = 0;
   #file: OutputFile | undefined;
 
-  constructor(command: string, context: CommandContext, { isJob }: { isJob: boolean }) {
+  constructor(
+    command: string,
+    context: CommandContext,
+    { isJob, onWrite }: { isJob: boolean; onWrite: WriteListener | undefined },
+  ) {
     this.#context = context;
     this.#isJob = isJob;
     this.#unread = new HeadAndTail(context.maxOutputBytes);
     this.#explain = context.sandbox.watch?.();
-    const child = startShell(context.sandbox, isJob ? JOB_ENDING : "");
+    const child = startShell(context.sandbox, isJob ? JOB_ENDING : "", onWrite);
+    if (!onWrite) context.seen.suspect(child.exited);
     this.#child = child;
     child.pipe(3).end(command).resume();
     // A job ends with the host, and must not be what keeps it alive.
@@ -150,8 +158,9 @@ export function describeExit({ code, signal }: ChildExit): string {
   return signal ? `Ended by ${signal}` : `Exit code ${code}`;
 }
 
-function startShell(sandbox: Sandbox, ending: string): Child {
+function startShell(sandbox: Sandbox, ending: string, onWrite: WriteListener | undefined): Child {
   const options = {
+    onWrite,
     stdio: ["ignore", "pipe", "pipe", "pipe"],
     env: { TERM: "dumb", PAGER: "cat", GIT_TERMINAL_PROMPT: "0", PYTHONUNBUFFERED: "1" },
   } as const;

@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { constants, existsSync, type Stats } from "node:fs";
-import { access, type FileHandle, lstat, mkdir, open, rename, rm } from "node:fs/promises";
+import { constants, existsSync, lstatSync, renameSync, type Stats } from "node:fs";
+import { access, type FileHandle, lstat, mkdir, open, rm } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
+import type { ToolContext, WriteFollower } from "@fairlead/tool-stream";
 import { errorCode, SandboxError } from "../errors.ts";
+import { changedError, SeenFiles } from "./seen.ts";
 import { folderError, type SandboxView } from "./view.ts";
 
 const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK, W_OK } = constants;
@@ -16,12 +18,19 @@ const PROBLEMS: Record<string, string> = {
   ENAMETOOLONG: "has too long a name",
 };
 
+interface Replacement {
+  context: ToolContext;
+  isPartial: boolean;
+  produce(this: void, old?: { file: FileHandle; stats: Stats }): Promise<Uint8Array>;
+}
+
 /**
  * File access that stays in what the sandbox sees. A path is resolved and checked, and then opened one folder at a time with
  * no link followed. On Linux each step starts from the open folder before it, so a swap in between leads nowhere.
  */
 export class WorkspaceFiles {
   readonly view: SandboxView;
+  readonly seen: SeenFiles = new SeenFiles();
   readonly #hasDescriptorPaths = existsSync("/proc/self/fd");
   #lastChange: Promise<unknown> = Promise.resolve();
 
@@ -30,7 +39,7 @@ export class WorkspaceFiles {
   }
 
   read<T>(path: string, use: (file: FileHandle, stats: Stats) => Promise<T>): Promise<T> {
-    return this.#withEntry(path, false, async (entry) => {
+    return this.#withEntry(path, undefined, async (entry) => {
       requireRegular(path, await lstat(entry));
       // It may have become a FIFO since, and opening one blocks.
       const file = await open(entry, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
@@ -42,19 +51,55 @@ export class WorkspaceFiles {
     });
   }
 
-  /** Replaces the file in one step, so that a crash or a full disk leaves the old one. Changes run in turn. */
-  replace(path: string, signal: AbortSignal, produce: () => Promise<Uint8Array>): Promise<void> {
+  /** Reads a file for the model, which from now on counts as having seen it. */
+  show<T>(path: string, context: ToolContext, use: (file: FileHandle, stats: Stats) => Promise<T>): Promise<T> {
+    return this.read(path, async (file, stats) => {
+      await this.seen.remember(context, this.view.resolve(path, false).name, file, stats);
+      return use(file, stats);
+    });
+  }
+
+  /**
+   * Replaces the file in one step, so that a crash or a full disk leaves the old one. Changes run in turn. With
+   * `isPartial`, the file must exist, and `produce` keeps most of it.
+   */
+  replace(path: string, { context, isPartial, produce }: Replacement): Promise<void> {
     const change = this.#lastChange.then(async () => {
-      const content = await produce();
-      signal.throwIfAborted();
-      await this.#withEntry(path, true, (entry) => replaceEntry(path, entry, content));
+      const { name, real } = this.view.resolve(path, true);
+      const old = await this.read(path, async (file, stats) => ({
+        stats,
+        isKnown: await this.seen.check(context, name, { file, stats, isPartial }),
+        content: await produce({ file, stats }),
+      })).catch((error: unknown) => {
+        // Either the old file does not matter, or the write fails too and reports it.
+        if (isPartial || errorCode(error) === "file_changed") throw error;
+      });
+      const content = old?.content ?? (await produce());
+      context.signal.throwIfAborted();
+      const followers: (WriteFollower | void)[] = [];
+      const announce = async (host: string): Promise<void> =>
+        void followers.push(await context.files?.willWrite?.({ action: "replace", path: host }));
+      const writing = this.#withEntry(path, announce, async (entry) => {
+        const draft = `.fairlead-${randomUUID()}`;
+        for (const host of [real, join(dirname(real), draft)]) await announce(host);
+        await replaceEntry(path, entry, { content, draft, expected: old?.stats }, async (file) => {
+          if (old?.isKnown !== false) await this.seen.remember(context, name, file, await file.stat());
+        });
+      });
+      if (old?.isKnown === false) this.seen.suspect(writing);
+      await writing.finally(() => followers.forEach((follower) => follower?.({ type: "done" })));
     });
     this.#lastChange = change.catch(() => {});
     return change;
   }
 
-  async #withEntry<T>(path: string, isChange: boolean, use: (entry: string) => Promise<T>): Promise<T> {
-    const { root, real } = this.view.resolve(path, isChange);
+  /** With `announce`, missing folders are made. */
+  async #withEntry<T>(
+    path: string,
+    announce: ((folder: string) => Promise<void>) | undefined,
+    use: (entry: string) => Promise<T>,
+  ): Promise<T> {
+    const { root, real } = this.view.resolve(path, announce !== undefined);
     const folders: FileHandle[] = [];
     const enter = async (folder: string): Promise<string> => {
       const handle = await open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
@@ -62,9 +107,13 @@ export class WorkspaceFiles {
       return this.#hasDescriptorPaths ? `/proc/self/fd/${handle.fd}` : folder;
     };
     try {
-      let folder = await enter(root);
+      let [folder, host] = [await enter(root), root];
       for (const name of relative(root, dirname(real)).split("/").filter(Boolean)) {
-        if (isChange) await mkdir(join(folder, name)).catch(ignoring("EEXIST"));
+        host = join(host, name);
+        if (announce && !existsSync(host)) {
+          await announce(host);
+          await mkdir(join(folder, name)).catch(ignoring("EEXIST"));
+        }
         folder = await enter(join(folder, name));
       }
       return await use(join(folder, basename(real)));
@@ -77,14 +126,19 @@ export class WorkspaceFiles {
   }
 }
 
-async function replaceEntry(path: string, entry: string, content: Uint8Array): Promise<void> {
+async function replaceEntry(
+  path: string,
+  entry: string,
+  { content, draft: draftName, expected }: { content: Uint8Array; draft: string; expected: Stats | undefined },
+  onReplaced: (file: FileHandle) => Promise<void>,
+): Promise<void> {
   const old = await lstat(entry).catch(ignoring("ENOENT"));
   if (old) {
     requireRegular(path, old);
     await access(entry, W_OK);
   }
-  const draft = join(dirname(entry), `.fairlead-${randomUUID()}`);
-  const file = await open(draft, "wx", old ? 0o600 : 0o666);
+  const draft = join(dirname(entry), draftName);
+  const file = await open(draft, "wx+", old ? 0o600 : 0o666);
   try {
     await file.writeFile(content);
     if (old) {
@@ -93,7 +147,12 @@ async function replaceEntry(path: string, entry: string, content: Uint8Array): P
       await file.chmod(old.mode & 0o777).catch(ignoring("EPERM", "ENOTSUP"));
     }
     await file.datasync();
-    await rename(draft, entry);
+    // Nothing is awaited between this last look and the rename.
+    const now = expected && lstatSync(entry, { throwIfNoEntry: false });
+    if (now && (now.ino !== expected.ino || now.size !== expected.size || now.mtimeMs !== expected.mtimeMs))
+      throw changedError(path);
+    renameSync(draft, entry);
+    await onReplaced(file);
   } catch (error) {
     await rm(draft, { force: true });
     throw error;

@@ -1,3 +1,4 @@
+import type { WriteListener } from "@fairlead/tool-stream";
 import { Command, type CommandContext, describeExit } from "./command.ts";
 
 const MAX_ENDED_JOBS = 32;
@@ -22,13 +23,13 @@ export class Jobs {
     this.#nextId = options.firstJobId;
   }
 
-  start(command: string): number {
+  start(command: string, onWrite: WriteListener | undefined): number {
     const { maxJobs, onJob } = this.#options;
     const running = this.#ids("running");
     if (running.length >= maxJobs)
       throw new Error(`At most ${maxJobs} jobs may run at once. Stop one of these first: ${running.join(", ")}`);
     for (const id of this.#ids("ended").slice(0, -MAX_ENDED_JOBS)) this.#jobs.delete(id);
-    const job = new Command(command, this.#context, { isJob: true });
+    const job = new Command(command, this.#context, { isJob: true, onWrite });
     this.#jobs.set(this.#nextId, job);
     onJob?.(job.ended);
     return this.#nextId++;

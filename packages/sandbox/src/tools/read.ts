@@ -29,10 +29,10 @@ export function readTool(files: WorkspaceFiles, limits: { maxOutputBytes: number
       offset: z.int().min(0).optional().describe("The first line, counted from 1"),
       limit: z.int().positive().optional().describe(`The most lines. Default ${DEFAULT_LINES}`),
     }),
-    execute({ path: typed, offset, limit = DEFAULT_LINES }, { signal }) {
+    execute({ path: typed, offset, limit = DEFAULT_LINES }, context) {
       const { path, note } = files.view.nearest(typed);
       const noted = (text: string): string => (note ? `${text}\n[${note}]` : text);
-      return files.read(path, async (file, { size }) => {
+      return files.show(path, context, async (file, { size }) => {
         if (size === 0) return noted("(empty file)");
         const start = await readAt(file, 0, SNIFF_BYTES);
         const signature = start.toString("hex", 0, 12);
@@ -52,7 +52,7 @@ export function readTool(files: WorkspaceFiles, limits: { maxOutputBytes: number
         if (start.includes(0))
           throw new Error(`${path} is a binary or UTF-16 file of ${size} bytes. Inspect or convert it with bash`);
         const firstLine = offset || 1;
-        const position = await findLine(file, firstLine, signal);
+        const position = await findLine(file, firstLine, context.signal);
         if (position >= size) throw new Error(`${path} has fewer than ${firstLine} lines`);
         const bytes = await readAt(file, position, limits.maxOutputBytes + 1);
         return noted(page(bytes, { firstLine, maxLines: limit, maxBytes: limits.maxOutputBytes }));

@@ -1,6 +1,7 @@
 import { closeSync, openSync, unlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { attempt, errorCode } from "../errors.ts";
+import { attempt } from "@fairlead/internals";
+import { errorCode } from "../errors.ts";
 import type { Sandbox } from "../sandbox.ts";
 
 const MAX_FILES = 16;

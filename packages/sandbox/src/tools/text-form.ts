@@ -1,4 +1,4 @@
-import { attempt } from "../errors.ts";
+import { attempt } from "@fairlead/internals";
 
 const BOM = "\uFEFF";
 

@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, readlinkSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { isWithin } from "@fairlead/internals";
-import { attempt, SandboxError } from "../errors.ts";
+import { attempt, isWithin } from "@fairlead/internals";
+import { followLinks } from "@fairlead/internals/host-files";
+import { SandboxError } from "../errors.ts";
 import { type Bind, locate } from "../mounts.ts";
-import { canonical, followLinks, isFolder } from "../paths.ts";
+import { canonical, isFolder } from "../paths.ts";
 import type { Sandbox } from "../sandbox.ts";
 
 export interface Resolved {
@@ -12,17 +13,24 @@ export interface Resolved {
   /** The host's path of the file. It lies under `root`, with no link on the way. */
   real: string;
   isScratch: boolean;
+  /** Its path in the workspace, if it is there. */
+  name: string | undefined;
 }
 
 /** Finds the host's file for a path as the sandbox's commands would take it. */
 export class SandboxView {
+  /** As commands see it, and on the host. */
   readonly #workspace: string;
+  readonly #onHost: string;
+  readonly #original: string | undefined;
   readonly #binds: readonly Bind[];
   readonly #hidden: readonly string[];
   readonly #isIsolated: boolean;
 
   constructor(sandbox: Sandbox, workspace: string) {
-    this.#workspace = workspace;
+    this.#workspace = sandbox.workspaceInside ?? workspace;
+    this.#onHost = workspace;
+    this.#original = sandbox.original;
     this.#binds = sandbox.binds ?? [{ source: workspace, target: workspace, writable: true }];
     this.#hidden = sandbox.hidden;
     this.#isIsolated = sandbox.isolated;
@@ -37,7 +45,9 @@ export class SandboxView {
     }
     const isWholeGrant = source === bind.source;
     if (path.endsWith("/") || (isWholeGrant && isFolder(source))) throw folderError(path);
-    return { root: isWholeGrant ? dirname(source) : bind.source, real: source, isScratch: bind.scratch !== undefined };
+    const name = isWithin(source, this.#onHost) ? relative(this.#onHost, source) : undefined;
+    const root = isWholeGrant ? dirname(source) : bind.source;
+    return { root, real: source, isScratch: bind.scratch !== undefined, name };
   }
 
   /**
@@ -63,10 +73,13 @@ export class SandboxView {
   #locate(path: string): NonNullable<ReturnType<typeof locate>> {
     const home = this.#binds.find(({ scratch }) => scratch === "home")?.target;
     const isInHome = /^~(\/|$)/.test(path);
-    const named = resolve(this.#workspace, isInHome ? `${home}${path.slice(1)}` : path);
+    const typed = resolve(this.#workspace, isInHome ? `${home}${path.slice(1)}` : path);
+    const original = isWithin(typed, this.#workspace) ? undefined : this.#original;
+    const named = original && isWithin(typed, original) ? this.#workspace + typed.slice(original.length) : typed;
     const real = canonical(named);
     // The user may know the workspace by a link that commands do not see.
-    const inside = !this.#isIsolated || isWithin(real, this.#workspace) ? real : this.#follow(named);
+    const known = isWithin(real, this.#onHost) ? this.#workspace + real.slice(this.#onHost.length) : undefined;
+    const inside = this.#isIsolated ? (known ?? this.#follow(named)) : real;
     const place = isInHome && home === undefined ? undefined : locate(inside, this.#binds, this.#hidden);
     if (place) return place;
     throw new SandboxError(
@@ -77,11 +90,13 @@ export class SandboxView {
 
   /** Resolves links as they lead inside the sandbox, where /tmp and the home are other folders. */
   #follow(path: string): string {
-    return followLinks(path, (next) => {
+    const end = followLinks(path, (next) => {
       const isOnWayToMount = this.#binds.some(({ target }) => isWithin(target, next));
       const place = isOnWayToMount ? undefined : locate(next, this.#binds, this.#hidden);
       return place && !place.isHidden ? attempt(() => readlinkSync(place.source)) : undefined;
     });
+    if (end === undefined) throw new SandboxError("invalid_path", `${path} is a loop of symbolic links`);
+    return end;
   }
 }
 

@@ -1,0 +1,101 @@
+// The calls into Linux that Node lacks. They are made through koffi, whose library is prebuilt.
+import { createRequire } from "node:module";
+import type * as Koffi from "koffi";
+
+/** A limit that Linux no longer uses, and that children inherit. Its value tags a process tree. */
+export const TAG_LIMIT = 10;
+export const RECEIVE = 0xc0502100;
+export const SEND = 0xc0182101;
+const SET_FLAGS = 0x40082104;
+const [F_SETSIG, F_SETLEASE, F_RDLCK, F_UNLCK, SIGURG] = [10, 1024, 0, 2, 23];
+const CLOSE_ON_EXEC = 0o2000000;
+const PAGE_BYTES = 4096;
+
+export interface Kernel {
+  /** Where koffi is, for another thread or process. */
+  koffiPath: string;
+  /** Fills `notice` with the next stopped call. False if none comes within `waitMs`, or its process has died. */
+  receive(listener: number, notice: Buffer, waitMs: number): boolean;
+  /** Lets a stopped call go on. */
+  release(listener: number, id: bigint): void;
+  /** Lets the listener run on the core of the process that it has stopped, where Linux can (6.6). */
+  wakeNearby(listener: number): void;
+  /** Undefined if the process is gone, or is another user's. */
+  tagOf(pid: number): number | undefined;
+  /** Another process's memory, up to the end of the page. The result is valid until the next call. */
+  peek(pid: number, address: bigint): Buffer | undefined;
+  /** Paths are byte strings. Undefined for what is no link. */
+  readLink(path: string): string | undefined;
+  /** Whether any process has this file open for writing, or mapped so. Undefined if Linux will not say. */
+  hasWriter(fd: number): boolean | undefined;
+  socketPair(): [number, number];
+  /** A descriptor that becomes readable when it is written to. */
+  bell(): number;
+}
+
+type Call = (...given: unknown[]) => number;
+
+export function loadKernel(): Kernel {
+  const require = createRequire(import.meta.url);
+  const koffiPath = require.resolve("koffi");
+  const koffi = require(koffiPath) as typeof Koffi;
+  const libc = koffi.load(null);
+  const declare = (signature: string): Call => libc.func(signature) as Call;
+  const ioctl = declare("int ioctl(int, unsigned long, void *)");
+  const ioctlWithValue = declare("int ioctl(int, unsigned long, long)");
+  const ppoll = declare("int ppoll(void *, long, void *, void *)");
+  const prlimit = declare("int prlimit(int, int, void *, void *)");
+  const readMemory = declare("int process_vm_readv(int, void *, long, void *, long, long)");
+  const readlink = declare("int readlink(void *, void *, long)");
+  const fcntl = declare("int fcntl(int, int, long)");
+  const socketpair = declare("int socketpair(int, int, int, void *)");
+  const eventfd = declare("int eventfd(int, int)");
+
+  const [page, name] = [Buffer.alloc(PAGE_BYTES), Buffer.alloc(3 * PAGE_BYTES)];
+  const local = BigUint64Array.of(koffi.address(page), BigInt(PAGE_BYTES));
+  const [remote, limit, timeout] = [new BigUint64Array(2), new BigUint64Array(2), new Int32Array(4)];
+  const polled = new Int32Array(2);
+  const reply = BigUint64Array.of(0n, 0n, 1n << 32n);
+  const checked = (result: number): number => {
+    if (result < 0) throw new Error(`no descriptor is left (error ${koffi.errno()})`);
+    return result;
+  };
+  return {
+    koffiPath,
+    receive(listener, notice, waitMs) {
+      [polled[0], polled[1], timeout[2]] = [listener, 1, waitMs * 1e6];
+      return ppoll(polled, 1, timeout, null) > 0 && ioctl(listener, RECEIVE, notice.fill(0)) === 0;
+    },
+    release(listener, id) {
+      reply[0] = id;
+      while (ioctl(listener, SEND, reply) < 0 && koffi.errno() === koffi.os.errno.EINTR);
+    },
+    wakeNearby: (listener) => void ioctlWithValue(listener, SET_FLAGS, 1),
+    tagOf: (pid) => (prlimit(pid, TAG_LIMIT, null, limit) === 0 ? Number(limit[0]) : undefined),
+    peek(pid, address) {
+      // arm64 programs may keep a tag in an address's top byte.
+      remote[0] = BigInt.asUintN(56, address);
+      remote[1] = BigInt(PAGE_BYTES) - BigInt.asUintN(12, address);
+      const length = readMemory(pid, local, 1, remote, 1, 0);
+      return length > 0 ? page.subarray(0, length) : undefined;
+    },
+    readLink(path) {
+      name[name.write(path, 0, name.length - 1, "latin1")] = 0;
+      const length = readlink(name, page, PAGE_BYTES);
+      return length > 0 ? page.toString("latin1", 0, length) : undefined;
+    },
+    hasWriter(fd) {
+      // A lease is refused while there is a writer. One who comes meanwhile raises a signal, and this one is ignored.
+      fcntl(fd, F_SETSIG, SIGURG);
+      if (fcntl(fd, F_SETLEASE, F_RDLCK) < 0) return koffi.errno() === koffi.os.errno.EAGAIN || undefined;
+      fcntl(fd, F_SETLEASE, F_UNLCK);
+      return false;
+    },
+    socketPair() {
+      const ends = new Int32Array(2);
+      checked(socketpair(1, 1 | CLOSE_ON_EXEC, 0, ends));
+      return [Number(ends[0]), Number(ends[1])];
+    },
+    bell: () => checked(eventfd(0, CLOSE_ON_EXEC)),
+  };
+}

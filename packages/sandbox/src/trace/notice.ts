@@ -1,0 +1,121 @@
+// Reads a stopped system call, and finds the paths that it is about to write, as its process sees them.
+import type { Kernel } from "./kernel.ts";
+import { findCall, OPENAT2, type Place, type SystemCall, WRITE_FLAGS } from "./system-calls.ts";
+
+export const NOTICE_BYTES = 80;
+const [AT_FDCWD, AT_SYMLINK_NOFOLLOW, O_EXCL, RENAME_EXCHANGE] = [-100, 0x100, 0o200, 2];
+const MAX_PATH_BYTES = 4096;
+const MAX_LINKS = 40;
+const OWN_PROCESS = /^\/proc\/(?:self|thread-self)(\/(?:fd\/\d+|cwd))$/;
+
+/** Its paths are byte strings, with no link on the way. */
+export interface Intent {
+  does: SystemCall["does"];
+  path: string;
+  from?: string;
+}
+
+/** Folders as a process names them, with their real paths. It is valid until a link or a folder changes. */
+export type KnownFolders = Map<string, string>;
+
+export class Notice {
+  readonly id: bigint;
+  readonly thread: number;
+  readonly #kernel: Kernel;
+  readonly #bytes: Buffer;
+
+  constructor(kernel: Kernel, bytes: Buffer) {
+    this.#kernel = kernel;
+    this.#bytes = bytes;
+    this.id = bytes.readBigUInt64LE(0);
+    this.thread = bytes.readUInt32LE(8);
+  }
+
+  /** Undefined if the process cannot be looked into, as one that guards its memory. */
+  intents(known: KnownFolders): Intent[] | undefined {
+    const number = this.#bytes.readInt32LE(16);
+    const call = findCall(this.#bytes.readUInt32LE(20), number);
+    if (!call) return [];
+    const { does } = call;
+    let flags = call.flags === undefined ? 0 : this.#integer(call.flags);
+    if (number === OPENAT2) {
+      flags = this.#kernel.peek(this.thread, this.#address(2))?.readUInt16LE(0) ?? WRITE_FLAGS;
+      if (!(flags & WRITE_FLAGS)) return [];
+    }
+    const follows =
+      does === "truncate" ||
+      (does === "open" && !(flags & O_EXCL)) ||
+      (does === "touch" && !(flags & AT_SYMLINK_NOFOLLOW));
+    const path = this.#pathAt(call.at, follows, known);
+    const from = call.from && this.#pathAt(call.from, false, known);
+    if (path === undefined || (call.from && from === undefined))
+      return this.#kernel.readLink(`/proc/${this.thread}/root`) === undefined ? undefined : [];
+    if (from === undefined) return [{ does, path }];
+    return [{ does, path, from }, ...(flags & RENAME_EXCHANGE ? [{ does, path: from, from: path }] : [])];
+  }
+
+  #pathAt([folderAt, pathAt]: Place, follows: boolean, known: KnownFolders): string | undefined {
+    const named = pathAt === undefined ? "" : this.#text(this.#address(pathAt));
+    if (named === undefined) return undefined;
+    const fd = folderAt === undefined ? AT_FDCWD : this.#integer(folderAt);
+    const start = named.startsWith("/") ? "/" : this.#ownLink(fd === AT_FDCWD ? "/cwd" : `/fd/${fd}`);
+    if (!start?.startsWith("/")) return undefined;
+    if (named === "") return start;
+
+    const trimmed = named.endsWith("/") ? named.replace(/(?<=.)\/+$/, "") : named;
+    const cut = trimmed.lastIndexOf("/") + 1;
+    const key = `${start}/${trimmed.slice(0, cut)}`;
+    const folder = cut === 0 ? start : (known.get(key) ?? this.#walk(start, trimmed.slice(0, cut), true));
+    if (folder === undefined) return undefined;
+    if (cut > 0 && !/^\/*(proc|dev)\//.test(trimmed)) known.set(key, folder);
+    return this.#walk(folder, trimmed.slice(cut), follows);
+  }
+
+  #walk(start: string, path: string, follows: boolean): string | undefined {
+    const ahead = path.split("/").reverse();
+    let reached = start === "/" ? "" : start;
+    let links = 0;
+    for (let name = ahead.pop(); name !== undefined; name = ahead.pop()) {
+      if (name === "" || name === ".") continue;
+      const next = name === ".." ? reached.slice(0, Math.max(0, reached.lastIndexOf("/"))) : `${reached}/${name}`;
+      const target = name !== ".." && (follows || ahead.length > 0) ? this.#linkAt(next) : undefined;
+      if (target === undefined) reached = next;
+      else if (++links > MAX_LINKS) return undefined;
+      else {
+        if (target.startsWith("/")) reached = "";
+        ahead.push(...target.split("/").reverse());
+      }
+    }
+    return reached || "/";
+  }
+
+  #linkAt(path: string): string | undefined {
+    if (!path.startsWith("/proc/")) return this.#ownLink(`/root${path}`);
+    // Read from here, /proc/self would be the host.
+    const own = OWN_PROCESS.exec(path)?.[1];
+    return own && this.#ownLink(own);
+  }
+
+  #ownLink(path: string): string | undefined {
+    return this.#kernel.readLink(`/proc/${this.thread}${path}`);
+  }
+
+  #text(address: bigint): string | undefined {
+    for (let text = ""; text.length < MAX_PATH_BYTES; ) {
+      const bytes = this.#kernel.peek(this.thread, address + BigInt(text.length));
+      if (!bytes) break;
+      const end = bytes.indexOf(0);
+      text += bytes.toString("latin1", 0, end < 0 ? undefined : end);
+      if (end >= 0) return text;
+    }
+    return undefined;
+  }
+
+  #integer(argument: number): number {
+    return this.#bytes.readInt32LE(32 + 8 * argument);
+  }
+
+  #address(argument: number): bigint {
+    return this.#bytes.readBigUInt64LE(32 + 8 * argument);
+  }
+}

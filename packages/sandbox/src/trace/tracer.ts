@@ -1,0 +1,186 @@
+// Tells the host of each write by a child's processes just before it happens. The listeners run on the host's own thread.
+import { release } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "@fairlead/internals";
+import { toText } from "@fairlead/internals/byte-paths";
+import type { Write, WriteFollower, WriteListener } from "@fairlead/tool-stream";
+import { appointHeir } from "./heir.ts";
+import { type Kernel, loadKernel } from "./kernel.ts";
+import { type Intent, type KnownFolders, Notice, NOTICE_BYTES } from "./notice.ts";
+import { processesTagged, stateOf } from "./processes.ts";
+import { Spawner, type Started, type StartOptions } from "./spawner.ts";
+import { UnfinishedWrites } from "./unfinished.ts";
+
+/** How long calls are answered before the event loop gets a turn, and how long the next one is waited for. */
+const [SLICE_MS, LINGER_MS] = [3, 0.3];
+const SWEEP_MS = 1000;
+const LOOKS_AT_EXIT = 40;
+const ACTIONS = {
+  open: "change",
+  truncate: "change",
+  name: "replace",
+  link: "replace",
+  move: "replace",
+  touch: "touch",
+} as const satisfies Record<Intent["does"], Write["action"]>;
+
+export interface Tracing {
+  onWrite: WriteListener;
+  /** For an isolated child: the host's path for one of the child's, if it may write there. Both are byte strings. */
+  toHost?: ((path: string) => string | undefined) | undefined;
+}
+
+interface Tree extends Tracing {
+  tag: number;
+  known: KnownFolders;
+  hasExited?: boolean;
+}
+
+export class Tracer {
+  readonly #kernel: Kernel = loadKernel();
+  readonly #spawner: Spawner = new Spawner(this.#kernel, (notice) => this.#serve(notice));
+  readonly #unfinished = new UnfinishedWrites(this.#kernel);
+  readonly #trees = new Map<number, Tree>();
+  readonly #notice = Buffer.alloc(NOTICE_BYTES);
+  #lastTag = process.pid * 2 ** 28;
+  #dismissHeir: (() => void) | undefined;
+  #sweeping: NodeJS.Timeout | undefined;
+
+  /** Rejects with the reason if writes cannot be traced here. */
+  static async open(): Promise<Tracer> {
+    const [major = 0, minor = 0] = release().split(".").map(Number);
+    if (process.env.FAIRLEAD_TRACE_WRITES === "0") throw new Error("FAIRLEAD_TRACE_WRITES is 0");
+    if (process.platform !== "linux" || !["x64", "arm64"].includes(process.arch) || 100 * major + minor < 508)
+      throw new Error("that needs Linux 5.8 or later, on x64 or arm64");
+    if (process.versions.bun || process.versions.deno) throw new Error("that needs Node");
+    const tracer = new Tracer();
+    await tracer.#spawner.open();
+    await tracer.#tryOut();
+    return tracer;
+  }
+
+  /** `settled` is for after the exit: it resolves once the child's writes are over. */
+  start(
+    file: string,
+    args: readonly string[],
+    options: StartOptions,
+    tracing: Tracing,
+  ): Started & { settled(): Promise<void> } {
+    const tree: Tree = { ...tracing, tag: ++this.#lastTag, known: new Map() };
+    if (!tree.toHost) this.#dismissHeir ??= appointHeir(this.#kernel, this.#spawner.listener);
+    const child = this.#spawner.start(file, args, options, tree.tag);
+    if (child.pid !== undefined) this.#trees.set(tree.tag, tree);
+    return Object.assign(child, { settled: () => this.#settle(tree) });
+  }
+
+  async #tryOut(): Promise<void> {
+    let heard: string | undefined;
+    const onWrite: WriteListener = ({ path }) => void (heard = path);
+    const options: StartOptions = { cwd: "/", env: {}, detached: false, stdio: ["ignore", "ignore", "ignore"] };
+    const child = this.start("/bin/sh", ["-c", ": >/dev/null"], options, { onWrite, toHost: (path) => path });
+    if (child.pid !== undefined) await new Promise((resolve) => child.once("exit", resolve));
+    await child.settled();
+    if (heard !== "/dev/null") throw new Error("this process may not look into its children");
+  }
+
+  async #settle(tree: Tree): Promise<void> {
+    // What the child left behind is being killed. A process that has escaped may hold a file for ever.
+    this.#unfinished.look();
+    for (let looks = 0; looks < LOOKS_AT_EXIT && this.#unfinished.has(tree.tag); looks++) {
+      await sleep(2);
+      this.#unfinished.look();
+    }
+    tree.hasExited = true;
+    this.#sweep();
+  }
+
+  /** Forgets the trees that have no process left. */
+  #sweep(): void {
+    for (const { tag, hasExited, toHost } of this.#trees.values())
+      if (hasExited && (toHost || processesTagged(this.#kernel, tag).length === 0)) this.#trees.delete(tag);
+    const unconfined = [...this.#trees.values()].filter(({ toHost }) => !toHost);
+    clearTimeout(this.#sweeping);
+    if (unconfined.some(({ hasExited }) => hasExited))
+      this.#sweeping = setTimeout(() => this.#sweep(), SWEEP_MS).unref();
+    if (unconfined.length > 0) return;
+    this.#dismissHeir?.();
+    this.#dismissHeir = undefined;
+  }
+
+  /** Answers calls for as long as they keep coming. */
+  #serve(first?: Buffer, threads = new Set<number>()): void {
+    const due = performance.now() + SLICE_MS;
+    this.#forgetFolders();
+    if (first) this.#answer(first, threads);
+    while (this.#kernel.receive(this.#spawner.listener, this.#notice, LINGER_MS)) {
+      this.#answer(this.#notice, threads);
+      if (performance.now() < due) continue;
+      this.#unfinished.lookIn(1);
+      return void setImmediate(() => this.#serve(undefined, threads.size < 64 ? threads : undefined));
+    }
+    this.#spawner.wait();
+    this.#unfinished.look();
+  }
+
+  #answer(bytes: Buffer, threads: Set<number>): void {
+    const notice = new Notice(this.#kernel, bytes);
+    const { id, thread } = notice;
+    const go = (): void => this.#kernel.release(this.#spawner.listener, id);
+    this.#unfinished.movedOn(thread);
+    // A new process often means that the one before it has ended.
+    if (!threads.has(thread)) this.#unfinished.look();
+    threads.add(thread);
+
+    const tree = this.#treeOf(thread);
+    const intents = tree && notice.intents(tree.known);
+    if (tree && !intents && stateOf(thread)?.isZombie === false) void hear(tree, { action: "unknown", path: "" });
+    if (!tree || !intents) return go();
+    const waits = intents.flatMap((intent) => this.#report(tree, thread, intent) ?? []);
+    if (waits.length === 0) return go();
+    void Promise.all(waits).then(() => (go(), this.#unfinished.lookIn(1)));
+  }
+
+  #report(tree: Tree, thread: number, intent: Intent): Promise<void> | undefined {
+    const { toHost = (path) => path, tag } = tree;
+    const { does } = intent;
+    if (does === "move" || does === "name") this.#forgetFolders(intent);
+    const [path, from] = [toHost(intent.path), intent.from && toHost(intent.from)];
+    if (path === undefined) return undefined;
+    const follow = (follower: WriteFollower | void): void => {
+      // A file with no name may be linked while it is still being written.
+      if (follower)
+        this.#unfinished.add({ tag, thread, path, from, opens: does === "open" || does === "link", follower });
+    };
+    const heard = hear(tree, { action: ACTIONS[does], path: toText(path), from: from && toText(from), isTraced: true });
+    return heard instanceof Promise ? heard.then(follow, () => {}) : void follow(heard);
+  }
+
+  /** With an intent, only if that may change where a known name leads. */
+  #forgetFolders(intent?: Intent): void {
+    for (const { known } of this.#trees.values()) {
+      const names =
+        intent && [intent.path, intent.from ?? intent.path].map((path) => path.slice(path.lastIndexOf("/")));
+      for (const [named, real] of known)
+        if (!names || names.some((name) => named.includes(`${name}/`) || real.includes(name))) known.delete(named);
+    }
+  }
+
+  /** A process may have changed its limits, and so lost its tag. */
+  #treeOf(thread: number): Tree | undefined {
+    for (let pid = thread; pid > 1 && pid !== process.pid; pid = stateOf(pid)?.parent ?? 0) {
+      const tree = this.#trees.get(this.#kernel.tagOf(pid) ?? 0);
+      if (tree) return tree;
+    }
+    return undefined;
+  }
+}
+
+/** A listener that fails must not leave a process stopped. */
+function hear({ onWrite }: Tree, write: Write): ReturnType<WriteListener> {
+  try {
+    return onWrite(write);
+  } catch (error) {
+    process.emitWarning(`onWrite failed: ${messageOf(error)}`, "FairleadListenerWarning");
+    return undefined;
+  }
+}

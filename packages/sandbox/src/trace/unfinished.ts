@@ -1,0 +1,150 @@
+// Finds out when a write is over: its call has returned, and no traced process has its file open any more. Linux tells
+// neither without stopping every `close`, so this looks at each of the thread's next calls, and in between by a timer.
+import { closeSync, constants, lstatSync, openSync, statfsSync, type Stats } from "node:fs";
+import { attempt, isWithin, notify } from "@fairlead/internals";
+import { forSystem } from "@fairlead/internals/byte-paths";
+import type { WriteFollower } from "@fairlead/tool-stream";
+import type { Kernel } from "./kernel.ts";
+import { findHolder, processesTagged, stateOf } from "./processes.ts";
+
+const LONGEST_PAUSE_MS = 32;
+/** A file that is open for this many looks is worth a search for its holder. */
+const LOOKS_BEFORE_SEARCH = 4;
+/** NFS and SMB refuse a lease for reasons of their own. */
+const REMOTE_SYSTEMS = new Set([0x6969, 0xff534d42, 0xfe534d42]);
+
+export interface Released {
+  tag: number;
+  thread: number;
+  /** On the host, as a byte string. */
+  path: string;
+  /** The file may stay open after the call. */
+  opens: boolean;
+  /** For a move. */
+  from?: string | undefined;
+  follower: WriteFollower;
+}
+
+interface Entry extends Released {
+  hasReturned?: boolean;
+  userTicks?: number;
+  looks: number;
+  /** Of the file that was last found open. */
+  ino?: number | undefined;
+  isHeld?: (() => boolean) | undefined;
+  /** Searches in a row that found the file open, but not in a traced process. */
+  misses: number;
+}
+
+export class UnfinishedWrites {
+  readonly #kernel: Kernel;
+  readonly #entries = new Set<Entry>();
+  readonly #givesLeases = new Map<number, boolean>();
+  #timer: NodeJS.Timeout | undefined;
+  #pauseMs = 0;
+
+  constructor(kernel: Kernel) {
+    this.#kernel = kernel;
+  }
+
+  /** Call it just before the call is let go. */
+  add(write: Released): void {
+    const { path, opens, follower } = write;
+    const stats = opens && !this.#isOwn(path) ? regularFile(path) : undefined;
+    if (stats && this.#hasWriter(path, stats)) notify(follower, { type: "shared" });
+    for (const entry of opens ? [] : this.#entries) if (entry.path === path) entry.ino = entry.isHeld = undefined;
+    this.#entries.add({ ...write, looks: 0, misses: 0 });
+  }
+
+  /** The thread has made another call. */
+  movedOn(thread: number): void {
+    for (const entry of this.#entries) {
+      if (entry.thread !== thread || entry.isHeld) continue;
+      if (!entry.hasReturned) this.#returned(entry);
+      const stats = entry.opens ? regularFile(entry.path) : undefined;
+      if (!stats || this.#hasWriter(entry.path, stats) === false) this.#finish(entry);
+    }
+  }
+
+  /** Looks at every write now, and again for as long as any is left. */
+  look(pauseMs = 1): void {
+    for (const entry of this.#entries) if (this.#isOver(entry)) this.#finish(entry);
+    this.lookIn(pauseMs);
+  }
+
+  lookIn(pauseMs: number): void {
+    if (this.#timer && this.#pauseMs <= pauseMs) return;
+    clearTimeout(this.#timer);
+    this.#pauseMs = pauseMs;
+    const again = (): void => {
+      this.#timer = undefined;
+      this.look(Math.min(2 * pauseMs, LONGEST_PAUSE_MS));
+    };
+    this.#timer = this.#entries.size > 0 ? setTimeout(again, pauseMs).unref() : undefined;
+  }
+
+  has(tag: number): boolean {
+    return [...this.#entries].some((entry) => entry.tag === tag);
+  }
+
+  #isOver(entry: Entry): boolean {
+    if (!entry.hasReturned) {
+      const state = stateOf(entry.thread);
+      if (state?.isBusy && state.userTicks < (entry.userTicks ??= state.userTicks) + 2) return false;
+      this.#returned(entry);
+    }
+    if (!entry.opens) return true;
+    const stats = regularFile(entry.path);
+    if (stats && entry.ino !== undefined && entry.ino !== stats.ino) {
+      // Someone else has put another file in its place.
+      notify(entry.follower, { type: "shared" });
+      return true;
+    }
+    if (stats && entry.isHeld?.()) return false;
+    const hasWriter = stats && this.#hasWriter(entry.path, stats);
+    if (!stats || hasWriter === false) return true;
+    if (++entry.looks < LOOKS_BEFORE_SEARCH) return false;
+    entry.isHeld = findHolder(processesTagged(this.#kernel, entry.tag), stats);
+    if (entry.isHeld) entry.ino = stats.ino;
+    // A dying process leaves /proc a moment before its files are closed.
+    entry.misses = entry.isHeld ? 0 : entry.misses + 1;
+    if (entry.misses < 3) return false;
+    if (hasWriter && !this.#isOwn(entry.path, entry)) notify(entry.follower, { type: "shared" });
+    return true;
+  }
+
+  #returned(entry: Entry): void {
+    const { from, path } = entry;
+    entry.hasReturned = true;
+    if (from === undefined || attempt(() => lstatSync(forSystem(from), { throwIfNoEntry: false }))) return;
+    for (const other of this.#entries)
+      if (other.opens && isWithin(other.path, from)) other.path = path + other.path.slice(from.length);
+  }
+
+  #finish(entry: Entry): void {
+    this.#entries.delete(entry);
+    notify(entry.follower, { type: "done" });
+  }
+
+  #isOwn(path: string, but?: Entry): boolean {
+    for (const entry of this.#entries) if (entry !== but && entry.opens && entry.path === path) return true;
+    return false;
+  }
+
+  #hasWriter(path: string, { dev }: Stats): boolean | undefined {
+    const name = forSystem(path);
+    if (!this.#givesLeases.has(dev))
+      this.#givesLeases.set(dev, !REMOTE_SYSTEMS.has(attempt(() => statfsSync(name).type) ?? 0));
+    const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+    const fd = this.#givesLeases.get(dev) ? attempt(() => openSync(name, flags)) : undefined;
+    if (fd === undefined) return undefined;
+    const hasWriter = this.#kernel.hasWriter(fd);
+    closeSync(fd);
+    return hasWriter;
+  }
+}
+
+function regularFile(path: string): Stats | undefined {
+  const stats = attempt(() => lstatSync(forSystem(path), { throwIfNoEntry: false }));
+  return stats?.isFile() ? stats : undefined;
+}
