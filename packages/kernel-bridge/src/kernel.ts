@@ -21,6 +21,8 @@ export interface KernelInfo {
   /** Whether what cells install vanishes with the kernel. */
   disposableInstalls: boolean;
   isolated: boolean;
+  /** Whether `onWrite` was given, and works here. */
+  tracesWrites: boolean;
   /** The sandbox's warning about what cells can reach. Show it to the user. */
   warning: string | undefined;
   /** The process that the host spawned. */
@@ -54,9 +56,9 @@ export async function startKernel(options: KernelOptions = {}): Promise<Kernel> 
       withDeadline(abortable(starting, signal), limits.startTimeoutMs, tooSlow),
     );
     const { isolated, warning } = launched.sandbox;
-    const { python, version } = ready;
+    const [{ python, version }, { child, tracesWrites }] = [ready, launched];
     return {
-      info: { python, version, disposableInstalls: venv === true, isolated, warning, pid: launched.child.pid },
+      info: { python, version, disposableInstalls: venv === true, isolated, tracesWrites, warning, pid: child.pid },
       async openShell({ signal: opening } = {}) {
         opening?.throwIfAborted();
         return await abortableOpening(

@@ -13,6 +13,7 @@ const ENVIRONMENT = { PYTHONUNBUFFERED: "1", PYTHONUTF8: "1", MPLBACKEND: "agg",
 export interface Launched {
   child: Child;
   sandbox: Sandbox;
+  tracesWrites: boolean;
   /** Closes the sandbox, unless it is the caller's. */
   release(): Promise<void>;
 }
@@ -51,14 +52,16 @@ export async function launch(options: KernelOptions, limits: KernelLimits): Prom
       (own = await createSandbox({ workspace: workspace ?? cwd, isolation, network, hidden, signal }));
     if (typeof venv === "string") mkdirSync(venv, { recursive: true });
     const entry = [join(source, "start.py"), JSON.stringify(settings)];
+    const onWrite = options.onWrite && (await sandbox.tracesWrites?.()) ? options.onWrite : undefined;
     const child = sandbox.spawn(program.includes("/") ? resolve(program) : program, [...args, ...entry], {
       cwd: options.cwd === undefined ? undefined : cwd,
       env: { ...ENVIRONMENT, ...options.env },
       readable: [...readable, source],
       writable: typeof venv === "string" ? [...writable, venv] : writable,
       stdio: ["ignore", "pipe", "pipe", "pipe"],
+      onWrite,
     });
-    return { child, sandbox, release: async () => await own?.close() };
+    return { child, sandbox, tracesWrites: onWrite !== undefined, release: async () => await own?.close() };
   } catch (cause) {
     await own?.close();
     signal?.throwIfAborted();

@@ -1,5 +1,5 @@
 import type { Sandbox, SandboxOptions } from "@fairlead/sandbox";
-import type { Tool } from "@fairlead/tool-stream";
+import type { Tool, WriteListener } from "@fairlead/tool-stream";
 import type { KernelLimits } from "./limits.ts";
 import type { ShellToolContext } from "./shell.ts";
 
@@ -25,6 +25,8 @@ export interface KernelOptions extends Partial<KernelLimits>, Confinement {
   venv?: boolean | string;
   /** A sandbox to share. It stays the caller's to close, and decides `workspace`, `isolation`, `network` and `hidden`. */
   sandbox?: Sandbox;
+  /** Hears of each write by the kernel's processes just before it happens, if `info.tracesWrites` is true. */
+  onWrite?: WriteListener | undefined;
   /** Aborts the start only. */
   signal?: AbortSignal;
 }

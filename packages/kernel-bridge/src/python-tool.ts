@@ -1,12 +1,20 @@
 import { abortable } from "@fairlead/internals";
-import { defineTool, type Tool, toolContent, type ToolContext, type ToolResult } from "@fairlead/tool-stream";
+import {
+  defineTool,
+  type Tool,
+  toolContent,
+  type ToolContext,
+  type ToolFiles,
+  type ToolResult,
+  type WriteListener,
+} from "@fairlead/tool-stream";
 import { z } from "zod";
 import type { CellResult } from "./cell.ts";
 import { KernelError } from "./errors.ts";
 import { type Kernel, startKernel } from "./kernel.ts";
 import { checkLimit, resolveLimits } from "./limits.ts";
 import type { KernelOptions } from "./options.ts";
-import { type RenderOptions, renderResult } from "./render.ts";
+import { type Figure, type RenderOptions, renderResult } from "./render.ts";
 import type { ExecOptions, Shell } from "./shell.ts";
 import { pythonStubs } from "./stubs.ts";
 
@@ -16,7 +24,7 @@ const UNPROTECTED = "[No checkpoint could be made, so this cell ran without one.
 // A caller of `runTool` gives an aborted tool 2 s, and must still hear what became of the state.
 const ABORT_GRACE_MS = 1500;
 
-export interface PythonToolOptions extends Omit<KernelOptions, "signal"> {
+export interface PythonToolOptions extends Omit<KernelOptions, "signal" | "onWrite"> {
   /** Runs cells in this shell, which stays the caller's to close. Otherwise the first call starts a kernel. */
   shell?: Shell;
   /** Default true. */
@@ -29,13 +37,17 @@ export interface PythonToolOptions extends Omit<KernelOptions, "signal"> {
   maxImages?: number;
   /** The conversation has earlier cells, from another process: the first result says that their variables are gone. */
   isResumed?: boolean | (() => boolean);
-  /** Gets each figure, to save it. The model is told the place that it returns. */
-  onFigure?: RenderOptions["onFigure"];
+  /** Gets each figure, to save it. The model is told the place that it returns. `files` is the call's own. */
+  onFigure?(
+    this: void,
+    figure: Figure,
+    files: ToolFiles | undefined,
+  ): ReturnType<NonNullable<RenderOptions["onFigure"]>>;
 }
 
 export interface PythonTool extends Tool, AsyncDisposable {
-  /** Starts Python ahead of the first call, so that a fault shows early. */
-  start(options?: { signal?: AbortSignal }): Promise<void>;
+  /** Starts Python ahead of the first call, so that a fault shows early. Set `tracesWrites` in a session with snapshots. */
+  start(options?: { signal?: AbortSignal; tracesWrites?: boolean }): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -52,7 +64,7 @@ export function pythonTool(options: PythonToolOptions = {}): PythonTool {
   const maxImages = checkLimit("maxImages", options.maxImages ?? 8);
   const own = new OwnShell({ ...options, abortGraceMs: options.abortGraceMs ?? ABORT_GRACE_MS });
   const getShell = async (signal?: AbortSignal): Promise<Shell> =>
-    options.shell ?? (await abortable(own.get(), signal));
+    options.shell ?? (await abortable(own.get(), signal)).shell;
   let isFirstResult = true;
   /** A loss of state that the model may not have heard of. */
   let untold: string | undefined;
@@ -87,7 +99,13 @@ export function pythonTool(options: PythonToolOptions = {}): PythonTool {
     name: "python",
     description: describe(options, { checkpoint, timeoutMs }),
     input: z.object({ code: z.string().describe("The cell's Python source") }),
+    async writes() {
+      own.tracesWrites = true;
+      return !options.shell && (await own.get()).kernel.info.tracesWrites ? [] : undefined;
+    },
     async execute({ code }, context) {
+      // What a cell's threads and processes write later is that cell's too, until the next one.
+      own.onWrite = context.files?.willWrite;
       const { isResumed } = options;
       if (isFirstResult && (typeof isResumed === "function" ? isResumed() : isResumed)) untold = RESUMED;
       isFirstResult = false;
@@ -98,13 +116,20 @@ export function pythonTool(options: PythonToolOptions = {}): PythonTool {
       // The model may never see an aborted call's result, so the notice is kept for the next one.
       if (!context.signal.aborted) untold = undefined;
       else if (result.state === "lost") untold = RESTARTED;
-      const rendering = { callId: context.callId, maxResultBytes, maxImages, notice, onFigure };
+      const rendering = {
+        callId: context.callId,
+        maxResultBytes,
+        maxImages,
+        notice,
+        onFigure: onFigure && ((figure: Figure) => onFigure(figure, context.files)),
+      };
       return toolContent(await renderResult(result, rendering), { isError: !result.ok });
     },
   });
   return {
     ...tool,
-    async start({ signal } = {}) {
+    async start({ signal, tracesWrites = false } = {}) {
+      own.tracesWrites ||= tracesWrites;
       await getShell(signal);
     },
     close: () => own.close(),
@@ -122,6 +147,9 @@ function throughGate(callTool: NonNullable<Gatekeeper["callTool"]>): ExecOptions
 
 /** A kernel with one shell, started on demand, and again after a failure. */
 class OwnShell {
+  /** For the next kernel that is started. */
+  tracesWrites = false;
+  onWrite: WriteListener | undefined;
   readonly #options: KernelOptions;
   readonly #lifetime = new AbortController();
   #started: Promise<{ kernel: Kernel; shell: Shell }> | undefined;
@@ -132,9 +160,9 @@ class OwnShell {
     this.#options = options;
   }
 
-  async get(): Promise<Shell> {
+  async get(): Promise<{ kernel: Kernel; shell: Shell }> {
     this.#lifetime.signal.throwIfAborted();
-    return (await (this.#started ??= this.#start())).shell;
+    return await (this.#started ??= this.#start());
   }
 
   async discard(): Promise<void> {
@@ -151,7 +179,8 @@ class OwnShell {
   async #start(): Promise<{ kernel: Kernel; shell: Shell }> {
     let kernel: Kernel | undefined;
     try {
-      kernel = await startKernel({ ...this.#options, signal: this.#lifetime.signal });
+      const onWrite: WriteListener | undefined = this.tracesWrites ? (write) => this.onWrite?.(write) : undefined;
+      kernel = await startKernel({ ...this.#options, onWrite, signal: this.#lifetime.signal });
       return { kernel, shell: await kernel.openShell() };
     } catch (error) {
       this.#started = undefined;

@@ -1,4 +1,5 @@
 import { describeIssues } from "@fairlead/internals";
+import { probeTracing } from "@fairlead/sandbox";
 import type { Tool } from "@fairlead/tool-stream";
 import { z } from "zod";
 import { McpError } from "../errors.ts";
@@ -37,6 +38,11 @@ export interface McpClientOptions {
   servers: Record<string, McpServerConfig>;
   /** Where stdio servers start. Default: the current folder. */
   cwd?: string;
+  /**
+   * For a session with snapshots: stdio servers report what they write, where the system allows, so that it can be undone.
+   * Their processes then cannot gain privileges, as with `sudo`. Default false.
+   */
+  tracesWrites?: boolean | undefined;
   onEvent?(event: McpClientEvent): void;
   /** Aborts the start. */
   signal?: AbortSignal;
@@ -56,8 +62,10 @@ export async function connectMcpServers(options: McpClientOptions): Promise<McpT
   if (error) throw new McpError("invalid_option", describeIssues(error));
   signal.throwIfAborted();
 
+  const hasChildren = Object.values(servers).some((config) => "command" in config);
+  const tracesWrites = options.tracesWrites === true && hasChildren && (await probeTracing()).available;
   const links = Object.entries(servers).map(
-    ([name, config]) => new ServerLink(name, config, { ...limits, cwd, onEvent }),
+    ([name, config]) => new ServerLink(name, config, { ...limits, cwd, tracesWrites, onEvent }),
   );
   let closing: Promise<unknown> | undefined;
   const close = async (): Promise<void> => {
@@ -80,6 +88,8 @@ export async function connectMcpServers(options: McpClientOptions): Promise<McpT
       inputSchema: { properties: {}, ...remote.inputSchema },
       idempotent: remote.annotations?.readOnlyHint === true || remote.annotations?.idempotentHint === true,
       readOnly: remote.annotations?.readOnlyHint === true,
+      // A server's hint that a tool only reads is no evidence.
+      writes: () => (link.isTraced ? [] : undefined),
       async execute(input, context) {
         const result = await link.call(remote, input, context).catch((error: unknown) => {
           throw toToolError(error, limits);

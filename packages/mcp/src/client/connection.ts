@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { abortable } from "@fairlead/internals";
 import { spawnChild } from "@fairlead/sandbox";
+import type { WriteListener } from "@fairlead/tool-stream";
 import { Client, ProtocolError, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
 import manifest from "../../package.json" with { type: "json" };
 import { describeError } from "../errors.ts";
@@ -14,6 +15,7 @@ export interface ConnectionOptions {
   cwd: string;
   maxMessageBytes: number;
   startTimeoutMs: number;
+  onWrite?: WriteListener | undefined;
 }
 
 export interface Connection {
@@ -79,6 +81,7 @@ function createTransport(
     const child = spawnChild(config.command, config.args, {
       cwd: resolve(options.cwd, config.cwd ?? "."),
       env: config.env,
+      onWrite: options.onWrite,
     });
     return new ChildTransport(child, options.maxMessageBytes);
   }

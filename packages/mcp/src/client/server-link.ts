@@ -1,5 +1,5 @@
 import { abortable, notify } from "@fairlead/internals";
-import type { ToolContext } from "@fairlead/tool-stream";
+import type { ToolContext, WriteListener } from "@fairlead/tool-stream";
 import {
   type CallToolResult,
   type Progress,
@@ -21,6 +21,7 @@ export interface McpClientEvent {
 
 export interface LinkOptions extends ConnectionOptions {
   callTimeoutMs: number;
+  tracesWrites: boolean;
   onEvent?(event: McpClientEvent): void;
 }
 
@@ -29,6 +30,8 @@ export class ServerLink {
   readonly name: string;
   /** What the server wants its client's model to know. Set once its tools are listed. */
   instructions: string | undefined;
+  /** Whether the server is a child of this process whose writes are heard. */
+  readonly isTraced: boolean;
   readonly #config: McpServerConfig;
   readonly #options: LinkOptions;
   readonly #closing = new AbortController();
@@ -36,11 +39,14 @@ export class ServerLink {
   #connection: Promise<Connection> | undefined;
   /** Why the connection was lost, until a call has reported that. The caller may be relying on the server's state. */
   #untoldLoss: string | undefined;
+  /** The latest call's. A server may also write after it has answered. */
+  #onWrite: WriteListener | undefined;
 
   constructor(name: string, config: McpServerConfig, options: LinkOptions) {
     this.name = name;
     this.#config = config;
-    this.#options = options;
+    this.isTraced = options.tracesWrites && "command" in config;
+    this.#options = { ...options, onWrite: this.isTraced ? (write) => this.#onWrite?.(write) : undefined };
   }
 
   /** A server that cannot start is reported, and has no tools. */
@@ -72,6 +78,7 @@ export class ServerLink {
       throw new Error(`MCP server "${this.name}" did not start again: ${describeError(error)}`);
     });
     const { callTimeoutMs } = this.#options;
+    this.#onWrite = context.files?.willWrite;
     try {
       return await client.callTool(
         { name: tool.name, arguments: input },
