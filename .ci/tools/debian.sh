@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that tests need, where they are missing.
 set -euo pipefail
-packages=(bubblewrap chromium openssl postgresql strace tmux)
+packages=(bubblewrap chromium git-lfs lsof openssl postgresql strace tmux)
 # The sandbox's tests run these inside it, and it enters its network and sets limits with util-linux.
 packages+=(curl git python3-pip util-linux)
 

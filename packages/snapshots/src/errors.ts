@@ -7,6 +7,8 @@ export type SnapshotErrorCode =
   | "not_a_file"
   | "not_empty"
   | "conflict"
+  | "uncertain"
+  | "in_use"
   | "too_large"
   | "store_full"
   | "disk_full"
@@ -25,7 +27,7 @@ export class SnapshotError extends Error {
 
   override readonly name = "SnapshotError";
   readonly code: SnapshotErrorCode;
-  /** With `conflict`: the paths that someone else changed. */
+  /** With `conflict`, `uncertain` and `in_use`: the paths that are in the way. */
   readonly paths: readonly string[];
 
   constructor(code: SnapshotErrorCode, message: string, details: { cause?: unknown; paths?: string[] } = {}) {
@@ -57,9 +59,18 @@ export function toSnapshotError(cause: unknown, doing: string): SnapshotError {
   return new SnapshotError(code ?? "io_failed", `Could not ${doing}: ${messageOf(cause)}`, { cause });
 }
 
-export function conflict(paths: string[]): SnapshotError {
-  const more = paths.length > 20 ? ` and ${paths.length - 20} more` : "";
-  return new SnapshotError("conflict", `Changed by someone else too: ${paths.slice(0, 20).join(", ")}${more}`, {
-    paths,
+const OBSTACLES = {
+  conflict: "Changed by someone else too",
+  uncertain: "Changed while a tool ran, by it or by someone else",
+  in_use: "Open for writing in a running program",
+};
+
+/** Its code is that of the first kind that has a path, and its message names those of each kind. */
+export function obstacleError(found: Partial<Record<keyof typeof OBSTACLES, string[]>>): SnapshotError | undefined {
+  const kinds = (Object.entries(found) as [keyof typeof OBSTACLES, string[]][]).filter(([, paths]) => paths.length > 0);
+  const sentences = kinds.map(([kind, paths]) => {
+    const more = paths.length > 20 ? ` and ${paths.length - 20} more` : "";
+    return `${OBSTACLES[kind]}: ${paths.slice(0, 20).join(", ")}${more}`;
   });
+  return kinds[0] && new SnapshotError(kinds[0][0], sentences.join(". "), { paths: kinds[0][1] });
 }

@@ -1,6 +1,7 @@
-import { closeSync, constants, existsSync, fstatSync, openSync, realpathSync } from "node:fs";
+import { closeSync, constants, existsSync, fstatSync, lstatSync, openSync, realpathSync } from "node:fs";
+import { isWithin } from "@fairlead/internals";
 import { hasCode, SnapshotError } from "./errors.ts";
-import { forSystem, fromText } from "./paths.ts";
+import { forSystem, fromText, nameOf, parentOf } from "./paths.ts";
 
 const FLAGS = constants.O_RDONLY | constants.O_DIRECTORY | constants.O_NOFOLLOW;
 
@@ -41,6 +42,8 @@ export class Folder {
     let folder: Folder | undefined;
     try {
       for (const name of path === "" ? ["."] : path.split("/")) {
+        // An exception costs far more than this.
+        if (!folder && !lstatSync(this.at(name), { throwIfNoEntry: false })) return undefined;
         const parent = folder;
         try {
           folder = (parent ?? this).child(name);
@@ -70,6 +73,11 @@ export class Folder {
     return openSync(this.at(name), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   }
 
+  /** A path for a file that `openFile` has opened, which on Linux stays that file. */
+  reopened(fd: number, name: string): string | Buffer {
+    return this.#hasProc ? `/proc/self/fd/${fd}` : this.at(name);
+  }
+
   /** Differs for a new folder at the same path. */
   identity(): string {
     const { ino, birthtimeMs } = fstatSync(this.fd);
@@ -78,5 +86,39 @@ export class Folder {
 
   close(): void {
     closeSync(this.fd);
+  }
+}
+
+const MAX_OPEN_FOLDERS = 64;
+
+/** Keeps a few folders of a tree open, for work on many paths in a row. A folder that it gives is valid until its next call. */
+export class OpenFolders implements Disposable {
+  readonly #root: string;
+  readonly #open = new Map<string, Folder>();
+
+  constructor(root: string) {
+    this.#root = root;
+  }
+
+  get(path: string): Folder | undefined {
+    const known = this.#open.get(path);
+    if (known) return known;
+    if (this.#open.size > MAX_OPEN_FOLDERS) this.close();
+    const folder = path === "" ? Folder.open(this.#root) : this.get(parentOf(path))?.descend(nameOf(path));
+    if (folder) this.#open.set(path, folder);
+    return folder;
+  }
+
+  /** Call it when a folder may have moved or gone. By default, any may have. */
+  close(top?: string): void {
+    for (const [path, folder] of this.#open) {
+      if (top !== undefined && !isWithin(path, top)) continue;
+      folder.close();
+      this.#open.delete(path);
+    }
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
   }
 }

@@ -15,9 +15,10 @@ const settingsSchema = z.object({
   ignoresAbove: z.array(z.object({ toWorkspace: z.string(), base64: z.base64() })).optional(),
   exclude: z.array(z.string()).default([]),
   maxFileBytes: limit.default(100 * 2 ** 20),
-  maxFiles: limit.default(250_000),
+  maxFiles: limit.default(1_000_000),
   maxStoreBytes: limit.default(5 * 2 ** 30),
   lockTimeoutMs: limit.default(120_000),
+  isPrivate: z.boolean().default(false),
   watch: z.boolean().default(true),
 });
 

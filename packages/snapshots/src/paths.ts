@@ -1,32 +1,5 @@
-// A name on disk is bytes, and need not be UTF-8. Inside this package, a path is a string with one character a byte,
-// relative to the workspace, which is "". Callers see text, in which a stray byte B is the lone surrogate U+DC00 + B.
-import { isUtf8 } from "node:buffer";
-
-const NOT_ASCII = /[\u0080-\uffff]/;
-
-export function toText(path: string): string {
-  if (!NOT_ASCII.test(path)) return path;
-  return path.replace(
-    /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g,
-    (run) => {
-      const bytes = Buffer.from(run, "latin1");
-      return isUtf8(bytes) ? bytes.toString() : String.fromCharCode(...Array.from(bytes, (byte) => 0xdc00 + byte));
-    },
-  );
-}
-
-export function fromText(text: string): string {
-  return text.replace(/[\u0080-\u{10ffff}]/gu, (character) =>
-    /^[\udc80-\udcff]$/.test(character)
-      ? String.fromCharCode(character.charCodeAt(0) - 0xdc00)
-      : Buffer.from(character).toString("latin1"),
-  );
-}
-
-/** The form that `node:fs` takes. */
-export function forSystem(path: string): string | Buffer {
-  return NOT_ASCII.test(path) ? Buffer.from(path, "latin1") : path;
-}
+// Inside this package, a path is a byte string, relative to the workspace, which is "".
+export { forSystem, fromText, toText } from "@fairlead/internals/byte-paths";
 
 export function below(folder: string, name: string): string {
   return folder === "" ? name : `${folder}/${name}`;
@@ -53,4 +26,12 @@ export function isCovered(path: string, tops: ReadonlySet<string>): boolean {
 
 export function isGit(name: string): boolean {
   return (process.platform === "darwin" ? name.toLowerCase() : name) === ".git";
+}
+
+/** Puts a folder just before what is in it. */
+export function comparePaths(a: string, b: string): number {
+  let at = 0;
+  while (at < a.length && a.charCodeAt(at) === b.charCodeAt(at)) at++;
+  const rank = (path: string): number => (at === path.length ? -2 : path[at] === "/" ? -1 : path.charCodeAt(at));
+  return rank(a) - rank(b);
 }

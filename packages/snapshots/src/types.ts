@@ -11,7 +11,7 @@ export interface SnapshotsOptions {
   exclude?: readonly string[];
   /** A larger file is left out. Default 100 MiB. */
   maxFileBytes?: number;
-  /** A workspace with more files, links and folders is refused as `too_large`. Default 250,000. */
+  /** A workspace with more files, links and folders is refused as `too_large`. Default 1,000,000. */
   maxFiles?: number;
   /** What the store may hold, after compression. Default 5 GiB. */
   maxStoreBytes?: number;
@@ -19,6 +19,8 @@ export interface SnapshotsOptions {
   lockTimeoutMs?: number;
   /** With `false`, every snapshot scans the workspace. Default `true`. */
   watch?: boolean;
+  /** No one but the session writes to this folder, such as a copy that was made for it. Its tools then need no tracing. */
+  isPrivate?: boolean;
   signal?: AbortSignal;
 }
 
@@ -53,12 +55,22 @@ export interface Snapshot {
 export interface Change {
   path: string;
   kind: "added" | "changed" | "removed";
+  /** Set for a folder or file that snapshots leave out: the number of its files that changed. They are not listed. */
+  leftOutFiles?: number | undefined;
+  /** It happened while a tool ran that reports no writes, so someone else may have made it. */
+  isUncertain?: true | undefined;
+  /** What was there before could not all be kept, so it cannot be brought back. */
+  isLost?: true | undefined;
 }
 
 /** The changes between two snapshots. */
 export interface Step {
   from: string;
   to: string;
+  /** Names a list of exactly what a session did, which also covers what snapshots leave out. `keep` takes it too. */
+  edits?: string | undefined;
+  /** The list is to be taken back. Set it when you swap `from` and `to` of a step that has one. */
+  isBack?: true | undefined;
 }
 
 export interface PatchOptions extends Abortable {
@@ -66,8 +78,31 @@ export interface PatchOptions extends Abortable {
   folder?: string;
 }
 
-export interface ApplyOptions extends Owned {
-  force?: boolean;
+export interface MergeOptions {
+  /** Overwrites what someone else has changed in the same lines, and includes `yes`. */
+  force?: boolean | undefined;
+  /** Includes the changes that are uncertain. */
+  yes?: boolean | undefined;
+  /** Leaves the paths that are in the way, and changes the rest. */
+  partial?: boolean | undefined;
+  /** The folder in which the steps were made, if it is another. Files that snapshots leave out are copied from there. */
+  madeIn?: string | undefined;
+}
+
+export interface PlanOptions extends Owned, MergeOptions {
+  /** Lists what is in the way, in place of rejecting, and gives no `step`. */
+  isPreview?: boolean | undefined;
+}
+
+export interface Plan extends Omit<Restored, "backup"> {
+  /** Paths that someone else changed in the same lines. */
+  conflicts: string[];
+  uncertain: string[];
+  /** Files that a process has open for writing. */
+  inUse: string[];
+}
+
+export interface ApplyOptions extends Owned, MergeOptions {
   /**
    * Awaited before the first file changes, once a kill could no longer stop the work. Write there any record that must
    * change with the files. It must not use these snapshots. If it rejects, nothing changes. It is not called if no file
@@ -80,11 +115,86 @@ export interface Restored {
   /** The snapshot of the folder as it was just before. Restore it to undo this. */
   backup: string;
   changes: Change[];
-  /** What differs still, because it is left out of snapshots or holds something that is. */
+  /** What differs still: it is left out of snapshots and someone else has changed it, or `partial` left it. */
   untouched: string[];
+  /** What should come back and cannot, since it was not kept. */
+  lost: string[];
+  /** Exactly these changes, if there are any. Apply it backwards to undo them. */
+  step?: Step | undefined;
+}
+
+/** As in `@fairlead/tool-stream`, which describes its fields. */
+export interface Write {
+  action: "change" | "replace" | "touch" | "unknown";
+  path: string;
+  from?: string | undefined;
+  isDeep?: true;
+  isTraced?: true;
+}
+
+export type WriteFollower = (event: { type: "done" | "shared" }) => void;
+
+export interface TrackOptions {
+  owner: string;
+  /** The session's. Several may have one owner. */
+  name: string;
+  /** Only to see what the session's host has heard so far. It leaves that host's tracker open. */
+  isPeek?: boolean;
+  /** The receipts of the last looks that were recorded, in case their `forget` was cut off. */
+  receipts?: readonly string[];
+  /** When the store is full, the oldest holds of the owners whose names start with this are ended. */
+  evicts?: string;
+}
+
+export interface LookOptions extends Abortable {
+  /** The snapshot of the look before. */
+  since: string | undefined;
+  /** The writers that have been at work since then, and that do not report their writes. */
+  suspects: readonly string[];
+  /** Whether to take a snapshot too, which `scan` does without trusting the watcher. */
+  snapshot: "none" | "quick" | "scan";
+  /** The next look will have suspects. */
+  needsSnapshot?: boolean;
+  /** What is stored from now on does not give way to newer history, until the next look with this. */
+  startsRun?: boolean;
+}
+
+export interface Look {
+  snapshot: string | undefined;
+  /** Why there is no snapshot. */
+  problem: string | undefined;
+  /** False if there were suspects, and one of the two snapshots to compare is missing. */
+  isCovered: boolean;
+  /** What the writers have done, in order. */
+  steps: (Step & { by: string[] })[];
+  /** Record these with the steps, and then give them to `forget`. Until then, a new tracker finds those steps again. */
+  receipts: string[];
+  /** The first 100 paths that the snapshot leaves out, but for `.git`. */
+  leftOut: string[];
+  /** The owners whose history has given way. */
+  evicted: string[];
+}
+
+/** Records who writes what. What it has heard outlasts a killed host, and comes with the next tracker's first look. */
+export interface Tracker {
+  /** The write must wait for this, and be followed to its end. `by` is any name for the writer. */
+  willWrite(by: string, write: Write): WriteFollower | undefined | Promise<WriteFollower | undefined>;
+  /** One at a time, and the first before any write. */
+  look(options: LookOptions): Promise<Look>;
+  forget(receipts: readonly string[]): Promise<void>;
+  /** Whether these steps lead from the file as it was seen to the file as it is. */
+  isOwnChange(
+    steps: readonly Step[],
+    path: string,
+    seen: { size: number; mtimeMs: number; digest?: string | undefined },
+  ): Promise<boolean>;
+  /** Call it only when no process can write any more. */
+  close(): Promise<void>;
 }
 
 export interface Snapshots extends AsyncDisposable {
+  /** As in the options. */
+  readonly isPrivate: boolean;
   /** Resolves once the snapshot is durable. Equal trees have equal ids. `scan` does not trust the watcher. */
   take(options?: Owned & { scan?: boolean }): Promise<Snapshot>;
   /** A snapshot that was taken before, with all that any take of it left out. */
@@ -101,16 +211,27 @@ export interface Snapshots extends AsyncDisposable {
   /** Makes the workspace, or the empty folder `into`, equal to the snapshot. `owner` keeps the backup. */
   restore(id: string, options?: Owned & { into?: string }): Promise<Restored>;
   /**
-   * Makes the changes of these steps, in order, and no others. If someone else changed one of their paths, between two
-   * steps or since, it changes nothing and rejects with `conflict`, unless forced. To undo steps, pass them backwards.
+   * Makes the changes of these steps, in order, and no others. What someone else changed in other lines is merged. If
+   * anything is in the way, it changes nothing and rejects. To undo steps, pass them backwards.
    */
   apply(steps: readonly Step[], options?: ApplyOptions): Promise<Restored>;
+  /** The first half of `apply`, with no backup and no scan. It changes no file. */
+  plan(steps: readonly Step[], options?: PlanOptions): Promise<Plan>;
+  /**
+   * The second half, for a plan's `step`. With `isResumed` it skips the paths that are no longer as planned, and may be
+   * repeated. `notKept` names what it removed for good, for lack of room.
+   */
+  carryOut(step: Step, options?: Abortable & { isResumed?: boolean }): Promise<{ notKept: string[] }>;
+  /** One step with the changes of all these. */
+  join(steps: readonly Step[], options?: Owned): Promise<Step>;
+  /** It is closed with these snapshots, or by the next call for the same session. */
+  track(options: TrackOptions): Tracker;
   /** A snapshot as bytes for `import`. With `since`, only what a store that has that snapshot lacks. */
   export(id: string, options?: Abortable & { since?: string }): AsyncIterable<Uint8Array>;
   /** Checks and stores what `export` gave, wholly or not at all. */
   import(archive: AsyncIterable<Uint8Array> | Iterable<Uint8Array>, options?: Owned): Promise<Snapshot>;
-  /** Gives snapshots one more owner. */
-  keep(owner: string, ids: readonly string[], options?: Abortable): Promise<void>;
+  /** Gives snapshots one more owner. An unknown id is an error, unless `skipsUnknown` is set. */
+  keep(owner: string, ids: readonly string[], options?: Abortable & { skipsUnknown?: boolean }): Promise<void>;
   /** Ends an owner's hold on `ids`, or by default on all its snapshots. */
   release(owner: string, options?: Abortable & { ids?: readonly string[] }): Promise<void>;
   owners(): Promise<string[]>;

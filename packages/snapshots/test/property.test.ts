@@ -53,6 +53,10 @@ test.each(seeds)("an undo keeps every later edit or refuses, and can be undone i
     const [end, atEnd] = [await take(), describeTree(workspace)];
     for (let left = random(8); left > 0; left--) mutate(workspace, random);
     const edited = describeTree(workspace);
+    const mayMerge = (path: string) => {
+      const versions = [atStart[path], atEnd[path], edited[path]];
+      return new Set(versions).size === 3 && ["10", "4"].some((type) => versions.every((is) => is?.startsWith(type)));
+    };
     const steps = [{ from: end, to: start }];
     const outcome = await snapshots.apply(steps).then(
       () => "applied",
@@ -64,13 +68,17 @@ test.each(seeds)("an undo keeps every later edit or refuses, and can be undone i
       expect(now).toEqual(edited);
       const { backup } = await snapshots.apply(steps, { force: true });
       const forced = describeTree(workspace);
-      for (const path in atStart) if (atStart[path] !== atEnd[path]) expect(forced[path]).toBe(atStart[path]);
+      for (const path in atStart)
+        if (atStart[path] !== atEnd[path] && !mayMerge(path)) expect(forced[path]).toBe(atStart[path]);
       await snapshots.restore(backup);
       expect(describeTree(workspace)).toEqual(edited);
       continue;
     }
     for (const path in { ...atStart, ...atEnd, ...edited, ...now }) {
-      const holdsEdit = !atStart[path] && Object.keys(now).some((inner) => inner.startsWith(`${path}/`));
+      const hasInner = Object.keys(now).some((inner) => inner.startsWith(`${path}/`));
+      // A folder is made again for what comes back into it. Merges have their own test.
+      if (mayMerge(path) || (hasInner && !edited[path] && atEnd[path])) continue;
+      const holdsEdit = !atStart[path] && hasInner;
       expect(now[path], path).toBe(edited[path] !== atEnd[path] || holdsEdit ? edited[path] : atStart[path]);
     }
   }

@@ -93,7 +93,7 @@ test("a damaged object is found before the workspace is changed", async () => {
 
 test("a later format is refused", async () => {
   const { path, open } = await place();
-  tamper(path, "PRAGMA user_version = 2");
+  tamper(path, "PRAGMA user_version = 3");
   await expect(open()).rejects.toMatchObject({ code: "newer_format" });
 });
 

@@ -1,25 +1,27 @@
 import { z } from "zod";
 import type { Database } from "../store/database.ts";
-
-const entrySchema = z.object({
-  kind: z.enum(["file", "link", "folder"]),
-  mode: z.int(),
-  size: z.int(),
-  ref: z.string(),
-});
+import { entrySchema } from "../store/lists.ts";
 
 const intentSchema = z.object({
   /** The folder being changed, and what tells it from a later one at the same path. */
   root: z.string(),
   identity: z.string(),
-  backup: z.string(),
-  /** Snapshots that collection must spare. */
+  /** Snapshots and lists that collection must spare. */
   needs: z.array(z.string()),
   /** The folder was given as `into`. */
   isCopy: z.boolean().optional(),
   /** Starts the name of each temporary file. */
   prefix: z.string(),
-  edits: z.array(z.object({ path: z.string(), before: entrySchema.optional(), after: entrySchema.optional() })),
+  edits: z.array(
+    z.object({
+      path: z.string(),
+      before: entrySchema.optional(),
+      after: entrySchema.optional(),
+      top: z.string().optional(),
+    }),
+  ),
+  /** The disk is too full for old and new files at once, so the old ones go first. */
+  isTight: z.boolean().optional(),
   /** Folders that their owner may not write to, and their modes. They are writable while the restore lasts. */
   readOnly: z.array(z.tuple([z.string(), z.int()])),
 });

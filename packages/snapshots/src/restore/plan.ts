@@ -1,134 +1,226 @@
-// Works out, from snapshots alone, which paths to change. Nothing here touches the workspace.
-import { conflict, SnapshotError } from "../errors.ts";
-import type { Settings } from "../options.ts";
+// Works out which paths of a folder to change, and what is in the way. It reads the folder, and changes nothing there.
+import { chainsOf, editsOfSteps } from "../changes.ts";
+import type { OpenFolders } from "../folder.ts";
+import { merge, type Version } from "../merge.ts";
 import type { Pace } from "../pace.ts";
-import { below, isCovered, lineage, parentOf, toText } from "../paths.ts";
-import { IGNORE_FILE, ignoresFolder, MAX_RULES_BYTES, type Rules, withRules } from "../scan/ignore-rules.ts";
-import { readContents } from "../store/contents.ts";
-import type { Objects } from "../store/objects.ts";
+import { lineage, nameOf, parentOf } from "../paths.ts";
+import { repositoryOf } from "../repositories.ts";
+import { type Found, lookAt, lookBelow, pathsIn, readEntry, SPECIAL } from "../scan/look.ts";
+import type { Scanner } from "../scan/scanner.ts";
+import { putContents } from "../store/contents.ts";
+import type { Kind } from "../store/objects.ts";
+import { newShelf } from "../store/shelves.ts";
 import type { Store } from "../store/store.ts";
-import { byPath, compare, type Edit, EMPTY_TREE, type Entry, finder, inside, isSame } from "../store/trees.ts";
-import type { Snapshot, Step } from "../types.ts";
+import { byPath, type Edit, type Entry, isAlike, isSame, isUnread } from "../store/trees.ts";
+import type { MergeOptions, Step } from "../types.ts";
+import { editsBetween } from "./between-snapshots.ts";
+import { findOpenFiles } from "./open-files.ts";
+import { Sources } from "./sources.ts";
 
-export interface Plan {
-  /** In the order of their paths. `before` is what the backup has. */
-  edits: Edit[];
-  untouched: string[];
-}
+/** SQLite's files are right only together. */
+const COMPANION = /-(wal|shm|journal)$/;
+const NEW_FOLDER: Entry = { kind: "folder", mode: 0o755, size: 0, ref: "" };
 
-interface PlanOptions {
+export interface PlanParts extends Omit<MergeOptions, "madeIn"> {
   store: Store;
-  settings: Settings;
-  /** The folder as it is now. */
-  current: Snapshot;
-  steps: readonly Step[];
-  force: boolean;
+  scanner: Scanner;
+  folders: OpenFolders;
+  made?: OpenFolders | undefined;
   pace: Pace;
 }
 
-/** The net effect of the steps on one path. */
-interface Wish extends Edit {
-  /** Someone else changed the path between two steps. */
-  isInterrupted: boolean;
-  /** The snapshot that `after` is from. */
-  source: string;
-}
+export type Obstacle = "conflict" | "uncertain" | "in_use";
 
-export async function plan(options: PlanOptions): Promise<Plan> {
-  const { store, current, force, pace } = options;
-  const now = finder(store.objects, current.id);
-  const leftOut = new Set([...current.skipped.map(({ path }) => path), ...options.settings.excluded]);
-  const { wishes, untouched } = await netEffect(options);
-  const edits = new Map<string, Edit>();
-  const conflicts = new Set<string>();
-  const set = (path: string, after: Entry | undefined) => edits.set(path, { path, before: now(path), after });
+/** The caller holds the store's lock, and may add to it: files that are about to change are read into the store. */
+export class Planner {
+  /** For each path, `before` is what the folder has now. Those with an obstacle are among them only if that is doubt. */
+  readonly #edits = new Map<string, Edit>();
+  /** The names are those of `Edit.top`. */
+  readonly obstacles: Record<Obstacle, Set<string>> = { conflict: new Set(), uncertain: new Set(), in_use: new Set() };
+  /** What stays different without stopping the rest. */
+  readonly untouched = new Set<string>();
+  readonly lost = new Set<string>();
+  readonly #parts: PlanParts;
+  readonly #topOf: (path: string, entry: Entry | undefined) => string | undefined;
+  readonly #shelf = newShelf();
+  readonly #files = new Map<string, { dev: number; ino: number }>();
+  /** The paths whose edits were given up. */
+  readonly #staying = new Set<string>();
+  #chains = new Map<string, Edit[]>();
+  #keptCount = 0;
 
-  for (const { path, before, after, isInterrupted } of wishes.values()) {
+  constructor(parts: PlanParts) {
+    this.#parts = parts;
+    this.#topOf = parts.scanner.coverage.topFinder(parts.folders);
+  }
+
+  async plan(steps: readonly Step[]): Promise<Edit[]> {
+    const { store, made, pace, yes, force } = this.#parts;
+    const all = editsOfSteps(store, steps, (step) => editsBetween(store, step, this.untouched));
+    this.#chains = await chainsOf(all, pace);
+    for (const [path, chain] of this.#chains) await this.#decide(path, chain);
+    await this.#spareOpenFiles();
+    this.#keepSetsWhole();
+    await this.#findSources(new Sources(store.shelves, all, made));
+    await this.#fitFolders();
+    const edits = [...this.#edits.values()].filter(({ before, after }) => !isSame(before, after)).sort(byPath);
+    for (const { path, top, isUncertain } of yes || force ? [] : edits)
+      if (isUncertain) this.obstacles.uncertain.add(top ?? path);
+    return edits;
+  }
+
+  async #decide(path: string, whole: Edit[]): Promise<void> {
+    const { store, scanner, force, yes, partial, pace } = this.#parts;
     await pace();
-    if (!isInterrupted && isSame(before, after)) continue;
-    if (isCovered(path, leftOut)) untouched.add(path);
-    else if (!isSame(now(path), after)) {
-      if (isInterrupted || !isSame(now(path), before)) conflicts.add(path);
-      set(path, after);
+    const real = whole.filter(({ before, after }) => !isSame(before, after));
+    const chain = partial && !yes && !force ? real.filter(({ isUncertain }) => !isUncertain) : real;
+    const listedTop = real.findLast(({ top }) => top !== undefined)?.top;
+    if (chain.length < real.length || (real.length > 0 && scanner.coverage.isExcluded(path)))
+      this.untouched.add(listedTop ?? path);
+    const last = chain.at(-1);
+    if (!last || scanner.coverage.isExcluded(path)) return;
+
+    const found = lookAt(this.#parts.folders, path);
+    // A snapshot says nothing of what it left out, so that is never overwritten for one.
+    const isListed = chain.some(({ before, after }) => before?.inode ?? after?.inode) || listedTop !== undefined;
+    const top = listedTop ?? (isListed ? undefined : this.#topOf(path, found?.entry));
+    const present = await this.#read(path, found, chain);
+    const isDone = ({ before, after }: Edit, now: Entry | undefined): boolean =>
+      isSame(now, after) || (isAlike(now, after) && !isAlike(now, before));
+    if (isDone(last, present)) return;
+
+    let result: Version | undefined = present;
+    let isForced: true | undefined;
+    for (const edit of chain) {
+      if (isDone(edit, result)) continue;
+      const merged: Version | undefined = isAlike(result, edit.before)
+        ? undefined
+        : await merge(store.objects, edit.before, result, edit.after);
+      if (!merged && !isAlike(result, edit.before)) {
+        const isSpared = present === SPECIAL || (top !== undefined && !isListed);
+        if (!force || isSpared) return this.#stay(path, isSpared || top !== undefined ? undefined : "conflict");
+        isForced = true;
+      }
+      result = merged ?? edit.after;
+    }
+    if (result?.bytes)
+      result = { kind: "file", mode: result.mode, size: result.size, ref: putContents(store.objects, result.bytes) };
+    const isUncertain = chain.some((edit) => edit.isUncertain) || undefined;
+    this.#edits.set(path, { path, before: present, after: result, top, isUncertain, isForced });
+  }
+
+  /** A file is read unless the steps know it by its size and time alone. One that is not is to be kept as a file. */
+  async #read(path: string, found: Found | undefined, chain: readonly Edit[]): Promise<Entry | undefined> {
+    const { store, scanner, folders, pace } = this.#parts;
+    if (!found?.stats?.isFile()) return found?.entry;
+    const { entry, stats } = found;
+    this.#files.set(path, { dev: stats.dev, ino: stats.ino });
+    const isCompared =
+      chain.some(({ before }) => before?.ref && before.size === entry.size) ||
+      (chain.every(({ top }) => top === undefined) && this.#topOf(path, entry) === undefined);
+    const ref = scanner.refOf(path, stats);
+    if (isCompared && ref && store.objects.has(ref)) return { ...entry, ref };
+    const open = (): number | undefined => folders.get(parentOf(path))?.openFile(nameOf(path));
+    const put = (kind: Kind, bytes: Uint8Array): string => store.objects.put(kind, bytes);
+    const read = isCompared ? await readEntry(entry, open, { put, pace }) : undefined;
+    return read ?? { ...entry, kept: `${this.#shelf}/${this.#keptCount++}` };
+  }
+
+  /** What snapshots leave out is often rewritten by builds and caches, so it stays with no obstacle, and is only named. */
+  #stay(path: string, obstacle?: Obstacle): void {
+    this.#edits.delete(path);
+    this.#staying.add(path);
+    (obstacle && !this.#parts.partial ? this.obstacles[obstacle] : this.untouched).add(path);
+  }
+
+  async #spareOpenFiles(): Promise<void> {
+    const replaced = [...this.#files].filter(([path]) => this.#edits.has(path) || this.#staying.has(path));
+    const isOpen = replaced.length > 0 ? await findOpenFiles(this.#parts.pace) : () => false;
+    const busy = new Set<string | undefined>();
+    for (const [path] of replaced.filter(([, file]) => isOpen(file))) {
+      const top = this.#edits.get(path)?.top ?? this.#chains.get(path)?.at(-1)?.top;
+      this.obstacles.conflict.delete(path);
+      this.#stay(path, top === undefined ? "in_use" : undefined);
+      if (top !== undefined) busy.add(top);
+    }
+    // The folder may be a running database's.
+    for (const { path, top, before } of this.#edits.values())
+      if (top !== undefined && before && busy.has(top)) this.#stay(path);
+    for (const top of busy) if (top !== undefined) this.untouched.add(top);
+  }
+
+  #keepSetsWhole(): void {
+    const { folders, force } = this.#parts;
+    const setOf = (path: string): string => repositoryOf(path) ?? path.replace(COMPANION, "");
+    const broken = new Set(Array.from(this.#staying, setOf));
+    const emptied = new Set(
+      [...this.#edits.values()].flatMap(({ path, after }) => (after ? [] : (repositoryOf(path) ?? []))),
+    );
+    for (const repository of force ? [] : emptied) {
+      for (const [path, { entry }] of lookBelow(folders, repository))
+        if (entry !== SPECIAL && entry.kind !== "folder" && !this.#chains.has(path)) broken.add(repository);
+    }
+    for (const path of this.#edits.keys()) if (broken.has(setOf(path))) this.#stay(path);
+    for (const set of broken) if (repositoryOf(set)) this.untouched.add(set);
+  }
+
+  async #findSources(sources: Sources): Promise<void> {
+    for (const { path, before } of this.#edits.values()) sources.offer(this.#chains.get(path)?.[0]?.before, before);
+    for (const edit of this.#edits.values()) {
+      const { path, before, after, top } = edit;
+      // A merge of modes alone leaves the present file.
+      if (!after || !isUnread(after) || (after.kept !== undefined && after.kept === before?.kept)) continue;
+      await this.#parts.pace();
+      edit.after = await sources.find(path, after, this.#chains.get(path)?.some(({ isLost }) => isLost) ?? false);
+      if (edit.after) continue;
+      this.#edits.delete(path);
+      this.lost.add(top ?? path);
     }
   }
 
-  // A folder can go only if all that is in it goes.
-  const holdsSpared = new Set([...leftOut, ...untouched].flatMap((path) => lineage(parentOf(path))));
-  for (const { path, before, after } of [...edits.values()].sort(byPath).reverse()) {
-    await pace();
-    if (before?.kind !== "folder" || after?.kind === "folder") continue;
-    if (holdsSpared.has(path)) {
-      edits.delete(path);
-      untouched.add(path);
-      continue;
-    }
-    const staying = [...compare(store.objects, inside(before), EMPTY_TREE, path)]
-      .map((edit) => edit.path)
-      .filter((inner) => !edits.has(inner) || edits.get(inner)?.after);
-    if (staying.length > 0 && !after) edits.delete(path);
-    for (const inner of after ? staying : []) {
-      conflicts.add(inner);
-      set(inner, undefined);
-    }
-  }
-
-  // Whatever is written needs its folders, which someone else may have removed or replaced.
-  const sources = new Map(options.steps.map(({ to }) => [to, finder(store.objects, to)]));
-  for (const { path, after } of edits.values()) {
-    await pace();
-    for (const folder of after ? lineage(parentOf(path)) : []) {
-      if ((edits.has(folder) ? edits.get(folder)?.after : now(folder))?.kind === "folder") continue;
-      conflicts.add(folder);
-      set(folder, sources.get(wishes.get(path)?.source ?? "")?.(folder));
-    }
-  }
-
-  if (conflicts.size > 0 && !force) throw conflict([...conflicts].sort().map(toText));
-  const tops = [...untouched].filter((path) => !isCovered(parentOf(path), untouched));
-  // Putting back a folder that was to go may leave it as it is.
-  const needed = [...edits.values()].filter(({ before, after }) => !isSame(before, after));
-  return { edits: needed.sort(byPath), untouched: tops.sort() };
-}
-
-async function netEffect({ store, settings, steps, pace }: PlanOptions) {
-  const wishes = new Map<string, Wish>();
-  const untouched = new Set<string>();
-  for (const { from, to } of steps) {
-    const leftOut = store.leftOut(to);
-    const ignores = ignoredBy(store.objects, to);
-    for (const { path, before, after } of compare(store.objects, from, to)) {
+  async #fitFolders(): Promise<void> {
+    const { folders, force, pace } = this.#parts;
+    const edits = this.#edits;
+    // A folder can go only if all that is in it goes.
+    for (const { path, before, after, top } of [...edits.values()].sort(byPath).reverse()) {
+      if (before?.kind !== "folder" || after?.kind === "folder") continue;
       await pace();
-      // A path that `to` lacks is not removed if `to` left it out, or would have ignored it.
-      if (!after && before?.kind === "folder" && !isCovered(path, leftOut) && ignores(path)) leftOut.add(path);
-      if (!after && isCovered(path, leftOut)) untouched.add(path);
-      else {
-        const earlier = wishes.get(path);
-        const isInterrupted = earlier !== undefined && (earlier.isInterrupted || !isSame(earlier.after, before));
-        wishes.set(path, { path, before: earlier ? earlier.before : before, after, isInterrupted, source: to });
-      }
-      if (wishes.size + untouched.size > 2 * settings.maxFiles) {
-        throw new SnapshotError("too_large", `The change has more than twice maxFiles (${settings.maxFiles}) paths`);
+      const staying = pathsIn(folders, path).filter((inner) => !edits.has(inner) || edits.get(inner)?.after);
+      const inside =
+        staying.length > 0 && top === undefined ? staying.flatMap((inner) => [...lookBelow(folders, inner)]) : [];
+      const isSpared = ([inner, { entry }]: [string, Found]): boolean =>
+        entry === SPECIAL ||
+        this.untouched.has(inner) ||
+        this.#topOf(inner, entry) !== undefined ||
+        this.#parts.scanner.coverage.isExcluded(inner);
+      if (staying.length === 0) continue;
+      if (top !== undefined || inside.some(isSpared)) this.#stay(path);
+      else if (!after) edits.delete(path);
+      else if (force) {
+        for (const [inner, found] of inside)
+          edits.set(inner, { path: inner, before: await this.#read(inner, found, []), isForced: true });
+      } else {
+        edits.delete(path);
+        for (const [inner] of inside) this.#stay(inner, "conflict");
       }
     }
-  }
-  return { wishes, untouched };
-}
-
-/** Whether the ignore files in a snapshot leave a folder out. */
-function ignoredBy(objects: Objects, id: string): (path: string) => boolean {
-  const find = finder(objects, id);
-  const known = new Map<string, Rules>();
-  function rulesIn(folder: string): Rules {
-    let rules = known.get(folder);
-    if (rules) return rules;
-    rules = folder === "" ? [] : rulesIn(parentOf(folder));
-    const file = find(below(folder, IGNORE_FILE));
-    if (file?.kind === "file" && file.size <= MAX_RULES_BYTES) {
-      rules = withRules(rules, folder, Buffer.concat([...readContents(objects, file)]));
+    // Whatever is written needs its folders, which someone else may have removed or replaced.
+    const sound = new Set<string>();
+    for (const { path, after, top } of edits.values()) {
+      for (const folder of after && !sound.has(parentOf(path)) ? lineage(parentOf(path)).reverse() : []) {
+        const found = lookAt(folders, folder);
+        const next = edits.has(folder) ? edits.get(folder)?.after : found?.entry;
+        if (next?.kind === "folder") continue;
+        if (next && (!force || next === SPECIAL)) {
+          edits.delete(path);
+          this.#stay(folder, top === undefined ? "conflict" : undefined);
+          break;
+        }
+        const before = edits.get(folder)?.before ?? (await this.#read(folder, found, []));
+        const inTop = top !== undefined && folder.length >= top.length ? top : undefined;
+        edits.set(folder, { path: folder, before, after: NEW_FOLDER, top: inTop, isForced: next && true });
+      }
+      if (after && edits.has(path)) sound.add(parentOf(path));
     }
-    known.set(folder, rules);
-    return rules;
   }
-  return (path) => ignoresFolder(rulesIn(parentOf(path)), path);
 }

@@ -1,27 +1,28 @@
 import { randomBytes } from "node:crypto";
 import { fstatSync, mkdirSync, readdirSync } from "node:fs";
 import { isWithin, messageOf } from "@fairlead/internals";
-import { toChanges } from "../changes.ts";
-import { hasCode, SnapshotError } from "../errors.ts";
-import { Folder } from "../folder.ts";
+import { reversed, toChanges } from "../changes.ts";
+import { hasCode, obstacleError, SnapshotError } from "../errors.ts";
+import { Folder, OpenFolders } from "../folder.ts";
 import { realFolder, type Settings } from "../options.ts";
-import { type Pace, pacer } from "../pace.ts";
-import { parentOf, toText } from "../paths.ts";
+import type { Pace } from "../pace.ts";
+import { isCovered, parentOf, toText } from "../paths.ts";
 import type { Scanner } from "../scan/scanner.ts";
+import { freeBytes } from "../store/disk.ts";
 import type { Store } from "../store/store.ts";
 import { type Edit, encodeTree } from "../store/trees.ts";
-import type { ApplyOptions, Restored, Snapshot, Step } from "../types.ts";
+import type { ApplyOptions, Plan, PlanOptions, Restored, Snapshot, Step } from "../types.ts";
 import { clearIntent, type Intent, loadIntent, saveIntent } from "./intent.ts";
-import { plan } from "./plan.ts";
+import { Keeping } from "./keeping.ts";
+import { Planner } from "./plan.ts";
 import { Rewrite } from "./rewrite.ts";
 
-interface Call extends Pick<ApplyOptions, "onBegin"> {
-  owner: string;
-  pace: Pace;
-}
+type Call<Options> = Options & { owner: string; pace: Pace };
 
-/** A backup may exceed `maxStoreBytes`, or nothing could be restored from a full store. */
-const NO_CAP = Number.POSITIVE_INFINITY;
+/** What a restore stores may exceed `maxStoreBytes`, or nothing could be restored from a full store. */
+const NO_CAP = { capBytes: Number.POSITIVE_INFINITY };
+const BLOCK_BYTES = 4096;
+const SPARE_BYTES = 4 * 2 ** 20;
 
 /** Backs up, plans, records the intent, and rewrites. The caller of each method holds the store's lock. */
 export class Restorer {
@@ -35,7 +36,7 @@ export class Restorer {
     this.#scanner = scanner;
   }
 
-  async restore(id: string, into: string | undefined, call: Call): Promise<Restored> {
+  async restore(id: string, into: string | undefined, call: Call<object>): Promise<Restored> {
     const { workspace } = this.#settings;
     this.#store.snapshot(id);
     const root = into === undefined ? workspace : realFolder("into", into);
@@ -45,13 +46,27 @@ export class Restorer {
     if (into !== undefined && readdirSync(root).length > 0) {
       throw new SnapshotError("not_empty", `into must be an empty folder, and ${root} is not`);
     }
-    const current = await (into === undefined ? this.#backUp(call) : this.#emptySnapshot(call.owner));
-    return this.#change(root, current, [{ from: current.id, to: id }], false, call);
+    if (root === workspace) this.#scanner.holdAllOf(id);
+    const backup = await (into === undefined ? this.#backUp(call) : this.#emptySnapshot(call.owner));
+    return this.#change(root, backup.id, [{ from: backup.id, to: id }], call);
   }
 
-  async apply(steps: readonly Step[], force: boolean, call: Call): Promise<Restored> {
-    for (const { from, to } of steps) this.#store.leftOut(from, to);
-    return this.#change(this.#settings.workspace, await this.#backUp(call), steps, force, call);
+  async apply(steps: readonly Step[], call: Call<ApplyOptions>): Promise<Restored> {
+    for (const { from, to, edits } of steps)
+      void (edits === undefined ? this.#store.leftOut(from, to) : this.#store.list(edits));
+    return this.#change(this.#settings.workspace, (await this.#backUp(call)).id, steps, call);
+  }
+
+  async plan(steps: readonly Step[], call: Call<PlanOptions>): Promise<Plan> {
+    const { edits: _edits, ...plan } = await this.#plan(this.#settings.workspace, steps, call, true);
+    return plan;
+  }
+
+  async carryOut(step: Step, { isResumed, pace }: { isResumed?: boolean; pace: Pace }): Promise<{ notKept: string[] }> {
+    const edits = this.#store.list(step.edits ?? "");
+    return {
+      notKept: await this.#carryOut(this.#settings.workspace, { edits, needs: [step.edits ?? ""], isResumed, pace }),
+    };
   }
 
   isUnfinished(): boolean {
@@ -70,8 +85,13 @@ export class Restorer {
       if (!hasCode(error, "no_workspace", "ENOTDIR")) throw error;
     }
     try {
-      const folder = root?.identity() === intent.identity ? root : undefined;
-      if (folder) await new Rewrite(folder, objects, intent, true).run().catch(() => this.#takeBack(folder, intent));
+      if (root?.identity() !== intent.identity) return;
+      const site = { root, objects, keeping: new Keeping(root, this.#store, intent) };
+      await site.keeping
+        .keep(intent.edits, this.#settings.maxStoreBytes, () => undefined)
+        .then(() => new Rewrite(site, intent, true).run())
+        .catch(() => this.#takeBack(site, intent));
+      site.keeping.release();
     } finally {
       root?.close();
       // If neither way works, the error is given once, so that the store stays usable.
@@ -79,8 +99,8 @@ export class Restorer {
     }
   }
 
-  #backUp({ owner, pace }: Call): Promise<Snapshot> {
-    return this.#scanner.take({ owner, scan: true, capBytes: NO_CAP, pace });
+  #backUp({ owner, pace }: Call<object>): Promise<Snapshot> {
+    return this.#scanner.take({ owner, scan: true, budget: NO_CAP, pace });
   }
 
   #emptySnapshot(owner: string): Promise<Snapshot> {
@@ -91,63 +111,117 @@ export class Restorer {
     });
   }
 
-  async #change(
-    path: string,
-    current: Snapshot,
+  async #change(root: string, backup: string, steps: readonly Step[], call: Call<ApplyOptions>): Promise<Restored> {
+    const isCopy = root !== this.#settings.workspace;
+    const { edits, step, changes, untouched, lost } = await this.#plan(root, steps, call, !isCopy);
+    const needs = [backup, ...steps.map(({ to }) => to), ...(step?.edits ? [step.edits] : [])];
+    const onBegin = (): unknown => call.onBegin?.(backup);
+    if (edits.length > 0) await this.#carryOut(root, { edits, needs, onBegin, pace: call.pace });
+    return { backup, changes, untouched, lost, step };
+  }
+
+  async #plan(
+    root: string,
     steps: readonly Step[],
-    force: boolean,
-    call: Call,
-  ): Promise<Restored> {
-    const [store, settings] = [this.#store, this.#settings];
-    const { edits, untouched } = await plan({ store, settings, current, steps, force, pace: call.pace });
+    call: Call<PlanOptions>,
+    isRecorded: boolean,
+  ): Promise<Plan & { edits: Edit[] }> {
+    const [store, scanner] = [this.#store, this.#scanner];
+    await scanner.coverage.learn();
+    using folders = new OpenFolders(root);
+    using made = call.madeIn === undefined ? undefined : new OpenFolders(realFolder("madeIn", call.madeIn));
+    folders.get("");
+    const planner = new Planner({ ...call, store, scanner, folders, made });
+    return await store.objects.adding(NO_CAP, async () => {
+      const edits = await planner.plan(steps);
+      const { conflict, uncertain, in_use: inUse } = planner.obstacles;
+      const found = { conflict: named(conflict), uncertain: named(uncertain), in_use: named(inUse) };
+      const error = obstacleError(found);
+      if (error && !call.isPreview) throw error;
+      const certain = edits.map((edit) => ({ ...edit, isUncertain: undefined, isPlanned: true as const }));
+      const step =
+        isRecorded && !call.isPreview && edits.length > 0
+          ? store.recordStep(certain, undefined, call.owner)
+          : undefined;
+      const rest = { untouched: named(planner.untouched), lost: named(planner.lost) };
+      return {
+        edits,
+        step,
+        changes: toChanges(certain),
+        conflicts: found.conflict,
+        uncertain: found.uncertain,
+        inUse: found.in_use,
+        ...rest,
+      };
+    });
+  }
+
+  async #carryOut(
+    path: string,
+    work: { edits: readonly Edit[]; needs: string[]; isResumed?: boolean; onBegin?(): unknown; pace: Pace },
+  ): Promise<string[]> {
+    const [{ db, objects }, { workspace, maxStoreBytes }, { edits, needs, pace }] = [this.#store, this.#settings, work];
     const root = Folder.open(path);
     try {
+      const neededBytes = edits.reduce(
+        (sum, { after }) => sum + (after?.ref ? after.size + BLOCK_BYTES : 0),
+        SPARE_BYTES,
+      );
       const intent = {
         root: path,
         identity: root.identity(),
-        backup: current.id,
-        needs: [current.id, ...steps.map(({ to }) => to)],
-        isCopy: path !== settings.workspace,
+        needs,
+        isCopy: path !== workspace,
+        isTight: freeBytes(path) < neededBytes,
         prefix: `.fairlead-${randomBytes(8).toString("hex")}-`,
-        edits,
+        edits: [...edits],
         readOnly: await readOnlyFolders(root, edits),
       };
-      if (edits.length > 0) await this.#carryOut(root, intent, call);
+      saveIntent(db, workspace, intent);
+      const site = { root, objects, keeping: new Keeping(root, this.#store, intent) };
+      const rewrite = new Rewrite(site, intent, work.isResumed ?? false);
+      let notKept: string[];
+      try {
+        await work.onBegin?.();
+        notKept = await site.keeping.keep(edits, maxStoreBytes, pace);
+        await rewrite.run(pace);
+      } catch (error) {
+        if (rewrite.hasBegun) await this.#takeBack(site, intent);
+        site.keeping.release();
+        clearIntent(db, workspace);
+        // A file was not what the scan said. It may have changed with no change of its times.
+        if (hasCode(error, "conflict")) this.#scanner.forget();
+        throw error;
+      }
+      site.keeping.release();
+      clearIntent(db, workspace);
+      return named(notKept);
     } finally {
       root.close();
     }
-    return { backup: current.id, changes: await toChanges(edits, pacer()), untouched: untouched.map(toText) };
   }
 
-  async #carryOut(root: Folder, intent: Intent, { pace, onBegin }: Call): Promise<void> {
-    const [{ db, objects }, { workspace }] = [this.#store, this.#settings];
-    saveIntent(db, workspace, intent);
-    const rewrite = new Rewrite(root, objects, intent, false);
+  async #takeBack(site: ConstructorParameters<typeof Rewrite>[0], intent: Intent): Promise<void> {
+    const edits = intent.edits.map(reversed);
     try {
-      await onBegin?.(intent.backup);
-      await rewrite.run(pace);
-    } catch (error) {
-      if (rewrite.hasBegun) await this.#takeBack(root, intent);
-      clearIntent(db, workspace);
-      // A file was not what the scan said. It may have changed with no change of its times.
-      if (hasCode(error, "conflict")) this.#scanner.forget();
-      throw error;
-    }
-    clearIntent(db, workspace);
-  }
-
-  async #takeBack(root: Folder, intent: Intent): Promise<void> {
-    const edits = intent.edits.map(({ path, before, after }) => ({ path, before: after, after: before }));
-    try {
-      const readOnly = [...new Map([...(await readOnlyFolders(root, edits)), ...intent.readOnly])];
+      const readOnly = [...new Map([...(await readOnlyFolders(site.root, edits)), ...intent.readOnly])];
       const back = { ...intent, edits, readOnly };
       saveIntent(this.#store.db, this.#settings.workspace, back);
-      await new Rewrite(root, this.#store.objects, back, true).run();
+      await new Rewrite(site, back, true).run();
     } catch (cause) {
-      const state = `${intent.root} is partly restored, and snapshot ${intent.backup} has it as it was`;
+      const state = `${intent.root} is partly restored, and ${intent.needs[0]} has it as it was`;
       throw new SnapshotError("restore_incomplete", `${state}: ${messageOf(cause)}`, { cause });
     }
   }
+}
+
+/** Sorted, as text, and without those that are in another. */
+function named(paths: Iterable<string>): string[] {
+  const all = new Set(paths);
+  return [...all]
+    .filter((path) => !isCovered(parentOf(path), all))
+    .sort()
+    .map(toText);
 }
 
 async function readOnlyFolders(root: Folder, edits: readonly Edit[]): Promise<[string, number][]> {

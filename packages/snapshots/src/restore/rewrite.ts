@@ -1,20 +1,31 @@
-import { fchmodSync, fstatSync, fsync, mkdirSync, readdirSync, renameSync, rmdirSync, unlinkSync } from "node:fs";
+import {
+  fchmodSync,
+  fstatSync,
+  fsync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  unlinkSync,
+} from "node:fs";
 import { promisify } from "node:util";
-import { conflict, hasCode } from "../errors.ts";
+import { hasCode, obstacleError } from "../errors.ts";
 import type { Folder } from "../folder.ts";
 import { type Pace, pacer } from "../pace.ts";
 import { lineage, nameOf, parentOf, toText } from "../paths.ts";
 import type { Objects } from "../store/objects.ts";
-import { type Edit, isSame } from "../store/trees.ts";
-import { create, giveAway, observe, statIn } from "./files.ts";
+import { type Edit, isAlike, isUnread } from "../store/trees.ts";
+import { create, giveAway, observe, setAttributes, statIn } from "./files.ts";
 import type { Intent } from "./intent.ts";
+import type { Keeping } from "./keeping.ts";
 
 /** A disk takes several syncs at once in little more than the time of one. */
 const LANES = 16;
 
 /**
  * Carries out an intent, from whatever point an earlier try reached. New files are first written whole under temporary
- * names, and each path is replaced only while it holds exactly what the backup has.
+ * names, and each path is replaced only while it holds exactly what the plan found there.
  */
 export class Rewrite {
   /** Whether anything but temporary files may have changed. */
@@ -22,13 +33,19 @@ export class Rewrite {
   readonly #root: Folder;
   readonly #objects: Objects;
   readonly #intent: Intent;
+  readonly #keeping: Keeping;
   readonly #isResumed: boolean;
   readonly #sync: (fd: number) => Promise<void>;
   readonly #pace = pacer();
-  readonly #staged = new Map<Edit, { home: string; name: string }>();
+  readonly #staged = new Map<Edit, { home: string; name: string; isLink?: boolean }>();
 
   /** If someone else has changed a path, a first try fails. A resumed restore leaves that path as it is. */
-  constructor(root: Folder, objects: Objects, intent: Intent, isResumed: boolean) {
+  constructor(
+    { root, objects, keeping }: { root: Folder; objects: Objects; keeping: Keeping },
+    intent: Intent,
+    isResumed: boolean,
+  ) {
+    this.#keeping = keeping;
     this.#root = root;
     this.#objects = objects;
     this.#intent = intent;
@@ -39,13 +56,16 @@ export class Rewrite {
 
   /** `paceStaging` can abort the work, but only while temporary files are being written. */
   async run(paceStaging: Pace = this.#pace): Promise<void> {
-    const { edits, readOnly } = this.#intent;
+    const { edits, readOnly, isTight } = this.#intent;
     try {
       for (const [path, mode] of readOnly) await this.#root.within(path, ({ fd }) => fchmodSync(fd, mode | 0o700));
       if (this.#isResumed) await this.#sweep();
-      await inLanes(edits.entries(), ([index, edit]) => this.#stage(edit, index, paceStaging));
+      const stage = (pace: Pace): Promise<void> =>
+        inLanes(edits.entries(), ([index, edit]) => this.#stage(edit, index, pace));
+      if (!isTight) await stage(paceStaging);
       this.hasBegun = true;
       for (const edit of edits.toReversed()) await this.#clear(edit);
+      if (isTight) await stage(this.#pace);
       for (const edit of edits) await this.#place(edit);
     } finally {
       if (this.#staged.size > 0) await this.#sweep();
@@ -66,23 +86,33 @@ export class Rewrite {
     if (this.#isResumed && !(await this.#isStillNeeded(edit))) return;
     const name = `${this.#intent.prefix}${index}`;
     for (const home of homesOf(path)) {
-      await this.#root.within(home, (folder) => {
+      await this.#root.within(home, async (folder) => {
         const like = (home === parentOf(path) && statIn(folder, nameOf(path))) || fstatSync(folder.fd);
         this.#staged.set(edit, { home, name });
-        return create(folder, name, { objects: this.#objects, entry, like, pace, sync: this.#sync });
+        const kept = isUnread(entry) ? this.#keeping.locate(entry.kept ?? "/") : undefined;
+        const file = {
+          objects: this.#objects,
+          entry,
+          like,
+          kept,
+          keepsTime: edit.top !== undefined,
+          pace,
+          sync: this.#sync,
+        };
+        this.#staged.set(edit, { home, name, isLink: await create(folder, name, file) });
       });
       if (this.#staged.has(edit)) return;
     }
   }
 
   async #isStillNeeded(edit: Edit): Promise<boolean> {
-    return !isSame(await this.#root.within(parentOf(edit.path), (folder) => this.#observe(folder, edit)), edit.after);
+    return !isAlike(await this.#root.within(parentOf(edit.path), (folder) => this.#observe(folder, edit)), edit.after);
   }
 
   /** Removes what a rename cannot replace. */
   async #clear(edit: Edit): Promise<void> {
     const { path, before, after } = edit;
-    if (!before || !needsClearing(edit)) return;
+    if (!before || !this.#needsClearing(edit)) return;
     await this.#pace();
     await this.#root.within(parentOf(path), async (folder) => {
       const found = await this.#observe(folder, edit);
@@ -93,7 +123,7 @@ export class Rewrite {
           // Someone has put something into it, so it stays.
           if (!hasCode(error, "ENOTEMPTY", "EEXIST")) throw error;
         }
-      } else if (isSame(found, before)) unlinkSync(folder.at(nameOf(path)));
+      } else if (isAlike(found, before)) unlinkSync(folder.at(nameOf(path)));
       else if (found && !after) this.#yieldTo(path);
     });
   }
@@ -112,9 +142,14 @@ export class Rewrite {
         giveAway(folder, name, fstatSync(folder.fd));
         return true;
       }
-      if (!isSame(found, needsClearing(edit) ? undefined : before)) return isSame(found, after);
+      if (!isAlike(found, this.#needsClearing(edit) ? undefined : before)) return isAlike(found, after);
       return this.#root.within(staged.home, (home) => {
         renameSync(home.at(staged.name), folder.at(name));
+        if (staged.isLink && after) {
+          // Renaming one name of a file onto another does nothing.
+          rmSync(home.at(staged.name), { force: true });
+          setAttributes(folder, name, after);
+        }
         return this.#staged.delete(edit);
       });
     });
@@ -122,11 +157,17 @@ export class Rewrite {
   }
 
   #observe(folder: Folder, { path, before, after }: Edit): ReturnType<typeof observe> {
-    return observe(folder, nameOf(path), Math.max(before?.size ?? 0, after?.size ?? 0), this.#pace);
+    const sizes = [before, after].map((entry) => (entry?.ref ? entry.size : -1));
+    return observe(folder, nameOf(path), Math.max(...sizes), this.#pace);
+  }
+
+  #needsClearing({ before, after }: Edit): boolean {
+    if (!after || (before?.kind === "folder") !== (after.kind === "folder")) return true;
+    return this.#intent.isTight === true && before?.kind === "file";
   }
 
   #yieldTo(path: string): void {
-    if (!this.#isResumed) throw conflict([toText(path)]);
+    if (!this.#isResumed) throw obstacleError({ conflict: [toText(path)] });
   }
 
   /** Removes this restore's temporary files. */
@@ -158,10 +199,6 @@ export class Rewrite {
 /** The folders above a path, the nearest first. */
 function homesOf(path: string): string[] {
   return [...lineage(parentOf(path)), ""];
-}
-
-function needsClearing({ before, after }: Edit): boolean {
-  return !after || (before?.kind === "folder") !== (after.kind === "folder");
 }
 
 /** Stops at the first failure, and rejects only when no work is under way. */

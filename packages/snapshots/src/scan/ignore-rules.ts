@@ -15,11 +15,21 @@ export const MAX_RULES_BYTES: number = 2 ** 20;
  * The ignore files that apply in a folder, the nearest first. They are asked about folders only. For one that is above
  * the workspace, `toWorkspace` is the way down from there.
  */
-export type Rules = readonly { folder: string; patterns: Ignore; toWorkspace?: string }[];
+export type Rules = readonly Rule[];
+
+interface Rule {
+  folder: string;
+  patterns: Ignore;
+  toWorkspace?: string;
+}
 
 export function withRules(outer: Rules, folder: string, file: Buffer): Rules {
   const text = file.toString("latin1").replace(/^\xef\xbb\xbf/, "");
-  return [{ folder, patterns: ignore({ ignorecase: false, allowRelativePaths: true }).add(text) }, ...outer];
+  return [{ folder, patterns: noPatterns().add(text) }, ...outer];
+}
+
+function noPatterns(): Ignore {
+  return ignore({ ignorecase: false, allowRelativePaths: true });
 }
 
 /** Adds the ignore file of `folder`, if it can be read. */
@@ -81,10 +91,36 @@ export function givenRules(lines: readonly string[]): Rules {
 }
 
 export function ignoresFolder(rules: Rules, path: string): boolean {
-  for (const { folder, patterns, toWorkspace = "" } of rules) {
-    const fromFile = folder === "" ? below(toWorkspace, path) : path.slice(folder.length + 1);
-    const { ignored, unignored } = patterns.test(`${fromFile}/`);
+  for (const rule of rules) {
+    const { ignored, unignored } = rule.patterns.test(asSeenBy(rule, path));
     if (ignored || unignored) return ignored;
   }
   return false;
+}
+
+/** The rules for what is in a folder that is not ignored. One that a nearer file overruled must not ignore all of that. */
+export function rulesWithin(rules: Rules, path: string): Rules {
+  return rules.map((rule, index) => {
+    const seen = asSeenBy(rule, path);
+    if (index === 0 || !rule.patterns.ignores(seen)) return rule;
+    return {
+      ...rule,
+      patterns: noPatterns()
+        .add(rule.patterns)
+        .add(`!/${seen.replace(/[\\*?[\] ]/g, "\\$&")}`),
+    };
+  });
+}
+
+/** Whether a folder's own ignore file names everything, itself included, as those of virtual environments and caches do. */
+export function ignoresItself([own]: Rules, path: string): boolean {
+  return (
+    path !== "" &&
+    own?.folder === path &&
+    [IGNORE_FILE, "any-file", "any-folder/"].every((name) => own.patterns.ignores(name))
+  );
+}
+
+function asSeenBy({ folder, toWorkspace = "" }: Rule, path: string): string {
+  return `${folder === "" ? below(toWorkspace, path) : path.slice(folder.length + 1)}/`;
 }

@@ -9,7 +9,8 @@ import type { Kind } from "../store/objects.ts";
 import type { Store } from "../store/store.ts";
 import { type Entry, encodeTree } from "../store/trees.ts";
 import type { Skipped } from "../types.ts";
-import { givenRules, IGNORE_FILE, ignoresFolder, type Rules, rulesOf } from "./ignore-rules.ts";
+import type { Coverage, Scope } from "./coverage.ts";
+import { IGNORE_FILE } from "./ignore-rules.ts";
 import { loadStamps, matches, type StampedFile, saveStamps, stamp } from "./stamps.ts";
 import type { Hints, Watcher } from "./watcher.ts";
 
@@ -23,7 +24,7 @@ type Item =
 export interface Listing {
   hash: string;
   items: ReadonlyMap<string, Item>;
-  rules: Rules;
+  scope: Scope;
   /** These two cover the folders below as well. */
   skipped: Skipped[];
   count: number;
@@ -33,7 +34,7 @@ export interface Listing {
 export interface WalkContext {
   store: Store;
   settings: Settings;
-  rulesAbove: Rules;
+  coverage: Coverage;
   watcher: Watcher;
   pace: Pace;
   /** Whether the objects that the earlier listing names are sure to be in the store still. */
@@ -44,7 +45,7 @@ export interface WalkContext {
 interface Place {
   folder: Folder;
   path: string;
-  rules: Rules;
+  scope: Scope;
   hints: Hints | undefined;
 }
 
@@ -56,28 +57,30 @@ export class Walk {
   /** A file gained a hard link, so its other names may have changed with no event. */
   hasNewLink = false;
   readonly #context: WalkContext;
-  readonly #given: Rules;
   #count = 0;
 
   constructor(context: WalkContext) {
     this.#context = context;
-    this.#given = givenRules(context.settings.ignore);
   }
 
-  run(folder: Folder, earlier: Listing | undefined, hints: Hints | undefined): Promise<Listing> {
-    return this.#list({ folder, path: "", rules: this.#context.rulesAbove, hints }, earlier);
+  async run(folder: Folder, earlier: Listing | undefined, hints: Hints | undefined): Promise<Listing> {
+    return (await this.#list({ folder, path: "", scope: this.#context.coverage.outermost, hints }, earlier)) as Listing;
   }
 
-  async #list({ folder, path, rules, hints }: Place, earlier: Listing | undefined): Promise<Listing> {
-    const { store, watcher, pace } = this.#context;
+  /** Undefined for a folder that its own ignore file leaves out, which the workspace never is. */
+  async #list({ folder, path, scope, hints }: Place, earlier: Listing | undefined): Promise<Listing | undefined> {
+    const { store, coverage, watcher, pace } = this.#context;
     if (!earlier || hints?.touched.has(below(path, IGNORE_FILE))) hints = undefined;
     if (!hints) watcher.watch(path, folder);
     const names = readdirSync(folder.at("."), "latin1").sort();
     const known = earlier?.items ?? loadStamps(store.db, folder.location);
     const isStored = earlier !== undefined && this.#context.isStored;
     const own =
-      hints && earlier ? earlier.rules : rulesOf(rules, path, names.includes(IGNORE_FILE) ? folder : undefined);
-    const place = { folder, path, rules: own, hints };
+      hints && earlier
+        ? earlier.scope
+        : coverage.scopeOf(scope, path, names.includes(IGNORE_FILE) ? folder : undefined);
+    if (!own) return void watcher.unwatch(path);
+    const place = { folder, path, scope: own, hints };
 
     const items = new Map<string, Item>();
     let isChanged = false;
@@ -107,10 +110,10 @@ export class Walk {
     }
 
     const isSameTree = earlier && isStored && !isChanged && items.size === known.size;
-    const hash = isSameTree ? earlier.hash : store.objects.put("tree", encodeTree(entriesOf(items)));
+    const hash = isSameTree ? earlier.hash : store.objects.put("tree", encodeTree(entriesOf(items)), earlier?.hash);
     const isUnsaved = hasNewStamp || earlier?.areStampsSaved === false;
     if (isUnsaved && !hints) saveStamps(store.db, folder.location, filesOf(items));
-    return { hash, items, rules: own, ...totals(path, items), areStampsSaved: !isUnsaved || !hints };
+    return { hash, items, scope: own, ...totals(path, items), areStampsSaved: !isUnsaved || !hints };
   }
 
   /** Synchronous for a file that has not changed, which is nearly all of a scan's work. */
@@ -120,10 +123,16 @@ export class Walk {
     const stats = lstatSync(forSystem(`${folder.location}/${name}`), NO_ENTRY);
     if (!stats) return undefined;
     if (isGit(name)) return { kind: "skipped", reason: "git" };
-    const { excluded } = this.#context.settings;
-    if (excluded.size > 0 && excluded.has(below(place.path, name))) return { kind: "skipped", reason: "ignored" };
+    const { coverage, settings } = this.#context;
+    if (settings.excluded.size > 0 && settings.excluded.has(below(place.path, name)))
+      return { kind: "skipped", reason: "ignored" };
+    if (
+      (place.scope.isIgnored || stats.isDirectory()) &&
+      coverage.leavesOut(place.scope, below(place.path, name), stats.isDirectory())
+    )
+      return { kind: "skipped", reason: "ignored" };
     if (stats.isFile()) {
-      if (stats.size > this.#context.settings.maxFileBytes) return { kind: "skipped", reason: "too_large" };
+      if (stats.size > settings.maxFileBytes) return { kind: "skipped", reason: "too_large" };
       const isShared = stats.nlink > 1;
       if (isShared && !(old?.kind === "file" && old.isShared && old.ino === stats.ino)) {
         this.hasNewLink = true;
@@ -154,18 +163,17 @@ export class Walk {
     }
   }
 
-  async #enter(parent: Place, name: string, { mode }: Stats, old: Item | undefined): Promise<Item> {
+  async #enter(parent: Place, name: string, stats: Stats, old: Item | undefined): Promise<Item> {
     const path = below(parent.path, name);
-    const { rules } = parent;
-    if (ignoresFolder(this.#given, path) || ignoresFolder(rules, path)) return { kind: "skipped", reason: "ignored" };
     const hints = parent.hints?.touched.has(path) ? undefined : parent.hints;
     const folder = parent.folder.child(name);
     try {
       const listing = await this.#list(
-        { folder, path, rules, hints },
+        { folder, path, scope: parent.scope, hints },
         old?.kind === "folder" ? old.listing : undefined,
       );
-      return { kind: "folder", mode: mode & 0o7777, size: 0, ref: listing.hash, listing };
+      if (!listing) return { kind: "skipped", reason: "ignored" };
+      return { kind: "folder", mode: stats.mode & 0o7777, size: 0, ref: listing.hash, listing };
     } finally {
       folder.close();
     }
@@ -214,4 +222,13 @@ function totals(path: string, items: ReadonlyMap<string, Item>): Pick<Listing, "
     count += item.listing.count;
   }
   return { skipped, count };
+}
+
+export function itemAt(listing: Listing | undefined, path: string): Item | undefined {
+  let item: Item | undefined;
+  for (const name of path.split("/")) {
+    item = listing?.items.get(name);
+    listing = item?.kind === "folder" ? item.listing : undefined;
+  }
+  return item;
 }

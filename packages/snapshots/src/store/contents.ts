@@ -55,3 +55,16 @@ export function* readContents(objects: Objects, entry: Entry): Generator<Buffer>
   }
   if (size !== entry.size) throw new SnapshotError("damaged", `Object ${entry.ref} does not have its stated size`);
 }
+
+export function readWhole(objects: Objects, entry: Entry): Buffer {
+  return Buffer.concat([...readContents(objects, entry)]);
+}
+
+/** Stores bytes as `digestFile` would a file that has them. */
+export function putContents(objects: Objects, bytes: Buffer, like?: string): string {
+  if (bytes.length <= PIECE_BYTES) return objects.put("piece", bytes, like);
+  const hashes: string[] = [];
+  for (let at = 0; at < bytes.length; at += PIECE_BYTES)
+    hashes.push(objects.put("piece", bytes.subarray(at, at + PIECE_BYTES)));
+  return objects.put("list", Buffer.from(hashes.join(""), "hex"));
+}

@@ -4,8 +4,9 @@ import type { DatabaseSync, StatementSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
 import { loadSqlite } from "@fairlead/internals";
 import { hasCode, SnapshotError, toSnapshotError } from "../errors.ts";
+import { useReserveIfFull } from "./disk.ts";
 
-const FORMAT = 1;
+const FORMAT = 2;
 /** "FLSN" */
 const APPLICATION_ID = 0x464c534e;
 
@@ -17,8 +18,14 @@ const SCHEMA = `
   CREATE TABLE restores (workspace TEXT PRIMARY KEY, intent TEXT NOT NULL) STRICT;
   CREATE TABLE collections (count INTEGER NOT NULL) STRICT;
   INSERT INTO collections VALUES (0);
-  PRAGMA application_id = ${APPLICATION_ID};
-  PRAGMA user_version = ${FORMAT};`;
+  PRAGMA application_id = ${APPLICATION_ID};`;
+
+/** Format 2 added lists of edits, the files that they keep, the times of holds, and trees that are stored as deltas. */
+const TO_FORMAT_2 = `
+  CREATE TABLE lists (id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+  CREATE TABLE kept (shelf TEXT PRIMARY KEY, bytes INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+  ALTER TABLE holds ADD COLUMN at INTEGER NOT NULL DEFAULT 0;
+  PRAGMA user_version = 2;`;
 
 /**
  * The store's two files. One holds the data. The other is an empty database that serves as the writers' lock: the
@@ -36,6 +43,7 @@ export class Database {
     this.#lockTimeoutMs = lockTimeoutMs;
     const firstMade = mkdirSync(path, { recursive: true, mode: 0o700 });
     for (let made = path; firstMade && made.length >= firstMade.length; made = dirname(made)) syncFolder(dirname(made));
+    useReserveIfFull(path);
     this.#lock = openPrivate(join(path, "snapshots.lock"));
     try {
       this.#data = openPrivate(join(path, "snapshots.db"));
@@ -45,19 +53,20 @@ export class Database {
     }
   }
 
-  /** Creates the tables if there are none. A store that is refused is not written to. */
+  /** Creates or upgrades the tables. A store that is refused is not written to. */
   async prepare(signal: AbortSignal | undefined): Promise<void> {
     // A reader meets a lock only while another process recovers or removes the write-ahead log.
     this.exec("PRAGMA busy_timeout = 10000");
-    const isNew = this.#isEmpty();
+    const isCurrent = this.#format() === FORMAT;
     this.exec(`PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;
                PRAGMA wal_autocheckpoint = 160; PRAGMA journal_size_limit = ${2 ** 20}`);
-    if (!isNew) return;
+    if (isCurrent) return;
     await this.locked(signal, async () => {
-      if (!this.#isEmpty()) return;
+      if (this.#format() === 1) await this.transaction(() => this.exec(TO_FORMAT_2));
+      if (this.#format() === FORMAT) return;
       this.exec("PRAGMA auto_vacuum = INCREMENTAL");
       await this.#whenFree(signal, () => this.exec("PRAGMA journal_mode = WAL"));
-      await this.transaction(() => this.exec(SCHEMA));
+      await this.transaction(() => this.exec(SCHEMA + TO_FORMAT_2));
       syncFolder(this.path);
     });
   }
@@ -76,6 +85,7 @@ export class Database {
   async locked<T>(signal: AbortSignal | undefined, work: () => Promise<T>): Promise<T> {
     await this.#whenFree(signal, () => this.#lock.exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE"));
     try {
+      useReserveIfFull(this.path);
       return await work();
     } finally {
       this.#lock.exec("ROLLBACK");
@@ -92,6 +102,13 @@ export class Database {
       if (this.#data.isTransaction) this.exec("ROLLBACK");
       throw error;
     }
+  }
+
+  /** In a transaction: commits what it has so far, so that the write-ahead log stays small. */
+  commitPart(): void {
+    this.exec("COMMIT");
+    this.shrink();
+    this.exec("BEGIN IMMEDIATE");
   }
 
   usedBytes(): number {
@@ -129,11 +146,12 @@ export class Database {
     }
   }
 
-  #isEmpty(): boolean {
+  /** 0 for an empty database. */
+  #format(): number {
     const query = `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) AS tables
                    FROM pragma_application_id, pragma_user_version`;
     const { application_id: application, user_version: format, tables } = this.sql(query).get() ?? {};
-    if (application === 0 && tables === 0) return true;
+    if (application === 0 && tables === 0) return 0;
     if (application !== APPLICATION_ID) {
       throw new SnapshotError("damaged", `${this.path} holds another program's database; choose another path`);
     }
@@ -143,7 +161,7 @@ export class Database {
         `${this.path} has format ${Number(format)}; this release reads ${FORMAT}`,
       );
     }
-    return false;
+    return Number(format);
   }
 }
 

@@ -2,7 +2,8 @@ import { createHash } from "node:crypto";
 import { zstdCompressSync, zstdDecompressSync } from "node:zlib";
 import { SnapshotError } from "../errors.ts";
 import type { Database } from "./database.ts";
-import { applyDelta, makeDelta } from "./delta.ts";
+import { applyDelta, applyTreeDeltas, makeDelta, makeTreeDelta } from "./delta.ts";
+import { roomBytes } from "./disk.ts";
 
 /** A piece of a file, the list of a large file's pieces, or a folder's entries. The kind is part of the hash. */
 export const KINDS = ["piece", "list", "tree"] as const;
@@ -12,6 +13,7 @@ export const MAX_OBJECT_BYTES: number = 128 * 2 ** 20;
 /** About what a row and its index entry take, beside the data. */
 const ROW_BYTES = 100;
 const LARGE_BYTES = 2 ** 20;
+const PART_BYTES = 64 * 2 ** 20;
 const MIN_DELTA_BYTES = 2048;
 /** The longest chain of deltas, which bounds the cost of a read. */
 const MAX_DELTAS = 15;
@@ -33,22 +35,32 @@ export function unpack(packed: Uint8Array): Buffer | undefined {
   }
 }
 
-/** Bytes by their hash. An object is stored after all that it names, so having one means having all below it. */
+export interface Budget {
+  /** What the store may hold in all. */
+  capBytes: number;
+  /** Leaves a part of the disk free, and commits as it goes. After a failure, what it had added is garbage. */
+  sparesDisk?: boolean;
+}
+
+/** Bytes by their hash. An object is stored after all that it names. */
 export class Objects {
   readonly #db: Database;
-  #capBytes = 0;
+  #budget: Budget = { capBytes: 0 };
   #startBytes = 0;
+  #roomBytes = 0;
   #addedBytes = 0;
+  #committedBytes = 0;
 
   constructor(db: Database) {
     this.#db = db;
   }
 
-  /** A transaction in which `put` may fill the store up to `capBytes`. */
-  async adding<T>(capBytes: number, work: () => Promise<T>): Promise<T> {
-    this.#capBytes = capBytes;
+  /** A transaction in which `put` may be used. */
+  async adding<T>(budget: Budget, work: () => Promise<T>): Promise<T> {
+    this.#budget = budget;
     this.#startBytes = this.#db.usedBytes();
-    this.#addedBytes = 0;
+    this.#roomBytes = budget.sparesDisk ? roomBytes(this.#db.path) : Number.POSITIVE_INFINITY;
+    this.#addedBytes = this.#committedBytes = 0;
     try {
       return await this.#db.transaction(work);
     } finally {
@@ -61,46 +73,85 @@ export class Objects {
     return this.#db.sql("SELECT 1 FROM objects WHERE hash = unhex(?)").get(hash) !== undefined;
   }
 
-  /** `like` names an earlier version of a piece. */
+  /** `like` names an earlier version of a piece or tree. */
   put(kind: Kind, bytes: Uint8Array, like?: string): string {
     const hash = hashOf(kind, bytes);
     if (this.has(hash)) return hash;
     if (bytes.length > MAX_OBJECT_BYTES) throw new SnapshotError("too_large", "One folder has too many entries");
-    const delta = kind === "piece" && like ? this.#delta(like, bytes) : undefined;
-    const packed = pack(delta ?? bytes);
-    this.#addedBytes += packed.length + ROW_BYTES;
-    if (this.#startBytes + this.#addedBytes > this.#capBytes) {
-      const limit = `maxStoreBytes (${this.#capBytes})`;
-      throw new SnapshotError("store_full", `${this.#db.path} would pass ${limit}; release snapshots or raise it`);
-    }
-    this.#db.sql("INSERT INTO objects VALUES (unhex(?), unhex(?), ?)").run(hash, delta && like ? like : null, packed);
+    const delta =
+      like && kind !== "list" && bytes.length >= MIN_DELTA_BYTES ? this.#delta(kind, like, bytes) : undefined;
+    const packed = pack(delta?.bytes ?? bytes);
+    this.#charge(packed.length + ROW_BYTES);
+    this.#db.sql("INSERT INTO objects VALUES (unhex(?), unhex(?), ?)").run(hash, delta?.base ?? null, packed);
     return hash;
   }
 
   /** Never gives other bytes than were stored. */
   get(kind: Kind, hash: string): Buffer {
-    const bytes = this.#load(hash, MAX_DELTAS);
-    if (bytes && hashOf(kind, bytes) === hash) return bytes;
+    const bytes = this.#load(kind, this.#chain(hash));
+    if (bytes) return bytes;
     throw new SnapshotError("damaged", `Object ${hash} in ${this.#db.path} is missing or damaged`);
   }
 
-  /** The piece that this one is stored as a delta of, and so needs. */
+  /** The object that this one is stored as a delta of, and so needs. */
   baseOf(hash: string): string | undefined {
     const base = this.#db.sql("SELECT lower(hex(base)) AS base FROM objects WHERE hash = unhex(?)").get(hash)?.base;
     return base ? String(base) : undefined;
   }
 
-  #delta(like: string, bytes: Uint8Array): Buffer | undefined {
-    const base = bytes.length >= MIN_DELTA_BYTES ? this.#load(like, MAX_DELTAS - 1) : undefined;
-    return base && hashOf("piece", base) === like ? makeDelta(base, bytes) : undefined;
+  #charge(bytes: number): void {
+    const [added, { path }, { capBytes, sparesDisk }] = [this.#addedBytes + bytes, this.#db, this.#budget];
+    if (this.#startBytes + added > capBytes)
+      throw new SnapshotError(
+        "store_full",
+        `${path} would pass maxStoreBytes (${capBytes}); release snapshots or raise it`,
+      );
+    if (added > this.#roomBytes) throw new SnapshotError("disk_full", `The disk of ${path} is nearly full`);
+    // What is in the log needs as much room again in the main file.
+    if (
+      sparesDisk &&
+      added - this.#committedBytes > Math.min(PART_BYTES, (this.#roomBytes - added) / 2 + LARGE_BYTES)
+    ) {
+      this.#db.commitPart();
+      this.#committedBytes = this.#addedBytes;
+    }
+    this.#addedBytes = added;
   }
 
-  /** Undefined if the object cannot be had within that many deltas. */
-  #load(hash: string, deltas: number): Buffer | undefined {
-    const row = this.#db.sql("SELECT lower(hex(base)) AS base, packed FROM objects WHERE hash = unhex(?)").get(hash);
-    const stored = row?.packed instanceof Uint8Array ? unpack(row.packed) : undefined;
-    if (!stored || !row?.base) return stored;
-    const base = deltas > 0 ? this.#load(String(row.base), deltas - 1) : undefined;
-    return base && applyDelta(base, stored);
+  #delta(kind: Kind, like: string, bytes: Uint8Array): { base: string; bytes: Buffer } | undefined {
+    let chain = this.#chain(like);
+    // A large folder is worth starting a new chain from the same whole tree.
+    if (chain.length > MAX_DELTAS) chain = kind === "tree" ? chain.slice(-1) : [];
+    const old = this.#load(kind, chain);
+    const delta = old && (kind === "tree" ? makeTreeDelta(old, bytes) : makeDelta(old, bytes));
+    return delta && chain[0] ? { base: chain[0].hash, bytes: delta } : undefined;
   }
+
+  /** The object's row, then that of each base. Empty if one is missing. */
+  #chain(hash: string): Row[] {
+    const chain: Row[] = [];
+    for (let at = hash; chain.length <= MAX_DELTAS; ) {
+      const row = this.#db.sql("SELECT lower(hex(base)) AS base, packed FROM objects WHERE hash = unhex(?)").get(at);
+      if (!(row?.packed instanceof Uint8Array)) break;
+      chain.push({ hash: at, packed: row.packed });
+      if (!row.base) return chain;
+      at = String(row.base);
+    }
+    return [];
+  }
+
+  #load(kind: Kind, chain: readonly Row[]): Buffer | undefined {
+    const [whole, ...deltas] = chain.map(({ packed }) => unpack(packed)).reverse();
+    if (!whole || !deltas.every((delta) => delta !== undefined)) return undefined;
+    const bytes =
+      kind === "tree" && deltas.length > 0
+        ? applyTreeDeltas(whole, deltas)
+        : deltas.reduce<Buffer | undefined>((base, delta) => base && applyDelta(base, delta), whole);
+    return bytes && hashOf(kind, bytes) === chain[0]?.hash ? bytes : undefined;
+  }
+}
+
+interface Row {
+  hash: string;
+  packed: Uint8Array;
 }

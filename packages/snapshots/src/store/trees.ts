@@ -1,6 +1,7 @@
+import type { Stats } from "node:fs";
 import { z } from "zod";
 import { SnapshotError } from "../errors.ts";
-import { below, isGit } from "../paths.ts";
+import { below, comparePaths, isGit } from "../paths.ts";
 import { hashOf, type Objects } from "./objects.ts";
 
 export interface Entry {
@@ -9,8 +10,14 @@ export interface Entry {
   mode: number;
   /** 0 unless it is a file. */
   size: number;
-  /** The hash of a file's contents or a folder's tree, or a link's target. */
+  /** The hash of a file's contents or a folder's tree, or a link's target. Empty for what has not been read. */
   ref: string;
+  /** Only in a list of edits: tells a file from all others on its disk, under whatever name. */
+  inode?: string | undefined;
+  /** Only in a list of edits. */
+  mtimeMs?: number | undefined;
+  /** For a file that has not been read: the name under which it is kept, if it is. */
+  kept?: string | undefined;
 }
 
 /** A folder's entries, in the order of their names. */
@@ -39,15 +46,21 @@ export const EMPTY_TREE: string = hashOf("tree", encodeTree(new Map()));
 /** Refuses any name that could lead out of its folder or into `.git`, since a tree may come from another machine. */
 export function decodeTree(bytes: Buffer): Tree {
   try {
-    const rows = rowsSchema.parse(JSON.parse(bytes.toString("latin1")));
-    return new Map(rows.map(([name, kind, mode, size, ref]) => [name, { kind, mode, size, ref }]));
+    return toTree(rowsSchema.parse(JSON.parse(bytes.toString("latin1"))));
   } catch (cause) {
     throw new SnapshotError("damaged", "A folder of the snapshot has an entry that is not allowed", { cause });
   }
 }
 
+/** A tree was checked when it came into the store, and its hash says that it is still the same. */
 export function readTree(objects: Objects, hash: string): Tree {
-  return hash === EMPTY_TREE ? new Map() : decodeTree(objects.get("tree", hash));
+  return toTree(hash === EMPTY_TREE ? [] : (JSON.parse(objects.get("tree", hash).toString("latin1")) as Rows));
+}
+
+type Rows = z.infer<typeof rowsSchema>;
+
+function toTree(rows: Rows): Tree {
+  return new Map(rows.map(([name, kind, mode, size, ref]) => [name, { kind, mode, size, ref }]));
 }
 
 /** The tree of what is in an entry, which is empty for anything but a folder. */
@@ -57,7 +70,42 @@ export function inside(entry: Entry | undefined): string {
 
 /** Two folders are the same whatever is in them. */
 export function isSame(a: Entry | undefined, b: Entry | undefined): boolean {
-  return a?.kind === b?.kind && a?.mode === b?.mode && (a?.kind === "folder" || a?.ref === b?.ref);
+  if (!a || !b || a.kind !== b.kind || a.mode !== b.mode) return a === b;
+  return a.kind === "folder" || (a.ref && b.ref ? a.ref === b.ref : isSameFile(a, b));
+}
+
+/** Whether these are one file, which was not written in between. */
+export function isSameFile(a: Entry, b: Entry): boolean {
+  return a.inode !== undefined && a.inode === b.inode && a.size === b.size && a.mtimeMs === b.mtimeMs;
+}
+
+/** As `isSame`, but a file that has not been read also matches a copy that has its size and time. */
+export function isAlike(a: Entry | undefined, b: Entry | undefined): boolean {
+  if (a?.kind !== "file" || b?.kind !== "file" || (a.ref && b.ref)) return isSame(a, b);
+  // Node sets a time to the microsecond, give or take one.
+  return (
+    a.mode === b.mode && a.size === b.size && Math.abs((a.mtimeMs ?? Number.NaN) - (b.mtimeMs ?? Number.NaN)) < 0.003
+  );
+}
+
+export function isUnread(entry: Entry | undefined): boolean {
+  return entry?.kind === "file" && entry.ref === "";
+}
+
+export function entryOf(stats: Stats): Entry {
+  const { mode, size, mtimeMs } = stats;
+  if (stats.isDirectory()) return { kind: "folder", mode: mode & 0o7777, size: 0, ref: "" };
+  return { kind: "file", mode: mode & 0o7777, size, ref: "", inode: inodeOf(stats), mtimeMs };
+}
+
+/** The number alone would not do, since those are used again. */
+export function inodeOf({ ino, birthtimeMs }: Stats): string {
+  return `${ino}.${Math.floor(birthtimeMs)}`;
+}
+
+/** Equal for two entries just when `isSameFile` is true. */
+export function keyOf({ inode, size, mtimeMs }: Entry): string {
+  return `${inode} ${size} ${mtimeMs}`;
 }
 
 /** Looks paths up in one snapshot, and reads each of its trees once. */
@@ -79,10 +127,20 @@ export interface Edit {
   path: string;
   before?: Entry | undefined;
   after?: Entry | undefined;
+  /** If snapshots leave the path out: the folder above it that they leave out, or the path itself. */
+  top?: string | undefined;
+  /** Someone else may have made it. */
+  isUncertain?: true | undefined;
+  /** What was there before could not be kept. */
+  isLost?: true | undefined;
+  /** In a plan: it overwrites what someone else has written. */
+  isForced?: true | undefined;
+  /** A restore made it. */
+  isPlanned?: true | undefined;
 }
 
-export function byPath(a: Edit, b: Edit): number {
-  return a.path < b.path ? -1 : 1;
+export function byPath(a: { path: string }, b: { path: string }): number {
+  return comparePaths(a.path, b.path);
 }
 
 /** Each path that differs, a folder before what is in it. Equal folders are not read. */
@@ -94,4 +152,30 @@ export function* compare(objects: Objects, from: string, to: string, folder = ""
     if (!isSame(edit.before, edit.after)) yield edit;
     yield* compare(objects, inside(edit.before), inside(edit.after), edit.path);
   }
+}
+
+/** Stores the tree that has one side of these edits in place of what `base` has there. They are sorted by path. */
+export function overlay(
+  objects: Objects,
+  base: string,
+  edits: readonly Edit[],
+  side: "before" | "after",
+  depth = 0,
+): string {
+  if (edits.length === 0) return base;
+  const tree = new Map(readTree(objects, base));
+  for (const [name, group] of Map.groupBy(edits, ({ path }) => path.split("/", depth + 1)[depth] ?? "")) {
+    const own = group[0]?.path.split("/").length === depth + 1 ? group[0] : undefined;
+    const [old, wanted] = [tree.get(name), own ? own[side] : tree.get(name)];
+    const inner = group.filter((edit) => edit !== own);
+    const ref = wanted && wanted.kind !== "folder" ? EMPTY_TREE : overlay(objects, inside(old), inner, side, depth + 1);
+    // A folder stays for as long as anyone has something in it.
+    if (wanted?.kind === "folder" || ref !== EMPTY_TREE) {
+      if (ref === EMPTY_TREE) objects.put("tree", encodeTree(new Map()));
+      const mode = [wanted, old].find((entry) => entry?.kind === "folder")?.mode ?? 0o755;
+      tree.set(name, { kind: "folder", mode, size: 0, ref });
+    } else if (wanted) tree.set(name, wanted);
+    else tree.delete(name);
+  }
+  return objects.put("tree", encodeTree(new Map([...tree].sort(([a], [b]) => (a < b ? -1 : 1)))), base);
 }

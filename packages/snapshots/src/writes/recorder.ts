@@ -1,0 +1,317 @@
+// Hears of each write before it happens, keeps what it destroys, and notes what it left as soon as it is over. So a later
+// change by someone else, even to the same file during the same command, is not taken for the writer's.
+import { closeSync, readlinkSync, readSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { attempt, isWithin } from "@fairlead/internals";
+import { followLinks } from "@fairlead/internals/host-files";
+import { OpenFolders } from "../folder.ts";
+import type { Settings } from "../options.ts";
+import { type Pace, pacer } from "../pace.ts";
+import { fromText, lineage, nameOf, parentOf } from "../paths.ts";
+import { repositoryOf } from "../repositories.ts";
+import { IGNORE_FILE } from "../scan/ignore-rules.ts";
+import { type Found, lookAt, lookBelow, pathsIn, SPECIAL } from "../scan/look.ts";
+import type { Scanner } from "../scan/scanner.ts";
+import type { Store } from "../store/store.ts";
+import { type Edit, type Entry, isSameFile } from "../store/trees.ts";
+import type { Write, WriteFollower } from "../types.ts";
+import { type Harm, Keeper } from "./keeper.ts";
+import { Ledger, type Piece } from "./ledger.ts";
+
+/** The bytes of a file up to this size are noted, so that it can be merged if someone else changes it before the next look. */
+const MAX_NOTED_BYTES = 2 ** 20;
+const HEARTBEAT_MS = 250;
+
+/** A write that is not over. */
+interface Open {
+  pieces: Piece[];
+  /** For a move. */
+  from?: string | undefined;
+  path: string | undefined;
+  isOver?: boolean;
+}
+
+export class Recorder {
+  /** The writers that have made a write which could not be followed. */
+  readonly unheard = new Set<string>();
+  readonly keeper: Keeper;
+  readonly #store: Store;
+  readonly #scanner: Scanner;
+  readonly #settings: Settings;
+  readonly #key: string;
+  readonly #folders: OpenFolders;
+  /** The newest piece of each path. */
+  readonly #latest = new Map<string, Piece>();
+  readonly #writes = new Map<Piece, Open[]>();
+  #ledger: Ledger;
+  #topOf: (path: string, entry: Entry | undefined) => string | undefined;
+  #lastId = 0;
+  #layers = { floor: 0, highest: 0 };
+  /** A large copy or move, for which all other writes wait. */
+  #busy: Promise<unknown> | undefined;
+  #closing: NodeJS.Immediate | undefined;
+  #heartbeat: NodeJS.Timeout | undefined;
+  #isClosed = false;
+
+  constructor(store: Store, scanner: Scanner, settings: Settings, key: string) {
+    this.#store = store;
+    this.#scanner = scanner;
+    this.#settings = settings;
+    this.#key = key;
+    this.#folders = new OpenFolders(settings.workspace);
+    this.#ledger = new Ledger(store.db.path, key);
+    this.#topOf = scanner.coverage.topFinder(this.#folders);
+    this.keeper = new Keeper(store, this.#folders);
+  }
+
+  willWrite(by: string, write: Write): WriteFollower | undefined | Promise<WriteFollower | undefined> {
+    if (this.#isClosed) return undefined;
+    if (write.action === "unknown") return void this.unheard.add(by);
+    const [path, from] = [this.#inWorkspace(write.path, write), write.from && this.#inWorkspace(write.from, write)];
+    if (path === undefined && from === undefined) return undefined;
+    if (this.#busy) return this.#busy.then(() => this.willWrite(by, write));
+
+    const open: Open = { pieces: [], from, path };
+    const follower: WriteFollower = ({ type }) => this.#guarded(by, () => this.#follow(by, write, open, type));
+    const waiting = this.#guarded(by, () => drain(this.#begin(by, write, open)));
+    if (!waiting) return follower;
+    const busy = waiting.catch(() => this.unheard.add(by)).finally(() => (this.#busy = undefined));
+    return (this.#busy = busy).then(() => follower);
+  }
+
+  /** Ends the ledger, and gives it if it has a piece. A write that is not over goes on in the next. */
+  async cut(): Promise<Ledger | undefined> {
+    while (this.#busy) await this.#busy;
+    const [ended, { shelves }] = [this.#ledger, this.#store];
+    this.#topOf = this.#scanner.coverage.topFinder(this.#folders);
+    if (ended.pieces.size === 0) return undefined;
+    using folders = new OpenFolders(this.#settings.workspace);
+    const going = [...this.#writes.keys()].map((piece) => [piece, real(lookAt(folders, piece.path))?.entry] as const);
+    if (going.length === ended.pieces.size && going.every(([piece, now]) => isUnchanged(piece.before, now)))
+      return undefined;
+
+    const next = (this.#ledger = new Ledger(this.#store.db.path, this.#key));
+    this.#latest.clear();
+    this.#layers = { floor: 0, highest: 0 };
+    this.keeper.forgetPieces();
+    for (const [piece, now] of going) {
+      const { before } = piece;
+      if (isUnchanged(before, now)) {
+        const kept = before?.kept && `${next.shelf}/${piece.id}`;
+        if (kept && shelves.link(shelves.pathOf(before.kept ?? ""), kept)) before.kept = kept;
+        ended.save({ ...piece, before: undefined, isOpen: false });
+      } else {
+        ended.save({ ...piece, after: now, isOpen: false, isCut: true });
+        Object.assign(piece, { before: now, isLost: now?.kind === "file" || undefined });
+      }
+      this.#latest.set(piece.path, piece);
+      next.save(Object.assign(piece, { layer: 0 }));
+    }
+    return ended;
+  }
+
+  /** A piece that was cut goes on from the contents that were read for it. */
+  goOnFrom(edits: readonly Edit[]): void {
+    const cut = new Map(
+      [...this.#ledger.pieces.values()].flatMap((piece) =>
+        piece.before && !piece.before.ref && !piece.before.kept ? [[piece.path, piece]] : [],
+      ),
+    );
+    for (const { path, after } of cut.size > 0 ? edits : []) {
+      const piece = cut.get(path);
+      if (piece && after?.ref && after.inode === piece.before?.inode && after.mtimeMs === piece.before?.mtimeMs)
+        this.#ledger.save(Object.assign(piece, { before: after, isLost: undefined }));
+    }
+  }
+
+  /** What it has recorded stays on disk, for the next host. */
+  async close(): Promise<void> {
+    while (this.#busy) await this.#busy;
+    for (const piece of this.#writes.keys()) attempt(() => this.#finish(piece, false));
+    this.#isClosed = true;
+    clearInterval(this.#heartbeat);
+    clearImmediate(this.#closing);
+    this.#folders.close();
+    this.#ledger.close();
+  }
+
+  /** Yields between paths, and whenever it must wait for a copy. */
+  *#begin(by: string, { action, isDeep, isTraced }: Write, open: Open): Generator<Promise<void> | undefined> {
+    const { path, from } = open;
+    const harm = action === "change" ? "write" : action === "touch" ? "spare" : "unlink";
+    for (const above of path === undefined || isTraced ? [] : lineage(parentOf(path)))
+      if (!lookAt(this.#folders, above)) yield* this.#touch(by, open, above, undefined, harm);
+    for (const [inner, found] of from === undefined ? [] : lookBelow(this.#folders, from)) {
+      yield* this.#touch(by, open, inner, found, path === undefined ? "write" : "spare");
+      const moved = path !== undefined && inner !== from ? path + inner.slice(from?.length) : undefined;
+      if (moved !== undefined) yield* this.#touch(by, open, moved, lookAt(this.#folders, moved), harm);
+    }
+    if (path === undefined) return;
+    const found = path === "" ? undefined : lookAt(this.#folders, path);
+    if (path !== "") yield* this.#touch(by, open, path, found, harm);
+    for (const [inner, within] of isDeep ? this.#inside(path) : []) yield* this.#touch(by, open, inner, within, harm);
+  }
+
+  *#touch(
+    by: string,
+    open: Open,
+    path: string,
+    given: Found | undefined,
+    harm: Harm,
+  ): Generator<Promise<void> | undefined> {
+    const found = real(given);
+    if (this.#scanner.coverage.isExcluded(path)) return;
+    let piece = this.#latest.get(path);
+    // A repository that is made where another was removed is a step of its own.
+    if (piece?.before && !piece.after && !piece.isOpen && repositoryOf(path) === path)
+      this.#layers.floor = this.#layers.highest + 1;
+    const goesOn =
+      piece &&
+      (piece.isOpen ||
+        (piece.by === by && piece.layer >= this.#layers.floor && isUnchanged(piece.after, found?.entry)));
+    const protecting =
+      found?.entry.inode === undefined ? undefined : this.keeper.protect(this.#ledger, path, found.entry, harm);
+    if (protecting) yield protecting;
+    let keeping: Promise<void> | undefined;
+    if (!piece || !goesOn) {
+      const layer = Math.max(piece ? piece.layer + 1 : 0, this.#layers.floor);
+      const ref = found?.stats?.isFile() ? this.#scanner.refOf(path, found.stats) : undefined;
+      const before = found && (ref ? { ...found.entry, ref } : found.entry);
+      piece = { id: ++this.#lastId, by, path, layer, before, isOpen: false, top: this.#topOf(path, before) };
+      this.#layers.highest = Math.max(this.#layers.highest, layer);
+      this.#latest.set(path, piece);
+      if (this.#ledger.pieces.size >= 4 * this.#settings.maxFiles) throw new Error("Too many paths");
+      // The ledger must exist before its shelf does, or a collection could take the shelf for garbage.
+      if (this.#ledger.pieces.size === 0) this.#ledger.touch();
+      piece.isOpen = true;
+      keeping = this.keeper.keep(this.#ledger, piece, harm);
+    }
+    const writes = this.#writes.get(piece);
+    if (writes) writes.push(open);
+    else {
+      this.#writes.set(piece, [open]);
+      this.#ledger.save(Object.assign(piece, { isOpen: true, after: undefined, at: undefined }));
+    }
+    open.pieces.push(piece);
+    this.#heartbeat ??= setInterval(() => this.#beat(), HEARTBEAT_MS).unref();
+    yield keeping;
+  }
+
+  #follow(by: string, { isDeep }: Write, open: Open, news: "done" | "shared"): void {
+    const { path, from, pieces } = open;
+    if (this.#isClosed || open.isOver) return;
+    open.isOver = news === "done";
+    if (news === "shared") {
+      for (const piece of pieces) this.#ledger.save(Object.assign(piece, { isUncertain: true as const }));
+      return;
+    }
+    if (from !== undefined || isDeep || pieces.some(({ before }) => before?.kind === "folder" || !before))
+      for (const top of [path, from]) if (top !== undefined) this.#folders.close(top || undefined);
+    for (const [inner] of isDeep && path !== undefined ? this.#inside(path) : [])
+      if (!this.#latest.get(inner)?.isOpen)
+        void drain(this.#touch(by, open, inner, undefined, "spare"), () => undefined);
+    if (from !== undefined && path !== undefined) this.#carryOver(open, from, path);
+    for (const piece of pieces.splice(0)) {
+      const others = this.#writes.get(piece)?.filter((write) => write !== open) ?? [];
+      if (others.length > 0) this.#writes.set(piece, others);
+      else if (piece.isOpen) this.#finish(piece, from === undefined || piece.path === path);
+    }
+  }
+
+  /** A file that is moved while it is open goes on being written under its new name. */
+  #carryOver(move: Open, from: string, path: string): void {
+    for (const piece of move.pieces) {
+      const others = isWithin(piece.path, from)
+        ? this.#writes.get(piece)?.filter((write) => write !== move)
+        : undefined;
+      const next = others?.length ? this.#latest.get(path + piece.path.slice(from.length)) : undefined;
+      if (!next?.isOpen || !others || lookAt(this.#folders, piece.path)) continue;
+      for (const write of others) write.pieces.push(next);
+      this.#writes.get(next)?.push(...others);
+      this.#writes.set(piece, [move]);
+    }
+  }
+
+  #finish(piece: Piece, notesBytes: boolean): void {
+    const { path, before, layer } = piece;
+    const after = real(lookAt(this.#folders, path))?.entry;
+    this.#writes.delete(piece);
+    Object.assign(piece, { after, isOpen: false });
+    const isHeld = after?.kind === "file" && this.#topOf(path, after) === undefined;
+    const isNew = !isUnchanged(before, after);
+    this.#ledger.save(
+      piece,
+      notesBytes && isHeld && isNew && after.size <= MAX_NOTED_BYTES ? this.#bytesOf(path, after) : undefined,
+    );
+    if (isHeld && nameOf(path) === IGNORE_FILE) this.#topOf = this.#scanner.coverage.topFinder(this.#folders);
+    // Most temporary files end here.
+    if (isNew || before?.kept || layer > 0) return;
+    this.#ledger.pieces.delete(piece.id);
+    this.#latest.delete(path);
+  }
+
+  #bytesOf(path: string, { size }: Entry): Buffer | undefined {
+    const fd = attempt(() => this.#folders.get(parentOf(path))?.openFile(nameOf(path)));
+    if (fd === undefined) return undefined;
+    const bytes = Buffer.allocUnsafe(size + 1);
+    const length = attempt(() => readSync(fd, bytes, 0, size + 1, 0));
+    closeSync(fd);
+    return length === size ? bytes.subarray(0, size) : undefined;
+  }
+
+  *#inside(path: string): Generator<[string, Found]> {
+    for (const inner of pathsIn(this.#folders, path)) yield* lookBelow(this.#folders, inner);
+  }
+
+  /** After a kill, a file that was open is known to be the writer's if it has not changed since the last beat. */
+  #beat(): void {
+    if (this.#writes.size > 0) return this.#ledger.touch();
+    clearInterval(this.#heartbeat);
+    this.#heartbeat = undefined;
+  }
+
+  /** Folders stay open only until the event loop's next turn, since anyone may move them. */
+  #guarded<T>(by: string, work: () => T): T | undefined {
+    this.#closing ??= setImmediate(() => {
+      this.#closing = undefined;
+      this.#folders.close();
+    }).unref();
+    try {
+      return work();
+    } catch {
+      return void this.unheard.add(by);
+    }
+  }
+
+  #inWorkspace(given: string, { isTraced, isDeep, action }: Write): string | undefined {
+    const { workspace } = this.#settings;
+    const follow = (path: string): string => followLinks(path, (next) => attempt(() => readlinkSync(next))) ?? path;
+    const named = isTraced ? given : resolve(workspace, given);
+    const path = isTraced
+      ? named
+      : action === "replace"
+        ? join(follow(dirname(named)), basename(named))
+        : follow(named);
+    if (!isWithin(path, workspace) || (path === workspace && !isDeep)) return undefined;
+    return fromText(path.slice(workspace.length + 1));
+  }
+}
+
+/** Sockets, pipes and devices are not followed. */
+export function real(found: Found | undefined): Found | undefined {
+  return found?.entry === SPECIAL ? undefined : found;
+}
+
+export function isUnchanged(a: Entry | undefined, b: Entry | undefined): boolean {
+  if (!a || !b || a.kind !== b.kind || a.mode !== b.mode) return a === b;
+  return a.kind === "file" ? isSameFile(a, b) : a.ref === b.ref;
+}
+
+/** Runs the work with no promise, unless it has to wait or takes long. */
+function drain(work: Generator<Promise<void> | undefined>, pace: Pace = pacer()): Promise<void> | undefined {
+  for (let step = work.next(); !step.done; step = work.next()) {
+    const waiting = step.value ?? pace();
+    if (waiting) return waiting.then(() => drain(work, pace));
+  }
+  return undefined;
+}

@@ -1,0 +1,134 @@
+// Turns a ledger's pieces into lists of edits. The contents of what snapshots hold go into the store.
+import { openSync } from "node:fs";
+import type { OpenFolders } from "../folder.ts";
+import type { Pace } from "../pace.ts";
+import { nameOf, parentOf } from "../paths.ts";
+import { isFounding, repositoryOf } from "../repositories.ts";
+import { lookAt, readEntry } from "../scan/look.ts";
+import type { Scanner } from "../scan/scanner.ts";
+import { putContents } from "../store/contents.ts";
+import type { Kind } from "../store/objects.ts";
+import type { Store } from "../store/store.ts";
+import { byPath, type Edit, type Entry, entryOf, isSame, isSameFile, isUnread, keyOf } from "../store/trees.ts";
+import type { Ledger, Piece } from "./ledger.ts";
+import { isUnchanged, real } from "./recorder.ts";
+
+export interface Sealing {
+  store: Store;
+  scanner: Scanner;
+  folders: OpenFolders;
+  maxFileBytes: number;
+  /** There is no room for new contents, so files stay known by their size and time. */
+  isFrugal: boolean;
+  pace: Pace;
+}
+
+/** Ends the pieces that a dead host left open. `aliveAt` is when it was last known to live. */
+export function endOpenPieces(ledger: Ledger, aliveAt: number, folders: OpenFolders): void {
+  for (const piece of ledger.pieces.values()) {
+    if (!piece.isOpen) continue;
+    piece.after = real(lookAt(folders, piece.path))?.entry;
+    if ((piece.after?.mtimeMs ?? 0) > aliveAt) piece.isUncertain = true;
+  }
+}
+
+/** Gives the lists in order, each with its writer. The caller holds the store's lock, and may add to it. */
+export async function seal(ledger: Ledger, sealing: Sealing): Promise<{ by: string; edits: Edit[] }[]> {
+  const { scanner, folders, maxFileBytes, pace } = sealing;
+  const topOf = scanner.coverage.topFinder(folders);
+  const contents = new Contents(ledger, sealing);
+  const drafts: [Piece, Edit][] = [];
+  for (const piece of ledger.pieces.values()) {
+    const { path, before, after, isUncertain, isLost, isCut } = piece;
+    if (isUnchanged(before, after)) continue;
+    await pace();
+    const isLarge = (before?.size ?? 0) > maxFileBytes;
+    const top = (after ? topOf(path, after) : piece.top) ?? (isLarge ? path : undefined);
+    const isRead = top === undefined || (isCut && (after?.size ?? 0) <= maxFileBytes && !repositoryOf(path));
+    drafts.push([
+      piece,
+      { path, before, after: isRead ? await contents.after(piece) : after, top, isUncertain, isLost },
+    ]);
+  }
+  const founded = new Set(drafts.flatMap(([, edit]) => (isFounding(edit) ? [repositoryOf(edit.path)] : [])));
+  for (const [, edit] of drafts) {
+    const { path, before, after, top } = edit;
+    const repository = top === undefined ? undefined : repositoryOf(path);
+    // A repository that stays is not taken back, so its replaced files need not be kept.
+    if (repository !== undefined && !founded.has(repository) && before && after)
+      edit.before = { ...before, kept: undefined };
+    else if (before && isUnread(before)) edit.before = await contents.before(before, top === undefined);
+    else if (before) edit.before = contents.checked(before);
+    if (edit.before?.ref) edit.isLost = undefined;
+    await pace();
+  }
+  for (const [, edit] of drafts) {
+    if (edit.after && isUnread(edit.after) && edit.top === undefined) edit.after = contents.known(edit.after);
+    if (isUnread(edit.before) || isUnread(edit.after)) edit.top ??= edit.path;
+  }
+  const changed = drafts
+    .filter(([, { before, after }]) => !isSame(before, after))
+    .sort(([a], [b]) => a.layer - b.layer);
+  const groups = Map.groupBy(changed, ([{ layer, by }]) => `${layer} ${by}`).values();
+  return Array.from(groups, (group) => ({
+    by: group[0]?.[0].by ?? "",
+    edits: group.map(([, edit]) => edit).sort(byPath),
+  }));
+}
+
+/** Finds the `ref` of each version of a file, wherever its bytes are. */
+class Contents {
+  readonly #ledger: Ledger;
+  readonly #sealing: Sealing;
+  readonly #refs = new Map<string, string>();
+  /** Another process may have collected what the last snapshot had. */
+  readonly #isSure: boolean;
+
+  constructor(ledger: Ledger, sealing: Sealing) {
+    this.#ledger = ledger;
+    this.#sealing = sealing;
+    this.#isSure = sealing.scanner.isStored;
+    for (const { before } of ledger.pieces.values())
+      if (before?.kind === "file" && this.checked(before).ref) this.#refs.set(keyOf(before), before.ref);
+  }
+
+  checked(entry: Entry): Entry {
+    return this.#isSure || entry.kind !== "file" || this.#sealing.store.objects.has(entry.ref)
+      ? entry
+      : { ...entry, ref: "" };
+  }
+
+  known(entry: Entry): Entry {
+    const ref = this.#refs.get(keyOf(entry));
+    return ref ? { ...entry, ref, kept: undefined } : entry;
+  }
+
+  async after(piece: Piece): Promise<Entry | undefined> {
+    const { store, scanner, folders, isFrugal } = this.#sealing;
+    const { path, after, before, isCut } = piece;
+    if (!after || !isUnread(after) || this.#refs.has(keyOf(after))) return after && this.known(after);
+    const found = lookAt(folders, path);
+    let ref =
+      found?.stats && isSameFile(found.entry, after) && this.#isSure ? scanner.refOf(path, found.stats) : undefined;
+    const bytes = ref || isFrugal ? undefined : this.#ledger.contentsOf(piece);
+    if (bytes) ref = putContents(store.objects, bytes, before?.ref);
+    const open = (): number | undefined => folders.get(parentOf(path))?.openFile(nameOf(path));
+    const read = ref ? { ...after, ref } : await this.#read(after, open, isCut);
+    if (read) this.#refs.set(keyOf(read), read.ref);
+    return read ?? after;
+  }
+
+  async before(entry: Entry, isNeeded: boolean): Promise<Entry> {
+    const { shelves } = this.#sealing.store;
+    const stats = isNeeded && !this.#refs.has(keyOf(entry)) ? shelves.stat(entry.kept) : undefined;
+    const read = stats && (await this.#read(entryOf(stats), () => openSync(shelves.pathOf(entry.kept ?? ""), "r")));
+    if (read?.size === entry.size) this.#refs.set(keyOf(entry), read.ref);
+    return this.known(entry);
+  }
+
+  async #read(entry: Entry, open: () => number | undefined, isLive?: boolean): Promise<Entry | undefined> {
+    const { store, isFrugal, pace } = this.#sealing;
+    const put = (kind: Kind, bytes: Uint8Array): string => store.objects.put(kind, bytes);
+    return isFrugal ? undefined : readEntry(entry, open, { put, pace, isLive });
+  }
+}
