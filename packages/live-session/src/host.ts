@@ -3,9 +3,11 @@ export { readChanges, type SessionChanges } from "./history/diff.ts";
 export { type ForkOptions, forkSession } from "./history/fork.ts";
 export {
   abortSession,
+  finishRewind,
   type RewindOptions,
   type Rewound,
   type UndoOptions,
+  redoSession,
   rewindSession,
   undoSession,
 } from "./history/rewind.ts";
@@ -44,3 +46,4 @@ export type { RunReason, RunResult, SessionUsage } from "./journal/records.ts";
 export { previewWaits, type Wait } from "./journal/waits.ts";
 export type { SessionLimits } from "./limits.ts";
 export { type SubagentToolOptions, subagentTool } from "./subagent-tool.ts";
+export type { Workspace } from "./workspace.ts";

@@ -6,7 +6,7 @@ The sub-agent sees nothing of this conversation, so put all that it needs into t
 const OWN_FILES =
   "Gives the sub-agent a private copy of the folder. You get its changes as a patch, and decide whether to apply it";
 
-export interface SubagentToolOptions extends Omit<ChildOptions, "snapshots" | "hasBackgroundJobs"> {
+export interface SubagentToolOptions extends Omit<ChildOptions, "snapshots"> {
   /** Default `task`. */
   name?: string;
   description?: string;
@@ -34,6 +34,7 @@ export function subagentTool(options: SubagentToolOptions = {}): Tool<SessionToo
     },
     parallel: true,
     idempotent: true,
+    writes: () => [],
     async execute(input, { runChild }) {
       const copy = input.ownFiles === true ? ownFiles : undefined;
       const child = await runChild({ ...own, prompt: String(input.prompt), equip: copy?.equip });

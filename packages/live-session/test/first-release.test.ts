@@ -151,6 +151,6 @@ describe.skipIf(!hasRelease)("the first release", () => {
       ).not.toContain("warning");
     }
     await using old = await released.openSqliteStore({ path });
-    await expect(released.inspectSession(old, "first 2")).rejects.toThrow("journal format 3");
+    await expect(released.inspectSession(old, "first 2")).rejects.toThrow("journal format 4");
   });
 });

@@ -13,6 +13,7 @@ import {
   inspectSession,
   readChanges,
   readSession,
+  redoSession,
   rewindSession,
   subagentTool,
   undoSession,
@@ -40,12 +41,14 @@ async function project(options = {}, limits = {}) {
   onTestFinished(() => snapshots.close());
   const { store = openMemoryStore() } = options;
   const tools = [
-    tool("write", ({ path, text }) => put(String(path), String(text))),
+    tool("write", ({ path, text }) => put(String(path), String(text)), { writes: ({ path }) => [path] }),
+    tool("scribble", () => (put("notes", "scribbled"), put("scrap", "1"))),
     tool(
       "hang",
       (_input, { signal }) => (put("half", "done"), new Promise((end) => signal.addEventListener("abort", end))),
+      { writes: () => ["half"] },
     ),
-    tool("ask", (_input, { waitFor }) => waitFor({ kind: "question" }), { idempotent: true }),
+    tool("ask", (_input, { waitFor }) => waitFor({ kind: "question" }), { idempotent: true, writes: () => [] }),
     tool("look", () => "seen", { readOnly: true }),
     subagentTool(),
   ];
@@ -136,9 +139,8 @@ test("an undo that is stopped after it has begun leaves the files and the conver
   const { say, store, snapshots, files, told, changed } = await project();
   await say("notes=1");
   const stop = new AbortController();
-  const apply = (steps, options) =>
-    snapshots.apply(steps, { ...options, onBegin: (backup) => options.onBegin(backup).then(() => stop.abort()) });
-  await expect(undoSession(store, "s", { snapshots: { ...snapshots, apply }, signal: stop.signal })).rejects.toThrow(
+  const carryOut = (step, options) => (stop.abort(), snapshots.carryOut(step, options));
+  await expect(undoSession(store, "s", { snapshots: { ...snapshots, carryOut }, signal: stop.signal })).rejects.toThrow(
     "aborted",
   );
   expect([files(), await changed()]).toEqual([{ notes: "1" }, ["notes"]]);
@@ -147,9 +149,12 @@ test("an undo that is stopped after it has begun leaves the files and the conver
 });
 
 test.each([
-  ["before", 1],
-  ["after", 0],
-])("an undo that is killed just %s its record needs %i more to be whole", async (when, repeats) => {
+  ["planned", "undo"],
+  ["recorded", "undo"],
+  ["recorded", "host"],
+  ["carried out", "undo"],
+  ["carried out", "host"],
+])("an undo that is killed once it is %s is made whole, and only once, by the next %s", async (when, next) => {
   const path = join(tempDir(), "sessions.db");
   const store = await openSqliteStore({ path });
   onTestFinished(() => store.close());
@@ -159,15 +164,73 @@ test.each([
   const end = (await stored()).at(-1)!.seq;
   const fixture = join(import.meta.dirname, "fixtures/killed-undo.ts");
   expect(spawnSync(process.execPath, [fixture, path, root, when]).signal).toBe("SIGKILL");
-  await snapshots.take();
-  expect(files()).toEqual({ a: "1", notes: "mine" });
-  expect((await stored()).filter(({ type }) => type === "rewound")).toHaveLength(1 - repeats);
 
-  if (repeats) await undoSession(store, "s", { snapshots });
+  if (next === "undo") await undoSession(store, "s", { snapshots });
   await say("look");
   expect([files(), await changed(), told()]).toEqual([{ a: "1", notes: "mine" }, ["a"], ["a=1", "look"]]);
   await rewindSession(store, "s", { to: end, snapshots });
   expect(files()).toEqual({ a: "2", b: "1", notes: "mine" });
+});
+
+test("redo takes back each undo in turn, with what a forced one overwrote, until the session goes on", async () => {
+  const { say, store, snapshots, put, files, told } = await project();
+  await say("a=1");
+  await say("b=1");
+  put("b", "edited");
+  await undoSession(store, "s", { snapshots, force: true });
+  await undoSession(store, "s", { snapshots });
+  put("notes", "meanwhile");
+  await redoSession(store, "s", { snapshots });
+  expect(files()).toEqual({ a: "1", notes: "meanwhile" });
+  await redoSession(store, "s", { snapshots });
+  expect(files()).toEqual({ a: "1", b: "edited", notes: "meanwhile" });
+  await expect(redoSession(store, "s", { snapshots })).rejects.toThrow("no undo to take back");
+  await undoSession(store, "s", { snapshots, force: true });
+  await say("look");
+  expect(told()).toEqual(["a=1", "look"]);
+  await expect(redoSession(store, "s", { snapshots })).rejects.toThrow("has gone on");
+});
+
+test("a preview names the changes and what is in the way, and a partial undo does the rest", async () => {
+  const { say, store, snapshots, put, files, stored } = await project();
+  await say("a=1 b=1");
+  put("a", "edited");
+  const [before, history] = [files(), await stored()];
+  expect(await undoSession(store, "s", { snapshots, isPreview: true })).toMatchObject({
+    changes: [{ path: "b", kind: "removed" }],
+    obstacles: { conflicts: ["a"], uncertain: [], inUse: [] },
+  });
+  expect([files(), await stored()]).toEqual([before, history]);
+  expect((await undoSession(store, "s", { snapshots, partial: true })).untouched).toEqual(["a"]);
+  expect(files()).toEqual({ a: "edited", notes: "mine" });
+});
+
+test.each([
+  [{ yes: true }, { notes: "mine" }],
+  [{ partial: true }, { notes: "scribbled", scrap: "1" }],
+])(
+  "what changes during a tool that names no writes is uncertain: undo stops, and goes on with %j",
+  async (how, left) => {
+    const rig = await project({ onEvent: ({ type }) => type === "model_reply" && rig.put("between", "calls") });
+    const { say, store, snapshots, files } = rig;
+    expect((await say("a=1 scribble")).files.changes).toEqual([
+      { path: "a", kind: "added" },
+      { path: "notes", kind: "changed", isUncertain: true },
+      { path: "scrap", kind: "added", isUncertain: true },
+    ]);
+    await expect(undoSession(store, "s", rig)).rejects.toMatchObject({ code: "uncertain", paths: ["notes", "scrap"] });
+    expect(files().a).toBe("1");
+    await undoSession(store, "s", { snapshots, ...how });
+    expect(files()).toEqual({ between: "calls", ...left });
+  },
+);
+
+test("what someone else writes during a tool that names its writes is theirs", async () => {
+  const slow = tool("slow", () => (rig.put("a", "1"), rig.put("notes", "saved meanwhile")), { writes: () => ["a"] });
+  const rig = await project({ tools: [slow] });
+  expect((await rig.say("slow")).files.changes).toEqual([{ path: "a", kind: "added" }]);
+  await undoSession(rig.store, "s", rig);
+  expect(rig.files()).toEqual({ notes: "saved meanwhile" });
 });
 
 test("a revision that cannot be read costs no snapshot", async () => {
@@ -228,27 +291,19 @@ test("what the user edits after a host has left in mid-call is theirs, and a lat
   rig.put("notes", "the next day");
   await rig.open();
   await until(() => runs === 2);
-  await undoSession(rig.store, "s", { snapshots: rig.snapshots, stop: true });
+  await undoSession(rig.store, "s", { snapshots: rig.snapshots, stop: true, yes: true });
   expect(rig.files()).toEqual({ notes: "the next day" });
 });
 
-test("while a background job runs, what changes between calls is the session's", async () => {
-  const onEvent = ({ type }) => type === "tool_result" && rig.put("log", "from the job");
-  const rig = await project({ onEvent, hasBackgroundJobs: () => true });
-  await rig.say("a=1 b=1");
-  expect(await rig.changed()).toEqual(["a", "b", "log"]);
-});
-
 test("after a crash the model is told which files the lost call changed", async () => {
-  const { session, open, files, last, changed, say, store, snapshots } = await project();
+  const { session, open, files, last, changed, store, snapshots } = await project();
   await session.send("a=1 hang");
   await until(() => files().half);
   await (await open()).wait();
   expect(last().at(-1)).toMatch(/outcome unknown.*\nThese files have changed.*\n- added: "half"$/);
   expect(await changed()).toEqual(["a", "half"]);
-  await say("b=1");
-  const undo = async () => (await undoSession(store, "s", { snapshots })).isPastCrash;
-  expect([await undo(), await undo()]).toEqual([undefined, true]);
+  await undoSession(store, "s", { snapshots });
+  expect(files()).toEqual({ notes: "mine" });
 });
 
 test("a running session is refused and left running, unless it is to be stopped", async () => {
@@ -290,14 +345,14 @@ test("a fork at each event has that step's files and conversation, and call ids 
   await expect(forkSession(store, "s", "f", { at: 999 })).rejects.toThrow("has no event 999");
 });
 
-test("a folder that is too large gives one warning, and an undo that would be partial is refused", async () => {
-  const { say, eventsOf, store, snapshots, files, told } = await project({}, { maxFiles: 2 });
-  expect(await say("a=1 b=1 c=1")).toMatchObject({ reason: "completed", files: { isCovered: false, count: 1 } });
-  expect(eventsOf("warning")).toMatchObject([{ code: "not_covered", message: expect.stringContaining("maxFiles") }]);
-  await expect(undoSession(store, "s", { snapshots })).rejects.toMatchObject({ code: "not_covered" });
-  await undoSession(store, "s");
-  await say("look");
-  expect([Object.keys(files()), told()]).toEqual([["a", "b", "c", "notes"], ["look"]]);
+test("in a folder that is too large for snapshots, named writes are undone, and a tool that names none is not run", async () => {
+  const { say, store, snapshots, files } = await project({}, { maxFiles: 2 });
+  expect(await say("a=1 b=1 notes=1")).toMatchObject({ reason: "completed", files: { isCovered: true, count: 3 } });
+  expect(await say("scribble")).toMatchObject({ reason: "error", error: expect.stringContaining("maxFiles") });
+  expect(files()).toEqual({ a: "1", b: "1", notes: "1" });
+  await undoSession(store, "s", { snapshots });
+  await undoSession(store, "s", { snapshots });
+  expect(files()).toEqual({ notes: "mine" });
 });
 
 test("a run without snapshots cannot be undone by a later host that has them", async () => {

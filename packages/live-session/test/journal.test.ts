@@ -103,8 +103,8 @@ test("a record of a later release is skipped if it is informational, and refused
   const log = await store.openLog("session/s");
   await log.append({ type: "weather" });
   await expect(inspectSession(store, name)).rejects.toMatchObject({ code: "journal_unreadable" });
-  await log.appendAll([], { cursor: { format: 4 } });
-  await expect(readSession(store, name, { after: 1 }).next()).rejects.toThrow("format 4");
+  await log.appendAll([], { cursor: { format: 5 } });
+  await expect(readSession(store, name, { after: 1 }).next()).rejects.toThrow("format 5");
   expect(await listSessions(store)).toMatchObject([{ name, status: "unreadable" }]);
 });
 

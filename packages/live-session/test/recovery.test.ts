@@ -140,8 +140,8 @@ describe("another host", () => {
 
   test("refuses a newer journal by name", async () => {
     const { store } = durable();
-    await (await store.openLog("session/s")).append({ type: "session_opened", format: 4 });
-    await expect(setUp([], durable(store))).rejects.toThrow("journal format 4");
+    await (await store.openLog("session/s")).append({ type: "session_opened", format: 5 });
+    await expect(setUp([], durable(store))).rejects.toThrow("journal format 5");
   });
 });
 

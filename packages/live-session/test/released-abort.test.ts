@@ -30,11 +30,7 @@ describe.skipIf(!hasRelease)("the run after an abort goes on from any record", (
   });
   afterAll(() => rmSync(folder, { recursive: true }));
 
-  test.each([
-    ["older", "newer"],
-    ["newer", "older"],
-  ])("from the %s release to the %s", async (from) => {
-    const [writer, reader] = from === "older" ? [released, today] : [today, released];
+  test("of an older release", async () => {
     await using model = await startScriptedModel({ script });
     let mails = 0;
     const [slow, store] = [slowTool(), openMemoryStore()];
@@ -48,7 +44,7 @@ describe.skipIf(!hasRelease)("the run after an abort goes on from any record", (
         runner: side.inProcessRunner(side.piAgent()),
       });
     {
-      await using session = await open(writer, "whole");
+      await using session = await open(released, "whole");
       await session.send("one");
       await until(() => slow.calls[0]);
       await session.abort();
@@ -63,10 +59,10 @@ describe.skipIf(!hasRelease)("the run after an abort goes on from any record", (
       const [name, rest] = [`first ${length}`, records.slice(length)];
       await (await store.openLog(`session/${name}`)).appendAll(records.slice(0, length));
       const [requests, mailed] = [model.requests.length, mails];
-      await using session = await open(reader, name);
+      await using session = await open(today, name);
       expect(await session.wait(), name).toMatchObject({ reason: "completed", answer: "done" });
       // The note is fixed by the checkpoint that comes before the run's first model call.
-      const author = records.slice(second, length).some(({ type }) => type === "checkpoint") ? writer : reader;
+      const isFixed = records.slice(second, length).some(({ type }) => type === "checkpoint");
       const events = await Array.fromAsync(host.readSession(store, name));
       expect(
         {
@@ -80,7 +76,7 @@ describe.skipIf(!hasRelease)("the run after an abort goes on from any record", (
         warnings: [],
         requests: rest.filter(({ type }) => type === "model_reply").length,
         mails: rest.filter(({ type }) => type === "tool_call").length,
-        notes: author === today ? 1 : 0,
+        notes: isFixed ? 0 : 1,
       });
     }
   });

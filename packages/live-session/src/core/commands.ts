@@ -1,8 +1,9 @@
 // The commands that the machine can give. The driver carries them out in order.
+import type { LookOptions } from "@fairlead/snapshots";
 import type { ToolPart, ToolResult } from "@fairlead/tool-stream";
 import type { RecordOf, RunResult, WaitEnd } from "../journal/records.ts";
 import type { OpenWait } from "../journal/waits.ts";
-import type { ModelAsk, RunnerFault, TimerName, ToolAsk } from "./inputs.ts";
+import type { FilesAnswer, FilesAsk, ModelAsk, RunnerFault, TimerName, ToolAsk } from "./inputs.ts";
 
 export type Command =
   // Carried out at once:
@@ -22,8 +23,9 @@ export type Command =
   | { type: "set_timer"; name: TimerName; ms: number }
   | { type: "clear_timer"; name: TimerName }
   | { type: "warn"; message: string }
-  /** Takes the snapshot that a run begins with. */
-  | { type: "scan_files" }
+  /** Answers with `files_seen`. `next` are the suspects from then on, which a child tells its parent. */
+  | { type: "look_at_files"; request: LookOptions; next: string[] }
+  | { type: "answer_files"; ask: FilesAsk; answer: FilesAnswer }
   /** Does all that must be done before the host may leave a waiting session, and answers with `ready_to_wait`. */
   | { type: "prepare_to_wait" }
   /** Ends the run's children and takes its last snapshot, and answers with `wound_up`. */

@@ -1,5 +1,6 @@
 // The inputs of the machine. The code in `host/` turns frames, calls and timers into these, and decides nothing.
-import type { ToolPart, ToolResult } from "@fairlead/tool-stream";
+import type { Look } from "@fairlead/snapshots";
+import type { SeenFile, ToolPart, ToolResult } from "@fairlead/tool-stream";
 import type { SessionErrorCode } from "../errors.ts";
 import type { CallFiles, RecordOf, RunEnd, RunFiles, SessionUsage, Unstamped, WaitEnd } from "../journal/records.ts";
 import type { CheckpointFrame, StateFrame } from "../protocol/frames.ts";
@@ -53,6 +54,25 @@ export interface WaitAsk extends Omit<RecordOf<"wait_opened">, "type" | "at"> {
   isRelayed?: boolean;
 }
 
+/** A moment at which the workspace may have to be looked at. Commands name it by this very object. */
+export type FilesAsk =
+  | { moment: "opened" | "run_begins" | "run_waits" | "run_resumes" | "closing" }
+  | { moment: "run_ends"; isStopped: boolean }
+  | { moment: "call_begins"; callId: string; reportsWrites: boolean }
+  /** Also for a call that only waits for its child from now on. */
+  | { moment: "call_ended"; callId: string }
+  /** The call's child, which shares the workspace, wants a look. `suspects` are the child's from then on. */
+  | { moment: "child"; callId: string; suspects: readonly string[] };
+
+export interface FilesAnswer {
+  /** The name under which the call's writes are recorded. */
+  writer: string;
+  isCovered: boolean;
+  leftOut: string[];
+  look: Look | undefined;
+  failure: string | undefined;
+}
+
 export interface ModelFailure {
   message: string;
   code: string;
@@ -96,8 +116,17 @@ export type Input =
   | { type: "request_repaired"; message: string; repairs: string[] }
   | { type: "approval_decided"; callId: string; verdict: "allowed" | "cancelled" | { refusal: string } }
   | { type: "nested_tool_asked"; ask: ToolAsk & { parentCallId: string } }
-  | { type: "tool_returned"; callId: string; result: ToolResult; isStillRunning: boolean; files?: CallFiles }
-  | { type: "files_seen"; record: Unstamped<RecordOf<"snapshot" | "warning">> }
+  | {
+      type: "tool_returned";
+      callId: string;
+      result: ToolResult;
+      isStillRunning: boolean;
+      files?: CallFiles;
+      seen?: [string, SeenFile][];
+    }
+  | { type: "files_asked"; ask: FilesAsk }
+  /** With neither `look` nor `failure`, the look was aborted. */
+  | { type: "files_seen"; look?: Look; revision?: string; failure?: string }
   | { type: "wait_asked"; ask: WaitAsk }
   | { type: "wait_ended"; id: string; end: WaitEnd }
   | { type: "ready_to_wait" }

@@ -3,6 +3,7 @@
 import type { JournalRecord } from "../journal/records.ts";
 import { onCheckpoint, onIdle } from "./agent-frames.ts";
 import type { Command } from "./commands.ts";
+import { lookNext, onFilesAsked, onFilesSeen } from "./files.ts";
 import type { Input, TimerName } from "./inputs.ts";
 import type { Decision, Memory } from "./memory.ts";
 import { onModelFailed, onModelReplied } from "./model-calls.ts";
@@ -49,6 +50,7 @@ export function decide(memory: Memory, input: Input, { now, random }: { now: num
 function take(decision: Decision, input: Input): void {
   if (!holdBack(decision, input)) react(decision, input);
   proceed(decision);
+  lookNext(decision);
   watchForQuiet(decision);
   keepTime(decision);
   runners.timeIdleRunner(decision);
@@ -112,8 +114,10 @@ function react(decision: Decision, input: Input): void {
       return onNestedToolAsked(decision, input.ask);
     case "tool_returned":
       return onToolReturned(decision, input);
+    case "files_asked":
+      return onFilesAsked(decision, input.ask);
     case "files_seen":
-      return decision.write(input.record);
+      return onFilesSeen(decision, input);
     case "wait_asked":
       return onWaitAsked(decision, input.ask);
     case "wait_ended":

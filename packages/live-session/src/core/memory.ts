@@ -4,7 +4,7 @@ import type { CallFiles, JournalRecord, RunEnd, RunFiles, Unstamped } from "../j
 import type { SessionState } from "../journal/state.ts";
 import type { Limits } from "../limits.ts";
 import type { Command } from "./commands.ts";
-import type { IdleFrame, Input, ModelAsk, ToolAsk } from "./inputs.ts";
+import type { FilesAsk, IdleFrame, Input, ModelAsk, ToolAsk } from "./inputs.ts";
 
 export type Phase =
   /** The host's first record is not durable yet. */
@@ -32,7 +32,8 @@ export interface Rules {
   /** A run is complete only with a `submit`. */
   needsOutput: boolean;
   isTurnScoped: boolean;
-  takesSnapshots: boolean;
+  /** Set if there is a workspace: `private` if no one else writes to it. */
+  files?: "shared" | "private" | undefined;
   /** A runner that is not needed for now may be stopped, since another can be started. */
   releasesRunner: boolean;
 }
@@ -47,6 +48,7 @@ export interface Memory {
   agent: AgentMemory | undefined;
   /** Tool calls that this host is approving or running, by `callId`. They outlive a runner. */
   readonly toolCalls: Map<string, LiveToolCall>;
+  readonly files: FilesMemory;
   /** The files that changed under each call that an earlier host left running. */
   lostCalls?: ReadonlyMap<string, CallFiles>;
 }
@@ -73,6 +75,23 @@ export interface RunMemory {
   quiet?: "timing" | "preparing";
   windUp?: "begun" | "done";
   files?: RunFiles;
+}
+
+export interface FilesMemory {
+  /** The first is being looked for, if `isLooking`. */
+  readonly queue: FilesAsk[];
+  isLooking?: boolean;
+  /** For each call at work: itself if it does not report its writes, or the calls of its child that do not. */
+  readonly unheard: Map<string, readonly string[]>;
+  /** The writer that began last. */
+  atWork?: string | undefined;
+  /** Every call waits, so none is a suspect. */
+  isPaused?: boolean;
+  /** These two cover the present run under this host. */
+  hasActed?: boolean;
+  hasFailed?: boolean;
+  hasWarned?: boolean;
+  leftOut: string[];
 }
 
 export interface RunnerMemory {
@@ -172,7 +191,17 @@ export function newMemory(journalled: SessionState, rules: Rules): Memory {
     losses: { count: 0, progress: 0 },
     reattachments: { count: 0, progress: 0 },
   };
-  return { rules, journalled, phase: "opening", run: newRunMemory(), runner, agent: undefined, toolCalls: new Map() };
+  const files: FilesMemory = { queue: [], unheard: new Map(), leftOut: [] };
+  return {
+    rules,
+    journalled,
+    phase: "opening",
+    run: newRunMemory(),
+    runner,
+    files,
+    agent: undefined,
+    toolCalls: new Map(),
+  };
 }
 
 export function newRunMemory(): RunMemory {

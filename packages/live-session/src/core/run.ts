@@ -24,9 +24,10 @@ export function beginRun(decision: Decision): void {
   else startRun(decision);
 }
 
-export function startRun({ memory, command }: Decision): void {
+export function startRun({ memory }: Decision): void {
   memory.phase = "starting";
-  if (memory.rules.takesSnapshots) command({ type: "scan_files" });
+  // The scan goes on beside the first model call.
+  if (memory.rules.files) memory.files.queue.push({ moment: "run_begins" });
 }
 
 /** The clock of `maxRunMs` stands still while the run waits. */

@@ -125,7 +125,7 @@ function admit(decision: Decision, call: LiveToolCall, refusal: string | undefin
 
 export function onToolReturned(decision: Decision, input: Extract<Input, { type: "tool_returned" }>): void {
   const { memory, write } = decision;
-  const { callId, result, isStillRunning, files } = input;
+  const { callId, result, isStillRunning, files, seen } = input;
   const call = memory.toolCalls.get(callId);
   if (!call) return;
   // An idempotent call that closing interrupts gets no result, so the next host runs it again. That includes one that
@@ -140,14 +140,14 @@ export function onToolReturned(decision: Decision, input: Extract<Input, { type:
     write({ type: "warning", code: "diverged", message: clip(message) });
   }
   if (call.effect) closeOrphans(decision, descendantsOf(decision, callId));
-  settle(decision, call, result, { outcome: isStillRunning ? "unknown" : undefined, files });
+  settle(decision, call, result, { outcome: isStillRunning ? "unknown" : undefined, files, seen });
 }
 
 function settle(
   decision: Decision,
   call: LiveToolCall,
   result: ToolResult,
-  { outcome, files }: Pick<RecordOf<"tool_result">, "outcome" | "files"> = {},
+  { outcome, files, seen }: Pick<RecordOf<"tool_result">, "outcome" | "files" | "seen"> = {},
 ): void {
   const { effects } = decision.memory.journalled.run;
   const { callId, keepsResult, ask } = call;
@@ -165,6 +165,7 @@ function settle(
     value,
     outcome,
     ...(files && { files }),
+    ...(seen?.length && { seen }),
   });
   // A Python cell may make thousands of calls, whose results must not pile up in memory.
   const effect = effects.get(callId);

@@ -30,11 +30,10 @@ export function closeOrphans(decision: Decision, effects: readonly Effect[]): vo
 }
 
 function describeFiles({ changes, count }: CallFiles): string {
-  if (count === 0)
-    return "No file in the workspace has changed since it began, leaving aside .git and ignored folders.";
+  if (count === 0) return "No file in the workspace is known to have changed through it, leaving aside .git.";
   const lines = changes.map(({ kind, path }) => `- ${kind}: ${JSON.stringify(path)}`);
   if (count > changes.length) lines.push(`- and ${count - changes.length} more`);
-  return `These files have changed since it began, leaving aside .git and ignored folders:\n${lines.join("\n")}`;
+  return `These files have changed since it began, leaving aside .git:\n${lines.join("\n")}`;
 }
 
 /** Cancels the waits of a call that has ended, and the approvals of its nested calls. */

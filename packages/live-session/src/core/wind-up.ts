@@ -10,7 +10,7 @@ const MAX_HELD_INPUTS = 300;
 /** Begins the winding up, if it is needed and has not begun. */
 export function isWoundUp({ memory, command }: Decision): boolean {
   const { run, rules, journalled } = memory;
-  if (!run.windUp && !rules.takesSnapshots && journalled.waits.children().length === 0) return true;
+  if (!run.windUp && !rules.files && journalled.waits.children().length === 0) return true;
   if (!run.windUp) command({ type: "wind_up", isStopped: journalled.run.stop !== undefined });
   return (run.windUp ??= "begun") === "done";
 }

@@ -10,16 +10,23 @@ export interface SessionChanges {
   isCovered: boolean;
   /** The workspace as the session last saw it. */
   lastSnapshot: string | undefined;
+  /** The `seq` of the journal's last record, and that of the record which made it a fork, or 0. */
+  lastSeq: number;
+  forkedAt: number;
 }
 
 /** What a session has changed in its workspace. It only reads, so the session may be running. */
 export async function readChanges(
   store: Store,
   name: string,
-  options: { signal?: AbortSignal } = {},
+  options: {
+    /** Only what has changed since this `seq`, or since the fork. */ after?: number | "fork";
+    signal?: AbortSignal;
+  } = {},
 ): Promise<SessionChanges> {
   const timeline = new Timeline();
-  const { seq, lastSnapshot } = await loadSession(store, name, { ...options, onRecord: timeline.apply });
-  const { steps, isCovered } = timeline.route(0, seq);
-  return { steps, isCovered, lastSnapshot };
+  const { seq, files } = await loadSession(store, name, { signal: options.signal, onRecord: timeline.apply });
+  const [{ after = 0 }, { forkedAt }] = [options, timeline];
+  const { steps, isCovered } = timeline.route(after === "fork" ? forkedAt : after, seq);
+  return { steps, isCovered, lastSnapshot: files.lastSnapshot, lastSeq: seq, forkedAt };
 }

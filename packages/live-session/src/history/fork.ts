@@ -1,18 +1,18 @@
 import { randomBytes } from "node:crypto";
 import type { Store } from "@fairlead/durable-outbox";
-import type { Snapshots } from "@fairlead/snapshots";
 import { SessionError } from "../errors.ts";
 import { loadSession, loadState, logName } from "../journal/reader.ts";
 import { JOURNAL_FORMAT, type JournalRecord } from "../journal/records.ts";
 import { summarise } from "../journal/summary.ts";
 import { Timeline } from "../journal/timeline.ts";
+import type { Workspace } from "../workspace.ts";
 import { findCut } from "./cut.ts";
 
 export interface ForkOptions {
   /** The `seq` of the event just after which it forks. Default: the last. */
   at?: number;
   /** The fork keeps the snapshots of its history in these, so that they outlive the first session. */
-  snapshots?: Snapshots;
+  snapshots?: Workspace;
   /** In place of the first session's. */
   metadata?: Record<string, unknown>;
   /**
@@ -60,22 +60,12 @@ export async function forkSession(
   const log = await store.openLog(logName(newName));
   try {
     if (log.head > 0) throw taken;
-    await keepKnown(snapshots, logName(newName), timeline.snapshotIds);
+    // The store lacks what has given way to newer history, and what was taken on another machine.
+    await snapshots?.keep(logName(newName), [...timeline.ids], { skipsUnknown: true });
     // One commit: a part of the copy would be a session that goes on in the first one's workspace.
     await log.appendAll([...copied, ...added], { cursor: summarise(state) });
   } finally {
     await log.close();
   }
   return { at };
-}
-
-/** A session that ran on several machines has snapshots that this store lacks. */
-async function keepKnown(snapshots: Snapshots | undefined, owner: string, ids: Iterable<string>): Promise<void> {
-  const known: string[] = [];
-  for (const id of ids)
-    await snapshots?.get(id).then(
-      () => known.push(id),
-      () => {},
-    );
-  await snapshots?.keep(owner, known);
 }

@@ -2,7 +2,7 @@
 import { copyJson } from "@fairlead/internals";
 import type { ToolAsk } from "../core/inputs.ts";
 import type { Children } from "./children.ts";
-import type { FileTracker } from "./file-tracker.ts";
+import type { FileExecutor } from "./file-executor.ts";
 import type { SessionToolContext } from "./options.ts";
 import type { WaitExecutor } from "./wait-executor.ts";
 import { checkWaitRequest } from "./wait-request.ts";
@@ -14,7 +14,7 @@ interface Call {
   life(this: void): AbortSignal;
   waits: WaitExecutor;
   children: Children;
-  files: FileTracker | undefined;
+  files: FileExecutor | undefined;
 }
 
 export function callWaits({ ask, callId, life, waits, children, files }: Call): Omit<SessionToolContext, "callTool"> {
@@ -43,7 +43,7 @@ export function callWaits({ ask, callId, life, waits, children, files }: Call): 
         const signal = request.signal ? AbortSignal.any([life(), request.signal]) : life();
         const wait = { ...rest, id: `${callId}.${key}`, callId, name: ask.name, arguments: ask.arguments };
         const { outcome, answer } = await waits.ask({ ...wait, details: copyJson(details) }, signal);
-        await files?.resume();
+        await files?.at({ moment: "run_resumes" });
         if (outcome === "cancelled") throw signal.reason ?? new Error("The wait was cancelled");
         return { isExpired: outcome === "expired", answer: structuredClone(answer) };
       }),

@@ -8,7 +8,7 @@ import type { Journal } from "../journal/journal.ts";
 import { logName } from "../journal/reader.ts";
 import type { RunResult, SessionUsage } from "../journal/records.ts";
 import { CHILD, toWait } from "../journal/waits.ts";
-import type { FileTracker } from "./file-tracker.ts";
+import type { FileExecutor } from "./file-executor.ts";
 import type { ChildOptions, ChildRequest, ChildResult, SessionOptions, Settings } from "./options.ts";
 import type { Session } from "./session-api.ts";
 import { endStoredChildren } from "./stored-run.ts";
@@ -30,7 +30,7 @@ export interface Parent {
   owner: string;
   budget: GuardedUpstream;
   /** If the child shares the workspace. */
-  files: FileTracker | undefined;
+  files: FileExecutor | undefined;
   relay: WaitRelay;
   /** Is told what the child's journal has, once that is durable. */
   report(usage: SessionUsage, waitsFor: string[] | undefined): void;
@@ -41,7 +41,7 @@ export interface FamilyParts {
   settings: Settings;
   parent: Parent | undefined;
   waits: WaitExecutor;
-  files: FileTracker | undefined;
+  files: FileExecutor | undefined;
   budget(): GuardedUpstream;
   dispatch(this: void, input: Input): void;
   openChild(options: SessionOptions, parent: Parent): Promise<Session>;
@@ -103,11 +103,7 @@ export class Children {
     const { store } = journal;
     await journal.written();
     await using equipment = await equip?.({ name, store, signal: call.signal });
-    // The child tracks its own tool calls. Changes between those are not the session's, so this call stops being
-    // tracked.
-    const tracker = call.ask.isReadOnly ? undefined : files;
-    await tracker?.leave();
-    try {
+    const run = async (): Promise<RunResult> => {
       for (let attempt = 1; ; attempt++) {
         try {
           return await this.#runOnce(name, prompt, { ...own, ...equipment }, call);
@@ -119,8 +115,10 @@ export class Children {
           if (!(await store.stat(logName(name)))) throw error;
         }
       }
+    };
+    try {
+      return await (files?.whileChildRuns(call.callId, run) ?? run());
     } finally {
-      await tracker?.enter();
       // The parent may have been removed just before this child's journal was made.
       if (journal.signal.aborted && !(await store.stat(logName(journal.name)).catch(() => true)))
         await store.delete(logName(name));
@@ -197,7 +195,6 @@ const CHILD_OPTIONS: readonly string[] = [
   "output",
   "maxRunMs",
   "snapshots",
-  "hasBackgroundJobs",
 ] satisfies (keyof ChildOptions)[];
 
 /** The name is the same after any restart, which keeps a child from starting twice. */

@@ -11,7 +11,7 @@ import type { RunResult } from "../journal/records.ts";
 import * as frames from "../protocol/frames.ts";
 import { Children, type FamilyParts, type Parent } from "./children.ts";
 import type { Connection } from "./connection.ts";
-import { FileTracker } from "./file-tracker.ts";
+import { FileExecutor } from "./file-executor.ts";
 import { ModelExecutor } from "./model-executor.ts";
 import type { Settings } from "./options.ts";
 import { RunnerLife } from "./runner-life.ts";
@@ -34,7 +34,7 @@ export class Driver {
   readonly #tools: ToolExecutor;
   readonly #waits: WaitExecutor;
   readonly #children: Children;
-  readonly #files: FileTracker | undefined;
+  readonly #files: FileExecutor | undefined;
   readonly #commands: Command[] = [];
   readonly #timers = new Map<TimerName, NodeJS.Timeout>();
   /** The present runner, and those that are still being stopped. */
@@ -47,15 +47,15 @@ export class Driver {
 
   constructor(journal: Journal, settings: Settings, { onResult, parent, openChild }: DriverHooks) {
     const { dispatch } = this;
-    const { snapshots, readRevision, hasBackgroundJobs, limits, runner } = settings;
+    const { snapshots, readRevision, limits, runner } = settings;
     this.#journal = journal;
     this.#settings = settings;
     this.#onResult = onResult;
     this.#parent = parent;
     const owner = parent?.owner ?? logName(journal.name);
+    const outer = parent?.files && { files: parent.files, callId: parent.callId };
     const files = (this.#files =
-      snapshots &&
-      new FileTracker(journal, { snapshots, owner, readRevision, hasBackgroundJobs, outer: parent?.files }, dispatch));
+      snapshots && new FileExecutor(journal, { workspace: snapshots, owner, readRevision, outer }, dispatch));
     const models = (this.#models = new ModelExecutor(journal, settings, dispatch, parent?.budget));
     const waits = (this.#waits = new WaitExecutor(journal, dispatch, parent?.relay));
     const parts = { journal, settings, dispatch, waits, files };
@@ -67,7 +67,7 @@ export class Driver {
       needsApproval: Boolean(settings.approve),
       needsOutput: settings.output !== undefined,
       isTurnScoped: settings.conversationScope === "turn",
-      takesSnapshots: snapshots !== undefined,
+      files: files?.kind,
       releasesRunner: !runner.isIrreplaceable && Number.isFinite(limits.idleRunnerMs),
     });
   }
@@ -118,7 +118,8 @@ export class Driver {
     await Promise.resolve();
     for (const timer of this.#timers.values()) clearTimeout(timer);
     await Promise.all([...Array.from(this.#lives, (life) => life.ended), this.#tools.settled(), this.#waits.close()]);
-    await Promise.all([this.#children.settled(), this.#files?.close(), this.#windingUp]);
+    await this.#children.settled();
+    await Promise.all([this.#files?.close(), this.#windingUp]);
   }
 
   #execute(command: Command): void {
@@ -170,10 +171,11 @@ export class Driver {
         return clearTimeout(this.#timers.get(command.name));
       case "warn":
         return journal.emit({ type: "warning", message: command.message });
-      case "scan_files":
-        return this.#files?.beginRun();
+      case "look_at_files":
+      case "answer_files":
+        return this.#files?.execute(command);
       case "prepare_to_wait":
-        return void Promise.all([this.#waits.settled(), this.#files?.pause()]).then(() =>
+        return void Promise.all([this.#waits.settled(), this.#files?.at({ moment: "run_waits" })]).then(() =>
           this.dispatch({ type: "ready_to_wait" }),
         );
       case "wind_up":

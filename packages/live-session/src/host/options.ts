@@ -1,7 +1,6 @@
 import type { Store } from "@fairlead/durable-outbox";
 import { describeUnknownLimit } from "@fairlead/internals";
 import type { Price, Upstream } from "@fairlead/llm-sse-bridge";
-import type { Snapshots } from "@fairlead/snapshots";
 import type { Tool, ToolResult } from "@fairlead/tool-stream";
 import { z } from "zod";
 import { parseOptions, SessionError } from "../errors.ts";
@@ -9,6 +8,7 @@ import type { SessionEvent } from "../journal/events.ts";
 import type { RunResult } from "../journal/records.ts";
 import { type Limits, limitsSchema, type SessionLimits } from "../limits.ts";
 import { isOpenAis, type ModelProfile, modelProfileSchema, SUBMIT_TOOL } from "../protocol/model.ts";
+import type { Workspace } from "../workspace.ts";
 import type { Message } from "./message.ts";
 import { type OfferedTool, offerTool } from "./offered-tools.ts";
 import type { Runner } from "./runner.ts";
@@ -45,16 +45,7 @@ export interface SessionToolContext {
 export type ChildOptions = Partial<
   Pick<
     SessionOptions,
-    | "system"
-    | "tools"
-    | "model"
-    | "upstream"
-    | "output"
-    | "maxTurns"
-    | "maxToolCalls"
-    | "maxRunMs"
-    | "snapshots"
-    | "hasBackgroundJobs"
+    "system" | "tools" | "model" | "upstream" | "output" | "maxTurns" | "maxToolCalls" | "maxRunMs" | "snapshots"
   >
 >;
 
@@ -115,12 +106,10 @@ export interface SessionOptions<Output = unknown> extends SessionLimits {
   /** The schema of `submit`'s answer. One that does not fit goes back to the model, and one that does is `value`. */
   output?: z.ZodType<Output>;
   approve?: Approve;
-  /** Snapshots of the tools' workspace. With them, what each call changes is journalled, and can be undone. */
-  snapshots?: Snapshots;
+  /** The tools' workspace, as `openSnapshots` gives it. What each call changes is then journalled, and can be undone. */
+  snapshots?: Workspace;
   /** With `snapshots`: returns a label for state that they leave out, such as git's `HEAD`. A rewind gives it back. */
   readRevision?(this: void): Promise<string | undefined>;
-  /** With `snapshots`: while this gives true, what changes between two tool calls counts as the session's doing too. */
-  hasBackgroundJobs?(this: void): boolean;
   /** Source files for the runner, by relative path. The pi runner takes its `Agent` class from `src/agent.ts`. */
   files?: Record<string, string>;
   /** `turn` empties the transcript before each run. Default `session`. */
@@ -162,7 +151,7 @@ const partsSchema = z.object({
   runner: withMethod("start", "must be a Runner, such as commandRunner gives"),
   upstream: withMethod("call", "must be an Upstream, such as httpUpstream gives"),
   store: withMethod("openLog", "must be a Store; await the call that opens it").optional(),
-  snapshots: withMethod("take", "must be what openSnapshots gives; await it").optional(),
+  snapshots: withMethod("track", "must be what openSnapshots gives; await it").optional(),
   model: z.union([z.string(), z.looseObject({})], "must be an id, or an object with one"),
   system: z.string().optional(),
   files: z.record(z.string(), z.string()).optional(),
@@ -174,22 +163,14 @@ const partsSchema = z.object({
 
 const OPTION_NAMES = [
   ...Object.keys({ ...partsSchema.shape, ...limitsSchema.shape }),
-  ...([
-    "name",
-    "tools",
-    "approve",
-    "readRevision",
-    "hasBackgroundJobs",
-    "metadata",
-    "onEvent",
-    "signal",
-  ] satisfies (keyof SessionOptions)[]),
+  ...(["name", "tools", "approve", "readRevision", "metadata", "onEvent", "signal"] satisfies (keyof SessionOptions)[]),
 ];
 const MOST_OPENAI_CHAT_TOOLS = 128;
 /** The further fields that `serveAcp` and a fleet's worker give to `open`. They may be passed on without a warning. */
 const CONTEXT_FIELDS = [
   ["cwd", "mcpServers"],
   ["settings", "workspace", "hidden"],
+  ["settings", "standIn"],
 ];
 const MODEL_FIELDS = [...Object.keys(modelSchema.shape), "price"];
 

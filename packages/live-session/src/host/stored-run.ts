@@ -11,22 +11,26 @@ import type { SessionUsage } from "../journal/records.ts";
 import type { SessionState } from "../journal/state.ts";
 import { readSummary } from "../journal/summary.ts";
 import { limitsSchema } from "../limits.ts";
-import { type FileSettings, FileTracker } from "./file-tracker.ts";
+import { FileExecutor, type FileSettings } from "./file-executor.ts";
 
 /** Aborts the run and those of its children. With `files`, what its last calls changed is journalled too. */
 export async function endStoredRun(journal: Journal, files?: FileSettings): Promise<void> {
+  const dispatch = (input: Input): void => {
+    const { records, commands } = decide(memory, input, { now: Date.now(), random: 0 });
+    journal.append(records);
+    for (const command of commands) tracker?.execute(command);
+  };
+  journal.state.liftSuspects();
+  const tracker = files && new FileExecutor(journal, files, dispatch);
   const memory = newMemory(journal.state, {
     limits: limitsSchema.parse({}),
     maxOutputTokens: 0,
     needsApproval: false,
     needsOutput: false,
     isTurnScoped: false,
-    takesSnapshots: files !== undefined,
+    files: tracker?.kind,
     releasesRunner: false,
   });
-  const dispatch = (input: Input): void =>
-    journal.append(decide(memory, input, { now: Date.now(), random: 0 }).records);
-  const tracker = files && new FileTracker(journal, files, dispatch);
   dispatch({ type: "opened", lostCalls: await tracker?.recover() });
   // A message that came after an earlier stop is a run of its own.
   while (journal.state.isRunning) {
@@ -36,6 +40,7 @@ export async function endStoredRun(journal: Journal, files?: FileSettings): Prom
     await endStoredChildren(journal, dispatch);
     dispatch({ type: "wound_up", files: await tracker?.endRun(true) });
   }
+  await tracker?.close();
   await journal.written();
   await removeWaitLogs(journal.store, journal.name);
 }

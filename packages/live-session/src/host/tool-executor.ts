@@ -1,6 +1,13 @@
 import { setMaxListeners } from "node:events";
 import { abortable, copyJson, isPlain, jsonBytes, messageOf } from "@fairlead/internals";
-import { checkToolInput, runTool, type Tool, type ToolResult } from "@fairlead/tool-stream";
+import {
+  checkToolInput,
+  runTool,
+  type SeenFile,
+  type Tool,
+  type ToolFiles,
+  type ToolResult,
+} from "@fairlead/tool-stream";
 import { z } from "zod";
 import type { Command } from "../core/commands.ts";
 import type { Input, ToolAsk } from "../core/inputs.ts";
@@ -13,7 +20,7 @@ import { jsonFault } from "../protocol/json-fault.ts";
 import { CANCELLED_RESULT, SUBMIT_TOOL } from "../protocol/model.ts";
 import { callWaits } from "./call-waits.ts";
 import type { Children } from "./children.ts";
-import type { FileTracker } from "./file-tracker.ts";
+import type { FileExecutor } from "./file-executor.ts";
 import { withOwnNames } from "./offered-tools.ts";
 import type { ApprovalRequest, SessionToolContext, Settings } from "./options.ts";
 import type { WaitExecutor } from "./wait-executor.ts";
@@ -44,7 +51,7 @@ interface ToolParts {
   settings: Settings;
   waits: WaitExecutor;
   children: Children;
-  files: FileTracker | undefined;
+  files: FileExecutor | undefined;
   dispatch(this: void, input: Input): void;
 }
 
@@ -104,10 +111,14 @@ export class ToolExecutor {
   run({ ask, callId, arguments: input }: Extract<Command, { type: "run_tool" }>, written: Promise<void>): void {
     // Neither a listener that edits an event, nor a tool that edits its input, may reach the other.
     const copy = structuredClone(input);
-    const tracker = ask.isReadOnly ? undefined : this.#parts.files;
+    const tool = this.#callers.get(ask)?.tool as SessionTool;
+    // A tool that has `writes` may write, whatever it says of itself.
+    const tracker = ask.isReadOnly && !tool.writes ? undefined : this.#parts.files;
     this.#work(ask, written, async (signal) => {
-      const execute = (): Promise<Returned> => this.#execute(ask, callId, copy, signal);
-      const [returned, files] = tracker ? await tracker.track(execute, signal) : [await execute()];
+      const execute = (files?: ToolFiles): Promise<Returned> => this.#execute(ask, callId, copy, { signal, files });
+      const [returned, files] = tracker
+        ? await tracker.track({ callId, tool, input: copy, signal }, execute)
+        : [await execute()];
       return { ...returned, files };
     });
   }
@@ -159,7 +170,7 @@ export class ToolExecutor {
           signal,
         );
         // The tool that made this call goes on whatever the answer is.
-        if (parentCallId !== undefined) await this.#parts.files?.resume();
+        if (parentCallId !== undefined) await this.#parts.files?.at({ moment: "run_resumes" });
         if (end.outcome !== "answered") return { refusal: UNANSWERED[end.outcome] };
         verdict = end.answer;
       }
@@ -172,7 +183,13 @@ export class ToolExecutor {
     }
   }
 
-  async #execute(ask: ToolAsk, callId: string, input: Record<string, unknown>, signal: AbortSignal): Promise<Returned> {
+  async #execute(
+    ask: ToolAsk,
+    callId: string,
+    input: Record<string, unknown>,
+    { signal, files }: { signal: AbortSignal; files: ToolFiles | undefined },
+  ): Promise<Returned> {
+    const seen = new Map<string, SeenFile>();
     const { tool, progress } = this.#callers.get(ask) as Caller & { tool: SessionTool };
     let ended: AbortController | undefined;
     let [isRunning, hasEnded] = [false, false];
@@ -202,6 +219,11 @@ export class ToolExecutor {
     const outcome = await runTool(watched, input, {
       signal,
       callId,
+      ...(files && { files }),
+      seen: {
+        get: (path) => seen.get(path) ?? this.#journal.state.files.seen.get(path),
+        set: (path, file) => seen.set(path, file),
+      },
       ...callWaits({ ...this.#parts, ask, callId, life }),
       progress: (text) => {
         this.#journal.emit({ type: "tool_output", callId, text });
@@ -215,7 +237,7 @@ export class ToolExecutor {
     hasEnded = true;
     ended?.abort();
     const result = this.#withinLimit(ask, outcome);
-    return { type: "tool_returned", callId, result, isStillRunning: isRunning };
+    return { type: "tool_returned", callId, result, isStillRunning: isRunning, seen: [...seen] };
   }
 
   #askNested(

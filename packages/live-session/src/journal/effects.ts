@@ -1,7 +1,7 @@
 import { type Api, readReply, type ToolCall } from "@fairlead/llm-sse-bridge";
 import { isSameCallId } from "../protocol/broken-calls.ts";
 import { toolDigest } from "./digest.ts";
-import type { RecordOf } from "./records.ts";
+import type { OwnStep, RecordOf } from "./records.ts";
 
 /** How long an effect is remembered after its step, unless it was concurrent. */
 const STEPS_REMEMBERED = 4;
@@ -55,8 +55,8 @@ export interface ToolEffect extends Identity {
   /** Absent while the call waits for approval. */
   call?: RecordOf<"tool_call">;
   result?: RecordOf<"tool_result">;
-  /** The snapshot of the workspace just before it began. */
-  filesFrom?: string;
+  /** What it has changed in the workspace, with the calls and the child that it started. */
+  steps?: OwnStep[];
 }
 
 export type Effect = ModelEffect | ToolEffect;

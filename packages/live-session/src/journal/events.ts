@@ -86,7 +86,7 @@ export type StoredEvent = {
       parts?: ToolPart[] | undefined;
       /** Absent if the tool ran to its end. */
       outcome?: "not_run" | "unknown" | undefined;
-      /** Present if snapshots show that the call changed something. */
+      /** Present if the call changed something, in a session with snapshots. */
       files?: CallFiles | undefined;
     }
   | {
@@ -149,12 +149,12 @@ const HIDDEN_FIELDS = {
   model_reply: ["native", "brokenCallIds"],
   model_failed: [],
   tool_call: ["key", "digest", "isOwnSubmit", "isReadOnly"],
-  tool_result: ["value"],
+  tool_result: ["value", "seen"],
   warning: ["repairs"],
   wait_opened: ["token", "needsHost"],
   wait_settled: [],
   waiting: ["usedMs"],
-  rewound: ["unreported", "lastResult"],
+  rewound: ["unreported", "lastResult", "seen", "steps", "reverses", "hasFailed"],
   forked: ["idSuffix"],
   result: ["transcript", "unclaimedIds"],
 } as const satisfies { [Type in StoredEvent["type"]]: readonly (keyof RecordOf<Type>)[] };

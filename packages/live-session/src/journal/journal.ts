@@ -16,7 +16,7 @@ export interface JournalOptions extends Omit<LoadOptions, "through"> {
 
 /** Nothing depends on these records until the next one is written, so they are committed with it. */
 function isDeferred(record: JournalRecord): boolean {
-  return record.type === "checkpoint" || record.type === "model_call" || (record.type === "snapshot" && !!record.isOwn);
+  return record.type === "checkpoint" || record.type === "model_call" || (record.type === "snapshot" && !!record.steps);
 }
 
 /** Recovery does not need these. */
@@ -66,7 +66,12 @@ export class Journal {
 
   append(added: readonly JournalRecord[]): void {
     for (const record of added) this.#unwritten.push(record);
-    if (added.every(isDeferred)) return;
+    if (!added.every(isDeferred)) this.flush();
+  }
+
+  /** Commits what is deferred too. */
+  flush(): void {
+    if (this.#unwritten.length === 0) return;
     const records = this.#unwritten.splice(0);
     const first = this.#writtenSeq + 1;
     this.#writtenSeq += records.length;

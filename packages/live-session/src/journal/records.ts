@@ -1,7 +1,7 @@
 // The stored format. A later release may add fields, and records that it stores with `informational: true`, which a
 // reader that does not know them skips. Anything else needs a new JOURNAL_FORMAT.
-// Format 2 added the identities of effects, and format 3 added snapshots, rewinds, waits and children. Each only adds, so
-// the same code reads all three, even within one journal.
+// Format 2 added the identities of effects, format 3 snapshots, rewinds, waits and children, and format 4 the steps that
+// say who wrote what. Each only adds, so the same code reads all four, even within one journal.
 import type { Agrees } from "@fairlead/internals";
 import { toolPartSchema } from "@fairlead/tool-stream";
 import { z } from "zod";
@@ -10,7 +10,7 @@ import type { CallFiles, RunFiles, RunResult, SessionUsage } from "./results.ts"
 
 export type { CallFiles, RunFiles, RunReason, RunResult, SessionUsage } from "./results.ts";
 
-export const JOURNAL_FORMAT = 3;
+export const JOURNAL_FORMAT = 4;
 
 const jsonObject = z.record(z.string(), z.unknown());
 export const reasonSchema = z.enum(["completed", "aborted", "turn_limit", "budget", "error"]);
@@ -34,11 +34,27 @@ const runEndSchema = z.object({
 export type RunEnd = z.infer<typeof runEndSchema>;
 
 const changedFilesSchema = z.object({
-  changes: z.array(z.object({ path: z.string(), kind: z.enum(["added", "changed", "removed"]) })),
+  changes: z.array(
+    z.object({
+      path: z.string(),
+      kind: z.enum(["added", "changed", "removed"]),
+      leftOutFiles: z.int().optional(),
+      isUncertain: z.literal(true).optional(),
+      isLost: z.literal(true).optional(),
+    }),
+  ),
   count: z.int(),
 });
 
-const callFilesSchema = changedFilesSchema.extend({ from: z.string(), to: z.string() });
+const stepSchema = z.object({ from: z.string(), to: z.string(), edits: z.string().optional() });
+/** Each writer is a call's id, after those of the calls that led to it, as in `call_2/call_1_2`. */
+const ownStepSchema = stepSchema.extend({ by: z.array(z.string()) });
+export type OwnStep = z.infer<typeof ownStepSchema>;
+const seenSchema = z.array(
+  z.tuple([z.string(), z.object({ size: z.number(), mtimeMs: z.number(), digest: z.string().optional() })]),
+);
+
+const callFilesSchema = changedFilesSchema.extend(stepSchema.shape);
 true satisfies Agrees<CallFiles, z.infer<typeof callFilesSchema>>;
 
 const runFilesSchema = changedFilesSchema.extend({
@@ -184,8 +200,10 @@ export const recordSchema = z.discriminatedUnion("type", [
     value: z.unknown().optional(),
     /** Absent if the tool ran to its end. */
     outcome: z.enum(["not_run", "unknown"]).optional(),
-    /** With snapshots: what changed in the workspace while the call ran, if anything did. */
+    /** With snapshots: what the call changed in the workspace, if anything. */
     files: callFilesSchema.optional(),
+    /** The files that it has shown to the model, or written for it. */
+    seen: seenSchema.optional(),
   }),
   record("warning", {
     /** `diverged`, `request_repaired` or `not_covered`. */
@@ -196,16 +214,22 @@ export const recordSchema = z.discriminatedUnion("type", [
     /** With `request_repaired`: all that is now done to this model's requests. */
     repairs: ids.optional(),
   }),
-  /**
-   * The workspace as it is now. `isOwn`: the session made the changes since the previous snapshot. `isAtRest`: the host
-   * has stopped every call, so later changes are not theirs. `isAfterCrash`: `isOwn` is only a guess.
-   */
+  /** A look at the workspace. */
   record("snapshot", {
-    id: z.string(),
-    isOwn: flag,
-    isAtRest: flag,
-    isAfterCrash: flag,
+    /** Absent if no snapshot could be taken. */
+    id: z.string().optional(),
+    /** What the session has done since the look before. */
+    steps: z.array(ownStepSchema).optional(),
+    /** The workspace's names for its own record of those steps, which it drops once this one is durable. */
+    receipts: ids.optional(),
+    /** The writers that are at work from now on, and do not report their writes. */
+    suspects: ids.optional(),
     revision: z.string().optional(),
+    /** Format 3 alone: all changes since the snapshot before are the session's, and after a crash that is a guess. */
+    isOwn: flag,
+    isAfterCrash: flag,
+    /** Format 3 alone: the host has stopped every call. */
+    isAtRest: flag,
   }),
   record("wait_opened", {
     ...waitSchema.shape,
@@ -232,6 +256,13 @@ export const recordSchema = z.discriminatedUnion("type", [
     snapshot: z.string().optional(),
     /** The tool calls that the transcript lacks, as the model is to be told of them. */
     unreported: z.array(z.string()),
+    seen: seenSchema.optional(),
+    /** What it does to the files, in one step or none. The next `snapshot` record says that this is done. Absent in format 3. */
+    steps: z.array(stepSchema).optional(),
+    /** It takes back that many of the latest rewinds. */
+    reverses: z.int().optional(),
+    /** The rewind just before this one could not change the files, and this one takes it back. */
+    hasFailed: flag,
     lastResult: runResultSchema.optional(),
   }),
   /** The records before this one are copied from the session `from`. Ids from here on end in `idSuffix`. */

@@ -13,22 +13,23 @@ export type SessionUsage = {
   cost?: number | undefined;
 };
 
-/** What changed in the workspace while a tool call ran. */
+/** What a tool call changed in the workspace. */
 export type CallFiles = {
-  /** The first 100 of them. */
+  /** The first 100 of them, and any beyond those that cannot be undone. */
   changes: Change[];
   count: number;
-  /** The snapshots before and after the call. */
+  /** Snapshots without and with the call's changes. With `edits`, they are a `Step`. */
   from: string;
   to: string;
+  edits?: string | undefined;
 };
 
 /** What a run changed in the workspace. */
 export type RunFiles = {
-  /** The first 100 of them. */
+  /** The first 100 of them, and any beyond those that cannot be undone. */
   changes: Change[];
   count: number;
-  /** False if a snapshot failed. The run may then have changed more, which cannot be undone. */
+  /** False if not all that the run did can be undone: a change has `isLost`, or it may have changed more. */
   isCovered: boolean;
   /** The first 100 paths that snapshots leave out, such as ignored folders. `.git` is always left out. */
   leftOut: string[];

@@ -6,6 +6,7 @@ import type { TranscriptChange } from "../protocol/frames.ts";
 import { SUBMIT_TOOL } from "../protocol/model.ts";
 import { digestOf } from "./digest.ts";
 import { Effects, type ModelEffect, type ToolEffect } from "./effects.ts";
+import { addStep, FilesState } from "./files.ts";
 import type { JournalRecord, RecordOf, RunResult, SessionUsage } from "./records.ts";
 import { Waits } from "./waits.ts";
 
@@ -39,7 +40,7 @@ export interface RunProgress {
   /** How much of `maxRunMs` the run had used when it last began to wait. */
   usedMs?: number;
   hasSnapshot?: boolean;
-  /** Copied from the last `snapshot` record. */
+  /** From the last `snapshot` record, in format 3. */
   isAtRest?: boolean;
   /** What the session itself has changed in the workspace. */
   readonly fileSteps: Step[];
@@ -86,7 +87,7 @@ export class SessionState {
   /** Every child session that it has started, with what that one has used. */
   readonly children = new Map<string, SessionUsage>();
   waits = new Waits();
-  lastSnapshot: string | undefined;
+  readonly files = new FilesState();
   /** Replies, and tool calls that reached the host. */
   modelCalls = 0;
   toolCalls = 0;
@@ -132,6 +133,7 @@ export class SessionState {
     if (!WHILE_WAITING.has(record.type)) run.isWaiting = record.type === "waiting";
     switch (record.type) {
       case "session_opened":
+        this.liftSuspects();
         this.opened = record;
         run.effects.dropModelCallsUnderWay();
         if (record.parent) this.#idSuffix = record.parent.callId.replace(/^call/, "");
@@ -179,10 +181,10 @@ export class SessionState {
         this.toolCalls++;
         if (!isSubmit(record)) run.toolCalls++;
         if (!this.opened?.hasSnapshots) run.isUncovered ||= mayChangeFiles(record);
-        else Object.assign(run.effects.get(record.callId) ?? {}, { filesFrom: this.lastSnapshot });
         break;
       case "tool_result": {
         const call = run.effects.settleToolCall(record, seq)?.call;
+        if (record.seen) this.files.applySeen(record.seen);
         if (call && isSubmit(call) && !record.isError) run.submitted = { answer: call.arguments.answer };
         break;
       }
@@ -216,13 +218,13 @@ export class SessionState {
       case "rewound":
         this.unreported = [...record.unreported];
         this.lastResult = record.lastResult;
-        this.lastSnapshot = record.snapshot ?? this.lastSnapshot;
+        this.files.applyRewind(record);
         this.run = newRun();
         break;
       case "forked":
         this.cutRunShort();
         this.#idSuffix = record.idSuffix;
-        this.lastSnapshot = record.snapshot;
+        Object.assign(this.files, { lastSnapshot: record.snapshot, suspects: [], unfinished: undefined });
         // The cost, the children and the waits stay with the session that it was copied from.
         [this.usage, this.waits] = [noUsage(), new Waits()];
         this.children.clear();
@@ -235,6 +237,15 @@ export class SessionState {
         break;
       default:
     }
+  }
+
+  /** A host of format 3 did not record which calls were at work when it ended. */
+  liftSuspects(): void {
+    const { run, opened } = this;
+    if (opened?.format !== 3 || !run.hasSnapshot || run.isWaiting || run.isAtRest) return;
+    this.files.suspects = run.effects
+      .unsettledCalls()
+      .flatMap(({ id, call }) => (call && mayChangeFiles(call) ? id : []));
   }
 
   /** Leaves the conversation at its last checkpoint. The model is told of the tool calls that were made since. */
@@ -257,13 +268,18 @@ export class SessionState {
       .filter((effect): effect is ToolEffect => effect.kind === "tool" && effect.isInStep && hasBegun(effect));
   }
 
-  #applySnapshot({ id, isOwn, isAtRest }: RecordOf<"snapshot">): void {
-    const { run, lastSnapshot: from } = this;
-    if (isOwn && from !== undefined) addStep(run.fileSteps, { from, to: id });
-    for (const call of run.effects.unsettledCalls()) if (!isOwn || !call.filesFrom) call.filesFrom = id;
+  #applySnapshot(record: RecordOf<"snapshot">): void {
+    const { run, files } = this;
+    for (const step of files.stepsOf(record)) {
+      if (this.isRunning) addStep(run.fileSteps, step);
+      for (const id of new Set(step.by.flatMap((writer) => writer.split("/")))) {
+        const effect = run.effects.get(id);
+        if (effect?.kind === "tool" && !effect.result) (effect.steps ??= []).push(step);
+      }
+    }
+    files.applyLook(record);
+    run.isAtRest = record.isAtRest;
     run.hasSnapshot = this.isRunning;
-    run.isAtRest = isAtRest;
-    this.lastSnapshot = id;
   }
 
   #countId(kind: "model" | "call", id: string): void {
@@ -354,13 +370,6 @@ export function describeCall({ name, call, result }: ToolEffect): string {
 
 export function mayChangeFiles(call: RecordOf<"tool_call">): boolean {
   return !call.isReadOnly && !call.isWithheld && !isSubmit(call);
-}
-
-/** Joins a step to the one before it, if it begins where that one ends. */
-export function addStep(steps: Step[], { from, to }: Step): void {
-  const last = steps.at(-1);
-  if (last?.to === from) last.to = to;
-  else steps.push({ from, to });
 }
 
 function isSubmit({ name, isOwnSubmit }: RecordOf<"tool_call">): boolean {

@@ -1,0 +1,65 @@
+// What a journal says of the session's workspace.
+import type { Step } from "@fairlead/snapshots";
+import type { SeenFile } from "@fairlead/tool-stream";
+import type { OwnStep, RecordOf } from "./records.ts";
+
+const MAX_RECEIPTS = 64;
+const MAX_STEPS = 2000;
+const MAX_SEEN = 2000;
+
+export class FilesState {
+  lastSnapshot: string | undefined;
+  revision: string | undefined;
+  /** The writers that are at work, and do not report their writes. */
+  suspects: readonly string[] = [];
+  receipts: string[] = [];
+  /** The session's latest steps, and the number of all. */
+  readonly steps: OwnStep[] = [];
+  stepCount = 0;
+  /** The files that the model has been shown, the most recent last. */
+  seen = new Map<string, SeenFile>();
+  /** What a rewind has yet to do to the files, as far as the journal knows. */
+  unfinished: Step | undefined;
+
+  /** Format 3 had one step for all that changed while a call ran, whoever made it. */
+  stepsOf({ id: to, isOwn, steps = [] }: RecordOf<"snapshot">): OwnStep[] {
+    const from = this.lastSnapshot;
+    return isOwn && from !== undefined && to !== undefined ? [{ from, to, by: [] }] : steps;
+  }
+
+  applyLook(record: RecordOf<"snapshot">): void {
+    for (const step of this.stepsOf(record)) {
+      this.stepCount++;
+      if (this.steps.push(step) > MAX_STEPS) this.steps.shift();
+    }
+    this.receipts = [...this.receipts, ...(record.receipts ?? [])].slice(-MAX_RECEIPTS);
+    Object.assign(this, { lastSnapshot: record.id, revision: record.revision, suspects: record.suspects ?? [] });
+    this.unfinished = undefined;
+  }
+
+  applySeen(files: readonly [string, SeenFile][]): void {
+    for (const [path, file] of files) {
+      this.seen.delete(path);
+      this.seen.set(path, file);
+    }
+    for (const path of this.seen.keys()) if (this.seen.size <= MAX_SEEN || !this.seen.delete(path)) break;
+  }
+
+  applyRewind({ snapshot, seen, steps }: RecordOf<"rewound">): void {
+    this.lastSnapshot = snapshot ?? this.lastSnapshot;
+    this.seen = new Map(seen);
+    this.unfinished = steps?.[0];
+  }
+}
+
+/** Adds a step. One between two snapshots is joined to the one before it, if it begins where that ends. */
+export function addStep(steps: Step[], { from, to, edits, isBack }: Step): void {
+  const last = steps.at(-1);
+  if (edits !== undefined) steps.push({ from, to, edits, ...(isBack && { isBack }) });
+  else if (last?.to === from && last.edits === undefined) last.to = to;
+  else steps.push({ from, to });
+}
+
+export function backwards({ from, to, edits, isBack }: Step): Step {
+  return { from: to, to: from, edits, isBack: isBack ? undefined : true };
+}
