@@ -10,7 +10,7 @@ import {
 import type { TaskContext } from "@fairlead/fleet";
 import { type Harness, openHarness, type State } from "@fairlead/harness";
 import { liveRunnerCommand } from "@fairlead/live-runner";
-import { COPY_BRIEFING, earlierCopies, failedSetupBriefing, redirected, setUpCopy } from "./private-copy.ts";
+import { COPY_BRIEFING, failedSetupBriefing, setUpCopy } from "./private-copy.ts";
 import { taskSettingsSchema } from "./task-settings.ts";
 
 /** A task is the same session as `fairlead run` makes, so that `resume`, `log` and `sessions` work on it. */
@@ -34,7 +34,6 @@ export async function openTask(task: TaskContext, worker: WorkerParts): Promise<
   if (worker.headers) stored.header = [...(stored.header ?? []), ...worker.headers];
   const saved = await recallSession(store, name, { app: taskRecipe.app, isWorker: true, signal });
   const flags = mergeFlags(stored, saved);
-  const earlier = snapshots && saved ? await earlierCopies(store, name, signal) : [];
   const copyRecipe: SessionRecipe = {
     ...taskRecipe,
     async equip(context) {
@@ -47,7 +46,7 @@ export async function openTask(task: TaskContext, worker: WorkerParts): Promise<
         worker.warn(`${name} goes on in a copy that is not set up. ${problem}`);
         context.instruct(failedSetupBriefing(setup));
       }
-      return (await taskRecipe.equip(context)).map((tool) => redirected(tool, earlier, context.sandbox.workspace));
+      return taskRecipe.equip(context);
     },
   };
   const options = harnessOptions(snapshots ? copyRecipe : taskRecipe, flags, saved);
@@ -57,6 +56,7 @@ export async function openTask(task: TaskContext, worker: WorkerParts): Promise<
     store,
     state: worker.state,
     snapshots,
+    standIn: task.standIn,
     metadata: {
       ...options.metadata,
       ...(snapshots ? { task: "copy", label: `a private copy of ${basename(flags.cwd)}` } : { task: "shared" }),

@@ -2,8 +2,8 @@
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
-import { jsonLine, oneLine, safeText } from "@fairlead/cli-kit";
-import { onInterrupt, onTerminate } from "@fairlead/cli-kit/session";
+import { jsonLine, safeText } from "@fairlead/cli-kit";
+import { describeApplied, onInterrupt, onTerminate } from "@fairlead/cli-kit/session";
 import type { Fleet, TaskChanges } from "@fairlead/fleet";
 import { realPath } from "@fairlead/internals/project";
 import { findCheckout } from "@fairlead/sandbox";
@@ -11,6 +11,8 @@ import { findCheckout } from "@fairlead/sandbox";
 export interface FileFlags {
   cwd?: string;
   json?: boolean;
+  partial?: boolean;
+  dryRun?: boolean;
 }
 
 export function diff(fleet: Fleet, name: string, { cwd, json }: FileFlags): Promise<void> {
@@ -27,21 +29,18 @@ export function diff(fleet: Fleet, name: string, { cwd, json }: FileFlags): Prom
   });
 }
 
-export function apply(fleet: Fleet, name: string, { cwd, json }: FileFlags): Promise<void> {
+export function apply(fleet: Fleet, name: string, { cwd, json, partial, dryRun: isPreview }: FileFlags): Promise<void> {
   return withChanges(fleet, name, cwd, async (files) => {
-    const { changes, untouched } = await files.apply().catch((cause: unknown) => {
+    const plan = await files.apply({ partial, isPreview }).catch((cause: unknown) => {
       const { code, message } = cause as { code?: unknown; message: string };
       if (code === "no_workspace") throw new Error(`${files.workspace} is not here: name the folder with --cwd`);
-      if (code !== "conflict") throw cause;
-      const advice = `To merge by hand: fairlead tasks diff ${name} | git apply --reject`;
+      if (code !== "conflict" && code !== "in_use") throw cause;
+      const advice = `Give --partial to apply the rest, or merge by hand: fairlead tasks diff ${name} | git apply --reject`;
       throw new Error(`Nothing was applied. ${message}. ${advice}`, { cause });
     });
-    if (untouched.length > 0) process.exitCode = 1;
-    if (json) return write(jsonLine({ workspace: files.workspace, changes, untouched }));
-    for (const { path, kind } of changes) await write(`${kind.padEnd(7)}  ${oneLine(path)}\n`);
-    for (const path of untouched) console.error(`Not applied, since snapshots leave it out here: ${oneLine(path)}`);
-    const count = `${changes.length} ${changes.length === 1 ? "file" : "files"}`;
-    console.error(`Changed ${count} in ${oneLine(files.workspace)}.`);
+    if (plan.untouched.length > 0) process.exitCode = 1;
+    const outcome = { workspace: files.workspace, ...plan };
+    await write(json ? jsonLine(outcome) : `${describeApplied(outcome, { isPreview }).join("\n")}\n`);
   });
 }
 

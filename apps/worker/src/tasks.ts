@@ -75,13 +75,17 @@ export function addTasks(program: Command): void {
   );
   for (const [verb, description, work] of [
     ["diff", "Print a patch of what a --snapshot task has changed in its copy", diff],
-    ["apply", "Make those changes in your folder, or none if one conflicts with yours", apply],
+    ["apply", "Merge those changes into your folder", apply],
   ] as const) {
-    add(verb, description)
+    const command = add(verb, description)
       .argument("<name>")
       .option("--cwd <dir>", "your folder (default: the one that was submitted)")
       .option("--json", "print the changed files as JSON")
       .action((name: string, flags: Flags & FileFlags) => withFleet(flags, (fleet) => work(fleet, name, flags)));
+    if (verb === "diff") continue;
+    command
+      .option("--dry-run", "list the files that would change, and what is in the way")
+      .option("--partial", "leave the files that are in the way, and do the rest");
   }
   for (const [verb, description] of [
     ["abort", "Stop tasks, whether queued, running or waiting"],

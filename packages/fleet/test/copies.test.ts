@@ -149,26 +149,21 @@ describe.skipIf(!hasPostgres())("a task with a private copy", () => {
     },
   );
 
-  test.each(["diff", "get"] as const)("a failed %s of its snapshots loses no later call's files", async (method) => {
+  test("a failed diff of its snapshots loses no later call's files", async () => {
     const { fleet, worker, reaches, task, apply, notes, open, events } = await setUp(note);
     await fleet.submit([{ ...task, text: "one two three" }]);
     let attempts = 0;
     await worker({
       async open(context) {
-        const attempt = ++attempts;
         const snapshots = { ...context.snapshots! };
-        if (attempt === (method === "get" ? 2 : 1)) snapshots[method] = () => context.snapshots![method]("0", "0");
-        const execute = async ({ word }) => {
-          // Only a session whose host died in mid-call uses `get`.
-          if (method === "get" && attempt === 1) await context.store.openLog("session/t").then((log) => log.close());
-          note(context.workspace, word);
-        };
+        if (++attempts === 1) snapshots.diff = () => context.snapshots!.diff("0", "0");
+        const execute = async ({ word }) => void note(context.workspace, word);
         return open({ ...context, snapshots, tools: [{ name: "work", description: "", inputSchema: {}, execute }] });
       },
     });
     expect((await reaches("completed")).result?.files?.isCovered).toBe(true);
     await apply();
-    expect(notes()).toBe(method === "get" ? "mine\ntwo\nthree\n" : "mine\none\ntwo\nthree\n");
+    expect(notes()).toBe("mine\none\ntwo\nthree\n");
     expect(events).toContainEqual({ type: "task_requeued", name: "t", problem: expect.stringContaining("Its files") });
   });
 

@@ -168,13 +168,18 @@ function joinRuns(earlier: RunResult, last: RunResult): RunResult {
 
 /** `count` may be too high: a file that both runs changed counts twice, unless both results list it. */
 function joinFiles(earlier: RunFiles, last: RunFiles): RunFiles {
-  const kinds = new Map(earlier.changes.map(({ path, kind }) => [path, kind]));
-  for (const { path, kind } of last.changes) {
-    const first = kinds.get(path) ?? kind;
-    if (first === "added" && kind === "removed") kinds.delete(path);
-    else kinds.set(path, first === "added" ? first : kind === "added" ? "changed" : kind);
+  const byPath = new Map(earlier.changes.map((change) => [change.path, change]));
+  for (const change of last.changes) {
+    const [{ path, kind }, first = change] = [change, byPath.get(change.path)];
+    if (first.kind === "added" && kind === "removed") byPath.delete(path);
+    else
+      byPath.set(path, {
+        ...first,
+        ...change,
+        kind: first.kind === "added" ? "added" : kind === "added" ? "changed" : kind,
+      });
   }
-  const changes = Array.from(kinds, ([path, kind]) => ({ path, kind })).sort((a, b) => (a.path < b.path ? -1 : 1));
+  const changes = [...byPath.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
   const unlisted = earlier.count - earlier.changes.length + last.count - last.changes.length;
   return {
     changes: changes.slice(0, MAX_LISTED_FILES),

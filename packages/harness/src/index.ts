@@ -7,12 +7,10 @@ export {
   waitAndCheck,
 } from "./check.ts";
 export { HarnessError, type HarnessErrorCode } from "./errors.ts";
+export type { Applied, ApplyRequest, Forked, ForkRequest, HistoryOptions } from "./files/fork.ts";
 export {
-  type Forked,
-  type ForkRequest,
   type GoBackOptions,
   type History,
-  type HistoryOptions,
   openHistory,
   removeSession,
   type WentBack,

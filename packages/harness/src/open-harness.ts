@@ -8,7 +8,7 @@ import {
   type Session,
   type SessionOptions,
 } from "@fairlead/live-session/host";
-import type { Isolation, Sandbox } from "@fairlead/sandbox";
+import type { Isolation, Sandbox, StandIn } from "@fairlead/sandbox";
 import type { Snapshots } from "@fairlead/snapshots";
 import { Closers } from "./closers.ts";
 import { invalid } from "./errors.ts";
@@ -33,6 +33,8 @@ export interface HarnessOptions<Output = unknown>
    * `true` keeps snapshots in the state's folder. If you pass open `Snapshots`, you close them and hide their folder.
    */
   snapshots?: boolean | Snapshots;
+  /** For a workspace that is a copy: commands see it at its original's path. See `createSandbox`. */
+  standIn?: StandIn;
   /** The key itself, in place of the environment's. */
   apiKey?: string;
   /** Gives the tools that depend on the sandbox, which come before `tools`. Default: the workspace tools. */
@@ -76,6 +78,7 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
       state,
       store,
       snapshots: ownSnapshots,
+      standIn: options.standIn,
       contextWindow: model.contextWindow,
       tools: options.tools ?? [],
       labels,
@@ -137,7 +140,7 @@ const SESSION_SETTINGS: readonly string[] = [
 
 /** All but the harness's own options, so that `openSession` warns of any that neither knows. */
 function sessionOptions<Output>(options: HarnessOptions<Output>): Partial<SessionOptions<Output>> {
-  const { apiKey: _apiKey, equip: _equip, labels: _labels, ...rest } = options;
+  const { apiKey: _apiKey, equip: _equip, labels: _labels, standIn: _standIn, ...rest } = options;
   const isForSession = (key: string): boolean => SESSION_SETTINGS.includes(key) || !(key in settingsSchema.shape);
   return Object.fromEntries(Object.entries(rest).filter(([key]) => isForSession(key)));
 }

@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import { createSandbox, type Sandbox } from "@fairlead/sandbox";
+import { createSandbox, type Sandbox, type StandIn } from "@fairlead/sandbox";
 import { type HarnessSettings, parseSettings, sandboxSchema, type SettingLabels } from "./settings.ts";
 
 const MAX_REFUSAL_WARNINGS = 100;
@@ -27,13 +27,14 @@ export type SandboxSettings = Pick<
  * not work, each refused host, and on closing what changed in git's hooks and config.
  */
 export async function openSandbox(
-  settings: SandboxSettings & { labels?: SettingLabels; signal?: AbortSignal },
+  settings: SandboxSettings & { standIn?: StandIn | undefined; labels?: SettingLabels; signal?: AbortSignal },
   warn: Warn,
 ): Promise<Sandbox<string>> {
   // A package manager asks for one host many times.
   const refusals = new Set<string>();
   const sandbox = await createSandbox({
     ...parseSettings(sandboxSchema, settings),
+    standIn: settings.standIn,
     labels: settings.labels,
     signal: settings.signal,
     onEvent({ message }) {

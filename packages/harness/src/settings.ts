@@ -55,7 +55,7 @@ export interface HarnessSettings extends ModelSettings {
   surroundings?: boolean;
   /** Takes snapshots of the workspace, so that what the session changes can be shown and undone. It needs `state`. */
   snapshots?: boolean;
-  /** For the snapshots of all sessions of this state. Default 5 GiB. */
+  /** For the history of this workspace and its forks, in all sessions. The oldest gives way. Default 5 GiB. */
   maxSnapshotBytes?: number;
   /** Offers the tool `task`, which gives work to a child session. */
   subagents?: boolean;

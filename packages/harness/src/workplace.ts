@@ -1,22 +1,25 @@
 // All that a session needs in order to work in one folder: a sandbox, its tools, snapshots and the system prompt.
-import { resolve } from "node:path";
+import { relative, resolve } from "node:path";
 import type { Store } from "@fairlead/durable-outbox";
-import { messageOf } from "@fairlead/internals";
+import { isWithin, messageOf } from "@fairlead/internals";
+import { realPath } from "@fairlead/internals/project";
 import { type SessionOptions, type SessionToolContext, subagentTool } from "@fairlead/live-session/host";
-import type { Sandbox } from "@fairlead/sandbox";
+import type { Sandbox, StandIn } from "@fairlead/sandbox";
 import { type WorkspaceToolOptions, workspaceTools } from "@fairlead/sandbox/tools";
 import type { Snapshots } from "@fairlead/snapshots";
 import type { Tool } from "@fairlead/tool-stream";
 import { Closers } from "./closers.ts";
+import { invalid } from "./errors.ts";
 import { applyTaskTool, ownFiles } from "./files/child-files.ts";
-import { relocator } from "./files/relocate.ts";
+import { rootOfCopy } from "./files/copy-workspace.ts";
+import { relocator, standInFor } from "./files/relocate.ts";
 import { readRevision } from "./files/revision.ts";
-import { folderOf, openStateSnapshots } from "./files/store.ts";
+import { findPlace, folderOf, openStateSnapshots, type Place, savePlace } from "./files/store.ts";
 import { describeLostJobs, readPast } from "./past.ts";
 import { openSandbox } from "./sandbox.ts";
 import type { HarnessSettings, SettingLabels } from "./settings.ts";
 import type { State } from "./state.ts";
-import { orient } from "./surroundings.ts";
+import { orient, recordedFolder } from "./surroundings.ts";
 
 export type Tools = readonly Tool<SessionToolContext>[];
 
@@ -24,8 +27,10 @@ export interface EquipContext {
   sandbox: Sandbox<string>;
   /** True if a session of this name has been opened before. */
   isResumed: boolean;
-  /** Hand it to `workspaceTools`, so that job ids go on from those of earlier hosts, and jobs' changes can be undone. */
+  /** Hand it to `workspaceTools`, so that job ids go on from those of earlier hosts. */
   toolOptions?: WorkspaceToolOptions;
+  /** Hand it to `connectMcpServers` and to `start` of a Python tool, so that what they write can be undone. */
+  tracesWrites?: boolean;
   /** Has something closed after the session and before the sandbox, or at once if the opening fails. */
   own<Resource extends AsyncDisposable>(this: void, resource: Resource): Resource;
   /** Sends a `warning` to `onEvent`. */
@@ -43,6 +48,9 @@ interface Plan {
   store: Store | undefined;
   /** The caller's own, in place of the state's. */
   snapshots: Snapshots | undefined;
+  standIn: StandIn | undefined;
+  /** Set for a child's copy, which is in its top session's store. */
+  place?: Place;
   contextWindow: number | undefined;
   tools: Tools;
   labels: SettingLabels | undefined;
@@ -56,43 +64,53 @@ export interface Workplace extends AsyncDisposable {
   isResumed: boolean;
   /** What may differ between a request and its recording. */
   ignoreText: RegExp | undefined;
-  options: Pick<SessionOptions, "system" | "tools" | "snapshots" | "readRevision" | "hasBackgroundJobs">;
+  options: Pick<SessionOptions, "system" | "tools" | "snapshots" | "readRevision">;
 }
 
 export async function openWorkplace(plan: Plan): Promise<Workplace> {
   const { settings, state, store, contextWindow, labels, equip = standardTools, warn, signal } = plan;
   await using closers = new Closers();
   const { isResumed, startedAt, lostJobs, nextJobId } = await readPast(store, settings.name, signal);
-  const snapshots = plan.snapshots ?? (settings.snapshots ? await snapshotsOrWarning(plan, closers) : undefined);
+  const hasFolder = state?.folder !== undefined && store !== undefined && !plan.snapshots;
+  const place =
+    plan.place ?? (hasFolder ? await findPlace(state, store, settings.name, settings.workspace) : undefined);
+  const snapshots = plan.snapshots ?? (settings.snapshots ? await openOwnSnapshots(plan, place, closers) : undefined);
+  const standIn = await chooseStandIn(plan, place);
   // A database's folder may have been made only now.
   const stateFolders = snapshots && state?.folder !== undefined ? [state.folder] : [];
   const hidden = [...new Set([...(state?.privatePaths ?? []), ...stateFolders, ...(settings.hidden ?? [])])];
-  const sandbox = closers.own(await openSandbox({ ...settings, hidden, labels, signal }, warn));
-  const { text, ignoreText, relocate } = await orient(settings, { sandbox, startedAt, contextWindow, warn });
+  const sandbox = closers.own(await openSandbox({ ...settings, hidden, standIn, labels, signal }, warn));
+  if (sandbox.original !== undefined && !plan.place) {
+    const place = `Commands cannot be shown this folder at ${sandbox.original} here`;
+    warn(`${place}, so absolute paths in its files, as in a Python virtual environment, still lead there`);
+  }
+  const tracesWrites = snapshots !== undefined && !snapshots.isPrivate;
+  // The tracer starts beside the runner.
+  if (tracesWrites) void sandbox.tracesWrites?.().catch(() => {});
+  const { text, ignoreText } = await orient(settings, { sandbox, startedAt, contextWindow, warn });
 
   const system = [settings.system, text];
-  let jobs = 0;
-  const onJob = (ended: Promise<void>): void => {
-    jobs++;
-    void ended.then(() => jobs--);
-  };
   const equipment = await equip({
     sandbox,
     isResumed,
-    toolOptions: { firstJobId: nextJobId, onJob },
+    toolOptions: { firstJobId: nextJobId },
+    tracesWrites,
     own: (resource) => closers.own(resource),
     warn,
     instruct: (text) => void system.push(text),
     signal,
   });
   const facts = [...(sandbox.briefing ?? []), ...describeLostJobs(lostJobs)];
-  const tools = [...equipment, ...plan.tools, ...(settings.subagents ? subagentTools(plan, snapshots) : [])];
+  const tools = [
+    ...equipment,
+    ...plan.tools,
+    ...(settings.subagents ? subagentTools({ ...plan, place, standIn }, snapshots) : []),
+  ];
   const options = {
     system: [...system, facts.join("\n")].filter(Boolean).join("\n\n"),
-    tools: tools.map(relocate),
+    tools,
     snapshots,
     readRevision: () => readRevision(sandbox.workspace),
-    hasBackgroundJobs: () => jobs > 0,
   };
   return { sandbox, isResumed, ignoreText, options, [Symbol.asyncDispose]: closers.handOver() };
 }
@@ -101,30 +119,57 @@ function standardTools({ sandbox, toolOptions }: EquipContext): Tools {
   return workspaceTools(sandbox, toolOptions);
 }
 
-async function snapshotsOrWarning(
-  { settings, state, warn, signal }: Plan,
+async function openOwnSnapshots(
+  plan: Plan,
+  place: Place | undefined,
   closers: Closers,
 ): Promise<Snapshots | undefined> {
+  const { settings, state, labels, signal } = plan;
   folderOf(state);
   try {
-    return closers.own(await openStateSnapshots(state as State, { ...settings, signal }));
+    const isPrivate = plan.place !== undefined;
+    const snapshots = closers.own(
+      await openStateSnapshots(state as State, place as Place, { ...settings, isPrivate, signal }),
+    );
+    if (!isPrivate) savePlace(state as State, settings.name, place as Place);
+    return snapshots;
   } catch (error) {
     signal?.throwIfAborted();
     // The sandbox says best what is wrong with a workspace.
-    if (!messageOf(error).startsWith("workspace"))
-      warn(`No snapshots can be taken, so what this session changes cannot be undone: ${messageOf(error)}`);
-    return undefined;
+    if (messageOf(error).startsWith("workspace")) return undefined;
+    const waiver = labels?.snapshots === undefined ? "set snapshots to false" : `give ${labels.snapshots}`;
+    throw invalid(
+      `No snapshots can be taken, so nothing could be undone: ${messageOf(error)}. To go on without, ${waiver}`,
+    );
   }
 }
 
+/** A copy appears at its original's path, and a replay's folder at the path that its recording has. */
+async function chooseStandIn({ settings, standIn }: Plan, place: Place | undefined): Promise<StandIn | undefined> {
+  const workspace = realPath(resolve(settings.workspace));
+  const recorded = await recordedFolder(settings);
+  if (standIn || recorded === undefined) {
+    const known = standIn ?? place?.standIn;
+    return known && isWithin(workspace, known.copy) ? known : undefined;
+  }
+  if (recorded === workspace || recorded === "/") return undefined;
+  const root = await rootOfCopy(settings);
+  const way = `/${relative(root, workspace)}`;
+  const hasSameWay = root !== workspace && recorded.endsWith(way) && recorded !== way;
+  return hasSameWay
+    ? { copy: root, original: recorded.slice(0, -way.length) }
+    : { copy: workspace, original: recorded };
+}
+
 function subagentTools(plan: Plan, snapshots: Snapshots | undefined): Tools {
-  const { settings, state, store, rootName, warn } = plan;
+  const { settings, state, store, place, rootName, warn } = plan;
   // A child's copy is snapshotted into the state's store, so the parent must read that store to get the child's patch.
-  if (!snapshots || plan.snapshots || !state || !store) return [subagentTool()];
+  if (!snapshots || plan.snapshots || !state || !store || !place) return [subagentTool()];
   const files = ownFiles({
     ...settings,
     state,
     store,
+    place,
     snapshots,
     rootName,
     warn,
@@ -137,7 +182,12 @@ function subagentTools(plan: Plan, snapshots: Snapshots | undefined): Tools {
         writable: settings.writable?.map(moved),
         hidden: settings.hidden?.map((path) => resolve(settings.workspace, path)),
       };
-      return openWorkplace({ ...plan, settings: { ...settings, ...own }, signal });
+      return openWorkplace({
+        ...plan,
+        settings: { ...settings, ...own },
+        standIn: standInFor(folders, plan.standIn),
+        signal,
+      });
     },
   });
   return [subagentTool({ ownFiles: files }), applyTaskTool({ store, snapshots, rootName })];

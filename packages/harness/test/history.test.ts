@@ -1,51 +1,15 @@
-import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readSession } from "@fairlead/live-session/host";
-import type { ScriptedRequest } from "@fairlead/llm-sse-bridge/testing";
 import { openSnapshots } from "@fairlead/snapshots";
 import { tempDir, until } from "@fairlead/testkit";
-import { expect, onTestFinished, test } from "vitest";
-import { openHarness, openHistory, openState, removeSession } from "../src/index.ts";
-import { ask, call, setUp } from "./support/set-up.ts";
+import { expect, test } from "vitest";
+import { openHarness, removeSession } from "../src/index.ts";
+import { fingerprint, project, script, sh, storeOf } from "./support/project.ts";
+import { ask, setUp } from "./support/set-up.ts";
 
-const GIT = "git -c user.name=A -c user.email=a@example.com -c protocol.file.allow=always";
-const sh = (cwd: string, command: string) =>
-  execFileSync("sh", ["-ec", command.replaceAll("GIT", GIT)], { cwd, encoding: "utf8", stdio: "pipe" }).trim();
-const fingerprint = (folder: string) => sh(folder, "find . -type f -exec cksum {} + | sort");
-
-/** Each line of a message is a turn: a call as JSON, or else a command. The answer is the calls' results. */
-function script({ history }: ScriptedRequest) {
-  const start = history.findLastIndex(({ role }) => role === "user");
-  const results = history.slice(start).flatMap(({ role, text }) => (role === "tool" ? text : []));
-  const line = history[start]!.text.split("\n")[results.length];
-  if (line === undefined) return call("submit", { answer: results.join("|") });
-  return line.startsWith("[")
-    ? call(...(JSON.parse(line) as [string, object]))
-    : call("bash", { command: line.replaceAll("GIT", GIT) });
-}
 const task = (prompt: string) => JSON.stringify(["task", { prompt, ownFiles: true }]);
 const apply = (name: string) => JSON.stringify(["apply_task", { task: name }]);
-
-async function project(prepare = "", settings: { workspace?: string; repo?: boolean; hidden?: string[] } = {}) {
-  const root = tempDir();
-  const top = join(root, "repo");
-  mkdirSync(join(top, "app"), { recursive: true });
-  sh(
-    top,
-    "git init -qb main; echo one > a; echo in > app/b; printf 'deps/\\n.env\\n' > .gitignore; git add .; GIT commit -qm first",
-  );
-  sh(top, `mkdir deps; echo lib > deps/lib; echo KEY=1 > .env; ${prepare}`);
-  const state = await openState(join(root, "state"));
-  onTestFinished(() => state.close());
-  const { base, requests } = await setUp(script);
-  const own = { ...settings, workspace: join(top, settings.workspace ?? ""), state, name: "s" };
-  const options = { ...base, ...own, snapshots: true, subagents: true };
-  const history = await openHistory(own);
-  onTestFinished(() => history.close());
-  const say = async (text: string, more = {}) => (await ask({ ...options, ...more }, text)).answer;
-  return { root, top, state, options, history, say, requests, into: join(root, "fork") };
-}
 
 test("undo brings back notes, uncommitted work and a folder, and says that HEAD has moved", async () => {
   const { top, say, history } = await project("echo notes > notes; echo two >> a");
@@ -188,7 +152,7 @@ test("a child's own files outlast its host, and removal takes them and the snaps
   expect((await second.session.wait())?.answer).toContain("mine\nbuilt");
   await second.close();
   for (const name of ["s", "t"]) await removeSession(state, name);
-  await using snapshots = await openSnapshots({ workspace: top, path: join(state.folder!, "snapshots") });
+  await using snapshots = await openSnapshots({ workspace: top, path: storeOf(state) });
   expect([await snapshots.owners(), readdirSync(join(state.folder!, "copies")), await state.store.list()]).toEqual([
     [],
     [],
@@ -196,13 +160,10 @@ test("a child's own files outlast its host, and removal takes them and the snaps
   ]);
 });
 
-test("a store that cannot be opened gives a warning, and the session goes on", async () => {
+test("a session whose store cannot be opened does not start", async () => {
   const { base } = await setUp(script);
   const state = tempDir();
   writeFileSync(join(state, "snapshots"), "in the way");
-  const warnings: string[] = [];
-  const onEvent = (event) => event.type === "warning" && warnings.push(event.message);
-  expect(await ask({ ...base, state, snapshots: true, onEvent }, "true")).toMatchObject({ reason: "completed" });
-  expect(warnings).toContainEqual(expect.stringContaining("cannot be undone"));
+  await expect(ask({ ...base, state, snapshots: true }, "true")).rejects.toThrow("nothing could be undone");
   await expect(ask({ ...base, snapshots: true })).rejects.toThrow("Snapshots need a state");
 });

@@ -97,33 +97,36 @@ test.skipIf(!canIsolate)("the prompt says where the agent is, and is the same on
   expect(second).toBe(first);
 });
 
-test.each(["openai", "anthropic"])("an %s recording replays on another day in another folder", async (api) => {
-  const [made, replayed, file] = [join(tempDir(), 'the "first"'), tempDir(), join(tempDir(), "calls.jsonl")];
-  mkdirSync(made);
-  const { base, url } = await setUp([call("bash", { command: `cd '${made}' && pwd | tee out` }), "Done"]);
-  const baseUrl = api === "anthropic" ? url : base.baseUrl;
-  const options = {
-    ...base,
-    model: `${api}/mock`,
-    baseUrl,
-    system: "Hi",
-    surroundings: true,
-    isolation: "off",
-  } as const;
-  setDay("2030-01-02");
-  await ask({ ...options, workspace: made, record: file });
-  expect(readFileSync(file, "utf8")).toContain("2030-01-02");
-  rmSync(join(made, "out"));
+test.skipIf(!canIsolate).each(["openai", "anthropic"])(
+  "an %s recording replays on another day in another folder",
+  async (api) => {
+    const [made, replayed, file] = [join(tempDir(), 'the "first"'), tempDir(), join(tempDir(), "calls.jsonl")];
+    mkdirSync(made);
+    const { base, url } = await setUp([call("bash", { command: `cd '${made}' && pwd | tee out` }), "Done"]);
+    const baseUrl = api === "anthropic" ? url : base.baseUrl;
+    const options = {
+      ...base,
+      model: `${api}/mock`,
+      baseUrl,
+      system: "Hi",
+      surroundings: true,
+    };
+    setDay("2030-01-02");
+    await ask({ ...options, workspace: made, record: file });
+    expect(readFileSync(file, "utf8")).toContain("2030-01-02");
+    rmSync(join(made, "out"));
 
-  setDay("2030-03-04");
-  const replay = { ...options, workspace: replayed, replay: file };
-  expect(await ask(replay)).toMatchObject({ reason: "completed", answer: "Done" });
-  expect([readFileSync(join(replayed, "out"), "utf8"), existsSync(join(made, "out"))]).toEqual([
-    `${replayed}\n`,
-    false,
-  ]);
-  expect((await ask({ ...replay, system: "Ho" })).error).toContain("differs");
-});
+    setDay("2030-03-04");
+    const replay = { ...options, workspace: replayed, replay: file };
+    expect(await ask(replay)).toMatchObject({ reason: "completed", answer: "Done" });
+    expect([readFileSync(join(replayed, "out"), "utf8"), existsSync(join(made, "out"))]).toEqual([`${made}\n`, false]);
+    expect((await ask({ ...replay, system: "Ho" })).error).toContain("differs");
+
+    // With no sandbox to show one folder in the other's place, the command would change the first.
+    expect((await ask({ ...replay, isolation: "off" })).reason).toBe("error");
+    expect(existsSync(join(made, "out"))).toBe(false);
+  },
+);
 
 test("a recording that was made without surroundings replays with them", async () => {
   const { base, requests } = await setUp(["Done"]);

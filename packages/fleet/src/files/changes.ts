@@ -44,16 +44,17 @@ export async function openChanges(
       workspace,
       changes: await snapshots.diff(stepsFrom(first), { signal }),
       patch: ({ folder } = {}) => snapshots.patch(stepsFrom(first), { folder, signal }),
-      async apply() {
+      async apply({ partial, isPreview } = {}) {
         if (task.status === "running" || task.status === "queued")
           throw new FleetError("wrong_status", `"${name}" is still at work: wait for it, or abort it`);
-        if (to === null) return { changes: [], untouched: [] };
         const earlier = task.applied === null ? undefined : appliedSchema.parse(JSON.parse(task.applied));
         const from = earlier?.workspace === workspace && earlier.snapshot !== to ? earlier.snapshot : first;
-        const { changes, untouched } = await snapshots.apply(stepsFrom(from), { signal });
+        const { step, ...plan } = await snapshots.plan(stepsFrom(from), { partial, isPreview, signal });
+        if (step) await snapshots.carryOut(step, { signal });
+        if (to === null || isPreview || (partial && plan.untouched.length > 0)) return plan;
         const applied = JSON.stringify({ workspace, snapshot: to });
         await db.transaction((sql) => sql.rows(`UPDATE ${TASKS} SET applied = $2 WHERE id = $1`, task.id, applied));
-        return { changes, untouched };
+        return plan;
       },
       close,
       [Symbol.asyncDispose]: close,

@@ -56,7 +56,14 @@ export async function openCopy(plan: CopyPlan): Promise<Copy> {
     await mkdir(root, { recursive: true, mode: 0o700 });
     await mkdir(workspace, { recursive: true });
     const maxStoreBytes = 4 * plan.maxBytes + 2 ** 26;
-    local = await openSnapshots({ workspace, path: join(root, "snapshots"), ignoresAbove, maxStoreBytes, signal });
+    local = await openSnapshots({
+      workspace,
+      path: join(root, "snapshots"),
+      ignoresAbove,
+      maxStoreBytes,
+      isPrivate: true,
+      signal,
+    });
     const dropUnfinished = `DELETE FROM ${ARCHIVES} WHERE task = $1 AND snapshot IS NULL
       AND EXISTS (SELECT FROM ${TASKS} WHERE id = $1 AND job = $2 AND attempt = $3)`;
     await db.transaction((sql) => sql.rows(dropUnfinished, task.id, task.job, task.attempt), signal);
@@ -71,8 +78,8 @@ export async function openCopy(plan: CopyPlan): Promise<Copy> {
 }
 
 /**
- * After a failed `take`, `get` or `diff` a session goes on without snapshots, and its later work would be lost with the
- * copy. So `onFailure` ends the attempt before the session sees the error.
+ * After a failed `take` or `diff`, a call could get a result although its files are lost with the copy.
+ * So `onFailure` ends the attempt before the session sees the error.
  */
 function reportingFailures(local: Snapshots, saver: Saver, { onFailure }: CopyPlan): Snapshots {
   const report = async (error: unknown): Promise<never> => {
@@ -83,7 +90,6 @@ function reportingFailures(local: Snapshots, saver: Saver, { onFailure }: CopyPl
   return {
     ...local,
     take: (options) => saver.take(options),
-    get: (id) => local.get(id).catch(report),
     diff: (...given: unknown[]) => local.diff(...(given as Parameters<Snapshots["diff"]>)).catch(report),
   };
 }

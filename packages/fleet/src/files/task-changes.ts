@@ -1,4 +1,4 @@
-import type { Change } from "@fairlead/snapshots";
+import type { Change, Plan, PlanOptions } from "@fairlead/snapshots";
 
 /** What a task had changed when this was opened. */
 export interface TaskChanges extends AsyncDisposable {
@@ -8,10 +8,9 @@ export interface TaskChanges extends AsyncDisposable {
   /** For `git apply`. `folder` goes before each path. */
   patch(options?: { folder?: string }): AsyncIterable<string>;
   /**
-   * Makes the changes in `workspace`; after an earlier `apply` there, those that are new. If someone has changed one of
-   * their files, it changes nothing, and rejects with a `SnapshotError` whose code is `conflict` and which has the `paths`.
-   * `untouched` names what the folder's own snapshots leave out, and was therefore not written.
+   * Merges the changes into `workspace`; after an earlier `apply` there, those that are new. If someone has changed the
+   * same lines, it changes nothing, and rejects with a `SnapshotError` whose code is `conflict` and which has the `paths`.
    */
-  apply(): Promise<{ changes: Change[]; untouched: string[] }>;
+  apply(options?: Pick<PlanOptions, "partial" | "isPreview">): Promise<Omit<Plan, "step">>;
   close(): Promise<void>;
 }

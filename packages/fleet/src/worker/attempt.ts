@@ -138,7 +138,7 @@ export class Attempt {
       signal: this.#stop,
       settings,
       workspace: copy?.workspace ?? workspace,
-      ...(copy && { snapshots: copy.snapshots }),
+      ...(copy && workspace && { snapshots: copy.snapshots, standIn: { copy: copy.workspace, original: workspace } }),
       hidden: mark ? [dirname(mark)] : [],
     });
   }

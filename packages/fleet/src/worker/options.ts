@@ -19,6 +19,8 @@ export interface TaskContext {
   settings: Record<string, unknown>;
   /** For a task with a `snapshot`, its private copy, which has a new path at each attempt. */
   workspace: string | undefined;
+  /** For a private copy. Hand it to your sandbox, so that commands see each copy at the submitted folder's path. */
+  standIn?: { copy: string; original: string };
   /**
    * The snapshots of a private copy. Changes that the session has not taken with them are lost with the copy. Set the
    * copy up before the session opens. In every copy after the first, the set-up's changes to snapshotted files are

@@ -1,10 +1,10 @@
 // Sub-agents with files of their own. Each works in a copy of its parent's workspace, which lasts until the child ends.
 // What it changed lives on in its snapshots, from which the parent can apply it.
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Store } from "@fairlead/durable-outbox";
+import { codeOf } from "@fairlead/internals";
 import {
   type ChildOptions,
   inspectSession,
@@ -20,7 +20,7 @@ import { Closers } from "../closers.ts";
 import type { State } from "../state.ts";
 import { type CopyRequest, copyWorkspace, rootOfCopy } from "./copy-workspace.ts";
 import { readRevision } from "./revision.ts";
-import { folderOf, ownerOf } from "./store.ts";
+import { folderOf, ownerOf, shortDigest } from "./store.ts";
 
 const MAX_PATCH_CHARS = 30_000;
 const MAX_NAMED_FILES = 100;
@@ -28,7 +28,7 @@ const MAX_NAMED_FILES = 100;
 export interface Family
   extends Pick<
     CopyRequest,
-    "state" | "snapshots" | "workspace" | "hidden" | "repo" | "isolation" | "maxSnapshotBytes" | "warn"
+    "state" | "place" | "snapshots" | "workspace" | "hidden" | "repo" | "isolation" | "maxSnapshotBytes" | "warn"
   > {
   store: Store;
   /** The name of the top-level session. */
@@ -113,10 +113,11 @@ export function applyTaskTool({
   return defineTool({
     name: "apply_task",
     description:
-      "Applies the changes of a sub-agent that had its own files. If one of those files has also changed here, it changes nothing and names the file.",
+      "Applies the changes of a sub-agent that had its own files. If the same lines have also changed here, it changes nothing and names the file.",
     input: z.object({ task: z.string().describe("As given in the result of task") }),
     idempotent: true,
-    async execute({ task }, { signal }) {
+    writes: () => [],
+    async execute({ task }, { signal, files }) {
       // A fork's conversation has the tasks of the sessions that it came from.
       const roots = new Set([rootName]);
       for await (const event of readSession(store, rootName, { signal }))
@@ -126,17 +127,22 @@ export function applyTaskTool({
       while (ancestor !== undefined && !roots.has(ancestor));
       if (ancestor === undefined) throw new Error(`No sub-agent of this session is named ${JSON.stringify(task)}`);
       const { steps } = await readChanges(store, task, { signal });
-      const { changes, untouched } = await snapshots
-        .apply(steps, { owner: ownerOf(rootName), signal })
+      const { changes, untouched, step } = await snapshots
+        .plan(steps, { owner: ownerOf(rootName), signal })
         .catch((cause: unknown) => {
-          if ((cause as { code?: unknown }).code !== "conflict") throw cause;
+          if (!["conflict", "in_use"].includes(String(codeOf(cause)))) throw cause;
           throw new Error(`Nothing was applied. ${(cause as Error).message}. Make the changes of the patch by hand.`, {
             cause,
           });
         });
+      const paths = new Set(changes.map(({ path }) => path));
+      for (const path of paths) if (dirname(path) !== ".") paths.add(dirname(path));
+      for (const change of changes) await files?.willWrite?.({ action: "replace", path: change.path, isDeep: true });
+      for (const path of [...paths].slice(changes.length)) await files?.willWrite?.({ action: "replace", path });
+      if (step) await snapshots.carryOut(step, { signal });
       const lines = [
         ...changes,
-        ...untouched.map((path) => ({ path, kind: "not applied, since snapshots leave it out" })),
+        ...untouched.map((path) => ({ path, kind: "not applied, since it is ignored and differs here" })),
       ];
       const listed = lines.slice(0, MAX_NAMED_FILES).map(({ path, kind }) => `${kind}: ${JSON.stringify(path)}`);
       return [`Applied to ${changes.length} file(s).`, ...listed].join("\n");
@@ -151,8 +157,4 @@ export async function removeCopy(folder: string): Promise<void> {
     await spawnChild("chmod", ["-R", "u+rwX", folder], { stdio: ["ignore", "ignore", "ignore"] }).exited;
     await remove();
   });
-}
-
-function shortDigest(name: string): string {
-  return createHash("sha256").update(name).digest("hex").slice(0, 16);
 }

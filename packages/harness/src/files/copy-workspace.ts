@@ -11,7 +11,7 @@ import type { Skipped, Snapshots } from "@fairlead/snapshots";
 import { HarnessError } from "../errors.ts";
 import type { State } from "../state.ts";
 import { parseRevision } from "./revision.ts";
-import { type FileSettings, openStateSnapshots } from "./store.ts";
+import { type FileSettings, openStateSnapshots, type Place } from "./store.ts";
 
 const MAX_WARNINGS = 10;
 
@@ -31,6 +31,7 @@ if [ -n "$4" ]; then quiet reset --quiet "$4"; else quiet update-ref -d "$3"; qu
 
 export interface CopyRequest extends FileSettings {
   state: State;
+  place: Place;
   snapshots: Snapshots;
   snapshot: string;
   /** The HEAD that the copy is to have. Default: the present one. */
@@ -61,7 +62,11 @@ export async function copyWorkspace(request: CopyRequest): Promise<void> {
 
   const skipped: Skipped[] = [];
   if (place) {
-    await using rest = await openStateSnapshots(state, { ...request, workspace: root, hidden: [...hidden, workspace] });
+    await using rest = await openStateSnapshots(state, request.place, {
+      ...request,
+      workspace: root,
+      hidden: [...hidden, workspace],
+    });
     const now = await rest.take({ owner, signal });
     await rest.restore(now.id, { into, owner, signal });
     skipped.push(...now.skipped.filter(({ path }) => !isWithin(workspace, join(root, path))));
@@ -102,8 +107,9 @@ export async function copyWorkspace(request: CopyRequest): Promise<void> {
 
 async function copyGit(sandbox: Sandbox, git: Checkout, { revision, signal }: CopyRequest): Promise<void> {
   const then = revision === undefined ? git : parseRevision(revision);
-  // If HEAD has not moved, the copy keeps what is staged.
-  const { branch = "", commit = "" } = then.branch === git.branch && then.commit === git.commit ? {} : then;
+  // If HEAD has not moved, the copy keeps what is staged. With a reftable, a worktree's HEAD is in no file to copy.
+  const isCopied = git.headFolder === git.gitFolder || !existsSync(join(git.gitFolder, "reftable"));
+  const { branch = "", commit = "" } = isCopied && then.branch === git.branch && then.commit === git.commit ? {} : then;
   const problem = await run(sandbox, COPY_GIT, [git.gitFolder, git.headFolder, branch, commit], signal);
   if (problem) throw new HarnessError("copy_failed", `The git history of ${git.top} could not be copied: ${problem}`);
 }

@@ -1,0 +1,143 @@
+// A fork's folder, and the way back for its work.
+import { randomBytes } from "node:crypto";
+import { existsSync, readdirSync } from "node:fs";
+import { resolve, join } from "node:path";
+import { isWithin } from "@fairlead/internals";
+import { realPath } from "@fairlead/internals/project";
+import { forkSession, readChanges } from "@fairlead/live-session/host";
+import { findCheckout } from "@fairlead/sandbox";
+import type { MergeOptions, Plan, Snapshots } from "@fairlead/snapshots";
+import { invalid } from "../errors.ts";
+import type { HarnessSettings } from "../settings.ts";
+import type { State } from "../state.ts";
+import { removeCopy } from "./child-files.ts";
+import { copyWorkspace, rootOfCopy } from "./copy-workspace.ts";
+import { relocator, standInFor } from "./relocate.ts";
+import { findPlace, openStateSnapshots, ownerOf, type Place, savePlace } from "./store.ts";
+
+/** The settings must be those that the session works with. */
+export interface HistoryOptions
+  extends Pick<HarnessSettings, "workspace" | "hidden" | "repo" | "isolation" | "maxSnapshotBytes"> {
+  state: State;
+  name: string;
+  /** Aborts the opening, and every later call. */
+  signal?: AbortSignal;
+}
+
+export interface ForkRequest {
+  /** An empty or missing folder, outside the session's workspace and repository. */
+  into: string;
+  /** The `seq` of the event just after which it forks. Default: the last. */
+  at?: number;
+  /** Whether ignored folders, such as `node_modules`, are copied as they are now. Default true. */
+  copiesIgnored?: boolean;
+  /** Gives the fork's metadata. `moved` turns a path of the session's into the one that stands for it in the fork. */
+  metadata?(moved: (path: string) => string): Record<string, unknown>;
+}
+
+export interface Forked {
+  /** `into`, or with `repo` the folder in it that stands for the session's workspace. */
+  workspace: string;
+  at: number;
+  /** What the copy lacks. Show them to the user. */
+  warnings: string[];
+}
+
+export interface ApplyRequest extends Omit<MergeOptions, "madeIn"> {
+  /** Default: the folder that the fork came from. */
+  into?: string | undefined;
+  /** Takes back the last apply to that folder. */
+  isBack?: boolean | undefined;
+  /** Changes nothing, but says what it would do, and what is in the way. */
+  isPreview?: boolean | undefined;
+}
+
+export interface Applied extends Omit<Plan, "step"> {
+  workspace: string;
+}
+
+export async function fork(
+  options: HistoryOptions & { place: Place },
+  snapshots: Snapshots,
+  newName: string,
+  request: ForkRequest,
+): Promise<Forked> {
+  const { state, name, workspace, signal } = options;
+  const { copiesIgnored = true } = request;
+  const [root, into] = [await rootOfCopy(options), realPath(resolve(request.into))];
+  const top = (existsSync(root) && (await findCheckout(root))?.top) || root;
+  if (isWithin(into, top)) throw invalid(`A fork's folder must be outside ${top}, and ${into} is not`);
+  const existed = existsSync(into);
+  if (existed && readdirSync(into).length > 0) throw invalid(`A fork needs an empty folder, and ${into} is not empty`);
+
+  const moved = relocator({ root, copy: into });
+  const warnings: string[] = [];
+  const warn = (message: string): void => void warnings.push(message);
+  const owner = `copying/${randomBytes(8).toString("hex")}`;
+  try {
+    const { at } = await forkSession(state.store, name, newName, {
+      at: request.at,
+      snapshots,
+      metadata: request.metadata?.(moved),
+      signal,
+      async prepare(step) {
+        if (!step.isCovered) warn("Tools ran without snapshots, so the fork's files may not be those of its step");
+        const snapshot = step.snapshot ?? (await snapshots.take({ owner, signal })).id;
+        await copyWorkspace({ ...options, ...step, snapshots, snapshot, into, owner, copiesIgnored, warn });
+        const { project, standIn } = options.place;
+        const origin = realPath(resolve(workspace));
+        savePlace(state, newName, { project, origin, standIn: standInFor({ root, copy: realPath(into) }, standIn) });
+      },
+    });
+    return { workspace: moved(workspace), at, warnings };
+  } catch (error) {
+    for (const path of existed ? readdirSync(into).map((entry) => join(into, entry)) : [into]) await removeCopy(path);
+    throw error;
+  } finally {
+    await snapshots.release(owner).catch(() => {});
+  }
+}
+
+/** Brings in what the session has changed since it was forked, or since the last apply to that folder. */
+export async function apply(
+  options: HistoryOptions,
+  { into: given, isBack, ...merging }: ApplyRequest,
+): Promise<Applied> {
+  const { state, name, workspace: madeIn, signal } = options;
+  const place = await findPlace(state, state.store, name, madeIn);
+  const target = given ?? place.origin;
+  if (target === undefined)
+    throw invalid(`Session "${name}" is no fork with a known origin, so name the folder to apply it to`);
+  const into = realPath(resolve(target));
+  if (into === realPath(resolve(madeIn))) throw invalid(`Session "${name}" works in ${into} itself`);
+  const { applied = [] } = place;
+  const last = applied.findLast((earlier) => earlier.into === into);
+  if (isBack && !last) throw invalid(`Session "${name}" has not been applied to ${into}`);
+
+  const {
+    steps,
+    isCovered,
+    lastSeq: seq,
+  } = await readChanges(state.store, name, { after: last?.seq ?? "fork", signal });
+  if (!isCovered && !isBack && !merging.force)
+    throw invalid(
+      `Session "${name}" ran tools without snapshots, so only a part of its work is known. Force it to apply that part`,
+    );
+  const undoing = last?.step ? [{ ...last.step, from: last.step.to, to: last.step.from, isBack: true as const }] : [];
+  await using snapshots = await openStateSnapshots(state, place, { ...options, workspace: into });
+  const source = existsSync(madeIn) && !isBack ? madeIn : undefined;
+  const { step, ...plan } = await snapshots.plan(isBack ? undoing : steps, {
+    ...merging,
+    madeIn: source,
+    owner: ownerOf(name),
+    signal,
+  });
+  if (step) await snapshots.carryOut(step, { signal });
+  // After a kill before this, a repeat finds that the files have the changes already. So it does after a partial apply.
+  const isWhole = plan.untouched.length === 0 || !merging.partial;
+  const reached = isWhole ? seq : (last?.seq ?? (await readChanges(state.store, name, { signal })).forkedAt);
+  if (isBack && !merging.isPreview)
+    savePlace(state, name, { ...place, applied: applied.filter((earlier) => earlier !== last) });
+  else if (step) savePlace(state, name, { ...place, applied: [...applied, { into, seq: reached, step }] });
+  return { ...plan, workspace: into };
+}
