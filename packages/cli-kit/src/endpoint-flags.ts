@@ -33,6 +33,7 @@ export const FLAG_LABELS: SettingLabels = {
   maxProcesses: "--sandbox-processes",
   passEnv: "--pass-env",
   state: "--state",
+  snapshots: "--no-snapshots",
 };
 
 export function addEndpointFlags(command: Command): Command {

@@ -25,9 +25,9 @@ export function addMcpFlag(command: Command): Command {
 /** Starts the servers that a file names, in that file's folder. With no server to start, the SDK is never loaded. */
 export async function openMcpTools(
   path: string | false | undefined,
-  options: McpChoices & { warn(message: string): void; signal?: AbortSignal },
+  options: McpChoices & { tracesWrites?: boolean; warn(message: string): void; signal?: AbortSignal },
 ): Promise<{ tools: Tool[]; instructions: string } & AsyncDisposable> {
-  const { servers = {}, keepsWholeResults, warn, signal } = options;
+  const { servers = {}, keepsWholeResults, tracesWrites, warn, signal } = options;
   if (!path && Object.keys(servers).length === 0)
     return { tools: [], instructions: "", [Symbol.asyncDispose]: () => Promise.resolve() };
   const { connectMcpServers } = await import("@fairlead/mcp/client");
@@ -35,6 +35,7 @@ export async function openMcpTools(
     servers: { ...(path ? await readServers(path, warn) : {}), ...servers },
     cwd: path ? dirname(resolve(path)) : undefined,
     maxTextBytes: keepsWholeResults ? Infinity : undefined,
+    tracesWrites,
     onEvent: ({ message }) => warn(message),
     signal,
   });

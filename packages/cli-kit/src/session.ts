@@ -6,7 +6,8 @@ export {
   type SessionFlags,
 } from "./session/flags.ts";
 export { addContinueFlag, addTaskFlags, askLaterOption } from "./session/task-flags.ts";
-export { describeWentBack, openSessionHistory } from "./session/history.ts";
+export { openSessionHistory } from "./session/history.ts";
+export { commandFor, describeApplied, describeWentBack } from "./session/outcomes.ts";
 export { type AnswerRequest, answerStored, chooseWaits } from "./session/answer.ts";
 export { chooseApprove } from "./session/approvals.ts";
 export { readConfig } from "./session/config.ts";

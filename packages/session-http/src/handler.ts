@@ -18,6 +18,9 @@ const CODES: Record<string, SessionHttpErrorCode> = {
   taken_over: "busy",
   wrong_status: "busy",
   no_workspace: "conflict",
+  uncertain: "conflict",
+  in_use: "conflict",
+  unknown_snapshot: "conflict",
   closed: "unavailable",
 };
 

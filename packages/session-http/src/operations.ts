@@ -93,7 +93,7 @@ export const OPERATIONS: Operations = {
     return withFiles(call, signal, async (files) => {
       const { changes, isCovered } = only ? { changes: only.changes, isCovered: true } : await files.changes();
       let [patch, bytes] = ["", 0];
-      for await (const piece of files.patch(only && { from: only.from, to: only.to })) {
+      for await (const piece of files.patch(only && { from: only.from, to: only.to, edits: only.edits })) {
         const room = call.settings.maxPatchBytes - bytes;
         if ((bytes += Buffer.byteLength(piece)) <= call.settings.maxPatchBytes) patch += piece;
         else return { changes, isCovered, isCut: true, patch: patch + wholeLines(piece, room) };

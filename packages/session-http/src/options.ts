@@ -27,6 +27,8 @@ export interface ServedSession extends OpenedSession {
 }
 
 export interface GoBack {
+  yes?: boolean;
+  partial?: boolean;
   force?: boolean;
   keepsFiles?: boolean;
 }
@@ -34,7 +36,7 @@ export interface GoBack {
 /** The `History` of `@fairlead/harness`, but for `fork`, whose folder is yours to choose. */
 export interface SessionFiles {
   changes(): Promise<{ changes: FileChange[]; isCovered: boolean }>;
-  patch(step?: { from: string; to: string }): AsyncIterable<string>;
+  patch(step?: { from: string; to: string; edits?: string | undefined }): AsyncIterable<string>;
   undo(options: GoBack): Promise<WentBack>;
   rewind(options: GoBack & { to: number }): Promise<WentBack>;
   fork(newName: string, options: { at?: number }): Promise<Omit<Forked, "name">>;

@@ -1,6 +1,6 @@
 import { describeError, oneLine } from "@fairlead/cli-kit";
 import { addStateFlag, openState } from "@fairlead/cli-kit/session";
-import { probeIsolation, probeLimits, spawnChild } from "@fairlead/sandbox";
+import { createSandbox, probeIsolation, probeLimits, probeTracing, spawnChild } from "@fairlead/sandbox";
 import type { Command } from "commander";
 import { hasWalResetBug } from "../sqlite-version.ts";
 
@@ -16,12 +16,13 @@ const PYTHON_TIMEOUT_MS = 10_000;
 
 export function addDoctor(program: Command): void {
   addStateFlag(program.command("doctor"))
-    .description("Check Node, Python, bubblewrap, limits, keys and the state folder")
+    .description("Check Node, Python, bubblewrap, undo, limits, keys and the state folder")
     .action(async (flags: { state?: string }) => {
       const findings: Record<string, Finding> = {
         Node: checkNode(process.versions),
         Python: await checkPython(),
         Isolation: await checkIsolation(),
+        Undo: await checkUndo(),
         Keys: checkKeys(),
         State: await checkState(flags.state),
         Limits: await checkLimits(),
@@ -67,6 +68,20 @@ async function checkIsolation(): Promise<Finding> {
   const support = await probeIsolation();
   if (support.available) return { status: "ok", says: `bubblewrap works, at ${support.bubblewrap}` };
   return { status: "warning", says: `commands will not be isolated: ${support.reason}`, fix: support.fix };
+}
+
+async function checkUndo(): Promise<Finding> {
+  await using sandbox = await createSandbox();
+  const found = await probeTracing();
+  const isSetuid = found.available && !(await sandbox.tracesWrites?.());
+  const support = isSetuid ? { available: false as const, reason: "bubblewrap is setuid" } : found;
+  if (support.available)
+    return { status: "ok", says: "commands' writes are traced, so an undo takes back exactly those" };
+  const says = `commands' writes cannot be traced: ${support.reason}`;
+  return {
+    status: "warning",
+    says: `${says}. An undo asks about what changed during a command, and cannot restore ignored folders`,
+  };
 }
 
 /** The finding is only a note, since nothing is limited unless the user asks. */

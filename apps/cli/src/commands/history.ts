@@ -1,14 +1,20 @@
 import { once } from "node:events";
+import { createInterface } from "node:readline/promises";
 import { jsonLine, oneLine, safeText } from "@fairlead/cli-kit";
 import {
   addStateFlag,
+  commandFor,
+  describeApplied,
   describeWentBack,
   onInterrupt,
   onTerminate,
   openSessionHistory,
   openState,
+  parseSaved,
+  requireSession,
 } from "@fairlead/cli-kit/session";
 import type { History } from "@fairlead/harness";
+import { codeOf } from "@fairlead/internals";
 import { type Command, InvalidArgumentError } from "commander";
 
 interface Flags {
@@ -16,8 +22,19 @@ interface Flags {
   json?: boolean;
 }
 
-interface BackFlags extends Flags {
+interface MergeFlags extends Flags {
   force?: boolean;
+  yes?: boolean;
+  partial?: boolean;
+  dryRun?: boolean;
+}
+
+interface ApplyFlags extends MergeFlags {
+  cwd?: string;
+  undo?: boolean;
+}
+
+interface BackFlags extends MergeFlags {
   stop?: boolean;
   keepFiles?: boolean;
   to?: number;
@@ -29,12 +46,25 @@ export function addHistory(program: Command): void {
 
   command("diff", "Print a patch of all that a session has changed")
     .option("--json", "print a { path, kind } line for each file")
-    .action((name: string, flags: Flags) => withHistory(name, flags, (history) => diff(history, flags)));
+    .action(async (name: string, flags: Flags) => {
+      if (!(await handToWorkers("diff", name, flags)))
+        await withHistory(name, flags, (history) => diff(history, flags));
+    });
 
-  addBackFlags(command("undo", "Take back a session's last run: its files and its conversation")).action(goBack);
+  addBackFlags(command("undo", "Take back a session's last run: its files and its conversation")).action(
+    (name: string, flags: BackFlags) => goBack("undo", name, flags),
+  );
   addBackFlags(command("rewind", "Put a session's files and conversation as they were just after an event"))
     .requiredOption("--to <seq>", 'the event\'s number, which "fairlead log" gives in brackets', parseSeq)
-    .action(goBack);
+    .action((name: string, flags: BackFlags) => goBack("rewind", name, flags));
+  addMergeFlags(command("redo", "Take back the last undo or rewind")).action((name: string, flags: BackFlags) =>
+    goBack("redo", name, flags),
+  );
+
+  addMergeFlags(command("apply", "Bring what a fork or a task has changed into the folder that it came from"))
+    .option("--cwd <dir>", "another folder to apply it to")
+    .option("--undo", "take back the last apply of this fork")
+    .action(apply);
 
   command("fork", "Make a new session and folder from a step of another")
     .argument("<new-name>", "the new session")
@@ -50,17 +80,25 @@ export function addHistory(program: Command): void {
         console.log(oneLine(`Forked ${name} at event ${forked.at} as ${newName}, in ${forked.workspace}`));
         const ignored = flags.ignored ? "copied as they are now" : "left out";
         console.log(`The fork starts without Python's variables. Ignored folders are ${ignored}.`);
-        console.log(oneLine(`Go on with: fairlead resume ${newName} "MESSAGE"`));
+        console.log(`Go on with: ${commandFor(["resume", newName], flags.state)} "MESSAGE"`);
+        console.log(`Bring its work back with: ${commandFor(["apply", newName], flags.state)}`);
       }),
     );
 }
 
-function addBackFlags(command: Command): Command {
+function addMergeFlags(command: Command): Command {
   return command
-    .option("--force", "also overwrite files that you have changed since")
-    .option("--stop", "first abort a run that is unfinished or waiting")
-    .option("--keep-files", "take back only the conversation")
+    .option("--dry-run", "list the files that would change, and what is in the way")
+    .option("--partial", "leave the files that are in the way, and do the rest")
+    .option("-y, --yes", "include the changes of which it is not known who made them")
+    .option("--force", "as --yes, and also overwrite lines that someone else has changed")
     .option("--json", "print the outcome as JSON");
+}
+
+function addBackFlags(command: Command): Command {
+  return addMergeFlags(command)
+    .option("--stop", "first abort a run that is unfinished or waiting")
+    .option("--keep-files", "take back only the conversation");
 }
 
 async function diff(history: History, { json }: Flags): Promise<void> {
@@ -71,13 +109,68 @@ async function diff(history: History, { json }: Flags): Promise<void> {
   else for await (const piece of history.patch()) await write(process.stdout.isTTY ? safeText(piece) : piece);
 }
 
-function goBack(name: string, flags: BackFlags): Promise<void> {
-  const { force, stop, keepFiles: keepsFiles, to } = flags;
+function goBack(verb: "undo" | "redo" | "rewind", name: string, flags: BackFlags): Promise<void> {
+  const { force, partial, dryRun: isPreview, stop, keepFiles: keepsFiles, to = 0 } = flags;
   return withHistory(name, flags, async (history) => {
-    const options = { force, stop, keepsFiles };
-    const outcome = await (to === undefined ? history.undo(options) : history.rewind({ ...options, to }));
-    await write(flags.json ? jsonLine(outcome) : `${describeWentBack(name, outcome).join("\n")}\n`);
+    const outcome = await askingIfUncertain(flags, (yes) =>
+      history[verb]({ force, yes, partial, isPreview, stop, keepsFiles, to }),
+    );
+    const hasWayBack = !isPreview && (verb !== "redo" || force);
+    const lines = describeWentBack(
+      outcome,
+      hasWayBack ? { command: commandFor(["redo", name], flags.state) } : undefined,
+    );
+    await write(flags.json ? jsonLine(outcome) : `${lines.join("\n")}\n`);
   });
+}
+
+async function apply(name: string, flags: ApplyFlags): Promise<void> {
+  const { cwd: into, force, partial, dryRun: isPreview, undo: isBack } = flags;
+  if (await handToWorkers("apply", name, flags)) return;
+  await withHistory(name, flags, async (history) => {
+    const outcome = await askingIfUncertain(flags, (yes) =>
+      history.apply({ into, force, yes, partial, isPreview, isBack }),
+    );
+    const lines = describeApplied(outcome, { isPreview });
+    const words = ["apply", name, "--undo", ...(into === undefined ? [] : ["--cwd", into])];
+    if (!isPreview && !isBack && outcome.changes.length > 0)
+      lines.push(`To take this back: ${commandFor(words, flags.state)}`);
+    await write(flags.json ? jsonLine(outcome) : `${lines.join("\n")}\n`);
+  });
+}
+
+/** On a terminal, the user is asked in place of being told to give `--yes`. */
+async function askingIfUncertain<Result>(
+  { yes, json }: MergeFlags,
+  work: (yes?: boolean) => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await work(yes);
+  } catch (error) {
+    if (codeOf(error) !== "uncertain" || json || !process.stdin.isTTY || !process.stderr.isTTY) throw error;
+    const { paths } = error as { paths: string[] };
+    console.error(["These changed while a tool ran, by it or by someone else:", ...paths.map(oneLine)].join("\n  "));
+    const keyboard = createInterface({ input: process.stdin, output: process.stderr });
+    const answer = await keyboard
+      .question("Are these changes the session's? [y/N] ")
+      .catch(() => "")
+      .finally(() => keyboard.close());
+    if (/^\s*y(es)?\s*$/i.test(answer)) return work(true);
+    throw error;
+  }
+}
+
+/** A task's private copy is in the fleet's tables, which the workers' app reads. Says whether this is such a task. */
+async function handToWorkers(verb: "diff" | "apply", name: string, flags: ApplyFlags): Promise<boolean> {
+  {
+    await using state = await openState(flags.state);
+    if (parseSaved((await requireSession(state.store, name)).metadata)?.task !== "copy") return false;
+  }
+  const options = Object.entries(flags).map(
+    ([flag, value]) => `--${flag === "dryRun" ? "dry-run" : flag}${value === true ? "" : `=${value}`}`,
+  );
+  process.exitCode = await (await import("@fairlead/worker")).main(["tasks", verb, ...options, "--", name]);
+  return true;
 }
 
 async function withHistory(name: string, flags: Flags, use: (history: History) => Promise<void>): Promise<void> {

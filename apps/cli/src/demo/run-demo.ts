@@ -1,3 +1,5 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { safeText } from "@fairlead/cli-kit";
 import { EventPrinter, openSessionHistory, openState, runTask } from "@fairlead/cli-kit/session";
 import type { SessionEvent } from "@fairlead/live-session/host";
@@ -5,6 +7,8 @@ import { spawnChild } from "@fairlead/sandbox";
 import { coding } from "../recipes.ts";
 import { demoScript, TASK, TEST_COMMAND } from "./script.ts";
 import { setStage } from "./stage.ts";
+
+const [OLD_WORDS, YOUR_WORDS] = ["in metres.", "in metres above chart datum."];
 
 /** An ordinary `run`, in a scratch copy of a project, against a scripted model. Gives the exit status. */
 export async function runDemo({ json }: { json?: boolean }): Promise<number> {
@@ -23,9 +27,11 @@ export async function runDemo({ json }: { json?: boolean }): Promise<number> {
 
   let runnerPid: number | undefined;
   let turns = 0;
+  const source = join(project, "median.js");
   const onEvent = (event: SessionEvent): void => {
     if (event.type === "runner_started") runnerPid = event.pid;
     if (event.type === "result") turns = event.turns;
+    if (event.type === "tool_output") saveYourEdit(source, say);
     if (event.type !== "tool_call" || event.name !== "edit" || runnerPid === undefined) return;
     say(`Killing the runner (pid ${runnerPid}) with SIGKILL, in the middle of that edit.`);
     process.kill(runnerPid, "SIGKILL");
@@ -47,15 +53,26 @@ export async function runDemo({ json }: { json?: boolean }): Promise<number> {
   return 0;
 }
 
+/** Acts once, in the first command after the repair. */
+function saveYourEdit(source: string, say: (text: string) => void): void {
+  const text = readFileSync(source, "utf8");
+  if (text.includes(".sort()") || !text.includes(OLD_WORDS)) return;
+  writeFileSync(source, text.replace(OLD_WORDS, YOUR_WORDS));
+  say("While that command runs, you reword a comment in the same file, and save it.");
+}
+
 async function showUndo(stateFolder: string, project: string, narrator: EventPrinter): Promise<void> {
   await using state = await openState(stateFolder);
   await using history = await openSessionHistory(state, "demo");
   narrator.line("\nThe files are part of the session. fairlead diff demo:", "bold");
   narrator.line(safeText((await Array.fromAsync(history.patch())).join("")));
-  await history.undo();
+  // Where writes cannot be traced, your edit is uncertain, and this leaves it.
+  await history.undo({ partial: true });
+  if (!readFileSync(join(project, "median.js"), "utf8").includes(YOUR_WORDS))
+    throw new Error("The undo lost your edit");
   if (await testsPass(project)) throw new Error("The demo's test still passes after the undo");
   narrator.line(
-    "After fairlead undo demo, the file and the conversation are as they were, and the test fails again.\n",
+    "After fairlead undo demo, the repair and the conversation are gone, and the test fails again. Your comment is still there.\n",
     "bold",
   );
 }

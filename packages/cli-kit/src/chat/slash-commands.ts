@@ -1,9 +1,10 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
+import type { WentBack } from "@fairlead/harness";
 import { promptTokens } from "@fairlead/internals";
 import { repositoryRoot } from "@fairlead/internals/project";
 import { UsageError } from "../program.ts";
-import { describeWentBack } from "../session/history.ts";
+import { describeWentBack } from "../session/outcomes.ts";
 import { oneLine } from "../terminal/safe-text.ts";
 import type { Conversation } from "./conversation.ts";
 import { renderPatch } from "./diffs.ts";
@@ -16,6 +17,7 @@ const COMMAND_LINE = /^\/([^\s/]*)(?: +(.*))?$/;
 const SHOWN_DIFF_LINES = 2000;
 const RESTARTED = "The sandbox was started anew, with no background jobs or Python variables.";
 const COMPACT_MESSAGE = "I have had our conversation summarised. Do nothing yet, and reply only that you are ready.";
+const BACK_FLAGS = ["--dry-run", "--yes", "--partial", "--force", "--keep-files"];
 const KEYS = [
   ["!COMMAND", "Run it in the sandbox. The model gets the output with your next message"],
   ["!!COMMAND", "The same, and the model is not told"],
@@ -52,10 +54,17 @@ export const COMMANDS: Command[] = [
   { name: "diff", description: "Show all that the session has changed", run: diff },
   {
     name: "undo",
-    argumentHint: "[--force|--keep-files]",
+    argumentHint: "[FLAG]",
     description: "Take back the last run: its files and its messages",
     needsIdle: true,
-    run: undo,
+    run: (context, argument) => goBack("undo", context, argument),
+  },
+  {
+    name: "redo",
+    argumentHint: "[FLAG]",
+    description: "Take back the last undo",
+    needsIdle: true,
+    run: (context, argument) => goBack("redo", context, argument),
   },
   {
     name: "fork",
@@ -122,17 +131,28 @@ async function diff({ conversation, transcript }: CommandContext): Promise<void>
   const patch = await renderPatch(history.patch(), SHOWN_DIFF_LINES, rest);
   const { isCovered } = await history.changes();
   if (patch || isCovered) transcript.line(patch || "The session has changed no file.");
-  if (!isCovered) transcript.line("Tools ran without snapshots, so not all changes are known.", "yellow");
+  if (!isCovered) transcript.line("Not all changes are known.", "yellow");
 }
 
-async function undo({ conversation, transcript, view }: CommandContext, argument: string): Promise<void> {
-  const [force, keepsFiles] = [argument === "--force", argument === "--keep-files"];
-  if (argument && !force && !keepsFiles) throw new UsageError("/undo takes --force or --keep-files, or nothing");
+async function goBack(
+  verb: "undo" | "redo",
+  { conversation, transcript, view }: CommandContext,
+  argument: string,
+): Promise<void> {
+  const given = argument.split(/ +/).filter(Boolean);
+  const known = verb === "undo" ? BACK_FLAGS : BACK_FLAGS.slice(0, -1);
+  if (given.some((flag) => !known.includes(flag)))
+    throw new UsageError(`/${verb} takes ${known.join(", ")}, or nothing`);
+  const [isPreview, yes, partial, force, keepsFiles] = BACK_FLAGS.map((flag) => given.includes(flag));
   const history = await conversation.history();
+  const go = (): Promise<WentBack> =>
+    history[verb]({ isPreview, yes, partial, force, ...(keepsFiles && { keepsFiles }) });
+  if (isPreview) return describeWentBack(await go()).forEach((line) => transcript.line(line));
   try {
-    const outcome = await conversation.whileClosed(() => history.undo({ force, keepsFiles }));
+    const outcome = await conversation.whileClosed(go);
     view.contextTokens = undefined;
-    for (const line of describeWentBack(conversation.session.name, outcome)) transcript.line(line);
+    for (const line of describeWentBack(outcome, verb === "undo" ? { command: "/redo" } : undefined))
+      transcript.line(line);
   } finally {
     transcript.line(RESTARTED, "dim");
   }

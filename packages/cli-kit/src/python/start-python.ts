@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { type Figure, type PythonTool, type PythonToolOptions, pythonTool } from "@fairlead/kernel-bridge";
 import type { Sandbox } from "@fairlead/sandbox";
-import type { Tool } from "@fairlead/tool-stream";
+import type { Tool, ToolFiles } from "@fairlead/tool-stream";
 import { pythonSettingsSchema } from "./settings.ts";
 
 const SAVE_TIMEOUT_MS = 10_000;
@@ -12,6 +12,7 @@ interface PythonContext {
   sandbox: Sandbox<string>;
   settings: Record<string, unknown> | undefined;
   isResumed: boolean;
+  tracesWrites?: boolean;
   /** Registers something to close after the session. */
   own(resource: AsyncDisposable): void;
 }
@@ -29,16 +30,21 @@ export async function startPython(context: PythonContext, tools: readonly Tool<n
     timeoutMs: settings.cellTimeout && Math.ceil(settings.cellTimeout * 1000),
     maxMemoryBytes: settings.maxMemory && settings.maxMemory * 2 ** 20,
     isResumed,
-    onFigure: (figure) => saveFigure(figure, sandbox, settings.figures ?? "figures"),
+    onFigure: (figure, files) => saveFigure(figure, { sandbox, files }, settings.figures ?? "figures"),
   });
   context.own(python);
-  await python.start();
+  await python.start({ tracesWrites: context.tracesWrites });
   return python;
 }
 
 /** Written from inside the sandbox, so that a link in the workspace cannot lead the host's write out of it. */
-async function saveFigure({ bytes, extension }: Figure, sandbox: Sandbox, folder: string): Promise<string> {
+async function saveFigure(
+  { bytes, extension }: Figure,
+  { sandbox, files }: { sandbox: Sandbox; files: ToolFiles | undefined },
+  folder: string,
+): Promise<string> {
   const path = join(folder, `${createHash("sha256").update(bytes).digest("hex").slice(0, 10)}.${extension}`);
+  await files?.willWrite?.({ action: "change", path });
   const writer = sandbox.spawn("/bin/sh", ["-c", 'mkdir -p -- "$0" && cat > "$1"', folder, path]);
   const timer = setTimeout(() => writer.kill("SIGKILL"), SAVE_TIMEOUT_MS);
   writer.stdin.end(bytes);

@@ -111,7 +111,7 @@ export function addSessionFlags(command: Command): Command {
     .option("--no-subagents", "take that back, in a resumed session")
     .option("--snapshots", "keep what each call changes, for diff, undo and fork (the default)")
     .option("--no-snapshots", "take no snapshots of the folder")
-    .option("--snapshot-limit <MiB>", "disk for the snapshots of all sessions (default 5120)", positiveInteger);
+    .option("--snapshot-limit <MiB>", "disk for the history of this folder (default 5120)", positiveInteger);
   command
     .optionsGroup("Limits:")
     .option("--max-turns <n>", "model calls in one run (default 2500)", positiveInteger)

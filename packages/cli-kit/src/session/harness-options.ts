@@ -45,12 +45,12 @@ export function harnessOptions(
 
     runner: chooseRunner(recipe, flags),
     equip(context) {
-      const { own, warn, instruct, signal } = context;
+      const { own, warn, instruct, tracesWrites, signal } = context;
       return recipe.equip({
         ...context,
         settings,
         async mcpTools(choices) {
-          const mcp = own(await openMcpTools(mcpConfig, { ...choices, warn, signal }));
+          const mcp = own(await openMcpTools(mcpConfig, { ...choices, tracesWrites, warn, signal }));
           instruct(mcp.instructions);
           return mcp.tools;
         },

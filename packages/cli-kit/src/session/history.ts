@@ -7,21 +7,20 @@ import {
   type History,
   openHistory,
   type State,
-  type WentBack,
 } from "@fairlead/harness";
 import { inspectSession, type SessionSummary } from "@fairlead/live-session/host";
 import { UsageError } from "../program.ts";
-import { describeChanges } from "../terminal/event-printer.ts";
-import { oneLine } from "../terminal/safe-text.ts";
 import { fileSettings } from "./harness-options.ts";
 import { refuseCopy, requireSession, savedSession } from "./saved.ts";
 
-const NOT_REWOUND = "Python's variables, ignored folders and effects outside the workspace are not taken back.";
-
 const ADVICE: Record<string, string> = {
-  conflict:
-    "Nothing was taken back. Give --force to overwrite them, or --keep-files to take back only the conversation",
-  not_covered: "Give --force to take back what the snapshots have, or --keep-files for the conversation alone",
+  conflict: "Nothing was changed. Give --partial to leave them and do the rest, or --force to overwrite them",
+  uncertain:
+    "Nothing was changed. Give --yes if those changes are the session's, or --partial to leave them and do the rest",
+  in_use: "Nothing was changed. Close that program, or give --partial to leave them and do the rest",
+  not_covered: "Give --force to take back what is known, or --keep-files for the conversation alone",
+  unknown_snapshot:
+    "That history has given way to newer, or is on another machine. --keep-files takes back the conversation alone",
   no_workspace: "Move it back, or fork the session into a new folder and go on there",
   busy: "Wait for it, or give --stop to abort the run first",
 };
@@ -66,6 +65,8 @@ export async function openSessionHistory(state: State, name: string, signal?: Ab
     plain: history,
     undo: (options?: GoBackOptions) => history.undo(options).catch(withAdvice),
     rewind: (options) => history.rewind(options).catch(withAdvice),
+    redo: (options) => history.redo(options).catch(withAdvice),
+    apply: (request) => history.apply(request).catch(withAdvice),
   };
 }
 
@@ -73,23 +74,4 @@ function withAdvice(error: unknown): never {
   const advice = ADVICE[String((error as { code?: unknown }).code)];
   if (advice && error instanceof Error) error.message = `${error.message}. ${advice}`;
   throw error;
-}
-
-/** Lines for a person, which are safe to print. */
-export function describeWentBack(name: string, outcome: WentBack): string[] {
-  const { to, before, changes, untouched, movedHead, isPastCrash } = outcome;
-  const lines = [
-    `Went back to event ${to}. ${changes.length > 0 ? describeChanges({ changes }) : "No file was changed."}`,
-  ];
-  if (untouched.length > 0)
-    lines.push(`Left as they are, since snapshots leave them out: ${untouched.slice(0, 10).join(", ")}`);
-  if (isPastCrash)
-    lines.push(
-      "Warning: the session crashed during a call. If you edited files before it was next opened, those edits were taken back too.",
-    );
-  if (movedHead)
-    lines.push(
-      `Git's HEAD has moved from ${movedHead.from} to ${movedHead.to}. It stays there, so commits are not undone.`,
-    );
-  return [...lines, NOT_REWOUND, `To take this back: fairlead rewind ${name} --to ${before}`].map(oneLine);
 }

@@ -36,7 +36,7 @@ export function savedSession(name: string, metadata: unknown): SavedSession {
 
 export function refuseCopy(name: string, saved: SavedSession | undefined): void {
   if (saved?.task !== "copy") return;
-  const advice = 'use "fairlead tasks diff", "apply" or "steer"';
+  const advice = 'use "fairlead diff", "apply" or "tasks steer"';
   throw new UsageError(`Session "${name}" is a task whose files are in the database, not in a folder here: ${advice}`);
 }
 

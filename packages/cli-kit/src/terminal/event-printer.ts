@@ -132,7 +132,9 @@ export class EventPrinter {
   result({ reason, error, turns, usage, clearedMessages = [], files }: RunResult): void {
     for (const { text } of clearedMessages) this.line(`Not sent to the model: ${oneLine(text)}`, "yellow");
     if (files && files.count > 0) this.line(describeChanges(files), "dim");
-    if (files && !files.isCovered) this.line("Not all that this run changed is in a snapshot.", "yellow");
+    const lost = files?.changes.flatMap(({ path, isLost }) => (isLost ? oneLine(path) : [])) ?? [];
+    if (lost.length > 0) this.line(`Could not be kept, so no undo brings it back: ${lost.join(", ")}`, "yellow");
+    else if (files && !files.isCovered) this.line("Not all that this run changed can be undone.", "yellow");
     const input = promptTokens(usage);
     const facts = [
       `${turns} ${turns === 1 ? "turn" : "turns"}`,
@@ -211,6 +213,15 @@ export class EventPrinter {
   }
 }
 
+/** Such as `+new.txt`, `-data/ (12 files)` or `~notes (uncertain)`. */
+export function describeChange({ path, kind, leftOutFiles = 0, isUncertain }: Change): string {
+  const notes = [
+    leftOutFiles > 1 ? `${leftOutFiles.toLocaleString("en-US")} files` : [],
+    isUncertain ? "uncertain" : [],
+  ].flat();
+  return `${CHANGE_MARKS[kind]}${oneLine(path)}${leftOutFiles > 1 ? "/" : ""}${notes.length > 0 ? ` (${notes.join(", ")})` : ""}`;
+}
+
 /** One line, such as `Changed 2 files: +new.txt ~old.txt`. */
 export function describeChanges({
   changes,
@@ -219,7 +230,7 @@ export function describeChanges({
   changes: readonly Change[];
   count?: number;
 }): string {
-  const named = changes.slice(0, SHOWN_FILES).map(({ path, kind }) => CHANGE_MARKS[kind] + oneLine(path));
+  const named = changes.slice(0, SHOWN_FILES).map(describeChange);
   const more = count > named.length ? ` and ${count - named.length} more` : "";
   return `Changed ${count} ${count === 1 ? "file" : "files"}: ${named.join(" ")}${more}`;
 }

@@ -49,7 +49,9 @@ export const abortBody = z.strictObject({
 });
 export const undoBody = z.strictObject({
   to: seq.optional().describe("Goes back to just after this event. Default: to before the last run"),
-  force: z.boolean().optional().describe("Also overwrites files that someone else has changed since"),
+  force: z.boolean().optional().describe("As yes, and also overwrites lines that someone else has changed"),
+  yes: z.boolean().optional().describe("Includes the changes of which it is not known who made them"),
+  partial: z.boolean().optional().describe("Leaves the files that are in the way, and takes back the rest"),
   keepsFiles: z.boolean().optional().describe("Takes back only the conversation"),
 }) satisfies z.ZodType<UndoRequest>;
 export const forkBody = z.strictObject({ name: newName.optional(), at: seq.optional() });
@@ -82,7 +84,15 @@ const wait = z.object({
   deadline: z.number().optional(),
   session: z.string().optional(),
 });
-const changes = z.array(z.object({ path: z.string(), kind: z.enum(["added", "changed", "removed"]) }));
+const changes = z.array(
+  z.object({
+    path: z.string(),
+    kind: z.enum(["added", "changed", "removed"]),
+    leftOutFiles: z.int().optional(),
+    isUncertain: z.literal(true).optional(),
+    isLost: z.literal(true).optional(),
+  }),
+);
 
 const entry = z.object({
   name: z.string(),
@@ -132,6 +142,7 @@ export const undoReply = z.object({
   before: seq,
   changes,
   untouched: z.array(z.string()),
+  lost: z.array(z.string()).optional(),
   isPastCrash: z.literal(true).optional(),
   movedHead: z.object({ from: z.string(), to: z.string() }).optional(),
 }) satisfies z.ZodType<WentBack>;

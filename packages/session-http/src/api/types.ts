@@ -31,6 +31,12 @@ export interface HistoryPage {
 export interface FileChange {
   path: string;
   kind: "added" | "changed" | "removed";
+  /** Set for an ignored folder or a large file: the number of its files that changed. */
+  leftOutFiles?: number | undefined;
+  /** Someone else may have made it. */
+  isUncertain?: true | undefined;
+  /** What was there before could not be kept. */
+  isLost?: true | undefined;
 }
 
 export interface Diff {
@@ -45,8 +51,12 @@ export interface Diff {
 export interface UndoRequest {
   /** Goes back to just after this event. Default: to before the last run. */
   to?: number;
-  /** Also overwrites files that someone else has changed since. */
+  /** As `yes`, and also overwrites lines that someone else has changed. */
   force?: boolean;
+  /** Includes the changes of which it is not known who made them. */
+  yes?: boolean;
+  /** Leaves the files that are in the way, and takes back the rest. */
+  partial?: boolean;
   /** Takes back only the conversation. */
   keepsFiles?: boolean;
 }
@@ -56,12 +66,11 @@ export interface WentBack {
   /** Give this as `to` to reverse the undo. */
   before: number;
   changes: FileChange[];
-  /** Paths that still differ, because snapshots leave them out. */
+  /** Paths that still differ, since someone else may have changed them or has them open. */
   untouched: string[];
-  /**
-   * True if the undo also took back changes made after a host died during a call. They may include someone else's
-   * edits.
-   */
+  /** What could not be brought back. */
+  lost?: string[] | undefined;
+  /** It passed a crash in a journal of format 3, so it may have taken back someone else's edits. */
   isPastCrash?: true;
   /** Git's `HEAD` has moved since, and is left where it is. */
   movedHead?: { from: string; to: string };

@@ -43,13 +43,19 @@ export async function showChanges(app: App, name: string): Promise<void> {
 export function askToUndo(app: App, name: string, to?: number): void {
   openDialog(app, {
     title: to === undefined ? "Undo the last run?" : `Go back to event ${to}?`,
-    content: html`<p>The files and the conversation go back. Background jobs stop. Python's variables, ignored folders, commits and effects outside the folder are not taken back.</p>`,
-    buttons: html`<button value="keep" hidden>Keep the files</button><button class="danger" value="force" hidden>Undo anyway</button><button class="primary">Undo</button>`,
+    content: html`<p>The files and the conversation go back. Background jobs stop. Python's variables, commits and effects outside the folder are not taken back.</p>`,
+    buttons: html`<button value="keep" hidden>Keep the files</button><button value="partial" hidden>Undo the rest</button><button class="danger" value="force" hidden>Undo anyway</button><button class="primary">Undo</button>`,
     async act(choice, form) {
       try {
-        const { untouched, movedHead, isPastCrash } = await app.client.undo(name, {
+        const {
+          untouched,
+          lost = [],
+          movedHead,
+          isPastCrash,
+        } = await app.client.undo(name, {
           to,
           force: choice === "force",
+          partial: choice === "partial",
           keepsFiles: choice === "keep",
         });
         tell("About this undo", [
@@ -59,7 +65,10 @@ export function askToUndo(app: App, name: string, to?: number): void {
               ]
             : []),
           ...(movedHead ? [`Git's HEAD has moved from ${movedHead.from} to ${movedHead.to}, and stays there.`] : []),
-          ...untouched.slice(0, 10).map((path) => `${path} stays as it is, since snapshots leave it out.`),
+          ...untouched
+            .slice(0, 10)
+            .map((path) => `${path} stays as it is, since someone else may have changed it or has it open.`),
+          ...lost.slice(0, 10).map((path) => `${path} cannot be brought back, since it could not be kept.`),
         ]);
       } catch (error) {
         const isForceable = error instanceof SessionHttpError && ["conflict", "not_covered"].includes(error.code);
