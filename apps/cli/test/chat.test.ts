@@ -156,7 +156,7 @@ describe.skipIf(!hasProgram("tmux"))("on a terminal", () => {
     await tries("/cost", /Tokens: \d/);
     await tries("/fork other", /Forked as other/);
     expect(readFileSync(`${user.project}-other/made.txt`, "utf8")).toBe("new\n");
-    await tries("/undo", /Went back.*-made.txt.*started anew/s);
+    await tries("/undo", /Went to event.*-made.txt.*started anew/s);
     expect(existsSync(join(user.project, "made.txt"))).toBe(false);
 
     await tries("/model nonsense", /> \/model nonsense\n.*openai/);

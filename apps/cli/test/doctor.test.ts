@@ -9,9 +9,14 @@ test.skipIf(!canIsolate || !hasProgram("python3"))("a sound machine passes, and 
   const { status, stdout } = await (await newUser()).cli(["doctor"], {
     env: { HOME: process.env.HOME!, FAIRLEAD_STATE: "state" },
   }).done;
-  const sound = hasWalResetBug(process.versions.sqlite!) ? 4 : 5;
+  const sound = hasWalResetBug(process.versions.sqlite!) ? 5 : 6;
   expect([status, stdout.match(/^ok +\w+/gm)?.length, stdout.includes(KEY)]).toEqual([0, sound, false]);
   expect(stdout).toMatch(/Limits +--sandbox-memory is held by a (cgroup|resource limit)/);
+});
+
+test("it says so if writes cannot be traced", async () => {
+  const { stdout } = await (await newUser()).cli(["doctor"], { env: { FAIRLEAD_TRACE_WRITES: "0" } }).done;
+  expect(stdout).toMatch(/warning Undo +commands' writes cannot be traced: FAIRLEAD_TRACE_WRITES is 0/);
 });
 
 test("a python3 that hangs is a warning, and the other checks go on", async () => {
@@ -32,7 +37,7 @@ test("each thing that is wrong comes with its fix", async () => {
   const env = { PATH: bin, OPENAI_API_KEY: "", ANTHROPIC_API_KEY: "" };
   const { status, stdout } = await user.cli(["doctor", "--state", "a-file"], { env }).done;
   expect(stdout).toMatch(
-    /warning Python.*\n +Fix: install Python.*\nwarning Isolation.*\n +Fix: .*bubblewrap.*\nwarning Keys.*\n +Fix: set.*\nfailed +State.*a-file.*\n +Fix: /,
+    /warning Python.*\n +Fix: install Python.*\nwarning Isolation.*\n +Fix: .*bubblewrap.*\n.*Undo.*\nwarning Keys.*\n +Fix: set.*\nfailed +State.*a-file.*\n +Fix: /,
   );
   expect(status).toBe(1);
 });

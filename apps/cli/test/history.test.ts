@@ -1,8 +1,8 @@
-import { readdirSync, readFileSync, watch, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { until } from "@fairlead/testkit";
 import { expect, onTestFinished, test } from "vitest";
-import { bash, newUser, submit } from "./support/user.ts";
+import { bash, canIsolate, newUser, submit } from "./support/user.ts";
 
 test("a run's changes are shown, forked, undone and brought back", async () => {
   const user = await newUser([bash("echo '<b>' > notes"), bash("echo 2 > new"), submit("done"), submit("again")]);
@@ -31,7 +31,7 @@ test("a run's changes are shown, forked, undone and brought back", async () => {
   });
   expect((await cli("resume", "f", "go on", "--json")).result).toMatchObject({ reason: "completed" });
   expect(user.lastSaid()).toEqual(["the task", "", expect.any(String), "go on"]);
-  expect(JSON.stringify(user.model.requests.at(-1)!.body)).toContain(fork);
+  expect(JSON.stringify(user.model.requests.at(-1)!.body)).toContain(canIsolate ? user.project : fork);
 
   writeFileSync(join(user.project, "new"), "edited");
   const refused = await cli("undo", "s");
@@ -39,8 +39,48 @@ test("a run's changes are shown, forked, undone and brought back", async () => {
   expect(refused.stderr).toMatch(/too: new\. .*--force/);
   const undone = await cli("undo", "s", "--force");
   expect([user.file("notes"), user.file("new")]).toEqual(["mine\n", undefined]);
-  await cli(.../fairlead (rewind .*)/.exec(undone.stdout)![1]!.split(" "));
-  expect(user.file("notes")).toBe("<b>\n");
+  expect(undone.stdout).toContain("Changed 2 files:\n  -new\n  ~notes\n");
+  await cli(.../fairlead (redo .*)/.exec(undone.stdout)![1]!.split(" "));
+  expect([user.file("notes"), user.file("new")]).toEqual(["<b>\n", "edited"]);
+});
+
+test("a fork's work is shown first, applied once, and taken back", async () => {
+  const user = await newUser([bash("seq 1 3 > n"), submit("done"), bash("echo 4 >> n"), submit("again")]);
+  const cli = (...args: string[]) => user.cli(args).done;
+  await user.run("--session", "s").done;
+  await cli("fork", "s", "f", "--cwd", join(user.root, "fork"));
+  await cli("resume", "f", "go on");
+  writeFileSync(join(user.project, "n"), "mine\n2\n3\n");
+  expect((await cli("apply", "f", "--dry-run")).stdout).toContain("Would change 1 file:\n  ~n\n");
+  expect(user.file("n")).toBe("mine\n2\n3\n");
+  const twice = await Promise.all([cli("apply", "f"), cli("apply", "f")]);
+  expect([user.file("n"), twice.filter(({ stdout }) => stdout.includes("~n")).length]).toEqual(["mine\n2\n3\n4\n", 1]);
+  await cli("apply", "f", "--undo");
+  expect(user.file("n")).toBe("mine\n2\n3\n");
+});
+
+test("where writes cannot be traced, undo names what changed during a command, and takes it back on a yes", async () => {
+  const write = { toolCalls: [{ name: "write", arguments: { path: "sure", content: "1" } }] };
+  const user = await newUser(({ turn }) => {
+    if (turn === 2) writeFileSync(join(user.project, "between"), "mine");
+    return [write, bash("echo 1 > unsure; mv data inputs"), bash("true")][turn] ?? submit("done");
+  });
+  mkdirSync(join(user.project, "data"));
+  writeFileSync(join(user.project, "data/rows"), "1");
+  writeFileSync(join(user.project, ".gitignore"), "data/");
+  const cli = (...args: string[]) => user.cli(args, { env: { FAIRLEAD_TRACE_WRITES: "0" } }).done;
+  await cli("run", "the task", ...user.modelFlags, "--session", "s");
+  expect((await cli("diff", "s", "--json")).events.map(({ path, isUncertain }) => [path, isUncertain])).toEqual([
+    ["data", true],
+    ["inputs/rows", true],
+    ["sure", undefined],
+    ["unsure", true],
+  ]);
+  expect((await cli("undo", "s", "--dry-run")).stdout).toMatch(/not known who changed them: data, inputs, unsure/);
+  expect(await cli("undo", "s")).toMatchObject({ status: 1, stderr: expect.stringMatching(/unsure.*--yes/s) });
+  expect(user.file("sure")).toBe("1");
+  expect((await cli("undo", "s", "--yes")).stdout).toContain("inside ignored folders stays");
+  expect([readdirSync(user.project), user.file("data/rows")]).toEqual([[".gitignore", "between", "data"], "1"]);
 });
 
 test("an undo that is killed takes back both the files and the conversation", async () => {

@@ -106,7 +106,7 @@ test("a header that looks secret is not stored, and is asked for again", async (
 });
 
 // Each fixture was left by a SIGKILL during the second turn's tool call, with a steer queued. Never regenerate one.
-test.each([1, 2, 3])("a session stored in journal format %i opens and goes on", async (format) => {
+test.each([1, 2, 3, 4])("a session stored in journal format %i opens and goes on", async (format) => {
   const user = await newUser([submit("done")]);
   cpSync(join(import.meta.dirname, `fixtures/state-format-${format}`), join(user.home, "state"), { recursive: true });
   const { result } = await user.cli([

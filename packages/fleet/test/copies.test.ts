@@ -157,7 +157,7 @@ describe.skipIf(!hasPostgres())("a task with a private copy", () => {
       async open(context) {
         const snapshots = { ...context.snapshots! };
         if (++attempts === 1) snapshots.diff = () => context.snapshots!.diff("0", "0");
-        const execute = async ({ word }) => void note(context.workspace, word);
+        const execute = async ({ word }) => note(context.workspace, word);
         return open({ ...context, snapshots, tools: [{ name: "work", description: "", inputSchema: {}, execute }] });
       },
     });

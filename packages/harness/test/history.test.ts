@@ -4,7 +4,7 @@ import { readSession } from "@fairlead/live-session/host";
 import { openSnapshots } from "@fairlead/snapshots";
 import { tempDir, until } from "@fairlead/testkit";
 import { expect, test } from "vitest";
-import { openHarness, removeSession } from "../src/index.ts";
+import { openHarness, openHistory, openState, removeSession } from "../src/index.ts";
 import { fingerprint, project, script, sh, storeOf } from "./support/project.ts";
 import { ask, setUp } from "./support/set-up.ts";
 
@@ -166,4 +166,28 @@ test("a session whose store cannot be opened does not start", async () => {
   writeFileSync(join(state, "snapshots"), "in the way");
   await expect(ask({ ...base, state, snapshots: true }, "true")).rejects.toThrow("nothing could be undone");
   await expect(ask({ ...base, snapshots: true })).rejects.toThrow("Snapshots need a state");
+});
+
+// Each fixture has a project and its state, after two runs and an edit by the user between them. Never regenerate one.
+test.each([3, 4])("the files of a session in journal format %i are shown, undone and redone", async (format) => {
+  const root = tempDir();
+  sh(root, `tar -xzf ${join(import.meta.dirname, `fixtures/files-format-${format}.tar.gz`)} --no-same-owner`);
+  const workspace = join(root, "project");
+  await using state = await openState(join(root, "state"));
+  await using history = await openHistory({ state, name: "old", workspace });
+  const done = fingerprint(workspace);
+  expect((await Array.fromAsync(history.patch())).join("").match(/^[+-]\w+$/gm)).toEqual(["-1", "+first", "+x"]);
+  await history.undo();
+  await history.undo();
+  // Only format 4 kept what snapshots leave out.
+  const ignored = format === 4 ? "\ndeps/lib" : "";
+  expect(sh(workspace, "cat n; find * -type f | sort")).toBe(`1\n2\n3\nuser${ignored}\nn`);
+  await history.redo();
+  await history.redo();
+  expect(fingerprint(workspace)).toBe(done);
+
+  const { base } = await setUp(script);
+  await ask({ ...base, workspace, state, name: "old", snapshots: true }, "rm n");
+  await history.undo({ yes: true });
+  expect(fingerprint(workspace)).toBe(done);
 });

@@ -67,7 +67,7 @@ describe.each([
     await using harness = await openHarness(options);
     await harness.session.prompt(calling("bash", job));
     sh(top, "echo mine > a");
-    await until(() => statSync(join(top, "log"), { throwIfNoEntry: false })?.size! > 20);
+    await until(() => existsSync(join(top, "log")) && statSync(join(top, "log")).size > 20);
     await harness.session.prompt("true");
     await harness.close();
     expect(await changed()).toEqual(["log"]);

@@ -169,7 +169,13 @@ async function goBack(
     const before = state.seq;
     const { changes = [], untouched = [], lost = [], step } = plan ?? {};
     const outcome = {
-      ...{ to, before, changes, untouched, lost, notKept: [] as string[], revision: timeline.revisionAfter(to) },
+      to,
+      before,
+      changes,
+      untouched,
+      lost,
+      notKept: [] as string[],
+      revision: timeline.revisionAfter(to),
       ...(plan && route.isPastCrash && { isPastCrash: true as const }),
       ...(workspace && route.isPastUnheard && { isPastUnheard: true as const }),
     };

@@ -2,7 +2,14 @@ import { join } from "node:path";
 import { isWithin } from "@fairlead/internals";
 import { isWithinAny } from "@fairlead/internals/host-files";
 import type { Notice, Labels } from "../notices.ts";
-import type { Repository } from "./repository.ts";
+
+export interface Repository {
+  /** The folder that holds `.git`. */
+  top: string;
+  /** Holds the objects and refs. Undefined if `.git` names a git folder that does not point back to this checkout. */
+  gitFolder: string | undefined;
+  isLinkedWorktree: boolean;
+}
 
 export interface RepositoryAccess {
   readable: string[];

@@ -2,16 +2,9 @@ import { existsSync, lstatSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { attempt, isWithin } from "@fairlead/internals";
 import { readSmallText } from "@fairlead/internals/host-files";
-import { canonical, isFolder } from "../paths.ts";
 import type { HostGit } from "@fairlead/internals/host-git";
-
-export interface Repository {
-  /** The folder that holds `.git`. */
-  top: string;
-  /** Holds the objects and refs. Undefined if `.git` names a git folder that does not point back to this checkout. */
-  gitFolder: string | undefined;
-  isLinkedWorktree: boolean;
-}
+import { canonical, isFolder } from "../paths.ts";
+import type { Repository } from "./access.ts";
 
 /**
  * The repository that `workspace` is part of. Git is not asked, since it would believe a `.git` file, a `commondir` or

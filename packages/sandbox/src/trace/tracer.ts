@@ -152,7 +152,9 @@ export class Tracer {
         this.#unfinished.add({ tag, thread, path, from, opens: does === "open" || does === "link", follower });
     };
     const heard = hear(tree, { action: ACTIONS[does], path: toText(path), from: from && toText(from), isTraced: true });
-    return heard instanceof Promise ? heard.then(follow, () => {}) : void follow(heard);
+    if (heard instanceof Promise) return heard.then(follow, () => {});
+    follow(heard);
+    return undefined;
   }
 
   /** With an intent, only if that may change where a known name leads. */

@@ -52,8 +52,8 @@ export class Restorer {
   }
 
   async apply(steps: readonly Step[], call: Call<ApplyOptions>): Promise<Restored> {
-    for (const { from, to, edits } of steps)
-      void (edits === undefined ? this.#store.leftOut(from, to) : this.#store.list(edits));
+    // An unknown snapshot is refused before the backup, which may take long.
+    for (const { from, to, edits } of steps) if (edits === undefined) this.#store.leftOut(from, to);
     return this.#change(this.#settings.workspace, (await this.#backUp(call)).id, steps, call);
   }
 

@@ -79,7 +79,10 @@ export class Walk {
       hints && earlier
         ? earlier.scope
         : coverage.scopeOf(scope, path, names.includes(IGNORE_FILE) ? folder : undefined);
-    if (!own) return void watcher.unwatch(path);
+    if (!own) {
+      watcher.unwatch(path);
+      return undefined;
+    }
     const place = { folder, path, scope: own, hints };
 
     const items = new Map<string, Item>();
