@@ -15,7 +15,7 @@ const PROGRAMS = [
 ];
 
 const EXTRAS: Record<string, Workspace> = {
-  "apps/cli": { entry: ["tsup.page.ts", "src/page/live/main.ts"] },
+  "apps/cli": { entry: ["tsup.page.ts", "src/page/live/main.ts", "bench/registry-mirror.ts"] },
   "apps/live-runner": { entry: ["src/light-fetch.ts"], ignoreDependencies: ["pi-agent-core-0.80"] },
 };
 

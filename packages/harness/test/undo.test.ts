@@ -1,14 +1,12 @@
 // Undo beside a user, other sessions and running programs, with real commands whose writes are traced.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { closeSync, existsSync, openSync, statSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { probeIsolation, probeTracing } from "@fairlead/sandbox";
 import { hasProgram, until } from "@fairlead/testkit";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { openHarness } from "../src/index.ts";
-import { fingerprint, PAUSE, project as anyProject, sh, storeOf } from "./support/project.ts";
+import { fingerprint, PAUSE, project as anyProject, sh, startHost, storeOf } from "./support/project.ts";
 import { ask } from "./support/set-up.ts";
 
 const canTrace = (await probeTracing()).available;
@@ -173,13 +171,9 @@ describe.each([
 
   it("what a killed host had heard is not guessed, and the user's later edits are theirs", async () => {
     const { top, options, history, changed } = await project();
-    const given = { ...options, state: options.state.folder, runner: undefined };
-    const task = `rm -r deps; echo two > a; sleep 0.3; touch ready; sleep 60`;
-    const host = spawn(process.execPath, [join(import.meta.dirname, "support/host.ts"), JSON.stringify(given), task]);
-    onTestFinished(() => void host.kill("SIGKILL"));
+    const host = startHost(options, "rm -r deps; echo two > a; touch ready; sleep 60");
     await until(() => existsSync(join(top, "ready")));
-    host.kill("SIGKILL");
-    await once(host, "exit");
+    await host.kill();
     sh(top, "echo mine > app/b; echo mine > new");
     await history.undo({ stop: true, yes: true });
     expect([sh(top, "ls; cat a app/b deps/lib"), await changed()]).toEqual(["a\napp\ndeps\nnew\none\nmine\nlib", []]);

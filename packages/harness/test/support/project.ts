@@ -1,5 +1,6 @@
 // A real repository, with a session whose scripted model runs the commands that it is sent.
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import { globSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { ScriptedRequest } from "@fairlead/llm-sse-bridge/testing";
@@ -76,4 +77,17 @@ export async function project(prepare = "", settings: Partial<HarnessOptions> = 
     requests,
     into: join(root, "fork"),
   };
+}
+
+/** Runs a message in a process of its own. */
+export function startHost(options: HarnessOptions & { state: State }, message: string, env = {}) {
+  const given = JSON.stringify({ ...options, state: options.state.folder, runner: undefined });
+  const host = spawn(process.execPath, [join(import.meta.dirname, "doomed-host.ts"), given, message], {
+    env: { ...process.env, ...env },
+    stdio: ["ignore", "ignore", "inherit"],
+  });
+  const exited = once(host, "exit");
+  const kill = async () => void (host.kill("SIGKILL"), await exited);
+  onTestFinished(kill);
+  return { exited, kill };
 }
