@@ -8,7 +8,7 @@ import {
   type Session,
   type SessionOptions,
 } from "@fairlead/live-session/host";
-import type { Isolation, Sandbox, StandIn } from "@fairlead/sandbox";
+import { type Isolation, probeTracing, type Sandbox, type StandIn } from "@fairlead/sandbox";
 import type { Snapshots } from "@fairlead/snapshots";
 import { Closers } from "./closers.ts";
 import { invalid } from "./errors.ts";
@@ -57,6 +57,8 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
   const plain = { ...options, state: isOpen(place) ? undefined : place, ...(ownSnapshots && { snapshots: true }) };
   const settings = parseSettings(settingsSchema, plain);
   if (settings.state !== undefined && options.store) throw invalid("Give either state or store");
+  // Its thread starts while this one opens the rest.
+  if (settings.snapshots && !ownSnapshots?.isPrivate) void probeTracing();
   const runner = toRunner(options.runner, settings.isolation);
   const { endpoint, model } = await describeModel({ ...settings, apiKey, labels });
   if (settings.maxCost !== undefined && !model.price && !model.reportsCost) {

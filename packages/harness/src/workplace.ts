@@ -85,8 +85,6 @@ export async function openWorkplace(plan: Plan): Promise<Workplace> {
     warn(`${place}, so absolute paths in its files, as in a Python virtual environment, still lead there`);
   }
   const tracesWrites = snapshots !== undefined && !snapshots.isPrivate;
-  // The tracer starts beside the runner.
-  if (tracesWrites) void sandbox.tracesWrites?.().catch(() => {});
   const { text, ignoreText } = await orient(settings, { sandbox, startedAt, contextWindow, warn });
 
   const system = [settings.system, text];

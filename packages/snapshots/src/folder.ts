@@ -24,7 +24,7 @@ export class Folder {
   /** `root` had no link in it when it was given, and must still have none. */
   static open(root: string): Folder {
     if (!existsSync(root)) throw new SnapshotError("no_workspace", `${root} does not exist`);
-    if (realpathSync(root) !== root) throw new SnapshotError("no_workspace", `${root} now leads through a link`);
+    if (realpathSync.native(root) !== root) throw new SnapshotError("no_workspace", `${root} now leads through a link`);
     const fd = openSync(root, FLAGS);
     return new Folder(fd, fromText(root), existsSync(`/proc/self/fd/${fd}/.`));
   }

@@ -54,7 +54,7 @@ export function readSettings(options: SnapshotsOptions): Settings {
 }
 
 function realPath(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
+  return existsSync(path) ? realpathSync.native(path) : join(realPath(dirname(path)), basename(path));
 }
 
 /** Where a folder is, or would be if it were created, with no link on the way. */
@@ -62,5 +62,5 @@ export function realFolder(option: string, given: string): string {
   const path = resolve(given);
   if (!existsSync(path)) return join(realFolder(option, dirname(path)), basename(path));
   if (!statSync(path).isDirectory()) throw new SnapshotError("invalid_option", `${option}: ${path} is not a folder`);
-  return realpathSync(path);
+  return realpathSync.native(path);
 }

@@ -7,7 +7,7 @@ export const TAG_LIMIT = 10;
 export const RECEIVE = 0xc0502100;
 export const SEND = 0xc0182101;
 const SET_FLAGS = 0x40082104;
-const [F_SETSIG, F_SETLEASE, F_RDLCK, F_UNLCK, SIGURG] = [10, 1024, 0, 2, 23];
+const [F_SETSIG, F_SETLEASE, F_RDLCK, SIGURG] = [10, 1024, 0, 23];
 const CLOSE_ON_EXEC = 0o2000000;
 const PAGE_BYTES = 4096;
 
@@ -26,7 +26,7 @@ export interface Kernel {
   peek(pid: number, address: bigint): Buffer | undefined;
   /** Paths are byte strings. Undefined for what is no link. */
   readLink(path: string): string | undefined;
-  /** Whether any process has this file open for writing, or mapped so. Undefined if Linux will not say. */
+  /** Whether any process has this file open for writing, or mapped so. Undefined if Linux will not say. Close `fd` next. */
   hasWriter(fd: number): boolean | undefined;
   socketPair(): [number, number];
   /** A descriptor that becomes readable when it is written to. */
@@ -87,9 +87,7 @@ export function loadKernel(): Kernel {
     hasWriter(fd) {
       // A lease is refused while there is a writer. One who comes meanwhile raises a signal, and this one is ignored.
       fcntl(fd, F_SETSIG, SIGURG);
-      if (fcntl(fd, F_SETLEASE, F_RDLCK) < 0) return koffi.errno() === koffi.os.errno.EAGAIN || undefined;
-      fcntl(fd, F_SETLEASE, F_UNLCK);
-      return false;
+      return fcntl(fd, F_SETLEASE, F_RDLCK) < 0 && (koffi.errno() === koffi.os.errno.EAGAIN || undefined);
     },
     socketPair() {
       const ends = new Int32Array(2);

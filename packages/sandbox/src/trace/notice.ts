@@ -15,8 +15,8 @@ export interface Intent {
   from?: string;
 }
 
-/** Folders as a process names them, with their real paths. It is valid until a link or a folder changes. */
-export type KnownFolders = Map<string, string>;
+/** Folders, as a process names them, that are no links. It is valid until a link is made or something is moved. */
+export type KnownFolders = Set<string>;
 
 export class Notice {
   readonly id: bigint;
@@ -60,25 +60,19 @@ export class Notice {
     const fd = folderAt === undefined ? AT_FDCWD : this.#integer(folderAt);
     const start = named.startsWith("/") ? "/" : this.#ownLink(fd === AT_FDCWD ? "/cwd" : `/fd/${fd}`);
     if (!start?.startsWith("/")) return undefined;
-    if (named === "") return start;
-
-    const trimmed = named.endsWith("/") ? named.replace(/(?<=.)\/+$/, "") : named;
-    const cut = trimmed.lastIndexOf("/") + 1;
-    const key = `${start}/${trimmed.slice(0, cut)}`;
-    const folder = cut === 0 ? start : (known.get(key) ?? this.#walk(start, trimmed.slice(0, cut), true));
-    if (folder === undefined) return undefined;
-    if (cut > 0 && !/^\/*(proc|dev)\//.test(trimmed)) known.set(key, folder);
-    return this.#walk(folder, trimmed.slice(cut), follows);
+    return this.#walk(start, named.endsWith("/") ? named.replace(/\/+$/, "") : named, follows, known);
   }
 
-  #walk(start: string, path: string, follows: boolean): string | undefined {
+  #walk(start: string, path: string, follows: boolean, known: KnownFolders): string | undefined {
     const ahead = path.split("/").reverse();
     let reached = start === "/" ? "" : start;
     let links = 0;
     for (let name = ahead.pop(); name !== undefined; name = ahead.pop()) {
       if (name === "" || name === ".") continue;
       const next = name === ".." ? reached.slice(0, Math.max(0, reached.lastIndexOf("/"))) : `${reached}/${name}`;
-      const target = name !== ".." && (follows || ahead.length > 0) ? this.#linkAt(next) : undefined;
+      const isOnTheWay = ahead.length > 0;
+      const target = name !== ".." && (isOnTheWay ? !known.has(next) : follows) ? this.#linkAt(next) : undefined;
+      if (target === undefined && isOnTheWay && !next.startsWith("/proc/")) known.add(next);
       if (target === undefined) reached = next;
       else if (++links > MAX_LINKS) return undefined;
       else {

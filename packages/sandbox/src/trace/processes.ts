@@ -1,5 +1,5 @@
 // What /proc says of traced processes.
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { attempt } from "@fairlead/internals";
 import type { Kernel } from "./kernel.ts";
 
@@ -27,19 +27,29 @@ export function processesTagged(kernel: Kernel, tag: number): number[] {
     .filter((pid) => pid > 0 && kernel.tagOf(pid) === tag && stateOf(pid)?.isZombie === false);
 }
 
-/** If one of the processes has this file open or mapped, gives a quick way to ask whether it still does. */
-export function findHolder(pids: readonly number[], file: { dev: number; ino: number }): (() => boolean) | undefined {
-  const isFile = (path: string): boolean => {
-    const stats = attempt(() => statSync(path, { throwIfNoEntry: false }));
-    return stats?.ino === file.ino && stats.dev === file.dev;
+/** Lists what these processes have open. For a file that one has open or mapped, gives a quick way to ask whether it still does. */
+export function holderFinder(pids: readonly number[]): (file: FileId) => (() => boolean) | undefined {
+  const idAt = (link: string): string | undefined => {
+    const stats = attempt(() => statSync(link, { throwIfNoEntry: false }));
+    return stats && idOf(stats);
   };
-  const mapping = new RegExp(`^\\S+ .w.s \\S+ \\S+ ${file.ino} `, "m");
-  const maps = (pid: number): boolean => mapping.test(attempt(() => readFileSync(`/proc/${pid}/maps`, "latin1")) ?? "");
-  for (const pid of pids) {
-    const folder = `/proc/${pid}/fd`;
-    const fd = attempt(() => readdirSync(folder))?.find((name) => isFile(`${folder}/${name}`));
-    if (fd !== undefined) return () => isFile(`${folder}/${fd}`);
-  }
-  const pid = pids.find(maps);
-  return pid === undefined ? undefined : () => maps(pid);
+  const links = new Map<string | undefined, string>();
+  for (const pid of pids)
+    for (const fd of attempt(() => readdirSync(`/proc/${pid}/fd`)) ?? [])
+      links.set(idAt(`/proc/${pid}/fd/${fd}`), `/proc/${pid}/fd/${fd}`);
+  return (file) => {
+    const link = links.get(idOf(file));
+    if (link !== undefined) return () => idAt(link) === idOf(file);
+    const mapping = new RegExp(`^\\S+ .w.s \\S+ \\S+ ${file.ino} `, "m");
+    const maps = (pid: number): boolean =>
+      mapping.test(attempt(() => readFileSync(`/proc/${pid}/maps`, "latin1")) ?? "");
+    const pid = pids.find(maps);
+    return pid === undefined ? undefined : () => maps(pid);
+  };
+}
+
+type FileId = Pick<Stats, "dev" | "ino">;
+
+function idOf({ dev, ino }: FileId): string {
+  return `${dev} ${ino}`;
 }

@@ -4,7 +4,7 @@
 export type Place = readonly [folder: number | undefined, path: number | undefined];
 
 export interface SystemCall {
-  does: "open" | "truncate" | "name" | "link" | "move" | "touch";
+  does: "open" | "truncate" | "folder" | "name" | "link" | "move" | "touch";
   at: Place;
   from?: Place;
   /** The position of its flags. */
@@ -27,12 +27,12 @@ const CALLS: Record<string, readonly [Numbers, SystemCall]> = {
   unlink:      [[ 87,  10,   _,  10], { does: "name", at: [_, 0] }],
   unlinkat:    [[263, 301,  35, 328], { does: "name", at: [0, 1] }],
   rmdir:       [[ 84,  40,   _,  40], { does: "name", at: [_, 0] }],
-  mkdir:       [[ 83,  39,   _,  39], { does: "name", at: [_, 0] }],
-  mkdirat:     [[258, 296,  34, 323], { does: "name", at: [0, 1] }],
+  mkdir:       [[ 83,  39,   _,  39], { does: "folder", at: [_, 0] }],
+  mkdirat:     [[258, 296,  34, 323], { does: "folder", at: [0, 1] }],
   mknod:       [[133,  14,   _,  14], { does: "name", at: [_, 0] }],
   mknodat:     [[259, 297,  33, 324], { does: "name", at: [0, 1] }],
-  symlink:     [[ 88,  83,   _,  83], { does: "name", at: [_, 1] }],
-  symlinkat:   [[266, 304,  36, 331], { does: "name", at: [1, 2] }],
+  symlink:     [[ 88,  83,   _,  83], { does: "link", at: [_, 1] }],
+  symlinkat:   [[266, 304,  36, 331], { does: "link", at: [1, 2] }],
   link:        [[ 86,   9,   _,   9], { does: "link", at: [_, 1] }],
   linkat:      [[265, 303,  37, 330], { does: "link", at: [2, 3] }],
   rename:      [[ 82,  38,   _,  38], { does: "move", from: [_, 0], at: [_, 1] }],

@@ -1,8 +1,9 @@
 // Tells the host of each write by a child's processes just before it happens. The listeners run on the host's own thread.
+import { existsSync } from "node:fs";
 import { release } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "@fairlead/internals";
-import { toText } from "@fairlead/internals/byte-paths";
+import { forSystem, toText } from "@fairlead/internals/byte-paths";
 import type { Write, WriteFollower, WriteListener } from "@fairlead/tool-stream";
 import { appointHeir } from "./heir.ts";
 import { type Kernel, loadKernel } from "./kernel.ts";
@@ -18,6 +19,7 @@ const LOOKS_AT_EXIT = 40;
 const ACTIONS = {
   open: "change",
   truncate: "change",
+  folder: "replace",
   name: "replace",
   link: "replace",
   move: "replace",
@@ -66,7 +68,7 @@ export class Tracer {
     options: StartOptions,
     tracing: Tracing,
   ): Started & { settled(): Promise<void> } {
-    const tree: Tree = { ...tracing, tag: ++this.#lastTag, known: new Map() };
+    const tree: Tree = { ...tracing, tag: ++this.#lastTag, known: new Set() };
     if (!tree.toHost) this.#dismissHeir ??= appointHeir(this.#kernel, this.#spawner.listener);
     const child = this.#spawner.start(file, args, options, tree.tag);
     if (child.pid !== undefined) this.#trees.set(tree.tag, tree);
@@ -85,10 +87,10 @@ export class Tracer {
 
   async #settle(tree: Tree): Promise<void> {
     // What the child left behind is being killed. A process that has escaped may hold a file for ever.
-    this.#unfinished.look();
+    this.#unfinished.lookAtAll(tree.tag);
     for (let looks = 0; looks < LOOKS_AT_EXIT && this.#unfinished.has(tree.tag); looks++) {
       await sleep(2);
-      this.#unfinished.look();
+      this.#unfinished.lookAtAll(tree.tag);
     }
     tree.hasExited = true;
     this.#sweep();
@@ -126,13 +128,15 @@ export class Tracer {
     const notice = new Notice(this.#kernel, bytes);
     const { id, thread } = notice;
     const go = (): void => this.#kernel.release(this.#spawner.listener, id);
+    const tree = this.#treeOf(thread);
+    const intents = tree && notice.intents(tree.known);
+    const touched = intents?.[0]?.does === "touch" ? (tree?.toHost ?? String)(intents[0].path) : undefined;
+    if (touched !== undefined && this.#unfinished.goesOn(thread, touched)) return go();
     this.#unfinished.movedOn(thread);
     // A new process often means that the one before it has ended.
     if (!threads.has(thread)) this.#unfinished.look();
     threads.add(thread);
 
-    const tree = this.#treeOf(thread);
-    const intents = tree && notice.intents(tree.known);
     if (tree && !intents && stateOf(thread)?.isZombie === false) void hear(tree, { action: "unknown", path: "" });
     if (!tree || !intents) return go();
     const waits = intents.flatMap((intent) => this.#report(tree, thread, intent) ?? []);
@@ -143,9 +147,10 @@ export class Tracer {
   #report(tree: Tree, thread: number, intent: Intent): Promise<void> | undefined {
     const { toHost = (path) => path, tag } = tree;
     const { does } = intent;
-    if (does === "move" || does === "name") this.#forgetFolders(intent);
+    if (does === "move" || does === "link") this.#forgetFolders();
     const [path, from] = [toHost(intent.path), intent.from && toHost(intent.from)];
-    if (path === undefined) return undefined;
+    // Many programs make each folder on the way to each file, whether or not it is there.
+    if (path === undefined || (does === "folder" && existsSync(forSystem(path)))) return undefined;
     const follow = (follower: WriteFollower | void): void => {
       // A file with no name may be linked while it is still being written.
       if (follower)
@@ -157,14 +162,8 @@ export class Tracer {
     return undefined;
   }
 
-  /** With an intent, only if that may change where a known name leads. */
-  #forgetFolders(intent?: Intent): void {
-    for (const { known } of this.#trees.values()) {
-      const names =
-        intent && [intent.path, intent.from ?? intent.path].map((path) => path.slice(path.lastIndexOf("/")));
-      for (const [named, real] of known)
-        if (!names || names.some((name) => named.includes(`${name}/`) || real.includes(name))) known.delete(named);
-    }
+  #forgetFolders(): void {
+    for (const { known } of this.#trees.values()) known.clear();
   }
 
   /** A process may have changed its limits, and so lost its tag. */

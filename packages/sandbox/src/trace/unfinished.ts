@@ -5,11 +5,11 @@ import { attempt, isWithin, notify } from "@fairlead/internals";
 import { forSystem } from "@fairlead/internals/byte-paths";
 import type { WriteFollower } from "@fairlead/tool-stream";
 import type { Kernel } from "./kernel.ts";
-import { findHolder, processesTagged, stateOf } from "./processes.ts";
+import { holderFinder, processesTagged, stateOf } from "./processes.ts";
 
 const LONGEST_PAUSE_MS = 32;
-/** A file that is open for this many looks is worth a search for its holder. */
-const LOOKS_BEFORE_SEARCH = 4;
+/** A file that is open for this long is worth a search for its holder. */
+const SEARCH_AFTER_MS = 100;
 /** NFS and SMB refuse a lease for reasons of their own. */
 const REMOTE_SYSTEMS = new Set([0x6969, 0xff534d42, 0xfe534d42]);
 
@@ -28,13 +28,17 @@ export interface Released {
 interface Entry extends Released {
   hasReturned?: boolean;
   userTicks?: number;
-  looks: number;
+  since: number;
+  /** The longer a file has been open, the more seldom it is looked at. */
+  dueAt: number;
   /** Of the file that was last found open. */
   ino?: number | undefined;
   isHeld?: (() => boolean) | undefined;
   /** Searches in a row that found the file open, but not in a traced process. */
   misses: number;
 }
+
+type Finder = ReturnType<typeof holderFinder>;
 
 export class UnfinishedWrites {
   readonly #kernel: Kernel;
@@ -53,23 +57,42 @@ export class UnfinishedWrites {
     const stats = opens && !this.#isOwn(path) ? regularFile(path) : undefined;
     if (stats && this.#hasWriter(path, stats)) notify(follower, { type: "shared" });
     for (const entry of opens ? [] : this.#entries) if (entry.path === path) entry.ino = entry.isHeld = undefined;
-    this.#entries.add({ ...write, looks: 0, misses: 0 });
+    this.#entries.add({ ...write, since: performance.now(), dueAt: 0, misses: 0 });
+  }
+
+  /** If the thread is still writing this file, its next call on it counts as part of that write. */
+  goesOn(thread: number, path: string): boolean {
+    for (const entry of this.#entries) {
+      if (entry.thread !== thread || entry.path !== path || !entry.opens) continue;
+      Object.assign(entry, { hasReturned: false, userTicks: undefined });
+      return true;
+    }
+    return false;
   }
 
   /** The thread has made another call. */
   movedOn(thread: number): void {
+    const now = performance.now();
     for (const entry of this.#entries) {
-      if (entry.thread !== thread || entry.isHeld) continue;
+      if (entry.thread !== thread || entry.isHeld || (entry.hasReturned && !isDue(entry, now))) continue;
       if (!entry.hasReturned) this.#returned(entry);
       const stats = entry.opens ? regularFile(entry.path) : undefined;
       if (!stats || this.#hasWriter(entry.path, stats) === false) this.#finish(entry);
     }
   }
 
-  /** Looks at every write now, and again for as long as any is left. */
+  /** Looks at the writes that are due, and again for as long as any is left. */
   look(pauseMs = 1): void {
-    for (const entry of this.#entries) if (this.#isOver(entry)) this.#finish(entry);
+    const [now, finders] = [performance.now(), new Map<number, Finder>()];
+    for (const entry of this.#entries)
+      if (isDue(entry, now) && this.#isOver(entry, now - entry.since > SEARCH_AFTER_MS && finders)) this.#finish(entry);
     this.lookIn(pauseMs);
+  }
+
+  /** For a child that has ended. */
+  lookAtAll(tag: number): void {
+    for (const entry of this.#entries) if (entry.tag === tag) entry.dueAt = entry.since = 0;
+    this.look();
   }
 
   lookIn(pauseMs: number): void {
@@ -87,7 +110,7 @@ export class UnfinishedWrites {
     return [...this.#entries].some((entry) => entry.tag === tag);
   }
 
-  #isOver(entry: Entry): boolean {
+  #isOver(entry: Entry, finders: Map<number, Finder> | false): boolean {
     if (!entry.hasReturned) {
       const state = stateOf(entry.thread);
       if (state?.isBusy && state.userTicks < (entry.userTicks ??= state.userTicks) + 2) return false;
@@ -103,8 +126,10 @@ export class UnfinishedWrites {
     if (stats && entry.isHeld?.()) return false;
     const hasWriter = stats && this.#hasWriter(entry.path, stats);
     if (!stats || hasWriter === false) return true;
-    if (++entry.looks < LOOKS_BEFORE_SEARCH) return false;
-    entry.isHeld = findHolder(processesTagged(this.#kernel, entry.tag), stats);
+    if (!finders) return false;
+    const find = finders.get(entry.tag) ?? holderFinder(processesTagged(this.#kernel, entry.tag));
+    finders.set(entry.tag, find);
+    entry.isHeld = find(stats);
     if (entry.isHeld) entry.ino = stats.ino;
     // A dying process leaves /proc a moment before its files are closed.
     entry.misses = entry.isHeld ? 0 : entry.misses + 1;
@@ -142,6 +167,13 @@ export class UnfinishedWrites {
     closeSync(fd);
     return hasWriter;
   }
+}
+
+/** If it is, also sets when it next will be. */
+function isDue(entry: Entry, now: number): boolean {
+  if (now < entry.dueAt) return false;
+  entry.dueAt = now + Math.min((now - entry.since) / 2, LONGEST_PAUSE_MS / 2);
+  return true;
 }
 
 function regularFile(path: string): Stats | undefined {
