@@ -43,10 +43,10 @@ export async function collect(store: Store, pace: Pace, { hasGarbage = false } =
     db.sql("DELETE FROM kept WHERE shelf NOT IN (SELECT value FROM json_each(?))").run(
       JSON.stringify([...live.shelves]),
     );
-    db.exec("UPDATE collections SET count = count + 1; PRAGMA incremental_vacuum");
+    db.exec("UPDATE collections SET count = count + 1");
     return Number(count);
   });
-  db.shrink();
+  await db.giveBackRoom(pace);
   if (removed === undefined) return 0;
   for (const shelf of stale) if (!live.shelves.has(shelf)) await shelves.removeShelf(shelf);
   return removed;

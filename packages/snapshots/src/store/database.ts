@@ -4,11 +4,14 @@ import type { DatabaseSync, StatementSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
 import { loadSqlite } from "@fairlead/internals";
 import { hasCode, SnapshotError, toSnapshotError } from "../errors.ts";
-import { useReserveIfFull } from "./disk.ts";
+import type { Pace } from "../pace.ts";
+import { freeBytes, useReserveIfFull } from "./disk.ts";
 
 const FORMAT = 2;
 /** "FLSN" */
 const APPLICATION_ID = 0x464c534e;
+const PAGE_BYTES = 4096;
+const MOST_FREED_BYTES = 64 * 2 ** 20;
 
 const SCHEMA = `
   CREATE TABLE objects (hash BLOB NOT NULL UNIQUE, base BLOB, packed BLOB NOT NULL) STRICT;
@@ -123,6 +126,17 @@ export class Database {
       this.exec("PRAGMA wal_checkpoint(TRUNCATE)");
     } catch {
       // What is committed is safe in the log, and a later checkpoint moves it.
+    }
+  }
+
+  /** Each freed page passes through the write-ahead log, so this goes in steps for which the disk has room. */
+  async giveBackRoom(pace: Pace): Promise<void> {
+    this.shrink();
+    while (this.sql("PRAGMA freelist_count").get()?.freelist_count) {
+      const pages = Math.ceil(Math.min(MOST_FREED_BYTES, freeBytes(this.path) / 4) / PAGE_BYTES);
+      this.exec(`PRAGMA incremental_vacuum(${Math.max(1, pages)})`);
+      this.shrink();
+      await pace();
     }
   }
 
