@@ -5,6 +5,7 @@
 //   lock file and an empty cache.
 // - `run` is the whole command in a process of its own, on a state that has seen the folder before. Both have snapshots,
 //   and one has FAIRLEAD_TRACE_WRITES=0.
+// FAIRLEAD_BENCH_ONLY is a pattern that picks rows.
 import assert from "node:assert/strict";
 import { execFile, execFileSync } from "node:child_process";
 import { once } from "node:events";
@@ -28,7 +29,7 @@ interface Work {
 const root = resolve(import.meta.dirname, "../../..");
 const only = new RegExp(process.env.FAIRLEAD_BENCH_ONLY ?? "");
 const sh = (cwd: string, script: string): string => execFileSync("sh", ["-ec", script], { cwd, encoding: "utf8" });
-await using model = await startScriptedModel({
+const model = await startScriptedModel({
   keepRequests: false,
   script: ({ history }) => {
     const { role, text } = history.at(-1) ?? {};
@@ -62,8 +63,8 @@ async function compare(workspace: string, rounds: number, works: Work[], readabl
       conversationScope: "turn",
       snapshots,
     });
-  await using traced = await open(true);
-  await using untraced = await open(false);
+  const traced = await open(true);
+  const untraced = await open(false);
   for (const { work, command, atMost, prepare = "" } of works.filter(({ work }) => only.test(work))) {
     const runs = new Map([traced, untraced].map((harness) => [harness, [] as number[]]));
     const timed = (harness: typeof traced) => async (): Promise<number> => {
@@ -81,6 +82,7 @@ async function compare(workspace: string, rounds: number, works: Work[], readabl
     const [on = 0, off = 0] = Array.from(runs.values(), (samples) => median(samples.slice(1)));
     report({ work: "The same as a whole run", value: on / off, detail: { traced: on, untraced: off } });
   }
+  await Promise.all([traced.close(), untraced.close()]);
 }
 
 const source = tree(20_000);
@@ -109,8 +111,8 @@ await compare(tree(100), 3, [
   { work: "Removing 100,000 ignored files", prepare: many, command: "rm -rf node_modules" },
 ]);
 
-{
-  await using mirror = spawnChild(process.execPath, [join(import.meta.dirname, "registry-mirror.ts")], {
+if (only.test("npm install")) {
+  const mirror = spawnChild(process.execPath, [join(import.meta.dirname, "registry-mirror.ts")], {
     env: process.env,
   });
   const registry = `http://127.0.0.1:${Number(String(await once(mirror.stdout, "data")))}`;
@@ -129,6 +131,7 @@ await compare(tree(100), 3, [
       atMost: 3,
     },
   ]);
+  await mirror.stop();
 }
 
 for (const files of only.test("run") ? [1000, 50_000] : []) {
@@ -144,3 +147,4 @@ for (const files of only.test("run") ? [1000, 50_000] : []) {
   const work = `run with one bash call, in ${files.toLocaleString("en")} files`;
   report({ work, value: detail.traced / detail.untraced, atMost: 1.05, detail });
 }
+await model.close();
