@@ -156,6 +156,9 @@ describe.skipIf(!hasProgram("tmux"))("on a terminal", () => {
     await tries("/cost", /Tokens: \d/);
     await tries("/fork other", /Forked as other/);
     expect(readFileSync(`${user.project}-other/made.txt`, "utf8")).toBe("new\n");
+    writeFileSync(join(user.project, "made.txt"), "mine\n");
+    await tries("/undo", /> \/undo\n(?!.*started anew).*someone else too: made.txt/s);
+    writeFileSync(join(user.project, "made.txt"), "new\n");
     await tries("/undo", /Went to event.*-made.txt.*started anew/s);
     expect(existsSync(join(user.project, "made.txt"))).toBe(false);
 

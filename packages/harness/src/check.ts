@@ -82,10 +82,8 @@ export async function waitAndCheck(options: CheckOptions): Promise<CheckedResult
 
     await writeVerdict(store, session.name, { resultAt });
     notify(onEvent, { type: "check_started", at: Date.now(), command });
-    const { isError, content: output } = await runTool(
-      bash as Tool,
-      { command },
-      { signal, callId: "check", progress() {} },
+    const { isError, content: output } = await session.withFiles((files) =>
+      runTool(bash as Tool, { command }, { signal, callId: "check", progress() {}, files }),
     );
     signal.throwIfAborted();
     const check = { command, passed: !isError, output };

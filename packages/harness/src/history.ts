@@ -75,11 +75,11 @@ export async function openHistory(options: HistoryOptions): Promise<History> {
   return {
     async changes() {
       await finishRewind(store, name, { snapshots, signal });
-      const { steps, isCovered } = await readChanges(store, name, { signal });
+      const { steps, isCovered } = await readChanges(store, name, { snapshots, signal });
       return { changes: await snapshots.diff(steps, { signal }), isCovered };
     },
     async *patch(step) {
-      const steps = step ? [step] : (await readChanges(store, name, { signal })).steps;
+      const steps = step ? [step] : (await readChanges(store, name, { snapshots, signal })).steps;
       // In a repository, git takes a patch's paths from the top, wherever it is run.
       const top = existsSync(workspace) ? (await findCheckout(workspace))?.top : undefined;
       yield* snapshots.patch(steps, { folder: top && relative(top, realPath(resolve(workspace))), signal });

@@ -5,7 +5,7 @@ import { DatabaseSync } from "node:sqlite";
 import { probeIsolation, probeTracing } from "@fairlead/sandbox";
 import { hasProgram, until } from "@fairlead/testkit";
 import { describe, expect, test } from "vitest";
-import { openHarness } from "../src/index.ts";
+import { openHarness, waitAndCheck } from "../src/index.ts";
 import { fingerprint, PAUSE, project as anyProject, sh, startHost, storeOf } from "./support/project.ts";
 import { ask } from "./support/set-up.ts";
 
@@ -106,10 +106,19 @@ describe.each([
     ["a new rule that ignores a folder", "echo app/ >> .gitignore\necho over > app/b"],
     ["a write through a link", "ln -s deps/lib link; echo over > link"],
     ["a name that is no text", "printf x > \"$(printf 'deps/\\377')\"; mv deps \"$(printf '\\376')\""],
+    ["a write through a new hard link", "cp -al deps work; echo over > work/lib"],
+    ["a write to a file with two names", "echo more >> app/b"],
+    ["the emptying of a repository", "rm -rf .git/objects/*"],
+    [
+      "a commit in a moved repository",
+      "mv sub sub2\ncd sub2; git checkout -qb fix; GIT commit -q --allow-empty -m more",
+    ],
     ["a clone", "git clone -q . copy"],
     ["a swap of two folders", "mv app t; mv deps app; mv t deps"],
   ])("%s is undone and redone byte for byte", async (_name, commands) => {
-    const { top, say, history, changed } = await project("ln -s lib deps/link; mkdir deps/empty");
+    const { top, say, history, changed } = await project(
+      "ln -s lib deps/link; mkdir deps/empty; ln app/b deps/b; git clone -q . sub",
+    );
     const before = fingerprint(top);
     await say(commands);
     const after = fingerprint(top);
@@ -120,6 +129,73 @@ describe.each([
       await history.redo();
       expect(fingerprint(top)).toBe(after);
     }
+  });
+
+  it.each(["rm -r deps", "echo v2 > deps/lib"])(
+    "%s is undone again after a later run has written what was put back",
+    async (first) => {
+      const { top, say, history } = await project();
+      await say(first);
+      const [done, { before }] = [fingerprint(top), await history.undo()];
+      await say("echo v3 > deps/lib");
+      await history.undo();
+      await history.rewind({ to: before });
+      expect(fingerprint(top)).toBe(done);
+      expect([(await history.undo()).lost, sh(top, "cat deps/lib")]).toEqual([[], "lib"]);
+    },
+  );
+
+  it("the user's save of a file that a command holds open is uncertain, and the command's own are not", async () => {
+    const { sayWhile, history } = await project();
+    const own = "exec 4>>own; sleep 0.3; echo 1 >> own; (exec 4>&-; sleep 0.2; echo 2 >> own)";
+    await sayWhile(`exec 3>>a; echo agent >&3; ${own}; sleep 0.3; ${PAUSE}; sleep 0.2`, "echo mine >> a");
+    await expect(history.undo()).rejects.toMatchObject({ code: "uncertain", paths: ["a"] });
+  });
+
+  it("opening a large file for writing, and only reading it, uses up no room", async () => {
+    const { top, say, history } = await project("head -c 1M /dev/urandom > deps/db", { maxSnapshotBytes: 3 * 2 ** 20 });
+    const before = fingerprint(top);
+    await say(`${": <> deps/db\n".repeat(5)}echo over > deps/db`);
+    await history.undo();
+    expect(fingerprint(top)).toBe(before);
+  });
+
+  it("what a check writes is undone with its run", async () => {
+    const { top, options, state, history } = await project();
+    const before = fingerprint(top);
+    await using harness = await openHarness(options);
+    await harness.session.send("echo two > a");
+    await waitAndCheck({ ...harness, store: state.store, command: "echo formatted >> a; rm -r deps" });
+    await harness.session.prompt("echo later > later");
+    await history.undo();
+    expect(sh(top, "cat a")).toBe("two\nformatted");
+    await history.undo();
+    expect(fingerprint(top)).toBe(before);
+  });
+
+  it("a new repository gives way to the old one after the user's git status, but not after their commit", async () => {
+    const { top, say, history } = await project();
+    const before = fingerprint(top);
+    await say("rm -rf .git; git init -q; git add .; GIT commit -qm new");
+    sh(top, "touch a; git status");
+    await history.undo();
+    expect(fingerprint(top)).toBe(before);
+    await history.redo();
+    sh(top, "GIT commit -q --allow-empty -m mine");
+    await expect(history.undo()).rejects.toMatchObject({ code: "conflict", paths: [".git"] });
+    await history.undo({ force: true });
+    expect(sh(top, "git fsck --no-dangling; git log --format=%s")).toBe("first");
+    await history.redo();
+    expect(sh(top, "git log --format=%s")).toBe("mine\nnew");
+  });
+
+  it("an undo that is refused leaves a host that has the session open", async () => {
+    const { top, options, history } = await project();
+    await using harness = await openHarness(options);
+    await harness.session.prompt("echo two > a");
+    sh(top, "echo mine > a");
+    await expect(history.undo()).rejects.toMatchObject({ code: "conflict" });
+    expect(await harness.session.prompt("true")).toMatchObject({ reason: "completed" });
   });
 
   it("a file that git tracks in an ignored folder is in the diff, by git's own rules", async () => {
@@ -175,6 +251,7 @@ describe.each([
     await until(() => existsSync(join(top, "ready")));
     await host.kill();
     sh(top, "echo mine > app/b; echo mine > new");
+    expect(await changed()).toEqual(["a", "deps", "ready"]);
     await history.undo({ stop: true, yes: true });
     expect([sh(top, "ls; cat a app/b deps/lib"), await changed()]).toEqual(["a\napp\ndeps\nnew\none\nmine\nlib", []]);
   });
@@ -193,6 +270,43 @@ describe.each([
     await fork.apply({ isBack: true });
     expect(fingerprint(top)).toBe(before);
   });
+});
+
+test.skipIf(!canTrace)("a folder that is moved in from outside is undone with all that is in it", async () => {
+  const { top, say, history, changed } = await anyProject("", { isolation: "off" });
+  const before = fingerprint(top);
+  await say("mkdir -p ../new/in; echo 1 | tee ../new/b > ../new/in/c; rm -r app; mv ../new app");
+  expect(await changed()).toEqual(["app/b", "app/in/c"]);
+  await history.undo();
+  expect(fingerprint(top)).toBe(before);
+});
+
+describe("where writes are not traced", () => {
+  async function undone(commands: string) {
+    const { top, options, history } = await anyProject("mkdir deps/raw; echo rows > deps/raw/x");
+    const before = fingerprint(top);
+    await startHost(options, commands, { FAIRLEAD_TRACE_WRITES: "0" }).exited;
+    await expect(history.undo()).rejects.toMatchObject({ code: "uncertain" });
+    return { top, before, lost: (await history.undo({ yes: true })).lost };
+  }
+
+  test.each([
+    "mv deps inputs",
+    "mv deps inputs; mkdir deps; echo new | tee deps/lib > deps/new",
+    "mv app lib; mv a b",
+    "mkdir app/deps; echo 1 > app/deps/a\nmkdir app/deps/in; echo 2 > app/deps/in/b\necho 3 > app/deps/in/c",
+  ])("%s is undone whole", async (commands) => {
+    const { top, before, lost } = await undone(commands);
+    expect([fingerprint(top), lost]).toEqual([before, []]);
+  });
+
+  test.each(["mv deps/raw/x x", "mv deps/raw/x x; rm -r deps"])(
+    "the only copy is not removed after %s",
+    async (move) => {
+      const { top, lost } = await undone(`${move}; echo two > a`);
+      expect([sh(top, "cat a x"), lost]).toEqual(["one\nrows", expect.arrayContaining(["x"])]);
+    },
+  );
 });
 
 describe.skipIf(!canTrace || !canIsolate)("a copy", () => {
@@ -243,6 +357,15 @@ describe.skipIf(!canTrace)("the store", () => {
     const before = size();
     await say(Array.from({ length: 20 }, (_, turn) => `echo ${turn} > many/${turn + 2}`).join("\n"));
     expect((size() - before) / 20).toBeLessThan(5000);
+  });
+
+  test("warns if what a run removed is over its limit, and still has it", async () => {
+    const { top, say, history } = await anyProject("head -c 3M /dev/zero > deps/big", { maxSnapshotBytes: 2 ** 21 });
+    const [before, warnings] = [fingerprint(top), [] as string[]];
+    await say("rm -r deps", { onEvent: ({ type, message }) => type === "warning" && warnings.push(message) });
+    expect(warnings).toContainEqual(expect.stringContaining("Undo now"));
+    await history.undo();
+    expect(fingerprint(top)).toBe(before);
   });
 
   test("drops old history for new when it is full", async () => {

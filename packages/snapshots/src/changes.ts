@@ -5,7 +5,7 @@ import { comparePaths, isCovered, parentOf, toText } from "./paths.ts";
 import { withWholeRepositories } from "./repositories.ts";
 import { putContents } from "./store/contents.ts";
 import type { Store } from "./store/store.ts";
-import { compare, type Edit, EMPTY_TREE, type Entry, isAlike, isSame } from "./store/trees.ts";
+import { compare, type Edit, EMPTY_TREE, type Entry, isAlike, isSame, isUnseen } from "./store/trees.ts";
 import type { Change, Step } from "./types.ts";
 
 export interface NetEdit extends Edit {
@@ -40,12 +40,16 @@ export async function chainsOf(steps: readonly (readonly Edit[])[], pace: Pace):
       const chain = chains.get(edit.path);
       const last = chain?.at(-1);
       if (!chain || !last) chains.set(edit.path, [edit]);
-      else if (last.isUncertain !== edit.isUncertain || !isAlike(last.after, edit.before)) chain.push(edit);
+      else if (last.isUncertain !== edit.isUncertain || !mayBeAlike(last.after, edit.before)) chain.push(edit);
       else chain[chain.length - 1] = { ...edit, before: last.before, isLost: last.isLost, top: edit.top ?? last.top };
     }
     await pace();
   }
   return chains;
+}
+
+function mayBeAlike(a: Entry | undefined, b: Entry | undefined): boolean {
+  return isAlike(a, b) || (a !== undefined && b !== undefined && (isUnseen(a) || isUnseen(b)));
 }
 
 /**

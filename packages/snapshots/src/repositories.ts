@@ -1,8 +1,9 @@
 // A repository is removed or brought back whole, and is otherwise left as it is: taking back a commit could break others'.
-import { isGit, nameOf, parentOf } from "./paths.ts";
+import { isGit } from "./paths.ts";
 import type { Edit } from "./store/trees.ts";
 
-const ESSENTIALS = new Set(["HEAD", "objects", "refs"]);
+/** Git itself never removes these. */
+const ESSENTIALS = new Set(["", "/HEAD", "/objects", "/objects/pack", "/refs", "/refs/heads"]);
 
 /** The outermost `.git` that a path is in, or is. */
 export function repositoryOf(path: string): string | undefined {
@@ -13,11 +14,11 @@ export function repositoryOf(path: string): string | undefined {
 }
 
 /** Whether an edit makes or ends a repository. A restore changes one in no other way. */
-export function isFounding({ path, before, after, isPlanned }: Edit): boolean {
-  if (isPlanned) return repositoryOf(path) !== undefined;
-  if (repositoryOf(path) === path && before?.kind !== "folder" && after?.kind !== "folder") return true;
-  const isEssential = repositoryOf(path) === (ESSENTIALS.has(nameOf(path)) ? parentOf(path) : path);
-  return isEssential && before?.kind !== after?.kind;
+function isFounding({ path, before, after, isPlanned }: Edit): boolean {
+  const repository = repositoryOf(path);
+  if (repository === undefined || isPlanned) return repository !== undefined;
+  if (repository === path && before?.kind !== "folder" && after?.kind !== "folder") return true;
+  return ESSENTIALS.has(path.slice(repository.length)) && before?.kind !== after?.kind;
 }
 
 /** Leaves out the edits that would change a repository which stays. `isBack` marks the steps that are taken back. */

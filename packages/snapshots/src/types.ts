@@ -92,6 +92,8 @@ export interface MergeOptions {
 export interface PlanOptions extends Owned, MergeOptions {
   /** Lists what is in the way, in place of rejecting, and gives no `step`. */
   isPreview?: boolean | undefined;
+  /** Rejects as usual, but gives no `step`. */
+  isTrial?: boolean | undefined;
 }
 
 export interface Plan extends Omit<Restored, "backup"> {
@@ -173,6 +175,8 @@ export interface Look {
   leftOut: string[];
   /** The owners whose history has given way. */
   evicted: string[];
+  /** What these steps keep takes the store past its limit, so it is the next to give way. */
+  isOverLimit?: boolean;
 }
 
 /** Records who writes what. What it has heard outlasts a killed host, and comes with the next tracker's first look. */

@@ -143,13 +143,16 @@ async function goBack(
   const known = verb === "undo" ? BACK_FLAGS : BACK_FLAGS.slice(0, -1);
   if (given.some((flag) => !known.includes(flag)))
     throw new UsageError(`/${verb} takes ${known.join(", ")}, or nothing`);
-  const [isPreview, yes, partial, force, keepsFiles] = BACK_FLAGS.map((flag) => given.includes(flag));
+  const [isDryRun, yes, partial, force, keepsFiles] = BACK_FLAGS.map((flag) => given.includes(flag));
   const history = await conversation.history();
-  const go = (): Promise<WentBack> =>
+  const go = (isPreview?: boolean): Promise<WentBack> =>
     history[verb]({ isPreview, yes, partial, force, ...(keepsFiles && { keepsFiles }) });
-  if (isPreview) return describeWentBack(await go()).forEach((line) => transcript.line(line));
+  const preview = await go(true);
+  if (isDryRun) return describeWentBack(preview).forEach((line) => transcript.line(line));
+  // This rejects with the cause, while the background jobs and the Python shell are still alive.
+  if (!partial && (preview.obstacles?.conflicts.length || preview.obstacles?.uncertain.length)) await go();
   try {
-    const outcome = await conversation.whileClosed(go);
+    const outcome = await conversation.whileClosed(() => go());
     view.contextTokens = undefined;
     for (const line of describeWentBack(outcome, verb === "undo" ? { command: "/redo" } : undefined))
       transcript.line(line);

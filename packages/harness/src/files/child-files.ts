@@ -91,7 +91,8 @@ export function ownFiles(family: Family): NonNullable<SubagentToolOptions["ownFi
     async report({ session }) {
       const { steps, isCovered } = await readChanges(store, session);
       const changes = await snapshots.diff(steps);
-      const lost = isCovered ? "" : " A snapshot failed, so some of its changes are lost.";
+      const failed = isCovered ? "" : " A snapshot failed, so some of its changes are lost.";
+      const lost = `${failed} Anything that it changed inside ignored folders is not kept.`;
       if (changes.length === 0) return `It changed no file in its copy.${lost}`;
       let patch = "";
       for await (const piece of snapshots.patch(steps)) if ((patch += piece).length > MAX_PATCH_CHARS) break;

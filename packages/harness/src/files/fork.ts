@@ -136,8 +136,8 @@ export async function apply(
   // After a kill before this, a repeat finds that the files have the changes already. So it does after a partial apply.
   const isWhole = plan.untouched.length === 0 || !merging.partial;
   const reached = isWhole ? seq : (last?.seq ?? (await readChanges(state.store, name, { signal })).forkedAt);
-  if (isBack && !merging.isPreview)
+  if (isBack && isWhole && !merging.isPreview)
     savePlace(state, name, { ...place, applied: applied.filter((earlier) => earlier !== last) });
-  else if (step) savePlace(state, name, { ...place, applied: [...applied, { into, seq: reached, step }] });
+  else if (step && !isBack) savePlace(state, name, { ...place, applied: [...applied, { into, seq: reached, step }] });
   return { ...plan, workspace: into };
 }

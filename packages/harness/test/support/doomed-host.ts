@@ -4,5 +4,6 @@ import { inProcessRunner } from "@fairlead/live-session/host";
 import { piAgent } from "@fairlead/live-session/pi";
 
 const [options, message] = process.argv.slice(2);
-await using harness = await openHarness({ ...JSON.parse(options), runner: inProcessRunner(piAgent()) });
+const harness = await openHarness({ ...JSON.parse(options), runner: inProcessRunner(piAgent()) });
 await harness.session.prompt(message);
+await harness.close();

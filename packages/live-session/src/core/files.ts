@@ -44,7 +44,7 @@ export function lookNext(decision: Decision): void {
 function takeIn(memory: Memory, ask: FilesAsk): void {
   const { files } = memory;
   if (ask.moment === "run_waits") files.isPaused = true;
-  else if (!["run_begins", "call_ended", "closing"].includes(ask.moment)) files.isPaused = false;
+  else if (!["run_begins", "call_ended", "aside", "closing"].includes(ask.moment)) files.isPaused = false;
   if (ask.moment === "run_ends" || ask.moment === "closing") files.unheard.clear();
   if (ask.moment === "call_ended") files.unheard.delete(ask.callId);
   if (ask.moment !== "call_begins" && ask.moment !== "child") return;
@@ -67,6 +67,7 @@ function extentOf({ journalled, files, rules }: Memory, ask: FilesAsk): "none" |
     case "run_ends":
       // A scan finds what the watcher has missed, such as a write through `mmap`.
       return !files.hasActed ? "none" : rules.files === "private" ? "scan" : "quick";
+    case "aside":
     case "closing":
       return "none";
     default:
@@ -102,7 +103,7 @@ export function onFilesSeen(
     files.atWork = ask.moment === "child" ? ask.suspects[0] && next[0] : writerOf(memory, ask.callId);
   }
   answer(decision, ask, look, failure);
-  if (lack !== undefined && !["opened", "run_ends", "closing"].includes(ask.moment))
+  if (lack !== undefined && !["opened", "run_ends", "aside", "closing"].includes(ask.moment))
     stopRun(decision, {
       reason: "error",
       error: clip(`The run was stopped, since it could not be undone. ${lack}. ${WAIVER}`),
@@ -126,6 +127,12 @@ function record(decision: Decision, look: Look, given: { revision: string | unde
     const names = evicted.map((owner) => owner.slice(owner.indexOf("/") + 1)).join(", ");
     command({ type: "warn", message: clip(`To make room, the oldest history of files was dropped, from: ${names}`) });
   }
+  if (look.isOverLimit && !files.hasWarnedOfLimit) {
+    files.hasWarnedOfLimit = true;
+    const message =
+      "What this run removed is more than the history of files may hold. Undo now if you need it back: the next run drops it";
+    command({ type: "warn", message });
+  }
   const isTaken = snapshot !== undefined || problem !== undefined;
   const [id, revision] = isTaken ? [snapshot, given.revision] : [known.lastSnapshot, known.revision];
   const isNews =
@@ -148,7 +155,8 @@ function record(decision: Decision, look: Look, given: { revision: string | unde
 function answer({ memory, command }: Decision, ask: FilesAsk, look?: Look, failure?: string): void {
   const { files, journalled } = memory;
   const isCovered = !journalled.run.isUncovered && !files.hasFailed;
-  if (ask.moment === "run_ends") Object.assign(files, { hasActed: false, hasFailed: false, atWork: undefined });
+  if (ask.moment === "run_ends")
+    Object.assign(files, { hasActed: false, hasFailed: false, hasWarnedOfLimit: false, atWork: undefined });
   const writer = "callId" in ask ? writerOf(memory, ask.callId) : "";
   command({ type: "answer_files", ask, answer: { writer, isCovered, leftOut: files.leftOut, look, failure } });
 }

@@ -56,7 +56,7 @@ export interface WaitAsk extends Omit<RecordOf<"wait_opened">, "type" | "at"> {
 
 /** A moment at which the workspace may have to be looked at. Commands name it by this very object. */
 export type FilesAsk =
-  | { moment: "opened" | "run_begins" | "run_waits" | "run_resumes" | "closing" }
+  | { moment: "opened" | "run_begins" | "run_waits" | "run_resumes" | "aside" | "closing" }
   | { moment: "run_ends"; isStopped: boolean }
   | { moment: "call_begins"; callId: string; reportsWrites: boolean }
   /** Also for a call that only waits for its child from now on. */

@@ -87,9 +87,10 @@ export interface FilesMemory {
   atWork?: string | undefined;
   /** Every call waits, so none is a suspect. */
   isPaused?: boolean;
-  /** These two cover the present run under this host. */
+  /** These three cover the present run under this host. */
   hasActed?: boolean;
   hasFailed?: boolean;
+  hasWarnedOfLimit?: boolean;
   hasWarned?: boolean;
   leftOut: string[];
 }

@@ -1,7 +1,10 @@
 import type { Store } from "@fairlead/durable-outbox";
+import { codeOf } from "@fairlead/internals";
 import type { Step } from "@fairlead/snapshots";
-import { loadSession } from "../journal/reader.ts";
+import { addStep } from "../journal/files.ts";
+import { loadSession, logName } from "../journal/reader.ts";
 import { Timeline } from "../journal/timeline.ts";
+import type { Workspace } from "../workspace.ts";
 
 export interface SessionChanges {
   /** For `diff`, `patch` or `apply` of the snapshots. Changes that others made, and runs that were undone, are left out. */
@@ -20,7 +23,10 @@ export async function readChanges(
   store: Store,
   name: string,
   options: {
-    /** Only what has changed since this `seq`, or since the fork. */ after?: number | "fork";
+    /** Only what has changed since this `seq`, or since the fork. */
+    after?: number | "fork";
+    /** With it, the steps also have what is not journalled yet, such as the writes of a call whose host was killed. */
+    snapshots?: Workspace;
     signal?: AbortSignal;
   } = {},
 ): Promise<SessionChanges> {
@@ -28,5 +34,14 @@ export async function readChanges(
   const { seq, files } = await loadSession(store, name, { signal: options.signal, onRecord: timeline.apply });
   const [{ after = 0 }, { forkedAt }] = [options, timeline];
   const { steps, isCovered } = timeline.route(after === "fork" ? forkedAt : after, seq);
+  const tracker = options.snapshots?.track({ owner: logName(name), name, receipts: files.receipts, isPeek: true });
+  try {
+    const look = await tracker?.look({ since: undefined, suspects: [], snapshot: "none", signal: options.signal });
+    for (const step of look?.steps ?? []) addStep(steps, step);
+  } catch (error) {
+    if (codeOf(error) !== "no_workspace") throw error;
+  } finally {
+    await tracker?.close();
+  }
   return { steps, isCovered, lastSnapshot: files.lastSnapshot, lastSeq: seq, forkedAt };
 }

@@ -56,6 +56,8 @@ export interface Rewound {
   isResumed?: true;
 }
 
+const NOTHING = { changes: [], untouched: [], lost: [], notKept: [], revision: undefined };
+
 type Choice = (timeline: Timeline, head: number) => { to: number; route: Route & { reverses?: number } };
 
 /** Takes back the last run: its messages, and what it changed in the workspace. */
@@ -126,11 +128,14 @@ async function goBack(
   name: string,
   options: RewindOptions,
   choose: Choice,
-  { goesOn = false } = {},
+  { goesOn = false, isTrial = false } = {},
 ): Promise<Rewound> {
-  const { snapshots: workspace, stop, isPreview, signal } = options;
+  const { snapshots: workspace, stop, signal } = options;
+  const isPreview = options.isPreview || isTrial;
   await checkParent(store, name, undefined);
   if (stop && !isPreview) await abortSession(store, name, options);
+  // What is refused must not stop a host that has the session open.
+  if (workspace && !isPreview && !options.partial) await goBack(store, name, options, choose, { isTrial: true });
   // Opening the journal would stop a running host, so check for a run before opening as well as after.
   const { status } = (await readSummary(store, name)) ?? (await loadSession(store, name, { signal }));
   if (!(stop && isPreview)) refuseRun(name, status);
@@ -160,11 +165,12 @@ async function goBack(
       const [landed, changes] = [timeline.at(state.seq), await workspace.diff([unfinished])];
       await look("quick");
       const place = { to: timeline.lastRewind.to, before: timeline.lastRewind.left, revision: landed.revision };
-      if (!goesOn) return { ...place, changes, untouched: [], lost: [], notKept, isResumed: true };
+      if (!goesOn) return { ...NOTHING, ...place, changes, notKept, isResumed: true };
     }
+    if (unfinished && isTrial) return { ...NOTHING, to: 0, before: 0 };
     await look("none", signal);
     const { to, route } = choose(timeline, state.seq);
-    const plan = await planFor(route, name, options);
+    const plan = await planFor(route, name, { ...options, isTrial });
     if (journal && plan) await look("scan", signal);
     const before = state.seq;
     const { changes = [], untouched = [], lost = [], step } = plan ?? {};
@@ -206,14 +212,20 @@ async function goBack(
   }
 }
 
-function planFor({ steps, isCovered }: Route, name: string, options: RewindOptions): Promise<Plan> | undefined {
-  const { snapshots, force, yes, partial, isPreview, signal } = options;
+function planFor(
+  { steps, isCovered }: Route,
+  name: string,
+  options: RewindOptions & { isTrial: boolean },
+): Promise<Plan> | undefined {
+  const { snapshots, force, yes, partial, isPreview, isTrial, signal } = options;
   if (snapshots && !isCovered && !force) {
     const problem = `Session "${name}" ran tools without snapshots, so not all that it changed can be taken back`;
     throw new SessionError("not_covered", problem);
   }
   const owner = logName(name);
-  return steps.length > 0 ? snapshots?.plan(steps, { force, yes, partial, isPreview, owner, signal }) : undefined;
+  return steps.length > 0
+    ? snapshots?.plan(steps, { force, yes, partial, isPreview, isTrial, owner, signal })
+    : undefined;
 }
 
 function toRecord(

@@ -34,7 +34,7 @@ export class Driver {
   readonly #tools: ToolExecutor;
   readonly #waits: WaitExecutor;
   readonly #children: Children;
-  readonly #files: FileExecutor | undefined;
+  readonly files: FileExecutor | undefined;
   readonly #commands: Command[] = [];
   readonly #timers = new Map<TimerName, NodeJS.Timeout>();
   /** The present runner, and those that are still being stopped. */
@@ -54,7 +54,7 @@ export class Driver {
     this.#parent = parent;
     const owner = parent?.owner ?? logName(journal.name);
     const outer = parent?.files && { files: parent.files, callId: parent.callId };
-    const files = (this.#files =
+    const files = (this.files =
       snapshots && new FileExecutor(journal, { workspace: snapshots, owner, readRevision, outer }, dispatch));
     const models = (this.#models = new ModelExecutor(journal, settings, dispatch, parent?.budget));
     const waits = (this.#waits = new WaitExecutor(journal, dispatch, parent?.relay));
@@ -75,7 +75,7 @@ export class Driver {
   /** Finds out what has happened since the last host left, and then goes on with its run. */
   async takeOver(): Promise<void> {
     const { store, name, state } = this.#journal;
-    const lostCalls = await this.#files?.recover();
+    const lostCalls = await this.files?.recover();
     for (const [session, usage] of await readChildUsage(store, state))
       this.dispatch({ type: "child_changed", session, usage });
     if (state.waits.hasBeenUsed && !this.#parent) await removeWaitLogs(store, name, state.waits.all());
@@ -119,7 +119,7 @@ export class Driver {
     for (const timer of this.#timers.values()) clearTimeout(timer);
     await Promise.all([...Array.from(this.#lives, (life) => life.ended), this.#tools.settled(), this.#waits.close()]);
     await this.#children.settled();
-    await Promise.all([this.#files?.close(), this.#windingUp]);
+    await Promise.all([this.files?.close(), this.#windingUp]);
   }
 
   #execute(command: Command): void {
@@ -173,9 +173,9 @@ export class Driver {
         return journal.emit({ type: "warning", message: command.message });
       case "look_at_files":
       case "answer_files":
-        return this.#files?.execute(command);
+        return this.files?.execute(command);
       case "prepare_to_wait":
-        return void Promise.all([this.#waits.settled(), this.#files?.at({ moment: "run_waits" })]).then(() =>
+        return void Promise.all([this.#waits.settled(), this.files?.at({ moment: "run_waits" })]).then(() =>
           this.dispatch({ type: "ready_to_wait" }),
         );
       case "wind_up":
@@ -205,7 +205,7 @@ export class Driver {
     await this.#children.endAll().catch((error: unknown) => {
       this.#journal.emit({ type: "warning", message: `A child session could not be ended: ${messageOf(error)}` });
     });
-    this.dispatch({ type: "wound_up", files: await this.#files?.endRun(isStopped) });
+    this.dispatch({ type: "wound_up", files: await this.files?.endRun(isStopped) });
   }
 
   #reportToParent(): void {

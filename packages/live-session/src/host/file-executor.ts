@@ -115,6 +115,17 @@ export class FileExecutor {
     return [result, await this.#filesOf(callId)];
   }
 
+  /** Work that is no tool call. Only the writes that it reports count. */
+  async aside<Result>(run: (files: ToolFiles) => Promise<Result>): Promise<Result> {
+    const followers: (WriteFollower | void)[] = [];
+    try {
+      return await run(this.#toolFiles("host", followers));
+    } finally {
+      for (const follower of followers) follower?.({ type: "done" });
+      if (!this.#isClosing) await abortable(this.at({ moment: "aside" }), this.#journal.signal).catch(() => {});
+    }
+  }
+
   /** The call only waits for its child meanwhile, so it is no suspect. */
   async whileChildRuns<Result>(callId: string, run: () => Promise<Result>): Promise<Result> {
     const reportsWrites = !this.#journal.state.files.suspects.some((writer) => writer.split("/").at(-1) === callId);

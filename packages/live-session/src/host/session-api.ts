@@ -1,3 +1,4 @@
+import type { ToolFiles } from "@fairlead/tool-stream";
 import type { SessionEvent } from "../journal/events.ts";
 import type { RunResult, SessionUsage } from "../journal/records.ts";
 import type { Wait } from "../journal/waits.ts";
@@ -50,6 +51,8 @@ export interface Session<Output = unknown> extends AsyncDisposable {
   abort(): Promise<void>;
   /** Starts the runner if there is none, and resolves with the round trip in milliseconds. */
   ping(options?: { signal?: AbortSignal }): Promise<number>;
+  /** Runs work of your own, such as a check. The writes that it reports to `files` count as the session's, with its last run. */
+  withFiles<Result>(work: (files: ToolFiles | undefined) => Promise<Result>): Promise<Result>;
   /** Stops the runner and the tools. An unfinished run stays in the journal, and goes on at the next `openSession`. */
   close(): Promise<void>;
 }

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { openMemoryStore } from "@fairlead/durable-outbox";
 import { abortable, notify } from "@fairlead/internals";
+import type { ToolFiles } from "@fairlead/tool-stream";
 import { parseOptions, SessionError } from "../errors.ts";
 import { checkAnswer, postAnswer, requireSameEnd, waitLog } from "../journal/answers.ts";
 import type { SessionEvent } from "../journal/events.ts";
@@ -213,6 +214,10 @@ class HostedSession<Output> implements Session<Output> {
     const start = performance.now();
     await connection.ping(wanted);
     return performance.now() - start;
+  }
+
+  withFiles<Result>(work: (files: ToolFiles | undefined) => Promise<Result>): Promise<Result> {
+    return this.#driver.files ? this.#driver.files.aside(work) : work(undefined);
   }
 
   close(): Promise<void> {

@@ -8,7 +8,8 @@ export const RECEIVE = 0xc0502100;
 export const SEND = 0xc0182101;
 const SET_FLAGS = 0x40082104;
 const [F_SETSIG, F_SETLEASE, F_RDLCK, SIGURG] = [10, 1024, 0, 23];
-const CLOSE_ON_EXEC = 0o2000000;
+const [CLOSE_ON_EXEC, NON_BLOCKING] = [0o2000000, 0o4000];
+const [IN_CLOSE_WRITE, IN_DONT_FOLLOW, EVENT_BYTES] = [8, 0x2000000, 16];
 const PAGE_BYTES = 4096;
 
 export interface Kernel {
@@ -28,6 +29,10 @@ export interface Kernel {
   readLink(path: string): string | undefined;
   /** Whether any process has this file open for writing, or mapped so. Undefined if Linux will not say. Close `fd` next. */
   hasWriter(fd: number): boolean | undefined;
+  /** Gives a number for the file, which `closedFiles` gives each time that it is closed after being open for writing. */
+  watchCloses(path: string): number;
+  unwatch(watch: number): void;
+  closedFiles(): number[];
   socketPair(): [number, number];
   /** A descriptor that becomes readable when it is written to. */
   bell(): number;
@@ -49,6 +54,10 @@ export function loadKernel(): Kernel {
   const readlink = declare("int readlink(void *, void *, long)");
   const fcntl = declare("int fcntl(int, int, long)");
   const socketpair = declare("int socketpair(int, int, int, void *)");
+  const inotifyInit = declare("int inotify_init1(int)");
+  const addWatch = declare("int inotify_add_watch(int, void *, int)");
+  const removeWatch = declare("int inotify_rm_watch(int, int)");
+  const read = declare("int read(int, void *, long)");
   const eventfd = declare("int eventfd(int, int)");
 
   const [page, name] = [Buffer.alloc(PAGE_BYTES), Buffer.alloc(3 * PAGE_BYTES)];
@@ -56,6 +65,11 @@ export function loadKernel(): Kernel {
   const [remote, limit, timeout] = [new BigUint64Array(2), new BigUint64Array(2), new Int32Array(4)];
   const polled = new Int32Array(2);
   const reply = BigUint64Array.of(0n, 0n, 1n << 32n);
+  let inotify = -1;
+  const terminated = (path: string): Buffer => {
+    name[name.write(path, 0, name.length - 1, "latin1")] = 0;
+    return name;
+  };
   const checked = (result: number): number => {
     if (result < 0) throw new Error(`no descriptor is left (error ${koffi.errno()})`);
     return result;
@@ -80,14 +94,23 @@ export function loadKernel(): Kernel {
       return length > 0 ? page.subarray(0, length) : undefined;
     },
     readLink(path) {
-      name[name.write(path, 0, name.length - 1, "latin1")] = 0;
-      const length = readlink(name, page, PAGE_BYTES);
+      const length = readlink(terminated(path), page, PAGE_BYTES);
       return length > 0 ? page.toString("latin1", 0, length) : undefined;
     },
     hasWriter(fd) {
       // A lease is refused while there is a writer. One who comes meanwhile raises a signal, and this one is ignored.
       fcntl(fd, F_SETSIG, SIGURG);
       return fcntl(fd, F_SETLEASE, F_RDLCK) < 0 && (koffi.errno() === koffi.os.errno.EAGAIN || undefined);
+    },
+    watchCloses(path) {
+      if (inotify < 0) inotify = inotifyInit(CLOSE_ON_EXEC | NON_BLOCKING);
+      return addWatch(inotify, terminated(path), IN_CLOSE_WRITE | IN_DONT_FOLLOW);
+    },
+    unwatch: (watch) => void removeWatch(inotify, watch),
+    closedFiles() {
+      const count = Math.max(0, read(inotify, page, PAGE_BYTES)) / EVENT_BYTES;
+      const starts = Array.from({ length: count }, (_, index) => index * EVENT_BYTES);
+      return starts.flatMap((at) => (page.readUInt32LE(at + 4) & IN_CLOSE_WRITE ? page.readInt32LE(at) : []));
     },
     socketPair() {
       const ends = new Int32Array(2);

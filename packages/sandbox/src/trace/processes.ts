@@ -27,24 +27,23 @@ export function processesTagged(kernel: Kernel, tag: number): number[] {
     .filter((pid) => pid > 0 && kernel.tagOf(pid) === tag && stateOf(pid)?.isZombie === false);
 }
 
-/** Lists what these processes have open. For a file that one has open or mapped, gives a quick way to ask whether it still does. */
-export function holderFinder(pids: readonly number[]): (file: FileId) => (() => boolean) | undefined {
+/** Lists what these processes have open. For a file, gives a quick test of each of their descriptors and mappings of it. */
+export function holderFinder(pids: readonly number[]): (file: FileId) => (() => boolean)[] {
   const idAt = (link: string): string | undefined => {
     const stats = attempt(() => statSync(link, { throwIfNoEntry: false }));
     return stats && idOf(stats);
   };
-  const links = new Map<string | undefined, string>();
-  for (const pid of pids)
-    for (const fd of attempt(() => readdirSync(`/proc/${pid}/fd`)) ?? [])
-      links.set(idAt(`/proc/${pid}/fd/${fd}`), `/proc/${pid}/fd/${fd}`);
+  const all = pids.flatMap(
+    (pid) => attempt(() => readdirSync(`/proc/${pid}/fd`))?.map((fd) => `/proc/${pid}/fd/${fd}`) ?? [],
+  );
+  const links = Map.groupBy(all, idAt);
   return (file) => {
-    const link = links.get(idOf(file));
-    if (link !== undefined) return () => idAt(link) === idOf(file);
+    const open = links.get(idOf(file));
+    if (open) return open.map((link) => () => idAt(link) === idOf(file));
     const mapping = new RegExp(`^\\S+ .w.s \\S+ \\S+ ${file.ino} `, "m");
     const maps = (pid: number): boolean =>
       mapping.test(attempt(() => readFileSync(`/proc/${pid}/maps`, "latin1")) ?? "");
-    const pid = pids.find(maps);
-    return pid === undefined ? undefined : () => maps(pid);
+    return pids.filter(maps).map((pid) => () => maps(pid));
   };
 }
 

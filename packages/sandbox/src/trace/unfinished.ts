@@ -33,7 +33,10 @@ interface Entry extends Released {
   dueAt: number;
   /** Of the file that was last found open. */
   ino?: number | undefined;
-  isHeld?: (() => boolean) | undefined;
+  /** Each says whether one of the tree's holds on the file still lasts. */
+  holds?: (() => boolean)[] | undefined;
+  isReopened?: boolean;
+  watch?: number | undefined;
   /** Searches in a row that found the file open, but not in a traced process. */
   misses: number;
 }
@@ -44,6 +47,7 @@ export class UnfinishedWrites {
   readonly #kernel: Kernel;
   readonly #entries = new Set<Entry>();
   readonly #givesLeases = new Map<number, boolean>();
+  readonly #watches = new Map<number, Set<Entry>>();
   #timer: NodeJS.Timeout | undefined;
   #pauseMs = 0;
 
@@ -56,7 +60,7 @@ export class UnfinishedWrites {
     const { path, opens, follower } = write;
     const stats = opens && !this.#isOwn(path) ? regularFile(path) : undefined;
     if (stats && this.#hasWriter(path, stats)) notify(follower, { type: "shared" });
-    for (const entry of opens ? [] : this.#entries) if (entry.path === path) entry.ino = entry.isHeld = undefined;
+    for (const entry of opens ? [] : this.#entries) if (entry.path === path) entry.ino = entry.holds = undefined;
     this.#entries.add({ ...write, since: performance.now(), dueAt: 0, misses: 0 });
   }
 
@@ -74,7 +78,7 @@ export class UnfinishedWrites {
   movedOn(thread: number): void {
     const now = performance.now();
     for (const entry of this.#entries) {
-      if (entry.thread !== thread || entry.isHeld || (entry.hasReturned && !isDue(entry, now))) continue;
+      if (entry.thread !== thread || entry.holds || (entry.hasReturned && !isDue(entry, now))) continue;
       if (!entry.hasReturned) this.#returned(entry);
       const stats = entry.opens ? regularFile(entry.path) : undefined;
       if (!stats || this.#hasWriter(entry.path, stats) === false) this.#finish(entry);
@@ -84,6 +88,7 @@ export class UnfinishedWrites {
   /** Looks at the writes that are due, and again for as long as any is left. */
   look(pauseMs = 1): void {
     const [now, finders] = [performance.now(), new Map<number, Finder>()];
+    if (this.#watches.size > 0) this.#noticeOthers();
     for (const entry of this.#entries)
       if (isDue(entry, now) && this.#isOver(entry, now - entry.since > SEARCH_AFTER_MS && finders)) this.#finish(entry);
     this.lookIn(pauseMs);
@@ -123,19 +128,44 @@ export class UnfinishedWrites {
       notify(entry.follower, { type: "shared" });
       return true;
     }
-    if (stats && entry.isHeld?.()) return false;
+    if (stats && entry.holds?.every((lasts) => lasts())) return false;
     const hasWriter = stats && this.#hasWriter(entry.path, stats);
     if (!stats || hasWriter === false) return true;
     if (!finders) return false;
     const find = finders.get(entry.tag) ?? holderFinder(processesTagged(this.#kernel, entry.tag));
     finders.set(entry.tag, find);
-    entry.isHeld = find(stats);
-    if (entry.isHeld) entry.ino = stats.ino;
+    const holds = find(stats);
+    if (holds.length > 0) return this.#hold(entry, stats, holds);
+    entry.holds = undefined;
     // A dying process leaves /proc a moment before its files are closed.
-    entry.misses = entry.isHeld ? 0 : entry.misses + 1;
-    if (entry.misses < 3) return false;
+    if (++entry.misses < 3) return false;
     if (hasWriter && !this.#isOwn(entry.path, entry)) notify(entry.follower, { type: "shared" });
     return true;
+  }
+
+  /** One entry stands for all of a tree's writes to a file that it holds. Says whether that is another than this one. */
+  #hold(entry: Entry, { ino }: Stats, holds: (() => boolean)[]): boolean {
+    const isSame = (other: Entry): boolean => other.tag === entry.tag && other.path === entry.path && other.ino === ino;
+    const first = [...this.#entries].find(isSame) ?? entry;
+    Object.assign(first, { ino, holds, misses: 0, isReopened: first.isReopened || first !== entry });
+    if (first.watch === undefined) {
+      first.watch = this.#kernel.watchCloses(first.path);
+      this.#watches.set(first.watch, (this.#watches.get(first.watch) ?? new Set()).add(first));
+    }
+    return first !== entry;
+  }
+
+  /** Linux reports a close once all copies of a descriptor are gone. One that cannot be the tree's own is someone else's. */
+  #noticeOthers(): void {
+    for (const watch of this.#kernel.closedFiles()) {
+      for (const entry of this.#watches.get(watch) ?? []) {
+        const isOpening = [...this.#entries].some(
+          (other) => other !== entry && other.tag === entry.tag && other.path === entry.path,
+        );
+        const isOthers = entry.holds?.[entry.isReopened ? "every" : "some"]((lasts) => lasts());
+        if (isOthers && !isOpening) notify(entry.follower, { type: "shared" });
+      }
+    }
   }
 
   #returned(entry: Entry): void {
@@ -147,7 +177,12 @@ export class UnfinishedWrites {
   }
 
   #finish(entry: Entry): void {
+    const { watch } = entry;
     this.#entries.delete(entry);
+    if (watch !== undefined && this.#watches.get(watch)?.delete(entry) && this.#watches.get(watch)?.size === 0) {
+      this.#watches.delete(watch);
+      this.#kernel.unwatch(watch);
+    }
     notify(entry.follower, { type: "done" });
   }
 

@@ -55,13 +55,14 @@ export class Planner {
   }
 
   async plan(steps: readonly Step[]): Promise<Edit[]> {
-    const { store, made, pace, yes, force } = this.#parts;
+    const { store, pace, yes, force } = this.#parts;
     const all = editsOfSteps(store, steps, (step) => editsBetween(store, step, this.untouched));
     this.#chains = await chainsOf(all, pace);
     for (const [path, chain] of this.#chains) await this.#decide(path, chain);
+    await this.#removeWhole();
     await this.#spareOpenFiles();
     this.#keepSetsWhole();
-    await this.#findSources(new Sources(store.shelves, all, made));
+    await this.#findSources(new Sources(this.#parts, all.flat()));
     await this.#fitFolders();
     const edits = [...this.#edits.values()].filter(({ before, after }) => !isSame(before, after)).sort(byPath);
     for (const { path, top, isUncertain } of yes || force ? [] : edits)
@@ -98,7 +99,9 @@ export class Planner {
         : await merge(store.objects, edit.before, result, edit.after);
       if (!merged && !isAlike(result, edit.before)) {
         const isSpared = present === SPECIAL || (top !== undefined && !isListed);
-        if (!force || isSpared) return this.#stay(path, isSpared || top !== undefined ? undefined : "conflict");
+        // Even `git status` rewrites the index.
+        const mayForce = force || path === `${repositoryOf(path)}/index`;
+        if (!mayForce || isSpared) return this.#stay(path, isSpared || top !== undefined ? undefined : "conflict");
         isForced = true;
       }
       result = merged ?? edit.after;
@@ -133,6 +136,26 @@ export class Planner {
     (obstacle && !this.#parts.partial ? this.obstacles[obstacle] : this.untouched).add(path);
   }
 
+  /** Half a repository or virtual environment is of no use, and the steps may not know all that is in one. */
+  async #removeWhole(): Promise<void> {
+    const { folders, force, pace } = this.#parts;
+    for (const { path: folder, before, after, top, isUncertain } of [...this.#edits.values()]) {
+      const isRepository = repositoryOf(folder) !== undefined;
+      if (before?.kind !== "folder" || after || top === undefined || !(isRepository || isUncertain)) continue;
+      const strays = pathsIn(folders, folder).filter((inner) => !this.#edits.has(inner));
+      for (const [path, found] of strays.flatMap((inner) => [...lookBelow(folders, inner)])) {
+        await pace();
+        if (found.entry === SPECIAL || this.#edits.has(path)) continue;
+        if (repositoryOf(path) && !force) this.#staying.add(path);
+        else {
+          for (const named of [this.#staying, this.untouched]) named.delete(path);
+          const present = await this.#read(path, found, [{ path, top }]);
+          this.#edits.set(path, { path, before: present, top, isUncertain, isForced: true });
+        }
+      }
+    }
+  }
+
   async #spareOpenFiles(): Promise<void> {
     const replaced = [...this.#files].filter(([path]) => this.#edits.has(path) || this.#staying.has(path));
     const isOpen = replaced.length > 0 ? await findOpenFiles(this.#parts.pace) : () => false;
@@ -150,18 +173,11 @@ export class Planner {
   }
 
   #keepSetsWhole(): void {
-    const { folders, force } = this.#parts;
+    const { force } = this.#parts;
     const setOf = (path: string): string => repositoryOf(path) ?? path.replace(COMPANION, "");
     const broken = new Set(Array.from(this.#staying, setOf));
-    const emptied = new Set(
-      [...this.#edits.values()].flatMap(({ path, after }) => (after ? [] : (repositoryOf(path) ?? []))),
-    );
-    for (const repository of force ? [] : emptied) {
-      for (const [path, { entry }] of lookBelow(folders, repository))
-        if (entry !== SPECIAL && entry.kind !== "folder" && !this.#chains.has(path)) broken.add(repository);
-    }
     for (const path of this.#edits.keys()) if (broken.has(setOf(path))) this.#stay(path);
-    for (const set of broken) if (repositoryOf(set)) this.untouched.add(set);
+    for (const set of broken) if (repositoryOf(set)) this.#stay(set, force ? undefined : "conflict");
   }
 
   async #findSources(sources: Sources): Promise<void> {

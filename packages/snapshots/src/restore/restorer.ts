@@ -58,7 +58,7 @@ export class Restorer {
   }
 
   async plan(steps: readonly Step[], call: Call<PlanOptions>): Promise<Plan> {
-    const { edits: _edits, ...plan } = await this.#plan(this.#settings.workspace, steps, call, true);
+    const { edits: _edits, ...plan } = await this.#plan(this.#settings.workspace, steps, call, !call.isTrial);
     return plan;
   }
 

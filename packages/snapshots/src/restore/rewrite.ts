@@ -1,4 +1,5 @@
 import {
+  chmodSync,
   fchmodSync,
   fstatSync,
   fsync,
@@ -59,6 +60,8 @@ export class Rewrite {
     const { edits, readOnly, isTight } = this.#intent;
     try {
       for (const [path, mode] of readOnly) await this.#root.within(path, ({ fd }) => fchmodSync(fd, mode | 0o700));
+      for (const { path, before } of edits)
+        if (before?.kind === "folder" && !(before.mode & 0o400)) await this.#unlock(path, before.mode);
       if (this.#isResumed) await this.#sweep();
       const stage = (pace: Pace): Promise<void> =>
         inLanes(edits.entries(), ([index, edit]) => this.#stage(edit, index, pace));
@@ -76,6 +79,13 @@ export class Rewrite {
     const modes = new Map(readOnly);
     for (const { path, after } of edits) if (after?.kind === "folder") modes.set(path, after.mode);
     await this.#setModes(modes);
+  }
+
+  /** A folder that cannot be read cannot be opened either. */
+  #unlock(path: string, mode: number): Promise<void> {
+    return this.#root.within(parentOf(path), (folder) => {
+      if (statIn(folder, nameOf(path))?.isDirectory()) chmodSync(folder.at(nameOf(path)), mode | 0o700);
+    });
   }
 
   /** Writes the new file in the nearest folder that exists, which is on the same disk as its place. */

@@ -28,7 +28,7 @@ export async function collect(store: Store, pace: Pace, { hasGarbage = false } =
     );
     if (!count && !lists && !hasGarbage) return undefined;
     for (const { id } of db.sql("SELECT id FROM snapshots").all()) await live.addTree(String(id));
-    for (const { id } of db.sql("SELECT id FROM lists").all()) await live.addList(String(id));
+    for (const id of store.listIds()) await live.addList(id);
     const page = db.sql("SELECT lower(hex(hash)) AS hex FROM objects WHERE hash > unhex(?) ORDER BY hash LIMIT 1000");
     for (let rows = page.all(""); rows.length > 0; rows = page.all(String(rows.at(-1)?.hex))) {
       for (const { hex } of rows) {

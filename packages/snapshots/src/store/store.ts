@@ -58,10 +58,10 @@ export class Store {
     const to = overlay(objects, id, shown, "after");
     const step = { from: overlay(objects, to, shown, "before"), to, edits: putList(objects, edits) };
     for (const id of [step.from, to]) this.record({ id, skipped }, owner);
-    this.db.sql("INSERT OR IGNORE INTO lists VALUES (?)").run(step.edits);
+    const isNew = this.db.sql("INSERT OR IGNORE INTO lists VALUES (?)").run(step.edits).changes > 0;
     this.hold(owner, step.edits);
     const bytes = new Map<string, number>();
-    for (const { before } of edits)
+    for (const { before } of isNew ? edits : [])
       if (before?.kept) bytes.set(shelfOf(before.kept), (bytes.get(shelfOf(before.kept)) ?? 0) + before.size);
     for (const row of bytes)
       this.db
@@ -77,6 +77,13 @@ export class Store {
       throw new SnapshotError("unknown_snapshot", `${this.db.path} has no record of these changes. ${GONE}`);
     const newest = this.#newest?.deref();
     return newest?.id === id ? newest.edits : readList(this.objects, id);
+  }
+
+  listIds(): string[] {
+    return this.db
+      .sql("SELECT id FROM lists")
+      .all()
+      .map(({ id }) => String(id));
   }
 
   hasList(id: string): boolean {

@@ -88,6 +88,13 @@ export function isAlike(a: Entry | undefined, b: Entry | undefined): boolean {
   );
 }
 
+/** Stands for what is known only to have been there. */
+export const UNSEEN: Entry = { kind: "file", mode: 0, size: 0, ref: "" };
+
+export function isUnseen(entry: Entry | undefined): boolean {
+  return isUnread(entry) && entry?.inode === undefined;
+}
+
 export function isUnread(entry: Entry | undefined): boolean {
   return entry?.kind === "file" && entry.ref === "";
 }

@@ -19,6 +19,8 @@ export class Keeper {
   readonly #folders: OpenFolders;
   /** By inode: pieces whose old file is only linked, or not kept at all, since it is still in the workspace. */
   readonly #exposed = new Map<string | undefined, Piece>();
+  /** The size of each copy, by its name. */
+  readonly #copies = new Map<string, number>();
 
   constructor(store: Store, folders: OpenFolders) {
     this.#store = store;
@@ -44,6 +46,14 @@ export class Keeper {
     return this.#copy(ledger, piece, path);
   }
 
+  /** Most copies are not needed, as when a database was opened for writing and only read. Their room can be used again. */
+  settle(kept: readonly string[], needed: ReadonlySet<string | undefined>): void {
+    for (const name of kept) {
+      if (!needed.has(name)) this.budgetBytes += this.#copies.get(name) ?? 0;
+      this.#copies.delete(name);
+    }
+  }
+
   forgetPieces(): void {
     this.#exposed.clear();
   }
@@ -57,8 +67,10 @@ export class Keeper {
     ];
     const fits = before.size <= this.budgetBytes && (before.size <= SMALL_BYTES || before.size <= roomBytes(db.path));
     const note = (isCopied: boolean): undefined => {
-      if (isCopied) this.budgetBytes -= before.size;
-      else shelves.remove(kept);
+      if (isCopied) {
+        this.budgetBytes -= before.size;
+        this.#copies.set(kept, before.size);
+      } else shelves.remove(kept);
       before.kept = isCopied ? kept : undefined;
       piece.isLost = !isCopied || undefined;
       ledger.save(piece);

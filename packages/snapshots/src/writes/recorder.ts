@@ -15,6 +15,7 @@ import type { Scanner } from "../scan/scanner.ts";
 import type { Store } from "../store/store.ts";
 import { type Edit, type Entry, isSameFile } from "../store/trees.ts";
 import type { Write, WriteFollower } from "../types.ts";
+import { HardLinks } from "./hard-links.ts";
 import { type Harm, Keeper } from "./keeper.ts";
 import { Ledger, type Piece } from "./ledger.ts";
 
@@ -43,6 +44,7 @@ export class Recorder {
   /** The newest piece of each path. */
   readonly #latest = new Map<string, Piece>();
   readonly #writes = new Map<Piece, Open[]>();
+  readonly #links: HardLinks;
   #ledger: Ledger;
   #topOf: (path: string, entry: Entry | undefined) => string | undefined;
   #lastId = 0;
@@ -61,6 +63,7 @@ export class Recorder {
     this.#folders = new OpenFolders(settings.workspace);
     this.#ledger = new Ledger(store.db.path, key);
     this.#topOf = scanner.coverage.topFinder(this.#folders);
+    this.#links = new HardLinks(this.#folders);
     this.keeper = new Keeper(store, this.#folders);
   }
 
@@ -72,7 +75,9 @@ export class Recorder {
     if (this.#busy) return this.#busy.then(() => this.willWrite(by, write));
 
     const open: Open = { pieces: [], from, path };
-    const follower: WriteFollower = ({ type }) => this.#guarded(by, () => this.#follow(by, write, open, type));
+    // A folder that is moved in from outside comes with all that is in it.
+    const isDeep = write.isDeep === true || (write.from !== undefined && from === undefined);
+    const follower: WriteFollower = ({ type }) => this.#guarded(by, () => this.#follow(by, isDeep, open, type));
     const waiting = this.#guarded(by, () => drain(this.#begin(by, write, open)));
     if (!waiting) return follower;
     const busy = waiting.catch(() => this.unheard.add(by)).finally(() => (this.#busy = undefined));
@@ -149,6 +154,8 @@ export class Recorder {
     if (path === undefined) return;
     const found = path === "" ? undefined : lookAt(this.#folders, path);
     if (path !== "") yield* this.#touch(by, open, path, found, harm);
+    for (const other of harm === "write" ? yield* this.#links.otherNames(path, found) : [])
+      yield* this.#touch(by, open, other, lookAt(this.#folders, other), harm);
     for (const [inner, within] of isDeep ? this.#inside(path) : []) yield* this.#touch(by, open, inner, within, harm);
   }
 
@@ -197,12 +204,13 @@ export class Recorder {
     yield keeping;
   }
 
-  #follow(by: string, { isDeep }: Write, open: Open, news: "done" | "shared"): void {
+  #follow(by: string, isDeep: boolean, open: Open, news: "done" | "shared"): void {
     const { path, from, pieces } = open;
     if (this.#isClosed || open.isOver) return;
     open.isOver = news === "done";
     if (news === "shared") {
-      for (const piece of pieces) this.#ledger.save(Object.assign(piece, { isUncertain: true as const }));
+      for (const piece of pieces)
+        if (!piece.isUncertain) this.#ledger.save(Object.assign(piece, { isUncertain: true as const }));
       return;
     }
     if (from !== undefined || isDeep || pieces.some(({ before }) => before?.kind === "folder" || !before))

@@ -3,7 +3,7 @@ import { openSync } from "node:fs";
 import type { OpenFolders } from "../folder.ts";
 import type { Pace } from "../pace.ts";
 import { nameOf, parentOf } from "../paths.ts";
-import { isFounding, repositoryOf } from "../repositories.ts";
+import { repositoryOf } from "../repositories.ts";
 import { lookAt, readEntry } from "../scan/look.ts";
 import type { Scanner } from "../scan/scanner.ts";
 import { putContents } from "../store/contents.ts";
@@ -50,15 +50,10 @@ export async function seal(ledger: Ledger, sealing: Sealing): Promise<{ by: stri
       { path, before, after: isRead ? await contents.after(piece) : after, top, isUncertain, isLost },
     ]);
   }
-  const founded = new Set(drafts.flatMap(([, edit]) => (isFounding(edit) ? [repositoryOf(edit.path)] : [])));
   for (const [, edit] of drafts) {
-    const { path, before, after, top } = edit;
-    const repository = top === undefined ? undefined : repositoryOf(path);
-    // A repository that stays is not taken back, so its replaced files need not be kept.
-    if (repository !== undefined && !founded.has(repository) && before && after)
-      edit.before = { ...before, kept: undefined };
-    else if (before && isUnread(before)) edit.before = await contents.before(before, top === undefined);
-    else if (before) edit.before = contents.checked(before);
+    const { before, top } = edit;
+    if (before)
+      edit.before = isUnread(before) ? await contents.before(before, top === undefined) : contents.checked(before);
     if (edit.before?.ref) edit.isLost = undefined;
     await pace();
   }

@@ -1,14 +1,15 @@
 // What changed while a writer was at work that does not report its writes. Anyone may have made these changes.
+import type { Stats } from "node:fs";
 import type { OpenFolders } from "../folder.ts";
 import { isCovered, lineage, nameOf, parentOf } from "../paths.ts";
 import { type Found, lookAt, lookBelow, readEntry } from "../scan/look.ts";
 import { hashOf } from "../store/objects.ts";
-import { byPath, compare, type Edit, type Entry, finder, inodeOf, isSame, isSameFile } from "../store/trees.ts";
+import { byPath, compare, type Edit, type Entry, finder, inodeOf, isSame, isSameFile, UNSEEN } from "../store/trees.ts";
 import { real } from "./recorder.ts";
 import type { Sealing } from "./seal.ts";
 
-/** Stands for what is known only to have been there. */
-const UNSEEN: Entry = { kind: "file", mode: 0, size: 0, ref: "" };
+/** A file system's clock may be this far behind. */
+const TICK_MS = 10;
 
 /** The paths that a snapshot left out, as they were then. After a crash, only their names are known. */
 export type LeftOut = ReadonlyMap<string, Found | undefined>;
@@ -21,10 +22,10 @@ export function lookAtLeftOut(paths: Iterable<string>, folders: OpenFolders): Le
 
 /** `heard` are the lists of the same span. Gives the edits that come before them, and those that come after. */
 export async function suspectEdits(
-  span: { from: string; to: string; leftOut: LeftOut; heard: readonly Edit[] },
+  span: { from: string; to: string; startedAt: number | undefined; leftOut: LeftOut; heard: readonly Edit[] },
   { store, scanner, folders, pace }: Sealing,
 ): Promise<[earlier: Edit[], later: Edit[]]> {
-  const { from, to, leftOut } = span;
+  const { from, to, leftOut, startedAt = 0 } = span;
   const [wasAt, isAt] = [finder(store.objects, from), finder(store.objects, to)];
   const wasLeftOut = new Set(leftOut.keys());
   const isLeftOut = new Set([...store.leftOut(to)].filter((path) => !isAt(path) && !scanner.coverage.isExcluded(path)));
@@ -55,14 +56,27 @@ export async function suspectEdits(
     const now = look(top);
     const isThere = now?.stats && (!was?.stats || inodeOf(was.stats) === inodeOf(now.stats));
     const movedTo = !isThere && was?.stats ? appeared.get(inodeOf(was.stats)) : undefined;
-    for (const [inner, { entry }] of movedTo === undefined || now ? [] : lookBelow(folders, movedTo)) {
+    if (movedTo !== undefined && now)
+      for (const [path, { entry }] of lookBelow(folders, top)) edits.set(path, { path, after: entry, top });
+    for (const [inner, { entry }] of movedTo === undefined ? [] : lookBelow(folders, movedTo)) {
       const [path, read] = [top + inner.slice(movedTo?.length), edits.get(inner)?.after];
-      if (read) edits.set(path, { path, before: read.ref && read.kind === "file" ? read : entry, top });
+      const before = read?.ref && read.kind === "file" ? read : entry;
+      if (read) edits.set(path, { path, before, after: edits.get(path)?.after, top });
     }
     // A folder's time shows only that its own entries have changed. Git changes those of a repository all the time.
     const isChanged = was?.stats && now?.stats && was.stats.mtimeMs !== now.stats.mtimeMs && !top.endsWith(".git");
     if (!edits.has(top) && (!isThere || isChanged))
       edits.set(top, { path: top, before: UNSEEN, after: now?.entry, top, isLost: true });
+  }
+
+  // A new path with an old file, whose origin is not known, may have its only copy.
+  const origins = new Set([...edits.values()].flatMap(({ before }) => [before?.ref || undefined, before?.inode]));
+  origins.delete(undefined);
+  for (const edit of edits.values()) {
+    const { path, before, after } = edit;
+    if (before || after?.kind !== "file" || origins.has(after.ref) || origins.has(after.inode)) continue;
+    if (isOlder(look(path)?.stats, startedAt - TICK_MS)) Object.assign(edit, { before: UNSEEN, isLost: true });
+    await pace();
   }
 
   const later: Edit[] = [];
@@ -82,4 +96,10 @@ export async function suspectEdits(
     const open = (): number | undefined => folders.get(parentOf(path))?.openFile(nameOf(path));
     return entry.size === before?.size && isSame(await readEntry(entry, open, { put: hashOf, pace }), before);
   }
+}
+
+function isOlder(stats: Stats | undefined, time: number): boolean {
+  // When an earlier time of modification is set, macOS makes that the time of birth.
+  const isSet = process.platform === "darwin" && stats?.birthtimeMs === stats?.mtimeMs;
+  return stats !== undefined && stats.birthtimeMs > 0 && stats.birthtimeMs < time && !isSet;
 }

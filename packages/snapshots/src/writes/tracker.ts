@@ -42,7 +42,7 @@ export class SessionTracker implements Tracker {
   readonly #ledgers = new Map<Ledger, Set<string | undefined> | undefined>();
   /** What the present run has stored. It never gives way. */
   readonly #spared = new Set<string>();
-  #leftOut: { of: string; paths: LeftOut } | undefined;
+  #leftOut: { of: string; at: number; paths: LeftOut } | undefined;
   /** Why the last snapshot failed. That may take long, so it is tried again only when one is needed. */
   #failure: unknown;
   #hasLooked = false;
@@ -72,7 +72,7 @@ export class SessionTracker implements Tracker {
     if (since !== undefined) this.#spared.add(since);
     const suspects = [...new Set([...options.suspects, ...this.#recorder.unheard])];
     this.#recorder.unheard.clear();
-    const evicted = new Set<string>();
+    const [evicted, startedAt] = [new Set<string>(), Date.now()];
     const isNeeded = suspects.length > 0 || options.needsSnapshot === true;
     const snapshot =
       options.snapshot === "none" && !isNeeded ? undefined : await this.#take(options, isNeeded, evicted);
@@ -94,7 +94,7 @@ export class SessionTracker implements Tracker {
       const paths = leftOut
         .map(({ path }) => fromText(path))
         .filter((path) => !this.#parts.scanner.coverage.isExcluded(path));
-      this.#leftOut = { of: snapshot.id, paths: lookAtLeftOut(paths, folders) };
+      this.#leftOut = { of: snapshot.id, at: startedAt, paths: lookAtLeftOut(paths, folders) };
     }
     return {
       snapshot: snapshot?.id,
@@ -104,6 +104,7 @@ export class SessionTracker implements Tracker {
       receipts: ledgers.map(({ shelf }) => shelf),
       leftOut: leftOut.flatMap(({ path, reason }) => (reason === "git" ? [] : path)).slice(0, MAX_LEFT_OUT),
       evicted: [...evicted],
+      isOverLimit: !this.isPrivate && steps.length > 0 && store.usedBytes() > settings.maxStoreBytes,
     };
   }
 
@@ -114,6 +115,7 @@ export class SessionTracker implements Tracker {
       this.#ledgers.delete(ledger);
       ledger.remove();
       const kept = [...ledger.pieces.values()].flatMap(({ before }) => before?.kept ?? []);
+      this.#recorder.keeper.settle(kept, needed);
       if (!kept.some((name) => needed.has(name))) await shelves.removeShelf(ledger.shelf);
       else for (const name of kept) if (!needed.has(name)) shelves.remove(name);
     }
@@ -212,9 +214,10 @@ export class SessionTracker implements Tracker {
           for (const ledger of ledgers)
             for (const { by, edits } of await seal(ledger, sealing)) lists.push({ by: [by], edits });
           if (span) {
-            const leftOut = this.#leftOut?.of === span.from ? this.#leftOut.paths : this.#namesLeftOut(span.from);
+            const start = this.#leftOut?.of === span.from ? this.#leftOut : undefined;
+            const leftOut = start?.paths ?? this.#namesLeftOut(span.from);
             const [earlier, later] = await suspectEdits(
-              { ...span, leftOut, heard: lists.flatMap(({ edits }) => edits) },
+              { ...span, startedAt: start?.at, leftOut, heard: lists.flatMap(({ edits }) => edits) },
               sealing,
             );
             lists.unshift({ by: suspects, edits: earlier });
