@@ -87,7 +87,10 @@ export function startHost(options: HarnessOptions & { state: State }, message: s
     stdio: ["ignore", "ignore", "inherit"],
   });
   const exited = once(host, "exit");
-  const kill = async () => void (host.kill("SIGKILL"), await exited);
+  const kill = async () => {
+    host.kill("SIGKILL");
+    await exited;
+  };
   onTestFinished(kill);
   return { exited, kill };
 }

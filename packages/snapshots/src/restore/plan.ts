@@ -139,7 +139,7 @@ export class Planner {
   /** Half a repository or virtual environment is of no use, and the steps may not know all that is in one. */
   async #removeWhole(): Promise<void> {
     const { folders, force, pace } = this.#parts;
-    for (const { path: folder, before, after, top, isUncertain } of [...this.#edits.values()]) {
+    for (const { path: folder, before, after, top, isUncertain } of this.#edits.values()) {
       const isRepository = repositoryOf(folder) !== undefined;
       if (before?.kind !== "folder" || after || top === undefined || !(isRepository || isUncertain)) continue;
       const strays = pathsIn(folders, folder).filter((inner) => !this.#edits.has(inner));
