@@ -107,14 +107,17 @@ export async function readCheckedResult(store: Store, name: string): Promise<Che
   return task?.resultAt === verdict.resultAt ? judged(task.result, verdict.check) : undefined;
 }
 
-/** For a session as `listSessions` gives it, without reading its journal. Undefined if it changed after its last check. */
+/** For a session as `listSessions` gives it. Undefined if its last run is not the one that was last checked. */
 export async function checkStatus(
   store: Store,
   session: { name: string; updatedAt: number },
 ): Promise<"passed" | "failed" | "unfinished" | undefined> {
   const log = await store.stat(LOG_PREFIX + session.name);
-  if (!log || log.updatedAt < session.updatedAt) return undefined;
-  const check = verdictSchema.safeParse(log.cursor).data?.check;
+  if (!log) return undefined;
+  const { check, resultAt } = verdictSchema.safeParse(log.cursor).data ?? {};
+  // A later record may be only of what the check or a background job wrote.
+  if (log.updatedAt < session.updatedAt && (await readTask(store, session.name))?.resultAt !== resultAt)
+    return undefined;
   if (!check) return "unfinished";
   return check.passed ? "passed" : "failed";
 }

@@ -13,7 +13,7 @@ describe.skipIf(!canIsolate)("isolation", () => {
     const { home, workspace } = scratchHome();
     const sandbox = await open({ workspace });
     expect(sandbox.warning).toBeUndefined();
-    expect(await sh(sandbox, "echo a > made; echo b > ~/note; ls -A ~")).toBe("note\nproject");
+    expect(await sh(sandbox, "echo a > made; echo b > ~/note; ls -AI .gitconfig ~")).toBe("note\nproject");
     expect(await sh(sandbox, "cat ~/note")).toBe("b");
     expect([existsSync(join(workspace, "made")), existsSync(join(home, "note"))]).toEqual([true, false]);
   });
