@@ -1,5 +1,5 @@
 // A harness as the commands open it, in a git repository of 50,000 files, against an instant scripted model. Each turn
-// is one bash call that changes a file. A run also scans the tree at its start and end, so that is reported apart.
+// is one bash call that changes a file. A run also scans the tree at its start, so that is reported apart.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
@@ -62,5 +62,5 @@ report({
   detail: turn,
 });
 const run = { on: median(on.runs), off: median(off.runs) };
-report({ work: `A whole run of ${TURNS} such turns, with its two scans`, value: run.on / run.off, detail: run });
+report({ work: `A whole run of ${TURNS} such turns, with its scan`, value: run.on / run.off, detail: run });
 await Promise.all([on.harness.close(), off.harness.close(), model.close()]);
