@@ -16,6 +16,8 @@ interface Site {
   /** When the session was first opened. The date stays that day's, since another would empty the provider's cache. */
   startedAt: number;
   contextWindow: number | undefined;
+  /** What `recordedFolder` gave. */
+  recorded: string | undefined;
   warn(this: void, message: string): void;
 }
 
@@ -28,7 +30,7 @@ interface Orientation {
 
 export async function orient(settings: Omit<HarnessSettings, "state">, site: Site): Promise<Orientation> {
   if (!settings.surroundings) return {};
-  const [text, recorded] = [await describeSurroundings(settings, site), await recordedFolder(settings)];
+  const [text, { recorded }] = [await describeSurroundings(settings, site), site];
   const { workspaceInside: workspace = site.sandbox.workspace } = site.sandbox;
   const block = `(?:\n\n)?${OPENING}[^]*${CLOSING}`;
   // Without isolation, tools print another path than the recorded one. One may lie inside the other, so the longer is tried first.

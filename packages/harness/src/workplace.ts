@@ -75,7 +75,8 @@ export async function openWorkplace(plan: Plan): Promise<Workplace> {
   const place =
     plan.place ?? (hasFolder ? await findPlace(state, store, settings.name, settings.workspace) : undefined);
   const snapshots = plan.snapshots ?? (settings.snapshots ? await openOwnSnapshots(plan, place, closers) : undefined);
-  const standIn = await chooseStandIn(plan, place);
+  const recorded = await recordedFolder(settings);
+  const standIn = await chooseStandIn(plan, place, recorded);
   // A database's folder may have been made only now.
   const stateFolders = snapshots && state?.folder !== undefined ? [state.folder] : [];
   const hidden = [...new Set([...(state?.privatePaths ?? []), ...stateFolders, ...(settings.hidden ?? [])])];
@@ -85,7 +86,7 @@ export async function openWorkplace(plan: Plan): Promise<Workplace> {
     warn(`${place}, so absolute paths in its files, as in a Python virtual environment, still lead there`);
   }
   const tracesWrites = snapshots !== undefined && !snapshots.isPrivate;
-  const { text, ignoreText } = await orient(settings, { sandbox, startedAt, contextWindow, warn });
+  const { text, ignoreText } = await orient(settings, { sandbox, startedAt, contextWindow, recorded, warn });
 
   const system = [settings.system, text];
   const equipment = await equip({
@@ -143,9 +144,12 @@ async function openOwnSnapshots(
 }
 
 /** A copy appears at its original's path, and a replay's folder at the path that its recording has. */
-async function chooseStandIn({ settings, standIn }: Plan, place: Place | undefined): Promise<StandIn | undefined> {
+async function chooseStandIn(
+  { settings, standIn }: Plan,
+  place: Place | undefined,
+  recorded: string | undefined,
+): Promise<StandIn | undefined> {
   const workspace = realPath(resolve(settings.workspace));
-  const recorded = await recordedFolder(settings);
   if (standIn || recorded === undefined) {
     const known = standIn ?? place?.standIn;
     return known && isWithin(workspace, known.copy) ? known : undefined;

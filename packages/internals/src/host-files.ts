@@ -64,10 +64,12 @@ export function hostProgram(name: string, writable: readonly string[] = []): str
 
 /** Whether a command could change the file at `path`, or make the path lead to another file. */
 export function isChangeable(path: string, writable: readonly string[]): boolean {
-  return (
-    isSteerable(path, writable) ||
-    isWithinAny(followLinks(path, (next) => attempt(() => readlinkSync(next))) ?? path, writable)
-  );
+  return isSteerable(path, writable) || isWithinAny(endOfLinks(path), writable);
+}
+
+/** Where a path leads, even if nothing is there. For a loop, the path itself. */
+export function endOfLinks(path: string): string {
+  return followLinks(path, (next) => attempt(() => readlinkSync(next))) ?? path;
 }
 
 export function isWithinAny(path: string, folders: readonly string[]): boolean {

@@ -141,8 +141,8 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
   }
 
   // A traced child gains no privilege, and a setuid bubblewrap needs its own.
-  const tracesWrites = async (): Promise<boolean> =>
-    !(jailer.bubblewrap && statSync(jailer.bubblewrap).mode & 0o4000) && (await probeTracing()).available;
+  const isSetuid = jailer.bubblewrap !== undefined && (statSync(jailer.bubblewrap).mode & 0o4000) !== 0;
+  const tracesWrites = async (): Promise<boolean> => !isSetuid && (await probeTracing()).available;
 
   async function shutDown(stopOptions?: StopOptions): Promise<void> {
     await Promise.all([...children].map((child) => child.stop(stopOptions)));

@@ -109,6 +109,11 @@ export class OpenFolders implements Disposable {
     return folder;
   }
 
+  /** Undefined if its folder is gone. */
+  openFile(path: string): number | undefined {
+    return this.get(parentOf(path))?.openFile(nameOf(path));
+  }
+
   /** Call it when a folder may have moved or gone. By default, any may have. */
   close(top?: string): void {
     for (const [path, folder] of this.#open) {

@@ -72,12 +72,10 @@ async function checkIsolation(): Promise<Finding> {
 
 async function checkUndo(): Promise<Finding> {
   await using sandbox = await createSandbox();
-  const found = await probeTracing();
-  const isSetuid = found.available && !(await sandbox.tracesWrites?.());
-  const support = isSetuid ? { available: false as const, reason: "bubblewrap is setuid" } : found;
-  if (support.available)
+  if (await sandbox.tracesWrites?.())
     return { status: "ok", says: "commands' writes are traced, so an undo takes back exactly those" };
-  const says = `commands' writes cannot be traced: ${support.reason}`;
+  const support = await probeTracing();
+  const says = `commands' writes cannot be traced: ${support.available ? "bubblewrap is setuid" : support.reason}`;
   return {
     status: "warning",
     says: `${says}. An undo asks about what changed during a command, and cannot restore ignored folders`,

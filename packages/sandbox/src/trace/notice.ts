@@ -1,11 +1,11 @@
 // Reads a stopped system call, and finds the paths that it is about to write, as its process sees them.
+import { MAX_LINKS } from "@fairlead/internals/host-files";
 import type { Kernel } from "./kernel.ts";
 import { findCall, OPENAT2, type Place, type SystemCall, WRITE_FLAGS } from "./system-calls.ts";
 
 export const NOTICE_BYTES = 80;
 const [AT_FDCWD, AT_SYMLINK_NOFOLLOW, O_EXCL, RENAME_EXCHANGE] = [-100, 0x100, 0o200, 2];
 const MAX_PATH_BYTES = 4096;
-const MAX_LINKS = 40;
 const OWN_PROCESS = /^\/proc\/(?:self|thread-self)(\/(?:fd\/\d+|cwd))$/;
 
 /** Its paths are byte strings, with no link on the way. */

@@ -3,7 +3,7 @@ import { chainsOf, editsOfSteps } from "../changes.ts";
 import type { OpenFolders } from "../folder.ts";
 import { merge, type Version } from "../merge.ts";
 import type { Pace } from "../pace.ts";
-import { lineage, nameOf, parentOf } from "../paths.ts";
+import { lineage, parentOf } from "../paths.ts";
 import { repositoryOf } from "../repositories.ts";
 import { type Found, lookAt, lookBelow, pathsIn, readEntry, SPECIAL } from "../scan/look.ts";
 import type { Scanner } from "../scan/scanner.ts";
@@ -123,7 +123,7 @@ export class Planner {
       (chain.every(({ top }) => top === undefined) && this.#topOf(path, entry) === undefined);
     const ref = scanner.refOf(path, stats);
     if (isCompared && ref && store.objects.has(ref)) return { ...entry, ref };
-    const open = (): number | undefined => folders.get(parentOf(path))?.openFile(nameOf(path));
+    const open = (): number | undefined => folders.openFile(path);
     const put = (kind: Kind, bytes: Uint8Array): string => store.objects.put(kind, bytes);
     const read = isCompared ? await readEntry(entry, open, { put, pace }) : undefined;
     return read ?? { ...entry, kept: `${this.#shelf}/${this.#keptCount++}` };

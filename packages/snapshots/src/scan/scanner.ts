@@ -2,7 +2,6 @@ import type { Stats } from "node:fs";
 import { Folder, OpenFolders } from "../folder.ts";
 import type { Settings } from "../options.ts";
 import type { Pace } from "../pace.ts";
-import { nameOf, parentOf } from "../paths.ts";
 import { type Budget, hashOf } from "../store/objects.ts";
 import type { Store } from "../store/store.ts";
 import { compare, EMPTY_TREE } from "../store/trees.ts";
@@ -111,7 +110,7 @@ export class Scanner {
         const wasHere = itemAt(last.listing, path)?.kind === "file";
         if (entry.kind !== "file" || !(isNew || wasHere) || !sizes.has(entry.size) || this.coverage.isExcluded(path))
           continue;
-        const open = (): number | undefined => folders.get(parentOf(path))?.openFile(nameOf(path));
+        const open = (): number | undefined => folders.openFile(path);
         if (refs.has((await readEntry(entry, open, { put: hashOf, pace }))?.ref ?? "")) moved.push(path);
       }
     }

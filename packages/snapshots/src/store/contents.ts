@@ -29,7 +29,11 @@ export async function digestFile(
     if (filled < PIECE_BYTES) break;
     await pace();
   }
-  return { size, ref: size > PIECE_BYTES ? put("list", Buffer.from(hashes.join(""), "hex")) : hashes.join("") };
+  return { size, ref: size > PIECE_BYTES ? put("list", encodeList(hashes)) : hashes.join("") };
+}
+
+export function encodeList(hashes: readonly string[]): Buffer {
+  return Buffer.from(hashes.join(""), "hex");
 }
 
 export function decodeList(bytes: Buffer): string[] {
@@ -66,5 +70,5 @@ export function putContents(objects: Objects, bytes: Buffer, like?: string): str
   const hashes: string[] = [];
   for (let at = 0; at < bytes.length; at += PIECE_BYTES)
     hashes.push(objects.put("piece", bytes.subarray(at, at + PIECE_BYTES)));
-  return objects.put("list", Buffer.from(hashes.join(""), "hex"));
+  return objects.put("list", encodeList(hashes));
 }

@@ -1,7 +1,7 @@
 // A list of edits says exactly what one party did, also to what snapshots leave out. It is stored as a list of pieces,
 // each of which is JSON.
 import { z } from "zod";
-import { decodeList } from "./contents.ts";
+import { decodeList, encodeList } from "./contents.ts";
 import type { Objects } from "./objects.ts";
 import type { Edit, Entry } from "./trees.ts";
 
@@ -21,7 +21,7 @@ export function putList(objects: Objects, edits: readonly Edit[]): string {
   const hashes: string[] = [];
   for (let at = 0; at < edits.length; at += EDITS_PER_PIECE)
     hashes.push(objects.put("piece", Buffer.from(JSON.stringify(edits.slice(at, at + EDITS_PER_PIECE)), "latin1")));
-  return objects.put("list", Buffer.from(hashes.join(""), "hex"));
+  return objects.put("list", encodeList(hashes));
 }
 
 export function piecesOfList(objects: Objects, id: string): string[] {

@@ -1,9 +1,9 @@
 // Hears of each write before it happens, keeps what it destroys, and notes what it left as soon as it is over. So a later
 // change by someone else, even to the same file during the same command, is not taken for the writer's.
-import { closeSync, readlinkSync, readSync } from "node:fs";
+import { closeSync, readSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { attempt, isWithin } from "@fairlead/internals";
-import { followLinks } from "@fairlead/internals/host-files";
+import { endOfLinks } from "@fairlead/internals/host-files";
 import { OpenFolders } from "../folder.ts";
 import type { Settings } from "../options.ts";
 import { type Pace, pacer } from "../pace.ts";
@@ -259,7 +259,7 @@ export class Recorder {
   }
 
   #bytesOf(path: string, { size }: Entry): Buffer | undefined {
-    const fd = attempt(() => this.#folders.get(parentOf(path))?.openFile(nameOf(path)));
+    const fd = attempt(() => this.#folders.openFile(path));
     if (fd === undefined) return undefined;
     const bytes = Buffer.allocUnsafe(size + 1);
     const length = attempt(() => readSync(fd, bytes, 0, size + 1, 0));
@@ -293,16 +293,15 @@ export class Recorder {
 
   #inWorkspace(given: string, { isTraced, isDeep, action }: Write): string | undefined {
     const { workspace } = this.#settings;
-    const follow = (path: string): string => followLinks(path, (next) => attempt(() => readlinkSync(next))) ?? path;
-    const named = isTraced ? given : resolve(workspace, given);
-    const path = isTraced
-      ? named
-      : action === "replace"
-        ? join(follow(dirname(named)), basename(named))
-        : follow(named);
+    const path = isTraced ? given : realTarget(resolve(workspace, given), action);
     if (!isWithin(path, workspace) || (path === workspace && !isDeep)) return undefined;
     return fromText(path.slice(workspace.length + 1));
   }
+}
+
+/** A write in place goes through a link at the end of its path, and a replacement does not. */
+function realTarget(path: string, action: Write["action"]): string {
+  return action === "replace" ? join(endOfLinks(dirname(path)), basename(path)) : endOfLinks(path);
 }
 
 /** Sockets, pipes and devices are not followed. */

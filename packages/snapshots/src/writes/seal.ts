@@ -2,7 +2,6 @@
 import { openSync } from "node:fs";
 import type { OpenFolders } from "../folder.ts";
 import type { Pace } from "../pace.ts";
-import { nameOf, parentOf } from "../paths.ts";
 import { repositoryOf } from "../repositories.ts";
 import { lookAt, readEntry } from "../scan/look.ts";
 import type { Scanner } from "../scan/scanner.ts";
@@ -107,7 +106,7 @@ class Contents {
       found?.stats && isSameFile(found.entry, after) && this.#isSure ? scanner.refOf(path, found.stats) : undefined;
     const bytes = ref || isFrugal ? undefined : this.#ledger.contentsOf(piece);
     if (bytes) ref = putContents(store.objects, bytes, before?.ref);
-    const open = (): number | undefined => folders.get(parentOf(path))?.openFile(nameOf(path));
+    const open = (): number | undefined => folders.openFile(path);
     const read = ref ? { ...after, ref } : await this.#read(after, open, isCut);
     if (read) this.#refs.set(keyOf(read), read.ref);
     return read ?? after;

@@ -1,7 +1,7 @@
 // What changed while a writer was at work that does not report its writes. Anyone may have made these changes.
 import type { Stats } from "node:fs";
 import type { OpenFolders } from "../folder.ts";
-import { isCovered, lineage, nameOf, parentOf } from "../paths.ts";
+import { isCovered, lineage } from "../paths.ts";
 import { type Found, lookAt, lookBelow, readEntry } from "../scan/look.ts";
 import { hashOf } from "../store/objects.ts";
 import { byPath, compare, type Edit, type Entry, finder, inodeOf, isSame, isSameFile, UNSEEN } from "../store/trees.ts";
@@ -93,7 +93,7 @@ export async function suspectEdits(
   return [doubted([...edits.values()]), doubted(later)];
 
   async function hasContents(path: string, { entry }: Found, before: Entry | undefined): Promise<boolean> {
-    const open = (): number | undefined => folders.get(parentOf(path))?.openFile(nameOf(path));
+    const open = (): number | undefined => folders.openFile(path);
     return entry.size === before?.size && isSame(await readEntry(entry, open, { put: hashOf, pace }), before);
   }
 }

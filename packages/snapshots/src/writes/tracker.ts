@@ -154,12 +154,13 @@ export class SessionTracker implements Tracker {
 
   /** Takes over what earlier hosts recorded and did not hand in. */
   async #begin({ since, signal }: LookOptions): Promise<void> {
-    const [{ store, scanner, settings, read }, { receipts = [] }] = [this.#parts, this.#options];
+    const [{ store, scanner, settings, read }, { receipts = [], isPeek }] = [this.#parts, this.#options];
     await read(signal, async () => {
-      await scanner.coverage.learn();
+      const files = this.isPrivate ? [] : ledgerFiles(store.db.path, this.#key);
+      if (!isPeek || files.length > 0) await scanner.coverage.learn();
       if (since !== undefined && store.hasSnapshot(since)) scanner.holdAllOf(since);
       using folders = new OpenFolders(settings.workspace);
-      for (const { shelf } of this.isPrivate ? [] : ledgerFiles(store.db.path, this.#key)) {
+      for (const { shelf } of files) {
         const ledger = new Ledger(store.db.path, this.#key, shelf);
         if (receipts.includes(shelf)) ledger.remove();
         else {
