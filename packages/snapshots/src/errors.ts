@@ -74,3 +74,8 @@ export function obstacleError(found: Partial<Record<keyof typeof OBSTACLES, stri
   });
   return kinds[0] && new SnapshotError(kinds[0][0], sentences.join(". "), { paths: kinds[0][1] });
 }
+
+export function unreachable(path: string): SnapshotError {
+  const message = `${path} lies in a folder that you may not enter. Give yourself that right with chmod, and try again`;
+  return new SnapshotError("io_failed", message, { paths: [path] });
+}

@@ -54,3 +54,18 @@ test.skipIf(!hasProgram("lsof"))(
     fds.forEach((fd) => closeSync(fd));
   },
 );
+
+test("a file that stays open is undone through a look at which only its time had changed", async () => {
+  const { snapshots, sh, read } = await place({ log: "old\n" });
+  const tracker = snapshots.track({ owner: "o", name: "s" });
+  const look = async () => (await tracker.look({ since: undefined, suspects: [], snapshot: "none" })).steps;
+  const steps = await look();
+  const follow = await tracker.willWrite("job", { action: "change", path: "log" });
+  for (const command of ["echo 1 >> log", "touch -t 203001010000 log", "echo 2 >> log"]) {
+    sh(command);
+    steps.push(...(await look()));
+  }
+  follow?.({ type: "done" });
+  const back = steps.toReversed().map(({ from, to, edits }) => ({ from: to, to: from, edits, isBack: true as const }));
+  expect([(await snapshots.apply(back)).lost, read("log")]).toEqual([[], "old\n"]);
+});

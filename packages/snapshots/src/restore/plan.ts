@@ -1,9 +1,10 @@
 // Works out which paths of a folder to change, and what is in the way. It reads the folder, and changes nothing there.
 import { chainsOf, editsOfSteps } from "../changes.ts";
+import { unreachable } from "../errors.ts";
 import type { OpenFolders } from "../folder.ts";
 import { merge, type Version } from "../merge.ts";
 import type { Pace } from "../pace.ts";
-import { lineage, parentOf } from "../paths.ts";
+import { lineage, parentOf, toText } from "../paths.ts";
 import { repositoryOf } from "../repositories.ts";
 import { type Found, lookAt, lookBelow, pathsIn, readEntry, SPECIAL } from "../scan/look.ts";
 import type { Scanner } from "../scan/scanner.ts";
@@ -82,6 +83,7 @@ export class Planner {
     if (!last || scanner.coverage.isExcluded(path)) return;
 
     const found = lookAt(this.#parts.folders, path);
+    if (found && !found.stats && !partial) throw unreachable(toText(path));
     // A snapshot says nothing of what it left out, so that is never overwritten for one.
     const isListed = chain.some(({ before, after }) => before?.inode ?? after?.inode) || listedTop !== undefined;
     const top = listedTop ?? (isListed ? undefined : this.#topOf(path, found?.entry));

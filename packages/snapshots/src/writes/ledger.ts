@@ -8,6 +8,7 @@ import { z } from "zod";
 import { useReserveIfFull } from "../store/disk.ts";
 import { entrySchema } from "../store/lists.ts";
 import { newShelf } from "../store/shelves.ts";
+import type { Entry } from "../store/trees.ts";
 
 const FOLDER = "writes";
 /** Beyond this, files are known by their size and time until the next look. */
@@ -28,6 +29,10 @@ const pieceSchema = z.object({
   top: z.string().optional(),
   isUncertain: z.literal(true).optional(),
   isLost: z.literal(true).optional(),
+  /** The file's `ctimeMs` when it was first opened for writing. */
+  openedAt: z.number().optional(),
+  /** It may have been written, though it has the size and time that it had. Only its bytes can tell. */
+  isDisguised: z.literal(true).optional(),
   /** It was still being written when `after` was taken. */
   isCut: z.literal(true).optional(),
   /** Where the ledger's file has the bytes of `after`. */
@@ -57,6 +62,8 @@ export class Ledger {
   /** Names the ledger, and the shelf of the files that it keeps. */
   readonly shelf: string;
   readonly pieces = new Map<number, Piece>();
+  /** By path: what the last seal read of the files that were still being written, even if that was no change. */
+  readonly readWhenCut = new Map<string, Entry | undefined>();
   readonly #storePath: string;
   readonly #path: string;
   #fd: number | undefined;

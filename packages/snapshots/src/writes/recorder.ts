@@ -13,7 +13,7 @@ import { IGNORE_FILE } from "../scan/ignore-rules.ts";
 import { type Found, lookAt, lookBelow, pathsIn, SPECIAL } from "../scan/look.ts";
 import type { Scanner } from "../scan/scanner.ts";
 import type { Store } from "../store/store.ts";
-import { type Edit, type Entry, isSameFile } from "../store/trees.ts";
+import { type Entry, isSameFile } from "../store/trees.ts";
 import type { Write, WriteFollower } from "../types.ts";
 import { HardLinks } from "./hard-links.ts";
 import { type Harm, Keeper } from "./keeper.ts";
@@ -116,16 +116,12 @@ export class Recorder {
   }
 
   /** A piece that was cut goes on from the contents that were read for it. */
-  goOnFrom(edits: readonly Edit[]): void {
-    const cut = new Map(
-      [...this.#ledger.pieces.values()].flatMap((piece) =>
-        piece.before && !piece.before.ref && !piece.before.kept ? [[piece.path, piece]] : [],
-      ),
-    );
-    for (const { path, after } of cut.size > 0 ? edits : []) {
-      const piece = cut.get(path);
-      if (piece && after?.ref && after.inode === piece.before?.inode && after.mtimeMs === piece.before?.mtimeMs)
-        this.#ledger.save(Object.assign(piece, { before: after, isLost: undefined }));
+  goOnFrom({ readWhenCut }: Ledger): void {
+    for (const piece of this.#ledger.pieces.values()) {
+      const [{ before }, read] = [piece, readWhenCut.get(piece.path)];
+      if (!before || before.ref || before.kept || !read?.ref) continue;
+      if (read.inode === before.inode && read.mtimeMs === before.mtimeMs)
+        this.#ledger.save(Object.assign(piece, { before: read, isLost: undefined }));
     }
   }
 
@@ -193,6 +189,7 @@ export class Recorder {
       piece.isOpen = true;
       keeping = this.keeper.keep(this.#ledger, piece, harm);
     }
+    if (harm === "write") piece.openedAt ??= found?.stats?.ctimeMs;
     const writes = this.#writes.get(piece);
     if (writes) writes.push(open);
     else {
@@ -242,11 +239,13 @@ export class Recorder {
 
   #finish(piece: Piece, notesBytes: boolean): void {
     const { path, before, layer } = piece;
-    const after = real(lookAt(this.#folders, path))?.entry;
+    const { entry: after, stats } = real(lookAt(this.#folders, path)) ?? {};
+    const isTouched = piece.openedAt !== undefined && piece.openedAt !== stats?.ctimeMs;
+    const isDisguised = (isTouched && after?.kind === "file" && isUnchanged(before, after)) || undefined;
     this.#writes.delete(piece);
-    Object.assign(piece, { after, isOpen: false });
+    Object.assign(piece, { after, isOpen: false, isDisguised });
     const isHeld = after?.kind === "file" && this.#topOf(path, after) === undefined;
-    const isNew = !isUnchanged(before, after);
+    const isNew = isDisguised ?? !isUnchanged(before, after);
     this.#ledger.save(
       piece,
       notesBytes && isHeld && isNew && after.size <= MAX_NOTED_BYTES ? this.#bytesOf(path, after) : undefined,

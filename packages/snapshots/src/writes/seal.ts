@@ -38,21 +38,24 @@ export async function seal(ledger: Ledger, sealing: Sealing): Promise<{ by: stri
   const contents = new Contents(ledger, sealing);
   const drafts: [Piece, Edit][] = [];
   for (const piece of ledger.pieces.values()) {
-    const { path, before, after, isUncertain, isLost, isCut } = piece;
-    if (isUnchanged(before, after)) continue;
+    const { path, before, after, isUncertain, isLost, isCut, isDisguised } = piece;
+    if (!isDisguised && isUnchanged(before, after)) continue;
     await pace();
     const isLarge = (before?.size ?? 0) > maxFileBytes;
     const top = (after ? topOf(path, after) : piece.top) ?? (isLarge ? path : undefined);
-    const isRead = top === undefined || (isCut && (after?.size ?? 0) <= maxFileBytes && !repositoryOf(path));
+    const isRead =
+      top === undefined || isDisguised || (isCut && (after?.size ?? 0) <= maxFileBytes && !repositoryOf(path));
     drafts.push([
       piece,
       { path, before, after: isRead ? await contents.after(piece) : after, top, isUncertain, isLost },
     ]);
   }
-  for (const [, edit] of drafts) {
+  for (const [{ isDisguised }, edit] of drafts) {
     const { before, top } = edit;
     if (before)
-      edit.before = isUnread(before) ? await contents.before(before, top === undefined) : contents.checked(before);
+      edit.before = isUnread(before)
+        ? await contents.before(before, isDisguised ?? top === undefined)
+        : contents.checked(before);
     if (edit.before?.ref) edit.isLost = undefined;
     await pace();
   }
@@ -60,6 +63,7 @@ export async function seal(ledger: Ledger, sealing: Sealing): Promise<{ by: stri
     if (edit.after && isUnread(edit.after) && edit.top === undefined) edit.after = contents.known(edit.after);
     if (isUnread(edit.before) || isUnread(edit.after)) edit.top ??= edit.path;
   }
+  for (const [{ isCut }, { path, after }] of drafts) if (isCut) ledger.readWhenCut.set(path, after);
   const changed = drafts
     .filter(([, { before, after }]) => !isSame(before, after))
     .sort(([a], [b]) => a.layer - b.layer);
@@ -75,6 +79,8 @@ class Contents {
   readonly #ledger: Ledger;
   readonly #sealing: Sealing;
   readonly #refs = new Map<string, string>();
+  /** The keys that two versions share. */
+  readonly #ambiguous = new Set<string>();
   /** Another process may have collected what the last snapshot had. */
   readonly #isSure: boolean;
 
@@ -82,8 +88,10 @@ class Contents {
     this.#ledger = ledger;
     this.#sealing = sealing;
     this.#isSure = sealing.scanner.isStored;
+    for (const { after, isDisguised } of ledger.pieces.values())
+      if (after && isDisguised) this.#ambiguous.add(keyOf(after));
     for (const { before } of ledger.pieces.values())
-      if (before?.kind === "file" && this.checked(before).ref) this.#refs.set(keyOf(before), before.ref);
+      if (before?.kind === "file" && this.checked(before).ref) this.#learn(before);
   }
 
   checked(entry: Entry): Entry {
@@ -108,7 +116,7 @@ class Contents {
     if (bytes) ref = putContents(store.objects, bytes, before?.ref);
     const open = (): number | undefined => folders.openFile(path);
     const read = ref ? { ...after, ref } : await this.#read(after, open, isCut);
-    if (read) this.#refs.set(keyOf(read), read.ref);
+    if (read) this.#learn(read);
     return read ?? after;
   }
 
@@ -116,8 +124,12 @@ class Contents {
     const { shelves } = this.#sealing.store;
     const stats = isNeeded && !this.#refs.has(keyOf(entry)) ? shelves.stat(entry.kept) : undefined;
     const read = stats && (await this.#read(entryOf(stats), () => openSync(shelves.pathOf(entry.kept ?? ""), "r")));
-    if (read?.size === entry.size) this.#refs.set(keyOf(entry), read.ref);
-    return this.known(entry);
+    return read?.size === entry.size ? this.#learn({ ...entry, ref: read.ref, kept: undefined }) : this.known(entry);
+  }
+
+  #learn(entry: Entry): Entry {
+    if (!this.#ambiguous.has(keyOf(entry))) this.#refs.set(keyOf(entry), entry.ref);
+    return entry;
   }
 
   async #read(entry: Entry, open: () => number | undefined, isLive?: boolean): Promise<Entry | undefined> {

@@ -248,8 +248,10 @@ export class SessionTracker implements Tracker {
   #sealed(ledgers: Ledger[], edits: readonly Edit[], steps: readonly Step[]): void {
     for (const { from, to, edits: list = "" } of steps) for (const id of [from, to, list]) this.#spared.add(id);
     const needed = new Set(edits.flatMap(({ before }) => before?.kept ?? []));
-    for (const ledger of ledgers) this.#ledgers.set(ledger, needed);
-    this.#recorder.goOnFrom(edits);
+    for (const ledger of ledgers) {
+      this.#ledgers.set(ledger, needed);
+      this.#recorder.goOnFrom(ledger);
+    }
   }
 
   #namesLeftOut(id: string): LeftOut {
