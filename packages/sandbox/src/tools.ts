@@ -63,6 +63,6 @@ export function workspaceTools(sandbox: Sandbox, options: WorkspaceToolOptions =
   const { data: limits, error } = limitsSchema.safeParse(options);
   if (error) throw new SandboxError("invalid_option", describeIssues(error), { cause: error });
   const files = new WorkspaceFiles(new SandboxView(sandbox, sandbox.workspace));
-  const bash = bashTool(sandbox, { ...limits, onJob: options.onJob }, files.seen);
+  const bash = bashTool(sandbox, { ...limits, onJob: options.onJob }, files);
   return [bash, readTool(files, limits), writeTool(files), editTool(files, limits)];
 }

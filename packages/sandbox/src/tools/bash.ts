@@ -3,9 +3,9 @@ import { defineTool, type Tool, toolContent } from "@fairlead/tool-stream";
 import { z } from "zod";
 import type { Sandbox } from "../sandbox.ts";
 import { Command, describeExit, type Wait } from "./command.ts";
+import type { WorkspaceFiles } from "./files.ts";
 import { type JobOptions, Jobs, jobStatus } from "./jobs.ts";
 import { SavedOutputs } from "./saved-output.ts";
-import type { SeenFiles } from "./seen.ts";
 
 interface BashLimits extends JobOptions {
   timeoutMs: number;
@@ -20,9 +20,9 @@ interface Outcome {
   isError: boolean;
 }
 
-export function bashTool(sandbox: Sandbox, limits: BashLimits, seen: SeenFiles): Tool {
+export function bashTool(sandbox: Sandbox, limits: BashLimits, files: WorkspaceFiles): Tool {
   const saved = new SavedOutputs(sandbox, limits.maxSavedOutputBytes);
-  const context = { sandbox, saved, seen, maxOutputBytes: limits.maxOutputBytes };
+  const context = { sandbox, saved, seen: files.seen, maxOutputBytes: limits.maxOutputBytes };
   const jobs = new Jobs(context, limits);
   const maxSeconds = Math.max(limits.maxTimeoutMs, limits.timeoutMs) / 1000;
   return defineTool({
@@ -49,8 +49,11 @@ export function bashTool(sandbox: Sandbox, limits: BashLimits, seen: SeenFiles):
       stop: z.boolean().optional().describe("Stop the job"),
     }),
     writes: async () => ((await sandbox.tracesWrites?.()) ? [] : undefined),
-    async execute(input, { signal, progress, files }) {
-      const onWrite = files?.willWrite && (await sandbox.tracesWrites?.()) ? files.willWrite : undefined;
+    async execute(input, call) {
+      const { signal, progress } = call;
+      const onWrite = call.files?.willWrite && (await sandbox.tracesWrites?.()) ? call.files.willWrite : undefined;
+      // Without tracing, the model's own changes to those files could not be told from others'.
+      if (onWrite && call.seen && input.command) await files.showNamed(input.command, call);
       signal.throwIfAborted();
       const { command, job, background, stop, timeout = limits.timeoutMs / 1000 } = input;
       // Some models fill in every argument, with an empty value for those that they do not mean.

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { constants, existsSync, lstatSync, renameSync, type Stats } from "node:fs";
 import { access, type FileHandle, lstat, mkdir, open, rm } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
+import { attempt } from "@fairlead/internals";
 import type { ToolContext, WriteFollower } from "@fairlead/tool-stream";
 import { errorCode, SandboxError } from "../errors.ts";
 import { changedError, SeenFiles } from "./seen.ts";
@@ -17,6 +18,8 @@ const PROBLEMS: Record<string, string> = {
   ENOSPC: "cannot be written: the disk is full",
   ENAMETOOLONG: "has too long a name",
 };
+
+const MAX_NAMED_WORDS = 50;
 
 interface Replacement {
   context: ToolContext;
@@ -57,6 +60,15 @@ export class WorkspaceFiles {
       await this.seen.remember(context, this.view.resolve(path, false).name, file, stats);
       return use(file, stats);
     });
+  }
+
+  /** A command may show the model any file that it names, as `cat` does. One that the model has seen before stays as seen. */
+  async showNamed(command: string, context: ToolContext): Promise<void> {
+    for (const word of [...new Set(command.match(/[^\s"'`;|&<>()=]+/g))].slice(0, MAX_NAMED_WORDS)) {
+      const { name, real = "" } = attempt(() => this.view.resolve(word, false)) ?? {};
+      if (name === undefined || context.seen?.get(name) || !existsSync(real)) continue;
+      await this.show(word, context, async () => {}).catch(() => {});
+    }
   }
 
   /**
