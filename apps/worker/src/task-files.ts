@@ -13,6 +13,7 @@ export interface FileFlags {
   json?: boolean;
   partial?: boolean;
   dryRun?: boolean;
+  undo?: boolean;
 }
 
 export function diff(fleet: Fleet, name: string, { cwd, json }: FileFlags): Promise<void> {
@@ -29,9 +30,10 @@ export function diff(fleet: Fleet, name: string, { cwd, json }: FileFlags): Prom
   });
 }
 
-export function apply(fleet: Fleet, name: string, { cwd, json, partial, dryRun: isPreview }: FileFlags): Promise<void> {
+export function apply(fleet: Fleet, name: string, flags: FileFlags): Promise<void> {
+  const { cwd, json, partial, dryRun: isPreview, undo: isBack } = flags;
   return withChanges(fleet, name, cwd, async (files) => {
-    const plan = await files.apply({ partial, isPreview }).catch((cause: unknown) => {
+    const plan = await files.apply({ partial, isPreview, isBack }).catch((cause: unknown) => {
       const { code, message } = cause as { code?: unknown; message: string };
       if (code === "no_workspace") throw new Error(`${files.workspace} is not here: name the folder with --cwd`);
       if (code !== "conflict" && code !== "in_use") throw cause;

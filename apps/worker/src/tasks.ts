@@ -85,7 +85,8 @@ export function addTasks(program: Command): void {
     if (verb === "diff") continue;
     command
       .option("--dry-run", "list the files that would change, and what is in the way")
-      .option("--partial", "leave the files that are in the way, and do the rest");
+      .option("--partial", "leave the files that are in the way, and do the rest")
+      .option("--undo", "take back the last apply to that folder");
   }
   for (const [verb, description] of [
     ["abort", "Stop tasks, whether queued, running or waiting"],

@@ -202,6 +202,15 @@ describe.skipIf(!hasPostgres())("submit, worker and tasks", () => {
       undefined,
       undefined,
     ]);
+
+    // The commands for a fork take a task too.
+    expect((await fleet.run("diff", "t")).stdout).toContain(" user\n+agent\n");
+    expect((await fleet.run("apply", "t", "--yes")).stdout).toContain("No file was changed");
+    expect(await fleet.run("apply", "t", "--force")).toMatchObject({ status: 2 });
+    writeFileSync(join(fleet.project, "lock"), "first\nuser\nagent\n");
+    expect((await fleet.run("apply", "t", "--undo")).status).toBe(0);
+    expect(["lock", "second"].map(fleet.file)).toEqual(["first\nuser\n", undefined]);
+    expect((await fleet.run("apply", "t", "--undo")).stderr).toContain("has not been applied");
   });
 
   test("a --setup that fails parks a new task, but not one whose own work broke it", async () => {

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createInterface } from "node:readline/promises";
-import { jsonLine, oneLine, safeText } from "@fairlead/cli-kit";
+import { jsonLine, oneLine, safeText, UsageError } from "@fairlead/cli-kit";
 import {
   addStateFlag,
   commandFor,
@@ -63,7 +63,7 @@ export function addHistory(program: Command): void {
 
   addMergeFlags(command("apply", "Bring what a fork or a task has changed into the folder that it came from"))
     .option("--cwd <dir>", "another folder to apply it to")
-    .option("--undo", "take back the last apply of this fork")
+    .option("--undo", "take back the last apply to that folder")
     .action(apply);
 
   command("fork", "Make a new session and folder from a step of another")
@@ -166,7 +166,10 @@ async function handToWorkers(verb: "diff" | "apply", name: string, flags: ApplyF
     await using state = await openState(flags.state);
     if (parseSaved((await requireSession(state.store, name)).metadata)?.task !== "copy") return false;
   }
-  const options = Object.entries(flags).map(
+  // None of a task's changes is uncertain, and nothing here would keep what --force overwrote.
+  const { yes: _yes, force, ...rest } = flags;
+  if (force) throw new UsageError("A task cannot be applied with --force. Give --partial, and merge the rest by hand");
+  const options = Object.entries(rest).map(
     ([flag, value]) => `--${flag === "dryRun" ? "dry-run" : flag}${value === true ? "" : `=${value}`}`,
   );
   process.exitCode = await (await import("@fairlead/worker")).main(["tasks", verb, ...options, "--", name]);

@@ -10,7 +10,7 @@ import { importArchives } from "./archives.ts";
 import { openScratch } from "./folders.ts";
 import type { TaskChanges } from "./task-changes.ts";
 
-const appliedSchema = z.object({ workspace: z.string(), snapshot: z.string() });
+const appliedSchema = z.object({ workspace: z.string(), snapshot: z.string(), from: z.string().nullish() });
 
 export async function openChanges(
   db: Database,
@@ -26,7 +26,8 @@ export async function openChanges(
       `"${name}" was submitted without a snapshot, so it works in its folder itself`,
     );
   const workspace = resolve(options.workspace ?? spec.workspace ?? "");
-  const stepsFrom = (from: string | null): { from: string; to: string }[] => (from && to ? [{ from, to }] : []);
+  const stepsFrom = (from: string | null, end = to): { from: string; to: string }[] =>
+    from && end ? [{ from, to: end }] : [];
 
   const scratch = await openScratch();
   let opened: Snapshots | undefined;
@@ -44,15 +45,20 @@ export async function openChanges(
       workspace,
       changes: await snapshots.diff(stepsFrom(first), { signal }),
       patch: ({ folder } = {}) => snapshots.patch(stepsFrom(first), { folder, signal }),
-      async apply({ partial, isPreview } = {}) {
+      async apply({ partial, isPreview, isBack } = {}) {
         if (task.status === "running" || task.status === "queued")
           throw new FleetError("wrong_status", `"${name}" is still at work: wait for it, or abort it`);
         const earlier = task.applied === null ? undefined : appliedSchema.parse(JSON.parse(task.applied));
-        const from = earlier?.workspace === workspace && earlier.snapshot !== to ? earlier.snapshot : first;
-        const { step, ...plan } = await snapshots.plan(stepsFrom(from), { partial, isPreview, signal });
+        const last = earlier?.workspace === workspace ? earlier : undefined;
+        if (isBack && !last) throw new FleetError("wrong_status", `"${name}" has not been applied to ${workspace}`);
+        const from = last && (isBack || last.snapshot !== to) ? last.snapshot : first;
+        const target = isBack ? (last?.from ?? first) : to;
+        const { step, ...plan } = await snapshots.plan(stepsFrom(from, target), { partial, isPreview, signal });
         if (step) await snapshots.carryOut(step, { signal });
-        if (to === null || isPreview || (partial && plan.untouched.length > 0)) return plan;
-        const applied = JSON.stringify({ workspace, snapshot: to });
+        if (target === null || isPreview || (partial && plan.untouched.length > 0)) return plan;
+        if (!isBack && !step && last?.snapshot === to) return plan;
+        const reached = { workspace, snapshot: target, from: isBack ? first : from };
+        const applied = isBack && target === first ? null : JSON.stringify(reached);
         await db.transaction((sql) => sql.rows(`UPDATE ${TASKS} SET applied = $2 WHERE id = $1`, task.id, applied));
         return plan;
       },

@@ -10,7 +10,10 @@ export interface TaskChanges extends AsyncDisposable {
   /**
    * Merges the changes into `workspace`; after an earlier `apply` there, those that are new. If someone has changed the
    * same lines, it changes nothing, and rejects with a `SnapshotError` whose code is `conflict` and which has the `paths`.
+   * `isBack` takes the last apply there back, by the same merge.
    */
-  apply(options?: Pick<PlanOptions, "partial" | "isPreview">): Promise<Omit<Plan, "step">>;
+  apply(
+    options?: Pick<PlanOptions, "partial" | "isPreview"> & { isBack?: boolean | undefined },
+  ): Promise<Omit<Plan, "step">>;
   close(): Promise<void>;
 }
