@@ -191,3 +191,9 @@ test.each([3, 4])("the files of a session in journal format %i are shown, undone
   await history.undo({ yes: true });
   expect(fingerprint(workspace)).toBe(done);
 });
+
+test("a fork says so if HEAD is in a reftable that git cannot read", async () => {
+  const { say, history, into } = await project("mkdir .git/reftable; echo 'ref: refs/heads/.invalid' > .git/HEAD");
+  await say("true");
+  expect((await history.fork("f", { into })).warnings).toEqual([expect.stringContaining("HEAD as it is now")]);
+});

@@ -113,6 +113,10 @@ describe.each([
       "a commit in a moved repository",
       "mv sub sub2\ncd sub2; git checkout -qb fix; GIT commit -q --allow-empty -m more",
     ],
+    [
+      "a write that keeps the size and the time",
+      "for f in a deps/lib; do touch -r $f t; echo new > $f; touch -r t $f; done; rm t",
+    ],
     ["a clone", "git clone -q . copy"],
     ["a swap of two folders", "mv app t; mv deps app; mv t deps"],
   ])("%s is undone and redone byte for byte", async (_name, commands) => {
@@ -245,6 +249,39 @@ describe.each([
     expect([results[5]!.trim(), sh(top, "cat a")]).toEqual(["one\n2\nmine", "new"]);
   });
 
+  it("write refuses a file that a command has shown and the user has changed, and not one that the model has", async () => {
+    const { top, say } = await project();
+    const write = (path: string) => calling("write", { path, content: "new\n" });
+    await say("cat a app/b; echo own >> app/b");
+    sh(top, "echo mine >> a");
+    expect(await say([write("a"), write("app/b")].join("\n"))).toMatch(/has changed.*\|Wrote/);
+    expect(sh(top, "cat a app/b")).toBe("one\nmine\nnew");
+  });
+
+  it("two children that run at once each have their own changes", async () => {
+    const { top, say, history, historyOf, changed } = await project();
+    const child = (own: string, other: string) => [
+      "task",
+      { prompt: `echo > ${own}; until [ -e ${other} ]; do sleep 0.01; done` },
+    ];
+    await say(JSON.stringify([child("x", "y"), child("y", "x")]));
+    for (const [name, own] of [
+      ["s.call_1", "x"],
+      ["s.call_2", "y"],
+    ])
+      expect(await changed(await historyOf({ name }))).toEqual([own]);
+    await history.undo();
+    expect(sh(top, "ls")).toBe("a\napp\ndeps");
+  });
+
+  it("a folder that a nearer ignore file takes back is in the diff", async () => {
+    const { say, patch } = await project(
+      "echo lib/ >> .gitignore; echo '!lib/' > app/.gitignore; mkdir -p app/lib/in; echo old > app/lib/in/f",
+    );
+    await say("echo new > app/lib/in/f");
+    expect(await patch()).toContain("-old\n+new");
+  });
+
   it("what a killed host had heard is not guessed, and the user's later edits are theirs", async () => {
     const { top, options, history, changed } = await project();
     const host = startHost(options, "rm -r deps; echo two > a; touch ready; sleep 60");
@@ -366,6 +403,16 @@ describe.skipIf(!canTrace)("the store", () => {
     expect(warnings).toContainEqual(expect.stringContaining("Undo now"));
     await history.undo();
     expect(fingerprint(top)).toBe(before);
+  });
+
+  test("that one project has locked does not hold up another", async () => {
+    const { root, say, state, historyOf } = await anyProject("mkdir ../other");
+    await say("true");
+    using lock = new DatabaseSync(join(storeOf(state), "snapshots.lock"));
+    lock.exec("BEGIN IMMEDIATE");
+    const other = { name: "t", workspace: join(root, "other") };
+    await say("echo 1 > f", other);
+    expect((await (await historyOf(other)).undo()).changes).toEqual([{ path: "f", kind: "removed" }]);
   });
 
   test("drops old history for new when it is full", async () => {

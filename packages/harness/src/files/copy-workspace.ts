@@ -105,10 +105,15 @@ export async function copyWorkspace(request: CopyRequest): Promise<void> {
   }
 }
 
-async function copyGit(sandbox: Sandbox, git: Checkout, { revision, signal }: CopyRequest): Promise<void> {
+async function copyGit(sandbox: Sandbox, git: Checkout, { revision, warn, signal }: CopyRequest): Promise<void> {
   const then = revision === undefined ? git : parseRevision(revision);
+  const hasReftable = existsSync(join(git.gitFolder, "reftable"));
+  if (hasReftable && !then.branch && !then.commit)
+    warn(
+      "The system's git cannot read this repository's reftable, so the copy has HEAD as it is now. That needs git 2.45",
+    );
   // If HEAD has not moved, the copy keeps what is staged. With a reftable, a worktree's HEAD is in no file to copy.
-  const isCopied = git.headFolder === git.gitFolder || !existsSync(join(git.gitFolder, "reftable"));
+  const isCopied = git.headFolder === git.gitFolder || !hasReftable;
   const { branch = "", commit = "" } = isCopied && then.branch === git.branch && then.commit === git.commit ? {} : then;
   const problem = await run(sandbox, COPY_GIT, [git.gitFolder, git.headFolder, branch, commit], signal);
   if (problem) throw new HarnessError("copy_failed", `The git history of ${git.top} could not be copied: ${problem}`);

@@ -19,12 +19,14 @@ export const storeOf = (state: State) => dirname(globSync(join(state.folder!, "s
 /** In a command: waits there while the test's `meanwhile` runs. */
 export const PAUSE = "echo PAUSED; until [ -e deps/go ]; do sleep 0.01; done";
 
-/** Each line of a message is a turn: a call as JSON, or else a command. The answer is the calls' results. */
+/** Each line of a message is a turn: a call or several as JSON, or else a command. The answer is the calls' results. */
 export function script({ history }: ScriptedRequest) {
   const start = history.findLastIndex(({ role }) => role === "user");
   const results = history.slice(start).flatMap(({ role, text }) => (role === "tool" ? text : []));
   const line = history[start]!.text.split("\n")[results.length];
   if (line === undefined) return call("submit", { answer: results.join("|") });
+  if (line.startsWith("[["))
+    return { toolCalls: JSON.parse(line).flatMap(([name, input]) => call(name, input).toolCalls) };
   return line.startsWith("[")
     ? call(...(JSON.parse(line) as [string, object]))
     : call("bash", { command: line.replaceAll("GIT", GIT) });
