@@ -18,7 +18,7 @@ export const MAX_LINKS = 40;
 const MAX_FILE_BYTES = 1024 * 1024;
 
 /** Undefined unless it is a regular file of at most 1 MiB. A FIFO does not block it. */
-export function readSmallFile(path: string): Buffer | undefined {
+export function readSmallFile(path: string | Buffer): Buffer | undefined {
   const file = attempt(() => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK));
   if (file === undefined) return undefined;
   try {
@@ -43,7 +43,7 @@ export function subfolders(folder: string): string[] {
 export function isSteerable(path: string, writable: readonly string[]): boolean {
   const links: string[] = [];
   const end = followLinks(path, (next) => {
-    const target = attempt(() => readlinkSync(next));
+    const target = linkTarget(next);
     if (target !== undefined) links.push(next);
     return target;
   });
@@ -69,7 +69,12 @@ export function isChangeable(path: string, writable: readonly string[]): boolean
 
 /** Where a path leads, even if nothing is there. For a loop, the path itself. */
 export function endOfLinks(path: string): string {
-  return followLinks(path, (next) => attempt(() => readlinkSync(next))) ?? path;
+  return followLinks(path, linkTarget) ?? path;
+}
+
+/** Undefined for what is no link. */
+export function linkTarget(path: string): string | undefined {
+  return attempt(() => readlinkSync(path));
 }
 
 export function isWithinAny(path: string, folders: readonly string[]): boolean {

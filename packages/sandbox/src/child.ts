@@ -53,7 +53,7 @@ export interface Launch {
   watchdog: Watchdog;
   tracing: Tracing | undefined;
   /** Runs before `exited` resolves. */
-  afterExit?(): Promise<void>;
+  afterExit?: (() => Promise<void>) | undefined;
 }
 
 export function launchChild(launch: Launch): Child {
@@ -69,8 +69,9 @@ export function launchChild(launch: Launch): Child {
       launch.watchdog.forget(pid);
       const relayed = launch.isolated && [...sent].find((name) => code === 128 + constants.signals[name]);
       const exit = relayed ? { code: null, signal: relayed } : { code, signal };
-      const ends = [spawned.settled?.(), launch.afterExit?.()].filter((end) => end !== undefined);
-      resolve(ends.length > 0 ? Promise.all(ends).then(() => exit) : exit);
+      const { afterExit } = launch;
+      const ended = spawned.settled ? spawned.settled().then(afterExit) : afterExit?.();
+      resolve(ended ? ended.then(() => exit) : exit);
     });
   });
 

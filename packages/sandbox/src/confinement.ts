@@ -3,6 +3,7 @@ import { notify } from "@fairlead/internals";
 import { SandboxError } from "./errors.ts";
 import { Explainer } from "./explain.ts";
 import { NO_ACCESS } from "./git/access.ts";
+import { type GitOversight, overseeGit } from "./git/guard/oversight.ts";
 import { type GitProject, studyProject } from "./git/project.ts";
 import { writeGitSettings } from "./git/settings.ts";
 import { createJail, type Grants, isolatedHome, type JailOptions } from "./jail.ts";
@@ -13,7 +14,7 @@ import type { HostRefusal, HostRule } from "./network/allowlist.ts";
 import { openPrivateNetwork, type PrivateNetwork } from "./network/private-network.ts";
 import { copyRegistrySettings } from "./network/registries.ts";
 import type { Labels, Notice } from "./notices.ts";
-import type { SandboxOptions } from "./options.ts";
+import type { SandboxEvent, SandboxOptions } from "./options.ts";
 import { outsideLinkNotices } from "./outside-links.ts";
 import { canonical } from "./paths.ts";
 import { sandboxVariables } from "./variables.ts";
@@ -29,6 +30,9 @@ export interface Site {
   /** The workspace and the writable grants. */
   writable: readonly string[];
   hidden: readonly string[];
+  /** The sandbox's own folder, which children cannot see. */
+  root: string;
+  tracesWrites(): Promise<boolean>;
   scratch: JailOptions["scratch"];
   cgroups: readonly Cgroup[];
   /** Undefined without isolation. */
@@ -46,6 +50,7 @@ export interface Confinement {
   /** Gives the command line that runs `argv` with the sandbox's network, mounts and limits. */
   wrap(argv: Command, cwd: string | undefined, grants: Grants): Command;
   watch(this: void): (output: string) => string[];
+  oversight: GitOversight | undefined;
   changedGitFiles(this: void): string[];
   close(): Promise<void>;
 }
@@ -56,14 +61,20 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
   const narrowness = rules.length > 0 ? "narrow" : "off";
   const reach = options.network || !bubblewrap ? "open" : narrowness;
   const explainer = new Explainer(reach, labels);
-  const opening = openNetwork(options, site, (refusal) => {
+  const onRefusal = (refusal: SandboxEvent): void => {
     explainer.refused(refusal);
     notify(options.onEvent, refusal);
-  });
+  };
+  const opening = openNetwork(options, site, onRefusal);
+  const isGuarded = bubblewrap !== undefined && workspace !== undefined && !options.allowGitHooks;
   const close = async (): Promise<void> => await (await opening.catch(() => undefined))?.close();
 
   try {
-    const [network, git] = await Promise.all([opening, study(options, site)]);
+    const [network, git, isTraced] = await Promise.all([
+      opening,
+      study(options, site),
+      isGuarded && site.tracesWrites(),
+    ]);
     options.signal?.throwIfAborted();
     const repository = (bubblewrap && git?.access) || NO_ACCESS;
     const writable = [...site.writable, ...repository.writable];
@@ -74,8 +85,10 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
       copyRegistrySettings({ home: inside, scratchHome: scratch.home, writable });
     const sharesNetwork = reach === "open" || network !== undefined;
     const grants = { readable: options.readable, writable: options.writable };
+    const plan = { ...site, drafts: site.root, isTraced, label: labels.allowGitHooks, onRefusal };
+    const oversight = isGuarded && git ? overseeGit({ ...plan, workspace, project: git }) : undefined;
     const jail = bubblewrap
-      ? createJail({ ...site, ...grants, sharesNetwork, reach, bubblewrap, repository, env })
+      ? createJail({ ...site, ...grants, sharesNetwork, reach, bubblewrap, repository, env, oversight })
       : undefined;
     const limits = applyLimits(options, { ...site, writable, hasOwnUsers: network?.hasOwnUsers ?? false });
     const prefix = [...limits.join, ...(network?.enter ?? []), ...limits.restrict];
@@ -101,6 +114,7 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
         const checks = [explainer.watch(repository), limits.watch()];
         return (output) => checks.flatMap((check) => check(output));
       },
+      oversight,
       changedGitFiles: git?.changedFiles ?? (() => []),
       close,
     };

@@ -1,6 +1,7 @@
 import type { RepositoryAccess } from "./git/access.ts";
-import type { HostRefusal, Reach } from "./network/allowlist.ts";
+import type { Reach } from "./network/allowlist.ts";
 import type { Labels } from "./notices.ts";
+import type { SandboxEvent } from "./options.ts";
 
 const NO_ROUTE =
   /\b(EAI_AGAIN|ENETUNREACH|ENOTFOUND)\b|could(n't| not) resolve (host|proxy)|(failure|failed) in name resolution|Name or service not known|network is unreachable|unable to resolve host|dns error|lookup \S+ on \S+:53|npm (error|ERR!) code ECONNREFUSED|Could not find a version that satisfies .* \(from versions: none\)/i;
@@ -21,8 +22,8 @@ export class Explainer {
     this.#labels = labels;
   }
 
-  /** Most clients show only the status code of a refused tunnel, so the proxy's reason is added to the result here. */
-  refused({ message }: HostRefusal): void {
+  /** Programs show only a status or an error's number, so the reason is added to the result here. */
+  refused({ message }: SandboxEvent): void {
     const others = this.#recent.filter((earlier) => earlier.message !== message);
     this.#recent = [...others, { serial: ++this.#serial, message }].slice(-MAX_REFUSALS);
   }

@@ -6,6 +6,7 @@ import { CERTIFICATE_VARIABLES } from "./environment.ts";
 import { SandboxError } from "./errors.ts";
 import type { RepositoryAccess } from "./git/access.ts";
 import { findGitPlaces } from "./git/git-folders.ts";
+import type { GitOversight } from "./git/guard/oversight.ts";
 import { worktreePointers } from "./git/worktrees.ts";
 import { type Bind, bindsFor, mountArguments, pathInside, type StandIn, visibleBinds, withStandIn } from "./mounts.ts";
 import type { Reach } from "./network/allowlist.ts";
@@ -30,6 +31,7 @@ export interface JailOptions extends Grants {
   scratch: { home: string; tmp: string; varTmp: string };
   hidden: readonly string[];
   repository: RepositoryAccess;
+  oversight: GitOversight | undefined;
   /** False if a child gets a network of its own, and not the one that bubblewrap is started in. */
   sharesNetwork: boolean;
   reach: Reach;
@@ -80,7 +82,6 @@ export function createJail(options: JailOptions): Jail {
   const { gitFolders } = findGitPlaces(writableSources(named));
   // A pinned file is read-only too.
   const pins = repository.pinned.map((path) => ({ source: path, target: path, writable: isFolder(path) }));
-  const pinned = withStandIn(pins, standIn);
 
   const wrap: Jail["wrap"] = (argv, cwd, grants) => {
     const own = grantedBinds(grants, writableTargets(named));
@@ -97,6 +98,7 @@ export function createJail(options: JailOptions): Jail {
     const repositories = new Set([...gitFolders, ...findGitPlaces(writableSources(own)).gitFolders]);
     const standIns = worktreePointers([...repositories], writableSources(binds));
     const placed = withStandIn(binds, standIn);
+    const pinned = withStandIn([...pins, ...(options.oversight?.pins() ?? [])], standIn);
     const scratch = scratchBinds(options, placed);
     return [
       options.bubblewrap,

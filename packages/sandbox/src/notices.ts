@@ -10,13 +10,23 @@ export interface Notice {
 export type SandboxLabels = Partial<Labels>;
 
 export type Labels = Record<
-  "repo" | "readable" | "writable" | "network" | "allowHosts" | "maxMemoryBytes" | "maxProcesses",
+  | "isolation"
+  | "allowGitHooks"
+  | "repo"
+  | "readable"
+  | "writable"
+  | "network"
+  | "allowHosts"
+  | "maxMemoryBytes"
+  | "maxProcesses",
   string
 >;
 
 export function withDefaultLabels(given: SandboxLabels = {}): Labels {
   const label = (option: keyof Labels): string => given[option] ?? `the option ${option}`;
   return {
+    isolation: label("isolation"),
+    allowGitHooks: label("allowGitHooks"),
     repo: label("repo"),
     readable: label("readable"),
     writable: label("writable"),

@@ -2,6 +2,7 @@ import { describeIssues } from "@fairlead/internals";
 import { z } from "zod";
 import type { EnvironmentOptions } from "./environment.ts";
 import { SandboxError } from "./errors.ts";
+import type { GitRefusal } from "./git/guard/oversight.ts";
 import type { Grants } from "./jail.ts";
 import { type HostRule, parseHostRule } from "./network/allowlist.ts";
 import type { HostRefusal } from "./network/allowlist.ts";
@@ -14,7 +15,7 @@ const MOST_PROCESSES = 2 ** 22;
 
 export type Isolation = "auto" | "required" | "off";
 
-export type SandboxEvent = HostRefusal;
+export type SandboxEvent = HostRefusal | GitRefusal;
 
 export interface SandboxOptions extends EnvironmentOptions, Grants {
   /** The folder that children work in. Without one they get only a private temporary folder. */
@@ -28,6 +29,8 @@ export interface SandboxOptions extends EnvironmentOptions, Grants {
   isolation?: Isolation;
   /** Grants the repository that the workspace is part of: the rest of its tree to read, and its git folder to write. */
   repo?: boolean;
+  /** Lets children change git's hooks, and the settings that name programs. Your own git then runs them, unisolated. */
+  allowGitHooks?: boolean;
   /** Grants the host's network, its loopback included. Default false. */
   network?: boolean;
   /**
@@ -53,6 +56,7 @@ const names = z.array(z.string()).optional();
 /** Checks types strictly: the string "false" is truthy, and would otherwise turn `network` on. */
 const accessSchema = z.object({
   network: z.boolean().optional(),
+  allowGitHooks: z.boolean().optional(),
   repo: z.boolean().optional(),
   standIn: z
     .object({ copy: z.string().min(1), original: z.string().regex(/^\/./, "must be an absolute path") })

@@ -61,6 +61,8 @@ export interface Sandbox<Workspace extends string | undefined = string | undefin
   tracesWrites?(): Promise<boolean>;
   /** Git's hooks and config files that were added, changed or removed since the last call, or since the start. */
   changedGitFiles?(): string[];
+  /** For a tool that writes from the host. It rejects if children may not make this file or folder either. */
+  checkWrite?: ((path: string, kind: "file" | "folder") => Promise<void>) | undefined;
   /** Stops every child, and removes the scratch home and the temporary folders. */
   close(options?: StopOptions): Promise<void>;
 }
@@ -90,6 +92,10 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
   // Under isolation a scratch folder covers the home. The file tools must keep out of it too.
   const isHomeCovered = isolated && workspace && home && home !== workspace && isWithin(home, workspace);
 
+  // A traced child gains no privilege, and a setuid bubblewrap needs its own.
+  const isSetuid = jailer.bubblewrap !== undefined && (statSync(jailer.bubblewrap).mode & 0o4000) !== 0;
+  const tracesWrites = async (): Promise<boolean> => !isSetuid && (await probeTracing()).available;
+
   // The name is short because Unix sockets are made in this folder, and their paths are limited in length.
   const name = `fairlead-sandbox-${randomBytes(6).toString("base64url")}`;
   const root = join(realpathSync(tmpdir()), name);
@@ -100,7 +106,17 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
   try {
     mkdirSync(root, { mode: 0o700 });
     for (const folder of Object.values(scratch)) mkdirSync(folder);
-    const site = { workspace, standIn, home, writable, hidden: [...hidden, root], scratch, cgroups };
+    const site = {
+      workspace,
+      standIn,
+      home,
+      writable,
+      hidden: [...hidden, root],
+      root,
+      scratch,
+      cgroups,
+      tracesWrites,
+    };
     confinement = await confine(options, { ...checked, ...jailer, ...site });
   } catch (error) {
     await watchdog.close();
@@ -116,6 +132,8 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
     const cwd = named === undefined ? undefined : requireFolder(named, "working folder");
     const env = withVariables(confinement.env, given.env);
     const argv = [requireProgram(command, env.PATH ?? DEFAULT_PATH, cwd ?? scratch.tmp), ...args] as const;
+    const { onWrite } = given;
+    const { screen, afterExit } = confinement.oversight?.oversee(onWrite) ?? {};
     const child = launchChild({
       argv: confinement.wrap(argv, cwd, given),
       cwd: cwd ?? scratch.tmp,
@@ -123,7 +141,8 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
       stdio: given.stdio,
       isolated,
       watchdog,
-      tracing: given.onWrite && { onWrite: given.onWrite, toHost: isolated ? hostPaths(bindsOf(given)) : undefined },
+      tracing: (onWrite ?? screen) && { onWrite, screen, toHost: isolated ? hostPaths(bindsOf(given)) : undefined },
+      afterExit,
     });
     children.add(child);
     void child.exited.then(() => children.delete(child));
@@ -139,10 +158,6 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
       ),
     ];
   }
-
-  // A traced child gains no privilege, and a setuid bubblewrap needs its own.
-  const isSetuid = jailer.bubblewrap !== undefined && (statSync(jailer.bubblewrap).mode & 0o4000) !== 0;
-  const tracesWrites = async (): Promise<boolean> => !isSetuid && (await probeTracing()).available;
 
   async function shutDown(stopOptions?: StopOptions): Promise<void> {
     await Promise.all([...children].map((child) => child.stop(stopOptions)));
@@ -167,6 +182,7 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
     watch,
     tracesWrites,
     changedGitFiles,
+    checkWrite: confinement.oversight?.checkWrite,
     close,
     [Symbol.asyncDispose]: () => close(),
   };

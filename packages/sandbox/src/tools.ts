@@ -62,7 +62,7 @@ export function workspaceTools(sandbox: Sandbox, options: WorkspaceToolOptions =
   }
   const { data: limits, error } = limitsSchema.safeParse(options);
   if (error) throw new SandboxError("invalid_option", describeIssues(error), { cause: error });
-  const files = new WorkspaceFiles(new SandboxView(sandbox, sandbox.workspace));
+  const files = new WorkspaceFiles(new SandboxView(sandbox, sandbox.workspace), sandbox.checkWrite);
   const bash = bashTool(sandbox, { ...limits, onJob: options.onJob }, files);
   return [bash, readTool(files, limits), writeTool(files), editTool(files, limits)];
 }

@@ -150,7 +150,7 @@ describe.skipIf(!canIsolate || !hasProgram("git"))("git", () => {
     const { home, project } = repository();
     addSubmodule(home, project);
     host(project, "git config core.hooksPath .husky");
-    const sandbox = await open({ workspace: project });
+    const sandbox = await open({ workspace: project, allowGitHooks: true });
     await sh(sandbox, `${COMMIT}; git config core.hooksPath .husky; git checkout -qb topic`);
     expect(sandbox.changedGitFiles!()).toEqual([]);
     const files = [".git/config", ".git/hooks/pre-push", ".git/modules/lib/config", ".husky/pre-commit", "lib/.git"];

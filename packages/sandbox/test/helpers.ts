@@ -21,7 +21,8 @@ export async function open(options: SandboxOptions = {}) {
 
 export async function sh(sandbox: Sandbox, script: string) {
   const child = sandbox.spawn("sh", ["-c", `exec 2>&1; ${script}`]);
-  return (await text(child.stdout)).trim();
+  const [output] = await Promise.all([text(child.stdout), child.exited]);
+  return output.trim();
 }
 
 export function put(path: string, content: string | Buffer, mode = 0o644) {

@@ -86,6 +86,8 @@ export async function copyWorkspace(request: CopyRequest): Promise<void> {
     readable: [root, ...(git ? [git.gitFolder] : [])],
     hidden: hidden.filter((path) => existsSync(path)),
     isolation,
+    // The hooks and settings are the user's own, and only our commands run here.
+    allowGitHooks: true,
     signal,
   });
   if (git) await copyGit(sandbox, git, request);

@@ -1,29 +1,29 @@
 import { createHash } from "node:crypto";
 import { lstatSync, readdirSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { attempt } from "@fairlead/internals";
 import { readSmallFile } from "@fairlead/internals/host-files";
 import { findGitPlaces, worktreeEntries } from "./git-folders.ts";
-import type { UserGitSettings } from "./settings.ts";
 
 const SETTINGS_FILES = ["config", "config.worktree", "commondir"];
 const WORKTREE_LINK = /\/\.git\/worktrees\/[^/]+\/commondir$/;
 const MAX_HOOKS = 200;
 
-/**
- * Follows the files in `roots` that tell the user's own git what to run. Each call of the result gives those that were
- * added, changed or removed since the call before. Hook folders and includes that are set later show as a changed config.
- */
-export function trackGitFiles(
-  roots: readonly string[],
-  { top, hookFolders, includes }: Pick<UserGitSettings, "hookFolders" | "includes"> & { top: string },
-): () => string[] {
+export interface GitFiles {
+  /** Those that were added, changed or removed since the last call. */
+  changed(this: void): string[];
+  /** Says that a file of settings is no more dangerous with `after` than with `before`. */
+  vouch(path: string, before: Buffer | undefined, after: Buffer): void;
+}
+
+/** Follows the files in `roots` that tell the user's own git what to run. */
+export function trackGitFiles(roots: readonly string[], named: readonly string[]): GitFiles {
   function take(earlier: Iterable<string> = []): Map<string, string> {
     const { gitFolders, checkouts } = findGitPlaces(roots);
     const owners = gitFolders.flatMap((folder) => [folder, ...worktreeEntries(folder)]);
-    const hooks = [...owners.map((folder) => join(folder, "hooks")), ...hookFolders.map((at) => resolve(top, at))];
+    const hooks = [...owners.map((folder) => join(folder, "hooks")), ...named];
     const paths = [
-      ...includes,
+      ...named,
       ...checkouts.map((folder) => join(folder, ".git")),
       ...owners.flatMap((folder) => SETTINGS_FILES.map((name) => join(folder, name))),
       ...hooks.flatMap((folder) =>
@@ -39,12 +39,26 @@ export function trackGitFiles(
   }
 
   let known = take();
-  return () => {
-    const [before, now] = [known, take(known.keys())];
-    known = now;
-    const paths = new Set([...before.keys(), ...now.keys()]);
-    return [...paths].filter((path) => before.get(path) !== now.get(path)).sort();
+  let vouched = new Set<string>();
+  const isVouched = (path: string, print = ""): boolean => vouched.has(`${print.split(" ")[1]} ${path}`);
+  return {
+    changed() {
+      const [before, now] = [known, take(known.keys())];
+      const paths = [...new Set([...before.keys(), ...now.keys()])];
+      const changed = paths.filter((path) => before.get(path) !== now.get(path) && !isVouched(path, now.get(path)));
+      [known, vouched] = [now, new Set()];
+      return changed.sort();
+    },
+    vouch(path, before, after) {
+      const print = before?.length ? ` ${digestOf(before)}` : undefined;
+      if (!print || known.get(path)?.endsWith(print) || isVouched(path, print))
+        vouched.add(`${digestOf(after)} ${path}`);
+    },
   };
+}
+
+function digestOf(content: Buffer): string {
+  return createHash("sha256").update(content).digest("hex");
 }
 
 /** Compares by content, since git rewrites a config even when nothing changes. Empty for a folder or a missing file. */
@@ -54,5 +68,5 @@ function fingerprint(path: string): string {
   const content = readSmallFile(path);
   // Every linked worktree has this file. It points to settings that are already watched.
   if (stats.isFile() && WORKTREE_LINK.test(path) && content?.toString() === "../..\n") return "";
-  return `${stats.mode} ${content ? createHash("sha256").update(content).digest("hex") : stats.ctimeMs}`;
+  return `${stats.mode} ${content ? digestOf(content) : stats.ctimeMs}`;
 }

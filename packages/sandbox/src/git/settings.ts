@@ -5,9 +5,9 @@ import { isChangeable, isSteerable, isWithinAny, readSmallFile } from "@fairlead
 import { canonical } from "../paths.ts";
 import type { HostGit } from "@fairlead/internals/host-git";
 
-const IDENTITY = /^(user|author|committer)\.(name|email)$/;
+export const IDENTITY: RegExp = /^(user|author|committer)\.(name|email)$/;
 // What shapes a commit or the history. Credentials, addresses, aliases and signing stay on the host.
-const PLAIN = new Set(
+export const PLAIN: ReadonlySet<string> = new Set(
   words(`
     user.useconfigonly core.autocrlf core.eol core.safecrlf core.whitespace core.commentchar core.quotepath
     core.filemode core.ignorecase core.symlinks core.precomposeunicode init.defaultbranch commit.cleanup
@@ -19,12 +19,15 @@ const PLAIN = new Set(
 /** Settings that name a file, each with the name of its copy. Git finds the first two under those names by itself. */
 const FILES = { "core.excludesfile": "ignore", "core.attributesfile": "attributes", "commit.template": "template" };
 
-interface Setting {
+export interface Entry {
+  key: string;
+  value: string;
+}
+
+export interface Setting extends Entry {
   scope: string;
   /** The file that set it, if a file did. */
   origin: string | undefined;
-  key: string;
-  value: string;
 }
 
 export interface UserGitSettings {
@@ -32,26 +35,26 @@ export interface UserGitSettings {
   plain: Setting[];
   /** By the name of the copy. */
   files: Map<string, Buffer>;
-  /** Every `core.hooksPath`, and every included file, as written. */
-  hookFolders: string[];
-  includes: string[];
 }
 
 interface Places {
-  workspace: string;
-  /** Where git runs from, and so what its relative paths start at. */
-  top: string;
   home: string;
   writable: readonly string[];
   hidden: readonly string[];
 }
 
-/** Asks the user's own git which settings apply in the workspace, so that conditional includes work. */
-export async function readGitSettings(git: HostGit, places: Places): Promise<UserGitSettings> {
-  const { workspace, top, home, writable, hidden } = places;
+/**
+ * Asks the user's own git which settings apply in a folder, so that conditional includes work. `top` is where git runs
+ * from, and so where its relative paths start.
+ */
+export async function listSettings(git: HostGit, folder: string, top: string): Promise<Setting[]> {
   const args = ["config", "--list", "--null", "--includes", "--show-scope", "--show-origin"] as const;
   // A broken repository makes git fail, but the user's global settings should still apply.
-  const all = parse((await git(args, workspace)) ?? (await git(args, "/")) ?? "", top);
+  return parse((await git(args, folder)) ?? (await git(args, "/")) ?? "", top);
+}
+
+/** Those that commands get. */
+export function userSettings(all: readonly Setting[], { home, writable, hidden }: Places): UserGitSettings {
   const expand = (path: string): string => path.replace(/^~(?=\/)/, home);
   const isUsers = ({ scope }: Setting): boolean => scope !== "local" && scope !== "worktree";
   const isFixed = ({ origin }: Setting): boolean => origin === undefined || !isChangeable(origin, writable);
@@ -74,14 +77,7 @@ export async function readGitSettings(git: HostGit, places: Places): Promise<Use
     const isInProject = key === "core.hookspath" && !/^[/~]/.test(value);
     return isUsers(setting) && (PLAIN.has(key) || isInProject);
   };
-  return {
-    plain: all.filter(isPassed),
-    files,
-    hookFolders: all.filter(({ key }) => key === "core.hookspath").map(({ value }) => expand(value)),
-    includes: all
-      .filter(({ key }) => /^include(if\..*)?\.path$/.test(key))
-      .map(({ origin = "/", value }) => resolve(origin, "..", expand(value))),
-  };
+  return { plain: all.filter(isPassed), files };
 }
 
 /** Writes the settings as the scratch home's global config, so that a repository's own settings still override them. */
@@ -90,13 +86,18 @@ export function writeGitSettings({ plain, files }: UserGitSettings, scratchHome:
   if (files.size > 0) mkdirSync(folder, { recursive: true });
   for (const [name, content] of files) writeFileSync(join(folder, name), content);
   const template = files.has("template") ? [{ key: "commit.template", value: "~/.config/git/template" }] : [];
-  const lines = [...plain, ...template].map(({ key, value }) => {
+  const text = formatSettings([...plain, ...template]);
+  if (text) writeFileSync(join(scratchHome, ".gitconfig"), text);
+}
+
+export function formatSettings(entries: readonly Entry[]): string {
+  const quote = (text: string): string => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+  const lines = entries.map(({ key, value }) => {
     const [section, ...rest] = key.split(".");
     const name = rest.pop();
-    const quoted = value.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n");
-    return `[${[section, ...rest.map((part) => `"${part}"`)].join(" ")}]\n\t${name} = "${quoted}"\n`;
+    return `[${section}${rest.length > 0 ? ` ${quote(rest.join("."))}` : ""}]\n\t${name} = ${quote(value)}\n`;
   });
-  if (lines.length > 0) writeFileSync(join(scratchHome, ".gitconfig"), lines.join(""));
+  return lines.join("");
 }
 
 function parse(listing: string, top: string): Setting[] {

@@ -5,6 +5,7 @@ import { basename, dirname, join, relative } from "node:path";
 import { attempt } from "@fairlead/internals";
 import type { ToolContext, WriteFollower } from "@fairlead/tool-stream";
 import { errorCode, SandboxError } from "../errors.ts";
+import type { Sandbox } from "../sandbox.ts";
 import { changedError, SeenFiles } from "./seen.ts";
 import { folderError, type SandboxView } from "./view.ts";
 
@@ -35,10 +36,12 @@ export class WorkspaceFiles {
   readonly view: SandboxView;
   readonly seen: SeenFiles = new SeenFiles();
   readonly #hasDescriptorPaths = existsSync("/proc/self/fd");
+  readonly #checkWrite: Sandbox["checkWrite"];
   #lastChange: Promise<unknown> = Promise.resolve();
 
-  constructor(view: SandboxView) {
+  constructor(view: SandboxView, checkWrite: Sandbox["checkWrite"]) {
     this.view = view;
+    this.#checkWrite = checkWrite;
   }
 
   read<T>(path: string, use: (file: FileHandle, stats: Stats) => Promise<T>): Promise<T> {
@@ -77,7 +80,9 @@ export class WorkspaceFiles {
    */
   replace(path: string, { context, isPartial, produce }: Replacement): Promise<void> {
     const change = this.#lastChange.then(async () => {
-      const { name, real } = this.view.resolve(path, true);
+      const { name, real, isScratch } = this.view.resolve(path, true);
+      const check = isScratch ? undefined : this.#checkWrite;
+      await check?.(real, "file");
       const old = await this.read(path, async (file, stats) => ({
         stats,
         isKnown: await this.seen.check(context, name, { file, stats, isPartial }),
@@ -91,7 +96,11 @@ export class WorkspaceFiles {
       const followers: (WriteFollower | void)[] = [];
       const announce = async (host: string): Promise<void> =>
         void followers.push(await context.files?.willWrite?.({ action: "replace", path: host }));
-      const writing = this.#withEntry(path, announce, async (entry) => {
+      const beforeFolder = async (host: string): Promise<void> => {
+        await check?.(host, "folder");
+        await announce(host);
+      };
+      const writing = this.#withEntry(path, beforeFolder, async (entry) => {
         const draft = `.fairlead-${randomUUID()}`;
         for (const host of [real, join(dirname(real), draft)]) await announce(host);
         await replaceEntry(path, entry, { content, draft, expected: old?.stats }, async (file) => {

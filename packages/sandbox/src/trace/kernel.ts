@@ -6,7 +6,7 @@ import type * as Koffi from "koffi";
 export const TAG_LIMIT = 10;
 export const RECEIVE = 0xc0502100;
 export const SEND = 0xc0182101;
-const SET_FLAGS = 0x40082104;
+const [ADD_DESCRIPTOR, SET_FLAGS] = [0x40182103, 0x40082104];
 const [F_SETSIG, F_SETLEASE, F_RDLCK, SIGURG] = [10, 1024, 0, 23];
 const [CLOSE_ON_EXEC, NON_BLOCKING] = [0o2000000, 0o4000];
 const [IN_CLOSE_WRITE, IN_DONT_FOLLOW, EVENT_BYTES] = [8, 0x2000000, 16];
@@ -19,6 +19,10 @@ export interface Kernel {
   receive(listener: number, notice: Buffer, waitMs: number): boolean;
   /** Lets a stopped call go on. */
   release(listener: number, id: bigint): void;
+  /** Ends a stopped call without making it. A negative `result` is an error's number. */
+  finish(listener: number, id: bigint, result: number): void;
+  /** Gives a stopped process a copy of a descriptor (5.9). Returns its number there, or else a negative one. */
+  lend(listener: number, id: bigint, descriptor: number, flags: number): number;
   /** Lets the listener run on the core of the process that it has stopped, where Linux can (6.6). */
   wakeNearby(listener: number): void;
   /** Undefined if the process is gone, or is another user's. */
@@ -74,6 +78,9 @@ export function loadKernel(): Kernel {
     if (result < 0) throw new Error(`no descriptor is left (error ${koffi.errno()})`);
     return result;
   };
+  const send = (listener: number, answer: BigUint64Array): void => {
+    while (ioctl(listener, SEND, answer) < 0 && koffi.errno() === koffi.os.errno.EINTR);
+  };
   return {
     koffiPath,
     receive(listener, notice, waitMs) {
@@ -82,8 +89,19 @@ export function loadKernel(): Kernel {
     },
     release(listener, id) {
       reply[0] = id;
-      while (ioctl(listener, SEND, reply) < 0 && koffi.errno() === koffi.os.errno.EINTR);
+      send(listener, reply);
     },
+    finish: (listener, id, result) =>
+      send(
+        listener,
+        BigUint64Array.of(id, BigInt(Math.max(result, 0)), BigInt.asUintN(32, BigInt(Math.min(result, 0)))),
+      ),
+    lend: (listener, id, descriptor, flags) =>
+      ioctl(
+        listener,
+        ADD_DESCRIPTOR,
+        BigUint64Array.of(id, BigInt(descriptor) << 32n, BigInt(flags & CLOSE_ON_EXEC) << 32n),
+      ),
     wakeNearby: (listener) => void ioctlWithValue(listener, SET_FLAGS, 1),
     tagOf: (pid) => (prlimit(pid, TAG_LIMIT, null, limit) === 0 ? Number(limit[0]) : undefined),
     peek(pid, address) {

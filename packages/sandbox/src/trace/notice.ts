@@ -1,19 +1,31 @@
 // Reads a stopped system call, and finds the paths that it is about to write, as its process sees them.
+import { attempt } from "@fairlead/internals";
 import { MAX_LINKS } from "@fairlead/internals/host-files";
 import type { Kernel } from "./kernel.ts";
 import { findCall, OPENAT2, type Place, type SystemCall, WRITE_FLAGS } from "./system-calls.ts";
 
 export const NOTICE_BYTES = 80;
-const [AT_FDCWD, AT_SYMLINK_NOFOLLOW, O_EXCL, RENAME_EXCHANGE] = [-100, 0x100, 0o200, 2];
+const [AT_FDCWD, AT_SYMLINK_NOFOLLOW, AT_SYMLINK_FOLLOW, RENAME_EXCHANGE] = [-100, 0x100, 0x400, 2];
+const [O_CREAT, O_EXCL, CREAT_FLAGS] = [0o100, 0o200, 0o1101];
 const MAX_PATH_BYTES = 4096;
-const OWN_PROCESS = /^\/proc\/(?:self|thread-self)(\/(?:fd\/\d+|cwd))$/;
+const OWN_PROCESS = /^\/proc\/(?:self|thread-self)(\/(?:fd\/\d+|cwd|root))$/;
+const OTHER_PROCESS = /^\/proc\/\d+\/(task\/\d+\/)?(fd\/\d+|cwd|root)$/;
 
 /** Its paths are byte strings, with no link on the way. */
 export interface Intent {
   does: SystemCall["does"];
   path: string;
-  from?: string;
+  from?: string | undefined;
+  /** For a hard link: the file that gets a second name. */
+  linked?: string | undefined;
+  opening?: { flags: number; mode: number; creates: boolean; isExclusive: boolean } | undefined;
 }
+
+/**
+ * What happens in place of a call: it fails with this error, or succeeds with no effect. An `open` can also be given
+ * the host's file `draft`.
+ */
+export type Ruling = "EPERM" | "ENOENT" | "EEXIST" | "skip" | { draft: string; onClosed(this: void): void };
 
 /** Folders, as a process names them, that are no links. It is valid until a link is made or something is moved. */
 export type KnownFolders = Set<string>;
@@ -37,9 +49,12 @@ export class Notice {
     const call = findCall(this.#bytes.readUInt32LE(20), number);
     if (!call) return [];
     const { does } = call;
-    let flags = call.flags === undefined ? 0 : this.#integer(call.flags);
+    let flags = call.flags === undefined ? Number(does === "open") * CREAT_FLAGS : this.#integer(call.flags);
+    let mode = does === "open" ? this.#integer((call.flags ?? 0) + 1) : 0;
     if (number === OPENAT2) {
-      flags = this.#kernel.peek(this.thread, this.#address(2))?.readUInt16LE(0) ?? WRITE_FLAGS;
+      const read = (offset: bigint): number | undefined =>
+        attempt(() => this.#kernel.peek(this.thread, this.#address(2) + offset)?.readUInt32LE(0));
+      [flags, mode] = [read(0n) ?? WRITE_FLAGS, read(8n) ?? 0];
       if (!(flags & WRITE_FLAGS)) return [];
     }
     const follows =
@@ -50,6 +65,11 @@ export class Notice {
     const from = call.from && this.#pathAt(call.from, false, known);
     if (path === undefined || (call.from && from === undefined))
       return this.#kernel.readLink(`/proc/${this.thread}/root`) === undefined ? undefined : [];
+    if (call.linked) return [{ does, path, linked: this.#pathAt(call.linked, !!(flags & AT_SYMLINK_FOLLOW), known) }];
+    if (does === "open") {
+      const [creates, isExclusive] = [!!(flags & O_CREAT), !!(flags & O_EXCL)];
+      return [{ does, path, opening: { flags, mode: mode & 0o777, creates, isExclusive } }];
+    }
     if (from === undefined) return [{ does, path }];
     return [{ does, path, from }, ...(flags & RENAME_EXCHANGE ? [{ does, path: from, from: path }] : [])];
   }
@@ -84,7 +104,7 @@ export class Notice {
   }
 
   #linkAt(path: string): string | undefined {
-    if (!path.startsWith("/proc/")) return this.#ownLink(`/root${path}`);
+    if (!path.startsWith("/proc/") || OTHER_PROCESS.test(path)) return this.#ownLink(`/root${path}`);
     // Read from here, /proc/self would be the host.
     const own = OWN_PROCESS.exec(path)?.[1];
     return own && this.#ownLink(own);

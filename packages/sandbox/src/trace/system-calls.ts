@@ -7,7 +7,9 @@ export interface SystemCall {
   does: "open" | "truncate" | "folder" | "name" | "link" | "move" | "touch";
   at: Place;
   from?: Place;
-  /** The position of its flags. */
+  /** The file that a hard link is made to. */
+  linked?: Place;
+  /** The position of its flags. In an `open`, the mode comes next. */
   flags?: number;
 }
 
@@ -33,8 +35,8 @@ const CALLS: Record<string, readonly [Numbers, SystemCall]> = {
   mknodat:     [[259, 297,  33, 324], { does: "name", at: [0, 1] }],
   symlink:     [[ 88,  83,   _,  83], { does: "link", at: [_, 1] }],
   symlinkat:   [[266, 304,  36, 331], { does: "link", at: [1, 2] }],
-  link:        [[ 86,   9,   _,   9], { does: "link", at: [_, 1] }],
-  linkat:      [[265, 303,  37, 330], { does: "link", at: [2, 3] }],
+  link:        [[ 86,   9,   _,   9], { does: "link", linked: [_, 0], at: [_, 1] }],
+  linkat:      [[265, 303,  37, 330], { does: "link", linked: [0, 1], at: [2, 3], flags: 4 }],
   rename:      [[ 82,  38,   _,  38], { does: "move", from: [_, 0], at: [_, 1] }],
   renameat:    [[264, 302,  38, 329], { does: "move", from: [0, 1], at: [2, 3] }],
   renameat2:   [[316, 353, 276, 382], { does: "move", from: [0, 1], at: [2, 3], flags: 4 }],

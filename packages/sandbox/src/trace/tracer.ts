@@ -1,13 +1,13 @@
 // Tells the host of each write by a child's processes just before it happens. The listeners run on the host's own thread.
-import { existsSync } from "node:fs";
-import { release } from "node:os";
+import { closeSync, existsSync, openSync } from "node:fs";
+import { constants, release } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "@fairlead/internals";
-import { forSystem, toText } from "@fairlead/internals/byte-paths";
+import { attempt, messageOf } from "@fairlead/internals";
+import { forSystem, fromText, toText } from "@fairlead/internals/byte-paths";
 import type { Write, WriteFollower, WriteListener } from "@fairlead/tool-stream";
 import { appointHeir } from "./heir.ts";
 import { type Kernel, loadKernel } from "./kernel.ts";
-import { type Intent, type KnownFolders, Notice, NOTICE_BYTES } from "./notice.ts";
+import { type Intent, type KnownFolders, Notice, NOTICE_BYTES, type Ruling } from "./notice.ts";
 import { processesTagged, stateOf } from "./processes.ts";
 import { Spawner, type Started, type StartOptions } from "./spawner.ts";
 import { UnfinishedWrites } from "./unfinished.ts";
@@ -16,6 +16,8 @@ import { UnfinishedWrites } from "./unfinished.ts";
 const [SLICE_MS, LINGER_MS] = [3, 0.3];
 const SWEEP_MS = 1000;
 const LOOKS_AT_EXIT = 40;
+/** The access mode, O_TRUNC and O_APPEND. */
+const DRAFT_FLAGS = 0o3003;
 const ACTIONS = {
   open: "change",
   truncate: "change",
@@ -27,7 +29,9 @@ const ACTIONS = {
 } as const satisfies Record<Intent["does"], Write["action"]>;
 
 export interface Tracing {
-  onWrite: WriteListener;
+  onWrite?: WriteListener | undefined;
+  /** May overrule a write, once `onWrite` has heard of it. It gets the host's paths, and must not reject. */
+  screen?: ((intent: Intent) => Promise<Ruling | undefined> | undefined) | undefined;
   /** For an isolated child: the host's path for one of the child's, if it may write there. Both are byte strings. */
   toHost?: ((path: string) => string | undefined) | undefined;
 }
@@ -131,26 +135,55 @@ export class Tracer {
     const tree = this.#treeOf(thread);
     const intents = tree && notice.intents(tree.known);
     const touched = intents?.[0]?.does === "touch" ? (tree?.toHost ?? String)(intents[0].path) : undefined;
-    if (touched !== undefined && this.#unfinished.goesOn(thread, touched)) return go();
-    this.#unfinished.movedOn(thread);
+    const goesOn = touched !== undefined && this.#unfinished.goesOn(thread, touched);
+    if (!goesOn) this.#unfinished.movedOn(thread);
     // A new process often means that the one before it has ended.
     if (!threads.has(thread)) this.#unfinished.look();
     threads.add(thread);
 
-    if (tree && !intents && stateOf(thread)?.isZombie === false) void hear(tree, { action: "unknown", path: "" });
+    const isUnreadable = tree && !intents && stateOf(thread)?.isZombie === false;
+    if (isUnreadable) void hear(tree, { action: "unknown", path: "" });
+    if (isUnreadable && tree.screen) return this.#overrule(tree, notice, "EPERM");
     if (!tree || !intents) return go();
-    const waits = intents.flatMap((intent) => this.#report(tree, thread, intent) ?? []);
-    if (waits.length === 0) return go();
-    void Promise.all(waits).then(() => (go(), this.#unfinished.lookIn(1)));
+    const onHost = intents.flatMap((intent) => this.#onHost(tree, intent) ?? []);
+    const screen = (): Promise<void> | void => {
+      const rulings = onHost.flatMap((intent) => tree.screen?.(intent) ?? []);
+      if (rulings.length === 0) return go();
+      return Promise.all(rulings).then((all) => {
+        const ruling = all.find((given) => given !== undefined);
+        if (ruling) this.#overrule(tree, { id, thread }, ruling, onHost[0]?.opening?.flags);
+        else go();
+      });
+    };
+    const waits = goesOn || !tree.onWrite ? [] : onHost.flatMap((intent) => this.#report(tree, thread, intent) ?? []);
+    const answered = waits.length === 0 ? screen() : Promise.all(waits).then(screen);
+    void answered?.then(() => this.#unfinished.lookIn(1));
   }
 
-  #report(tree: Tree, thread: number, intent: Intent): Promise<void> | undefined {
-    const { toHost = (path) => path, tag } = tree;
-    const { does } = intent;
+  #overrule({ tag }: Tree, { id, thread }: Pick<Notice, "id" | "thread">, ruling: Ruling, flags = 0): void {
+    const finish = (result: number): void => this.#kernel.finish(this.#spawner.listener, id, result);
+    if (typeof ruling === "string") return finish(ruling === "skip" ? 0 : -constants.errno[ruling]);
+    const descriptor = attempt(() => openSync(ruling.draft, flags & DRAFT_FLAGS));
+    if (descriptor === undefined) return finish(-constants.errno.EPERM);
+    const lent = this.#kernel.lend(this.#spawner.listener, id, descriptor, flags);
+    const follower: WriteFollower = ({ type }) => (type === "done" ? ruling.onClosed() : undefined);
+    closeSync(descriptor);
+    if (lent >= 0) this.#unfinished.add({ tag, thread, path: fromText(ruling.draft), opens: true, follower });
+    finish(lent < 0 ? -constants.errno.EPERM : lent);
+  }
+
+  /** Undefined if it can change nothing of the host's. */
+  #onHost({ toHost = (path) => path }: Tree, intent: Intent): Intent | undefined {
+    const { does, from, linked } = intent;
     if (does === "move" || does === "link") this.#forgetFolders();
-    const [path, from] = [toHost(intent.path), intent.from && toHost(intent.from)];
+    const path = toHost(intent.path);
     // Many programs make each folder on the way to each file, whether or not it is there.
     if (path === undefined || (does === "folder" && existsSync(forSystem(path)))) return undefined;
+    return { ...intent, path, from: from && toHost(from), linked: linked && toHost(linked) };
+  }
+
+  #report(tree: Tree, thread: number, { does, path, from }: Intent): Promise<void> | undefined {
+    const { tag } = tree;
     const follow = (follower: WriteFollower | void): void => {
       // A file with no name may be linked while it is still being written.
       if (follower)
@@ -179,7 +212,7 @@ export class Tracer {
 /** A listener that fails must not leave a process stopped. */
 function hear({ onWrite }: Tree, write: Write): ReturnType<WriteListener> {
   try {
-    return onWrite(write);
+    return onWrite?.(write);
   } catch (error) {
     process.emitWarning(`onWrite failed: ${messageOf(error)}`, "FairleadListenerWarning");
     return undefined;
