@@ -87,3 +87,13 @@ test("a chat has the servers' tools, warns of one that is missing, and ends them
   expect(JSON.parse(about)).toMatchObject({ pid: expect.any(Number) });
   expect(isAlive((JSON.parse(about) as { pid: number }).pid)).toBe(false);
 });
+
+test.each([
+  [false, 3],
+  [true, 0],
+])("--trust-reads with a server whose trust is %s ends with status %i", async (trust, status) => {
+  const user = await newUser([call("odd__about"), submit("done")]);
+  configure(user.project, { odd: { ...odd, trust, disabledTools: ["die"] } });
+  expect((await user.run("--mcp-config", "mcp.json", "--ask-later", "--trust-reads").done).status).toBe(status);
+  expect(JSON.stringify(user.model.requests[0]!.body)).not.toContain("odd__die");
+});

@@ -12,7 +12,7 @@ import { describeError, UsageError } from "./program.ts";
 const ANCESTORS = "FAIRLEAD_MCP_ANCESTORS";
 
 export interface McpChoices {
-  /** More servers, such as an editor's. They replace the file's servers of the same name. */
+  /** More servers, such as an editor's. One that has the name of a server in the file replaces it, but keeps its lists of tools. */
   servers?: Record<string, McpServerConfig>;
   /** For results that go to code and not to a model, and so are not cut short. */
   keepsWholeResults?: boolean;
@@ -31,8 +31,12 @@ export async function openMcpTools(
   if (!path && Object.keys(servers).length === 0)
     return { tools: [], instructions: "", [Symbol.asyncDispose]: () => Promise.resolve() };
   const { connectMcpServers } = await import("@fairlead/mcp/client");
+  const all = path ? await readServers(path, warn) : {};
+  for (const [name, server] of Object.entries(servers)) {
+    all[name] = { tools: all[name]?.tools, disabledTools: all[name]?.disabledTools, ...server };
+  }
   return connectMcpServers({
-    servers: { ...(path ? await readServers(path, warn) : {}), ...servers },
+    servers: all,
     cwd: path ? dirname(resolve(path)) : undefined,
     maxTextBytes: keepsWholeResults ? Infinity : undefined,
     tracesWrites,

@@ -33,7 +33,7 @@ export class AgentShell {
       readable: [...readable, policy.workspaceRoot],
       hidden: [dshHome()].filter((path) => existsSync(path)),
       network: config.network ?? isFree,
-      isolation: config.isolation ?? (isFree ? "off" : "required"),
+      isolation: config.isolation ?? (isFree && config.network !== false ? "off" : "required"),
       onFigure: (figure) => saveFigure(figure, resolve(figures)),
     });
   }

@@ -15,7 +15,7 @@ export interface PluginConfig {
   network?: boolean;
   /** Further paths that cells may read. */
   readable?: string[];
-  /** Default `required`, unless dsh's own mode is `danger-full-access`. */
+  /** Default `required`, unless dsh's own mode is `danger-full-access` and `network` is not set to false. */
   isolation?: "auto" | "required" | "off";
   /** For each cell. Default 10 minutes. */
   timeoutMs?: number;
@@ -36,7 +36,11 @@ const configSchema: z.ZodType<PluginConfig> = z
     timeoutMs: z.int().positive(),
     figures: path,
   })
-  .partial();
+  .partial()
+  .refine(({ network, isolation = "required" }) => network !== false || isolation === "required", {
+    path: ["network"],
+    error: "false needs `isolation: required`, since nothing else keeps a cell off the network",
+  });
 
 export function readConfig(given: unknown): PluginConfig {
   const { data, error } = configSchema.safeParse(given ?? {});

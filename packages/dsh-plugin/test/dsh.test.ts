@@ -152,3 +152,7 @@ test.skipIf(!canRun)("in dsh's Code Mode, `only` leaves the agent its one tool, 
 test("a misspelt setting is refused by name", () => {
   expect(() => apply({}, { onyl: true } as never)).toThrow("onyl");
 });
+
+test("a ban on the network is refused where nothing would keep it", () => {
+  expect(() => apply({}, { network: false, isolation: "auto" })).toThrow("network: false needs");
+});

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { isAlive, until } from "@fairlead/testkit";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { connectMcpServers } from "../src/client.ts";
-import { connected, odd, sampleOverHttp } from "./support/harness.ts";
+import { connected, odd, sampleOverHttp, serveSample } from "./support/harness.ts";
 import { PIXEL } from "./support/tools.ts";
 
 async function about(mcp: Awaited<ReturnType<typeof connected>>) {
@@ -10,7 +10,7 @@ async function about(mcp: Awaited<ReturnType<typeof connected>>) {
 }
 
 test("lists every page, and keeps clashing names apart", async () => {
-  const mcp = await connected({ odd: odd(), "2nd one": odd() });
+  const mcp = await connected({ odd: { ...odd(), trust: true }, "2nd one": { ...odd(), trust: true } });
   expect(mcp.tools).toHaveLength(14);
   expect(mcp.tools.filter((tool) => tool.idempotent).map(({ name }) => name)).toEqual([
     "odd__about",
@@ -136,7 +136,7 @@ test("an oversized message ends the server, not the host", async () => {
 });
 
 test("an HTTP server that breaks in mid-call gives an error at once", async () => {
-  const { http, ...server } = await sampleOverHttp();
+  const { http, server } = await serveSample();
   const mcp = await connected({ web: server });
   const result = await mcp.call("web__hang", {}, { progress: () => http.closeAllConnections() });
   expect(result.content).toContain("This call may have run");
@@ -200,7 +200,10 @@ test("gives each server's instructions under its name, up to a limit", async () 
 test.skipIf(!process.allowedNodeEnvironmentFlags.has("--use-env-proxy"))(
   "HTTP_PROXY carries a server's calls",
   async () => {
-    const { url, headers, http } = await sampleOverHttp();
+    const {
+      server: { url, headers },
+      http,
+    } = await serveSample();
     // The server is its own proxy, and the name is only ever told to it.
     const asked = new Set<string | undefined>();
     http.prependListener("request", (request) => {

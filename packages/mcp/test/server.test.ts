@@ -39,7 +39,7 @@ test("readOnly and idempotent survive the round trip, and parallel alone is not 
     execute: () => "",
     ...given,
   }));
-  const mcp = await connected({ s: await sampleOverHttp({ tools }) });
+  const mcp = await connected({ s: { ...(await sampleOverHttp({ tools })), trust: true } });
   expect(mcp.tools).toMatchObject([
     { idempotent: false, readOnly: false },
     { idempotent: false, readOnly: false },

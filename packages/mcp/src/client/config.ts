@@ -1,30 +1,47 @@
 import { z } from "zod";
 import { describeError, McpError } from "../errors.ts";
+import { knownFields, type McpServerRights, rightsSchema, switchSchema } from "./rights.ts";
 
-export type McpServerConfig =
-  | { type?: "stdio"; command: string; args?: string[]; env?: Record<string, string>; cwd?: string }
-  | { type?: "http" | "sse"; url: string; headers?: Record<string, string> };
+export type McpServerConfig = McpServerRights &
+  (
+    | { type?: "stdio"; command: string; args?: string[]; env?: Record<string, string>; cwd?: string }
+    | { type?: "http" | "sse"; url: string; headers?: Record<string, string> }
+  );
 
 type Environment = Record<string, string | undefined>;
 
 const VARIABLE = /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
-const fileSchema = z.object({ mcpServers: z.record(z.string().min(1), z.looseObject({})) });
+const fileSchema = knownFields({ mcpServers: z.record(z.string().min(1), z.looseObject({})) }, [
+  "$schema",
+  "inputs",
+  "globalShortcut",
+  "preferences",
+  "theme",
+]);
 
 /**
  * Reads the `{ "mcpServers": … }` JSON that MCP clients share, and fills in `${NAME}` and `${NAME:-default}`.
- * No error quotes a value, since it may be a secret.
+ * A field that may narrow a server's rights is honoured or refused. No error quotes a value, since it may be a secret.
  */
 export function parseMcpConfig(json: string, options: { env?: Environment } = {}): Record<string, McpServerConfig> {
   const schemas = serverSchemas(options.env ?? process.env);
   const { mcpServers } = check(fileSchema, parseJson(json), []);
   return Object.fromEntries(
-    Object.entries(mcpServers)
-      .filter(([, entry]) => entry.disabled !== true)
-      .map(([name, entry]) => {
-        const isRemote = entry.type === undefined ? "url" in entry : entry.type !== "stdio";
-        return [name, check<McpServerConfig>(isRemote ? schemas.remote : schemas.stdio, entry, ["mcpServers", name])];
-      }),
+    enabledServers(mcpServers, "mcpServers").map(({ name, entry, rights }) => {
+      const isRemote = entry.type === undefined ? "url" in entry : entry.type !== "stdio" && entry.type !== "local";
+      return [name, { ...check(isRemote ? schemas.remote : schemas.stdio, entry, ["mcpServers", name]), ...rights }];
+    }),
   );
+}
+
+/** Also for entries that a program passes in, which it may have read from such a file by itself. */
+export function enabledServers<Entry>(
+  servers: Record<string, Entry>,
+  field: string,
+): { name: string; entry: Entry; rights: McpServerRights }[] {
+  return Object.entries(servers)
+    .filter(([name, entry]) => check(switchSchema, entry, [field, name]))
+    .map(([name, entry]) => ({ name, entry, rights: check(rightsSchema, entry, [field, name]) }));
 }
 
 function serverSchemas(env: Environment): Record<"stdio" | "remote", z.ZodType<McpServerConfig>> {

@@ -1,9 +1,10 @@
 import { describeIssues } from "@fairlead/internals";
 import { probeTracing } from "@fairlead/sandbox";
 import type { Tool } from "@fairlead/tool-stream";
+import type { ToolAnnotations } from "@modelcontextprotocol/client";
 import { z } from "zod";
 import { McpError } from "../errors.ts";
-import type { McpServerConfig } from "./config.ts";
+import { enabledServers, type McpServerConfig } from "./config.ts";
 import { withLocalNames } from "./names.ts";
 import { toToolError, toToolOutput } from "./results.ts";
 import { type McpClientEvent, ServerLink } from "./server-link.ts";
@@ -57,15 +58,16 @@ export interface McpTools extends AsyncDisposable {
 
 /** Starts all the servers at once and lists their tools. One that fails is reported, and the others go on. */
 export async function connectMcpServers(options: McpClientOptions): Promise<McpTools> {
-  const { servers, cwd = process.cwd(), onEvent, signal = new AbortController().signal } = options;
+  const { cwd = process.cwd(), onEvent, signal = new AbortController().signal } = options;
   const { data: limits, error } = limitsSchema.safeParse(options);
   if (error) throw new McpError("invalid_option", describeIssues(error));
   signal.throwIfAborted();
 
-  const hasChildren = Object.values(servers).some((config) => "command" in config);
+  const servers = enabledServers(options.servers, "servers");
+  const hasChildren = servers.some(({ entry }) => "command" in entry);
   const tracesWrites = options.tracesWrites === true && hasChildren && (await probeTracing()).available;
-  const links = Object.entries(servers).map(
-    ([name, config]) => new ServerLink(name, config, { ...limits, cwd, tracesWrites, onEvent }),
+  const links = servers.map(
+    ({ name, entry, rights }) => new ServerLink(name, entry, { ...limits, rights, cwd, tracesWrites, onEvent }),
   );
   let closing: Promise<unknown> | undefined;
   const close = async (): Promise<void> => {
@@ -86,8 +88,7 @@ export async function connectMcpServers(options: McpClientOptions): Promise<McpT
       description: remote.description || remote.title || remote.name,
       // Providers refuse an object schema that has no `properties`.
       inputSchema: { properties: {}, ...remote.inputSchema },
-      idempotent: remote.annotations?.readOnlyHint === true || remote.annotations?.idempotentHint === true,
-      readOnly: remote.annotations?.readOnlyHint === true,
+      ...traitsOf(link.isTrusted ? remote.annotations : undefined),
       // A server's hint that a tool only reads is no evidence.
       writes: () => (link.isTraced ? [] : undefined),
       async execute(input, context) {
@@ -100,6 +101,11 @@ export async function connectMcpServers(options: McpClientOptions): Promise<McpT
   );
   const instructions = links.flatMap(instructionsOf).join("\n\n");
   return { tools, instructions, close, [Symbol.asyncDispose]: close };
+}
+
+function traitsOf(hints: ToolAnnotations = {}): Pick<Tool, "idempotent" | "readOnly"> {
+  const readOnly = hints.readOnlyHint === true;
+  return { readOnly, idempotent: readOnly || hints.idempotentHint === true };
 }
 
 function instructionsOf({ name, instructions }: ServerLink): string[] {

@@ -13,22 +13,28 @@ interface ListOptions {
 }
 
 /**
- * The tools that can be called. Each is validated alone, since the SDK would refuse the whole list for one bad tool.
+ * The tools that can be called, and the names of all that are listed. Each is validated alone, since the SDK would refuse the whole list for one bad tool.
  */
-export async function listTools(client: Client, options: ListOptions): Promise<RemoteTool[]> {
+export async function listTools(
+  client: Client,
+  options: ListOptions,
+): Promise<{ tools: RemoteTool[]; names: Set<string> }> {
   const { signal, timeout } = options;
   const tools = new Map<string, RemoteTool>();
+  const names = new Set<string>();
   const cursors = new Set<string>();
   for (let params = {}; cursors.size < MAX_PAGES; ) {
     const page = await client.request({ method: "tools/list", params }, pageSchema, { signal, timeout });
     for (const listed of page.tools) {
       const tool = readTool(listed);
-      if (typeof tool === "string") options.onSkipped(namedSchema.safeParse(listed).data?.name ?? "(no name)", tool);
+      const name = namedSchema.safeParse(listed).data?.name;
+      if (name !== undefined) names.add(name);
+      if (typeof tool === "string") options.onSkipped(name ?? "(no name)", tool);
       // This client does not use MCP tasks, so every call to such a tool would fail.
       else if (tool.execution?.taskSupport !== "required") tools.set(tool.name, withUsablePatterns(tool));
     }
     const cursor = page.nextCursor;
-    if (cursor == null || cursors.has(cursor)) return [...tools.values()];
+    if (cursor == null || cursors.has(cursor)) return { tools: [...tools.values()], names };
     cursors.add(cursor);
     params = { cursor };
   }

@@ -11,8 +11,9 @@ import { describeError } from "../errors.ts";
 import type { McpServerConfig } from "./config.ts";
 import { connect, type Connection, type ConnectionOptions } from "./connection.ts";
 import { listTools } from "./list-tools.ts";
+import { isOffered, type McpServerRights, strayNames } from "./rights.ts";
 
-/** `server_failed`: it did not start, and has no tools. `server_lost`: it ended later. `tool_skipped`: one tool is not valid. */
+/** `server_failed`: it did not start, and has no tools. `server_lost`: it ended later. `tool_skipped`: one tool is not valid, or is missing. */
 export interface McpClientEvent {
   type: "server_failed" | "server_lost" | "tool_skipped";
   server: string;
@@ -20,6 +21,7 @@ export interface McpClientEvent {
 }
 
 export interface LinkOptions extends ConnectionOptions {
+  rights: McpServerRights;
   callTimeoutMs: number;
   tracesWrites: boolean;
   onEvent?(event: McpClientEvent): void;
@@ -32,6 +34,8 @@ export class ServerLink {
   instructions: string | undefined;
   /** Whether the server is a child of this process whose writes are heard. */
   readonly isTraced: boolean;
+  /** Whether the user believes what the server says about its tools. */
+  readonly isTrusted: boolean;
   readonly #config: McpServerConfig;
   readonly #options: LinkOptions;
   readonly #closing = new AbortController();
@@ -45,6 +49,7 @@ export class ServerLink {
   constructor(name: string, config: McpServerConfig, options: LinkOptions) {
     this.name = name;
     this.#config = config;
+    this.isTrusted = options.rights.trust === true;
     this.isTraced = options.tracesWrites && "command" in config;
     this.#options = { ...options, onWrite: this.isTraced ? (write) => this.#onWrite?.(write) : undefined };
   }
@@ -54,13 +59,22 @@ export class ServerLink {
     try {
       const { client } = await abortable(this.#connect(), signal);
       if (!client.getServerCapabilities()?.tools) return [];
-      const onSkipped = (tool: string, problem: string): void => {
-        const message = `MCP server "${this.name}" lists the tool "${tool}" wrongly, so it is left out: ${problem}`;
-        notify(this.#options.onEvent, { type: "tool_skipped", server: this.name, message });
-      };
-      const tools = await listTools(client, { signal, timeout: this.#options.startTimeoutMs, onSkipped });
+      const { rights, startTimeoutMs, onEvent } = this.#options;
+      const skip = (why: string): void =>
+        notify(onEvent, { type: "tool_skipped", server: this.name, message: `MCP server "${this.name}" ${why}` });
+      const onSkipped = (tool: string, problem: string): void =>
+        skip(`lists the tool "${tool}" wrongly, so it is left out: ${problem}`);
+      const { tools, names } = await listTools(client, { signal, timeout: startTimeoutMs, onSkipped });
+      const [stray] = strayNames(rights.disabledTools, names);
+      if (stray !== undefined) {
+        const known = [...names].join(", ");
+        throw new Error(
+          `its entry disables "${stray}", but it has no such tool. Correct or remove that name. It has ${known}`,
+        );
+      }
+      for (const name of strayNames(rights.tools, names)) skip(`has no tool "${name}", which its entry allows`);
       this.instructions = client.getInstructions()?.trim();
-      return tools;
+      return tools.filter(({ name }) => isOffered(rights, name));
     } catch (error) {
       const message = `MCP server "${this.name}" did not start, so its tools are missing: ${describeError(error)}`;
       await this.close();

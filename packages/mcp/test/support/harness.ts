@@ -15,7 +15,9 @@ export const odd = (mode = "") => ({
 });
 export const sampleOverStdio = { command: process.execPath, args: [join(import.meta.dirname, "stdio-server.ts")] };
 
-export async function sampleOverHttp(options: Partial<McpHttpOptions> = {}) {
+export const sampleOverHttp = async (options?: Partial<McpHttpOptions>) => (await serveSample(options)).server;
+
+export async function serveSample(options: Partial<McpHttpOptions> = {}) {
   const handler = createMcpHttpHandler({ name: "sample", tools: sampleTools(), tickMs: 100, ...options });
   const serve = toNodeHandler(handler);
   const http = createServer((request, response) => void serve(request, response)).listen(0, "127.0.0.1");
@@ -25,7 +27,7 @@ export async function sampleOverHttp(options: Partial<McpHttpOptions> = {}) {
     http.close().closeAllConnections();
   });
   const url = `http://127.0.0.1:${(http.address() as AddressInfo).port}/mcp`;
-  return { url, headers: { authorization: `Bearer ${handler.token}` }, http };
+  return { server: { url, headers: { authorization: `Bearer ${handler.token}` } }, http };
 }
 
 export async function connected(servers: McpClientOptions["servers"], options: Partial<McpClientOptions> = {}) {
