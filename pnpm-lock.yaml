@@ -1108,6 +1108,9 @@ importers:
       '@fairlead/internals':
         specifier: workspace:*
         version: link:../internals
+      '@fairlead/launcher':
+        specifier: workspace:*
+        version: link:../launcher
       '@types/proxy-from-env':
         specifier: ^1.0.4
         version: 1.0.4

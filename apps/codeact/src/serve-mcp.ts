@@ -22,6 +22,7 @@ export const SERVER_FLAGS: readonly string[] = [
   "cwd",
   "isolation",
   "repo",
+  "allowGitHooks",
   "network",
   "allowHost",
   "sandboxMemory",
@@ -39,7 +40,7 @@ export async function serveMcp(given: SessionFlags): Promise<void> {
   const warn = (message: string): void => console.error(`fairlead: ${oneLine(message)}`);
   const hidden = [stateFolder(given.state), mcpConfig].flatMap((path) => (path && existsSync(path) ? [path] : []));
   await using sandbox = await openSandbox(flags, { hidden, warn });
-  await using mcp = await openMcpTools(mcpConfig, { keepsWholeResults: true, warn });
+  await using mcp = await openMcpTools(mcpConfig, { sandbox, keepsWholeResults: true, warn });
   const context = { sandbox, settings: settingsFromFlags(given), isResumed: false, own() {} };
   await using python = await startPython(context, [...workspaceTools(sandbox), ...mcp.tools]);
 

@@ -32,6 +32,6 @@ export function liveRunnerCommand(): LiveRunnerCommand {
     args: movingFrames([node, ...HEAP_FLAGS, join(folder, "bin.cjs")]),
     readable: [folder, node, ...libraries, ...(cache ? [cache] : [])],
     env: cache ? { [CACHE_VARIABLE]: cache } : {},
-    isolation: "auto",
+    isolation: "required",
   };
 }

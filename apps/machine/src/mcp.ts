@@ -1,10 +1,15 @@
 import { oneLine, UsageError } from "@fairlead/cli-kit";
 import { openMcpTools } from "@fairlead/cli-kit/mcp";
 import type { Machine } from "@fairlead/machine-core";
+import type { Sandbox } from "@fairlead/sandbox";
 
 /** The machine with the tools and instructions of `--mcp-config` after its own. Disposing of it stops the servers. */
-export async function withMcpTools(machine: Machine, path: string | undefined): Promise<Machine & AsyncDisposable> {
-  const mcp = await openMcpTools(path, { warn: (message) => console.error(`fairlead: ${oneLine(message)}`) });
+export async function withMcpTools(
+  machine: Machine,
+  path: string | undefined,
+  sandbox?: Sandbox,
+): Promise<Machine & AsyncDisposable> {
+  const mcp = await openMcpTools(path, { sandbox, warn: (message) => console.error(`fairlead: ${oneLine(message)}`) });
   const clash = mcp.tools.find(({ name }) => machine.tools.some((own) => typeof own !== "string" && own.name === name));
   if (clash) {
     await mcp[Symbol.asyncDispose]();

@@ -12,12 +12,13 @@ export function machineFiles(name: string, folder = MACHINES_DIR): string[] {
   return [".yaml", ".yml", ".ts", ".mts"].map((extension) => join(folder, name + extension)).filter(isFile);
 }
 
-export async function findMachine(nameOrFile: string): Promise<Machine> {
-  const choices = [machineFiles(nameOrFile), machineFiles(nameOrFile, ".")];
+export async function findMachine(nameOrFile: string, onSource?: (path: string) => void): Promise<Machine> {
+  // Neither folder comes first, or a machine could write the file that replaces it.
+  const choices = [...machineFiles(nameOrFile), ...machineFiles(nameOrFile, ".")];
   const isPath = /\.\w+$/.test(nameOrFile) && isFile(nameOrFile);
-  const [path, other] = isPath ? [nameOrFile] : (choices.find((files) => files.length > 0) ?? []);
+  const [path, other] = isPath ? [nameOrFile] : choices;
   if (other) throw new UsageError(`Both ${path} and ${other} exist: give the file that you mean`);
-  if (path) return asUsage(loadMachine(path));
+  if (path) return asUsage(loadMachine(path, { onSource }));
   throw new UsageError(
     `There is no machine "${nameOrFile}", as a file or in ${MACHINES_DIR}/: "fairlead machine init" makes one`,
   );

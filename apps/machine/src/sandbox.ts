@@ -6,9 +6,9 @@ import { UsageError } from "@fairlead/cli-kit";
 import { checkSandboxFlags, openSandbox, type SandboxFlags } from "@fairlead/cli-kit/sandbox";
 import type { Machine } from "@fairlead/machine-core";
 import { type Sandbox, SandboxError } from "@fairlead/sandbox";
-import { isFile, STATE_DIR } from "./places.ts";
+import { isFile, MACHINES_DIR, STATE_DIR } from "./places.ts";
 
-type Flags = SandboxFlags & { mcpConfig?: string };
+type Flags = SandboxFlags & { mcpConfig?: string; sources?: string[] };
 
 /** The grants in force. A flag for the network replaces the machine's own `network`. Refuses flags that cannot work. */
 export function machineGrants(machine: Machine, flags: Flags): Flags {
@@ -17,15 +17,19 @@ export function machineGrants(machine: Machine, flags: Flags): Flags {
   return grants;
 }
 
-/** Whatever is granted, commands see neither the stored runs nor the MCP configuration, which may hold keys. */
+/** Whatever is granted, commands see neither the stored runs nor the MCP configuration, which may hold keys. Nor can they change the machine's `sources`, which run on the host. */
 export function openMachineSandbox(
   workspace: string,
   grants: Flags,
   warn: (message: string) => void,
 ): Promise<Sandbox<string>> {
-  const { mcpConfig } = grants;
+  const { mcpConfig, sources = [] } = grants;
+  const readOnly = [...sources, ...(existsSync(MACHINES_DIR) ? [resolve(MACHINES_DIR)] : [])];
   const hidden = [STATE_DIR, ...(mcpConfig && isFile(mcpConfig) ? [mcpConfig] : [])].map((path) => resolve(path));
-  return openSandbox({ ...grants, cwd: workspace }, { hidden: [...hidden, ...storesAbove(resolve("."))], warn });
+  return openSandbox(
+    { ...grants, cwd: workspace },
+    { hidden: [...hidden, ...storesAbove(resolve("."))], readOnly, warn },
+  );
 }
 
 /** Opens a sandbox on an empty folder, so that a grant which cannot work is refused once and fails no case of a suite. */

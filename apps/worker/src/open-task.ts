@@ -8,7 +8,7 @@ import {
   type SessionRecipe,
 } from "@fairlead/cli-kit/session";
 import type { TaskContext } from "@fairlead/fleet";
-import { type Harness, openHarness, type State } from "@fairlead/harness";
+import { type Harness, type HarnessSettings, openHarness, type State } from "@fairlead/harness";
 import { liveRunnerCommand } from "@fairlead/live-runner";
 import { COPY_BRIEFING, failedSetupBriefing, setUpCopy } from "./private-copy.ts";
 import { taskSettingsSchema } from "./task-settings.ts";
@@ -18,6 +18,8 @@ export const taskRecipe: SessionRecipe = codingRecipe(liveRunnerCommand);
 
 interface WorkerParts {
   state: State;
+  /** For tasks that say nothing of it. No task can weaken "required". */
+  isolation: HarnessSettings["isolation"];
   /** For tasks that name none. */
   baseUrl: string | undefined;
   /** Added to the task's own. They may hold secrets, which a task cannot. */
@@ -31,6 +33,8 @@ export async function openTask(task: TaskContext, worker: WorkerParts): Promise<
   // Snapshots of a shared folder would stay on one worker's disk, of no use to its successor or to the user.
   stored.snapshots = snapshots !== undefined;
   stored.baseUrl ??= worker.baseUrl;
+  const isolation = worker.isolation === "required" ? "required" : (stored.isolation ?? worker.isolation);
+  if (isolation) stored.isolation = isolation;
   if (worker.headers) stored.header = [...(stored.header ?? []), ...worker.headers];
   const saved = await recallSession(store, name, { app: taskRecipe.app, isWorker: true, signal });
   const flags = mergeFlags(stored, saved);

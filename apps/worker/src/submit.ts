@@ -5,6 +5,7 @@ import {
   addSessionFlags,
   askLaterOption,
   checkSandboxFlags,
+  configuredLimits,
   fileSettings,
   parseSeconds,
   mergeFlags,
@@ -124,7 +125,7 @@ function linesOf(task: string | undefined, { file, name = randomBytes(6).toStrin
 
 function toTask({ name, task, ...own }: TaskLine, given: SubmitFlags): NewTask {
   const systemFile = own.system === undefined ? given.systemFile : undefined;
-  const { cwd: workspace, ...flags } = mergeFlags({ ...given, ...own, systemFile }, undefined);
+  const { cwd: workspace, ...flags } = mergeFlags({ ...given, ...own, systemFile }, undefined, configuredLimits());
   resolveEndpoint({ ...endpointOptions(flags), needsKey: false });
   checkSandboxFlags({ ...flags, cwd: workspace });
   const [secret] = toSaved(taskRecipe.app, undefined, flags).withheld;

@@ -1,8 +1,16 @@
 import { join } from "node:path";
 import { collect, describeError, jsonLine, oneLine, positiveInteger, positiveNumber } from "@fairlead/cli-kit";
-import { onInterrupt, onTerminate, openState } from "@fairlead/cli-kit/session";
+import {
+  configuredConfinement,
+  isolationOption,
+  onInterrupt,
+  onTerminate,
+  openState,
+  requireIsolation,
+} from "@fairlead/cli-kit/session";
 import { startWorker, type WorkerEvent, type WorkerOptions } from "@fairlead/fleet";
 import { abortableOpening } from "@fairlead/internals";
+import type { HarnessSettings } from "@fairlead/harness";
 import type { Command } from "commander";
 import { requireUrl, STATE_FLAG } from "./connect.ts";
 import { describeWaits } from "./describe-waits.ts";
@@ -13,6 +21,7 @@ interface WorkerFlags {
   state?: string;
   concurrency: number;
   grace: number;
+  isolation?: HarnessSettings["isolation"];
   baseUrl?: string;
   header?: string[];
   json?: boolean;
@@ -28,6 +37,7 @@ export function addWorker(program: Command): void {
     .option("--grace <seconds>", "how long running commands may go on after SIGTERM or Ctrl-C", positiveNumber, 10)
     .option("--base-url <url>", "the endpoint for tasks that name none")
     .option("--header <name: value>", "a header for the provider, on every task; may be repeated", collect)
+    .addOption(isolationOption())
     .option(...STATE_FLAG)
     .option("--json", "print one JSON event a line")
     .action(work);
@@ -46,7 +56,8 @@ async function work(flags: WorkerFlags): Promise<void> {
     if (warned.size < 1000) warned.add(message);
   };
 
-  const { concurrency } = flags;
+  const { concurrency, isolation = configuredConfinement().isolation } = flags;
+  await requireIsolation({ isolation }, warnOnce);
   const { promise: closed, resolve } = Promise.withResolvers<void>();
   const starting = new AbortController();
   let stop = (_options?: { graceMs?: number }): void => starting.abort();
@@ -65,7 +76,8 @@ async function work(flags: WorkerFlags): Promise<void> {
       folder: state.folder && join(state.folder, "tasks"),
       concurrency,
       graceMs: flags.grace * 1000,
-      open: (task) => openTask(task, { state, baseUrl: flags.baseUrl, headers: flags.header, warn: warnOnce }),
+      open: (task) =>
+        openTask(task, { state, isolation, baseUrl: flags.baseUrl, headers: flags.header, warn: warnOnce }),
       onEvent: report,
       signal,
     };

@@ -24,6 +24,8 @@ export const FLAG_LABELS: SettingLabels = {
   record: "--record",
   replay: "--replay",
   workspace: "--cwd",
+  noIsolation: 'give --isolation off, or put "isolation": "off" in ~/.config/fairlead/config.json',
+  allowGitHooks: "--allow-git-hooks",
   repo: "--repo",
   network: "--network",
   allowHosts: "--allow-host",

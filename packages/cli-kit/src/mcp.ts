@@ -1,5 +1,7 @@
 import { dirname, resolve } from "node:path";
+import { isSteerable } from "@fairlead/internals/host-files";
 import type { McpServerConfig } from "@fairlead/mcp/client";
+import type { Sandbox } from "@fairlead/sandbox";
 import type { Tool } from "@fairlead/tool-stream";
 import type { Command } from "commander";
 import { readTextFile } from "./flag-values.ts";
@@ -25,11 +27,21 @@ export function addMcpFlag(command: Command): Command {
 /** Starts the servers that a file names, in that file's folder. With no server to start, the SDK is never loaded. */
 export async function openMcpTools(
   path: string | false | undefined,
-  options: McpChoices & { tracesWrites?: boolean; warn(message: string): void; signal?: AbortSignal },
+  options: McpChoices & {
+    sandbox: Sandbox | undefined;
+    tracesWrites?: boolean;
+    warn(message: string): void;
+    signal?: AbortSignal;
+  },
 ): Promise<{ tools: Tool[]; instructions: string } & AsyncDisposable> {
-  const { servers = {}, keepsWholeResults, tracesWrites, warn, signal } = options;
+  const { servers = {}, keepsWholeResults, sandbox, tracesWrites, warn, signal } = options;
   if (!path && Object.keys(servers).length === 0)
     return { tools: [], instructions: "", [Symbol.asyncDispose]: () => Promise.resolve() };
+  const writable = sandbox?.binds?.filter((bind) => bind.writable && sandbox.isolated).map(({ source }) => source);
+  if (path && isSteerable(resolve(path), writable ?? []))
+    throw new UsageError(
+      `${path} goes through a link that commands can change. Give --mcp-config the file that you mean`,
+    );
   const { connectMcpServers } = await import("@fairlead/mcp/client");
   const all = path ? await readServers(path, warn) : {};
   for (const [name, server] of Object.entries(servers)) {
@@ -39,6 +51,7 @@ export async function openMcpTools(
     servers: all,
     cwd: path ? dirname(resolve(path)) : undefined,
     maxTextBytes: keepsWholeResults ? Infinity : undefined,
+    sandbox,
     tracesWrites,
     onEvent: ({ message }) => warn(message),
     signal,

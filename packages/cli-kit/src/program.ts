@@ -1,4 +1,4 @@
-import { messageOf } from "@fairlead/internals";
+import { codeOf, messageOf } from "@fairlead/internals";
 import { Command, CommanderError } from "commander";
 import { maskPasswords } from "./terminal/mask-passwords.ts";
 import { oneLine } from "./terminal/safe-text.ts";
@@ -35,7 +35,9 @@ export async function runProgram(program: Command, args: readonly string[]): Pro
 }
 
 function report(error: unknown): number {
-  console.error(process.env.FAIRLEAD_DEBUG ? error : `fairlead: ${describeError(error)}`);
+  const hasAdvice = codeOf(error) === "isolation_unavailable";
+  const lines = hasAdvice ? messageOf(error).split("\n") : [error];
+  console.error(process.env.FAIRLEAD_DEBUG ? error : `fairlead: ${lines.map(describeError).join("\n")}`);
   return isMisuse(error) ? 2 : 1;
 }
 

@@ -7,6 +7,7 @@ export const ISOLATION = ["auto", "required", "off"] as const;
 export interface SandboxFlags {
   isolation?: (typeof ISOLATION)[number];
   repo?: boolean;
+  allowGitHooks?: boolean;
   network?: boolean;
   /** False after `--no-allow-host`. */
   allowHost?: string[] | false;
@@ -26,9 +27,11 @@ interface FlagChoices {
 }
 
 export function addSandboxFlags(command: Command, { hasRepo = true, canResume = false }: FlagChoices = {}): Command {
-  command.addOption(new Option("--isolation <mode>", "default: auto, which isolates where it can").choices(ISOLATION));
+  command.addOption(isolationOption());
   if (hasRepo) command.option("--repo", "grant the git repository that the folder is part of");
   if (hasRepo && canResume) command.option("--no-repo", "take that back, in a resumed session");
+  command.option("--allow-git-hooks", "let commands change the hooks and settings that your own git runs");
+  if (canResume) command.option("--no-allow-git-hooks", "take that back, in a resumed session");
   command.option("--network", "let commands use the network");
   if (canResume) command.option("--no-network", "take that back, in a resumed session");
   command.option(
@@ -45,11 +48,16 @@ export function addSandboxFlags(command: Command, { hasRepo = true, canResume = 
     .option("--sandbox-processes <n>", "processes and threads of all commands together", positiveInteger);
 }
 
+export function isolationOption(): Option {
+  return new Option("--isolation <mode>", "default: required; auto goes on without where it must").choices(ISOLATION);
+}
+
 export function sandboxSettings(flags: SandboxFlags & { cwd: string }): SandboxSettings {
   return {
     workspace: flags.cwd,
     isolation: flags.isolation,
     repo: flags.repo,
+    allowGitHooks: flags.allowGitHooks,
     network: flags.network,
     allowHosts: flags.allowHost || undefined,
     readable: flags.allowRead,

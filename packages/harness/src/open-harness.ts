@@ -8,6 +8,7 @@ import {
   type Session,
   type SessionOptions,
 } from "@fairlead/live-session/host";
+import type { Upstream } from "@fairlead/llm-sse-bridge";
 import { type Isolation, probeTracing, type Sandbox, type StandIn } from "@fairlead/sandbox";
 import type { Snapshots } from "@fairlead/snapshots";
 import { Closers } from "./closers.ts";
@@ -37,6 +38,8 @@ export interface HarnessOptions<Output = unknown>
   standIn?: StandIn;
   /** The key itself, in place of the environment's. */
   apiKey?: string;
+  /** Answers the model calls, in place of the provider. It holds its own key, and must speak the API of `model`. */
+  upstream?: Upstream;
   /** Gives the tools that depend on the sandbox, which come before `tools`. Default: the workspace tools. */
   equip?(this: void, context: EquipContext): Tools | Promise<Tools>;
   labels?: SettingLabels;
@@ -51,7 +54,7 @@ export interface Harness<Output = unknown> extends AsyncDisposable {
 
 /** Opens the state, the model, a sandbox, its tools and a session over them. If a step fails, nothing stays open. */
 export async function openHarness<Output = unknown>(options: HarnessOptions<Output>): Promise<Harness<Output>> {
-  const { state: place, apiKey, equip, labels, signal } = options;
+  const { state: place, apiKey, upstream, equip, labels, signal } = options;
   signal?.throwIfAborted();
   const ownSnapshots = typeof options.snapshots === "object" && options.snapshots ? options.snapshots : undefined;
   const plain = { ...options, state: isOpen(place) ? undefined : place, ...(ownSnapshots && { snapshots: true }) };
@@ -60,7 +63,12 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
   // Its thread starts while this one opens the rest.
   if (settings.snapshots && !ownSnapshots?.isPrivate) void probeTracing();
   const runner = toRunner(options.runner, settings.isolation);
-  const { endpoint, model } = await describeModel({ ...settings, apiKey, labels });
+  const { endpoint, model } = await describeModel({
+    ...settings,
+    apiKey,
+    labels,
+    ...(upstream && { needsKey: false }),
+  });
   if (settings.maxCost !== undefined && !model.price && !model.reportsCost) {
     const problem = `needs the price of "${model.id}", which the catalogue lacks`;
     throw invalid(`${labelOf("maxCost", labels)} ${problem}: give ${labelOf("price", labels)}`);
@@ -95,6 +103,7 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
     await openSession({
       ...sessionOptions(options),
       ...workplace.options,
+      ...(options.readRevision && { readRevision: options.readRevision }),
       name,
       onEvent(event) {
         if (event.type === "result") reportGitChanges(sandbox, warn);
@@ -103,7 +112,14 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
       store,
       runner,
       model,
-      upstream: await openUpstream(endpoint, { ...settings, apiKey, labels, ignoreText, appendsToRecord: isResumed }),
+      upstream: await openUpstream(endpoint, {
+        ...settings,
+        apiKey,
+        upstream,
+        labels,
+        ignoreText,
+        appendsToRecord: isResumed,
+      }),
     }),
   );
   const close = closers.handOver();

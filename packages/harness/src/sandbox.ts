@@ -12,6 +12,8 @@ export type SandboxSettings = Pick<
   | "workspace"
   | "isolation"
   | "repo"
+  | "allowGitHooks"
+  | "readOnly"
   | "network"
   | "allowHosts"
   | "readable"

@@ -31,10 +31,12 @@ export interface ModelSettings extends EndpointSettings {
 export interface HarnessSettings extends ModelSettings {
   /** The folder that the agent's tools can read and change. */
   workspace: string;
-  /** For the tools, and for a runner that is given as a command. Default `auto`. */
+  /** For the tools, and for a runner that is given as a command. Default `required`. */
   isolation?: Isolation;
   /** Grants the repository that the workspace is part of. */
   repo?: boolean;
+  /** Lets commands change git's hooks, and the settings that name programs. */
+  allowGitHooks?: boolean;
   network?: boolean;
   /** In place of `network`: `HOST`, `*.DOMAIN` or an address, with or without `:PORT`. */
   allowHosts?: readonly string[];
@@ -43,6 +45,8 @@ export interface HarnessSettings extends ModelSettings {
   maxProcesses?: number;
   readable?: readonly string[];
   writable?: readonly string[];
+  /** Paths in the workspace that commands cannot change. */
+  readOnly?: readonly string[];
   /** Relative to the workspace. The state is always hidden. */
   hidden?: readonly string[];
   passEnv?: readonly string[];
@@ -68,7 +72,7 @@ export interface HarnessSettings extends ModelSettings {
 }
 
 /** What messages call each setting, for a program whose users know it by another name, such as a flag's. */
-export type SettingLabels = Partial<Record<keyof HarnessSettings, string>>;
+export type SettingLabels = Partial<Record<keyof HarnessSettings | "noIsolation", string>>;
 
 const count = z.int().positive();
 const rate = z.number().nonnegative();
@@ -98,12 +102,14 @@ export const sandboxSchema = z.object({
   workspace: z.string("must be the path of a folder").min(1, "must be the path of a folder"),
   isolation: z.enum(["auto", "required", "off"]).optional(),
   repo: z.boolean().optional(),
+  allowGitHooks: z.boolean().optional(),
   network: z.boolean().optional(),
   allowHosts: texts,
   maxMemoryBytes: count.optional(),
   maxProcesses: count.optional(),
   readable: texts,
   writable: texts,
+  readOnly: texts,
   hidden: texts,
   passEnv: texts,
 });

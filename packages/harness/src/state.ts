@@ -1,15 +1,16 @@
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type { Store } from "@fairlead/durable-outbox";
-import { userStateFolder } from "@fairlead/internals";
+import { attempt, userStateFolder } from "@fairlead/internals";
 import { invalid } from "./errors.ts";
 import { labelOf, type SettingLabels } from "./settings.ts";
 
 const URL_FORM = "postgres://USER:PASSWORD@HOST:PORT/DATABASE";
 /** Another scheme, a mistyped URL or libpq's keyword form. Taken for a folder, it would put a password in a path. */
 const NOT_A_FOLDER = /^\s*[\w+:]+:\/|^\s*postgres(ql)?:|^[^/]*:[^/]*@|(^|\s)(password|dbname)\s*=/i;
+const STATE_ENTRY = /^(sessions\.db|snapshots|copies|tasks)/;
 
 /** Where sessions are journalled, with what must be kept from their sandboxes. */
 export interface State extends AsyncDisposable {
@@ -35,6 +36,9 @@ export async function openState(place: string, options: { labels?: SettingLabels
   const folder = resolve(place);
   const { openSqliteStore } = await import("@fairlead/durable-outbox/sqlite");
   const store = await openSqliteStore({ path: join(folder, "sessions.db"), reserveBytes: 4 * 2 ** 20 });
+  // It may lie in a repository, and holds conversations and copies of ignored files. The user's own files may lie beside it.
+  const isOwn = readdirSync(folder).every((name) => STATE_ENTRY.test(name));
+  if (isOwn) attempt(() => writeFileSync(join(folder, ".gitignore"), "*\n", { flag: "wx", mode: 0o600 }));
   return closable({ store, where: folder, folder, privatePaths: [folder], privateVariables: [] });
 }
 

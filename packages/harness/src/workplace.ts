@@ -1,7 +1,9 @@
 // All that a session needs in order to work in one folder: a sandbox, its tools, snapshots and the system prompt.
+import { statSync, writeFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import type { Store } from "@fairlead/durable-outbox";
-import { isWithin, messageOf } from "@fairlead/internals";
+import { attempt, isWithin, messageOf } from "@fairlead/internals";
+import { isSteerable } from "@fairlead/internals/host-files";
 import { realPath } from "@fairlead/internals/project";
 import { type SessionOptions, type SessionToolContext, subagentTool } from "@fairlead/live-session/host";
 import type { Sandbox, StandIn } from "@fairlead/sandbox";
@@ -79,7 +81,9 @@ export async function openWorkplace(plan: Plan): Promise<Workplace> {
   const standIn = await chooseStandIn(plan, place, recorded);
   // A database's folder may have been made only now.
   const stateFolders = snapshots && state?.folder !== undefined ? [state.folder] : [];
-  const hidden = [...new Set([...(state?.privatePaths ?? []), ...stateFolders, ...(settings.hidden ?? [])])];
+  const hidden = [
+    ...new Set([...(state?.privatePaths ?? []), ...stateFolders, ...recordings(settings), ...(settings.hidden ?? [])]),
+  ];
   const sandbox = closers.own(await openSandbox({ ...settings, hidden, standIn, labels, signal }, warn));
   if (sandbox.original !== undefined && !plan.place) {
     const place = `Commands cannot be shown this folder at ${sandbox.original} here`;
@@ -101,8 +105,7 @@ export async function openWorkplace(plan: Plan): Promise<Workplace> {
   });
   const facts = [...(sandbox.briefing ?? []), ...describeLostJobs(lostJobs)];
   const tools = [
-    ...equipment,
-    ...plan.tools,
+    ...[...equipment, ...plan.tools].map((tool) => sandbox.masked?.(tool) ?? tool),
     ...(settings.subagents ? subagentTools({ ...plan, place, standIn }, snapshots) : []),
   ];
   const options = {
@@ -112,6 +115,18 @@ export async function openWorkplace(plan: Plan): Promise<Workplace> {
     readRevision: () => readRevision(sandbox.workspace),
   };
   return { sandbox, isResumed, ignoreText, options, [Symbol.asyncDispose]: closers.handOver() };
+}
+
+/** The host writes and obeys these, so no command may reach them. Only a file that exists can be hidden. */
+function recordings({ record, replay, workspace, writable = [] }: Plan["settings"]): string[] {
+  const open = [workspace, ...writable].map((path) => realPath(resolve(path)));
+  const paths = [record ?? [], replay ?? []].flat().map((path) => resolve(path));
+  for (const path of paths)
+    if (isSteerable(path, open))
+      throw invalid(`${path} goes through a link that commands can change: name the file itself`);
+  if (record !== undefined && replay === undefined)
+    attempt(() => writeFileSync(record, "", { flag: "wx", mode: 0o600 }));
+  return paths.filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
 }
 
 function standardTools({ sandbox, toolOptions }: EquipContext): Tools {
@@ -182,6 +197,7 @@ function subagentTools(plan: Plan, snapshots: Snapshots | undefined): Tools {
         workspace: moved(settings.workspace),
         readable: settings.readable?.map(moved),
         writable: settings.writable?.map(moved),
+        readOnly: settings.readOnly?.map((path) => moved(resolve(settings.workspace, path))),
         hidden: settings.hidden?.map((path) => resolve(settings.workspace, path)),
       };
       return openWorkplace({

@@ -17,13 +17,13 @@ import { attempt } from "./thrown.ts";
 export const MAX_LINKS = 40;
 const MAX_FILE_BYTES = 1024 * 1024;
 
-/** Undefined unless it is a regular file of at most 1 MiB. A FIFO does not block it. */
-export function readSmallFile(path: string | Buffer): Buffer | undefined {
+/** Undefined unless it is a regular file of at most `maxBytes`. A FIFO does not block it. */
+export function readSmallFile(path: string | Buffer, maxBytes: number = MAX_FILE_BYTES): Buffer | undefined {
   const file = attempt(() => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK));
   if (file === undefined) return undefined;
   try {
     const stats = fstatSync(file);
-    return stats.isFile() && stats.size <= MAX_FILE_BYTES ? attempt(() => readFileSync(file)) : undefined;
+    return stats.isFile() && stats.size <= maxBytes ? attempt(() => readFileSync(file)) : undefined;
   } finally {
     closeSync(file);
   }

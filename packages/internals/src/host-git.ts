@@ -6,7 +6,7 @@ const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 const PLACES_OF_SETTINGS = /^(HOME|XDG_CONFIG_HOME|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_\d+|VALUE_\d+))$/;
 
 /** These start no program that a repository names, once it may neither ask a file monitor nor fetch. */
-type Query = "config" | "ls-files" | "check-attr" | "rev-list" | "rev-parse" | "symbolic-ref";
+type Query = "cat-file" | "config" | "ls-files" | "check-attr" | "rev-list" | "rev-parse" | "symbolic-ref";
 
 /** What git prints in a folder, or undefined if it fails or is missing. */
 export type HostGit = (

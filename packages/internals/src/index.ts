@@ -11,6 +11,7 @@ export { classifyFailure, saysCallFailed, statusOfReported } from "./provider-fa
 export { readAnthropicUsage, readChatUsage, readCodexUsage, readCost, readResponsesUsage } from "./provider-usage.ts";
 export { parseDuration } from "./provider-waits.ts";
 export { isLoopback, isOpenAiModel, takesOpenAiFields } from "./providers.ts";
+export { isSecretName } from "./secrets.ts";
 export { loadSqlite } from "./sqlite.ts";
 export { proxyOptions } from "./proxy.ts";
 export { decodeText } from "./text.ts";

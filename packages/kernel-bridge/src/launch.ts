@@ -33,8 +33,7 @@ export async function launch(options: KernelOptions, limits: KernelLimits): Prom
     );
   }
   const source = pythonSource();
-  const python = options.packages?.length ? await provision(options.packages, options) : options.python;
-  const [program = "", ...args] = options.command ?? [python ?? "python3"];
+  let [program = "", ...args] = options.command ?? [options.python ?? "python3"];
   const cwd = resolve(options.cwd ?? workspace ?? options.sandbox?.workspace ?? ".");
   const venv = typeof options.venv === "string" ? resolve(options.venv) : (options.venv ?? true);
   const settings = {
@@ -50,6 +49,7 @@ export async function launch(options: KernelOptions, limits: KernelLimits): Prom
     const sandbox =
       options.sandbox ??
       (own = await createSandbox({ workspace: workspace ?? cwd, isolation, network, hidden, signal }));
+    if (options.packages?.length) [program, args] = [await provision(options.packages, { ...options, sandbox }), []];
     if (typeof venv === "string") mkdirSync(venv, { recursive: true });
     const entry = [join(source, "start.py"), JSON.stringify(settings)];
     const onWrite = options.onWrite && (await sandbox.tracesWrites?.()) ? options.onWrite : undefined;
@@ -65,6 +65,7 @@ export async function launch(options: KernelOptions, limits: KernelLimits): Prom
   } catch (cause) {
     await own?.close();
     signal?.throwIfAborted();
+    if (cause instanceof KernelError) throw cause;
     throw new KernelError("start_failed", `Could not start Python (${program}): ${messageOf(cause)}`, { cause });
   }
 }

@@ -3,7 +3,7 @@ import { mkdir, rename, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { messageOf } from "@fairlead/internals";
-import { spawnChild } from "@fairlead/sandbox";
+import { type HostCommand, spawnChild } from "@fairlead/sandbox";
 import { ClippedOutput } from "./clipped-output.ts";
 import { KernelError } from "./errors.ts";
 import type { KernelOptions } from "./options.ts";
@@ -26,6 +26,10 @@ export async function provision(packages: readonly string[], options: KernelOpti
     .digest("hex");
   const script = join(folder, `${name.slice(0, 16)}.py`);
   try {
+    // uv starts the interpreter, and builds a package that is given as a path.
+    const paths = packages.flatMap((spec) => /(?:^|@ *(?:file:\/\/)?)([./].*)/.exec(spec)?.[1] ?? []);
+    const args = [...(python ? [absolute(python)] : []), ...paths].flatMap((path) => ["--from", path]);
+    vetted({ command: python ? absolute(python) : "true", args, cwd: process.cwd() }, options);
     await mkdir(folder, { recursive: true });
     const draft = `${script}.${randomUUID()}`;
     await writeFile(draft, `# /// script\n# requires-python = ">=3.10"\n# dependencies = ${dependencies}\n# ///\n`);
@@ -39,9 +43,13 @@ export async function provision(packages: readonly string[], options: KernelOpti
   }
 }
 
-async function runUv(args: string[], cwd: string, { uv = "uv", env, signal }: KernelOptions): Promise<string> {
+async function runUv(args: string[], cwd: string, options: KernelOptions): Promise<string> {
+  const { uv = "uv", signal } = options;
   signal?.throwIfAborted();
   const passEnv = Object.keys(process.env).filter((name) => /^(UV|XDG)_/.test(name));
+  // An active virtual environment may be the workspace's.
+  const own = { VIRTUAL_ENV: undefined, CONDA_PREFIX: undefined, ...options.env };
+  const { env } = vetted({ command: absolute(uv), cwd: "/", env: own }, options);
   const child = spawnChild(absolute(uv), args, { cwd, env, passEnv, stdio: ["ignore", "pipe", "pipe"] });
   const kill = (): void => child.kill("SIGKILL");
   signal?.addEventListener("abort", kill);
@@ -52,6 +60,14 @@ async function runUv(args: string[], cwd: string, { uv = "uv", env, signal }: Ke
   } finally {
     signal?.removeEventListener("abort", kill);
   }
+}
+
+function vetted(command: HostCommand, { sandbox }: KernelOptions): HostCommand {
+  const { safe, dependsOn } = sandbox?.vet?.(command) ?? { safe: command };
+  if (safe) return safe;
+  throw new Error(
+    `it would run ${dependsOn} outside the sandbox, and commands can change that. Name one outside the workspace`,
+  );
 }
 
 async function collect(stream: AsyncIterable<Buffer>): Promise<string> {

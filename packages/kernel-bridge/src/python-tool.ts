@@ -127,7 +127,7 @@ export function pythonTool(options: PythonToolOptions = {}): PythonTool {
     },
   });
   return {
-    ...tool,
+    ...(options.sandbox?.masked?.(tool) ?? tool),
     async start({ signal, tracesWrites = false } = {}) {
       own.tracesWrites ||= tracesWrites;
       await getShell(signal);

@@ -17,6 +17,7 @@ import type { Labels, Notice } from "./notices.ts";
 import type { SandboxEvent, SandboxOptions } from "./options.ts";
 import { outsideLinkNotices } from "./outside-links.ts";
 import { canonical } from "./paths.ts";
+import { writePnpmSettings } from "./pnpm.ts";
 import { sandboxVariables } from "./variables.ts";
 
 type Command = readonly [string, ...string[]];
@@ -29,6 +30,7 @@ export interface Site {
   home: string | undefined;
   /** The workspace and the writable grants. */
   writable: readonly string[];
+  readOnly: readonly string[];
   hidden: readonly string[];
   /** The sandbox's own folder, which children cannot see. */
   root: string;
@@ -87,13 +89,19 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
     const grants = { readable: options.readable, writable: options.writable };
     const plan = { ...site, drafts: site.root, isTraced, label: labels.allowGitHooks, onRefusal };
     const oversight = isGuarded && git ? overseeGit({ ...plan, workspace, project: git }) : undefined;
+    const view = {
+      readOnly: [...site.readOnly, ...(oversight?.readOnly ?? [])],
+      maskedAs: git?.maskedAs,
+      pnpmStore:
+        inside && workspace && writePnpmSettings({ workspace, home: inside, scratchHome: scratch.home, writable }),
+    };
     const jail = bubblewrap
-      ? createJail({ ...site, ...grants, sharesNetwork, reach, bubblewrap, repository, env, oversight })
+      ? createJail({ ...site, ...grants, ...view, sharesNetwork, reach, bubblewrap, repository, env })
       : undefined;
     const limits = applyLimits(options, { ...site, writable, hasOwnUsers: network?.hasOwnUsers ?? false });
     const prefix = [...limits.join, ...(network?.enter ?? []), ...limits.restrict];
 
-    const notices = [repository.notice ?? [], networkNotices(options, site), limits.notices].flat();
+    const notices = [repository.notice ?? [], networkNotices(options, site)].flat();
     if (jail && inside && workspace) {
       const isVisible = (path: string): boolean => {
         const bind = locate(pathInside(path, site.standIn), jail.binds, [])?.bind;

@@ -1,6 +1,7 @@
 export type { Child, ChildExit, StopOptions } from "./child.ts";
 export { SandboxError, type SandboxErrorCode } from "./errors.ts";
 export { type Checkout, findCheckout } from "./git/checkout.ts";
+export type { HostCommand } from "./host-command.ts";
 export { type LimitSupport, probeLimits } from "./limits/limits.ts";
 export { checkSandboxOptions, type Isolation, type SandboxEvent, type SandboxOptions } from "./options.ts";
 export { type IsolationSupport, probeIsolation } from "./probe.ts";

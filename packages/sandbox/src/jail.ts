@@ -6,9 +6,17 @@ import { CERTIFICATE_VARIABLES } from "./environment.ts";
 import { SandboxError } from "./errors.ts";
 import type { RepositoryAccess } from "./git/access.ts";
 import { findGitPlaces } from "./git/git-folders.ts";
-import type { GitOversight } from "./git/guard/oversight.ts";
 import { worktreePointers } from "./git/worktrees.ts";
-import { type Bind, bindsFor, mountArguments, pathInside, type StandIn, visibleBinds, withStandIn } from "./mounts.ts";
+import {
+  type Bind,
+  bindsFor,
+  mountArguments,
+  pathInside,
+  readOnlyPins,
+  type StandIn,
+  visibleBinds,
+  withStandIn,
+} from "./mounts.ts";
 import type { Reach } from "./network/allowlist.ts";
 import { isFolder } from "./paths.ts";
 import { namespaceArguments, systemView } from "./system.ts";
@@ -27,11 +35,15 @@ export interface JailOptions extends Grants {
   standIn: StandIn | undefined;
   /** The user's home, or undefined if there is none to hide. */
   home: string | undefined;
-  /** The host's folders that children see as the home, /tmp and /var/tmp. */
-  scratch: { home: string; tmp: string; varTmp: string };
+  /** The host's folders that children see as the home, /tmp, /var/tmp and pnpm's store. */
+  scratch: { home: string; tmp: string; varTmp: string; store: string };
   hidden: readonly string[];
+  maskedAs: ReadonlyMap<string, string> | undefined;
+  /** Real paths in a writable folder. */
+  readOnly: readonly string[];
+  /** Where pnpm is told that its store is. */
+  pnpmStore: string | undefined;
   repository: RepositoryAccess;
-  oversight: GitOversight | undefined;
   /** False if a child gets a network of its own, and not the one that bubblewrap is started in. */
   sharesNetwork: boolean;
   reach: Reach;
@@ -98,13 +110,21 @@ export function createJail(options: JailOptions): Jail {
     const repositories = new Set([...gitFolders, ...findGitPlaces(writableSources(own)).gitFolders]);
     const standIns = worktreePointers([...repositories], writableSources(binds));
     const placed = withStandIn(binds, standIn);
-    const pinned = withStandIn([...pins, ...(options.oversight?.pins() ?? [])], standIn);
+    const pinned = withStandIn([...pins, ...readOnlyPins(options.readOnly, writableSources(named))], standIn);
     const scratch = scratchBinds(options, placed);
     return [
       options.bubblewrap,
       ...namespaceArguments(options.sharesNetwork),
       ...system.mounts,
-      ...mountArguments({ system: system.paths, scratch, grants: placed, hidden, standIns, pinned }),
+      ...mountArguments({
+        system: system.paths,
+        scratch,
+        grants: placed,
+        hidden,
+        maskedAs: options.maskedAs,
+        standIns,
+        pinned,
+      }),
       "--chdir",
       pathInside(cwd ?? "/tmp", standIn),
       "--",
@@ -119,13 +139,31 @@ export function createJail(options: JailOptions): Jail {
 }
 
 /** A grant of /var includes the host's /var/tmp, so no private folder covers it then. */
-function scratchBinds({ scratch, home }: JailOptions, grants: readonly Bind[]): Bind[] {
+function scratchBinds({ scratch, home, pnpmStore }: JailOptions, grants: readonly Bind[]): Bind[] {
   const binds: Bind[] = [
     { source: scratch.tmp, target: "/tmp", writable: true, scratch: "tmp" },
     { source: scratch.home, target: isolatedHome(home), writable: true, scratch: "home" },
   ];
-  if (grants.some(({ target }) => isWithin("/var/tmp", target))) return binds;
-  return [...binds, { source: scratch.varTmp, target: "/var/tmp", writable: true, scratch: "tmp" }];
+  if (!grants.some(({ target }) => isWithin("/var/tmp", target)))
+    binds.push({ source: scratch.varTmp, target: "/var/tmp", writable: true, scratch: "tmp" });
+  // A command may have chosen this path, so it must not cover or lie in anything else.
+  const taken = [
+    ...[...binds, ...grants].map(({ target }) => target),
+    "/proc",
+    "/dev",
+    "/usr",
+    "/etc",
+    "/sys",
+    "/nix",
+    "/gnu",
+  ];
+  if (
+    pnpmStore &&
+    !/^\/(lib|s?bin)/.test(pnpmStore) &&
+    !taken.some((path) => isWithin(pnpmStore, path) || isWithin(path, pnpmStore))
+  )
+    binds.push({ source: scratch.store, target: pnpmStore, writable: true, scratch: "tmp" });
+  return binds;
 }
 
 /** Paths under `untrusted` are visible already, and are not followed: a child may have made them links. */

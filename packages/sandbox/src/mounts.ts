@@ -2,6 +2,7 @@ import { existsSync, lstatSync, mkdirSync, unlinkSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { attempt, isWithin, messageOf } from "@fairlead/internals";
 import { fromText } from "@fairlead/internals/byte-paths";
+import { isSteerable, isWithinAny } from "@fairlead/internals/host-files";
 import { SandboxError } from "./errors.ts";
 import { canonical, isFolder } from "./paths.ts";
 
@@ -28,6 +29,8 @@ export interface MountPlan {
   scratch: readonly Bind[];
   grants: readonly Bind[];
   hidden: readonly string[];
+  /** Hidden files that show another file's content, in place of none. */
+  maskedAs?: ReadonlyMap<string, string> | undefined;
   /** Paths that must seem to exist. Each that is out of sight becomes an empty folder. */
   standIns: readonly string[];
   /** Paths in a writable grant that cannot be removed or renamed. */
@@ -73,6 +76,17 @@ export function hostPaths(binds: readonly Bind[]): (path: string) => string | un
   };
 }
 
+/** Mounts each path read-only, and each folder on the way as it is, since a mount point cannot be renamed. */
+export function readOnlyPins(paths: readonly string[], writable: readonly string[]): Bind[] {
+  const fixed = paths.filter((path) => isWithinAny(path, writable) && !isSteerable(path, writable));
+  const ways = new Set<string>();
+  for (const path of fixed)
+    for (let folder = dirname(path); isWithinAny(dirname(folder), writable); folder = dirname(folder)) ways.add(folder);
+  return [...[...ways].filter((way) => !isWithinAny(way, fixed)), ...fixed]
+    .filter((path) => existsSync(path))
+    .map((path) => ({ source: path, target: path, writable: !fixed.includes(path) }));
+}
+
 /** Every bind that a child sees. Hidden paths inside them are not taken out. */
 export function visibleBinds(plan: Omit<MountPlan, "standIns" | "pinned">): Bind[] {
   const grants = withoutCovered(plan);
@@ -109,7 +123,7 @@ export function mountArguments(plan: MountPlan): string[] {
           (other) => other !== path && isWithin(path, other) && !grants.some(({ source }) => isWithin(source, other)),
         ),
     )
-    .flatMap((path) => [...system, ...grants].flatMap((bind) => mask(path, bind)))
+    .flatMap((path) => [...system, ...grants].flatMap((bind) => mask(path, bind, plan.maskedAs?.get(path))))
     .filter(({ target }) => !plan.scratch.some((bind) => bind.target === target));
   const scratch = plan.scratch.filter(({ target }) => !grants.some((grant) => grant.target === target));
   const pins = plan.pinned.map(bindMount);
@@ -142,7 +156,7 @@ function withoutCovered({ system, scratch, grants, hidden }: Omit<MountPlan, "st
   return kept;
 }
 
-function mask(path: string, bind: Bind): Mount[] {
+function mask(path: string, bind: Bind, cover = "/dev/null"): Mount[] {
   if (!isWithin(path, bind.source)) return [];
   try {
     // Only what exists can be covered, and the host may create it while a child runs.
@@ -154,7 +168,7 @@ function mask(path: string, bind: Bind): Mount[] {
   }
   const inside = (source: string): string => join(bind.target, relative(bind.source, source));
   const target = inside(path);
-  const mounts = [{ target, args: isFolder(path) ? ["--tmpfs", target] : ["--ro-bind", "/dev/null", target] }];
+  const mounts = [{ target, args: isFolder(path) ? ["--tmpfs", target] : ["--ro-bind", cover, target] }];
   // A mount point cannot be renamed. Otherwise a child could move the hidden path to where the next child sees it.
   for (let source = dirname(path); bind.writable && !isWithin(bind.source, source); source = dirname(source)) {
     mounts.push(bindMount({ source, target: inside(source), writable: true }));

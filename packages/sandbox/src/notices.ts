@@ -6,11 +6,11 @@ export interface Notice {
   forModel?: string;
 }
 
-/** What messages call each option, for a program whose users know it by another name, such as a flag's. */
+/** What messages call each option, for a program whose users know it by another name, such as a flag's. `noIsolation` says how to turn isolation off. */
 export type SandboxLabels = Partial<Labels>;
 
 export type Labels = Record<
-  | "isolation"
+  | "noIsolation"
   | "allowGitHooks"
   | "repo"
   | "readable"
@@ -25,7 +25,7 @@ export type Labels = Record<
 export function withDefaultLabels(given: SandboxLabels = {}): Labels {
   const label = (option: keyof Labels): string => given[option] ?? `the option ${option}`;
   return {
-    isolation: label("isolation"),
+    noIsolation: given.noIsolation ?? 'set isolation to "off"',
     allowGitHooks: label("allowGitHooks"),
     repo: label("repo"),
     readable: label("readable"),

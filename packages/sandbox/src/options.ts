@@ -1,5 +1,6 @@
 import { describeIssues } from "@fairlead/internals";
 import { z } from "zod";
+import type { Installing } from "./bubblewrap.ts";
 import type { EnvironmentOptions } from "./environment.ts";
 import { SandboxError } from "./errors.ts";
 import type { GitRefusal } from "./git/guard/oversight.ts";
@@ -15,7 +16,7 @@ const MOST_PROCESSES = 2 ** 22;
 
 export type Isolation = "auto" | "required" | "off";
 
-export type SandboxEvent = HostRefusal | GitRefusal;
+export type SandboxEvent = HostRefusal | GitRefusal | Installing;
 
 export interface SandboxOptions extends EnvironmentOptions, Grants {
   /** The folder that children work in. Without one they get only a private temporary folder. */
@@ -25,7 +26,7 @@ export interface SandboxOptions extends EnvironmentOptions, Grants {
    * not see the original. So absolute paths in it, as in a Python virtual environment, lead to the copy.
    */
   standIn?: StandIn | undefined;
-  /** Default "auto": isolate where bubblewrap works, and set `warning` elsewhere. */
+  /** Default "required". "auto" goes on without where bubblewrap does not work, and sets `warning`. */
   isolation?: Isolation;
   /** Grants the repository that the workspace is part of: the rest of its tree to read, and its git folder to write. */
   repo?: boolean;
@@ -40,6 +41,8 @@ export interface SandboxOptions extends EnvironmentOptions, Grants {
   allowHosts?: readonly string[];
   /** Gives the addresses of a name in `allowHosts`. Default: the system's resolver. */
   resolveHost?(this: void, host: string): Promise<readonly string[]>;
+  /** Paths in a writable folder that children cannot change, such as code that the host runs. */
+  readOnly?: readonly string[];
   /** Masked even inside the workspace. One that does not exist there is created as a folder. */
   hidden?: readonly string[];
   /** For all children together under a cgroup, and else for each process. Default: no limit. */
@@ -64,6 +67,7 @@ const accessSchema = z.object({
   allowHosts: names,
   readable: names,
   writable: names,
+  readOnly: names,
   hidden: names,
   passEnv: names,
   maxMemoryBytes: z.int().optional(),
@@ -78,7 +82,7 @@ export function checkSandboxOptions(options: SandboxOptions): void {
 export function checkOptions(options: SandboxOptions): { rules: HostRule[]; labels: Labels } {
   const { error: fault } = accessSchema.safeParse(options);
   if (fault) throw new SandboxError("invalid_option", describeIssues(fault), { cause: fault });
-  const { isolation = "auto", allowHosts = [], maxMemoryBytes, maxProcesses } = options;
+  const { isolation = "required", allowHosts = [], maxMemoryBytes, maxProcesses } = options;
   const labels = withDefaultLabels(options.labels);
   if (!["auto", "required", "off"].includes(isolation))
     refuse(`Isolation must be "auto", "required" or "off", not "${isolation}"`);

@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { messageOf } from "@fairlead/internals";
 import { hostProgram, readSmallText } from "@fairlead/internals/host-files";
+import { fetchBubblewrap, howToInstall, type Installing } from "./bubblewrap.ts";
 import { openNetworkNamespace } from "./network/namespace.ts";
 import { namespaceArguments, systemView } from "./system.ts";
 
@@ -13,6 +14,8 @@ const APPARMOR_FIX =
   "`sudo apt install apparmor-profiles && " +
   "sudo install -m 644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && " +
   "sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict`";
+/** No other build of bubblewrap would do better. */
+const SYSTEM_SYMPTOM = /namespace|uid map|Permission denied|not permitted/i;
 const GENERAL_FIX = "Allow it to create user namespaces: in a container, through its security options";
 
 export type IsolationSupport =
@@ -26,22 +29,36 @@ export interface Probe {
 
 const probes = new Map<string, Promise<Probe>>();
 
-/** Whether bubblewrap works here. It is tried once per process. */
+/** Whether bubblewrap works here. If the machine has none, micromamba is asked for one. Each is tried once per process. */
 export async function probeIsolation(): Promise<IsolationSupport> {
   return (await probe()).support;
 }
 
 /** No program in `writable` is run. */
-export async function probe(writable: readonly string[] = []): Promise<Probe> {
+export async function probe(
+  writable: readonly string[] = [],
+  onInstalling?: (event: Installing) => void,
+): Promise<Probe> {
   const lacking = (reason: string, fix: string): Probe => ({ support: { available: false, reason, fix } });
   if (process.platform !== "linux")
     return lacking("isolation needs Linux", "Run in a Linux container or virtual machine");
-  const bubblewrap = hostProgram("bwrap", writable);
-  if (!bubblewrap)
-    return lacking("bubblewrap (bwrap) is not on PATH", "Install it, for example with `apt install bubblewrap`");
-  const probing = probes.get(bubblewrap) ?? tryOut(bubblewrap, writable);
-  probes.set(bubblewrap, probing);
-  return await probing;
+  const tryOnce = (bubblewrap: string): Promise<Probe> => {
+    const probing = probes.get(bubblewrap) ?? tryOut(bubblewrap, writable);
+    probes.set(bubblewrap, probing);
+    return probing;
+  };
+  const own = hostProgram("bwrap", writable);
+  const tried = own === undefined ? undefined : await tryOnce(own);
+  if (tried && (tried.support.available || SYSTEM_SYMPTOM.test(tried.support.reason))) return tried;
+  const missing = "bubblewrap (bwrap) is not on PATH";
+  try {
+    const fetched = await fetchBubblewrap(writable, onInstalling);
+    if (fetched !== undefined) return await tryOnce(fetched);
+    return tried ?? lacking(missing, `${howToInstall()}, or put micromamba on PATH, which then fetches it`);
+  } catch (error) {
+    const why = messageOf(error).trim().split("\n").at(-1);
+    return tried ?? lacking(`${missing}, and micromamba could not fetch it (${why})`, howToInstall());
+  }
 }
 
 async function tryOut(bubblewrap: string, writable: readonly string[]): Promise<Probe> {

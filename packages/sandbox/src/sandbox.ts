@@ -3,26 +3,26 @@ import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
-import { abortable, attempt, isWithin } from "@fairlead/internals";
-import { isWithinAny } from "@fairlead/internals/host-files";
+import { attempt, isWithin } from "@fairlead/internals";
+import type { Tool } from "@fairlead/tool-stream";
+import { isSteerable, isWithinAny } from "@fairlead/internals/host-files";
 import { type Child, launchChild, type StopOptions } from "./child.ts";
-import { type Confinement, confine, type Site } from "./confinement.ts";
+import { type Confinement, confine } from "./confinement.ts";
 import { DEFAULT_PATH, withVariables } from "./environment.ts";
 import { SandboxError } from "./errors.ts";
+import { type HostCommand, type Vetted, vetCommand } from "./host-command.ts";
+import { chooseIsolation } from "./isolation.ts";
 import type { Grants } from "./jail.ts";
 import { planCgroups } from "./limits/limits.ts";
 import { type Bind, bindsFor, hostPaths, pathInside, type StandIn } from "./mounts.ts";
 import type { Notice } from "./notices.ts";
 import { checkOptions, type SandboxOptions } from "./options.ts";
 import { canonical, requireFolder, requireProgram } from "./paths.ts";
-import { probe } from "./probe.ts";
+import { maskTool, type Secret, secretsAmong } from "./secrets.ts";
 import type { SpawnOptions } from "./spawn-child.ts";
 import { systemView } from "./system.ts";
 import { probeTracing } from "./trace/probe.ts";
 import { startWatchdog } from "./watchdog.ts";
-
-const EXPOSED =
-  "Commands can read and change all of your files, session state included, use the network, and read keys from this program's memory";
 
 /** `cwd` is relative to the workspace. Grants and variables add to the sandbox's own. */
 export interface SandboxSpawnOptions extends Omit<SpawnOptions, "passEnv">, Grants {}
@@ -63,6 +63,12 @@ export interface Sandbox<Workspace extends string | undefined = string | undefin
   changedGitFiles?(): string[];
   /** For a tool that writes from the host. It rejects if children may not make this file or folder either. */
   checkWrite?: ((path: string, kind: "file" | "folder") => Promise<void>) | undefined;
+  /** The values of the secret-looking variables that children are given, each with what `masked` shows for it. */
+  readonly secrets?: readonly Secret[];
+  /** The same tool, with those values masked in its result and its progress. */
+  masked?<Masked extends Tool<never>>(tool: Masked): Masked;
+  /** Ask before you start a program outside the sandbox: it says whether children could change what that runs. */
+  vet?(command: HostCommand): Vetted;
   /** Stops every child, and removes the scratch home and the temporary folders. */
   close(options?: StopOptions): Promise<void>;
 }
@@ -81,8 +87,11 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
     );
   }
   const writable = [workspace ?? [], options.writable ?? []].flat().map((path) => canonical(resolve(path)));
-  const { warning, ...jailer } = await chooseIsolation(options, { workspace, home, writable });
+  const { warning, ...jailer } = await chooseIsolation(options, { workspace, home, writable, ...checked });
   const isolated = jailer.bubblewrap !== undefined;
+  if (isolated)
+    refuseSteered([options.workspace ?? [], options.writable ?? [], options.readable ?? []].flat(), writable);
+  const readOnly = (options.readOnly ?? []).map((path) => canonical(resolve(workspace ?? "", path)));
   const wanted = options.standIn && {
     copy: requireFolder(options.standIn.copy, "copy"),
     original: resolve(options.standIn.original),
@@ -99,7 +108,12 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
   // The name is short because Unix sockets are made in this folder, and their paths are limited in length.
   const name = `fairlead-sandbox-${randomBytes(6).toString("base64url")}`;
   const root = join(realpathSync(tmpdir()), name);
-  const scratch = { home: join(root, "home"), tmp: join(root, "tmp"), varTmp: join(root, "var-tmp") };
+  const scratch = {
+    home: join(root, "home"),
+    tmp: join(root, "tmp"),
+    varTmp: join(root, "var-tmp"),
+    store: join(root, "store"),
+  };
   const cgroups = planCgroups(options, name);
   const watchdog = startWatchdog(root, [...new Set(cgroups.map(({ folder }) => folder))]);
   let confinement: Confinement;
@@ -111,6 +125,7 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
       standIn,
       home,
       writable,
+      readOnly,
       hidden: [...hidden, root],
       root,
       scratch,
@@ -166,6 +181,8 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
   }
 
   const close = (stopOptions?: StopOptions): Promise<void> => (closing ??= shutDown(stopOptions));
+  const secrets = secretsAmong(options);
+  const open = [...writable, ...confinement.binds.filter((bind) => bind.writable).map(({ source }) => source)];
   const { notices, briefing, binds, watch, changedGitFiles } = confinement;
   return {
     isolated,
@@ -182,30 +199,29 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
     watch,
     tracesWrites,
     changedGitFiles,
-    checkWrite: confinement.oversight?.checkWrite,
+    async checkWrite(path, kind) {
+      if (isWithinAny(path, readOnly))
+        throw new SandboxError("outside_workspace", `${path} is read-only in this sandbox`);
+      await confinement.oversight?.checkWrite(path, kind);
+    },
+    secrets,
+    masked: (tool) => maskTool(tool, secrets),
+    vet: (command) => (isolated ? vetCommand(command, open) : { safe: command }),
     close,
     [Symbol.asyncDispose]: () => close(),
   };
 }
 
-async function chooseIsolation(
-  { isolation = "auto", signal }: SandboxOptions,
-  { workspace, home, writable }: Pick<Site, "workspace" | "home" | "writable">,
-): Promise<Pick<Site, "bubblewrap" | "sharingFault"> & { warning?: string }> {
-  signal?.throwIfAborted();
-  if (isolation === "off") return { warning: `Isolation is off. ${EXPOSED}. Set isolation to "auto" to prevent that.` };
-  const { support, sharingFault } = await abortable(probe(writable), signal);
-  if (!support.available) {
-    if (isolation === "auto")
-      return { warning: `There is no isolation: ${support.reason}. ${EXPOSED}. ${support.fix}.` };
-    throw new SandboxError("isolation_unavailable", `Isolation is required, but ${support.reason}. ${support.fix}`);
+/** A command could point such a link at any folder of the user's, which the next sandbox would then grant. */
+function refuseSteered(paths: readonly string[], writable: readonly string[]): void {
+  const steered = paths.map((path) => resolve(path)).filter((path) => isSteerable(path, writable));
+  const ends = steered.map((path) => canonical(path));
+  const honest = writable.filter((path) => !ends.includes(path) || paths.some((given) => resolve(given) === path));
+  for (const [index, end] of ends.entries()) {
+    if (isWithinAny(end, honest)) continue;
+    const problem = `${steered[index]} goes through a link that commands can change`;
+    throw new SandboxError("invalid_path", `${problem}. It now leads to ${end}: if you mean that, name it`);
   }
-  const jailer = { bubblewrap: support.bubblewrap, sharingFault };
-  if (workspace === undefined || workspace !== home) return jailer;
-  const warning =
-    "The workspace is your home folder, so commands can read and change all of it, keys included. Work in a project folder instead.";
-  if (isolation === "required") throw new SandboxError("workspace_too_wide", warning);
-  return { ...jailer, warning };
 }
 
 /** No folder can be made among the system's own, which are read-only. */

@@ -2,5 +2,7 @@
 import { afterAll } from "vitest";
 
 process.env.FAIRLEAD_TRACE_WRITES = "0";
-afterAll(() => void delete process.env.FAIRLEAD_TRACE_WRITES);
+afterAll(() => {
+  delete process.env.FAIRLEAD_TRACE_WRITES;
+});
 await import("./git-guard.test.ts");

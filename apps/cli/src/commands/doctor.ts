@@ -1,5 +1,5 @@
 import { describeError, oneLine } from "@fairlead/cli-kit";
-import { addStateFlag, openState } from "@fairlead/cli-kit/session";
+import { addStateFlag, configuredConfinement, openState } from "@fairlead/cli-kit/session";
 import { createSandbox, probeIsolation, probeLimits, probeTracing, spawnChild } from "@fairlead/sandbox";
 import type { Command } from "commander";
 import { hasWalResetBug } from "../sqlite-version.ts";
@@ -67,11 +67,14 @@ async function checkPython(): Promise<Finding> {
 async function checkIsolation(): Promise<Finding> {
   const support = await probeIsolation();
   if (support.available) return { status: "ok", says: `bubblewrap works, at ${support.bubblewrap}` };
-  return { status: "warning", says: `commands will not be isolated: ${support.reason}`, fix: support.fix };
+  const { isolation = "required" } = configuredConfinement();
+  const [status, outcome] =
+    isolation === "required" ? (["failed", "are refused"] as const) : (["warning", "will not be isolated"] as const);
+  return { status, says: `commands ${outcome}: ${support.reason}`, fix: `${support.fix}. Or give --isolation off` };
 }
 
 async function checkUndo(): Promise<Finding> {
-  await using sandbox = await createSandbox();
+  await using sandbox = await createSandbox({ isolation: "auto" });
   if (await sandbox.tracesWrites?.())
     return { status: "ok", says: "commands' writes are traced, so an undo takes back exactly those" };
   const support = await probeTracing();

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { safeText } from "@fairlead/cli-kit";
 import { EventPrinter, openSessionHistory, openState, runTask } from "@fairlead/cli-kit/session";
 import type { SessionEvent } from "@fairlead/live-session/host";
-import { spawnChild } from "@fairlead/sandbox";
+import { probeIsolation, spawnChild } from "@fairlead/sandbox";
 import { coding } from "../recipes.ts";
 import { demoScript, TASK, TEST_COMMAND } from "./script.ts";
 import { setStage } from "./stage.ts";
@@ -21,6 +21,10 @@ export async function runDemo({ json }: { json?: boolean }): Promise<number> {
 
   say("The model in this demo is a scripted stand-in, served over HTTP on loopback. It needs no key and no network.");
   say("All else is real: the pi agent in its runner process, the bridge, the journal and the tools.");
+  if (!(await probeIsolation()).available)
+    say(
+      "This machine cannot isolate commands, so a real run would be refused. The demo runs only its own, and goes on.",
+    );
   if (await testsPass(project))
     throw new Error("The demo's test was expected to fail before the repair, and it passes");
   say(`Before: the project's test fails.\n`);

@@ -29,6 +29,8 @@ export async function setStage(script: Script): Promise<Stage> {
       cwd: project,
       state: join(scratch, "state"),
       ignoresConfig: true,
+      // The script is ours, and so is every command in it.
+      isolation: "auto",
     },
     [Symbol.asyncDispose]: () => model.close().finally(() => rmSync(scratch, { recursive: true, force: true })),
   };

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describeError, jsonLine, oneLine } from "@fairlead/cli-kit";
-import { onInterrupt, onTerminate, openState } from "@fairlead/cli-kit/session";
+import { onInterrupt, onTerminate, openState, requireIsolation } from "@fairlead/cli-kit/session";
 import type { Approve } from "@fairlead/live-session/host";
 import { createSessionHandler, type OpenRequest } from "@fairlead/session-http";
 import { createSessionClient } from "@fairlead/session-http/client";
@@ -28,6 +28,7 @@ export async function serve(flags: ServeFlags, { first, approve = putOff }: Extr
   using _interrupts = onInterrupt(stop);
   using _terminations = onTerminate(stop);
   const inForce = checkFlags(flags);
+  if (!flags.fleet) await requireIsolation(inForce, (message) => console.error(`fairlead: ${message}`));
   const { port = DEFAULT_PORT, maxStreams = 4096 } = flags;
   const page = livePage(readFileSync(join(import.meta.dirname, "live-page.global.js"), "utf8"));
   await using state = await openState(flags.state);

@@ -56,8 +56,9 @@ export function addEval(program: Command): void {
 
 async function evaluate(name: string, casesFile: string, flags: EvalFlags): Promise<number> {
   const { workspace, concurrency, maxTurns, maxToolCalls, maxCost, maxTotalTokens, threshold, against } = flags;
-  const machine = await findMachine(name);
-  const grants = machineGrants(machine, flags);
+  const sources: string[] = [];
+  const machine = await findMachine(name, (path) => sources.push(path));
+  const grants = machineGrants(machine, { ...flags, sources });
   const cases = await asUsage(loadCases(casesFile));
   if (workspace !== undefined && !(existsSync(workspace) && statSync(workspace).isDirectory())) {
     throw new UsageError(`--workspace needs a folder, and ${workspace} is none`);

@@ -35,8 +35,9 @@ export function addOpen(program: Command): void {
 
 async function open(name: string, flags: OpenFlags): Promise<number> {
   const pi = findPi();
-  const machine = await findMachine(name);
-  const grants = machineGrants(machine, flags);
+  const sources: string[] = [];
+  const machine = await findMachine(name, (path) => sources.push(path));
+  const grants = machineGrants(machine, { ...flags, sources });
   const { evaluate = false } = flags;
   if (evaluate && machine.rubric.length === 0) {
     throw new UsageError(`--evaluate has nothing to grade by: give "${machine.name}" a rubric`);
@@ -46,13 +47,13 @@ async function open(name: string, flags: OpenFlags): Promise<number> {
   const interactive = prompt === undefined;
 
   await using store = await openStore(machine);
-  await using equipped = await withMcpTools(machine, flags.mcpConfig);
   // The terminal UI shows the sandbox's first warnings in its greeting.
   let isQuiet = interactive;
   await using sandbox = await openMachineSandbox(process.cwd(), grants, (message) => {
     if (!isQuiet) console.error(`fairlead: ${oneLine(message)}`);
   });
   isQuiet = false;
+  await using equipped = await withMcpTools(machine, flags.mcpConfig, sandbox);
   using _console = interactive ? divertConsole(join(STATE_DIR, "console.log")) : undefined;
   await using host = await startHost({
     machine: equipped,

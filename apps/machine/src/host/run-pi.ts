@@ -1,8 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, isAbsolute, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { isChangeable } from "@fairlead/internals/host-files";
 import { UsageError } from "@fairlead/cli-kit";
 import type { Machine } from "@fairlead/machine-core";
 import { z } from "zod";
@@ -69,6 +70,10 @@ export async function runPi(pi: string, options: PiOptions): Promise<{ status: n
   ].flat();
   const env = {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => PASSED_ON.has(name))),
+    // pi runs git and other programs outside the sandbox.
+    PATH: process.env.PATH?.split(":")
+      .filter((folder) => isAbsolute(folder) && !isChangeable(folder, [process.cwd()]))
+      .join(":"),
     PI_CODING_AGENT_DIR: preparePiHome(),
     [HOST_VARIABLE]: JSON.stringify({ url: host.url, token: host.token, pid: process.pid }),
   };

@@ -25,6 +25,25 @@ export function readConfig(): LastingFlags {
   throw new UsageError(`${path}: ${describeIssues(error)}${advice}`);
 }
 
+/** For a command that takes no grant from the config: its word on isolation, and its limits on the sandbox. */
+export function configuredConfinement(): LastingFlags {
+  const { isolation, sandboxMemory, sandboxProcesses } = readConfig();
+  return defined({ isolation, sandboxMemory, sandboxProcesses });
+}
+
+/** What the config forbids. It holds for a task on another machine too, unlike what the config grants. */
+export function configuredLimits(): LastingFlags {
+  const { maxTurns, maxToolCalls, maxTime, maxCost, maxTotalTokens, sandboxMemory, sandboxProcesses, ...rest } =
+    readConfig();
+  const limits = { maxTurns, maxToolCalls, maxTime, maxCost, maxTotalTokens, sandboxMemory, sandboxProcesses };
+  const isolation = rest.isolation === "required" ? rest.isolation : undefined;
+  return defined({ ...limits, isolation, askLater: rest.ask || undefined });
+}
+
+function defined(flags: LastingFlags): LastingFlags {
+  return Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== undefined));
+}
+
 /**
  * The paths to hide from a sandbox, so that no command can edit the config and widen a later sandbox. The folder is
  * hidden even before it exists, if a command could create it. The file is listed too, since it may be a link to
@@ -84,6 +103,7 @@ function configSchema(): z.ZodType<LastingFlags> & { shape: object } {
       mcpConfig: path,
       isolation,
       repo,
+      allowGitHooks: z.boolean(),
       network,
       allowHost: z.array(text),
       sandboxMemory: count,

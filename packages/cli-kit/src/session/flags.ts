@@ -45,6 +45,7 @@ export const lastingFlagsSchema = z
     mcpConfig: z.string().or(z.literal(false)),
     isolation: z.enum(ISOLATION),
     repo: z.boolean(),
+    allowGitHooks: z.boolean(),
     network: z.boolean(),
     allowHost: z.array(z.string()).or(z.literal(false)),
     sandboxMemory: z.number(),

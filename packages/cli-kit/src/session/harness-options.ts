@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { type HarnessOptions, outputFromJsonSchema } from "@fairlead/harness";
 import { commandRunner } from "@fairlead/live-session/host";
+import type { Sandbox } from "@fairlead/sandbox";
 import { endpointOptions } from "../endpoint-flags.ts";
 import { openMcpTools } from "../mcp.ts";
+import { UsageError } from "../program.ts";
 import { sandboxSettings } from "../sandbox-flags.ts";
 import { configPathsToHide } from "./config.ts";
 import type { LastingFlags } from "./flags.ts";
@@ -45,12 +47,13 @@ export function harnessOptions(
 
     runner: chooseRunner(recipe, flags),
     equip(context) {
-      const { own, warn, instruct, tracesWrites, signal } = context;
+      const { sandbox, own, warn, instruct, tracesWrites, signal } = context;
+      if (flags.runner !== undefined) refuseChangeable(flags.runner, sandbox);
       return recipe.equip({
         ...context,
         settings,
         async mcpTools(choices) {
-          const mcp = own(await openMcpTools(mcpConfig, { ...choices, tracesWrites, warn, signal }));
+          const mcp = own(await openMcpTools(mcpConfig, { ...choices, sandbox, tracesWrites, warn, signal }));
           instruct(mcp.instructions);
           return mcp.tools;
         },
@@ -67,6 +70,13 @@ export function fileSettings(flags: LastingFlags & { cwd: string }): { hidden: s
     hidden: [...(mcpConfig && existsSync(mcpConfig) ? [mcpConfig] : []), ...configPathsToHide(flags)],
     maxSnapshotBytes: snapshotLimit && snapshotLimit * 2 ** 20,
   };
+}
+
+function refuseChangeable(runner: string, sandbox: Sandbox): void {
+  const { dependsOn } = sandbox.vet?.({ command: "/bin/sh", args: ["-c", runner], cwd: process.cwd() }) ?? {};
+  if (dependsOn === undefined) return;
+  const problem = `--runner starts outside the sandbox, and takes code from ${dependsOn}, which commands can change`;
+  throw new UsageError(`${problem}. Keep it outside the workspace`);
 }
 
 function chooseRunner(recipe: SessionRecipe, { runner, transport }: LastingFlags): HarnessOptions["runner"] {

@@ -10,6 +10,7 @@ import {
 } from "@fairlead/harness";
 import { inspectSession, type SessionSummary } from "@fairlead/live-session/host";
 import { UsageError } from "../program.ts";
+import { configuredConfinement } from "./config.ts";
 import { fileSettings } from "./harness-options.ts";
 import { refuseCopy, requireSession, savedSession } from "./saved.ts";
 
@@ -41,7 +42,7 @@ export async function openSessionHistory(state: State, name: string, signal?: Ab
   const saved = savedSession(name, summary?.metadata);
   refuseCopy(name, saved);
   const flags = { ...saved.flags, cwd: resolve(saved.flags.cwd ?? ".") };
-  const { cwd: workspace, repo, isolation } = flags;
+  const { cwd: workspace, repo, isolation = configuredConfinement().isolation } = flags;
   const history = await openHistory({ state, name, workspace, repo, isolation, ...fileSettings(flags), signal });
 
   function fork(newName: string, request: ForkRequest): Promise<Forked> {

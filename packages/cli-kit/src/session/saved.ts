@@ -1,12 +1,11 @@
 import { resolve } from "node:path";
 import type { Store } from "@fairlead/durable-outbox";
+import { isSecretName } from "@fairlead/internals";
 import { inspectSession, type SessionSummary } from "@fairlead/live-session/host";
 import { z } from "zod";
 import { readTextFile } from "../flag-values.ts";
 import { UsageError } from "../program.ts";
 import { type LastingFlags, lastingFlagsSchema, type SessionFlags } from "./flags.ts";
-
-const SECRET_NAME = /auth|key|token|secret|cookie|sig|pass|credential/i;
 
 /** What the apps keep in a session's metadata. */
 const savedSchema = z.object({
@@ -149,8 +148,8 @@ function withoutAddress({ baseUrl: _url, apiKeyEnv: _variable, header: _header, 
 export function toSaved(app: string, settings: SavedSession["settings"], flags: LastingFlags): SavedSession {
   const saved: SavedSession = { app, settings, flags: { ...flags }, label: flags.cwd, withheld: [] };
   const queryNames = [...(URL.parse(flags.baseUrl ?? "")?.searchParams.keys() ?? [])];
-  if (queryNames.some((name) => SECRET_NAME.test(name))) saved.withheld.push("baseUrl");
-  if (flags.header?.some((header) => SECRET_NAME.test(header) || /:\s*(bearer|basic) /i.test(header)))
+  if (queryNames.some(isSecretName)) saved.withheld.push("baseUrl");
+  if (flags.header?.some((header) => isSecretName(header) || /:\s*(bearer|basic) /i.test(header)))
     saved.withheld.push("header");
   for (const name of saved.withheld) delete saved.flags[name];
   return saved;

@@ -5,6 +5,7 @@ import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Store } from "@fairlead/durable-outbox";
 import { codeOf } from "@fairlead/internals";
+import { hostProgram } from "@fairlead/internals/host-files";
 import {
   type ChildOptions,
   inspectSession,
@@ -155,7 +156,9 @@ export function applyTaskTool({
 export async function removeCopy(folder: string): Promise<void> {
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });
   await remove().catch(async () => {
-    await spawnChild("chmod", ["-R", "u+rwX", folder], { stdio: ["ignore", "ignore", "ignore"] }).exited;
+    await spawnChild(hostProgram("chmod", [folder]) ?? "/bin/chmod", ["-R", "u+rwX", folder], {
+      stdio: ["ignore", "ignore", "ignore"],
+    }).exited;
     await remove();
   });
 }

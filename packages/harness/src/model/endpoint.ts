@@ -1,3 +1,4 @@
+import { isLoopback } from "@fairlead/internals";
 import type { Api } from "@fairlead/llm-sse-bridge";
 import { HarnessError, invalid } from "../errors.ts";
 import { type EndpointSettings, endpointSchema, labelOf, parseSettings, type SettingLabels } from "../settings.ts";
@@ -38,10 +39,12 @@ export function resolveEndpoint(options: EndpointOptions): Endpoint {
     throw invalid(`${labelOf("apiKeyEnv", labels)} takes the name of an environment variable, not the key itself`);
   }
   const keyVariable = apiKeyEnv ?? known.keyVariable;
-  // A key that is given empty must not fall back on the environment's, which may be someone else's.
-  const apiKey = (options.apiKey ?? process.env[keyVariable])?.trim() || undefined;
   const mayGoWithout = apiKeyEnv === undefined && !known.alwaysNeedsKey;
-  if (!apiKey && options.needsKey !== false && (!mayGoWithout || url.host === new URL(known.baseUrl).host)) {
+  // A provider's usual key is not for a colleague's server, or for another provider.
+  const isElsewhere = mayGoWithout && url.origin !== new URL(known.baseUrl).origin && !isLoopback(url);
+  // A key that is given empty must not fall back on the environment's, which may be someone else's.
+  const apiKey = (options.apiKey ?? (isElsewhere ? "" : process.env[keyVariable]))?.trim() || undefined;
+  if (!apiKey && options.needsKey !== false && (!mayGoWithout || url.origin === new URL(known.baseUrl).origin)) {
     const problem = options.apiKey === undefined ? `${keyVariable} is not set` : "apiKey is empty";
     const alternative = mayGoWithout ? `, or give ${labelOf("baseUrl", labels)} for a server that needs none` : "";
     throw new HarnessError("missing_key", `${problem}: put your key in it${alternative}`);

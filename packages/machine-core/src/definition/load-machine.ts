@@ -10,16 +10,24 @@ import { readText, readYaml } from "./files.ts";
 import { defineMachine, type Machine, toMachine } from "./machine.ts";
 
 const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"'\n]+)["']/g;
+const PACKAGE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["']([@\w][^"'\n]*)["']/g;
 
-/** Reads a YAML file, or runs a module and takes its default export. */
-export async function loadMachine(path: string): Promise<Machine> {
+/**
+ * Reads a YAML file, or runs a module and takes its default export. `onSource` hears of each file, and each
+ * `node_modules`, that the machine is made of. Keep those from its own commands, or it can rewrite what the host runs.
+ */
+export async function loadMachine(
+  path: string,
+  { onSource = () => {} }: { onSource?(this: void, path: string): void } = {},
+): Promise<Machine> {
+  onSource(resolve(path));
   const extension = extname(path).toLowerCase();
   if (/^\.(ya?ml|json)$/.test(extension)) return toMachine(await readYaml(path, "invalid_machine"), path);
   if (!/^\.m?[tj]s$/.test(extension)) throw new MachineError("invalid_machine", `${path} is not a .yaml or .ts file`);
   const sources = [await readText(path, "invalid_machine")];
   let definition: unknown;
   try {
-    definition = await importDefault(resolve(path), sources);
+    definition = await importDefault(resolve(path), sources, onSource);
   } catch (cause) {
     const problem = messageOf(cause).replace(/^The machine: /, "");
     throw new MachineError("invalid_machine", `${path}: ${problem}`, { cause });
@@ -28,17 +36,16 @@ export async function loadMachine(path: string): Promise<Machine> {
 }
 
 /** Adds the project's files that the module imports to `sources`. */
-async function importDefault(path: string, sources: string[]): Promise<unknown> {
+async function importDefault(path: string, sources: string[], onSource: (path: string) => void): Promise<unknown> {
   const { createJiti } = await import("jiti");
   const compiler = createJiti(path, { fsCache: false });
-  // So that a machine works in a folder with nothing installed.
+  // So that a machine works in a folder with nothing installed, and no command can put others in their place.
   const own = { "@fairlead/machine-core": { defineMachine }, "@fairlead/tool-stream": toolStream, zod };
-  const missing = Object.entries(own).filter(([name]) => !compiler.esmResolve(name, { try: true }));
   const files = new Map([[path, sources[0] ?? ""]]);
   const jiti = createJiti(pathToFileURL(path).href, {
     fsCache: false,
     moduleCache: false,
-    virtualModules: Object.fromEntries(missing),
+    virtualModules: own,
     transform(file) {
       const { filename = path, source } = file;
       if (filename !== path && !filename.includes("/node_modules/")) files.set(filename, source);
@@ -49,6 +56,12 @@ async function importDefault(path: string, sources: string[]): Promise<unknown> 
   const module = (await jiti.evalModule(sources[0] ?? "", options)) as { default?: unknown };
   await addNativeImports(files, compiler);
   for (const [name, source] of files) {
+    onSource(name);
+    for (const [, specifier = ""] of source.matchAll(PACKAGE_IMPORT)) {
+      const url = specifier in own ? "" : compiler.esmResolve(specifier, { parentURL: pathToFileURL(name), try: true });
+      const packages = /^file:.*?\/node_modules(?=\/)/.exec(url ?? "")?.[0];
+      if (packages) onSource(fileURLToPath(packages));
+    }
     if (name !== path) sources.push(source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n"));
   }
   return module.default;

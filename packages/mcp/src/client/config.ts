@@ -4,7 +4,14 @@ import { knownFields, type McpServerRights, rightsSchema, switchSchema } from ".
 
 export type McpServerConfig = McpServerRights &
   (
-    | { type?: "stdio"; command: string; args?: string[]; env?: Record<string, string>; cwd?: string }
+    | {
+        type?: "stdio";
+        command: string;
+        args?: string[];
+        env?: Record<string, string>;
+        cwd?: string;
+        isolation?: "off";
+      }
     | { type?: "http" | "sse"; url: string; headers?: Record<string, string> }
   );
 
@@ -61,6 +68,7 @@ function serverSchemas(env: Environment): Record<"stdio" | "remote", z.ZodType<M
       args: z.array(text).optional(),
       env: z.record(z.string(), z.union([z.number(), z.boolean(), z.string()]).transform(String).pipe(text)).optional(),
       cwd: text.optional(),
+      isolation: z.literal("off").optional(),
     }),
     remote: z.object({
       type: z

@@ -1,5 +1,5 @@
 import { describeIssues } from "@fairlead/internals";
-import { probeTracing } from "@fairlead/sandbox";
+import { probeTracing, type Sandbox } from "@fairlead/sandbox";
 import type { Tool } from "@fairlead/tool-stream";
 import type { ToolAnnotations } from "@modelcontextprotocol/client";
 import { z } from "zod";
@@ -40,6 +40,11 @@ export interface McpClientOptions {
   /** Where stdio servers start. Default: the current folder. */
   cwd?: string;
   /**
+   * The sandbox of the agent's commands. A stdio server whose code they can change is started in it, unless its entry
+   * has `isolation: "off"`.
+   */
+  sandbox?: Sandbox | undefined;
+  /**
    * For a session with snapshots: stdio servers report what they write, where the system allows, so that it can be undone.
    * Their processes then cannot gain privileges, as with `sudo`. Default false.
    */
@@ -58,7 +63,7 @@ export interface McpTools extends AsyncDisposable {
 
 /** Starts all the servers at once and lists their tools. One that fails is reported, and the others go on. */
 export async function connectMcpServers(options: McpClientOptions): Promise<McpTools> {
-  const { cwd = process.cwd(), onEvent, signal = new AbortController().signal } = options;
+  const { cwd = process.cwd(), sandbox, onEvent, signal = new AbortController().signal } = options;
   const { data: limits, error } = limitsSchema.safeParse(options);
   if (error) throw new McpError("invalid_option", describeIssues(error));
   signal.throwIfAborted();
@@ -67,7 +72,8 @@ export async function connectMcpServers(options: McpClientOptions): Promise<McpT
   const hasChildren = servers.some(({ entry }) => "command" in entry);
   const tracesWrites = options.tracesWrites === true && hasChildren && (await probeTracing()).available;
   const links = servers.map(
-    ({ name, entry, rights }) => new ServerLink(name, entry, { ...limits, rights, cwd, tracesWrites, onEvent }),
+    ({ name, entry, rights }) =>
+      new ServerLink(name, entry, { ...limits, rights, cwd, sandbox, tracesWrites, onEvent }),
   );
   let closing: Promise<unknown> | undefined;
   const close = async (): Promise<void> => {

@@ -1,21 +1,17 @@
-import { resolve } from "node:path";
 import { abortable } from "@fairlead/internals";
-import { spawnChild } from "@fairlead/sandbox";
-import type { WriteListener } from "@fairlead/tool-stream";
 import { Client, ProtocolError, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
 import manifest from "../../package.json" with { type: "json" };
 import { describeError } from "../errors.ts";
 import { ChildTransport } from "./child-transport.ts";
 import type { McpServerConfig } from "./config.ts";
+import { type StartOptions, startServer } from "./start-server.ts";
 import { httpTransport } from "./http-transport.ts";
 
 const GOODBYE_MS = 1000;
 
-export interface ConnectionOptions {
-  cwd: string;
+export interface ConnectionOptions extends StartOptions {
   maxMessageBytes: number;
   startTimeoutMs: number;
-  onWrite?: WriteListener | undefined;
 }
 
 export interface Connection {
@@ -77,13 +73,6 @@ function createTransport(
   options: ConnectionOptions,
   onBroken: (error: unknown) => void,
 ): Transport {
-  if ("command" in config) {
-    const child = spawnChild(config.command, config.args, {
-      cwd: resolve(options.cwd, config.cwd ?? "."),
-      env: config.env,
-      onWrite: options.onWrite,
-    });
-    return new ChildTransport(child, options.maxMessageBytes);
-  }
+  if ("command" in config) return new ChildTransport(startServer(config, options), options.maxMessageBytes);
   return httpTransport(config, { maxMessageBytes: options.maxMessageBytes, onBroken });
 }

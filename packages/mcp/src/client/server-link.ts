@@ -15,7 +15,7 @@ import { isOffered, type McpServerRights, strayNames } from "./rights.ts";
 
 /** `server_failed`: it did not start, and has no tools. `server_lost`: it ended later. `tool_skipped`: one tool is not valid, or is missing. */
 export interface McpClientEvent {
-  type: "server_failed" | "server_lost" | "tool_skipped";
+  type: "server_failed" | "server_sandboxed" | "server_lost" | "tool_skipped";
   server: string;
   message: string;
 }
@@ -51,7 +51,11 @@ export class ServerLink {
     this.#config = config;
     this.isTrusted = options.rights.trust === true;
     this.isTraced = options.tracesWrites && "command" in config;
-    this.#options = { ...options, onWrite: this.isTraced ? (write) => this.#onWrite?.(write) : undefined };
+    const onSandboxed = (why: string): void => {
+      const message = `MCP server "${name}" runs in the sandbox, since ${why}`;
+      notify(options.onEvent, { type: "server_sandboxed", server: name, message });
+    };
+    this.#options = { ...options, onSandboxed, onWrite: this.isTraced ? (write) => this.#onWrite?.(write) : undefined };
   }
 
   /** A server that cannot start is reported, and has no tools. */

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { isWithin } from "@fairlead/internals";
-import { readSmallText } from "@fairlead/internals/host-files";
+import { isWithinAny, readSmallText } from "@fairlead/internals/host-files";
 import { hostGit } from "@fairlead/internals/host-git";
 import { type RepositoryAccess, repositoryAccess, type Request } from "./access.ts";
 import { trackGitFiles } from "./changes.ts";
@@ -8,6 +8,7 @@ import { findGitPlaces } from "./git-folders.ts";
 import { type CommittedVersions, rememberHistory } from "./guard/committed.ts";
 import { type Vetting, vetSettings } from "./guard/harmless-settings.ts";
 import { namedFiles } from "./guard/named-files.ts";
+import { trackedStandIns } from "./hidden-files.ts";
 import { findRepository, pointedFolder } from "./repository.ts";
 import { listSettings, type UserGitSettings, userSettings } from "./settings.ts";
 
@@ -18,6 +19,8 @@ const NAMES_A_FILE = /hookspath|include|fsmonitor|\[(filter|diff|merge) /i;
 export interface GitProject {
   access: RepositoryAccess;
   settings: UserGitSettings;
+  /** See `trackedStandIns`. */
+  maskedAs: ReadonlyMap<string, string>;
   /** The folders that commands can write, the repository's included. */
   writable: readonly string[];
   /** See `namedFiles`. */
@@ -30,7 +33,7 @@ export interface GitProject {
 }
 
 export async function studyProject(
-  request: Request & { hidden: readonly string[]; signal: AbortSignal | undefined },
+  request: Request & { hidden: readonly string[]; root: string; signal: AbortSignal | undefined },
 ): Promise<GitProject> {
   const { workspace, home = "/", hidden, signal } = request;
   const repository = await findRepository(workspace, hostGit(request.writable, signal));
@@ -54,9 +57,16 @@ export async function studyProject(
   };
   const { named, settings } = await learn(hostGit(writable, signal));
   const history = named.some((path) => isWithin(path, top)) ? await rememberHistory(git, top) : undefined;
+  const gitFolder = repository?.gitFolder;
+  const seesGit =
+    gitFolder !== undefined &&
+    isWithinAny(gitFolder, [...writable, ...access.readable]) &&
+    !isWithinAny(gitFolder, hidden);
+  const maskedAs = await trackedStandIns(git, { top, hidden: seesGit ? hidden : [], folder: request.root });
   const files = trackGitFiles(writable, named);
   return {
     access,
+    maskedAs,
     settings,
     writable,
     named,

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { hostProgram } from "@fairlead/internals/host-files";
-import type { Labels, Notice } from "../notices.ts";
+import { SandboxError } from "../errors.ts";
+import type { Labels } from "../notices.ts";
 import type { SandboxOptions } from "../options.ts";
 import { probe } from "../probe.ts";
 import { canCreateCgroup, type Cgroup, type Controller, countHits, createCgroup, placeCgroup } from "./cgroup.ts";
@@ -27,7 +28,6 @@ export interface Limits {
    * processes are counted.
    */
   restrict: string[];
-  notices: Notice[];
   /**
    * Call it before a command. The function that it returns takes the command's output, and names the limits that were
    * hit.
@@ -82,7 +82,6 @@ export function applyLimits(
   const prlimit = wanted.length > 0 ? hostProgram("prlimit", context.writable) : undefined;
   const files = new Set<string>();
   const flags: string[] = [];
-  const notices: Notice[] = [];
   const watchers: (() => (output: string) => string | false)[] = [];
   for (const { controller, limit, label, flag, symptom, hit, suspected } of wanted) {
     const cgroup = context.cgroups.find((planned) => planned.controller === controller);
@@ -97,13 +96,16 @@ export function applyLimits(
       // The kernel does not count what a resource limit refuses, so the output is the only evidence.
       watchers.push(() => (output) => symptom.test(output) && `${suspected} (${label})`);
     } else {
-      notices.push({ message: `Nothing enforces ${label} here: it needs a cgroup that you may write to` });
+      const fix = "Start under `systemd-run --user --scope`, or leave it out";
+      throw new SandboxError(
+        "invalid_option",
+        `Nothing can enforce ${label} here: it needs a cgroup that you may write to. ${fix}`,
+      );
     }
   }
   return {
     join: files.size > 0 ? ["/bin/sh", "-c", JOIN, "fairlead-limits", ...files, "--"] : [],
     restrict: prlimit && flags.length > 0 ? [prlimit, ...flags, "--"] : [],
-    notices,
     watch() {
       const checks = watchers.map((start) => start());
       return (output) => checks.flatMap((check) => check(output) || []);

@@ -1,7 +1,8 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { words } from "../environment.ts";
-import { isChangeable, isSteerable, readSmallText } from "@fairlead/internals/host-files";
+import { isSteerable, readSmallText } from "@fairlead/internals/host-files";
+import { readSettings } from "../user-settings.ts";
 
 const ADDRESS_VARIABLES =
   /^(npm_config_(@[\w.-]+:)?registry|PIP_(EXTRA_)?INDEX_URL|UV_(DEFAULT_INDEX|(EXTRA_)?INDEX_URL))$/i;
@@ -30,12 +31,10 @@ export function registryVariables(): Record<string, string> {
  */
 export function copyRegistrySettings({ home, scratchHome, writable }: Places): void {
   const { env } = process;
-  const read = (paths: (string | undefined)[]): Entry[] =>
-    paths.flatMap((path) => (path && isAbsolute(path) && !isChangeable(path, writable) ? parseIni(path) : []));
   const write = (name: string, lines: string[]): void => {
     if (lines.length === 0) return;
     mkdirSync(dirname(join(scratchHome, name)), { recursive: true });
-    writeFileSync(join(scratchHome, name), `${lines.join("\n")}\n`);
+    appendFileSync(join(scratchHome, name), `${lines.join("\n")}\n`);
   };
   /** Only certificates are copied, whatever else the file holds. Gives the copy's path inside. */
   const copyCertificates = (path: string, name: string): string | undefined => {
@@ -46,10 +45,13 @@ export function copyRegistrySettings({ home, scratchHome, writable }: Places): v
     return join(home, name);
   };
 
-  const npm = read([
-    env.NPM_CONFIG_GLOBALCONFIG ?? env.npm_config_globalconfig ?? join(process.execPath, "../../etc/npmrc"),
-    env.NPM_CONFIG_USERCONFIG ?? env.npm_config_userconfig ?? join(home, ".npmrc"),
-  ]).flatMap(({ key, value }) => {
+  const npm = readSettings(
+    [
+      env.NPM_CONFIG_GLOBALCONFIG ?? env.npm_config_globalconfig ?? join(process.execPath, "../../etc/npmrc"),
+      env.NPM_CONFIG_USERCONFIG ?? env.npm_config_userconfig ?? join(home, ".npmrc"),
+    ],
+    writable,
+  ).flatMap(({ key, value }) => {
     const kept =
       key === "cafile"
         ? copyCertificates(value, ".config/npm-ca.pem")
@@ -63,7 +65,7 @@ export function copyRegistrySettings({ home, scratchHome, writable }: Places): v
   const certificate = env.PIP_CERT ? [{ section: "global", key: "cert", value: env.PIP_CERT }] : [];
   // pip refuses a file that repeats a section or a key.
   const sections = new Map<string, Map<string, string>>();
-  for (const { section, key: spelling, value } of [...read(files), ...certificate]) {
+  for (const { section, key: spelling, value } of [...readSettings(files, writable), ...certificate]) {
     const key = spelling.toLowerCase().replaceAll("_", "-");
     const address =
       key === "trusted-host" ? words(value).join(" ") : PIP_ADDRESS.test(key) && withoutCredentials(value);
@@ -84,27 +86,4 @@ function withoutCredentials(list: string): string {
     return isPlain ? [url.origin + url.pathname] : [];
   });
   return urls.join(" ");
-}
-
-interface Entry {
-  section: string;
-  key: string;
-  value: string;
-}
-
-/** As much of INI as npm and pip share. An indented line that is no `key = value` goes on with the value before it. */
-function parseIni(path: string): Entry[] {
-  const entries: Entry[] = [];
-  let section = "";
-  for (const line of readSmallText(path).split(/\r?\n/)) {
-    if (/^\s*([#;]|$)/.test(line)) continue;
-    const [, header] = /^\s*\[([\w-]+)\]/.exec(line) ?? [];
-    const [, key, value = ""] = /^\s*([^\s=]+)\s*=\s*(.*)$/.exec(line) ?? /^([\w-]+)\s*:\s*(.*)$/.exec(line) ?? [];
-    const last = entries.at(-1);
-    if (header) section = header;
-    else if (key && !key.includes("://"))
-      entries.push({ section, key, value: value.trim().replace(/^["']|["']$/g, "") });
-    else if (last && /^\s/.test(line)) last.value += ` ${line.trim()}`;
-  }
-  return entries;
 }

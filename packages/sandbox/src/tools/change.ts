@@ -1,6 +1,7 @@
 import { isAscii, isUtf8 } from "node:buffer";
 import { defineTool, type Tool } from "@fairlead/tool-stream";
 import { z } from "zod";
+import type { Secret } from "../secrets.ts";
 import type { WorkspaceFiles } from "./files.ts";
 import { pathInput } from "./path-input.ts";
 import { readAt } from "./read.ts";
@@ -8,7 +9,7 @@ import { type Encoded, encodeLike, encodingOf, isLegacyText, withCrlf } from "./
 
 const SNIFF_BYTES = 64 * 1024;
 
-export function writeTool(files: WorkspaceFiles): Tool {
+export function writeTool(files: WorkspaceFiles, secrets: readonly Secret[] = []): Tool {
   return defineTool({
     name: "write",
     description: "Create or replace a file, wherever commands can. Missing folders are created.",
@@ -16,6 +17,8 @@ export function writeTool(files: WorkspaceFiles): Tool {
     writes: () => [],
     async execute({ path, content }, context) {
       const { isScratch } = files.view.resolve(path, true);
+      const mask = secrets.find((secret) => content.includes(secret.mask))?.mask;
+      if (mask) throw new Error(`${mask} only stands for a secret, and would replace it. Use edit on the other lines`);
       const twin = files.view.nearest(path).note;
       let encoded: Encoded = { bytes: Buffer.alloc(0), kept: [] };
       let isRecoded = false;

@@ -50,7 +50,7 @@ function namedBy(
     if ([top, ...writable].some((root) => isWithin(root, endOfLinks(folder)))) return hooks;
     // Husky's hooks run the files of the same names one folder up.
     const scripts = basename(folder) === "_" ? HOOKS.map((name) => join(dirname(folder), name)) : [];
-    return [folder, ...[...hooks.filter(linkTarget), ...scripts]];
+    return [folder, ...hooks.filter(linkTarget), ...scripts];
   }
   if (isHarmless(setting) || PASSIVE.test(key)) return [];
   const paths = (value.match(/[^\s"'!;|&<>()]+/g) ?? []).map((word) => at(top, word));

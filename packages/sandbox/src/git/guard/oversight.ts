@@ -2,7 +2,6 @@ import { relative } from "node:path";
 import { fromText } from "@fairlead/internals/byte-paths";
 import type { WriteListener } from "@fairlead/tool-stream";
 import { SandboxError } from "../../errors.ts";
-import type { Bind } from "../../mounts.ts";
 import type { Tracing } from "../../trace/tracer.ts";
 import type { GitProject } from "../project.ts";
 import { GitGuard } from "./guard.ts";
@@ -22,7 +21,8 @@ export interface GitRefusal {
 
 /** Keeps a sandbox's children and file tools from arming the user's git, by the best means that this machine has. */
 export interface GitOversight {
-  pins(): Bind[];
+  /** What must be mounted so. */
+  readOnly: readonly string[];
   /** Call it just before a child starts. */
   oversee(onWrite: WriteListener | undefined): Pick<Tracing, "screen"> & { afterExit(this: void): Promise<void> };
   checkWrite(this: void, path: string, kind: "file" | "folder"): Promise<void>;
@@ -51,7 +51,7 @@ export function overseeGit({ project, workspace, hidden, drafts, isTraced, label
   const guard = new GitGuard(options);
   const mounts = isTraced ? undefined : guardByMounts(options, hidden);
   return {
-    pins: () => mounts?.pins() ?? [],
+    readOnly: mounts?.readOnly ?? [],
     oversee(onWrite) {
       const startedMs = Date.now() - CLOCK_TICK_MS;
       if (mounts) return { afterExit: () => mounts.disarm(startedMs) };

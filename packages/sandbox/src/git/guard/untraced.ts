@@ -4,7 +4,6 @@ import { dirname } from "node:path";
 import { attempt } from "@fairlead/internals";
 import { fromText, toText } from "@fairlead/internals/byte-paths";
 import { isSteerable, isWithinAny } from "@fairlead/internals/host-files";
-import type { Bind } from "../../mounts.ts";
 import { findGitPlaces, worktreeEntries } from "../git-folders.ts";
 import type { GuardOptions } from "./guard.ts";
 import { move, stateOf, writeAnew } from "./host-writes.ts";
@@ -15,8 +14,8 @@ const SET_ASIDE = ".withheld.sample";
 const SETTINGS_FILES = ["config", "config.worktree", "commondir"];
 
 export interface UntracedGuard {
-  /** What a child cannot change, and the folders on the way, which it cannot rename. */
-  pins(): Bind[];
+  /** What was there at the start. */
+  readOnly: readonly string[];
   /** Sets aside what has appeared since `sinceMs`. Nothing is deleted, since the user may have made it. */
   disarm(sinceMs: number): Promise<void>;
 }
@@ -29,10 +28,6 @@ export function guardByMounts({ project, onRefusal }: GuardOptions, hidden: read
     ...named,
     ...owners().flatMap((folder) => ["hooks", ...SETTINGS_FILES].map((name) => `${folder}/${name}`)),
   ].filter((path) => statOf(fromText(path)) && !isSteerable(path, writable) && !isWithinAny(path, hidden));
-  const ways = new Map<string, number | undefined>();
-  for (const path of fixed)
-    for (let folder = dirname(path); isWithinAny(dirname(folder), writable); folder = dirname(folder))
-      ways.set(folder, statOf(fromText(folder))?.ino);
 
   async function disarm(path: string): Promise<void> {
     const [role, state] = [roleOf(path), stateOf(path)];
@@ -48,13 +43,7 @@ export function guardByMounts({ project, onRefusal }: GuardOptions, hidden: read
   }
 
   return {
-    pins() {
-      // What the user has removed, a command may have replaced with a link since.
-      const lost = [...ways].filter(([path, ino]) => statOf(fromText(path))?.ino !== ino).map(([path]) => path);
-      return [...ways.keys(), ...fixed]
-        .filter((path) => !isWithinAny(path, lost) && !isSteerable(path, writable))
-        .map((path) => ({ source: path, target: path, writable: ways.has(path) && !isWithinAny(path, fixed) }));
-    },
+    readOnly: fixed,
     async disarm(sinceMs) {
       const inFolders = owners()
         .map(fromText)

@@ -1,0 +1,93 @@
+// Commands may be handed a secret. Its value is masked in what tools say, before a journal or a provider gets that.
+import { isPlain, isSecretName, messageOf } from "@fairlead/internals";
+import type { Tool } from "@fairlead/tool-stream";
+import type { EnvironmentOptions } from "./environment.ts";
+
+/** Masking a shorter value, such as "true", would garble ordinary output. */
+const LEAST_CHARS = 6;
+/** For one line of a value that has several. */
+const LEAST_LINE_CHARS = 16;
+/** These name where a secret is, or who has it. */
+const NO_SECRET = /(^|_)(sock|path|file|dir|home|author|user(name)?)($|_(name|email|date)$)/i;
+
+export interface Secret {
+  value: string;
+  mask: string;
+}
+
+/** Each spelling of each secret among the variables that these options hand on. The longest comes first. */
+export function secretsAmong({ passEnv = [], env = {} }: EnvironmentOptions): Secret[] {
+  const variables = [...passEnv.map((name) => [name, process.env[name]] as const), ...Object.entries(env)];
+  return variables
+    .flatMap(([name, value = ""]) => {
+      const password = URL.parse(value)?.password;
+      const whole = isSecretName(name) && !NO_SECRET.test(name) ? value.trim() : "";
+      const lines = whole.split(/\r?\n/).filter(({ length }) => length >= LEAST_LINE_CHARS);
+      const spellings = [
+        whole,
+        JSON.stringify(whole).slice(1, -1),
+        encodeURIComponent(whole),
+        password ?? "",
+        ...lines,
+      ];
+      return [...new Set(spellings)].map((spelling) => ({ value: spelling, mask: `[secret $${name}]` }));
+    })
+    .filter(({ value }) => value.length >= LEAST_CHARS)
+    .sort((a, b) => b.value.length - a.value.length);
+}
+
+export function maskTool<Masked extends Tool<never>>(tool: Masked, secrets: readonly Secret[]): Masked {
+  if (secrets.length === 0) return tool;
+  const execute: Tool["execute"] = async (input, context) => {
+    let held = "";
+    // A secret may come in two pieces, so what could be the start of one waits for the next.
+    const progress = (piece: string): void => {
+      const text = maskText(held + piece, secrets);
+      const end = text.length - Math.max(...secrets.map(({ value }) => overlap(text, value)));
+      held = text.slice(end);
+      if (end > 0) context.progress(text.slice(0, end));
+    };
+    try {
+      return maskValue(await tool.execute(input, { ...context, progress } as never), secrets);
+    } catch (error) {
+      const message = maskText(messageOf(error), secrets);
+      throw message === messageOf(error) ? error : new Error(message);
+    } finally {
+      if (held) context.progress(held);
+    }
+  };
+  return { ...tool, execute };
+}
+
+function maskValue(value: unknown, secrets: readonly Secret[]): unknown {
+  if (typeof value === "string") return maskText(value, secrets);
+  if (Array.isArray(value)) return value.map((item) => maskValue(item, secrets));
+  if (typeof value !== "object" || value === null || !isPlain(value)) return value;
+  return {
+    ...value,
+    ...Object.fromEntries(Object.entries(value).map(([key, item]) => [key, maskValue(item, secrets)])),
+  };
+}
+
+function maskText(text: string, secrets: readonly Secret[]): string {
+  // Long output is cut at a note in brackets, perhaps in the middle of a secret.
+  const parts = secrets
+    .reduce((masked, { value, mask }) => masked.replaceAll(value, () => mask), text)
+    .split(/(\n\[[^\n]*\](?:\n|$))/);
+  for (let note = 1; note < parts.length; note += 2) {
+    for (const { value, mask } of secrets) {
+      const [before = "", , after = ""] = parts.slice(note - 1, note + 2);
+      const [start, end] = [overlap(before, value), overlap(value, after)];
+      if (start >= LEAST_CHARS) parts[note - 1] = before.slice(0, -start) + mask;
+      if (end >= LEAST_CHARS) parts[note + 1] = mask + after.slice(end);
+    }
+  }
+  return parts.join("");
+}
+
+/** The length of the longest end of `first` that `second` starts with. */
+function overlap(first: string, second: string): number {
+  let length = Math.min(first.length, second.length);
+  while (length > 0 && !first.endsWith(second.slice(0, length))) length--;
+  return length;
+}
