@@ -35,7 +35,7 @@ export function roleOf(path: string): Role | undefined {
 }
 
 /** A worktree can use a folder that has no `HEAD` of its own. */
-export function holdsRepository(folder: string): boolean {
+function holdsRepository(folder: string): boolean {
   return /\/\.git$/i.test(folder) || (!!statOf(`${folder}/objects`) && !!statOf(`${folder}/refs`));
 }
 
