@@ -39,3 +39,13 @@ test("a suite's copy of the workspace leaves out the MCP configuration, which ma
   expect(run!.output).toContain("Be brief.");
   expect(run!.output).not.toContain("dummy-secret");
 });
+
+test("pi cannot call a tool with a number that it has rounded", async () => {
+  const call = { name: "odd__reply", arguments: '{"content":[],"id":1234567890123456789}' };
+  const app = await project(
+    { "m.yaml": minimal(), "mcp.json": JSON.stringify({ mcpServers: { odd } }) },
+    ({ turn, history }) => (turn === 0 ? { toolCalls: [call] } : history.at(-1)!.text),
+  );
+  await app.cli(["m.yaml", "-p", "go", "--mcp-config", "mcp.json", ...app.url]);
+  expect((await app.runs())[0]!.output).toContain("was not run: the number 1234567890123456789");
+});

@@ -8,6 +8,7 @@ export type FrameErrorCode =
   | "invalid_base64"
   | "frame_too_large"
   | "frame_too_deep"
+  | "inexact_number"
   | "truncated"
   | "unencodable"
   // Transports and channels

@@ -1,6 +1,18 @@
 export { abortable, abortableOpening } from "./abort.ts";
 export type { Agrees } from "./agrees.ts";
 export { brandError } from "./error-brand.ts";
+export {
+  convertRawNumbers,
+  describeInexactNumber,
+  endOfString,
+  hasRawNumbers,
+  inexactCallResult,
+  inexactNumberIn,
+  isRawNumber,
+  parseExactly,
+  quoteInexactNumbers,
+  rawNumberIn,
+} from "./exact-numbers.ts";
 export { copyJson, isPlain, isSameJson, jsonBytes, sharedLength } from "./json-values.ts";
 export { notify } from "./listeners.ts";
 export { describeIssues, describeUnknownLimit } from "./options.ts";

@@ -1,14 +1,14 @@
 // Values as JSON sees them. Copying and comparing write no text, so strings are shared and not copied.
+import { isRawNumber } from "./exact-numbers.ts";
 
 type Fields = Record<string, unknown>;
-const rawJson = JSON as JSON & { isRawJSON(value: unknown): boolean };
 
 /** What `JSON.parse(JSON.stringify(value))` gives, so a later change to `value` does not reach it. */
 export function copyJson(value: unknown): unknown {
   if (typeof value !== "object" || value === null) return isWritten(value) ? value : undefined;
   if (Array.isArray(value)) return Array.from(value, (item) => copyJson(item) ?? null);
   // A raw number cannot change, and would lose digits.
-  if (rawJson.isRawJSON(value)) return value;
+  if (isRawNumber(value)) return value;
   if (!isPlain(value)) return JSON.parse(JSON.stringify(value) ?? "null");
   const entries = Object.entries(value).filter(([, item]) => isWritten(item));
   return Object.fromEntries(entries.map(([key, item]) => [key, copyJson(item)]));

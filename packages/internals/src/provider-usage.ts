@@ -1,4 +1,5 @@
 // Reads each API's usage object. Providers differ in what they leave out or set to null, so such a count is zero.
+import { isRawNumber } from "./exact-numbers.ts";
 import type { Usage } from "./usage.ts";
 
 export function readAnthropicUsage(reported: unknown): Usage {
@@ -59,7 +60,9 @@ export function readCost(reported: unknown): number | undefined {
     fields(usage.cost).total_cost,
     usage.estimated_cost,
     typeof ticks === "number" && ticks / TICKS_PER_DOLLAR,
-  ].find((cost): cost is number => typeof cost === "number" && Number.isFinite(cost) && cost >= 0);
+  ]
+    .map(rounded)
+    .find((cost): cost is number => typeof cost === "number" && Number.isFinite(cost) && cost >= 0);
   if (charged === undefined) return undefined;
   // With the user's own key for the provider behind it, OpenRouter's `cost` is only its fee.
   return charged + (usage.is_byok === true ? count(fields(usage.cost_details).upstream_inference_cost) : 0);
@@ -77,6 +80,12 @@ function fields(value: unknown): Record<string, unknown> {
   return typeof value === "object" && value !== null ? (value as Record<string, unknown>) : {};
 }
 
-function count(value: unknown): number {
+/** A cost may be written with more digits than anyone needs. */
+function rounded(value: unknown): unknown {
+  return isRawNumber(value) ? Number(value.rawJSON) : value;
+}
+
+function count(given: unknown): number {
+  const value = rounded(given);
   return typeof value === "number" && Number.isFinite(value) && value > 0 ? value : 0;
 }

@@ -91,6 +91,14 @@ found`;
     );
   });
 
+  test("a raw number in a tool's result is an exact integer in the cell", async () => {
+    const { rawJSON } = JSON as unknown as { rawJSON(text: string): unknown };
+    const { shell } = await open({ tools: [tool("get", () => [rawJSON("1234567890123456789"), 2 ** 63])] });
+    expect(await value(shell, "from fairlead.tools import get\nawait get()")).toBe(
+      "[1234567890123456789, 9.223372036854776e+18]",
+    );
+  });
+
   test("a value that cannot cross exactly raises in the cell", async () => {
     const cycle: unknown[] = [];
     cycle.push(cycle);

@@ -5,11 +5,15 @@ import { describe, expect, test, vi } from "vitest";
 import { inspectSession, streamRunner } from "../src/host.ts";
 import { APIS, call, setUp, tool } from "./support/harness.ts";
 
+const LONG_ID = "1234567890123456789";
 const nested = (depth: number) => `${"[".repeat(depth)}${"]".repeat(depth)}`;
 
 describe.each(APIS)("%s", (api) => {
   test.each([
     ["1e999", "1e999"],
+    ["a long id", LONG_ID],
+    ["an id that looks rounded", "1234567890123456800"],
+    ["a long amount", "1.000000000000000001"],
     ["510 levels", nested(510)],
     ["1,500 levels", nested(1500)],
   ])("a call with %s in its arguments is refused, and the run goes on", async (_name, value) => {
@@ -30,20 +34,29 @@ describe.each(APIS)("%s", (api) => {
     const { session, last, runner } = await setUp(script, { api, tools: [tool("a", execute)] });
     expect(await session.prompt("go")).toMatchObject({ reason: "completed", answer: "gave up" });
     expect([last().at(-1), execute.mock.calls.length, runner.starts()]).toEqual([
-      expect.stringContaining("was not run"),
+      expect.stringContaining(/^\[|e/.test(value) ? "was not run" : `was not run: the number ${value} `),
       0,
       1,
     ]);
   });
 });
 
-test("a call with 1e999 is refused when Anthropic's reply is not streamed, too", async () => {
+test.each(["1e999", LONG_ID])("a call with %s is refused when Anthropic's reply is not streamed, too", async (n) => {
   const execute = vi.fn();
-  const body = '{"content":[{"type":"tool_use","id":"t","name":"a","input":{"n":1e999}}],"stop_reason":"tool_use"}';
+  const body = `{"content":[{"type":"tool_use","id":"t","name":"a","input":{"n":${n}}}],"stop_reason":"tool_use"}`;
   const script = [{ error: { status: 200, body } }, "gave up"];
   const { session, last } = await setUp(script, { api: "anthropic-messages", tools: [tool("a", execute)] });
   await session.prompt("go");
   expect([last().at(-1), execute.mock.calls.length]).toEqual([expect.stringContaining("was not run"), 0]);
+});
+
+test("a long id stops only its own call, and works as a string beside ordinary floats", async () => {
+  const execute = vi.fn();
+  const inputs = [`{"id":${LONG_ID}}`, `{"id":"${LONG_ID}","list":[0.1,1e21,0.30000000000000004]}`];
+  const toolCalls = inputs.map((input) => ({ name: "a", arguments: input }));
+  const { session } = await setUp([{ toolCalls }, "done"], { tools: [tool("a", execute)] });
+  await session.prompt("go");
+  expect(execute.mock.calls.map(([input]) => input)).toEqual([{ id: LONG_ID, list: [0.1, 1e21, 0.1 + 0.2] }]);
 });
 
 test.each([{ n: Number.NaN }, { when: new Date(0) }, { list: [undefined] }, { big: 1n }])(
@@ -107,6 +120,17 @@ describe("a runner that writes its own JSON", () => {
   const request = (id: number, name: string, input: string) =>
     `{"type":"tool_request","req_id":${id},"name":"${name}","arguments":${input}}`;
   const long = "x".repeat(200_000);
+
+  test("cannot have a tool run with a rounded number", async () => {
+    const [execute, onEvent] = [vi.fn(), vi.fn()];
+    const runner = rawRunner([checkpoint(LONG_ID), request(1, "a", `{"n":${LONG_ID}}`)]);
+    const { session } = await setUp([], { runner, tools: [tool("a", execute)], onEvent });
+    const stop = new AbortController();
+    const running = session.prompt("go", { signal: stop.signal });
+    await until(() => JSON.stringify(onEvent.mock.calls).includes(`was not run: the number ${LONG_ID}`));
+    stop.abort();
+    expect([(await running).reason, execute.mock.calls]).toEqual(["aborted", []]);
+  });
 
   test.each([
     ["Infinity", [checkpoint("1e999")], {}],

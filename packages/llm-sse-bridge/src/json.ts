@@ -1,9 +1,11 @@
+import { isRawNumber, parseExactly } from "@fairlead/internals";
+
 export type JsonObject = Record<string, unknown>;
 
 // Providers differ in what they leave out or set to null, so their replies are read leniently, field by field.
 
 export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !isRawNumber(value);
 }
 
 export function asObject(value: unknown): JsonObject {
@@ -26,10 +28,10 @@ export function asCount(value: unknown): number {
   return typeof value === "number" && Number.isFinite(value) && value > 0 ? value : 0;
 }
 
-/** Undefined unless `text` is the JSON of an object. */
+/** Undefined unless `text` is the JSON of an object. A number that JavaScript cannot hold keeps its digits. */
 export function parseObject(text: string): JsonObject | undefined {
   try {
-    const value: unknown = JSON.parse(text);
+    const value = parseExactly(text);
     return isObject(value) ? value : undefined;
   } catch {
     return undefined;
@@ -37,17 +39,6 @@ export function parseObject(text: string): JsonObject | undefined {
 }
 
 const sourceJson = JSON as JSON & { rawJSON(text: string): unknown };
-
-/** `JSON.parse`, but an integer beyond 2^53, such as a seed, keeps its digits when it is written out again. */
-export function parseExactly(text: string): unknown {
-  const mayLoseDigits = /\d{16}/.test(text) && /[:,[]\s*-?(?:\d{17}|9(?!007199254740991)\d{15})/.test(text);
-  if (!mayLoseDigits) return JSON.parse(text);
-  return JSON.parse(text, (_key, value: unknown, context?: { source?: string }) =>
-    Number.isInteger(value) && !Number.isSafeInteger(value) && context?.source
-      ? sourceJson.rawJSON(context.source)
-      : value,
-  );
-}
 
 /** `JSON.stringify`, but an infinite number is written as 1e999. As `null`, it could pass for a valid tool argument. */
 export function writeExactly(value: unknown): string {

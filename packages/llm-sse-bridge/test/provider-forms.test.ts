@@ -24,6 +24,36 @@ test.each(WITH_INFINITY)("%s: a number too large for JSON never turns into null"
   }
 });
 
+test.each(WITH_INFINITY)("%s: a long id keeps its digits, however the reply is rewritten", async (api, template) => {
+  const input = '{"id":1234567890123456789,"rate":0.1}';
+  const source = canned(api, [template.replace(INPUT, input)], "application/json");
+  const streamed = await relay(source);
+  const whole = ask(api, { stream: false });
+  for (const { reply, text } of [
+    streamed,
+    await relay(source, whole),
+    await relay(canned(api, [streamed.text]), whole),
+  ]) {
+    expect([reply.toolCalls[0]!.arguments, text]).toEqual([input, expect.stringContaining("1234567890123456789")]);
+    expect(readReply(api, reply.native).toolCalls[0]!.arguments).toBe(input);
+  }
+});
+
+test.each<[Api, string, string]>([
+  ["openai-responses", "max_output_tokens", '"incomplete"'],
+  ["openai-chat", "max_tokens", '"length"'],
+  ["anthropic-messages", "max_tokens", '"max_tokens"'],
+])("%s: a reply that stopped at its limit is cut off, whatever the server calls it", async (api, field, word) => {
+  const { upstream } = await scripted(api, () => ({ text: "Half an", usage: { inputTokens: 5, outputTokens: 16 } }));
+  for (const stream of [true, false]) {
+    for (const limit of [15, 16, 17]) {
+      const usage = stream && api === "openai-chat" && { stream_options: { include_usage: true } };
+      const { reply, text } = await relay(upstream, ask(api, { stream, [field]: limit, ...usage }));
+      expect([reply.stopReason, text.includes(word)]).toEqual(limit === 16 ? ["length", true] : ["stop", false]);
+    }
+  }
+});
+
 test.each([
   [{ type: "insufficient_quota", code: "credit_balance_exhausted" }, "quota_exhausted"],
   [{ type: "rate_limit_error", details: { error_code: "enforced_spend_limit_reached" } }, "quota_exhausted"],

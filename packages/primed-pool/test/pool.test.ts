@@ -227,6 +227,7 @@ describe("limits and retries", () => {
 describe("arguments and answers", () => {
   test.each([
     ["not json", "not JSON"],
+    ['{"score":1234567890123456789}', "the number 1234567890123456789"],
     ['{"score":"high"}', "/score"],
   ])("%s is an invalid answer whose tokens still count", async (content, message) => {
     const outputSchema = { type: "object", properties: { score: { type: "number" } } };

@@ -82,6 +82,7 @@ test("bad input is refused with its cause, and starts nothing", async () => {
   const endless = new ReadableStream({ start: (controller) => controller.enqueue(new Uint8Array(2000).fill(32)) });
   const cases: [string, RequestInit, number, string][] = [
     ["/sessions", { method: "POST", body: "{" }, 400, "not JSON"],
+    ["/sessions", { method: "POST", body: '{"message":[9007199254740993]}' }, 400, "the number 9007199254740993"],
     ["/sessions", { method: "POST", body: Buffer.from('{"message":"\xff"}', "latin1") }, 400, "UTF-8"],
     ["/sessions", post({ message: " " }), 400, "some text"],
     ["/sessions", post({ message: "hi", cwd: "/" }), 400, "cwd"],

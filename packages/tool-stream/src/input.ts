@@ -1,5 +1,5 @@
 import { Validator } from "@cfworker/json-schema";
-import { messageOf } from "@fairlead/internals";
+import { inexactCallResult, messageOf, rawNumberIn } from "@fairlead/internals";
 import type { z } from "zod";
 import { expandNullable } from "./nullable.ts";
 import type { JsonSchema, Tool } from "./tool.ts";
@@ -15,6 +15,8 @@ export function checkToolInput(tool: Pick<Tool, "name" | "inputSchema">, input: 
     return describeProblems(tool.name, ["expected an object"]);
   }
   try {
+    const raw = rawNumberIn(input);
+    if (raw !== undefined) return inexactCallResult(tool.name, raw);
     let findProblems = checkers.get(tool.inputSchema);
     if (!findProblems) checkers.set(tool.inputSchema, (findProblems = jsonSchemaChecker(tool.inputSchema)));
     const problems = findProblems(input);

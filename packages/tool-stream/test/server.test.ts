@@ -34,6 +34,14 @@ describe.each(["node", "web"])("%s server", (kind) => {
     return { send, call, close: server.close };
   }
 
+  test("a number that would be rounded stops its call", async () => {
+    const execute = vi.fn();
+    const { call } = await start({ tools: [tool(execute)] });
+    const [result] = await lines(await call({}, { body: '{"name":"t","arguments":{"n":1234567890123456789}}' }));
+    expect(result).toMatchObject({ isError: true, result: expect.stringContaining("number 1234567890123456789") });
+    expect(execute).not.toHaveBeenCalled();
+  });
+
   test("progress arrives while the tool runs, then ticks, then one result", async () => {
     const gate = Promise.withResolvers<object>();
     const { call } = await start({ tickMs: 5, tools: [tool((_, { progress }) => (progress("a\né"), gate.promise))] });

@@ -4,6 +4,7 @@ import { machineTools, meter, messageSchema, type Recorder } from "@fairlead/mac
 import { defineTool, serveTools, type Tool } from "@fairlead/tool-stream";
 import { z } from "zod";
 import type { Setup } from "../link.ts";
+import { withExactCalls } from "./exact-calls.ts";
 import { shellAction } from "./shell-action.ts";
 import { type CommandOptions, createCommands, greeting } from "./slash-commands.ts";
 
@@ -62,7 +63,8 @@ export async function startHost(options: HostOptions): Promise<Host> {
     ...commands.actions,
   ];
 
-  const bridge = await startBridge({ upstream: metered.upstream, maxBodyBytes: MAX_MESSAGE_BYTES });
+  const exact = withExactCalls(metered.upstream, tools);
+  const bridge = await startBridge({ upstream: exact.upstream, maxBodyBytes: MAX_MESSAGE_BYTES });
   const setup: Setup = {
     name: machine.name,
     instructions: machine.instructions,
@@ -74,10 +76,12 @@ export async function startHost(options: HostOptions): Promise<Host> {
     evaluate,
     greeting: greeting(options),
   };
-  const server = await serveTools({ tools, actions, maxBodyBytes: MAX_MESSAGE_BYTES }).catch(async (error: unknown) => {
-    await bridge.close();
-    throw error;
-  });
+  const server = await serveTools({ tools: exact.tools, actions, maxBodyBytes: MAX_MESSAGE_BYTES }).catch(
+    async (error: unknown) => {
+      await bridge.close();
+      throw error;
+    },
+  );
   return {
     url: server.url,
     token: server.token,

@@ -1,3 +1,4 @@
+import { parseExactly } from "@fairlead/internals";
 import { OutboxError } from "../errors.ts";
 
 const MAX_DEPTH = 1000;
@@ -15,7 +16,7 @@ export function encodeRecord(value: unknown, maxBytes: number): string {
 
 export function decodeRecord(text: string, name: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseExactly(text);
   } catch (cause) {
     throw new OutboxError("damaged", `The log "${name}" is damaged: it holds text that is not JSON`, { cause });
   }

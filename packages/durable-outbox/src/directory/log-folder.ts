@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, join } from "node:path";
-import { codeOf } from "@fairlead/internals";
+import { codeOf, parseExactly } from "@fairlead/internals";
 import { z } from "zod";
 import { type LogRow, type Outcome, PAGE_BYTES, type Page, type Write } from "../core/backend.ts";
 import { makePrivateFolder, syncFolder } from "../core/files.ts";
@@ -191,7 +191,7 @@ function unlessMissing<T>(read: () => T): T | undefined {
 
 function parseOrUndefined(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseExactly(text);
   } catch {
     return undefined;
   }

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { encodeFrame, FrameError, type Transport, type TransportReceiver } from "@fairlead/frame-codec";
+import { parseExactly } from "@fairlead/internals";
 import { z } from "zod";
 import { duration } from "../core/arguments.ts";
 import { OutboxError, asError, storageError } from "../errors.ts";
@@ -99,7 +100,7 @@ class Outbox implements OutboxTransport {
     }
     try {
       const bytes = encodeFrame(frame, "ndjson", { maxFrameBytes: 64 * 2 ** 20 - 1024, maxDepth: 511 });
-      const copy: unknown = JSON.parse(utf8.decode(bytes));
+      const copy: unknown = parseExactly(utf8.decode(bytes));
       if (!isObject(copy)) throw new FrameError("invalid_frame", "A frame must be an object");
       if (copy.type === KEEPALIVE) this.#write(copy);
       else this.#publish(copy, bytes.length);

@@ -1,5 +1,5 @@
 import { encodeFrame, FrameError, type Transport, type TransportReceiver } from "@fairlead/frame-codec";
-import { abortable } from "@fairlead/internals";
+import { abortable, parseExactly } from "@fairlead/internals";
 import { asError, OutboxError } from "../errors.ts";
 import { Attachment, type AttachmentOwner } from "./attachment.ts";
 import { Ledger } from "./ledger.ts";
@@ -113,7 +113,7 @@ export class ResumableLink implements Link {
     try {
       // A copy, as the peer will see it: the caller may change its object before the frame is sent again.
       const bytes = encodeFrame(frame, "ndjson", this.#settings);
-      ledger.enqueue(JSON.parse(utf8.decode(bytes)), bytes.length);
+      ledger.enqueue(parseExactly(utf8.decode(bytes)), bytes.length);
     } catch (error) {
       return Promise.reject(error);
     }

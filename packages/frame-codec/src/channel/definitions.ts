@@ -1,3 +1,4 @@
+import { describeInexactNumber, rawNumberIn } from "@fairlead/internals";
 import { z } from "zod";
 import { FrameError } from "../errors.ts";
 
@@ -74,6 +75,8 @@ export function parseFrame<Schema extends z.ZodType>(
   const result = parser.schema.safeParse(fields);
   if (result.success) return result.data as z.output<Schema>;
   const problems = result.error.issues.slice(0, 3).map((issue) => [...issue.path, issue.message].join(": "));
+  const raw = rawNumberIn(fields);
+  if (raw !== undefined) problems.push(describeInexactNumber(raw));
   throw new FrameError("invalid_frame", `Invalid "${message.type}" frame: ${problems.join("; ")}`, {
     cause: result.error,
     frameType: message.type,

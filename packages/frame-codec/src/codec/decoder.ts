@@ -7,6 +7,11 @@ import { PrefixSplitter } from "./prefix-splitter.ts";
 
 export interface DecoderOptions extends FrameLimits {
   framing: Framing;
+  /**
+   * A number that `JSON.parse` would change, such as a long id, arrives as a `JSON.rawJSON` where the runtime has that.
+   * Default false: its frame is refused with `inexact_number`.
+   */
+  keepsRawNumbers?: boolean;
   /** Gets each JSON value, in order, during `push`. */
   onFrame(value: unknown): void;
   /** Gets one error for each bad frame; decoding goes on with the next. Without it, `push` and `end` throw the first. */
@@ -21,12 +26,13 @@ export interface Decoder {
 }
 
 export function createDecoder(options: DecoderOptions): Decoder {
-  const { framing, onFrame, onError = throwError } = options;
+  const { framing, onFrame, onError = throwError, keepsRawNumbers = false } = options;
   assertFraming(framing);
   const isPrefixed = framing === "length-prefix";
   const parser = new FrameParser({
     limits: resolveLimits(options),
     unit: isPrefixed ? "Frame" : "Line",
+    keepsRawNumbers,
     onFrame,
     onError,
   });

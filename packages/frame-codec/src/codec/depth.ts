@@ -1,5 +1,6 @@
+import { endOfString } from "@fairlead/internals";
+
 const QUOTE = 0x22;
-const BACKSLASH = 0x5c;
 
 /** For a parsed value: costs one step a node, however long its strings are. */
 export function valueExceedsDepth(value: unknown, maxDepth: number): boolean {
@@ -40,13 +41,4 @@ function countUpTo(text: string, char: string, limit: number): number {
   let count = 0;
   for (let at = text.indexOf(char); at !== -1 && count <= limit; at = text.indexOf(char, at + 1)) count++;
   return count;
-}
-
-function endOfString(text: string, opening: number): number {
-  for (let quote = text.indexOf('"', opening + 1); quote !== -1; quote = text.indexOf('"', quote + 1)) {
-    let before = quote - 1;
-    while (text.charCodeAt(before) === BACKSLASH) before--;
-    if ((quote - before) % 2 === 1) return quote;
-  }
-  return text.length;
 }

@@ -1,4 +1,4 @@
-import { messageOf } from "@fairlead/internals";
+import { isRawNumber, messageOf } from "@fairlead/internals";
 import { FrameError } from "../errors.ts";
 import { platform } from "./bytes.ts";
 import { assertFraming, type FrameLimits, type Framing, resolveLimits } from "./limits.ts";
@@ -50,7 +50,7 @@ function inspect(value: unknown, room: number, maxDepth: number): void {
   if (typeof value !== "object" || value === null) return;
   const fields = value as Record<string, unknown>;
   if (typeof fields.toJSON === "function") return;
-  if (room < 1)
+  if (room < 1 && !isRawNumber(value))
     throw new FrameError("frame_too_deep", `The value nests deeper than the limit of ${maxDepth} (maxDepth)`);
   if (value instanceof Map || value instanceof Set) {
     throw new FrameError("unencodable", `The value holds a ${value.constructor.name}, which JSON would turn into {}`);

@@ -1,3 +1,4 @@
+import { describeInexactNumber, hasRawNumbers, inexactNumberIn, parseExactly } from "@fairlead/internals";
 import { FrameError, type FrameErrorCode } from "../errors.ts";
 import { platform } from "./bytes.ts";
 import { textExceedsDepth, valueExceedsDepth } from "./depth.ts";
@@ -12,6 +13,7 @@ export class FrameParser {
   position = 1;
   readonly limits: Required<FrameLimits>;
   readonly #unit: string;
+  readonly #keepsRawNumbers: boolean;
   readonly #onFrame: (value: unknown) => void;
   readonly #onError: (error: FrameError) => void;
   #thrown: { error: unknown } | undefined;
@@ -19,11 +21,13 @@ export class FrameParser {
   constructor(options: {
     limits: Required<FrameLimits>;
     unit: string;
+    keepsRawNumbers: boolean;
     onFrame: (value: unknown) => void;
     onError: (error: FrameError) => void;
   }) {
     this.limits = options.limits;
     this.#unit = options.unit;
+    this.#keepsRawNumbers = options.keepsRawNumbers && hasRawNumbers();
     this.#onFrame = options.onFrame;
     this.#onError = options.onError;
   }
@@ -47,6 +51,12 @@ export class FrameParser {
     }
     // Each level takes two characters, so short text cannot be too deep.
     if (!isLong && text.length > 2 * maxDepth && valueExceedsDepth(value, maxDepth)) return this.#failTooDeep();
+    const inexact = inexactNumberIn(text);
+    if (inexact !== undefined) {
+      if (!this.#keepsRawNumbers)
+        return this.fail("inexact_number", `is refused: ${describeInexactNumber(inexact)}. Send it as a string`, text);
+      value = parseExactly(text);
+    }
     try {
       this.#onFrame(value);
     } catch (error) {

@@ -61,6 +61,8 @@ export class ByteTransport implements Transport {
     const decoder = createDecoder({
       ...this.#limits,
       framing: this.#framing,
+      // To drop the frame would leave its request unanswered. A schema that wants a number refuses a raw one.
+      keepsRawNumbers: true,
       onFrame: (frame) => {
         if (this.#state !== "closed") receiver.onFrame(frame);
       },

@@ -3,7 +3,7 @@
 // So an agent that acts on whichever call ends first takes the same path again, and one that does not is noticed.
 import { clip } from "../clip.ts";
 import { toolDigest } from "../journal/digest.ts";
-import type { Effect, ModelEffect, ToolEffect } from "../journal/effects.ts";
+import { callsOf, type Effect, type ModelEffect, type ToolEffect } from "../journal/effects.ts";
 import { describeCall, hasBegun } from "../journal/state.ts";
 import { brokenCallResult, isBrokenCall } from "../protocol/broken-calls.ts";
 import { findModelCall, findToolCall, isSafeToRepeat, takeReplyFor } from "./identity.ts";
@@ -112,10 +112,11 @@ function answer(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk,
 
 function startAnew(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk, reply?: ModelEffect): void {
   if (isModelAsk(ask)) return startModelCall(decision, agent, ask);
-  const { brokenCallIds = [] } = (reply ?? decision.memory.journalled.run.effects.newestReply)?.reply ?? {};
-  const refusal = isBrokenCall(brokenCallIds, ask.key)
-    ? brokenCallResult(ask.name)
-    : (ask.problem ?? refuseLookalike(agent, ask));
+  const source = reply ?? decision.memory.journalled.run.effects.newestReply;
+  const refusal =
+    source && isBrokenCall(source.reply?.brokenCallIds ?? [], ask.key)
+      ? brokenCallResult(ask.name, ask.key, callsOf(source))
+      : (ask.problem ?? refuseLookalike(agent, ask));
   agent.queue.push({ ask, replyId: reply?.id, refusal });
 }
 

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { abortable, copyJson, isPlain, jsonBytes, messageOf } from "@fairlead/internals";
+import { abortable, convertRawNumbers, copyJson, isPlain, jsonBytes, messageOf } from "@fairlead/internals";
 import {
   checkToolInput,
   runTool,
@@ -88,6 +88,7 @@ export class ToolExecutor {
     let input = shown ? withOwnNames(shown, given) : given;
     let problem = tool ? checkToolInput(tool, input) : `There is no tool named "${name}"`;
     if (tool && problem) problem = checkToolInput(tool, (input = mendArguments(tool.inputSchema, input)));
+    if (problem) input = convertRawNumbers(input, String) as typeof input;
     if (problem && submit && output) problem += `. The arguments must fit ${JSON.stringify(submit.inputSchema)}`;
     const ask = { name, offeredName, arguments: input, key, ref, problem, isSubmit: !!submit, ...traitsOf(tool) };
     return new Promise((resolve) => {

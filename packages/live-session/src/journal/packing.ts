@@ -2,6 +2,7 @@
 // them hold, so each such long text is replaced by null, and the record's `shared` list says where to find it. What is
 // left looks much like the last checkpoint, so it is deflated with that as the dictionary, into `deflated`.
 import { deflateRawSync, inflateRawSync } from "node:zlib";
+import { parseExactly } from "@fairlead/internals";
 import { z } from "zod";
 import type { JournalRecord, RecordOf } from "./records.ts";
 
@@ -81,7 +82,7 @@ export class Unpacker {
     if (typeof deflated === "string") {
       const options = { dictionary: this.#dictionary, maxOutputLength: LONGEST_DEFLATED_BYTES };
       this.#dictionary = inflateRawSync(Buffer.from(deflated, "base64"), options);
-      const [append, shared] = inflatedSchema.parse(JSON.parse(this.#dictionary.toString()));
+      const [append, shared] = inflatedSchema.parse(parseExactly(this.#dictionary.toString()));
       Object.assign(change as object, { append, shared });
     }
     for (const [to, back, from] of referencesSchema.parse(child(change, "shared") ?? [])) {

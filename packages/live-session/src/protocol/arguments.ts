@@ -1,4 +1,4 @@
-import { isPlain } from "@fairlead/internals";
+import { inexactNumberIn, isPlain } from "@fairlead/internals";
 import type { JsonSchema } from "@fairlead/tool-stream";
 import { jsonFault } from "./json-fault.ts";
 
@@ -78,7 +78,7 @@ function conversions(value: unknown): unknown[] {
   if (typeof value !== "string") return [];
   try {
     const parsed: unknown = JSON.parse(value);
-    const losesDigits = /\d{16}/.test(value);
+    const losesDigits = inexactNumberIn(value, { isFromModel: true }) !== undefined;
     return parsed === null || typeof parsed === "string" || losesDigits || jsonFault(parsed) ? [] : [parsed];
   } catch {
     return [];

@@ -1,4 +1,5 @@
-import type { Reply } from "@fairlead/llm-sse-bridge";
+import { inexactCallResult, inexactNumberIn } from "@fairlead/internals";
+import type { Reply, ToolCall } from "@fairlead/llm-sse-bridge";
 import { jsonFault } from "./json-fault.ts";
 
 /** The ids of a reply's calls whose arguments are broken. They must not run, though agents silently repair them. */
@@ -9,7 +10,7 @@ export function brokenCallIds({ toolCalls, stopReason, native }: Reply): string[
 
 function hasFault(text: string): boolean {
   try {
-    return jsonFault(JSON.parse(text)) !== undefined;
+    return jsonFault(JSON.parse(text)) !== undefined || inexactNumberIn(text, { isFromModel: true }) !== undefined;
   } catch {
     // A custom tool takes free text.
     return false;
@@ -31,6 +32,12 @@ export function portableId(id: string): string {
   return id.replace(/[^\w-]/g, "_").slice(-40);
 }
 
-export function brokenCallResult(toolName: string): string {
+/** `calls` are those of the reply that holds the broken one. */
+export function brokenCallResult(toolName: string, id: string | undefined, calls: readonly ToolCall[]): string {
+  for (const call of calls) {
+    if (!call.valid || !isBrokenCall([call.id], id)) continue;
+    const inexact = inexactNumberIn(call.arguments, { isFromModel: true });
+    if (inexact !== undefined) return inexactCallResult(toolName, inexact);
+  }
   return `The call to "${toolName}" was not run: its arguments were cut off or are not valid JSON. Make the call again.`;
 }

@@ -1,3 +1,5 @@
+import { isRawNumber } from "@fairlead/internals";
+
 /** For a tool's arguments. It leaves room for the transcript entry, the request and the frame around them. */
 const DEEPEST_ARGUMENTS = 256;
 
@@ -6,6 +8,7 @@ export function jsonFault(value: unknown, maxDepth = DEEPEST_ARGUMENTS): string 
   if (typeof value === "string" || typeof value === "boolean" || value === null) return undefined;
   if (typeof value === "number") return Number.isFinite(value) ? undefined : String(value);
   if (typeof value !== "object") return value === undefined ? "undefined" : `a ${typeof value}`;
+  if (isRawNumber(value)) return jsonFault(Number(value.rawJSON));
   if (maxDepth === 0) return "too deep a nesting";
   const isList = Array.isArray(value);
   const prototype: unknown = Object.getPrototypeOf(value);
@@ -21,6 +24,7 @@ export function jsonFault(value: unknown, maxDepth = DEEPEST_ARGUMENTS): string 
 export function withoutFaults(value: unknown, maxDepth = DEEPEST_ARGUMENTS): unknown {
   if (typeof value === "number") return Number.isFinite(value) ? value : null;
   if (typeof value !== "object" || value === null) return value;
+  if (isRawNumber(value)) return jsonFault(value) ? null : value;
   if (maxDepth === 0) return null;
   if (Array.isArray(value)) return value.map((item) => withoutFaults(item, maxDepth - 1));
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withoutFaults(item, maxDepth - 1)]));

@@ -8,10 +8,10 @@ import {
   channelUpstream,
   functionUpstream,
   observe,
+  type Reply,
   startBridge,
   type Upstream,
 } from "@fairlead/llm-sse-bridge";
-import { brokenCallIds } from "../protocol/broken-calls.ts";
 import * as frames from "../protocol/frames.ts";
 import type { ModelEndpoint } from "./adapter.ts";
 import { offerShortCut } from "./short-cut.ts";
@@ -23,8 +23,8 @@ export interface EndpointOptions {
   isStreamed: boolean;
   /** Throws to refuse a call; otherwise gives the signal that ends it. */
   admit(): AbortSignal;
-  /** Without `stream` the host is not told which call is which, so the runner must hold these back itself. */
-  onBrokenCalls(ids: string[]): void;
+  /** Without `stream` the host is not told which call is which, so the runner must hold broken ones back itself. */
+  onReply(reply: Reply): void;
 }
 
 /** The agent's way to the model: through the runner's gate, then over the channel. */
@@ -32,7 +32,7 @@ export function createEndpoint(options: EndpointOptions): ModelEndpoint & { clos
   const { channel, api } = options;
   const host = options.isStreamed
     ? channelUpstream(channel, { api })
-    : observe(wholeCalls(channel), { onReply: (reply) => options.onBrokenCalls(brokenCallIds(reply)) });
+    : observe(wholeCalls(channel), { onReply: (reply) => options.onReply(reply) });
   const upstream: Upstream = {
     api,
     async call(request, { signal } = {}) {

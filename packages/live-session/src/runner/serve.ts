@@ -1,6 +1,7 @@
 import { type Channel, createChannel, type Transport } from "@fairlead/frame-codec";
-import { messageOf } from "@fairlead/internals";
-import { brokenCallResult, isBrokenCall } from "../protocol/broken-calls.ts";
+import { convertRawNumbers, messageOf } from "@fairlead/internals";
+import type { ToolCall } from "@fairlead/llm-sse-bridge";
+import { brokenCallIds, brokenCallResult, isBrokenCall } from "../protocol/broken-calls.ts";
 import * as frames from "../protocol/frames.ts";
 import { SUBMIT_TOOL } from "../protocol/model.ts";
 import type { AgentFactory, AgentSetup } from "./adapter.ts";
@@ -85,13 +86,13 @@ async function startAgent(
   const isStreamed = start.features?.includes("stream") ?? false;
   const model = (isStreamed && start.model) || { api: "openai-chat" as const, id: options.defaultModel ?? "worker" };
   channel.configure({ controlFrames: isStreamed });
-  let brokenIds: string[] = [];
+  let newest: { calls: ToolCall[]; brokenIds: string[] } = { calls: [], brokenIds: [] };
   const endpoint = createEndpoint({
     channel,
     api: model.api,
     isStreamed,
     admit: () => conversation.admitModelCall(),
-    onBrokenCalls: (ids) => (brokenIds = ids),
+    onReply: (reply) => (newest = { calls: reply.toolCalls, brokenIds: brokenCallIds(reply) }),
   });
   closers.push(endpoint.close);
 
@@ -106,8 +107,8 @@ async function startAgent(
     },
     endpoint,
     callTool: ({ name, arguments: input, id }) =>
-      isBrokenCall(brokenIds, id)
-        ? Promise.resolve({ content: brokenCallResult(name), isError: true })
+      isBrokenCall(newest.brokenIds, id)
+        ? Promise.resolve({ content: brokenCallResult(name, id, newest.calls), isError: true })
         : conversation.callTool({ name, arguments: input, model_call_id: isStreamed ? id : undefined }),
     compact: isStreamed && start.compaction ? (summarise) => conversation.compact(summarise) : undefined,
     onSteerTaken: (steer) => conversation.steerTaken(steer),
@@ -125,7 +126,9 @@ async function startAgent(
   });
 }
 
-function offeredTools({ tools, submit }: frames.SessionStart): AgentSetup["tools"] {
+function offeredTools(start: frames.SessionStart): AgentSetup["tools"] {
+  // A bound such as 2^63 - 1 is common in a schema, and does no harm when it is rounded.
+  const { tools, submit } = convertRawNumbers(start, Number) as frames.SessionStart;
   const offered = (tools ?? []).map(({ parameters, ...tool }) => ({ ...tool, inputSchema: parameters }));
   if (submit === false) return offered;
   const { name, description, parameters } = { ...structuredClone(SUBMIT_TOOL), ...submit };

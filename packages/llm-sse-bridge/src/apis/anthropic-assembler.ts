@@ -9,12 +9,14 @@ import { type Assembler, namedEvent, notAReply, relayed, type StreamListener, sp
 export class AnthropicAssembler implements Assembler {
   isDone = false;
   readonly #listener: StreamListener;
+  readonly #outputLimit: number;
   readonly #blocks = new Map<unknown, JsonObject>();
   readonly #held: { event: JsonObject; text: string }[] = [];
   #message: JsonObject | undefined;
 
-  constructor(listener: StreamListener) {
+  constructor(listener: StreamListener, outputLimit: number) {
     this.#listener = listener;
+    this.#outputLimit = outputLimit;
   }
 
   get usage(): Usage {
@@ -49,7 +51,7 @@ export class AnthropicAssembler implements Assembler {
     if (!this.#message || !this.isDone) throw truncated();
     const content = [...asList(this.#message.content), ...Array.from(this.#blocks.values(), closeBlock)];
     const native: JsonObject = { ...this.#message, content };
-    if (mendMessage(native)) {
+    if (mendMessage(native, this.#outputLimit)) {
       let last = this.#held.findLast(({ event }) => event.type === "message_delta");
       if (!last) {
         last = { event: { type: "message_delta", usage: { output_tokens: this.usage.outputTokens } }, text: "" };

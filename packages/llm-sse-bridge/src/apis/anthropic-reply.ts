@@ -1,19 +1,20 @@
 import { readAnthropicUsage, withTotal } from "@fairlead/internals";
 import { asList, asObject, asObjects, asText, isObject, type JsonObject, writeExactly } from "../json.ts";
 import { type Reply, type StopReason, type ToolCall } from "../reply.ts";
-import { namedEvent, notAReply, type Split } from "./dialect.ts";
+import { namedEvent, notAReply, type Split, stoppedAtLimit } from "./dialect.ts";
 
 // A tool call's `input` is an object, so it cannot hold broken arguments. Such a block has an empty `input`,
 // and keeps the text in `partial_json`.
 
 const CUT_SHORT: unknown[] = ["max_tokens", "model_context_window_exceeded", "refusal"];
 
-export function mendMessage(native: JsonObject): boolean {
+export function mendMessage(native: JsonObject, outputLimit: number): boolean {
   if (!Array.isArray(native.content)) throw notAReply("Anthropic Messages");
   const given = native.stop_reason;
   const calls = readCalls(native);
   native.stop_reason ||= calls.length > 0 ? "tool_use" : "end_turn";
-  if (!CUT_SHORT.includes(given) && calls.some((call) => !call.valid)) native.stop_reason = "max_tokens";
+  const isAtLimit = given !== "stop_sequence" && stoppedAtLimit(readAnthropicUsage(native.usage), outputLimit);
+  if (!CUT_SHORT.includes(given) && (isAtLimit || calls.some((call) => !call.valid))) native.stop_reason = "max_tokens";
   return native.stop_reason !== given;
 }
 

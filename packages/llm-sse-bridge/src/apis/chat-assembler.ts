@@ -10,13 +10,15 @@ export class ChatAssembler implements Assembler {
   /** Usage follows the finish reason, so only the `[DONE]` marker or the end of the body ends this stream. */
   readonly isDone = false;
   readonly #listener: StreamListener;
+  readonly #outputLimit: number;
   readonly #envelope: JsonObject = {};
   readonly #choices = new Map<number, ChatChoice>();
   readonly #held: { chunk: JsonObject; text: string }[] = [];
   #isFinishing = false;
 
-  constructor(listener: StreamListener) {
+  constructor(listener: StreamListener, outputLimit: number) {
     this.#listener = listener;
+    this.#outputLimit = outputLimit;
   }
 
   get usage(): Usage {
@@ -54,7 +56,8 @@ export class ChatAssembler implements Assembler {
     const choices = open.map((choice) => choice.build());
     const { obfuscation: _padding, ...envelope } = this.#envelope;
     const native = { ...envelope, object: "chat.completion", choices };
-    if (mendCompletion(native)) choices.forEach((choice, at) => this.#amend(asObject(streamed[at]), choice));
+    if (mendCompletion(native, this.#outputLimit))
+      choices.forEach((choice, at) => this.#amend(asObject(streamed[at]), choice));
     return { native, tail: this.#held.map(({ text }) => text).join("") + DONE };
   }
 

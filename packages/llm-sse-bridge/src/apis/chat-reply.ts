@@ -1,7 +1,7 @@
 import { readChatUsage, withTotal } from "@fairlead/internals";
 import { asObject, asObjects, asText, isObject, type JsonObject, writeExactly } from "../json.ts";
 import { areWholeArguments, type Reply, type StopReason, type ToolCall } from "../reply.ts";
-import { dataEvent, notAReply, type Split } from "./dialect.ts";
+import { dataEvent, notAReply, type Split, stoppedAtLimit } from "./dialect.ts";
 
 export const DONE = "data: [DONE]\n\n";
 const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_text"];
@@ -28,15 +28,17 @@ export function newCallId(): string {
   return `call_${crypto.randomUUID().replaceAll("-", "").slice(0, 24)}`;
 }
 
-export function mendCompletion(native: JsonObject): boolean {
+export function mendCompletion(native: JsonObject, outputLimit: number): boolean {
   const choices = asObjects(native.choices);
   if (choices.length === 0 || !choices.every((choice) => isObject(choice.message))) {
     throw notAReply("Chat Completions");
   }
-  return choices.map(mendChoice).includes(true);
+  // The count is that of all the choices together.
+  const isAtLimit = choices.length === 1 && stoppedAtLimit(readChatUsage(native.usage), outputLimit);
+  return choices.map((choice) => mendChoice(choice, isAtLimit)).includes(true);
 }
 
-function mendChoice(choice: JsonObject): boolean {
+function mendChoice(choice: JsonObject, isAtLimit: boolean): boolean {
   const message = asObject(choice.message);
   let isChanged = flattenContent(message);
   const set = (target: JsonObject, key: string, value: unknown): void => {
@@ -46,6 +48,7 @@ function mendChoice(choice: JsonObject): boolean {
   if (!message.role) set(message, "role", "assistant");
   // Mistral's word for a full context window.
   if (choice.finish_reason === "model_length") set(choice, "finish_reason", "length");
+  if (isAtLimit && !isCut(choice)) set(choice, "finish_reason", "length");
   const calls = asObjects(message.tool_calls);
   const ids = new Set<unknown>();
   for (const call of calls) {

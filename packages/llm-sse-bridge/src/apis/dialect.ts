@@ -5,9 +5,12 @@ import type { Reply, Usage } from "../reply.ts";
 
 /** All that the relay knows about the replies of one API. */
 export interface Dialect {
-  assemble(listener: StreamListener): Assembler;
-  /** Repairs a whole reply in place and says whether it had to. Throws if it is no reply of this API. */
-  mend(native: JsonObject): boolean;
+  assemble(listener: StreamListener, outputLimit: number): Assembler;
+  /**
+   * Repairs a whole reply in place and says whether it had to. Throws if it is no reply of this API.
+   * `outputLimit` is the request's, or 0 if it has none.
+   */
+  mend(native: JsonObject, outputLimit: number): boolean;
   read(native: JsonObject): Reply;
   /** The events that stream a mended reply, with each text cut up by `split`. */
   render(native: JsonObject, split: Split): string[];
@@ -31,6 +34,14 @@ export interface Assembler {
   readonly usage: Usage;
   /** The reply and the text that was held back. Throws `truncated` if the stream is not whole. */
   finish(sawDoneMarker: boolean): { native: JsonObject; tail: string };
+}
+
+/**
+ * Some servers, such as llama.cpp, call a reply finished when the limit stopped it. A count above the limit shows
+ * that the limit did not apply: the server ignores it, or leaves reasoning out of it.
+ */
+export function stoppedAtLimit({ outputTokens }: Pick<Usage, "outputTokens">, outputLimit: number): boolean {
+  return outputLimit > 0 && outputTokens === outputLimit;
 }
 
 /** An event as it came. */

@@ -1,3 +1,4 @@
+import { copyJson } from "@fairlead/internals";
 import type { JsonObject } from "../json.ts";
 import type { Reply } from "../reply.ts";
 import type { Api } from "../upstream.ts";
@@ -11,19 +12,19 @@ import { mendResponse, readResponse, renderResponse } from "./responses-reply.ts
 
 export const DIALECTS: Record<Api, Dialect> = {
   "openai-chat": {
-    assemble: (listener) => new ChatAssembler(listener),
+    assemble: (listener, outputLimit) => new ChatAssembler(listener, outputLimit),
     mend: mendCompletion,
     read: readCompletion,
     render: renderCompletion,
   },
   "openai-responses": {
-    assemble: (listener) => new ResponsesAssembler(listener),
+    assemble: (listener, outputLimit) => new ResponsesAssembler(listener, outputLimit),
     mend: mendResponse,
     read: readResponse,
     render: renderResponse,
   },
   "anthropic-messages": {
-    assemble: (listener) => new AnthropicAssembler(listener),
+    assemble: (listener, outputLimit) => new AnthropicAssembler(listener, outputLimit),
     mend: mendMessage,
     read: readMessage,
     render: renderMessage,
@@ -41,7 +42,7 @@ export function readReply(api: Api, native: JsonObject): Reply {
 }
 
 function mended(api: Api, native: JsonObject): JsonObject {
-  const copy = structuredClone(native);
-  DIALECTS[api].mend(copy);
+  const copy = copyJson(native) as JsonObject;
+  DIALECTS[api].mend(copy, 0);
   return copy;
 }

@@ -7,13 +7,15 @@ import { fillEmptyArguments, lastEventType, mendResponse } from "./responses-rep
 
 export class ResponsesAssembler implements Assembler {
   readonly #listener: StreamListener;
+  readonly #outputLimit: number;
   /** By `output_index`, since some servers change an item's id from event to event. */
   readonly #items = new Map<unknown, JsonObject>();
   #last: { event: JsonObject; text: string } | undefined;
   #reasoningPlace = "";
 
-  constructor(listener: StreamListener) {
+  constructor(listener: StreamListener, outputLimit: number) {
     this.#listener = listener;
+    this.#outputLimit = outputLimit;
   }
 
   get isDone(): boolean {
@@ -67,7 +69,7 @@ export class ResponsesAssembler implements Assembler {
     // Some servers do not repeat the items in their last event.
     const lacksItems = asList(native.output).length < this.#items.size || !Array.isArray(native.output);
     if (lacksItems) native.output = [...this.#items.values()];
-    const isChanged = mendResponse(native) || lacksItems;
+    const isChanged = mendResponse(native, this.#outputLimit) || lacksItems;
     return { native, tail: isChanged ? namedEvent({ ...event, type: lastEventType(native), response: native }) : text };
   }
 

@@ -1,16 +1,17 @@
 import { readResponsesUsage, withTotal } from "@fairlead/internals";
 import { asList, asObject, asObjects, asText, type JsonObject, writeExactly } from "../json.ts";
 import { areWholeArguments, type Reply, type StopReason, type ToolCall } from "../reply.ts";
-import { namedEvent, notAReply, type Split } from "./dialect.ts";
+import { namedEvent, notAReply, type Split, stoppedAtLimit } from "./dialect.ts";
 
-export function mendResponse(native: JsonObject): boolean {
+export function mendResponse(native: JsonObject, outputLimit: number): boolean {
   if (!Array.isArray(native.output)) throw notAReply("Responses");
   const items = asObjects(native.output);
-  const cut = native.status === "incomplete" ? items.at(-1) : undefined;
   const given = native.status;
+  const isAtLimit = stoppedAtLimit(readResponsesUsage(native.usage), outputLimit);
+  const cut = given === "incomplete" || isAtLimit ? items.at(-1) : undefined;
   const isFilled = items.map((item) => item !== cut && fillEmptyArguments(item)).includes(true);
   native.status ||= "completed";
-  if (native.status === "completed" && readCalls(native).some((call) => !call.valid)) {
+  if (native.status === "completed" && (isAtLimit || readCalls(native).some((call) => !call.valid))) {
     native.status = "incomplete";
     native.incomplete_details = { reason: "max_output_tokens" };
   }

@@ -1,6 +1,6 @@
-import { jsonBytes, messageOf } from "@fairlead/internals";
+import { jsonBytes, messageOf, parseExactly } from "@fairlead/internals";
 import { BridgeError } from "../errors.ts";
-import { isObject, type JsonObject, parseExactly } from "../json.ts";
+import { isObject, type JsonObject } from "../json.ts";
 import { applyPatch } from "../patch.ts";
 import { checkRequestBody, requestTooLarge } from "../request-checks.ts";
 import { type CallFrame, MAX_BASES } from "./frames.ts";

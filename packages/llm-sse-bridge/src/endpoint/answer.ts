@@ -1,7 +1,6 @@
-import { messageOf } from "@fairlead/internals";
+import { messageOf, parseExactly } from "@fairlead/internals";
 import { errorBody, errorEvent, JSON_TYPE, SSE_TYPE } from "../apis/http-shape.ts";
 import { BridgeError, oneLine, toBridgeError } from "../errors.ts";
-import { parseExactly } from "../json.ts";
 import { readText } from "../relay/body-text.ts";
 import { check, WholeBody } from "../relay/check.ts";
 import { RelayedBody } from "../relay/relayed-body.ts";

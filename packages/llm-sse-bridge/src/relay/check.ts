@@ -4,6 +4,7 @@ import { httpFailure, looksLikeHtml, reportedFailure } from "../apis/provider-er
 import { BridgeError, oneLine } from "../errors.ts";
 import { type JsonObject, parseObject, writeExactly } from "../json.ts";
 import type { Api, ModelRequest, ModelResponse, ResponseBody, Upstream } from "../upstream.ts";
+import { outputLimitOf } from "../upstreams/estimates.ts";
 import { peek, readText } from "./body-text.ts";
 import { CheckedStream } from "./checked-stream.ts";
 import { StreamReader } from "./stream-reader.ts";
@@ -56,19 +57,20 @@ export async function check(
     body: checked,
   });
 
+  const limit = outputLimitOf(api, request.body);
   if (request.body.stream !== true) {
     const text = await readText(body);
-    return answer(JSON_TYPE, isSse(text) ? assemble(api, text) : readWhole(api, text, response));
+    return answer(JSON_TYPE, isSse(text) ? assemble(api, text, limit) : readWhole(api, text, limit, response));
   }
-  if (!response.headers["content-type"]?.startsWith(SSE_TYPE)) body = await asStream(api, response);
-  return answer(SSE_TYPE, new CheckedStream(api, body, signal));
+  if (!response.headers["content-type"]?.startsWith(SSE_TYPE)) body = await asStream(api, limit, response);
+  return answer(SSE_TYPE, new CheckedStream(api, body, limit, signal));
 }
 
 /** Servers mislabel streams, and some ignore `stream` altogether. */
-async function asStream(api: Api, response: ModelResponse): Promise<ResponseBody> {
+async function asStream(api: Api, outputLimit: number, response: ModelResponse): Promise<ResponseBody> {
   const { start, body } = await peek(response.body);
   if (/^[deir:]/.test(start)) return body;
-  const { outcome } = readWhole(api, await readText(body), response);
+  const { outcome } = readWhole(api, await readText(body), outputLimit, response);
   return [DIALECTS[api].render(outcome as JsonObject, (text) => [text]).join("")];
 }
 
@@ -76,14 +78,14 @@ function isSse(text: string): boolean {
   return /^\s*(?:data|event|id|retry|):/.test(text);
 }
 
-function assemble(api: Api, text: string): WholeBody {
-  const reader = new StreamReader(api, { generated() {}, hidesUsage: false });
+function assemble(api: Api, text: string, outputLimit: number): WholeBody {
+  const reader = new StreamReader(api, { generated() {}, hidesUsage: false }, outputLimit);
   reader.feed(text);
   const { native } = reader.finish();
   return new WholeBody(writeExactly(native), native);
 }
 
-function readWhole(api: Api, text: string, { url = "The provider" }: ModelResponse): WholeBody {
+function readWhole(api: Api, text: string, outputLimit: number, { url = "The provider" }: ModelResponse): WholeBody {
   const native = parseObject(text);
   if (!native) {
     if (/^\s*(?:\{|$)/.test(text)) {
@@ -94,5 +96,5 @@ function readWhole(api: Api, text: string, { url = "The provider" }: ModelRespon
   }
   const failure = reportedFailure(native);
   if (failure) throw failure;
-  return new WholeBody(DIALECTS[api].mend(native) ? writeExactly(native) : text, native);
+  return new WholeBody(DIALECTS[api].mend(native, outputLimit) ? writeExactly(native) : text, native);
 }

@@ -41,10 +41,10 @@ export class CheckedStream implements AsyncIterable<string>, StreamListener {
   #generatedChars = 0;
   #firstTokenAt: number | undefined;
 
-  constructor(api: Api, source: ResponseBody, signal: AbortSignal | undefined) {
+  constructor(api: Api, source: ResponseBody, outputLimit: number, signal: AbortSignal | undefined) {
     this.#source = source;
     this.#signal = signal;
-    this.#reader = new StreamReader(api, this);
+    this.#reader = new StreamReader(api, this, outputLimit);
   }
 
   watch(watcher: Watcher): void {

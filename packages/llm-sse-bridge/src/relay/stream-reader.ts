@@ -26,9 +26,9 @@ export class StreamReader {
   #isAtEnd = false;
   #reported: { error: BridgeError; text: string } | undefined;
 
-  constructor(api: Api, listener: StreamListener) {
+  constructor(api: Api, listener: StreamListener, outputLimit: number) {
     this.#api = api;
-    this.#assembler = DIALECTS[api].assemble(listener);
+    this.#assembler = DIALECTS[api].assemble(listener, outputLimit);
     this.#parser = createParser({
       maxBufferSize: MAX_REPLY_CHARS,
       onEvent: (event) => this.#receive(event),

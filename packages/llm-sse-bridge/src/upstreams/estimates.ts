@@ -19,9 +19,13 @@ export function estimateInputTokens(request: ModelRequest): number {
   return Math.ceil(jsonBytes(request.body) / CHARS_PER_TOKEN);
 }
 
+/** 0 if the request sets none. */
+export function outputLimitOf(api: Api, body: Readonly<JsonObject>): number {
+  return Math.max(...OUTPUT_FIELDS[api].map((field) => asCount(body[field])));
+}
+
 export function mostOutput(api: Api, body: Readonly<JsonObject>): number {
-  const limit = Math.max(...OUTPUT_FIELDS[api].map((field) => asCount(body[field])));
-  return (limit || ASSUMED_OUTPUT_TOKENS) * (asCount(body.n) || 1);
+  return (outputLimitOf(api, body) || ASSUMED_OUTPUT_TOKENS) * (asCount(body.n) || 1);
 }
 
 /** Estimates what an abandoned call wrote in `ms`. Hidden reasoning and unstreamed text are billed though unseen. */

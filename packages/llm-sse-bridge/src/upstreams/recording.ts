@@ -1,4 +1,4 @@
-import { messageOf } from "@fairlead/internals";
+import { messageOf, parseExactly } from "@fairlead/internals";
 import { z } from "zod";
 import { responseHeaders } from "../apis/http-shape.ts";
 import {
@@ -10,7 +10,7 @@ import {
   storeError,
   toBridgeError,
 } from "../errors.ts";
-import { isObject, type JsonObject, parseExactly, parseObject } from "../json.ts";
+import { isObject, type JsonObject, parseObject } from "../json.ts";
 import { applyPatch, diff } from "../patch.ts";
 import { pieceDecoder } from "../relay/body-text.ts";
 import type { Api, ModelResponse, Upstream } from "../upstream.ts";

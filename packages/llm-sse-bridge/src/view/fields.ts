@@ -31,11 +31,6 @@ export function dropField(body: Body, field: string): Body {
   return field === "max_completion_tokens" ? { max_tokens: value, ...rest } : rest;
 }
 
-/** 0 if the request sets none. */
-export function outputLimitOf(api: Api, body: Body): number {
-  return Math.max(...OUTPUT_FIELDS[api].map((field) => asCount(body[field])));
-}
-
 export function limitOutput(api: Api, body: Body, limit: number): Body {
   const field = OUTPUT_FIELDS[api].find((name) => asCount(body[name]) > limit);
   return field ? { ...body, [field]: limit } : body;

@@ -1,7 +1,8 @@
 // What to try after a refusal. Each step, a "rung", is a few repairs and their description for the user.
 import type { JsonObject } from "../json.ts";
 import type { Api } from "../upstream.ts";
-import { OPTIONAL_FIELDS, outputLimitOf } from "./fields.ts";
+import { outputLimitOf } from "../upstreams/estimates.ts";
+import { OPTIONAL_FIELDS } from "./fields.ts";
 import { type Body, isImage, isResult, isThinking, itemsOf, nodesOf, roleOf, unansweredItems } from "./nodes.ts";
 import { digestOfNode } from "./omissions.ts";
 import { skipMark } from "./skip.ts";

@@ -1,10 +1,12 @@
 import { resolve } from "node:path";
+import { pipeline } from "node:stream";
 import { abortable } from "@fairlead/internals";
 import { spawnChild } from "@fairlead/sandbox";
 import type { WriteListener } from "@fairlead/tool-stream";
 import { Client, ProtocolError, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
 import manifest from "../../package.json" with { type: "json" };
 import { describeError } from "../errors.ts";
+import { copyingLines } from "../exact-copy.ts";
 import { ChildTransport } from "./child-transport.ts";
 import type { McpServerConfig } from "./config.ts";
 import { httpTransport } from "./http-transport.ts";
@@ -83,7 +85,8 @@ function createTransport(
       env: config.env,
       onWrite: options.onWrite,
     });
-    return new ChildTransport(child, options.maxMessageBytes);
+    const stdout = pipeline(child.stdout, copyingLines(options.maxMessageBytes), () => {});
+    return new ChildTransport({ ...child, stdout }, options.maxMessageBytes);
   }
   return httpTransport(config, { maxMessageBytes: options.maxMessageBytes, onBroken });
 }

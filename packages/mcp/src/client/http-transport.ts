@@ -5,6 +5,7 @@ import {
   StreamableHTTPClientTransport,
   type Transport,
 } from "@modelcontextprotocol/client";
+import { copyingBody } from "../exact-copy.ts";
 import type { McpServerConfig } from "./config.ts";
 
 const [LF, CR] = [10, 13];
@@ -75,7 +76,7 @@ function watchedFetch({ maxMessageBytes, onBroken }: Watch, repliesComeByGet: bo
       },
       cancel: (reason) => reader.cancel(reason),
     });
-    return new Response(body, response);
+    return new Response(body.pipeThrough(copyingBody(isEvents ? "events" : "whole", maxMessageBytes)), response);
   };
 }
 

@@ -1,5 +1,7 @@
+import { quoteInexactNumbers } from "@fairlead/internals";
 import { toolContent, type ToolPart } from "@fairlead/tool-stream";
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
+import { exactCopyIn } from "../exact-copy.ts";
 
 // A provider refuses a whole conversation for one image that it cannot take, or whose bytes are of another type.
 const IMAGE_STARTS = Object.entries({
@@ -16,7 +18,9 @@ export interface ResultLimits {
 
 /** What a `Tool` returns for an MCP result. The model gets both text and structured value, but nothing twice. */
 export function toToolOutput(result: CallToolResult, limits: ResultLimits): unknown {
-  const { content, structuredContent: value, isError = false } = result;
+  const { content, structuredContent, isError = false } = result;
+  const copy = exactCopyIn(result._meta);
+  const value: unknown = copy === undefined ? structuredContent : JSON.parse(quoteInexactNumbers(copy));
   const { maxTextBytes } = limits;
   const parts = content.map((block) => toPart(block, limits));
   if (value === undefined) return toolContent(clip(parts, maxTextBytes), { isError });
@@ -39,7 +43,7 @@ function piecesOf(value: unknown): Set<string> {
 
 function compact(maybeJson: string): string {
   try {
-    return JSON.stringify(JSON.parse(maybeJson));
+    return JSON.stringify(JSON.parse(quoteInexactNumbers(maybeJson)));
   } catch {
     return maybeJson;
   }

@@ -6,6 +6,7 @@ import {
   originValidationResponse,
 } from "@modelcontextprotocol/server";
 import { McpError } from "../errors.ts";
+import { copyingBody } from "../exact-copy.ts";
 import { DEFAULT_MAX_MESSAGE_BYTES, type McpServerOptions, ToolServers } from "./tool-server.ts";
 
 export interface McpHttpOptions extends McpServerOptions {
@@ -26,9 +27,8 @@ export function createMcpHttpHandler(options: McpHttpOptions): McpHttpHandler {
   const { token = randomBytes(24).toString("base64url"), allowedHosts = localhostAllowedHostnames() } = options;
   if (token === "") throw new McpError("invalid_option", "token is empty: give one, or false for none");
   const servers = new ToolServers(options);
-  const handler = createMcpHandler(servers.create, {
-    maxRequestBodySize: options.maxMessageBytes ?? DEFAULT_MAX_MESSAGE_BYTES,
-  });
+  const { maxMessageBytes = DEFAULT_MAX_MESSAGE_BYTES } = options;
+  const handler = createMcpHandler(servers.create, { maxRequestBodySize: maxMessageBytes });
   const close = async (): Promise<void> => {
     await Promise.all([servers.stopCalls(), handler.close()]);
   };
@@ -38,10 +38,22 @@ export function createMcpHttpHandler(options: McpHttpOptions): McpHttpHandler {
       hostHeaderValidationResponse(request, allowedHosts) ??
       originValidationResponse(request, allowedHosts) ??
       tokenRefusal(request, token) ??
-      (await handler.fetch(request)),
+      (await handler.fetch(withExactBody(request, maxMessageBytes))),
     close,
     [Symbol.asyncDispose]: close,
   };
+}
+
+function withExactBody(request: Request, maxBytes: number): Request {
+  const { url, method, headers, signal, body } = request;
+  if (!body) return request;
+  return new Request(url, {
+    method,
+    headers,
+    signal,
+    body: body.pipeThrough(copyingBody("whole", maxBytes)),
+    duplex: "half",
+  });
 }
 
 function tokenRefusal(request: Request, token: string | false): Response | undefined {

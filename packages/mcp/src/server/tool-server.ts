@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { parseExactly } from "@fairlead/internals";
 import { runTool, type Tool, type ToolResult } from "@fairlead/tool-stream";
 import {
   type CallToolResult,
@@ -9,6 +10,7 @@ import {
   type Tool as ListedTool,
 } from "@modelcontextprotocol/server";
 import { McpError } from "../errors.ts";
+import { exactCopyIn } from "../exact-copy.ts";
 import { progressSender } from "./progress.ts";
 
 export interface McpServerOptions {
@@ -54,7 +56,9 @@ export class ToolServers {
     mcp.server.setRequestHandler("tools/call", async ({ params }, context) => {
       const tool = this.#tools.get(params.name);
       if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool named "${params.name}"`);
-      return toMcpResult(await this.#call(tool, params.arguments ?? {}, context));
+      const copy = exactCopyIn(context.mcpReq._meta);
+      const input = copy === undefined ? (params.arguments ?? {}) : parseExactly(copy);
+      return toMcpResult(await this.#call(tool, input, context));
     });
     return mcp;
   };

@@ -43,6 +43,7 @@ createInterface(process.stdin).on("line", (line) => {
   if (method !== "tools/call") process.exit(9);
   const { name, arguments: input, _meta } = params;
   send({ method: "notifications/progress", params: { progressToken: _meta.progressToken, progress: 1, total: 2 } });
+  if (input.asText) return console.log(`{"jsonrpc":"2.0","id":${id},"result":${input.asText}}`);
   if (name === "reply") send({ id, result: input });
   if (name === "about") send({ id, result: text(JSON.stringify({ pid: process.pid, env: process.env, cancelled })) });
   if (name === "die") process.exit(7);

@@ -44,6 +44,7 @@ export class Launcher {
     let stderr = "";
     const decoder = createDecoder({
       framing: "ndjson",
+      keepsRawNumbers: true,
       onFrame,
       onError(error) {
         // A stray line of text loses nothing. A frame that is dropped would leave a turn waiting.

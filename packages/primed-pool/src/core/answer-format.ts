@@ -1,5 +1,5 @@
 import { dereference, Validator } from "@cfworker/json-schema";
-import { messageOf } from "@fairlead/internals";
+import { describeInexactNumber, inexactNumberIn, messageOf } from "@fairlead/internals";
 import { z } from "zod";
 import { DecisionError } from "../errors.ts";
 import type { JsonSchema } from "../runtime.ts";
@@ -70,11 +70,17 @@ function createFormat({ $schema: _dialect, ...jsonSchema }: JsonSchema, check: C
     jsonSchema,
     request: `\n\nAnswer with only a JSON value that fits this JSON Schema:\n${JSON.stringify(jsonSchema)}`,
     async parse(content) {
+      const json = withoutFence(content.trim());
       let value: unknown;
       try {
-        value = JSON.parse(withoutFence(content.trim()));
+        value = JSON.parse(json);
       } catch (cause) {
         throw new DecisionError("invalid_answer", "The answer is not JSON.", { cause, content, retryable: true });
+      }
+      const inexact = inexactNumberIn(json, { isFromModel: true });
+      if (inexact !== undefined) {
+        const message = `In the answer, ${describeInexactNumber(inexact)}. Have the schema ask for a string.`;
+        throw new DecisionError("invalid_answer", message, { content, retryable: true });
       }
       const result = await check(value).catch((thrown: unknown) => ({ problem: messageOf(thrown) }));
       if ("value" in result) return result.value;

@@ -1,4 +1,4 @@
-import { describeIssues, messageOf } from "@fairlead/internals";
+import { describeInexactNumber, describeIssues, inexactNumberIn, messageOf } from "@fairlead/internals";
 import { SessionHttpError } from "../errors.ts";
 import type { Route } from "./routes.ts";
 
@@ -30,7 +30,10 @@ async function readBody({ headers, body }: Request, maxBytes: number): Promise<u
       if ((bytes += chunk.length) > maxBytes) throw tooLarge();
       text += decoder.decode(chunk, { stream: true });
     }
-    return bytes === 0 ? {} : JSON.parse(text + decoder.decode());
+    const value: unknown = bytes === 0 ? {} : JSON.parse(text + decoder.decode());
+    const inexact = inexactNumberIn(text);
+    if (inexact === undefined) return value;
+    throw new SessionHttpError("invalid_option", `In the body, ${describeInexactNumber(inexact)}. Send it as a string`);
   } catch (cause) {
     if (cause instanceof SessionHttpError) throw cause;
     throw new SessionHttpError("invalid_option", `The body is not JSON in UTF-8: ${messageOf(cause)}`, { cause });

@@ -79,6 +79,7 @@ export function readResponse<T>(request: ClientRequest, options: ExchangeOptions
     const decoder = createDecoder({
       framing: "ndjson",
       maxFrameBytes: options.maxLineBytes,
+      keepsRawNumbers: true,
       onFrame,
       onError: (cause) => fail(new ToolStreamError("invalid_response", `${url}: ${cause.message}`, { cause })),
     });

@@ -1,3 +1,4 @@
+import { convertRawNumbers, quoteInexactNumbers } from "@fairlead/internals";
 import { z } from "zod";
 import { ToolStreamError } from "../errors.ts";
 import { zodProblems } from "../input.ts";
@@ -30,17 +31,23 @@ export function readCallLine(line: unknown, onProgress?: (text: string) => void)
   const { progress, result: content, isError = false, parts, isJson, value } = parse(lineSchema, line);
   if (progress !== undefined) onProgress?.(progress);
   if (content === undefined) return undefined;
-  const result = { content, isError, ...(parts && { parts }), ...(value !== undefined && { value }) };
+  const result = {
+    content,
+    isError,
+    ...(parts && { parts }),
+    ...(value !== undefined && { value: convertRawNumbers(value, String) }),
+  };
   if (!isJson) return result;
   try {
-    return { ...result, value: JSON.parse(content) as unknown };
+    return { ...result, value: JSON.parse(quoteInexactNumbers(content)) as unknown };
   } catch (cause) {
     throw new ToolStreamError("invalid_response", "The tool server marked a result as JSON that is not", { cause });
   }
 }
 
 export function readListing(line: unknown): Omit<Tool, "execute">[] {
-  return parse(listingSchema, line).tools;
+  // A bound such as 2^63 - 1 is common in a schema, and does no harm when it is rounded.
+  return parse(listingSchema, convertRawNumbers(line, Number)).tools;
 }
 
 function parse<T>(schema: z.ZodType<T>, line: unknown): T {

@@ -1,4 +1,4 @@
-import { messageOf, notify } from "@fairlead/internals";
+import { messageOf, notify, parseExactly } from "@fairlead/internals";
 import { z } from "zod";
 import { positive, timerDuration, ToolStreamError } from "../errors.ts";
 import { zodProblems } from "../input.ts";
@@ -115,7 +115,7 @@ export function createService<Extra>(options: ToolHandlerOptions<Extra>): Servic
       if (running.size >= maxCalls) return refusal(503, `${maxCalls} calls are already running (maxCalls)`);
       let json: unknown;
       try {
-        json = JSON.parse(utf8.decode(body));
+        json = parseExactly(utf8.decode(body));
       } catch (error) {
         return refusal(400, `The body is not JSON in UTF-8: ${messageOf(error)}`);
       }

@@ -25,9 +25,15 @@ MAX_EXACT_INT = 2**53 - 1
 
 
 def _parse_int(text: str) -> int | float:
-    """JavaScript prints a large double without a point, and with digits that it does not have."""
+    """JavaScript prints a large double without a point, and with digits that it does not have.
+
+    Digits that no double is printed as come from a raw number, and stay an integer.
+    """
     number = int(text)
-    return number if abs(number) <= MAX_EXACT_INT else float(text)
+    if abs(number) <= MAX_EXACT_INT:
+        return number
+    shortest = repr(float(text)).partition("e")[0].replace(".", "")
+    return float(text) if abs(number) < 10**21 and shortest.rstrip("0") == text.rstrip("0") else number
 
 
 _from_json = json.JSONDecoder(parse_int=_parse_int).decode
