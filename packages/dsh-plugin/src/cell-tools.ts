@@ -2,6 +2,7 @@
 import type { Tool } from "@fairlead/tool-stream";
 import { showAfter } from "./blocks.ts";
 import type { Agent, Block, Call, CallResult, DshContext, RunningCall, ToolSchema } from "./dsh.ts";
+import { dispatchEventOf } from "./versions.ts";
 
 export const PYTHON = "python";
 /** The one tool of dsh's Code Mode. Only a model may call it. */
@@ -32,6 +33,7 @@ export function describeCellTools(dsh: DshContext, agent: Agent | undefined, isB
 export class CellCalls {
   readonly #dsh: DshContext;
   readonly #cell: RunningCall;
+  readonly #event: string;
   readonly #underWay = new Set<Promise<unknown>>();
   #lastExclusive: Promise<unknown> = Promise.resolve();
   #count = 0;
@@ -40,6 +42,7 @@ export class CellCalls {
   constructor(dsh: DshContext, cell: RunningCall) {
     this.#dsh = dsh;
     this.#cell = cell;
+    this.#event = cell.agent ? dispatchEventOf(cell.agent) : "";
   }
 
   tools(): Tool[] {
@@ -74,18 +77,18 @@ export class CellCalls {
     return value;
   }
 
-  /** dsh's log and web page show a nested call through the two `code-dispatch` events. */
+  /** dsh's log and web page show a nested call through these two events. */
   async #run(call: Call): Promise<CallResult> {
     const cell = this.#cell;
     const { callId: subCallId, rootCallId, name, arguments: input } = call;
     call.signal.throwIfAborted();
     const logged = { rootCallId, parentCallId: cell.callId, subCallId, name, arguments: input };
-    cell.agent?.session.append("tool/code-dispatch-start", logged);
+    cell.agent?.session.append(`${this.#event}-start`, logged);
     const result = await this.#dsh.tools.execute(call);
     const content = result.content.map((block) =>
       block.type === "text" ? { ...block, text: block.text.slice(0, MAX_LOGGED_CHARS).toWellFormed() } : block,
     );
-    cell.agent?.session.append("tool/code-dispatch", { ...logged, isError: result.isError, content });
+    cell.agent?.session.append(this.#event, { ...logged, isError: result.isError, content });
     if (!result.isError && result.content.some(({ type }) => type === "image")) this.#showImages(result.content);
     for (const message of result.additionalContexts ?? []) cell.deferContext(message);
     if (result.concludesTurn) cell.concludeTurn();

@@ -5,10 +5,19 @@ export const name = "fairlead-python";
 
 export type Block = { type: "text"; text: string } | { type: "image"; attachment: unknown };
 
+export interface LogEvent {
+  type: string;
+  data: unknown;
+}
+
 export interface Agent {
   options: { provider?: string; model?: string };
   session: {
-    events: readonly { type: string; data: unknown }[];
+    /** Has the version of the log's format. */
+    header: { version: number };
+    /** Until 0.1.2, which has `snapshotEvents` instead. */
+    events?: readonly LogEvent[];
+    snapshotEvents?(): readonly LogEvent[];
     append(type: string, data: object): unknown;
     requestHeader(): { config?: { provider?: string; model?: string } } | undefined;
   };

@@ -4,6 +4,7 @@ import { showAfter, toBlocks } from "./blocks.ts";
 import { CellCalls, describeCellTools, PYTHON, RUN_CODE } from "./cell-tools.ts";
 import { type PluginConfig, readConfig } from "./config.ts";
 import type { Agent, Call, DshContext, Policy } from "./dsh.ts";
+import { dispatchEventOf, eventsOf, refuseUnknownRelease } from "./versions.ts";
 
 export type { PluginConfig } from "./config.ts";
 export { name } from "./dsh.ts";
@@ -12,6 +13,7 @@ export const inject: string[] = ["tools"];
 
 /** dsh calls this with its context, and with the `config` of the plugin's row. */
 export function apply(context: object, given?: PluginConfig): void {
+  refuseUnknownRelease();
   const dsh = context as DshContext;
   const config = readConfig(given);
   const { only = false, packages, timeoutMs } = config;
@@ -103,8 +105,10 @@ function describeConfinement({ isolation, network, readable = [] }: PluginConfig
 
 /** True for a session that was resumed or forked, whose model remembers variables that this shell lacks. */
 function hasEarlierCells({ agent, callId }: Call): boolean {
-  return (agent?.session.events ?? []).some(({ type, data }) => {
-    if (type !== "tool/call" && type !== "tool/code-dispatch-start") return false;
+  if (!agent) return false;
+  const nested = `${dispatchEventOf(agent)}-start`;
+  return eventsOf(agent).some(({ type, data }) => {
+    if (type !== "tool/call" && type !== nested) return false;
     const call = data as { name?: unknown; callId?: unknown; subCallId?: unknown };
     return call.name === PYTHON && (call.subCallId ?? call.callId) !== callId;
   });
