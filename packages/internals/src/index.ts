@@ -27,4 +27,4 @@ export { loadSqlite } from "./sqlite.ts";
 export { proxyOptions } from "./proxy.ts";
 export { decodeText } from "./text.ts";
 export { attempt, codeOf, messageOf } from "./thrown.ts";
-export { addUsage, noUsage, promptTokens, type Usage, usageSince, withTotal } from "./usage.ts";
+export { addUsage, noUsage, promptTokens, stoppedAtLimit, type Usage, usageSince, withTotal } from "./usage.ts";

@@ -3,15 +3,35 @@ import { expect, test } from "vitest";
 import { convertRawNumbers, inexactNumberIn, parseExactly, quoteInexactNumbers, rawNumberIn } from "../src/index.ts";
 
 test.each([
-  ...["0", "-0.0", "0e999", "0.1", "1e21", "1E+21", "1.50", "5e-324", "9007199254740992", "1000000000000000000"],
-  ...["0.10000000000000001", "3.3333333333333333", "0.1000000000000000055511", "1.0000000000000001e+300"],
+  "0",
+  "-0.0",
+  "0e999",
+  "0.1",
+  "1e21",
+  "1E+21",
+  "1.50",
+  "5e-324",
+  "9007199254740992",
+  "1000000000000000000",
+  "0.10000000000000001",
+  "3.3333333333333333",
+  "0.1000000000000000055511",
+  "1.0000000000000001e+300",
 ])("%s is an ordinary number", (literal) => {
   expect(inexactNumberIn(`{"a":[${literal},true]}`, { isFromModel: true })).toBeUndefined();
 });
 
 test.each([
-  ...["1234567890123456789", "-9007199254740993", "9007199254740993.0", "1.234567890123456789e18", "1e999", "1e-999"],
-  ...["1152921504606846976", "1.000000000000000001", "12345678.123456789012", "1000000000000000000001"],
+  "1234567890123456789",
+  "-9007199254740993",
+  "9007199254740993.0",
+  "1.234567890123456789e18",
+  "1e999",
+  "1e-999",
+  "1152921504606846976",
+  "1.000000000000000001",
+  "12345678.123456789012",
+  "1000000000000000000001",
 ])("%s is found, and keeps its digits", (literal) => {
   const text = `{"a\\\\":"\\"1e999","b":[1,${literal}]}`;
   const parsed = parseExactly(text);
@@ -20,16 +40,16 @@ test.each([
   expect(convertRawNumbers(parsed, Number)).toEqual(JSON.parse(text));
 });
 
-test("whatever JavaScript writes is exact", () => {
-  fc.assert(fc.property(fc.jsonValue(), (value) => inexactNumberIn(JSON.stringify(value)) === undefined));
+test("whatever JavaScript writes is exact", async () => {
+  await fc.assert(fc.property(fc.jsonValue(), (value) => inexactNumberIn(JSON.stringify(value)) === undefined));
 });
 
-test("an integer from a model is refused, or is the same as a double and as text", () => {
+test("an integer from a model is refused, or is the same as a double and as text", async () => {
   const integers = fc.tuple(fc.bigInt(-(2n ** 64n), 2n ** 64n), fc.nat(18)).map(([n, cut]) => {
     const unit = 10n ** BigInt(cut);
     return cut % 2 ? n / unit : n - (n % unit);
   });
-  fc.assert(
+  await fc.assert(
     fc.property(integers, fc.string(), (integer, key) => {
       const text = `{${JSON.stringify(key)}:${integer}}`;
       const isSame = BigInt(Number(integer)) === integer && String(Number(integer)) === String(integer);

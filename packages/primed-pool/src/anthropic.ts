@@ -105,6 +105,7 @@ export function anthropicRuntime(options: AnthropicOptions): Runtime {
           if (isPrimer && request.thinking?.type !== "enabled") request.max_tokens = 0;
           return client.messages.create(request, requestOptions).withResponse();
         },
+        outputLimit: params?.max_tokens ?? maxOutputTokens,
         read,
         windows: (headers) =>
           headerWindows(WINDOWS, (id, field) => headers.get(`anthropic-ratelimit-${id}-${field}`), Date.parse),

@@ -102,7 +102,12 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
         throw error;
       }
     };
-    return { send, read: readChat, windows };
+    return {
+      send,
+      outputLimit: params?.max_completion_tokens ?? params?.max_tokens ?? maxOutputTokens,
+      read: readChat,
+      windows,
+    };
   }
 
   function responses(prefix: Prefix): HttpApi {
@@ -130,6 +135,7 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
         };
         return client.responses.create(request, requestOptions).withResponse();
       },
+      outputLimit: params?.max_output_tokens ?? maxOutputTokens,
       read: readResponse,
       windows,
     };

@@ -185,6 +185,18 @@ test.each(["model_length", "max_tokens", "abort", "insufficient_system_resource"
   },
 );
 
+test("an answer that stopped at its limit is not whole, though the server calls it completed", async () => {
+  const { mock, ask } = await setUp(openai({ api: "openai-responses", maxOutputTokens: 50 }));
+  const output = [{ type: "message", content: [{ type: "output_text", text: "Bill" }] }];
+  const reply = (count: number) => () => ({
+    raw: JSON.stringify({ status: "completed", output, usage: { output_tokens: count } }),
+  });
+  mock.respond = reply(49);
+  expect(await ask("a")).toMatchObject({ content: "Bill" });
+  mock.respond = reply(50);
+  expect(await failure(ask("a"))).toMatchObject({ reason: "invalid_answer", content: "Bill" });
+});
+
 test.each([{ $ref: "#/$defs/missing" }, { pattern: "(" }, { patternProperties: { "[": {} } }])(
   "a schema with %j is refused before anything is paid for",
   async (team) => {

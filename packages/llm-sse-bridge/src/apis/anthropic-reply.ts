@@ -1,7 +1,7 @@
-import { readAnthropicUsage, withTotal } from "@fairlead/internals";
+import { readAnthropicUsage, stoppedAtLimit, withTotal } from "@fairlead/internals";
 import { asList, asObject, asObjects, asText, isObject, type JsonObject, writeExactly } from "../json.ts";
 import { type Reply, type StopReason, type ToolCall } from "../reply.ts";
-import { namedEvent, notAReply, type Split, stoppedAtLimit } from "./dialect.ts";
+import { namedEvent, notAReply, type Split } from "./dialect.ts";
 
 // A tool call's `input` is an object, so it cannot hold broken arguments. Such a block has an empty `input`,
 // and keeps the text in `partial_json`.
@@ -13,7 +13,8 @@ export function mendMessage(native: JsonObject, outputLimit: number): boolean {
   const given = native.stop_reason;
   const calls = readCalls(native);
   native.stop_reason ||= calls.length > 0 ? "tool_use" : "end_turn";
-  const isAtLimit = given !== "stop_sequence" && stoppedAtLimit(readAnthropicUsage(native.usage), outputLimit);
+  const isAtLimit =
+    given !== "stop_sequence" && stoppedAtLimit(readAnthropicUsage(native.usage).outputTokens, outputLimit);
   if (!CUT_SHORT.includes(given) && (isAtLimit || calls.some((call) => !call.valid))) native.stop_reason = "max_tokens";
   return native.stop_reason !== given;
 }

@@ -1,7 +1,7 @@
-import { readChatUsage, withTotal } from "@fairlead/internals";
+import { readChatUsage, stoppedAtLimit, withTotal } from "@fairlead/internals";
 import { asObject, asObjects, asText, isObject, type JsonObject, writeExactly } from "../json.ts";
 import { areWholeArguments, type Reply, type StopReason, type ToolCall } from "../reply.ts";
-import { dataEvent, notAReply, type Split, stoppedAtLimit } from "./dialect.ts";
+import { dataEvent, notAReply, type Split } from "./dialect.ts";
 
 export const DONE = "data: [DONE]\n\n";
 const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_text"];
@@ -34,7 +34,7 @@ export function mendCompletion(native: JsonObject, outputLimit: number): boolean
     throw notAReply("Chat Completions");
   }
   // The count is that of all the choices together.
-  const isAtLimit = choices.length === 1 && stoppedAtLimit(readChatUsage(native.usage), outputLimit);
+  const isAtLimit = choices.length === 1 && stoppedAtLimit(readChatUsage(native.usage).outputTokens, outputLimit);
   return choices.map((choice) => mendChoice(choice, isAtLimit)).includes(true);
 }
 

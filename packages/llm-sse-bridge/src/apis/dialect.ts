@@ -36,14 +36,6 @@ export interface Assembler {
   finish(sawDoneMarker: boolean): { native: JsonObject; tail: string };
 }
 
-/**
- * Some servers, such as llama.cpp, call a reply finished when the limit stopped it. A count above the limit shows
- * that the limit did not apply: the server ignores it, or leaves reasoning out of it.
- */
-export function stoppedAtLimit({ outputTokens }: Pick<Usage, "outputTokens">, outputLimit: number): boolean {
-  return outputLimit > 0 && outputTokens === outputLimit;
-}
-
 /** An event as it came. */
 export function relayed({ event, id, data }: EventSourceMessage, name: string | undefined = event): string {
   const lines = data.includes("\n") ? data.replaceAll("\n", "\ndata: ") : data;

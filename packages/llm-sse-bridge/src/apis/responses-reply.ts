@@ -1,13 +1,13 @@
-import { readResponsesUsage, withTotal } from "@fairlead/internals";
+import { readResponsesUsage, stoppedAtLimit, withTotal } from "@fairlead/internals";
 import { asList, asObject, asObjects, asText, type JsonObject, writeExactly } from "../json.ts";
 import { areWholeArguments, type Reply, type StopReason, type ToolCall } from "../reply.ts";
-import { namedEvent, notAReply, type Split, stoppedAtLimit } from "./dialect.ts";
+import { namedEvent, notAReply, type Split } from "./dialect.ts";
 
 export function mendResponse(native: JsonObject, outputLimit: number): boolean {
   if (!Array.isArray(native.output)) throw notAReply("Responses");
   const items = asObjects(native.output);
   const given = native.status;
-  const isAtLimit = stoppedAtLimit(readResponsesUsage(native.usage), outputLimit);
+  const isAtLimit = stoppedAtLimit(readResponsesUsage(native.usage).outputTokens, outputLimit);
   const cut = given === "incomplete" || isAtLimit ? items.at(-1) : undefined;
   const isFilled = items.map((item) => item !== cut && fillEmptyArguments(item)).includes(true);
   native.status ||= "completed";

@@ -1,3 +1,4 @@
+import { stoppedAtLimit } from "@fairlead/internals";
 import { MAX_TIMER_MS } from "../core/options.ts";
 import { PRIMER_REQUEST } from "../replies.ts";
 import type { Answer, Branch, LimitWindow, RuntimeHost, PrimedSession, Turn } from "../runtime.ts";
@@ -12,6 +13,8 @@ export interface SdkRequestOptions {
 export interface HttpApi {
   /** `isPrimer` asks for as little output as the API allows. */
   send(turn: Turn, options: SdkRequestOptions, isPrimer: boolean): Promise<{ data: unknown; response: Response }>;
+  /** What `send` asks for, unless it sends a primer. */
+  outputLimit: unknown;
   read(reply: unknown): Answer;
   windows(headers: Headers): LimitWindow[];
 }
@@ -27,7 +30,9 @@ export function httpSession(host: RuntimeHost, api: HttpApi): PrimedSession {
     const windows = api.windows(response.headers);
     if (windows.length > 0) host.reportLimits({ windows });
     refuseErrorBody(data);
-    return api.read(data);
+    const answer = api.read(data);
+    if (answer.incomplete || !stoppedAtLimit(answer.tokens?.output ?? 0, Number(api.outputLimit))) return answer;
+    return { ...answer, incomplete: "the model stopped at its limit of output tokens" };
   }
   const branch: Branch = { run: (turn, signal) => exchange(turn, signal, false), discard() {} };
   return {
