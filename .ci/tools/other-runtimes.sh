@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
-# Installs Bun and Deno into .toolchain/runtimes. The Bun of conda-forge is too old to have node:sqlite.
+# Installs Bun and Deno into .toolchain/runtimes. conda-forge's are too old: its Bun has no node:sqlite, and the
+# SQLite of its Deno can lose a commit.
 set -euo pipefail
 folder="$(cd "$(dirname "$0")/../.." && pwd)/.toolchain/runtimes"
-[[ -x $folder/bin/bun && -x $folder/bin/deno ]] && exit
+pins=(bun@1.5.0 deno@2.9.6)
+[[ "$(cat "$folder/pins" 2>/dev/null)" == "${pins[*]}" ]] && exit
 rm -rf "$folder"
-micromamba create --quiet --yes --prefix "$folder" --override-channels -c conda-forge deno=2
-npm install --global --prefix "$folder" --no-audit --no-fund bun@1.5.0 >&2
+npm install --global --prefix "$folder" --no-audit --no-fund "${pins[@]}" >&2
+echo "${pins[*]}" >"$folder/pins"

@@ -16,7 +16,7 @@ const home = join(root, ".toolchain");
  * @returns {Promise<{ node: string, env: NodeJS.ProcessEnv }>} that Node, and an environment with the tools on PATH
  */
 export async function findToolchain(nodeHome = home) {
-  const node = isSupported(process.versions.node)
+  const node = isSupported(process.versions)
     ? process.execPath
     : (findNode([home, cacheFolder()]) ?? (await installNode(nodeHome)));
   const pnpmHome = join(home, "pnpm");

@@ -2,15 +2,13 @@ import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { hasProgram } from "@fairlead/testkit";
 import { expect, test } from "vitest";
-import { hasWalResetBug } from "../src/sqlite-version.ts";
 import { canIsolate, KEY, newUser } from "./support/user.ts";
 
 test.skipIf(!canIsolate || !hasProgram("python3"))("a sound machine passes, and no key is shown", async () => {
   const { status, stdout } = await (await newUser()).cli(["doctor"], {
     env: { HOME: process.env.HOME!, FAIRLEAD_STATE: "state" },
   }).done;
-  const sound = hasWalResetBug(process.versions.sqlite!) ? 5 : 6;
-  expect([status, stdout.match(/^ok +\w+/gm)?.length, stdout.includes(KEY)]).toEqual([0, sound, false]);
+  expect([status, stdout.match(/^ok +\w+/gm)?.length, stdout.includes(KEY)]).toEqual([0, 6, false]);
   expect(stdout).toMatch(/Limits +--sandbox-memory is held by a (cgroup|resource limit)/);
 });
 

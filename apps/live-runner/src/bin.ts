@@ -49,7 +49,7 @@ function relaunch(): Promise<void> {
 }
 
 try {
-  const running = isSupported(process.versions.node) ? run(readFlags(process.argv.slice(2))) : relaunch();
+  const running = isSupported(process.versions) ? run(readFlags(process.argv.slice(2))) : relaunch();
   running.catch((error: unknown) => fail(error, 1));
 } catch (error) {
   fail(error, 2);

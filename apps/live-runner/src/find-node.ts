@@ -6,7 +6,7 @@ const DESCRIBE = "JSON.stringify([process.execPath, process.versions.bun ? '' : 
 /** The runner needs Node itself. A host that runs on Bun or Deno uses the one on `PATH`. */
 export function findNode(): string {
   if (!process.versions.bun && !process.versions.deno) return process.execPath;
-  const advice = "liveRunnerCommand needs Node 22.19 or later on PATH, since the runner runs on Node";
+  const advice = "liveRunnerCommand needs Node 22.22.3, 24.15 or later on PATH, since the runner runs on Node";
   let [path, version] = ["", ""];
   try {
     const printed = execFileSync("node", ["-p", DESCRIBE], { encoding: "utf8", stdio: "pipe", timeout: 10_000 });
@@ -14,6 +14,6 @@ export function findNode(): string {
   } catch (cause) {
     throw new Error(advice, { cause });
   }
-  if (!version || !isSupported(version)) throw new Error(`${advice}, and ${path} is not that`);
+  if (!version || !isSupported({ node: version })) throw new Error(`${advice}, and ${path} is not that`);
   return path;
 }

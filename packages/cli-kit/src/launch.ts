@@ -5,7 +5,7 @@ import { lendPeers } from "./lend-peers.ts";
  * An app's whole `bin`. It loads the app on a supported Node, and on any other restarts the command on a supported one.
  */
 export async function launch(load: () => Promise<{ main(args: string[]): Promise<number> }>): Promise<void> {
-  if (!isSupported(process.versions.node)) return (await import("@fairlead/launcher/relaunch")).relaunch();
+  if (!isSupported(process.versions)) return (await import("@fairlead/launcher/relaunch")).relaunch();
   lendPeers(import.meta.filename);
   process.exitCode = await (await load()).main(process.argv.slice(2));
 }

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { whyPlaceIsUnsafe } from "@fairlead/internals/safe-storage";
 import { duration } from "./core/arguments.ts";
 import { BackedStore, resolveLimits } from "./core/backed-store.ts";
 import { fileError, makePrivateFolder } from "./core/files.ts";
@@ -25,6 +26,8 @@ export async function openDirectoryStore(options: DirectoryStoreOptions): Promis
   const root = resolve(options.path);
   const backend = directoryBackend(root, duration("lockTimeoutMs", options.lockTimeoutMs ?? 30_000));
   const limits = resolveLimits(options);
+  const danger = whyPlaceIsUnsafe(root);
+  if (danger) throw new OutboxError("unsafe_storage", danger);
   try {
     makePrivateFolder(root);
   } catch (cause) {

@@ -18,6 +18,7 @@ export type OutboxErrorCode =
   | "read_only"
   | "damaged"
   | "newer_format"
+  | "unsafe_storage"
   | "unavailable"
   | "storage_failed"
   // Links

@@ -1,4 +1,5 @@
 import { dirname, resolve } from "node:path";
+import { whyDatabaseIsUnsafe } from "@fairlead/internals/safe-storage";
 import { duration, wholeNumber } from "./core/arguments.ts";
 import { BackedStore, resolveLimits } from "./core/backed-store.ts";
 import { makePrivateFolder } from "./core/files.ts";
@@ -35,6 +36,8 @@ export async function openSqliteStore(options: SqliteStoreOptions): Promise<Stor
   const reserve = new Reserve(path, wholeNumber("reserveBytes", options.reserveBytes ?? 0));
 
   function open(): Store {
+    const danger = whyDatabaseIsUnsafe(path);
+    if (danger) throw new OutboxError("unsafe_storage", danger);
     makePrivateFolder(dirname(path));
     const db = openDatabase(path);
     try {

@@ -3,7 +3,7 @@ import { isLoopback } from "./providers.ts";
 
 /**
  * The one proxy rule, as options for an agent of `node:http`: `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` hold, except
- * for an address on this machine. Node 22.21 and 24.5 added `proxyEnv`; earlier versions ignore it.
+ * for an address on this machine.
  */
 export function proxyOptions(url: Pick<URL, "hostname">): AgentOptions & { proxyEnv?: NodeJS.ProcessEnv } {
   return isLoopback(url) ? {} : { proxyEnv: process.env };

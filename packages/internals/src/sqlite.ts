@@ -7,7 +7,8 @@ export function loadSqlite(): typeof import("node:sqlite") {
   };
   try {
     const sqlite = process.getBuiltinModule("node:sqlite") as typeof import("node:sqlite") | undefined;
-    if (!sqlite) throw new Error("This runtime has no node:sqlite: use Node 22.19 or later, or a newer Bun or Deno");
+    if (!sqlite)
+      throw new Error("This runtime has no node:sqlite: use the latest Node 22 or 24, or a newer Bun or Deno");
     return sqlite;
   } finally {
     process.emitWarning = emitWarning;

@@ -6,8 +6,9 @@ import { runQuietly, SetupError } from "./processes.mjs";
 import { isSupported } from "./supported.mjs";
 
 const SPEC = "nodejs=24";
-const TOO_OLD = `Node ${process.versions.node} is not supported`;
-const ADVICE = "install Node 24 (or 22.19)";
+const { node: NODE, sqlite: SQLITE } = process.versions;
+export const TOO_OLD = `Node ${NODE}${isSupported({ node: NODE }) ? ` with SQLite ${SQLITE}` : ""} is not supported`;
+const ADVICE = "install Node 24.15 or later (or 22.22.3) from nodejs.org";
 
 /**
  * Looks for a supported Node on PATH, and then among those that `installNode` has put in `homes`.
@@ -39,7 +40,8 @@ export async function installNode(home) {
       rmSync(prefix, { recursive: true, force: true });
       const args = ["create", "--quiet", "--yes", "--prefix", prefix, "--override-channels", "-c", "conda-forge", SPEC];
       await runQuietly(micromamba, args, { cwd: home, env: process.env });
-      if (!isSuitable(node)) throw new SetupError(`the Node that micromamba installed does not run: ${ADVICE}`);
+      if (!isSuitable(node))
+        throw new SetupError(`the Node that micromamba installed does not run, or is too old: ${ADVICE}`);
     });
   } catch (cause) {
     if (!(cause instanceof Error && "syscall" in cause)) throw cause;
@@ -62,11 +64,15 @@ function onPath(name) {
  * @returns {boolean}
  */
 function isSuitable(node) {
-  const { status, stdout } = spawnSync(node, ["--version"], {
+  const { status, stdout } = spawnSync(node, ["-p", "process.versions.node + ' ' + process.versions.sqlite"], {
+    // A module that this preloads could print, or fail on another Node.
+    env: { ...process.env, NODE_OPTIONS: "" },
     encoding: "utf8",
     stdio: ["ignore", "pipe", "ignore"],
     timeout: 30_000,
     killSignal: "SIGKILL",
   });
-  return status === 0 && isSupported(stdout.slice(1));
+  if (status !== 0) return false;
+  const [version = "", sqlite] = stdout.trim().split(" ");
+  return isSupported({ node: version, sqlite });
 }

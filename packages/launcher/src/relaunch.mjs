@@ -1,5 +1,5 @@
 import { cacheFolder } from "./cache-folder.mjs";
-import { findNode, installNode } from "./find-node.mjs";
+import { findNode, installNode, TOO_OLD } from "./find-node.mjs";
 import { exitOnSetupError, handOver } from "./processes.mjs";
 
 /**
@@ -13,7 +13,7 @@ export function relaunch(descriptors = []) {
     // The arguments may hold a database's password, which the program hides from `ps`.
     process.title = "fairlead-launcher";
     const found = findNode([cacheFolder()]);
-    if (found) console.error(`fairlead: Node ${process.versions.node} is not supported; using ${found}`);
+    if (found) console.error(`fairlead: ${TOO_OLD}; using ${found}`);
     await handOver(found ?? (await installNode(cacheFolder())), args, { cwd: ".", env: process.env }, descriptors);
   });
 }

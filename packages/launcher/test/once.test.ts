@@ -7,8 +7,17 @@ import { expect, test, vi } from "vitest";
 import { once } from "../src/once.mjs";
 import { isSupported } from "../src/supported.mjs";
 
-test("the oldest supported Node is 22.19", () => {
-  expect(["20.20.2", "22.18.0", "22.19.0", "24.0.0"].map(isSupported)).toEqual([false, false, true, true]);
+test("a Node is supported only with a SQLite that loses no commit", () => {
+  const old = ["20.20.2", "22.19.0", "22.22.2", "23.11.0", "24.14.1", "25.6.0"];
+  const good = ["22.22.3", "22.23.0", "24.15.0", "25.9.0", "26.0.0"];
+  expect([...old, ...good].filter((node) => isSupported({ node }))).toEqual(good);
+  const sqlites = ["3.44.5", "3.44.6", "3.49.9", "3.50.4", "3.50.7", "3.51.2", "3.51.3", "3.53.1"];
+  expect(sqlites.filter((sqlite) => !isSupported({ node: "24.16.0", sqlite }))).toEqual([
+    "3.44.5",
+    "3.49.9",
+    "3.50.4",
+    "3.51.2",
+  ]);
 });
 
 test("a step runs again only when its inputs change, or it failed", async () => {

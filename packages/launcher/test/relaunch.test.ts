@@ -55,7 +55,7 @@ function machine(programs: Record<string, string> = {}) {
 }
 
 test("a Node later on PATH is used before any download, with one line, the arguments and the exit status", async () => {
-  const old = "#!/bin/sh\necho v23.1.0";
+  const old = "#!/bin/sh\necho 24.16.0 3.46.1";
   const m = machine({ "relative/node": NODE, "a/node": old, "b/node": NODE, "a/micromamba": MICROMAMBA });
   expect(await m.launch(["exit", "7"]).ended).toEqual({
     code: 7,

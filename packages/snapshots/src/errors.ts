@@ -15,6 +15,7 @@ export type SnapshotErrorCode =
   | "locked"
   | "damaged"
   | "newer_format"
+  | "unsafe_storage"
   | "invalid_archive"
   | "restore_incomplete"
   | "io_failed"

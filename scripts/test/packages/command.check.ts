@@ -14,7 +14,9 @@ const PATH = (process.env.FAIRLEAD_USER_PATH ?? "")
   .split(delimiter)
   .filter((folder) => !folder.includes("node_modules"))
   .join(delimiter);
-const isOldNode = !isSupported(execFileSync("node", ["-v"], { env: { PATH }, encoding: "utf8" }).slice(1));
+const isOldNode = !isSupported(
+  JSON.parse(execFileSync("node", ["-p", "JSON.stringify(process.versions)"], { env: { PATH }, encoding: "utf8" })),
+);
 const NPM_INSTALL = ["install", "--prefer-offline", "--no-audit", "--no-fund", "--loglevel=error"];
 
 const newUser = () => ({ ...installerEnv, PATH, XDG_CACHE_HOME: emptyProject("cache") });

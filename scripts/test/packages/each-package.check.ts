@@ -137,7 +137,7 @@ async function checkContents(project: Project, manifest: Record<string, object>)
   expect(manifest).toMatchObject({
     description: expect.any(String),
     keywords: expect.arrayContaining(["fairlead"]),
-    engines: { node: "^22.19.0 || >=24" },
+    engines: { node: "^22.22.3 || ^24.15.0 || >=25.9.0" },
     exports: { "./package.json": "./package.json" },
   });
   await project.run(tool("publint"), ["--strict", tarballs[project.name]!], CHECKER_ENV);

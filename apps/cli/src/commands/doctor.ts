@@ -2,7 +2,6 @@ import { describeError, oneLine } from "@fairlead/cli-kit";
 import { addStateFlag, openState } from "@fairlead/cli-kit/session";
 import { createSandbox, probeIsolation, probeLimits, probeTracing, spawnChild } from "@fairlead/sandbox";
 import type { Command } from "commander";
-import { hasWalResetBug } from "../sqlite-version.ts";
 
 /** Only `failed` keeps every command from working. */
 interface Finding {
@@ -19,7 +18,8 @@ export function addDoctor(program: Command): void {
     .description("Check Node, Python, bubblewrap, undo, limits, keys and the state folder")
     .action(async (flags: { state?: string }) => {
       const findings: Record<string, Finding> = {
-        Node: checkNode(process.versions),
+        // A Node that is not supported never gets this far.
+        Node: { status: "ok", says: `${process.versions.node} at ${process.execPath}` },
         Python: await checkPython(),
         Isolation: await checkIsolation(),
         Undo: await checkUndo(),
@@ -34,17 +34,6 @@ export function addDoctor(program: Command): void {
       }
       if (Object.values(findings).some(({ status }) => status === "failed")) process.exitCode = 1;
     });
-}
-
-/** A Node that is too old to run the command never gets this far. */
-function checkNode({ node, sqlite = "" }: NodeJS.ProcessVersions): Finding {
-  const says = `${node} at ${process.execPath}`;
-  if (!hasWalResetBug(sqlite)) return { status: "ok", says };
-  return {
-    status: "warning",
-    says: `${says}; its SQLite ${sqlite} can, rarely, lose writes when several processes share a state folder`,
-    fix: "use the latest Node 22 or 24",
-  };
 }
 
 async function checkPython(): Promise<Finding> {

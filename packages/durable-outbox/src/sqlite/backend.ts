@@ -15,7 +15,6 @@ const RECENT_LOGS = 2000;
 const SHRINK_STEP_PAGES = 16;
 
 const ROW = "name, id, head, trimmed, cursor, created_at AS createdAt, updated_at AS updatedAt";
-// Parameters are `?` or named: before Node 22.20 and 24.7, `?1` cannot be bound by position.
 /** Takes a log's id and a record's number. */
 const KEY = `((? << ${SEQ_BITS}) | ?)`;
 const IN_RANGE = `key > ${KEY} AND key <= ${KEY}`;

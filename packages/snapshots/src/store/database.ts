@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import type { DatabaseSync, StatementSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
 import { loadSqlite } from "@fairlead/internals";
+import { whyDatabaseIsUnsafe } from "@fairlead/internals/safe-storage";
 import { hasCode, SnapshotError, toSnapshotError } from "../errors.ts";
 import type { Pace } from "../pace.ts";
 import { freeBytes, useReserveIfFull } from "./disk.ts";
@@ -44,6 +45,8 @@ export class Database {
   constructor(path: string, lockTimeoutMs: number) {
     this.path = path;
     this.#lockTimeoutMs = lockTimeoutMs;
+    const danger = whyDatabaseIsUnsafe(path);
+    if (danger) throw new SnapshotError("unsafe_storage", danger);
     const firstMade = mkdirSync(path, { recursive: true, mode: 0o700 });
     for (let made = path; firstMade && made.length >= firstMade.length; made = dirname(made)) syncFolder(dirname(made));
     useReserveIfFull(path);
