@@ -12,6 +12,8 @@ const [QUOTE, BACKSLASH] = [0x22, 0x5c];
 const SAFE_CHARS = 15;
 /** It takes this many digits to name every double, so other languages print as many. */
 const DOUBLE_DIGITS = 17;
+/** In a longer text it is quicker to skip the strings. */
+const SAMPLED_CHARS = 16 * 1024;
 const LITERAL = /^-?(\d+)(?:\.(\d+))?(?:e([+-]?\d+))?$/i;
 
 /**
@@ -55,6 +57,7 @@ function isExactFromModel(literal: string): boolean {
 
 /** Where the next number outside a string that fails `fits` starts and ends. Strings are skipped by a native search. */
 function nextMisfit(text: string, from: number, fits: (literal: string) => boolean): [number, number] | undefined {
+  if (from === 0 && text.length <= SAMPLED_CHARS && !mayHoldMisfit(text)) return undefined;
   for (let at = from; at < text.length; at++) {
     let char = text.charCodeAt(at);
     if (char === QUOTE) at = endOfString(text, at);
@@ -74,6 +77,29 @@ function nextMisfit(text: string, from: number, fits: (literal: string) => boole
     }
   }
   return undefined;
+}
+
+/**
+ * A misfit is long or has an exponent of three digits, so it has three digits in a row. It is enough to look at every
+ * third character, and then at the digits around it. Most texts end here.
+ */
+function mayHoldMisfit(text: string): boolean {
+  for (let at = 2; at < text.length; at += 3) {
+    if (!isDigit(text.charCodeAt(at))) continue;
+    let start = at;
+    while (start > 0 && isDigitOrPoint(text.charCodeAt(start - 1))) start--;
+    while (at + 1 < text.length && isDigitOrPoint(text.charCodeAt(at + 1))) at++;
+    const length = at + 1 - start;
+    if (length > SAFE_CHARS) return true;
+    if (length < 3 || start < 2) continue;
+    const sign = text[start - 1];
+    if ((text.charCodeAt(start - (sign === "-" || sign === "+" ? 2 : 1)) | 0x20) === 0x65) return true;
+  }
+  return false;
+}
+
+function isDigitOrPoint(char: number): boolean {
+  return isDigit(char) || char === 0x2e;
 }
 
 function isDigit(char: number): boolean {

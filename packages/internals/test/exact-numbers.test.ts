@@ -59,3 +59,14 @@ test("an integer from a model is refused, or is the same as a double and as text
     { numRuns: 1000 },
   );
 });
+
+test("short and long texts are judged alike, wherever the number stands", async () => {
+  const literals = fc.stringMatching(/^-?[1-9]\d{0,19}(\.\d{1,19})?([eE][+-]?\d{1,3})?$/);
+  await fc.assert(
+    fc.property(literals, fc.nat(5), (literal, offset) => {
+      const text = " ".repeat(offset) + literal;
+      expect(inexactNumberIn(text)).toBe(inexactNumberIn(text + " ".repeat(20_000)));
+    }),
+    { numRuns: 1000 },
+  );
+});
