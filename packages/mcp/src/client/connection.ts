@@ -1,7 +1,9 @@
+import { pipeline } from "node:stream";
 import { abortable } from "@fairlead/internals";
 import { Client, ProtocolError, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
 import manifest from "../../package.json" with { type: "json" };
 import { describeError } from "../errors.ts";
+import { copyingLines } from "../exact-copy.ts";
 import { ChildTransport } from "./child-transport.ts";
 import type { McpServerConfig } from "./config.ts";
 import { type StartOptions, startServer } from "./start-server.ts";
@@ -73,6 +75,10 @@ function createTransport(
   options: ConnectionOptions,
   onBroken: (error: unknown) => void,
 ): Transport {
-  if ("command" in config) return new ChildTransport(startServer(config, options), options.maxMessageBytes);
+  if ("command" in config) {
+    const child = startServer(config, options);
+    const stdout = pipeline(child.stdout, copyingLines(options.maxMessageBytes), () => {});
+    return new ChildTransport({ ...child, stdout }, options.maxMessageBytes);
+  }
   return httpTransport(config, { maxMessageBytes: options.maxMessageBytes, onBroken });
 }
