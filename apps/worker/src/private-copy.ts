@@ -5,7 +5,7 @@ import { runTool, type Tool } from "@fairlead/tool-stream";
 
 const MAX_SETUP_OUTPUT_BYTES = 2000;
 
-export const COPY_BRIEFING = `The project folder is a private copy, without .git and without the folders that .gitignore names. The user gets what you change in it as a patch, so do not commit.
+export const COPY_BRIEFING = `The project folder is a private copy, without .git and without the files and folders that git ignores. The user gets what you change in it as a patch, so do not commit.
 The copy may be made anew between two calls. Ignored folders and files over 100 MiB are then lost, so keep no result in them.`;
 
 export function failedSetupBriefing(command: string): string {

@@ -31,6 +31,7 @@ interface SubmitFlags extends SessionFlags {
   lease?: number;
   maxFailures?: number;
   snapshot?: boolean;
+  includeIgnored?: boolean;
   setup?: string;
   setupTimeout?: number;
 }
@@ -46,6 +47,7 @@ export function addSubmit(program: Command): void {
       ),
     )
     .option("--snapshot", "store the folder in the database: the task works in a private copy, on any worker")
+    .option("--include-ignored", "also store the single files that git ignores, such as .env, unencrypted")
     .option("--setup <command>", 'run in the sandbox of each new copy, for what it lacks, such as "npm ci"')
     .option("--setup-timeout <seconds>", "time for it (default 600)", parseSeconds)
     .addOption(askLaterOption())
@@ -85,11 +87,13 @@ async function submit(task: string | undefined, flags: SubmitFlags): Promise<voi
   });
 }
 
-function checkCopyFlags({ snapshot, snapshots, setup, setupTimeout, snapshotLimit, repo }: SubmitFlags): void {
+function checkCopyFlags(flags: SubmitFlags): void {
+  const { snapshot, snapshots, includeIgnored, setup, setupTimeout, snapshotLimit, repo } = flags;
   if (snapshots || (snapshot && snapshots === false))
     throw new UsageError("A task takes snapshots if it has a private copy, and only then: see --snapshot");
   if (!snapshot && (setup ?? setupTimeout ?? snapshotLimit) !== undefined)
     throw new UsageError("--setup, --setup-timeout and --snapshot-limit need --snapshot");
+  if (!snapshot && includeIgnored) throw new UsageError("--include-ignored needs --snapshot");
   if (snapshot && repo)
     throw new UsageError("A private copy has no repository for --repo to grant: give the repository's top as --cwd");
   if (setup?.trim() === "") throw new UsageError('Give --setup a command, such as "npm ci"');
@@ -103,17 +107,19 @@ function withoutState(task: NewTask, { folder, privatePaths }: State): NewTask {
   return { ...task, snapshot: { ...snapshot, exclude } };
 }
 
-function warnOfFolders(submitted: Submitted[], { setup }: SubmitFlags): void {
-  const some = (names: string[]): string => oneLine(names.slice(0, 10).join(", ") + (names.length > 10 ? ", …" : ""));
+function warnOfFolders(submitted: Submitted[], { setup, includeIgnored }: SubmitFlags): void {
+  const some = (names: string[], most = 10): string =>
+    oneLine(names.slice(0, most).join(", ") + (names.length > most ? ", …" : ""));
   const sharing = submitted.flatMap(({ name, sharesFolder }) => (sharesFolder ? name : []));
   if (sharing.length > 0) {
     const advice = "With --snapshot, each has its own copy";
     console.error(`Warning: tasks that share a folder may change each other's files: ${some(sharing)}. ${advice}`);
   }
   const leftOut = [...new Set(submitted.flatMap((entry) => entry.leftOut ?? []))];
-  const hint =
-    setup === undefined && leftOut.some((path) => path !== ".git") ? ". --setup can make what is needed" : "";
-  if (leftOut.length > 0) console.error(`Left out of the copy: ${some(leftOut)}${hint}`);
+  if (leftOut.length > 0) console.error(`Left out of the copy: ${some(leftOut, 50)}`);
+  if (setup !== undefined || leftOut.every((path) => path === ".git")) return;
+  const other = includeIgnored ? "" : ", and --include-ignored stores the single files that git ignores";
+  console.error(`--setup can make what is needed${other}.`);
 }
 
 function linesOf(task: string | undefined, { file, name = randomBytes(6).toString("hex") }: SubmitFlags): TaskLine[] {
@@ -139,7 +145,8 @@ function toTask({ name, task, ...own }: TaskLine, given: SubmitFlags): NewTask {
     throw new UsageError("--snapshot will not store your whole home folder: give a project as --cwd");
   const { hidden: exclude, maxSnapshotBytes: maxBytes } = fileSettings({ ...flags, cwd: workspace });
   const settings = { ...flags, setup, setupTimeout };
-  return { name, text: task, workspace, snapshot: { exclude, maxBytes }, settings, leaseMs, maxFailures };
+  const copy = { exclude, includesIgnored: given.includeIgnored, maxBytes };
+  return { name, text: task, workspace, snapshot: copy, settings, leaseMs, maxFailures };
 }
 
 function parseLease(text: string): number {

@@ -68,6 +68,7 @@ async function prepare(tasks: readonly NewTask[], bases: Bases, signal: AbortSig
       workspace,
       mark: shared && marks.get(shared),
       ignoresAbove: base?.ignoresAbove,
+      ignoredFiles: base?.ignoredFiles,
     });
     drafts.push({ name, spec: parseSpec(stored), stored, base });
   }

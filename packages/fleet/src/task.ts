@@ -27,8 +27,10 @@ export interface NewTask {
 }
 
 export interface SnapshotOptions {
-  /** Paths to leave out, beside `.git` and the folders that a `.gitignore` names. */
+  /** Paths to leave out, beside `.git` and all that git ignores. */
   exclude?: readonly string[];
+  /** Also stores the single files that git ignores, such as `.env`. Ignored folders stay out. */
+  includesIgnored?: boolean;
   /** What the folder may take in Postgres, compressed. The task's changes may take as much again. Default 256 MiB. */
   maxBytes?: number;
 }
@@ -41,7 +43,7 @@ export interface Submitted {
   name: string;
   /** False if the same task had been submitted before. */
   isNew: boolean;
-  /** For a new task with a `snapshot`: up to 100 paths that its copy lacks. */
+  /** For a new task with a `snapshot`: up to 100 paths that its copy lacks, ignored files first. */
   leftOut?: string[];
   /** Set for a new task if another that has not ended works in the same folder. */
   sharesFolder?: true;
@@ -81,6 +83,7 @@ export const textSchema = z
 
 const copySchema = z.object({
   exclude: z.array(z.string()).default([]),
+  includesIgnored: z.boolean().optional(),
   maxBytes: z
     .int()
     .positive()
@@ -95,6 +98,8 @@ export const specSchema = z.object({
   mark: z.string().optional(),
   snapshot: copySchema.optional(),
   ignoresAbove: z.array(z.object({ toWorkspace: z.string(), base64: z.string() })).optional(),
+  /** The ignored files that stayed at home. What the task writes at their paths is not kept, and so cannot replace them. */
+  ignoredFiles: z.array(z.string()).optional(),
   settings: z.record(z.string(), z.unknown()).default({}),
   leaseMs: z.number().min(10_000).max(86_400_000).default(30_000),
   maxFailures: z.int().min(1).default(5),
@@ -102,7 +107,7 @@ export const specSchema = z.object({
 export type Spec = z.infer<typeof specSchema>;
 
 export const newTaskSchema = specSchema
-  .omit({ mark: true, ignoresAbove: true })
+  .omit({ mark: true, ignoresAbove: true, ignoredFiles: true })
   .extend({
     name: nameSchema,
     snapshot: z

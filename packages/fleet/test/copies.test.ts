@@ -1,6 +1,7 @@
+import { execFileSync } from "node:child_process";
 import { randomBytes, randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import { readSession } from "@fairlead/live-session/host";
 import { tempDir, until } from "@fairlead/testkit";
 import { hasPostgres, type Postgres, startPostgres } from "@fairlead/testkit/postgres";
@@ -96,6 +97,78 @@ describe.skipIf(!hasPostgres())("a task with a private copy", () => {
     await reaches("completed");
     await using files = await fleet.openChanges("t");
     expect(files.changes.map(({ path }) => path)).toEqual(["build/file", "cache/file", "top-only/file"]);
+  });
+
+  describe("what git ignores", () => {
+    const git = (folder: string, ...args: string[]) =>
+      execFileSync("git", args, { cwd: folder, env: { PATH: process.env.PATH }, stdio: "ignore" });
+    function write(folder: string, files: Record<string, string>) {
+      for (const [path, text] of Object.entries(files)) {
+        mkdirSync(dirname(join(folder, path)), { recursive: true });
+        writeFileSync(join(folder, path), text);
+      }
+    }
+    const filesIn = (folder: string) =>
+      readdirSync(folder, { recursive: true, withFileTypes: true })
+        .flatMap((entry) => (entry.isFile() ? relative(folder, join(entry.parentPath, entry.name)) : []))
+        .sort();
+
+    test("stays at home, by any of git's rules, unless it is tracked or asked for", async () => {
+      const copies: Record<string, string[]> = {};
+      const { fleet, worker, reaches, task } = await setUp((copy, word) => (copies[word] = filesIn(copy)));
+      const top = tempDir();
+      const workspace = join(top, "app");
+      const secrets = [".env", "keys/deploy.pem", "lib/own.key", "lib/token", "private.txt"];
+      const plain = ["keys/public.pem", "lib/code", "tracked.pem"];
+      write(workspace, Object.fromEntries([...secrets, ...plain].map((path) => [path, path])));
+      for (const repository of [top, join(workspace, "lib")]) git(repository, "init");
+      write(top, { ".gitignore": ".env\n*.pem\n", ".git/info/exclude": "/app/private.txt\n" });
+      write(workspace, {
+        "keys/.gitignore": "!public.pem",
+        "lib/.gitignore": "*.key",
+        "lib/.git/info/exclude": "/token",
+      });
+      git(workspace, "add", "-f", "tracked.pem");
+      const asked = { ...task, workspace, name: "u", text: "asked", snapshot: { includesIgnored: true } };
+      expect(await fleet.submit([{ ...task, workspace }, asked])).toMatchObject([
+        { leftOut: [...secrets, "lib/.git"] },
+        { leftOut: ["lib/.git"] },
+      ]);
+      await worker();
+      await Promise.all([reaches("completed"), reaches("completed", "u")]);
+      const sent = [...plain, "keys/.gitignore", "lib/.gitignore"];
+      expect(copies).toEqual({ one: sent.toSorted(), asked: [...sent, ...secrets].sort() });
+    });
+
+    test("is not touched by an apply or its undo, whatever the task did in its place", async () => {
+      const { fleet, worker, reaches, task, workspace, notes } = await setUp((copy, word) => {
+        rmSync(join(copy, "config"), { recursive: true });
+        write(copy, { ".gitignore": "", ".env": "the task's", "same.pem": "mine" });
+        note(copy, word);
+      });
+      const secrets = [".env", "same.pem", "config/deploy.pem"];
+      write(workspace, { ".gitignore": ".env\n*.pem\n", "config/plain": "" });
+      write(workspace, Object.fromEntries(secrets.map((path) => [path, "mine"])));
+      await fleet.submit([task]);
+      await worker();
+      await reaches("completed");
+      for (const isBack of [false, true]) {
+        await using files = await fleet.openChanges("t");
+        expect(files.changes.map(({ path }) => path)).toEqual([".gitignore", "config/plain", "notes"]);
+        await files.apply({ isBack });
+        expect(secrets.map((path) => readFileSync(join(workspace, path), "utf8"))).toEqual(secrets.map(() => "mine"));
+        expect(notes()).toBe(isBack ? "mine\n" : "mine\none\n");
+      }
+    });
+
+    test("is refused if it is the whole folder", async () => {
+      const { fleet, task } = await setUp(note);
+      const top = tempDir();
+      git(top, "init");
+      write(top, { ".gitignore": "scratch/\n", "scratch/.env": "secret" });
+      await expect(fleet.submit([{ ...task, workspace: join(top, "scratch") }])).rejects.toThrow("Git ignores all");
+      expect(await fleet.list()).toEqual([]);
+    });
   });
 
   test("what a worker does after it has lost the task reaches neither its successor nor the user", async () => {

@@ -12,6 +12,7 @@ const settingsSchema = z.object({
   workspace: z.string().min(1),
   path: z.string().min(1),
   ignore: z.array(z.string()).default([]),
+  ignoresFiles: z.boolean().default(false),
   ignoresAbove: z.array(z.object({ toWorkspace: z.string(), base64: z.base64() })).optional(),
   exclude: z.array(z.string()).default([]),
   maxFileBytes: limit.default(100 * 2 ** 20),

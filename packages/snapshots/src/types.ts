@@ -5,6 +5,8 @@ export interface SnapshotsOptions {
   path: string;
   /** More folders to leave out, as lines of a `.gitignore` at the top of the workspace. */
   ignore?: readonly string[];
+  /** Leaves out all that git ignores. By default ignored single files, such as `.env`, are held, so that they can be restored. */
+  ignoresFiles?: boolean;
   /** For a copy of a folder: what `readIgnoresAbove` gave for the original. Those above the copy then do not count. */
   ignoresAbove?: readonly IgnoreAbove[];
   /** Files and folders to leave out, by their paths. The store may be inside one of them. */

@@ -1,7 +1,8 @@
 // The folders that are submitted with `snapshot`: from the submitter's disk into Postgres, and out again with the last task.
+import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "@fairlead/internals";
-import { type IgnoreAbove, openSnapshots, readIgnoresAbove, SnapshotError } from "@fairlead/snapshots";
+import { type IgnoreAbove, openSnapshots, readIgnoresAbove, type Skipped, SnapshotError } from "@fairlead/snapshots";
 import type { Sql } from "../database.ts";
 import { FleetError } from "../errors.ts";
 import { ARCHIVES, TASKS } from "../schema.ts";
@@ -15,6 +16,7 @@ const MAX_LEFT_OUT = 100;
 export interface Base {
   id: string;
   leftOut: string[];
+  ignoredFiles: string[];
   ignoresAbove: IgnoreAbove[];
   store(sql: Sql): Promise<void>;
 }
@@ -40,13 +42,14 @@ export class Bases implements AsyncDisposable {
     await this.#scratch?.[Symbol.asyncDispose]();
   }
 
-  async #take(workspace: string, { exclude, maxBytes }: CopySpec): Promise<Base> {
+  async #take(workspace: string, { exclude, includesIgnored, maxBytes }: CopySpec): Promise<Base> {
     const signal = this.#signal;
     const scratch = (this.#scratch ??= await openScratch()).path;
     const options = {
       workspace,
       path: join(scratch, String(this.#taken.size)),
       exclude: [...exclude, MARK_FOLDER, scratch],
+      ignoresFiles: !includesIgnored,
       // This only ends the scan of a huge folder early. The archive's own size decides.
       maxStoreBytes: 2 * maxBytes + 2 ** 20,
       watch: false,
@@ -64,10 +67,14 @@ export class Bases implements AsyncDisposable {
     try {
       await using snapshots = await openSnapshots(options);
       const { id, skipped } = await snapshots.take({ signal });
-      const leftOut = skipped.flatMap(({ path }) => (path === MARK_FOLDER ? [] : path)).slice(0, MAX_LEFT_OUT);
+      const paths = skipped.flatMap(({ path }) => (path === MARK_FOLDER ? [] : path));
+      const ignored = skipped.flatMap(({ path, reason }) => (reason === "ignored" && path !== MARK_FOLDER ? path : []));
+      const ignoredFiles = ignored.filter((path) => !isFolder(join(workspace, path)));
+      if (!includesIgnored && ignored.length > 0) requireSomething(workspace, skipped);
       return {
         id,
-        leftOut,
+        leftOut: [...new Set([...ignoredFiles, ...paths])].slice(0, MAX_LEFT_OUT),
+        ignoredFiles,
         ignoresAbove: readIgnoresAbove(workspace),
         store: (sql) => storeBase(sql, id, () => pieces(id)),
       };
@@ -79,6 +86,18 @@ export class Bases implements AsyncDisposable {
       throw new FleetError("workspace_missing", `${workspace} cannot be a workspace: ${messageOf(cause)}`, { cause });
     }
   }
+}
+
+function isFolder(path: string): boolean {
+  return lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+}
+
+/** A repository above the folder, such as one of a home's dotfiles, may ignore all of it. */
+function requireSomething(workspace: string, skipped: readonly Skipped[]): void {
+  const leftOut = new Set(skipped.map(({ path }) => path));
+  if (!readdirSync(workspace).every((name) => leftOut.has(name))) return;
+  const fix = 'run "git init" there, or ask for ignored files to be included';
+  throw new FleetError("invalid_option", `Git ignores all that is in ${workspace}, so its copy would be empty: ${fix}`);
 }
 
 /** Removes a submitted folder that no task needs any more. */

@@ -22,6 +22,8 @@ export interface CopyPlan {
   origin: string;
   /** The `.gitignore` files above `origin`. Those above the copy have nothing to do with the task. */
   ignoresAbove: IgnoreAbove[];
+  /** They stayed in `origin`, so no snapshot of the copy may hold a file in their place. */
+  ignoredFiles: string[];
   maxBytes: number;
   /** Holds the copies of this machine's workers. */
   folder: string;
@@ -60,6 +62,7 @@ export async function openCopy(plan: CopyPlan): Promise<Copy> {
       workspace,
       path: join(root, "snapshots"),
       ignoresAbove,
+      exclude: plan.ignoredFiles,
       maxStoreBytes,
       isPrivate: true,
       signal,

@@ -94,7 +94,7 @@ export class Attempt {
   }
 
   async #openCopy(): Promise<Copy | undefined> {
-    const { workspace: origin = "", snapshot, ignoresAbove = [] } = parseSpec(this.#task.spec);
+    const { workspace: origin = "", snapshot, ignoresAbove = [], ignoredFiles = [] } = parseSpec(this.#task.spec);
     const { folder } = this.#settings;
     if (!snapshot) return undefined;
     if (!folder) throw new FleetError("invalid_option", "It needs a private copy, and this worker was given no folder");
@@ -103,6 +103,7 @@ export class Attempt {
       task: this.#task,
       origin,
       ignoresAbove,
+      ignoredFiles,
       maxBytes: snapshot.maxBytes,
       folder,
       signal: this.#stop,

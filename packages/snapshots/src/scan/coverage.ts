@@ -1,12 +1,14 @@
 // Which paths snapshots hold, and which they leave out.
+import { join } from "node:path";
 import { attempt } from "@fairlead/internals";
 import type { Folder, OpenFolders } from "../folder.ts";
 import { readGitIgnores } from "../git.ts";
 import type { Settings } from "../options.ts";
-import { isGit, lineage, nameOf, parentOf } from "../paths.ts";
+import { below, isGit, lineage, nameOf, parentOf, toText } from "../paths.ts";
 import type { Entry } from "../store/trees.ts";
 import {
   givenRules,
+  ignoresFile,
   ignoresFolder,
   ignoresItself,
   readIgnoresAbove,
@@ -14,6 +16,7 @@ import {
   rulesAbove,
   rulesOf,
   rulesWithin,
+  withRules,
 } from "./ignore-rules.ts";
 
 /** What applies in one folder. */
@@ -34,7 +37,7 @@ export class Coverage {
   constructor(settings: Settings) {
     this.#settings = settings;
     this.#given = givenRules(settings.ignore);
-    this.#above = rulesAbove(settings.ignoresAbove ?? readIgnoresAbove(settings.workspace));
+    this.#above = rulesAbove(settings.ignoresAbove ?? readIgnoresAbove(settings.workspace), settings);
     if (settings.ignoresAbove) this.#ofGit = [];
   }
 
@@ -42,8 +45,17 @@ export class Coverage {
   async learn(again = false): Promise<void> {
     if (this.#settings.ignoresAbove || (this.#ofGit && !again)) return;
     const { files, tracked } = await readGitIgnores(this.#settings.workspace);
-    this.#ofGit = files.flatMap((file) => rulesAbove([file]));
+    this.#ofGit = files.flatMap((file) => rulesAbove([file], this.#settings));
     this.hold(tracked);
+  }
+
+  /** Adds what git knows of a repository inside the workspace. Its own `.gitignore` still comes first. */
+  async inRepository(scope: Scope, path: string): Promise<Scope> {
+    const { files, tracked } = await readGitIgnores(join(this.#settings.workspace, toText(path)));
+    const ofGit = files.flatMap(({ base64 }) => withRules([], path, Buffer.from(base64, "base64")));
+    const isOwn = ({ folder }: Rules[number]): boolean => folder === path;
+    this.hold(tracked.map((inner) => below(path, inner)));
+    return { ...scope, rules: [...scope.rules.filter(isOwn), ...ofGit, ...scope.rules.filter((rule) => !isOwn(rule))] };
   }
 
   hold(paths: Iterable<string>): void {
@@ -58,7 +70,9 @@ export class Coverage {
   /** Whether something is left out by its name alone. */
   leavesOut(outer: Scope, path: string, isFolder: boolean): boolean {
     if (isFolder && ignoresFolder(this.#given, path)) return true;
-    return (outer.isIgnored || (isFolder && ignoresFolder(outer.rules, path))) && !this.#held.has(path);
+    const isNamed = (): boolean =>
+      isFolder ? ignoresFolder(outer.rules, path) : this.#settings.ignoresFiles && ignoresFile(outer.rules, path);
+    return (outer.isIgnored || isNamed()) && !this.#held.has(path);
   }
 
   /** For a folder that is not left out by its name. Undefined if its own ignore file leaves it out. */

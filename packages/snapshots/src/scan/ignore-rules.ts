@@ -12,8 +12,8 @@ export const IGNORE_FILE = ".gitignore";
 export const MAX_RULES_BYTES: number = 2 ** 20;
 
 /**
- * The ignore files that apply in a folder, the nearest first. They are asked about folders only. For one that is above
- * the workspace, `toWorkspace` is the way down from there.
+ * The ignore files that apply in a folder, the nearest first. For one that is above the workspace,
+ * `toWorkspace` is the way down from there.
  */
 export type Rules = readonly Rule[];
 
@@ -66,12 +66,12 @@ export function readIgnoresAbove(workspace: string): IgnoreAbove[] {
   return found;
 }
 
-export function rulesAbove(files: readonly IgnoreAbove[]): Rules {
+export function rulesAbove(files: readonly IgnoreAbove[], { ignoresFiles }: { ignoresFiles: boolean }): Rules {
   const rules = files.flatMap(({ toWorkspace, base64 }) =>
     withRules([], "", Buffer.from(base64, "base64")).map((rule) => ({ ...rule, toWorkspace: fromText(toWorkspace) })),
   );
   // A repository that ignores the whole workspace, as one of a home's dotfiles may, says nothing of what matters in it.
-  return ignoresFolder(rules, "any-folder-at-all") ? [] : rules;
+  return !ignoresFiles && ignoresFolder(rules, "any-folder-at-all") ? [] : rules;
 }
 
 function ignoreFileAt(path: string): Buffer | undefined {
@@ -91,6 +91,10 @@ export function givenRules(lines: readonly string[]): Rules {
 }
 
 export function ignoresFolder(rules: Rules, path: string): boolean {
+  return ignoresFile(rules, `${path}/`);
+}
+
+export function ignoresFile(rules: Rules, path: string): boolean {
   for (const rule of rules) {
     const { ignored, unignored } = rule.patterns.test(asSeenBy(rule, path));
     if (ignored || unignored) return ignored;
@@ -101,7 +105,7 @@ export function ignoresFolder(rules: Rules, path: string): boolean {
 /** The rules for what is in a folder that is not ignored. One that a nearer file overruled must not ignore all of that. */
 export function rulesWithin(rules: Rules, path: string): Rules {
   return rules.map((rule, index) => {
-    const seen = asSeenBy(rule, path);
+    const seen = asSeenBy(rule, `${path}/`);
     if (index === 0 || !rule.patterns.ignores(seen)) return rule;
     return {
       ...rule,
@@ -122,5 +126,5 @@ export function ignoresItself([own]: Rules, path: string): boolean {
 }
 
 function asSeenBy({ folder, toWorkspace = "" }: Rule, path: string): string {
-  return `${folder === "" ? below(toWorkspace, path) : path.slice(folder.length + 1)}/`;
+  return folder === "" ? below(toWorkspace, path) : path.slice(folder.length + 1);
 }

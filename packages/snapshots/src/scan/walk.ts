@@ -75,7 +75,7 @@ export class Walk {
     const names = readdirSync(folder.at("."), "latin1").sort();
     const known = earlier?.items ?? loadStamps(store.db, folder.location);
     const isStored = earlier !== undefined && this.#context.isStored;
-    const own =
+    let own =
       hints && earlier
         ? earlier.scope
         : coverage.scopeOf(scope, path, names.includes(IGNORE_FILE) ? folder : undefined);
@@ -83,6 +83,8 @@ export class Walk {
       watcher.unwatch(path);
       return undefined;
     }
+    if (this.#context.settings.ignoresFiles && !hints && path !== "" && names.some(isGit))
+      own = await coverage.inRepository(own, path);
     const place = { folder, path, scope: own, hints };
 
     const items = new Map<string, Item>();
@@ -130,7 +132,7 @@ export class Walk {
     if (settings.excluded.size > 0 && settings.excluded.has(below(place.path, name)))
       return { kind: "skipped", reason: "ignored" };
     if (
-      (place.scope.isIgnored || stats.isDirectory()) &&
+      (place.scope.isIgnored || settings.ignoresFiles || stats.isDirectory()) &&
       coverage.leavesOut(place.scope, below(place.path, name), stats.isDirectory())
     )
       return { kind: "skipped", reason: "ignored" };
