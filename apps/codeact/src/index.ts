@@ -45,7 +45,7 @@ export function main(args: string[]): Promise<number> {
       const stray = forTasks.find((option) => option.attributeName() in flags);
       if (stray) throw new UsageError(`${stray.long} needs a task: give one in quotes`);
       const { holdChat } = await import("@fairlead/cli-kit/chat");
-      process.exitCode = await holdChat(await withImagesByDefault(flags), recipe, "fairlead codeact");
+      process.exitCode = await holdChat(await withImagesByDefault(flags), recipe, "codeact");
     });
   return runProgram(program, args);
 }

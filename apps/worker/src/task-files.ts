@@ -3,12 +3,13 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import { jsonLine, safeText } from "@fairlead/cli-kit";
-import { describeApplied, onInterrupt, onTerminate } from "@fairlead/cli-kit/session";
+import { commandFor, describeApplied, onInterrupt, onTerminate } from "@fairlead/cli-kit/session";
 import type { Fleet, TaskChanges } from "@fairlead/fleet";
 import { realPath } from "@fairlead/internals/project";
 import { findCheckout } from "@fairlead/sandbox";
 
 export interface FileFlags {
+  state?: string;
   cwd?: string;
   json?: boolean;
   partial?: boolean;
@@ -37,7 +38,8 @@ export function apply(fleet: Fleet, name: string, flags: FileFlags): Promise<voi
       const { code, message } = cause as { code?: unknown; message: string };
       if (code === "no_workspace") throw new Error(`${files.workspace} is not here: name the folder with --cwd`);
       if (code !== "conflict" && code !== "in_use") throw cause;
-      const advice = `Give --partial to apply the rest, or merge by hand: fairlead tasks diff ${name} | git apply --reject`;
+      const patch = commandFor(["tasks", "diff"], [name], flags);
+      const advice = `Give --partial to apply the rest, or merge by hand: ${patch} | git apply --reject`;
       throw new Error(`Nothing was applied. ${message}. ${advice}`, { cause });
     });
     if (plan.untouched.length > 0) process.exitCode = 1;

@@ -3,6 +3,8 @@ import { jsonLine, oneLine, positiveInteger } from "@fairlead/cli-kit";
 import {
   type AnswerRequest,
   chooseWaits,
+  commandFor,
+  describeAnswer,
   EventPrinter,
   exitStatus,
   printResult,
@@ -61,7 +63,7 @@ export function addTasks(program: Command): void {
   const addAnswer = (verb: string, description: string): Command =>
     add(verb, description)
       .argument("<name>")
-      .argument("[id]", "the wait, if there are several")
+      .argument("[id]", "the call, as it was shown (default: the one that waits now)")
       .option("--all", "answer every wait that is open now")
       .option("--json", "print one JSON object for each wait")
       .action((name: string, id: string | undefined, flags: Flags & { all?: boolean; reason?: string }) => {
@@ -131,21 +133,23 @@ function printTable(tasks: Task[]): void {
     );
 }
 
-async function answer(fleet: Fleet, store: Store, request: AnswerRequest, { json }: Flags): Promise<void> {
+async function answer(fleet: Fleet, store: Store, request: AnswerRequest, { json, state }: Flags): Promise<void> {
   const { name } = request;
   await fleet.get(name);
-  for (const id of chooseWaits((await inspectSession(store, name)) ?? { waits: [] }, request)) {
+  const session = (await inspectSession(store, name)) ?? { waits: [] };
+  for (const id of chooseWaits(session, request)) {
     await fleet.answer(name, id, request.answer);
+    console.error(describeAnswer(session, id, request.answer));
     if (json) process.stdout.write(jsonLine({ type: "answered", name, id, answer: request.answer }));
   }
   const next =
     (await fleet.get(name)).status === "parked"
-      ? "It is parked. Go on with: fairlead tasks retry"
-      : "Follow it with: fairlead tasks follow";
-  console.error(oneLine(`The task has the answer. ${next} ${name}`));
+      ? `It is parked. Go on with: ${commandFor(["tasks", "retry"], [name], { state })}`
+      : `Follow it with: ${commandFor(["tasks", "follow"], [name], { state })}`;
+  console.error(`The task has the answer. ${next}`);
 }
 
-async function follow(fleet: Fleet, store: Store, name: string, { json }: Flags): Promise<void> {
+async function follow(fleet: Fleet, store: Store, name: string, { json, state }: Flags): Promise<void> {
   const readerLeft = new AbortController();
   const { signal } = readerLeft;
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => readerLeft.abort());
@@ -162,7 +166,7 @@ async function follow(fleet: Fleet, store: Store, name: string, { json }: Flags)
   }
   const { status, result, problem } = await fleet.get(name);
   if (status === "waiting") {
-    process.exitCode = printWaiting(name, (await inspectSession(store, name))?.waits ?? [], { json, printer });
+    process.exitCode = printWaiting(name, (await inspectSession(store, name))?.waits ?? [], { json, printer, state });
     return;
   }
   if (result && !json) printResult(result, { printer });

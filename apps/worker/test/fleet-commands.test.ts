@@ -165,13 +165,18 @@ describe.skipIf(!hasPostgres())("submit, worker and tasks", () => {
       return turn === 2 ? bash("touch refused") : submit(history.at(-1)!.text);
     });
     for (const folder of [".git", "deps"]) mkdirSync(join(fleet.project, folder));
-    writeFileSync(join(fleet.project, ".gitignore"), "deps/\n");
+    writeFileSync(join(fleet.project, ".gitignore"), "deps/\n.env\n");
+    writeFileSync(join(fleet.project, ".env"), "KEY=dummy");
     writeFileSync(join(fleet.project, "lock"), "user\n");
     const setup = "mkdir deps; echo made > deps/made; echo user > lock; touch litter";
     const submitted = await fleet.submit("the task", "--name", "t", "--snapshot", "--setup", setup, "--ask-later");
-    expect(submitted.stderr).toContain("Left out of the copy: .git, deps");
+    expect(submitted.stderr).toContain("Left out of the copy: .env, .git, deps");
     const first = fleet.worker();
-    expect(await fleet.run("tasks", "follow", "t", "--json")).toMatchObject({ status: 3, result: { type: "waiting" } });
+    expect(await fleet.run("tasks", "follow", "t", "--json")).toMatchObject({
+      status: 3,
+      result: { type: "waiting" },
+      stderr: expect.stringContaining("fairlead approve t call_1"),
+    });
     expect((await fleet.run("tasks")).stdout).toMatch(/^t +waiting .* approval \S+ bash .*echo agent/m);
     expect(await fleet.run("approve", "t")).toMatchObject({ status: 0, stdout: "" });
     const waited = (worker: typeof first) => worker.seen.events.filter(({ type }) => type === "task_waiting").length;
@@ -180,7 +185,8 @@ describe.skipIf(!hasPostgres())("submit, worker and tasks", () => {
 
     const env = { ...fleet.stateEnv, XDG_STATE_HOME: join(fleet.root, "other-disk") };
     const second = fleet.cli(["worker", "--json"], { env });
-    await fleet.run("tasks", "approve", "t");
+    expect((await fleet.run("approve", "t", "call_1")).stderr).toContain("already approved");
+    expect((await fleet.run("tasks", "approve", "t")).stderr).toContain('Approved call_2: bash {"command":"cat deps');
     await until(() => waited(second) === 1);
     await fleet.run("deny", "t", "--reason", "--not that");
     expect((await fleet.run("tasks", "follow", "t")).stdout).toContain("--not that");

@@ -2,7 +2,7 @@ import { lineChat } from "./chat/line-chat.ts";
 import type { SessionFlags } from "./session/flags.ts";
 import type { SessionRecipe } from "./session/recipe.ts";
 
-/** Holds a conversation, and gives the exit status. `command` is what the user types to come back to it. */
+/** Holds a conversation, and gives the exit status. `command` is the one that leads back to it, such as `chat`. */
 export async function holdChat(flags: SessionFlags, recipe: SessionRecipe, command: string): Promise<number> {
   const hasScreen = process.stdin.isTTY && process.stdout.isTTY && process.env.TERM !== "dumb";
   if (!hasScreen) return lineChat(flags, recipe, command);

@@ -7,8 +7,10 @@ export {
 } from "./session/flags.ts";
 export { addContinueFlag, addTaskFlags, askLaterOption } from "./session/task-flags.ts";
 export { openSessionHistory } from "./session/history.ts";
-export { commandFor, describeApplied, describeWentBack } from "./session/outcomes.ts";
-export { type AnswerRequest, answerStored, chooseWaits } from "./session/answer.ts";
+export { commandFor } from "./session/commands.ts";
+export { beginClosing, GRACE_MS, STOPPING } from "./session/leave.ts";
+export { describeApplied, describeWentBack } from "./session/outcomes.ts";
+export { type AnswerRequest, answerStored, chooseWaits, describeAnswer } from "./session/answer.ts";
 export { chooseApprove } from "./session/approvals.ts";
 export { readConfig } from "./session/config.ts";
 export { lastSessionIn, recentSessions } from "./session/folders.ts";

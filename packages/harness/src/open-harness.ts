@@ -45,8 +45,8 @@ export interface HarnessOptions<Output = unknown>
 export interface Harness<Output = unknown> extends AsyncDisposable {
   readonly session: Session<Output>;
   readonly sandbox: Sandbox<string>;
-  /** Closes the session, and then all that was opened for it. */
-  close(): Promise<void>;
+  /** Closes the session, whose running tool calls get `graceMs` to finish, and then all that was opened for it. */
+  close(options?: { graceMs?: number }): Promise<void>;
 }
 
 /** Opens the state, the model, a sandbox, its tools and a session over them. If a step fails, nothing stays open. */
@@ -106,8 +106,9 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
       upstream: await openUpstream(endpoint, { ...settings, apiKey, labels, ignoreText, appendsToRecord: isResumed }),
     }),
   );
-  const close = closers.handOver();
-  return { session, sandbox, close, [Symbol.asyncDispose]: close };
+  const closeAll = closers.handOver();
+  const close: Harness["close"] = (closing) => session.close(closing).finally(closeAll);
+  return { session, sandbox, close, [Symbol.asyncDispose]: closeAll };
 }
 
 function isOpen(state: string | State | undefined): state is State {

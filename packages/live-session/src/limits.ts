@@ -2,7 +2,7 @@ import type { Agrees } from "@fairlead/internals";
 import { z } from "zod";
 
 const count = z.int().positive();
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS: number = 2 ** 31 - 1;
 const duration = z.number().positive().max(LONGEST_TIMER_MS);
 
 export const limitsSchema = z.object({

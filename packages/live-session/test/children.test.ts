@@ -90,6 +90,7 @@ test("a grandchild's approval surfaces at the root, and is answered there after 
     ["task", undefined],
     ["task", "s.call_1"],
     ["pay", grandchild],
+    ["pay", grandchild],
   ]);
   await deleteSession(store, grandchild);
 });

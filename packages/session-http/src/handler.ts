@@ -27,8 +27,11 @@ const CODES: Record<string, SessionHttpErrorCode> = {
 export interface SessionHandler extends AsyncDisposable {
   /** It never rejects: a failure is a response. */
   fetch(this: void, request: Request): Promise<Response>;
-  /** Ends the streams, and closes the open sessions. The next handler goes on with their runs. */
-  close(): Promise<void>;
+  /**
+   * Ends the streams, and closes the open sessions. The next handler goes on with their runs.
+   * Running tool calls get `graceMs` (default 0) to finish. A later call may shorten that.
+   */
+  close(options?: { graceMs?: number }): Promise<void>;
 }
 
 /** With `open`, the handler at once continues the runs that an earlier handler left unfinished. */
@@ -97,7 +100,8 @@ export function createSessionHandler<User>(options: SessionHandlerOptions<User>)
   }
 
   let closing: Promise<void> | undefined;
-  function close(): Promise<void> {
+  function close({ graceMs }: { graceMs?: number } = {}): Promise<void> {
+    if (graceMs !== undefined) work.setGrace?.(graceMs);
     life.abort(new SessionHttpError("unavailable", "The server is shutting down"));
     return (closing ??= streams.close().then(() => work.close()));
   }
@@ -108,7 +112,7 @@ export function createSessionHandler<User>(options: SessionHandlerOptions<User>)
       return refuse(thrown, request);
     }
   }
-  return { fetch, close, [Symbol.asyncDispose]: close };
+  return { fetch, close, [Symbol.asyncDispose]: () => close() };
 }
 
 function toResponse({ code, message, status }: SessionHttpError): Response {

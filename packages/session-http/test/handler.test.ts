@@ -317,3 +317,24 @@ test("the OpenAPI document is valid, and has the routes with their bodies", asyn
   expect(bodyOf("/sessions/{name}/waits/{id}").required).toEqual(["answer"]);
   expect(document.paths["/sessions/{name}/events"].get.responses[200].content).toHaveProperty(["text/event-stream"]);
 });
+
+test("a handler that closes with a grace keeps its claim until the running call has finished", async () => {
+  const { store, open, start, stored } = await setUp([call("slow"), "done"]);
+  const [started, gate] = [Promise.withResolvers<void>(), Promise.withResolvers<string>()];
+  const execute = (_input: unknown, { signal }: { signal: AbortSignal }) => (
+    started.resolve(), gate.promise.then((text) => (signal.throwIfAborted(), text))
+  );
+  const tools = [{ name: "slow", description: "Takes a while", inputSchema: {}, execute }];
+  const options = { open: ({ name }) => open({ name, tools }), leaseMs: 300 };
+  const first = await start(options);
+  await first.client.create({ name: "s", message: "go" });
+  await started.promise;
+  const closing = first.handler.close({ graceMs: Number.POSITIVE_INFINITY });
+  const lapsesAt = async () => ((await store.stat("served/s"))!.cursor as { until: number }).until;
+  const [before, closedAt] = [await lapsesAt(), Date.now()];
+  await until(async () => (await lapsesAt()) > Math.max(before, closedAt) + 2 * options.leaseMs);
+  gate.resolve("finished");
+  await closing;
+  await (await start(options)).reaches("idle");
+  expect((await stored()).filter(({ type }) => type === "tool_result")).toMatchObject([{ content: "finished" }]);
+});

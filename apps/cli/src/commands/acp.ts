@@ -1,6 +1,7 @@
 import { oneLine } from "@fairlead/cli-kit";
 import {
   addSessionFlags,
+  beginClosing,
   onInterrupt,
   onTerminate,
   openState,
@@ -9,7 +10,7 @@ import {
   startSession,
 } from "@fairlead/cli-kit/session";
 import type { AcpOpenRequest } from "@fairlead/live-session/acp";
-import type { OpenedSession } from "@fairlead/live-session/host";
+import type { OpenedSession, Session } from "@fairlead/live-session/host";
 import type { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { coding } from "../recipes.ts";
@@ -20,13 +21,22 @@ export function addAcp(program: Command): void {
     .action(async (flags: SessionFlags) => {
       const { serveAcp } = await import("@fairlead/live-session/acp");
       await using state = await openState(flags.state);
+      const sessions = new Set<Session>();
       const agent = serveAcp({
         store: state.store,
-        open: (request) => openForEditor(request, flags),
+        open: async (request) => {
+          const opened = await openForEditor(request, flags);
+          sessions.add(opened.session);
+          opened.session.signal.addEventListener("abort", () => sessions.delete(opened.session));
+          return opened;
+        },
         agentInfo: { name: "fairlead", version: manifest.version },
       });
       using _interrupts = onInterrupt(() => void agent.close());
-      using _terminations = onTerminate(() => void agent.close());
+      using _terminations = onTerminate(() => {
+        for (const session of sessions) beginClosing(session);
+        void agent.close();
+      });
       await agent.closed;
     });
 }

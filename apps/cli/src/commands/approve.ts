@@ -1,9 +1,9 @@
-import { oneLine } from "@fairlead/cli-kit";
 import {
   addOutputFlags,
   addSessionFlags,
   type AnswerRequest,
   answerStored,
+  commandFor,
   failRun,
   openState,
   parseSaved,
@@ -20,7 +20,7 @@ export function addApprove(program: Command): void {
     addOutputFlags(addSessionFlags(program.command(name)))
       .description(description)
       .argument("<name>", "the session")
-      .argument("[id]", "the wait, if there are several")
+      .argument("[id]", "the call, as it was shown (default: the one that waits now)")
       .option("--all", "answer every approval that is open now");
   command("approve", "Allow the call that a session waits at, and go on with it").action(
     (name: string, id: string | undefined, flags: Flags) => answer(name, id, true, flags),
@@ -36,9 +36,9 @@ async function answer(name: string, id: string | undefined, verdict: boolean | s
   );
   if (next === "task") return answerTask(name, id, verdict, flags);
   if (next === "resume") return resume(name, undefined, flags);
-  const session = oneLine(name);
-  console.error(`The session has the answer, and another process runs it. Follow it with: fairlead log -f ${session}`);
-  console.error(`If that process has died, go on with: fairlead resume ${session}`);
+  const follow = commandFor(["log", "-f"], [name], { state: flags.state });
+  console.error(`The session has the answer, and another process runs it. Follow it with: ${follow}`);
+  console.error(`If that process has died, go on with: ${commandFor(["resume"], [name], flags)}`);
 }
 
 /** Stores the answer, unless the session is a fleet's task, and says who goes on with the session. */

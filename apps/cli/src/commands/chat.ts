@@ -9,6 +9,6 @@ export function addChat(program: Command): void {
     .option("--python", "add a persistent Python shell to the tools")
     .action(async (flags: SessionFlags & { python?: true }) => {
       const { holdChat } = await import("@fairlead/cli-kit/chat");
-      process.exitCode = await holdChat(flags, runRecipe(flags), "fairlead chat");
+      process.exitCode = await holdChat(flags, runRecipe(flags), "chat");
     });
 }

@@ -80,8 +80,8 @@ export function addHistory(program: Command): void {
         console.log(oneLine(`Forked ${name} at event ${forked.at} as ${newName}, in ${forked.workspace}`));
         const ignored = flags.ignored ? "copied as they are now" : "left out";
         console.log(`The fork starts without Python's variables. Ignored folders are ${ignored}.`);
-        console.log(`Go on with: ${commandFor(["resume", newName], flags.state)} "MESSAGE"`);
-        console.log(`Bring its work back with: ${commandFor(["apply", newName], flags.state)}`);
+        console.log(`Go on with: ${commandFor(["resume"], [newName], flags)} "MESSAGE"`);
+        console.log(`Bring its work back with: ${commandFor(["apply"], [newName], flags)}`);
       }),
     );
 }
@@ -116,10 +116,7 @@ function goBack(verb: "undo" | "redo" | "rewind", name: string, flags: BackFlags
       history[verb]({ force, yes, partial, isPreview, stop, keepsFiles, to }),
     );
     const hasWayBack = !isPreview && (verb !== "redo" || force);
-    const lines = describeWentBack(
-      outcome,
-      hasWayBack ? { command: commandFor(["redo", name], flags.state) } : undefined,
-    );
+    const lines = describeWentBack(outcome, hasWayBack ? { command: commandFor(["redo"], [name], flags) } : undefined);
     await write(flags.json ? jsonLine(outcome) : `${lines.join("\n")}\n`);
   });
 }
@@ -132,9 +129,9 @@ async function apply(name: string, flags: ApplyFlags): Promise<void> {
       history.apply({ into, force, yes, partial, isPreview, isBack }),
     );
     const lines = describeApplied(outcome, { isPreview });
-    const words = ["apply", name, "--undo", ...(into === undefined ? [] : ["--cwd", into])];
+    const words = ["apply", "--undo", ...(into === undefined ? [] : ["--cwd", into])];
     if (!isPreview && !isBack && outcome.changes.length > 0)
-      lines.push(`To take this back: ${commandFor(words, flags.state)}`);
+      lines.push(`To take this back: ${commandFor(words, [name], flags)}`);
     await write(flags.json ? jsonLine(outcome) : `${lines.join("\n")}\n`);
   });
 }

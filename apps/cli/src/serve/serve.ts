@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describeError, jsonLine, oneLine } from "@fairlead/cli-kit";
-import { onInterrupt, onTerminate, openState } from "@fairlead/cli-kit/session";
+import { GRACE_MS, onInterrupt, onTerminate, openState, STOPPING } from "@fairlead/cli-kit/session";
 import type { Approve } from "@fairlead/live-session/host";
 import { createSessionHandler, type OpenRequest } from "@fairlead/session-http";
 import { createSessionClient } from "@fairlead/session-http/client";
@@ -22,10 +22,14 @@ interface Extras {
   approve?: Approve;
 }
 
-/** Serves until Ctrl-C or SIGTERM. Runs that are under way then go on at the next start. */
+/**
+ * Serves until Ctrl-C or SIGTERM, and then lets running tool calls finish, unless a further Ctrl-C comes. Runs that are
+ * under way go on at the next start.
+ */
 export async function serve(flags: ServeFlags, { first, approve = putOff }: Extras = {}): Promise<void> {
   const { promise: stopped, resolve: stop } = Promise.withResolvers<void>();
-  using _interrupts = onInterrupt(stop);
+  let interrupt = stop;
+  using _interrupts = onInterrupt(() => interrupt());
   using _terminations = onTerminate(stop);
   const inForce = checkFlags(flags);
   const { port = DEFAULT_PORT, maxStreams = 4096 } = flags;
@@ -68,6 +72,9 @@ export async function serve(flags: ServeFlags, { first, approve = putOff }: Extr
   if (flags.json) process.stdout.write(jsonLine({ type: "listening", url, token, page: address }));
   else console.log(`Serving ${oneLine(project.folder)}. Open this address, and keep it to yourself:\n${address}`);
   await stopped;
+  interrupt = () => void handler.close({ graceMs: 0 }).catch(() => {});
+  console.error(STOPPING);
+  await handler.close({ graceMs: GRACE_MS });
 }
 
 /** Every session would give the same warning, such as that there is no isolation. */

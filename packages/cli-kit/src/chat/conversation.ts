@@ -42,6 +42,11 @@ export class Conversation implements AsyncDisposable {
     return this.#started;
   }
 
+  /** The flags as they were typed. */
+  get given(): SessionFlags {
+    return this.#parts.given;
+  }
+
   get session(): Session {
     return this.#started.session;
   }

@@ -2,6 +2,7 @@
 import { type Session, SessionError, type SessionEvent } from "@fairlead/live-session/host";
 import { describeError } from "../program.ts";
 import type { SessionFlags } from "../session/flags.ts";
+import { beginClosing, STOPPING } from "../session/leave.ts";
 import type { SessionRecipe } from "../session/recipe.ts";
 import { exitStatus, INTERRUPTED_STATUS } from "../session/run-task.ts";
 import { startSession } from "../session/start.ts";
@@ -20,8 +21,12 @@ export async function lineChat(flags: SessionFlags, recipe: SessionRecipe, comma
   let wasInterrupted = false;
   let lastText = "";
 
+  const leave = (graceMs?: number): void => {
+    quit.abort();
+    beginClosing(session, graceMs);
+  };
   const interrupt = (): void => {
-    if (wasInterrupted || !session) return quit.abort();
+    if (wasInterrupted || !session || quit.signal.aborted) return leave(0);
     wasInterrupted = true;
     printer.line(session.status === "running" ? "Aborting. Ctrl-C again quits." : "Ctrl-C again quits.", "dim");
     if (session.status === "running") void session.abort();
@@ -48,7 +53,10 @@ export async function lineChat(flags: SessionFlags, recipe: SessionRecipe, comma
   };
 
   using _interrupts = onInterrupt(interrupt);
-  using _terminations = onTerminate(() => quit.abort());
+  using _terminations = onTerminate(() => {
+    if (session?.status === "running") printer.line(STOPPING, "dim");
+    leave();
+  });
   using input = new LineInput({ output: process.stdout, onLine, onInterrupt: interrupt, onEnd: inputEnded.resolve });
   const printer = new EventPrinter({ stream: process.stdout, write: input.write });
   try {
@@ -71,6 +79,6 @@ export async function lineChat(flags: SessionFlags, recipe: SessionRecipe, comma
     if (quit.signal.aborted) return INTERRUPTED_STATUS;
     throw error;
   } finally {
-    if (session) printer.line(goOnWith(command, session.name), "dim");
+    if (session) printer.line(goOnWith(command, session.name, flags), "dim");
   }
 }

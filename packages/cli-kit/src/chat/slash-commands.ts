@@ -5,13 +5,14 @@ import { promptTokens } from "@fairlead/internals";
 import { repositoryRoot } from "@fairlead/internals/project";
 import { UsageError } from "../program.ts";
 import { describeWentBack } from "../session/outcomes.ts";
+import { commandFor } from "../session/commands.ts";
 import { oneLine } from "../terminal/safe-text.ts";
 import type { Conversation } from "./conversation.ts";
 import { renderPatch } from "./diffs.ts";
 import { paint } from "./style.ts";
 import type { Transcript } from "./transcript.ts";
 import type { EventView } from "./event-view.ts";
-import { goOnWith, shellWord } from "./wording.ts";
+import { goOnWith } from "./wording.ts";
 
 const COMMAND_LINE = /^\/([^\s/]*)(?: +(.*))?$/;
 const SHOWN_DIFF_LINES = 2000;
@@ -127,7 +128,7 @@ function cost({ conversation, transcript, view }: CommandContext): void {
 
 async function diff({ conversation, transcript }: CommandContext): Promise<void> {
   const history = await conversation.history();
-  const rest = `"fairlead diff ${shellWord(conversation.session.name)}" prints it all`;
+  const rest = `"${commandFor(["diff"], [conversation.session.name], { state: conversation.given.state })}" prints it all`;
   const patch = await renderPatch(history.patch(), SHOWN_DIFF_LINES, rest);
   const { isCovered } = await history.changes();
   if (patch || isCovered) transcript.line(patch || "The session has changed no file.");
@@ -171,7 +172,7 @@ async function fork({ conversation, transcript, program }: CommandContext, argum
   const forked = await history.fork(name, { into });
   for (const warning of forked.warnings) transcript.line(`Warning: ${oneLine(warning)}`, "yellow");
   transcript.line(oneLine(`Forked as ${name}, in ${forked.workspace}. This chat stays where it is.`));
-  transcript.line(`${goOnWith(program, name)} --cwd ${shellWord(forked.workspace)}`);
+  transcript.line(goOnWith(program, name, { state: conversation.given.state }, forked.workspace));
 }
 
 async function model({ conversation, transcript }: CommandContext, argument: string): Promise<void> {

@@ -2,6 +2,7 @@
 import { readSession, type SessionEvent, type StoredEvent } from "@fairlead/live-session/host";
 import { describeError, UsageError } from "../program.ts";
 import type { SessionFlags } from "../session/flags.ts";
+import { beginClosing } from "../session/leave.ts";
 import type { SessionRecipe } from "../session/recipe.ts";
 import { exitStatus, INTERRUPTED_STATUS } from "../session/run-task.ts";
 import { oneLine } from "../terminal/safe-text.ts";
@@ -48,7 +49,7 @@ class TerminalChat {
       onInterrupt: () => this.#interrupt(),
       onEscape: () => this.#stop(),
       onEnd: () => this.#leave(),
-      onTerminalLost: () => this.#end({ status: INTERRUPTED_STATUS }),
+      onTerminalLost: () => this.#terminate(),
       status: () => ({
         activity: this.#activity(),
         facts: describeSession(this.#conversation, this.#view.contextTokens),
@@ -65,7 +66,7 @@ class TerminalChat {
     using _interrupts = onInterrupt(() =>
       this.#early ? this.#end({ status: INTERRUPTED_STATUS }) : this.#interrupt(),
     );
-    using _terminations = onTerminate(() => this.#end({ status: INTERRUPTED_STATUS }));
+    using _terminations = onTerminate(() => this.#terminate());
     const { approve } = new Approvals({
       preview: async (call) =>
         previewCall(call, call.session ? undefined : (await this.#opened.promise).started.sandbox),
@@ -87,7 +88,7 @@ class TerminalChat {
       } finally {
         this.#over.abort();
         await Promise.all([this.#work, this.#view.settled()]);
-        process.stdout.write(`${paint("dim", goOnWith(this.#program, conversation.session.name))}\n`);
+        process.stdout.write(`${paint("dim", goOnWith(this.#program, conversation.session.name, given))}\n`);
       }
     } catch (error) {
       this.#ending ??= { error };
@@ -180,7 +181,13 @@ class TerminalChat {
     if (this.#conversation.isRunning) void this.#conversation.session.abort();
   }
 
+  #terminate(): void {
+    this.#end({ status: INTERRUPTED_STATUS });
+    beginClosing(this.#conversation?.session);
+  }
+
   #interrupt(): void {
+    if (this.#ending) return beginClosing(this.#conversation.session, 0);
     if (this.#wasInterrupted) return this.#end({ status: INTERRUPTED_STATUS });
     this.#wasInterrupted = true;
     this.#stop();

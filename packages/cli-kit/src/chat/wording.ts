@@ -1,12 +1,9 @@
 // Words that several parts of the chat use.
-import { oneLine } from "../terminal/safe-text.ts";
+import { commandFor, type PlaceFlags } from "../session/commands.ts";
 
 export const QUEUED = "Queued: the model reads it when its pending calls have ended. Ctrl-C stops them.";
 
-export function goOnWith(command: string, name: string): string {
-  return `Go on with: ${command} --session ${shellWord(name)}`;
-}
-
-export function shellWord(text: string): string {
-  return /^[\w./@:+-]+$/.test(text) ? text : `'${oneLine(text).replaceAll("'", "'\\''")}'`;
+/** `program` is the command that holds the chat, such as `codeact`. */
+export function goOnWith(program: string, name: string, flags: PlaceFlags, cwd?: string): string {
+  return `Go on with: ${commandFor([program, "--session", name, ...(cwd ? ["--cwd", cwd] : [])], [], flags)}`;
 }

@@ -2,6 +2,7 @@
 import type { Store } from "@fairlead/durable-outbox";
 import { answerWait, readSession, type SessionSummary } from "@fairlead/live-session/host";
 import { UsageError } from "../program.ts";
+import { oneLine, safeText } from "../terminal/safe-text.ts";
 import { parseSaved, requireSession } from "./saved.ts";
 
 /** A living host picks up an answer well within this time. */
@@ -29,12 +30,23 @@ export function chooseWaits({ waits }: Pick<SessionSummary, "waits">, { name, id
   throw new UsageError(`Session "${name}" waits for ${meant.length} answers: give one of ${listed}, or --all`);
 }
 
+/** Says which call an answer went to, since the user need not have named it. `session` is from before the answer. */
+export function describeAnswer({ waits }: Pick<SessionSummary, "waits">, id: string, answer: boolean | string): string {
+  const wait = waits.find((open) => open.id === id);
+  const verb = answer === true ? "Approved" : "Denied";
+  if (!wait || wait.isAnswered) return oneLine(`${id} was already ${verb.toLowerCase()}. No other call is answered.`);
+  return safeText(`${verb} ${id}: ${wait.name} ${JSON.stringify(wait.arguments)}`);
+}
+
 /** Stores the answer. Gives true if the caller should resume the session: it has finished, or no host is running it. */
 export async function answerStored(store: Store, session: SessionSummary, request: AnswerRequest): Promise<boolean> {
   const { name, answer } = request;
   const ids = chooseWaits(session, request);
   let isFirst = true;
-  for (const id of ids) if (!(await answerWait(store, name, id, answer)).isFirst) isFirst = false;
+  for (const id of ids) {
+    if (!(await answerWait(store, name, id, answer)).isFirst) isFirst = false;
+    console.error(describeAnswer(session, id, answer));
+  }
 
   const { status, waits, metadata } = await requireSession(store, name);
   const pending = waits.find(({ id }) => ids.includes(id));

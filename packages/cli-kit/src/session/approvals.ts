@@ -5,11 +5,11 @@ import type { LastingFlags } from "./flags.ts";
 /** An approved Python cell can do whatever these tools do, so its calls to them need no further approval. */
 const WORKSPACE_TOOLS = ["bash", "read", "write", "edit"];
 
-/** `askNow` asks the person who is at the terminal or the editor. */
+/** `askNow` asks the person who is at the terminal or the editor, but not about a call that has been approved. */
 export function chooseApprove({ ask, askLater, trustReads }: LastingFlags, askNow: Approve): Approve | undefined {
   if (!ask && !askLater) return undefined;
   const decide = askLater ? putOff : askNow;
-  return (call, context) => (trustReads && call.isReadOnly) || decide(call, context);
+  return (call, context) => call.isApproved || (trustReads && call.isReadOnly) || decide(call, context);
 }
 
 const putOff: Approve = ({ name, parentCallId }) => {

@@ -5,6 +5,7 @@ import { isWithin } from "@fairlead/internals";
 import { realPath, repositoryRoot } from "@fairlead/internals/project";
 import { inspectSession, type ListedSession, listSessions } from "@fairlead/live-session/host";
 import { UsageError } from "../program.ts";
+import { commandFor, type PlaceFlags } from "./commands.ts";
 import { parseSaved } from "./saved.ts";
 
 /** An earlier release's sessions have no label, so their folder is known only from their journals. */
@@ -29,10 +30,10 @@ export async function lastSessionIn(store: Store, given: string, app: string, si
 }
 
 /** A name such as "fix" is easily used twice, and the second task must not be done in the first one's folder. */
-export function refuseOtherProject(name: string, sessionFolder: string): void {
+export function refuseOtherProject(name: string, sessionFolder: string, flags: PlaceFlags): void {
   const here = process.cwd();
   if (isSameProject(here, realPath(sessionFolder))) return;
-  const fix = `choose another name, go on there with "fairlead resume ${name}", or move it here with --cwd .`;
+  const fix = `choose another name, go on there with "${commandFor(["resume"], [name], flags)}", or move it here with --cwd .`;
   throw new UsageError(`Session "${name}" works in ${sessionFolder}, and you are in ${here}: ${fix}`);
 }
 

@@ -1,6 +1,5 @@
 // What an undo, a redo or an apply did or would do, as lines for a person, which are safe to print.
 import type { Applied, WentBack } from "@fairlead/harness";
-import { shellWord } from "../chat/wording.ts";
 import { describeChange } from "../terminal/event-printer.ts";
 import { oneLine } from "../terminal/safe-text.ts";
 
@@ -33,12 +32,6 @@ export function describeApplied(
   { isPreview = false }: { isPreview?: boolean | undefined },
 ): string[] {
   return describeFiles(`In ${oneLine(outcome.workspace)}:`, outcome, isPreview);
-}
-
-/** A command to paste. A state that is a URL is left out, since it may hold a password. */
-export function commandFor(words: string[], state: string | undefined): string {
-  const flags = state === undefined || state.includes("://") ? [] : ["--state", state];
-  return ["fairlead", ...words, ...flags].map(shellWord).join(" ");
 }
 
 function describeFiles(start: string, files: Files, isPreview: boolean): string[] {

@@ -4,9 +4,11 @@ import { addUsage, noUsage } from "@fairlead/internals";
 import { describeError } from "../program.ts";
 import { EventPrinter } from "../terminal/event-printer.ts";
 import { LineInput } from "../terminal/line-input.ts";
-import { jsonLine, oneLine, safeText } from "../terminal/safe-text.ts";
+import { jsonLine, safeText } from "../terminal/safe-text.ts";
 import { onInterrupt, onTerminate } from "../terminal/signals.ts";
+import { commandFor, type PlaceFlags } from "./commands.ts";
 import type { SessionFlags } from "./flags.ts";
+import { beginClosing, STOPPING } from "./leave.ts";
 import { composeMessage, mayHaveInput, readsStdin } from "./message.ts";
 import type { SessionRecipe } from "./recipe.ts";
 import { startSession } from "./start.ts";
@@ -19,6 +21,7 @@ export const INTERRUPTED_STATUS = 130;
 /**
  * Sends `task`, or with none goes on with what the session was doing, and gives the exit status. Progress goes to
  * stderr and the answer to stdout. Ctrl-C aborts the run; a second one, or SIGTERM, leaves it to be resumed.
+ * SIGTERM first lets running tool calls finish.
  */
 export async function runTask(
   task: string | undefined,
@@ -30,14 +33,21 @@ export async function runTask(
   const leave = new AbortController();
   let session: Session | undefined;
   let isAborting = false;
+  const stop = (graceMs?: number): void => {
+    leave.abort();
+    beginClosing(session, graceMs);
+  };
   const interrupt = (): void => {
     // While a check runs the session is idle, and there is no run to abort.
-    if (isAborting || !session || session.status === "idle") return leave.abort();
+    if (isAborting || !session || session.status === "idle" || leave.signal.aborted) return stop(0);
     isAborting = true;
     void session.abort();
   };
   using _interrupts = onInterrupt(interrupt);
-  using _terminations = onTerminate(() => leave.abort());
+  using _terminations = onTerminate(() => {
+    if (session?.status === "running") printer.line(STOPPING, "dim");
+    stop();
+  });
   using input = new LineInput({ output: progress, onInterrupt: interrupt });
   const printer = new EventPrinter({ stream: progress, write: input.write });
   let lastText = "";
@@ -104,7 +114,7 @@ export async function runTask(
       return printWaiting(session.name, waits, { ...flags, printer });
     if (!leave.signal.aborted) failRun(error, flags);
     const advice = session
-      ? `Stopped. Go on with: fairlead resume ${session.name}`
+      ? `Stopped. Go on with: ${commandFor(["resume"], [session.name], flags)}`
       : "Stopped before the session began";
     result = { ...failed("aborted", advice), ...seen };
   }
@@ -117,17 +127,20 @@ export async function runTask(
   return exitStatus(result);
 }
 
-/** Gives the exit status. */
+/** Gives the exit status. Each command names its call, so that giving it twice cannot answer the next one. */
 export function printWaiting(
   name: string,
   waits: readonly Wait[],
-  options: { json?: boolean; printer: EventPrinter },
+  options: PlaceFlags & { json?: boolean; printer: EventPrinter },
 ): number {
   const { json, printer } = options;
   if (json) process.stdout.write(jsonLine({ type: "waiting", at: Date.now(), session: name, waits }));
-  printer.waits(waits);
-  const [session, id] = [oneLine(name), waits.length === 1 ? "" : " ID"];
-  printer.line(`Answer with: fairlead approve ${session}${id}, or fairlead deny ${session}${id}`, "yellow");
+  for (const wait of waits) {
+    printer.waits([wait]);
+    if (wait.kind !== "approval") continue;
+    printer.line(`Answer with: ${commandFor(["approve"], [name, wait.id], options)}`, "yellow");
+    printer.line(`         or: ${commandFor(["deny"], [name, wait.id], options)}`, "yellow");
+  }
   return WAITING_STATUS;
 }
 

@@ -47,7 +47,7 @@ export async function startSession(
     const name = given.continue ? await lastSessionIn(store, given.cwd ?? ".", recipe.app, signal) : given.session;
     const saved = name === undefined ? undefined : await recallSession(store, name, { app: recipe.app, signal });
     if (name !== undefined && saved?.flags.cwd && given.cwd === undefined && !given.isFromAnywhere)
-      refuseOtherProject(name, saved.flags.cwd);
+      refuseOtherProject(name, saved.flags.cwd, given);
     const flags = mergeFlags(given, saved, config);
     if (flags.askLater && !hooks.leavesOnWait) Object.assign(flags, { ask: true, askLater: undefined });
     const harness = await openHarness({

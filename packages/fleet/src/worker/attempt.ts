@@ -17,7 +17,6 @@ import { Discarded, sendAgain } from "./discarded.ts";
 import { deliverMail } from "./inbox.ts";
 import type { Lease } from "./lease.ts";
 import type { WorkerSettings } from "./options.ts";
-import { watchCalls } from "./watch-calls.ts";
 
 /** How long a process that has fenced us is given to write its first record. */
 const RIVAL_WAIT_MS = 2000;
@@ -31,15 +30,14 @@ export class Attempt {
   readonly #lease: Lease;
   readonly #handedBack = new AbortController();
   readonly #stop: AbortSignal;
-  readonly #runningCalls = new Set<string>();
   readonly #discarded: Discarded;
   /** The journals of the session and its children, and the logs of their waits. */
   readonly #openLogs = new Set<Log>();
   #mail = new AbortController();
   #journal: Log | undefined;
   #filesFailure: Outcome | undefined;
-  #isOpen = false;
-  #graceTimer: NodeJS.Timeout | undefined;
+  #session: Session | undefined;
+  #isLeaving = false;
   #hasFailed: boolean;
 
   constructor(db: Database, settings: WorkerSettings, task: TaskRow, lease: Lease) {
@@ -61,36 +59,37 @@ export class Attempt {
     try {
       await using copy = await this.#openCopy();
       await using opened = await this.#open(copy);
-      this.#isOpen = true;
+      const session = (this.#session = "session" in opened ? opened.session : opened);
       onOpen();
-      return await this.#drive("session" in opened ? opened.session : opened);
+      // What was opened for the session must outlast the tool calls that are still finishing.
+      return await this.#drive(session).finally(() => (this.#isLeaving ? session.close() : undefined));
     } catch (error) {
       if (this.#filesFailure) return this.#filesFailure;
-      if (this.#handedBack.signal.aborted) return { type: "handed_back" };
+      if (this.#isLeaving || this.#handedBack.signal.aborted) return { type: "handed_back" };
       if (this.#lease.signal.aborted) return { type: "failed", problem: messageOf(this.#lease.signal.reason) };
       if (error instanceof SessionError && error.code === "taken_over") return await this.#afterFencing(error);
-      return { type: this.#isOpen ? "failed" : "refused", problem: messageOf(error) };
+      return { type: this.#session ? "failed" : "refused", problem: messageOf(error) };
     } finally {
-      clearTimeout(this.#graceTimer);
       this.#handedBack.abort();
     }
   }
 
   notifyOfMail(): void {
     this.#mail.abort();
-    if (this.#isOpen || this.#task.base === null) return;
+    if (this.#session || this.#task.base === null) return;
     // Setting a copy up may take minutes, which an abort must not wait for.
     isAbortWaiting(this.#db.sql, this.#task.id).then(
-      (isAborted) => isAborted && !this.#isOpen && this.#handedBack.abort(),
+      (isAborted) => isAborted && !this.#session && this.#handedBack.abort(),
       () => {},
     );
   }
 
   /** Stops as soon as no tool is running, so that none is cut short, but within `graceMs`. */
   handBack(graceMs: number): void {
-    clearTimeout(this.#graceTimer);
-    if (this.#runningCalls.size === 0) this.#handedBack.abort();
-    if (!this.#stop.aborted) this.#graceTimer = setTimeout(() => this.#handedBack.abort(), graceMs);
+    const stop = (): void => this.#handedBack.abort();
+    this.#isLeaving = true;
+    if (this.#session) this.#session.close({ graceMs }).then(stop, stop);
+    else stop();
   }
 
   async #openCopy(): Promise<Copy | undefined> {
@@ -147,7 +146,7 @@ export class Attempt {
   async #drive(session: Session): Promise<Outcome> {
     // The children must end at once, even while we wait for a database that is out of reach.
     // Node keeps a combined signal for as long as it has a listener, and with it the whole session.
-    this.#stop.addEventListener("abort", () => void session.close().catch(() => {}), { once: true });
+    this.#stop.addEventListener("abort", () => void session.close({ graceMs: 0 }).catch(() => {}), { once: true });
     for (;;) {
       const { signal: mail } = (this.#mail = new AbortController());
       const { isFull } = await deliverMail(this.#db, this.#task.id, session, this.#discarded, this.#stop);
@@ -175,14 +174,7 @@ export class Attempt {
 
   #onEvent(given: SessionEvent): void {
     if (given.type === "result" && given.reason === "error") this.#discarded.mayExist = true;
-    const { session, event } = given.type === "child_event" ? given : { session: this.#task.name, event: given };
-    const calls = this.#runningCalls;
-    if (event.type === "tool_result") calls.delete(`${session}\n${event.callId}`);
-    // A call that runs a child session can be interrupted safely. The child's own calls are tracked instead.
-    else if (event.type === "session_opened" && event.parent)
-      calls.delete(`${event.parent.name}\n${event.parent.callId}`);
-    else return;
-    if (this.#graceTimer && calls.size === 0) this.#handedBack.abort();
+    const event = given.type === "child_event" ? given.event : given;
     if (event.type !== "tool_result") return;
     if (!this.#hasFailed || event.outcome !== undefined || this.#lease.signal.aborted) return;
     // A finished tool call is progress, so it resets the task's count of failures.
@@ -205,13 +197,11 @@ export class Attempt {
   #onLogOpened(log: Log): Log {
     this.#openLogs.add(log);
     log.signal.addEventListener("abort", () => this.#openLogs.delete(log));
-    if (!log.name.startsWith(JOURNAL_PREFIX)) return log;
-    const session = log.name.slice(JOURNAL_PREFIX.length);
-    if (session === this.#task.name) {
+    if (log.name === JOURNAL_PREFIX + this.#task.name) {
       this.#journal = log;
       if (log.head === 0) this.#discarded.mayExist = false;
     }
-    return watchCalls(log, (callId) => this.#runningCalls.add(`${session}\n${callId}`));
+    return log;
   }
 
   /**

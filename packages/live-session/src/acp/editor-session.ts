@@ -148,7 +148,7 @@ export class EditorSession {
   }
 
   async #ask(call: ApprovalRequest, signal: AbortSignal): Promise<boolean> {
-    if (this.#alwaysAllowed.has(call.name)) return true;
+    if (call.isApproved || this.#alwaysAllowed.has(call.name)) return true;
     const { name: sessionId, client } = this.#parts;
     const options: PermissionOption[] = [
       { optionId: "allow", kind: "allow_once", name: "Allow" },

@@ -89,6 +89,8 @@ export type IdleFrame = StateFrame & { reason: string };
 export type TimerName =
   "run_time" | "stop_grace" | "replay_window" | "replay_patience" | "restart" | "quiet" | "runner_idle";
 
+export type Returned = Extract<Input, { type: "tool_returned" }>;
+
 export type Input =
   // From the caller
   | { type: "opening"; record: Unstamped<RecordOf<"session_opened">> }
@@ -97,6 +99,8 @@ export type Input =
   | { type: "message"; messageId: string; text: string; parts?: ToolPart[]; compacts?: true }
   | { type: "stop"; end: RunEnd }
   | { type: "runner_wanted" }
+  /** The host is going to close, once the tool calls that are at work have ended. */
+  | { type: "leaving" }
   | { type: "closing" }
   // About the runner
   | { type: "runner_spawned"; pid: number | undefined }
@@ -120,7 +124,8 @@ export type Input =
       type: "tool_returned";
       callId: string;
       result: ToolResult;
-      isStillRunning: boolean;
+      /** What an abort did to the call. With `ignored`, it is still running. Absent if it ran to its end. */
+      abort?: "before_start" | "heeded" | "ignored";
       files?: CallFiles;
       seen?: [string, SeenFile][];
     }

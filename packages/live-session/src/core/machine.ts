@@ -69,6 +69,9 @@ function react(decision: Decision, input: Input): void {
       return decision.write({ ...input, type: "user_message" });
     case "stop":
       return stopRun(decision, input.end);
+    case "leaving":
+      memory.isLeaving = true;
+      return dismissRunner(decision);
     case "closing":
       dismissRunner(decision);
       decision.command({ type: "abort_work", reason: "The session is closing" });
@@ -159,6 +162,7 @@ function onTimer(decision: Decision, name: TimerName): void {
 function proceed(decision: Decision): void {
   const { memory } = decision;
   const { phase, agent, journalled } = memory;
+  if (memory.isLeaving && !journalled.run.stop) return;
   switch (phase) {
     case "idle":
       if (journalled.isRunning) beginRun(decision);

@@ -42,6 +42,8 @@ export interface Memory {
   readonly rules: Rules;
   readonly journalled: SessionState;
   phase: Phase;
+  /** The host is about to close. Tool calls that have begun go on, and nothing else starts. */
+  isLeaving?: boolean;
   run: RunMemory;
   readonly runner: RunnerMemory;
   /** Present while a runner is ready. */
@@ -159,17 +161,17 @@ export interface LiveToolCall extends QueuedToolCall {
   readonly askers: ToolAsk[];
   /** For a call that is run again: its earlier nested calls that it has not repeated yet. */
   readonly unclaimed: Set<ToolEffect>;
+  /** Every call above it is idempotent, so a later host may be asked for it again. */
+  readonly mayBeAskedAgain: boolean;
   /** It and every call above it is idempotent, so a later host may run it again. */
   readonly mayRunAgain: boolean;
   /** False for a nested call that can never be asked for again. */
   readonly keepsResult: boolean;
   /** The calls that it has made with a key, by tool and key. */
   readonly keyed: Map<string, string>;
-  /** It has called a tool or waited. */
-  hasAsked?: boolean;
   /** Its own latest wait, which may have ended. */
   waitId?: string;
-  /** The waits of its child session, while that is `waiting`. */
+  /** The waits of its child session, while that is `waiting`. Empty if the child is ready to close. */
   childWaitsFor?: string[];
 }
 

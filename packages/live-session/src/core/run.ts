@@ -34,7 +34,7 @@ export function startRun({ memory }: Decision): void {
 export function keepTime({ memory, now, command }: Decision): void {
   const { clock } = memory.run;
   const { isRunning, run } = memory.journalled;
-  const shouldRun = isRunning && !run.isWaiting && memory.phase !== "closed";
+  const shouldRun = isRunning && !run.isWaiting && !memory.isLeaving && memory.phase !== "closed";
   if (!clock || shouldRun === (clock.since !== undefined)) return;
   clock.leftMs = Math.max(0, clock.leftMs - (now - (clock.since ?? now)));
   clock.since = shouldRun ? now : undefined;

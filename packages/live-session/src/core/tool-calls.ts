@@ -8,10 +8,10 @@ import type { RecordOf } from "../journal/records.ts";
 import { hasBegun } from "../journal/state.ts";
 import { SUBMIT_TOOL } from "../protocol/model.ts";
 import { findNestedCall } from "./identity.ts";
-import type { Input, ToolAsk } from "./inputs.ts";
+import type { Input, Returned, ToolAsk } from "./inputs.ts";
 import type { AgentMemory, Decision, LiveToolCall, QueuedToolCall } from "./memory.ts";
 import { refuseAsk, stopRun } from "./run.ts";
-import { cancelWaitsOf, closeOrphans, descendantsOf, storedResult } from "./tool-results.ts";
+import { cancelWaitsOf, closeOrphans, descendantsOf, describeInterruption, storedResult } from "./tool-results.ts";
 
 /** `submit` is outside the limit on tool calls, and must not be a way to fill the journal. */
 const SPARE_SUBMITS = 100;
@@ -33,7 +33,6 @@ export function startQueuedTools(decision: Decision, agent: AgentMemory): void {
 export function onNestedToolAsked(decision: Decision, ask: ToolAsk & { parentCallId: string }): void {
   const { toolCalls, journalled, phase } = decision.memory;
   const parent = toolCalls.get(ask.parentCallId);
-  if (parent) parent.hasAsked = true;
   if (!parent || journalled.run.stop || phase === "closed") return refuseAsk(decision, ask);
   const label = ask.key === undefined ? undefined : JSON.stringify([ask.name, ask.key]);
   const repeated = journalled.run.effects.get(label && parent.keyed.get(label));
@@ -52,7 +51,9 @@ export function onNestedToolAsked(decision: Decision, ask: ToolAsk & { parentCal
 /** Gives the call's id. */
 function begin(decision: Decision, queued: QueuedToolCall): string {
   const { memory, write, command } = decision;
-  const { ask, effect, refusal } = queued;
+  const { ask, effect } = queued;
+  // A call from an earlier host may be for a tool that this one lacks, or whose arguments have changed.
+  const refusal = queued.refusal ?? ask.problem;
   const { effects } = memory.journalled.run;
   const callId = effect?.id ?? memory.journalled.nextId("call");
   if (effect?.call && !ask.isIdempotent) {
@@ -61,6 +62,7 @@ function begin(decision: Decision, queued: QueuedToolCall): string {
     return callId;
   }
   const parent = ask.parentCallId === undefined ? undefined : memory.toolCalls.get(ask.parentCallId);
+  const mayBeAskedAgain = parent?.mayRunAgain ?? true;
   const call: LiveToolCall = {
     ...queued,
     callId,
@@ -68,8 +70,9 @@ function begin(decision: Decision, queued: QueuedToolCall): string {
     askers: [ask],
     keyed: new Map(),
     unclaimed: new Set(effect ? effects.childrenOf(callId) : []),
-    mayRunAgain: ask.isIdempotent && (parent?.mayRunAgain ?? true),
-    keepsResult: !parent || parent.mayRunAgain || ask.key !== undefined,
+    mayBeAskedAgain,
+    mayRunAgain: ask.isIdempotent && mayBeAskedAgain,
+    keepsResult: mayBeAskedAgain || ask.key !== undefined,
   };
   memory.toolCalls.set(callId, call);
   const { waits } = memory.journalled;
@@ -85,7 +88,7 @@ function begin(decision: Decision, queued: QueuedToolCall): string {
   ) {
     if (!effect) write({ type: "approval_requested", ...identityOf(call) });
     command({ type: "ask_approval", ask, callId, hasWait });
-  } else admit(decision, call, refusal ?? ask.problem);
+  } else admit(decision, call, refusal);
   return callId;
 }
 
@@ -105,7 +108,8 @@ function admit(decision: Decision, call: LiveToolCall, refusal: string | undefin
   if (!ask.isSubmit) stopAtLimit(decision);
   else if (++memory.run.submits > run.turns + SPARE_SUBMITS)
     stopRun(decision, { reason: "error", error: `The agent keeps calling ${SUBMIT_TOOL.name}` });
-  if (run.stop || memory.phase === "closed") return cancel(decision, call);
+  const isTooLate = memory.phase === "closed" || (memory.isLeaving && ask.parentCallId === undefined);
+  if (run.stop || isTooLate) return cancel(decision, call);
 
   const isOwnSubmit = (ask.name === SUBMIT_TOOL.name && !ask.isSubmit) || undefined;
   write({
@@ -114,6 +118,7 @@ function admit(decision: Decision, call: LiveToolCall, refusal: string | undefin
     arguments: ask.arguments,
     isOwnSubmit,
     isReadOnly: ask.isReadOnly || undefined,
+    wasPutOff: call.effect?.isPutOff,
   });
   if (refusal !== undefined) settle(decision, call, { content: clip(refusal), isError: true }, { outcome: "not_run" });
   else if (ask.isSubmit) settle(decision, call, { content: "submitted", isError: false });
@@ -123,15 +128,12 @@ function admit(decision: Decision, call: LiveToolCall, refusal: string | undefin
   }
 }
 
-export function onToolReturned(decision: Decision, input: Extract<Input, { type: "tool_returned" }>): void {
+export function onToolReturned(decision: Decision, input: Returned): void {
   const { memory, write } = decision;
-  const { callId, result, isStillRunning, files, seen } = input;
+  const { callId, result, abort, files, seen } = input;
   const call = memory.toolCalls.get(callId);
   if (!call) return;
-  // An idempotent call that closing interrupts gets no result, so the next host runs it again. That includes one that
-  // seems to succeed after nested calls or waits, since it may have used their cancellation as a result.
-  const isCutShort = memory.phase === "closed" && (result.isError || call.hasAsked);
-  if (isCutShort && call.ask.isIdempotent) return release(decision, call, result);
+  if (memory.phase === "closed" && abort) return onCutShort(decision, call, input);
 
   const skipped = [...call.unclaimed].filter(hasBegun);
   if (skipped.length > 0 && !result.isError) {
@@ -140,7 +142,22 @@ export function onToolReturned(decision: Decision, input: Extract<Input, { type:
     write({ type: "warning", code: "diverged", message: clip(message) });
   }
   if (call.effect) closeOrphans(decision, descendantsOf(decision, callId));
-  settle(decision, call, result, { outcome: isStillRunning ? "unknown" : undefined, files, seen });
+  settle(decision, call, result, { outcome: abort === "ignored" ? "unknown" : undefined, files, seen });
+}
+
+/** Closing has interrupted the call. That must leave the model no worse off than a crash would. */
+function onCutShort(decision: Decision, call: LiveToolCall, returned: Returned): void {
+  const { result, abort, files } = returned;
+  const { callId, ask } = call;
+  // It gets no result, so the next host runs it again.
+  if (ask.isIdempotent) return release(decision, call, result);
+  if (abort !== "before_start") {
+    const content = describeInterruption(decision.memory, returned);
+    return settle(decision, call, { content, isError: true }, { outcome: "unknown", files });
+  }
+  if (!call.mayBeAskedAgain) return settle(decision, call, result, { outcome: "not_run" });
+  decision.write({ type: "tool_put_off", callId });
+  release(decision, call, result);
 }
 
 function settle(

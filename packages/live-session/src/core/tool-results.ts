@@ -1,18 +1,25 @@
 import type { ToolResult } from "@fairlead/tool-stream";
 import type { Effect, ToolEffect } from "../journal/effects.ts";
 import type { CallFiles } from "../journal/records.ts";
-import type { Decision } from "./memory.ts";
+import type { Returned } from "./inputs.ts";
+import type { Decision, Memory } from "./memory.ts";
 import { cancelWaits } from "./waits.ts";
 
 const OUTCOME_UNKNOWN =
   "outcome unknown: the host stopped while this call was running. It may have had all, some or none of its effect. Check before you repeat it.";
+const NEVER_STARTED = "The call was not run, because the host stopped before it began";
 
-/** Gives "outcome unknown" to those of the calls that a dead host left running. */
+/** Gives a result to those of the calls that an earlier host left running, or put off. */
 export function closeOrphans(decision: Decision, effects: readonly Effect[]): void {
   const { memory, write } = decision;
   // Children first, as they would have ended.
   for (const effect of effects.toReversed()) {
-    if (effect.kind !== "tool" || !effect.call || effect.result || memory.toolCalls.has(effect.id)) continue;
+    if (effect.kind !== "tool" || effect.result || memory.toolCalls.has(effect.id)) continue;
+    if (effect.isPutOff) {
+      const ids = { callId: effect.id, parentCallId: effect.isNested ? effect.parentId : undefined };
+      write({ type: "tool_result", ...ids, content: NEVER_STARTED, isError: true, outcome: "not_run" });
+    }
+    if (!effect.call) continue;
     const { callId, parentCallId } = effect.call;
     const files = memory.lostCalls?.get(callId);
     const content = files ? `${OUTCOME_UNKNOWN}\n${describeFiles(files)}` : OUTCOME_UNKNOWN;
@@ -29,7 +36,15 @@ export function closeOrphans(decision: Decision, effects: readonly Effect[]): vo
   }
 }
 
-function describeFiles({ changes, count }: CallFiles): string {
+/** What a crash would have told the model about a call that closing interrupted, and then the tool's own last words. */
+export function describeInterruption({ rules, journalled }: Memory, { result, abort, files }: Returned): string {
+  const hasStopped = abort !== "ignored";
+  const known = files ?? (rules.files && hasStopped && !journalled.run.isUncovered && { changes: [], count: 0 });
+  const words = hasStopped && result.content && `When it was told to stop, it said:\n${result.content}`;
+  return [OUTCOME_UNKNOWN, known && describeFiles(known), words].filter(Boolean).join("\n");
+}
+
+function describeFiles({ changes, count }: Pick<CallFiles, "changes" | "count">): string {
   if (count === 0) return "No file in the workspace is known to have changed through it, leaving aside .git.";
   const lines = changes.map(({ kind, path }) => `- ${kind}: ${JSON.stringify(path)}`);
   if (count > changes.length) lines.push(`- and ${count - changes.length} more`);

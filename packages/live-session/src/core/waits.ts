@@ -16,7 +16,6 @@ export function onWaitAsked(decision: Decision, { isRelayed, ...ask }: WaitAsk):
   const { waits, run } = memory.journalled;
   const { id } = ask;
   const call = memory.toolCalls.get(ask.callId);
-  if (call) call.hasAsked = true;
   if (call && !isRelayed) call.waitId = id;
   if (waits.get(id)) return;
   const open = [...waits.all(), ask];
@@ -34,16 +33,21 @@ export function onWaitAsked(decision: Decision, { isRelayed, ...ask }: WaitAsk):
  * Whether a later host can continue this call's wait: the call has not started or can run again, and so can its
  * callers.
  */
-function outlivesHost({ toolCalls, journalled }: Memory, { callId, ask, mayRunAgain }: LiveToolCall): boolean {
+function outlivesHost(memory: Memory, call: LiveToolCall): boolean {
+  return isAdmitted(memory, call) ? call.mayRunAgain : call.mayBeAskedAgain;
+}
+
+/** False while the call's approval is open. */
+function isAdmitted({ journalled }: Memory, { callId }: LiveToolCall): boolean {
   const effect = journalled.run.effects.get(callId);
-  if (effect?.kind === "tool" && effect.call) return mayRunAgain;
-  return ask.parentCallId === undefined || Boolean(toolCalls.get(ask.parentCallId)?.mayRunAgain);
+  return effect?.kind === "tool" && effect.call !== undefined;
 }
 
 export function endWait({ memory, write, command }: Decision, id: string, end: WaitEnd): void {
   const wait = memory.journalled.waits.get(id);
   // A host that is closing leaves the wait, and any answer to it, to the next one.
   if (!wait || memory.phase === "closed") return;
+  if (memory.isLeaving && wait.kind !== CHILD && end.outcome !== "cancelled") return;
   write({ type: "wait_settled", id, ...end });
   command({ type: "end_wait", id, end, wait });
 }
@@ -95,9 +99,21 @@ export function onReadyToWait({ memory, now, write }: Decision): void {
   write({ type: "waiting", waits: memory.journalled.waits.answerable().map(toWait), usedMs });
 }
 
-function isBlocked({ journalled: { waits }, toolCalls, agent, phase }: Memory): boolean {
-  if (!waits.hasOpen || phase !== "running" || !agent || agent.modelCalls.size > 0 || agent.heldInputs) return false;
-  const calls = [...toolCalls.values()];
+function isBlocked(memory: Memory): boolean {
+  const { journalled, toolCalls, agent, phase } = memory;
+  if (!journalled.waits.hasOpen || phase !== "running" || !agent || agent.modelCalls.size > 0 || agent.heldInputs)
+    return false;
+  return toolCalls.size > 0 && allWait(memory, [...toolCalls.values()]);
+}
+
+/** Whether a host that is leaving has no tool call at work any more. One that waits is left to the next host. */
+export function isReadyToClose(memory: Memory): boolean {
+  if (!memory.isLeaving) return false;
+  const goesOn = (call: LiveToolCall): boolean => call.ask.parentCallId !== undefined || isAdmitted(memory, call);
+  return allWait(memory, [...memory.toolCalls.values()].filter(goesOn));
+}
+
+function allWait({ journalled: { waits } }: Memory, calls: LiveToolCall[]): boolean {
   const callers = new Set(calls.map(({ ask }) => ask.parentCallId));
   const doesWait = ({ callId, waitId = "", childWaitsFor }: LiveToolCall): boolean => {
     const wait = waits.get(waitId);
@@ -105,5 +121,5 @@ function isBlocked({ journalled: { waits }, toolCalls, agent, phase }: Memory): 
     if (wait?.kind === CHILD) return Boolean(childWaitsFor?.every((id) => waits.get(id)));
     return wait !== undefined || callers.has(callId);
   };
-  return calls.length > 0 && calls.every(doesWait);
+  return calls.every(doesWait);
 }

@@ -1,12 +1,14 @@
 // An agent may answer a tool call itself, as pi does for an unknown tool or for arguments that do not fit. The turn was
 // paid for all the same, so the journal shows such a call, with what the model was told.
+import type { ToolCall } from "@fairlead/llm-sse-bridge";
 import { clip } from "../clip.ts";
 import { toolDigest } from "../journal/digest.ts";
-import { callsOf, isCallOf, type ModelEffect } from "../journal/effects.ts";
+import { callsOf, isCallOf, type ModelEffect, type ToolEffect } from "../journal/effects.ts";
 import { isSameCallId } from "../protocol/broken-calls.ts";
 import { argumentsOf } from "../protocol/json-fault.ts";
 import type { AnsweredCall } from "./inputs.ts";
 import type { AgentMemory, Decision } from "./memory.ts";
+import { cancelWaitsOf } from "./tool-results.ts";
 
 const WITHHELD = "The agent did not pass this call to the host";
 
@@ -20,15 +22,15 @@ export function journalWithheldCalls(decision: Decision, agent: AgentMemory, ans
   const { effects } = journalled.run;
   for (const reply of new Set([effects.newestReply, ...(answered ? effects.concurrentReplies() : [])])) {
     if (!reply) continue;
-    for (const { id: key, name, arguments: json } of neverAsked(decision, agent, reply)) {
+    for (const { id: key, name, arguments: json, effect } of neverAsked(decision, agent, reply)) {
       if (agent.ownTools.has(name)) continue;
       const input = argumentsOf(json);
       const digest = toolDigest(name, input);
       // Models reuse their ids, so the arguments must be the same too, unless they were broken.
       const isBroken = reply.reply?.brokenCallIds?.includes(key);
       const told = answered?.find((call) => isSameCallId(key, call.id) && (isBroken || call.digest === digest));
-      if (answered && (!told || (reply.isConcurrent && wasMade(decision, digest)))) continue;
-      const callId = journalled.nextId("call");
+      if (answered && (!told || (!effect && reply.isConcurrent && wasMade(decision, digest)))) continue;
+      const callId = effect?.id ?? journalled.nextId("call");
       const content = clip(told ? `${WITHHELD}, and told the model: ${told.text}` : WITHHELD);
       decision.write({
         type: "tool_call",
@@ -39,23 +41,33 @@ export function journalWithheldCalls(decision: Decision, agent: AgentMemory, ans
         digest,
         arguments: input,
         isWithheld: true,
+        wasPutOff: effect?.isPutOff,
       });
+      if (effect) agent.unclaimed.delete(effect);
+      cancelWaitsOf(decision, callId);
       decision.write({ type: "tool_result", callId, content, isError: true, outcome: "not_run" });
     }
   }
 }
 
-function neverAsked({ memory }: Decision, agent: AgentMemory, reply: ModelEffect): ReturnType<typeof callsOf> {
+/** A call has an `effect` if an earlier agent asked for it, and it never began. Its tool may have changed since. */
+function neverAsked(
+  { memory }: Decision,
+  agent: AgentMemory,
+  reply: ModelEffect,
+): (ToolCall & { effect?: ToolEffect })[] {
   const asked = agent.askedCalls.get(reply);
   const calls = callsOf(reply);
   // Format 1 does not say which reply a call belongs to.
   if (asked?.size === calls.length || (!asked && reply.digest === undefined)) return [];
   if (!asked && reply.isInStep) return [];
   const journalled = memory.journalled.run.effects.childrenOf(reply.id);
-  return calls.filter((call, position) => {
+  return calls.flatMap((call, position) => {
     const index = journalled.findIndex((child) => isCallOf(call, child));
-    if (index >= 0) journalled.splice(index, 1);
-    return index < 0 && !asked?.has(position);
+    const [effect] = index < 0 ? [] : journalled.splice(index, 1);
+    if (asked?.has(position)) return [];
+    const isDropped = effect && !effect.call && agent.unclaimed.has(effect) && !memory.toolCalls.has(effect.id);
+    return !effect || isDropped ? { ...call, effect } : [];
   });
 }
 

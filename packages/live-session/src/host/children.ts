@@ -32,6 +32,8 @@ export interface Parent {
   /** If the child shares the workspace. */
   files: FileExecutor | undefined;
   relay: WaitRelay;
+  /** Aborted when the parent's host is about to close. */
+  leaving: AbortSignal;
   /** Is told what the child's journal has, once that is durable. */
   report(usage: SessionUsage, waitsFor: string[] | undefined): void;
 }
@@ -43,6 +45,7 @@ export interface FamilyParts {
   waits: WaitExecutor;
   files: FileExecutor | undefined;
   budget(): GuardedUpstream;
+  leaving: AbortSignal;
   dispatch(this: void, input: Input): void;
   openChild(options: SessionOptions, parent: Parent): Promise<Session>;
 }
@@ -179,6 +182,7 @@ export class Children {
       owner: parent?.owner ?? logName(journal.name),
       budget: this.#parts.budget(),
       files: own.snapshots ? undefined : files,
+      leaving: this.#parts.leaving,
       relay: {
         ask: (wait) => waits.ask({ session, ...toWait(wait), callId, needsHost: wait.needsHost, isRelayed: true }),
         cancel: (id) => waits.cancel(id),

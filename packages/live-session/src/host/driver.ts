@@ -1,8 +1,10 @@
+import { setMaxListeners } from "node:events";
 import { messageOf } from "@fairlead/internals";
 import type { Command } from "../core/commands.ts";
 import type { Input, TimerName } from "../core/inputs.ts";
 import { decide } from "../core/machine.ts";
 import { type Memory, newMemory } from "../core/memory.ts";
+import { isReadyToClose } from "../core/waits.ts";
 import { SessionError } from "../errors.ts";
 import { removeWaitLogs } from "../journal/answers.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -39,6 +41,8 @@ export class Driver {
   readonly #timers = new Map<TimerName, NodeJS.Timeout>();
   /** The present runner, and those that are still being stopped. */
   readonly #lives = new Set<RunnerLife>();
+  readonly #leaving = new AbortController();
+  readonly #readyToClose = Promise.withResolvers<void>();
   #runner: RunnerLife | undefined;
   #ready: PromiseWithResolvers<Connection> | undefined;
   #closeReason: SessionError | undefined;
@@ -59,7 +63,9 @@ export class Driver {
     const models = (this.#models = new ModelExecutor(journal, settings, dispatch, parent?.budget));
     const waits = (this.#waits = new WaitExecutor(journal, dispatch, parent?.relay));
     const parts = { journal, settings, dispatch, waits, files };
-    const children = (this.#children = new Children({ ...parts, parent, openChild, budget: () => models.upstream }));
+    const family = { parent, openChild, budget: () => models.upstream, leaving: this.#leaving.signal };
+    const children = (this.#children = new Children({ ...parts, ...family }));
+    setMaxListeners(0, family.leaving);
     this.#tools = new ToolExecutor({ ...parts, children });
     this.#memory = newMemory(journal.state, {
       limits,
@@ -83,13 +89,17 @@ export class Driver {
     if (this.#closeReason) return;
     this.dispatch({ type: "opened", lostCalls });
     this.#reportToParent();
+    if (this.#parent?.leaving.aborted) this.leave();
+    else this.#parent?.leaving.addEventListener("abort", this.leave);
   }
 
   /** The input's records are on their way to the store when this returns. */
   readonly dispatch = (input: Input): void => {
     const { records, commands } = decide(this.#memory, input, { now: Date.now(), random: Math.random() });
     this.#journal.append(records);
-    if (records.length > 0) this.#reportToParent();
+    const isReady = isReadyToClose(this.#memory);
+    if (isReady) this.#readyToClose.resolve();
+    if (records.length > 0 || isReady) this.#reportToParent();
     for (const command of commands) this.#commands.push(command);
     // A command may lead to an input at once, whose own commands then wait their turn.
     if (this.#isExecuting) return;
@@ -109,9 +119,21 @@ export class Driver {
     return promise;
   }
 
+  /** Starts nothing more, here or in a child. */
+  readonly leave = (): void => {
+    this.dispatch({ type: "leaving" });
+    this.#leaving.abort();
+  };
+
+  /** Resolves once, after `leave`, no tool call is at work. */
+  get readyToClose(): Promise<void> {
+    return this.#readyToClose.promise;
+  }
+
   /** Stops all work, and leaves the run in the journal to be resumed. */
   async close(reason: SessionError): Promise<void> {
     this.#closeReason = reason;
+    this.#parent?.leaving.removeEventListener("abort", this.leave);
     this.dispatch({ type: "closing" });
     this.#takeWaiter()?.reject(reason);
     // If this was called from within a command, those that close the session have not been carried out yet.
@@ -213,7 +235,8 @@ export class Driver {
     if (!parent) return;
     const { status, waits } = this.#journal.state;
     const usage = { ...this.#journal.state.usage };
-    const waitsFor = status === "waiting" ? waits.answerable().map(({ id }) => id) : undefined;
+    const open = status === "waiting" ? waits.answerable().map(({ id }) => id) : undefined;
+    const waitsFor = isReadyToClose(this.#memory) ? [] : open;
     this.#onceDurable(() => parent.report(usage, waitsFor));
   }
 

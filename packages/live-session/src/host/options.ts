@@ -71,11 +71,14 @@ export interface ApprovalRequest {
   session?: string;
   /** Set if the tool is `readOnly`. */
   isReadOnly?: true;
+  /** Set when the call has waited, and someone has approved it. Refuse it only if your rules now forbid it. */
+  isApproved?: true;
 }
 
 /**
  * `true` runs the call. `false`, or a string with the reason, refuses it; so does a throw. `{ wait: true }` leaves it to
  * `answer` or `answerWait`, and refuses it if a `deadline`, in milliseconds since the epoch, passes first.
+ * A call that is approved there is asked about again, with `isApproved`. `{ wait: true }` then lets that answer stand.
  */
 export type Verdict = boolean | string | { wait: true; deadline?: number };
 

@@ -53,8 +53,12 @@ export interface Session<Output = unknown> extends AsyncDisposable {
   ping(options?: { signal?: AbortSignal }): Promise<number>;
   /** Runs work of your own, such as a check. The writes that it reports to `files` count as the session's, with its last run. */
   withFiles<Result>(work: (files: ToolFiles | undefined) => Promise<Result>): Promise<Result>;
-  /** Stops the runner and the tools. An unfinished run stays in the journal, and goes on at the next `openSession`. */
-  close(): Promise<void>;
+  /**
+   * Stops the runner and the tools. An unfinished run stays in the journal, and goes on at the next `openSession`.
+   * Tool calls that are running get `graceMs` (default 0) to finish, and no other starts. One that is then aborted has
+   * the result "outcome unknown". A later call may shorten the grace; one that gives none only waits.
+   */
+  close(options?: { graceMs?: number }): Promise<void>;
 }
 
 /** A session with whatever was opened for it, such as its sandbox. Disposing of it closes them all. */

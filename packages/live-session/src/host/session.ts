@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { openMemoryStore } from "@fairlead/durable-outbox";
 import { abortable, notify } from "@fairlead/internals";
 import type { ToolFiles } from "@fairlead/tool-stream";
+import { z } from "zod";
 import { parseOptions, SessionError } from "../errors.ts";
 import { checkAnswer, postAnswer, requireSameEnd, waitLog } from "../journal/answers.ts";
 import type { SessionEvent } from "../journal/events.ts";
@@ -18,12 +19,15 @@ import {
 } from "../journal/records.ts";
 import { checkParent } from "../journal/summary.ts";
 import { endDigest, toWait, type Wait } from "../journal/waits.ts";
+import { LONGEST_TIMER_MS } from "../limits.ts";
 import type { Parent } from "./children.ts";
 import { Driver } from "./driver.ts";
 import { checkMessageId, type Message, readMessage } from "./message.ts";
 import { resolveOptions, type SessionOptions, type Settings } from "./options.ts";
 import type { ResultWith, Session } from "./session-api.ts";
 import { setupDigest } from "./session-start.ts";
+
+const closeSchema = z.object({ graceMs: z.number().min(0).or(z.literal(Number.POSITIVE_INFINITY)).optional() });
 
 /**
  * Starts a session, or takes over the one of this name and goes on with its unfinished run.
@@ -74,6 +78,7 @@ class HostedSession<Output> implements Session<Output> {
   readonly #driver: Driver;
   readonly #life = new AbortController();
   readonly #waiters = new Map<string, PromiseWithResolvers<RunResult>>();
+  readonly #graceOver = Promise.withResolvers<void>();
   #closing: Promise<void> | undefined;
 
   constructor(journal: Journal, settings: Settings, parent: Parent | undefined) {
@@ -220,8 +225,10 @@ class HostedSession<Output> implements Session<Output> {
     return this.#driver.files ? this.#driver.files.aside(work) : work(undefined);
   }
 
-  close(): Promise<void> {
-    return this.#shutDown(new SessionError("closed", `Session "${this.name}" is closed`));
+  async close({ graceMs }: { graceMs?: number } = {}): Promise<void> {
+    parseOptions(closeSchema, { graceMs });
+    if (this.#closing && graceMs === undefined) return this.#closing;
+    return this.#shutDown(new SessionError("closed", `Session "${this.name}" is closed`), graceMs);
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -268,11 +275,18 @@ class HostedSession<Output> implements Session<Output> {
     return { ...result, value: output.safeParse(result.value).data as Output | undefined };
   }
 
-  #shutDown(reason: SessionError): Promise<void> {
+  #shutDown(reason: SessionError, graceMs = 0): Promise<void> {
+    const graceOver = this.#graceOver;
+    const timer = setTimeout(graceOver.resolve, Math.min(graceMs, LONGEST_TIMER_MS));
+    void graceOver.promise.then(() => clearTimeout(timer));
+    if (graceMs === 0) graceOver.resolve();
     if (this.#closing) return this.#closing;
     const closing = Promise.withResolvers<void>();
     this.#closing = closing.promise;
-    const stopped = this.#driver.close(reason);
+    if (graceMs > 0) this.#driver.leave();
+    void this.#driver.readyToClose.then(graceOver.resolve);
+    const stop = (): Promise<void> => this.#driver.close(reason);
+    const stopped = graceMs > 0 ? graceOver.promise.then(stop) : stop();
     this.#life.abort(reason);
     stopped
       .then(() => this.#journal.close())

@@ -10,7 +10,7 @@ import {
 } from "@fairlead/tool-stream";
 import { z } from "zod";
 import type { Command } from "../core/commands.ts";
-import type { Input, ToolAsk } from "../core/inputs.ts";
+import type { Input, Returned, ToolAsk } from "../core/inputs.ts";
 import { parseOptions } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
 import { APPROVAL } from "../journal/waits.ts";
@@ -29,8 +29,6 @@ import { LARGEST_CHANGE_BYTES } from "./weights.ts";
 type SessionTool = Tool<SessionToolContext>;
 type NestedOptions = NonNullable<Parameters<SessionToolContext["callTool"]>[2]>;
 type Verdict = Extract<Input, { type: "approval_decided" }>["verdict"];
-
-type Returned = Extract<Input, { type: "tool_returned" }>;
 
 const LONGEST_KEY = 1000;
 const deadlineSchema = z.object({ deadline: z.number().optional() });
@@ -159,11 +157,12 @@ export class ToolExecutor {
     const request: ApprovalRequest = { callId, name, arguments: input };
     if (parentCallId !== undefined) request.parentCallId = parentCallId;
     if (ask.isReadOnly) request.isReadOnly = true;
+    const { approve = () => true } = this.#settings;
+    const judge = (call: ApprovalRequest): Promise<unknown> =>
+      abortable(Promise.resolve(approve(call, { signal })), signal);
     try {
-      let verdict: unknown = hasWait
-        ? { wait: true }
-        : await abortable(Promise.resolve(this.#settings.approve?.(request, { signal })), signal);
-      if (isPlain(verdict) && verdict.wait === true) {
+      let verdict = hasWait ? { wait: true } : await judge(request);
+      if (saysWait(verdict)) {
         const { deadline } = parseOptions(deadlineSchema, verdict);
         const end = await this.#parts.waits.ask(
           { id: callId, kind: APPROVAL, callId, name, arguments: input, deadline },
@@ -172,7 +171,9 @@ export class ToolExecutor {
         // The tool that made this call goes on whatever the answer is.
         if (parentCallId !== undefined) await this.#parts.files?.at({ moment: "run_resumes" });
         if (end.outcome !== "answered") return { refusal: UNANSWERED[end.outcome] };
-        verdict = end.answer;
+        // The rules may have changed while the call waited.
+        verdict = end.answer === true ? await judge({ ...request, isApproved: true }) : end.answer;
+        if (saysWait(verdict)) return "allowed";
       }
       if (verdict === true) return "allowed";
       return {
@@ -192,15 +193,21 @@ export class ToolExecutor {
     const seen = new Map<string, SeenFile>();
     const { tool, progress } = this.#callers.get(ask) as Caller & { tool: SessionTool };
     let ended: AbortController | undefined;
-    let [isRunning, hasEnded] = [false, false];
+    let [hasStarted, isRunning, hasEnded, mayHaveHeard] = [false, false, false, false];
     const watched: SessionTool = {
       name: tool.name,
       description: tool.description,
       inputSchema: tool.inputSchema,
-      async execute(...given) {
-        isRunning = true;
+      async execute(given, context) {
+        hasStarted = isRunning = true;
         try {
-          return await tool.execute(...given);
+          return await tool.execute(given, {
+            ...context,
+            get signal() {
+              mayHaveHeard = true;
+              return signal;
+            },
+          });
         } finally {
           isRunning = false;
         }
@@ -208,6 +215,7 @@ export class ToolExecutor {
     };
     /** Aborted when the call is, or has ended. Few tools need it, so it is made at the first use. */
     const life = (): AbortSignal => {
+      mayHaveHeard = true;
       if (!ended) {
         const controller = (ended = new AbortController());
         setMaxListeners(0, controller.signal);
@@ -237,7 +245,10 @@ export class ToolExecutor {
     hasEnded = true;
     ended?.abort();
     const result = this.#withinLimit(ask, outcome);
-    return { type: "tool_returned", callId, result, isStillRunning: isRunning, seen: [...seen] };
+    // A tool that has looked at its signal, called another or waited may report half its work as a success.
+    const wasInterrupted = signal.aborted && (result.isError || mayHaveHeard);
+    const abort = !wasInterrupted ? undefined : !hasStarted ? "before_start" : isRunning ? "ignored" : "heeded";
+    return { type: "tool_returned", callId, result, abort, seen: [...seen] };
   }
 
   #askNested(
@@ -275,6 +286,10 @@ export function traitsOf(tool: SessionTool | undefined): Pick<ToolAsk, "isParall
     isParallel: Boolean(tool?.parallel || tool?.readOnly),
     isIdempotent: Boolean(tool?.idempotent || tool?.readOnly),
   };
+}
+
+function saysWait(verdict: unknown): boolean {
+  return isPlain(verdict) && verdict.wait === true;
 }
 
 function keyProblem(key: unknown): string | undefined {

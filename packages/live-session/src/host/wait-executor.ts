@@ -7,8 +7,8 @@ import { isOverdue, postEnd, readEnd, waitLog } from "../journal/answers.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { WaitEnd } from "../journal/records.ts";
 import { CHILD, type OpenWait } from "../journal/waits.ts";
+import { LONGEST_TIMER_MS } from "../limits.ts";
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const RETRY_MS = 1000;
 
 /** How a child session's waits reach its parent, which then waits for the same thing. */

@@ -52,8 +52,9 @@ export interface ToolEffect extends Identity {
   readonly isNested: boolean;
   /** It has called other tools. */
   hasChildren?: boolean;
-  /** Absent while the call waits for approval. */
+  /** Absent while the call waits for approval, or is put off. */
   call?: RecordOf<"tool_call">;
+  isPutOff?: true;
   result?: RecordOf<"tool_result">;
   /** What it has changed in the workspace, with the calls and the child that it started. */
   steps?: OwnStep[];
@@ -158,10 +159,14 @@ export class Effects {
     const { callId: id, name, key, parentCallId, replyId } = record;
     const call = record.type === "tool_call" ? record : undefined;
     const approved = this.get(id);
-    if (approved?.kind === "tool") return void (approved.call = call);
+    if (approved?.kind === "tool") return void Object.assign(approved, { call, isPutOff: undefined });
     const digest = record.digest ?? toolDigest(name, call?.arguments);
     const place = { parentId: parentCallId ?? replyId, isNested: parentCallId !== undefined, isInStep: true };
     this.#begin({ kind: "tool", id, name, key, digest, call, ...place });
+  }
+
+  putOff(callId: string): void {
+    Object.assign(this.get(callId) ?? {}, { call: undefined, isPutOff: true });
   }
 
   settleToolCall(result: RecordOf<"tool_result">, seq: number): ToolEffect | undefined {

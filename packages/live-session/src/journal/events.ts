@@ -148,7 +148,7 @@ const HIDDEN_FIELDS = {
   user_message: [],
   model_reply: ["native", "brokenCallIds"],
   model_failed: [],
-  tool_call: ["key", "digest", "isOwnSubmit", "isReadOnly"],
+  tool_call: ["key", "digest", "isOwnSubmit", "isReadOnly", "wasPutOff"],
   tool_result: ["value", "seen"],
   warning: ["repairs"],
   wait_opened: ["token", "needsHost"],
@@ -167,7 +167,7 @@ true satisfies Agrees<StoredEvent, Shown<StoredEvent["type"]>>;
 /** Leaves out the records and fields that only recovery needs. */
 export function toEvent(record: JournalRecord, seq: number): StoredEvent | undefined {
   const hidden = (HIDDEN_FIELDS as Record<string, readonly string[]>)[record.type];
-  if (!hidden) return undefined;
+  if (!hidden || (record.type === "tool_call" && record.wasPutOff)) return undefined;
   const shown = Object.entries(record).filter(([field]) => !hidden.includes(field));
   return { ...Object.fromEntries(shown), seq } as StoredEvent;
 }

@@ -1,7 +1,7 @@
 // The stored format. A later release may add fields, and records that it stores with `informational: true`, which a
 // reader that does not know them skips. Anything else needs a new JOURNAL_FORMAT.
 // Format 2 added the identities of effects, format 3 snapshots, rewinds, waits and children, and format 4 the steps that
-// say who wrote what. Each only adds, so the same code reads all four, even within one journal.
+// say who wrote what, and calls that are put off. Each only adds, so the same code reads all four, even within one journal.
 import type { Agrees } from "@fairlead/internals";
 import { toolPartSchema } from "@fairlead/tool-stream";
 import { z } from "zod";
@@ -189,7 +189,11 @@ export const recordSchema = z.discriminatedUnion("type", [
     /** A tool of the caller's own that is named `submit`, in a session that has none. */
     isOwnSubmit: flag,
     isReadOnly: flag,
+    /** The call has an earlier record of this type, which a `tool_put_off` took back. */
+    wasPutOff: flag,
   }),
+  /** The host closed after a call's `tool_call` and before its start, so the next host may run it. */
+  record("tool_put_off", { callId: z.string() }),
   record("tool_result", {
     callId: z.string(),
     parentCallId: z.string().optional(),

@@ -182,6 +182,11 @@ export class SessionState {
         if (!isSubmit(record)) run.toolCalls++;
         if (!this.opened?.hasSnapshots) run.isUncovered ||= mayChangeFiles(record);
         break;
+      case "tool_put_off":
+        run.effects.putOff(record.callId);
+        this.toolCalls--;
+        run.toolCalls--;
+        break;
       case "tool_result": {
         const call = run.effects.settleToolCall(record, seq)?.call;
         if (record.seen) this.files.applySeen(record.seen);

@@ -104,6 +104,10 @@ export class LocalWork implements Work {
     return Promise.resolve([]);
   }
 
+  setGrace(graceMs: number): void {
+    this.#open.setGrace(graceMs);
+  }
+
   async close(): Promise<void> {
     await this.#sweeping;
     await this.#open.close();

@@ -34,6 +34,9 @@ export class OpenSessions {
   readonly #held = new Map<string, Held>();
   /** Those that are open or opening, less those that are on their way out. */
   readonly #places = new Set<string>();
+  /** Those whose last tool calls are finishing. */
+  readonly #closing = new Set<Session>();
+  #graceMs = 0;
 
   constructor(parts: HostParts, claims: Claims) {
     this.#parts = parts;
@@ -88,7 +91,11 @@ export class OpenSessions {
     this.#held.delete(name);
     this.#places.delete(name);
     this.#parts.onChange(name);
-    await held.owner[Symbol.asyncDispose]();
+    try {
+      if (status === "running" && this.#graceMs > 0) await this.#letCallsFinish(name, held);
+    } finally {
+      await held.owner[Symbol.asyncDispose]();
+    }
     // A session that closed by itself may belong to another server by now, so its claim is left alone.
     if (status === "idle" && !isBusy) await this.#claims.drop(name);
     else if (status !== "closed") await this.#claims.leave(name, { seq: held.seq, isBusy });
@@ -112,10 +119,32 @@ export class OpenSessions {
     this.turns.take(name, work).catch((error: unknown) => error === signal.reason || report(messageOf(error), error));
   }
 
+  setGrace(graceMs: number): void {
+    this.#graceMs = graceMs;
+    for (const session of this.#closing) session.close({ graceMs }).catch(() => {});
+  }
+
   async close(): Promise<void> {
     await this.turns.drained();
     for (const name of this.#held.keys()) this.#releaseSoon(name);
     await this.turns.drained();
+  }
+
+  /** The claim is kept up meanwhile, or another server would take the session over and cut its calls short. */
+  async #letCallsFinish(name: string, held: Held): Promise<void> {
+    const { session } = held;
+    let renewing = Promise.resolve();
+    const renew = (): void => void (renewing = renewing.then(() => this.#claims.hold(name, held)).catch(() => {}));
+    const timer = setInterval(renew, this.#parts.settings.leaseMs / 3);
+    renew();
+    this.#closing.add(session);
+    try {
+      await session.close({ graceMs: this.#graceMs });
+    } finally {
+      clearInterval(timer);
+      this.#closing.delete(session);
+      await renewing;
+    }
   }
 
   #renew(name: string, held: Held): Promise<void> {

@@ -21,5 +21,7 @@ export interface Work {
   hosted(name: string): Session | undefined;
   pending(name: string): Promise<Pending | undefined>;
   allPending(): Promise<Pending[]>;
+  /** How long the tool calls of a session that is closing here, or closes from now on, may take to finish. */
+  setGrace?(graceMs: number): void;
   close(): Promise<void>;
 }

@@ -36,7 +36,10 @@ export class WaitForms {
 <div class="row">${controls}</div><p class="problem" role="alert"></p></form>`);
     const problem = find(form, ".problem");
     const approve = form.querySelector<HTMLButtonElement>('[type="button"]');
-    approve?.addEventListener("click", () => attempt(approve, problem, () => this.#answer(id, true)));
+    approve?.addEventListener("click", ({ detail: clicks }) => {
+      // By the second click of a double click, the next call's button may have taken this one's place.
+      if (clicks <= 1) attempt(approve, problem, () => this.#answer(id, true));
+    });
     onSubmit(form, problem, () => {
       const text = find<HTMLInputElement>(form, "input").value.trim();
       return this.#answer(id, isApproval ? text || false : text);
