@@ -190,3 +190,22 @@ test("a bad grace is refused, and closes nothing", async () => {
   await expect(session.close({ graceMs: -1 })).rejects.toMatchObject({ code: "invalid_option" });
   expect(await session.prompt("go")).toMatchObject({ reason: "completed" });
 });
+
+test.each([
+  ["name", "issue_refund", "amount"],
+  ["argument", "refund", "cents"],
+])("a call that finished in the grace is not made again under a new %s", async (_, name, argument) => {
+  const old = slowTool("refund");
+  const { session, open, last } = await start(
+    [call("refund", { amount: 5 }), call(name, { [argument]: 5 }), done],
+    [old],
+  );
+  await until(() => old.calls.length === 1);
+  const closing = session.close(FOREVER);
+  old.calls[0]!.release("refunded");
+  await closing;
+  const again: unknown[] = [];
+  const inputSchema = { type: "object", properties: { [argument]: {} }, required: [argument] };
+  await (await open({ tools: [tool(name, (input) => again.push(input), { inputSchema })] })).wait();
+  expect([again, last().at(-1)]).toEqual([[], expect.stringContaining('refund {"amount":5}: refunded')]);
+});

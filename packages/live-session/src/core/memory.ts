@@ -28,6 +28,7 @@ export type Phase =
 export interface Rules {
   limits: Limits;
   maxOutputTokens: number;
+  toolNames: ReadonlySet<string>;
   needsApproval: boolean;
   /** A run is complete only with a `submit`. */
   needsOutput: boolean;

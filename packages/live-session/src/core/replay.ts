@@ -4,7 +4,7 @@
 import { clip } from "../clip.ts";
 import { toolDigest } from "../journal/digest.ts";
 import type { Effect, ModelEffect, ToolEffect } from "../journal/effects.ts";
-import { describeCall, hasBegun } from "../journal/state.ts";
+import { describeCall, hasBegun, mayChangeFiles } from "../journal/state.ts";
 import { brokenCallResult, isBrokenCall } from "../protocol/broken-calls.ts";
 import { findModelCall, findToolCall, isSafeToRepeat, takeReplyFor } from "./identity.ts";
 import type { ModelAsk, ToolAsk } from "./inputs.ts";
@@ -115,16 +115,21 @@ function startAnew(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolA
   const { brokenCallIds = [] } = (reply ?? decision.memory.journalled.run.effects.newestReply)?.reply ?? {};
   const refusal = isBrokenCall(brokenCallIds, ask.key)
     ? brokenCallResult(ask.name)
-    : (ask.problem ?? refuseLookalike(agent, ask));
+    : (ask.problem ?? refuseLookalike(decision, agent, ask));
   agent.queue.push({ ask, replyId: reply?.id, refusal });
 }
 
-/** A model that was asked again does not know what its first reply did, and may word the same act differently. */
-function refuseLookalike(agent: AgentMemory, ask: ToolAsk): string | undefined {
+/**
+ * A model that was asked again does not know what its first reply did, and may word the same act differently. If that
+ * act's tool is gone, any other may be its new name.
+ */
+function refuseLookalike({ memory }: Decision, agent: AgentMemory, ask: ToolAsk): string | undefined {
+  const isRenamed = ({ name, call }: ToolEffect): boolean =>
+    !memory.rules.toolNames.has(name) && call !== undefined && mayChangeFiles(call);
   const made = [...agent.unclaimed].filter(
     (effect): effect is ToolEffect =>
       effect.kind === "tool" &&
-      effect.name === ask.name &&
+      (effect.name === ask.name || isRenamed(effect)) &&
       !!effect.isStray &&
       hasBegun(effect) &&
       !isSafeToRepeat(ask, effect),

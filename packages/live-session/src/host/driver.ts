@@ -70,6 +70,7 @@ export class Driver {
     this.#memory = newMemory(journal.state, {
       limits,
       maxOutputTokens: settings.model.maxOutputTokens,
+      toolNames: new Set(settings.tools.keys()),
       needsApproval: Boolean(settings.approve),
       needsOutput: settings.output !== undefined,
       isTurnScoped: settings.conversationScope === "turn",

@@ -25,6 +25,7 @@ export async function endStoredRun(journal: Journal, files?: FileSettings): Prom
   const memory = newMemory(journal.state, {
     limits: limitsSchema.parse({}),
     maxOutputTokens: 0,
+    toolNames: new Set(),
     needsApproval: false,
     needsOutput: false,
     isTurnScoped: false,
