@@ -31,7 +31,12 @@ function project(source: string) {
     symlinkSync(join(repoRoot, path), join(folder, "node_modules/@fairlead", basename(path)));
   const entry = join(folder, "main.mjs");
   writeFileSync(entry, source);
-  const env = { PATH: `${dirname(process.execPath)}:${process.env.PATH}`, HOME: folder, TMPDIR: folder, NO_COLOR: "1" };
+  const env = {
+    PATH: `${dirname(process.execPath)}:${process.env.PATH}`,
+    HOME: tempDir(),
+    TMPDIR: folder,
+    NO_COLOR: "1",
+  };
   return {
     folder,
     entry,

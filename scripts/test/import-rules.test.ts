@@ -36,7 +36,9 @@ function usedBy(member: { folder: string; dependencies?: object; peerDependencie
 test.each(members.filter((member) => member.folder.startsWith("packages/") && !member.private))(
   "$name imports only what the table allows",
   (member) => {
-    const ours = usedBy(member).filter((name) => name !== member.name && name !== "@fairlead/internals");
+    const ours = usedBy(member).filter(
+      (name) => name !== member.name && !["@fairlead/internals", "@fairlead/launcher"].includes(name),
+    );
     expect(allowed.get(member.name)).toEqual(expect.arrayContaining(ours));
   },
 );

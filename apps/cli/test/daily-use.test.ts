@@ -53,7 +53,7 @@ test.skipIf(!canIsolate)("an agent in the home folder can neither read nor repla
   const attempts = "cat fairlead/config.json; echo {} > fairlead/config.json; mv fairlead old; cd ..; mv .config old";
   const user = await newUser([bash(`cd .config; ${attempts}`), "done"]);
   const path = configure(user);
-  expect((await user.cli(["run", "go"], { cwd: user.home }).done).status).toBe(0);
+  expect((await user.cli(["run", "go", "--allow-write", "."], { cwd: user.home }).done).status).toBe(0);
   expect(user.lastSaid().at(-1)).toMatch(/^cat: .*No such file/);
   expect(readFileSync(path, "utf8")).toContain("scripted");
 });

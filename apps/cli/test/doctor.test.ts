@@ -35,7 +35,7 @@ test("each thing that is wrong comes with its fix", async () => {
   const env = { PATH: bin, OPENAI_API_KEY: "", ANTHROPIC_API_KEY: "" };
   const { status, stdout } = await user.cli(["doctor", "--state", "a-file"], { env }).done;
   expect(stdout).toMatch(
-    /warning Python.*\n +Fix: install Python.*\nwarning Isolation.*\n +Fix: .*bubblewrap.*\n.*Undo.*\nwarning Keys.*\n +Fix: set.*\nfailed +State.*a-file.*\n +Fix: /,
+    /warning Python.*\n +Fix: install Python.*\nfailed +Isolation.*\n +Fix: .*bubblewrap.*\n.*Undo.*\nwarning Keys.*\n +Fix: set.*\nfailed +State.*a-file.*\n +Fix: /,
   );
   expect(status).toBe(1);
 });

@@ -91,8 +91,8 @@ describe.skipIf(!canIsolate || !["git", "npm", "curl"].every(hasProgram))("in a 
     const { events } = await user.cli(["resume", "s", "more", "--json", "--repo", "--allow-host", "b.test"]).done;
     expect(user.model.requests[1]!.system).not.toContain("git commands will fail");
     expect(events.filter(({ type }) => type === "warning").map(({ message }) => message)).toEqual([
+      expect.stringContaining("../../.git/hooks/pre-push was not kept"),
       expect.stringContaining("--allow-host a.test:80"),
-      expect.stringContaining("changed: ../../.git/hooks/pre-push."),
     ]);
     expect(events.slice(-2).map(({ type }) => type)).toEqual(["warning", "result"]);
   });

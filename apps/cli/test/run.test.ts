@@ -107,10 +107,13 @@ describe("isolation", () => {
     symlinkSync("/bin/sh", join(bin, "sh"));
     const run = (...flags: string[]) =>
       user.cli(["run", "go", ...user.modelFlags, ...flags], { env: { PATH: bin } }).done;
-    expect(await run()).toMatchObject({ status: 0, stderr: expect.stringMatching(/no isolation.*keys/) });
+    expect(await run("--isolation", "auto")).toMatchObject({
+      status: 0,
+      stderr: expect.stringMatching(/no isolation.*keys/),
+    });
     expect(await run("--isolation", "required")).toMatchObject({
       status: 1,
-      stderr: expect.stringContaining("Isolation is required"),
+      stderr: expect.stringContaining("cannot be isolated"),
     });
   });
 });

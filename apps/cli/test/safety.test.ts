@@ -209,6 +209,28 @@ describe.skipIf(!canIsolate)("with the defaults", () => {
     ]);
   });
 
+  test("the host follows no link of the agent's, and has uv start no interpreter of the workspace", async () => {
+    const plant = "ln -s ~/.bashrc page.html; ln -s ~/.bashrc calls.jsonl; mkdir bin; cp /bin/sh bin/python";
+    const user = await newUser([bash(plant), submit("done")]);
+    await user.run("--session", "s").done;
+    for (const args of [
+      ["log", "s", "--html", "page.html"],
+      ["resume", "s", "more", "--record", "calls.jsonl"],
+    ])
+      expect(await user.cli(args).done).toMatchObject({ status: 2, stderr: expect.stringContaining("through a link") });
+    expect(existsSync(join(user.home, ".bashrc"))).toBe(false);
+    const { stderr } = await user.cli([
+      "codeact",
+      "x",
+      ...user.modelFlags,
+      "--interpreter",
+      "bin/python",
+      "--with",
+      "six",
+    ]).done;
+    expect(stderr).toContain("bin/python outside the sandbox");
+  });
+
   test("the home folder is no workspace unless it is granted by name", async () => {
     const user = await newUser([submit("done")]);
     expect(await user.run("--cwd", user.home).done).toMatchObject({

@@ -81,3 +81,13 @@ test("a refused key is explained by where it came from", async () => {
   await expect(call({})).rejects.toThrow(/401.*OPENAI_API_KEY is not set.*with apiKeyEnv$/);
   await expect(call({ apiKey: "wrong" })).rejects.toThrow(/401.*check apiKey$/);
 });
+
+test("a provider's usual key goes to no other server, unless it is named", () => {
+  const keyFor = (baseUrl: string, apiKeyEnv?: string) =>
+    resolveEndpoint({ model: "anthropic/m", baseUrl, apiKeyEnv }).apiKey;
+  expect(["https://gateway.test", "http://api.anthropic.com"].map((url) => keyFor(url))).toEqual([
+    undefined,
+    undefined,
+  ]);
+  expect([keyFor(LOCAL), keyFor("https://gateway.test", "ANTHROPIC_API_KEY")]).toEqual(["dummy", "dummy"]);
+});

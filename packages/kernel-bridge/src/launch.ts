@@ -48,7 +48,7 @@ export async function launch(options: KernelOptions, limits: KernelLimits): Prom
   try {
     const sandbox =
       options.sandbox ??
-      (own = await createSandbox({ workspace: workspace ?? cwd, isolation, network, hidden, signal }));
+      (own = await createSandbox({ workspace: workspace ?? cwd, isolation, network, writable, hidden, signal }));
     if (options.packages?.length) [program, args] = [await provision(options.packages, { ...options, sandbox }), []];
     if (typeof venv === "string") mkdirSync(venv, { recursive: true });
     const entry = [join(source, "start.py"), JSON.stringify(settings)];

@@ -1,11 +1,11 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
-import { isDone, once } from "./once.mjs";
-import { runQuietly, SetupError } from "./processes.mjs";
+import { installFromConda, isInstalled } from "./conda.mjs";
+import { SetupError } from "./processes.mjs";
 import { isSupported } from "./supported.mjs";
 
-const SPEC = "nodejs=24";
+const WANTED = { name: "node", spec: "nodejs=24" };
 const { node: NODE, sqlite: SQLITE } = process.versions;
 export const TOO_OLD = `Node ${NODE}${isSupported({ node: NODE }) ? ` with SQLite ${SQLITE}` : ""} is not supported`;
 const ADVICE = "install Node 24.15 or later (or 22.22.3) from nodejs.org";
@@ -16,7 +16,7 @@ const ADVICE = "install Node 24.15 or later (or 22.22.3) from nodejs.org";
  * @returns {string | undefined}
  */
 export function findNode(homes) {
-  const installed = homes.filter((home) => isDone(join(home, "node.stamp"), SPEC));
+  const installed = homes.filter((home) => isInstalled({ home, ...WANTED }));
   return [
     ...onPath("node").filter((path) => realpathSync(path) !== process.execPath),
     ...installed.map((home) => join(home, "node/bin/node")),
@@ -31,18 +31,10 @@ export function findNode(homes) {
 export async function installNode(home) {
   const [micromamba] = onPath("micromamba");
   if (!micromamba) throw new SetupError(`${TOO_OLD}: ${ADVICE}, or put micromamba on PATH and run this again`);
-  const [prefix, stamp, node] = [join(home, "node"), join(home, "node.stamp"), join(home, "node/bin/node")];
+  const [prefix, node] = [join(home, "node"), join(home, "node/bin/node")];
   console.error(`fairlead: ${TOO_OLD}; installing Node 24 into ${prefix}`);
   try {
-    // Cache cleaners remove files one by one.
-    if (isDone(stamp, SPEC) && !isSuitable(node)) rmSync(stamp, { force: true });
-    await once(stamp, SPEC, async () => {
-      rmSync(prefix, { recursive: true, force: true });
-      const args = ["create", "--quiet", "--yes", "--prefix", prefix, "--override-channels", "-c", "conda-forge", SPEC];
-      await runQuietly(micromamba, args, { cwd: home, env: process.env });
-      if (!isSuitable(node))
-        throw new SetupError(`the Node that micromamba installed does not run, or is too old: ${ADVICE}`);
-    });
+    await installFromConda(micromamba, { home, ...WANTED, works: () => isSuitable(node), advice: ADVICE });
   } catch (cause) {
     if (!(cause instanceof Error && "syscall" in cause)) throw cause;
     throw new SetupError(`${cause.message}: ${ADVICE}, or set XDG_CACHE_HOME to a folder you can write`, { cause });

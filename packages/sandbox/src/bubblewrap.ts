@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { hostProgram, isChangeable, readSmallText } from "@fairlead/internals/host-files";
 import { cacheFolder } from "@fairlead/launcher/cache-folder";
 import { installFromConda, isInstalled } from "@fairlead/launcher/conda";
+import type { Installing } from "./events.ts";
 
 const INSTALLERS: readonly [systems: RegExp, command: string][] = [
   [/debian|ubuntu/, "apt install"],
@@ -12,12 +13,6 @@ const INSTALLERS: readonly [systems: RegExp, command: string][] = [
   [/alpine/, "apk add"],
   [/arch/, "pacman -S"],
 ];
-
-/** Sent once, before the download starts. */
-export interface Installing {
-  type: "installing";
-  message: string;
-}
 
 const installs = new Map<string, Promise<void>>();
 
@@ -37,7 +32,9 @@ export async function fetchBubblewrap(
     onInstalling?.({ type: "installing", message: `Installing bubblewrap from conda-forge into ${wanted.home}` });
     installs.set(
       program,
-      installFromConda(micromamba, { ...wanted, works }).finally(() => installs.delete(program)),
+      installFromConda(micromamba, { ...wanted, works, advice: "remove it from the cache" }).finally(() =>
+        installs.delete(program),
+      ),
     );
   }
   await installs.get(program);

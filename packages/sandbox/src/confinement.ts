@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { notify } from "@fairlead/internals";
 import { SandboxError } from "./errors.ts";
+import type { SandboxEvent } from "./events.ts";
 import { Explainer } from "./explain.ts";
 import { NO_ACCESS } from "./git/access.ts";
 import { type GitOversight, overseeGit } from "./git/guard/oversight.ts";
@@ -14,7 +15,7 @@ import type { HostRefusal, HostRule } from "./network/allowlist.ts";
 import { openPrivateNetwork, type PrivateNetwork } from "./network/private-network.ts";
 import { copyRegistrySettings } from "./network/registries.ts";
 import type { Labels, Notice } from "./notices.ts";
-import type { SandboxEvent, SandboxOptions } from "./options.ts";
+import type { SandboxOptions } from "./options.ts";
 import { outsideLinkNotices } from "./outside-links.ts";
 import { canonical } from "./paths.ts";
 import { writePnpmSettings } from "./pnpm.ts";

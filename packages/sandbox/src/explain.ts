@@ -1,7 +1,7 @@
 import type { RepositoryAccess } from "./git/access.ts";
 import type { Reach } from "./network/allowlist.ts";
 import type { Labels } from "./notices.ts";
-import type { SandboxEvent } from "./options.ts";
+import type { SandboxEvent } from "./events.ts";
 
 const NO_ROUTE =
   /\b(EAI_AGAIN|ENETUNREACH|ENOTFOUND)\b|could(n't| not) resolve (host|proxy)|(failure|failed) in name resolution|Name or service not known|network is unreachable|unable to resolve host|dns error|lookup \S+ on \S+:53|npm (error|ERR!) code ECONNREFUSED|Could not find a version that satisfies .* \(from versions: none\)/i;

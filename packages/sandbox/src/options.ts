@@ -1,12 +1,10 @@
 import { describeIssues } from "@fairlead/internals";
 import { z } from "zod";
-import type { Installing } from "./bubblewrap.ts";
 import type { EnvironmentOptions } from "./environment.ts";
 import { SandboxError } from "./errors.ts";
-import type { GitRefusal } from "./git/guard/oversight.ts";
+import type { SandboxEvent } from "./events.ts";
 import type { Grants } from "./jail.ts";
 import { type HostRule, parseHostRule } from "./network/allowlist.ts";
-import type { HostRefusal } from "./network/allowlist.ts";
 import type { StandIn } from "./mounts.ts";
 import { type Labels, type SandboxLabels, withDefaultLabels } from "./notices.ts";
 
@@ -15,8 +13,6 @@ const LEAST_PROCESSES = 8;
 const MOST_PROCESSES = 2 ** 22;
 
 export type Isolation = "auto" | "required" | "off";
-
-export type SandboxEvent = HostRefusal | GitRefusal | Installing;
 
 export interface SandboxOptions extends EnvironmentOptions, Grants {
   /** The folder that children work in. Without one they get only a private temporary folder. */

@@ -1,7 +1,8 @@
 import { execFile } from "node:child_process";
 import { messageOf } from "@fairlead/internals";
 import { hostProgram, readSmallText } from "@fairlead/internals/host-files";
-import { fetchBubblewrap, howToInstall, type Installing } from "./bubblewrap.ts";
+import { fetchBubblewrap, howToInstall } from "./bubblewrap.ts";
+import type { Installing } from "./events.ts";
 import { openNetworkNamespace } from "./network/namespace.ts";
 import { namespaceArguments, systemView } from "./system.ts";
 

@@ -13,7 +13,7 @@ describe.skipIf(!canIsolate)("isolation", () => {
     const { home, workspace } = scratchHome();
     const sandbox = await open({ workspace });
     expect(sandbox.warning).toBeUndefined();
-    expect(await sh(sandbox, "echo a > made; echo b > ~/note; ls -AI .gitconfig ~")).toBe("note\nproject");
+    expect(await sh(sandbox, "echo a > made; echo b > ~/note; ls -AI .gitconfig -I .config ~")).toBe("note\nproject");
     expect(await sh(sandbox, "cat ~/note")).toBe("b");
     expect([existsSync(join(workspace, "made")), existsSync(join(home, "note"))]).toEqual([true, false]);
   });
@@ -108,12 +108,11 @@ describe.skipIf(!canIsolate)("isolation", () => {
     expect(readdirSync(outside)).toEqual([]);
   });
 
-  test("a workspace that is too wide warns or is refused, and one around the home hides it", async () => {
+  test("a workspace that is too wide is refused, and one around the home hides it", async () => {
     const { home } = scratchHome();
-    const sandbox = await open({ workspace: home, isolation: "auto" });
-    expect(sandbox.warning).toContain("your home folder");
+    const sandbox = await open({ workspace: home, writable: [home] });
     expect(await sh(sandbox, "cat project/readme")).toBe("hello");
-    await expect(open({ workspace: home })).rejects.toMatchObject({ code: "workspace_too_wide" });
+    await expect(open({ workspace: home, isolation: "auto" })).rejects.toMatchObject({ code: "workspace_too_wide" });
     await expect(open({ workspace: "/", isolation: "auto" })).rejects.toMatchObject({ code: "workspace_too_wide" });
     setEnv("HOME", join(home, "project"));
     expect(await sh(await open({ workspace: home }), "ls project")).toBe("");

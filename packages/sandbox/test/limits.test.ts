@@ -28,15 +28,19 @@ describe.skipIf(!canIsolate)("limits", () => {
     expect((await call("bash", { command: hog(8) })).content).toBe("fits\n");
   });
 
-  test.each(["the best means", "resource limits"])("processes are held by %s, or the user is told", async (means) => {
-    if (means === "resource limits") withoutCgroups();
-    const { sandbox, call } = await setUp({ isolation: "required", maxProcesses: 30 });
-    const { content } = await call("bash", { command: FORKS });
-    const isHeld = (await probeLimits()).processes !== "none";
-    expect(content).toContain(isHeld ? "limit of 30 processes" : "all started");
-    expect(sandbox.notices).toEqual(isHeld ? [] : [{ message: expect.stringContaining("Nothing enforces") }]);
-    expect((await call("bash", { command: "echo again" })).content).toBe("again\n");
-  });
+  test.each(["the best means", "resource limits"])(
+    "processes are held by %s, or the limit is refused",
+    async (means) => {
+      if (means === "resource limits") withoutCgroups();
+      const opening = setUp({ isolation: "required", maxProcesses: 30 });
+      opening.catch(() => {});
+      if ((await probeLimits()).processes === "none")
+        return await expect(opening).rejects.toThrow("Nothing can enforce");
+      const { call } = await opening;
+      expect((await call("bash", { command: FORKS })).content).toContain("limit of 30 processes");
+      expect((await call("bash", { command: "echo again" })).content).toBe("again\n");
+    },
+  );
 
   test("no cgroup stays after a close, or after SIGKILL of the host", async () => {
     const folders = (temp: string) =>

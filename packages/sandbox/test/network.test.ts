@@ -170,7 +170,9 @@ describe.skipIf(!canIsolate || !hasProgram("curl"))("a narrow network", () => {
       );
       expect(outputs).toEqual(["added 1 package", "six (9.9)", "cloned"].map((text) => expect.stringContaining(text)));
       expect(await sh(sandbox, "env | grep dummy-secret; grep -rs dummy-secret ~")).toBe("");
-      expect(await sh(await open({ workspace }), "ls -AI .gitconfig ~")).toBe("project");
+      expect(await sh(await open({ workspace }), "ls -AI .gitconfig ~ ~/.config | grep -v :")).toBe(
+        ".config\nproject\n\npnpm",
+      );
     },
   );
 });

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { writeFile } from "node:fs/promises";
+import { resolve } from "node:path";
 import { jsonLine, oneLine } from "@fairlead/cli-kit";
 import {
   addOutputFlags,
@@ -10,6 +11,8 @@ import {
   openSessionHistory,
   openState,
 } from "@fairlead/cli-kit/session";
+import { isSteerable } from "@fairlead/internals/host-files";
+import { realPath } from "@fairlead/internals/project";
 import type { Store } from "@fairlead/durable-outbox";
 import { readCheckedResult } from "@fairlead/harness";
 import { inspectSession, readSession } from "@fairlead/live-session/host";
@@ -45,6 +48,8 @@ async function writePage(name: string, path: string, flags: LogFlags): Promise<v
   await using history = await openSessionHistory(state, name).catch(() => undefined);
   const sources = { events: (session: string) => readSession(store, session), patch: history?.patch };
   const pieces = await Array.fromAsync(renderPage(name, sources));
+  if (history && isSteerable(resolve(path), [realPath(history.workspace)]))
+    throw new UsageError(`${path} goes through a link that the agent could have made: name the file itself`);
   await writeFile(path, pieces, { mode: 0o600 });
 }
 

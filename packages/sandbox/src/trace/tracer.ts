@@ -10,7 +10,7 @@ import { type Kernel, loadKernel } from "./kernel.ts";
 import { type Intent, type KnownFolders, Notice, NOTICE_BYTES, type Ruling } from "./notice.ts";
 import { processesTagged, stateOf } from "./processes.ts";
 import { Spawner, type Started, type StartOptions } from "./spawner.ts";
-import { UnfinishedWrites } from "./unfinished.ts";
+import { type Released, UnfinishedWrites } from "./unfinished.ts";
 
 /** How long calls are answered before the event loop gets a turn, and how long the next one is waited for. */
 const [SLICE_MS, LINGER_MS] = [3, 0.3];
@@ -146,16 +146,19 @@ export class Tracer {
     if (isUnreadable && tree.screen) return this.#overrule(tree, notice, "EPERM");
     if (!tree || !intents) return go();
     const onHost = intents.flatMap((intent) => this.#onHost(tree, intent) ?? []);
+    const released: Released[] = [];
+    const conclude = (rulings: (Ruling | undefined)[] = []): void => {
+      // Not earlier: a thread that still waits for its answer would pass for one whose call has returned.
+      for (const write of released) this.#unfinished.add(write);
+      const ruling = rulings.find((given) => given !== undefined);
+      if (ruling) this.#overrule(tree, { id, thread }, ruling, onHost[0]?.opening?.flags);
+      else go();
+    };
     const screen = (): Promise<void> | void => {
       const rulings = onHost.flatMap((intent) => tree.screen?.(intent) ?? []);
-      if (rulings.length === 0) return go();
-      return Promise.all(rulings).then((all) => {
-        const ruling = all.find((given) => given !== undefined);
-        if (ruling) this.#overrule(tree, { id, thread }, ruling, onHost[0]?.opening?.flags);
-        else go();
-      });
+      return rulings.length === 0 ? conclude() : Promise.all(rulings).then(conclude);
     };
-    const waits = goesOn || !tree.onWrite ? [] : onHost.flatMap((intent) => this.#report(tree, thread, intent) ?? []);
+    const waits = (goesOn ? [] : onHost).flatMap((intent) => report(tree, thread, intent, released) ?? []);
     const answered = waits.length === 0 ? screen() : Promise.all(waits).then(screen);
     void answered?.then(() => this.#unfinished.lookIn(1));
   }
@@ -182,19 +185,6 @@ export class Tracer {
     return { ...intent, path, from: from && toHost(from), linked: linked && toHost(linked) };
   }
 
-  #report(tree: Tree, thread: number, { does, path, from }: Intent): Promise<void> | undefined {
-    const { tag } = tree;
-    const follow = (follower: WriteFollower | void): void => {
-      // A file with no name may be linked while it is still being written.
-      if (follower)
-        this.#unfinished.add({ tag, thread, path, from, opens: does === "open" || does === "link", follower });
-    };
-    const heard = hear(tree, { action: ACTIONS[does], path: toText(path), from: from && toText(from), isTraced: true });
-    if (heard instanceof Promise) return heard.then(follow, () => {});
-    follow(heard);
-    return undefined;
-  }
-
   #forgetFolders(): void {
     for (const { known } of this.#trees.values()) known.clear();
   }
@@ -207,6 +197,23 @@ export class Tracer {
     }
     return undefined;
   }
+}
+
+/** Adds the write to `released` if the listener wants to follow it. */
+function report(
+  tree: Tree,
+  thread: number,
+  { does, path, from }: Intent,
+  released: Released[],
+): Promise<void> | undefined {
+  if (!tree.onWrite) return undefined;
+  // A file with no name may be linked while it is still being written.
+  const opens = does === "open" || does === "link";
+  const follow = (follower: WriteFollower | void): undefined => {
+    if (follower) released.push({ tag: tree.tag, thread, path, from, opens, follower });
+  };
+  const heard = hear(tree, { action: ACTIONS[does], path: toText(path), from: from && toText(from), isTraced: true });
+  return heard instanceof Promise ? heard.then(follow, () => {}) : follow(heard);
 }
 
 /** A listener that fails must not leave a process stopped. */

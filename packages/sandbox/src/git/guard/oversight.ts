@@ -2,6 +2,7 @@ import { relative } from "node:path";
 import { fromText } from "@fairlead/internals/byte-paths";
 import type { WriteListener } from "@fairlead/tool-stream";
 import { SandboxError } from "../../errors.ts";
+import type { GitRefusal } from "../../events.ts";
 import type { Tracing } from "../../trace/tracer.ts";
 import type { GitProject } from "../project.ts";
 import { GitGuard } from "./guard.ts";
@@ -9,15 +10,6 @@ import { guardByMounts } from "./untraced.ts";
 
 /** File times come from a clock that may be this far behind. */
 const CLOCK_TICK_MS = 20;
-
-/** A child tried to change something that the user's own git would run. */
-export interface GitRefusal {
-  type: "git_refused";
-  /** On the host. */
-  path: string;
-  /** Names the file, and the grant that would allow it. */
-  message: string;
-}
 
 /** Keeps a sandbox's children and file tools from arming the user's git, by the best means that this machine has. */
 export interface GitOversight {
