@@ -31,6 +31,18 @@ describe.skipIf(!hasPostgres())("submit, worker and tasks", () => {
     };
   }
 
+  test("a task keeps the limits of its submitter's config, and none of its grants", async () => {
+    const fleet = await newFleet(() => bash("echo >> ran; cat ../private"));
+    mkdirSync(join(fleet.home, ".config/fairlead"), { recursive: true });
+    writeFileSync(join(fleet.home, "private"), "dummy-secret");
+    const config = { maxTurns: 2, allowRead: ["~/private"], isolation: "off" };
+    writeFileSync(join(fleet.home, ".config/fairlead/config.json"), JSON.stringify(config));
+    await fleet.submit("task");
+    const worker = fleet.worker("--isolation", "required");
+    await until(() => worker.find("task_ended"));
+    expect([fleet.file("ran"), fleet.lastSaid().join()]).toEqual(["\n\n", expect.not.stringContaining("dummy-secret")]);
+  });
+
   test("a worker that is started in an outage waits, and can be stopped meanwhile", async () => {
     const fleet = await newFleet([submit("done")]);
     await server.stop();

@@ -6,7 +6,7 @@ import { ask, call, setUp } from "./support/set-up.ts";
 test("an upstream of the caller's answers, so its budget holds", async () => {
   const { base, requests } = await setUp(() => call("bash", { command: "true" }));
   const { baseUrl, apiKey, ...rest } = base;
-  const upstream = guard(httpUpstream({ api: "openai-chat", baseUrl, apiKey }), { maxCalls: 2 });
+  const upstream = guard(httpUpstream({ api: "openai-chat", baseUrl, apiKey }), { maxRequests: 2 });
   const result = await ask({ ...rest, upstream, maxTurns: 5 });
   expect([requests.length, result.reason]).toEqual([2, expect.not.stringMatching(/completed|max_turns/)]);
   await expect(openHarness({ ...rest, upstream, model: "anthropic/m" })).rejects.toThrow("upstream speaks openai-chat");

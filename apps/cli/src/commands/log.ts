@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
-import { jsonLine, oneLine } from "@fairlead/cli-kit";
+import { jsonLine, oneLine, UsageError } from "@fairlead/cli-kit";
 import {
   addOutputFlags,
   addStateFlag,
