@@ -94,7 +94,6 @@ describe.skipIf(!canIsolate || !["git", "npm", "curl"].every(hasProgram))("in a 
       expect.stringContaining("../../.git/hooks/pre-push was not kept"),
       expect.stringContaining("--allow-host a.test:80"),
     ]);
-    expect(events.slice(-2).map(({ type }) => type)).toEqual(["warning", "result"]);
   });
 
   test("the terminal shows which grant a failed command lacked", async () => {

@@ -131,10 +131,10 @@ test("without submit the last text is the answer, and the name is free for a too
 
 test("an unknown option gives a warning that names the likely one", async () => {
   const warnings = captureWarnings();
-  const options = { onApprove: () => false, model: { id: "m", context_window: 9000 }, unset: undefined };
+  const options = { onEvents: () => false, model: { id: "m", context_window: 9000 }, unset: undefined };
   const ofFleet = { settings: {}, workspace: undefined, hidden: [] };
   const { eventsOf } = await setUp([], { ...options, ...ofFleet } as never);
-  const messages = [/"onApprove".*Did you mean "approve"/, /"model.context_window".*"model.contextWindow"/].map(
+  const messages = [/"onEvents".*Did you mean "onEvent"/, /"model.context_window".*"model.contextWindow"/].map(
     (text) => expect.stringMatching(text),
   );
   expect(eventsOf("warning").map(({ message }) => message)).toEqual(messages);
