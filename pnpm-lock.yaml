@@ -343,9 +343,6 @@ importers:
       '@earendil-works/pi-tui':
         specifier: 'catalog:'
         version: 1.10.0
-      '@fairlead/codeact':
-        specifier: workspace:^
-        version: link:../codeact
       '@fairlead/decide':
         specifier: workspace:^
         version: link:../decide
@@ -385,13 +382,13 @@ importers:
       '@fairlead/tool-stream':
         specifier: workspace:^
         version: link:../../packages/tool-stream
-      '@fairlead/worker':
-        specifier: workspace:^
-        version: link:../worker
       '@hono/node-server':
         specifier: ^2.2.0
         version: 2.2.0(hono@5.0.6)
       '@modelcontextprotocol/client':
+        specifier: ^2.6.0
+        version: 2.6.0
+      '@modelcontextprotocol/server':
         specifier: ^2.6.0
         version: 2.6.0
       commander:
@@ -422,6 +419,9 @@ importers:
       '@fairlead/internals':
         specifier: workspace:*
         version: link:../../packages/internals
+      '@types/pg':
+        specifier: ^8.23.1
+        version: 8.23.1
       marked:
         specifier: ^18.4.4
         version: 18.4.4
@@ -431,64 +431,6 @@ importers:
       playwright-core:
         specifier: ^1.66.1
         version: 1.66.1
-
-  apps/codeact:
-    dependencies:
-      '@earendil-works/pi-ai':
-        specifier: 'catalog:'
-        version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
-      '@earendil-works/pi-tui':
-        specifier: 'catalog:'
-        version: 1.10.0
-      '@fairlead/durable-outbox':
-        specifier: workspace:^
-        version: link:../../packages/durable-outbox
-      '@fairlead/harness':
-        specifier: workspace:^
-        version: link:../../packages/harness
-      '@fairlead/kernel-bridge':
-        specifier: workspace:^
-        version: link:../../packages/kernel-bridge
-      '@fairlead/live-runner':
-        specifier: workspace:^
-        version: link:../live-runner
-      '@fairlead/live-session':
-        specifier: workspace:^
-        version: link:../../packages/live-session
-      '@fairlead/mcp':
-        specifier: workspace:^
-        version: link:../../packages/mcp
-      '@fairlead/sandbox':
-        specifier: workspace:^
-        version: link:../../packages/sandbox
-      '@fairlead/tool-stream':
-        specifier: workspace:^
-        version: link:../../packages/tool-stream
-      '@modelcontextprotocol/client':
-        specifier: ^2.6.0
-        version: 2.6.0
-      '@modelcontextprotocol/server':
-        specifier: ^2.6.0
-        version: 2.6.0
-      commander:
-        specifier: 'catalog:'
-        version: 15.1.0
-      diff:
-        specifier: ^10.0.1
-        version: 10.0.1
-      pg:
-        specifier: ^8.23.1
-        version: 8.23.1
-      zod:
-        specifier: 'catalog:'
-        version: 4.6.7
-    devDependencies:
-      '@earendil-works/pi-agent-core':
-        specifier: 'catalog:'
-        version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
-      '@fairlead/cli-kit':
-        specifier: workspace:*
-        version: link:../../packages/cli-kit
 
   apps/decide:
     dependencies:
@@ -615,64 +557,6 @@ importers:
         specifier: workspace:^
         version: link:../../packages/live-session
 
-  apps/worker:
-    dependencies:
-      '@earendil-works/pi-ai':
-        specifier: 'catalog:'
-        version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
-      '@fairlead/durable-outbox':
-        specifier: workspace:^
-        version: link:../../packages/durable-outbox
-      '@fairlead/fleet':
-        specifier: workspace:^
-        version: link:../../packages/fleet
-      '@fairlead/harness':
-        specifier: workspace:^
-        version: link:../../packages/harness
-      '@fairlead/live-runner':
-        specifier: workspace:^
-        version: link:../live-runner
-      '@fairlead/live-session':
-        specifier: workspace:^
-        version: link:../../packages/live-session
-      '@fairlead/mcp':
-        specifier: workspace:^
-        version: link:../../packages/mcp
-      '@fairlead/sandbox':
-        specifier: workspace:^
-        version: link:../../packages/sandbox
-      '@fairlead/tool-stream':
-        specifier: workspace:^
-        version: link:../../packages/tool-stream
-      '@modelcontextprotocol/client':
-        specifier: ^2.6.0
-        version: 2.6.0
-      commander:
-        specifier: 'catalog:'
-        version: 15.1.0
-      pg:
-        specifier: ^8.23.1
-        version: 8.23.1
-      zod:
-        specifier: 'catalog:'
-        version: 4.6.7
-    devDependencies:
-      '@earendil-works/pi-agent-core':
-        specifier: 'catalog:'
-        version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
-      '@fairlead/cli-kit':
-        specifier: workspace:*
-        version: link:../../packages/cli-kit
-      '@fairlead/internals':
-        specifier: workspace:*
-        version: link:../../packages/internals
-      '@fairlead/llm-sse-bridge':
-        specifier: workspace:^
-        version: link:../../packages/llm-sse-bridge
-      '@types/pg':
-        specifier: ^8.23.1
-        version: 8.23.1
-
   bench: {}
 
   examples/harness:
@@ -719,30 +603,15 @@ importers:
 
   packages/cli-kit:
     dependencies:
-      '@earendil-works/pi-ai':
-        specifier: 'catalog:'
-        version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
-      '@earendil-works/pi-tui':
-        specifier: 'catalog:'
-        version: 1.10.0
-      '@fairlead/durable-outbox':
-        specifier: workspace:^
-        version: link:../durable-outbox
       '@fairlead/harness':
         specifier: workspace:^
         version: link:../harness
       '@fairlead/internals':
         specifier: workspace:*
         version: link:../internals
-      '@fairlead/kernel-bridge':
-        specifier: workspace:^
-        version: link:../kernel-bridge
       '@fairlead/launcher':
         specifier: workspace:*
         version: link:../launcher
-      '@fairlead/live-session':
-        specifier: workspace:^
-        version: link:../live-session
       '@fairlead/mcp':
         specifier: workspace:^
         version: link:../mcp
@@ -755,12 +624,6 @@ importers:
       commander:
         specifier: 'catalog:'
         version: 15.1.0
-      diff:
-        specifier: ^10.0.1
-        version: 10.0.1
-      pg:
-        specifier: ^8.23.1
-        version: 8.23.1
       zod:
         specifier: 'catalog:'
         version: 4.6.7

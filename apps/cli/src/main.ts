@@ -1,16 +1,27 @@
 import { createProgram, runProgram } from "@fairlead/cli-kit";
+import type { Command } from "commander";
 import manifest from "../package.json" with { type: "json" };
-import { addAcp } from "./commands/acp.ts";
-import { addApprove } from "./commands/approve.ts";
-import { addChat } from "./commands/chat.ts";
-import { addDemo } from "./commands/demo.ts";
-import { addDoctor } from "./commands/doctor.ts";
-import { addHistory } from "./commands/history.ts";
-import { addLog } from "./commands/log.ts";
-import { addResume } from "./commands/resume.ts";
-import { addRun } from "./commands/run.ts";
-import { addServe } from "./commands/serve.ts";
-import { addSessions } from "./commands/sessions.ts";
+
+type Add = (program: Command) => void;
+
+/** By the names of the commands that each adds. Only the one that is asked for is loaded. */
+const COMMANDS: Record<string, () => Promise<Add>> = {
+  run: async () => (await import("./commands/run.ts")).addRun,
+  chat: async () => (await import("./commands/chat.ts")).addChat,
+  codeact: async () => (await import("./commands/codeact.ts")).addCodeact,
+  resume: async () => (await import("./commands/resume.ts")).addResume,
+  "approve deny": async () => (await import("./commands/approve.ts")).addApprove,
+  sessions: async () => (await import("./commands/sessions.ts")).addSessions,
+  log: async () => (await import("./commands/log.ts")).addLog,
+  "diff undo redo rewind fork apply": async () => (await import("./commands/history.ts")).addHistory,
+  serve: async () => (await import("./commands/serve.ts")).addServe,
+  acp: async () => (await import("./commands/acp.ts")).addAcp,
+  submit: async () => (await import("./commands/submit.ts")).addSubmit,
+  worker: async () => (await import("./commands/worker.ts")).addWorker,
+  tasks: async () => (await import("./commands/tasks.ts")).addTasks,
+  doctor: async () => (await import("./commands/doctor.ts")).addDoctor,
+  demo: async () => (await import("./commands/demo.ts")).addDemo,
+};
 
 interface MountedApp {
   summary: string;
@@ -18,12 +29,8 @@ interface MountedApp {
   load(): Promise<{ main(args: string[]): Promise<number> }>;
 }
 
-/** Apps that are also commands of their own. Each is loaded only when it is asked for. */
+/** Apps that are also commands of their own. */
 const MOUNTED: Record<string, MountedApp> = {
-  codeact: {
-    summary: "Do a task, or talk, with Python as the agent's only action",
-    load: () => import("@fairlead/codeact"),
-  },
   decide: {
     summary: "Answer a file of short questions about one long, cached context",
     load: () => import("@fairlead/decide"),
@@ -32,9 +39,6 @@ const MOUNTED: Record<string, MountedApp> = {
     summary: "Use an agent in pi's terminal UI, recorded and graded",
     load: () => import("@fairlead/machine"),
   },
-  submit: fleetCommand("submit", "Queue a task, or a file of them, for the workers"),
-  worker: fleetCommand("worker", "Run queued tasks, and take over those of workers that die"),
-  tasks: fleetCommand("tasks", "List, follow, answer and control the workers' tasks, and apply their work"),
 };
 
 export async function main(args: string[]): Promise<number> {
@@ -45,26 +49,9 @@ export async function main(args: string[]): Promise<number> {
   const program = createProgram("fairlead")
     .description("Runs an agent in a sandbox, with the key on the host and a journal that survives any crash.")
     .version(manifest.version);
-  const commands = [
-    addRun,
-    addChat,
-    addResume,
-    addApprove,
-    addSessions,
-    addLog,
-    addHistory,
-    addServe,
-    addAcp,
-    addDoctor,
-    addDemo,
-  ];
-  for (const add of commands) add(program);
+  const all = Object.entries(COMMANDS);
+  const named = all.filter(([names]) => names.split(" ").includes(first));
+  for (const add of await Promise.all((named.length > 0 ? named : all).map(([, load]) => load()))) add(program);
   for (const [name, { summary }] of Object.entries(MOUNTED)) program.command(name).description(summary);
   return runProgram(program, args);
-}
-
-/** These three are one app, which is told the command's name. */
-function fleetCommand(name: string, summary: string): MountedApp {
-  const run = async (args: string[]): Promise<number> => (await import("@fairlead/worker")).main([name, ...args]);
-  return { summary, load: () => Promise.resolve({ main: run }) };
 }

@@ -1,4 +1,5 @@
-import { codingRecipe, type SessionRecipe } from "@fairlead/cli-kit/session";
+import { codingRecipe } from "./session/coding-recipe.ts";
+import type { SessionRecipe } from "./session/recipe.ts";
 import { liveRunnerCommand } from "@fairlead/live-runner";
 
 export const coding: SessionRecipe = codingRecipe(liveRunnerCommand);
@@ -11,7 +12,7 @@ export function runRecipe({ python }: { python?: true } = {}): SessionRecipe {
     async equip(context) {
       const tools = await coding.equip(context);
       if (!context.settings?.python) return tools;
-      const { startPython } = await import("@fairlead/cli-kit/python");
+      const { startPython } = await import("./python/start-python.ts");
       return [...tools, await startPython(context, tools)];
     },
   };
@@ -20,5 +21,5 @@ export function runRecipe({ python }: { python?: true } = {}): SessionRecipe {
 /** By the `app` that a session was stored with. */
 export async function recipeOf(app: string): Promise<SessionRecipe | undefined> {
   if (app === coding.app) return runRecipe();
-  return app === "codeact" ? (await import("@fairlead/cli-kit/python")).codeactRecipe(liveRunnerCommand) : undefined;
+  return app === "codeact" ? (await import("./python/codeact-recipe.ts")).codeactRecipe(liveRunnerCommand) : undefined;
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 
-const APPS = ["cli", "codeact", "decide", "machine", "worker"];
+const APPS = ["cli", "decide", "machine"];
 
 /**
  * `npm install -g *.tgz` puts our packages side by side, each with dependencies of its own, so none can see the optional

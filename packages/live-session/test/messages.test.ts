@@ -134,8 +134,8 @@ test("an unknown option gives a warning that names the likely one", async () => 
   const options = { onEvents: () => false, model: { id: "m", context_window: 9000 }, unset: undefined };
   const ofFleet = { settings: {}, workspace: undefined, hidden: [] };
   const { eventsOf } = await setUp([], { ...options, ...ofFleet } as never);
-  const messages = [/"onEvents".*Did you mean "onEvent"/, /"model.context_window".*"model.contextWindow"/].map(
-    (text) => expect.stringMatching(text),
+  const messages = [/"onEvents".*Did you mean "onEvent"/, /"model.context_window".*"model.contextWindow"/].map((text) =>
+    expect.stringMatching(text),
   );
   expect(eventsOf("warning").map(({ message }) => message)).toEqual(messages);
   expect(warnings).toEqual(messages);

@@ -35,7 +35,7 @@ test.concurrent("installed from tarballs, with install scripts off", async () =>
   const [cwd, env] = [emptyProject("tarballs"), newUser()];
   await run("npm", [...NPM_INSTALL, "--ignore-scripts", ...Object.values(tarballs)], { cwd, env });
   await useCommand(join(cwd, "node_modules/.bin"), env);
-  for (const app of ["codeact", "decide", "live-runner", "machine"]) {
+  for (const app of ["decide", "live-runner", "machine"]) {
     const { stdout } = await run(join(cwd, `node_modules/.bin/fairlead-${app}`), ["--help"], { cwd, env });
     expect(stdout).toContain("Usage:");
   }

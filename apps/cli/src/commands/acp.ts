@@ -1,14 +1,10 @@
 import { oneLine } from "@fairlead/cli-kit";
-import {
-  addSessionFlags,
-  beginClosing,
-  onInterrupt,
-  onTerminate,
-  openState,
-  type SessionFlags,
-  type SessionRecipe,
-  startSession,
-} from "@fairlead/cli-kit/session";
+import { addSessionFlags, type SessionFlags } from "@fairlead/cli-kit/session/flags";
+import { beginClosing } from "../session/leave.ts";
+import { onInterrupt, onTerminate } from "../terminal/signals.ts";
+import { openState } from "@fairlead/cli-kit/session/state";
+import type { SessionRecipe } from "../session/recipe.ts";
+import { startSession } from "../session/start.ts";
 import type { AcpOpenRequest } from "@fairlead/live-session/acp";
 import type { OpenedSession, Session } from "@fairlead/live-session/host";
 import type { Command } from "commander";

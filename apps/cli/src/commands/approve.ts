@@ -1,15 +1,9 @@
-import {
-  addOutputFlags,
-  addSessionFlags,
-  type AnswerRequest,
-  answerStored,
-  commandFor,
-  failRun,
-  openState,
-  parseSaved,
-  requireSession,
-  type SessionFlags,
-} from "@fairlead/cli-kit/session";
+import { addOutputFlags, addSessionFlags, type SessionFlags } from "@fairlead/cli-kit/session/flags";
+import { type AnswerRequest, answerStored } from "../session/answer.ts";
+import { commandFor } from "../session/commands.ts";
+import { failRun } from "../session/run-task.ts";
+import { openState } from "@fairlead/cli-kit/session/state";
+import { parseSaved, requireSession } from "../session/saved.ts";
 import type { Command } from "commander";
 import { resume } from "./resume.ts";
 
@@ -31,10 +25,9 @@ export function addApprove(program: Command): void {
 }
 
 async function answer(name: string, id: string | undefined, verdict: boolean | string, flags: Flags): Promise<void> {
-  const next = await post({ name, id, all: flags.all, answer: verdict }, flags).catch((error: unknown) =>
-    failRun(error, flags),
-  );
-  if (next === "task") return answerTask(name, id, verdict, flags);
+  const request = { name, id, all: flags.all, answer: verdict };
+  const next = await post(request, flags).catch((error: unknown) => failRun(error, flags));
+  if (next === "task") return (await import("../fleet/answer-task.ts")).answerTask(request, flags);
   if (next === "resume") return resume(name, undefined, flags);
   const follow = commandFor(["log", "-f"], [name], { state: flags.state });
   console.error(`The session has the answer, and another process runs it. Follow it with: ${follow}`);
@@ -50,22 +43,4 @@ async function post(request: AnswerRequest, flags: Flags): Promise<"task" | "res
   // A server may still be opening the session, or have finished its run already.
   const { isServed } = await import("@fairlead/session-http");
   return (await isServed(state.store, request.name)) ? "other_host" : "resume";
-}
-
-/** A task is queued again for the workers, and not run here. */
-async function answerTask(
-  name: string,
-  id: string | undefined,
-  verdict: boolean | string,
-  flags: Flags,
-): Promise<void> {
-  const options = [
-    ...(flags.state === undefined ? [] : [`--state=${flags.state}`]),
-    ...(typeof verdict === "string" ? [`--reason=${verdict}`] : []),
-    ...(flags.all ? ["--all"] : []),
-    ...(flags.json ? ["--json"] : []),
-  ];
-  const verb = verdict === true ? "approve" : "deny";
-  const { main } = await import("@fairlead/worker");
-  process.exitCode = await main(["tasks", verb, ...options, "--", name, ...(id === undefined ? [] : [id])]);
 }

@@ -1,4 +1,5 @@
-import { addContinueFlag, addSessionFlags, type SessionFlags } from "@fairlead/cli-kit/session";
+import { addContinueFlag } from "../session/task-flags.ts";
+import { addSessionFlags, type SessionFlags } from "@fairlead/cli-kit/session/flags";
 import type { Command } from "commander";
 import { runRecipe } from "../recipes.ts";
 
@@ -8,7 +9,7 @@ export function addChat(program: Command): void {
     .option("--session <name>", "a name to resume it by; one that exists goes on")
     .option("--python", "add a persistent Python shell to the tools")
     .action(async (flags: SessionFlags & { python?: true }) => {
-      const { holdChat } = await import("@fairlead/cli-kit/chat");
+      const { holdChat } = await import("../chat/hold-chat.ts");
       process.exitCode = await holdChat(flags, runRecipe(flags), "chat");
     });
 }

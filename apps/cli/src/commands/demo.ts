@@ -1,5 +1,5 @@
 import { UsageError } from "@fairlead/cli-kit";
-import { addOutputFlags } from "@fairlead/cli-kit/session";
+import { addOutputFlags } from "@fairlead/cli-kit/session/flags";
 import type { Command } from "commander";
 import { addPortFlag } from "./serve.ts";
 

@@ -1,5 +1,6 @@
 import { describeError, oneLine } from "@fairlead/cli-kit";
-import { addStateFlag, configuredConfinement, openState } from "@fairlead/cli-kit/session";
+import { addStateFlag, openState } from "@fairlead/cli-kit/session/state";
+import { configuredConfinement } from "@fairlead/cli-kit/session/config";
 import { createSandbox, probeIsolation, probeLimits, probeTracing, spawnChild } from "@fairlead/sandbox";
 import type { Command } from "commander";
 

@@ -1,18 +1,12 @@
 import { once } from "node:events";
 import { createInterface } from "node:readline/promises";
 import { jsonLine, oneLine, safeText, UsageError } from "@fairlead/cli-kit";
-import {
-  addStateFlag,
-  commandFor,
-  describeApplied,
-  describeWentBack,
-  onInterrupt,
-  onTerminate,
-  openSessionHistory,
-  openState,
-  parseSaved,
-  requireSession,
-} from "@fairlead/cli-kit/session";
+import { addStateFlag, openState } from "@fairlead/cli-kit/session/state";
+import { commandFor } from "../session/commands.ts";
+import { describeApplied, describeWentBack } from "../session/outcomes.ts";
+import { onInterrupt, onTerminate } from "../terminal/signals.ts";
+import { openSessionHistory } from "../session/history.ts";
+import { parseSaved, requireSession } from "../session/saved.ts";
 import type { History } from "@fairlead/harness";
 import { codeOf } from "@fairlead/internals";
 import { type Command, InvalidArgumentError } from "commander";
@@ -157,19 +151,17 @@ async function askingIfUncertain<Result>(
   }
 }
 
-/** A task's private copy is in the fleet's tables, which the workers' app reads. Says whether this is such a task. */
+/** A task's private copy is in the fleet's tables. Says whether this is such a task. */
 async function handToWorkers(verb: "diff" | "apply", name: string, flags: ApplyFlags): Promise<boolean> {
   {
     await using state = await openState(flags.state);
     if (parseSaved((await requireSession(state.store, name)).metadata)?.task !== "copy") return false;
   }
   // None of a task's changes is uncertain, and nothing here would keep what --force overwrote.
-  const { yes: _yes, force, ...rest } = flags;
-  if (force) throw new UsageError("A task cannot be applied with --force. Give --partial, and merge the rest by hand");
-  const options = Object.entries(rest).map(
-    ([flag, value]) => `--${flag === "dryRun" ? "dry-run" : flag}${value === true ? "" : `=${value}`}`,
-  );
-  process.exitCode = await (await import("@fairlead/worker")).main(["tasks", verb, ...options, "--", name]);
+  if (flags.force)
+    throw new UsageError("A task cannot be applied with --force. Give --partial, and merge the rest by hand");
+  const [{ withFleet }, files] = await Promise.all([import("../fleet/connect.ts"), import("../fleet/task-files.ts")]);
+  await withFleet(flags, (fleet) => files[verb](fleet, name, flags));
   return true;
 }
 

@@ -2,15 +2,11 @@ import { once } from "node:events";
 import { writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { jsonLine, oneLine, UsageError } from "@fairlead/cli-kit";
-import {
-  addOutputFlags,
-  addStateFlag,
-  EventPrinter,
-  onInterrupt,
-  onTerminate,
-  openSessionHistory,
-  openState,
-} from "@fairlead/cli-kit/session";
+import { addOutputFlags } from "@fairlead/cli-kit/session/flags";
+import { addStateFlag, openState } from "@fairlead/cli-kit/session/state";
+import { EventPrinter } from "../terminal/event-printer.ts";
+import { onInterrupt, onTerminate } from "../terminal/signals.ts";
+import { openSessionHistory } from "../session/history.ts";
 import { isSteerable } from "@fairlead/internals/host-files";
 import { realPath } from "@fairlead/internals/project";
 import type { Store } from "@fairlead/durable-outbox";

@@ -1,18 +1,9 @@
 import { oneLine, UsageError } from "@fairlead/cli-kit";
-import {
-  addOutputFlags,
-  addSessionFlags,
-  addTaskFlags,
-  exitStatus,
-  failRun,
-  openState,
-  parseSaved,
-  printResult,
-  requireSession,
-  runTask,
-  savedSession,
-  type SessionFlags,
-} from "@fairlead/cli-kit/session";
+import { addOutputFlags, addSessionFlags, type SessionFlags } from "@fairlead/cli-kit/session/flags";
+import { addTaskFlags } from "../session/task-flags.ts";
+import { exitStatus, failRun, printResult, runTask } from "../session/run-task.ts";
+import { openState } from "@fairlead/cli-kit/session/state";
+import { parseSaved, requireSession, savedSession } from "../session/saved.ts";
 import { readCheckedResult } from "@fairlead/harness";
 import type { RunResult } from "@fairlead/live-session/host";
 import type { Command } from "commander";

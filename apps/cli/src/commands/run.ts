@@ -1,11 +1,6 @@
-import {
-  addContinueFlag,
-  addOutputFlags,
-  addSessionFlags,
-  addTaskFlags,
-  runTask,
-  type SessionFlags,
-} from "@fairlead/cli-kit/session";
+import { addContinueFlag, addTaskFlags } from "../session/task-flags.ts";
+import { addOutputFlags, addSessionFlags, type SessionFlags } from "@fairlead/cli-kit/session/flags";
+import { runTask } from "../session/run-task.ts";
 import type { Command } from "commander";
 import { runRecipe } from "../recipes.ts";
 

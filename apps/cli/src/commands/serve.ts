@@ -1,5 +1,6 @@
 import { positiveInteger } from "@fairlead/cli-kit";
-import { addSessionFlags, addTaskFlags } from "@fairlead/cli-kit/session";
+import { addSessionFlags } from "@fairlead/cli-kit/session/flags";
+import { addTaskFlags } from "../session/task-flags.ts";
 import { type Command, InvalidArgumentError } from "commander";
 import type { ServeFlags } from "../serve/flags.ts";
 

@@ -1,7 +1,8 @@
 import { homedir } from "node:os";
 import { isAbsolute } from "node:path";
 import { describeError, jsonLine, oneLine, positiveInteger } from "@fairlead/cli-kit";
-import { addStateFlag, openState, recentSessions } from "@fairlead/cli-kit/session";
+import { addStateFlag, openState } from "@fairlead/cli-kit/session/state";
+import { recentSessions } from "../session/folders.ts";
 import type { Store } from "@fairlead/durable-outbox";
 import { checkStatus, removeSession } from "@fairlead/harness";
 import { inspectSession, type ListedSession, listSessions } from "@fairlead/live-session/host";

@@ -1,7 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { safeText } from "@fairlead/cli-kit";
-import { EventPrinter, openSessionHistory, openState, runTask } from "@fairlead/cli-kit/session";
+import { EventPrinter } from "../terminal/event-printer.ts";
+import { openSessionHistory } from "../session/history.ts";
+import { openState } from "@fairlead/cli-kit/session/state";
+import { runTask } from "../session/run-task.ts";
 import type { SessionEvent } from "@fairlead/live-session/host";
 import { probeIsolation, spawnChild } from "@fairlead/sandbox";
 import { coding } from "../recipes.ts";

@@ -1,7 +1,7 @@
 import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import type { SessionFlags } from "@fairlead/cli-kit/session";
+import type { SessionFlags } from "@fairlead/cli-kit/session/flags";
 import { type Script, type ScriptedModel, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 
 const KEY_VARIABLE = "FAIRLEAD_DEMO_KEY";

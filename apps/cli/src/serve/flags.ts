@@ -1,6 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { endpointOptions, UsageError } from "@fairlead/cli-kit";
-import { checkSandboxFlags, mergeFlags, readConfig, type SessionFlags } from "@fairlead/cli-kit/session";
+import { checkSandboxFlags } from "@fairlead/cli-kit/session/open-sandbox";
+import { mergeFlags } from "../session/saved.ts";
+import { readConfig } from "@fairlead/cli-kit/session/config";
+import type { SessionFlags } from "@fairlead/cli-kit/session/flags";
 import { resolveEndpoint } from "@fairlead/harness/model";
 
 export interface ServeFlags extends SessionFlags {

@@ -1,5 +1,6 @@
 import { UsageError } from "@fairlead/cli-kit";
-import { stateUrl, toSaved } from "@fairlead/cli-kit/session";
+import { stateUrl } from "@fairlead/cli-kit/session/state";
+import { toSaved } from "../session/saved.ts";
 import type { Store } from "@fairlead/durable-outbox";
 import { type Fleet, openFleet } from "@fairlead/fleet";
 import { coding } from "../recipes.ts";

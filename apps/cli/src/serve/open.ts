@@ -1,5 +1,6 @@
 import { describeError, UsageError } from "@fairlead/cli-kit";
-import { savedSession, startSession } from "@fairlead/cli-kit/session";
+import { savedSession } from "../session/saved.ts";
+import { startSession } from "../session/start.ts";
 import { checkStatus, type State, waitAndCheck } from "@fairlead/harness";
 import { realPath } from "@fairlead/internals/project";
 import { type Approve, describeSession, inspectSession, type SessionEvent } from "@fairlead/live-session/host";

@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from "node:crypto";
 import { basename, join, resolve } from "node:path";
-import { openSessionHistory, stateFolder } from "@fairlead/cli-kit/session";
+import { openSessionHistory } from "../session/history.ts";
+import { stateFolder } from "@fairlead/cli-kit/session/state";
 import type { State } from "@fairlead/harness";
 import { isWithin } from "@fairlead/internals";
 import { realPath } from "@fairlead/internals/project";

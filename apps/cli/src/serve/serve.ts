@@ -1,7 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describeError, jsonLine, oneLine } from "@fairlead/cli-kit";
-import { GRACE_MS, onInterrupt, onTerminate, openState, requireIsolation, STOPPING } from "@fairlead/cli-kit/session";
+import { GRACE_MS, STOPPING } from "../session/leave.ts";
+import { onInterrupt, onTerminate } from "../terminal/signals.ts";
+import { openState } from "@fairlead/cli-kit/session/state";
+import { requireIsolation } from "@fairlead/cli-kit/session/open-sandbox";
 import type { Approve } from "@fairlead/live-session/host";
 import { createSessionHandler, type OpenRequest } from "@fairlead/session-http";
 import { createSessionClient } from "@fairlead/session-http/client";

@@ -1,0 +1,50 @@
+import type { ApprovalRequest } from "@fairlead/live-session/host";
+import { oneLine } from "@fairlead/cli-kit";
+
+export interface Question {
+  /** The call, ready for the screen. */
+  preview: string;
+  choices: string;
+  answer(text: string): void;
+}
+
+interface Parts {
+  preview(call: ApprovalRequest): Promise<string>;
+  /** Shows a question, or with undefined takes it away. */
+  show(question: Question | undefined): void;
+}
+
+/** Asks about calls one at a time, and remembers until the chat ends which tools are always allowed. */
+export class Approvals {
+  readonly #parts: Parts;
+  readonly #allowed = new Set<string>();
+  #queue: Promise<unknown> = Promise.resolve();
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  readonly approve = (call: ApprovalRequest, { signal }: { signal: AbortSignal }): Promise<boolean | string> => {
+    if (this.#allowed.has(call.name)) return Promise.resolve(true);
+    const verdict = this.#queue.then(() => this.#ask(call, signal));
+    this.#queue = verdict.catch(() => {});
+    return verdict;
+  };
+
+  async #ask(call: ApprovalRequest, signal: AbortSignal): Promise<boolean | string> {
+    if (signal.aborted) return false;
+    if (this.#allowed.has(call.name)) return true;
+    const preview = await this.#parts.preview(call);
+    if (signal.aborted) return false;
+    const { promise, resolve } = Promise.withResolvers<string>();
+    const giveUp = (): void => resolve("no");
+    signal.addEventListener("abort", giveUp);
+    const choices = `Run it? y: yes · a: always allow ${oneLine(call.name)} · n: no · or say why not. Then Enter.`;
+    this.#parts.show({ preview, choices, answer: resolve });
+    const answer = (await promise).trim();
+    signal.removeEventListener("abort", giveUp);
+    this.#parts.show(undefined);
+    if (/^a(lways)?$/i.test(answer)) this.#allowed.add(call.name);
+    return /^(y(es)?|a(lways)?)$/i.test(answer) || (/^no?$/i.test(answer) ? false : answer);
+  }
+}

@@ -1,0 +1,151 @@
+import { randomBytes } from "node:crypto";
+import { homedir } from "node:os";
+import { endpointOptions, jsonLine, oneLine, positiveInteger, UsageError } from "@fairlead/cli-kit";
+import { addSessionFlags, parseSeconds, type SessionFlags } from "@fairlead/cli-kit/session/flags";
+import { askLaterOption } from "../session/task-flags.ts";
+import { checkSandboxFlags } from "@fairlead/cli-kit/session/open-sandbox";
+import { configuredLimits } from "@fairlead/cli-kit/session/config";
+import { fileSettings } from "../session/harness-options.ts";
+import { mergeFlags, toSaved } from "../session/saved.ts";
+import { onInterrupt, onTerminate } from "../terminal/signals.ts";
+import type { NewTask, Submitted } from "@fairlead/fleet";
+import type { State } from "@fairlead/harness";
+import { resolveEndpoint } from "@fairlead/harness/model";
+import { realPath } from "@fairlead/internals/project";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { STATE_FLAG, withFleet } from "../fleet/connect.ts";
+import { taskRecipe } from "../fleet/open-task.ts";
+import { readTaskFile, type TaskLine } from "../fleet/task-file.ts";
+
+/** They need a terminal, or a file on the machine that runs the session. */
+const LOCAL_FLAGS = ["ask", "record", "replay"] as const;
+
+interface SubmitFlags extends SessionFlags {
+  name?: string;
+  file?: string;
+  lease?: number;
+  maxFailures?: number;
+  snapshot?: boolean;
+  includeIgnored?: boolean;
+  setup?: string;
+  setupTimeout?: number;
+}
+
+export function addSubmit(program: Command): void {
+  const command = addSessionFlags(program.command("submit"))
+    .description("Queue a task, or a file of them, for the workers")
+    .argument("[task]", "what the agent should do, in quotes")
+    .option("--name <name>", "of the task and its session; the same task under the same name is queued only once")
+    .addOption(
+      new Option("--file <file>", 'JSONL with "name", "task" and, if you like, "cwd", "model" and "system"').conflicts(
+        "name",
+      ),
+    )
+    .option("--snapshot", "store the folder in the database: the task works in a private copy, on any worker")
+    .option("--include-ignored", "also store the single files that git ignores, such as .env, unencrypted")
+    .option("--setup <command>", 'run in the sandbox of each new copy, for what it lacks, such as "npm ci"')
+    .option("--setup-timeout <seconds>", "time for it (default 600)", parseSeconds)
+    .addOption(askLaterOption())
+    .option("--lease <seconds>", "how long its worker may be silent before another takes over (default 30)", parseLease)
+    .option("--max-failures <n>", "failed attempts in a row before it is parked (default 5)", positiveInteger)
+    .option("--json", "print one JSON object a task")
+    .action(submit);
+  for (const option of command.options) {
+    if (LOCAL_FLAGS.some((name) => name === option.attributeName())) option.hideHelp();
+    if (option.attributeName() === "snapshots") option.hideHelp();
+    if (option.name() === "snapshot-limit")
+      option.description = "for the folder of --snapshot, compressed, and again for its changes (default 256)";
+    if (option.name() === "state") [option.flags, option.description] = STATE_FLAG;
+  }
+}
+
+async function submit(task: string | undefined, flags: SubmitFlags): Promise<void> {
+  const local = LOCAL_FLAGS.find((name) => flags[name]);
+  if (local === "ask") throw new UsageError('--ask does not work on a worker: use --ask-later, or "fairlead run"');
+  if (local) throw new UsageError(`--${local} does not work on a worker: use "fairlead run"`);
+  checkCopyFlags(flags);
+  const tasks = linesOf(task, flags).map((line) => toTask(line, flags));
+  await withFleet(flags, async (fleet, state) => {
+    // The snapshots' temporary store must not be left behind.
+    const leave = new AbortController();
+    using _interrupts = onInterrupt(() => leave.abort(new Error("Stopped")));
+    using _terminations = onTerminate(() => leave.abort(new Error("Stopped")));
+    const submitted = await fleet.submit(
+      tasks.map((one) => withoutState(one, state)),
+      { signal: leave.signal },
+    );
+    warnOfFolders(submitted, flags);
+    for (const entry of submitted) process.stdout.write(flags.json ? jsonLine(entry) : `${oneLine(entry.name)}\n`);
+    const added = submitted.filter(({ isNew }) => isNew).length;
+    const known = submitted.length - added;
+    if (!flags.json) console.error(`Queued ${added}${known > 0 ? `; ${known} had been submitted before` : ""}.`);
+  });
+}
+
+function checkCopyFlags(flags: SubmitFlags): void {
+  const { snapshot, snapshots, includeIgnored, setup, setupTimeout, snapshotLimit, repo } = flags;
+  if (snapshots || (snapshot && snapshots === false))
+    throw new UsageError("A task takes snapshots if it has a private copy, and only then: see --snapshot");
+  if (!snapshot && (setup ?? setupTimeout ?? snapshotLimit) !== undefined)
+    throw new UsageError("--setup, --setup-timeout and --snapshot-limit need --snapshot");
+  if (!snapshot && includeIgnored) throw new UsageError("--include-ignored needs --snapshot");
+  if (snapshot && repo)
+    throw new UsageError("A private copy has no repository for --repo to grant: give the repository's top as --cwd");
+  if (setup?.trim() === "") throw new UsageError('Give --setup a command, such as "npm ci"');
+}
+
+/** Keeps the state's private paths out of the task's copy, as they are kept out of a sandbox. */
+function withoutState(task: NewTask, { folder, privatePaths }: State): NewTask {
+  const { snapshot } = task;
+  if (typeof snapshot !== "object") return task;
+  const exclude = [...(snapshot.exclude ?? []), ...privatePaths, ...(folder ? [folder] : []), homedir()];
+  return { ...task, snapshot: { ...snapshot, exclude } };
+}
+
+function warnOfFolders(submitted: Submitted[], { setup, includeIgnored }: SubmitFlags): void {
+  const some = (names: string[], most = 10): string =>
+    oneLine(names.slice(0, most).join(", ") + (names.length > most ? ", …" : ""));
+  const sharing = submitted.flatMap(({ name, sharesFolder }) => (sharesFolder ? name : []));
+  if (sharing.length > 0) {
+    const advice = "With --snapshot, each has its own copy";
+    console.error(`Warning: tasks that share a folder may change each other's files: ${some(sharing)}. ${advice}`);
+  }
+  const leftOut = [...new Set(submitted.flatMap((entry) => entry.leftOut ?? []))];
+  if (leftOut.length > 0) console.error(`Left out of the copy: ${some(leftOut, 50)}`);
+  if (setup !== undefined || leftOut.every((path) => path === ".git")) return;
+  const other = includeIgnored ? "" : ", and --include-ignored stores the single files that git ignores";
+  console.error(`--setup can make what is needed${other}.`);
+}
+
+function linesOf(task: string | undefined, { file, name = randomBytes(6).toString("hex") }: SubmitFlags): TaskLine[] {
+  if (task !== undefined && file === undefined) return [{ name, task }];
+  if (task === undefined && file !== undefined) return readTaskFile(file);
+  throw new UsageError("Give either a task or --file");
+}
+
+function toTask({ name, task, ...own }: TaskLine, given: SubmitFlags): NewTask {
+  const systemFile = own.system === undefined ? given.systemFile : undefined;
+  const { cwd: workspace, ...flags } = mergeFlags({ ...given, ...own, systemFile }, undefined, configuredLimits());
+  resolveEndpoint({ ...endpointOptions(flags), needsKey: false });
+  checkSandboxFlags({ ...flags, cwd: workspace });
+  const [secret] = toSaved(taskRecipe.app, undefined, flags).withheld;
+  if (secret) {
+    const flag = secret === "header" ? "--header" : "--base-url";
+    throw new UsageError(`This ${flag} may hold a secret, so it cannot be stored: give it to "fairlead worker"`);
+  }
+  const leaseMs = given.lease && given.lease * 1000;
+  const { snapshot, setup, setupTimeout, maxFailures } = given;
+  if (!snapshot) return { name, text: task, workspace, settings: flags, leaseMs, maxFailures };
+  if (realPath(workspace) === realPath(homedir()))
+    throw new UsageError("--snapshot will not store your whole home folder: give a project as --cwd");
+  const { hidden: exclude, maxSnapshotBytes: maxBytes } = fileSettings({ ...flags, cwd: workspace });
+  const settings = { ...flags, setup, setupTimeout };
+  const copy = { exclude, includesIgnored: given.includeIgnored, maxBytes };
+  return { name, text: task, workspace, snapshot: copy, settings, leaseMs, maxFailures };
+}
+
+function parseLease(text: string): number {
+  const seconds = positiveInteger(text);
+  if (seconds < 10 || seconds > 86_400) throw new InvalidArgumentError("Give 10 to 86400 seconds");
+  return seconds;
+}

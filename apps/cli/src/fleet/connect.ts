@@ -1,0 +1,27 @@
+import { UsageError } from "@fairlead/cli-kit";
+import { openState, stateUrl } from "@fairlead/cli-kit/session/state";
+import { type Fleet, FleetError, openFleet } from "@fairlead/fleet";
+import type { State } from "@fairlead/harness";
+
+const MISUSE = new Set(["invalid_option", "name_taken", "not_found", "wrong_status", "workspace_missing", "too_large"]);
+
+export const STATE_FLAG = ["--state <url>", "the fleet's database, postgres://… (default $FAIRLEAD_STATE)"] as const;
+
+export function requireUrl(flag: string | undefined): string {
+  const url = stateUrl(flag);
+  if (url === undefined)
+    throw new UsageError("Workers share a Postgres database: give --state postgres://…, or set FAIRLEAD_STATE");
+  return url;
+}
+
+export async function withFleet(
+  flags: { state?: string },
+  work: (fleet: Fleet, state: State) => Promise<void>,
+): Promise<void> {
+  const url = requireUrl(flags.state);
+  await using state = await openState(flags.state);
+  await using fleet = await openFleet({ url, store: state.store });
+  await work(fleet, state).catch((cause: unknown) => {
+    throw cause instanceof FleetError && MISUSE.has(cause.code) ? new UsageError(cause.message, { cause }) : cause;
+  });
+}

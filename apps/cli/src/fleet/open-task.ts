@@ -1,0 +1,70 @@
+import { basename } from "node:path";
+import { chooseApprove } from "../session/approvals.ts";
+import { codingRecipe } from "../session/coding-recipe.ts";
+import { harnessOptions } from "../session/harness-options.ts";
+import { mergeFlags, recallSession } from "../session/saved.ts";
+import type { SessionRecipe } from "../session/recipe.ts";
+import type { TaskContext } from "@fairlead/fleet";
+import { type Harness, type HarnessSettings, openHarness, type State } from "@fairlead/harness";
+import { liveRunnerCommand } from "@fairlead/live-runner";
+import { COPY_BRIEFING, failedSetupBriefing, setUpCopy } from "./private-copy.ts";
+import { taskSettingsSchema } from "./task-settings.ts";
+
+/** A task is the same session as `fairlead run` makes, so that `resume`, `log` and `sessions` work on it. */
+export const taskRecipe: SessionRecipe = codingRecipe(liveRunnerCommand);
+
+interface WorkerParts {
+  state: State;
+  /** For tasks that say nothing of it. No task can weaken "required". */
+  isolation: HarnessSettings["isolation"];
+  /** For tasks that name none. */
+  baseUrl: string | undefined;
+  /** Added to the task's own. They may hold secrets, which a task cannot. */
+  headers: string[] | undefined;
+  warn(message: string): void;
+}
+
+export async function openTask(task: TaskContext, worker: WorkerParts): Promise<Harness> {
+  const { name, store, snapshots, signal } = task;
+  const { setup, setupTimeout, ...stored } = taskSettingsSchema.parse({ ...task.settings, cwd: task.workspace });
+  // Snapshots of a shared folder would stay on one worker's disk, of no use to its successor or to the user.
+  stored.snapshots = snapshots !== undefined;
+  stored.baseUrl ??= worker.baseUrl;
+  const isolation = worker.isolation === "required" ? "required" : (stored.isolation ?? worker.isolation);
+  if (isolation) stored.isolation = isolation;
+  if (worker.headers) stored.header = [...(stored.header ?? []), ...worker.headers];
+  const saved = await recallSession(store, name, { app: taskRecipe.app, isWorker: true, signal });
+  const flags = mergeFlags(stored, saved);
+  const copyRecipe: SessionRecipe = {
+    ...taskRecipe,
+    async equip(context) {
+      const problem = setup && (await setUpCopy(context, setup, setupTimeout));
+      if (problem && !saved) throw new Error(problem);
+      context.instruct(COPY_BRIEFING);
+      // On a resume, carry on: the agent's unfinished work may have broken the set-up, and then no worker could do
+      // better.
+      if (problem) {
+        worker.warn(`${name} goes on in a copy that is not set up. ${problem}`);
+        context.instruct(failedSetupBriefing(setup));
+      }
+      return taskRecipe.equip(context);
+    },
+  };
+  const options = harnessOptions(snapshots ? copyRecipe : taskRecipe, flags, saved);
+  return openHarness({
+    ...options,
+    name,
+    store,
+    state: worker.state,
+    snapshots,
+    standIn: task.standIn,
+    metadata: {
+      ...options.metadata,
+      ...(snapshots ? { task: "copy", label: `a private copy of ${basename(flags.cwd)}` } : { task: "shared" }),
+    },
+    approve: chooseApprove({ askLater: stored.askLater, trustReads: stored.trustReads }, () => false),
+    hidden: [...options.hidden, ...task.hidden],
+    onEvent: (event) => (event.type === "warning" ? worker.warn(event.message) : task.onEvent(event)),
+    signal,
+  });
+}

@@ -1,0 +1,77 @@
+import type { Store } from "@fairlead/durable-outbox";
+import { openHarness, type State } from "@fairlead/harness";
+import type { Approve, OpenedSession, SessionEvent } from "@fairlead/live-session/host";
+import type { Sandbox } from "@fairlead/sandbox";
+import { askAboutWaits, chooseApprove } from "./approvals.ts";
+import { readConfig } from "@fairlead/cli-kit/session/config";
+import type { LastingFlags, SessionFlags } from "@fairlead/cli-kit/session/flags";
+import { lastSessionIn, refuseOtherProject } from "./folders.ts";
+import { harnessOptions } from "./harness-options.ts";
+import type { SessionRecipe } from "./recipe.ts";
+import { mergeFlags, recallSession } from "./saved.ts";
+import { openState } from "@fairlead/cli-kit/session/state";
+
+export interface StartedSession extends OpenedSession {
+  sandbox: Sandbox<string>;
+  store: Store;
+  /** The flags in force, whether from the command line, the session or the config. */
+  flags: LastingFlags & { cwd: string };
+}
+
+export interface SessionHooks {
+  onEvent(this: void, event: SessionEvent): void;
+  approve: Approve;
+  /**
+   * Set if the caller exits when the session waits. Otherwise `--ask-later` acts as `--ask`, and `approve` is asked at
+   * once.
+   */
+  leavesOnWait?: boolean;
+  /** In place of `--state`, for a caller that has many sessions. It stays open. */
+  state?: State;
+  signal?: AbortSignal;
+}
+
+/** Opens the harness that the flags describe. A session that exists goes on, with the flags that it remembers. */
+export async function startSession(
+  given: SessionFlags,
+  recipe: SessionRecipe,
+  hooks: SessionHooks,
+): Promise<StartedSession> {
+  const { onEvent, signal } = hooks;
+  const { record, replay, replayMatch } = given;
+  const config = given.ignoresConfig ? {} : readConfig();
+  const state = hooks.state ?? (await openState(given.state));
+  const closeState = async (): Promise<void> => (hooks.state ? undefined : state.close());
+  try {
+    const { store } = state;
+    const name = given.continue ? await lastSessionIn(store, given.cwd ?? ".", recipe.app, signal) : given.session;
+    const saved = name === undefined ? undefined : await recallSession(store, name, { app: recipe.app, signal });
+    if (name !== undefined && saved?.flags.cwd && given.cwd === undefined && !given.isFromAnywhere)
+      refuseOtherProject(name, saved.flags.cwd, given);
+    const flags = mergeFlags(given, saved, config);
+    if (flags.askLater && !hooks.leavesOnWait) Object.assign(flags, { ask: true, askLater: undefined });
+    const harness = await openHarness({
+      ...harnessOptions(recipe, flags, saved),
+      name,
+      state,
+      record,
+      replay,
+      replayMatch,
+      approve: chooseApprove(flags, hooks.approve),
+      onEvent,
+      signal,
+    });
+    const { session, sandbox } = harness;
+    if (flags.ask || !hooks.leavesOnWait) askAboutWaits(session, hooks.approve);
+    return {
+      session,
+      sandbox,
+      store,
+      flags,
+      [Symbol.asyncDispose]: () => harness.close().finally(closeState),
+    };
+  } catch (error) {
+    await closeState();
+    throw error;
+  }
+}

@@ -1,4 +1,0 @@
-#!/usr/bin/env node
-import { launch } from "@fairlead/cli-kit/launch";
-
-await launch(() => import("./index.ts"));

@@ -1,8 +1,0 @@
-import { lastingFlagsSchema } from "@fairlead/cli-kit/session";
-import { z } from "zod";
-
-/** What `submit` stores as a task's settings. This is a stored format. */
-export const taskSettingsSchema = lastingFlagsSchema.extend({
-  setup: z.string().optional(),
-  setupTimeout: z.number().optional(),
-});

@@ -1,3 +1,0 @@
-export { codeactRecipe } from "./python/codeact-recipe.ts";
-export { pythonSettingsSchema } from "./python/settings.ts";
-export { startPython } from "./python/start-python.ts";
