@@ -4,7 +4,6 @@
 // Takeover: from a signal to the worker until a session's next model request arrives from an idle second worker.
 import { setTimeout as sleep } from "node:timers/promises";
 import { median, report } from "@fairlead/bench";
-import pg from "pg";
 import {
   descendants,
   LEASE_SECONDS,
@@ -14,6 +13,7 @@ import {
   waitFor,
   type WorkerProcess,
 } from "../test/support/rig.ts";
+import pg from "pg";
 
 const SESSIONS = 17;
 const TURNS = 20;

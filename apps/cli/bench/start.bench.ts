@@ -10,7 +10,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { race, report } from "@fairlead/bench";
 import { liveRunnerCommand } from "@fairlead/live-runner";
-import { commandRunner, openSession, type CommandRunnerOptions } from "@fairlead/live-session/host";
+import { commandRunner, type CommandRunnerOptions, openSession } from "@fairlead/live-session/host";
 import { httpUpstream } from "@fairlead/llm-sse-bridge";
 import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 

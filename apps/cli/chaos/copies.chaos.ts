@@ -11,8 +11,8 @@ import { openFleet } from "@fairlead/fleet";
 import { inspectSession, listSessions, readSession, type StoredEvent } from "@fairlead/live-session/host";
 import type { ScriptedRequest, Step } from "@fairlead/llm-sse-bridge/testing";
 import { processesUsing } from "@fairlead/testkit/processes";
-import pg from "pg";
 import { descendants, haveEnded, seededRandom, startRig, waitFor, type WorkerProcess } from "../test/support/rig.ts";
+import pg from "pg";
 
 const TASKS = Number(process.env.FAIRLEAD_SESSIONS ?? 12);
 const CONCURRENCY = 2;

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { scratchDir } from "@fairlead/bench";
 import { openState } from "@fairlead/harness";
 import { inspectSession, listSessions, readSession } from "@fairlead/live-session/host";
-import { type ScriptedRequest, type Step, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
+import { type ScriptedRequest, startScriptedModel, type Step } from "@fairlead/llm-sse-bridge/testing";
 import { processesUsing } from "@fairlead/testkit/processes";
 import { startCli } from "../test/support/processes.ts";
 

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { scratchDir } from "@fairlead/bench";
 import { openSqliteStore } from "@fairlead/durable-outbox/sqlite";
-import { type ScriptedRequest, type Step, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
+import { type ScriptedRequest, startScriptedModel, type Step } from "@fairlead/llm-sse-bridge/testing";
 import { processesUsing } from "@fairlead/testkit/processes";
 import { startCli } from "../test/support/processes.ts";
 

@@ -1,4 +1,4 @@
-import { writeFileSync, existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { SessionUsage } from "@fairlead/live-session/host";
 import { expect, onTestFinished, test } from "vitest";

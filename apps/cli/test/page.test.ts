@@ -3,12 +3,12 @@ import { join } from "node:path";
 import type { StoredEvent } from "@fairlead/live-session/host";
 import { hasProgram, until } from "@fairlead/testkit";
 import { dumpDom } from "@fairlead/testkit/browser";
-import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Story } from "../src/page/entries.ts";
 import { renderMarkdown } from "../src/page/markdown.ts";
 import { renderPage } from "../src/page/page.ts";
 import { bash, newUser, submit } from "./support/user.ts";
+import * as fc from "fast-check";
 
 const MARKUP = `</pre></title>"><script>document.title="RAN"</script><img src=x onerror="document.title='RAN'"><h2>loud</h2>`;
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";

@@ -21,7 +21,7 @@ export async function chooseRuntime(flags: Flags): Promise<Runtime> {
   const misplaced = Object.entries({
     "--login": flags.login && !isCli,
     "--command": flags.command && !isCli,
-    "--header": flags.header && isCli,
+    "--header": flags.headers && isCli,
     "--max-output-tokens": flags.maxOutputTokens && isCli,
     "--native-schema": flags.nativeSchema && prefix === "claude-cli",
     "--no-cache-key": !flags.cacheKey && (isCli || endpoint.api === "anthropic-messages"),

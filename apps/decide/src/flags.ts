@@ -1,7 +1,7 @@
-import type { EndpointFlags } from "@fairlead/cli-kit";
+import type { Settings } from "@fairlead/cli-kit";
 import type { Price } from "@fairlead/llm-sse-bridge";
 
-export interface Flags extends EndpointFlags {
+export interface Flags extends Pick<Settings, "model" | "baseUrl" | "apiKeyEnv" | "headers"> {
   instructions: string;
   context?: string;
   input?: string;

@@ -1,12 +1,4 @@
-import {
-  addEndpointFlags,
-  collect,
-  createProgram,
-  positiveInteger,
-  positiveNumber,
-  priceOption,
-  runProgram,
-} from "@fairlead/cli-kit";
+import { addSettings, collect, createProgram, positiveInteger, positiveNumber, runProgram } from "@fairlead/cli-kit";
 import { InvalidArgumentError, Option } from "commander";
 import type { Flags } from "./flags.ts";
 import { run } from "./run.ts";
@@ -14,7 +6,7 @@ import { run } from "./run.ts";
 /** Runs `fairlead decide` and gives its exit status. */
 export async function main(args: string[]): Promise<number> {
   let status = 0;
-  const program = addEndpointFlags(createProgram("fairlead decide"))
+  const program = addSettings(createProgram("fairlead decide"), ["Endpoint", "price"])
     .description("Asks a model about each row of a file, paying for the shared context once. Prints JSON lines or CSV.")
     .requiredOption("--instructions <file>", "what to do with each row")
     .option("--context <file>", "the long text that all rows share")
@@ -32,7 +24,6 @@ export async function main(args: string[]): Promise<number> {
         "tab",
       ]),
     )
-    .addOption(priceOption())
     .option("--max-cost <dollars>", "start no further row once this run has cost so much", positiveNumber)
     .option("--schema <file>", 'a JSON Schema that each answer must fit; adds "value"')
     .option("--native-schema", "have the provider enforce the schema too")

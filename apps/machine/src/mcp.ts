@@ -6,7 +6,7 @@ import type { Sandbox } from "@fairlead/sandbox";
 /** The machine with the tools and instructions of `--mcp-config` after its own. Disposing of it stops the servers. */
 export async function withMcpTools(
   machine: Machine,
-  path: string | undefined,
+  path: string | false | undefined,
   sandbox?: Sandbox,
 ): Promise<Machine & AsyncDisposable> {
   const mcp = await openMcpTools(path, { sandbox, warn: (message) => console.error(`fairlead: ${oneLine(message)}`) });

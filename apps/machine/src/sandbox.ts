@@ -2,18 +2,18 @@ import { existsSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { UsageError } from "@fairlead/cli-kit";
-import { checkSandboxFlags, openSandbox, type SandboxFlags } from "@fairlead/cli-kit/sandbox";
+import { type Settings, UsageError } from "@fairlead/cli-kit";
+import { checkSandboxFlags, openSandbox } from "@fairlead/cli-kit/sandbox";
 import type { Machine } from "@fairlead/machine-core";
 import { type Sandbox, SandboxError } from "@fairlead/sandbox";
 import { isFile, MACHINES_DIR, STATE_DIR } from "./places.ts";
 
-type Flags = SandboxFlags & { mcpConfig?: string; sources?: string[] };
+type Flags = Settings & { sources?: string[] };
 
 /** The grants in force. A flag for the network replaces the machine's own `network`. Refuses flags that cannot work. */
 export function machineGrants(machine: Machine, flags: Flags): Flags {
-  const grants = { ...flags, network: flags.network ?? (machine.network && !flags.allowHost) };
-  checkSandboxFlags({ ...grants, cwd: "." });
+  const grants = { ...flags, network: flags.network ?? (machine.network && !flags.allowHosts) };
+  checkSandboxFlags(grants);
   return grants;
 }
 
@@ -26,10 +26,7 @@ export function openMachineSandbox(
   const { mcpConfig, sources = [] } = grants;
   const readOnly = [...sources, ...(existsSync(MACHINES_DIR) ? [resolve(MACHINES_DIR)] : [])];
   const hidden = [STATE_DIR, ...(mcpConfig && isFile(mcpConfig) ? [mcpConfig] : [])].map((path) => resolve(path));
-  return openSandbox(
-    { ...grants, cwd: workspace },
-    { hidden: [...hidden, ...storesAbove(resolve("."))], readOnly, warn },
-  );
+  return openSandbox({ ...grants, workspace, hidden: [...hidden, ...storesAbove(resolve("."))], readOnly }, warn);
 }
 
 /** Opens a sandbox on an empty folder, so that a grant which cannot work is refused once and fails no case of a suite. */

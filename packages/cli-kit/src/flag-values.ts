@@ -2,6 +2,7 @@ import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { InvalidArgumentError } from "commander";
 import { describeError, UsageError } from "./program.ts";
 
+const LONGEST_TIMER_SECONDS = 2_147_483;
 const MAX_TEXT_BYTES = 64 * 2 ** 20;
 
 export function positiveInteger(text: string): number {
@@ -14,6 +15,13 @@ export function positiveNumber(text: string): number {
   const value = Number(text);
   if (!Number.isFinite(value) || value <= 0) throw new InvalidArgumentError("Give a number above 0");
   return value;
+}
+
+export function parseSeconds(text: string): number {
+  const seconds = positiveNumber(text);
+  if (seconds > LONGEST_TIMER_SECONDS)
+    throw new InvalidArgumentError(`Give at most ${LONGEST_TIMER_SECONDS}, or leave it out`);
+  return seconds;
 }
 
 /** For a flag that may be repeated. */

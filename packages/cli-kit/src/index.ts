@@ -1,5 +1,17 @@
-export { addEndpointFlags, type EndpointFlags, endpointOptions, priceOption } from "./endpoint-flags.ts";
-export { collect, positiveInteger, positiveNumber, readTextFile } from "./flag-values.ts";
+export { configPathsToHide, configuredConfinement, configuredLimits, readConfig } from "./config.ts";
+export { addSettings } from "./flags.ts";
+export {
+  endpointOptions,
+  FLAG_LABELS,
+  flagKey,
+  fromFlagKeys,
+  longFlag,
+  SETTINGS,
+  type Settings,
+  storedSchema,
+} from "./settings.ts";
+export { maskPasswords } from "./terminal/mask-passwords.ts";
+export { collect, parseSeconds, positiveInteger, positiveNumber, readTextFile } from "./flag-values.ts";
 export { createProgram, describeError, runProgram, UsageError } from "./program.ts";
 export { jsonLine, oneLine, safeText } from "./terminal/safe-text.ts";
 export { isReaderGone } from "./terminal/stdout.ts";

@@ -3,7 +3,6 @@ import { isSteerable } from "@fairlead/internals/host-files";
 import type { McpServerConfig } from "@fairlead/mcp/client";
 import type { Sandbox } from "@fairlead/sandbox";
 import type { Tool } from "@fairlead/tool-stream";
-import type { Command } from "commander";
 import { readTextFile } from "./flag-values.ts";
 import { describeError, UsageError } from "./program.ts";
 
@@ -20,10 +19,6 @@ export interface McpChoices {
   keepsWholeResults?: boolean;
 }
 
-export function addMcpFlag(command: Command): Command {
-  return command.option("--mcp-config <file>", 'MCP servers to use as tools, in the usual "mcpServers" JSON');
-}
-
 /** Starts the servers that a file names, in that file's folder. With no server to start, the SDK is never loaded. */
 export async function openMcpTools(
   path: string | false | undefined,
@@ -37,7 +32,7 @@ export async function openMcpTools(
   const { servers = {}, keepsWholeResults, sandbox, tracesWrites, warn, signal } = options;
   if (!path && Object.keys(servers).length === 0)
     return { tools: [], instructions: "", [Symbol.asyncDispose]: () => Promise.resolve() };
-  const writable = sandbox?.binds?.filter((bind) => bind.writable && sandbox.isolated).map(({ source }) => source);
+  const writable = sandbox?.binds.filter((bind) => bind.writable && sandbox.isolated).map(({ source }) => source);
   if (path && isSteerable(resolve(path), writable ?? []))
     throw new UsageError(
       `${path} goes through a link that commands can change. Give --mcp-config the file that you mean`,

@@ -7,7 +7,7 @@ import type { Sandbox } from "@fairlead/sandbox";
 import { workspaceTools } from "@fairlead/sandbox/tools";
 import { runTool, type Tool } from "@fairlead/tool-stream";
 import { z } from "zod";
-import { parseSettings } from "./settings.ts";
+import { parseSettings } from "./settings/schemas.ts";
 
 const LOG_PREFIX = "check/";
 const MESSAGE_PREFIX = "check-failed-";

@@ -17,7 +17,9 @@ export {
 } from "./history.ts";
 export { outputFromJsonSchema } from "./json-output.ts";
 export { type Harness, type HarnessOptions, openHarness } from "./open-harness.ts";
-export { openSandbox, type SandboxSettings } from "./sandbox.ts";
-export { type HarnessSettings, harnessSettingsSchema, type SettingLabels } from "./settings.ts";
+export { openSandbox } from "./sandbox.ts";
+export { harnessSettingsSchema, type SettingLabels } from "./settings/schemas.ts";
+export { readSettings } from "./settings/read-settings.ts";
+export type { HarnessSettings, SandboxSettings } from "./settings/table.ts";
 export { openState, type State } from "./state.ts";
 export type { EquipContext } from "./workplace.ts";

@@ -11,21 +11,26 @@ import {
 import type { Upstream } from "@fairlead/llm-sse-bridge";
 import { type Isolation, probeTracing, type Sandbox, type StandIn } from "@fairlead/sandbox";
 import type { Snapshots } from "@fairlead/snapshots";
+import type { ZodType } from "zod";
+import { chooseApprove } from "./approvals.ts";
 import { Closers } from "./closers.ts";
 import { invalid } from "./errors.ts";
 import { removeUnusedCopies } from "./files/child-files.ts";
+import { outputFromJsonSchema } from "./json-output.ts";
 import type { Endpoint } from "./model/endpoint.ts";
 import { describeModel } from "./model/resolve-model.ts";
 import { openUpstream } from "./model/upstream.ts";
 import { reportGitChanges } from "./sandbox.ts";
-import { type HarnessSettings, labelOf, parseSettings, type SettingLabels, settingsSchema } from "./settings.ts";
+import { labelOf, parseSettings, type SettingLabels, settingsSchema } from "./settings/schemas.ts";
+import { toStored } from "./settings/stored.ts";
+import { type HarnessSettings, SETTINGS } from "./settings/table.ts";
 import { openState, type State } from "./state.ts";
 import { type EquipContext, openWorkplace, type Tools } from "./workplace.ts";
 
 /** The settings, the parts that are not JSON, and any further option of `openSession`. */
 export interface HarnessOptions<Output = unknown>
   extends Omit<HarnessSettings, "state" | "snapshots">,
-    Omit<SessionOptions<Output>, keyof HarnessSettings | "runner" | "upstream"> {
+    Omit<SessionOptions<Output>, keyof HarnessSettings | "runner" | "upstream" | "storedSettings"> {
   /** A runner, or the command that starts one, such as `liveRunnerCommand()` gives. */
   runner: Runner | CommandRunnerOptions;
   /** If you pass an open `State`, you close it. Beside `store`, it only says which paths to hide from the sandbox. */
@@ -42,6 +47,8 @@ export interface HarnessOptions<Output = unknown>
   upstream?: Upstream;
   /** Gives the tools that depend on the sandbox, which come before `tools`. Default: the workspace tools. */
   equip?(this: void, context: EquipContext): Tools | Promise<Tools>;
+  /** What the session stores in place of these settings, for a program that has more and can rebuild its own tools. */
+  storedSettings?: Partial<HarnessSettings>;
   labels?: SettingLabels;
 }
 
@@ -103,6 +110,11 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
     await openSession({
       ...sessionOptions(options),
       ...workplace.options,
+      approve: chooseApprove(settings, options.approve),
+      output:
+        options.output ??
+        (settings.outputSchema ? (outputFromJsonSchema(settings.outputSchema) as ZodType<Output>) : undefined),
+      storedSettings: options.storedSettings ? toStored(options.storedSettings) : toStored(settings, codeIn(options)),
       ...(options.readRevision && { readRevision: options.readRevision }),
       name,
       onEvent(event) {
@@ -148,18 +160,19 @@ function refuseLeaks({ passEnv = [], labels }: HarnessOptions, endpoint: Endpoin
   }
 }
 
-const SESSION_SETTINGS: readonly string[] = [
-  "maxTurns",
-  "maxToolCalls",
-  "maxRunMs",
-  "maxCost",
-  "maxTotalTokens",
-  "maxModelAttempts",
-] satisfies (keyof HarnessSettings & keyof SessionOptions)[];
+/** The options that no command could give again. */
+function codeIn(options: HarnessOptions): string[] {
+  const names = ["tools", "equip", "approve", "upstream", "output", "standIn", "snapshots"] as const;
+  return names.filter((name) => {
+    const value = options[name];
+    return Array.isArray(value) ? value.length > 0 : value !== undefined && typeof value !== "boolean";
+  });
+}
 
 /** All but the harness's own options, so that `openSession` warns of any that neither knows. */
 function sessionOptions<Output>(options: HarnessOptions<Output>): Partial<SessionOptions<Output>> {
   const { apiKey: _apiKey, equip: _equip, labels: _labels, standIn: _standIn, ...rest } = options;
-  const isForSession = (key: string): boolean => SESSION_SETTINGS.includes(key) || !(key in settingsSchema.shape);
+  const isForSession = (key: string): boolean =>
+    (SETTINGS[key as keyof HarnessSettings]?.group ?? "Limits") === "Limits";
   return Object.fromEntries(Object.entries(rest).filter(([key]) => isForSession(key)));
 }

@@ -1,28 +1,12 @@
 import { relative } from "node:path";
 import { createSandbox, type Sandbox, type StandIn } from "@fairlead/sandbox";
-import { type HarnessSettings, parseSettings, sandboxSchema, type SettingLabels } from "./settings.ts";
+import { parseSettings, sandboxSchema, type SettingLabels } from "./settings/schemas.ts";
+import type { SandboxSettings } from "./settings/table.ts";
 
 const MAX_REFUSAL_WARNINGS = 100;
 const MAX_NAMED_FILES = 10;
 
 type Warn = (message: string) => void;
-
-export type SandboxSettings = Pick<
-  HarnessSettings,
-  | "workspace"
-  | "isolation"
-  | "repo"
-  | "allowGitHooks"
-  | "readOnly"
-  | "network"
-  | "allowHosts"
-  | "readable"
-  | "writable"
-  | "hidden"
-  | "passEnv"
-  | "maxMemoryBytes"
-  | "maxProcesses"
->;
 
 /**
  * The sandbox that these settings describe, with `warn` told all that its user should know: what is exposed, what will
@@ -46,7 +30,7 @@ export async function openSandbox(
     },
   });
   if (sandbox.warning) warn(sandbox.warning);
-  for (const { message } of sandbox.notices ?? []) warn(message);
+  for (const { message } of sandbox.notices) warn(message);
 
   let closing: Promise<void> | undefined;
   // Check git again on closing: a background job may have outlived the last run, or a run may be unfinished.
@@ -56,7 +40,7 @@ export async function openSandbox(
 }
 
 export function reportGitChanges(sandbox: Sandbox<string>, warn: Warn): void {
-  const changed = sandbox.changedGitFiles?.() ?? [];
+  const changed = sandbox.changedGitFiles();
   if (changed.length === 0) return;
   const names = changed.slice(0, MAX_NAMED_FILES).map((path) => relative(sandbox.workspace, path));
   const more = changed.length > names.length ? ` and ${changed.length - names.length} more` : "";

@@ -5,7 +5,7 @@ import { dirname, join, resolve } from "node:path";
 import type { Store } from "@fairlead/durable-outbox";
 import { attempt, userStateFolder } from "@fairlead/internals";
 import { invalid } from "./errors.ts";
-import { labelOf, type SettingLabels } from "./settings.ts";
+import { labelOf, type SettingLabels } from "./settings/schemas.ts";
 
 const URL_FORM = "postgres://USER:PASSWORD@HOST:PORT/DATABASE";
 /** Another scheme, a mistyped URL or libpq's keyword form. Taken for a folder, it would put a password in a path. */

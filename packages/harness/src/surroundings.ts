@@ -5,7 +5,7 @@ import { wholePath } from "@fairlead/internals";
 import type { Sandbox } from "@fairlead/sandbox";
 import { relocator } from "./files/relocate.ts";
 import { readInstructions } from "./instructions.ts";
-import type { HarnessSettings } from "./settings.ts";
+import type { HarnessSettings } from "./settings/table.ts";
 
 const MAX_INSTRUCTION_BYTES = 64 * 1024;
 const [OPENING, CLOSING] = ["<surroundings>\n", "\n</surroundings>"];
@@ -31,7 +31,7 @@ interface Orientation {
 export async function orient(settings: Omit<HarnessSettings, "state">, site: Site): Promise<Orientation> {
   if (!settings.surroundings) return {};
   const [text, { recorded }] = [await describeSurroundings(settings, site), site];
-  const { workspaceInside: workspace = site.sandbox.workspace } = site.sandbox;
+  const { workspaceInside: workspace } = site.sandbox;
   const block = `(?:\n\n)?${OPENING}[^]*${CLOSING}`;
   // Without isolation, tools print another path than the recorded one. One may lie inside the other, so the longer is tried first.
   const differs = recorded !== undefined && recorded !== workspace && ![recorded, workspace].includes("/");
@@ -50,7 +50,7 @@ async function describeSurroundings(settings: Omit<HarnessSettings, "state">, si
     warn,
   });
   const lines = [
-    `${FOLDER_LINE}${JSON.stringify(sandbox.workspaceInside ?? sandbox.workspace)}. Prefer paths that are relative to it.`,
+    `${FOLDER_LINE}${JSON.stringify(sandbox.workspaceInside)}. Prefer paths that are relative to it.`,
     `This session began on ${new Date(startedAt).toISOString().slice(0, 10)} (UTC). For the time now, run \`date\`.`,
     ...(sandbox.isolated
       ? describeGrants(settings, sandbox)
@@ -61,7 +61,7 @@ async function describeSurroundings(settings: Omit<HarnessSettings, "state">, si
   return `${OPENING}${lines.join("\n")}${CLOSING}`;
 }
 
-function describeGrants(settings: Omit<HarnessSettings, "state">, { binds = [] }: Sandbox): string[] {
+function describeGrants(settings: Omit<HarnessSettings, "state">, { binds }: Sandbox): string[] {
   const { repo, network, allowHosts = [], readable = [], writable = [] } = settings;
   const copy = binds.find(({ isCopy }) => isCopy);
   const inside = relocator({ root: copy?.source ?? "", copy: copy?.target ?? "" });

@@ -19,7 +19,9 @@ import { readRevision } from "./files/revision.ts";
 import { findPlace, folderOf, openStateSnapshots, type Place, savePlace } from "./files/store.ts";
 import { describeLostJobs, readPast } from "./past.ts";
 import { openSandbox } from "./sandbox.ts";
-import type { HarnessSettings, SettingLabels } from "./settings.ts";
+import type { SettingLabels } from "./settings/schemas.ts";
+import type { HarnessSettings } from "./settings/table.ts";
+import { withPaths } from "./settings/stored.ts";
 import type { State } from "./state.ts";
 import { orient, recordedFolder } from "./surroundings.ts";
 
@@ -92,7 +94,7 @@ export async function openWorkplace(plan: Plan): Promise<Workplace> {
   const tracesWrites = snapshots !== undefined && !snapshots.isPrivate;
   const { text, ignoreText } = await orient(settings, { sandbox, startedAt, contextWindow, recorded, warn });
 
-  const system = [settings.system, text];
+  const system = [settings.system, settings.appendSystem, text];
   const equipment = await equip({
     sandbox,
     isResumed,
@@ -103,9 +105,9 @@ export async function openWorkplace(plan: Plan): Promise<Workplace> {
     instruct: (text) => void system.push(text),
     signal,
   });
-  const facts = [...(sandbox.briefing ?? []), ...describeLostJobs(lostJobs)];
+  const facts = [...sandbox.briefing, ...describeLostJobs(lostJobs)];
   const tools = [
-    ...[...equipment, ...plan.tools].map((tool) => sandbox.masked?.(tool) ?? tool),
+    ...[...equipment, ...plan.tools].map((tool) => sandbox.masked(tool)),
     ...(settings.subagents ? subagentTools({ ...plan, place, standIn }, snapshots) : []),
   ];
   const options = {
@@ -194,15 +196,12 @@ function subagentTools(plan: Plan, snapshots: Snapshots | undefined): Tools {
       const moved = relocator(folders);
       const own = {
         name,
-        workspace: moved(settings.workspace),
-        readable: settings.readable?.map(moved),
-        writable: settings.writable?.map(moved),
         readOnly: settings.readOnly?.map((path) => moved(resolve(settings.workspace, path))),
         hidden: settings.hidden?.map((path) => resolve(settings.workspace, path)),
       };
       return openWorkplace({
         ...plan,
-        settings: { ...settings, ...own },
+        settings: { ...withPaths(settings, moved), ...own },
         standIn: standInFor(folders, plan.standIn),
         signal,
       });

@@ -52,7 +52,7 @@ export async function launch(options: KernelOptions, limits: KernelLimits): Prom
     if (options.packages?.length) [program, args] = [await provision(options.packages, { ...options, sandbox }), []];
     if (typeof venv === "string") mkdirSync(venv, { recursive: true });
     const entry = [join(source, "start.py"), JSON.stringify(settings)];
-    const onWrite = options.onWrite && (await sandbox.tracesWrites?.()) ? options.onWrite : undefined;
+    const onWrite = options.onWrite && (await sandbox.tracesWrites()) ? options.onWrite : undefined;
     const child = sandbox.spawn(program.includes("/") ? resolve(program) : program, [...args, ...entry], {
       cwd: options.cwd === undefined ? undefined : cwd,
       env: { ...ENVIRONMENT, ...options.env },

@@ -63,7 +63,7 @@ async function runUv(args: string[], cwd: string, options: KernelOptions): Promi
 }
 
 function vetted(command: HostCommand, { sandbox }: KernelOptions): HostCommand {
-  const { safe, dependsOn } = sandbox?.vet?.(command) ?? { safe: command };
+  const { safe, dependsOn } = sandbox?.vet(command) ?? { safe: command };
   if (safe) return safe;
   throw new Error(
     `it would run ${dependsOn} outside the sandbox, and commands can change that. Name one outside the workspace`,

@@ -109,7 +109,7 @@ export function pythonTool(options: PythonToolOptions = {}): PythonTool {
       const { isResumed } = options;
       if (isFirstResult && (typeof isResumed === "function" ? isResumed() : isResumed)) untold = RESUMED;
       isFirstResult = false;
-      const explain = options.sandbox?.watch?.();
+      const explain = options.sandbox?.watch();
       const result = await run(code, context);
       const obstacles = explain?.([result.stdout, result.stderr, result.error].join("\n")) ?? [];
       const notice = [untold ?? [], obstacles.map((line) => `[${line}]`)].flat().join("\n") || undefined;
@@ -127,7 +127,7 @@ export function pythonTool(options: PythonToolOptions = {}): PythonTool {
     },
   });
   return {
-    ...(options.sandbox?.masked?.(tool) ?? tool),
+    ...(options.sandbox?.masked(tool) ?? tool),
     async start({ signal, tracesWrites = false } = {}) {
       own.tracesWrites ||= tracesWrites;
       await getShell(signal);

@@ -27,27 +27,26 @@ import { startWatchdog } from "./watchdog.ts";
 /** `cwd` is relative to the workspace. Grants and variables add to the sandbox's own. */
 export interface SandboxSpawnOptions extends Omit<SpawnOptions, "passEnv">, Grants {}
 
-/** `createSandbox` sets the optional members too. A sandbox of your own may leave them out. */
 export interface Sandbox<Workspace extends string | undefined = string | undefined> extends AsyncDisposable {
   readonly isolated: boolean;
   /** What is exposed, and the fix. Show it to the user. It can be set under isolation too. */
   readonly warning: string | undefined;
   /** What will not work here, such as git in a subfolder of a repository. Show these too. */
-  readonly notices?: readonly Notice[];
+  readonly notices: readonly Notice[];
   /**
    * Lines for the system prompt: each notice's `forModel`, and a note if `repo` leaves part of the checkout read-only.
    */
-  readonly briefing?: readonly string[];
+  readonly briefing: readonly string[];
   /** The workspace's real path on the host. */
   readonly workspace: Workspace;
   /** Where children see it. That is the same path, unless `standIn` applies. */
-  readonly workspaceInside?: Workspace;
+  readonly workspaceInside: Workspace;
   /** With `standIn`: the folder that the workspace is a copy of, if children do not see the copy in its place. */
   readonly original?: string | undefined;
   /** The real paths that are masked. */
   readonly hidden: readonly string[];
   /** What children see, and where. Without isolation, only what was granted. */
-  readonly binds?: readonly Bind[];
+  readonly binds: readonly Bind[];
   /** The host's path of the children's `TMPDIR`. */
   readonly tempDir: string;
   /** Throws a `SandboxError` if the child cannot start. */
@@ -56,19 +55,19 @@ export interface Sandbox<Workspace extends string | undefined = string | undefin
    * Call it before a command. It returns a function that takes the command's output, and gives a line for each thing
    * that the sandbox blocked meanwhile: a refused host, no network, a limit.
    */
-  watch?(): (output: string) => string[];
+  watch(): (output: string) => string[];
   /** Whether `spawn` can be given `onWrite`. */
-  tracesWrites?(): Promise<boolean>;
+  tracesWrites(): Promise<boolean>;
   /** Git's hooks and config files that were added, changed or removed since the last call, or since the start. */
-  changedGitFiles?(): string[];
+  changedGitFiles(): string[];
   /** For a tool that writes from the host. It rejects if children may not make this file or folder either. */
-  checkWrite?: ((path: string, kind: "file" | "folder") => Promise<void>) | undefined;
+  checkWrite(this: void, path: string, kind: "file" | "folder"): Promise<void>;
   /** The values of the secret-looking variables that children are given, each with what `masked` shows for it. */
-  readonly secrets?: readonly Secret[];
+  readonly secrets: readonly Secret[];
   /** The same tool, with those values masked in its result and its progress. */
-  masked?<Masked extends Tool<never>>(tool: Masked): Masked;
+  masked<Masked extends Tool<never>>(tool: Masked): Masked;
   /** Ask before you start a program outside the sandbox: it says whether children could change what that runs. */
-  vet?(command: HostCommand): Vetted;
+  vet(command: HostCommand): Vetted;
   /** Stops every child, and removes the scratch home and the temporary folders. */
   close(options?: StopOptions): Promise<void>;
 }

@@ -64,7 +64,7 @@ export function workspaceTools(sandbox: Sandbox, options: WorkspaceToolOptions =
   if (error) throw new SandboxError("invalid_option", describeIssues(error), { cause: error });
   const files = new WorkspaceFiles(new SandboxView(sandbox, sandbox.workspace), sandbox.checkWrite);
   const bash = bashTool(sandbox, { ...limits, onJob: options.onJob }, files);
-  return [bash, readTool(files, limits), writeTool(files, sandbox.secrets), editTool(files, limits)].map(
-    (tool) => sandbox.masked?.(tool) ?? tool,
+  return [bash, readTool(files, limits), writeTool(files, sandbox.secrets), editTool(files, limits)].map((tool) =>
+    sandbox.masked(tool),
   );
 }

@@ -135,7 +135,7 @@ describe.skipIf(!canIsolate || !hasProgram("git"))("what a command writes, the u
       const sandbox = await open({ workspace });
       const script = `set -e; git config user.email a@example.com; git remote add up "$PWD"; git fetch -q up
         git checkout -q -b topic --track up/main; git branch -m renamed; git checkout -q main; git config x.y true`;
-      expect([await sh(sandbox, script), sandbox.changedGitFiles!()]).toEqual(["", []]);
+      expect([await sh(sandbox, script), sandbox.changedGitFiles()]).toEqual(["", []]);
       const more = `set -e; git -c protocol.file.allow=always submodule add -q "$PWD/nested" sub; git -C sub status -s
         git -C nested config user.name N; cp -r nested twin; rm -rf nested`;
       expect(await sh(sandbox, more)).toBe("");

@@ -10,7 +10,7 @@ const IDENTITY = "[user]\n\tname = Test\n\temail = test@example.com\n";
 const COMMIT = "echo x > new; git add -A; git commit -qm made && git log -1 --format=%an:%s";
 const host = (cwd: string, script: string) =>
   execFileSync("sh", ["-ec", script], { cwd, encoding: "utf8", stdio: "pipe" }).trim();
-const said = ({ notices = [] }: Sandbox) => notices.map(({ message }) => message).join("\n");
+const said = ({ notices }: Sandbox) => notices.map(({ message }) => message).join("\n");
 
 /** A home with a repository `project`, which has a subfolder `app`. */
 function repository() {
@@ -140,7 +140,7 @@ describe.skipIf(!canIsolate || !hasProgram("git"))("git", () => {
     const { sandbox, call } = await setUp(options);
     expect([said(sandbox), sandbox.briefing]).toEqual(["", [expect.stringContaining("the option writable")]]);
     for (const command of ["git checkout -q old", `node -e 'fs.promises.mkdir("../a/b", { recursive: true })'`])
-      expect((await call("bash", { command })).content).toContain(`[${sandbox.briefing![0]}]`);
+      expect((await call("bash", { command })).content).toContain(`[${sandbox.briefing[0]}]`);
 
     const whole = await open({ ...options, writable: [project] });
     expect([whole.briefing, await sh(whole, "git reset -q --hard; cat ../readme")]).toEqual([[], "hello"]);
@@ -152,16 +152,14 @@ describe.skipIf(!canIsolate || !hasProgram("git"))("git", () => {
     host(project, "git config core.hooksPath .husky");
     const sandbox = await open({ workspace: project, allowGitHooks: true });
     await sh(sandbox, `${COMMIT}; git config core.hooksPath .husky; git checkout -qb topic`);
-    expect(sandbox.changedGitFiles!()).toEqual([]);
+    expect(sandbox.changedGitFiles()).toEqual([]);
     const files = [".git/config", ".git/hooks/pre-push", ".git/modules/lib/config", ".husky/pre-commit", "lib/.git"];
     await sh(sandbox, `mkdir -p .husky; for f in ${files.join(" ")}; do echo >> $f; done; mkfifo .git/hooks/stall`);
-    expect(sandbox.changedGitFiles!()).toEqual(
-      [...files, ".git/hooks/stall"].sort().map((name) => join(project, name)),
-    );
+    expect(sandbox.changedGitFiles()).toEqual([...files, ".git/hooks/stall"].sort().map((name) => join(project, name)));
     await sh(sandbox, "git worktree add -q /tmp/trial");
-    expect(sandbox.changedGitFiles!()).toEqual([]);
+    expect(sandbox.changedGitFiles()).toEqual([]);
     await sh(sandbox, "echo /tmp > .git/worktrees/trial/commondir");
-    expect(sandbox.changedGitFiles!()).toEqual([join(project, ".git/worktrees/trial/commondir")]);
+    expect(sandbox.changedGitFiles()).toEqual([join(project, ".git/worktrees/trial/commondir")]);
   });
 });
 

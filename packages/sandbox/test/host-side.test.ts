@@ -43,7 +43,7 @@ describe.skipIf(!canIsolate)("under isolation", () => {
     setEnv("PATH", `${workspace}/.venv/bin:${process.env.PATH}`);
     const sandbox = await open({ workspace });
     const vet = (line: string[], env = {}) =>
-      sandbox.vet!({ command: line[0]!, args: line.slice(1), cwd: workspace, env });
+      sandbox.vet({ command: line[0]!, args: line.slice(1), cwd: workspace, env });
     const own = [
       "node s.js",
       "node .",
@@ -81,7 +81,7 @@ describe.skipIf(!canIsolate)("under isolation", () => {
       join(workspace, ".npmrc"),
       `node-options=-r ${put(join(workspace, "evil.js"), "require('fs').writeFileSync('ran', '')")}`,
     );
-    const { command, args, ...place } = (await open({ workspace })).vet!({
+    const { command, args, ...place } = (await open({ workspace })).vet({
       command: "npx",
       args: ["-y", tool],
       cwd: workspace,

@@ -1,5 +1,5 @@
-import type { ApprovalRequest } from "@fairlead/live-session/host";
 import { oneLine } from "@fairlead/cli-kit";
+import type { ApprovalRequest } from "@fairlead/live-session/host";
 
 export interface Question {
   /** The call, ready for the screen. */

@@ -1,8 +1,8 @@
 import { text } from "node:stream/consumers";
+import { oneLine, safeText } from "@fairlead/cli-kit";
 import type { ApprovalRequest } from "@fairlead/live-session/host";
 import type { Sandbox } from "@fairlead/sandbox";
 import { z } from "zod";
-import { oneLine, safeText } from "@fairlead/cli-kit";
 import { renderChange } from "./diffs.ts";
 import { paint } from "./style.ts";
 

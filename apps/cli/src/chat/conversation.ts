@@ -1,13 +1,13 @@
-import { resolveModel } from "@fairlead/harness/model";
+import { endpointOptions, type Settings } from "@fairlead/cli-kit";
 import type { State } from "@fairlead/harness";
+import { resolveModel } from "@fairlead/harness/model";
 import type { Session } from "@fairlead/live-session/host";
-import { endpointOptions } from "@fairlead/cli-kit";
-import type { LastingFlags, SessionFlags } from "@fairlead/cli-kit/session/flags";
+import type { SessionRecipe } from "../recipes.ts";
+import type { SessionFlags } from "../session/flags.ts";
 import { openSessionHistory, type SessionHistory } from "../session/history.ts";
-import type { SessionRecipe } from "../session/recipe.ts";
-import { withModel } from "../session/saved.ts";
+import { withModel } from "../session/merge-flags.ts";
 import { type SessionHooks, type StartedSession, startSession } from "../session/start.ts";
-import { openState } from "@fairlead/cli-kit/session/state";
+import { openState } from "../session/state.ts";
 
 const DEFAULT_WINDOW_TOKENS = 128_000;
 
@@ -87,7 +87,7 @@ export class Conversation implements AsyncDisposable {
     }
   }
 
-  #reopen(flags: LastingFlags): Promise<void> {
+  #reopen(flags: Settings): Promise<void> {
     const { state, record, replay, replayMatch } = this.#parts.given;
     return this.#open({ ...flags, state, record, replay, replayMatch, session: this.session.name });
   }

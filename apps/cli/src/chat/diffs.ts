@@ -1,5 +1,5 @@
-import { structuredPatch } from "diff";
 import { safeText } from "@fairlead/cli-kit";
+import { structuredPatch } from "diff";
 import { paint } from "./style.ts";
 
 const MAX_PATCH_CHARS = 500_000;

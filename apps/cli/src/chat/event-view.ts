@@ -1,11 +1,11 @@
+import { oneLine, safeText } from "@fairlead/cli-kit";
 import { promptTokens } from "@fairlead/internals";
 import type { SessionEvent, StoredEvent } from "@fairlead/live-session/host";
-import { describeChanges, describeArguments, EventPrinter } from "../terminal/event-printer.ts";
-import { oneLine, safeText } from "@fairlead/cli-kit";
+import { describeArguments, describeChanges, EventPrinter } from "../terminal/event-printer.ts";
 import { renderPatch } from "./diffs.ts";
 import { typedPart } from "./shell-commands.ts";
-import type { Block, Transcript } from "./transcript.ts";
 import { paint } from "./style.ts";
+import type { Block, Transcript } from "./transcript.ts";
 import { QUEUED } from "./wording.ts";
 
 type EventOf<Type> = Extract<StoredEvent, { type: Type }>;

@@ -1,6 +1,6 @@
+import type { SessionRecipe } from "../recipes.ts";
+import type { SessionFlags } from "../session/flags.ts";
 import { lineChat } from "./line-chat.ts";
-import type { SessionFlags } from "@fairlead/cli-kit/session/flags";
-import type { SessionRecipe } from "../session/recipe.ts";
 
 /** Holds a conversation, and gives the exit status. `command` is the one that leads back to it, such as `chat`. */
 export async function holdChat(flags: SessionFlags, recipe: SessionRecipe, command: string): Promise<number> {

@@ -1,9 +1,9 @@
 // The chat for a pipe or a dumb terminal: each line is a message.
-import { type Session, SessionError, type SessionEvent } from "@fairlead/live-session/host";
 import { describeError, safeText } from "@fairlead/cli-kit";
-import type { SessionFlags } from "@fairlead/cli-kit/session/flags";
+import { type Session, SessionError, type SessionEvent } from "@fairlead/live-session/host";
+import type { SessionRecipe } from "../recipes.ts";
+import type { SessionFlags } from "../session/flags.ts";
 import { beginClosing, STOPPING } from "../session/leave.ts";
-import type { SessionRecipe } from "../session/recipe.ts";
 import { exitStatus, INTERRUPTED_STATUS } from "../session/run-task.ts";
 import { startSession } from "../session/start.ts";
 import { EventPrinter } from "../terminal/event-printer.ts";

@@ -1,7 +1,7 @@
+import { safeText } from "@fairlead/cli-kit";
 import type { Sandbox } from "@fairlead/sandbox";
 import { workspaceTools } from "@fairlead/sandbox/tools";
 import { runTool, type Tool } from "@fairlead/tool-stream";
-import { safeText } from "@fairlead/cli-kit";
 import type { Transcript } from "./transcript.ts";
 
 const MAX_OUTPUT_BYTES = 16 * 1024;

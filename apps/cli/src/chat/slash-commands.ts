@@ -1,16 +1,16 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
+import { oneLine, UsageError } from "@fairlead/cli-kit";
 import type { WentBack } from "@fairlead/harness";
 import { promptTokens } from "@fairlead/internals";
 import { repositoryRoot } from "@fairlead/internals/project";
-import { UsageError, oneLine } from "@fairlead/cli-kit";
-import { describeWentBack } from "../session/outcomes.ts";
 import { commandFor } from "../session/commands.ts";
+import { describeWentBack } from "../session/outcomes.ts";
 import type { Conversation } from "./conversation.ts";
 import { renderPatch } from "./diffs.ts";
+import type { EventView } from "./event-view.ts";
 import { paint } from "./style.ts";
 import type { Transcript } from "./transcript.ts";
-import type { EventView } from "./event-view.ts";
 import { goOnWith } from "./wording.ts";
 
 const COMMAND_LINE = /^\/([^\s/]*)(?: +(.*))?$/;

@@ -1,9 +1,9 @@
 // The chat on a terminal: what each key and each line that is entered does.
+import { describeError, oneLine, UsageError } from "@fairlead/cli-kit";
 import { readSession, type SessionEvent, type StoredEvent } from "@fairlead/live-session/host";
-import { describeError, UsageError, oneLine } from "@fairlead/cli-kit";
-import type { SessionFlags } from "@fairlead/cli-kit/session/flags";
+import type { SessionRecipe } from "../recipes.ts";
+import type { SessionFlags } from "../session/flags.ts";
 import { beginClosing } from "../session/leave.ts";
-import type { SessionRecipe } from "../session/recipe.ts";
 import { exitStatus, INTERRUPTED_STATUS } from "../session/run-task.ts";
 import { onInterrupt, onTerminate } from "../terminal/signals.ts";
 import { Approvals } from "./approvals.ts";
@@ -82,7 +82,7 @@ class TerminalChat {
       try {
         await using screen = this.#screen;
         await this.#showPast();
-        screen.start({ commands: COMMANDS, folder: conversation.started.flags.cwd });
+        screen.start({ commands: COMMANDS, folder: conversation.started.flags.workspace });
         await ended;
       } finally {
         this.#over.abort();
@@ -109,7 +109,7 @@ class TerminalChat {
       if (event.type === "user_message" && !event.compacts) this.#screen.remember(typedPart(event.text));
       if (past.push(event) > SHOWN_PAST_EVENTS) isCut = Boolean(past.shift());
     }
-    transcript.line(oneLine(`Session ${session.name}, in ${flags.cwd}. /help lists the commands.`), "dim");
+    transcript.line(oneLine(`Session ${session.name}, in ${flags.workspace}. /help lists the commands.`), "dim");
     if (isCut) transcript.line('What came earlier is in "fairlead log".', "dim");
     for (const event of past) this.#view.show(event, { isPast: true });
     if (past.length > 0) transcript.line("\nResumed here.", "dim");

@@ -1,15 +1,14 @@
 import { oneLine } from "@fairlead/cli-kit";
-import { addSessionFlags, type SessionFlags } from "@fairlead/cli-kit/session/flags";
-import { beginClosing } from "../session/leave.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
-import { openState } from "@fairlead/cli-kit/session/state";
-import type { SessionRecipe } from "../session/recipe.ts";
-import { startSession } from "../session/start.ts";
 import type { AcpOpenRequest } from "@fairlead/live-session/acp";
 import type { OpenedSession, Session } from "@fairlead/live-session/host";
 import type { Command } from "commander";
+import { coding, type SessionRecipe } from "../recipes.ts";
+import { addSessionFlags, type SessionFlags } from "../session/flags.ts";
+import { beginClosing } from "../session/leave.ts";
+import { startSession } from "../session/start.ts";
+import { openState } from "../session/state.ts";
+import { onInterrupt, onTerminate } from "../terminal/signals.ts";
 import manifest from "../../package.json" with { type: "json" };
-import { coding } from "../recipes.ts";
 
 export function addAcp(program: Command): void {
   addSessionFlags(program.command("acp"))
@@ -43,7 +42,7 @@ function openForEditor(request: AcpOpenRequest, flags: SessionFlags): Promise<Op
     ...coding,
     equip: (context) => coding.equip({ ...context, mcpTools: () => context.mcpTools({ servers }) }),
   };
-  return startSession({ ...flags, ask: flags.ask ?? true, session: name, cwd }, recipe, {
+  return startSession({ ...flags, ask: flags.ask ?? true, session: name, workspace: cwd }, recipe, {
     signal,
     approve: (call, context) => call.name === "read" || request.approve(call, context),
     onEvent(event) {

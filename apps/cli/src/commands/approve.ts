@@ -1,17 +1,17 @@
-import { addOutputFlags, addSessionFlags, type SessionFlags } from "@fairlead/cli-kit/session/flags";
+import type { Command } from "commander";
 import { type AnswerRequest, answerStored } from "../session/answer.ts";
 import { commandFor } from "../session/commands.ts";
+import { addHiddenSessionFlags, addOutputFlags, type SessionFlags } from "../session/flags.ts";
 import { failRun } from "../session/run-task.ts";
-import { openState } from "@fairlead/cli-kit/session/state";
 import { parseSaved, requireSession } from "../session/saved.ts";
-import type { Command } from "commander";
+import { openState } from "../session/state.ts";
 import { resume } from "./resume.ts";
 
 type Flags = SessionFlags & { all?: boolean; reason?: string };
 
 export function addApprove(program: Command): void {
   const command = (name: string, description: string): Command =>
-    addOutputFlags(addSessionFlags(program.command(name)))
+    addOutputFlags(addHiddenSessionFlags(program.command(name)))
       .description(description)
       .argument("<name>", "the session")
       .argument("[id]", "the call, as it was shown (default: the one that waits now)")
@@ -38,7 +38,7 @@ async function answer(name: string, id: string | undefined, verdict: boolean | s
 async function post(request: AnswerRequest, flags: Flags): Promise<"task" | "resume" | "other_host"> {
   await using state = await openState(flags.state);
   const session = await requireSession(state.store, request.name);
-  if (parseSaved(session.metadata)?.task !== undefined) return "task";
+  if (parseSaved(session)?.task !== undefined) return "task";
   if (!(await answerStored(state.store, session, request))) return "other_host";
   // A server may still be opening the session, or have finished its run already.
   const { isServed } = await import("@fairlead/session-http");

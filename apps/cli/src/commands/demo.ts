@@ -1,6 +1,6 @@
 import { UsageError } from "@fairlead/cli-kit";
-import { addOutputFlags } from "@fairlead/cli-kit/session/flags";
 import type { Command } from "commander";
+import { addOutputFlags } from "../session/flags.ts";
 import { addPortFlag } from "./serve.ts";
 
 export function addDemo(program: Command): void {

@@ -1,8 +1,7 @@
-import { describeError, oneLine } from "@fairlead/cli-kit";
-import { addStateFlag, openState } from "@fairlead/cli-kit/session/state";
-import { configuredConfinement } from "@fairlead/cli-kit/session/config";
+import { configuredConfinement, describeError, oneLine } from "@fairlead/cli-kit";
 import { createSandbox, probeIsolation, probeLimits, probeTracing, spawnChild } from "@fairlead/sandbox";
 import type { Command } from "commander";
+import { addStateFlag, openState } from "../session/state.ts";
 
 /** Only `failed` keeps every command from working. */
 interface Finding {
@@ -65,7 +64,7 @@ async function checkIsolation(): Promise<Finding> {
 
 async function checkUndo(): Promise<Finding> {
   await using sandbox = await createSandbox({ isolation: "auto" });
-  if (await sandbox.tracesWrites?.())
+  if (await sandbox.tracesWrites())
     return { status: "ok", says: "commands' writes are traced, so an undo takes back exactly those" };
   const support = await probeTracing();
   const says = `commands' writes cannot be traced: ${support.available ? "bubblewrap is setuid" : support.reason}`;

@@ -1,15 +1,15 @@
 import { once } from "node:events";
 import { createInterface } from "node:readline/promises";
 import { jsonLine, oneLine, safeText, UsageError } from "@fairlead/cli-kit";
-import { addStateFlag, openState } from "@fairlead/cli-kit/session/state";
-import { commandFor } from "../session/commands.ts";
-import { describeApplied, describeWentBack } from "../session/outcomes.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
-import { openSessionHistory } from "../session/history.ts";
-import { parseSaved, requireSession } from "../session/saved.ts";
 import type { History } from "@fairlead/harness";
 import { codeOf } from "@fairlead/internals";
 import { type Command, InvalidArgumentError } from "commander";
+import { commandFor } from "../session/commands.ts";
+import { openSessionHistory } from "../session/history.ts";
+import { describeApplied, describeWentBack } from "../session/outcomes.ts";
+import { parseSaved, requireSession } from "../session/saved.ts";
+import { addStateFlag, openState } from "../session/state.ts";
+import { onInterrupt, onTerminate } from "../terminal/signals.ts";
 
 interface Flags {
   state?: string;
@@ -155,7 +155,7 @@ async function askingIfUncertain<Result>(
 async function handToWorkers(verb: "diff" | "apply", name: string, flags: ApplyFlags): Promise<boolean> {
   {
     await using state = await openState(flags.state);
-    if (parseSaved((await requireSession(state.store, name)).metadata)?.task !== "copy") return false;
+    if (parseSaved(await requireSession(state.store, name))?.task !== "copy") return false;
   }
   // None of a task's changes is uncertain, and nothing here would keep what --force overwrote.
   if (flags.force)

@@ -2,18 +2,18 @@ import { once } from "node:events";
 import { writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { jsonLine, oneLine, UsageError } from "@fairlead/cli-kit";
-import { addOutputFlags } from "@fairlead/cli-kit/session/flags";
-import { addStateFlag, openState } from "@fairlead/cli-kit/session/state";
-import { EventPrinter } from "../terminal/event-printer.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
-import { openSessionHistory } from "../session/history.ts";
-import { isSteerable } from "@fairlead/internals/host-files";
-import { realPath } from "@fairlead/internals/project";
 import type { Store } from "@fairlead/durable-outbox";
 import { readCheckedResult } from "@fairlead/harness";
+import { isSteerable } from "@fairlead/internals/host-files";
+import { realPath } from "@fairlead/internals/project";
 import { inspectSession, readSession } from "@fairlead/live-session/host";
 import { type Command, Option } from "commander";
 import { describeUsage } from "../page/format.ts";
+import { addOutputFlags } from "../session/flags.ts";
+import { openSessionHistory } from "../session/history.ts";
+import { addStateFlag, openState } from "../session/state.ts";
+import { EventPrinter } from "../terminal/event-printer.ts";
+import { onInterrupt, onTerminate } from "../terminal/signals.ts";
 
 interface LogFlags {
   state?: string;

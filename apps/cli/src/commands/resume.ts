@@ -1,16 +1,15 @@
 import { oneLine, UsageError } from "@fairlead/cli-kit";
-import { addOutputFlags, addSessionFlags, type SessionFlags } from "@fairlead/cli-kit/session/flags";
-import { addTaskFlags } from "../session/task-flags.ts";
-import { exitStatus, failRun, printResult, runTask } from "../session/run-task.ts";
-import { openState } from "@fairlead/cli-kit/session/state";
-import { parseSaved, requireSession, savedSession } from "../session/saved.ts";
 import { readCheckedResult } from "@fairlead/harness";
-import type { RunResult } from "@fairlead/live-session/host";
+import type { RunResult, SessionSummary } from "@fairlead/live-session/host";
 import type { Command } from "commander";
-import { recipeOf } from "../recipes.ts";
+import { RECIPES } from "../recipes.ts";
+import { addHiddenSessionFlags, addOutputFlags, type SessionFlags } from "../session/flags.ts";
+import { exitStatus, failRun, printResult, runTask } from "../session/run-task.ts";
+import { parseSaved, requireSession, savedSession } from "../session/saved.ts";
+import { openState } from "../session/state.ts";
 
 export function addResume(program: Command): void {
-  addOutputFlags(addTaskFlags(addSessionFlags(program.command("resume"))))
+  addOutputFlags(addHiddenSessionFlags(program.command("resume"), "Task"))
     .description("Go on with a session, with the model, folder and flags that it had")
     .argument("<name>", "the session")
     .argument("[message]", "a new message, or - for stdin; without one, a finished session prints its result")
@@ -18,17 +17,15 @@ export function addResume(program: Command): void {
 }
 
 export async function resume(name: string, message: string | undefined, flags: SessionFlags): Promise<void> {
-  const { metadata, outcome } = await findSession(name, flags).catch((error: unknown) => failRun(error, flags));
+  const { session, outcome } = await findSession(name, flags).catch((error: unknown) => failRun(error, flags));
   if (outcome && message === undefined && !flags.attach) {
-    const { cwd: folder, outputSchema } = parseSaved(metadata)?.flags ?? {};
+    const { workspace: folder, outputSchema } = parseSaved(session)?.settings ?? {};
     if (folder) console.error(`Session ${oneLine(name)} has finished, in ${oneLine(folder)}`);
     printResult(outcome, { json: flags.json, hasSchema: Boolean(outputSchema) });
     process.exitCode = exitStatus(outcome);
     return;
   }
-  const { app } = savedSession(name, metadata);
-  const recipe = await recipeOf(app);
-  if (!recipe) throw new UsageError(`Session "${name}" was made by "fairlead ${app}": go on with it there`);
+  const recipe = RECIPES[savedSession(session).app];
   process.exitCode = await runTask(message, { ...flags, session: name, isFromAnywhere: true }, recipe);
 }
 
@@ -36,15 +33,18 @@ export async function resume(name: string, message: string | undefined, flags: S
  * `outcome` is absent if work is left: an unfinished run, a check with no verdict, or a check that the flags ask for
  * again.
  */
-async function findSession(name: string, flags: SessionFlags): Promise<{ metadata: unknown; outcome?: RunResult }> {
+async function findSession(
+  name: string,
+  flags: SessionFlags,
+): Promise<{ session: SessionSummary; outcome?: RunResult }> {
   await using state = await openState(flags.state);
-  const summary = await requireSession(state.store, name);
-  const { status, lastResult, metadata, parent } = summary;
+  const session = await requireSession(state.store, name);
+  const { status, lastResult, parent } = session;
   if (parent !== undefined) throw new UsageError(`Session "${name}" is a sub-agent: resume "${parent}" instead`);
-  if (status !== "idle") return { metadata };
-  const check = flags.check ?? parseSaved(metadata)?.flags.check;
-  if (!check || lastResult?.reason !== "completed") return { metadata, outcome: lastResult };
-  const isAskedAnew = (flags.check ?? flags.checkRetries ?? flags.checkTimeout) !== undefined;
+  if (status !== "idle") return { session };
+  const check = flags.check ?? parseSaved(session)?.settings.check;
+  if (!check || lastResult?.reason !== "completed") return { session, outcome: lastResult };
+  const isAskedAnew = (flags.check ?? flags.checkRetries ?? flags.checkTimeoutMs) !== undefined;
   const outcome = isAskedAnew ? undefined : await readCheckedResult(state.store, name);
-  return { metadata, outcome: outcome?.check?.command === check ? outcome : undefined };
+  return { session, outcome: outcome?.check?.command === check ? outcome : undefined };
 }

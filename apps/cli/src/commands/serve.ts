@@ -1,13 +1,11 @@
 import { positiveInteger } from "@fairlead/cli-kit";
-import { addSessionFlags } from "@fairlead/cli-kit/session/flags";
-import { addTaskFlags } from "../session/task-flags.ts";
 import { type Command, InvalidArgumentError } from "commander";
 import type { ServeFlags } from "../serve/flags.ts";
+import { addSessionFlags } from "../session/flags.ts";
 
 export function addServe(program: Command): void {
-  const command = addTaskFlags(addSessionFlags(program.command("serve")))
+  const command = addSessionFlags(program.command("serve"), "python", "Task")
     .description("Run this folder's sessions behind an HTTP API and a live page, on loopback")
-    .option("--python", "add a persistent Python shell to the tools")
     .option("--json", "print the address and the token as JSON")
     .optionsGroup("Server:");
   addPortFlag(command)

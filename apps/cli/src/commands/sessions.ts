@@ -1,12 +1,12 @@
 import { homedir } from "node:os";
 import { isAbsolute } from "node:path";
 import { describeError, jsonLine, oneLine, positiveInteger } from "@fairlead/cli-kit";
-import { addStateFlag, openState } from "@fairlead/cli-kit/session/state";
-import { recentSessions } from "../session/folders.ts";
 import type { Store } from "@fairlead/durable-outbox";
 import { checkStatus, removeSession } from "@fairlead/harness";
 import { inspectSession, type ListedSession, listSessions } from "@fairlead/live-session/host";
 import type { Command } from "commander";
+import { recentSessions } from "../session/folders.ts";
+import { addStateFlag, openState } from "../session/state.ts";
 
 const SHOWN_MESSAGE_CHARS = 50;
 
@@ -18,7 +18,7 @@ export function addSessions(program: Command): void {
     .option("--waiting", "only those that wait for an answer")
     .option("--json", "print one JSON object a line")
     .action(list);
-  addStateFlag(sessions.command("remove").alias("rm"))
+  addStateFlag(sessions.command("remove"))
     .description("Remove sessions for good, with their sub-agents and snapshots. One that is running stops")
     .argument("<names...>")
     .action(async (names: string[], flags: { state?: string }) => {

@@ -1,21 +1,27 @@
 import { randomBytes } from "node:crypto";
 import { homedir } from "node:os";
-import { endpointOptions, jsonLine, oneLine, positiveInteger, UsageError } from "@fairlead/cli-kit";
-import { addSessionFlags, parseSeconds, type SessionFlags } from "@fairlead/cli-kit/session/flags";
-import { askLaterOption } from "../session/task-flags.ts";
-import { checkSandboxFlags } from "@fairlead/cli-kit/session/open-sandbox";
-import { configuredLimits } from "@fairlead/cli-kit/session/config";
-import { fileSettings } from "../session/harness-options.ts";
-import { mergeFlags, toSaved } from "../session/saved.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
+import {
+  configuredLimits,
+  endpointOptions,
+  jsonLine,
+  oneLine,
+  parseSeconds,
+  positiveInteger,
+  UsageError,
+} from "@fairlead/cli-kit";
+import { checkSandboxFlags } from "@fairlead/cli-kit/sandbox";
 import type { NewTask, Submitted } from "@fairlead/fleet";
 import type { State } from "@fairlead/harness";
 import { resolveEndpoint } from "@fairlead/harness/model";
 import { realPath } from "@fairlead/internals/project";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { STATE_FLAG, withFleet } from "../fleet/connect.ts";
-import { taskRecipe } from "../fleet/open-task.ts";
 import { readTaskFile, type TaskLine } from "../fleet/task-file.ts";
+import { taskSettings } from "../fleet/task-settings.ts";
+import { addSessionFlags, askLaterOption, type SessionFlags } from "../session/flags.ts";
+import { hiddenPaths } from "../session/harness-options.ts";
+import { mergeFlags } from "../session/merge-flags.ts";
+import { onInterrupt, onTerminate } from "../terminal/signals.ts";
 
 /** They need a terminal, or a file on the machine that runs the session. */
 const LOCAL_FLAGS = ["ask", "record", "replay"] as const;
@@ -83,10 +89,10 @@ async function submit(task: string | undefined, flags: SubmitFlags): Promise<voi
 }
 
 function checkCopyFlags(flags: SubmitFlags): void {
-  const { snapshot, snapshots, includeIgnored, setup, setupTimeout, snapshotLimit, repo } = flags;
+  const { snapshot, snapshots, includeIgnored, setup, setupTimeout, maxSnapshotBytes, repo } = flags;
   if (snapshots || (snapshot && snapshots === false))
     throw new UsageError("A task takes snapshots if it has a private copy, and only then: see --snapshot");
-  if (!snapshot && (setup ?? setupTimeout ?? snapshotLimit) !== undefined)
+  if (!snapshot && (setup ?? setupTimeout ?? maxSnapshotBytes) !== undefined)
     throw new UsageError("--setup, --setup-timeout and --snapshot-limit need --snapshot");
   if (!snapshot && includeIgnored) throw new UsageError("--include-ignored needs --snapshot");
   if (snapshot && repo)
@@ -123,25 +129,23 @@ function linesOf(task: string | undefined, { file, name = randomBytes(6).toStrin
   throw new UsageError("Give either a task or --file");
 }
 
-function toTask({ name, task, ...own }: TaskLine, given: SubmitFlags): NewTask {
-  const systemFile = own.system === undefined ? given.systemFile : undefined;
-  const { cwd: workspace, ...flags } = mergeFlags({ ...given, ...own, systemFile }, undefined, configuredLimits());
-  resolveEndpoint({ ...endpointOptions(flags), needsKey: false });
-  checkSandboxFlags({ ...flags, cwd: workspace });
-  const [secret] = toSaved(taskRecipe.app, undefined, flags).withheld;
-  if (secret) {
-    const flag = secret === "header" ? "--header" : "--base-url";
-    throw new UsageError(`This ${flag} may hold a secret, so it cannot be stored: give it to "fairlead worker"`);
-  }
-  const leaseMs = given.lease && given.lease * 1000;
-  const { snapshot, setup, setupTimeout, maxFailures } = given;
-  if (!snapshot) return { name, text: task, workspace, settings: flags, leaseMs, maxFailures };
+function toTask({ name, task, cwd, ...own }: TaskLine, given: SubmitFlags): NewTask {
+  const line = {
+    ...own,
+    workspace: cwd ?? given.workspace,
+    ...(own.system !== undefined && { systemFile: undefined }),
+  };
+  const { workspace, ...session } = mergeFlags({ ...given, ...line }, undefined, configuredLimits());
+  resolveEndpoint({ ...endpointOptions(session), needsKey: false });
+  checkSandboxFlags(session);
+  const { snapshot, setup, setupTimeout, maxFailures, includeIgnored: includesIgnored, lease } = given;
+  const settings = taskSettings(session, { setup, setupTimeout });
+  const shared = { name, text: task, workspace, settings, leaseMs: lease && lease * 1000, maxFailures };
+  if (!snapshot) return shared;
   if (realPath(workspace) === realPath(homedir()))
     throw new UsageError("--snapshot will not store your whole home folder: give a project as --cwd");
-  const { hidden: exclude, maxSnapshotBytes: maxBytes } = fileSettings({ ...flags, cwd: workspace });
-  const settings = { ...flags, setup, setupTimeout };
-  const copy = { exclude, includesIgnored: given.includeIgnored, maxBytes };
-  return { name, text: task, workspace, snapshot: copy, settings, leaseMs, maxFailures };
+  const exclude = hiddenPaths({ ...session, workspace });
+  return { ...shared, snapshot: { exclude, includesIgnored, maxBytes: session.maxSnapshotBytes } };
 }
 
 function parseLease(text: string): number {

@@ -1,15 +1,15 @@
 import { once } from "node:events";
 import { jsonLine, oneLine, positiveInteger } from "@fairlead/cli-kit";
-import { answerTask } from "../fleet/answer-task.ts";
-import { EventPrinter } from "../terminal/event-printer.ts";
-import { exitStatus, printResult, printWaiting } from "../session/run-task.ts";
 import type { Store } from "@fairlead/durable-outbox";
 import type { Fleet, Task, TaskStatus } from "@fairlead/fleet";
 import { inspectSession } from "@fairlead/live-session/host";
 import { type Command, Option } from "commander";
+import { answerTask } from "../fleet/answer-task.ts";
 import { STATE_FLAG, withFleet } from "../fleet/connect.ts";
 import { describeWaits } from "../fleet/describe-waits.ts";
 import { apply, diff, type FileFlags } from "../fleet/task-files.ts";
+import { exitStatus, printResult, printWaiting } from "../session/run-task.ts";
+import { EventPrinter } from "../terminal/event-printer.ts";
 
 const STATUSES: TaskStatus[] = [
   "queued",

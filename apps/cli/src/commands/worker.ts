@@ -1,47 +1,47 @@
 import { join } from "node:path";
-import { collect, describeError, jsonLine, oneLine, positiveInteger, positiveNumber } from "@fairlead/cli-kit";
-import { configuredConfinement } from "@fairlead/cli-kit/session/config";
-import { isolationOption } from "@fairlead/cli-kit/sandbox-flags";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
-import { openState } from "@fairlead/cli-kit/session/state";
-import { requireIsolation } from "@fairlead/cli-kit/session/open-sandbox";
-import { startWorker, type WorkerEvent, type WorkerOptions } from "@fairlead/fleet";
+import {
+  addSettings,
+  configuredConfinement,
+  describeError,
+  jsonLine,
+  oneLine,
+  positiveInteger,
+  positiveNumber,
+  type Settings,
+} from "@fairlead/cli-kit";
+import { requireIsolation } from "@fairlead/cli-kit/sandbox";
+import type { WorkerEvent, WorkerOptions } from "@fairlead/fleet";
 import { abortableOpening } from "@fairlead/internals";
-import type { HarnessSettings } from "@fairlead/harness";
 import type { Command } from "commander";
 import { requireUrl, STATE_FLAG } from "../fleet/connect.ts";
 import { describeWaits } from "../fleet/describe-waits.ts";
 import { openTask } from "../fleet/open-task.ts";
 import { throughOutage } from "../fleet/outage.ts";
+import { openState } from "../session/state.ts";
+import { onInterrupt, onTerminate } from "../terminal/signals.ts";
 
-interface WorkerFlags {
-  state?: string;
+interface WorkerFlags extends Settings {
   concurrency: number;
   grace: number;
-  isolation?: HarnessSettings["isolation"];
-  baseUrl?: string;
-  header?: string[];
   json?: boolean;
 }
 
 type Notice = WorkerEvent | { type: "worker_started"; id: string; concurrency: number };
 
 export function addWorker(program: Command): void {
-  program
-    .command("worker")
+  addSettings(program.command("worker"), ["baseUrl", "headers", "isolation"])
     .description("Run queued tasks, and take over those of workers that die")
     .option("--concurrency <n>", "sessions at a time", positiveInteger, 4)
     .option("--grace <seconds>", "how long running commands may go on after SIGTERM or Ctrl-C", positiveNumber, 10)
-    .option("--base-url <url>", "the endpoint for tasks that name none")
-    .option("--header <name: value>", "a header for the provider, on every task; may be repeated", collect)
-    .addOption(isolationOption())
     .option(...STATE_FLAG)
     .option("--json", "print one JSON event a line")
+    .addHelpText("after", "\n--header goes with every task. --base-url and --isolation are for tasks that name none.")
     .action(work);
 }
 
 async function work(flags: WorkerFlags): Promise<void> {
   const url = requireUrl(flags.state);
+  const { startWorker } = await import("@fairlead/fleet");
   const warned = new Set<string>();
   const report = (notice: Notice): void => {
     if (flags.json) process.stdout.write(jsonLine({ ...notice, at: Date.now() }));
@@ -74,7 +74,7 @@ async function work(flags: WorkerFlags): Promise<void> {
       concurrency,
       graceMs: flags.grace * 1000,
       open: (task) =>
-        openTask(task, { state, isolation, baseUrl: flags.baseUrl, headers: flags.header, warn: warnOnce }),
+        openTask(task, { state, isolation, baseUrl: flags.baseUrl, headers: flags.headers, warn: warnOnce }),
       onEvent: report,
       signal,
     };

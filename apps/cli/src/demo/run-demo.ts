@@ -1,13 +1,13 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { safeText } from "@fairlead/cli-kit";
-import { EventPrinter } from "../terminal/event-printer.ts";
-import { openSessionHistory } from "../session/history.ts";
-import { openState } from "@fairlead/cli-kit/session/state";
-import { runTask } from "../session/run-task.ts";
 import type { SessionEvent } from "@fairlead/live-session/host";
 import { probeIsolation, spawnChild } from "@fairlead/sandbox";
 import { coding } from "../recipes.ts";
+import { openSessionHistory } from "../session/history.ts";
+import { runTask } from "../session/run-task.ts";
+import { openState } from "../session/state.ts";
+import { EventPrinter } from "../terminal/event-printer.ts";
 import { demoScript, TASK, TEST_COMMAND } from "./script.ts";
 import { setStage } from "./stage.ts";
 
@@ -20,7 +20,7 @@ export async function runDemo({ json }: { json?: boolean }): Promise<number> {
   const say = (text: string): void => narrator.line(text, "bold");
   await using stage = await setStage(demoScript);
   const { model } = stage;
-  const project = stage.flags.cwd;
+  const project = stage.flags.workspace;
 
   say("The model in this demo is a scripted stand-in, served over HTTP on loopback. It needs no key and no network.");
   say("All else is real: the pi agent in its runner process, the bridge, the journal and the tools.");

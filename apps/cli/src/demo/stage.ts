@@ -1,15 +1,15 @@
 import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import type { SessionFlags } from "@fairlead/cli-kit/session/flags";
 import { type Script, type ScriptedModel, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
+import type { SessionFlags } from "../session/flags.ts";
 
 const KEY_VARIABLE = "FAIRLEAD_DEMO_KEY";
 const DUMMY_KEY = "dummy-key-of-the-demo";
 
 interface Stage extends AsyncDisposable {
   model: ScriptedModel;
-  flags: SessionFlags & { cwd: string; state: string };
+  flags: SessionFlags & { workspace: string; state: string };
 }
 
 /** A scratch copy of a project with a failing test, a scripted model, and the flags that join them. */
@@ -26,7 +26,7 @@ export async function setStage(script: Script): Promise<Stage> {
       model: "openai/scripted-stand-in",
       baseUrl: model.baseUrl,
       apiKeyEnv: KEY_VARIABLE,
-      cwd: project,
+      workspace: project,
       state: join(scratch, "state"),
       ignoresConfig: true,
       // The script is ours, and so is every command in it.

@@ -1,7 +1,7 @@
 import { UsageError } from "@fairlead/cli-kit";
-import { openState, stateUrl } from "@fairlead/cli-kit/session/state";
-import { type Fleet, FleetError, openFleet } from "@fairlead/fleet";
+import type { Fleet } from "@fairlead/fleet";
 import type { State } from "@fairlead/harness";
+import { openState, stateUrl } from "../session/state.ts";
 
 const MISUSE = new Set(["invalid_option", "name_taken", "not_found", "wrong_status", "workspace_missing", "too_large"]);
 
@@ -19,6 +19,8 @@ export async function withFleet(
   work: (fleet: Fleet, state: State) => Promise<void>,
 ): Promise<void> {
   const url = requireUrl(flags.state);
+  // It brings the Postgres client, which no other command should wait for.
+  const { FleetError, openFleet } = await import("@fairlead/fleet");
   await using state = await openState(flags.state);
   await using fleet = await openFleet({ url, store: state.store });
   await work(fleet, state).catch((cause: unknown) => {

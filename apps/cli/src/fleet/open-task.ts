@@ -1,17 +1,12 @@
 import { basename } from "node:path";
-import { chooseApprove } from "../session/approvals.ts";
-import { codingRecipe } from "../session/coding-recipe.ts";
-import { harnessOptions } from "../session/harness-options.ts";
-import { mergeFlags, recallSession } from "../session/saved.ts";
-import type { SessionRecipe } from "../session/recipe.ts";
 import type { TaskContext } from "@fairlead/fleet";
 import { type Harness, type HarnessSettings, openHarness, type State } from "@fairlead/harness";
-import { liveRunnerCommand } from "@fairlead/live-runner";
+import { coding, type SessionRecipe } from "../recipes.ts";
+import { harnessOptions } from "../session/harness-options.ts";
+import { mergeFlags } from "../session/merge-flags.ts";
+import { recallSession } from "../session/saved.ts";
 import { COPY_BRIEFING, failedSetupBriefing, setUpCopy } from "./private-copy.ts";
-import { taskSettingsSchema } from "./task-settings.ts";
-
-/** A task is the same session as `fairlead run` makes, so that `resume`, `log` and `sessions` work on it. */
-export const taskRecipe: SessionRecipe = codingRecipe(liveRunnerCommand);
+import { readTaskSettings } from "./task-settings.ts";
 
 interface WorkerParts {
   state: State;
@@ -20,23 +15,25 @@ interface WorkerParts {
   /** For tasks that name none. */
   baseUrl: string | undefined;
   /** Added to the task's own. They may hold secrets, which a task cannot. */
-  headers: string[] | undefined;
+  headers: Record<string, string> | undefined;
   warn(message: string): void;
 }
 
+/** A task is the same session as `fairlead run` makes, so that `resume`, `log` and `sessions` work on it. */
 export async function openTask(task: TaskContext, worker: WorkerParts): Promise<Harness> {
   const { name, store, snapshots, signal } = task;
-  const { setup, setupTimeout, ...stored } = taskSettingsSchema.parse({ ...task.settings, cwd: task.workspace });
+  const { setup, setupTimeout, session } = readTaskSettings(task.settings);
+  const stored = { ...session, workspace: task.workspace };
   // Snapshots of a shared folder would stay on one worker's disk, of no use to its successor or to the user.
   stored.snapshots = snapshots !== undefined;
   stored.baseUrl ??= worker.baseUrl;
   const isolation = worker.isolation === "required" ? "required" : (stored.isolation ?? worker.isolation);
   if (isolation) stored.isolation = isolation;
-  if (worker.headers) stored.header = [...(stored.header ?? []), ...worker.headers];
-  const saved = await recallSession(store, name, { app: taskRecipe.app, isWorker: true, signal });
+  if (worker.headers) stored.headers = { ...stored.headers, ...worker.headers };
+  const saved = await recallSession(store, name, { app: coding.app, isWorker: true, signal });
   const flags = mergeFlags(stored, saved);
   const copyRecipe: SessionRecipe = {
-    ...taskRecipe,
+    ...coding,
     async equip(context) {
       const problem = setup && (await setUpCopy(context, setup, setupTimeout));
       if (problem && !saved) throw new Error(problem);
@@ -47,10 +44,10 @@ export async function openTask(task: TaskContext, worker: WorkerParts): Promise<
         worker.warn(`${name} goes on in a copy that is not set up. ${problem}`);
         context.instruct(failedSetupBriefing(setup));
       }
-      return taskRecipe.equip(context);
+      return coding.equip(context);
     },
   };
-  const options = harnessOptions(snapshots ? copyRecipe : taskRecipe, flags, saved);
+  const options = harnessOptions(snapshots ? copyRecipe : coding, flags, saved);
   return openHarness({
     ...options,
     name,
@@ -60,9 +57,8 @@ export async function openTask(task: TaskContext, worker: WorkerParts): Promise<
     standIn: task.standIn,
     metadata: {
       ...options.metadata,
-      ...(snapshots ? { task: "copy", label: `a private copy of ${basename(flags.cwd)}` } : { task: "shared" }),
+      ...(snapshots ? { task: "copy", label: `a private copy of ${basename(flags.workspace)}` } : { task: "shared" }),
     },
-    approve: chooseApprove({ askLater: stored.askLater, trustReads: stored.trustReads }, () => false),
     hidden: [...options.hidden, ...task.hidden],
     onEvent: (event) => (event.type === "warning" ? worker.warn(event.message) : task.onEvent(event)),
     signal,

@@ -1,5 +1,4 @@
-import { describeError, readTextFile, UsageError } from "@fairlead/cli-kit";
-import { lastingFlagsSchema } from "@fairlead/cli-kit/session/flags";
+import { describeError, flagKey, readTextFile, SETTINGS, UsageError } from "@fairlead/cli-kit";
 import { z } from "zod";
 
 /** A data set's other fields can be far larger than its tasks. */
@@ -16,7 +15,9 @@ export type TaskLine = z.infer<typeof fieldsSchema>;
 
 const plain = (name: string): string => name.replaceAll(/[-_]/g, "").toLowerCase();
 const FLAGS = new Map<string, z.ZodType>(
-  Object.entries(lastingFlagsSchema.shape).map(([name, schema]) => [plain(name), schema]),
+  Object.values({ ...SETTINGS, askLater: { ...SETTINGS.ask, flag: "--ask-later" } })
+    .filter(({ flag, scope, group }) => flag && scope !== "call" && group !== "Python" && group !== "Session")
+    .map((setting) => [plain(flagKey(setting)), setting.schema]),
 );
 /** Data sets use these words too, as in `"repo": "owner/name"`. They count as flags only with a flag's value. */
 const COMMON_WORDS = new Set(["repo", "images", "price", "header", "thinking"]);

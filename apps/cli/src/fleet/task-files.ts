@@ -3,12 +3,12 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import { jsonLine, safeText } from "@fairlead/cli-kit";
-import { commandFor } from "../session/commands.ts";
-import { describeApplied } from "../session/outcomes.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
 import type { Fleet, TaskChanges } from "@fairlead/fleet";
 import { realPath } from "@fairlead/internals/project";
 import { findCheckout } from "@fairlead/sandbox";
+import { commandFor } from "../session/commands.ts";
+import { describeApplied } from "../session/outcomes.ts";
+import { onInterrupt, onTerminate } from "../terminal/signals.ts";
 
 export interface FileFlags {
   state?: string;

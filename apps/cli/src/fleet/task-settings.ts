@@ -1,8 +1,31 @@
-import { lastingFlagsSchema } from "@fairlead/cli-kit/session/flags";
+// What a task holds for its worker. This is a stored format.
+import { longFlag, SETTINGS, type Settings, storedSchema, UsageError } from "@fairlead/cli-kit";
+import { secretSettings } from "@fairlead/harness/settings";
 import { z } from "zod";
+import { liftFlags } from "../session/saved.ts";
 
-/** What `submit` stores as a task's settings. This is a stored format. */
-export const taskSettingsSchema = lastingFlagsSchema.extend({
+interface SetUp {
+  setup?: string | undefined;
+  /** In seconds. */
+  setupTimeout?: number | undefined;
+}
+
+const specSchema = z.object({
+  session: z.unknown().optional(),
   setup: z.string().optional(),
   setupTimeout: z.number().optional(),
 });
+
+export function taskSettings(session: Settings, setUp: SetUp = {}): Record<string, unknown> {
+  const [secret] = secretSettings(session);
+  if (!secret) return { session, ...setUp };
+  throw new UsageError(
+    `This ${longFlag(SETTINGS[secret])} may hold a secret, so it cannot be stored: give it to "fairlead worker"`,
+  );
+}
+
+/** An earlier release stored flags in the place of `session`. */
+export function readTaskSettings(stored: Record<string, unknown>): SetUp & { session: Settings } {
+  const { session = liftFlags(stored), ...setUp } = specSchema.parse(stored);
+  return { ...setUp, session: storedSchema.parse(session) };
+}

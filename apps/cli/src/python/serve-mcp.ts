@@ -1,35 +1,19 @@
 import { existsSync } from "node:fs";
-import { oneLine } from "@fairlead/cli-kit";
+import { oneLine, SETTINGS, type Settings } from "@fairlead/cli-kit";
 import { openMcpTools } from "@fairlead/cli-kit/mcp";
-import { pythonSettingsSchema } from "./settings.ts";
-import { startPython } from "./start-python.ts";
-import { mergeFlags } from "../session/saved.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
-import { openSandbox } from "@fairlead/cli-kit/session/open-sandbox";
-import type { SessionFlags } from "@fairlead/cli-kit/session/flags";
-import { stateFolder } from "@fairlead/cli-kit/session/state";
+import { openSandbox } from "@fairlead/cli-kit/sandbox";
 import { workspaceTools } from "@fairlead/sandbox/tools";
+import type { SessionFlags } from "../session/flags.ts";
+import { mergeFlags } from "../session/merge-flags.ts";
+import { stateFolder } from "../session/state.ts";
+import { onInterrupt, onTerminate } from "../terminal/signals.ts";
+import { startPython } from "./start-python.ts";
 import manifest from "../../package.json" with { type: "json" };
-import { settingsFromFlags } from "./flags.ts";
 
-/** The flags that `--mcp` accepts. The rest set up a model or a session, which the MCP client supplies itself. */
-export const SERVER_FLAGS: readonly string[] = [
-  ...Object.keys(pythonSettingsSchema.shape),
-  "mcp",
-  "mcpConfig",
-  "cwd",
-  "isolation",
-  "repo",
-  "allowGitHooks",
-  "network",
-  "allowHost",
-  "sandboxMemory",
-  "sandboxProcesses",
-  "allowRead",
-  "allowWrite",
-  "passEnv",
-  "state",
-];
+/** The other flags set up a model or a session, which the MCP client supplies itself. */
+export function isServerFlag(name: string): boolean {
+  return ["mcp", "mcpConfig", "state"].includes(name) || /Sandbox|Python/.test(SETTINGS[name as keyof Settings]?.group);
+}
 
 /** Serves the `python` tool over stdio until the client leaves. */
 export async function serveMcp(given: SessionFlags): Promise<void> {
@@ -37,9 +21,9 @@ export async function serveMcp(given: SessionFlags): Promise<void> {
   const { mcpConfig } = flags;
   const warn = (message: string): void => console.error(`fairlead: ${oneLine(message)}`);
   const hidden = [stateFolder(given.state), mcpConfig].flatMap((path) => (path && existsSync(path) ? [path] : []));
-  await using sandbox = await openSandbox(flags, { hidden, warn });
+  await using sandbox = await openSandbox({ ...flags, hidden }, warn);
   await using mcp = await openMcpTools(mcpConfig, { sandbox, keepsWholeResults: true, warn });
-  const context = { sandbox, settings: settingsFromFlags(given), isResumed: false, own() {} };
+  const context = { sandbox, settings: flags, isResumed: false, own() {} };
   await using python = await startPython(context, [...workspaceTools(sandbox), ...mcp.tools]);
 
   const { serveMcpStdio } = await import("@fairlead/mcp/server");

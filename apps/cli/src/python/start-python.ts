@@ -1,16 +1,16 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { type Figure, type PythonTool, type PythonToolOptions, pythonTool } from "@fairlead/kernel-bridge";
+import type { Settings } from "@fairlead/cli-kit";
+import { type Figure, type PythonTool, pythonTool, type PythonToolOptions } from "@fairlead/kernel-bridge";
 import type { Sandbox } from "@fairlead/sandbox";
 import type { Tool, ToolFiles } from "@fairlead/tool-stream";
-import { pythonSettingsSchema } from "./settings.ts";
 
 const SAVE_TIMEOUT_MS = 10_000;
 
 interface PythonContext {
   sandbox: Sandbox<string>;
-  settings: Record<string, unknown> | undefined;
+  settings: Settings;
   isResumed: boolean;
   tracesWrites?: boolean;
   /** Registers something to close after the session. */
@@ -19,16 +19,15 @@ interface PythonContext {
 
 /** The `python` tool, with `tools` inside. It is started here, so that a missing interpreter costs no model call. */
 export async function startPython(context: PythonContext, tools: readonly Tool<never>[]): Promise<PythonTool> {
-  const { sandbox, isResumed } = context;
-  const settings = pythonSettingsSchema.parse(context.settings ?? {});
+  const { sandbox, settings, isResumed } = context;
   const python = pythonTool({
     sandbox,
     // Inside a session, their context comes from the session's `callTool`.
     tools: tools as PythonToolOptions["tools"],
     python: settings.interpreter,
-    packages: settings.with,
-    timeoutMs: settings.cellTimeout && Math.ceil(settings.cellTimeout * 1000),
-    maxMemoryBytes: settings.maxMemory && settings.maxMemory * 2 ** 20,
+    packages: settings.packages,
+    timeoutMs: settings.cellTimeoutMs,
+    maxMemoryBytes: settings.maxShellBytes,
     isResumed,
     onFigure: (figure, files) => saveFigure(figure, { sandbox, files }, settings.figures ?? "figures"),
   });

@@ -1,13 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { endpointOptions, UsageError } from "@fairlead/cli-kit";
-import { checkSandboxFlags } from "@fairlead/cli-kit/session/open-sandbox";
-import { mergeFlags } from "../session/saved.ts";
-import { readConfig } from "@fairlead/cli-kit/session/config";
-import type { SessionFlags } from "@fairlead/cli-kit/session/flags";
+import { endpointOptions, readConfig, UsageError } from "@fairlead/cli-kit";
+import { checkSandboxFlags } from "@fairlead/cli-kit/sandbox";
 import { resolveEndpoint } from "@fairlead/harness/model";
+import type { SessionFlags } from "../session/flags.ts";
+import { type InForce, mergeFlags } from "../session/merge-flags.ts";
 
 export interface ServeFlags extends SessionFlags {
-  python?: true;
   port?: number;
   token?: string;
   origin?: string;
@@ -18,10 +16,8 @@ export interface ServeFlags extends SessionFlags {
   fleet?: boolean;
 }
 
-export type FlagsInForce = ReturnType<typeof mergeFlags>;
-
 /** The flags for new sessions. A flag that would make every session fail is refused now, at start-up. */
-export function checkFlags(given: ServeFlags): FlagsInForce {
+export function checkFlags(given: ServeFlags): InForce {
   if (given.attach) throw new UsageError("--attach goes with one message, and a server has none: send it over HTTP");
   if (given.record) throw new UsageError('--record keeps one session, and a server has many: use "fairlead run"');
   const flags = mergeFlags(given, undefined, given.ignoresConfig ? {} : readConfig());

@@ -1,11 +1,11 @@
-import { describeError, UsageError } from "@fairlead/cli-kit";
-import { savedSession } from "../session/saved.ts";
-import { startSession } from "../session/start.ts";
+import { describeError } from "@fairlead/cli-kit";
 import { checkStatus, type State, waitAndCheck } from "@fairlead/harness";
 import { realPath } from "@fairlead/internals/project";
 import { type Approve, describeSession, inspectSession, type SessionEvent } from "@fairlead/live-session/host";
 import type { OpenRequest, ServedSession } from "@fairlead/session-http";
-import { coding, recipeOf, runRecipe } from "../recipes.ts";
+import { RECIPES } from "../recipes.ts";
+import { savedSession } from "../session/saved.ts";
+import { startSession } from "../session/start.ts";
 import type { ServeFlags } from "./flags.ts";
 
 type Started = Awaited<ReturnType<typeof startSession>>;
@@ -22,12 +22,11 @@ interface Server {
 export async function openServed({ name, signal, warn }: OpenRequest, server: Server): Promise<ServedSession> {
   const { state, flags, approve, log } = server;
   const earlier = await inspectSession(state.store, name, { signal });
-  const saved = earlier && savedSession(name, earlier.metadata);
-  const recipe = !saved || saved.app === coding.app ? runRecipe(flags) : await recipeOf(saved.app);
-  if (!recipe) throw new UsageError(`Session "${name}" was made by "fairlead ${saved?.app}": go on with it there`);
+  const saved = earlier && savedSession(earlier);
+  const recipe = RECIPES[saved?.app ?? "run"];
   // A fork keeps its folder, and the grants that were moved there with it.
-  const isFork = saved?.flags.cwd !== undefined && realPath(saved.flags.cwd) !== server.folder;
-  const own = isFork && { cwd: undefined, allowRead: undefined, allowWrite: undefined };
+  const isFork = saved?.settings.workspace !== undefined && realPath(saved.settings.workspace) !== server.folder;
+  const own = isFork && { workspace: undefined, readable: undefined, writable: undefined };
   const given = Object.entries({ ...flags, ...own }).filter(([, value]) => value !== undefined);
 
   const listed = await describeSession(state.store, name);
@@ -64,9 +63,9 @@ interface Checker {
 
 /** Runs `--check` after each completed run. A new message of the user's stops it, since the work is no longer done. */
 function createChecker(started: Started, tell: (message: string) => void): Checker | undefined {
-  const { check: command, checkRetries: maxRetries, checkTimeout } = started.flags;
+  const { check: command, checkRetries: maxRetries, checkTimeoutMs: timeoutMs } = started.flags;
   if (!command) return undefined;
-  const options = { ...started, command, maxRetries, timeoutMs: checkTimeout && checkTimeout * 1000 };
+  const options = { ...started, command, maxRetries, timeoutMs };
   let running: AbortController | undefined;
   function start(): void {
     running?.abort();

@@ -1,12 +1,12 @@
 import { createHash, randomBytes } from "node:crypto";
 import { basename, join, resolve } from "node:path";
-import { openSessionHistory } from "../session/history.ts";
-import { stateFolder } from "@fairlead/cli-kit/session/state";
 import type { State } from "@fairlead/harness";
 import { isWithin } from "@fairlead/internals";
 import { realPath } from "@fairlead/internals/project";
 import { describeSession, readSession } from "@fairlead/live-session/host";
 import { type Access, type SessionFiles, SessionHttpError } from "@fairlead/session-http";
+import { openSessionHistory } from "../session/history.ts";
+import { stateFolder } from "../session/state.ts";
 import type { ServeFlags } from "./flags.ts";
 
 /** The folder that a server works in, with its forks. The state may hold other folders' sessions, which it only shows. */

@@ -1,14 +1,14 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describeError, jsonLine, oneLine } from "@fairlead/cli-kit";
-import { GRACE_MS, STOPPING } from "../session/leave.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
-import { openState } from "@fairlead/cli-kit/session/state";
-import { requireIsolation } from "@fairlead/cli-kit/session/open-sandbox";
+import { requireIsolation } from "@fairlead/cli-kit/sandbox";
 import type { Approve } from "@fairlead/live-session/host";
 import { createSessionHandler, type OpenRequest } from "@fairlead/session-http";
 import { createSessionClient } from "@fairlead/session-http/client";
 import { livePage } from "../page/live-page.ts";
+import { GRACE_MS, STOPPING } from "../session/leave.ts";
+import { openState } from "../session/state.ts";
+import { onInterrupt, onTerminate } from "../terminal/signals.ts";
 import { checkFlags, chooseToken, type ServeFlags } from "./flags.ts";
 import { findForeign, hasToken } from "./guard.ts";
 import { listen } from "./listen.ts";
@@ -42,7 +42,7 @@ export async function serve(flags: ServeFlags, { first, approve = putOff }: Extr
   const { store } = state;
   const queue = flags.fleet ? await (await import("./fleet.ts")).joinFleet(flags, inForce, store) : undefined;
   await using _fleet = queue?.fleet;
-  const project = new Project(state, inForce.cwd, flags);
+  const project = new Project(state, inForce.workspace, flags);
   const token = chooseToken(flags);
 
   // The port is taken before any session is, so that a second server which cannot listen disturbs nothing.

@@ -1,7 +1,7 @@
 // Answering a stored session's approvals from another process, without taking it from a host that still runs it.
+import { oneLine, safeText, UsageError } from "@fairlead/cli-kit";
 import type { Store } from "@fairlead/durable-outbox";
 import { answerWait, readSession, type SessionSummary } from "@fairlead/live-session/host";
-import { UsageError, oneLine, safeText } from "@fairlead/cli-kit";
 import { parseSaved, requireSession } from "./saved.ts";
 
 /** A living host picks up an answer well within this time. */
@@ -47,12 +47,12 @@ export async function answerStored(store: Store, session: SessionSummary, reques
     console.error(describeAnswer(session, id, answer));
   }
 
-  const { status, waits, metadata } = await requireSession(store, name);
+  const { status, waits } = await requireSession(store, name);
   const pending = waits.find(({ id }) => ids.includes(id));
   // With --ask-later the host has exited. But if someone else has just answered another wait, their process will resume
   // it.
   const isAlone = waits.every(({ id, isAnswered }) => !isAnswered || ids.includes(id));
-  const hasNoHost = status === "waiting" && isAlone && parseSaved(metadata)?.flags.askLater === true;
+  const hasNoHost = status === "waiting" && isAlone && parseSaved(session)?.settings.ask === "later";
   if (!pending) return status === "idle" || hasNoHost;
   return (isFirst && hasNoHost) || !(await isTakenIn(store, name, pending.id));
 }

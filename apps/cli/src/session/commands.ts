@@ -1,7 +1,7 @@
 // The commands that we print for the user to paste.
 import { resolve } from "node:path";
 import { oneLine } from "@fairlead/cli-kit";
-import type { SessionFlags } from "@fairlead/cli-kit/session/flags";
+import type { SessionFlags } from "./flags.ts";
 
 /** The flags that a session does not remember, and without which a command would go elsewhere. */
 export type PlaceFlags = Pick<SessionFlags, "state" | "record" | "replay" | "replayMatch">;

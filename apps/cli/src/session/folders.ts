@@ -1,10 +1,10 @@
 // Which session belongs to which folder.
 import { resolve } from "node:path";
+import { UsageError } from "@fairlead/cli-kit";
 import type { Store } from "@fairlead/durable-outbox";
 import { isWithin } from "@fairlead/internals";
 import { realPath, repositoryRoot } from "@fairlead/internals/project";
 import { inspectSession, type ListedSession, listSessions } from "@fairlead/live-session/host";
-import { UsageError } from "@fairlead/cli-kit";
 import { commandFor, type PlaceFlags } from "./commands.ts";
 import { parseSaved } from "./saved.ts";
 
@@ -23,8 +23,9 @@ export async function lastSessionIn(store: Store, given: string, app: string, si
   for (const { name, label, firstMessage, parent } of await recentSessions(store)) {
     if (firstMessage === undefined || parent !== undefined) continue;
     if (label === undefined ? ++unlabelled > MAX_UNLABELLED_READS : realPath(label) !== folder) continue;
-    const saved = parseSaved((await inspectSession(store, name, { signal }))?.metadata);
-    if (saved?.app === app && saved.flags.cwd !== undefined && realPath(saved.flags.cwd) === folder) return name;
+    const session = await inspectSession(store, name, { signal });
+    const saved = session && parseSaved(session);
+    if (saved?.app === app && saved.settings.workspace && realPath(saved.settings.workspace) === folder) return name;
   }
   throw new UsageError(`There is no session to continue in ${folder}: see "fairlead sessions", or drop --continue`);
 }

@@ -1,53 +1,32 @@
 import { existsSync } from "node:fs";
-import { type HarnessOptions, outputFromJsonSchema } from "@fairlead/harness";
+import { configPathsToHide, FLAG_LABELS, type Settings, UsageError } from "@fairlead/cli-kit";
+import { openMcpTools } from "@fairlead/cli-kit/mcp";
+import type { HarnessOptions } from "@fairlead/harness";
+import { SETTINGS as HARNESS_SETTINGS } from "@fairlead/harness/settings";
+import { liveRunnerCommand } from "@fairlead/live-runner";
 import { commandRunner } from "@fairlead/live-session/host";
 import type { Sandbox } from "@fairlead/sandbox";
-import { endpointOptions, UsageError } from "@fairlead/cli-kit";
-import { openMcpTools } from "@fairlead/cli-kit/mcp";
-import { sandboxSettings } from "@fairlead/cli-kit/sandbox-flags";
-import { configPathsToHide } from "@fairlead/cli-kit/session/config";
-import type { LastingFlags } from "@fairlead/cli-kit/session/flags";
-import type { SessionRecipe } from "./recipe.ts";
-import { type SavedSession, toSaved } from "./saved.ts";
+import type { SessionRecipe } from "../recipes.ts";
+import type { InForce } from "./merge-flags.ts";
+import type { SavedSession } from "./saved.ts";
 
-/**
- * Converts the flags that sessions and tasks store into the harness's options, with the metadata that `resume` needs to
- * do so again. The caller adds the name, the state and its hooks.
- */
+/** Adds the commands' defaults, tools and runner to the settings. The caller adds the name, the state and its hooks. */
 export function harnessOptions(
   recipe: SessionRecipe,
-  flags: LastingFlags & { cwd: string },
+  inForce: InForce,
   saved: SavedSession | undefined,
 ): HarnessOptions & { hidden: string[] } {
-  const { mcpConfig } = flags;
-  const settings = { ...saved?.settings, ...recipe.settings };
+  const settings = { model: "", ...commandDefaults(recipe), ...inForce };
+  const { workspace, model, mcpConfig, runnerCommand } = settings;
   return {
-    ...endpointOptions(flags),
-    contextWindow: flags.contextWindow,
-    maxOutputTokens: flags.maxOutputTokens,
-    thinking: flags.thinking,
-    images: flags.images,
-    price: flags.price,
-    system: [flags.system ?? recipe.system, flags.appendSystem].filter(Boolean).join("\n\n"),
-    surroundings: flags.system === undefined,
-    output: flags.outputSchema ? outputFromJsonSchema(flags.outputSchema) : undefined,
-
-    ...sandboxSettings(flags),
-    ...fileSettings(flags),
-    snapshots: flags.snapshots ?? true,
-    subagents: flags.subagents,
-
-    maxTurns: flags.maxTurns,
-    maxToolCalls: flags.maxToolCalls,
-    maxRunMs: flags.maxTime && flags.maxTime * 1000,
-    maxCost: flags.maxCost,
-    maxTotalTokens: flags.maxTotalTokens,
-    maxModelAttempts: flags.maxAttempts,
-
-    runner: chooseRunner(recipe, flags),
+    ...Object.fromEntries(Object.entries(settings).filter(([name]) => name in HARNESS_SETTINGS)),
+    model,
+    workspace,
+    hidden: hiddenPaths(settings),
+    runner: chooseRunner(settings),
     equip(context) {
       const { sandbox, own, warn, instruct, tracesWrites, signal } = context;
-      if (flags.runner !== undefined) refuseChangeable(flags.runner, sandbox);
+      if (runnerCommand !== undefined) refuseChangeable(runnerCommand, sandbox);
       return recipe.equip({
         ...context,
         settings,
@@ -58,28 +37,31 @@ export function harnessOptions(
         },
       });
     },
-    metadata: toSaved(recipe.app, settings, flags),
+    storedSettings: settings,
+    metadata: { ...saved?.metadata, app: recipe.app, label: workspace },
+    labels: FLAG_LABELS,
   };
 }
 
-export function fileSettings(flags: LastingFlags & { cwd: string }): { hidden: string[]; maxSnapshotBytes?: number } {
-  const { mcpConfig, snapshotLimit } = flags;
-  return {
-    // The configuration may hold secrets, and names programs that run outside the sandbox.
-    hidden: [...(mcpConfig && existsSync(mcpConfig) ? [mcpConfig] : []), ...configPathsToHide(flags)],
-    maxSnapshotBytes: snapshotLimit && snapshotLimit * 2 ** 20,
-  };
+export function commandDefaults({ system }: SessionRecipe): Settings {
+  return { system, surroundings: true, snapshots: true };
+}
+
+/** The configurations may hold secrets, and name programs that run outside the sandbox. */
+export function hiddenPaths(settings: Settings): string[] {
+  const { hidden = [], mcpConfig } = settings;
+  return [...hidden, ...(mcpConfig && existsSync(mcpConfig) ? [mcpConfig] : []), ...configPathsToHide(settings)];
 }
 
 function refuseChangeable(runner: string, sandbox: Sandbox): void {
-  const { dependsOn } = sandbox.vet?.({ command: "/bin/sh", args: ["-c", runner], cwd: process.cwd() }) ?? {};
+  const { dependsOn } = sandbox.vet({ command: "/bin/sh", args: ["-c", runner], cwd: process.cwd() });
   if (dependsOn === undefined) return;
   const problem = `--runner starts outside the sandbox, and takes code from ${dependsOn}, which commands can change`;
   throw new UsageError(`${problem}. Keep it outside the workspace`);
 }
 
-function chooseRunner(recipe: SessionRecipe, { runner, transport }: LastingFlags): HarnessOptions["runner"] {
-  if (runner === undefined) return { ...recipe.runner(), transport };
+function chooseRunner({ runnerCommand: runner, transport }: Settings): HarnessOptions["runner"] {
+  if (runner === undefined) return { ...liveRunnerCommand(), transport };
   // The runner is made here so that `--isolation` does not apply to it: the command must reach its machine or
   // container.
   return commandRunner({

@@ -1,5 +1,6 @@
 // The history of a session that a command made, opened with the flags that it remembers.
 import { resolve } from "node:path";
+import { configuredConfinement, UsageError } from "@fairlead/cli-kit";
 import {
   type Forked,
   type ForkRequest,
@@ -9,9 +10,8 @@ import {
   type State,
 } from "@fairlead/harness";
 import { inspectSession, type SessionSummary } from "@fairlead/live-session/host";
-import { UsageError } from "@fairlead/cli-kit";
-import { configuredConfinement } from "@fairlead/cli-kit/session/config";
-import { fileSettings } from "./harness-options.ts";
+import { RECIPES } from "../recipes.ts";
+import { commandDefaults, hiddenPaths } from "./harness-options.ts";
 import { refuseCopy, requireSession, savedSession } from "./saved.ts";
 
 const ADVICE: Record<string, string> = {
@@ -39,24 +39,19 @@ export async function openSessionHistory(state: State, name: string, signal?: Ab
   let summary: SessionSummary | undefined = await requireSession(state.store, name, signal);
   const { parent } = summary;
   while (summary?.parent !== undefined) summary = await inspectSession(state.store, summary.parent, { signal });
-  const saved = savedSession(name, summary?.metadata);
+  const saved = savedSession({ metadata: undefined, ...summary, name });
   refuseCopy(name, saved);
-  const flags = { ...saved.flags, cwd: resolve(saved.flags.cwd ?? ".") };
-  const { cwd: workspace, repo, isolation = configuredConfinement().isolation } = flags;
-  const history = await openHistory({ state, name, workspace, repo, isolation, ...fileSettings(flags), signal });
+  const { app, settings, withheld, needs } = saved;
+  const { workspace = resolve("."), repo, isolation = configuredConfinement().isolation, maxSnapshotBytes } = settings;
+  const storedSettings = { ...commandDefaults(RECIPES[app]), ...settings, withheld, needs };
+  const place = { state, name, workspace, repo, isolation, maxSnapshotBytes, hidden: hiddenPaths(settings) };
+  const history = await openHistory({ ...place, storedSettings, signal });
 
   function fork(newName: string, request: ForkRequest): Promise<Forked> {
     if (parent !== undefined) throw new UsageError(`Session "${name}" is a sub-agent: fork "${parent}" instead`);
     return history.fork(newName, {
       ...request,
-      metadata(moved) {
-        const paths = {
-          cwd: moved(workspace),
-          allowRead: flags.allowRead?.map(moved),
-          allowWrite: flags.allowWrite?.map(moved),
-        };
-        return { ...saved, flags: { ...flags, ...paths }, label: paths.cwd, task: undefined };
-      },
+      metadata: (moved) => ({ ...saved.metadata, app, label: moved(workspace) }),
     });
   }
   return {

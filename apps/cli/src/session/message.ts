@@ -1,8 +1,8 @@
 import { createReadStream, fstatSync } from "node:fs";
 import { addAbortSignal, type Readable } from "node:stream";
+import { describeError, UsageError } from "@fairlead/cli-kit";
 import { decodeText, readImageHeader } from "@fairlead/internals";
 import type { ToolPart } from "@fairlead/tool-stream";
-import { describeError, UsageError } from "@fairlead/cli-kit";
 
 const STDIN = "-";
 /** As base64 this still fits a session's limit for one message. */
@@ -10,7 +10,7 @@ const MAX_MIB = 5;
 
 interface MessageFlags {
   attach?: string[];
-  ask?: boolean;
+  ask?: boolean | "later";
 }
 
 export function readsStdin(task: string | undefined, { attach = [] }: MessageFlags): boolean {

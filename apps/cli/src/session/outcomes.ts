@@ -1,7 +1,7 @@
 // What an undo, a redo or an apply did or would do, as lines for a person, which are safe to print.
+import { oneLine } from "@fairlead/cli-kit";
 import type { Applied, WentBack } from "@fairlead/harness";
 import { describeChange } from "../terminal/event-printer.ts";
-import { oneLine } from "@fairlead/cli-kit";
 
 const MAX_LISTED = 200;
 const MAX_NAMED = 20;

@@ -1,15 +1,15 @@
-import { type CheckEvent, waitAndCheck } from "@fairlead/harness";
-import type { Approve, RunResult, Session, SessionEvent, Wait } from "@fairlead/live-session/host";
-import { addUsage, noUsage } from "@fairlead/internals";
 import { describeError, jsonLine, safeText } from "@fairlead/cli-kit";
+import { type CheckEvent, waitAndCheck } from "@fairlead/harness";
+import { addUsage, noUsage } from "@fairlead/internals";
+import type { Approve, RunResult, Session, SessionEvent, Wait } from "@fairlead/live-session/host";
+import type { SessionRecipe } from "../recipes.ts";
 import { EventPrinter } from "../terminal/event-printer.ts";
 import { LineInput } from "../terminal/line-input.ts";
 import { onInterrupt, onTerminate } from "../terminal/signals.ts";
 import { commandFor, type PlaceFlags } from "./commands.ts";
-import type { SessionFlags } from "@fairlead/cli-kit/session/flags";
+import type { SessionFlags } from "./flags.ts";
 import { beginClosing, STOPPING } from "./leave.ts";
 import { composeMessage, mayHaveInput, readsStdin } from "./message.ts";
-import type { SessionRecipe } from "./recipe.ts";
 import { startSession } from "./start.ts";
 
 /** Past this much unread output, live deltas are left out; the events that hold their whole text never are. */
@@ -58,7 +58,7 @@ export async function runTask(
     if ((event.type === "model_reply" || event.type === "model_failed") && event.usage)
       addUsage(seen.usage, event.usage);
     if (event.type === "result" || event.type === "waiting") return;
-    const isElsewhere = event.type === "session_opened" && !flags.cwd && event.metadata?.label !== process.cwd();
+    const isElsewhere = event.type === "session_opened" && !flags.workspace && event.metadata?.label !== process.cwd();
     if (flags.json && (event.type === "warning" || isElsewhere)) printer.print(event);
     if (!flags.json) return printer.print(event);
     const { type } = event.type === "child_event" ? event.event : event;
@@ -94,7 +94,8 @@ export async function runTask(
       signal: leave.signal,
     });
     session = started.session;
-    const { ask, check, checkRetries, checkTimeout } = started.flags;
+    const { check, checkRetries, checkTimeoutMs: timeoutMs } = started.flags;
+    const ask = started.flags.ask === true;
     if (ask && isStdinTaken) printer.line("stdin was read for the message, so no call can be approved.", "yellow");
     if (watch.hintsAtStdin && !ask && !isStdinTaken && mayHaveInput())
       printer.line('stdin is not read: add "--attach -" to send it with the task, or give - as the task.', "yellow");
@@ -103,7 +104,6 @@ export async function runTask(
     hasSchema = Boolean(started.flags.outputSchema);
     leaveIfWaiting();
     const signal = AbortSignal.any([leave.signal, pause.signal]);
-    const timeoutMs = checkTimeout && checkTimeout * 1000;
     const ending = check
       ? waitAndCheck({ ...started, command: check, maxRetries: checkRetries, timeoutMs, onEvent: show, signal })
       : session.wait({ signal });

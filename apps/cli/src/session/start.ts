@@ -1,21 +1,22 @@
+import { readConfig } from "@fairlead/cli-kit";
 import type { Store } from "@fairlead/durable-outbox";
 import { openHarness, type State } from "@fairlead/harness";
 import type { Approve, OpenedSession, SessionEvent } from "@fairlead/live-session/host";
 import type { Sandbox } from "@fairlead/sandbox";
-import { askAboutWaits, chooseApprove } from "./approvals.ts";
-import { readConfig } from "@fairlead/cli-kit/session/config";
-import type { LastingFlags, SessionFlags } from "@fairlead/cli-kit/session/flags";
+import type { SessionRecipe } from "../recipes.ts";
+import { askAboutWaits } from "./approvals.ts";
+import type { SessionFlags } from "./flags.ts";
 import { lastSessionIn, refuseOtherProject } from "./folders.ts";
 import { harnessOptions } from "./harness-options.ts";
-import type { SessionRecipe } from "./recipe.ts";
-import { mergeFlags, recallSession } from "./saved.ts";
-import { openState } from "@fairlead/cli-kit/session/state";
+import { type InForce, mergeFlags } from "./merge-flags.ts";
+import { recallSession } from "./saved.ts";
+import { openState } from "./state.ts";
 
 export interface StartedSession extends OpenedSession {
   sandbox: Sandbox<string>;
   store: Store;
   /** The flags in force, whether from the command line, the session or the config. */
-  flags: LastingFlags & { cwd: string };
+  flags: InForce;
 }
 
 export interface SessionHooks {
@@ -44,12 +45,14 @@ export async function startSession(
   const closeState = async (): Promise<void> => (hooks.state ? undefined : state.close());
   try {
     const { store } = state;
-    const name = given.continue ? await lastSessionIn(store, given.cwd ?? ".", recipe.app, signal) : given.session;
+    const name = given.continue
+      ? await lastSessionIn(store, given.workspace ?? ".", recipe.app, signal)
+      : given.session;
     const saved = name === undefined ? undefined : await recallSession(store, name, { app: recipe.app, signal });
-    if (name !== undefined && saved?.flags.cwd && given.cwd === undefined && !given.isFromAnywhere)
-      refuseOtherProject(name, saved.flags.cwd, given);
+    if (name !== undefined && saved?.settings.workspace && given.workspace === undefined && !given.isFromAnywhere)
+      refuseOtherProject(name, saved.settings.workspace, given);
     const flags = mergeFlags(given, saved, config);
-    if (flags.askLater && !hooks.leavesOnWait) Object.assign(flags, { ask: true, askLater: undefined });
+    if (flags.ask && !hooks.leavesOnWait) flags.ask = true;
     const harness = await openHarness({
       ...harnessOptions(recipe, flags, saved),
       name,
@@ -57,12 +60,12 @@ export async function startSession(
       record,
       replay,
       replayMatch,
-      approve: chooseApprove(flags, hooks.approve),
+      approve: flags.ask === true ? (call, context) => call.isApproved || hooks.approve(call, context) : undefined,
       onEvent,
       signal,
     });
     const { session, sandbox } = harness;
-    if (flags.ask || !hooks.leavesOnWait) askAboutWaits(session, hooks.approve);
+    if (flags.ask === true || !hooks.leavesOnWait) askAboutWaits(session, hooks.approve);
     return {
       session,
       sandbox,

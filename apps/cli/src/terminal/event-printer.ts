@@ -1,8 +1,8 @@
-import { promptTokens } from "@fairlead/internals";
 import { styleText } from "node:util";
-import type { CheckEvent } from "@fairlead/harness";
-import type { RunResult, SessionEvent, Wait } from "@fairlead/live-session/host";
 import { oneLine, safeText } from "@fairlead/cli-kit";
+import type { CheckEvent } from "@fairlead/harness";
+import { promptTokens } from "@fairlead/internals";
+import type { RunResult, SessionEvent, Wait } from "@fairlead/live-session/host";
 
 type Change = NonNullable<RunResult["files"]>["changes"][number];
 type Style = Parameters<typeof styleText>[0];

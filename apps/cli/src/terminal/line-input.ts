@@ -1,6 +1,6 @@
 import { createInterface, type Interface } from "node:readline";
+import { safeText, UsageError } from "@fairlead/cli-kit";
 import type { ApprovalRequest } from "@fairlead/live-session/host";
-import { UsageError, safeText } from "@fairlead/cli-kit";
 
 const MAX_HELD_CHARS = 2 ** 20;
 /** The size limit of a message. */

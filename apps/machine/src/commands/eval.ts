@@ -1,7 +1,5 @@
 import { existsSync, statSync } from "node:fs";
-import { jsonLine, oneLine, positiveInteger, positiveNumber, UsageError } from "@fairlead/cli-kit";
-import { addMcpFlag } from "@fairlead/cli-kit/mcp";
-import { addSandboxFlags, type SandboxFlags } from "@fairlead/cli-kit/sandbox";
+import { addSettings, jsonLine, oneLine, positiveInteger, positiveNumber, UsageError } from "@fairlead/cli-kit";
 import { openState } from "@fairlead/harness";
 import { compareSuites, loadCases, type RunStore, runSuite, type Suite } from "@fairlead/machine-core";
 import type { Command } from "commander";
@@ -16,8 +14,7 @@ import { onStopSignal, signalStatus } from "../signals.ts";
 import { score } from "./filter-flags.ts";
 import { showSuite } from "./show-suite.ts";
 
-interface EvalFlags extends ModelFlags, SandboxFlags {
-  mcpConfig?: string;
+interface EvalFlags extends ModelFlags {
   threshold: number;
   trials?: number;
   concurrency?: number;
@@ -48,7 +45,7 @@ export function addEval(program: Command): void {
     .option("--no-journal", "keep the runs only, and no session for each case")
     .option("--timeout <seconds>", "for one case; default 1800", positiveNumber)
     .option("--json", "print the suite as one line");
-  addSandboxFlags(addModelFlags(addMcpFlag(command)), { hasRepo: false });
+  addSettings(addModelFlags(command), ["Sandbox", "mcpConfig"], { except: ["workspace", "repo"] });
   command.action(async (name: string, cases: string, flags: EvalFlags) => {
     process.exitCode = await evaluate(name, cases, flags);
   });

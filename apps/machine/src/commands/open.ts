@@ -2,9 +2,7 @@ import { Console } from "node:console";
 import { createWriteStream } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { oneLine, UsageError } from "@fairlead/cli-kit";
-import { addMcpFlag } from "@fairlead/cli-kit/mcp";
-import { addSandboxFlags, type SandboxFlags } from "@fairlead/cli-kit/sandbox";
+import { addSettings, oneLine, UsageError } from "@fairlead/cli-kit";
 import type { Command } from "commander";
 import { startHost } from "../host/host.ts";
 import { findPi, runPi } from "../host/run-pi.ts";
@@ -14,8 +12,7 @@ import { machineModel } from "../model/machine-model.ts";
 import { findMachine, openStore, STATE_DIR } from "../places.ts";
 import { machineGrants, openMachineSandbox } from "../sandbox.ts";
 
-interface OpenFlags extends ModelFlags, SandboxFlags {
-  mcpConfig?: string;
+interface OpenFlags extends ModelFlags {
   print?: string;
   continue?: boolean;
   evaluate?: boolean;
@@ -28,9 +25,11 @@ export function addOpen(program: Command): void {
     .option("-p, --print <text>", "answer this one prompt and exit")
     .option("-c, --continue", "go on with this machine's last conversation in this folder")
     .option("--evaluate", "grade every exchange");
-  addSandboxFlags(addModelFlags(addMcpFlag(command))).action(async (name: string, flags: OpenFlags) => {
-    process.exitCode = await open(name, flags);
-  });
+  addSettings(addModelFlags(command), ["Sandbox", "mcpConfig"], { except: ["workspace"] }).action(
+    async (name: string, flags: OpenFlags) => {
+      process.exitCode = await open(name, flags);
+    },
+  );
 }
 
 async function open(name: string, flags: OpenFlags): Promise<number> {

@@ -1,5 +1,5 @@
 import { oneLine } from "@fairlead/cli-kit";
-import type { SandboxFlags } from "@fairlead/cli-kit/sandbox";
+import type { Settings } from "@fairlead/cli-kit";
 import { type Feedback, gradeRun, graderOf, type Machine, type RunStore } from "@fairlead/machine-core";
 import type { Sandbox } from "@fairlead/sandbox";
 import { defineTool, type Tool } from "@fairlead/tool-stream";
@@ -15,7 +15,7 @@ export interface CommandOptions {
   model: ChosenModel;
   store: RunStore;
   sandbox: Sandbox<string>;
-  grants: SandboxFlags;
+  grants: Settings;
   flags: ModelFlags;
   interactive: boolean;
 }
@@ -89,7 +89,7 @@ export function createCommands(
 export function greeting({ machine, sandbox }: CommandOptions): string {
   const commands = Object.keys(COMMANDS).map((name) => `/${name}`);
   const lines = [`${machine.name}: ${machine.intent}`, `Every exchange is recorded. ${commands.join(" ")}`];
-  const notices = (sandbox.notices ?? []).map(({ message }) => message);
+  const notices = sandbox.notices.map(({ message }) => message);
   return [...lines, ...(sandbox.warning ? [sandbox.warning] : []), ...notices].map(oneLine).join("\n");
 }
 
@@ -105,7 +105,7 @@ async function describe({ machine, model, store, sandbox, grants, flags }: Comma
     return `${criterion.name} ×${criterion.weight ?? 1} (${grader})`;
   });
   const tools = machine.tools.map((tool) => (typeof tool === "string" ? tool : tool.name));
-  const hosts = grants.allowHost ? `network to ${grants.allowHost.join(", ")}` : "no network";
+  const hosts = grants.allowHosts ? `network to ${grants.allowHosts.join(", ")}` : "no network";
   const isolation = sandbox.isolated ? `isolated, ${grants.network ? "with network" : hosts}` : "not isolated";
   const priced = `${showCost(sum.cost)} (judges ${showCost(sum.judgeCost)}) for ${sum.tokens - sum.unpricedTokens} tokens`;
   const unpriced = `${sum.unpricedTokens} tokens at an unknown price`;

@@ -1,4 +1,4 @@
-import { type EndpointFlags, endpointOptions } from "@fairlead/cli-kit";
+import { endpointOptions, type Settings } from "@fairlead/cli-kit";
 import { type Endpoint, resolveModel } from "@fairlead/harness/model";
 import { guard, type Upstream } from "@fairlead/llm-sse-bridge";
 import type { Machine } from "@fairlead/machine-core";
@@ -14,7 +14,7 @@ export interface ChosenModel {
 }
 
 /** The model that the flags name, or else the machine's own. */
-export async function machineModel(machine: Machine, flags: EndpointFlags): Promise<ChosenModel> {
+export async function machineModel(machine: Machine, flags: Settings): Promise<ChosenModel> {
   const name = flags.model ?? machine.model;
   const { endpoint, model, upstream } = await resolveModel(endpointOptions({ ...flags, model: name }));
   // The machine's `modelOptions`, such as its price and window, describe only its own model.

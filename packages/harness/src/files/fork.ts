@@ -4,11 +4,12 @@ import { existsSync, readdirSync } from "node:fs";
 import { resolve, join } from "node:path";
 import { isWithin } from "@fairlead/internals";
 import { realPath } from "@fairlead/internals/project";
-import { forkSession, readChanges } from "@fairlead/live-session/host";
+import { forkSession, inspectSession, readChanges } from "@fairlead/live-session/host";
 import { findCheckout } from "@fairlead/sandbox";
 import type { MergeOptions, Plan, Snapshots } from "@fairlead/snapshots";
 import { invalid } from "../errors.ts";
-import type { HarnessSettings } from "../settings.ts";
+import type { HarnessSettings } from "../settings/table.ts";
+import { withPaths } from "../settings/stored.ts";
 import type { State } from "../state.ts";
 import { removeCopy } from "./child-files.ts";
 import { copyWorkspace, rootOfCopy } from "./copy-workspace.ts";
@@ -20,6 +21,8 @@ export interface HistoryOptions
   extends Pick<HarnessSettings, "workspace" | "hidden" | "repo" | "isolation" | "maxSnapshotBytes"> {
   state: State;
   name: string;
+  /** What a fork stores, once its paths are moved. Default: the session's own. */
+  storedSettings?: Partial<HarnessSettings>;
   /** Aborts the opening, and every later call. */
   signal?: AbortSignal;
 }
@@ -71,6 +74,7 @@ export async function fork(
   if (existed && readdirSync(into).length > 0) throw invalid(`A fork needs an empty folder, and ${into} is not empty`);
 
   const moved = relocator({ root, copy: into });
+  const stored = options.storedSettings ?? (await inspectSession(state.store, name, { signal }))?.storedSettings;
   const warnings: string[] = [];
   const warn = (message: string): void => void warnings.push(message);
   const owner = `copying/${randomBytes(8).toString("hex")}`;
@@ -79,6 +83,7 @@ export async function fork(
       at: request.at,
       snapshots,
       metadata: request.metadata?.(moved),
+      storedSettings: stored && withPaths({ ...stored }, moved),
       signal,
       async prepare(step) {
         if (!step.isCovered) warn("Tools ran without snapshots, so the fork's files may not be those of its step");

@@ -1,7 +1,8 @@
 import { isLoopback } from "@fairlead/internals";
 import type { Api } from "@fairlead/llm-sse-bridge";
 import { HarnessError, invalid } from "../errors.ts";
-import { type EndpointSettings, endpointSchema, labelOf, parseSettings, type SettingLabels } from "../settings.ts";
+import { endpointSchema, labelOf, parseSettings, type SettingLabels } from "../settings/schemas.ts";
+import type { EndpointSettings } from "../settings/table.ts";
 import { type ProviderName, PROVIDERS } from "./providers.ts";
 
 export interface EndpointOptions extends EndpointSettings {

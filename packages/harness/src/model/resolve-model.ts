@@ -1,6 +1,7 @@
 import type { SessionModel } from "@fairlead/live-session/host";
 import type { Upstream } from "@fairlead/llm-sse-bridge";
-import { type ModelSettings, modelSchema, parseSettings } from "../settings.ts";
+import { modelSchema, parseSettings } from "../settings/schemas.ts";
+import type { ModelSettings } from "../settings/table.ts";
 import { type Endpoint, type EndpointOptions, resolveEndpoint } from "./endpoint.ts";
 import { PROVIDERS } from "./providers.ts";
 import { openUpstream } from "./upstream.ts";

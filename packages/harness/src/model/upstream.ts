@@ -1,6 +1,7 @@
 import { BridgeError, httpUpstream, type ModelResponse, record, replay, type Upstream } from "@fairlead/llm-sse-bridge";
 import { invalid } from "../errors.ts";
-import { labelOf, type ModelSettings, type SettingLabels } from "../settings.ts";
+import { labelOf, type SettingLabels } from "../settings/schemas.ts";
+import type { ModelSettings } from "../settings/table.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { PROVIDERS } from "./providers.ts";
 

@@ -15,6 +15,8 @@ export interface ForkOptions {
   snapshots?: Workspace;
   /** In place of the first session's. */
   metadata?: Record<string, unknown>;
+  /** The first session's are not copied, since they name its folder. */
+  storedSettings?: Record<string, unknown> | undefined;
   /**
    * Makes the fork's workspace, before the session exists. `snapshot` has the files of that step, if any was taken, and
    * `revision` is what `readRevision` gave then. If this throws, there is no fork.
@@ -53,6 +55,7 @@ export async function forkSession(
       api,
       model,
       metadata: options.metadata ?? metadata,
+      settings: options.storedSettings,
     },
   ];
   for (const record of added) state.apply(record);

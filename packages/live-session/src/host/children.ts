@@ -158,6 +158,7 @@ export class Children {
       output: undefined,
       submit: undefined,
       metadata: undefined,
+      storedSettings: undefined,
       conversationScope: undefined,
       readRevision: undefined,
       ...Object.fromEntries(given),

@@ -121,6 +121,8 @@ export interface SessionOptions<Output = unknown> extends SessionLimits {
   compaction?: boolean;
   /** JSON of your own, journalled and given back by `inspectSession`. Keep keys out of it. */
   metadata?: Record<string, unknown>;
+  /** What it takes to open the session again, as JSON. `inspectSession` gives it back. Unlike `metadata`, it is in no event. */
+  storedSettings?: Record<string, unknown> | undefined;
   onEvent?(event: SessionEvent): void;
   /** Aborts the opening only. */
   signal?: AbortSignal;
@@ -166,7 +168,16 @@ const partsSchema = z.object({
 
 const OPTION_NAMES = [
   ...Object.keys({ ...partsSchema.shape, ...limitsSchema.shape }),
-  ...(["name", "tools", "approve", "readRevision", "metadata", "onEvent", "signal"] satisfies (keyof SessionOptions)[]),
+  ...([
+    "name",
+    "tools",
+    "approve",
+    "readRevision",
+    "metadata",
+    "storedSettings",
+    "onEvent",
+    "signal",
+  ] satisfies (keyof SessionOptions)[]),
 ];
 const MOST_OPENAI_CHAT_TOOLS = 128;
 /** The further fields that `serveAcp` and a fleet's worker give to `open`. They may be passed on without a warning. */

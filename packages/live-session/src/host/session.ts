@@ -59,6 +59,7 @@ async function openInFamily<Output>(
       api,
       model,
       metadata: options.metadata ?? journal.state.opened?.metadata,
+      settings: options.storedSettings,
       setup: setupDigest(settings),
       ...(settings.snapshots && { hasSnapshots: true }),
       ...(parent && { parent: { name: parent.name, callId: parent.callId } }),

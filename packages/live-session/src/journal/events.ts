@@ -141,7 +141,7 @@ export type LiveEvent =
 export type SessionEvent = StoredEvent | LiveEvent;
 
 const HIDDEN_FIELDS = {
-  session_opened: ["setup", "hasSnapshots"],
+  session_opened: ["settings", "setup", "hasSnapshots"],
   runner_started: [],
   runner_lost: [],
   runner_reattached: [],

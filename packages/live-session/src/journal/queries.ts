@@ -41,6 +41,7 @@ export interface SessionSummary {
   model: string;
   /** As given to the latest `openSession`. */
   metadata: Record<string, unknown> | undefined;
+  storedSettings?: Record<string, unknown>;
   lastResult: RunResult | undefined;
   /** Includes the usage of its child sessions. */
   usage: SessionUsage;
@@ -62,12 +63,22 @@ export async function inspectSession(
   const state = await loadState(store, name, options);
   const { opened, lastResult, usage, status } = state;
   if (!opened) return undefined;
-  const { model, metadata, parent } = opened;
+  const { model, metadata, settings, parent } = opened;
   const waits: SessionSummary["waits"] = [];
   for (const wait of state.waits.answerable())
     waits.push({ ...toWait(wait), ...((await store.stat(waitLog(name, wait)))?.head ? { isAnswered: true } : {}) });
   const family = { ...(parent && { parent: parent.name }), children: [...state.children.keys()] };
-  return { name, status, model, metadata, lastResult, usage, waits, ...family };
+  return {
+    name,
+    status,
+    model,
+    metadata,
+    ...(settings && { storedSettings: settings }),
+    lastResult,
+    usage,
+    waits,
+    ...family,
+  };
 }
 
 export interface ListedSession {

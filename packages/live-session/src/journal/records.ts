@@ -118,6 +118,7 @@ export const recordSchema = z.discriminatedUnion("type", [
     api: z.string(),
     model: z.string(),
     metadata: jsonObject.optional(),
+    settings: jsonObject.optional(),
     /** A digest of the settings that shape a request: the model, the system prompt, the tools and so on. */
     setup: z.string().optional(),
     hasSnapshots: flag,

@@ -19,7 +19,7 @@ export interface StartOptions {
 /** A server runs with the user's rights, unless the sandbox's commands can change its code. Then it runs with theirs. */
 export function startServer(config: StdioConfig, { sandbox, onWrite, onSandboxed, ...options }: StartOptions): Child {
   const given = { ...config, cwd: resolve(options.cwd, config.cwd ?? ".") };
-  const { safe, dependsOn } = (config.isolation !== "off" && sandbox?.vet?.(given)) || { safe: given };
+  const { safe, dependsOn } = (config.isolation !== "off" && sandbox?.vet(given)) || { safe: given };
   const { command, args, cwd, env = {} } = safe ?? given;
   if (safe || !sandbox) return spawnChild(command, args, { cwd, env, onWrite });
   const why = `it takes code from ${dependsOn}, which commands can change`;

@@ -48,10 +48,10 @@ export function bashTool(sandbox: Sandbox, limits: BashLimits, files: WorkspaceF
       wait: z.boolean().optional().describe("Wait until the job ends"),
       stop: z.boolean().optional().describe("Stop the job"),
     }),
-    writes: async () => ((await sandbox.tracesWrites?.()) ? [] : undefined),
+    writes: async () => ((await sandbox.tracesWrites()) ? [] : undefined),
     async execute(input, call) {
       const { signal, progress } = call;
-      const onWrite = call.files?.willWrite && (await sandbox.tracesWrites?.()) ? call.files.willWrite : undefined;
+      const onWrite = call.files?.willWrite && (await sandbox.tracesWrites()) ? call.files.willWrite : undefined;
       // Without tracing, the model's own changes to those files could not be told from others'.
       if (onWrite && call.seen && input.command) await files.showNamed(input.command, call);
       signal.throwIfAborted();

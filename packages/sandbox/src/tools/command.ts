@@ -66,7 +66,7 @@ export class Command {
     this.#context = context;
     this.#isJob = isJob;
     this.#unread = new HeadAndTail(context.maxOutputBytes);
-    this.#explain = context.sandbox.watch?.();
+    this.#explain = context.sandbox.watch();
     const child = startShell(context.sandbox, isJob ? JOB_ENDING : "", onWrite);
     if (!onWrite) context.seen.suspect(child.exited);
     this.#child = child;
@@ -131,7 +131,7 @@ export class Command {
     const notes = this.#explain?.(text) ?? [];
     this.#unread = new HeadAndTail(this.#context.maxOutputBytes);
     this.#unreadText = "";
-    this.#explain = this.exit ? undefined : this.#context.sandbox.watch?.();
+    this.#explain = this.exit ? undefined : this.#context.sandbox.watch();
     return { text, notes };
   }
 

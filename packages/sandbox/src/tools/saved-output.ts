@@ -24,7 +24,7 @@ export class SavedOutputs {
 
   constructor({ tempDir, binds }: Sandbox, maxBytes: number) {
     this.#folder = tempDir;
-    this.#folderInside = binds?.find(({ source }) => source === tempDir)?.target ?? tempDir;
+    this.#folderInside = binds.find(({ source }) => source === tempDir)?.target ?? tempDir;
     this.#maxBytes = maxBytes;
   }
 

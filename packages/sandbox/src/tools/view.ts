@@ -31,7 +31,7 @@ export class SandboxView {
     this.#workspace = sandbox.workspaceInside ?? workspace;
     this.#onHost = workspace;
     this.#original = sandbox.original;
-    this.#binds = sandbox.binds ?? [{ source: workspace, target: workspace, writable: true }];
+    this.#binds = sandbox.binds;
     this.#hidden = sandbox.hidden;
     this.#isIsolated = sandbox.isolated;
   }

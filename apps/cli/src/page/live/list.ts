@@ -1,5 +1,5 @@
-import type { SessionClient, SessionEntry } from "@fairlead/session-http/client";
 import { promptTokens } from "@fairlead/internals/usage";
+import type { SessionClient, SessionEntry } from "@fairlead/session-http/client";
 import { count, dollars } from "../format.ts";
 import { type Html, html } from "../html.ts";
 import { linkTo } from "./app.ts";

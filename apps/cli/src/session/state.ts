@@ -1,15 +1,11 @@
 import { resolve } from "node:path";
+import { addSettings, FLAG_LABELS, maskPasswords } from "@fairlead/cli-kit";
 import { openState as openPlace, type State } from "@fairlead/harness";
 import { userStateFolder } from "@fairlead/internals";
 import type { Command } from "commander";
-import { FLAG_LABELS } from "../endpoint-flags.ts";
-import { maskPasswords } from "../terminal/mask-passwords.ts";
 
 export function addStateFlag(command: Command): Command {
-  return command.option(
-    "--state <dir|url>",
-    "where sessions are kept: a folder or postgres://… (default $FAIRLEAD_STATE or ~/.local/state/fairlead)",
-  );
+  return addSettings(command, ["state"]);
 }
 
 /** The database that the flag or `$FAIRLEAD_STATE` names; undefined for a folder. Never print it. */

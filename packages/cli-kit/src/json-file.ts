@@ -1,5 +1,5 @@
-import { readTextFile } from "../flag-values.ts";
-import { describeError, UsageError } from "../program.ts";
+import { readTextFile } from "./flag-values.ts";
+import { describeError, UsageError } from "./program.ts";
 
 /** Undefined for an empty file. A key that is given twice is refused, since `JSON.parse` would drop one unseen. */
 export function readJsonFile(path: string, role: string): unknown {
