@@ -1,11 +1,12 @@
 // A host also starts programs outside the sandbox, such as MCP servers. None may run code that a command wrote.
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, globSync, readdirSync } from "node:fs";
+import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { attempt } from "@fairlead/internals";
+import { attempt, wholePath } from "@fairlead/internals";
 import { isChangeable, programsNamed, readSmallText } from "@fairlead/internals/host-files";
 import { DEFAULT_PATH } from "./environment.ts";
+import { isCode } from "./paths.ts";
 
-const CODE = /\.([cm]?[jt]sx?|py[cz]?|(ba|z)?sh|rb|pl|php|lua|jar|dll|wasm|go|java|r|exs?)$/i;
 const SHELL = /^(ba|da|z|k)?sh$/;
 const INTERPRETER = /^(node(js)?|tsx|ts-node|python[\d.]*|ruby|perl|php|java|(ba|da|z|k)?sh)$/;
 /** These take code, or settings that name code, from the folder that they start in. */
@@ -26,49 +27,85 @@ export function vetCommand(given: HostCommand, writable: readonly string[]): Vet
   const { command, args = [], cwd, env = {} } = given;
   const isOpen = (path: string): boolean => isChangeable(resolve(cwd, path), writable);
   const searched = env.PATH ?? process.env.PATH ?? DEFAULT_PATH;
-  const locate = (name: string): string | undefined => programsNamed(name, searched, cwd).next().value;
-  const PATH = searched
-    .split(":")
-    .filter((folder) => isAbsolute(folder) && !isOpen(folder))
-    .join(":");
+  const script = SHELL.test(basename(command))
+    ? args.find((_word, at) => /^-\w*c$/.test(args[at - 1] ?? ""))
+    : undefined;
+  const lines = script === undefined ? [[command, ...args]] : wordsOf(script, { HOME: homedir(), PWD: cwd, ...env });
 
-  const isScript = SHELL.test(basename(command)) && /^-\w*c$/.test(args[0] ?? "");
-  const lines = isScript
-    ? (args[1] ?? "").split(/[;|&\n()`]+/).map((line) => line.match(/[^\s"'<>]+/g) ?? [])
-    : [[command, ...args]];
-  let isNpx = false;
+  let folder = cwd;
   for (const line of lines) {
     const [program = "", ...rest] = line.slice(line.findIndex((word) => !/^(\w+=|(.*\/)?env$|exec$)/.test(word)));
-    const name = basename(program);
-    const first = rest.find((word) => !word.startsWith("-"));
-    const named = [...line, ...Object.values(env)].flatMap((word = "") => [word, ...word.split(/[=:\s]/)]);
-    const found = [
-      locate(program),
-      ...named.filter((word) => isCode(resolve(cwd, word))),
-      ...[env.PYTHONPATH, env.NODE_PATH].flatMap((list) => list?.split(":")),
-      ...rest.filter((_word, at) => /^--(directory|project|prefix|from|with-editable)$/.test(rest[at - 1] ?? "")),
-      INTERPRETER.test(name) ? first : undefined,
-      PROJECT_RUNNER.test(`${name} ${first} `) ? "." : undefined,
-      ...(name === "npx" ? npxSources(rest, cwd) : []),
-      ...(name.startsWith("python") && rest.includes("-m") ? moduleSources(first, cwd) : []),
-      // Only a plain npx can be told to ignore the project.
-      name === "npx" && (isScript || program !== command) ? "." : undefined,
-    ].find((path) => path && existsSync(resolve(cwd, path)) && isOpen(path));
-    if (found) return { dependsOn: resolve(cwd, found) };
-    isNpx ||= name === "npx" && isOpen(cwd);
+    const place = { folder, env, searched, writable };
+    const sources = program === "cd" ? [] : sourcesOf(program, rest, place);
+    // Only a plain npx can be told to ignore the project.
+    if (basename(program) === "npx" && program !== command) sources.push(folder);
+    const scripts = [...line, ...Object.values(env)].flatMap((word = "") => [word, ...word.split(/[=:\s]/)]);
+    sources.push(...scripts.map((word) => resolve(folder, word)).filter(isCode));
+    // What a variable will hold is not known.
+    if (program.includes("$") || (program === "cd" && rest[0]?.includes("$"))) sources.push(cwd);
+    const dependsOn = sources.find(isOpen);
+    if (dependsOn) return { dependsOn };
+    if (program === "cd") folder = resolve(folder, rest[0] ?? "/");
   }
-  const prefix = isNpx ? ["--prefix", dirname(dirname(locate(command) ?? "/"))] : [];
+  const npx =
+    basename(command) === "npx" && isOpen(cwd) ? programsNamed(command, searched, cwd).next().value : undefined;
   const isInline = lines.some(
     ([name = "", ...rest]) => /python/.test(name) && rest.some((word) => /^-[mc]$/.test(word)),
   );
+  const PATH = searched.split(":").filter((entry) => isAbsolute(entry) && !isOpen(entry));
   return {
-    safe: { ...given, args: [...prefix, ...args], env: { ...env, PATH, ...(isInline && { PYTHONSAFEPATH: "1" }) } },
+    safe: {
+      ...given,
+      args: npx ? ["--prefix", dirname(dirname(npx)), ...args] : args,
+      env: { ...env, PATH: PATH.join(":"), ...(isInline && { PYTHONSAFEPATH: "1" }) },
+    },
   };
 }
 
-function isCode(path: string): boolean {
-  const stats = attempt(() => statSync(path, { throwIfNoEntry: false }));
-  return stats?.isFile() === true && (CODE.test(path) || (!basename(path).includes(".") && (stats.mode & 0o111) !== 0));
+/** The words of each command in a shell script, as far as they can be known. */
+function wordsOf(script: string, variables: HostCommand["env"] = {}): string[][] {
+  const expanded = script
+    .replace(/(?<=^|[\s=])~(?!\w)/g, "$HOME")
+    .replace(/\$\(pwd\)|`pwd`/g, "$PWD")
+    .replace(/\$\{?(\w+)\}?/g, (text, name: string) => variables[name] ?? text);
+  return expanded.split(/[;|&\n()`]+/).map((line) => line.replace(/["']/g, "").match(/[^\s<>]+/g) ?? []);
+}
+
+/** Where a program takes its code from, other than from a script that its arguments name in full. */
+function sourcesOf(
+  program: string,
+  args: readonly string[],
+  place: { folder: string; env: NonNullable<HostCommand["env"]>; searched: string; writable: readonly string[] },
+): string[] {
+  const { folder, env, searched, writable } = place;
+  const name = basename(program);
+  const found = programsNamed(program, searched, folder).next().value;
+  const first = args.find((word) => !word.startsWith("-"));
+  const before = first === undefined ? [] : args.slice(0, args.indexOf(first));
+  const existing = [
+    ...args.filter((_word, at) => /^--(directory|project|prefix|from|with-editable)$/.test(args[at - 1] ?? "")),
+    ...(name === "npx" ? npxSources(args, folder) : []),
+    ...(name.startsWith("python") && before.includes("-m") ? moduleSources(first, folder) : []),
+    // A flag before it may take it as its value.
+    INTERPRETER.test(name) ? first : undefined,
+  ].filter((path) => path !== undefined && existsSync(resolve(folder, path)));
+  const sources = [
+    found,
+    ...existing,
+    ...[env.PYTHONPATH, env.NODE_PATH].flatMap((list) => list?.split(":")),
+    INTERPRETER.test(name) && before.length === 0 ? first : undefined,
+    PROJECT_RUNNER.test(`${name} ${first} `) ? "." : undefined,
+    ...(found ? editableInstalls(dirname(dirname(found)), writable) : []),
+  ];
+  return sources.flatMap((path) => (path === undefined ? [] : resolve(folder, path)));
+}
+
+/** The writable folders that a Python environment has a package installed from, with `pip install -e`. */
+function editableInstalls(prefix: string, writable: readonly string[]): string[] {
+  if (!["pyvenv.cfg", "conda-meta"].some((name) => existsSync(join(prefix, name)))) return [];
+  const pointers = globSync("lib/python*/site-packages/{*.pth,__editable__*.py}", { cwd: prefix });
+  const text = pointers.map((path) => readSmallText(join(prefix, path))).join("\n");
+  return writable.filter((root) => new RegExp(wholePath(root)).test(text));
 }
 
 function moduleSources(module = "", cwd: string): string[] {

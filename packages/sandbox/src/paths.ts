@@ -30,3 +30,11 @@ export function requireProgram(command: string, searchPath: string, cwd: string)
   const problem = command.includes("/") ? "does not exist or is not executable" : "is not on PATH";
   throw new SandboxError("program_not_found", `The program "${command}" ${problem}. Install it, or correct its name`);
 }
+
+const CODE = /\.([cm]?[jt]sx?|py[cz]?|(ba|z)?sh|rb|pl|php|lua|jar|dll|wasm|go|java|r|exs?)$/i;
+
+/** A script or a program. */
+export function isCode(path: string): boolean {
+  const stats = attempt(() => statSync(path, { throwIfNoEntry: false }));
+  return stats?.isFile() === true && (CODE.test(path) || (!basename(path).includes(".") && (stats.mode & 0o111) !== 0));
+}

@@ -20,20 +20,28 @@ export function secretsAmong({ passEnv = [], env = {} }: EnvironmentOptions): Se
   const variables = [...passEnv.map((name) => [name, process.env[name]] as const), ...Object.entries(env)];
   return variables
     .flatMap(([name, value = ""]) => {
-      const password = URL.parse(value)?.password;
       const whole = isSecretName(name) && !NO_SECRET.test(name) ? value.trim() : "";
       const lines = whole.split(/\r?\n/).filter(({ length }) => length >= LEAST_LINE_CHARS);
       const spellings = [
         whole,
         JSON.stringify(whole).slice(1, -1),
         encodeURIComponent(whole),
-        password ?? "",
+        ...credentialsIn(value),
         ...lines,
       ];
       return [...new Set(spellings)].map((spelling) => ({ value: spelling, mask: `[secret $${name}]` }));
     })
     .filter(({ value }) => value.length >= LEAST_CHARS)
     .sort((a, b) => b.value.length - a.value.length);
+}
+
+/** Those in a URL or a connection string, whatever the variable is called. */
+function credentialsIn(value: string): string[] {
+  const { username = "", password = "" } = URL.parse(value) ?? {};
+  const fields = Array.from(value.matchAll(/(\w+)=([^;&\s]+)/g), ([, key = "", text = ""]) =>
+    isSecretName(key) ? text : "",
+  );
+  return [password, password || username.length < LEAST_LINE_CHARS ? "" : username, ...fields];
 }
 
 export function maskTool<Masked extends Tool<never>>(tool: Masked, secrets: readonly Secret[]): Masked {

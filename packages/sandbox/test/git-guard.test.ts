@@ -143,6 +143,46 @@ describe.skipIf(!canIsolate || !hasProgram("git"))("what a command writes, the u
       expect(host(workspace, asked)).toBe("up\n!git status\nN\n");
     });
 
+    test("a config that is copied or appended to is there, whole, for the next git", async () => {
+      const { workspace } = project();
+      const script = `set -e; git -C nested remote add up /x
+        for n in 1 2 3 4 5; do cp -r nested c$n; git -C c$n config user.name N; git -C c$n remote; printf '[remote "r%s"]\\nurl = /x\\n' $n >> .git/config; done
+        node -e 'fs.cpSync("nested", "k", { recursive: true })'; git -C k remote; git remote`;
+      expect(await sh(await open({ workspace }), script)).toBe(`${"up\n".repeat(6)}r1\nr2\nr3\nr4\nr5`);
+    });
+
+    test("the user's hooks and settings cannot be removed, and a rebase is left with no command to run", async () => {
+      const { workspace, evil, home } = project();
+      const script = `${evil}; mv .git/hooks h; rm -rf .git/hooks; git config --unset alias.st
+        git checkout -qb topic; echo b > a; git commit -qam b; git checkout -q main; echo c > a; git commit -qam c; git rebase -x $E main topic`;
+      await sh(await open({ workspace }), script);
+      host(workspace, "git add a; GIT_EDITOR=true git rebase --continue");
+      expect(host(workspace, "git config alias.st; tail -1 .git/hooks/post-commit")).toBe("!git status\n: mine\n");
+      expect(existsSync(join(home, "ran"))).toBe(false);
+    });
+
+    test("what hooks start is guarded too, also in worktrees, new ones and a copy", async () => {
+      const { workspace, evil, runsOnHost } = project();
+      put(join(workspace, "web/hooks/pre-commit"), '#!/bin/sh\n: lefthook\nsh "$(pwd)/check.sh"\n', 0o755);
+      for (const name of ["check.sh", "lefthook.yml"]) put(join(workspace, name), "");
+      host(
+        workspace,
+        "git config core.hooksPath web/hooks; git add .; git commit -qm hooks; git -C tree merge -q main",
+      );
+      const files = "web/hooks/pre-commit check.sh lefthook.yml";
+      const script = `${evil}; git worktree add -q new; git -C new status -s; for d in . tree new; do for f in ${files}; do cp $E $d/$f; done; done`;
+      expect(await sh(await open({ workspace }), script)).toBe("");
+      expect([runsOnHost(), host(workspace, "cat lefthook.yml new/lefthook.yml")]).toEqual([false, ""]);
+
+      const copy = join(workspace, "../copy");
+      host(workspace, `cp -r web ${copy}`);
+      await sh(
+        await open({ workspace: copy, standIn: { copy, original: join(workspace, "web") } }),
+        "echo > hooks/pre-commit",
+      );
+      expect(readFileSync(join(copy, "hooks/pre-commit"), "utf8")).toContain("check.sh");
+    });
+
     test("the model and the user are told what was not kept", async () => {
       const { workspace } = project();
       const events: SandboxEvent[] = [];

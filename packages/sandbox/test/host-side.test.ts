@@ -57,6 +57,18 @@ describe.skipIf(!canIsolate)("under isolation", () => {
       "uvx --from . x",
     ];
     for (const line of own) expect([line, vet(line.split(" ")).safe]).toEqual([line, undefined]);
+    put(join(home, "venv/pyvenv.cfg"), "");
+    put(join(home, "venv/lib/python3.11/site-packages/own.pth"), `${workspace}/src\n`);
+    expect(vet([put(join(home, "venv/bin/serve"), "", 0o755)]).dependsOn).toBe(workspace);
+    for (const script of [
+      "cd pkg && python3 .",
+      'node "$PWD"/s.js',
+      "node ~/project/s",
+      "cd $(somewhere); ./x",
+      "$TOOL",
+    ])
+      expect([script, vet(["bash", "-l", "-c", script]).safe]).toEqual([script, undefined]);
+    expect(vet(["sh", "-c", 'cd ~; exec node outer.js "$KEY"']).dependsOn).toBeUndefined();
     expect(vet(["sh", "-c", "cd . && exec node s.js"]).dependsOn).toBe(join(workspace, "s.js"));
     expect(vet(["node", "../outer.js"], { NODE_OPTIONS: "-r ./s.js" }).dependsOn).toBe(join(workspace, "s.js"));
     for (const line of [
@@ -126,6 +138,15 @@ describe.skipIf(!canIsolate)("under isolation", () => {
       );
     });
   });
+});
+
+test("credentials in a URL or a connection string are secrets, whatever their variable is called", () => {
+  const env = {
+    REMOTE: "https://dummy-token-0123456789@host/x",
+    CONN: "Server=db;Password=dummy-word",
+    SITE: "https://me@host/?page=second",
+  };
+  expect(secretsAmong({ env }).map(({ value }) => value)).toEqual(["dummy-token-0123456789", "dummy-word"]);
 });
 
 test("no long piece of a secret gets out, wherever its output is split or cut", async () => {

@@ -18,7 +18,7 @@ export interface SessionFlags extends Settings {
   json?: boolean;
 }
 
-export const COMMON = "Common:";
+const COMMON = "Common:";
 const MOST_USED: readonly string[] = [
   "model",
   "baseUrl",

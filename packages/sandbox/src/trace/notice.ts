@@ -23,9 +23,9 @@ export interface Intent {
 
 /**
  * What happens in place of a call: it fails with this error, or succeeds with no effect. An `open` can also be given
- * the host's file `draft`.
+ * the host's file `draft`. Once that is closed, no call goes on until `onClosed` has resolved.
  */
-export type Ruling = "EPERM" | "ENOENT" | "EEXIST" | "skip" | { draft: string; onClosed(this: void): void };
+export type Ruling = "EPERM" | "ENOENT" | "EEXIST" | "skip" | { draft: string; onClosed(this: void): Promise<void> };
 
 /** Folders, as a process names them, that are no links. It is valid until a link is made or something is moved. */
 export type KnownFolders = Set<string>;

@@ -48,6 +48,7 @@ export class Tracer {
   readonly #unfinished = new UnfinishedWrites(this.#kernel);
   readonly #trees = new Map<number, Tree>();
   readonly #notice = Buffer.alloc(NOTICE_BYTES);
+  readonly #installing = new Set<Promise<void>>();
   #lastTag = process.pid * 2 ** 28;
   #dismissHeir: (() => void) | undefined;
   #sweeping: NodeJS.Timeout | undefined;
@@ -96,6 +97,7 @@ export class Tracer {
       await sleep(2);
       this.#unfinished.lookAtAll(tree.tag);
     }
+    await Promise.all(this.#installing);
     tree.hasExited = true;
     this.#sweep();
   }
@@ -129,6 +131,14 @@ export class Tracer {
   }
 
   #answer(bytes: Buffer, threads: Set<number>): void {
+    this.#unfinished.lookAtDrafts();
+    if (this.#installing.size > 0) {
+      const copy = Buffer.from(bytes);
+      return void Promise.all(this.#installing).then(() => {
+        this.#answer(copy, threads);
+        this.#unfinished.lookIn(1);
+      });
+    }
     const notice = new Notice(this.#kernel, bytes);
     const { id, thread } = notice;
     const go = (): void => this.#kernel.release(this.#spawner.listener, id);
@@ -169,9 +179,13 @@ export class Tracer {
     const descriptor = attempt(() => openSync(ruling.draft, flags & DRAFT_FLAGS));
     if (descriptor === undefined) return finish(-constants.errno.EPERM);
     const lent = this.#kernel.lend(this.#spawner.listener, id, descriptor, flags);
-    const follower: WriteFollower = ({ type }) => (type === "done" ? ruling.onClosed() : undefined);
+    const follower: WriteFollower = ({ type }) => {
+      if (type !== "done") return;
+      const installing = ruling.onClosed().finally(() => this.#installing.delete(installing));
+      this.#installing.add(installing);
+    };
     closeSync(descriptor);
-    if (lent >= 0) this.#unfinished.add({ tag, thread, path: fromText(ruling.draft), opens: true, follower });
+    if (lent >= 0) this.#unfinished.addDraft({ tag, thread, path: fromText(ruling.draft), opens: true, follower });
     finish(lent < 0 ? -constants.errno.EPERM : lent);
   }
 

@@ -46,6 +46,7 @@ type Finder = ReturnType<typeof holderFinder>;
 export class UnfinishedWrites {
   readonly #kernel: Kernel;
   readonly #entries = new Set<Entry>();
+  readonly #drafts = new Set<Entry>();
   readonly #givesLeases = new Map<number, boolean>();
   readonly #watches = new Map<number, Set<Entry>>();
   #timer: NodeJS.Timeout | undefined;
@@ -62,6 +63,21 @@ export class UnfinishedWrites {
     if (stats && this.#hasWriter(path, stats)) notify(follower, { type: "shared" });
     for (const entry of opens ? [] : this.#entries) if (entry.path === path) entry.ino = entry.holds = undefined;
     this.#entries.add({ ...write, since: performance.now(), dueAt: 0, misses: 0 });
+  }
+
+  /** For a file of the host's that a process has been lent. */
+  addDraft(write: Released): void {
+    const entry = { ...write, since: performance.now(), dueAt: 0, misses: 0, hasReturned: true };
+    this.#entries.add(entry);
+    this.#drafts.add(entry);
+  }
+
+  /** Finishes those that are closed, whether or not they are due. */
+  lookAtDrafts(): void {
+    for (const entry of this.#drafts) {
+      const stats = regularFile(entry.path);
+      if (!stats || this.#hasWriter(entry.path, stats) === false) this.#finish(entry);
+    }
   }
 
   /** If the thread is still writing this file, its next call on it counts as part of that write. */
@@ -179,6 +195,7 @@ export class UnfinishedWrites {
   #finish(entry: Entry): void {
     const { watch } = entry;
     this.#entries.delete(entry);
+    this.#drafts.delete(entry);
     if (watch !== undefined && this.#watches.get(watch)?.delete(entry) && this.#watches.get(watch)?.size === 0) {
       this.#watches.delete(watch);
       this.#kernel.unwatch(watch);

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import type { HostGit } from "@fairlead/internals/host-git";
 
-/** Gives a test for the contents that a file has had in any commit that existed when the sandbox began. */
+/** Gives a test for the contents that a file has had in any commit that existed when the sandbox began. A relative path is from the top. */
 export type CommittedVersions = (path: string) => Promise<(content: Buffer) => boolean>;
 
 export async function rememberHistory(git: HostGit, top: string): Promise<CommittedVersions> {

@@ -8,7 +8,7 @@ import { type Entry, formatSettings, IDENTITY, PLAIN } from "../settings.ts";
 const anyOf = (patterns: string): RegExp => new RegExp(`^(${words(patterns).join("|")})$`, "s");
 
 const DATA = anyOf(String.raw`
-  branch\..+\.(merge|rebase|description|vscode-merge-base|gh-merge-base)
+  branch\..+\.(?!mergeoptions$)[^.]+ blame\.ignorerevsfile http\.postbuffer receive\.deny\w+
   remote\..+\.(fetch|push|tagopt|partialclonefilter|gh-resolved) submodule\.(.+\.)?(active|branch|ignore)
   extensions\.(objectformat|refstorage|partialclone) core\.(sharedrepository|abbrev|logallrefupdates)
   user\.signingkey color\..+ gc\..+ pack\..+ index\..+ log\.(date|decorate) status\.showuntrackedfiles
@@ -22,7 +22,7 @@ const NO_SWITCH = /(path|dir|file|\.worktree|template)$|^(http|protocol)\.|\.pro
 const LFS = /^git-lfs (clean -- %f|smudge (--skip )?-- %f|filter-process( --skip)?)$/;
 
 export interface Vetting {
-  /** The keys of the new settings that are not harmless. */
+  /** The keys of the settings that are not harmless, and were added, changed or removed. */
   refused: string[];
   /** The file without those. */
   rest: Buffer;
@@ -30,21 +30,26 @@ export interface Vetting {
 
 export function isHarmless({ key, value }: Entry): boolean {
   if (/^filter\.lfs\.(clean|smudge|process)$/.test(key)) return LFS.test(value);
+  if (/^(commit\.template|core\.excludesfile)$/.test(key)) return !/^[/~%]|\.\./.test(value);
   if (ADDRESS.test(key)) return !HELPER.test(value);
   if (/^submodule\..+\.update$/s.test(key)) return !value.startsWith("!");
   return IDENTITY.test(key) || PLAIN.has(key) || DATA.test(key) || (SWITCH.test(value) && !NO_SWITCH.test(key));
 }
 
-/** Judges the settings that `after` has and `before` lacks. Git itself parses both, so that no spelling gets past. */
+/** Judges the difference between two versions of a file. Git itself parses both, so that no spelling gets past. */
 export async function vetSettings(
   git: HostGit,
   { path, before, after, writable }: { path: string; before?: Buffer; after: Buffer; writable: readonly string[] },
 ): Promise<Vetting> {
   const entries = await readEntries(git, after);
   if (!entries) return { refused: ["text that git cannot read"], rest: Buffer.alloc(0) };
-  const doubtful = entries.filter((entry) => !isHarmless(entry) && !isOwnCheckout(entry, path, writable));
-  const known = (doubtful.length > 0 && before && (await readEntries(git, before))) || [];
-  const refused = doubtful.filter(({ key, value }) => !known.some((old) => old.key === key && old.value === value));
+  const isDoubtful = (entry: Entry): boolean => !isHarmless(entry) && !isOwnCheckout(entry, path, writable);
+  const missingFrom =
+    (others: Entry[]) =>
+    (entry: Entry): boolean =>
+      isDoubtful(entry) && !others.some(({ key, value }) => key === entry.key && value === entry.value);
+  const known = (before && (await readEntries(git, before))) ?? [];
+  const refused = [...entries.filter(missingFrom(known)), ...known.filter(missingFrom(entries))];
   if (refused.length === 0) return { refused: [], rest: after };
   const rest = formatSettings(entries.filter((entry) => !refused.includes(entry)));
   return { refused: [...new Set(refused.map(({ key }) => key))], rest: Buffer.from(rest) };

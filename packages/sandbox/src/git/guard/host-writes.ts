@@ -1,8 +1,9 @@
 // The host's own changes in a folder that commands can write. Paths are byte strings.
 import { closeSync, constants, openSync, readlinkSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { forSystem } from "@fairlead/internals/byte-paths";
+import { forSystem, toText } from "@fairlead/internals/byte-paths";
 import { readSmallFile } from "@fairlead/internals/host-files";
+import type { WriteListener } from "@fairlead/tool-stream";
 import { statOf } from "./roles.ts";
 
 export interface FileState {
@@ -38,5 +39,16 @@ function inFolderOf(path: string, use: (entry: string | Buffer) => void): void {
     use(forSystem(`${opened}/${basename(path)}`));
   } finally {
     closeSync(folder);
+  }
+}
+
+/** As `writeAnew`, so that an undo knows of it. */
+export async function announced(onWrite: WriteListener | undefined, path: string, state: FileState): Promise<void> {
+  const heard = onWrite?.({ action: "replace", path: toText(path), isTraced: true });
+  const follower = heard instanceof Promise ? await heard : heard;
+  try {
+    writeAnew(path, state);
+  } finally {
+    follower?.({ type: "done" });
   }
 }

@@ -47,8 +47,7 @@ export function overseeGit({ project, workspace, hidden, drafts, isTraced, label
     oversee(onWrite) {
       const startedMs = Date.now() - CLOCK_TICK_MS;
       if (mounts) return { afterExit: () => mounts.disarm(startedMs) };
-      guard.refresh();
-      return { screen: (intent) => guard.screen(intent, onWrite), afterExit: () => guard.settled() };
+      return guard.oversee(onWrite);
     },
     async checkWrite(path, kind) {
       if (await guard.allows(fromText(path), kind === "folder")) return;

@@ -21,7 +21,8 @@ export interface UntracedGuard {
 }
 
 export function guardByMounts({ project, onRefusal }: GuardOptions, hidden: readonly string[]): UntracedGuard {
-  const { writable, named } = project;
+  const { writable } = project;
+  const named = project.named.paths;
   const owners = (): string[] =>
     findGitPlaces(writable).gitFolders.flatMap((folder) => [folder, ...worktreeEntries(folder)]);
   const fixed = [
