@@ -15,7 +15,9 @@ const PROGRAMS = [
 ];
 
 const EXTRAS: Record<string, Workspace> = {
-  "apps/cli": { entry: ["tsup.page.ts", "src/page/live/main.ts", "bench/registry-mirror.ts"] },
+  // The command declares what the chat, which it bundles, imports.
+  "apps/cli": { entry: ["bench/registry-mirror.ts"], ignoreDependencies: ["@earendil-works/pi-tui", "diff"] },
+  "packages/page": { entry: ["src/live/main.ts"] },
   "apps/live-runner": { entry: ["src/light-fetch.ts"], ignoreDependencies: ["pi-agent-core-0.80"] },
 };
 

@@ -413,18 +413,24 @@ importers:
       '@earendil-works/pi-durable':
         specifier: 1.6.1
         version: 1.6.1(@smithy/signature-v4@5.7.6)(esbuild@0.28.2)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
+      '@fairlead/chat':
+        specifier: workspace:*
+        version: link:../../packages/chat
       '@fairlead/cli-kit':
         specifier: workspace:*
         version: link:../../packages/cli-kit
       '@fairlead/internals':
         specifier: workspace:*
         version: link:../../packages/internals
+      '@fairlead/page':
+        specifier: workspace:*
+        version: link:../../packages/page
+      '@fairlead/terminal':
+        specifier: workspace:*
+        version: link:../../packages/terminal
       '@types/pg':
         specifier: ^8.23.1
         version: 8.23.1
-      marked:
-        specifier: ^18.4.4
-        version: 18.4.4
       pi-ai-of-pi-durable:
         specifier: npm:@earendil-works/pi-ai@1.6.1
         version: '@earendil-works/pi-ai@1.6.1(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)'
@@ -597,6 +603,42 @@ importers:
       ai:
         specifier: ^7.1.5
         version: 7.1.5(zod@4.6.7)
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+
+  packages/chat:
+    dependencies:
+      '@earendil-works/pi-tui':
+        specifier: 'catalog:'
+        version: 1.10.0
+      '@fairlead/cli-kit':
+        specifier: workspace:*
+        version: link:../cli-kit
+      '@fairlead/durable-outbox':
+        specifier: workspace:^
+        version: link:../durable-outbox
+      '@fairlead/harness':
+        specifier: workspace:^
+        version: link:../harness
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../internals
+      '@fairlead/live-session':
+        specifier: workspace:^
+        version: link:../live-session
+      '@fairlead/sandbox':
+        specifier: workspace:^
+        version: link:../sandbox
+      '@fairlead/terminal':
+        specifier: workspace:*
+        version: link:../terminal
+      '@fairlead/tool-stream':
+        specifier: workspace:^
+        version: link:../tool-stream
+      diff:
+        specifier: ^10.0.1
+        version: 10.0.1
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -928,6 +970,24 @@ importers:
         specifier: ^2.6.0
         version: 2.6.0
 
+  packages/page:
+    dependencies:
+      '@fairlead/cli-kit':
+        specifier: workspace:*
+        version: link:../cli-kit
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../internals
+      '@fairlead/live-session':
+        specifier: workspace:^
+        version: link:../live-session
+      '@fairlead/session-http':
+        specifier: workspace:^
+        version: link:../session-http
+      marked:
+        specifier: ^18.4.4
+        version: 18.4.4
+
   packages/primed-pool:
     dependencies:
       '@cfworker/json-schema':
@@ -1048,6 +1108,21 @@ importers:
       '@fairlead/internals':
         specifier: workspace:*
         version: link:../internals
+
+  packages/terminal:
+    dependencies:
+      '@fairlead/cli-kit':
+        specifier: workspace:*
+        version: link:../cli-kit
+      '@fairlead/harness':
+        specifier: workspace:^
+        version: link:../harness
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../internals
+      '@fairlead/live-session':
+        specifier: workspace:^
+        version: link:../live-session
 
   packages/testkit: {}
 

@@ -1,7 +1,6 @@
 import { oneLine } from "@fairlead/cli-kit";
 import { addSessionFlags, type SessionFlags } from "@fairlead/cli-kit/session/flags";
-import { beginClosing } from "../session/leave.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
+import { beginClosing, onInterrupt, onTerminate } from "@fairlead/terminal";
 import { openState } from "@fairlead/cli-kit/session/state";
 import type { SessionRecipe } from "../session/recipe.ts";
 import { startSession } from "../session/start.ts";

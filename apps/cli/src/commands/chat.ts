@@ -1,7 +1,17 @@
 import { addContinueFlag } from "../session/task-flags.ts";
+import type { ChatHooks, ChatSession } from "@fairlead/chat";
+import { endpointOptions } from "@fairlead/cli-kit";
 import { addSessionFlags, type SessionFlags } from "@fairlead/cli-kit/session/flags";
+import { openState } from "@fairlead/cli-kit/session/state";
+import type { History } from "@fairlead/harness";
+import { resolveModel } from "@fairlead/harness/model";
 import type { Command } from "commander";
 import { runRecipe } from "../recipes.ts";
+import { commandFor } from "../session/commands.ts";
+import { openSessionHistory } from "../session/history.ts";
+import type { SessionRecipe } from "../session/recipe.ts";
+import { withModel } from "../session/saved.ts";
+import { startSession } from "../session/start.ts";
 
 export function addChat(program: Command): void {
   addContinueFlag(addSessionFlags(program.command("chat")))
@@ -9,7 +19,51 @@ export function addChat(program: Command): void {
     .option("--session <name>", "a name to resume it by; one that exists goes on")
     .option("--python", "add a persistent Python shell to the tools")
     .action(async (flags: SessionFlags & { python?: true }) => {
-      const { holdChat } = await import("../chat/hold-chat.ts");
-      process.exitCode = await holdChat(flags, runRecipe(flags), "chat");
+      process.exitCode = await chat(flags, runRecipe(flags), "chat");
     });
+}
+
+/** Holds a chat, and gives the exit status. `command` is the one that leads back to it, such as `codeact`. */
+export async function chat(given: SessionFlags, recipe: SessionRecipe, command: string): Promise<number> {
+  const { holdChat } = await import("@fairlead/chat");
+  const { state } = given;
+  return holdChat({
+    open: (hooks) => open(given, recipe, hooks),
+    openHistory: (name, signal) => openHistory(state, name, signal),
+    chatCommand: (name, folder) =>
+      commandFor([command, "--session", name, ...(folder ? ["--cwd", folder] : [])], [], folder ? { state } : given),
+    diffCommand: (name) => commandFor(["diff"], [name], { state }),
+  });
+}
+
+async function open(given: SessionFlags, recipe: SessionRecipe, hooks: ChatHooks): Promise<ChatSession> {
+  const { flags, ...started } = await startSession(given, recipe, hooks);
+  const { state, record, replay, replayMatch } = given;
+  const place = { state, record, replay, replayMatch, session: started.session.name };
+  return {
+    ...started,
+    folder: flags.cwd,
+    model: flags.model ?? "",
+    maxCost: flags.maxCost,
+    async findWindowTokens() {
+      const known = await resolveModel({ ...endpointOptions(flags), needsKey: false }).catch(() => {});
+      return flags.contextWindow ?? known?.model.contextWindow;
+    },
+    async checkModel(model) {
+      await resolveModel({ ...endpointOptions(withModel(flags, model)), needsKey: replay === undefined });
+    },
+    reopen: (model) => open({ ...(model === undefined ? flags : withModel(flags, model)), ...place }, recipe, hooks),
+  };
+}
+
+async function openHistory(place: string | undefined, name: string, signal: AbortSignal): Promise<History> {
+  const state = await openState(place);
+  try {
+    const history = await openSessionHistory(state, name, signal);
+    const close = (): Promise<void> => history.close().finally(() => state.close());
+    return { ...history, close, [Symbol.asyncDispose]: close };
+  } catch (error) {
+    await state.close();
+    throw error;
+  }
 }

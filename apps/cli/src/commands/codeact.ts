@@ -8,6 +8,7 @@ import type { Command } from "commander";
 import { addPythonFlags, settingsFromFlags } from "../python/flags.ts";
 import { withImagesByDefault } from "../python/images.ts";
 import { SERVER_FLAGS, serveMcp } from "../python/serve-mcp.ts";
+import { chat } from "./chat.ts";
 
 export function addCodeact(parent: Command): void {
   const program = addSessionFlags(addPythonFlags(parent.command("codeact")));
@@ -38,7 +39,6 @@ export function addCodeact(parent: Command): void {
       if (!process.stdin.isTTY) throw new UsageError("Give a task in quotes, or --mcp; see --help");
       const stray = forTasks.find((option) => option.attributeName() in flags);
       if (stray) throw new UsageError(`${stray.long} needs a task: give one in quotes`);
-      const { holdChat } = await import("../chat/hold-chat.ts");
-      process.exitCode = await holdChat(await withImagesByDefault(flags), recipe, "codeact");
+      process.exitCode = await chat(await withImagesByDefault(flags), recipe, "codeact");
     });
 }

@@ -4,8 +4,7 @@ import { resolve } from "node:path";
 import { jsonLine, oneLine, UsageError } from "@fairlead/cli-kit";
 import { addOutputFlags } from "@fairlead/cli-kit/session/flags";
 import { addStateFlag, openState } from "@fairlead/cli-kit/session/state";
-import { EventPrinter } from "../terminal/event-printer.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
+import { EventPrinter, onInterrupt, onTerminate } from "@fairlead/terminal";
 import { openSessionHistory } from "../session/history.ts";
 import { isSteerable } from "@fairlead/internals/host-files";
 import { realPath } from "@fairlead/internals/project";
@@ -13,7 +12,7 @@ import type { Store } from "@fairlead/durable-outbox";
 import { readCheckedResult } from "@fairlead/harness";
 import { inspectSession, readSession } from "@fairlead/live-session/host";
 import { type Command, Option } from "commander";
-import { describeUsage } from "../page/format.ts";
+import { describeUsage } from "@fairlead/page/format";
 
 interface LogFlags {
   state?: string;
@@ -36,7 +35,7 @@ export function addLog(program: Command): void {
 }
 
 async function writePage(name: string, path: string, flags: LogFlags): Promise<void> {
-  const { renderPage } = await import("../page/page.ts");
+  const { renderPage } = await import("@fairlead/page/static");
   await using state = await openState(flags.state);
   // Rendered first, so that a session that cannot be read leaves an older page as it was.
   const { store } = state;

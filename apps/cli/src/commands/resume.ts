@@ -1,7 +1,8 @@
 import { oneLine, UsageError } from "@fairlead/cli-kit";
 import { addOutputFlags, addSessionFlags, type SessionFlags } from "@fairlead/cli-kit/session/flags";
 import { addTaskFlags } from "../session/task-flags.ts";
-import { exitStatus, failRun, printResult, runTask } from "../session/run-task.ts";
+import { exitStatus } from "@fairlead/terminal";
+import { failRun, printResult, runTask } from "../session/run-task.ts";
 import { openState } from "@fairlead/cli-kit/session/state";
 import { parseSaved, requireSession, savedSession } from "../session/saved.ts";
 import { readCheckedResult } from "@fairlead/harness";

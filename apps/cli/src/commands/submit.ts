@@ -7,7 +7,7 @@ import { checkSandboxFlags } from "@fairlead/cli-kit/session/open-sandbox";
 import { configuredLimits } from "@fairlead/cli-kit/session/config";
 import { fileSettings } from "../session/harness-options.ts";
 import { mergeFlags, toSaved } from "../session/saved.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
+import { onInterrupt, onTerminate } from "@fairlead/terminal";
 import type { NewTask, Submitted } from "@fairlead/fleet";
 import type { State } from "@fairlead/harness";
 import { resolveEndpoint } from "@fairlead/harness/model";

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { jsonLine, oneLine, positiveInteger } from "@fairlead/cli-kit";
 import { answerTask } from "../fleet/answer-task.ts";
-import { EventPrinter } from "../terminal/event-printer.ts";
-import { exitStatus, printResult, printWaiting } from "../session/run-task.ts";
+import { EventPrinter, exitStatus } from "@fairlead/terminal";
+import { printResult, printWaiting } from "../session/run-task.ts";
 import type { Store } from "@fairlead/durable-outbox";
 import type { Fleet, Task, TaskStatus } from "@fairlead/fleet";
 import { inspectSession } from "@fairlead/live-session/host";

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { collect, describeError, jsonLine, oneLine, positiveInteger, positiveNumber } from "@fairlead/cli-kit";
 import { configuredConfinement } from "@fairlead/cli-kit/session/config";
 import { isolationOption } from "@fairlead/cli-kit/sandbox-flags";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
+import { onInterrupt, onTerminate } from "@fairlead/terminal";
 import { openState } from "@fairlead/cli-kit/session/state";
 import { requireIsolation } from "@fairlead/cli-kit/session/open-sandbox";
 import { startWorker, type WorkerEvent, type WorkerOptions } from "@fairlead/fleet";

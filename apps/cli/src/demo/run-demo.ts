@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { safeText } from "@fairlead/cli-kit";
-import { EventPrinter } from "../terminal/event-printer.ts";
+import { EventPrinter } from "@fairlead/terminal";
 import { openSessionHistory } from "../session/history.ts";
 import { openState } from "@fairlead/cli-kit/session/state";
 import { runTask } from "../session/run-task.ts";

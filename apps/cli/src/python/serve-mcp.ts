@@ -4,7 +4,7 @@ import { openMcpTools } from "@fairlead/cli-kit/mcp";
 import { pythonSettingsSchema } from "./settings.ts";
 import { startPython } from "./start-python.ts";
 import { mergeFlags } from "../session/saved.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
+import { onInterrupt, onTerminate } from "@fairlead/terminal";
 import { openSandbox } from "@fairlead/cli-kit/session/open-sandbox";
 import type { SessionFlags } from "@fairlead/cli-kit/session/flags";
 import { stateFolder } from "@fairlead/cli-kit/session/state";

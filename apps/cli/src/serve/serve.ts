@@ -1,14 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describeError, jsonLine, oneLine } from "@fairlead/cli-kit";
-import { GRACE_MS, STOPPING } from "../session/leave.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
+import { GRACE_MS, onInterrupt, onTerminate, STOPPING } from "@fairlead/terminal";
 import { openState } from "@fairlead/cli-kit/session/state";
 import { requireIsolation } from "@fairlead/cli-kit/session/open-sandbox";
 import type { Approve } from "@fairlead/live-session/host";
 import { createSessionHandler, type OpenRequest } from "@fairlead/session-http";
 import { createSessionClient } from "@fairlead/session-http/client";
-import { livePage } from "../page/live-page.ts";
+import { livePage } from "@fairlead/page/live";
 import { checkFlags, chooseToken, type ServeFlags } from "./flags.ts";
 import { findForeign, hasToken } from "./guard.ts";
 import { listen } from "./listen.ts";

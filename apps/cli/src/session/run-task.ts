@@ -2,12 +2,17 @@ import { type CheckEvent, waitAndCheck } from "@fairlead/harness";
 import type { Approve, RunResult, Session, SessionEvent, Wait } from "@fairlead/live-session/host";
 import { addUsage, noUsage } from "@fairlead/internals";
 import { describeError, jsonLine, safeText } from "@fairlead/cli-kit";
-import { EventPrinter } from "../terminal/event-printer.ts";
-import { LineInput } from "../terminal/line-input.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
+import {
+  beginClosing,
+  EventPrinter,
+  exitStatus,
+  LineInput,
+  onInterrupt,
+  onTerminate,
+  STOPPING,
+} from "@fairlead/terminal";
 import { commandFor, type PlaceFlags } from "./commands.ts";
 import type { SessionFlags } from "@fairlead/cli-kit/session/flags";
-import { beginClosing, STOPPING } from "./leave.ts";
 import { composeMessage, mayHaveInput, readsStdin } from "./message.ts";
 import type { SessionRecipe } from "./recipe.ts";
 import { startSession } from "./start.ts";
@@ -15,7 +20,6 @@ import { startSession } from "./start.ts";
 /** Past this much unread output, live deltas are left out; the events that hold their whole text never are. */
 const MAX_UNREAD_BYTES = 16 * 2 ** 20;
 const WAITING_STATUS = 3;
-export const INTERRUPTED_STATUS = 130;
 
 /**
  * Sends `task`, or with none goes on with what the session was doing, and gives the exit status. Progress goes to
@@ -166,11 +170,6 @@ export function failRun(error: unknown, { json }: { json?: boolean }): never {
   if (json)
     process.stdout.write(jsonLine({ type: "result", at: Date.now(), ...failed("error", describeError(error)) }));
   throw error;
-}
-
-export function exitStatus({ reason }: RunResult): number {
-  if (reason === "completed") return 0;
-  return reason === "aborted" ? INTERRUPTED_STATUS : 1;
 }
 
 function failed(reason: "aborted" | "error", error: string): RunResult {

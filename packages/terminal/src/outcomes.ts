@@ -1,6 +1,6 @@
 // What an undo, a redo or an apply did or would do, as lines for a person, which are safe to print.
 import type { Applied, WentBack } from "@fairlead/harness";
-import { describeChange } from "../terminal/event-printer.ts";
+import { describeChange } from "./event-printer.ts";
 import { oneLine } from "@fairlead/cli-kit";
 
 const MAX_LISTED = 200;

@@ -1,17 +1,20 @@
 // The chat for a pipe or a dumb terminal: each line is a message.
 import { type Session, SessionError, type SessionEvent } from "@fairlead/live-session/host";
 import { describeError, safeText } from "@fairlead/cli-kit";
-import type { SessionFlags } from "@fairlead/cli-kit/session/flags";
-import { beginClosing, STOPPING } from "../session/leave.ts";
-import type { SessionRecipe } from "../session/recipe.ts";
-import { exitStatus, INTERRUPTED_STATUS } from "../session/run-task.ts";
-import { startSession } from "../session/start.ts";
-import { EventPrinter } from "../terminal/event-printer.ts";
-import { LineInput } from "../terminal/line-input.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
+import {
+  beginClosing,
+  EventPrinter,
+  exitStatus,
+  INTERRUPTED_STATUS,
+  LineInput,
+  onInterrupt,
+  onTerminate,
+  STOPPING,
+} from "@fairlead/terminal";
+import type { ChatSource } from "./source.ts";
 import { goOnWith, QUEUED } from "./wording.ts";
 
-export async function lineChat(flags: SessionFlags, recipe: SessionRecipe, command: string): Promise<number> {
+export async function lineChat(source: ChatSource): Promise<number> {
   const quit = new AbortController();
   const inputEnded = Promise.withResolvers<Error | undefined>();
   const opened = Promise.withResolvers<Session>();
@@ -59,7 +62,7 @@ export async function lineChat(flags: SessionFlags, recipe: SessionRecipe, comma
   using input = new LineInput({ output: process.stdout, onLine, onInterrupt: interrupt, onEnd: inputEnded.resolve });
   const printer = new EventPrinter({ stream: process.stdout, write: input.write });
   try {
-    await using started = await startSession(flags, recipe, { onEvent, approve: input.approve, signal: quit.signal });
+    await using started = await source.open({ onEvent, approve: input.approve, signal: quit.signal });
     opened.resolve((session = started.session));
     input.start();
     const over = AbortSignal.any([quit.signal, session.signal]);
@@ -78,6 +81,6 @@ export async function lineChat(flags: SessionFlags, recipe: SessionRecipe, comma
     if (quit.signal.aborted) return INTERRUPTED_STATUS;
     throw error;
   } finally {
-    if (session) printer.line(goOnWith(command, session.name, flags), "dim");
+    if (session) printer.line(goOnWith(source.chatCommand(session.name)), "dim");
   }
 }

@@ -4,10 +4,10 @@ import type { WentBack } from "@fairlead/harness";
 import { promptTokens } from "@fairlead/internals";
 import { repositoryRoot } from "@fairlead/internals/project";
 import { UsageError, oneLine } from "@fairlead/cli-kit";
-import { describeWentBack } from "../session/outcomes.ts";
-import { commandFor } from "../session/commands.ts";
-import type { Conversation } from "./conversation.ts";
+import { describeWentBack } from "@fairlead/terminal";
+import type { CurrentSession } from "./current-session.ts";
 import { renderPatch } from "./diffs.ts";
+import type { ChatSource } from "./source.ts";
 import { paint } from "./style.ts";
 import type { Transcript } from "./transcript.ts";
 import type { EventView } from "./event-view.ts";
@@ -16,7 +16,7 @@ import { goOnWith } from "./wording.ts";
 const COMMAND_LINE = /^\/([^\s/]*)(?: +(.*))?$/;
 const SHOWN_DIFF_LINES = 2000;
 const RESTARTED = "The sandbox was started anew, with no background jobs or Python variables.";
-const COMPACT_MESSAGE = "I have had our conversation summarised. Do nothing yet, and reply only that you are ready.";
+const COMPACT_MESSAGE = "I have had our current summarised. Do nothing yet, and reply only that you are ready.";
 const BACK_FLAGS = ["--dry-run", "--yes", "--partial", "--force", "--keep-files"];
 const KEYS = [
   ["!COMMAND", "Run it in the sandbox. The model gets the output with your next message"],
@@ -30,11 +30,10 @@ const KEYS = [
 ] as const;
 
 interface CommandContext {
-  conversation: Conversation;
+  current: CurrentSession;
   transcript: Transcript;
   view: EventView;
-  /** What the user types to start this kind of chat. */
-  program: string;
+  source: ChatSource;
   quit(): void;
 }
 
@@ -111,23 +110,23 @@ function help({ transcript }: CommandContext): void {
   for (const [keys, meaning] of rows) transcript.line(`${paint("cyan", keys.padEnd(width))}  ${meaning}`);
 }
 
-function cost({ conversation, transcript, view }: CommandContext): void {
-  const { usage } = conversation.session;
-  const { maxCost } = conversation.started.flags;
+function cost({ current, transcript, view }: CommandContext): void {
+  const { usage } = current.session;
+  const { maxCost } = current.opened;
   const count = (tokens: number): string => tokens.toLocaleString("en-US");
   const used = promptTokens(usage);
   transcript.line(
     `Tokens: ${count(used)} in (${count(usage.cacheReadTokens)} cached), ${count(usage.outputTokens)} out`,
   );
   if (view.contextTokens !== undefined)
-    transcript.line(`Context: ${count(view.contextTokens)} of ${count(conversation.windowTokens)} tokens`);
+    transcript.line(`Context: ${count(view.contextTokens)} of ${count(current.windowTokens)} tokens`);
   if (usage.cost === undefined && used > 0) transcript.line("Cost: unknown for this model. Give --price to count it");
   else transcript.line(`Cost: $${(usage.cost ?? 0).toFixed(4)}${maxCost === undefined ? "" : ` of $${maxCost}`}`);
 }
 
-async function diff({ conversation, transcript }: CommandContext): Promise<void> {
-  const history = await conversation.history();
-  const rest = `"${commandFor(["diff"], [conversation.session.name], { state: conversation.given.state })}" prints it all`;
+async function diff({ current, transcript, source }: CommandContext): Promise<void> {
+  const history = await current.history();
+  const rest = `"${source.diffCommand(current.session.name)}" prints it all`;
   const patch = await renderPatch(history.patch(), SHOWN_DIFF_LINES, rest);
   const { isCovered } = await history.changes();
   if (patch || isCovered) transcript.line(patch || "The session has changed no file.");
@@ -136,7 +135,7 @@ async function diff({ conversation, transcript }: CommandContext): Promise<void>
 
 async function goBack(
   verb: "undo" | "redo",
-  { conversation, transcript, view }: CommandContext,
+  { current, transcript, view }: CommandContext,
   argument: string,
 ): Promise<void> {
   const given = argument.split(/ +/).filter(Boolean);
@@ -144,7 +143,7 @@ async function goBack(
   if (given.some((flag) => !known.includes(flag)))
     throw new UsageError(`/${verb} takes ${known.join(", ")}, or nothing`);
   const [isDryRun, yes, partial, force, keepsFiles] = BACK_FLAGS.map((flag) => given.includes(flag));
-  const history = await conversation.history();
+  const history = await current.history();
   const go = (isPreview?: boolean): Promise<WentBack> =>
     history[verb]({ isPreview, yes, partial, force, ...(keepsFiles && { keepsFiles }) });
   const preview = await go(true);
@@ -152,7 +151,7 @@ async function goBack(
   // This rejects with the cause, while the background jobs and the Python shell are still alive.
   if (!partial && (preview.obstacles?.conflicts.length || preview.obstacles?.uncertain.length)) await go();
   try {
-    const outcome = await conversation.whileClosed(() => go());
+    const outcome = await current.whileClosed(() => go());
     view.contextTokens = undefined;
     for (const line of describeWentBack(outcome, verb === "undo" ? { command: "/redo" } : undefined))
       transcript.line(line);
@@ -161,27 +160,27 @@ async function goBack(
   }
 }
 
-async function fork({ conversation, transcript, program }: CommandContext, argument: string): Promise<void> {
+async function fork({ current, transcript, source }: CommandContext, argument: string): Promise<void> {
   const [, name, folder] = /^(\S+)(?: +(.+))?$/.exec(argument) ?? [];
   if (name === undefined) throw new UsageError("Give the new session a name: /fork NAME [FOLDER]");
-  const history = await conversation.history();
-  const { workspace } = history;
+  const history = await current.history();
+  const workspace = current.opened.folder;
   const beside = `${repositoryRoot(workspace) ?? workspace}-${name.replaceAll("/", "-")}`;
   const into = resolve(workspace, folder?.replace(/^~(?=\/|$)/, homedir) ?? beside);
   const forked = await history.fork(name, { into });
   for (const warning of forked.warnings) transcript.line(`Warning: ${oneLine(warning)}`, "yellow");
   transcript.line(oneLine(`Forked as ${name}, in ${forked.workspace}. This chat stays where it is.`));
-  transcript.line(goOnWith(program, name, { state: conversation.given.state }, forked.workspace));
+  transcript.line(goOnWith(source.chatCommand(name, forked.workspace)));
 }
 
-async function model({ conversation, transcript }: CommandContext, argument: string): Promise<void> {
-  const isChange = argument !== "" && argument !== conversation.started.flags.model;
-  if (isChange) await conversation.changeModel(argument);
-  transcript.line(oneLine(`The model is ${isChange ? "now " : ""}${conversation.started.flags.model}.`));
+async function model({ current, transcript }: CommandContext, argument: string): Promise<void> {
+  const isChange = argument !== "" && argument !== current.opened.model;
+  if (isChange) await current.changeModel(argument);
+  transcript.line(oneLine(`The model is ${isChange ? "now " : ""}${current.opened.model}.`));
   if (isChange) transcript.line(RESTARTED, "dim");
 }
 
-async function compact({ conversation, transcript }: CommandContext): Promise<void> {
-  if (!(await conversation.session.wait())) return transcript.line("There is nothing to summarise yet.");
-  await conversation.session.send(COMPACT_MESSAGE, { compacts: true });
+async function compact({ current, transcript }: CommandContext): Promise<void> {
+  if (!(await current.session.wait())) return transcript.line("There is nothing to summarise yet.");
+  await current.session.send(COMPACT_MESSAGE, { compacts: true });
 }

@@ -11,7 +11,7 @@ const MAX_LIVE_CHARS = 8192;
 const MAX_NOTICES = 5;
 
 /** The entries on the page. Each is drawn once, and again only if an event changes it. */
-export class Conversation {
+export class EntryList {
   story: Story = new Story();
   readonly #list: HTMLElement;
   readonly #live: HTMLElement;

@@ -1,6 +1,6 @@
 import { promptTokens } from "@fairlead/internals";
 import type { SessionEvent, StoredEvent } from "@fairlead/live-session/host";
-import { describeChanges, describeArguments, EventPrinter } from "../terminal/event-printer.ts";
+import { describeArguments, describeChanges, EventPrinter } from "@fairlead/terminal";
 import { oneLine, safeText } from "@fairlead/cli-kit";
 import { renderPatch } from "./diffs.ts";
 import { typedPart } from "./shell-commands.ts";

@@ -1,18 +1,15 @@
 // The chat on a terminal: what each key and each line that is entered does.
 import { readSession, type SessionEvent, type StoredEvent } from "@fairlead/live-session/host";
 import { describeError, UsageError, oneLine } from "@fairlead/cli-kit";
-import type { SessionFlags } from "@fairlead/cli-kit/session/flags";
-import { beginClosing } from "../session/leave.ts";
-import type { SessionRecipe } from "../session/recipe.ts";
-import { exitStatus, INTERRUPTED_STATUS } from "../session/run-task.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
+import { beginClosing, exitStatus, INTERRUPTED_STATUS, onInterrupt, onTerminate } from "@fairlead/terminal";
 import { Approvals } from "./approvals.ts";
 import { previewCall } from "./call-preview.ts";
-import { Conversation } from "./conversation.ts";
+import { CurrentSession } from "./current-session.ts";
 import { EventView } from "./event-view.ts";
 import { Screen } from "./screen.ts";
 import { ShellCommands, typedPart } from "./shell-commands.ts";
 import { COMMANDS, isSlashCommand, parseCommand } from "./slash-commands.ts";
+import type { ChatSource } from "./source.ts";
 import { describeSession } from "./status.ts";
 import { paint } from "./style.ts";
 import { goOnWith } from "./wording.ts";
@@ -20,29 +17,29 @@ import { goOnWith } from "./wording.ts";
 const SHOWN_PAST_EVENTS = 100;
 const SHOWN_PAST_TYPES = ["user_message", "model_reply", "tool_call", "tool_result", "result", "rewound", "forked"];
 
-export function terminalChat(flags: SessionFlags, recipe: SessionRecipe, program: string): Promise<number> {
-  return new TerminalChat(program).hold(flags, recipe);
+export function terminalChat(source: ChatSource): Promise<number> {
+  return new TerminalChat(source).hold();
 }
 
 class TerminalChat {
-  readonly #program: string;
+  readonly #source: ChatSource;
   readonly #screen: Screen;
   readonly #view: EventView;
   readonly #shell: ShellCommands;
-  readonly #opened = Promise.withResolvers<Conversation>();
+  readonly #opened = Promise.withResolvers<CurrentSession>();
   readonly #over = new AbortController();
   #ending: { status: number } | { error: unknown } | undefined;
-  #conversation!: Conversation;
+  #current!: CurrentSession;
   /** Events that come before the past has been shown. */
   #early: SessionEvent[] | undefined = [];
   /** What was entered, and has not been dealt with yet. Each waits for the one before it. */
   #work: Promise<void> = Promise.resolve();
-  #current: { text: string; stop?: AbortController } | undefined;
+  #command: { text: string; stop?: AbortController } | undefined;
   #wasInterrupted = false;
   #lastStatus = 0;
 
-  constructor(program: string) {
-    this.#program = program;
+  constructor(source: ChatSource) {
+    this.#source = source;
     this.#screen = new Screen({
       onMessage: (text) => this.#enter(text),
       onInterrupt: () => this.#interrupt(),
@@ -51,15 +48,15 @@ class TerminalChat {
       onTerminalLost: () => this.#terminate(),
       status: () => ({
         activity: this.#activity(),
-        facts: describeSession(this.#conversation, this.#view.contextTokens),
+        facts: describeSession(this.#current, this.#view.contextTokens),
       }),
     });
     const { transcript } = this.#screen;
-    this.#view = new EventView(transcript, async (step) => (await this.#conversation.history()).patch(step));
+    this.#view = new EventView(transcript, async (step) => (await this.#current.history()).patch(step));
     this.#shell = new ShellCommands(transcript);
   }
 
-  async hold(given: SessionFlags, recipe: SessionRecipe): Promise<number> {
+  async hold(): Promise<number> {
     const { signal } = this.#over;
     const ended = new Promise((resolve) => signal.addEventListener("abort", resolve));
     using _interrupts = onInterrupt(() =>
@@ -68,26 +65,25 @@ class TerminalChat {
     using _terminations = onTerminate(() => this.#terminate());
     const { approve } = new Approvals({
       preview: async (call) =>
-        previewCall(call, call.session ? undefined : (await this.#opened.promise).started.sandbox),
+        previewCall(call, call.session ? undefined : (await this.#opened.promise).opened.sandbox),
       show: (question) => this.#screen.ask(question),
     });
     try {
-      await using conversation = await Conversation.open({
-        given,
-        recipe,
+      await using current = await CurrentSession.open({
+        source: this.#source,
         hooks: { onEvent: (event) => this.#onEvent(event), approve, signal },
         onLost: (error) => this.#end({ error }),
       });
-      this.#opened.resolve((this.#conversation = conversation));
+      this.#opened.resolve((this.#current = current));
       try {
         await using screen = this.#screen;
         await this.#showPast();
-        screen.start({ commands: COMMANDS, folder: conversation.started.flags.cwd });
+        screen.start({ commands: COMMANDS, folder: current.opened.folder });
         await ended;
       } finally {
         this.#over.abort();
         await Promise.all([this.#work, this.#view.settled()]);
-        process.stdout.write(`${paint("dim", goOnWith(this.#program, conversation.session.name, given))}\n`);
+        process.stdout.write(`${paint("dim", goOnWith(this.#source.chatCommand(current.session.name)))}\n`);
       }
     } catch (error) {
       this.#ending ??= { error };
@@ -97,7 +93,7 @@ class TerminalChat {
   }
 
   async #showPast(): Promise<void> {
-    const { session, store, flags } = this.#conversation.started;
+    const { session, store, folder } = this.#current.opened;
     const { transcript } = this.#screen;
     const { signal } = this.#over;
     const opening = this.#early?.find((event) => event.type === "session_opened");
@@ -109,7 +105,7 @@ class TerminalChat {
       if (event.type === "user_message" && !event.compacts) this.#screen.remember(typedPart(event.text));
       if (past.push(event) > SHOWN_PAST_EVENTS) isCut = Boolean(past.shift());
     }
-    transcript.line(oneLine(`Session ${session.name}, in ${flags.cwd}. /help lists the commands.`), "dim");
+    transcript.line(oneLine(`Session ${session.name}, in ${folder}. /help lists the commands.`), "dim");
     if (isCut) transcript.line('What came earlier is in "fairlead log".', "dim");
     for (const event of past) this.#view.show(event, { isPast: true });
     if (past.length > 0) transcript.line("\nResumed here.", "dim");
@@ -130,8 +126,8 @@ class TerminalChat {
     const again = this.#wasInterrupted ? "Ctrl-C again quits." : "";
     const tools = this.#view.runningTools.join(", ");
     let doing = "";
-    if (this.#current) doing = `Running ${this.#current.text}…${this.#current.stop ? " Esc stops it." : ""}`;
-    else if (this.#conversation.isRunning) doing = `${tools ? `Running ${tools}` : "Working"}… Esc stops it.`;
+    if (this.#command) doing = `Running ${this.#command.text}…${this.#command.stop ? " Esc stops it." : ""}`;
+    else if (this.#current.isRunning) doing = `${tools ? `Running ${tools}` : "Working"}… Esc stops it.`;
     return paint("yellow", oneLine(`${again} ${doing}`));
   }
 
@@ -143,10 +139,10 @@ class TerminalChat {
       try {
         await this.#perform(text);
       } catch (error) {
-        const isStopped = this.#current?.stop?.signal.aborted;
+        const isStopped = this.#command?.stop?.signal.aborted;
         this.#screen.transcript.line(isStopped ? "Stopped." : describeError(error), isStopped ? "dim" : "red");
       } finally {
-        this.#current = undefined;
+        this.#command = undefined;
         this.#screen.refresh();
       }
     });
@@ -154,39 +150,38 @@ class TerminalChat {
 
   /** Text of several lines is always a message, so that no paste is taken for a command. */
   async #perform(text: string): Promise<void> {
-    const conversation = this.#conversation;
+    const current = this.#current;
     const isShell = /^!.*$/.test(text);
     if (!isShell && !isSlashCommand(text)) {
-      await conversation.session.send(this.#shell.withReports(text));
+      await current.session.send(this.#shell.withReports(text));
       return;
     }
 
     this.#view.showTyped(text);
     const slash = isShell ? undefined : parseCommand(text);
-    if (conversation.isRunning && (!slash || slash.command.needsIdle))
+    if (current.isRunning && (!slash || slash.command.needsIdle))
       throw new UsageError("The agent is still at work: wait for it, or stop it with Esc");
     const stop = slash ? undefined : new AbortController();
-    this.#current = { text, stop };
+    this.#command = { text, stop };
     this.#screen.refresh();
-    if (stop)
-      return this.#shell.run(text, conversation.started.sandbox, AbortSignal.any([stop.signal, this.#over.signal]));
+    if (stop) return this.#shell.run(text, current.opened.sandbox, AbortSignal.any([stop.signal, this.#over.signal]));
     const { transcript } = this.#screen;
-    const context = { conversation, transcript, view: this.#view, program: this.#program, quit: () => this.#leave() };
+    const context = { current, transcript, view: this.#view, source: this.#source, quit: () => this.#leave() };
     await slash?.command.run(context, slash.argument);
   }
 
   #stop(): void {
-    this.#current?.stop?.abort();
-    if (this.#conversation.isRunning) void this.#conversation.session.abort();
+    this.#command?.stop?.abort();
+    if (this.#current.isRunning) void this.#current.session.abort();
   }
 
   #terminate(): void {
     this.#end({ status: INTERRUPTED_STATUS });
-    beginClosing(this.#conversation?.session);
+    beginClosing(this.#current?.session);
   }
 
   #interrupt(): void {
-    if (this.#ending) return beginClosing(this.#conversation.session, 0);
+    if (this.#ending) return beginClosing(this.#current.session, 0);
     if (this.#wasInterrupted) return this.#end({ status: INTERRUPTED_STATUS });
     this.#wasInterrupted = true;
     this.#stop();
@@ -194,7 +189,7 @@ class TerminalChat {
   }
 
   #leave(): void {
-    this.#end({ status: this.#conversation.isRunning ? INTERRUPTED_STATUS : this.#lastStatus });
+    this.#end({ status: this.#current.isRunning ? INTERRUPTED_STATUS : this.#lastStatus });
   }
 
   /** The first cause counts. */

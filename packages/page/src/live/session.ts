@@ -4,7 +4,7 @@ import { describeUsage } from "../format.ts";
 import { type Html, html } from "../html.ts";
 import { renderTimeline } from "../timeline.ts";
 import { type App, linkTo } from "./app.ts";
-import { Conversation } from "./conversation.ts";
+import { EntryList } from "./entry-list.ts";
 import { askToFork, askToStopElsewhere, askToUndo, showChanges } from "./dialogs.ts";
 import { attempt, build, fill, find, messageOf, onSubmit, randomId, throttled } from "./dom.ts";
 import { renderStatus } from "./list.ts";
@@ -22,10 +22,10 @@ export async function showSession(main: HTMLElement, app: App, name: string): Pr
   main.replaceChildren(build(html`<p class="card note">Loading…</p>`));
   const page = await client.history(name, { limit: EVENTS_PER_PAGE, signal });
   const screen = new SessionScreen(main, app, page);
-  const { conversation } = screen;
+  const { entries } = screen;
   const onConnection = ({ isConnected }: { isConnected: boolean }): void => {
     app.setConnected(isConnected);
-    conversation.dropLive();
+    entries.dropLive();
     screen.redraw();
     if (isConnected) screen.refreshSummary();
   };
@@ -34,17 +34,17 @@ export async function showSession(main: HTMLElement, app: App, name: string): Pr
     for await (const event of client.events(name, { after, signal: turn, onConnection })) {
       if ("seq" in event) {
         after = event.seq;
-        conversation.addStored(event);
+        entries.addStored(event);
         screen.refreshSummary();
         screen.redrawTimeline();
-      } else conversation.addLive(event);
+      } else entries.addLive(event);
       screen.redraw();
     }
   });
 }
 
 class SessionScreen {
-  readonly conversation: Conversation;
+  readonly entries: EntryList;
   readonly redraw: () => void = this.#later(() => this.#draw(), 50);
   readonly redrawTimeline: () => void = this.#later(() => this.#drawTimeline(), 500);
   readonly refreshSummary: () => void = this.#later(() => this.#loadSummary(), 200);
@@ -66,8 +66,8 @@ class SessionScreen {
     main.replaceChildren(...build(html`<div>${renderFrame(session)}</div>`).children);
     this.#problem = find(main, "#problem");
     this.#waits = new WaitForms(find(main, "#waits"), (id, answer) => app.client.answer(name, id, answer));
-    this.conversation = new Conversation(find(main, "#entries"), find(main, "#live"), { hasSteps: !parent });
-    this.conversation.prepend(events);
+    this.entries = new EntryList(find(main, "#entries"), find(main, "#live"), { hasSteps: !parent });
+    this.entries.prepend(events);
     keepAtEnd(find(main, "#scroller"), app.signal);
     this.#listen();
     this.#drawSummary(session);
@@ -146,7 +146,7 @@ class SessionScreen {
     const scroller = find(this.#main, "#scroller");
     const fromEnd = scroller.scrollHeight - scroller.scrollTop;
     this.#unloaded = page.after;
-    this.conversation.prepend(page.events);
+    this.entries.prepend(page.events);
     this.#draw();
     this.#drawTimeline();
     scroller.scrollTop = scroller.scrollHeight - fromEnd;
@@ -191,8 +191,8 @@ class SessionScreen {
 
   #draw(): void {
     find(this.#main, "#earlier").hidden = this.#unloaded === 0;
-    this.conversation.draw();
-    this.#waits.draw(this.conversation.story.waits);
+    this.entries.draw();
+    this.#waits.draw(this.entries.story.waits);
   }
 
   #drawTimeline(): void {
@@ -201,7 +201,7 @@ class SessionScreen {
     const old = marks.querySelector(".scroll");
     const isAtEnd = !old || old.scrollWidth - old.scrollLeft - old.clientWidth < NEAR_END_PIXELS;
     const left = old?.scrollLeft ?? 0;
-    fill(marks, renderTimeline(this.conversation.story.entries));
+    fill(marks, renderTimeline(this.entries.story.entries));
     const fresh = find(marks, ".scroll");
     fresh.scrollLeft = isAtEnd ? fresh.scrollWidth : left;
   }

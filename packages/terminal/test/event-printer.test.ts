@@ -1,6 +1,6 @@
 import { PassThrough } from "node:stream";
 import { expect, test } from "vitest";
-import { EventPrinter } from "../src/terminal/event-printer.ts";
+import { EventPrinter } from "../src/event-printer.ts";
 
 function show(output: string, { isStreamed = false, isFull = false }) {
   let screen = "";
