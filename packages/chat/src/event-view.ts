@@ -1,5 +1,6 @@
 import { promptTokens } from "@fairlead/internals";
 import type { SessionEvent, StoredEvent } from "@fairlead/live-session/host";
+import { type EntryOf, Story, type Update } from "@fairlead/live-session/story";
 import { describeArguments, describeChanges, EventPrinter } from "@fairlead/terminal";
 import { oneLine, safeText } from "@fairlead/cli-kit";
 import { renderPatch } from "./diffs.ts";
@@ -8,9 +9,10 @@ import type { Block, Transcript } from "./transcript.ts";
 import { paint } from "./style.ts";
 import { QUEUED } from "./wording.ts";
 
-type EventOf<Type> = Extract<StoredEvent, { type: Type }>;
 type PatchOf = (step: { from: string; to: string }) => Promise<AsyncIterable<string>>;
 
+const SHOWN_PAST_EVENTS = 100;
+const SHOWN_PAST_TYPES = ["user_message", "model_reply", "tool_call", "tool_result", "result", "rewound", "forked"];
 const SHOWN_DIFF_LINES = 40;
 const SHOWN_SOURCE_LINES = 20;
 const SHOWN_MESSAGE_LINES = 30;
@@ -30,11 +32,8 @@ export class EventView {
   readonly #transcript: Transcript;
   readonly #printer: EventPrinter;
   readonly #patchOf: PatchOf;
-  /** The names of the calls that are running. */
-  readonly #calls = new Map<string, string>();
+  readonly #story = new Story({ keepsEntries: false });
   #reply: Block | undefined;
-  #lastText = "";
-  #isInRun = false;
   #diffs: Promise<void> = Promise.resolve();
 
   constructor(transcript: Transcript, patchOf: PatchOf) {
@@ -44,7 +43,7 @@ export class EventView {
   }
 
   get runningTools(): string[] {
-    return [...new Set(this.#calls.values())];
+    return [...new Set(Array.from(this.#story.calls.values(), ({ name }) => name))];
   }
 
   /** Resolves once each diff that was begun is in its place. */
@@ -56,35 +55,48 @@ export class EventView {
     this.#printer.line(`\n${excerpt(text, SHOWN_MESSAGE_LINES, "> ")}`, "bold");
   }
 
-  show(event: SessionEvent, { isPast = false } = {}): void {
-    switch (event.type) {
+  show(event: SessionEvent): void {
+    for (const update of this.#story.add(event)) {
+      this.#show(update);
+      if (update.type === "user_message" && update.isSteer) this.#transcript.line(QUEUED, "yellow");
+    }
+  }
+
+  /** Shows the end of what happened before the chat was opened. */
+  async showPast(events: AsyncIterable<StoredEvent>): Promise<void> {
+    const past: Update[][] = [];
+    let isCut = false;
+    for await (const event of events) {
+      const updates = this.#story.add(event);
+      if (SHOWN_PAST_TYPES.includes(event.type) && past.push(updates) > SHOWN_PAST_EVENTS)
+        isCut = Boolean(past.shift());
+    }
+    if (isCut) this.#transcript.line('What came earlier is in "fairlead log".', "dim");
+    for (const update of past.flat()) this.#show(update);
+    if (past.length > 0) this.#transcript.line("\nResumed here.", "dim");
+    await this.settled();
+  }
+
+  #show(update: Update): void {
+    switch (update.type) {
       case "user_message":
         // The command that asked for a summary is on the screen already.
-        if (!event.compacts) this.showTyped(typedPart(event.text));
-        if (this.#isInRun && !isPast) this.#transcript.line(QUEUED, "yellow");
-        this.#isInRun = true;
-        return;
-      case "text_delta":
-        return this.#transcript.append((this.#reply ??= this.#newReply()), event.text);
+        return update.compacts ? undefined : this.showTyped(typedPart(update.text));
+      case "text":
+        if (update.isFirst || !this.#reply) this.#reply = this.#newReply();
+        return this.#transcript.append(this.#reply, update.text);
       case "model_reply":
-        return this.#modelReply(event);
-      // The reply that was streaming starts again from its beginning.
-      case "model_failed":
-      case "runner_lost":
-        this.#reply = undefined;
+        this.contextTokens = update.isCompaction ? undefined : promptTokens(update.usage) + update.usage.outputTokens;
         break;
       case "tool_call":
-        return this.#toolCall(event);
-      case "tool_result":
-        return this.#toolResult(event);
+        return this.#toolCall(update);
+      case "call_ended":
+        return this.#toolResult(update);
       case "result":
-        if (event.reason === "completed" && event.answer !== this.#lastText)
-          this.#transcript.append(this.#newReply(), event.answer);
-        [this.#reply, this.#isInRun] = [undefined, false];
-        this.#calls.clear();
+        if (update.reason === "completed" && !update.isSaid) this.#transcript.append(this.#newReply(), update.answer);
         break;
       case "rewound":
-        [this.contextTokens, this.#isInRun] = [undefined, false];
+        this.contextTokens = undefined;
         break;
       // The chat has its own heading, and asks about waits in its own way.
       case "session_opened":
@@ -92,7 +104,7 @@ export class EventView {
         return;
       default:
     }
-    this.#printer.print(event);
+    this.#printer.show(update);
   }
 
   #newReply(): Block {
@@ -100,18 +112,7 @@ export class EventView {
     return this.#transcript.add({ isMarkdown: true });
   }
 
-  #modelReply(event: EventOf<"model_reply">): void {
-    const { text, usage, isCompaction } = event;
-    // The printer ends a line of reasoning, and reports a summary.
-    this.#printer.print({ ...event, text: "" });
-    this.contextTokens = isCompaction ? undefined : promptTokens(usage) + usage.outputTokens;
-    if (isCompaction) return;
-    if (!this.#reply && text.trim()) this.#transcript.append(this.#newReply(), text);
-    [this.#reply, this.#lastText] = [undefined, text];
-  }
-
-  #toolCall({ callId, parentCallId, name, arguments: input }: EventOf<"tool_call">): void {
-    this.#calls.set(callId, name);
+  #toolCall({ parentCallId, name, arguments: input }: EntryOf<"tool_call">): void {
     if (name === "submit") return;
     const source = name === "python" ? input.code : name === "bash" && !input.background && input.command;
     const head = `${parentCallId ? "  " : ""}● ${oneLine(name)}`;
@@ -123,12 +124,11 @@ export class EventView {
     this.#printer.line(`${head} ${describeArguments(typeof subject === "string" ? { subject } : input)}`, "cyan");
   }
 
-  #toolResult(event: EventOf<"tool_result">): void {
-    const { callId, isError, files } = event;
-    const name = this.#calls.get(callId);
-    this.#calls.delete(callId);
+  #toolResult(update: Update & { type: "call_ended" }): void {
+    const { isError, files } = update.result;
+    const name = update.call?.name;
     const isRoutine = name === "submit" || name === "read" || (FILE_TOOLS.includes(name ?? "") && files?.count);
-    if (isError || !isRoutine) this.#printer.print(event);
+    if (isError || !isRoutine) this.#printer.show(update);
     if (!files?.count) return;
     const place = this.#transcript.add();
     this.#diffs = this.#diffs.then(async () => {

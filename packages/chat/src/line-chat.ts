@@ -1,6 +1,6 @@
 // The chat for a pipe or a dumb terminal: each line is a message.
 import { type Session, SessionError, type SessionEvent } from "@fairlead/live-session/host";
-import { describeError, safeText } from "@fairlead/cli-kit";
+import { describeError } from "@fairlead/cli-kit";
 import {
   beginClosing,
   EventPrinter,
@@ -21,7 +21,6 @@ export async function lineChat(source: ChatSource): Promise<number> {
   let session: Session | undefined;
   let sending: Promise<unknown> = opened.promise;
   let wasInterrupted = false;
-  let lastText = "";
 
   const leave = (graceMs?: number): void => {
     quit.abort();
@@ -47,9 +46,6 @@ export async function lineChat(source: ChatSource): Promise<number> {
       });
   };
   const onEvent = (event: SessionEvent): void => {
-    if (event.type === "model_reply") lastText = event.text;
-    if (event.type === "result" && event.reason === "completed" && event.answer !== lastText)
-      printer.line(safeText(event.answer));
     printer.print(event);
     if (event.type === "result" && session?.status === "idle") input.prompt();
   };
@@ -60,7 +56,7 @@ export async function lineChat(source: ChatSource): Promise<number> {
     leave();
   });
   using input = new LineInput({ output: process.stdout, onLine, onInterrupt: interrupt, onEnd: inputEnded.resolve });
-  const printer = new EventPrinter({ stream: process.stdout, write: input.write });
+  const printer = new EventPrinter({ stream: process.stdout, write: input.write, showsAnswers: true });
   try {
     await using started = await source.open({ onEvent, approve: input.approve, signal: quit.signal });
     opened.resolve((session = started.session));

@@ -14,9 +14,6 @@ import { describeSession } from "./status.ts";
 import { paint } from "./style.ts";
 import { goOnWith } from "./wording.ts";
 
-const SHOWN_PAST_EVENTS = 100;
-const SHOWN_PAST_TYPES = ["user_message", "model_reply", "tool_call", "tool_result", "result", "rewound", "forked"];
-
 export function terminalChat(source: ChatSource): Promise<number> {
   return new TerminalChat(source).hold();
 }
@@ -93,26 +90,22 @@ class TerminalChat {
   }
 
   async #showPast(): Promise<void> {
-    const { session, store, folder } = this.#current.opened;
-    const { transcript } = this.#screen;
-    const { signal } = this.#over;
-    const opening = this.#early?.find((event) => event.type === "session_opened");
-    const past: StoredEvent[] = [];
-    let isCut = false;
-    for await (const event of readSession(store, session.name, { signal })) {
-      if (opening && event.seq >= opening.seq) break;
-      if (!SHOWN_PAST_TYPES.includes(event.type)) continue;
-      if (event.type === "user_message" && !event.compacts) this.#screen.remember(typedPart(event.text));
-      if (past.push(event) > SHOWN_PAST_EVENTS) isCut = Boolean(past.shift());
-    }
-    transcript.line(oneLine(`Session ${session.name}, in ${folder}. /help lists the commands.`), "dim");
-    if (isCut) transcript.line('What came earlier is in "fairlead log".', "dim");
-    for (const event of past) this.#view.show(event, { isPast: true });
-    if (past.length > 0) transcript.line("\nResumed here.", "dim");
-    await this.#view.settled();
-    signal.throwIfAborted();
+    const { session, folder } = this.#current.opened;
+    this.#screen.transcript.line(oneLine(`Session ${session.name}, in ${folder}. /help lists the commands.`), "dim");
+    await this.#view.showPast(this.#readPast());
+    this.#over.signal.throwIfAborted();
     for (const event of this.#early?.splice(0) ?? []) this.#view.show(event);
     this.#early = undefined;
+  }
+
+  async *#readPast(): AsyncGenerator<StoredEvent> {
+    const { session, store } = this.#current.opened;
+    const opening = this.#early?.find((event) => event.type === "session_opened");
+    for await (const event of readSession(store, session.name, { signal: this.#over.signal })) {
+      if (opening && event.seq >= opening.seq) return;
+      if (event.type === "user_message" && !event.compacts) this.#screen.remember(typedPart(event.text));
+      yield event;
+    }
   }
 
   #onEvent(event: SessionEvent): void {

@@ -1,4 +1,5 @@
-import type { Entry } from "./entries.ts";
+import type { Entry } from "@fairlead/live-session/story";
+import { describeEntry, isShown, LOOKS } from "./entries.ts";
 import { duration } from "./format.ts";
 import { type Html, html } from "./html.ts";
 
@@ -11,6 +12,7 @@ const LANES = { user: 0, result: 0, wait: 0, model: 1, tool: 2, fault: 3, recove
 export function renderTimeline(entries: readonly Entry[]): Html {
   const byStart = entries
     .map((entry, index) => ({ entry, index, left: 0 }))
+    .filter(({ entry }) => isShown(entry))
     .sort((a, b) => a.entry.start - b.entry.start);
   let skipped = byStart[0]?.entry.start ?? 0;
   let busyUntil = skipped;
@@ -22,8 +24,8 @@ export function renderTimeline(entries: readonly Entry[]): Html {
   const span = Math.max(busyUntil - skipped, 1);
   const percent = (ms: number): string => ((ms / span) * 99.5).toFixed(4);
   const marks = byStart.map(({ entry, index, left }) => {
-    const look = entry.kind === "tool" && entry.result?.isError ? "fault" : entry.kind;
-    const place = `left:${percent(left)}%;width:${percent(entry.end - entry.start)}%;top:${LANES[entry.kind] * 22 + 3}px`;
+    const look = entry.type === "tool_call" && entry.result?.isError ? "fault" : LOOKS[entry.type];
+    const place = `left:${percent(left)}%;width:${percent(entry.end - entry.start)}%;top:${LANES[LOOKS[entry.type]] * 22 + 3}px`;
     return html`<a class="${look}" href="#e${index}" style="${place}" title="${label(entry)}" tabindex="-1"></a>`;
   });
   return html`<nav class="timeline" aria-label="Timeline">
@@ -34,7 +36,7 @@ export function renderTimeline(entries: readonly Entry[]): Html {
 
 function label(entry: Entry): string {
   const took = duration(entry.end - entry.start);
-  if (entry.kind === "model") return `Model call, ${took}`;
-  if (entry.kind === "tool") return `${entry.call.name}, ${took}`;
-  return entry.kind === "result" ? entry.result.reason : entry.text.slice(0, 100).toWellFormed();
+  if (entry.type === "model_reply") return `Model call, ${took}`;
+  if (entry.type === "tool_call") return `${entry.name}, ${took}`;
+  return entry.type === "result" ? entry.reason : describeEntry(entry).slice(0, 100).toWellFormed();
 }

@@ -1,7 +1,6 @@
 import type { StoredEvent } from "@fairlead/live-session/host";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { Story } from "../src/entries.ts";
 import { renderMarkdown } from "../src/markdown.ts";
 import { renderPage } from "../src/static-page.ts";
 
@@ -10,9 +9,9 @@ test("2,000 turns make a page little larger than their text, in which every mark
   async function* events(): AsyncGenerator<StoredEvent> {
     for (let turn = 0; turn < 2000; turn++) {
       const [at, callId] = [turn * 86_400_000, `call_${turn}`];
-      yield { type: "model_reply", at, text: "next", usage, durationMs: 900 };
-      yield { type: "tool_call", at, callId, name: "bash", arguments: { command: "ls" } };
-      yield { type: "tool_result", at: at + 100, callId, content: "x".repeat(4096), isError: false };
+      yield { type: "model_reply", seq: 3 * turn + 1, at, text: "next", usage, durationMs: 900 };
+      yield { type: "tool_call", seq: 3 * turn + 2, at, callId, name: "bash", arguments: { command: "ls" } };
+      yield { type: "tool_result", seq: 3 * turn + 3, at: at + 100, callId, content: "x".repeat(4096), isError: false };
     }
   }
   const page = (await Array.fromAsync(renderPage("long", { events }))).join("");
@@ -48,14 +47,4 @@ test("Markdown makes only tags of ours, and leaves a paragraph of very many mark
   await fc.assert(property, { numRuns: 500 });
   const marks = "_a* *b* ".repeat(60).trim();
   expect(renderMarkdown(`*c*\n\n${marks}`).markup).toContain(`<p><em>c</em></p><p>${marks}</p>`);
-});
-
-test("what a rewind takes back is marked, until a later one takes the rewind back", () => {
-  const story = new Story();
-  const undone = () => story.entries.flatMap(({ seq, isUndone }) => (isUndone ? seq : []));
-  for (const seq of [1, 2, 3]) story.add({ type: "user_message", at: 0, seq, messageId: `m${seq}`, text: "hi" });
-  story.add({ type: "rewound", at: 0, seq: 4, to: 1 });
-  expect(undone()).toEqual([2, 3]);
-  expect(story.add({ type: "rewound", at: 0, seq: 5, to: 3 })).toHaveLength(3);
-  expect(undone()).toEqual([4]);
 });

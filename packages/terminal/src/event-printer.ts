@@ -2,6 +2,7 @@ import { promptTokens } from "@fairlead/internals";
 import { styleText } from "node:util";
 import type { CheckEvent } from "@fairlead/harness";
 import type { RunResult, SessionEvent, Wait } from "@fairlead/live-session/host";
+import { type EntryOf, Story, type Update } from "@fairlead/live-session/story";
 import { oneLine, safeText } from "@fairlead/cli-kit";
 
 type Change = NonNullable<RunResult["files"]>["changes"][number];
@@ -22,6 +23,8 @@ export interface PrinterOptions {
   write?(text: string): void;
   /** Also prints the user's messages, as a log needs to. */
   showsUserMessages?: boolean;
+  /** Also prints an answer that the model submitted and did not say. */
+  showsAnswers?: boolean;
   /** Shows arguments and results whole. Default: the start and the end of long ones. */
   isFull?: boolean;
   /** For a log: gives the `seq` of each point that `rewind` and `fork` can go to. */
@@ -31,9 +34,9 @@ export interface PrinterOptions {
 /** Shows a session's events to a person. Everything from a model, a tool or a runner is shown as plain text. */
 export class EventPrinter {
   readonly #options: PrinterOptions;
+  readonly #story = new Story({ keepsEntries: false });
   /** What the unfinished line on the screen holds. */
   #openLine: string | undefined;
-  #hasStreamedText = false;
   /** How much of each running call's output has been shown. */
   readonly #shown = new Map<string, { text: string; lines: number; isCut: boolean }>();
 
@@ -42,83 +45,83 @@ export class EventPrinter {
   }
 
   readonly print = (event: SessionEvent | CheckEvent): void => {
-    switch (event.type) {
+    if (event.type === "check_started") return this.line(`● check ${oneLine(event.command)}`, "cyan");
+    if (event.type !== "check_result") return this.#story.add(event).forEach((update) => this.show(update));
+    this.#toolResult("check", event.output, !event.passed);
+    return event.passed ? this.line("The check passed.", "green") : this.line("The check failed.", "red");
+  };
+
+  /** In place of `print`, for a caller that has a story of its own. */
+  show(update: Update): void {
+    const { showsUserMessages, showsAnswers, showsSteps, isFull } = this.#options;
+    switch (update.type) {
       case "session_opened": {
-        const folder = event.metadata?.label;
+        const folder = update.metadata?.label;
         const place = typeof folder === "string" ? `, in ${oneLine(folder)}` : "";
-        return this.line(`Session ${oneLine(event.name)}, with ${oneLine(event.model)}${place}`, "dim");
+        return this.line(`Session ${oneLine(update.name)}, with ${oneLine(update.model)}${place}`, "dim");
       }
       case "runner_started":
-        return event.isRestart ? this.line("A new runner goes on from the journal.", "yellow") : undefined;
+        return this.line("A new runner goes on from the journal.", "yellow");
       case "runner_lost":
-        return this.line(`The runner was lost. ${oneLine(event.message)}`, "yellow");
+        return this.line(`The runner was lost. ${oneLine(update.message)}`, "yellow");
       case "runner_reattached":
         return this.line("The connection to the runner was lost, and is back.", "yellow");
       case "user_message":
-        return this.#options.showsUserMessages ? this.line(`> ${safeText(event.text)}`, "bold") : undefined;
-      case "reasoning_delta":
-        return this.#stream("reasoning", event.text, "dim");
-      case "text_delta":
-        this.#hasStreamedText = true;
-        return this.#stream("text", event.text);
+        return showsUserMessages ? this.line(`> ${safeText(update.text)}`, "bold") : undefined;
+      case "reasoning":
+        return this.#stream("reasoning", update.text, "dim");
+      case "text":
+        return this.#stream("text", update.text);
       case "model_reply":
-        if (event.isCompaction) {
-          const isWhole = !event.isCutOff && !event.isEmpty && !event.isRefused;
-          this.line(
-            isWhole
-              ? "The older part of the conversation was summarised."
-              : "The model gave no whole summary, so this one is not used.",
-            "dim",
-          );
-        } else if (!this.#hasStreamedText) this.#stream("text", event.text);
-        this.#hasStreamedText = false;
-        return this.#endLine();
+        if (!update.isCompaction) return this.#endLine();
+        return update.isCutOff || update.isEmpty || update.isRefused
+          ? this.line("The model gave no whole summary, so this one is not used.", "dim")
+          : this.line("The older part of the conversation was summarised.", "dim");
       case "model_failed":
-        this.#hasStreamedText = false;
-        if (event.retryInMs === undefined) return this.#endLine();
+        if (update.retryInMs === undefined) return this.#endLine();
         return this.line(
-          `${oneLine(event.message)} (attempt ${event.attempt}; trying again in ${(event.retryInMs / 1000).toFixed(1)} s)`,
+          `${oneLine(update.message)} (attempt ${update.attempt}; trying again in ${(update.retryInMs / 1000).toFixed(1)} s)`,
           "yellow",
         );
       case "tool_call":
         return this.line(
-          `${event.parentCallId ? "  " : ""}● ${oneLine(event.name)} ${describeArguments(event.arguments, this.#options.isFull)}`,
+          `${update.parentCallId ? "  " : ""}● ${oneLine(update.name)} ${describeArguments(update.arguments, isFull)}`,
           "cyan",
         );
-      case "tool_output":
-        return this.#toolOutput(event.callId, event.text);
-      case "tool_result":
-        this.#toolResult(event.callId, event.content, event.isError);
-        if (!this.#options.showsSteps) return undefined;
-        return this.line(`  [${event.seq}]${event.files?.count ? ` ${describeChanges(event.files)}` : ""}`, "dim");
-      case "check_started":
-        return this.line(`● check ${oneLine(event.command)}`, "cyan");
-      case "check_result":
-        this.#toolResult("check", event.output, !event.passed);
-        return event.passed ? this.line("The check passed.", "green") : this.line("The check failed.", "red");
+      case "output":
+        return this.#toolOutput(update.callId, update.text);
+      case "call_ended": {
+        const { seq, callId, content, isError, files } = update.result;
+        this.#toolResult(callId, content, isError);
+        return showsSteps
+          ? this.line(`  [${seq}]${files?.count ? ` ${describeChanges(files)}` : ""}`, "dim")
+          : undefined;
+      }
       case "warning":
-        return this.line(`Warning: ${oneLine(event.message)}`, "yellow");
-      case "wait_opened":
-        if (event.kind !== "child") return undefined;
-        return this.line(`  A sub-agent works on it, as session ${oneLine(event.session ?? "")}`, "dim");
+      case "notice":
+        return this.line(`Warning: ${oneLine(update.message)}`, "yellow");
+      case "child_started":
+        return this.line(`  A sub-agent works on it, as session ${oneLine(update.session)}`, "dim");
+      case "child_update":
+        return this.#child(update.session, update.update);
       case "waiting":
-        return this.waits(event.waits);
+        return this.waits(update.waits);
       case "wait_settled":
-        return event.id.endsWith("/child") ? undefined : this.line(`${oneLine(event.id)} ${describeEnd(event)}`, "dim");
+        return this.line(`${oneLine(update.id)} ${describeEnd(update)}`, "dim");
       case "rewound":
         return this.line(
-          `${event.keepsFiles ? "The conversation was" : "The conversation and the files were"} taken back to event ${event.to}.`,
+          `${update.keepsFiles ? "The conversation was" : "The conversation and the files were"} taken back to event ${update.to}.`,
           "yellow",
         );
       case "forked":
-        return this.line(`Forked from session ${oneLine(event.from)} here.`, "yellow");
-      case "child_event":
-        return this.#child(event.session, event.event);
+        return this.line(`Forked from session ${oneLine(update.from)} here.`, "yellow");
       case "result":
-        this.result(event);
-        return this.#options.showsSteps ? this.line(`[${event.seq}]`, "dim") : undefined;
+        if (showsAnswers && update.reason === "completed" && !update.isSaid) this.line(safeText(update.answer));
+        this.result(update);
+        return showsSteps ? this.line(`[${update.seq}]`, "dim") : undefined;
+      default:
     }
-  };
+  }
 
   /** Arguments are shown whole, since an approval covers exactly what was shown. */
   waits(waits: readonly Wait[]): void {
@@ -153,11 +156,11 @@ export class EventPrinter {
   }
 
   /** Children work at the same time, so each gets a line for a call, and nothing is streamed. */
-  #child(session: string, event: SessionEvent): void {
+  #child(session: string, update: Update): void {
     const say = (text: string, style: Style): void => this.line(`  [${oneLine(session)}] ${text}`, style);
-    if (event.type === "tool_call") say(`● ${oneLine(event.name)} ${describeArguments(event.arguments)}`, "cyan");
-    if (event.type === "warning") say(`Warning: ${oneLine(event.message)}`, "yellow");
-    if (event.type === "result") say(event.reason.replace("_", " "), "dim");
+    if (update.type === "tool_call") say(`● ${oneLine(update.name)} ${describeArguments(update.arguments)}`, "cyan");
+    if (update.type === "warning" || update.type === "notice") say(`Warning: ${oneLine(update.message)}`, "yellow");
+    if (update.type === "result") say(update.reason.replace("_", " "), "dim");
   }
 
   /** Shows the start of a call's output, as it comes. */
@@ -235,10 +238,10 @@ export function describeChanges({
   return `Changed ${count} ${count === 1 ? "file" : "files"}: ${named.join(" ")}${more}`;
 }
 
-function describeEnd({ outcome, answer }: { outcome: string; answer?: unknown }): string {
-  if (outcome !== "answered") return outcome === "expired" ? "passed its deadline." : "was cancelled.";
-  if (typeof answer === "boolean") return answer ? "was approved." : "was denied.";
-  return `was answered: ${oneLine(JSON.stringify(answer)).slice(0, SHOWN_ARGUMENT_CHARS)}`;
+function describeEnd({ verdict, answer }: EntryOf<"wait_settled">): string {
+  if (verdict === "expired") return "passed its deadline.";
+  const hasWords = verdict === "answered" || typeof answer === "string";
+  return `was ${verdict}${hasWords ? `: ${oneLine(JSON.stringify(answer ?? null)).slice(0, SHOWN_ARGUMENT_CHARS)}` : "."}`;
 }
 
 /** The end of `text`, after a count of the lines that are left out. A long line keeps its end. */

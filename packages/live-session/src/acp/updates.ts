@@ -2,11 +2,15 @@ import type { SessionUpdate, ToolCall } from "@agentclientprotocol/sdk";
 import type { ApprovalRequest } from "../host/options.ts";
 import type { SessionEvent } from "../journal/events.ts";
 import { SUBMIT_TOOL } from "../protocol/model.ts";
+import type { Update } from "../story/entries.ts";
+import { Story } from "../story/story.ts";
 import { describeCall, fenced, resultContent, textContent } from "./content.ts";
 
 /** Each update replaces a call's whole content, so live output is sent seldom, and only its tail. */
 const OUTPUT_EVERY_MS = 100;
 const OUTPUT_TAIL_CHARS = 16_000;
+/** The editor approves a child session's tool calls, so it is shown them. The child's text is only for its parent. */
+const SHOWN_OF_CHILDREN: Update["type"][] = ["tool_call", "output", "call_ended", "warning", "notice"];
 
 interface OpenCall {
   shown: ToolCall;
@@ -18,11 +22,10 @@ interface OpenCall {
 export class Updates {
   readonly #cwd: string;
   readonly #send: (update: SessionUpdate) => Promise<void>;
+  readonly #story = new Story({ keepsEntries: false });
   readonly #calls = new Map<string, OpenCall>();
   #unsent = 0;
   #written: Promise<void> = Promise.resolve();
-  #streamed = "";
-  #lastReply = "";
   #isInMessage = false;
 
   constructor(cwd: string, send: (update: SessionUpdate) => Promise<void>) {
@@ -41,52 +44,47 @@ export class Updates {
   }
 
   replay(event: SessionEvent): void {
-    if (event.type !== "user_message") return this.show(event, { isPast: true });
-    const { parts = [{ type: "text", text: event.text }] } = event;
-    for (const content of parts) this.#post({ sessionUpdate: "user_message_chunk", content });
+    for (const update of this.#story.add(event)) this.#show(update, true);
   }
 
-  show(event: SessionEvent, { isPast = false } = {}): void {
-    switch (event.type) {
-      case "reasoning_delta":
-        return this.#post({ sessionUpdate: "agent_thought_chunk", content: { type: "text", text: event.text } });
-      case "text_delta":
-        this.#say(event.text, { isNew: this.#streamed === "" });
-        this.#streamed += event.text;
+  show(event: SessionEvent): void {
+    for (const update of this.#story.add(event)) this.#show(update);
+  }
+
+  #show(update: Update, isPast = false): void {
+    switch (update.type) {
+      case "user_message": {
+        // The editor shows by itself what it sends.
+        const { parts = [{ type: "text", text: update.text }] } = update;
+        if (isPast) for (const content of parts) this.#post({ sessionUpdate: "user_message_chunk", content });
         return;
-      case "model_reply":
-        if (event.isCompaction) return;
-        if (this.#streamed === "") this.#say(event.text);
-        [this.#streamed, this.#lastReply] = ["", event.text];
-        return;
-      case "model_failed":
-      case "runner_lost":
+      }
+      case "reasoning":
+        return this.#post({ sessionUpdate: "agent_thought_chunk", content: { type: "text", text: update.text } });
+      case "text":
+        return this.#say(update.text, { isNew: update.isFirst });
+      case "broke_off":
         // The protocol cannot take text back.
-        if (this.#streamed !== "") this.note(`That reply broke off: ${event.message}`);
-        this.#streamed = "";
-        return;
+        return this.note(`That reply broke off: ${update.message}`);
       case "tool_call":
-        return event.name === SUBMIT_TOOL.name ? undefined : this.#start(event, isPast);
-      case "tool_output":
-        return this.#addOutput(event.callId, event.text);
-      case "tool_result":
-        return this.#finish(event.callId, event);
+        return update.name === SUBMIT_TOOL.name ? undefined : this.#start(update, isPast);
+      case "output":
+        return this.#showOutputSoon(update.callId, update.tail);
+      case "call_ended":
+        return this.#finish(update.result.callId, update.result);
       case "result":
         this.endCalls("The call was not run");
-        if (event.reason === "completed" && event.answer !== this.#lastReply) this.#say(event.answer);
-        if (event.reason === "budget" && event.error) this.note(event.error);
-        [this.#streamed, this.#lastReply] = ["", ""];
+        if (update.reason === "completed" && !update.isSaid) this.#say(update.answer);
+        if (update.reason === "budget" && update.error) this.note(update.error);
         return;
       case "warning":
-        return this.note(event.message);
-      case "child_event":
-        // The editor approves a child session's tool calls, so it is shown them. The child's text is only for its
-        // parent.
-        if (!["tool_call", "tool_output", "tool_result", "warning"].includes(event.event.type)) return;
-        return this.show(event.event);
+      case "notice":
+        return this.note(update.message);
+      case "child_update":
+        return SHOWN_OF_CHILDREN.includes(update.update.type) ? this.#show(update.update) : undefined;
       case "rewound":
         return this.note(
-          `The conversation was taken back to event ${event.to}. The model does not see what came after it.`,
+          `The conversation was taken back to event ${update.to}. The model does not see what came after it.`,
         );
       case "forked":
         return this.endCalls("The session was forked before this call ended");
@@ -122,15 +120,15 @@ export class Updates {
     this.#post({ sessionUpdate: "tool_call_update", toolCallId: call.callId, status: "in_progress" });
   }
 
-  #addOutput(callId: string, text: string): void {
-    const call = this.#calls.get(callId);
+  #showOutputSoon(toolCallId: string, output: string): void {
+    const call = this.#calls.get(toolCallId);
     if (!call) return;
-    call.output = (call.output + text).slice(-OUTPUT_TAIL_CHARS);
+    call.output = output;
     call.timer ??= setTimeout(() => {
       call.timer = undefined;
-      if (this.#unsent > 0) return this.#addOutput(callId, "");
-      const { toolCallId } = call.shown;
-      this.#post({ sessionUpdate: "tool_call_update", toolCallId, content: [textContent(call.output)] });
+      if (this.#unsent > 0) return this.#showOutputSoon(toolCallId, call.output);
+      const content = [textContent(call.output.slice(-OUTPUT_TAIL_CHARS))];
+      this.#post({ sessionUpdate: "tool_call_update", toolCallId, content });
     }, OUTPUT_EVERY_MS);
   }
 

@@ -1,13 +1,15 @@
-import type { LiveEvent, StoredEvent } from "@fairlead/live-session/host";
+import type { SessionEvent, StoredEvent } from "@fairlead/live-session/host";
+import { type Entry, Story } from "@fairlead/live-session/story";
 import { renderArticle } from "../article.ts";
 import { summariseFiles } from "../diff.ts";
-import { type Entry, Story } from "../entries.ts";
+import { isShown } from "../entries.ts";
 import { type Html, html } from "../html.ts";
 import { renderMarkdown } from "../markdown.ts";
 import { linkTo } from "./app.ts";
 import { build, fill } from "./dom.ts";
 
-const MAX_LIVE_CHARS = 8192;
+const MAX_OUTPUT_CHARS = 8192;
+const MAX_REASONING_CHARS = 300;
 const MAX_NOTICES = 5;
 
 /** The entries on the page. Each is drawn once, and again only if an event changes it. */
@@ -19,11 +21,8 @@ export class EntryList {
   #events: StoredEvent[] = [];
   #drawn = new Map<Entry, HTMLElement>();
   readonly #stale = new Set<Entry>();
-  /** Streamed text and output, shown until a stored event has all of it. */
-  #text = "";
-  #reasoning = "";
-  readonly #outputs = new Map<string, string>();
-  readonly #children = new Map<string, string>();
+  /** How many of the entries have been dealt with. */
+  #passed = 0;
   #notices: string[] = [];
 
   constructor(list: HTMLElement, live: HTMLElement, { hasSteps }: { hasSteps: boolean }) {
@@ -34,37 +33,22 @@ export class EntryList {
 
   /** An earlier call may have its result among the events already shown, so all entries are built again. */
   prepend(earlier: StoredEvent[]): void {
+    const before = this.story;
     this.#events = [...earlier, ...this.#events];
-    [this.story, this.#drawn] = [new Story(), new Map<Entry, HTMLElement>()];
+    [this.story, this.#drawn, this.#passed] = [new Story(), new Map<Entry, HTMLElement>(), 0];
     for (const event of this.#events) this.story.add(event);
+    for (const [callId, { text }] of before.drafts) this.story.add({ type: "text_delta", at: 0, callId, text });
+    for (const [callId, text] of before.outputs) this.story.add({ type: "tool_output", at: 0, callId, text });
     this.#list.replaceChildren();
   }
 
-  addStored(event: StoredEvent): void {
-    this.#events.push(event);
-    for (const entry of this.story.add(event)) this.#stale.add(entry);
-    if (event.type === "model_reply" || event.type === "model_failed") this.#text = this.#reasoning = "";
-    if (event.type === "tool_result") this.#outputs.delete(event.callId);
-    if (event.type === "user_message") this.#notices = [];
-    if (event.type === "result" || event.type === "session_opened" || event.type === "runner_lost") this.dropLive();
-  }
-
-  addLive(event: LiveEvent): void {
-    if (event.type === "text_delta") this.#text += event.text;
-    else if (event.type === "reasoning_delta") this.#reasoning = (this.#reasoning + event.text).slice(-300);
-    else if (event.type === "tool_output")
-      this.#outputs.set(event.callId, ((this.#outputs.get(event.callId) ?? "") + event.text).slice(-MAX_LIVE_CHARS));
-    else if (event.type === "warning") this.#notices = [...this.#notices, event.message].slice(-MAX_NOTICES);
-    else if (event.type === "child_event" && event.event.type === "result") this.#children.delete(event.session);
-    else if (event.type === "child_event" && event.event.type === "tool_call")
-      this.#children.set(event.session, event.event.name);
-  }
-
-  /** Drops the streamed text. After a disconnect it has gaps, and would mislead. */
-  dropLive(): void {
-    this.#text = this.#reasoning = "";
-    this.#outputs.clear();
-    this.#children.clear();
+  add(event: SessionEvent): void {
+    if ("seq" in event) this.#events.push(event);
+    for (const update of this.story.add(event)) {
+      if (update.type === "changed") this.#stale.add(update.entry);
+      if (update.type === "user_message") this.#notices = [];
+      if (update.type === "notice") this.#notices = [...this.#notices, update.message].slice(-MAX_NOTICES);
+    }
   }
 
   draw(): void {
@@ -80,7 +64,10 @@ export class EntryList {
       if (hadFocus) fresh.querySelector("summary")?.focus();
     }
     this.#stale.clear();
-    for (const entry of entries.slice(this.#drawn.size)) this.#list.append(this.#build(entry, `e${this.#drawn.size}`));
+    for (const entry of entries.slice(this.#passed)) {
+      const id = `e${this.#passed++}`;
+      if (isShown(entry)) this.#list.append(this.#build(entry, id));
+    }
     fill(this.#live, this.#renderLive());
   }
 
@@ -91,13 +78,13 @@ export class EntryList {
   }
 
   #renderExtra(entry: Entry): Html {
-    if (entry.kind !== "tool" && entry.kind !== "result") return html``;
-    const { result } = entry;
-    const isStep = result && this.#hasSteps && !(entry.kind === "tool" && entry.call.parentCallId);
+    if (entry.type !== "tool_call" && entry.type !== "result") return html``;
+    const result = entry.type === "result" ? entry : entry.result;
+    const isStep = result && this.#hasSteps && !(entry.type === "tool_call" && entry.parentCallId);
     const steps =
       isStep &&
       html`<div class="steps"><button data-back="${result.seq}">Back to here</button><button data-fork="${result.seq}">Fork here</button></div>`;
-    if (entry.kind === "result") return html`${steps}`;
+    if (entry.type === "result") return html`${steps}`;
     const files = entry.result?.files;
     const diff =
       !!files?.count &&
@@ -109,16 +96,19 @@ export class EntryList {
   #renderLive(): Html {
     const article = (look: string, content: Html): Html =>
       html`<article class="${look}"><time></time><div>${content}</div></article>`;
-    const lastLines = (text: string): string => text.trimEnd().split("\n").slice(-12).join("\n").toWellFormed();
+    const lastLines = (text: string): string =>
+      text.slice(-MAX_OUTPUT_CHARS).trimEnd().split("\n").slice(-12).join("\n").toWellFormed();
+    const { outputs, children, drafts } = this.story;
     return html`${[
-      ...Array.from(this.#outputs.values(), (text) =>
-        article("tool", html`<pre class="output">${lastLines(text)}</pre>`),
-      ),
-      ...Array.from(this.#children, ([name, tool]) =>
-        article("tool", html`<p class="note">Sub-agent ${name}: ${tool}</p>`),
-      ),
-      this.#reasoning && !this.#text && article("model", html`<p class="note">Thinking: ${this.#reasoning}</p>`),
-      this.#text && article("model", renderMarkdown(this.#text)),
+      ...Array.from(outputs.values(), (text) => article("tool", html`<pre class="output">${lastLines(text)}</pre>`)),
+      ...Array.from(children, ([name, child]) => {
+        const doing = Array.from(child.calls.values(), (call) => call.name).join(", ") || "working";
+        return article("tool", html`<p class="note">Sub-agent ${name}: ${doing}</p>`);
+      }),
+      ...Array.from(drafts.values(), ({ text, reasoning }) => {
+        const thought = reasoning.slice(-MAX_REASONING_CHARS);
+        return article("model", text ? renderMarkdown(text) : html`<p class="note">Thinking: ${thought}</p>`);
+      }),
       ...this.#notices.map((text) => article("recovery", html`<p>${text}</p>`)),
     ]}`;
   }

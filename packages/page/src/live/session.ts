@@ -25,19 +25,19 @@ export async function showSession(main: HTMLElement, app: App, name: string): Pr
   const { entries } = screen;
   const onConnection = ({ isConnected }: { isConnected: boolean }): void => {
     app.setConnected(isConnected);
-    entries.dropLive();
+    entries.story.dropLive();
     screen.redraw();
     if (isConnected) screen.refreshSummary();
   };
   let after = page.through;
   await shareConnections(signal, async (turn) => {
     for await (const event of client.events(name, { after, signal: turn, onConnection })) {
+      entries.add(event);
       if ("seq" in event) {
         after = event.seq;
-        entries.addStored(event);
         screen.refreshSummary();
         screen.redrawTimeline();
-      } else entries.addLive(event);
+      }
       screen.redraw();
     }
   });

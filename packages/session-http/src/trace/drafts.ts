@@ -1,11 +1,11 @@
 // From a session's events to a tree of spans for each run, as plain data.
 import { promptTokens } from "@fairlead/internals";
 import type { SessionUsage, StoredEvent } from "@fairlead/live-session/host";
+import { type EntryOf, Story, type Update } from "@fairlead/live-session/story";
 
 const MAX_CONTENT_CHARS = 16_384;
 
 type Attributes = Record<string, string | number | boolean | string[] | undefined>;
-type EventOf<Type extends StoredEvent["type"]> = Extract<StoredEvent, { type: Type }>;
 
 export interface Draft {
   name: string;
@@ -30,86 +30,78 @@ export async function* draftRuns(
   events: AsyncIterable<StoredEvent>,
   options: DraftOptions,
 ): AsyncGenerator<{ run: Draft; seq: number }> {
-  let opened: EventOf<"session_opened"> | undefined;
+  const story = new Story({ keepsEntries: false });
+  let opened: EntryOf<"session_opened"> | undefined;
   let run: RunDraft | undefined;
-  for await (const event of events) {
-    if (event.type === "session_opened") opened = event;
-    // A fork's journal starts with a copy of another session's runs.
-    if (opened?.name !== name) continue;
-    if (event.type === "user_message") run ??= new RunDraft(opened, event.at, options);
-    if (event.type !== "result") run?.add(event);
-    else if (run) {
-      const late = run.messagesAfter(event.messageId);
-      yield { run: run.finish(event), seq: event.seq };
-      // A steer that missed its run starts the next one.
-      run = late.length > 0 ? new RunDraft(opened, event.at, options) : undefined;
-      for (const message of late) run?.add(message);
+  for await (const event of events)
+    for (const update of story.add(event)) {
+      if (update.type === "session_opened") opened = update;
+      // A fork's journal starts with a copy of another session's runs.
+      if (opened?.name !== name) continue;
+      if (update.type === "result" && run) {
+        yield { run: run.finish(update), seq: update.seq };
+        run = undefined;
+      } else run?.add(update);
+      if (story.pending.length > 0 && "seq" in update) run ??= new RunDraft(opened, update.at, options);
     }
-  }
 }
 
 class RunDraft {
   readonly #root: Draft;
   readonly #options: DraftOptions;
-  readonly #messages: EventOf<"user_message">[] = [];
   readonly #calls = new Map<string, Draft>();
-  #opened: EventOf<"session_opened">;
+  #opened: EntryOf<"session_opened">;
 
-  constructor(opened: EventOf<"session_opened">, at: number, options: DraftOptions) {
+  constructor(opened: EntryOf<"session_opened">, at: number, options: DraftOptions) {
     this.#opened = opened;
     this.#options = options;
     this.#root = draft("invoke_agent", at, this.#about("invoke_agent"));
   }
 
-  add(event: StoredEvent): void {
-    const { at } = event;
-    const note = (name: string, attributes?: Attributes): void =>
+  add(update: Update): void {
+    const note = (name: string, at: number, attributes?: Attributes): void =>
       void this.#root.events.push({ name: `fairlead.${name}`, at, attributes });
-    switch (event.type) {
+    switch (update.type) {
       case "session_opened":
-        this.#opened = event;
-        return note("host_resumed");
+        this.#opened = update;
+        return note("host_resumed", update.at);
       case "runner_lost":
-        return note("runner_lost");
-      case "user_message":
-        return void this.#messages.push(event);
+        return note(update.type, update.at);
       case "wait_opened":
-        if (event.kind !== "child") return note("wait_opened", { id: event.id, kind: event.kind });
-        return void Object.assign(this.#calls.get(event.callId) ?? {}, { childSession: event.session });
+        return note(update.type, update.at, { id: update.id, kind: update.kind });
       case "wait_settled":
-        return note("wait_settled", { id: event.id, outcome: event.outcome });
+        return note(update.type, update.at, { id: update.id, outcome: update.outcome });
       case "model_reply": {
-        const reason = event.isCutOff ? "length" : event.isRefused ? "content_filter" : "stop";
-        return void Object.assign(this.#modelCall(at - event.durationMs, at, event.usage).attributes, {
-          "gen_ai.output.messages": this.#messagesOf("assistant", [event.text], reason),
-        });
+        const reason = update.isCutOff ? "length" : update.isRefused ? "content_filter" : "stop";
+        this.#modelCall(update).attributes["gen_ai.output.messages"] = this.#messagesOf(
+          "assistant",
+          [update.text],
+          reason,
+        );
+        return;
       }
       case "model_failed":
-        this.#modelCall(at, at, event.usage).error = this.#error(String(event.status ?? "_OTHER"), event.message);
+        this.#modelCall(update).error = this.#error(String(update.status ?? "_OTHER"), update.message);
         return;
       case "tool_call":
-        return this.#startCall(event);
-      case "tool_result": {
-        const call = this.#calls.get(event.callId);
+        return this.#startCall(update);
+      case "call_ended": {
+        const { callId, at, content, isError, outcome } = update.result;
+        const call = this.#calls.get(callId);
         if (!call) return;
-        call.end = at;
-        call.attributes["gen_ai.tool.call.result"] = this.#content(event.content);
-        if (event.isError) call.error = this.#error(event.outcome ?? "tool_error", event.content);
+        Object.assign(call, { end: at, childSession: update.call?.child });
+        call.attributes["gen_ai.tool.call.result"] = this.#content(content);
+        if (isError) call.error = this.#error(outcome ?? "tool_error", content);
         return;
       }
       default:
     }
   }
 
-  messagesAfter(messageId: string): EventOf<"user_message">[] {
-    const index = this.#messages.findIndex((message) => message.messageId === messageId);
-    return index < 0 ? [] : this.#messages.splice(index + 1);
-  }
-
-  finish({ at, reason, error, answer, usage }: EventOf<"result">): Draft {
+  finish({ at, reason, error, answer, usage, messages }: EntryOf<"result">): Draft {
     const root = this.#root;
     root.end = at;
-    const asked = this.#messages.map(({ text }) => text);
+    const asked = messages.map(({ text }) => text);
     Object.assign(root.attributes, usageAttributes(usage), {
       "gen_ai.response.finish_reasons": [reason],
       "gen_ai.input.messages": this.#messagesOf("user", asked),
@@ -119,16 +111,14 @@ class RunDraft {
     return root;
   }
 
-  #modelCall(start: number, end: number, usage: SessionUsage | undefined): Draft {
+  #modelCall({ start, end, usage }: EntryOf<"model_reply" | "model_failed">): Draft {
     const attributes = { ...this.#about("chat"), ...(usage && usageAttributes(usage)) };
     const call: Draft = { ...draft(`chat ${this.#opened.model}`, start, attributes), end, isModelCall: true };
     this.#root.children.push(call);
     return call;
   }
 
-  #startCall({ at, callId, parentCallId, name, arguments: input }: EventOf<"tool_call">): void {
-    // A call that is run again after a crash keeps its span.
-    if (this.#calls.has(callId)) return;
+  #startCall({ at, callId, parentCallId, name, arguments: input }: EntryOf<"tool_call">): void {
     const call = draft(`execute_tool ${name}`, at, {
       "gen_ai.operation.name": "execute_tool",
       "gen_ai.tool.name": name,
