@@ -9,5 +9,7 @@ export default defineConfig({
   tsconfig: "src/live/tsconfig.json",
   noExternal: [/./],
   minify: true,
-  banner: { js: "/*! Includes marked and eventsource-parser, both under the MIT licence. */" },
+  banner: {
+    js: "/*! Includes eventsource-parser, and markdown-it with its dependencies: entities (BSD-2-Clause), the rest MIT. */",
+  },
 });

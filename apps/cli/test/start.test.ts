@@ -1,4 +1,4 @@
-import { truncateSync, writeFileSync } from "node:fs";
+import { readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { newUser } from "./support/user.ts";
@@ -15,6 +15,13 @@ test.each(["--help", "run"])("%s loads none of the large libraries that it does 
   const args = command === "run" ? ["run", "task", ...user.modelFlags, "--json"] : [command];
   const { status, stderr } = await user.cli(args, { env: { NODE_OPTIONS: `--import=${hook}` } }).done;
   expect([status, stderr]).toEqual([0, expect.stringContaining("/node_modules/commander/")]);
+  // The chat and the page are bundled, and a bundle names each of its sources in a comment.
+  const bundles = stderr.match(/^file:.*\/cli\/dist\/.*/gm)!.map((url) => readFileSync(new URL(url), "utf8"));
+  const sources = bundles
+    .join("")
+    .match(/^\/\/ \.\.\/.*/gm)!
+    .join("\n");
+  expect([/packages\/terminal/.test(sources), sources.match(/packages\/chat|markdown-it/g)]).toEqual([true, null]);
   expect(stderr.match(/deps\/undici\/undici|node_modules\/(diff|pg|@earendil-works\/pi-tui)\//g)).toBeNull();
 });
 

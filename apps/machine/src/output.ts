@@ -1,4 +1,5 @@
-import { isReaderGone, oneLine, safeText } from "@fairlead/cli-kit";
+import { isReaderGone, safeText } from "@fairlead/cli-kit";
+import { table } from "@fairlead/cli-kit/terminal/table";
 import type { Message, Run, Scorecard } from "@fairlead/machine-core";
 
 /** Waits for a slow reader. False once the reader has gone, as `head` does. */
@@ -9,21 +10,6 @@ export function print(text: string): Promise<boolean> {
       else resolve(!error);
     });
   });
-}
-
-export function table(rows: readonly (readonly string[])[]): string {
-  const cells = rows.map((row) => row.map(oneLine));
-  const widths: number[] = [];
-  for (const row of cells)
-    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, cell.length);
-  return cells
-    .map((row) =>
-      row
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-        .join("  ")
-        .trimEnd(),
-    )
-    .join("\n");
 }
 
 export function shorten(text: string, maxChars: number): string {

@@ -43,9 +43,9 @@ pre { margin: 0.3rem 0; padding: 0.5rem; max-height: 30rem; overflow: auto; whit
 .markdown > :first-child { margin-top: 0; }
 .markdown :is(ul, ol) { margin-bottom: 0; padding-left: 1.4rem; }
 .markdown blockquote { margin: 0.5rem 0 0; padding-left: 0.75rem; border-left: 2px solid var(--line); color: var(--faint); }
-.markdown code { padding: 0.1em 0.3em; border-radius: 4px; background: color-mix(in srgb, var(--line) 50%, transparent); }
+.markdown :not(pre) > code { padding: 0.1em 0.3em; border-radius: 4px; background: color-mix(in srgb, var(--line) 50%, transparent); }
 .markdown pre { background: var(--panel); }
-.table { overflow-x: auto; } table { border-collapse: collapse; }
+table { display: block; overflow-x: auto; border-collapse: collapse; }
 th, td { padding: 0.2rem 0.7rem; border: 1px solid var(--line); text-align: left; overflow-wrap: normal; }
 a { color: light-dark(#1d64b0, #7ab5f5); }
 .child { margin: 0.3rem 0; }

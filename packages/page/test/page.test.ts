@@ -1,11 +1,24 @@
 import type { StoredEvent } from "@fairlead/live-session/host";
-import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { renderMarkdown } from "../src/markdown.ts";
-import { renderPage } from "../src/static-page.ts";
+import { type PageSources, renderPage } from "../src/static-page.ts";
+
+const MARKUP = '"><script>alert(1)</script>\u001b[2J\u202e';
+const usage = { inputTokens: 100, outputTokens: 10, cacheReadTokens: 0, cacheWriteTokens: 0 };
+const reply = (text: string) => ({ type: "model_reply", text, usage, durationMs: 1 });
+
+async function pageOf(sessions: Record<string, object[]>, patch?: string): Promise<string> {
+  const sources: PageSources = {
+    async *events(name) {
+      yield* sessions[name]!.map((event, index) => ({ ...event, seq: index + 1, at: index }) as StoredEvent);
+    },
+    async *patch() {
+      yield patch!;
+    },
+  };
+  return (await Array.fromAsync(renderPage(Object.keys(sessions)[0]!, sources))).join("");
+}
 
 test("2,000 turns make a page little larger than their text, in which every mark leads to an entry", async () => {
-  const usage = { inputTokens: 1, outputTokens: 1, cacheReadTokens: 0, cacheWriteTokens: 0 };
   async function* events(): AsyncGenerator<StoredEvent> {
     for (let turn = 0; turn < 2000; turn++) {
       const [at, callId] = [turn * 86_400_000, `call_${turn}`];
@@ -22,29 +35,39 @@ test("2,000 turns make a page little larger than their text, in which every mark
   expect(page).toContain("67 min, with each pause cut");
 });
 
-test("Markdown makes only tags of ours, and leaves a paragraph of very many marks as it is", async () => {
-  const pieces = [
-    "<img src=x>",
-    "<script>",
-    "</p>",
-    "![a](",
-    "[a](",
-    "[a]: ",
-    "https://a.test",
-    "javascript:a",
-    ")",
-    '"',
-    "<",
-    ">",
+test("whatever an event says stays text, in every kind of entry", async () => {
+  const call = { callId: MARKUP, name: MARKUP, arguments: { [MARKUP]: MARKUP } };
+  const files = { count: 1, changes: [{ path: MARKUP, kind: "added" }] };
+  const events = [
+    { type: "session_opened", name: MARKUP, model: MARKUP },
+    { type: "user_message", messageId: "m", text: MARKUP },
+    { type: "model_failed", attempt: 1, message: MARKUP },
+    reply(MARKUP),
+    { type: "wait_opened", id: MARKUP, kind: MARKUP, ...call },
+    { type: "wait_settled", id: MARKUP, outcome: "answered", answer: MARKUP },
+    { type: "tool_call", ...call },
+    { type: "wait_opened", id: "a/child", kind: "child", session: `${MARKUP} lost`, ...call },
+    { type: "runner_lost", message: MARKUP },
+    { type: "tool_result", ...call, content: MARKUP, files, parts: [{ type: "image", mimeType: MARKUP, data: "" }] },
+    { type: "warning", message: MARKUP },
+    { type: "result", messageId: "m", reason: "error", error: MARKUP, answer: MARKUP, turns: 1, usage },
+    { type: "forked", from: MARKUP },
   ];
-  const piece = fc.constantFrom(...pieces, "\n", "\n\n", "`", "```", "*", "|", "-|-", "- ", "# ", " ", "a", "&#60;");
-  const ours =
-    /<\/?(p|h[3-6]|strong|em|del|blockquote|code|pre|[ou]l|li|table|t[rhd]|br|hr|a|div)( (class|start)="\w+")?>/g;
-  const link = /<a href="https:[^"<>]*" title="[^"<>]*" target="_blank" rel="noreferrer">/g;
-  const property = fc.property(fc.array(piece, { maxLength: 30, size: "max" }), (parts) => {
-    expect(renderMarkdown(parts.join("")).markup.replace(ours, "").replace(link, "")).not.toMatch(/[<>]/);
+  const page = await pageOf({ [MARKUP]: events }, `+${MARKUP}`);
+  expect(page.match(/<article /g)).toHaveLength(10);
+  expect(["<script", "<img", "\u001b", "\u202e"].filter((text) => page.includes(text))).toEqual([]);
+});
+
+test("the totals hold a sub-agent's tokens, unless the session that was forked paid for it", async () => {
+  const task = (session: string) => [
+    { type: "tool_call", callId: session, name: "task", arguments: {} },
+    { type: "wait_opened", id: `${session}/child`, kind: "child", callId: session, session },
+    { type: "tool_result", callId: session, content: "" },
+  ];
+  const page = await pageOf({
+    fork: [reply("a"), ...task("old"), { type: "forked", from: "first" }, reply("b"), ...task("new")],
+    old: [reply("by the old child")],
+    new: [reply("by the new child")],
   });
-  await fc.assert(property, { numRuns: 500 });
-  const marks = "_a* *b* ".repeat(60).trim();
-  expect(renderMarkdown(`*c*\n\n${marks}`).markup).toContain(`<p><em>c</em></p><p>${marks}</p>`);
+  expect(page).toMatch(/Tokens in<\/dt><dd>200<.*by the old child.*by the new child/s);
 });

@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { isAbsolute } from "node:path";
 import { describeError, jsonLine, oneLine, positiveInteger } from "@fairlead/cli-kit";
 import { addStateFlag, openState } from "@fairlead/cli-kit/session/state";
+import { table } from "@fairlead/cli-kit/terminal/table";
 import { recentSessions } from "../session/folders.ts";
 import type { Store } from "@fairlead/durable-outbox";
 import { checkStatus, removeSession } from "@fairlead/harness";
@@ -56,20 +57,16 @@ async function list(flags: { state?: string; limit: number; waiting?: boolean; j
     const cells = [shownName, status, model ?? "", updated, cost, fromHome(folder ?? "-"), startOf(firstMessage)];
     const own = parent === undefined ? (waits ?? []) : [];
     rows.push({
-      cells: cells.map(oneLine),
+      cells,
       notes: own.map((wait) => `waits for ${wait.kind} ${wait.id}: ${wait.name} ${wait.preview}`),
     });
   }
   if (found.length > flags.limit) console.error(`There are more than ${flags.limit}; raise --limit to see them.`);
   if (flags.json) return;
   if (found.length === 0) return console.error("There are no sessions.");
-  const widths = headings.map((_, column) =>
-    rows.reduce((most, row) => Math.max(most, row.cells[column]?.length ?? 0), 0),
-  );
-  for (const { cells, notes } of rows) {
-    const padded = cells.map((cell, column) => cell.padEnd(widths[column] ?? 0));
-    console.log([padded.join("  ").trimEnd(), ...notes.map((note) => `  ${oneLine(note)}`)].join("\n"));
-  }
+  const lines = table(rows.map(({ cells }) => cells)).split("\n");
+  for (const [index, { notes }] of rows.entries())
+    console.log([lines[index], ...notes.map((note) => `  ${oneLine(note)}`)].join("\n"));
 }
 
 /** Puts each sub-agent after its parent, whose cost includes the sub-agent's. */

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { jsonLine, oneLine, positiveInteger } from "@fairlead/cli-kit";
+import { table } from "@fairlead/cli-kit/terminal/table";
 import { answerTask } from "../fleet/answer-task.ts";
 import { EventPrinter, exitStatus } from "@fairlead/terminal";
 import { printResult, printWaiting } from "../session/run-task.ts";
@@ -112,18 +113,14 @@ async function list(fleet: Fleet, { status, limit, json }: ListFlags): Promise<v
 }
 
 function printTable(tasks: Task[]): void {
-  const rows = tasks.map(({ name, status, worker = "", problem = "", waits }) =>
-    [name, status, worker, waits ? describeWaits(waits) : problem].map(oneLine),
-  );
+  const rows = tasks.map(({ name, status, worker = "", problem = "", waits }) => [
+    name,
+    status,
+    worker,
+    waits ? describeWaits(waits) : problem,
+  ]);
   rows.unshift(["NAME", "STATUS", "WORKER", tasks.some(({ waits }) => waits) ? "PROBLEM OR WAIT" : "PROBLEM"]);
-  const widths = [0, 1, 2].map((column) => rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0));
-  for (const row of rows)
-    console.log(
-      row
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-        .join("  ")
-        .trimEnd(),
-    );
+  console.log(table(rows));
 }
 
 async function follow(fleet: Fleet, store: Store, name: string, { json, state }: Flags): Promise<void> {

@@ -1,7 +1,8 @@
 import { jsonLine, positiveInteger, UsageError } from "@fairlead/cli-kit";
+import { table } from "@fairlead/cli-kit/terminal/table";
 import type { RunStore, RunSummary } from "@fairlead/machine-core";
 import { type Command, Option } from "commander";
-import { MODEL_LABELLED_NOTE, print, shorten, showRun, showScore, table } from "../output.ts";
+import { MODEL_LABELLED_NOTE, print, shorten, showRun, showScore } from "../output.ts";
 import { asUsage, existingStore } from "../places.ts";
 import { addFilterFlags, type FilterFlags } from "./filter-flags.ts";
 

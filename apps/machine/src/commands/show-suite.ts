@@ -1,6 +1,7 @@
 import { oneLine } from "@fairlead/cli-kit";
+import { table } from "@fairlead/cli-kit/terminal/table";
 import { type CaseResult, compareSuites, type Suite } from "@fairlead/machine-core";
-import { MODEL_LABELLED_NOTE, shorten, showCost, showScore, table } from "../output.ts";
+import { MODEL_LABELLED_NOTE, shorten, showCost, showScore } from "../output.ts";
 
 export function showSuite(suite: Suite, baseline: Suite | undefined): string {
   const comparison = baseline && compareSuites(baseline, suite);

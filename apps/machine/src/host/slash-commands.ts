@@ -1,4 +1,5 @@
 import { oneLine } from "@fairlead/cli-kit";
+import { table } from "@fairlead/cli-kit/terminal/table";
 import type { SandboxFlags } from "@fairlead/cli-kit/sandbox";
 import { type Feedback, gradeRun, graderOf, type Machine, type RunStore } from "@fairlead/machine-core";
 import type { Sandbox } from "@fairlead/sandbox";
@@ -8,7 +9,7 @@ import { COMMANDS, type CommandName } from "../link.ts";
 import type { ModelFlags } from "../model/flags.ts";
 import { judgeName, type OpenJudge, openJudge } from "../model/open-judge.ts";
 import type { ChosenModel } from "../model/machine-model.ts";
-import { print, showCost, showScorecard, table } from "../output.ts";
+import { print, showCost, showScorecard } from "../output.ts";
 
 export interface CommandOptions {
   machine: Machine;
