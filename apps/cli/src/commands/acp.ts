@@ -1,13 +1,12 @@
 import { oneLine } from "@fairlead/cli-kit";
 import type { AcpOpenRequest } from "@fairlead/live-session/acp";
 import type { OpenedSession, Session } from "@fairlead/live-session/host";
+import { beginClosing, onInterrupt, onTerminate } from "@fairlead/terminal";
 import type { Command } from "commander";
 import { coding, type SessionRecipe } from "../recipes.ts";
 import { addSessionFlags, type SessionFlags } from "../session/flags.ts";
-import { beginClosing } from "../session/leave.ts";
 import { startSession } from "../session/start.ts";
 import { openState } from "../session/state.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
 import manifest from "../../package.json" with { type: "json" };
 
 export function addAcp(program: Command): void {

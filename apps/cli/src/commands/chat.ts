@@ -1,12 +1,65 @@
+import type { ChatHooks, ChatSession } from "@fairlead/chat";
+import { endpointOptions } from "@fairlead/cli-kit";
+import type { History } from "@fairlead/harness";
+import { resolveModel } from "@fairlead/harness/model";
 import type { Command } from "commander";
-import { coding } from "../recipes.ts";
+import { coding, type SessionRecipe } from "../recipes.ts";
+import { commandFor } from "../session/commands.ts";
 import { addNameFlags, addSessionFlags, type SessionFlags } from "../session/flags.ts";
+import { openSessionHistory } from "../session/history.ts";
+import { withModel } from "../session/merge-flags.ts";
+import { startSession } from "../session/start.ts";
+import { openState } from "../session/state.ts";
 
 export function addChat(program: Command): void {
   addNameFlags(addSessionFlags(program.command("chat"), "python"))
     .description("Talk with the agent. Typing in mid-run steers it; Ctrl-C aborts the turn, and a second one quits")
     .action(async (flags: SessionFlags) => {
-      const { holdChat } = await import("../chat/hold-chat.ts");
-      process.exitCode = await holdChat(flags, coding, "chat");
+      process.exitCode = await chat(flags, coding, "chat");
     });
+}
+
+/** Holds a chat, and gives the exit status. `command` is the one that leads back to it, such as `codeact`. */
+export async function chat(given: SessionFlags, recipe: SessionRecipe, command: string): Promise<number> {
+  const { holdChat } = await import("@fairlead/chat");
+  const { state } = given;
+  return holdChat({
+    open: (hooks) => open(given, recipe, hooks),
+    openHistory: (name, signal) => openHistory(state, name, signal),
+    chatCommand: (name, folder) =>
+      commandFor([command, "--session", name, ...(folder ? ["--cwd", folder] : [])], [], folder ? { state } : given),
+    diffCommand: (name) => commandFor(["diff"], [name], { state }),
+  });
+}
+
+async function open(given: SessionFlags, recipe: SessionRecipe, hooks: ChatHooks): Promise<ChatSession> {
+  const { flags, ...started } = await startSession(given, recipe, hooks);
+  const { state, record, replay, replayMatch } = given;
+  const place = { state, record, replay, replayMatch, session: started.session.name };
+  return {
+    ...started,
+    folder: flags.workspace,
+    model: flags.model ?? "",
+    maxCost: flags.maxCost,
+    async findWindowTokens() {
+      const known = await resolveModel({ ...endpointOptions(flags), needsKey: false }).catch(() => {});
+      return flags.contextWindow ?? known?.model.contextWindow;
+    },
+    async checkModel(model) {
+      await resolveModel({ ...endpointOptions(withModel(flags, model)), needsKey: replay === undefined });
+    },
+    reopen: (model) => open({ ...(model === undefined ? flags : withModel(flags, model)), ...place }, recipe, hooks),
+  };
+}
+
+async function openHistory(place: string | undefined, name: string, signal: AbortSignal): Promise<History> {
+  const state = await openState(place);
+  try {
+    const history = await openSessionHistory(state, name, signal);
+    const close = (): Promise<void> => history.close().finally(() => state.close());
+    return { ...history, close, [Symbol.asyncDispose]: close };
+  } catch (error) {
+    await state.close();
+    throw error;
+  }
 }

@@ -5,6 +5,7 @@ import { isServerFlag, serveMcp } from "../python/serve-mcp.ts";
 import { codeact } from "../recipes.ts";
 import { addNameFlags, addOutputFlags, addSessionFlags, type SessionFlags } from "../session/flags.ts";
 import { runTask } from "../session/run-task.ts";
+import { chat } from "./chat.ts";
 
 const FOR_TASKS = ["--check", "--ask-later", "--json"];
 
@@ -32,7 +33,6 @@ export function addCodeact(parent: Command): void {
         ({ helpGroupHeading, long = "" }) => helpGroupHeading === "Task:" || FOR_TASKS.includes(long),
       );
       if (stray) throw new UsageError(`${stray.long} needs a task: give one in quotes`);
-      const { holdChat } = await import("../chat/hold-chat.ts");
-      process.exitCode = await holdChat(await withImagesByDefault(flags), codeact, "codeact");
+      process.exitCode = await chat(await withImagesByDefault(flags), codeact, "codeact");
     });
 }

@@ -3,13 +3,12 @@ import { createInterface } from "node:readline/promises";
 import { jsonLine, oneLine, safeText, UsageError } from "@fairlead/cli-kit";
 import type { History } from "@fairlead/harness";
 import { codeOf } from "@fairlead/internals";
+import { describeApplied, describeWentBack, onInterrupt, onTerminate } from "@fairlead/terminal";
 import { type Command, InvalidArgumentError } from "commander";
 import { commandFor } from "../session/commands.ts";
 import { openSessionHistory } from "../session/history.ts";
-import { describeApplied, describeWentBack } from "../session/outcomes.ts";
 import { parseSaved, requireSession } from "../session/saved.ts";
 import { addStateFlag, openState } from "../session/state.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
 
 interface Flags {
   state?: string;

@@ -7,13 +7,12 @@ import { readCheckedResult } from "@fairlead/harness";
 import { isSteerable } from "@fairlead/internals/host-files";
 import { realPath } from "@fairlead/internals/project";
 import { inspectSession, readSession } from "@fairlead/live-session/host";
+import { describeUsage } from "@fairlead/page/format";
+import { EventPrinter, onInterrupt, onTerminate } from "@fairlead/terminal";
 import { type Command, Option } from "commander";
-import { describeUsage } from "../page/format.ts";
 import { addOutputFlags } from "../session/flags.ts";
 import { openSessionHistory } from "../session/history.ts";
 import { addStateFlag, openState } from "../session/state.ts";
-import { EventPrinter } from "../terminal/event-printer.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
 
 interface LogFlags {
   state?: string;
@@ -36,7 +35,7 @@ export function addLog(program: Command): void {
 }
 
 async function writePage(name: string, path: string, flags: LogFlags): Promise<void> {
-  const { renderPage } = await import("../page/page.ts");
+  const { renderPage } = await import("@fairlead/page/static");
   await using state = await openState(flags.state);
   // Rendered first, so that a session that cannot be read leaves an older page as it was.
   const { store } = state;

@@ -1,10 +1,11 @@
 import { oneLine, UsageError } from "@fairlead/cli-kit";
 import { readCheckedResult } from "@fairlead/harness";
 import type { RunResult, SessionSummary } from "@fairlead/live-session/host";
+import { exitStatus } from "@fairlead/terminal";
 import type { Command } from "commander";
 import { RECIPES } from "../recipes.ts";
 import { addHiddenSessionFlags, addOutputFlags, type SessionFlags } from "../session/flags.ts";
-import { exitStatus, failRun, printResult, runTask } from "../session/run-task.ts";
+import { failRun, printResult, runTask } from "../session/run-task.ts";
 import { parseSaved, requireSession, savedSession } from "../session/saved.ts";
 import { openState } from "../session/state.ts";
 

@@ -14,6 +14,7 @@ import type { NewTask, Submitted } from "@fairlead/fleet";
 import type { State } from "@fairlead/harness";
 import { resolveEndpoint } from "@fairlead/harness/model";
 import { realPath } from "@fairlead/internals/project";
+import { onInterrupt, onTerminate } from "@fairlead/terminal";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { STATE_FLAG, withFleet } from "../fleet/connect.ts";
 import { readTaskFile, type TaskLine } from "../fleet/task-file.ts";
@@ -21,7 +22,6 @@ import { taskSettings } from "../fleet/task-settings.ts";
 import { addSessionFlags, askLaterOption, type SessionFlags } from "../session/flags.ts";
 import { hiddenPaths } from "../session/harness-options.ts";
 import { mergeFlags } from "../session/merge-flags.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
 
 /** They need a terminal, or a file on the machine that runs the session. */
 const LOCAL_FLAGS = ["ask", "record", "replay"] as const;

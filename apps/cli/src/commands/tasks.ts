@@ -1,15 +1,16 @@
 import { once } from "node:events";
 import { jsonLine, oneLine, positiveInteger } from "@fairlead/cli-kit";
+import { table } from "@fairlead/cli-kit/table";
 import type { Store } from "@fairlead/durable-outbox";
 import type { Fleet, Task, TaskStatus } from "@fairlead/fleet";
 import { inspectSession } from "@fairlead/live-session/host";
+import { EventPrinter, exitStatus } from "@fairlead/terminal";
 import { type Command, Option } from "commander";
 import { answerTask } from "../fleet/answer-task.ts";
 import { STATE_FLAG, withFleet } from "../fleet/connect.ts";
 import { describeWaits } from "../fleet/describe-waits.ts";
 import { apply, diff, type FileFlags } from "../fleet/task-files.ts";
-import { exitStatus, printResult, printWaiting } from "../session/run-task.ts";
-import { EventPrinter } from "../terminal/event-printer.ts";
+import { printResult, printWaiting } from "../session/run-task.ts";
 
 const STATUSES: TaskStatus[] = [
   "queued",
@@ -112,18 +113,14 @@ async function list(fleet: Fleet, { status, limit, json }: ListFlags): Promise<v
 }
 
 function printTable(tasks: Task[]): void {
-  const rows = tasks.map(({ name, status, worker = "", problem = "", waits }) =>
-    [name, status, worker, waits ? describeWaits(waits) : problem].map(oneLine),
-  );
+  const rows = tasks.map(({ name, status, worker = "", problem = "", waits }) => [
+    name,
+    status,
+    worker,
+    waits ? describeWaits(waits) : problem,
+  ]);
   rows.unshift(["NAME", "STATUS", "WORKER", tasks.some(({ waits }) => waits) ? "PROBLEM OR WAIT" : "PROBLEM"]);
-  const widths = [0, 1, 2].map((column) => rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0));
-  for (const row of rows)
-    console.log(
-      row
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-        .join("  ")
-        .trimEnd(),
-    );
+  console.log(table(rows));
 }
 
 async function follow(fleet: Fleet, store: Store, name: string, { json, state }: Flags): Promise<void> {

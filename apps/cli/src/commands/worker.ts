@@ -12,13 +12,13 @@ import {
 import { requireIsolation } from "@fairlead/cli-kit/sandbox";
 import type { WorkerEvent, WorkerOptions } from "@fairlead/fleet";
 import { abortableOpening } from "@fairlead/internals";
+import { onInterrupt, onTerminate } from "@fairlead/terminal";
 import type { Command } from "commander";
 import { requireUrl, STATE_FLAG } from "../fleet/connect.ts";
 import { describeWaits } from "../fleet/describe-waits.ts";
 import { openTask } from "../fleet/open-task.ts";
 import { throughOutage } from "../fleet/outage.ts";
 import { openState } from "../session/state.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
 
 interface WorkerFlags extends Settings {
   concurrency: number;

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { safeText } from "@fairlead/cli-kit";
 import type { SessionEvent } from "@fairlead/live-session/host";
 import { probeIsolation, spawnChild } from "@fairlead/sandbox";
+import { EventPrinter } from "@fairlead/terminal";
 import { coding } from "../recipes.ts";
 import { openSessionHistory } from "../session/history.ts";
 import { runTask } from "../session/run-task.ts";
 import { openState } from "../session/state.ts";
-import { EventPrinter } from "../terminal/event-printer.ts";
 import { demoScript, TASK, TEST_COMMAND } from "./script.ts";
 import { setStage } from "./stage.ts";
 

@@ -6,9 +6,8 @@ import { jsonLine, safeText } from "@fairlead/cli-kit";
 import type { Fleet, TaskChanges } from "@fairlead/fleet";
 import { realPath } from "@fairlead/internals/project";
 import { findCheckout } from "@fairlead/sandbox";
+import { describeApplied, onInterrupt, onTerminate } from "@fairlead/terminal";
 import { commandFor } from "../session/commands.ts";
-import { describeApplied } from "../session/outcomes.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
 
 export interface FileFlags {
   state?: string;

@@ -3,10 +3,10 @@ import { oneLine, SETTINGS, type Settings } from "@fairlead/cli-kit";
 import { openMcpTools } from "@fairlead/cli-kit/mcp";
 import { openSandbox } from "@fairlead/cli-kit/sandbox";
 import { workspaceTools } from "@fairlead/sandbox/tools";
+import { onInterrupt, onTerminate } from "@fairlead/terminal";
 import type { SessionFlags } from "../session/flags.ts";
 import { mergeFlags } from "../session/merge-flags.ts";
 import { stateFolder } from "../session/state.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
 import { startPython } from "./start-python.ts";
 import manifest from "../../package.json" with { type: "json" };
 

@@ -1,14 +1,14 @@
-import { oneLine } from "@fairlead/cli-kit";
-import type { Settings } from "@fairlead/cli-kit";
-import { type Feedback, gradeRun, graderOf, type Machine, type RunStore } from "@fairlead/machine-core";
+import { oneLine, type Settings } from "@fairlead/cli-kit";
+import { table } from "@fairlead/cli-kit/table";
+import { type Feedback, graderOf, gradeRun, type Machine, type RunStore } from "@fairlead/machine-core";
 import type { Sandbox } from "@fairlead/sandbox";
 import { defineTool, type Tool } from "@fairlead/tool-stream";
 import { z } from "zod";
-import { COMMANDS, type CommandName } from "../link.ts";
+import { type CommandName, COMMANDS } from "../link.ts";
 import type { ModelFlags } from "../model/flags.ts";
-import { judgeName, type OpenJudge, openJudge } from "../model/open-judge.ts";
 import type { ChosenModel } from "../model/machine-model.ts";
-import { print, showCost, showScorecard, table } from "../output.ts";
+import { judgeName, type OpenJudge, openJudge } from "../model/open-judge.ts";
+import { print, showCost, showScorecard } from "../output.ts";
 
 export interface CommandOptions {
   machine: Machine;
