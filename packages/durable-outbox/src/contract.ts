@@ -1,3 +1,4 @@
+import { HOLDING_CHECKS } from "./contract/holding.ts";
 import { READING_CHECKS } from "./contract/reading.ts";
 import { WRITING_CHECKS } from "./contract/writing.ts";
 import type { Store } from "./store.ts";
@@ -12,18 +13,20 @@ export interface StoreCheck {
 }
 
 /** What every store must do, for any test runner. */
-export const storeContract: readonly StoreCheck[] = Object.entries({ ...WRITING_CHECKS, ...READING_CHECKS }).map(
-  ([name, check]) => ({
-    name,
-    async run(connect) {
-      const stores: Store[] = [];
-      try {
-        stores.push(await connect());
-        stores.push(await connect());
-        await check(...(stores as [Store, Store]));
-      } finally {
-        await Promise.all(stores.map((store) => store.close()));
-      }
-    },
-  }),
-);
+export const storeContract: readonly StoreCheck[] = Object.entries({
+  ...WRITING_CHECKS,
+  ...HOLDING_CHECKS,
+  ...READING_CHECKS,
+}).map(([name, check]) => ({
+  name,
+  async run(connect) {
+    const stores: Store[] = [];
+    try {
+      stores.push(await connect());
+      stores.push(await connect());
+      await check(...(stores as [Store, Store]));
+    } finally {
+      await Promise.all(stores.map((store) => store.close()));
+    }
+  },
+}));

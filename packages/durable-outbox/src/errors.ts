@@ -12,6 +12,7 @@ export type OutboxErrorCode =
   | "closed"
   // Other writers
   | "fenced"
+  | "held"
   | "locked"
   // Storage
   | "disk_full"

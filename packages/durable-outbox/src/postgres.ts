@@ -18,6 +18,8 @@ export interface PostgresStoreOptions extends StoreLimits {
   queryTimeoutMs?: number;
   /** How long an operation keeps trying through an outage before it fails with `unavailable`. Default 30 s. */
   retryForMs?: number;
+  /** How long this process may be silent, as when its machine dies, before its logs count as not held. Default 15 s. */
+  leaseMs?: number;
   /** Aborts the opening only. */
   signal?: AbortSignal;
 }
@@ -37,6 +39,7 @@ async function open(options: PostgresStoreOptions): Promise<Store> {
     );
   }
   const limits = resolveLimits(options);
+  const leaseMs = duration("leaseMs", options.leaseMs ?? 15_000);
   const db = new Database({
     url,
     maxConnections: wholeNumber("maxConnections", options.maxConnections ?? 4, 1),
@@ -49,5 +52,5 @@ async function open(options: PostgresStoreOptions): Promise<Store> {
     await db.close();
     throw error;
   }
-  return new BackedStore(postgresBackend(db, schema), limits);
+  return new BackedStore(postgresBackend(db, schema, leaseMs), limits);
 }

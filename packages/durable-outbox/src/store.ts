@@ -1,6 +1,6 @@
 /** Named, ordered logs of JSON records. */
 export interface Store extends AsyncDisposable {
-  /** Becomes the log's one writer. The writer before, in whichever process, is fenced. */
+  /** Becomes the log's one writer, and holds it until that ends. The writer before, in whichever process, is fenced. */
   openLog(name: string, options?: OpenLogOptions): Promise<Log>;
   /** The records in order. A log that does not exist reads as empty. */
   read(name: string, options?: ReadOptions): AsyncIterable<Entry>;
@@ -28,13 +28,15 @@ export interface Log extends AsyncDisposable {
   appendAll(records: readonly unknown[], options?: AppendOptions): Promise<number>;
   /** Drops the records up to and including `seq`. Their numbers are not used again. */
   trim(seq: number): Promise<void>;
-  /** Finishes the writes already made. */
+  /** Finishes the writes already made, and lets the log go. */
   close(): Promise<void>;
 }
 
 export interface OpenLogOptions {
   /** With false, a missing log is `not_found`. Default true. */
   create?: boolean;
+  /** With false, a log that is held is refused with `held`, and its writer goes on. Default true. */
+  takeOver?: boolean;
 }
 
 export interface AppendOptions {
@@ -72,6 +74,8 @@ export interface LogInfo {
   /** Records up to and including this number are gone. */
   trimmed: number;
   cursor: unknown;
+  /** Whether it has a writer that has not ended, in a process that lives. */
+  isHeld: boolean;
   /** Milliseconds since the epoch. */
   createdAt: number;
   updatedAt: number;

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { codeOf } from "@fairlead/internals";
 import { OutboxError } from "../errors.ts";
 import type { Entry, ListOptions, Log, LogInfo, OpenLogOptions, ReadOptions, Store, StoreLimits } from "../store.ts";
 import { checkName, checkPrefix, wholeNumber } from "./arguments.ts";
@@ -6,6 +7,7 @@ import type { Awaitable, Backend, LogRow } from "./backend.ts";
 import { Committer } from "./committer.ts";
 import { type PageSource, readLog } from "./read.ts";
 import { decodeCursor } from "./records.ts";
+import { Releaser } from "./releaser.ts";
 import { Watched } from "./watched.ts";
 import { Writer, type WriterOwner } from "./writer.ts";
 
@@ -19,6 +21,7 @@ export function resolveLimits(limits: StoreLimits): Required<StoreLimits> {
 export class BackedStore implements Store {
   readonly #backend: Backend;
   readonly #writerOwner: WriterOwner;
+  readonly #releaser: Releaser;
   readonly #writers: Watched<Writer>;
   readonly #followers: Watched<() => void>;
   readonly #running = new Set<Promise<unknown>>();
@@ -26,21 +29,32 @@ export class BackedStore implements Store {
 
   constructor(backend: Backend, limits: Required<StoreLimits>) {
     this.#backend = backend;
+    this.#releaser = new Releaser(backend);
     this.#writers = new Watched(() => backend.watch?.("writers", (name) => void this.#fenceReplaced(name)));
     this.#followers = new Watched(() => backend.watch?.("records", (name) => this.#wake(name)));
     const committer = new Committer(backend, (name) => this.#wake(name));
     this.#writerOwner = {
       limits,
       onPending: (writer) => committer.add(writer),
-      onEnd: (writer) => this.#writers.delete(writer.name, writer),
+      onEnd: (writer) => {
+        this.#writers.delete(writer.name, writer);
+        return this.#releaser.release(writer);
+      },
     };
   }
 
-  async openLog(name: string, { create = true }: OpenLogOptions = {}): Promise<Log> {
+  async openLog(name: string, { create = true, takeOver = true }: OpenLogOptions = {}): Promise<Log> {
     checkName(name);
-    const token = randomUUID();
-    const row = await this.#run(() => this.#backend.claim(name, token, create));
+    const token = `${this.#backend.holder}/${randomUUID()}`;
+    const row = await this.#run(() => this.#backend.claim(name, token, { create, takeOver })).catch(
+      (error: unknown) => {
+        // Only the reply may have been lost.
+        if (codeOf(error) === "unavailable" && !this.#closing) void this.#releaser.release({ name, token });
+        throw error;
+      },
+    );
     if (this.#closing) throw closedError();
+    if (row === "held") throw new OutboxError("held", `The log "${name}" is held by a live writer`);
     if (!row) throw new OutboxError("not_found", `There is no log named "${name}"`);
     const writer = new Writer(row, token, this.#writerOwner);
     this.#writers.add(name, writer);
@@ -92,6 +106,7 @@ export class BackedStore implements Store {
     this.#wake();
     this.#followers.clear();
     await Promise.allSettled([...this.#writers.of().map((writer) => writer.close()), ...this.#running]);
+    await this.#releaser.close();
     await this.#backend.close();
   }
 
@@ -121,8 +136,8 @@ export class BackedStore implements Store {
   }
 }
 
-function toInfo({ name, id, head, trimmed, cursor, createdAt, updatedAt }: LogRow): LogInfo {
-  return { name, id, head, trimmed, cursor: decodeCursor(cursor, name), createdAt, updatedAt };
+function toInfo({ name, id, head, trimmed, cursor, isHeld, createdAt, updatedAt }: LogRow): LogInfo {
+  return { name, id, head, trimmed, cursor: decodeCursor(cursor, name), isHeld, createdAt, updatedAt };
 }
 
 function closedError(): OutboxError {

@@ -1,4 +1,4 @@
-import type { ListOptions, LogInfo } from "../store.ts";
+import type { ListOptions, LogInfo, OpenLogOptions } from "../store.ts";
 
 export type Awaitable<T> = T | Promise<T>;
 
@@ -6,8 +6,15 @@ export type Awaitable<T> = T | Promise<T>;
 export interface Backend {
   /** Arranges for a commit, once the appends that could share it have been made. Default `setImmediate`. */
   schedule?(commit: () => void): void;
+  /**
+   * Begins the token of each of this store's writers. A log is held while its token names a holder that lives, so a
+   * store needs one sign of life, however many logs it holds.
+   */
+  readonly holder: string;
   /** Makes `token` the log's writer. Undefined if the log is missing and may not be created. */
-  claim(name: string, token: string, create: boolean): Awaitable<LogRow | undefined>;
+  claim(name: string, token: string, options: Required<OpenLogOptions>): Awaitable<LogRow | "held" | undefined>;
+  /** Leaves each of these logs with no writer, unless it has another by now. */
+  release(claims: readonly Claim[]): Awaitable<void>;
   /** Applies each write atomically, and says what became of it. One commit runs at a time. */
   commit(writes: readonly Write[]): Awaitable<Outcome[]>;
   /** The writer's token for each of these logs that exists. */
@@ -26,6 +33,18 @@ export type Topic = "records" | "writers";
 
 export interface LogRow extends Omit<LogInfo, "cursor"> {
   cursor: string | null;
+}
+
+/** A row of storage that cannot tell by itself whether the writer lives. */
+export interface StoredRow extends Omit<LogRow, "isHeld"> {
+  /** The token, or "" for none. */
+  writer: string;
+}
+
+export interface Claim {
+  name: string;
+  /** `HOLDER/RANDOM` */
+  token: string;
 }
 
 export interface Write {
@@ -66,7 +85,7 @@ export function poll(intervalMs: number, check: () => void): () => void {
 }
 
 /** `list` for storage that has no index. */
-export function selectLogs(rows: LogRow[], { prefix, limit, before }: Required<ListOptions>): LogRow[] {
+export function selectLogs(rows: StoredRow[], { prefix, limit, before }: Required<ListOptions>): StoredRow[] {
   return rows
     .filter(({ name, id }) => id < before && name.startsWith(prefix))
     .sort((a, b) => b.id - a.id)

@@ -1,7 +1,7 @@
 import { asError, OutboxError } from "../errors.ts";
 import type { AppendOptions, Log, StoreLimits } from "../store.ts";
 import { wholeNumber } from "./arguments.ts";
-import type { LogRow, Outcome, Write } from "./backend.ts";
+import type { Awaitable, LogRow, Outcome, Write } from "./backend.ts";
 import { decodeCursor, encodeRecord } from "./records.ts";
 
 /** The calls of one writer that will share a commit. */
@@ -15,7 +15,8 @@ export interface WriterOwner {
   limits: Required<StoreLimits>;
   /** The writer has a batch to be taken. */
   onPending(writer: Writer): void;
-  onEnd(writer: Writer): void;
+  /** Lets the log go. It never rejects. */
+  onEnd(writer: Writer): Awaitable<void>;
 }
 
 export class Writer implements Log {
@@ -33,8 +34,9 @@ export class Writer implements Log {
   #waiting: Batch | undefined;
   #lastBatch: Promise<void> | undefined;
   #refusal: Error | undefined;
+  #released: Awaitable<void> | undefined;
 
-  constructor(row: LogRow, token: string, owner: WriterOwner) {
+  constructor(row: Omit<LogRow, "isHeld">, token: string, owner: WriterOwner) {
     this.name = row.name;
     this.token = token;
     this.#id = row.id;
@@ -99,6 +101,7 @@ export class Writer implements Log {
   async close(): Promise<void> {
     if (!this.#refusal) this.#stop(new OutboxError("closed", `The log "${this.name}" is closed`));
     await this.#lastBatch?.catch(() => {});
+    await this.#released;
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -143,7 +146,7 @@ export class Writer implements Log {
 
   #end(): void {
     if (this.signal.aborted) return;
-    this.#owner.onEnd(this);
+    this.#released = this.#owner.onEnd(this);
     this.#life.abort(this.#refusal);
   }
 

@@ -1,16 +1,19 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { type Backend, type Outcome, poll, selectLogs, type Write } from "../core/backend.ts";
+import { codeOf } from "@fairlead/internals";
+import { type Backend, type Claim, type Outcome, poll, selectLogs, type Write } from "../core/backend.ts";
 import { fileError, syncFolder } from "../core/files.ts";
 import { whenUnlocked } from "../sqlite/driver.ts";
-import { lockFile } from "./file-lock.ts";
+import { lockFile } from "../sqlite/file-lock.ts";
+import { Holders } from "../sqlite/holders.ts";
 import { LogFolder } from "./log-folder.ts";
 
 const POLL_MS = { records: 50, writers: 250 };
 
 /** A folder for each log under `root`, and one lock that every operation takes. */
 export function directoryBackend(root: string, lockTimeoutMs: number): Backend {
+  const holders = new Holders(join(root, ".holders"));
   const folder = (name: string): LogFolder => new LogFolder(join(root, folderName(name)));
 
   const locked = <T>(work: () => T): Promise<T> =>
@@ -31,6 +34,15 @@ export function directoryBackend(root: string, lockTimeoutMs: number): Backend {
     }
   }
 
+  function release({ name, token }: Claim): void {
+    try {
+      folder(name).release(token);
+    } catch (error) {
+      // Nobody can open a damaged log, and it must not keep the others held.
+      if (codeOf(error) !== "damaged") throw error;
+    }
+  }
+
   function remove(name: string): boolean {
     const path = join(root, folderName(name));
     // A log is recognised by its files, not by reading them: a damaged one can be deleted, and a stranger's folder not.
@@ -44,21 +56,28 @@ export function directoryBackend(root: string, lockTimeoutMs: number): Backend {
   }
 
   return {
-    claim: (name, token, create) => locked(() => folder(name).claim(name, token, create)),
+    holder: holders.own,
+    claim: (name, token, { create, takeOver }) =>
+      locked(() => {
+        if (!takeOver && holders.describeOne(folder(name).stat())?.isHeld) return "held";
+        holders.join();
+        return holders.describeOne(folder(name).claim(name, token, create));
+      }),
+    release: (claims) => locked(() => claims.forEach(release)),
     commit: (writes) => locked(() => writes.map(commit)),
     writers: (names) => locked(() => new Map(names.map((name) => [name, folder(name).writer() ?? ""]))),
     page: (name, after, limit) => locked(() => folder(name).page(after, limit)),
-    stat: (name) => locked(() => folder(name).stat()),
+    stat: (name) => locked(() => holders.describeOne(folder(name).stat())),
     list: (options) =>
       locked(() => {
         const rows = readdirSync(root, { withFileTypes: true })
           .filter((entry) => entry.isDirectory() && !entry.name.startsWith("."))
           .flatMap((entry) => new LogFolder(join(root, entry.name)).stat() ?? []);
-        return selectLogs(rows, options);
+        return holders.describe(selectLogs(rows, options));
       }),
     delete: (name) => locked(() => remove(name)),
     watch: (topic, onChange) => poll(POLL_MS[topic], onChange),
-    close() {},
+    close: () => holders.close(),
   };
 }
 

@@ -12,7 +12,7 @@ import {
 import { basename, join } from "node:path";
 import { codeOf, parseExactly } from "@fairlead/internals";
 import { z } from "zod";
-import { type LogRow, type Outcome, PAGE_BYTES, type Page, type Write } from "../core/backend.ts";
+import { type Outcome, PAGE_BYTES, type Page, type StoredRow, type Write } from "../core/backend.ts";
 import { makePrivateFolder, syncFolder } from "../core/files.ts";
 import { newerFormat, type OutboxError, storageError } from "../errors.ts";
 
@@ -48,7 +48,7 @@ export class LogFolder {
     this.#frames = join(path, "frames");
   }
 
-  claim(name: string, writer: string, create: boolean): LogRow | undefined {
+  claim(name: string, writer: string, create: boolean): StoredRow | undefined {
     const found = this.#load();
     if (!found && !create) return undefined;
     if (found && found.head > found.state.trimmed && this.#readRecord(found.head) === undefined) {
@@ -60,6 +60,11 @@ export class LogFolder {
     this.#saveState({ ...state, writer });
     if (!found) this.#saveHead(0);
     return this.stat();
+  }
+
+  release(token: string): void {
+    const state = this.#load()?.state;
+    if (state?.writer === token) this.#saveState({ ...state, writer: "" });
   }
 
   commit({ token, base, records, cursor, trim }: Write): Outcome {
@@ -85,7 +90,7 @@ export class LogFolder {
     return this.#load()?.state.writer;
   }
 
-  stat(): LogRow | undefined {
+  stat(): StoredRow | undefined {
     const found = this.#load();
     if (!found) return undefined;
     const changedAt = statSync(this.#path, { throwIfNoEntry: false })?.mtimeMs ?? 0;

@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { basename, join } from "node:path";
 import { resolveLimits } from "../core/backed-store.ts";
-import type { LogRow } from "../core/backend.ts";
+import type { StoredRow } from "../core/backend.ts";
 import { Committer } from "../core/committer.ts";
 import { fileError, makePrivateFolder } from "../core/files.ts";
 import { Writer } from "../core/writer.ts";
 import { whenUnlocked } from "../sqlite/driver.ts";
+import { lockFile } from "../sqlite/file-lock.ts";
 import type { Log, StoreLimits } from "../store.ts";
-import { lockFile } from "./file-lock.ts";
 import { LogFolder } from "./log-folder.ts";
 
 /** Long enough for a holder that has just been killed to be gone. */
@@ -32,7 +32,7 @@ export async function openSoleWriter(dir: string, limits: StoreLimits): Promise<
   });
   try {
     const token = randomUUID();
-    const row = folder.claim(basename(dir), token, true) as LogRow;
+    const row = folder.claim(basename(dir), token, true) as StoredRow;
     return new Writer(row, token, { limits: resolved, onPending: (writer) => committer.add(writer), onEnd: unlock });
   } catch (cause) {
     unlock();

@@ -2,39 +2,80 @@ import { type Backend, type LogRow, PAGE_BYTES, poll } from "../core/backend.ts"
 import { Announcer } from "./announcer.ts";
 import { committer, SYNC_COMMIT } from "./commit.ts";
 import type { Database } from "./database.ts";
-import { listen } from "./listener.ts";
+import { IS_HELD, newHolder, takeHolderLock } from "./holders.ts";
+import { Listener } from "./listener.ts";
 
 /** Catches records that were never announced, and a takeover whose notification overtook this process's own claim. */
 const RECHECK_MS = 5000;
 
 // As float8, which `pg` reads as a number.
-const ROW = `name, id::float8, head::float8, trimmed::float8, cursor,
+const ROW = `name, id::float8, head::float8, trimmed::float8, cursor, ${IS_HELD} AS "isHeld",
   floor(extract(epoch FROM created_at) * 1000)::float8 AS "createdAt",
   floor(extract(epoch FROM updated_at) * 1000)::float8 AS "updatedAt"`;
 
 /** `schema` must be a plain identifier. Every statement is sent whole, so a frozen client holds no lock. */
-export function postgresBackend(db: Database, schema: string): Backend {
+export function postgresBackend(db: Database, schema: string, leaseMs: number): Backend {
   const [logs, records] = [`"${schema}".logs`, `"${schema}".records`];
   const claimed = `RETURNING ${ROW}, pg_notify('${schema}_writers', name), ${SYNC_COMMIT}`;
   // A repeated claim must not reset the count of commits made since.
-  const takeOver = "SET writer = $2, serial = CASE WHEN l.writer = $2 THEN l.serial ELSE 0 END";
+  const setWriter = "SET writer = $2, serial = CASE WHEN l.writer = $2 THEN l.serial ELSE 0 END";
 
   const commit = committer(db, schema);
   const announcer = new Announcer(db, `${schema}_records`);
 
+  const holder = newHolder();
+  let onWriterChange: ((name?: string) => void) | undefined;
+  // The connection that hears of takeovers is also the store's sign of life.
+  const lifeline = new Listener(db, {
+    channel: `${schema}_writers`,
+    setUp: takeHolderLock(holder, leaseMs),
+    checkEveryMs: Math.min(leaseMs / 3, RECHECK_MS),
+    onChange: (name) => onWriterChange?.(name),
+  });
+
+  function watchWriters(onChange: (name?: string) => void): () => void {
+    onWriterChange = onChange;
+    // A takeover may have been announced before the claim's own reply came.
+    const check = setImmediate(onChange);
+    return () => {
+      clearImmediate(check);
+      onWriterChange = undefined;
+    };
+  }
+
+  function watchRecords(onChange: (name?: string) => void): () => void {
+    const listener = new Listener(db, { channel: `${schema}_records`, checkEveryMs: RECHECK_MS, onChange });
+    listener.connect().catch(() => {});
+    return () => listener.close();
+  }
+
   const first = async <Row extends object>(text: string, ...values: unknown[]): Promise<Row | undefined> =>
     (await db.query<Row>({ text, values }))[0];
-  const stat = (name: string): Promise<LogRow | undefined> => first(`SELECT ${ROW} FROM ${logs} WHERE name = $1`, name);
+  const stat = (name: string): Promise<LogRow | undefined> =>
+    first(`SELECT ${ROW} FROM ${logs} l WHERE name = $1`, name);
 
   return {
-    claim: (name, token, create) =>
-      first<LogRow>(
+    holder,
+    async claim(name, token, { create, takeOver }) {
+      await db.rideOut(() => lifeline.connect());
+      const mayClaim = takeOver ? "true" : `(l.writer = $2 OR NOT ${IS_HELD})`;
+      const row = await first<LogRow>(
         create
-          ? `INSERT INTO ${logs} AS l (name, writer) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE ${takeOver} ${claimed}`
-          : `UPDATE ${logs} l ${takeOver} WHERE name = $1 ${claimed}`,
+          ? `INSERT INTO ${logs} AS l (name, writer) VALUES ($1, $2)
+             ON CONFLICT (name) DO UPDATE ${setWriter} WHERE ${mayClaim} ${claimed}`
+          : `UPDATE ${logs} l ${setWriter} WHERE name = $1 AND ${mayClaim} ${claimed}`,
         name,
         token,
-      ),
+      );
+      return row ?? (!takeOver && (create || (await stat(name))) ? "held" : undefined);
+    },
+    async release(claims) {
+      // Synced, since this store outlives a crash of the server, and would then hold the logs again.
+      await db.queryOnce({
+        text: `UPDATE ${logs} SET writer = '' WHERE name = ANY($1) AND writer = ANY($2) RETURNING ${SYNC_COMMIT}`,
+        values: [claims.map(({ name }) => name), claims.map(({ token }) => token)],
+      });
+    },
     async commit(writes) {
       const outcomes = await commit(writes);
       for (const { name } of writes) announcer.add(name);
@@ -79,14 +120,17 @@ export function postgresBackend(db: Database, schema: string): Backend {
       return true;
     },
     watch(topic, onChange) {
-      const watching = new AbortController();
-      void listen(db, `${schema}_${topic}`, onChange, watching.signal);
+      const stopListening = topic === "writers" ? watchWriters(onChange) : watchRecords(onChange);
       const stopPolling = poll(RECHECK_MS, onChange);
       return () => {
-        watching.abort();
+        stopListening();
         stopPolling();
       };
     },
-    close: () => announcer.close().then(() => db.close()),
+    async close() {
+      lifeline.close();
+      await announcer.close();
+      await db.close();
+    },
   };
 }

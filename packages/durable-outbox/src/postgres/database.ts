@@ -53,26 +53,26 @@ export class Database {
   }
 
   async queryOnce<Row extends pg.QueryResultRow>(query: pg.QueryConfig): Promise<Row[]> {
-    return (await this.#send<Row>(query)).rows;
+    return (await this.#try(() => this.#pool.query<Row>(query))).rows;
   }
 
   /** Rides out an outage. The query must be safe to repeat, since only its reply may have been lost. */
   async query<Row extends pg.QueryResultRow>(query: pg.QueryConfig): Promise<Row[]> {
-    return (await this.#sendUntilAnswered<Row>(query)).rows;
+    return (await this.rideOut(() => this.#pool.query<Row>(query))).rows;
   }
 
   /** As `query`, but gives the number of rows that were changed. */
   async change(query: pg.QueryConfig): Promise<number> {
-    return (await this.#sendUntilAnswered(query)).rowCount ?? 0;
+    return (await this.rideOut(() => this.#pool.query(query))).rowCount ?? 0;
   }
 
   close(): Promise<void> {
     return this.#pool.end();
   }
 
-  async #send<Row extends pg.QueryResultRow>(query: pg.QueryConfig): Promise<pg.QueryResult<Row>> {
+  async #try<Result>(work: () => Promise<Result>): Promise<Result> {
     try {
-      return await this.#pool.query<Row>(query);
+      return await work();
     } catch (cause) {
       const state = String(codeOf(cause));
       if (state === READ_ONLY) {
@@ -84,11 +84,12 @@ export class Database {
     }
   }
 
-  async #sendUntilAnswered<Row extends pg.QueryResultRow>(query: pg.QueryConfig): Promise<pg.QueryResult<Row>> {
+  /** Repeats a call of `pg` for as long as an outage may last. */
+  async rideOut<Result>(work: () => Promise<Result>): Promise<Result> {
     let deadline: number | undefined;
     for (let delayMs = 10; ; delayMs = Math.min(delayMs * 2, 500)) {
       try {
-        return await this.#send<Row>(query);
+        return await this.#try(work);
       } catch (error) {
         deadline ??= performance.now() + this.#retryForMs;
         if (!mayPass(error) || performance.now() >= deadline) throw error;

@@ -1,12 +1,22 @@
+import { realpathSync } from "node:fs";
 import type { DatabaseSync, StatementSync } from "node:sqlite";
 import { crc32 } from "node:zlib";
 import { codeOf } from "@fairlead/internals";
-import { type Backend, type LogRow, type Outcome, PAGE_BYTES, poll, type Write } from "../core/backend.ts";
+import {
+  type Backend,
+  type Claim,
+  type Outcome,
+  PAGE_BYTES,
+  poll,
+  type StoredRow,
+  type Write,
+} from "../core/backend.ts";
 import type { ListOptions } from "../store.ts";
 import { whenUnlocked } from "./driver.ts";
 import { Heads } from "./heads.ts";
+import { Holders } from "./holders.ts";
 import type { Reserve } from "./reserve.ts";
-import { type Durability, SEQ_BITS, transaction } from "./schema.ts";
+import { type Durability, SEQ_BITS, SYNCS, transaction } from "./schema.ts";
 
 const POLL_MS = { records: 20, writers: 100 };
 /** How many of the newest logs `list` looks through before it turns to the index of names. */
@@ -14,7 +24,7 @@ const RECENT_LOGS = 2000;
 /** How many pages one step frees, when the disk has no room to free them all at once. */
 const SHRINK_STEP_PAGES = 16;
 
-const ROW = "name, id, head, trimmed, cursor, created_at AS createdAt, updated_at AS updatedAt";
+const ROW = "name, id, writer, head, trimmed, cursor, created_at AS createdAt, updated_at AS updatedAt";
 /** Takes a log's id and a record's number. */
 const KEY = `((? << ${SEQ_BITS}) | ?)`;
 const IN_RANGE = `key > ${KEY} AND key <= ${KEY}`;
@@ -24,6 +34,7 @@ const HAS_PREFIX = "name >= :prefix AND name < :prefix || x'ff'";
 const SQL = {
   create: "INSERT INTO logs (name, writer, created_at, updated_at) VALUES (:name, :token, :now, :now)",
   claim: "UPDATE logs SET writer = :token WHERE name = :name",
+  release: "UPDATE logs SET writer = '' WHERE name = ? AND writer = ?",
   advance: `UPDATE logs SET head = ?, trimmed = max(trimmed, ?), cursor = coalesce(?, cursor), updated_at = ?
             WHERE id = ? AND writer = ?`,
   insert: `INSERT INTO records VALUES (${KEY}, ?, ?)`,
@@ -53,6 +64,7 @@ interface Settings {
 
 export function sqliteBackend(db: DatabaseSync, { path, lockTimeoutMs, durability, reserve }: Settings): Backend {
   const heads = new Heads(path);
+  const holders = new Holders(`${realpathSync(path)}-holders`);
   const prepared = Object.entries(SQL).map(([name, text]) => [name, db.prepare(text)]);
   const sql = Object.fromEntries(prepared) as Record<keyof typeof SQL, StatementSync>;
   sql.records.setReturnArrays(true);
@@ -60,7 +72,7 @@ export function sqliteBackend(db: DatabaseSync, { path, lockTimeoutMs, durabilit
   const attempt = <T>(work: () => T): Promise<T> => whenUnlocked(path, lockTimeoutMs, work);
   const reading = <T>(work: () => T): Promise<T> => attempt(() => transaction(db, "BEGIN", work));
   const writing = <T>(work: () => T): Promise<T> => attempt(() => transaction(db, "BEGIN IMMEDIATE", work));
-  const stat = (name: string): LogRow | undefined => sql.stat.get(name) as LogRow | undefined;
+  const stat = (name: string): StoredRow | undefined => sql.stat.get(name) as StoredRow | undefined;
 
   function apply({ id, token, base, records, cursor, trim }: Write): Outcome {
     if (sql.advance.run(base + records.length, trim, cursor, Date.now(), id, token).changes === 0) return "fenced";
@@ -78,6 +90,16 @@ export function sqliteBackend(db: DatabaseSync, { path, lockTimeoutMs, durabilit
       if (outcomes[index] === "committed") heads.note({ id, createdAt, head: base + records.length });
     });
     return outcomes;
+  }
+
+  /** It is not synced: a power cut lets every log go. */
+  function release(claims: readonly Claim[]): void {
+    db.exec(SYNCS.process);
+    try {
+      transaction(db, "BEGIN IMMEDIATE", () => claims.forEach(({ name, token }) => sql.release.run(name, token)));
+    } finally {
+      db.exec(SYNCS[durability]);
+    }
   }
 
   function remove(name: string): boolean {
@@ -104,7 +126,7 @@ export function sqliteBackend(db: DatabaseSync, { path, lockTimeoutMs, durabilit
     }
   }
 
-  function readRecords({ id, head, trimmed }: LogRow, after: number, limit: number): string[] {
+  function readRecords({ id, head, trimmed }: StoredRow, after: number, limit: number): string[] {
     const start = Math.min(Math.max(after, trimmed), head);
     // Measuring first and fetching all at once is about twice as fast as iterating up to the size.
     let count = Math.min(limit, head - start);
@@ -118,19 +140,23 @@ export function sqliteBackend(db: DatabaseSync, { path, lockTimeoutMs, durabilit
     return records;
   }
 
-  function list({ prefix, before, limit }: Required<ListOptions>): LogRow[] {
+  function list({ prefix, before, limit }: Required<ListOptions>): StoredRow[] {
     const recent = sql.listRecent.all({ prefix, before, limit });
-    return (recent.length === limit ? recent : sql.listByName.all({ prefix, before, limit })) as unknown as LogRow[];
+    return (recent.length === limit ? recent : sql.listByName.all({ prefix, before, limit })) as unknown as StoredRow[];
   }
 
   return {
-    claim: (name, token, create) =>
+    holder: holders.own,
+    claim: (name, token, { create, takeOver }) =>
       writing(() => {
+        if (!takeOver && holders.describeOne(stat(name))?.isHeld) return "held";
+        holders.join();
         if (sql.claim.run({ name, token }).changes === 0 && create) sql.create.run({ name, token, now: Date.now() });
         const row = stat(name);
         if (row) heads.check(row);
-        return row;
+        return holders.describeOne(row);
       }),
+    release: (claims) => attempt(() => release(claims)),
     commit: (writes) => attempt(() => commit(writes)),
     writers: (names) => reading(() => new Map(names.map((name) => [name, String(sql.writer.get(name)?.writer)]))),
     page: (name, after, limit) =>
@@ -138,8 +164,8 @@ export function sqliteBackend(db: DatabaseSync, { path, lockTimeoutMs, durabilit
         const row = stat(name);
         return row && { ...row, records: readRecords(row, after, limit) };
       }),
-    stat: (name) => attempt(() => stat(name)),
-    list: (options) => reading(() => list(options)),
+    stat: (name) => attempt(() => holders.describeOne(stat(name))),
+    list: (options) => reading(() => holders.describe(list(options))),
     async delete(name) {
       if (!(await reserve.spendOn(() => writing(() => remove(name))))) return false;
       // The log is gone either way, and its pages are used again.
@@ -161,6 +187,7 @@ export function sqliteBackend(db: DatabaseSync, { path, lockTimeoutMs, durabilit
       });
     },
     close() {
+      holders.close();
       heads.close();
       db.close();
     },

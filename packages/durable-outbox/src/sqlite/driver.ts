@@ -26,7 +26,7 @@ export function openDatabase(path: string): DatabaseSync {
   return new (loadSqlite().DatabaseSync)(path);
 }
 
-function sqliteError(where: string, cause: unknown): OutboxError {
+export function sqliteError(where: string, cause: unknown): OutboxError {
   const { errcode } = cause as { errcode?: unknown };
   if (typeof errcode !== "number") return fileError(where, cause);
   const isAboutAccess = [READONLY, CANTOPEN].includes(errcode & 0xff);

@@ -2,13 +2,13 @@ import { closeSync, constants, openSync, readSync, writeSync } from "node:fs";
 import { crc32 } from "node:zlib";
 import { codeOf } from "@fairlead/internals";
 import { OutboxError } from "../errors.ts";
-import type { LogRow } from "../core/backend.ts";
+import type { StoredRow } from "../core/backend.ts";
 
 /** A log's slot lies at its id, and holds its head and then a checksum. */
 const SLOT_BYTES = 12;
 const HEAD_BYTES = 8;
 
-type Mark = Pick<LogRow, "id" | "createdAt" | "head">;
+type Mark = Pick<StoredRow, "id" | "createdAt" | "head">;
 
 /**
  * How far each log has been committed, in a file beside the database. SQLite takes damage in its write-ahead log for
@@ -36,7 +36,7 @@ export class Heads {
   }
 
   /** Throws if the log once had more records. Call it while holding the database's write lock. */
-  check(log: LogRow): void {
+  check(log: StoredRow): void {
     const slot = this.#read(log.id);
     const head = slot.readDoubleLE();
     if (head <= log.head || !slot.equals(encode({ ...log, head }))) return;

@@ -25,6 +25,11 @@ const SCHEMA = `
 
 export type Durability = "disk" | "process";
 
+export const SYNCS: Record<Durability, string> = {
+  disk: "PRAGMA synchronous = FULL",
+  process: "PRAGMA synchronous = NORMAL",
+};
+
 /** Safe to repeat, and to run in several processes at once. A file that is refused is not written to. */
 export function prepareDatabase(db: DatabaseSync, path: string, durability: Durability): void {
   const isNew = isEmpty(db, path);
@@ -32,7 +37,7 @@ export function prepareDatabase(db: DatabaseSync, path: string, durability: Dura
   if (isNew) db.exec("PRAGMA auto_vacuum = INCREMENTAL");
   db.exec(`
     PRAGMA journal_mode = WAL;
-    PRAGMA synchronous = ${durability === "disk" ? "FULL" : "NORMAL"};
+    ${SYNCS[durability]};
     PRAGMA fullfsync = ON;
     PRAGMA journal_size_limit = ${8 * 2 ** 20};`);
   if (!isNew) return;
