@@ -42,10 +42,12 @@ describe.skipIf(!hasProgram("tmux"))("on a terminal", () => {
     expect(ui.tmux("display-message", "-p", "#{cursor_flag}")).toBe("1\n");
   });
 
-  test("when another process takes the session, the chat says so and gives the terminal back", async () => {
+  test("only --take-over takes the session, and the chat then says so and gives the terminal back", async () => {
     const user = await newUser(["Hello"]);
     const ui = await openChat(user, "--session", "s");
-    expect(await user.run("--session", "s").done).toMatchObject({ status: 0 });
+    for (const rival of [user.run("--session", "s"), user.cli(["undo", "s"]), user.cli(["sessions", "remove", "s"])])
+      expect(await rival.done).toMatchObject({ status: 1, stderr: expect.stringContaining("give --take-over") });
+    expect(await user.run("--session", "s", "--take-over").done).toMatchObject({ status: 0 });
     await ui.sees(/Go on with: .*Session "s" was taken over or removed by another process.*exit status 1, restored/s);
   });
 

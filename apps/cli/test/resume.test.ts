@@ -32,10 +32,12 @@ test.for(["off", "required"])(
     const { child, find } = user.run("--session", "job", "--isolation", isolation);
     await until(() => find("tool_output"));
     expect(processesUsing(user.root).length).toBeGreaterThan(2);
+    expect((await user.cli(["sessions"]).done).stdout).toMatch(/job +running +scripted/);
     child.kill("SIGKILL");
     await until(() => processesUsing(user.root).length === 0 && readdirSync(user.tmp).length === 0);
 
-    expect((await user.cli(["sessions"]).done).stdout).toMatch(/job +unfinished +scripted/);
+    expect((await user.cli(["sessions"]).done).stdout).toMatch(/job +interrupted +scripted/);
+    expect(JSON.parse((await user.cli(["sessions", "--json"]).done).stdout)).toMatchObject({ isHosted: false });
     expect(await user.cli(["resume", "job", "--json"], { cwd: user.root }).done).toMatchObject({
       status: 0,
       result: { answer: "done" },
@@ -57,7 +59,10 @@ test("SIGTERM leaves the run; of two resumes one goes on and the other says why 
   });
 
   const rivals = [1, 2].map(() => user.cli(["resume", "job", "--json"]).done);
-  expect(await Promise.race(rivals)).toMatchObject({ status: 1, stderr: expect.stringContaining("taken over") });
+  expect(await Promise.race(rivals)).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("is open in another process"),
+  });
   release.resolve("done");
   expect(new Set((await Promise.all(rivals)).map(({ status }) => status))).toEqual(new Set([0, 1]));
 });

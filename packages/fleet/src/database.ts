@@ -1,10 +1,9 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { abortable, abortableOpening, messageOf } from "@fairlead/internals";
-import { postgresAddress } from "@fairlead/internals/postgres";
+import { postgresAddress, rideOut } from "@fairlead/internals/postgres";
 import pg from "pg";
 import { type ConstructorOptions, PgBoss } from "pg-boss";
 import { FleetError } from "./errors.ts";
-import { FORMAT, MIGRATE, MIGRATIONS_TABLE, QUEUE_SCHEMA, QUEUES } from "./schema.ts";
+import { FORMAT, MIGRATE, MIGRATIONS_TABLE, QUEUE, QUEUE_SCHEMA } from "./schema.ts";
 
 const MAX_CONNECTIONS = 3;
 const QUERY_TIMEOUT_MS = 30_000;
@@ -81,20 +80,12 @@ export class Database {
    * `work` must be safe to repeat, since only the reply to its commit may have been lost.
    * Aborting `signal` rolls it back, unless the commit is already on its way.
    */
-  async transaction<Result>(work: (sql: Sql) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
-    let deadline: number | undefined;
-    for (let delayMs = 20; ; delayMs = Math.min(delayMs * 2, 500)) {
-      signal?.throwIfAborted();
-      if (this.#closing) throw new FleetError("closed", "The fleet is closed");
-      try {
-        return await this.#transactOnce(work, signal).catch(rethrow);
-      } catch (error) {
-        signal?.throwIfAborted();
-        deadline ??= performance.now() + RETRY_FOR_MS;
-        if (!(error instanceof FleetError) || error.code !== "unavailable" || performance.now() > deadline) throw error;
-      }
-      await sleep(delayMs * (0.5 + Math.random()), undefined, { signal }).catch(() => {});
-    }
+  transaction<Result>(work: (sql: Sql) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    return rideOut(() => this.#transactOnce(work, signal).catch(rethrow), {
+      retryForMs: RETRY_FOR_MS,
+      mayPass,
+      signal,
+    });
   }
 
   close(): Promise<void> {
@@ -105,6 +96,7 @@ export class Database {
   }
 
   async #transactOnce<Result>(work: (sql: Sql) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    if (this.#closing) throw new FleetError("closed", "The fleet is closed");
     const connecting = this.#pool.connect();
     const client = await abortable(connecting, signal).catch((error: unknown) => {
       connecting.then((late) => late.release()).catch(() => {});
@@ -135,17 +127,20 @@ export class Database {
       const message = `The fleet's tables are in format ${format}, and this release reads up to ${FORMAT}; upgrade Fairlead`;
       throw new FleetError("newer_format", message);
     }
-    if (format < FORMAT) await this.sql.executeSql(MIGRATE);
     // When two processes install pg-boss at once, the slower one fails, and finds it there the second time.
     await this.boss.start({ attempts: 3 });
     // pg-boss only hands out jobs and takes back silent ones. It must never give one up: parking is our decision.
-    for (const queue of QUEUES)
-      await this.boss.createQueue(queue, {
-        retryLimit: 1_000_000_000,
-        expireInSeconds: 14 * DAY_SECONDS,
-        retentionSeconds: 3650 * DAY_SECONDS,
-      });
+    await this.boss.createQueue(QUEUE, {
+      retryLimit: 1_000_000_000,
+      expireInSeconds: 14 * DAY_SECONDS,
+      retentionSeconds: 3650 * DAY_SECONDS,
+    });
+    if (format < FORMAT) await this.sql.executeSql(MIGRATE);
   }
+}
+
+function mayPass(error: unknown): boolean {
+  return error instanceof FleetError && error.code === "unavailable";
 }
 
 /** `pg` reports a broken connection as a plain `Error`. Errors of any other class are not the database's. */

@@ -10,13 +10,12 @@ import { openChanges } from "./files/changes.ts";
 import type { TaskChanges } from "./files/task-changes.ts";
 import { followTask } from "./follow.ts";
 import { ABORTED, changeTask, countMail, lockTask, post, postAnswer, postGoOn, requeue } from "./rows.ts";
-import { QUEUE_SCHEMA, QUEUES, TASKS } from "./schema.ts";
+import { QUEUE, QUEUE_SCHEMA, TASKS } from "./schema.ts";
 import { FIRST_MESSAGE, submitTasks } from "./submit.ts";
 import {
   nameSchema,
   type NewTask,
   parseSpec,
-  queueOf,
   type Submitted,
   type Task,
   type TaskRow,
@@ -35,7 +34,7 @@ const steerSchema = z.object({ text: textSchema, id: z.string().regex(/^[!-~]{1,
 const VIEW = `(
   SELECT t.id, t.name, t.worker, t.failures, t.problem, t.result, t.waits, t.updated_at,
     CASE WHEN t.status = 'running' AND j.state <> 'active' THEN 'queued' ELSE t.status END AS status
-  FROM ${TASKS} t LEFT JOIN ${QUEUE_SCHEMA}.job j ON j.name = ANY('{${QUEUES.join()}}') AND j.id = t.job
+  FROM ${TASKS} t LEFT JOIN ${QUEUE_SCHEMA}.job j ON j.name = '${QUEUE}' AND j.id = t.job
 ) tasks`;
 
 export interface FleetOptions {
@@ -198,7 +197,7 @@ class PostgresFleet implements Fleet {
     });
     await this.#db.transaction(async (sql) => {
       // A steer may have queued it again.
-      const [task] = await sql.rows<TaskRow>(`DELETE FROM ${TASKS} WHERE id = $1 RETURNING job, base, spec`, id);
+      const [task] = await sql.rows<TaskRow>(`DELETE FROM ${TASKS} WHERE id = $1 RETURNING job, base`, id);
       if (task) await this.#dropJob(sql, task);
       if (task?.base) await releaseBase(sql, task.base);
     }, signal);
@@ -240,7 +239,7 @@ class PostgresFleet implements Fleet {
   }
 
   async #dropJob(sql: Sql, task: TaskRow): Promise<void> {
-    if (task.job !== null) await this.#db.boss.deleteJob(queueOf(task), task.job, { db: sql });
+    if (task.job !== null) await this.#db.boss.deleteJob(QUEUE, task.job, { db: sql });
   }
 }
 

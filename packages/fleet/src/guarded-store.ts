@@ -1,12 +1,12 @@
-import type { Log, Store } from "@fairlead/durable-outbox";
+import type { Store } from "@fairlead/durable-outbox";
 
 /**
  * A store that only the task's present holder can write to. Opening a log fences its last writer, so a process that has
  * lost the task could displace its successor. `prove` rejects for such a process. It is called after opening and before
  * any write, so a successor always opens later. It is also called before opening, which nearly always avoids fencing
- * the successor, and before a log is removed. `onOpen` gives the log that the caller gets.
+ * the successor, and before a log is removed.
  */
-export function guardedStore(store: Store, prove: () => Promise<void>, onOpen?: (log: Log) => Log): Store {
+export function guardedStore(store: Store, prove: () => Promise<void>): Store {
   return {
     async openLog(name, options) {
       await prove();
@@ -17,7 +17,7 @@ export function guardedStore(store: Store, prove: () => Promise<void>, onOpen?: 
         await log.close();
         throw error;
       }
-      return onOpen?.(log) ?? log;
+      return log;
     },
     read: (name, options) => store.read(name, options),
     stat: (name) => store.stat(name),

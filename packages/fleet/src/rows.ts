@@ -3,8 +3,8 @@
 import { randomUUID } from "node:crypto";
 import type { JobInsert, PgBoss } from "pg-boss";
 import type { Sql } from "./database.ts";
-import { INBOX, TASKS } from "./schema.ts";
-import { parseSpec, queueOf, type Spec, type TaskRow, type TaskStatus, textSchema } from "./task.ts";
+import { INBOX, QUEUE, TASKS } from "./schema.ts";
+import { parseSpec, type Spec, type TaskRow, type TaskStatus, textSchema } from "./task.ts";
 
 export type TaskChange = Partial<Omit<TaskRow, "id" | "name" | "spec" | "updated_at"> & { status: TaskStatus }>;
 
@@ -37,7 +37,7 @@ export async function addJob(
   delaySeconds: number,
 ): Promise<string> {
   const job = { ...newJob(task.name, parseSpec(task.spec)), priority: 1, startAfter: String(delaySeconds) };
-  await boss.insert(queueOf(task), [job], { db: sql });
+  await boss.insert(QUEUE, [job], { db: sql });
   return job.id;
 }
 

@@ -1,12 +1,9 @@
+import { migrationScript } from "@fairlead/internals/postgres";
+
 /** Holds our tables. pg-boss keeps its own in `QUEUE_SCHEMA`. */
 const SCHEMA = "fairlead_fleet";
 export const QUEUE_SCHEMA = "fairlead_queue";
-/** Workers of format 1 do not poll this queue. They would run a task without its copy and its approvals. */
-export const QUEUE = "sessions-2";
-/** A task that was submitted in format 1 stays in its queue, where a worker of that release may hold it. */
-export const OLD_QUEUE = "sessions";
-/** Older tasks first. */
-export const QUEUES: readonly string[] = [OLD_QUEUE, QUEUE];
+export const QUEUE = "tasks";
 export const TASKS = `${SCHEMA}.tasks`;
 export const INBOX = `${SCHEMA}.inbox`;
 export const ARCHIVES = `${SCHEMA}.archives`;
@@ -15,7 +12,7 @@ export const MIGRATIONS_TABLE = `${SCHEMA}.migrations`;
 
 /**
  * Entry N takes the schema from format N to N + 1. Released entries never change.
- * Users' text is stored as JSON text, in which NUL and lone surrogates are escapes.
+ * They run once pg-boss has its tables and `QUEUE`. Users' text is stored as JSON text, in which NUL and lone surrogates are escapes.
  */
 const MIGRATIONS = [
   `CREATE TABLE ${TASKS} (
@@ -68,22 +65,12 @@ const MIGRATIONS = [
    );
    -- They are compressed already.
    ALTER TABLE ${PIECES} ALTER bytes SET STORAGE EXTERNAL;`,
+  // The specs are cut as text, since Postgres's JSON types refuse some of their escapes.
+  `ALTER TABLE ${TASKS} ADD claimed_seq float8; -- Where its journal ended when a worker last claimed it.
+   UPDATE ${TASKS} SET spec = left(substr(spec, length('{"format2":') + 1), -1) WHERE starts_with(spec, '{"format2":');
+   UPDATE ${QUEUE_SCHEMA}.job SET name = '${QUEUE}' WHERE name IN ('sessions', 'sessions-2');
+   DELETE FROM ${QUEUE_SCHEMA}.queue WHERE name IN ('sessions', 'sessions-2');`,
 ];
 
 export const FORMAT: number = MIGRATIONS.length;
-
-/** One transaction, sent whole, so that a client that freezes cannot keep the lock. */
-export const MIGRATE: string = `
-  SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-  SELECT pg_advisory_xact_lock(hashtext('fairlead migrations'), hashtext('${SCHEMA}'));
-  DO $$ BEGIN
-    IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = '${SCHEMA}') THEN CREATE SCHEMA ${SCHEMA}; END IF;
-    CREATE TABLE IF NOT EXISTS ${MIGRATIONS_TABLE} (format int PRIMARY KEY, applied_at timestamptz DEFAULT now());
-    ${MIGRATIONS.map(
-      (migration, index) => `
-      IF NOT EXISTS (SELECT FROM ${MIGRATIONS_TABLE} WHERE format > ${index}) THEN
-        ${migration}
-        INSERT INTO ${MIGRATIONS_TABLE} (format) VALUES (${index + 1});
-      END IF;`,
-    ).join("")}
-  END $$`;
+export const MIGRATE: string = migrationScript(SCHEMA, MIGRATIONS);

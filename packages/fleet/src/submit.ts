@@ -9,7 +9,7 @@ import { FleetError, validate } from "./errors.ts";
 import { type Base, Bases } from "./files/bases.ts";
 import { newJob } from "./rows.ts";
 import { INBOX, QUEUE, TASKS } from "./schema.ts";
-import { type NewTask, newTaskSchema, parseSpec, type Spec, storeSpec, type Submitted } from "./task.ts";
+import { type NewTask, newTaskSchema, parseSpec, type Spec, type Submitted } from "./task.ts";
 import { markWorkspace } from "./workspace.ts";
 
 /** Bound one statement. */
@@ -63,13 +63,13 @@ async function prepare(tasks: readonly NewTask[], bases: Bases, signal: AbortSig
     const base = workspace && given.snapshot ? await bases.take(workspace, given.snapshot) : undefined;
     const shared = base ? undefined : workspace;
     if (shared && !marks.has(shared)) marks.set(shared, await abortable(markWorkspace(shared), signal));
-    const stored = storeSpec({
+    const stored = JSON.stringify({
       ...given,
       workspace,
       mark: shared && marks.get(shared),
       ignoresAbove: base?.ignoresAbove,
       ignoredFiles: base?.ignoredFiles,
-    });
+    } satisfies Spec);
     drafts.push({ name, spec: parseSpec(stored), stored, base });
   }
   return drafts;

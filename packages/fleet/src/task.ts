@@ -1,7 +1,6 @@
 import { jsonBytes } from "@fairlead/internals";
 import type { RunResult, Wait } from "@fairlead/live-session/host";
 import { z } from "zod";
-import { OLD_QUEUE, QUEUE } from "./schema.ts";
 
 /** A session's own default, so that no message is accepted here and refused there. */
 const MAX_MESSAGE_BYTES = 8 * 2 ** 20;
@@ -116,19 +115,8 @@ export const newTaskSchema = specSchema
   })
   .refine(({ snapshot, workspace }) => !snapshot || workspace, "a snapshot needs a workspace");
 
-/** A process of format 1 cannot read a spec that is wrapped in this, so it can neither run the task nor queue it. */
-const WRAPPER = '{"format2":';
-
-export function storeSpec(spec: Spec): string {
-  return `${WRAPPER}${JSON.stringify(spec)}}`;
-}
-
 export function parseSpec(stored: string): Spec {
-  return specSchema.parse(JSON.parse(stored.startsWith(WRAPPER) ? stored.slice(WRAPPER.length, -1) : stored));
-}
-
-export function queueOf({ spec }: Pick<TaskRow, "spec">): string {
-  return spec.startsWith(WRAPPER) ? QUEUE : OLD_QUEUE;
+  return specSchema.parse(JSON.parse(stored));
 }
 
 /** As `pg` gives it. */
@@ -139,6 +127,7 @@ export interface TaskRow {
   status: string;
   job: string | null;
   attempt: number | null;
+  claimed_seq: number | null;
   worker: string | null;
   failures: number;
   refused_by: string[];

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { openPostgresStore } from "@fairlead/durable-outbox/postgres";
 import { deleteSession, openSession, type Runner } from "@fairlead/live-session/host";
@@ -7,8 +7,7 @@ import type { Script } from "@fairlead/llm-sse-bridge/testing";
 import { tempDir, until } from "@fairlead/testkit";
 import { hasPostgres, type Postgres, startPostgres } from "@fairlead/testkit/postgres";
 import pg from "pg";
-import { PgBoss } from "pg-boss";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { openFleet } from "../src/index.ts";
 import { bound, EXPIRE, runner, setUpFleet } from "./support/set-up.ts";
 
@@ -224,7 +223,8 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
     await sql("DELETE FROM fairlead_fleet.inbox");
     const failed = await open({ name: "t", ...noRunner });
     await Promise.all([failed.send("the task"), failed.prompt("the steer")]);
-    await (await open({ name: "t" })).prompt("later");
+    const later = await open({ name: "t" });
+    await later.prompt("later").finally(() => later.close());
     await worker();
     await reaches("completed");
     const said = model.requests.at(-1)!.history.map(({ text }) => text);
@@ -372,6 +372,35 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
     expect(mine.status).toBe("running");
   });
 
+  test("a task whose session a user has open stays queued, with no failure, until the user closes it", async () => {
+    const { fleet, worker, reaches, open, messages } = await setUp();
+    await fleet.submit([{ ...task, maxFailures: 1 }]);
+    await worker();
+    await reaches("completed");
+    await using mine = await open({ name: "t" });
+    await fleet.steer("t", "more");
+    await until(async () => (await fleet.get("t")).problem?.includes("has its session open"));
+    expect([mine.status, (await fleet.get("t")).failures]).toEqual(["idle", 0]);
+    await mine.close();
+    await reaches("completed");
+    expect(await messages()).toEqual(["the task", "more"]);
+  });
+
+  test("a session that a user resumed after its worker was lost is left to the user", async () => {
+    const { fleet, worker, open, model, sql } = await setUp(() => ({ hang: true }));
+    await fleet.submit([task]);
+    const lost = await worker();
+    await until(() => model.requests.length === 1);
+    const [{ claimed_seq }] = await sql("SELECT claimed_seq FROM fairlead_fleet.tasks");
+    await lost.close();
+    // As if that worker had died, and had not handed the task back.
+    await sql(`UPDATE fairlead_fleet.tasks SET status = 'running', attempt = 7, claimed_seq = ${claimed_seq}`);
+    await using mine = await open({ name: "t" });
+    await worker();
+    await until(async () => (await fleet.get("t")).problem?.includes("has its session open"));
+    expect(mine.status).toBe("running");
+  });
+
   test("a worker that cannot reach Postgres ends its session with the lease, and the task goes on afterwards", async () => {
     let asked = 0;
     const { fleet, worker, reaches, model, messages } = await setUp(() => (++asked > 1 ? "done" : { hang: true }));
@@ -397,10 +426,10 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
 
   // Each is `pg_dump --inserts` of the fleet's schema, less comments and settings. pg-boss migrates its own.
   const dumps = join(import.meta.dirname, "fixtures");
-  test.each(readdirSync(dumps))("the dumped %s opens, and its tasks go on", async (file) => {
+  test.each(["format-1.sql", "format-2.sql"])("the dumped %s opens, and its tasks go on", async (file) => {
     const { fleet, worker, reaches, messages, sql } = await setUp(undefined, readFileSync(join(dumps, file), "utf8"));
     await sql(`INSERT INTO fairlead_queue.job (id, name, data, heartbeat_seconds)
-      SELECT job, 'sessions', json_build_object('name', name), 30 FROM fairlead_fleet.tasks WHERE job IS NOT NULL`);
+      SELECT job, 'tasks', json_build_object('name', name), 30 FROM fairlead_fleet.tasks WHERE job IS NOT NULL`);
     expect(await fleet.list({ before: 5 })).toMatchObject([
       { name: "waiting é", status: "queued" },
       { name: "aborted", status: "aborted" },
@@ -415,21 +444,22 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
     expect(await messages(waiting.name)).toEqual([waiting.text, "a steer"]);
   });
 
-  test("a worker of format 1 is offered no new task, cannot read one, and is not waited for", async () => {
-    const { url, fleet, worker, reaches, sql } = await setUp();
-    const earlier = new PgBoss({ connectionString: url, schema: "fairlead_queue", instanceName: "host:1:0000" });
-    await earlier.start();
-    onTestFinished(() => earlier.stop({ graceful: false }));
-    await until(async () => (await earlier.getInstances()).some(({ live, name }) => live && name === "host:1:0000"));
-    await fleet.submit([{ ...task, maxFailures: 1 }]);
-    expect(await earlier.fetch("sessions")).toEqual([]);
-    await fleet.abort("t");
-    await fleet.steer("t", "again");
-    expect(await earlier.fetch("sessions")).toEqual([]);
-    // That release requires the text at the top.
-    expect(JSON.parse((await sql("SELECT spec FROM fairlead_fleet.tasks"))[0].spec).text).toBeUndefined();
-    await worker({ open: () => Promise.reject(new Error("no key")) });
-    expect(await reaches("parked")).toMatchObject({ problem: "no key" });
+  // Each is a whole database, dumped while that release's fleet, on journals of format 4, was in a model call.
+  test.each([1, 2])("the queued, running and waiting tasks of format %i go on", async (format) => {
+    const dump = readFileSync(join(dumps, `mid-run/format-${format}.sql`), "utf8");
+    const { url, store, fleet, worker, open, reaches, messages, events, sql } = await setUp(undefined, dump);
+    await (await openFleet({ url, store })).close();
+    expect(await sql("SELECT name FROM fairlead_queue.queue WHERE name LIKE 'sessions%'")).toEqual([]);
+    expect(await fleet.submit([{ name: "queued", text: "nul \0 é}" }])).toMatchObject([{ isNew: false }]);
+    const acted: string[] = [];
+    const tools = [{ name: "act", description: "Acts", inputSchema: {}, execute: () => (acted.push("act"), "acted") }];
+    await worker({ open: (context) => open({ ...context, tools }) });
+    // Format 1 had no waits.
+    if (format === 2) await fleet.answer("waiting", (await reaches("waiting", "waiting")).waits![0]!.id, true);
+    for (const { name } of await fleet.list()) await reaches("completed", name);
+    expect([await messages("queued"), await messages("running")]).toEqual([["nul \0 é}"], ["hang"]]);
+    expect(events).toContainEqual({ type: "task_started", name: "running", isTakeover: true });
+    expect(acted).toHaveLength(format - 1);
   });
 
   test("a task of format 1 is known to be in its folder", async () => {

@@ -43,7 +43,7 @@ export {
   type SessionSummary,
 } from "./journal/queries.ts";
 export type { RunReason, RunResult, SessionUsage } from "./journal/records.ts";
-export { previewWaits, type Wait } from "./journal/waits.ts";
+export type { Wait } from "./journal/waits.ts";
 export type { SessionLimits } from "./limits.ts";
 export { type SubagentToolOptions, subagentTool } from "./subagent-tool.ts";
 export type { Workspace } from "./workspace.ts";

@@ -59,3 +59,8 @@ export function isErrorCode(code: unknown): code is SessionHttpErrorCode {
 export function notFound(name: string): SessionHttpError {
   return new SessionHttpError("not_found", `There is no session named "${name}"`);
 }
+
+export function hostedElsewhere(name: string): SessionHttpError {
+  const advice = "close it there, or abort with force to take it over";
+  return new SessionHttpError("busy", `Session "${name}" is open in another process: ${advice}`);
+}

@@ -54,7 +54,7 @@ export function createSessionHandler<User>(options: SessionHandlerOptions<User>)
       settings,
       signal,
       report,
-      open: async (name) => open({ name, store, signal, warn: (message) => warn(name, message) }),
+      open: async (name, takeOver) => open({ name, store, takeOver, signal, warn: (message) => warn(name, message) }),
       onChange: (name) => streams.switchSource(name),
     });
   }

@@ -13,4 +13,3 @@ export type {
   SessionHandlerOptions,
   TaskQueue,
 } from "./options.ts";
-export { isServed } from "./work/claims.ts";

@@ -15,6 +15,8 @@ export interface Access {
 export interface OpenRequest {
   name: string;
   store: Store;
+  /** Pass it on to the session. It is false, unless a client has asked to take the session from its host. */
+  takeOver: boolean;
   /** Aborted when the handler closes. */
   signal: AbortSignal;
   /** Shows a live `warning` to whoever follows the session. */
@@ -80,8 +82,6 @@ export interface HandlerLimits {
   maxPatchBytes?: number;
   /** How long an idle or waiting session stays open, and with it its background jobs. Default 30 minutes. */
   idleMs?: number;
-  /** How long a server on another machine may be silent before its runs are taken over. Default 15 s. */
-  leaseMs?: number;
   /** A quiet stream gets a comment this often. Default 15 s. */
   heartbeatMs?: number;
 }
@@ -122,7 +122,6 @@ const settingsSchema = z.object({
   maxUnreadBytes: size.default(4 * 2 ** 20),
   maxPatchBytes: size.default(4 * 2 ** 20),
   idleMs: duration.or(z.literal(Number.POSITIVE_INFINITY)).default(30 * 60_000),
-  leaseMs: duration.default(15_000),
   heartbeatMs: duration.max(2 ** 31 - 1).default(15_000),
   group: z.string().default(""),
   basePath: z

@@ -37,8 +37,10 @@ export async function allSessions(store: Store, work: Work): Promise<SessionEntr
 }
 
 function withPending(entry: SessionEntry | undefined, { name, status, problem, updatedAt }: Pending): SessionEntry {
-  if (!entry) return { name, status, problem, createdAt: updatedAt, updatedAt, usage: noUsage() };
-  return status === "running" && entry.status !== "idle" ? entry : { ...entry, status, problem };
+  // A worker that is still opening the session has it too.
+  const isHosted = status === "running" || entry?.isHosted === true;
+  if (!entry) return { name, status, isHosted, problem, createdAt: updatedAt, updatedAt, usage: noUsage() };
+  return status === "running" && entry.status !== "idle" ? entry : { ...entry, status, isHosted, problem };
 }
 
 /** About `limit` events that end at `through`. The time taken does not grow with the session's length. */

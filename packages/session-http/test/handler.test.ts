@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import {
   answerWait,
+  describeSession,
   forkSession,
   inspectSession,
   rewindSession,
@@ -13,7 +14,7 @@ import { Validator } from "@seriousme/openapi-schema-validator";
 import { expect, test } from "vitest";
 import { ROUTES } from "../src/api/routes.ts";
 import { createSessionClient } from "../src/client.ts";
-import { createSessionHandler, isServed, type SessionFiles } from "../src/index.ts";
+import { createSessionHandler, type SessionFiles } from "../src/index.ts";
 import { call, never, own, seqs, setUp, takeUntil, writeJournal } from "./support/set-up.ts";
 
 const post = (body: unknown) => ({ method: "POST", body: JSON.stringify(body) });
@@ -113,7 +114,6 @@ test("a failure to open is logged and not shown, and leaves nothing", async () =
   const { start, store } = await setUp();
   const { client, warnings } = await start({
     maxOpenSessions: 1,
-    leaseMs: 60,
     open: () => Promise.reject(new Error("secret")),
   });
   for (const name of ["a", "b"])
@@ -168,9 +168,9 @@ test("an idle session whose owner is busy stays open, and is opened again after 
   await first.client.create({ name: "s", message: "hi" });
   await first.reaches("idle");
   await expect(first.client.create({ name: "t", message: "hi" })).rejects.toMatchObject({ code: "queue_full" });
-  expect([await isServed(store, "s"), await count("session_opened")]).toEqual([true, 1]);
+  expect([(await describeSession(store, "s"))?.isHosted, await count("session_opened")]).toEqual([true, 1]);
   await first.close();
-  expect(await isServed(store, "s")).toBe(false);
+  expect((await describeSession(store, "s"))?.isHosted).toBe(false);
   await start(options);
   await until(async () => (await count("session_opened")) === 2);
   isBusy = false;
@@ -182,7 +182,7 @@ test("a run goes on after a restart, but not in another group, nor while its ser
   const first = await start();
   await first.client.create({ name: "s", message: "hi" });
   await until(() => model.requests.length === 1);
-  const stranger = await start({ group: "other", leaseMs: 30 });
+  const stranger = await start({ group: "other", idleMs: 10 });
   const second = await start({ idleMs: 10 });
   await expect(second.client.send("s", "more")).rejects.toMatchObject({ code: "busy" });
   await second.close();
@@ -193,20 +193,57 @@ test("a run goes on after a restart, but not in another group, nor while its ser
   expect(await count("session_opened")).toBe(2);
 });
 
-test("a server on another machine keeps its run until its claim lapses", async () => {
-  const { start, store, model, count } = await setUp([never, "done"]);
+test("a server goes on with the run of another as soon as that one lets it go", async () => {
+  const { start, model, count } = await setUp([never, "done"]);
   const first = await start();
   await first.client.create({ name: "s", message: "hi" });
   await until(() => model.requests.length === 1);
+  const others = [await start({ idleMs: 10 }), await start({ idleMs: 10 })];
+  await expect(others[0]!.client.abort("s")).rejects.toMatchObject({ code: "busy" });
   await first.close();
-  const claim = own(await store.openLog("served/s"));
-  const elsewhere = { ...claim.cursor, machine: "elsewhere", pid: 2 ** 30 };
-  await claim.appendAll([], { cursor: { ...elsewhere, until: Date.now() + 600_000 } });
-  const { client, reaches } = await start({ idleMs: 10 });
-  await expect(client.abort("s")).rejects.toMatchObject({ code: "busy" });
-  await claim.appendAll([], { cursor: { ...elsewhere, until: Date.now() } });
-  await reaches("idle");
-  expect(await count("session_opened")).toBe(2);
+  await others[0]!.reaches("idle");
+  expect([await count("session_opened"), others.flatMap(({ warnings }) => warnings)]).toEqual([2, []]);
+});
+
+test("an idle or waiting session that another program has open is taken from it only by force", async () => {
+  const { start, open, store } = await setUp(({ history }) => (history[0]!.text === "pay" ? call("pay") : "done"));
+  const files = async (name: string) => ({ undo: () => undoSession(store, name), close: async () => {} }) as never;
+  const { client } = await start({ files });
+  for (const name of ["hi", "pay"]) {
+    const session = own(await open({ name }));
+    await session.send(name);
+    await session.paused();
+    expect(await client.inspect(name)).toMatchObject({ isHosted: true });
+    await expect(client.send(name, "more")).rejects.toThrow("is open in another process");
+    await expect(client.undo(name)).rejects.toMatchObject({ code: "busy" });
+    expect(await client.abort(name).catch((error) => error.code)).toBe(name === "pay" ? "busy" : undefined);
+    expect(session.signal.aborted).toBe(false);
+    await client.abort(name, { force: true });
+    await until(() => session.signal.aborted);
+    await client.send(name, "more");
+  }
+});
+
+test("a program that opens a session while the server is opening it keeps it", async () => {
+  const { start, open, store } = await setUp();
+  let rival;
+  const { client } = await start({
+    open: async ({ name, takeOver }) => ((rival = own(await open({ name }))), open({ name, takeOver })),
+  });
+  await expect(client.create({ name: "s", message: "hi" })).rejects.toMatchObject({ code: "busy" });
+  expect([rival.status, await store.stat("served/s")]).toEqual(["idle", undefined]);
+});
+
+test("another program's interrupted run is listed with no host, and goes on at a message", async () => {
+  const { start, open, model } = await setUp([never, "done", "done"]);
+  const session = own(await open({ name: "s" }));
+  await session.send("hi");
+  await until(() => model.requests.length === 1);
+  await session.close();
+  const { client, reaches } = await start();
+  expect((await client.list()).sessions).toMatchObject([{ status: "running", isHosted: false }]);
+  await client.send("s", "go on");
+  expect(await reaches("idle")).toMatchObject({ isHosted: true, lastReason: "completed" });
 });
 
 test("a run that another program has taken on is followed, and taken from it only by force", async () => {
@@ -233,7 +270,8 @@ test("a claim in the first stored form is understood", async () => {
   await until(() => model.requests.length === 1);
   await session.close();
   const cursor = JSON.parse(readFileSync(join(import.meta.dirname, "fixtures/claim-format-1.json"), "utf8"));
-  await own(await store.openLog("served/s")).appendAll([], { cursor });
+  const claim = await store.openLog("served/s");
+  await claim.appendAll([], { cursor }).finally(() => claim.close());
   expect((await (await start()).reaches("idle")).lastResult?.answer).toBe("done");
 });
 
@@ -319,23 +357,22 @@ test("the OpenAPI document is valid, and has the routes with their bodies", asyn
   expect(document.paths["/sessions/{name}/events"].get.responses[200].content).toHaveProperty(["text/event-stream"]);
 });
 
-test("a handler that closes with a grace keeps its claim until the running call has finished", async () => {
-  const { store, open, start, stored } = await setUp([call("slow"), "done"]);
+test("a handler that closes with a grace keeps the session until the running call has finished", async () => {
+  const { open, start, stored } = await setUp([call("slow"), "done"]);
   const [started, gate] = [Promise.withResolvers<void>(), Promise.withResolvers<string>()];
   const execute = (_input: unknown, { signal }: { signal: AbortSignal }) => (
     started.resolve(), gate.promise.then((text) => (signal.throwIfAborted(), text))
   );
   const tools = [{ name: "slow", description: "Takes a while", inputSchema: {}, execute }];
-  const options = { open: ({ name }) => open({ name, tools }), leaseMs: 300 };
+  const options = { open: ({ name }) => open({ name, tools }) };
   const first = await start(options);
   await first.client.create({ name: "s", message: "go" });
   await started.promise;
   const closing = first.handler.close({ graceMs: Number.POSITIVE_INFINITY });
-  const lapsesAt = async () => ((await store.stat("served/s"))!.cursor as { until: number }).until;
-  const [before, closedAt] = [await lapsesAt(), Date.now()];
-  await until(async () => (await lapsesAt()) > Math.max(before, closedAt) + 2 * options.leaseMs);
+  const next = await start({ ...options, idleMs: 10 });
+  await expect(next.client.send("s", "more")).rejects.toMatchObject({ code: "busy" });
   gate.resolve("finished");
   await closing;
-  await (await start(options)).reaches("idle");
+  await next.reaches("idle");
   expect((await stored()).filter(({ type }) => type === "tool_result")).toMatchObject([{ content: "finished" }]);
 });

@@ -4,6 +4,7 @@ import { beginClosing } from "../session/leave.ts";
 import { onInterrupt, onTerminate } from "../terminal/signals.ts";
 import { openState } from "@fairlead/cli-kit/session/state";
 import type { SessionRecipe } from "../session/recipe.ts";
+import { addTakeOverFlag } from "../session/task-flags.ts";
 import { startSession } from "../session/start.ts";
 import type { AcpOpenRequest } from "@fairlead/live-session/acp";
 import type { OpenedSession, Session } from "@fairlead/live-session/host";
@@ -12,7 +13,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { coding } from "../recipes.ts";
 
 export function addAcp(program: Command): void {
-  addSessionFlags(program.command("acp"))
+  addTakeOverFlag(addSessionFlags(program.command("acp")))
     .description("Be an editor's agent, over the Agent Client Protocol. It asks before tool calls unless --no-ask")
     .action(async (flags: SessionFlags) => {
       const { serveAcp } = await import("@fairlead/live-session/acp");

@@ -28,10 +28,10 @@ async function answer(name: string, id: string | undefined, verdict: boolean | s
   const request = { name, id, all: flags.all, answer: verdict };
   const next = await post(request, flags).catch((error: unknown) => failRun(error, flags));
   if (next === "task") return (await import("../fleet/answer-task.ts")).answerTask(request, flags);
-  if (next === "resume") return resume(name, undefined, flags);
   const follow = commandFor(["log", "-f"], [name], { state: flags.state });
-  console.error(`The session has the answer, and another process runs it. Follow it with: ${follow}`);
-  console.error(`If that process has died, go on with: ${commandFor(["resume"], [name], flags)}`);
+  const onHostedElsewhere = (): void =>
+    console.error(`The session has the answer, and another process runs it. Follow it with: ${follow}`);
+  return next === "resume" ? resume(name, undefined, flags, { onHostedElsewhere }) : onHostedElsewhere();
 }
 
 /** Stores the answer, unless the session is a fleet's task, and says who goes on with the session. */
@@ -39,8 +39,5 @@ async function post(request: AnswerRequest, flags: Flags): Promise<"task" | "res
   await using state = await openState(flags.state);
   const session = await requireSession(state.store, request.name);
   if (parseSaved(session.metadata)?.task !== undefined) return "task";
-  if (!(await answerStored(state.store, session, request))) return "other_host";
-  // A server may still be opening the session, or have finished its run already.
-  const { isServed } = await import("@fairlead/session-http");
-  return (await isServed(state.store, request.name)) ? "other_host" : "resume";
+  return (await answerStored(state.store, session, request)) ? "resume" : "other_host";
 }

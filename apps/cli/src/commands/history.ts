@@ -6,8 +6,10 @@ import { commandFor } from "../session/commands.ts";
 import { describeApplied, describeWentBack } from "../session/outcomes.ts";
 import { onInterrupt, onTerminate } from "../terminal/signals.ts";
 import { openSessionHistory } from "../session/history.ts";
+import { refuseHosted } from "../session/hosted.ts";
+import { addTakeOverFlag } from "../session/task-flags.ts";
 import { parseSaved, requireSession } from "../session/saved.ts";
-import type { History } from "@fairlead/harness";
+import type { History, State } from "@fairlead/harness";
 import { codeOf } from "@fairlead/internals";
 import { type Command, InvalidArgumentError } from "commander";
 
@@ -30,6 +32,7 @@ interface ApplyFlags extends MergeFlags {
 
 interface BackFlags extends MergeFlags {
   stop?: boolean;
+  takeOver?: boolean;
   keepFiles?: boolean;
   to?: number;
 }
@@ -51,8 +54,8 @@ export function addHistory(program: Command): void {
   addBackFlags(command("rewind", "Put a session's files and conversation as they were just after an event"))
     .requiredOption("--to <seq>", 'the event\'s number, which "fairlead log" gives in brackets', parseSeq)
     .action((name: string, flags: BackFlags) => goBack("rewind", name, flags));
-  addMergeFlags(command("redo", "Take back the last undo or rewind")).action((name: string, flags: BackFlags) =>
-    goBack("redo", name, flags),
+  addTakeOverFlag(addMergeFlags(command("redo", "Take back the last undo or rewind"))).action(
+    (name: string, flags: BackFlags) => goBack("redo", name, flags),
   );
 
   addMergeFlags(command("apply", "Bring what a fork or a task has changed into the folder that it came from"))
@@ -90,7 +93,7 @@ function addMergeFlags(command: Command): Command {
 }
 
 function addBackFlags(command: Command): Command {
-  return addMergeFlags(command)
+  return addTakeOverFlag(addMergeFlags(command))
     .option("--stop", "first abort a run that is unfinished or waiting")
     .option("--keep-files", "take back only the conversation");
 }
@@ -105,7 +108,8 @@ async function diff(history: History, { json }: Flags): Promise<void> {
 
 function goBack(verb: "undo" | "redo" | "rewind", name: string, flags: BackFlags): Promise<void> {
   const { force, partial, dryRun: isPreview, stop, keepFiles: keepsFiles, to = 0 } = flags;
-  return withHistory(name, flags, async (history) => {
+  return withHistory(name, flags, async (history, { store }) => {
+    if (!isPreview && !stop) await refuseHosted(store, name, flags);
     const outcome = await askingIfUncertain(flags, (yes) =>
       history[verb]({ force, yes, partial, isPreview, stop, keepsFiles, to }),
     );
@@ -165,13 +169,17 @@ async function handToWorkers(verb: "diff" | "apply", name: string, flags: ApplyF
   return true;
 }
 
-async function withHistory(name: string, flags: Flags, use: (history: History) => Promise<void>): Promise<void> {
+async function withHistory(
+  name: string,
+  flags: Flags,
+  use: (history: History, state: State) => Promise<void>,
+): Promise<void> {
   const leave = new AbortController();
   using _interrupts = onInterrupt(() => leave.abort(new Error("Stopped")));
   using _terminations = onTerminate(() => leave.abort(new Error("Stopped")));
   await using state = await openState(flags.state);
   await using history = await openSessionHistory(state, name, leave.signal);
-  await use(history);
+  await use(history, state);
 }
 
 async function write(text: string): Promise<void> {

@@ -1,7 +1,7 @@
 import { oneLine, UsageError } from "@fairlead/cli-kit";
 import { addOutputFlags, addSessionFlags, type SessionFlags } from "@fairlead/cli-kit/session/flags";
-import { addTaskFlags } from "../session/task-flags.ts";
-import { exitStatus, failRun, printResult, runTask } from "../session/run-task.ts";
+import { addTakeOverFlag, addTaskFlags } from "../session/task-flags.ts";
+import { exitStatus, failRun, printResult, runTask, type Watch } from "../session/run-task.ts";
 import { openState } from "@fairlead/cli-kit/session/state";
 import { parseSaved, requireSession, savedSession } from "../session/saved.ts";
 import { readCheckedResult } from "@fairlead/harness";
@@ -10,14 +10,19 @@ import type { Command } from "commander";
 import { recipeOf } from "../recipes.ts";
 
 export function addResume(program: Command): void {
-  addOutputFlags(addTaskFlags(addSessionFlags(program.command("resume"))))
+  addTakeOverFlag(addOutputFlags(addTaskFlags(addSessionFlags(program.command("resume")))))
     .description("Go on with a session, with the model, folder and flags that it had")
     .argument("<name>", "the session")
     .argument("[message]", "a new message, or - for stdin; without one, a finished session prints its result")
-    .action(resume);
+    .action((name: string, message: string | undefined, flags: SessionFlags) => resume(name, message, flags));
 }
 
-export async function resume(name: string, message: string | undefined, flags: SessionFlags): Promise<void> {
+export async function resume(
+  name: string,
+  message: string | undefined,
+  flags: SessionFlags,
+  watch?: Watch,
+): Promise<void> {
   const { metadata, outcome } = await findSession(name, flags).catch((error: unknown) => failRun(error, flags));
   if (outcome && message === undefined && !flags.attach) {
     const { cwd: folder, outputSchema } = parseSaved(metadata)?.flags ?? {};
@@ -29,7 +34,7 @@ export async function resume(name: string, message: string | undefined, flags: S
   const { app } = savedSession(name, metadata);
   const recipe = await recipeOf(app);
   if (!recipe) throw new UsageError(`Session "${name}" was made by "fairlead ${app}": go on with it there`);
-  process.exitCode = await runTask(message, { ...flags, session: name, isFromAnywhere: true }, recipe);
+  process.exitCode = await runTask(message, { ...flags, session: name, isFromAnywhere: true }, recipe, watch);
 }
 
 /**

@@ -3,6 +3,8 @@ import { isAbsolute } from "node:path";
 import { describeError, jsonLine, oneLine, positiveInteger } from "@fairlead/cli-kit";
 import { addStateFlag, openState } from "@fairlead/cli-kit/session/state";
 import { recentSessions } from "../session/folders.ts";
+import { refuseHosted } from "../session/hosted.ts";
+import { addTakeOverFlag } from "../session/task-flags.ts";
 import type { Store } from "@fairlead/durable-outbox";
 import { checkStatus, removeSession } from "@fairlead/harness";
 import { inspectSession, type ListedSession, listSessions } from "@fairlead/live-session/host";
@@ -18,11 +20,12 @@ export function addSessions(program: Command): void {
     .option("--waiting", "only those that wait for an answer")
     .option("--json", "print one JSON object a line")
     .action(list);
-  addStateFlag(sessions.command("remove").alias("rm"))
-    .description("Remove sessions for good, with their sub-agents and snapshots. One that is running stops")
+  addTakeOverFlag(addStateFlag(sessions.command("remove").alias("rm")))
+    .description("Remove sessions for good, with their sub-agents and snapshots")
     .argument("<names...>")
-    .action(async (names: string[], flags: { state?: string }) => {
+    .action(async (names: string[], flags: { state?: string; takeOver?: boolean }) => {
       await using state = await openState(flags.state);
+      for (const name of names) await refuseHosted(state.store, name, flags);
       for (const name of names) await removeSession(state, name);
     });
 }
@@ -35,7 +38,7 @@ async function list(flags: { state?: string; limit: number; waiting?: boolean; j
   const headings = ["NAME", "STATUS", "MODEL", "UPDATED", "COST", "FOLDER", "FIRST MESSAGE"];
   const rows = [{ cells: headings, notes: [] as string[] }];
   for (const session of found.slice(0, flags.limit)) {
-    const { name, model, label, firstMessage, createdAt, updatedAt, waits, parent } = session;
+    const { name, isHosted, model, label, firstMessage, createdAt, updatedAt, waits, parent } = session;
     const isReadable = session.status !== "unreadable";
     if (!isReadable)
       await inspectSession(state.store, name).catch((error: unknown) =>
@@ -46,14 +49,15 @@ async function list(flags: { state?: string; limit: number; waiting?: boolean; j
     const folder = label !== undefined && isAbsolute(label) ? label : undefined;
     if (flags.json) {
       process.stdout.write(
-        jsonLine({ name, status, model, usage, firstMessage, folder, createdAt, updatedAt, waits, parent }),
+        jsonLine({ name, status, isHosted, model, usage, firstMessage, folder, createdAt, updatedAt, waits, parent }),
       );
       continue;
     }
     const updated = new Date(updatedAt).toLocaleString("sv");
     const cost = usage?.cost === undefined ? "-" : `$${usage.cost.toFixed(4)}`;
     const shownName = parent === undefined ? name : `└ ${name}`;
-    const cells = [shownName, status, model ?? "", updated, cost, fromHome(folder ?? "-"), startOf(firstMessage)];
+    const shownStatus = status !== "unfinished" ? status : isHosted ? "running" : "interrupted";
+    const cells = [shownName, shownStatus, model ?? "", updated, cost, fromHome(folder ?? "-"), startOf(firstMessage)];
     const own = parent === undefined ? (waits ?? []) : [];
     rows.push({
       cells: cells.map(oneLine),

@@ -36,7 +36,7 @@ aside nav { overflow-y: auto; padding: 0 0.5rem 0.5rem; }
 .status::before { content: ""; display: inline-block; width: 0.55em; height: 0.55em; margin-right: 0.4em; border-radius: 50%;
   background: var(--colour); vertical-align: 0.05em; }
 .status.running, .status.queued { --colour: var(--model); } .status.completed { --colour: var(--tool); }
-.status.waiting { --colour: var(--recovery); font-weight: 600; }
+.status.waiting, .status.interrupted { --colour: var(--recovery); font-weight: 600; }
 .status:is(.error, .parked, .unreadable, .budget, .turn_limit) { --colour: var(--fault); }
 
 main { grid-area: 2 / 2; margin: 0; display: flex; flex-direction: column; min-height: 0; }

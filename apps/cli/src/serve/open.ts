@@ -19,7 +19,10 @@ interface Server {
 }
 
 /** Opens a new session as `run` does, and an existing one as `resume` does. */
-export async function openServed({ name, signal, warn }: OpenRequest, server: Server): Promise<ServedSession> {
+export async function openServed(
+  { name, takeOver, signal, warn }: OpenRequest,
+  server: Server,
+): Promise<ServedSession> {
   const { state, flags, approve, log } = server;
   const earlier = await inspectSession(state.store, name, { signal });
   const saved = earlier && savedSession(name, earlier.metadata);
@@ -28,7 +31,7 @@ export async function openServed({ name, signal, warn }: OpenRequest, server: Se
   // A fork keeps its folder, and the grants that were moved there with it.
   const isFork = saved?.flags.cwd !== undefined && realPath(saved.flags.cwd) !== server.folder;
   const own = isFork && { cwd: undefined, allowRead: undefined, allowWrite: undefined };
-  const given = Object.entries({ ...flags, ...own }).filter(([, value]) => value !== undefined);
+  const given = Object.entries({ ...flags, ...own, takeOver }).filter(([, value]) => value !== undefined);
 
   const listed = await describeSession(state.store, name);
   const isUnchecked = listed && (listed.status !== "idle" || (await checkStatus(state.store, listed)) === "unfinished");

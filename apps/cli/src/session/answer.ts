@@ -1,11 +1,13 @@
 // Answering a stored session's approvals from another process, without taking it from a host that still runs it.
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Store } from "@fairlead/durable-outbox";
-import { answerWait, readSession, type SessionSummary } from "@fairlead/live-session/host";
+import { answerWait, describeSession, type SessionSummary } from "@fairlead/live-session/host";
 import { UsageError, oneLine, safeText } from "@fairlead/cli-kit";
-import { parseSaved, requireSession } from "./saved.ts";
+import { requireSession } from "./saved.ts";
 
-/** A living host picks up an answer well within this time. */
-const HOST_ANSWERS_WITHIN_MS = 2000;
+const POLL_MS = 50;
+/** Only a frozen host needs longer to take an answer in or to leave. It finds the answer when it wakes. */
+const PATIENCE_MS = 10_000;
 
 export interface AnswerRequest {
   name: string;
@@ -37,34 +39,22 @@ export function describeAnswer({ waits }: Pick<SessionSummary, "waits">, id: str
   return safeText(`${verb} ${id}: ${wait.name} ${JSON.stringify(wait.arguments)}`);
 }
 
-/** Stores the answer. Gives true if the caller should resume the session: it has finished, or no host is running it. */
+/** Stores the answer. Gives true if the session has no host, so that the caller should resume it. */
 export async function answerStored(store: Store, session: SessionSummary, request: AnswerRequest): Promise<boolean> {
   const { name, answer } = request;
   const ids = chooseWaits(session, request);
-  let isFirst = true;
   for (const id of ids) {
-    if (!(await answerWait(store, name, id, answer)).isFirst) isFirst = false;
+    await answerWait(store, name, id, answer);
     console.error(describeAnswer(session, id, answer));
   }
-
-  const { status, waits, metadata } = await requireSession(store, name);
-  const pending = waits.find(({ id }) => ids.includes(id));
-  // With --ask-later the host has exited. But if someone else has just answered another wait, their process will resume
-  // it.
-  const isAlone = waits.every(({ id, isAnswered }) => !isAnswered || ids.includes(id));
-  const hasNoHost = status === "waiting" && isAlone && parseSaved(metadata)?.flags.askLater === true;
-  if (!pending) return status === "idle" || hasNoHost;
-  return (isFirst && hasNoHost) || !(await isTakenIn(store, name, pending.id));
-}
-
-async function isTakenIn(store: Store, name: string, id: string): Promise<boolean> {
-  // The wait is random, so that two callers who both find no host do not both resume the session.
-  const signal = AbortSignal.timeout(Math.round(HOST_ANSWERS_WITHIN_MS * (1 + Math.random())));
-  try {
-    for await (const event of readSession(store, name, { follow: true, signal }))
-      if (event.type === "wait_settled" && event.id === id) return true;
-  } catch (error) {
-    if (!signal.aborted) throw error;
+  // A host may be on its way out, as with --ask-later. It has the answer only once its journal says so.
+  const patience = AbortSignal.timeout(PATIENCE_MS);
+  for (let readSeq = 0; ; await sleep(POLL_MS)) {
+    const found = await describeSession(store, name);
+    if (!found?.isHosted) return true;
+    if (patience.aborted) return false;
+    if (found.lastSeq === readSeq) continue;
+    readSeq = found.lastSeq;
+    if (!(await requireSession(store, name)).waits.some(({ id }) => ids.includes(id))) return false;
   }
-  return false;
 }

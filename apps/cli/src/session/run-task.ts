@@ -1,6 +1,6 @@
 import { type CheckEvent, waitAndCheck } from "@fairlead/harness";
 import type { Approve, RunResult, Session, SessionEvent, Wait } from "@fairlead/live-session/host";
-import { addUsage, noUsage } from "@fairlead/internals";
+import { addUsage, codeOf, noUsage } from "@fairlead/internals";
 import { describeError, jsonLine, safeText } from "@fairlead/cli-kit";
 import { EventPrinter } from "../terminal/event-printer.ts";
 import { LineInput } from "../terminal/line-input.ts";
@@ -17,6 +17,14 @@ const MAX_UNREAD_BYTES = 16 * 2 ** 20;
 const WAITING_STATUS = 3;
 export const INTERRUPTED_STATUS = 130;
 
+export interface Watch {
+  onEvent?(event: SessionEvent): void;
+  progress?: NodeJS.WriteStream;
+  hintsAtStdin?: boolean;
+  /** Called in place of failing, if another process has the session. */
+  onHostedElsewhere?(): void;
+}
+
 /**
  * Sends `task`, or with none goes on with what the session was doing, and gives the exit status. Progress goes to
  * stderr and the answer to stdout. Ctrl-C aborts the run; a second one, or SIGTERM, leaves it to be resumed.
@@ -26,7 +34,7 @@ export async function runTask(
   task: string | undefined,
   flags: SessionFlags,
   recipe: SessionRecipe,
-  watch: { onEvent?(event: SessionEvent): void; progress?: NodeJS.WriteStream; hintsAtStdin?: boolean } = {},
+  watch: Watch = {},
 ): Promise<number> {
   const { progress = process.stderr } = watch;
   const leave = new AbortController();
@@ -111,6 +119,10 @@ export async function runTask(
   } catch (error) {
     if (session && pause.signal.aborted && error === pause.signal.reason)
       return printWaiting(session.name, waits, { ...flags, printer });
+    if (!session && codeOf(error) === "busy" && watch.onHostedElsewhere) {
+      watch.onHostedElsewhere();
+      return 0;
+    }
     if (!leave.signal.aborted) failRun(error, flags);
     const advice = session
       ? `Stopped. Go on with: ${commandFor(["resume"], [session.name], flags)}`

@@ -1,5 +1,6 @@
 import type { Store } from "@fairlead/durable-outbox";
 import { openHarness, type State } from "@fairlead/harness";
+import { codeOf } from "@fairlead/internals";
 import type { Approve, OpenedSession, SessionEvent } from "@fairlead/live-session/host";
 import type { Sandbox } from "@fairlead/sandbox";
 import { askAboutWaits, chooseApprove } from "./approvals.ts";
@@ -7,6 +8,7 @@ import { readConfig } from "@fairlead/cli-kit/session/config";
 import type { LastingFlags, SessionFlags } from "@fairlead/cli-kit/session/flags";
 import { lastSessionIn, refuseOtherProject } from "./folders.ts";
 import { harnessOptions } from "./harness-options.ts";
+import { hostedElsewhere, refuseHosted } from "./hosted.ts";
 import type { SessionRecipe } from "./recipe.ts";
 import { mergeFlags, recallSession } from "./saved.ts";
 import { openState } from "@fairlead/cli-kit/session/state";
@@ -38,7 +40,7 @@ export async function startSession(
   hooks: SessionHooks,
 ): Promise<StartedSession> {
   const { onEvent, signal } = hooks;
-  const { record, replay, replayMatch } = given;
+  const { record, replay, replayMatch, takeOver = false } = given;
   const config = given.ignoresConfig ? {} : readConfig();
   const state = hooks.state ?? (await openState(given.state));
   const closeState = async (): Promise<void> => (hooks.state ? undefined : state.close());
@@ -48,18 +50,23 @@ export async function startSession(
     const saved = name === undefined ? undefined : await recallSession(store, name, { app: recipe.app, signal });
     if (name !== undefined && saved?.flags.cwd && given.cwd === undefined && !given.isFromAnywhere)
       refuseOtherProject(name, saved.flags.cwd, given);
+    // The session refuses too, but only after its sandbox and tools have been started.
+    if (name !== undefined) await refuseHosted(store, name, given);
     const flags = mergeFlags(given, saved, config);
     if (flags.askLater && !hooks.leavesOnWait) Object.assign(flags, { ask: true, askLater: undefined });
     const harness = await openHarness({
       ...harnessOptions(recipe, flags, saved),
       name,
       state,
+      takeOver,
       record,
       replay,
       replayMatch,
       approve: chooseApprove(flags, hooks.approve),
       onEvent,
       signal,
+    }).catch((error: unknown) => {
+      throw name !== undefined && codeOf((error as Error).cause) === "held" ? hostedElsewhere(name) : error;
     });
     const { session, sandbox } = harness;
     if (flags.ask || !hooks.leavesOnWait) askAboutWaits(session, hooks.approve);

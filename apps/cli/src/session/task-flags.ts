@@ -30,7 +30,13 @@ export function askLaterOption(): Option {
 }
 
 export function addContinueFlag(command: Command): Command {
-  return command.addOption(new Option("-c, --continue", "go on with this folder's last session").conflicts("session"));
+  return addTakeOverFlag(command).addOption(
+    new Option("-c, --continue", "go on with this folder's last session").conflicts("session"),
+  );
+}
+
+export function addTakeOverFlag(command: Command): Command {
+  return command.option("--take-over", "if another process has the session open, stop it there");
 }
 
 /** An empty command, as from a variable that is not set, would always pass. */

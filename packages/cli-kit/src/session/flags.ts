@@ -69,6 +69,7 @@ export interface SessionFlags extends LastingFlags {
   state?: string;
   session?: string;
   continue?: boolean;
+  takeOver?: boolean;
   /** Set by `resume`, which may continue a session of another project. */
   isFromAnywhere?: boolean;
   /** Set by `demo`, which must go the same way for everyone. */

@@ -1,6 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf } from "@fairlead/internals";
-import { postgresAddress } from "@fairlead/internals/postgres";
+import { postgresAddress, rideOut } from "@fairlead/internals/postgres";
 import pg from "pg";
 import { OutboxError, type StorageProblem, storageError } from "../errors.ts";
 
@@ -85,17 +84,8 @@ export class Database {
   }
 
   /** Repeats a call of `pg` for as long as an outage may last. */
-  async rideOut<Result>(work: () => Promise<Result>): Promise<Result> {
-    let deadline: number | undefined;
-    for (let delayMs = 10; ; delayMs = Math.min(delayMs * 2, 500)) {
-      try {
-        return await this.#try(work);
-      } catch (error) {
-        deadline ??= performance.now() + this.#retryForMs;
-        if (!mayPass(error) || performance.now() >= deadline) throw error;
-      }
-      await sleep(delayMs * (0.5 + Math.random()));
-    }
+  rideOut<Result>(work: () => Promise<Result>): Promise<Result> {
+    return rideOut(() => this.#try(work), { retryForMs: this.#retryForMs, mayPass });
   }
 }
 

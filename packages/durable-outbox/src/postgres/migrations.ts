@@ -1,3 +1,4 @@
+import { migrationScript } from "@fairlead/internals/postgres";
 import { newerFormat, OutboxError } from "../errors.ts";
 import type { Database } from "./database.ts";
 
@@ -34,26 +35,10 @@ export async function migrate(db: Database, schema: string): Promise<void> {
     });
     return row?.format ?? 0;
   };
-  if (!server.isSetUp || (await readFormat()) < MIGRATIONS.length) await db.query({ text: script(schema) });
+  if (!server.isSetUp || (await readFormat()) < MIGRATIONS.length) {
+    const steps = MIGRATIONS.map((migration) => migration(schema));
+    await db.query({ text: migrationScript(schema, steps) });
+  }
   const format = await readFormat();
   if (format > MIGRATIONS.length) throw newerFormat(db.where, format, MIGRATIONS.length);
-}
-
-/** One transaction, sent whole, so that a client that freezes cannot keep the lock. */
-function script(schema: string): string {
-  const steps = MIGRATIONS.map(
-    (migration, index) => `
-      IF NOT EXISTS (SELECT FROM "${schema}".migrations WHERE format > ${index}) THEN
-        ${migration(schema)}
-        INSERT INTO "${schema}".migrations (format) VALUES (${index + 1});
-      END IF;`,
-  );
-  return `
-    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-    SELECT pg_advisory_xact_lock(hashtext('fairlead migrations'), hashtext('${schema}'));
-    DO $$ BEGIN
-      IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = '${schema}') THEN CREATE SCHEMA "${schema}"; END IF;
-      CREATE TABLE IF NOT EXISTS "${schema}".migrations (format int PRIMARY KEY, applied_at timestamptz DEFAULT now());
-      ${steps.join("")}
-    END $$`;
 }

@@ -1,25 +1,31 @@
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Log } from "@fairlead/durable-outbox";
+import type { Log, Store } from "@fairlead/durable-outbox";
 import { abortable, messageOf } from "@fairlead/internals";
-import { type OpenedSession, type Session, SessionError, type SessionEvent } from "@fairlead/live-session/host";
+import {
+  describeSession,
+  type OpenedSession,
+  readSession,
+  type Session,
+  SessionError,
+  type SessionEvent,
+} from "@fairlead/live-session/host";
 import { SnapshotError } from "@fairlead/snapshots";
 import type { Database } from "../database.ts";
 import { FleetError } from "../errors.ts";
 import { type Copy, openCopy } from "../files/copy.ts";
 import { guardedStore } from "../guarded-store.ts";
 import { isAbortWaiting } from "../rows.ts";
-import { TASKS } from "../schema.ts";
+import { QUEUE, TASKS } from "../schema.ts";
 import { parseSpec, type TaskRow } from "../task.ts";
 import { requireWorkspace } from "../workspace.ts";
-import type { Outcome } from "./claims.ts";
+import type { Claim, Outcome } from "./claims.ts";
 import { Discarded, sendAgain } from "./discarded.ts";
 import { deliverMail } from "./inbox.ts";
 import type { Lease } from "./lease.ts";
 import type { WorkerSettings } from "./options.ts";
 
-/** How long a process that has fenced us is given to write its first record. */
-const RIVAL_WAIT_MS = 2000;
+const RIVAL_POLL_MS = 50;
 const JOURNAL_PREFIX = "session/";
 
 /** One worker's turn at a task: from opening its session to closing it. */
@@ -27,6 +33,7 @@ export class Attempt {
   readonly #db: Database;
   readonly #settings: WorkerSettings;
   readonly #task: TaskRow;
+  readonly #claim: Claim & { isHosted: boolean };
   readonly #lease: Lease;
   readonly #handedBack = new AbortController();
   readonly #stop: AbortSignal;
@@ -40,10 +47,12 @@ export class Attempt {
   #isLeaving = false;
   #hasFailed: boolean;
 
-  constructor(db: Database, settings: WorkerSettings, task: TaskRow, lease: Lease) {
+  constructor(db: Database, settings: WorkerSettings, claim: Claim & { isHosted: boolean }, lease: Lease) {
+    const { task } = claim;
     this.#db = db;
     this.#settings = settings;
     this.#task = task;
+    this.#claim = claim;
     this.#lease = lease;
     this.#stop = AbortSignal.any([lease.signal, this.#handedBack.signal]);
     this.#discarded = new Discarded(settings.store, this.#stop);
@@ -57,6 +66,7 @@ export class Attempt {
   /** Never rejects. When it resolves, the session's children have ended. */
   async run(onOpen: () => void): Promise<Outcome> {
     try {
+      if (this.#claim.isHosted && !(await this.#isHostLostWorker())) return { type: "hosted" };
       await using copy = await this.#openCopy();
       await using opened = await this.#open(copy);
       const session = (this.#session = "session" in opened ? opened.session : opened);
@@ -68,6 +78,7 @@ export class Attempt {
       if (this.#isLeaving || this.#handedBack.signal.aborted) return { type: "handed_back" };
       if (this.#lease.signal.aborted) return { type: "failed", problem: messageOf(this.#lease.signal.reason) };
       if (error instanceof SessionError && error.code === "taken_over") return await this.#afterFencing(error);
+      if (!this.#session && error instanceof SessionError && error.code === "busy") return { type: "hosted" };
       return { type: this.#session ? "failed" : "refused", problem: messageOf(error) };
     } finally {
       this.#handedBack.abort();
@@ -90,6 +101,16 @@ export class Attempt {
     this.#isLeaving = true;
     if (this.#session) this.#session.close({ graceMs }).then(stop, stop);
     else stop();
+  }
+
+  /** A session is taken from no live host but the worker that lost the task: the one opening since that worker's claim. */
+  async #isHostLostWorker(): Promise<boolean> {
+    const { isTakeover, earlierSeq: after } = this.#claim;
+    if (!isTakeover || after === null) return isTakeover;
+    let openings = 0;
+    for await (const { type } of readSession(this.#settings.store, this.#task.name, { after, signal: this.#stop }))
+      if (type === "session_opened") openings++;
+    return openings === 1;
   }
 
   async #openCopy(): Promise<Copy | undefined> {
@@ -129,11 +150,7 @@ export class Attempt {
     if (workspace && mark) await abortable(requireWorkspace(workspace, mark), this.#stop);
     return this.#settings.open({
       name: this.#task.name,
-      store: guardedStore(
-        this.#settings.store,
-        () => this.#proveLease(),
-        (log) => this.#onLogOpened(log),
-      ),
+      store: this.#guardStore(),
       onEvent: (event) => this.#onEvent(event),
       signal: this.#stop,
       settings,
@@ -141,6 +158,20 @@ export class Attempt {
       ...(copy && workspace && { snapshots: copy.snapshots, standIn: { copy: copy.workspace, original: workspace } }),
       hidden: mark ? [dirname(mark)] : [],
     });
+  }
+
+  #guardStore(): Store {
+    const store = guardedStore(this.#settings.store, () => this.#proveLease());
+    const openLog: Store["openLog"] = async (name, options) => {
+      const isJournal = name === JOURNAL_PREFIX + this.#task.name;
+      const log = await store.openLog(name, isJournal ? { ...options, takeOver: this.#claim.isHosted } : options);
+      this.#openLogs.add(log);
+      log.signal.addEventListener("abort", () => this.#openLogs.delete(log));
+      if (isJournal) this.#journal = log;
+      if (isJournal && log.head === 0) this.#discarded.mayExist = false;
+      return log;
+    };
+    return { ...store, openLog };
   }
 
   async #drive(session: Session): Promise<Outcome> {
@@ -156,7 +187,8 @@ export class Attempt {
           const { waits } = session;
           // Close at once. Otherwise an answer could start a tool, which the closing would then interrupt.
           await session.close();
-          return { type: "waiting", waits, isFull };
+          const listed = (await describeSession(this.#settings.store, session.name))?.waits ?? [];
+          return { type: "waiting", waits, listed, isFull };
         }
         if (session.status === "running") continue;
         const result = await session.wait({ signal: mail });
@@ -188,31 +220,24 @@ export class Attempt {
 
   async #proveLease(): Promise<void> {
     const { boss } = this.#db;
-    const { queue, job } = this.#lease;
-    const touched = await this.#db.transaction((db) => boss.touch(queue, job, { db }), this.#stop);
+    const touched = await this.#db.transaction((db) => boss.touch(QUEUE, this.#lease.job, { db }), this.#stop);
     if (touched.affected === 0) this.#lease.end();
     this.#stop.throwIfAborted();
   }
 
-  #onLogOpened(log: Log): Log {
-    this.#openLogs.add(log);
-    log.signal.addEventListener("abort", () => this.#openLogs.delete(log));
-    if (log.name === JOURNAL_PREFIX + this.#task.name) {
-      this.#journal = log;
-      if (log.head === 0) this.#discarded.mayExist = false;
-    }
-    return log;
-  }
-
   /**
-   * Decides what to do after another process fenced us. If it wrote to the journal or removed it, it is a user, and the
-   * task is parked. If it wrote nothing, it is a worker that woke late, and the task is tried again.
+   * Decides what to do after another process fenced us. One that writes to the journal or removes it is a user, and the
+   * task is parked. One that lets it go unwritten is a worker that woke late, and the task is tried again.
    */
   async #afterFencing(error: SessionError): Promise<Outcome> {
     const log = this.#journal;
-    await sleep(RIVAL_WAIT_MS, undefined, { signal: this.#lease.signal }).catch(() => {});
-    const now = log && (await this.#settings.store.stat(log.name).catch(() => log));
-    if (now?.head === log?.head) return { type: "failed", problem: error.message };
-    return { type: "parked", problem: now ? "Another process has taken its session over" : "Its session was removed" };
+    while (log && !this.#stop.aborted) {
+      const now = await this.#settings.store.stat(log.name).catch(() => ({ head: log.head, isHeld: false }));
+      if (!now) return { type: "parked", problem: "Its session was removed" };
+      if (now.head !== log.head) return { type: "parked", problem: "Another process has taken its session over" };
+      if (!now.isHeld) break;
+      await sleep(RIVAL_POLL_MS);
+    }
+    return { type: "failed", problem: error.message };
   }
 }

@@ -1,5 +1,5 @@
 // The two transactions around an attempt. pg-boss refuses both to a worker whose job it has taken back.
-import { previewWaits, type RunResult, type Wait } from "@fairlead/live-session/host";
+import type { RunResult, Wait } from "@fairlead/live-session/host";
 import type { JobAttempt } from "pg-boss";
 import type { Database, Sql } from "../database.ts";
 import {
@@ -15,72 +15,75 @@ import {
   type TaskChange,
 } from "../rows.ts";
 import { QUEUE } from "../schema.ts";
-import { parseSpec, type TaskRow } from "../task.ts";
+import { parseSpec, type TaskRow, type TaskWait } from "../task.ts";
 import { secondsToDeadline } from "../waits.ts";
 import type { WorkerEvent } from "./options.ts";
 
 const LONGEST_DELAY_SECONDS = 60;
+const HOSTED = { problem: "Another process has its session open", delaySeconds: 2 };
 /** The most that pg-boss allows. It lists the oldest first, and keeps the workers of the last week. */
 const MAX_INSTANCES = 100_000;
-/** Goes before a worker's id in pg-boss's list. */
-export const INSTANCE_PREFIX: string = `${QUEUE}/`;
 
-/** How an attempt ended. `refused`: this worker cannot open the session, though another might. */
+/**
+ * How an attempt ended. `refused`: this worker cannot open the session, though another might. `hosted`: another process
+ * has it open, which is no failure.
+ */
 export type Outcome =
   | { type: "ended"; result: RunResult }
-  | { type: "waiting"; waits: Wait[]; isFull: boolean }
+  | { type: "waiting"; waits: Wait[]; listed: TaskWait[]; isFull: boolean }
   | { type: "handed_back" }
+  | { type: "hosted" }
   | { type: "failed" | "refused" | "parked"; problem: string };
 
 export interface Claimant {
   db: Database;
   worker: string;
   name: string;
-  queue: string;
   job: JobAttempt;
 }
 
 export interface Claim {
   task: TaskRow;
   isTakeover: boolean;
+  /** The `claimed_seq` of the worker before. */
+  earlierSeq: number | null;
   /** Set if so many workers died on this task that it is parked instead of run. */
   verdict?: Outcome;
 }
 
 /** Undefined if the job is no longer this worker's, or no longer the task's. */
-export function claim({ db, worker, name, queue, job }: Claimant, signal: AbortSignal): Promise<Claim | undefined> {
+export function claim(
+  { db, worker, name, job }: Claimant,
+  seq: number | null,
+  signal: AbortSignal,
+): Promise<Claim | undefined> {
   return db.transaction(async (sql) => {
     const task = await lockTask(sql, name);
     if (task?.job !== job.id) {
-      await db.boss.deleteJob(queue, job, { db: sql });
+      await db.boss.deleteJob(QUEUE, job, { db: sql });
       return undefined;
     }
-    if ((await db.boss.touch(queue, job, { db: sql })).affected === 0) return undefined;
+    if ((await db.boss.touch(QUEUE, job, { db: sql })).affected === 0) return undefined;
     const isTakeover = task.attempt !== null && task.attempt !== job.retryCount;
     const problem = `Its worker, ${task.worker}, died or was cut off`;
     const failures = task.failures + Number(isTakeover);
-    const change = { status: "running", worker, attempt: job.retryCount, failures } as const;
+    const change = { status: "running", worker, attempt: job.retryCount, claimed_seq: seq, failures } as const;
     await changeTask(sql, task.id, isTakeover ? { ...change, problem: JSON.stringify(problem) } : change);
     const isSpent = isTakeover && failures >= parseSpec(task.spec).maxFailures;
-    return { task: { ...task, ...change }, isTakeover, verdict: isSpent ? { type: "parked", problem } : undefined };
+    const verdict = isSpent ? ({ type: "parked", problem } as const) : undefined;
+    return { task: { ...task, ...change }, isTakeover, earlierSeq: task.claimed_seq, verdict };
   }, signal);
 }
 
 /** Gives up the job, and says what became of the task, if that is news. */
 export async function settle(claimant: Claimant, outcome: Outcome): Promise<WorkerEvent | undefined> {
-  const { db, worker, name, queue, job } = claimant;
+  const { db, worker, name, job } = claimant;
   const instances = outcome.type === "refused" ? await db.boss.getInstances({ limit: MAX_INSTANCES }) : [];
-  const others = instances.flatMap(({ live, name: instance }) => {
-    if (!live || !instance) return [];
-    // A worker of format 1 has its bare id for a name, and is never offered a task of the new queue.
-    if (!instance.startsWith(INSTANCE_PREFIX) && queue === QUEUE) return [];
-    const id = instance.replace(INSTANCE_PREFIX, "");
-    return id === worker ? [] : [id];
-  });
+  const others = instances.flatMap(({ live, name: id }) => (live && id && id !== worker ? id : []));
 
   return db.transaction(async (sql): Promise<WorkerEvent | undefined> => {
     const task = await lockTask(sql, name);
-    const { affected } = await db.boss.deleteJob(queue, job, { db: sql });
+    const { affected } = await db.boss.deleteJob(QUEUE, job, { db: sql });
     if (affected === 0 || task?.job !== job.id) return { type: "task_lost", name };
     const held = { db, sql, task };
     const hasEndedWell = outcome.type === "ended" && outcome.result.reason !== "error";
@@ -90,6 +93,10 @@ export async function settle(claimant: Claimant, outcome: Outcome): Promise<Work
       return { type: "task_ended", name, status: "aborted" };
     }
     if (outcome.type === "handed_back") return queueAgain(held, {});
+    if (outcome.type === "hosted") {
+      const event = await queueAgain(held, {}, HOSTED.problem, HOSTED.delaySeconds);
+      return task.problem === JSON.stringify(HOSTED.problem) ? undefined : event;
+    }
     if (outcome.type === "ended") return end(held, outcome.result);
     if (outcome.type === "waiting") return putToSleep(held, outcome);
 
@@ -134,7 +141,10 @@ async function end(held: Held, result: RunResult): Promise<WorkerEvent> {
   return { type: "task_ended", name: task.name, status: result.reason };
 }
 
-async function putToSleep(held: Held, { waits, isFull }: Extract<Outcome, { type: "waiting" }>): Promise<WorkerEvent> {
+async function putToSleep(
+  held: Held,
+  { waits, listed, isFull }: Extract<Outcome, { type: "waiting" }>,
+): Promise<WorkerEvent> {
   const { db, sql, task } = held;
   await dropAnswers(
     sql,
@@ -145,7 +155,6 @@ async function putToSleep(held: Held, { waits, isFull }: Extract<Outcome, { type
   if ((await countMail(sql, task.id, { withoutMessages: isFull })) > 0) return queueAgain(held, {});
   const delay = secondsToDeadline(waits);
   const job = delay === undefined ? null : await addJob({ boss: db.boss, sql }, task, delay);
-  const listed = previewWaits(waits);
   const afresh = { attempt: null, failures: 0, refused_by: [], problem: null };
   await changeTask(sql, task.id, { ...afresh, status: "waiting", job, waits: JSON.stringify(listed) });
   return { type: "task_waiting", name: task.name, waits: listed };

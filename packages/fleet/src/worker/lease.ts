@@ -2,15 +2,13 @@ import type { Job, JobAttempt } from "pg-boss";
 
 /** A job that this worker holds. It ends by itself when it has gone unrenewed for as long as the others will wait. */
 export class Lease {
-  readonly queue: string;
   readonly job: JobAttempt;
   readonly #durationMs: number;
   readonly #ended = new AbortController();
   #renewedAt = 0;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor({ id, name, retryCount, heartbeatSeconds }: Job<unknown>, askedAt: number) {
-    this.queue = name;
+  constructor({ id, retryCount, heartbeatSeconds }: Job<unknown>, askedAt: number) {
     this.job = { id, retryCount };
     this.#durationMs = (heartbeatSeconds ?? 0) * 1000;
     this.renewed(askedAt);

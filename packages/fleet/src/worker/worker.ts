@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, notify } from "@fairlead/internals";
+import { abortable, messageOf, notify } from "@fairlead/internals";
+import { describeSession } from "@fairlead/live-session/host";
 import { z } from "zod";
 import { Database } from "../database.ts";
 import { removeStaleCopies } from "../files/copy.ts";
-import { QUEUES } from "../schema.ts";
+import { QUEUE } from "../schema.ts";
 import { endWaits } from "../waits.ts";
 import { Attempt } from "./attempt.ts";
-import { claim, INSTANCE_PREFIX, type Outcome, settle } from "./claims.ts";
+import { claim, type Outcome, settle } from "./claims.ts";
 import { tasksWithMail } from "./inbox.ts";
 import { Lease } from "./lease.ts";
 import { resolveOptions, type WorkerEvent, type WorkerOptions, type WorkerSettings } from "./options.ts";
@@ -37,7 +38,7 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
   const db = await Database.open(
     settings.url,
     {
-      instanceName: INSTANCE_PREFIX + settings.id,
+      instanceName: settings.id,
       instanceHeartbeatSeconds: 10,
       superviseIntervalSeconds: 2,
       monitorIntervalSeconds: 1,
@@ -104,15 +105,12 @@ class PollingWorker implements Worker {
   }
 
   async #fetch(): Promise<void> {
-    let batchSize = Math.min(this.#settings.concurrency - this.#slots.size, MAX_FETCH);
-    for (const queue of QUEUES) {
-      if (batchSize === 0 || this.#draining.signal.aborted) return;
-      const askedAt = performance.now();
-      for (const job of await this.#db.boss.fetch(queue, { batchSize })) {
-        const slot = { lease: new Lease(job, askedAt) };
-        this.#slots.set(slot, this.#occupy(slot, job.data));
-        batchSize--;
-      }
+    const batchSize = Math.min(this.#settings.concurrency - this.#slots.size, MAX_FETCH);
+    if (batchSize === 0 || this.#draining.signal.aborted) return;
+    const askedAt = performance.now();
+    for (const job of await this.#db.boss.fetch(QUEUE, { batchSize })) {
+      const slot = { lease: new Lease(job, askedAt) };
+      this.#slots.set(slot, this.#occupy(slot, job.data));
     }
   }
 
@@ -128,14 +126,16 @@ class PollingWorker implements Worker {
   async #run(slot: Slot, data: unknown): Promise<Outcome | undefined> {
     const { lease } = slot;
     const { name } = jobDataSchema.parse(data);
-    const claimant = { db: this.#db, worker: this.id, name, queue: lease.queue, job: lease.job };
-    const claimed = await claim(claimant, lease.signal);
+    const claimant = { db: this.#db, worker: this.id, name, job: lease.job };
+    // If the store cannot be read, opening the session says why.
+    const found = await abortable(describeSession(this.#settings.store, name), lease.signal).catch(() => null);
+    const claimed = await claim(claimant, found === null ? null : (found?.lastSeq ?? 0), lease.signal);
     if (!claimed) return undefined;
     let outcome = claimed.verdict;
     if (this.#draining.signal.aborted) outcome ??= { type: "handed_back" };
     if (!outcome) {
-      const { task, isTakeover } = claimed;
-      slot.attempt = new Attempt(this.#db, this.#settings, task, lease);
+      const { isTakeover } = claimed;
+      slot.attempt = new Attempt(this.#db, this.#settings, { ...claimed, isHosted: found?.isHosted === true }, lease);
       outcome = await slot.attempt.run(() => this.#emit({ type: "task_started", name, isTakeover }));
     }
     const event = await settle(claimant, outcome);
@@ -145,18 +145,16 @@ class PollingWorker implements Worker {
     return outcome;
   }
 
-  /** One statement for all the leases of a queue, as soon as any is due. */
+  /** One statement for all the leases, as soon as any is due. */
   async #renew(): Promise<void> {
     const leases = [...this.#slots.keys()].map(({ lease }) => lease).filter(({ signal }) => !signal.aborted);
     if (!leases.some(({ isDue }) => isDue)) return;
-    for (const [queue, held] of Map.groupBy(leases, (lease) => lease.queue)) {
-      const askedAt = performance.now();
-      const jobs = held.map(({ job }) => job);
-      const kept = new Set((await this.#db.boss.touch(queue, jobs)).settled);
-      for (const lease of held) {
-        if (kept.has(lease.job.id)) lease.renewed(askedAt);
-        else lease.end();
-      }
+    const askedAt = performance.now();
+    const jobs = leases.map(({ job }) => job);
+    const kept = new Set((await this.#db.boss.touch(QUEUE, jobs)).settled);
+    for (const lease of leases) {
+      if (kept.has(lease.job.id)) lease.renewed(askedAt);
+      else lease.end();
     }
   }
 

@@ -99,6 +99,8 @@ export interface SessionOptions<Output = unknown> extends SessionLimits {
   name?: string;
   /** Where the journal is kept. Default: in memory, which survives a runner but not the host. */
   store?: Store;
+  /** With false, a session that has a live host is refused with `busy`. Default true: that host stops. */
+  takeOver?: boolean;
   runner: Runner;
   upstream: Upstream;
   model: string | SessionModel;
@@ -156,6 +158,7 @@ const partsSchema = z.object({
   store: withMethod("openLog", "must be a Store; await the call that opens it").optional(),
   snapshots: withMethod("track", "must be what openSnapshots gives; await it").optional(),
   model: z.union([z.string(), z.looseObject({})], "must be an id, or an object with one"),
+  takeOver: z.boolean().optional(),
   system: z.string().optional(),
   files: z.record(z.string(), z.string()).optional(),
   conversationScope: z.enum(["session", "turn"]).optional(),

@@ -48,7 +48,7 @@ async function openInFamily<Output>(
   // A store in memory holds nothing that needs closing, and `events` can still read it afterwards.
   const store = options.store ?? openMemoryStore();
   await checkParent(store, name, parent?.name);
-  const journal = await Journal.open({ store, name, signal });
+  const journal = await Journal.open({ store, name, takeOver: parent ? true : options.takeOver, signal });
   if (onEvent) journal.listeners.add((event) => notify(onEvent, event));
   const session = new HostedSession<Output>(journal, settings, parent);
   try {

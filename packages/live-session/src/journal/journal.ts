@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { Log, Store } from "@fairlead/durable-outbox";
-import { messageOf } from "@fairlead/internals";
+import { codeOf, messageOf } from "@fairlead/internals";
 import { SessionError } from "../errors.ts";
 import { type LiveEvent, type SessionEvent, toEvent } from "./events.ts";
 import { type LoadOptions, loadState, logName } from "./reader.ts";
@@ -12,6 +12,7 @@ import { summarise } from "./summary.ts";
 export interface JournalOptions extends Omit<LoadOptions, "through"> {
   store: Store;
   name: string;
+  takeOver?: boolean | undefined;
 }
 
 /** Nothing depends on these records until the next one is written, so they are committed with it. */
@@ -37,9 +38,12 @@ export class Journal {
   #writtenSeq: number;
   #lastWrite: Promise<void> = Promise.resolve();
 
-  static async open({ store, name, signal, onRecord }: JournalOptions): Promise<Journal> {
+  static async open({ store, name, takeOver, signal, onRecord }: JournalOptions): Promise<Journal> {
     // Fencing comes first: nothing can be added behind our back while we read.
-    const log = await store.openLog(logName(name));
+    const log = await store.openLog(logName(name), { takeOver }).catch((cause: unknown) => {
+      if (codeOf(cause) !== "held") throw cause;
+      throw new SessionError("busy", `Session "${name}" is open in another process`, { cause });
+    });
     try {
       return new Journal(log, await loadState(store, name, { signal, onRecord }), { store, name });
     } catch (error) {

@@ -77,6 +77,8 @@ export interface ListedSession {
   updatedAt: number;
   /** `unreadable` is for a journal that is damaged or from a newer release; `inspectSession` says which. */
   status: SessionSummary["status"] | "unreadable";
+  /** Whether a live process has it open. One that is `running` without that was interrupted. */
+  isHosted: boolean;
   model?: string;
   usage: SessionUsage;
   /** Its first 200 characters. */
@@ -157,12 +159,12 @@ async function describe(store: Store, { cursor, createdAt, updatedAt, ...log }: 
     checkFormat(name, cursor);
     const { format: _format, ...summary } =
       summarySchema.safeParse(cursor).data ?? summarise(await loadState(store, name));
-    return { name, createdAt, updatedAt, ...summary };
+    return { name, createdAt, updatedAt, isHosted: log.isHeld, ...summary };
   } catch (error) {
     // One journal that cannot be read must not hide the others.
     const { code } = error as { code?: unknown };
     if (code !== "journal_unreadable" && code !== "damaged" && code !== "not_found") throw error;
-    return { name, createdAt, updatedAt, status: "unreadable", usage: noUsage() };
+    return { name, createdAt, updatedAt, isHosted: log.isHeld, status: "unreadable", usage: noUsage() };
   }
 }
 

@@ -45,7 +45,7 @@ export const answerBody = z.strictObject({
     .describe("An approval takes true, false, or the reason for a refusal"),
 });
 export const abortBody = z.strictObject({
-  force: z.boolean().optional().describe("Also takes the session from another process that may be running it"),
+  force: z.boolean().optional().describe("Also takes the session from another process that has it open"),
 });
 export const undoBody = z.strictObject({
   to: seq.optional().describe("Goes back to just after this event. Default: to before the last run"),
@@ -97,6 +97,9 @@ const changes = z.array(
 const entry = z.object({
   name: z.string(),
   status,
+  isHosted: z
+    .boolean()
+    .describe("Whether a live process has it open. One that is running without that was interrupted"),
   createdAt: z.number(),
   updatedAt: z.number(),
   model: z.string().optional(),

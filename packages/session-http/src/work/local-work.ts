@@ -5,39 +5,38 @@ import {
   abortSession,
   answerWait,
   describeSession,
+  inspectSession,
   type ListedSession,
   listSessions,
   type Message,
   readSession,
   type Session,
 } from "@fairlead/live-session/host";
-import { SessionHttpError } from "../errors.ts";
-import { Claims } from "./claims.ts";
+import { hostedElsewhere, SessionHttpError } from "../errors.ts";
+import { Marks } from "./marks.ts";
 import { type HostParts, OpenSessions } from "./open-sessions.ts";
 import type { Pending, Work } from "./work.ts";
 
 const FIRST_MESSAGE = "first-message";
-const SWEEP_MS = 1000;
-/** A living host picks up an answer well within this time. */
-const HOST_ANSWERS_WITHIN_MS = 2000;
+const POLL_MS = 1000;
 const LONGEST_RETRY_MS = 300_000;
 
 /** Runs sessions in this process: it opens them on demand, and goes on with those that a server left unfinished. */
 export class LocalWork implements Work {
   readonly #parts: HostParts;
-  readonly #claims: Claims;
+  readonly #marks: Marks;
   readonly #open: OpenSessions;
-  /** Other programs' sessions that were answered here, with the time by which their host would have noticed. */
-  readonly #answered = new Map<string, number>();
+  /** Sessions that were answered here, until some host has taken the answer in. */
+  readonly #answered = new Set<string>();
   /** Sessions that could not be resumed. */
   readonly #retries = new Map<string, { at: number; delayMs: number }>();
-  readonly #sweeping: Promise<void>;
+  readonly #polling: Promise<void>;
 
   constructor(parts: HostParts) {
     this.#parts = parts;
-    this.#claims = new Claims(parts.store, parts.settings);
-    this.#open = new OpenSessions(parts, this.#claims);
-    this.#sweeping = this.#keepSweeping();
+    this.#marks = new Marks(parts.store, parts.settings.group, parts.signal);
+    this.#open = new OpenSessions(parts, this.#marks);
+    this.#polling = this.#keepPolling();
   }
 
   create(name: string, message: Message): Promise<void> {
@@ -66,8 +65,8 @@ export class LocalWork implements Work {
       const session = this.#open.use(name);
       if (session) return session.answer(id, answer);
       await answerWait(this.#parts.store, name, id, answer);
-      if ((await this.#claims.standing(name, this.#parts.signal)) === "left") this.#resumeSoon(name);
-      else this.#answered.set(name, Date.now() + HOST_ANSWERS_WITHIN_MS);
+      this.#answered.add(name);
+      this.#resumeSoon(name);
     });
   }
 
@@ -76,9 +75,11 @@ export class LocalWork implements Work {
       const { store, signal } = this.#parts;
       const session = this.#open.use(name);
       if (session) return session.abort();
-      const { status } = (await describeSession(store, name)) ?? {};
-      if (status === "running" && !force) await this.#refuseIfElsewhere(name, status);
-      await abortSession(store, name, { signal });
+      const { status, isHosted } = (await describeSession(store, name)) ?? {};
+      if (status === "idle") {
+        if (isHosted && force) await this.#open.open(name, { takeOver: true });
+      } else if (isHosted && !force) throw hostedElsewhere(name);
+      else await abortSession(store, name, { signal });
     });
   }
 
@@ -88,6 +89,7 @@ export class LocalWork implements Work {
       if (status === "running" || status === "waiting")
         throw new SessionHttpError("busy", `Session "${name}" is ${status}: let it finish, or abort it first`);
       await this.#open.release(name);
+      if ((await describeSession(this.#parts.store, name))?.isHosted) throw hostedElsewhere(name);
       return change();
     });
   }
@@ -109,87 +111,85 @@ export class LocalWork implements Work {
   }
 
   async close(): Promise<void> {
-    await this.#sweeping;
+    await this.#polling;
     await this.#open.close();
   }
 
   async #session(name: string): Promise<Session> {
     const session = this.#open.use(name);
     if (session) return session;
-    const { status } = (await describeSession(this.#parts.store, name)) ?? {};
-    if (status === "running" || status === "waiting") await this.#refuseIfElsewhere(name, status);
+    if (await this.#isOtherGroups(name))
+      throw new SessionHttpError(
+        "busy",
+        `Session "${name}" is unfinished, and a server of another group goes on with it`,
+      );
     return this.#open.open(name);
   }
 
-  async #refuseIfElsewhere(name: string, status: "running" | "waiting"): Promise<void> {
-    if ((await this.#claims.standing(name, this.#parts.signal)) === "left") return;
-    const advice = status === "waiting" ? "answer it first" : "wait for it, or if that one has died, abort with force";
-    throw new SessionHttpError("busy", `Session "${name}" is ${status} in another process: ${advice}`);
+  async #isOtherGroups(name: string): Promise<boolean> {
+    const mark = await this.#marks.inForce(name);
+    return mark !== undefined && mark.group !== this.#parts.settings.group;
   }
 
-  async #keepSweeping(): Promise<void> {
+  /** Nothing announces that a server has died, that a closed session has an answer, or that its deadline has come. */
+  async #keepPolling(): Promise<void> {
     const { signal, settings, report } = this.#parts;
-    const intervalMs = Math.min(SWEEP_MS, settings.idleMs, settings.leaseMs / 3);
     let [dueAt, hasFailed] = [0, false];
     while (!signal.aborted) {
       this.#open.tend();
       const startedAt = Date.now();
       if (startedAt >= dueAt) {
-        hasFailed = await this.#sweep().then(
+        hasFailed = await this.#resumeAll().then(
           () => false,
           (error: unknown) => {
             if (!hasFailed) report(`Unfinished sessions cannot be looked for: ${messageOf(error)}`, error);
             return true;
           },
         );
-        // Slow sweeps are spaced out, so that even with very many waiting sessions they take a small share of the time.
+        // Slow rounds are spaced out, so that even with very many waiting sessions they take a small share of the time.
         dueAt = startedAt + Math.min(20 * (Date.now() - startedAt), 30_000);
       }
-      await sleep(intervalMs, undefined, { signal, ref: false }).catch(() => {});
+      await sleep(Math.min(POLL_MS, settings.idleMs), undefined, { signal, ref: false }).catch(() => {});
     }
   }
 
-  async #sweep(): Promise<void> {
-    const isFree = (name: string): boolean => !this.#open.get(name) && !this.#open.turns.isBusy(name);
-    const now = Date.now();
-    const answered = [...this.#answered].flatMap(([name, at]) => (at <= now ? name : []));
-    const unheld = (await this.#claims.unheld()).filter(isFree);
-    if (unheld.length + answered.length === 0) return;
-    const listed = await listSessions(this.#parts.store, { status: "waiting" });
-    const waiting = new Map(listed.map((session) => [session.name, canGoOn(session)]));
-    for (const name of answered) {
-      this.#answered.delete(name);
-      if (waiting.get(name)) this.#resumeSoon(name, { isAbandoned: true });
+  async #resumeAll(): Promise<void> {
+    const names = [...new Set([...(await this.#marks.left()), ...this.#answered])].filter(
+      (name) => !this.#open.turns.isBusy(name) && (this.#retries.get(name)?.at ?? 0) <= Date.now(),
+    );
+    if (names.length === 0) return;
+    const waiting = await listSessions(this.#parts.store, { status: "waiting" });
+    const asleep = new Set(waiting.filter((session) => !canGoOn(session)).map(({ name }) => name));
+    for (const name of names) {
+      if (asleep.has(name)) this.#answered.delete(name);
+      else this.#resumeSoon(name);
     }
-    for (const name of unheld)
-      if (waiting.get(name) !== false && (this.#retries.get(name)?.at ?? 0) <= now) this.#resumeSoon(name);
   }
 
-  #resumeSoon(name: string, { isAbandoned = false } = {}): void {
-    const { store, signal } = this.#parts;
+  #resumeSoon(name: string): void {
     const retry = this.#retries.get(name);
     this.#open.inBackground(name, async () => {
       this.#retries.delete(name);
-      if (this.#open.get(name)) return;
       try {
-        const standing = await this.#claims.standing(name, signal);
-        if (standing === "held") return;
-        const { status } = (await describeSession(store, name)) ?? {};
-        const isOurs = standing === "left" || (isAbandoned && status === "waiting");
-        const isUnfinished = status === "running" || status === "waiting" || (await this.#claims.wasBusy(name));
-        if (isOurs && isUnfinished) await this.#open.open(name);
-        else await this.#claims.drop(name);
+        if (!this.#open.get(name) && (await this.#shouldResume(name))) await this.#open.open(name);
+        this.#answered.delete(name);
       } catch (error) {
-        if (codeOf(error) === "queue_full") {
-          // A later sweep finds room for it.
-          if (isAbandoned) this.#answered.set(name, 0);
-          return;
-        }
-        const delayMs = Math.min(2 * (retry?.delayMs ?? SWEEP_MS), LONGEST_RETRY_MS);
+        // A later round finds room for it, or finds that its host has left.
+        if (codeOf(error) === "queue_full" || codeOf(error) === "busy") return;
+        const delayMs = Math.min(2 * (retry?.delayMs ?? POLL_MS), LONGEST_RETRY_MS);
         this.#retries.set(name, { at: Date.now() + delayMs, delayMs });
         throw error;
       }
     });
+  }
+
+  async #shouldResume(name: string): Promise<boolean> {
+    const { store, settings, signal } = this.#parts;
+    const mark = await this.#marks.inForce(name);
+    if (mark) return mark.group === settings.group;
+    await this.#marks.removeIfSpent(name);
+    const waits = this.#answered.has(name) ? (await inspectSession(store, name, { signal }))?.waits : undefined;
+    return waits?.some(({ isAnswered }) => isAnswered) ?? false;
   }
 }
 

@@ -1,16 +1,16 @@
-import type { Store } from "@fairlead/durable-outbox";
-import { messageOf } from "@fairlead/internals";
+import type { Log, Store } from "@fairlead/durable-outbox";
+import { codeOf, messageOf } from "@fairlead/internals";
 import { describeSession, type Session } from "@fairlead/live-session/host";
-import { SessionHttpError } from "../errors.ts";
+import { hostedElsewhere, SessionHttpError } from "../errors.ts";
 import type { ServedSession, Settings } from "../options.ts";
-import type { Claims } from "./claims.ts";
+import type { Marks } from "./marks.ts";
 import { Turns } from "./turns.ts";
 
 export interface HostParts {
   store: Store;
   settings: Settings;
   signal: AbortSignal;
-  open(name: string): Promise<Session | ServedSession>;
+  open(name: string, takeOver: boolean): Promise<Session | ServedSession>;
   /** The session has been opened or closed here. */
   onChange(name: string): void;
   report(message: string, cause: unknown): void;
@@ -19,18 +19,18 @@ export interface HostParts {
 interface Held {
   session: Session;
   owner: AsyncDisposable & Pick<ServedSession, "isBusy">;
-  seq: number | undefined;
-  /** The value last written to the session's claim. */
+  mark: Log;
+  seq?: number | undefined;
+  /** As last written to the mark. */
   isBusy?: boolean;
   usedAt: number;
-  claimedAt: number;
 }
 
 /** The sessions that are open in this process. Call `open` and `release` only inside `turns.take` for that session. */
 export class OpenSessions {
   readonly turns: Turns = new Turns();
   readonly #parts: HostParts;
-  readonly #claims: Claims;
+  readonly #marks: Marks;
   readonly #held = new Map<string, Held>();
   /** Those that are open or opening, less those that are on their way out. */
   readonly #places = new Set<string>();
@@ -38,9 +38,9 @@ export class OpenSessions {
   readonly #closing = new Set<Session>();
   #graceMs = 0;
 
-  constructor(parts: HostParts, claims: Claims) {
+  constructor(parts: HostParts, marks: Marks) {
     this.#parts = parts;
-    this.#claims = claims;
+    this.#marks = marks;
   }
 
   get(name: string): Session | undefined {
@@ -55,30 +55,27 @@ export class OpenSessions {
     return this.get(name);
   }
 
-  async open(name: string): Promise<Session> {
-    const { store, signal, open, onChange } = this.#parts;
+  /** Rejects with `busy` if another process has the session, unless it is to be taken over. */
+  async open(name: string, { takeOver = false } = {}): Promise<Session> {
+    const { store, signal, onChange } = this.#parts;
     await this.release(name);
     signal.throwIfAborted();
+    // Refused before room is made, which would close another session.
+    if (!takeOver && (await describeSession(store, name))?.isHosted) throw hostedElsewhere(name);
     this.#takePlace(name);
     try {
-      await this.#claims.hold(name);
-      const owner = await open(name).catch(async (cause: unknown) => {
-        // Record the journal's position, so that any later opening is known to be another process's.
-        await this.#claims.leave(name, { seq: (await describeSession(store, name))?.lastSeq ?? 0 });
-        if (cause instanceof SessionHttpError) throw cause;
-        throw new Error(`Session "${name}" cannot be opened: ${messageOf(cause)}`, { cause });
-      });
-      const session = "session" in owner ? owner.session : owner;
-      const held: Held = { session, owner, seq: undefined, usedAt: Date.now(), claimedAt: Date.now() };
+      const held = await this.#markAndOpen(name, takeOver);
       this.#held.set(name, held);
       onChange(name);
       held.seq = (await describeSession(store, name))?.lastSeq;
-      if (session.name !== name || held.seq === undefined) {
+      if (held.session.name !== name || held.seq === undefined) {
         await this.release(name);
         throw new TypeError("open must give the name and the store of its request to the session");
       }
-      await this.#renew(name, held);
-      return session;
+      await this.#writeMark(held);
+      return held.session;
+    } catch (error) {
+      throw codeOf(error) === "held" ? hostedElsewhere(name) : error;
     } finally {
       if (!this.#held.has(name)) this.#places.delete(name);
     }
@@ -87,30 +84,33 @@ export class OpenSessions {
   async release(name: string): Promise<void> {
     const held = this.#held.get(name);
     if (!held) return;
-    const [{ status }, { isBusy }] = [held.session, held.owner];
+    const { session, owner, seq } = held;
+    const [{ status }, { isBusy }] = [session, owner];
     this.#held.delete(name);
     this.#places.delete(name);
     this.#parts.onChange(name);
+    await using mark = held.mark;
     try {
-      if (status === "running" && this.#graceMs > 0) await this.#letCallsFinish(name, held);
+      if (status === "running" && this.#graceMs > 0) {
+        this.#closing.add(session);
+        await session.close({ graceMs: this.#graceMs });
+      }
     } finally {
-      await held.owner[Symbol.asyncDispose]();
+      this.#closing.delete(session);
+      await owner[Symbol.asyncDispose]();
     }
-    // A session that closed by itself may belong to another server by now, so its claim is left alone.
-    if (status === "idle" && !isBusy) await this.#claims.drop(name);
-    else if (status !== "closed") await this.#claims.leave(name, { seq: held.seq, isBusy });
+    if (status === "idle" && !isBusy) await this.#marks.remove(mark);
+    else if (status !== "closed" && isBusy !== held.isBusy) await this.#marks.write(mark, { seq, isBusy });
   }
 
-  /** Renews claims, and releases sessions that have closed or been unused for `idleMs`. */
+  /** Releases sessions that have closed or been unused for `idleMs`, and keeps `isBusy` in the marks of the others. */
   tend(): void {
-    const { idleMs, leaseMs } = this.#parts.settings;
     const now = Date.now();
     for (const [name, held] of this.#held) {
       if (isWorking(held)) held.usedAt = now;
       if (this.turns.isBusy(name)) continue;
-      if (held.session.status === "closed" || now - held.usedAt >= idleMs) this.#releaseSoon(name);
-      else if (now - held.claimedAt >= leaseMs / 3 || held.isBusy !== held.owner.isBusy)
-        this.inBackground(name, () => this.#renew(name, held));
+      if (held.session.status === "closed" || now - held.usedAt >= this.#parts.settings.idleMs) this.#releaseSoon(name);
+      else if (held.isBusy !== held.owner.isBusy) this.inBackground(name, () => this.#writeMark(held));
     }
   }
 
@@ -130,26 +130,34 @@ export class OpenSessions {
     await this.turns.drained();
   }
 
-  /** The claim is kept up meanwhile, or another server would take the session over and cut its calls short. */
-  async #letCallsFinish(name: string, held: Held): Promise<void> {
-    const { session } = held;
-    let renewing = Promise.resolve();
-    const renew = (): void => void (renewing = renewing.then(() => this.#claims.hold(name, held)).catch(() => {}));
-    const timer = setInterval(renew, this.#parts.settings.leaseMs / 3);
-    renew();
-    this.#closing.add(session);
+  async #markAndOpen(name: string, takeOver: boolean): Promise<Held> {
+    const { store, open } = this.#parts;
+    const mark = await this.#marks.hold(name, takeOver);
     try {
-      await session.close({ graceMs: this.#graceMs });
-    } finally {
-      clearInterval(timer);
-      this.#closing.delete(session);
-      await renewing;
+      const earlier = await this.#marks.inForce(name);
+      const isBusy = earlier?.isBusy;
+      await this.#marks.write(mark, { isBusy });
+      const owner = await open(name, takeOver).catch(async (cause: unknown) => {
+        const found = await describeSession(store, name);
+        const isLost = codeOf(cause) === "busy" && !(cause instanceof SessionHttpError);
+        // What a server had left is tried again later, unless another process opens it after this point.
+        if (earlier && !isLost) await this.#marks.write(mark, { seq: found?.lastSeq, isBusy });
+        else await this.#marks.remove(mark);
+        if (cause instanceof SessionHttpError) throw cause;
+        throw isLost
+          ? hostedElsewhere(name)
+          : new Error(`Session "${name}" cannot be opened: ${messageOf(cause)}`, { cause });
+      });
+      return { session: "session" in owner ? owner.session : owner, owner, mark, usedAt: Date.now() };
+    } catch (error) {
+      await mark.close();
+      throw error;
     }
   }
 
-  #renew(name: string, held: Held): Promise<void> {
-    [held.claimedAt, held.isBusy] = [Date.now(), held.owner.isBusy];
-    return this.#claims.hold(name, held);
+  #writeMark(held: Held): Promise<void> {
+    const { mark, seq, owner } = held;
+    return this.#marks.write(mark, { seq, isBusy: (held.isBusy = owner.isBusy) });
   }
 
   #releaseSoon(name: string): void {

@@ -98,7 +98,7 @@ export function askToFork(app: App, name: string, at?: number): void {
 export function askToStopElsewhere(app: App, name: string): void {
   openDialog(app, {
     title: "Another process has this session",
-    content: html`<p>This server did not start the run. If that process is still alive, it will lose the session.</p>`,
+    content: html`<p>That process is alive, and will lose the session.</p>`,
     buttons: html`<button class="danger">Stop it anyway</button>`,
     act: () => app.client.abort(name, { force: true }),
   });

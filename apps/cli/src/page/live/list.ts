@@ -9,8 +9,8 @@ const POLL_MS = 2000;
 const PAGE = 100;
 const LONGEST_LIST = 1000;
 
-export function renderStatus({ status, lastReason }: SessionEntry): Html {
-  const word = status === "idle" ? (lastReason ?? status) : status;
+export function renderStatus({ status, lastReason, isHosted }: SessionEntry): Html {
+  const word = status === "idle" ? (lastReason ?? status) : status === "running" && !isHosted ? "interrupted" : status;
   return html`<span class="status ${word}">${word.replace("_", " ")}</span>`;
 }
 
