@@ -128,6 +128,20 @@ test("--ask-later stops at each call, and approve and deny go on", async () => {
   ]);
 });
 
+test("of several who approve at once, one goes on with the session, and none stops it", async () => {
+  const release = Promise.withResolvers<string>();
+  const user = await newUser(({ turn }) => (turn === 0 ? bash("echo once >> log") : release.promise));
+  await user.run("--session", "s", "--ask-later").done;
+  const ended: { status: number | null; stderr: string }[] = [];
+  const all = [1, 2, 3].map(async () => ended.push(await user.cli(["approve", "s", "call_1", "--json"]).done));
+  await until(() => ended.length === 2);
+  release.resolve("done");
+  await Promise.all(all);
+  const handedOver = { status: 0, stdout: "", stderr: expect.stringContaining("another process runs it") };
+  expect(ended).toMatchObject([handedOver, handedOver, { status: 0, result: { answer: "done" } }]);
+  expect(user.file("log")).toBe("once\n");
+});
+
 test("a repeated answer does not take a session from a host that waits for another", async () => {
   const read = (path: string) => ({ name: "read", arguments: { path } });
   const user = await newUser([{ toolCalls: [read("a"), read("b")] }, submit("done")]);

@@ -132,6 +132,14 @@ describe.each([
     return readFileSync(trace, "utf8").split("kill(")[1]!.split("sync(").length - 1;
   }
 
+  test.skipIf(!hasProgram("strace"))("appends are still synced once another log has been let go", async () => {
+    const appends = `const store = await open();
+      const [gone, kept] = [await store.openLog("b"), await store.openLog("c")];
+      await gone.close();
+      for (let n = 0; n < 30; n++) await kept.append(n)`;
+    expect(await countSyncs({}, appends)).toBeGreaterThanOrEqual(30);
+  });
+
   test.skipIf(!hasProgram("strace"))("every append is synced before it resolves", async () => {
     const lone = "for (let n = 0; n < 20; n++) await log.append(n)";
     // The directory store syncs the frame, `head`, and the folder of each.
