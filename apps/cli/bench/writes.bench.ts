@@ -62,6 +62,8 @@ async function compare(workspace: string, rounds: number, works: Work[], readabl
       isolation: "required",
       conversationScope: "turn",
       snapshots,
+      // Guarding git would trace the other side too.
+      allowGitHooks: !snapshots,
     });
   const traced = await open(true);
   const untraced = await open(false);

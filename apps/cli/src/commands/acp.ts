@@ -4,13 +4,13 @@ import type { OpenedSession, Session } from "@fairlead/live-session/host";
 import { beginClosing, onInterrupt, onTerminate } from "@fairlead/terminal";
 import type { Command } from "commander";
 import { coding, type SessionRecipe } from "../recipes.ts";
-import { addSessionFlags, type SessionFlags } from "../session/flags.ts";
+import { addSessionFlags, addTakeOverFlag, type SessionFlags } from "../session/flags.ts";
 import { startSession } from "../session/start.ts";
 import { openState } from "../session/state.ts";
 import manifest from "../../package.json" with { type: "json" };
 
 export function addAcp(program: Command): void {
-  addSessionFlags(program.command("acp"))
+  addTakeOverFlag(addSessionFlags(program.command("acp")))
     .description("Be an editor's agent, over the Agent Client Protocol. It asks before tool calls unless --no-ask")
     .action(async (flags: SessionFlags) => {
       const { serveAcp } = await import("@fairlead/live-session/acp");

@@ -4,20 +4,31 @@ import type { RunResult, SessionSummary } from "@fairlead/live-session/host";
 import { exitStatus } from "@fairlead/terminal";
 import type { Command } from "commander";
 import { RECIPES } from "../recipes.ts";
-import { addHiddenSessionFlags, addOutputFlags, type SessionFlags } from "../session/flags.ts";
-import { failRun, printResult, runTask } from "../session/run-task.ts";
+import {
+  addHiddenSessionFlags,
+  addOutputFlags,
+  addSessionFlags,
+  addTakeOverFlag,
+  type SessionFlags,
+} from "../session/flags.ts";
+import { failRun, printResult, runTask, type Watch } from "../session/run-task.ts";
 import { parseSaved, requireSession, savedSession } from "../session/saved.ts";
 import { openState } from "../session/state.ts";
 
 export function addResume(program: Command): void {
-  addOutputFlags(addHiddenSessionFlags(program.command("resume"), "Task"))
+  addTakeOverFlag(addOutputFlags(addHiddenSessionFlags(program.command("resume"), "Task")))
     .description("Go on with a session, with the model, folder and flags that it had")
     .argument("<name>", "the session")
     .argument("[message]", "a new message, or - for stdin; without one, a finished session prints its result")
-    .action(resume);
+    .action((name: string, message: string | undefined, flags: SessionFlags) => resume(name, message, flags));
 }
 
-export async function resume(name: string, message: string | undefined, flags: SessionFlags): Promise<void> {
+export async function resume(
+  name: string,
+  message: string | undefined,
+  flags: SessionFlags,
+  watch?: Watch,
+): Promise<void> {
   const { session, outcome } = await findSession(name, flags).catch((error: unknown) => failRun(error, flags));
   if (outcome && message === undefined && !flags.attach) {
     const { workspace: folder, outputSchema } = parseSaved(session)?.settings ?? {};
@@ -27,7 +38,7 @@ export async function resume(name: string, message: string | undefined, flags: S
     return;
   }
   const recipe = RECIPES[savedSession(session).app];
-  process.exitCode = await runTask(message, { ...flags, session: name, isFromAnywhere: true }, recipe);
+  process.exitCode = await runTask(message, { ...flags, session: name, isFromAnywhere: true }, recipe, watch);
 }
 
 /**

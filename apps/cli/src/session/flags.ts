@@ -6,6 +6,7 @@ import { type Command, Option } from "commander";
 export interface SessionFlags extends Settings {
   session?: string;
   continue?: boolean;
+  takeOver?: boolean;
   /** Set by `resume`, which may continue a session of another project. */
   isFromAnywhere?: boolean;
   /** Set by `demo`, which must go the same way for everyone. */
@@ -75,8 +76,13 @@ export function addOutputFlags(command: Command): Command {
   return command.option("--json", "print one JSON event a line");
 }
 
+export function addTakeOverFlag(command: Command): Command {
+  const option = new Option("--take-over", "if another process has the session open, stop it there");
+  return command.addOption(option.helpGroup("Options:"));
+}
+
 export function addNameFlags(command: Command): Command {
-  return command
+  return addTakeOverFlag(command)
     .option("--session <name>", "a name to resume it by; one that exists goes on")
     .addOption(new Option("-c, --continue", "go on with this folder's last session").conflicts("session"));
 }

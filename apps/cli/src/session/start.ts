@@ -1,6 +1,7 @@
 import { readConfig } from "@fairlead/cli-kit";
 import type { Store } from "@fairlead/durable-outbox";
 import { openHarness, type State } from "@fairlead/harness";
+import { codeOf } from "@fairlead/internals";
 import type { Approve, OpenedSession, SessionEvent } from "@fairlead/live-session/host";
 import type { Sandbox } from "@fairlead/sandbox";
 import type { SessionRecipe } from "../recipes.ts";
@@ -8,6 +9,7 @@ import { askAboutWaits } from "./approvals.ts";
 import type { SessionFlags } from "./flags.ts";
 import { lastSessionIn, refuseOtherProject } from "./folders.ts";
 import { harnessOptions } from "./harness-options.ts";
+import { hostedElsewhere, refuseHosted } from "./hosted.ts";
 import { type InForce, mergeFlags } from "./merge-flags.ts";
 import { recallSession } from "./saved.ts";
 import { openState } from "./state.ts";
@@ -39,7 +41,7 @@ export async function startSession(
   hooks: SessionHooks,
 ): Promise<StartedSession> {
   const { onEvent, signal } = hooks;
-  const { record, replay, replayMatch } = given;
+  const { record, replay, replayMatch, takeOver = false } = given;
   const config = given.ignoresConfig ? {} : readConfig();
   const state = hooks.state ?? (await openState(given.state));
   const closeState = async (): Promise<void> => (hooks.state ? undefined : state.close());
@@ -51,18 +53,23 @@ export async function startSession(
     const saved = name === undefined ? undefined : await recallSession(store, name, { app: recipe.app, signal });
     if (name !== undefined && saved?.settings.workspace && given.workspace === undefined && !given.isFromAnywhere)
       refuseOtherProject(name, saved.settings.workspace, given);
+    // The session refuses too, but only after its sandbox and tools have been started.
+    if (name !== undefined) await refuseHosted(store, name, given);
     const flags = mergeFlags(given, saved, config);
     if (flags.ask && !hooks.leavesOnWait) flags.ask = true;
     const harness = await openHarness({
       ...harnessOptions(recipe, flags, saved),
       name,
       state,
+      takeOver,
       record,
       replay,
       replayMatch,
       approve: flags.ask === true ? (call, context) => call.isApproved || hooks.approve(call, context) : undefined,
       onEvent,
       signal,
+    }).catch((error: unknown) => {
+      throw name !== undefined && codeOf((error as Error).cause) === "held" ? hostedElsewhere(name) : error;
     });
     const { session, sandbox } = harness;
     if (flags.ask === true || !hooks.leavesOnWait) askAboutWaits(session, hooks.approve);
