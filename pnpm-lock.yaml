@@ -752,9 +752,6 @@ importers:
 
   packages/internals:
     devDependencies:
-      '@earendil-works/pi-ai':
-        specifier: 'catalog:'
-        version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
       '@fairlead/launcher':
         specifier: workspace:*
         version: link:../launcher
@@ -936,6 +933,9 @@ importers:
       '@fairlead/frame-codec':
         specifier: workspace:^
         version: link:../frame-codec
+      '@fairlead/llm-sse-bridge':
+        specifier: workspace:^
+        version: link:../llm-sse-bridge
       '@fairlead/sandbox':
         specifier: workspace:^
         version: link:../sandbox

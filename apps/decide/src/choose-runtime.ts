@@ -24,7 +24,7 @@ export async function chooseRuntime(flags: Flags): Promise<Runtime> {
     "--header": flags.header && isCli,
     "--max-output-tokens": flags.maxOutputTokens && isCli,
     "--native-schema": flags.nativeSchema && prefix === "claude-cli",
-    "--no-cache-key": !flags.cacheKey && (isCli || endpoint.api === "anthropic-messages"),
+    "--no-cache-key": !flags.cacheKey && (isCli || endpoint.provider === "anthropic"),
   }).find(([, isMisplaced]) => isMisplaced);
   if (misplaced) throw new UsageError(`${misplaced[0]} does not apply to ${prefix}: leave it out`);
   return isCli ? cliRuntime(flags, endpoint) : httpRuntime(flags);
@@ -42,17 +42,20 @@ async function httpRuntime(flags: Flags): Promise<Runtime> {
     nativeSchema: flags.nativeSchema,
   };
   // Which levels of effort exist is for the provider to say.
-  if (api === "anthropic-messages") {
-    const { anthropicRuntime } = await import("@fairlead/primed-pool/anthropic");
-    return anthropicRuntime({ ...options, effort: flags.effort as AnthropicOptions["effort"] });
-  }
-  const { openaiRuntime } = await import("@fairlead/primed-pool/openai");
-  return openaiRuntime({
-    ...options,
-    api,
-    cache: flags.cacheKey ? undefined : "none",
-    effort: flags.effort as OpenAIOptions["effort"],
-  });
+  const openai = async (api: OpenAIOptions["api"]): Promise<Runtime> => {
+    const { openaiRuntime } = await import("@fairlead/primed-pool/openai");
+    const cache = flags.cacheKey ? undefined : "none";
+    return openaiRuntime({ ...options, api, cache, effort: flags.effort as OpenAIOptions["effort"] });
+  };
+  const runtimes: Record<Endpoint["api"], () => Promise<Runtime>> = {
+    "openai-chat": () => openai("openai-chat"),
+    "openai-responses": () => openai("openai-responses"),
+    async "anthropic-messages"() {
+      const { anthropicRuntime } = await import("@fairlead/primed-pool/anthropic");
+      return anthropicRuntime({ ...options, effort: flags.effort as AnthropicOptions["effort"] });
+    },
+  };
+  return runtimes[api]();
 }
 
 async function cliRuntime(flags: Flags, { prefix, id: model, apiKey, keyVariable }: Endpoint): Promise<Runtime> {

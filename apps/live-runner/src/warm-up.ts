@@ -2,6 +2,7 @@ import { createChannel, defineMessage, transportPair } from "@fairlead/frame-cod
 import { piAgent } from "@fairlead/live-session/pi";
 import { serveSession } from "@fairlead/live-session/runner";
 import { functionUpstream, serveUpstream } from "@fairlead/llm-sse-bridge";
+import { COMMON_API } from "@fairlead/llm-sse-bridge/providers";
 import { z } from "zod";
 
 /** Takes one turn with a canned reply, in memory, so that V8 has compiled what a first prompt needs. */
@@ -10,7 +11,7 @@ export async function warmUp(): Promise<void> {
   const [ours, theirs] = transportPair({ framing: "base64-lines" });
   const served = serveSession(theirs, { agent: piAgent() });
   const host = createChannel(ours);
-  const api = "openai-chat";
+  const api = COMMON_API;
   serveUpstream(host, functionUpstream({ api, complete: () => ({ choices: [{ message: { content: "warm" } }] }) }));
   const ended = Promise.withResolvers<unknown>();
   host.on(frame("state"), ({ reason, error }) => reason !== undefined && ended.resolve(error));

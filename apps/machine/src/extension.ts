@@ -1,6 +1,6 @@
 // Runs inside pi, and hands the model, the tools and the record over to the machine's process.
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { RequestRepairs } from "@fairlead/internals/pi-requests";
+import { RequestRepairs } from "@fairlead/live-session/pi-requests";
 import { createToolClient } from "@fairlead/tool-stream/client";
 import { z } from "zod";
 import { addCommands } from "./extension/commands.ts";

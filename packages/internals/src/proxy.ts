@@ -1,5 +1,8 @@
 import type { AgentOptions } from "node:http";
-import { isLoopback } from "./providers.ts";
+
+export function isLoopback({ hostname }: Pick<URL, "hostname">): boolean {
+  return /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(hostname);
+}
 
 /**
  * The one proxy rule, as options for an agent of `node:http`: `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` hold, except

@@ -6,14 +6,6 @@ const COUNTS = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTok
  */
 export type Usage = Record<(typeof COUNTS)[number], number> & { cost?: number };
 
-/**
- * Some servers, such as llama.cpp, call a reply finished when the limit stopped it. A count above the limit shows
- * that the limit did not apply: the server ignores it, or leaves reasoning out of it.
- */
-export function stoppedAtLimit(outputTokens: number, outputLimit: number): boolean {
-  return outputLimit > 0 && outputTokens === outputLimit;
-}
-
 export function noUsage(): Usage {
   return { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
 }

@@ -1,10 +1,10 @@
 import type { Api as PiApi, Model } from "@earendil-works/pi-ai";
-import { isLoopback, takesOpenAiFields } from "@fairlead/internals";
-import { PI_APIS } from "@fairlead/internals/pi";
+import { isLoopback } from "@fairlead/internals";
 import type { Api, Price } from "@fairlead/llm-sse-bridge";
+import { describeApi, makersIds, takesOpenAiFields } from "@fairlead/llm-sse-bridge/providers";
 import { SessionError } from "./errors.ts";
 import type { SessionModel } from "./host/options.ts";
-import { makersIds } from "./model-ids.ts";
+import { PI_APIS } from "./pi/apis.ts";
 
 export interface LookUpModelOptions {
   api: Api;
@@ -13,24 +13,18 @@ export interface LookUpModelOptions {
   baseUrl?: string;
 }
 
-const MAKERS_URLS: Record<Api, string> = {
-  "openai-chat": "https://api.openai.com",
-  "openai-responses": "https://api.openai.com",
-  "anthropic-messages": "https://api.anthropic.com",
-};
 /** Providers reserve a reply's whole budget against the window and the rate limit, so the largest is no good default. */
 const LARGEST_DEFAULT_OUTPUT_TOKENS = 32_000;
-/** What every compatible server takes. */
-const PLAIN_CHAT = Object.freeze({ supportsStore: false, maxTokensField: "max_tokens" });
 
 /**
  * A session's `model`, with the window, price and quirks that pi-ai's catalogue knows: first as `baseUrl` serves it,
  * then as OpenAI or Anthropic do, under a cloud's or a router's id too. An unknown model keeps the session's defaults.
  * It makes no request.
  */
-export async function lookUpModel({ api, id, baseUrl = MAKERS_URLS[api] }: LookUpModelOptions): Promise<SessionModel> {
+export async function lookUpModel({ api, id, ...options }: LookUpModelOptions): Promise<SessionModel> {
   if (!Object.hasOwn(PI_APIS, api))
     throw new SessionError("invalid_option", `api must be one of ${Object.keys(PI_APIS).join(", ")}`);
+  const { baseUrl = describeApi(api).baseUrl } = options;
   if (!URL.canParse(baseUrl)) throw new SessionError("invalid_option", "baseUrl must be a URL");
   const url = new URL(baseUrl);
   const host = anyRegion(url.host);
@@ -44,7 +38,7 @@ export async function lookUpModel({ api, id, baseUrl = MAKERS_URLS[api] }: LookU
   // pi adapts its requests to the provider's name, which it could otherwise tell only from an address that it never sees.
   const provider = served[0]?.provider;
   const isKnownHere = served.some((candidate) => candidate.id === id && candidate.api === PI_APIS[api].name);
-  const plain = api === "openai-chat" && !isKnownHere && !takesOpenAiFields(baseUrl, id) ? PLAIN_CHAT : undefined;
+  const plain = !isKnownHere && !takesOpenAiFields(baseUrl, id) ? PI_APIS[api].plainCompat : undefined;
   const costs = provider === "openrouter" || id.startsWith("openrouter/") ? { reportsCost: true } : {};
   if (!model) return { id, ...costs, hints: { provider, compat: plain } };
 

@@ -1,4 +1,5 @@
 import type { Api } from "@fairlead/llm-sse-bridge";
+import { COMMON_API } from "@fairlead/llm-sse-bridge/providers";
 import type { AgentFactory } from "./runner/adapter.ts";
 import { CHECKS } from "./testing/checks.ts";
 
@@ -14,5 +15,5 @@ export interface AdapterCheck {
 /** What an adapter must do to survive any crash, for any test runner. Each check takes a few seconds. */
 export const adapterContract: readonly AdapterCheck[] = Object.entries(CHECKS).map(([name, check]) => ({
   name,
-  run: (agent, { api = "openai-chat" } = {}) => check({ agent, api }),
+  run: (agent, { api = COMMON_API } = {}) => check({ agent, api }),
 }));

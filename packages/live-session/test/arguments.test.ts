@@ -109,8 +109,7 @@ test("mending leaves valid arguments alone, and a second mending changes nothing
 });
 
 describe("a tool as the model is shown it", () => {
-  const offer = (schema: object) =>
-    offerTool({ name: "t", inputSchema: schema as never }, { isClaude: false }).parameters;
+  const offer = (schema: object) => offerTool({ name: "t", inputSchema: schema as never }, {}).parameters;
   const branch = (kind: string, field: string) => ({
     type: "object",
     properties: { kind: { const: kind }, [field]: { type: "array" } },

@@ -1,6 +1,11 @@
 import type { JsonObject } from "./json.ts";
 
-export type Api = "openai-chat" | "openai-responses" | "anthropic-messages";
+/** Add a name, and the compiler lists each table that needs an entry for it. */
+export const APIS = ["openai-chat", "openai-responses", "anthropic-messages"] as const;
+export type Api = (typeof APIS)[number];
+
+/** Chat Completions, which compatible servers speak too. It is meant wherever no API is named. */
+export const COMMON_API = "openai-chat" as const;
 
 export interface ModelRequest {
   /** The API's own request. Never change it in place: parts are shared between calls. Pass on a copy. */

@@ -8,7 +8,7 @@ const sizeOf = (body: unknown) => Buffer.byteLength(JSON.stringify(body));
 
 /** Delivers a request as `channelUpstream` does: as a delta, and then whole if the receiver asks for that. */
 function link(maxBodyBytes: number) {
-  const sender = new DeltaSender();
+  const sender = new DeltaSender("openai-chat");
   const receiver = new DeltaReceiver(maxBodyBytes);
   return (body: JsonObject) =>
     receiver.decode(sender.encode(body, { whole: false })) ?? receiver.decode(sender.encode(body, { whole: true }))!;

@@ -22,7 +22,7 @@ const chat = (...messages: object[]) => ({ model: "m", messages });
 describe("the rules", () => {
   test("text: broken text, names and arguments are mended, and empty turns go", () => {
     const given = chat(user("a\ud800"), said(""), calls("c", "read file!", '{"a":"\\udc00"}'), calls("d", "", '{"cut'));
-    expect(mendText(given)).toEqual(
+    expect(mendText("openai-chat", given)).toEqual(
       chat(user("a\ufffd"), calls("c", "read_file_", '{"a":"\ufffd"}'), calls("d", "unnamed")),
     );
   });

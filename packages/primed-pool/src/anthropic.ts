@@ -1,5 +1,4 @@
 import Anthropic from "@anthropic-ai/sdk";
-import { readAnthropicUsage } from "@fairlead/internals";
 import { z } from "zod";
 import { checked } from "./core/options.ts";
 import { DEFAULT_MAX_REPLY_BYTES, headerSecrets, transportOptions } from "./http/client-options.ts";
@@ -116,7 +115,7 @@ export function anthropicRuntime(options: AnthropicOptions): Runtime {
 
 function read(data: unknown): Answer {
   const reply = readReply(replyShape, data);
-  const tokens = tokensOf(reply.usage, readAnthropicUsage);
+  const tokens = tokensOf(reply.usage, "anthropic-messages");
   const other = reply.content.find(({ type }) => !TEXT_BLOCKS.has(type));
   if (other) throw violation(other.type, { tokens });
   return {

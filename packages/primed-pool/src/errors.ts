@@ -1,4 +1,5 @@
-import { brandError, classifyFailure, messageOf } from "@fairlead/internals";
+import { brandError, messageOf } from "@fairlead/internals";
+import { classifyFailure } from "@fairlead/llm-sse-bridge/providers";
 import type { Tokens } from "./runtime.ts";
 
 export type DecisionErrorCode =

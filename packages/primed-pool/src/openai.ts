@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
-import { messageOf, parseDuration, takesOpenAiFields } from "@fairlead/internals";
+import { messageOf } from "@fairlead/internals";
+import { parseDuration, takesOpenAiFields } from "@fairlead/llm-sse-bridge/providers";
 import OpenAI from "openai";
 import { z } from "zod";
 import { checked } from "./core/options.ts";

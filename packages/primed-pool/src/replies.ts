@@ -1,5 +1,6 @@
 // What all runtimes share in talking to a provider.
-import { readCost, type Usage } from "@fairlead/internals";
+import type { Api } from "@fairlead/llm-sse-bridge";
+import { readCost, readUsage } from "@fairlead/llm-sse-bridge/providers";
 import type { z } from "zod";
 import { DecisionError, type FailureDetails } from "./errors.ts";
 import type { Tokens } from "./runtime.ts";
@@ -24,9 +25,9 @@ export function violation(activity: string, details: FailureDetails): DecisionEr
 }
 
 /** A provider's usage object in the pool's public shape. Undefined if it sent none. */
-export function tokensOf(reported: unknown, read: (reported: unknown) => Usage): Tokens | undefined {
+export function tokensOf(reported: unknown, api: Api): Tokens | undefined {
   if (typeof reported !== "object" || reported === null) return undefined;
-  const usage = read(reported);
+  const usage = readUsage(api, reported);
   const cost = readCost(reported);
   return {
     input: usage.inputTokens,

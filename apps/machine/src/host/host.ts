@@ -1,4 +1,4 @@
-import { toPiModel } from "@fairlead/internals/pi";
+import { toPiModel } from "@fairlead/live-session/pi-requests";
 import { startBridge } from "@fairlead/llm-sse-bridge";
 import { machineTools, meter, messageSchema, type Recorder } from "@fairlead/machine-core";
 import { defineTool, serveTools, type Tool } from "@fairlead/tool-stream";

@@ -1,6 +1,7 @@
 import { startBridge } from "@fairlead/llm-sse-bridge";
 import { createJudge, type Judge, type Machine } from "@fairlead/machine-core";
 import { createPool, type Runtime } from "@fairlead/primed-pool";
+import type { OpenAIOptions } from "@fairlead/primed-pool/openai";
 import type { ModelFlags } from "./flags.ts";
 import { type ChosenModel, machineModel } from "./machine-model.ts";
 
@@ -31,13 +32,19 @@ export async function openJudge(machine: Machine, flags: ModelFlags): Promise<Op
   };
 }
 
-async function loadRuntime({
-  endpoint,
-}: ChosenModel): Promise<(options: { model: string; baseUrl: string; apiKey: string }) => Runtime> {
-  if (endpoint.api === "anthropic-messages") return (await import("@fairlead/primed-pool/anthropic")).anthropicRuntime;
-  const { openaiRuntime } = await import("@fairlead/primed-pool/openai");
-  const { api } = endpoint;
-  // Other servers may refuse OpenAI's cache fields.
-  const cache = new URL(endpoint.baseUrl).host === "api.openai.com" ? undefined : "none";
-  return (options) => openaiRuntime({ ...options, api, cache });
+type MakeRuntime = (options: { model: string; baseUrl: string; apiKey: string }) => Runtime;
+
+function loadRuntime({ endpoint }: ChosenModel): Promise<MakeRuntime> {
+  const openai = async (api: OpenAIOptions["api"]): Promise<MakeRuntime> => {
+    const { openaiRuntime } = await import("@fairlead/primed-pool/openai");
+    // Other servers may refuse OpenAI's cache fields.
+    const cache = new URL(endpoint.baseUrl).host === "api.openai.com" ? undefined : "none";
+    return (options) => openaiRuntime({ ...options, api, cache });
+  };
+  const loaders: Record<typeof endpoint.api, () => Promise<MakeRuntime>> = {
+    "openai-chat": () => openai("openai-chat"),
+    "openai-responses": () => openai("openai-responses"),
+    "anthropic-messages": async () => (await import("@fairlead/primed-pool/anthropic")).anthropicRuntime,
+  };
+  return loaders[endpoint.api]();
 }

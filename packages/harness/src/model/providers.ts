@@ -1,5 +1,6 @@
 import type { SessionModel } from "@fairlead/live-session/host";
 import type { Api, Upstream } from "@fairlead/llm-sse-bridge";
+import { describeApi, withMaxTokens } from "@fairlead/llm-sse-bridge/providers";
 
 export interface Provider {
   api: Api;
@@ -13,14 +14,22 @@ export interface Provider {
   adapt?(upstream: Upstream): Upstream;
 }
 
-const OPENAI = { baseUrl: "https://api.openai.com/v1", keyVariable: "OPENAI_API_KEY" };
 const TINKER_OUTPUT_TOKENS = 8192;
+
+/** The provider that stands for each API's maker. */
+export const MAKERS: Record<Api, ProviderName> = {
+  "openai-chat": "openai",
+  "openai-responses": "openai-responses",
+  "anthropic-messages": "anthropic",
+};
+
+const maker = (api: Api, keyVariable: string): Provider => ({ api, baseUrl: describeApi(api).baseUrl, keyVariable });
 
 /** By the part of a model's name before the slash. */
 export const PROVIDERS: Record<ProviderName, Provider> = {
-  openai: { api: "openai-chat", ...OPENAI },
-  "openai-responses": { api: "openai-responses", ...OPENAI },
-  anthropic: { api: "anthropic-messages", baseUrl: "https://api.anthropic.com", keyVariable: "ANTHROPIC_API_KEY" },
+  openai: maker("openai-chat", "OPENAI_API_KEY"),
+  "openai-responses": maker("openai-responses", "OPENAI_API_KEY"),
+  anthropic: maker("anthropic-messages", "ANTHROPIC_API_KEY"),
   // https://tinker-docs.thinkingmachines.ai/inference/openai/overview/
   tinker: {
     api: "openai-chat",
@@ -40,19 +49,8 @@ export const PROVIDERS: Record<ProviderName, Provider> = {
         },
       },
     },
-    adapt: withMaxTokens,
+    adapt: (upstream) => withMaxTokens(upstream, TINKER_OUTPUT_TOKENS),
   },
 };
 
 export type ProviderName = "openai" | "openai-responses" | "anthropic" | "tinker";
-
-/** For clients that know only OpenAI's newer name for the limit. */
-function withMaxTokens(upstream: Upstream): Upstream {
-  return {
-    api: upstream.api,
-    call(request, options) {
-      const { max_completion_tokens: limit = TINKER_OUTPUT_TOKENS, ...body } = request.body;
-      return upstream.call({ ...request, body: { max_tokens: limit, ...body } }, options);
-    },
-  };
-}

@@ -1,8 +1,9 @@
-import { BridgeError, httpUpstream, type ModelResponse, record, replay, type Upstream } from "@fairlead/llm-sse-bridge";
+import { httpUpstream, record, replay, type Upstream } from "@fairlead/llm-sse-bridge";
+import { withAdvice } from "@fairlead/llm-sse-bridge/providers";
 import { invalid } from "../errors.ts";
 import { labelOf, type ModelSettings, type SettingLabels } from "../settings.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { PROVIDERS } from "./providers.ts";
+import { MAKERS, PROVIDERS } from "./providers.ts";
 
 interface UpstreamOptions extends Pick<ModelSettings, "record" | "replay" | "replayMatch"> {
   /** The key, if it was given as such and not through the environment. */
@@ -31,31 +32,15 @@ export async function openUpstream(endpoint: Endpoint, options: UpstreamOptions)
     const fix = `give the ${labelOf("model", labels)} that it was made with`;
     throw invalid(`${options.replay} was recorded with the ${recorded.api} API: ${fix}`);
   }
-  const direct = upstream ?? explained(httpUpstream({ api, baseUrl, apiKey, headers }), endpoint, options);
+  const direct =
+    upstream ??
+    withAdvice(httpUpstream({ api, baseUrl, apiKey, headers }), {
+      key: () => keyAdvice(endpoint, options),
+      api: (needed) => `use ${labelOf("model", labels)} ${MAKERS[needed]}/${endpoint.id}`,
+    });
   const provider = PROVIDERS[endpoint.provider].adapt?.(direct) ?? direct;
   if (options.record === undefined) return provider;
   return record(provider, { path: options.record, append: options.appendsToRecord });
-}
-
-/** Adds to a provider's refusal the setting or variable that would fix it, which the bridge cannot know. */
-function explained(upstream: Upstream, endpoint: Endpoint, options: UpstreamOptions): Upstream {
-  const { api, id, baseUrl } = endpoint;
-  return {
-    ...upstream,
-    async call(request, callOptions) {
-      const response = await upstream.call(request, callOptions);
-      const { status } = response;
-      const mayNeedResponses = api === "openai-chat" && (status === 400 || status === 404);
-      if (status !== 401 && !mayNeedResponses) return response;
-      const said = await readStart(response);
-      const reason = /"message"\s*:\s*"((?:[^"\\]|\\.){1,300})/.exec(said)?.[1];
-      const answered = `${new URL(baseUrl).origin} answered ${status}${reason ? ` (${reason})` : ""}`;
-      if (status === 401) throw new BridgeError("unauthorized", `${answered}: ${keyAdvice(endpoint, options)}`);
-      if (!reason?.includes("v1/responses")) return { ...response, body: [said] };
-      const fix = `use ${labelOf("model", options.labels)} openai-responses/${id}`;
-      throw new BridgeError("provider_error", `${answered}: ${fix}`, { status });
-    },
-  };
 }
 
 function keyAdvice({ apiKey, keyVariable }: Endpoint, options: UpstreamOptions): string {
@@ -64,17 +49,4 @@ function keyAdvice({ apiKey, keyVariable }: Endpoint, options: UpstreamOptions):
     return `${keyVariable} is sent only to its own provider. If it is meant for this server, name it in ${labelOf("apiKeyEnv", options.labels)}`;
   const fix = apiKey ? `check the key in ${keyVariable}` : `${keyVariable} is not set, so put your key in it`;
   return `${fix}, or name another variable with ${labelOf("apiKeyEnv", options.labels)}`;
-}
-
-const MAX_ERROR_BYTES = 2 ** 20;
-
-async function readStart({ body }: ModelResponse): Promise<string> {
-  const pieces: Buffer[] = [];
-  let bytes = 0;
-  for await (const piece of body) {
-    pieces.push(Buffer.from(piece));
-    bytes += piece.length;
-    if (bytes > MAX_ERROR_BYTES) break;
-  }
-  return Buffer.concat(pieces).toString();
 }

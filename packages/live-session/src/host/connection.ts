@@ -1,6 +1,7 @@
 import { type Channel, createChannel, type FrameError, type Transport } from "@fairlead/frame-codec";
 import { abortable, messageOf } from "@fairlead/internals";
 import { type JsonObject, serveUpstream } from "@fairlead/llm-sse-bridge";
+import { COMMON_API } from "@fairlead/llm-sse-bridge/providers";
 import type { Input, RunnerFault } from "../core/inputs.ts";
 import type { Journal } from "../journal/journal.ts";
 import * as frames from "../protocol/frames.ts";
@@ -79,7 +80,7 @@ export class Connection {
     const features = offered.includes("stream") ? frames.FEATURES.filter((feature) => offered.includes(feature)) : [];
     const { api } = settings.model;
     if (features.includes("stream")) channel.configure({ controlFrames: true, keepaliveMs: frames.KEEPALIVE_MS });
-    else if (api !== "openai-chat")
+    else if (api !== COMMON_API)
       return this.#unfit("agent_failed", `This runner speaks only Chat Completions, and the model needs ${api}`);
     for (const entries of features.includes("resume") ? batches(journal.state.transcript, this.#scale) : [])
       await abortable(channel.send(frames.restore, { entries }), signal);

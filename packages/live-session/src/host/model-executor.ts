@@ -15,11 +15,10 @@ import type { Journal } from "../journal/journal.ts";
 import type { SessionUsage } from "../journal/records.ts";
 import { brokenCallIds } from "../protocol/broken-calls.ts";
 import { jsonFault, withoutFaults } from "../protocol/json-fault.ts";
+import { quirksOfProfile } from "../protocol/model.ts";
 import { toModelAsk } from "./model-ask.ts";
 import type { Settings } from "./options.ts";
-import { isOpenAis } from "../protocol/model.ts";
-import { providerUpstream } from "./provider.ts";
-import { replyFor } from "./translate-reply.ts";
+import { providerUpstream, replyFor } from "./provider.ts";
 import { TruncationWatch } from "./truncation.ts";
 
 export interface ModelCallOptions {
@@ -61,9 +60,10 @@ export class ModelExecutor {
     this.#settings = settings;
     this.#dispatch = dispatch;
     this.#toolNames = new Set([...settings.offered.values(), settings.submitTool].map((tool) => tool?.name));
-    // These models' providers refuse a request that is too long.
-    const isHosted = isOpenAis(settings.model) || /claude|gemini/i.test(settings.model.id);
-    this.#truncation = isHosted ? undefined : new TruncationWatch({ isRepaired: journal.state.learnt !== undefined });
+    const isRepaired = journal.state.learnt !== undefined;
+    this.#truncation = quirksOfProfile(settings.model).refusesOverflow
+      ? undefined
+      : new TruncationWatch({ isRepaired });
     this.#familyBudget = familyBudget;
   }
 
@@ -81,7 +81,9 @@ export class ModelExecutor {
   /** A runner's request. The end of the response is held back until the reply is durable. */
   ask(request: ModelRequest, options: ModelCallOptions): Promise<ModelResponse> {
     const { signal } = options;
-    const ask = toModelAsk(request.body, options.isCompaction, (name) => this.#toolNames.has(name));
+    const ask = toModelAsk(this.#settings.model.api, request.body, options.isCompaction, (name) =>
+      this.#toolNames.has(name),
+    );
     const controller = new AbortController();
     const response = Promise.withResolvers<ModelResponse>();
     const abort = (): void => controller.abort(signal.reason);
@@ -115,7 +117,7 @@ export class ModelExecutor {
     const call = this.#calls.get(ask);
     if (!call) return;
     call.release();
-    const native = replyFor(this.upstream.api, reply, api);
+    const native = replyFor(this.#settings.model, reply, api);
     call.onOutcome?.(native);
     call.response.resolve({
       status: 200,
@@ -182,7 +184,7 @@ export class ModelExecutor {
    * Turns the reply into an error if the server dropped the start of the conversation, so that the agent summarises.
    */
   #findTruncation(report: ReplyReport): BridgeError | undefined {
-    const found = this.#truncation?.check(report);
+    const found = this.#truncation?.check(this.#settings.model.api, report);
     if (!found) return undefined;
     const { counted, windowTokens } = found;
     const message = `The server counted only ${counted} tokens, too few for what was sent, so it has dropped the oldest messages. Its context length is ${windowTokens} tokens, it seems. For Ollama, set OLLAMA_CONTEXT_LENGTH higher and restart it`;

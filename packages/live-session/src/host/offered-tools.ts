@@ -6,8 +6,6 @@ import { digestOf } from "../journal/digest.ts";
 import { resolveReference } from "../protocol/arguments.ts";
 
 const VALID_NAME = /^[\w-]{1,64}$/;
-/** Anthropic's rule for the name of an argument. */
-const VALID_ARGUMENT = /^[\w.-]{1,64}$/;
 const SCHEMA_KEYWORDS = ["items", "additionalProperties", "anyOf", "oneOf", "allOf", "prefixItems", "else"];
 const MAP_KEYWORDS = ["properties", "patternProperties", "$defs", "definitions"];
 /** A branch may refer back to the root. */
@@ -22,13 +20,16 @@ export interface OfferedTool {
   renamed: ReadonlyMap<string, string>;
 }
 
-export function offerTool(tool: Pick<Tool, "name" | "inputSchema">, { isClaude }: { isClaude: boolean }): OfferedTool {
+export function offerTool(
+  tool: Pick<Tool, "name" | "inputSchema">,
+  { argumentName }: { argumentName?: RegExp },
+): OfferedTool {
   // An agent checks arguments too, and may not know OpenAPI's `nullable`.
   const parameters = flattenRoot(withBranchesDefined(expandNullable(tool.inputSchema)));
   fitSubschemas(parameters);
   const renamed = new Map<string, string>();
   const rename = (name: string): string => {
-    const fitted = isClaude ? fitName(name, VALID_ARGUMENT) : name;
+    const fitted = argumentName ? fitName(name, argumentName) : name;
     if (fitted !== name) renamed.set(fitted, name);
     return fitted;
   };

@@ -7,7 +7,7 @@ import { parseOptions, SessionError } from "../errors.ts";
 import type { SessionEvent } from "../journal/events.ts";
 import type { RunResult } from "../journal/records.ts";
 import { type Limits, limitsSchema, type SessionLimits } from "../limits.ts";
-import { isOpenAis, type ModelProfile, modelProfileSchema, SUBMIT_TOOL } from "../protocol/model.ts";
+import { type ModelProfile, modelProfileSchema, quirksOfProfile, SUBMIT_TOOL } from "../protocol/model.ts";
 import type { Workspace } from "../workspace.ts";
 import type { Message } from "./message.ts";
 import { type OfferedTool, offerTool } from "./offered-tools.ts";
@@ -168,7 +168,6 @@ const OPTION_NAMES = [
   ...Object.keys({ ...partsSchema.shape, ...limitsSchema.shape }),
   ...(["name", "tools", "approve", "readRevision", "metadata", "onEvent", "signal"] satisfies (keyof SessionOptions)[]),
 ];
-const MOST_OPENAI_CHAT_TOOLS = 128;
 /** The further fields that `serveAcp` and a fleet's worker give to `open`. They may be passed on without a warning. */
 const CONTEXT_FIELDS = [
   ["cwd", "mcpServers"],
@@ -200,12 +199,12 @@ export function resolveOptions(options: SessionOptions): Settings {
   ];
   const submit = options.submit === false ? undefined : submitTool(options.output);
   const toolCount = tools.size + (submit ? 1 : 0);
-  if (toolCount > MOST_OPENAI_CHAT_TOOLS && model.api === "openai-chat" && isOpenAis(model)) {
-    const problem = `OpenAI's Chat Completions API takes ${MOST_OPENAI_CHAT_TOOLS} tools at most, and this session has ${toolCount}`;
-    throw invalid(`${problem}: give it fewer, or use the Responses API`);
+  const { maxTools, argumentName } = quirksOfProfile(model);
+  if (toolCount > maxTools) {
+    const problem = `Over ${model.api}, this model takes ${maxTools} tools at most, and the session has ${toolCount}`;
+    throw invalid(`${problem}: give it fewer, or use another API, such as Responses`);
   }
-  const isClaude = model.api === "anthropic-messages" || model.id.includes("claude");
-  const offered = new Map(Array.from(tools, ([name, tool]) => [name, offerTool(tool, { isClaude })]));
+  const offered = new Map(Array.from(tools, ([name, tool]) => [name, offerTool(tool, { argumentName })]));
   return { ...options, model, limits, tools, offered, submitTool: submit, options, warnings };
 }
 

@@ -1,7 +1,19 @@
-// The way from a session to its provider: what is added to each request, and what is repaired in it.
-import { type GuardedUpstream, guard, type RepairReport, repair, type Upstream } from "@fairlead/llm-sse-bridge";
+// The way from a session to its provider, and back.
+import {
+  type Api,
+  type GuardedUpstream,
+  guard,
+  type JsonObject,
+  type RepairReport,
+  readReply,
+  repair,
+} from "@fairlead/llm-sse-bridge";
+import { withCacheKey, writeReply } from "@fairlead/llm-sse-bridge/providers";
+import type { RecordOf } from "../journal/records.ts";
 import type { SessionState } from "../journal/state.ts";
-import { isOpenAis } from "../protocol/model.ts";
+import { portableId } from "../protocol/broken-calls.ts";
+import { argumentsOf } from "../protocol/json-fault.ts";
+import { type ModelProfile, quirksOfProfile } from "../protocol/model.ts";
 import type { Settings } from "./options.ts";
 
 export function providerUpstream(
@@ -13,7 +25,8 @@ export function providerUpstream(
   const { cost, ...tokens } = state.usage;
   const { learnt } = state;
   const repairs = learnt?.api === model.api && learnt.model === model.id ? learnt.repairs : undefined;
-  return guard(withCacheKey(repair(settings.upstream, { repairs, onRepair }), model, state), {
+  const repaired = repair(settings.upstream, { repairs, onRepair });
+  return guard(withCacheKey(repaired, { key: () => state.cacheKey, isField: takesNewFields(model) }), {
     model: model.id,
     maxOutputTokens: model.maxOutputTokens,
     price: model.price,
@@ -25,19 +38,29 @@ export function providerUpstream(
   });
 }
 
-/** A provider sends the requests that share a key to the machine that has their prompt in its cache. */
-function withCacheKey(upstream: Upstream, model: Settings["model"], state: SessionState): Upstream {
-  const { api, hints } = model;
-  if (api === "anthropic-messages") return upstream;
-  // `lookUpModel` sets `supportsStore: false` for a server that does not know OpenAI's newer fields.
+/** `lookUpModel` sets `supportsStore: false` for a server that does not know OpenAI's newer fields. */
+function takesNewFields(model: ModelProfile): boolean {
+  const { hints } = model;
   const isPlainServer = !hints || (hints.compat as { supportsStore?: unknown } | undefined)?.supportsStore === false;
-  const takesField = isOpenAis(model) || !isPlainServer;
-  return {
-    ...upstream,
-    call({ body, headers }, options) {
-      const key = state.cacheKey;
-      const keyed = takesField && body.prompt_cache_key === undefined ? { ...body, prompt_cache_key: key } : body;
-      return upstream.call({ body: keyed, headers: { "x-session-id": key, ...headers } }, options);
-    },
-  };
+  return !isPlainServer || quirksOfProfile(model).isOpenAis;
+}
+
+/**
+ * A journalled reply in the API that the session speaks now, which may not be the one that gave it.
+ * Its text and tool calls carry over; its reasoning would mean nothing to another provider.
+ */
+export function replyFor(
+  { api, id: model }: ModelProfile,
+  { native, at }: RecordOf<"model_reply">,
+  source: string = api,
+): JsonObject {
+  if (source === api) return native;
+  const { text, toolCalls } = readReply(source as Api, native);
+  // A broken call is still refused, by its id.
+  const calls = toolCalls.map(({ id, name, arguments: json }) => ({
+    id: portableId(id),
+    name,
+    json: JSON.stringify(argumentsOf(json)),
+  }));
+  return writeReply(api, { serial: at, model, text, calls });
 }

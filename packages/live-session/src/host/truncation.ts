@@ -1,6 +1,6 @@
 import { promptTokens } from "@fairlead/internals";
-import type { ReplyReport } from "@fairlead/llm-sse-bridge";
-import { measure } from "./model-ask.ts";
+import type { Api, ReplyReport } from "@fairlead/llm-sse-bridge";
+import { measureRequest } from "@fairlead/llm-sse-bridge/providers";
 
 /** Text seldom has more characters to a token, so the count that this gives is nearly always too low. */
 const CHARS_PER_TOKEN = 5;
@@ -42,9 +42,9 @@ export class TruncationWatch {
   }
 
   /** Gives the server's likely window, if the reply is to a request that it cut short. */
-  check({ request, usage, reasoning, isUsageEstimated }: ReplyReport): Truncation | undefined {
+  check(api: Api, { request, usage, reasoning, isUsageEstimated }: ReplyReport): Truncation | undefined {
     if (isUsageEstimated) return undefined;
-    const { opening, length, endsWithUser } = measure(request.body);
+    const { opening, length, endsWithUser } = measureRequest(api, request.body);
     const now = { opening, sent: Math.floor(length / CHARS_PER_TOKEN), counted: promptTokens(usage) };
     const { sent, counted } = now;
     this.#mostCounted = Math.max(this.#mostCounted, counted);

@@ -1,9 +1,10 @@
 import type { StreamFn } from "@earendil-works/pi-agent-core";
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { normalizeContext } from "@earendil-works/pi-ai/utils/transcript";
-import { PI_APIS, toPiModel } from "@fairlead/internals/pi";
+import { describeApi } from "@fairlead/llm-sse-bridge/providers";
 import type { AgentSetup } from "../runner/adapter.ts";
 import { fetchWithFields } from "../runner/short-cut.ts";
+import { PI_APIS, toPiModel } from "./apis.ts";
 
 /** The host decides how long a model may take; the clients' own ten minutes must not. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
@@ -21,7 +22,7 @@ export async function loadStreamFn({ model, endpoint }: AgentSetup): Promise<Str
     maxRetries: 0,
     disableContinuation: true,
   };
-  const field = model.api === "openai-responses" ? "input" : "messages";
+  const field = describeApi(model.api).conversationField;
   return (piModel, context, options) => {
     const conversation: Record<string, unknown> = {};
     const fetch = fetchWithFields(endpoint.fetch, conversation);

@@ -10,10 +10,10 @@ import {
 } from "@earendil-works/pi-ai";
 import { estimateContextTokens } from "@earendil-works/pi-ai/utils/estimate";
 import { isContextOverflow } from "@earendil-works/pi-ai/utils/overflow";
-import { saysOverflow, saysRateLimit, windowNamedIn } from "@fairlead/internals";
-import { RequestRepairs } from "@fairlead/internals/pi-requests";
+import { saysOverflow, saysRateLimit, windowNamedIn } from "@fairlead/llm-sse-bridge/providers";
 import type { AgentAdapter, AgentMessage, AgentSetup } from "../runner/adapter.ts";
 import { planCompaction, withoutOldImages } from "./compaction.ts";
+import { RequestRepairs } from "./request-repairs.ts";
 import { summarise } from "./summary.ts";
 import { PiTools } from "./tools.ts";
 import { emptyFaultyArguments, isFailedReply, repairTranscript } from "./transcript.ts";

@@ -1,8 +1,10 @@
-import { type Agrees, isOpenAiModel } from "@fairlead/internals";
+import type { Agrees } from "@fairlead/internals";
+import { APIS, type Api } from "@fairlead/llm-sse-bridge";
+import { type Quirks, quirksOf } from "@fairlead/llm-sse-bridge/providers";
 import { z } from "zod";
 
 export const modelProfileSchema = z.object({
-  api: z.enum(["openai-chat", "openai-responses", "anthropic-messages"]),
+  api: z.enum(APIS),
   id: z.string().min(1),
   reasoning: z.boolean().optional(),
   thinking: z.enum(["off", "minimal", "low", "medium", "high", "xhigh", "max"]).optional(),
@@ -12,7 +14,7 @@ export const modelProfileSchema = z.object({
 
 /** What an agent needs to know about the model. It holds no address and no key. */
 export type ModelProfile = {
-  api: "openai-chat" | "openai-responses" | "anthropic-messages";
+  api: Api;
   id: string;
   /** Whether the model can think before it answers. */
   reasoning?: boolean | undefined;
@@ -24,8 +26,8 @@ export type ModelProfile = {
 };
 true satisfies Agrees<ModelProfile, z.infer<typeof modelProfileSchema>>;
 
-export function isOpenAis({ id, hints }: ModelProfile): boolean {
-  return isOpenAiModel(id) || hints?.provider === "openai";
+export function quirksOfProfile({ api, id, hints }: ModelProfile): Quirks {
+  return quirksOf({ api, id, provider: hints?.provider });
 }
 
 export const SUBMIT_TOOL = {

@@ -12,6 +12,7 @@ import {
   startBridge,
   type Upstream,
 } from "@fairlead/llm-sse-bridge";
+import { COMMON_API, describeApi } from "@fairlead/llm-sse-bridge/providers";
 import * as frames from "../protocol/frames.ts";
 import type { ModelEndpoint } from "./adapter.ts";
 import { offerShortCut } from "./short-cut.ts";
@@ -45,7 +46,7 @@ export function createEndpoint(options: EndpointOptions): ModelEndpoint & { clos
   offerShortCut(fetch, upstream);
   let bridge: Promise<Bridge> | undefined;
   return {
-    baseUrl: `http://fairlead.invalid${api === "anthropic-messages" ? "" : "/v1"}`,
+    baseUrl: `http://fairlead.invalid${describeApi(api).basePath}`,
     token: "no-key-needed",
     fetch,
     listen: () => (bridge ??= startBridge({ upstream })),
@@ -56,7 +57,7 @@ export function createEndpoint(options: EndpointOptions): ModelEndpoint & { clos
 /** For hosts that answer each call with one whole completion. */
 function wholeCalls(channel: Channel): Upstream {
   return functionUpstream({
-    api: "openai-chat",
+    api: COMMON_API,
     async complete({ body }, { signal }) {
       const { completion, error } = await channel
         .request(frames.wholeModelCall, { openai_body: body }, { signal })

@@ -1,6 +1,7 @@
 import { type Channel, createChannel, type Transport } from "@fairlead/frame-codec";
 import { convertRawNumbers, messageOf } from "@fairlead/internals";
 import type { ToolCall } from "@fairlead/llm-sse-bridge";
+import { COMMON_API } from "@fairlead/llm-sse-bridge/providers";
 import { brokenCallIds, brokenCallResult, isBrokenCall } from "../protocol/broken-calls.ts";
 import * as frames from "../protocol/frames.ts";
 import { SUBMIT_TOOL } from "../protocol/model.ts";
@@ -84,7 +85,7 @@ async function startAgent(
   options: ServeOptions,
 ): Promise<void> {
   const isStreamed = start.features?.includes("stream") ?? false;
-  const model = (isStreamed && start.model) || { api: "openai-chat" as const, id: options.defaultModel ?? "worker" };
+  const model = (isStreamed && start.model) || { api: COMMON_API, id: options.defaultModel ?? "worker" };
   channel.configure({ controlFrames: isStreamed });
   let newest: { calls: ToolCall[]; brokenIds: string[] } = { calls: [], brokenIds: [] };
   const endpoint = createEndpoint({

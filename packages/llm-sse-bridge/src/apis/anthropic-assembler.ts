@@ -1,7 +1,7 @@
-import { readAnthropicUsage, withTotal } from "@fairlead/internals";
 import type { EventSourceMessage } from "eventsource-parser";
 import { BridgeError } from "../errors.ts";
 import { asList, asObject, asText, type JsonObject, parseObject } from "../json.ts";
+import { readAnthropicUsage } from "../providers/usage.ts";
 import type { Usage } from "../reply.ts";
 import { mendMessage } from "./anthropic-reply.ts";
 import { type Assembler, namedEvent, notAReply, relayed, type StreamListener, spliced, truncated } from "./dialect.ts";
@@ -20,7 +20,7 @@ export class AnthropicAssembler implements Assembler {
   }
 
   get usage(): Usage {
-    return withTotal(readAnthropicUsage(this.#message?.usage));
+    return readAnthropicUsage(this.#message?.usage);
   }
 
   push(event: JsonObject, source: EventSourceMessage): string {

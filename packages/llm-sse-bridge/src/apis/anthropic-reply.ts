@@ -1,7 +1,7 @@
-import { readAnthropicUsage, stoppedAtLimit, withTotal } from "@fairlead/internals";
-import { asList, asObject, asObjects, asText, isObject, type JsonObject, writeExactly } from "../json.ts";
+import { asList, asObject, asObjects, asText, isObject, type JsonObject, parseObject, writeExactly } from "../json.ts";
+import { readAnthropicUsage, stoppedAtLimit } from "../providers/usage.ts";
 import { type Reply, type StopReason, type ToolCall } from "../reply.ts";
-import { namedEvent, notAReply, type Split } from "./dialect.ts";
+import { namedEvent, notAReply, type ReplyParts, type Split } from "./dialect.ts";
 
 // A tool call's `input` is an object, so it cannot hold broken arguments. Such a block has an empty `input`,
 // and keeps the text in `partial_json`.
@@ -47,7 +47,7 @@ export function readMessage(native: JsonObject): Reply {
     reasoning: join("thinking"),
     toolCalls,
     stopReason: stopReason(native.stop_reason, toolCalls.length > 0),
-    usage: withTotal(readAnthropicUsage(native.usage)),
+    usage: readAnthropicUsage(native.usage),
     native,
   };
 }
@@ -108,4 +108,29 @@ function streamBlock(block: JsonObject, split: Split): { start: JsonObject; delt
     default:
       return { start: block, deltas: [] };
   }
+}
+
+export function writeMessage({ serial, model, text, reasoning, calls, stop, usage }: ReplyParts): JsonObject {
+  const content: JsonObject[] = [];
+  if (reasoning) content.push({ type: "thinking", thinking: reasoning, signature: `signature-${serial}` });
+  if (text) content.push({ type: "text", text });
+  for (const { id, name, json } of calls) {
+    const input = parseObject(json || "{}");
+    content.push({ type: "tool_use", id, name, ...(input ? { input } : { input: {}, partial_json: json }) });
+  }
+  return {
+    id: `msg_${serial}`,
+    type: "message",
+    role: "assistant",
+    model,
+    content,
+    stop_reason: { stop: "end_turn", tool_calls: "tool_use", length: "max_tokens", refusal: "refusal" }[stop],
+    stop_sequence: null,
+    usage: {
+      input_tokens: usage.inputTokens,
+      output_tokens: usage.outputTokens,
+      cache_read_input_tokens: usage.cacheReadTokens,
+      cache_creation_input_tokens: usage.cacheWriteTokens,
+    },
+  };
 }

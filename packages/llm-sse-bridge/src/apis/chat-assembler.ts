@@ -1,6 +1,6 @@
-import { readChatUsage, withTotal } from "@fairlead/internals";
 import type { EventSourceMessage } from "eventsource-parser";
 import { asObject, asObjects, asText, type JsonObject } from "../json.ts";
+import { readChatUsage } from "../providers/usage.ts";
 import type { Usage } from "../reply.ts";
 import { ChatChoice } from "./chat-choice.ts";
 import { DONE, mendCompletion } from "./chat-reply.ts";
@@ -22,7 +22,7 @@ export class ChatAssembler implements Assembler {
   }
 
   get usage(): Usage {
-    return withTotal(readChatUsage(this.#envelope.usage));
+    return readChatUsage(this.#envelope.usage);
   }
 
   push(chunk: JsonObject, source: EventSourceMessage): string {

@@ -1,7 +1,8 @@
-import { readChatUsage, stoppedAtLimit, withTotal } from "@fairlead/internals";
+import { promptTokens } from "@fairlead/internals";
 import { asObject, asObjects, asText, isObject, type JsonObject, writeExactly } from "../json.ts";
+import { readChatUsage, stoppedAtLimit } from "../providers/usage.ts";
 import { areWholeArguments, type Reply, type StopReason, type ToolCall } from "../reply.ts";
-import { dataEvent, notAReply, type Split } from "./dialect.ts";
+import { dataEvent, notAReply, type ReplyParts, type Split } from "./dialect.ts";
 
 export const DONE = "data: [DONE]\n\n";
 const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_text"];
@@ -89,7 +90,7 @@ export function readCompletion(native: JsonObject): Reply {
     reasoning: asText(message[reasoningField(message) ?? ""]),
     toolCalls,
     stopReason: stopReason(choice, toolCalls.length > 0),
-    usage: withTotal(readChatUsage(native.usage ?? choice.usage ?? asObject(native.x_groq).usage)),
+    usage: readChatUsage(native.usage ?? choice.usage ?? asObject(native.x_groq).usage),
     native,
   };
 }
@@ -130,4 +131,28 @@ export function renderCompletion(native: JsonObject, split: Split): string[] {
   });
   if (usage) events.push(dataEvent({ ...head, choices: [], usage }));
   return [...events, DONE];
+}
+
+export function writeCompletion({ serial, model, text, reasoning, calls, stop, usage }: ReplyParts): JsonObject {
+  const prompt = promptTokens(usage);
+  const toolCalls = calls.map(({ id, name, json }) => ({ id, type: "function", function: { name, arguments: json } }));
+  const reply = {
+    role: "assistant",
+    content: text || (calls.length > 0 ? null : ""),
+    ...(reasoning && { reasoning_content: reasoning }),
+    ...(calls.length > 0 && { tool_calls: toolCalls }),
+  };
+  return {
+    id: `chatcmpl-${serial}`,
+    object: "chat.completion",
+    created: 1,
+    model,
+    choices: [{ index: 0, message: reply, finish_reason: stop === "refusal" ? "content_filter" : stop }],
+    usage: {
+      prompt_tokens: prompt,
+      completion_tokens: usage.outputTokens,
+      total_tokens: prompt + usage.outputTokens,
+      prompt_tokens_details: { cached_tokens: usage.cacheReadTokens, cache_write_tokens: usage.cacheWriteTokens },
+    },
+  };
 }

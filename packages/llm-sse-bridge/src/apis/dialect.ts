@@ -1,10 +1,14 @@
 import type { EventSourceMessage } from "eventsource-parser";
 import { BridgeError } from "../errors.ts";
-import type { JsonObject } from "../json.ts";
-import type { Reply, Usage } from "../reply.ts";
+import { asCount, asText, type JsonObject } from "../json.ts";
+import type { Reply, StopReason, Usage } from "../reply.ts";
 
-/** All that the relay knows about the replies of one API. */
+/** All that the bridge knows about one API. */
 export interface Dialect {
+  http: HttpDialect;
+  request: RequestDialect;
+  readUsage(reported: unknown): Usage;
+  write(parts: ReplyParts): JsonObject;
   assemble(listener: StreamListener, outputLimit: number): Assembler;
   /**
    * Repairs a whole reply in place and says whether it had to. Throws if it is no reply of this API.
@@ -14,6 +18,76 @@ export interface Dialect {
   read(native: JsonObject): Reply;
   /** The events that stream a mended reply, with each text cut up by `split`. */
   render(native: JsonObject, split: Split): string[];
+}
+
+export interface HttpDialect {
+  /** The maker's own server. */
+  origin: string;
+  /** The part of the path that the API's official SDK expects in its base URL. */
+  base: string;
+  route: string;
+  countRoute: string | undefined;
+  keyHeaders(key: string): Record<string, string>;
+  /** Sent unless the client or the host gives its own. */
+  defaultHeaders: Readonly<Record<string, string>>;
+  modelList(ids: readonly string[]): JsonObject;
+  /** A failure in the shape that the API's clients parse. */
+  errorBody(error: ErrorFields): JsonObject;
+  /** The same, after the status has been sent. */
+  errorEvent(error: ErrorFields): string;
+  /** A provider's report of a failure in a stream, if clients will take it for one. */
+  relayError(event: JsonObject, source: EventSourceMessage): string | undefined;
+}
+
+export interface ErrorFields {
+  type: string;
+  code: string;
+  message: string;
+}
+
+export interface RequestDialect {
+  maker: "openai" | "anthropic";
+  /** The most tools that the maker's own models take. */
+  makersMaxTools: number;
+  /** The list of the conversation's items. */
+  conversationField: string;
+  /** Undefined if the system prompt is only ever an item. */
+  systemField: string | undefined;
+  /** A system message may stand anywhere, and is never merged with another. */
+  takesLateSystem: boolean;
+  /** The fields that limit output. A guard adds the first to a request that has none. */
+  outputFields: readonly [string, ...string[]];
+  cacheKeyField: string | undefined;
+  /** The `type` of each kind of node that has one, the fields that list a node's children, and the one that pairs a result with its call. */
+  nodes: Record<"call" | "result" | "image" | "thinking" | "children" | "pairing", readonly string[]>;
+  /** The `type` of a part that holds text. */
+  textTypes: Record<"user" | "assistant", string>;
+  validCallId: RegExp;
+  /** An item of the model's is refused if it has its `id` but lacks the reasoning that it came with. */
+  tiesIdsToReasoning: boolean;
+  /** Earlier reasoning is in fields of a message, and not in nodes of its own. */
+  hasReasoningFields: boolean;
+  /** The repairs that models are known to need, by their ids. */
+  knownRepairs: readonly (readonly [RegExp, readonly string[]])[];
+  /** The kinds of tool that the client runs. Any other is taken to be hosted, so a new one starts out refused. */
+  clientTools: RegExp;
+  /** The fields to set so that the reply has at most `cap` tokens. */
+  capOutput(body: Readonly<JsonObject>, cap: number): JsonObject;
+  /** The fields to set so that the reply says what it used. Undefined if it will. */
+  askForUsage(body: Readonly<JsonObject>): JsonObject | undefined;
+}
+
+/** What a whole reply is written from. */
+export interface ReplyParts {
+  /** The ids in the reply are made from this. */
+  serial: number;
+  model: string;
+  text: string;
+  /** Written with a made-up signature where the API has one. */
+  reasoning: string;
+  calls: readonly { id: string; name: string; json: string }[];
+  stop: Exclude<StopReason, "other">;
+  usage: Omit<Usage, "totalTokens">;
 }
 
 export type Split = (text: string) => string[];
@@ -40,6 +114,23 @@ export interface Assembler {
 export function relayed({ event, id, data }: EventSourceMessage, name: string | undefined = event): string {
   const lines = data.includes("\n") ? data.replaceAll("\n", "\ndata: ") : data;
   return `${id === undefined ? "" : `id: ${id}\n`}${name ? `event: ${name}\n` : ""}data: ${lines}\n\n`;
+}
+
+/** For the APIs whose events have names. */
+export function isErrorEvent(event: JsonObject): boolean {
+  return /error|failed/.test(asText(event.type));
+}
+
+/** Lowers each of `fields` that the request sets, or else sets the first. Some servers take 0 for "no limit". */
+export function cappedFields(
+  fields: RequestDialect["outputFields"],
+  body: Readonly<JsonObject>,
+  cap: number,
+): JsonObject {
+  const given = fields.filter((field) => body[field] != null);
+  return Object.fromEntries(
+    (given.length > 0 ? given : [fields[0]]).map((field) => [field, Math.min(asCount(body[field]) || cap, cap)]),
+  );
 }
 
 export function dataEvent(event: JsonObject): string {

@@ -1,35 +1,47 @@
 import { copyJson } from "@fairlead/internals";
 import type { JsonObject } from "../json.ts";
-import type { Reply } from "../reply.ts";
+import { type Reply, type Usage, usageOf } from "../reply.ts";
 import type { Api } from "../upstream.ts";
-import { AnthropicAssembler } from "./anthropic-assembler.ts";
-import { mendMessage, readMessage, renderMessage } from "./anthropic-reply.ts";
-import { ChatAssembler } from "./chat-assembler.ts";
-import { mendCompletion, readCompletion, renderCompletion } from "./chat-reply.ts";
+import { MESSAGES } from "./anthropic.ts";
 import type { Dialect } from "./dialect.ts";
-import { ResponsesAssembler } from "./responses-assembler.ts";
-import { mendResponse, readResponse, renderResponse } from "./responses-reply.ts";
+import { CHAT, RESPONSES } from "./openai.ts";
 
 export const DIALECTS: Record<Api, Dialect> = {
-  "openai-chat": {
-    assemble: (listener, outputLimit) => new ChatAssembler(listener, outputLimit),
-    mend: mendCompletion,
-    read: readCompletion,
-    render: renderCompletion,
-  },
-  "openai-responses": {
-    assemble: (listener, outputLimit) => new ResponsesAssembler(listener, outputLimit),
-    mend: mendResponse,
-    read: readResponse,
-    render: renderResponse,
-  },
-  "anthropic-messages": {
-    assemble: (listener, outputLimit) => new AnthropicAssembler(listener, outputLimit),
-    mend: mendMessage,
-    read: readMessage,
-    render: renderMessage,
-  },
+  "openai-chat": CHAT,
+  "openai-responses": RESPONSES,
+  "anthropic-messages": MESSAGES,
 };
+
+export interface ApiDescription {
+  /** The maker's own server, as its SDK takes it. */
+  baseUrl: string;
+  /** The part of that URL after the origin. */
+  basePath: string;
+  /** The field of a request that holds the conversation. */
+  conversationField: string;
+  /** The fields of a request that may limit output. */
+  outputFields: readonly string[];
+}
+
+export function describeApi(api: Api): ApiDescription {
+  const { origin, base } = DIALECTS[api].http;
+  const { conversationField, outputFields } = DIALECTS[api].request;
+  return { baseUrl: origin + base, basePath: base, conversationField, outputFields };
+}
+
+/** Reads the `usage` of a whole reply. A count that is missing is zero. */
+export function readUsage(api: Api, reported: unknown): Usage {
+  return DIALECTS[api].readUsage(reported);
+}
+
+/** A finished reply with this text and these calls, which used no tokens. Its ids are made from `serial`. */
+export function writeReply(
+  api: Api,
+  said: { serial: number; model: string; text: string; calls: readonly { id: string; name: string; json: string }[] },
+): JsonObject {
+  const stop = said.calls.length > 0 ? "tool_calls" : "stop";
+  return DIALECTS[api].write({ ...said, reasoning: "", stop, usage: usageOf(0, 0) });
+}
 
 /** A whole reply as the SSE text of its API. Throws `invalid_response` if it is no reply of that API. */
 export function renderStream(api: Api, native: JsonObject): string {

@@ -1,18 +1,12 @@
 import { BridgeError } from "../errors.ts";
 import type { JsonObject } from "../json.ts";
-import type { Api } from "../upstream.ts";
-import { dataEvent, namedEvent } from "./dialect.ts";
-
-/** `base` is the part of the path that the API's official SDK expects in its base URL. */
-export const PATHS: Record<Api, { base: string; route: string; countRoute?: string }> = {
-  "openai-chat": { base: "/v1", route: "/chat/completions" },
-  "openai-responses": { base: "/v1", route: "/responses", countRoute: "/responses/input_tokens" },
-  "anthropic-messages": { base: "", route: "/v1/messages", countRoute: "/v1/messages/count_tokens" },
-};
+import { APIS, type Api } from "../upstream.ts";
+import type { ErrorFields } from "./dialect.ts";
+import { DIALECTS } from "./dialects.ts";
 
 export function checkApi(api: Api): void {
-  if (!Object.hasOwn(PATHS, api)) {
-    throw new BridgeError("invalid_option", `Unknown api "${api}"; use ${Object.keys(PATHS).join(", ")}`);
+  if (!APIS.includes(api)) {
+    throw new BridgeError("invalid_option", `Unknown api "${api}"; use ${APIS.join(", ")}`);
   }
 }
 
@@ -60,20 +54,14 @@ interface Problem {
   message: string;
 }
 
-/** A failure in the shape that the API's clients parse. */
-export function errorBody(api: Api, { status, code, message }: Problem): JsonObject {
-  const type = ERROR_TYPES[status] ?? (status < 500 ? "invalid_request_error" : "api_error");
-  return api === "anthropic-messages"
-    ? { type: "error", error: { type, code, message } }
-    : { error: { type, code, message, param: null } };
+function errorFields({ status, code, message }: Problem): ErrorFields {
+  return { type: ERROR_TYPES[status] ?? (status < 500 ? "invalid_request_error" : "api_error"), code, message };
 }
 
-/** A failure after the status has been sent. */
+export function errorBody(api: Api, problem: Problem): JsonObject {
+  return DIALECTS[api].http.errorBody(errorFields(problem));
+}
+
 export function errorEvent(api: Api, problem: Problem): string {
-  const body = errorBody(api, problem);
-  if (api === "openai-chat") return dataEvent(body);
-  if (api === "anthropic-messages") return namedEvent(body);
-  // OpenAI documents the fields at the top level and sends them nested; clients read one or the other.
-  const { code, message } = problem;
-  return namedEvent({ type: "error", sequence_number: 0, code, message, param: null, ...body });
+  return DIALECTS[api].http.errorEvent(errorFields(problem));
 }

@@ -1,6 +1,6 @@
-import { classifyFailure, saysCallFailed, statusOfReported } from "@fairlead/internals";
 import { BridgeError, oneLine } from "../errors.ts";
 import { asList, asObject, asText, isObject, type JsonObject } from "../json.ts";
+import { classifyFailure, saysCallFailed, statusOfReported } from "../providers/failures.ts";
 import type { ModelResponse } from "../upstream.ts";
 
 /** How OpenRouter, vLLM and DeepSeek end a reply that they gave up on. */
@@ -8,19 +8,22 @@ const FAILED_FINISH: unknown[] = ["error", "abort", "insufficient_system_resourc
 
 /** The failure that a response with an error status stands for. */
 export function httpFailure({ status, headers, url }: ModelResponse, text: string): BridgeError {
-  let detail: JsonObject = { message: looksLikeHtml(text) ? "an HTML page" : text };
+  return describe(status, errorDetail(text), `${url ?? "The provider"} answered ${status}`, headers);
+}
+
+/** The fields of an error's body, with its `message`. */
+export function errorDetail(text: string): JsonObject {
   try {
     const parsed: unknown = JSON.parse(text);
     // Gemini wraps its error in a list.
     const body = asObject(asList(parsed)[0] ?? parsed);
-    detail = {
+    return {
       ...body,
       ...(isObject(body.error) ? body.error : { message: body.message ?? body.error ?? body.detail ?? text }),
     };
   } catch {
-    // Plain text is its own message.
+    return { message: looksLikeHtml(text) ? "an HTML page" : text };
   }
-  return describe(status, detail, `${url ?? "The provider"} answered ${status}`, headers);
 }
 
 /** The failure that an event, or a whole reply with status 200, reports. */

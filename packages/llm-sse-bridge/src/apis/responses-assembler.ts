@@ -1,6 +1,6 @@
-import { readResponsesUsage, withTotal } from "@fairlead/internals";
 import type { EventSourceMessage } from "eventsource-parser";
 import { asList, asObject, asText, type JsonObject } from "../json.ts";
+import { readResponsesUsage } from "../providers/usage.ts";
 import type { Usage } from "../reply.ts";
 import { type Assembler, namedEvent, notAReply, relayed, type StreamListener, spliced, truncated } from "./dialect.ts";
 import { fillEmptyArguments, lastEventType, mendResponse } from "./responses-reply.ts";
@@ -23,7 +23,7 @@ export class ResponsesAssembler implements Assembler {
   }
 
   get usage(): Usage {
-    return withTotal(readResponsesUsage(asObject(this.#last?.event.response).usage));
+    return readResponsesUsage(asObject(this.#last?.event.response).usage);
   }
 
   push(event: JsonObject, source: EventSourceMessage): string {

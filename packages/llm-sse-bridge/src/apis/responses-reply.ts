@@ -1,7 +1,8 @@
-import { readResponsesUsage, stoppedAtLimit, withTotal } from "@fairlead/internals";
+import { promptTokens } from "@fairlead/internals";
 import { asList, asObject, asObjects, asText, type JsonObject, writeExactly } from "../json.ts";
+import { readResponsesUsage, stoppedAtLimit } from "../providers/usage.ts";
 import { areWholeArguments, type Reply, type StopReason, type ToolCall } from "../reply.ts";
-import { namedEvent, notAReply, type Split } from "./dialect.ts";
+import { namedEvent, notAReply, type ReplyParts, type Split } from "./dialect.ts";
 
 export function mendResponse(native: JsonObject, outputLimit: number): boolean {
   if (!Array.isArray(native.output)) throw notAReply("Responses");
@@ -52,7 +53,7 @@ export function readResponse(native: JsonObject): Reply {
     reasoning: thoughts.map((part) => asText(part.text)).join("\n\n"),
     toolCalls,
     stopReason: parts.some((part) => part.type === "refusal") ? "refusal" : stopReason(native, toolCalls.length > 0),
-    usage: withTotal(readResponsesUsage(native.usage)),
+    usage: readResponsesUsage(native.usage),
     native,
   };
 }
@@ -124,4 +125,38 @@ function renderItem(item: JsonObject, split: Split, emit: Emit): void {
     });
     emit("content_part.done", { content_index, part });
   });
+}
+
+export function writeResponse({ serial, model, text, reasoning, calls, stop, usage }: ReplyParts): JsonObject {
+  const input = promptTokens(usage);
+  const output: JsonObject[] = [];
+  const reason = stop === "length" ? "max_output_tokens" : stop === "refusal" ? "content_filter" : undefined;
+  if (reasoning) {
+    const summary = [{ type: "summary_text", text: reasoning }];
+    output.push({ id: `rs_${serial}`, type: "reasoning", summary, encrypted_content: `encrypted-${serial}` });
+  }
+  if (text) {
+    const content = [{ type: "output_text", text, annotations: [] }];
+    output.push({ id: `msg_${serial}`, type: "message", role: "assistant", status: "completed", content });
+  }
+  for (const { id, name, json } of calls) {
+    output.push({ id: `fc_${id}`, type: "function_call", status: "completed", call_id: id, name, arguments: json });
+  }
+  return {
+    id: `resp_${serial}`,
+    object: "response",
+    created_at: 1,
+    model,
+    status: reason ? "incomplete" : "completed",
+    error: null,
+    incomplete_details: reason ? { reason } : null,
+    output,
+    usage: {
+      input_tokens: input,
+      input_tokens_details: { cached_tokens: usage.cacheReadTokens, cache_write_tokens: usage.cacheWriteTokens },
+      output_tokens: usage.outputTokens,
+      output_tokens_details: { reasoning_tokens: 0 },
+      total_tokens: input + usage.outputTokens,
+    },
+  };
 }

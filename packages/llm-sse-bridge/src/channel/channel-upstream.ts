@@ -10,7 +10,7 @@ import { type CallFrame, type ChunkFrame, modelCall } from "./frames.ts";
 /** The sandbox's half: an upstream whose calls are made by `serveUpstream` at the other end of the channel. */
 export function channelUpstream(channel: Channel, { api }: { api: Api }): Upstream {
   checkApi(api);
-  const sender = new DeltaSender();
+  const sender = new DeltaSender(api);
 
   async function* exchange(
     request: ModelRequest,

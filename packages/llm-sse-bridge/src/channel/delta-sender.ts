@@ -1,6 +1,8 @@
 import { copyJson, isSameJson } from "@fairlead/internals";
+import { DIALECTS } from "../apis/dialects.ts";
 import { asList, type JsonObject } from "../json.ts";
 import { applyPatch, diff } from "../patch.ts";
+import type { Api } from "../upstream.ts";
 import { type CallFrame, MAX_BASES } from "./frames.ts";
 
 interface Base {
@@ -13,7 +15,12 @@ export class DeltaSender {
   /** Oldest first. */
   readonly #bases: Base[] = [];
   readonly #prefix = Math.random().toString(36).slice(2, 10);
+  readonly #field: string;
   #count = 0;
+
+  constructor(api: Api) {
+    this.#field = DIALECTS[api].request.conversationField;
+  }
 
   /** Frames must be sent in the order in which they were made. */
   encode(body: Readonly<JsonObject>, { whole }: { whole: boolean }): CallFrame {
@@ -31,11 +38,11 @@ export class DeltaSender {
 
   /** Guesses which conversation `body` continues, from two messages of each. A wrong guess only enlarges the delta. */
   #continuedBy(body: Readonly<JsonObject>): Base | undefined {
-    const transcript = transcriptOf(body);
+    const transcript = asList(body[this.#field]);
     let best: Base | undefined;
     let bestLength = 1;
     for (const base of this.#bases) {
-      const earlier = transcriptOf(base.body);
+      const earlier = asList(base.body[this.#field]);
       const matchesAt = (at: number): boolean => isSameJson(earlier[at], transcript[at]);
       if (earlier.length < bestLength || earlier.length > transcript.length) continue;
       // The last message may have lost a cache marker since, and so may one or two before it.
@@ -46,8 +53,4 @@ export class DeltaSender {
     }
     return best;
   }
-}
-
-function transcriptOf(body: Readonly<JsonObject>): unknown[] {
-  return asList(body.messages ?? body.input);
 }

@@ -1,4 +1,5 @@
-import { JSON_TYPE, PATHS } from "../apis/http-shape.ts";
+import { DIALECTS } from "../apis/dialects.ts";
+import { JSON_TYPE } from "../apis/http-shape.ts";
 import { BridgeError, oneLine } from "../errors.ts";
 import type { Api } from "../upstream.ts";
 import type { Answer, EndpointOptions } from "./answer.ts";
@@ -7,7 +8,7 @@ export type Route = "call" | "count" | "models";
 
 /** Throws `unknown_route`. With `isAnyBase`, whatever comes before the API's own part of the path is accepted. */
 export function routeOf({ upstream, models }: EndpointOptions, method: string, path: string, isAnyBase = false): Route {
-  const { base, route, countRoute } = PATHS[upstream.api];
+  const { base, route, countRoute } = DIALECTS[upstream.api].http;
   const is = (own: string): boolean => (isAnyBase ? path.endsWith(own) : path === base + own);
   if (method === "POST" && is(route)) return "call";
   if (method === "POST" && countRoute && is(countRoute)) return "count";
@@ -16,14 +17,6 @@ export function routeOf({ upstream, models }: EndpointOptions, method: string, p
 }
 
 export function modelList(api: Api, models: readonly string[] = []): Answer & { body: string } {
-  const list =
-    api === "anthropic-messages"
-      ? {
-          data: models.map((id) => ({ type: "model", id, display_name: id, created_at: "1970-01-01T00:00:00Z" })),
-          has_more: false,
-          first_id: models[0] ?? null,
-          last_id: models.at(-1) ?? null,
-        }
-      : { object: "list", data: models.map((id) => ({ object: "model", id, created: 0, owned_by: "host" })) };
+  const list = DIALECTS[api].http.modelList(models);
   return { status: 200, headers: { "content-type": JSON_TYPE }, body: JSON.stringify(list) };
 }

@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { checkApi, PATHS, requestHeaders } from "../apis/http-shape.ts";
+import { DIALECTS } from "../apis/dialects.ts";
+import { checkApi, requestHeaders } from "../apis/http-shape.ts";
 import { BridgeError, checkLimit, toBridgeError } from "../errors.ts";
 import { DEFAULT_MAX_BODY_BYTES, requestTooLarge } from "../request-checks.ts";
 import { type Answer, answer, type EndpointOptions, refusal } from "./answer.ts";
@@ -37,7 +38,7 @@ export async function startBridge(options: BridgeOptions): Promise<Bridge> {
   const { randomBytes, timingSafeEqual } = process.getBuiltinModule("node:crypto");
   const token = `fairlead-${randomBytes(24).toString("hex")}`;
   const tokenBytes = Buffer.from(token);
-  const { base } = PATHS[api];
+  const { base } = DIALECTS[api].http;
   const calls = new Map<ServerResponse, AbortController>();
 
   function isToken(given: unknown): boolean {

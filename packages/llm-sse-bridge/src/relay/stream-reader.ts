@@ -1,16 +1,14 @@
-import { readCost } from "@fairlead/internals";
 import { createParser, type EventSourceMessage, type EventSourceParser } from "eventsource-parser";
-import { type Assembler, relayed, type StreamListener } from "../apis/dialect.ts";
+import { type Assembler, type StreamListener } from "../apis/dialect.ts";
 import { DIALECTS, renderStream } from "../apis/dialects.ts";
 import { errorEvent } from "../apis/http-shape.ts";
 import { reportedFailure } from "../apis/provider-errors.ts";
 import { BridgeError, oneLine } from "../errors.ts";
-import { asObject, asText, type JsonObject, parseObject } from "../json.ts";
+import { asObject, type JsonObject, parseObject } from "../json.ts";
+import { readCost } from "../providers/usage.ts";
 import type { Usage } from "../reply.ts";
 import type { Api } from "../upstream.ts";
 import { MAX_REPLY_CHARS, MAX_STREAM_CHARS, replyTooLarge } from "./body-text.ts";
-
-const ERROR_EVENT = /error|failed/;
 
 /** SSE text in, repaired SSE text and the whole reply out. It does no I/O. */
 export class StreamReader {
@@ -101,10 +99,8 @@ export class StreamReader {
       this.#output += this.#assembler.push(event, source);
       return;
     }
-    const isUnderstood = this.#api === "openai-chat" ? event.error : ERROR_EVENT.test(asText(event.type));
-    if (isUnderstood) {
-      this.#reported = { error, text: relayed(source, this.#api === "anthropic-messages" ? "error" : source.event) };
-    }
+    const text = DIALECTS[this.#api].http.relayError(event, source);
+    if (text) this.#reported = { error, text };
     throw error;
   }
 

@@ -1,3 +1,4 @@
+import { DIALECTS } from "../apis/dialects.ts";
 import { asObject, asObjects, asText, type JsonObject } from "../json.ts";
 import type { Api } from "../upstream.ts";
 
@@ -19,17 +20,20 @@ export interface Conversation {
   tools: string[];
 }
 
+const ADD_ITEM: Record<Api, (history: HistoryMessage[], item: JsonObject) => void> = {
+  "openai-chat": (history, item) => history.push(chatMessage(item)),
+  "openai-responses": addResponsesItem,
+  "anthropic-messages": (history, item) => history.push(...anthropicMessages(item)),
+};
+
 export function readConversation(api: Api, body: JsonObject): Conversation {
-  const system = [textOf(body.system ?? body.instructions)];
+  const { conversationField, systemField } = DIALECTS[api].request;
+  const system = [textOf(systemField && body[systemField])];
   const history: HistoryMessage[] = [];
-  const items =
-    typeof body.input === "string" ? [{ role: "user", content: body.input }] : asObjects(body.messages ?? body.input);
-  for (const item of items) {
-    if (item.type === "additional_tools") continue;
+  const given = body[conversationField];
+  for (const item of typeof given === "string" ? [{ role: "user", content: given }] : asObjects(given)) {
     if (item.role === "system" || item.role === "developer") system.push(textOf(item.content));
-    else if (api === "openai-chat") history.push(chatMessage(item));
-    else if (api === "anthropic-messages") history.push(...anthropicMessages(item));
-    else addResponsesItem(history, item);
+    else ADD_ITEM[api](history, item);
   }
   const tools = offeredTools(body).map((tool) => asText(asObject(tool.function ?? tool.custom ?? tool).name));
   return { system: system.filter(Boolean).join("\n\n"), history, tools };

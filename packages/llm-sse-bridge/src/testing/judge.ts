@@ -1,6 +1,6 @@
 import { BridgeError } from "../errors.ts";
 import type { JsonObject } from "../json.ts";
-import type { Api } from "../upstream.ts";
+import { APIS, type Api } from "../upstream.ts";
 import { historyFault } from "./history.ts";
 import { anthropic } from "./profiles/anthropic.ts";
 import { gemini } from "./profiles/gemini.ts";
@@ -48,7 +48,7 @@ export function createJudge(name: ScriptedProfile | undefined, contextWindow: nu
   if (name === undefined) {
     if (contextWindow !== undefined)
       throw new BridgeError("invalid_option", "contextWindow needs a profile, which words the refusal");
-    return { apis: ["openai-chat", "openai-responses", "anthropic-messages"], judge: judgePairs };
+    return { apis: [...APIS], judge: judgePairs };
   }
   if (!Object.hasOwn(PROFILES, name)) {
     throw new BridgeError("invalid_option", `Unknown profile "${name}"; use ${Object.keys(PROFILES).join(", ")}`);

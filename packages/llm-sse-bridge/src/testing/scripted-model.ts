@@ -2,7 +2,8 @@ import { createServer, type IncomingHttpHeaders, type IncomingMessage, type Serv
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { messageOf } from "@fairlead/internals";
-import { checkApi, PATHS } from "../apis/http-shape.ts";
+import { DIALECTS } from "../apis/dialects.ts";
+import { checkApi } from "../apis/http-shape.ts";
 import { listenOnLoopback } from "../endpoint/listen.ts";
 import { BridgeError } from "../errors.ts";
 import { asText, type JsonObject, parseObject } from "../json.ts";
@@ -84,7 +85,7 @@ export async function startScriptedModel(options: ScriptedModelOptions): Promise
   async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const { headers, method, url = "" } = incoming;
     const rawBody = (await buffer(incoming)).toString();
-    const api = apis.find((name) => url.split("?")[0] === PATHS[name].base + PATHS[name].route);
+    const api = apis.find((name) => url.split("?")[0] === DIALECTS[name].http.base + DIALECTS[name].http.route);
     const refuse = (status: number, code: string, message: string): void =>
       sendError(api ?? mainApi, response, { error: { status, code, message } });
     if (!api || method !== "POST") return refuse(404, "unknown_url", `Unknown route: ${method} ${url}`);
@@ -137,5 +138,12 @@ export async function startScriptedModel(options: ScriptedModelOptions): Promise
       server.closeAllConnections();
     }));
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  return { api: mainApi, url, baseUrl: url + PATHS[mainApi].base, requests, close, [Symbol.asyncDispose]: close };
+  return {
+    api: mainApi,
+    url,
+    baseUrl: url + DIALECTS[mainApi].http.base,
+    requests,
+    close,
+    [Symbol.asyncDispose]: close,
+  };
 }

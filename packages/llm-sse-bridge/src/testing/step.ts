@@ -1,5 +1,5 @@
-import { promptTokens } from "@fairlead/internals";
-import { type JsonObject, parseObject } from "../json.ts";
+import { DIALECTS } from "../apis/dialects.ts";
+import type { JsonObject } from "../json.ts";
 import type { Usage } from "../reply.ts";
 import type { Api } from "../upstream.ts";
 
@@ -41,14 +41,6 @@ export interface ReplyContext {
   finish?(reply: JsonObject): void;
 }
 
-interface Parts {
-  text: string;
-  reasoning: string;
-  calls: { id: string; name: string; json: string }[];
-  stop: NonNullable<Step["stopReason"]>;
-  usage: Required<NonNullable<Step["usage"]>>;
-}
-
 /** The API's whole reply for a step. */
 export function buildReply(api: Api, step: Step, context: ReplyContext): JsonObject {
   const { text = "", reasoning = "", toolCalls = [] } = step;
@@ -66,91 +58,15 @@ export function buildReply(api: Api, step: Step, context: ReplyContext): JsonObj
     ...step.usage,
   };
   const stop = step.stopReason ?? (calls.length > 0 ? "tool_calls" : "stop");
-  const build = api === "openai-chat" ? completion : api === "openai-responses" ? response : message;
-  const reply = build({ text, reasoning, calls, stop, usage }, context);
+  const reply = DIALECTS[api].write({
+    serial: context.turn,
+    model: context.model,
+    text,
+    reasoning,
+    calls,
+    stop,
+    usage,
+  });
   context.finish?.(reply);
   return reply;
-}
-
-function completion({ text, reasoning, calls, stop, usage }: Parts, { model, turn }: ReplyContext): JsonObject {
-  const prompt = promptTokens(usage);
-  const toolCalls = calls.map(({ id, name, json }) => ({ id, type: "function", function: { name, arguments: json } }));
-  const reply = {
-    role: "assistant",
-    content: text || (calls.length > 0 ? null : ""),
-    ...(reasoning && { reasoning_content: reasoning }),
-    ...(calls.length > 0 && { tool_calls: toolCalls }),
-  };
-  return {
-    id: `chatcmpl-${turn}`,
-    object: "chat.completion",
-    created: 1,
-    model,
-    choices: [{ index: 0, message: reply, finish_reason: stop === "refusal" ? "content_filter" : stop }],
-    usage: {
-      prompt_tokens: prompt,
-      completion_tokens: usage.outputTokens,
-      total_tokens: prompt + usage.outputTokens,
-      prompt_tokens_details: { cached_tokens: usage.cacheReadTokens, cache_write_tokens: usage.cacheWriteTokens },
-    },
-  };
-}
-
-function response({ text, reasoning, calls, stop, usage }: Parts, { model, turn }: ReplyContext): JsonObject {
-  const input = promptTokens(usage);
-  const output: JsonObject[] = [];
-  const reason = stop === "length" ? "max_output_tokens" : stop === "refusal" ? "content_filter" : undefined;
-  if (reasoning) {
-    const summary = [{ type: "summary_text", text: reasoning }];
-    output.push({ id: `rs_${turn}`, type: "reasoning", summary, encrypted_content: `encrypted-${turn}` });
-  }
-  if (text) {
-    const content = [{ type: "output_text", text, annotations: [] }];
-    output.push({ id: `msg_${turn}`, type: "message", role: "assistant", status: "completed", content });
-  }
-  for (const { id, name, json } of calls) {
-    output.push({ id: `fc_${id}`, type: "function_call", status: "completed", call_id: id, name, arguments: json });
-  }
-  return {
-    id: `resp_${turn}`,
-    object: "response",
-    created_at: 1,
-    model,
-    status: reason ? "incomplete" : "completed",
-    error: null,
-    incomplete_details: reason ? { reason } : null,
-    output,
-    usage: {
-      input_tokens: input,
-      input_tokens_details: { cached_tokens: usage.cacheReadTokens, cache_write_tokens: usage.cacheWriteTokens },
-      output_tokens: usage.outputTokens,
-      output_tokens_details: { reasoning_tokens: 0 },
-      total_tokens: input + usage.outputTokens,
-    },
-  };
-}
-
-function message({ text, reasoning, calls, stop, usage }: Parts, { model, turn }: ReplyContext): JsonObject {
-  const content: JsonObject[] = [];
-  if (reasoning) content.push({ type: "thinking", thinking: reasoning, signature: `signature-${turn}` });
-  if (text) content.push({ type: "text", text });
-  for (const { id, name, json } of calls) {
-    const input = parseObject(json || "{}");
-    content.push({ type: "tool_use", id, name, ...(input ? { input } : { input: {}, partial_json: json }) });
-  }
-  return {
-    id: `msg_${turn}`,
-    type: "message",
-    role: "assistant",
-    model,
-    content,
-    stop_reason: { stop: "end_turn", tool_calls: "tool_use", length: "max_tokens", refusal: "refusal" }[stop],
-    stop_sequence: null,
-    usage: {
-      input_tokens: usage.inputTokens,
-      output_tokens: usage.outputTokens,
-      cache_read_input_tokens: usage.cacheReadTokens,
-      cache_creation_input_tokens: usage.cacheWriteTokens,
-    },
-  };
 }

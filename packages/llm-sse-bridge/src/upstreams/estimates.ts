@@ -1,5 +1,6 @@
 // Estimated token counts, for calls whose usage has not been reported.
 import { jsonBytes } from "@fairlead/internals";
+import { DIALECTS } from "../apis/dialects.ts";
 import { asCount, type JsonObject } from "../json.ts";
 import type { Api, ModelRequest } from "../upstream.ts";
 
@@ -8,20 +9,13 @@ export const CHARS_PER_TOKEN = 4;
 const ASSUMED_OUTPUT_TOKENS = 16_384;
 const ASSUMED_TOKENS_PER_SECOND = 100;
 
-/** The fields that limit output. A guard adds the first to a request that has none. */
-export const OUTPUT_FIELDS: Record<Api, [string, ...string[]]> = {
-  "openai-chat": ["max_completion_tokens", "max_tokens"],
-  "openai-responses": ["max_output_tokens"],
-  "anthropic-messages": ["max_tokens"],
-};
-
 export function estimateInputTokens(request: ModelRequest): number {
   return Math.ceil(jsonBytes(request.body) / CHARS_PER_TOKEN);
 }
 
 /** 0 if the request sets none. */
 export function outputLimitOf(api: Api, body: Readonly<JsonObject>): number {
-  return Math.max(...OUTPUT_FIELDS[api].map((field) => asCount(body[field])));
+  return Math.max(...DIALECTS[api].request.outputFields.map((field) => asCount(body[field])));
 }
 
 export function mostOutput(api: Api, body: Readonly<JsonObject>): number {

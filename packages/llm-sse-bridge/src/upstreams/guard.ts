@@ -1,11 +1,12 @@
 import { describeUnknownLimit } from "@fairlead/internals";
+import { DIALECTS } from "../apis/dialects.ts";
 import { BridgeError, type BridgeErrorCode, checkLimit } from "../errors.ts";
-import { asCount, asObject, type JsonObject } from "../json.ts";
+import type { JsonObject } from "../json.ts";
 import { CheckedStream } from "../relay/checked-stream.ts";
 import { costOf, type Price, usageOf } from "../reply.ts";
 import type { Api, Upstream } from "../upstream.ts";
 import { Budget, type Limits, type Spending } from "./budget.ts";
-import { estimateInputTokens, mostOutput, OUTPUT_FIELDS } from "./estimates.ts";
+import { estimateInputTokens, mostOutput } from "./estimates.ts";
 import { type CallReport, observedCall } from "./observe.ts";
 
 export interface GuardOptions extends Limits {
@@ -27,7 +28,6 @@ export interface GuardedUpstream extends Upstream {
   readonly spent: Spending;
 }
 
-const LEAST_THINKING_TOKENS = 1024;
 const NO_COST =
   "The cost limit cannot be kept, since the reply reports no cost and the model has no price; give a price, or limit tokens instead";
 /** A call that fails with one of these was stopped by the bridge, further in, and never reached the provider. */
@@ -138,18 +138,7 @@ function capOutput(api: Api, body: JsonObject, cap: number): void {
   if (body.n != null && body.n !== 1) {
     throw new BridgeError("invalid_request", 'The host caps output tokens, so "n" must be 1');
   }
-  const given = OUTPUT_FIELDS[api].filter((field) => body[field] != null);
-  for (const field of given.length > 0 ? given : [OUTPUT_FIELDS[api][0]]) {
-    // Anthropic takes 0 to mean "only write the cache". Some other servers take it for "no limit".
-    if (api === "anthropic-messages" && body[field] === 0) continue;
-    body[field] = Math.min(asCount(body[field]) || cap, cap);
-  }
-  // Anthropic refuses a thinking budget that is not below max_tokens.
-  const thinking = asObject(body.thinking);
-  if (api === "anthropic-messages" && asCount(thinking.budget_tokens) >= cap) {
-    const budget = Math.max(LEAST_THINKING_TOKENS, Math.floor(cap / 2));
-    body.thinking = budget < cap ? { ...thinking, budget_tokens: budget } : { type: "disabled" };
-  }
+  Object.assign(body, DIALECTS[api].request.capOutput(body, cap));
 }
 
 /** Makes sure that the reply will say what it used. True if the client had not asked for that. */
@@ -157,8 +146,7 @@ function requireUsage(api: Api, body: JsonObject): boolean {
   if (body.background) {
     throw new BridgeError("invalid_request", 'The host has set a budget, which cannot count a "background" call');
   }
-  const streamOptions = asObject(body.stream_options);
-  if (api !== "openai-chat" || body.stream !== true || streamOptions.include_usage === true) return false;
-  body.stream_options = { ...streamOptions, include_usage: true };
-  return true;
+  const fields = DIALECTS[api].request.askForUsage(body);
+  Object.assign(body, fields);
+  return fields !== undefined;
 }

@@ -1,3 +1,4 @@
+import { DIALECTS } from "../apis/dialects.ts";
 import { BridgeError, oneLine } from "../errors.ts";
 import { asList, asObject, asText, isObject, type JsonObject } from "../json.ts";
 import type { Api } from "../upstream.ts";
@@ -5,13 +6,9 @@ import type { Api } from "../upstream.ts";
 /** Names of hosted features to let through. A name also grants its variants: `web_search` grants `web_search_20250305`. */
 export type HostedTools = readonly string[] | "all";
 
-/** The kinds of tool that the client runs. Any other is taken to be hosted, so a new one starts out refused. */
-const CLIENT_TOOL: Record<Api, RegExp> = {
-  "openai-chat": /^(?:function|custom)$/,
-  "openai-responses":
-    /^(?:function|custom|namespace|tool_search|local_shell|apply_patch|computer|computer_use_preview)$/,
-  "anthropic-messages": /^(?:custom|(?:bash|text_editor|computer|memory|tool_search_tool_[a-z0-9]+)_\d+)$/,
-};
+const PROMPT_FIELDS = new Set(
+  Object.values(DIALECTS).flatMap(({ request }) => [request.conversationField, request.systemField ?? []].flat()),
+);
 
 /** Request fields that turn on hosted tools, and the name that grants each. A stored prompt brings its own tools. */
 const HOSTED_FIELDS: Record<string, string> = {
@@ -36,7 +33,8 @@ export function refuseHostedTools(api: Api, body: Readonly<JsonObject>, granted:
     for (const tool of isObject(tools) ? [tools] : asList(tools)) {
       const { type, environment, tools: members, name, function: described } = asObject(tool);
       const isLocalShell = type === "shell" && (environment == null || asObject(environment).type === "local");
-      const isClients = type == null ? name || described : isLocalShell || CLIENT_TOOL[api].test(asText(type));
+      const isClients =
+        type == null ? name || described : isLocalShell || DIALECTS[api].request.clientTools.test(asText(type));
       const kind = oneLine(asText(type) || Object.keys(asObject(tool))[0] || "unknown", 60);
       if (!isClients) demand(kind, `The hosted tool "${kind}"`);
       checkTools(members);
@@ -63,9 +61,8 @@ export function refuseHostedTools(api: Api, body: Readonly<JsonObject>, granted:
     if (value && !(Array.isArray(value) && value.length === 0)) demand(name, `The field "${field}"`);
   }
   if (asText(body.model).includes(":online")) demand("web_search", 'A model with ":online"');
-  checkParts(body.messages);
-  checkParts(body.input);
-  checkParts(body.system);
+  // A lenient server may read the fields of another API too.
+  for (const field of PROMPT_FIELDS) checkParts(body[field]);
 }
 
 function hasRemoteUrl(part: JsonObject): boolean {

@@ -1,6 +1,7 @@
 import type { AgentOptions, ClientRequest, IncomingMessage } from "node:http";
 import { proxyOptions } from "@fairlead/internals";
-import { checkApi, JSON_TYPE, PATHS, requestHeaders, responseHeaders } from "../apis/http-shape.ts";
+import { DIALECTS, describeApi } from "../apis/dialects.ts";
+import { checkApi, JSON_TYPE, requestHeaders, responseHeaders } from "../apis/http-shape.ts";
 import { BridgeError, checkLimit, oneLine } from "../errors.ts";
 import type { Api, ModelResponse, Upstream } from "../upstream.ts";
 import { type HostedTools, refuseHostedTools } from "./hosted-tools.ts";
@@ -111,7 +112,7 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
           .end(bytes);
       });
 
-  const { countRoute } = PATHS[api];
+  const { countRoute } = DIALECTS[api].http;
   return {
     api,
     call: postTo(url),
@@ -119,8 +120,8 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
   };
 }
 
-function endpointUrl(api: Api, baseUrl: string | undefined, route = PATHS[api].route): URL {
-  const official = api === "anthropic-messages" ? "https://api.anthropic.com" : "https://api.openai.com/v1";
+function endpointUrl(api: Api, baseUrl: string | undefined, route = DIALECTS[api].http.route): URL {
+  const official = describeApi(api).baseUrl;
   const url = URL.parse(baseUrl ?? official);
   if (url?.protocol !== "http:" && url?.protocol !== "https:") {
     throw new BridgeError("invalid_option", `The base URL must start with http:// or https://, such as ${official}`);
@@ -132,8 +133,7 @@ function endpointUrl(api: Api, baseUrl: string | undefined, route = PATHS[api].r
 function hostHeaders({ api, apiKey, headers = {} }: HttpUpstreamOptions): Record<string, string> {
   const own: Record<string, string> = { "content-type": JSON_TYPE, "user-agent": "fairlead-llm-sse-bridge" };
   const key = apiKey?.trim();
-  if (key && api === "anthropic-messages") own["x-api-key"] = key;
-  else if (key) own.authorization = `Bearer ${key}`;
+  if (key) Object.assign(own, DIALECTS[api].http.keyHeaders(key));
   for (const [name, value] of Object.entries(headers)) own[name.toLowerCase()] = value;
   for (const [name, value] of Object.entries(own)) {
     if (HEADER_NAME.test(name) && HEADER_VALUE.test(value)) continue;
@@ -147,12 +147,9 @@ function mergeHeaders(api: Api, headers: Record<string, string>, own: Record<str
   for (const [name, value] of Object.entries(headers)) {
     if (!HEADER_VALUE.test(value)) throw new BridgeError("invalid_request", `The header "${name}" is not valid`);
   }
-  if (api === "anthropic-messages") headers["anthropic-version"] ??= "2023-06-01";
   // A list of features, to which host and client may both add.
   const betas = [own["anthropic-beta"], headers["anthropic-beta"]].filter(Boolean).join(",");
-  Object.assign(headers, own);
-  if (betas) headers["anthropic-beta"] = betas;
-  return headers;
+  return { ...DIALECTS[api].http.defaultHeaders, ...headers, ...own, ...(betas && { "anthropic-beta": betas }) };
 }
 
 function agentOptions(url: URL, idleTimeoutMs: number): AgentOptions {

@@ -1,7 +1,8 @@
-import { notify, readCost } from "@fairlead/internals";
+import { notify } from "@fairlead/internals";
 import { DIALECTS } from "../apis/dialects.ts";
 import { BridgeError, toBridgeError } from "../errors.ts";
 import type { JsonObject } from "../json.ts";
+import { readCost } from "../providers/usage.ts";
 import { type CheckedResponse, check } from "../relay/check.ts";
 import { abortedError, CheckedStream, type Progress } from "../relay/checked-stream.ts";
 import { costOf, type Delta, overchargesCacheReads, type Price, type Reply, type Usage, usageOf } from "../reply.ts";

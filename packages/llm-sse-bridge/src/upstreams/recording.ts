@@ -13,7 +13,7 @@ import {
 import { isObject, type JsonObject, parseObject } from "../json.ts";
 import { applyPatch, diff } from "../patch.ts";
 import { pieceDecoder } from "../relay/body-text.ts";
-import type { Api, ModelResponse, Upstream } from "../upstream.ts";
+import { APIS, type Api, type ModelResponse, type Upstream } from "../upstream.ts";
 import { firstDifference } from "./first-difference.ts";
 
 /** A recording has one line of JSON for each call: its API, its request as a patch to the last, and its outcome. */
@@ -177,7 +177,7 @@ const MAX_RECORDING_MIB = 512;
 async function readRecording(path: string): Promise<Recorded[]> {
   const schema = z
     .object({
-      api: z.enum(["openai-chat", "openai-responses", "anthropic-messages"]),
+      api: z.enum(APIS),
       request: z.unknown(),
       response: z
         .object({ status: z.int().min(200).max(599), headers: z.record(z.string(), z.string()), body: z.string() })

@@ -76,7 +76,7 @@ export function repair(upstream: Upstream, options: RepairOptions = {}): Upstrea
       return response;
     };
     const rungsFor = ({ message, isOfImages }: Refusal): Rung[] =>
-      isOfImages ? imageRungs(request.body, message) : smallRungs(api, request.body, message);
+      isOfImages ? imageRungs(api, request.body, message) : smallRungs(api, request.body, message);
     /** Rungs that changed what the provider objects to, and so cured something. */
     const kept: Rung[] = [];
     let refusal = said;

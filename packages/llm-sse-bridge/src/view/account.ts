@@ -19,7 +19,7 @@ call it as usual; do not write the call as text.`;
 
 /** The whole history as one message of plain text and images, which any provider takes. It only grows from turn to turn. */
 export function plainAccount(api: Api, body: Body): Body {
-  const items = itemsOf(body);
+  const items = itemsOf(api, body);
   const said = items.filter((item) => roleOf(item) !== "system");
   if (said.length <= 1) return body;
   const start = items.findIndex((item) => roleOf(item) !== "system");
@@ -38,7 +38,7 @@ export function plainAccount(api: Api, body: Body): Body {
   const content = isText ? pieces.join("\n\n") : pieces.map(toPart);
   // A system message after the start has no text of the user's, but it may set the effort of the next reply.
   const end = items.at(-1)?.output_config ? items.slice(-1) : [];
-  return withItems(body, [...items.slice(0, start), { role: "user", content }, ...end]);
+  return withItems(api, body, [...items.slice(0, start), { role: "user", content }, ...end]);
 }
 
 function describe(node: JsonObject): string[] {

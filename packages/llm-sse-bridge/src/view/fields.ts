@@ -1,6 +1,6 @@
+import { DIALECTS } from "../apis/dialects.ts";
 import { asCount } from "../json.ts";
 import type { Api } from "../upstream.ts";
-import { OUTPUT_FIELDS } from "../upstreams/estimates.ts";
 import type { Body } from "./nodes.ts";
 
 /** A reply means the same without any of these. */
@@ -32,6 +32,6 @@ export function dropField(body: Body, field: string): Body {
 }
 
 export function limitOutput(api: Api, body: Body, limit: number): Body {
-  const field = OUTPUT_FIELDS[api].find((name) => asCount(body[name]) > limit);
+  const field = DIALECTS[api].request.outputFields.find((name) => asCount(body[name]) > limit);
   return field ? { ...body, [field]: limit } : body;
 }

@@ -1,13 +1,9 @@
+import { DIALECTS } from "../apis/dialects.ts";
 import { asText } from "../json.ts";
 import type { Api } from "../upstream.ts";
 import { shortDigest } from "./digest.ts";
 import { type Body, idFieldOf, isCall, isResult, itemsOf, mapNodes, nodesOf, perItem, withItems } from "./nodes.ts";
 
-const VALID_IDS: Record<Api, RegExp> = {
-  "openai-chat": /^.{1,40}$/,
-  "openai-responses": /^.{1,64}$/,
-  "anthropic-messages": /^[\w-]{1,64}$/,
-};
 /** Mistral's rule. Such an id is valid everywhere. */
 const SHORT_ID = /^[A-Za-z0-9]{9}$/;
 
@@ -20,8 +16,8 @@ const callIdsOf = perItem((item) =>
  * the same in every later request.
  */
 export function mendIds(api: Api, body: Body, { isShort = false } = {}): Body {
-  const valid = isShort ? SHORT_ID : VALID_IDS[api];
-  const items = itemsOf(body);
+  const valid = isShort ? SHORT_ID : DIALECTS[api].request.validCallId;
+  const items = itemsOf(api, body);
   const given = items.flatMap(callIdsOf);
   if (new Set(given).size === given.length && given.every((id) => valid.test(id))) return body;
 
@@ -40,7 +36,7 @@ export function mendIds(api: Api, body: Body, { isShort = false } = {}): Body {
     // In the Responses API a call also has an optional item id. It is dropped, since it probably repeats too.
     return withId(fresh !== id && field === "call_id" ? { ...node, id: undefined } : node, field, fresh);
   });
-  return withItems(body, mended);
+  return withItems(api, body, mended);
 }
 
 function withId<Node extends Body>(node: Node, field: string, id: string): Node {

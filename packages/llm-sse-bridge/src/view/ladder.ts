@@ -1,4 +1,5 @@
 // What to try after a refusal. Each step, a "rung", is a few repairs and their description for the user.
+import { DIALECTS } from "../apis/dialects.ts";
 import type { JsonObject } from "../json.ts";
 import type { Api } from "../upstream.ts";
 import { outputLimitOf } from "../upstreams/estimates.ts";
@@ -26,12 +27,14 @@ export function smallRungs(api: Api, body: Body, refusal: string): Rung[] {
     isHinted: hint.test(refusal),
   });
   // Signed reasoning becomes invalid when the history before it changes. Later reasoning is valid, and is kept.
-  const thoughts = api === "openai-chat" ? ["no_thinking"] : omissions(nodesOf(itemsOf(body)).filter(isThinking));
+  const thoughts = DIALECTS[api].request.hasReasoningFields
+    ? ["no_thinking"]
+    : omissions(nodesOf(itemsOf(api, body)).filter(isThinking));
   const rungs = [
     rung(["roles"], "with user and model strictly in turn", /role|order|alternat|consecutive|template/i),
     rung(["short_ids"], "with shorter ids for tool calls", /\bids?\b|_id\b/i),
     rung(thoughts, "without the model's earlier reasoning", /thinking|reasoning|signature|encrypted/i),
-    ...imageRungs(body, refusal),
+    ...imageRungs(api, body, refusal),
     rung(["plain_schemas"], "with simpler schemas for the tools", /schema|parameters|declaration/i),
     rung(["no_system"], "with the system prompt in the first message", /system|developer/i),
   ];
@@ -47,8 +50,8 @@ export function smallRungs(api: Api, body: Body, refusal: string): Rung[] {
   return [...hinted, ...rungs.filter(({ isHinted }) => !isHinted)];
 }
 
-export function imageRungs(body: Body, refusal: string): Rung[] {
-  const items = itemsOf(body);
+export function imageRungs(api: Api, body: Body, refusal: string): Rung[] {
+  const items = itemsOf(api, body);
   const all = nodesOf(items).filter(isImage);
   const fresh = nodesOf(unansweredItems(items)).filter(isImage);
   // If the request is too large, the images that the model has already seen are the smaller loss.
@@ -73,7 +76,7 @@ function outputRungs(api: Api, body: Body, refusal: string): Rung[] {
 
 /** For when no single repair helps: the sets of rungs to try, each on its own. The later ones lose more. */
 export function lastRungs(api: Api, body: Body): Rung[][] {
-  const items = itemsOf(body);
+  const items = itemsOf(api, body);
   const unanswered = unansweredItems(items).filter((item) => roleOf(item) !== "system");
   // What the user has just said is the one thing that must be sent.
   const suspects = (roleOf(unanswered.at(-1) ?? {}) === "user" ? unanswered.slice(0, -1) : unanswered).flatMap(

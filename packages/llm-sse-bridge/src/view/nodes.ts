@@ -1,25 +1,34 @@
-// A request's conversation in terms that hold for all three APIs. An item is a member of its list, and a node is an
+// A request's conversation in terms that hold for every API. An item is a member of its list, and a node is an
 // item or anything in one: a part of its content, a tool call or a tool result. Nothing here changes a node in place.
+import type { RequestDialect } from "../apis/dialect.ts";
+import { DIALECTS } from "../apis/dialects.ts";
 import { asObject, asObjects, asText, isObject, type JsonObject } from "../json.ts";
 import type { Api } from "../upstream.ts";
 
 export type Body = Readonly<JsonObject>;
 export type Role = "system" | "user" | "assistant" | "tool" | "other";
 
-const CHILD_LISTS = ["content", "tool_calls", "output"];
-const CALL_TYPES: unknown[] = ["tool_use", "function_call", "custom_tool_call"];
-const IMAGE_TYPES: unknown[] = ["image", "image_url", "input_image"];
-const THINKING_TYPES: unknown[] = ["thinking", "redacted_thinking", "reasoning"];
+const CHILD_LISTS = wordsFor("children");
+const CALL_TYPES: unknown[] = wordsFor("call");
+const RESULT_TYPES: unknown[] = wordsFor("result");
+const IMAGE_TYPES: unknown[] = wordsFor("image");
+const THINKING_TYPES: unknown[] = wordsFor("thinking");
+const PAIRING_FIELDS = wordsFor("pairing");
 
-export function itemsOf(body: Body): JsonObject[] {
-  return asObjects(body.messages ?? body.input);
+/** No two APIs give one word different meanings, and compatible servers borrow from each other. */
+function wordsFor(kind: keyof RequestDialect["nodes"]): string[] {
+  return [...new Set(Object.values(DIALECTS).flatMap(({ request }) => request.nodes[kind]))];
+}
+
+export function itemsOf(api: Api, body: Body): JsonObject[] {
+  return asObjects(body[DIALECTS[api].request.conversationField]);
 }
 
 /** `body` itself if the items are the same. */
-export function withItems(body: Body, items: JsonObject[]): Body {
-  const before = itemsOf(body);
+export function withItems(api: Api, body: Body, items: JsonObject[]): Body {
+  const before = itemsOf(api, body);
   if (items.length === before.length && items.every((item, at) => item === before[at])) return body;
-  return { ...body, [body.messages === undefined ? "input" : "messages"]: items };
+  return { ...body, [DIALECTS[api].request.conversationField]: items };
 }
 
 /** Children first. `change` gives a node itself to keep it, and undefined to drop it. What is unchanged is shared. */
@@ -60,11 +69,7 @@ export function isCall(node: JsonObject): boolean {
 }
 
 export function isResult(node: JsonObject): boolean {
-  return (
-    node.role === "tool" ||
-    node.type === "tool_result" ||
-    /^(?:function|custom_tool)_call_output$/.test(asText(node.type))
-  );
+  return node.role === "tool" || RESULT_TYPES.includes(node.type);
 }
 
 export function isImage(node: JsonObject): boolean {
@@ -77,7 +82,7 @@ export function isThinking(node: JsonObject): boolean {
 
 /** The field that pairs a call with its result. */
 export function idFieldOf(node: JsonObject): string {
-  return ["call_id", "tool_call_id", "tool_use_id"].find((field) => field in node) ?? "id";
+  return PAIRING_FIELDS.find((field) => field in node) ?? "id";
 }
 
 /** The part of a call that has its name and arguments. */
@@ -95,8 +100,8 @@ export function ownTextOf(node: JsonObject): string {
   return asText(node[textFieldOf(node) ?? ""]);
 }
 
-export function textPart(api: Api, text: string): JsonObject {
-  return { type: api === "openai-responses" ? "input_text" : "text", text };
+export function textPart(api: Api, text: string, role: "user" | "assistant" = "user"): JsonObject {
+  return { type: DIALECTS[api].request.textTypes[role], text };
 }
 
 /** Remembers what `work` gave for a frozen item. A session's requests share such items, so each is read once. */

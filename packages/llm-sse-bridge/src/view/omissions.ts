@@ -1,5 +1,6 @@
 // Leaving out what a provider has refused. Each omission names one image, thought, tool result or unanswered message by
 // its digest, so that later ones are still sent.
+import { DIALECTS } from "../apis/dialects.ts";
 import { asObjects, type JsonObject } from "../json.ts";
 import type { Api } from "../upstream.ts";
 import { shortDigest } from "./digest.ts";
@@ -36,7 +37,7 @@ export const digestOfNode = perItem((node): string | undefined => {
 export function omit(api: Api, body: Body, digests: ReadonlySet<string>): Body {
   if (digests.size === 0) return body;
   let hasDroppedThought = false;
-  const items = itemsOf(body).flatMap((item, at, all) => {
+  const items = itemsOf(api, body).flatMap((item, at, all) => {
     if (item.role === "user") hasDroppedThought = false;
     // The user may repeat a refused text. The repeat is kept if it is the latest message, or was answered.
     const isUnanswered = roleOf(item) === "user" && roleOf(all[at + 1] ?? {}) === "user";
@@ -49,34 +50,35 @@ export function omit(api: Api, body: Body, digests: ReadonlySet<string>): Body {
       return undefined;
     });
   });
-  return withItems(body, items);
+  return withItems(api, body, items);
 }
 
 /** For a provider that accepts no earlier reasoning in a request. */
 export function dropThinking(api: Api, body: Body): Body {
-  const items = mapNodes(itemsOf(body), (node) => {
+  const items = mapNodes(itemsOf(api, body), (node) => {
     if (isThinking(node)) return undefined;
     const hasFields = node.role === "assistant" && REASONING_FIELDS.some((field) => field in node);
     if (!hasFields) return withoutItemId(api, node);
     return Object.fromEntries(Object.entries(node).filter(([field]) => !REASONING_FIELDS.includes(field)));
   });
-  return withItems(body, items);
+  return withItems(api, body, items);
 }
 
 /** Gemini 3 wants its signature on the first call of each reply, and names this stand-in for a call that has none. */
-export function addStandInSignatures(body: Body): Body {
+export function addStandInSignatures(api: Api, body: Body): Body {
   const signature = { google: { thought_signature: "skip_thought_signature_validator" } };
-  const items = itemsOf(body).map((item) => {
+  const items = itemsOf(api, body).map((item) => {
     const [first, ...others] = asObjects(item.tool_calls);
     return !first || first.extra_content
       ? item
       : { ...item, tool_calls: [{ ...first, extra_content: signature }, ...others] };
   });
-  return withItems(body, items);
+  return withItems(api, body, items);
 }
 
-/** The Responses API refuses an item that has its id but lacks the reasoning that it came with. */
 function withoutItemId(api: Api, node: JsonObject): JsonObject {
   const isModels = node.type === "function_call" || node.role === "assistant";
-  return api === "openai-responses" && isModels && node.id !== undefined ? { ...node, id: undefined } : node;
+  return DIALECTS[api].request.tiesIdsToReasoning && isModels && node.id !== undefined
+    ? { ...node, id: undefined }
+    : node;
 }

@@ -1,6 +1,6 @@
 // Which of a provider's errors a plainer request may cure.
-import { saysOverflow } from "@fairlead/internals";
 import { BridgeError } from "../errors.ts";
+import { saysOverflow } from "../providers/overflow.ts";
 
 export interface Refusal {
   message: string;

@@ -1,3 +1,4 @@
+import { DIALECTS } from "../apis/dialects.ts";
 import { asObjects, asText, type JsonObject } from "../json.ts";
 import type { Api } from "../upstream.ts";
 import { type Body, isResult, itemsOf, nodesOf, roleOf, textFieldOf, textPart, withItems } from "./nodes.ts";
@@ -7,32 +8,33 @@ const FILLER = "Noted.";
 
 /** Strict turns: the system prompt, then the user and the model in turn, and tool results only ever before the model. */
 export function alternateRoles(api: Api, body: Body): Body {
+  const { takesLateSystem } = DIALECTS[api].request;
   const result: JsonObject[] = [];
-  for (const given of itemsOf(body).flatMap(splitResults)) {
+  for (const given of itemsOf(api, body).flatMap(splitResults)) {
     const before = result.at(-1);
-    const item = roleOf(given) === "system" ? placeSystem(api, given, result) : given;
+    const item = roleOf(given) === "system" && !takesLateSystem ? placeSystem(given, result) : given;
     const [last, role] = [before && roleOf(before), roleOf(item)];
     if (role === "user" && last === "tool") result.push({ role: "assistant", content: FILLER });
     if (role === "assistant" && !result.some((other) => roleOf(other) === "user"))
       result.push({ role: "user", content: "Go on." });
     const canMerge = before && role === last && role !== "tool" && item.role && before.role && !before.tool_calls;
-    if (canMerge && !(role === "system" && api === "anthropic-messages"))
-      result[result.length - 1] = merge(api, before, item);
+    if (canMerge && !(role === "system" && takesLateSystem)) result[result.length - 1] = merge(api, before, item);
     else result.push(item);
   }
-  return withItems(body, result);
+  return withItems(api, body, result);
 }
 
 /** For a model that has no system role: the prompt becomes the start of the first message. */
 export function foldSystem(api: Api, body: Body): Body {
-  const { system, instructions, ...rest } = body;
-  const items = itemsOf(body);
-  const prompts = [{ content: system ?? instructions }, ...items.filter((item) => roleOf(item) === "system")];
+  const { [DIALECTS[api].request.systemField ?? ""]: system, ...rest } = body;
+  const items = itemsOf(api, body);
+  const prompts = [{ content: system }, ...items.filter((item) => roleOf(item) === "system")];
   const text = textOf(prompts);
   const [first, ...others] = items.filter((item) => roleOf(item) !== "system");
   if (text === "" || !first) return body;
   const opening = { role: "user", content: text };
   return withItems(
+    api,
     rest,
     roleOf(first) === "user" ? [merge(api, opening, first), ...others] : [opening, first, ...others],
   );
@@ -52,9 +54,7 @@ function splitResults(item: JsonObject): JsonObject[] {
   return results.length > 0 && said.length > 0 ? [results, said].map((content) => ({ ...item, content })) : [item];
 }
 
-/** Anthropic's own system messages may stand anywhere. */
-function placeSystem(api: Api, item: JsonObject, before: JsonObject[]): JsonObject {
-  if (api === "anthropic-messages") return item;
+function placeSystem(item: JsonObject, before: JsonObject[]): JsonObject {
   const role = before.every((other) => roleOf(other) === "system") ? "system" : "user";
   return item.role === role ? item : { ...item, role };
 }
@@ -63,8 +63,7 @@ function merge(api: Api, first: JsonObject, second: JsonObject): JsonObject {
   const contents = [first.content, second.content].filter((content) => content != null && content !== "");
   if (contents.every((content) => typeof content === "string"))
     return { ...first, ...second, content: contents.join("\n\n") };
-  const toPart = (text: string): JsonObject =>
-    api === "openai-responses" && first.role === "assistant" ? { type: "output_text", text } : textPart(api, text);
+  const toPart = (text: string): JsonObject => textPart(api, text, first.role === "assistant" ? "assistant" : "user");
   const content = contents.flatMap((part) => (typeof part === "string" ? toPart(part) : asObjects(part)));
   return { ...first, ...second, content };
 }

@@ -15,14 +15,14 @@ export function skipMark(items: JsonObject[], keepsTask: boolean): string {
 
 /** `marks` are the arguments of such repairs, oldest first. */
 export function skip(api: Api, body: Body, marks: string[]): Body {
-  const items = itemsOf(body);
+  const items = itemsOf(api, body);
   const spans = marks
     .map((mark) => mark.split(":"))
     .filter(([from, to, digest]) => Number(from) < Number(to) && digest === digestOfEnds(items, Number(to)));
   if (spans.length === 0) return body;
   const from = Math.min(...spans.map((span) => Number(span[0])));
   const to = Math.max(...spans.map((span) => Number(span[1])));
-  return withItems(body, items.toSpliced(from, to - from, { role: "user", content: [textPart(api, NOTE)] }));
+  return withItems(api, body, items.toSpliced(from, to - from, { role: "user", content: [textPart(api, NOTE)] }));
 }
 
 function digestOfEnds(items: JsonObject[], to: number): string {

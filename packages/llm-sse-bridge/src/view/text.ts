@@ -1,5 +1,7 @@
 import { isPlain } from "@fairlead/internals";
+import { DIALECTS } from "../apis/dialects.ts";
 import { asList, asText, type JsonObject, parseObject } from "../json.ts";
+import type { Api } from "../upstream.ts";
 import { type Body, isCall, itemsOf, mapNodes, payloadOf, perItem, withItems } from "./nodes.ts";
 
 const LONGEST_NAME = 64;
@@ -7,14 +9,16 @@ const LONGEST_NAME = 64;
 const mendItem = perItem((item) => mapNodes([wellFormed(item) as JsonObject], mendNode)[0]);
 
 /** Takes out of the history what every provider refuses: broken text, names and arguments, and empty turns. */
-export function mendText(body: Body): Body {
-  const items = itemsOf(body).flatMap((item, at, all) => {
+export function mendText(api: Api, body: Body): Body {
+  const items = itemsOf(api, body).flatMap((item, at, all) => {
     const mended = mendItem(item);
     // An empty turn at the very end asks the model to begin its reply.
     return !mended || (at < all.length - 1 && isEmptyTurn(mended)) ? [] : [mended];
   });
-  const mended = withItems(body, items);
-  const fields = ["system", "instructions", "tools"].filter((field) => wellFormed(body[field]) !== body[field]);
+  const mended = withItems(api, body, items);
+  const fields = [DIALECTS[api].request.systemField ?? [], "tools"]
+    .flat()
+    .filter((field) => wellFormed(body[field]) !== body[field]);
   return fields.reduce((result, field) => ({ ...result, [field]: wellFormed(body[field]) }), mended);
 }
 

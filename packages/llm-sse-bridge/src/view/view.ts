@@ -1,4 +1,5 @@
 // A request is a view of a conversation, made by small pure rules. The same conversation and repairs give the same view.
+import { DIALECTS } from "../apis/dialects.ts";
 import { asText } from "../json.ts";
 import type { Api } from "../upstream.ts";
 import { plainAccount } from "./account.ts";
@@ -11,27 +12,21 @@ import { plainSchemas } from "./schemas.ts";
 import { skip } from "./skip.ts";
 import { mendText } from "./text.ts";
 
-/** What models are known to need in the Chat Completions API. */
-const KNOWN_REPAIRS: [RegExp, string[]][] = [
-  [/(?:mis|mix|devs|codes|minis|magis|pix)tral/i, ["roles", "short_ids", "no_thinking"]],
-  [/^(?:models\/)?gemini-[3-9]/, ["signatures"]],
-];
-
 /**
  * `repairs` names the rules that only some providers need: `roles`, `short_ids`, `no_thinking`, `signatures`,
  * `no_system`, `plain_schemas` and `plain_text`, and with an argument `without:FIELD`, `output:TOKENS`, `omit:DIGEST`
  * and `skip:MARK`.
  */
 export function viewOf(api: Api, given: Body, learnt: readonly string[]): Body {
-  const known = api === "openai-chat" ? KNOWN_REPAIRS.find(([model]) => model.test(asText(given.model))) : undefined;
+  const known = DIALECTS[api].request.knownRepairs.find(([model]) => model.test(asText(given.model)));
   const repairs = [...(known?.[1] ?? []), ...learnt];
   const argumentsOf = (rule: string): string[] =>
     repairs.flatMap((repair) => (repair.startsWith(`${rule}:`) ? repair.slice(rule.length + 1) : []));
 
   let body = omit(api, skip(api, given, argumentsOf("skip")), new Set(argumentsOf("omit")));
   if (repairs.includes("no_thinking")) body = dropThinking(api, body);
-  body = mendIds(api, mendText(body), { isShort: repairs.includes("short_ids") });
-  if (repairs.includes("signatures")) body = addStandInSignatures(body);
+  body = mendIds(api, mendText(api, body), { isShort: repairs.includes("short_ids") });
+  if (repairs.includes("signatures")) body = addStandInSignatures(api, body);
   if (repairs.includes("plain_text")) body = plainAccount(api, body);
   if (repairs.includes("no_system")) body = foldSystem(api, body);
   if (repairs.includes("roles")) body = alternateRoles(api, body);

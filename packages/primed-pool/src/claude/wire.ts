@@ -1,4 +1,3 @@
-import { readAnthropicUsage } from "@fairlead/internals";
 import { z } from "zod";
 import { amend, DecisionError, statusError } from "../errors.ts";
 import { anthropicIncomplete, tokensOf, violation } from "../replies.ts";
@@ -88,7 +87,7 @@ type ResultFrame = z.output<typeof resultFrame>;
 
 /** For a turn that is ended before its result. The CLI may not have counted all of the output yet. */
 export function tokensSoFar({ message }: AssistantFrame): Tokens | undefined {
-  return tokensOf(message.usage, readAnthropicUsage);
+  return tokensOf(message.usage, "anthropic-messages");
 }
 
 export function toolViolation(frame: AssistantFrame): DecisionError | undefined {
@@ -98,7 +97,7 @@ export function toolViolation(frame: AssistantFrame): DecisionError | undefined 
 
 /** The CLI reports a provider's error as a result whose subtype is "success". */
 export function readResult(result: ResultFrame, last: AssistantFrame | undefined): Answer | DecisionError {
-  const tokens = tokensOf(result.usage, readAnthropicUsage);
+  const tokens = tokensOf(result.usage, "anthropic-messages");
   if (!result.is_error && result.subtype === "success") {
     return {
       content: result.result ?? "",

@@ -1,9 +1,9 @@
-import { abortable, readCodexUsage } from "@fairlead/internals";
+import { abortable } from "@fairlead/internals";
 import { amend, DecisionError } from "../errors.ts";
-import { readReply, tokensOf, violation } from "../replies.ts";
+import { readReply, violation } from "../replies.ts";
 import type { Answer, JsonSchema, Tokens } from "../runtime.ts";
 import type { AppServer } from "./app-server.ts";
-import { itemNotice, readTurnError, turnNotice, turnReply, usageNotice } from "./wire.ts";
+import { itemNotice, readTokens, readTurnError, turnNotice, turnReply, usageNotice } from "./wire.ts";
 
 export interface TurnRequest {
   threadId: string;
@@ -51,7 +51,7 @@ export async function runTurn(server: AppServer, request: TurnRequest, signal: A
       responses = 0;
     } else if (method === "thread/tokenUsage/updated") {
       const { last, total } = readReply(usageNotice, params).tokenUsage;
-      threadTotal = tokensOf(total, readCodexUsage);
+      threadTotal = readTokens(total);
       // A call to a tool that was not offered makes no item. Codex refuses it and asks the model again, without end.
       if (++responses > 1) throw violation("one that was not offered", { settled: false });
       nativeUsage = last;
@@ -60,7 +60,7 @@ export async function runTurn(server: AppServer, request: TurnRequest, signal: A
       const { turn } = readReply(turnNotice, params);
       if (turn.status !== "completed") throw readTurnError(turn.error ?? { message: `The turn was ${turn.status}.` });
       const incomplete = content === undefined ? "the reply has no text" : undefined;
-      const tokens = tokensOf(nativeUsage, readCodexUsage);
+      const tokens = readTokens(nativeUsage);
       answer.resolve({ content: content ?? "", incomplete, tokens, nativeUsage, turnId: turn.id });
     }
   }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { DecisionError, statusError } from "../errors.ts";
-import type { LimitReport, LimitWindow } from "../runtime.ts";
+import type { LimitReport, LimitWindow, Tokens } from "../runtime.ts";
 
 export const threadReply = z.object({ thread: z.object({ id: z.guid() }), model: z.string().optional() });
 export const turnReply = z.object({ turn: z.object({ id: z.string() }) });
@@ -8,6 +8,22 @@ export const turnReply = z.object({ turn: z.object({ id: z.string() }) });
 export const itemNotice = z.object({
   item: z.object({ type: z.string(), text: z.string().optional(), phase: z.string().nullish() }),
 });
+
+const count = z.number().nonnegative().catch(0);
+const usageShape = z.object({
+  inputTokens: count,
+  outputTokens: count,
+  cachedInputTokens: count,
+  cacheWriteInputTokens: count,
+});
+
+/** Codex's count of input includes the cached tokens. Undefined if it sent no usage. */
+export function readTokens(reported: unknown): Tokens | undefined {
+  const usage = usageShape.safeParse(reported).data;
+  if (!usage) return undefined;
+  const { inputTokens, outputTokens: output, cachedInputTokens: cacheRead, cacheWriteInputTokens: cacheWrite } = usage;
+  return { input: Math.max(0, inputTokens - cacheRead - cacheWrite), output, cacheRead, cacheWrite };
+}
 
 export const usageNotice = z.object({ tokenUsage: z.object({ last: z.unknown(), total: z.unknown().optional() }) });
 

@@ -1,4 +1,5 @@
-import { messageOf, statusOfReported } from "@fairlead/internals";
+import { messageOf } from "@fairlead/internals";
+import { statusOfReported } from "@fairlead/llm-sse-bridge/providers";
 import { z } from "zod";
 import { DecisionError, statusError } from "../errors.ts";
 

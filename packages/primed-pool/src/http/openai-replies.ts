@@ -1,4 +1,4 @@
-import { readChatUsage, readResponsesUsage, saysCallFailed } from "@fairlead/internals";
+import { saysCallFailed } from "@fairlead/llm-sse-bridge/providers";
 import { z } from "zod";
 import { DecisionError } from "../errors.ts";
 import { readReply, tokensOf, violation } from "../replies.ts";
@@ -41,7 +41,7 @@ const CUT_SHORT = /length|max_tokens|filter|safety|recitation|error|abort|cancel
 export function readChat(data: unknown): Answer {
   const { id, model, usage, choices } = readReply(chatReply, data);
   const [{ message, finish_reason: finish, native_finish_reason: native }] = choices;
-  const tokens = tokensOf(usage, readChatUsage);
+  const tokens = tokensOf(usage, "openai-chat");
   const failed = [finish, native].find(
     (reason): reason is string => typeof reason === "string" && saysCallFailed(reason),
   );
@@ -58,7 +58,7 @@ export function readChat(data: unknown): Answer {
 
 export function readResponse(data: unknown): Answer {
   const { id, model, usage, output, status, incomplete_details: details } = readReply(responsesReply, data);
-  const tokens = tokensOf(usage, readResponsesUsage);
+  const tokens = tokensOf(usage, "openai-responses");
   const other = output.find(({ type }) => type !== "message" && type !== "reasoning");
   if (other) throw violation(other.type, { tokens });
   const messages = output.filter(({ type, phase }) => type === "message" && phase !== "commentary");

@@ -1,4 +1,4 @@
-import { stoppedAtLimit } from "@fairlead/internals";
+import { stoppedAtLimit } from "@fairlead/llm-sse-bridge/providers";
 import { MAX_TIMER_MS } from "../core/options.ts";
 import { PRIMER_REQUEST } from "../replies.ts";
 import type { Answer, Branch, LimitWindow, RuntimeHost, PrimedSession, Turn } from "../runtime.ts";

@@ -1,10 +1,14 @@
+import { DIALECTS } from "../../apis/dialects.ts";
 import { asList, asObject, asObjects, asText, isObject, type JsonObject } from "../../json.ts";
 
 // Finds the parts of a request that rules are about, in the same terms for every API.
 
-/** `at` is the index in `messages` or `input`. */
+const CONVERSATION_FIELDS = Object.values(DIALECTS).map(({ request }) => request.conversationField);
+
+/** `at` is the index in the conversation's list. */
 export function messagesOf(body: JsonObject): { message: JsonObject; at: number }[] {
-  return asObjects(body.messages ?? body.input).map((message, at) => ({ message, at }));
+  const field = CONVERSATION_FIELDS.find((name) => name in body) ?? "";
+  return asObjects(body[field]).map((message, at) => ({ message, at }));
 }
 
 export interface Call {

@@ -1,24 +1,8 @@
 import type { ImageContent, Message, TextContent } from "@earendil-works/pi-ai";
-import { type ImageHeader, readImageHeader } from "./image-header.ts";
+import { type ImageHeader, readImageHeader } from "@fairlead/internals";
+import type { ImageLimits } from "@fairlead/llm-sse-bridge/providers";
 
 type Part = TextContent | ImageContent;
-
-/** Sides are in pixels, and bytes are those of base64. */
-interface Limits {
-  side: number;
-  imageBytes: number;
-  /** The most images that a request may have. */
-  count: number;
-  /** The most images, if one of them has a side above `LARGE_SIDE`. */
-  countWithLarge: number;
-}
-
-/** Leaves room for text in the 32 MiB that Anthropic and the bridge take. */
-const REQUEST_BYTES = 24 * 2 ** 20;
-const LARGE_SIDE = 2000;
-const NONE = Number.POSITIVE_INFINITY;
-const CLAUDE_LIMITS: Limits = { side: 8000, imageBytes: 5 * 2 ** 20, count: 100, countWithLarge: 20 };
-const OTHER_LIMITS: Limits = { side: NONE, imageBytes: REQUEST_BYTES, count: NONE, countWithLarge: NONE };
 
 const headers = new WeakMap<ImageContent, ImageHeader | undefined>();
 
@@ -33,14 +17,13 @@ const sideOf = (image: ImageContent): number => headerOf(image)?.longestSide ?? 
  * The messages with a note in place of each image that would get the request refused, and with it every later one.
  * When there are too many, the oldest go until half the room is free, so the cached prefix changes rarely.
  */
-export function fitImages(messages: Message[], { isClaude }: { isClaude: boolean }): Message[] {
-  const limits = isClaude ? CLAUDE_LIMITS : OTHER_LIMITS;
+export function fitImages(messages: Message[], limits: ImageLimits): Message[] {
   const fitted = messages.slice();
   const shown: { image: ImageContent; leaveOut(): void }[] = [];
   const isOver = (share: number): boolean =>
-    shown.reduce((sum, { image }) => sum + image.data.length, 0) > REQUEST_BYTES * share ||
+    shown.reduce((sum, { image }) => sum + image.data.length, 0) > limits.requestBytes * share ||
     shown.length > limits.count * share ||
-    (shown.length > limits.countWithLarge * share && shown.some(({ image }) => sideOf(image) > LARGE_SIDE));
+    (shown.length > limits.countWithLarge * share && shown.some(({ image }) => sideOf(image) > limits.largeSide));
 
   messages.forEach((message, index) => {
     if (message.role !== "user" && message.role !== "toolResult") return;
@@ -66,7 +49,7 @@ export function fitImages(messages: Message[], { isClaude }: { isClaude: boolean
   return fitted;
 }
 
-function excessOf(image: ImageContent, { side, imageBytes }: Limits): string | undefined {
+function excessOf(image: ImageContent, { side, imageBytes }: ImageLimits): string | undefined {
   if (image.data.length > imageBytes) return `it is over the model's limit of ${imageBytes * 0.75} bytes`;
   return sideOf(image) > side ? `a side of ${sideOf(image)} pixels is over the model's limit of ${side}` : undefined;
 }

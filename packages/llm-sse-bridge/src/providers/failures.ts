@@ -1,4 +1,4 @@
-import { waitInError, waitInHeaders } from "./provider-waits.ts";
+import { waitInError, waitInHeaders } from "./waits.ts";
 
 export interface ProviderFailure {
   status: number;

@@ -1,8 +1,10 @@
 import type { Api, AssistantMessage, Message, Model, ToolCall } from "@earendil-works/pi-ai";
 import { estimateContextTokens } from "@earendil-works/pi-ai/utils/estimate";
+import { APIS } from "@fairlead/llm-sse-bridge";
+import { COMMON_API, describeApi, quirksOf } from "@fairlead/llm-sse-bridge/providers";
+import { PI_APIS } from "./apis.ts";
 import { fitImages } from "./images.ts";
 
-const OUTPUT_FIELDS = ["max_completion_tokens", "max_tokens", "max_output_tokens"];
 const PI_RESERVE_TOKENS = 4096;
 const SMALLEST_OUTPUT_TOKENS = 256;
 
@@ -16,19 +18,20 @@ type KeptCall = ToolCall & { extraContent?: unknown };
 /** Corrects what pi would send to one model. Each method belongs on one of pi's hooks. */
 export class RequestRepairs {
   readonly #model: Model<Api>;
+  readonly #api: (typeof APIS)[number];
   #messages: readonly Message[] = [];
   /** The `extra_content` of each call in the reply that is arriving, by call id. */
   readonly #extras = new Map<string | undefined, unknown>();
 
   constructor(model: Model<Api>) {
     this.#model = model;
+    this.#api = APIS.find((api) => PI_APIS[api].name === model.api) ?? COMMON_API;
   }
 
   /** What to send in place of the whole transcript, which stays as it is. */
   context<Entry>(transcript: Entry[]): Entry[] {
-    const { api, id } = this.#model;
-    const isClaude = api === "anthropic-messages" || id.includes("claude");
-    this.#messages = fitImages(transcript as Message[], { isClaude });
+    const { images } = quirksOf({ api: this.#api, id: this.#model.id });
+    this.#messages = fitImages(transcript as Message[], images);
     return this.#messages as Entry[];
   }
 
@@ -37,7 +40,7 @@ export class RequestRepairs {
     const body = payload as Record<string, unknown>;
     this.#extras.clear();
     this.#restoreOutputBudget(body, messages);
-    if (this.#model.api === "openai-completions") this.#restoreExtras(body, messages);
+    if (this.#api === COMMON_API) this.#restoreExtras(body, messages);
   }
 
   streamEvent(event: unknown): void {
@@ -55,7 +58,7 @@ export class RequestRepairs {
 
   /** pi keeps part of the window in reserve, which leaves a small model an output budget of 1. */
   #restoreOutputBudget(body: Record<string, unknown>, messages: readonly Message[]): void {
-    const field = OUTPUT_FIELDS.find((name) => typeof body[name] === "number");
+    const field = describeApi(this.#api).outputFields.find((name) => typeof body[name] === "number");
     const most = Math.min(this.#model.maxTokens, PI_RESERVE_TOKENS);
     if (!field || Number(body[field]) >= most) return;
     const room = Math.floor(this.#model.contextWindow * 0.95 - estimateContextTokens(messages).tokens * 1.15);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { classifyFailure, readCost } from "../src/index.ts";
+import { classifyFailure, readCost } from "../src/providers.ts";
 
 const retryInfo = { "@type": "type.googleapis.com/google.rpc.RetryInfo", retryDelay: "45s" };
 

@@ -1,0 +1,11 @@
+export { describeApi, readUsage, writeReply } from "./apis/dialects.ts";
+export { type Advice, withAdvice } from "./providers/advice.ts";
+export { measureRequest, readRequest } from "./providers/conversation.ts";
+export { withCacheKey, withMaxTokens } from "./providers/edits.ts";
+export { classifyFailure, saysCallFailed, statusOfReported } from "./providers/failures.ts";
+export { makersIds } from "./providers/model-ids.ts";
+export { type ImageLimits, type Quirks, quirksOf, takesOpenAiFields } from "./providers/models.ts";
+export { saysOverflow, saysRateLimit, windowNamedIn } from "./providers/overflow.ts";
+export { readCost, stoppedAtLimit } from "./providers/usage.ts";
+export { parseDuration } from "./providers/waits.ts";
+export { COMMON_API } from "./upstream.ts";
