@@ -24,12 +24,12 @@ describe("a refused request", () => {
     const { session, open, model, eventsOf } = await setUp(strictTurns, { ...durable(), runner: localRunner(agent) });
     for (const text of ["one", "two", "three"]) expect((await session.prompt(text)).answer).toBe("ok");
     expect((await (await open()).prompt("four")).answer).toBe("ok");
-    expect(model.requests).toHaveLength(5);
+    expect(model.requests).toHaveLength(6);
     expect(eventsOf("warning")).toMatchObject([
       { code: "request_repaired", message: expect.stringMatching(/order is wrong.*in turn/) },
     ]);
     await (await open({ model: "another" })).prompt("five");
-    expect(model.requests).toHaveLength(7);
+    expect(model.requests).toHaveLength(9);
   });
 
   test.each(APIS)("%s: an image that is refused becomes a note, and other images are still shown", async (api) => {

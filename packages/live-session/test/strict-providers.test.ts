@@ -110,7 +110,7 @@ test("after any history, the next message is answered by every provider", async 
           expect(model.requests.at(-1)!.rawBody, name).toMatch(/The task\..*And now\?/s);
           // The last rungs are for faults that nobody has thought of.
           const drastic = events.filter(
-            (event) => event.type === "warning" && /plain text|strict turns, with/.test(event.message),
+            (event) => event.type === "warning" && /plain text|simpler schemas|no longer knows/.test(event.message),
           );
           expect(drastic, name).toEqual([]);
         } finally {

@@ -182,7 +182,7 @@ describe("the ladder", () => {
     return { status, reports, first, second: model.requests.length - first };
   }
 
-  test("finds two repairs that are both needed, keeps no other, and remembers them", async () => {
+  test("cures two faults of form at once, and remembers that", async () => {
     const script = ({ rawBody }) =>
       rawBody.includes("reasoning_content")
         ? refuse("extra_forbidden", 422)
@@ -190,7 +190,11 @@ describe("the ladder", () => {
           ? refuse("No")
           : "ok";
     const { status, reports, second } = await climb(script);
-    expect([status, second, reports.map(({ repairs }) => repairs)]).toEqual([200, 1, [["no_thinking", "short_ids"]]]);
+    expect([status, second, reports.map(({ repairs }) => repairs)]).toEqual([
+      200,
+      1,
+      [["roles", "short_ids", "no_thinking"]],
+    ]);
   });
 
   test("drops a field that the refusal names", async () => {
@@ -224,25 +228,90 @@ describe("the ladder", () => {
     refuse("image input is not supported, you may need to provide the mmproj", 500),
     refuse("No endpoints found that support image input", 404),
     refuse("Request Entity Too Large", 413),
-    refuse("Input image too large"),
-    refuse("Invalid model input: image could not be decoded"),
-  ])("leaves out an image after %j", async (step) => {
+  ])("leaves out an image at once after %j", async (step) => {
     const { first, second, reports } = await climb(({ rawBody }) => (rawBody.includes("image_url") ? step : "ok"));
     expect([first, second, reports[0]!.message]).toEqual([2, 1, expect.stringContaining("without one image")]);
+  });
+
+  test.each(["Input image too large", "Invalid model input: image could not be decoded"])(
+    "leaves out only the image after %s",
+    async (message) => {
+      const { second, reports } = await climb(({ rawBody }) =>
+        rawBody.includes("image_url") ? refuse(message) : "ok",
+      );
+      expect([second, reports[0]!.repairs]).toEqual([1, [expect.stringMatching(/^omit:/)]]);
+    },
+  );
+
+  test("keeps a field that a refusal only mentions", async () => {
+    const script = ({ rawBody }) => (rawBody.includes("call_number") ? refuse("Ids must include no underscore") : "ok");
+    const { reports } = await climb(script, { ...history, include: ["x"] });
+    expect(reports[0]!.repairs).toEqual(["roles", "short_ids", "no_thinking"]);
+  });
+
+  test("gets an answer from a provider with any mix of demands, and then at the first try", async () => {
+    const demands: Record<string, (text: string, body: { messages: { role: string }[] }) => string | false> = {
+      store: (text) => text.includes('"store"') && "Unknown parameter: 'store'",
+      limit: (text) => text.includes("8192") && "max_tokens is at most 4096",
+      ids: (text) => text.includes("call_number") && "No",
+      reasoning: (text) => text.includes("reasoning_content") && "No",
+      order: (_, { messages }) =>
+        messages.some(({ role }, at) => role === "user" && ["user", "tool"].includes(messages[at - 1]?.role ?? "")) &&
+        "No",
+      system: (text) => text.includes('"system"') && "No",
+      schema: (text) => text.includes("anyOf") && "No",
+      image: (text) => text.includes("image_url") && "No",
+      task: (text) => text.includes("the task") && "No",
+      old: (text) => text.includes("old words") && "No",
+      result: (text) => text.includes("new result") && "No",
+    };
+    const body = {
+      ...chat(
+        { role: "system", content: "Be brief" },
+        user("the task"),
+        said("old words", { reasoning_content: "hm" }),
+        user("more"),
+        calls("call_number_1"),
+        result("call_number_1", "new result"),
+        user([{ type: "text", text: "latest" }, picture("AA")]),
+      ),
+      tools: [{ type: "function", function: { name: "t", parameters: { anyOf: [{ type: "object" }] } } }],
+      store: false,
+      max_tokens: 8192,
+    };
+    await fc.assert(
+      fc.asyncProperty(fc.shuffledSubarray(Object.keys(demands)), async (names) => {
+        const sent: string[] = [];
+        const upstream = repair({
+          api: "openai-chat",
+          async call({ body }) {
+            sent.push(JSON.stringify(body));
+            const message = names.map((name) => demands[name]!(sent.at(-1)!, body as never)).find(Boolean);
+            const answer = message ? { error: { message } } : { choices: [{ message: { content: "ok" } }] };
+            return { status: message ? 400 : 200, headers: {}, body: [JSON.stringify(answer)] };
+          },
+        });
+        expect((await upstream.call({ body })).status).toBe(200);
+        sent.length = 0;
+        await upstream.call({ body });
+        expect(sent).toEqual([expect.stringContaining("latest")]);
+      }),
+      { numRuns: 300 },
+    );
   });
 
   const filter = ({ rawBody }) => (rawBody.includes("BAD") ? refuse("Content Exists Risk") : "ok");
   const textsAfter = (repairs: string[], ...messages: object[]) =>
     JSON.stringify(viewOf("openai-chat", chat(...messages), repairs).messages).match(/BAD|fine|task|left out/g);
 
-  test("leaves out only the result that is refused, and no later one with the same text", async () => {
+  test("leaves out the results of a turn that is refused, and no later one with the same text", async () => {
     const both = said(null, { tool_calls: [...calls("a").tool_calls, ...calls("b").tool_calls] });
     const messages = [user("task"), both, result("a", "fine"), result("b", "BAD")];
     const { repairs } = (await climb(filter, chat(...messages))).reports[0]!;
-    expect(repairs).toHaveLength(1);
+    expect(repairs).toHaveLength(2);
     expect(textsAfter(repairs, ...messages, calls("c"), result("c", "BAD"))).toEqual([
       "task",
-      "fine",
+      "left out",
       "left out",
       "BAD",
     ]);
@@ -298,7 +367,7 @@ describe("the ladder", () => {
     const { status, first, reports } = await climb(() =>
       refuse(`Cause ${"x".repeat(++count)}`, count === 1 ? 422 : 400),
     );
-    expect([status, first <= 20, reports]).toEqual([422, true, []]);
+    expect([status, first <= 12, reports]).toEqual([422, true, []]);
   });
 
   test.each([

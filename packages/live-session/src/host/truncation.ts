@@ -2,16 +2,12 @@ import { promptTokens } from "@fairlead/internals";
 import type { Api, ReplyReport } from "@fairlead/llm-sse-bridge";
 import { measureRequest } from "@fairlead/llm-sse-bridge/providers";
 
-/** Text seldom has more characters to a token, so the count that this gives is nearly always too low. */
+/** Text seldom has more characters to a token, so the estimate that this gives is nearly always too low. */
 const CHARS_PER_TOKEN = 5;
-/** No server has a smaller window, and a smaller count is likely to be made up. */
-const SMALLEST_WINDOW = 2048;
-const SMALLEST_COUNT = 512;
-/** The windows that local servers have by default. */
-const SMALLEST_DEFAULT_WINDOW = 4096;
-const LARGEST_DEFAULT_WINDOW = 32_768;
-/** A request that grew by fewer tokens than this is no evidence. */
-const LEAST_GROWTH = 32;
+/** The factor by which a server's count of a text may differ from that estimate. */
+const SLACK = 2;
+/** In tokens: the smallest that a server has, and the range of those that local servers have by default. */
+const WINDOWS = { smallest: 2048, smallestDefault: 4096, largestDefault: 32_768 };
 
 export interface Truncation {
   windowTokens: number;
@@ -48,31 +44,32 @@ export class TruncationWatch {
     const now = { opening, sent: Math.floor(length / CHARS_PER_TOKEN), counted: promptTokens(usage) };
     const { sent, counted } = now;
     this.#mostCounted = Math.max(this.#mostCounted, counted);
-    const windowTokens = Math.max(SMALLEST_WINDOW, 2 ** Math.ceil(Math.log2(this.#mostCounted)));
+    const windowTokens = Math.max(WINDOWS.smallest, 2 ** Math.ceil(Math.log2(this.#mostCounted)));
     // Most servers stop counting earlier reasoning when the user speaks again.
     const mayShrink = endsWithUser && this.#hasReasoned;
     this.#hasReasoned = reasoning !== "" || (this.#hasReasoned && !endsWithUser);
     const anchor = this.#anchor?.opening === opening && sent >= this.#anchor.sent ? this.#anchor : undefined;
-    const found = counted >= SMALLEST_COUNT ? { windowTokens, counted } : undefined;
+    // A count far below the smallest window is made up.
+    const found = counted >= WINDOWS.smallest / SLACK ** 2 ? { windowTokens, counted } : undefined;
     if (!anchor || mayShrink) {
-      if (found && !this.#isRepaired && counted < sent / 4) return found;
+      if (found && !this.#isRepaired && counted < sent / SLACK ** 2) return found;
       this.#anchor = now;
       return undefined;
     }
 
     const added = sent - anchor.sent;
-    const isOnlyNew = Math.abs(counted - added * 1.25) < added * 0.4;
-    const hasKeptUp = counted - anchor.counted >= added / 2;
-    const likelyCount = anchor.counted + added * 1.5;
-    this.#countsOnlyNew ||= !hasKeptUp && isOnlyNew && likelyCount <= SMALLEST_DEFAULT_WINDOW;
+    const [least, most] = [added / SLACK, added * SLACK];
+    const hasKeptUp = counted >= anchor.counted + least;
+    const isOnlyNew = counted >= least && counted <= most;
+    this.#countsOnlyNew ||= !hasKeptUp && isOnlyNew && anchor.counted + most <= WINDOWS.smallestDefault;
     if (hasKeptUp || this.#countsOnlyNew) {
       this.#anchor = now;
       return undefined;
     }
-    // A server that counts the same for every request is not counting.
-    if (added < LEAST_GROWTH || (counted === anchor.counted && counted % 1024 !== 0)) return undefined;
-    const hasMetCeiling = likelyCount > windowTokens;
-    const isTooFew = windowTokens <= LARGEST_DEFAULT_WINDOW || (!this.#isRepaired && counted < sent);
-    return hasMetCeiling && isTooFew ? found : undefined;
+    // A server that counts the same for every request is not counting, unless that count is its window.
+    if (counted === anchor.counted && counted !== windowTokens) return undefined;
+    const mayHaveMetWindow = anchor.counted + most > windowTokens;
+    const isTooFew = windowTokens <= WINDOWS.largestDefault || (!this.#isRepaired && counted < sent);
+    return mayHaveMetWindow && isTooFew ? found : undefined;
   }
 }

@@ -2,7 +2,7 @@ import { isSameJson } from "@fairlead/internals";
 import { BridgeError } from "../errors.ts";
 import { type CheckedResponse, check, checkedCall, WholeBody } from "../relay/check.ts";
 import type { ModelRequest, Upstream } from "../upstream.ts";
-import { imageRungs, lastRungs, type Rung, smallRungs } from "../view/ladder.ts";
+import { formsOf, namedIn, type Rung } from "../view/ladder.ts";
 import type { Body } from "../view/nodes.ts";
 import { type Refusal, refusalIn } from "../view/refusals.ts";
 import { viewOf } from "../view/view.ts";
@@ -21,8 +21,8 @@ export interface RepairReport {
   repairs: string[];
 }
 
-/** Together with `lastRungs`, this sends a request twenty times at most. Refused requests are not billed. */
-const MAX_EARLY_TRIES = 11;
+/** How many repairs that refusals name are tried for one request. Refused requests are not billed. */
+const MAX_NAMED = 5;
 /** The oldest omissions are forgotten beyond this. */
 const MAX_REPAIRS = 2000;
 
@@ -54,15 +54,9 @@ export function repair(upstream: Upstream, options: RepairOptions = {}): Upstrea
   }
 
   async function call(request: ModelRequest, signal: AbortSignal | undefined): Promise<CheckedResponse> {
-    const tried: Body[] = [];
-    /** Undefined if that view has been sent already. */
-    const sendView = (rungs: Rung[]): Promise<Outcome> | undefined => {
-      const body = viewOf(api, request.body, withRungs(learnt, rungs));
-      if (tried.some((earlier) => isSameJson(earlier, body))) return undefined;
-      tried.push(body);
-      return send({ ...request, body }, signal);
-    };
-    const first = (await sendView([])) as Outcome;
+    const viewWith = (rungs: Rung[]): Body => viewOf(api, request.body, withRungs(learnt, rungs));
+    let sent = viewWith([]);
+    const first = await send({ ...request, body: sent }, signal);
     const said = first.refusal;
     if (!said) hopeless = undefined;
     if (!said || isSameJson(hopeless, request.body)) return responseOf(first);
@@ -75,30 +69,35 @@ export function repair(upstream: Upstream, options: RepairOptions = {}): Upstrea
       options.onRepair?.({ message: `${said.message}. The request was sent again ${changes}.`, repairs: [...learnt] });
       return response;
     };
-    const rungsFor = ({ message, isOfImages }: Refusal): Rung[] =>
-      isOfImages ? imageRungs(api, request.body, message) : smallRungs(api, request.body, message);
-    /** Rungs that changed what the provider objects to, and so cured something. */
-    const kept: Rung[] = [];
-    let refusal = said;
-    let left = rungsFor(refusal);
     // A router may refuse a good request once. Without this retry, a needless repair would be kept for good.
-    if (!said.isOfImages && !left[0]?.isHinted) {
-      const again = await send({ ...request, body: tried[0] as Body }, signal);
+    if (!said.isOfImages && namedIn(said, api, sent).length === 0) {
+      const again = await send({ ...request, body: sent }, signal);
       if (!again.refusal) return settle(again, []);
     }
-    while (tried.length < MAX_EARLY_TRIES) {
-      const rung = left.shift();
-      if (!rung) break;
-      const outcome = await sendView([...kept, rung]);
-      if (!outcome) continue;
-      if (!outcome.refusal) return settle(outcome, [...kept, rung]);
-      if (gist(outcome.refusal) === gist(refusal)) continue;
-      kept.push(rung);
-      left = rungsFor((refusal = outcome.refusal));
-    }
-    for (const rungs of refusal.isOfImages ? [] : lastRungs(api, request.body)) {
-      const outcome = await sendView([...kept, ...rungs]);
-      if (outcome && !outcome.refusal) return settle(outcome, [...kept, ...rungs]);
+    const tried = [sent];
+    let refusal = said;
+    const triedNames = new Set<string>();
+    /** Named repairs after which the provider objected to something else. Every later form has them too. */
+    const kept: Rung[] = [];
+    const forms = formsOf(api, request.body, said);
+    let form: Rung[] | undefined = [];
+    for (;;) {
+      const named =
+        triedNames.size < MAX_NAMED
+          ? namedIn(refusal, api, sent).find(({ change }) => !triedNames.has(change))
+          : undefined;
+      if (named) triedNames.add(named.change);
+      else form = forms.shift();
+      if (!form) break;
+      const rungs = [...kept, ...(named ? [named] : []), ...form];
+      const body = viewWith(rungs);
+      if (tried.some((earlier) => isSameJson(earlier, body))) continue;
+      tried.push((sent = body));
+      const outcome = await send({ ...request, body }, signal);
+      if (!outcome.refusal) return settle(outcome, rungs);
+      refusal = outcome.refusal;
+      if (named && !namedIn(refusal, api, tried[0] as Body).some(({ change }) => change === named.change))
+        kept.push(named);
     }
     hopeless = request.body;
     return responseOf(first);
@@ -130,9 +129,4 @@ function withRungs(repairs: readonly string[], rungs: Rung[]): readonly string[]
   const all = [...new Set([...repairs, ...rungs.flatMap((rung) => rung.repairs)])];
   let excess = all.length - MAX_REPAIRS;
   return all.filter((name) => !name.startsWith("omit:") || excess-- <= 0);
-}
-
-/** The message without the positions and ids that differ between two refusals for the same cause. */
-function gist({ message }: Refusal): string {
-  return message.replace(/\w*\d\w*/g, "");
 }

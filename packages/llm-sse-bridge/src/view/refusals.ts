@@ -4,6 +4,7 @@ import { saysOverflow } from "../providers/overflow.ts";
 
 export interface Refusal {
   message: string;
+  status: number;
   /** Only leaving out images is worth a try. */
   isOfImages: boolean;
 }
@@ -31,7 +32,7 @@ export function refusalIn(error: unknown): Refusal | undefined {
     (code === "provider_error" && (status === 400 || status === 422) && !retryable && !WRONG_SETTING.test(message)) ||
     (status === 500 && TEMPLATE_FAILURE.test(message)) ||
     (status === 403 && MODERATION.test(message));
-  if (isOfHistory && !saysOverflow(message)) return { message, isOfImages: false };
+  if (isOfHistory && !saysOverflow(message)) return { message, status, isOfImages: false };
   const isOfImages = status === 413 || ([404, 415, 500].includes(status) && IMAGE_FAILURE.test(message));
-  return isOfImages ? { message, isOfImages } : undefined;
+  return isOfImages ? { message, status, isOfImages } : undefined;
 }
