@@ -210,9 +210,6 @@ importers:
       '@agentclientprotocol/sdk':
         specifier: ^2.12.1
         version: 2.12.1(@modelcontextprotocol/server@2.6.0)(zod@4.6.7)
-      '@anthropic-ai/sdk':
-        specifier: ^1.25.0
-        version: 1.25.0(zod@4.6.7)
       '@cfworker/json-schema':
         specifier: ^4.1.1
         version: 4.1.8
@@ -258,9 +255,6 @@ importers:
       koffi:
         specifier: ^3.5.0
         version: 3.5.0
-      openai:
-        specifier: ^7.79.0
-        version: 7.79.0(@aws-sdk/credential-provider-node@3.972.82)(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
       pg:
         specifier: ^8.23.1
         version: 8.23.1
@@ -434,9 +428,6 @@ importers:
 
   apps/decide:
     dependencies:
-      '@anthropic-ai/sdk':
-        specifier: ^1.25.0
-        version: 1.25.0(zod@4.6.7)
       '@fairlead/harness':
         specifier: workspace:^
         version: link:../../packages/harness
@@ -452,9 +443,6 @@ importers:
       csv-parse:
         specifier: ^7.0.3
         version: 7.0.3
-      openai:
-        specifier: ^7.79.0
-        version: 7.79.0(@aws-sdk/credential-provider-node@3.972.82)(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -498,9 +486,6 @@ importers:
 
   apps/machine:
     dependencies:
-      '@anthropic-ai/sdk':
-        specifier: ^1.25.0
-        version: 1.25.0(zod@4.6.7)
       '@earendil-works/pi-agent-core':
         specifier: 'catalog:'
         version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
@@ -534,9 +519,6 @@ importers:
       commander:
         specifier: 'catalog:'
         version: 15.1.0
-      openai:
-        specifier: ^7.79.0
-        version: 7.79.0(@aws-sdk/credential-provider-node@3.972.82)(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -896,9 +878,6 @@ importers:
       '@fairlead/internals':
         specifier: workspace:*
         version: link:../internals
-      openai:
-        specifier: 7.79.0
-        version: 7.79.0(@aws-sdk/credential-provider-node@3.972.82)(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
 
   packages/mcp:
     dependencies:
@@ -936,9 +915,6 @@ importers:
       '@fairlead/llm-sse-bridge':
         specifier: workspace:^
         version: link:../llm-sse-bridge
-      '@fairlead/sandbox':
-        specifier: workspace:^
-        version: link:../sandbox
       zod:
         specifier: 'catalog:'
         version: 4.6.7

@@ -2,8 +2,8 @@ import { resolve } from "node:path";
 import { endpointOptions, UsageError } from "@fairlead/cli-kit";
 import { type Endpoint, resolveEndpoint } from "@fairlead/harness/model";
 import type { Runtime } from "@fairlead/primed-pool";
-import type { AnthropicOptions } from "@fairlead/primed-pool/anthropic";
-import type { OpenAIOptions } from "@fairlead/primed-pool/openai";
+import { anthropicRuntime } from "@fairlead/primed-pool/anthropic";
+import { openaiRuntime } from "@fairlead/primed-pool/openai";
 import type { Flags } from "./flags.ts";
 
 /** Each CLI takes the key of its maker. */
@@ -13,7 +13,6 @@ export function isCliModel(model = ""): boolean {
   return Object.keys(CLIS).some((prefix) => model.startsWith(`${prefix}/`));
 }
 
-/** Loads only the SDK that the model needs. */
 export async function chooseRuntime(flags: Flags): Promise<Runtime> {
   const endpoint = resolveEndpoint({ ...endpointOptions(flags), aliases: CLIS, needsKey: false });
   const { prefix } = endpoint;
@@ -30,8 +29,8 @@ export async function chooseRuntime(flags: Flags): Promise<Runtime> {
   return isCli ? cliRuntime(flags, endpoint) : httpRuntime(flags);
 }
 
-async function httpRuntime(flags: Flags): Promise<Runtime> {
-  // The SDKs insist on a key, also for a local server that reads none.
+function httpRuntime(flags: Flags): Runtime {
+  // A runtime insists on a key, also for a local server that reads none.
   const { api, id, baseUrl, apiKey = "none", headers } = resolveEndpoint(endpointOptions(flags));
   const options = {
     model: id,
@@ -40,20 +39,13 @@ async function httpRuntime(flags: Flags): Promise<Runtime> {
     headers,
     maxOutputTokens: flags.maxOutputTokens,
     nativeSchema: flags.nativeSchema,
+    effort: flags.effort,
   };
-  // Which levels of effort exist is for the provider to say.
-  const openai = async (api: OpenAIOptions["api"]): Promise<Runtime> => {
-    const { openaiRuntime } = await import("@fairlead/primed-pool/openai");
-    const cache = flags.cacheKey ? undefined : "none";
-    return openaiRuntime({ ...options, api, cache, effort: flags.effort as OpenAIOptions["effort"] });
-  };
-  const runtimes: Record<Endpoint["api"], () => Promise<Runtime>> = {
-    "openai-chat": () => openai("openai-chat"),
-    "openai-responses": () => openai("openai-responses"),
-    async "anthropic-messages"() {
-      const { anthropicRuntime } = await import("@fairlead/primed-pool/anthropic");
-      return anthropicRuntime({ ...options, effort: flags.effort as AnthropicOptions["effort"] });
-    },
+  const cache = flags.cacheKey ? undefined : "none";
+  const runtimes: Record<Endpoint["api"], () => Runtime> = {
+    "openai-chat": () => openaiRuntime({ ...options, cache }),
+    "openai-responses": () => openaiRuntime({ ...options, cache, api: "openai-responses" }),
+    "anthropic-messages": () => anthropicRuntime(options),
   };
   return runtimes[api]();
 }

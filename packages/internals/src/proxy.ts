@@ -11,8 +11,3 @@ export function isLoopback({ hostname }: Pick<URL, "hostname">): boolean {
 export function proxyOptions(url: Pick<URL, "hostname">): AgentOptions & { proxyEnv?: NodeJS.ProcessEnv } {
   return isLoopback(url) ? {} : { proxyEnv: process.env };
 }
-
-export function isProxySet(): boolean {
-  const { env } = process;
-  return Boolean(env.https_proxy || env.HTTPS_PROXY || env.http_proxy || env.HTTP_PROXY);
-}

@@ -6,3 +6,7 @@ export function decodeText(bytes: Buffer, { isCut = false } = {}): string {
   if (text.includes("\0")) throw new TypeError("The data holds NUL bytes");
   return text;
 }
+
+export function words(text: string): string[] {
+  return text.trim().split(/\s+/);
+}

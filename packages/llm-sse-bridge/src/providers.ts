@@ -1,4 +1,5 @@
 export { describeApi, readUsage, writeReply } from "./apis/dialects.ts";
+export { errorDetail } from "./apis/provider-errors.ts";
 export { type Advice, withAdvice } from "./providers/advice.ts";
 export { measureRequest, readRequest } from "./providers/conversation.ts";
 export { withCacheKey, withMaxTokens } from "./providers/edits.ts";

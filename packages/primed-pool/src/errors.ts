@@ -97,10 +97,10 @@ export function asDecisionError(thrown: unknown): DecisionError {
 export function statusError(
   status: number,
   message: string,
-  { cause, body, headers }: { cause?: unknown; body?: unknown; headers?: Headers } = {},
+  { cause, body, headers }: { cause?: unknown; body?: unknown; headers?: Readonly<Record<string, string>> } = {},
 ): DecisionError {
   const codes = JSON.stringify(body, ["error", "type", "code", "details", "error_code"]);
-  const header = (name: string): string | null | undefined => headers?.get(name);
+  const header = (name: string): string | undefined => headers?.[name];
   const { kind, retryable, retryAfterMs } = classifyFailure({ status, message, codes, error: body, header });
   const resetsAt = retryAfterMs === undefined ? undefined : Date.now() + retryAfterMs;
   return new DecisionError(REASON_BY_KIND[kind], message, { cause, status, retryable, resetsAt });

@@ -1,13 +1,13 @@
 import { createHash } from "node:crypto";
-import { messageOf } from "@fairlead/internals";
-import { parseDuration, takesOpenAiFields } from "@fairlead/llm-sse-bridge/providers";
-import OpenAI from "openai";
+import { secretsAmong } from "@fairlead/internals";
+import type { JsonObject, ModelResponse, Upstream } from "@fairlead/llm-sse-bridge";
+import { describeApi, parseDuration, takesOpenAiFields } from "@fairlead/llm-sse-bridge/providers";
 import { z } from "zod";
 import { checked } from "./core/options.ts";
 import { DecisionError } from "./errors.ts";
 import { readChat, readResponse } from "./http/openai-replies.ts";
-import { DEFAULT_MAX_REPLY_BYTES, headerSecrets, transportOptions } from "./http/client-options.ts";
 import { type HttpApi, headerWindows, httpSession } from "./http/session.ts";
+import { type ClientCall, clientUpstream, DEFAULT_MAX_REPLY_BYTES, directUpstream } from "./http/upstreams.ts";
 import { OPENAI_MIN_CACHE_TOKENS } from "./replies.ts";
 import type { LimitWindow, Prefix, Runtime, Turn } from "./runtime.ts";
 
@@ -15,12 +15,18 @@ export interface OpenAIOptions {
   model: string;
   /** Default "openai-chat", which compatible servers speak too. */
   api?: "openai-chat" | "openai-responses";
-  /** Default: the SDK's, from `OPENAI_API_KEY`. A server that needs none takes any text. */
+  /** Default: `OPENAI_API_KEY`. A server that needs none takes any text. */
   apiKey?: string;
+  /** Default: `OPENAI_BASE_URL`, or else OpenAI's. */
   baseUrl?: string;
   headers?: Record<string, string>;
-  /** Your own client, in place of the three above. */
-  client?: OpenAI;
+  /** Your own client of `openai`, in place of the three above. */
+  client?: {
+    apiKey?: string | null;
+    baseURL: string;
+    chat: { completions: { create: ClientCall } };
+    responses: { create: ClientCall };
+  };
   /**
    * `key` sends `prompt_cache_key`; `breakpoint` also marks the end of the context; `none` is for servers that refuse
    * unknown fields. Default: `breakpoint` for gpt-5.6 and later; `key` for other models of OpenAI, and at OpenAI, Azure
@@ -31,7 +37,7 @@ export interface OpenAIOptions {
   maxOutputTokens?: number;
   /** A longer reply fails its decision. Default 16 MiB. Not for your own `client`. */
   maxReplyBytes?: number;
-  effort?: OpenAI.ReasoningEffort;
+  effort?: string | null;
   /** Has the provider enforce an answer's schema too. It then caches the prefix once for each schema. */
   nativeSchema?: boolean;
   /** Further fields of each request, such as `temperature`. */
@@ -55,8 +61,8 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
   const settings = checked(settingsShape, options, "options");
   const { model, maxOutputTokens } = settings;
   const { effort, params } = options;
-  const client = options.client ?? createClient(options, settings.maxReplyBytes);
-  const isOpenAi = takesOpenAiFields(client.baseURL, model);
+  const { upstream, baseUrl, secrets } = connect(options, settings);
+  const isOpenAi = takesOpenAiFields(baseUrl, model);
   const { cache = hasBreakpoints(model) ? "breakpoint" : isOpenAi ? "key" : "none" } = settings;
   const isMarked = cache === "breakpoint";
 
@@ -77,38 +83,25 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
   function chat(prefix: Prefix): HttpApi {
     const fields = { ...cacheFields(prefix), reasoning_effort: effort, ...params, model };
     const { instructions, context } = prefix;
-    const marked = (text: string): OpenAI.ChatCompletionContentPartText => ({ type: "text", text, ...BREAKPOINT });
-    const system: OpenAI.ChatCompletionMessageParam[] = instructions
+    const marked = (text: string): JsonObject => ({ type: "text", text, ...BREAKPOINT });
+    const system = instructions
       ? [{ role: "system", content: isMarked && !context ? [marked(instructions)] : instructions }]
       : [];
     // One user message, since many local chat templates refuse two in a row.
-    const question = (text: string): OpenAI.ChatCompletionUserMessageParam["content"] => {
+    const question = (text: string): string | JsonObject[] => {
       if (!context) return text;
       return [isMarked ? marked(context) : { type: "text", text: context }, { type: "text", text }];
     };
-    const send: HttpApi["send"] = async (turn, requestOptions, isPrimer) => {
+    const body: HttpApi["body"] = (turn, isPrimer) => {
       const schema = schemaOf(turn);
-      const request: OpenAI.ChatCompletionCreateParamsNonStreaming = {
+      return {
         [isOpenAi ? "max_completion_tokens" : "max_tokens"]: isPrimer ? PRIMER_TOKENS : maxOutputTokens,
         response_format: schema && { type: "json_schema", json_schema: schema },
         ...fields,
         messages: [...system, { role: "user", content: question(turn.text) }],
       };
-      try {
-        return await client.chat.completions.create(request, requestOptions).withResponse();
-      } catch (error) {
-        // A model that reasons may use up the primer's few tokens, which this API can treat as an error.
-        if (isPrimer && /^400 .*output limit was reached/.test(messageOf(error)))
-          return send(turn, requestOptions, false);
-        throw error;
-      }
     };
-    return {
-      send,
-      outputLimit: params?.max_completion_tokens ?? params?.max_tokens ?? maxOutputTokens,
-      read: readChat,
-      windows,
-    };
+    return { body, read: readChat, windows };
   }
 
   function responses(prefix: Prefix): HttpApi {
@@ -119,27 +112,22 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
       ...params,
       model,
     };
-    const message = (role: "system" | "user", text: string, isEnd: boolean): OpenAI.Responses.EasyInputMessage[] =>
+    const message = (role: "system" | "user", text: string, isEnd: boolean): JsonObject[] =>
       text ? [{ role, content: [{ type: "input_text", text, ...(isEnd && isMarked ? BREAKPOINT : {}) }] }] : [];
     const start = [
       ...message("system", prefix.instructions, !prefix.context),
       ...message("user", prefix.context, true),
     ];
-    return {
-      async send(turn, requestOptions, isPrimer) {
-        const schema = schemaOf(turn);
-        const request: OpenAI.Responses.ResponseCreateParamsNonStreaming = {
-          max_output_tokens: isPrimer ? PRIMER_TOKENS : maxOutputTokens,
-          text: schema && { format: { type: "json_schema", ...schema } },
-          ...fields,
-          input: [...start, ...message("user", turn.text, false)],
-        };
-        return client.responses.create(request, requestOptions).withResponse();
-      },
-      outputLimit: params?.max_output_tokens ?? maxOutputTokens,
-      read: readResponse,
-      windows,
+    const body: HttpApi["body"] = (turn, isPrimer) => {
+      const schema = schemaOf(turn);
+      return {
+        max_output_tokens: isPrimer ? PRIMER_TOKENS : maxOutputTokens,
+        text: schema && { format: { type: "json_schema", ...schema } },
+        ...fields,
+        input: [...start, ...message("user", turn.text, false)],
+      };
     };
+    return { body, read: readResponse, windows };
   }
 
   return (host) => ({
@@ -147,17 +135,31 @@ export function openaiRuntime(options: OpenAIOptions): Runtime {
     maxConcurrent: 8,
     cacheTtlMs: (isMarked ? 30 : 5) * 60_000,
     minCacheTokens: OPENAI_MIN_CACHE_TOKENS,
-    secrets: [client.apiKey, ...headerSecrets(options.headers)],
-    open: async (prefix) => httpSession(host, settings.api === "openai-chat" ? chat(prefix) : responses(prefix)),
+    secrets,
+    open: async (prefix) =>
+      httpSession(host, upstream, { "openai-chat": chat, "openai-responses": responses }[settings.api](prefix)),
   });
 }
 
-function createClient({ apiKey, baseUrl, headers }: OpenAIOptions, maxReplyBytes: number): OpenAI {
-  try {
-    return new OpenAI({ apiKey, baseURL: baseUrl, defaultHeaders: headers, ...transportOptions(maxReplyBytes) });
-  } catch (cause) {
-    throw new DecisionError("auth", messageOf(cause), { cause, dispatch: "not_dispatched" });
+function connect(
+  { client, ...given }: OpenAIOptions,
+  { api, maxReplyBytes }: z.output<typeof settingsShape>,
+): { upstream: Upstream; baseUrl: string; secrets: (string | null | undefined)[] } {
+  if (client) {
+    const resource = { "openai-chat": client.chat.completions, "openai-responses": client.responses }[api];
+    const upstream = clientUpstream(api, (...call) => resource.create(...call));
+    return { upstream, baseUrl: client.baseURL, secrets: [client.apiKey] };
   }
+  const { OPENAI_API_KEY, OPENAI_BASE_URL, OPENAI_ORG_ID: organization, OPENAI_PROJECT_ID: project } = process.env;
+  const { apiKey = OPENAI_API_KEY, baseUrl = OPENAI_BASE_URL || describeApi(api).baseUrl } = given;
+  if (!apiKey) throw new DecisionError("auth", "Give apiKey, or set OPENAI_API_KEY.", { dispatch: "not_dispatched" });
+  const headers = {
+    ...(organization && { "openai-organization": organization }),
+    ...(project && { "openai-project": project }),
+    ...given.headers,
+  };
+  const upstream = directUpstream({ api, apiKey, baseUrl, headers, maxReplyBytes });
+  return { upstream, baseUrl, secrets: [apiKey, ...secretsAmong(Object.entries(headers))] };
 }
 
 function hasBreakpoints(model: string): boolean {
@@ -165,8 +167,8 @@ function hasBreakpoints(model: string): boolean {
   return Number(major) > 5 || (Number(major) === 5 && Number(minor) >= 6);
 }
 
-function windows(headers: Headers): LimitWindow[] {
+function windows(headers: ModelResponse["headers"]): LimitWindow[] {
   // A reset is a duration such as "6m0s".
   const parseReset = (text: string): number => Date.now() + (parseDuration(text) ?? Number.NaN);
-  return headerWindows(["requests", "tokens"], (id, field) => headers.get(`x-ratelimit-${field}-${id}`), parseReset);
+  return headerWindows(["requests", "tokens"], (id, field) => headers[`x-ratelimit-${field}-${id}`], parseReset);
 }

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
+import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { anthropicRuntime } from "../src/anthropic.ts";
 import { openaiRuntime } from "../src/openai.ts";
@@ -23,6 +24,46 @@ const marking = { anthropic: anthropic(), chat: openai(), responses: openai({ ap
 
 describe.each(Object.entries({ ...marking, "a compatible server": openai({ model: "local" }) }))("%s", (_, runtime) => {
   runtimeContract(runtime, { burst: 100 });
+});
+
+describe.each(
+  Object.entries({
+    "the user's Anthropic client": ({ url }: MockProvider) =>
+      anthropicRuntime({ model: "m", client: new Anthropic({ apiKey, baseURL: url }) }),
+    "the user's OpenAI client": ({ url }: MockProvider) =>
+      openaiRuntime({ model: "gpt-6", client: new OpenAI({ apiKey, baseURL: `${url}/v1` }) }),
+  }),
+)("%s", (_, runtime) => {
+  runtimeContract(runtime, { burst: 10 });
+});
+
+test("the key and the address come from the environment, and its token never travels beside a given key", async () => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const headersWith = async (make: () => ReturnType<typeof openaiRuntime>) => {
+    const { mock, ask } = await setUp(({ url }) => {
+      const variables = { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: undefined, ANTHROPIC_AUTH_TOKEN: "dummy-token" };
+      const openAis = { OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: apiKey, OPENAI_PROJECT_ID: "p" };
+      for (const [name, value] of Object.entries({ ...variables, ...openAis })) vi.stubEnv(name, value);
+      return make();
+    });
+    await ask("a");
+    const { authorization, "x-api-key": key, "openai-project": project } = mock.requests[0]!.headers;
+    return [authorization, key, project].filter(Boolean);
+  };
+  expect(await headersWith(() => anthropicRuntime({ model: "m" }))).toEqual(["Bearer dummy-token"]);
+  expect(await headersWith(() => anthropicRuntime({ model: "m", apiKey }))).toEqual([apiKey]);
+  expect(await headersWith(() => openaiRuntime({ model: "m" }))).toEqual([`Bearer ${apiKey}`, "p"]);
+});
+
+test.each([anthropic, openai])("a reply over maxReplyBytes fails, counted in bytes", async (runtime) => {
+  const { mock, ask } = await setUp(runtime({ maxReplyBytes: 2000 }));
+  mock.respond = () => ({ text: "e".repeat(1000) });
+  await ask("a");
+  mock.respond = () => ({ text: "€".repeat(1000) });
+  expect(await failure(ask("a"))).toMatchObject({
+    reason: "native_failed",
+    message: expect.stringContaining("2000 bytes"),
+  });
 });
 
 test("a short context stops counting as too short once a server has cached it", async () => {
@@ -215,7 +256,7 @@ test("a schema may refer to its own parts, and name its properties as it likes",
 
 test("fetch's own limit on a silent server does not cut a deadline short", async () => {
   const pools = [await setUp(anthropic()), await setUp(openai())];
-  await pools[0]!.ask("loads fetch");
+  await fetch("data:,loads its dispatcher");
   const name = Symbol.for("undici.globalDispatcher.1");
   const usual = Reflect.get(globalThis, name);
   Reflect.set(globalThis, name, new usual.constructor({ headersTimeout: 1 }));

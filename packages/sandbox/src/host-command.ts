@@ -2,8 +2,8 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { attempt } from "@fairlead/internals";
+import { DEFAULT_PATH } from "@fairlead/internals/children";
 import { isChangeable, programsNamed, readSmallText } from "@fairlead/internals/host-files";
-import { DEFAULT_PATH } from "./environment.ts";
 
 const CODE = /\.([cm]?[jt]sx?|py[cz]?|(ba|z)?sh|rb|pl|php|lua|jar|dll|wasm|go|java|r|exs?)$/i;
 const SHELL = /^(ba|da|z|k)?sh$/;

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { isWithin } from "@fairlead/internals";
+import { CERTIFICATE_VARIABLES } from "@fairlead/internals/children";
 import { isWithinAny } from "@fairlead/internals/host-files";
-import { CERTIFICATE_VARIABLES } from "./environment.ts";
 import { SandboxError } from "./errors.ts";
 import type { RepositoryAccess } from "./git/access.ts";
 import { findGitPlaces } from "./git/git-folders.ts";

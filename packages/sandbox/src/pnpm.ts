@@ -2,8 +2,8 @@
 // sandbox it is given the user's layout, and a private store at the path of the user's.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
+import { words } from "@fairlead/internals";
 import { readSmallFile } from "@fairlead/internals/host-files";
-import { words } from "./environment.ts";
 import { readSettings } from "./user-settings.ts";
 
 /** Each with the name under which `node_modules/.modules.yaml` records it. */

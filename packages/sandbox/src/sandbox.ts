@@ -4,15 +4,16 @@ import { rm } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { attempt, isWithin } from "@fairlead/internals";
+import { DEFAULT_PATH, withVariables } from "@fairlead/internals/children";
 import type { Tool } from "@fairlead/tool-stream";
 import { isSteerable, isWithinAny } from "@fairlead/internals/host-files";
-import { type Child, launchChild, type StopOptions } from "./child.ts";
+import type { Child, StopOptions } from "./child.ts";
 import { type Confinement, confine } from "./confinement.ts";
-import { DEFAULT_PATH, withVariables } from "./environment.ts";
 import { SandboxError } from "./errors.ts";
 import { type HostCommand, type Vetted, vetCommand } from "./host-command.ts";
 import { chooseIsolation } from "./isolation.ts";
 import type { Grants } from "./jail.ts";
+import { launchChild, launchWatchdog } from "./launch-child.ts";
 import { planCgroups } from "./limits/limits.ts";
 import { type Bind, bindsFor, hostPaths, pathInside, type StandIn } from "./mounts.ts";
 import type { Notice } from "./notices.ts";
@@ -22,7 +23,6 @@ import { maskTool, type Secret, secretsAmong } from "./secrets.ts";
 import type { SpawnOptions } from "./spawn-child.ts";
 import { systemView } from "./system.ts";
 import { probeTracing } from "./trace/probe.ts";
-import { startWatchdog } from "./watchdog.ts";
 
 /** `cwd` is relative to the workspace. Grants and variables add to the sandbox's own. */
 export interface SandboxSpawnOptions extends Omit<SpawnOptions, "passEnv">, Grants {}
@@ -115,7 +115,7 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
     store: join(root, "store"),
   };
   const cgroups = planCgroups(options, name);
-  const watchdog = startWatchdog(root, [...new Set(cgroups.map(({ folder }) => folder))]);
+  const watchdog = launchWatchdog(root, [...new Set(cgroups.map(({ folder }) => folder))]);
   let confinement: Confinement;
   try {
     mkdirSync(root, { mode: 0o700 });

@@ -1,9 +1,10 @@
+import { cleanEnvironment, DEFAULT_PATH } from "@fairlead/internals/children";
 import type { WriteListener } from "@fairlead/tool-stream";
-import { type Child, launchChild } from "./child.ts";
-import { cleanEnvironment, DEFAULT_PATH, type EnvironmentOptions } from "./environment.ts";
+import type { Child } from "./child.ts";
+import type { EnvironmentOptions } from "./environment.ts";
+import { launchChild, launchWatchdog } from "./launch-child.ts";
 import { requireFolder, requireProgram } from "./paths.ts";
 import type { StdioEntry } from "./trace/spawner.ts";
-import { startWatchdog } from "./watchdog.ts";
 
 export interface SpawnOptions extends EnvironmentOptions {
   cwd?: string;
@@ -18,7 +19,7 @@ export function spawnChild(command: string, args: readonly string[] = [], option
   const cwd = requireFolder(options.cwd ?? process.cwd(), "working folder");
   const env = cleanEnvironment(options);
   const program = requireProgram(command, env.PATH ?? DEFAULT_PATH, cwd);
-  const watchdog = startWatchdog();
+  const watchdog = launchWatchdog();
   try {
     return launchChild({
       argv: [program, ...args],

@@ -1,6 +1,5 @@
 import { existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
-import { attempt } from "@fairlead/internals";
-import { words } from "./environment.ts";
+import { attempt, words } from "@fairlead/internals";
 
 const PROGRAM_FOLDERS = words(
   "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /gnu/store /sys/devices/system/cpu",

@@ -1,8 +1,7 @@
 import { existsSync, readdirSync, readlinkSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { attempt, isWithin } from "@fairlead/internals";
+import { attempt, isWithin, words } from "@fairlead/internals";
 import { isWithinAny } from "@fairlead/internals/host-files";
-import { words } from "./environment.ts";
 import { canonical, isFolder } from "./paths.ts";
 
 // An installation is granted part by part, since credentials lie beside the parts: ~/.cargo/credentials.toml, etc/npmrc.

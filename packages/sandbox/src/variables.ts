@@ -1,4 +1,4 @@
-import { cleanEnvironment } from "./environment.ts";
+import { cleanEnvironment } from "@fairlead/internals/children";
 import type { Reach } from "./network/allowlist.ts";
 import { OFFLINE_VARIABLES } from "./network/private-network.ts";
 import { registryVariables } from "./network/registries.ts";

@@ -1,7 +1,8 @@
 import { startBridge } from "@fairlead/llm-sse-bridge";
 import { createJudge, type Judge, type Machine } from "@fairlead/machine-core";
 import { createPool, type Runtime } from "@fairlead/primed-pool";
-import type { OpenAIOptions } from "@fairlead/primed-pool/openai";
+import { anthropicRuntime } from "@fairlead/primed-pool/anthropic";
+import { openaiRuntime } from "@fairlead/primed-pool/openai";
 import type { ModelFlags } from "./flags.ts";
 import { type ChosenModel, machineModel } from "./machine-model.ts";
 
@@ -21,7 +22,7 @@ export async function openJudge(machine: Machine, flags: ModelFlags): Promise<Op
     ...(sharesEndpoint ? flags : { baseUrl: flags.judgeBaseUrl }),
     model: name,
   });
-  const makeRuntime = await loadRuntime(model);
+  const makeRuntime = runtimeFor(model);
   const bridge = await startBridge({ upstream: model.upstream });
   const pool = createPool({
     runtime: makeRuntime({ model: model.profile.id, baseUrl: bridge.baseUrl, apiKey: bridge.token }),
@@ -34,17 +35,13 @@ export async function openJudge(machine: Machine, flags: ModelFlags): Promise<Op
 
 type MakeRuntime = (options: { model: string; baseUrl: string; apiKey: string }) => Runtime;
 
-function loadRuntime({ endpoint }: ChosenModel): Promise<MakeRuntime> {
-  const openai = async (api: OpenAIOptions["api"]): Promise<MakeRuntime> => {
-    const { openaiRuntime } = await import("@fairlead/primed-pool/openai");
-    // Other servers may refuse OpenAI's cache fields.
-    const cache = new URL(endpoint.baseUrl).host === "api.openai.com" ? undefined : "none";
-    return (options) => openaiRuntime({ ...options, api, cache });
+function runtimeFor({ endpoint }: ChosenModel): MakeRuntime {
+  // Other servers may refuse OpenAI's cache fields.
+  const cache = new URL(endpoint.baseUrl).host === "api.openai.com" ? undefined : "none";
+  const runtimes: Record<typeof endpoint.api, MakeRuntime> = {
+    "openai-chat": (options) => openaiRuntime({ ...options, cache }),
+    "openai-responses": (options) => openaiRuntime({ ...options, cache, api: "openai-responses" }),
+    "anthropic-messages": anthropicRuntime,
   };
-  const loaders: Record<typeof endpoint.api, () => Promise<MakeRuntime>> = {
-    "openai-chat": () => openai("openai-chat"),
-    "openai-responses": () => openai("openai-responses"),
-    "anthropic-messages": async () => (await import("@fairlead/primed-pool/anthropic")).anthropicRuntime,
-  };
-  return loaders[endpoint.api]();
+  return runtimes[endpoint.api];
 }

@@ -6,7 +6,8 @@ export const MAX_REPLY_CHARS: number = 32 * 2 ** 20;
 export const MAX_STREAM_CHARS: number = 256 * 2 ** 20;
 
 export function replyTooLarge(limit: number): BridgeError {
-  return new BridgeError("invalid_response", `The provider's answer is over the limit of ${limit / 2 ** 20} MiB`);
+  const size = limit % 2 ** 20 === 0 ? `${limit / 2 ** 20} MiB` : `${limit} bytes`;
+  return new BridgeError("invalid_response", `The provider's reply is over the limit of ${size}`);
 }
 
 /** Turns the pieces of one body into text, keeping a character that is split between two. */

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { Readable } from "node:stream";
-import { MAX_REPLY_CHARS, replyTooLarge } from "../relay/body-text.ts";
+import { replyTooLarge } from "../relay/body-text.ts";
 
 /** A reader stops at a stream's last event, just before the body ends. Waiting for the end saves the connection. */
 const END_GRACE_MS = 250;
@@ -8,6 +8,8 @@ const END_GRACE_MS = 250;
 export interface BodyOptions {
   /** Whether to hand over each whole line as it comes, or the whole body at its end. */
   byLine: boolean;
+  /** Of the whole body, or of one line. */
+  maxBytes: number;
   redact(text: string): string;
   /** What to throw when the connection fails. */
   failure(cause: unknown): unknown;
@@ -20,6 +22,7 @@ export class HttpBody implements AsyncIterableIterator<string> {
   readonly #options: BodyOptions;
   #ready = "";
   #partial = "";
+  #partialBytes = 0;
   #end: { error?: unknown } | undefined;
   #wake: (() => void) | undefined;
 
@@ -69,13 +72,15 @@ export class HttpBody implements AsyncIterableIterator<string> {
     const cut = this.#options.byLine ? lastLineEnd(text) : 0;
     if (cut === 0) {
       this.#partial += text;
-      if (this.#partial.length <= MAX_REPLY_CHARS) return;
-      this.#finish({ error: replyTooLarge(MAX_REPLY_CHARS) });
+      this.#partialBytes += Buffer.byteLength(text);
+      if (this.#partialBytes <= this.#options.maxBytes) return;
+      this.#finish({ error: replyTooLarge(this.#options.maxBytes) });
       this.#response.destroy();
       return;
     }
     this.#ready += this.#partial + text.slice(0, cut);
     this.#partial = text.slice(cut);
+    this.#partialBytes = Buffer.byteLength(this.#partial);
     if (this.#ready.length > 65_536) this.#source.pause();
     this.#wake?.();
   }

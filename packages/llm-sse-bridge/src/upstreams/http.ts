@@ -1,8 +1,9 @@
 import type { AgentOptions, ClientRequest, IncomingMessage } from "node:http";
-import { proxyOptions } from "@fairlead/internals";
+import { proxyOptions, secretsAmong } from "@fairlead/internals";
 import { DIALECTS, describeApi } from "../apis/dialects.ts";
 import { checkApi, JSON_TYPE, requestHeaders, responseHeaders } from "../apis/http-shape.ts";
 import { BridgeError, checkLimit, oneLine } from "../errors.ts";
+import { MAX_REPLY_CHARS } from "../relay/body-text.ts";
 import type { Api, ModelResponse, Upstream } from "../upstream.ts";
 import { type HostedTools, refuseHostedTools } from "./hosted-tools.ts";
 import { HttpBody } from "./http-body.ts";
@@ -21,18 +22,20 @@ export interface HttpUpstreamOptions {
   hostedTools?: HostedTools | undefined;
   /** How long the provider may be silent. Default 30 minutes. */
   idleTimeoutMs?: number | undefined;
+  /** The longest whole reply, or line of a stream. Default 32 MiB. */
+  maxReplyBytes?: number | undefined;
 }
 
 const FREE_SOCKET_MS = 30_000;
-const SECRET_HEADER = /auth|key|token|secret|cookie|password/i;
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
 
 /** A provider, over HTTP. It adds the key, follows no redirect and never retries. Idle connections hold no process open. */
 export function httpUpstream(options: HttpUpstreamOptions): Upstream {
-  const { api, hostedTools, idleTimeoutMs = 30 * 60_000 } = options;
+  const { api, hostedTools, idleTimeoutMs = 30 * 60_000, maxReplyBytes = MAX_REPLY_CHARS } = options;
   checkApi(api);
   checkLimit("idleTimeoutMs", idleTimeoutMs);
+  checkLimit("maxReplyBytes", maxReplyBytes);
   const url = endpointUrl(api, options.baseUrl);
   const shownUrl = url.origin + url.pathname;
   const ownHeaders = hostHeaders(options);
@@ -43,9 +46,7 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
   const agent = new client.Agent(agentOptions(url, idleTimeoutMs));
   const redactor = new Redactor([
     ...(auth ? [Buffer.from(auth).toString("base64"), decodeURIComponent(url.password || url.username)] : []),
-    ...[...Object.entries(ownHeaders), ...url.searchParams].flatMap(([name, value]) =>
-      SECRET_HEADER.test(name) ? [value.replace(/^(?:Bearer|Basic) /i, "")] : [],
-    ),
+    ...secretsAmong([...Object.entries(ownHeaders), ...url.searchParams]),
   ]);
   let hasAnswered = false;
 
@@ -55,7 +56,7 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
       response.destroy();
       const target = oneLine(redactor.error(response.headers.location ?? "another address"), 200);
       const message = `${shownUrl} answered ${status}, pointing to ${target}; the key is not sent on, so correct the base URL`;
-      throw new BridgeError("redirected", message);
+      throw new BridgeError("redirected", message, { cause: { status } });
     }
     const headers = responseHeaders(response.headers);
     for (const [name, value] of Object.entries(headers)) {
@@ -63,7 +64,12 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
     }
     const byLine = status < 300 && isStreamed;
     const redact = (text: string): string => (status < 300 ? redactor.reply(text, byLine) : redactor.error(text));
-    return { status, headers, url: shownUrl, body: new HttpBody(response, { byLine, redact, failure }) };
+    return {
+      status,
+      headers,
+      url: shownUrl,
+      body: new HttpBody(response, { byLine, maxBytes: maxReplyBytes, redact, failure }),
+    };
   }
 
   const postTo =

@@ -1,4 +1,3 @@
-import { outboundFetch } from "@fairlead/internals/fetch";
 import {
   ProtocolErrorCode,
   SSEClientTransport,
@@ -7,6 +6,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { copyingBody } from "../exact-copy.ts";
 import type { McpServerConfig } from "./config.ts";
+import { outboundFetch } from "./outbound-fetch.ts";
 
 const [LF, CR] = [10, 13];
 

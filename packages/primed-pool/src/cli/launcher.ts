@@ -1,7 +1,15 @@
+import type { Duplex } from "node:stream";
 import { finished } from "node:stream/promises";
 import { createDecoder, encodeFrame } from "@fairlead/frame-codec";
 import { abortable, messageOf } from "@fairlead/internals";
-import { type Child, type SpawnOptions, spawnChild } from "@fairlead/sandbox";
+import {
+  cleanEnvironment,
+  DEFAULT_PATH,
+  type ProcessGroup,
+  startGroup,
+  startWatchdog,
+} from "@fairlead/internals/children";
+import { programsNamed } from "@fairlead/internals/host-files";
 import { settlesWithin } from "../core/waits.ts";
 import { DecisionError } from "../errors.ts";
 import type { RuntimeHost } from "../runtime.ts";
@@ -17,7 +25,13 @@ export interface CliProcess {
   terminate(): Promise<void>;
 }
 
-export type Launch = Pick<SpawnOptions, "cwd" | "env">;
+export interface Launch {
+  cwd: string;
+  /** Beyond the basics. `undefined` removes a variable. */
+  env: Readonly<Record<string, string | undefined>>;
+}
+
+type Child = ProcessGroup & Record<"stdin" | "stdout" | "stderr", Duplex>;
 
 const STDERR_TAIL_LENGTH = 1000;
 /** A grandchild that left the process group can hold the pipes open for ever. */
@@ -116,9 +130,19 @@ export class Launcher {
   }
 
   #spawn(args: string[], launch: Launch): Child {
+    const { cwd } = launch;
+    const env = cleanEnvironment(launch);
+    let afterExit: (() => Promise<void>) | undefined;
     try {
-      return spawnChild(this.#command, args, launch);
+      const program = programsNamed(this.#command, env.PATH ?? DEFAULT_PATH, cwd).next().value;
+      if (!program) throw new Error("it is not on PATH, or not executable. Install it, or correct its name");
+      const watchdog = startWatchdog();
+      afterExit = () => watchdog.close();
+      const group = startGroup({ argv: [program, ...args], cwd, env, watchdog, afterExit });
+      const [stdin, stdout, stderr] = group.stdio as [Duplex, Duplex, Duplex];
+      return { ...group, stdin, stdout, stderr };
     } catch (cause) {
+      void afterExit?.();
       throw new DecisionError("unavailable", `Cannot start ${this.#command}: ${messageOf(cause)}`, { cause });
     }
   }

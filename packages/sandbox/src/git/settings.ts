@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
-import { words } from "../environment.ts";
+import { words } from "@fairlead/internals";
 import { isChangeable, isSteerable, isWithinAny, readSmallFile } from "@fairlead/internals/host-files";
 import { canonical } from "../paths.ts";
 import type { HostGit } from "@fairlead/internals/host-git";

@@ -1,5 +1,5 @@
 import { BlockList, isIP } from "node:net";
-import { words } from "../environment.ts";
+import { words } from "@fairlead/internals";
 
 const WEB_PORTS = [80, 443];
 const RULE = /^(\*\.)?(\[[\da-f:.]+\]|[^\s/:@?#*[\]\\%]+)(?::(\d{1,5}))?$/i;

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { closeSync, openSync, readlinkSync } from "node:fs";
 import { Server } from "node:net";
-import { words } from "../environment.ts";
+import { words } from "@fairlead/internals";
 import { hostProgram } from "@fairlead/internals/host-files";
 
 const TIMEOUT_MS = 15_000;

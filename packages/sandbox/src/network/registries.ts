@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
-import { words } from "../environment.ts";
+import { words } from "@fairlead/internals";
 import { isSteerable, readSmallText } from "@fairlead/internals/host-files";
 import { readSettings } from "../user-settings.ts";
 

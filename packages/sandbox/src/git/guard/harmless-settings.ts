@@ -1,8 +1,8 @@
 // Which of a repository's settings a command may make: those that cannot lead the user's git to run a program.
 import { dirname, resolve } from "node:path";
+import { words } from "@fairlead/internals";
 import { isSteerable, isWithinAny } from "@fairlead/internals/host-files";
 import type { HostGit } from "@fairlead/internals/host-git";
-import { words } from "../../environment.ts";
 import { type Entry, formatSettings, IDENTITY, PLAIN } from "../settings.ts";
 
 const anyOf = (patterns: string): RegExp => new RegExp(`^(${words(patterns).join("|")})$`, "s");

@@ -1,9 +1,8 @@
 // What a path means to git, judged by its name and its neighbours, so at any depth. Paths are byte strings.
 import { lstatSync, readdirSync, type Stats } from "node:fs";
 import { basename, dirname } from "node:path";
-import { attempt } from "@fairlead/internals";
+import { attempt, words } from "@fairlead/internals";
 import { forSystem } from "@fairlead/internals/byte-paths";
-import { words } from "../../environment.ts";
 
 export const HOOKS: readonly string[] = words(`
   applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg commit-msg post-commit

@@ -1,7 +1,6 @@
 import { spawn } from "node:child_process";
 import type { Writable } from "node:stream";
 import { DEFAULT_PATH } from "./environment.ts";
-import { SandboxError } from "./errors.ts";
 
 // Reads "+ PID" and "- PID" lines. The pipe ends however the host does, SIGKILL included.
 const SCRIPT = `
@@ -53,10 +52,7 @@ export function startWatchdog(folder = "", cgroups: readonly string[] = []): Wat
   });
   shell.on("error", () => {});
   if (shell.pid === undefined) {
-    throw new SandboxError(
-      "spawn_failed",
-      "Could not start /bin/sh. Check the limits on processes and open files; on Windows, use WSL",
-    );
+    throw new Error("Could not start /bin/sh. Check the limits on processes and open files; on Windows, use WSL");
   }
   const exited = new Promise<void>((resolve) => shell.once("exit", () => resolve()));
   const pipe = shell.stdin as Writable & Pipe;

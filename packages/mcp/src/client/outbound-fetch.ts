@@ -1,7 +1,7 @@
 import http from "node:http";
 import https from "node:https";
 import { Readable } from "node:stream";
-import { isProxySet, proxyOptions } from "./proxy.ts";
+import { proxyOptions } from "@fairlead/internals";
 
 type Dispatcher = NonNullable<RequestInit["dispatcher"]>;
 
@@ -73,4 +73,9 @@ function redirectOf({ status, headers }: Response, from: URL, method: string): U
   const isKept = status === 307 || status === 308 || (method === "GET" && status >= 301 && status <= 303);
   const target = isKept && location ? URL.parse(location, from.href) : undefined;
   return target?.origin === from.origin ? target : undefined;
+}
+
+function isProxySet(): boolean {
+  const { env } = process;
+  return Boolean(env.https_proxy || env.HTTPS_PROXY || env.http_proxy || env.HTTP_PROXY);
 }

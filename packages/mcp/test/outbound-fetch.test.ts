@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { inspect } from "node:util";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { outboundFetch } from "../src/fetch.ts";
+import { outboundFetch } from "../src/client/outbound-fetch.ts";
 
 /** Both the proxy and a server. The names below are only ever told to it. */
 async function setUp() {

@@ -1,0 +1,62 @@
+import type { Duplex } from "node:stream";
+import { messageOf } from "@fairlead/internals";
+import { type GroupLaunch, startGroup, startWatchdog, type Watchdog } from "@fairlead/internals/children";
+import type { Child } from "./child.ts";
+import { SandboxError } from "./errors.ts";
+import { findIsolatedProgram } from "./isolated-program.ts";
+import { requireTracer } from "./trace/probe.ts";
+import type { Tracing } from "./trace/tracer.ts";
+
+interface Launch extends Omit<GroupLaunch, "start" | "findProgram"> {
+  isolated: boolean;
+  tracing: Tracing | undefined;
+}
+
+export function launchChild({ isolated, tracing, ...launch }: Launch): Child {
+  const tracer = tracing && requireTracer();
+  const { stdio, ...group } = spawning(() =>
+    startGroup({
+      ...launch,
+      start: tracer && ((file, args, options) => tracer.start(file, args, options, tracing)),
+      findProgram: isolated ? findIsolatedProgram : undefined,
+    }),
+  );
+
+  function pipe(descriptor: number): Duplex {
+    const stream = stdio[descriptor];
+    if (stream) return stream as Duplex;
+    throw new SandboxError(
+      "invalid_option",
+      `Descriptor ${descriptor} is not a pipe. Set stdio[${descriptor}] to "pipe"`,
+    );
+  }
+
+  return {
+    ...group,
+    get stdin() {
+      return pipe(0);
+    },
+    get stdout() {
+      return pipe(1);
+    },
+    get stderr() {
+      return pipe(2);
+    },
+    pipe,
+    async [Symbol.asyncDispose]() {
+      await group.stop();
+    },
+  };
+}
+
+export function launchWatchdog(folder?: string, cgroups?: readonly string[]): Watchdog {
+  return spawning(() => startWatchdog(folder, cgroups));
+}
+
+function spawning<Started>(start: () => Started): Started {
+  try {
+    return start();
+  } catch (error) {
+    throw new SandboxError("spawn_failed", messageOf(error), { cause: (error as Error).cause });
+  }
+}
