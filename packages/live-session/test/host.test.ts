@@ -64,13 +64,14 @@ describe.each(APIS)("%s", (api) => {
 });
 
 describe("failures", () => {
-  test("an error that a retry cannot mend ends the run at once, and the session goes on", async () => {
-    const { session, model } = await setUp([{ error: { status: 400, message: "bad tool schema" } }, "fine"]);
+  test("an error that a retry cannot mend ends the run, and the session goes on", async () => {
+    const refusal = { error: { status: 400, message: "bad tool schema" } };
+    const { session, model } = await setUp([refusal, refusal, "fine"]);
     expect(await session.prompt("one")).toMatchObject({
       reason: "error",
       error: expect.stringContaining("bad tool schema"),
     });
-    expect(model.requests).toHaveLength(1);
+    expect(model.requests).toHaveLength(2);
     expect(await session.prompt("two")).toMatchObject({ reason: "completed", answer: "fine" });
   });
 
