@@ -450,6 +450,9 @@ importers:
       '@fairlead/cli-kit':
         specifier: workspace:*
         version: link:../../packages/cli-kit
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../../packages/internals
 
   apps/live-runner:
     devDependencies:

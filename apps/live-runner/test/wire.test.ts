@@ -16,6 +16,16 @@ describe.each([
     return host;
   }
 
+  test("keeps a call with invalid arguments from a host that does not check them", async () => {
+    const host = await ready();
+    await host.prompt("m1");
+    await host.model(calls([["bash", {}]]));
+    expect((await host.model(says("done"))).messages.at(-1)).toMatchObject({
+      role: "tool",
+      content: expect.stringMatching(/Validation failed.*command/s),
+    });
+  });
+
   test("runs a tool loop, and keeps the conversation and its reasoning", async () => {
     const host = await ready({ max_output_tokens: 777, tools: [BASH, { ...BASH, name: "submit" }] });
     expect(await host.prompt("m1")).toEqual({ type: "state", status: "running", turns: 0, msg_id: "m1" });

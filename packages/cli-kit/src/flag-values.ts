@@ -1,4 +1,5 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { encodingOf } from "@fairlead/internals";
 import { InvalidArgumentError } from "commander";
 import { describeError, UsageError } from "./program.ts";
 
@@ -25,8 +26,7 @@ export function collect(value: string, earlier: string[] = []): string[] {
 export function readTextFile(path: string, flag: string, maxBytes: number = MAX_TEXT_BYTES): string {
   try {
     const bytes = readAtMost(path, maxBytes);
-    const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
   } catch (cause) {
     throw new UsageError(`${flag} needs a text file, and ${path} cannot be read as one: ${describeError(cause)}`, {
       cause,

@@ -1,3 +1,4 @@
+import { resolveReference } from "@fairlead/internals";
 import { checkToolInput } from "@fairlead/tool-stream";
 import { z } from "zod";
 import { invalid } from "./errors.ts";
@@ -51,7 +52,8 @@ function moved(node: unknown, context: { root: Json; refuse(this: void, problem:
     if (keyword === "pattern" && !isPattern(value))
       refuse(`has the pattern ${JSON.stringify(value)}, which is not a regular expression`);
     if (keyword === "$ref") {
-      if (typeof value === "string" && leadsSomewhere(value, root)) return [keyword, PLACE + value.slice(1)];
+      if (typeof value === "string" && resolveReference(value, root) !== undefined)
+        return [keyword, PLACE + value.slice(1)];
       refuse(`refers to ${JSON.stringify(value)}, which is no path within it, such as "#/$defs/NAME"`);
     }
     if (DATA_KEYWORDS.includes(keyword) || /^(x-|example$)/.test(keyword)) return [keyword, value];
@@ -59,12 +61,6 @@ function moved(node: unknown, context: { root: Json; refuse(this: void, problem:
     return [keyword, Object.fromEntries(Object.entries(value).map(([name, part]) => [name, moved(part, context)]))];
   });
   return Object.fromEntries(entries);
-}
-
-function leadsSomewhere(reference: string, root: Json): boolean {
-  const [start, ...steps] = reference.split("/");
-  const keys = steps.map((step) => decodeURIComponent(step).replaceAll("~1", "/").replaceAll("~0", "~"));
-  return start === "#" && keys.reduce<unknown>((node, key) => (Object(node) as Json)[key], root) !== undefined;
 }
 
 function isPattern(value: unknown): boolean {

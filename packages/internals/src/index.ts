@@ -14,13 +14,14 @@ export {
   rawNumberIn,
 } from "./exact-numbers.ts";
 export { copyJson, isPlain, isSameJson, jsonBytes, sharedLength } from "./json-values.ts";
+export { resolveReference } from "./json-pointer.ts";
 export { notify } from "./listeners.ts";
 export { describeIssues, describeUnknownLimit } from "./options.ts";
 export { isWithin, userStateFolder, wholePath } from "./paths.ts";
-export { type ImageHeader, readImageHeader } from "./image-header.ts";
+export { type ImageHeader, imageTypeOf, readImageHeader } from "./image-header.ts";
 export { isSecretName, secretsAmong } from "./secrets.ts";
 export { loadSqlite } from "./sqlite.ts";
 export { isLoopback, proxyOptions } from "./proxy.ts";
-export { decodeText, words } from "./text.ts";
+export { decodeText, encodingOf, words } from "./text.ts";
 export { attempt, codeOf, messageOf } from "./thrown.ts";
 export { addUsage, noUsage, promptTokens, type Usage, usageSince, withTotal } from "./usage.ts";

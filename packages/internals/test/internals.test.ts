@@ -2,7 +2,7 @@ import { getEventListeners } from "node:events";
 import { runInNewContext } from "node:vm";
 import { captureWarnings } from "@fairlead/testkit";
 import { expect, test, vi } from "vitest";
-import { abortable, abortableOpening, messageOf, notify } from "../src/index.ts";
+import { abortable, abortableOpening, messageOf, notify, resolveReference } from "../src/index.ts";
 
 test("a wait ends on a signal that was already aborted, and on one that aborts later", async () => {
   const never = new Promise(() => {});
@@ -57,4 +57,14 @@ test("a listener's throw or rejection is a warning that keeps the cause", async 
       { message: 'A listener failed on "later": broke', cause },
     ]),
   );
+});
+
+test.each([
+  ["#/$defs/a~1b~0/0", 1],
+  ["#/$defs/100%25", 2],
+  ["#/$defs/100%", 2],
+  ["#/$defs/constructor", undefined],
+  ["other.json#/$defs", undefined],
+])("the reference %s leads to %s", (reference, target) => {
+  expect(resolveReference(reference, { $defs: { "a/b~": [1], "100%": 2 } })).toBe(target);
 });

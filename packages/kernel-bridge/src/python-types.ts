@@ -1,3 +1,4 @@
+import { resolveReference } from "@fairlead/internals";
 import type { JsonSchema } from "@fairlead/tool-stream";
 
 const MAX_DEPTH = 5;
@@ -58,7 +59,7 @@ export function annotations(given: unknown, root: JsonSchema, depth = 0): string
   const schema = asSchema(given);
   if (depth > MAX_DEPTH) return ["Any"];
   const inner = (part: unknown): string[] => annotations(part, root, depth + 1);
-  if (typeof schema.$ref === "string") return inner(resolve(schema.$ref, root));
+  if (typeof schema.$ref === "string") return inner(resolveReference(schema.$ref, root));
   const choices = "const" in schema ? [schema.const] : asList(schema.enum);
   if (choices.length > 0) {
     const named = choices.filter((choice) => choice !== null).map(literal);
@@ -79,10 +80,4 @@ export function annotations(given: unknown, root: JsonSchema, depth = 0): string
     if (fields.length > 0) return `TypedDict[{${fields.join(", ")}}]`;
     return `dict[str, ${inner(schema.additionalProperties).join(" | ")}]`;
   });
-}
-
-function resolve(reference: string, root: JsonSchema): unknown {
-  if (!reference.startsWith("#")) return undefined;
-  const steps = reference.split("/").slice(1);
-  return steps.reduce<unknown>((at, step) => asSchema(at)[step.replaceAll("~1", "/").replaceAll("~0", "~")], root);
 }

@@ -1,4 +1,4 @@
-import { messageOf } from "@fairlead/internals";
+import { messageOf, readImageHeader } from "@fairlead/internals";
 import type { ToolPart } from "@fairlead/tool-stream";
 import type { CellResult, Display } from "./cell.ts";
 import { clip } from "./clipped-output.ts";
@@ -25,11 +25,11 @@ export interface RenderOptions {
 const MAX_IMAGE_BYTES = 3.75 * 2 ** 20;
 const MAX_IMAGE_SIDE = 8000;
 const IMAGE_KINDS = [
-  { mimeType: "image/png", extension: "png", start: /^\x89PNG/ },
-  { mimeType: "image/jpeg", extension: "jpg", start: /^\xff\xd8\xff/ },
-  { mimeType: "image/gif", extension: "gif", start: /^GIF8/ },
-  { mimeType: "image/webp", extension: "webp", start: /^RIFF.{4}WEBP/s },
-  { mimeType: "image/svg+xml", extension: "svg", start: undefined },
+  { mimeType: "image/png", extension: "png" },
+  { mimeType: "image/jpeg", extension: "jpg" },
+  { mimeType: "image/gif", extension: "gif" },
+  { mimeType: "image/webp", extension: "webp" },
+  { mimeType: "image/svg+xml", extension: "svg" },
 ];
 
 /** A cell's result as a model should see it: labelled text, then the images. */
@@ -46,10 +46,10 @@ export async function renderResult(result: CellResult, options: RenderOptions): 
       else shown.push(textOf(display));
       continue;
     }
-    const { mimeType, extension, start } = kind;
-    const bytes = Buffer.from(display[mimeType] ?? "", start ? "base64" : "utf8");
+    const { mimeType, extension } = kind;
+    const bytes = Buffer.from(display[mimeType] ?? "", extension === "svg" ? "utf8" : "base64");
     const index = figureNotes.length + 1;
-    const obstacle = images.length < options.maxImages ? obstacleTo(bytes, start) : "too many figures in one cell";
+    const obstacle = images.length < options.maxImages ? obstacleTo(bytes, mimeType) : "too many figures in one cell";
     if (!obstacle) images.push({ type: "image", mimeType, data: bytes.toString("base64") });
     const saved = await save({ mimeType, extension, bytes, callId: options.callId, index }, options);
     figureNotes.push(`[figure ${index}${saved}${obstacle ? `; not shown: ${obstacle}` : ""}]`);
@@ -94,11 +94,11 @@ function textOf(display: Display): string {
   return rich.find(Boolean) ?? plain ?? `[${Object.keys(display).join(", ")}]`;
 }
 
-function obstacleTo(bytes: Buffer, start: RegExp | undefined): string | undefined {
-  if (!start) return "models cannot see SVG, so use PNG";
-  const header = bytes.toString("latin1", 0, 24);
-  if (header.length < 24 || !start.test(header)) return "it is not a valid image";
-  const side = header.startsWith("\x89PNG") ? Math.max(bytes.readUInt32BE(16), bytes.readUInt32BE(20)) : 0;
+function obstacleTo(bytes: Buffer, mimeType: string): string | undefined {
+  if (mimeType === "image/svg+xml") return "models cannot see SVG, so use PNG";
+  const header = readImageHeader(bytes);
+  if (bytes.length < 24 || header?.mimeType !== mimeType) return "it is not a valid image";
+  const side = header.longestSide;
   return bytes.length > MAX_IMAGE_BYTES || side > MAX_IMAGE_SIDE ? "it is too large, so draw it smaller" : undefined;
 }
 

@@ -1,5 +1,6 @@
 import { TextDecoder } from "node:util";
 import { UsageError } from "@fairlead/cli-kit";
+import { encodingOf } from "@fairlead/internals";
 
 export interface Line {
   /** From 1. */
@@ -8,8 +9,6 @@ export interface Line {
 }
 
 export const MAX_ROW_LENGTH: number = 16 * 1024 * 1024;
-
-const ENCODING_BY_MARK: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be", efbb: "utf-8" };
 
 /** The lines of a text, however they end. Unlike `readline`, this bounds a line and does not split at U+2028. */
 export async function* readLines(source: AsyncIterable<Buffer>, name: string, encoding?: string): AsyncGenerator<Line> {
@@ -43,7 +42,7 @@ async function* decode(
   let decoders: { strict: TextDecoder; lenient: TextDecoder } | undefined;
   let head = Buffer.alloc(0);
   const step = (bytes: Buffer, stream: boolean): { text: string; isBroken: boolean } => {
-    const label = ENCODING_BY_MARK[bytes.toString("hex", 0, 2)] ?? encoding;
+    const label = encodingOf(bytes, encoding);
     decoders ??= { strict: new TextDecoder(label, { fatal: true }), lenient: new TextDecoder(label) };
     const text = decoders.lenient.decode(bytes, { stream });
     try {

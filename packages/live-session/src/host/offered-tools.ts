@@ -1,9 +1,8 @@
 // A tool as the model is shown it. Providers refuse names and schemas that are valid elsewhere, so each is fitted to
 // their rules. A fitted schema may allow more than the tool's own, which still judges the arguments.
-import { copyJson, isPlain } from "@fairlead/internals";
+import { copyJson, isPlain, resolveReference } from "@fairlead/internals";
 import { expandNullable, type JsonSchema, type Tool } from "@fairlead/tool-stream";
 import { digestOf } from "../journal/digest.ts";
-import { resolveReference } from "../protocol/arguments.ts";
 
 const VALID_NAME = /^[\w-]{1,64}$/;
 const SCHEMA_KEYWORDS = ["items", "additionalProperties", "anyOf", "oneOf", "allOf", "prefixItems", "else"];

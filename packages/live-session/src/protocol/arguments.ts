@@ -1,4 +1,4 @@
-import { inexactNumberIn, isPlain } from "@fairlead/internals";
+import { inexactNumberIn, isPlain, resolveReference } from "@fairlead/internals";
 import type { JsonSchema } from "@fairlead/tool-stream";
 import { jsonFault } from "./json-fault.ts";
 
@@ -51,16 +51,6 @@ function choicesOf(schema: unknown, root: JsonSchema, hops: number): JsonSchema[
   const parts = [...target, anyOf, oneOf, allOf].flat().flatMap((part) => choicesOf(part, root, hops + 1));
   const saysAnything = parts.length === 0 || "type" in schema || "properties" in schema;
   return saysAnything ? [schema, ...parts] : parts;
-}
-
-export function resolveReference(reference: string, root: JsonSchema): unknown {
-  return reference
-    .split("/")
-    .slice(1)
-    .reduce(
-      (value: unknown, key) => (isPlain(value) || Array.isArray(value) ? (value as JsonSchema)[key] : undefined),
-      root,
-    );
 }
 
 /** By type alone. */

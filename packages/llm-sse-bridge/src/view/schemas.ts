@@ -1,3 +1,4 @@
+import { resolveReference } from "@fairlead/internals";
 import { asList, asObject, asObjects, isObject, type JsonObject } from "../json.ts";
 import type { Body } from "./nodes.ts";
 
@@ -21,8 +22,7 @@ function plainSchema(given: JsonObject, root: JsonObject, references: number): J
   const branches = asObjects(given.anyOf ?? given.oneOf).filter(({ type }) => type !== "null");
   const merged = [...asObjects(given.allOf), ...branches.slice(0, 1)];
   const { $ref } = given;
-  if (typeof $ref === "string" && references < DEEPEST_REFERENCE)
-    merged.push(asObject($ref.split("/").slice(1).reduce(child, root)));
+  if (typeof $ref === "string" && references < DEEPEST_REFERENCE) merged.push(asObject(resolveReference($ref, root)));
   const depth = references + ($ref === undefined ? 0 : 1);
   const schema: JsonObject = {};
   for (const part of merged) Object.assign(schema, plainSchema(part, root, depth));
@@ -43,8 +43,4 @@ function plainSchema(given: JsonObject, root: JsonObject, references: number): J
   schema.type ??= schema.properties || $ref ? "object" : "string";
   if (schema.type === "array") schema.items ??= { type: "string" };
   return schema;
-}
-
-function child(value: unknown, key: string): unknown {
-  return asObject(value)[key];
 }

@@ -1,5 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
-import { messageOf } from "@fairlead/internals";
+import { encodingOf, messageOf } from "@fairlead/internals";
 import { MachineError, type MachineErrorCode } from "../errors.ts";
 
 const MAX_FILE_BYTES = 64 * 2 ** 20;
@@ -14,8 +14,7 @@ export async function readText(path: string, code: MachineErrorCode): Promise<st
   try {
     if ((await stat(path)).size > MAX_FILE_BYTES) throw new Error("it is over 64 MiB");
     const bytes = await readFile(path);
-    const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
   } catch (cause) {
     const reason = cause instanceof TypeError ? "it is not UTF-8; save it as UTF-8" : messageOf(cause);
     throw new MachineError(code, `Cannot read ${path}: ${reason}`, { cause });

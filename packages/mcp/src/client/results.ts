@@ -1,15 +1,7 @@
-import { quoteInexactNumbers } from "@fairlead/internals";
+import { imageTypeOf, quoteInexactNumbers } from "@fairlead/internals";
 import { toolContent, type ToolPart } from "@fairlead/tool-stream";
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
 import { exactCopyIn } from "../exact-copy.ts";
-
-// A provider refuses a whole conversation for one image that it cannot take, or whose bytes are of another type.
-const IMAGE_STARTS = Object.entries({
-  "image/png": /^89504e47/,
-  "image/jpeg": /^ffd8ff/,
-  "image/gif": /^47494638/,
-  "image/webp": /^52494646.{8}57454250/,
-});
 
 export interface ResultLimits {
   maxTextBytes: number;
@@ -75,7 +67,8 @@ function toPart(block: ContentBlock, limits: ResultLimits): ToolPart {
 
 function binary(what: string, mimeType: string, base64: string, { maxImageBytes }: ResultLimits): ToolPart {
   const bytes = Buffer.from(base64, "base64");
-  const [realType] = IMAGE_STARTS.find(([, start]) => start.test(bytes.toString("hex", 0, 12))) ?? [];
+  // A provider refuses a whole conversation for one image that it cannot take, or whose bytes are of another type.
+  const realType = imageTypeOf(bytes);
   if (realType && bytes.length <= maxImageBytes) {
     return { type: "image", mimeType: realType, data: bytes.toString("base64") };
   }

@@ -1,11 +1,12 @@
 import { isAscii, isUtf8 } from "node:buffer";
+import { encodingOf } from "@fairlead/internals";
 import { defineTool, type Tool } from "@fairlead/tool-stream";
 import { z } from "zod";
 import type { Secret } from "../secrets.ts";
 import type { WorkspaceFiles } from "./files.ts";
 import { pathInput } from "./path-input.ts";
 import { readAt } from "./read.ts";
-import { type Encoded, encodeLike, encodingOf, isLegacyText, withCrlf } from "./text-form.ts";
+import { type Encoded, encodeLike, isLegacyText, withCrlf } from "./text-form.ts";
 
 const SNIFF_BYTES = 64 * 1024;
 

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { FileHandle } from "node:fs/promises";
+import { imageTypeOf } from "@fairlead/internals";
 import { defineTool, type Tool, toolContent } from "@fairlead/tool-stream";
 import { z } from "zod";
 import type { WorkspaceFiles } from "./files.ts";
@@ -10,12 +11,6 @@ const DEFAULT_LINES = 2000;
 const SNIFF_BYTES = 8192;
 const SCAN_BYTES = 1024 * 1024;
 const NEWLINE = 0x0a;
-const IMAGE_SIGNATURES: Record<string, RegExp> = {
-  "image/png": /^89504e470d0a1a0a/,
-  "image/jpeg": /^ffd8ff/,
-  "image/gif": /^474946383[79]61/,
-  "image/webp": /^52494646.{8}57454250/,
-};
 
 export function readTool(files: WorkspaceFiles, limits: { maxOutputBytes: number; maxImageBytes: number }): Tool {
   return defineTool({
@@ -35,8 +30,7 @@ export function readTool(files: WorkspaceFiles, limits: { maxOutputBytes: number
       return files.show(path, context, async (file, { size }) => {
         if (size === 0) return noted("(empty file)");
         const start = await readAt(file, 0, SNIFF_BYTES);
-        const signature = start.toString("hex", 0, 12);
-        const mimeType = Object.entries(IMAGE_SIGNATURES).find(([, pattern]) => pattern.test(signature))?.[0];
+        const mimeType = imageTypeOf(start);
         if (mimeType) {
           if (size > limits.maxImageBytes) {
             throw new Error(

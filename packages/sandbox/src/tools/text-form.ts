@@ -1,4 +1,4 @@
-import { attempt } from "@fairlead/internals";
+import { attempt, encodingOf } from "@fairlead/internals";
 
 const BOM = "\uFEFF";
 
@@ -10,11 +10,6 @@ export interface Encoded {
 
 export function withCrlf(text: string): string {
   return text.replace(/\r?\n/g, "\r\n");
-}
-
-/** By the byte order mark. */
-export function encodingOf(start: Buffer): string {
-  return { fffe: "utf-16le", feff: "utf-16be" }[start.toString("hex", 0, 2)] ?? "utf-8";
 }
 
 /**
