@@ -243,6 +243,9 @@ importers:
       eventsource-parser:
         specifier: ^4.1.3
         version: 4.1.3
+      fast-string-width:
+        specifier: ^3.0.2
+        version: 3.0.2
       hono:
         specifier: ^5.0.6
         version: 5.0.6
@@ -391,6 +394,9 @@ importers:
       diff:
         specifier: ^10.0.1
         version: 10.0.1
+      fast-string-width:
+        specifier: ^3.0.2
+        version: 3.0.2
       pg:
         specifier: ^8.23.1
         version: 8.23.1
@@ -407,18 +413,24 @@ importers:
       '@earendil-works/pi-durable':
         specifier: 1.6.1
         version: 1.6.1(@smithy/signature-v4@5.7.6)(esbuild@0.28.2)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
+      '@fairlead/chat':
+        specifier: workspace:*
+        version: link:../../packages/chat
       '@fairlead/cli-kit':
         specifier: workspace:*
         version: link:../../packages/cli-kit
       '@fairlead/internals':
         specifier: workspace:*
         version: link:../../packages/internals
+      '@fairlead/page':
+        specifier: workspace:*
+        version: link:../../packages/page
+      '@fairlead/terminal':
+        specifier: workspace:*
+        version: link:../../packages/terminal
       '@types/pg':
         specifier: ^8.23.1
         version: 8.23.1
-      marked:
-        specifier: ^18.4.4
-        version: 18.4.4
       pi-ai-of-pi-durable:
         specifier: npm:@earendil-works/pi-ai@1.6.1
         version: '@earendil-works/pi-ai@1.6.1(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)'
@@ -522,6 +534,9 @@ importers:
       commander:
         specifier: 'catalog:'
         version: 15.1.0
+      fast-string-width:
+        specifier: ^3.0.2
+        version: 3.0.2
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -586,6 +601,42 @@ importers:
         specifier: 'catalog:'
         version: 4.6.7
 
+  packages/chat:
+    dependencies:
+      '@earendil-works/pi-tui':
+        specifier: 'catalog:'
+        version: 1.10.0
+      '@fairlead/cli-kit':
+        specifier: workspace:*
+        version: link:../cli-kit
+      '@fairlead/durable-outbox':
+        specifier: workspace:^
+        version: link:../durable-outbox
+      '@fairlead/harness':
+        specifier: workspace:^
+        version: link:../harness
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../internals
+      '@fairlead/live-session':
+        specifier: workspace:^
+        version: link:../live-session
+      '@fairlead/sandbox':
+        specifier: workspace:^
+        version: link:../sandbox
+      '@fairlead/terminal':
+        specifier: workspace:*
+        version: link:../terminal
+      '@fairlead/tool-stream':
+        specifier: workspace:^
+        version: link:../tool-stream
+      diff:
+        specifier: ^10.0.1
+        version: 10.0.1
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+
   packages/cli-kit:
     dependencies:
       '@fairlead/harness':
@@ -609,6 +660,9 @@ importers:
       commander:
         specifier: 'catalog:'
         version: 15.1.0
+      fast-string-width:
+        specifier: ^3.0.2
+        version: 3.0.2
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -907,6 +961,24 @@ importers:
         specifier: ^2.6.0
         version: 2.6.0
 
+  packages/page:
+    dependencies:
+      '@fairlead/cli-kit':
+        specifier: workspace:*
+        version: link:../cli-kit
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../internals
+      '@fairlead/live-session':
+        specifier: workspace:^
+        version: link:../live-session
+      '@fairlead/session-http':
+        specifier: workspace:^
+        version: link:../session-http
+      markdown-it:
+        specifier: ^15.2.2
+        version: 15.2.2
+
   packages/primed-pool:
     dependencies:
       '@cfworker/json-schema':
@@ -1027,6 +1099,21 @@ importers:
       '@fairlead/internals':
         specifier: workspace:*
         version: link:../internals
+
+  packages/terminal:
+    dependencies:
+      '@fairlead/cli-kit':
+        specifier: workspace:*
+        version: link:../cli-kit
+      '@fairlead/harness':
+        specifier: workspace:^
+        version: link:../harness
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../internals
+      '@fairlead/live-session':
+        specifier: workspace:^
+        version: link:../live-session
 
   packages/testkit: {}
 
@@ -2933,6 +3020,9 @@ packages:
   argparse@1.0.10:
     resolution: {integrity: sha512-o5Roy6tNG4SL/FOkCAN6RzjiakZS25RLYFrcMttJqbdd8BWrnA+fGz57iN5Pb06pvBGvl5gQ0B48dJlslXvoTg==}
 
+  argparse@3.0.5:
+    resolution: {integrity: sha512-U1dXhyJkpza1NJXMyVfCTWtELao3TFxb8BW060AdsHFNCOtfRxPCCB9vQTthvAJJv7WdSX1wFBc6r4/y/zeiyw==}
+
   assertion-error@2.0.1:
     resolution: {integrity: sha512-Izi8RQcffqCeNVgFigKli1ssklIbpHnCYc6AknXGYoB6grJqyeby7jv12JUQgmTAnIDnbck1uxksT4dzN3PWBA==}
     engines: {node: '>=12'}
@@ -3075,6 +3165,10 @@ packages:
 
   emojilib@2.4.0:
     resolution: {integrity: sha512-5U0rVMU5Y2n2+ykNLQqMoqklN9ICBT/KsvC1Gz6vqHbz2AXXGkG+Pm5rMWk/8Vjrr/mY9985Hi8DYzn1F09Nyw==}
+
+  entities@8.1.0:
+    resolution: {integrity: sha512-kxL7msIffSuh9aaFAMD7rxAIuTRMAHMeBtgHW2yUdWw732ZNh4MehkF2gdjvtdmikkaIP9bFDDJOPlsvm7avrA==}
+    engines: {node: '>=20.19.0'}
 
   environment@1.1.0:
     resolution: {integrity: sha512-xUtoPkMggbz0MPyPiIWr1Kp4aeWJjDZ6SMvURhimjdZgsRuDplF5/s9hcgGhyXMhs+6vpnuoiZ2kFiu3FMnS8Q==}
@@ -3421,6 +3515,9 @@ packages:
   lines-and-columns@1.2.4:
     resolution: {integrity: sha512-7ylylesZQ/PV29jhEDl3Ufjo6ZX7gCqJr5F7PKrqc93v7fzSymt1BpwEU8nAUXs8qzzvqhbjhK5QZg6Mt/HkBg==}
 
+  linkify-it@6.1.3:
+    resolution: {integrity: sha512-yHcxDqYLKH1zUtGzqWti7aIGCwT5urnngD8wAiVsy8MV/xNobpxs9hHORUta9rG8+H9XZzszA8hs9rOlGNGeCA==}
+
   load-tsconfig@0.2.5:
     resolution: {integrity: sha512-IXO6OCs9yg8tMKzfPZ1YmheJbZCiEsnBdcB03l0OcfK9prKnJb96siuHCr5Fl37/yo9DnKU+TLpxzTUspw9shg==}
     engines: {node: ^12.20.0 || ^14.13.1 || >=16.0.0}
@@ -3446,6 +3543,10 @@ packages:
   magic-string@1.5.3:
     resolution: {integrity: sha512-0sEF9Kk18C0lziFk/Dkn8b3q4pCSNp19gNJeWY1FfjMFAjIgq/PgGCq9qzwoTRSVNRkR+lNG0lM7wnsncgmB1w==}
 
+  markdown-it@15.2.2:
+    resolution: {integrity: sha512-pGN/uzpFJntXypDJ9SCeQaeDqppePXLyoXEjLWG1d0M5HEkMWCXyAG41SDoWZN80alIzb7HnbURo4ixRWiV32A==}
+    hasBin: true
+
   marked-cjk-friendly@0.1.2:
     resolution: {integrity: sha512-GUj8HjiEbur9yhgUo52FBgKizggF1QtT6gVdrYdWW6ZB4lVVjgS3EyyXPyfyRD0V4ghGRPlO7MO80rgSWbm0eA==}
     engines: {node: '>=18'}
@@ -3463,15 +3564,13 @@ packages:
     engines: {node: '>= 20'}
     hasBin: true
 
-  marked@18.4.4:
-    resolution: {integrity: sha512-ckL5Z3LCJOwBqkBvc8CyXeLTQEuudO3UPs7aqAt//ffRQX8vsX/T5aIHmyl4ppMXUwQbZCRzGCQVtlYRgPbGkA==}
-    engines: {node: '>= 20'}
-    hasBin: true
-
   marked@9.1.6:
     resolution: {integrity: sha512-jcByLnIFkd5gSXZmjNvS1TlmRhCXZjIzHYlaGkPlLIekG55JDR2Z4va9tZwCiP+/RDERiNhMOFu01xd6O5ct1Q==}
     engines: {node: '>= 16'}
     hasBin: true
+
+  mdurl@2.1.0:
+    resolution: {integrity: sha512-1+HBaOx0zi/dQWht8rNv9MYf9qqpqL/kxI0hXImU6Y547zM6Sni8BQibt7ifgMcYtQg41ao3Ivd6cnSM86inpg==}
 
   minimatch@11.0.9:
     resolution: {integrity: sha512-KCFkfyjqerNlSstjlhIGNXIKZGA/6O4V4RlhZ+Dsr621SPPw0mzlypE9D9ZOoPiVefHID+j7/XuMMlqfD/F60Q==}
@@ -3784,6 +3883,10 @@ packages:
     engines: {node: '>=18'}
     hasBin: true
 
+  punycode.js@2.3.1:
+    resolution: {integrity: sha512-uxFIHU0YlHYhDQtV4R9J6a52SLx28BCjT+4ieh7IGbgwVJWO+km431c4yRlREUAsAmt/uMjQUyQHNEPf0M39CA==}
+    engines: {node: '>=6'}
+
   pure-rand@8.4.2:
     resolution: {integrity: sha512-vvuOGgcuPJAirlHvuQw1TrOiw7ptaIXXmIbNuiNOY6lNGJJH49PQ1Kj4nd783nPdQhQdicgOjVI2yI/9BD6/Ng==}
 
@@ -4047,6 +4150,9 @@ packages:
     resolution: {integrity: sha512-cdQgy9zeZD9/O33DgeCRmRCC2Krndfwy28I/iE3smiIe94nXIxVHOHTWDa/uVFOXVjsUlc6IWAgtn7cGAVIEog==}
     engines: {node: '>=16.20.0'}
     hasBin: true
+
+  uc.micro@3.0.0:
+    resolution: {integrity: sha512-U3PppEkleoTnIfi8BozMx3yju3qc/L6SwqWo2Sw+54PX+PX0q9I+r1Um5HCmqD7n9VDX5/v3vQH/AjA6deDdtw==}
 
   ufo@1.6.4:
     resolution: {integrity: sha512-JFNbkD1Svwe0KvGi8GOeLcP4kAWQ609twvCdcHxq1oSL8svv39ZuSvajcD8B+5D0eL4+s1Is2D/O6KN3qcTeRA==}
@@ -5918,6 +6024,8 @@ snapshots:
     dependencies:
       sprintf-js: 1.0.3
 
+  argparse@3.0.5: {}
+
   assertion-error@2.0.1: {}
 
   balanced-match@4.0.4: {}
@@ -6030,6 +6138,8 @@ snapshots:
   emoji-regex@8.0.0: {}
 
   emojilib@2.4.0: {}
+
+  entities@8.1.0: {}
 
   environment@1.1.0: {}
 
@@ -6398,6 +6508,10 @@ snapshots:
 
   lines-and-columns@1.2.4: {}
 
+  linkify-it@6.1.3:
+    dependencies:
+      uc.micro: 3.0.0
+
   load-tsconfig@0.2.5: {}
 
   long@5.3.2: {}
@@ -6416,6 +6530,15 @@ snapshots:
     dependencies:
       '@jridgewell/sourcemap-codec': 1.6.0
 
+  markdown-it@15.2.2:
+    dependencies:
+      argparse: 3.0.5
+      entities: 8.1.0
+      linkify-it: 6.1.3
+      mdurl: 2.1.0
+      punycode.js: 2.3.1
+      uc.micro: 3.0.0
+
   marked-cjk-friendly@0.1.2(marked@18.0.11):
     dependencies:
       marked: 18.0.11
@@ -6433,9 +6556,9 @@ snapshots:
 
   marked@18.0.11: {}
 
-  marked@18.4.4: {}
-
   marked@9.1.6: {}
+
+  mdurl@2.1.0: {}
 
   minimatch@11.0.9:
     dependencies:
@@ -6739,6 +6862,8 @@ snapshots:
       picocolors: 1.1.1
       sade: 1.8.1
 
+  punycode.js@2.3.1: {}
+
   pure-rand@8.4.2: {}
 
   quickjs-wasi@3.6.2: {}
@@ -7029,6 +7154,8 @@ snapshots:
       '@typescript/typescript-sunos-x64': 7.1.2
       '@typescript/typescript-win32-arm64': 7.1.2
       '@typescript/typescript-win32-x64': 7.1.2
+
+  uc.micro@3.0.0: {}
 
   ufo@1.6.4: {}
 

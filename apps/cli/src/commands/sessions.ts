@@ -1,12 +1,13 @@
 import { homedir } from "node:os";
 import { isAbsolute } from "node:path";
 import { describeError, jsonLine, oneLine, positiveInteger } from "@fairlead/cli-kit";
-import { addStateFlag, openState } from "@fairlead/cli-kit/session/state";
-import { recentSessions } from "../session/folders.ts";
+import { table } from "@fairlead/cli-kit/table";
 import type { Store } from "@fairlead/durable-outbox";
 import { checkStatus, removeSession } from "@fairlead/harness";
 import { inspectSession, type ListedSession, listSessions } from "@fairlead/live-session/host";
 import type { Command } from "commander";
+import { recentSessions } from "../session/folders.ts";
+import { addStateFlag, openState } from "../session/state.ts";
 
 const SHOWN_MESSAGE_CHARS = 50;
 
@@ -18,7 +19,7 @@ export function addSessions(program: Command): void {
     .option("--waiting", "only those that wait for an answer")
     .option("--json", "print one JSON object a line")
     .action(list);
-  addStateFlag(sessions.command("remove").alias("rm"))
+  addStateFlag(sessions.command("remove"))
     .description("Remove sessions for good, with their sub-agents and snapshots. One that is running stops")
     .argument("<names...>")
     .action(async (names: string[], flags: { state?: string }) => {
@@ -56,20 +57,16 @@ async function list(flags: { state?: string; limit: number; waiting?: boolean; j
     const cells = [shownName, status, model ?? "", updated, cost, fromHome(folder ?? "-"), startOf(firstMessage)];
     const own = parent === undefined ? (waits ?? []) : [];
     rows.push({
-      cells: cells.map(oneLine),
+      cells,
       notes: own.map((wait) => `waits for ${wait.kind} ${wait.id}: ${wait.name} ${wait.preview}`),
     });
   }
   if (found.length > flags.limit) console.error(`There are more than ${flags.limit}; raise --limit to see them.`);
   if (flags.json) return;
   if (found.length === 0) return console.error("There are no sessions.");
-  const widths = headings.map((_, column) =>
-    rows.reduce((most, row) => Math.max(most, row.cells[column]?.length ?? 0), 0),
-  );
-  for (const { cells, notes } of rows) {
-    const padded = cells.map((cell, column) => cell.padEnd(widths[column] ?? 0));
-    console.log([padded.join("  ").trimEnd(), ...notes.map((note) => `  ${oneLine(note)}`)].join("\n"));
-  }
+  const lines = table(rows.map(({ cells }) => cells)).split("\n");
+  for (const [index, { notes }] of rows.entries())
+    console.log([lines[index], ...notes.map((note) => `  ${oneLine(note)}`)].join("\n"));
 }
 
 /** Puts each sub-agent after its parent, whose cost includes the sub-agent's. */

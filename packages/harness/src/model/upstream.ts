@@ -1,7 +1,8 @@
 import { httpUpstream, record, replay, type Upstream } from "@fairlead/llm-sse-bridge";
 import { withAdvice } from "@fairlead/llm-sse-bridge/providers";
 import { invalid } from "../errors.ts";
-import { labelOf, type ModelSettings, type SettingLabels } from "../settings.ts";
+import { labelOf, type SettingLabels } from "../settings/schemas.ts";
+import type { ModelSettings } from "../settings/table.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { MAKERS, PROVIDERS } from "./providers.ts";
 
