@@ -1,5 +1,8 @@
 import type { AgentOptions } from "node:http";
-import { isLoopback } from "./providers.ts";
+
+export function isLoopback({ hostname }: Pick<URL, "hostname">): boolean {
+  return /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(hostname);
+}
 
 /**
  * The one proxy rule, as options for an agent of `node:http`: `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` hold, except
@@ -7,9 +10,4 @@ import { isLoopback } from "./providers.ts";
  */
 export function proxyOptions(url: Pick<URL, "hostname">): AgentOptions & { proxyEnv?: NodeJS.ProcessEnv } {
   return isLoopback(url) ? {} : { proxyEnv: process.env };
-}
-
-export function isProxySet(): boolean {
-  const { env } = process;
-  return Boolean(env.https_proxy || env.HTTPS_PROXY || env.http_proxy || env.HTTP_PROXY);
 }

@@ -1,6 +1,8 @@
 import { startBridge } from "@fairlead/llm-sse-bridge";
 import { createJudge, type Judge, type Machine } from "@fairlead/machine-core";
 import { createPool, type Runtime } from "@fairlead/primed-pool";
+import { anthropicRuntime } from "@fairlead/primed-pool/anthropic";
+import { openaiRuntime } from "@fairlead/primed-pool/openai";
 import type { ModelFlags } from "./flags.ts";
 import { type ChosenModel, machineModel } from "./machine-model.ts";
 
@@ -20,7 +22,7 @@ export async function openJudge(machine: Machine, flags: ModelFlags): Promise<Op
     ...(sharesEndpoint ? flags : { baseUrl: flags.judgeBaseUrl }),
     model: name,
   });
-  const makeRuntime = await loadRuntime(model);
+  const makeRuntime = runtimeFor(model);
   const bridge = await startBridge({ upstream: model.upstream });
   const pool = createPool({
     runtime: makeRuntime({ model: model.profile.id, baseUrl: bridge.baseUrl, apiKey: bridge.token }),
@@ -31,13 +33,15 @@ export async function openJudge(machine: Machine, flags: ModelFlags): Promise<Op
   };
 }
 
-async function loadRuntime({
-  endpoint,
-}: ChosenModel): Promise<(options: { model: string; baseUrl: string; apiKey: string }) => Runtime> {
-  if (endpoint.api === "anthropic-messages") return (await import("@fairlead/primed-pool/anthropic")).anthropicRuntime;
-  const { openaiRuntime } = await import("@fairlead/primed-pool/openai");
-  const { api } = endpoint;
+type MakeRuntime = (options: { model: string; baseUrl: string; apiKey: string }) => Runtime;
+
+function runtimeFor({ endpoint }: ChosenModel): MakeRuntime {
   // Other servers may refuse OpenAI's cache fields.
   const cache = new URL(endpoint.baseUrl).host === "api.openai.com" ? undefined : "none";
-  return (options) => openaiRuntime({ ...options, api, cache });
+  const runtimes: Record<typeof endpoint.api, MakeRuntime> = {
+    "openai-chat": (options) => openaiRuntime({ ...options, cache }),
+    "openai-responses": (options) => openaiRuntime({ ...options, cache, api: "openai-responses" }),
+    "anthropic-messages": anthropicRuntime,
+  };
+  return runtimes[endpoint.api];
 }
