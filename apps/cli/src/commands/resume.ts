@@ -4,13 +4,7 @@ import type { RunResult, SessionSummary } from "@fairlead/live-session/host";
 import { exitStatus } from "@fairlead/terminal";
 import type { Command } from "commander";
 import { RECIPES } from "../recipes.ts";
-import {
-  addHiddenSessionFlags,
-  addOutputFlags,
-  addSessionFlags,
-  addTakeOverFlag,
-  type SessionFlags,
-} from "../session/flags.ts";
+import { addHiddenSessionFlags, addOutputFlags, addTakeOverFlag, type SessionFlags } from "../session/flags.ts";
 import { failRun, printResult, runTask, type Watch } from "../session/run-task.ts";
 import { parseSaved, requireSession, savedSession } from "../session/saved.ts";
 import { openState } from "../session/state.ts";

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { oneLine, safeText, UsageError } from "@fairlead/cli-kit";
 import type { Store } from "@fairlead/durable-outbox";
 import { answerWait, describeSession, readSession, type SessionSummary } from "@fairlead/live-session/host";
-import { parseSaved, requireSession } from "./saved.ts";
+import { requireSession } from "./saved.ts";
 
 const POLL_MS = 50;
 /** Only a frozen host needs longer to take an answer in or to leave. It finds the answer when it wakes. */
