@@ -4,7 +4,7 @@ import { closeSync, openSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { CLI } from "./support/processes.ts";
-import { newUser } from "./support/user.ts";
+import { bash, newUser } from "./support/user.ts";
 
 test.skipIf(process.platform !== "linux")(
   "output that is lost fails a command, and a reader that left does not",
@@ -35,3 +35,11 @@ test.skipIf(process.platform !== "linux")(
     expect(await run("pipe", "sessions", "--json")).toEqual({ status: 0, stderr: "" });
   },
 );
+
+test("diff ends quietly when its reader has had enough", async () => {
+  const user = await newUser([bash("seq 100000 > numbers"), "done"]);
+  await user.run("--session", "s").done;
+  const diff = user.cli(["diff", "s"]);
+  diff.child.stdout.destroy();
+  expect(await diff.done).toMatchObject({ status: 0, stderr: "" });
+});

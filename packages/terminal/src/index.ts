@@ -2,4 +2,5 @@ export { describeArguments, describeChanges, EventPrinter } from "./event-printe
 export { beginClosing, exitStatus, GRACE_MS, INTERRUPTED_STATUS, STOPPING } from "./leave.ts";
 export { LineInput } from "./line-input.ts";
 export { describeApplied, describeWentBack } from "./outcomes.ts";
-export { onInterrupt, onTerminate } from "./signals.ts";
+export { onInterrupt, onTerminate, untilStopped } from "./signals.ts";
+export { printDiff } from "./print-diff.ts";

@@ -26,3 +26,10 @@ function listen(signals: NodeJS.Signals[], listener: () => void): Disposable {
     },
   };
 }
+
+/** For work that either kind of request ends at once. */
+export function untilStopped(): Disposable & { signal: AbortSignal } {
+  const leave = new AbortController();
+  const listeners = [onInterrupt, onTerminate].map((on) => on(() => leave.abort(new Error("Stopped"))));
+  return { signal: leave.signal, [Symbol.dispose]: () => listeners.forEach((listener) => listener[Symbol.dispose]()) };
+}

@@ -1,9 +1,8 @@
-import { once } from "node:events";
 import { createInterface } from "node:readline/promises";
-import { jsonLine, oneLine, safeText, UsageError } from "@fairlead/cli-kit";
+import { jsonLine, oneLine, UsageError } from "@fairlead/cli-kit";
 import type { History, State } from "@fairlead/harness";
 import { codeOf } from "@fairlead/internals";
-import { describeApplied, describeWentBack, onInterrupt, onTerminate } from "@fairlead/terminal";
+import { describeApplied, describeWentBack, printDiff, untilStopped } from "@fairlead/terminal";
 import { type Command, InvalidArgumentError } from "commander";
 import { commandFor } from "../session/commands.ts";
 import { addTakeOverFlag } from "../session/flags.ts";
@@ -72,7 +71,7 @@ export function addHistory(program: Command): void {
       withHistory(name, flags, async (history) => {
         const forked = await history.fork(newName, { into: flags.cwd, at: flags.at, copiesIgnored: flags.ignored });
         for (const warning of forked.warnings) console.error(`Warning: ${oneLine(warning)}`);
-        if (flags.json) return write(jsonLine({ name: newName, ...forked }));
+        if (flags.json) return void process.stdout.write(jsonLine({ name: newName, ...forked }));
         console.log(oneLine(`Forked ${name} at event ${forked.at} as ${newName}, in ${forked.workspace}`));
         const ignored = flags.ignored ? "copied as they are now" : "left out";
         console.log(`The fork starts without Python's variables. Ignored folders are ${ignored}.`);
@@ -100,9 +99,7 @@ function addBackFlags(command: Command): Command {
 async function diff(history: History, { json }: Flags): Promise<void> {
   const { changes, isCovered } = await history.changes();
   if (!isCovered) console.error("Warning: tools ran without snapshots, so the session may have changed more than this");
-  if (json) for (const change of changes) await write(jsonLine(change));
-  // A patch must reach a file or a pipe byte for byte, but must not control a terminal.
-  else for await (const piece of history.patch()) await write(process.stdout.isTTY ? safeText(piece) : piece);
+  await printDiff(changes, { json, patch: () => history.patch() });
 }
 
 function goBack(verb: "undo" | "redo" | "rewind", name: string, flags: BackFlags): Promise<void> {
@@ -114,7 +111,7 @@ function goBack(verb: "undo" | "redo" | "rewind", name: string, flags: BackFlags
     );
     const hasWayBack = !isPreview && (verb !== "redo" || force);
     const lines = describeWentBack(outcome, hasWayBack ? { command: commandFor(["redo"], [name], flags) } : undefined);
-    await write(flags.json ? jsonLine(outcome) : `${lines.join("\n")}\n`);
+    process.stdout.write(flags.json ? jsonLine(outcome) : `${lines.join("\n")}\n`);
   });
 }
 
@@ -129,7 +126,7 @@ async function apply(name: string, flags: ApplyFlags): Promise<void> {
     const words = ["apply", "--undo", ...(into === undefined ? [] : ["--cwd", into])];
     if (!isPreview && !isBack && outcome.changes.length > 0)
       lines.push(`To take this back: ${commandFor(words, [name], flags)}`);
-    await write(flags.json ? jsonLine(outcome) : `${lines.join("\n")}\n`);
+    process.stdout.write(flags.json ? jsonLine(outcome) : `${lines.join("\n")}\n`);
   });
 }
 
@@ -173,16 +170,10 @@ async function withHistory(
   flags: Flags,
   use: (history: History, state: State) => Promise<void>,
 ): Promise<void> {
-  const leave = new AbortController();
-  using _interrupts = onInterrupt(() => leave.abort(new Error("Stopped")));
-  using _terminations = onTerminate(() => leave.abort(new Error("Stopped")));
+  using leave = untilStopped();
   await using state = await openState(flags.state);
   await using history = await openSessionHistory(state, name, leave.signal);
   await use(history, state);
-}
-
-async function write(text: string): Promise<void> {
-  if (!process.stdout.write(text)) await once(process.stdout, "drain");
 }
 
 function parseSeq(text: string): number {

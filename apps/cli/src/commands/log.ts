@@ -8,7 +8,7 @@ import { isSteerable } from "@fairlead/internals/host-files";
 import { realPath } from "@fairlead/internals/project";
 import { inspectSession, readSession } from "@fairlead/live-session/host";
 import { describeUsage } from "@fairlead/page/format";
-import { EventPrinter, onInterrupt, onTerminate } from "@fairlead/terminal";
+import { EventPrinter, untilStopped } from "@fairlead/terminal";
 import { type Command, Option } from "commander";
 import { addOutputFlags } from "../session/flags.ts";
 import { openSessionHistory } from "../session/history.ts";
@@ -49,10 +49,8 @@ async function writePage(name: string, path: string, flags: LogFlags): Promise<v
 }
 
 async function log(name: string, flags: LogFlags): Promise<void> {
-  const leave = new AbortController();
+  using leave = untilStopped();
   const { signal } = leave;
-  using _interrupts = onInterrupt(() => leave.abort());
-  using _terminations = onTerminate(() => leave.abort());
   await using state = await openState(flags.state);
   const printer = new EventPrinter({
     stream: process.stdout,

@@ -14,7 +14,7 @@ import type { NewTask, Submitted } from "@fairlead/fleet";
 import type { State } from "@fairlead/harness";
 import { resolveEndpoint } from "@fairlead/harness/model";
 import { realPath } from "@fairlead/internals/project";
-import { onInterrupt, onTerminate } from "@fairlead/terminal";
+import { untilStopped } from "@fairlead/terminal";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { STATE_FLAG, withFleet } from "../fleet/connect.ts";
 import { readTaskFile, type TaskLine } from "../fleet/task-file.ts";
@@ -73,9 +73,7 @@ async function submit(task: string | undefined, flags: SubmitFlags): Promise<voi
   const tasks = linesOf(task, flags).map((line) => toTask(line, flags));
   await withFleet(flags, async (fleet, state) => {
     // The snapshots' temporary store must not be left behind.
-    const leave = new AbortController();
-    using _interrupts = onInterrupt(() => leave.abort(new Error("Stopped")));
-    using _terminations = onTerminate(() => leave.abort(new Error("Stopped")));
+    using leave = untilStopped();
     const submitted = await fleet.submit(
       tasks.map((one) => withoutState(one, state)),
       { signal: leave.signal },
