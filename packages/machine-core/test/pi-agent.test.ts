@@ -62,7 +62,7 @@ test("each call is charged at its own tier", async () => {
 
 async function trajectoryOf(script: Script, options: Partial<PiMachineAgentOptions> = {}, api: Api = "openai-chat") {
   await using model = await startScriptedModel({ script, api });
-  const agent = piMachineAgent({ upstream: httpUpstream(model), model: { id: "m" }, retryDelayMs: 0, ...options });
+  const agent = piMachineAgent({ upstream: httpUpstream(model), model: { id: "m" }, retryDelayMs: 1, ...options });
   const messages: Message[] = [];
   const echo = { ...look, name: "echo", execute: ({ text }: { text?: unknown }) => text };
   const { signal } = new AbortController();

@@ -1,17 +1,15 @@
 // What the network costs. Contenders take turns, and medians are compared.
 // - `sh -c true` with an allowlist, against @anthropic-ai/sandbox-runtime (bench/install.sh). Both are set up beforehand,
 //   and the peer's time includes wrapping the command, as ours does.
-// - The same with no network, against the first release's source, in which each command had a network of its own.
 // - curl's own time for 200 MB from a loopback server in another process, against curl outside the sandbox.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, symlinkSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { race, report, scratchDir } from "@fairlead/bench";
 import { createSandbox, type Sandbox, spawnChild } from "../dist/index.js";
 
-const FIRST_RELEASE = "08fb2eb";
 const SERVER = `
   const block = Buffer.alloc(1e6);
   http.createServer((_, response) => {
@@ -34,7 +32,6 @@ execFileSync("git", ["init", "-q"], { cwd: workspace });
 process.chdir(workspace);
 const server = spawnChild(process.execPath, ["-e", SERVER]);
 const port = Number(String(await once(server.stdout, "data")));
-const offline = await createSandbox({ workspace, isolation: "required" });
 const narrow = await createSandbox({
   workspace,
   isolation: "required",
@@ -74,20 +71,6 @@ if (existsSync(peerPath)) {
   report({ work, value: ms.ours / ms.peer, atMost: 0.4, detail: ms });
 } else console.error("Run packages/sandbox/bench/install.sh to measure against sandbox-runtime");
 
-const old = scratchDir();
-const archive = execFileSync("git", ["archive", `${FIRST_RELEASE}:packages/sandbox`], { cwd: root });
-execFileSync("tar", ["x"], { cwd: old, input: archive });
-symlinkSync(join(root, "packages/sandbox/node_modules"), join(old, "node_modules"));
-const released = (await import(join(old, "src/index.ts"))) as { createSandbox: typeof createSandbox };
-const before = await released.createSandbox({ workspace, isolation: "required" });
-const starts = await race({ ours: nothing(offline), released: nothing(before) }, { rounds: 101 });
-report({
-  work: "A command with no network, against the first release",
-  value: starts.ours / starts.released,
-  atMost: 1,
-  detail: starts,
-});
-
 const inside: Sandbox["spawn"] = (command, args) => narrow.spawn(command, args);
 const { direct, ...ways } = await race({
   direct: () => download(spawnChild, "127.0.0.1"),
@@ -98,4 +81,4 @@ const { direct, ...ways } = await race({
 for (const [way, ours] of Object.entries(ways))
   report({ work: `200 MB through ${way}, against direct`, value: ours / direct, atMost: 2, detail: { ours, direct } });
 
-await Promise.all([offline.close(), narrow.close(), before.close(), server.stop({ graceMs: 0 })]);
+await Promise.all([narrow.close(), server.stop({ graceMs: 0 })]);

@@ -17,9 +17,7 @@ export function onCheckpoint(decision: Decision, frame: CheckpointFrame): void {
   if (!agent.mayCheckpoint || !agent.delivered.has(messageId)) return reject(decision, "sent a checkpoint out of turn");
   agent.mayCheckpoint = false;
 
-  // Compare by value: if an agent copies its transcript, the runner may send all of it as new.
-  const same = sharedLength(journalled.transcript, frame.append, frame.keep);
-  const change = { keep: frame.keep + same, append: frame.append.slice(same) };
+  const change = { keep: frame.keep, append: frame.append };
   const isUnchanged = change.keep === journalled.transcript.length && change.append.length === 0;
   if (isUnchanged && journalled.messagesThrough(messageId).at(-1)?.isSeen) return;
   const pendingIds = pendingEffects(decision.memory, agent, frame.awaiting ?? []);

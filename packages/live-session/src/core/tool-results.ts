@@ -64,17 +64,7 @@ export function descendantsOf(decision: Decision, callId: string): ToolEffect[] 
 }
 
 /** What the caller of a settled call gets. */
-export function storedResult({ call, result, isNested }: ToolEffect): ToolResult {
-  const { content = OUTCOME_UNKNOWN, isError = true, parts } = result ?? {};
-  // Format 1 kept no values, but a tool that returned one has it as its content.
-  const value = isNested && call?.digest === undefined && !isError ? parsedJson(content) : result?.value;
+export function storedResult({ result }: Pick<ToolEffect, "result">): ToolResult {
+  const { content = OUTCOME_UNKNOWN, isError = true, parts, value } = result ?? {};
   return { content, isError, ...(parts && { parts }), ...(value !== undefined && { value: structuredClone(value) }) };
-}
-
-function parsedJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -58,8 +58,7 @@ function neverAsked(
 ): (ToolCall & { effect?: ToolEffect })[] {
   const asked = agent.askedCalls.get(reply);
   const calls = callsOf(reply);
-  // Format 1 does not say which reply a call belongs to.
-  if (asked?.size === calls.length || (!asked && reply.digest === undefined)) return [];
+  if (asked?.size === calls.length) return [];
   if (!asked && reply.isInStep) return [];
   const journalled = memory.journalled.run.effects.childrenOf(reply.id);
   return calls.flatMap((call, position) => {

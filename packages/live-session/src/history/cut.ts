@@ -25,7 +25,7 @@ export async function findCut(store: Store, name: string, seq: number, head: num
   if (seq === 0) return 0;
   let cut = seq;
   for await (const { seq: next, record } of readRecords(store, name, { after: seq - 1, limit: head - seq + 1 })) {
-    const isStep = record && (STEPS.has(record.type) || (record.type === "snapshot" && (record.isOwn || record.steps)));
+    const isStep = record && (STEPS.has(record.type) || (record.type === "snapshot" && record.steps));
     if (next > seq && isStep) break;
     cut = next;
     if (record?.type === "result") break;

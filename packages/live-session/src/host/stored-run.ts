@@ -20,7 +20,6 @@ export async function endStoredRun(journal: Journal, files?: FileSettings): Prom
     journal.append(records);
     for (const command of commands) tracker?.execute(command);
   };
-  journal.state.liftSuspects();
   const tracker = files && new FileExecutor(journal, files, dispatch);
   const memory = newMemory(journal.state, {
     limits: limitsSchema.parse({}),

@@ -1,6 +1,5 @@
 import { type Api, readReply, type ToolCall } from "@fairlead/llm-sse-bridge";
 import { isSameCallId } from "../protocol/broken-calls.ts";
-import { toolDigest } from "./digest.ts";
 import type { OwnStep, RecordOf } from "./records.ts";
 
 /** How long an effect is remembered after its step, unless it was concurrent. */
@@ -13,8 +12,8 @@ interface Identity {
   readonly id: string;
   /** The reply that asked for this call, or the tool call that made it. */
   parentId?: string;
-  /** Of the request. Format 1 has none for a model call. */
-  readonly digest?: string;
+  /** Of the request. */
+  readonly digest: string;
   /** The `seq` of its outcome. Absent while it has none. */
   settledAt?: number;
   /** True for what has happened since the last checkpoint: the transcript cannot hold its outcome. */
@@ -29,7 +28,7 @@ interface Identity {
 
 export interface ModelEffect extends Identity {
   readonly kind: "model";
-  readonly gist?: string;
+  readonly gist: string;
   /** The session's `setup` when the call was last asked for. */
   setup?: string;
   /** The request offered tools. A turn of the conversation does, and a side call, such as for a title, seldom does. */
@@ -132,7 +131,7 @@ export class Effects {
   }
 
   settleModelCall(reply: RecordOf<"model_reply">, api: string | undefined, seq: number): ModelEffect | undefined {
-    const effect = reply.callId === undefined ? this.#fromFormat1(reply, seq) : this.get(reply.callId);
+    const effect = this.get(reply.callId);
     if (effect?.kind !== "model") return undefined;
     Object.assign(effect, { reply, api, settledAt: seq });
     this.#underWay.delete(effect);
@@ -156,11 +155,10 @@ export class Effects {
   }
 
   beginToolCall(record: RecordOf<"tool_call" | "approval_requested">): void {
-    const { callId: id, name, key, parentCallId, replyId } = record;
+    const { callId: id, name, key, digest, parentCallId, replyId } = record;
     const call = record.type === "tool_call" ? record : undefined;
     const approved = this.get(id);
     if (approved?.kind === "tool") return void Object.assign(approved, { call, isPutOff: undefined });
-    const digest = record.digest ?? toolDigest(name, call?.arguments);
     const place = { parentId: parentCallId ?? replyId, isNested: parentCallId !== undefined, isInStep: true };
     this.#begin({ kind: "tool", id, name, key, digest, call, ...place });
   }
@@ -214,15 +212,6 @@ export class Effects {
       if (effect.kind === "model" || other.kind === "model") effect.isConcurrent = other.isConcurrent = true;
     }
     this.#underWay.add(effect);
-  }
-
-  /** Format 1 has no record of a call's start, so only its times can show that two calls overlapped. */
-  #fromFormat1({ at, durationMs, isCompaction }: RecordOf<"model_reply">, seq: number): ModelEffect {
-    const effect: ModelEffect = { kind: "model", id: `reply_${seq}`, isCompaction: !!isCompaction, isInStep: true };
-    const before = this.#newestReply;
-    if (before?.reply && at - durationMs < before.reply.at - 1) effect.isConcurrent = before.isConcurrent = true;
-    this.#byId.set(effect.id, effect);
-    return effect;
   }
 }
 

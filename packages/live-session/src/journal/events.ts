@@ -37,8 +37,7 @@ export type StoredEvent = {
     }
   | {
       type: "model_reply";
-      /** Absent in a journal of format 1. */
-      callId?: string | undefined;
+      callId: string;
       text: string;
       usage: SessionUsage;
       durationMs: number;
@@ -54,7 +53,7 @@ export type StoredEvent = {
     }
   | {
       type: "model_failed";
-      callId?: string | undefined;
+      callId: string;
       message: string;
       /** The HTTP status that stands for the failure. Absent if the call was abandoned. */
       status?: number | undefined;

@@ -21,14 +21,8 @@ export class FilesState {
   /** What a rewind has yet to do to the files, as far as the journal knows. */
   unfinished: Step | undefined;
 
-  /** Format 3 had one step for all that changed while a call ran, whoever made it. */
-  stepsOf({ id: to, isOwn, steps = [] }: RecordOf<"snapshot">): OwnStep[] {
-    const from = this.lastSnapshot;
-    return isOwn && from !== undefined && to !== undefined ? [{ from, to, by: [] }] : steps;
-  }
-
   applyLook(record: RecordOf<"snapshot">): void {
-    for (const step of this.stepsOf(record)) {
+    for (const step of record.steps ?? []) {
       this.stepCount++;
       if (this.steps.push(step) > MAX_STEPS) this.steps.shift();
     }

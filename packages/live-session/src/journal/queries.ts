@@ -102,7 +102,7 @@ export interface ListSessionsOptions {
 
 const listSchema = z.object({ status: z.enum([...summarySchema.shape.status.options, "unreadable"]).optional() });
 
-/** Newest first. It reads no journal, but for one in format 1 that has not been opened since. */
+/** Newest first. It reads no journal, but for one whose log has no summary. */
 export async function listSessions(store: Store, options: ListSessionsOptions = {}): Promise<ListedSession[]> {
   const { status } = parseOptions(listSchema, options);
   const { limit = Number.POSITIVE_INFINITY } = options;

@@ -2,6 +2,7 @@ import type { ReadOptions, Store } from "@fairlead/durable-outbox";
 import { z } from "zod";
 import { SessionError } from "../errors.ts";
 import { JOURNAL_FORMAT, type JournalRecord, recordSchema, type RunResult } from "./records.ts";
+import { Lifter, liftFields } from "./lift.ts";
 import { Unpacker } from "./packing.ts";
 import { resultOf, SessionState } from "./state.ts";
 
@@ -27,7 +28,7 @@ export async function* readRecords(
   name: string,
   options: ReadOptions,
   unpacker?: Unpacker,
-): AsyncGenerator<{ seq: number; record: JournalRecord | undefined }> {
+): AsyncGenerator<{ seq: number; record: JournalRecord | undefined; stored: unknown }> {
   for await (const { seq, record } of store.read(logName(name), options)) {
     const envelope = record as Envelope;
     if (envelope?.type === "session_opened") checkFormat(name, record);
@@ -36,9 +37,9 @@ export async function* readRecords(
     } catch (cause) {
       throw unreadable(name, seq, cause);
     }
-    const { data, error } = (compiledRecordSchema ??= z.compile(recordSchema)).safeParse(record);
+    const { data, error } = (compiledRecordSchema ??= z.compile(recordSchema)).safeParse(liftFields(record, seq));
     if (error && envelope?.informational !== true) throw unreadable(name, seq, error);
-    yield { seq, record: data };
+    yield { seq, record: data, stored: record };
   }
 }
 
@@ -54,11 +55,15 @@ export async function loadState(store: Store, name: string, options: LoadOptions
   const { signal, through: limit } = options;
   const state = new SessionState();
   if (limit === 0) return state;
-  for await (const { seq, record } of readRecords(store, name, { after: 0, limit, signal }, new Unpacker())) {
-    if (record) options.onRecord?.(record, seq, state);
-    if (record) state.apply(record, seq);
-    else state.seq = seq;
+  const lifter = new Lifter(state);
+  for await (const { seq, record, stored } of readRecords(store, name, { after: 0, limit, signal }, new Unpacker())) {
+    if (record) {
+      lifter.lift(record, stored);
+      options.onRecord?.(record, seq, state);
+      state.apply(record, seq);
+    } else state.seq = seq;
   }
+  lifter.endHost();
   return state;
 }
 

@@ -1,7 +1,6 @@
 // The stored format. A later release may add fields, and records that it stores with `informational: true`, which a
 // reader that does not know them skips. Anything else needs a new JOURNAL_FORMAT.
-// Format 2 added the identities of effects, format 3 snapshots, rewinds, waits and children, and format 4 the steps that
-// say who wrote what, and calls that are put off. Each only adds, so the same code reads all four, even within one journal.
+// This file has only the present format. `lift.ts` brings older records up to it as they are read.
 import type { Agrees } from "@fairlead/internals";
 import { toolPartSchema } from "@fairlead/tool-stream";
 import { z } from "zod";
@@ -107,8 +106,8 @@ const toolIdentity = {
   replyId: z.string().optional(),
   /** The name that the caller gave the call: the model's own id for it, or the `key` of `context.callTool`. */
   key: z.string().optional(),
-  /** Of `name` and `arguments`. Absent in format 1. */
-  digest: z.string().optional(),
+  /** Of `name` and `arguments`. */
+  digest: z.string(),
 };
 
 export const recordSchema = z.discriminatedUnion("type", [
@@ -150,8 +149,7 @@ export const recordSchema = z.discriminatedUnion("type", [
     hasTools: flag,
   }),
   record("model_reply", {
-    /** Absent in format 1. */
-    callId: z.string().optional(),
+    callId: z.string(),
     text: z.string(),
     usage: usageSchema,
     durationMs: z.number(),
@@ -171,7 +169,7 @@ export const recordSchema = z.discriminatedUnion("type", [
   }),
   /** `retryInMs` is absent if the call is not made again. A failed call may still have cost something. */
   record("model_failed", {
-    callId: z.string().optional(),
+    callId: z.string(),
     message: z.string(),
     /** The HTTP status that stands for the failure. Absent if the call was abandoned. */
     status: z.int().optional(),
@@ -180,7 +178,7 @@ export const recordSchema = z.discriminatedUnion("type", [
     usage: usageSchema.optional(),
   }),
   /** Gives a call its id before `approve` is shown it, so that the id can never come to mean another call. */
-  record("approval_requested", { ...toolIdentity, digest: z.string() }),
+  record("approval_requested", toolIdentity),
   record("tool_call", {
     ...toolIdentity,
     arguments: jsonObject,
@@ -229,11 +227,8 @@ export const recordSchema = z.discriminatedUnion("type", [
     /** The writers that are at work from now on, and do not report their writes. */
     suspects: ids.optional(),
     revision: z.string().optional(),
-    /** Format 3 alone: all changes since the snapshot before are the session's, and after a crash that is a guess. */
-    isOwn: flag,
+    /** The steps were found after a crash, and it is a guess that they are the session's. */
     isAfterCrash: flag,
-    /** Format 3 alone: the host has stopped every call. */
-    isAtRest: flag,
   }),
   record("wait_opened", {
     ...waitSchema.shape,
@@ -261,7 +256,7 @@ export const recordSchema = z.discriminatedUnion("type", [
     /** The tool calls that the transcript lacks, as the model is to be told of them. */
     unreported: z.array(z.string()),
     seen: seenSchema.optional(),
-    /** What it does to the files, in one step or none. The next `snapshot` record says that this is done. Absent in format 3. */
+    /** What it does to the files, in one step or none. The next `snapshot` record says that this is done. */
     steps: z.array(stepSchema).optional(),
     /** It takes back that many of the latest rewinds. */
     reverses: z.int().optional(),

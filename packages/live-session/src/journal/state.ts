@@ -40,8 +40,6 @@ export interface RunProgress {
   /** How much of `maxRunMs` the run had used when it last began to wait. */
   usedMs?: number;
   hasSnapshot?: boolean;
-  /** From the last `snapshot` record, in format 3. */
-  isAtRest?: boolean;
   /** What the session itself has changed in the workspace. */
   readonly fileSteps: Step[];
   /** It may have changed files that no snapshot shows. */
@@ -133,7 +131,6 @@ export class SessionState {
     if (!WHILE_WAITING.has(record.type)) run.isWaiting = record.type === "waiting";
     switch (record.type) {
       case "session_opened":
-        this.liftSuspects();
         this.opened = record;
         run.effects.dropModelCallsUnderWay();
         if (record.parent) this.#idSuffix = record.parent.callId.replace(/^call/, "");
@@ -244,15 +241,6 @@ export class SessionState {
     }
   }
 
-  /** A host of format 3 did not record which calls were at work when it ended. */
-  liftSuspects(): void {
-    const { run, opened } = this;
-    if (opened?.format !== 3 || !run.hasSnapshot || run.isWaiting || run.isAtRest) return;
-    this.files.suspects = run.effects
-      .unsettledCalls()
-      .flatMap(({ id, call }) => (call && mayChangeFiles(call) ? id : []));
-  }
-
   /** Leaves the conversation at its last checkpoint. The model is told of the tool calls that were made since. */
   cutRunShort(): void {
     if (this.isRunning) this.lastResult = undefined;
@@ -275,7 +263,7 @@ export class SessionState {
 
   #applySnapshot(record: RecordOf<"snapshot">): void {
     const { run, files } = this;
-    for (const step of files.stepsOf(record)) {
+    for (const step of record.steps ?? []) {
       if (this.isRunning) addStep(run.fileSteps, step);
       for (const id of new Set(step.by.flatMap((writer) => writer.split("/")))) {
         const effect = run.effects.get(id);
@@ -283,7 +271,6 @@ export class SessionState {
       }
     }
     files.applyLook(record);
-    run.isAtRest = record.isAtRest;
     run.hasSnapshot = this.isRunning;
   }
 
@@ -306,10 +293,8 @@ export class SessionState {
     run.turns++;
     if (effect && isOnTheSide(effect, run)) return;
     // Of concurrent replies the one that was asked for last counts, whichever came last.
-    if (numberOf(reply.callId ?? "") < numberOf(run.lastReply?.callId ?? "")) return;
+    if (numberOf(reply.callId) < numberOf(run.lastReply?.callId ?? "")) return;
     run.lastReply = reply;
-    // Format 1 has no `model_call` record to do this.
-    if (reply.callId === undefined) run.submitted = undefined;
     if (reply.text.trim()) run.lastText = reply.text;
   }
 
@@ -320,7 +305,7 @@ export class SessionState {
     if (!usage) return;
     addUsage(this.usage, usage);
     // A call that was abandoned at the end of a run may report its cost only once the next has begun.
-    if (callId === undefined || numberOf(callId) > this.#lastModelIdOfEndedRuns) addUsage(run.usage, usage);
+    if (numberOf(callId) > this.#lastModelIdOfEndedRuns) addUsage(run.usage, usage);
   }
 
   #applyResult(record: RecordOf<"result">): void {

@@ -40,7 +40,7 @@ export function summarise(state: SessionState): Summary {
   };
 }
 
-/** Undefined for a session that does not exist, or that is in format 1. */
+/** Undefined for a session that does not exist, or whose log has no summary. */
 export async function readSummary(store: Store, name: string): Promise<Summary | undefined> {
   return summarySchema.safeParse((await store.stat(logName(name)))?.cursor).data;
 }

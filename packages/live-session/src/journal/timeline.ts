@@ -26,7 +26,7 @@ interface Rewind {
   /** The `seq` just before it, and its own. */
   left: number;
   seq: number;
-  /** What it did to the files. Format 3 did not say. */
+  /** What it did to the files, if its record says. */
   steps: Step[] | undefined;
   before: Rewind | undefined;
 }
@@ -87,8 +87,7 @@ export class Timeline {
       case "warning":
         return record.code === "not_covered" ? add({ change: { step: "unknown", before: now.change } }) : undefined;
       case "snapshot": {
-        const { id: to, revision, isAfterCrash } = record;
-        const steps = state.files.stepsOf(record);
+        const { id: to, revision, isAfterCrash, steps = [] } = record;
         this.#name(to, steps);
         // If nothing was changed before the first snapshot, it stands for all earlier points.
         if (state.files.lastSnapshot === undefined && !now.change && steps.length === 0)

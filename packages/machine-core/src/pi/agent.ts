@@ -45,20 +45,14 @@ export interface PiMachineAgentOptions {
 }
 
 const MODEL_ATTEMPTS = 4;
-/** The bounds of what a session takes. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
-const SMALLEST_WINDOW = 1024;
 
 const limitsSchema = z.object({
   maxTurns: z.int().positive().default(200),
   maxToolCalls: z.int().nonnegative().optional(),
   maxCost: z.number().nonnegative().optional(),
   maxTotalTokens: z.int().positive().optional(),
-  retryDelayMs: z
-    .number()
-    .nonnegative()
-    .default(2000)
-    .transform((delay) => Math.min(Math.max(delay, 1), LONGEST_TIMER_MS)),
+  retryDelayMs: z.number().min(1).max(LONGEST_TIMER_MS).default(2000),
   compaction: z.boolean().optional(),
 });
 
@@ -80,7 +74,7 @@ export function piMachineAgent({ upstream, model, store, ...given }: PiMachineAg
       store,
       runner: inProcessRunner(trajectory.watchAgent(piAgent())),
       upstream: trajectory.watchUpstream(metered.upstream),
-      model: { ...model, contextWindow: model.contextWindow && Math.max(model.contextWindow, SMALLEST_WINDOW) },
+      model,
       system: instructions,
       tools,
       submit: false,
