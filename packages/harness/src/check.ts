@@ -1,16 +1,14 @@
-// A command that decides whether an agent's work is done. The journal tells how many failures have gone back to the
-// model, so the limit holds across hosts. The last verdict is kept beside the journal, in a log of its own.
+// A command that decides whether an agent's work is done. All that it must remember is in notes that end with the task,
+// so the limit on retries holds across hosts, and a rewind takes a verdict back.
 import type { Store } from "@fairlead/durable-outbox";
 import { addUsage, noUsage, notify } from "@fairlead/internals";
-import { readSession, type RunResult, type Session } from "@fairlead/live-session/host";
+import { describeSession, inspectSession, readNotes, type RunResult, type Session } from "@fairlead/live-session/host";
 import type { Sandbox } from "@fairlead/sandbox";
 import { workspaceTools } from "@fairlead/sandbox/tools";
-import { runTool, type Tool } from "@fairlead/tool-stream";
+import { type NoteKind, type NoteReader, runTool, type Tool } from "@fairlead/tool-stream";
 import { z } from "zod";
 import { parseSettings } from "./settings.ts";
 
-const LOG_PREFIX = "check/";
-const MESSAGE_PREFIX = "check-failed-";
 const MAX_OUTPUT_BYTES = 16 * 1024;
 const MAX_LISTED_FILES = 100;
 
@@ -23,8 +21,6 @@ export type CheckEvent =
 export interface CheckOptions {
   session: Session;
   sandbox: Sandbox<string>;
-  /** The session's own. */
-  store: Store;
   /** A shell command, run in the workspace. It passes by exiting with 0. */
   command: string;
   /** How many failures go back to the model, for each message of the user's. Default 3. */
@@ -42,129 +38,167 @@ export interface CheckedResult extends RunResult {
   check?: { command: string; passed: boolean; output: string };
 }
 
+/** `error` says why a check could not be run. */
+export type CheckOutcome = { type: "verdict"; result: CheckedResult } | { type: "error"; error: unknown };
+
 const optionsSchema = z.object({
   command: z.string().regex(/\S/, "must not be empty"),
   maxRetries: z.int().nonnegative().default(3),
   timeoutMs: z.number().positive().default(600_000),
 });
 
-/** `check` is set only for a final verdict, after which no retry follows. `resultAt` identifies the run. */
-const verdictSchema = z.object({
-  resultAt: z.number(),
-  check: z.object({ command: z.string(), passed: z.boolean(), output: z.string() }).optional(),
-});
-type Verdict = z.infer<typeof verdictSchema>;
+type Verdict = NonNullable<CheckedResult["check"]>;
+type Effort = Pick<RunResult, "turns" | "usage" | "files">;
 
-interface Task {
-  result: RunResult;
-  resultAt: number;
-  resultSeq: number;
-  retries: number;
-}
+const STATUS: NoteKind<"unfinished" | "passed" | "failed"> = {
+  name: "fairlead.check.status",
+  schema: z.enum(["unfinished", "passed", "failed"]),
+  endsWithTask: true,
+  isListed: true,
+};
+/** Only a final one, after which no retry follows. */
+const VERDICT: NoteKind<Verdict> = {
+  name: "fairlead.check.verdict",
+  schema: z.object({ command: z.string(), passed: z.boolean(), output: z.string() }),
+  endsWithTask: true,
+};
+/** Each run whose failure has gone back to the model. The session has checked its fields. */
+const FAILED_RUN: NoteKind<Effort> = {
+  name: "fairlead.check.failed_run",
+  schema: z.object({ turns: z.int(), usage: z.custom<Effort["usage"]>(), files: z.custom<RunFiles>().optional() }),
+  maxKeys: Number.POSITIVE_INFINITY,
+  endsWithTask: true,
+};
 
 /**
  * Waits as `session.wait` does, then runs the check, and sends a failure back to the model until the check passes or
  * the retries are used up. The reason is `completed` only if it passed. Call it again after a crash to go on.
  */
 export async function waitAndCheck(options: CheckOptions): Promise<CheckedResult | undefined> {
-  const { session, sandbox, store, onEvent } = options;
+  const { session } = options;
+  const { check, signal } = prepare(options);
+  for (;;) {
+    const last = await session.wait({ signal });
+    if (last?.reason !== "completed") return last && wholeTask(last, session.notes);
+    const result = await check(last);
+    if (result) return result;
+  }
+}
+
+/**
+ * Checks each run that completes from now on, and goes on with a check that an earlier host left, until `signal` aborts
+ * or the session closes. `isBusy` is true while the command runs, when the session itself is idle.
+ */
+export function checkEachRun(options: CheckOptions & { onOutcome(this: void, outcome: CheckOutcome): void }): {
+  readonly isBusy: boolean;
+} {
+  const { session, onOutcome } = options;
+  const { check, signal } = prepare(options);
+  const state = { isBusy: false };
+  const report = (error: unknown): void => (signal.aborted ? undefined : notify(onOutcome, { type: "error", error }));
+  async function checkLastRun(): Promise<void> {
+    if (session.status !== "idle" || session.notes.get(VERDICT, "")) return;
+    state.isBusy = true;
+    try {
+      const last = await session.wait({ signal });
+      const result = last?.reason === "completed" && (await check(last));
+      if (result) notify(onOutcome, { type: "verdict", result });
+    } finally {
+      state.isBusy = false;
+    }
+  }
+  async function follow(after: number): Promise<void> {
+    if (session.notes.get(STATUS, "") === "unfinished") await checkLastRun().catch(report);
+    for await (const { type } of session.events({ after, signal }))
+      if (type === "result") await checkLastRun().catch(report);
+  }
+  follow(session.lastSeq).catch(report);
+  return state;
+}
+
+/** `check` gives undefined if the work goes on: a failure has gone back to the model, or a new message has come. */
+function prepare(options: CheckOptions): {
+  check(this: void, last: RunResult): Promise<CheckedResult | undefined>;
+  signal: AbortSignal;
+} {
+  const { session, sandbox, onEvent } = options;
   const { command, maxRetries, timeoutMs } = parseSettings(optionsSchema, { ...options, labels: undefined });
   const signal = AbortSignal.any([session.signal, ...(options.signal ? [options.signal] : [])]);
   const [bash] = workspaceTools(sandbox, { timeoutMs, maxOutputBytes: MAX_OUTPUT_BYTES, maxSavedOutputBytes: 0 });
-  for (;;) {
-    const last = await session.wait({ signal });
-    const task = last && (await readTask(store, session.name, signal));
-    if (!task) return last;
-    const { resultAt } = task;
-    const { turns, usage, files } = task.result;
-    const result = { ...last, turns, usage, ...(files && { files }) };
-    if (result.reason !== "completed") return result;
 
-    await writeVerdict(store, session.name, { resultAt });
+  async function check(last: RunResult): Promise<CheckedResult | undefined> {
+    if (session.status === "running") return undefined;
+    const failures = session.notes.all(FAILED_RUN).size;
+    using overtaken = watchForMessage(session);
+    await session.note((notes) => {
+      notes.set(STATUS, "", "unfinished");
+      notes.set(VERDICT, "", undefined);
+    });
     notify(onEvent, { type: "check_started", at: Date.now(), command });
+    const context = { signal: AbortSignal.any([signal, overtaken.signal]), callId: "check", progress() {} };
     const { isError, content: output } = await session.withFiles((files) =>
-      runTool(bash as Tool, { command }, { signal, callId: "check", progress() {}, files }),
+      runTool(bash as Tool, { command }, { ...context, files }),
     );
     signal.throwIfAborted();
-    const check = { command, passed: !isError, output };
-    notify(onEvent, { type: "check_result", at: Date.now(), ...check });
-    if (check.passed || task.retries >= maxRetries) {
-      await writeVerdict(store, session.name, { resultAt, check });
-      return judged(result, check);
+    if (overtaken.signal.aborted || session.status !== "idle") return undefined;
+    const verdict = { command, passed: !isError, output };
+    if (verdict.passed || failures >= maxRetries) {
+      const result = judged(wholeTask(last, session.notes), verdict);
+      const noted = session.note((notes) => {
+        notes.set(STATUS, "", verdict.passed ? "passed" : "failed");
+        notes.set(VERDICT, "", verdict);
+      });
+      notify(onEvent, { type: "check_result", at: Date.now(), ...verdict });
+      return noted.then(() => result);
     }
     const request = "Find the cause and fix it, without weakening the check. It runs again when you are done.";
-    await session.send(`The work is not done, because this check fails: ${command}\n\n${output}\n\n${request}`, {
-      id: `${MESSAGE_PREFIX}${task.resultSeq}`,
+    const sent = session.send(`The work is not done, because this check fails: ${command}\n\n${output}\n\n${request}`, {
+      isFollowUp: true,
+      notes: (notes) => notes.set(FAILED_RUN, String(failures), last),
     });
+    notify(onEvent, { type: "check_result", at: Date.now(), ...verdict });
+    return sent.then(() => undefined);
   }
+  return { check, signal };
+}
+
+/** Its signal aborts at the session's next message. */
+function watchForMessage(session: Session): { signal: AbortSignal } & Disposable {
+  const watch = new AbortController();
+  const { signal } = watch;
+  void (async () => {
+    for await (const { type } of session.events({ after: session.lastSeq, signal }))
+      if (type === "user_message") watch.abort();
+  })().catch(() => {});
+  return { signal, [Symbol.dispose]: () => watch.abort() };
 }
 
 /** What `waitAndCheck` gave for the session's last run. Undefined if it has reached no verdict on that run. */
 export async function readCheckedResult(store: Store, name: string): Promise<CheckedResult | undefined> {
-  const verdict = verdictSchema.safeParse((await store.stat(LOG_PREFIX + name))?.cursor).data;
-  if (!verdict?.check) return undefined;
-  const task = await readTask(store, name);
-  return task?.resultAt === verdict.resultAt ? judged(task.result, verdict.check) : undefined;
+  const status = (await describeSession(store, name))?.notes?.[STATUS.name]?.[""];
+  if (status === undefined || status === "unfinished") return undefined;
+  const [summary, notes] = [await inspectSession(store, name), await readNotes(store, name)];
+  const verdict = notes.get(VERDICT, "");
+  return summary?.status === "idle" && summary.lastResult && verdict
+    ? judged(wholeTask(summary.lastResult, notes), verdict)
+    : undefined;
 }
 
-/** For a session as `listSessions` gives it. Undefined if its last run is not the one that was last checked. */
-export async function checkStatus(
-  store: Store,
-  session: { name: string; updatedAt: number },
-): Promise<"passed" | "failed" | "unfinished" | undefined> {
-  const log = await store.stat(LOG_PREFIX + session.name);
-  if (!log) return undefined;
-  const { check, resultAt } = verdictSchema.safeParse(log.cursor).data ?? {};
-  // A later record may be only of what the check or a background job wrote.
-  if (log.updatedAt < session.updatedAt && (await readTask(store, session.name))?.resultAt !== resultAt)
-    return undefined;
-  if (!check) return "unfinished";
-  return check.passed ? "passed" : "failed";
-}
-
-export async function deleteCheck(store: Store, name: string): Promise<void> {
-  if (await store.stat(LOG_PREFIX + name)) await store.delete(LOG_PREFIX + name);
-}
-
-function judged(result: RunResult, check: NonNullable<Verdict["check"]>): CheckedResult {
+function judged(result: RunResult, check: Verdict): CheckedResult {
   if (check.passed) return { ...result, check };
   return { ...result, reason: "error", error: `The check fails: ${check.command}`, check };
 }
 
-/** True for the message with which a failure goes back to the model. */
-export function isCheckMessage(messageId: string): boolean {
-  return messageId.startsWith(MESSAGE_PREFIX);
+/** The runs since the user's last message, as one. */
+function wholeTask(last: RunResult, notes: NoteReader): RunResult {
+  return { ...last, ...[...notes.all(FAILED_RUN).values(), last].reduce(joinRuns) };
 }
 
-/** The runs since the user's last message, as one. Undefined while one is under way. */
-async function readTask(store: Store, name: string, signal?: AbortSignal): Promise<Task | undefined> {
-  // How the task stood after each event that changed it, since a rewind may go back to any.
-  const points: { seq: number; task?: Task; isRunning?: boolean }[] = [];
-  for await (const event of readSession(store, name, { signal })) {
-    const { seq } = event;
-    const { task } = points.at(-1) ?? {};
-    if (event.type === "user_message") {
-      const retried = task && isCheckMessage(event.messageId) ? { ...task, retries: task.retries + 1 } : undefined;
-      points.push({ seq, task: retried, isRunning: true });
-    } else if (event.type === "rewound") {
-      const then = points.findLast((point) => point.seq <= event.to);
-      // The next failure needs a message id that no run has had, not even one that was taken back.
-      points.push({ ...then, seq, task: then?.task && { ...then.task, resultSeq: seq } });
-    } else if (event.type === "result") {
-      const { type: _type, messageId: _id, at: resultAt, seq: resultSeq, ...last } = event;
-      const result = task ? joinRuns(task.result, last) : last;
-      points.push({ seq, task: { result, resultAt, resultSeq, retries: task?.retries ?? 0 } });
-    }
-  }
-  const now = points.at(-1);
-  return now?.isRunning ? undefined : now?.task;
-}
-
-function joinRuns(earlier: RunResult, last: RunResult): RunResult {
+function joinRuns(earlier: Effort, last: Effort): Effort {
   const usage = noUsage();
   for (const run of [earlier, last]) addUsage(usage, run.usage);
   const files = earlier.files && last.files ? joinFiles(earlier.files, last.files) : last.files;
-  return { ...last, turns: earlier.turns + last.turns, usage, ...(files && { files }) };
+  return { turns: earlier.turns + last.turns, usage, ...(files && { files }) };
 }
 
 /** `count` may be too high: a file that both runs changed counts twice, unless both results list it. */
@@ -188,9 +222,4 @@ function joinFiles(earlier: RunFiles, last: RunFiles): RunFiles {
     isCovered: earlier.isCovered && last.isCovered,
     leftOut: last.leftOut,
   };
-}
-
-async function writeVerdict(store: Store, name: string, verdict: Verdict): Promise<void> {
-  await using log = await store.openLog(LOG_PREFIX + name);
-  await log.appendAll([{ resultAt: verdict.resultAt, passed: verdict.check?.passed }], { cursor: verdict });
 }

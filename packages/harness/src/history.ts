@@ -14,7 +14,6 @@ import {
 } from "@fairlead/live-session/host";
 import { findCheckout } from "@fairlead/sandbox";
 import type { Change, Step } from "@fairlead/snapshots";
-import { deleteCheck, isCheckMessage } from "./check.ts";
 import { copiesFolder, removeCopy, removeUnusedCopies } from "./files/child-files.ts";
 import {
   type Applied,
@@ -84,7 +83,7 @@ export async function openHistory(options: HistoryOptions): Promise<History> {
       const top = existsSync(workspace) ? (await findCheckout(workspace))?.top : undefined;
       yield* snapshots.patch(steps, { folder: top && relative(top, realPath(resolve(workspace))), signal });
     },
-    undo: (given) => finish(undoSession(store, name, { ...rewinding(given), isFollowUp: isCheckMessage })),
+    undo: (given) => finish(undoSession(store, name, rewinding(given))),
     rewind: (given) => finish(rewindSession(store, name, { ...rewinding(given), to: given.to })),
     redo: (given) => finish(redoSession(store, name, { ...rewinding(given), snapshots })),
     fork: (newName, request) => fork({ ...options, place }, snapshots, newName, request),
@@ -94,11 +93,10 @@ export async function openHistory(options: HistoryOptions): Promise<History> {
   };
 }
 
-/** Removes a session with its children, its check's verdict, and the snapshots and copies that only it needs. */
+/** Removes a session with its children and the snapshots and copies that only it needs. */
 export async function removeSession(state: State, name: string): Promise<void> {
   const place = state.folder === undefined ? undefined : await findPlace(state, state.store, name, state.folder);
   await deleteSession(state.store, name);
-  await deleteCheck(state.store, name);
   if (!place) return;
   removePlace(state, name);
   if (!existsSync(storePath(state, place))) return;

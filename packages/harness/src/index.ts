@@ -2,7 +2,8 @@ export {
   type CheckedResult,
   type CheckEvent,
   type CheckOptions,
-  checkStatus,
+  type CheckOutcome,
+  checkEachRun,
   readCheckedResult,
   waitAndCheck,
 } from "./check.ts";

@@ -5,9 +5,9 @@ import type { Store } from "@fairlead/durable-outbox";
 import { attempt, isWithin, messageOf } from "@fairlead/internals";
 import { isSteerable } from "@fairlead/internals/host-files";
 import { realPath } from "@fairlead/internals/project";
-import { type SessionOptions, type SessionToolContext, subagentTool } from "@fairlead/live-session/host";
+import { readOpening, type SessionOptions, type SessionToolContext, subagentTool } from "@fairlead/live-session/host";
 import type { Sandbox, StandIn } from "@fairlead/sandbox";
-import { type WorkspaceToolOptions, workspaceTools } from "@fairlead/sandbox/tools";
+import { workspaceTools } from "@fairlead/sandbox/tools";
 import type { Snapshots } from "@fairlead/snapshots";
 import type { Tool } from "@fairlead/tool-stream";
 import { Closers } from "./closers.ts";
@@ -17,7 +17,6 @@ import { rootOfCopy } from "./files/copy-workspace.ts";
 import { relocator, standInFor } from "./files/relocate.ts";
 import { readRevision } from "./files/revision.ts";
 import { findPlace, folderOf, openStateSnapshots, type Place, savePlace } from "./files/store.ts";
-import { describeLostJobs, readPast } from "./past.ts";
 import { openSandbox } from "./sandbox.ts";
 import type { HarnessSettings, SettingLabels } from "./settings.ts";
 import type { State } from "./state.ts";
@@ -29,8 +28,6 @@ export interface EquipContext {
   sandbox: Sandbox<string>;
   /** True if a session of this name has been opened before. */
   isResumed: boolean;
-  /** Hand it to `workspaceTools`, so that job ids go on from those of earlier hosts. */
-  toolOptions?: WorkspaceToolOptions;
   /** Hand it to `connectMcpServers` and to `start` of a Python tool, so that what they write can be undone. */
   tracesWrites?: boolean;
   /** Has something closed after the session and before the sandbox, or at once if the opening fails. */
@@ -72,7 +69,8 @@ export interface Workplace extends AsyncDisposable {
 export async function openWorkplace(plan: Plan): Promise<Workplace> {
   const { settings, state, store, contextWindow, labels, equip = standardTools, warn, signal } = plan;
   await using closers = new Closers();
-  const { isResumed, startedAt, lostJobs, nextJobId } = await readPast(store, settings.name, signal);
+  const earlier = store && (await readOpening(store, settings.name, { signal }));
+  const [isResumed, startedAt] = [earlier !== undefined, earlier?.startedAt ?? Date.now()];
   const hasFolder = state?.folder !== undefined && store !== undefined && !plan.snapshots;
   const place =
     plan.place ?? (hasFolder ? await findPlace(state, store, settings.name, settings.workspace) : undefined);
@@ -96,14 +94,13 @@ export async function openWorkplace(plan: Plan): Promise<Workplace> {
   const equipment = await equip({
     sandbox,
     isResumed,
-    toolOptions: { firstJobId: nextJobId },
     tracesWrites,
     own: (resource) => closers.own(resource),
     warn,
     instruct: (text) => void system.push(text),
     signal,
   });
-  const facts = [...(sandbox.briefing ?? []), ...describeLostJobs(lostJobs)];
+  const facts = sandbox.briefing ?? [];
   const tools = [
     ...[...equipment, ...plan.tools].map((tool) => sandbox.masked?.(tool) ?? tool),
     ...(settings.subagents ? subagentTools({ ...plan, place, standIn }, snapshots) : []),
@@ -129,8 +126,8 @@ function recordings({ record, replay, workspace, writable = [] }: Plan["settings
   return paths.filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
 }
 
-function standardTools({ sandbox, toolOptions }: EquipContext): Tools {
-  return workspaceTools(sandbox, toolOptions);
+function standardTools({ sandbox }: EquipContext): Tools {
+  return workspaceTools(sandbox);
 }
 
 async function openOwnSnapshots(

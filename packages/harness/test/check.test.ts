@@ -1,10 +1,11 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { listSessions, readSession } from "@fairlead/live-session/host";
-import { tempDir } from "@fairlead/testkit";
+import { tempDir, until } from "@fairlead/testkit";
 import { expect, test } from "vitest";
 import {
   type CheckOptions,
-  checkStatus,
+  checkEachRun,
   openHarness,
   openHistory,
   openState,
@@ -20,7 +21,7 @@ test("a failure goes back to the model, and the result covers every run", async 
   await using state = await openState(tempDir());
   await using harness = await openHarness({ ...base, state, name: "a" });
   await harness.session.send("Go");
-  const result = await waitAndCheck({ ...harness, store: state.store, command });
+  const result = await waitAndCheck({ ...harness, command });
   expect(result).toMatchObject({ reason: "completed", answer: "Now done", turns: 3, check: { passed: true } });
   expect(requests[1]!.history.at(-1)!.text).toMatch(/test -e fixed.*looking.*Exit code 1/s);
   expect(await readCheckedResult(state.store, "a")).toEqual(result);
@@ -30,11 +31,11 @@ test("retries are counted across hosts, and anew for the user's next message", a
   const { base, requests } = await setUp(() => "Done");
   await using state = await openState(tempDir());
   const { store } = state;
-  const status = async () => checkStatus(store, (await listSessions(store))[0]!);
+  const status = async () => (await listSessions(store))[0]!.notes?.["fairlead.check.status"]?.[""];
   async function host(message: string | undefined, options: Partial<CheckOptions> = {}) {
     await using harness = await openHarness({ ...base, state, name: "a", isolation: "off" });
     if (message) await harness.session.send(message);
-    return await waitAndCheck({ ...harness, store, command, maxRetries: 2, ...options });
+    return await waitAndCheck({ ...harness, command, maxRetries: 2, ...options });
   }
 
   const leave = new AbortController();
@@ -53,7 +54,7 @@ test("a run that did not complete is not checked, and an earlier verdict does no
   const { base } = await setUp(["Done", call("bash", { command: "true" })]);
   await using state = await openState(tempDir());
   await using harness = await openHarness({ ...base, state, name: "a", isolation: "off", maxTurns: 1 });
-  const options = { ...harness, store: state.store, command: "true" };
+  const options = { ...harness, command: "true" };
   await harness.session.send("Go");
   expect((await waitAndCheck(options))?.check?.passed).toBe(true);
   await harness.session.send("More");
@@ -72,7 +73,7 @@ test("a task and its retries are one run for the files and for undo, which takes
   async function host(message?: string) {
     await using harness = await openHarness(options);
     if (message) await harness.session.send(message);
-    return await waitAndCheck({ ...harness, store: state.store, command });
+    return await waitAndCheck({ ...harness, command });
   }
   const changes = ["first", "fixed"].map((path) => ({ path, kind: "added" }));
   expect((await host("Go"))?.files).toMatchObject({ changes, count: 2 });
@@ -85,4 +86,33 @@ test("a task and its retries are one run for the files and for undo, which takes
   await history.rewind({ to: events.find(({ type }) => type === "result")!.seq });
   expect(await readCheckedResult(state.store, "a")).toBeUndefined();
   expect(await host()).toMatchObject({ turns: 4, files: { changes }, check: { passed: true } });
+});
+
+test("a new message stops the command, and its run is checked in turn", async () => {
+  const { base } = await setUp(["First", "Second"]);
+  await using harness = await openHarness({ ...base, isolation: "off" });
+  const outcomes: unknown[] = [];
+  const checks = checkEachRun({
+    ...harness,
+    command: "test -e begun || { touch begun; sleep 600; }; test -e fixed",
+    onOutcome: (outcome) => outcomes.push(outcome),
+  });
+  await harness.session.send("Go");
+  await until(() => existsSync(join(base.workspace, "begun")));
+  expect(checks.isBusy).toBe(true);
+  writeFileSync(join(base.workspace, "fixed"), "");
+  await harness.session.send("And this");
+  await until(() => outcomes[0]);
+  expect([outcomes, checks.isBusy]).toMatchObject([
+    [{ result: { answer: "Second", turns: 1, check: { passed: true } } }],
+    false,
+  ]);
+});
+
+test("of two checks at once, only one sends its failure back", async () => {
+  const { base, requests } = await setUp(() => "Done");
+  await using harness = await openHarness({ ...base, isolation: "off" });
+  await harness.session.send("Go");
+  const results = await Promise.all([1, 2].map(() => waitAndCheck({ ...harness, command, maxRetries: 1 })));
+  expect([results, requests.length]).toMatchObject([[{ turns: 2 }, { turns: 2 }], 2]);
 });

@@ -169,7 +169,7 @@ describe.each([
     const before = fingerprint(top);
     await using harness = await openHarness(options);
     await harness.session.send("echo two > a");
-    await waitAndCheck({ ...harness, store: state.store, command: "echo formatted >> a; rm -r deps" });
+    await waitAndCheck({ ...harness, command: "echo formatted >> a; rm -r deps" });
     await harness.session.prompt("echo later > later");
     await history.undo();
     expect(sh(top, "cat a")).toBe("two\nformatted");

@@ -6,7 +6,6 @@ export {
   finishRewind,
   type RewindOptions,
   type Rewound,
-  type UndoOptions,
   redoSession,
   rewindSession,
   undoSession,
@@ -27,7 +26,7 @@ export type {
 export type { Message } from "./host/message.ts";
 export { type Runner, type RunnerContext, type RunnerInstance, streamRunner } from "./host/runner.ts";
 export { openSession } from "./host/session.ts";
-export type { OpenedSession, Session } from "./host/session-api.ts";
+export type { OpenedSession, SendOptions, Session, SetNotes } from "./host/session-api.ts";
 export { socketRunner, type SocketRunnerOptions } from "./host/socket-runner.ts";
 export type { WaitOutcome, WaitRequest } from "./host/wait-request.ts";
 export { answerWait } from "./journal/answers.ts";
@@ -39,6 +38,8 @@ export {
   type ListedSession,
   listSessions,
   type ListSessionsOptions,
+  readNotes,
+  readOpening,
   readSession,
   type SessionSummary,
 } from "./journal/queries.ts";

@@ -9,13 +9,10 @@ import { WorkspaceFiles } from "./tools/files.ts";
 import { readTool } from "./tools/read.ts";
 import { SandboxView } from "./tools/view.ts";
 
-export { jobInResult } from "./tools/jobs.ts";
-
 const limitsSchema = z.object({
   timeoutMs: z.number().positive().default(600_000),
   maxTimeoutMs: z.number().positive().default(3_600_000),
   maxJobs: z.int().positive().default(8),
-  firstJobId: z.int().positive().default(1),
   maxSavedOutputBytes: z
     .int()
     .nonnegative()
@@ -41,8 +38,6 @@ export interface WorkspaceToolOptions {
   maxTimeoutMs?: number;
   /** Background jobs that may run at once. Default 8. */
   maxJobs?: number;
-  /** The id of the first background job. Raise it for a resumed session, so that no id names two jobs. Default 1. */
-  firstJobId?: number;
   /** Called as each background job starts, with a promise of its end. */
   onJob?(this: void, ended: Promise<void>): void;
   /** How much of a command's output is kept in a file, when it is too long to show. Default 16 MiB; 0 keeps none. */

@@ -3,7 +3,6 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { tempDir, until } from "@fairlead/testkit";
 import { describe, expect, test } from "vitest";
-import { jobInResult } from "../src/tools.ts";
 import { canIsolate, modes, open, put, refusal, setUp, sh } from "./helpers.ts";
 
 const SERVER = `node -e 'http.createServer((_, r) => r.end("served")).listen(0, "127.0.0.1", function () { console.log("port", this.address().port, "ready") })'`;
@@ -22,7 +21,7 @@ for (const { isolation, skip } of modes) {
       )!;
       expect((await call("bash", { command: get(port!) })).content).toBe("served\n");
       const stopped = await call("bash", { job: 1, stop: true });
-      expect([stopped.isError, jobInResult(stopped.content)]).toEqual([false, { id: 1, isRunning: false }]);
+      expect(stopped).toEqual({ isError: false, content: expect.stringContaining("[Job 1 is over") });
     });
 
     test("each read gives what is new, and a wait finds text that came in pieces and colours", async () => {
@@ -75,12 +74,11 @@ for (const { isolation, skip } of modes) {
 }
 
 test("jobs are limited in number and output, and a wrong id or call is explained", async () => {
-  const { call } = await setUp({}, { maxJobs: 1, firstJobId: 3, maxOutputBytes: 64 });
+  const { call } = await setUp({}, { maxJobs: 1, maxOutputBytes: 64 });
   const flood = await call("bash", { command: "seq 100000; echo end; sleep 300", background: true, until: "end" });
-  expect(flood.content).toMatch(/^1\n2\n[^]{0,50}dropped; all of it is in .*\n[^]{0,40}\[Job 3 is running\]$/);
-  expect(await call("bash", { command: "true", background: true })).toEqual(refusal("Stop one of these first: 3"));
-  expect(await call("bash", { job: 2 })).toEqual(refusal("Job 2 is gone"));
-  expect(await call("bash", { job: 9 })).toEqual(refusal("does not exist. Running: 3"));
+  expect(flood.content).toMatch(/^1\n2\n[^]{0,50}dropped; all of it is in .*\n[^]{0,40}\[Job 1 is running\]$/);
+  expect(await call("bash", { command: "true", background: true })).toEqual(refusal("Stop one of these first: 1"));
+  expect(await call("bash", { job: 9 })).toEqual(refusal("does not exist. Running: 1"));
   expect(await call("bash", {})).toEqual(refusal("Give a command"));
   expect(await call("bash", { command: "true", job: 3 })).toEqual(refusal("either"));
   const filledIn = { command: "echo plain", background: false, job: 0, until: "", wait: false, stop: false };

@@ -1,6 +1,7 @@
 export { defineTool, type ToolDefinition } from "./define-tool.ts";
 export { ToolStreamError, type ToolStreamErrorCode } from "./errors.ts";
 export { checkToolInput } from "./input.ts";
+export type { NoteKind, NoteReader, Notes } from "./notes.ts";
 export { expandNullable } from "./nullable.ts";
 export { runTool, type RunToolOptions } from "./run-tool.ts";
 export type { ToolCall, ToolHandlerOptions, ToolServerEvent } from "./server/options.ts";

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import type { SeenFile, ToolFiles } from "./writes.ts";
+import type { NoteReader, Notes } from "./notes.ts";
+import type { ToolFiles } from "./writes.ts";
 
 export type JsonSchema = Record<string, unknown>;
 
@@ -12,8 +13,8 @@ export interface ToolContext {
   callId: string;
   /** Present if the host keeps the history of the tools' files. */
   files?: ToolFiles;
-  /** The files that the model has been shown, by path. A host that gives this keeps it with the conversation. */
-  seen?: { get(path: string): SeenFile | undefined; set(path: string, file: SeenFile): unknown };
+  /** Present if the host keeps facts with the conversation, as a session does. */
+  notes?: Notes;
 }
 
 /** `Extra` is what a particular host adds to the context. */
@@ -33,6 +34,8 @@ export interface Tool<Extra = unknown> {
    * cannot tell the call's changes from anyone else's.
    */
   writes?(input: Record<string, unknown>): readonly string[] | undefined | Promise<readonly string[] | undefined>;
+  /** Called as a host opens a session. What it returns is added to the system prompt, such as what a restart has lost. */
+  brief?(notes: NoteReader): string | undefined;
   /** Returns, or resolves to, a string, a JSON value or `toolContent(...)`. A throw is an error result. */
   execute(input: Record<string, unknown>, context: ToolContext & Extra): unknown;
 }

@@ -68,8 +68,7 @@ async function log(name: string, flags: LogFlags): Promise<void> {
       if (process.stdout.writableNeedDrain) await once(process.stdout, "drain", { signal });
     }
     if (!flags.json && !signal.aborted) await printFamily(state.store, name, printer);
-    // A check's last verdict is stored outside the journal. Without it, the log of a failed check would end in
-    // "completed".
+    // A verdict is a note, and no event. Without it, the log of a failed check would end in "completed".
     const check = flags.json || signal.aborted ? undefined : (await readCheckedResult(state.store, name))?.check;
     if (check) for (const type of ["check_started", "check_result"] as const) printer.print({ type, at: 0, ...check });
   } catch (error) {

@@ -5,7 +5,7 @@ import { exitStatus, failRun, printResult, runTask } from "../session/run-task.t
 import { openState } from "@fairlead/cli-kit/session/state";
 import { parseSaved, requireSession, savedSession } from "../session/saved.ts";
 import { readCheckedResult } from "@fairlead/harness";
-import type { RunResult } from "@fairlead/live-session/host";
+import { readOpening, type RunResult } from "@fairlead/live-session/host";
 import type { Command } from "commander";
 import { recipeOf } from "../recipes.ts";
 
@@ -18,8 +18,10 @@ export function addResume(program: Command): void {
 }
 
 export async function resume(name: string, message: string | undefined, flags: SessionFlags): Promise<void> {
-  const { metadata, outcome } = await findSession(name, flags).catch((error: unknown) => failRun(error, flags));
-  if (outcome && message === undefined && !flags.attach) {
+  const { metadata, outcome } = await findSession(name, message, flags).catch((error: unknown) =>
+    failRun(error, flags),
+  );
+  if (outcome) {
     const { cwd: folder, outputSchema } = parseSaved(metadata)?.flags ?? {};
     if (folder) console.error(`Session ${oneLine(name)} has finished, in ${oneLine(folder)}`);
     printResult(outcome, { json: flags.json, hasSchema: Boolean(outputSchema) });
@@ -33,15 +35,20 @@ export async function resume(name: string, message: string | undefined, flags: S
 }
 
 /**
- * `outcome` is absent if work is left: an unfinished run, a check with no verdict, or a check that the flags ask for
+ * `outcome` is absent if work is left: a new message, an unfinished run, a check with no verdict, or a check that the flags ask for
  * again.
  */
-async function findSession(name: string, flags: SessionFlags): Promise<{ metadata: unknown; outcome?: RunResult }> {
+async function findSession(
+  name: string,
+  message: string | undefined,
+  flags: SessionFlags,
+): Promise<{ metadata: unknown; outcome?: RunResult }> {
   await using state = await openState(flags.state);
-  const summary = await requireSession(state.store, name);
-  const { status, lastResult, metadata, parent } = summary;
+  const { status, metadata, parent } =
+    (await readOpening(state.store, name)) ?? (await requireSession(state.store, name));
   if (parent !== undefined) throw new UsageError(`Session "${name}" is a sub-agent: resume "${parent}" instead`);
-  if (status !== "idle") return { metadata };
+  if (status !== "idle" || message !== undefined || flags.attach) return { metadata };
+  const { lastResult } = await requireSession(state.store, name);
   const check = flags.check ?? parseSaved(metadata)?.flags.check;
   if (!check || lastResult?.reason !== "completed") return { metadata, outcome: lastResult };
   const isAskedAnew = (flags.check ?? flags.checkRetries ?? flags.checkTimeout) !== undefined;

@@ -3,8 +3,7 @@ import { isAbsolute } from "node:path";
 import { describeError, jsonLine, oneLine, positiveInteger } from "@fairlead/cli-kit";
 import { addStateFlag, openState } from "@fairlead/cli-kit/session/state";
 import { recentSessions } from "../session/folders.ts";
-import type { Store } from "@fairlead/durable-outbox";
-import { checkStatus, removeSession } from "@fairlead/harness";
+import { removeSession } from "@fairlead/harness";
 import { inspectSession, type ListedSession, listSessions } from "@fairlead/live-session/host";
 import type { Command } from "commander";
 
@@ -41,7 +40,7 @@ async function list(flags: { state?: string; limit: number; waiting?: boolean; j
       await inspectSession(state.store, name).catch((error: unknown) =>
         console.error(`fairlead: ${describeError(error)}`),
       );
-    const status = await statusOf(state.store, session);
+    const status = statusOf(session);
     const usage = isReadable ? session.usage : undefined;
     const folder = label !== undefined && isAbsolute(label) ? label : undefined;
     if (flags.json) {
@@ -85,11 +84,11 @@ function inFamilies(sessions: ListedSession[]): ListedSession[] {
   return (byParent.get(undefined) ?? []).flatMap(family);
 }
 
-async function statusOf(store: Store, session: ListedSession): Promise<string> {
+function statusOf(session: ListedSession): string {
   if (session.status !== "idle") return session.status === "running" ? "unfinished" : session.status;
   if (session.lastReason !== "completed") return session.lastReason ?? "empty";
-  const check = (await checkStatus(store, session)) ?? "passed";
-  return { passed: "completed", failed: "check_failed", unfinished: "unfinished" }[check];
+  const check = session.notes?.["fairlead.check.status"]?.[""];
+  return check === "failed" ? "check_failed" : check === "unfinished" ? "unfinished" : "completed";
 }
 
 function fromHome(folder: string): string {

@@ -17,10 +17,7 @@ export function codeactRecipe(runner: SessionRecipe["runner"]): SessionRecipe {
     system: SYSTEM,
     runner,
     async equip(context) {
-      const inCells = [
-        ...workspaceTools(context.sandbox, context.toolOptions),
-        ...(await context.mcpTools({ keepsWholeResults: true })),
-      ];
+      const inCells = [...workspaceTools(context.sandbox), ...(await context.mcpTools({ keepsWholeResults: true }))];
       return [await startPython(context, inCells)];
     },
   };

@@ -5,7 +5,7 @@ import { openState } from "@fairlead/cli-kit/session/state";
 import { readConfig } from "@fairlead/cli-kit/session/config";
 import type { SessionFlags } from "@fairlead/cli-kit/session/flags";
 import { resolveModel } from "@fairlead/harness/model";
-import { inspectSession } from "@fairlead/live-session/host";
+import { readOpening } from "@fairlead/live-session/host";
 
 /** Turns images on so that the model sees figures, unless a flag, the resumed session or the catalogue decides. */
 export async function withImagesByDefault(given: SessionFlags): Promise<SessionFlags> {
@@ -25,6 +25,6 @@ async function earlierSession(flags: SessionFlags): Promise<SavedSession | undef
   if (flags.session === undefined && !flags.continue) return undefined;
   await using opened = await openState(flags.state);
   const name = flags.session ?? (await lastSessionIn(opened.store, flags.cwd ?? ".", "codeact"));
-  const earlier = await inspectSession(opened.store, name);
-  return earlier && savedSession(earlier.name, earlier.metadata);
+  const earlier = await readOpening(opened.store, name);
+  return earlier && savedSession(name, earlier.metadata);
 }

@@ -1,14 +1,12 @@
 import { describeError, UsageError } from "@fairlead/cli-kit";
 import { savedSession } from "../session/saved.ts";
 import { startSession } from "../session/start.ts";
-import { checkStatus, type State, waitAndCheck } from "@fairlead/harness";
+import { checkEachRun, type State } from "@fairlead/harness";
 import { realPath } from "@fairlead/internals/project";
-import { type Approve, describeSession, inspectSession, type SessionEvent } from "@fairlead/live-session/host";
+import { type Approve, readOpening } from "@fairlead/live-session/host";
 import type { OpenRequest, ServedSession } from "@fairlead/session-http";
 import { coding, recipeOf, runRecipe } from "../recipes.ts";
 import type { ServeFlags } from "./flags.ts";
-
-type Started = Awaited<ReturnType<typeof startSession>>;
 
 interface Server {
   state: State;
@@ -21,7 +19,7 @@ interface Server {
 /** Opens a new session as `run` does, and an existing one as `resume` does. */
 export async function openServed({ name, signal, warn }: OpenRequest, server: Server): Promise<ServedSession> {
   const { state, flags, approve, log } = server;
-  const earlier = await inspectSession(state.store, name, { signal });
+  const earlier = await readOpening(state.store, name, { signal });
   const saved = earlier && savedSession(name, earlier.metadata);
   const recipe = !saved || saved.app === coding.app ? runRecipe(flags) : await recipeOf(saved.app);
   if (!recipe) throw new UsageError(`Session "${name}" was made by "fairlead ${saved?.app}": go on with it there`);
@@ -30,63 +28,34 @@ export async function openServed({ name, signal, warn }: OpenRequest, server: Se
   const own = isFork && { cwd: undefined, allowRead: undefined, allowWrite: undefined };
   const given = Object.entries({ ...flags, ...own }).filter(([, value]) => value !== undefined);
 
-  const listed = await describeSession(state.store, name);
-  const isUnchecked = listed && (listed.status !== "idle" || (await checkStatus(state.store, listed)) === "unfinished");
-
-  let checker: Checker | undefined;
   const started = await startSession({ ...Object.fromEntries(given), session: name, isFromAnywhere: true }, recipe, {
     state,
     signal,
     approve,
     onEvent(event) {
       if (event.type === "warning") log(`Warning: ${event.message}`);
-      checker?.hear(event);
     },
   });
-  checker = createChecker(started, (message) => {
-    warn(message);
-    log(`${name}: ${message}`);
+  const { check: command, checkRetries: maxRetries, checkTimeout } = started.flags;
+  if (!command) return started;
+  const checks = checkEachRun({
+    ...started,
+    command,
+    maxRetries,
+    timeoutMs: checkTimeout && checkTimeout * 1000,
+    onOutcome(outcome) {
+      const message =
+        outcome.type === "error"
+          ? `The check did not run: ${describeError(outcome.error)}`
+          : `The check ${outcome.result.check?.passed ? "passes" : "still fails"}: ${command}`;
+      warn(message);
+      log(`${name}: ${message}`);
+    },
   });
-  if (isUnchecked && started.session.status === "idle") checker?.start();
   return {
     ...started,
     get isBusy() {
-      return checker?.isRunning();
+      return checks.isBusy;
     },
-  };
-}
-
-interface Checker {
-  start(): void;
-  hear(event: SessionEvent): void;
-  isRunning(): boolean;
-}
-
-/** Runs `--check` after each completed run. A new message of the user's stops it, since the work is no longer done. */
-function createChecker(started: Started, tell: (message: string) => void): Checker | undefined {
-  const { check: command, checkRetries: maxRetries, checkTimeout } = started.flags;
-  if (!command) return undefined;
-  const options = { ...started, command, maxRetries, timeoutMs: checkTimeout && checkTimeout * 1000 };
-  let running: AbortController | undefined;
-  function start(): void {
-    running?.abort();
-    const own = (running = new AbortController());
-    const { signal } = own;
-    void waitAndCheck({ ...options, signal })
-      .then(
-        (result) => result?.check && tell(`The check ${result.check.passed ? "passes" : "still fails"}: ${command}`),
-        (error: unknown) =>
-          signal.aborted || started.session.signal.aborted || tell(`The check did not run: ${describeError(error)}`),
-      )
-      .finally(() => own.abort());
-  }
-  return {
-    start,
-    hear(event) {
-      // The message that reports a failed check also stops the checker. The run that it starts is then checked in turn.
-      if (event.type === "user_message") running?.abort();
-      if (event.type === "result" && event.reason === "completed") start();
-    },
-    isRunning: () => running?.signal.aborted === false,
   };
 }

@@ -13,9 +13,6 @@ export function codingRecipe(runner: SessionRecipe["runner"]): SessionRecipe {
     app: "run",
     system: SYSTEM,
     runner,
-    equip: async ({ sandbox, toolOptions, mcpTools }) => [
-      ...workspaceTools(sandbox, toolOptions),
-      ...(await mcpTools()),
-    ],
+    equip: async ({ sandbox, mcpTools }) => [...workspaceTools(sandbox), ...(await mcpTools())],
   };
 }

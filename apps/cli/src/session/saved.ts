@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Store } from "@fairlead/durable-outbox";
 import { isSecretName } from "@fairlead/internals";
-import { inspectSession, type SessionSummary } from "@fairlead/live-session/host";
+import { inspectSession, readOpening, type SessionSummary } from "@fairlead/live-session/host";
 import { z } from "zod";
 import { readTextFile, UsageError } from "@fairlead/cli-kit";
 import { type LastingFlags, lastingFlagsSchema, type SessionFlags } from "@fairlead/cli-kit/session/flags";
@@ -51,7 +51,7 @@ export async function recallSession(
   name: string,
   { app, isWorker, signal }: { app: string; isWorker?: boolean; signal?: AbortSignal },
 ): Promise<SavedSession | undefined> {
-  const earlier = await inspectSession(store, name, { signal });
+  const earlier = await readOpening(store, name, { signal });
   const saved = earlier && savedSession(name, earlier.metadata);
   if (!isWorker) refuseCopy(name, saved);
   // Opening it here would take in the answer, and the fleet's task would go on waiting for it.

@@ -1,8 +1,17 @@
 // The inputs of the machine. The code in `host/` turns frames, calls and timers into these, and decides nothing.
 import type { Look } from "@fairlead/snapshots";
-import type { SeenFile, ToolPart, ToolResult } from "@fairlead/tool-stream";
+import type { ToolResult } from "@fairlead/tool-stream";
 import type { SessionErrorCode } from "../errors.ts";
-import type { CallFiles, RecordOf, RunEnd, RunFiles, SessionUsage, Unstamped, WaitEnd } from "../journal/records.ts";
+import type {
+  CallFiles,
+  NoteChange,
+  RecordOf,
+  RunEnd,
+  RunFiles,
+  SessionUsage,
+  Unstamped,
+  WaitEnd,
+} from "../journal/records.ts";
 import type { CheckpointFrame, StateFrame } from "../protocol/frames.ts";
 
 /** An agent's request for a model call. Commands name it by this very object. */
@@ -93,10 +102,10 @@ export type Returned = Extract<Input, { type: "tool_returned" }>;
 
 export type Input =
   // From the caller
-  | { type: "opening"; record: Unstamped<RecordOf<"session_opened">> }
   /** `lostCalls` has the files that changed under each call that the last host left running. */
   | { type: "opened"; lostCalls?: ReadonlyMap<string, CallFiles> }
-  | { type: "message"; messageId: string; text: string; parts?: ToolPart[]; compacts?: true }
+  /** For a record that the machine has nothing to decide about. */
+  | { type: "record"; record: Unstamped<RecordOf<"session_opened" | "user_message" | "noted">> }
   | { type: "stop"; end: RunEnd }
   | { type: "runner_wanted" }
   /** The host is going to close, once the tool calls that are at work have ended. */
@@ -127,7 +136,7 @@ export type Input =
       /** What an abort did to the call. With `ignored`, it is still running. Absent if it ran to its end. */
       abort?: "before_start" | "heeded" | "ignored";
       files?: CallFiles;
-      seen?: [string, SeenFile][];
+      notes?: NoteChange[] | undefined;
     }
   | { type: "files_asked"; ask: FilesAsk }
   /** With neither `look` nor `failure`, the look was aborted. */

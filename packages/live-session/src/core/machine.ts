@@ -59,14 +59,12 @@ function take(decision: Decision, input: Input): void {
 function react(decision: Decision, input: Input): void {
   const { memory } = decision;
   switch (input.type) {
-    case "opening":
+    case "record":
       return decision.write(input.record);
     case "opened":
       memory.phase = "idle";
       memory.lostCalls = input.lostCalls;
       return resumeWaits(decision);
-    case "message":
-      return decision.write({ ...input, type: "user_message" });
     case "stop":
       return stopRun(decision, input.end);
     case "leaving":

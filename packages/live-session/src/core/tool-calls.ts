@@ -130,7 +130,7 @@ function admit(decision: Decision, call: LiveToolCall, refusal: string | undefin
 
 export function onToolReturned(decision: Decision, input: Returned): void {
   const { memory, write } = decision;
-  const { callId, result, abort, files, seen } = input;
+  const { callId, result, abort, files, notes } = input;
   const call = memory.toolCalls.get(callId);
   if (!call) return;
   if (memory.phase === "closed" && abort) return onCutShort(decision, call, input);
@@ -142,18 +142,18 @@ export function onToolReturned(decision: Decision, input: Returned): void {
     write({ type: "warning", code: "diverged", message: clip(message) });
   }
   if (call.effect) closeOrphans(decision, descendantsOf(decision, callId));
-  settle(decision, call, result, { outcome: abort === "ignored" ? "unknown" : undefined, files, seen });
+  settle(decision, call, result, { outcome: abort === "ignored" ? "unknown" : undefined, files, notes });
 }
 
 /** Closing has interrupted the call. That must leave the model no worse off than a crash would. */
 function onCutShort(decision: Decision, call: LiveToolCall, returned: Returned): void {
-  const { result, abort, files } = returned;
+  const { result, abort, files, notes } = returned;
   const { callId, ask } = call;
   // It gets no result, so the next host runs it again.
   if (ask.isIdempotent) return release(decision, call, result);
   if (abort !== "before_start") {
     const content = describeInterruption(decision.memory, returned);
-    return settle(decision, call, { content, isError: true }, { outcome: "unknown", files });
+    return settle(decision, call, { content, isError: true }, { outcome: "unknown", files, notes });
   }
   if (!call.mayBeAskedAgain) return settle(decision, call, result, { outcome: "not_run" });
   decision.write({ type: "tool_put_off", callId });
@@ -164,7 +164,7 @@ function settle(
   decision: Decision,
   call: LiveToolCall,
   result: ToolResult,
-  { outcome, files, seen }: Pick<RecordOf<"tool_result">, "outcome" | "files" | "seen"> = {},
+  { outcome, files, notes }: Pick<RecordOf<"tool_result">, "outcome" | "files" | "notes"> = {},
 ): void {
   const { effects } = decision.memory.journalled.run;
   const { callId, keepsResult, ask } = call;
@@ -182,7 +182,7 @@ function settle(
     value,
     outcome,
     ...(files && { files }),
-    ...(seen?.length && { seen }),
+    ...(notes && { notes }),
   });
   // A Python cell may make thousands of calls, whose results must not pile up in memory.
   const effect = effects.get(callId);

@@ -52,6 +52,7 @@ export async function forkSession(
       name: newName,
       api,
       model,
+      hasNotes: true,
       metadata: options.metadata ?? metadata,
     },
   ];

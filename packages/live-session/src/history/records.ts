@@ -1,25 +1,26 @@
 // The records of a rewind, which are written with no machine.
 import { jsonBytes, sharedLength } from "@fairlead/internals";
 import type { Journal } from "../journal/journal.ts";
-import type { JournalRecord, RecordOf, Unstamped } from "../journal/records.ts";
+import type { JournalRecord, NoteChange, RecordOf, Unstamped } from "../journal/records.ts";
 import type { SessionState } from "../journal/state.ts";
 
 const TRANSCRIPT_PIECE_BYTES = 8 * 2 ** 20;
 
-type Conversation = Pick<RecordOf<"rewound">, "unreported" | "lastResult" | "seen"> & { transcript: unknown[] };
+/** All that a rewind takes back, but for the files. */
+type Point = Pick<RecordOf<"rewound">, "unreported" | "lastResult"> & { transcript: unknown[]; notes: NoteChange[] };
 
-export function conversationOf({ transcript, unreported, lastResult, files }: SessionState): Conversation {
-  return { transcript: [...transcript], unreported: [...unreported], lastResult, seen: [...files.seen] };
+export function pointOf({ transcript, unreported, lastResult, notes }: SessionState): Point {
+  return { transcript: [...transcript], unreported: [...unreported], lastResult, notes: notes.toChanges() };
 }
 
 export function writeRewound(
   journal: Journal,
-  { transcript, ...rest }: Conversation,
+  { transcript, notes, ...rest }: Point,
   place: Pick<RecordOf<"rewound">, "to" | "keepsFiles" | "snapshot" | "steps" | "reverses" | "hasFailed">,
 ): Promise<void> {
   return write(journal, [
     ...transcriptPieces(journal.state.transcript, transcript),
-    { type: "rewound", ...place, ...rest },
+    { type: "rewound", ...place, ...rest, notes: journal.state.notes.changesTo(notes) },
   ]);
 }
 

@@ -12,7 +12,7 @@ import { checkParent, readSummary } from "../journal/summary.ts";
 import { type Route, Timeline } from "../journal/timeline.ts";
 import type { Workspace } from "../workspace.ts";
 import { findCut } from "./cut.ts";
-import { conversationOf, write, writeRewound } from "./records.ts";
+import { pointOf, write, writeRewound } from "./records.ts";
 
 export interface RewindOptions extends Pick<MergeOptions, "yes" | "partial"> {
   /** The session's workspace. Without it, only the conversation goes back. */
@@ -24,11 +24,6 @@ export interface RewindOptions extends Pick<MergeOptions, "yes" | "partial"> {
   /** Changes nothing and disturbs no host, but says what it would do, and what is in the way. */
   isPreview?: boolean | undefined;
   signal?: AbortSignal | undefined;
-}
-
-export interface UndoOptions extends RewindOptions {
-  /** True for a message that the host sent to carry on the run before it. Those runs are taken back as one. */
-  isFollowUp?(this: void, messageId: string): boolean;
 }
 
 export interface Rewound {
@@ -60,11 +55,11 @@ const NOTHING = { changes: [], untouched: [], lost: [], notKept: [], revision: u
 
 type Choice = (timeline: Timeline, head: number) => { to: number; route: Route & { reverses?: number } };
 
-/** Takes back the last run: its messages, and what it changed in the workspace. */
-export function undoSession(store: Store, name: string, options: UndoOptions = {}): Promise<Rewound> {
+/** Takes back the last run, with those that it follows up: their messages, and what they changed in the workspace. */
+export function undoSession(store: Store, name: string, options: RewindOptions = {}): Promise<Rewound> {
   return goBack(store, name, options, (timeline, head) => {
     let { run } = timeline.at(head);
-    while (run?.before && options.isFollowUp?.(run.messageId)) run = run.before;
+    while (run?.before && run.isFollowUp) run = run.before;
     if (!run) throw new SessionError("not_found", `Session "${name}" has no run to undo`);
     return { to: run.after, route: timeline.route(head, run.after) };
   });
@@ -193,11 +188,11 @@ async function goBack(
 
     const past = await loadState(store, name, { through: to, signal });
     past.cutRunShort();
-    const [present, { lastSnapshot }] = [conversationOf(state), state.files];
+    const [present, { lastSnapshot }] = [pointOf(state), state.files];
     // A forced redo may overwrite something, so it counts as a rewind that can be taken back.
     const reverses = options.force ? undefined : route.reverses;
     const place = { to, keepsFiles: !workspace || undefined, snapshot: plan && timeline.at(to).snapshot, reverses };
-    await writeRewound(journal, conversationOf(past), { ...place, steps: step ? [step] : [] });
+    await writeRewound(journal, pointOf(past), { ...place, steps: step ? [step] : [] });
     if (!step || !workspace) return outcome;
     const { notKept } = await workspace.carryOut(step, { signal }).catch(async (error: unknown) => {
       await writeRewound(journal, present, { to: before, snapshot: lastSnapshot, steps: [], hasFailed: true });

@@ -17,7 +17,14 @@ interface Call {
   files: FileExecutor | undefined;
 }
 
-export function callWaits({ ask, callId, life, waits, children, files }: Call): Omit<SessionToolContext, "callTool"> {
+export function callWaits({
+  ask,
+  callId,
+  life,
+  waits,
+  children,
+  files,
+}: Call): Pick<SessionToolContext, "waitFor" | "runChild"> {
   let count = 0;
   let isWaiting = false;
   let hasChild = false;

@@ -1,7 +1,7 @@
 import type { Store } from "@fairlead/durable-outbox";
 import { describeUnknownLimit } from "@fairlead/internals";
 import type { Price, Upstream } from "@fairlead/llm-sse-bridge";
-import type { Tool, ToolResult } from "@fairlead/tool-stream";
+import type { Notes, Tool, ToolResult } from "@fairlead/tool-stream";
 import { z } from "zod";
 import { parseOptions, SessionError } from "../errors.ts";
 import type { SessionEvent } from "../journal/events.ts";
@@ -18,6 +18,8 @@ import type { WaitOutcome, WaitRequest } from "./wait-request.ts";
 
 /** What a session adds to a tool's context. */
 export interface SessionToolContext {
+  /** Facts of your own, which are stored with this call's result, and follow rewinds and forks. */
+  notes: Notes;
   /**
    * Calls another tool on this one's behalf. The call passes `approve` and the limits, and is journalled.
    * If this tool is run again after a crash, a call that it made before gives its first result and is not repeated.

@@ -1,4 +1,4 @@
-import type { ToolFiles } from "@fairlead/tool-stream";
+import type { NoteReader, Notes, ToolFiles } from "@fairlead/tool-stream";
 import type { SessionEvent } from "../journal/events.ts";
 import type { RunResult, SessionUsage } from "../journal/records.ts";
 import type { Wait } from "../journal/waits.ts";
@@ -6,6 +6,20 @@ import type { Message } from "./message.ts";
 
 /** A run's result, whose `value` has been through the session's `output` schema. */
 export type ResultWith<Output> = RunResult & { value?: Output };
+
+/** Sets any number of notes, at once. If it throws, none is set. */
+export type SetNotes = (notes: Omit<Notes, "save">) => void;
+
+export interface SendOptions {
+  /** A message whose id the session has accepted before, on whichever host, is not accepted again. */
+  id?: string;
+  /** The conversation before the message is summarised first, however short it is. */
+  compacts?: boolean;
+  /** It carries on the task of the last run. An undo takes both back, and notes that end with the task stay. */
+  isFollowUp?: boolean;
+  /** They are stored in the same commit as the message, or not at all. */
+  notes?: SetNotes;
+}
 
 export interface Session<Output = unknown> extends AsyncDisposable {
   readonly name: string;
@@ -16,6 +30,10 @@ export interface Session<Output = unknown> extends AsyncDisposable {
   readonly waits: Wait[];
   /** Totals for the whole session, earlier hosts and child sessions included. */
   readonly usage: SessionUsage;
+  /** The facts that its tools and its hosts have stored. */
+  readonly notes: NoteReader;
+  /** The `seq` that its journal has reached. Give it to `events` to hear only what comes next. */
+  readonly lastSeq: number;
   /** Aborted with a `SessionError` when the session closes, is taken over, or cannot be journalled. */
   readonly signal: AbortSignal;
   /**
@@ -26,10 +44,10 @@ export interface Session<Output = unknown> extends AsyncDisposable {
   prompt(message: Message, options?: { id?: string; signal?: AbortSignal }): Promise<ResultWith<Output>>;
   /**
    * Starts a run, or steers the one under way. Resolves with the message's id once no crash can lose it.
-   * A message whose `id` the session has accepted before, on whichever host, is not accepted again.
-   * With `compacts`, the conversation before the message is summarised first, however short it is.
    */
-  send(message: Message, options?: { id?: string; compacts?: boolean }): Promise<string>;
+  send(message: Message, options?: SendOptions): Promise<string>;
+  /** Sets notes in one commit, and resolves once that is durable. */
+  note(set: SetNotes): Promise<void>;
   /** Resolves, once no run is under way, with the last result. Aborting `signal` ends only the wait. */
   wait(options?: { signal?: AbortSignal }): Promise<ResultWith<Output> | undefined>;
   /**

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { openMemoryStore } from "@fairlead/durable-outbox";
 import { abortable, notify } from "@fairlead/internals";
-import type { ToolFiles } from "@fairlead/tool-stream";
+import type { NoteReader, ToolFiles } from "@fairlead/tool-stream";
 import { z } from "zod";
 import { parseOptions, SessionError } from "../errors.ts";
 import { checkAnswer, postAnswer, requireSameEnd, waitLog } from "../journal/answers.ts";
@@ -12,6 +12,7 @@ import { afterSchema } from "../journal/queries.ts";
 import { readResult } from "../journal/reader.ts";
 import {
   JOURNAL_FORMAT,
+  type NoteChange,
   type RecordOf,
   type RunResult,
   type SessionUsage,
@@ -24,8 +25,9 @@ import type { Parent } from "./children.ts";
 import { Driver } from "./driver.ts";
 import { checkMessageId, type Message, readMessage } from "./message.ts";
 import { resolveOptions, type SessionOptions, type Settings } from "./options.ts";
-import type { ResultWith, Session } from "./session-api.ts";
+import type { ResultWith, SendOptions, Session, SetNotes } from "./session-api.ts";
 import { setupDigest } from "./session-start.ts";
+import { draftNotes } from "./tool-executor.ts";
 
 const closeSchema = z.object({ graceMs: z.number().min(0).or(z.literal(Number.POSITIVE_INFINITY)).optional() });
 
@@ -42,16 +44,19 @@ async function openInFamily<Output>(
   parent: Parent | undefined,
 ): Promise<Session<Output>> {
   options.signal?.throwIfAborted();
-  const settings = resolveOptions(options);
+  const given = resolveOptions(options);
   const { name = randomBytes(6).toString("hex"), onEvent, signal } = options;
-  const { api, id: model } = settings.model;
+  const { api, id: model } = given.model;
   // A store in memory holds nothing that needs closing, and `events` can still read it afterwards.
   const store = options.store ?? openMemoryStore();
   await checkParent(store, name, parent?.name);
   const journal = await Journal.open({ store, name, signal });
   if (onEvent) journal.listeners.add((event) => notify(onEvent, event));
-  const session = new HostedSession<Output>(journal, settings, parent);
+  let session: HostedSession<Output> | undefined;
   try {
+    const briefs = Array.from(given.tools.values(), (tool) => tool.brief?.(journal.state.notes));
+    const settings = { ...given, system: [given.system, ...briefs].filter(Boolean).join("\n\n") };
+    session = new HostedSession<Output>(journal, settings, parent);
     await session.open({
       type: "session_opened",
       format: JOURNAL_FORMAT,
@@ -60,12 +65,13 @@ async function openInFamily<Output>(
       model,
       metadata: options.metadata ?? journal.state.opened?.metadata,
       setup: setupDigest(settings),
+      hasNotes: true,
       ...(settings.snapshots && { hasSnapshots: true }),
       ...(parent && { parent: { name: parent.name, callId: parent.callId } }),
     });
     return session;
   } catch (error) {
-    await session.close();
+    await (session ?? journal).close();
     throw error;
   }
 }
@@ -101,7 +107,7 @@ class HostedSession<Output> implements Session<Output> {
   /** Nothing is run until the opening is durable, which proves that this host is the session's one writer. */
   async open(record: Unstamped<RecordOf<"session_opened">>): Promise<void> {
     const journal = this.#journal;
-    this.#driver.dispatch({ type: "opening", record });
+    this.#driver.dispatch({ type: "record", record });
     await journal.written();
     for (const message of this.#settings.warnings) {
       // The mistake may be in the name of `onEvent` itself.
@@ -127,6 +133,14 @@ class HostedSession<Output> implements Session<Output> {
     return { ...this.#journal.state.usage };
   }
 
+  get notes(): NoteReader {
+    return this.#journal.state.notes;
+  }
+
+  get lastSeq(): number {
+    return this.#journal.state.seq;
+  }
+
   get signal(): AbortSignal {
     return this.#life.signal;
   }
@@ -136,7 +150,7 @@ class HostedSession<Output> implements Session<Output> {
     { id, signal }: { id?: string; signal?: AbortSignal } = {},
   ): Promise<ResultWith<Output>> {
     signal?.throwIfAborted();
-    const messageId = this.#accept(message, id);
+    const messageId = this.#accept(message, { id });
     const onAbort = (): void => {
       if (this.#journal.state.isOpen(messageId)) this.#driver.dispatch({ type: "stop", end: { reason: "aborted" } });
     };
@@ -148,10 +162,17 @@ class HostedSession<Output> implements Session<Output> {
     }
   }
 
-  async send(message: Message, { id, compacts }: { id?: string; compacts?: boolean } = {}): Promise<string> {
-    const messageId = this.#accept(message, id, compacts);
+  async send(message: Message, options: SendOptions = {}): Promise<string> {
+    const messageId = this.#accept(message, options);
     await this.#journal.written();
     return messageId;
+  }
+
+  async note(set: SetNotes): Promise<void> {
+    this.signal.throwIfAborted();
+    const notes = this.#draft(set);
+    if (notes) this.#driver.dispatch({ type: "record", record: { type: "noted", notes } });
+    await this.#journal.written();
   }
 
   async wait({ signal }: { signal?: AbortSignal } = {}): Promise<ResultWith<Output> | undefined> {
@@ -236,7 +257,8 @@ class HostedSession<Output> implements Session<Output> {
   }
 
   /** Gives the message's id. */
-  #accept(message: Message, messageId = randomBytes(16).toString("hex"), compacts = false): string {
+  #accept(message: Message, options: SendOptions): string {
+    const { id: messageId = randomBytes(16).toString("hex"), compacts, isFollowUp } = options;
     const { state } = this.#journal;
     const { limits, model } = this.#settings;
     this.signal.throwIfAborted();
@@ -249,12 +271,20 @@ class HostedSession<Output> implements Session<Output> {
         `${limits.maxQueuedMessages} messages are already waiting (maxQueuedMessages)`,
       );
     }
-    this.#driver.dispatch({ type: "message", messageId, ...content, ...(compacts && { compacts }) });
+    const notes = options.notes && this.#draft(options.notes);
+    const extras = { ...(compacts && { compacts }), ...(isFollowUp && { isFollowUp }), ...(notes && { notes }) };
+    this.#driver.dispatch({ type: "record", record: { type: "user_message", messageId, ...content, ...extras } });
     if (content.parts && !model.images) {
       const message = `The model "${model.id}" is not known to take images, so it may not be shown this one: set model.images if it does`;
       this.#journal.emit({ type: "warning", message });
     }
     return messageId;
+  }
+
+  #draft(set: SetNotes): NoteChange[] | undefined {
+    const draft = draftNotes(this.#journal, this.#driver.dispatch);
+    set(draft);
+    return draft.close();
   }
 
   #resultOf(messageId: string): Promise<RunResult> {

@@ -1,18 +1,12 @@
 import { setMaxListeners } from "node:events";
 import { abortable, convertRawNumbers, copyJson, isPlain, jsonBytes, messageOf } from "@fairlead/internals";
-import {
-  checkToolInput,
-  runTool,
-  type SeenFile,
-  type Tool,
-  type ToolFiles,
-  type ToolResult,
-} from "@fairlead/tool-stream";
+import { checkToolInput, runTool, type Tool, type ToolFiles, type ToolResult } from "@fairlead/tool-stream";
 import { z } from "zod";
 import type { Command } from "../core/commands.ts";
 import type { Input, Returned, ToolAsk } from "../core/inputs.ts";
 import { parseOptions } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
+import { NoteDraft } from "../journal/notes.ts";
 import { APPROVAL } from "../journal/waits.ts";
 import { mendArguments } from "../protocol/arguments.ts";
 import type { ToolRequest } from "../protocol/frames.ts";
@@ -191,7 +185,7 @@ export class ToolExecutor {
     input: Record<string, unknown>,
     { signal, files }: { signal: AbortSignal; files: ToolFiles | undefined },
   ): Promise<Returned> {
-    const seen = new Map<string, SeenFile>();
+    const notes = draftNotes(this.#journal, this.#dispatch);
     const { tool, progress } = this.#callers.get(ask) as Caller & { tool: SessionTool };
     let ended: AbortController | undefined;
     let [hasStarted, isRunning, hasEnded, mayHaveHeard] = [false, false, false, false];
@@ -229,10 +223,7 @@ export class ToolExecutor {
       signal,
       callId,
       ...(files && { files }),
-      seen: {
-        get: (path) => seen.get(path) ?? this.#journal.state.files.seen.get(path),
-        set: (path, file) => seen.set(path, file),
-      },
+      notes,
       ...callWaits({ ...this.#parts, ask, callId, life }),
       progress: (text) => {
         this.#journal.emit({ type: "tool_output", callId, text });
@@ -249,7 +240,7 @@ export class ToolExecutor {
     // A tool that has looked at its signal, called another or waited may report half its work as a success.
     const wasInterrupted = signal.aborted && (result.isError || mayHaveHeard);
     const abort = !wasInterrupted ? undefined : !hasStarted ? "before_start" : isRunning ? "ignored" : "heeded";
-    return { type: "tool_returned", callId, result, abort, seen: [...seen] };
+    return { type: "tool_returned", callId, result, abort, notes: notes.close() };
   }
 
   #askNested(
@@ -279,6 +270,13 @@ export class ToolExecutor {
     const content = `Tool "${name}" ran, but its result of ${size} bytes is over the limit of ${limit}. It began:\n${start}`;
     return { content, isError: true };
   }
+}
+
+export function draftNotes(journal: Journal, dispatch: (input: Input) => void): NoteDraft {
+  return new NoteDraft(journal.state.notes, (notes) => {
+    dispatch({ type: "record", record: { type: "noted", notes } });
+    return journal.written();
+  });
 }
 
 export function traitsOf(tool: SessionTool | undefined): Pick<ToolAsk, "isParallel" | "isIdempotent" | "isReadOnly"> {

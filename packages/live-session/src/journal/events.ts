@@ -34,6 +34,8 @@ export type StoredEvent = {
       parts?: ToolPart[] | undefined;
       /** The conversation before it is to be summarised. */
       compacts?: true | undefined;
+      /** The host sent it to carry on the task of the run before it. */
+      isFollowUp?: true | undefined;
     }
   | {
       type: "model_reply";
@@ -140,22 +142,22 @@ export type LiveEvent =
 export type SessionEvent = StoredEvent | LiveEvent;
 
 const HIDDEN_FIELDS = {
-  session_opened: ["setup", "hasSnapshots"],
+  session_opened: ["setup", "hasSnapshots", "hasNotes"],
   runner_started: [],
   runner_lost: [],
   runner_reattached: [],
-  user_message: [],
+  user_message: ["notes"],
   model_reply: ["native", "brokenCallIds"],
   model_failed: [],
   tool_call: ["key", "digest", "isOwnSubmit", "isReadOnly", "wasPutOff"],
-  tool_result: ["value", "seen"],
+  tool_result: ["value", "notes"],
   warning: ["repairs"],
   wait_opened: ["token", "needsHost"],
   wait_settled: [],
   waiting: ["usedMs"],
-  rewound: ["unreported", "lastResult", "seen", "steps", "reverses", "hasFailed"],
+  rewound: ["unreported", "lastResult", "notes", "steps", "reverses", "hasFailed"],
   forked: ["idSuffix"],
-  result: ["transcript", "unclaimedIds"],
+  result: ["transcript", "unclaimedIds", "notes"],
 } as const satisfies { [Type in StoredEvent["type"]]: readonly (keyof RecordOf<Type>)[] };
 
 type Shown<Type> = Type extends keyof typeof HIDDEN_FIELDS

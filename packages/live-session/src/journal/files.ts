@@ -1,11 +1,9 @@
 // What a journal says of the session's workspace.
 import type { Step } from "@fairlead/snapshots";
-import type { SeenFile } from "@fairlead/tool-stream";
 import type { OwnStep, RecordOf } from "./records.ts";
 
 const MAX_RECEIPTS = 64;
 const MAX_STEPS = 2000;
-const MAX_SEEN = 2000;
 
 export class FilesState {
   lastSnapshot: string | undefined;
@@ -16,8 +14,6 @@ export class FilesState {
   /** The session's latest steps, and the number of all. */
   readonly steps: OwnStep[] = [];
   stepCount = 0;
-  /** The files that the model has been shown, the most recent last. */
-  seen = new Map<string, SeenFile>();
   /** What a rewind has yet to do to the files, as far as the journal knows. */
   unfinished: Step | undefined;
 
@@ -31,17 +27,8 @@ export class FilesState {
     this.unfinished = undefined;
   }
 
-  applySeen(files: readonly [string, SeenFile][]): void {
-    for (const [path, file] of files) {
-      this.seen.delete(path);
-      this.seen.set(path, file);
-    }
-    for (const path of this.seen.keys()) if (this.seen.size <= MAX_SEEN || !this.seen.delete(path)) break;
-  }
-
-  applyRewind({ snapshot, seen, steps }: RecordOf<"rewound">): void {
+  applyRewind({ snapshot, steps }: RecordOf<"rewound">): void {
     this.lastSnapshot = snapshot ?? this.lastSnapshot;
-    this.seen = new Map(seen);
     this.unfinished = steps?.[0];
   }
 }

@@ -1,11 +1,22 @@
 // What can be done with a stored session without opening it. None of it disturbs a host that is running the session.
 import type { LogInfo, Store } from "@fairlead/durable-outbox";
 import { noUsage } from "@fairlead/internals";
+import type { NoteReader } from "@fairlead/tool-stream";
 import { z } from "zod";
 import { parseOptions, SessionError } from "../errors.ts";
 import { removeWaitLogs, sessionOfWaitLog, WAIT_PREFIX, waitLog } from "./answers.ts";
 import { type StoredEvent, toEvent } from "./events.ts";
-import { checkFormat, LOG_PREFIX, loadState, logName, notFound, readRecords } from "./reader.ts";
+import { isSummaryOutdated, removeVerdictLog } from "./lift.ts";
+import {
+  checkFormat,
+  LOG_PREFIX,
+  loadSession,
+  loadState,
+  logName,
+  notFound,
+  readRecord,
+  readRecords,
+} from "./reader.ts";
 import type { RunReason, RunResult, SessionUsage } from "./records.ts";
 import { readSummary, summarise, summarySchema } from "./summary.ts";
 import { toWait, type Wait } from "./waits.ts";
@@ -70,6 +81,38 @@ export async function inspectSession(
   return { name, status, model, metadata, lastResult, usage, waits, ...family };
 }
 
+/** A session's notes as they stand now. It reads the whole journal, and rejects with `not_found` if there is none. */
+export async function readNotes(
+  store: Store,
+  name: string,
+  options: { signal?: AbortSignal } = {},
+): Promise<NoteReader> {
+  return (await loadSession(store, name, options)).notes;
+}
+
+/**
+ * What a host needs to know before it opens a session, from two of its records. `startedAt` is when its conversation
+ * began, and `metadata` is the latest. Undefined if there is no such session.
+ */
+export async function readOpening(
+  store: Store,
+  name: string,
+  { signal }: { signal?: AbortSignal } = {},
+): Promise<(Pick<SessionSummary, "status" | "metadata" | "parent"> & { startedAt: number }) | undefined> {
+  const log = await store.stat(logName(name));
+  if (!log?.head) return undefined;
+  checkFormat(name, log.cursor);
+  const summary = summarySchema.safeParse(log.cursor).data;
+  const {
+    status,
+    parent,
+    openedSeq = 1,
+  } = summary?.openedSeq ? summary : summarise(await loadState(store, name, { signal }));
+  const [first, last] = await Promise.all([1, openedSeq].map((seq) => readRecord(store, name, seq, signal)));
+  if (!first || last?.type !== "session_opened") return undefined;
+  return { status, parent, metadata: last.metadata, startedAt: first.at };
+}
+
 export interface ListedSession {
   name: string;
   /** In milliseconds since the epoch. */
@@ -92,6 +135,8 @@ export interface ListedSession {
   childCount?: number;
   /** The `label` in the session's `metadata`, if that is a string of at most 1,024 characters. */
   label?: string;
+  /** Its notes of the kinds that say `isListed`, by kind and key. */
+  notes?: Record<string, Record<string, unknown>>;
 }
 
 export interface ListSessionsOptions {
@@ -155,8 +200,10 @@ async function describe(store: Store, { cursor, createdAt, updatedAt, ...log }: 
   const name = log.name.slice(LOG_PREFIX.length);
   try {
     checkFormat(name, cursor);
-    const { format: _format, ...summary } =
-      summarySchema.safeParse(cursor).data ?? summarise(await loadState(store, name));
+    const stored = summarySchema.safeParse(cursor).data;
+    const whole =
+      stored && !(await isSummaryOutdated(store, name, stored)) ? stored : summarise(await loadState(store, name));
+    const { format: _format, openedSeq: _seq, ...summary } = whole;
     return { name, createdAt, updatedAt, ...summary };
   } catch (error) {
     // One journal that cannot be read must not hide the others.
@@ -191,4 +238,5 @@ async function deleteFamily(store: Store, name: string): Promise<void> {
   }
   await store.delete(logName(name));
   await removeWaitLogs(store, name);
+  await removeVerdictLog(store, name);
 }

@@ -2,7 +2,7 @@ import type { ReadOptions, Store } from "@fairlead/durable-outbox";
 import { z } from "zod";
 import { SessionError } from "../errors.ts";
 import { JOURNAL_FORMAT, type JournalRecord, recordSchema, type RunResult } from "./records.ts";
-import { Lifter, liftFields } from "./lift.ts";
+import { Lifter, liftFields, readVerdictLog } from "./lift.ts";
 import { Unpacker } from "./packing.ts";
 import { resultOf, SessionState } from "./state.ts";
 
@@ -55,10 +55,10 @@ export async function loadState(store: Store, name: string, options: LoadOptions
   const { signal, through: limit } = options;
   const state = new SessionState();
   if (limit === 0) return state;
-  const lifter = new Lifter(state);
+  const lifter = new Lifter(state, await readVerdictLog(store, name));
   for await (const { seq, record, stored } of readRecords(store, name, { after: 0, limit, signal }, new Unpacker())) {
     if (record) {
-      lifter.lift(record, stored);
+      lifter.lift(record, stored, seq);
       options.onRecord?.(record, seq, state);
       state.apply(record, seq);
     } else state.seq = seq;
@@ -78,10 +78,19 @@ export function notFound(name: string): SessionError {
   return new SessionError("not_found", `There is no session named "${name}"`);
 }
 
+export async function readRecord(
+  store: Store,
+  name: string,
+  seq: number,
+  signal?: AbortSignal,
+): Promise<JournalRecord | undefined> {
+  for await (const { record } of readRecords(store, name, { after: seq - 1, limit: 1, signal })) return record;
+  return undefined;
+}
+
 export async function readResult(store: Store, name: string, seq: number): Promise<RunResult> {
-  for await (const { record } of readRecords(store, name, { after: seq - 1, limit: 1 })) {
-    if (record?.type === "result") return resultOf(record);
-  }
+  const record = await readRecord(store, name, seq);
+  if (record?.type === "result") return resultOf(record);
   throw unreadable(name, seq, undefined);
 }
 

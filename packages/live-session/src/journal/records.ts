@@ -49,9 +49,6 @@ const stepSchema = z.object({ from: z.string(), to: z.string(), edits: z.string(
 /** Each writer is a call's id, after those of the calls that led to it, as in `call_2/call_1_2`. */
 const ownStepSchema = stepSchema.extend({ by: z.array(z.string()) });
 export type OwnStep = z.infer<typeof ownStepSchema>;
-const seenSchema = z.array(
-  z.tuple([z.string(), z.object({ size: z.number(), mtimeMs: z.number(), digest: z.string().optional() })]),
-);
 
 const callFilesSchema = changedFilesSchema.extend(stepSchema.shape);
 true satisfies Agrees<CallFiles, z.infer<typeof callFilesSchema>>;
@@ -97,6 +94,18 @@ function record<Type extends string, Shape extends z.ZodRawShape>(type: Type, sh
 const ids = z.array(z.string());
 const flag = z.literal(true).optional();
 
+/** With no `value`, it removes the note. */
+const noteChangeSchema = z.object({
+  kind: z.string(),
+  key: z.string(),
+  value: z.unknown().optional(),
+  isListed: flag,
+  endsWithTask: flag,
+});
+export type NoteChange = z.infer<typeof noteChangeSchema>;
+/** They take effect after the rest of their record. */
+const notes = z.array(noteChangeSchema).optional();
+
 const toolIdentity = {
   callId: z.string(),
   name: z.string(),
@@ -120,6 +129,8 @@ export const recordSchema = z.discriminatedUnion("type", [
     /** A digest of the settings that shape a request: the model, the system prompt, the tools and so on. */
     setup: z.string().optional(),
     hasSnapshots: flag,
+    /** Its host keeps notes, so none has to be inferred from its records. */
+    hasNotes: flag,
     /** For a child session: the session and the tool call that started it. */
     parent: z.object({ name: z.string(), callId: z.string() }).optional(),
   }),
@@ -133,7 +144,11 @@ export const recordSchema = z.discriminatedUnion("type", [
     parts: z.array(toolPartSchema).optional(),
     /** The conversation before it is to be summarised. */
     compacts: flag,
+    /** It carries on the task of the run before it. */
+    isFollowUp: flag,
+    notes,
   }),
+  record("noted", { notes }),
   record("checkpoint", {
     ...transcriptChangeSchema.shape,
     messageId: z.string(),
@@ -204,8 +219,7 @@ export const recordSchema = z.discriminatedUnion("type", [
     outcome: z.enum(["not_run", "unknown"]).optional(),
     /** With snapshots: what the call changed in the workspace, if anything. */
     files: callFilesSchema.optional(),
-    /** The files that it has shown to the model, or written for it. */
-    seen: seenSchema.optional(),
+    notes,
   }),
   record("warning", {
     /** `diverged`, `request_repaired` or `not_covered`. */
@@ -255,7 +269,8 @@ export const recordSchema = z.discriminatedUnion("type", [
     snapshot: z.string().optional(),
     /** The tool calls that the transcript lacks, as the model is to be told of them. */
     unreported: z.array(z.string()),
-    seen: seenSchema.optional(),
+    /** The changes that take the notes back to that point. */
+    notes,
     /** What it does to the files, in one step or none. The next `snapshot` record says that this is done. */
     steps: z.array(stepSchema).optional(),
     /** It takes back that many of the latest rewinds. */
@@ -274,6 +289,7 @@ export const recordSchema = z.discriminatedUnion("type", [
     transcript: transcriptChangeSchema.optional(),
     /** Tool calls that were made, and that the runner which ended the run never asked for. */
     unclaimedIds: ids.optional(),
+    notes,
   }),
 ]);
 

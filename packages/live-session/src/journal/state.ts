@@ -7,6 +7,7 @@ import { SUBMIT_TOOL } from "../protocol/model.ts";
 import { digestOf } from "./digest.ts";
 import { Effects, type ModelEffect, type ToolEffect } from "./effects.ts";
 import { addStep, FilesState } from "./files.ts";
+import { NoteState } from "./notes.ts";
 import type { JournalRecord, RecordOf, RunResult, SessionUsage } from "./records.ts";
 import { Waits } from "./waits.ts";
 
@@ -15,6 +16,7 @@ export interface OpenMessage {
   text: string;
   parts?: ToolPart[];
   compacts?: true;
+  isFollowUp?: true;
   /** The message is in the checkpointed transcript. */
   isSeen: boolean;
 }
@@ -53,6 +55,7 @@ const WHILE_WAITING = new Set<JournalRecord["type"]>([
   "runner_lost",
   "runner_reattached",
   "user_message",
+  "noted",
   "snapshot",
   "warning",
 ]);
@@ -65,6 +68,8 @@ export class SessionState {
   /** Of the last record. */
   seq = 0;
   opened: RecordOf<"session_opened"> | undefined;
+  /** The `seq` of that record. */
+  openedSeq = 0;
   /** For the provider's prompt cache. It never changes, and reveals nothing about the session. */
   cacheKey = "";
   /** The repairs that a model's provider has turned out to need. */
@@ -86,6 +91,7 @@ export class SessionState {
   readonly children = new Map<string, SessionUsage>();
   waits = new Waits();
   readonly files = new FilesState();
+  readonly notes = new NoteState();
   /** Replies, and tool calls that reached the host. */
   modelCalls = 0;
   toolCalls = 0;
@@ -131,18 +137,20 @@ export class SessionState {
     if (!WHILE_WAITING.has(record.type)) run.isWaiting = record.type === "waiting";
     switch (record.type) {
       case "session_opened":
-        this.opened = record;
+        [this.opened, this.openedSeq] = [record, seq];
         run.effects.dropModelCallsUnderWay();
         if (record.parent) this.#idSuffix = record.parent.callId.replace(/^call/, "");
         this.cacheKey ||= digestOf(`${record.name} ${record.at}`);
         break;
       case "user_message":
         this.firstMessage ??= clip(record.text, FIRST_MESSAGE_CHARS);
+        if (!record.isFollowUp) this.notes.endTask();
         this.messages.push({
           id: record.messageId,
           text: record.text,
           parts: record.parts,
           compacts: record.compacts,
+          isFollowUp: record.isFollowUp,
           isSeen: false,
         });
         break;
@@ -186,7 +194,6 @@ export class SessionState {
         break;
       case "tool_result": {
         const call = run.effects.settleToolCall(record, seq)?.call;
-        if (record.seen) this.files.applySeen(record.seen);
         if (call && isSubmit(call) && !record.isError) run.submitted = { answer: call.arguments.answer };
         break;
       }
@@ -239,6 +246,7 @@ export class SessionState {
         break;
       default:
     }
+    if ("notes" in record && record.notes) this.notes.apply(record.notes);
   }
 
   /** Leaves the conversation at its last checkpoint. The model is told of the tool calls that were made since. */
@@ -338,7 +346,15 @@ export class SessionState {
 }
 
 export function resultOf(record: RecordOf<"result">): RunResult {
-  const { type: _type, at: _at, messageId: _id, transcript: _transcript, unclaimedIds: _ids, ...result } = record;
+  const {
+    type: _type,
+    at: _at,
+    messageId: _id,
+    transcript: _transcript,
+    unclaimedIds: _ids,
+    notes: _notes,
+    ...result
+  } = record;
   return result;
 }
 

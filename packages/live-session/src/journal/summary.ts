@@ -20,6 +20,9 @@ export const summarySchema = z.object({
   parent: z.string().optional(),
   childCount: z.int().optional(),
   label: z.string().optional(),
+  notes: z.record(z.string(), z.record(z.string(), z.unknown())).optional(),
+  /** The `seq` of the latest `session_opened`. */
+  openedSeq: z.int().optional(),
 });
 export type Summary = z.infer<typeof summarySchema>;
 
@@ -37,6 +40,8 @@ export function summarise(state: SessionState): Summary {
     parent: opened?.parent?.name,
     childCount: children.size || undefined,
     label: typeof label === "string" && label.length <= MAX_LABEL_CHARS ? label : undefined,
+    notes: state.notes.listed(),
+    openedSeq: state.openedSeq,
   };
 }
 

@@ -16,8 +16,8 @@ interface Change {
 interface Run {
   /** The `seq` of the last record before it. */
   after: number;
-  /** Of its first message. */
-  messageId: string;
+  /** It carries on the task of the run before it. */
+  isFollowUp: boolean | undefined;
   before: Run | undefined;
 }
 
@@ -72,11 +72,11 @@ export class Timeline {
       case "user_message":
         return state.isRunning
           ? undefined
-          : add({ run: { after: seq - 1, messageId: record.messageId, before: now.run } });
+          : add({ run: { after: seq - 1, isFollowUp: record.isFollowUp, before: now.run } });
       case "result": {
         // A steer that missed its run starts the next one.
         const next = state.messages[state.messagesThrough(record.messageId).length];
-        return next && add({ run: { after: seq, messageId: next.id, before: now.run } });
+        return next && add({ run: { after: seq, isFollowUp: next.isFollowUp, before: now.run } });
       }
       case "tool_result": {
         const effect = state.run.effects.get(record.callId);

@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Sandbox } from "../sandbox.ts";
 import { Command, describeExit, type Wait } from "./command.ts";
 import type { WorkspaceFiles } from "./files.ts";
-import { type JobOptions, Jobs, jobStatus } from "./jobs.ts";
+import { type JobOptions, Jobs } from "./jobs.ts";
 import { SavedOutputs } from "./saved-output.ts";
 
 interface BashLimits extends JobOptions {
@@ -16,8 +16,13 @@ interface BashLimits extends JobOptions {
 
 interface Outcome {
   text: string;
-  notes: string[];
+  remarks: string[];
   isError: boolean;
+}
+
+interface Visit {
+  stop?: boolean;
+  wait: Wait | undefined;
 }
 
 export function bashTool(sandbox: Sandbox, limits: BashLimits, files: WorkspaceFiles): Tool {
@@ -49,11 +54,12 @@ export function bashTool(sandbox: Sandbox, limits: BashLimits, files: WorkspaceF
       stop: z.boolean().optional().describe("Stop the job"),
     }),
     writes: async () => ((await sandbox.tracesWrites?.()) ? [] : undefined),
+    brief: (notes) => jobs.describeLost(notes),
     async execute(input, call) {
       const { signal, progress } = call;
       const onWrite = call.files?.willWrite && (await sandbox.tracesWrites?.()) ? call.files.willWrite : undefined;
       // Without tracing, the model's own changes to those files could not be told from others'.
-      if (onWrite && call.seen && input.command) await files.showNamed(input.command, call);
+      if (onWrite && call.notes && input.command) await files.showNamed(input.command, call);
       signal.throwIfAborted();
       const { command, job, background, stop, timeout = limits.timeoutMs / 1000 } = input;
       // Some models fill in every argument, with an empty value for those that they do not mean.
@@ -61,19 +67,23 @@ export function bashTool(sandbox: Sandbox, limits: BashLimits, files: WorkspaceF
       if (command && job) throw new TypeError("Give either command or job");
       if (command) refuseOriginal(command, sandbox);
       const wait = { ms: Math.min(timeout, maxSeconds) * 1000, signal, progress };
+      const visitJob = async (id: number, how: Visit): Promise<Outcome> => {
+        const found = jobs.get(id, call.notes);
+        const visited = await visit(found, how);
+        return { ...visited, remarks: [...visited.remarks, jobs.report(id, found, call.notes)] };
+      };
       let outcome: Outcome;
-      if (job)
-        outcome = await visit(job, jobs.get(job), { stop, wait: until || input.wait ? { ...wait, until } : undefined });
+      if (job) outcome = await visitJob(job, { stop, wait: until || input.wait ? { ...wait, until } : undefined });
       else if (command === undefined) throw new TypeError("Give a command, or the id of a job");
       else if (background) {
-        const id = jobs.start(command, onWrite);
-        outcome = await visit(id, jobs.get(id), { wait: until ? { ...wait, until } : undefined });
+        const id = await jobs.start(command, onWrite, call.notes);
+        outcome = await visitJob(id, { wait: until ? { ...wait, until } : undefined });
       } else if (until) throw new TypeError("until is for a job: set background too");
       else outcome = await run(new Command(command, context, { isJob: false, onWrite }), wait);
 
-      const { text, notes, isError } = outcome;
-      if (timeout > maxSeconds) notes.unshift(`timeout is in seconds, and ${timeout} was capped at ${maxSeconds}`);
-      const lines = notes.map((note) => `[${note}]`).join("\n");
+      const { text, remarks, isError } = outcome;
+      if (timeout > maxSeconds) remarks.unshift(`timeout is in seconds, and ${timeout} was capped at ${maxSeconds}`);
+      const lines = remarks.map((remark) => `[${remark}]`).join("\n");
       const gap = text === "" || lines === "" || text.endsWith("\n") ? "" : "\n";
       const content = `${text}${gap}${lines}` || "(no output)";
       return isError ? toolContent(content, { isError }) : content;
@@ -96,30 +106,26 @@ function refuseOriginal(command: string, { original, workspace = "" }: Sandbox):
 async function run(command: Command, wait: Wait): Promise<Outcome> {
   const ending = await command.wait(wait);
   await command.stop(wait.progress);
-  const { text, notes } = command.read();
+  const { text, remarks } = command.read();
   const { exit } = command;
-  if (ending === "ended" && exit?.code === 0) return { text, notes, isError: false };
+  if (ending === "ended" && exit?.code === 0) return { text, remarks, isError: false };
   const interruption = ending === "aborted" ? "Aborted" : `Timed out after ${wait.ms / 1000} s`;
-  return { text, notes: [...notes, ending === "ended" && exit ? describeExit(exit) : interruption], isError: true };
+  return { text, remarks: [...remarks, ending === "ended" && exit ? describeExit(exit) : interruption], isError: true };
 }
 
 /** A wait that is aborted or runs out leaves the job running. */
-async function visit(
-  id: number,
-  job: Command,
-  { stop, wait }: { stop?: boolean; wait: Wait | undefined },
-): Promise<Outcome> {
+async function visit(job: Command, { stop, wait }: Visit): Promise<Outcome> {
   const wasRunning = !job.exit;
   // Progress is left out: the result holds earlier output too, and a viewer shows only one of the two.
   const quiet = (): void => {};
   const ending = wait && (await job.wait({ ...wait, progress: quiet }));
   if (stop && ending !== "aborted") await job.stop(quiet);
-  const { text, notes } = job.read();
-  if (wait && ending === "timeout") notes.push(`The wait timed out after ${wait.ms / 1000} s`);
-  if (ending === "aborted") notes.push("The wait was aborted");
+  const { text, remarks } = job.read();
+  if (wait && ending === "timeout") remarks.push(`The wait timed out after ${wait.ms / 1000} s`);
+  if (ending === "aborted") remarks.push("The wait was aborted");
   const isMissed = ending === "ended" && wait?.until !== undefined;
-  if (isMissed) notes.push("The job ended without printing that text");
+  if (isMissed) remarks.push("The job ended without printing that text");
   const hasFailed = job.exit !== undefined && job.exit.code !== 0 && !(stop && wasRunning);
   const isError = hasFailed || isMissed || ending === "timeout" || ending === "aborted";
-  return { text, notes: [...notes, jobStatus(id, job)], isError };
+  return { text, remarks, isError };
 }

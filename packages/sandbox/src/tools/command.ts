@@ -125,14 +125,14 @@ export class Command {
     this.#events.off("text", progress);
   }
 
-  /** The output since the last call, with notes on what the sandbox blocked meanwhile. */
-  read(): { text: string; notes: string[] } {
+  /** The output since the last call, with remarks on what the sandbox blocked meanwhile. */
+  read(): { text: string; remarks: string[] } {
     const text = this.#unread.toString(this.#file && `; ${this.#file.describe()}`);
-    const notes = this.#explain?.(text) ?? [];
+    const remarks = this.#explain?.(text) ?? [];
     this.#unread = new HeadAndTail(this.#context.maxOutputBytes);
     this.#unreadText = "";
     this.#explain = this.exit ? undefined : this.#context.sandbox.watch?.();
-    return { text, notes };
+    return { text, remarks };
   }
 
   #keep(chunk: Buffer): void {

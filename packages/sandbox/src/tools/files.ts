@@ -69,7 +69,7 @@ export class WorkspaceFiles {
   async showNamed(command: string, context: ToolContext): Promise<void> {
     for (const word of [...new Set(command.match(/[^\s"'`;|&<>()=]+/g))].slice(0, MAX_NAMED_WORDS)) {
       const { name, real = "" } = attempt(() => this.view.resolve(word, false)) ?? {};
-      if (name === undefined || context.seen?.get(name) || !existsSync(real)) continue;
+      if (name === undefined || this.seen.get(context, name) || !existsSync(real)) continue;
       await this.show(word, context, async () => {}).catch(() => {});
     }
   }

@@ -1,12 +1,19 @@
-import type { WriteListener } from "@fairlead/tool-stream";
+import type { NoteKind, NoteReader, Notes, WriteListener } from "@fairlead/tool-stream";
+import { z } from "zod";
 import { Command, type CommandContext, describeExit } from "./command.ts";
 
 const MAX_ENDED_JOBS = 32;
-const STATUS_LINE = /\[Job (\d{1,9}) (is running|is over)[^\n]*\]$/;
+const MAX_NAMED_JOBS = 16;
+const MAX_COMMAND_CHARS = 120;
+
+/** Each job by its id, as the model last saw it. */
+const JOB: NoteKind<{ command: string; isRunning: boolean }> = {
+  name: "fairlead.job",
+  schema: z.object({ command: z.string(), isRunning: z.boolean() }),
+};
 
 export interface JobOptions {
   maxJobs: number;
-  firstJobId: number;
   onJob?(this: void, ended: Promise<void>): void;
 }
 
@@ -15,45 +22,58 @@ export class Jobs {
   readonly #context: CommandContext;
   readonly #options: JobOptions;
   readonly #jobs = new Map<number, Command>();
-  #nextId: number;
+  #lastId = 0;
 
   constructor(context: CommandContext, options: JobOptions) {
     this.#context = context;
     this.#options = options;
-    this.#nextId = options.firstJobId;
   }
 
-  start(command: string, onWrite: WriteListener | undefined): number {
+  async start(command: string, onWrite: WriteListener | undefined, notes: Notes | undefined): Promise<number> {
     const { maxJobs, onJob } = this.#options;
     const running = this.#ids("running");
     if (running.length >= maxJobs)
       throw new Error(`At most ${maxJobs} jobs may run at once. Stop one of these first: ${running.join(", ")}`);
     for (const id of this.#ids("ended").slice(0, -MAX_ENDED_JOBS)) this.#jobs.delete(id);
     const job = new Command(command, this.#context, { isJob: true, onWrite });
-    this.#jobs.set(this.#nextId, job);
+    const id = (this.#lastId = this.#highestId(notes) + 1);
+    this.#jobs.set(id, job);
     onJob?.(job.ended);
-    return this.#nextId++;
+    notes?.set(JOB, String(id), { command: command.slice(0, MAX_COMMAND_CHARS), isRunning: true });
+    // The call may go on to wait for the job, and the host may die meanwhile.
+    await notes?.save();
+    return id;
   }
 
-  get(id: number): Command {
+  get(id: number, notes: NoteReader | undefined): Command {
     const job = this.#jobs.get(id);
     if (job) return job;
-    const fate = id < this.#nextId ? "is gone: it ended long ago, or with an earlier host" : "does not exist";
+    const fate =
+      id <= this.#highestId(notes) ? "is gone: it ended long ago, or with an earlier host" : "does not exist";
     throw new Error(`Job ${id} ${fate}. Running: ${this.#ids("running").join(", ") || "none"}`);
+  }
+
+  /** The last line of every result about a job. */
+  report(id: number, { exit }: Command, notes: Notes | undefined): string {
+    if (!exit) return `Job ${id} is running`;
+    const noted = notes?.get(JOB, String(id));
+    if (noted?.isRunning) notes?.set(JOB, String(id), { ...noted, isRunning: false });
+    return `Job ${id} is over. ${describeExit(exit)}`;
+  }
+
+  /** Names the jobs that the model takes to be running, and that ended with an earlier host. */
+  describeLost(notes: NoteReader): string | undefined {
+    const lost = [...notes.all(JOB)].filter(([id, { isRunning }]) => isRunning && !this.#jobs.has(Number(id)));
+    if (lost.length === 0) return undefined;
+    const named = lost.slice(-MAX_NAMED_JOBS).map(([id, { command }]) => `job ${id} (${JSON.stringify(command)})`);
+    return `This session was resumed, and these background jobs are gone: ${named.join(", ")}. Start again any that you need.`;
+  }
+
+  #highestId(notes: NoteReader | undefined): number {
+    return Math.max(this.#lastId, ...Array.from(notes?.all(JOB).keys() ?? [], Number));
   }
 
   #ids(state: "running" | "ended"): number[] {
     return [...this.#jobs].filter(([, { exit }]) => (exit ? "ended" : "running") === state).map(([id]) => id);
   }
-}
-
-/** The last line of every result about a job. */
-export function jobStatus(id: number, { exit }: Command): string {
-  return exit ? `Job ${id} is over. ${describeExit(exit)}` : `Job ${id} is running`;
-}
-
-/** What a result of `bash` says of a job, if anything. A host that resumes a session learns from it which jobs it lost. */
-export function jobInResult(content: string): { id: number; isRunning: boolean } | undefined {
-  const [, id, state] = STATUS_LINE.exec(content.slice(-200)) ?? [];
-  return id === undefined ? undefined : { id: Number(id), isRunning: state === "is running" };
 }

@@ -2,7 +2,8 @@
 import { createHash } from "node:crypto";
 import type { Stats } from "node:fs";
 import type { FileHandle } from "node:fs/promises";
-import type { SeenFile, ToolContext } from "@fairlead/tool-stream";
+import type { NoteKind, SeenFile, ToolContext } from "@fairlead/tool-stream";
+import { z } from "zod";
 import { SandboxError } from "../errors.ts";
 
 /** A larger file is known by its size and time alone. */
@@ -12,17 +13,30 @@ const MAX_SPANS = 100;
 /** A file system's clock may be this far behind. */
 const TICK_MS = 10;
 
+/** Each file that the model has been shown, by its path. */
+const SEEN: NoteKind<SeenFile> = {
+  name: "fairlead.seen",
+  schema: z.object({ size: z.number(), mtimeMs: z.number(), digest: z.string().optional() }),
+  maxKeys: 2000,
+};
+
 export class SeenFiles {
-  /** For a host that keeps none. */
+  /** For a host that keeps no notes. */
   readonly #own = new Map<string, SeenFile>();
   /** When commands ran whose writes no one heard. */
   readonly #spans: { start: number; end: number }[] = [];
+
+  get({ notes }: ToolContext, name: string): SeenFile | undefined {
+    return notes ? notes.get(SEEN, name) : this.#own.get(name);
+  }
 
   /** `name` is undefined for a file outside the workspace, which is not followed. */
   async remember(context: ToolContext, name: string | undefined, file: FileHandle, stats: Stats): Promise<void> {
     if (name === undefined) return;
     const { size, mtimeMs } = stats;
-    (context.seen ?? this.#own).set(name, { size, mtimeMs, digest: await digestOf(file, size) });
+    const seen = { size, mtimeMs, digest: await digestOf(file, size) };
+    if (context.notes) return context.notes.set(SEEN, name, seen);
+    this.#own.set(name, seen);
     const [oldest = name] = this.#own.keys();
     if (this.#own.size > MAX_FILES) this.#own.delete(oldest);
   }
@@ -36,7 +50,7 @@ export class SeenFiles {
     name: string | undefined,
     { file, stats, isPartial }: { file: FileHandle; stats: Stats; isPartial: boolean },
   ): Promise<boolean> {
-    const seen = name === undefined ? undefined : (context.seen ?? this.#own).get(name);
+    const seen = name === undefined ? undefined : this.get(context, name);
     if (!seen || name === undefined) return true;
     const { size, mtimeMs } = stats;
     if (seen.digest ? seen.digest === (await digestOf(file, size)) : seen.size === size && seen.mtimeMs === mtimeMs)
