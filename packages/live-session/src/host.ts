@@ -1,3 +1,4 @@
+export type { Clock } from "./clock.ts";
 export { SessionError, type SessionErrorCode } from "./errors.ts";
 export { readChanges, type SessionChanges } from "./history/diff.ts";
 export { type ForkOptions, forkSession } from "./history/fork.ts";

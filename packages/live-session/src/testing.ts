@@ -2,6 +2,8 @@ import type { Api } from "@fairlead/llm-sse-bridge";
 import type { AgentFactory } from "./runner/adapter.ts";
 import { CHECKS } from "./testing/checks.ts";
 
+export { type ManualClock, manualClock } from "./testing/manual-clock.ts";
+
 export interface AdapterCheck {
   name: string;
   /**

@@ -1,5 +1,5 @@
 // Recovery for agents that are not one call after another.
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { openMemoryStore } from "@fairlead/durable-outbox";
 import { httpUpstream } from "@fairlead/llm-sse-bridge";
 import type { ScriptedRequest } from "@fairlead/llm-sse-bridge/testing";
@@ -7,6 +7,7 @@ import { until } from "@fairlead/testkit";
 import { describe, expect, test, vi } from "vitest";
 import { readSession } from "../src/host.ts";
 import { piAgent } from "../src/pi.ts";
+import { manualClock } from "../src/testing.ts";
 import { ownAgent, toolLoop, user } from "./support/agents.ts";
 import { APIS, call, localRunner, setUp, slowTool, tool } from "./support/harness.ts";
 
@@ -26,9 +27,10 @@ function gated(reply: (question: string, request: ScriptedRequest) => object | s
 }
 
 describe.each(["runner", "host"])("when the %s is lost", (victim) => {
+  /** The clock stands still throughout, so nothing here can depend on a timer. */
   async function start(script, agent, options = {}) {
     const runner = localRunner(agent);
-    const parts = await setUp(script, { ...durable(), runner, ...options });
+    const parts = await setUp(script, { ...durable(), runner, clock: manualClock(), ...options });
     let { session } = parts;
     await session.send("go");
     const crash = async (overrides = {}) =>
@@ -143,14 +145,18 @@ describe.each(["runner", "host"])("when the %s is lost", (victim) => {
     expect([charge.calls.length, eventsOf("tool_call").length]).toEqual([1, 1]);
   });
 
-  test("a branch that ended before another's checkpoint is not paid for again", async () => {
+  test.each([
+    ["in the transcript, its call is known by its id", true, [1, 3]],
+    ["left out of the transcript, it is a new call", false, [2, 4]],
+  ])("if a branch's reply from before the checkpoint is %s", async (_name, isKept, counts) => {
     const { script, open } = gated((name) => (name === "B" ? call("charge") : `reply to ${name}`));
     const charge = vi.fn(() => "charged");
     const agent = ownAgent(async ({ messages, ask, runCalls, life }) => {
-      const aside = ask("B").then(runCalls);
-      if (messages.length === 1) messages.push(await ask("A"));
+      const aside = messages.find(({ tool_calls }) => tool_calls) ?? ask("B");
+      const charged = Promise.resolve(aside).then(runCalls);
+      if (messages.length === 1) messages.push(await ask("A"), ...(isKept ? [await aside] : []));
       await ask("the next step");
-      await (life === 1 ? never : aside);
+      await (life === 1 ? never : charged);
     });
     const { crash, replies, result, eventsOf, model } = await start(script, agent, { tools: [tool("charge", charge)] });
     open("B");
@@ -159,7 +165,7 @@ describe.each(["runner", "host"])("when the %s is lost", (victim) => {
     await replies(3);
     await crash();
     expect((await result())?.reason).toBe("completed");
-    expect([charge.mock.calls.length, model.requests.length]).toEqual([1, 3]);
+    expect([charge.mock.calls.length, model.requests.length]).toEqual(counts);
   });
 
   test("calls that are repeated on purpose, round after round, are made each time", async () => {
@@ -254,19 +260,91 @@ describe.each(["runner", "host"])("when the %s is lost", (victim) => {
     expect(last().filter((line) => line.includes("idea"))).toEqual(["user: idea 1,idea 2", "user: idea 3,idea 4"]);
   });
 
-  test("a call that the agent makes again on purpose, under the same id, is run again", async () => {
-    const deploy = vi.fn(() => "flaky");
-    const work = async ({ messages, ask, runCalls, pause }) => {
+  test.each([
+    ["the same id gives its first result", undefined, ["try 1", "try 1"]],
+    ["an id of its own is run again", "retry", ["try 1", "try 2"]],
+  ])("a call that the agent makes again under %s", async (_name, id, told) => {
+    let [tries, got] = [0, [] as string[]];
+    const work = async ({ messages, ask, runCalls, callTool, pause }) => {
       if (messages.length === 1) {
         const reply = await ask(messages);
         messages.push(reply, ...(await runCalls(reply)));
       }
       await ask("try again?");
       await pause();
-      await runCalls(messages[1]);
+      const again = await callTool({ id: id ?? messages[1].tool_calls[0].id, name: "deploy", arguments: {} });
+      got = [messages[2].content, again.content];
     };
-    await crashing([call("deploy"), "yes"], work, { tools: [tool("deploy", deploy)] });
-    expect(deploy).toHaveBeenCalledTimes(2);
+    await crashing([call("deploy"), "yes"], work, { tools: [tool("deploy", () => `try ${++tries}`)] });
+    expect(got).toEqual(told);
+  });
+
+  test("an id is its effect for the whole run, however late it is asked for and however often", async () => {
+    const pay = vi.fn(({ n }) => `paid ${n}`);
+    let got: string[] = [];
+    const work = async ({ messages, ask, callTool, pause, life }) => {
+      const payment = async (n) => (await callTool({ id: `payment ${n}`, name: "pay", arguments: { n } })).content;
+      if (life === 1) await Promise.all([1, 2, 2].map(payment));
+      while (messages.length < 10) messages.push(await ask(messages));
+      await pause();
+      await sleep(50);
+      got = await Promise.all([2, 1, 3, 3].map(payment));
+    };
+    const { eventsOf } = await crashing(() => "ok", work, { tools: [tool("pay", pay)] });
+    expect([got, pay.mock.calls.length, eventsOf("warning")]).toEqual([[2, 1, 3, 3].map((n) => `paid ${n}`), 3, []]);
+  });
+
+  test.each([false, true])("equal calls under a reused id are each made (started early: %s)", async (isEarly) => {
+    let ticks = 0;
+    const script = async ({ turn }) => {
+      await sleep(5);
+      return turn < 8 ? { toolCalls: [{ id: "call_0", name: "tick" }] } : "done";
+    };
+    const work = async ({ messages, ask, runCalls, callTool, pause }) => {
+      while (messages.length < 17) {
+        const asked = ask(messages);
+        if (messages.length === 13) await asked.then(pause);
+        // As an agent does that starts a call while its reply still streams.
+        const early = isEarly && setImmediate().then(() => callTool({ id: "call_0", name: "tick", arguments: {} }));
+        const reply = await asked;
+        const results = early
+          ? [{ role: "tool", tool_call_id: "call_0", content: (await early).content }]
+          : await runCalls(reply);
+        messages.push(reply, ...results);
+      }
+      await ask(messages);
+    };
+    const { last } = await crashing(script, work, { tools: [tool("tick", () => `tick ${++ticks}`)] });
+    expect(last().filter((line) => line.startsWith("tool"))).toEqual(
+      [1, 2, 3, 4, 5, 6, 7, 8].map((n) => `tool: tick ${n}`),
+    );
+  });
+
+  test("an agent that is slow to repeat an earlier call is not kept waiting, nor taken to diverge", async () => {
+    const { script, open } = gated();
+    let got: unknown[] = [];
+    const agent = ownAgent(async ({ ask, life }) => {
+      got = await (life === 1 ? Promise.all([ask("A"), ask("B")]).then(() => never) : [await ask("A"), await ask("B")]);
+    });
+    const { crash, replies, result, eventsOf, model } = await start(script, agent);
+    await until(() => model.requests[1]);
+    for (const [index, name] of ["B", "A"].entries()) await (open(name), replies(index + 1));
+    await crash();
+    await result();
+    expect(got).toMatchObject([{ content: "reply to A" }, { content: "reply to B" }]);
+    expect([model.requests.length, eventsOf("warning")]).toEqual([2, []]);
+  });
+
+  test("a call with no id whose arguments have changed is refused once", async () => {
+    const pay = vi.fn(() => "paid");
+    let told = "";
+    const work = async ({ ask, callTool, pause, life }) => {
+      await ask("go");
+      told = (await callTool({ name: "pay", arguments: { life } })).content;
+      await pause();
+    };
+    await crashing(["ok"], work, { tools: [tool("pay", pay)] });
+    expect([pay.mock.calls.length, told]).toEqual([1, expect.stringMatching(/not run.*"life":1/s)]);
   });
 
   test.each(["in text", "as a call"])(

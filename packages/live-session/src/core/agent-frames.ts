@@ -20,11 +20,13 @@ export function onCheckpoint(decision: Decision, frame: CheckpointFrame): void {
   const change = { keep: frame.keep, append: frame.append };
   const isUnchanged = change.keep === journalled.transcript.length && change.append.length === 0;
   if (isUnchanged && journalled.messagesThrough(messageId).at(-1)?.isSeen) return;
+  if (decision.memory.phase === "running") reportDivergence(decision, agent);
   const pendingIds = pendingEffects(decision.memory, agent, frame.awaiting ?? []);
   decision.write({ type: "checkpoint", ...change, messageId, turns, ...(pendingIds.length > 0 && { pendingIds }) });
 
   const { effects } = journalled.run;
-  for (const effect of agent.unclaimed) if (!effects.get(effect.id)) agent.unclaimed.delete(effect);
+  const step = agent.unclaimed.size > 0 ? effects.ofStep() : [];
+  for (const effect of agent.unclaimed) if (!step.includes(effect)) agent.unclaimed.delete(effect);
   for (const [ref, callId] of agent.refs) if (!effects.get(callId)?.isInStep) agent.refs.delete(ref);
 }
 

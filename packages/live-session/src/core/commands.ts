@@ -39,4 +39,8 @@ export type Command =
   | { type: "end_wait"; id: string; end: WaitEnd; wait?: OpenWait }
   | { type: "run_tool"; ask: ToolAsk; callId: string; arguments: Record<string, unknown> }
   | { type: "answer_tool"; ask: ToolAsk; result: ToolResult }
+  /** For a result that is no longer held in memory. `seq` is that of its record. */
+  | { type: "answer_tool_from_journal"; ask: ToolAsk; seq: number }
+  /** Answers with `agent_synced` once the agent has had all that came before, and its requests so far have arrived. */
+  | { type: "sync_with_agent" }
   | { type: "report_result"; messageIds: string[]; result: RunResult };

@@ -1,5 +1,5 @@
-// Matches a restored agent's request with the journalled effect that it repeats, if any. The order of requests matters
-// only among equal ones, which take their effects in turn.
+// Finds the journalled effect that a request repeats, if any. A tool call with an id is that effect for the whole run.
+// Any other request is matched only within its step, where equal requests take their effects in turn.
 import { toolDigest } from "../journal/digest.ts";
 import { callsOf, isCallOf, type ModelEffect, type ToolEffect } from "../journal/effects.ts";
 import type { SessionState } from "../journal/state.ts";
@@ -13,7 +13,7 @@ export function findModelCall(journalled: SessionState, agent: AgentMemory, ask:
   );
   const same = known.filter(({ digest }) => digest === ask.digest);
   // With another model, API, prompt or tools, no request can be the same as before.
-  const carried = known.filter(({ setup, reply, isInStep }) => setup !== journalled.opened?.setup && reply && isInStep);
+  const carried = known.filter(({ setup, reply }) => setup !== journalled.opened?.setup && reply);
   const [first] = same;
   if (first && (first.settledAt || first.isConcurrent)) return first;
   // If the agent made one call at a time, it must be asking for the first reply that it has not been given yet.
@@ -22,25 +22,38 @@ export function findModelCall(journalled: SessionState, agent: AgentMemory, ask:
   return carried.find(({ gist }) => gist === ask.gist) ?? first;
 }
 
-/** `reply` is the one that asks for the call. */
-export function findToolCall(agent: AgentMemory, ask: ToolAsk, reply: ModelEffect | undefined): ToolEffect | undefined {
-  const known = [...agent.unclaimed].filter(
-    (effect): effect is ToolEffect =>
-      effect.kind === "tool" && effect.name === ask.name && !isOutdated(agent, ask, effect),
+/** `reply` is what `takeReplyFor` gave. */
+export function findToolCall(
+  journalled: SessionState,
+  agent: AgentMemory,
+  ask: ToolAsk,
+  reply: ModelEffect | undefined,
+): ToolEffect | undefined {
+  const { name, key } = ask;
+  const unclaimed = [...agent.unclaimed].filter(
+    (effect): effect is ToolEffect => effect.kind === "tool" && effect.name === name,
   );
-  if (known.length === 0) return undefined;
-  const digest = toolDigest(ask.name, ask.arguments);
-  const equal = known.filter((effect) => effect.digest === digest);
-  /** True for the same reply and id. A call that has neither can be matched only within its step. */
-  const isSameCall = ({ parentId, key }: ToolEffect): boolean =>
-    key === ask.key && (reply ? parentId === reply.id : key !== undefined);
+  // Providers reuse their ids, so a model's id counts only within its reply.
+  const named = reply
+    ? unclaimed.filter((effect) => effect.parentId === reply.id && effect.key === key)
+    : [...unclaimed.filter((effect) => key && effect.key === key), ...journalled.run.effects.callsWithId(name, key)];
+  if (unclaimed.length + named.length === 0) return undefined;
+  const digest = toolDigest(name, ask.arguments);
   return (
-    equal.find(isSameCall) ??
-    equal.find(({ isInStep }) => isInStep) ??
-    // The same call, though the agent has rewritten its arguments differently this time. It matches only if it had
-    // started, since an approval covers only the arguments that were shown.
-    known.find((effect) => reply && ask.key && effect.call && isSameCall(effect))
+    named.find((effect) => effect.digest === digest) ??
+    unclaimed.find((effect) => effect.digest === digest && effect.isInStep && !isOutdated(agent, ask, effect)) ??
+    named.find((effect) => key && mayBeReworded(agent, effect))
   );
+}
+
+/**
+ * A restored agent may rewrite the arguments of a model's call differently. The call must have got past its approval,
+ * which covers only the arguments that were shown.
+ */
+function mayBeReworded(agent: AgentMemory, effect: ToolEffect): boolean {
+  const { parentId, call, settledAt = Number.POSITIVE_INFINITY } = effect;
+  if (parentId === undefined) return false;
+  return agent.unclaimed.has(effect) ? call !== undefined : settledAt <= agent.restoredAt;
 }
 
 /** A stray call's result is not reused if a tool may have changed things since, or if repeating the call is safe. */
@@ -60,34 +73,28 @@ export function findNestedCall(unclaimed: Iterable<ToolEffect>, ask: ToolAsk): T
   return known.find((effect) => effect.digest === digest || (ask.key !== undefined && effect.call));
 }
 
-/** The reply that asks for a tool call, if one does. Models reuse their ids, so the newest that fits is taken. */
+/**
+ * The reply that holds this call, if the agent has not made that call before. It is found by the call's id, or by its
+ * arguments if the agent gives ids of its own. Of several with that id, the arguments decide, and else the newest.
+ */
 export function takeReplyFor(journalled: SessionState, agent: AgentMemory, ask: ToolAsk): ModelEffect | undefined {
   const { effects } = journalled.run;
   const name = ask.offeredName ?? ask.name;
-  const digest = toolDigest(name, ask.arguments);
-  const candidates = function* (): Generator<ModelEffect> {
-    if (effects.newestReply) yield effects.newestReply;
-    for (const effect of effects.all().reverse()) if (effect.kind === "model") yield effect;
-  };
-  let best: { reply: ModelEffect; position: number; faults: number } | undefined;
-  for (const reply of candidates()) {
+  const calls = effects.replies().flatMap((reply) => {
     const asked = agent.askedCalls.get(reply);
     // The agent cannot be acting on a reply of this step that it has not been given yet.
-    if (!asked && reply.isInStep) continue;
-    for (const [position, call] of callsOf(reply).entries()) {
-      if (call.name !== name) continue;
-      const hasId = isCallOf(call, { name, key: ask.key });
-      const hasArguments = call.valid && toolDigest(name, argumentsOf(call.arguments)) === digest;
-      const isNew = !asked?.has(position);
-      // An agent may give the model's calls ids of its own.
-      if (!hasId && !(asked && hasArguments && isNew)) continue;
-      // Ranks the candidates: each test in this list counts for more than all the later ones together.
-      const faults = [hasId, asked, isNew, hasArguments].reduce((sum: number, holds) => 2 * sum + (holds ? 0 : 1), 0);
-      if (faults < (best?.faults ?? Number.POSITIVE_INFINITY)) best = { reply, position, faults };
-    }
-    if (best?.faults === 0) break;
-  }
-  if (!best) return undefined;
-  agent.askedCalls.get(best.reply)?.add(best.position);
-  return best.reply;
+    if (!asked && reply.isInStep) return [];
+    return callsOf(reply).flatMap((call, position) => (call.name === name ? { reply, call, position, asked } : []));
+  });
+  type Found = (typeof calls)[number];
+  const isOpen = ({ reply, call, position, asked }: Found): boolean =>
+    asked ? !asked.has(position) : !effects.childrenOf(reply.id).some((child) => isCallOf(call, child));
+  const hasArguments = ({ call }: Found): boolean =>
+    call.valid && toolDigest(name, argumentsOf(call.arguments)) === toolDigest(name, ask.arguments);
+
+  const withId = calls.filter(({ call }) => isCallOf(call, { name, key: ask.key }));
+  const open = (withId.length > 0 ? withId : calls.filter((one) => one.asked && hasArguments(one))).filter(isOpen);
+  const found = (open.length > 1 && open.find(hasArguments)) || open[0];
+  found?.asked?.add(found.position);
+  return found?.reply;
 }

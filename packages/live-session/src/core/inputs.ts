@@ -95,8 +95,7 @@ export interface ModelFailure {
 
 export type RunnerFault = { code: SessionErrorCode; message: string };
 export type IdleFrame = StateFrame & { reason: string };
-export type TimerName =
-  "run_time" | "stop_grace" | "replay_window" | "replay_patience" | "restart" | "quiet" | "runner_idle";
+export type TimerName = "run_time" | "stop_grace" | "restart" | "quiet" | "runner_idle";
 
 export type Returned = Extract<Input, { type: "tool_returned" }>;
 
@@ -123,6 +122,7 @@ export type Input =
   | { type: "idle"; frame: IdleFrame; bytes: number }
   | { type: "model_asked"; ask: ModelAsk }
   | { type: "tool_asked"; ask: ToolAsk; bytes: number }
+  | { type: "agent_synced" }
   // From the work that commands began
   | { type: "model_replied"; ask: ModelAsk; reply: Omit<RecordOf<"model_reply">, "type" | "at" | "callId"> }
   | { type: "model_failed"; ask: ModelAsk; callId: string; failure: ModelFailure }

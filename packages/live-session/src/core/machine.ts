@@ -7,7 +7,7 @@ import { lookNext, onFilesAsked, onFilesSeen } from "./files.ts";
 import type { Input, TimerName } from "./inputs.ts";
 import type { Decision, Memory } from "./memory.ts";
 import { onModelFailed, onModelReplied } from "./model-calls.ts";
-import { advanceReplay, beginReplay, closeWindow, giveUpReplay, onAsk } from "./replay.ts";
+import { advanceReplay, beginReplay, onAsk, onSynced, reportDivergence, routeAmbiguousAsks } from "./replay.ts";
 import {
   beginRun,
   deliverMessages,
@@ -103,7 +103,11 @@ function react(decision: Decision, input: Input): void {
       runners.chargeRunner(decision, input.bytes);
       return onAsk(decision, input.ask);
 
+    case "agent_synced":
+      return onSynced(decision);
+
     case "model_replied":
+      if (memory.agent && memory.phase === "running") reportDivergence(decision, memory.agent);
       return onModelReplied(decision, input);
     case "model_failed":
       return onModelFailed(decision, input);
@@ -143,10 +147,6 @@ function onTimer(decision: Decision, name: TimerName): void {
     }
     case "stop_grace":
       return stopWithoutRunner(decision);
-    case "replay_window":
-      return closeWindow(decision);
-    case "replay_patience":
-      return giveUpReplay(decision);
     case "quiet":
       return onQuiet(decision);
     case "runner_idle":
@@ -176,6 +176,7 @@ function proceed(decision: Decision): void {
       else if (phase === "replaying") advanceReplay(decision, agent);
       else deliverMessages(decision, agent);
       if (agent && memory.phase === phase) startQueuedTools(decision, agent);
+      if (agent && memory.phase === phase && routeAmbiguousAsks(decision, agent)) return proceed(decision);
       if (memory.phase === "running" && journalled.run.isWaiting && runners.mayRelease(memory)) {
         runners.releaseRunner(decision);
         memory.phase = "waiting";

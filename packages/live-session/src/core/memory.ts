@@ -125,19 +125,23 @@ export interface AgentMemory {
   readonly refs: Map<number, string>;
   /** For each reply that it has been given, the positions of the tool calls that it has asked for. */
   readonly askedCalls: WeakMap<ModelEffect, Set<number>>;
-  /** Effects from before it was restored, which it may ask for again and has not yet. */
+  /** The effects of the step that it was restored to, which it has not asked for again yet. */
   readonly unclaimed: Set<Effect>;
   /** While replaying: outcomes that are held back until the earlier ones have been given. */
   readonly heldAnswers: { ask: ModelAsk | ToolAsk; effect: Effect }[];
-  /** While replaying: requests that wait for the window to close, or that the journal does not know. */
+  /** While replaying: requests that the journal does not know. */
   readonly heldAsks: { ask: ModelAsk | ToolAsk; reply: ModelEffect | undefined }[];
+  /** Tool calls whose id may be that of another call. Each waits for the replies `behind`, which may hold it. */
+  readonly ambiguousAsks: { ask: ToolAsk; behind: ModelAsk[] }[];
+  /** The `seq` that the journal had when the agent last went back to a checkpoint. */
+  restoredAt: number;
+  /** It has made a request since then. */
+  hasAsked: boolean;
   /**
-   * While replaying: the short time, from the agent's first request, in which it may ask for effects from before the
-   * checkpoint. Until the window closes, the agent gets no other outcome and no steer.
+   * While replaying: the round trip to the runner that shows whether more requests are on their way. It is `outdated`
+   * if the replay has got further since it began, and `silent` if it ended with no such progress.
    */
-  window: "unopened" | "open" | "closed";
-  /** While replaying: how many effects were still expected when the wait for them began. */
-  waitsFor: number | undefined;
+  sync: "sent" | "outdated" | "silent" | undefined;
   /** The agent has started a tool that can change things, so the results of stray calls may be out of date. */
   hasActed: boolean;
   /** The agent's own tools, which its requests offer to the model and the host does not run. */
@@ -237,20 +241,22 @@ export function newAgentMemory({
     unclaimed: new Set(),
     heldAnswers: [],
     heldAsks: [],
-    window: "closed",
-    waitsFor: undefined,
+    ambiguousAsks: [],
+    restoredAt: 0,
+    hasAsked: false,
+    sync: undefined,
     hasActed: false,
     ownTools: new Set(),
   };
 }
 
-/** The agent goes back to the last checkpoint, and may ask again for all that the journal remembers. */
-export function rewind(memory: Memory, agent: AgentMemory): void {
-  for (const effect of memory.journalled.run.effects.ofAgent()) {
-    if (effect.kind === "model") agent.askedCalls.delete(effect);
+/** The agent goes back to the last checkpoint, and may ask again for the effects of that step. */
+export function restartStep(memory: Memory, agent: AgentMemory): void {
+  const { run, seq } = memory.journalled;
+  for (const reply of run.effects.replies()) agent.askedCalls.delete(reply);
+  for (const effect of run.effects.ofStep())
     if (effect.kind === "model" || !effect.call?.isWithheld) agent.unclaimed.add(effect);
-  }
-  Object.assign(agent, { window: "unopened", waitsFor: undefined, hasActed: false });
+  Object.assign(agent, { restoredAt: seq, hasAsked: false, hasActed: false });
   memory.phase = "replaying";
 }
 

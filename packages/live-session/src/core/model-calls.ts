@@ -4,7 +4,7 @@ import { isOnTheSide } from "../journal/state.ts";
 import { SUBMIT_TOOL } from "../protocol/model.ts";
 import type { RunEnd } from "../journal/records.ts";
 import type { Input, ModelAsk, ModelFailure } from "./inputs.ts";
-import { type AgentMemory, type Decision, rewind } from "./memory.ts";
+import { type AgentMemory, type Decision, restartStep } from "./memory.ts";
 import { dismissRunner, refuseAsk, stopRun } from "./run.ts";
 import { journalWithheldCalls } from "./withheld-calls.ts";
 
@@ -110,7 +110,7 @@ export function onModelFailed(decision: Decision, input: Extract<Input, { type: 
   const isAlone = effects.every((effect) => !effect.isInStep || (effect.kind === "model" && !effect.reply));
   // If the step has other work, only a new runner is sure to start cleanly from the checkpoint.
   if (!isAlone || agent.modelCalls.size + agent.queue.length > 0) return dismissRunner(decision);
-  rewind(decision.memory, agent);
+  restartStep(decision.memory, agent);
   decision.command({ type: "retry_in_agent" });
 }
 

@@ -1,6 +1,5 @@
-// Recovery is one rule: an effect that is asked for again gives the outcome that it has, or is going to have.
-// A restored agent gets those outcomes in their first order, and anything new waits until it has asked for them all.
-// So an agent that acts on whichever call ends first takes the same path again, and one that does not is noticed.
+// An effect that is asked for again gives the outcome that it has, or is going to have. A restored agent gets those
+// outcomes in their first order, and anything new waits, for as long as it goes on asking for them. No clock takes part.
 import { clip } from "../clip.ts";
 import { toolDigest } from "../journal/digest.ts";
 import { callsOf, type Effect, type ModelEffect, type ToolEffect } from "../journal/effects.ts";
@@ -8,18 +7,10 @@ import { describeCall, hasBegun, mayChangeFiles } from "../journal/state.ts";
 import { brokenCallResult, isBrokenCall } from "../protocol/broken-calls.ts";
 import { findModelCall, findToolCall, isSafeToRepeat, takeReplyFor } from "./identity.ts";
 import type { ModelAsk, ToolAsk } from "./inputs.ts";
-import { type AgentMemory, type Decision, isModelAsk, rewind } from "./memory.ts";
+import { type AgentMemory, type Decision, isModelAsk, restartStep } from "./memory.ts";
 import { handOver, startModelCall } from "./model-calls.ts";
 import { deliverMessages, refuseAsk } from "./run.ts";
 import { storedResult } from "./tool-results.ts";
-
-/**
- * How long a restored agent may ask for effects from before the checkpoint. An agent that kept such an outcome outside
- * its transcript asks for it straight away. Later, an equal request is a new call.
- */
-const WINDOW_MS = 20;
-/** How long to wait for a request that the agent should repeat, before it counts as diverged. */
-const PATIENCE_MS = 1000;
 
 /** Gives the run to an agent. One that has nothing to catch up on goes straight to `running`. */
 export function beginReplay(decision: Decision, agent: AgentMemory): void {
@@ -28,7 +19,7 @@ export function beginReplay(decision: Decision, agent: AgentMemory): void {
   const seen = messages.filter(({ isSeen }) => isSeen);
   const newest = seen.at(-1);
   for (const { id } of seen) agent.delivered.add(id);
-  rewind(memory, agent);
+  restartStep(memory, agent);
   const expected = stillExpected(agent);
   if (!newest && expected.length === 0) memory.phase = "running";
   if (!newest) return deliverMessages(decision, agent, 1);
@@ -45,44 +36,52 @@ export function onAsk(decision: Decision, ask: ModelAsk | ToolAsk): void {
     for (const name of ask.ownTools) agent.ownTools.add(name);
     if (ask.hasTools || !journalled.run.hasOfferedTools || agent.modelCalls.size === 0) run.failure = undefined;
   }
-  if (phase === "replaying" && agent.window === "unopened") openWindow(decision, agent);
-  route(decision, agent, ask, isModelAsk(ask) ? undefined : takeReplyFor(journalled, agent, ask));
+  agent.hasAsked = true;
+  if (isModelAsk(ask)) return route(decision, agent, ask, undefined);
+  const reply = takeReplyFor(journalled, agent, ask);
+  const behind = reply ? [] : repliesToAwait(decision, agent, ask);
+  if (behind.length > 0 || (!reply && isQueued(agent, ask))) agent.ambiguousAsks.push({ ask, behind });
+  else route(decision, agent, ask, reply);
 }
 
 function route(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk, reply: ModelEffect | undefined): void {
   const { phase, journalled } = decision.memory;
-  const effect = isModelAsk(ask) ? findModelCall(journalled, agent, ask) : findToolCall(agent, ask, reply);
-  const isWindowOpen = phase === "replaying" && agent.window === "open";
-  if (effect && !(isWindowOpen && effect.isInStep)) {
-    claim(decision, agent, ask, effect);
-    // The agent's next request may be from before the checkpoint too, so the window starts again.
-    if (isWindowOpen) openWindow(decision, agent);
-  } else if (phase === "replaying") agent.heldAsks.push({ ask, reply });
+  const effect = isModelAsk(ask) ? findModelCall(journalled, agent, ask) : findToolCall(journalled, agent, ask, reply);
+  if (effect) claim(decision, agent, ask, effect);
+  else if (phase === "replaying") agent.heldAsks.push({ ask, reply });
   else if (phase === "running") startAnew(decision, agent, ask, reply);
   else refuseAsk(decision, ask);
 }
 
-function openWindow({ command, memory }: Decision, agent: AgentMemory): void {
-  const hasEarlier = memory.journalled.run.effects.ofAgent().some(({ isInStep }) => !isInStep);
-  agent.window = hasEarlier ? "open" : "closed";
-  if (hasEarlier) command({ type: "set_timer", name: "replay_window", ms: WINDOW_MS });
+/**
+ * An id that is known already may yet be a new call's: an agent may start a call while its reply still streams, and
+ * providers reuse their ids. So such a request waits for the replies that are under way.
+ */
+function repliesToAwait({ memory }: Decision, agent: AgentMemory, { name, key }: ToolAsk): ModelAsk[] {
+  if (agent.modelCalls.size === 0) return [];
+  const known = memory.journalled.run.effects.callsWithId(name, key);
+  return known.length === 0 || known.some((call) => agent.unclaimed.has(call)) ? [] : [...agent.modelCalls.keys()];
 }
 
-export function closeWindow(decision: Decision): void {
-  const { agent, journalled, phase } = decision.memory;
-  if (agent?.window !== "open" || phase !== "replaying") return;
-  agent.window = "closed";
-  for (const effect of agent.unclaimed) {
-    // The calls of a reply that the agent has been given again are sure to follow.
-    const parent = journalled.run.effects.get(effect.parentId);
-    if (!effect.isInStep && !(parent?.kind === "model" && agent.askedCalls.has(parent))) agent.unclaimed.delete(effect);
+/** Such a call is no effect yet, so a repeat of it has nothing to join. */
+function isQueued({ queue }: AgentMemory, { name, key }: ToolAsk): boolean {
+  return Boolean(key) && queue.some(({ ask }) => ask.name === name && ask.key === key);
+}
+
+/** True if any could be routed. */
+export function routeAmbiguousAsks(decision: Decision, agent: AgentMemory): boolean {
+  const count = agent.ambiguousAsks.length;
+  for (const held of agent.ambiguousAsks.splice(0)) {
+    const { ask, behind } = held;
+    if (behind.some((call) => agent.modelCalls.has(call)) || isQueued(agent, ask)) agent.ambiguousAsks.push(held);
+    else route(decision, agent, ask, takeReplyFor(decision.memory.journalled, agent, ask));
   }
-  for (const { ask, reply } of agent.heldAsks.splice(0)) route(decision, agent, ask, reply);
+  return agent.ambiguousAsks.length < count;
 }
 
 function claim(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk, effect: Effect): void {
   const { memory } = decision;
-  agent.unclaimed.delete(effect);
+  if (agent.unclaimed.delete(effect)) agent.sync &&= "outdated";
   if (!isModelAsk(ask)) {
     if (ask.ref !== undefined) agent.refs.set(ask.ref, effect.id);
     if (effect.digest !== toolDigest(ask.name, ask.arguments)) {
@@ -100,8 +99,12 @@ function claim(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk, 
 
 function answer(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk, effect: Effect): void {
   const { command } = decision;
-  if (effect.kind === "tool")
+  agent.sync &&= "outdated";
+  if (effect.kind === "tool") {
+    const { result, settledAt: seq = 0 } = effect;
+    if (!result) return command({ type: "answer_tool_from_journal", ask: ask as ToolAsk, seq });
     return command({ type: "answer_tool", ask: ask as ToolAsk, result: storedResult(effect) });
+  }
   const { reply, failure, api } = effect;
   if (reply) {
     handOver(decision, agent, effect);
@@ -112,6 +115,9 @@ function answer(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk,
 
 function startAnew(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk, reply?: ModelEffect): void {
   if (isModelAsk(ask)) return startModelCall(decision, agent, ask);
+  // With no id from a reply, nothing shows that this is not one of the calls that the agent has yet to repeat.
+  const isAlike = (effect: Effect): boolean => effect.kind === "tool" && effect.name === ask.name;
+  if (!(reply && ask.key) && stillExpected(agent).some(isAlike)) reportDivergence(decision, agent);
   const source = reply ?? decision.memory.journalled.run.effects.newestReply;
   const refusal =
     source && isBrokenCall(source.reply?.brokenCallIds ?? [], ask.key)
@@ -145,8 +151,10 @@ function refuseLookalike({ memory }: Decision, agent: AgentMemory, ask: ToolAsk)
 /** Releases the outcomes and requests that no longer have to be held back. */
 export function advanceReplay(decision: Decision, agent: AgentMemory): void {
   const { memory, command } = decision;
-  const expected = stillExpected(agent);
-  const isCaughtUp = agent.window === "closed" && expected.length === 0;
+  // An agent that has gone silent waits for something that is held, so it may never ask for the rest.
+  const expected = agent.sync === "silent" ? [] : stillExpected(agent);
+  if (agent.sync === "silent") agent.sync = undefined;
+  const isCaughtUp = agent.hasAsked && expected.length === 0;
   if (isCaughtUp) {
     memory.phase = "running";
     // Before the last outcome, so that a steer enters the transcript where it would have without the crash.
@@ -159,29 +167,28 @@ export function advanceReplay(decision: Decision, agent: AgentMemory): void {
     else agent.heldAnswers.push(held);
   }
   for (const { ask, reply } of isCaughtUp ? agent.heldAsks.splice(0) : []) {
-    if (memory.phase === "running") startAnew(decision, agent, ask, reply);
-    else refuseAsk(decision, ask);
+    if (!reply && !isModelAsk(ask) && isQueued(agent, ask)) agent.ambiguousAsks.push({ ask, behind: [] });
+    else route(decision, agent, ask, reply);
   }
-  // The timer restarts only when the agent has made progress.
-  const waitsFor = agent.heldAnswers.length + agent.heldAsks.length > 0 ? expected.length : undefined;
-  const name = "replay_patience";
-  if (waitsFor !== agent.waitsFor)
-    command(waitsFor ? { type: "set_timer", name, ms: PATIENCE_MS } : { type: "clear_timer", name });
-  agent.waitsFor = waitsFor;
+  if (agent.sync || agent.heldAnswers.length + agent.heldAsks.length === 0) return;
+  agent.sync = "sent";
+  command({ type: "sync_with_agent" });
 }
 
-export function giveUpReplay(decision: Decision): void {
-  const { agent } = decision.memory;
-  if (agent) reportDivergence(decision, agent);
+export function onSynced({ memory: { agent, phase } }: Decision): void {
+  if (agent) agent.sync = agent.sync === "sent" && phase === "replaying" ? "silent" : undefined;
 }
 
-/** Journals what the agent should have asked for again and has not. It may still do so, and then gets the outcome. */
+/**
+ * Journals what the agent should have asked for again, and has gone on without: it has got a new reply, sent a
+ * checkpoint or ended the run. It may still ask, and then gets the outcome.
+ */
 export function reportDivergence({ write }: Decision, agent: AgentMemory): void {
   const missed = stillExpected(agent);
   if (missed.length === 0) return;
   const names = missed.map((effect) => (effect.kind === "tool" ? `${effect.id} (${effect.name})` : effect.id));
   const message = clip(
-    `After a restart, the agent did not ask again for ${names.join(", ")} in time, so it may not be deterministic. No tool call is run twice for this.`,
+    `After a restart, the agent did not ask again for ${names.join(", ")}, so it may not be deterministic. No tool call is run twice for this.`,
   );
   write({ type: "warning", code: "diverged", message, callIds: missed.map(({ id }) => id) });
 }

@@ -94,7 +94,6 @@ export function stopWithoutRunner(decision: Decision): void {
 export function dismissRunner({ memory, command }: Decision, fault?: RunnerFault): void {
   command({ type: "dismiss_runner", fault });
   command({ type: "clear_timer", name: "restart" });
-  command({ type: "clear_timer", name: "replay_patience" });
   memory.agent = undefined;
   memory.runner.phase = "none";
 }
@@ -116,8 +115,7 @@ export function endRun(decision: Decision, end: RunEnd & { messageId: string }, 
   const transcript = idle && (idle.transcript ?? { keep: journalled.transcript.length, append: [] });
 
   command({ type: "abort_work", reason: "The run is over" });
-  for (const name of ["run_time", "stop_grace", "replay_window", "replay_patience"] as const)
-    command({ type: "clear_timer", name });
+  for (const name of ["run_time", "stop_grace"] as const) command({ type: "clear_timer", name });
   if (agent) releaseAgent(decision, agent, covered);
   closeOrphans(decision, journalled.run.effects.all());
   for (const { id } of journalled.waits.all()) endWait(decision, id, { outcome: "cancelled" });
@@ -140,8 +138,8 @@ export function refuseAsk({ command }: Decision, ask: ModelAsk | ToolAsk): void 
 
 function releaseAgent(decision: Decision, agent: AgentMemory, ended: OpenMessage[]): void {
   for (const { id } of ended) agent.delivered.delete(id);
-  for (const { ask } of [...agent.queue.splice(0), ...agent.heldAnswers.splice(0), ...agent.heldAsks.splice(0)])
-    refuseAsk(decision, ask);
+  for (const held of [agent.queue, agent.heldAnswers, agent.heldAsks, agent.ambiguousAsks])
+    for (const { ask } of held.splice(0)) refuseAsk(decision, ask);
   for (const collection of [agent.unclaimed, agent.refs, agent.modelCalls]) collection.clear();
 }
 

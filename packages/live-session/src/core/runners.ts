@@ -68,10 +68,9 @@ export function onReattached({ memory, write }: Decision): void {
 }
 
 /** The connection is gone. The next runner waits until this one has been stopped, which also shows why it went. */
-export function onLost({ memory, command }: Decision): void {
+export function onLost({ memory }: Decision): void {
   memory.agent = undefined;
   memory.runner.phase = "exiting";
-  command({ type: "clear_timer", name: "replay_patience" });
 }
 
 export function onExited(decision: Decision, message: string): void {

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { type Channel, createChannel, type FrameError, type Transport } from "@fairlead/frame-codec";
 import { abortable, messageOf } from "@fairlead/internals";
 import { type JsonObject, serveUpstream } from "@fairlead/llm-sse-bridge";
@@ -104,6 +105,12 @@ export class Connection {
     } finally {
       this.#pongs.delete(nonce);
     }
+  }
+
+  /** Resolves once every request has arrived that the agent makes without waiting for I/O or a timer of its own. */
+  async sync(): Promise<void> {
+    // The first pong may overtake the agent's reaction to frames that arrived together with its ping.
+    for (let trip = 0; trip < 2; trip++) await setImmediate().then(() => this.ping(this.signal));
   }
 
   /** A runner without this feature gets no nudge, and simply ends its run. */

@@ -38,7 +38,7 @@ export class Driver {
   readonly #children: Children;
   readonly files: FileExecutor | undefined;
   readonly #commands: Command[] = [];
-  readonly #timers = new Map<TimerName, NodeJS.Timeout>();
+  readonly #timers = new Map<TimerName, () => void>();
   /** The present runner, and those that are still being stopped. */
   readonly #lives = new Set<RunnerLife>();
   readonly #leaving = new AbortController();
@@ -61,7 +61,7 @@ export class Driver {
     const files = (this.files =
       snapshots && new FileExecutor(journal, { workspace: snapshots, owner, readRevision, outer }, dispatch));
     const models = (this.#models = new ModelExecutor(journal, settings, dispatch, parent?.budget));
-    const waits = (this.#waits = new WaitExecutor(journal, dispatch, parent?.relay));
+    const waits = (this.#waits = new WaitExecutor(journal, settings.clock, dispatch, parent?.relay));
     const parts = { journal, settings, dispatch, waits, files };
     const family = { parent, openChild, budget: () => models.upstream, leaving: this.#leaving.signal };
     const children = (this.#children = new Children({ ...parts, ...family }));
@@ -96,7 +96,10 @@ export class Driver {
 
   /** The input's records are on their way to the store when this returns. */
   readonly dispatch = (input: Input): void => {
-    const { records, commands } = decide(this.#memory, input, { now: Date.now(), random: Math.random() });
+    const { records, commands } = decide(this.#memory, input, {
+      now: this.#settings.clock.now(),
+      random: Math.random(),
+    });
     this.#journal.append(records);
     const isReady = isReadyToClose(this.#memory);
     if (isReady) this.#readyToClose.resolve();
@@ -139,7 +142,7 @@ export class Driver {
     this.#takeWaiter()?.reject(reason);
     // If this was called from within a command, those that close the session have not been carried out yet.
     await Promise.resolve();
-    for (const timer of this.#timers.values()) clearTimeout(timer);
+    for (const cancel of this.#timers.values()) cancel();
     await Promise.all([...Array.from(this.#lives, (life) => life.ended), this.#tools.settled(), this.#waits.close()]);
     await this.#children.settled();
     await Promise.all([this.files?.close(), this.#windingUp]);
@@ -185,13 +188,14 @@ export class Driver {
       }
       case "set_timer": {
         const { name, ms } = command;
-        clearTimeout(this.#timers.get(name));
-        const timer = setTimeout(this.dispatch, ms, { type: "timer", name });
+        this.#timers.get(name)?.();
         // An unused runner is no reason for the process to stay.
-        return void this.#timers.set(name, name === "runner_idle" ? timer.unref() : timer);
+        const options = { ref: name !== "runner_idle" };
+        const act = (): void => this.dispatch({ type: "timer", name });
+        return void this.#timers.set(name, this.#settings.clock.setTimer(ms, act, options));
       }
       case "clear_timer":
-        return clearTimeout(this.#timers.get(command.name));
+        return this.#timers.get(command.name)?.();
       case "warn":
         return journal.emit({ type: "warning", message: command.message });
       case "look_at_files":
@@ -219,6 +223,12 @@ export class Driver {
           () => this.#tools.answer(command),
           () => this.#tools.answer({ ...command, result: { content: "The session has ended", isError: true } }),
         );
+      case "answer_tool_from_journal":
+        return void this.#tools.answerFromJournal(command);
+      case "sync_with_agent": {
+        const runner = this.#runner;
+        return this.#onceDurable(() => runner?.sync());
+      }
       case "report_result":
         return this.#onceDurable(() => this.#onResult(command.messageIds, command.result));
     }

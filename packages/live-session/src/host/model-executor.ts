@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import {
   BridgeError,
   type CallReport,
@@ -9,6 +8,7 @@ import {
   observe,
   type ReplyReport,
 } from "@fairlead/llm-sse-bridge";
+import { sleepOn } from "../clock.ts";
 import type { Command } from "../core/commands.ts";
 import type { Input, ModelAsk } from "../core/inputs.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -167,7 +167,7 @@ export class ModelExecutor {
       onFailure: (error, report) => fail(error, report.usage.totalTokens > 0 ? usageOf(report) : undefined),
     });
     try {
-      if (delayMs > 0) await sleep(delayMs, undefined, { signal });
+      if (delayMs > 0) await sleepOn(this.#settings.clock, delayMs, signal);
       signal.throwIfAborted();
       const response = await observed.call(call.request, { signal });
       attempt.hasBegun = true;

@@ -3,6 +3,7 @@ import { describeUnknownLimit } from "@fairlead/internals";
 import type { Price, Upstream } from "@fairlead/llm-sse-bridge";
 import type { Notes, Tool, ToolResult } from "@fairlead/tool-stream";
 import { z } from "zod";
+import { type Clock, systemClock } from "../clock.ts";
 import { parseOptions, SessionError } from "../errors.ts";
 import type { SessionEvent } from "../journal/events.ts";
 import type { RunResult } from "../journal/records.ts";
@@ -123,6 +124,8 @@ export interface SessionOptions<Output = unknown> extends SessionLimits {
   compaction?: boolean;
   /** JSON of your own, journalled and given back by `inspectSession`. Keep keys out of it. */
   metadata?: Record<string, unknown>;
+  /** For tests: see `manualClock`. Default: the system's. */
+  clock?: Clock;
   onEvent?(event: SessionEvent): void;
   /** Aborts the opening only. */
   signal?: AbortSignal;
@@ -131,6 +134,7 @@ export interface SessionOptions<Output = unknown> extends SessionLimits {
 export interface Settings extends Omit<SessionOptions, "model" | "tools" | keyof SessionLimits> {
   model: ModelProfile & { contextWindow: number; maxOutputTokens: number; price?: Price; reportsCost?: boolean };
   limits: Limits;
+  clock: Clock;
   tools: ReadonlyMap<string, Tool<SessionToolContext>>;
   /** The tools as the model is shown them, by their own names. */
   offered: ReadonlyMap<string, OfferedTool>;
@@ -157,6 +161,7 @@ const partsSchema = z.object({
   upstream: withMethod("call", "must be an Upstream, such as httpUpstream gives"),
   store: withMethod("openLog", "must be a Store; await the call that opens it").optional(),
   snapshots: withMethod("track", "must be what openSnapshots gives; await it").optional(),
+  clock: withMethod("setTimer", "must be a Clock, such as manualClock gives").optional(),
   model: z.union([z.string(), z.looseObject({})], "must be an id, or an object with one"),
   system: z.string().optional(),
   files: z.record(z.string(), z.string()).optional(),
@@ -208,7 +213,17 @@ export function resolveOptions(options: SessionOptions): Settings {
   }
   const isClaude = model.api === "anthropic-messages" || model.id.includes("claude");
   const offered = new Map(Array.from(tools, ([name, tool]) => [name, offerTool(tool, { isClaude })]));
-  return { ...options, model, limits, tools, offered, submitTool: submit, options, warnings };
+  return {
+    ...options,
+    clock: options.clock ?? systemClock,
+    model,
+    limits,
+    tools,
+    offered,
+    submitTool: submit,
+    options,
+    warnings,
+  };
 }
 
 function invalid(message: string): SessionError {

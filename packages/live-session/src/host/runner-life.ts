@@ -26,6 +26,14 @@ export class RunnerLife {
     void this.connection?.close();
   }
 
+  /** If the round trip fails, the runner is lost, and the machine hears of that instead. */
+  sync(): void {
+    this.connection?.sync().then(
+      () => this.#parts.dispatch({ type: "agent_synced" }),
+      () => {},
+    );
+  }
+
   async #live(): Promise<void> {
     const { settings, dispatch } = this.#parts;
     const { startTimeoutMs } = settings.limits;

@@ -211,7 +211,7 @@ class HostedSession<Output> implements Session<Output> {
     const wait = state.waits.get(id);
     if (wait) {
       await journal.written();
-      const end = await postAnswer(store, this.name, wait, given);
+      const end = await postAnswer(store, this.name, wait, given, this.#settings.clock.now());
       if (this.signal.aborted) return requireSameEnd(id, given, state.waits.endDigestOf(id) ?? endDigest(end));
       // If the wait has ended meanwhile, posting may have made its log anew.
       if (state.waits.get(id)) this.#driver.dispatch({ type: "wait_ended", id, end });
@@ -307,8 +307,7 @@ class HostedSession<Output> implements Session<Output> {
 
   #shutDown(reason: SessionError, graceMs = 0): Promise<void> {
     const graceOver = this.#graceOver;
-    const timer = setTimeout(graceOver.resolve, Math.min(graceMs, LONGEST_TIMER_MS));
-    void graceOver.promise.then(() => clearTimeout(timer));
+    void graceOver.promise.then(this.#settings.clock.setTimer(Math.min(graceMs, LONGEST_TIMER_MS), graceOver.resolve));
     if (graceMs === 0) graceOver.resolve();
     if (this.#closing) return this.#closing;
     const closing = Promise.withResolvers<void>();

@@ -4,9 +4,11 @@ import { checkToolInput, runTool, type Tool, type ToolFiles, type ToolResult } f
 import { z } from "zod";
 import type { Command } from "../core/commands.ts";
 import type { Input, Returned, ToolAsk } from "../core/inputs.ts";
+import { storedResult } from "../core/tool-results.ts";
 import { parseOptions } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
 import { NoteDraft } from "../journal/notes.ts";
+import { readRecord } from "../journal/reader.ts";
 import { APPROVAL } from "../journal/waits.ts";
 import { mendArguments } from "../protocol/arguments.ts";
 import type { ToolRequest } from "../protocol/frames.ts";
@@ -91,6 +93,13 @@ export class ToolExecutor {
 
   answer({ ask, result }: Extract<Command, { type: "answer_tool" }>): void {
     this.#callers.get(ask)?.resolve(result);
+  }
+
+  async answerFromJournal({ ask, seq }: Extract<Command, { type: "answer_tool_from_journal" }>): Promise<void> {
+    const { store, name } = this.#journal;
+    const record = await readRecord(store, name, seq).catch(() => undefined);
+    // If the store fails, the agent is told that the outcome is unknown. The call is still not made again.
+    this.#callers.get(ask)?.resolve(storedResult({ result: record?.type === "tool_result" ? record : undefined }));
   }
 
   approve(command: Extract<Command, { type: "ask_approval" }>, written: Promise<void>): void {

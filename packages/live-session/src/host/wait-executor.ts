@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { abortable } from "@fairlead/internals";
+import { type Clock, sleepOn } from "../clock.ts";
 import type { Command } from "../core/commands.ts";
 import type { Input, WaitAsk } from "../core/inputs.ts";
 import { isOverdue, postEnd, readEnd, waitLog } from "../journal/answers.ts";
@@ -20,6 +21,7 @@ export interface WaitRelay {
 /** Carries out the machine's commands about waits: it looks out for their answers and their deadlines. */
 export class WaitExecutor {
   readonly #journal: Journal;
+  readonly #clock: Clock;
   readonly #dispatch: (input: Input) => void;
   readonly #relay: WaitRelay | undefined;
   readonly #askers = new Map<string, PromiseWithResolvers<WaitEnd>>();
@@ -28,8 +30,9 @@ export class WaitExecutor {
   readonly #chores = new Set<Promise<unknown>>();
   #isClosed = false;
 
-  constructor(journal: Journal, dispatch: (input: Input) => void, relay: WaitRelay | undefined) {
+  constructor(journal: Journal, clock: Clock, dispatch: (input: Input) => void, relay: WaitRelay | undefined) {
     this.#journal = journal;
+    this.#clock = clock;
     this.#dispatch = dispatch;
     this.#relay = relay;
   }
@@ -56,7 +59,9 @@ export class WaitExecutor {
     const { store, name, state } = this.#journal;
     for (const wait of this.#relay ? [] : state.waits.answerable()) {
       const log = waitLog(name, wait);
-      const end = isOverdue(wait) ? await postEnd(store, log, { outcome: "expired" }) : await readEnd(store, log);
+      const end = isOverdue(wait, this.#clock.now())
+        ? await postEnd(store, log, { outcome: "expired" })
+        : await readEnd(store, log);
       if (end) this.#dispatch({ type: "wait_ended", id: wait.id, end });
     }
   }
@@ -75,7 +80,7 @@ export class WaitExecutor {
       () => {},
     );
     // An overdue wait must end before the session counts as `waiting`, since the host may exit then.
-    if (isOverdue(wait)) void this.#chore(ended);
+    if (isOverdue(wait, this.#clock.now())) void this.#chore(ended);
   }
 
   end({ id, end, wait }: Extract<Command, { type: "end_wait" }>, written: Promise<void>): void {
@@ -126,10 +131,9 @@ export class WaitExecutor {
     const log = waitLog(name, wait);
     const expire = async (): Promise<WaitEnd> => {
       // This timer also keeps the process alive while its session waits.
-      while (!isOverdue(wait))
-        await sleep(Math.min((wait.deadline ?? Number.POSITIVE_INFINITY) - Date.now(), LONGEST_TIMER_MS), undefined, {
-          signal,
-        });
+      const { deadline = Number.POSITIVE_INFINITY } = wait;
+      while (!isOverdue(wait, this.#clock.now()))
+        await sleepOn(this.#clock, Math.min(deadline - this.#clock.now(), LONGEST_TIMER_MS), signal);
       return postEnd(store, log, { outcome: "expired" });
     };
     const follow = async (): Promise<WaitEnd> =>

@@ -75,7 +75,7 @@ export async function answerWait(
     requireSameEnd(id, given, state.waits.endDigestOf(id));
     return { isFirst: false };
   }
-  let first = await postAnswer(store, name, wait, given);
+  let first = await postAnswer(store, name, wait, given, Date.now());
   // The host may have settled the wait, and removed its log, since the journal was read.
   for await (const { record } of readRecords(store, name, { after: state.seq })) {
     if (record?.type !== "wait_settled" || record.id !== id) continue;
@@ -87,12 +87,12 @@ export async function answerWait(
 }
 
 /** An answer that comes after the deadline is too late, whether or not a host has noticed the time. */
-export function postAnswer(store: Store, name: string, wait: OpenWait, given: WaitEnd): Promise<WaitEnd> {
-  return postEnd(store, waitLog(name, wait), isOverdue(wait) ? { outcome: "expired" } : given);
+export function postAnswer(store: Store, name: string, wait: OpenWait, given: WaitEnd, now: number): Promise<WaitEnd> {
+  return postEnd(store, waitLog(name, wait), isOverdue(wait, now) ? { outcome: "expired" } : given);
 }
 
-export function isOverdue({ deadline }: OpenWait): boolean {
-  return deadline !== undefined && Date.now() >= deadline;
+export function isOverdue({ deadline }: OpenWait, now: number): boolean {
+  return deadline !== undefined && now >= deadline;
 }
 
 export function checkAnswer({ waits, opened }: SessionState, id: string, answer: unknown): WaitEnd {

@@ -2,7 +2,7 @@ import { type Api, readReply, type ToolCall } from "@fairlead/llm-sse-bridge";
 import { isSameCallId } from "../protocol/broken-calls.ts";
 import type { OwnStep, RecordOf } from "./records.ts";
 
-/** How long an effect is remembered after its step, unless it was concurrent. */
+/** How long a reply is kept after its step, unless it was concurrent: the agent may yet make its calls, or withhold them. */
 const STEPS_REMEMBERED = 4;
 /** Enough for any agent's calls that are under way at once, and few enough to hold their outcomes in memory. */
 const MAX_EARLIER_EFFECTS = 256;
@@ -61,9 +61,11 @@ export interface ToolEffect extends Identity {
 
 export type Effect = ModelEffect | ToolEffect;
 
-/** The effects of the present run that may still be asked for again, in the order in which they began. */
+/** The recent effects of the present run, in the order in which they began, and the ids of all its tool calls. */
 export class Effects {
   readonly #byId = new Map<string, Effect>();
+  /** The agent's older tool calls by name and id, oldest first. Their `call` and `result` are only in the journal. */
+  readonly #older = new Map<string, ToolEffect[]>();
   /** The agent's own effects that have no outcome yet. */
   readonly #underWay = new Set<Effect>();
   /** Failed calls that the agent has not gone on from. If it never does, a restored agent may as well try them again. */
@@ -87,6 +89,26 @@ export class Effects {
     return this.all().filter((effect) => !isNested(effect));
   }
 
+  /** What a restored agent may ask for again with no id: the effects of the step, and the calls of its replies. */
+  ofStep(): Effect[] {
+    return this.ofAgent().filter((effect) => effect.isInStep || this.get(effect.parentId)?.isInStep);
+  }
+
+  /** Newest first. */
+  replies(): ModelEffect[] {
+    const replies = this.all().filter((effect): effect is ModelEffect => effect.kind === "model" && !!effect.reply);
+    return replies.sort((a, b) => (b.settledAt ?? 0) - (a.settledAt ?? 0));
+  }
+
+  /** The agent's calls of this tool under this id, in the whole run. Newest first. */
+  callsWithId(name: string, key: string | undefined): ToolEffect[] {
+    if (!key) return [];
+    const recent = this.all()
+      .filter((effect) => hasId(effect))
+      .filter((call) => call.name === name && call.key === key);
+    return [...(this.#older.get(JSON.stringify([name, key])) ?? []), ...recent].reverse();
+  }
+
   concurrentReplies(): ModelEffect[] {
     return this.all().filter((effect): effect is ModelEffect => effect.kind === "model" && !!effect.isConcurrent);
   }
@@ -107,11 +129,6 @@ export class Effects {
     { callId: id, digest, gist, isCompaction, hasTools }: RecordOf<"model_call">,
     setup: string | undefined,
   ): void {
-    // The agent has asked the same thing on purpose, so only the newer call can be meant from now on.
-    for (const earlier of this.#byId.values()) {
-      if (earlier.isInStep) break;
-      if (earlier.digest === digest) this.forget(earlier);
-    }
     const known = this.get(id);
     const fresh = {
       kind: "model",
@@ -182,10 +199,7 @@ export class Effects {
     if (this.#newestReply === effect) this.#newestReply = undefined;
   }
 
-  /**
-   * At a checkpoint. The transcript normally holds all that has settled, but an agent may keep an outcome elsewhere for
-   * a while, and for longer if it works on several things at once. So the latest effects are still remembered.
-   */
+  /** At a checkpoint, whose transcript holds every outcome but those of `pendingIds`. */
   closeStep(pendingIds: readonly string[]): void {
     const pending = new Set(pendingIds);
     const earlier: Effect[] = [];
@@ -196,9 +210,19 @@ export class Effects {
       effect.age = (effect.age ?? 0) + 1;
       const isKept = effect.age <= STEPS_REMEMBERED || effect.isConcurrent || parent;
       if (isKept && effect.settledAt && !isNested(effect)) earlier.push(effect);
-      else this.forget(effect);
+      else this.#retire(effect);
     }
-    for (const effect of earlier.slice(0, -MAX_EARLIER_EFFECTS)) this.forget(effect);
+    for (const effect of earlier.slice(0, -MAX_EARLIER_EFFECTS)) this.#retire(effect);
+  }
+
+  #retire(effect: Effect): void {
+    this.forget(effect);
+    if (!hasId(effect) || !effect.settledAt) return;
+    const { id, name, key, digest, parentId, settledAt } = effect;
+    const label = JSON.stringify([name, key]);
+    const calls = this.#older.get(label) ?? [];
+    calls.push({ kind: "tool", id, name, key, digest, parentId, settledAt, isNested: false, isInStep: false });
+    this.#older.set(label, calls);
   }
 
   #begin(effect: Effect): void {
@@ -213,6 +237,11 @@ export class Effects {
     }
     this.#underWay.add(effect);
   }
+}
+
+/** True for a tool call that the agent passed to the host with an id. */
+function hasId(effect: Effect): effect is ToolEffect & { key: string } {
+  return effect.kind === "tool" && !!effect.key && !effect.isNested && !effect.call?.isWithheld;
 }
 
 function isNested(effect: Effect): boolean {

@@ -24,6 +24,7 @@ export interface AgentSetup {
   /**
    * Never rejects: a failure, or an abort, is an error result. `id` is the model's own id for the call. For a call that
    * no reply asked for, it may be an id of the agent's own, which a restored agent gives to that call and to no other.
+   * A call that is made again under its id gives its first result.
    */
   callTool(call: { name: string; arguments: Record<string, unknown>; id?: string }): Promise<ToolResult>;
   /**
