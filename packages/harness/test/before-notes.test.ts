@@ -1,7 +1,7 @@
 // Sessions that were stored before there were notes: with a checked task, a check that was cut off, and jobs.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { listSessions } from "@fairlead/live-session/host";
+import { forkSession, listSessions } from "@fairlead/live-session/host";
 import { tempDir } from "@fairlead/testkit";
 import { expect, test } from "vitest";
 import { openHarness, openHistory, openState, readCheckedResult, removeSession, waitAndCheck } from "../src/index.ts";
@@ -38,7 +38,9 @@ test("a verdict is listed and read, also behind an old undo, and an undo takes t
   ]);
   await history.redo();
   expect(await readCheckedResult(store, "failed")).toMatchObject(verdict);
+  await forkSession(store, "failed", "fork");
   await removeSession(state, "failed");
+  expect(await readCheckedResult(store, "fork")).toMatchObject(verdict);
   expect(await store.stat("check/failed")).toBeUndefined();
 });
 

@@ -25,8 +25,8 @@ export function onCheckpoint(decision: Decision, frame: CheckpointFrame): void {
   decision.write({ type: "checkpoint", ...change, messageId, turns, ...(pendingIds.length > 0 && { pendingIds }) });
 
   const { effects } = journalled.run;
-  const step = agent.unclaimed.size > 0 ? effects.ofStep() : [];
-  for (const effect of agent.unclaimed) if (!step.includes(effect)) agent.unclaimed.delete(effect);
+  const step = agent.toRepeat.size > 0 ? effects.ofStep() : [];
+  for (const effect of agent.toRepeat) if (!step.includes(effect)) agent.toRepeat.delete(effect);
   for (const [ref, callId] of agent.refs) if (!effects.get(callId)?.isInStep) agent.refs.delete(ref);
 }
 
@@ -38,7 +38,7 @@ function pendingEffects(memory: Memory, agent: AgentMemory, awaiting: number[]):
     ...Array.from(agent.modelCalls.values(), ({ callId }) => callId),
     ...[...agent.heldAnswers, ...agent.queue].map(({ effect }) => effect?.id),
   ]);
-  for (const effect of agent.unclaimed) {
+  for (const effect of agent.toRepeat) {
     if (effect.kind === "tool" || memory.phase === "replaying") pending.add(effect.id);
   }
   return memory.journalled.run.effects.ofAgent().flatMap(({ id, isInStep }) => (isInStep && pending.has(id) ? id : []));

@@ -8,7 +8,7 @@ import type { ModelAsk, ToolAsk } from "./inputs.ts";
 import type { AgentMemory } from "./memory.ts";
 
 export function findModelCall(journalled: SessionState, agent: AgentMemory, ask: ModelAsk): ModelEffect | undefined {
-  const known = [...agent.unclaimed].filter(
+  const known = [...agent.toRepeat].filter(
     (effect): effect is ModelEffect => effect.kind === "model" && effect.isCompaction === ask.isCompaction,
   );
   const same = known.filter(({ digest }) => digest === ask.digest);
@@ -18,7 +18,7 @@ export function findModelCall(journalled: SessionState, agent: AgentMemory, ask:
   if (first && (first.settledAt || first.isConcurrent)) return first;
   // If the agent made one call at a time, it must be asking for the first reply that it has not been given yet.
   const [next] = carried;
-  if (next && !next.isConcurrent && !next.isStray) return next;
+  if (next && !next.isConcurrent && !next.isSkipped) return next;
   return carried.find(({ gist }) => gist === ask.gist) ?? first;
 }
 
@@ -30,18 +30,18 @@ export function findToolCall(
   reply: ModelEffect | undefined,
 ): ToolEffect | undefined {
   const { name, key } = ask;
-  const unclaimed = [...agent.unclaimed].filter(
+  const toRepeat = [...agent.toRepeat].filter(
     (effect): effect is ToolEffect => effect.kind === "tool" && effect.name === name,
   );
   // Providers reuse their ids, so a model's id counts only within its reply.
   const named = reply
-    ? unclaimed.filter((effect) => effect.parentId === reply.id && effect.key === key)
-    : [...unclaimed.filter((effect) => key && effect.key === key), ...journalled.run.effects.callsWithId(name, key)];
-  if (unclaimed.length + named.length === 0) return undefined;
+    ? toRepeat.filter((effect) => effect.parentId === reply.id && effect.key === key)
+    : [...toRepeat.filter((effect) => key && effect.key === key), ...journalled.run.effects.callsWithId(name, key)];
+  if (toRepeat.length + named.length === 0) return undefined;
   const digest = toolDigest(name, ask.arguments);
   return (
     named.find((effect) => effect.digest === digest) ??
-    unclaimed.find((effect) => effect.digest === digest && effect.isInStep && !isOutdated(agent, ask, effect)) ??
+    toRepeat.find((effect) => effect.digest === digest && effect.isInStep && !isOutdated(agent, ask, effect)) ??
     named.find((effect) => key && mayBeReworded(agent, effect))
   );
 }
@@ -53,12 +53,12 @@ export function findToolCall(
 function mayBeReworded(agent: AgentMemory, effect: ToolEffect): boolean {
   const { parentId, call, settledAt = Number.POSITIVE_INFINITY } = effect;
   if (parentId === undefined) return false;
-  return agent.unclaimed.has(effect) ? call !== undefined : settledAt <= agent.restoredAt;
+  return agent.toRepeat.has(effect) ? call !== undefined : settledAt <= agent.restoredAt;
 }
 
-/** A stray call's result is not reused if a tool may have changed things since, or if repeating the call is safe. */
+/** A skipped call's result is not reused if a tool may have changed things since, or if repeating the call is safe. */
 function isOutdated(agent: AgentMemory, ask: ToolAsk, effect: ToolEffect): boolean {
-  return Boolean(effect.isStray && effect.result && (agent.hasActed || isSafeToRepeat(ask, effect)));
+  return Boolean(effect.isSkipped && effect.result && (agent.hasActed || isSafeToRepeat(ask, effect)));
 }
 
 /** A new call of an idempotent tool would repeat its nested calls, which may not be idempotent themselves. */
@@ -67,9 +67,9 @@ export function isSafeToRepeat({ isIdempotent }: ToolAsk, { hasChildren }: ToolE
 }
 
 /** A call that a tool makes again when it is itself run again. */
-export function findNestedCall(unclaimed: Iterable<ToolEffect>, ask: ToolAsk): ToolEffect | undefined {
+export function findNestedCall(toRepeat: Iterable<ToolEffect>, ask: ToolAsk): ToolEffect | undefined {
   const digest = toolDigest(ask.name, ask.arguments);
-  const known = [...unclaimed].filter(({ name, key }) => name === ask.name && key === ask.key);
+  const known = [...toRepeat].filter(({ name, key }) => name === ask.name && key === ask.key);
   return known.find((effect) => effect.digest === digest || (ask.key !== undefined && effect.call));
 }
 

@@ -126,7 +126,7 @@ export interface AgentMemory {
   /** For each reply that it has been given, the positions of the tool calls that it has asked for. */
   readonly askedCalls: WeakMap<ModelEffect, Set<number>>;
   /** The effects of the step that it was restored to, which it has not asked for again yet. */
-  readonly unclaimed: Set<Effect>;
+  readonly toRepeat: Set<Effect>;
   /** While replaying: outcomes that are held back until the earlier ones have been given. */
   readonly heldAnswers: { ask: ModelAsk | ToolAsk; effect: Effect }[];
   /** While replaying: requests that the journal does not know. */
@@ -142,7 +142,7 @@ export interface AgentMemory {
    * if the replay has got further since it began, and `silent` if it ended with no such progress.
    */
   sync: "sent" | "outdated" | "silent" | undefined;
-  /** The agent has started a tool that can change things, so the results of stray calls may be out of date. */
+  /** The agent has started a tool that can change things, so the results of skipped calls may be out of date. */
   hasActed: boolean;
   /** The agent's own tools, which its requests offer to the model and the host does not run. */
   readonly ownTools: Set<string>;
@@ -165,7 +165,7 @@ export interface LiveToolCall extends QueuedToolCall {
   /** All who wait for its result. */
   readonly askers: ToolAsk[];
   /** For a call that is run again: its earlier nested calls that it has not repeated yet. */
-  readonly unclaimed: Set<ToolEffect>;
+  readonly toRepeat: Set<ToolEffect>;
   /** Every call above it is idempotent, so a later host may be asked for it again. */
   readonly mayBeAskedAgain: boolean;
   /** It and every call above it is idempotent, so a later host may run it again. */
@@ -238,7 +238,7 @@ export function newAgentMemory({
     queue: [],
     refs: new Map(),
     askedCalls: new WeakMap(),
-    unclaimed: new Set(),
+    toRepeat: new Set(),
     heldAnswers: [],
     heldAsks: [],
     ambiguousAsks: [],
@@ -255,7 +255,7 @@ export function restartStep(memory: Memory, agent: AgentMemory): void {
   const { run, seq } = memory.journalled;
   for (const reply of run.effects.replies()) agent.askedCalls.delete(reply);
   for (const effect of run.effects.ofStep())
-    if (effect.kind === "model" || !effect.call?.isWithheld) agent.unclaimed.add(effect);
+    if (effect.kind === "model" || !effect.call?.isWithheld) agent.toRepeat.add(effect);
   Object.assign(agent, { restoredAt: seq, hasAsked: false, hasActed: false });
   memory.phase = "replaying";
 }

@@ -47,7 +47,7 @@ export function onAsk(decision: Decision, ask: ModelAsk | ToolAsk): void {
 function route(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk, reply: ModelEffect | undefined): void {
   const { phase, journalled } = decision.memory;
   const effect = isModelAsk(ask) ? findModelCall(journalled, agent, ask) : findToolCall(journalled, agent, ask, reply);
-  if (effect) claim(decision, agent, ask, effect);
+  if (effect) answerWith(decision, agent, ask, effect);
   else if (phase === "replaying") agent.heldAsks.push({ ask, reply });
   else if (phase === "running") startAnew(decision, agent, ask, reply);
   else refuseAsk(decision, ask);
@@ -60,7 +60,7 @@ function route(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk, 
 function repliesToAwait({ memory }: Decision, agent: AgentMemory, { name, key }: ToolAsk): ModelAsk[] {
   if (agent.modelCalls.size === 0) return [];
   const known = memory.journalled.run.effects.callsWithId(name, key);
-  return known.length === 0 || known.some((call) => agent.unclaimed.has(call)) ? [] : [...agent.modelCalls.keys()];
+  return known.length === 0 || known.some((call) => agent.toRepeat.has(call)) ? [] : [...agent.modelCalls.keys()];
 }
 
 /** Such a call is no effect yet, so a repeat of it has nothing to join. */
@@ -79,9 +79,9 @@ export function routeAmbiguousAsks(decision: Decision, agent: AgentMemory): bool
   return agent.ambiguousAsks.length < count;
 }
 
-function claim(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk, effect: Effect): void {
+function answerWith(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolAsk, effect: Effect): void {
   const { memory } = decision;
-  if (agent.unclaimed.delete(effect)) agent.sync &&= "outdated";
+  if (agent.toRepeat.delete(effect)) agent.sync &&= "outdated";
   if (!isModelAsk(ask)) {
     if (ask.ref !== undefined) agent.refs.set(ask.ref, effect.id);
     if (effect.digest !== toolDigest(ask.name, ask.arguments)) {
@@ -133,17 +133,17 @@ function startAnew(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolA
 function refuseLookalike({ memory }: Decision, agent: AgentMemory, ask: ToolAsk): string | undefined {
   const isRenamed = ({ name, call }: ToolEffect): boolean =>
     !memory.rules.toolNames.has(name) && call !== undefined && mayChangeFiles(call);
-  const made = [...agent.unclaimed].filter(
+  const made = [...agent.toRepeat].filter(
     (effect): effect is ToolEffect =>
       effect.kind === "tool" &&
       (effect.name === ask.name || isRenamed(effect)) &&
-      !!effect.isStray &&
+      !!effect.isSkipped &&
       hasBegun(effect) &&
       !isSafeToRepeat(ask, effect),
   );
   if (ask.isSubmit || made.length === 0) return undefined;
   // Once the model has been told, it may repeat them if it likes.
-  for (const effect of made) agent.unclaimed.delete(effect);
+  for (const effect of made) agent.toRepeat.delete(effect);
   const calls = made.map(describeCall).join("\n");
   return `This call was not run, because it may repeat one that you made before a restart:\n${calls}\nIf it is still needed, make it again.`;
 }
@@ -195,8 +195,8 @@ export function reportDivergence({ write }: Decision, agent: AgentMemory): void 
 
 /** The effects that a deterministic agent must ask for again. Not summaries: the model's window may have changed. */
 function stillExpected(agent: AgentMemory): Effect[] {
-  return [...agent.unclaimed].filter((effect) => {
-    if (!effect.isInStep || effect.isStray) return false;
+  return [...agent.toRepeat].filter((effect) => {
+    if (!effect.isInStep || effect.isSkipped) return false;
     return effect.kind === "model" ? effect.reply && !effect.isCompaction : effect.call;
   });
 }

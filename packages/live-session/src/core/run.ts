@@ -45,20 +45,20 @@ export function keepTime({ memory, now, command }: Decision): void {
 
 /** Sends the first `count` open messages, except those that the agent already has. */
 export function deliverMessages({ memory, command }: Decision, agent: AgentMemory, count = Infinity): void {
-  const { messages, interruptionNote } = memory.journalled;
+  const { messages, interruptionNotice } = memory.journalled;
   for (const [index, { id, text, parts, compacts }] of messages.slice(0, count).entries()) {
     if (agent.delivered.has(id)) continue;
     agent.delivered.add(id);
     if (parts && !agent.takesImages) {
       command({ type: "warn", message: "This runner takes no images, so the model gets only the message's text" });
     }
-    const note = index === 0 ? interruptionNote : "";
-    const noted = parts && note ? [{ type: "text" as const, text: note }, ...parts] : parts;
+    const notice = index === 0 ? interruptionNotice : "";
+    const withNotice = parts && notice ? [{ type: "text" as const, text: notice }, ...parts] : parts;
     command({
       type: "deliver_message",
       messageId: id,
-      text: note + text,
-      parts: agent.takesImages ? noted : undefined,
+      text: notice + text,
+      parts: agent.takesImages ? withNotice : undefined,
       compacts,
     });
   }
@@ -108,15 +108,15 @@ export function endRun(decision: Decision, end: RunEnd & { messageId: string }, 
   const { memory, command } = decision;
   const { journalled, agent } = memory;
   const { messageId } = end;
-  const covered = journalled.messagesThrough(messageId);
-  const result = resultFor(decision, end, neverShown(covered, journalled.run.turns, idle));
-  const unclaimedIds = [...(agent?.unclaimed ?? [])].flatMap((effect) => (effect.kind === "tool" ? effect.id : []));
-  // An agent without checkpoints has still seen this step's results. An empty change keeps them out of the next note.
+  const ended = journalled.messagesThrough(messageId);
+  const result = resultFor(decision, end, neverShown(ended, journalled.run.turns, idle));
+  const unclaimedIds = [...(agent?.toRepeat ?? [])].flatMap((effect) => (effect.kind === "tool" ? effect.id : []));
+  // An agent without checkpoints has still seen this step's results. An empty change keeps them out of the next notice.
   const transcript = idle && (idle.transcript ?? { keep: journalled.transcript.length, append: [] });
 
   command({ type: "abort_work", reason: "The run is over" });
   for (const name of ["run_time", "stop_grace"] as const) command({ type: "clear_timer", name });
-  if (agent) releaseAgent(decision, agent, covered);
+  if (agent) releaseAgent(decision, agent, ended);
   closeOrphans(decision, journalled.run.effects.all());
   for (const { id } of journalled.waits.all()) endWait(decision, id, { outcome: "cancelled" });
   decision.write({
@@ -126,7 +126,7 @@ export function endRun(decision: Decision, end: RunEnd & { messageId: string }, 
     transcript,
     ...(unclaimedIds.length > 0 && { unclaimedIds }),
   });
-  command({ type: "report_result", messageIds: covered.map(({ id }) => id), result });
+  command({ type: "report_result", messageIds: ended.map(({ id }) => id), result });
   memory.phase = "idle";
 }
 
@@ -140,7 +140,7 @@ function releaseAgent(decision: Decision, agent: AgentMemory, ended: OpenMessage
   for (const { id } of ended) agent.delivered.delete(id);
   for (const held of [agent.queue, agent.heldAnswers, agent.heldAsks, agent.ambiguousAsks])
     for (const { ask } of held.splice(0)) refuseAsk(decision, ask);
-  for (const collection of [agent.unclaimed, agent.refs, agent.modelCalls]) collection.clear();
+  for (const collection of [agent.toRepeat, agent.refs, agent.modelCalls]) collection.clear();
 }
 
 function resultFor({ memory }: Decision, end: RunEnd, cleared: OpenMessage[]): RunResult {

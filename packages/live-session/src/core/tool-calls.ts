@@ -39,8 +39,8 @@ export function onNestedToolAsked(decision: Decision, ask: ToolAsk & { parentCal
   const effect =
     repeated?.kind === "tool" && (repeated.call || toolCalls.has(repeated.id))
       ? repeated
-      : findNestedCall(parent.unclaimed, ask);
-  if (effect) parent.unclaimed.delete(effect);
+      : findNestedCall(parent.toRepeat, ask);
+  if (effect) parent.toRepeat.delete(effect);
   const running = effect && toolCalls.get(effect.id);
   if (running) running.askers.push(ask);
   else if (effect?.result) decision.command({ type: "answer_tool", ask, result: storedResult(effect) });
@@ -69,7 +69,7 @@ function begin(decision: Decision, queued: QueuedToolCall): string {
     digest: toolDigest(ask.name, ask.arguments),
     askers: [ask],
     keyed: new Map(),
-    unclaimed: new Set(effect ? effects.childrenOf(callId) : []),
+    toRepeat: new Set(effect ? effects.childrenOf(callId) : []),
     mayBeAskedAgain,
     mayRunAgain: ask.isIdempotent && mayBeAskedAgain,
     keepsResult: mayBeAskedAgain || ask.key !== undefined,
@@ -135,7 +135,7 @@ export function onToolReturned(decision: Decision, input: Returned): void {
   if (!call) return;
   if (memory.phase === "closed" && abort) return onCutShort(decision, call, input);
 
-  const skipped = [...call.unclaimed].filter(hasBegun);
+  const skipped = [...call.toRepeat].filter(hasBegun);
   if (skipped.length > 0 && !result.isError) {
     const names = skipped.map(({ id, name }) => `${id} (${name})`).join(", ");
     const message = `Tool "${call.ask.name}" was run again after a restart, and did not ask again for ${names}. A call whose arguments vary needs a key.`;

@@ -43,7 +43,7 @@ export function journalWithheldCalls(decision: Decision, agent: AgentMemory, ans
         isWithheld: true,
         wasPutOff: effect?.isPutOff,
       });
-      if (effect) agent.unclaimed.delete(effect);
+      if (effect) agent.toRepeat.delete(effect);
       cancelWaitsOf(decision, callId);
       decision.write({ type: "tool_result", callId, content, isError: true, outcome: "not_run" });
     }
@@ -65,7 +65,7 @@ function neverAsked(
     const index = journalled.findIndex((child) => isCallOf(call, child));
     const [effect] = index < 0 ? [] : journalled.splice(index, 1);
     if (asked?.has(position)) return [];
-    const isDropped = effect && !effect.call && agent.unclaimed.has(effect) && !memory.toolCalls.has(effect.id);
+    const isDropped = effect && !effect.call && agent.toRepeat.has(effect) && !memory.toolCalls.has(effect.id);
     return !effect || isDropped ? { ...call, effect } : [];
   });
 }

@@ -43,8 +43,11 @@ export async function forkSession(
   await options.prepare?.({ snapshot, revision, isCovered });
 
   const { api = "", model = "", metadata } = opened ?? {};
+  const idSuffix = `_${randomBytes(3).toString("hex")}`;
+  // A task's notes may have been lifted from beside the journal, where the copy does not reach.
+  const notes = state.notes.ofTask();
   const added: JournalRecord[] = [
-    { type: "forked", at: Date.now(), from: name, idSuffix: `_${randomBytes(3).toString("hex")}`, snapshot },
+    { type: "forked", at: Date.now(), from: name, idSuffix, snapshot, notes },
     {
       type: "session_opened",
       at: Date.now(),

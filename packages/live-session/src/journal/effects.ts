@@ -23,7 +23,7 @@ interface Identity {
   /** The effect overlapped with another, and at least one of the two was a model call. */
   isConcurrent?: boolean;
   /** A restored agent should have asked for it again, and did not. */
-  isStray?: boolean;
+  isSkipped?: boolean;
 }
 
 export interface ModelEffect extends Identity {

@@ -156,7 +156,7 @@ const HIDDEN_FIELDS = {
   wait_settled: [],
   waiting: ["usedMs"],
   rewound: ["unreported", "lastResult", "notes", "steps", "reverses", "hasFailed"],
-  forked: ["idSuffix"],
+  forked: ["idSuffix", "notes"],
   result: ["transcript", "unclaimedIds", "notes"],
 } as const satisfies { [Type in StoredEvent["type"]]: readonly (keyof RecordOf<Type>)[] };
 

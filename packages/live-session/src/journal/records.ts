@@ -280,7 +280,7 @@ export const recordSchema = z.discriminatedUnion("type", [
     lastResult: runResultSchema.optional(),
   }),
   /** The records before this one are copied from the session `from`. Ids from here on end in `idSuffix`. */
-  record("forked", { from: z.string(), idSuffix: z.string(), snapshot: z.string().optional() }),
+  record("forked", { from: z.string(), idSuffix: z.string(), snapshot: z.string().optional(), notes }),
   record("stop_requested", { ...runEndSchema.shape, messageId: z.string() }),
   /** Ends a run, and with it every message up to `messageId`. Without `transcript`, the runner had no part in the end. */
   record("result", {

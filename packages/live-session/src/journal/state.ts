@@ -60,7 +60,7 @@ const WHILE_WAITING = new Set<JournalRecord["type"]>([
   "warning",
 ]);
 
-const NOTE_CHARS_PER_CALL = 2000;
+const NOTICE_CHARS_PER_CALL = 2000;
 const FIRST_MESSAGE_CHARS = 200;
 
 /** What a session's journal says: a fold over its records, the same in a live host as after a crash. */
@@ -113,7 +113,7 @@ export class SessionState {
   }
 
   /** To put before the next message that the model is shown. */
-  get interruptionNote(): string {
+  get interruptionNotice(): string {
     if (this.unreported.length === 0) return "";
     return `[You were interrupted before this message. These tool calls of yours had already been made:\n${this.unreported.join("\n")}]\n\n`;
   }
@@ -198,7 +198,7 @@ export class SessionState {
         break;
       }
       case "warning":
-        for (const id of record.callIds ?? []) Object.assign(run.effects.get(id) ?? {}, { isStray: true });
+        for (const id of record.callIds ?? []) Object.assign(run.effects.get(id) ?? {}, { isSkipped: true });
         if (record.repairs) this.learnt = { api: this.opened?.api, model: this.opened?.model, repairs: record.repairs };
         run.isUncovered ||= record.code === "not_covered";
         break;
@@ -319,7 +319,7 @@ export class SessionState {
   #applyResult(record: RecordOf<"result">): void {
     const { messageId, transcript, unclaimedIds = [] } = record;
     const calls = this.#callsOfStep();
-    // `interruptionNote` was sent with the run's first message. If the agent took that message, the note is done.
+    // `interruptionNotice` was sent with the run's first message. If the agent took that message, the notice is done.
     if (transcript && record.clearedMessages?.[0]?.messageId !== this.messages[0]?.id) this.unreported = [];
     const isUnreported = (call: ToolEffect): boolean =>
       !transcript || unclaimedIds.includes(call.id) || this.#mayPassForCancelled(call);
@@ -370,8 +370,8 @@ export function hasBegun({ call, result }: ToolEffect): boolean {
 
 /** One line, for the model. */
 export function describeCall({ name, call, result }: ToolEffect): string {
-  const input = clip(JSON.stringify(call?.arguments), NOTE_CHARS_PER_CALL);
-  return `- ${name} ${input}: ${clip(result?.content ?? "outcome unknown", NOTE_CHARS_PER_CALL)}`;
+  const input = clip(JSON.stringify(call?.arguments), NOTICE_CHARS_PER_CALL);
+  return `- ${name} ${input}: ${clip(result?.content ?? "outcome unknown", NOTICE_CHARS_PER_CALL)}`;
 }
 
 export function mayChangeFiles(call: RecordOf<"tool_call">): boolean {

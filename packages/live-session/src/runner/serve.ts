@@ -5,7 +5,7 @@ import { brokenCallIds, brokenCallResult, isBrokenCall } from "../protocol/broke
 import * as frames from "../protocol/frames.ts";
 import { SUBMIT_TOOL } from "../protocol/model.ts";
 import type { AgentFactory, AgentSetup } from "./adapter.ts";
-import { Conversation } from "./conversation.ts";
+import { RunLoop } from "./run-loop.ts";
 import { createEndpoint } from "./endpoint.ts";
 
 export interface ServeOptions {
@@ -33,27 +33,25 @@ export async function serveSession(transport: Transport, options: ServeOptions):
       else options.onError?.(error);
     },
   });
-  const conversation = new Conversation(channel);
+  const loop = new RunLoop(channel);
   const restored: unknown[] = [];
   const closers: (() => unknown)[] = [];
   let hasStarted = false;
 
   channel.on(frames.ping, ({ nonce }) => channel.post(frames.pong, { nonce }));
-  channel.on(frames.userMessage, ({ msg_id, ...message }) =>
-    conversation.receive({ id: msg_id ?? undefined, ...message }),
-  );
-  channel.on(frames.abort, () => conversation.abort());
+  channel.on(frames.userMessage, ({ msg_id, ...message }) => loop.receive({ id: msg_id ?? undefined, ...message }));
+  channel.on(frames.abort, () => loop.abort());
   channel.on(frames.shutdown, () => void channel.close());
-  channel.on(frames.resumeRun, ({ msg_id, turns, is_answered }) => conversation.resume(msg_id, turns, is_answered));
-  channel.on(frames.nudge, ({ text }) => conversation.nudge(text));
-  channel.on(frames.retryCall, () => conversation.retryCall());
+  channel.on(frames.resumeRun, ({ msg_id, turns, is_answered }) => loop.resume(msg_id, turns, is_answered));
+  channel.on(frames.nudge, ({ text }) => loop.nudge(text));
+  channel.on(frames.retryCall, () => loop.retryCall());
   channel.on(frames.restore, ({ entries }) => {
     if (!hasStarted) for (const entry of entries) restored.push(entry);
   });
   channel.on(frames.sessionStart, (start) => {
-    if (hasStarted) return conversation.reportState();
+    if (hasStarted) return loop.reportState();
     hasStarted = true;
-    startAgent({ start, restored, channel, conversation, closers }, options).catch((error: unknown) =>
+    startAgent({ start, restored, channel, loop, closers }, options).catch((error: unknown) =>
       channel.post(frames.episodeError, { note: messageOf(error) }),
     );
   });
@@ -63,7 +61,7 @@ export async function serveSession(transport: Transport, options: ServeOptions):
   const close = (): void => void channel.close();
   if (options.signal?.aborted) close();
   options.signal?.addEventListener("abort", close);
-  channel.signal.addEventListener("abort", () => conversation.abort());
+  channel.signal.addEventListener("abort", () => loop.abort());
   const reason = await channel.closed;
   // The host sees only a runner that left. A frame that could not be sent must be explained.
   if (reason.code !== "closed") options.onError?.(reason);
@@ -75,14 +73,11 @@ interface Start {
   start: frames.SessionStart;
   restored: unknown[];
   channel: Channel;
-  conversation: Conversation;
+  loop: RunLoop;
   closers: (() => unknown)[];
 }
 
-async function startAgent(
-  { start, restored, channel, conversation, closers }: Start,
-  options: ServeOptions,
-): Promise<void> {
+async function startAgent({ start, restored, channel, loop, closers }: Start, options: ServeOptions): Promise<void> {
   const isStreamed = start.features?.includes("stream") ?? false;
   const model = (isStreamed && start.model) || { api: "openai-chat" as const, id: options.defaultModel ?? "worker" };
   channel.configure({ controlFrames: isStreamed });
@@ -91,7 +86,7 @@ async function startAgent(
     channel,
     api: model.api,
     isStreamed,
-    admit: () => conversation.admitModelCall(),
+    admit: () => loop.admitModelCall(),
     onReply: (reply) => (newest = { calls: reply.toolCalls, brokenIds: brokenCallIds(reply) }),
   });
   closers.push(endpoint.close);
@@ -109,16 +104,16 @@ async function startAgent(
     callTool: ({ name, arguments: input, id }) =>
       isBrokenCall(newest.brokenIds, id)
         ? Promise.resolve({ content: brokenCallResult(name, id, newest.calls), isError: true })
-        : conversation.callTool({ name, arguments: input, model_call_id: isStreamed ? id : undefined }),
-    compact: isStreamed && start.compaction ? (summarise) => conversation.compact(summarise) : undefined,
-    onSteerTaken: (steer) => conversation.steerTaken(steer),
+        : loop.callTool({ name, arguments: input, model_call_id: isStreamed ? id : undefined }),
+    compact: isStreamed && start.compaction ? (summarise) => loop.compact(summarise) : undefined,
+    onSteerTaken: (steer) => loop.steerTaken(steer),
   });
   if (channel.signal.aborted) {
     await Promise.all([agent.close?.(), endpoint.close()]);
     return;
   }
   closers.push(() => agent.close?.());
-  conversation.start(agent, {
+  loop.start(agent, {
     turnCap: start.turn_cap ?? 60,
     hasSubmit: start.submit !== false,
     isTurnScoped: start.conversation_scope === "turn",

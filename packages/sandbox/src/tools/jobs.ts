@@ -30,19 +30,22 @@ export class Jobs {
   }
 
   async start(command: string, onWrite: WriteListener | undefined, notes: Notes | undefined): Promise<number> {
-    const { maxJobs, onJob } = this.#options;
-    const running = this.#ids("running");
-    if (running.length >= maxJobs)
-      throw new Error(`At most ${maxJobs} jobs may run at once. Stop one of these first: ${running.join(", ")}`);
-    for (const id of this.#ids("ended").slice(0, -MAX_ENDED_JOBS)) this.#jobs.delete(id);
-    const job = new Command(command, this.#context, { isJob: true, onWrite });
+    this.#requireRoom();
     const id = (this.#lastId = this.#highestId(notes) + 1);
-    this.#jobs.set(id, job);
-    onJob?.(job.ended);
     notes?.set(JOB, String(id), { command: command.slice(0, MAX_COMMAND_CHARS), isRunning: true });
     // The call may go on to wait for the job, and the host may die meanwhile.
     await notes?.save();
-    return id;
+    try {
+      this.#requireRoom();
+      for (const ended of this.#ids("ended").slice(0, -MAX_ENDED_JOBS)) this.#jobs.delete(ended);
+      const job = new Command(command, this.#context, { isJob: true, onWrite });
+      this.#jobs.set(id, job);
+      this.#options.onJob?.(job.ended);
+      return id;
+    } catch (error) {
+      notes?.set(JOB, String(id), undefined);
+      throw error;
+    }
   }
 
   get(id: number, notes: NoteReader | undefined): Command {
@@ -67,6 +70,12 @@ export class Jobs {
     if (lost.length === 0) return undefined;
     const named = lost.slice(-MAX_NAMED_JOBS).map(([id, { command }]) => `job ${id} (${JSON.stringify(command)})`);
     return `This session was resumed, and these background jobs are gone: ${named.join(", ")}. Start again any that you need.`;
+  }
+
+  #requireRoom(): void {
+    const [{ maxJobs }, running] = [this.#options, this.#ids("running")];
+    if (running.length >= maxJobs)
+      throw new Error(`At most ${maxJobs} jobs may run at once. Stop one of these first: ${running.join(", ")}`);
   }
 
   #highestId(notes: NoteReader | undefined): number {

@@ -12,7 +12,7 @@ import { ToolRequests } from "./tool-requests.ts";
 const ABORT_GRACE_MS = 3000;
 const MAX_WAITING_MESSAGES = 4096;
 
-export interface ConversationRules {
+export interface RunRules {
   turnCap: number;
   isTurnScoped: boolean;
   hasSubmit: boolean;
@@ -20,7 +20,7 @@ export interface ConversationRules {
   restored: readonly unknown[] | undefined;
 }
 
-interface Ready extends Omit<ConversationRules, "restored"> {
+interface Ready extends Omit<RunRules, "restored"> {
   agent: AgentAdapter;
   checkpoints: Checkpoints | undefined;
 }
@@ -29,7 +29,7 @@ interface Ready extends Omit<ConversationRules, "restored"> {
  * Turns the host's messages into runs of one long-lived agent. The turn cap and `submit` are enforced where the agent
  * asks for the model, so they hold for any agent.
  */
-export class Conversation {
+export class RunLoop {
   readonly #channel: Channel;
   readonly #toolRequests: ToolRequests;
   #ready: Ready | undefined;
@@ -44,7 +44,7 @@ export class Conversation {
     this.#toolRequests = new ToolRequests(channel);
   }
 
-  start(agent: AgentAdapter, { restored, ...rules }: ConversationRules): void {
+  start(agent: AgentAdapter, { restored, ...rules }: RunRules): void {
     const restorable = Boolean(agent.transcript && agent.restore && agent.resume);
     const checkpoints = restored && restorable ? new Checkpoints(restored) : undefined;
     if (rules.isTurnScoped && !agent.restore) throw new Error('This agent cannot forget, which the "turn" scope needs');
