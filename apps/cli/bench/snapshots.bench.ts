@@ -39,6 +39,8 @@ async function contender(snapshots: boolean) {
     isolation: "required",
     conversationScope: "turn",
     snapshots,
+    // Guarding git would trace the other side too.
+    allowGitHooks: !snapshots,
   });
   const [turns, runs]: [number[], number[]] = [[], []];
   async function run(isTimed: boolean): Promise<void> {

@@ -7,7 +7,7 @@ import type { Sandbox } from "@fairlead/sandbox";
 import { workspaceTools } from "@fairlead/sandbox/tools";
 import { type NoteKind, type NoteReader, runTool, type Tool } from "@fairlead/tool-stream";
 import { z } from "zod";
-import { parseSettings } from "./settings.ts";
+import { parseSettings } from "./settings/schemas.ts";
 
 const MAX_OUTPUT_BYTES = 16 * 1024;
 const MAX_LISTED_FILES = 100;

@@ -100,7 +100,12 @@ test("what a host needs before it opens a session takes two records", async () =
   await session.prompt("go");
   await open({ metadata: { n: 2 } });
   const read = vi.spyOn(store, "read");
-  expect(await readOpening(store, name)).toEqual({ status: "idle", metadata: { n: 2 }, startedAt: events[0]!.at });
+  expect(await readOpening(store, name)).toEqual({
+    name,
+    status: "idle",
+    metadata: { n: 2 },
+    startedAt: events[0]!.at,
+  });
   expect(read.mock.calls.map(([, options]) => options?.limit)).toEqual([1, 1]);
   expect(await readOpening(store, "other")).toBeUndefined();
 });

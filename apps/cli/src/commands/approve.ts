@@ -1,17 +1,17 @@
-import { addOutputFlags, addSessionFlags, type SessionFlags } from "@fairlead/cli-kit/session/flags";
+import type { Command } from "commander";
 import { type AnswerRequest, answerStored } from "../session/answer.ts";
 import { commandFor } from "../session/commands.ts";
+import { addHiddenSessionFlags, addOutputFlags, type SessionFlags } from "../session/flags.ts";
 import { failRun } from "../session/run-task.ts";
-import { openState } from "@fairlead/cli-kit/session/state";
 import { parseSaved, requireSession } from "../session/saved.ts";
-import type { Command } from "commander";
+import { openState } from "../session/state.ts";
 import { resume } from "./resume.ts";
 
 type Flags = SessionFlags & { all?: boolean; reason?: string };
 
 export function addApprove(program: Command): void {
   const command = (name: string, description: string): Command =>
-    addOutputFlags(addSessionFlags(program.command(name)))
+    addOutputFlags(addHiddenSessionFlags(program.command(name)))
       .description(description)
       .argument("<name>", "the session")
       .argument("[id]", "the call, as it was shown (default: the one that waits now)")
@@ -28,19 +28,16 @@ async function answer(name: string, id: string | undefined, verdict: boolean | s
   const request = { name, id, all: flags.all, answer: verdict };
   const next = await post(request, flags).catch((error: unknown) => failRun(error, flags));
   if (next === "task") return (await import("../fleet/answer-task.ts")).answerTask(request, flags);
-  if (next === "resume") return resume(name, undefined, flags);
   const follow = commandFor(["log", "-f"], [name], { state: flags.state });
-  console.error(`The session has the answer, and another process runs it. Follow it with: ${follow}`);
-  console.error(`If that process has died, go on with: ${commandFor(["resume"], [name], flags)}`);
+  const onHostedElsewhere = (): void =>
+    console.error(`The session has the answer, and another process runs it. Follow it with: ${follow}`);
+  return next === "resume" ? resume(name, undefined, flags, { onHostedElsewhere }) : onHostedElsewhere();
 }
 
 /** Stores the answer, unless the session is a fleet's task, and says who goes on with the session. */
 async function post(request: AnswerRequest, flags: Flags): Promise<"task" | "resume" | "other_host"> {
   await using state = await openState(flags.state);
   const session = await requireSession(state.store, request.name);
-  if (parseSaved(session.metadata)?.task !== undefined) return "task";
-  if (!(await answerStored(state.store, session, request))) return "other_host";
-  // A server may still be opening the session, or have finished its run already.
-  const { isServed } = await import("@fairlead/session-http");
-  return (await isServed(state.store, request.name)) ? "other_host" : "resume";
+  if (parseSaved(session)?.task !== undefined) return "task";
+  return (await answerStored(state.store, session, request)) ? "resume" : "other_host";
 }

@@ -1,37 +1,44 @@
 import { oneLine, UsageError } from "@fairlead/cli-kit";
-import { addOutputFlags, addSessionFlags, type SessionFlags } from "@fairlead/cli-kit/session/flags";
-import { addTaskFlags } from "../session/task-flags.ts";
-import { exitStatus, failRun, printResult, runTask } from "../session/run-task.ts";
-import { openState } from "@fairlead/cli-kit/session/state";
-import { parseSaved, requireSession, savedSession } from "../session/saved.ts";
 import { readCheckedResult } from "@fairlead/harness";
-import { readOpening, type RunResult } from "@fairlead/live-session/host";
+import { readOpening, type RunResult, type SessionSummary } from "@fairlead/live-session/host";
+import { exitStatus } from "@fairlead/terminal";
 import type { Command } from "commander";
-import { recipeOf } from "../recipes.ts";
+import { RECIPES } from "../recipes.ts";
+import {
+  addHiddenSessionFlags,
+  addOutputFlags,
+  addSessionFlags,
+  addTakeOverFlag,
+  type SessionFlags,
+} from "../session/flags.ts";
+import { failRun, printResult, runTask, type Watch } from "../session/run-task.ts";
+import { parseSaved, requireSession, savedSession } from "../session/saved.ts";
+import { openState } from "../session/state.ts";
 
 export function addResume(program: Command): void {
-  addOutputFlags(addTaskFlags(addSessionFlags(program.command("resume"))))
+  addTakeOverFlag(addOutputFlags(addHiddenSessionFlags(program.command("resume"), "Task")))
     .description("Go on with a session, with the model, folder and flags that it had")
     .argument("<name>", "the session")
     .argument("[message]", "a new message, or - for stdin; without one, a finished session prints its result")
-    .action(resume);
+    .action((name: string, message: string | undefined, flags: SessionFlags) => resume(name, message, flags));
 }
 
-export async function resume(name: string, message: string | undefined, flags: SessionFlags): Promise<void> {
-  const { metadata, outcome } = await findSession(name, message, flags).catch((error: unknown) =>
-    failRun(error, flags),
-  );
+export async function resume(
+  name: string,
+  message: string | undefined,
+  flags: SessionFlags,
+  watch?: Watch,
+): Promise<void> {
+  const { session, outcome } = await findSession(name, message, flags).catch((error: unknown) => failRun(error, flags));
   if (outcome) {
-    const { cwd: folder, outputSchema } = parseSaved(metadata)?.flags ?? {};
+    const { workspace: folder, outputSchema } = parseSaved(session)?.settings ?? {};
     if (folder) console.error(`Session ${oneLine(name)} has finished, in ${oneLine(folder)}`);
     printResult(outcome, { json: flags.json, hasSchema: Boolean(outputSchema) });
     process.exitCode = exitStatus(outcome);
     return;
   }
-  const { app } = savedSession(name, metadata);
-  const recipe = await recipeOf(app);
-  if (!recipe) throw new UsageError(`Session "${name}" was made by "fairlead ${app}": go on with it there`);
-  process.exitCode = await runTask(message, { ...flags, session: name, isFromAnywhere: true }, recipe);
+  const recipe = RECIPES[savedSession(session).app];
+  process.exitCode = await runTask(message, { ...flags, session: name, isFromAnywhere: true }, recipe, watch);
 }
 
 /**
@@ -42,16 +49,16 @@ async function findSession(
   name: string,
   message: string | undefined,
   flags: SessionFlags,
-): Promise<{ metadata: unknown; outcome?: RunResult }> {
+): Promise<{ session: Pick<SessionSummary, "name" | "metadata" | "storedSettings">; outcome?: RunResult }> {
   await using state = await openState(flags.state);
-  const { status, metadata, parent } =
-    (await readOpening(state.store, name)) ?? (await requireSession(state.store, name));
+  const session = (await readOpening(state.store, name)) ?? (await requireSession(state.store, name));
+  const { status, parent } = session;
   if (parent !== undefined) throw new UsageError(`Session "${name}" is a sub-agent: resume "${parent}" instead`);
-  if (status !== "idle" || message !== undefined || flags.attach) return { metadata };
+  if (status !== "idle" || message !== undefined || flags.attach) return { session };
   const { lastResult } = await requireSession(state.store, name);
-  const check = flags.check ?? parseSaved(metadata)?.flags.check;
-  if (!check || lastResult?.reason !== "completed") return { metadata, outcome: lastResult };
-  const isAskedAnew = (flags.check ?? flags.checkRetries ?? flags.checkTimeout) !== undefined;
+  const check = flags.check ?? parseSaved(session)?.settings.check;
+  if (!check || lastResult?.reason !== "completed") return { session, outcome: lastResult };
+  const isAskedAnew = (flags.check ?? flags.checkRetries ?? flags.checkTimeoutMs) !== undefined;
   const outcome = isAskedAnew ? undefined : await readCheckedResult(state.store, name);
-  return { metadata, outcome: outcome?.check?.command === check ? outcome : undefined };
+  return { session, outcome: outcome?.check?.command === check ? outcome : undefined };
 }

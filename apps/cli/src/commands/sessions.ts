@@ -1,11 +1,14 @@
 import { homedir } from "node:os";
 import { isAbsolute } from "node:path";
 import { describeError, jsonLine, oneLine, positiveInteger } from "@fairlead/cli-kit";
-import { addStateFlag, openState } from "@fairlead/cli-kit/session/state";
-import { recentSessions } from "../session/folders.ts";
+import { table } from "@fairlead/cli-kit/table";
 import { removeSession } from "@fairlead/harness";
 import { inspectSession, type ListedSession, listSessions } from "@fairlead/live-session/host";
 import type { Command } from "commander";
+import { addTakeOverFlag } from "../session/flags.ts";
+import { recentSessions } from "../session/folders.ts";
+import { refuseHosted } from "../session/hosted.ts";
+import { addStateFlag, openState } from "../session/state.ts";
 
 const SHOWN_MESSAGE_CHARS = 50;
 
@@ -17,11 +20,12 @@ export function addSessions(program: Command): void {
     .option("--waiting", "only those that wait for an answer")
     .option("--json", "print one JSON object a line")
     .action(list);
-  addStateFlag(sessions.command("remove").alias("rm"))
-    .description("Remove sessions for good, with their sub-agents and snapshots. One that is running stops")
+  addTakeOverFlag(addStateFlag(sessions.command("remove")))
+    .description("Remove sessions for good, with their sub-agents and snapshots")
     .argument("<names...>")
-    .action(async (names: string[], flags: { state?: string }) => {
+    .action(async (names: string[], flags: { state?: string; takeOver?: boolean }) => {
       await using state = await openState(flags.state);
+      for (const name of names) await refuseHosted(state.store, name, flags);
       for (const name of names) await removeSession(state, name);
     });
 }
@@ -34,7 +38,7 @@ async function list(flags: { state?: string; limit: number; waiting?: boolean; j
   const headings = ["NAME", "STATUS", "MODEL", "UPDATED", "COST", "FOLDER", "FIRST MESSAGE"];
   const rows = [{ cells: headings, notes: [] as string[] }];
   for (const session of found.slice(0, flags.limit)) {
-    const { name, model, label, firstMessage, createdAt, updatedAt, waits, parent } = session;
+    const { name, isHosted, model, label, firstMessage, createdAt, updatedAt, waits, parent } = session;
     const isReadable = session.status !== "unreadable";
     if (!isReadable)
       await inspectSession(state.store, name).catch((error: unknown) =>
@@ -45,30 +49,27 @@ async function list(flags: { state?: string; limit: number; waiting?: boolean; j
     const folder = label !== undefined && isAbsolute(label) ? label : undefined;
     if (flags.json) {
       process.stdout.write(
-        jsonLine({ name, status, model, usage, firstMessage, folder, createdAt, updatedAt, waits, parent }),
+        jsonLine({ name, status, isHosted, model, usage, firstMessage, folder, createdAt, updatedAt, waits, parent }),
       );
       continue;
     }
     const updated = new Date(updatedAt).toLocaleString("sv");
     const cost = usage?.cost === undefined ? "-" : `$${usage.cost.toFixed(4)}`;
     const shownName = parent === undefined ? name : `└ ${name}`;
-    const cells = [shownName, status, model ?? "", updated, cost, fromHome(folder ?? "-"), startOf(firstMessage)];
+    const shownStatus = status !== "unfinished" ? status : isHosted ? "running" : "interrupted";
+    const cells = [shownName, shownStatus, model ?? "", updated, cost, fromHome(folder ?? "-"), startOf(firstMessage)];
     const own = parent === undefined ? (waits ?? []) : [];
     rows.push({
-      cells: cells.map(oneLine),
+      cells,
       notes: own.map((wait) => `waits for ${wait.kind} ${wait.id}: ${wait.name} ${wait.preview}`),
     });
   }
   if (found.length > flags.limit) console.error(`There are more than ${flags.limit}; raise --limit to see them.`);
   if (flags.json) return;
   if (found.length === 0) return console.error("There are no sessions.");
-  const widths = headings.map((_, column) =>
-    rows.reduce((most, row) => Math.max(most, row.cells[column]?.length ?? 0), 0),
-  );
-  for (const { cells, notes } of rows) {
-    const padded = cells.map((cell, column) => cell.padEnd(widths[column] ?? 0));
-    console.log([padded.join("  ").trimEnd(), ...notes.map((note) => `  ${oneLine(note)}`)].join("\n"));
-  }
+  const lines = table(rows.map(({ cells }) => cells)).split("\n");
+  for (const [index, { notes }] of rows.entries())
+    console.log([lines[index], ...notes.map((note) => `  ${oneLine(note)}`)].join("\n"));
 }
 
 /** Puts each sub-agent after its parent, whose cost includes the sub-agent's. */

@@ -1,11 +1,11 @@
-import { describeError, UsageError } from "@fairlead/cli-kit";
-import { savedSession } from "../session/saved.ts";
-import { startSession } from "../session/start.ts";
+import { describeError } from "@fairlead/cli-kit";
 import { checkEachRun, type State } from "@fairlead/harness";
 import { realPath } from "@fairlead/internals/project";
 import { type Approve, readOpening } from "@fairlead/live-session/host";
 import type { OpenRequest, ServedSession } from "@fairlead/session-http";
-import { coding, recipeOf, runRecipe } from "../recipes.ts";
+import { RECIPES } from "../recipes.ts";
+import { savedSession } from "../session/saved.ts";
+import { startSession } from "../session/start.ts";
 import type { ServeFlags } from "./flags.ts";
 
 interface Server {
@@ -17,16 +17,18 @@ interface Server {
 }
 
 /** Opens a new session as `run` does, and an existing one as `resume` does. */
-export async function openServed({ name, signal, warn }: OpenRequest, server: Server): Promise<ServedSession> {
+export async function openServed(
+  { name, takeOver, signal, warn }: OpenRequest,
+  server: Server,
+): Promise<ServedSession> {
   const { state, flags, approve, log } = server;
   const earlier = await readOpening(state.store, name, { signal });
-  const saved = earlier && savedSession(name, earlier.metadata);
-  const recipe = !saved || saved.app === coding.app ? runRecipe(flags) : await recipeOf(saved.app);
-  if (!recipe) throw new UsageError(`Session "${name}" was made by "fairlead ${saved?.app}": go on with it there`);
+  const saved = earlier && savedSession(earlier);
+  const recipe = RECIPES[saved?.app ?? "run"];
   // A fork keeps its folder, and the grants that were moved there with it.
-  const isFork = saved?.flags.cwd !== undefined && realPath(saved.flags.cwd) !== server.folder;
-  const own = isFork && { cwd: undefined, allowRead: undefined, allowWrite: undefined };
-  const given = Object.entries({ ...flags, ...own }).filter(([, value]) => value !== undefined);
+  const isFork = saved?.settings.workspace !== undefined && realPath(saved.settings.workspace) !== server.folder;
+  const own = isFork && { workspace: undefined, readable: undefined, writable: undefined };
+  const given = Object.entries({ ...flags, ...own, takeOver }).filter(([, value]) => value !== undefined);
 
   const started = await startSession({ ...Object.fromEntries(given), session: name, isFromAnywhere: true }, recipe, {
     state,
@@ -36,13 +38,13 @@ export async function openServed({ name, signal, warn }: OpenRequest, server: Se
       if (event.type === "warning") log(`Warning: ${event.message}`);
     },
   });
-  const { check: command, checkRetries: maxRetries, checkTimeout } = started.flags;
+  const { check: command, checkRetries: maxRetries, checkTimeoutMs: timeoutMs } = started.flags;
   if (!command) return started;
   const checks = checkEachRun({
     ...started,
     command,
     maxRetries,
-    timeoutMs: checkTimeout && checkTimeout * 1000,
+    timeoutMs,
     onOutcome(outcome) {
       const message =
         outcome.type === "error"

@@ -1,21 +1,33 @@
-import { type CheckEvent, waitAndCheck } from "@fairlead/harness";
-import type { Approve, RunResult, Session, SessionEvent, Wait } from "@fairlead/live-session/host";
-import { addUsage, noUsage } from "@fairlead/internals";
 import { describeError, jsonLine, safeText } from "@fairlead/cli-kit";
-import { EventPrinter } from "../terminal/event-printer.ts";
-import { LineInput } from "../terminal/line-input.ts";
-import { onInterrupt, onTerminate } from "../terminal/signals.ts";
+import { type CheckEvent, waitAndCheck } from "@fairlead/harness";
+import { addUsage, codeOf, noUsage } from "@fairlead/internals";
+import type { Approve, RunResult, Session, SessionEvent, Wait } from "@fairlead/live-session/host";
+import {
+  beginClosing,
+  EventPrinter,
+  exitStatus,
+  LineInput,
+  onInterrupt,
+  onTerminate,
+  STOPPING,
+} from "@fairlead/terminal";
+import type { SessionRecipe } from "../recipes.ts";
 import { commandFor, type PlaceFlags } from "./commands.ts";
-import type { SessionFlags } from "@fairlead/cli-kit/session/flags";
-import { beginClosing, STOPPING } from "./leave.ts";
+import type { SessionFlags } from "./flags.ts";
 import { composeMessage, mayHaveInput, readsStdin } from "./message.ts";
-import type { SessionRecipe } from "./recipe.ts";
 import { startSession } from "./start.ts";
 
 /** Past this much unread output, live deltas are left out; the events that hold their whole text never are. */
 const MAX_UNREAD_BYTES = 16 * 2 ** 20;
 const WAITING_STATUS = 3;
-export const INTERRUPTED_STATUS = 130;
+
+export interface Watch {
+  onEvent?(event: SessionEvent): void;
+  progress?: NodeJS.WriteStream;
+  hintsAtStdin?: boolean;
+  /** Called in place of failing, if another process has the session. */
+  onHostedElsewhere?(): void;
+}
 
 /**
  * Sends `task`, or with none goes on with what the session was doing, and gives the exit status. Progress goes to
@@ -26,7 +38,7 @@ export async function runTask(
   task: string | undefined,
   flags: SessionFlags,
   recipe: SessionRecipe,
-  watch: { onEvent?(event: SessionEvent): void; progress?: NodeJS.WriteStream; hintsAtStdin?: boolean } = {},
+  watch: Watch = {},
 ): Promise<number> {
   const { progress = process.stderr } = watch;
   const leave = new AbortController();
@@ -58,7 +70,7 @@ export async function runTask(
     if ((event.type === "model_reply" || event.type === "model_failed") && event.usage)
       addUsage(seen.usage, event.usage);
     if (event.type === "result" || event.type === "waiting") return;
-    const isElsewhere = event.type === "session_opened" && !flags.cwd && event.metadata?.label !== process.cwd();
+    const isElsewhere = event.type === "session_opened" && !flags.workspace && event.metadata?.label !== process.cwd();
     if (flags.json && (event.type === "warning" || isElsewhere)) printer.print(event);
     if (!flags.json) return printer.print(event);
     const { type } = event.type === "child_event" ? event.event : event;
@@ -94,7 +106,8 @@ export async function runTask(
       signal: leave.signal,
     });
     session = started.session;
-    const { ask, check, checkRetries, checkTimeout } = started.flags;
+    const { check, checkRetries, checkTimeoutMs: timeoutMs } = started.flags;
+    const ask = started.flags.ask === true;
     if (ask && isStdinTaken) printer.line("stdin was read for the message, so no call can be approved.", "yellow");
     if (watch.hintsAtStdin && !ask && !isStdinTaken && mayHaveInput())
       printer.line('stdin is not read: add "--attach -" to send it with the task, or give - as the task.', "yellow");
@@ -103,7 +116,6 @@ export async function runTask(
     hasSchema = Boolean(started.flags.outputSchema);
     leaveIfWaiting();
     const signal = AbortSignal.any([leave.signal, pause.signal]);
-    const timeoutMs = checkTimeout && checkTimeout * 1000;
     const ending = check
       ? waitAndCheck({ ...started, command: check, maxRetries: checkRetries, timeoutMs, onEvent: show, signal })
       : session.wait({ signal });
@@ -111,6 +123,10 @@ export async function runTask(
   } catch (error) {
     if (session && pause.signal.aborted && error === pause.signal.reason)
       return printWaiting(session.name, waits, { ...flags, printer });
+    if (!session && codeOf(error) === "busy" && watch.onHostedElsewhere) {
+      watch.onHostedElsewhere();
+      return 0;
+    }
     if (!leave.signal.aborted) failRun(error, flags);
     const advice = session
       ? `Stopped. Go on with: ${commandFor(["resume"], [session.name], flags)}`
@@ -166,11 +182,6 @@ export function failRun(error: unknown, { json }: { json?: boolean }): never {
   if (json)
     process.stdout.write(jsonLine({ type: "result", at: Date.now(), ...failed("error", describeError(error)) }));
   throw error;
-}
-
-export function exitStatus({ reason }: RunResult): number {
-  if (reason === "completed") return 0;
-  return reason === "aborted" ? INTERRUPTED_STATUS : 1;
 }
 
 function failed(reason: "aborted" | "error", error: string): RunResult {

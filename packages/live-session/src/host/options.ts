@@ -102,6 +102,8 @@ export interface SessionOptions<Output = unknown> extends SessionLimits {
   name?: string;
   /** Where the journal is kept. Default: in memory, which survives a runner but not the host. */
   store?: Store;
+  /** With false, a session that has a live host is refused with `busy`. Default true: that host stops. */
+  takeOver?: boolean;
   runner: Runner;
   upstream: Upstream;
   model: string | SessionModel;
@@ -126,6 +128,8 @@ export interface SessionOptions<Output = unknown> extends SessionLimits {
   metadata?: Record<string, unknown>;
   /** For tests: see `manualClock`. Default: the system's. */
   clock?: Clock;
+  /** What it takes to open the session again, as JSON. `inspectSession` gives it back. Unlike `metadata`, it is in no event. */
+  storedSettings?: Record<string, unknown> | undefined;
   onEvent?(event: SessionEvent): void;
   /** Aborts the opening only. */
   signal?: AbortSignal;
@@ -163,6 +167,7 @@ const partsSchema = z.object({
   snapshots: withMethod("track", "must be what openSnapshots gives; await it").optional(),
   clock: withMethod("setTimer", "must be a Clock, such as manualClock gives").optional(),
   model: z.union([z.string(), z.looseObject({})], "must be an id, or an object with one"),
+  takeOver: z.boolean().optional(),
   system: z.string().optional(),
   files: z.record(z.string(), z.string()).optional(),
   conversationScope: z.enum(["session", "turn"]).optional(),
@@ -173,7 +178,16 @@ const partsSchema = z.object({
 
 const OPTION_NAMES = [
   ...Object.keys({ ...partsSchema.shape, ...limitsSchema.shape }),
-  ...(["name", "tools", "approve", "readRevision", "metadata", "onEvent", "signal"] satisfies (keyof SessionOptions)[]),
+  ...([
+    "name",
+    "tools",
+    "approve",
+    "readRevision",
+    "metadata",
+    "storedSettings",
+    "onEvent",
+    "signal",
+  ] satisfies (keyof SessionOptions)[]),
 ];
 const MOST_OPENAI_CHAT_TOOLS = 128;
 /** The further fields that `serveAcp` and a fleet's worker give to `open`. They may be passed on without a warning. */

@@ -50,7 +50,7 @@ async function openInFamily<Output>(
   // A store in memory holds nothing that needs closing, and `events` can still read it afterwards.
   const store = options.store ?? openMemoryStore();
   await checkParent(store, name, parent?.name);
-  const journal = await Journal.open({ store, name, signal });
+  const journal = await Journal.open({ store, name, takeOver: parent ? true : options.takeOver, signal });
   if (onEvent) journal.listeners.add((event) => notify(onEvent, event));
   let session: HostedSession<Output> | undefined;
   try {
@@ -64,6 +64,7 @@ async function openInFamily<Output>(
       api,
       model,
       metadata: options.metadata ?? journal.state.opened?.metadata,
+      settings: options.storedSettings,
       setup: setupDigest(settings),
       hasNotes: true,
       ...(settings.snapshots && { hasSnapshots: true }),

@@ -52,6 +52,7 @@ export interface SessionSummary {
   model: string;
   /** As given to the latest `openSession`. */
   metadata: Record<string, unknown> | undefined;
+  storedSettings?: Record<string, unknown>;
   lastResult: RunResult | undefined;
   /** Includes the usage of its child sessions. */
   usage: SessionUsage;
@@ -73,12 +74,22 @@ export async function inspectSession(
   const state = await loadState(store, name, options);
   const { opened, lastResult, usage, status } = state;
   if (!opened) return undefined;
-  const { model, metadata, parent } = opened;
+  const { model, metadata, settings, parent } = opened;
   const waits: SessionSummary["waits"] = [];
   for (const wait of state.waits.answerable())
     waits.push({ ...toWait(wait), ...((await store.stat(waitLog(name, wait)))?.head ? { isAnswered: true } : {}) });
   const family = { ...(parent && { parent: parent.name }), children: [...state.children.keys()] };
-  return { name, status, model, metadata, lastResult, usage, waits, ...family };
+  return {
+    name,
+    status,
+    model,
+    metadata,
+    ...(settings && { storedSettings: settings }),
+    lastResult,
+    usage,
+    waits,
+    ...family,
+  };
 }
 
 /** A session's notes as they stand now. It reads the whole journal, and rejects with `not_found` if there is none. */
@@ -92,13 +103,16 @@ export async function readNotes(
 
 /**
  * What a host needs to know before it opens a session, from two of its records. `startedAt` is when its conversation
- * began, and `metadata` is the latest. Undefined if there is no such session.
+ * began, and the rest is the latest. Undefined if there is no such session.
  */
 export async function readOpening(
   store: Store,
   name: string,
   { signal }: { signal?: AbortSignal } = {},
-): Promise<(Pick<SessionSummary, "status" | "metadata" | "parent"> & { startedAt: number }) | undefined> {
+): Promise<
+  | (Pick<SessionSummary, "name" | "status" | "metadata" | "storedSettings" | "parent"> & { startedAt: number })
+  | undefined
+> {
   const log = await store.stat(logName(name));
   if (!log?.head) return undefined;
   checkFormat(name, log.cursor);
@@ -110,7 +124,7 @@ export async function readOpening(
   } = summary?.openedSeq ? summary : summarise(await loadState(store, name, { signal }));
   const [first, last] = await Promise.all([1, openedSeq].map((seq) => readRecord(store, name, seq, signal)));
   if (!first || last?.type !== "session_opened") return undefined;
-  return { status, parent, metadata: last.metadata, startedAt: first.at };
+  return { name, status, parent, metadata: last.metadata, storedSettings: last.settings, startedAt: first.at };
 }
 
 export interface ListedSession {
@@ -120,6 +134,8 @@ export interface ListedSession {
   updatedAt: number;
   /** `unreadable` is for a journal that is damaged or from a newer release; `inspectSession` says which. */
   status: SessionSummary["status"] | "unreadable";
+  /** Whether a live process has it open. One that is `running` without that was interrupted. */
+  isHosted: boolean;
   model?: string;
   usage: SessionUsage;
   /** Its first 200 characters. */
@@ -204,12 +220,12 @@ async function describe(store: Store, { cursor, createdAt, updatedAt, ...log }: 
     const whole =
       stored && !(await isSummaryOutdated(store, name, stored)) ? stored : summarise(await loadState(store, name));
     const { format: _format, openedSeq: _seq, ...summary } = whole;
-    return { name, createdAt, updatedAt, ...summary };
+    return { name, createdAt, updatedAt, isHosted: log.isHeld, ...summary };
   } catch (error) {
     // One journal that cannot be read must not hide the others.
     const { code } = error as { code?: unknown };
     if (code !== "journal_unreadable" && code !== "damaged" && code !== "not_found") throw error;
-    return { name, createdAt, updatedAt, status: "unreadable", usage: noUsage() };
+    return { name, createdAt, updatedAt, isHosted: log.isHeld, status: "unreadable", usage: noUsage() };
   }
 }
 
