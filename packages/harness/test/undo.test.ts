@@ -165,7 +165,7 @@ describe.each([
   });
 
   it("what a check writes is undone with its run", async () => {
-    const { top, options, state, history } = await project();
+    const { top, options, history } = await project();
     const before = fingerprint(top);
     await using harness = await openHarness(options);
     await harness.session.send("echo two > a");

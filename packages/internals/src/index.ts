@@ -15,7 +15,7 @@ export {
 } from "./exact-numbers.ts";
 export { copyJson, isPlain, isSameJson, jsonBytes, sharedLength } from "./json-values.ts";
 export { notify } from "./listeners.ts";
-export { describeIssues, describeUnknownLimit } from "./options.ts";
+export { describeIssues, describeUnknownLimit, fieldsBesideOptions, withFields } from "./options.ts";
 export { saysOverflow, saysRateLimit, windowNamedIn } from "./overflow.ts";
 export { isWithin, userStateFolder, wholePath } from "./paths.ts";
 export { readImageHeader } from "./pi/image-header.ts";

@@ -14,3 +14,21 @@ export function describeUnknownLimit(options: object, known: readonly string[]):
   const name = Object.keys(options).find((key) => /^(max[A-Z_]|limits$)/.test(key) && !known.includes(key));
   return name && `${name} is not an option; the limits are ${known.join(", ")}`;
 }
+
+/** Each package bundles its own copy of this file, so the symbol is a shared one. */
+const BESIDE = Symbol.for("fairlead.besideOptions");
+
+/**
+ * Joins options with fields that are no options, for a callback that may spread the whole into a call. The callee can
+ * then tell those fields from misspelt options, through `fieldsBesideOptions`.
+ */
+export function withFields<Options extends object, Fields extends object>(
+  options: Options,
+  fields: Fields,
+): Options & Fields {
+  return { ...options, ...fields, [BESIDE]: Object.keys(fields) };
+}
+
+export function fieldsBesideOptions(options: object): string[] {
+  return (options as { [BESIDE]?: string[] })[BESIDE] ?? [];
+}

@@ -110,10 +110,10 @@ test("what a host needs before it opens a session takes two records", async () =
   expect(await readOpening(store, "other")).toBeUndefined();
 });
 
-test("notes act as a map that drops its oldest key, and any state can be reached from any other", () => {
+test("notes act as a map that drops its oldest key, and any state can be reached from any other", async () => {
   const kind = { ...COUNT, maxKeys: 3 };
   const change = fc.tuple(fc.constantFrom("a", "b", "c", "d", "__proto__"), fc.option(fc.nat(9), { nil: undefined }));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.array(change, { maxLength: 6 })), (commits) => {
       const [state, other, expected] = [new NoteState(), new NoteState(), new Map()];
       for (const changes of commits) {

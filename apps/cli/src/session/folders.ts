@@ -4,7 +4,7 @@ import { UsageError } from "@fairlead/cli-kit";
 import type { Store } from "@fairlead/durable-outbox";
 import { isWithin } from "@fairlead/internals";
 import { realPath, repositoryRoot } from "@fairlead/internals/project";
-import { inspectSession, type ListedSession, listSessions } from "@fairlead/live-session/host";
+import { readOpening, type ListedSession, listSessions } from "@fairlead/live-session/host";
 import { commandFor, type PlaceFlags } from "./commands.ts";
 import { parseSaved } from "./saved.ts";
 
@@ -23,7 +23,7 @@ export async function lastSessionIn(store: Store, given: string, app: string, si
   for (const { name, label, firstMessage, parent } of await recentSessions(store)) {
     if (firstMessage === undefined || parent !== undefined) continue;
     if (label === undefined ? ++unlabelled > MAX_UNLABELLED_READS : realPath(label) !== folder) continue;
-    const session = await inspectSession(store, name, { signal });
+    const session = await readOpening(store, name, { signal });
     const saved = session && parseSaved(session);
     if (saved?.app === app && saved.settings.workspace && realPath(saved.settings.workspace) === folder) return name;
   }

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Log, Store } from "@fairlead/durable-outbox";
-import { abortable, messageOf } from "@fairlead/internals";
+import { abortable, messageOf, withFields } from "@fairlead/internals";
 import {
   describeSession,
   type OpenedSession,
@@ -148,16 +148,20 @@ export class Attempt {
   async #open(copy: Copy | undefined): Promise<Session | OpenedSession> {
     const { workspace, mark, settings } = parseSpec(this.#task.spec);
     if (workspace && mark) await abortable(requireWorkspace(workspace, mark), this.#stop);
-    return this.#settings.open({
+    const options = {
       name: this.#task.name,
       store: this.#guardStore(),
-      onEvent: (event) => this.#onEvent(event),
+      onEvent: (event: SessionEvent) => this.#onEvent(event),
       signal: this.#stop,
-      settings,
-      workspace: copy?.workspace ?? workspace,
-      ...(copy && workspace && { snapshots: copy.snapshots, standIn: { copy: copy.workspace, original: workspace } }),
-      hidden: mark ? [dirname(mark)] : [],
-    });
+    };
+    return this.#settings.open(
+      withFields(options, {
+        settings,
+        workspace: copy?.workspace ?? workspace,
+        ...(copy && workspace && { snapshots: copy.snapshots, standIn: { copy: copy.workspace, original: workspace } }),
+        hidden: mark ? [dirname(mark)] : [],
+      }),
+    );
   }
 
   #guardStore(): Store {

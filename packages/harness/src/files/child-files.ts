@@ -8,6 +8,7 @@ import { codeOf } from "@fairlead/internals";
 import { hostProgram } from "@fairlead/internals/host-files";
 import {
   type ChildOptions,
+  describeSession,
   inspectSession,
   readChanges,
   readSession,
@@ -52,7 +53,7 @@ export async function removeUnusedCopies(state: State, store: Store, rootName: s
   const copies = state.folder === undefined ? undefined : copiesFolder(state, rootName);
   if (!copies || !existsSync(copies)) return;
   // The store may be out of reach. The copies then wait for the next time.
-  const summary = await inspectSession(store, rootName).catch(() => undefined);
+  const summary = await describeSession(store, rootName).catch(() => undefined);
   if (summary?.status === "idle") await removeCopy(copies);
 }
 

@@ -4,7 +4,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { resolve, join } from "node:path";
 import { isWithin } from "@fairlead/internals";
 import { realPath } from "@fairlead/internals/project";
-import { forkSession, inspectSession, readChanges } from "@fairlead/live-session/host";
+import { forkSession, readOpening, readChanges } from "@fairlead/live-session/host";
 import { findCheckout } from "@fairlead/sandbox";
 import type { MergeOptions, Plan, Snapshots } from "@fairlead/snapshots";
 import { invalid } from "../errors.ts";
@@ -74,7 +74,7 @@ export async function fork(
   if (existed && readdirSync(into).length > 0) throw invalid(`A fork needs an empty folder, and ${into} is not empty`);
 
   const moved = relocator({ root, copy: into });
-  const stored = options.storedSettings ?? (await inspectSession(state.store, name, { signal }))?.storedSettings;
+  const stored = options.storedSettings ?? (await readOpening(state.store, name, { signal }))?.storedSettings;
   const warnings: string[] = [];
   const warn = (message: string): void => void warnings.push(message);
   const owner = `copying/${randomBytes(8).toString("hex")}`;

@@ -1,4 +1,4 @@
-import { inspectSession } from "@fairlead/live-session/host";
+import { readOpening } from "@fairlead/live-session/host";
 import { invalid } from "../errors.ts";
 import type { State } from "../state.ts";
 import { settingsSchema } from "./schemas.ts";
@@ -13,7 +13,7 @@ export async function readSettings(
   name: string,
   given: Partial<HarnessSettings> = {},
 ): Promise<HarnessSettings> {
-  const stored = (await inspectSession(store, name))?.storedSettings;
+  const stored = (await readOpening(store, name))?.storedSettings;
   if (!stored) throw invalid(`There is no session named "${name}" that has stored its settings`);
   const [missing] = [stored.withheld ?? []]
     .flat()

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { AgentContext, McpServer, PermissionOption, StopReason } from "@agentclientprotocol/sdk";
 import type { Store } from "@fairlead/durable-outbox";
-import { abortable } from "@fairlead/internals";
+import { abortable, withFields } from "@fairlead/internals";
 import type { Message } from "../host/message.ts";
 import type { ApprovalRequest, Approve } from "../host/options.ts";
 import type { OpenedSession, Session } from "../host/session-api.ts";
@@ -63,14 +63,14 @@ export class EditorSession {
   async open(): Promise<Session> {
     const { name, cwd, mcpServers, open } = this.#parts;
     this.#closing.signal.throwIfAborted();
-    this.#opened ??= open({
+    const servers = Object.fromEntries(mcpServers.map((server) => [server.name, toConfig(server, cwd)]));
+    const options: Omit<AcpOpenRequest, "cwd" | "mcpServers"> = {
       name,
-      cwd,
-      mcpServers: Object.fromEntries(mcpServers.map((server) => [server.name, toConfig(server, cwd)])),
       onEvent: (event) => (this.#early ? this.#early.push(event) : this.#updates.show(event)),
       approve: (call, { signal }) => this.#ask(call, signal),
       signal: this.#closing.signal,
-    }).catch((error: unknown) => {
+    };
+    this.#opened ??= open(withFields(options, { cwd, mcpServers: servers })).catch((error: unknown) => {
       this.#opened = undefined;
       throw error;
     });

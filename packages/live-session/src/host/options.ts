@@ -1,5 +1,5 @@
 import type { Store } from "@fairlead/durable-outbox";
-import { describeUnknownLimit } from "@fairlead/internals";
+import { describeUnknownLimit, fieldsBesideOptions } from "@fairlead/internals";
 import type { Price, Upstream } from "@fairlead/llm-sse-bridge";
 import type { Notes, Tool, ToolResult } from "@fairlead/tool-stream";
 import { z } from "zod";
@@ -190,12 +190,6 @@ const OPTION_NAMES = [
   ] satisfies (keyof SessionOptions)[]),
 ];
 const MOST_OPENAI_CHAT_TOOLS = 128;
-/** The further fields that `serveAcp` and a fleet's worker give to `open`. They may be passed on without a warning. */
-const CONTEXT_FIELDS = [
-  ["cwd", "mcpServers"],
-  ["settings", "workspace", "hidden"],
-  ["settings", "standIn"],
-];
 const MODEL_FIELDS = [...Object.keys(modelSchema.shape), "price"];
 
 export function resolveOptions(options: SessionOptions): Settings {
@@ -214,9 +208,8 @@ export function resolveOptions(options: SessionOptions): Settings {
     tools.set(tool.name, tool);
   }
   if (options.output && options.submit === false) throw invalid("output needs the submit tool, so leave submit out");
-  const passedOn = CONTEXT_FIELDS.filter((fields) => fields.every((field) => field in options)).flat();
   const warnings = [
-    ...describeUnknownOptions(options, [...OPTION_NAMES, ...passedOn]),
+    ...describeUnknownOptions(options, [...OPTION_NAMES, ...fieldsBesideOptions(options)]),
     ...describeUnknownOptions(given, MODEL_FIELDS, "model."),
   ];
   const submit = options.submit === false ? undefined : submitTool(options.output);

@@ -11,7 +11,6 @@ import { z } from "zod";
 import { toolDigest } from "./digest.ts";
 import type { JournalRecord, NoteChange, RecordOf } from "./records.ts";
 import { mayChangeFiles, type SessionState } from "./state.ts";
-import type { Summary } from "./summary.ts";
 
 /** The kinds of notes that `@fairlead/sandbox` and `@fairlead/harness` define. */
 const [JOB, SEEN, FAILED_RUN, CHECK_STATUS, VERDICT] = [
@@ -36,7 +35,11 @@ export async function removeVerdictLog(store: Store, name: string): Promise<void
 }
 
 /** True for a summary from before notes, if the journal may have a note that listings show. */
-export async function isSummaryOutdated(store: Store, name: string, summary: Summary): Promise<boolean> {
+export async function isSummaryOutdated(
+  store: Store,
+  name: string,
+  summary: { openedSeq?: number; lastReason?: string },
+): Promise<boolean> {
   if (summary.openedSeq !== undefined || summary.lastReason !== "completed") return false;
   return (await readVerdictLog(store, name)) !== undefined;
 }

@@ -84,7 +84,7 @@ export class NoteState implements NoteReader {
 
   #put(note: Note): void {
     let notes = this.#kinds.get(note.kind);
-    if (!notes) this.#kinds.set(note.kind, (notes = new Map()));
+    if (!notes) this.#kinds.set(note.kind, (notes = new Map<string, Note>()));
     const old = notes.get(note.key);
     this.#chars += charsOf(note) - charsOf(old);
     notes.delete(note.key);
