@@ -2,8 +2,15 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { inspectSession } from "@fairlead/live-session/host";
 import { tempDir } from "@fairlead/testkit";
-import { expect, test } from "vitest";
-import { type EquipContext, type HarnessOptions, harnessSettingsSchema, openHarness, openState } from "../src/index.ts";
+import { expect, test, vi } from "vitest";
+import {
+  type EquipContext,
+  type HarnessOptions,
+  harnessSettingsSchema,
+  openHarness,
+  openState,
+  waitAndCheck,
+} from "../src/index.ts";
 import { ask, call, setUp } from "./support/set-up.ts";
 
 const greet = { name: "greet", description: "", inputSchema: { type: "object" }, execute: () => "hello" };
@@ -120,4 +127,18 @@ test.each<[object, RegExp]>([
     code: "invalid_option",
     message: expect.stringMatching(message),
   });
+});
+
+test("a resume reads the journal once", async () => {
+  const { base } = await setUp(() => "Done");
+  await using state = await openState(tempDir());
+  const options = { ...base, state, name: "a", isolation: "off" as const };
+  {
+    await using harness = await openHarness(options);
+    await harness.session.prompt("Go");
+  }
+  const read = vi.spyOn(state.store, "read");
+  await using harness = await openHarness(options);
+  expect(await waitAndCheck({ ...harness, command: "true" })).toMatchObject({ check: { passed: true } });
+  expect(read.mock.calls.filter(([, given]) => given?.limit === undefined)).toHaveLength(1);
 });

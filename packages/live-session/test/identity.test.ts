@@ -5,7 +5,7 @@ import { httpUpstream } from "@fairlead/llm-sse-bridge";
 import type { ScriptedRequest } from "@fairlead/llm-sse-bridge/testing";
 import { until } from "@fairlead/testkit";
 import { describe, expect, test, vi } from "vitest";
-import { readSession } from "../src/host.ts";
+import { commandRunner, readSession } from "../src/host.ts";
 import { piAgent } from "../src/pi.ts";
 import { manualClock } from "../src/testing.ts";
 import { ownAgent, toolLoop, user } from "./support/agents.ts";
@@ -415,6 +415,25 @@ describe.each(["runner", "host"])("when the %s is lost", (victim) => {
     await result();
     expect([charge.mock.calls.length, eventsOf("warning").length]).toEqual([1, 1]);
   });
+});
+
+test("outcomes keep their order on the way to a runner in a process of its own", async () => {
+  const { script, open } = gated();
+  const report = slowTool("report");
+  const runner = commandRunner({
+    command: process.execPath,
+    args: [`${import.meta.dirname}/fixtures/racing-runner.ts`],
+  });
+  const { session, eventsOf } = await setUp(script, { runner, tools: [report], clock: manualClock() });
+  await session.send("go");
+  for (const [index, name] of ["C", "A", "B"].entries())
+    await (open(name), until(() => eventsOf("model_reply")[index]));
+  await until(() => report.calls[0]);
+  process.kill(eventsOf("runner_started")[0]!.pid!, "SIGKILL");
+  await until(() => eventsOf("runner_started")[1]);
+  report.calls[0]!.release("ok");
+  expect((await session.wait())?.reason).toBe("completed");
+  expect([eventsOf("tool_call"), eventsOf("warning")]).toMatchObject([[{ arguments: { order: ["C", "A", "B"] } }], []]);
 });
 
 test("concurrent calls keep their replies when the session goes on with another model and API", async () => {
