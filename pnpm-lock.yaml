@@ -210,9 +210,6 @@ importers:
       '@agentclientprotocol/sdk':
         specifier: ^2.12.1
         version: 2.12.1(@modelcontextprotocol/server@2.6.0)(zod@4.6.7)
-      '@anthropic-ai/sdk':
-        specifier: ^1.25.0
-        version: 1.25.0(zod@4.6.7)
       '@cfworker/json-schema':
         specifier: ^4.1.1
         version: 4.1.8
@@ -261,9 +258,6 @@ importers:
       koffi:
         specifier: ^3.5.0
         version: 3.5.0
-      openai:
-        specifier: ^7.79.0
-        version: 7.79.0(@aws-sdk/credential-provider-node@3.972.82)(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
       pg:
         specifier: ^8.23.1
         version: 8.23.1
@@ -446,9 +440,6 @@ importers:
 
   apps/decide:
     dependencies:
-      '@anthropic-ai/sdk':
-        specifier: ^1.25.0
-        version: 1.25.0(zod@4.6.7)
       '@fairlead/harness':
         specifier: workspace:^
         version: link:../../packages/harness
@@ -464,9 +455,6 @@ importers:
       csv-parse:
         specifier: ^7.0.3
         version: 7.0.3
-      openai:
-        specifier: ^7.79.0
-        version: 7.79.0(@aws-sdk/credential-provider-node@3.972.82)(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -474,6 +462,9 @@ importers:
       '@fairlead/cli-kit':
         specifier: workspace:*
         version: link:../../packages/cli-kit
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../../packages/internals
 
   apps/live-runner:
     devDependencies:
@@ -510,9 +501,6 @@ importers:
 
   apps/machine:
     dependencies:
-      '@anthropic-ai/sdk':
-        specifier: ^1.25.0
-        version: 1.25.0(zod@4.6.7)
       '@earendil-works/pi-agent-core':
         specifier: 'catalog:'
         version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
@@ -549,9 +537,6 @@ importers:
       fast-string-width:
         specifier: ^3.0.2
         version: 3.0.2
-      openai:
-        specifier: ^7.79.0
-        version: 7.79.0(@aws-sdk/credential-provider-node@3.972.82)(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -806,9 +791,6 @@ importers:
 
   packages/internals:
     devDependencies:
-      '@earendil-works/pi-ai':
-        specifier: 'catalog:'
-        version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
       '@fairlead/launcher':
         specifier: workspace:*
         version: link:../launcher
@@ -953,9 +935,6 @@ importers:
       '@fairlead/internals':
         specifier: workspace:*
         version: link:../internals
-      openai:
-        specifier: 7.79.0
-        version: 7.79.0(@aws-sdk/credential-provider-node@3.972.82)(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
 
   packages/mcp:
     dependencies:
@@ -1008,9 +987,9 @@ importers:
       '@fairlead/frame-codec':
         specifier: workspace:^
         version: link:../frame-codec
-      '@fairlead/sandbox':
+      '@fairlead/llm-sse-bridge':
         specifier: workspace:^
-        version: link:../sandbox
+        version: link:../llm-sse-bridge
       zod:
         specifier: 'catalog:'
         version: 4.6.7

@@ -2,8 +2,8 @@ import { resolve } from "node:path";
 import { endpointOptions, UsageError } from "@fairlead/cli-kit";
 import { type Endpoint, resolveEndpoint } from "@fairlead/harness/model";
 import type { Runtime } from "@fairlead/primed-pool";
-import type { AnthropicOptions } from "@fairlead/primed-pool/anthropic";
-import type { OpenAIOptions } from "@fairlead/primed-pool/openai";
+import { anthropicRuntime } from "@fairlead/primed-pool/anthropic";
+import { openaiRuntime } from "@fairlead/primed-pool/openai";
 import type { Flags } from "./flags.ts";
 
 /** Each CLI takes the key of its maker. */
@@ -13,7 +13,6 @@ export function isCliModel(model = ""): boolean {
   return Object.keys(CLIS).some((prefix) => model.startsWith(`${prefix}/`));
 }
 
-/** Loads only the SDK that the model needs. */
 export async function chooseRuntime(flags: Flags): Promise<Runtime> {
   const endpoint = resolveEndpoint({ ...endpointOptions(flags), aliases: CLIS, needsKey: false });
   const { prefix } = endpoint;
@@ -24,14 +23,14 @@ export async function chooseRuntime(flags: Flags): Promise<Runtime> {
     "--header": flags.headers && isCli,
     "--max-output-tokens": flags.maxOutputTokens && isCli,
     "--native-schema": flags.nativeSchema && prefix === "claude-cli",
-    "--no-cache-key": !flags.cacheKey && (isCli || endpoint.api === "anthropic-messages"),
+    "--no-cache-key": !flags.cacheKey && (isCli || endpoint.provider === "anthropic"),
   }).find(([, isMisplaced]) => isMisplaced);
   if (misplaced) throw new UsageError(`${misplaced[0]} does not apply to ${prefix}: leave it out`);
   return isCli ? cliRuntime(flags, endpoint) : httpRuntime(flags);
 }
 
-async function httpRuntime(flags: Flags): Promise<Runtime> {
-  // The SDKs insist on a key, also for a local server that reads none.
+function httpRuntime(flags: Flags): Runtime {
+  // A runtime insists on a key, also for a local server that reads none.
   const { api, id, baseUrl, apiKey = "none", headers } = resolveEndpoint(endpointOptions(flags));
   const options = {
     model: id,
@@ -40,19 +39,15 @@ async function httpRuntime(flags: Flags): Promise<Runtime> {
     headers,
     maxOutputTokens: flags.maxOutputTokens,
     nativeSchema: flags.nativeSchema,
+    effort: flags.effort,
   };
-  // Which levels of effort exist is for the provider to say.
-  if (api === "anthropic-messages") {
-    const { anthropicRuntime } = await import("@fairlead/primed-pool/anthropic");
-    return anthropicRuntime({ ...options, effort: flags.effort as AnthropicOptions["effort"] });
-  }
-  const { openaiRuntime } = await import("@fairlead/primed-pool/openai");
-  return openaiRuntime({
-    ...options,
-    api,
-    cache: flags.cacheKey ? undefined : "none",
-    effort: flags.effort as OpenAIOptions["effort"],
-  });
+  const cache = flags.cacheKey ? undefined : "none";
+  const runtimes: Record<Endpoint["api"], () => Runtime> = {
+    "openai-chat": () => openaiRuntime({ ...options, cache }),
+    "openai-responses": () => openaiRuntime({ ...options, cache, api: "openai-responses" }),
+    "anthropic-messages": () => anthropicRuntime(options),
+  };
+  return runtimes[api]();
 }
 
 async function cliRuntime(flags: Flags, { prefix, id: model, apiKey, keyVariable }: Endpoint): Promise<Runtime> {

@@ -14,18 +14,14 @@ export {
   rawNumberIn,
 } from "./exact-numbers.ts";
 export { copyJson, isPlain, isSameJson, jsonBytes, sharedLength } from "./json-values.ts";
+export { resolveReference } from "./json-pointer.ts";
 export { notify } from "./listeners.ts";
 export { describeIssues, describeUnknownLimit, fieldsBesideOptions, withFields } from "./options.ts";
-export { saysOverflow, saysRateLimit, windowNamedIn } from "./overflow.ts";
 export { isWithin, userStateFolder, wholePath } from "./paths.ts";
-export { readImageHeader } from "./pi/image-header.ts";
-export { classifyFailure, saysCallFailed, statusOfReported } from "./provider-failures.ts";
-export { readAnthropicUsage, readChatUsage, readCodexUsage, readCost, readResponsesUsage } from "./provider-usage.ts";
-export { parseDuration } from "./provider-waits.ts";
-export { isLoopback, isOpenAiModel, takesOpenAiFields } from "./providers.ts";
-export { isSecretName } from "./secrets.ts";
+export { type ImageHeader, imageTypeOf, readImageHeader } from "./image-header.ts";
+export { isSecretName, secretsAmong } from "./secrets.ts";
 export { loadSqlite } from "./sqlite.ts";
-export { proxyOptions } from "./proxy.ts";
-export { decodeText } from "./text.ts";
+export { isLoopback, proxyOptions } from "./proxy.ts";
+export { decodeText, encodingOf, words } from "./text.ts";
 export { attempt, codeOf, messageOf } from "./thrown.ts";
-export { addUsage, noUsage, promptTokens, stoppedAtLimit, type Usage, usageSince, withTotal } from "./usage.ts";
+export { addUsage, noUsage, promptTokens, type Usage, usageSince, withTotal } from "./usage.ts";

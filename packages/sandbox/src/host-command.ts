@@ -3,8 +3,8 @@ import { existsSync, globSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { attempt, wholePath } from "@fairlead/internals";
+import { DEFAULT_PATH } from "@fairlead/internals/children";
 import { isChangeable, programsNamed, readSmallText } from "@fairlead/internals/host-files";
-import { DEFAULT_PATH } from "./environment.ts";
 import { isCode } from "./paths.ts";
 
 const SHELL = /^(ba|da|z|k)?sh$/;

@@ -8,7 +8,7 @@ import { parseOptions, SessionError } from "../errors.ts";
 import type { SessionEvent } from "../journal/events.ts";
 import type { RunResult } from "../journal/records.ts";
 import { type Limits, limitsSchema, type SessionLimits } from "../limits.ts";
-import { isOpenAis, type ModelProfile, modelProfileSchema, SUBMIT_TOOL } from "../protocol/model.ts";
+import { type ModelProfile, modelProfileSchema, quirksOfProfile, SUBMIT_TOOL } from "../protocol/model.ts";
 import type { Workspace } from "../workspace.ts";
 import type { Message } from "./message.ts";
 import { type OfferedTool, offerTool } from "./offered-tools.ts";
@@ -189,7 +189,6 @@ const OPTION_NAMES = [
     "signal",
   ] satisfies (keyof SessionOptions)[]),
 ];
-const MOST_OPENAI_CHAT_TOOLS = 128;
 const MODEL_FIELDS = [...Object.keys(modelSchema.shape), "price"];
 
 export function resolveOptions(options: SessionOptions): Settings {
@@ -214,12 +213,12 @@ export function resolveOptions(options: SessionOptions): Settings {
   ];
   const submit = options.submit === false ? undefined : submitTool(options.output);
   const toolCount = tools.size + (submit ? 1 : 0);
-  if (toolCount > MOST_OPENAI_CHAT_TOOLS && model.api === "openai-chat" && isOpenAis(model)) {
-    const problem = `OpenAI's Chat Completions API takes ${MOST_OPENAI_CHAT_TOOLS} tools at most, and this session has ${toolCount}`;
-    throw invalid(`${problem}: give it fewer, or use the Responses API`);
+  const { maxTools, argumentName } = quirksOfProfile(model);
+  if (toolCount > maxTools) {
+    const problem = `Over ${model.api}, this model takes ${maxTools} tools at most, and the session has ${toolCount}`;
+    throw invalid(`${problem}: give it fewer, or use another API, such as Responses`);
   }
-  const isClaude = model.api === "anthropic-messages" || model.id.includes("claude");
-  const offered = new Map(Array.from(tools, ([name, tool]) => [name, offerTool(tool, { isClaude })]));
+  const offered = new Map(Array.from(tools, ([name, tool]) => [name, offerTool(tool, { argumentName })]));
   return {
     ...options,
     clock: options.clock ?? systemClock,

@@ -1,7 +1,9 @@
 import type { AgentOptions, ClientRequest, IncomingMessage } from "node:http";
-import { proxyOptions } from "@fairlead/internals";
-import { checkApi, JSON_TYPE, PATHS, requestHeaders, responseHeaders } from "../apis/http-shape.ts";
+import { proxyOptions, secretsAmong } from "@fairlead/internals";
+import { DIALECTS, describeApi } from "../apis/dialects.ts";
+import { checkApi, JSON_TYPE, requestHeaders, responseHeaders } from "../apis/http-shape.ts";
 import { BridgeError, checkLimit, oneLine } from "../errors.ts";
+import { MAX_REPLY_CHARS } from "../relay/body-text.ts";
 import type { Api, ModelResponse, Upstream } from "../upstream.ts";
 import { type HostedTools, refuseHostedTools } from "./hosted-tools.ts";
 import { HttpBody } from "./http-body.ts";
@@ -20,18 +22,20 @@ export interface HttpUpstreamOptions {
   hostedTools?: HostedTools | undefined;
   /** How long the provider may be silent. Default 30 minutes. */
   idleTimeoutMs?: number | undefined;
+  /** The longest whole reply, or line of a stream. Default 32 MiB. */
+  maxReplyBytes?: number | undefined;
 }
 
 const FREE_SOCKET_MS = 30_000;
-const SECRET_HEADER = /auth|key|token|secret|cookie|password/i;
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
 
 /** A provider, over HTTP. It adds the key, follows no redirect and never retries. Idle connections hold no process open. */
 export function httpUpstream(options: HttpUpstreamOptions): Upstream {
-  const { api, hostedTools, idleTimeoutMs = 30 * 60_000 } = options;
+  const { api, hostedTools, idleTimeoutMs = 30 * 60_000, maxReplyBytes = MAX_REPLY_CHARS } = options;
   checkApi(api);
   checkLimit("idleTimeoutMs", idleTimeoutMs);
+  checkLimit("maxReplyBytes", maxReplyBytes);
   const url = endpointUrl(api, options.baseUrl);
   const shownUrl = url.origin + url.pathname;
   const ownHeaders = hostHeaders(options);
@@ -42,9 +46,7 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
   const agent = new client.Agent(agentOptions(url, idleTimeoutMs));
   const redactor = new Redactor([
     ...(auth ? [Buffer.from(auth).toString("base64"), decodeURIComponent(url.password || url.username)] : []),
-    ...[...Object.entries(ownHeaders), ...url.searchParams].flatMap(([name, value]) =>
-      SECRET_HEADER.test(name) ? [value.replace(/^(?:Bearer|Basic) /i, "")] : [],
-    ),
+    ...secretsAmong([...Object.entries(ownHeaders), ...url.searchParams]),
   ]);
   let hasAnswered = false;
 
@@ -54,7 +56,7 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
       response.destroy();
       const target = oneLine(redactor.error(response.headers.location ?? "another address"), 200);
       const message = `${shownUrl} answered ${status}, pointing to ${target}; the key is not sent on, so correct the base URL`;
-      throw new BridgeError("redirected", message);
+      throw new BridgeError("redirected", message, { cause: { status } });
     }
     const headers = responseHeaders(response.headers);
     for (const [name, value] of Object.entries(headers)) {
@@ -62,7 +64,12 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
     }
     const byLine = status < 300 && isStreamed;
     const redact = (text: string): string => (status < 300 ? redactor.reply(text, byLine) : redactor.error(text));
-    return { status, headers, url: shownUrl, body: new HttpBody(response, { byLine, redact, failure }) };
+    return {
+      status,
+      headers,
+      url: shownUrl,
+      body: new HttpBody(response, { byLine, maxBytes: maxReplyBytes, redact, failure }),
+    };
   }
 
   const postTo =
@@ -111,7 +118,7 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
           .end(bytes);
       });
 
-  const { countRoute } = PATHS[api];
+  const { countRoute } = DIALECTS[api].http;
   return {
     api,
     call: postTo(url),
@@ -119,8 +126,8 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
   };
 }
 
-function endpointUrl(api: Api, baseUrl: string | undefined, route = PATHS[api].route): URL {
-  const official = api === "anthropic-messages" ? "https://api.anthropic.com" : "https://api.openai.com/v1";
+function endpointUrl(api: Api, baseUrl: string | undefined, route = DIALECTS[api].http.route): URL {
+  const official = describeApi(api).baseUrl;
   const url = URL.parse(baseUrl ?? official);
   if (url?.protocol !== "http:" && url?.protocol !== "https:") {
     throw new BridgeError("invalid_option", `The base URL must start with http:// or https://, such as ${official}`);
@@ -132,8 +139,7 @@ function endpointUrl(api: Api, baseUrl: string | undefined, route = PATHS[api].r
 function hostHeaders({ api, apiKey, headers = {} }: HttpUpstreamOptions): Record<string, string> {
   const own: Record<string, string> = { "content-type": JSON_TYPE, "user-agent": "fairlead-llm-sse-bridge" };
   const key = apiKey?.trim();
-  if (key && api === "anthropic-messages") own["x-api-key"] = key;
-  else if (key) own.authorization = `Bearer ${key}`;
+  if (key) Object.assign(own, DIALECTS[api].http.keyHeaders(key));
   for (const [name, value] of Object.entries(headers)) own[name.toLowerCase()] = value;
   for (const [name, value] of Object.entries(own)) {
     if (HEADER_NAME.test(name) && HEADER_VALUE.test(value)) continue;
@@ -147,12 +153,9 @@ function mergeHeaders(api: Api, headers: Record<string, string>, own: Record<str
   for (const [name, value] of Object.entries(headers)) {
     if (!HEADER_VALUE.test(value)) throw new BridgeError("invalid_request", `The header "${name}" is not valid`);
   }
-  if (api === "anthropic-messages") headers["anthropic-version"] ??= "2023-06-01";
   // A list of features, to which host and client may both add.
   const betas = [own["anthropic-beta"], headers["anthropic-beta"]].filter(Boolean).join(",");
-  Object.assign(headers, own);
-  if (betas) headers["anthropic-beta"] = betas;
-  return headers;
+  return { ...DIALECTS[api].http.defaultHeaders, ...headers, ...own, ...(betas && { "anthropic-beta": betas }) };
 }
 
 function agentOptions(url: URL, idleTimeoutMs: number): AgentOptions {
