@@ -26,7 +26,7 @@ Use the tools to look before you change anything, and check your work by running
 Commands may have no network and may see nothing outside the folder.
 When a task is done, call submit with a short account of what you did and found. To ask the user something, reply in plain text.`,
   async equip(context) {
-    const tools = [...workspaceTools(context.sandbox, context.toolOptions), ...(await context.mcpTools())];
+    const tools = [...workspaceTools(context.sandbox), ...(await context.mcpTools())];
     return context.settings.python ? [...tools, await python(context, tools)] : tools;
   },
 };
@@ -41,7 +41,7 @@ Figures are saved for the user; name their files in your answer.
 When the task is done, call submit with the answer. To ask the user something, reply in plain text.`,
   async equip(context) {
     const mcp = await context.mcpTools({ keepsWholeResults: true });
-    return [await python(context, [...workspaceTools(context.sandbox, context.toolOptions), ...mcp])];
+    return [await python(context, [...workspaceTools(context.sandbox), ...mcp])];
   },
 };
 

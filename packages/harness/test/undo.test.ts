@@ -165,11 +165,11 @@ describe.each([
   });
 
   it("what a check writes is undone with its run", async () => {
-    const { top, options, state, history } = await project();
+    const { top, options, history } = await project();
     const before = fingerprint(top);
     await using harness = await openHarness(options);
     await harness.session.send("echo two > a");
-    await waitAndCheck({ ...harness, store: state.store, command: "echo formatted >> a; rm -r deps" });
+    await waitAndCheck({ ...harness, command: "echo formatted >> a; rm -r deps" });
     await harness.session.prompt("echo later > later");
     await history.undo();
     expect(sh(top, "cat a")).toBe("two\nformatted");

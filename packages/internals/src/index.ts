@@ -16,7 +16,7 @@ export {
 export { copyJson, isPlain, isSameJson, jsonBytes, sharedLength } from "./json-values.ts";
 export { resolveReference } from "./json-pointer.ts";
 export { notify } from "./listeners.ts";
-export { describeIssues, describeUnknownLimit } from "./options.ts";
+export { describeIssues, describeUnknownLimit, fieldsBesideOptions, withFields } from "./options.ts";
 export { isWithin, userStateFolder, wholePath } from "./paths.ts";
 export { type ImageHeader, imageTypeOf, readImageHeader } from "./image-header.ts";
 export { isSecretName, secretsAmong } from "./secrets.ts";

@@ -3,6 +3,8 @@ import { COMMON_API } from "@fairlead/llm-sse-bridge/providers";
 import type { AgentFactory } from "./runner/adapter.ts";
 import { CHECKS } from "./testing/checks.ts";
 
+export { type ManualClock, manualClock } from "./testing/manual-clock.ts";
+
 export interface AdapterCheck {
   name: string;
   /**

@@ -1,6 +1,6 @@
 import { oneLine, UsageError } from "@fairlead/cli-kit";
 import { readCheckedResult } from "@fairlead/harness";
-import type { RunResult, SessionSummary } from "@fairlead/live-session/host";
+import { readOpening, type RunResult, type SessionSummary } from "@fairlead/live-session/host";
 import { exitStatus } from "@fairlead/terminal";
 import type { Command } from "commander";
 import { RECIPES } from "../recipes.ts";
@@ -23,8 +23,8 @@ export async function resume(
   flags: SessionFlags,
   watch?: Watch,
 ): Promise<void> {
-  const { session, outcome } = await findSession(name, flags).catch((error: unknown) => failRun(error, flags));
-  if (outcome && message === undefined && !flags.attach) {
+  const { session, outcome } = await findSession(name, message, flags).catch((error: unknown) => failRun(error, flags));
+  if (outcome) {
     const { workspace: folder, outputSchema } = parseSaved(session)?.settings ?? {};
     if (folder) console.error(`Session ${oneLine(name)} has finished, in ${oneLine(folder)}`);
     printResult(outcome, { json: flags.json, hasSchema: Boolean(outputSchema) });
@@ -36,18 +36,20 @@ export async function resume(
 }
 
 /**
- * `outcome` is absent if work is left: an unfinished run, a check with no verdict, or a check that the flags ask for
+ * `outcome` is absent if work is left: a new message, an unfinished run, a check with no verdict, or a check that the flags ask for
  * again.
  */
 async function findSession(
   name: string,
+  message: string | undefined,
   flags: SessionFlags,
-): Promise<{ session: SessionSummary; outcome?: RunResult }> {
+): Promise<{ session: Pick<SessionSummary, "name" | "metadata" | "storedSettings">; outcome?: RunResult }> {
   await using state = await openState(flags.state);
-  const session = await requireSession(state.store, name);
-  const { status, lastResult, parent } = session;
+  const session = (await readOpening(state.store, name)) ?? (await requireSession(state.store, name));
+  const { status, parent } = session;
   if (parent !== undefined) throw new UsageError(`Session "${name}" is a sub-agent: resume "${parent}" instead`);
-  if (status !== "idle") return { session };
+  if (status !== "idle" || message !== undefined || flags.attach) return { session };
+  const { lastResult } = await requireSession(state.store, name);
   const check = flags.check ?? parseSaved(session)?.settings.check;
   if (!check || lastResult?.reason !== "completed") return { session, outcome: lastResult };
   const isAskedAnew = (flags.check ?? flags.checkRetries ?? flags.checkTimeoutMs) !== undefined;

@@ -1,6 +1,6 @@
 import { endpointOptions, readConfig } from "@fairlead/cli-kit";
 import { resolveModel } from "@fairlead/harness/model";
-import { inspectSession } from "@fairlead/live-session/host";
+import { readOpening } from "@fairlead/live-session/host";
 import type { SessionFlags } from "../session/flags.ts";
 import { lastSessionIn } from "../session/folders.ts";
 import { mergeFlags } from "../session/merge-flags.ts";
@@ -20,6 +20,6 @@ async function earlierSession(flags: SessionFlags): Promise<SavedSession | undef
   if (flags.session === undefined && !flags.continue) return undefined;
   await using opened = await openState(flags.state);
   const name = flags.session ?? (await lastSessionIn(opened.store, flags.workspace ?? ".", "codeact"));
-  const earlier = await inspectSession(opened.store, name);
+  const earlier = await readOpening(opened.store, name);
   return earlier && savedSession(earlier);
 }

@@ -1,7 +1,7 @@
 // What a stored session says of how to go on with it.
 import { fromFlagKeys, type Settings, storedSchema, UsageError } from "@fairlead/cli-kit";
 import type { Store } from "@fairlead/durable-outbox";
-import { inspectSession, type SessionSummary } from "@fairlead/live-session/host";
+import { inspectSession, readOpening, type SessionSummary } from "@fairlead/live-session/host";
 import { z } from "zod";
 
 const json = z.record(z.string(), z.unknown());
@@ -78,7 +78,7 @@ export async function recallSession(
   name: string,
   { app, isWorker, signal }: { app: string; isWorker?: boolean; signal?: AbortSignal },
 ): Promise<SavedSession | undefined> {
-  const earlier = await inspectSession(store, name, { signal });
+  const earlier = await readOpening(store, name, { signal });
   const saved = earlier && savedSession(earlier);
   if (saved?.needs.length)
     throw new UsageError(

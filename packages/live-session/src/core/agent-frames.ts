@@ -17,16 +17,16 @@ export function onCheckpoint(decision: Decision, frame: CheckpointFrame): void {
   if (!agent.mayCheckpoint || !agent.delivered.has(messageId)) return reject(decision, "sent a checkpoint out of turn");
   agent.mayCheckpoint = false;
 
-  // Compare by value: if an agent copies its transcript, the runner may send all of it as new.
-  const same = sharedLength(journalled.transcript, frame.append, frame.keep);
-  const change = { keep: frame.keep + same, append: frame.append.slice(same) };
+  const change = { keep: frame.keep, append: frame.append };
   const isUnchanged = change.keep === journalled.transcript.length && change.append.length === 0;
   if (isUnchanged && journalled.messagesThrough(messageId).at(-1)?.isSeen) return;
+  if (decision.memory.phase === "running") reportDivergence(decision, agent);
   const pendingIds = pendingEffects(decision.memory, agent, frame.awaiting ?? []);
   decision.write({ type: "checkpoint", ...change, messageId, turns, ...(pendingIds.length > 0 && { pendingIds }) });
 
   const { effects } = journalled.run;
-  for (const effect of agent.unclaimed) if (!effects.get(effect.id)) agent.unclaimed.delete(effect);
+  const step = agent.toRepeat.size > 0 ? effects.ofStep() : [];
+  for (const effect of agent.toRepeat) if (!step.includes(effect)) agent.toRepeat.delete(effect);
   for (const [ref, callId] of agent.refs) if (!effects.get(callId)?.isInStep) agent.refs.delete(ref);
 }
 
@@ -38,7 +38,7 @@ function pendingEffects(memory: Memory, agent: AgentMemory, awaiting: number[]):
     ...Array.from(agent.modelCalls.values(), ({ callId }) => callId),
     ...[...agent.heldAnswers, ...agent.queue].map(({ effect }) => effect?.id),
   ]);
-  for (const effect of agent.unclaimed) {
+  for (const effect of agent.toRepeat) {
     if (effect.kind === "tool" || memory.phase === "replaying") pending.add(effect.id);
   }
   return memory.journalled.run.effects.ofAgent().flatMap(({ id, isInStep }) => (isInStep && pending.has(id) ? id : []));

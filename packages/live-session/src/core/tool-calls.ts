@@ -39,8 +39,8 @@ export function onNestedToolAsked(decision: Decision, ask: ToolAsk & { parentCal
   const effect =
     repeated?.kind === "tool" && (repeated.call || toolCalls.has(repeated.id))
       ? repeated
-      : findNestedCall(parent.unclaimed, ask);
-  if (effect) parent.unclaimed.delete(effect);
+      : findNestedCall(parent.toRepeat, ask);
+  if (effect) parent.toRepeat.delete(effect);
   const running = effect && toolCalls.get(effect.id);
   if (running) running.askers.push(ask);
   else if (effect?.result) decision.command({ type: "answer_tool", ask, result: storedResult(effect) });
@@ -69,7 +69,7 @@ function begin(decision: Decision, queued: QueuedToolCall): string {
     digest: toolDigest(ask.name, ask.arguments),
     askers: [ask],
     keyed: new Map(),
-    unclaimed: new Set(effect ? effects.childrenOf(callId) : []),
+    toRepeat: new Set(effect ? effects.childrenOf(callId) : []),
     mayBeAskedAgain,
     mayRunAgain: ask.isIdempotent && mayBeAskedAgain,
     keepsResult: mayBeAskedAgain || ask.key !== undefined,
@@ -130,30 +130,30 @@ function admit(decision: Decision, call: LiveToolCall, refusal: string | undefin
 
 export function onToolReturned(decision: Decision, input: Returned): void {
   const { memory, write } = decision;
-  const { callId, result, abort, files, seen } = input;
+  const { callId, result, abort, files, notes } = input;
   const call = memory.toolCalls.get(callId);
   if (!call) return;
   if (memory.phase === "closed" && abort) return onCutShort(decision, call, input);
 
-  const skipped = [...call.unclaimed].filter(hasBegun);
+  const skipped = [...call.toRepeat].filter(hasBegun);
   if (skipped.length > 0 && !result.isError) {
     const names = skipped.map(({ id, name }) => `${id} (${name})`).join(", ");
     const message = `Tool "${call.ask.name}" was run again after a restart, and did not ask again for ${names}. A call whose arguments vary needs a key.`;
     write({ type: "warning", code: "diverged", message: clip(message) });
   }
   if (call.effect) closeOrphans(decision, descendantsOf(decision, callId));
-  settle(decision, call, result, { outcome: abort === "ignored" ? "unknown" : undefined, files, seen });
+  settle(decision, call, result, { outcome: abort === "ignored" ? "unknown" : undefined, files, notes });
 }
 
 /** Closing has interrupted the call. That must leave the model no worse off than a crash would. */
 function onCutShort(decision: Decision, call: LiveToolCall, returned: Returned): void {
-  const { result, abort, files } = returned;
+  const { result, abort, files, notes } = returned;
   const { callId, ask } = call;
   // It gets no result, so the next host runs it again.
   if (ask.isIdempotent) return release(decision, call, result);
   if (abort !== "before_start") {
     const content = describeInterruption(decision.memory, returned);
-    return settle(decision, call, { content, isError: true }, { outcome: "unknown", files });
+    return settle(decision, call, { content, isError: true }, { outcome: "unknown", files, notes });
   }
   if (!call.mayBeAskedAgain) return settle(decision, call, result, { outcome: "not_run" });
   decision.write({ type: "tool_put_off", callId });
@@ -164,7 +164,7 @@ function settle(
   decision: Decision,
   call: LiveToolCall,
   result: ToolResult,
-  { outcome, files, seen }: Pick<RecordOf<"tool_result">, "outcome" | "files" | "seen"> = {},
+  { outcome, files, notes }: Pick<RecordOf<"tool_result">, "outcome" | "files" | "notes"> = {},
 ): void {
   const { effects } = decision.memory.journalled.run;
   const { callId, keepsResult, ask } = call;
@@ -182,7 +182,7 @@ function settle(
     value,
     outcome,
     ...(files && { files }),
-    ...(seen?.length && { seen }),
+    ...(notes && { notes }),
   });
   // A Python cell may make thousands of calls, whose results must not pile up in memory.
   const effect = effects.get(callId);

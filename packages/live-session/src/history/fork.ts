@@ -45,8 +45,11 @@ export async function forkSession(
   await options.prepare?.({ snapshot, revision, isCovered });
 
   const { api = "", model = "", metadata } = opened ?? {};
+  const idSuffix = `_${randomBytes(3).toString("hex")}`;
+  // A task's notes may have been lifted from beside the journal, where the copy does not reach.
+  const notes = state.notes.ofTask();
   const added: JournalRecord[] = [
-    { type: "forked", at: Date.now(), from: name, idSuffix: `_${randomBytes(3).toString("hex")}`, snapshot },
+    { type: "forked", at: Date.now(), from: name, idSuffix, snapshot, notes },
     {
       type: "session_opened",
       at: Date.now(),
@@ -54,6 +57,7 @@ export async function forkSession(
       name: newName,
       api,
       model,
+      hasNotes: true,
       metadata: options.metadata ?? metadata,
       settings: options.storedSettings,
     },

@@ -1,8 +1,9 @@
 import type { Store } from "@fairlead/durable-outbox";
-import { describeUnknownLimit } from "@fairlead/internals";
+import { describeUnknownLimit, fieldsBesideOptions } from "@fairlead/internals";
 import type { Price, Upstream } from "@fairlead/llm-sse-bridge";
-import type { Tool, ToolResult } from "@fairlead/tool-stream";
+import type { Notes, Tool, ToolResult } from "@fairlead/tool-stream";
 import { z } from "zod";
+import { type Clock, systemClock } from "../clock.ts";
 import { parseOptions, SessionError } from "../errors.ts";
 import type { SessionEvent } from "../journal/events.ts";
 import type { RunResult } from "../journal/records.ts";
@@ -18,6 +19,8 @@ import type { WaitOutcome, WaitRequest } from "./wait-request.ts";
 
 /** What a session adds to a tool's context. */
 export interface SessionToolContext {
+  /** Facts of your own, which are stored with this call's result, and follow rewinds and forks. */
+  notes: Notes;
   /**
    * Calls another tool on this one's behalf. The call passes `approve` and the limits, and is journalled.
    * If this tool is run again after a crash, a call that it made before gives its first result and is not repeated.
@@ -123,6 +126,8 @@ export interface SessionOptions<Output = unknown> extends SessionLimits {
   compaction?: boolean;
   /** JSON of your own, journalled and given back by `inspectSession`. Keep keys out of it. */
   metadata?: Record<string, unknown>;
+  /** For tests: see `manualClock`. Default: the system's. */
+  clock?: Clock;
   /** What it takes to open the session again, as JSON. `inspectSession` gives it back. Unlike `metadata`, it is in no event. */
   storedSettings?: Record<string, unknown> | undefined;
   onEvent?(event: SessionEvent): void;
@@ -133,6 +138,7 @@ export interface SessionOptions<Output = unknown> extends SessionLimits {
 export interface Settings extends Omit<SessionOptions, "model" | "tools" | keyof SessionLimits> {
   model: ModelProfile & { contextWindow: number; maxOutputTokens: number; price?: Price; reportsCost?: boolean };
   limits: Limits;
+  clock: Clock;
   tools: ReadonlyMap<string, Tool<SessionToolContext>>;
   /** The tools as the model is shown them, by their own names. */
   offered: ReadonlyMap<string, OfferedTool>;
@@ -159,6 +165,7 @@ const partsSchema = z.object({
   upstream: withMethod("call", "must be an Upstream, such as httpUpstream gives"),
   store: withMethod("openLog", "must be a Store; await the call that opens it").optional(),
   snapshots: withMethod("track", "must be what openSnapshots gives; await it").optional(),
+  clock: withMethod("setTimer", "must be a Clock, such as manualClock gives").optional(),
   model: z.union([z.string(), z.looseObject({})], "must be an id, or an object with one"),
   takeOver: z.boolean().optional(),
   system: z.string().optional(),
@@ -182,12 +189,6 @@ const OPTION_NAMES = [
     "signal",
   ] satisfies (keyof SessionOptions)[]),
 ];
-/** The further fields that `serveAcp` and a fleet's worker give to `open`. They may be passed on without a warning. */
-const CONTEXT_FIELDS = [
-  ["cwd", "mcpServers"],
-  ["settings", "workspace", "hidden"],
-  ["settings", "standIn"],
-];
 const MODEL_FIELDS = [...Object.keys(modelSchema.shape), "price"];
 
 export function resolveOptions(options: SessionOptions): Settings {
@@ -206,9 +207,8 @@ export function resolveOptions(options: SessionOptions): Settings {
     tools.set(tool.name, tool);
   }
   if (options.output && options.submit === false) throw invalid("output needs the submit tool, so leave submit out");
-  const passedOn = CONTEXT_FIELDS.filter((fields) => fields.every((field) => field in options)).flat();
   const warnings = [
-    ...describeUnknownOptions(options, [...OPTION_NAMES, ...passedOn]),
+    ...describeUnknownOptions(options, [...OPTION_NAMES, ...fieldsBesideOptions(options)]),
     ...describeUnknownOptions(given, MODEL_FIELDS, "model."),
   ];
   const submit = options.submit === false ? undefined : submitTool(options.output);
@@ -219,7 +219,17 @@ export function resolveOptions(options: SessionOptions): Settings {
     throw invalid(`${problem}: give it fewer, or use another API, such as Responses`);
   }
   const offered = new Map(Array.from(tools, ([name, tool]) => [name, offerTool(tool, { argumentName })]));
-  return { ...options, model, limits, tools, offered, submitTool: submit, options, warnings };
+  return {
+    ...options,
+    clock: options.clock ?? systemClock,
+    model,
+    limits,
+    tools,
+    offered,
+    submitTool: submit,
+    options,
+    warnings,
+  };
 }
 
 function invalid(message: string): SessionError {

@@ -1,9 +1,8 @@
 import { type Api, readReply, type ToolCall } from "@fairlead/llm-sse-bridge";
 import { isSameCallId } from "../protocol/broken-calls.ts";
-import { toolDigest } from "./digest.ts";
 import type { OwnStep, RecordOf } from "./records.ts";
 
-/** How long an effect is remembered after its step, unless it was concurrent. */
+/** How long a reply is kept after its step, unless it was concurrent: the agent may yet make its calls, or withhold them. */
 const STEPS_REMEMBERED = 4;
 /** Enough for any agent's calls that are under way at once, and few enough to hold their outcomes in memory. */
 const MAX_EARLIER_EFFECTS = 256;
@@ -13,8 +12,8 @@ interface Identity {
   readonly id: string;
   /** The reply that asked for this call, or the tool call that made it. */
   parentId?: string;
-  /** Of the request. Format 1 has none for a model call. */
-  readonly digest?: string;
+  /** Of the request. */
+  readonly digest: string;
   /** The `seq` of its outcome. Absent while it has none. */
   settledAt?: number;
   /** True for what has happened since the last checkpoint: the transcript cannot hold its outcome. */
@@ -24,12 +23,12 @@ interface Identity {
   /** The effect overlapped with another, and at least one of the two was a model call. */
   isConcurrent?: boolean;
   /** A restored agent should have asked for it again, and did not. */
-  isStray?: boolean;
+  isSkipped?: boolean;
 }
 
 export interface ModelEffect extends Identity {
   readonly kind: "model";
-  readonly gist?: string;
+  readonly gist: string;
   /** The session's `setup` when the call was last asked for. */
   setup?: string;
   /** The request offered tools. A turn of the conversation does, and a side call, such as for a title, seldom does. */
@@ -62,9 +61,11 @@ export interface ToolEffect extends Identity {
 
 export type Effect = ModelEffect | ToolEffect;
 
-/** The effects of the present run that may still be asked for again, in the order in which they began. */
+/** The recent effects of the present run, in the order in which they began, and the ids of all its tool calls. */
 export class Effects {
   readonly #byId = new Map<string, Effect>();
+  /** The agent's older tool calls by name and id, oldest first. Their `call` and `result` are only in the journal. */
+  readonly #older = new Map<string, ToolEffect[]>();
   /** The agent's own effects that have no outcome yet. */
   readonly #underWay = new Set<Effect>();
   /** Failed calls that the agent has not gone on from. If it never does, a restored agent may as well try them again. */
@@ -88,6 +89,26 @@ export class Effects {
     return this.all().filter((effect) => !isNested(effect));
   }
 
+  /** What a restored agent may ask for again with no id: the effects of the step, and the calls of its replies. */
+  ofStep(): Effect[] {
+    return this.ofAgent().filter((effect) => effect.isInStep || this.get(effect.parentId)?.isInStep);
+  }
+
+  /** Newest first. */
+  replies(): ModelEffect[] {
+    const replies = this.all().filter((effect): effect is ModelEffect => effect.kind === "model" && !!effect.reply);
+    return replies.sort((a, b) => (b.settledAt ?? 0) - (a.settledAt ?? 0));
+  }
+
+  /** The agent's calls of this tool under this id, in the whole run. Newest first. */
+  callsWithId(name: string, key: string | undefined): ToolEffect[] {
+    if (!key) return [];
+    const recent = this.all()
+      .filter((effect) => hasId(effect))
+      .filter((call) => call.name === name && call.key === key);
+    return [...(this.#older.get(JSON.stringify([name, key])) ?? []), ...recent].reverse();
+  }
+
   concurrentReplies(): ModelEffect[] {
     return this.all().filter((effect): effect is ModelEffect => effect.kind === "model" && !!effect.isConcurrent);
   }
@@ -108,11 +129,6 @@ export class Effects {
     { callId: id, digest, gist, isCompaction, hasTools }: RecordOf<"model_call">,
     setup: string | undefined,
   ): void {
-    // The agent has asked the same thing on purpose, so only the newer call can be meant from now on.
-    for (const earlier of this.#byId.values()) {
-      if (earlier.isInStep) break;
-      if (earlier.digest === digest) this.forget(earlier);
-    }
     const known = this.get(id);
     const fresh = {
       kind: "model",
@@ -132,7 +148,7 @@ export class Effects {
   }
 
   settleModelCall(reply: RecordOf<"model_reply">, api: string | undefined, seq: number): ModelEffect | undefined {
-    const effect = reply.callId === undefined ? this.#fromFormat1(reply, seq) : this.get(reply.callId);
+    const effect = this.get(reply.callId);
     if (effect?.kind !== "model") return undefined;
     Object.assign(effect, { reply, api, settledAt: seq });
     this.#underWay.delete(effect);
@@ -156,11 +172,10 @@ export class Effects {
   }
 
   beginToolCall(record: RecordOf<"tool_call" | "approval_requested">): void {
-    const { callId: id, name, key, parentCallId, replyId } = record;
+    const { callId: id, name, key, digest, parentCallId, replyId } = record;
     const call = record.type === "tool_call" ? record : undefined;
     const approved = this.get(id);
     if (approved?.kind === "tool") return void Object.assign(approved, { call, isPutOff: undefined });
-    const digest = record.digest ?? toolDigest(name, call?.arguments);
     const place = { parentId: parentCallId ?? replyId, isNested: parentCallId !== undefined, isInStep: true };
     this.#begin({ kind: "tool", id, name, key, digest, call, ...place });
   }
@@ -184,10 +199,7 @@ export class Effects {
     if (this.#newestReply === effect) this.#newestReply = undefined;
   }
 
-  /**
-   * At a checkpoint. The transcript normally holds all that has settled, but an agent may keep an outcome elsewhere for
-   * a while, and for longer if it works on several things at once. So the latest effects are still remembered.
-   */
+  /** At a checkpoint, whose transcript holds every outcome but those of `pendingIds`. */
   closeStep(pendingIds: readonly string[]): void {
     const pending = new Set(pendingIds);
     const earlier: Effect[] = [];
@@ -198,9 +210,19 @@ export class Effects {
       effect.age = (effect.age ?? 0) + 1;
       const isKept = effect.age <= STEPS_REMEMBERED || effect.isConcurrent || parent;
       if (isKept && effect.settledAt && !isNested(effect)) earlier.push(effect);
-      else this.forget(effect);
+      else this.#retire(effect);
     }
-    for (const effect of earlier.slice(0, -MAX_EARLIER_EFFECTS)) this.forget(effect);
+    for (const effect of earlier.slice(0, -MAX_EARLIER_EFFECTS)) this.#retire(effect);
+  }
+
+  #retire(effect: Effect): void {
+    this.forget(effect);
+    if (!hasId(effect) || !effect.settledAt) return;
+    const { id, name, key, digest, parentId, settledAt } = effect;
+    const label = JSON.stringify([name, key]);
+    const calls = this.#older.get(label) ?? [];
+    calls.push({ kind: "tool", id, name, key, digest, parentId, settledAt, isNested: false, isInStep: false });
+    this.#older.set(label, calls);
   }
 
   #begin(effect: Effect): void {
@@ -215,15 +237,11 @@ export class Effects {
     }
     this.#underWay.add(effect);
   }
+}
 
-  /** Format 1 has no record of a call's start, so only its times can show that two calls overlapped. */
-  #fromFormat1({ at, durationMs, isCompaction }: RecordOf<"model_reply">, seq: number): ModelEffect {
-    const effect: ModelEffect = { kind: "model", id: `reply_${seq}`, isCompaction: !!isCompaction, isInStep: true };
-    const before = this.#newestReply;
-    if (before?.reply && at - durationMs < before.reply.at - 1) effect.isConcurrent = before.isConcurrent = true;
-    this.#byId.set(effect.id, effect);
-    return effect;
-  }
+/** True for a tool call that the agent passed to the host with an id. */
+function hasId(effect: Effect): effect is ToolEffect & { key: string } {
+  return effect.kind === "tool" && !!effect.key && !effect.isNested && !effect.call?.isWithheld;
 }
 
 function isNested(effect: Effect): boolean {

@@ -2,6 +2,7 @@ import type { ReadOptions, Store } from "@fairlead/durable-outbox";
 import { z } from "zod";
 import { SessionError } from "../errors.ts";
 import { JOURNAL_FORMAT, type JournalRecord, recordSchema, type RunResult } from "./records.ts";
+import { Lifter, liftFields, readVerdictLog } from "./lift.ts";
 import { Unpacker } from "./packing.ts";
 import { resultOf, SessionState } from "./state.ts";
 
@@ -27,7 +28,7 @@ export async function* readRecords(
   name: string,
   options: ReadOptions,
   unpacker?: Unpacker,
-): AsyncGenerator<{ seq: number; record: JournalRecord | undefined }> {
+): AsyncGenerator<{ seq: number; record: JournalRecord | undefined; stored: unknown }> {
   for await (const { seq, record } of store.read(logName(name), options)) {
     const envelope = record as Envelope;
     if (envelope?.type === "session_opened") checkFormat(name, record);
@@ -36,9 +37,9 @@ export async function* readRecords(
     } catch (cause) {
       throw unreadable(name, seq, cause);
     }
-    const { data, error } = (compiledRecordSchema ??= z.compile(recordSchema)).safeParse(record);
+    const { data, error } = (compiledRecordSchema ??= z.compile(recordSchema)).safeParse(liftFields(record, seq));
     if (error && envelope?.informational !== true) throw unreadable(name, seq, error);
-    yield { seq, record: data };
+    yield { seq, record: data, stored: record };
   }
 }
 
@@ -54,11 +55,15 @@ export async function loadState(store: Store, name: string, options: LoadOptions
   const { signal, through: limit } = options;
   const state = new SessionState();
   if (limit === 0) return state;
-  for await (const { seq, record } of readRecords(store, name, { after: 0, limit, signal }, new Unpacker())) {
-    if (record) options.onRecord?.(record, seq, state);
-    if (record) state.apply(record, seq);
-    else state.seq = seq;
+  const lifter = new Lifter(state, await readVerdictLog(store, name));
+  for await (const { seq, record, stored } of readRecords(store, name, { after: 0, limit, signal }, new Unpacker())) {
+    if (record) {
+      lifter.lift(record, stored, seq);
+      options.onRecord?.(record, seq, state);
+      state.apply(record, seq);
+    } else state.seq = seq;
   }
+  lifter.endHost();
   return state;
 }
 
@@ -73,10 +78,19 @@ export function notFound(name: string): SessionError {
   return new SessionError("not_found", `There is no session named "${name}"`);
 }
 
+export async function readRecord(
+  store: Store,
+  name: string,
+  seq: number,
+  signal?: AbortSignal,
+): Promise<JournalRecord | undefined> {
+  for await (const { record } of readRecords(store, name, { after: seq - 1, limit: 1, signal })) return record;
+  return undefined;
+}
+
 export async function readResult(store: Store, name: string, seq: number): Promise<RunResult> {
-  for await (const { record } of readRecords(store, name, { after: seq - 1, limit: 1 })) {
-    if (record?.type === "result") return resultOf(record);
-  }
+  const record = await readRecord(store, name, seq);
+  if (record?.type === "result") return resultOf(record);
   throw unreadable(name, seq, undefined);
 }
 

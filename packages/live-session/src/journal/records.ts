@@ -1,7 +1,6 @@
 // The stored format. A later release may add fields, and records that it stores with `informational: true`, which a
 // reader that does not know them skips. Anything else needs a new JOURNAL_FORMAT.
-// Format 2 added the identities of effects, format 3 snapshots, rewinds, waits and children, and format 4 the steps that
-// say who wrote what, and calls that are put off. Each only adds, so the same code reads all four, even within one journal.
+// This file has only the present format. `lift.ts` brings older records up to it as they are read.
 import type { Agrees } from "@fairlead/internals";
 import { toolPartSchema } from "@fairlead/tool-stream";
 import { z } from "zod";
@@ -50,9 +49,6 @@ const stepSchema = z.object({ from: z.string(), to: z.string(), edits: z.string(
 /** Each writer is a call's id, after those of the calls that led to it, as in `call_2/call_1_2`. */
 const ownStepSchema = stepSchema.extend({ by: z.array(z.string()) });
 export type OwnStep = z.infer<typeof ownStepSchema>;
-const seenSchema = z.array(
-  z.tuple([z.string(), z.object({ size: z.number(), mtimeMs: z.number(), digest: z.string().optional() })]),
-);
 
 const callFilesSchema = changedFilesSchema.extend(stepSchema.shape);
 true satisfies Agrees<CallFiles, z.infer<typeof callFilesSchema>>;
@@ -98,6 +94,18 @@ function record<Type extends string, Shape extends z.ZodRawShape>(type: Type, sh
 const ids = z.array(z.string());
 const flag = z.literal(true).optional();
 
+/** With no `value`, it removes the note. */
+const noteChangeSchema = z.object({
+  kind: z.string(),
+  key: z.string(),
+  value: z.unknown().optional(),
+  isListed: flag,
+  endsWithTask: flag,
+});
+export type NoteChange = z.infer<typeof noteChangeSchema>;
+/** They take effect after the rest of their record. */
+const notes = z.array(noteChangeSchema).optional();
+
 const toolIdentity = {
   callId: z.string(),
   name: z.string(),
@@ -107,8 +115,8 @@ const toolIdentity = {
   replyId: z.string().optional(),
   /** The name that the caller gave the call: the model's own id for it, or the `key` of `context.callTool`. */
   key: z.string().optional(),
-  /** Of `name` and `arguments`. Absent in format 1. */
-  digest: z.string().optional(),
+  /** Of `name` and `arguments`. */
+  digest: z.string(),
 };
 
 export const recordSchema = z.discriminatedUnion("type", [
@@ -122,6 +130,8 @@ export const recordSchema = z.discriminatedUnion("type", [
     /** A digest of the settings that shape a request: the model, the system prompt, the tools and so on. */
     setup: z.string().optional(),
     hasSnapshots: flag,
+    /** Its host keeps notes, so none has to be inferred from its records. */
+    hasNotes: flag,
     /** For a child session: the session and the tool call that started it. */
     parent: z.object({ name: z.string(), callId: z.string() }).optional(),
   }),
@@ -135,7 +145,11 @@ export const recordSchema = z.discriminatedUnion("type", [
     parts: z.array(toolPartSchema).optional(),
     /** The conversation before it is to be summarised. */
     compacts: flag,
+    /** It carries on the task of the run before it. */
+    isFollowUp: flag,
+    notes,
   }),
+  record("noted", { notes }),
   record("checkpoint", {
     ...transcriptChangeSchema.shape,
     messageId: z.string(),
@@ -151,8 +165,7 @@ export const recordSchema = z.discriminatedUnion("type", [
     hasTools: flag,
   }),
   record("model_reply", {
-    /** Absent in format 1. */
-    callId: z.string().optional(),
+    callId: z.string(),
     text: z.string(),
     usage: usageSchema,
     durationMs: z.number(),
@@ -172,7 +185,7 @@ export const recordSchema = z.discriminatedUnion("type", [
   }),
   /** `retryInMs` is absent if the call is not made again. A failed call may still have cost something. */
   record("model_failed", {
-    callId: z.string().optional(),
+    callId: z.string(),
     message: z.string(),
     /** The HTTP status that stands for the failure. Absent if the call was abandoned. */
     status: z.int().optional(),
@@ -181,7 +194,7 @@ export const recordSchema = z.discriminatedUnion("type", [
     usage: usageSchema.optional(),
   }),
   /** Gives a call its id before `approve` is shown it, so that the id can never come to mean another call. */
-  record("approval_requested", { ...toolIdentity, digest: z.string() }),
+  record("approval_requested", toolIdentity),
   record("tool_call", {
     ...toolIdentity,
     arguments: jsonObject,
@@ -207,8 +220,7 @@ export const recordSchema = z.discriminatedUnion("type", [
     outcome: z.enum(["not_run", "unknown"]).optional(),
     /** With snapshots: what the call changed in the workspace, if anything. */
     files: callFilesSchema.optional(),
-    /** The files that it has shown to the model, or written for it. */
-    seen: seenSchema.optional(),
+    notes,
   }),
   record("warning", {
     /** `diverged`, `request_repaired` or `not_covered`. */
@@ -230,11 +242,8 @@ export const recordSchema = z.discriminatedUnion("type", [
     /** The writers that are at work from now on, and do not report their writes. */
     suspects: ids.optional(),
     revision: z.string().optional(),
-    /** Format 3 alone: all changes since the snapshot before are the session's, and after a crash that is a guess. */
-    isOwn: flag,
+    /** The steps were found after a crash, and it is a guess that they are the session's. */
     isAfterCrash: flag,
-    /** Format 3 alone: the host has stopped every call. */
-    isAtRest: flag,
   }),
   record("wait_opened", {
     ...waitSchema.shape,
@@ -261,8 +270,9 @@ export const recordSchema = z.discriminatedUnion("type", [
     snapshot: z.string().optional(),
     /** The tool calls that the transcript lacks, as the model is to be told of them. */
     unreported: z.array(z.string()),
-    seen: seenSchema.optional(),
-    /** What it does to the files, in one step or none. The next `snapshot` record says that this is done. Absent in format 3. */
+    /** The changes that take the notes back to that point. */
+    notes,
+    /** What it does to the files, in one step or none. The next `snapshot` record says that this is done. */
     steps: z.array(stepSchema).optional(),
     /** It takes back that many of the latest rewinds. */
     reverses: z.int().optional(),
@@ -271,7 +281,7 @@ export const recordSchema = z.discriminatedUnion("type", [
     lastResult: runResultSchema.optional(),
   }),
   /** The records before this one are copied from the session `from`. Ids from here on end in `idSuffix`. */
-  record("forked", { from: z.string(), idSuffix: z.string(), snapshot: z.string().optional() }),
+  record("forked", { from: z.string(), idSuffix: z.string(), snapshot: z.string().optional(), notes }),
   record("stop_requested", { ...runEndSchema.shape, messageId: z.string() }),
   /** Ends a run, and with it every message up to `messageId`. Without `transcript`, the runner had no part in the end. */
   record("result", {
@@ -280,6 +290,7 @@ export const recordSchema = z.discriminatedUnion("type", [
     transcript: transcriptChangeSchema.optional(),
     /** Tool calls that were made, and that the runner which ended the run never asked for. */
     unclaimedIds: ids.optional(),
+    notes,
   }),
 ]);
 

@@ -7,6 +7,7 @@ import { SUBMIT_TOOL } from "../protocol/model.ts";
 import { digestOf } from "./digest.ts";
 import { Effects, type ModelEffect, type ToolEffect } from "./effects.ts";
 import { addStep, FilesState } from "./files.ts";
+import { NoteState } from "./notes.ts";
 import type { JournalRecord, RecordOf, RunResult, SessionUsage } from "./records.ts";
 import { Waits } from "./waits.ts";
 
@@ -15,6 +16,7 @@ export interface OpenMessage {
   text: string;
   parts?: ToolPart[];
   compacts?: true;
+  isFollowUp?: true;
   /** The message is in the checkpointed transcript. */
   isSeen: boolean;
 }
@@ -40,8 +42,6 @@ export interface RunProgress {
   /** How much of `maxRunMs` the run had used when it last began to wait. */
   usedMs?: number;
   hasSnapshot?: boolean;
-  /** From the last `snapshot` record, in format 3. */
-  isAtRest?: boolean;
   /** What the session itself has changed in the workspace. */
   readonly fileSteps: Step[];
   /** It may have changed files that no snapshot shows. */
@@ -55,11 +55,12 @@ const WHILE_WAITING = new Set<JournalRecord["type"]>([
   "runner_lost",
   "runner_reattached",
   "user_message",
+  "noted",
   "snapshot",
   "warning",
 ]);
 
-const NOTE_CHARS_PER_CALL = 2000;
+const NOTICE_CHARS_PER_CALL = 2000;
 const FIRST_MESSAGE_CHARS = 200;
 
 /** What a session's journal says: a fold over its records, the same in a live host as after a crash. */
@@ -67,6 +68,8 @@ export class SessionState {
   /** Of the last record. */
   seq = 0;
   opened: RecordOf<"session_opened"> | undefined;
+  /** The `seq` of that record. */
+  openedSeq = 0;
   /** For the provider's prompt cache. It never changes, and reveals nothing about the session. */
   cacheKey = "";
   /** The repairs that a model's provider has turned out to need. */
@@ -88,6 +91,7 @@ export class SessionState {
   readonly children = new Map<string, SessionUsage>();
   waits = new Waits();
   readonly files = new FilesState();
+  readonly notes = new NoteState();
   /** Replies, and tool calls that reached the host. */
   modelCalls = 0;
   toolCalls = 0;
@@ -109,7 +113,7 @@ export class SessionState {
   }
 
   /** To put before the next message that the model is shown. */
-  get interruptionNote(): string {
+  get interruptionNotice(): string {
     if (this.unreported.length === 0) return "";
     return `[You were interrupted before this message. These tool calls of yours had already been made:\n${this.unreported.join("\n")}]\n\n`;
   }
@@ -133,19 +137,20 @@ export class SessionState {
     if (!WHILE_WAITING.has(record.type)) run.isWaiting = record.type === "waiting";
     switch (record.type) {
       case "session_opened":
-        this.liftSuspects();
-        this.opened = record;
+        [this.opened, this.openedSeq] = [record, seq];
         run.effects.dropModelCallsUnderWay();
         if (record.parent) this.#idSuffix = record.parent.callId.replace(/^call/, "");
         this.cacheKey ||= digestOf(`${record.name} ${record.at}`);
         break;
       case "user_message":
         this.firstMessage ??= clip(record.text, FIRST_MESSAGE_CHARS);
+        if (!record.isFollowUp) this.notes.endTask();
         this.messages.push({
           id: record.messageId,
           text: record.text,
           parts: record.parts,
           compacts: record.compacts,
+          isFollowUp: record.isFollowUp,
           isSeen: false,
         });
         break;
@@ -189,12 +194,11 @@ export class SessionState {
         break;
       case "tool_result": {
         const call = run.effects.settleToolCall(record, seq)?.call;
-        if (record.seen) this.files.applySeen(record.seen);
         if (call && isSubmit(call) && !record.isError) run.submitted = { answer: call.arguments.answer };
         break;
       }
       case "warning":
-        for (const id of record.callIds ?? []) Object.assign(run.effects.get(id) ?? {}, { isStray: true });
+        for (const id of record.callIds ?? []) Object.assign(run.effects.get(id) ?? {}, { isSkipped: true });
         if (record.repairs) this.learnt = { api: this.opened?.api, model: this.opened?.model, repairs: record.repairs };
         run.isUncovered ||= record.code === "not_covered";
         break;
@@ -242,15 +246,7 @@ export class SessionState {
         break;
       default:
     }
-  }
-
-  /** A host of format 3 did not record which calls were at work when it ended. */
-  liftSuspects(): void {
-    const { run, opened } = this;
-    if (opened?.format !== 3 || !run.hasSnapshot || run.isWaiting || run.isAtRest) return;
-    this.files.suspects = run.effects
-      .unsettledCalls()
-      .flatMap(({ id, call }) => (call && mayChangeFiles(call) ? id : []));
+    if ("notes" in record && record.notes) this.notes.apply(record.notes);
   }
 
   /** Leaves the conversation at its last checkpoint. The model is told of the tool calls that were made since. */
@@ -275,7 +271,7 @@ export class SessionState {
 
   #applySnapshot(record: RecordOf<"snapshot">): void {
     const { run, files } = this;
-    for (const step of files.stepsOf(record)) {
+    for (const step of record.steps ?? []) {
       if (this.isRunning) addStep(run.fileSteps, step);
       for (const id of new Set(step.by.flatMap((writer) => writer.split("/")))) {
         const effect = run.effects.get(id);
@@ -283,7 +279,6 @@ export class SessionState {
       }
     }
     files.applyLook(record);
-    run.isAtRest = record.isAtRest;
     run.hasSnapshot = this.isRunning;
   }
 
@@ -306,10 +301,8 @@ export class SessionState {
     run.turns++;
     if (effect && isOnTheSide(effect, run)) return;
     // Of concurrent replies the one that was asked for last counts, whichever came last.
-    if (numberOf(reply.callId ?? "") < numberOf(run.lastReply?.callId ?? "")) return;
+    if (numberOf(reply.callId) < numberOf(run.lastReply?.callId ?? "")) return;
     run.lastReply = reply;
-    // Format 1 has no `model_call` record to do this.
-    if (reply.callId === undefined) run.submitted = undefined;
     if (reply.text.trim()) run.lastText = reply.text;
   }
 
@@ -320,13 +313,13 @@ export class SessionState {
     if (!usage) return;
     addUsage(this.usage, usage);
     // A call that was abandoned at the end of a run may report its cost only once the next has begun.
-    if (callId === undefined || numberOf(callId) > this.#lastModelIdOfEndedRuns) addUsage(run.usage, usage);
+    if (numberOf(callId) > this.#lastModelIdOfEndedRuns) addUsage(run.usage, usage);
   }
 
   #applyResult(record: RecordOf<"result">): void {
     const { messageId, transcript, unclaimedIds = [] } = record;
     const calls = this.#callsOfStep();
-    // `interruptionNote` was sent with the run's first message. If the agent took that message, the note is done.
+    // `interruptionNotice` was sent with the run's first message. If the agent took that message, the notice is done.
     if (transcript && record.clearedMessages?.[0]?.messageId !== this.messages[0]?.id) this.unreported = [];
     const isUnreported = (call: ToolEffect): boolean =>
       !transcript || unclaimedIds.includes(call.id) || this.#mayPassForCancelled(call);
@@ -353,7 +346,15 @@ export class SessionState {
 }
 
 export function resultOf(record: RecordOf<"result">): RunResult {
-  const { type: _type, at: _at, messageId: _id, transcript: _transcript, unclaimedIds: _ids, ...result } = record;
+  const {
+    type: _type,
+    at: _at,
+    messageId: _id,
+    transcript: _transcript,
+    unclaimedIds: _ids,
+    notes: _notes,
+    ...result
+  } = record;
   return result;
 }
 
@@ -369,8 +370,8 @@ export function hasBegun({ call, result }: ToolEffect): boolean {
 
 /** One line, for the model. */
 export function describeCall({ name, call, result }: ToolEffect): string {
-  const input = clip(JSON.stringify(call?.arguments), NOTE_CHARS_PER_CALL);
-  return `- ${name} ${input}: ${clip(result?.content ?? "outcome unknown", NOTE_CHARS_PER_CALL)}`;
+  const input = clip(JSON.stringify(call?.arguments), NOTICE_CHARS_PER_CALL);
+  return `- ${name} ${input}: ${clip(result?.content ?? "outcome unknown", NOTICE_CHARS_PER_CALL)}`;
 }
 
 export function mayChangeFiles(call: RecordOf<"tool_call">): boolean {

@@ -20,6 +20,9 @@ export const summarySchema = z.object({
   parent: z.string().optional(),
   childCount: z.int().optional(),
   label: z.string().optional(),
+  notes: z.record(z.string(), z.record(z.string(), z.unknown())).optional(),
+  /** The `seq` of the latest `session_opened`. */
+  openedSeq: z.int().optional(),
 });
 export type Summary = z.infer<typeof summarySchema>;
 
@@ -37,10 +40,12 @@ export function summarise(state: SessionState): Summary {
     parent: opened?.parent?.name,
     childCount: children.size || undefined,
     label: typeof label === "string" && label.length <= MAX_LABEL_CHARS ? label : undefined,
+    notes: state.notes.listed(),
+    openedSeq: state.openedSeq,
   };
 }
 
-/** Undefined for a session that does not exist, or that is in format 1. */
+/** Undefined for a session that does not exist, or whose log has no summary. */
 export async function readSummary(store: Store, name: string): Promise<Summary | undefined> {
   return summarySchema.safeParse((await store.stat(logName(name)))?.cursor).data;
 }

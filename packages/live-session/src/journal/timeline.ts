@@ -16,8 +16,8 @@ interface Change {
 interface Run {
   /** The `seq` of the last record before it. */
   after: number;
-  /** Of its first message. */
-  messageId: string;
+  /** It carries on the task of the run before it. */
+  isFollowUp: boolean | undefined;
   before: Run | undefined;
 }
 
@@ -26,7 +26,7 @@ interface Rewind {
   /** The `seq` just before it, and its own. */
   left: number;
   seq: number;
-  /** What it did to the files. Format 3 did not say. */
+  /** What it did to the files, if its record says. */
   steps: Step[] | undefined;
   before: Rewind | undefined;
 }
@@ -72,11 +72,11 @@ export class Timeline {
       case "user_message":
         return state.isRunning
           ? undefined
-          : add({ run: { after: seq - 1, messageId: record.messageId, before: now.run } });
+          : add({ run: { after: seq - 1, isFollowUp: record.isFollowUp, before: now.run } });
       case "result": {
         // A steer that missed its run starts the next one.
         const next = state.messages[state.messagesThrough(record.messageId).length];
-        return next && add({ run: { after: seq, messageId: next.id, before: now.run } });
+        return next && add({ run: { after: seq, isFollowUp: next.isFollowUp, before: now.run } });
       }
       case "tool_result": {
         const effect = state.run.effects.get(record.callId);
@@ -87,8 +87,7 @@ export class Timeline {
       case "warning":
         return record.code === "not_covered" ? add({ change: { step: "unknown", before: now.change } }) : undefined;
       case "snapshot": {
-        const { id: to, revision, isAfterCrash } = record;
-        const steps = state.files.stepsOf(record);
+        const { id: to, revision, isAfterCrash, steps = [] } = record;
         this.#name(to, steps);
         // If nothing was changed before the first snapshot, it stands for all earlier points.
         if (state.files.lastSnapshot === undefined && !now.change && steps.length === 0)
