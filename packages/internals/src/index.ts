@@ -25,3 +25,6 @@ export { isLoopback, proxyOptions } from "./proxy.ts";
 export { decodeText, encodingOf, words } from "./text.ts";
 export { attempt, codeOf, messageOf } from "./thrown.ts";
 export { addUsage, noUsage, promptTokens, type Usage, usageSince, withTotal } from "./usage.ts";
+export { editSchemas } from "./edit-schemas.ts";
+export { isSameSecret, readRequestBody } from "./requests.ts";
+export { MAX_TIMER_MS, settlesWithin } from "./settles-within.ts";

@@ -1,7 +1,7 @@
 import { finished } from "node:stream/promises";
-import { setTimeout as delay } from "node:timers/promises";
 import type { Transport } from "@fairlead/frame-codec";
 import { streamTransport } from "@fairlead/frame-codec/node";
+import { settlesWithin } from "@fairlead/internals";
 import { ClippedOutput } from "./clipped-output.ts";
 import { KernelError } from "./errors.ts";
 import type { Launched } from "./launch.ts";
@@ -92,12 +92,8 @@ export class Connection {
     clearTimeout(killer);
     // The relay holds these until its own clean-up is done, even if the child was killed first.
     const streams = [child.stdout, child.stderr];
-    const patience = new AbortController();
-    await Promise.race([
-      Promise.allSettled(streams.map((stream) => finished(stream, { writable: false }))),
-      delay(EXIT_GRACE_MS, undefined, patience),
-    ]);
-    patience.abort();
+    const drained = Promise.allSettled(streams.map((stream) => finished(stream, { writable: false })));
+    await settlesWithin(drained, EXIT_GRACE_MS);
     for (const stream of streams) stream.destroy();
     await release();
 

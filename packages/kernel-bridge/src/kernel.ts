@@ -1,4 +1,4 @@
-import { abortable, abortableOpening } from "@fairlead/internals";
+import { abortable, abortableOpening, settlesWithin } from "@fairlead/internals";
 import type { Tool } from "@fairlead/tool-stream";
 import { Connection } from "./connection.ts";
 import { KernelError } from "./errors.ts";
@@ -9,7 +9,6 @@ import type { KernelOptions } from "./options.ts";
 import type { Shell, ShellToolContext } from "./shell.ts";
 import { ShellProcess } from "./shell-process.ts";
 import { describeTools } from "./stubs.ts";
-import { withDeadline } from "./waiting.ts";
 import { TEMPLATE } from "./wire.ts";
 
 const RELAY_PATIENCE_MS = 2000;
@@ -48,13 +47,15 @@ export async function startKernel(options: KernelOptions = {}): Promise<Kernel> 
   const connection = new Connection(launched);
   const shells = new Shells(connection, limits, options.tools ?? []);
 
-  const tooSlow = (): Error =>
-    new KernelError("start_failed", `The kernel did not start within ${limits.startTimeoutMs} ms (startTimeoutMs)`);
   try {
-    const starting = Promise.all([connection.ready, shells.prepareTemplate(preload)]);
-    const [ready] = await connection.hold(() =>
-      withDeadline(abortable(starting, signal), limits.startTimeoutMs, tooSlow),
-    );
+    const starting = abortable(Promise.all([connection.ready, shells.prepareTemplate(preload)]), signal);
+    if (!(await connection.hold(() => settlesWithin(starting, limits.startTimeoutMs)))) {
+      throw new KernelError(
+        "start_failed",
+        `The kernel did not start within ${limits.startTimeoutMs} ms (startTimeoutMs)`,
+      );
+    }
+    const [ready] = await starting;
     const { isolated, warning } = launched.sandbox;
     const [{ python, version }, { child, tracesWrites }] = [ready, launched];
     return {
@@ -151,7 +152,7 @@ class Shells implements ShellHome {
   async #shutDown(): Promise<void> {
     const closing = Promise.all([...this.#open].map((shell) => shell.close()));
     // If the relay process is frozen, it never reports that the shells have ended.
-    await withDeadline(closing, this.limits.closeGraceMs + RELAY_PATIENCE_MS, closedError).catch(() => {});
+    await settlesWithin(closing, this.limits.closeGraceMs + RELAY_PATIENCE_MS);
     await this.connection.end(closedError());
   }
 }

@@ -6,7 +6,7 @@ import { type Child, createSandbox, type Sandbox } from "@fairlead/sandbox";
 import { KernelError } from "./errors.ts";
 import type { KernelLimits } from "./limits.ts";
 import type { KernelOptions } from "./options.ts";
-import { provision } from "./provision.ts";
+import { absolute, provision } from "./provision.ts";
 
 const ENVIRONMENT = { PYTHONUNBUFFERED: "1", PYTHONUTF8: "1", MPLBACKEND: "agg", PAGER: "cat", GIT_PAGER: "cat" };
 
@@ -53,7 +53,7 @@ export async function launch(options: KernelOptions, limits: KernelLimits): Prom
     if (typeof venv === "string") mkdirSync(venv, { recursive: true });
     const entry = [join(source, "start.py"), JSON.stringify(settings)];
     const onWrite = options.onWrite && (await sandbox.tracesWrites()) ? options.onWrite : undefined;
-    const child = sandbox.spawn(program.includes("/") ? resolve(program) : program, [...args, ...entry], {
+    const child = sandbox.spawn(absolute(program), [...args, ...entry], {
       cwd: options.cwd === undefined ? undefined : cwd,
       env: { ...ENVIRONMENT, ...options.env },
       readable: [...readable, source],

@@ -1,4 +1,5 @@
 import { totalmem } from "node:os";
+import { MAX_TIMER_MS } from "@fairlead/internals";
 import { KernelError } from "./errors.ts";
 
 export interface KernelLimits {
@@ -22,8 +23,6 @@ export interface KernelLimits {
   startTimeoutMs: number;
 }
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
 export function resolveLimits(options: Partial<KernelLimits>): KernelLimits {
   const machineBytes = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
   const limits: KernelLimits = {
@@ -46,7 +45,7 @@ export function resolveLimits(options: Partial<KernelLimits>): KernelLimits {
 export function checkLimit(name: string, value: number): number {
   const least = name.endsWith("GraceMs") ? 0 : 1;
   // A value of 5M characters fits a frame however it is escaped.
-  const most = name.endsWith("Ms") ? LONGEST_TIMER_MS : name.endsWith("Chars") ? 5e6 : Number.MAX_SAFE_INTEGER;
+  const most = name.endsWith("Ms") ? MAX_TIMER_MS : name.endsWith("Chars") ? 5e6 : Number.MAX_SAFE_INTEGER;
   if (Number.isInteger(value) && value >= least && value <= most) return value;
   throw new KernelError("invalid_option", `${name} must be a whole number from ${least} to ${most}, not ${value}`);
 }

@@ -8,7 +8,7 @@ import { RunningCell } from "./running-cell.ts";
 import type { ExecOptions, Shell, ShellToolContext } from "./shell.ts";
 import type { ShellProcess } from "./shell-process.ts";
 import { describeTools } from "./stubs.ts";
-import { Turns } from "./waiting.ts";
+import { Turns } from "./turns.ts";
 
 /** What a shell needs of its kernel. */
 export interface ShellHome {

@@ -76,6 +76,7 @@ async function collect(stream: AsyncIterable<Buffer>): Promise<string> {
   return output.read().text.trim();
 }
 
-function absolute(program: string): string {
+/** A bare name is left for `PATH` to find. */
+export function absolute(program: string): string {
   return program.includes("/") ? resolve(program) : program;
 }

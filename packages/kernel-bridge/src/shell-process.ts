@@ -1,9 +1,9 @@
+import { settlesWithin } from "@fairlead/internals";
 import { ClippedOutput } from "./clipped-output.ts";
 import type { Connection, Listener } from "./connection.ts";
 import { KernelError } from "./errors.ts";
 import type { KernelLimits } from "./limits.ts";
 import type { RunningCell } from "./running-cell.ts";
-import { withDeadline } from "./waiting.ts";
 import type { ShellFrame, ShellNews } from "./wire.ts";
 
 /** The host's side of one shell process, and of each checkpoint that takes its place under the same address. */
@@ -60,7 +60,8 @@ export class ShellProcess implements Listener {
     this.#unattachedForks.set(address, fork);
     this.#connection.post({ ...route, type: "fork", shell: address });
     try {
-      await withDeadline(fork.attached, startTimeoutMs, () => forkFailure(`it took over ${startTimeoutMs} ms`));
+      if (!(await settlesWithin(fork.attached, startTimeoutMs))) throw forkFailure(`it took over ${startTimeoutMs} ms`);
+      await fork.attached;
       return fork;
     } catch (error) {
       this.#connection.listeners.delete(address);

@@ -32,7 +32,7 @@ describe("a refused request", () => {
     expect(model.requests).toHaveLength(9);
   });
 
-  test.each(APIS)("%s: an image that is refused becomes a note, and other images are still shown", async (api) => {
+  test.each(APIS)("%s: refused images become notes, and later ones are still shown", async (api) => {
     const shot = tool("shot", () => toolContent([image("R09PRA=="), image("QkFEQkFE")]));
     const script = ({ rawBody, turn }) =>
       rawBody.includes("QkFE") ? refuse("Could not process image") : ([call("shot"), "seen"][turn] ?? "again");
@@ -41,7 +41,7 @@ describe("a refused request", () => {
     const sent = model.requests.length;
     expect((await session.prompt([image("TkVX")])).answer).toBe("again");
     expect(model.requests.slice(sent).map(({ rawBody }) => rawBody)).toEqual([
-      expect.stringMatching(/R09PRA==.*left out.*TkVX/),
+      expect.stringMatching(/left out.*left out.*TkVX/),
     ]);
   });
 

@@ -83,17 +83,11 @@ export function checkLimit(name: string, value: number | undefined, least = 1): 
 }
 
 /** An error as frames and recordings hold it. */
-export interface StoredError {
-  /** Any string, since a later release may add codes. */
-  code: string;
-  message: string;
-  status: number;
-  retryable: boolean;
-  retry_after_ms?: number | undefined;
-}
+export type StoredError = z.output<ReturnType<typeof storedErrorSchema>>;
 
-export function storedErrorSchema(): z.ZodType<StoredError, StoredError> {
+export function storedErrorSchema() {
   return z.object({
+    /** Any string, since a later release may add codes. */
     code: z.string(),
     message: z.string(),
     status: z.int().min(200).max(599),

@@ -1,4 +1,4 @@
-import { isRawNumber, parseExactly } from "@fairlead/internals";
+import { attempt, isRawNumber, parseExactly } from "@fairlead/internals";
 
 export type JsonObject = Record<string, unknown>;
 
@@ -30,12 +30,8 @@ export function asCount(value: unknown): number {
 
 /** Undefined unless `text` is the JSON of an object. A number that JavaScript cannot hold keeps its digits. */
 export function parseObject(text: string): JsonObject | undefined {
-  try {
-    const value = parseExactly(text);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = attempt(() => parseExactly(text));
+  return isObject(value) ? value : undefined;
 }
 
 const sourceJson = JSON as JSON & { rawJSON(text: string): unknown };

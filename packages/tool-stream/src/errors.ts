@@ -1,4 +1,4 @@
-import { brandError } from "@fairlead/internals";
+import { brandError, MAX_TIMER_MS } from "@fairlead/internals";
 
 export type ToolStreamErrorCode =
   | "invalid_option"
@@ -32,9 +32,6 @@ export function positive(name: string, value: number): number {
   if (!(value > 0)) throw new ToolStreamError("invalid_option", `${name} must be a positive number, not ${value}`);
   return value;
 }
-
-/** A timer given more than this would fire at once. */
-export const MAX_TIMER_MS: number = 2 ** 31 - 1;
 
 export function timerDuration(name: string, ms: number): number {
   return Math.min(positive(name, ms), MAX_TIMER_MS);

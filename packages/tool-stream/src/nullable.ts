@@ -1,22 +1,12 @@
+import { editSchemas } from "@fairlead/internals";
 import type { JsonSchema } from "./tool.ts";
-
-const VALUE_KEYWORDS = new Set(["const", "default", "enum", "example", "examples"]);
-const MAP_KEYWORDS = new Set(["properties", "patternProperties", "dependentSchemas", "$defs", "definitions"]);
 
 /** A copy that says OpenAPI's `nullable: true` in JSON Schema's words, for a validator that knows only those. */
 export function expandNullable(schema: JsonSchema): JsonSchema {
-  const copy = structuredClone(schema);
-  applyNullable(copy);
-  return copy;
-}
-
-/** No subschema moves, so each `$ref` still holds. */
-function applyNullable(node: unknown, isMap = false): void {
-  if (typeof node !== "object" || node === null) return;
-  for (const [key, value] of Object.entries(node)) {
-    if (isMap || !VALUE_KEYWORDS.has(key)) applyNullable(value, !isMap && MAP_KEYWORDS.has(key));
-  }
-  if (!isMap && "nullable" in node && node.nullable === true) allowNull(node);
+  // No subschema moves, so each `$ref` still holds.
+  return editSchemas(schema, (part) => {
+    if (part.nullable === true) allowNull(part);
+  });
 }
 
 function allowNull(schema: JsonSchema): void {

@@ -1,6 +1,6 @@
+import { MAX_TIMER_MS, attempt, describeIssues } from "@fairlead/internals";
 import { z } from "zod";
-import { MAX_TIMER_MS } from "./errors.ts";
-import { checkToolInput, zodProblems } from "./input.ts";
+import { checkToolInput } from "./input.ts";
 import { CONTENT, type Tool, type ToolContext, toolPartSchema, type ToolResult } from "./tool.ts";
 
 const DEFAULT_ABORT_GRACE_MS = 2000;
@@ -68,7 +68,7 @@ function fromValue(name: string, output: unknown): ToolResult {
 
 function fromContent(name: string, output: object): ToolResult {
   const parsed = contentSchema.safeParse(output);
-  if (!parsed.success) return failure(`Tool "${name}" returned bad content: ${zodProblems(parsed.error).join("; ")}`);
+  if (!parsed.success) return failure(`Tool "${name}" returned bad content: ${describeIssues(parsed.error)}`);
   const { parts, isError, value } = parsed.data;
   const checked = value === undefined ? undefined : fromValue(name, value);
   if (checked?.isError) return checked;
@@ -101,11 +101,7 @@ function tagOf(value: unknown): string {
 
 function describeThrown(thrown: unknown): string {
   if (thrown instanceof Error) return thrown.message;
-  try {
-    return typeof thrown === "string" ? thrown : (JSON.stringify(thrown) ?? "");
-  } catch {
-    return "";
-  }
+  return typeof thrown === "string" ? thrown : (attempt(() => JSON.stringify(thrown)) ?? "");
 }
 
 function failure(content: string): ToolResult {

@@ -1,4 +1,5 @@
 import { UsageError } from "@fairlead/cli-kit";
+import { attempt } from "@fairlead/internals";
 import { type Options, parse } from "csv-parse";
 import { parse as parseText } from "csv-parse/sync";
 import { type Columns, type Entry, findName, keptFields, quoted, withInput } from "./entry.ts";
@@ -56,7 +57,7 @@ async function findHeader(
     if (next.done) break;
     const { number, text } = next.value;
     for (const delimiter of DELIMITERS) {
-      const names = splitHeader(text, delimiter);
+      const names = attempt(() => parseText(text, { delimiter, relax_quotes: true, ltrim: true })[0]) ?? [];
       if (names.length === 1 && DELIMITERS.some((other) => text.includes(other))) continue;
       const missing = wanted.filter((each) => findName(names, each).length === 0);
       if (missing.length < (nearest?.missing.length ?? Infinity)) nearest = { number, text, missing };
@@ -84,23 +85,6 @@ async function findHeader(
   );
 }
 
-function splitHeader(text: string, delimiter: string): string[] {
-  try {
-    return parseText(text, { delimiter, relax_quotes: true, ltrim: true })[0] ?? [];
-  } catch {
-    return [];
-  }
-}
-
-function isWellQuoted(raw: string, dialect: Options): boolean {
-  try {
-    parseText(raw, { ...dialect, relax_quotes: false });
-    return true;
-  } catch {
-    return false;
-  }
-}
-
 function readEntry(
   { names, positions, dialect }: Header,
   cells: string[],
@@ -119,8 +103,9 @@ function readEntry(
       problem: `${cells.length} cells under a header of ${names.length}; quote a cell that holds the separator`,
     };
   }
+  const isWellQuoted = (): boolean => attempt(() => parseText(raw, { ...dialect, relax_quotes: false })) !== undefined;
   // The parser gives a quoted cell its opening quote back when the closing one is not where a cell ends.
-  if (cells.some((cell) => cell.startsWith('"') && cell.includes("\n")) && !isWellQuoted(raw, dialect)) {
+  if (cells.some((cell) => cell.startsWith('"') && cell.includes("\n")) && !isWellQuoted()) {
     return {
       ...place,
       problem: "a quote is not closed, and takes in the next lines; double each quote inside a quoted cell",

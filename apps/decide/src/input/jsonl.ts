@@ -1,4 +1,5 @@
 import { describeError } from "@fairlead/cli-kit";
+import { isPlain } from "@fairlead/internals";
 import { type Columns, type Entry, findName, keptFields, withInput } from "./entry.ts";
 import type { Line } from "./lines.ts";
 
@@ -6,11 +7,10 @@ import type { Line } from "./lines.ts";
 const json = JSON as unknown as {
   parse(text: string, reviver: (key: string, value: unknown, context: { source?: string }) => unknown): unknown;
   rawJSON(text: string): unknown;
-  isRawJSON(value: unknown): boolean;
 };
 
-/** Keeps numbers as they were written, so that a long id is not rounded. */
-export function parseExactly(text: string): unknown {
+/** Keeps the spelling of every number, so that a long id is not rounded and `1.10` stays as it is. */
+export function parseAsWritten(text: string): unknown {
   return json.parse(text, (_key, value, { source }) =>
     typeof value === "number" && source && String(value) !== source ? json.rawJSON(source) : value,
   );
@@ -27,11 +27,11 @@ export async function* jsonlEntries(lines: AsyncIterable<Line>, columns: Columns
 function readEntry(line: number, text: string, columns: Columns): Entry {
   let record: unknown;
   try {
-    record = parseExactly(text);
+    record = parseAsWritten(text);
   } catch (error) {
     return { line, problem: `not one JSON object on one line: ${describeError(error)}` };
   }
-  if (typeof record !== "object" || record === null || Array.isArray(record) || json.isRawJSON(record)) {
+  if (!isPlain(record)) {
     return { line, problem: `not an object such as {"${columns.asked[0]}": "…"}` };
   }
   const names = Object.keys(record);

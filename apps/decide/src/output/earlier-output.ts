@@ -1,6 +1,7 @@
 import { closeSync, createReadStream, openSync, readSync } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { jsonLine, UsageError } from "@fairlead/cli-kit";
+import { attempt } from "@fairlead/internals";
 import { CsvError, parse } from "csv-parse";
 import { z } from "zod";
 import { asText } from "../input/entry.ts";
@@ -137,9 +138,5 @@ function tooLong(path: string): UsageError {
 }
 
 function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  return attempt((): unknown => JSON.parse(text));
 }

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { appendFileSync, closeSync, existsSync, fsyncSync, ftruncateSync, openSync, readSync, statSync } from "node:fs";
 import { jsonLine, UsageError } from "@fairlead/cli-kit";
 import type { Flags } from "../flags.ts";
-import { parseExactly } from "../input/jsonl.ts";
+import { parseAsWritten } from "../input/jsonl.ts";
 import type { Row } from "../input/rows.ts";
 import type { Task } from "../task.ts";
 import { chooseFormat } from "./choose-format.ts";
@@ -90,7 +90,7 @@ export async function openResumableFile(
     recall(row) {
       const earlier = journal.get(row.row);
       if (!earlier) return undefined;
-      if (earlier.fingerprint === fingerprintOf(row)) return answerShape.parse(parseExactly(earlier.line));
+      if (earlier.fingerprint === fingerprintOf(row)) return answerShape.parse(parseAsWritten(earlier.line));
       throw refuse(
         `has an answer for row ${row.row}, but line ${row.line} of the input has changed since, or --field has`,
       );

@@ -1,3 +1,4 @@
+import { MAX_TIMER_MS } from "@fairlead/internals";
 import { positive } from "../codec/limits.ts";
 
 export interface LivenessOptions {
@@ -34,6 +35,6 @@ export class Liveness {
   }
 
   #every(ms: number, action: () => void): void {
-    this.#timers.push(setInterval(action, Math.min(ms, 2 ** 31 - 1)).unref());
+    this.#timers.push(setInterval(action, Math.min(ms, MAX_TIMER_MS)).unref());
   }
 }

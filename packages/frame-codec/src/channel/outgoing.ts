@@ -1,3 +1,4 @@
+import { MAX_TIMER_MS } from "@fairlead/internals";
 import type { z } from "zod";
 import { FrameError } from "../errors.ts";
 import {
@@ -23,8 +24,6 @@ export interface ReplyStream<Chunk, Reply> extends AsyncIterable<Chunk> {
   readonly reply: Promise<Reply>;
 }
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
 /** The requests that this end has made and that are not settled yet. */
 export class OutgoingRequests {
   readonly #wire: Wire;
@@ -49,7 +48,7 @@ export class OutgoingRequests {
     const onAbort = (): void => call.cancel(signal?.reason);
     const onTimeout = (): void =>
       call.cancel(new FrameError("timeout", `No reply to "${type}" within ${timeoutMs} ms`));
-    const timer = timeoutMs === undefined ? undefined : setTimeout(onTimeout, Math.min(timeoutMs, LONGEST_TIMER_MS));
+    const timer = timeoutMs === undefined ? undefined : setTimeout(onTimeout, Math.min(timeoutMs, MAX_TIMER_MS));
     const call = new Call({ id, definition, keepsChunks, wire: this.#wire }, () => {
       this.#calls.delete(id);
       clearTimeout(timer);

@@ -1,6 +1,8 @@
 // The few operations on bytes that the codec needs. Node's `Buffer` is several times faster than the web's classes, so
 // it is used where it exists. It is not imported, since a bundler for browsers would then fail.
 
+import { attempt } from "@fairlead/internals";
+
 interface Bytes {
   /** The same memory, in the class that the other functions take. */
   view(bytes: ArrayBufferView): Uint8Array;
@@ -50,13 +52,7 @@ const CHARS_AT_ONCE = 8192;
 
 function webBytes(): Bytes {
   const [encoder, decoder] = [new TextEncoder(), new TextDecoder("utf-8", { fatal: true, ignoreBOM: true })];
-  const orUndefined = <Result>(work: () => Result): Result | undefined => {
-    try {
-      return work();
-    } catch {
-      return undefined;
-    }
-  };
+
   function latin1(bytes: Uint8Array): string {
     let text = "";
     for (let at = 0; at < bytes.length; at += CHARS_AT_ONCE)
@@ -67,7 +63,7 @@ function webBytes(): Bytes {
     view: (bytes) => new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.byteLength),
     allocate: (size) => new Uint8Array(size),
     // A browser's decoder refuses memory that is shared or can grow, so it gets a copy.
-    decodeUtf8: (bytes) => orUndefined(() => decoder.decode(bytes.slice())),
+    decodeUtf8: (bytes) => attempt(() => decoder.decode(bytes.slice())),
     encodeUtf8(text, before = 0, after = 0) {
       const encoded = encoder.encode(text);
       const bytes = new Uint8Array(before + encoded.length + after);
@@ -77,7 +73,7 @@ function webBytes(): Bytes {
     toBase64: (bytes) => btoa(latin1(bytes)),
     fromBase64(line) {
       const text = latin1(line);
-      const decoded = orUndefined(() => atob(text));
+      const decoded = attempt(() => atob(text));
       if (decoded === undefined || btoa(decoded) !== text) return undefined;
       return Uint8Array.from(decoded, (char) => char.charCodeAt(0));
     },

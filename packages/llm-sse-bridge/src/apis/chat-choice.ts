@@ -29,13 +29,10 @@ export class ChatChoice {
       if (!value || key === "delta" || key === "message") continue;
       this.#fields[key] = key === "logprobs" ? merge(this.#fields[key], value) : value;
     }
-    if (!isObject(choice.delta)) {
-      // Azure's content-filter notes have no delta, but clients assume that there is one.
-      choice.delta = {};
-      this.#addDelta(asObject(choice.delta));
-      return true;
-    }
-    return this.#addDelta(choice.delta);
+    if (isObject(choice.delta)) return this.#addDelta(choice.delta);
+    // Azure's content-filter notes have no delta, but clients assume that there is one.
+    this.#addDelta((choice.delta = {}));
+    return true;
   }
 
   build(): JsonObject {

@@ -1,7 +1,8 @@
+import { abortable, readRequestBody } from "@fairlead/internals";
 import { checkApi, requestHeaders } from "../apis/http-shape.ts";
 import { checkLimit, toBridgeError } from "../errors.ts";
 import { DEFAULT_MAX_BODY_BYTES, requestTooLarge } from "../request-checks.ts";
-import { type Answer, answer, type EndpointOptions, refusal } from "./answer.ts";
+import { answer, type EndpointOptions, refusal } from "./answer.ts";
 import { modelList, type Route, routeOf } from "./routes.ts";
 
 /** A `fetch` that answers from an upstream, with no port. It accepts any origin and key from whoever has it. */
@@ -27,40 +28,30 @@ export function bridgeFetch(options: EndpointOptions): typeof fetch {
         const list = modelList(api, options.models);
         return new Response(list.body, list);
       }
-      text = plainBody ?? (await readBody(request, maxBodyBytes));
-      const mayBeTooLarge = text.length * 3 > maxBodyBytes;
-      if (mayBeTooLarge && Buffer.byteLength(text) > maxBodyBytes) throw requestTooLarge(maxBodyBytes);
+      const body = request ? await readRequestBody(request, maxBodyBytes) : plainBody;
+      if (body === undefined || isOver(body, maxBodyBytes)) throw requestTooLarge(maxBodyBytes);
+      text = body.toString();
     } catch (thrown) {
       const refused = refusal(api, toBridgeError(thrown));
       return new Response(refused.body, refused);
     }
 
     const call = new AbortController();
-    const aborted = Promise.withResolvers<never>();
-    const abort = (): void => {
-      call.abort(signal?.reason);
-      aborted.reject(signal?.reason);
-    };
+    const abort = (): void => call.abort(signal?.reason);
     const release = (): void => signal?.removeEventListener("abort", abort);
     signal?.throwIfAborted();
     signal?.addEventListener("abort", abort, { once: true });
     const headers = requestHeaders(Object.fromEntries(request?.headers ?? new Headers(init.headers)));
-    const answered: Answer = await Promise.race([aborted.promise, answer(upstream, route, text, headers, call.signal)]);
+    const answered = await abortable(answer(upstream, route, text, headers, call.signal), signal ?? undefined);
     if (typeof answered.body !== "string") return new Response(toStream(answered.body, call, release), answered);
     release();
     return new Response(answered.body, answered);
   };
 }
 
-async function readBody(request: Request | undefined, maxBytes: number): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of (request?.body ?? []) as AsyncIterable<Uint8Array>) {
-    bytes += chunk.length;
-    if (bytes > maxBytes) throw requestTooLarge(maxBytes);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
+/** A character has three bytes at most, so most texts need no measuring. */
+function isOver(body: string | Buffer, maxBytes: number): boolean {
+  return body.length * 3 > maxBytes && Buffer.byteLength(body) > maxBytes;
 }
 
 function toStream(body: AsyncIterable<string>, call: AbortController, release: () => void): ReadableStream<Uint8Array> {

@@ -1,11 +1,11 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+import { isSameSecret, MAX_TIMER_MS } from "@fairlead/internals";
 import { DIALECTS } from "../apis/dialects.ts";
 import { checkApi, requestHeaders } from "../apis/http-shape.ts";
 import { BridgeError, checkLimit, toBridgeError } from "../errors.ts";
 import { DEFAULT_MAX_BODY_BYTES, requestTooLarge } from "../request-checks.ts";
 import { type Answer, answer, type EndpointOptions, refusal } from "./answer.ts";
-import { listenOnLoopback } from "./listen.ts";
+import { serveOnLoopback } from "./listen.ts";
 import { modelList, type Route, routeOf } from "./routes.ts";
 
 export interface BridgeOptions extends EndpointOptions {
@@ -33,18 +33,11 @@ export async function startBridge(options: BridgeOptions): Promise<Bridge> {
   checkApi(api);
   checkLimit("maxBodyBytes", maxBodyBytes);
   checkLimit("heartbeatMs", heartbeatMs);
-  // Loaded here, so that a program that needs no port does not pay for them.
-  const { createServer } = process.getBuiltinModule("node:http");
-  const { randomBytes, timingSafeEqual } = process.getBuiltinModule("node:crypto");
-  const token = `fairlead-${randomBytes(24).toString("hex")}`;
-  const tokenBytes = Buffer.from(token);
+  const token = `fairlead-${process.getBuiltinModule("node:crypto").randomBytes(24).toString("hex")}`;
   const { base } = DIALECTS[api].http;
   const calls = new Map<ServerResponse, AbortController>();
 
-  function isToken(given: unknown): boolean {
-    const bytes = Buffer.from(typeof given === "string" ? given : "");
-    return bytes.length === tokenBytes.length && timingSafeEqual(bytes, tokenBytes);
-  }
+  const isToken = (given: unknown): boolean => typeof given === "string" && isSameSecret(given, token);
 
   function admit({ method = "", url = "", headers }: IncomingMessage): Route {
     if (!isToken(headers.authorization?.replace(/^bearer +/i, "")) && !isToken(headers["x-api-key"])) {
@@ -75,26 +68,20 @@ export async function startBridge(options: BridgeOptions): Promise<Bridge> {
     await send(response, await answer(upstream, route, text, requestHeaders(request.headers), call.signal));
   }
 
-  // The client decides when an idle connection ends, so that it never sends on one that is being closed.
-  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
-    serve(request, response).catch(() => response.destroy());
-  });
-  await listenOnLoopback(server, port);
+  const { url, stop } = await serveOnLoopback(port, serve);
   const heartbeat = setInterval(
     () => calls.forEach((_, response) => beat(response)),
-    Math.min(heartbeatMs, 2 ** 31 - 1),
+    Math.min(heartbeatMs, MAX_TIMER_MS),
   );
   heartbeat.unref();
 
   let closed: Promise<void> | undefined;
-  const close = (): Promise<void> =>
-    (closed ??= new Promise((resolve) => {
-      clearInterval(heartbeat);
-      server.close(() => resolve());
-      server.closeAllConnections();
-      for (const call of calls.values()) call.abort();
-    }));
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  function close(): Promise<void> {
+    clearInterval(heartbeat);
+    closed ??= stop();
+    for (const call of calls.values()) call.abort();
+    return closed;
+  }
   return { url, baseUrl: url + base, token, close, [Symbol.asyncDispose]: close };
 }
 

@@ -2,7 +2,7 @@
 import { DIALECTS } from "../apis/dialects.ts";
 import { asObjects, type JsonObject } from "../json.ts";
 import type { Api } from "../upstream.ts";
-import { type Body, idFieldOf, isCall, isResult, itemsOf, payloadOf, roleOf } from "../view/nodes.ts";
+import { type Body, idFieldOf, isCall, isResult, itemsOf, payloadOf, roleOf } from "../request-repairs/nodes.ts";
 
 export interface RequestOutline {
   system: string;

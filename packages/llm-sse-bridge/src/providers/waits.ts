@@ -1,5 +1,7 @@
 // How long a provider asks to wait. Each says it in a way of its own.
 
+import { attempt } from "@fairlead/internals";
+
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 const AMOUNT = String.raw`(\d{1,9}(?:\.\d{1,12})?) ?(ms|milli(?:second)?s?|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?)(?![a-z])`;
 const DURATION = `(?:${AMOUNT}(?:,? and |,? )?){1,4}`;
@@ -60,9 +62,5 @@ function waitInField(name: string, value: unknown): number | undefined {
 }
 
 function quotedJson(text: string): unknown {
-  try {
-    return JSON.parse(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1));
-  } catch {
-    return undefined;
-  }
+  return attempt((): unknown => JSON.parse(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1)));
 }

@@ -1,10 +1,9 @@
-import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { messageOf } from "@fairlead/internals";
 import { DIALECTS } from "../apis/dialects.ts";
 import { checkApi } from "../apis/http-shape.ts";
-import { listenOnLoopback } from "../endpoint/listen.ts";
+import { serveOnLoopback } from "../endpoint/listen.ts";
 import { BridgeError } from "../errors.ts";
 import { asText, type JsonObject, parseObject } from "../json.ts";
 import type { Api } from "../upstream.ts";
@@ -128,16 +127,8 @@ export async function startScriptedModel(options: ScriptedModelOptions): Promise
     await perform(typeof step === "string" ? { text: step } : step, stage);
   }
 
-  const server = createServer({ keepAliveTimeout: 0 }, (incoming, response) => {
-    serve(incoming, response).catch(() => response.destroy());
-  });
-  await listenOnLoopback(server, port);
-  const close = (): Promise<void> =>
-    (closed ??= new Promise((resolve) => {
-      server.close(() => resolve());
-      server.closeAllConnections();
-    }));
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const { url, stop } = await serveOnLoopback(port, serve);
+  const close = (): Promise<void> => (closed ??= stop());
   return {
     api: mainApi,
     url,

@@ -58,15 +58,8 @@ export function buildReply(api: Api, step: Step, context: ReplyContext): JsonObj
     ...step.usage,
   };
   const stop = step.stopReason ?? (calls.length > 0 ? "tool_calls" : "stop");
-  const reply = DIALECTS[api].write({
-    serial: context.turn,
-    model: context.model,
-    text,
-    reasoning,
-    calls,
-    stop,
-    usage,
-  });
+  const { turn: serial, model } = context;
+  const reply = DIALECTS[api].write({ serial, model, text, reasoning, calls, stop, usage });
   context.finish?.(reply);
   return reply;
 }

@@ -1,3 +1,4 @@
+import { abortable } from "@fairlead/internals";
 import { BridgeError } from "../errors.ts";
 
 export interface Spending {
@@ -25,7 +26,8 @@ export class Budget {
   readonly spent: Spending;
   readonly limits: Limits;
   readonly #claims = new Set<Charge>();
-  readonly #waiting = new Set<() => void>();
+  /** Present while a call waits. */
+  #nextSettlement: PromiseWithResolvers<void> | undefined;
 
   constructor(limits: Limits, { requests = 0, tokens = 0, cost = 0 }: Partial<Spending> = {}) {
     this.limits = limits;
@@ -38,7 +40,7 @@ export class Budget {
       signal?.throwIfAborted();
       this.#refuseIfSpent();
       if (!this.#isClaimed()) break;
-      await this.#nextSettlement(signal);
+      await abortable((this.#nextSettlement ??= Promise.withResolvers()).promise, signal);
     }
     this.spent.requests++;
     this.#claims.add(claim);
@@ -49,7 +51,8 @@ export class Budget {
         this.spent.tokens += charge.tokens;
         this.spent.cost += charge.cost;
       }
-      for (const wake of this.#waiting) wake();
+      this.#nextSettlement?.resolve();
+      this.#nextSettlement = undefined;
     };
   }
 
@@ -75,17 +78,5 @@ export class Budget {
       cost += claim.cost;
     }
     return this.#claims.size > 0 && (tokens >= maxTotalTokens || cost >= maxCost);
-  }
-
-  #nextSettlement(signal: AbortSignal | undefined): Promise<void> {
-    return new Promise((resolve) => {
-      const wake = (): void => {
-        this.#waiting.delete(wake);
-        signal?.removeEventListener("abort", wake);
-        resolve();
-      };
-      this.#waiting.add(wake);
-      signal?.addEventListener("abort", wake);
-    });
   }
 }

@@ -1,5 +1,5 @@
 import type { AgentOptions, ClientRequest, IncomingMessage } from "node:http";
-import { proxyOptions, secretsAmong } from "@fairlead/internals";
+import { MAX_TIMER_MS, proxyOptions, secretsAmong } from "@fairlead/internals";
 import { DIALECTS, describeApi } from "../apis/dialects.ts";
 import { checkApi, JSON_TYPE, requestHeaders, responseHeaders } from "../apis/http-shape.ts";
 import { BridgeError, checkLimit, oneLine } from "../errors.ts";
@@ -90,7 +90,7 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
           auth,
           agent,
           headers,
-          timeout: Math.min(idleTimeoutMs, 2 ** 31 - 1),
+          timeout: Math.min(idleTimeoutMs, MAX_TIMER_MS),
         });
         let timedOut: BridgeError | undefined;
         const failure = (cause: unknown): unknown =>

@@ -1,5 +1,6 @@
-import { messageOf } from "@fairlead/internals";
+import { codeOf, messageOf } from "@fairlead/internals";
 import { BridgeError, oneLine } from "../errors.ts";
+import { asText } from "../json.ts";
 
 /**
  * Says what went wrong between the host and the provider, and what to do about it.
@@ -7,7 +8,7 @@ import { BridgeError, oneLine } from "../errors.ts";
  */
 export function networkFailure(cause: unknown, { host, hostname, protocol }: URL, hasAnswered = false): BridgeError {
   if (cause instanceof BridgeError) return cause;
-  const code = cause instanceof Error && "code" in cause ? String(cause.code) : "";
+  const code = asText(codeOf(cause));
   const unreachable = (message: string, retryable = false): BridgeError =>
     new BridgeError("unreachable", message, { cause, retryable });
 

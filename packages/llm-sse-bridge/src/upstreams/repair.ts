@@ -2,10 +2,10 @@ import { isSameJson } from "@fairlead/internals";
 import { BridgeError } from "../errors.ts";
 import { type CheckedResponse, check, checkedCall, WholeBody } from "../relay/check.ts";
 import type { ModelRequest, Upstream } from "../upstream.ts";
-import { formsOf, namedIn, type Rung } from "../view/ladder.ts";
-import type { Body } from "../view/nodes.ts";
-import { type Refusal, refusalIn } from "../view/refusals.ts";
-import { viewOf } from "../view/view.ts";
+import { formsOf, namedIn, type Rung } from "../request-repairs/ladder.ts";
+import type { Body } from "../request-repairs/nodes.ts";
+import { type Refusal, refusalIn } from "../request-repairs/refusals.ts";
+import { viewOf } from "../request-repairs/view.ts";
 
 export interface RepairOptions {
   /** The `repairs` of an earlier report, for a conversation that goes on with the same model. */
@@ -77,9 +77,10 @@ export function repair(upstream: Upstream, options: RepairOptions = {}): Upstrea
     const tried = [sent];
     let refusal = said;
     const triedNames = new Set<string>();
-    /** Named repairs after which the provider objected to something else. Every later form has them too. */
+    /** Repairs after which the provider objected to something else. Every later form has them too. */
     const kept: Rung[] = [];
-    const forms = formsOf(api, request.body, said);
+    let forms = formsOf(api, request.body, said);
+    let { isOfImages } = said;
     let form: Rung[] | undefined = [];
     for (;;) {
       const named =
@@ -96,6 +97,13 @@ export function repair(upstream: Upstream, options: RepairOptions = {}): Upstrea
       const outcome = await send({ ...request, body }, signal);
       if (!outcome.refusal) return settle(outcome, rungs);
       refusal = outcome.refusal;
+      if (isOfImages && !refusal.isOfImages) {
+        // The images were one fault of several.
+        kept.push(...form);
+        form = [];
+        forms = formsOf(api, request.body, refusal);
+        isOfImages = false;
+      }
       if (named && !namedIn(refusal, api, tried[0] as Body).some(({ change }) => change === named.change))
         kept.push(named);
     }

@@ -1,4 +1,4 @@
-import { type Agrees, messageOf } from "@fairlead/internals";
+import { type Agrees, MAX_TIMER_MS, messageOf } from "@fairlead/internals";
 import type { Sandbox } from "@fairlead/sandbox";
 import { z } from "zod";
 import type { Run } from "../runs/run.ts";
@@ -25,11 +25,7 @@ const criterionSchema = z
     code: callback<CodeGrader>().optional(),
     ignoreCase: z.boolean().optional(),
     not: z.boolean().optional(),
-    timeoutMs: z
-      .int()
-      .positive()
-      .max(2 ** 31 - 1)
-      .optional(),
+    timeoutMs: z.int().positive().max(MAX_TIMER_MS).optional(),
   })
   .superRefine((criterion, context) => {
     if (GRADERS.filter((grader) => criterion[grader] !== undefined).length !== 1) {

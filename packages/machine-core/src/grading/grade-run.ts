@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { runInNewContext } from "node:vm";
-import { messageOf } from "@fairlead/internals";
+import { abortable, messageOf } from "@fairlead/internals";
 import type { Sandbox } from "@fairlead/sandbox";
 import { z } from "zod";
 import { type Criterion, type Grade, graderOf } from "../definition/criteria.ts";
@@ -83,8 +83,7 @@ async function gradeCriterion(criterion: Criterion, run: Run, options: Grading):
   const signal = AbortSignal.any([deadline.signal, ...(options.signal ? [options.signal] : [])]);
   try {
     signal.throwIfAborted();
-    const aborted = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
-    const given = await Promise.race([aborted, ask(criterion, run, { ...options, signal })]);
+    const given = await abortable(ask(criterion, run, { ...options, signal }), signal);
     const grade = gradeSchema.safeParse(given).data;
     if (!grade) throw new Error("The grader must return true, false, a number from 0 to 1, or { score, reason }");
     const reason = clip(grade.reason ?? `The code gave ${grade.score}`, MAX_REASON_CHARS);

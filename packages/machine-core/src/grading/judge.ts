@@ -1,4 +1,4 @@
-import { addUsage, noUsage, type Usage } from "@fairlead/internals";
+import { addUsage, MAX_TIMER_MS, noUsage, type Usage } from "@fairlead/internals";
 import { costOf, type Price } from "@fairlead/llm-sse-bridge";
 import type { Pool, Tokens } from "@fairlead/primed-pool";
 import { z } from "zod";
@@ -77,7 +77,7 @@ export function createJudge({ pool, model, price }: JudgeOptions): Judge {
       const spec = { key: contentHash(context), instructions: INSTRUCTIONS, context };
       const onSpend = (tokens: Tokens): void => charge(gradingId, tokens);
       // The criterion's own deadline is in the signal.
-      const request = { input, schema: verdictSchema, signal, retries: 2, timeoutMs: 2 ** 31 - 1, onSpend };
+      const request = { input, schema: verdictSchema, signal, retries: 2, timeoutMs: MAX_TIMER_MS, onSpend };
       return (await pool.decide(spec, request)).value;
     },
     takeSpend(gradingId?: string) {

@@ -1,5 +1,6 @@
 import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
 import type { Store } from "@fairlead/durable-outbox";
+import { MAX_TIMER_MS } from "@fairlead/internals";
 import { inProcessRunner, openSession, type RunResult } from "@fairlead/live-session/host";
 import type { Price, Upstream } from "@fairlead/llm-sse-bridge";
 import { z } from "zod";
@@ -45,8 +46,7 @@ export interface PiMachineAgentOptions {
 }
 
 const MODEL_ATTEMPTS = 4;
-/** The bounds of what a session takes. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** The least that a session takes. */
 const SMALLEST_WINDOW = 1024;
 
 const limitsSchema = z.object({
@@ -58,7 +58,7 @@ const limitsSchema = z.object({
     .number()
     .nonnegative()
     .default(2000)
-    .transform((delay) => Math.min(Math.max(delay, 1), LONGEST_TIMER_MS)),
+    .transform((delay) => Math.min(Math.max(delay, 1), MAX_TIMER_MS)),
   compaction: z.boolean().optional(),
 });
 
@@ -86,7 +86,7 @@ export function piMachineAgent({ upstream, model, store, ...given }: PiMachineAg
       submit: false,
       maxModelAttempts: MODEL_ATTEMPTS,
       // A tool that blocks this process silences the agent too.
-      runnerSilenceMs: LONGEST_TIMER_MS,
+      runnerSilenceMs: MAX_TIMER_MS,
     });
     let result: RunResult | undefined;
     try {

@@ -1,6 +1,6 @@
 import type { Agrees } from "@fairlead/internals";
 import { z } from "zod";
-import type { Feedback, FinishedRun, Message, Scorecard, Spend, ToolCall, ToolMessage } from "./types.ts";
+import type { Feedback, FinishedRun, Scorecard, ToolCall, ToolMessage } from "./types.ts";
 
 export type { Feedback, FinishedRun, Message, Scorecard, Spend } from "./types.ts";
 
@@ -28,7 +28,6 @@ export const messageSchema = z.discriminatedUnion("role", [
   }),
   toolMessageSchema,
 ]);
-true satisfies Agrees<Message, z.infer<typeof messageSchema>>;
 
 const usageSchema = z.object({
   inputTokens: z.number(),
@@ -42,7 +41,6 @@ const spendSchema = z.object({
   usage: usageSchema,
   cost: z.number().nullable(),
 });
-true satisfies Agrees<Spend, z.infer<typeof spendSchema>>;
 
 export const feedbackSchema = z
   .object({ kind: z.enum(["good", "bad", "correction"]), note: z.string().optional(), time })

@@ -51,15 +51,10 @@ export interface RunFilter {
 }
 
 export function summarise(run: FinishedRun): RunSummary {
-  const { id, machine, version, session, model, stopReason, startedAt, usage, cost } = run;
-  return {
-    id,
-    machine,
-    version,
-    session,
-    model,
-    stopReason,
-    startedAt,
+  const { usage, cost } = run;
+  // The schema keeps only its own fields of the run.
+  return summarySchema.parse({
+    ...run,
     excerpt: clip(run.input, EXCERPT_CHARS),
     score: null,
     modelLabelled: false,
@@ -68,7 +63,7 @@ export function summarise(run: FinishedRun): RunSummary {
     cost: cost ?? 0,
     unpricedTokens: cost === null ? usage.totalTokens : 0,
     judgeCost: 0,
-  };
+  });
 }
 
 export function withScorecard(summary: RunSummary, { total, criteria, judge }: Scorecard): RunSummary {

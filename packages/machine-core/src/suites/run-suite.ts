@@ -1,7 +1,7 @@
 import { cp, mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { messageOf, notify, noUsage, withTotal } from "@fairlead/internals";
+import { MAX_TIMER_MS, messageOf, notify, noUsage, withTotal } from "@fairlead/internals";
 import { createSandbox, type Isolation, type Sandbox } from "@fairlead/sandbox";
 import type { Tool } from "@fairlead/tool-stream";
 import type { Criterion } from "../definition/criteria.ts";
@@ -174,7 +174,7 @@ async function runCase(
   const { name, input, reference = each.expected } = each;
   const tools = machineTools(machine, { sandbox, interactive: false, conversation: () => recorder.conversation() });
   const recorder: Recorder = store.begin({ machine, tools, input, session, model, case: { name, reference } });
-  const deadline = AbortSignal.timeout(Math.min(Math.ceil(timeoutMs), 2 ** 31 - 1));
+  const deadline = AbortSignal.timeout(Math.min(Math.ceil(timeoutMs), MAX_TIMER_MS));
   const signal = options.signal ? AbortSignal.any([options.signal, deadline]) : deadline;
   let end: RunEnd;
   try {

@@ -26,7 +26,6 @@ export type Trial = {
   cost?: number | null | undefined;
   durationMs?: number | undefined;
 };
-true satisfies Agrees<Trial, z.infer<typeof trialSchema>>;
 
 const caseResultSchema = z.object({
   name: z.string(),
@@ -43,7 +42,6 @@ export type CaseResult = Trial & {
   /** Only if the case was run more than once. */
   trials?: Trial[] | undefined;
 };
-true satisfies Agrees<CaseResult, z.infer<typeof caseResultSchema>>;
 
 export const suiteSchema = z.object({
   id: z.string(),

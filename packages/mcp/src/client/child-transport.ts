@@ -1,5 +1,6 @@
 import { finished } from "node:stream/promises";
-import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { settlesWithin } from "@fairlead/internals";
 import type { Child } from "@fairlead/sandbox";
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 
@@ -47,9 +48,7 @@ export class ChildTransport implements Transport {
     const reading = this.#read().finally(() => void this.#child.stop({ graceMs: STOP_GRACE_MS }));
     const drained = Promise.allSettled([reading, finished(stderr)]);
     const { code, signal } = await exited;
-    const patience = new AbortController();
-    await Promise.race([drained, sleep(LAST_OUTPUT_MS, undefined, patience)]);
-    patience.abort();
+    await settlesWithin(drained, LAST_OUTPUT_MS);
     stdout.destroy();
     stderr.destroy();
     const lastWords = this.#stderr.trim() && `; its last output was: ${this.#stderr.trim()}`;

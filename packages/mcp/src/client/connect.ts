@@ -1,4 +1,4 @@
-import { describeIssues } from "@fairlead/internals";
+import { describeIssues, MAX_TIMER_MS } from "@fairlead/internals";
 import { probeTracing, type Sandbox } from "@fairlead/sandbox";
 import type { Tool } from "@fairlead/tool-stream";
 import type { ToolAnnotations } from "@modelcontextprotocol/client";
@@ -12,10 +12,7 @@ import { type McpClientEvent, ServerLink } from "./server-link.ts";
 const KIB = 1024;
 const MIB = 1024 * KIB;
 const MAX_INSTRUCTIONS_CHARS = 16 * KIB;
-const duration = z
-  .int()
-  .min(1)
-  .max(2 ** 31 - 1);
+const duration = z.int().min(1).max(MAX_TIMER_MS);
 const size = z.int().min(1).or(z.literal(Infinity));
 const limitsSchema = z.object({
   startTimeoutMs: duration.default(60_000),

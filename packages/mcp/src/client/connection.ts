@@ -1,5 +1,5 @@
 import { pipeline } from "node:stream";
-import { abortable } from "@fairlead/internals";
+import { abortable, settlesWithin } from "@fairlead/internals";
 import { Client, ProtocolError, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
 import manifest from "../../package.json" with { type: "json" };
 import { describeError } from "../errors.ts";
@@ -56,7 +56,7 @@ async function open(
   client.onclose = () => lost.abort(farewell() ?? "the connection closed");
   const close = async (): Promise<void> => {
     if (transport instanceof StreamableHTTPClientTransport && !lost.signal.aborted) {
-      await abortable(transport.terminateSession(), AbortSignal.timeout(GOODBYE_MS)).catch(() => {});
+      await settlesWithin(transport.terminateSession(), GOODBYE_MS);
     }
     await transport.close();
   };

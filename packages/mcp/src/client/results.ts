@@ -1,4 +1,4 @@
-import { imageTypeOf, quoteInexactNumbers } from "@fairlead/internals";
+import { attempt, imageTypeOf, quoteInexactNumbers } from "@fairlead/internals";
 import { toolContent, type ToolPart } from "@fairlead/tool-stream";
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
 import { exactCopyIn } from "../exact-copy.ts";
@@ -34,11 +34,7 @@ function piecesOf(value: unknown): Set<string> {
 }
 
 function compact(maybeJson: string): string {
-  try {
-    return JSON.stringify(JSON.parse(quoteInexactNumbers(maybeJson)));
-  } catch {
-    return maybeJson;
-  }
+  return attempt(() => JSON.stringify(JSON.parse(quoteInexactNumbers(maybeJson)))) ?? maybeJson;
 }
 
 /** A model reads errors too, and a server's may be a whole web page. */

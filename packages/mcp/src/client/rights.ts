@@ -25,14 +25,11 @@ export function knownFields<Shape extends z.ZodRawShape>(
   harmless: readonly string[],
 ): z.ZodType<z.output<z.ZodObject<Shape>>> {
   const known = new Set([...Object.keys(shape), ...harmless, ...COMMENT_FIELDS]);
-  const refuseOthers = (fields: object, context: z.RefinementCtx): void => {
-    const message = "this field is not known, and may be a limit that Fairlead would not keep. Remove it to go without";
-    for (const key of Object.keys(fields)) {
+  const message = "this field is not known, and may be a limit that Fairlead would not keep. Remove it to go without";
+  return z.preprocess((fields, context) => {
+    for (const key of typeof fields === "object" ? Object.keys(fields ?? {}) : []) {
       if (!known.has(key)) context.addIssue({ code: "custom", path: [key], message });
     }
-  };
-  return z.preprocess((fields, context) => {
-    if (typeof fields === "object" && fields !== null) refuseOthers(fields, context);
     return fields;
   }, z.object(shape));
 }

@@ -1,4 +1,5 @@
-import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import { randomBytes } from "node:crypto";
+import { isSameSecret } from "@fairlead/internals";
 import {
   createMcpHandler,
   hostHeaderValidationResponse,
@@ -58,9 +59,8 @@ function withExactBody(request: Request, maxBytes: number): Request {
 
 function tokenRefusal(request: Request, token: string | false): Response | undefined {
   if (token === false) return undefined;
-  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
   const given = /^Bearer (.*)/i.exec(request.headers.get("authorization") ?? "")?.[1] ?? "";
-  if (timingSafeEqual(digest(given), digest(token))) return undefined;
+  if (isSameSecret(given, token)) return undefined;
   return Response.json(
     { error: "Send the token as Authorization: Bearer TOKEN" },
     { status: 401, headers: { "www-authenticate": "Bearer" } },

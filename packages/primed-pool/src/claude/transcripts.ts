@@ -1,5 +1,6 @@
 import { readdir, rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
+import { codeOf } from "@fairlead/internals";
 
 /**
  * Deletes the transcript of one session. The CLI shortens and merges the names of project folders, so the file is
@@ -12,8 +13,7 @@ export async function eraseTranscript(configDir: string, sessionId: string): Pro
     try {
       await rm(join(folder, `${sessionId}.jsonl`));
     } catch (error) {
-      const code = error instanceof Error && "code" in error && error.code;
-      if (code === "ENOENT" || code === "ENOTDIR") continue;
+      if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") continue;
       throw error;
     }
     // Succeeds only if the folder is now empty.

@@ -63,14 +63,6 @@ const limitInfo = z.object({
   overageStatus: z.string().optional(),
 });
 
-export const FRAME_TYPES: ReadonlySet<unknown> = new Set([
-  "result",
-  "assistant",
-  "user",
-  "control_response",
-  "rate_limit_event",
-]);
-
 export const claudeFrame = z.discriminatedUnion("type", [
   resultFrame,
   assistantFrame,
@@ -81,6 +73,8 @@ export const claudeFrame = z.discriminatedUnion("type", [
   }),
   z.object({ type: z.literal("rate_limit_event"), rate_limit_info: limitInfo }),
 ]);
+
+export const FRAME_TYPES = new Set<unknown>(claudeFrame.options.map(({ shape }) => shape.type.value));
 
 export type AssistantFrame = z.output<typeof assistantFrame>;
 type ResultFrame = z.output<typeof resultFrame>;

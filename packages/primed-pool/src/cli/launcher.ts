@@ -1,7 +1,7 @@
 import type { Duplex } from "node:stream";
 import { finished } from "node:stream/promises";
 import { createDecoder, encodeFrame } from "@fairlead/frame-codec";
-import { abortable, messageOf } from "@fairlead/internals";
+import { abortable, messageOf, settlesWithin } from "@fairlead/internals";
 import {
   cleanEnvironment,
   DEFAULT_PATH,
@@ -10,7 +10,6 @@ import {
   startWatchdog,
 } from "@fairlead/internals/children";
 import { programsNamed } from "@fairlead/internals/host-files";
-import { settlesWithin } from "../core/waits.ts";
 import { DecisionError } from "../errors.ts";
 import type { RuntimeHost } from "../runtime.ts";
 

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mkdir, readdir, readFile, readlink, rm, writeFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join, resolve } from "node:path";
-import { messageOf, userStateFolder } from "@fairlead/internals";
+import { codeOf, messageOf, userStateFolder } from "@fairlead/internals";
 import { z } from "zod";
 import { DecisionError } from "../errors.ts";
 
@@ -14,6 +14,8 @@ export interface Workspace {
   forget(id: string): Promise<void>;
   /** Deletes what the ledger still names, and then the folder. */
   remove(): Promise<void>;
+  /** Clears up after hosts that died. What cannot be cleared now is left to the next pool. */
+  sweep(): Promise<void>;
 }
 
 export interface WorkspaceOptions {
@@ -22,9 +24,6 @@ export interface WorkspaceOptions {
   /** The user's own config folder, if the CLI keeps its sessions there and not in the workspace. */
   sharedHome: string | undefined;
 }
-
-/** Deletes one session from the shared home. */
-export type Erase = (id: string) => Promise<void>;
 
 const ownerShape = z.object({
   host: z.string(),
@@ -35,10 +34,11 @@ const ownerShape = z.object({
 });
 type Owner = z.output<typeof ownerShape>;
 
+/** `erase` deletes one session from the shared home. */
 export async function openWorkspace(
   options: WorkspaceOptions,
-  erase: Erase,
-): Promise<Workspace & { sweep(): Promise<void> }> {
+  erase: (id: string) => Promise<void>,
+): Promise<Workspace> {
   const parent = resolve(options.stateDir ?? join(userStateFolder(), "primed-pool"), options.runtime);
   const path = join(parent, randomUUID());
   const self: Owner = {
@@ -70,7 +70,6 @@ export async function openWorkspace(
     record: (id) => writeFile(entry(id), ""),
     forget: (id) => rm(entry(id), { force: true }),
     remove: () => remove(path, self),
-    /** Clears up after hosts that died. What cannot be cleared now is left to the next pool. */
     async sweep() {
       for (const name of await readdir(parent).catch(() => [])) {
         const folder = join(parent, name);
@@ -93,6 +92,6 @@ function isDead(owner: Owner, self: Owner): boolean {
     process.kill(owner.pid, 0);
     return false;
   } catch (error) {
-    return error instanceof Error && "code" in error && error.code === "ESRCH";
+    return codeOf(error) === "ESRCH";
   }
 }

@@ -1,7 +1,6 @@
-import { abortable } from "@fairlead/internals";
+import { abortable, settlesWithin } from "@fairlead/internals";
 import { z } from "zod";
 import type { CliProcess, Launch, Launcher } from "../cli/launcher.ts";
-import { settlesWithin } from "../core/waits.ts";
 import { DecisionError } from "../errors.ts";
 import type { RuntimeHost } from "../runtime.ts";
 import { readLimits } from "./wire.ts";

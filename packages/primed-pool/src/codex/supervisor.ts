@@ -35,7 +35,7 @@ export class Supervisor {
   readonly #options: CliOptions;
   readonly #host: RuntimeHost;
   readonly #sharedHome: string | undefined;
-  readonly #workspace: Once<Workspace & { sweep(): Promise<void> }>;
+  readonly #workspace: Once<Workspace>;
   #connection = once((signal) => this.#connect(signal));
   #server: AppServer | undefined;
   #failedStarts: { at: number; message: string }[] = [];

@@ -112,8 +112,7 @@ export class Call {
 
   timing(): Timing {
     this.enter(this.#phase);
-    const { waitMs, primeMs, branchMs, admissionMs, turnMs } = this.#spent;
-    return { waitMs, primeMs, branchMs, admissionMs, turnMs, totalMs: this.#phaseStart - this.#start };
+    return { ...this.#spent, totalMs: this.#phaseStart - this.#start };
   }
 
   end(): void {

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { abortable, messageOf } from "@fairlead/internals";
 import { asDecisionError, DecisionError } from "../errors.ts";
 import type { Answer, Branch, PrimedSession, Turn } from "../runtime.ts";
-import type { Admission, CacheOutcome, Decision, DecisionRequest, PrimeSpec } from "../types.ts";
+import type { Admission, Decision, DecisionRequest, PrimeSpec } from "../types.ts";
 import type { AnswerFormat } from "./answer-format.ts";
 import type { Call } from "./call.ts";
 import type { FairSlots } from "./fair-slots.ts";
@@ -23,12 +23,8 @@ export interface Job {
   retries: number;
 }
 
-interface Outcome {
-  answer: Answer;
-  cache: CacheOutcome;
-  admissionId: string;
-  threadId: string | undefined;
-}
+/** What a decision knows once its turn has ended. */
+type Outcome = Answer & Pick<Decision, "cache" | "admissionId" | "threadId">;
 
 /** Ids are unique across processes, at the cost of one random number for all of them. */
 const ADMISSION_PREFIX = randomUUID();
@@ -45,29 +41,14 @@ export async function decide(services: Services, job: Job): Promise<Decision> {
   const { call, spec, format } = job;
   for (let attempts = 1; ; attempts++) {
     try {
-      const { answer, cache, admissionId, threadId } = await attempt(services, job);
-      const { content, incomplete, tokens, nativeUsage, model, turnId } = answer;
+      const { incomplete, ...outcome } = await attempt(services, job);
+      const { content, cache } = outcome;
       if (incomplete) {
         throw new DecisionError("invalid_answer", `The answer is incomplete: ${incomplete}.`, { content });
       }
       const value = format && (await abortable(format.parse(content), call.signal));
       const prime = cache === "hit" ? "warm" : "cold";
-      const timing = call.timing();
-      return {
-        key: spec.key,
-        admissionId,
-        content,
-        value,
-        prime,
-        cache,
-        tokens,
-        nativeUsage,
-        model,
-        threadId,
-        turnId,
-        attempts,
-        timing,
-      };
+      return { key: spec.key, ...outcome, value, prime, attempts, timing: call.timing() };
     } catch (thrown) {
       const error = call.explain(thrown);
       if (error.reason === "rate_limited" && WAITS_OUT_LIMITS in job.request) throw error;
@@ -184,7 +165,7 @@ async function runTurn(services: Services, job: Job, primed: PrimedKey, branch: 
   try {
     const answer = await call.dispatching(() => branch.run(turn, signal));
     services.tally.spend(answer.tokens, call);
-    return { answer, admissionId, threadId, cache: primed.noteAnswer(answer.tokens, sentAt, turn.text.length) };
+    return { ...answer, admissionId, threadId, cache: primed.noteAnswer(answer.tokens, sentAt, turn.text.length) };
   } catch (thrown) {
     services.tally.spend(asDecisionError(thrown).tokens, call);
     throw noteFailure(services, call, primed, thrown);

@@ -1,4 +1,4 @@
-import { describeIssues } from "@fairlead/internals";
+import { describeIssues, MAX_TIMER_MS } from "@fairlead/internals";
 import { z } from "zod";
 import { DecisionError } from "../errors.ts";
 import type { Runtime } from "../runtime.ts";
@@ -29,9 +29,6 @@ export interface PoolOptions {
   /** What it throws is ignored. */
   onEvent?(event: PoolEvent): unknown;
 }
-
-/** Timers fire at once when given more than this. */
-export const MAX_TIMER_MS: number = 2 ** 31 - 1;
 
 const duration = z.number().positive().max(MAX_TIMER_MS);
 const count = z.int().positive();

@@ -1,4 +1,4 @@
-import { abortable } from "@fairlead/internals";
+import { abortable, settlesWithin } from "@fairlead/internals";
 import { amend, asDecisionError, DecisionError } from "../errors.ts";
 import type { Driver, Prefix, PrimedSession, Tokens } from "../runtime.ts";
 import type { CacheOutcome, PoolEvent, PrimeSpec } from "../types.ts";
@@ -6,7 +6,6 @@ import type { Call } from "./call.ts";
 import type { FairSlots } from "./fair-slots.ts";
 import type { LimitTracker } from "./limit-tracker.ts";
 import type { Tally } from "./tally.ts";
-import { settlesWithin } from "./waits.ts";
 
 export interface KeyServices {
   driver: Driver;

@@ -1,14 +1,4 @@
-import { abortable } from "@fairlead/internals";
-import { MAX_TIMER_MS } from "./options.ts";
-
-/** Waits for `work` to settle, but no longer than `ms`. Resolves with whether it did. */
-export async function settlesWithin(work: Promise<unknown>, ms: number): Promise<boolean> {
-  const { promise, resolve } = Promise.withResolvers<boolean>();
-  const timer = setTimeout(resolve, Math.min(ms, MAX_TIMER_MS), false);
-  const done = (): void => resolve(true);
-  work.then(done, done);
-  return promise.finally(() => clearTimeout(timer));
-}
+import { abortable, MAX_TIMER_MS } from "@fairlead/internals";
 
 export async function sleep(ms: number, signal: AbortSignal): Promise<void> {
   const { promise, resolve } = Promise.withResolvers<void>();

@@ -1,8 +1,7 @@
 // The two ways to a provider: the bridge's own, and the user's SDK client.
-import { messageOf } from "@fairlead/internals";
+import { MAX_TIMER_MS, messageOf } from "@fairlead/internals";
 import { type Api, BridgeError, type HttpUpstreamOptions, httpUpstream, type Upstream } from "@fairlead/llm-sse-bridge";
 import { z } from "zod";
-import { MAX_TIMER_MS } from "../core/options.ts";
 import { DecisionError, statusError } from "../errors.ts";
 
 export const DEFAULT_MAX_REPLY_BYTES: number = 16 * 2 ** 20;

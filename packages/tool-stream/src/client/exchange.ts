@@ -1,6 +1,6 @@
 import type { ClientRequest, IncomingMessage } from "node:http";
 import { createDecoder } from "@fairlead/frame-codec";
-import { messageOf } from "@fairlead/internals";
+import { attempt, messageOf } from "@fairlead/internals";
 import { z } from "zod";
 import { ToolStreamError } from "../errors.ts";
 
@@ -136,9 +136,5 @@ export function readResponse<T>(request: ClientRequest, options: ExchangeOptions
 }
 
 function explanation(text: string): string {
-  try {
-    return refusalSchema.parse(JSON.parse(text)).error;
-  } catch {
-    return text.slice(0, MAX_REFUSAL_CHARS);
-  }
+  return attempt(() => refusalSchema.parse(JSON.parse(text)).error) ?? text.slice(0, MAX_REFUSAL_CHARS);
 }

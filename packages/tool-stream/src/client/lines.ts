@@ -1,7 +1,6 @@
-import { convertRawNumbers, quoteInexactNumbers } from "@fairlead/internals";
+import { convertRawNumbers, describeIssues, quoteInexactNumbers } from "@fairlead/internals";
 import { z } from "zod";
 import { ToolStreamError } from "../errors.ts";
-import { zodProblems } from "../input.ts";
 import { type Tool, toolPartSchema, type ToolResult } from "../tool.ts";
 
 // Ticks, and lines of kinds added later, have none of these fields.
@@ -53,8 +52,5 @@ export function readListing(line: unknown): Omit<Tool, "execute">[] {
 function parse<T>(schema: z.ZodType<T>, line: unknown): T {
   const parsed = schema.safeParse(line);
   if (parsed.success) return parsed.data;
-  throw new ToolStreamError(
-    "invalid_response",
-    `The tool server sent a bad line: ${zodProblems(parsed.error).join("; ")}`,
-  );
+  throw new ToolStreamError("invalid_response", `The tool server sent a bad line: ${describeIssues(parsed.error)}`);
 }

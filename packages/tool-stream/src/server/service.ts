@@ -1,7 +1,6 @@
-import { messageOf, notify, parseExactly } from "@fairlead/internals";
+import { describeIssues, isSameSecret, messageOf, notify, parseExactly } from "@fairlead/internals";
 import { z } from "zod";
 import { positive, timerDuration, ToolStreamError } from "../errors.ts";
-import { zodProblems } from "../input.ts";
 import { runTool } from "../run-tool.ts";
 import type { Tool, ToolContext, ToolResult } from "../tool.ts";
 import { LineWriter, type Sink } from "./line-writer.ts";
@@ -120,7 +119,7 @@ export function createService<Extra>(options: ToolHandlerOptions<Extra>): Servic
         return refusal(400, `The body is not JSON in UTF-8: ${messageOf(error)}`);
       }
       const { data, error } = requestSchema.safeParse(json);
-      if (!data) return refusal(400, `The body is not {name, arguments}: ${zodProblems(error).join("; ")}`);
+      if (!data) return refusal(400, `The body is not {name, arguments}: ${describeIssues(error)}`);
 
       const { name, arguments: input = {}, callId = crypto.randomUUID(), markJson = false } = data;
       const controller = new AbortController();
@@ -168,13 +167,6 @@ function byName<T extends { name: string }>(option: string, entries: readonly T[
 
 function randomToken(): string {
   return Buffer.from(crypto.getRandomValues(new Uint8Array(32))).toString("base64url");
-}
-
-/** Takes as long wherever the first difference is. */
-function isSameSecret(given: string, secret: string): boolean {
-  let difference = given.length ^ secret.length;
-  for (let index = 0; index < secret.length; index++) difference |= given.charCodeAt(index) ^ secret.charCodeAt(index);
-  return difference === 0;
 }
 
 function reply(status: number, body: unknown, headers: Record<string, string> = {}): Reply {

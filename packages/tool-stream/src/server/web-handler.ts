@@ -1,3 +1,4 @@
+import { readRequestBody } from "@fairlead/internals";
 import type { Sink } from "./line-writer.ts";
 import type { ToolHandlerOptions } from "./options.ts";
 import { createService, type Reply, type Route, type RunningCall, type Service, STREAM_TYPE } from "./service.ts";
@@ -22,24 +23,13 @@ export function createToolHandler<Extra = unknown>(options: ToolHandlerOptions<E
       const path = pathname.slice(pathname.lastIndexOf("/"));
       const route = service.route(request.method, path, request.headers.get("authorization") ?? "");
       if (typeof route !== "string") return toResponse(route);
-      const body = await readBody(request, service.maxBodyBytes);
+      const body = await readRequestBody(request, service.maxBodyBytes);
       request.signal.throwIfAborted();
       return body ? startCall(service, route, body, request) : toResponse(service.tooLarge);
     },
     close: service.close,
     [Symbol.asyncDispose]: service.close,
   };
-}
-
-async function readBody(request: Request, maxBytes: number): Promise<Uint8Array | undefined> {
-  if (Number(request.headers.get("content-length")) > maxBytes) return undefined;
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of (request.body ?? []) as AsyncIterable<Uint8Array>) {
-    if ((size += chunk.length) > maxBytes) return undefined;
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }
 
 function startCall(service: Service, route: Route, body: Uint8Array, request: Request): Response {

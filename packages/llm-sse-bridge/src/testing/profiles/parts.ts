@@ -5,10 +5,9 @@ import { asList, asObject, asObjects, asText, isObject, type JsonObject } from "
 
 const CONVERSATION_FIELDS = Object.values(DIALECTS).map(({ request }) => request.conversationField);
 
-/** `at` is the index in the conversation's list. */
-export function messagesOf(body: JsonObject): { message: JsonObject; at: number }[] {
-  const field = CONVERSATION_FIELDS.find((name) => name in body) ?? "";
-  return asObjects(body[field]).map((message, at) => ({ message, at }));
+/** The `at` of a part is an index in this list. */
+export function messagesOf(body: JsonObject): JsonObject[] {
+  return asObjects(body[CONVERSATION_FIELDS.find((name) => name in body) ?? ""]);
 }
 
 export interface Call {
@@ -22,7 +21,7 @@ export interface Call {
 }
 
 export function callsOf(body: JsonObject): Call[] {
-  return messagesOf(body).flatMap(({ message, at }) =>
+  return messagesOf(body).flatMap((message, at) =>
     asObjects(message.tool_calls ?? message.content ?? [message]).flatMap((part, position) => {
       if (!part.function && part.type !== "tool_use" && part.type !== "function_call") return [];
       const { name, arguments: json } = asObject(part.function ?? part);
@@ -74,7 +73,7 @@ export interface Image {
 }
 
 export function imagesOf(body: JsonObject): Image[] {
-  return messagesOf(body).flatMap(({ message, at }) => {
+  return messagesOf(body).flatMap((message, at) => {
     const inside = (parts: unknown, parent: string): Image[] =>
       asObjects(parts).flatMap((part, position) => {
         const path = `${parent}.content.${position}`;

@@ -16,7 +16,7 @@ export function firstFinding<T>(items: readonly T[], check: (item: T, index: num
 
 export function eachMessage(check: (message: JsonObject, at: number, all: JsonObject[]) => Finding): Rule {
   return ({ body }) => {
-    const all = messagesOf(body).map(({ message }) => message);
+    const all = messagesOf(body);
     return firstFinding(all, (message, at) => check(message, at, all));
   };
 }

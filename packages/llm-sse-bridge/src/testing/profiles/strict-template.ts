@@ -1,3 +1,4 @@
+import { attempt } from "@fairlead/internals";
 import { asObjects, asText } from "../../json.ts";
 import type { Fault, Profile, Rule } from "./profile.ts";
 import { eachCall, eachMessage, wellFormed, wholeImages } from "./rules.ts";
@@ -6,15 +7,6 @@ import { eachCall, eachMessage, wellFormed, wholeImages } from "./rules.ts";
 
 const thrown = (message: string): Fault => ({ status: 500, message, fields: { type: "server_error" } });
 const raised = (message: string): Fault => thrown(`Error: Jinja Exception: ${message}`);
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
-}
 
 const rules: Rule[] = [
   wellFormed((half, at) => {
@@ -28,7 +20,7 @@ const rules: Rule[] = [
   }),
   eachCall(
     ({ json }) =>
-      !isJson(json) &&
+      attempt((): unknown => JSON.parse(json)) === undefined &&
       thrown("Failed to parse tool call arguments as JSON: [json.exception.parse_error.101] parse error"),
   ),
   // The template skips calls and results as it counts, so a user message after a result is a second one in a row.

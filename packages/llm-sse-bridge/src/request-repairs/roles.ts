@@ -1,7 +1,7 @@
 import { DIALECTS } from "../apis/dialects.ts";
-import { asObjects, asText, type JsonObject } from "../json.ts";
+import { asObjects, type JsonObject } from "../json.ts";
 import type { Api } from "../upstream.ts";
-import { type Body, isResult, itemsOf, nodesOf, roleOf, textFieldOf, textPart, withItems } from "./nodes.ts";
+import { type Body, isResult, itemsOf, nodesOf, ownTextOf, roleOf, textPart, withItems } from "./nodes.ts";
 
 /** A filler reply, inserted where the provider requires a message from the model. */
 const FILLER = "Noted.";
@@ -29,7 +29,7 @@ export function foldSystem(api: Api, body: Body): Body {
   const { [DIALECTS[api].request.systemField ?? ""]: system, ...rest } = body;
   const items = itemsOf(api, body);
   const prompts = [{ content: system }, ...items.filter((item) => roleOf(item) === "system")];
-  const text = textOf(prompts);
+  const text = nodesOf(prompts).map(ownTextOf).filter(Boolean).join("\n\n");
   const [first, ...others] = items.filter((item) => roleOf(item) !== "system");
   if (text === "" || !first) return body;
   const opening = { role: "user", content: text };
@@ -38,13 +38,6 @@ export function foldSystem(api: Api, body: Body): Body {
     rest,
     roleOf(first) === "user" ? [merge(api, opening, first), ...others] : [opening, first, ...others],
   );
-}
-
-function textOf(items: JsonObject[]): string {
-  return nodesOf(items)
-    .map((node) => asText(node[textFieldOf(node) ?? ""]))
-    .filter(Boolean)
-    .join("\n\n");
 }
 
 /** Anthropic's API has the results, and what the user says after them, in one message. */

@@ -15,9 +15,6 @@ export interface Rung {
   change: string;
 }
 
-/** Up to this many new images are left out one at a time, since the model can never be shown one that is left out. */
-const TRIED_ALONE = 3;
-
 const TURNS: Rung = { repairs: ["roles"], change: "with user and model strictly in turn" };
 const BARE: Rung = {
   repairs: ["plain_schemas", "no_system"],
@@ -33,14 +30,14 @@ export function formsOf(api: Api, body: Body, { status, isOfImages }: Refusal): 
   const fresh = nodesOf(unanswered).filter(isImage);
   // If the request is too large, the images that the model has already seen are the smaller loss.
   const seen = status === 413 ? [images.slice(0, images.length - fresh.length)] : [];
-  const alone = fresh.length <= TRIED_ALONE ? fresh.map((image) => [image]) : [];
-  const withoutImages = [...seen, ...alone, fresh, images].map(without);
+  // Signed reasoning becomes invalid when the history before it changes. Later reasoning is valid, and is kept.
+  const signed = omissions(nodesOf(items).filter(isThinking));
+  const unsigned =
+    images.length > 0 && signed.length > 0 ? [{ repairs: signed, change: "without earlier reasoning" }] : [];
+  const withoutImages = [...seen.map(without), without(fresh), [...without(images), ...unsigned]];
   if (isOfImages) return withoutImages;
 
-  // Signed reasoning becomes invalid when the history before it changes. Later reasoning is valid, and is kept.
-  const thoughts = DIALECTS[api].request.hasReasoningFields
-    ? ["no_thinking"]
-    : omissions(nodesOf(items).filter(isThinking));
+  const thoughts = DIALECTS[api].request.hasReasoningFields ? ["no_thinking"] : signed;
   const strict: Rung = {
     repairs: [...TURNS.repairs, "short_ids", ...thoughts],
     change: `${TURNS.change}, short ids for tool calls, and no earlier reasoning`,
@@ -57,13 +54,11 @@ export function formsOf(api: Api, body: Body, { status, isOfImages }: Refusal): 
   return [
     [strict],
     ...withoutImages,
-    [strict, ...without(images)],
     [{ repairs: omissions(suspects), change: "without the latest tool results and unanswered messages" }],
     [strict, BARE],
-    [PLAIN],
+    [PLAIN, ...without(images)],
     [TURNS, skip(true, "with only the first message and the latest, so the model no longer knows what was between")],
-    [TURNS, onlyLatest],
-    [TURNS, BARE, ...without(fresh), onlyLatest],
+    [TURNS, BARE, ...without(images), onlyLatest],
   ];
 }
 

@@ -1,15 +1,5 @@
 import { abortable } from "@fairlead/internals";
 
-export async function withDeadline<T>(promise: Promise<T>, timeoutMs: number, error: () => Error): Promise<T> {
-  const late = Promise.withResolvers<never>();
-  const timer = setTimeout(() => late.reject(error()), timeoutMs);
-  try {
-    return await Promise.race([promise, late.promise]);
-  } finally {
-    clearTimeout(timer);
-  }
-}
-
 /** Runs jobs one at a time, in order. */
 export class Turns {
   #last: Promise<unknown> = Promise.resolve();

@@ -2,14 +2,14 @@ import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { type Api, httpUpstream, repair } from "../src/index.ts";
 import { type Script, startScriptedModel } from "../src/testing.ts";
-import { plainAccount } from "../src/view/account.ts";
-import { dropField } from "../src/view/fields.ts";
-import { mendIds } from "../src/view/ids.ts";
-import { digestOfNode, dropThinking, omit } from "../src/view/omissions.ts";
-import { alternateRoles, foldSystem } from "../src/view/roles.ts";
-import { plainSchemas } from "../src/view/schemas.ts";
-import { mendText } from "../src/view/text.ts";
-import { viewOf } from "../src/view/view.ts";
+import { plainAccount } from "../src/request-repairs/account.ts";
+import { dropField } from "../src/request-repairs/fields.ts";
+import { mendIds } from "../src/request-repairs/ids.ts";
+import { digestOfNode, dropThinking, omit } from "../src/request-repairs/omissions.ts";
+import { alternateRoles, foldSystem } from "../src/request-repairs/roles.ts";
+import { plainSchemas } from "../src/request-repairs/schemas.ts";
+import { mendText } from "../src/request-repairs/text.ts";
+import { viewOf } from "../src/request-repairs/view.ts";
 
 const user = (content: unknown) => ({ role: "user", content });
 const said = (content: unknown, extra = {}) => ({ role: "assistant", content, ...extra });
@@ -171,7 +171,7 @@ describe("the ladder", () => {
   );
   const refuse = (message: string, status = 400) => ({ error: { status, message } });
   async function climb(script: Script, body: object = history, api: Api = "openai-chat") {
-    await using model = await startScriptedModel({ script });
+    await using model = await startScriptedModel({ script, api });
     const reports: { message: string; repairs: string[] }[] = [];
     const upstream = repair(httpUpstream({ api, baseUrl: model.baseUrl }), {
       onRepair: (report) => reports.push(report),
@@ -242,6 +242,39 @@ describe("the ladder", () => {
       expect([second, reports[0]!.repairs]).toEqual([1, [expect.stringMatching(/^omit:/)]]);
     },
   );
+
+  test("goes on to the other forms once a refusal of images is cured", async () => {
+    const { status, second, reports } = await climb(({ rawBody }) => {
+      if (rawBody.includes("image_url")) return refuse("image input is not supported", 500);
+      return rawBody.includes("Noted.") ? "ok" : refuse("Jinja Exception: roles must alternate", 500);
+    });
+    expect([status, second, reports[0]?.repairs]).toEqual([
+      200,
+      1,
+      [expect.stringMatching(/^omit:/), "roles", "short_ids", "no_thinking"],
+    ]);
+  });
+
+  test("leaves out an old image together with the reasoning that is bound to it, and keeps the history", async () => {
+    const thought = { type: "thinking", thinking: "hm", signature: "bound" };
+    const body = chat(user([{ type: "image", source: {} }]), said([thought, { type: "text", text: "a" }]), user("b"));
+    const script = ({ rawBody }) => (/"image"|bound/.test(rawBody) ? refuse("No") : "ok");
+    const { reports } = await climb(script, body, "anthropic-messages");
+    expect(reports[0]!.message).toContain("again without one image, and without earlier reasoning.");
+  });
+
+  test("sends ten requests at most, however many images are new", async () => {
+    const body = chat(
+      { role: "system", content: "Be brief" },
+      user([picture("AA")]),
+      said("seen"),
+      user("more"),
+      calls("call_number_1"),
+      result("call_number_1"),
+      user(["BB", "CC", "DD"].map(picture)),
+    );
+    expect(await climb(() => refuse("No"), body)).toMatchObject({ status: 400, first: 10 });
+  });
 
   test("keeps a field that a refusal only mentions", async () => {
     const script = ({ rawBody }) => (rawBody.includes("call_number") ? refuse("Ids must include no underscore") : "ok");
@@ -367,7 +400,7 @@ describe("the ladder", () => {
     const { status, first, reports } = await climb(() =>
       refuse(`Cause ${"x".repeat(++count)}`, count === 1 ? 422 : 400),
     );
-    expect([status, first <= 12, reports]).toEqual([422, true, []]);
+    expect([status, first <= 10, reports]).toEqual([422, true, []]);
   });
 
   test.each([
