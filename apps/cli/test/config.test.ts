@@ -59,6 +59,7 @@ test("a flag beats the session's value, which beats the config", () => {
   const saved = { settings: { model: "openai/own", maxTurns: 2, maxRunMs: 2, allowHosts: ["a"] }, withheld: [] };
   const flags = mergeFlags({ maxRunMs: 3 }, saved, config);
   expect(flags).toEqual({ workspace: process.cwd(), ...saved.settings, maxCost: 1, maxRunMs: 3 });
+  expect(mergeFlags({ network: false }, saved).allowHosts).toBeUndefined();
   expect(mergeFlags({ network: false }, undefined, config)).toMatchObject({ ...config, network: false });
 });
 

@@ -1,3 +1,4 @@
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { openHarness, openState, readSettings } from "@fairlead/harness";
 import { liveRunnerCommand } from "@fairlead/live-runner";
@@ -19,16 +20,21 @@ async function setUp(...script: object[]) {
 test("the command goes on with a program's session, under the program's settings", async () => {
   const { user, settings, cli } = await setUp(submit("one"), bash("echo >> made"), submit("two"));
   {
-    const own = { system: "Be brief.", ask: true, metadata: { ticket: 7 } };
+    const own = { system: "Be brief.", ask: true, metadata: { app: "billing", label: "Mine" } };
     await using harness = await openHarness({ ...settings, ...own, apiKey: KEY, runner });
     await harness.session.prompt("first");
   }
+  mkdirSync(join(user.home, ".config/fairlead"), { recursive: true });
+  writeFileSync(join(user.home, ".config/fairlead/config.json"), '{ "network": true }');
   expect([(await cli("resume", "s", "second", "--ask-later")).status, user.file("made")]).toEqual([3, undefined]);
   expect([(await cli("approve", "s")).stdout, user.file("made")]).toEqual(["two\n", "\n"]);
   expect(new Set(user.model.requests.map(({ system }) => system)).size).toBe(1);
   await using state = await openState(settings.state);
   const events = await Array.fromAsync(readSession(state.store, "s"));
-  expect(events.findLast(({ type }) => type === "session_opened")).toMatchObject({ metadata: { ticket: 7 } });
+  expect(events.findLast(({ type }) => type === "session_opened")).toMatchObject({
+    metadata: { app: "billing", label: "Mine" },
+  });
+  expect((await readSettings(state, "s")).network).toBeUndefined();
   expect(JSON.stringify(events)).not.toContain("Be brief.");
 });
 
@@ -64,6 +70,46 @@ test("a program goes on with the command's session, and gives a secret header ag
   await harness.session.answer(harness.session.waits[0]!.id, true);
   expect([(await harness.session.wait())?.answer, user.file("made")]).toEqual(["done", "\n"]);
   expect(user.model.requests[1]!.system).toBe(user.model.requests[0]!.system);
+});
+
+test("a program neither drops a session's guards nor erases the command's own settings", async () => {
+  const { user, settings, cli } = await setUp(submit("one"), submit("two"));
+  const mcp = join(user.project, "mcp.json");
+  writeFileSync(mcp, '{ "mcpServers": {} }');
+  const flags = [
+    "--cwd",
+    user.project,
+    "--session",
+    "s",
+    "--check",
+    "false",
+    "--check-retries",
+    "0",
+    "--mcp-config",
+    mcp,
+  ];
+  expect((await cli("run", "task", ...user.modelFlags, ...flags)).status).toBe(1);
+  await using state = await openState(settings.state);
+  {
+    await using harness = await openHarness({ ...(await readSettings(state, "s")), state, apiKey: KEY, runner });
+    expect(harness.sandbox.hidden).toContain(mcp);
+  }
+  expect((await cli("resume", "s", "more")).status).toBe(1);
+  await (await openHarness({ ...settings, name: "own", apiKey: KEY, runner, approve: () => false })).close();
+  await expect(readSettings(state, "own")).rejects.toThrow("its approve");
+});
+
+test("a fork's read-only paths are its own", async () => {
+  const { user, settings, cli } = await setUp(submit("one"), bash("echo x > code"), submit("two"));
+  writeFileSync(join(user.project, "code"), "mine");
+  {
+    const own = { snapshots: true, readOnly: [join(user.project, "code")] };
+    await using harness = await openHarness({ ...settings, ...own, apiKey: KEY, runner });
+    await harness.session.prompt("first");
+  }
+  await cli("fork", "s", "f", "--cwd", join(user.root, "fork"));
+  await cli("resume", "f", "more");
+  expect(user.lastSaid().join()).toContain("Read-only file system");
 });
 
 test("flags that an earlier release stored become settings", () => {

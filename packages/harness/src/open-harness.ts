@@ -47,8 +47,8 @@ export interface HarnessOptions<Output = unknown>
   upstream?: Upstream;
   /** Gives the tools that depend on the sandbox, which come before `tools`. Default: the workspace tools. */
   equip?(this: void, context: EquipContext): Tools | Promise<Tools>;
-  /** What the session stores in place of these settings, for a program that has more and can rebuild its own tools. */
-  storedSettings?: Partial<HarnessSettings>;
+  /** Stored with these settings, and in place of those of the same name: for a program that has more. */
+  storedSettings?: Record<string, unknown> | undefined;
   labels?: SettingLabels;
 }
 
@@ -114,7 +114,7 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
       output:
         options.output ??
         (settings.outputSchema ? (outputFromJsonSchema(settings.outputSchema) as ZodType<Output>) : undefined),
-      storedSettings: options.storedSettings ? toStored(options.storedSettings) : toStored(settings, codeIn(options)),
+      storedSettings: toStored({ ...settings, needs: codeIn(options), ...options.storedSettings }),
       ...(options.readRevision && { readRevision: options.readRevision }),
       name,
       onEvent(event) {

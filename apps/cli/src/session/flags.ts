@@ -57,13 +57,15 @@ export function addSessionFlags(command: Command, ...more: ("python" | "Python" 
     );
     command.addOption(attach.argParser(collect).helpGroup("Task:")).addOption(askLaterOption());
   }
-  const footer = "\nA session remembers its flags. A --no- form, such as --no-network or --no-check, takes one back.";
+  const footer =
+    "\nA session remembers its flags. A switch has a --no- form that takes it back, as have --allow-host and --check.";
   return command.addHelpText("after", footer).optionsGroup(COMMON);
 }
 
 /** For a command that goes on with a session, and so seldom needs them. */
 export function addHiddenSessionFlags(command: Command, ...more: "Task"[]): Command {
-  for (const option of addSessionFlags(command, ...more).options) option.hideHelp(option.name() !== "state");
+  for (const option of addSessionFlags(command, "python", "Python", ...more).options)
+    option.hideHelp(option.name() !== "state");
   return command.addHelpText("after", 'This command also takes the flags of "fairlead run", in place of those.');
 }
 

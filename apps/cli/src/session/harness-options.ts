@@ -18,11 +18,12 @@ export function harnessOptions(
 ): HarnessOptions & { hidden: string[] } {
   const settings = { model: "", ...commandDefaults(recipe), ...inForce };
   const { workspace, model, mcpConfig, runnerCommand } = settings;
+  const hidden = hiddenPaths(settings);
   return {
     ...Object.fromEntries(Object.entries(settings).filter(([name]) => name in HARNESS_SETTINGS)),
     model,
     workspace,
-    hidden: hiddenPaths(settings),
+    hidden,
     runner: chooseRunner(settings),
     equip(context) {
       const { sandbox, own, warn, instruct, tracesWrites, signal } = context;
@@ -37,8 +38,9 @@ export function harnessOptions(
         },
       });
     },
-    storedSettings: settings,
-    metadata: { ...saved?.metadata, app: recipe.app, label: workspace },
+    // The command rebuilds its own tools and approvals.
+    storedSettings: { ...settings, hidden: settings.hidden, privatePaths: hidden, needs: [] },
+    metadata: saved?.programsMetadata ?? { app: recipe.app, label: workspace },
     labels: FLAG_LABELS,
   };
 }

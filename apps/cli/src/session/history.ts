@@ -51,7 +51,7 @@ export async function openSessionHistory(state: State, name: string, signal?: Ab
     if (parent !== undefined) throw new UsageError(`Session "${name}" is a sub-agent: fork "${parent}" instead`);
     return history.fork(newName, {
       ...request,
-      metadata: (moved) => ({ ...saved.metadata, app, label: moved(workspace) }),
+      metadata: (moved) => saved.programsMetadata ?? { app, label: moved(workspace) },
     });
   }
   return {

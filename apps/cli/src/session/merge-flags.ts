@@ -43,9 +43,9 @@ function settingsOf(given: SessionFlags): Settings {
 
 function overlay(upper: Settings, lower: Settings): Settings {
   const settings = { ...lower, ...upper };
-  // Each of the two ways to grant a network replaces the other.
+  // Each of the two ways to grant a network replaces the other, and `--no-network` ends both.
   if (upper.allowHosts?.length && !upper.network) delete settings.network;
-  if (upper.network && !upper.allowHosts?.length) delete settings.allowHosts;
+  if (upper.network !== undefined && !upper.allowHosts?.length) delete settings.allowHosts;
   return settings;
 }
 

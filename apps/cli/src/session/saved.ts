@@ -5,11 +5,12 @@ import { inspectSession, readOpening, type SessionSummary } from "@fairlead/live
 import { z } from "zod";
 
 const json = z.record(z.string(), z.unknown());
-const marksSchema = z.looseObject({
+/** What the commands keep in the metadata. */
+const marksSchema = z.object({
   /** The command that made the session, which knows how to rebuild its tools. */
-  app: z.enum(["run", "codeact"]).catch("run"),
+  app: z.enum(["run", "codeact"]),
   /** Set while its last host was a fleet's worker. A `copy` is a folder that only that worker had. */
-  task: z.enum(["shared", "copy"]).optional().catch(undefined),
+  task: z.enum(["shared", "copy"]).optional(),
 });
 const gapsSchema = z.object({
   withheld: z.array(z.enum(["headers", "baseUrl"])).default([]),
@@ -27,14 +28,15 @@ export interface SavedSession extends z.infer<typeof gapsSchema> {
   app: "run" | "codeact";
   task: "shared" | "copy" | undefined;
   settings: Settings;
-  /** Without what belonged to its last host. */
-  metadata: Record<string, unknown>;
+  /** Set if a program made the session. It is not ours to change. */
+  programsMetadata: Record<string, unknown> | undefined;
 }
 
 type Stored = Pick<SessionSummary, "name" | "metadata" | "storedSettings">;
 
 export function parseSaved({ metadata = {}, storedSettings }: Stored): SavedSession | undefined {
-  const { app, task, ...rest } = marksSchema.parse(metadata);
+  const marks = marksSchema.safeParse(metadata).data;
+  const { app = "run", task } = marks ?? {};
   const old = savedFlagsSchema.safeParse(metadata).data;
   const stored = storedSettings
     ? { system: "", surroundings: false, snapshots: false, ...storedSettings }
@@ -43,7 +45,7 @@ export function parseSaved({ metadata = {}, storedSettings }: Stored): SavedSess
         withheld: old.withheld.map((name) => (name === "header" ? "headers" : name)),
       };
   const [settings, gaps] = [storedSchema.safeParse(stored).data, gapsSchema.safeParse(stored).data];
-  return settings && gaps && { app, task, settings, ...gaps, metadata: old ? {} : rest };
+  return settings && gaps && { app, task, settings, ...gaps, programsMetadata: marks ? undefined : metadata };
 }
 
 /** For flags that an earlier release stored, with a session or a task. */

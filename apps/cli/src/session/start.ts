@@ -1,4 +1,4 @@
-import { readConfig } from "@fairlead/cli-kit";
+import { configuredConfinement, readConfig } from "@fairlead/cli-kit";
 import type { Store } from "@fairlead/durable-outbox";
 import { openHarness, type State } from "@fairlead/harness";
 import { codeOf } from "@fairlead/internals";
@@ -55,7 +55,8 @@ export async function startSession(
       refuseOtherProject(name, saved.settings.workspace, given);
     // The session refuses too, but only after its sandbox and tools have been started.
     if (name !== undefined) await refuseHosted(store, name, given);
-    const flags = mergeFlags(given, saved, config);
+    // The config grants nothing to a session that a program made.
+    const flags = mergeFlags(given, saved, saved?.programsMetadata ? configuredConfinement() : config);
     if (flags.ask && !hooks.leavesOnWait) flags.ask = true;
     const harness = await openHarness({
       ...harnessOptions(recipe, flags, saved),

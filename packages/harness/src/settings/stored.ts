@@ -7,14 +7,16 @@ import { type HarnessSettings, SETTINGS } from "./table.ts";
  * A stored format: the settings, with any further ones of the program's own. `withheld` names those that looked like
  * secrets, and `needs` the options that are code, without which the session must not go on.
  */
-export type StoredSettings = Record<string, unknown> & { withheld?: string[]; needs?: string[] };
-
-export function toStored(settings: Partial<HarnessSettings>, needs: string[] = []): StoredSettings {
+export function toStored({
+  needs = [],
+  ...settings
+}: Partial<HarnessSettings> & { needs?: string[] }): Record<string, unknown> {
   const withheld: string[] = secretSettings(settings);
+  const readOnly = settings.readOnly?.map((path) => resolve(settings.workspace ?? "", path));
   const isKept = ([name, value]: [string, unknown]): boolean =>
     value !== undefined && !withheld.includes(name) && SETTINGS[name as keyof HarnessSettings]?.scope !== "call";
-  const kept = withPaths(Object.fromEntries(Object.entries(settings).filter(isKept)), (path) => resolve(path));
-  return { ...kept, ...(withheld.length > 0 && { withheld }), ...(needs.length > 0 && { needs }) };
+  const kept = Object.fromEntries(Object.entries({ ...settings, readOnly }).filter(isKept));
+  return { ...withPaths(kept, resolve), ...(withheld.length > 0 && { withheld }), ...(needs.length > 0 && { needs }) };
 }
 
 /** Those that may hold a secret, and so are stored nowhere. */
@@ -31,7 +33,7 @@ export function secretSettings({ baseUrl = "", headers = {} }: Partial<HarnessSe
 export function withPaths<Settings extends object>(settings: Settings, change: (path: string) => string): Settings {
   const entries = Object.entries(settings).map(([name, value]: [string, unknown]) => {
     if (!SETTINGS[name as keyof HarnessSettings]?.isPath || value === undefined) return [name, value];
-    return [name, typeof value === "string" ? change(value) : (value as string[]).map(change)];
+    return [name, typeof value === "string" ? change(value) : (value as string[]).map((path) => change(path))];
   });
   return Object.fromEntries(entries) as Settings;
 }

@@ -133,7 +133,7 @@ export const SETTINGS: Record<keyof HarnessSettings, Setting> = {
   allowHosts:       { group: "Sandbox", schema: texts, flag: "--allow-host <host[:port]>", help: "let commands reach this host, or *.domain" },
   readable:         { group: "Sandbox", schema: texts, isPath: true, flag: "--allow-read <path>", help: "let commands read this too" },
   writable:         { group: "Sandbox", schema: texts, isPath: true, flag: "--allow-write <path>", help: "let commands change this too" },
-  readOnly:         { group: "Sandbox", schema: texts },
+  readOnly:         { group: "Sandbox", schema: texts, isPath: true },
   hidden:           { group: "Sandbox", schema: texts },
   passEnv:          { group: "Sandbox", schema: texts, flag: "--pass-env <name>", help: "hand this variable to commands" },
   maxMemoryBytes:   { group: "Sandbox", schema: count, unit: MIB, flag: "--sandbox-memory <MiB>", help: "memory of all commands together" },

@@ -1,5 +1,6 @@
 import type { ThinkingLevel } from "@earendil-works/pi-agent-core";
 import type { Store } from "@fairlead/durable-outbox";
+import { MAX_TIMER_MS } from "@fairlead/internals";
 import { inProcessRunner, openSession, type RunResult } from "@fairlead/live-session/host";
 import type { Price, Upstream } from "@fairlead/llm-sse-bridge";
 import { z } from "zod";
@@ -45,14 +46,13 @@ export interface PiMachineAgentOptions {
 }
 
 const MODEL_ATTEMPTS = 4;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const limitsSchema = z.object({
   maxTurns: z.int().positive().default(200),
   maxToolCalls: z.int().nonnegative().optional(),
   maxCost: z.number().nonnegative().optional(),
   maxTotalTokens: z.int().positive().optional(),
-  retryDelayMs: z.number().min(1).max(LONGEST_TIMER_MS).default(2000),
+  retryDelayMs: z.number().min(1).max(MAX_TIMER_MS).default(2000),
   compaction: z.boolean().optional(),
 });
 
@@ -80,7 +80,7 @@ export function piMachineAgent({ upstream, model, store, ...given }: PiMachineAg
       submit: false,
       maxModelAttempts: MODEL_ATTEMPTS,
       // A tool that blocks this process silences the agent too.
-      runnerSilenceMs: LONGEST_TIMER_MS,
+      runnerSilenceMs: MAX_TIMER_MS,
     });
     let result: RunResult | undefined;
     try {
