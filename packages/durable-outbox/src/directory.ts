@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { whyPlaceIsUnsafe } from "@fairlead/internals/safe-storage";
+import { makePrivateFolder } from "@fairlead/internals/sqlite-files";
 import { duration } from "./core/arguments.ts";
 import { BackedStore, resolveLimits } from "./core/backed-store.ts";
-import { fileError, makePrivateFolder } from "./core/files.ts";
 import { directoryBackend } from "./directory/backend.ts";
-import { OutboxError } from "./errors.ts";
+import { fileError, OutboxError } from "./errors.ts";
 import type { Store, StoreLimits } from "./store.ts";
 
 export {

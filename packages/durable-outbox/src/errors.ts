@@ -1,4 +1,4 @@
-import { brandError, messageOf } from "@fairlead/internals";
+import { brandError, codeOf, messageOf } from "@fairlead/internals";
 
 export type OutboxErrorCode =
   // Callers
@@ -57,6 +57,20 @@ export type StorageProblem = keyof typeof STORAGE_PROBLEMS;
 
 export function storageError(code: StorageProblem, where: string, cause: unknown): OutboxError {
   return new OutboxError(code, `The store at ${where} ${STORAGE_PROBLEMS[code]} (${messageOf(cause)})`, { cause });
+}
+
+const FILE_PROBLEMS: Record<string, StorageProblem> = {
+  ENOSPC: "disk_full",
+  EDQUOT: "disk_full",
+  EFBIG: "disk_full",
+  EROFS: "read_only",
+  EACCES: "read_only",
+  EPERM: "read_only",
+};
+
+export function fileError(where: string, cause: unknown): OutboxError {
+  if (cause instanceof OutboxError) return cause;
+  return storageError(FILE_PROBLEMS[String(codeOf(cause))] ?? "storage_failed", where, cause);
 }
 
 export function newerFormat(where: string, found: number, known: number): OutboxError {

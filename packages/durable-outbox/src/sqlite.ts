@@ -1,11 +1,11 @@
 import { dirname, resolve } from "node:path";
 import { whyDatabaseIsUnsafe } from "@fairlead/internals/safe-storage";
+import { makePrivateFolder, openPrivateDatabase } from "@fairlead/internals/sqlite-files";
 import { duration, wholeNumber } from "./core/arguments.ts";
 import { BackedStore, resolveLimits } from "./core/backed-store.ts";
-import { makePrivateFolder } from "./core/files.ts";
 import { OutboxError } from "./errors.ts";
 import { sqliteBackend } from "./sqlite/backend.ts";
-import { openDatabase, whenUnlocked } from "./sqlite/driver.ts";
+import { whenUnlocked } from "./sqlite/driver.ts";
 import { Reserve } from "./sqlite/reserve.ts";
 import { type Durability, prepareDatabase } from "./sqlite/schema.ts";
 import type { Store, StoreLimits } from "./store.ts";
@@ -39,7 +39,7 @@ export async function openSqliteStore(options: SqliteStoreOptions): Promise<Stor
     const danger = whyDatabaseIsUnsafe(path);
     if (danger) throw new OutboxError("unsafe_storage", danger);
     makePrivateFolder(dirname(path));
-    const db = openDatabase(path);
+    const db = openPrivateDatabase(path);
     try {
       prepareDatabase(db, path, durability);
       return new BackedStore(sqliteBackend(db, { path, lockTimeoutMs, durability, reserve }), limits);

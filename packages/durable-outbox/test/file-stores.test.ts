@@ -11,11 +11,11 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
+import { openPrivateDatabase } from "@fairlead/internals/sqlite-files";
 import { hasProgram, tempDir, until } from "@fairlead/testkit";
 import { describe, expect, test } from "vitest";
 import { openDirectoryStore } from "../src/directory.ts";
 import { openSqliteStore } from "../src/sqlite.ts";
-import { openDatabase } from "../src/sqlite/driver.ts";
 import { numbers, records, runScript, source } from "./support/helpers.ts";
 
 const BWRAP = ["bwrap", "--die-with-parent", "--dev-bind", "/", "/"];
@@ -159,7 +159,7 @@ describe("a SQLite file", () => {
   }
 
   function exec(path: string, sql: string) {
-    const db = openDatabase(path);
+    const db = openPrivateDatabase(path);
     db.exec(sql);
     db.close();
   }
@@ -264,7 +264,7 @@ describe("a SQLite file", () => {
     await using patient = await openSqliteStore({ path });
     await using hasty = await openSqliteStore({ path, lockTimeoutMs: 20 });
     const log = await patient.openLog("a");
-    const db = openDatabase(path);
+    const db = openPrivateDatabase(path);
     db.exec("BEGIN IMMEDIATE");
     const appended = log.append("late");
     await expect(hasty.openLog("b")).rejects.toMatchObject({ code: "locked" });

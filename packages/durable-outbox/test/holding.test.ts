@@ -84,6 +84,18 @@ describe.skipIf(!hasPostgres())("postgres", () => {
     expect((await store.stat("1"))?.isHeld).toBe(false);
   });
 
+  test("a restart of the server frees no log before the lease is over", async () => {
+    const storage = { url: server.url, schema: "restarted" };
+    const holder = await startHolder("postgres", storage);
+    holder.child.kill("SIGSTOP");
+    await server.restart("immediate");
+    await using patient = await openPostgresStore({ ...storage, leaseMs: 3_600_000 });
+    await expect(patient.openLog("1", { takeOver: false })).rejects.toMatchObject({ code: "held" });
+    await using hasty = await openPostgresStore({ ...storage, leaseMs: 1000 });
+    await until(async () => (await countHeld(hasty)) === 0);
+    await holder.kill();
+  });
+
   test("after an outage a store holds its open logs again, and not one that it closed meanwhile", async () => {
     await using store = await openPostgresStore({ url: server.url, schema: "outage" });
     const [closed] = await Promise.all(numbers(2).map((n) => store.openLog(String(n))));

@@ -193,6 +193,20 @@ describe.each([
     expect(sh(top, "git log --format=%s")).toBe("mine\nnew");
   });
 
+  it("a clone is undone after its objects' modes have changed under the original's names", async () => {
+    const { top, say, history } = await project();
+    await say("git clone -q . c1\nchmod -R u+w .git .");
+    await history.undo();
+    expect(existsSync(join(top, "c1"))).toBe(false);
+    await history.redo();
+    expect(sh(join(top, "c1"), "git fsck --no-dangling; git log --format=%s")).toBe("first");
+    await say("git clone -q . c2");
+    await say("chmod -R a-w .git/objects/??/*");
+    await history.undo();
+    await history.undo();
+    expect(existsSync(join(top, "c2"))).toBe(false);
+  });
+
   it("an undo that is refused leaves a host that has the session open", async () => {
     const { top, options, history } = await project();
     await using harness = await openHarness(options);

@@ -1,4 +1,5 @@
 import { brandError, messageOf } from "@fairlead/internals";
+import { sqliteProblem } from "@fairlead/internals/sqlite-files";
 
 export type SnapshotErrorCode =
   | "invalid_option"
@@ -38,16 +39,6 @@ export class SnapshotError extends Error {
   }
 }
 
-const SQLITE_CODES: Record<number, SnapshotErrorCode> = {
-  5: "locked",
-  6: "locked",
-  11: "damaged",
-  13: "disk_full",
-  15: "locked",
-  26: "damaged",
-  4874: "disk_full",
-};
-
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && "code" in error && codes.includes(String(error.code));
 }
@@ -55,8 +46,7 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
 /** Gives a failure of the system or of SQLite its code. */
 export function toSnapshotError(cause: unknown, doing: string): SnapshotError {
   if (cause instanceof SnapshotError) return cause;
-  const number = cause instanceof Error && "errcode" in cause ? Number(cause.errcode) : 0;
-  const code = hasCode(cause, "ENOSPC", "EDQUOT") ? "disk_full" : (SQLITE_CODES[number] ?? SQLITE_CODES[number & 0xff]);
+  const code = hasCode(cause, "ENOSPC", "EDQUOT") ? "disk_full" : sqliteProblem(cause);
   return new SnapshotError(code ?? "io_failed", `Could not ${doing}: ${messageOf(cause)}`, { cause });
 }
 

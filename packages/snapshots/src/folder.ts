@@ -9,7 +9,7 @@ const FLAGS = constants.O_RDONLY | constants.O_DIRECTORY | constants.O_NOFOLLOW;
  * An open folder that was reached through no link. Node has no `openat`, but Linux's `/proc/self/fd` does the same:
  * a name in it stays in this folder even if a link is put in the folder's place meanwhile.
  */
-export class Folder {
+export class Folder implements Disposable {
   readonly fd: number;
   /** The absolute path by which it was reached. */
   readonly location: string;
@@ -44,12 +44,8 @@ export class Folder {
       for (const name of path === "" ? ["."] : path.split("/")) {
         // An exception costs far more than this.
         if (!folder && !lstatSync(this.at(name), { throwIfNoEntry: false })) return undefined;
-        const parent = folder;
-        try {
-          folder = (parent ?? this).child(name);
-        } finally {
-          parent?.close();
-        }
+        using parent = folder;
+        folder = (parent ?? this).child(name);
       }
       return folder;
     } catch (error) {
@@ -60,12 +56,8 @@ export class Folder {
 
   /** Runs `work` in a folder further down, if there is one. */
   async within<T>(path: string, work: (folder: Folder) => T | Promise<T>): Promise<T | undefined> {
-    const folder = this.descend(path);
-    try {
-      return folder && (await work(folder));
-    } finally {
-      folder?.close();
-    }
+    using folder = this.descend(path);
+    return folder && (await work(folder));
   }
 
   /** Does not wait on a pipe that has taken the file's place. */
@@ -84,7 +76,7 @@ export class Folder {
     return `${ino}:${birthtimeMs}`;
   }
 
-  close(): void {
+  [Symbol.dispose](): void {
     closeSync(this.fd);
   }
 }
@@ -118,7 +110,7 @@ export class OpenFolders implements Disposable {
   close(top?: string): void {
     for (const [path, folder] of this.#open) {
       if (top !== undefined && !isWithin(path, top)) continue;
-      folder.close();
+      folder[Symbol.dispose]();
       this.#open.delete(path);
     }
   }

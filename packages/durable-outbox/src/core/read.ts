@@ -20,9 +20,7 @@ export async function* readLog(name: string, source: PageSource, options: ReadOp
   let first: Page | undefined;
 
   let changed = Promise.withResolvers<void>();
-  const wake = (): void => changed.resolve();
-  const unsubscribe = follow ? source.subscribe(wake) : undefined;
-  signal?.addEventListener("abort", wake);
+  const unsubscribe = follow ? source.subscribe(() => changed.resolve()) : undefined;
   try {
     while (remaining > 0) {
       signal?.throwIfAborted();
@@ -43,11 +41,10 @@ export async function* readLog(name: string, source: PageSource, options: ReadOp
         if (seq < (follow ? page.head : first.head)) continue;
       }
       if (!follow || remaining === 0) return;
-      await keepingProcessAlive(changed.promise);
+      await keepingProcessAlive(abortable(changed.promise, signal));
     }
   } finally {
     unsubscribe?.();
-    signal?.removeEventListener("abort", wake);
   }
 }
 
@@ -65,6 +62,5 @@ function startOf({ trimmed, head, records }: Page, after: number, name: string):
 
 async function keepingProcessAlive(wait: Promise<void>): Promise<void> {
   const timer = setInterval(() => {}, 2 ** 30);
-  await wait;
-  clearInterval(timer);
+  await wait.finally(() => clearInterval(timer));
 }

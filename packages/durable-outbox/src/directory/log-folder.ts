@@ -10,10 +10,10 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, join } from "node:path";
-import { codeOf, parseExactly } from "@fairlead/internals";
+import { attempt, codeOf, parseExactly } from "@fairlead/internals";
+import { makePrivateFolder, syncFolder } from "@fairlead/internals/sqlite-files";
 import { z } from "zod";
 import { type Outcome, PAGE_BYTES, type Page, type StoredRow, type Write } from "../core/backend.ts";
-import { makePrivateFolder, syncFolder } from "../core/files.ts";
 import { newerFormat, type OutboxError, storageError } from "../errors.ts";
 
 const FORMAT = 1;
@@ -133,7 +133,7 @@ export class LogFolder {
     if (text === undefined) {
       return { format: FORMAT, name: basename(this.#path), id: 0, createdAt: 0, writer: "", trimmed: 0, cursor: null };
     }
-    const json = parseOrUndefined(text);
+    const json = attempt(() => parseExactly(text));
     const format = z.object({ format: count }).safeParse(json).data?.format ?? 0;
     if (format > FORMAT) throw newerFormat(this.#path, format, FORMAT);
     const state = stateSchema.safeParse(json).data;
@@ -191,13 +191,5 @@ function unlessMissing<T>(read: () => T): T | undefined {
   } catch (error) {
     if (codeOf(error) === "ENOENT") return undefined;
     throw error;
-  }
-}
-
-function parseOrUndefined(text: string): unknown {
-  try {
-    return parseExactly(text);
-  } catch {
-    return undefined;
   }
 }

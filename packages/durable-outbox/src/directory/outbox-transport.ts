@@ -42,7 +42,7 @@ export async function openOutboxTransport(options: OutboxTransportOptions): Prom
   if (!options.path) throw new OutboxError("invalid_option", "path must name the outbox folder");
   const dir = resolve(options.path);
   const keepaliveMs = duration("keepaliveMs", options.keepaliveMs ?? 30_000);
-  const log = await openSoleWriter(dir, {});
+  const log = await openSoleWriter(dir);
   const { data: cursor, error } = cursorSchema.safeParse(log.cursor ?? { inbound: 0, requestId: 0 });
   if (cursor) return new Outbox(log, cursor, options.transport, keepaliveMs);
   await log.close();

@@ -2,21 +2,21 @@ import { type Backend, type LogRow, PAGE_BYTES, poll } from "../core/backend.ts"
 import { Announcer } from "./announcer.ts";
 import { committer, SYNC_COMMIT } from "./commit.ts";
 import type { Database } from "./database.ts";
-import { IS_HELD, newHolder, takeHolderLock } from "./holders.ts";
+import { isHeldSql, newHolder, takeHolderLock } from "./holders.ts";
 import { Listener } from "./listener.ts";
 
 /** Catches records that were never announced, and a takeover whose notification overtook this process's own claim. */
 const RECHECK_MS = 5000;
 
-// As float8, which `pg` reads as a number.
-const ROW = `name, id::float8, head::float8, trimmed::float8, cursor, ${IS_HELD} AS "isHeld",
-  floor(extract(epoch FROM created_at) * 1000)::float8 AS "createdAt",
-  floor(extract(epoch FROM updated_at) * 1000)::float8 AS "updatedAt"`;
-
 /** `schema` must be a plain identifier. Every statement is sent whole, so a frozen client holds no lock. */
 export function postgresBackend(db: Database, schema: string, leaseMs: number): Backend {
   const [logs, records] = [`"${schema}".logs`, `"${schema}".records`];
-  const claimed = `RETURNING ${ROW}, pg_notify('${schema}_writers', name), ${SYNC_COMMIT}`;
+  const isHeld = isHeldSql(leaseMs);
+  // As float8, which `pg` reads as a number.
+  const columns = `name, id::float8, head::float8, trimmed::float8, cursor, ${isHeld} AS "isHeld",
+    floor(extract(epoch FROM created_at) * 1000)::float8 AS "createdAt",
+    floor(extract(epoch FROM updated_at) * 1000)::float8 AS "updatedAt"`;
+  const claimed = `RETURNING ${columns}, pg_notify('${schema}_writers', name), ${SYNC_COMMIT}`;
   // A repeated claim must not reset the count of commits made since.
   const setWriter = "SET writer = $2, serial = CASE WHEN l.writer = $2 THEN l.serial ELSE 0 END";
 
@@ -52,13 +52,13 @@ export function postgresBackend(db: Database, schema: string, leaseMs: number): 
   const first = async <Row extends object>(text: string, ...values: unknown[]): Promise<Row | undefined> =>
     (await db.query<Row>({ text, values }))[0];
   const stat = (name: string): Promise<LogRow | undefined> =>
-    first(`SELECT ${ROW} FROM ${logs} l WHERE name = $1`, name);
+    first(`SELECT ${columns} FROM ${logs} l WHERE name = $1`, name);
 
   return {
     holder,
     async claim(name, token, { create, takeOver }) {
       await db.rideOut(() => lifeline.connect());
-      const mayClaim = takeOver ? "true" : `(l.writer = $2 OR NOT ${IS_HELD})`;
+      const mayClaim = takeOver ? "true" : `(l.writer = $2 OR NOT ${isHeld})`;
       const row = await first<LogRow>(
         create
           ? `INSERT INTO ${logs} AS l (name, writer) VALUES ($1, $2)
@@ -104,7 +104,7 @@ export function postgresBackend(db: Database, schema: string, leaseMs: number): 
     stat,
     list: ({ prefix, before, limit }) =>
       db.query<LogRow>({
-        text: `SELECT ${ROW} FROM ${logs} l WHERE name LIKE $1 AND l.id < $2 ORDER BY l.id DESC LIMIT $3`,
+        text: `SELECT ${columns} FROM ${logs} l WHERE name LIKE $1 AND l.id < $2 ORDER BY l.id DESC LIMIT $3`,
         values: [`${prefix.replace(/[\\%_]/g, "\\$&")}%`, before, limit],
       }),
     async delete(name) {

@@ -20,6 +20,13 @@ export function takeHolderLock(holder: string, leaseMs: number): string {
 
 const KEY = "split_part(l.writer, '/', 1)::bigint";
 
-/** For a row of logs named `l`. It asks with a shared lock, so two who ask cannot see each other, and keeps none. */
-export const IS_HELD: string = `CASE WHEN strpos(l.writer, '/') = 0 THEN false
-  WHEN pg_try_advisory_lock_shared(${KEY}) THEN NOT pg_advisory_unlock_shared(${KEY}) ELSE true END`;
+/**
+ * For a row of logs named `l`. It asks with a shared lock, so two who ask cannot see each other, and keeps none.
+ * A restart of the server ends all locks, so writers from before it get `leaseMs` in which to take theirs again.
+ */
+export function isHeldSql(leaseMs: number): string {
+  return `CASE WHEN strpos(l.writer, '/') = 0 THEN false
+    WHEN l.updated_at < pg_postmaster_start_time()
+      AND now() < pg_postmaster_start_time() + interval '${leaseMs} milliseconds' THEN true
+    WHEN pg_try_advisory_lock_shared(${KEY}) THEN NOT pg_advisory_unlock_shared(${KEY}) ELSE true END`;
+}

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import type { DatabaseSync, StatementSync } from "node:sqlite";
 import { crc32 } from "node:zlib";
-import { codeOf } from "@fairlead/internals";
+import { attempt, codeOf } from "@fairlead/internals";
 import {
   type Backend,
   type Claim,
@@ -69,9 +69,9 @@ export function sqliteBackend(db: DatabaseSync, { path, lockTimeoutMs, durabilit
   const sql = Object.fromEntries(prepared) as Record<keyof typeof SQL, StatementSync>;
   sql.records.setReturnArrays(true);
 
-  const attempt = <T>(work: () => T): Promise<T> => whenUnlocked(path, lockTimeoutMs, work);
-  const reading = <T>(work: () => T): Promise<T> => attempt(() => transaction(db, "BEGIN", work));
-  const writing = <T>(work: () => T): Promise<T> => attempt(() => transaction(db, "BEGIN IMMEDIATE", work));
+  const unlocked = <T>(work: () => T): Promise<T> => whenUnlocked(path, lockTimeoutMs, work);
+  const reading = <T>(work: () => T): Promise<T> => unlocked(() => transaction(db, "BEGIN", work));
+  const writing = <T>(work: () => T): Promise<T> => unlocked(() => transaction(db, "BEGIN IMMEDIATE", work));
   const stat = (name: string): StoredRow | undefined => sql.stat.get(name) as StoredRow | undefined;
 
   function apply({ id, token, base, records, cursor, trim }: Write): Outcome {
@@ -113,7 +113,7 @@ export function sqliteBackend(db: DatabaseSync, { path, lockTimeoutMs, durabilit
   /** Gives free pages back to the disk. The files shrink now, or at a later checkpoint if another process is in the way. */
   async function shrink(): Promise<void> {
     const free = (pages: number): Promise<void> =>
-      attempt(() => db.exec(`PRAGMA incremental_vacuum(${pages}); PRAGMA wal_checkpoint(TRUNCATE)`));
+      unlocked(() => db.exec(`PRAGMA incremental_vacuum(${pages}); PRAGMA wal_checkpoint(TRUNCATE)`));
     const pages = Number(sql.freePages.get()?.freelist_count);
     // A checkpoint takes several syncs, so a small log that freed no page does not get one.
     if (pages === 0) return;
@@ -156,15 +156,15 @@ export function sqliteBackend(db: DatabaseSync, { path, lockTimeoutMs, durabilit
         if (row) heads.check(row);
         return holders.describeOne(row);
       }),
-    release: (claims) => attempt(() => release(claims)),
-    commit: (writes) => attempt(() => commit(writes)),
+    release: (claims) => unlocked(() => release(claims)),
+    commit: (writes) => unlocked(() => commit(writes)),
     writers: (names) => reading(() => new Map(names.map((name) => [name, String(sql.writer.get(name)?.writer)]))),
     page: (name, after, limit) =>
       reading(() => {
         const row = stat(name);
         return row && { ...row, records: readRecords(row, after, limit) };
       }),
-    stat: (name) => attempt(() => holders.describeOne(stat(name))),
+    stat: (name) => unlocked(() => holders.describeOne(stat(name))),
     list: (options) => reading(() => holders.describe(list(options))),
     async delete(name) {
       if (!(await reserve.spendOn(() => writing(() => remove(name))))) return false;
@@ -176,12 +176,8 @@ export function sqliteBackend(db: DatabaseSync, { path, lockTimeoutMs, durabilit
     watch(topic, onChange) {
       let seen: unknown;
       return poll(POLL_MS[topic], () => {
-        let version: unknown = Number.NaN;
-        try {
-          version = sql.version.get()?.data_version;
-        } catch {
-          // Counts as a change: whoever looks next meets the error and can report it.
-        }
+        // A failure counts as a change: whoever looks next meets the error and can report it.
+        const version = attempt(() => sql.version.get()?.data_version) ?? Number.NaN;
         if (version !== seen) onChange();
         seen = version;
       });

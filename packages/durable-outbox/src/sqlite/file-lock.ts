@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { loadSqlite } from "@fairlead/internals";
-import { openDatabase, sqliteError } from "./driver.ts";
+import { openPrivateDatabase, sqliteProblem } from "@fairlead/internals/sqlite-files";
 
 /**
  * A lock that the kernel releases when its holder dies, so there is no stale one to detect. Node has no `flock`, so
  * this is SQLite's lock on an empty file. Throws SQLite's busy error while someone else holds it.
  */
 export function lockFile(path: string, mode: "IMMEDIATE" | "EXCLUSIVE" = "IMMEDIATE"): () => void {
-  const db = openDatabase(path);
+  const db = openPrivateDatabase(path);
   try {
     db.exec(`PRAGMA journal_mode = MEMORY; BEGIN ${mode}`);
   } catch (error) {
@@ -20,15 +20,11 @@ export function lockFile(path: string, mode: "IMMEDIATE" | "EXCLUSIVE" = "IMMEDI
 /** Whether anyone, in this process too, has an `EXCLUSIVE` lock. It only reads, so two who ask cannot see each other. */
 export function isLocked(path: string): boolean {
   try {
-    const db = new (loadSqlite().DatabaseSync)(path, { readOnly: true });
-    try {
-      db.exec("PRAGMA schema_version");
-    } finally {
-      db.close();
-    }
+    using db = new (loadSqlite().DatabaseSync)(path, { readOnly: true });
+    db.exec("PRAGMA schema_version");
     return false;
   } catch (error) {
-    if (sqliteError(path, error).code === "locked") return true;
+    if (sqliteProblem(error) === "locked") return true;
     if (existsSync(path)) throw error;
     return false;
   }

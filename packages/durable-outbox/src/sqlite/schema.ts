@@ -1,4 +1,5 @@
 import type { DatabaseSync } from "node:sqlite";
+import { formatOf } from "@fairlead/internals/sqlite-files";
 import { newerFormat, OutboxError } from "../errors.ts";
 
 const FORMAT = 1;
@@ -60,14 +61,9 @@ export function transaction<T>(db: DatabaseSync, begin: "BEGIN" | "BEGIN IMMEDIA
 
 /** Throws unless the database is empty or a store that this release can use. */
 function isEmpty(db: DatabaseSync, path: string): boolean {
-  const { application, format, tables } = db
-    .prepare(
-      `SELECT application_id AS application, user_version AS format, (SELECT count(*) FROM sqlite_schema) AS tables
-       FROM pragma_application_id, pragma_user_version`,
-    )
-    .get() as { application: number; format: number; tables: number };
-  if (application === 0 && tables === 0) return true;
-  if (application !== APPLICATION_ID) {
+  const format = formatOf(db, APPLICATION_ID);
+  if (format === "empty") return true;
+  if (format === "foreign") {
     throw new OutboxError("damaged", `${path} is another program's database, not a store; choose another path`);
   }
   if (format > FORMAT) throw newerFormat(path, format, FORMAT);

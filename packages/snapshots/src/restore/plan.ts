@@ -101,8 +101,7 @@ export class Planner {
         : await merge(store.objects, edit.before, result, edit.after);
       if (!merged && !isAlike(result, edit.before)) {
         const isSpared = present === SPECIAL || (top !== undefined && !isListed);
-        // Even `git status` rewrites the index.
-        const mayForce = force || path === `${repositoryOf(path)}/index`;
+        const mayForce = force || isHarmlessInRepository(edit, result);
         if (!mayForce || isSpared) return this.#stay(path, isSpared || top !== undefined ? undefined : "conflict");
         isForced = true;
       }
@@ -241,4 +240,15 @@ export class Planner {
       if (after && edits.has(path)) sound.add(parentOf(path));
     }
   }
+}
+
+/**
+ * Even `git status` rewrites the index. And a local clone's objects are hard links, whose modes change with those of the
+ * original's: that alone does not keep the clone from going.
+ */
+function isHarmlessInRepository({ path, before, after }: Edit, present: Entry | undefined): boolean {
+  const repository = repositoryOf(path);
+  if (repository === undefined) return false;
+  if (path === `${repository}/index`) return true;
+  return !after && before?.kind === "file" && isAlike(present && { ...present, mode: before.mode }, before);
 }

@@ -15,7 +15,7 @@ import type { ApplyOptions, Plan, PlanOptions, Restored, Snapshot, Step } from "
 import { clearIntent, type Intent, loadIntent, saveIntent } from "./intent.ts";
 import { Keeping } from "./keeping.ts";
 import { Planner } from "./plan.ts";
-import { Rewrite } from "./rewrite.ts";
+import { Rewrite, type Site } from "./rewrite.ts";
 
 type Call<Options> = Options & { owner: string; pace: Pace };
 
@@ -78,12 +78,7 @@ export class Restorer {
     const [{ db, objects }, { workspace }] = [this.#store, this.#settings];
     const intent = loadIntent(db, workspace);
     if (!intent) return;
-    let root: Folder | undefined;
-    try {
-      root = Folder.open(intent.root);
-    } catch (error) {
-      if (!hasCode(error, "no_workspace", "ENOTDIR")) throw error;
-    }
+    using root = openIfThere(intent.root);
     try {
       if (root?.identity() !== intent.identity) return;
       const site = { root, objects, keeping: new Keeping(root, this.#store, intent) };
@@ -93,7 +88,6 @@ export class Restorer {
         .catch(() => this.#takeBack(site, intent));
       site.keeping.release();
     } finally {
-      root?.close();
       // If neither way works, the error is given once, so that the store stays usable.
       clearIntent(db, workspace);
     }
@@ -161,47 +155,40 @@ export class Restorer {
     work: { edits: readonly Edit[]; needs: string[]; isResumed?: boolean; onBegin?(): unknown; pace: Pace },
   ): Promise<string[]> {
     const [{ db, objects }, { workspace, maxStoreBytes }, { edits, needs, pace }] = [this.#store, this.#settings, work];
-    const root = Folder.open(path);
+    using root = Folder.open(path);
+    const newBytes = edits.reduce((sum, { after }) => sum + (after?.ref ? after.size + BLOCK_BYTES : 0), 0);
+    const intent = {
+      root: path,
+      identity: root.identity(),
+      needs,
+      isCopy: path !== workspace,
+      isTight: freeBytes(path) < newBytes + SPARE_BYTES,
+      prefix: `.fairlead-${randomBytes(8).toString("hex")}-`,
+      edits: [...edits],
+      readOnly: await readOnlyFolders(root, edits),
+    };
+    saveIntent(db, workspace, intent);
+    const site = { root, objects, keeping: new Keeping(root, this.#store, intent) };
+    const rewrite = new Rewrite(site, intent, work.isResumed ?? false);
+    let notKept: string[];
     try {
-      const neededBytes = edits.reduce(
-        (sum, { after }) => sum + (after?.ref ? after.size + BLOCK_BYTES : 0),
-        SPARE_BYTES,
-      );
-      const intent = {
-        root: path,
-        identity: root.identity(),
-        needs,
-        isCopy: path !== workspace,
-        isTight: freeBytes(path) < neededBytes,
-        prefix: `.fairlead-${randomBytes(8).toString("hex")}-`,
-        edits: [...edits],
-        readOnly: await readOnlyFolders(root, edits),
-      };
-      saveIntent(db, workspace, intent);
-      const site = { root, objects, keeping: new Keeping(root, this.#store, intent) };
-      const rewrite = new Rewrite(site, intent, work.isResumed ?? false);
-      let notKept: string[];
-      try {
-        await work.onBegin?.();
-        notKept = await site.keeping.keep(edits, maxStoreBytes, pace);
-        await rewrite.run(pace);
-      } catch (error) {
-        if (rewrite.hasBegun) await this.#takeBack(site, intent);
-        site.keeping.release();
-        clearIntent(db, workspace);
-        // A file was not what the scan said. It may have changed with no change of its times.
-        if (hasCode(error, "conflict")) this.#scanner.forget();
-        throw error;
-      }
+      await work.onBegin?.();
+      notKept = await site.keeping.keep(edits, maxStoreBytes, pace);
+      await rewrite.run(pace);
+    } catch (error) {
+      if (rewrite.hasBegun) await this.#takeBack(site, intent);
       site.keeping.release();
       clearIntent(db, workspace);
-      return named(notKept);
-    } finally {
-      root.close();
+      // A file was not what the scan said. It may have changed with no change of its times.
+      if (hasCode(error, "conflict")) this.#scanner.forget();
+      throw error;
     }
+    site.keeping.release();
+    clearIntent(db, workspace);
+    return named(notKept);
   }
 
-  async #takeBack(site: ConstructorParameters<typeof Rewrite>[0], intent: Intent): Promise<void> {
+  async #takeBack(site: Site, intent: Intent): Promise<void> {
     const edits = intent.edits.map(reversed);
     try {
       const readOnly = [...new Map([...(await readOnlyFolders(site.root, edits)), ...intent.readOnly])];
@@ -212,6 +199,15 @@ export class Restorer {
       const state = `${intent.root} is partly restored, and ${intent.needs[0]} has it as it was`;
       throw new SnapshotError("restore_incomplete", `${state}: ${messageOf(cause)}`, { cause });
     }
+  }
+}
+
+function openIfThere(path: string): Folder | undefined {
+  try {
+    return Folder.open(path);
+  } catch (error) {
+    if (hasCode(error, "no_workspace", "ENOTDIR")) return undefined;
+    throw error;
   }
 }
 

@@ -24,6 +24,12 @@ import type { Keeping } from "./keeping.ts";
 /** A disk takes several syncs at once in little more than the time of one. */
 const LANES = 16;
 
+export interface Site {
+  root: Folder;
+  objects: Objects;
+  keeping: Keeping;
+}
+
 /**
  * Carries out an intent, from whatever point an earlier try reached. New files are first written whole under temporary
  * names, and each path is replaced only while it holds exactly what the plan found there.
@@ -41,11 +47,7 @@ export class Rewrite {
   readonly #staged = new Map<Edit, { home: string; name: string; isLink?: boolean }>();
 
   /** If someone else has changed a path, a first try fails. A resumed restore leaves that path as it is. */
-  constructor(
-    { root, objects, keeping }: { root: Folder; objects: Objects; keeping: Keeping },
-    intent: Intent,
-    isResumed: boolean,
-  ) {
+  constructor({ root, objects, keeping }: Site, intent: Intent, isResumed: boolean) {
     this.#keeping = keeping;
     this.#root = root;
     this.#objects = objects;

@@ -4,7 +4,7 @@ import { attempt } from "@fairlead/internals";
 import type { Folder, OpenFolders } from "../folder.ts";
 import { readGitIgnores } from "../git.ts";
 import type { Settings } from "../options.ts";
-import { below, isGit, lineage, nameOf, parentOf, toText } from "../paths.ts";
+import { below, isCovered, isGit, nameOf, parentOf, toText } from "../paths.ts";
 import type { Entry } from "../store/trees.ts";
 import {
   givenRules,
@@ -93,13 +93,10 @@ export class Coverage {
       const outer = path === "" ? this.outermost : enter(parentOf(path));
       if (typeof outer === "string") found = outer;
       else if (path !== "" && (isGit(nameOf(path)) || this.leavesOut(outer, path, true))) found = path;
-      else
-        found =
-          this.scopeOf(
-            outer,
-            path,
-            attempt(() => folders.get(path)),
-          ) ?? path;
+      else {
+        const folder = attempt(() => folders.get(path));
+        found = this.scopeOf(outer, path, folder) ?? path;
+      }
       known.set(path, found);
       return found;
     };
@@ -113,7 +110,6 @@ export class Coverage {
   }
 
   isExcluded(path: string): boolean {
-    const { excluded } = this.#settings;
-    return excluded.size > 0 && lineage(path).some((at) => excluded.has(at));
+    return isCovered(path, this.#settings.excluded);
   }
 }

@@ -75,14 +75,12 @@ export function rulesAbove(files: readonly IgnoreAbove[], { ignoresFiles }: { ig
 }
 
 function ignoreFileAt(path: string): Buffer | undefined {
-  let folder: Folder | undefined;
   try {
-    return readIgnoreFile((folder = Folder.open(path)));
+    using folder = Folder.open(path);
+    return readIgnoreFile(folder);
   } catch (error) {
     if (hasCode(error, "no_workspace", "EACCES", "EPERM")) return undefined;
     throw error;
-  } finally {
-    folder?.close();
   }
 }
 

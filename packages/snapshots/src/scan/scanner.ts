@@ -39,7 +39,7 @@ export class Scanner {
   async take(options: { owner: string; scan: boolean; budget: Budget; pace: Pace }): Promise<Snapshot> {
     const { owner, scan, budget, pace } = options;
     const [store, watcher, last, { coverage }] = [this.#store, this.#watcher, this.#last, this];
-    const root = Folder.open(this.#settings.workspace);
+    using root = Folder.open(this.#settings.workspace);
     try {
       await coverage.learn(scan);
       const [identity, collections, at] = [root.identity(), store.collections(), Date.now()];
@@ -61,8 +61,6 @@ export class Scanner {
       // This failed take used up the watcher's hints, so the next one must scan.
       watcher.reset();
       throw error;
-    } finally {
-      root.close();
     }
   }
 

@@ -171,17 +171,11 @@ export class Walk {
   async #enter(parent: Place, name: string, stats: Stats, old: Item | undefined): Promise<Item> {
     const path = below(parent.path, name);
     const hints = parent.hints?.touched.has(path) ? undefined : parent.hints;
-    const folder = parent.folder.child(name);
-    try {
-      const listing = await this.#list(
-        { folder, path, scope: parent.scope, hints },
-        old?.kind === "folder" ? old.listing : undefined,
-      );
-      if (!listing) return { kind: "skipped", reason: "ignored" };
-      return { kind: "folder", mode: stats.mode & 0o7777, size: 0, ref: listing.hash, listing };
-    } finally {
-      folder.close();
-    }
+    using folder = parent.folder.child(name);
+    const earlier = old?.kind === "folder" ? old.listing : undefined;
+    const listing = await this.#list({ folder, path, scope: parent.scope, hints }, earlier);
+    if (!listing) return { kind: "skipped", reason: "ignored" };
+    return { kind: "folder", mode: stats.mode & 0o7777, size: 0, ref: listing.hash, listing };
   }
 
   #unwatch(path: string, { items }: Listing): void {

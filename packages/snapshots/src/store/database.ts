@@ -1,10 +1,8 @@
-import { closeSync, fsyncSync, mkdirSync, openSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import type { DatabaseSync, StatementSync } from "node:sqlite";
-import { setTimeout as sleep } from "node:timers/promises";
-import { loadSqlite } from "@fairlead/internals";
 import { whyDatabaseIsUnsafe } from "@fairlead/internals/safe-storage";
-import { hasCode, SnapshotError, toSnapshotError } from "../errors.ts";
+import { formatOf, makePrivateFolder, openPrivateDatabase, retryWhileLocked } from "@fairlead/internals/sqlite-files";
+import { SnapshotError, toSnapshotError } from "../errors.ts";
 import type { Pace } from "../pace.ts";
 import { freeBytes, useReserveIfFull } from "./disk.ts";
 
@@ -47,12 +45,11 @@ export class Database {
     this.#lockTimeoutMs = lockTimeoutMs;
     const danger = whyDatabaseIsUnsafe(path);
     if (danger) throw new SnapshotError("unsafe_storage", danger);
-    const firstMade = mkdirSync(path, { recursive: true, mode: 0o700 });
-    for (let made = path; firstMade && made.length >= firstMade.length; made = dirname(made)) syncFolder(dirname(made));
+    makePrivateFolder(path);
     useReserveIfFull(path);
-    this.#lock = openPrivate(join(path, "snapshots.lock"));
+    this.#lock = openPrivateDatabase(join(path, "snapshots.lock"));
     try {
-      this.#data = openPrivate(join(path, "snapshots.db"));
+      this.#data = openPrivateDatabase(join(path, "snapshots.db"));
     } catch (error) {
       this.#lock.close();
       throw error;
@@ -73,7 +70,6 @@ export class Database {
       this.exec("PRAGMA auto_vacuum = INCREMENTAL");
       await this.#whenFree(signal, () => this.exec("PRAGMA journal_mode = WAL"));
       await this.transaction(() => this.exec(SCHEMA + TO_FORMAT_2));
-      syncFolder(this.path);
     });
   }
 
@@ -148,55 +144,19 @@ export class Database {
     this.#lock.close();
   }
 
-  /** SQLite's own waiting would block the event loop. */
-  async #whenFree(signal: AbortSignal | undefined, attempt: () => void): Promise<void> {
-    const deadline = performance.now() + this.#lockTimeoutMs;
-    for (let tries = 1; ; tries++) {
+  #whenFree(signal: AbortSignal | undefined, work: () => void): Promise<void> {
+    return retryWhileLocked(work, this.#lockTimeoutMs, signal).catch((cause: unknown) => {
       signal?.throwIfAborted();
-      try {
-        return attempt();
-      } catch (cause) {
-        const error = toSnapshotError(cause, `lock ${this.path} within ${this.#lockTimeoutMs} ms`);
-        if (error.code !== "locked" || performance.now() >= deadline) throw error;
-      }
-      await sleep(1 + Math.random() * Math.min(tries, 20));
-    }
+      throw toSnapshotError(cause, `lock ${this.path} within ${this.#lockTimeoutMs} ms`);
+    });
   }
 
-  /** 0 for an empty database. */
-  #format(): number {
-    const query = `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) AS tables
-                   FROM pragma_application_id, pragma_user_version`;
-    const { application_id: application, user_version: format, tables } = this.sql(query).get() ?? {};
-    if (application === 0 && tables === 0) return 0;
-    if (application !== APPLICATION_ID) {
+  #format(): number | "empty" {
+    const format = formatOf(this.#data, APPLICATION_ID);
+    if (format === "foreign")
       throw new SnapshotError("damaged", `${this.path} holds another program's database; choose another path`);
-    }
-    if (Number(format) > FORMAT) {
-      throw new SnapshotError(
-        "newer_format",
-        `${this.path} has format ${Number(format)}; this release reads ${FORMAT}`,
-      );
-    }
-    return Number(format);
-  }
-}
-
-function openPrivate(path: string): DatabaseSync {
-  try {
-    // Closing a file drops all of this process's locks on it, so one that exists is not opened here.
-    closeSync(openSync(path, "wx", 0o600));
-  } catch (error) {
-    if (!hasCode(error, "EEXIST")) throw error;
-  }
-  return new (loadSqlite().DatabaseSync)(path);
-}
-
-function syncFolder(path: string): void {
-  const fd = openSync(path, "r");
-  try {
-    fsyncSync(fd);
-  } finally {
-    closeSync(fd);
+    if (format !== "empty" && format > FORMAT)
+      throw new SnapshotError("newer_format", `${this.path} has format ${format}; this release reads ${FORMAT}`);
+    return format;
   }
 }

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { zstdCompressSync, zstdDecompressSync } from "node:zlib";
+import { attempt } from "@fairlead/internals";
 import { SnapshotError } from "../errors.ts";
 import type { Database } from "./database.ts";
 import { applyDelta, applyTreeDeltas, makeDelta, makeTreeDelta } from "./delta.ts";
@@ -28,11 +29,7 @@ export function pack(bytes: Uint8Array): Buffer {
 
 /** Undefined if the bytes are not what `pack` gives. */
 export function unpack(packed: Uint8Array): Buffer | undefined {
-  try {
-    return zstdDecompressSync(packed, { maxOutputLength: MAX_OBJECT_BYTES });
-  } catch {
-    return undefined;
-  }
+  return attempt(() => zstdDecompressSync(packed, { maxOutputLength: MAX_OBJECT_BYTES }));
 }
 
 export interface Budget {

@@ -4,7 +4,7 @@ import { nameOf, parentOf } from "../paths.ts";
 import { roomBytes } from "../store/disk.ts";
 import type { Store } from "../store/store.ts";
 import type { Entry } from "../store/trees.ts";
-import type { Ledger, Piece } from "./ledger.ts";
+import type { Ledger, Stint } from "./ledger.ts";
 
 /** These are copied even to a disk that is nearly full. */
 const SMALL_BYTES = 2 ** 20;
@@ -17,8 +17,8 @@ export class Keeper {
   budgetBytes = 0;
   readonly #store: Store;
   readonly #folders: OpenFolders;
-  /** By inode: pieces whose old file is only linked, or not kept at all, since it is still in the workspace. */
-  readonly #exposed = new Map<string | undefined, Piece>();
+  /** By inode: stints whose old file is only linked, or not kept at all, since it is still in the workspace. */
+  readonly #exposed = new Map<string | undefined, Stint>();
   /** The size of each copy, by its name. */
   readonly #copies = new Map<string, number>();
 
@@ -27,23 +27,23 @@ export class Keeper {
     this.#folders = folders;
   }
 
-  /** For a new piece. It gives a promise only for a large copy. */
-  keep(ledger: Ledger, piece: Piece, harm: Harm): Promise<void> | undefined {
-    const { path, before } = piece;
+  /** For a new stint. It gives a promise only for a large copy. */
+  keep(ledger: Ledger, stint: Stint, harm: Harm): Promise<void> | undefined {
+    const { path, before } = stint;
     if (before?.kind !== "file" || before.ref) return undefined;
-    const [folder, kept] = [this.#folders.get(parentOf(path)), `${ledger.shelf}/${piece.id}`];
+    const [folder, kept] = [this.#folders.get(parentOf(path)), `${ledger.shelf}/${stint.id}`];
     if (harm !== "write" && folder && this.#store.shelves.link(folder.at(nameOf(path)), kept)) before.kept = kept;
-    else if (harm !== "spare") return this.#copy(ledger, piece, path);
-    this.#exposed.set(before.inode, piece);
+    else if (harm !== "spare") return this.#copy(ledger, stint, path);
+    this.#exposed.set(before.inode, stint);
     return undefined;
   }
 
-  /** For any file that is about to be written, since an earlier piece may rely on it under another name. */
+  /** For any file that is about to be written, since an earlier stint may rely on it under another name. */
   protect(ledger: Ledger, path: string, { inode }: Entry, harm: Harm): Promise<void> | undefined {
-    const piece = this.#exposed.get(inode);
-    if (!piece || harm === "spare" || (harm === "unlink" && piece.before?.kept)) return undefined;
+    const stint = this.#exposed.get(inode);
+    if (!stint || harm === "spare" || (harm === "unlink" && stint.before?.kept)) return undefined;
     this.#exposed.delete(inode);
-    return this.#copy(ledger, piece, path);
+    return this.#copy(ledger, stint, path);
   }
 
   /** Most copies are not needed, as when a database was opened for writing and only read. Their room can be used again. */
@@ -54,16 +54,16 @@ export class Keeper {
     }
   }
 
-  forgetPieces(): void {
+  forgetStints(): void {
     this.#exposed.clear();
   }
 
-  #copy(ledger: Ledger, piece: Piece, path: string): Promise<void> | undefined {
+  #copy(ledger: Ledger, stint: Stint, path: string): Promise<void> | undefined {
     const { shelves, db } = this.#store;
     const [folder, kept, before] = [
       this.#folders.get(parentOf(path)),
-      `${ledger.shelf}/${piece.id}`,
-      piece.before as Entry,
+      `${ledger.shelf}/${stint.id}`,
+      stint.before as Entry,
     ];
     const fits = before.size <= this.budgetBytes && (before.size <= SMALL_BYTES || before.size <= roomBytes(db.path));
     const note = (isCopied: boolean): undefined => {
@@ -72,8 +72,8 @@ export class Keeper {
         this.#copies.set(kept, before.size);
       } else shelves.remove(kept);
       before.kept = isCopied ? kept : undefined;
-      piece.isLost = !isCopied || undefined;
-      ledger.save(piece);
+      stint.isLost = !isCopied || undefined;
+      ledger.save(stint);
     };
     const copied = fits && folder !== undefined && shelves.copy(folder, nameOf(path), kept);
     return copied instanceof Promise ? copied.then(note) : note(copied);

@@ -1,5 +1,5 @@
 // The writes since the last look, in memory and in a file that outlasts a killed host. The file has a line of JSON each
-// time a piece changes, and the last line for a piece counts. The bytes of a small file may follow its line.
+// time a stint changes, and the last line for a stint counts. The bytes of a small file may follow its line.
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
@@ -15,14 +15,14 @@ const FOLDER = "writes";
 const MAX_FILE_BYTES = 256 * 2 ** 20;
 const SPARE_LINES = 50_000;
 
-const pieceSchema = z.object({
+const stintSchema = z.object({
   id: z.int(),
   by: z.string(),
   path: z.string(),
-  /** The pieces of one path are in rising layers. */
+  /** The stints of one path are in rising layers. */
   layer: z.int(),
   before: entrySchema.optional(),
-  /** Counts once the piece is no longer open. */
+  /** Counts once the stint is no longer open. */
   after: entrySchema.optional(),
   isOpen: z.boolean(),
   /** As for an `Edit`, by what was there before. */
@@ -38,10 +38,10 @@ const pieceSchema = z.object({
   /** Where the ledger's file has the bytes of `after`. */
   at: z.int().optional(),
 });
-const lineSchema = z.tuple([pieceSchema, z.int()]);
+const lineSchema = z.tuple([stintSchema, z.int()]);
 
 /** What one writer did to one path, with no one else's change in between. */
-export type Piece = z.infer<typeof pieceSchema>;
+export type Stint = z.infer<typeof stintSchema>;
 
 /** Starts the names of a session's ledgers, or with no `name` those of all of an owner's. */
 export function ledgerKey(owner: string, name?: string): string {
@@ -61,7 +61,7 @@ export function ledgerFiles(storePath: string, start = ""): { shelf: string; pat
 export class Ledger {
   /** Names the ledger, and the shelf of the files that it keeps. */
   readonly shelf: string;
-  readonly pieces = new Map<number, Piece>();
+  readonly stints = new Map<number, Stint>();
   /** By path: what the last seal read of the files that were still being written, even if that was no change. */
   readonly readWhenCut = new Map<string, Entry | undefined>();
   readonly #storePath: string;
@@ -82,34 +82,34 @@ export class Ledger {
     const bytes = fs.existsSync(this.#path) ? fs.readFileSync(this.#path) : Buffer.alloc(0);
     const mtimeMs = fs.statSync(this.#path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
     for (let at = 0, end = bytes.indexOf(10); end >= 0; end = bytes.indexOf(10, at)) {
-      const [piece, length = 0] =
+      const [stint, length = 0] =
         lineSchema.safeParse(attempt(() => JSON.parse(bytes.toString("latin1", at, end)) as unknown)).data ?? [];
       at = end + 1 + length;
       // A kill may have cut the last line short.
-      if (!piece || at > bytes.length) break;
-      this.pieces.set(piece.id, length > 0 ? { ...piece, at: end + 1 } : piece);
+      if (!stint || at > bytes.length) break;
+      this.stints.set(stint.id, length > 0 ? { ...stint, at: end + 1 } : stint);
     }
     return mtimeMs;
   }
 
-  /** If the disk is full, the piece is known only to this host. */
-  save(piece: Piece, contents?: Buffer): void {
-    this.pieces.set(piece.id, piece);
+  /** If the disk is full, the stint is known only to this host. */
+  save(stint: Stint, contents?: Buffer): void {
+    this.stints.set(stint.id, stint);
     const own = contents && this.#bytes < MAX_FILE_BYTES ? contents : undefined;
-    const line = Buffer.from(`${JSON.stringify([piece, own?.length ?? 0])}\n`, "latin1");
+    const line = Buffer.from(`${JSON.stringify([stint, own?.length ?? 0])}\n`, "latin1");
     const append = (): true => {
       const parts = own ? [line, own] : [line];
       const written = fs.writevSync(this.#open(), parts, this.#bytes);
       if (written < line.length + (own?.length ?? 0)) throw new Error("The disk is full");
-      if (own) piece.at = this.#bytes + line.length;
+      if (own) stint.at = this.#bytes + line.length;
       this.#bytes += written;
       return true;
     };
     if (!attempt(append)) attempt(() => (useReserveIfFull(this.#storePath), append()));
-    if (++this.#lines > SPARE_LINES + 4 * this.pieces.size) attempt(() => this.#compact());
+    if (++this.#lines > SPARE_LINES + 4 * this.stints.size) attempt(() => this.#compact());
   }
 
-  contentsOf({ at, after }: Piece): Buffer | undefined {
+  contentsOf({ at, after }: Stint): Buffer | undefined {
     if (at === undefined || !after) return undefined;
     const bytes = Buffer.allocUnsafe(after.size);
     return attempt(() => fs.readSync(this.#open(), bytes, 0, bytes.length, at)) === bytes.length ? bytes : undefined;
@@ -138,13 +138,13 @@ export class Ledger {
 
   /** A job may write the same few files for days. */
   #compact(): void {
-    const all = Array.from(this.pieces.values(), (piece) => [piece, this.contentsOf(piece)] as const);
+    const all = Array.from(this.stints.values(), (stint) => [stint, this.contentsOf(stint)] as const);
     const draft = `${this.#path}.new`;
     this.close();
     fs.rmSync(draft, { force: true });
     this.#open(draft);
     this.#bytes = this.#lines = 0;
-    for (const [piece, contents] of all) this.save(Object.assign(piece, { at: undefined }), contents);
+    for (const [stint, contents] of all) this.save(Object.assign(stint, { at: undefined }), contents);
     fs.renameSync(draft, this.#path);
   }
 }

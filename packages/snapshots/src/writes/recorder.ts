@@ -17,7 +17,7 @@ import { type Entry, isSameFile } from "../store/trees.ts";
 import type { Write, WriteFollower } from "../types.ts";
 import { HardLinks } from "./hard-links.ts";
 import { type Harm, Keeper } from "./keeper.ts";
-import { Ledger, type Piece } from "./ledger.ts";
+import { Ledger, type Stint } from "./ledger.ts";
 
 /** The bytes of a file up to this size are noted, so that it can be merged if someone else changes it before the next look. */
 const MAX_NOTED_BYTES = 2 ** 20;
@@ -25,7 +25,7 @@ const HEARTBEAT_MS = 250;
 
 /** A write that is not over. */
 interface Open {
-  pieces: Piece[];
+  stints: Stint[];
   /** For a move. */
   from?: string | undefined;
   path: string | undefined;
@@ -41,9 +41,9 @@ export class Recorder {
   readonly #settings: Settings;
   readonly #key: string;
   readonly #folders: OpenFolders;
-  /** The newest piece of each path. */
-  readonly #latest = new Map<string, Piece>();
-  readonly #writes = new Map<Piece, Open[]>();
+  /** The newest stint of each path. */
+  readonly #latest = new Map<string, Stint>();
+  readonly #writes = new Map<Stint, Open[]>();
   readonly #links: HardLinks;
   #ledger: Ledger;
   #topOf: (path: string, entry: Entry | undefined) => string | undefined;
@@ -74,7 +74,7 @@ export class Recorder {
     if (path === undefined && from === undefined) return undefined;
     if (this.#busy) return this.#busy.then(() => this.willWrite(by, write));
 
-    const open: Open = { pieces: [], from, path };
+    const open: Open = { stints: [], from, path };
     // A folder that is moved in from outside comes with all that is in it.
     const isDeep = write.isDeep === true || (write.from !== undefined && from === undefined);
     const follower: WriteFollower = ({ type }) => this.#guarded(by, () => this.#follow(by, isDeep, open, type));
@@ -84,51 +84,51 @@ export class Recorder {
     return (this.#busy = busy).then(() => follower);
   }
 
-  /** Ends the ledger, and gives it if it has a piece. A write that is not over goes on in the next. */
+  /** Ends the ledger, and gives it if it has a stint. A write that is not over goes on in the next. */
   async cut(): Promise<Ledger | undefined> {
     while (this.#busy) await this.#busy;
     const [ended, { shelves }] = [this.#ledger, this.#store];
     this.#topOf = this.#scanner.coverage.topFinder(this.#folders);
-    if (ended.pieces.size === 0) return undefined;
+    if (ended.stints.size === 0) return undefined;
     using folders = new OpenFolders(this.#settings.workspace);
-    const going = [...this.#writes.keys()].map((piece) => [piece, real(lookAt(folders, piece.path))?.entry] as const);
-    if (going.length === ended.pieces.size && going.every(([piece, now]) => isUnchanged(piece.before, now)))
+    const going = [...this.#writes.keys()].map((stint) => [stint, real(lookAt(folders, stint.path))?.entry] as const);
+    if (going.length === ended.stints.size && going.every(([stint, now]) => isUnchanged(stint.before, now)))
       return undefined;
 
     const next = (this.#ledger = new Ledger(this.#store.db.path, this.#key));
     this.#latest.clear();
     this.#layers = { floor: 0, highest: 0 };
-    this.keeper.forgetPieces();
-    for (const [piece, now] of going) {
-      const { before } = piece;
+    this.keeper.forgetStints();
+    for (const [stint, now] of going) {
+      const { before } = stint;
       if (isUnchanged(before, now)) {
-        const kept = before?.kept && `${next.shelf}/${piece.id}`;
+        const kept = before?.kept && `${next.shelf}/${stint.id}`;
         if (kept && shelves.link(shelves.pathOf(before.kept ?? ""), kept)) before.kept = kept;
-        ended.save({ ...piece, before: undefined, isOpen: false });
+        ended.save({ ...stint, before: undefined, isOpen: false });
       } else {
-        ended.save({ ...piece, after: now, isOpen: false, isCut: true });
-        Object.assign(piece, { before: now, isLost: now?.kind === "file" || undefined });
+        ended.save({ ...stint, after: now, isOpen: false, isCut: true });
+        Object.assign(stint, { before: now, isLost: now?.kind === "file" || undefined });
       }
-      this.#latest.set(piece.path, piece);
-      next.save(Object.assign(piece, { layer: 0 }));
+      this.#latest.set(stint.path, stint);
+      next.save(Object.assign(stint, { layer: 0 }));
     }
     return ended;
   }
 
-  /** A piece that was cut goes on from the contents that were read for it. */
+  /** A stint that was cut goes on from the contents that were read for it. */
   goOnFrom({ readWhenCut }: Ledger): void {
-    for (const piece of this.#ledger.pieces.values()) {
-      const [{ before }, read] = [piece, readWhenCut.get(piece.path)];
+    for (const stint of this.#ledger.stints.values()) {
+      const [{ before }, read] = [stint, readWhenCut.get(stint.path)];
       if (!before || before.ref || before.kept || !read?.ref) continue;
       if (read.inode === before.inode && read.mtimeMs === before.mtimeMs)
-        this.#ledger.save(Object.assign(piece, { before: read, isLost: undefined }));
+        this.#ledger.save(Object.assign(stint, { before: read, isLost: undefined }));
     }
   }
 
   /** What it has recorded stays on disk, for the next host. */
   async close(): Promise<void> {
     while (this.#busy) await this.#busy;
-    for (const piece of this.#writes.keys()) attempt(() => this.#finish(piece, false));
+    for (const stint of this.#writes.keys()) attempt(() => this.#finish(stint, false));
     this.#isClosed = true;
     clearInterval(this.#heartbeat);
     clearImmediate(this.#closing);
@@ -164,96 +164,96 @@ export class Recorder {
   ): Generator<Promise<void> | undefined> {
     const found = real(given);
     if (this.#scanner.coverage.isExcluded(path)) return;
-    let piece = this.#latest.get(path);
+    let stint = this.#latest.get(path);
     // A repository that is made where another was removed is a step of its own.
-    if (piece?.before && !piece.after && !piece.isOpen && repositoryOf(path) === path)
+    if (stint?.before && !stint.after && !stint.isOpen && repositoryOf(path) === path)
       this.#layers.floor = this.#layers.highest + 1;
     const goesOn =
-      piece &&
-      (piece.isOpen ||
-        (piece.by === by && piece.layer >= this.#layers.floor && isUnchanged(piece.after, found?.entry)));
+      stint &&
+      (stint.isOpen ||
+        (stint.by === by && stint.layer >= this.#layers.floor && isUnchanged(stint.after, found?.entry)));
     const protecting =
       found?.entry.inode === undefined ? undefined : this.keeper.protect(this.#ledger, path, found.entry, harm);
     if (protecting) yield protecting;
     let keeping: Promise<void> | undefined;
-    if (!piece || !goesOn) {
-      const layer = Math.max(piece ? piece.layer + 1 : 0, this.#layers.floor);
+    if (!stint || !goesOn) {
+      const layer = Math.max(stint ? stint.layer + 1 : 0, this.#layers.floor);
       const ref = found?.stats?.isFile() ? this.#scanner.refOf(path, found.stats) : undefined;
       const before = found && (ref ? { ...found.entry, ref } : found.entry);
-      piece = { id: ++this.#lastId, by, path, layer, before, isOpen: false, top: this.#topOf(path, before) };
+      stint = { id: ++this.#lastId, by, path, layer, before, isOpen: false, top: this.#topOf(path, before) };
       this.#layers.highest = Math.max(this.#layers.highest, layer);
-      this.#latest.set(path, piece);
-      if (this.#ledger.pieces.size >= 4 * this.#settings.maxFiles) throw new Error("Too many paths");
+      this.#latest.set(path, stint);
+      if (this.#ledger.stints.size >= 4 * this.#settings.maxFiles) throw new Error("Too many paths");
       // The ledger must exist before its shelf does, or a collection could take the shelf for garbage.
-      if (this.#ledger.pieces.size === 0) this.#ledger.touch();
-      piece.isOpen = true;
-      keeping = this.keeper.keep(this.#ledger, piece, harm);
+      if (this.#ledger.stints.size === 0) this.#ledger.touch();
+      stint.isOpen = true;
+      keeping = this.keeper.keep(this.#ledger, stint, harm);
     }
-    if (harm === "write") piece.openedAt ??= found?.stats?.ctimeMs;
-    const writes = this.#writes.get(piece);
+    if (harm === "write") stint.openedAt ??= found?.stats?.ctimeMs;
+    const writes = this.#writes.get(stint);
     if (writes) writes.push(open);
     else {
-      this.#writes.set(piece, [open]);
-      this.#ledger.save(Object.assign(piece, { isOpen: true, after: undefined, at: undefined }));
+      this.#writes.set(stint, [open]);
+      this.#ledger.save(Object.assign(stint, { isOpen: true, after: undefined, at: undefined }));
     }
-    open.pieces.push(piece);
+    open.stints.push(stint);
     this.#heartbeat ??= setInterval(() => this.#beat(), HEARTBEAT_MS).unref();
     yield keeping;
   }
 
   #follow(by: string, isDeep: boolean, open: Open, news: "done" | "shared"): void {
-    const { path, from, pieces } = open;
+    const { path, from, stints } = open;
     if (this.#isClosed || open.isOver) return;
     open.isOver = news === "done";
     if (news === "shared") {
-      for (const piece of pieces)
-        if (!piece.isUncertain) this.#ledger.save(Object.assign(piece, { isUncertain: true as const }));
+      for (const stint of stints)
+        if (!stint.isUncertain) this.#ledger.save(Object.assign(stint, { isUncertain: true as const }));
       return;
     }
-    if (from !== undefined || isDeep || pieces.some(({ before }) => before?.kind === "folder" || !before))
+    if (from !== undefined || isDeep || stints.some(({ before }) => before?.kind === "folder" || !before))
       for (const top of [path, from]) if (top !== undefined) this.#folders.close(top || undefined);
     for (const [inner] of isDeep && path !== undefined ? this.#inside(path) : [])
       if (!this.#latest.get(inner)?.isOpen)
         void drain(this.#touch(by, open, inner, undefined, "spare"), () => undefined);
     if (from !== undefined && path !== undefined) this.#carryOver(open, from, path);
-    for (const piece of pieces.splice(0)) {
-      const others = this.#writes.get(piece)?.filter((write) => write !== open) ?? [];
-      if (others.length > 0) this.#writes.set(piece, others);
-      else if (piece.isOpen) this.#finish(piece, from === undefined || piece.path === path);
+    for (const stint of stints.splice(0)) {
+      const others = this.#writes.get(stint)?.filter((write) => write !== open) ?? [];
+      if (others.length > 0) this.#writes.set(stint, others);
+      else if (stint.isOpen) this.#finish(stint, from === undefined || stint.path === path);
     }
   }
 
   /** A file that is moved while it is open goes on being written under its new name. */
   #carryOver(move: Open, from: string, path: string): void {
-    for (const piece of move.pieces) {
-      const others = isWithin(piece.path, from)
-        ? this.#writes.get(piece)?.filter((write) => write !== move)
+    for (const stint of move.stints) {
+      const others = isWithin(stint.path, from)
+        ? this.#writes.get(stint)?.filter((write) => write !== move)
         : undefined;
-      const next = others?.length ? this.#latest.get(path + piece.path.slice(from.length)) : undefined;
-      if (!next?.isOpen || !others || lookAt(this.#folders, piece.path)) continue;
-      for (const write of others) write.pieces.push(next);
+      const next = others?.length ? this.#latest.get(path + stint.path.slice(from.length)) : undefined;
+      if (!next?.isOpen || !others || lookAt(this.#folders, stint.path)) continue;
+      for (const write of others) write.stints.push(next);
       this.#writes.get(next)?.push(...others);
-      this.#writes.set(piece, [move]);
+      this.#writes.set(stint, [move]);
     }
   }
 
-  #finish(piece: Piece, notesBytes: boolean): void {
-    const { path, before, layer } = piece;
+  #finish(stint: Stint, notesBytes: boolean): void {
+    const { path, before, layer } = stint;
     const { entry: after, stats } = real(lookAt(this.#folders, path)) ?? {};
-    const isTouched = piece.openedAt !== undefined && piece.openedAt !== stats?.ctimeMs;
+    const isTouched = stint.openedAt !== undefined && stint.openedAt !== stats?.ctimeMs;
     const isDisguised = (isTouched && after?.kind === "file" && isUnchanged(before, after)) || undefined;
-    this.#writes.delete(piece);
-    Object.assign(piece, { after, isOpen: false, isDisguised });
+    this.#writes.delete(stint);
+    Object.assign(stint, { after, isOpen: false, isDisguised });
     const isHeld = after?.kind === "file" && this.#topOf(path, after) === undefined;
     const isNew = isDisguised ?? !isUnchanged(before, after);
     this.#ledger.save(
-      piece,
+      stint,
       notesBytes && isHeld && isNew && after.size <= MAX_NOTED_BYTES ? this.#bytesOf(path, after) : undefined,
     );
     if (isHeld && nameOf(path) === IGNORE_FILE) this.#topOf = this.#scanner.coverage.topFinder(this.#folders);
     // Most temporary files end here.
     if (isNew || before?.kept || layer > 0) return;
-    this.#ledger.pieces.delete(piece.id);
+    this.#ledger.stints.delete(stint.id);
     this.#latest.delete(path);
   }
 

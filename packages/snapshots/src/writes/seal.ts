@@ -1,4 +1,4 @@
-// Turns a ledger's pieces into lists of edits. The contents of what snapshots hold go into the store.
+// Turns a ledger's stints into lists of edits. The contents of what snapshots hold go into the store.
 import { openSync } from "node:fs";
 import type { OpenFolders } from "../folder.ts";
 import type { Pace } from "../pace.ts";
@@ -9,7 +9,7 @@ import { putContents } from "../store/contents.ts";
 import type { Kind } from "../store/objects.ts";
 import type { Store } from "../store/store.ts";
 import { byPath, type Edit, type Entry, entryOf, isSame, isSameFile, isUnread, keyOf } from "../store/trees.ts";
-import type { Ledger, Piece } from "./ledger.ts";
+import type { Ledger, Stint } from "./ledger.ts";
 import { isUnchanged, real } from "./recorder.ts";
 
 export interface Sealing {
@@ -22,12 +22,12 @@ export interface Sealing {
   pace: Pace;
 }
 
-/** Ends the pieces that a dead host left open. `aliveAt` is when it was last known to live. */
-export function endOpenPieces(ledger: Ledger, aliveAt: number, folders: OpenFolders): void {
-  for (const piece of ledger.pieces.values()) {
-    if (!piece.isOpen) continue;
-    piece.after = real(lookAt(folders, piece.path))?.entry;
-    if ((piece.after?.mtimeMs ?? 0) > aliveAt) piece.isUncertain = true;
+/** Ends the stints that a dead host left open. `aliveAt` is when it was last known to live. */
+export function endOpenStints(ledger: Ledger, aliveAt: number, folders: OpenFolders): void {
+  for (const stint of ledger.stints.values()) {
+    if (!stint.isOpen) continue;
+    stint.after = real(lookAt(folders, stint.path))?.entry;
+    if ((stint.after?.mtimeMs ?? 0) > aliveAt) stint.isUncertain = true;
   }
 }
 
@@ -36,18 +36,18 @@ export async function seal(ledger: Ledger, sealing: Sealing): Promise<{ by: stri
   const { scanner, folders, maxFileBytes, pace } = sealing;
   const topOf = scanner.coverage.topFinder(folders);
   const contents = new Contents(ledger, sealing);
-  const drafts: [Piece, Edit][] = [];
-  for (const piece of ledger.pieces.values()) {
-    const { path, before, after, isUncertain, isLost, isCut, isDisguised } = piece;
+  const drafts: [Stint, Edit][] = [];
+  for (const stint of ledger.stints.values()) {
+    const { path, before, after, isUncertain, isLost, isCut, isDisguised } = stint;
     if (!isDisguised && isUnchanged(before, after)) continue;
     await pace();
     const isLarge = (before?.size ?? 0) > maxFileBytes;
-    const top = (after ? topOf(path, after) : piece.top) ?? (isLarge ? path : undefined);
+    const top = (after ? topOf(path, after) : stint.top) ?? (isLarge ? path : undefined);
     const isRead =
       top === undefined || isDisguised || (isCut && (after?.size ?? 0) <= maxFileBytes && !repositoryOf(path));
     drafts.push([
-      piece,
-      { path, before, after: isRead ? await contents.after(piece) : after, top, isUncertain, isLost },
+      stint,
+      { path, before, after: isRead ? await contents.after(stint) : after, top, isUncertain, isLost },
     ]);
   }
   for (const [{ isDisguised }, edit] of drafts) {
@@ -88,9 +88,9 @@ class Contents {
     this.#ledger = ledger;
     this.#sealing = sealing;
     this.#isSure = sealing.scanner.isStored;
-    for (const { after, isDisguised } of ledger.pieces.values())
+    for (const { after, isDisguised } of ledger.stints.values())
       if (after && isDisguised) this.#ambiguous.add(keyOf(after));
-    for (const { before } of ledger.pieces.values())
+    for (const { before } of ledger.stints.values())
       if (before?.kind === "file" && this.checked(before).ref) this.#learn(before);
   }
 
@@ -105,14 +105,14 @@ class Contents {
     return ref ? { ...entry, ref, kept: undefined } : entry;
   }
 
-  async after(piece: Piece): Promise<Entry | undefined> {
+  async after(stint: Stint): Promise<Entry | undefined> {
     const { store, scanner, folders, isFrugal } = this.#sealing;
-    const { path, after, before, isCut } = piece;
+    const { path, after, before, isCut } = stint;
     if (!after || !isUnread(after) || this.#refs.has(keyOf(after))) return after && this.known(after);
     const found = lookAt(folders, path);
     let ref =
       found?.stats && isSameFile(found.entry, after) && this.#isSure ? scanner.refOf(path, found.stats) : undefined;
-    const bytes = ref || isFrugal ? undefined : this.#ledger.contentsOf(piece);
+    const bytes = ref || isFrugal ? undefined : this.#ledger.contentsOf(stint);
     if (bytes) ref = putContents(store.objects, bytes, before?.ref);
     const open = (): number | undefined => folders.openFile(path);
     const read = ref ? { ...after, ref } : await this.#read(after, open, isCut);

@@ -16,7 +16,7 @@ import { type Edit, type Entry, isAlike } from "../store/trees.ts";
 import type { Look, LookOptions, Snapshot, Snapshots, Step, Tracker, TrackOptions, Write } from "../types.ts";
 import { Ledger, ledgerFiles, ledgerKey } from "./ledger.ts";
 import { Recorder } from "./recorder.ts";
-import { endOpenPieces, seal } from "./seal.ts";
+import { endOpenStints, seal } from "./seal.ts";
 import { type LeftOut, lookAtLeftOut, suspectEdits } from "./suspicion.ts";
 
 const MAX_LEFT_OUT = 100;
@@ -114,7 +114,7 @@ export class SessionTracker implements Tracker {
       if (!needed || !receipts.includes(ledger.shelf)) continue;
       this.#ledgers.delete(ledger);
       ledger.remove();
-      const kept = [...ledger.pieces.values()].flatMap(({ before }) => before?.kept ?? []);
+      const kept = [...ledger.stints.values()].flatMap(({ before }) => before?.kept ?? []);
       this.#recorder.keeper.settle(kept, needed);
       if (!kept.some((name) => needed.has(name))) await shelves.removeShelf(ledger.shelf);
       else for (const name of kept) if (!needed.has(name)) shelves.remove(name);
@@ -164,7 +164,7 @@ export class SessionTracker implements Tracker {
         const ledger = new Ledger(store.db.path, this.#key, shelf);
         if (receipts.includes(shelf)) ledger.remove();
         else {
-          endOpenPieces(ledger, ledger.load(), folders);
+          endOpenStints(ledger, ledger.load(), folders);
           this.#ledgers.set(ledger, undefined);
         }
       }
