@@ -15,12 +15,14 @@ const PASSING = /^(08|40|53300|57|25P03|25006)/;
 const BEGIN = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5s';
   SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`;
 
-/** A connection, as both we and pg-boss use one. */
+/** A connection, as both we and pg-boss use one. Give it to `boss` as `db`, to change jobs in the same transaction. */
 export class Sql {
+  readonly boss: PgBoss;
   readonly #connection: pg.Pool | pg.PoolClient;
 
-  constructor(connection: pg.Pool | pg.PoolClient) {
+  constructor(connection: pg.Pool | pg.PoolClient, boss: PgBoss) {
     this.#connection = connection;
+    this.boss = boss;
   }
 
   async executeSql<Row extends object>(text: string, values?: unknown[]): Promise<{ rows: Row[] }> {
@@ -72,8 +74,9 @@ export class Database {
     });
     // A connection that breaks fails its next query, and the pool replaces it.
     this.#pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
-    this.sql = new Sql(this.#pool);
-    this.boss = new PgBoss({ db: this.sql, schema: QUEUE_SCHEMA, schedule: false, ...bossOptions });
+    const db: ConstructorOptions["db"] = { executeSql: (text, values) => this.sql.executeSql(text, values) };
+    this.boss = new PgBoss({ db, schema: QUEUE_SCHEMA, schedule: false, ...bossOptions });
+    this.sql = new Sql(this.#pool, this.boss);
   }
 
   /**
@@ -86,6 +89,11 @@ export class Database {
       mayPass,
       signal,
     });
+  }
+
+  /** A transaction of one statement. */
+  query<Row extends object>(text: string, values: unknown[], signal?: AbortSignal): Promise<Row[]> {
+    return this.transaction((sql) => sql.rows<Row>(text, ...values), signal);
   }
 
   close(): Promise<void> {
@@ -104,7 +112,7 @@ export class Database {
     });
     try {
       await abortable(client.query(BEGIN), signal);
-      const result = await abortable(work(new Sql(client)), signal);
+      const result = await abortable(work(new Sql(client, this.boss)), signal);
       await abortable(client.query("COMMIT"), signal);
       client.release();
       return result;
@@ -116,13 +124,9 @@ export class Database {
   }
 
   async #setUp(): Promise<void> {
-    const readFormat = async (): Promise<number> => {
-      const [table] = await this.sql.rows("SELECT WHERE to_regclass($1) IS NOT NULL", MIGRATIONS_TABLE);
-      if (!table) return 0;
-      const [row] = await this.sql.rows<{ format: number }>(`SELECT max(format) AS format FROM ${MIGRATIONS_TABLE}`);
-      return row?.format ?? 0;
-    };
-    const format = await readFormat();
+    const [table] = await this.sql.rows("SELECT WHERE to_regclass($1) IS NOT NULL", MIGRATIONS_TABLE);
+    const [row] = table ? await this.sql.rows<{ max: number }>(`SELECT max(format) FROM ${MIGRATIONS_TABLE}`) : [];
+    const format = row?.max ?? 0;
     if (format > FORMAT) {
       const message = `The fleet's tables are in format ${format}, and this release reads up to ${FORMAT}; upgrade Fairlead`;
       throw new FleetError("newer_format", message);

@@ -83,164 +83,141 @@ export interface Fleet extends AsyncDisposable {
 
 /** Submits and controls tasks from any machine. It runs none: `startWorker` does. */
 export async function openFleet({ url, store, signal }: FleetOptions): Promise<Fleet> {
-  return new PostgresFleet(await Database.open(url, { supervise: false, registerInstance: false }, signal), store);
+  return fleetOn(await Database.open(url, { supervise: false, registerInstance: false }, signal), store);
 }
 
-class PostgresFleet implements Fleet {
-  readonly #db: Database;
-  readonly #store: Store;
-
-  constructor(db: Database, store: Store) {
-    this.#db = db;
-    this.#store = store;
+function fleetOn(db: Database, store: Store): Fleet {
+  async function select(condition: string, values: unknown[], signal?: AbortSignal): Promise<Task[]> {
+    return (await db.query<TaskRow>(`SELECT * FROM ${VIEW} WHERE ${condition}`, values, signal)).map(toTask);
   }
 
-  submit(tasks: readonly NewTask[], { signal }: CallOptions = {}): Promise<Submitted[]> {
-    return submitTasks(this.#db, this.#store, tasks, signal);
-  }
-
-  async get(name: string, { signal }: CallOptions = {}): Promise<Task> {
-    const [task] = await this.#select("name = $1", [validate(nameSchema, name, "The name")], signal);
+  async function get(name: string, { signal }: CallOptions = {}): Promise<Task> {
+    const [task] = await select("name = $1", [validate(nameSchema, name, "The name")], signal);
     if (!task) throw notFound(name);
     return task;
   }
 
-  list(options: { status?: TaskStatus; limit?: number; before?: number } & CallOptions = {}): Promise<Task[]> {
-    const { status = null, limit = 1000, before = Number.MAX_SAFE_INTEGER, signal } = options;
-    return this.#select(
-      "id < $1 AND ($2::text IS NULL OR status = $2) ORDER BY id DESC LIMIT $3",
-      [before, status, limit],
-      signal,
-    );
-  }
-
-  follow(name: string, { signal }: CallOptions = {}): AsyncGenerator<StoredEvent> {
-    return followTask(this.#store, name, (until) => this.get(name, { signal: until }), signal);
-  }
-
-  async steer(
-    name: string,
-    text: string,
-    { id = randomUUID(), signal }: { id?: string } & CallOptions = {},
-  ): Promise<void> {
-    validate(steerSchema, { text, id }, "The message");
-    await this.#change(name, signal, async (sql, task) => {
-      if ((await countMail(sql, task.id)) >= MAX_WAITING_STEERS)
-        throw new FleetError("queue_full", `${MAX_WAITING_STEERS} messages are already waiting for "${name}"`);
-      await post(sql, task.id, { id: `steer:${id}`, text });
-      if (!isActive(task)) await this.#revive(sql, task);
-    });
-  }
-
-  async answer(name: string, waitId: string, answer: unknown, { signal }: CallOptions = {}): Promise<void> {
-    await this.get(name, { signal });
-    const wait = (await inspectSession(this.#store, name, { signal }))?.waits.find(({ id }) => id === waitId);
-    const schema = wait?.kind === "approval" ? z.union([z.boolean(), z.string()]) : z.json();
-    const json = JSON.stringify(validate(schema, answer, "The answer"));
-    if (Buffer.byteLength(json) > MAX_ANSWER_BYTES)
-      throw new FleetError("invalid_option", "An answer may have 1 MiB at most");
-    const deliver = (): Promise<void> =>
-      this.#change(name, signal, async (sql, task) => {
-        if (!isActive(task) && task.status !== "waiting") return;
-        await postAnswer(sql, task.id, waitId, json);
-        if (task.status === "waiting") await this.#revive(sql, task);
-      });
-    // The answer is posted and the task queued in one commit, so a caller that dies after it leaves the rest to a worker.
-    // The wait's own log still decides which answer is the first.
-    if (wait) await deliver();
-    const { isFirst } = await abortable(answerWait(this.#store, name, waitId, answer), signal);
-    // The wait was opened just after it was looked for.
-    if (isFirst && !wait) await deliver();
-  }
-
-  async openChanges(name: string, options: { workspace?: string } & CallOptions = {}): Promise<TaskChanges> {
-    const task = await this.#change(name, options.signal, (_sql, row) => Promise.resolve(row));
-    return openChanges(this.#db, task, options);
-  }
-
-  async abort(name: string, { signal }: CallOptions = {}): Promise<void> {
-    const isAborted = await this.#change(name, signal, async (sql, task) => {
-      if (!isActive(task) && task.status !== "parked" && task.status !== "waiting") return task.status === "aborted";
-      // It stays in the inbox of a task that is not running, so that a later steer cannot revive the aborted run.
-      await post(sql, task.id, { id: randomUUID() });
-      const [held] = await sql.rows(`SELECT FROM ${VIEW} WHERE id = $1 AND status = 'running'`, task.id);
-      if (held) return false;
-      await this.#dropJob(sql, task);
-      await changeTask(sql, task.id, ABORTED);
-      return true;
-    });
-    if (isAborted) await endWaits(this.#db, this.#store, name, signal);
-  }
-
-  async retry(name: string, { signal }: CallOptions = {}): Promise<void> {
-    await this.#change(name, signal, async (sql, task) => {
-      if (isActive(task)) return;
-      if (task.status === "waiting") return this.#revive(sql, task);
-      if (task.status !== "parked") throw new FleetError("wrong_status", `"${name}" is not parked but ${task.status}`);
-      if (toTask(task).result) await postGoOn(sql, task);
-      // Send the first message again, in case the session was removed. A session that already has it ignores it.
-      else await post(sql, task.id, { id: FIRST_MESSAGE, text: parseSpec(task.spec).text });
-      await this.#revive(sql, task);
-    });
-  }
-
-  async remove(name: string, { signal }: CallOptions = {}): Promise<void> {
-    // The row goes last, so that a call that was cut short leaves a task to be removed again, and no orphaned session.
-    const id = await this.#change(name, signal, async (sql, task) => {
-      await this.#dropJob(sql, task);
-      const problem = JSON.stringify("It is being removed");
-      await changeTask(sql, task.id, { status: "parked", job: null, problem, result: null });
-      return task.id;
-    });
-    await abortable(deleteSession(this.#store, name), signal).catch((error: unknown) => {
-      if (!(error instanceof SessionError && error.code === "not_found")) throw error;
-    });
-    await this.#db.transaction(async (sql) => {
-      // A steer may have queued it again.
-      const [task] = await sql.rows<TaskRow>(`DELETE FROM ${TASKS} WHERE id = $1 RETURNING job, base`, id);
-      if (task) await this.#dropJob(sql, task);
-      if (task?.base) await releaseBase(sql, task.base);
-    }, signal);
-  }
-
-  close(): Promise<void> {
-    return this.#db.close();
-  }
-
-  [Symbol.asyncDispose](): Promise<void> {
-    return this.close();
-  }
-
-  async #select(condition: string, values: unknown[], signal?: AbortSignal): Promise<Task[]> {
-    const rows = await this.#db.transaction(
-      (sql) => sql.rows<TaskRow>(`SELECT * FROM ${VIEW} WHERE ${condition}`, ...values),
-      signal,
-    );
-    return rows.map(toTask);
-  }
-
-  #change<Result>(
+  function change<Result>(
     name: string,
     signal: AbortSignal | undefined,
-    change: (sql: Sql, task: TaskRow) => Promise<Result>,
+    work: (sql: Sql, task: TaskRow) => Promise<Result>,
   ): Promise<Result> {
     validate(nameSchema, name, "The name");
-    return this.#db.transaction(async (sql) => {
+    return db.transaction(async (sql) => {
       const task = await lockTask(sql, name);
       if (!task) throw notFound(name);
-      return change(sql, task);
+      return work(sql, task);
     }, signal);
   }
 
-  async #revive(sql: Sql, task: TaskRow): Promise<void> {
-    // A waiting task may have a job for its deadline.
-    await this.#dropJob(sql, task);
-    await requeue({ boss: this.#db.boss, sql }, task, { failures: 0, refused_by: [], problem: null });
-  }
+  return {
+    submit: (tasks, { signal } = {}) => submitTasks(db, store, tasks, signal),
+    get,
 
-  async #dropJob(sql: Sql, task: TaskRow): Promise<void> {
-    if (task.job !== null) await this.#db.boss.deleteJob(QUEUE, task.job, { db: sql });
-  }
+    list: ({ status = null, limit = 1000, before = Number.MAX_SAFE_INTEGER, signal } = {}) =>
+      select(
+        "id < $1 AND ($2::text IS NULL OR status = $2) ORDER BY id DESC LIMIT $3",
+        [before, status, limit],
+        signal,
+      ),
+
+    follow: (name, { signal } = {}) => followTask(store, name, (until) => get(name, { signal: until }), signal),
+
+    async steer(name, text, { id = randomUUID(), signal } = {}) {
+      validate(steerSchema, { text, id }, "The message");
+      await change(name, signal, async (sql, task) => {
+        if ((await countMail(sql, task.id)) >= MAX_WAITING_STEERS)
+          throw new FleetError("queue_full", `${MAX_WAITING_STEERS} messages are already waiting for "${name}"`);
+        await post(sql, task.id, { id: `steer:${id}`, text });
+        if (!isActive(task)) await revive(sql, task);
+      });
+    },
+
+    async answer(name, waitId, answer, { signal } = {}) {
+      await get(name, { signal });
+      const wait = (await inspectSession(store, name, { signal }))?.waits.find(({ id }) => id === waitId);
+      const schema = wait?.kind === "approval" ? z.union([z.boolean(), z.string()]) : z.json();
+      const json = JSON.stringify(validate(schema, answer, "The answer"));
+      if (Buffer.byteLength(json) > MAX_ANSWER_BYTES)
+        throw new FleetError("invalid_option", "An answer may have 1 MiB at most");
+      const deliver = (): Promise<void> =>
+        change(name, signal, async (sql, task) => {
+          if (!isActive(task) && task.status !== "waiting") return;
+          await postAnswer(sql, task.id, waitId, json);
+          if (task.status === "waiting") await revive(sql, task);
+        });
+      // The answer is posted and the task queued in one commit, so a caller that dies after it leaves the rest to a worker.
+      // The wait's own log still decides which answer is the first.
+      if (wait) await deliver();
+      const { isFirst } = await abortable(answerWait(store, name, waitId, answer), signal);
+      // The wait was opened just after it was looked for.
+      if (isFirst && !wait) await deliver();
+    },
+
+    async openChanges(name, options = {}) {
+      const task = await change(name, options.signal, (_sql, row) => Promise.resolve(row));
+      return openChanges(db, task, options);
+    },
+
+    async abort(name, { signal } = {}) {
+      const isAborted = await change(name, signal, async (sql, task) => {
+        if (!isActive(task) && task.status !== "parked" && task.status !== "waiting") return task.status === "aborted";
+        // It stays in the inbox of a task that is not running, so that a later steer cannot revive the aborted run.
+        await post(sql, task.id, { id: randomUUID() });
+        const [held] = await sql.rows(`SELECT FROM ${VIEW} WHERE id = $1 AND status = 'running'`, task.id);
+        if (held) return false;
+        await dropJob(sql, task);
+        await changeTask(sql, task.id, ABORTED);
+        return true;
+      });
+      if (isAborted) await endWaits(db, store, name, signal);
+    },
+
+    async retry(name, { signal } = {}) {
+      await change(name, signal, async (sql, task) => {
+        if (isActive(task)) return;
+        if (task.status === "waiting") return revive(sql, task);
+        if (task.status !== "parked")
+          throw new FleetError("wrong_status", `"${name}" is not parked but ${task.status}`);
+        if (toTask(task).result) await postGoOn(sql, task);
+        // Send the first message again, in case the session was removed. A session that already has it ignores it.
+        else await post(sql, task.id, { id: FIRST_MESSAGE, text: parseSpec(task.spec).text });
+        await revive(sql, task);
+      });
+    },
+
+    async remove(name, { signal } = {}) {
+      // The row goes last, so that a call that was cut short leaves a task to be removed again, and no orphaned session.
+      const id = await change(name, signal, async (sql, task) => {
+        await dropJob(sql, task);
+        const problem = JSON.stringify("It is being removed");
+        await changeTask(sql, task.id, { status: "parked", job: null, problem, result: null });
+        return task.id;
+      });
+      await abortable(deleteSession(store, name), signal).catch((error: unknown) => {
+        if (!(error instanceof SessionError && error.code === "not_found")) throw error;
+      });
+      await db.transaction(async (sql) => {
+        // A steer may have queued it again.
+        const [task] = await sql.rows<TaskRow>(`DELETE FROM ${TASKS} WHERE id = $1 RETURNING job, base`, id);
+        if (task) await dropJob(sql, task);
+        if (task?.base) await releaseBase(sql, task.base);
+      }, signal);
+    },
+
+    close: () => db.close(),
+    [Symbol.asyncDispose]: () => db.close(),
+  };
+}
+
+async function revive(sql: Sql, task: TaskRow): Promise<void> {
+  // A waiting task may have a job for its deadline.
+  await dropJob(sql, task);
+  await requeue(sql, task, { failures: 0, refused_by: [], problem: null });
+}
+
+async function dropJob(sql: Sql, task: TaskRow): Promise<void> {
+  if (task.job !== null) await sql.boss.deleteJob(QUEUE, task.job, { db: sql });
 }
 
 function isActive({ status }: TaskRow): boolean {

@@ -1,7 +1,7 @@
 // Whatever changes a task first locks its row, and changes its job in the same transaction. So a task that is queued
 // or running has exactly one job, and no message or answer can arrive unnoticed just as its task ends or begins to wait.
 import { randomUUID } from "node:crypto";
-import type { JobInsert, PgBoss } from "pg-boss";
+import type { JobInsert } from "pg-boss";
 import type { Sql } from "./database.ts";
 import { INBOX, QUEUE, TASKS } from "./schema.ts";
 import { parseSpec, type Spec, type TaskRow, type TaskStatus, textSchema } from "./task.ts";
@@ -31,24 +31,15 @@ export function newJob(name: string, { leaseMs }: Spec): JobInsert & { id: strin
 }
 
 /** Gives the job's id. It goes ahead of those of tasks that have never started. */
-export async function addJob(
-  { boss, sql }: { boss: PgBoss; sql: Sql },
-  task: TaskRow,
-  delaySeconds: number,
-): Promise<string> {
+export async function addJob(sql: Sql, task: TaskRow, delaySeconds: number): Promise<string> {
   const job = { ...newJob(task.name, parseSpec(task.spec)), priority: 1, startAfter: String(delaySeconds) };
-  await boss.insert(QUEUE, [job], { db: sql });
+  await sql.boss.insert(QUEUE, [job], { db: sql });
   return job.id;
 }
 
 /** For a task that has no job. */
-export async function requeue(
-  { boss, sql }: { boss: PgBoss; sql: Sql },
-  task: TaskRow,
-  change: TaskChange,
-  delaySeconds = 0,
-): Promise<void> {
-  const job = await addJob({ boss, sql }, task, delaySeconds);
+export async function requeue(sql: Sql, task: TaskRow, change: TaskChange, delaySeconds = 0): Promise<void> {
+  const job = await addJob(sql, task, delaySeconds);
   await changeTask(sql, task.id, { ...change, status: "queued", job, attempt: null, result: null });
 }
 
@@ -69,8 +60,8 @@ export async function postAnswer(sql: Sql, taskId: string, waitId: string, answe
 }
 
 /** An answer is posted only for a wait that is open, so one for any other has been dealt with. */
-export async function dropAnswers(sql: Sql, taskId: string, openIds: string[]): Promise<void> {
-  const kept = openIds.map((id) => JSON.stringify(id));
+export async function dropAnswers(sql: Sql, taskId: string, open: readonly { id: string }[]): Promise<void> {
+  const kept = open.map(({ id }) => JSON.stringify(id));
   await sql.rows(`DELETE FROM ${INBOX} WHERE task = $1 AND is_answer AND id <> ALL($2)`, taskId, kept);
 }
 

@@ -3,7 +3,6 @@ import { isDeepStrictEqual } from "node:util";
 import type { Store } from "@fairlead/durable-outbox";
 import { abortable } from "@fairlead/internals";
 import { inspectSession } from "@fairlead/live-session/host";
-import type { PgBoss } from "pg-boss";
 import type { Database, Sql } from "./database.ts";
 import { FleetError, validate } from "./errors.ts";
 import { type Base, Bases } from "./files/bases.ts";
@@ -37,7 +36,7 @@ export async function submitTasks(
   const drafts = await prepare(tasks, bases, signal);
   return await db.transaction(async (sql) => {
     const submitted: Submitted[] = [];
-    for (const batch of batches(drafts)) submitted.push(...(await insert({ sql, boss: db.boss, store }, batch)));
+    for (const batch of batches(drafts)) submitted.push(...(await insert(sql, store, batch)));
     const added = drafts.filter((_, index) => submitted[index]?.isNew);
     for (const base of new Set(added.map((draft) => draft.base))) await base?.store(sql);
     const shared = await findShared(sql, added);
@@ -104,10 +103,7 @@ function* batches(drafts: Draft[]): Generator<Draft[]> {
   if (batch.length > 0) yield batch;
 }
 
-async function insert(
-  { sql, boss, store }: { sql: Sql; boss: PgBoss; store: Store },
-  batch: Draft[],
-): Promise<Submitted[]> {
+async function insert(sql: Sql, store: Store, batch: Draft[]): Promise<Submitted[]> {
   const names = batch.map(({ name }) => name);
   const jobs = batch.map(({ name, spec }) => newJob(name, spec));
   const inserted = await sql.rows<{ name: string }>(
@@ -147,7 +143,7 @@ async function insert(
   if (session) throw taken(`A session named "${session.name}" exists, and is not a task's`);
 
   const newJobs = jobs.filter((_, index) => added.has(names[index] ?? ""));
-  if (newJobs.length > 0) await boss.insert(QUEUE, newJobs, { db: sql });
+  if (newJobs.length > 0) await sql.boss.insert(QUEUE, newJobs, { db: sql });
   return names.map((name) => ({ name, isNew: added.has(name) }));
 }
 

@@ -1,5 +1,6 @@
 // A waiting task has no worker. It has a job only if a wait has a deadline, and that job starts then.
 import type { Store } from "@fairlead/durable-outbox";
+import { codeOf } from "@fairlead/internals";
 import { abortSession, inspectSession, type Wait } from "@fairlead/live-session/host";
 import type { Database } from "./database.ts";
 import { FleetError } from "./errors.ts";
@@ -21,10 +22,10 @@ export async function endWaits(db: Database, store: Store, name: string, signal?
   const revived = new FleetError("wrong_status", `"${name}" has been queued again`);
   const prove = async (): Promise<void> => {
     const select = `SELECT FROM ${TASKS} WHERE name = $1 AND status = 'aborted'`;
-    if ((await db.transaction((sql) => sql.rows(select, name), signal)).length === 0) throw revived;
+    if ((await db.query(select, [name], signal)).length === 0) throw revived;
   };
   await abortSession(guardedStore(store, prove), name, { signal }).catch((error: unknown) => {
     // The abort is still in the inbox, where the task's next worker finds it.
-    if (error !== revived && (error as { code?: unknown }).code !== "taken_over") throw error;
+    if (error !== revived && codeOf(error) !== "taken_over") throw error;
   });
 }

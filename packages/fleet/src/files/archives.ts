@@ -61,19 +61,17 @@ export async function importArchives(
   snapshots: Snapshots,
   signal?: AbortSignal,
 ): Promise<{ ids: Set<string>; ownBytes: number }> {
-  const query = <Row extends object>(text: string, ...values: unknown[]): Promise<Row[]> =>
-    db.transaction((sql) => sql.rows<Row>(text, ...values), signal);
-  const archives = await query<{ id: string; isOwn: boolean; pieces: number }>(
+  const archives = await db.query<{ id: string; isOwn: boolean; pieces: number }>(
     `SELECT id, task IS NOT NULL AS "isOwn", (SELECT count(*)::int FROM ${PIECES} WHERE archive = a.id) AS pieces
      FROM ${ARCHIVES} a WHERE (task = $1 AND snapshot IS NOT NULL) OR (task IS NULL AND snapshot = $2) ORDER BY 2, seq`,
-    id,
-    base,
+    [id, base],
+    signal,
   );
   const found = { ids: new Set<string>(), ownBytes: 0 };
   async function* read(archive: (typeof archives)[number]): AsyncGenerator<Uint8Array> {
     for (let position = 0; position < archive.pieces; position++) {
       const select = `SELECT bytes FROM ${PIECES} WHERE archive = $1 AND position = $2`;
-      const [piece] = await query<{ bytes: Buffer }>(select, archive.id, position);
+      const [piece] = await db.query<{ bytes: Buffer }>(select, [archive.id, position], signal);
       if (!piece) throw new FleetError("not_found", `The files of "${name}" have been removed`);
       if (archive.isOwn) found.ownBytes += piece.bytes.length;
       yield piece.bytes;

@@ -59,7 +59,7 @@ export async function openChanges(
         if (!isBack && !step && last?.snapshot === to) return plan;
         const reached = { workspace, snapshot: target, from: isBack ? first : from };
         const applied = isBack && target === first ? null : JSON.stringify(reached);
-        await db.transaction((sql) => sql.rows(`UPDATE ${TASKS} SET applied = $2 WHERE id = $1`, task.id, applied));
+        await db.query(`UPDATE ${TASKS} SET applied = $2 WHERE id = $1`, [task.id, applied]);
         return plan;
       },
       close,

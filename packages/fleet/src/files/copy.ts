@@ -69,7 +69,7 @@ export async function openCopy(plan: CopyPlan): Promise<Copy> {
     });
     const dropUnfinished = `DELETE FROM ${ARCHIVES} WHERE task = $1 AND snapshot IS NULL
       AND EXISTS (SELECT FROM ${TASKS} WHERE id = $1 AND job = $2 AND attempt = $3)`;
-    await db.transaction((sql) => sql.rows(dropUnfinished, task.id, task.job, task.attempt), signal);
+    await db.query(dropUnfinished, [task.id, task.job, task.attempt], signal);
     const stored = await importArchives(db, task, local, signal);
     await local.restore(task.last_snapshot ?? task.base ?? "", { into: workspace, signal });
     const saver = new Saver(plan, local, stored);

@@ -85,92 +85,81 @@ export async function settle(claimant: Claimant, outcome: Outcome): Promise<Work
     const task = await lockTask(sql, name);
     const { affected } = await db.boss.deleteJob(QUEUE, job, { db: sql });
     if (affected === 0 || task?.job !== job.id) return { type: "task_lost", name };
-    const held = { db, sql, task };
     const hasEndedWell = outcome.type === "ended" && outcome.result.reason !== "error";
     // An abort that this attempt missed ends the task here, with no further attempt.
     if (!hasEndedWell && (await isAbortWaiting(sql, task.id))) {
       await changeTask(sql, task.id, ABORTED);
       return { type: "task_ended", name, status: "aborted" };
     }
-    if (outcome.type === "handed_back") return queueAgain(held, {});
+    if (outcome.type === "handed_back") return queueAgain(sql, task, {});
     if (outcome.type === "hosted") {
-      const event = await queueAgain(held, {}, HOSTED.problem, HOSTED.delaySeconds);
+      const event = await queueAgain(sql, task, {}, HOSTED.problem, HOSTED.delaySeconds);
       return task.problem === JSON.stringify(HOSTED.problem) ? undefined : event;
     }
-    if (outcome.type === "ended") return end(held, outcome.result);
-    if (outcome.type === "waiting") return putToSleep(held, outcome);
+    if (outcome.type === "ended") return end(sql, task, outcome.result);
+    if (outcome.type === "waiting") return putToSleep(sql, task, outcome);
 
     const { problem } = outcome;
-    if (outcome.type === "parked") return park(held, problem, {});
+    if (outcome.type === "parked") return park(sql, task, problem, {});
     const hasRefusedBefore = task.refused_by.includes(worker);
     const refusedBy = [...task.refused_by.filter((id) => others.includes(id)), worker];
     // One worker that lacks a mount or a key must not park what the others could run.
     if (outcome.type === "refused" && others.some((id) => !refusedBy.includes(id))) {
-      const event = await queueAgain(held, { refused_by: refusedBy }, problem, 1);
+      const event = await queueAgain(sql, task, { refused_by: refusedBy }, problem, 1);
       return hasRefusedBefore ? undefined : event;
     }
     const change = { failures: task.failures + 1, ...(outcome.type === "refused" && { refused_by: refusedBy }) };
-    if (change.failures >= parseSpec(task.spec).maxFailures) return park(held, problem, change);
-    return queueAgain(held, change, problem, delayAfter(task));
+    if (change.failures >= parseSpec(task.spec).maxFailures) return park(sql, task, problem, change);
+    return queueAgain(sql, task, change, problem, delayAfter(task));
   });
-}
-
-interface Held {
-  db: Database;
-  sql: Sql;
-  task: TaskRow;
 }
 
 function delayAfter({ failures }: TaskRow): number {
   return Math.min(2 ** failures, LONGEST_DELAY_SECONDS);
 }
 
-async function end(held: Held, result: RunResult): Promise<WorkerEvent> {
-  const { sql, task } = held;
+async function end(sql: Sql, task: TaskRow, result: RunResult): Promise<WorkerEvent> {
   await dropAnswers(sql, task.id, []);
-  if ((await countMail(sql, task.id)) > 0) return queueAgain(held, {});
+  if ((await countMail(sql, task.id)) > 0) return queueAgain(sql, task, {});
   const change = { result: JSON.stringify(result) };
   if (result.reason === "error") {
     const [problem, failures] = [result.error ?? "The run failed", task.failures + 1];
     if (!result.retryable || failures >= parseSpec(task.spec).maxFailures)
-      return park(held, problem, { ...change, failures });
+      return park(sql, task, problem, { ...change, failures });
     await postGoOn(sql, task);
-    return queueAgain(held, { failures }, problem, delayAfter(task));
+    return queueAgain(sql, task, { failures }, problem, delayAfter(task));
   }
   await changeTask(sql, task.id, { ...change, status: result.reason, job: null, failures: 0, problem: null });
   return { type: "task_ended", name: task.name, status: result.reason };
 }
 
 async function putToSleep(
-  held: Held,
+  sql: Sql,
+  task: TaskRow,
   { waits, listed, isFull }: Extract<Outcome, { type: "waiting" }>,
 ): Promise<WorkerEvent> {
-  const { db, sql, task } = held;
-  await dropAnswers(
-    sql,
-    task.id,
-    waits.map(({ id }) => id),
-  );
+  await dropAnswers(sql, task.id, waits);
   // Messages that the session has no room for must not queue the task, or it would be woken in a loop.
-  if ((await countMail(sql, task.id, { withoutMessages: isFull })) > 0) return queueAgain(held, {});
+  if ((await countMail(sql, task.id, { withoutMessages: isFull })) > 0) return queueAgain(sql, task, {});
   const delay = secondsToDeadline(waits);
-  const job = delay === undefined ? null : await addJob({ boss: db.boss, sql }, task, delay);
+  const job = delay === undefined ? null : await addJob(sql, task, delay);
   const afresh = { attempt: null, failures: 0, refused_by: [], problem: null };
   await changeTask(sql, task.id, { ...afresh, status: "waiting", job, waits: JSON.stringify(listed) });
   return { type: "task_waiting", name: task.name, waits: listed };
 }
 
-async function park({ sql, task }: Held, problem: string, change: TaskChange): Promise<WorkerEvent> {
+async function park(sql: Sql, task: TaskRow, problem: string, change: TaskChange): Promise<WorkerEvent> {
   await changeTask(sql, task.id, { ...change, status: "parked", job: null, problem: JSON.stringify(problem) });
   return { type: "task_ended", name: task.name, status: "parked", problem };
 }
 
 async function queueAgain(
-  { db, sql, task }: Held,
+  sql: Sql,
+  task: TaskRow,
   change: TaskChange,
   problem?: string,
   delaySeconds = 0,
 ): Promise<WorkerEvent> {
-  await requeue({ boss: db.boss, sql }, task, { ...change, problem: JSON.stringify(problem) ?? null }, delaySeconds);
+  await requeue(sql, task, { ...change, problem: JSON.stringify(problem) ?? null }, delaySeconds);
   return { type: "task_requeued", name: task.name, problem };
 }

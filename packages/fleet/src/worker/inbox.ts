@@ -24,7 +24,7 @@ export async function deliverMail(
   signal: AbortSignal,
 ): Promise<{ isFull: boolean }> {
   const query = <Row extends object>(text: string, ...values: unknown[]): Promise<Row[]> =>
-    db.transaction((sql) => sql.rows<Row>(text, taskId, ...values), signal);
+    db.query<Row>(text, [taskId, ...values], signal);
 
   const hasAbort = async (): Promise<boolean> =>
     (await query(`SELECT FROM ${INBOX} WHERE task = $1 AND text IS NULL LIMIT 1`)).length > 0;
