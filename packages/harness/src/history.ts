@@ -54,7 +54,7 @@ export interface History extends AsyncDisposable {
   close(): Promise<void>;
 }
 
-/** `undo`, `redo` and `rewind` stop a host that has the session open. The other calls leave it alone. */
+/** Unless `takeOver` is false, `undo`, `redo` and `rewind` stop a host that has the session open. No other call does. */
 export async function openHistory(options: HistoryOptions): Promise<History> {
   const { state, name, workspace, signal } = options;
   const { store } = state;

@@ -1,23 +1,6 @@
 import { brandError } from "@fairlead/internals";
 
-export type SessionHttpErrorCode =
-  | "invalid_option"
-  | "unauthenticated"
-  | "forbidden"
-  | "not_found"
-  | "name_taken"
-  | "already_answered"
-  | "busy"
-  | "conflict"
-  | "not_covered"
-  | "too_large"
-  | "unsupported_type"
-  | "queue_full"
-  | "internal"
-  | "not_offered"
-  | "unavailable";
-
-export const STATUS_OF_CODE: Record<SessionHttpErrorCode, number> = {
+export const STATUS_OF_CODE = {
   invalid_option: 400,
   unauthenticated: 401,
   forbidden: 403,
@@ -33,7 +16,9 @@ export const STATUS_OF_CODE: Record<SessionHttpErrorCode, number> = {
   internal: 500,
   not_offered: 501,
   unavailable: 503,
-};
+} as const;
+
+export type SessionHttpErrorCode = keyof typeof STATUS_OF_CODE;
 
 /** What the client throws. Thrown by one of the handler's callbacks, it is sent to the client as it is. */
 export class SessionHttpError extends Error {

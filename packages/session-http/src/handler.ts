@@ -59,7 +59,7 @@ export function createSessionHandler<User>(options: SessionHandlerOptions<User>)
     });
   }
   const work = chooseWork();
-  const streams: Streams = new Streams({ store, settings, report, hosted: (name) => work.hosted(name) });
+  const streams: Streams = new Streams({ store, settings, report, hosted: (name) => work.hosted?.(name) });
 
   async function identify(request: Request): Promise<User> {
     signal.throwIfAborted();
@@ -103,7 +103,7 @@ export function createSessionHandler<User>(options: SessionHandlerOptions<User>)
   function close({ graceMs }: { graceMs?: number } = {}): Promise<void> {
     if (graceMs !== undefined) work.setGrace?.(graceMs);
     life.abort(new SessionHttpError("unavailable", "The server is shutting down"));
-    return (closing ??= streams.close().then(() => work.close()));
+    return (closing ??= streams.close().then(() => work.close?.()));
   }
   async function fetch(request: Request): Promise<Response> {
     try {

@@ -103,8 +103,9 @@ export const OPERATIONS: Operations = {
   },
 
   // A client that leaves must not stop a change of files halfway, so these two do not take the request's signal.
-  async undo(call, { to, ...options }) {
+  async undo(call, { to, ...given }) {
     await reach(call, "undo");
+    const options = { ...given, takeOver: false };
     return withFiles(call, call.closing, (files) =>
       call.work.whileClosed(call.name, () =>
         to === undefined ? files.undo(options) : files.rewind({ ...options, to }),

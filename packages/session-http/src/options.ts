@@ -33,6 +33,8 @@ export interface GoBack {
   partial?: boolean;
   force?: boolean;
   keepsFiles?: boolean;
+  /** The handler gives false. Pass it on, so that a process that has just opened the session is left alone. */
+  takeOver?: boolean;
 }
 
 /** The `History` of `@fairlead/harness`, but for `fork`, whose folder is yours to choose. */

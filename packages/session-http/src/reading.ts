@@ -15,7 +15,7 @@ export interface Found {
 }
 
 export async function findSession(store: Store, work: Work, name: string): Promise<Found | undefined> {
-  const pending = await work.pending(name);
+  const pending = await work.pending?.(name);
   const described = await describeSession(store, name);
   if (!described) return pending && { entry: withPending(undefined, pending), lastSeq: 0 };
   const { lastSeq, ...entry } = described;
@@ -30,7 +30,7 @@ export async function rootOf(store: Store, name: string): Promise<string> {
 
 /** Without children, the most recently changed first. */
 export async function allSessions(store: Store, work: Work): Promise<SessionEntry[]> {
-  const pending = await work.allPending();
+  const pending = (await work.allPending?.()) ?? [];
   const entries = new Map<string, SessionEntry>((await listSessions(store)).map((entry) => [entry.name, entry]));
   for (const task of pending) entries.set(task.name, withPending(entries.get(task.name), task));
   return [...entries.values()].filter(({ parent }) => parent === undefined).sort((a, b) => b.updatedAt - a.updatedAt);

@@ -224,6 +224,17 @@ test("an idle or waiting session that another program has open is taken from it 
   }
 });
 
+test("a program that opens a session just as an undo begins keeps it", async () => {
+  const { start, open, store } = await setUp();
+  let rival;
+  const undo = async (options) => ((rival = own(await open({ name: "s" }))), undoSession(store, "s", options));
+  const { client, reaches } = await start({ files: async () => ({ undo, close: async () => {} }) as never });
+  await client.create({ name: "s", message: "hi" });
+  await reaches("idle");
+  await expect(client.undo("s")).rejects.toMatchObject({ code: "busy" });
+  expect(rival.signal.aborted).toBe(false);
+});
+
 test("a program that opens a session while the server is opening it keeps it", async () => {
   const { start, open, store } = await setUp();
   let rival;

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { oneLine, safeText, UsageError } from "@fairlead/cli-kit";
 import type { Store } from "@fairlead/durable-outbox";
-import { answerWait, describeSession, readSession, type SessionSummary } from "@fairlead/live-session/host";
+import { answerWait, describeSession, type SessionSummary } from "@fairlead/live-session/host";
 import { requireSession } from "./saved.ts";
 
 const POLL_MS = 50;

@@ -21,6 +21,8 @@ export interface RewindOptions extends Pick<MergeOptions, "yes" | "partial"> {
   force?: boolean | undefined;
   /** Aborts a run that is under way, or whose host died, in place of rejecting with `busy`. */
   stop?: boolean | undefined;
+  /** With false, a session that a live host has open is refused with `busy`. Default true: that host stops. */
+  takeOver?: boolean | undefined;
   /** Changes nothing and disturbs no host, but says what it would do, and what is in the way. */
   isPreview?: boolean | undefined;
   signal?: AbortSignal | undefined;
@@ -140,7 +142,8 @@ async function goBack(
   const { status } = (await readSummary(store, name)) ?? (await loadSession(store, name, { signal }));
   if (!(stop && isPreview)) refuseRun(name, status);
   const timeline = new Timeline();
-  const journal = isPreview ? undefined : await Journal.open({ store, name, signal, onRecord: timeline.apply });
+  const opening = { store, name, takeOver: options.takeOver, signal, onRecord: timeline.apply };
+  const journal = isPreview ? undefined : await Journal.open(opening);
   const state = journal?.state ?? (await loadSession(store, name, { signal, onRecord: timeline.apply }));
   const tracker = workspace?.track({ owner: logName(name), name, receipts: state.files.receipts, isPeek: isPreview });
 

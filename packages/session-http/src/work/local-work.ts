@@ -15,7 +15,7 @@ import {
 import { hostedElsewhere, SessionHttpError } from "../errors.ts";
 import { Marks } from "./marks.ts";
 import { type HostParts, OpenSessions } from "./open-sessions.ts";
-import type { Pending, Work } from "./work.ts";
+import { asStored, type Work } from "./work.ts";
 
 const FIRST_MESSAGE = "first-message";
 const POLL_MS = 1000;
@@ -98,14 +98,6 @@ export class LocalWork implements Work {
     return this.#open.get(name);
   }
 
-  pending(): Promise<undefined> {
-    return Promise.resolve(undefined);
-  }
-
-  allPending(): Promise<Pending[]> {
-    return Promise.resolve([]);
-  }
-
   setGrace(graceMs: number): void {
     this.#open.setGrace(graceMs);
   }
@@ -118,17 +110,12 @@ export class LocalWork implements Work {
   async #session(name: string): Promise<Session> {
     const session = this.#open.use(name);
     if (session) return session;
-    if (await this.#isOtherGroups(name))
-      throw new SessionHttpError(
-        "busy",
-        `Session "${name}" is unfinished, and a server of another group goes on with it`,
-      );
-    return this.#open.open(name);
-  }
-
-  async #isOtherGroups(name: string): Promise<boolean> {
     const mark = await this.#marks.inForce(name);
-    return mark !== undefined && mark.group !== this.#parts.settings.group;
+    if (!mark || mark.group === this.#parts.settings.group) return this.#open.open(name);
+    throw new SessionHttpError(
+      "busy",
+      `Session "${name}" is unfinished, and a server of another group goes on with it`,
+    );
   }
 
   /** Nothing announces that a server has died, that a closed session has an answer, or that its deadline has come. */
@@ -195,11 +182,4 @@ export class LocalWork implements Work {
 
 function canGoOn({ isAnswered, waits }: ListedSession): boolean {
   return isAnswered ?? (waits?.[0]?.deadline ?? Number.POSITIVE_INFINITY) <= Date.now();
-}
-
-/** A journal keeps a message's parts only if one of them is an image. */
-function asStored(message: Message): Message {
-  if (typeof message === "string") return message;
-  const texts = message.flatMap((part) => (part.type === "text" ? part.text : []));
-  return texts.length === message.length ? texts.join("\n") : message;
 }

@@ -18,10 +18,18 @@ export interface Work {
   /** Runs `change`, which writes to the journal, while nothing hosts the session. Rejects with `busy` in mid-run. */
   whileClosed<Result>(name: string, change: () => Promise<Result>): Promise<Result>;
   /** The session, if it is open in this process. */
-  hosted(name: string): Session | undefined;
-  pending(name: string): Promise<Pending | undefined>;
-  allPending(): Promise<Pending[]>;
+  hosted?(name: string): Session | undefined;
+  /** Only a queue has these. */
+  pending?(name: string): Promise<Pending | undefined>;
+  allPending?(): Promise<Pending[]>;
   /** How long the tool calls of a session that is closing here, or closes from now on, may take to finish. */
   setGrace?(graceMs: number): void;
-  close(): Promise<void>;
+  close?(): Promise<void>;
+}
+
+/** A message as a journal keeps it: as text, unless one of its parts is an image. */
+export function asStored(message: Message): Message {
+  if (typeof message === "string") return message;
+  const texts = message.flatMap((part) => (part.type === "text" ? part.text : []));
+  return texts.length === message.length ? texts.join("\n") : message;
 }
