@@ -13,7 +13,7 @@ export function whenUnlocked<T>(where: string, timeoutMs: number, work: () => T)
   return retryWhileLocked(work, timeoutMs).catch((cause: unknown) => Promise.reject(sqliteError(where, cause)));
 }
 
-export function sqliteError(where: string, cause: unknown): OutboxError {
+function sqliteError(where: string, cause: unknown): OutboxError {
   const { errcode } = cause as { errcode?: unknown };
   if (typeof errcode !== "number") return fileError(where, cause);
   const primary = errcode & 0xff;
