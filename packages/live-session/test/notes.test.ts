@@ -30,6 +30,16 @@ test("a tool's notes are in its result's record, and follow an undo, a redo and 
   expect([await stored(), await stored("fork")]).toEqual([1, 2]);
 });
 
+test("an undo puts notes back in their order, so that the same key is the next to be dropped", async () => {
+  const { store, name } = durable();
+  const finish = tool("count", (_input, { notes }) => notes.set(COUNT, "a", undefined));
+  const { session } = await setUp(counting, { store, name, tools: [finish] });
+  await session.note((notes) => ["a", "b", "c"].forEach((key) => notes.set(COUNT, key, 1)));
+  await session.prompt("go");
+  await undoSession(store, name);
+  expect([...(await readNotes(store, name)).all(COUNT).keys()]).toEqual(["a", "b", "c"]);
+});
+
 test("a call that its host does not outlive keeps only what it saved, and its tool can brief the next host's model", async () => {
   let isWaiting = false;
   const execute = async (_input, { notes, signal }) => {
@@ -127,7 +137,7 @@ test("notes act as a map that drops its oldest key, and any state can be reached
         }
         state.apply(draft.close() ?? []);
         other.apply(other.changesTo(state.toChanges()));
-        expect([[...state.all(kind)], other.all(kind)]).toEqual([[...expected], expected]);
+        expect([[...state.all(kind)], [...other.all(kind)]]).toEqual([[...expected], [...expected]]);
       }
     }),
   );

@@ -1,5 +1,5 @@
 // The facts that tools and the layers above keep in a journal: their state, and the changes that wait for a commit.
-import { describeIssues } from "@fairlead/internals";
+import { describeIssues, sharedLength } from "@fairlead/internals";
 import type { NoteKind, NoteReader, Notes } from "@fairlead/tool-stream";
 import { SessionError } from "../errors.ts";
 import { jsonFault } from "../protocol/json-fault.ts";
@@ -59,13 +59,16 @@ export class NoteState implements NoteReader {
     return [...this.#kinds.values()].flatMap((notes) => Array.from(notes.values(), toChange));
   }
 
-  /** The changes after which `wanted` are all the notes. */
+  /** The changes after which `wanted` are all the notes, and each kind has them in that order. */
   changesTo(wanted: readonly NoteChange[]): NoteChange[] {
     const kept = new Set(wanted.map(labelOf));
     const gone = this.toChanges().flatMap(({ kind, key }) => (kept.has(labelOf({ kind, key })) ? [] : { kind, key }));
-    const differs = ({ kind, key, value }: NoteChange): boolean =>
-      this.ofKind(kind).get(key)?.json !== JSON.stringify(value);
-    return [...gone, ...wanted.filter(differs)];
+    // A note that is set goes to the end of its kind, so all that follow the first difference are set again.
+    const set = Array.from(Map.groupBy(wanted, ({ kind }) => kind)).flatMap(([kind, notes]) => {
+      const staying = [...this.ofKind(kind).values()].filter((note) => kept.has(labelOf(note)));
+      return notes.slice(sharedLength(staying.map(toChange), notes));
+    });
+    return [...gone, ...set];
   }
 
   /** Throws if these changes would make the notes grow past a limit. */
