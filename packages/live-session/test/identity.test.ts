@@ -320,6 +320,25 @@ describe.each(["runner", "host"])("when the %s is lost", (victim) => {
     );
   });
 
+  test("a call under the id of one that began early belongs to its own reply, and is not run again", async () => {
+    const charge = vi.fn(() => "charged");
+    const script = ({ turn }) => ({ toolCalls: [{ id: "call_0", name: "charge", arguments: { turn } }], delayMs: 10 });
+    const work = async ({ messages, ask, callTool, life, pause }) => {
+      while (messages.length < 5) {
+        const made = { id: "call_0", name: "charge", arguments: { turn: (messages.length - 1) / 2, stamp: life } };
+        const asked = ask(messages);
+        // A reply from the journal comes whole, so only the first agent can be early.
+        await (life === 1 ? setImmediate() : asked);
+        const { content } = await callTool(made);
+        const reply = await asked;
+        if (messages.length === 3) await pause();
+        messages.push(reply, { role: "tool", tool_call_id: made.id, content });
+      }
+    };
+    await crashing(script, work, { tools: [tool("charge", charge)] });
+    expect(charge).toHaveBeenCalledTimes(2);
+  });
+
   test("an agent that is slow to repeat an earlier call is not kept waiting, nor taken to diverge", async () => {
     const { script, open } = gated();
     let got: unknown[] = [];
@@ -485,6 +504,38 @@ test("a stream that breaks beside other work repeats neither that work nor its t
   expect(got).toMatchObject([[{ content: "charged" }], { content: "written" }]);
   expect([charge.mock.calls.length, model.requests.map(question).sort()]).toEqual([1, ["pay", "write", "write"]]);
 });
+
+test.each([false, true])(
+  "a call under a reused id, begun on a stream that then breaks, runs once (the agent waits for it: %s)",
+  async (waits) => {
+    const charge = vi.fn((_input) => "charged");
+    let hasBroken = false;
+    const script = ({ turn }) => {
+      if (turn === 2) return "done";
+      const breaks = turn === 1 && !hasBroken && (hasBroken = true);
+      const toolCalls = [{ id: "call_0", name: "charge", arguments: { turn } }];
+      return { text: "I will charge", toolCalls, chunkChars: 2, chunkDelayMs: 5, cut: breaks };
+    };
+    const agent = ownAgent(async ({ messages, ask, callTool }) => {
+      while (messages.length < 5) {
+        const made = { id: "call_0", name: "charge", arguments: { turn: (messages.length - 1) / 2 } };
+        const asked = ask(messages, { stream: true });
+        const early = setImmediate().then(() => callTool(made));
+        if (waits) await Promise.allSettled([asked, early]);
+        await asked;
+        const tool_calls = [{ id: made.id, function: { name: made.name, arguments: JSON.stringify(made.arguments) } }];
+        const result = { role: "tool", tool_call_id: made.id, content: (await early).content };
+        messages.push({ role: "assistant", content: null, tool_calls }, result);
+      }
+      await ask(messages);
+    });
+    const { session, eventsOf } = await setUp(script, { runner: localRunner(agent), tools: [tool("charge", charge)] });
+    expect((await session.prompt("go")).answer).toBe("done");
+    expect(charge.mock.calls.map(([input]) => input)).toEqual([{ turn: 0 }, { turn: 1 }]);
+    expect(eventsOf("tool_call").at(-1)?.replyId).toBe(eventsOf("model_reply")[1]?.callId);
+    expect(eventsOf("warning")).toEqual([]);
+  },
+);
 
 test("concurrent calls each get all their attempts", async () => {
   const failures = new Map<string, number>();

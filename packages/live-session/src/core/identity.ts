@@ -98,3 +98,18 @@ export function takeReplyFor(journalled: SessionState, agent: AgentMemory, ask: 
   found?.asked?.add(found.position);
   return found?.reply;
 }
+
+/** The positions of the reply's calls that the agent made before it had the whole reply. No later request may take them. */
+export function claimEarlyCalls(journalled: SessionState, agent: AgentMemory, reply: ModelEffect): Set<number> {
+  const asked = new Set<number>();
+  const claim = (made: { name: string; key?: string }): boolean => {
+    const position = callsOf(reply).findIndex((call, at) => !asked.has(at) && isCallOf(call, made));
+    if (position >= 0) asked.add(position);
+    return position >= 0;
+  };
+  for (const child of journalled.run.effects.childrenOf(reply.id))
+    if (!agent.toRepeat.has(child) && !child.call?.isWithheld) claim(child);
+  for (const queued of agent.queue)
+    if (!queued.replyId && queued.ask.key && claim(queued.ask)) queued.replyId = reply.id;
+  return asked;
+}

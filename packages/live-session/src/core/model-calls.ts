@@ -3,6 +3,7 @@ import { callsOf, type ModelEffect } from "../journal/effects.ts";
 import { isOnTheSide } from "../journal/state.ts";
 import { SUBMIT_TOOL } from "../protocol/model.ts";
 import type { RunEnd } from "../journal/records.ts";
+import { claimEarlyCalls } from "./identity.ts";
 import type { Input, ModelAsk, ModelFailure } from "./inputs.ts";
 import { type AgentMemory, type Decision, restartStep } from "./memory.ts";
 import { dismissRunner, refuseAsk, stopRun } from "./run.ts";
@@ -68,7 +69,7 @@ export function onModelReplied(decision: Decision, { ask, reply }: Extract<Input
 /** The agent is about to get this reply, for the first time or again. */
 export function handOver({ memory, command }: Decision, agent: AgentMemory, effect: ModelEffect): void {
   const { reply, isCompaction, isConcurrent } = effect;
-  agent.askedCalls.set(effect, new Set());
+  agent.askedCalls.set(effect, claimEarlyCalls(memory.journalled, agent, effect));
   if (!reply || isCompaction || reply.isCutOff || reply.isRefused || isOnTheSide(effect, memory.journalled.run)) return;
   const isDue = memory.rules.needsOutput ? callsOf(effect).length === 0 : reply.isEmpty && !isConcurrent;
   memory.run.nudges = isDue ? memory.run.nudges + 1 : 0;
@@ -109,7 +110,8 @@ export function onModelFailed(decision: Decision, input: Extract<Input, { type: 
   const effects = journalled.run.effects.ofAgent();
   const isAlone = effects.every((effect) => !effect.isInStep || (effect.kind === "model" && !effect.reply));
   // If the step has other work, only a new runner is sure to start cleanly from the checkpoint.
-  if (!isAlone || agent.modelCalls.size + agent.queue.length > 0) return dismissRunner(decision);
+  if (!isAlone || agent.modelCalls.size + agent.queue.length + agent.ambiguousAsks.length > 0)
+    return dismissRunner(decision);
   restartStep(decision.memory, agent);
   decision.command({ type: "retry_in_agent" });
 }
