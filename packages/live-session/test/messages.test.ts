@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { openMemoryStore } from "@fairlead/durable-outbox";
+import { withFields } from "@fairlead/internals";
 import { captureWarnings, until } from "@fairlead/testkit";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
@@ -133,7 +134,7 @@ test("an unknown option gives a warning that names the likely one", async () => 
   const warnings = captureWarnings();
   const options = { onEvents: () => false, model: { id: "m", context_window: 9000 }, unset: undefined };
   const ofFleet = { settings: {}, workspace: undefined, hidden: [] };
-  const { eventsOf } = await setUp([], { ...options, ...ofFleet } as never);
+  const { eventsOf } = await setUp([], withFields(options, ofFleet) as never);
   const messages = [/"onEvents".*Did you mean "onEvent"/, /"model.context_window".*"model.contextWindow"/].map((text) =>
     expect.stringMatching(text),
   );
