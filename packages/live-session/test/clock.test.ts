@@ -38,3 +38,11 @@ test("so do a retry and a deadline", async () => {
   await session.wait();
   expect(last().at(-1)).toContain("no one approved it in time");
 });
+
+test("a session comes to wait, with all its parallel calls, while the clock stands still", async () => {
+  const script = [{ toolCalls: [1, 2, 3].map((n) => ({ name: "pay", arguments: { n } })) }];
+  const tools = [tool("pay", () => "paid", { parallel: true })];
+  const { session } = await setUp(script, { clock: manualClock(), tools, approve: () => ({ wait: true }) });
+  await session.send("go");
+  expect(await session.paused()).toHaveLength(3);
+});

@@ -95,7 +95,7 @@ export interface ModelFailure {
 
 export type RunnerFault = { code: SessionErrorCode; message: string };
 export type IdleFrame = StateFrame & { reason: string };
-export type TimerName = "run_time" | "stop_grace" | "restart" | "quiet" | "runner_idle";
+export type TimerName = "run_time" | "stop_grace" | "restart" | "runner_idle";
 
 export type Returned = Extract<Input, { type: "tool_returned" }>;
 

@@ -20,7 +20,7 @@ import {
 } from "./run.ts";
 import * as runners from "./runners.ts";
 import { onApprovalDecided, onNestedToolAsked, onToolReturned, startQueuedTools } from "./tool-calls.ts";
-import { endWait, onChildChanged, onQuiet, onReadyToWait, onWaitAsked, resumeWaits, watchForQuiet } from "./waits.ts";
+import { advanceToWaiting, endWait, onChildChanged, onReadyToWait, onWaitAsked, resumeWaits } from "./waits.ts";
 import { holdBack, isWoundUp, onWoundUp } from "./wind-up.ts";
 
 export interface Outcome {
@@ -51,7 +51,7 @@ function take(decision: Decision, input: Input): void {
   if (!holdBack(decision, input)) react(decision, input);
   proceed(decision);
   lookNext(decision);
-  watchForQuiet(decision);
+  advanceToWaiting(decision);
   keepTime(decision);
   runners.timeIdleRunner(decision);
 }
@@ -147,8 +147,6 @@ function onTimer(decision: Decision, name: TimerName): void {
     }
     case "stop_grace":
       return stopWithoutRunner(decision);
-    case "quiet":
-      return onQuiet(decision);
     case "runner_idle":
       return runner.isIdle ? runners.releaseRunner(decision) : undefined;
     case "restart":

@@ -74,8 +74,8 @@ export interface RunMemory {
   idle?: IdleFrame;
   /** With `maxRunMs`: the time that was left at `since`, which is absent while the clock stands still. */
   clock?: { leftMs: number; since?: number };
-  /** How far a run whose calls all wait has come towards the status `waiting`. */
-  quiet?: "timing" | "preparing";
+  /** All its calls wait, and the host is preparing for the status `waiting`. */
+  isAboutToWait?: boolean;
   windUp?: "begun" | "done";
   files?: RunFiles;
 }
@@ -138,8 +138,8 @@ export interface AgentMemory {
   /** It has made a request since then. */
   hasAsked: boolean;
   /**
-   * While replaying: the round trip to the runner that shows whether more requests are on their way. It is `outdated`
-   * if the replay has got further since it began, and `silent` if it ended with no such progress.
+   * The round trip to the runner that shows whether more requests are on their way. It is `outdated`
+   * if the run has got further since it began, and `silent` if it ended with no such progress.
    */
   sync: "sent" | "outdated" | "silent" | undefined;
   /** The agent has started a tool that can change things, so the results of skipped calls may be out of date. */
@@ -258,6 +258,20 @@ export function restartStep(memory: Memory, agent: AgentMemory): void {
     if (effect.kind === "model" || !effect.call?.isWithheld) agent.toRepeat.add(effect);
   Object.assign(agent, { restoredAt: seq, hasAsked: false, hasActed: false });
   memory.phase = "replaying";
+}
+
+/** Begins a round trip, unless one is under way. */
+export function syncWithAgent({ command }: Decision, agent: AgentMemory): void {
+  if (agent.sync) return;
+  agent.sync = "sent";
+  command({ type: "sync_with_agent" });
+}
+
+/** True, once, after a round trip that brought nothing. */
+export function takeSilence(agent: AgentMemory): boolean {
+  if (agent.sync !== "silent") return false;
+  agent.sync = undefined;
+  return true;
 }
 
 export function isModelAsk(ask: ModelAsk | ToolAsk): ask is ModelAsk {

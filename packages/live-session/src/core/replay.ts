@@ -7,7 +7,7 @@ import { describeCall, hasBegun, mayChangeFiles } from "../journal/state.ts";
 import { brokenCallResult, isBrokenCall } from "../protocol/broken-calls.ts";
 import { findModelCall, findToolCall, isSafeToRepeat, takeReplyFor } from "./identity.ts";
 import type { ModelAsk, ToolAsk } from "./inputs.ts";
-import { type AgentMemory, type Decision, isModelAsk, restartStep } from "./memory.ts";
+import { type AgentMemory, type Decision, isModelAsk, restartStep, syncWithAgent, takeSilence } from "./memory.ts";
 import { handOver, startModelCall } from "./model-calls.ts";
 import { deliverMessages, refuseAsk } from "./run.ts";
 import { storedResult } from "./tool-results.ts";
@@ -150,10 +150,9 @@ function refuseLookalike({ memory }: Decision, agent: AgentMemory, ask: ToolAsk)
 
 /** Releases the outcomes and requests that no longer have to be held back. */
 export function advanceReplay(decision: Decision, agent: AgentMemory): void {
-  const { memory, command } = decision;
+  const { memory } = decision;
   // An agent that has gone silent waits for something that is held, so it may never ask for the rest.
-  const expected = agent.sync === "silent" ? [] : stillExpected(agent);
-  if (agent.sync === "silent") agent.sync = undefined;
+  const expected = takeSilence(agent) ? [] : stillExpected(agent);
   const isCaughtUp = agent.hasAsked && expected.length === 0;
   if (isCaughtUp) {
     memory.phase = "running";
@@ -170,13 +169,11 @@ export function advanceReplay(decision: Decision, agent: AgentMemory): void {
     if (!reply && !isModelAsk(ask) && isQueued(agent, ask)) agent.ambiguousAsks.push({ ask, behind: [] });
     else route(decision, agent, ask, reply);
   }
-  if (agent.sync || agent.heldAnswers.length + agent.heldAsks.length === 0) return;
-  agent.sync = "sent";
-  command({ type: "sync_with_agent" });
+  if (agent.heldAnswers.length + agent.heldAsks.length > 0) syncWithAgent(decision, agent);
 }
 
-export function onSynced({ memory: { agent, phase } }: Decision): void {
-  if (agent) agent.sync = agent.sync === "sent" && phase === "replaying" ? "silent" : undefined;
+export function onSynced({ memory: { agent } }: Decision): void {
+  if (agent) agent.sync = agent.sync === "sent" ? "silent" : undefined;
 }
 
 /**

@@ -2,10 +2,8 @@
 import type { WaitEnd } from "../journal/records.ts";
 import { CHILD, type OpenWait, toWait } from "../journal/waits.ts";
 import type { Input, WaitAsk } from "./inputs.ts";
-import type { Decision, LiveToolCall, Memory } from "./memory.ts";
+import { type Decision, type LiveToolCall, type Memory, syncWithAgent, takeSilence } from "./memory.ts";
 
-/** An agent sends its parallel calls in separate frames, so it must be silent for this long to count as waiting. */
-const QUIET_MS = 20;
 const MAX_OPEN_WAITS = 1024;
 /** All of them must fit in one `waiting` record. */
 const MAX_OPEN_CHARS = 16 * 2 ** 20;
@@ -74,27 +72,24 @@ export function onChildChanged({ memory, write }: Decision, input: Extract<Input
   if (call) call.childWaitsFor = waitsFor;
 }
 
-/** Times how long a run has had nothing to do but wait. */
-export function watchForQuiet({ memory, command }: Decision): void {
-  const { run, journalled } = memory;
-  if (!journalled.run.isWaiting && isBlocked(memory)) {
-    if (!run.quiet) command({ type: "set_timer", name: "quiet", ms: QUIET_MS });
-    run.quiet ??= "timing";
-  } else if (run.quiet) {
-    command({ type: "clear_timer", name: "quiet" });
-    run.quiet = undefined;
+/** An agent sends its parallel calls in separate frames, so it waits only if a round trip to it brings no more. */
+export function advanceToWaiting(decision: Decision): void {
+  const { run, journalled, agent, phase } = decision.memory;
+  const isDue = !journalled.run.isWaiting && isBlocked(decision.memory);
+  if (!isDue) run.isAboutToWait = false;
+  if (!agent || phase === "replaying" || run.isAboutToWait) return;
+  const isSilent = takeSilence(agent);
+  if (!isDue) agent.sync &&= "outdated";
+  else if (!isSilent) syncWithAgent(decision, agent);
+  else {
+    run.isAboutToWait = true;
+    decision.command({ type: "prepare_to_wait" });
   }
 }
 
-export function onQuiet({ memory, command }: Decision): void {
-  if (memory.run.quiet !== "timing") return;
-  memory.run.quiet = "preparing";
-  command({ type: "prepare_to_wait" });
-}
-
 export function onReadyToWait({ memory, now, write }: Decision): void {
-  const { quiet, clock } = memory.run;
-  if (quiet !== "preparing") return;
+  const { isAboutToWait, clock } = memory.run;
+  if (!isAboutToWait) return;
   const usedMs = clock && (memory.rules.limits.maxRunMs ?? 0) - clock.leftMs + (now - (clock.since ?? now));
   write({ type: "waiting", waits: memory.journalled.waits.answerable().map(toWait), usedMs });
 }
