@@ -31,9 +31,13 @@ export class SessionError extends Error {
   }
 }
 
+export function invalid(message: string, options?: ErrorOptions): SessionError {
+  return new SessionError("invalid_option", message, options);
+}
+
 /** Parses options, or throws `invalid_option` with the name of each bad one. */
 export function parseOptions<Output>(schema: z.ZodType<Output>, options: unknown, ...place: string[]): Output {
   const result = schema.safeParse(options);
   if (result.success) return result.data;
-  throw new SessionError("invalid_option", describeIssues(result.error, ...place), { cause: result.error });
+  throw invalid(describeIssues(result.error, ...place), { cause: result.error });
 }

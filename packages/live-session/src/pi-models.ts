@@ -2,7 +2,7 @@ import type { Api as PiApi, Model } from "@earendil-works/pi-ai";
 import { isLoopback } from "@fairlead/internals";
 import type { Api, Price } from "@fairlead/llm-sse-bridge";
 import { describeApi, makersIds, takesOpenAiFields } from "@fairlead/llm-sse-bridge/providers";
-import { SessionError } from "./errors.ts";
+import { invalid } from "./errors.ts";
 import type { SessionModel } from "./host/options.ts";
 import { PI_APIS } from "./pi/apis.ts";
 
@@ -22,10 +22,9 @@ const LARGEST_DEFAULT_OUTPUT_TOKENS = 32_000;
  * It makes no request.
  */
 export async function lookUpModel({ api, id, ...options }: LookUpModelOptions): Promise<SessionModel> {
-  if (!Object.hasOwn(PI_APIS, api))
-    throw new SessionError("invalid_option", `api must be one of ${Object.keys(PI_APIS).join(", ")}`);
+  if (!Object.hasOwn(PI_APIS, api)) throw invalid(`api must be one of ${Object.keys(PI_APIS).join(", ")}`);
   const { baseUrl = describeApi(api).baseUrl } = options;
-  if (!URL.canParse(baseUrl)) throw new SessionError("invalid_option", "baseUrl must be a URL");
+  if (!URL.canParse(baseUrl)) throw invalid("baseUrl must be a URL");
   const url = new URL(baseUrl);
   const host = anyRegion(url.host);
   const isServedHere = (model: Model<PiApi>): boolean => anyRegion(URL.parse(model.baseUrl)?.host) === host;

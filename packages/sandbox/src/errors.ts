@@ -25,6 +25,6 @@ export class SandboxError extends Error {
   }
 }
 
-export function errorCode(error: unknown): string | undefined {
-  return error instanceof Error && "code" in error ? String(error.code) : undefined;
+export function invalid(message: string, options?: ErrorOptions): SandboxError {
+  return new SandboxError("invalid_option", message, options);
 }

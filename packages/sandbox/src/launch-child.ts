@@ -2,7 +2,7 @@ import type { Duplex } from "node:stream";
 import { messageOf } from "@fairlead/internals";
 import { type GroupLaunch, startGroup, startWatchdog, type Watchdog } from "@fairlead/internals/children";
 import type { Child } from "./child.ts";
-import { SandboxError } from "./errors.ts";
+import { invalid, SandboxError } from "./errors.ts";
 import { findIsolatedProgram } from "./isolated-program.ts";
 import { requireTracer } from "./trace/probe.ts";
 import type { Tracing } from "./trace/tracer.ts";
@@ -25,10 +25,7 @@ export function launchChild({ isolated, tracing, ...launch }: Launch): Child {
   function pipe(descriptor: number): Duplex {
     const stream = stdio[descriptor];
     if (stream) return stream as Duplex;
-    throw new SandboxError(
-      "invalid_option",
-      `Descriptor ${descriptor} is not a pipe. Set stdio[${descriptor}] to "pipe"`,
-    );
+    throw invalid(`Descriptor ${descriptor} is not a pipe. Set stdio[${descriptor}] to "pipe"`);
   }
 
   return {

@@ -1,7 +1,7 @@
 import { describeIssues } from "@fairlead/internals";
 import { z } from "zod";
 import type { EnvironmentOptions } from "./environment.ts";
-import { SandboxError } from "./errors.ts";
+import { invalid } from "./errors.ts";
 import type { SandboxEvent } from "./events.ts";
 import type { Grants } from "./jail.ts";
 import { type HostRule, parseHostRule } from "./network/allowlist.ts";
@@ -77,26 +77,24 @@ export function checkSandboxOptions(options: SandboxOptions): void {
 
 export function checkOptions(options: SandboxOptions): { rules: HostRule[]; labels: Labels } {
   const { error: fault } = accessSchema.safeParse(options);
-  if (fault) throw new SandboxError("invalid_option", describeIssues(fault), { cause: fault });
+  if (fault) throw invalid(describeIssues(fault), { cause: fault });
   const { isolation = "required", allowHosts = [], maxMemoryBytes, maxProcesses } = options;
   const labels = withDefaultLabels(options.labels);
   if (!["auto", "required", "off"].includes(isolation))
-    refuse(`Isolation must be "auto", "required" or "off", not "${isolation}"`);
+    throw invalid(`Isolation must be "auto", "required" or "off", not "${isolation}"`);
   if (options.network && allowHosts.length > 0)
-    refuse(`Give either ${labels.network}, which grants every host, or ${labels.allowHosts}`);
+    throw invalid(`Give either ${labels.network}, which grants every host, or ${labels.allowHosts}`);
   if (maxMemoryBytes !== undefined && maxMemoryBytes < LEAST_MEMORY_MIB * 2 ** 20)
-    refuse(`Give ${labels.maxMemoryBytes} at least ${LEAST_MEMORY_MIB} MiB, or nothing can start`);
+    throw invalid(`Give ${labels.maxMemoryBytes} at least ${LEAST_MEMORY_MIB} MiB, or nothing can start`);
   if (maxProcesses !== undefined && maxProcesses < LEAST_PROCESSES)
-    refuse(`Give ${labels.maxProcesses} at least ${LEAST_PROCESSES}, or nothing can start`);
+    throw invalid(`Give ${labels.maxProcesses} at least ${LEAST_PROCESSES}, or nothing can start`);
   const rules = allowHosts.map((text) => {
     // A URL may hold a password.
     const shown = text.includes("@") ? "one with a user's name" : JSON.stringify(text);
     const forms = "HOST, *.DOMAIN or an address, with or without :PORT";
-    return parseHostRule(text) ?? refuse(`Give ${labels.allowHosts} as ${forms}, not ${shown}`);
+    const rule = parseHostRule(text);
+    if (rule) return rule;
+    throw invalid(`Give ${labels.allowHosts} as ${forms}, not ${shown}`);
   });
   return { rules, labels };
-}
-
-function refuse(message: string): never {
-  throw new SandboxError("invalid_option", message);
 }

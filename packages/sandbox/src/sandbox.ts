@@ -9,7 +9,7 @@ import type { Tool } from "@fairlead/tool-stream";
 import { isSteerable, isWithinAny } from "@fairlead/internals/host-files";
 import type { Child, StopOptions } from "./child.ts";
 import { type Confinement, confine } from "./confinement.ts";
-import { SandboxError } from "./errors.ts";
+import { invalid, SandboxError } from "./errors.ts";
 import { type HostCommand, type Vetted, vetCommand } from "./host-command.ts";
 import { chooseIsolation } from "./isolation.ts";
 import type { Grants } from "./jail.ts";
@@ -80,10 +80,7 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
   const home = userHome();
   const hidden = (options.hidden ?? []).map((path) => canonical(resolve(workspace ?? "", path)));
   if (workspace && hidden.includes(workspace)) {
-    throw new SandboxError(
-      "invalid_option",
-      `${workspace} cannot be both the workspace and hidden. Keep state in a folder of its own`,
-    );
+    throw invalid(`${workspace} cannot be both the workspace and hidden. Keep state in a folder of its own`);
   }
   const writable = [workspace ?? [], options.writable ?? []].flat().map((path) => canonical(resolve(path)));
   const { warning, ...jailer } = await chooseIsolation(options, { workspace, home, writable, ...checked });

@@ -70,7 +70,7 @@ export function maskTool<Masked extends Tool<never>>(tool: Masked, secrets: read
 function maskValue(value: unknown, secrets: readonly Secret[]): unknown {
   if (typeof value === "string") return maskText(value, secrets);
   if (Array.isArray(value)) return value.map((item) => maskValue(item, secrets));
-  if (typeof value !== "object" || value === null || !isPlain(value)) return value;
+  if (!isPlain(value)) return value;
   return {
     ...value,
     ...Object.fromEntries(Object.entries(value).map(([key, item]) => [key, maskValue(item, secrets)])),

@@ -1,7 +1,7 @@
 import { describeIssues } from "@fairlead/internals";
 import type { Tool } from "@fairlead/tool-stream";
 import { z } from "zod";
-import { SandboxError } from "./errors.ts";
+import { invalid } from "./errors.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { bashTool } from "./tools/bash.ts";
 import { editTool, writeTool } from "./tools/change.ts";
@@ -53,10 +53,10 @@ export interface WorkspaceToolOptions {
 /** `bash`, `read`, `write` and `edit` over the sandbox's workspace. */
 export function workspaceTools(sandbox: Sandbox, options: WorkspaceToolOptions = {}): Tool[] {
   if (sandbox.workspace === undefined) {
-    throw new SandboxError("invalid_option", "Workspace tools need a workspace. Pass one to createSandbox");
+    throw invalid("Workspace tools need a workspace. Pass one to createSandbox");
   }
   const { data: limits, error } = limitsSchema.safeParse(options);
-  if (error) throw new SandboxError("invalid_option", describeIssues(error), { cause: error });
+  if (error) throw invalid(describeIssues(error), { cause: error });
   const files = new WorkspaceFiles(new SandboxView(sandbox, sandbox.workspace), sandbox.checkWrite);
   const bash = bashTool(sandbox, { ...limits, onJob: options.onJob }, files);
   return [bash, readTool(files, limits), writeTool(files, sandbox.secrets), editTool(files, limits)].map((tool) =>

@@ -1,5 +1,5 @@
 import type { Store } from "@fairlead/durable-outbox";
-import { SessionError } from "../errors.ts";
+import { invalid } from "../errors.ts";
 import { readRecords } from "../journal/reader.ts";
 import type { JournalRecord } from "../journal/records.ts";
 
@@ -20,7 +20,7 @@ const STEPS = new Set<JournalRecord["type"]>([
  */
 export async function findCut(store: Store, name: string, seq: number, head: number): Promise<number> {
   if (!Number.isInteger(seq) || seq < 0 || seq > head) {
-    throw new SessionError("invalid_option", `Session "${name}" has no event ${seq}: its events go up to ${head}`);
+    throw invalid(`Session "${name}" has no event ${seq}: its events go up to ${head}`);
   }
   if (seq === 0) return 0;
   let cut = seq;

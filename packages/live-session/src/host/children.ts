@@ -1,7 +1,7 @@
 // A session's child sessions. Each is a real session in the same store, which the host of its parent runs.
 import type { GuardedUpstream } from "@fairlead/llm-sse-bridge";
 import type { Input, ToolAsk } from "../core/inputs.ts";
-import { SessionError } from "../errors.ts";
+import { invalid, SessionError } from "../errors.ts";
 import { digestOf } from "../journal/digest.ts";
 import type { SessionEvent } from "../journal/events.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -69,7 +69,7 @@ export class Children {
     const { ask, callId, signal } = call;
     const { maxChildDepth } = settings.limits;
     if ((parent?.depth ?? 0) >= maxChildDepth) {
-      throw new SessionError("invalid_option", `Child sessions may go ${maxChildDepth} deep at most (maxChildDepth)`);
+      throw invalid(`Child sessions may go ${maxChildDepth} deep at most (maxChildDepth)`);
     }
     signal.throwIfAborted();
     const session = childName(journal.name, callId);

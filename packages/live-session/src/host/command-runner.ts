@@ -5,7 +5,7 @@ import { streamTransport } from "@fairlead/frame-codec/node";
 import { messageOf } from "@fairlead/internals";
 import { type Child, createSandbox, type Isolation, type Sandbox, spawnChild } from "@fairlead/sandbox";
 import { z } from "zod";
-import { parseOptions, SessionError } from "../errors.ts";
+import { invalid, parseOptions, SessionError } from "../errors.ts";
 import type { Runner, RunnerContext, RunnerInstance } from "./runner.ts";
 import { dialRunner } from "./socket-runner.ts";
 
@@ -43,10 +43,7 @@ const commandSchema = z.object({
 export function commandRunner(options: CommandRunnerOptions): Runner {
   parseOptions(commandSchema, options);
   if (options.transport === "socket" && !options.isolation) {
-    throw new SessionError(
-      "invalid_option",
-      'The socket transport needs a scratch folder: set isolation, if only to "off"',
-    );
+    throw invalid('The socket transport needs a scratch folder: set isolation, if only to "off"');
   }
   return { start: (context) => startCommand(options, context) };
 }

@@ -1,5 +1,5 @@
 import { transportPair } from "@fairlead/frame-codec";
-import { SessionError } from "../errors.ts";
+import { invalid } from "../errors.ts";
 import type { AgentFactory } from "../runner/adapter.ts";
 import type { Runner } from "./runner.ts";
 
@@ -9,7 +9,7 @@ import type { Runner } from "./runner.ts";
  */
 export function inProcessRunner(agent: AgentFactory): Runner {
   if (typeof agent !== "function") {
-    throw new SessionError("invalid_option", "inProcessRunner takes an AgentFactory, such as piAgent() gives");
+    throw invalid("inProcessRunner takes an AgentFactory, such as piAgent() gives");
   }
   return {
     async start() {

@@ -1,7 +1,7 @@
 import { jsonBytes } from "@fairlead/internals";
 import { type ToolPart, toolPartSchema } from "@fairlead/tool-stream";
 import { z } from "zod";
-import { parseOptions, SessionError } from "../errors.ts";
+import { invalid, parseOptions } from "../errors.ts";
 
 /** Text, or a list of texts and images. An image's `data` is base64. */
 export type Message = string | readonly ToolPart[];
@@ -15,7 +15,7 @@ const partsSchema = z.array(
 
 export function checkMessageId(id: unknown): void {
   if (typeof id !== "string" || !/^[!-~]{1,200}$/.test(id))
-    throw new SessionError("invalid_option", "A message's id must be 1 to 200 ASCII characters, with no spaces");
+    throw invalid("A message's id must be 1 to 200 ASCII characters, with no spaces");
 }
 
 /** As it is journalled: `parts` only if it holds an image, which `text` then names. */
@@ -23,11 +23,10 @@ export function readMessage(message: Message, maxBytes: number): { text: string;
   const parts = Array.isArray(message) ? parseOptions(partsSchema, message, "message") : undefined;
   const text =
     parts?.map((part) => (part.type === "text" ? part.text : `[image: ${part.mimeType}]`)).join("\n") ?? message;
-  if (typeof text !== "string" || text.trim() === "")
-    throw new SessionError("invalid_option", "A message needs some text, or an image");
+  if (typeof text !== "string" || text.trim() === "") throw invalid("A message needs some text, or an image");
   const hasImage = parts?.some(({ type }) => type === "image");
   if (jsonBytes(hasImage ? [text, parts] : text) > maxBytes) {
-    throw new SessionError("invalid_option", `The message is over the limit of ${maxBytes} bytes (maxMessageBytes)`);
+    throw invalid(`The message is over the limit of ${maxBytes} bytes (maxMessageBytes)`);
   }
   return hasImage ? { text, parts } : { text };
 }

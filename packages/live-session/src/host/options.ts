@@ -4,7 +4,7 @@ import type { Price, Upstream } from "@fairlead/llm-sse-bridge";
 import type { Notes, Tool, ToolResult } from "@fairlead/tool-stream";
 import { z } from "zod";
 import { type Clock, systemClock } from "../clock.ts";
-import { parseOptions, SessionError } from "../errors.ts";
+import { invalid, parseOptions } from "../errors.ts";
 import type { SessionEvent } from "../journal/events.ts";
 import type { RunResult } from "../journal/records.ts";
 import { type Limits, limitsSchema, type SessionLimits } from "../limits.ts";
@@ -230,8 +230,4 @@ export function resolveOptions(options: SessionOptions): Settings {
     options,
     warnings,
   };
-}
-
-function invalid(message: string): SessionError {
-  return new SessionError("invalid_option", message);
 }

@@ -1,4 +1,4 @@
-import { abortable, messageOf } from "@fairlead/internals";
+import { abortable, codeOf, messageOf } from "@fairlead/internals";
 import type { Input } from "../core/inputs.ts";
 import { SessionError } from "../errors.ts";
 import { Connection, type ConnectionParts } from "./connection.ts";
@@ -69,7 +69,7 @@ export class RunnerLife {
     this.#life.abort();
     const report = await instance?.stop().catch(messageOf);
     // A plain close explains nothing, so the runner's exit is reported instead. Any other cause is reported first.
-    const isPlainClose = cause instanceof Error && "code" in cause && cause.code === "closed";
+    const isPlainClose = codeOf(cause) === "closed";
     const message = report && isPlainClose ? report : [messageOf(cause), report].filter(Boolean).join(". ");
     dispatch({ type: "runner_exited", message });
   }

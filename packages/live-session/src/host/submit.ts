@@ -1,7 +1,7 @@
 import { messageOf } from "@fairlead/internals";
 import { defineTool, type Tool } from "@fairlead/tool-stream";
 import { z } from "zod";
-import { SessionError } from "../errors.ts";
+import { invalid } from "../errors.ts";
 import { SUBMIT_TOOL } from "../protocol/model.ts";
 
 /** Only its schema is used: the session answers `submit` itself. */
@@ -12,6 +12,6 @@ export function submitTool(output: z.ZodType | undefined): Tool {
   try {
     return defineTool({ ...tool, input: z.object({ answer: output }) });
   } catch (cause) {
-    throw new SessionError("invalid_option", `output cannot be shown to a model: ${messageOf(cause)}`, { cause });
+    throw invalid(`output cannot be shown to a model: ${messageOf(cause)}`, { cause });
   }
 }

@@ -52,21 +52,14 @@ interface ToolParts {
 /** Carries out the machine's commands about tool calls, and tells it what came of them. It decides nothing. */
 export class ToolExecutor {
   readonly #parts: ToolParts;
-  readonly #journal: Journal;
-  readonly #settings: Settings;
-  readonly #dispatch: (input: Input) => void;
   /** By the names that the model is shown. */
   readonly #ownNames: Map<string, string>;
   readonly #callers = new WeakMap<ToolAsk, Caller>();
   readonly #working = new Map<AbortController, Promise<void>>();
 
   constructor(parts: ToolParts) {
-    const { journal, settings, dispatch } = parts;
     this.#parts = parts;
-    this.#journal = journal;
-    this.#settings = settings;
-    this.#dispatch = dispatch;
-    this.#ownNames = new Map(Array.from(settings.offered, ([own, { name }]) => [name, own]));
+    this.#ownNames = new Map(Array.from(parts.settings.offered, ([own, { name }]) => [name, own]));
   }
 
   /** A runner's request. */
@@ -74,7 +67,7 @@ export class ToolExecutor {
     { name: offeredName, arguments: given, model_call_id: key, ref }: ToolRequest,
     bytes: number,
   ): Promise<ToolResult> {
-    const { tools, offered, submitTool, output } = this.#settings;
+    const { tools, offered, submitTool, output } = this.#parts.settings;
     const name = this.#ownNames.get(offeredName) ?? offeredName;
     const submit = name === SUBMIT_TOOL.name ? submitTool : undefined;
     const tool = submit ?? tools.get(name);
@@ -87,7 +80,7 @@ export class ToolExecutor {
     const ask = { name, offeredName, arguments: input, key, ref, problem, isSubmit: !!submit, ...traitsOf(tool) };
     return new Promise((resolve) => {
       this.#callers.set(ask, { tool, resolve });
-      this.#dispatch({ type: "tool_asked", ask, bytes });
+      this.#parts.dispatch({ type: "tool_asked", ask, bytes });
     });
   }
 
@@ -96,7 +89,7 @@ export class ToolExecutor {
   }
 
   async answerFromJournal({ ask, seq }: Extract<Command, { type: "answer_tool_from_journal" }>): Promise<void> {
-    const { store, name } = this.#journal;
+    const { store, name } = this.#parts.journal;
     const record = await readRecord(store, name, seq).catch(() => undefined);
     // If the store fails, the agent is told that the outcome is unknown. The call is still not made again.
     this.#callers.get(ask)?.resolve(storedResult({ result: record?.type === "tool_result" ? record : undefined }));
@@ -147,7 +140,7 @@ export class ToolExecutor {
       const input = await work(controller.signal);
       for (const source of sources) source.removeEventListener("abort", abort);
       this.#working.delete(controller);
-      this.#dispatch(input);
+      this.#parts.dispatch(input);
     });
     this.#working.set(controller, working);
   }
@@ -161,7 +154,7 @@ export class ToolExecutor {
     const request: ApprovalRequest = { callId, name, arguments: input };
     if (parentCallId !== undefined) request.parentCallId = parentCallId;
     if (ask.isReadOnly) request.isReadOnly = true;
-    const { approve = () => true } = this.#settings;
+    const { approve = () => true } = this.#parts.settings;
     const judge = (call: ApprovalRequest): Promise<unknown> =>
       abortable(Promise.resolve(approve(call, { signal })), signal);
     try {
@@ -194,7 +187,7 @@ export class ToolExecutor {
     input: Record<string, unknown>,
     { signal, files }: { signal: AbortSignal; files: ToolFiles | undefined },
   ): Promise<Returned> {
-    const notes = draftNotes(this.#journal, this.#dispatch);
+    const notes = draftNotes(this.#parts.journal, this.#parts.dispatch);
     const { tool, progress } = this.#callers.get(ask) as Caller & { tool: SessionTool };
     let ended: AbortController | undefined;
     let [hasStarted, isRunning, hasEnded, mayHaveHeard] = [false, false, false, false];
@@ -235,7 +228,7 @@ export class ToolExecutor {
       notes,
       ...callWaits({ ...this.#parts, ask, callId, life }),
       progress: (text) => {
-        this.#journal.emit({ type: "tool_output", callId, text });
+        this.#parts.journal.emit({ type: "tool_output", callId, text });
         progress?.(text);
       },
       callTool: (inner, innerInput, options = {}) => {
@@ -263,12 +256,12 @@ export class ToolExecutor {
     const ask = { ...fields, isSubmit: false, ...traitsOf(tool) };
     return new Promise((resolve) => {
       this.#callers.set(ask, { ...caller, tool, resolve });
-      this.#dispatch({ type: "nested_tool_asked", ask });
+      this.#parts.dispatch({ type: "nested_tool_asked", ask });
     });
   }
 
   #withinLimit({ name, parentCallId }: ToolAsk, result: ToolResult): ToolResult {
-    const { maxToolResultBytes } = this.#settings.limits;
+    const { maxToolResultBytes } = this.#parts.settings.limits;
     const bytes = jsonBytes([result.content, result.parts]);
     // The value of a nested call may be journalled beside its content, and both must fit in one record.
     const valueBytes = parentCallId === undefined ? 0 : jsonBytes([result.value]);

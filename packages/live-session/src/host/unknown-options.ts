@@ -1,4 +1,4 @@
-import { SessionError } from "../errors.ts";
+import { invalid } from "../errors.ts";
 
 /** The session's and the harness's options that keep something from an agent. Misspelt, they would keep nothing. */
 const GUARDS = /ap+rov|^hid|isol|readonly/;
@@ -8,8 +8,7 @@ export function describeUnknownOptions(options: object, known: readonly string[]
   return Object.entries(options).flatMap(([name, value]) => {
     if (value === undefined || known.includes(name)) return [];
     const given = plain(name);
-    if (GUARDS.test(given))
-      throw new SessionError("invalid_option", `There is no option "${place}${name}" here, so it would guard nothing`);
+    if (GUARDS.test(given)) throw invalid(`There is no option "${place}${name}" here, so it would guard nothing`);
     const meant =
       known.find((option) => plain(option) === given) ?? known.find((option) => isAlike(plain(option), given));
     return `openSession has no option "${place}${name}", so it is ignored${meant ? `. Did you mean "${place}${meant}"?` : ""}`;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseOptions, SessionError } from "../errors.ts";
+import { invalid, parseOptions } from "../errors.ts";
 import { APPROVAL, CHILD } from "../journal/waits.ts";
 import { jsonFault } from "../protocol/json-fault.ts";
 
@@ -38,6 +38,6 @@ const waitRequestSchema = z.object({
 export function checkWaitRequest(request: WaitRequest): z.infer<typeof waitRequestSchema> {
   const checked = parseOptions(waitRequestSchema, request, "waitFor");
   const fault = checked.details !== undefined && jsonFault(checked.details);
-  if (fault) throw new SessionError("invalid_option", `waitFor.details must be JSON, and holds ${fault}`);
+  if (fault) throw invalid(`waitFor.details must be JSON, and holds ${fault}`);
   return checked;
 }

@@ -4,7 +4,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ReadOptions, Store } from "@fairlead/durable-outbox";
 import { codeOf, copyJson, jsonBytes } from "@fairlead/internals";
-import { SessionError } from "../errors.ts";
+import { invalid, SessionError } from "../errors.ts";
 import { jsonFault } from "../protocol/json-fault.ts";
 import { loadSession, readRecords } from "./reader.ts";
 import { type WaitEnd, waitEndSchema } from "./records.ts";
@@ -119,8 +119,4 @@ export function requireSameEnd(id: string, given: WaitEnd, firstDigest: string |
         ? "has ended, since its call or its run was stopped"
         : "already has a different answer";
   throw new SessionError("already_answered", `The wait ${JSON.stringify(id)} ${what}`);
-}
-
-function invalid(message: string): SessionError {
-  return new SessionError("invalid_option", message);
 }

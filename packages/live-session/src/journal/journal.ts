@@ -117,7 +117,7 @@ export class Journal {
   }
 
   #fail(cause: unknown): unknown {
-    const isFenced = cause instanceof Error && "code" in cause && cause.code === "fenced";
+    const isFenced = codeOf(cause) === "fenced";
     const [code, problem] = isFenced
       ? (["taken_over", "was taken over or removed by another process, so this one stops"] as const)
       : (["journal_failed", `cannot be journalled, so it stops: ${messageOf(cause)}`] as const);

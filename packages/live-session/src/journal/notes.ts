@@ -1,7 +1,7 @@
 // The facts that tools and the layers above keep in a journal: their state, and the changes that wait for a commit.
 import { describeIssues, sharedLength } from "@fairlead/internals";
 import type { NoteKind, NoteReader, Notes } from "@fairlead/tool-stream";
-import { SessionError } from "../errors.ts";
+import { invalid, type SessionError } from "../errors.ts";
 import { jsonFault } from "../protocol/json-fault.ts";
 import type { NoteChange } from "./records.ts";
 
@@ -203,8 +203,4 @@ function charsOf(note: Note | undefined): number {
 
 function labelOf({ kind, key }: Pick<Note, "kind" | "key">): string {
   return JSON.stringify([kind, key]);
-}
-
-function invalid(message: string): SessionError {
-  return new SessionError("invalid_option", message);
 }

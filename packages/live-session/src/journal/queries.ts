@@ -1,6 +1,6 @@
 // What can be done with a stored session without opening it. None of it disturbs a host that is running the session.
 import type { LogInfo, Store } from "@fairlead/durable-outbox";
-import { noUsage } from "@fairlead/internals";
+import { codeOf, noUsage } from "@fairlead/internals";
 import type { NoteReader } from "@fairlead/tool-stream";
 import { z } from "zod";
 import { parseOptions, SessionError } from "../errors.ts";
@@ -223,7 +223,7 @@ async function describe(store: Store, { cursor, createdAt, updatedAt, ...log }: 
     return { name, createdAt, updatedAt, isHosted: log.isHeld, ...summary };
   } catch (error) {
     // One journal that cannot be read must not hide the others.
-    const { code } = error as { code?: unknown };
+    const code = codeOf(error);
     if (code !== "journal_unreadable" && code !== "damaged" && code !== "not_found") throw error;
     return { name, createdAt, updatedAt, isHosted: log.isHeld, status: "unreadable", usage: noUsage() };
   }

@@ -1,6 +1,6 @@
 import type { ReadOptions, Store } from "@fairlead/durable-outbox";
 import { z } from "zod";
-import { SessionError } from "../errors.ts";
+import { invalid, SessionError } from "../errors.ts";
 import { JOURNAL_FORMAT, type JournalRecord, recordSchema, type RunResult } from "./records.ts";
 import { Lifter, liftFields, readVerdictLog } from "./lift.ts";
 import { Unpacker } from "./packing.ts";
@@ -17,7 +17,7 @@ type Envelope = { type?: unknown; informational?: unknown } | null;
 export function logName(sessionName: string): string {
   if (sessionName.length === 0 || sessionName.length > LONGEST_NAME || /\p{Cc}|\p{Cs}/u.test(sessionName)) {
     const rule = `1 to ${LONGEST_NAME} characters, none of them a control character`;
-    throw new SessionError("invalid_option", `A session's name must have ${rule}, not ${JSON.stringify(sessionName)}`);
+    throw invalid(`A session's name must have ${rule}, not ${JSON.stringify(sessionName)}`);
   }
   return LOG_PREFIX + sessionName;
 }

@@ -1,7 +1,7 @@
 // What a listing shows of a session. It is stored as the log's cursor, in the same commit as the records that it sums up.
 import type { Store } from "@fairlead/durable-outbox";
 import { z } from "zod";
-import { SessionError } from "../errors.ts";
+import { invalid, SessionError } from "../errors.ts";
 import { logName } from "./reader.ts";
 import { JOURNAL_FORMAT, reasonSchema, usageSchema, waitSchema } from "./records.ts";
 import type { SessionState } from "./state.ts";
@@ -58,5 +58,5 @@ export async function checkParent(store: Store, name: string, parent: string | u
   const actual = summarySchema.safeParse(log?.cursor).data?.parent;
   if (!log?.head || actual === parent) return;
   if (actual === undefined) throw new SessionError("name_taken", `Another session is already named "${name}"`);
-  throw new SessionError("invalid_option", `Session "${name}" is a child of "${actual}": use that session instead`);
+  throw invalid(`Session "${name}" is a child of "${actual}": use that session instead`);
 }

@@ -4,7 +4,7 @@ import { connect, createServer, type Server } from "node:net";
 import type { Link } from "@fairlead/durable-outbox";
 import type { Transport } from "@fairlead/frame-codec";
 import { streamTransport } from "@fairlead/frame-codec/node";
-import { SessionError } from "../errors.ts";
+import { invalid } from "../errors.ts";
 import { type ServeOptions, serveSession } from "./serve.ts";
 
 export interface ListenOptions extends ServeOptions {
@@ -19,7 +19,7 @@ export interface ListenOptions extends ServeOptions {
  * one begins. Resolves once there has been no host for `lingerMs`, or `signal` aborts.
  */
 export async function listenForHost({ path, lingerMs = 600_000, signal, ...options }: ListenOptions): Promise<void> {
-  if (!(lingerMs >= 0)) throw new SessionError("invalid_option", `lingerMs must be 0 or more, not ${lingerMs}`);
+  if (!(lingerMs >= 0)) throw invalid(`lingerMs must be 0 or more, not ${lingerMs}`);
   // Loaded here, so that a runner on stdio does not pay for it.
   const { openLink, openMemoryStore } = await import("@fairlead/durable-outbox");
   const abandoned = new AbortController();

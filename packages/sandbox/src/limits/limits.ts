@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { hostProgram } from "@fairlead/internals/host-files";
-import { SandboxError } from "../errors.ts";
+import { invalid } from "../errors.ts";
 import type { Labels } from "../notices.ts";
 import type { SandboxOptions } from "../options.ts";
 import { probe } from "../probe.ts";
@@ -97,10 +97,7 @@ export function applyLimits(
       watchers.push(() => (output) => symptom.test(output) && `${suspected} (${label})`);
     } else {
       const fix = "Start under `systemd-run --user --scope`, or leave it out";
-      throw new SandboxError(
-        "invalid_option",
-        `Nothing can enforce ${label} here: it needs a cgroup that you may write to. ${fix}`,
-      );
+      throw invalid(`Nothing can enforce ${label} here: it needs a cgroup that you may write to. ${fix}`);
     }
   }
   return {

@@ -2,9 +2,9 @@ import { EventEmitter } from "node:events";
 import type { Readable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters as plain } from "node:util";
+import { codeOf } from "@fairlead/internals";
 import type { WriteListener } from "@fairlead/tool-stream";
 import type { Child, ChildExit } from "../child.ts";
-import { errorCode } from "../errors.ts";
 import type { Sandbox } from "../sandbox.ts";
 import { HeadAndTail } from "./head-and-tail.ts";
 import type { OutputFile, SavedOutputs } from "./saved-output.ts";
@@ -167,7 +167,7 @@ function startShell(sandbox: Sandbox, ending: string, onWrite: WriteListener | u
   try {
     return sandbox.spawn("bash", ["-c", BASH_SCRIPT + ending, "bash"], options);
   } catch (error) {
-    if (errorCode(error) !== "program_not_found") throw error;
+    if (codeOf(error) !== "program_not_found") throw error;
     return sandbox.spawn("/bin/sh", ["-c", SH_SCRIPT + ending], options);
   }
 }

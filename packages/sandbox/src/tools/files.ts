@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import { constants, existsSync, lstatSync, renameSync, type Stats } from "node:fs";
 import { access, type FileHandle, lstat, mkdir, open, rm } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
-import { attempt } from "@fairlead/internals";
+import { attempt, codeOf } from "@fairlead/internals";
 import type { ToolContext, WriteFollower } from "@fairlead/tool-stream";
-import { errorCode, SandboxError } from "../errors.ts";
+import { SandboxError } from "../errors.ts";
 import type { Sandbox } from "../sandbox.ts";
 import { changedError, SeenFiles } from "./seen.ts";
 import { folderError, type SandboxView } from "./view.ts";
@@ -89,7 +89,7 @@ export class WorkspaceFiles {
         content: await produce({ file, stats }),
       })).catch((error: unknown) => {
         // Either the old file does not matter, or the write fails too and reports it.
-        if (isPartial || errorCode(error) === "file_changed") throw error;
+        if (isPartial || codeOf(error) === "file_changed") throw error;
       });
       const content = old?.content ?? (await produce());
       context.signal.throwIfAborted();
@@ -139,7 +139,7 @@ export class WorkspaceFiles {
       }
       return await use(join(folder, basename(real)));
     } catch (cause) {
-      const problem = PROBLEMS[errorCode(cause) ?? ""];
+      const problem = PROBLEMS[String(codeOf(cause))];
       throw problem ? new SandboxError("invalid_path", `${path} ${problem}`, { cause }) : cause;
     } finally {
       await Promise.all(folders.map((handle) => handle.close()));
@@ -189,6 +189,6 @@ function requireRegular(path: string, stats: Stats): Stats {
 
 function ignoring(...codes: string[]): (error: unknown) => undefined {
   return (error) => {
-    if (!codes.includes(errorCode(error) ?? "")) throw error;
+    if (!codes.includes(String(codeOf(error)))) throw error;
   };
 }

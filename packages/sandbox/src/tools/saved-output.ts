@@ -1,7 +1,6 @@
 import { closeSync, openSync, unlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { attempt } from "@fairlead/internals";
-import { errorCode } from "../errors.ts";
+import { attempt, codeOf } from "@fairlead/internals";
 import type { Sandbox } from "../sandbox.ts";
 
 const MAX_FILES = 16;
@@ -60,7 +59,7 @@ export class SavedOutputs {
       try {
         return { name, file: openSync(join(this.#folder, name), "wx", 0o600) };
       } catch (error) {
-        if (errorCode(error) !== "EEXIST") break;
+        if (codeOf(error) !== "EEXIST") break;
       }
     }
     return undefined;
