@@ -54,6 +54,7 @@ export function formsOf(api: Api, body: Body, { status, isOfImages }: Refusal): 
   return [
     [strict],
     ...withoutImages,
+    [strict, ...without(images)],
     [{ repairs: omissions(suspects), change: "without the latest tool results and unanswered messages" }],
     [strict, BARE],
     [PLAIN, ...without(images)],
