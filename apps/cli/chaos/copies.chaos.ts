@@ -159,7 +159,16 @@ try {
   const names = Array.from({ length: TASKS }, (_, index) => `s${index}`);
   const folder = (name: string): string => join(rig.root, name);
   mkdirSync(join(witness, ".."));
-  const flags = ["--snapshot", "--subagents", "--setup", "mkdir deps; touch deps/made", "--allow-write", "witness"];
+  // The scratch folder lies in one that this repository ignores.
+  const flags = [
+    "--snapshot",
+    "--include-ignored",
+    "--subagents",
+    "--setup",
+    "mkdir deps; touch deps/made",
+    "--allow-write",
+    "witness",
+  ];
   while (workers.length < 3) workers.push(await rig.startWorker(CONCURRENCY));
   for (const [index, [what, strike]] of faults.entries()) {
     const wave = names.filter((_, place) => place % faults.length === index);

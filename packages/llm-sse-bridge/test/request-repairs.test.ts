@@ -263,7 +263,7 @@ describe("the ladder", () => {
     expect(reports[0]!.message).toContain("again without one image, and without earlier reasoning.");
   });
 
-  test("sends ten requests at most, however many images are new", async () => {
+  test("sends eleven requests at most, however many images are new", async () => {
     const body = chat(
       { role: "system", content: "Be brief" },
       user([picture("AA")]),
@@ -273,7 +273,7 @@ describe("the ladder", () => {
       result("call_number_1"),
       user(["BB", "CC", "DD"].map(picture)),
     );
-    expect(await climb(() => refuse("No"), body)).toMatchObject({ status: 400, first: 10 });
+    expect(await climb(() => refuse("No"), body)).toMatchObject({ status: 400, first: 11 });
   });
 
   test("keeps a field that a refusal only mentions", async () => {
