@@ -14,6 +14,8 @@ const SAFE_CHARS = 15;
 const DOUBLE_DIGITS = 17;
 /** In a longer text it is quicker to skip the strings. */
 const SAMPLED_CHARS = 16 * 1024;
+/** Below this, doubles are less than 2e-7 apart. */
+const SMALL_INTEGER = 2 ** 30;
 const LITERAL = /^-?(\d+)(?:\.(\d+))?(?:e([+-]?\d+))?$/i;
 
 /**
@@ -120,6 +122,22 @@ export function endOfString(text: string, opening: number): number {
 export function inexactNumberIn(text: string, { isFromModel = false } = {}): string | undefined {
   const span = nextMisfit(text, 0, isFromModel ? isExactFromModel : isExact);
   return span && text.slice(...span);
+}
+
+/**
+ * A quick proof that parsing `text` into `value` changed no number. A literal that is rounded to a small integer other
+ * than 0 has seven noughts or nines in a row, of which its point leaves at least four together.
+ */
+export function isPlainlyExact(text: string, value: unknown): boolean {
+  return hasOnlySmallIntegers(value) && !text.includes("0000") && !text.includes("9999");
+}
+
+function hasOnlySmallIntegers(value: unknown): boolean {
+  if (typeof value === "number") return value !== 0 && Number.isInteger(value) && Math.abs(value) < SMALL_INTEGER;
+  if (typeof value !== "object" || value === null) return true;
+  if (Array.isArray(value)) return value.every(hasOnlySmallIntegers);
+  for (const key in value) if (!hasOnlySmallIntegers((value as Record<string, unknown>)[key])) return false;
+  return true;
 }
 
 /** The same JSON text, with each such number as a string of its digits. */

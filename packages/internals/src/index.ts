@@ -8,6 +8,7 @@ export {
   hasRawNumbers,
   inexactCallResult,
   inexactNumberIn,
+  isPlainlyExact,
   isRawNumber,
   parseExactly,
   quoteInexactNumbers,

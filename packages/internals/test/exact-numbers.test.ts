@@ -1,6 +1,13 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { convertRawNumbers, inexactNumberIn, parseExactly, quoteInexactNumbers, rawNumberIn } from "../src/index.ts";
+import {
+  convertRawNumbers,
+  inexactNumberIn,
+  isPlainlyExact,
+  parseExactly,
+  quoteInexactNumbers,
+  rawNumberIn,
+} from "../src/index.ts";
 
 test.each([
   "0",
@@ -69,4 +76,22 @@ test("short and long texts are judged alike, wherever the number stands", async 
     }),
     { numRuns: 1000 },
   );
+});
+
+test("the quick proof passes no literal that is rounded to an integer", () => {
+  const near = fc.tuple(
+    fc.nat(2 ** 31),
+    fc.constantFrom("0", "9"),
+    fc.nat(24),
+    fc.integer({ min: 1, max: 99 }),
+    fc.nat(40),
+  );
+  const property = fc.property(near, ([whole, digit, run, tail, place]) => {
+    const digits = `${whole + 1}${digit.repeat(run)}${tail}`;
+    const point = 1 + (place % (digits.length - 1));
+    const text = `[${digits.slice(0, point)}.${digits.slice(point)}e${String(whole + 1).length - point}]`;
+    expect(isPlainlyExact(text, JSON.parse(text)) && inexactNumberIn(text) !== undefined, text).toBe(false);
+  });
+  fc.assert(property, { seed: 1, numRuns: 5000 });
+  expect(["[1e-400]", '{"id":7}'].map((text) => isPlainlyExact(text, JSON.parse(text)))).toEqual([false, true]);
 });

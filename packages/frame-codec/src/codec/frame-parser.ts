@@ -1,4 +1,10 @@
-import { describeInexactNumber, hasRawNumbers, inexactNumberIn, parseExactly } from "@fairlead/internals";
+import {
+  describeInexactNumber,
+  hasRawNumbers,
+  inexactNumberIn,
+  isPlainlyExact,
+  parseExactly,
+} from "@fairlead/internals";
 import { FrameError, type FrameErrorCode } from "../errors.ts";
 import { platform } from "./bytes.ts";
 import { textExceedsDepth, valueExceedsDepth } from "./depth.ts";
@@ -51,7 +57,7 @@ export class FrameParser {
     }
     // Each level takes two characters, so short text cannot be too deep.
     if (!isLong && text.length > 2 * maxDepth && valueExceedsDepth(value, maxDepth)) return this.#failTooDeep();
-    const inexact = inexactNumberIn(text);
+    const inexact = isPlainlyExact(text, value) ? undefined : inexactNumberIn(text);
     if (inexact !== undefined) {
       if (!this.#keepsRawNumbers)
         return this.fail("inexact_number", `is refused: ${describeInexactNumber(inexact)}. Send it as a string`, text);
