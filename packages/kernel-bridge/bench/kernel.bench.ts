@@ -6,7 +6,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { race, report, scratchDir } from "@fairlead/bench";
@@ -56,8 +56,12 @@ async function timeToFirstResult(open: () => Promise<Shell>, code: string): Prom
   return elapsed;
 }
 
+/** A traced child belongs to another thread than the main one. */
 function childrenOf(pid: number): number[] {
-  return (readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? []).map(Number);
+  const lists = readdirSync(`/proc/${pid}/task`).map((thread) =>
+    readFileSync(`/proc/${pid}/task/${thread}/children`, "utf8"),
+  );
+  return (lists.join(" ").match(/\d+/g) ?? []).map(Number);
 }
 
 function treeMib(pid: number): number {
