@@ -78,7 +78,7 @@ test("short and long texts are judged alike, wherever the number stands", async 
   );
 });
 
-test("the quick proof passes no literal that is rounded to an integer", () => {
+test("the quick proof passes no literal that is rounded to an integer", async () => {
   const near = fc.tuple(
     fc.nat(2 ** 31),
     fc.constantFrom("0", "9"),
@@ -92,6 +92,6 @@ test("the quick proof passes no literal that is rounded to an integer", () => {
     const text = `[${digits.slice(0, point)}.${digits.slice(point)}e${String(whole + 1).length - point}]`;
     expect(isPlainlyExact(text, JSON.parse(text)) && inexactNumberIn(text) !== undefined, text).toBe(false);
   });
-  fc.assert(property, { seed: 1, numRuns: 5000 });
+  await fc.assert(property, { seed: 1, numRuns: 5000 });
   expect(["[1e-400]", '{"id":7}'].map((text) => isPlainlyExact(text, JSON.parse(text)))).toEqual([false, true]);
 });
