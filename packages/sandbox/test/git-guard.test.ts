@@ -183,6 +183,15 @@ describe.skipIf(!canIsolate || !hasProgram("git"))("what a command writes, the u
       expect(readFileSync(join(copy, "hooks/pre-commit"), "utf8")).toContain("check.sh");
     });
 
+    test("a program that links or else moves its new settings into place is not reported", async () => {
+      const { workspace } = project();
+      const events: SandboxEvent[] = [];
+      const sandbox = await open({ workspace, onEvent: (event) => events.push(event) });
+      const script = `cd .git; cp config config.lock; printf '[user]\\nname = L\\n' >> config.lock
+        link config.lock config 2>&- || node -e 'fs.renameSync("config.lock", "config")'; git config user.name`;
+      expect([await sh(sandbox, script), events]).toEqual(["L", []]);
+    });
+
     test("the model and the user are told what was not kept", async () => {
       const { workspace } = project();
       const events: SandboxEvent[] = [];

@@ -92,6 +92,8 @@ export class GitGuard {
       return statOf(path) ? undefined : "ENOENT";
     }
     if (does === "touch") return role === "program" && !statOf(path)?.isDirectory() ? "skip" : undefined;
+    // libgit2, and so cargo, first tries to link its new file into place, and then moves it.
+    if (role === "settings" && intent.linked === `${path}.lock`) return "EPERM";
     if (role === "settings" && does === "move") return await this.#replaceSettings(intent, present);
     if (does !== "open" || (statOf(path) && !present)) return this.#refuse(path);
     if (!present && !(intent.opening?.creates && statOf(dirname(path)))) return "ENOENT";
