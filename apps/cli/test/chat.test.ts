@@ -170,6 +170,7 @@ describe.skipIf(!hasProgram("tmux"))("on a terminal", () => {
     expect(JSON.parse(user.model.requests.at(-1)!.rawBody).model).toBe("second");
     await tries("/compact", /was summarised.*completed/s);
     expect(user.lastSaid().join()).toMatch(/THE SUMMARY/);
+    expect(user.lastSaid().join()).toMatch(/I have had our conversation summarised/);
     expect(user.lastSaid().join()).not.toMatch(/reply 3/);
     await tries("/quit", /exit status 0, restored/);
   });

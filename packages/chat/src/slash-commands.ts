@@ -16,7 +16,7 @@ import { goOnWith } from "./wording.ts";
 const COMMAND_LINE = /^\/([^\s/]*)(?: +(.*))?$/;
 const SHOWN_DIFF_LINES = 2000;
 const RESTARTED = "The sandbox was started anew, with no background jobs or Python variables.";
-const COMPACT_MESSAGE = "I have had our current summarised. Do nothing yet, and reply only that you are ready.";
+const COMPACT_MESSAGE = "I have had our conversation summarised. Do nothing yet, and reply only that you are ready.";
 const BACK_FLAGS = ["--dry-run", "--yes", "--partial", "--force", "--keep-files"];
 const KEYS = [
   ["!COMMAND", "Run it in the sandbox. The model gets the output with your next message"],
