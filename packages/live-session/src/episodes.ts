@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
 import { resolve } from "node:path";
 import { type Channel, createChannel, type FrameError, type Transport } from "@fairlead/frame-codec";
-import { messageOf } from "@fairlead/internals";
+import { MAX_TIMER_MS, messageOf } from "@fairlead/internals";
 import { z } from "zod";
 import { playEpisode } from "./episodes/episode.ts";
 import { episodeDone, episodeFailed, episodeSchema, episodeStart } from "./episodes/frames.ts";
@@ -76,7 +76,7 @@ async function serveOne(start: { episode_id: string }, host: Channel, options: E
 
   await removeFiles();
   const runner = options.startRunner({ filesDir });
-  const timer = seconds && setTimeout(onTimeUp, Math.min(seconds * 1000 + TIMEOUT_GRACE_MS, 2 ** 31 - 1));
+  const timer = seconds && setTimeout(onTimeUp, Math.min(seconds * 1000 + TIMEOUT_GRACE_MS, MAX_TIMER_MS));
   if (options.hello?.transport === "stdio") host.configure({ keepaliveMs: frames.KEEPALIVE_MS });
   const outcome = await playEpisode(spec, runner.transport, host, AbortSignal.any([host.signal, clock.signal])).finally(
     async () => {

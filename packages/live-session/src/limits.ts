@@ -1,9 +1,9 @@
+import { MAX_TIMER_MS } from "@fairlead/internals";
 import type { Agrees } from "@fairlead/internals";
 import { z } from "zod";
 
 const count = z.int().positive();
-export const LONGEST_TIMER_MS: number = 2 ** 31 - 1;
-const duration = z.number().positive().max(LONGEST_TIMER_MS);
+const duration = z.number().positive().max(MAX_TIMER_MS);
 
 export const limitsSchema = z.object({
   maxTurns: count.default(2500),

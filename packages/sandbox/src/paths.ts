@@ -1,7 +1,7 @@
-import { existsSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { attempt } from "@fairlead/internals";
-import { MAX_LINKS, programsNamed } from "@fairlead/internals/host-files";
+import { MAX_LINKS, programsNamed, linkTarget } from "@fairlead/internals/host-files";
 import { SandboxError } from "./errors.ts";
 
 export function isFolder(path: string): boolean {
@@ -14,7 +14,7 @@ export function canonical(path: string, links = 0): string {
   if (links > MAX_LINKS) throw new SandboxError("invalid_path", `${path} is a loop of symbolic links`);
   const parent = canonical(dirname(path), links);
   const entry = join(parent, basename(path));
-  const target = attempt(() => readlinkSync(entry));
+  const target = linkTarget(entry);
   return target === undefined ? entry : canonical(resolve(parent, target), links + 1);
 }
 

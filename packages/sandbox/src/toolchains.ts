@@ -1,7 +1,7 @@
-import { existsSync, readdirSync, readlinkSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { attempt, isWithin, words } from "@fairlead/internals";
-import { isWithinAny } from "@fairlead/internals/host-files";
+import { isWithinAny, linkTarget } from "@fairlead/internals/host-files";
 import { canonical, isFolder } from "./paths.ts";
 
 // An installation is granted part by part, since credentials lie beside the parts: ~/.cargo/credentials.toml, etc/npmrc.
@@ -90,7 +90,7 @@ class Finder {
   }
 
   #follow(link: string): void {
-    const target = attempt(() => readlinkSync(link));
+    const target = linkTarget(link);
     if (target) this.addProgram(resolve(canonical(dirname(link)), target));
   }
 

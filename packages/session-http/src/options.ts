@@ -1,5 +1,5 @@
 import type { Store } from "@fairlead/durable-outbox";
-import { describeIssues } from "@fairlead/internals";
+import { describeIssues, MAX_TIMER_MS } from "@fairlead/internals";
 import type { OpenedSession, Session } from "@fairlead/live-session/host";
 import { z } from "zod";
 import type { FileChange, Forked, WentBack } from "./api/types.ts";
@@ -124,7 +124,7 @@ const settingsSchema = z.object({
   maxUnreadBytes: size.default(4 * 2 ** 20),
   maxPatchBytes: size.default(4 * 2 ** 20),
   idleMs: duration.or(z.literal(Number.POSITIVE_INFINITY)).default(30 * 60_000),
-  heartbeatMs: duration.max(2 ** 31 - 1).default(15_000),
+  heartbeatMs: duration.max(MAX_TIMER_MS).default(15_000),
   group: z.string().default(""),
   basePath: z
     .string()

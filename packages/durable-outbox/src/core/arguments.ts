@@ -1,3 +1,4 @@
+import { MAX_TIMER_MS } from "@fairlead/internals";
 import { OutboxError } from "../errors.ts";
 
 const MAX_NAME_BYTES = 512;
@@ -26,5 +27,5 @@ export function wholeNumber(option: string, value: number, least = 0): number {
 
 /** A delay that a timer can hold. */
 export function duration(option: string, value: number): number {
-  return Math.min(wholeNumber(option, value, 1), 2 ** 31 - 1);
+  return Math.min(wholeNumber(option, value, 1), MAX_TIMER_MS);
 }

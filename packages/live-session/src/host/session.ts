@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { openMemoryStore } from "@fairlead/durable-outbox";
-import { abortable, notify } from "@fairlead/internals";
+import { abortable, MAX_TIMER_MS, notify } from "@fairlead/internals";
 import type { NoteReader, ToolFiles } from "@fairlead/tool-stream";
 import { z } from "zod";
 import { parseOptions, SessionError } from "../errors.ts";
@@ -20,7 +20,6 @@ import {
 } from "../journal/records.ts";
 import { checkParent } from "../journal/summary.ts";
 import { endDigest, toWait, type Wait } from "../journal/waits.ts";
-import { LONGEST_TIMER_MS } from "../limits.ts";
 import type { Parent } from "./children.ts";
 import { Driver } from "./driver.ts";
 import { checkMessageId, type Message, readMessage } from "./message.ts";
@@ -308,7 +307,7 @@ class HostedSession<Output> implements Session<Output> {
 
   #shutDown(reason: SessionError, graceMs = 0): Promise<void> {
     const graceOver = this.#graceOver;
-    void graceOver.promise.then(this.#settings.clock.setTimer(Math.min(graceMs, LONGEST_TIMER_MS), graceOver.resolve));
+    void graceOver.promise.then(this.#settings.clock.setTimer(Math.min(graceMs, MAX_TIMER_MS), graceOver.resolve));
     if (graceMs === 0) graceOver.resolve();
     if (this.#closing) return this.#closing;
     const closing = Promise.withResolvers<void>();

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { abortable } from "@fairlead/internals";
+import { abortable, MAX_TIMER_MS } from "@fairlead/internals";
 import { type Clock, sleepOn } from "../clock.ts";
 import type { Command } from "../core/commands.ts";
 import type { Input, WaitAsk } from "../core/inputs.ts";
@@ -8,7 +8,6 @@ import { isOverdue, postEnd, readEnd, waitLog } from "../journal/answers.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { WaitEnd } from "../journal/records.ts";
 import { CHILD, type OpenWait } from "../journal/waits.ts";
-import { LONGEST_TIMER_MS } from "../limits.ts";
 
 const RETRY_MS = 1000;
 
@@ -133,7 +132,7 @@ export class WaitExecutor {
       // This timer also keeps the process alive while its session waits.
       const { deadline = Number.POSITIVE_INFINITY } = wait;
       while (!isOverdue(wait, this.#clock.now()))
-        await sleepOn(this.#clock, Math.min(deadline - this.#clock.now(), LONGEST_TIMER_MS), signal);
+        await sleepOn(this.#clock, Math.min(deadline - this.#clock.now(), MAX_TIMER_MS), signal);
       return postEnd(store, log, { outcome: "expired" });
     };
     const follow = async (): Promise<WaitEnd> =>

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { lstatSync, rmSync } from "node:fs";
 import { connect, createServer, type Server } from "node:net";
+import { MAX_TIMER_MS } from "@fairlead/internals";
 import type { Link } from "@fairlead/durable-outbox";
 import type { Transport } from "@fairlead/frame-codec";
 import { streamTransport } from "@fairlead/frame-codec/node";
@@ -26,7 +27,7 @@ export async function listenForHost({ path, lingerMs = 600_000, signal, ...optio
   const ended = signal ? AbortSignal.any([signal, abandoned.signal]) : abandoned.signal;
   let timer: NodeJS.Timeout | undefined;
   const linger = (): void => {
-    timer ??= setTimeout(() => abandoned.abort(), Math.min(lingerMs, 2 ** 31 - 1));
+    timer ??= setTimeout(() => abandoned.abort(), Math.min(lingerMs, MAX_TIMER_MS));
   };
   const stay = (): void => {
     clearTimeout(timer);

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { attempt } from "@fairlead/internals";
 import { readSmallFile } from "@fairlead/internals/host-files";
 import { findGitPlaces, worktreeEntries } from "./git-folders.ts";
+import { SETTINGS_FILES, TO_COMMON_FOLDER } from "./guard/roles.ts";
 
-const SETTINGS_FILES = ["config", "config.worktree", "commondir"];
 const WORKTREE_LINK = /\/\.git\/worktrees\/[^/]+\/commondir$/;
 const MAX_HOOKS = 200;
 
@@ -67,6 +67,6 @@ function fingerprint(path: string): string {
   if (!stats || stats.isDirectory()) return "";
   const content = readSmallFile(path);
   // Every linked worktree has this file. It points to settings that are already watched.
-  if (stats.isFile() && WORKTREE_LINK.test(path) && content?.toString() === "../..\n") return "";
+  if (stats.isFile() && WORKTREE_LINK.test(path) && content?.toString() === TO_COMMON_FOLDER) return "";
   return `${stats.mode} ${content ? digestOf(content) : stats.ctimeMs}`;
 }

@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import type { Readable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters as plain } from "node:util";
-import { codeOf } from "@fairlead/internals";
+import { codeOf, MAX_TIMER_MS } from "@fairlead/internals";
 import type { WriteListener } from "@fairlead/tool-stream";
 import type { Child, ChildExit } from "../child.ts";
 import type { Sandbox } from "../sandbox.ts";
@@ -12,7 +12,6 @@ import type { SeenFiles } from "./seen.ts";
 
 const STOP_GRACE_MS = 1000;
 const DRAIN_MS = 250;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 /** How far back in a job's unread output a wait looks for its text. */
 const SEARCHED_CHARS = 1024 * 1024;
 /**

@@ -1,7 +1,7 @@
-import { existsSync, readdirSync, readlinkSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { attempt, isWithin } from "@fairlead/internals";
-import { followLinks } from "@fairlead/internals/host-files";
+import { followLinks, linkTarget } from "@fairlead/internals/host-files";
 import { SandboxError } from "../errors.ts";
 import { type Bind, locate } from "../mounts.ts";
 import { canonical, isFolder } from "../paths.ts";
@@ -93,7 +93,7 @@ export class SandboxView {
     const end = followLinks(path, (next) => {
       const isOnWayToMount = this.#binds.some(({ target }) => isWithin(target, next));
       const place = isOnWayToMount ? undefined : locate(next, this.#binds, this.#hidden);
-      return place && !place.isHidden ? attempt(() => readlinkSync(place.source)) : undefined;
+      return place && !place.isHidden ? linkTarget(place.source) : undefined;
     });
     if (end === undefined) throw new SandboxError("invalid_path", `${path} is a loop of symbolic links`);
     return end;

@@ -9,6 +9,7 @@ export const HOOKS: readonly string[] = words(`
   pre-rebase post-checkout post-merge pre-push pre-receive update proc-receive post-receive post-update
   reference-transaction push-to-checkout pre-auto-gc post-rewrite sendemail-validate fsmonitor-watchman
   p4-changelist p4-prepare-changelist p4-post-changelist p4-pre-submit post-index-change`);
+export const SETTINGS_FILES = ["config", "config.worktree", "commondir"];
 /** All that a linked worktree's `commondir` may say. */
 export const TO_COMMON_FOLDER = "../..\n";
 

@@ -7,11 +7,10 @@ import { isSteerable, isWithinAny } from "@fairlead/internals/host-files";
 import { findGitPlaces, worktreeEntries } from "../git-folders.ts";
 import type { GuardOptions } from "./guard.ts";
 import { move, stateOf, writeAnew } from "./host-writes.ts";
-import { hooksOf, isWorktreeEntry, roleOf, statOf, TO_COMMON_FOLDER } from "./roles.ts";
+import { hooksOf, isWorktreeEntry, roleOf, SETTINGS_FILES, statOf, TO_COMMON_FOLDER } from "./roles.ts";
 
 /** Git runs no hook whose name ends so. */
 const SET_ASIDE = ".withheld.sample";
-const SETTINGS_FILES = ["config", "config.worktree", "commondir"];
 
 export interface UntracedGuard {
   /** What was there at the start. */
