@@ -19,6 +19,11 @@ import type { WaitOutcome, WaitRequest } from "./wait-request.ts";
 
 /** What a session adds to a tool's context. */
 export interface SessionToolContext {
+  /**
+   * 32 hexadecimal digits, for a service that takes such a key. The same when this call is run again after a restart,
+   * and different in every other call, session and fork. `callId` is unique only within its session.
+   */
+  idempotencyKey: string;
   /** Facts of your own, which are stored with this call's result, and follow rewinds and forks. */
   notes: Notes;
   /**

@@ -65,6 +65,7 @@ async function openInFamily<Output>(
       metadata: options.metadata ?? journal.state.opened?.metadata,
       settings: options.storedSettings,
       setup: setupDigest(settings),
+      nonce: journal.state.nonce ?? randomBytes(16).toString("base64url"),
       hasNotes: true,
       ...(settings.snapshots && { hasSnapshots: true }),
       ...(parent && { parent: { name: parent.name, callId: parent.callId } }),

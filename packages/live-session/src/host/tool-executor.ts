@@ -224,6 +224,7 @@ export class ToolExecutor {
     const outcome = await runTool(watched, input, {
       signal,
       callId,
+      idempotencyKey: this.#parts.journal.state.idempotencyKey(callId),
       ...(files && { files }),
       notes,
       ...callWaits({ ...this.#parts, ask, callId, life }),

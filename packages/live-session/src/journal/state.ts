@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { addUsage, noUsage, usageSince } from "@fairlead/internals";
 import type { Step } from "@fairlead/snapshots";
 import type { ToolPart } from "@fairlead/tool-stream";
@@ -72,6 +73,8 @@ export class SessionState {
   openedSeq = 0;
   /** For the provider's prompt cache. It never changes, and reveals nothing about the session. */
   cacheKey = "";
+  /** Neither a name nor a call's id is unique, since a fork copies calls, and a name can be used again. */
+  nonce: string | undefined;
   /** The repairs that a model's provider has turned out to need. */
   learnt: { api?: string; model?: string; repairs: string[] } | undefined;
   readonly transcript: unknown[] = [];
@@ -122,6 +125,11 @@ export class SessionState {
     return `${kind}_${this.#lastIds[kind] + 1}${this.#idSuffix}`;
   }
 
+  /** Other systems store these, so what goes into one must never change. */
+  idempotencyKey(callId: string): string {
+    return hash("sha256", `${this.nonce} ${callId}`, "hex").slice(0, 32);
+  }
+
   isOpen(messageId: string): boolean {
     return this.messages.some(({ id }) => id === messageId);
   }
@@ -140,6 +148,7 @@ export class SessionState {
         [this.opened, this.openedSeq] = [record, seq];
         run.effects.dropModelCallsUnderWay();
         if (record.parent) this.#idSuffix = record.parent.callId.replace(/^call/, "");
+        this.nonce ??= record.nonce;
         this.cacheKey ||= digestOf(`${record.name} ${record.at}`);
         break;
       case "user_message":
@@ -233,6 +242,7 @@ export class SessionState {
       case "forked":
         this.cutRunShort();
         this.#idSuffix = record.idSuffix;
+        this.nonce = undefined;
         Object.assign(this.files, { lastSnapshot: record.snapshot, suspects: [], unfinished: undefined });
         // The cost, the children and the waits stay with the session that it was copied from.
         [this.usage, this.waits] = [noUsage(), new Waits()];
