@@ -9,6 +9,13 @@ export interface Store extends AsyncDisposable {
   list(options?: ListOptions): Promise<LogInfo[]>;
   /** Removes the log and fences its writer. False if there was none. */
   delete(name: string): Promise<boolean>;
+  /**
+   * Gives a JSON value to the topic's present subscribers, and stores nothing. It may be lost. While there are none,
+   * this does no work. Only a Postgres store reaches the subscribers of other stores.
+   */
+  publish?(topic: string, message: unknown): void;
+  /** Until the returned function is called. It does not keep the process alive. A topic is named as a log is. */
+  subscribe?(topic: string, onMessage: (message: unknown) => void): () => void;
   /** Finishes the appends already made, and ends readers with `closed`. */
   close(): Promise<void>;
 }

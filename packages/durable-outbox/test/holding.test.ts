@@ -2,6 +2,7 @@ import { readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { tempDir, until } from "@fairlead/testkit";
 import { hasPostgres, type Postgres, startPostgres } from "@fairlead/testkit/postgres";
+import pg from "pg";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { openDirectoryStore } from "../src/directory.ts";
 import type { Store } from "../src/index.ts";
@@ -93,6 +94,22 @@ describe.skipIf(!hasPostgres())("postgres", () => {
     await expect(patient.openLog("1", { takeOver: false })).rejects.toMatchObject({ code: "held" });
     await using hasty = await openPostgresStore({ ...storage, leaseMs: 1000 });
     await until(async () => (await countHeld(hasty)) === 0);
+    await holder.kill();
+  });
+
+  test("nor does a failover, which ends every connection of a server that has long been running", async () => {
+    const storage = { url: await server.createDatabase() };
+    const holder = await startHolder("postgres", storage);
+    await using store = await openPostgresStore({ ...storage, leaseMs: 3_600_000 });
+    await store.stat("1");
+    holder.child.kill("SIGSTOP");
+    const admin = new pg.Client(storage.url);
+    await admin.connect();
+    await admin
+      .query(`SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity
+              WHERE datname = current_database() AND pid <> pg_backend_pid()`)
+      .finally(() => admin.end());
+    await expect(store.openLog("1", { takeOver: false })).rejects.toMatchObject({ code: "held" });
     await holder.kill();
   });
 

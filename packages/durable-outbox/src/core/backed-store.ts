@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { codeOf } from "@fairlead/internals";
+import { codeOf, notify } from "@fairlead/internals";
 import { OutboxError } from "../errors.ts";
 import type { Entry, ListOptions, Log, LogInfo, OpenLogOptions, ReadOptions, Store, StoreLimits } from "../store.ts";
 import { checkName, checkPrefix, wholeNumber } from "./arguments.ts";
@@ -24,6 +24,7 @@ export class BackedStore implements Store {
   readonly #releaser: Releaser;
   readonly #writers: Watched<Writer>;
   readonly #followers: Watched<() => void>;
+  readonly #subscribers: Watched<(text: string) => void>;
   readonly #running = new Set<Promise<unknown>>();
   #closing: Promise<void> | undefined;
 
@@ -32,6 +33,12 @@ export class BackedStore implements Store {
     this.#releaser = new Releaser(backend);
     this.#writers = new Watched(() => backend.watch?.("writers", (name) => void this.#fenceReplaced(name)));
     this.#followers = new Watched(() => backend.watch?.("records", (name) => this.#wake(name)));
+    this.#subscribers = new Watched(() =>
+      backend.relay?.listen({
+        topics: () => this.#subscribers.names(),
+        deliver: (topic, text) => this.#deliver(topic, text),
+      }),
+    );
     const committer = new Committer(backend, (name) => this.#wake(name));
     this.#writerOwner = {
       limits,
@@ -93,6 +100,23 @@ export class BackedStore implements Store {
     return existed;
   }
 
+  publish(topic: string, message: unknown): void {
+    const { relay } = this.#backend;
+    if (this.#closing || !(relay ? relay.isWanted(topic) : this.#subscribers.has(topic))) return;
+    const text = JSON.stringify(message) ?? "null";
+    if (relay) relay.publish(topic, text);
+    else this.#deliver(topic, text);
+  }
+
+  subscribe(topic: string, onMessage: (message: unknown) => void): () => void {
+    checkName(topic);
+    if (this.#closing) throw closedError();
+    const subscriber = (text: string): void => onMessage(JSON.parse(text));
+    this.#subscribers.add(topic, subscriber);
+    this.#backend.relay?.want(topic);
+    return () => this.#subscribers.delete(topic, subscriber);
+  }
+
   close(): Promise<void> {
     this.#closing ??= this.#shutDown();
     return this.#closing;
@@ -105,6 +129,7 @@ export class BackedStore implements Store {
   async #shutDown(): Promise<void> {
     this.#wake();
     this.#followers.clear();
+    this.#subscribers.clear();
     await Promise.allSettled([...this.#writers.of().map((writer) => writer.close()), ...this.#running]);
     await this.#releaser.close();
     await this.#backend.close();
@@ -119,6 +144,10 @@ export class BackedStore implements Store {
     } finally {
       this.#running.delete(running);
     }
+  }
+
+  #deliver(topic: string, text: string): void {
+    for (const subscriber of this.#subscribers.of(topic)) notify(() => subscriber(text), { type: "published" });
   }
 
   #wake(name?: string): void {

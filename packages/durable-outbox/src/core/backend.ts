@@ -26,7 +26,21 @@ export interface Backend {
   delete(name: string): Awaitable<boolean>;
   /** Reports what other processes do, until the returned function is called. It may report too much. */
   watch?(topic: Topic, onChange: (name?: string) => void): () => void;
+  /** Carries published messages, as JSON text, to the subscribers of all stores, this one included. */
+  readonly relay?: {
+    isWanted(topic: string): boolean;
+    publish(topic: string, text: string): void;
+    /** Passes messages on, until the returned function is called. */
+    listen(subscribers: Subscribers): () => void;
+    /** The topic has a new subscriber. */
+    want(topic: string): void;
+  };
   close(): Awaitable<void>;
+}
+
+export interface Subscribers {
+  topics(): string[];
+  deliver(topic: string, text: string): void;
 }
 
 export type Topic = "records" | "writers";

@@ -20,6 +20,14 @@ export class Watched<Member> {
     if (this.#byName.size === 0) this.#stopWatch?.();
   }
 
+  has(name: string): boolean {
+    return this.#byName.has(name);
+  }
+
+  names(): string[] {
+    return [...this.#byName.keys()];
+  }
+
   /** The members for one log, or for all. */
   of(name?: string): Member[] {
     if (name !== undefined) return [...(this.#byName.get(name) ?? [])];

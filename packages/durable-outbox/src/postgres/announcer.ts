@@ -36,10 +36,9 @@ export class Announcer {
     // Lets the rest of this commit's logs be added.
     await Promise.resolve();
     for (let pauseMs = PAUSE_MS.first; this.#names.size > 0; pauseMs = Math.min(2 * pauseMs, PAUSE_MS.longest)) {
-      const values = [this.#channel, [...this.#names]];
+      const names = [...this.#names];
       this.#names.clear();
-      const text = "SELECT count(pg_notify($1, name)) FROM unnest($2::text[]) AS name";
-      await this.#db.queryOnce({ name: "announce", text, values }).catch(() => {});
+      await this.#db.notify(this.#channel, names);
       await sleep(pauseMs, undefined, { signal: this.#closed.signal }).catch(() => {});
     }
     this.#sending = undefined;

@@ -1,9 +1,11 @@
 import { type Backend, type LogRow, PAGE_BYTES, poll } from "../core/backend.ts";
+import { Watched } from "../core/watched.ts";
 import { Announcer } from "./announcer.ts";
 import { committer, SYNC_COMMIT } from "./commit.ts";
 import type { Database } from "./database.ts";
-import { isHeldSql, newHolder, takeHolderLock } from "./holders.ts";
+import { endIfSilent, isHeldSql, newHolder, takeHolderLock } from "./holders.ts";
 import { Listener } from "./listener.ts";
+import { Relay } from "./relay.ts";
 
 /** Catches records that were never announced, and a takeover whose notification overtook this process's own claim. */
 const RECHECK_MS = 5000;
@@ -11,26 +13,31 @@ const RECHECK_MS = 5000;
 /** `schema` must be a plain identifier. Every statement is sent whole, so a frozen client holds no lock. */
 export function postgresBackend(db: Database, schema: string, leaseMs: number): Backend {
   const [logs, records] = [`"${schema}".logs`, `"${schema}".records`];
-  const isHeld = isHeldSql(leaseMs);
+  const isHeld = (): string => isHeldSql(leaseMs, db.brokenAt);
   // As float8, which `pg` reads as a number.
-  const columns = `name, id::float8, head::float8, trimmed::float8, cursor, ${isHeld} AS "isHeld",
+  const columns = (): string => `name, id::float8, head::float8, trimmed::float8, cursor, ${isHeld()} AS "isHeld",
     floor(extract(epoch FROM created_at) * 1000)::float8 AS "createdAt",
     floor(extract(epoch FROM updated_at) * 1000)::float8 AS "updatedAt"`;
-  const claimed = `RETURNING ${columns}, pg_notify('${schema}_writers', name), ${SYNC_COMMIT}`;
   // A repeated claim must not reset the count of commits made since.
   const setWriter = "SET writer = $2, serial = CASE WHEN l.writer = $2 THEN l.serial ELSE 0 END";
 
   const commit = committer(db, schema);
-  const announcer = new Announcer(db, `${schema}_records`);
+  const channels = { writers: `${schema}_writers`, records: `${schema}_records` };
+  const announcer = new Announcer(db, channels.records);
+  const relay = new Relay(db, channels);
 
   const holder = newHolder();
+  const checkEveryMs = Math.min(leaseMs / 3, RECHECK_MS);
   let onWriterChange: ((name?: string) => void) | undefined;
   // The connection that hears of takeovers is also the store's sign of life.
   const lifeline = new Listener(db, {
-    channel: `${schema}_writers`,
+    channel: channels.writers,
     setUp: takeHolderLock(holder, leaseMs),
-    checkEveryMs: Math.min(leaseMs / 3, RECHECK_MS),
-    onChange: (name) => onWriterChange?.(name),
+    checkEveryMs,
+    onChange(name) {
+      if (name === undefined) relay.callRoll();
+      if (name === undefined || !relay.hear("writers", name)) onWriterChange?.(name);
+    },
   });
 
   function watchWriters(onChange: (name?: string) => void): () => void {
@@ -43,30 +50,65 @@ export function postgresBackend(db: Database, schema: string, leaseMs: number): 
     };
   }
 
-  function watchRecords(onChange: (name?: string) => void): () => void {
-    const listener = new Listener(db, { channel: `${schema}_records`, checkEveryMs: RECHECK_MS, onChange });
+  let onRecords: ((name?: string) => void) | undefined;
+  /** Followers and subscribers share one connection, while there are any. */
+  const listeners = new Watched<object>(() => {
+    const listener = new Listener(db, {
+      channel: channels.records,
+      // The server keeps all notifications for a listener that has frozen.
+      setUp: endIfSilent(leaseMs),
+      checkEveryMs,
+      onChange(name) {
+        if (name === undefined) relay.want();
+        if (name === undefined || !relay.hear("records", name)) onRecords?.(name);
+      },
+    });
     listener.connect().catch(() => {});
     return () => listener.close();
+  });
+
+  function watchRecords(onChange: (name?: string) => void): () => void {
+    onRecords = onChange;
+    listeners.add("", onChange);
+    return () => {
+      listeners.delete("", onChange);
+      onRecords = undefined;
+    };
   }
 
-  const first = async <Row extends object>(text: string, ...values: unknown[]): Promise<Row | undefined> =>
-    (await db.query<Row>({ text, values }))[0];
-  const stat = (name: string): Promise<LogRow | undefined> =>
-    first(`SELECT ${columns} FROM ${logs} l WHERE name = $1`, name);
+  const first = async <Row extends object>(text: () => string, ...values: unknown[]): Promise<Row | undefined> =>
+    (await db.query<Row>(() => ({ text: text(), values })))[0];
+
+  let asked: { names: string[]; rows: Promise<Map<string, LogRow>> } | undefined;
+  /** The calls of one tick share a query. */
+  async function stat(name: string): Promise<LogRow | undefined> {
+    const names = asked?.names ?? [];
+    names.push(name);
+    asked ??= {
+      names,
+      rows: Promise.resolve().then(async () => {
+        asked = undefined;
+        const text = (): string => `SELECT ${columns()} FROM ${logs} l WHERE name = ANY($1)`;
+        const rows = await db.query<LogRow>(() => ({ text: text(), values: [names] }));
+        return new Map(rows.map((row) => [row.name, row]));
+      }),
+    };
+    return (await asked.rows).get(name);
+  }
 
   return {
     holder,
     async claim(name, token, { create, takeOver }) {
       await db.rideOut(() => lifeline.connect());
-      const mayClaim = takeOver ? "true" : `(l.writer = $2 OR NOT ${isHeld})`;
-      const row = await first<LogRow>(
-        create
+      const claim = (): string => {
+        const mayClaim = takeOver ? "true" : `(l.writer = $2 OR NOT ${isHeld()})`;
+        const claimed = `RETURNING ${columns()}, pg_notify('${channels.writers}', name), ${SYNC_COMMIT}`;
+        return create
           ? `INSERT INTO ${logs} AS l (name, writer) VALUES ($1, $2)
              ON CONFLICT (name) DO UPDATE ${setWriter} WHERE ${mayClaim} ${claimed}`
-          : `UPDATE ${logs} l ${setWriter} WHERE name = $1 AND ${mayClaim} ${claimed}`,
-        name,
-        token,
-      );
+          : `UPDATE ${logs} l ${setWriter} WHERE name = $1 AND ${mayClaim} ${claimed}`;
+      };
+      const row = await first<LogRow>(claim, name, token);
       return row ?? (!takeOver && (create || (await stat(name))) ? "held" : undefined);
     },
     async release(claims) {
@@ -77,6 +119,9 @@ export function postgresBackend(db: Database, schema: string, leaseMs: number): 
       });
     },
     async commit(writes) {
+      // What was published under a log's name goes out before the records that were appended after it.
+      const unsent = relay.flush(writes.map(({ name }) => name));
+      if (unsent) await unsent;
       const outcomes = await commit(writes);
       for (const { name } of writes) announcer.add(name);
       return outcomes;
@@ -88,7 +133,7 @@ export function postgresBackend(db: Database, schema: string, leaseMs: number): 
     },
     async page(name, after, limit) {
       const row = await first<LogRow & { bodies: string | null }>(
-        `SELECT l.id::float8, head::float8, trimmed::float8, (
+        () => `SELECT l.id::float8, head::float8, trimmed::float8, (
            SELECT string_agg(body, E'\\n' ORDER BY seq) FROM (
              SELECT seq, body, row_number() OVER w AS n, sum(octet_length(body)) OVER w - octet_length(body) AS before
              FROM ${records} WHERE log_id = l.id AND seq > start AND seq <= start + $3 WINDOW w AS (ORDER BY seq)
@@ -103,10 +148,10 @@ export function postgresBackend(db: Database, schema: string, leaseMs: number): 
     },
     stat,
     list: ({ prefix, before, limit }) =>
-      db.query<LogRow>({
-        text: `SELECT ${columns} FROM ${logs} l WHERE name LIKE $1 AND l.id < $2 ORDER BY l.id DESC LIMIT $3`,
+      db.query<LogRow>(() => ({
+        text: `SELECT ${columns()} FROM ${logs} l WHERE name LIKE $1 AND l.id < $2 ORDER BY l.id DESC LIMIT $3`,
         values: [`${prefix.replace(/[\\%_]/g, "\\$&")}%`, before, limit],
-      }),
+      })),
     async delete(name) {
       // By id, so that a repeat cannot remove a new log of the same name.
       const id = (await stat(name))?.id;
@@ -127,9 +172,24 @@ export function postgresBackend(db: Database, schema: string, leaseMs: number): 
         stopPolling();
       };
     },
+    relay: {
+      isWanted: (topic) => relay.isWanted(topic),
+      publish: (topic, text) => relay.publish(topic, text),
+      want: (topic) => relay.want([topic]),
+      listen(subscribers) {
+        relay.subscribers = subscribers;
+        listeners.add("", subscribers);
+        const stopRepeating = poll(RECHECK_MS, () => relay.want());
+        return () => {
+          stopRepeating();
+          listeners.delete("", subscribers);
+          relay.subscribers = undefined;
+        };
+      },
+    },
     async close() {
       lifeline.close();
-      await announcer.close();
+      await Promise.all([announcer.close(), relay.close()]);
       await db.close();
     },
   };

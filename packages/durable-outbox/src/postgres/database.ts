@@ -28,6 +28,8 @@ const READ_ONLY = "25006";
 /** A small pool whose errors are coded and never hold the password. */
 export class Database {
   readonly where: string;
+  /** When a connection was last found to be broken or refused, by `performance.now()`. */
+  brokenAt: number = Number.NEGATIVE_INFINITY;
   readonly #config: pg.ClientConfig;
   readonly #pool: pg.Pool;
   readonly #retryForMs: number;
@@ -43,7 +45,7 @@ export class Database {
     this.#retryForMs = retryForMs;
     this.#pool = new pg.Pool({ ...this.#config, max: maxConnections, allowExitOnIdle: true });
     // The pool replaces an idle connection that breaks.
-    this.#pool.on("error", () => {});
+    this.#pool.on("error", () => (this.brokenAt = performance.now()));
   }
 
   /** A connection outside the pool. */
@@ -55,9 +57,18 @@ export class Database {
     return (await this.#try(() => this.#pool.query<Row>(query))).rows;
   }
 
-  /** Rides out an outage. The query must be safe to repeat, since only its reply may have been lost. */
-  async query<Row extends pg.QueryResultRow>(query: pg.QueryConfig): Promise<Row[]> {
-    return (await this.rideOut(() => this.#pool.query<Row>(query))).rows;
+  /**
+   * Rides out an outage. The query must be safe to repeat, since only its reply may have been lost. A function gives
+   * it anew for each try.
+   */
+  async query<Row extends pg.QueryResultRow>(query: pg.QueryConfig | (() => pg.QueryConfig)): Promise<Row[]> {
+    return (await this.rideOut(() => this.#pool.query<Row>(typeof query === "function" ? query() : query))).rows;
+  }
+
+  /** Tries once, and never rejects. */
+  async notify(channel: string, payloads: string[]): Promise<void> {
+    const text = "SELECT count(pg_notify($1, payload)) FROM unnest($2::text[]) AS payload";
+    await this.queryOnce({ name: "announce", text, values: [channel, payloads] }).catch(() => {});
   }
 
   /** As `query`, but gives the number of rows that were changed. */
@@ -74,6 +85,8 @@ export class Database {
       return await work();
     } catch (cause) {
       const state = String(codeOf(cause));
+      if (state === READ_ONLY || !(cause instanceof pg.DatabaseError) || /^(08|57P)/.test(state))
+        this.brokenAt = performance.now();
       if (state === READ_ONLY) {
         const message = `The store at ${this.where} is read-only, as a standby is or a server in a failover; name the primary`;
         throw new OutboxError("read_only", message, { cause });

@@ -7,7 +7,7 @@ const RECONNECT_MS = 250;
 export interface ListenerOptions {
   channel: string;
   /** Statements that each new connection begins with. */
-  setUp?: string;
+  setUp: string;
   /** A connection that is only listened to gives no sign when the network drops it, so it is asked this often. */
   checkEveryMs: number;
   /** What was sent while there was no connection is lost, so each new one begins with a call that names no log. */
@@ -35,6 +35,7 @@ export class Listener {
         reject(error);
         this.#connecting = undefined;
         if (this.#closed.signal.aborted) return;
+        this.#db.brokenAt = performance.now();
         const delayMs = RECONNECT_MS * (0.5 + Math.random());
         this.#reconnect = setTimeout(() => void this.connect().catch(() => {}), delayMs).unref();
       });
@@ -47,7 +48,7 @@ export class Listener {
   }
 
   async #listen(onConnected: () => void): Promise<never> {
-    const { channel, setUp = "", checkEveryMs, onChange } = this.#options;
+    const { channel, setUp, checkEveryMs, onChange } = this.#options;
     const { signal } = this.#closed;
     const client = this.#db.newClient() as pg.Client & { unref(): void };
     const broken = new AbortController();
@@ -59,7 +60,8 @@ export class Listener {
     signal.addEventListener("abort", hangUp);
     try {
       await client.connect();
-      await client.query(`${setUp}LISTEN "${channel}"`);
+      await client.query(setUp);
+      await client.query(`LISTEN "${channel}"`);
       client.unref();
       onConnected();
       onChange();

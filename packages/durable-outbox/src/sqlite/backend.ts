@@ -141,7 +141,7 @@ export function sqliteBackend(db: DatabaseSync, { path, lockTimeoutMs, durabilit
   }
 
   function list({ prefix, before, limit }: Required<ListOptions>): StoredRow[] {
-    const recent = sql.listRecent.all({ prefix, before, limit });
+    const recent = limit <= RECENT_LOGS ? sql.listRecent.all({ prefix, before, limit }) : [];
     return (recent.length === limit ? recent : sql.listByName.all({ prefix, before, limit })) as unknown as StoredRow[];
   }
 
