@@ -24,6 +24,7 @@ export type {
   SessionToolContext,
   Verdict,
 } from "./host/options.ts";
+export { type OwnerBudget, readSpending } from "./host/owner-budget.ts";
 export type { Message } from "./host/message.ts";
 export { type Runner, type RunnerContext, type RunnerInstance, streamRunner } from "./host/runner.ts";
 export { openSession } from "./host/session.ts";
@@ -44,6 +45,7 @@ export {
   readSession,
   type SessionSummary,
 } from "./journal/queries.ts";
+export { watchSession } from "./journal/watch.ts";
 export type { RunReason, RunResult, SessionUsage } from "./journal/records.ts";
 export type { Wait } from "./journal/waits.ts";
 export type { SessionLimits } from "./limits.ts";

@@ -8,7 +8,7 @@ export { BridgeError, type BridgeErrorCode } from "./errors.ts";
 export type { JsonObject } from "./json.ts";
 export { costOf, type Delta, type Price, type Reply, type StopReason, type ToolCall, type Usage } from "./reply.ts";
 export { APIS, type Api, type CallOptions, type ModelRequest, type ModelResponse, type Upstream } from "./upstream.ts";
-export type { Spending } from "./upstreams/budget.ts";
+export type { Account, Spending } from "./upstreams/budget.ts";
 export { type FunctionUpstreamOptions, functionUpstream } from "./upstreams/function.ts";
 export { type GuardedUpstream, type GuardOptions, guard } from "./upstreams/guard.ts";
 export type { HostedTools } from "./upstreams/hosted-tools.ts";

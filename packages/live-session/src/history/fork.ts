@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Store } from "@fairlead/durable-outbox";
 import { SessionError } from "../errors.ts";
+import { addToIndex } from "../journal/owners.ts";
 import { loadSession, loadState, logName } from "../journal/reader.ts";
 import { JOURNAL_FORMAT, type JournalRecord } from "../journal/records.ts";
 import { summarise } from "../journal/summary.ts";
@@ -36,7 +37,7 @@ export async function forkSession(
   const taken = new SessionError("name_taken", `There is already a session named "${newName}"`);
   if ((await store.stat(logName(newName)))?.head) throw taken;
   const timeline = new Timeline();
-  const { seq: head, opened } = await loadSession(store, name, { signal, onRecord: timeline.apply });
+  const { seq: head, opened, owner } = await loadSession(store, name, { signal, onRecord: timeline.apply });
   const at = Math.max(1, await findCut(store, name, options.at ?? head, head));
   const state = await loadState(store, name, { through: at, signal });
   const { snapshot, revision } = timeline.at(at);
@@ -57,6 +58,7 @@ export async function forkSession(
       name: newName,
       api,
       model,
+      owner,
       hasNotes: true,
       metadata: options.metadata ?? metadata,
       settings: options.storedSettings,
@@ -67,6 +69,7 @@ export async function forkSession(
   const log = await store.openLog(logName(newName));
   try {
     if (log.head > 0) throw taken;
+    if (owner !== undefined) await addToIndex(store, owner, newName);
     // The store lacks what has given way to newer history, and what was taken on another machine.
     await snapshots?.keep(logName(newName), [...timeline.ids], { skipsUnknown: true });
     // One commit: a part of the copy would be a session that goes on in the first one's workspace.

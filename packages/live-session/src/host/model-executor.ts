@@ -69,7 +69,7 @@ export class ModelExecutor {
 
   /** Its budget starts from what the journal has when this is first used. */
   get upstream(): GuardedUpstream {
-    return (this.#upstream ??= providerUpstream(this.#settings, this.#journal.state, {
+    return (this.#upstream ??= providerUpstream(this.#settings, this.#journal, {
       sharesWith: this.#familyBudget,
       onRepair: (report) => {
         this.#truncation?.onRepair();

@@ -6,12 +6,14 @@ import { z } from "zod";
 import { type Clock, systemClock } from "../clock.ts";
 import { invalid, parseOptions } from "../errors.ts";
 import type { SessionEvent } from "../journal/events.ts";
+import { ownerSchema } from "../journal/owners.ts";
 import type { RunResult } from "../journal/records.ts";
 import { type Limits, limitsSchema, type SessionLimits } from "../limits.ts";
 import { type ModelProfile, modelProfileSchema, quirksOfProfile, SUBMIT_TOOL } from "../protocol/model.ts";
 import type { Workspace } from "../workspace.ts";
 import type { Message } from "./message.ts";
 import { type OfferedTool, offerTool } from "./offered-tools.ts";
+import { type OwnerBudget, ownerBudgetSchema } from "./owner-budget.ts";
 import type { Runner } from "./runner.ts";
 import { submitTool } from "./submit.ts";
 import { describeUnknownOptions } from "./unknown-options.ts";
@@ -107,6 +109,13 @@ export interface SessionOptions<Output = unknown> extends SessionLimits {
   name?: string;
   /** Where the journal is kept. Default: in memory, which survives a runner but not the host. */
   store?: Store;
+  /**
+   * Whose session it is, in up to 200 characters. It is stored, and forks and children inherit it. Another owner's
+   * session is refused with `name_taken`, and one that has no owner gets this one.
+   */
+  owner?: string | undefined;
+  /** Limits on all of the owner's sessions together, in any number of processes that share the store. */
+  ownerBudget?: OwnerBudget | undefined;
   /** With false, a session that has a live host is refused with `busy`. Default true: that host stops. */
   takeOver?: boolean;
   runner: Runner;
@@ -173,6 +182,8 @@ const partsSchema = z.object({
   clock: withMethod("setTimer", "must be a Clock, such as manualClock gives").optional(),
   model: z.union([z.string(), z.looseObject({})], "must be an id, or an object with one"),
   takeOver: z.boolean().optional(),
+  owner: ownerSchema.optional(),
+  ownerBudget: ownerBudgetSchema.optional(),
   system: z.string().optional(),
   files: z.record(z.string(), z.string()).optional(),
   conversationScope: z.enum(["session", "turn"]).optional(),
@@ -203,7 +214,8 @@ export function resolveOptions(options: SessionOptions): Settings {
   const given = typeof options.model === "string" ? { id: options.model } : options.model;
   const model = { ...parseOptions(modelSchema, { ...given, api: options.upstream.api }, "model"), price: given.price };
   const limits = parseOptions(limitsSchema, options);
-  if (limits.maxCost !== undefined && !model.price && !model.reportsCost) throw invalid("maxCost needs model.price");
+  if ((limits.maxCost ?? options.ownerBudget?.maxCost) !== undefined && !model.price && !model.reportsCost)
+    throw invalid("maxCost needs model.price");
   const tools = new Map<string, Tool<SessionToolContext>>();
   for (const tool of options.tools ?? []) {
     if (tool.name === SUBMIT_TOOL.name && options.submit !== false)

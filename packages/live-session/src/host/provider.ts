@@ -9,24 +9,27 @@ import {
   repair,
 } from "@fairlead/llm-sse-bridge";
 import { withCacheKey, writeReply } from "@fairlead/llm-sse-bridge/providers";
+import type { Journal } from "../journal/journal.ts";
 import type { RecordOf } from "../journal/records.ts";
-import type { SessionState } from "../journal/state.ts";
 import { portableId } from "../protocol/broken-calls.ts";
 import { argumentsOf } from "../protocol/json-fault.ts";
 import { type ModelProfile, quirksOfProfile } from "../protocol/model.ts";
 import type { Settings } from "./options.ts";
+import { withinOwnerBudget } from "./owner-budget.ts";
 
 export function providerUpstream(
   settings: Settings,
-  state: SessionState,
+  journal: Journal,
   { onRepair, sharesWith }: { onRepair(this: void, report: RepairReport): void; sharesWith?: GuardedUpstream },
 ): GuardedUpstream {
-  const { model, limits } = settings;
+  const { model, limits, ownerBudget } = settings;
+  const { state } = journal;
   const { cost, ...tokens } = state.usage;
   const { learnt } = state;
   const repairs = learnt?.api === model.api && learnt.model === model.id ? learnt.repairs : undefined;
   const repaired = repair(settings.upstream, { repairs, onRepair });
-  return guard(withCacheKey(repaired, { key: () => state.cacheKey, isField: takesNewFields(model) }), {
+  const keyed = withCacheKey(repaired, { key: () => state.cacheKey, isField: takesNewFields(model) });
+  return guard(ownerBudget ? withinOwnerBudget(keyed, journal, ownerBudget, model) : keyed, {
     model: model.id,
     maxOutputTokens: model.maxOutputTokens,
     price: model.price,

@@ -3,11 +3,12 @@ import { openMemoryStore } from "@fairlead/durable-outbox";
 import { abortable, MAX_TIMER_MS, notify } from "@fairlead/internals";
 import type { NoteReader, ToolFiles } from "@fairlead/tool-stream";
 import { z } from "zod";
-import { parseOptions, SessionError } from "../errors.ts";
+import { invalid, parseOptions, SessionError } from "../errors.ts";
 import { checkAnswer, postAnswer, requireSameEnd, waitLog } from "../journal/answers.ts";
 import type { SessionEvent } from "../journal/events.ts";
 import { followJournal } from "../journal/follow.ts";
 import { Journal } from "../journal/journal.ts";
+import { addToIndex, chooseOwner } from "../journal/owners.ts";
 import { afterSchema } from "../journal/queries.ts";
 import { readResult } from "../journal/reader.ts";
 import {
@@ -18,7 +19,7 @@ import {
   type SessionUsage,
   type Unstamped,
 } from "../journal/records.ts";
-import { checkParent } from "../journal/summary.ts";
+import { checkParent, readSummary } from "../journal/summary.ts";
 import { endDigest, toWait, type Wait } from "../journal/waits.ts";
 import type { Parent } from "./children.ts";
 import { Driver } from "./driver.ts";
@@ -49,10 +50,16 @@ async function openInFamily<Output>(
   // A store in memory holds nothing that needs closing, and `events` can still read it afterwards.
   const store = options.store ?? openMemoryStore();
   await checkParent(store, name, parent?.name);
+  // Checked before the journal is opened too, since that stops its host.
+  const known = await readSummary(store, parent?.name ?? name);
+  const wanted = chooseOwner(name, known?.owner, options.owner);
+  if (options.ownerBudget && wanted === undefined) throw invalid("ownerBudget needs a session that has an owner");
   const journal = await Journal.open({ store, name, takeOver: parent ? true : options.takeOver, signal });
   if (onEvent) journal.listeners.add((event) => notify(onEvent, event));
   let session: HostedSession<Output> | undefined;
   try {
+    const owner = chooseOwner(name, journal.state.owner, parent ? wanted : options.owner);
+    if (owner !== undefined && !parent) await addToIndex(store, owner, name);
     const briefs = Array.from(given.tools.values(), (tool) => tool.brief?.(journal.state.notes));
     const settings = { ...given, system: [given.system, ...briefs].filter(Boolean).join("\n\n") };
     session = new HostedSession<Output>(journal, settings, parent);
@@ -65,6 +72,7 @@ async function openInFamily<Output>(
       metadata: options.metadata ?? journal.state.opened?.metadata,
       settings: options.storedSettings,
       setup: setupDigest(settings),
+      owner,
       nonce: journal.state.nonce ?? randomBytes(16).toString("base64url"),
       hasNotes: true,
       ...(settings.snapshots && { hasSnapshots: true }),

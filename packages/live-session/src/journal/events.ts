@@ -142,7 +142,7 @@ export type LiveEvent =
 export type SessionEvent = StoredEvent | LiveEvent;
 
 const HIDDEN_FIELDS = {
-  session_opened: ["settings", "setup", "nonce", "hasSnapshots", "hasNotes"],
+  session_opened: ["settings", "setup", "owner", "nonce", "hasSnapshots", "hasNotes"],
   runner_started: [],
   runner_lost: [],
   runner_reattached: [],

@@ -103,7 +103,9 @@ export class Journal {
   }
 
   emit(event: Unstamped<LiveEvent>): void {
-    this.#deliver({ ...event, at: Date.now() });
+    const stamped = { ...event, at: Date.now() };
+    if (!this.signal.aborted) this.store.publish?.(this.#log.name, { after: this.durableSeq, event: stamped });
+    this.#deliver(stamped);
   }
 
   async close(): Promise<void> {

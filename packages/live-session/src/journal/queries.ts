@@ -7,6 +7,7 @@ import { parseOptions, SessionError } from "../errors.ts";
 import { removeWaitLogs, sessionOfWaitLog, WAIT_PREFIX, waitLog } from "./answers.ts";
 import { type StoredEvent, toEvent } from "./events.ts";
 import { isSummaryOutdated, removeVerdictLog } from "./lift.ts";
+import { journalsOf, ownerOf, ownerSchema, removeFromIndex } from "./owners.ts";
 import {
   checkFormat,
   LOG_PREFIX,
@@ -146,6 +147,7 @@ export interface ListedSession {
   waits?: (Omit<Wait, "arguments" | "details"> & { preview: string })[];
   /** In a listing of those that are `waiting`: it has an answer, and goes on when it is opened. */
   isAnswered?: true;
+  owner?: string;
   /** The session that started it, if it is a child. */
   parent?: string;
   childCount?: number;
@@ -159,14 +161,23 @@ export interface ListSessionsOptions {
   /** Default: all. */
   limit?: number;
   status?: ListedSession["status"];
+  /** Only this owner's, without their children. The time taken does not grow with the sessions of others. */
+  owner?: string;
 }
 
-const listSchema = z.object({ status: z.enum([...summarySchema.shape.status.options, "unreadable"]).optional() });
+const listSchema = z.object({
+  status: z.enum([...summarySchema.shape.status.options, "unreadable"]).optional(),
+  owner: ownerSchema.optional(),
+});
 
 /** Newest first. It reads no journal, but for one whose log has no summary. */
 export async function listSessions(store: Store, options: ListSessionsOptions = {}): Promise<ListedSession[]> {
-  const { status } = parseOptions(listSchema, options);
+  const { status, owner } = parseOptions(listSchema, options);
   const { limit = Number.POSITIVE_INFINITY } = options;
+  if (owner !== undefined) {
+    const owned = await Promise.all((await journalsOf(store, owner)).map((log) => describe(store, log)));
+    return owned.filter((session) => !status || session.status === status).slice(0, limit);
+  }
   if (status === "waiting" && limit > 0) return listWaiting(store, limit);
   const pageSize = status && limit > 0 ? LOGS_PER_PAGE : options.limit;
   const found: ListedSession[] = [];
@@ -225,7 +236,8 @@ async function describe(store: Store, { cursor, createdAt, updatedAt, ...log }: 
     // One journal that cannot be read must not hide the others.
     const code = codeOf(error);
     if (code !== "journal_unreadable" && code !== "damaged" && code !== "not_found") throw error;
-    return { name, createdAt, updatedAt, isHosted: log.isHeld, status: "unreadable", usage: noUsage() };
+    const owner = ownerOf(cursor);
+    return { name, createdAt, updatedAt, isHosted: log.isHeld, status: "unreadable", usage: noUsage(), owner };
   }
 }
 
@@ -244,6 +256,7 @@ export async function deleteSession(store: Store, name: string): Promise<void> {
 }
 
 async function deleteFamily(store: Store, name: string): Promise<void> {
+  const owner = ownerOf((await store.stat(logName(name)))?.cursor);
   if ((await readSummary(store, name))?.childCount) {
     // Stop the parent's host first, so that it starts no more children. Remove the parent last, so that a repeat of an
     // interrupted call finds the children again.
@@ -253,6 +266,7 @@ async function deleteFamily(store: Store, name: string): Promise<void> {
       if ((await readSummary(store, child))?.parent === name) await deleteFamily(store, child);
   }
   await store.delete(logName(name));
+  if (owner !== undefined) await removeFromIndex(store, owner, name);
   await removeWaitLogs(store, name);
   await removeVerdictLog(store, name);
 }

@@ -129,6 +129,7 @@ export const recordSchema = z.discriminatedUnion("type", [
     settings: jsonObject.optional(),
     /** A digest of the settings that shape a request: the model, the system prompt, the tools and so on. */
     setup: z.string().optional(),
+    owner: z.string().optional(),
     /** Random. The first since the session was made or forked sets its calls apart from those of any other. */
     nonce: z.string().optional(),
     hasSnapshots: flag,

@@ -73,6 +73,8 @@ export class SessionState {
   openedSeq = 0;
   /** For the provider's prompt cache. It never changes, and reveals nothing about the session. */
   cacheKey = "";
+  /** Whose session it is. Once set, it never changes. */
+  owner: string | undefined;
   /** Neither a name nor a call's id is unique, since a fork copies calls, and a name can be used again. */
   nonce: string | undefined;
   /** The repairs that a model's provider has turned out to need. */
@@ -148,6 +150,7 @@ export class SessionState {
         [this.opened, this.openedSeq] = [record, seq];
         run.effects.dropModelCallsUnderWay();
         if (record.parent) this.#idSuffix = record.parent.callId.replace(/^call/, "");
+        this.owner ??= record.owner;
         this.nonce ??= record.nonce;
         this.cacheKey ||= digestOf(`${record.name} ${record.at}`);
         break;

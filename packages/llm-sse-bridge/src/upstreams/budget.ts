@@ -17,48 +17,47 @@ export interface Limits {
 }
 
 type Charge = Omit<Spending, "requests">;
+type Settle = (charge: Charge | "refused") => void | Promise<void>;
+
+/** Where a budget's spending is kept, with the claims of the calls that are under way. */
+export interface Account {
+  /** As last seen. */
+  readonly spent: Spending;
+  /**
+   * Waits until `mayStart` is true, and in the same step counts the request and adds its claim. It rejects with what
+   * `mayStart` throws. The function that it gives replaces the claim with the charge.
+   */
+  admit(
+    claim: Charge,
+    mayStart: (spent: Spending, claims: readonly Charge[]) => boolean,
+    signal: AbortSignal | undefined,
+  ): Promise<Settle>;
+}
 
 /**
  * A call starts while some budget is left, so the last one may overshoot. To keep parallel calls from overshooting
  * together, each holds a claim for the most that it should cost, and a call waits while claims cover all that is left.
  */
 export class Budget {
-  readonly spent: Spending;
   readonly limits: Limits;
-  readonly #claims = new Set<Charge>();
-  /** Present while a call waits. */
-  #nextSettlement: PromiseWithResolvers<void> | undefined;
+  readonly account: Account;
 
-  constructor(limits: Limits, { requests = 0, tokens = 0, cost = 0 }: Partial<Spending> = {}) {
+  constructor(limits: Limits, account: Account) {
     this.limits = limits;
-    this.spent = { requests, tokens, cost };
+    this.account = account;
   }
 
   /** Resolves with the function that settles the claim. Rejects with `budget_spent`. */
-  async admit(claim: Charge, signal: AbortSignal | undefined): Promise<(charge: Charge | "refused") => void> {
-    for (;;) {
-      signal?.throwIfAborted();
-      this.#refuseIfSpent();
-      if (!this.#isClaimed()) break;
-      await abortable((this.#nextSettlement ??= Promise.withResolvers()).promise, signal);
-    }
-    this.spent.requests++;
-    this.#claims.add(claim);
-    return (charge) => {
-      this.#claims.delete(claim);
-      if (charge === "refused") this.spent.requests--;
-      else {
-        this.spent.tokens += charge.tokens;
-        this.spent.cost += charge.cost;
-      }
-      this.#nextSettlement?.resolve();
-      this.#nextSettlement = undefined;
+  admit(claim: Charge, signal: AbortSignal | undefined): Promise<Settle> {
+    const mayStart = (spent: Spending, claims: readonly Charge[]): boolean => {
+      this.#refuseIfSpent(spent);
+      return !this.#isClaimed(spent, claims);
     };
+    return this.account.admit(claim, mayStart, signal);
   }
 
-  #refuseIfSpent(): void {
+  #refuseIfSpent({ requests, tokens, cost }: Spending): void {
     const { maxRequests, maxTotalTokens, maxCost } = this.limits;
-    const { requests, tokens, cost } = this.spent;
     for (const [name, used, limit] of [
       ["request", requests, maxRequests],
       ["token", tokens, maxTotalTokens],
@@ -70,13 +69,41 @@ export class Budget {
     }
   }
 
-  #isClaimed(): boolean {
+  #isClaimed({ tokens, cost }: Spending, claims: readonly Charge[]): boolean {
     const { maxTotalTokens = Number.POSITIVE_INFINITY, maxCost = Number.POSITIVE_INFINITY } = this.limits;
-    let { tokens, cost } = this.spent;
-    for (const claim of this.#claims) {
+    for (const claim of claims) {
       tokens += claim.tokens;
       cost += claim.cost;
     }
-    return this.#claims.size > 0 && (tokens >= maxTotalTokens || cost >= maxCost);
+    return claims.length > 0 && (tokens >= maxTotalTokens || cost >= maxCost);
   }
+}
+
+export function memoryAccount({ requests = 0, tokens = 0, cost = 0 }: Partial<Spending> = {}): Account {
+  const spent = { requests, tokens, cost };
+  const claims = new Set<Charge>();
+  /** Present while a call waits. */
+  let nextSettlement: PromiseWithResolvers<void> | undefined;
+  return {
+    spent,
+    async admit(claim, mayStart, signal) {
+      for (;;) {
+        signal?.throwIfAborted();
+        if (mayStart(spent, [...claims])) break;
+        await abortable((nextSettlement ??= Promise.withResolvers()).promise, signal);
+      }
+      spent.requests++;
+      claims.add(claim);
+      return (charge) => {
+        claims.delete(claim);
+        if (charge === "refused") spent.requests--;
+        else {
+          spent.tokens += charge.tokens;
+          spent.cost += charge.cost;
+        }
+        nextSettlement?.resolve();
+        nextSettlement = undefined;
+      };
+    },
+  };
 }

@@ -5,7 +5,7 @@ import type { JsonObject } from "../json.ts";
 import { CheckedStream } from "../relay/checked-stream.ts";
 import { costOf, type Price, usageOf } from "../reply.ts";
 import type { Api, Upstream } from "../upstream.ts";
-import { Budget, type Limits, type Spending } from "./budget.ts";
+import { type Account, Budget, type Limits, memoryAccount, type Spending } from "./budget.ts";
 import { estimateInputTokens, mostOutput } from "./estimates.ts";
 import { type CallReport, observedCall } from "./observe.ts";
 
@@ -19,6 +19,8 @@ export interface GuardOptions extends Limits {
   reportsCost?: boolean | undefined;
   /** What was spent before, such as by a session that is being resumed. */
   spent?: Partial<Spending> | undefined;
+  /** Keeps the spending, in place of this process's memory and `spent`. */
+  account?: Account | undefined;
   /** Another guard, whose budget this one spends from. Its limits and `spent` then hold in place of these. */
   sharesWith?: GuardedUpstream | undefined;
 }
@@ -48,7 +50,7 @@ export function guard(upstream: Upstream, options: GuardOptions): GuardedUpstrea
   checkOptions({ ...options, maxCost });
   const { api } = upstream;
   const { model, maxOutputTokens, price } = options;
-  const budget = shared ?? new Budget(options, options.spent);
+  const budget = shared ?? new Budget(options, options.account ?? memoryAccount(options.spent));
   const isMetered = maxTotalTokens !== undefined || maxCost !== undefined;
   const countTokens = upstream.countTokens?.bind(upstream);
   /** The cost of a token in the last reply whose provider reported one. */
@@ -63,7 +65,7 @@ export function guard(upstream: Upstream, options: GuardOptions): GuardedUpstrea
         return countTokens({ ...asked, body }, callOptions);
       }),
     get spent() {
-      return { ...budget.spent };
+      return { ...budget.account.spent };
     },
     async call(asked, { signal } = {}) {
       const body = { ...asked.body };
@@ -83,15 +85,15 @@ export function guard(upstream: Upstream, options: GuardOptions): GuardedUpstrea
         },
       };
       const settle = await budget.admit(claim, signal);
-      const charge = ({ usage: { totalTokens: tokens }, cost }: CallReport): void =>
+      const charge = ({ usage: { totalTokens: tokens }, cost }: CallReport): void | Promise<void> =>
         settle({ tokens, cost: cost ?? (reportedRate ?? 0) * tokens });
       const response = await observedCall(upstream, request, signal, {
         price,
-        onReply(report) {
+        async onReply(report) {
           const { cost, usage } = report;
           const isReported = cost !== undefined && !(price && cost === costOf(usage, price));
           if (isReported && usage.totalTokens > 0) reportedRate = cost / usage.totalTokens;
-          charge(report);
+          await charge(report);
           if (cost === undefined && maxCost !== undefined) throw new BridgeError("budget_spent", NO_COST);
         },
         onFailure: (error, report) => (REFUSALS.has(error.code) ? settle("refused") : charge(report)),

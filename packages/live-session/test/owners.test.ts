@@ -1,0 +1,114 @@
+import { join } from "node:path";
+import { openMemoryStore } from "@fairlead/durable-outbox";
+import { openSqliteStore } from "@fairlead/durable-outbox/sqlite";
+import { tempDir, until } from "@fairlead/testkit";
+import { expect, onTestFinished, test } from "vitest";
+import {
+  deleteSession,
+  describeSession,
+  forkSession,
+  listSessions,
+  readSpending,
+  subagentTool,
+  watchSession,
+} from "../src/host.ts";
+import { call, setUp, tool } from "./support/harness.ts";
+
+const delegating = ({ history }) => (history.at(-1).text === "delegate" ? call("task", { prompt: "go" }) : "done");
+const usage = { inputTokens: 900, outputTokens: 100 };
+const model = { id: "scripted", maxOutputTokens: 1000, price: { input: 1000, output: 1000 } };
+
+test("an owner is kept, inherited and listed, and no other can open the session", async () => {
+  const store = openMemoryStore();
+  const { session, open } = await setUp(delegating, { store, tools: [subagentTool()], name: "old" });
+  await session.prompt("hi");
+  await open({ name: "s", owner: "ada" });
+  const again = await open({ name: "s" });
+  await again.prompt("delegate");
+  await expect(open({ name: "s", owner: "bo" })).rejects.toMatchObject({ code: "name_taken" });
+  await expect(open({ owner: "" })).rejects.toThrow("owner");
+  expect(again.status).toBe("idle");
+  await open({ name: "old", owner: "ada/" });
+  await forkSession(store, "s", "fork");
+  await forkSession(store, "old", "early", { at: 1 });
+  const names = async (owner: string) => (await listSessions(store, { owner })).map(({ name }) => name);
+  expect(await Promise.all(["ada", "ada/", "bo"].map(names))).toEqual([["fork", "s"], ["early", "old"], []]);
+  expect((await describeSession(store, "s.call_1"))?.owner).toBe("ada");
+
+  // As after a removal that was killed halfway.
+  await store.delete("session/early");
+  await open({ name: "early", owner: "bo" });
+  expect(await names("ada/")).toEqual(["old"]);
+  for (const name of ["s", "fork", "old", "early"]) await deleteSession(store, name);
+  expect(await store.list()).toHaveLength(1);
+});
+
+test("sessions on several stores spend one budget, and pass it by one call at most", async () => {
+  const path = join(tempDir(), "store");
+  const stores = await Promise.all([1, 2, 3].map(() => openSqliteStore({ path, durability: "process" })));
+  onTestFinished(async () => void (await Promise.all(stores.map((store) => store.close()))));
+  let period = "january";
+  const options = { owner: "ada", model, tools: [tool("step", () => "ok")], maxTurns: 50 };
+  const ownerBudget = { maxCost: 7.5, period: () => period };
+  const { open, model: provider } = await setUp(() => ({ ...call("step"), usage }), { ...options, ownerBudget });
+  const sessions = await Promise.all([...stores, ...stores].map((store) => open({ store })));
+  const results = await Promise.all(sessions.map((session) => session.prompt("go")));
+  expect(new Set(results.map(({ reason }) => reason))).toEqual(new Set(["budget"]));
+  expect(provider.requests).toHaveLength(8);
+  expect(await readSpending(stores[0]!, "ada", { period })).toEqual({ requests: 8, tokens: 8000, cost: 8 });
+
+  expect(await (await open({ store: stores[1] })).prompt("go")).toMatchObject({ reason: "budget", turns: 0 });
+  expect(await (await open({ store: stores[1], owner: "bo" })).prompt("go")).toMatchObject({ turns: 8 });
+  period = "february";
+  expect(await sessions[0]!.prompt("go")).toMatchObject({ turns: 8 });
+});
+
+test("a child spends from the budget, and a call whose host is gone is charged in full and holds up no other", async () => {
+  const store = openMemoryStore();
+  const hang = Promise.withResolvers<string>();
+  onTestFinished(() => hang.resolve(""));
+  const script = (request) => (request.history.at(-1).text === "hang" ? hang.promise : delegating(request));
+  const options = { store, owner: "ada", model, tools: [subagentTool()], ownerBudget: { maxTotalTokens: 1e6 } };
+  const { session, open, model: provider } = await setUp(script, options);
+  await session.prompt("delegate");
+  const before = await readSpending(store, "ada");
+  expect(before.requests).toBe(3);
+
+  await (await open({ name: "lost" })).send("hang");
+  await until(() => provider.requests.length === 4);
+  const tight = await open({ ownerBudget: { maxTotalTokens: before.tokens + 1000 } });
+  const result = tight.prompt("go");
+  // The account as a kill would leave it.
+  const [account] = await store.list({ prefix: "budget/" });
+  const copy = openMemoryStore();
+  await using log = await copy.openLog(account!.name);
+  await log.appendAll([], { cursor: account!.cursor }).finally(() => log.close());
+  expect((await readSpending(copy, "ada")).tokens).toBeGreaterThan(before.tokens + 1000);
+  const next = await open({ store: copy, ownerBudget: { maxTotalTokens: before.tokens + 1000 } });
+  expect(await next.prompt("go")).toMatchObject({ reason: "budget" });
+
+  expect(provider.requests).toHaveLength(4);
+  hang.resolve("short");
+  expect(await result).toMatchObject({ reason: "completed" });
+});
+
+test("a budget that cannot be kept is refused", async () => {
+  const { open } = await setUp([]);
+  await expect(open({ ownerBudget: { maxRequests: 1 } })).rejects.toThrow("an owner");
+  await expect(open({ owner: "ada", ownerBudget: { maxCost: 1 } })).rejects.toThrow("price");
+  await expect(open({ owner: "ada", ownerBudget: { maxTokens: 1 } as never })).rejects.toThrow("maxTokens");
+});
+
+test("a watcher that comes before the session gets the host's own events, live ones too, in their order", async () => {
+  const store = openMemoryStore();
+  const watched = (async () => {
+    const seen: unknown[] = [];
+    for await (const event of watchSession(store, "s")) if (seen.push(event) && event.type === "result") break;
+    return seen;
+  })();
+  const tools = [tool("talk", (_input, { progress }) => progress("working"))];
+  const { session, events } = await setUp([call("talk"), "one two three"], { store, name: "s", tools });
+  await session.prompt("go");
+  expect(await watched).toEqual(events);
+  expect(events.map(({ type }) => type)).toEqual(expect.arrayContaining(["text_delta", "tool_output"]));
+});
