@@ -1,4 +1,13 @@
 export { SessionError, type SessionErrorCode } from "./errors.ts";
-export type { AgentAdapter, AgentFactory, AgentMessage, AgentSetup, ModelEndpoint } from "./runner/adapter.ts";
+export type {
+  AgentAdapter,
+  AgentFactory,
+  AgentMessage,
+  AgentSetup,
+  ModelEndpoint,
+  OwnCall,
+  OwnCallContext,
+  OwnResult,
+} from "./runner/adapter.ts";
 export { type ListenOptions, listenForHost } from "./runner/listen.ts";
 export { type ServeOptions, serveSession } from "./runner/serve.ts";

@@ -618,7 +618,10 @@ test("a tool of the agent's own is not taken for a withheld call", async () => {
     await ask([...messages, reply, { role: "tool", tool_call_id: reply.tool_calls![0]!.id, content: "ok" }], offered);
   });
   const { session, eventsOf } = await setUp([call("think"), "done"], { runner: localRunner(agent) });
-  expect([(await session.prompt("go")).answer, eventsOf("tool_call")]).toEqual(["done", []]);
+  expect([(await session.prompt("go")).answer, eventsOf("tool_result")]).toMatchObject([
+    "done",
+    [{ content: "ok", isError: false }],
+  ]);
 });
 
 test("a tool gets the arguments that are journalled, whoever edits theirs afterwards", async () => {

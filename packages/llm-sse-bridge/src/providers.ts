@@ -1,4 +1,4 @@
-export { describeApi, readUsage, writeReply } from "./apis/dialects.ts";
+export { describeApi, keepCalls, readUsage, writeReply } from "./apis/dialects.ts";
 export { errorDetail } from "./apis/provider-errors.ts";
 export { type Advice, withAdvice } from "./providers/advice.ts";
 export { measureRequest, readRequest } from "./providers/conversation.ts";

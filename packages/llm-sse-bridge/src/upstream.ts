@@ -12,7 +12,13 @@ export interface ModelRequest {
   readonly body: Readonly<JsonObject>;
   /** The client's feature headers, such as `anthropic-beta`, with lower-case names. */
   readonly headers?: Readonly<Record<string, string>>;
+  /** Set if the call is no turn of the client's main conversation. The provider is not told. */
+  readonly purpose?: Purpose | undefined;
 }
+
+/** A summary that replaces the history; a sub-agent's turn; or anything else on the side, such as a title. */
+export const PURPOSES = ["compaction", "subagent", "side"] as const;
+export type Purpose = (typeof PURPOSES)[number];
 
 export type ResponseBody = AsyncIterable<string | Uint8Array> | Iterable<string | Uint8Array>;
 

@@ -37,6 +37,7 @@ function pendingEffects(memory: Memory, agent: AgentMemory, awaiting: number[]):
     ...awaiting.map((ref) => agent.refs.get(ref)),
     ...Array.from(agent.modelCalls.values(), ({ callId }) => callId),
     ...[...agent.heldAnswers, ...agent.queue].map(({ effect }) => effect?.id),
+    agent.reoffer?.reply.id,
   ]);
   for (const effect of agent.toRepeat) {
     if (effect.kind === "tool" || memory.phase === "replaying") pending.add(effect.id);

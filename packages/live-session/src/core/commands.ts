@@ -10,7 +10,7 @@ export type Command =
   | { type: "start_runner" }
   /** Stops the runner, which is not heard from again. `fault` is given if no other is going to be started. */
   | { type: "dismiss_runner"; fault?: RunnerFault }
-  | { type: "resume_run"; messageId: string; turns: number; isAnswered: boolean }
+  | { type: "resume_run"; messageId: string; turns: number; isAnswered: boolean; notice?: string }
   | { type: "deliver_message"; messageId: string; text: string; parts?: ToolPart[]; compacts?: true }
   | { type: "abort_agent" }
   | { type: "retry_in_agent" }
@@ -20,6 +20,8 @@ export type Command =
   | { type: "refuse_model"; ask: ModelAsk; message: string; status?: number }
   /** Aborts every model call, approval and tool call that is under way. */
   | { type: "abort_work"; reason: string }
+  /** Aborts the approval or the work of one call. */
+  | { type: "abort_call"; ask: ToolAsk }
   | { type: "set_timer"; name: TimerName; ms: number }
   | { type: "clear_timer"; name: TimerName }
   | { type: "warn"; message: string }
@@ -31,7 +33,14 @@ export type Command =
   /** Ends the run's children and takes its last snapshot, and answers with `wound_up`. */
   | { type: "wind_up"; isStopped: boolean }
   // Carried out once every record so far is durable:
-  | { type: "replay_model"; ask: ModelAsk; reply: RecordOf<"model_reply">; api: string | undefined }
+  /** With `onlyCalls`, the reply holds nothing but the calls that have these ids. */
+  | {
+      type: "replay_model";
+      ask: ModelAsk;
+      reply: RecordOf<"model_reply">;
+      api: string | undefined;
+      onlyCalls?: string[];
+    }
   /** With `hasWait`, `approve` has been asked before, and said to wait. */
   | { type: "ask_approval"; ask: ToolAsk; callId: string; hasWait: boolean }
   | { type: "watch_wait"; wait: OpenWait }

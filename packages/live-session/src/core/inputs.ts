@@ -12,7 +12,7 @@ import type {
   Unstamped,
   WaitEnd,
 } from "../journal/records.ts";
-import type { CheckpointFrame, StateFrame } from "../protocol/frames.ts";
+import type { CheckpointFrame, OwnCallTraits, StateFrame } from "../protocol/frames.ts";
 
 /** An agent's request for a model call. Commands name it by this very object. */
 export interface ModelAsk {
@@ -21,8 +21,9 @@ export interface ModelAsk {
   /** Of the part of the request that is the same in every API. */
   gist: string;
   isCompaction: boolean;
+  aside?: RecordOf<"model_call">["aside"];
   hasTools: boolean;
-  /** The tools that it offers which are the agent's own, and which the host never sees called. */
+  /** The tools that it offers which are the agent's own. */
   ownTools: readonly string[];
   /** The tool calls that the request ends with. */
   answeredCalls: readonly AnsweredCall[];
@@ -35,6 +36,7 @@ export interface AnsweredCall {
   digest: string;
   /** The result that the model is given. */
   text: string;
+  isError: boolean;
 }
 
 /** An agent's or a tool's request for a tool call. Commands name it by this very object. */
@@ -51,6 +53,8 @@ export interface ToolAsk {
   ref?: number;
   /** Why the call cannot be run: there is no such tool, or the arguments do not fit it. */
   problem?: string;
+  /** Set for a call that the agent runs itself. */
+  own?: OwnCallTraits | undefined;
   isSubmit: boolean;
   isParallel: boolean;
   isIdempotent: boolean;
@@ -97,6 +101,17 @@ export type RunnerFault = { code: SessionErrorCode; message: string };
 export type IdleFrame = StateFrame & { reason: string };
 export type TimerName = "run_time" | "stop_grace" | "restart" | "runner_idle";
 
+export type Verdict = "allowed" | "cancelled" | { refusal: string };
+
+export interface Abilities {
+  takesCheckpoints: boolean;
+  takesImages: boolean;
+  /** It runs no tool that it has not announced. */
+  announcesCalls?: boolean | undefined;
+  /** It cannot repeat a step, and is told what became of it instead. */
+  resumesByPrompt?: boolean | undefined;
+}
+
 export type Returned = Extract<Input, { type: "tool_returned" }>;
 
 export type Input =
@@ -112,7 +127,7 @@ export type Input =
   | { type: "closing" }
   // About the runner
   | { type: "runner_spawned"; pid: number | undefined }
-  | { type: "runner_ready"; takesCheckpoints: boolean; takesImages: boolean }
+  | { type: "runner_ready"; abilities: Abilities }
   | { type: "runner_reattached" }
   | { type: "runner_unfit"; fault: RunnerFault }
   | { type: "runner_lost" }
@@ -127,7 +142,7 @@ export type Input =
   | { type: "model_replied"; ask: ModelAsk; reply: Omit<RecordOf<"model_reply">, "type" | "at" | "callId"> }
   | { type: "model_failed"; ask: ModelAsk; callId: string; failure: ModelFailure }
   | { type: "request_repaired"; message: string; repairs: string[] }
-  | { type: "approval_decided"; callId: string; verdict: "allowed" | "cancelled" | { refusal: string } }
+  | { type: "approval_decided"; callId: string; verdict: Verdict }
   | { type: "nested_tool_asked"; ask: ToolAsk & { parentCallId: string } }
   | {
       type: "tool_returned";

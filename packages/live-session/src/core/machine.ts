@@ -7,6 +7,7 @@ import { lookNext, onFilesAsked, onFilesSeen } from "./files.ts";
 import type { Input, TimerName } from "./inputs.ts";
 import type { Decision, Memory } from "./memory.ts";
 import { onModelFailed, onModelReplied } from "./model-calls.ts";
+import { abandonOwnCalls, leaveRunner } from "./own-calls.ts";
 import { advanceReplay, beginReplay, onAsk, onSynced, reportDivergence, routeAmbiguousAsks } from "./replay.ts";
 import {
   beginRun,
@@ -69,7 +70,7 @@ function react(decision: Decision, input: Input): void {
       return stopRun(decision, input.end);
     case "leaving":
       memory.isLeaving = true;
-      return dismissRunner(decision);
+      return;
     case "closing":
       dismissRunner(decision);
       decision.command({ type: "abort_work", reason: "The session is closing" });
@@ -83,7 +84,7 @@ function react(decision: Decision, input: Input): void {
     case "runner_spawned":
       return runners.onSpawned(decision, input.pid);
     case "runner_ready":
-      return runners.onReady(decision, input);
+      return runners.onReady(decision, input.abilities);
     case "runner_reattached":
       return runners.onReattached(decision);
     case "runner_unfit":
@@ -157,6 +158,8 @@ function onTimer(decision: Decision, name: TimerName): void {
 /** Does whatever has become possible, phase by phase, until the phase stays the same. */
 function proceed(decision: Decision): void {
   const { memory } = decision;
+  if (memory.isLeaving) leaveRunner(decision);
+  abandonOwnCalls(decision);
   const { phase, agent, journalled } = memory;
   if (memory.isLeaving && !journalled.run.stop) return;
   switch (phase) {

@@ -4,7 +4,7 @@ import type { CallFiles, JournalRecord, RunEnd, RunFiles, Unstamped } from "../j
 import type { SessionState } from "../journal/state.ts";
 import type { Limits } from "../limits.ts";
 import type { Command } from "./commands.ts";
-import type { FilesAsk, IdleFrame, Input, ModelAsk, ToolAsk } from "./inputs.ts";
+import type { Abilities, FilesAsk, IdleFrame, Input, ModelAsk, ToolAsk, Verdict } from "./inputs.ts";
 
 export type Phase =
   /** The host's first record is not durable yet. */
@@ -111,9 +111,7 @@ export interface RunnerMemory {
 }
 
 /** The agent in the present runner. */
-export interface AgentMemory {
-  readonly takesCheckpoints: boolean;
-  readonly takesImages: boolean;
+export interface AgentMemory extends Readonly<Abilities> {
   /** The open messages that it has been given. */
   readonly delivered: Set<string>;
   /** False until a model call follows the last checkpoint, so that a runner cannot fill the disk with checkpoints. */
@@ -144,8 +142,8 @@ export interface AgentMemory {
   sync: "sent" | "outdated" | "silent" | undefined;
   /** The agent has started a tool that can change things, so the results of skipped calls may be out of date. */
   hasActed: boolean;
-  /** The agent's own tools, which its requests offer to the model and the host does not run. */
-  readonly ownTools: Set<string>;
+  /** For an agent that resumes by a prompt: calls that waited for approval. They are the answer to its next request. */
+  reoffer?: { reply: ModelEffect; ids: string[] } | undefined;
   /** The agent's `idle` and all later inputs from it, held back while the run is wound up. */
   heldInputs?: Input[];
 }
@@ -178,6 +176,10 @@ export interface LiveToolCall extends QueuedToolCall {
   waitId?: string;
   /** The waits of its child session, while that is `waiting`. Empty if the child is ready to close. */
   childWaitsFor?: string[];
+  /** It starts with its siblings, and waits for their verdicts. */
+  verdict?: Verdict | undefined;
+  /** It runs in the agent, and that agent is gone. */
+  isAbandoned?: boolean;
 }
 
 /** The handling of one input. A written record is applied to `journalled` at once, so the next input sees it. */
@@ -225,13 +227,9 @@ export function newRunMemory(): RunMemory {
   };
 }
 
-export function newAgentMemory({
-  takesCheckpoints,
-  takesImages,
-}: Pick<AgentMemory, "takesCheckpoints" | "takesImages">): AgentMemory {
+export function newAgentMemory(abilities: Abilities): AgentMemory {
   return {
-    takesCheckpoints,
-    takesImages,
+    ...abilities,
     delivered: new Set(),
     mayCheckpoint: true,
     modelCalls: new Map(),
@@ -246,7 +244,6 @@ export function newAgentMemory({
     hasAsked: false,
     sync: undefined,
     hasActed: false,
-    ownTools: new Set(),
   };
 }
 
@@ -272,6 +269,12 @@ export function takeSilence(agent: AgentMemory): boolean {
   if (agent.sync !== "silent") return false;
   agent.sync = undefined;
   return true;
+}
+
+/** False while the call's approval is open. */
+export function isAdmitted({ journalled }: Memory, { callId }: LiveToolCall): boolean {
+  const effect = journalled.run.effects.get(callId);
+  return effect?.kind === "tool" && effect.call !== undefined;
 }
 
 export function isModelAsk(ask: ModelAsk | ToolAsk): ask is ModelAsk {

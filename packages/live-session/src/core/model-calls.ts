@@ -6,6 +6,7 @@ import type { RunEnd } from "../journal/records.ts";
 import { claimEarlyCalls } from "./identity.ts";
 import type { Input, ModelAsk, ModelFailure } from "./inputs.ts";
 import { type AgentMemory, type Decision, restartStep } from "./memory.ts";
+import { journalUnannounced } from "./own-calls.ts";
 import { dismissRunner, refuseAsk, stopRun } from "./run.ts";
 import { journalWithheldCalls } from "./withheld-calls.ts";
 
@@ -22,11 +23,12 @@ const SUBMIT_NUDGE = `Your answer counts only if you give it with the ${SUBMIT_T
 export function startModelCall(decision: Decision, agent: AgentMemory, ask: ModelAsk, knownId?: string): void {
   const { journalled, run } = decision.memory;
   const { digest, gist, isCompaction } = ask;
+  journalUnannounced(decision, ask.answeredCalls);
   journalWithheldCalls(decision, agent, ask.answeredCalls);
   enforceLimits(decision, agent, isCompaction);
   if (journalled.run.stop) return refuseAsk(decision, ask);
   const callId = knownId ?? journalled.nextId("model");
-  const flags = { isCompaction: isCompaction || undefined, hasTools: ask.hasTools || undefined };
+  const flags = { isCompaction: isCompaction || undefined, hasTools: ask.hasTools || undefined, aside: ask.aside };
   decision.write({ type: "model_call", callId, digest, gist, ...flags });
   agent.modelCalls.set(ask, { callId, attempts: run.attempts });
   decision.command({ type: "call_model", ask, callId, delayMs: Math.max(0, run.notBefore - decision.now) });
@@ -59,7 +61,8 @@ export function onModelReplied(decision: Decision, { ask, reply }: Extract<Input
   if (!agent || callId === undefined) return;
   agent.modelCalls.delete(ask);
   Object.assign(run, { attempts: 0, fruitlessCalls: 0, abandonedCalls: 0 });
-  decision.write({ type: "model_reply", callId, ...reply });
+  const ownCallIds = agent.announcesCalls ? undefined : reply.ownCallIds;
+  decision.write({ type: "model_reply", callId, ...reply, ownCallIds });
   const effect = journalled.run.effects.get(callId);
   if (effect?.kind !== "model") return;
   if (!isOnTheSide(effect, journalled.run)) run.failure = undefined;
@@ -89,7 +92,7 @@ export function onModelFailed(decision: Decision, input: Extract<Input, { type: 
     return;
   }
 
-  const canRetry = !failure.hasBegun || agent.takesCheckpoints;
+  const canRetry = !failure.hasBegun || (agent.takesCheckpoints && !agent.resumesByPrompt);
   const retryInMs = canRetry ? planRetry(decision, failure, attempt) : undefined;
   decision.write({ ...failed, message: failure.message, status: failure.status, retryInMs });
   // Other calls to this provider would fail too, so they also wait.

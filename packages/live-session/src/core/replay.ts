@@ -9,6 +9,7 @@ import { findModelCall, findToolCall, isSafeToRepeat, takeReplyFor } from "./ide
 import type { ModelAsk, ToolAsk } from "./inputs.ts";
 import { type AgentMemory, type Decision, isModelAsk, restartStep, syncWithAgent, takeSilence } from "./memory.ts";
 import { handOver, startModelCall } from "./model-calls.ts";
+import { closeStepWithNotice, reoffer } from "./notice.ts";
 import { deliverMessages, refuseAsk } from "./run.ts";
 import { storedResult } from "./tool-results.ts";
 
@@ -20,24 +21,27 @@ export function beginReplay(decision: Decision, agent: AgentMemory): void {
   const newest = seen.at(-1);
   for (const { id } of seen) agent.delivered.add(id);
   restartStep(memory, agent);
+  const notice = closeStepWithNotice(decision, agent);
   const expected = stillExpected(agent);
-  if (!newest && expected.length === 0) memory.phase = "running";
+  if (notice !== undefined || (!newest && expected.length === 0)) memory.phase = "running";
   if (!newest) return deliverMessages(decision, agent, 1);
   const isAnswered = expected.some(({ kind }) => kind === "model");
-  command({ type: "resume_run", messageId: newest.id, turns: run.checkpointTurns ?? 0, isAnswered });
+  command({ type: "resume_run", messageId: newest.id, turns: run.checkpointTurns ?? 0, isAnswered, notice });
 }
 
 /** Every model and tool call of the agent's comes through here. */
 export function onAsk(decision: Decision, ask: ModelAsk | ToolAsk): void {
-  const { agent, phase, journalled, run } = decision.memory;
+  const { agent, phase, journalled, run, isLeaving } = decision.memory;
   if (!agent || (phase !== "running" && phase !== "replaying")) return refuseAsk(decision, ask);
-  if (isModelAsk(ask)) {
-    agent.mayCheckpoint = true;
-    for (const name of ask.ownTools) agent.ownTools.add(name);
-    if (ask.hasTools || !journalled.run.hasOfferedTools || agent.modelCalls.size === 0) run.failure = undefined;
-  }
+  if (isModelAsk(ask) || ask.own) agent.mayCheckpoint = true;
+  // The runner is only kept for its calls that are at work. The next host will be asked again.
+  if (isLeaving) return;
   agent.hasAsked = true;
-  if (isModelAsk(ask)) return route(decision, agent, ask, undefined);
+  if (isModelAsk(ask)) {
+    const isTurn = ask.hasTools || !journalled.run.hasOfferedTools || agent.modelCalls.size === 0;
+    if (isTurn && !ask.aside) run.failure = undefined;
+    return reoffer(decision, agent, ask) ? undefined : route(decision, agent, ask, undefined);
+  }
   const reply = takeReplyFor(journalled, agent, ask);
   const behind = reply ? [] : repliesToAwait(decision, agent, ask);
   if (behind.length > 0 || (!reply && isQueued(agent, ask))) agent.ambiguousAsks.push({ ask, behind });
@@ -132,7 +136,7 @@ function startAnew(decision: Decision, agent: AgentMemory, ask: ModelAsk | ToolA
  */
 function refuseLookalike({ memory }: Decision, agent: AgentMemory, ask: ToolAsk): string | undefined {
   const isRenamed = ({ name, call }: ToolEffect): boolean =>
-    !memory.rules.toolNames.has(name) && call !== undefined && mayChangeFiles(call);
+    !memory.rules.toolNames.has(name) && call !== undefined && !call.runsInAgent && mayChangeFiles(call);
   const made = [...agent.toRepeat].filter(
     (effect): effect is ToolEffect =>
       effect.kind === "tool" &&

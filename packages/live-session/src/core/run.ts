@@ -109,7 +109,7 @@ export function endRun(decision: Decision, end: RunEnd & { messageId: string }, 
   const { journalled, agent } = memory;
   const { messageId } = end;
   const ended = journalled.messagesThrough(messageId);
-  const result = resultFor(decision, end, neverShown(ended, journalled.run.turns, idle));
+  const result = resultFor(decision, end, neverShown(ended, journalled.run.turns, idle), idle?.answer);
   const unclaimedIds = [...(agent?.toRepeat ?? [])].flatMap((effect) => (effect.kind === "tool" ? effect.id : []));
   // An agent without checkpoints has still seen this step's results. An empty change keeps them out of the next notice.
   const transcript = idle && (idle.transcript ?? { keep: journalled.transcript.length, append: [] });
@@ -140,13 +140,14 @@ function releaseAgent(decision: Decision, agent: AgentMemory, ended: OpenMessage
   for (const { id } of ended) agent.delivered.delete(id);
   for (const held of [agent.queue, agent.heldAnswers, agent.heldAsks, agent.ambiguousAsks])
     for (const { ask } of held.splice(0)) refuseAsk(decision, ask);
+  agent.reoffer = undefined;
   for (const collection of [agent.toRepeat, agent.refs, agent.modelCalls]) collection.clear();
 }
 
-function resultFor({ memory }: Decision, end: RunEnd, cleared: OpenMessage[]): RunResult {
+function resultFor({ memory }: Decision, end: RunEnd, cleared: OpenMessage[], said = ""): RunResult {
   const { submitted, lastText, turns, usage } = memory.journalled.run;
   const { reason, error, retryable = false, isCutOff, isRefused } = end;
-  const answer = submitted ? submitted.answer : lastText;
+  const answer = submitted ? submitted.answer : lastText || said;
   return {
     reason,
     answer: typeof answer === "string" ? answer : (JSON.stringify(answer) ?? ""),

@@ -1,6 +1,6 @@
 // Keeps a runner for as long as one is needed. One that is lost while idle is replaced at the next need.
 import { clip } from "../clip.ts";
-import type { Input, RunnerFault } from "./inputs.ts";
+import type { Abilities, RunnerFault } from "./inputs.ts";
 import { type Decision, type Memory, newAgentMemory } from "./memory.ts";
 import { dismissRunner, stopRun } from "./run.ts";
 
@@ -10,7 +10,8 @@ const LONGEST_RESTART_DELAY_MS = 5000;
 const MAX_REATTACHMENTS_JOURNALLED = 20;
 
 export function startRunner({ memory, command }: Decision): void {
-  if (memory.runner.phase !== "none") return;
+  // The next agent must find each call of the last one settled, or ready to be asked for again.
+  if (memory.runner.phase !== "none" || [...memory.toolCalls.values()].some(({ isAbandoned }) => isAbandoned)) return;
   memory.runner.phase = "starting";
   command({ type: "start_runner" });
 }
@@ -20,7 +21,7 @@ export function onSpawned({ memory: { runner }, write }: Decision, pid: number |
   runner.hasStartedBefore = true;
 }
 
-export function onReady(decision: Decision, abilities: Extract<Input, { type: "runner_ready" }>): void {
+export function onReady(decision: Decision, abilities: Abilities): void {
   const { memory } = decision;
   if (!canTakeOver(memory, abilities.takesCheckpoints)) {
     const needs =

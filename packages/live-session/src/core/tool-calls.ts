@@ -9,20 +9,20 @@ import { hasBegun } from "../journal/state.ts";
 import { SUBMIT_TOOL } from "../protocol/model.ts";
 import { findNestedCall } from "./identity.ts";
 import type { Input, Returned, ToolAsk } from "./inputs.ts";
-import type { AgentMemory, Decision, LiveToolCall, QueuedToolCall } from "./memory.ts";
+import { type AgentMemory, type Decision, isAdmitted, type LiveToolCall, type QueuedToolCall } from "./memory.ts";
 import { refuseAsk, stopRun } from "./run.ts";
 import { cancelWaitsOf, closeOrphans, descendantsOf, describeInterruption, storedResult } from "./tool-results.ts";
 
 /** `submit` is outside the limit on tool calls, and must not be a way to fill the journal. */
 const SPARE_SUBMITS = 100;
 
-/** Starts the agent's calls in order. Parallel ones may overlap each other; any other runs alone. */
+/** Starts the agent's calls in order. Parallel ones may overlap each other; any other runs alone. Its own are its affair. */
 export function startQueuedTools(decision: Decision, agent: AgentMemory): void {
   const { memory } = decision;
   for (let [next] = agent.queue; next && !memory.journalled.run.stop; [next] = agent.queue) {
-    const running = [...memory.toolCalls.values()].filter(({ ask }) => ask.parentCallId === undefined);
+    const running = [...memory.toolCalls.values()].filter(({ ask }) => ask.parentCallId === undefined && !ask.own);
     const isParallel = next.ask.isParallel && running.every(({ ask }) => ask.isParallel);
-    if (running.length >= (isParallel ? memory.rules.limits.maxParallelToolCalls : 1)) return;
+    if (!next.ask.own && running.length >= (isParallel ? memory.rules.limits.maxParallelToolCalls : 1)) return;
     agent.queue.shift();
     const callId = begin(decision, next);
     if (next.ask.ref !== undefined) agent.refs.set(next.ask.ref, callId);
@@ -82,7 +82,7 @@ function begin(decision: Decision, queued: QueuedToolCall): string {
     command({ type: "run_tool", ask, callId, arguments: effect.call.arguments });
   } else if (
     refusal === undefined &&
-    (memory.rules.needsApproval || hasWait) &&
+    (memory.rules.needsApproval || ask.own?.needsApproval || hasWait) &&
     !ask.isSubmit &&
     !stopAtLimit(decision)
   ) {
@@ -94,9 +94,21 @@ function begin(decision: Decision, queued: QueuedToolCall): string {
 
 export function onApprovalDecided(decision: Decision, input: Extract<Input, { type: "approval_decided" }>): void {
   const { verdict, callId } = input;
-  const call = decision.memory.toolCalls.get(callId);
-  if (call && verdict === "cancelled") cancel(decision, call);
-  else if (call) admit(decision, call, typeof verdict === "object" ? verdict.refusal : undefined);
+  const { memory } = decision;
+  const call = memory.toolCalls.get(callId);
+  if (!call) return;
+  call.verdict = verdict;
+  const isSibling = (other: LiveToolCall): boolean =>
+    other.ask.own?.startsWithSiblings === true && other.replyId === call.replyId && !isAdmitted(memory, other);
+  const together = isSibling(call) ? [...memory.toolCalls.values()].filter(isSibling) : [call];
+  if (together.some((one) => one.verdict === undefined)) return;
+  const isCancelled = together.some((one) => one.verdict === "cancelled");
+  for (const one of together) {
+    const refusal = typeof one.verdict === "object" ? one.verdict.refusal : undefined;
+    one.verdict = undefined;
+    if (isCancelled) cancel(decision, one);
+    else admit(decision, one, refusal);
+  }
 }
 
 /** Journals the call, and runs it unless it is refused. */
@@ -117,6 +129,7 @@ function admit(decision: Decision, call: LiveToolCall, refusal: string | undefin
     ...identityOf(call),
     arguments: ask.arguments,
     isOwnSubmit,
+    runsInAgent: ask.own && true,
     isReadOnly: ask.isReadOnly || undefined,
     wasPutOff: call.effect?.isPutOff,
   });
@@ -133,7 +146,7 @@ export function onToolReturned(decision: Decision, input: Returned): void {
   const { callId, result, abort, files, notes } = input;
   const call = memory.toolCalls.get(callId);
   if (!call) return;
-  if (memory.phase === "closed" && abort) return onCutShort(decision, call, input);
+  if ((memory.phase === "closed" || call.isAbandoned) && abort) return onCutShort(decision, call, input);
 
   const skipped = [...call.toRepeat].filter(hasBegun);
   if (skipped.length > 0 && !result.isError) {
@@ -142,10 +155,11 @@ export function onToolReturned(decision: Decision, input: Returned): void {
     write({ type: "warning", code: "diverged", message: clip(message) });
   }
   if (call.effect) closeOrphans(decision, descendantsOf(decision, callId));
-  settle(decision, call, result, { outcome: abort === "ignored" ? "unknown" : undefined, files, notes });
+  const outcome = abort === "ignored" ? "unknown" : call.ask.own && abort === "before_start" ? "not_run" : undefined;
+  settle(decision, call, result, { outcome, files, notes });
 }
 
-/** Closing has interrupted the call. That must leave the model no worse off than a crash would. */
+/** Closing, or the loss of the runner that it ran in, has interrupted the call. That must leave the model no worse off than a crash would. */
 function onCutShort(decision: Decision, call: LiveToolCall, returned: Returned): void {
   const { result, abort, files, notes } = returned;
   const { callId, ask } = call;
@@ -170,7 +184,7 @@ function settle(
   const { callId, keepsResult, ask } = call;
   const { parentCallId } = ask;
   const { content, isError, parts } = result;
-  const value = parentCallId !== undefined && keepsResult ? copyJson(result.value) : undefined;
+  const value = (parentCallId !== undefined || ask.own) && keepsResult ? copyJson(result.value) : undefined;
   cancelWaitsOf(decision, callId);
   decision.write({
     type: "tool_result",

@@ -2,7 +2,7 @@
 import type { WaitEnd } from "../journal/records.ts";
 import { CHILD, type OpenWait, toWait } from "../journal/waits.ts";
 import type { Input, WaitAsk } from "./inputs.ts";
-import { type Decision, type LiveToolCall, type Memory, syncWithAgent, takeSilence } from "./memory.ts";
+import { type Decision, isAdmitted, type LiveToolCall, type Memory, syncWithAgent, takeSilence } from "./memory.ts";
 
 const MAX_OPEN_WAITS = 1024;
 /** All of them must fit in one `waiting` record. */
@@ -35,16 +35,13 @@ function outlivesHost(memory: Memory, call: LiveToolCall): boolean {
   return isAdmitted(memory, call) ? call.mayRunAgain : call.mayBeAskedAgain;
 }
 
-/** False while the call's approval is open. */
-function isAdmitted({ journalled }: Memory, { callId }: LiveToolCall): boolean {
-  const effect = journalled.run.effects.get(callId);
-  return effect?.kind === "tool" && effect.call !== undefined;
-}
-
 export function endWait({ memory, write, command }: Decision, id: string, end: WaitEnd): void {
   const wait = memory.journalled.waits.get(id);
   // A host that is closing leaves the wait, and any answer to it, to the next one.
   if (!wait || memory.phase === "closed") return;
+  // So does a call whose runner is gone, to the next runner.
+  const isLeft = memory.toolCalls.get(wait.callId)?.isAbandoned && !memory.journalled.run.stop;
+  if (isLeft && end.outcome === "cancelled") return;
   if (memory.isLeaving && wait.kind !== CHILD && end.outcome !== "cancelled") return;
   write({ type: "wait_settled", id, ...end });
   command({ type: "end_wait", id, end, wait });
@@ -110,11 +107,11 @@ export function isReadyToClose(memory: Memory): boolean {
 
 function allWait({ journalled: { waits } }: Memory, calls: LiveToolCall[]): boolean {
   const callers = new Set(calls.map(({ ask }) => ask.parentCallId));
-  const doesWait = ({ callId, waitId = "", childWaitsFor }: LiveToolCall): boolean => {
+  const doesWait = ({ callId, ask, verdict, waitId = "", childWaitsFor }: LiveToolCall): boolean => {
     const wait = waits.get(waitId);
     // A child stops counting as waiting once one of its waits is answered here, even before it has got the answer.
     if (wait?.kind === CHILD) return Boolean(childWaitsFor?.every((id) => waits.get(id)));
-    return wait !== undefined || callers.has(callId);
+    return wait !== undefined || callers.has(callId) || verdict !== undefined || ask.own?.delegates === true;
   };
   return calls.every(doesWait);
 }

@@ -2,14 +2,17 @@
 // which the agent's frames are held back, just as if they were still on their way.
 import type { Input } from "./inputs.ts";
 import type { Decision } from "./memory.ts";
+import { journalUnannounced } from "./own-calls.ts";
 import { giveUp } from "./runners.ts";
 
 const FROM_AGENT = new Set<Input["type"]>(["checkpoint", "idle", "model_asked", "tool_asked"]);
 const MAX_HELD_INPUTS = 300;
 
 /** Begins the winding up, if it is needed and has not begun. */
-export function isWoundUp({ memory, command }: Decision): boolean {
+export function isWoundUp(decision: Decision): boolean {
+  const { memory, command } = decision;
   const { run, rules, journalled } = memory;
+  journalUnannounced(decision);
   if (!run.windUp && !rules.files && journalled.waits.children().length === 0) return true;
   if (!run.windUp) command({ type: "wind_up", isStopped: journalled.run.stop !== undefined });
   return (run.windUp ??= "begun") === "done";

@@ -23,7 +23,7 @@ export function journalWithheldCalls(decision: Decision, agent: AgentMemory, ans
   for (const reply of new Set([effects.newestReply, ...(answered ? effects.concurrentReplies() : [])])) {
     if (!reply) continue;
     for (const { id: key, name, arguments: json, effect } of neverAsked(decision, agent, reply)) {
-      if (agent.ownTools.has(name)) continue;
+      if (reply.reply?.ownCallIds?.includes(key)) continue;
       const input = argumentsOf(json);
       const digest = toolDigest(name, input);
       // Models reuse their ids, so the arguments must be the same too, unless they were broken.

@@ -6,8 +6,10 @@ import { COMMON_API } from "@fairlead/llm-sse-bridge/providers";
 import type { Input, RunnerFault } from "../core/inputs.ts";
 import type { Journal } from "../journal/journal.ts";
 import * as frames from "../protocol/frames.ts";
+import type { FileExecutor } from "./file-executor.ts";
 import type { ModelExecutor } from "./model-executor.ts";
 import type { Settings } from "./options.ts";
+import type { OwnTools } from "./own-tools.ts";
 import { startFrame } from "./session-start.ts";
 import type { ToolExecutor } from "./tool-executor.ts";
 import { TranscriptScale, type Weight, weighCall } from "./weights.ts";
@@ -23,6 +25,7 @@ export interface ConnectionParts {
   journal: Journal;
   models: ModelExecutor;
   tools: ToolExecutor;
+  files: FileExecutor | undefined;
   dispatch(input: Input): void;
 }
 
@@ -40,7 +43,7 @@ export class Connection {
   #warnings = 0;
   #lastNonce = 0;
 
-  constructor(transport: Transport, parts: ConnectionParts) {
+  constructor(transport: Transport, parts: ConnectionParts, ownTools: OwnTools) {
     const { settings, dispatch } = parts;
     this.#parts = parts;
     this.#scale = new TranscriptScale(settings.limits.maxTranscriptBytes);
@@ -62,9 +65,11 @@ export class Connection {
     channel.handle(frames.toolCall, async (request) => {
       const bytes = this.#accept(weighCall(request));
       if (bytes === undefined) throw new Error("The call cannot be taken");
-      const { content, isError, parts: resultParts } = await parts.tools.ask(request, bytes);
-      return { content, is_error: isError, parts: resultParts };
+      const own = request.own && ownTools.toolFor(channel, request);
+      const { content, isError, parts: resultParts, value } = await parts.tools.ask(request, bytes, own);
+      return { content, is_error: isError, parts: resultParts, ...(own && { value }) };
     });
+    channel.on(frames.ownCallOutput, (frame) => ownTools.output(frame));
     this.#serveModel();
   }
 
@@ -87,12 +92,17 @@ export class Connection {
       await abortable(channel.send(frames.restore, { entries }), signal);
     channel.post(frames.sessionStart, startFrame(settings, features));
 
-    const { restorable } = await abortable(this.#firstState.promise, signal);
+    const first = await abortable(this.#firstState.promise, signal);
     this.#isReady = true;
     this.#takesNudges = features.includes("nudge");
     this.#watchForSilence();
-    const takesCheckpoints = features.includes("resume") && restorable === true;
-    dispatch({ type: "runner_ready", takesCheckpoints, takesImages: features.includes("parts") });
+    const abilities = {
+      takesCheckpoints: features.includes("resume") && first.restorable === true,
+      takesImages: features.includes("parts"),
+      announcesCalls: first.announces_calls,
+      resumesByPrompt: first.resumes_by_prompt,
+    };
+    dispatch({ type: "runner_ready", abilities });
   }
 
   async ping(signal: AbortSignal): Promise<void> {
@@ -132,7 +142,7 @@ export class Connection {
     serveUpstream(channel, {
       api: settings.model.api,
       call: (request, { signal = channel.signal } = {}) => {
-        const isCompaction = isNextCompaction;
+        const isCompaction = isNextCompaction || request.purpose === "compaction";
         isNextCompaction = false;
         return models.ask(request, { signal, isCompaction });
       },

@@ -161,8 +161,8 @@ export class Driver {
         if (command.fault) this.#takeWaiter()?.reject(new SessionError(command.fault.code, command.fault.message));
         return;
       case "resume_run": {
-        const { messageId, turns, isAnswered } = command;
-        return channel?.post(frames.resumeRun, { msg_id: messageId, turns, is_answered: isAnswered });
+        const { messageId, turns, isAnswered, notice } = command;
+        return channel?.post(frames.resumeRun, { msg_id: messageId, turns, is_answered: isAnswered, notice });
       }
       case "deliver_message":
         return channel?.post(frames.userMessage, {
@@ -186,6 +186,8 @@ export class Driver {
         this.#models.abortAll(reason);
         return this.#tools.abortAll(reason);
       }
+      case "abort_call":
+        return this.#tools.abort(command.ask, new Error("The runner is gone"));
       case "set_timer": {
         const { name, ms } = command;
         this.#timers.get(name)?.();
@@ -253,7 +255,7 @@ export class Driver {
 
   #startRunner(): void {
     const parts = { settings: this.#settings, journal: this.#journal, models: this.#models, tools: this.#tools };
-    const life = (this.#runner = new RunnerLife({ ...parts, dispatch: this.dispatch }));
+    const life = (this.#runner = new RunnerLife({ ...parts, files: this.files, dispatch: this.dispatch }));
     this.#models.dropAll();
     this.#lives.add(life);
     void life.ended.then(() => this.#lives.delete(life));

@@ -126,6 +126,11 @@ export class FileExecutor {
     }
   }
 
+  /** Hears traced writes that belong to no call. Undefined if the workspace needs none. */
+  get hostWrites(): WriteListener | undefined {
+    return this.#toolFiles("host", []).willWrite;
+  }
+
   /** The call only waits for its child meanwhile, so it is no suspect. */
   async whileChildRuns<Result>(callId: string, run: () => Promise<Result>): Promise<Result> {
     const reportsWrites = !this.#journal.state.files.suspects.some((writer) => writer.split("/").at(-1) === callId);

@@ -1,5 +1,5 @@
 // What the machine needs to know of a model request.
-import type { Api, JsonObject } from "@fairlead/llm-sse-bridge";
+import type { Api, ModelRequest } from "@fairlead/llm-sse-bridge";
 import { readRequest } from "@fairlead/llm-sse-bridge/providers";
 import type { ModelAsk } from "../core/inputs.ts";
 import { digestOf, toolDigest } from "../journal/digest.ts";
@@ -21,7 +21,7 @@ const itemDigests = new WeakMap<object, string>();
 
 export function toModelAsk(
   api: Api,
-  body: Readonly<JsonObject>,
+  { body, purpose }: ModelRequest,
   isCompaction: boolean,
   isHostsTool: (name: string) => boolean,
 ): ModelAsk {
@@ -35,12 +35,14 @@ export function toModelAsk(
   const { system, lastText, tools, answeredCalls: answered } = readRequest(api, body);
   const gist = digestOf(JSON.stringify([system, lastText]));
   const ownTools = tools.filter((name) => !isHostsTool(name));
-  const answeredCalls = answered.map(({ id, name, json, input, result }) => ({
+  const answeredCalls = answered.map(({ id, name, json, input, result, isError }) => ({
     id,
     digest: toolDigest(name, json === undefined ? input : argumentsOf(json)),
     text: result,
+    isError,
   }));
-  return { digest, gist, isCompaction, hasTools: tools.length > 0, ownTools, answeredCalls };
+  const aside = purpose === "compaction" ? undefined : purpose;
+  return { digest, gist, isCompaction, aside, hasTools: tools.length > 0, ownTools, answeredCalls };
 }
 
 function describe(value: unknown): string {

@@ -1,3 +1,4 @@
+import { messageOf } from "@fairlead/internals";
 import {
   BridgeError,
   type CallReport,
@@ -7,7 +8,9 @@ import {
   type ModelResponse,
   observe,
   type ReplyReport,
+  type Upstream,
 } from "@fairlead/llm-sse-bridge";
+import { keepCalls } from "@fairlead/llm-sse-bridge/providers";
 import { sleepOn } from "../clock.ts";
 import type { Command } from "../core/commands.ts";
 import type { Input, ModelAsk } from "../core/inputs.ts";
@@ -17,7 +20,7 @@ import { brokenCallIds } from "../protocol/broken-calls.ts";
 import { jsonFault, withoutFaults } from "../protocol/json-fault.ts";
 import { quirksOfProfile } from "../protocol/model.ts";
 import { toModelAsk } from "./model-ask.ts";
-import type { Settings } from "./options.ts";
+import type { ResolvedModel, Settings } from "./options.ts";
 import { providerUpstream, replyFor } from "./provider.ts";
 import { TruncationWatch } from "./truncation.ts";
 
@@ -38,6 +41,9 @@ interface Call extends ModelCallOptions {
   release(): void;
 }
 
+type Way = { model: ResolvedModel; upstream: GuardedUpstream };
+
+const MAX_MODELS_KEPT = 64;
 const UPPER_BOUND =
   "The cost is an upper bound: the price has no rate for cache reads, so they are charged as full input";
 
@@ -50,6 +56,8 @@ export class ModelExecutor {
   readonly #calls = new Map<ModelAsk, Call>();
   readonly #toolNames: Set<string | undefined>;
   readonly #truncation: TruncationWatch | undefined;
+  /** The ways to the session's further models, by their ids. */
+  readonly #others = new Map<string, Way>();
   #upstream: GuardedUpstream | undefined;
   /** Ends the token counts that are under way. */
   #counts = new AbortController();
@@ -61,9 +69,10 @@ export class ModelExecutor {
     this.#dispatch = dispatch;
     this.#toolNames = new Set([...settings.offered.values(), settings.submitTool].map((tool) => tool?.name));
     const isRepaired = journal.state.learnt !== undefined;
-    this.#truncation = quirksOfProfile(settings.model).refusesOverflow
-      ? undefined
-      : new TruncationWatch({ isRepaired });
+    this.#truncation =
+      quirksOfProfile(settings.model).refusesOverflow || settings.runner.keepsHistory
+        ? undefined
+        : new TruncationWatch({ isRepaired });
     this.#familyBudget = familyBudget;
   }
 
@@ -81,7 +90,7 @@ export class ModelExecutor {
   /** A runner's request. The end of the response is held back until the reply is durable. */
   ask(request: ModelRequest, options: ModelCallOptions): Promise<ModelResponse> {
     const { signal } = options;
-    const ask = toModelAsk(this.#settings.model.api, request.body, options.isCompaction, (name) =>
+    const ask = toModelAsk(this.#settings.model.api, request, options.isCompaction, (name) =>
       this.#toolNames.has(name),
     );
     const controller = new AbortController();
@@ -113,11 +122,13 @@ export class ModelExecutor {
     call?.response.reject(new BridgeError(status === undefined ? "aborted" : "provider_error", message, { status }));
   }
 
-  replay({ ask, reply, api }: Extract<Command, { type: "replay_model" }>): void {
+  replay({ ask, reply, api, onlyCalls }: Extract<Command, { type: "replay_model" }>): void {
     const call = this.#calls.get(ask);
     if (!call) return;
     call.release();
-    const native = replyFor(this.#settings.model, reply, api);
+    const { model } = this.#settings;
+    const whole = replyFor(model, reply, api);
+    const native = onlyCalls ? keepCalls(model.api, whole, onlyCalls) : whole;
     call.onOutcome?.(native);
     call.response.resolve({
       status: 200,
@@ -155,29 +166,60 @@ export class ModelExecutor {
       call.release();
       call.onOutcome?.(error);
     };
-    const observed = observe(this.upstream, {
-      price: this.#settings.model.price,
-      onDelta: call.isCompaction
-        ? undefined
-        : ({ type, text }) => this.#journal.emit({ type: `${type}_delta`, callId, text }),
-      onReply: (report) => {
-        const overflow = this.#findTruncation(report);
-        if (!overflow) return this.#onReply(ask, call, report);
-        fail(overflow, usageOf(report));
-        throw overflow;
-      },
-      onFailure: (error, report) => fail(error, report.usage.totalTokens > 0 ? usageOf(report) : undefined),
-    });
+    const observed = ({ model, upstream }: Way): Upstream =>
+      observe(upstream, {
+        price: model.price,
+        // The agent must not start a tool of its own before the reply that asks for it is durable.
+        holdsCalls: ask.ownTools.length > 0,
+        onDelta:
+          call.isCompaction || ask.aside
+            ? undefined
+            : ({ type, text }) => this.#journal.emit({ type: `${type}_delta`, callId, text }),
+        onReply: (report) => {
+          const isOwnModel = model === this.#settings.model;
+          const overflow = isOwnModel ? this.#findTruncation(report) : undefined;
+          if (!overflow) return this.#onReply(ask, call, report, isOwnModel ? undefined : model.id);
+          fail(overflow, usageOf(report));
+          throw overflow;
+        },
+        onFailure: (error, report) => fail(error, report.usage.totalTokens > 0 ? usageOf(report) : undefined),
+      });
     try {
       if (delayMs > 0) await sleepOn(this.#settings.clock, delayMs, signal);
+      const { model, findModel } = this.#settings;
+      const named = call.request.body.model;
+      const way =
+        findModel && typeof named === "string" && named !== model.id
+          ? await this.#wayTo(named, findModel).catch((error: unknown) => {
+              const refusal = new BridgeError("invalid_request", messageOf(error));
+              fail(refusal);
+              throw refusal;
+            })
+          : { model, upstream: this.upstream };
       signal.throwIfAborted();
-      const response = await observed.call(call.request, { signal });
+      const response = await observed(way).call(call.request, { signal });
       attempt.hasBegun = true;
       if (call.attempt === attempt) call.response.resolve(response);
     } catch (error) {
       fail(new BridgeError("aborted", "The call was abandoned"));
       if (call.attempt === attempt) call.response.reject(error);
     }
+  }
+
+  async #wayTo(id: string, findModel: NonNullable<Settings["findModel"]>): Promise<Way> {
+    const known = this.#others.get(id);
+    if (known) return known;
+    const model = await findModel(id);
+    if (!model)
+      throw new Error(`The model ${JSON.stringify(id.slice(0, 200))} is not one of this session's: add it to models`);
+    const onRepair = ({ message }: { message: string }): void => this.#journal.emit({ type: "warning", message });
+    const upstream = providerUpstream(this.#settings, this.#journal, {
+      model,
+      onRepair,
+      sharesWith: this.upstream,
+    });
+    if (this.#others.size < MAX_MODELS_KEPT) this.#others.set(id, { model, upstream });
+    return { model, upstream };
   }
 
   /**
@@ -192,7 +234,7 @@ export class ModelExecutor {
     return new BridgeError("provider_error", message, { status: 400 });
   }
 
-  async #onReply(ask: ModelAsk, call: Call, report: ReplyReport): Promise<void> {
+  async #onReply(ask: ModelAsk, call: Call, report: ReplyReport, model: string | undefined): Promise<void> {
     call.release();
     if (call.controller.signal.aborted) throw new BridgeError("aborted", "The call was abandoned");
     if (report.isCostUpperBound && !this.#hasSaidUpperBound) {
@@ -202,17 +244,21 @@ export class ModelExecutor {
     const { text, durationMs, firstTokenMs } = report;
     const native = jsonFault(report.native) ? (withoutFaults(report.native) as JsonObject) : report.native;
     const broken = brokenCallIds(report);
+    const own = report.toolCalls.flatMap(({ id, name }) => (ask.ownTools.includes(name) ? id : []));
     const reply = {
       text,
       usage: usageOf(report),
       durationMs: Math.round(durationMs),
       firstTokenMs: firstTokenMs && Math.round(firstTokenMs),
       isCompaction: call.isCompaction || undefined,
+      aside: ask.aside,
+      model,
       isCutOff: report.stopReason === "length" || undefined,
       isRefused: report.stopReason === "refusal" || undefined,
       isEmpty: (text.trim() === "" && report.toolCalls.length === 0) || undefined,
       native,
       brokenCallIds: broken.length > 0 ? broken : undefined,
+      ownCallIds: own.length > 0 ? own : undefined,
     };
     this.#dispatch({ type: "model_replied", ask, reply });
     await this.#journal.written();

@@ -81,6 +81,8 @@ export interface ApprovalRequest {
   session?: string;
   /** Set if the tool is `readOnly`. */
   isReadOnly?: true;
+  /** Set if the agent runs this call itself, and its tool asks for a person's approval. With no `approve`, it waits for one. */
+  needsApproval?: true;
   /** Set when the call has waited, and someone has approved it. Refuse it only if your rules now forbid it. */
   isApproved?: true;
 }
@@ -104,6 +106,8 @@ export interface SessionModel extends Omit<ModelProfile, "api"> {
   reportsCost?: boolean;
 }
 
+type FindModel = (id: string) => SessionModel | undefined | Promise<SessionModel | undefined>;
+
 export interface SessionOptions<Output = unknown> extends SessionLimits {
   /** A session of this name in `store` is resumed. Default: a random name. */
   name?: string;
@@ -121,6 +125,11 @@ export interface SessionOptions<Output = unknown> extends SessionLimits {
   runner: Runner;
   upstream: Upstream;
   model: string | SessionModel;
+  /**
+   * Further models of the same upstream that the agent may name, under the same budget; or a function that finds one by
+   * its id. Any other is then refused. Without this, every request goes to `model`.
+   */
+  models?: readonly (string | SessionModel)[] | FindModel;
   system?: string;
   tools?: readonly Tool<SessionToolContext>[];
   /** With false the model gets no `submit` tool, and its last text is the answer. Default true. */
@@ -149,8 +158,17 @@ export interface SessionOptions<Output = unknown> extends SessionLimits {
   signal?: AbortSignal;
 }
 
-export interface Settings extends Omit<SessionOptions, "model" | "tools" | keyof SessionLimits> {
-  model: ModelProfile & { contextWindow: number; maxOutputTokens: number; price?: Price; reportsCost?: boolean };
+export type ResolvedModel = ModelProfile & {
+  contextWindow: number;
+  maxOutputTokens: number;
+  price?: Price;
+  reportsCost?: boolean;
+};
+
+export interface Settings extends Omit<SessionOptions, "model" | "models" | "tools" | keyof SessionLimits> {
+  model: ResolvedModel;
+  /** Absent if every request goes to `model`. */
+  findModel: ((id: string) => Promise<ResolvedModel | undefined>) | undefined;
   limits: Limits;
   clock: Clock;
   tools: ReadonlyMap<string, Tool<SessionToolContext>>;
@@ -181,6 +199,7 @@ const partsSchema = z.object({
   snapshots: withMethod("track", "must be what openSnapshots gives; await it").optional(),
   clock: withMethod("setTimer", "must be a Clock, such as manualClock gives").optional(),
   model: z.union([z.string(), z.looseObject({})], "must be an id, or an object with one"),
+  models: z.union([z.array(z.unknown()), z.function()], "must be a list of models, or a function").optional(),
   takeOver: z.boolean().optional(),
   owner: ownerSchema.optional(),
   ownerBudget: ownerBudgetSchema.optional(),
@@ -212,10 +231,21 @@ export function resolveOptions(options: SessionOptions): Settings {
   const unknownLimit = describeUnknownLimit(options, Object.keys(limitsSchema.shape));
   if (unknownLimit) throw invalid(unknownLimit);
   const given = typeof options.model === "string" ? { id: options.model } : options.model;
-  const model = { ...parseOptions(modelSchema, { ...given, api: options.upstream.api }, "model"), price: given.price };
   const limits = parseOptions(limitsSchema, options);
-  if ((limits.maxCost ?? options.ownerBudget?.maxCost) !== undefined && !model.price && !model.reportsCost)
-    throw invalid("maxCost needs model.price");
+  const resolveModel = (one: string | SessionModel, label: string): ResolvedModel => {
+    const { price, ...rest } = typeof one === "string" ? { id: one, price: undefined } : one;
+    const parsed = parseOptions(modelSchema, { ...rest, api: options.upstream.api }, label);
+    if ((limits.maxCost ?? options.ownerBudget?.maxCost) !== undefined && !price && !parsed.reportsCost)
+      throw invalid(label === "model" ? "maxCost needs model.price" : `maxCost needs the price of "${parsed.id}"`);
+    return { ...parsed, price };
+  };
+  const model = resolveModel(given, "model");
+  const { models } = options;
+  const listed = typeof models === "object" ? models.map((one) => resolveModel(one, "models")) : [];
+  const findModel = async (id: string): Promise<ResolvedModel | undefined> => {
+    const found = typeof models === "function" ? await models(id) : undefined;
+    return found ? resolveModel(found, "models") : listed.find((one) => one.id === id);
+  };
   const tools = new Map<string, Tool<SessionToolContext>>();
   for (const tool of options.tools ?? []) {
     if (tool.name === SUBMIT_TOOL.name && options.submit !== false)
@@ -240,6 +270,7 @@ export function resolveOptions(options: SessionOptions): Settings {
     ...options,
     clock: options.clock ?? systemClock,
     model,
+    findModel: models && findModel,
     limits,
     tools,
     offered,

@@ -14,22 +14,29 @@ import type { RecordOf } from "../journal/records.ts";
 import { portableId } from "../protocol/broken-calls.ts";
 import { argumentsOf } from "../protocol/json-fault.ts";
 import { type ModelProfile, quirksOfProfile } from "../protocol/model.ts";
-import type { Settings } from "./options.ts";
+import type { ResolvedModel, Settings } from "./options.ts";
 import { withinOwnerBudget } from "./owner-budget.ts";
+
+interface Route {
+  /** Default: the session's own. */
+  model?: ResolvedModel;
+  onRepair(this: void, report: RepairReport): void;
+  sharesWith?: GuardedUpstream | undefined;
+}
 
 export function providerUpstream(
   settings: Settings,
   journal: Journal,
-  { onRepair, sharesWith }: { onRepair(this: void, report: RepairReport): void; sharesWith?: GuardedUpstream },
+  { model = settings.model, onRepair, sharesWith }: Route,
 ): GuardedUpstream {
-  const { model, limits, ownerBudget } = settings;
+  const { limits, ownerBudget, upstream, runner } = settings;
   const { state } = journal;
   const { cost, ...tokens } = state.usage;
   const { learnt } = state;
   const repairs = learnt?.api === model.api && learnt.model === model.id ? learnt.repairs : undefined;
-  const repaired = repair(settings.upstream, { repairs, onRepair });
-  const keyed = withCacheKey(repaired, { key: () => state.cacheKey, isField: takesNewFields(model) });
-  return guard(ownerBudget ? withinOwnerBudget(keyed, journal, ownerBudget, model) : keyed, {
+  const key = { key: () => state.cacheKey, isField: takesNewFields(model) };
+  const shaped = runner.keepsHistory ? upstream : withCacheKey(repair(upstream, { repairs, onRepair }), key);
+  return guard(ownerBudget ? withinOwnerBudget(shaped, journal, ownerBudget, model) : shaped, {
     model: model.id,
     maxOutputTokens: model.maxOutputTokens,
     price: model.price,

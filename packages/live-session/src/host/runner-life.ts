@@ -2,6 +2,7 @@ import { abortable, codeOf, messageOf } from "@fairlead/internals";
 import type { Input } from "../core/inputs.ts";
 import { SessionError } from "../errors.ts";
 import { Connection, type ConnectionParts } from "./connection.ts";
+import { OwnTools } from "./own-tools.ts";
 import type { RunnerInstance } from "./runner.ts";
 
 /** One runner, from its start to its end. The machine hears of each step, until it dismisses the runner. */
@@ -35,7 +36,9 @@ export class RunnerLife {
   }
 
   async #live(): Promise<void> {
-    const { settings, dispatch } = this.#parts;
+    const { settings, files, dispatch } = this.#parts;
+    const ownTools = new OwnTools(files?.hostWrites);
+    const willWrite = files?.hostWrites && ownTools.willWrite;
     const { startTimeoutMs } = settings.limits;
     const { signal } = this.#life;
     const onTimeout = (): void => this.#life.abort(new Error(`The runner was not ready within ${startTimeoutMs} ms`));
@@ -44,14 +47,15 @@ export class RunnerLife {
     let cause: unknown;
     try {
       const starting = (async () =>
-        settings.runner.start({ signal, onReattached: () => dispatch({ type: "runner_reattached" }) }))();
+        settings.runner.start({ signal, willWrite, onReattached: () => dispatch({ type: "runner_reattached" }) }))();
       // Do not wait for a start that ignores its signal. If it gives a runner later, that runner is stopped.
       instance = await abortable(starting, signal).catch((error: unknown) => {
         starting.then((late) => (late.transport.destroy(), late.stop())).catch(() => {});
         throw error;
       });
       signal.throwIfAborted();
-      const connection = (this.connection = new Connection(instance.transport, this.#parts));
+      ownTools.reportsWrites = instance.reportsWrites === true;
+      const connection = (this.connection = new Connection(instance.transport, this.#parts, ownTools));
       dispatch({ type: "runner_spawned", pid: instance.pid });
       const usable = AbortSignal.any([signal, connection.signal]);
       await connection.start(usable);
@@ -68,6 +72,7 @@ export class RunnerLife {
     else instance?.transport.destroy();
     this.#life.abort();
     const report = await instance?.stop().catch(messageOf);
+    ownTools.close();
     // A plain close explains nothing, so the runner's exit is reported instead. Any other cause is reported first.
     const isPlainClose = codeOf(cause) === "closed";
     const message = report && isPlainClose ? report : [messageOf(cause), report].filter(Boolean).join(". ");

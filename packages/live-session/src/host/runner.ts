@@ -1,12 +1,15 @@
 import type { Duplex } from "node:stream";
 import type { Transport } from "@fairlead/frame-codec";
 import { type StreamPair, streamTransport } from "@fairlead/frame-codec/node";
+import type { WriteListener } from "@fairlead/tool-stream";
 
 /** Starts runners for a session: one at first, and another each time that one is lost. */
 export interface Runner {
   start(context: RunnerContext): Promise<RunnerInstance>;
   /** It cannot start another runner, so the session never stops an unused one. */
   readonly isIrreplaceable?: boolean;
+  /** Its agent looks after its own history, so the session neither repairs its requests nor adds a cache key. */
+  readonly keepsHistory?: boolean;
 }
 
 export interface RunnerContext {
@@ -14,6 +17,8 @@ export interface RunnerContext {
   signal: AbortSignal;
   /** The connection to the same runner was lost and made again. */
   onReattached(): void;
+  /** For a runner that works in the session's workspace: it takes each write. Absent if the session needs none. */
+  willWrite?: WriteListener | undefined;
 }
 
 export interface RunnerInstance {
@@ -21,6 +26,8 @@ export interface RunnerInstance {
   transport: Transport;
   /** Of the process that was spawned. */
   pid?: number;
+  /** Every write of the agent's own tools goes to `willWrite`, so that their changes are certain. */
+  reportsWrites?: boolean;
   /** Ends the runner and all that it started. Resolves with what is known of its end, such as its last stderr. */
   stop(): Promise<string | undefined>;
 }

@@ -3,7 +3,7 @@ import { abortable, convertRawNumbers, copyJson, isPlain, jsonBytes, messageOf }
 import { checkToolInput, runTool, type Tool, type ToolFiles, type ToolResult } from "@fairlead/tool-stream";
 import { z } from "zod";
 import type { Command } from "../core/commands.ts";
-import type { Input, Returned, ToolAsk } from "../core/inputs.ts";
+import type { Input, Returned, ToolAsk, Verdict } from "../core/inputs.ts";
 import { storedResult } from "../core/tool-results.ts";
 import { parseOptions } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -19,15 +19,18 @@ import type { Children } from "./children.ts";
 import type { FileExecutor } from "./file-executor.ts";
 import { withOwnNames } from "./offered-tools.ts";
 import type { ApprovalRequest, SessionToolContext, Settings } from "./options.ts";
+import type { OwnTool } from "./own-tools.ts";
 import type { WaitExecutor } from "./wait-executor.ts";
 import { LARGEST_CHANGE_BYTES } from "./weights.ts";
 
 type SessionTool = Tool<SessionToolContext>;
 type NestedOptions = NonNullable<Parameters<SessionToolContext["callTool"]>[2]>;
-type Verdict = Extract<Input, { type: "approval_decided" }>["verdict"];
+
+type Fitted = Pick<Caller, "tool"> & Pick<ToolAsk, "name" | "offeredName" | "arguments" | "problem" | "isSubmit">;
 
 const LONGEST_KEY = 1000;
 const deadlineSchema = z.object({ deadline: z.number().optional() });
+const OWN_OUTCOMES = { not_run: "before_start", unknown: "ignored" } as const;
 const UNANSWERED = {
   expired: "The call was not run, because no one approved it in time",
   cancelled: "The call was not run, because it could not wait for approval",
@@ -37,6 +40,8 @@ interface Caller extends Omit<NestedOptions, "key"> {
   tool: SessionTool | undefined;
   /** Aborted when the tool that made this call has ended. */
   parentSignal?: AbortSignal;
+  /** Of its approval, or of the call itself. */
+  work?: AbortController;
   resolve(result: ToolResult): void;
 }
 
@@ -62,11 +67,19 @@ export class ToolExecutor {
     this.#ownNames = new Map(Array.from(parts.settings.offered, ([own, { name }]) => [name, own]));
   }
 
-  /** A runner's request. */
-  ask(
-    { name: offeredName, arguments: given, model_call_id: key, ref }: ToolRequest,
-    bytes: number,
-  ): Promise<ToolResult> {
+  /** A runner's request. `own` is given for a call that the agent runs itself, which checks its own arguments. */
+  ask(request: ToolRequest, bytes: number, own?: OwnTool): Promise<ToolResult> {
+    const { name, arguments: input, model_call_id: key, ref } = request;
+    const { tool, ...fitted } = own ? { tool: own, name, arguments: input, isSubmit: false } : this.#fit(request);
+    const ask = { ...fitted, key, ref, own: request.own, ...traitsOf(tool) };
+    return new Promise((resolve) => {
+      this.#callers.set(ask, { tool, resolve });
+      this.#parts.dispatch({ type: "tool_asked", ask, bytes });
+    });
+  }
+
+  /** Finds the host's tool, and checks the arguments against it. */
+  #fit({ name: offeredName, arguments: given }: ToolRequest): Fitted {
     const { tools, offered, submitTool, output } = this.#parts.settings;
     const name = this.#ownNames.get(offeredName) ?? offeredName;
     const submit = name === SUBMIT_TOOL.name ? submitTool : undefined;
@@ -77,11 +90,7 @@ export class ToolExecutor {
     if (tool && problem) problem = checkToolInput(tool, (input = mendArguments(tool.inputSchema, input)));
     if (problem) input = convertRawNumbers(input, String) as typeof input;
     if (problem && submit && output) problem += `. The arguments must fit ${JSON.stringify(submit.inputSchema)}`;
-    const ask = { name, offeredName, arguments: input, key, ref, problem, isSubmit: !!submit, ...traitsOf(tool) };
-    return new Promise((resolve) => {
-      this.#callers.set(ask, { tool, resolve });
-      this.#parts.dispatch({ type: "tool_asked", ask, bytes });
-    });
+    return { tool, name, offeredName, arguments: input, problem, isSubmit: !!submit };
   }
 
   answer({ ask, result }: Extract<Command, { type: "answer_tool" }>): void {
@@ -118,6 +127,10 @@ export class ToolExecutor {
     });
   }
 
+  abort(ask: ToolAsk, reason: Error): void {
+    this.#callers.get(ask)?.work?.abort(reason);
+  }
+
   abortAll(reason: Error): void {
     for (const controller of this.#working.keys()) controller.abort(reason);
   }
@@ -134,6 +147,7 @@ export class ToolExecutor {
     const controller = new AbortController();
     const abort = (): void => controller.abort(sources.find((source) => source.aborted)?.reason);
     setMaxListeners(0, controller.signal);
+    if (caller) caller.work = controller;
     for (const source of sources) source.addEventListener("abort", abort);
     if (sources.some((source) => source.aborted)) abort();
     const working = written.catch(abort).then(async () => {
@@ -154,7 +168,8 @@ export class ToolExecutor {
     const request: ApprovalRequest = { callId, name, arguments: input };
     if (parentCallId !== undefined) request.parentCallId = parentCallId;
     if (ask.isReadOnly) request.isReadOnly = true;
-    const { approve = () => true } = this.#parts.settings;
+    if (ask.own?.needsApproval) request.needsApproval = true;
+    const { approve = ({ needsApproval }) => !needsApproval || { wait: true } } = this.#parts.settings;
     const judge = (call: ApprovalRequest): Promise<unknown> =>
       abortable(Promise.resolve(approve(call, { signal })), signal);
     try {
@@ -188,7 +203,7 @@ export class ToolExecutor {
     { signal, files }: { signal: AbortSignal; files: ToolFiles | undefined },
   ): Promise<Returned> {
     const notes = draftNotes(this.#parts.journal, this.#parts.dispatch);
-    const { tool, progress } = this.#callers.get(ask) as Caller & { tool: SessionTool };
+    const { tool, progress } = this.#callers.get(ask) as Caller & { tool: OwnTool };
     let ended: AbortController | undefined;
     let [hasStarted, isRunning, hasEnded, mayHaveHeard] = [false, false, false, false];
     const watched: SessionTool = {
@@ -242,7 +257,8 @@ export class ToolExecutor {
     const result = this.#withinLimit(ask, outcome);
     // A tool that has looked at its signal, called another or waited may report half its work as a success.
     const wasInterrupted = signal.aborted && (result.isError || mayHaveHeard);
-    const abort = !wasInterrupted ? undefined : !hasStarted ? "before_start" : isRunning ? "ignored" : "heeded";
+    const heard = !wasInterrupted ? undefined : !hasStarted ? "before_start" : isRunning ? "ignored" : "heeded";
+    const abort = tool.outcome ? OWN_OUTCOMES[tool.outcome] : heard;
     return { type: "tool_returned", callId, result, abort, notes: notes.close() };
   }
 
@@ -261,11 +277,11 @@ export class ToolExecutor {
     });
   }
 
-  #withinLimit({ name, parentCallId }: ToolAsk, result: ToolResult): ToolResult {
+  #withinLimit({ name, parentCallId, own }: ToolAsk, result: ToolResult): ToolResult {
     const { maxToolResultBytes } = this.#parts.settings.limits;
     const bytes = jsonBytes([result.content, result.parts]);
-    // The value of a nested call may be journalled beside its content, and both must fit in one record.
-    const valueBytes = parentCallId === undefined ? 0 : jsonBytes([result.value]);
+    // The value of a nested call, or of the agent's own, may be journalled beside its content, and both must fit in one record.
+    const valueBytes = parentCallId === undefined && !own ? 0 : jsonBytes([result.value]);
     if (bytes <= maxToolResultBytes && bytes + valueBytes <= LARGEST_CHANGE_BYTES) return result;
     const [size, limit] =
       bytes > maxToolResultBytes ? [bytes, maxToolResultBytes] : [bytes + valueBytes, LARGEST_CHANGE_BYTES];

@@ -33,6 +33,7 @@ export interface ModelEffect extends Identity {
   setup?: string;
   /** The request offered tools. A turn of the conversation does, and a side call, such as for a title, seldom does. */
   readonly hasTools?: boolean;
+  readonly aside?: RecordOf<"model_call">["aside"];
   /** A failure that the agent was given, and went on from. */
   failure?: RecordOf<"model_failed">;
   readonly isCompaction: boolean;
@@ -126,7 +127,7 @@ export class Effects {
 
   /** A call that was cut short is begun again under its id. */
   beginModelCall(
-    { callId: id, digest, gist, isCompaction, hasTools }: RecordOf<"model_call">,
+    { callId: id, digest, gist, isCompaction, hasTools, aside }: RecordOf<"model_call">,
     setup: string | undefined,
   ): void {
     const known = this.get(id);
@@ -136,6 +137,7 @@ export class Effects {
       digest,
       gist,
       hasTools,
+      aside,
       isCompaction: isCompaction ?? false,
       isInStep: true,
     } as const;

@@ -46,6 +46,10 @@ export type StoredEvent = {
       firstTokenMs?: number | undefined;
       /** The reply is a summary that replaces the older part of the transcript. */
       isCompaction?: true | undefined;
+      /** The reply is to a sub-agent of the agent's, or to a call on the side, such as for a title. */
+      aside?: "subagent" | "side" | undefined;
+      /** Set if it is another than the session's. */
+      model?: string | undefined;
       /** The reply reached its limit of output tokens. */
       isCutOff?: true | undefined;
       /** The model, or the provider's filter, declined to answer. */
@@ -76,6 +80,10 @@ export type StoredEvent = {
       replyId?: string | undefined;
       /** The model made this call, and the agent answered it without asking the host. */
       isWithheld?: true | undefined;
+      /** The agent runs this call itself. */
+      runsInAgent?: true | undefined;
+      /** It did so without telling the host, so the call had no approval, and its files are not known. */
+      isUnannounced?: true | undefined;
     }
   | {
       type: "tool_result";
@@ -147,7 +155,7 @@ const HIDDEN_FIELDS = {
   runner_lost: [],
   runner_reattached: [],
   user_message: ["notes"],
-  model_reply: ["native", "brokenCallIds"],
+  model_reply: ["native", "brokenCallIds", "ownCallIds"],
   model_failed: [],
   tool_call: ["key", "digest", "isOwnSubmit", "isReadOnly", "wasPutOff"],
   tool_result: ["value", "notes"],

@@ -106,6 +106,9 @@ export type NoteChange = z.infer<typeof noteChangeSchema>;
 /** They take effect after the rest of their record. */
 const notes = z.array(noteChangeSchema).optional();
 
+/** Set for a model call that is no turn of the main conversation, if the agent says so. */
+const aside = z.enum(["subagent", "side"]).optional();
+
 const toolIdentity = {
   callId: z.string(),
   name: z.string(),
@@ -166,6 +169,7 @@ export const recordSchema = z.discriminatedUnion("type", [
     gist: z.string(),
     isCompaction: flag,
     hasTools: flag,
+    aside,
   }),
   record("model_reply", {
     callId: z.string(),
@@ -175,6 +179,9 @@ export const recordSchema = z.discriminatedUnion("type", [
     firstTokenMs: z.number().optional(),
     /** The reply is a summary that replaces the older part of the transcript. */
     isCompaction: flag,
+    aside,
+    /** Set if it is another than the session's. */
+    model: z.string().optional(),
     /** The reply reached its limit of output tokens. */
     isCutOff: flag,
     /** The model, or the provider's filter, declined to answer. */
@@ -185,6 +192,8 @@ export const recordSchema = z.discriminatedUnion("type", [
     native: jsonObject,
     /** The model's ids for tool calls whose arguments are cut off. */
     brokenCallIds: z.array(z.string()).optional(),
+    /** The model's ids for calls of the agent's own tools, if that agent may run them without telling the host. */
+    ownCallIds: ids.optional(),
   }),
   /** `retryInMs` is absent if the call is not made again. A failed call may still have cost something. */
   record("model_failed", {
@@ -203,6 +212,10 @@ export const recordSchema = z.discriminatedUnion("type", [
     arguments: jsonObject,
     /** The model made this call, and the agent answered it without asking the host. */
     isWithheld: flag,
+    /** The agent runs this call itself. */
+    runsInAgent: flag,
+    /** It did so without telling the host, so this record was written afterwards. */
+    isUnannounced: flag,
     /** A tool of the caller's own that is named `submit`, in a session that has none. */
     isOwnSubmit: flag,
     isReadOnly: flag,
@@ -217,7 +230,7 @@ export const recordSchema = z.discriminatedUnion("type", [
     content: z.string(),
     isError: z.boolean(),
     parts: z.array(toolPartSchema).optional(),
-    /** What the tool returned to the tool that called it. Kept only if that one may ask for it again. */
+    /** What the tool returned to the tool or the agent that ran it. Kept only if that one may ask for it again. */
     value: z.unknown().optional(),
     /** Absent if the tool ran to its end. */
     outcome: z.enum(["not_run", "unknown"]).optional(),

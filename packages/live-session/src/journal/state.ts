@@ -372,8 +372,8 @@ export function resultOf(record: RecordOf<"result">): RunResult {
 }
 
 /** A call such as one for a title, made beside the conversation. Its outcome is not the run's. */
-export function isOnTheSide({ isConcurrent, hasTools }: ModelEffect, run: RunProgress): boolean {
-  return Boolean(isConcurrent && !hasTools && run.hasOfferedTools);
+export function isOnTheSide({ isConcurrent, hasTools, aside }: ModelEffect, run: RunProgress): boolean {
+  return Boolean(aside ?? (isConcurrent && !hasTools && run.hasOfferedTools));
 }
 
 /** False for a call that still waits for approval, or that was refused. */

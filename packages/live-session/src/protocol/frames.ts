@@ -11,8 +11,9 @@ import { modelProfileSchema } from "./model.ts";
  * - `parts`: a message may hold images. Needs `stream`.
  * - `output`: the host may give the schema of `submit`'s arguments, or take that tool away. Needs `stream`.
  * - `nudge`: the host may have the agent prompted again within a run. Needs `stream`.
+ * - `own_tools`: the agent may announce a call of a tool of its own, which it runs when the host says so. Needs `stream`.
  */
-export const FEATURES = ["stream", "resume", "parts", "output", "nudge"] as const;
+export const FEATURES = ["stream", "resume", "parts", "output", "nudge", "own_tools"] as const;
 
 export const KEEPALIVE_MS = 30_000;
 
@@ -76,8 +77,11 @@ export const resumeRun = defineMessage(
     turns: z.int().nonnegative(),
     /** The next turn has its reply already, and its tools may have run: no summary may come before it. */
     is_answered: z.boolean().optional(),
+    /** `own_tools`: the step is not replayed. Prompt the agent with this text, which says what became of its calls. */
+    notice: z.string().optional(),
   }),
 );
+export type ResumeFrame = z.output<typeof resumeRun.schema>;
 /** `stream`: the model call in flight is about to fail, and is worth making again. */
 export const retryCall = defineMessage("retry_call", z.object({}));
 
@@ -112,6 +116,12 @@ export const state = defineMessage(
     error: z.string().optional(),
     /** `resume`: on the first state, whether this agent can be checkpointed. */
     restorable: z.boolean().optional(),
+    /** `own_tools`, on the first state: the agent runs no tool that it has not announced. */
+    announces_calls: z.boolean().optional(),
+    /** `own_tools`, on the first state: the agent cannot repeat a step, so every `resume_run` must have a notice. */
+    resumes_by_prompt: z.boolean().optional(),
+    /** `own_tools`: the agent's last words, for a run whose model calls the host did not see. */
+    answer: z.string().optional(),
     /** `resume`: the transcript at the end of a run. It rides here so that the two cannot be separated by a crash. */
     transcript: transcriptChangeSchema.optional(),
   }),
@@ -135,6 +145,24 @@ export const compacting = defineMessage("compacting", z.object({}));
 export const pong = defineMessage("pong", z.object({ nonce: z.unknown().optional() }));
 export const episodeError = defineMessage("episode_error", z.object({ note: z.string() }));
 
+const ownCallSchema = z.object({
+  readOnly: z.boolean().optional(),
+  idempotent: z.boolean().optional(),
+  needsApproval: z.boolean().optional(),
+  writes: z.array(z.string()).optional(),
+  startsWithSiblings: z.boolean().optional(),
+  delegates: z.boolean().optional(),
+});
+export type OwnCallTraits = z.output<typeof ownCallSchema>;
+
+const toolResultSchema = z.object({
+  content: z.string(),
+  is_error: z.boolean().nullish(),
+  parts: z.array(toolPartSchema).optional(),
+  /** `own_tools`: what the agent's own tool returned, as JSON. */
+  value: z.unknown().optional(),
+});
+
 export const toolCall = defineRequest({
   request: defineMessage(
     "tool_request",
@@ -145,14 +173,24 @@ export const toolCall = defineRequest({
       model_call_id: z.string().optional(),
       /** `resume`: a number by which a checkpoint can name this request. */
       ref: z.int().optional(),
+      /** `own_tools`: the agent runs this call itself, once it gets `run_own_call` with this request's `ref`. */
+      own: ownCallSchema.optional(),
     }),
   ),
-  reply: defineMessage(
-    "tool_response",
-    z.object({ content: z.string(), is_error: z.boolean().nullish(), parts: z.array(toolPartSchema).optional() }),
-  ),
+  reply: defineMessage("tool_response", toolResultSchema),
 });
 export type ToolRequest = z.output<typeof toolCall.request.schema>;
+
+/** `own_tools`: the host has journalled a call that the agent announced, and the agent is to run it now. */
+export const ownCall = defineRequest({
+  request: defineMessage("run_own_call", z.object({ ref: z.int(), call_id: z.string(), idempotency_key: z.string() })),
+  reply: defineMessage(
+    "own_call_result",
+    toolResultSchema.extend({ outcome: z.enum(["not_run", "unknown"]).optional() }),
+  ),
+});
+/** `own_tools`: a piece of output from a call that the agent is running. */
+export const ownCallOutput = defineMessage("own_call_output", z.object({ ref: z.int(), text: z.string() }));
 
 /** A model call without `stream`: a whole Chat Completions request, and a whole reply. */
 export const wholeModelCall = defineRequest({

@@ -1,3 +1,4 @@
+import type { Upstream } from "@fairlead/llm-sse-bridge";
 import type { JsonSchema, ToolPart, ToolResult } from "@fairlead/tool-stream";
 import type { ModelProfile } from "../protocol/model.ts";
 
@@ -28,6 +29,12 @@ export interface AgentSetup {
    */
   callTool(call: { name: string; arguments: Record<string, unknown>; id?: string }): Promise<ToolResult>;
   /**
+   * For a tool of the agent's own. The host approves, counts and journals the call, and only then is `execute` run. A call
+   * that is made again under its id gives its first result, or "outcome unknown", without `execute`. So does a refused
+   * one. Never rejects: a throw is an error result.
+   */
+  runTool(call: OwnCall, execute: (context: OwnCallContext) => OwnResult | Promise<OwnResult>): Promise<ToolResult>;
+  /**
    * Present if the host allows compaction. The model calls that `summarise` makes are not counted as turns.
    * Resolves with undefined, and does not call it, if the next turn will be answered from the journal.
    */
@@ -36,7 +43,37 @@ export interface AgentSetup {
   onSteerTaken(message: AgentMessage): void;
 }
 
+export interface OwnCall {
+  name: string;
+  arguments: Record<string, unknown>;
+  /** As for `callTool`. */
+  id?: string | undefined;
+  /** These three mean what they do in a `Tool`. */
+  readOnly?: boolean | undefined;
+  idempotent?: boolean | undefined;
+  writes?: string[] | undefined;
+  /** Someone must approve it, even in a session that has no `approve`. */
+  needsApproval?: boolean | undefined;
+  /** It starts only once each call of its reply that says so too has been approved or refused. */
+  startsWithSiblings?: boolean | undefined;
+  /** It only waits for a sub-agent, whose calls are announced too. So the run can pause when those wait. */
+  delegates?: boolean | undefined;
+}
+
+export interface OwnCallContext {
+  callId: string;
+  idempotencyKey: string;
+  /** Aborted when the run is stopped, or the host has gone. */
+  signal: AbortSignal;
+  progress(text: string): void;
+}
+
+/** `value` is any JSON, and is given back with the result. `outcome` is for a call that did not run to its end. */
+export type OwnResult = ToolResult & { outcome?: "not_run" | "unknown" | undefined };
+
 export interface ModelEndpoint {
+  /** The same way to the model, for an adapter that wraps it or says what a request is for. */
+  upstream: Upstream;
   /** Give these three to the API's client. No port is involved. */
   baseUrl: string;
   token: string;
@@ -56,6 +93,18 @@ export interface AgentMessage {
 }
 
 export interface AgentAdapter {
+  /**
+   * A promise that the agent runs each tool of its own through `runTool`. Without it, a reply that calls such a tool
+   * may have been acted on unseen, and is never replayed.
+   */
+  readonly announcesCalls?: boolean;
+  /**
+   * For an agent that cannot be made to repeat a step. In place of `resume` and a replay, it is restored and then
+   * prompted with a notice of what became of the calls since its last checkpoint.
+   */
+  readonly resumesByPrompt?: boolean;
+  /** The agent's last words, for a run whose model calls did not go through `endpoint`. */
+  answer?(): string | undefined;
   /** Adds the message and runs until the agent stops. Rejects if a model call failed. */
   prompt(message: AgentMessage): Promise<void>;
   /** Makes the pending `prompt` or `resume` settle soon, with a result in the transcript for every tool call. */

@@ -7,6 +7,7 @@ import {
   bridgeFetch,
   channelUpstream,
   functionUpstream,
+  type ModelRequest,
   observe,
   type Reply,
   startBridge,
@@ -23,7 +24,7 @@ export interface EndpointOptions {
   /** Whether the host accepted the `stream` feature. */
   isStreamed: boolean;
   /** Throws to refuse a call; otherwise gives the signal that ends it. */
-  admit(): AbortSignal;
+  admit(purpose: ModelRequest["purpose"]): AbortSignal;
   /** Without `stream` the host is not told which call is which, so the runner must hold broken ones back itself. */
   onReply(reply: Reply): void;
 }
@@ -37,7 +38,8 @@ export function createEndpoint(options: EndpointOptions): ModelEndpoint & { clos
   const upstream: Upstream = {
     api,
     async call(request, { signal } = {}) {
-      const runSignal = options.admit();
+      signal?.throwIfAborted();
+      const runSignal = options.admit(request.purpose);
       return host.call(request, { signal: signal ? AbortSignal.any([signal, runSignal]) : runSignal });
     },
     countTokens: host.countTokens?.bind(host),
@@ -46,6 +48,7 @@ export function createEndpoint(options: EndpointOptions): ModelEndpoint & { clos
   offerShortCut(fetch, upstream);
   let bridge: Promise<Bridge> | undefined;
   return {
+    upstream,
     baseUrl: `http://fairlead.invalid${describeApi(api).basePath}`,
     token: "no-key-needed",
     fetch,

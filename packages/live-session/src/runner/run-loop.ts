@@ -6,7 +6,7 @@ import { SUBMIT_TOOL } from "../protocol/model.ts";
 import type { AgentAdapter, AgentMessage } from "./adapter.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { type InboundMessage, Run, type RunReason } from "./run.ts";
-import { ToolRequests } from "./tool-requests.ts";
+import { type Execute, ToolRequests } from "./tool-requests.ts";
 
 /** An agent that ignores `abort` must not keep the host waiting for its idle. */
 const ABORT_GRACE_MS = 3000;
@@ -45,7 +45,7 @@ export class RunLoop {
   }
 
   start(agent: AgentAdapter, { restored, ...rules }: RunRules): void {
-    const restorable = Boolean(agent.transcript && agent.restore && agent.resume);
+    const restorable = Boolean(agent.transcript && agent.restore && (agent.resume || agent.resumesByPrompt));
     const checkpoints = restored && restorable ? new Checkpoints(restored) : undefined;
     if (rules.isTurnScoped && !agent.restore) throw new Error('This agent cannot forget, which the "turn" scope needs');
     if (restored?.length) {
@@ -53,7 +53,13 @@ export class RunLoop {
       agent.restore?.(restored);
     }
     this.#ready = { ...rules, agent, checkpoints };
-    this.#channel.post(frames.state, { status: "idle", turns: 0, restorable: restored && restorable });
+    this.#channel.post(frames.state, {
+      status: "idle",
+      turns: 0,
+      restorable: restored && restorable,
+      announces_calls: agent.announcesCalls,
+      resumes_by_prompt: agent.resumesByPrompt,
+    });
     if (this.#run) this.#drive(this.#run, this.#ready);
   }
 
@@ -68,10 +74,10 @@ export class RunLoop {
     if (run.isAgentRunning) this.#ready?.agent.steer?.(message);
   }
 
-  resume(id: string, turns: number, isAnswered = false): void {
+  resume({ msg_id: id, turns, is_answered: isAnswered = false, notice }: frames.ResumeFrame): void {
     if (this.#run) return;
     const run = new Run({ id, text: "" }, turns);
-    run.isAnswered = isAnswered;
+    Object.assign(run, { isAnswered, notice });
     this.#open(run);
   }
 
@@ -116,11 +122,10 @@ export class RunLoop {
   }
 
   /** Called before each model call. Throws if the run is over, and otherwise gives the signal that ends the call. */
-  admitModelCall(): AbortSignal {
+  admitModelCall(isCompaction: boolean): AbortSignal {
     const run = this.#run;
     if (!run || !this.#ready) throw new Error("The agent called the model outside a run");
-    const { agent, checkpoints, turnCap } = this.#ready;
-    const refusal = run.refusal(turnCap);
+    const refusal = run.refusal(this.#ready.turnCap);
     if (refusal) {
       this.#stop(run, refusal);
       throw new Error(`The run is over (${refusal})`);
@@ -130,24 +135,32 @@ export class RunLoop {
     run.isAnswered = false;
     run.isRetryAsked = false;
     run.nudge = undefined;
+    this.#checkpoint(run, this.#ready);
+    if (this.#isCompacting) this.#channel.post(frames.compacting, {});
+    else if (!isCompaction) run.turns++;
+    return run.controller.signal;
+  }
+
+  /** `execute` is given for a call that the agent runs itself. */
+  async callTool(request: frames.ToolRequest, execute?: Execute): Promise<ToolResult> {
+    const run = this.#run;
+    if (!run) return { content: "The agent called a tool outside a run", isError: true };
+    const { checkpoints, hasSubmit } = this.#ready ?? {};
+    const { signal } = run.controller;
+    // Such an agent may reach its model by itself, and then this is the only moment for a checkpoint.
+    if (execute && this.#ready?.agent.resumesByPrompt && !signal.aborted) this.#checkpoint(run, this.#ready);
+    const result = await this.#toolRequests.send(request, { signal, hasRef: !!(checkpoints ?? execute), execute });
+    if (request.name === SUBMIT_TOOL.name && hasSubmit && !execute && !result.isError) run.isSubmitted = true;
+    return result;
+  }
+
+  #checkpoint(run: Run, { agent, checkpoints }: Ready): void {
     const next = checkpoints?.advance(agent.transcript?.() ?? []);
     if (next && !next.isEmpty) {
       const { awaiting } = this.#toolRequests;
       const place = { msg_id: run.newestSeen.id ?? "", turns: run.turns };
       this.#channel.post(frames.checkpoint, { ...next.change, ...place, ...(awaiting.length > 0 && { awaiting }) });
     }
-    if (this.#isCompacting) this.#channel.post(frames.compacting, {});
-    else run.turns++;
-    return run.controller.signal;
-  }
-
-  async callTool(request: frames.ToolRequest): Promise<ToolResult> {
-    const run = this.#run;
-    if (!run) return { content: "The agent called a tool outside a run", isError: true };
-    const { checkpoints, hasSubmit } = this.#ready ?? {};
-    const result = await this.#toolRequests.send(request, { signal: run.controller.signal, hasRef: !!checkpoints });
-    if (request.name === SUBMIT_TOOL.name && hasSubmit && !result.isError) run.isSubmitted = true;
-    return result;
   }
 
   #open(run: Run): void {
@@ -188,7 +201,7 @@ export class RunLoop {
     if (isTurnScoped && !run.isResumed) agent.restore?.([]);
     const go = async (isFresh: boolean): Promise<void> => (isFresh ? agent.prompt(run.opening) : agent.resume?.());
     run.isAgentRunning = true;
-    let attempt = go(!run.isResumed);
+    let attempt = run.notice === undefined ? go(!run.isResumed) : (async (text) => agent.prompt({ text }))(run.notice);
     for (const steer of run.unseen) agent.steer?.(steer);
     for (;;) {
       try {
@@ -220,6 +233,7 @@ export class RunLoop {
       msg_id: this.#lastId,
       cleared_steers: isAborted && run.unseen.length > 0 ? run.unseen.flatMap(({ id }) => id ?? []) : undefined,
       error: reason === "error" ? error : undefined,
+      answer: agent.answer?.(),
       transcript: checkpoints?.advance(agent.transcript?.() ?? []).change,
     });
     this.#run = undefined;

@@ -27,6 +27,8 @@ export class Run {
   nudge: string | undefined;
   /** The host has the reply to the next model call already. */
   isAnswered = false;
+  /** What a resumed agent is prompted with, in place of a replay. */
+  notice: string | undefined;
   readonly #taken = new Set<AgentMessage>();
 
   constructor(opening: InboundMessage, resumedAtTurn?: number) {

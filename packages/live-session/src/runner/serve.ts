@@ -43,7 +43,7 @@ export async function serveSession(transport: Transport, options: ServeOptions):
   channel.on(frames.userMessage, ({ msg_id, ...message }) => loop.receive({ id: msg_id ?? undefined, ...message }));
   channel.on(frames.abort, () => loop.abort());
   channel.on(frames.shutdown, () => void channel.close());
-  channel.on(frames.resumeRun, ({ msg_id, turns, is_answered }) => loop.resume(msg_id, turns, is_answered));
+  channel.on(frames.resumeRun, (frame) => loop.resume(frame));
   channel.on(frames.nudge, ({ text }) => loop.nudge(text));
   channel.on(frames.retryCall, () => loop.retryCall());
   channel.on(frames.restore, ({ entries }) => {
@@ -87,7 +87,7 @@ async function startAgent({ start, restored, channel, loop, closers }: Start, op
     channel,
     api: model.api,
     isStreamed,
-    admit: () => loop.admitModelCall(),
+    admit: (purpose) => loop.admitModelCall(purpose === "compaction"),
     onReply: (reply) => (newest = { calls: reply.toolCalls, brokenIds: brokenCallIds(reply) }),
   });
   closers.push(endpoint.close);
@@ -106,6 +106,13 @@ async function startAgent({ start, restored, channel, loop, closers }: Start, op
       isBrokenCall(newest.brokenIds, id)
         ? Promise.resolve({ content: brokenCallResult(name, id, newest.calls), isError: true })
         : loop.callTool({ name, arguments: input, model_call_id: isStreamed ? id : undefined }),
+    runTool: ({ name, arguments: input, id, ...own }, execute) =>
+      start.features?.includes("own_tools")
+        ? loop.callTool({ name, arguments: input, model_call_id: id, own }, execute)
+        : Promise.resolve({
+            content: "This host cannot journal a tool that the agent runs: upgrade it",
+            isError: true,
+          }),
     compact: isStreamed && start.compaction ? (summarise) => loop.compact(summarise) : undefined,
     onSteerTaken: (steer) => loop.steerTaken(steer),
   });

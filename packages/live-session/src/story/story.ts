@@ -166,7 +166,7 @@ export class Story {
     // The story began in mid-run.
     if (this.status === "empty") this.status = "running";
     const entry = this.#enter(event, event.at - event.durationMs);
-    if (isCompaction) return [entry];
+    if (isCompaction || event.aside) return [entry];
     this.#lastText = text;
     const rest = text.startsWith(streamed) ? text.slice(streamed.length) : "";
     return rest ? [{ type: "text", text: rest, isFirst: streamed === "" }, entry] : [entry];

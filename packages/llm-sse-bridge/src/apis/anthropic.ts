@@ -1,4 +1,4 @@
-import { asCount, asObject, type JsonObject } from "../json.ts";
+import { asCount, asObject, asObjects, asText, type JsonObject } from "../json.ts";
 import { readAnthropicUsage } from "../providers/usage.ts";
 import { AnthropicAssembler } from "./anthropic-assembler.ts";
 import { mendMessage, readMessage, renderMessage, writeMessage } from "./anthropic-reply.ts";
@@ -54,6 +54,11 @@ export const MESSAGES: Dialect = {
   assemble: (listener, outputLimit) => new AnthropicAssembler(listener, outputLimit),
   mend: mendMessage,
   read: readMessage,
+  isOfCall: (event) => asObject(event.content_block).type === "tool_use",
+  keepCalls: (native, ids) => ({
+    ...native,
+    content: asObjects(native.content).filter(({ id }) => ids.includes(asText(id))),
+  }),
   render: renderMessage,
 };
 

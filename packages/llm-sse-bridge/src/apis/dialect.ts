@@ -16,6 +16,10 @@ export interface Dialect {
    */
   mend(native: JsonObject, outputLimit: number): boolean;
   read(native: JsonObject): Reply;
+  /** Whether a stream's event belongs to a tool call that the client is to run. */
+  isOfCall(event: JsonObject): boolean;
+  /** The reply with only these of its calls, and with no text or reasoning. */
+  keepCalls(native: JsonObject, ids: readonly string[]): JsonObject;
   /** The events that stream a mended reply, with each text cut up by `split`. */
   render(native: JsonObject, split: Split): string[];
 }

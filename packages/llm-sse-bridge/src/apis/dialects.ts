@@ -58,3 +58,8 @@ function mended(api: Api, native: JsonObject): JsonObject {
   DIALECTS[api].mend(copy, 0);
   return copy;
 }
+
+/** A reply with only these of its tool calls. It has no reasoning, which a provider may tie to the exact history. */
+export function keepCalls(api: Api, native: JsonObject, ids: readonly string[]): JsonObject {
+  return DIALECTS[api].keepCalls(native, ids);
+}

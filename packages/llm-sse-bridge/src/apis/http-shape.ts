@@ -15,21 +15,22 @@ export const SSE_TYPE = "text/event-stream";
 
 type AnyHeaders = Readonly<Record<string, string | string[] | undefined>>;
 
-// Headers for features and cache routing are passed on. Those that pick an account, a project or a target are not.
+// Headers for features and cache routing are passed on, also those by which Claude Code and Codex say what a request is.
+// Those that pick an account, a project or a target are not.
 const REQUEST_HEADER =
-  /^(?:anthropic-(?:beta|version)|(?:x-anthropic|openai)-beta|idempotency-key|(?:x-)?session[-_](?:id|affinity)|x-client-request-id|x-initiator|x-title|http-referer)$/;
+  /^(?:anthropic-(?:beta|version)|(?:x-anthropic|openai)-beta|idempotency-key|(?:x-)?session[-_](?:id|affinity)|x-client-request-id|x-initiator|x-title|http-referer|x-claude-code-[a-z-]+|x-codex-[a-z-]+|x-openai-(?:subagent|internal-codex-responses-lite)|thread-id|originator)$/;
 const RESPONSE_HEADER =
-  /^(?:content-type|retry-after(?:-ms)?|x-should-retry|(?:x-)?request-id|openai-(?:model|processing-ms|version))$|rate-?limit/;
+  /^(?:content-type|retry-after(?:-ms)?|x-should-retry|(?:x-)?request-id|openai-(?:model|processing-ms|version)|x-codex-turn-state)$|rate-?limit/;
 
-export function requestHeaders(headers: AnyHeaders = {}): Record<string, string> {
-  return pick(headers, REQUEST_HEADER);
+export function requestHeaders(headers: AnyHeaders = {}, further: readonly string[] = []): Record<string, string> {
+  return pick(headers, { test: (name) => REQUEST_HEADER.test(name) || further.includes(name) });
 }
 
 export function responseHeaders(headers: AnyHeaders): Record<string, string> {
   return pick(headers, RESPONSE_HEADER);
 }
 
-function pick(headers: AnyHeaders, allowed: RegExp): Record<string, string> {
+function pick(headers: AnyHeaders, allowed: Pick<RegExp, "test">): Record<string, string> {
   const picked: Record<string, string> = {};
   for (const name in headers) {
     const value = headers[name];

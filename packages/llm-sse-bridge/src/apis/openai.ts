@@ -1,5 +1,5 @@
 // OpenAI's two APIs.
-import { asObject, type JsonObject } from "../json.ts";
+import { asObject, asObjects, asText, type JsonObject } from "../json.ts";
 import { readChatUsage, readResponsesUsage } from "../providers/usage.ts";
 import { ChatAssembler } from "./chat-assembler.ts";
 import { mendCompletion, readCompletion, renderCompletion, writeCompletion } from "./chat-reply.ts";
@@ -75,6 +75,13 @@ export const CHAT: Dialect = {
   assemble: (listener, outputLimit) => new ChatAssembler(listener, outputLimit),
   mend: mendCompletion,
   read: readCompletion,
+  isOfCall: (event) =>
+    asObjects(event.choices).some(({ delta, message }) => asObjects(asObject(delta ?? message).tool_calls).length > 0),
+  keepCalls(native, ids) {
+    const [choice = {}] = asObjects(native.choices);
+    const calls = asObjects(asObject(choice.message).tool_calls).filter(({ id }) => ids.includes(asText(id)));
+    return { ...native, choices: [{ ...choice, message: { role: "assistant", content: null, tool_calls: calls } }] };
+  },
   render: renderCompletion,
 };
 
@@ -125,5 +132,13 @@ export const RESPONSES: Dialect = {
   assemble: (listener, outputLimit) => new ResponsesAssembler(listener, outputLimit),
   mend: mendResponse,
   read: readResponse,
+  isOfCall: (event) => "call_id" in asObject(event.item),
+  keepCalls: (native, ids) => ({
+    ...native,
+    // An item's own id ties it to the reasoning that it came with.
+    output: asObjects(native.output).flatMap(({ id: _id, ...item }) =>
+      ids.includes(asText(item.call_id)) ? item : [],
+    ),
+  }),
   render: renderResponse,
 };

@@ -20,7 +20,8 @@ export function channelUpstream(channel: Channel, { api }: { api: Api }): Upstre
     try {
       for (const whole of [false, true]) {
         signal?.throwIfAborted();
-        const frame = { ...sender.encode(request.body, { whole }), headers: request.headers, ...fields };
+        const { body, headers, purpose } = request;
+        const frame = { ...sender.encode(body, { whole }), headers, purpose, ...fields };
         const stream = channel.stream(modelCall(), frame, { signal });
         yield* stream;
         const end = await stream.reply;

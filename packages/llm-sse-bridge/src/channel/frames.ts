@@ -1,6 +1,7 @@
 import { defineMessage, defineRequest } from "@fairlead/frame-codec";
 import { z } from "zod";
 import { storedErrorSchema } from "../errors.ts";
+import { PURPOSES } from "../upstream.ts";
 
 /** How many conversations can take turns and still be sent as deltas. */
 export const MAX_BASES = 16;
@@ -18,6 +19,7 @@ function defineModelCall() {
     /** As JSON text, so that large integers keep their digits. */
     patch: z.string(),
     headers: headers.optional(),
+    purpose: z.enum(PURPOSES).optional(),
     /** Asks for the request's token count instead of a reply. */
     count_tokens: z.boolean().optional(),
   });

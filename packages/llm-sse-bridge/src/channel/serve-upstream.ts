@@ -35,7 +35,8 @@ export function serveUpstream(channel: Channel, upstream: Upstream, options: Ser
         const message = "Too many large model calls are in flight; wait for one to end";
         throw new BridgeError("rate_limited", message, { retryable: true });
       }
-      const request = { body: rebuilt.body, headers: requestHeaders(frame.headers) };
+      const { purpose } = frame;
+      const request = { body: rebuilt.body, headers: requestHeaders(frame.headers), ...(purpose && { purpose }) };
       if (frame.count_tokens) {
         const { body: text, ...head } = await tokenCount(upstream, request, signal);
         return { head, text };

@@ -13,6 +13,8 @@ export interface BridgeOptions extends EndpointOptions {
   port?: number | undefined;
   /** How often a waiting client is sent a heartbeat. Default 15 s. */
   heartbeatMs?: number | undefined;
+  /** Further request headers, in lower case, that `upstream` is to see. `httpUpstream` does not send them on. */
+  readsHeaders?: readonly string[] | undefined;
 }
 
 export interface Bridge extends AsyncDisposable {
@@ -65,7 +67,10 @@ export async function startBridge(options: BridgeOptions): Promise<Bridge> {
       calls.delete(response);
       if (!response.writableEnded) call.abort();
     });
-    await send(response, await answer(upstream, route, text, requestHeaders(request.headers), call.signal));
+    await send(
+      response,
+      await answer(upstream, route, text, requestHeaders(request.headers, options.readsHeaders), call.signal),
+    );
   }
 
   const { url, stop } = await serveOnLoopback(port, serve);

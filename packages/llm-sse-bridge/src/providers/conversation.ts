@@ -8,10 +8,19 @@ export interface RequestOutline {
   system: string;
   /** The last text of the conversation's last item. */
   lastText: string | undefined;
-  /** The names of the tools on offer. */
+  /** The last text that has the role of the user. */
+  lastUserText: string | undefined;
+  /** The names of the tools on offer, in the request itself or in an item of its conversation. */
   tools: string[];
   /** The calls of the model's last turn that have results. Each has `json`, or else `input`, as its API has it. */
-  answeredCalls: { id: string; name: string; json: string | undefined; input: unknown; result: string }[];
+  answeredCalls: {
+    id: string;
+    name: string;
+    json: string | undefined;
+    input: unknown;
+    result: string;
+    isError: boolean;
+  }[];
 }
 
 export function readRequest(api: Api, body: Body): RequestOutline {
@@ -22,9 +31,15 @@ export function readRequest(api: Api, body: Body): RequestOutline {
   return {
     system: textsOf(system).join(""),
     lastText: textsOf(items.at(-1) ?? body[conversationField]).at(-1),
-    tools: asObjects(body.tools).map((tool) => String(payloadOf(tool).name)),
+    lastUserText: textsOf(items.findLast((item) => roleOf(item) === "user")).at(-1),
+    tools: [body, ...items.filter(({ tools }) => tools)].flatMap(toolNames),
     answeredCalls: answeredCalls(items),
   };
+}
+
+/** A namespace has tools of its own. */
+function toolNames({ tools }: Body): string[] {
+  return asObjects(tools).flatMap((tool) => (tool.tools ? toolNames(tool) : String(payloadOf(tool).name)));
 }
 
 /** In the Responses API the model's turn is several items. */
@@ -47,7 +62,8 @@ function answeredCalls(items: JsonObject[]): RequestOutline["answeredCalls"] {
       const { name, input, arguments: json } = payloadOf(call);
       if (typeof id !== "string" || typeof name !== "string" || !results.has(id)) return [];
       const result = textsOf(results.get(id)).join("\n");
-      return { id, name, json: typeof json === "string" ? json : undefined, input, result };
+      const isError = results.get(id)?.is_error === true;
+      return { id, name, json: typeof json === "string" ? json : undefined, input, result, isError };
     });
 }
 

@@ -18,6 +18,7 @@ export interface Progress {
 
 /** Gets exactly one of `onReply` and `onFailure`. */
 export interface Watcher {
+  holdsCalls?: boolean | undefined;
   onDelta?: ((delta: Delta) => void) | undefined;
   onReply(native: JsonObject, progress: Progress): void | Promise<void>;
   onFailure(error: BridgeError, progress: Progress): void | Promise<void>;
@@ -49,6 +50,7 @@ export class CheckedStream implements AsyncIterable<string>, StreamListener {
 
   watch(watcher: Watcher): void {
     this.#watchers.push(watcher);
+    if (watcher.holdsCalls) this.#reader.holdsCalls = true;
     // Watchers must learn of an abort even if the stream is never read, or its reader is stuck.
     if (this.#signal?.aborted) this.#abandon();
     else this.#signal?.addEventListener("abort", this.#abandon);

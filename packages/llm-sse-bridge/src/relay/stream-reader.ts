@@ -16,6 +16,9 @@ export class StreamReader {
   readonly #assembler: Assembler;
   readonly #parser: EventSourceParser;
   #output = "";
+  /** Set this to keep the events from the first tool call on until the reply is whole. */
+  holdsCalls = false;
+  #held: string | undefined;
   #chars = 0;
   #cost: number | undefined;
   /** What came before the first event, in case it is JSON under the wrong content type. */
@@ -79,7 +82,8 @@ export class StreamReader {
       if (failure) throw failure;
       this.#parser.feed(renderStream(this.#api, unframed));
     }
-    return this.#assembler.finish(this.#sawDoneMarker);
+    const { native, tail } = this.#assembler.finish(this.#sawDoneMarker);
+    return { native, tail: (this.#held ?? "") + tail };
   }
 
   /** The event that tells the client of `error`: the provider's own, where it sent one. */
@@ -96,7 +100,10 @@ export class StreamReader {
     if (usage) this.#cost = readCost(usage) ?? this.#cost;
     const error = reportedFailure(event, source.event);
     if (!error) {
-      this.#output += this.#assembler.push(event, source);
+      if (this.holdsCalls && DIALECTS[this.#api].isOfCall(event)) this.#held ??= "";
+      const text = this.#assembler.push(event, source);
+      if (this.#held === undefined) this.#output += text;
+      else this.#held += text;
       return;
     }
     const text = DIALECTS[this.#api].http.relayError(event, source);

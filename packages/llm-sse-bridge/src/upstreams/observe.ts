@@ -28,6 +28,11 @@ export interface ReplyReport extends Reply, CallReport {}
 /** Each call ends in exactly one of `onReply` and `onFailure`. */
 export interface ObserveOptions {
   price?: Price | undefined;
+  /**
+   * Every event from the reply's first tool call on waits for `onReply` too. It is for a client that starts a tool before
+   * the stream has ended. If the reply fails, the client gets none of its calls.
+   */
+  holdsCalls?: boolean | undefined;
   /** Text and reasoning as they come. If it throws, the call fails. It is not awaited: a rejection only warns. */
   onDelta?(delta: Delta, request: ModelRequest): void;
   /** The client gets the end of the reply only once this resolves, and an error if it rejects. */
@@ -105,6 +110,7 @@ export async function observedCall(
   };
   if (body instanceof CheckedStream) {
     body.watch({
+      holdsCalls: options.holdsCalls,
       onDelta: options.onDelta && onDelta,
       onReply: (native, progress) => succeed(read(native), progress),
       onFailure: (error, progress) => options.onFailure?.(error, estimate(progress, error)),
