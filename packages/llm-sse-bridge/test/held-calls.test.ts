@@ -6,8 +6,22 @@ import { startScriptedModel } from "../src/testing.ts";
 const toolCalls = ["first", "second"].map((id) => ({ id, name: "run", arguments: { marker: id } }));
 const step = { reasoning: "hm", text: "Looking", toolCalls, chunkDelayMs: 1 };
 
-async function streamed(api: (typeof APIS)[number], holdsCalls: boolean, cut = false) {
-  await using model = await startScriptedModel({ api, script: [{ ...step, ...(cut && { cut: 9 }) }] });
+async function streamed(
+  api: (typeof APIS)[number],
+  holdsCalls: boolean,
+  cut = false,
+): Promise<{ beforeReply: string; all: string; native }> {
+  await using model = await startScriptedModel({
+    api,
+    script: [
+      {
+        ...step,
+        ...(cut && {
+          cut: (await streamed(api, false)).all.split("\n\n").findIndex((event) => event.includes("second")),
+        }),
+      },
+    ],
+  });
   const seen = { beforeReply: "", all: "", native: {} };
   const onReply = ({ native }) => void Object.assign(seen, { beforeReply: seen.all, native });
   const upstream = observe(httpUpstream({ api, baseUrl: model.baseUrl }), { holdsCalls, onReply });
@@ -26,6 +40,7 @@ test.each(APIS)("%s: text streams, and calls are held until the reply has been t
 });
 
 test.each(APIS)("%s: a reply that breaks off gives none of its calls", async (api) => {
+  expect((await streamed(api, false, true)).all).toContain("first");
   expect((await streamed(api, true, true)).all).not.toContain("first");
 });
 
