@@ -3,7 +3,7 @@
 set -euo pipefail
 packages=(bubblewrap chromium git-lfs lsof openssl postgresql strace tmux)
 # The sandbox's tests run these inside it, and it enters its network and sets limits with util-linux.
-packages+=(curl git python3-pip util-linux)
+packages+=(curl git python3-pip python3-venv util-linux mount default-jdk-headless maven libmaven-compiler-plugin-java junit5)
 
 missing=()
 for package in "${packages[@]}"; do

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { notify } from "@fairlead/internals";
+import { cleanEnvironment } from "@fairlead/internals/children";
 import { SandboxError } from "./errors.ts";
 import type { SandboxEvent } from "./events.ts";
 import { Explainer } from "./explain.ts";
@@ -7,18 +8,23 @@ import { NO_ACCESS } from "./git/access.ts";
 import { type GitOversight, overseeGit } from "./git/guard/oversight.ts";
 import { type GitProject, studyProject } from "./git/project.ts";
 import { writeGitSettings } from "./git/settings.ts";
-import { createJail, type Grants, isolatedHome, type JailOptions } from "./jail.ts";
+import { createJail, type Grants, isolatedHome, type JailOptions, toolchainBinds } from "./jail.ts";
 import type { Cgroup } from "./limits/cgroup.ts";
 import { applyLimits } from "./limits/limits.ts";
 import { type Bind, bindsFor, locate, pathInside, type StandIn } from "./mounts.ts";
-import type { HostRefusal, HostRule } from "./network/allowlist.ts";
+import type { HostRule } from "./network/allowlist.ts";
+import { type Credential, gitCredentials } from "./network/credentials.ts";
 import { openPrivateNetwork, type PrivateNetwork } from "./network/private-network.ts";
-import { copyRegistrySettings } from "./network/registries.ts";
+import type { ProxyOptions } from "./network/proxy.ts";
+import { HostQuestions } from "./network/questions.ts";
+import { usersCertificates, writeTrust } from "./network/trust.ts";
 import type { Labels, Notice } from "./notices.ts";
 import type { SandboxOptions } from "./options.ts";
 import { outsideLinkNotices } from "./outside-links.ts";
 import { canonical } from "./paths.ts";
-import { writePnpmSettings } from "./pnpm.ts";
+import { proxyIn, writeToolchainFiles } from "./toolchains/apply.ts";
+import { type Caches, type CacheSite, openCaches } from "./toolchains/caches.ts";
+import { User } from "./toolchains/user.ts";
 import { sandboxVariables } from "./variables.ts";
 
 type Command = readonly [string, ...string[]];
@@ -41,7 +47,10 @@ export interface Site {
   /** Undefined without isolation. */
   bubblewrap?: string;
   sharingFault?: string;
+  /** A setuid bubblewrap gives no one the power to mount. */
+  isSetuid: boolean;
   rules: readonly HostRule[];
+  credentials: readonly Credential[];
   labels: Labels;
 }
 
@@ -54,47 +63,79 @@ export interface Confinement {
   wrap(argv: Command, cwd: string | undefined, grants: Grants): Command;
   watch(this: void): (output: string) => string[];
   oversight: GitOversight | undefined;
+  questions: HostQuestions | undefined;
   changedGitFiles(this: void): string[];
   close(): Promise<void>;
 }
 
 /** Puts together what the children of one sandbox run under: its network, its view of files and git, and its limits. */
 export async function confine(options: SandboxOptions, site: Site): Promise<Confinement> {
-  const { workspace, home, scratch, bubblewrap, rules, labels } = site;
-  const narrowness = rules.length > 0 ? "narrow" : "off";
+  const { workspace, home, scratch, bubblewrap, sharingFault, rules, credentials, labels } = site;
+  refuseUnenforced(options, site);
+  const canAsk = bubblewrap && !sharingFault && !options.network;
+  const questions = canAsk && options.approveHost ? new HostQuestions(options.approveHost) : undefined;
+  const narrowness = rules.length > 0 || questions ? "narrow" : "off";
   const reach = options.network || !bubblewrap ? "open" : narrowness;
   const explainer = new Explainer(reach, labels);
   const onRefusal = (refusal: SandboxEvent): void => {
     explainer.refused(refusal);
     notify(options.onEvent, refusal);
   };
-  const opening = openNetwork(options, site, onRefusal);
   const isGuarded = bubblewrap !== undefined && workspace !== undefined && !options.allowGitHooks;
-  const close = async (): Promise<void> => await (await opening.catch(() => undefined))?.close();
+  const inside = bubblewrap && isolatedHome(home);
+  const userWith = (writable: readonly string[]): User =>
+    new User({ home: isolatedHome(home), workspace: workspace ?? scratch.tmp, writable, credentials });
+  const trusted = credentials.length > 0 ? usersCertificates(userWith(site.writable)) : undefined;
+  const interceptor =
+    trusted && (await (await import("./network/intercept.ts")).createInterceptor(credentials, trusted));
+  const grants = { readable: options.readable, writable: options.writable };
+  const places: Record<string, string | undefined> = {
+    UV_PYTHON_INSTALL_DIR: process.env.UV_PYTHON_INSTALL_DIR,
+    ...cleanEnvironment(options),
+  };
+  const toolchains = inside && workspace ? toolchainBinds({ ...site, ...grants }, places) : [];
+  const caching =
+    inside && workspace
+      ? openCaches(userWith(site.writable), {
+          ...cacheSite(options, site, workspace),
+          toolchains,
+          searchPath: places.PATH ?? "",
+        })
+      : undefined;
+  const opening = (async () => openNetwork(options, site, await caching, { questions, interceptor, onRefusal }))();
+  const close = async (): Promise<void> => {
+    await (await opening.catch(() => undefined))?.close();
+    await (await caching?.catch(() => undefined))?.close();
+  };
 
   try {
-    const [network, git, isTraced] = await Promise.all([
+    const [network, caches, git, isTraced] = await Promise.all([
       opening,
+      caching,
       study(options, site),
       isGuarded && site.tracesWrites(),
     ]);
     options.signal?.throwIfAborted();
     const repository = (bubblewrap && git?.access) || NO_ACCESS;
     const writable = [...site.writable, ...repository.writable];
-    const inside = bubblewrap && isolatedHome(home);
-    const env = sandboxVariables(options, { isolatedHome: inside, scratch, reach, proxyVariables: network?.env });
-    if (inside && git) writeGitSettings(git.settings, scratch.home);
-    if (inside && workspace && reach !== "off")
-      copyRegistrySettings({ home: inside, scratchHome: scratch.home, writable });
+    const user = workspace === undefined ? undefined : userWith(writable);
+    const trust =
+      trusted &&
+      interceptor &&
+      writeTrust([interceptor.certificate, ...trusted], { home: isolatedHome(home), scratchHome: scratch.home });
+    const surroundings = { isolatedHome: inside, scratch, reach, user, writable, credentials, trust } as const;
+    const env = sandboxVariables(options, { ...surroundings, proxyVariables: network?.env });
+    if (inside && git) writeGitSettings(git.settings, gitCredentials(credentials), scratch.home);
+    const unread = inside && user ? await writeToolchainFiles(user, scratch.home, proxyIn(env)) : [];
     const sharesNetwork = reach === "open" || network !== undefined;
-    const grants = { readable: options.readable, writable: options.writable };
     const plan = { ...site, drafts: site.root, isTraced, label: labels.allowGitHooks, onRefusal };
     const oversight = isGuarded && git ? overseeGit({ ...plan, workspace, project: git }) : undefined;
     const view = {
       readOnly: [...site.readOnly, ...(oversight?.readOnly ?? [])],
       maskedAs: git?.maskedAs,
-      pnpmStore:
-        inside && workspace && writePnpmSettings({ workspace, home: inside, scratchHome: scratch.home, writable }),
+      caches: caches?.view(network?.outcomes ?? []),
+      toolchains,
+      localRegistries: user?.localRegistries ?? [],
     };
     const jail = bubblewrap
       ? createJail({ ...site, ...grants, ...view, sharesNetwork, reach, bubblewrap, repository, env })
@@ -102,7 +143,7 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
     const limits = applyLimits(options, { ...site, writable, hasOwnUsers: network?.hasOwnUsers ?? false });
     const prefix = [...limits.join, ...(network?.enter ?? []), ...limits.restrict];
 
-    const notices = [repository.notice ?? [], networkNotices(options, site)].flat();
+    const notices = [repository.notice ?? [], networkNotices(options, site), view.caches?.notices ?? [], unread].flat();
     if (jail && inside && workspace) {
       const isVisible = (path: string): boolean => {
         const bind = locate(pathInside(path, site.standIn), jail.binds, [])?.bind;
@@ -124,6 +165,7 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
         return (output) => checks.flatMap((check) => check(output));
       },
       oversight,
+      questions,
       changedGitFiles: git?.changedFiles ?? (() => []),
       close,
     };
@@ -143,24 +185,52 @@ async function study(
   return await studyProject({ ...site, workspace, isGranted: repo, readable: real, signal });
 }
 
-/** Undefined where children have the host's network, or each has one of its own. */
-async function openNetwork(
-  { network, resolveHost, maxProcesses, signal }: SandboxOptions,
-  { workspace, bubblewrap, sharingFault, rules, writable, labels }: Site,
-  onRefusal: (refusal: HostRefusal) => void,
-): Promise<PrivateNetwork | undefined> {
-  if (!bubblewrap || network) return undefined;
-  if (sharingFault && rules.length > 0) {
-    const message = `Cannot honour ${labels.allowHosts}: commands cannot enter a private network here (${sharingFault})`;
+function refuseUnenforced({ network, publish = [] }: SandboxOptions, site: Site): void {
+  const { bubblewrap, sharingFault, rules, credentials, labels } = site;
+  if (credentials.length > 0 && !bubblewrap) {
+    const message = `Cannot honour ${labels.secrets}: without isolation, commands could read the value. To hand it over, give ${labels.passEnv}`;
     throw new SandboxError("isolation_unavailable", message);
   }
+  const needy = credentials.length > 0 ? "secrets" : rules.length > 0 ? "allowHosts" : publish.length > 0 && "publish";
+  if (!bubblewrap || network || !sharingFault || !needy) return;
+  const message = `Cannot honour ${labels[needy]}: commands cannot enter a private network here (${sharingFault})`;
+  throw new SandboxError("isolation_unavailable", message);
+}
+
+function cacheSite(
+  { readable = [], network }: SandboxOptions,
+  site: Site,
+  workspace: string,
+): Omit<CacheSite, "toolchains" | "searchPath"> {
+  return {
+    ...site,
+    scratchHome: site.scratch.home,
+    original: pathInside(workspace, site.standIn),
+    readable: readable.flatMap((path) => [resolve(path), canonical(resolve(path))]),
+    isOffline: !network && site.rules.length === 0,
+  };
+}
+
+/** Undefined where children share nothing: they have the host's network and no caches, or each has a network of its own. */
+async function openNetwork(
+  { network = false, publish = [], resolveHost, maxProcesses, signal }: SandboxOptions,
+  { workspace, root, bubblewrap, isSetuid, sharingFault, rules, writable, labels }: Site,
+  caches: Caches | undefined,
+  proxy: Pick<ProxyOptions, "questions" | "interceptor" | "onRefusal">,
+): Promise<PrivateNetwork | undefined> {
+  const premounts = isSetuid ? [] : (caches?.premounts ?? []);
+  if (!bubblewrap || sharingFault || (network && premounts.length === 0)) return undefined;
   // A sandbox with no workspace holds one program, such as a runner, which should start as soon as it can.
-  if (sharingFault || (workspace === undefined && rules.length === 0 && maxProcesses === undefined)) return undefined;
+  if (!workspace && rules.length + publish.length === 0 && !proxy.questions && !maxProcesses) return undefined;
   return await openPrivateNetwork(bubblewrap, {
+    ...proxy,
     rules,
     resolveHost,
     label: labels.allowHosts,
-    onRefusal,
+    publish: { ports: network ? [] : publish, label: labels.publish },
+    sharesNetwork: network,
+    premounts,
+    mountsFolder: root,
     writable,
     signal,
   });

@@ -7,6 +7,7 @@ export type SandboxErrorCode =
   | "file_changed"
   | "isolation_unavailable"
   | "outside_workspace"
+  | "port_in_use"
   | "program_not_found"
   | "spawn_failed"
   | "workspace_too_wide";

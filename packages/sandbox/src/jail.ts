@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { isWithin } from "@fairlead/internals";
 import { CERTIFICATE_VARIABLES } from "@fairlead/internals/children";
 import { isWithinAny } from "@fairlead/internals/host-files";
@@ -20,7 +20,8 @@ import {
 import type { Reach } from "./network/allowlist.ts";
 import { isFolder } from "./paths.ts";
 import { namespaceArguments, systemView } from "./system.ts";
-import { programPaths, toolchainPaths } from "./toolchains.ts";
+import type { CacheView } from "./toolchains/caches.ts";
+import { narrowPaths, programPaths, toolchainPaths } from "./toolchains/programs.ts";
 
 export interface Grants {
   /** Further files and folders that children may read. */
@@ -32,17 +33,22 @@ export interface Grants {
 export interface JailOptions extends Grants {
   bubblewrap: string;
   workspace?: string;
+  /** The sandbox's own folder. */
+  root: string;
   standIn: StandIn | undefined;
   /** The user's home, or undefined if there is none to hide. */
   home: string | undefined;
-  /** The host's folders that children see as the home, /tmp, /var/tmp and pnpm's store. */
-  scratch: { home: string; tmp: string; varTmp: string; store: string };
+  /** The host's folders that children see as the home, /tmp and /var/tmp. */
+  scratch: { home: string; tmp: string; varTmp: string };
   hidden: readonly string[];
   maskedAs: ReadonlyMap<string, string> | undefined;
   /** Real paths in a writable folder. */
   readOnly: readonly string[];
-  /** Where pnpm is told that its store is. */
-  pnpmStore: string | undefined;
+  /** What `toolchainBinds` gave. */
+  toolchains: readonly Bind[];
+  caches: CacheView | undefined;
+  /** Folders that the user's settings name as registries. */
+  localRegistries: readonly string[];
   repository: RepositoryAccess;
   /** False if a child gets a network of its own, and not the one that bubblewrap is started in. */
   sharesNetwork: boolean;
@@ -62,27 +68,41 @@ export function isolatedHome(home: string | undefined): string {
   return home ?? "/home/sandbox";
 }
 
+type Layout = Pick<JailOptions, "workspace" | "standIn" | "home" | "hidden" | keyof Grants>;
+
+/** What children must see of the user's toolchains. */
+export function toolchainBinds(layout: Layout, env: Record<string, string | undefined>): Bind[] {
+  const named = grantedBinds({ writable: [layout.workspace ?? [], layout.writable ?? []].flat() });
+  const search = { home: isolatedHome(layout.home), skip: unsearched(layout, systemView().paths, named) };
+  return impliedBinds(toolchainPaths(env, search), layout.hidden);
+}
+
+function unsearched({ home, hidden, standIn }: Layout, system: readonly string[], named: readonly Bind[]): string[] {
+  const inside = isolatedHome(home);
+  const open = writableTargets(named).filter((target) => !isWithin(inside, target) || target === inside);
+  return [...system, ...hidden, ...(standIn ? [standIn.original] : []), ...open];
+}
+
+function impliedBinds(paths: string[], hidden: readonly string[]): Bind[] {
+  return bindsFor(paths, false).filter(({ source }) => !isWithinAny(source, hidden));
+}
+
 export function createJail(options: JailOptions): Jail {
   const { workspace, hidden, env, repository, standIn } = options;
   const home = isolatedHome(options.home);
-  const system = systemView(options.reach === "open");
+  const system = systemView(options.reach === "open", workspace && join(options.root, "etc"));
   // The program leads its own process group, as it does without isolation.
   const setsid = ["/usr/bin/setsid", "/bin/setsid"].filter(existsSync).slice(0, 1);
   const named = grantedBinds({
     readable: options.readable,
     writable: [...(workspace ? [workspace] : []), ...(options.writable ?? []), ...repository.writable],
   });
-  const skip = [
-    ...system.paths,
-    ...hidden,
-    ...(standIn ? [standIn.original] : []),
-    ...writableTargets(named).filter((target) => !isWithin(home, target) || target === home),
-  ];
-  const implied = (paths: string[]): Bind[] =>
-    bindsFor(paths, false).filter(({ source }) => !isWithinAny(source, hidden));
+  const skip = unsearched(options, system.paths, named);
+  const implied = (paths: string[]): Bind[] => impliedBinds(paths, hidden);
   const shared = [
     ...named,
-    ...implied(workspace ? [...toolchainPaths(env, { home, skip }), ...repository.readable] : []),
+    ...options.toolchains,
+    ...implied([...narrowPaths(options.localRegistries, { home, skip }), ...repository.readable]),
     ...implied(
       options.reach !== "off"
         ? CERTIFICATE_VARIABLES.flatMap((name) => env[name] || [])
@@ -124,6 +144,7 @@ export function createJail(options: JailOptions): Jail {
         maskedAs: options.maskedAs,
         standIns,
         pinned,
+        premounted: options.caches?.premounted ?? [],
       }),
       "--chdir",
       pathInside(cwd ?? "/tmp", standIn),
@@ -135,35 +156,22 @@ export function createJail(options: JailOptions): Jail {
   };
   const grants = withStandIn(shared, standIn);
   const scratch = scratchBinds(options, grants);
-  return { binds: visibleBinds({ system: system.paths, scratch, grants, hidden }), wrap };
+  const binds = visibleBinds({ system: system.paths, scratch, grants, hidden });
+  return { binds: [...binds, ...(options.caches?.layers ?? [])], wrap };
 }
 
 /** A grant of /var includes the host's /var/tmp, so no private folder covers it then. */
-function scratchBinds({ scratch, home, pnpmStore }: JailOptions, grants: readonly Bind[]): Bind[] {
+function scratchBinds({ scratch, home, caches }: JailOptions, grants: readonly Bind[]): Bind[] {
   const binds: Bind[] = [
     { source: scratch.tmp, target: "/tmp", writable: true, scratch: "tmp" },
     { source: scratch.home, target: isolatedHome(home), writable: true, scratch: "home" },
   ];
   if (!grants.some(({ target }) => isWithin("/var/tmp", target)))
     binds.push({ source: scratch.varTmp, target: "/var/tmp", writable: true, scratch: "tmp" });
-  // A command may have chosen this path, so it must not cover or lie in anything else.
-  const taken = [
-    ...[...binds, ...grants].map(({ target }) => target),
-    "/proc",
-    "/dev",
-    "/usr",
-    "/etc",
-    "/sys",
-    "/nix",
-    "/gnu",
-  ];
-  if (
-    pnpmStore &&
-    !/^\/(lib|s?bin)/.test(pnpmStore) &&
-    !taken.some((path) => isWithin(pnpmStore, path) || isWithin(path, pnpmStore))
-  )
-    binds.push({ source: scratch.store, target: pnpmStore, writable: true, scratch: "tmp" });
-  return binds;
+  // No mount point can be made in a folder that is read-only.
+  const isPlaceable = ({ target }: Bind): boolean =>
+    existsSync(target) || !grants.some((grant) => isWithin(target, grant.target));
+  return [...binds, ...(caches?.binds.filter(isPlaceable) ?? [])];
 }
 
 /** Paths under `untrusted` are visible already, and are not followed: a child may have made them links. */

@@ -15,6 +15,8 @@ export interface Bind {
   scratch?: "home" | "tmp";
   /** Set on a copy that takes its original's place. */
   isCopy?: true;
+  /** For a package cache: the folders that show through where `source` lacks a file, nearest first. */
+  beneath?: readonly string[];
 }
 
 export interface StandIn {
@@ -35,7 +37,11 @@ export interface MountPlan {
   standIns: readonly string[];
   /** Paths in a writable grant that cannot be removed or renamed. */
   pinned: readonly Bind[];
+  /** The targets of grants that are mounted in the scratch home already. */
+  premounted: readonly string[];
 }
+
+type View = Pick<MountPlan, "system" | "scratch" | "grants" | "hidden">;
 
 interface Mount {
   target: string;
@@ -88,7 +94,7 @@ export function readOnlyPins(paths: readonly string[], writable: readonly string
 }
 
 /** Every bind that a child sees. Hidden paths inside them are not taken out. */
-export function visibleBinds(plan: Omit<MountPlan, "standIns" | "pinned">): Bind[] {
+export function visibleBinds(plan: View): Bind[] {
   const grants = withoutCovered(plan);
   return [
     ...plan.system.map((path) => ({ source: canonical(path), target: path, writable: false })),
@@ -103,12 +109,16 @@ export function locate(
   binds: readonly Bind[],
   hidden: readonly string[],
 ): { bind: Bind; source: string; isHidden: boolean } | undefined {
-  const bind = binds
+  const deepest = binds
     .filter(({ target }) => isWithin(path, target))
     .sort(byDepth)
     .at(-1);
-  if (!bind) return undefined;
-  const source = join(bind.source, relative(bind.target, path));
+  if (!deepest) return undefined;
+  const way = relative(deepest.target, path);
+  const has = (layer: string): boolean => attempt(() => lstatSync(join(layer, way))) !== undefined;
+  const layer = deepest.beneath && [deepest.source, ...deepest.beneath].find(has);
+  const bind = layer ? { ...deepest, source: layer } : deepest;
+  const source = join(bind.source, way);
   return { bind, source, isHidden: hidden.some((kept) => isWithin(source, kept) && isWithin(kept, bind.source)) };
 }
 
@@ -131,14 +141,15 @@ export function mountArguments(plan: MountPlan): string[] {
     const place = locate(target, [...system, ...scratch, ...grants], plan.hidden);
     if (!place || place.isHidden || place.bind.scratch) masks.push({ target, args: ["--tmpfs", target] });
   }
-  const mounts = [...[...scratch, ...grants].map(bindMount), ...pins, ...masks].sort(byDepth);
+  const needed = grants.filter(({ target, writable }) => writable || !plan.premounted.includes(target));
+  const mounts = [...[...scratch, ...needed].map(bindMount), ...pins, ...masks].sort(byDepth);
   for (const bind of scratch) for (const { target } of mounts) clearLinks(bind, target);
   const sealed = masks.filter(({ args }) => args[0] === "--tmpfs").map(({ target }) => target);
   return [...mounts.flatMap(({ args }) => args), ...[...sealed, "/"].flatMap((target) => ["--remount-ro", target])];
 }
 
 /** Drops each grant that a wider one gives already. A child could swap the source of such a grant for a link. */
-function withoutCovered({ system, scratch, grants, hidden }: Omit<MountPlan, "standIns" | "pinned">): Bind[] {
+function withoutCovered({ system, scratch, grants, hidden }: View): Bind[] {
   const barriers = [...hidden, ...scratch.map(({ target }) => target)];
   const kept: Bind[] = [];
   for (const bind of grants.toSorted((a, b) => byDepth(a, b) || Number(b.writable) - Number(a.writable))) {

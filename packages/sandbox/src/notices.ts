@@ -17,6 +17,9 @@ export type Labels = Record<
   | "writable"
   | "network"
   | "allowHosts"
+  | "secrets"
+  | "publish"
+  | "passEnv"
   | "maxMemoryBytes"
   | "maxProcesses",
   string
@@ -32,6 +35,9 @@ export function withDefaultLabels(given: SandboxLabels = {}): Labels {
     writable: label("writable"),
     network: label("network"),
     allowHosts: label("allowHosts"),
+    secrets: label("secrets"),
+    publish: label("publish"),
+    passEnv: label("passEnv"),
     maxMemoryBytes: label("maxMemoryBytes"),
     maxProcesses: label("maxProcesses"),
   };

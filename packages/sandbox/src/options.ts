@@ -4,7 +4,9 @@ import type { EnvironmentOptions } from "./environment.ts";
 import { invalid } from "./errors.ts";
 import type { SandboxEvent } from "./events.ts";
 import type { Grants } from "./jail.ts";
-import { type HostRule, parseHostRule } from "./network/allowlist.ts";
+import { type HostRule, isLoopbackAddress, parseHostRule } from "./network/allowlist.ts";
+import { parseSecrets, type SecretGrant } from "./network/credentials.ts";
+import type { ApproveHost } from "./network/questions.ts";
 import type { StandIn } from "./mounts.ts";
 import { type Labels, type SandboxLabels, withDefaultLabels } from "./notices.ts";
 
@@ -35,6 +37,18 @@ export interface SandboxOptions extends EnvironmentOptions, Grants {
    * `127.0.0.1:PORT` makes that port of the host appear at the same address inside.
    */
   allowHosts?: readonly string[];
+  /**
+   * Asked about a host that has no grant, while the connection waits. The answer holds until the next child starts, and
+   * `signal` aborts if the latest one ends first.
+   */
+  approveHost?: ApproveHost | undefined;
+  /**
+   * Each is `NAME=HOST[:PORT][,HOST…]`, and grants those hosts. Children get a stand-in as `$NAME`, and their requests to
+   * those hosts get the real value, which is that of `env` or else of the host's variable.
+   */
+  secrets?: readonly string[];
+  /** Ports of the sandbox's loopback that appear on the host's. */
+  publish?: readonly number[];
   /** Gives the addresses of a name in `allowHosts`. Default: the system's resolver. */
   resolveHost?(this: void, host: string): Promise<readonly string[]>;
   /** Paths in a writable folder that children cannot change, such as code that the host runs. */
@@ -61,6 +75,8 @@ const accessSchema = z.object({
     .object({ copy: z.string().min(1), original: z.string().regex(/^\/./, "must be an absolute path") })
     .optional(),
   allowHosts: names,
+  secrets: names,
+  publish: z.array(z.int().min(1).max(65_535)).optional(),
   readable: names,
   writable: names,
   readOnly: names,
@@ -70,12 +86,12 @@ const accessSchema = z.object({
   maxProcesses: z.int().max(MOST_PROCESSES).optional(),
 });
 
-/** Checks options ahead of time, and throws what `createSandbox` would for a malformed one. It does not check paths. */
+/** Checks options ahead of time, and throws what `createSandbox` would for a malformed one. It checks no path or variable. */
 export function checkSandboxOptions(options: SandboxOptions): void {
   checkOptions(options);
 }
 
-export function checkOptions(options: SandboxOptions): { rules: HostRule[]; labels: Labels } {
+export function checkOptions(options: SandboxOptions): { rules: HostRule[]; secrets: SecretGrant[]; labels: Labels } {
   const { error: fault } = accessSchema.safeParse(options);
   if (fault) throw invalid(describeIssues(fault), { cause: fault });
   const { isolation = "required", allowHosts = [], maxMemoryBytes, maxProcesses } = options;
@@ -96,5 +112,13 @@ export function checkOptions(options: SandboxOptions): { rules: HostRule[]; labe
     if (rule) return rule;
     throw invalid(`Give ${labels.allowHosts} as ${forms}, not ${shown}`);
   });
-  return { rules, labels };
+  const secrets = parseSecrets(options, labels);
+  if (secrets.length > 0 && options.network)
+    throw invalid(
+      `${labels.secrets} needs the sandbox's proxy: in place of ${labels.network}, give ${labels.allowHosts}`,
+    );
+  rules.push(...secrets.flatMap(({ hosts }) => hosts));
+  const both = rules.find(({ host, port }) => port && isLoopbackAddress(host) && options.publish?.includes(port));
+  if (both) throw invalid(`Port ${both.port} cannot both be granted as the host's and be given to ${labels.publish}`);
+  return { rules, secrets, labels };
 }

@@ -3,7 +3,7 @@ import { messageOf } from "@fairlead/internals";
 import { hostProgram, readSmallText } from "@fairlead/internals/host-files";
 import { fetchBubblewrap, howToInstall } from "./bubblewrap.ts";
 import type { Installing } from "./events.ts";
-import { openNetworkNamespace } from "./network/namespace.ts";
+import { openNamespaces } from "./network/namespace.ts";
 import { namespaceArguments, systemView } from "./system.ts";
 
 const PROBE_TIMEOUT_MS = 15_000;
@@ -15,6 +15,11 @@ const APPARMOR_FIX =
   "`sudo apt install apparmor-profiles && " +
   "sudo install -m 644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && " +
   "sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict`";
+/** Linux refuses a new /proc where parts of the present one are covered. */
+const MASKED_PROC_SYMPTOM = /mount(ing)? proc/i;
+const MASKED_PROC_FIX =
+  "This container masks parts of /proc, so no other can be mounted. Start it with Docker's " +
+  "`--security-opt systempaths=unconfined`, Podman's `--security-opt unmask=ALL` or Kubernetes' `procMount: Unmasked`";
 /** No other build of bubblewrap would do better. */
 const SYSTEM_SYMPTOM = /namespace|uid map|Permission denied|not permitted/i;
 const GENERAL_FIX = "Allow it to create user namespaces: in a container, through its security options";
@@ -70,7 +75,7 @@ async function tryOut(bubblewrap: string, writable: readonly string[]): Promise<
     "-c",
     ":",
   ];
-  const sharingFault = await openNetworkNamespace(bubblewrap, { writable }).then((namespace) => {
+  const sharingFault = await openNamespaces(bubblewrap, { writable }).then((namespace) => {
     const [nsenter, ...flags] = namespace.enter;
     return complaintOf(nsenter, [...flags, bubblewrap, ...jailed(true)]).finally(() => namespace.close());
   }, messageOf);
@@ -78,7 +83,8 @@ async function tryOut(bubblewrap: string, writable: readonly string[]): Promise<
   if (!fault) return { support: { available: true, bubblewrap }, sharingFault };
   const isAppArmor = APPARMOR_SYMPTOM.test(fault) || readSmallText(APPARMOR_SWITCH) === "1";
   const reason = `bubblewrap does not work here (${fault})`;
-  return { support: { available: false, reason, fix: isAppArmor ? APPARMOR_FIX : GENERAL_FIX } };
+  const fix = MASKED_PROC_SYMPTOM.test(fault) ? MASKED_PROC_FIX : isAppArmor ? APPARMOR_FIX : GENERAL_FIX;
+  return { support: { available: false, reason, fix } };
 }
 
 /** Undefined if the program succeeds. */

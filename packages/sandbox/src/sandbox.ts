@@ -16,6 +16,7 @@ import type { Grants } from "./jail.ts";
 import { launchChild, launchWatchdog } from "./launch-child.ts";
 import { planCgroups } from "./limits/limits.ts";
 import { type Bind, bindsFor, hostPaths, pathInside, type StandIn } from "./mounts.ts";
+import { readCredentials } from "./network/credentials.ts";
 import type { Notice } from "./notices.ts";
 import { checkOptions, type SandboxOptions } from "./options.ts";
 import { canonical, requireFolder, requireProgram } from "./paths.ts";
@@ -75,7 +76,8 @@ export interface Sandbox<Workspace extends string | undefined = string | undefin
 export function createSandbox(options: SandboxOptions & { workspace: string }): Promise<Sandbox<string>>;
 export function createSandbox(options?: SandboxOptions): Promise<Sandbox>;
 export async function createSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
-  const checked = checkOptions(options);
+  const { rules, labels, secrets: grants } = checkOptions(options);
+  const checked = { rules, labels, credentials: readCredentials(grants, options, labels) };
   const workspace = options.workspace === undefined ? undefined : requireFolder(options.workspace, "workspace");
   const home = userHome();
   const hidden = (options.hidden ?? []).map((path) => canonical(resolve(workspace ?? "", path)));
@@ -108,7 +110,6 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
     home: join(root, "home"),
     tmp: join(root, "tmp"),
     varTmp: join(root, "var-tmp"),
-    store: join(root, "store"),
   };
   const cgroups = planCgroups(options, name);
   const watchdog = launchWatchdog(root, [...new Set(cgroups.map(({ folder }) => folder))]);
@@ -126,6 +127,7 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
       root,
       scratch,
       cgroups,
+      isSetuid,
       tracesWrites,
     };
     confinement = await confine(options, { ...checked, ...jailer, ...site });
@@ -156,6 +158,7 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
       afterExit,
     });
     children.add(child);
+    confinement.questions?.commandStarts(child.exited);
     void child.exited.then(() => children.delete(child));
     return child;
   }
@@ -172,12 +175,14 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
 
   async function shutDown(stopOptions?: StopOptions): Promise<void> {
     await Promise.all([...children].map((child) => child.stop(stopOptions)));
-    await Promise.all([confinement.close(), watchdog.close()]);
+    // The watchdog removes the folders that the namespaces have mounts on, so those end first.
+    await confinement.close();
+    await watchdog.close();
     await rm(root, { recursive: true, force: true, maxRetries: 3 }); // In case the watchdog was killed.
   }
 
   const close = (stopOptions?: StopOptions): Promise<void> => (closing ??= shutDown(stopOptions));
-  const secrets = secretsAmong(options);
+  const secrets = secretsAmong(options, checked.credentials);
   const open = [...writable, ...confinement.binds.filter((bind) => bind.writable).map(({ source }) => source)];
   const { notices, briefing, binds, watch, changedGitFiles } = confinement;
   return {

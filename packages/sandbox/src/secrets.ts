@@ -4,7 +4,7 @@ import type { Tool } from "@fairlead/tool-stream";
 import type { EnvironmentOptions } from "./environment.ts";
 
 /** Masking a shorter value, such as "true", would garble ordinary output. */
-const LEAST_CHARS = 6;
+export const LEAST_SECRET_CHARS = 6;
 /** For one line of a value that has several. */
 const LEAST_LINE_CHARS = 16;
 /** These name where a secret is, or who has it. */
@@ -15,12 +15,17 @@ export interface Secret {
   mask: string;
 }
 
-/** Each spelling of each secret among the variables that these options hand on. The longest comes first. */
-export function secretsAmong({ passEnv = [], env = {} }: EnvironmentOptions): Secret[] {
+/** Each spelling of each secret among the variables that these options hand on, and `credentials`. The longest comes first. */
+export function secretsAmong(
+  { passEnv = [], env = {} }: EnvironmentOptions,
+  credentials: readonly { name: string; value: string }[] = [],
+): Secret[] {
   const variables = [...passEnv.map((name) => [name, process.env[name]] as const), ...Object.entries(env)];
-  return variables
+  const isSecret = (name: string): boolean =>
+    credentials.some((one) => one.name === name) || (isSecretName(name) && !NO_SECRET.test(name));
+  return [...variables, ...credentials.map(({ name, value }) => [name, value] as const)]
     .flatMap(([name, value = ""]) => {
-      const whole = isSecretName(name) && !NO_SECRET.test(name) ? value.trim() : "";
+      const whole = isSecret(name) ? value.trim() : "";
       const lines = whole.split(/\r?\n/).filter(({ length }) => length >= LEAST_LINE_CHARS);
       const spellings = [
         whole,
@@ -31,7 +36,7 @@ export function secretsAmong({ passEnv = [], env = {} }: EnvironmentOptions): Se
       ];
       return [...new Set(spellings)].map((spelling) => ({ value: spelling, mask: `[secret $${name}]` }));
     })
-    .filter(({ value }) => value.length >= LEAST_CHARS)
+    .filter(({ value }) => value.length >= LEAST_SECRET_CHARS)
     .sort((a, b) => b.value.length - a.value.length);
 }
 
@@ -86,15 +91,15 @@ function maskText(text: string, secrets: readonly Secret[]): string {
     for (const { value, mask } of secrets) {
       const [before = "", , after = ""] = parts.slice(note - 1, note + 2);
       const [start, end] = [overlap(before, value), overlap(value, after)];
-      if (start >= LEAST_CHARS) parts[note - 1] = before.slice(0, -start) + mask;
-      if (end >= LEAST_CHARS) parts[note + 1] = mask + after.slice(end);
+      if (start >= LEAST_SECRET_CHARS) parts[note - 1] = before.slice(0, -start) + mask;
+      if (end >= LEAST_SECRET_CHARS) parts[note + 1] = mask + after.slice(end);
     }
   }
   return parts.join("");
 }
 
 /** The length of the longest end of `first` that `second` starts with. */
-function overlap(first: string, second: string): number {
+export function overlap(first: string, second: string): number {
   let length = Math.min(first.length, second.length);
   while (length > 0 && !first.endsWith(second.slice(0, length))) length--;
   return length;

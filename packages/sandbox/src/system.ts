@@ -1,4 +1,5 @@
-import { existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
+import { copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync, readlinkSync } from "node:fs";
+import { basename, join } from "node:path";
 import { attempt, words } from "@fairlead/internals";
 
 const PROGRAM_FOLDERS = words(
@@ -11,6 +12,8 @@ const SETTINGS = words(`
   pki/ca-trust pki/tls/certs pki/tls/cert.pem pki/tls/openssl.cnf`);
 /** Of no use in a private network, and each mount slows every command. */
 const RESOLVER_SETTINGS = words("resolv.conf gai.conf");
+/** These seldom change, so copies of them can share one mount. */
+const COPIED = /^\/etc\/(passwd|group|nsswitch\.conf|services|protocols|mime\.types|matplotlibrc)$/;
 const VERSIONED_SETTINGS = /^(java|python3)/;
 
 export interface SystemView {
@@ -20,18 +23,23 @@ export interface SystemView {
   mounts: string[];
 }
 
-export function systemView(hasDns = false): SystemView {
+/** `copies` is a folder to make, which children cannot change. */
+export function systemView(hasDns = false, copies?: string): SystemView {
   const versioned = attempt(() => readdirSync("/etc"))?.filter((name) => VERSIONED_SETTINGS.test(name)) ?? [];
   const paths = [
     ...PROGRAM_FOLDERS,
     ...[...SETTINGS, ...versioned, ...(hasDns ? RESOLVER_SETTINGS : [])].map((name) => `/etc/${name}`),
   ].filter(existsSync);
+  if (copies) mkdirSync(copies);
   const mounts = paths.flatMap((path) => {
+    const name = basename(path);
+    if (copies && COPIED.test(path) && attempt(() => (copyFileSync(path, join(copies, name)), true)))
+      return ["--symlink", `.copies/${name}`, path];
     // A link costs less than a mount, and programs read the time zone's name from one.
     const target = lstatSync(path).isSymbolicLink() ? readlinkSync(path) : "";
     return /^(\/|\.\.\/)?usr\//.test(target) ? ["--symlink", target, path] : ["--ro-bind-try", path, path];
   });
-  return { paths, mounts };
+  return { paths, mounts: copies ? [...mounts, "--ro-bind", copies, "/etc/.copies"] : mounts };
 }
 
 /** No `--new-session`: the child has its own already, and process 1 must stay in the group that the host kills. */

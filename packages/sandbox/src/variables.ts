@@ -1,8 +1,9 @@
 import { cleanEnvironment } from "@fairlead/internals/children";
 import type { Reach } from "./network/allowlist.ts";
-import { OFFLINE_VARIABLES } from "./network/private-network.ts";
-import { registryVariables } from "./network/registries.ts";
+import type { Credential } from "./network/credentials.ts";
 import type { SandboxOptions } from "./options.ts";
+import { proxyIn, toolchainVariables } from "./toolchains/apply.ts";
+import type { User } from "./toolchains/user.ts";
 
 /** Nobody is there to use an editor, so `true` stands in for one and accepts the text unchanged. */
 const UNATTENDED = { GIT_EDITOR: "true", EDITOR: "true" };
@@ -21,24 +22,37 @@ export interface Surroundings {
   scratch: { home: string; tmp: string };
   reach: Reach;
   proxyVariables: Record<string, string> | undefined;
+  /** Undefined without a workspace. */
+  user: User | undefined;
+  writable: readonly string[];
+  credentials: readonly Credential[];
+  trust: { variables: Record<string, string>; javaOptions: string } | undefined;
 }
 
 /** The environment of a sandbox's children. */
 export function sandboxVariables(
   options: SandboxOptions,
-  { isolatedHome, scratch, reach, proxyVariables }: Surroundings,
+  { isolatedHome, scratch, reach, proxyVariables, user, writable, credentials, trust }: Surroundings,
 ): Record<string, string> {
   const defaults: Record<string, string> = isolatedHome
     ? { HOME: isolatedHome, TMPDIR: "/tmp", ...proxyVariables }
     : { TMPDIR: scratch.tmp, ...(options.workspace === undefined && { HOME: scratch.home }) };
-  if (options.workspace !== undefined) {
+  const clean = (): Record<string, string> => cleanEnvironment(options, { network: reach === "open", defaults });
+  if (user) {
     const places = Object.entries(process.env).filter(([name]) => PLACES_OF_SETTINGS.includes(name));
     Object.assign(
       defaults,
       UNATTENDED,
       isolatedHome ? GC_KEEPS_WORKTREES : Object.fromEntries(places),
-      reach === "off" ? OFFLINE_VARIABLES : registryVariables(),
+      toolchainVariables(user, {
+        writable: isolatedHome ? writable : undefined,
+        isOffline: reach === "off",
+        proxy: proxyIn(clean()),
+      }),
     );
   }
-  return cleanEnvironment(options, { network: reach === "open", defaults });
+  const env = { ...clean(), ...trust?.variables };
+  if (trust && user) env.JAVA_TOOL_OPTIONS = `${env.JAVA_TOOL_OPTIONS ?? ""} ${trust.javaOptions}`.trim();
+  for (const { name, standIn } of credentials) env[name] = standIn;
+  return env;
 }

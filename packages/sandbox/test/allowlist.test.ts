@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isGranted, mayConnect, normalHost, parseHostRule } from "../src/network/allowlist.ts";
+import { isGranted, isLinkLocal, mayConnect, normalHost, parseHostRule } from "../src/network/allowlist.ts";
 
 // These decide without connecting.
 const rules = (...texts: string[]) => texts.map((text) => parseHostRule(text)!);
@@ -45,4 +45,9 @@ test("a name may lead to a public address, or to one that is granted for that po
   for (const address of ["203.0.113.7", "172.32.0.1", "2001:db8::1", "64:ff9b::cb00:7107"])
     expect(mayConnect([], address, 443)).toBe(true);
   expect([443, 8443].map((port) => mayConnect(rules("10.1.2.3:8443"), "10.1.2.3", port))).toEqual([false, true]);
+});
+
+test("nobody is asked about a link-local address, however it is spelt", () => {
+  const linkLocal = ["169.254.0.9", "0xa9fe0009", "::ffff:169.254.0.9", "FE80::9", "64:ff9b::169.254.0.9"];
+  expect([...linkLocal, "10.0.0.9", "a.test"].filter(isLinkLocal)).toEqual(linkLocal);
 });

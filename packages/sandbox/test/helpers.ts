@@ -1,4 +1,7 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { once } from "node:events";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import type { RequestListener } from "node:http";
+import type { AddressInfo, Server, Socket } from "node:net";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { tempDir } from "@fairlead/testkit";
@@ -40,6 +43,8 @@ export function setEnv<Value extends string | undefined>(name: string, value: Va
 /** A home of dummy files, with a project in it. */
 export function scratchHome() {
   const home = setEnv("HOME", tempDir());
+  // npm names the real home's files to the scripts that it runs.
+  for (const name of ["npm_config_cache", "npm_config_userconfig"]) setEnv(name, undefined);
   put(join(home, ".npmrc"), "dummy-secret");
   return { home, workspace: dirname(put(join(home, "project/readme"), "hello")) };
 }
@@ -57,3 +62,30 @@ export async function setUp(options: SandboxOptions = {}, limits?: WorkspaceTool
   return { sandbox, call, at: (path: string) => join(sandbox.workspace, path) };
 }
 export const refusal = (words: string) => ({ isError: true, content: expect.stringContaining(words) });
+
+export async function listen(server: Server) {
+  const sockets = new Set<Socket>();
+  server.on("connection", (socket) =>
+    sockets.add(socket.on("error", () => {}).on("close", () => sockets.delete(socket))),
+  );
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => {
+    server.close();
+    for (const socket of sockets) socket.destroy();
+  });
+  return { port: (server.address() as AddressInfo).port, sockets };
+}
+
+export const serveFolder =
+  (...folders: string[]): RequestListener =>
+  ({ url = "" }, response) => {
+    const name = url.split("?")[0]!.replace(/\/$/, "/index.html");
+    for (const folder of folders) {
+      try {
+        const content = readFileSync(join(folder, name));
+        const type = name.endsWith(".html") ? "text/html" : "application/json";
+        return void response.writeHead(200, { "content-type": type, "cache-control": "max-age=3600" }).end(content);
+      } catch {}
+    }
+    response.writeHead(404).end();
+  };

@@ -13,7 +13,9 @@ describe.skipIf(!canIsolate)("isolation", () => {
     const { home, workspace } = scratchHome();
     const sandbox = await open({ workspace });
     expect(sandbox.warning).toBeUndefined();
-    expect(await sh(sandbox, "echo a > made; echo b > ~/note; ls -AI .gitconfig -I .config ~")).toBe("note\nproject");
+    expect(
+      await sh(sandbox, "echo a > made; echo b > ~/note; cat ~/.npmrc 2>&- | grep dummy; ls ~/note ~/project"),
+    ).toBe(`${home}/note\n\n${workspace}:\nmade\nreadme`);
     expect(await sh(sandbox, "cat ~/note")).toBe("b");
     expect([existsSync(join(workspace, "made")), existsSync(join(home, "note"))]).toEqual([true, false]);
   });

@@ -1,15 +1,14 @@
 import { execFileSync } from "node:child_process";
 import { hash, randomBytes } from "node:crypto";
-import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
-import { createServer, type RequestListener } from "node:http";
+import { createServer } from "node:http";
 import { createServer as createTlsServer } from "node:https";
-import { type AddressInfo, createServer as createTcpServer, type Server, type Socket } from "node:net";
+import { createServer as createTcpServer } from "node:net";
 import { join } from "node:path";
 import { hasProgram, tempDir, until } from "@fairlead/testkit";
-import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import type { SandboxEvent, SandboxOptions } from "../src/index.ts";
-import { canIsolate, open, put, scratchHome, setEnv, setUp, sh } from "./helpers.ts";
+import { canIsolate, listen, open, put, scratchHome, serveFolder, setEnv, setUp, sh } from "./helpers.ts";
 
 // Every server is on loopback, and every name is resolved here.
 const resolveHost = async (host: string) => (host.startsWith("unknown.") ? [] : ["127.0.0.1"]);
@@ -20,31 +19,6 @@ const narrow = (...allowHosts: string[]): SandboxOptions => ({
   resolveHost,
   labels,
 });
-
-async function listen(server: Server) {
-  const sockets = new Set<Socket>();
-  server.on("connection", (socket) =>
-    sockets.add(socket.on("error", () => {}).on("close", () => sockets.delete(socket))),
-  );
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => {
-    server.close();
-    for (const socket of sockets) socket.destroy();
-  });
-  return { port: (server.address() as AddressInfo).port, sockets };
-}
-
-const serveFolder =
-  (folder: string): RequestListener =>
-  ({ url = "" }, response) => {
-    try {
-      const path = join(folder, url.split("?")[0]!.replace(/\/$/, "/index.html"));
-      response.setHeader("content-type", path.endsWith(".html") ? "text/html" : "application/json");
-      response.end(readFileSync(path));
-    } catch {
-      response.writeHead(404).end();
-    }
-  };
 
 // The machine's own proxy and registries must play no part.
 beforeEach(() => {
@@ -170,9 +144,6 @@ describe.skipIf(!canIsolate || !hasProgram("curl"))("a narrow network", () => {
       );
       expect(outputs).toEqual(["added 1 package", "six (9.9)", "cloned"].map((text) => expect.stringContaining(text)));
       expect(await sh(sandbox, "env | grep dummy-secret; grep -rs dummy-secret ~")).toBe("");
-      expect(await sh(await open({ workspace }), "ls -AI .gitconfig ~ ~/.config | grep -v :")).toBe(
-        ".config\nproject\n\npnpm",
-      );
     },
   );
 });

@@ -81,12 +81,12 @@ export function userSettings(all: readonly Setting[], { home, writable, hidden }
 }
 
 /** Writes the settings as the scratch home's global config, so that a repository's own settings still override them. */
-export function writeGitSettings({ plain, files }: UserGitSettings, scratchHome: string): void {
+export function writeGitSettings({ plain, files }: UserGitSettings, more: readonly Entry[], scratchHome: string): void {
   const folder = join(scratchHome, ".config/git");
   if (files.size > 0) mkdirSync(folder, { recursive: true });
   for (const [name, content] of files) writeFileSync(join(folder, name), content);
   const template = files.has("template") ? [{ key: "commit.template", value: "~/.config/git/template" }] : [];
-  const text = formatSettings([...plain, ...template]);
+  const text = formatSettings([...plain, ...template, ...more]);
   if (text) writeFileSync(join(scratchHome, ".gitconfig"), text);
 }
 

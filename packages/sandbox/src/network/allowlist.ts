@@ -8,6 +8,8 @@ const LOCAL_V4 = words(
 );
 const LOCAL_V6 = words("::/96 64:ff9b:1::/48 fc00::/7 fe80::/10 fec0::/10 ff00::/8");
 
+export const FOR_THIS_HOP: RegExp = /^(connection|keep-alive|proxy-.*|te|upgrade)$/;
+
 /** How much of the network children have. */
 export type Reach = "off" | "narrow" | "open";
 
@@ -58,6 +60,13 @@ export function mayConnect(rules: readonly HostRule[], address: string, port: nu
   const host = normalHost(address);
   if (!host || !isIP(host)) return false;
   return !localAddresses().check(host, isIP(host) === 6 ? "ipv6" : "ipv4") || isGranted(rules, host, port);
+}
+
+/** Where clouds hand out a machine's credentials. A tired "yes" must not open that, so nobody is asked about it. */
+export function isLinkLocal(address: string): boolean {
+  return /^(169\.254\.|100\.100\.100\.200$|fe[89ab].:|fd00:ec2:|::ffff:a9fe:|64:ff9b::a9fe:)/.test(
+    normalHost(address) ?? "",
+  );
 }
 
 export function isLoopbackAddress(host: string): boolean {

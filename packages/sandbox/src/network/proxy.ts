@@ -2,6 +2,7 @@ import dns from "node:dns/promises";
 import { once } from "node:events";
 import { Agent, createServer, type IncomingMessage } from "node:http";
 import { isIP, type LookupFunction, type Server, type Socket, type TcpNetConnectOpts } from "node:net";
+import { duplexPair } from "node:stream";
 import { abortable, messageOf } from "@fairlead/internals";
 import {
   type PrepareRequestFunctionOpts,
@@ -12,16 +13,20 @@ import {
 import { getProxyForUrl } from "proxy-from-env";
 import {
   authority,
+  FOR_THIS_HOP,
+  isLinkLocal,
   type HostRefusal,
   type HostRule,
   isGranted,
   isLoopbackAddress,
   mayConnect,
   normalHost,
+  parseHostRule,
 } from "./allowlist.ts";
+import type { Destination, Interceptor } from "./intercept.ts";
+import type { HostQuestions } from "./questions.ts";
 import { MAX_CONNECTIONS, openRelay, type Relay } from "./relay.ts";
 
-const FOR_THIS_HOP = /^(connection|keep-alive|proxy-.*|te|upgrade)$/;
 const RESOLVE_MS = 10_000;
 /** Behind a proxy, the machine's own DNS may be unable to resolve outside names, and may hang instead of failing. */
 const RESOLVE_BEHIND_PROXY_MS = 2000;
@@ -29,6 +34,8 @@ const RESOLVE_BEHIND_PROXY_MS = 2000;
 export interface ProxyOptions {
   rules: readonly HostRule[];
   resolveHost: ((host: string) => Promise<readonly string[]>) | undefined;
+  questions: HostQuestions | undefined;
+  interceptor: Interceptor | undefined;
   /** What the user calls the option that grants a host. */
   label: string;
   onRefusal(this: void, refusal: HostRefusal): void;
@@ -36,7 +43,7 @@ export interface ProxyOptions {
 
 /** Serves an HTTP proxy on `listener`, and checks each request and tunnel. Gives the function that ends it. */
 export function serveProxy(listener: Server, options: ProxyOptions): () => Promise<void> {
-  const { rules, resolveHost = systemResolver, label, onRefusal } = options;
+  const { rules, resolveHost = systemResolver, questions, interceptor, label, onRefusal } = options;
   const lifetime = new AbortController();
   // The global agent would share its connections with the host's own requests and with other sandboxes.
   const httpAgent = new Agent({ keepAlive: true });
@@ -51,31 +58,37 @@ export function serveProxy(listener: Server, options: ProxyOptions): () => Promi
       onRefusal({ type: "host_refused", host, port, message });
       throw new RequestError(`${message}\n`, 403);
     };
-    if (!isGranted(rules, host, port)) refuse("that host is not granted", authority(host, port));
+    const isAllowed = async (name: string): Promise<boolean> =>
+      questions !== undefined &&
+      !isLinkLocal(name) &&
+      parseHostRule(authority(name, port))?.isWildcard === false &&
+      (await questions.ask(name, port));
+    if (!isGranted(rules, host, port) && !(await isAllowed(host)))
+      refuse("that host is not granted", authority(host, port));
 
     const usersProxy = getProxyForUrl(`${isHttp ? "http" : "https"}://${authority(host, port)}`);
     const addresses = await resolve(host, usersProxy !== "");
     const usable = addresses.filter((address) => mayConnect(rules, address, port));
+    const [first] = addresses;
+    if (usable.length === 0 && first !== undefined && (await isAllowed(normalHost(first) ?? first))) usable.push(first);
     const [barred] = addresses.filter((address) => !usable.includes(address));
     const isChained = usersProxy !== "" && !usable.some(isLoopbackAddress);
     // The user's proxy resolves the name again and may pick any address, so all of them must be allowed.
     if (barred !== undefined && (isChained || usable.length === 0))
       refuse(`it resolves to ${barred}, a loopback, private or link-local address`, authority(barred, port));
-    if (isChained) return { upstreamProxyUrl: usersProxy, httpAgent };
     const lookup = pinnedTo(usable);
+    if (interceptor?.covers(host, port)) {
+      const way = isChained ? { usersProxy, isLocal: false } : { lookup, isLocal: usable.every(isLoopbackAddress) };
+      return intercepted(interceptor, { host, port, ...way }, isHttp);
+    }
+    if (isChained) return { upstreamProxyUrl: usersProxy, httpAgent };
     const head = isHttp && !relayed.has(request.socket) ? downloadHead(request) : undefined;
     // The library calls it only as `net.connect` does, and never as a promise.
     if (isHttp && !head) return { dnsLookup: lookup as PrepareRequestFunctionResult["dnsLookup"], httpAgent };
 
     // The library's own copying takes six to ten times as long as a direct download, so the bulk goes by our relay.
     const { start } = await dial(request.socket, { host, port, lookup });
-    // Once it has answered a CONNECT, the library announces the connection to this server.
-    if (!head)
-      return {
-        customConnectServer: createServer()
-          .removeAllListeners("connection")
-          .on("connection", () => start()),
-      };
+    if (!head) return tunnelTo(() => start());
     start(head);
     return { customResponseFunction: () => new Promise((done) => request.socket.once("close", () => done({}))) };
   }
@@ -125,6 +138,26 @@ export function serveProxy(listener: Server, options: ProxyOptions): () => Promi
     httpAgent.destroy();
     await closed;
   };
+}
+
+/** Once it has answered a CONNECT, the library announces the connection to this server. */
+function tunnelTo(take: (socket: Socket) => void): PrepareRequestFunctionResult {
+  return { customConnectServer: createServer().removeAllListeners("connection").on("connection", take) };
+}
+
+/** The library sends a plain request on by itself, so it is given a connection that ends at the interceptor. */
+function intercepted(interceptor: Interceptor, to: Destination, isHttp: boolean): PrepareRequestFunctionResult {
+  if (!isHttp) return tunnelTo((socket) => interceptor.accept(socket, to));
+  const httpAgent = new Agent();
+  httpAgent.createConnection = () => {
+    const [near, far] = duplexPair();
+    near.once("close", () => far.destroy());
+    // What was written before a clean end may still be unread.
+    far.once("close", () => far.writableFinished || near.destroy());
+    interceptor.accept(far, to);
+    return near;
+  };
+  return { httpAgent };
 }
 
 /** A GET with no body, as its server should get it. The server is asked to close, so its answer needs no parsing. */

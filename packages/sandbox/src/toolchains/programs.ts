@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { attempt, isWithin, words } from "@fairlead/internals";
 import { isWithinAny, linkTarget } from "@fairlead/internals/host-files";
-import { canonical, isFolder } from "./paths.ts";
+import { canonical, isFolder } from "../paths.ts";
 
 // An installation is granted part by part, since credentials lie beside the parts: ~/.cargo/credentials.toml, etc/npmrc.
 const INSTALLATION_PARTS = words(
@@ -11,12 +11,13 @@ const INSTALLATION_PARTS = words(
 const PARTS_BY_PROGRAM: Record<string, string[]> = {
   gofmt: words("pkg src go.env VERSION"),
   java: words("conf jmods release"),
+  mvn: words("boot conf/logging"),
   volta: words("tools"),
   brew: words("Cellar opt"),
   conda: words("x86_64-conda-linux-gnu aarch64-conda-linux-gnu"),
 };
 const SHIM_MANAGER_PARTS = words("bin libexec plugins versions version installs");
-const HOME_INSTALLATIONS = words(".local/share/uv/python .tool-versions");
+const HOME_INSTALLATIONS = words(".local/share/uv/python .tool-versions .gradle/jdks");
 const WINDOWS_DRIVE = /^\/mnt\/[a-z]\//;
 
 export interface ToolchainSearch {
@@ -28,12 +29,13 @@ export interface ToolchainSearch {
 }
 
 /** What must be readable for the programs on PATH to run. */
-export function toolchainPaths(env: Record<string, string>, search: ToolchainSearch): string[] {
+export function toolchainPaths(env: Record<string, string | undefined>, search: ToolchainSearch): string[] {
   const finder = new Finder(search);
-  for (const entry of (env.PATH ?? "").split(":")) {
+  const homes = [env.JAVA_HOME, env.GOROOT].flatMap((folder) => (folder ? join(folder, "bin") : []));
+  for (const entry of [...(env.PATH ?? "").split(":"), ...homes]) {
     if (isAbsolute(entry) && !WINDOWS_DRIVE.test(entry)) finder.addProgramFolder(resolve(entry));
   }
-  finder.addParts(search.home, HOME_INSTALLATIONS);
+  finder.addParts(search.home, [...HOME_INSTALLATIONS, env.UV_PYTHON_INSTALL_DIR ?? []].flat());
   finder.addParts(env.RUSTUP_HOME ?? join(search.home, ".rustup"), ["toolchains", "settings.toml"]);
   return [...finder.found];
 }
@@ -42,6 +44,13 @@ export function toolchainPaths(env: Record<string, string>, search: ToolchainSea
 export function programPaths(program: string, search: ToolchainSearch): string[] {
   const finder = new Finder(search);
   finder.addProgram(program);
+  return [...finder.found];
+}
+
+/** Those of these absolute paths that exist, and would not show too much. */
+export function narrowPaths(paths: readonly string[], search: ToolchainSearch): string[] {
+  const finder = new Finder(search);
+  finder.addParts("/", paths);
   return [...finder.found];
 }
 

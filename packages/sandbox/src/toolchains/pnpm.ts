@@ -1,48 +1,48 @@
 // pnpm empties a `node_modules` that was installed with another store or layout than it would choose now. So inside the
-// sandbox it is given the user's layout, and a private store at the path of the user's.
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname, isAbsolute, join, resolve } from "node:path";
+// sandbox it is given the user's layout, and a store at the path of the user's.
+import { basename, dirname, isAbsolute, join } from "node:path";
 import { words } from "@fairlead/internals";
 import { readSmallFile } from "@fairlead/internals/host-files";
-import { readSettings } from "./user-settings.ts";
+import type { Files } from "./settings.ts";
+import type { User } from "./user.ts";
 
 /** Each with the name under which `node_modules/.modules.yaml` records it. */
 const LAYOUT = words("storeDir nodeLinker hoistPattern publicHoistPattern virtualStoreDirMaxLength");
 const USERS_LAYOUT = [...LAYOUT, ...words("hoist shamefullyHoist virtualStoreDir")];
 const MAX_RECORD_BYTES = 64 * 1024 * 1024;
 
-interface Places {
-  workspace: string;
-  home: string;
-  scratchHome: string;
-  writable: readonly string[];
+/** A command may have chosen the path that an install records, so that path shows only a store that pnpm would choose. */
+export function pnpmStore(user: User): { at: string; from: string[] } {
+  const own = storeIn(user, usersLayout(user));
+  const at = storeIn(user, { storeDir: own, ...installedLayout(user.workspace) });
+  return { at, from: [basename(at) === ".pnpm-store" ? at : own] };
 }
 
-/** Writes them as the scratch home's own settings, which a project's still override. Gives the store's path. */
-export function writePnpmSettings(places: Places): string {
-  const settings = { ...usersLayout(places), ...installedLayout(places.workspace) };
-  const { XDG_DATA_HOME: data, PNPM_HOME: own } = process.env;
-  const usual = join(own || join(data || join(places.home, ".local/share"), "pnpm"), "store");
-  const named = typeof settings.storeDir === "string" ? settings.storeDir : usual;
-  const store = resolve(places.workspace, named.replace(/^~(?=\/)/, places.home));
-  const entries = Object.entries({ ...settings, storeDir: store });
-  const folder = join(places.scratchHome, ".config/pnpm");
-  mkdirSync(folder, { recursive: true });
+function storeIn(user: User, { storeDir }: Record<string, unknown>): string {
+  const usual = join(user.path(".local/share/pnpm", user.env.PNPM_HOME), "store");
+  return user.path("", typeof storeDir === "string" ? storeDir : usual);
+}
+
+export function pnpmFiles(user: User): Files {
+  const settings = { ...usersLayout(user), ...installedLayout(user.workspace) };
+  const entries = Object.entries({ ...settings, storeDir: storeIn(user, settings) });
   // pnpm 11 reads the first file, and leaves hoisting and linking to the project. Earlier ones read the second.
   const general = entries.filter(([name]) => ["storeDir", "virtualStoreDirMaxLength"].includes(name));
-  writeFileSync(join(folder, "config.yaml"), JSON.stringify(Object.fromEntries(general)));
   const lines = entries.flatMap(([name, value]) => {
     const key = name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
     const items: unknown[] | undefined = Array.isArray(value) ? value : undefined;
     return items?.length ? items.map((item) => `${key}[]=${String(item)}`) : `${key}=${String(value)}`;
   });
-  writeFileSync(join(folder, "rc"), `${lines.join("\n")}\n`);
-  return store;
+  return {
+    ".config/pnpm/config.yaml": JSON.stringify(Object.fromEntries(general)),
+    ".config/pnpm/rc": `${lines.join("\n")}\n`,
+  };
 }
 
-function usersLayout({ home, writable }: Places): Record<string, unknown> {
-  const folder = join(process.env.XDG_CONFIG_HOME || join(home, ".config"), "pnpm");
-  const files = readSettings([join(folder, "rc"), join(home, ".npmrc"), join(folder, "config.yaml")], writable);
+function usersLayout(user: User): Record<string, unknown> {
+  const files = user.entries(
+    ...[".config/pnpm/rc", ".npmrc", ".config/pnpm/config.yaml"].map((name) => user.path(name)),
+  );
   const variables = Object.entries(process.env).flatMap(([name, value = ""]) => {
     const key = /^p?npm_config_(.+)/i.exec(name)?.[1];
     return key ? { key: key.toLowerCase(), value } : [];

@@ -1,0 +1,149 @@
+// What a project's commands have downloaded, from one sandbox to the next. Each live sandbox locks a slot to write to, and
+// reads the project's other slots.
+import { execFile } from "node:child_process";
+import { hash } from "node:crypto";
+import {
+  chmodSync,
+  closeSync,
+  existsSync,
+  fstatSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  rmSync,
+  type Stats,
+  writeFileSync,
+} from "node:fs";
+import { rm } from "node:fs/promises";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { attempt } from "@fairlead/internals";
+import { hostProgram, readSmallText, subfolders } from "@fairlead/internals/host-files";
+import { cacheFolder } from "@fairlead/launcher/cache-folder";
+import type * as Koffi from "koffi";
+
+const MAX_UNUSED_MS = 30 * 24 * 3600 * 1000;
+const MAX_SLOTS = 32;
+const EXCLUSIVE_OR_FAIL = 6;
+/** It holds the workspace's path, and its time is the slot's last use. */
+const LOCK = "lock";
+/** For the overlays' own use. */
+export const WORK = "work";
+
+export interface Slot {
+  folder: string;
+  /** The slots that show through this one. */
+  others: string[];
+  /** Also removes the slots of projects that are gone or long unused. */
+  close(): Promise<void>;
+}
+
+type Call = (...given: unknown[]) => number;
+let calls: Record<"flock" | "removeAttribute", Call> | undefined;
+
+function system(): NonNullable<typeof calls> {
+  if (calls) return calls;
+  const libc = (createRequire(import.meta.url)("koffi") as typeof Koffi).load(null);
+  const declare = (signature: string): Call => libc.func(signature) as Call;
+  return (calls = { flock: declare("int flock(int, int)"), removeAttribute: declare("int lremovexattr(str, str)") });
+}
+
+export function keptFolder(): string {
+  return join(cacheFolder(), "downloads");
+}
+
+/** A copy of a project reads its original's slots too. `prepare` gets each slot that no sandbox is using. */
+export async function takeSlot(workspace: string, original: string, prepare: (slot: string) => void): Promise<Slot> {
+  const root = keptFolder();
+  const keys = [workspace, original].map((path) => hash("sha256", path).slice(0, 24));
+  for (let number = 0; number < MAX_SLOTS; number++) {
+    const folder = join(root, `${keys[0]}-${number}`);
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const held = lock(folder);
+    if (held === undefined) continue;
+    try {
+      writeFileSync(join(folder, LOCK), workspace);
+      await removeTree(join(folder, WORK));
+      prepare(folder);
+      const others = slotsIn(root, keys).filter((other) => other !== folder);
+      for (const other of others) await whileIdle(other, prepare);
+      return { folder, others, close: () => release(root, folder).finally(() => closeSync(held)) };
+    } catch (error) {
+      closeSync(held);
+      throw error;
+    }
+  }
+  throw new Error(`none of its ${MAX_SLOTS} slots in ${root} can be locked`);
+}
+
+/**
+ * Lets the user's own folder show through again, wherever commands have changed or removed something of it. Only of an
+ * index, the newer stays.
+ */
+export function giveWay(kept: string, own: string, index: RegExp | undefined, way = ""): void {
+  const statOf = (top: string, path: string): Stats | undefined =>
+    attempt(() => lstatSync(join(top, path), { throwIfNoEntry: false }));
+  // A SQLite database and its log are of use only together.
+  const changedAt = (top: string, path: string): number =>
+    Math.max(...[path, `${path}-wal`].map((part) => statOf(top, part)?.mtimeMs ?? 0));
+  for (const name of attempt(() => readdirSync(join(kept, way))) ?? []) {
+    const path = join(way, name);
+    const [theirs, ours] = [statOf(own, path), statOf(kept, path)];
+    // An overlay marks a removed file with a device.
+    if (!ours || !(theirs || ours.isCharacterDevice()) || /\.db-(wal|shm)$/.test(name)) continue;
+    if (ours.isDirectory() && theirs?.isDirectory()) {
+      chmodSync(join(kept, path), theirs.mode | 0o700);
+      system().removeAttribute(join(kept, path), "user.overlay.opaque");
+      giveWay(kept, own, index, path);
+    } else if (!(ours.isFile() && index?.test(path) && changedAt(kept, path) > changedAt(own, path))) {
+      for (const end of ["", "-wal", "-shm"]) attempt(() => rmSync(join(kept, path + end), { recursive: true }));
+    }
+  }
+}
+
+async function release(root: string, folder: string): Promise<void> {
+  await removeTree(join(folder, WORK));
+  if (!subfolders(folder).some((name) => hasEntries(join(folder, name)))) await removeTree(folder);
+  for (const slot of slotsIn(root, [""])) {
+    const record = join(slot, LOCK);
+    const [workspace, usedAt] = [readSmallText(record), attempt(() => lstatSync(record).mtimeMs) ?? Date.now()];
+    if ((workspace && !existsSync(workspace)) || Date.now() - usedAt > MAX_UNUSED_MS) await whileIdle(slot, removeTree);
+  }
+}
+
+export function hasEntries(folder: string): boolean {
+  return Boolean(attempt(() => readdirSync(folder).length));
+}
+
+function slotsIn(root: string, keys: readonly string[]): string[] {
+  return subfolders(root).flatMap((name) => (keys.some((key) => name.startsWith(key)) ? join(root, name) : []));
+}
+
+/** Undefined if another sandbox has the slot, or has just removed it. The lock ends with the process, however that does. */
+function lock(slot: string): number | undefined {
+  const { flock } = system();
+  const file = attempt(() => openSync(join(slot, LOCK), "a"));
+  if (file === undefined || (flock(file, EXCLUSIVE_OR_FAIL) === 0 && fstatSync(file).nlink > 0)) return file;
+  closeSync(file);
+  return undefined;
+}
+
+async function whileIdle(slot: string, work: (slot: string) => void | Promise<void>): Promise<void> {
+  const held = attempt(() => lock(slot));
+  if (held === undefined) return;
+  try {
+    await work(slot);
+  } finally {
+    closeSync(held);
+  }
+}
+
+/** Go makes its folders read-only. What cannot be removed now is tried again by a later sandbox. */
+async function removeTree(folder: string): Promise<void> {
+  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });
+  await remove()
+    .catch(() => promisify(execFile)(hostProgram("chmod") ?? "/bin/chmod", ["-R", "u+rwx", folder]).then(remove))
+    .catch(() => {});
+}

@@ -1,0 +1,177 @@
+import { execFile, spawnSync } from "node:child_process";
+import { existsSync, readdirSync, rmSync, symlinkSync, utimesSync } from "node:fs";
+import { createServer } from "node:http";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import { hasProgram, tempDir } from "@fairlead/testkit";
+import { beforeEach, describe, expect, test } from "vitest";
+import type { SandboxOptions } from "../src/index.ts";
+import { keptFolder } from "../src/toolchains/kept.ts";
+import { canIsolate, listen, open, put, scratchHome, serveFolder, setEnv, setUp, sh } from "./helpers.ts";
+import { DEBIAN_MAVEN, PROJECTS, searchPath, TOKEN } from "./projects.ts";
+
+const MANAGERS = { RUSTUP_HOME: ".rustup", PYENV_ROOT: ".pyenv" };
+const installed = Object.entries(MANAGERS).map(([name, usual]) => [name, process.env[name] ?? join(homedir(), usual)]);
+
+// The machine's own proxy, registries and caches must play no part. Its version managers lie outside the tests' homes.
+beforeEach(() => {
+  for (const name of Object.keys(process.env))
+    if (/_proxy$|^(p?npm|pip|uv|yarn|cargo|maven|gradle|xdg)_|^GO(?!ROOT)/i.test(name)) setEnv(name, undefined);
+  for (const [name, folder] of installed) setEnv(name!, folder);
+});
+
+async function inSession(options: SandboxOptions, script: string) {
+  const sandbox = await open(options);
+  expect(sandbox.notices).toEqual([]);
+  const output = await sh(sandbox, script);
+  await sandbox.close();
+  return output;
+}
+
+describe.skipIf(!canIsolate || !hasProgram("python3"))("a real project", () => {
+  for (const [name, project] of Object.entries(PROJECTS)) {
+    const PATH = searchPath(project);
+    const isMissing = spawnSync("sh", ["-c", 'command -v "$0"', project.program], { env: { PATH } }).status !== 0;
+    test.skipIf(isMissing)(
+      `${name} builds offline, adds a package, and leaves the user's own as it was`,
+      { timeout: 300_000 },
+      async () => {
+        const [site, { home, workspace }] = [tempDir(), scratchHome()];
+        setEnv("PATH", PATH);
+        const server = createServer(serveFolder(site, DEBIAN_MAVEN));
+        const { port } = await listen(server);
+        const url = `http://127.0.0.1:${port}`;
+        rmSync(join(home, ".npmrc"));
+        for (const dependency of ["first", "second"]) project.publish(site, url, dependency);
+        for (const [path, text] of Object.entries(project.settings(url))) put(join(home, path), text);
+        for (const [path, text] of Object.entries(project.files)) put(join(workspace, path), text);
+        // Java ignores HOME, and so does yarn 1 for a real root.
+        const env = {
+          ...process.env,
+          FAKEROOTKEY: "1",
+          DISABLE_V8_COMPILE_CACHE: "1",
+          MAVEN_OPTS: `-Duser.home=${home}`,
+          GRADLE_USER_HOME: join(home, ".gradle"),
+        };
+        const user = async (script: string) =>
+          (await promisify(execFile)("sh", ["-ec", script], { cwd: workspace, env })).stdout;
+        const cacheState = () => user(`find ~/${project.cache} -type f -exec cksum {} + | sort`);
+        const passes = async (options: SandboxOptions, script: string) =>
+          expect(await inSession({ workspace, ...options }, `set -e; ${script}; echo passed`)).toMatch(/passed$/);
+
+        await user(`NAME=first; ${project.add}`);
+        const before = await cacheState();
+        expect(before).not.toBe("");
+        await passes(
+          {},
+          `(${project.build}); ! env | grep ${TOKEN}; test -z "$(grep -rls --exclude-dir=project ${TOKEN} ~)"`,
+        );
+        const allowHosts = [`127.0.0.1:${port}`, `registry.test:${port}`];
+        await passes({ allowHosts, resolveHost: async () => ["127.0.0.1"] }, `NAME=second; ${project.add}`);
+        await passes({}, `(${project.build}); chmod -R u+w ~/${project.cache}; rm -r ~/${project.cache}/*`);
+        expect(await cacheState()).toBe(before);
+        await user(
+          name === "yarn 4" ? `yarn install; ${project.build}` : project.build.replace(/--offline|GOPROXY=off/, ""),
+        );
+        await user("chmod -R u+w ~");
+      },
+    );
+  }
+});
+
+describe.skipIf(!canIsolate)("caches", () => {
+  const registry = ".cargo/registry";
+
+  test("what is downloaded stays with its project, and what is spoilt comes back", async () => {
+    const { home, workspace } = scratchHome();
+    for (const name of ["src/a/lib.rs", "src/b/lib.rs", "src/c/lib.rs", "index/old", "index/new"])
+      utimesSync(put(join(home, registry, name), "user\n"), 1000, 1000);
+    const inCache = (script: string, options = {}) =>
+      inSession({ workspace, ...options }, `cd ~/${registry}; ${script}`);
+    await inCache("rm -r src/a src/b; mkdir src/b src/d; echo own | tee src/b/more src/c/lib.rs src/d/lib.rs index/*");
+    utimesSync(put(join(home, registry, "index/new"), "later\n"), 2 ** 32, 2 ** 32);
+    const all = "grep -r . * | sort | xargs";
+    expect(await inCache(all)).toBe(
+      "index/new:later index/old:own src/a/lib.rs:user src/b/lib.rs:user src/b/more:own src/c/lib.rs:user src/d/lib.rs:own",
+    );
+    expect(await inCache(all, { workspace: tempDir() })).not.toContain("own");
+    const copy = tempDir();
+    expect(await inCache("cat src/d/*", { workspace: copy, standIn: { copy, original: workspace } })).toBe("own");
+    expect(await inCache("cat src/d/*", { network: true })).toBe("own");
+  });
+
+  test("two sandboxes of one project both keep their downloads, until the project is gone", async () => {
+    const { home, workspace } = scratchHome();
+    put(join(home, registry, "user"), "");
+    const both = [await open({ workspace }), await open({ workspace })];
+    await Promise.all(both.map((sandbox, at) => sh(sandbox, `touch ~/${registry}/${at}`).then(() => sandbox.close())));
+    expect(await inSession({ workspace }, `ls ~/${registry} | xargs`)).toBe("0 1 user");
+    rmSync(workspace, { recursive: true });
+    await inSession({}, "true");
+    expect(readdirSync(keptFolder())).toEqual([]);
+  });
+
+  test("the read tool sees a package's source, wherever it came from", async () => {
+    const { home, workspace } = scratchHome();
+    put(join(home, registry, "src/theirs.rs"), "of the user");
+    symlinkSync(put(join(home, ".cargo/credentials.toml"), TOKEN), join(home, registry, "link"));
+    const { call } = await setUp({ workspace, isolation: "required" });
+    await call("bash", { command: `echo downloaded > ~/${registry}/src/ours.rs` });
+    const read = async (name: string) => (await call("read", { path: `~/${registry}/${name}` })).content;
+    expect([await read("src/theirs.rs"), await read("src/ours.rs")]).toEqual(["of the user", "downloaded\n"]);
+    expect(await read("link")).toContain("does not exist");
+  });
+
+  test("folders that the user has moved are found, but a command cannot name one", async () => {
+    const [{ workspace }, elsewhere] = [scratchHome(), tempDir()];
+    put(join(setEnv("CARGO_HOME", join(elsewhere, "cargo, and: more")), "registry/crate"), "crate");
+    put(join(setEnv("GOPATH", join(elsewhere, "go")), "pkg/mod/module"), "module");
+    put(join(setEnv("XDG_CACHE_HOME", join(elsewhere, "cache")), "uv/wheel"), "wheel");
+    put(join(setEnv("PIP_FIND_LINKS", join(elsewhere, "wheels")), "local"), "local");
+    const pnpm = setEnv("PNPM_HOME", dirname(dirname(put(join(elsewhere, "pnpm/store/file"), "store"))));
+    setEnv("PATH", `${pnpm}:${process.env.PATH}`);
+    setEnv("GOPROXY", `https://me:${TOKEN}@a.test/go?key=${TOKEN}|https://me:${TOKEN}/x@b.test,direct`);
+    const script = `for file in ~/${registry}/crate ~/go/pkg/mod/module $UV_CACHE_DIR/wheel $PIP_FIND_LINKS/local ${pnpm}/store/file
+      do cat $file; echo; done | xargs; touch ${pnpm}/store/new; echo $GOPROXY`;
+    expect(await inSession({ workspace }, script)).toBe("crate module wheel local store\nhttps://a.test/go|,direct");
+    expect(existsSync(join(pnpm, "store/new"))).toBe(false);
+
+    const secret = dirname(put(join(elsewhere, "private/key"), TOKEN));
+    put(join(workspace, "node_modules/.modules.yaml"), `storeDir: ${secret}/v10\n`);
+    symlinkSync(secret, join(workspace, "node_modules/registry"));
+    setEnv("CARGO_HOME", join(workspace, "node_modules"));
+    expect(await inSession({ workspace }, `grep -rs ${TOKEN} ${secret} ~/.cargo; echo $CARGO_HOME`)).toBe(
+      process.env.CARGO_HOME,
+    );
+  });
+
+  test("where no overlay can be mounted, a cache is read-only or is named as missing", async () => {
+    const { home, workspace } = scratchHome();
+    for (const cache of [registry, ".cache/uv"]) put(join(home, cache, "file"), "user");
+    // The host takes `mount` from PATH, and this one has none.
+    const programs = tempDir();
+    for (const name of ["bwrap", "nsenter", "git", "sh", "cat", "touch"])
+      symlinkSync(
+        spawnSync("sh", ["-c", `command -v ${name}`])
+          .stdout.toString()
+          .trim(),
+        join(programs, name),
+      );
+    setEnv("PATH", programs);
+    const sandbox = await open({ workspace });
+    expect(sandbox.notices.map(({ message }) => message)).toEqual([
+      expect.stringContaining(`without ${home}/.cache/uv`),
+    ]);
+    const output = await sh(sandbox, `cat ~/${registry}/file; touch ~/${registry}/file ~/.cache/uv/new`);
+    expect(output).toMatch(/^usertouch: [^\n]*registry\/file.: Read-only file system$/);
+  });
+
+  test("settings that cannot be parsed are named, and not quoted", async () => {
+    const { home, workspace } = scratchHome();
+    put(join(home, ".cargo/config.toml"), `token = "${TOKEN}`);
+    const messages = (await open({ workspace })).notices.map(({ message }) => message).join();
+    expect(messages).toContain("settings for cargo");
+    expect(messages).not.toContain(TOKEN);
+  });
+});
