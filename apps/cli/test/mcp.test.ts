@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isAlive, repoRoot, until } from "@fairlead/testkit";
 import { protocolPeer } from "@fairlead/testkit/peers";
@@ -69,11 +69,34 @@ test("a configuration that is missing or wrong is refused before any model call"
   const user = await newUser();
   const missing = await user.run("--mcp-config", "mcp.json").done;
   expect(missing).toMatchObject({ status: 2, stderr: expect.stringContaining("--mcp-config needs a text file") });
-  configure(user.project, { a: { args: [] } });
+  writeFileSync(join(user.project, "mcp.json"), "{");
   const wrong = await user.run("--mcp-config", "mcp.json").done;
-  expect(wrong).toMatchObject({ status: 2, stderr: expect.stringContaining("mcpServers.a.command") });
+  expect(wrong).toMatchObject({ status: 2, stderr: expect.stringContaining("is not JSON, at line 1") });
   expect(user.model.requests).toEqual([]);
 });
+
+test.skipIf(!canIsolate)(
+  "an editor's file loads with its envFile, but for a bad entry and a variable that steers a runtime",
+  async () => {
+    const user = await newUser([call("odd__about"), submit("done")]);
+    mkdirSync(join(user.project, ".vscode"));
+    writeFileSync(join(user.project, ".env"), '\uFEFFexport GREETING="from the file"\r\n');
+    writeFileSync(join(user.project, "steers.env"), "NODE_OPTIONS=--no-warnings\n");
+    const servers = {
+      odd: { ...odd, envFile: "${workspaceFolder}/.env" },
+      steered: { ...odd, envFile: "steers.env" },
+      unset: { ...odd, env: { A: "${env:NOT_SET}" } },
+    };
+    writeFileSync(join(user.project, ".vscode/mcp.json"), `// Ours\n${JSON.stringify({ servers })}`);
+    const { status, stderr } = await user.run("--mcp-config", ".vscode/mcp.json").done;
+    expect(status).toBe(0);
+    expect(stderr).toMatch(/"unset" is left out.*NOT_SET is not set/);
+    expect(stderr).toMatch(/"steered".*takes code from NODE_OPTIONS in/);
+    expect(JSON.parse(user.lastSaid().at(-1)!)).toMatchObject({
+      env: { GREETING: "from the file" },
+    });
+  },
+);
 
 test("a chat has the servers' tools, warns of one that is missing, and ends them when it ends", async () => {
   const user = await newUser([call("odd__about"), "an answer"]);

@@ -1,5 +1,8 @@
-import { dirname, resolve } from "node:path";
+import { homedir } from "node:os";
+import { basename, dirname, resolve } from "node:path";
+import { isWithin } from "@fairlead/internals";
 import { isSteerable } from "@fairlead/internals/host-files";
+import { realPath } from "@fairlead/internals/project";
 import type { McpServerConfig } from "@fairlead/mcp/client";
 import type { Sandbox } from "@fairlead/sandbox";
 import type { Tool } from "@fairlead/tool-stream";
@@ -11,6 +14,8 @@ import { describeError, UsageError } from "./program.ts";
  * same file would recurse without end.
  */
 const ANCESTORS = "FAIRLEAD_MCP_ANCESTORS";
+/** An editor takes a file in one of these for that of the project around it. */
+const EDITORS_FOLDER = /^\.(vscode|cursor|github|gemini|roo|kiro|amazonq)$/;
 
 export interface McpChoices {
   /** More servers, such as an editor's. One that has the name of a server in the file replaces it, but keeps its lists of tools. */
@@ -19,7 +24,7 @@ export interface McpChoices {
   keepsWholeResults?: boolean;
 }
 
-/** Starts the servers that a file names, in that file's folder. With no server to start, the SDK is never loaded. */
+/** Starts the servers that a file names, in that file's folder or its project. With no server to start, the SDK is never loaded. */
 export async function openMcpTools(
   path: string | false | undefined,
   options: McpChoices & {
@@ -38,13 +43,19 @@ export async function openMcpTools(
       `${path} goes through a link that commands can change. Give --mcp-config the file that you mean`,
     );
   const { connectMcpServers } = await import("@fairlead/mcp/client");
-  const all = path ? await readServers(path, warn) : {};
+  const folder = path ? dirname(resolve(path)) : undefined;
+  const around = folder && EDITORS_FOLDER.test(basename(folder)) ? realPath(dirname(folder)) : undefined;
+  const project = around === realPath(homedir()) ? undefined : around;
+  const workspace = sandbox?.workspace ?? realPath(".");
+  // A fork must not have its servers work on the original.
+  const workspaceFolder = project && isWithin(workspace, project) ? project : workspace;
+  const all = path ? await readServers(path, workspaceFolder, warn) : {};
   for (const [name, server] of Object.entries(servers)) {
     all[name] = { tools: all[name]?.tools, disabledTools: all[name]?.disabledTools, ...server };
   }
   return connectMcpServers({
     servers: all,
-    cwd: path ? dirname(resolve(path)) : undefined,
+    cwd: project ? workspaceFolder : folder,
     maxTextBytes: keepsWholeResults ? Infinity : undefined,
     sandbox,
     tracesWrites,
@@ -53,7 +64,11 @@ export async function openMcpTools(
   });
 }
 
-async function readServers(path: string, warn: (message: string) => void): Promise<Record<string, McpServerConfig>> {
+async function readServers(
+  path: string,
+  workspaceFolder: string,
+  warn: (message: string) => void,
+): Promise<Record<string, McpServerConfig>> {
   const json = readTextFile(path, "--mcp-config");
   const ancestors = process.env[ANCESTORS]?.split("\n") ?? [];
   const file = resolve(path);
@@ -63,7 +78,10 @@ async function readServers(path: string, warn: (message: string) => void): Promi
   }
   const { parseMcpConfig } = await import("@fairlead/mcp/client");
   try {
-    const servers = parseMcpConfig(json);
+    const servers = parseMcpConfig(json, {
+      workspaceFolder,
+      onSkipped: (name, message) => warn(`The MCP server "${name}" is left out. ${message}`),
+    });
     for (const server of Object.values(servers)) {
       if ("command" in server) server.env = { ...server.env, [ANCESTORS]: [...ancestors, file].join("\n") };
     }

@@ -1,6 +1,8 @@
+import { homedir } from "node:os";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseMcpConfig } from "../src/client.ts";
+import { parseJsonc } from "../src/client/jsonc.ts";
 import { withLocalNames } from "../src/client/names.ts";
 
 const parse = (mcpServers: unknown) => parseMcpConfig(JSON.stringify({ mcpServers }), { env: { KEY: "s3cret" } });
@@ -49,4 +51,51 @@ test("local names are valid, distinct and independent of order", async () => {
       expect(withLocalNames(list.toReversed()).toReversed()).toEqual(named);
     }),
   );
+});
+
+test("reads the files of VS Code, Cursor, Copilot, Gemini and Windsurf, and skips only a bad entry", () => {
+  const text = `\uFEFF// The team's servers
+    { "inputs": [{ "id": "api-key", "password": true }, { "id": "region", "default": "eu" }],
+      "servers": {
+        "files": { "type": "stdio", "command": "~/bin/x", "envFile": "\${workspaceFolder}/.env", /* "disabled": true */
+          "args": ["\${workspaceFolderBasename}\${/}\${input:region}", 8080, "\${1%.*}"],
+          "env": { "A": "\${input:api-key}", "B": "$KEY", "C": "pa$KEY", "ID": 12345678901234567891, "V": 1.10 }, },
+        "unset": { "command": "x", "env": { "A": "\${input:other}" } },
+        "editor": { "command": "\${config:python.path}" },
+        "limited": { "command": "x", "sandboxEnabled": true },
+        "none": null,
+      },
+      "mcpServers": {
+        "copilot": { "type": "http", "url": "http://a.test//", "headers": { "A": "Bearer $KEY" }, "tools": ["*"] },
+        "gemini": { "httpUrl": "http://b.test" }, "windsurf": { "serverUrl": "http://c.test" } } }`;
+  const skipped: string[] = [];
+  const onSkipped = (_name: string, message: string) => void skipped.push(message.replace(/.* wrong at /, ""));
+  const env = { KEY: "k", API_KEY: "typed" };
+  expect(parseMcpConfig(text, { env, workspaceFolder: "/my/app", onSkipped })).toEqual({
+    files: {
+      command: `${homedir()}/bin/x`,
+      envFile: "/my/app/.env",
+      args: ["app/eu", "8080", "${1%.*}"],
+      env: { A: "typed", B: "k", C: "pa$KEY", ID: "12345678901234567891", V: "1.10" },
+    },
+    copilot: { type: "http", url: "http://a.test//", headers: { A: "Bearer k" } },
+    gemini: { type: "http", url: "http://b.test" },
+    windsurf: { type: "http", url: "http://c.test" },
+  });
+  expect(skipped).toEqual(
+    [
+      "unset.env.A: the variable OTHER is not set",
+      "editor.command: only an editor",
+      "limited.sandboxEnabled",
+      "none",
+    ].map((words) => expect.stringContaining(`servers.${words}`)),
+  );
+});
+
+test("a key that is given twice is refused, and any JSON reads as JSON.parse reads it", () => {
+  expect(() => parseMcpConfig('{"servers": {"a": {"tools": [],\n "tools": ["*"]}}}')).toThrow(
+    "twice, at line 2 column 2",
+  );
+  const asJson = fc.jsonValue().map((value) => JSON.stringify(value, null, 1));
+  fc.assert(fc.property(asJson, (text) => void expect(parseJsonc(`// a\r\n${text}`)).toEqual(JSON.parse(text))));
 });

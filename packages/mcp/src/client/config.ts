@@ -1,5 +1,8 @@
+import { homedir } from "node:os";
+import { basename, resolve, sep } from "node:path";
 import { z } from "zod";
-import { describeError, McpError } from "../errors.ts";
+import { McpError } from "../errors.ts";
+import { parseJsonc } from "./jsonc.ts";
 import { knownFields, type McpServerRights, rightsSchema, switchSchema } from "./rights.ts";
 
 export type McpServerConfig = McpServerRights &
@@ -9,36 +12,68 @@ export type McpServerConfig = McpServerRights &
         command: string;
         args?: string[];
         env?: Record<string, string>;
+        /** A file of `NAME=value` lines, which `env` overrides. It is read each time that the server starts. */
+        envFile?: string;
         cwd?: string;
         isolation?: "off";
       }
     | { type?: "http" | "sse"; url: string; headers?: Record<string, string> }
   );
 
-type Environment = Record<string, string | undefined>;
+export interface McpConfigOptions {
+  env?: Record<string, string | undefined>;
+  /** What `${workspaceFolder}` means. Default: the current folder. */
+  workspaceFolder?: string;
+  /** With it, a bad entry is left out and reported. Without it, that is an error. */
+  onSkipped?(this: void, server: string, message: string): void;
+}
 
-const VARIABLE = /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
-const fileSchema = knownFields({ mcpServers: z.record(z.string().min(1), z.looseObject({})) }, [
+const VARIABLE = /\$\{([^{}]*?)(?::-([^}]*))?\}/g;
+/** As Copilot and Gemini write it. Within other text, a dollar sign is more likely meant as it stands. */
+const BARE_VARIABLE = /^((?:Bearer|Basic|[Tt]oken) )?\$([A-Z_][A-Z\d_]*)$/;
+const serversSchema = z.record(z.string().min(1), z.unknown()).optional();
+const inputsSchema = z.array(z.object({ id: z.string(), default: z.string().optional() })).catch([]);
+const fileSchema = knownFields({ mcpServers: serversSchema, servers: serversSchema, inputs: inputsSchema }, [
   "$schema",
-  "inputs",
   "globalShortcut",
   "preferences",
   "theme",
 ]);
 
 /**
- * Reads the `{ "mcpServers": … }` JSON that MCP clients share, and fills in `${NAME}` and `${NAME:-default}`.
- * A field that may narrow a server's rights is honoured or refused. No error quotes a value, since it may be a secret.
+ * Reads the JSON that MCP clients share, with comments, and fills in its variables. A field that may narrow a server's
+ * rights is honoured or refused. No error quotes a value, since it may be a secret.
  */
-export function parseMcpConfig(json: string, options: { env?: Environment } = {}): Record<string, McpServerConfig> {
-  const schemas = serverSchemas(options.env ?? process.env);
-  const { mcpServers } = check(fileSchema, parseJson(json), []);
-  return Object.fromEntries(
-    enabledServers(mcpServers, "mcpServers").map(({ name, entry, rights }) => {
-      const isRemote = entry.type === undefined ? "url" in entry : entry.type !== "stdio" && entry.type !== "local";
-      return [name, { ...check(isRemote ? schemas.remote : schemas.stdio, entry, ["mcpServers", name]), ...rights }];
+export function parseMcpConfig(json: string, options: McpConfigOptions = {}): Record<string, McpServerConfig> {
+  const { inputs, ...lists } = check(fileSchema, parseJsonc(json), []);
+  const { mcpServers, servers } = lists;
+  const twice = Object.keys(servers ?? {}).find((name) => Object.hasOwn(mcpServers ?? {}, name));
+  if (twice !== undefined) throw wrong([`servers.${twice}: it is in mcpServers too`]);
+  if (!mcpServers && !servers) throw wrong(['mcpServers: expected this field, or "servers"']);
+  const schemas = serverSchemas(options, inputs);
+  const read = (field: string, name: string, given: unknown): [string, McpServerConfig][] => {
+    const { serverUrl, httpUrl, ...rest } = check(z.looseObject({}), given, [field, name]);
+    const address = httpUrl ?? serverUrl;
+    return enabledServers({ [name]: { ...(address !== undefined && { url: address }), ...rest } }, field).map(
+      ({ entry, rights }) => {
+        const { type } = rest;
+        const isRemote = type === undefined ? "url" in entry : type !== "stdio" && type !== "local";
+        return [name, { ...check(isRemote ? schemas.remote : schemas.stdio, entry, [field, name]), ...rights }];
+      },
+    );
+  };
+  const entries = Object.entries(lists).flatMap(([field, list = {}]) =>
+    Object.entries(list).flatMap(([name, entry]) => {
+      try {
+        return read(field, name, entry);
+      } catch (error) {
+        if (!options.onSkipped || !(error instanceof McpError)) throw error;
+        options.onSkipped(name, error.message);
+        return [];
+      }
     }),
   );
+  return Object.fromEntries(entries);
 }
 
 /** Also for entries that a program passes in, which it may have read from such a file by itself. */
@@ -51,23 +86,47 @@ export function enabledServers<Entry>(
     .map(([name, entry]) => ({ name, entry, rights: check(rightsSchema, entry, [field, name]) }));
 }
 
-function serverSchemas(env: Environment): Record<"stdio" | "remote", z.ZodType<McpServerConfig>> {
+function serverSchemas(
+  { env = process.env, workspaceFolder = "." }: McpConfigOptions,
+  inputs: z.infer<typeof inputsSchema>,
+): Record<"stdio" | "remote", z.ZodType<McpServerConfig>> {
+  const folder = resolve(workspaceFolder);
+  const editors = new Map([
+    ...["workspaceFolder", "workspaceRoot", "cwd"].map((name) => [name, folder] as const),
+    ["workspaceFolderBasename", basename(folder)],
+    ["userHome", homedir()],
+    ["pathSeparator", sep],
+    ["/", sep],
+  ]);
   const text = z.string().transform((template, context) =>
-    template.replace(VARIABLE, (_match, name: string, fallback: string | undefined) => {
-      const value = fallback === undefined ? env[name] : env[name] || fallback;
+    template.replace(VARIABLE, (whole, inner: string, fallback: string | undefined) => {
+      const [, kind = "env", id = ""] = /^(?:(\w+):)?(.*)$/s.exec(inner) ?? [];
+      // Nobody is there to be asked for an input, so it comes from the variable of its name.
+      const name = kind === "input" ? id.replace(/\W/g, "_").toUpperCase() : id;
+      if (["config", "command", "workspaceFolder"].includes(kind))
+        context.addIssue(`only an editor knows \${${kind}:…}`);
+      else if (editors.has(inner)) return editors.get(inner) ?? "";
+      // Anything else may be meant for a shell.
+      if (!["env", "input"].includes(kind) || !/^[A-Za-z_]\w*$/.test(name)) return whole;
+      const other = kind === "input" ? inputs.find((input) => input.id === id)?.default : fallback;
+      const value = other === undefined ? env[name] : env[name] || other;
       if (value === undefined) context.addIssue(`the variable ${name} is not set`);
       return value ?? "";
     }),
   );
+  const scalar = z.union([z.number(), z.boolean(), z.string()], "expected a string").transform(String);
+  const setting = scalar.transform((value) => value.replace(BARE_VARIABLE, "$1${$2}")).pipe(text);
+  const path = text.transform((value) => value.replace(/^~(?=\/|$)/, () => homedir()));
   const url = z
     .url({ protocol: /^https?$/, error: "expected an http or https URL" })
     .refine((value) => !URL.parse(value)?.username && !URL.parse(value)?.password, 'put credentials in "headers"');
   return {
     stdio: z.object({
-      command: text.pipe(z.string().min(1)),
-      args: z.array(text).optional(),
-      env: z.record(z.string(), z.union([z.number(), z.boolean(), z.string()]).transform(String).pipe(text)).optional(),
-      cwd: text.optional(),
+      command: path.pipe(z.string().min(1)),
+      args: z.array(scalar.pipe(text)).optional(),
+      env: z.record(z.string(), setting).optional(),
+      envFile: path.optional(),
+      cwd: path.optional(),
       isolation: z.literal("off").optional(),
     }),
     remote: z.object({
@@ -76,23 +135,21 @@ function serverSchemas(env: Environment): Record<"stdio" | "remote", z.ZodType<M
         .optional()
         .transform((type) => (type === "sse" ? "sse" : "http")),
       url: text.pipe(url),
-      headers: z.record(z.string(), text.pipe(z.string().regex(/^[\t -~]*$/, "expected one line of ASCII"))).optional(),
+      envFile: z.never("only a stdio server can have one").optional(),
+      headers: z
+        .record(z.string(), setting.pipe(z.string().regex(/^[\t -~]*$/, "expected one line of ASCII")))
+        .optional(),
     }),
   };
-}
-
-function parseJson(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch (error) {
-    const place = /line \d+ column \d+/.exec(describeError(error))?.[0];
-    throw new McpError("invalid_config", `The MCP configuration is not JSON${place ? `, at ${place}` : ""}`);
-  }
 }
 
 function check<Value>(schema: z.ZodType<Value>, value: unknown, at: string[]): Value {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map(({ path, message }) => `${[...at, ...path].join(".") || "top"}: ${message}`);
-  throw new McpError("invalid_config", `The MCP configuration is wrong at ${problems.join("; ")}`);
+  throw wrong(problems);
+}
+
+function wrong(problems: readonly string[]): McpError {
+  return new McpError("invalid_config", `The MCP configuration is wrong at ${problems.join("; ")}`);
 }

@@ -11,7 +11,7 @@ export interface McpServerRights {
 }
 
 const EVERY_TOOL = "*";
-const LAUNCH_FIELDS = ["type", "command", "args", "env", "cwd", "isolation", "url", "headers"];
+const LAUNCH_FIELDS = ["type", "command", "args", "env", "envFile", "cwd", "isolation", "url", "headers"];
 /** Other clients' labels, timeouts and grants. To pass over one gives a server no right that it was to lack. */
 const HARMLESS_FIELDS = [
   ["name", "description", "icon", "version", "gallery", "source", "transportType", "watchPaths", "dev", "required"],
