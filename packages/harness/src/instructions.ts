@@ -1,102 +1,86 @@
-import { constants, lstatSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
-import { open } from "node:fs/promises";
+import { statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { decodeText, isWithin, messageOf } from "@fairlead/internals";
-import { repositoryRoot } from "@fairlead/internals/project";
+import { attempt, isWithin, messageOf } from "@fairlead/internals";
+import { checkedTarget, foldersUpTo, namesIn, readStart, rootOf, type Scope } from "./project-files.ts";
 
-const NAMES = ["AGENTS.md", "CLAUDE.md"];
+const NAMES = ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"];
+const MAX_IMPORT_DEPTH = 5;
+const MAX_IMPORTS = 100;
+const CODE = /^ *(`{3,}|~{3,})[^]*?(^ *\1|(?![^]))|`[^`\n]+`|<!--[^]*?-->/gm;
+const IMPORT = /(?<=^|[\s(*_])@((?:\\ |[^\s])+)/g;
 
-interface Scope {
-  /** A real path. */
-  workspace: string;
-  /** The real paths that the sandbox masks. */
-  hidden: readonly string[];
-  /** Whether the sandbox can read the whole repository. */
-  seesRepository: boolean;
-  /** For all files together. */
-  maxBytes: number;
-  warn(this: void, message: string): void;
-}
-
-interface InstructionFile {
+export interface InstructionFile {
   /** Relative to the workspace. */
   name: string;
   text: string;
 }
 
 /**
- * The project's instructions for agents: one file a folder, from the repository's root down to the workspace.
- * A file that is left out or cut gives a warning.
+ * The project's instructions for agents: one file a folder, each followed by what it imports. `folders` begin with the
+ * nearest, which comes last in the result. By default they lead from the workspace up to the repository's root. A file
+ * that is left out or cut gives a warning.
  */
-export async function readInstructions(scope: Scope): Promise<InstructionFile[]> {
+export async function readInstructions(
+  scope: Scope,
+  folders: readonly string[] = foldersUpTo(rootOf(scope), scope.workspace),
+): Promise<InstructionFile[]> {
   const { workspace, maxBytes, warn } = scope;
-  const root = repositoryRoot(workspace) ?? workspace;
-  const files: InstructionFile[] = [];
   const seen = new Set<string>();
   let room = maxBytes;
-  // The nearest file says most about the work, so it has the first claim on the room.
-  for (const folder of foldersUpTo(root, workspace)) {
-    for (const path of candidatesIn(folder)) {
-      try {
-        const target = realpathSync.native(path);
-        if (seen.has(target)) break;
-        checkTarget(path, target, root, scope);
-        const { text, bytes, isCut } = await readStart(target, room);
-        if (text === "" && !isCut) continue;
-        if (isCut) warn(`The model gets only the first ${bytes} bytes of ${path}: instructions may total ${maxBytes}`);
-        files.unshift({ name: relative(workspace, path), text: isCut ? `${text}\n[The rest is left out.]` : text });
-        seen.add(target);
-        room -= bytes;
-        break;
-      } catch (error) {
-        warn(`${path} is not given to the model: ${messageOf(error)}`);
-      }
+
+  /** Undefined for a file that is empty or cannot be given. `way` holds the files that have led to this one. */
+  async function read(path: string, way: readonly string[]): Promise<InstructionFile[] | undefined> {
+    try {
+      const isChosen = way.some((importer) => isWithin(importer, workspace));
+      const target = checkedTarget(path, scope, isChosen);
+      if (seen.has(target)) return [];
+      if (way.length > MAX_IMPORT_DEPTH) throw new Error(`imports may go ${MAX_IMPORT_DEPTH} files deep`);
+      const { text, bytes, isCut } = await readStart(target, room);
+      if (text === "" && !isCut) return undefined;
+      if (isCut) warn(`The model gets only the first ${bytes} bytes of ${path}: instructions may total ${maxBytes}`);
+      seen.add(target);
+      room -= bytes;
+      const files = [{ name: relative(workspace, path), text: isCut ? `${text}\n[The rest is left out.]` : text }];
+      for (const imported of importsIn(text, dirname(target)))
+        files.push(...((await read(imported, [...way, target])) ?? []));
+      return files;
+    } catch (error) {
+      warn(`${path} is not given to the model: ${messageOf(error)}`);
+      return undefined;
     }
   }
-  return files;
+
+  const all: InstructionFile[] = [];
+  // The nearest file says most about the work, so it has the first claim on the room.
+  for (const folder of folders) {
+    let found: InstructionFile[] | undefined;
+    for (const path of candidatesIn(folder)) found ??= await read(path, []);
+    all.unshift(...(found ?? []));
+  }
+  return all;
 }
 
-function foldersUpTo(root: string, folder: string): string[] {
-  return folder === root ? [root] : [folder, ...foldersUpTo(root, dirname(folder))];
+export function formatInstructions(files: readonly InstructionFile[]): string[] {
+  return files.flatMap(({ name, text }) => [`<file name=${JSON.stringify(name)}>`, text, "</file>"]);
 }
 
 /** In any letter case, as on macOS and Windows. */
 function candidatesIn(folder: string): string[] {
-  let entries: string[];
-  try {
-    entries = readdirSync(folder).sort();
-  } catch {
-    // A folder above the workspace may be one that can be entered but not listed.
-    return [];
-  }
-  return NAMES.flatMap((name) => entries.filter((entry) => entry.toLowerCase() === name.toLowerCase())).map((entry) =>
-    join(folder, entry),
-  );
+  return NAMES.flatMap((name) => {
+    const [wanted, place] = [join(folder, name), dirname(join(folder, name))];
+    const paths = namesIn(place).map((entry) => join(place, entry));
+    return paths.filter((path) => path.toLowerCase() === wanted.toLowerCase());
+  });
 }
 
-/**
- * The host reads these files, so a link, which a command may have made, must not lead to anything hidden from commands.
- */
-function checkTarget(path: string, target: string, root: string, { workspace, hidden, seesRepository }: Scope): void {
-  if (hidden.some((masked) => isWithin(target, masked) && !isWithin(workspace, masked)))
-    throw new Error("it is hidden from the sandbox");
-  if (!lstatSync(path).isSymbolicLink()) return;
-  if (!isWithin(target, root)) throw new Error("it is a link that leaves the project");
-  const passesWorkspace = [path, resolve(dirname(path), readlinkSync(path))].some((step) => isWithin(step, workspace));
-  if (passesWorkspace && !seesRepository && !isWithin(target, workspace))
-    throw new Error("it is a link that leaves the workspace, and the repository is not granted");
-}
-
-async function readStart(path: string, maxBytes: number): Promise<{ text: string; bytes: number; isCut: boolean }> {
-  // A FIFO must not block the opening.
-  await using file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
-  const stats = await file.stat();
-  if (!stats.isFile()) throw new Error("it is not a regular file");
-  const { buffer, bytesRead: bytes } = await file.read(Buffer.alloc(Math.min(stats.size, maxBytes)));
-  const isCut = stats.size > maxBytes;
-  try {
-    return { text: decodeText(buffer.subarray(0, bytes), { isCut }).replace(/\r\n?/g, "\n").trim(), bytes, isCut };
-  } catch (cause) {
-    throw new Error("it is not UTF-8 text, so save it as that", { cause });
-  }
+/** An `@` that names no file is a person or a package, and one in code is only shown. */
+function importsIn(text: string, folder: string): string[] {
+  const paths = Array.from(text.replace(CODE, "").matchAll(IMPORT), ([, word = ""]) => {
+    const path = word.replaceAll("\\ ", " ").replaceAll("\\", "/");
+    const spellings = [path, path.replace(/[).,;:!?*_]+$/, ""), path.replace(/#.*/, "")];
+    return spellings
+      .map((spelling) => resolve(folder, spelling.replace(/^~(?=\/)/, process.env.HOME ?? "")))
+      .find((file) => attempt(() => statSync(file).isFile()));
+  });
+  return [...new Set(paths)].filter((path) => path !== undefined).slice(0, MAX_IMPORTS);
 }

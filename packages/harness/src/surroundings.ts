@@ -2,12 +2,18 @@
 import { readFile, stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { wholePath } from "@fairlead/internals";
+import type { SessionToolContext } from "@fairlead/live-session/host";
 import type { Sandbox } from "@fairlead/sandbox";
+import type { Tool } from "@fairlead/tool-stream";
 import { relocator } from "./files/relocate.ts";
-import { readInstructions } from "./instructions.ts";
+import { formatInstructions, type InstructionFile, readInstructions } from "./instructions.ts";
+import { withNearbyInstructions } from "./nearby-instructions.ts";
+import type { Scope } from "./project-files.ts";
 import type { HarnessSettings } from "./settings/table.ts";
+import { describeSkills } from "./skills.ts";
 
 const MAX_INSTRUCTION_BYTES = 64 * 1024;
+const MAX_WARNINGS = 100;
 const [OPENING, CLOSING] = ["<surroundings>\n", "\n</surroundings>"];
 const FOLDER_LINE = "The project folder is ";
 
@@ -18,6 +24,8 @@ interface Site {
   contextWindow: number | undefined;
   /** What `recordedFolder` gave. */
   recorded: string | undefined;
+  /** When the conversation was last summarised. */
+  forgottenAt(this: void): number;
   warn(this: void, message: string): void;
 }
 
@@ -26,29 +34,47 @@ interface Orientation {
   text?: string;
   /** What may differ between a request and its recording. */
   ignoreText?: RegExp;
+  /** The same tool, whose results bring the instructions of the folders that it touches. */
+  inform(this: void, tool: Tool<SessionToolContext>): Tool<SessionToolContext>;
 }
 
 export async function orient(settings: Omit<HarnessSettings, "state">, site: Site): Promise<Orientation> {
-  if (!settings.surroundings) return {};
-  const [text, { recorded }] = [await describeSurroundings(settings, site), site];
-  const { workspaceInside: workspace } = site.sandbox;
-  const block = `(?:\n\n)?${OPENING}[^]*${CLOSING}`;
-  // Without isolation, tools print another path than the recorded one. One may lie inside the other, so the longer is tried first.
-  const differs = recorded !== undefined && recorded !== workspace && ![recorded, workspace].includes("/");
-  const folders = differs ? [recorded, workspace].sort((a, b) => b.length - a.length).map(wholePath) : [];
-  return { text, ignoreText: new RegExp([block, ...folders].join("|"), "g") };
-}
-
-async function describeSurroundings(settings: Omit<HarnessSettings, "state">, site: Site): Promise<string> {
-  const { sandbox, startedAt, contextWindow = Number.POSITIVE_INFINITY, warn } = site;
-  const files = await readInstructions({
+  if (!settings.surroundings) return { inform: (tool) => tool };
+  const { sandbox, recorded, contextWindow = Number.POSITIVE_INFINITY, forgottenAt } = site;
+  const { workspaceInside: workspace } = sandbox;
+  const warned = new Set<string>();
+  const scope: Scope = {
     workspace: sandbox.workspace,
     hidden: sandbox.hidden,
     seesRepository: settings.repo ?? false,
     // At about four bytes a token, this leaves three quarters of a small window for the work.
     maxBytes: Math.min(MAX_INSTRUCTION_BYTES, contextWindow),
-    warn,
-  });
+    warn(message) {
+      if (!warned.has(message) && warned.size < MAX_WARNINGS && warned.add(message)) site.warn(message);
+    },
+  };
+  const files = await readInstructions(scope);
+  const skills = await describeSkills({ ...scope, maxBytes: Math.floor(scope.maxBytes / 4) });
+  const text = frame(describeSurroundings(settings, site, files, skills));
+  const nearby = { ...scope, workspaceInside: workspace, known: files.map(({ name }) => name), forgottenAt, frame };
+  const block = `(?:\n\n)?${OPENING}[^]*${CLOSING}`;
+  // Without isolation, tools print another path than the recorded one. One may lie inside the other, so the longer is tried first.
+  const differs = recorded !== undefined && recorded !== workspace && ![recorded, workspace].includes("/");
+  const folders = differs ? [recorded, workspace].sort((a, b) => b.length - a.length).map(wholePath) : [];
+  const ignoreText = new RegExp([block, ...folders].join("|"), "g");
+  return { text, ignoreText, inform: (tool) => withNearbyInstructions(tool, nearby) };
+}
+
+function frame(lines: string[]): string {
+  return `${OPENING}${lines.join("\n")}${CLOSING}`;
+}
+
+function describeSurroundings(
+  settings: Omit<HarnessSettings, "state">,
+  { sandbox, startedAt }: Site,
+  files: readonly InstructionFile[],
+  skills: readonly string[],
+): string[] {
   const lines = [
     `${FOLDER_LINE}${JSON.stringify(sandbox.workspaceInside)}. Prefer paths that are relative to it.`,
     `This session began on ${new Date(startedAt).toISOString().slice(0, 10)} (UTC). For the time now, run \`date\`.`,
@@ -56,9 +82,10 @@ async function describeSurroundings(settings: Omit<HarnessSettings, "state">, si
       ? describeGrants(settings, sandbox)
       : ["Commands are not isolated: keep them to the project folder."]),
   ];
+  if (skills.length > 0)
+    lines.push("", "The project has these skills. Before a task that one fits, read its file.", ...skills);
   if (files.length > 0) lines.push("", "Follow the project's instructions. Where they differ, the later file holds.");
-  for (const { name, text } of files) lines.push(`<file name=${JSON.stringify(name)}>`, text, "</file>");
-  return `${OPENING}${lines.join("\n")}${CLOSING}`;
+  return [...lines, ...formatInstructions(files)];
 }
 
 function describeGrants(settings: Omit<HarnessSettings, "state">, { binds }: Sandbox): string[] {

@@ -53,6 +53,8 @@ interface Plan {
   /** Set for a child's copy, which is in its top session's store. */
   place?: Place;
   contextWindow: number | undefined;
+  /** When the conversation was last summarised. */
+  forgottenAt?(this: void): number;
   tools: Tools;
   labels: SettingLabels | undefined;
   equip: ((this: void, context: EquipContext) => Tools | Promise<Tools>) | undefined;
@@ -90,7 +92,9 @@ export async function openWorkplace(plan: Plan): Promise<Workplace> {
     warn(`${place}, so absolute paths in its files, as in a Python virtual environment, still lead there`);
   }
   const tracesWrites = snapshots !== undefined && !snapshots.isPrivate;
-  const { text, ignoreText } = await orient(settings, { sandbox, startedAt, contextWindow, recorded, warn });
+  const { forgottenAt = () => 0 } = plan;
+  const site = { sandbox, startedAt, contextWindow, recorded, forgottenAt, warn };
+  const { text, ignoreText, inform } = await orient(settings, site);
 
   const system = [settings.system, settings.appendSystem, text];
   const equipment = await equip({
@@ -103,7 +107,7 @@ export async function openWorkplace(plan: Plan): Promise<Workplace> {
     signal,
   });
   const tools = [
-    ...[...equipment, ...plan.tools].map((tool) => sandbox.masked(tool)),
+    ...[...equipment, ...plan.tools].map((tool) => sandbox.masked(inform(tool))),
     ...(settings.subagents ? subagentTools({ ...plan, place, standIn }, snapshots) : []),
   ];
   const options = {

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { SessionEvent } from "@fairlead/live-session/host";
 import { probeIsolation } from "@fairlead/sandbox";
 import { tempDir } from "@fairlead/testkit";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -136,4 +137,71 @@ test("a recording that was made without surroundings replays with them", async (
   await ask({ ...options, record: file });
   expect(requests[0]!.system).toBe("Hi");
   expect(await ask({ ...options, surroundings: true, replay: file })).toMatchObject({ answer: "Done" });
+});
+
+test("imports follow their file, but not from code, in a loop or out of what commands can see", async () => {
+  const claude =
+    "See @docs/style.md. Ask @alice (@docs/my\\ notes.md) me@docs/no.md `@docs/no.md`\n```\n@docs/no.md\n```";
+  const { read } = project({
+    "CLAUDE.md": claude,
+    "docs/style.md": "@deep.md#top @../CLAUDE.md @../../outside.md",
+    "docs/deep.md": "deep",
+    "docs/my notes.md": "notes",
+    "docs/no.md": "no",
+    "../outside.md": "no",
+    ".env": "no",
+    "packages/a/.claude/CLAUDE.md": "@../../../.env",
+  });
+  const names = async (folder: string, options = {}) => {
+    const { files, warnings } = await read(folder, options);
+    return [
+      files.map((file) => file.split(":")[0]!.replace("../../", "")).join(),
+      ...warnings.map((text) => text.split(": ")[1]),
+    ];
+  };
+  const imported = "CLAUDE.md,docs/style.md,docs/deep.md,docs/my notes.md";
+  expect(await names(".")).toEqual([imported, "it leaves the project"]);
+  expect(await names("packages/a")).toEqual([
+    `${imported},.claude/CLAUDE.md`,
+    "it leaves the workspace, and the repository is not granted",
+    "it leaves the project",
+  ]);
+});
+
+test("skills are offered, and a folder's own instructions come once, with the first call that touches it", async () => {
+  const skill = (head: string) => `\ufeff---\r\n${head}\r\n---\r\nThe body`;
+  const { root } = project(
+    {
+      "packages/AGENTS.md": "For all packages",
+      "packages/a/AGENTS.md": "For a. @rules.md",
+      "packages/a/rules.md": "Its rules",
+      "packages/a/x.txt": "x",
+      "packages/b/CLAUDE.md": "For b",
+      "node_modules/c/AGENTS.md": "For c",
+      ".claude/skills/pdf/SKILL.md": skill("name: fill-pdf\r\ndescription: Use when: a form #1 is given"),
+      ".agents/skills/ship/SKILL.md": skill("description: >\r\n  Ships\r\n  it"),
+      ".agents/skills/manual/SKILL.md": skill("description: no\r\ndisable-model-invocation: true"),
+      ".agents/skills/bare/SKILL.md": "No front matter",
+    },
+    { ".codex": ".agents" },
+  );
+  const { base, requests } = await setUp([
+    call("read", { path: "packages/a/x.txt" }),
+    call("write", { path: join(root, "packages/a/new/y.txt"), content: "y" }),
+    call("bash", { command: "ls node_modules/c; cd packages/b && false" }),
+    "done",
+  ]);
+  const warnings: string[] = [];
+  const onEvent = (event: SessionEvent) => void (event.type === "warning" && warnings.push(event.message));
+  await ask({ ...base, workspace: root, isolation: canIsolate ? "required" : "off", surroundings: true, onEvent });
+  const first = JSON.stringify(requests[0]!.body);
+  expect(first).toContain(
+    "- ship (.agents/skills/ship/SKILL.md): Ships it\\n- fill-pdf (.claude/skills/pdf/SKILL.md): Use when: a form #1 is given\\n</",
+  );
+  expect(first).not.toMatch(/The body|Its rules/);
+  expect(warnings).toContainEqual(expect.stringMatching(/bare.SKILL.md is not offered.*front matter/));
+  const results = requests
+    .slice(1)
+    .map(({ history }) => history.at(-1)!.text.match(/For (all packages|[abc]\b)|Its rules/g));
+  expect(results).toEqual([["For all packages", "For a", "Its rules"], null, ["For b"]]);
 });
