@@ -143,13 +143,17 @@ async function lostClaims(store: Store, { claims }: Books): Promise<Claim[]> {
 
 /** Stores what `edit` makes of the account, unless it gives false. It may be called several times. */
 async function change(store: Store, name: string, edit: (books: Books) => boolean): Promise<boolean> {
+  // Not inlined: as it is compiled, an `await using` in a loop throws the error of an earlier pass again.
+  async function tryOnce(takeOver: boolean): Promise<boolean> {
+    await using log = await store.openLog(name, { takeOver });
+    const books = toBooks(log.cursor);
+    if (!edit(books)) return false;
+    await log.appendAll([], { cursor: books });
+    return true;
+  }
   for (let tries = 1; ; tries++) {
     try {
-      await using log = await store.openLog(name, { takeOver: tries % PATIENT_TRIES === 0 });
-      const books = toBooks(log.cursor);
-      if (!edit(books)) return false;
-      await log.appendAll([], { cursor: books });
-      return true;
+      return await tryOnce(tries % PATIENT_TRIES === 0);
     } catch (error) {
       if (codeOf(error) !== "held" && codeOf(error) !== "fenced") throw error;
       await sleep(Math.random() * 10 * Math.min(tries, PATIENT_TRIES));
