@@ -7,14 +7,16 @@ import { Database, type Sql } from "./database.ts";
 import { FleetError, validate } from "./errors.ts";
 import { releaseBase } from "./files/bases.ts";
 import { openChanges } from "./files/changes.ts";
-import type { TaskChanges } from "./files/task-changes.ts";
+import { openHistory } from "./files/history.ts";
+import type { TaskChanges, TaskHistory } from "./files/task-changes.ts";
 import { followTask } from "./follow.ts";
 import { ABORTED, changeTask, countMail, lockTask, post, postAnswer, postGoOn, requeue } from "./rows.ts";
 import { QUEUE, QUEUE_SCHEMA, TASKS } from "./schema.ts";
-import { FIRST_MESSAGE, submitTasks } from "./submit.ts";
+import { adoptSession, FIRST_MESSAGE, submitTasks } from "./submit.ts";
 import {
   nameSchema,
   type NewTask,
+  ownerSchema,
   parseSpec,
   type Submitted,
   type Task,
@@ -32,7 +34,7 @@ const steerSchema = z.object({ text: textSchema, id: z.string().regex(/^[!-~]{1,
  * A task counts as queued once pg-boss has taken its job back from a silent worker, though its row still says running.
  */
 const VIEW = `(
-  SELECT t.id, t.name, t.worker, t.failures, t.problem, t.result, t.waits, t.updated_at,
+  SELECT t.id, t.name, t.owner, t.worker, t.failures, t.problem, t.result, t.waits, t.updated_at,
     CASE WHEN t.status = 'running' AND j.state <> 'active' THEN 'queued' ELSE t.status END AS status
   FROM ${TASKS} t LEFT JOIN ${QUEUE_SCHEMA}.job j ON j.name = '${QUEUE}' AND j.id = t.job
 ) tasks`;
@@ -54,9 +56,13 @@ export interface CallOptions {
 export interface Fleet extends AsyncDisposable {
   /** Queues all of the tasks or none. One that was submitted before is left as it is. */
   submit(tasks: readonly NewTask[], options?: CallOptions): Promise<Submitted[]>;
+  /** Makes a task of an idle session, such as a fork, with that session's owner. It counts as completed until it is steered. */
+  adopt(task: Omit<NewTask, "text" | "owner" | "snapshot">, options?: CallOptions): Promise<void>;
   get(name: string, options?: CallOptions): Promise<Task>;
   /** Newest first. `before` takes an `id`, for paging. */
-  list(options?: { status?: TaskStatus; limit?: number; before?: number } & CallOptions): Promise<Task[]>;
+  list(
+    options?: { status?: TaskStatus; owner?: string; limit?: number; before?: number } & CallOptions,
+  ): Promise<Task[]>;
   /** The journalled events from the start, through any takeovers, until the task has ended, waits or is parked. */
   follow(name: string, options?: CallOptions): AsyncGenerator<StoredEvent>;
   /**
@@ -72,6 +78,8 @@ export interface Fleet extends AsyncDisposable {
   answer(name: string, waitId: string, answer: unknown, options?: CallOptions): Promise<void>;
   /** What a task with a `snapshot` has changed. `workspace` is where to apply it; default, the folder that was submitted. */
   openChanges(name: string, options?: { workspace?: string } & CallOptions): Promise<TaskChanges>;
+  /** Diff, undo and fork of a task with a `snapshot`, from any machine. `signal` also aborts the later calls. */
+  openHistory(name: string, options?: CallOptions): Promise<TaskHistory>;
   /** A running task is stopped by its worker. Any other ends at once. Its waits and children end with it. */
   abort(name: string, options?: CallOptions): Promise<void>;
   /** Queues a parked or waiting task again. If its run ended in an error, the model is asked to go on. */
@@ -112,12 +120,13 @@ function fleetOn(db: Database, store: Store): Fleet {
 
   return {
     submit: (tasks, { signal } = {}) => submitTasks(db, store, tasks, signal),
+    adopt: (task, { signal } = {}) => adoptSession(db, store, task, signal),
     get,
 
-    list: ({ status = null, limit = 1000, before = Number.MAX_SAFE_INTEGER, signal } = {}) =>
+    list: async ({ status = null, owner, limit = 1000, before = Number.MAX_SAFE_INTEGER, signal } = {}) =>
       select(
-        "id < $1 AND ($2::text IS NULL OR status = $2) ORDER BY id DESC LIMIT $3",
-        [before, status, limit],
+        "id < $1 AND ($2::text IS NULL OR status = $2) AND ($4::text IS NULL OR owner = $4) ORDER BY id DESC LIMIT $3",
+        [before, status, limit, validate(ownerSchema.optional(), owner, "The owner") ?? null],
         signal,
       ),
 
@@ -157,6 +166,10 @@ function fleetOn(db: Database, store: Store): Fleet {
     async openChanges(name, options = {}) {
       const task = await change(name, options.signal, (_sql, row) => Promise.resolve(row));
       return openChanges(db, task, options);
+    },
+
+    async openHistory(name, { signal } = {}) {
+      return openHistory(db, store, await change(name, signal, (_sql, row) => Promise.resolve(row)), signal);
     },
 
     async abort(name, { signal } = {}) {

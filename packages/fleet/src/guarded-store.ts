@@ -23,6 +23,7 @@ export function guardedStore(store: Store, prove: () => Promise<void>): Store {
     stat: (name) => store.stat(name),
     list: (options) => store.list(options),
     delete: (name) => prove().then(() => store.delete(name)),
+    publish: (topic, message) => store.publish?.(topic, message),
     close: () => Promise.resolve(),
     [Symbol.asyncDispose]: () => Promise.resolve(),
   };

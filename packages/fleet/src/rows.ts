@@ -26,13 +26,17 @@ export async function changeTask(sql: Sql, id: string, change: TaskChange): Prom
   );
 }
 
-export function newJob(name: string, { leaseMs }: Spec): JobInsert & { id: string } {
-  return { id: randomUUID(), data: { name }, heartbeatSeconds: Math.ceil(leaseMs / 1000) };
+export function newJob(
+  { name, owner }: Pick<TaskRow, "name" | "owner">,
+  { leaseMs }: Spec,
+): JobInsert & { id: string } {
+  const heartbeatSeconds = Math.ceil(leaseMs / 1000);
+  return { id: randomUUID(), data: { name }, heartbeatSeconds, ...(owner !== null && { group: { id: owner } }) };
 }
 
 /** Gives the job's id. It goes ahead of those of tasks that have never started. */
 export async function addJob(sql: Sql, task: TaskRow, delaySeconds: number): Promise<string> {
-  const job = { ...newJob(task.name, parseSpec(task.spec)), priority: 1, startAfter: String(delaySeconds) };
+  const job = { ...newJob(task, parseSpec(task.spec)), priority: 1, startAfter: String(delaySeconds) };
   await sql.boss.insert(QUEUE, [job], { db: sql });
   return job.id;
 }

@@ -70,6 +70,8 @@ const MIGRATIONS = [
    UPDATE ${TASKS} SET spec = left(substr(spec, length('{"format2":') + 1), -1) WHERE starts_with(spec, '{"format2":');
    UPDATE ${QUEUE_SCHEMA}.job SET name = '${QUEUE}' WHERE name IN ('sessions', 'sessions-2');
    DELETE FROM ${QUEUE_SCHEMA}.queue WHERE name IN ('sessions', 'sessions-2');`,
+  `ALTER TABLE ${TASKS} ADD owner text COLLATE "C";
+   CREATE INDEX ON ${TASKS} (owner, id) WHERE owner IS NOT NULL;`,
 ];
 
 export const FORMAT: number = MIGRATIONS.length;

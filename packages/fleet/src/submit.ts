@@ -2,13 +2,13 @@ import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Store } from "@fairlead/durable-outbox";
 import { abortable } from "@fairlead/internals";
-import { inspectSession } from "@fairlead/live-session/host";
+import { describeSession, inspectSession, readSession } from "@fairlead/live-session/host";
 import type { Database, Sql } from "./database.ts";
 import { FleetError, validate } from "./errors.ts";
 import { type Base, Bases } from "./files/bases.ts";
 import { newJob } from "./rows.ts";
 import { INBOX, QUEUE, TASKS } from "./schema.ts";
-import { type NewTask, newTaskSchema, parseSpec, type Spec, type Submitted } from "./task.ts";
+import { type NewTask, newTaskSchema, parseSpec, type Spec, type Submitted, type TaskRow } from "./task.ts";
 import { markWorkspace } from "./workspace.ts";
 
 /** Bound one statement. */
@@ -19,6 +19,7 @@ export const FIRST_MESSAGE = "task";
 
 interface Draft {
   name: string;
+  owner: string | null;
   spec: Spec;
   stored: string;
   base: Base | undefined;
@@ -48,6 +49,35 @@ export async function submitTasks(
   }, signal);
 }
 
+export async function adoptSession(
+  db: Database,
+  store: Store,
+  task: Omit<NewTask, "text" | "owner" | "snapshot">,
+  signal?: AbortSignal,
+): Promise<void> {
+  const { name } = task;
+  const session = await abortable(describeSession(store, name), signal);
+  if (!session) throw new FleetError("not_found", `There is no session named "${name}"`);
+  if (session.status !== "idle" || session.parent !== undefined)
+    throw new FleetError("wrong_status", `Session "${name}" is in a run, or is a child`);
+  let text = "Go on";
+  for await (const event of readSession(store, name, { signal })) {
+    if (event.type !== "user_message") continue;
+    text = event.text;
+    break;
+  }
+  await using bases = new Bases(signal);
+  for (const draft of await prepare([{ ...task, text, owner: session.owner, snapshot: false }], bases, signal)) {
+    const [row] = await db.query<{ isSame: boolean }>(
+      `INSERT INTO ${TASKS} AS t (name, owner, spec, shared_folder, status) VALUES ($1, $2, $3, $4, 'completed')
+       ON CONFLICT (name) DO UPDATE SET name = t.name RETURNING spec = $3 AND owner IS NOT DISTINCT FROM $2 AS "isSame"`,
+      [name, draft.owner, draft.stored, sharedFolder(draft)],
+      signal,
+    );
+    if (!row?.isSame) throw taken(`A task named "${name}" exists`);
+  }
+}
+
 async function prepare(tasks: readonly NewTask[], bases: Bases, signal: AbortSignal | undefined): Promise<Draft[]> {
   const valid = tasks.map((task) => validate(newTaskSchema, task, `The task ${JSON.stringify(task.name)}`));
   const names = new Set<string>();
@@ -57,7 +87,7 @@ async function prepare(tasks: readonly NewTask[], bases: Bases, signal: AbortSig
   }
   const marks = new Map<string, string>();
   const drafts: Draft[] = [];
-  for (const { name, ...given } of valid) {
+  for (const { name, owner = null, ...given } of valid) {
     const workspace = given.workspace && resolve(given.workspace);
     const base = workspace && given.snapshot ? await bases.take(workspace, given.snapshot) : undefined;
     const shared = base ? undefined : workspace;
@@ -69,7 +99,7 @@ async function prepare(tasks: readonly NewTask[], bases: Bases, signal: AbortSig
       ignoresAbove: base?.ignoresAbove,
       ignoredFiles: base?.ignoredFiles,
     } satisfies Spec);
-    drafts.push({ name, spec: parseSpec(stored), stored, base });
+    drafts.push({ name, owner, spec: parseSpec(stored), stored, base });
   }
   return drafts;
 }
@@ -105,13 +135,14 @@ function* batches(drafts: Draft[]): Generator<Draft[]> {
 
 async function insert(sql: Sql, store: Store, batch: Draft[]): Promise<Submitted[]> {
   const names = batch.map(({ name }) => name);
-  const jobs = batch.map(({ name, spec }) => newJob(name, spec));
+  const jobs = batch.map((draft) => newJob(draft, draft.spec));
   const inserted = await sql.rows<{ name: string }>(
     `WITH given AS (
-       SELECT * FROM unnest($1::text[], $2::text[], $3::uuid[], $4::text[], $5::text[], $6::text[])
-         AS g (name, spec, job, text, base, folder)
+       SELECT * FROM unnest($1::text[], $2::text[], $3::uuid[], $4::text[], $5::text[], $6::text[], $7::text[])
+         AS g (name, spec, job, text, base, folder, owner)
      ), added AS (
-       INSERT INTO ${TASKS} (name, spec, job, base, shared_folder) SELECT name, spec, job, base, folder FROM given
+       INSERT INTO ${TASKS} (name, spec, job, base, shared_folder, owner)
+       SELECT name, spec, job, base, folder, owner FROM given
        ON CONFLICT DO NOTHING RETURNING id, name
      ), posted AS (
        INSERT INTO ${INBOX} (task, id, text) SELECT id, '${FIRST_MESSAGE}', text FROM added JOIN given ON added.name = given.name
@@ -123,14 +154,17 @@ async function insert(sql: Sql, store: Store, batch: Draft[]): Promise<Submitted
     batch.map(({ spec }) => JSON.stringify(spec.text)),
     batch.map(({ base }) => base?.id ?? null),
     batch.map(sharedFolder),
+    batch.map(({ owner }) => owner),
   );
   const added = new Set(inserted.map(({ name }) => name));
 
-  const earlier = await sql.rows<{ name: string; spec: string }>(
-    `SELECT name, spec FROM ${TASKS} WHERE name = ANY($1)`,
+  const earlier = await sql.rows<Pick<TaskRow, "name" | "owner" | "spec">>(
+    `SELECT name, owner, spec FROM ${TASKS} WHERE name = ANY($1)`,
     names.filter((name) => !added.has(name)),
   );
-  for (const { name, spec } of earlier) {
+  for (const { name, owner, spec } of earlier) {
+    // Checked first, so that the refusal says nothing of another owner's task.
+    if (owner !== batch[names.indexOf(name)]?.owner) throw taken(`A task named "${name}" exists`);
     const [old, fresh] = [parseSpec(spec), batch[names.indexOf(name)]?.spec];
     const changed = (["text", "workspace", "settings"] as const).find(
       (key) => !isDeepStrictEqual(old[key], fresh?.[key]),

@@ -8,6 +8,8 @@ const MAX_MESSAGE_BYTES = 8 * 2 ** 20;
 export interface NewTask {
   /** Also the name of its session. */
   name: string;
+  /** Whose task and session it is, in up to 200 characters. Workers take the owners' tasks in turn. */
+  owner?: string | undefined;
   /** The first message. */
   text: string;
   /**
@@ -55,6 +57,7 @@ export interface Task {
   /** Larger for a task that was submitted later. */
   id: number;
   name: string;
+  owner?: string;
   status: TaskStatus;
   /** The one that runs it, or last did. */
   worker: string | undefined;
@@ -74,6 +77,10 @@ export const nameSchema = z
     (name) => name.length <= 200 && Buffer.byteLength(name) <= 500 && /^[^\p{Cc}\p{Cs}]+$/u.test(name),
     "must have 1 to 200 characters, in up to 500 bytes, and no control character",
   );
+
+export const ownerSchema = z
+  .string()
+  .regex(/^[^\p{Cc}\p{Cs}]{1,200}$/u, "must have 1 to 200 characters, and no control character");
 
 export const textSchema = z
   .string()
@@ -109,6 +116,7 @@ export const newTaskSchema = specSchema
   .omit({ mark: true, ignoresAbove: true, ignoredFiles: true })
   .extend({
     name: nameSchema,
+    owner: ownerSchema.optional(),
     snapshot: z
       .preprocess((given) => (given === true ? {} : given === false ? undefined : given), copySchema.optional())
       .optional(),
@@ -123,6 +131,7 @@ export function parseSpec(stored: string): Spec {
 export interface TaskRow {
   id: string;
   name: string;
+  owner: string | null;
   spec: string;
   status: string;
   job: string | null;
@@ -142,11 +151,15 @@ export interface TaskRow {
 }
 
 export function toTask(
-  row: Pick<TaskRow, "id" | "name" | "status" | "worker" | "failures" | "problem" | "result" | "waits" | "updated_at">,
+  row: Pick<
+    TaskRow,
+    "id" | "name" | "owner" | "status" | "worker" | "failures" | "problem" | "result" | "waits" | "updated_at"
+  >,
 ): Task {
   return {
     id: Number(row.id),
     name: row.name,
+    ...(row.owner !== null && { owner: row.owner }),
     status: statusSchema.parse(row.status),
     worker: row.worker ?? undefined,
     failures: row.failures,

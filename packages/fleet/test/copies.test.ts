@@ -6,7 +6,7 @@ import { readSession } from "@fairlead/live-session/host";
 import { tempDir, until } from "@fairlead/testkit";
 import { hasPostgres, type Postgres, startPostgres } from "@fairlead/testkit/postgres";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import type { WorkerOptions } from "../src/index.ts";
+import type { TaskHistory, WorkerOptions } from "../src/index.ts";
 import { EXPIRE, setUpFleet } from "./support/set-up.ts";
 
 describe.skipIf(!hasPostgres())("a task with a private copy", () => {
@@ -44,6 +44,46 @@ describe.skipIf(!hasPostgres())("a task with a private copy", () => {
     };
   }
   const note = (copy: string, word: string) => writeFileSync(join(copy, "notes"), `${word}\n`, { flag: "a" });
+
+  test("a copy is undone, redone and forked from any machine, and the next run has those files", async () => {
+    const seen: string[] = [];
+    const { fleet, worker, reaches, task, results } = await setUp((copy, word) => {
+      note(copy, word);
+      seen.push(readFileSync(join(copy, "notes"), "utf8").replaceAll("\n", " ").trim());
+    });
+    const history = async <Result>(use: (history: TaskHistory) => Promise<Result>, name = "t") => {
+      await using opened = await fleet.openHistory(name);
+      return await use(opened);
+    };
+    const added = (name = "t") =>
+      history(async (opened) => (await Array.fromAsync(opened.patch())).join("").match(/^\+\w+/gm), name);
+    const run = (text: string, name = "t") => fleet.steer(name, text).then(() => reaches("completed", name));
+    await fleet.submit([{ ...task, owner: "ada" }]);
+    const running = await worker();
+    await reaches("completed");
+    await run("two three");
+    const undone = await history((opened) => opened.undo());
+    expect([undone.changes, await added()]).toEqual([[{ path: "notes", kind: "changed" }], ["+one"]]);
+    await history((opened) => opened.rewind({ to: undone.before }));
+    expect(await added()).toEqual(["+one", "+two", "+three"]);
+    await history(async (opened) => opened.fork("fork", { at: (await results())[1]!.seq }));
+    await expect(history((opened) => opened.fork("fork"))).rejects.toMatchObject({ code: "name_taken" });
+    await history((opened) => opened.undo());
+    await run("four");
+    expect([seen.at(-1), await added()]).toEqual(["mine one four", ["+one", "+four"]]);
+
+    await running.close();
+    await fleet.steer("t", "five");
+    await expect(history((opened) => opened.undo())).rejects.toMatchObject({ code: "wrong_status" });
+    await worker();
+    await reaches("completed");
+    expect(seen.at(-1)).toBe("mine one four five");
+
+    await fleet.remove("t");
+    expect(await added("fork")).toEqual(["+one", "+two"]);
+    expect(await run("six", "fork")).toMatchObject({ owner: "ada" });
+    expect(seen.at(-1)).toMatch(/^mine one two .*six$/);
+  });
 
   test("a folder is stored once, each task has its own files, and all goes with the last task", async () => {
     const { fleet, worker, reaches, sql, task, workspace, apply, notes } = await setUp(note);

@@ -426,23 +426,26 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
 
   // Each is `pg_dump --inserts` of the fleet's schema, less comments and settings. pg-boss migrates its own.
   const dumps = join(import.meta.dirname, "fixtures");
-  test.each(["format-1.sql", "format-2.sql"])("the dumped %s opens, and its tasks go on", async (file) => {
-    const { fleet, worker, reaches, messages, sql } = await setUp(undefined, readFileSync(join(dumps, file), "utf8"));
-    await sql(`INSERT INTO fairlead_queue.job (id, name, data, heartbeat_seconds)
+  test.each(["format-1.sql", "format-2.sql", "format-3.sql"])(
+    "the dumped %s opens, and its tasks go on",
+    async (file) => {
+      const { fleet, worker, reaches, messages, sql } = await setUp(undefined, readFileSync(join(dumps, file), "utf8"));
+      await sql(`INSERT INTO fairlead_queue.job (id, name, data, heartbeat_seconds)
       SELECT job, 'tasks', json_build_object('name', name), 30 FROM fairlead_fleet.tasks WHERE job IS NOT NULL`);
-    expect(await fleet.list({ before: 5 })).toMatchObject([
-      { name: "waiting é", status: "queued" },
-      { name: "aborted", status: "aborted" },
-      { name: "parked", status: "parked", problem: expect.stringContaining("no such model") },
-      { name: "completed", status: "completed", result: { answer: "done" } },
-    ]);
-    const waiting = { name: "waiting é", text: "nul \0, half \ud800", settings: { a: [1] } };
-    expect(await fleet.submit([waiting, task])).toMatchObject([{ isNew: false }, { isNew: true }]);
-    await fleet.retry("parked");
-    await worker();
-    for (const name of [waiting.name, "parked", "t"]) await reaches("completed", name);
-    expect(await messages(waiting.name)).toEqual([waiting.text, "a steer"]);
-  });
+      expect(await fleet.list({ before: 5 })).toMatchObject([
+        { name: "waiting é", status: "queued" },
+        { name: "aborted", status: "aborted" },
+        { name: "parked", status: "parked", problem: expect.stringContaining("no such model") },
+        { name: "completed", status: "completed", result: { answer: "done" } },
+      ]);
+      const waiting = { name: "waiting é", text: "nul \0, half \ud800", settings: { a: [1] } };
+      expect(await fleet.submit([waiting, task])).toMatchObject([{ isNew: false }, { isNew: true }]);
+      await fleet.retry("parked");
+      await worker();
+      for (const name of [waiting.name, "parked", "t"]) await reaches("completed", name);
+      expect(await messages(waiting.name)).toEqual([waiting.text, "a steer"]);
+    },
+  );
 
   // Each is a whole database, dumped while that release's fleet, on journals of format 4, was in a model call.
   test.each([1, 2])("the queued, running and waiting tasks of format %i go on", async (format) => {

@@ -1,6 +1,7 @@
 // Brings home what a task did in its private copy.
-import { resolve } from "node:path";
-import { openSnapshots, type Snapshots } from "@fairlead/snapshots";
+import { mkdtemp } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { openSnapshots, type Snapshots, type Step } from "@fairlead/snapshots";
 import { z } from "zod";
 import type { Database } from "../database.ts";
 import { FleetError } from "../errors.ts";
@@ -12,6 +13,44 @@ import type { TaskChanges } from "./task-changes.ts";
 
 const appliedSchema = z.object({ workspace: z.string(), snapshot: z.string(), from: z.string().nullish() });
 
+export function stepsBetween(from: string | null | undefined, to: string | null | undefined): Step[] {
+  return from && to ? [{ from, to }] : [];
+}
+
+/** All of a task's snapshots, in a temporary store. Without a `workspace`, they are for an empty folder. */
+export async function openStored(
+  db: Database,
+  task: TaskRow,
+  { workspace, signal }: { workspace?: string; signal: AbortSignal | undefined },
+): Promise<{ snapshots: Snapshots; close(this: void): Promise<void> }> {
+  const { snapshot } = parseSpec(task.spec);
+  if (!snapshot) {
+    const problem = `"${task.name}" was submitted without a snapshot, so it works in its folder itself`;
+    throw new FleetError("wrong_status", problem);
+  }
+  const scratch = await openScratch();
+  let snapshots: Snapshots | undefined;
+  const close = async (): Promise<void> => {
+    await snapshots?.close();
+    await scratch[Symbol.asyncDispose]();
+  };
+  try {
+    snapshots = await openSnapshots({
+      workspace: workspace ?? (await mkdtemp(join(scratch.path, "empty-"))),
+      path: join(scratch.path, "store"),
+      exclude: workspace === undefined ? [] : [...snapshot.exclude, scratch.path],
+      maxStoreBytes: Number.POSITIVE_INFINITY,
+      isPrivate: workspace === undefined,
+      watch: false,
+    });
+    await importArchives(db, task, snapshots, signal);
+    return { snapshots, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
 export async function openChanges(
   db: Database,
   task: TaskRow,
@@ -19,32 +58,13 @@ export async function openChanges(
 ): Promise<TaskChanges> {
   const { name, first_snapshot: first, last_snapshot: to } = task;
   const { signal } = options;
-  const spec = parseSpec(task.spec);
-  if (!spec.snapshot)
-    throw new FleetError(
-      "wrong_status",
-      `"${name}" was submitted without a snapshot, so it works in its folder itself`,
-    );
-  const workspace = resolve(options.workspace ?? spec.workspace ?? "");
-  const stepsFrom = (from: string | null, end = to): { from: string; to: string }[] =>
-    from && end ? [{ from, to: end }] : [];
-
-  const scratch = await openScratch();
-  let opened: Snapshots | undefined;
-  const close = async (): Promise<void> => {
-    await opened?.close();
-    await scratch[Symbol.asyncDispose]();
-  };
+  const workspace = resolve(options.workspace ?? parseSpec(task.spec).workspace ?? "");
+  const { snapshots, close } = await openStored(db, task, { workspace, signal });
   try {
-    const exclude = [...spec.snapshot.exclude, scratch.path];
-    const maxStoreBytes = Number.POSITIVE_INFINITY;
-    const snapshots = await openSnapshots({ workspace, path: scratch.path, exclude, maxStoreBytes, watch: false });
-    opened = snapshots;
-    await importArchives(db, task, snapshots, signal);
     return {
       workspace,
-      changes: await snapshots.diff(stepsFrom(first), { signal }),
-      patch: ({ folder } = {}) => snapshots.patch(stepsFrom(first), { folder, signal }),
+      changes: await snapshots.diff(stepsBetween(first, to), { signal }),
+      patch: ({ folder } = {}) => snapshots.patch(stepsBetween(first, to), { folder, signal }),
       async apply({ partial, isPreview, isBack } = {}) {
         if (task.status === "running" || task.status === "queued")
           throw new FleetError("wrong_status", `"${name}" is still at work: wait for it, or abort it`);
@@ -53,7 +73,7 @@ export async function openChanges(
         if (isBack && !last) throw new FleetError("wrong_status", `"${name}" has not been applied to ${workspace}`);
         const from = last && (isBack || last.snapshot !== to) ? last.snapshot : first;
         const target = isBack ? (last?.from ?? first) : to;
-        const { step, ...plan } = await snapshots.plan(stepsFrom(from, target), { partial, isPreview, signal });
+        const { step, ...plan } = await snapshots.plan(stepsBetween(from, target), { partial, isPreview, signal });
         if (step) await snapshots.carryOut(step, { signal });
         if (target === null || isPreview || (partial && plan.untouched.length > 0)) return plan;
         if (!isBack && !step && last?.snapshot === to) return plan;

@@ -1,4 +1,5 @@
-import type { Change, Plan, PlanOptions } from "@fairlead/snapshots";
+import type { Rewound } from "@fairlead/live-session/host";
+import type { Change, Plan, PlanOptions, Step } from "@fairlead/snapshots";
 
 /** What a task had changed when this was opened. */
 export interface TaskChanges extends AsyncDisposable {
@@ -15,5 +16,18 @@ export interface TaskChanges extends AsyncDisposable {
   apply(
     options?: Pick<PlanOptions, "partial" | "isPreview"> & { isBack?: boolean | undefined },
   ): Promise<Omit<Plan, "step">>;
+  close(): Promise<void>;
+}
+
+/** A task's private copy, with its conversation. To go back, the task must not be queued or in a run. */
+export interface TaskHistory extends AsyncDisposable {
+  changes(): Promise<{ changes: Change[]; isCovered: boolean }>;
+  /** For `git apply`: all the changes, or those of one step, such as a tool result's `files`. */
+  patch(step?: Step): AsyncIterable<string>;
+  /** Takes back the last run. With `keepsFiles`, only its conversation. What was applied to a folder stays there. */
+  undo(options?: { keepsFiles?: boolean }): Promise<Rewound>;
+  rewind(options: { to: number; keepsFiles?: boolean }): Promise<Rewound>;
+  /** Makes a task with the conversation and the files of that event. It counts as completed until it is steered. */
+  fork(newName: string, options?: { at?: number }): Promise<{ at: number; warnings: string[] }>;
   close(): Promise<void>;
 }

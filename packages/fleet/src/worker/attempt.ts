@@ -27,6 +27,7 @@ import type { WorkerSettings } from "./options.ts";
 
 const RIVAL_POLL_MS = 50;
 const JOURNAL_PREFIX = "session/";
+const ACCOUNT_PREFIX = "budget/";
 
 /** One worker's turn at a task: from opening its session to closing it. */
 export class Attempt {
@@ -69,6 +70,7 @@ export class Attempt {
       if (this.#claim.isHosted && !(await this.#isHostLostWorker())) return { type: "hosted" };
       await using copy = await this.#openCopy();
       await using opened = await this.#open(copy);
+      await this.#checkOwner();
       const session = (this.#session = "session" in opened ? opened.session : opened);
       onOpen();
       // What was opened for the session must outlast the tool calls that are still finishing.
@@ -150,6 +152,7 @@ export class Attempt {
     if (workspace && mark) await abortable(requireWorkspace(workspace, mark), this.#stop);
     const options = {
       name: this.#task.name,
+      ...(this.#task.owner !== null && { owner: this.#task.owner }),
       store: this.#guardStore(),
       onEvent: (event: SessionEvent) => this.#onEvent(event),
       signal: this.#stop,
@@ -164,9 +167,17 @@ export class Attempt {
     );
   }
 
+  async #checkOwner(): Promise<void> {
+    const { name, owner } = this.#task;
+    if (owner !== null && (await describeSession(this.#settings.store, name))?.owner !== owner)
+      throw new FleetError("invalid_option", "The worker's open must give the task's owner to the session");
+  }
+
   #guardStore(): Store {
     const store = guardedStore(this.#settings.store, () => this.#proveLease());
     const openLog: Store["openLog"] = async (name, options) => {
+      // An account has many writers, and a call must be charged even after its worker has lost the task.
+      if (name.startsWith(ACCOUNT_PREFIX)) return this.#settings.store.openLog(name, options);
       const isJournal = name === JOURNAL_PREFIX + this.#task.name;
       const log = await store.openLog(name, isJournal ? { ...options, takeOver: this.#claim.isHosted } : options);
       this.#openLogs.add(log);

@@ -9,9 +9,10 @@ import { validate } from "../errors.ts";
 import type { FleetOptions } from "../fleet.ts";
 import type { TaskStatus, TaskWait } from "../task.ts";
 
-/** Hand `name`, `store`, `onEvent`, `signal` and `snapshots` on to `openSession`. */
+/** Hand `name`, `owner`, `store`, `onEvent`, `signal` and `snapshots` on to `openSession`. */
 export interface TaskContext {
   name: string;
+  owner?: string;
   /** Opens journals only while this worker holds the task. */
   store: Store;
   onEvent(this: void, event: SessionEvent): void;
@@ -56,6 +57,8 @@ export interface WorkerOptions extends FleetOptions {
   folder?: string;
   /** Sessions at a time. Default 4. */
   concurrency?: number;
+  /** One owner's tasks that run at a time, on all workers together. Give each worker the same. Default: no limit. */
+  maxTasksPerOwner?: number | undefined;
   /** How long `close` lets running tool calls finish. Default 10 s. */
   graceMs?: number;
   /** How often it asks for tasks and messages. Default 500 ms. */
@@ -70,6 +73,7 @@ const plainSchema = z.object({
     .transform((path) => resolve(path))
     .optional(),
   concurrency: z.int().min(1).default(4),
+  maxTasksPerOwner: z.int32().min(1).optional(),
   graceMs: z.number().min(0).max(86_400_000).default(10_000),
   pollMs: z.number().min(1).max(60_000).default(500),
 });

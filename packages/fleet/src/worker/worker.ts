@@ -11,6 +11,7 @@ import { claim, type Outcome, settle } from "./claims.ts";
 import { tasksWithMail } from "./inbox.ts";
 import { Lease } from "./lease.ts";
 import { resolveOptions, type WorkerEvent, type WorkerOptions, type WorkerSettings } from "./options.ts";
+import { Rota } from "./rota.ts";
 
 const RENEWAL_CHECK_MS = 500;
 const STALE_COPIES_CHECK_MS = 10_000;
@@ -52,6 +53,7 @@ class PollingWorker implements Worker {
   readonly id: string;
   readonly #db: Database;
   readonly #settings: WorkerSettings;
+  readonly #rota: Rota;
   readonly #slots = new Map<Slot, Promise<void>>();
   readonly #draining = new AbortController();
   readonly #closed = new AbortController();
@@ -64,6 +66,7 @@ class PollingWorker implements Worker {
     this.id = settings.id;
     this.#db = db;
     this.#settings = settings;
+    this.#rota = new Rota(db, settings.maxTasksPerOwner);
     db.boss.on("error", (error) => this.#warn(error));
     this.#loops = [
       this.#repeat(settings.pollMs, () => this.#fill()),
@@ -105,10 +108,11 @@ class PollingWorker implements Worker {
   }
 
   async #fetch(): Promise<void> {
-    const batchSize = Math.min(this.#settings.concurrency - this.#slots.size, MAX_FETCH);
-    if (batchSize === 0 || this.#draining.signal.aborted) return;
-    const askedAt = performance.now();
-    for (const job of await this.#db.boss.fetch(QUEUE, { batchSize })) {
+    const { signal } = this.#draining;
+    for (let left = MAX_FETCH; left > 0 && this.#slots.size < this.#settings.concurrency && !signal.aborted; left--) {
+      const askedAt = performance.now();
+      const job = await this.#rota.next(signal);
+      if (!job) return;
       const slot = { lease: new Lease(job, askedAt) };
       this.#slots.set(slot, this.#occupy(slot, job.data));
     }
