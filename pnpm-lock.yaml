@@ -616,6 +616,34 @@ importers:
         specifier: 'catalog:'
         version: 4.6.7
 
+  packages/agent-cli:
+    dependencies:
+      '@fairlead/live-session':
+        specifier: workspace:^
+        version: link:../live-session
+      '@fairlead/llm-sse-bridge':
+        specifier: workspace:^
+        version: link:../llm-sse-bridge
+      '@fairlead/sandbox':
+        specifier: workspace:^
+        version: link:../sandbox
+      '@fairlead/tool-stream':
+        specifier: workspace:^
+        version: link:../tool-stream
+      jsonc-parser:
+        specifier: ^3.3.1
+        version: 3.3.1
+      smol-toml:
+        specifier: ^1.9.1
+        version: 1.9.1
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+    devDependencies:
+      '@fairlead/internals':
+        specifier: workspace:*
+        version: link:../internals
+
   packages/chat:
     dependencies:
       '@earendil-works/pi-tui':
@@ -778,6 +806,9 @@ importers:
 
   packages/harness:
     dependencies:
+      '@fairlead/agent-cli':
+        specifier: workspace:^
+        version: link:../agent-cli
       '@fairlead/durable-outbox':
         specifier: workspace:^
         version: link:../durable-outbox

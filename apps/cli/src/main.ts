@@ -53,5 +53,12 @@ export async function main(args: string[]): Promise<number> {
   const named = all.filter(([names]) => names.split(" ").includes(first));
   for (const add of await Promise.all((named.length > 0 ? named : all).map(([, load]) => load()))) add(program);
   for (const [name, { summary }] of Object.entries(MOUNTED)) program.command(name).description(summary);
-  return runProgram(program, args);
+  return runProgram(program, withAgentArgs(args));
+}
+
+/** With `--agent`, what follows `--` is for that program. */
+function withAgentArgs(args: string[]): string[] {
+  const end = args.indexOf("--");
+  if (end < 0 || !args.slice(0, end).some((arg) => /^--agent(=|$)/.test(arg))) return args;
+  return [...args.slice(0, end), ...args.slice(end + 1).map((arg) => `--agent-arg=${arg}`)];
 }

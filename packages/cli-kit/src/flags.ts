@@ -18,6 +18,8 @@ export interface FlagChoices {
 const PARSERS: Partial<Record<Name, Parser>> = {
   headers: (text, earlier?: object) => ({ ...earlier, ...Object.fromEntries([parseHeader(text)]) }),
   price: parsePrice,
+  // The profile itself is stored, so that no command can change it for a later resume.
+  agent: (text) => (/[./\\]/.test(text) ? readJsonFile(text, "--agent") : text),
   outputSchema: (path) => readJsonFile(path, "--output-schema"),
   checkRetries(text) {
     if (!/^\d{1,6}$/.test(text)) throw new InvalidArgumentError("Give a whole number of 0 or more");

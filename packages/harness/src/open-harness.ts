@@ -1,9 +1,11 @@
 import { randomBytes } from "node:crypto";
+import type { AgentCli } from "@fairlead/agent-cli";
 import { notify } from "@fairlead/internals";
 import {
   commandRunner,
   type CommandRunnerOptions,
   openSession,
+  readOpening,
   type Runner,
   type Session,
   type SessionOptions,
@@ -12,6 +14,7 @@ import type { Upstream } from "@fairlead/llm-sse-bridge";
 import { type Isolation, probeTracing, type Sandbox, type StandIn } from "@fairlead/sandbox";
 import type { Snapshots } from "@fairlead/snapshots";
 import type { ZodType } from "zod";
+import { checkAgent, openAgent, refuseOtherAgent } from "./agent.ts";
 import { chooseApprove } from "./approvals.ts";
 import { Closers } from "./closers.ts";
 import { invalid } from "./errors.ts";
@@ -29,10 +32,14 @@ import { type EquipContext, openWorkplace, type Tools } from "./workplace.ts";
 
 /** The settings, the parts that are not JSON, and any further option of `openSession`. */
 export interface HarnessOptions<Output = unknown>
-  extends Omit<HarnessSettings, "state" | "snapshots">,
+  extends Omit<HarnessSettings, "state" | "snapshots" | "model">,
     Omit<SessionOptions<Output>, keyof HarnessSettings | "runner" | "upstream" | "storedSettings"> {
-  /** A runner, or the command that starts one, such as `liveRunnerCommand()` gives. */
-  runner: Runner | CommandRunnerOptions;
+  /** `API/ID`. Needed unless `agent` has a default model of its own. */
+  model?: string | undefined;
+  /** A runner, or the command that starts one, such as `liveRunnerCommand()` gives. Needed unless there is an `agent`. */
+  runner?: Runner | CommandRunnerOptions | undefined;
+  /** With `agent`: it runs its own terminal UI, once you call `agent.showTerminal`. */
+  isTerminal?: boolean | undefined;
   /** If you pass an open `State`, you close it. Beside `store`, it only says which paths to hide from the sandbox. */
   state?: string | State;
   /**
@@ -55,6 +62,8 @@ export interface HarnessOptions<Output = unknown>
 export interface Harness<Output = unknown> extends AsyncDisposable {
   readonly session: Session<Output>;
   readonly sandbox: Sandbox<string>;
+  /** Present with the setting `agent`. */
+  readonly agent?: AgentCli | undefined;
   /** Closes the session, whose running tool calls get `graceMs` to finish, and then all that was opened for it. */
   close(options?: { graceMs?: number }): Promise<void>;
 }
@@ -69,28 +78,41 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
   if (settings.state !== undefined && options.store) throw invalid("Give either state or store");
   // Its thread starts while this one opens the rest.
   if (settings.snapshots && !ownSnapshots?.isPrivate) void probeTracing();
-  const runner = toRunner(options.runner, settings.isolation);
-  const { endpoint, model } = await describeModel({
+  const hasAgent = settings.agent !== undefined;
+  if (!hasAgent && (settings.agentLogin || settings.agentArgs?.length))
+    throw invalid(
+      `${labelOf(settings.agentLogin ? "agentLogin" : "agentArgs", labels)} needs ${labelOf("agent", labels)}`,
+    );
+  const runner = hasAgent ? undefined : toRunner(options.runner, settings.isolation);
+  const described = await describeModel({
     ...settings,
+    ...(hasAgent && { model: await checkAgent({ ...settings, labels }) }),
     apiKey,
     labels,
-    ...(upstream && { needsKey: false }),
+    ...((upstream || settings.agentLogin) && { needsKey: false }),
   });
+  await using closers = new Closers();
+  const warn = (message: string): void => notify(options.onEvent, { type: "warning", at: Date.now(), message });
+  const agent = hasAgent
+    ? await openAgent({ ...settings, isTerminal: options.isTerminal, warn }, described)
+    : undefined;
+  if (agent) closers.own(agent.cli);
+  const { endpoint, model } = { ...described, ...(agent && { model: agent.model }) };
   if (settings.maxCost !== undefined && !model.price && !model.reportsCost) {
     const problem = `needs the price of "${model.id}", which the catalogue lacks`;
     throw invalid(`${labelOf("maxCost", labels)} ${problem}: give ${labelOf("price", labels)}`);
   }
 
-  await using closers = new Closers();
   const state = typeof place === "string" ? closers.own(await openState(place, { labels })) : place;
   refuseLeaks(options, endpoint, state);
   const store = options.store ?? state?.store;
   const name = settings.name ?? randomBytes(6).toString("hex");
-  const warn = (message: string): void => notify(options.onEvent, { type: "warning", at: Date.now(), message });
+  const earlier = store && (await readOpening(store, name, { signal }));
+  if (earlier) refuseOtherAgent(name, earlier.storedSettings?.agent, settings.agent);
   if (state && store) closers.defer(() => removeUnusedCopies(state, store, name));
   const workplace = closers.own(
     await openWorkplace({
-      settings: { ...settings, name },
+      settings: { ...settings, ...agent?.sandbox, name },
       rootName: name,
       state,
       store,
@@ -100,11 +122,13 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
       tools: options.tools ?? [],
       labels,
       equip,
-      warn,
+      warn: (message) => (agent?.isQuiet(message) ? undefined : warn(message)),
       signal,
     }),
   );
   const { sandbox, isResumed, ignoreText } = workplace;
+  // Again, since it must close before the sandbox does.
+  if (agent) closers.own(agent.cli);
 
   const session = closers.own(
     await openSession({
@@ -122,12 +146,14 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
         return options.onEvent?.(event);
       },
       store,
-      runner,
+      runner: runner ?? ((await agent?.cli.runnerIn(sandbox)) as Runner),
       model,
+      ...(agent && { models: agent.models, tools: [], submit: false }),
+      ...(agent && options.isTerminal && { idleRunnerMs: Number.POSITIVE_INFINITY }),
       upstream: await openUpstream(endpoint, {
         ...settings,
         apiKey,
-        upstream,
+        upstream: agent?.upstream ?? upstream,
         labels,
         ignoreText,
         appendsToRecord: isResumed,
@@ -136,7 +162,7 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
   );
   const closeAll = closers.handOver();
   const close: Harness["close"] = (closing) => session.close(closing).finally(closeAll);
-  return { session, sandbox, close, [Symbol.asyncDispose]: closeAll };
+  return { session, sandbox, agent: agent?.cli, close, [Symbol.asyncDispose]: closeAll };
 }
 
 function isOpen(state: string | State | undefined): state is State {
@@ -171,7 +197,14 @@ function codeIn(options: HarnessOptions): string[] {
 
 /** All but the harness's own options, so that `openSession` warns of any that neither knows. */
 function sessionOptions<Output>(options: HarnessOptions<Output>): Partial<SessionOptions<Output>> {
-  const { apiKey: _apiKey, equip: _equip, labels: _labels, standIn: _standIn, ...rest } = options;
+  const {
+    apiKey: _apiKey,
+    equip: _equip,
+    labels: _labels,
+    standIn: _standIn,
+    isTerminal: _isTerminal,
+    ...rest
+  } = options;
   const isForSession = (key: string): boolean =>
     (SETTINGS[key as keyof HarnessSettings]?.group ?? "Limits") === "Limits";
   return Object.fromEntries(Object.entries(rest).filter(([key]) => isForSession(key)));

@@ -8,7 +8,7 @@ import { commandFor } from "../session/commands.ts";
 import { addNameFlags, addSessionFlags, type SessionFlags } from "../session/flags.ts";
 import { openSessionHistory } from "../session/history.ts";
 import { withModel } from "../session/merge-flags.ts";
-import { startSession } from "../session/start.ts";
+import { findSession, startSession } from "../session/start.ts";
 import { openState } from "../session/state.ts";
 
 export function addChat(program: Command): void {
@@ -21,6 +21,7 @@ export function addChat(program: Command): void {
 
 /** Holds a chat, and gives the exit status. `command` is the one that leads back to it, such as `codeact`. */
 export async function chat(given: SessionFlags, recipe: SessionRecipe, command: string): Promise<number> {
+  if (await hasAgent(given, recipe)) return (await import("../session/agent-chat.ts")).chatWithAgent(given, recipe);
   const { holdChat } = await import("@fairlead/chat");
   const { state } = given;
   return holdChat({
@@ -30,6 +31,13 @@ export async function chat(given: SessionFlags, recipe: SessionRecipe, command: 
       commandFor([command, "--session", name, ...(folder ? ["--cwd", folder] : [])], [], folder ? { state } : given),
     diffCommand: (name) => commandFor(["diff"], [name], { state }),
   });
+}
+
+async function hasAgent(given: SessionFlags, recipe: SessionRecipe): Promise<boolean> {
+  if (given.agent !== undefined) return true;
+  if (given.session === undefined && !given.continue) return false;
+  await using state = await openState(given.state);
+  return (await findSession(given, recipe, state.store)).saved?.settings.agent !== undefined;
 }
 
 async function open(given: SessionFlags, recipe: SessionRecipe, hooks: ChatHooks): Promise<ChatSession> {

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import {
   configuredLimits,
   endpointOptions,
+  FLAG_LABELS,
   jsonLine,
   oneLine,
   parseSeconds,
@@ -12,15 +13,16 @@ import {
 import { checkSandboxFlags } from "@fairlead/cli-kit/sandbox";
 import type { NewTask, Submitted } from "@fairlead/fleet";
 import type { State } from "@fairlead/harness";
-import { resolveEndpoint } from "@fairlead/harness/model";
+import { checkAgent, resolveEndpoint } from "@fairlead/harness/model";
 import { realPath } from "@fairlead/internals/project";
 import { untilStopped } from "@fairlead/terminal";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { STATE_FLAG, withFleet } from "../fleet/connect.ts";
 import { readTaskFile, type TaskLine } from "../fleet/task-file.ts";
 import { taskSettings } from "../fleet/task-settings.ts";
+import { coding } from "../recipes.ts";
 import { addSessionFlags, askLaterOption, type SessionFlags } from "../session/flags.ts";
-import { hiddenPaths } from "../session/harness-options.ts";
+import { hiddenPaths, refuseOwnTools } from "../session/harness-options.ts";
 import { mergeFlags } from "../session/merge-flags.ts";
 
 /** They need a terminal, or a file on the machine that runs the session. */
@@ -70,7 +72,7 @@ async function submit(task: string | undefined, flags: SubmitFlags): Promise<voi
   if (local === "ask") throw new UsageError('--ask does not work on a worker: use --ask-later, or "fairlead run"');
   if (local) throw new UsageError(`--${local} does not work on a worker: use "fairlead run"`);
   checkCopyFlags(flags);
-  const tasks = linesOf(task, flags).map((line) => toTask(line, flags));
+  const tasks = await Promise.all(linesOf(task, flags).map((line) => toTask(line, flags)));
   await withFleet(flags, async (fleet, state) => {
     // The snapshots' temporary store must not be left behind.
     using leave = untilStopped();
@@ -127,14 +129,16 @@ function linesOf(task: string | undefined, { file, name = randomBytes(6).toStrin
   throw new UsageError("Give either a task or --file");
 }
 
-function toTask({ name, task, cwd, ...own }: TaskLine, given: SubmitFlags): NewTask {
+async function toTask({ name, task, cwd, ...own }: TaskLine, given: SubmitFlags): Promise<NewTask> {
   const line = {
     ...own,
     workspace: cwd ?? given.workspace,
     ...(own.system !== undefined && { systemFile: undefined }),
   };
   const { workspace, ...session } = mergeFlags({ ...given, ...line }, undefined, configuredLimits());
-  resolveEndpoint({ ...endpointOptions(session), needsKey: false });
+  refuseOwnTools(coding, session);
+  if (session.agent === undefined) resolveEndpoint({ ...endpointOptions(session), needsKey: false });
+  else await checkAgent({ ...session, workspace, model: session.model ?? "", labels: FLAG_LABELS });
   checkSandboxFlags(session);
   const { snapshot, setup, setupTimeout, maxFailures, includeIgnored: includesIgnored, lease } = given;
   const settings = taskSettings(session, { setup, setupTimeout });

@@ -21,6 +21,7 @@ export interface SessionFlags extends Settings {
 
 const COMMON = "Common:";
 const MOST_USED: readonly string[] = [
+  "agent",
   "model",
   "baseUrl",
   "workspace",
@@ -41,7 +42,18 @@ function headingOf(name: string, { group }: Setting): string {
 
 /** The flags that the command adds afterwards stand with the common ones. */
 export function addSessionFlags(command: Command, ...more: ("python" | "Python" | "Task")[]): Command {
-  const groups = ["Endpoint", "Model", "Prompt", "Sandbox", "Tools", "Approval", "Limits", "state", ...more] as const;
+  const groups = [
+    "Agent",
+    "Endpoint",
+    "Model",
+    "Prompt",
+    "Sandbox",
+    "Tools",
+    "Approval",
+    "Limits",
+    "state",
+    ...more,
+  ] as const;
   addSettings(command, groups, { headingOf });
   for (const [flag, setting] of [
     ["system", "system"],

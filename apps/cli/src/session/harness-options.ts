@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { configPathsToHide, FLAG_LABELS, type Settings, UsageError } from "@fairlead/cli-kit";
+import { configPathsToHide, FLAG_LABELS, longFlag, SETTINGS, type Settings, UsageError } from "@fairlead/cli-kit";
 import { openMcpTools } from "@fairlead/cli-kit/mcp";
 import type { HarnessOptions } from "@fairlead/harness";
 import { SETTINGS as HARNESS_SETTINGS } from "@fairlead/harness/settings";
@@ -16,7 +16,8 @@ export function harnessOptions(
   inForce: InForce,
   saved: SavedSession | undefined,
 ): HarnessOptions & { hidden: string[] } {
-  const settings = { model: "", ...commandDefaults(recipe), ...inForce };
+  const settings = { model: "", ...commandDefaults(recipe, inForce), ...inForce };
+  refuseOwnTools(recipe, settings);
   const { workspace, model, mcpConfig, runnerCommand } = settings;
   const hidden = hiddenPaths(settings);
   return {
@@ -45,8 +46,18 @@ export function harnessOptions(
   };
 }
 
-export function commandDefaults({ system }: SessionRecipe): Settings {
-  return { system, surroundings: true, snapshots: true };
+export function commandDefaults({ system }: SessionRecipe, { agent }: Settings = {}): Settings {
+  return agent === undefined ? { system, surroundings: true, snapshots: true } : { snapshots: true };
+}
+
+export function refuseOwnTools({ app }: SessionRecipe, settings: Settings): void {
+  if (settings.agent === undefined) return;
+  const unfit = (["mcpConfig", "python", "runnerCommand", "transport"] as const).find((name) => settings[name]);
+  if (!unfit && app === "run") return;
+  const what = unfit ? longFlag(SETTINGS[unfit]) : app;
+  throw new UsageError(
+    `${what} does not go with --agent, whose program has its own tools: give it its own flags after --`,
+  );
 }
 
 /** The configurations may hold secrets, and name programs that run outside the sandbox. */

@@ -43,7 +43,7 @@ export async function openSessionHistory(state: State, name: string, signal?: Ab
   refuseCopy(name, saved);
   const { app, settings, withheld, needs } = saved;
   const { workspace = resolve("."), repo, isolation = configuredConfinement().isolation, maxSnapshotBytes } = settings;
-  const storedSettings = { ...commandDefaults(RECIPES[app]), ...settings, withheld, needs };
+  const storedSettings = { ...commandDefaults(RECIPES[app], settings), ...settings, withheld, needs };
   const place = { state, name, workspace, repo, isolation, maxSnapshotBytes, hidden: hiddenPaths(settings) };
   const history = await openHistory({ ...place, storedSettings, signal });
 

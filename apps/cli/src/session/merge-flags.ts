@@ -7,8 +7,9 @@ import type { SavedSession } from "./saved.ts";
 export type InForce = Settings & { workspace: string };
 type Saved = Pick<SavedSession, "settings" | "withheld">;
 
-export function mergeFlags(given: SessionFlags, saved: Saved | undefined, config: Settings = {}): InForce {
+export function mergeFlags(given: SessionFlags, saved: Saved | undefined, configured: Settings = {}): InForce {
   const fresh = settingsOf(given);
+  const config = (fresh.agent ?? saved?.settings.agent) === undefined ? configured : forOtherAgent(configured);
   const earlier = saved ? savedOverConfig(saved, config) : configFor(fresh, config);
   for (const name of saved?.withheld ?? []) {
     if ((fresh[name] ?? earlier[name]) !== undefined) continue;
@@ -47,6 +48,19 @@ function overlay(upper: Settings, lower: Settings): Settings {
   if (upper.allowHosts?.length && !upper.network) delete settings.network;
   if (upper.network !== undefined && !upper.allowHosts?.length) delete settings.allowHosts;
   return settings;
+}
+
+/** The config's tools and runner are for Fairlead's own agent. */
+function forOtherAgent(config: Settings): Settings {
+  const {
+    mcpConfig: _mcp,
+    runnerCommand: _runner,
+    transport: _transport,
+    subagents: _subagents,
+    thinking: _thinking,
+    ...rest
+  } = config;
+  return rest;
 }
 
 /** The config's key and headers are for the config's address alone. */

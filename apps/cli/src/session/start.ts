@@ -1,6 +1,6 @@
 import { configuredConfinement, readConfig } from "@fairlead/cli-kit";
 import type { Store } from "@fairlead/durable-outbox";
-import { openHarness, type State } from "@fairlead/harness";
+import { type Harness, openHarness, type State } from "@fairlead/harness";
 import { codeOf } from "@fairlead/internals";
 import type { Approve, OpenedSession, SessionEvent } from "@fairlead/live-session/host";
 import type { Sandbox } from "@fairlead/sandbox";
@@ -11,10 +11,10 @@ import { lastSessionIn, refuseOtherProject } from "./folders.ts";
 import { harnessOptions } from "./harness-options.ts";
 import { hostedElsewhere, refuseHosted } from "./hosted.ts";
 import { type InForce, mergeFlags } from "./merge-flags.ts";
-import { recallSession } from "./saved.ts";
+import { recallSession, type SavedSession } from "./saved.ts";
 import { openState } from "./state.ts";
 
-export interface StartedSession extends OpenedSession {
+export interface StartedSession extends OpenedSession, Pick<Harness, "agent"> {
   sandbox: Sandbox<string>;
   store: Store;
   /** The flags in force, whether from the command line, the session or the config. */
@@ -31,6 +31,8 @@ export interface SessionHooks {
   leavesOnWait?: boolean;
   /** In place of `--state`, for a caller that has many sessions. It stays open. */
   state?: State;
+  /** With `--agent`: it shows its own UI. */
+  isTerminal?: boolean;
   signal?: AbortSignal;
 }
 
@@ -47,12 +49,7 @@ export async function startSession(
   const closeState = async (): Promise<void> => (hooks.state ? undefined : state.close());
   try {
     const { store } = state;
-    const name = given.continue
-      ? await lastSessionIn(store, given.workspace ?? ".", recipe.app, signal)
-      : given.session;
-    const saved = name === undefined ? undefined : await recallSession(store, name, { app: recipe.app, signal });
-    if (name !== undefined && saved?.settings.workspace && given.workspace === undefined && !given.isFromAnywhere)
-      refuseOtherProject(name, saved.settings.workspace, given);
+    const { name, saved } = await findSession(given, recipe, store, signal);
     // The session refuses too, but only after its sandbox and tools have been started.
     if (name !== undefined) await refuseHosted(store, name, given);
     // The config grants nothing to a session that a program made.
@@ -63,6 +60,7 @@ export async function startSession(
       name,
       state,
       takeOver,
+      isTerminal: hooks.isTerminal,
       record,
       replay,
       replayMatch,
@@ -72,11 +70,12 @@ export async function startSession(
     }).catch((error: unknown) => {
       throw name !== undefined && codeOf((error as Error).cause) === "held" ? hostedElsewhere(name) : error;
     });
-    const { session, sandbox } = harness;
+    const { session, sandbox, agent } = harness;
     if (flags.ask === true || !hooks.leavesOnWait) askAboutWaits(session, hooks.approve);
     return {
       session,
       sandbox,
+      agent,
       store,
       flags,
       [Symbol.asyncDispose]: () => harness.close().finally(closeState),
@@ -85,4 +84,18 @@ export async function startSession(
     await closeState();
     throw error;
   }
+}
+
+/** The session that the flags name, and what it remembers if it exists. */
+export async function findSession(
+  given: SessionFlags,
+  recipe: SessionRecipe,
+  store: Store,
+  signal?: AbortSignal,
+): Promise<{ name: string | undefined; saved: SavedSession | undefined }> {
+  const name = given.continue ? await lastSessionIn(store, given.workspace ?? ".", recipe.app, signal) : given.session;
+  const saved = name === undefined ? undefined : await recallSession(store, name, { app: recipe.app, signal });
+  if (name !== undefined && saved?.settings.workspace && given.workspace === undefined && !given.isFromAnywhere)
+    refuseOtherProject(name, saved.settings.workspace, given);
+  return { name, saved };
 }

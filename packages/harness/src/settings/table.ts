@@ -57,6 +57,11 @@ export interface HarnessSettings extends ModelSettings, SandboxSettings {
   state?: string;
   /** A session of this name goes on. Default: a random name. */
   name?: string;
+  /** Another program's CLI in place of Fairlead's own agent and tools: `claude`, `codex`, `opencode` or a profile. */
+  agent?: string | Record<string, unknown>;
+  agentArgs?: readonly string[];
+  /** That program signs in and reaches its maker by itself, so no budget applies, and commands can read its login. */
+  agentLogin?: boolean;
   system?: string;
   /** A further paragraph of the system prompt. */
   appendSystem?: string;
@@ -84,7 +89,18 @@ export interface HarnessSettings extends ModelSettings, SandboxSettings {
 
 export interface Setting {
   /** The part that takes it, and its heading in the help. */
-  group: "Endpoint" | "Model" | "Sandbox" | "Prompt" | "Tools" | "Limits" | "Approval" | "Task" | "Python" | "Session";
+  group:
+    | "Agent"
+    | "Endpoint"
+    | "Model"
+    | "Sandbox"
+    | "Prompt"
+    | "Tools"
+    | "Limits"
+    | "Approval"
+    | "Task"
+    | "Python"
+    | "Session";
   schema: z.ZodType;
   /** Its name in camel case is also the key in the config file. Without a flag, only a program can set it. */
   flag?: string;
@@ -107,6 +123,10 @@ const thinking = z.enum(["off", "minimal", "low", "medium", "high", "xhigh", "ma
 
 // biome-ignore format: a table
 export const SETTINGS: Record<keyof HarnessSettings, Setting> = {
+  agent:            { group: "Agent", schema: text.or(z.record(text, z.unknown())), scope: "session", flag: "--agent <name|file>", help: "run claude, codex, opencode or a profile's program as the agent; what follows -- goes to it" },
+  agentArgs:        { group: "Agent", schema: texts, scope: "session", flag: "--agent-arg <arg>", help: "an argument for that program" },
+  agentLogin:       { group: "Agent", schema: flag, scope: "session", flag: "--agent-login", help: "it signs in by itself, as with a subscription: no key, no budgets, and commands can read the login" },
+
   model:            { group: "Endpoint", schema: text, flag: "-m, --model <API/ID>", help: "the model; API is openai, openai-responses, anthropic" },
   baseUrl:          { group: "Endpoint", schema: text, flag: "--base-url <url>", help: "the endpoint, as that API's official SDK takes it" },
   apiKeyEnv:        { group: "Endpoint", schema: text, flag: "--api-key-env <name>", help: "the variable that holds the key (default OPENAI_API_KEY or ANTHROPIC_API_KEY)" },

@@ -5,6 +5,8 @@ import { attempt, messageOf } from "../thrown.ts";
 import type { Pipe, Watchdog } from "./watchdog.ts";
 
 const DEFAULT_GRACE_MS = 2000;
+/** A terminal sends these to a whole job, whose leader may only be a launcher. */
+const TERMINAL_SIGNALS = new Set(["SIGWINCH", "SIGSTOP", "SIGCONT"]);
 const STARTUP_POLL_MS = 2;
 const HIGHEST_SHELL_DESCRIPTOR = 9;
 
@@ -47,7 +49,7 @@ export interface ProcessGroup {
   stdio: Started["stdio"];
   /** Never rejects, and does not wait for the pipes. */
   exited: Promise<Exit>;
-  /** Signals the program itself. SIGKILL goes to the whole group. */
+  /** Signals the program itself. SIGKILL, SIGWINCH, SIGSTOP and SIGCONT go to the whole group. */
   kill(this: void, signal?: NodeJS.Signals): void;
   /** Closes stdin, then sends SIGTERM, then SIGKILL, each after `graceMs`. */
   stop(this: void, options?: { graceMs?: number }): Promise<Exit>;
@@ -108,7 +110,7 @@ export function startGroup(launch: GroupLaunch): ProcessGroup {
     pid,
     stdio: spawned.stdio,
     exited,
-    kill: (signal = "SIGTERM") => send(signal, "program"),
+    kill: (signal = "SIGTERM") => send(signal, TERMINAL_SIGNALS.has(signal) ? "group" : "program"),
     stop,
     ref: () => setReference("ref"),
     unref: () => setReference("unref"),

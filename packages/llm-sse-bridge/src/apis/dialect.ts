@@ -89,7 +89,7 @@ export interface ReplyParts {
   text: string;
   /** Written with a made-up signature where the API has one. */
   reasoning: string;
-  calls: readonly { id: string; name: string; json: string }[];
+  calls: readonly { id: string; name: string; json: string; isCustom?: boolean; namespace?: string }[];
   stop: Exclude<StopReason, "other">;
   usage: Omit<Usage, "totalTokens">;
 }

@@ -139,8 +139,10 @@ export function writeResponse({ serial, model, text, reasoning, calls, stop, usa
     const content = [{ type: "output_text", text, annotations: [] }];
     output.push({ id: `msg_${serial}`, type: "message", role: "assistant", status: "completed", content });
   }
-  for (const { id, name, json } of calls) {
-    output.push({ id: `fc_${id}`, type: "function_call", status: "completed", call_id: id, name, arguments: json });
+  for (const { id, name, json, isCustom, namespace } of calls) {
+    const kind = isCustom ? { id: `ctc_${id}`, type: "custom_tool_call" } : { id: `fc_${id}`, type: "function_call" };
+    const input = { [isCustom ? "input" : "arguments"]: json, ...(namespace && { namespace }) };
+    output.push({ ...kind, status: "completed", call_id: id, name, ...input });
   }
   return {
     id: `resp_${serial}`,

@@ -8,8 +8,8 @@ export interface Step {
   text?: string;
   /** Sent with a made-up signature where the API has one. */
   reasoning?: string;
-  /** Arguments given as a string are sent as they are, so they can be broken. */
-  toolCalls?: { id?: string; name: string; arguments?: object | string }[];
+  /** Arguments given as a string are sent as they are, so they can be broken. Only Responses has the last two. */
+  toolCalls?: { id?: string; name: string; arguments?: object | string; isCustom?: boolean; namespace?: string }[];
   /** Default: `tool_calls` if there are any, else `stop`. */
   stopReason?: "stop" | "tool_calls" | "length" | "refusal";
   /** Default: one token for every four characters. */
@@ -44,7 +44,8 @@ export interface ReplyContext {
 /** The API's whole reply for a step. */
 export function buildReply(api: Api, step: Step, context: ReplyContext): JsonObject {
   const { text = "", reasoning = "", toolCalls = [] } = step;
-  const calls = toolCalls.map(({ id, name, arguments: given = {} }, at) => ({
+  const calls = toolCalls.map(({ id, name, arguments: given = {}, ...kind }, at) => ({
+    ...kind,
     id: id ?? context.callId?.(at) ?? `call_${context.turn}_${at}`,
     name,
     json: typeof given === "string" ? given : JSON.stringify(given),

@@ -19,9 +19,10 @@ const SHARED_FIELDS = `model metadata moderation parallel_tool_calls prompt_cach
 const CHAT_FIELDS = `${SHARED_FIELDS} messages audio frequency_penalty function_call functions logit_bias logprobs
   max_completion_tokens max_tokens modalities n prediction presence_penalty reasoning_effort response_format seed stop
   verbosity web_search_options`;
+// `client_metadata` is not documented, but Codex sends it with every request.
 const RESPONSES_FIELDS = `${SHARED_FIELDS} access_programs background background_options context_management
   conversation image include input instructions max_output_tokens max_tool_calls previous_response_id prompt reasoning
-  storage_routing text truncation`;
+  storage_routing text truncation client_metadata`;
 const NAME = /^[a-zA-Z0-9_-]+$/;
 
 function fault(code: string | null, param: string | null, message: string): Fault {

@@ -1,0 +1,205 @@
+// The adapter between a session and the program, which is started once for each message.
+import type { AgentAdapter, AgentMessage, AgentSetup } from "@fairlead/live-session/runner";
+import { BridgeError, type Upstream } from "@fairlead/llm-sse-bridge";
+import type { ChildExit } from "@fairlead/sandbox";
+import type { WriteListener } from "@fairlead/tool-stream";
+import { Calls } from "./calls.ts";
+import { gate } from "./gate.ts";
+import type { AgentProfile } from "./profile.ts";
+import { describeExit, type Plan, type Program, startProgram, stateOf } from "./program.ts";
+import { Transcript } from "./transcript.ts";
+import type { RequestKind, Watch } from "./watch.ts";
+
+const STOP_GRACE_MS = 500;
+const AFTER_REFUSAL = "A tool call of yours was refused, as the list above says. Go on from there.";
+/** Under isolation, death by a signal shows as a status above this. */
+const LAST_OWN_STATUS = 128;
+
+export interface AgentHost {
+  plan: Plan;
+  onWrite: WriteListener | undefined;
+  /** The program was killed. The session is to go on as after the loss of any runner. */
+  onKilled(this: void): void;
+  /** The program has made its first request, or has ended. */
+  onStarted(this: void): void;
+}
+
+export interface Run extends PromiseWithResolvers<void> {
+  /** The message, until the program has taken it. */
+  text: string | undefined;
+  isAborted?: boolean;
+}
+
+interface Running extends Program {
+  /** Resolves once its exit has been dealt with. */
+  ended: Promise<void>;
+  /** Why the host has told it to go. */
+  end?: "stopped" | "restarted";
+}
+
+export class CliAgent implements AgentAdapter, Watch {
+  readonly announcesCalls = true;
+  readonly resumesByPrompt = true;
+  readonly profile: AgentProfile;
+  readonly isBridged: boolean;
+  hasHooks = false;
+  record!: Transcript;
+  calls!: Calls;
+  protected readonly host: AgentHost;
+  protected run: Run | undefined;
+  protected program: Running | undefined;
+  protected said: string | undefined;
+  readonly #setup: AgentSetup;
+
+  constructor(setup: AgentSetup, host: AgentHost) {
+    this.#setup = setup;
+    this.host = host;
+    this.profile = host.plan.profile;
+    this.isBridged = host.plan.login === undefined;
+    this.restore([]);
+  }
+
+  /** For the program's requests. */
+  get upstream(): Upstream {
+    const { upstream } = this.#setup.endpoint;
+    return { ...upstream, call: gate(upstream, this) };
+  }
+
+  transcript(): readonly unknown[] {
+    return this.record.entries;
+  }
+
+  restore(entries: readonly unknown[]): void {
+    this.record = new Transcript(entries);
+    this.calls = new Calls(this.#setup.runTool, this.profile, this.record);
+  }
+
+  answer(): string | undefined {
+    return this.said;
+  }
+
+  async prompt(message: AgentMessage): Promise<void> {
+    const run = this.beginRun(message.text);
+    const images = (message.parts ?? []).filter((part) => part.type === "image");
+    const named = images.map(
+      ({ mimeType, data }, at) =>
+        [`images/${at + 1}.${/\w*$/.exec(mimeType)?.[0]}`, Buffer.from(data, "base64")] as const,
+    );
+    const { inside } = stateOf(this.host.plan.sandbox);
+    const paths = named.map(([name]) => `\n[The image is in ${inside}/${name}]`).join("");
+    await this.stop("stopped");
+    if (run.isAborted) return this.endRun();
+    this.start(this.record.untold() + message.text + paths, Object.fromEntries(named));
+    return run.promise;
+  }
+
+  abort(): void {
+    if (this.run) this.run.isAborted = true;
+    void this.stop("stopped");
+  }
+
+  close(): Promise<void> {
+    return this.stop("stopped");
+  }
+
+  async enter(_text?: string): Promise<void> {
+    this.requireRun();
+  }
+
+  protected requireRun(): void {
+    const { run } = this;
+    if (!run || run.isAborted || this.program?.end)
+      throw new BridgeError("provider_error", "No run is under way", { status: 400 });
+    // From here on the message may be in a checkpoint, and so counts as delivered.
+    if (run.text !== undefined) this.record.addFact("user", run.text);
+    run.text = undefined;
+  }
+
+  async onPrompt(_text: string): Promise<string> {
+    await this.enter();
+    return "";
+  }
+
+  async onRequest(_kind: RequestKind, _thread: string, _lastUserText: string | undefined): Promise<void> {
+    this.host.onStarted();
+    await this.enter();
+  }
+
+  onQuiet(_kind: RequestKind, _thread: string): void {}
+
+  onFailure(_kind: RequestKind, _thread: string, _error: BridgeError, _willRetry: boolean): void {}
+
+  onStop(answer: string, _hasSubagents: boolean): void {
+    this.said = answer;
+  }
+
+  restart(): Promise<void> {
+    return this.stop("restarted");
+  }
+
+  protected beginRun(text: string): Run {
+    this.said = undefined;
+    return (this.run = { ...Promise.withResolvers<void>(), text });
+  }
+
+  protected endRun(error?: Error): void {
+    const { run } = this;
+    this.run = undefined;
+    if (error) run?.reject(error);
+    else run?.resolve();
+  }
+
+  protected start(prompt: string | undefined, files?: Record<string, Buffer>): void {
+    const { plan, onWrite } = this.host;
+    this.hasHooks = false;
+    const program = startProgram(
+      plan,
+      { transcript: this.record, prompt, instructions: this.#setup.system, onWrite },
+      files,
+    );
+    const ended = program.child.exited
+      .then((exit) => this.#onExit(exit, running))
+      .catch((error: Error) => this.endRun(error));
+    const running: Running = { ...program, ended };
+    this.program = running;
+  }
+
+  /** Resolves once it has gone, with all that it started. */
+  protected async stop(end: "stopped" | "restarted"): Promise<void> {
+    const { program } = this;
+    if (!program) return;
+    if (program.end !== "stopped") program.end = end;
+    program.child.kill("SIGTERM");
+    await program.child.stop({ graceMs: STOP_GRACE_MS });
+    if (end === "stopped") await program.ended;
+  }
+
+  /** The program has ended by itself, and was not killed. */
+  protected onFinished(code: number | null, output: Program["output"]): void {
+    if (code !== 0) return this.endRun(new Error(describeExit(this.profile, code, output)));
+    // A run with no reply, as for one of the program's own commands, has only what it printed.
+    this.said ??= output.stdout.trim();
+    this.endRun();
+  }
+
+  async #onExit({ code, signal }: ChildExit, program: Running): Promise<void> {
+    const { record, calls } = this;
+    this.host.onStarted();
+    if (!program.end && (signal !== null || (code ?? 0) > LAST_OWN_STATUS)) {
+      this.program = undefined;
+      return this.host.onKilled();
+    }
+    try {
+      const isInGoodOrder = !program.end && code === 0 && calls.open().length === 0;
+      const ending = calls.endAll();
+      record.capture();
+      if (isInGoodOrder && (record.id !== undefined || !this.profile.idHeader)) record.tellAll();
+      await ending;
+    } finally {
+      this.program = undefined;
+    }
+    if (program.end === "restarted") this.start(record.untold() + AFTER_REFUSAL);
+    else if (!program.end) this.onFinished(code, program.output);
+    else if (this.run?.isAborted) this.endRun();
+  }
+}

@@ -1,0 +1,86 @@
+// The program's way to the model. A reply's text streams through, and its tool calls are held until they are durable.
+import { attempt, isPlain } from "@fairlead/internals";
+import {
+  BridgeError,
+  type ModelRequest,
+  observe,
+  type Reply,
+  type ToolCall,
+  type Upstream,
+} from "@fairlead/llm-sse-bridge";
+import { readRequest } from "@fairlead/llm-sse-bridge/providers";
+import { MAIN } from "./calls.ts";
+import type { AgentProfile } from "./profile.ts";
+import type { RequestKind, Watch } from "./watch.ts";
+
+export function gate(host: Upstream, watch: Watch): Upstream["call"] {
+  const { profile, calls, record: transcript } = watch;
+  return async (request, options) => {
+    const { tools, answeredCalls, lastUserText } = readRequest(host.api, request.body);
+    const { kind, thread } = classify(profile, request, tools.length > 0, transcript.id);
+    await watch.onRequest(kind, thread, lastUserText);
+
+    const open = calls.open(thread);
+    const ending = open.flatMap((call) => {
+      const answer = answeredCalls.find(({ id }) => id === call.id);
+      if (answer) return calls.end(call, { content: answer.result, isError: answer.isError });
+      return kind === "turn" || kind === "subagent" ? calls.end(call) : [];
+    });
+    if (kind === "turn") transcript.setId(request.headers?.[profile.idHeader ?? ""]);
+    const told = transcript.factCount;
+    // The files are read while the results are being stored.
+    await Promise.all([...ending, kind === "turn" && Promise.resolve().then(() => transcript.capture())]);
+
+    const onReply = async ({ toolCalls, text }: Reply): Promise<void> => {
+      const mark = toolCalls[0]?.id ?? text;
+      if (thread === MAIN && kind !== "side") transcript.mark(mark, told);
+      await hold(watch, toolCalls, kind === "side" ? `${thread} side` : thread);
+      if (toolCalls.length === 0) watch.onQuiet(kind, thread);
+    };
+    let hasBegun = false;
+    const onFailure = (error: BridgeError): void =>
+      watch.onFailure(kind, thread, error, hasBegun && error.code !== "aborted");
+    const upstream = observe(host, { holdsCalls: true, onReply, onFailure });
+    const response = await upstream.call({ ...request, purpose: kind === "turn" ? undefined : kind }, options);
+    hasBegun = true;
+    // The session has tried again as often as it may.
+    return response.status < 300
+      ? response
+      : { ...response, headers: { ...response.headers, "x-should-retry": "false" } };
+  };
+}
+
+function classify(
+  { requests = [], threadHeader = "" }: AgentProfile,
+  { headers = {} }: ModelRequest,
+  hasTools: boolean,
+  mainId: string | undefined,
+): { kind: RequestKind; thread: string } {
+  const rule = requests.find(
+    ({ header, matches = "" }) => header in headers && new RegExp(matches).test(headers[header] ?? ""),
+  );
+  const kind = rule?.is ?? (hasTools ? "turn" : "side");
+  const named = headers[threadHeader];
+  if (kind === "subagent") return { kind, thread: named ?? kind };
+  return { kind, thread: kind === "turn" || named === undefined || named === mainId ? MAIN : named };
+}
+
+/**
+ * A call that fires a hook is announced there, just as it starts. The gate announces all others, and all calls of a
+ * program whose hooks have not been heard from. So a hook that is turned off lets nothing through.
+ */
+async function hold(watch: Watch, made: readonly ToolCall[], thread: string): Promise<void> {
+  const { profile, calls } = watch;
+  const isHooked = watch.hasHooks && made.every(({ name }) => profile.hooks?.tools?.includes(name) ?? true);
+  const added = made.map(({ id, name, arguments: text }) => {
+    const parsed: unknown = attempt(() => JSON.parse(text));
+    return calls.add({ id, name, input: isPlain(parsed) ? parsed : { input: text }, thread, isGated: !isHooked });
+  });
+  if (isHooked) return;
+  const refusals = await Promise.all(added.map((call) => calls.announce(call)));
+  const refusal = refusals.find((reason) => reason !== undefined);
+  if (refusal === undefined) return added.forEach((call) => (call.isReleased = true));
+  // Nothing can make the program skip one call, so it gets none of them. It is started again, and told why.
+  await watch.restart();
+  throw new BridgeError("aborted", refusal);
+}

@@ -1,0 +1,4 @@
+export { AgentCliError, type AgentCliErrorCode } from "./errors.ts";
+export { type AgentCli, type AgentCliOptions, openAgentCli } from "./open.ts";
+export type { AgentProfile, ProfilePart, Template } from "./profile.ts";
+export { resolveProfile } from "./profiles.ts";

@@ -1,0 +1,194 @@
+import { mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { abortable, userStateFolder } from "@fairlead/internals";
+import { isWithinAny, programsNamed } from "@fairlead/internals/host-files";
+import { inProcessRunner, type Runner, type Session } from "@fairlead/live-session/host";
+import { type Api, BridgeError, startBridge, type Upstream } from "@fairlead/llm-sse-bridge";
+import type { Sandbox } from "@fairlead/sandbox";
+import { CliAgent } from "./agent.ts";
+import { AgentCliError } from "./errors.ts";
+import { serveHooks } from "./hook-server.ts";
+import { answerHook } from "./hooks.ts";
+import type { AgentProfile } from "./profile.ts";
+import { resolveProfile } from "./profiles.ts";
+import { checkVersion, type Plan } from "./program.ts";
+import { TerminalAgent } from "./terminal-agent.ts";
+import { guardTerminal } from "./terminal.ts";
+import { findUserFiles } from "./user-files.ts";
+
+export interface AgentCliOptions {
+  /** `claude`, `codex`, `opencode`, or a profile of your own. */
+  profile: string | AgentProfile;
+  /** That of the session's upstream. Default: the profile's first. */
+  api?: Api | undefined;
+  /** The model's id. Default: the program chooses, and the session's `models` must allow its choice. */
+  model?: string | undefined;
+  /** Further arguments for the program. */
+  args?: readonly string[] | undefined;
+  /** It signs in and reaches its maker by itself. The session then sees no model call, and commands can read the login. */
+  signsIn?: boolean | undefined;
+  /** It runs its own terminal UI, on this process's terminal. Open the session with `idleRunnerMs: Infinity`, and call `showTerminal`. */
+  isTerminal?: boolean | undefined;
+  /** Gets a warning about an untested version. */
+  warn?(this: void, message: string): void;
+}
+
+export interface AgentCli extends AsyncDisposable {
+  readonly profile: AgentProfile;
+  /** Give these to `createSandbox`, unless it has the whole network. */
+  readonly allowHosts: readonly string[];
+  /** For one session, which needs no tools and `submit: false`. */
+  runnerIn(sandbox: Sandbox<string>): Promise<Runner>;
+  /**
+   * Resolves once the UI has gone and the terminal is restored: with the program's exit status if its user left it, and
+   * with undefined if it was killed or the session stopped it.
+   */
+  showTerminal(session: Session): Promise<number | undefined>;
+  /** Freezes the UI while `work` uses the terminal, for example to ask for an approval. */
+  withTerminal<Result>(work: () => Promise<Result>): Promise<Result>;
+  close(): Promise<void>;
+}
+
+/** Finds the program, and opens the loopback ports by which it will reach the session. */
+export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> {
+  const profile = resolveProfile(options.profile);
+  const { api = Object.keys(profile.apis)[0] as Api, model, signsIn, isTerminal = false } = options;
+  const path = findProgram(profile);
+  const way = signsIn ? profile.login : profile.apis[api];
+  const refuse = (problem: string): never => {
+    throw new AgentCliError("invalid_option", `${profile.name} ${problem}`);
+  };
+  if (!way)
+    return refuse(
+      signsIn ? "cannot sign in by itself here" : `speaks ${Object.keys(profile.apis).join(" or ")}, not ${api}`,
+    );
+  if (model === undefined && !profile.choosesModel) refuse("needs to be given a model");
+  if (isTerminal && !profile.terminal) refuse("has no terminal UI in its profile");
+  if (isTerminal && !(process.stdin.isTTY && process.stdout.isTTY)) refuse("needs a terminal for its UI");
+
+  let agent: CliAgent | undefined;
+  const present = (): CliAgent => {
+    if (agent) return agent;
+    throw new BridgeError("provider_error", "No run is under way", { status: 400 });
+  };
+  const upstream: Upstream = {
+    api,
+    call: async (request, callOptions) => present().upstream.call(request, callOptions),
+    async countTokens(request, callOptions) {
+      const { countTokens } = present().upstream;
+      return countTokens
+        ? countTokens(request, callOptions)
+        : Promise.reject(new BridgeError("unknown_route", "No count"));
+    },
+  };
+  const readsHeaders = [
+    profile.idHeader ?? [],
+    profile.threadHeader ?? [],
+    (profile.requests ?? []).map(({ header }) => header),
+  ].flat();
+  const bridge = signsIn ? undefined : await startBridge({ upstream, readsHeaders });
+  const hooks = profile.hooks && (await serveHooks(async (json) => answerHook(present(), json)));
+  let versionChecked: Promise<void> | undefined;
+  let restoreTerminal: (() => Promise<void>) | undefined;
+
+  async function runnerIn(sandbox: Sandbox<string>): Promise<Runner> {
+    const writable = sandbox.binds.filter((bind) => bind.writable && !bind.scratch).map(({ source }) => source);
+    const login = signsIn ? loginFolder(profile, writable) : undefined;
+    const plan: Plan = {
+      profile,
+      path,
+      sandbox,
+      parts: [profile.always, way, model === undefined ? undefined : profile.model, profile.hooks].flatMap(
+        (part) => part ?? [],
+      ),
+      values: { url: bridge?.url ?? "", token: bridge?.token ?? "", model: model ?? "", login: login ?? "" },
+      args: options.args ?? [],
+      hookScript: hooks?.script,
+      login,
+      userFiles: await findUserFiles(profile, writable),
+      isTerminal,
+    };
+    // Not before the program's own start, which it would slow down.
+    const onStarted = (): void => {
+      versionChecked ??= checkVersion(plan).then(
+        (warning) => void (warning && options.warn?.(warning)),
+        () => {},
+      );
+    };
+    if (isTerminal) restoreTerminal ??= guardTerminal(writable);
+    return {
+      keepsHistory: true,
+      async start(context) {
+        const onWrite = (await sandbox.tracesWrites()) ? context.willWrite : undefined;
+        const onKilled = (): void =>
+          agent instanceof TerminalAgent ? agent.left.resolve(undefined) : instance.transport.destroy();
+        const host = { plan, onWrite, onKilled, onStarted };
+        const instance = await inProcessRunner(
+          (setup) => (agent = new (isTerminal ? TerminalAgent : CliAgent)(setup, host)),
+        ).start(context);
+        return { ...instance, reportsWrites: onWrite !== undefined };
+      },
+    };
+  }
+
+  const signal = (name: NodeJS.Signals): void => (agent instanceof TerminalAgent ? agent.signal(name) : undefined);
+  async function showTerminal(session: Session): Promise<number | undefined> {
+    await session.ping();
+    const ui = agent instanceof TerminalAgent ? agent : refuse("was not opened with isTerminal");
+    ui.session = session;
+    // The program has no controlling terminal, so the terminal's signals come here.
+    const signals = ["SIGWINCH", "SIGINT"] as const;
+    for (const name of signals) process.on(name, signal);
+    try {
+      // A run that an earlier host left starts the program itself, with what it must be told.
+      void session
+        .wait()
+        .then(() => ui.show())
+        .catch(ui.left.reject);
+      return await abortable(ui.left.promise, session.signal);
+    } catch (error) {
+      if (!session.signal.aborted) throw error;
+      return undefined;
+    } finally {
+      await ui.close();
+      for (const name of signals) process.off(name, signal);
+      await restoreTerminal?.();
+    }
+  }
+
+  async function withTerminal<Result>(work: () => Promise<Result>): Promise<Result> {
+    signal("SIGSTOP");
+    return work().finally(() => (signal("SIGCONT"), signal("SIGWINCH")));
+  }
+
+  let closing: Promise<unknown> | undefined;
+  async function close(): Promise<void> {
+    await (closing ??= Promise.all([bridge?.close(), hooks?.close(), restoreTerminal?.(), versionChecked]));
+  }
+
+  const ports = [bridge && new URL(bridge.url).port, hooks?.port].flatMap((port) => (port ? `127.0.0.1:${port}` : []));
+  const allowHosts = [...ports, ...((signsIn && profile.login?.hosts) || [])];
+  return { profile, allowHosts, runnerIn, showTerminal, withTerminal, close, [Symbol.asyncDispose]: close };
+}
+
+function findProgram({ name, command, install }: AgentProfile): string {
+  const [path] = programsNamed(command, process.env.PATH ?? "", process.cwd());
+  if (path !== undefined) return path;
+  const fix = install === undefined ? "" : `. Install it with: ${install}`;
+  throw new AgentCliError(
+    "program_not_found",
+    `The agent ${name} needs the program "${command}", which is not on PATH${fix}`,
+  );
+}
+
+/** Beside the state, so that it is in no journal. The host only makes the folder, and never reads it. */
+function loginFolder({ name }: AgentProfile, writable: readonly string[]): string {
+  const folder = join(dirname(userStateFolder()), "fairlead-logins", name);
+  if (isWithinAny(folder, writable))
+    throw new AgentCliError(
+      "invalid_option",
+      `The login is kept in ${folder}, which must be outside the workspace and all that commands may change`,
+    );
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  return folder;
+}

@@ -1,0 +1,152 @@
+// What Fairlead must know of another program in order to run it. It is all data.
+import { isAbsolute } from "node:path";
+import { type Agrees, attempt } from "@fairlead/internals";
+import { APIS, type Api } from "@fairlead/llm-sse-bridge";
+import { z } from "zod";
+
+/**
+ * Text, or an object that is written as JSON. In it these are replaced: `{state}`, the program's own folder; `{cwd}`;
+ * `{url}` and `{token}`, of the bridge; `{model}`; `{id}`, of the conversation; `{hook}`, a shell command; `{login}`, a
+ * folder; and `{instructions}` and `{prompt}`. `{name:json}` gives the value in quotes.
+ */
+export type Template = string | { [key: string]: unknown };
+
+/** What one concern adds to the program's start. */
+export type ProfilePart = {
+  args?: Template[] | undefined;
+  env?: Record<string, Template> | undefined;
+  /** Written into `{state}`, by relative path. */
+  files?: Record<string, Template> | undefined;
+};
+
+/** Whole argument lists. The word `{options}` stands for the arguments of the parts, and then the user's. */
+type Commands = { start: string[]; resume: string[] };
+
+export type AgentProfile = {
+  /** For messages, and for the folder that keeps a login. */
+  name: string;
+  /** Found on `PATH`. */
+  command: string;
+  /** How to get it, for the message that says it is missing. */
+  install?: string | undefined;
+  /** As `--version` prints them. Any other gets a warning. */
+  testedVersions?: string[] | undefined;
+  /** For one task, which the program reads from its stdin. */
+  headless: Commands;
+  /** For its own terminal UI. `prompt` is added when it is to begin with a message. */
+  terminal?: (Commands & { prompt: string[] }) | undefined;
+  always?: ProfilePart | undefined;
+  /** For each API that it can speak: how to point it at the bridge. The first is the default. */
+  apis: Partial<Record<Api, ProfilePart>>;
+  /** Used when a model is named. */
+  model: ProfilePart;
+  /** It has a default model of its own. */
+  choosesModel?: boolean | undefined;
+  /** Adds to its system prompt. Without this, the text goes before the first message. */
+  instructions?: ProfilePart | undefined;
+  /** Installs `{hook}` for the hooks of Claude Code's protocol. `tools` are those that fire them; default: all. */
+  hooks?: (ProfilePart & { tools?: string[] | undefined }) | undefined;
+  /** In place of `apis`, when it signs in by itself. Each of `links` in `{state}` leads to that name in `{login}`. */
+  login?: (ProfilePart & { hosts: string[]; links?: string[] | undefined }) | undefined;
+  /** The files and folders in `{state}` that hold its conversation. A `.jsonl` file must only ever be added to. */
+  conversation: string[];
+  /** The request header that has `{id}`. In a sub-agent's request, `threadHeader` says which one it is. */
+  idHeader?: string | undefined;
+  threadHeader?: string | undefined;
+  /** The first rule whose header is there, and matches, says what a request is. With none, it is a turn if it offers tools. */
+  requests?:
+    | { is: "turn" | "compaction" | "subagent" | "side"; header: string; matches?: string | undefined }[]
+    | undefined;
+  /** Its tools that change nothing; and those that only wait for a sub-agent. */
+  readOnlyTools?: string[] | undefined;
+  delegatingTools?: string[] | undefined;
+  /** Hosts that it tries by itself, and does without. The user is not told that they are refused. */
+  quietHosts?: string[] | undefined;
+  /** The user's own files for this program. */
+  user?:
+    | {
+        /** Their folder: the variable that names it, or else this path in the home. */
+        variable?: string | undefined;
+        folder: string;
+        /** Where in `{state}` the program looks for them. Default: at its top. */
+        into?: string | undefined;
+        /** Files and folders that it may read. */
+        shown: string[];
+        /** JSON or TOML files that it gets copies of, without the top-level keys `omitted` or any that names a secret. */
+        settings?: string[] | undefined;
+        omitted?: string[] | undefined;
+      }
+    | undefined;
+};
+
+const texts = z.array(z.string());
+const header = z.string().regex(/^[a-z0-9-]+$/, "must be a header's name in lower case");
+const pattern = z.string().refine((text) => attempt(() => new RegExp(text)), "must be a regular expression");
+export const innerPath: z.ZodString = z
+  .string()
+  .min(1)
+  .refine((path) => !isAbsolute(path) && !path.split("/").includes(".."), "must be a relative path without ..");
+const template = z.union([z.string(), z.record(z.string(), z.unknown())]);
+const part = z.strictObject({
+  args: z.array(template).optional(),
+  env: z.record(z.string(), template).optional(),
+  files: z.record(innerPath, template).optional(),
+});
+const command = texts.refine((args) => args.includes("{options}"), 'must hold "{options}"');
+const commands = z.strictObject({ start: command, resume: command });
+
+const schema = z.strictObject({
+  name: z.string().regex(/^\w[\w.-]*$/, "must be letters, digits, dots and dashes"),
+  command: z.string().min(1),
+  install: z.string().optional(),
+  testedVersions: texts.optional(),
+  headless: commands,
+  terminal: commands.extend({ prompt: texts }).optional(),
+  always: part.optional(),
+  apis: z.partialRecord(z.enum(APIS), part).refine((apis) => Object.keys(apis).length > 0, "must name an API"),
+  model: part,
+  choosesModel: z.boolean().optional(),
+  instructions: part.optional(),
+  hooks: part.extend({ tools: texts.optional() }).optional(),
+  login: part.extend({ hosts: texts, links: z.array(innerPath).optional() }).optional(),
+  conversation: z.array(innerPath).min(1),
+  idHeader: header.optional(),
+  threadHeader: header.optional(),
+  requests: z
+    .array(
+      z.strictObject({ is: z.enum(["turn", "compaction", "subagent", "side"]), header, matches: pattern.optional() }),
+    )
+    .optional(),
+  readOnlyTools: texts.optional(),
+  delegatingTools: texts.optional(),
+  quietHosts: texts.optional(),
+  user: z
+    .strictObject({
+      variable: z.string().optional(),
+      folder: innerPath,
+      into: innerPath.optional(),
+      shown: z.array(innerPath),
+      settings: z.array(innerPath).optional(),
+      omitted: texts.optional(),
+    })
+    .optional(),
+});
+true satisfies Agrees<AgentProfile, z.infer<typeof schema>>;
+
+export const profileSchema: z.ZodType<AgentProfile> = schema
+  .refine(({ login, hooks }) => !login || hooks, { path: ["login"], error: "needs hooks, since no request is seen" })
+  .refine(({ headless, idHeader }) => idHeader ?? !headless.resume.join().includes("{id}"), {
+    path: ["idHeader"],
+    error: "is needed for {id}",
+  });
+
+/** Only the names in `values` are replaced, so other braces stay as they are. */
+export function fill(given: Template, values: Readonly<Record<string, string>>): string {
+  const replace = (text: string, quote: (value: string) => string): string =>
+    text.replace(/\{(\w+)(:json)?\}/g, (whole, name: string, isJson?: string) => {
+      const value = Object.hasOwn(values, name) ? values[name] : undefined;
+      return value === undefined ? whole : quote(isJson ? JSON.stringify(value) : value);
+    });
+  if (typeof given === "string") return replace(given, String);
+  return replace(JSON.stringify(given), (value) => JSON.stringify(value).slice(1, -1));
+}

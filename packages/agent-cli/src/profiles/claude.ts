@@ -1,0 +1,87 @@
+import type { AgentProfile } from "../profile.ts";
+
+const EVENTS = ["UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop"];
+/** A hook that times out lets its call through, and an approval may take any time. This is the most that a timer holds. */
+const FOREVER_MS = 2 ** 31 - 1;
+const hook = [{ hooks: [{ type: "command", command: "{hook}", timeout: Math.floor(FOREVER_MS / 1000) }] }];
+const CLASS = "x-claude-code-request-class";
+
+export const CLAUDE: AgentProfile = {
+  name: "claude",
+  command: "claude",
+  install: "npm install -g @anthropic-ai/claude-code",
+  testedVersions: ["2.1.358"],
+  headless: { start: ["-p", "{options}"], resume: ["-p", "--resume", "{id}", "{options}"] },
+  terminal: { start: ["{options}"], resume: ["--resume", "{id}", "{options}"], prompt: ["--", "{prompt}"] },
+  always: {
+    args: ["--dangerously-skip-permissions"],
+    env: {
+      CLAUDE_CONFIG_DIR: "{state}",
+      IS_SANDBOX: "1",
+      DISABLE_AUTOUPDATER: "1",
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+      CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1",
+    },
+    files: {
+      ".claude.json": { hasCompletedOnboarding: true, projects: { "{cwd}": { hasTrustDialogAccepted: true } } },
+    },
+  },
+  apis: {
+    "anthropic-messages": {
+      env: {
+        ANTHROPIC_BASE_URL: "{url}",
+        ANTHROPIC_AUTH_TOKEN: "{token}",
+        CLAUDE_CODE_GATEWAY_HINT_HEADERS: "1",
+        // The session retries, and a held reply must not time out.
+        CLAUDE_CODE_MAX_RETRIES: "2",
+        API_TIMEOUT_MS: String(FOREVER_MS),
+      },
+    },
+  },
+  model: { args: ["--model", "{model}"] },
+  choosesModel: true,
+  instructions: { args: ["--append-system-prompt", "{instructions}"] },
+  hooks: {
+    args: [
+      "--settings",
+      {
+        // These outrank a project's settings. Its own sandbox cannot start inside another.
+        disableAllHooks: false,
+        sandbox: { enabled: false },
+        skipDangerousModePermissionPrompt: true,
+        hooks: Object.fromEntries(EVENTS.map((event) => [event, hook])),
+      },
+    ],
+  },
+  login: {
+    env: { CLAUDE_SECURESTORAGE_CONFIG_DIR: "{login}" },
+    hosts: ["api.anthropic.com", "claude.ai", "claude.com", "platform.claude.com"],
+  },
+  conversation: ["projects", "plans", "tasks"],
+  idHeader: "x-claude-code-session-id",
+  threadHeader: "x-claude-code-agent-id",
+  requests: [
+    { is: "compaction", header: CLASS, matches: "^compaction$" },
+    { is: "turn", header: CLASS, matches: "^main$" },
+    { is: "subagent", header: CLASS, matches: "^(subagent|workflow)$" },
+    { is: "side", header: CLASS },
+  ],
+  readOnlyTools: ["Read", "Glob", "Grep", "ToolSearch", "ListAgents"],
+  delegatingTools: ["Agent", "Task", "Workflow"],
+  quietHosts: ["downloads.claude.ai", "api.anthropic.com"],
+  user: {
+    variable: "CLAUDE_CONFIG_DIR",
+    folder: ".claude",
+    shown: ["CLAUDE.md", "rules", "skills", "commands", "agents", "output-styles", "hooks", "keybindings.json"],
+    settings: ["settings.json"],
+    omitted: [
+      "env",
+      "awsAuthRefresh",
+      "otelHeadersHelper",
+      "forceLoginMethod",
+      "forceLoginOrgUUID",
+      "enabledPlugins",
+      "extraKnownMarketplaces",
+    ],
+  },
+};

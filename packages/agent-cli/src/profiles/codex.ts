@@ -1,0 +1,83 @@
+import type { AgentProfile } from "../profile.ts";
+
+const config = (...settings: string[]): string[] => settings.flatMap((setting) => ["-c", setting]);
+/** A hook that times out lets its call through, a held reply must not time out, and an approval may take any time. */
+const YEAR_S = 365 * 86_400;
+const HOOK = `[{hooks=[{type="command",command={hook:json},timeout=${YEAR_S}}]}]`;
+const PROVIDER = `{name="fairlead",base_url="{url}/v1",env_key="FAIRLEAD_BRIDGE_TOKEN",wire_api="responses",request_max_retries=0,stream_max_retries=2,stream_idle_timeout_ms=${YEAR_S * 1000}}`;
+const METADATA = "x-codex-turn-metadata";
+
+export const CODEX: AgentProfile = {
+  name: "codex",
+  command: "codex",
+  install: "npm install -g @openai/codex",
+  testedVersions: ["0.177.3"],
+  headless: {
+    start: ["exec", "--skip-git-repo-check", "{options}", "-"],
+    resume: ["exec", "-C", "{cwd}", "resume", "--skip-git-repo-check", "{options}", "{id}", "-"],
+  },
+  terminal: {
+    start: ["--no-daemon", "{options}"],
+    resume: ["resume", "{id}", "-C", "{cwd}", "--no-daemon", "{options}"],
+    prompt: ["--", "{prompt}"],
+  },
+  always: {
+    args: [
+      // Its own sandbox cannot start inside another.
+      "--dangerously-bypass-approvals-and-sandbox",
+      ...config("features.plugins=false", "analytics.enabled=false", "feedback.enabled=false"),
+      ...config("check_for_update_on_startup=false", "cli_auth_credentials_store=file"),
+      ...config('projects={{cwd:json}={trust_level="trusted"}}'),
+    ],
+    env: { CODEX_HOME: "{state}" },
+  },
+  apis: {
+    "openai-responses": {
+      args: config("model_provider=fairlead", `model_providers.fairlead=${PROVIDER}`, "web_search=disabled"),
+      env: { FAIRLEAD_BRIDGE_TOKEN: "{token}" },
+    },
+  },
+  model: { args: ["-m", "{model}"] },
+  choosesModel: true,
+  instructions: { args: config("developer_instructions={instructions:json}") },
+  hooks: {
+    args: [
+      "--dangerously-bypass-hook-trust",
+      ...config(...["UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"].map((event) => `hooks.${event}=${HOOK}`)),
+    ],
+    tools: ["exec_command", "apply_patch"],
+  },
+  login: { hosts: ["chatgpt.com", "auth.openai.com", "api.openai.com"], links: ["auth.json"] },
+  conversation: ["sessions"],
+  idHeader: "thread-id",
+  threadHeader: "thread-id",
+  requests: [
+    { is: "compaction", header: METADATA, matches: '"request_kind":"compact' },
+    { is: "subagent", header: "x-codex-parent-thread-id" },
+    { is: "side", header: METADATA, matches: '"thread_source":"(?!user")' },
+    { is: "turn", header: METADATA, matches: '"request_kind":"turn"' },
+    { is: "side", header: METADATA },
+  ],
+  readOnlyTools: ["view_image", "list_agents", "list_agent_models", "update_plan", "sleep"],
+  delegatingTools: ["wait_agent"],
+  quietHosts: ["chatgpt.com", "ab.chatgpt.com", "github.com", "api.github.com", "raw.githubusercontent.com"],
+  user: {
+    variable: "CODEX_HOME",
+    folder: ".codex",
+    shown: ["AGENTS.md", "AGENTS.override.md", "skills", "prompts", "rules", "agents"],
+    settings: ["config.toml"],
+    omitted: [
+      "model_provider",
+      "model_providers",
+      "mcp_servers",
+      "shell_environment_policy",
+      "otel",
+      "profile",
+      "profiles",
+      "projects",
+      "hooks",
+      "sqlite_home",
+      "log_dir",
+    ],
+  },
+};

@@ -1,0 +1,144 @@
+// Starts the program in the sandbox, in a state folder that is made anew from the transcript each time.
+import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { text as readAll } from "node:stream/consumers";
+import { stripVTControlCharacters } from "node:util";
+import type { Child, Sandbox } from "@fairlead/sandbox";
+import type { WriteListener } from "@fairlead/tool-stream";
+import { type AgentProfile, fill, type ProfilePart } from "./profile.ts";
+import type { Transcript } from "./transcript.ts";
+import type { UserFiles } from "./user-files.ts";
+
+const STATE_NAME = "fairlead-agent";
+const KEPT_CHARS = { stdout: 2 ** 20, stderr: 2000 };
+/** Linux takes no argument of more than 128 KiB. */
+const MAX_PROMPT_CHARS = 30_000;
+const TERMINAL_VARIABLES = ["TERM", "COLORTERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "NO_COLOR"];
+
+/** What stays the same for every start. */
+export interface Plan {
+  profile: AgentProfile;
+  /** The program's path. */
+  path: string;
+  sandbox: Sandbox<string>;
+  parts: ProfilePart[];
+  values: Record<string, string>;
+  args: readonly string[];
+  hookScript: string | undefined;
+  /** The folder that keeps its login, if it signs in by itself. */
+  login: string | undefined;
+  userFiles: UserFiles;
+  isTerminal: boolean;
+}
+
+export interface Start {
+  transcript: Transcript;
+  /** Absent for a terminal UI that waits for its user. */
+  prompt: string | undefined;
+  instructions: string;
+  onWrite: WriteListener | undefined;
+}
+
+export interface Program {
+  child: Child;
+  /** The end of what it has printed. Empty for a terminal UI. */
+  output: { stdout: string; stderr: string };
+}
+
+/** The folder as the host sees it, and as the program does. The second is the same in every sandbox. */
+export function stateOf({ tempDir, isolated }: Sandbox): { onHost: string; inside: string } {
+  return { onHost: join(tempDir, STATE_NAME), inside: join(isolated ? "/tmp" : tempDir, STATE_NAME) };
+}
+
+/** No process of an earlier start may be left, since the host writes where that one could put links. */
+export function startProgram(
+  plan: Plan,
+  { transcript, prompt, instructions, onWrite }: Start,
+  files: Record<string, Buffer> = {},
+): Program {
+  const { profile, sandbox, login, isTerminal } = plan;
+  const { onHost, inside } = stateOf(sandbox);
+  const parts = [...plan.parts, ...(instructions && profile.instructions ? [profile.instructions] : [])];
+  const opening = instructions && !profile.instructions && !transcript.hasHistory ? `${instructions}\n\n` : "";
+  const message = prompt === undefined ? undefined : opening + prompt;
+  const isLong = isTerminal && (message?.length ?? 0) > MAX_PROMPT_CHARS;
+  const values = {
+    ...plan.values,
+    state: inside,
+    cwd: sandbox.workspaceInside,
+    id: transcript.id ?? "",
+    hook: `bash '${join(inside, "hook").replaceAll("'", "'\\''")}' || exit 2`,
+    instructions,
+    prompt: isLong ? `Read ${inside}/message, which holds my next message.` : (message ?? ""),
+  };
+
+  rmSync(onHost, { recursive: true, force: true });
+  mkdirSync(onHost, { mode: 0o700 });
+  transcript.unpack(onHost, profile.conversation);
+  const written = [
+    ...parts.flatMap((part) =>
+      Object.entries(part.files ?? {}).map(([name, text]) => [name, fill(text, values)] as const),
+    ),
+    ...Object.entries({ ...files, hook: plan.hookScript, message: isLong ? message : undefined }),
+  ];
+  for (const [name, content] of written) {
+    if (content === undefined) continue;
+    mkdirSync(dirname(join(onHost, name)), { recursive: true });
+    writeFileSync(join(onHost, name), content);
+  }
+  plan.userFiles.addTo(onHost);
+  if (login) for (const name of profile.login?.links ?? []) symlinkSync(join(login, name), join(onHost, name));
+
+  const { terminal } = profile;
+  const commands = (isTerminal && terminal) || profile.headless;
+  const words = [
+    ...commands[transcript.hasHistory ? "resume" : "start"],
+    ...((isTerminal && message !== undefined && terminal?.prompt) || []),
+  ];
+  const options = [...parts.flatMap(({ args = [] }) => args.map((arg) => fill(arg, values))), ...plan.args];
+  const env = Object.fromEntries([
+    ...(isTerminal ? TERMINAL_VARIABLES.map((name) => [name, process.env[name]] as const) : []),
+    ...parts.flatMap((part) =>
+      Object.entries(part.env ?? {}).map(([name, value]) => [name, fill(value, values)] as const),
+    ),
+  ]);
+  const child = sandbox.spawn(
+    plan.path,
+    words.flatMap((word) => (word === "{options}" ? options : fill(word, values))),
+    {
+      env,
+      readable: plan.userFiles.readable,
+      writable: login ? [login] : [],
+      stdio: isTerminal ? ["inherit", "inherit", "inherit"] : undefined,
+      onWrite,
+    },
+  );
+  const output = { stdout: "", stderr: "" };
+  if (isTerminal) return { child, output };
+  child.stdin.end(message);
+  for (const name of ["stdout", "stderr"] as const)
+    child[name]
+      .setEncoding("utf8")
+      .on("data", (text: string) => (output[name] = (output[name] + text).slice(-KEPT_CHARS[name])));
+  return { child, output };
+}
+
+export function describeExit(
+  { name }: AgentProfile,
+  code: number | null,
+  { stdout, stderr }: Program["output"],
+): string {
+  const said = stripVTControlCharacters(`${stdout.slice(-KEPT_CHARS.stderr)}\n${stderr}`).trim();
+  return `${name} exited with status ${code}${said && `: ${said}`}`;
+}
+
+/** Gives a warning if the program is of a version that its profile does not list. */
+export async function checkVersion({ profile, sandbox, path }: Plan): Promise<string | undefined> {
+  const { name, testedVersions } = profile;
+  if (!testedVersions) return undefined;
+  await using child = sandbox.spawn(path, ["--version"], { stdio: ["ignore", "pipe", "ignore"] });
+  const version = /\d+\.\d+[\w.-]*/.exec(await readAll(child.stdout))?.[0];
+  if (version !== undefined && testedVersions.includes(version)) return undefined;
+  const found = version === undefined ? `${name} does not say its version` : `This is ${name} ${version}`;
+  return `${found}, and Fairlead was tested with ${testedVersions.join(", ")}. Another version may keep its conversation differently, so resume and undo may not restore it`;
+}

@@ -1,0 +1,160 @@
+// The program in its own terminal UI. It lives on from run to run, and it is the one that gets the user's messages. So the
+// runs are begun and ended from what it is seen to do.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Session } from "@fairlead/live-session/host";
+import type { AgentMessage } from "@fairlead/live-session/runner";
+import type { BridgeError } from "@fairlead/llm-sse-bridge";
+import { CliAgent } from "./agent.ts";
+import { MAIN } from "./calls.ts";
+import type { RequestKind } from "./watch.ts";
+
+/** How long the program is given to write its last reply down. If it has not, the next start is told of the run instead. */
+const [WRITE_WAIT_MS, WRITE_POLL_MS] = [2000, 20];
+const UNPROMPTED = "(The agent went on by itself)";
+
+export type TerminalSession = Pick<Session, "send" | "abort">;
+
+export class TerminalAgent extends CliAgent {
+  /** Resolves with the program's status if its user has left it, and with undefined if the session has stopped it. */
+  readonly left: PromiseWithResolvers<number | undefined> = Promise.withResolvers();
+  session: TerminalSession | undefined;
+  /** The threads that have a turn under way. */
+  readonly #busy = new Set<string>();
+  /** Beginnings and ends of runs, one after another. */
+  #changes: Promise<unknown> = Promise.resolve();
+  /** Gets the session's own wording of a message that was typed into the program. */
+  #onDelivered: ((text: string) => void) | undefined;
+  /** What the program was not told when it was started with no message. */
+  #untold = "";
+  #isOwnAbort = false;
+  #isClosed = false;
+
+  /** Starts the program, unless a run has done so. */
+  show(): void {
+    if (this.program || this.#isClosed) return;
+    const untold = this.record.untold();
+    // With no hook, the only way to tell it is a message.
+    if (untold && !this.profile.hooks) return this.start(`${untold}Say only that you are ready.`);
+    this.#untold = untold;
+    this.start(undefined);
+  }
+
+  signal(name: NodeJS.Signals): void {
+    this.program?.child.kill(name);
+  }
+
+  override prompt(message: AgentMessage): Promise<void> {
+    const onDelivered = this.#onDelivered;
+    this.#onDelivered = undefined;
+    if (!onDelivered) return super.prompt(message);
+    const run = this.beginRun(message.text);
+    onDelivered(message.text);
+    return run.promise;
+  }
+
+  override abort(): void {
+    if (this.#isOwnAbort) return this.endRun();
+    super.abort();
+    void this.close();
+  }
+
+  override async close(): Promise<void> {
+    this.#isClosed = true;
+    await super.close();
+    this.left.resolve(undefined);
+    this.#onDelivered?.("");
+  }
+
+  override async enter(text: string = UNPROMPTED): Promise<void> {
+    await this.#inTurn(async () => this.run ?? this.#send(text));
+    this.requireRun();
+  }
+
+  override async onPrompt(typed: string): Promise<string> {
+    const delivered = await this.#inTurn(async () => {
+      // The program was started with this message.
+      if (this.run?.text !== undefined) return typed;
+      // A turn that its user has interrupted may end with no sign.
+      if (this.run && [...this.#busy].every((thread) => thread === MAIN)) await this.#end();
+      if (this.run) this.record.addFact("user", typed);
+      return this.run ? typed : this.#send(typed);
+    });
+    this.requireRun();
+    this.#busy.add(MAIN);
+    const told = this.#untold + delivered.slice(0, Math.max(0, delivered.length - typed.length));
+    this.#untold = "";
+    return told.trim();
+  }
+
+  override async onRequest(kind: RequestKind, thread: string, lastUserText: string | undefined): Promise<void> {
+    this.host.onStarted();
+    if (kind === "side") return this.#inTurn(async () => this.requireRun());
+    if (kind !== "compaction") this.#busy.add(thread);
+    await this.enter(kind === "compaction" ? "/compact" : kind === "turn" && !this.hasHooks ? lastUserText : undefined);
+  }
+
+  override onQuiet(kind: RequestKind, thread: string): void {
+    if (kind === "side") return;
+    if (kind !== "compaction") this.#busy.delete(thread);
+    // The reply must reach the program first, which then writes it down.
+    this.#endIfQuiet(() => this.#end({ waitsForFiles: true }));
+  }
+
+  override onFailure(kind: RequestKind, thread: string, error: BridgeError, willRetry: boolean): void {
+    if (kind === "side" || willRetry) return;
+    if (kind !== "compaction") this.#busy.delete(thread);
+    this.#endIfQuiet(() => (error.code === "aborted" ? this.#abort() : this.#end()));
+  }
+
+  override onStop(answer: string, hasSubagents: boolean): void {
+    super.onStop(answer, hasSubagents);
+    this.record.mark(answer, this.record.factCount);
+    if (!hasSubagents) this.onQuiet("turn", MAIN);
+  }
+
+  protected override onFinished(code: number | null): void {
+    void this.#inTurn(() => this.#abort()).finally(() => this.left.resolve(code ?? 1));
+  }
+
+  #inTurn<Result>(change: () => Promise<Result>): Promise<Result> {
+    const done = this.#changes.then(change);
+    this.#changes = done.catch(() => {});
+    return done;
+  }
+
+  #endIfQuiet(end: () => Promise<void>): void {
+    const isQuiet = (): boolean => this.#busy.size === 0 && !this.program?.end;
+    if (isQuiet())
+      this.#inTurn(async () => (isQuiet() ? end() : undefined)).catch((error: Error) => this.endRun(error));
+  }
+
+  /** Gives the message as the session has delivered it. */
+  async #send(text: string): Promise<string> {
+    const delivered = new Promise<string>((resolve) => (this.#onDelivered = resolve));
+    try {
+      await this.session?.send(text.trim() || UNPROMPTED);
+    } catch (error) {
+      this.#onDelivered = undefined;
+      throw error;
+    }
+    return delivered;
+  }
+
+  async #end({ waitsForFiles = false } = {}): Promise<void> {
+    const { record, run } = this;
+    await this.calls.endAll();
+    const due = performance.now() + WRITE_WAIT_MS;
+    const isWritten = (): boolean => (record.capture(), record.isCaughtUp);
+    while (!isWritten() && waitsForFiles && this.program && performance.now() < due) await sleep(WRITE_POLL_MS);
+    if (waitsForFiles && record.isCaughtUp && record.hasHistory) record.tellAll();
+    if (this.run === run) this.endRun();
+  }
+
+  async #abort(): Promise<void> {
+    if (!this.run) return;
+    await this.calls.endAll();
+    this.record.capture();
+    this.#isOwnAbort = true;
+    await this.session?.abort().finally(() => (this.#isOwnAbort = false));
+  }
+}
