@@ -149,7 +149,7 @@ test("the help starts with the dozen flags that matter most", async () => {
   const user = await newUser();
   const help = async (command: string) => (await user.cli([command, "--help"]).done).stdout;
   const [, first = ""] = /\n(\w+:\n {2}-[^]*?)\n\n/.exec(await help("run")) ?? [];
-  expect(first).toMatch(/^Common:\n {2}-m, --model[^]*--session/);
+  expect(first).toMatch(/^Common:\n {2}--agent[^]*-m, --model[^]*--session/);
   expect(first.match(/^ {2}-/gm)!.length).toBeLessThan(16);
   expect((await help("approve")).match(/^ {2}-/gm)!.length).toBeLessThan(6);
 });

@@ -18,7 +18,7 @@ type AnyHeaders = Readonly<Record<string, string | string[] | undefined>>;
 // Headers for features and cache routing are passed on, also those by which Claude Code and Codex say what a request is.
 // Those that pick an account, a project or a target are not.
 const REQUEST_HEADER =
-  /^(?:anthropic-(?:beta|version)|(?:x-anthropic|openai)-beta|idempotency-key|(?:x-)?session[-_](?:id|affinity)|x-client-request-id|x-initiator|x-title|http-referer|x-claude-code-[a-z-]+|x-codex-[a-z-]+|x-openai-(?:subagent|internal-codex-responses-lite)|thread-id|originator)$/;
+  /^(?:anthropic-(?:beta|version)|(?:x-anthropic|openai)-beta|idempotency-key|(?:x-)?session[-_](?:id|affinity)|x-client-request-id|x-initiator|x-title|http-referer|x-claude-code-[a-z-]+|x-codex-[a-z-]+|x-openai-(?:subagent|internal-codex-responses-lite)|x-parent-session-id|thread-id|originator)$/;
 const RESPONSE_HEADER =
   /^(?:content-type|retry-after(?:-ms)?|x-should-retry|(?:x-)?request-id|openai-(?:model|processing-ms|version)|x-codex-turn-state)$|rate-?limit/;
 
