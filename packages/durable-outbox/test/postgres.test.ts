@@ -46,31 +46,38 @@ describe.skipIf(!hasPostgres())("postgres", () => {
     expect(await appended).toBe(1);
   });
 
-  test.skipIf(!hasProgram("openssl"))("sslrootcert=system trusts the system's roots, and no others", async () => {
-    const [cert, key] = ["cert", "key"].map((name) => join(tempDir(), name)) as [string, string];
-    const subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"];
-    const newKey = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", key];
-    execFileSync("openssl", ["req", "-x509", ...newKey, ...subject, "-out", cert], { stdio: "ignore" });
-    const { port } = new URL(server.url);
-    // Says yes to the request for TLS, and passes on what it decrypts.
-    const front = createServer((near) =>
-      near.once("data", () => {
-        near.write("S");
-        const secure = new TLSSocket(near, { isServer: true, cert: readFileSync(cert), key: readFileSync(key) });
-        pipeline(secure, connect(Number(port), "127.0.0.1"), secure, () => {});
-      }),
-    );
-    await once(front.listen(0, "127.0.0.1"), "listening");
-    onTestFinished(() => void front.close());
-    const address = `localhost:${(front.address() as { port: number }).port}`;
-    const url = `${server.url.replace(`127.0.0.1:${port}`, address)}?sslmode=verify-full&sslrootcert=system`;
-    await expect(openPostgresStore({ url })).rejects.toThrow(/self.signed certificate/);
-    const script = `const { openPostgresStore } = await import(process.argv[1]);
+  test.skipIf(!hasProgram("openssl"))(
+    "TLS is used where there is any, and sslrootcert=system trusts only the system's roots",
+    async () => {
+      const [cert, key] = ["cert", "key"].map((name) => join(tempDir(), name)) as [string, string];
+      const subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"];
+      const newKey = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", key];
+      execFileSync("openssl", ["req", "-x509", ...newKey, ...subject, "-out", cert], { stdio: "ignore" });
+      const { port } = new URL(server.url);
+      // Says yes to the request for TLS, and passes on what it decrypts.
+      const front = createServer((near) =>
+        near.once("data", () => {
+          near.write("S");
+          const secure = new TLSSocket(near, { isServer: true, cert: readFileSync(cert), key: readFileSync(key) });
+          pipeline(secure, connect(Number(port), "127.0.0.1"), secure, () => {});
+        }),
+      );
+      await once(front.listen(0, "127.0.0.1"), "listening");
+      onTestFinished(() => void front.close());
+      const address = `localhost:${(front.address() as { port: number }).port}`;
+      const url = `${server.url.replace(`127.0.0.1:${port}`, address)}?sslmode=verify-full&sslrootcert=system`;
+      // The front takes nothing but TLS, and the server behind it has none.
+      for (const place of [url.replace(/\?.*/, ""), server.url])
+        for (const query of ["", "?sslmode=prefer"]) await (await openPostgresStore({ url: place + query })).close();
+      await expect(openPostgresStore({ url: `${server.url}?sslmode=verify-full` })).rejects.toThrow(/not support SSL/);
+      await expect(openPostgresStore({ url })).rejects.toThrow(/self.signed certificate/);
+      const script = `const { openPostgresStore } = await import(process.argv[1]);
       await (await openPostgresStore({ url: process.argv[2] })).close(); console.log("opened")`;
-    const args = ["--input-type=module", "-e", script, join(import.meta.dirname, "../dist/postgres.js"), url];
-    const { stdout } = await promisify(execFile)(process.execPath, args, { env: { SSL_CERT_FILE: cert } });
-    expect(stdout).toBe("opened\n");
-  });
+      const args = ["--input-type=module", "-e", script, join(import.meta.dirname, "../dist/postgres.js"), url];
+      const { stdout } = await promisify(execFile)(process.execPath, args, { env: { SSL_CERT_FILE: cert } });
+      expect(stdout).toBe("opened\n");
+    },
+  );
 
   /** A proxy to the server that can lose the reply to a query, by a reset or by silence. */
   async function lossyProxy() {

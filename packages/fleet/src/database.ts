@@ -1,5 +1,5 @@
 import { abortable, abortableOpening, messageOf } from "@fairlead/internals";
-import { postgresAddress, rideOut } from "@fairlead/internals/postgres";
+import { postgresAddress, rideOut, withOptionalTls } from "@fairlead/internals/postgres";
 import pg from "pg";
 import { type ConstructorOptions, PgBoss } from "pg-boss";
 import { FleetError } from "./errors.ts";
@@ -67,6 +67,7 @@ export class Database {
   private constructor(url: string, bossOptions: ConstructorOptions) {
     this.#pool = new pg.Pool({
       ...postgresAddress(url),
+      Client: withOptionalTls(pg.Client),
       fallback_application_name: "fairlead",
       max: MAX_CONNECTIONS,
       connectionTimeoutMillis: QUERY_TIMEOUT_MS,

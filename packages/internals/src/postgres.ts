@@ -1,19 +1,36 @@
 import { readFileSync } from "node:fs";
+import type { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import tls from "node:tls";
+
+const REFUSES_TLS = "N";
 
 export interface PostgresAddress {
   connectionString: string;
   ssl?: tls.ConnectionOptions;
+  /** For `withOptionalTls`. */
+  isTlsOptional?: true;
+}
+
+/** The part of `pg` that negotiates TLS. */
+interface Negotiator extends EventEmitter {
+  stream: EventEmitter;
+  attachListeners(stream: EventEmitter): void;
 }
 
 /**
- * A URL as options for `pg`, which would take `sslrootcert=system` for the name of a file. As in libpq, it means the
- * roots that the system trusts, and that the server's name is checked too.
+ * A URL as options for `pg`, with two meanings of libpq's that it lacks. `sslmode=prefer`, the default, encrypts if the
+ * server can, and checks nothing. `sslrootcert=system` means the roots that the system trusts, and checks the server's name.
  */
 export function postgresAddress(url: string): PostgresAddress {
   const [, base, query] = /^([^?]*)\?(.*)$/s.exec(url) ?? [];
   const params = new URLSearchParams(query);
+  const mode = params.get("sslmode") ?? (process.env.PGSSLMODE || "prefer");
+  const asksForTls = ["ssl", "sslrootcert", "sslcert", "sslkey", "sslnegotiation"].some((name) => params.has(name));
+  if (["prefer", "allow"].includes(mode) && !asksForTls) {
+    const connectionString = url.replace(/(?<=[?&])sslmode=\w+&?/g, "");
+    return { connectionString, ssl: { rejectUnauthorized: false }, isTlsOptional: true };
+  }
   if (params.get("sslrootcert") !== "system") return { connectionString: url };
   const read = (name: string): Buffer | undefined => {
     const path = params.get(name);
@@ -24,6 +41,27 @@ export function postgresAddress(url: string): PostgresAddress {
   // With any of these in the URL, `pg` would ignore the options.
   for (const name of ["ssl", "sslmode", "sslrootcert", "sslcert", "sslkey"]) params.delete(name);
   return { connectionString: `${base}?${params.toString()}`, ssl };
+}
+
+/** `pg.Client`, but for an address with `isTlsOptional` it goes on in the clear where the server has no TLS. */
+export function withOptionalTls<Client extends new (config?: never) => object>(Base: Client): Client {
+  return new Proxy(Base, {
+    construct(target, [config]: [PostgresAddress?]) {
+      const client = Reflect.construct(target, [config]) as { connection: Negotiator };
+      const { connection } = client;
+      if (!config?.isTlsOptional) return client;
+      connection.once("connect", () => {
+        const { stream } = connection;
+        const negotiate = stream.listeners("data").at(-1) as (answer: Buffer) => void;
+        stream.off("data", negotiate).once("data", (answer: Buffer) => {
+          if (answer.toString() !== REFUSES_TLS) return negotiate(answer);
+          connection.attachListeners(stream);
+          connection.emit("sslconnect");
+        });
+      });
+      return client;
+    },
+  });
 }
 
 export interface Outage {

@@ -1,5 +1,5 @@
 import { codeOf } from "@fairlead/internals";
-import { postgresAddress, rideOut } from "@fairlead/internals/postgres";
+import { postgresAddress, rideOut, withOptionalTls } from "@fairlead/internals/postgres";
 import pg from "pg";
 import { OutboxError, type StorageProblem, storageError } from "../errors.ts";
 
@@ -25,6 +25,8 @@ const PROBLEMS: Record<string, StorageProblem> = {
 /** A server is read-only for a moment during a failover. The pool drops a connection whose query failed, so the next try can reach the new primary. */
 const READ_ONLY = "25006";
 
+const Client = withOptionalTls(pg.Client);
+
 /** A small pool whose errors are coded and never hold the password. */
 export class Database {
   readonly where: string;
@@ -43,14 +45,14 @@ export class Database {
     };
     this.where = describe(this.#config);
     this.#retryForMs = retryForMs;
-    this.#pool = new pg.Pool({ ...this.#config, max: maxConnections, allowExitOnIdle: true });
+    this.#pool = new pg.Pool({ ...this.#config, Client, max: maxConnections, allowExitOnIdle: true });
     // The pool replaces an idle connection that breaks.
     this.#pool.on("error", () => (this.brokenAt = performance.now()));
   }
 
   /** A connection outside the pool. */
   newClient(): pg.Client {
-    return new pg.Client(this.#config);
+    return new Client(this.#config);
   }
 
   async queryOnce<Row extends pg.QueryResultRow>(query: pg.QueryConfig): Promise<Row[]> {
