@@ -15,6 +15,14 @@ export interface LookUpModelOptions {
 
 /** Providers reserve a reply's whole budget against the window and the rate limit, so the largest is no good default. */
 const LARGEST_DEFAULT_OUTPUT_TOKENS = 32_000;
+/**
+ * Models that are newer than the pinned catalogue, each with one there that has the same limits, price and switches. Check
+ * `gpt-5` and `o3` before you move the pin: later catalogues leave them out.
+ */
+const SAME_AS: Record<string, string> = {
+  "claude-sonnet-5-6": "claude-sonnet-5-5",
+  "claude-opus-5-6": "claude-opus-5-5",
+};
 
 /**
  * A session's `model`, with the window, price and quirks that pi-ai's catalogue knows: first as `baseUrl` serves it,
@@ -84,7 +92,11 @@ async function makersModels(): Promise<Model<PiApi>[]> {
     import("@earendil-works/pi-ai/providers/openai.models"),
     import("@earendil-works/pi-ai/providers/anthropic.models"),
   ]);
-  return [...Object.values(OPENAI_MODELS), ...Object.values(ANTHROPIC_MODELS)];
+  const listed: Model<PiApi>[] = [...Object.values(OPENAI_MODELS), ...Object.values(ANTHROPIC_MODELS)];
+  const newer = Object.entries(SAME_AS).flatMap(([id, earlier]) =>
+    listed.flatMap((model) => (model.id === earlier ? { ...model, id } : [])),
+  );
+  return [...listed, ...newer];
 }
 
 /** Megabytes of data, so loaded only for a host that needs it. */

@@ -102,3 +102,12 @@ test("a session says once that a price with no rate for cache reads gives an upp
     { message: expect.stringContaining("upper bound") },
   ]);
 });
+
+test.each([
+  ["anthropic-messages", "claude-sonnet-5-6", 1_000_000, 2],
+  ["anthropic-messages", "us.anthropic.claude-opus-5-6-v1", 1_000_000, 4],
+  ["openai-responses", "gpt-5", 400_000, 1.25],
+  ["openai-responses", "o3", 200_000, 2],
+] as const)("%s knows %s", async (api, id, contextWindow, input) => {
+  expect(await lookUpModel({ api, id })).toMatchObject({ contextWindow, maxOutputTokens: 32_000, price: { input } });
+});

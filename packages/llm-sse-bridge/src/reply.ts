@@ -88,3 +88,11 @@ function ratesFor(usage: Omit<Usage, "totalTokens">, price: Price): Price {
 export function areWholeArguments(text: string): boolean {
   return parseObject(text) !== undefined;
 }
+
+/**
+ * Whether a call may be broken because the reply was cut, whatever the provider says. Clients run what they can salvage of
+ * any other. One that is whole but for a lone backslash or a raw control character has nothing missing.
+ */
+export function seemsCutOff({ valid, arguments: text }: ToolCall): boolean {
+  return !valid && (areWholeArguments(text) || !areWholeArguments(text.replace(/\\[^]|\p{Cc}/gu, " ")));
+}

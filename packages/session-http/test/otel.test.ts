@@ -54,6 +54,7 @@ test("a run is one trace across two hosts, with its sub-agent inside, and has co
     "gen_ai.conversation.id": "s",
     "gen_ai.usage.input_tokens": 15,
     "gen_ai.usage.output_tokens": 2,
+    "gen_ai.usage.cache_write.input_tokens": 0,
   });
   const root = spans.at(-1)!;
   expect(root.events.map(({ name }) => name)).toContain("fairlead.host_resumed");

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { ToolStreamError } from "./errors.ts";
 import { checkWithZod, describeProblems, zodProblems } from "./input.ts";
-import type { Tool, ToolContext } from "./tool.ts";
+import type { JsonSchema, Tool, ToolContext } from "./tool.ts";
 
 export interface ToolDefinition<Input extends z.ZodType, Extra>
   extends Omit<Tool, "inputSchema" | "writes" | "execute"> {
@@ -17,7 +17,7 @@ export function defineTool<Input extends z.ZodType, Extra = unknown>(
 ): Tool<Extra> {
   const { input, writes, execute, ...rest } = definition;
   // Some providers refuse a `$schema` key.
-  const { $schema: _dialect, ...inputSchema } = z.toJSONSchema(input, { io: "input" });
+  const { $schema: _dialect, ...inputSchema } = jsonSchemaOf(input, rest.name);
   if (inputSchema.type !== "object") {
     throw new ToolStreamError(
       "invalid_option",
@@ -35,4 +35,16 @@ export function defineTool<Input extends z.ZodType, Extra = unknown>(
       return await execute(parsed.data, context);
     },
   };
+}
+
+function jsonSchemaOf(input: z.ZodType, toolName: string): JsonSchema {
+  try {
+    return z.toJSONSchema(input, { io: "input" });
+  } catch (cause) {
+    // This is how zod 4 trips over a schema of zod 3, at any depth.
+    if (!(cause instanceof TypeError) && !/expected a Zod schema/.test(String(cause))) throw cause;
+    const problem = `The input of tool "${toolName}" is not wholly a schema of zod 4, and may be one of zod 3`;
+    const fix = 'Install zod 4, or with zod 3.25 import { z } from "zod/v4"';
+    throw new ToolStreamError("invalid_option", `${problem}. ${fix}`, { cause });
+  }
 }

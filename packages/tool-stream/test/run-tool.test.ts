@@ -1,5 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
+import { z as z3 } from "zod/v3";
 import { defineTool, runTool, type Tool, toolContent } from "../src/index.ts";
 
 const context = (signal = new AbortController().signal) => ({ signal, progress: vi.fn(), callId: "c1" });
@@ -182,4 +183,9 @@ describe("abort", () => {
     progress("late");
     expect(outer.progress.mock.calls).toEqual([["early"]]);
   });
+});
+
+test("a schema of zod 3 is refused by name, at any depth", () => {
+  for (const input of [z3.object({ a: z3.string() }), z.object({ a: z3.string() as never })])
+    expect(() => defineTool({ name: "t", description: "", input: input as never, execute() {} })).toThrow("zod 3");
 });

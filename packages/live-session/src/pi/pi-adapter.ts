@@ -21,6 +21,8 @@ import { emptyFaultyArguments, isFailedReply, repairTranscript } from "./transcr
 /** Times in a row that a request may turn out too long. Each makes the next one smaller. */
 const MAX_OVERFLOWS = 4;
 const SMALLEST_WINDOW = 1024;
+/** The newest models refuse a request that ends with their own reply, so a paused turn goes on after a message. */
+const GO_ON = "[Your turn was paused. Go on where you left off.]";
 
 const REQUIRED_METHODS = ["prompt", "steer", "abort", "subscribe"] as const;
 
@@ -177,6 +179,7 @@ export class PiAdapter implements AgentAdapter {
       if (!isFailedReply(message)) this.#overflows = 0;
       emptyFaultyArguments(message);
       this.#repairs.reply(message);
+      if (message.rawStopReason === "pause_turn") this.#agent.steer(userMessage({ text: GO_ON }));
     }
     if (message.role !== "user") return;
     this.#announcesMessages = true;

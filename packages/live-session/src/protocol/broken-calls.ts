@@ -1,4 +1,4 @@
-import { inexactCallResult, inexactNumberIn } from "@fairlead/internals";
+import { inexactCallResult, inexactNumberIn, messageOf } from "@fairlead/internals";
 import type { Reply, ToolCall } from "@fairlead/llm-sse-bridge";
 import { jsonFault } from "./json-fault.ts";
 
@@ -35,9 +35,28 @@ export function portableId(id: string): string {
 /** `calls` are those of the reply that holds the broken one. */
 export function brokenCallResult(toolName: string, id: string | undefined, calls: readonly ToolCall[]): string {
   for (const call of calls) {
-    if (!call.valid || !isBrokenCall([call.id], id)) continue;
+    if (!isBrokenCall([call.id], id)) continue;
+    if (!call.valid) {
+      const malformed = malformedCallResult(toolName, call.arguments);
+      if (malformed) return malformed;
+      continue;
+    }
     const inexact = inexactNumberIn(call.arguments, { isFromModel: true });
     if (inexact !== undefined) return inexactCallResult(toolName, inexact);
   }
   return `The call to "${toolName}" was not run: its arguments were cut off or are not valid JSON. Make the call again.`;
+}
+
+/** Undefined for arguments that are valid JSON, or that stop in the middle. */
+export function malformedCallResult(toolName: string, text: string): string | undefined {
+  try {
+    JSON.parse(text);
+    return undefined;
+  } catch (error) {
+    const fault = messageOf(error);
+    const isAtEnd = /^Unexpected end|^Unterminated|EOF/.test(fault) || fault.includes(`position ${text.length} `);
+    if (isAtEnd || !text.trimEnd().endsWith("}")) return undefined;
+    const advice = 'In a string, write \\\\ for a backslash, \\" for a quote and \\t for a tab. Make the call again.';
+    return `The call to "${toolName}" was not run: its arguments are not valid JSON (${fault}). ${advice}`;
+  }
 }

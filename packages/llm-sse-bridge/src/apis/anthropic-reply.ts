@@ -1,6 +1,6 @@
 import { asList, asObject, asObjects, asText, isObject, type JsonObject, parseObject, writeExactly } from "../json.ts";
 import { readAnthropicUsage, stoppedAtLimit } from "../providers/usage.ts";
-import { type Reply, type StopReason, type ToolCall } from "../reply.ts";
+import { type Reply, seemsCutOff, type StopReason, type ToolCall } from "../reply.ts";
 import { namedEvent, notAReply, type ReplyParts, type Split } from "./dialect.ts";
 
 // A tool call's `input` is an object, so it cannot hold broken arguments. Such a block has an empty `input`,
@@ -15,7 +15,7 @@ export function mendMessage(native: JsonObject, outputLimit: number): boolean {
   native.stop_reason ||= calls.length > 0 ? "tool_use" : "end_turn";
   const isAtLimit =
     given !== "stop_sequence" && stoppedAtLimit(readAnthropicUsage(native.usage).outputTokens, outputLimit);
-  if (!CUT_SHORT.includes(given) && (isAtLimit || calls.some((call) => !call.valid))) native.stop_reason = "max_tokens";
+  if (!CUT_SHORT.includes(given) && (isAtLimit || calls.some(seemsCutOff))) native.stop_reason = "max_tokens";
   return native.stop_reason !== given;
 }
 

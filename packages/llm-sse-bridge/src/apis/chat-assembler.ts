@@ -52,6 +52,10 @@ export class ChatAssembler implements Assembler {
   finish(sawDoneMarker: boolean): { native: JsonObject; tail: string } {
     const open = [...this.#choices].sort(([a], [b]) => a - b).map(([, choice]) => choice);
     if (open.length === 0 || !(sawDoneMarker || open.every((choice) => choice.isFinished))) throw truncated();
+    for (const [index, choice] of this.#choices) {
+      const delta = choice.flush();
+      if (delta) this.#held.unshift(this.#chunk({ index, delta, finish_reason: null }));
+    }
     const streamed = open.map((choice) => choice.build());
     const choices = open.map((choice) => choice.build());
     const { obfuscation: _padding, ...envelope } = this.#envelope;
@@ -80,14 +84,16 @@ export class ChatAssembler implements Assembler {
       held.text = dataEvent(held.chunk);
       position = at + 1;
     });
-    const { id, created, model } = this.#envelope;
-    const chunkOf = (delta: JsonObject, reason: unknown): { chunk: JsonObject; text: string } => {
-      const choices = [{ index: mended.index, delta, finish_reason: reason }];
-      const chunk = { id, object: "chat.completion.chunk", created, model, choices };
-      return { chunk, text: dataEvent(chunk) };
-    };
+    const chunkOf = (delta: JsonObject, reason: unknown): { chunk: JsonObject; text: string } =>
+      this.#chunk({ index: mended.index, delta, finish_reason: reason });
     const added = filled.length > 0 ? [chunkOf({ tool_calls: filled }, null)] : [];
     this.#held.splice(position, 0, ...added, chunkOf({}, mended.finish_reason));
+  }
+
+  #chunk(choice: JsonObject): { chunk: JsonObject; text: string } {
+    const { id, created, model } = this.#envelope;
+    const chunk = { id, object: "chat.completion.chunk", created, model, choices: [choice] };
+    return { chunk, text: dataEvent(chunk) };
   }
 
   #choice(index: number): ChatChoice {

@@ -2,6 +2,7 @@ import { asList, asObject, asObjects, asText, isObject, type JsonObject } from "
 import { flattenContent, reasoningField } from "./chat-reply.ts";
 import { ChatToolCalls } from "./chat-tool-calls.ts";
 import type { StreamListener } from "./dialect.ts";
+import { ThinkTags } from "./think-tags.ts";
 
 /** Builds one choice of a Chat completion from its deltas. */
 export class ChatChoice {
@@ -9,6 +10,7 @@ export class ChatChoice {
   readonly #message: JsonObject = { role: "assistant", content: null };
   readonly #calls: ChatToolCalls;
   readonly #generated: StreamListener["generated"];
+  readonly #tags = new ThinkTags();
   #reasoningField: string | undefined;
   #isNew = true;
 
@@ -35,6 +37,14 @@ export class ChatChoice {
     return true;
   }
 
+  /** For a stream that ends with no finish reason: a delta with the text that was held back, if there is any. */
+  flush(): JsonObject | undefined {
+    const delta = {};
+    if (!this.#tags.sort(delta, true)) return undefined;
+    this.#addDelta(delta);
+    return delta;
+  }
+
   build(): JsonObject {
     const calls = this.#calls.list();
     return { ...this.#fields, message: calls.length > 0 ? { ...this.#message, tool_calls: calls } : this.#message };
@@ -42,6 +52,9 @@ export class ChatChoice {
 
   #addDelta(delta: JsonObject): boolean {
     let isChanged = flattenContent(delta);
+    // Text comes before the calls that follow it.
+    const isLast = this.isFinished || asList(delta.tool_calls).length > 0;
+    if (this.#tags.sort(delta, isLast)) isChanged = true;
     if (this.#isNew && !delta.role) {
       delta.role = "assistant";
       isChanged = true;

@@ -1,11 +1,18 @@
 import { promptTokens } from "@fairlead/internals";
 import { asObject, asObjects, asText, isObject, type JsonObject, writeExactly } from "../json.ts";
 import { readChatUsage, stoppedAtLimit } from "../providers/usage.ts";
-import { areWholeArguments, type Reply, type StopReason, type ToolCall } from "../reply.ts";
+import { areWholeArguments, type Reply, seemsCutOff, type StopReason, type ToolCall } from "../reply.ts";
 import { dataEvent, notAReply, type ReplyParts, type Split } from "./dialect.ts";
+import { ThinkTags } from "./think-tags.ts";
 
 export const DONE = "data: [DONE]\n\n";
 const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_text"];
+/** Other servers' words for a finish reason, which clients take for a failure. `model_length` is a full window. */
+const FINISH_REASONS: [RegExp, string][] = [
+  [/^(eos(_token)?|end(_turn)?|stop(_sequence)?|complete)$/i, "stop"],
+  [/^((model_)?length|max_(output_)?tokens)$/i, "length"],
+  [/^tool_(use|calls?)$/i, "tool_calls"],
+];
 
 /** Servers name the field differently, and some fill two with the same text. */
 export function reasoningField(message: JsonObject): string | undefined {
@@ -47,8 +54,9 @@ function mendChoice(choice: JsonObject, isAtLimit: boolean): boolean {
     isChanged = true;
   };
   if (!message.role) set(message, "role", "assistant");
-  // Mistral's word for a full context window.
-  if (choice.finish_reason === "model_length") set(choice, "finish_reason", "length");
+  if (new ThinkTags().sort(message, true)) isChanged = true;
+  const [, reason] = FINISH_REASONS.find(([words]) => words.test(asText(choice.finish_reason))) ?? [];
+  if (reason && reason !== choice.finish_reason) set(choice, "finish_reason", reason);
   if (isAtLimit && !isCut(choice)) set(choice, "finish_reason", "length");
   const calls = asObjects(message.tool_calls);
   const ids = new Set<unknown>();
@@ -63,7 +71,7 @@ function mendChoice(choice: JsonObject, isAtLimit: boolean): boolean {
     else if (given.trim() === "" && !isCutBeforeArguments) set(call.function, "arguments", "{}");
   }
   if (!choice.finish_reason) set(choice, "finish_reason", calls.length > 0 ? "tool_calls" : "stop");
-  if (!isCut(choice) && readCalls(choice).some((call) => !call.valid)) set(choice, "finish_reason", "length");
+  if (!isCut(choice) && readCalls(choice).some(seemsCutOff)) set(choice, "finish_reason", "length");
   return isChanged;
 }
 

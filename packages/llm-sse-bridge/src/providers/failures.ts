@@ -47,6 +47,10 @@ const STATUS_BY_KIND: [RegExp, number][] = [
 
 /** What a provider's error means, and whether to try again. */
 export function classifyFailure({ status, message, codes = "", error, header }: ProviderFailure): FailureClass {
+  const askedWait = waitInHeaders(header?.("retry-after-ms"), header?.("retry-after"));
+  // OpenRouter holds credit for the requests that are under way, and says when it will be free again.
+  if (status === 402 && askedWait !== undefined && header?.("x-should-retry") !== "false")
+    return { kind: "rate_limited", retryable: true, retryAfterMs: Math.max(0, Math.ceil(askedWait)) };
   if (isOutOfQuota(status, codes, message)) return { kind: "no_quota", retryable: false };
   if (status === 401 || status === 403) return { kind: "unauthorized", retryable: false };
   if (status === 404 || status === 405) return { kind: "not_found", retryable: false };
@@ -54,9 +58,7 @@ export function classifyFailure({ status, message, codes = "", error, header }: 
   const advice = header?.("x-should-retry");
   const retryable =
     advice === "true" || saysCallFailed(`${codes} ${message}`) || (advice !== "false" && isTransient(status));
-  const wait =
-    waitInHeaders(header?.("retry-after-ms"), header?.("retry-after")) ??
-    (retryable ? waitInError([error, message]) : undefined);
+  const wait = askedWait ?? (retryable ? waitInError([error, message]) : undefined);
   return {
     kind: status === 429 ? "rate_limited" : "other",
     retryable,

@@ -165,7 +165,7 @@ function usageAttributes(usage: SessionUsage): Attributes {
     "gen_ai.usage.input_tokens": promptTokens(usage),
     "gen_ai.usage.output_tokens": usage.outputTokens,
     "gen_ai.usage.cache_read.input_tokens": usage.cacheReadTokens,
-    "gen_ai.usage.cache_creation.input_tokens": usage.cacheWriteTokens,
+    "gen_ai.usage.cache_write.input_tokens": usage.cacheWriteTokens,
     "fairlead.usage.cost": usage.cost,
   };
 }
