@@ -12,8 +12,8 @@ import type {
   WentBack,
 } from "./api/types.ts";
 import { type FollowOptions, follow } from "./client/follow.ts";
-import { type ClientOptions, type Query, request, retrying } from "./client/request.ts";
-import { SessionHttpError } from "./errors.ts";
+import { type ClientOptions, type RequestOptions, request, retrying } from "./client/request.ts";
+import { SessionHttpError, unlessMissing } from "./errors.ts";
 
 export type {
   CreateRequest,
@@ -35,7 +35,7 @@ export interface CallOptions {
   signal?: AbortSignal;
 }
 
-/** Calls that are safe to repeat are repeated while the server cannot be reached. `abort`, `undo` and `fork` are not. */
+/** Calls are repeated while the server cannot be reached: `undo` and `fork` only if they are known not to have begun. */
 export interface SessionClient {
   list(
     options?: { status?: SessionStatus; limit?: number; offset?: number } & CallOptions,
@@ -58,17 +58,20 @@ export interface SessionClient {
   diff(name: string, options?: { step?: number } & CallOptions): Promise<Diff>;
   undo(name: string, options?: UndoRequest & CallOptions): Promise<WentBack>;
   fork(name: string, options?: { name?: string; at?: number } & CallOptions): Promise<Forked>;
+  /** Stops the session, and removes it with its children and files. */
+  delete(name: string, options?: CallOptions): Promise<void>;
 }
 
 export function createSessionClient(client: ClientOptions): SessionClient {
-  async function once<Reply>(path: string, options: { query?: Query; body?: object } & CallOptions): Promise<Reply> {
+  async function once<Reply>(path: string, options: RequestOptions): Promise<Reply> {
     const text = await (await request(client, path, options)).text().catch((cause: unknown) => {
       options.signal?.throwIfAborted();
       throw new SessionHttpError("unavailable", "The server's reply was cut short", { cause });
     });
     return JSON.parse(text) as Reply;
   }
-  const repeated: typeof once = (path, options) => retrying(client, () => once(path, options), options.signal);
+  const repeated = <Reply>(path: string, options: RequestOptions, isSafe = true): Promise<Reply> =>
+    retrying(client, () => once<Reply>(path, options), { signal: options.signal, isSafe });
   const at = (name: string, rest = ""): string => `/sessions/${encodeURIComponent(name)}${rest}`;
   return {
     list: ({ signal, ...query } = {}) => repeated("/sessions", { query, signal }),
@@ -82,11 +85,20 @@ export function createSessionClient(client: ClientOptions): SessionClient {
       await repeated(at(name, `/waits/${encodeURIComponent(id)}`), { body: { answer }, signal });
     },
     async abort(name, { signal, ...body } = {}) {
-      await once(at(name, "/abort"), { body, signal });
+      await repeated(at(name, "/abort"), { body, signal });
     },
     diff: (name, { signal, ...query } = {}) => repeated(at(name, "/diff"), { query, signal }),
-    undo: (name, { signal, ...body } = {}) => once(at(name, "/undo"), { body, signal }),
-    fork: (name, { signal, ...body } = {}) => once(at(name, "/fork"), { body, signal }),
+    undo: (name, { signal, ...body } = {}) => repeated(at(name, "/undo"), { body, signal }, false),
+    fork: (name, { signal, ...body } = {}) => repeated(at(name, "/fork"), { body, signal }, false),
+    async delete(name, { signal } = {}) {
+      let tries = 0;
+      const attempt = (): Promise<unknown> => {
+        const removing = once(at(name), { method: "DELETE", signal });
+        // An earlier try may have removed it.
+        return ++tries === 1 ? removing : removing.catch(unlessMissing);
+      };
+      await retrying(client, attempt, { signal, isSafe: true });
+    },
   };
 }
 

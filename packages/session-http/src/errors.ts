@@ -1,4 +1,4 @@
-import { brandError } from "@fairlead/internals";
+import { brandError, codeOf } from "@fairlead/internals";
 
 export const STATUS_OF_CODE = {
   invalid_option: 400,
@@ -43,6 +43,14 @@ export function isErrorCode(code: unknown): code is SessionHttpErrorCode {
 
 export function notFound(name: string): SessionHttpError {
   return new SessionHttpError("not_found", `There is no session named "${name}"`);
+}
+
+export function nameTaken(name: string): SessionHttpError {
+  return new SessionHttpError("name_taken", `There is already a session named "${name}"`);
+}
+
+export function unlessMissing(error: unknown): undefined {
+  if (codeOf(error) !== "not_found") throw error;
 }
 
 export function hostedElsewhere(name: string): SessionHttpError {

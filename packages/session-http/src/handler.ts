@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { codeOf, messageOf, notify } from "@fairlead/internals";
+import { abortable, codeOf, MAX_TIMER_MS, messageOf, notify } from "@fairlead/internals";
 import { Hono } from "hono";
 import { readInput } from "./api/input.ts";
 import { openApiDocument } from "./api/openapi.ts";
@@ -24,28 +24,35 @@ const CODES: Record<string, SessionHttpErrorCode> = {
   closed: "unavailable",
 };
 
+const OWNER = /^[^\p{Cc}\p{Cs}]{1,200}$/u;
+const SHUTTING_DOWN = "The server is shutting down";
+/** Its response has `Retry-After`, by which a client knows that even an undo is safe to repeat. */
+const notBegun = new SessionHttpError("unavailable", SHUTTING_DOWN);
+
 export interface SessionHandler extends AsyncDisposable {
   /** It never rejects: a failure is a response. */
   fetch(this: void, request: Request): Promise<Response>;
   /**
    * Ends the streams, and closes the open sessions. The next handler goes on with their runs.
-   * Running tool calls get `graceMs` (default 0) to finish. A later call may shorten that.
+   * Running tool calls and requests get `graceMs` (default 0) to finish. A later call may shorten that.
    */
   close(options?: { graceMs?: number }): Promise<void>;
 }
 
 /** With `open`, the handler at once continues the runs that an earlier handler left unfinished. */
 export function createSessionHandler<User>(options: SessionHandlerOptions<User>): SessionHandler {
-  const { store, authenticate, authorize, open, fleet, files } = options;
+  const { store, authenticate, authorize = () => true, open, fleet, files, remove } = options;
   const settings = readSettings(options);
   const life = new AbortController();
   const { signal } = life;
-  setMaxListeners(0, signal);
+  const cutOff = new AbortController();
+  const underWay = new Set<Promise<unknown>>();
+  setMaxListeners(0, signal, cutOff.signal);
   const report = (message: string, cause: unknown): void =>
     notify(options.onEvent, { type: "warning", message, cause });
 
   function chooseWork(): Work {
-    if (fleet && !open) return fleetWork(fleet, options.task);
+    if (fleet && !open) return fleetWork(store, fleet, options.task);
     if (fleet || !open) throw new SessionHttpError("invalid_option", "Give either open or fleet");
     const warn = (name: string, message: string): void =>
       streams.emit(name, { type: "warning", at: Date.now(), message });
@@ -54,7 +61,8 @@ export function createSessionHandler<User>(options: SessionHandlerOptions<User>)
       settings,
       signal,
       report,
-      open: async (name, takeOver) => open({ name, store, takeOver, signal, warn: (message) => warn(name, message) }),
+      explain,
+      open: async (request) => open({ ...request, store, signal, warn: (message) => warn(request.name, message) }),
       onChange: (name) => streams.switchSource(name),
     });
   }
@@ -62,10 +70,17 @@ export function createSessionHandler<User>(options: SessionHandlerOptions<User>)
   const streams: Streams = new Streams({ store, settings, report, hosted: (name) => work.hosted?.(name) });
 
   async function identify(request: Request): Promise<User> {
-    signal.throwIfAborted();
+    if (signal.aborted) throw notBegun;
     const user = await authenticate(request);
     if (!user) throw new SessionHttpError("unauthenticated", "The request's credentials are missing or wrong");
     return user;
+  }
+
+  /** A user with no owner must not pass for one who may see all. */
+  function ownerOf(user: User): string | undefined {
+    const owner: unknown = options.owner?.(user);
+    if (!options.owner || (typeof owner === "string" && OWNER.test(owner))) return owner as string | undefined;
+    throw new TypeError("owner must give a string of 1 to 200 characters, with no control character");
   }
 
   const app = new Hono().basePath(settings.basePath);
@@ -77,8 +92,11 @@ export function createSessionHandler<User>(options: SessionHandlerOptions<User>)
       const input = await readInput(request, route, settings.maxBodyBytes);
       const { name = "", id = "" } = req.param() as Record<string, string | undefined>;
       const may: Call["may"] = (access) => authorize(user, access);
-      const call: Call = { store, settings, work, streams, files, request, name, id, closing: signal, may };
-      const reply = await operate(call, input);
+      const parts = { store, settings, work, streams, files, remove, closing: signal, cutOff: cutOff.signal };
+      if (signal.aborted) throw notBegun;
+      const operating = operate({ ...parts, request, owner: ownerOf(user), name, id, may }, input);
+      underWay.add(operating);
+      const reply = await operating.finally(() => underWay.delete(operating));
       return reply instanceof Response ? reply : Response.json(reply, { status: route.status, headers: HEADERS });
     });
   }
@@ -89,35 +107,42 @@ export function createSessionHandler<User>(options: SessionHandlerOptions<User>)
   app.notFound(({ req }) =>
     toResponse(new SessionHttpError("not_found", `There is no route ${req.method} ${req.path}`)),
   );
-  app.onError((error, { req }) => refuse(error, req.raw));
+  app.onError((error, { req }) => toResponse(explain(error, req.raw)));
 
-  function refuse(error: unknown, request: Request): Response {
-    if (error instanceof SessionHttpError) return toResponse(error);
+  function explain(error: unknown, request?: Request): SessionHttpError {
+    if (error instanceof SessionHttpError) return error;
     const code = CODES[String(codeOf(error))] ?? codeOf(error);
-    if (isErrorCode(code)) return toResponse(new SessionHttpError(code, messageOf(error)));
-    if (!request.signal.aborted) report(messageOf(error), error);
-    return toResponse(new SessionHttpError("internal", "The server failed; its log has the cause"));
+    if (isErrorCode(code)) return new SessionHttpError(code, messageOf(error));
+    if (!request?.signal.aborted) report(messageOf(error), error);
+    return new SessionHttpError("internal", "The server failed; its log has the cause");
   }
 
   let closing: Promise<void> | undefined;
   function close({ graceMs }: { graceMs?: number } = {}): Promise<void> {
     if (graceMs !== undefined) work.setGrace?.(graceMs);
-    life.abort(new SessionHttpError("unavailable", "The server is shutting down"));
-    return (closing ??= streams.close().then(() => work.close?.()));
+    life.abort(new SessionHttpError("unavailable", SHUTTING_DOWN));
+    if (closing && graceMs === undefined) return closing;
+    const timer = setTimeout(() => cutOff.abort(signal.reason), Math.min(graceMs ?? 0, MAX_TIMER_MS));
+    closing ??= (async () => {
+      const answered = abortable(Promise.allSettled(underWay), cutOff.signal).catch(() => {});
+      await Promise.all([streams.close().then(() => work.close?.()), answered]);
+    })();
+    return closing.finally(() => clearTimeout(timer));
   }
   async function fetch(request: Request): Promise<Response> {
     try {
       return await app.fetch(request);
     } catch (thrown) {
-      return refuse(thrown, request);
+      return toResponse(explain(thrown, request));
     }
   }
   return { fetch, close, [Symbol.asyncDispose]: () => close() };
 }
 
-function toResponse({ code, message, status }: SessionHttpError): Response {
+function toResponse(error: SessionHttpError): Response {
+  const { code, message, status } = error;
   const headers = new Headers(HEADERS);
   if (status === 401) headers.set("www-authenticate", "Bearer");
-  if (status === 429) headers.set("retry-after", "1");
+  if (status === 429 || error === notBegun) headers.set("retry-after", "1");
   return Response.json({ error: { code, message } }, { status, headers });
 }

@@ -1,45 +1,60 @@
 // What each route does, once its caller is known and its input is checked.
 import { randomBytes, randomUUID } from "node:crypto";
 import type { Store } from "@fairlead/durable-outbox";
-import { inspectSession, readSession } from "@fairlead/live-session/host";
+import { deleteSession, inspectSession, readSession, rewindSession, undoSession } from "@fairlead/live-session/host";
 import type { InputOf, RouteName } from "./api/routes.ts";
-import type { Diff, Forked, HistoryPage, SessionDetails, SessionEntry } from "./api/types.ts";
-import { notFound, SessionHttpError } from "./errors.ts";
-import type { Access, SessionFiles, Settings } from "./options.ts";
+import type { Diff, Forked, HistoryPage, SessionDetails, SessionEntry, WentBack } from "./api/types.ts";
+import { nameTaken, notFound, SessionHttpError } from "./errors.ts";
+import type { Access, SessionFiles, SessionHandlerOptions, Settings } from "./options.ts";
 import { allSessions, findSession, type Found, readBackwards, rootOf } from "./reading.ts";
 import { Streams } from "./stream/streams.ts";
-import type { Work } from "./work/work.ts";
+import type { Target, Work } from "./work/work.ts";
 
-export interface Call {
+export interface Call extends Pick<SessionHandlerOptions<never>, "files" | "remove"> {
   store: Store;
   settings: Settings;
   work: Work;
   streams: Streams;
-  files: ((name: string, signal: AbortSignal) => Promise<SessionFiles>) | undefined;
+  /** The user's, if the handler has owners. */
+  owner: string | undefined;
   request: Request;
   /** From the path; empty where it has none. */
   name: string;
   id: string;
   /** Aborted when the handler closes. */
   closing: AbortSignal;
+  /** Aborted when its grace is over too. */
+  cutOff: AbortSignal;
   may(access: Access): boolean | string | Promise<boolean | string>;
 }
 
 type Operations = { [Name in RouteName]: (call: Call, input: InputOf<Name>) => Promise<object> };
 
 export const OPERATIONS: Operations = {
-  async list({ store, work, may }, { status, limit, offset }) {
+  async list({ store, work, owner, may }, { status, limit, offset }) {
     const sessions: SessionEntry[] = [];
-    for (const entry of await allSessions(store, work)) {
-      if ((status && entry.status !== status) || (await may({ action: "read", name: entry.name })) !== true) continue;
+    for (const entry of await allSessions(store, work, owner)) {
+      if ((status && entry.status !== status) || (await may(accessTo(entry, "read"))) !== true) continue;
       if (sessions.push(entry) > offset + limit) break;
     }
     return { sessions: sessions.slice(offset, offset + limit), hasMore: sessions.length > offset + limit };
   },
 
   async create(call, { name = randomName(), message }) {
-    await allow(call, { action: "create", name });
-    await call.work.create(name, message);
+    const { owner } = call;
+    await allow(call, accessTo({ name, owner }, "create"));
+    await call.work.create({ name, owner, signal: readingSignal(call) }, message);
+    return { name };
+  },
+
+  async delete(call) {
+    const { name, work, files, remove, cutOff } = call;
+    const { target, lastSeq } = await reach(call, "delete");
+    await work.remove(target, async () => {
+      if (remove) await remove(name, { owner: target.owner });
+      else if (files && lastSeq > 0) await withFiles(call, cutOff, async (opened) => opened.remove?.());
+    });
+    call.streams.end(name);
     return { name };
   },
 
@@ -61,28 +76,29 @@ export const OPERATIONS: Operations = {
 
   async events(call, { after }) {
     const { name, request, streams } = call;
-    const { lastSeq } = await reach(call, "read");
+    const { entry, lastSeq } = await reach(call, "read");
     if (after > lastSeq)
       throw new SessionHttpError("invalid_option", `Session "${name}" has no event ${after}: it ends at ${lastSeq}`);
     call.closing.throwIfAborted();
-    return request.method === "HEAD" ? Streams.headers() : streams.follow(name, { after, lastSeq }, request.signal);
+    const followed = { name, owner: entry.owner, createdAt: lastSeq > 0 ? entry.createdAt : undefined, lastSeq };
+    return request.method === "HEAD" ? Streams.headers() : streams.follow(followed, after, request.signal);
   },
 
   async send(call, { id = randomUUID(), message }) {
-    await reach(call, "send");
-    await call.work.send(call.name, message, id);
+    const { target } = await reach(call, "send");
+    await call.work.send(target, message, id);
     return { id };
   },
 
   async answer(call, { answer }) {
-    await reach(call, "answer");
-    await call.work.answer(call.name, call.id, answer);
+    const { target } = await reach(call, "answer");
+    await call.work.answer(target, call.id, answer);
     return { id: call.id };
   },
 
   async abort(call, options) {
-    await reach(call, "abort");
-    await call.work.abort(call.name, options);
+    const { target } = await reach(call, "abort");
+    await call.work.abort(target, options);
     return { name: call.name };
   },
 
@@ -103,36 +119,56 @@ export const OPERATIONS: Operations = {
   },
 
   // A client that leaves must not stop a change of files halfway, so these two do not take the request's signal.
-  async undo(call, { to, ...given }) {
-    await reach(call, "undo");
+  async undo(call, { to, ...given }): Promise<WentBack> {
+    const { store, work, name, cutOff: signal } = call;
+    const { target } = await reach(call, "undo");
     const options = { ...given, takeOver: false };
-    return withFiles(call, call.closing, (files) =>
-      call.work.whileClosed(call.name, () =>
-        to === undefined ? files.undo(options) : files.rewind({ ...options, to }),
-      ),
+    if (given.keepsFiles && !call.files) {
+      const alone = { takeOver: false, signal };
+      return work.whileClosed(target, () =>
+        to === undefined ? undoSession(store, name, alone) : rewindSession(store, name, { ...alone, to }),
+      );
+    }
+    return withFiles(call, signal, (files) =>
+      work.whileClosed(target, () => (to === undefined ? files.undo(options) : files.rewind({ ...options, to }))),
     );
   },
 
   async fork(call, { name = randomName(), at }): Promise<Forked> {
-    await reach(call, "fork");
-    await allow(call, { action: "create", name });
-    if (await findSession(call.store, call.work, name))
-      throw new SessionHttpError("name_taken", `There is already a session named "${name}"`);
-    const forked = await withFiles(call, call.closing, (files) => files.fork(name, { at }));
+    const { store, work } = call;
+    const target = { ...(await reach(call, "fork")).target, name };
+    await allow(call, accessTo(target, "create"));
+    if (await findSession(store, work, name)) throw nameTaken(name);
+    const forked = await withFiles(call, call.cutOff, async (files, isQueues) => {
+      const made = await files.fork(name, { at });
+      if (isQueues) return made;
+      await work.adopt?.(target).catch(async (error: unknown) => {
+        await deleteSession(store, name);
+        throw error;
+      });
+      return made;
+    });
     return { name, at: forked.at, warnings: forked.warnings };
   },
 };
 
-/** The check comes first, so that a refusal does not tell whether the session exists. */
-async function reach(call: Call, action: Access["action"]): Promise<Found> {
-  const { store, work, name } = call;
-  const root = await rootOf(store, name);
-  await allow(call, { action, name: root });
-  if (root !== name && action !== "read")
-    throw new SessionHttpError("invalid_option", `Session "${name}" is a child of "${root}": use that session instead`);
+/** No refusal tells whether the session exists. */
+async function reach(call: Call, action: Access["action"]): Promise<Found & { target: Target }> {
+  const { store, work, name, owner } = call;
   const found = await findSession(store, work, name);
+  const root = await rootOf(store, found?.entry ?? { name });
+  if (owner !== undefined && root.owner !== owner) throw notFound(name);
+  await allow(call, accessTo(root, action));
+  if (root.name !== name && action !== "read") {
+    const problem = `Session "${name}" is a child of "${root.name}": use that session instead`;
+    throw new SessionHttpError("invalid_option", problem);
+  }
   if (!found) throw notFound(name);
-  return found;
+  return { ...found, target: { name, owner: root.owner, signal: readingSignal(call) } };
+}
+
+function accessTo({ name, owner }: { name: string; owner?: string | undefined }, action: Access["action"]): Access {
+  return { action, name, ...(owner !== undefined && { owner }) };
 }
 
 async function allow({ may }: Call, access: Access): Promise<void> {
@@ -142,13 +178,17 @@ async function allow({ may }: Call, access: Access): Promise<void> {
 }
 
 async function withFiles<Result>(
-  { files, name }: Call,
+  { work, files, name }: Call,
   signal: AbortSignal,
-  use: (files: SessionFiles) => Promise<Result>,
+  use: (files: SessionFiles, isQueues: boolean) => Promise<Result>,
 ): Promise<Result> {
-  if (!files) throw new SessionHttpError("not_offered", "This server offers no diff, undo or fork");
-  const opened = await files(name, signal);
-  return use(opened).finally(() => opened.close());
+  const queues = await work.files?.(name, signal);
+  const opened = queues ?? (await files?.(name, signal));
+  if (!opened) {
+    const problem = "This server keeps no files, so it offers no diff or fork, and undo only with keepsFiles";
+    throw new SessionHttpError("not_offered", problem);
+  }
+  return use(opened, queues !== undefined).finally(() => opened.close());
 }
 
 /** A client names a step by its event, and never by its snapshots, which might be another session's. */

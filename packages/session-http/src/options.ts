@@ -7,14 +7,18 @@ import { SessionHttpError } from "./errors.ts";
 
 export interface Access {
   /** A fork needs `fork` on the session, and `create` on the new name. */
-  action: "read" | "create" | "send" | "abort" | "answer" | "undo" | "fork";
+  action: "read" | "create" | "send" | "abort" | "answer" | "undo" | "fork" | "delete";
   /** For a child session, this is the name of its root session. */
   name: string;
+  /** The session's, if it has one. For `create`, the one that it will have. */
+  owner?: string;
 }
 
 export interface OpenRequest {
   name: string;
   store: Store;
+  /** Pass it on to the session. It is the creator's for a new session, and the stored one for any other. */
+  owner: string | undefined;
   /** Pass it on to the session. It is false, unless a client has asked to take the session from its host. */
   takeOver: boolean;
   /** Aborted when the handler closes. */
@@ -44,11 +48,14 @@ export interface SessionFiles {
   undo(options: GoBack): Promise<WentBack>;
   rewind(options: GoBack & { to: number }): Promise<WentBack>;
   fork(newName: string, options: { at?: number }): Promise<Omit<Forked, "name">>;
+  /** Removes the session's files, and may remove the session too. It is not called if the handler has `remove`. */
+  remove?(): Promise<void>;
   close(): Promise<void>;
 }
 
 export interface QueuedTask {
   name: string;
+  owner?: string;
   status: string;
   problem: string | undefined;
   updatedAt: number;
@@ -56,12 +63,19 @@ export interface QueuedTask {
 
 /** What the handler uses of a `Fleet` of `@fairlead/fleet`. */
 export interface TaskQueue {
-  submit(tasks: { name: string; text: string }[]): Promise<{ isNew: boolean }[]>;
+  submit(tasks: { name: string; text: string; owner?: string }[]): Promise<{ isNew: boolean }[]>;
   get(name: string): Promise<QueuedTask>;
-  list(options: { status: "queued" | "parked" }): Promise<QueuedTask[]>;
+  list(options: {
+    status: "queued" | "running" | "parked" | "aborted";
+    owner?: string;
+    limit?: number;
+  }): Promise<QueuedTask[]>;
   steer(name: string, text: string, options: { id: string }): Promise<void>;
   answer(name: string, id: string, answer: unknown): Promise<void>;
   abort(name: string): Promise<void>;
+  remove?(name: string): Promise<void>;
+  adopt?(task: { name: string }): Promise<void>;
+  openHistory?(name: string, options: { signal: AbortSignal }): Promise<SessionFiles>;
 }
 
 /** A fault on the server's side. Its cause is not sent to any client. */
@@ -76,6 +90,8 @@ export interface HandlerLimits {
   maxBodyBytes?: number;
   /** Sessions that this handler hosts at once. At the limit, the one unused for longest is closed. Default 64. */
   maxOpenSessions?: number;
+  /** The same for each owner's sessions. Default: a quarter of `maxOpenSessions`, rounded up. */
+  maxSessionsPerOwner?: number;
   /** Event streams at once, of all sessions. Default 4096. */
   maxStreams?: number;
   /** A reader that falls further behind is dropped, and can resume. Default 4 MiB. */
@@ -96,16 +112,23 @@ export interface SessionHandlerOptions<User> extends HandlerLimits {
     this: void,
     request: Request,
   ): User | false | null | undefined | Promise<User | false | null | undefined>;
-  /** Anything but `true` is a 403, and a string is its reason. A listing has only what the user may `read`. */
-  authorize(this: void, user: User, access: Access): boolean | string | Promise<boolean | string>;
+  /** Whose sessions the user creates and sees: an id of up to 200 characters. Any other session is a 404. */
+  owner?(this: void, user: User): string;
+  /**
+   * Anything but `true` is a 403, and a string is its reason. A listing has only what the user may `read`.
+   * With `owner` it is optional, and is asked only about that owner's sessions.
+   */
+  authorize?(this: void, user: User, access: Access): boolean | string | Promise<boolean | string>;
   /** Opens a session under the request's `name` and `store`, to run in this process. Give this or `fleet`. */
   open?(this: void, request: OpenRequest): Promise<Session | ServedSession>;
   /** Leaves the work to a fleet's workers. */
   fleet?: TaskQueue;
-  /** With `fleet`: the rest of a new task, such as its `workspace` and `settings`. */
-  task?(this: void, name: string): object | Promise<object>;
+  /** With `fleet`: the rest of a new task, such as its `workspace` and `settings`. It is also asked for a fork that `files` has made. */
+  task?(this: void, name: string, session: { owner: string | undefined }): object | Promise<object>;
   /** Offers diff, undo and fork. What it gives is closed after each request. */
   files?(this: void, name: string, signal: AbortSignal): Promise<SessionFiles>;
+  /** Removes your files of a session that is being deleted, and has stopped. If it throws, the session stays. */
+  remove?(this: void, name: string, session: { owner: string | undefined }): Promise<void>;
   /** Handlers on one store continue each other's runs only if they have the same group. Default "". */
   group?: string;
   /** Where the handler is mounted, such as `/api`. */
@@ -120,6 +143,7 @@ const callback = z.custom((value) => typeof value === "function", "must be a fun
 const settingsSchema = z.object({
   maxBodyBytes: size.default(8 * 2 ** 20),
   maxOpenSessions: size.default(64),
+  maxSessionsPerOwner: size.optional(),
   maxStreams: size.default(4096),
   maxUnreadBytes: size.default(4 * 2 ** 20),
   maxPatchBytes: size.default(4 * 2 ** 20),
@@ -131,7 +155,8 @@ const settingsSchema = z.object({
     .regex(/^(\/[\w.~-]+)*$/, 'must look like "/api"')
     .default(""),
   authenticate: callback,
-  authorize: callback,
+  owner: callback.optional(),
+  authorize: callback.optional(),
 });
 
 export type Settings = Required<HandlerLimits> & { group: string; basePath: string };
@@ -139,5 +164,6 @@ export type Settings = Required<HandlerLimits> & { group: string; basePath: stri
 export function readSettings<User>(options: SessionHandlerOptions<User>): Settings {
   const { data, error } = settingsSchema.safeParse(options);
   if (!data) throw new SessionHttpError("invalid_option", describeIssues(error), { cause: error });
-  return data;
+  if (!data.owner && !data.authorize) throw new SessionHttpError("invalid_option", "Give owner or authorize, or both");
+  return { ...data, maxSessionsPerOwner: data.maxSessionsPerOwner ?? Math.ceil(data.maxOpenSessions / 4) };
 }

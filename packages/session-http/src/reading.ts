@@ -14,6 +14,8 @@ export interface Found {
   lastSeq: number;
 }
 
+type Member = Pick<SessionEntry, "name" | "owner" | "parent">;
+
 export async function findSession(store: Store, work: Work, name: string): Promise<Found | undefined> {
   const pending = await work.pending?.(name);
   const described = await describeSession(store, name);
@@ -22,25 +24,29 @@ export async function findSession(store: Store, work: Work, name: string): Promi
   return { entry: pending ? withPending(entry, pending) : entry, lastSeq };
 }
 
-/** The name of the root session, at the top of this one's family. The session need not exist. */
-export async function rootOf(store: Store, name: string): Promise<string> {
-  const parent = (await describeSession(store, name))?.parent;
-  return parent === undefined ? name : rootOf(store, parent);
+/** The session at the top of this one's family. It need not exist. */
+export async function rootOf(store: Store, session: Member): Promise<Member> {
+  const { parent: name } = session;
+  return name === undefined ? session : rootOf(store, (await describeSession(store, name)) ?? { name });
 }
 
 /** Without children, the most recently changed first. */
-export async function allSessions(store: Store, work: Work): Promise<SessionEntry[]> {
-  const pending = (await work.allPending?.()) ?? [];
-  const entries = new Map<string, SessionEntry>((await listSessions(store)).map((entry) => [entry.name, entry]));
+export async function allSessions(store: Store, work: Work, owner: string | undefined): Promise<SessionEntry[]> {
+  const pending = (await work.allPending?.(owner)) ?? [];
+  const entries = new Map<string, SessionEntry>(
+    (await listSessions(store, { owner })).map((entry) => [entry.name, entry]),
+  );
   for (const task of pending) entries.set(task.name, withPending(entries.get(task.name), task));
   return [...entries.values()].filter(({ parent }) => parent === undefined).sort((a, b) => b.updatedAt - a.updatedAt);
 }
 
-function withPending(entry: SessionEntry | undefined, { name, status, problem, updatedAt }: Pending): SessionEntry {
+function withPending(entry: SessionEntry | undefined, task: Pending): SessionEntry {
+  const { name, owner, status, problem, updatedAt } = task;
   // A worker that is still opening the session has it too.
   const isHosted = status === "running" || entry?.isHosted === true;
-  if (!entry) return { name, status, isHosted, problem, createdAt: updatedAt, updatedAt, usage: noUsage() };
-  return status === "running" && entry.status !== "idle" ? entry : { ...entry, status, isHosted, problem };
+  if (!entry) return { name, owner, status, isHosted, problem, createdAt: updatedAt, updatedAt, usage: noUsage() };
+  const isAhead = status === "idle" || (status === "running" && entry.status !== "idle");
+  return { ...entry, owner: entry.owner ?? owner, ...(!isAhead && { status, isHosted, problem }) };
 }
 
 /** About `limit` events that end at `through`. The time taken does not grow with the session's length. */

@@ -1,8 +1,11 @@
+import { appendFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { openPostgresStore } from "@fairlead/durable-outbox/postgres";
 import { openFleet, startWorker } from "@fairlead/fleet";
-import { until } from "@fairlead/testkit";
+import { tempDir, until } from "@fairlead/testkit";
 import { hasPostgres, startPostgres } from "@fairlead/testkit/postgres";
 import { expect, test } from "vitest";
+import { createSessionClient } from "../src/client.ts";
 import { call, never, own, seqs, setUp, takeUntil } from "./support/set-up.ts";
 
 test.skipIf(!hasPostgres())("two servers stand in front of one fleet, and either can do anything", async () => {
@@ -43,3 +46,52 @@ test.skipIf(!hasPostgres())("two servers stand in front of one fleet, and either
   expect([paid.length, await count("user_message"), settings[0]]).toEqual([1, 2, { name: "s" }]);
   expect([...two.warnings, ...three.warnings]).toEqual([]);
 });
+
+test.skipIf(!hasPostgres())(
+  "an owner's task streams from its worker, and is diffed, undone, forked and deleted",
+  async () => {
+    const { url } = own(await startPostgres());
+    const connect = async () => own(await openPostgresStore({ url }));
+    const script = ({ history }) =>
+      history.at(-1).role === "user" ? call("write", { text: history.at(-1).text }) : "done";
+    const { start, open, store } = await setUp(script, await connect());
+    const fleet = own(await openFleet({ url, store }));
+    const workspace = tempDir();
+    writeFileSync(join(workspace, "notes"), "mine\n");
+    const server = await start({ fleet, owner: (user) => user, task: () => ({ workspace, snapshot: true }) });
+    const [{ client }, bo] = [server, createSessionClient({ url: server.url, token: "bo" })];
+    for (const name of ["s", "early"]) await client.create({ name, message: "one" });
+    await client.abort("early");
+    expect([(await bo.list()).sessions, (await client.list()).sessions.length]).toEqual([[], 2]);
+    await expect(bo.inspect("s")).rejects.toMatchObject({ code: "not_found" });
+    await expect(bo.create({ name: "s", message: "one" })).rejects.toMatchObject({ code: "name_taken" });
+
+    let hasOutput = false;
+    const following = takeUntil(
+      client.events("s"),
+      ({ type }) => ((hasOutput ||= type === "tool_output"), type === "result"),
+    );
+    const write =
+      (copy: string) =>
+      async ({ text }, { progress }) => {
+        await until(() => (progress("writing"), hasOutput));
+        appendFileSync(join(copy, "notes"), `${text}\n`);
+      };
+    const openTask = (task) =>
+      open({
+        ...task,
+        tools: [{ name: "write", description: "Writes", inputSchema: {}, execute: write(task.workspace) }],
+      });
+    own(await startWorker({ url, store: await connect(), pollMs: 20, folder: tempDir(), open: openTask }));
+    expect(await following).toContainEqual(expect.objectContaining({ type: "text_delta" }));
+
+    const added = async (name: string) => (await client.diff(name)).patch.match(/^\+\w+/gm);
+    await client.fork("s", { name: "fork" });
+    await client.undo("s");
+    await client.send("fork", "two");
+    await server.reaches("idle", "fork");
+    expect([await added("s"), await added("fork")]).toEqual([null, ["+one", "+two"]]);
+    for (const name of ["s", "fork", "early"]) await client.delete(name);
+    expect([await fleet.list(), await store.list(), server.warnings]).toEqual([[], [], []]);
+  },
+);

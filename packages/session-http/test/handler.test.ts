@@ -64,6 +64,7 @@ test("a user reaches only what authorize allows, and a child is judged by its ro
     bo.abort(name),
     bo.diff(name),
     bo.undo(name),
+    bo.delete(name),
     bo.fork(name, { name: "bo" }),
   ]);
   tries.push(bo.create({ name: "ada", message: "go" }), client.fork("ada", { name: "bo" }));
@@ -184,7 +185,7 @@ test("a run goes on after a restart, but not in another group, nor while its ser
   await until(() => model.requests.length === 1);
   const stranger = await start({ group: "other", idleMs: 10 });
   const second = await start({ idleMs: 10 });
-  await expect(second.client.send("s", "more")).rejects.toMatchObject({ code: "busy" });
+  await expect(stranger.client.send("s", "more")).rejects.toMatchObject({ code: "busy" });
   await second.close();
   await first.close();
   await expect(stranger.client.send("s", "more")).rejects.toMatchObject({ code: "busy" });
@@ -199,7 +200,6 @@ test("a server goes on with the run of another as soon as that one lets it go", 
   await first.client.create({ name: "s", message: "hi" });
   await until(() => model.requests.length === 1);
   const others = [await start({ idleMs: 10 }), await start({ idleMs: 10 })];
-  await expect(others[0]!.client.abort("s")).rejects.toMatchObject({ code: "busy" });
   await first.close();
   await others[0]!.reaches("idle");
   expect([await count("session_opened"), others.flatMap(({ warnings }) => warnings)]).toEqual([2, []]);
@@ -369,7 +369,7 @@ test("the OpenAPI document is valid, and has the routes with their bodies", asyn
 });
 
 test("a handler that closes with a grace keeps the session until the running call has finished", async () => {
-  const { open, start, stored } = await setUp([call("slow"), "done"]);
+  const { open, start, store, stored, count } = await setUp([call("slow"), "done", "done"]);
   const [started, gate] = [Promise.withResolvers<void>(), Promise.withResolvers<string>()];
   const execute = (_input: unknown, { signal }: { signal: AbortSignal }) => (
     started.resolve(), gate.promise.then((text) => (signal.throwIfAborted(), text))
@@ -381,9 +381,11 @@ test("a handler that closes with a grace keeps the session until the running cal
   await started.promise;
   const closing = first.handler.close({ graceMs: Number.POSITIVE_INFINITY });
   const next = await start({ ...options, idleMs: 10 });
-  await expect(next.client.send("s", "more")).rejects.toMatchObject({ code: "busy" });
+  const sending = next.client.send("s", "more");
+  await until(async () => (await store.list({ prefix: "errand/" })).length > 0);
   gate.resolve("finished");
-  await closing;
+  await Promise.all([closing, sending]);
   await next.reaches("idle");
   expect((await stored()).filter(({ type }) => type === "tool_result")).toMatchObject([{ content: "finished" }]);
+  expect(await count("user_message")).toBe(2);
 });

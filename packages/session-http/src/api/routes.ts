@@ -3,7 +3,7 @@ import type { z } from "zod";
 import * as schemas from "./schemas.ts";
 
 export interface Route {
-  method: "get" | "post";
+  method: "get" | "post" | "delete";
   path: string;
   summary: string;
   /** A body for `post`, and a query for `get`. */
@@ -35,6 +35,13 @@ export const ROUTES = {
     summary: "Gives a session's status, waits and last result",
     status: 200,
     reply: schemas.detailsReply,
+  },
+  delete: {
+    method: "delete",
+    path: "/sessions/:name",
+    summary: "Stops a session, and removes it with its children and files",
+    status: 200,
+    reply: schemas.nameReply,
   },
   history: {
     method: "get",

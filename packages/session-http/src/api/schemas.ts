@@ -107,6 +107,7 @@ const entry = z.object({
   firstMessage: z.string().optional(),
   lastReason: reason.optional(),
   waits: z.array(wait.extend({ preview: z.string() })).optional(),
+  owner: z.string().optional(),
   parent: z.string().optional(),
   childCount: z.int().optional(),
   label: z.string().optional(),

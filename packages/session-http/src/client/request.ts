@@ -1,3 +1,4 @@
+import { codeOf } from "@fairlead/internals";
 import { isErrorCode, SessionHttpError, type SessionHttpErrorCode } from "../errors.ts";
 
 const FIRST_DELAY_MS = 100;
@@ -29,11 +30,22 @@ export interface ClientOptions {
 
 export type Query = Record<string, string | number | undefined>;
 
-/** Gives a response that succeeded. With a body, it is a POST. */
+/** The failures of requests that are known to have had no effect. */
+const notBegun = new WeakSet<Error>();
+
+export interface RequestOptions {
+  /** Default: POST with a body, and GET without. */
+  method?: string;
+  query?: Query;
+  body?: object;
+  signal?: AbortSignal;
+}
+
+/** Gives a response that succeeded. */
 export async function request(
   client: ClientOptions,
   path: string,
-  { query = {}, body, signal }: { query?: Query; body?: object; signal?: AbortSignal },
+  { query = {}, body, method = body ? "POST" : "GET", signal }: RequestOptions,
 ): Promise<Response> {
   const { url, token, fetch: send = fetch } = client;
   const pairs = Object.entries(query).flatMap(([key, value]) =>
@@ -44,12 +56,15 @@ export async function request(
       ...(token !== undefined && { authorization: `Bearer ${token}` }),
       ...(body && { "content-type": "application/json" }),
     },
-    ...(body && { method: "POST", body: JSON.stringify(body) }),
+    method,
+    ...(body && { body: JSON.stringify(body) }),
     signal,
   });
   const response = await send(outgoing).catch((cause: unknown) => {
     signal?.throwIfAborted();
-    throw new SessionHttpError("unavailable", "The server cannot be reached", { cause });
+    const error = new SessionHttpError("unavailable", "The server cannot be reached", { cause });
+    if (codeOf((cause as Error | undefined)?.cause) === "ECONNREFUSED") notBegun.add(error);
+    throw error;
   });
   if (response.ok && /^text\/html/i.test(response.headers.get("content-type") ?? "")) {
     await response.body?.cancel();
@@ -58,15 +73,20 @@ export async function request(
   if (response.ok) return response;
   const reply = (await response.json().catch(() => undefined)) as { error?: Record<string, unknown> } | undefined;
   const { code, message } = reply?.error ?? {};
-  if (isErrorCode(code)) throw new SessionHttpError(code, String(message));
+  if (isErrorCode(code)) {
+    const error = new SessionHttpError(code, String(message));
+    if (response.headers.has("retry-after")) notBegun.add(error);
+    throw error;
+  }
   const guess = CODE_OF_STATUS[response.status] ?? (response.status > 501 ? "unavailable" : "invalid_option");
   throw new SessionHttpError(guess, `The server answered with the status ${response.status}`);
 }
 
+/** With `isSafe` false, it repeats only an attempt that is known to have had no effect. */
 export async function retrying<Result>(
   { retryMs = 30_000 }: ClientOptions,
   attempt: () => Promise<Result>,
-  signal: AbortSignal | undefined,
+  { signal, isSafe }: { signal: AbortSignal | undefined; isSafe: boolean },
 ): Promise<Result> {
   const deadline = Date.now() + retryMs;
   for (let failures = 0; ; failures++) {
@@ -74,6 +94,7 @@ export async function retrying<Result>(
       return await attempt();
     } catch (error) {
       if (!(error instanceof SessionHttpError && error.code === "unavailable") || Date.now() >= deadline) throw error;
+      if (!isSafe && !notBegun.has(error)) throw error;
     }
     await backOff(failures, signal);
   }

@@ -17,10 +17,12 @@ export interface Piece {
 export class Backlog {
   readonly #store: Store;
   readonly #name: string;
+  readonly #confirm: () => Promise<void>;
   readonly #reading = new Map<number, Promise<Piece>>();
   readonly #sent = new Map<number, { bytes: WeakRef<Uint8Array>; through: number }>();
 
-  constructor(store: Store, name: string) {
+  constructor(store: Store, name: string, confirm: () => Promise<void>) {
+    this.#confirm = confirm;
     this.#store = store;
     this.#name = name;
   }
@@ -48,6 +50,7 @@ export class Backlog {
       through = isLeftOut ? event.seq - 1 : event.seq;
       break;
     }
+    await this.#confirm();
     const bytes = encode(frames);
     for (const [place, sent] of this.#sent) if (!sent.bytes.deref()) this.#sent.delete(place);
     this.#sent.set(after, { bytes: new WeakRef(bytes), through });

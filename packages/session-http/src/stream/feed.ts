@@ -1,11 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Store } from "@fairlead/durable-outbox";
 import { codeOf } from "@fairlead/internals";
-import { describeSession, readSession, type Session, type SessionEvent } from "@fairlead/live-session/host";
+import { describeSession, type Session, type SessionEvent, watchSession } from "@fairlead/live-session/host";
+import { notFound } from "../errors.ts";
 import { encode, type Frame, toFrame } from "./frames.ts";
 
 const MAX_BATCH_CHARS = 64 * 1024;
-const AWAIT_JOURNAL_MS = 200;
 
 export interface Listener {
   /** `bytes` are the frames, encoded once for all listeners. */
@@ -19,6 +18,14 @@ export interface FeedParts {
   report(message: string, cause: unknown): void;
 }
 
+/** A name can be used again, even by another owner. A fleet's task has no `createdAt` until a worker takes it. */
+export interface Followed {
+  name: string;
+  owner: string | undefined;
+  createdAt: number | undefined;
+  lastSeq: number;
+}
+
 /** One reader of a session's newest events, however many follow it. It reads from the host if that is in this process. */
 export class Feed {
   /** Listeners have been given all stored events up to this one. */
@@ -26,14 +33,18 @@ export class Feed {
   readonly listeners: Set<Listener> = new Set();
   readonly ended: Promise<void>;
   readonly #name: string;
+  readonly #owner: string | undefined;
+  #createdAt: number | undefined;
   readonly #parts: FeedParts;
   #source = new AbortController();
   #isClosed = false;
   #batch: Frame[] = [];
   #batchChars = 0;
 
-  constructor(name: string, seq: number, parts: FeedParts) {
-    this.seq = seq;
+  constructor({ name, owner, createdAt, lastSeq }: Followed, parts: FeedParts) {
+    this.seq = lastSeq;
+    this.#owner = owner;
+    this.#createdAt = createdAt;
     this.#name = name;
     this.#parts = parts;
     this.ended = this.#pump()
@@ -49,6 +60,17 @@ export class Feed {
 
   get isClosed(): boolean {
     return this.#isClosed;
+  }
+
+  isOf({ owner, createdAt }: Partial<Followed>): boolean {
+    return (this.#owner === undefined || owner === this.#owner) && createdAt === (this.#createdAt ?? createdAt);
+  }
+
+  /** Rejects with `not_found` unless the name is still this session's. Call it after reading by name, and before passing on. */
+  async confirm(): Promise<void> {
+    const found = await describeSession(this.#parts.store, this.#name);
+    if (!found || !this.isOf(found)) throw notFound(this.#name);
+    this.#createdAt = found.createdAt;
   }
 
   /** The session has been opened or closed in this process. */
@@ -77,12 +99,12 @@ export class Feed {
       const host = hosted(this.#name);
       const session = host === spent ? undefined : host;
       try {
-        // A fleet's task has no journal until a worker takes it.
-        while (after === 0 && !(await describeSession(store, this.#name)))
-          await sleep(AWAIT_JOURNAL_MS, undefined, { signal });
-        const events =
-          session?.events({ after, signal }) ?? readSession(store, this.#name, { after, follow: true, signal });
+        if (after > 0 && !session) await this.confirm();
+        let isConfirmed = false;
+        const events = session?.events({ after, signal }) ?? watchSession(store, this.#name, { after, signal });
         for await (const event of events) {
+          if (!isConfirmed) await this.confirm();
+          isConfirmed = true;
           if ("seq" in event) after = event.seq;
           this.add(event);
         }

@@ -1,8 +1,9 @@
+import { codeOf } from "@fairlead/internals";
 import type { SessionEvent } from "@fairlead/live-session/host";
 import { SessionHttpError } from "../errors.ts";
 import type { Settings } from "../options.ts";
 import { Backlog } from "./backlog.ts";
-import { Feed, type FeedParts } from "./feed.ts";
+import { Feed, type FeedParts, type Followed } from "./feed.ts";
 import { Follower } from "./follower.ts";
 
 const HEADERS = {
@@ -26,17 +27,18 @@ export class Streams {
   }
 
   /** `signal` is the request's. */
-  follow(name: string, { after, lastSeq }: { after: number; lastSeq: number }, signal: AbortSignal): Response {
+  follow(followed: Followed, after: number, signal: AbortSignal): Response {
+    const { name } = followed;
     const { store, settings, report } = this.#parts;
     const { maxStreams, maxUnreadBytes } = settings;
     signal.throwIfAborted();
     if (this.#followers.size >= maxStreams)
       throw new SessionHttpError("queue_full", `${maxStreams} streams are open, which is the limit`);
     const known = this.#feeds.get(name);
+    if (known && !known.feed.isOf(followed)) known.feed.close();
+    const feed = known && !known.feed.isClosed ? known.feed : new Feed(followed, this.#parts);
     const shared =
-      known && !known.feed.isClosed
-        ? known
-        : { feed: new Feed(name, lastSeq, this.#parts), backlog: new Backlog(store, name), users: 0 };
+      known?.feed === feed ? known : { feed, backlog: new Backlog(store, name, () => feed.confirm()), users: 0 };
     this.#feeds.set(name, shared);
     shared.users++;
     const leave = (): void => follower.end();
@@ -46,7 +48,7 @@ export class Streams {
       after,
       maxUnreadBytes,
       onEnd: (error) => {
-        if (error) report(`Session "${name}" cannot be read`, error);
+        if (error && codeOf(error) !== "not_found") report(`Session "${name}" cannot be read`, error);
         signal.removeEventListener("abort", leave);
         this.#followers.delete(follower);
         if (--shared.users > 0) return;
@@ -65,6 +67,11 @@ export class Streams {
 
   switchSource(name: string): void {
     this.#feeds.get(name)?.feed.switchSource();
+  }
+
+  /** The session has been removed. */
+  end(name: string): void {
+    this.#feeds.get(name)?.feed.close();
   }
 
   emit(name: string, event: SessionEvent): void {

@@ -1,4 +1,4 @@
-// From a session's events to a tree of spans for each run, as plain data.
+// From a session's events to the spans of each run, as plain data.
 import { promptTokens } from "@fairlead/internals";
 import type { SessionUsage, StoredEvent } from "@fairlead/live-session/host";
 import { type EntryOf, Story, type Update } from "@fairlead/live-session/story";
@@ -13,7 +13,7 @@ export interface Draft {
   end: number;
   attributes: Attributes;
   events: { name: string; at: number; attributes?: Attributes }[];
-  children: Draft[];
+  parent?: Draft;
   isModelCall?: true;
   childSession?: string;
   error?: { type: string; text: string | undefined };
@@ -24,12 +24,12 @@ export interface DraftOptions {
   provider: string | undefined;
 }
 
-/** `seq` is that of the run's result. */
-export async function* draftRuns(
+/** Each span as it ends, so a run's own comes after those of its calls. `seq` is that of the event that ends it. */
+export async function* draftSpans(
   name: string,
   events: AsyncIterable<StoredEvent>,
   options: DraftOptions,
-): AsyncGenerator<{ run: Draft; seq: number }> {
+): AsyncGenerator<{ draft: Draft; seq: number }> {
   const story = new Story({ keepsEntries: false });
   let opened: EntryOf<"session_opened"> | undefined;
   let run: RunDraft | undefined;
@@ -38,11 +38,10 @@ export async function* draftRuns(
       if (update.type === "session_opened") opened = update;
       // A fork's journal starts with a copy of another session's runs.
       if (opened?.name !== name) continue;
-      if (update.type === "result" && run) {
-        yield { run: run.finish(update), seq: update.seq };
-        run = undefined;
-      } else run?.add(update);
-      if (story.pending.length > 0 && "seq" in update) run ??= new RunDraft(opened, update.at, options);
+      const ended = update.type === "result" ? run?.finish(update) : [run?.add(update)];
+      for (const draft of ended ?? []) if (draft) yield { draft, seq: event.seq };
+      if (update.type === "result") run = undefined;
+      if (story.pending.length > 0 && "seq" in update) run ??= new RunDraft(opened, update, options);
     }
 }
 
@@ -52,14 +51,15 @@ class RunDraft {
   readonly #calls = new Map<string, Draft>();
   #opened: EntryOf<"session_opened">;
 
-  constructor(opened: EntryOf<"session_opened">, at: number, options: DraftOptions) {
+  constructor(opened: EntryOf<"session_opened">, { at, seq }: { at: number; seq: number }, options: DraftOptions) {
     this.#opened = opened;
     this.#options = options;
-    this.#root = draft("invoke_agent", at, this.#about("invoke_agent"));
+    this.#root = draft("invoke_agent", at, { ...this.#about("invoke_agent"), "fairlead.run.seq": seq });
   }
 
-  add(update: Update): void {
-    const note = (name: string, at: number, attributes?: Attributes): void =>
+  /** Gives the span that this ends, if any. */
+  add(update: Update): Draft | undefined {
+    const note = (name: string, at: number, attributes?: Attributes): undefined =>
       void this.#root.events.push({ name: `fairlead.${name}`, at, attributes });
     switch (update.type) {
       case "session_opened":
@@ -73,32 +73,30 @@ class RunDraft {
         return note(update.type, update.at, { id: update.id, outcome: update.outcome });
       case "model_reply": {
         const reason = update.isCutOff ? "length" : update.isRefused ? "content_filter" : "stop";
-        this.#modelCall(update).attributes["gen_ai.output.messages"] = this.#messagesOf(
-          "assistant",
-          [update.text],
-          reason,
-        );
-        return;
+        const call = this.#modelCall(update);
+        call.attributes["gen_ai.output.messages"] = this.#messagesOf("assistant", [update.text], reason);
+        return call;
       }
       case "model_failed":
-        this.#modelCall(update).error = this.#error(String(update.status ?? "_OTHER"), update.message);
-        return;
+        return { ...this.#modelCall(update), error: this.#error(String(update.status ?? "_OTHER"), update.message) };
       case "tool_call":
-        return this.#startCall(update);
+        return void this.#startCall(update);
       case "call_ended": {
         const { callId, at, content, isError, outcome } = update.result;
         const call = this.#calls.get(callId);
-        if (!call) return;
+        if (!call) return undefined;
+        this.#calls.delete(callId);
         Object.assign(call, { end: at, childSession: update.call?.child });
         call.attributes["gen_ai.tool.call.result"] = this.#content(content);
         if (isError) call.error = this.#error(outcome ?? "tool_error", content);
-        return;
+        return call;
       }
       default:
+        return undefined;
     }
   }
 
-  finish({ at, reason, error, answer, usage, messages }: EntryOf<"result">): Draft {
+  finish({ at, reason, error, answer, usage, messages }: EntryOf<"result">): Draft[] {
     const root = this.#root;
     root.end = at;
     const asked = messages.map(({ text }) => text);
@@ -108,14 +106,12 @@ class RunDraft {
       "gen_ai.output.messages": this.#messagesOf("assistant", [answer], reason),
     });
     if (reason !== "completed" && reason !== "aborted") root.error = this.#error(reason, error ?? reason);
-    return root;
+    return [...[...this.#calls.values()].reverse(), root];
   }
 
   #modelCall({ start, end, usage }: EntryOf<"model_reply" | "model_failed">): Draft {
     const attributes = { ...this.#about("chat"), ...(usage && usageAttributes(usage)) };
-    const call: Draft = { ...draft(`chat ${this.#opened.model}`, start, attributes), end, isModelCall: true };
-    this.#root.children.push(call);
-    return call;
+    return { ...draft(`chat ${this.#opened.model}`, start, attributes), end, isModelCall: true, parent: this.#root };
   }
 
   #startCall({ at, callId, parentCallId, name, arguments: input }: EntryOf<"tool_call">): void {
@@ -126,7 +122,7 @@ class RunDraft {
       "gen_ai.tool.call.id": callId,
       "gen_ai.tool.call.arguments": this.#options.includesContent ? this.#content(JSON.stringify(input)) : undefined,
     });
-    (this.#calls.get(parentCallId ?? "") ?? this.#root).children.push(call);
+    call.parent = this.#calls.get(parentCallId ?? "") ?? this.#root;
     this.#calls.set(callId, call);
   }
 
@@ -157,7 +153,7 @@ class RunDraft {
 }
 
 function draft(name: string, at: number, attributes: Attributes): Draft {
-  return { name, start: at, end: at, attributes, events: [], children: [] };
+  return { name, start: at, end: at, attributes, events: [] };
 }
 
 function usageAttributes(usage: SessionUsage): Attributes {

@@ -1,9 +1,11 @@
+import { hash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { codeOf, messageOf } from "@fairlead/internals";
 import {
   abortSession,
   answerWait,
+  deleteSession,
   describeSession,
   inspectSession,
   type ListedSession,
@@ -12,16 +14,26 @@ import {
   readSession,
   type Session,
 } from "@fairlead/live-session/host";
-import { hostedElsewhere, SessionHttpError } from "../errors.ts";
+import { z } from "zod";
+import { hostedElsewhere, nameTaken, notFound, SessionHttpError, unlessMissing } from "../errors.ts";
+import { ask, type Errand, openErrands, runErrand } from "./errands.ts";
 import { Marks } from "./marks.ts";
 import { type HostParts, OpenSessions } from "./open-sessions.ts";
-import { asStored, type Work } from "./work.ts";
+import { asStored, type Target, type Work } from "./work.ts";
 
 const FIRST_MESSAGE = "first-message";
 const POLL_MS = 1000;
 const LONGEST_RETRY_MS = 300_000;
+/** Longer than a Postgres store's lease, after which a silent host's session is free. */
+const PEER_TIMEOUT_MS = 20_000;
 
-/** Runs sessions in this process: it opens them on demand, and goes on with those that a server left unfinished. */
+/** What a group's servers tell each other. It may be lost, and then the next round finds the same. */
+const bellSchema = z.object({ type: z.enum(["errand", "left"]), name: z.string() });
+
+/**
+ * Runs sessions in this process: it opens them on demand, and goes on with those that a server left unfinished.
+ * What is for a session that another server of the group hosts is passed on to that one.
+ */
 export class LocalWork implements Work {
   readonly #parts: HostParts;
   readonly #marks: Marks;
@@ -30,38 +42,38 @@ export class LocalWork implements Work {
   readonly #answered = new Set<string>();
   /** Sessions that could not be resumed. */
   readonly #retries = new Map<string, { at: number; delayMs: number }>();
+  /** The logs of the errands that wait for their turn. */
+  readonly #errands = new Set<string>();
+  readonly #bell: string;
+  readonly #unsubscribe: (() => void) | undefined;
   readonly #polling: Promise<void>;
 
   constructor(parts: HostParts) {
     this.#parts = parts;
     this.#marks = new Marks(parts.store, parts.settings.group, parts.signal);
-    this.#open = new OpenSessions(parts, this.#marks);
+    this.#open = new OpenSessions(parts, this.#marks, (name) => this.#ring({ type: "left", name }));
+    this.#bell = `servers/${hash("sha256", parts.settings.group)}`;
+    this.#unsubscribe = parts.store.subscribe?.(this.#bell, (message) => this.#onBell(message));
     this.#polling = this.#keepPolling();
   }
 
-  create(name: string, message: Message): Promise<void> {
-    return this.#open.turns.take(name, async () => {
-      const { store, signal } = this.#parts;
-      if (await describeSession(store, name)) {
-        for await (const event of readSession(store, name, { signal })) {
-          if (event.type !== "user_message") continue;
-          if (event.messageId === FIRST_MESSAGE && isDeepStrictEqual(event.parts ?? event.text, asStored(message)))
-            return;
-          throw new SessionHttpError("name_taken", `There is already a session named "${name}"`);
-        }
-      }
-      await (await this.#session(name)).send(message, { id: FIRST_MESSAGE });
+  create(target: Target, message: Message): Promise<void> {
+    return this.#open.turns.take(target.name, async () => {
+      if (await this.#hasBegun(target, message)) return;
+      await this.#atHost(target, { type: "send", id: FIRST_MESSAGE, message }, { mayCreate: true });
+      // Another server may have been first, with another message.
+      await this.#hasBegun(target, message);
     });
   }
 
-  send(name: string, message: Message, id: string): Promise<void> {
-    return this.#open.turns.take(name, async () => {
-      await (await this.#session(name)).send(message, { id });
-    });
+  send(target: Target, message: Message, id: string): Promise<void> {
+    return this.#open.turns.take(target.name, () => this.#atHost(target, { type: "send", id, message }));
   }
 
-  answer(name: string, id: string, answer: unknown): Promise<void> {
+  answer(target: Target, id: string, answer: unknown): Promise<void> {
+    const { name } = target;
     return this.#open.turns.take(name, async () => {
+      await this.#find(target);
       const session = this.#open.use(name);
       if (session) return session.answer(id, answer);
       await answerWait(this.#parts.store, name, id, answer);
@@ -70,27 +82,26 @@ export class LocalWork implements Work {
     });
   }
 
-  abort(name: string, { force }: { force?: boolean }): Promise<void> {
+  abort(target: Target, { force }: { force?: boolean }): Promise<void> {
+    const { name } = target;
     return this.#open.turns.take(name, async () => {
+      if (!force || this.#open.get(name)) return this.#atHost(target, { type: "abort" });
       const { store, signal } = this.#parts;
-      const session = this.#open.use(name);
-      if (session) return session.abort();
-      const { status, isHosted } = (await describeSession(store, name)) ?? {};
-      if (status === "idle") {
-        if (isHosted && force) await this.#open.open(name, { takeOver: true });
-      } else if (isHosted && !force) throw hostedElsewhere(name);
-      else await abortSession(store, name, { signal });
+      const { status, isHosted } = await this.#find(target);
+      if (status !== "idle") await abortSession(store, name, { signal });
+      else if (isHosted) await this.#open.open(name, { takeOver: true });
     });
   }
 
-  whileClosed<Result>(name: string, change: () => Promise<Result>): Promise<Result> {
-    return this.#open.turns.take(name, async () => {
-      const { status } = this.#open.use(name) ?? (await describeSession(this.#parts.store, name)) ?? {};
-      if (status === "running" || status === "waiting")
-        throw new SessionHttpError("busy", `Session "${name}" is ${status}: let it finish, or abort it first`);
-      await this.#open.release(name);
-      if ((await describeSession(this.#parts.store, name))?.isHosted) throw hostedElsewhere(name);
-      return change();
+  whileClosed<Result>(target: Target, change: () => Promise<Result>): Promise<Result> {
+    return this.#alone(target, { aborts: false }, change);
+  }
+
+  remove(target: Target, erase: () => Promise<void>): Promise<void> {
+    return this.#alone(target, { aborts: true }, async () => {
+      await erase();
+      await deleteSession(this.#parts.store, target.name).catch(unlessMissing);
+      this.#retries.delete(target.name);
     });
   }
 
@@ -103,19 +114,128 @@ export class LocalWork implements Work {
   }
 
   async close(): Promise<void> {
+    this.#unsubscribe?.();
     await this.#polling;
     await this.#open.close();
   }
 
-  async #session(name: string): Promise<Session> {
+  async #find({ name, owner }: Pick<Target, "name" | "owner">): Promise<ListedSession> {
+    const found = await describeSession(this.#parts.store, name);
+    if (!found || (owner !== undefined && found.owner !== owner)) throw notFound(name);
+    return found;
+  }
+
+  /** Rejects with `name_taken` if the session is another owner's, or began with another message. */
+  async #hasBegun({ name, owner }: Target, message: Message): Promise<boolean> {
+    const { store, signal } = this.#parts;
+    const found = await describeSession(store, name);
+    if (!found) return false;
+    if (owner !== undefined && found.owner !== owner) throw nameTaken(name);
+    for await (const event of readSession(store, name, { signal })) {
+      if (event.type !== "user_message") continue;
+      if (event.messageId === FIRST_MESSAGE && isDeepStrictEqual(event.parts ?? event.text, asStored(message)))
+        return true;
+      throw nameTaken(name);
+    }
+    return false;
+  }
+
+  /** Runs `work` while no host has the session. Holding its mark makes the group's other servers wait. */
+  #alone<Result>(target: Target, { aborts }: { aborts: boolean }, work: () => Promise<Result>): Promise<Result> {
+    const { name } = target;
+    return this.#open.turns.take(name, async () => {
+      for (;;) {
+        await this.#atHost(target, { type: "close", aborts });
+        const mark = await this.#marks.hold(name, false).catch((error: unknown) => {
+          if (codeOf(error) !== "held") throw error;
+        });
+        if (mark) return this.#marks.during(mark, name, () => this.#find(target).then(work));
+        if (!(await this.#marks.isHeldByGroup(name))) throw hostedElsewhere(name);
+      }
+    });
+  }
+
+  /** Has the errand done by the server of this group that hosts the session, or else here. */
+  async #atHost(target: Target, errand: Errand, { mayCreate = false } = {}): Promise<void> {
+    const { name, owner } = target;
+    const { store, settings } = this.#parts;
+    const giveUpAt = Date.now() + PEER_TIMEOUT_MS;
+    const keepsWaiting = (): Promise<boolean> => {
+      if (Date.now() > giveUpAt) throw new SessionHttpError("unavailable", `The host of "${name}" does not answer`);
+      this.#ring({ type: "errand", name });
+      return this.#marks.isHeldByGroup(name);
+    };
+    for (;;) {
+      if (!this.#open.get(name)) await this.#open.release(name);
+      try {
+        if (this.#open.get(name) || !(await this.#marks.isHeldByGroup(name)))
+          return await this.#carryOut(target, errand, mayCreate);
+      } catch (error) {
+        // Another server may have opened it just now.
+        if (codeOf(error) !== "busy" || this.#open.get(name) || !(await this.#marks.isHeldByGroup(name))) throw error;
+      }
+      const address = { name, owner, group: settings.group };
+      if (await ask(store, address, errand, { keepsWaiting, signal: target.signal })) return;
+    }
+  }
+
+  async #carryOut(target: Pick<Target, "name" | "owner">, errand: Errand, mayCreate = false): Promise<void> {
+    const { name, owner } = target;
+    const { store, settings, signal } = this.#parts;
+    const found = mayCreate ? await describeSession(store, name) : await this.#find(target);
+    if (found && owner !== undefined && found.owner !== owner) throw nameTaken(name);
     const session = this.#open.use(name);
-    if (session) return session;
-    const mark = await this.#marks.inForce(name);
-    if (!mark || mark.group === this.#parts.settings.group) return this.#open.open(name);
-    throw new SessionHttpError(
-      "busy",
-      `Session "${name}" is unfinished, and a server of another group goes on with it`,
-    );
+    const { status } = session ?? found ?? {};
+    switch (errand.type) {
+      case "send": {
+        const mark = session ? undefined : await this.#marks.inForce(name);
+        if (mark && mark.group !== settings.group) {
+          const problem = `Session "${name}" is unfinished, and a server of another group goes on with it`;
+          throw new SessionHttpError("busy", problem);
+        }
+        await (session ?? (await this.#open.open(name, { owner }))).send(errand.message, { id: errand.id });
+        return;
+      }
+      case "abort":
+        if (session) return session.abort();
+        if (status === "idle") return;
+        if (found?.isHosted) throw hostedElsewhere(name);
+        return abortSession(store, name, { signal });
+      case "close":
+        if (errand.aborts) await session?.abort();
+        else if (status === "running" || status === "waiting")
+          throw new SessionHttpError("busy", `Session "${name}" is ${status}: let it finish, or abort it first`);
+        if (!session && found?.isHosted) throw hostedElsewhere(name);
+        return this.#open.release(name);
+    }
+  }
+
+  /** A session that is being opened or closed here is left for the asker's next ring. */
+  async #runErrands(): Promise<void> {
+    const { store, settings, signal, explain } = this.#parts;
+    for (const { log, ...address } of await openErrands(store)) {
+      const { name, group } = address;
+      if (group !== settings.group || !this.#open.get(name) || this.#errands.has(log)) continue;
+      this.#errands.add(log);
+      const carryOut = (errand: Errand): Promise<void> =>
+        this.#carryOut(address, errand).catch((error: unknown) => Promise.reject(explain(error)));
+      this.#open.inBackground(name, async () => {
+        this.#errands.delete(log);
+        if (!signal.aborted && this.#open.get(name)) await runErrand(store, log, carryOut);
+      });
+    }
+  }
+
+  #ring(bell: z.infer<typeof bellSchema>): void {
+    this.#parts.store.publish?.(this.#bell, bell);
+  }
+
+  #onBell(message: unknown): void {
+    const bell = bellSchema.safeParse(message).data;
+    if (!bell || this.#parts.signal.aborted) return;
+    if (bell.type === "left") this.#resumeSoon(bell.name);
+    // The next round reports a store that fails.
+    else if (this.#open.get(bell.name)) void this.#runErrands().catch(() => {});
   }
 
   /** Nothing announces that a server has died, that a closed session has an answer, or that its deadline has come. */
@@ -124,6 +244,7 @@ export class LocalWork implements Work {
     let [dueAt, hasFailed] = [0, false];
     while (!signal.aborted) {
       this.#open.tend();
+      await this.#runErrands().catch(() => {});
       const startedAt = Date.now();
       if (startedAt >= dueAt) {
         hasFailed = await this.#resumeAll().then(

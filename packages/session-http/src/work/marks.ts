@@ -33,6 +33,22 @@ export class Marks {
     return this.#store.openLog(PREFIX + name, { takeOver });
   }
 
+  /** Whether a server of this group has the session, or may be opening it. */
+  async isHeldByGroup(name: string): Promise<boolean> {
+    const log = await this.#store.stat(PREFIX + name);
+    return log?.isHeld === true && this.#isOfGroup(log);
+  }
+
+  /** Lets the log go after `work`, and removes it unless the session is still to be gone on with. */
+  async during<Result>(held: Log, name: string, work: () => Promise<Result>): Promise<Result> {
+    await using log = held;
+    try {
+      return await work();
+    } finally {
+      if (log.cursor === undefined || !(await describeSession(this.#store, name))) await this.remove(log);
+    }
+  }
+
   async write(log: Log, progress: Omit<Mark, "group">): Promise<void> {
     await log.appendAll([], { cursor: { group: this.#group, ...progress } satisfies Mark });
   }
@@ -65,8 +81,12 @@ export class Marks {
   /** The sessions that this group has marked, and that no server has now. A server may have died before it wrote its mark. */
   async left(): Promise<string[]> {
     return (await this.#store.list({ prefix: PREFIX }))
-      .filter((log) => !log.isHeld && (log.cursor === undefined || toMark(log)?.group === this.#group))
+      .filter((log) => !log.isHeld && this.#isOfGroup(log))
       .map(({ name }) => name.slice(PREFIX.length));
+  }
+
+  #isOfGroup(log: LogInfo): boolean {
+    return log.cursor === undefined || toMark(log)?.group === this.#group;
   }
 }
 

@@ -1,24 +1,28 @@
 import type { Log, Store } from "@fairlead/durable-outbox";
 import { codeOf, messageOf } from "@fairlead/internals";
-import { describeSession, type Session } from "@fairlead/live-session/host";
-import { hostedElsewhere, SessionHttpError } from "../errors.ts";
-import type { ServedSession, Settings } from "../options.ts";
+import { deleteSession, describeSession, type Session } from "@fairlead/live-session/host";
+import { hostedElsewhere, nameTaken, SessionHttpError } from "../errors.ts";
+import type { OpenRequest, ServedSession, Settings } from "../options.ts";
 import type { Marks } from "./marks.ts";
 import { Turns } from "./turns.ts";
+
+type Opening = Pick<OpenRequest, "name" | "owner" | "takeOver">;
 
 export interface HostParts {
   store: Store;
   settings: Settings;
   signal: AbortSignal;
-  open(name: string, takeOver: boolean): Promise<Session | ServedSession>;
+  open(request: Opening): Promise<Session | ServedSession>;
   /** The session has been opened or closed here. */
   onChange(name: string): void;
   report(message: string, cause: unknown): void;
+  /** Gives what a client may be told of an error, and reports the rest. */
+  explain(this: void, error: unknown): SessionHttpError;
 }
 
 interface Held {
   session: Session;
-  owner: AsyncDisposable & Pick<ServedSession, "isBusy">;
+  served: AsyncDisposable & Pick<ServedSession, "isBusy">;
   mark: Log;
   seq?: number | undefined;
   /** As last written to the mark. */
@@ -32,13 +36,15 @@ export class OpenSessions {
   readonly #parts: HostParts;
   readonly #marks: Marks;
   readonly #held = new Map<string, Held>();
-  /** Those that are open or opening, less those that are on their way out. */
-  readonly #places = new Set<string>();
+  /** Those that are open or opening, less those that are on their way out, each with its owner. */
+  readonly #places = new Map<string, string | undefined>();
+  readonly #onLeft: (name: string) => void;
   /** Those whose last tool calls are finishing. */
   readonly #closing = new Set<Session>();
   #graceMs = 0;
 
-  constructor(parts: HostParts, marks: Marks) {
+  constructor(parts: HostParts, marks: Marks, onLeft: (name: string) => void) {
+    this.#onLeft = onLeft;
     this.#parts = parts;
     this.#marks = marks;
   }
@@ -55,22 +61,26 @@ export class OpenSessions {
     return this.get(name);
   }
 
-  /** Rejects with `busy` if another process has the session, unless it is to be taken over. */
-  async open(name: string, { takeOver = false } = {}): Promise<Session> {
+  /** Rejects with `busy` if another process has the session, unless it is to be taken over. `owner` is for a new one. */
+  async open(name: string, { takeOver = false, owner: given }: Partial<Omit<Opening, "name">> = {}): Promise<Session> {
     const { store, signal, onChange } = this.#parts;
     await this.release(name);
     signal.throwIfAborted();
+    const found = await describeSession(store, name);
+    const owner = given ?? found?.owner;
     // Refused before room is made, which would close another session.
-    if (!takeOver && (await describeSession(store, name))?.isHosted) throw hostedElsewhere(name);
-    this.#takePlace(name);
+    if (!takeOver && found?.isHosted) throw hostedElsewhere(name);
+    this.#takePlace(name, owner);
     try {
-      const held = await this.#markAndOpen(name, takeOver);
+      const held = await this.#markAndOpen({ name, owner, takeOver });
       this.#held.set(name, held);
       onChange(name);
-      held.seq = (await describeSession(store, name))?.lastSeq;
-      if (held.session.name !== name || held.seq === undefined) {
+      const opened = await describeSession(store, name);
+      held.seq = opened?.lastSeq;
+      if (held.session.name !== name || !opened || (owner !== undefined && opened.owner !== owner)) {
         await this.release(name);
-        throw new TypeError("open must give the name and the store of its request to the session");
+        if (opened && !found && opened.firstMessage === undefined) await deleteSession(store, name);
+        throw new TypeError("open must give the name, the store and the owner of its request to the session");
       }
       await this.#writeMark(held);
       return held.session;
@@ -84,8 +94,8 @@ export class OpenSessions {
   async release(name: string): Promise<void> {
     const held = this.#held.get(name);
     if (!held) return;
-    const { session, owner, seq } = held;
-    const [{ status }, { isBusy }] = [session, owner];
+    const { session, served, seq } = held;
+    const [{ status }, { isBusy }] = [session, served];
     this.#held.delete(name);
     this.#places.delete(name);
     this.#parts.onChange(name);
@@ -97,10 +107,12 @@ export class OpenSessions {
       }
     } finally {
       this.#closing.delete(session);
-      await owner[Symbol.asyncDispose]();
+      await served[Symbol.asyncDispose]();
     }
     if (status === "idle" && !isBusy) await this.#marks.remove(mark);
     else if (status !== "closed" && isBusy !== held.isBusy) await this.#marks.write(mark, { seq, isBusy });
+    await mark.close();
+    if (this.#parts.signal.aborted && (status === "running" || isBusy)) this.#onLeft(name);
   }
 
   /** Releases sessions that have closed or been unused for `idleMs`, and keeps `isBusy` in the marks of the others. */
@@ -110,7 +122,7 @@ export class OpenSessions {
       if (isWorking(held)) held.usedAt = now;
       if (this.turns.isBusy(name)) continue;
       if (held.session.status === "closed" || now - held.usedAt >= this.#parts.settings.idleMs) this.#releaseSoon(name);
-      else if (held.isBusy !== held.owner.isBusy) this.inBackground(name, () => this.#writeMark(held));
+      else if (held.isBusy !== held.served.isBusy) this.inBackground(name, () => this.#writeMark(held));
     }
   }
 
@@ -130,25 +142,27 @@ export class OpenSessions {
     await this.turns.drained();
   }
 
-  async #markAndOpen(name: string, takeOver: boolean): Promise<Held> {
+  async #markAndOpen(request: Opening): Promise<Held> {
+    const { name, takeOver } = request;
     const { store, open } = this.#parts;
     const mark = await this.#marks.hold(name, takeOver);
     try {
       const earlier = await this.#marks.inForce(name);
       const isBusy = earlier?.isBusy;
       await this.#marks.write(mark, { isBusy });
-      const owner = await open(name, takeOver).catch(async (cause: unknown) => {
+      const served = await open(request).catch(async (cause: unknown) => {
         const found = await describeSession(store, name);
         const isLost = codeOf(cause) === "busy" && !(cause instanceof SessionHttpError);
         // What a server had left is tried again later, unless another process opens it after this point.
         if (earlier && !isLost) await this.#marks.write(mark, { seq: found?.lastSeq, isBusy });
         else await this.#marks.remove(mark);
         if (cause instanceof SessionHttpError) throw cause;
+        if (codeOf(cause) === "name_taken") throw nameTaken(name);
         throw isLost
           ? hostedElsewhere(name)
           : new Error(`Session "${name}" cannot be opened: ${messageOf(cause)}`, { cause });
       });
-      return { session: "session" in owner ? owner.session : owner, owner, mark, usedAt: Date.now() };
+      return { session: "session" in served ? served.session : served, served, mark, usedAt: Date.now() };
     } catch (error) {
       await mark.close();
       throw error;
@@ -156,8 +170,8 @@ export class OpenSessions {
   }
 
   #writeMark(held: Held): Promise<void> {
-    const { mark, seq, owner } = held;
-    return this.#marks.write(mark, { seq, isBusy: (held.isBusy = owner.isBusy) });
+    const { mark, seq, served } = held;
+    return this.#marks.write(mark, { seq, isBusy: (held.isBusy = served.isBusy) });
   }
 
   #releaseSoon(name: string): void {
@@ -165,20 +179,24 @@ export class OpenSessions {
     this.inBackground(name, () => this.release(name));
   }
 
-  #takePlace(name: string): void {
-    const { maxOpenSessions } = this.#parts.settings;
-    if (this.#places.size >= maxOpenSessions) {
-      const [resting] = [...this.#held]
-        .filter(([other, held]) => !isWorking(held) && !this.turns.isBusy(other))
-        .sort(([, a], [, b]) => a.usedAt - b.usedAt);
-      if (!resting)
-        throw new SessionHttpError("queue_full", `${maxOpenSessions} sessions are running, which is the limit`);
-      this.#releaseSoon(resting[0]);
-    }
-    this.#places.add(name);
+  /** The owner's limit comes first, so that an owner who is at it closes none of another's sessions. */
+  #takePlace(name: string, owner: string | undefined): void {
+    const { maxOpenSessions, maxSessionsPerOwner } = this.#parts.settings;
+    const own = owner === undefined ? [] : [...this.#places].filter(([, other]) => other === owner);
+    if (own.length >= maxSessionsPerOwner) this.#makeRoom(new Map(own), `${maxSessionsPerOwner} of your sessions`);
+    if (this.#places.size >= maxOpenSessions) this.#makeRoom(this.#places, `${maxOpenSessions} sessions`);
+    this.#places.set(name, owner);
+  }
+
+  #makeRoom(among: ReadonlyMap<string, unknown>, what: string): void {
+    const [resting] = [...this.#held]
+      .filter(([other, held]) => among.has(other) && !isWorking(held) && !this.turns.isBusy(other))
+      .sort(([, a], [, b]) => a.usedAt - b.usedAt);
+    if (!resting) throw new SessionHttpError("queue_full", `${what} are running, which is the limit`);
+    this.#releaseSoon(resting[0]);
   }
 }
 
-function isWorking({ session, owner }: Held): boolean {
-  return session.status === "running" || owner.isBusy === true;
+function isWorking({ session, served }: Held): boolean {
+  return session.status === "running" || served.isBusy === true;
 }

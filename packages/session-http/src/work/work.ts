@@ -1,27 +1,43 @@
 import type { Message, Session } from "@fairlead/live-session/host";
+import type { SessionFiles } from "../options.ts";
 
-/** What a queue knows of a session that its journal does not say. */
+/** What a queue knows of a session that its journal does not say. `idle` is for one that was aborted before it had any. */
 export interface Pending {
   name: string;
-  status: "queued" | "parked" | "running";
+  owner: string | undefined;
+  status: "queued" | "parked" | "running" | "idle";
   problem: string | undefined;
   updatedAt: number;
 }
 
-/** Whoever runs the sessions: this process, or a fleet. Reading needs only the store, and so is not here. */
+/** The session that a request is for. Its name may be another owner's by the time that the request has its turn. */
+export interface Target {
+  name: string;
+  owner?: string | undefined;
+  /** Ends a wait for another process. */
+  signal: AbortSignal;
+}
+
+/** Whoever runs the sessions: this process and its peers, or a fleet. Reading needs only the store, and so is not here. */
 export interface Work {
   /** Does nothing if the session began with this message, and rejects with `name_taken` if with another. */
-  create(name: string, message: Message): Promise<void>;
-  send(name: string, message: Message, id: string): Promise<void>;
-  answer(name: string, id: string, answer: unknown): Promise<void>;
-  abort(name: string, options: { force?: boolean }): Promise<void>;
+  create(target: Target, message: Message): Promise<void>;
+  send(target: Target, message: Message, id: string): Promise<void>;
+  answer(target: Target, id: string, answer: unknown): Promise<void>;
+  abort(target: Target, options: { force?: boolean }): Promise<void>;
   /** Runs `change`, which writes to the journal, while nothing hosts the session. Rejects with `busy` in mid-run. */
-  whileClosed<Result>(name: string, change: () => Promise<Result>): Promise<Result>;
+  whileClosed<Result>(target: Target, change: () => Promise<Result>): Promise<Result>;
+  /** Stops the session, calls `erase`, and removes what that has left of it. */
+  remove(target: Target, erase: () => Promise<void>): Promise<void>;
   /** The session, if it is open in this process. */
   hosted?(name: string): Session | undefined;
-  /** Only a queue has these. */
+  /** Only a queue has these four. */
   pending?(name: string): Promise<Pending | undefined>;
-  allPending?(): Promise<Pending[]>;
+  allPending?(owner: string | undefined): Promise<Pending[]>;
+  /** Lets a new fork take messages. */
+  adopt?(target: Target): Promise<void>;
+  /** Undefined unless the queue itself keeps the session's files. */
+  files?(name: string, signal: AbortSignal): Promise<SessionFiles | undefined>;
   /** How long the tool calls of a session that is closing here, or closes from now on, may take to finish. */
   setGrace?(graceMs: number): void;
   close?(): Promise<void>;

@@ -70,7 +70,7 @@ export async function setUp(script: Script = () => "done", store: Store = openMe
       store,
       authenticate: (request) => request.headers.get("authorization")?.replace("Bearer ", ""),
       authorize: () => true,
-      open: options.fleet ? undefined : ({ name, takeOver, signal }) => open({ name, takeOver, signal }),
+      open: options.fleet ? undefined : ({ name, owner, takeOver, signal }) => open({ name, owner, takeOver, signal }),
       onEvent: ({ message }) => warnings.push(message),
       ...options,
     });

@@ -1,0 +1,118 @@
+import { deleteSession, forkSession, subagentTool } from "@fairlead/live-session/host";
+import { until } from "@fairlead/testkit";
+import { expect, test } from "vitest";
+import { createSessionClient } from "../src/client.ts";
+import { createSessionHandler } from "../src/index.ts";
+import { call, never, setUp, takeUntil } from "./support/set-up.ts";
+
+const owned = { owner: (user: string) => user, authorize: undefined };
+const script = (request, context) => {
+  const { text } = request.history.at(-1);
+  return text === "hang" ? never(request, context) : text === "delegate" ? call("task", { prompt: "part" }) : "done";
+};
+
+test("an owner sees only their own sessions, with their children and forks, and another's look absent", async () => {
+  const { start, open, store } = await setUp(script);
+  const asked: unknown[] = [];
+  const { url, client, reaches } = await start({
+    ...owned,
+    authorize: (_user, access) => asked.push(access) > 0,
+    open: ({ name, owner }) => open({ name, owner, tools: [subagentTool()] }),
+    files: async (name) => ({ fork: (newName) => forkSession(store, name, newName), close: async () => {} }) as never,
+  });
+  await (await open({ name: "nobody's" })).close();
+  await client.create({ name: "s", message: "delegate" });
+  const [child] = (await reaches("idle")).children;
+  await client.fork("s", { name: "fork" });
+  expect((await client.list()).sessions.map(({ name, owner }) => `${owner} ${name}`)).toEqual(["ada fork", "ada s"]);
+  expect(await client.inspect(child!)).toMatchObject({ owner: "ada" });
+  expect(asked[0]).toEqual({ action: "create", name: "s", owner: "ada" });
+
+  asked.length = 0;
+  const bo = createSessionClient({ url, token: "bo" });
+  for (const name of ["s", child!, "fork", "nobody's", "absent"]) {
+    const tries = [bo.inspect, bo.history, bo.abort, bo.diff, bo.undo, bo.fork, bo.delete].map((one) => one(name));
+    tries.push(bo.events(name).next() as never, bo.send(name, "hi") as never, bo.answer(name, "call_1", true));
+    const refusals = (await Promise.allSettled(tries)).map(({ reason }) => reason?.message);
+    expect(new Set(refusals)).toEqual(new Set([`There is no session named "${name}"`]));
+  }
+  expect([(await bo.list()).sessions, asked]).toEqual([[], []]);
+  for (const name of ["s", "nobody's"])
+    await expect(bo.create({ name, message: "delegate" })).rejects.toMatchObject({ code: "name_taken" });
+});
+
+test("a server that loses the owner serves nothing, and leaves nothing", async () => {
+  const { start, open, store } = await setUp();
+  const careless = await start({ ...owned, open: ({ name }) => open({ name }) });
+  await expect(careless.client.create({ message: "hi" })).rejects.toMatchObject({ code: "internal" });
+  expect([careless.warnings, await store.list()]).toEqual([[expect.stringContaining("owner")], []]);
+  await expect((await start({ owner: () => undefined as never })).client.list()).rejects.toThrow("failed");
+  expect(() => createSessionHandler({ store, open, authenticate: () => "ada" })).toThrow("owner or authorize");
+});
+
+test("an owner at their limit is refused alone, and makes room only among their own", async () => {
+  const { start } = await setUp(script);
+  const { url, client, reaches } = await start({ ...owned, maxOpenSessions: 8 });
+  const bo = createSessionClient({ url, token: "bo" });
+  await bo.create({ name: "b", message: "hi" });
+  await client.create({ name: "s", message: "hi" });
+  await reaches("idle");
+  const flood = await Promise.allSettled(Array.from({ length: 10 }, () => client.create({ message: "hang" })));
+  expect(flood.flatMap(({ reason }) => reason?.code ?? [])).toEqual(Array(8).fill("queue_full"));
+  await bo.create({ message: "hang" });
+  await until(async () => !(await client.inspect("s")).isHosted);
+  expect((await bo.inspect("b")).isHosted).toBe(true);
+});
+
+test("DELETE stops a run, ends its streams and leaves nothing, and a failed one can be repeated", async () => {
+  const { start, open, store, model } = await setUp(script);
+  const removed: unknown[] = [];
+  const { client, reaches, raw } = await start({
+    ...owned,
+    open: ({ name, owner }) => open({ name, owner, tools: [subagentTool()] }),
+    remove: async (...given) => void (removed.push(given) === 1 && expect.unreachable("The disk is gone")),
+  });
+  await client.create({ name: "s", message: "delegate" });
+  await reaches("idle");
+  await client.send("s", "hang");
+  await until(() => model.requests.length === 4);
+  const followed = Array.fromAsync(client.events("s")).catch(({ code }) => code);
+  await expect(client.delete("s")).rejects.toMatchObject({ code: "internal" });
+  expect((await client.inspect("s")).lastResult?.reason).toBe("aborted");
+
+  const send = { method: "POST", body: '{"message":"late"}' };
+  const remove = () => raw("/sessions/s", { method: "DELETE" });
+  const [first, , second] = await Promise.all([remove(), raw("/sessions/s/messages", send), remove()]);
+  expect([first.status, second.status].sort()).toEqual([200, 404]);
+  expect([await followed, await store.list(), removed[1]]).toEqual(["not_found", [], ["s", { owner: "ada" }]]);
+});
+
+test("a stream that has stalled gets nothing of the next session of that name", async () => {
+  const { start, open, store } = await setUp();
+  const { handler } = await start(owned);
+  const make = async (owner: string, text: string) => {
+    await using session = await open({ name: "s", owner });
+    await session.prompt(text);
+  };
+  await make("ada", "mine");
+  const events = (user: string) =>
+    handler.fetch(new Request("http://localhost/sessions/s/events", { headers: { authorization: user } }));
+  const stalled = await events("ada");
+  await deleteSession(store, "s");
+  await make("bo", "SECRET");
+  expect(await stalled.text()).not.toContain("SECRET");
+  const bo = createSessionClient({ url: "http://localhost", token: "bo", fetch: handler.fetch });
+  expect(await takeUntil(bo.events("s"), "result")).toContainEqual(expect.objectContaining({ text: "SECRET" }));
+});
+
+test("the conversation alone is undone with no files", async () => {
+  const { start, model } = await setUp();
+  const { client, reaches } = await start();
+  await client.create({ name: "s", message: "first" });
+  await reaches("idle");
+  await expect(client.undo("s")).rejects.toThrow("keepsFiles");
+  expect(await client.undo("s", { keepsFiles: true })).toMatchObject({ changes: [] });
+  await client.send("s", "second");
+  await reaches("idle");
+  expect(model.requests[1]!.history.map(({ text }) => text)).toEqual(["second"]);
+});
