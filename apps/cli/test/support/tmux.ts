@@ -21,7 +21,7 @@ export async function openTerminal(
   const run = (args: string[], input?: string) =>
     execFileSync("tmux", ["-u", "-S", socket, "-f", "/dev/null", ...args], {
       cwd: user.project,
-      env: { ...user.env, PATH, NODE_COMPILE_CACHE, LANG: "C.UTF-8" },
+      env: { PATH, ...user.env, NODE_COMPILE_CACHE, LANG: "C.UTF-8" },
       encoding: "utf8",
       input,
     });

@@ -31,7 +31,7 @@ export function readRequest(api: Api, body: Body): RequestOutline {
   return {
     system: textsOf(system).join(""),
     lastText: textsOf(items.at(-1) ?? body[conversationField]).at(-1),
-    lastUserText: textsOf(items.findLast((item) => roleOf(item) === "user")).at(-1),
+    lastUserText: ownTextsOf(items.findLast((item) => item.role === "user" && ownTextsOf(item).length > 0)).at(-1),
     tools: [body, ...items.filter(({ tools }) => tools)].flatMap(toolNames),
     answeredCalls: answeredCalls(items),
   };
@@ -95,6 +95,11 @@ function lengthOf(item: JsonObject): number {
 
 function partsOf(item: JsonObject): JsonObject[] {
   return [item, ...asObjects(item.content), ...asObjects(item.tool_calls)];
+}
+
+/** Without those of the tool results that it holds. */
+function ownTextsOf({ content }: JsonObject = {}): string[] {
+  return textsOf(Array.isArray(content) ? asObjects(content).filter((part) => !isResult(part)) : content);
 }
 
 function textsOf(value: unknown): string[] {
