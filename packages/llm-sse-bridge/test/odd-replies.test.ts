@@ -44,23 +44,20 @@ test.each([
   expect(await read(["a"], given)).toMatchObject({ stopReason: meant, finishReasons: [meant] });
 });
 
-test.each(APIS.filter((api) => api !== "openai-responses"))(
-  "%s: arguments count as cut off only if they may be",
-  async (api) => {
-    const cases = {
-      '{"a":"\\d"}': "tool_calls",
-      '{"a":"\t"}': "tool_calls",
-      '{"a":"b" c"}': "length",
-      '{"a":{"b":1}': "length",
-      '{"a":"f() {}': "length",
-      '{"a":"\\d': "length",
-    };
-    for (const [text, stopReason] of Object.entries(cases)) {
-      const { upstream } = await scripted(api, [{ toolCalls: [{ name: "f", arguments: text }] }]);
-      expect((await relay(upstream)).reply).toMatchObject({
-        stopReason,
-        toolCalls: [{ arguments: text, valid: false }],
-      });
-    }
-  },
-);
+test.each(APIS)("%s: arguments count as cut off only if they may be", async (api) => {
+  const cases = {
+    '{"a":"\\d"}': "tool_calls",
+    '{"a":"\t"}': "tool_calls",
+    '{"a":"b" c"}': "length",
+    '{"a":{"b":1}': "length",
+    '{"a":"f() {}': "length",
+    '{"a":"\\d': "length",
+  };
+  for (const [text, stopReason] of Object.entries(cases)) {
+    const { upstream } = await scripted(api, [{ toolCalls: [{ name: "f", arguments: text }] }]);
+    expect((await relay(upstream)).reply).toMatchObject({
+      stopReason,
+      toolCalls: [{ arguments: text, valid: false }],
+    });
+  }
+});

@@ -92,10 +92,10 @@ test("reads the files of VS Code, Cursor, Copilot, Gemini and Windsurf, and skip
   );
 });
 
-test("a key that is given twice is refused, and any JSON reads as JSON.parse reads it", () => {
+test("a key that is given twice is refused, and any JSON reads as JSON.parse reads it", async () => {
   expect(() => parseMcpConfig('{"servers": {"a": {"tools": [],\n "tools": ["*"]}}}')).toThrow(
     "twice, at line 2 column 2",
   );
   const asJson = fc.jsonValue().map((value) => JSON.stringify(value, null, 1));
-  fc.assert(fc.property(asJson, (text) => void expect(parseJsonc(`// a\r\n${text}`)).toEqual(JSON.parse(text))));
+  await fc.assert(fc.property(asJson, (text) => expect(parseJsonc(`// a\r\n${text}`)).toEqual(JSON.parse(text))));
 });

@@ -1,10 +1,12 @@
 // What the network costs. Contenders take turns, and medians are compared.
 // - `sh -c true` with an allowlist, against @anthropic-ai/sandbox-runtime (bench/install.sh). Both are set up beforehand,
 //   and the peer's time includes wrapping the command, as ours does.
-// - curl's own time for 200 MB from a loopback server in another process, against curl outside the sandbox.
+// - curl's own time for 200 MB from a loopback server in another process, against curl outside the sandbox. A secret's
+//   host costs more, since its reply is searched; a published port is measured from outside.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
 import { join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { race, report, scratchDir } from "@fairlead/bench";
@@ -39,13 +41,32 @@ const narrow = await createSandbox({
   resolveHost: async () => ["127.0.0.1"],
 });
 
+const guarded = await createSandbox({ workspace, secrets: [`TOKEN=127.0.0.1:${port}`], env: { TOKEN: "dummy-token" } });
+const spare = createServer().listen(0, "127.0.0.1");
+await once(spare, "listening");
+const published = (spare.address() as AddressInfo).port;
+await once(spare.close(), "close");
+const publishing = await createSandbox({ workspace, publish: [published] });
+await once(
+  publishing.spawn(process.execPath, ["-e", SERVER.replace("listen(0", `listen(${published}`)]).stdout,
+  "data",
+);
+
 const nothing = (sandbox: Sandbox) => async (): Promise<void> => {
   if ((await sandbox.spawn("sh", ["-c", "true"]).exited).code !== 0) throw new Error("The command failed");
 };
 
 async function download(start: Sandbox["spawn"], host: string, ...flags: string[]): Promise<number> {
   const format = "%{size_download} %{time_total}";
-  const child = start("curl", ["-s", "-o", "/dev/null", "-w", format, ...flags, `http://${host}:${port}/`]);
+  const child = start("curl", [
+    "-s",
+    "-o",
+    "/dev/null",
+    "-w",
+    format,
+    ...flags,
+    `http://${host.includes(":") ? host : `${host}:${port}`}/`,
+  ]);
   const [size, seconds = 0] = (await text(child.stdout)).split(" ").map(Number);
   if (size !== 200e6) throw new Error(`Only ${size} bytes came from ${host}`);
   return seconds * 1000;
@@ -81,4 +102,12 @@ const { direct, ...ways } = await race({
 for (const [way, ours] of Object.entries(ways))
   report({ work: `200 MB through ${way}, against direct`, value: ours / direct, atMost: 2, detail: { ours, direct } });
 
-await Promise.all([narrow.close(), server.stop({ graceMs: 0 })]);
+const { direct: bare, ...newer } = await race({
+  direct: () => download(spawnChild, "127.0.0.1"),
+  "a secret's host": () => download((command, args) => guarded.spawn(command, args), "127.0.0.1"),
+  "a published port": () => download(spawnChild, `127.0.0.1:${published}`),
+});
+for (const [way, ours] of Object.entries(newer))
+  report({ work: `200 MB through ${way}, against direct`, value: ours / bare, detail: { ours, direct: bare } });
+
+await Promise.all([narrow.close(), guarded.close(), publishing.close({ graceMs: 0 }), server.stop({ graceMs: 0 })]);

@@ -23,7 +23,7 @@ import type { SandboxOptions } from "./options.ts";
 import { outsideLinkNotices } from "./outside-links.ts";
 import { canonical } from "./paths.ts";
 import { proxyIn, writeToolchainFiles } from "./toolchains/apply.ts";
-import { type Caches, type CacheSite, openCaches } from "./toolchains/caches.ts";
+import { type Caches, openCaches } from "./toolchains/caches.ts";
 import { User } from "./toolchains/user.ts";
 import { sandboxVariables } from "./variables.ts";
 
@@ -88,20 +88,8 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
   const trusted = credentials.length > 0 ? usersCertificates(userWith(site.writable)) : undefined;
   const interceptor =
     trusted && (await (await import("./network/intercept.ts")).createInterceptor(credentials, trusted));
-  const grants = { readable: options.readable, writable: options.writable };
-  const places: Record<string, string | undefined> = {
-    UV_PYTHON_INSTALL_DIR: process.env.UV_PYTHON_INSTALL_DIR,
-    ...cleanEnvironment(options),
-  };
-  const toolchains = inside && workspace ? toolchainBinds({ ...site, ...grants }, places) : [];
-  const caching =
-    inside && workspace
-      ? openCaches(userWith(site.writable), {
-          ...cacheSite(options, site, workspace),
-          toolchains,
-          searchPath: places.PATH ?? "",
-        })
-      : undefined;
+  const { toolchains = [], caching } =
+    inside && workspace ? openToolchains(options, site, userWith(site.writable)) : {};
   const opening = (async () => openNetwork(options, site, await caching, { questions, interceptor, onRefusal }))();
   const close = async (): Promise<void> => {
     await (await opening.catch(() => undefined))?.close();
@@ -123,11 +111,17 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
       trusted &&
       interceptor &&
       writeTrust([interceptor.certificate, ...trusted], { home: isolatedHome(home), scratchHome: scratch.home });
-    const surroundings = { isolatedHome: inside, scratch, reach, user, writable, credentials, trust } as const;
-    const env = sandboxVariables(options, { ...surroundings, proxyVariables: network?.env });
+    const surroundings = { isolatedHome: inside, scratch, user, writable, credentials, trust };
+    const env = sandboxVariables(options, {
+      ...surroundings,
+      reach,
+      isOffline: reach !== "open" && rules.length === 0,
+      proxyVariables: network?.env,
+    });
     if (inside && git) writeGitSettings(git.settings, gitCredentials(credentials), scratch.home);
     const unread = inside && user ? await writeToolchainFiles(user, scratch.home, proxyIn(env)) : [];
     const sharesNetwork = reach === "open" || network !== undefined;
+    const grants = { readable: options.readable, writable: options.writable };
     const plan = { ...site, drafts: site.root, isTraced, label: labels.allowGitHooks, onRefusal };
     const oversight = isGuarded && git ? overseeGit({ ...plan, workspace, project: git }) : undefined;
     const view = {
@@ -140,14 +134,18 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
     const jail = bubblewrap
       ? createJail({ ...site, ...grants, ...view, sharesNetwork, reach, bubblewrap, repository, env })
       : undefined;
-    const limits = applyLimits(options, { ...site, writable, hasOwnUsers: network?.hasOwnUsers ?? false });
+    const limits = applyLimits(options, {
+      ...site,
+      writable,
+      hasOwnUsers: !options.network && (network?.hasOwnUsers ?? false),
+    });
     const prefix = [...limits.join, ...(network?.enter ?? []), ...limits.restrict];
 
     const notices = [repository.notice ?? [], networkNotices(options, site), view.caches?.notices ?? [], unread].flat();
     if (jail && inside && workspace) {
       const isVisible = (path: string): boolean => {
         const bind = locate(pathInside(path, site.standIn), jail.binds, [])?.bind;
-        return bind !== undefined && !bind.scratch;
+        return bind !== undefined && (!bind.scratch || bind.beneath !== undefined);
       };
       notices.push(...outsideLinkNotices({ workspace, home: inside, isVisible, labels }));
     }
@@ -197,18 +195,25 @@ function refuseUnenforced({ network, publish = [] }: SandboxOptions, site: Site)
   throw new SandboxError("isolation_unavailable", message);
 }
 
-function cacheSite(
-  { readable = [], network }: SandboxOptions,
+function openToolchains(
+  options: SandboxOptions,
   site: Site,
-  workspace: string,
-): Omit<CacheSite, "toolchains" | "searchPath"> {
-  return {
+  user: User,
+): { toolchains?: Bind[]; caching?: Promise<Caches> } {
+  const { readable = [], writable, network } = options;
+  const env = cleanEnvironment(options);
+  const { UV_PYTHON_INSTALL_DIR } = process.env;
+  const toolchains = toolchainBinds({ ...site, writable }, { UV_PYTHON_INSTALL_DIR, ...env });
+  const caching = openCaches(user, {
     ...site,
     scratchHome: site.scratch.home,
-    original: pathInside(workspace, site.standIn),
+    original: pathInside(user.workspace, site.standIn),
     readable: readable.flatMap((path) => [resolve(path), canonical(resolve(path))]),
+    toolchains,
+    searchPath: env.PATH ?? "",
     isOffline: !network && site.rules.length === 0,
-  };
+  });
+  return { toolchains, caching };
 }
 
 /** Undefined where children share nothing: they have the host's network and no caches, or each has a network of its own. */

@@ -21,6 +21,8 @@ export interface Surroundings {
   isolatedHome: string | undefined;
   scratch: { home: string; tmp: string };
   reach: Reach;
+  /** No host is granted, though the user may be asked for one. */
+  isOffline: boolean;
   proxyVariables: Record<string, string> | undefined;
   /** Undefined without a workspace. */
   user: User | undefined;
@@ -32,7 +34,7 @@ export interface Surroundings {
 /** The environment of a sandbox's children. */
 export function sandboxVariables(
   options: SandboxOptions,
-  { isolatedHome, scratch, reach, proxyVariables, user, writable, credentials, trust }: Surroundings,
+  { isolatedHome, scratch, reach, isOffline, proxyVariables, user, writable, credentials, trust }: Surroundings,
 ): Record<string, string> {
   const defaults: Record<string, string> = isolatedHome
     ? { HOME: isolatedHome, TMPDIR: "/tmp", ...proxyVariables }
@@ -46,7 +48,7 @@ export function sandboxVariables(
       isolatedHome ? GC_KEEPS_WORKTREES : Object.fromEntries(places),
       toolchainVariables(user, {
         writable: isolatedHome ? writable : undefined,
-        isOffline: reach === "off",
+        isOffline,
         proxy: proxyIn(clean()),
       }),
     );

@@ -196,7 +196,7 @@ test.each<[SandboxOptions, string]>([
   [{ secrets: ["TOKEN=a.test"], passEnv: ["TOKEN"] }, "would give commands the value"],
   [{ secrets: ["TOKEN=a.test"], network: true }, "needs the sandbox's proxy"],
 ])("%j is refused", async (options, words) => {
-  const refusal = String(await createSandbox(options).catch(String));
+  const refusal = await createSandbox(options).then(() => "opened", String);
   expect(refusal).toContain(words);
   expect(refusal).not.toContain("dummy");
 });

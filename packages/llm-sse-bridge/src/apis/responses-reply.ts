@@ -1,7 +1,7 @@
 import { promptTokens } from "@fairlead/internals";
 import { asList, asObject, asObjects, asText, type JsonObject, writeExactly } from "../json.ts";
 import { readResponsesUsage, stoppedAtLimit } from "../providers/usage.ts";
-import { areWholeArguments, type Reply, type StopReason, type ToolCall } from "../reply.ts";
+import { areWholeArguments, type Reply, seemsCutOff, type StopReason, type ToolCall } from "../reply.ts";
 import { namedEvent, notAReply, type ReplyParts, type Split } from "./dialect.ts";
 
 export function mendResponse(native: JsonObject, outputLimit: number): boolean {
@@ -12,7 +12,7 @@ export function mendResponse(native: JsonObject, outputLimit: number): boolean {
   const cut = given === "incomplete" || isAtLimit ? items.at(-1) : undefined;
   const isFilled = items.map((item) => item !== cut && fillEmptyArguments(item)).includes(true);
   native.status ||= "completed";
-  if (native.status === "completed" && (isAtLimit || readCalls(native).some((call) => !call.valid))) {
+  if (native.status === "completed" && (isAtLimit || readCalls(native).some(seemsCutOff))) {
     native.status = "incomplete";
     native.incomplete_details = { reason: "max_output_tokens" };
   }

@@ -62,8 +62,8 @@ export function parseMcpConfig(json: string, options: McpConfigOptions = {}): Re
       },
     );
   };
-  const entries = Object.entries(lists).flatMap(([field, list = {}]) =>
-    Object.entries(list).flatMap(([name, entry]) => {
+  const entries = Object.entries(lists).flatMap(([field, list]) =>
+    Object.entries({ ...list }).flatMap(([name, entry]) => {
       try {
         return read(field, name, entry);
       } catch (error) {

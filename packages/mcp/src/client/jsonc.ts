@@ -1,5 +1,5 @@
 // JSON as editors allow it, with comments and trailing commas.
-import jsonc, { type Node, type ParseError } from "jsonc-parser";
+import { type Node, type ParseError, parseTree } from "jsonc-parser";
 import { McpError } from "../errors.ts";
 
 /** A key that is given twice is refused, and a number that JavaScript would spell otherwise stays text. */
@@ -22,6 +22,6 @@ export function parseJsonc(given: string): unknown {
     return Object.fromEntries(fields as Map<string, unknown>);
   }
   const errors: ParseError[] = [];
-  const tree = jsonc.parseTree(text, errors, { allowTrailingComma: true });
+  const tree = parseTree(text, errors, { allowTrailingComma: true });
   return tree && errors.length === 0 ? valueOf(tree) : refuse("is not JSON", errors[0]?.offset ?? 0);
 }

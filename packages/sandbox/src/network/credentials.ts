@@ -1,8 +1,8 @@
 // Secrets that commands can use but not read. A command has a stand-in, and the real value is put in on the way out.
 import { hash } from "node:crypto";
+import type { EnvironmentOptions } from "../environment.ts";
 import { invalid } from "../errors.ts";
 import type { Labels } from "../notices.ts";
-import type { SandboxOptions } from "../options.ts";
 import { LEAST_SECRET_CHARS } from "../secrets.ts";
 import { type HostRule, parseHostRule } from "./allowlist.ts";
 
@@ -22,7 +22,10 @@ export interface Credential extends SecretGrant {
 }
 
 /** No message repeats an entry, since a user may have put the value in it. */
-export function parseSecrets({ secrets = [], env, passEnv = [] }: SandboxOptions, labels: Labels): SecretGrant[] {
+export function parseSecrets(
+  { secrets = [], env, passEnv = [] }: EnvironmentOptions & { secrets?: readonly string[] },
+  labels: Labels,
+): SecretGrant[] {
   const entries = secrets.map((text) => {
     const [, name, list = ""] = /^([A-Za-z_]\w*)=(.+)$/.exec(text) ?? [];
     const hosts = list.split(",").map((host) => parseHostRule(host.trim()));
@@ -41,7 +44,11 @@ export function parseSecrets({ secrets = [], env, passEnv = [] }: SandboxOptions
   return byName.map(([name, own]) => ({ name, hosts: own.flatMap(({ hosts }) => hosts).flatMap(withLoopbackAddress) }));
 }
 
-export function readCredentials(grants: readonly SecretGrant[], { env }: SandboxOptions, labels: Labels): Credential[] {
+export function readCredentials(
+  grants: readonly SecretGrant[],
+  { env }: EnvironmentOptions,
+  labels: Labels,
+): Credential[] {
   return grants.map(({ name, hosts }): Credential => {
     const value = (env?.[name] ?? process.env[name] ?? "").trim();
     const refuse = (problem: string): never => {

@@ -83,10 +83,12 @@ export async function createInterceptor(credentials: readonly Credential[], trus
         "accept-encoding": "identity",
       },
     });
-    response.once("close", () => response.writableFinished || outgoing.destroy());
+    let isRead = false;
+    response.once("close", () => isRead || outgoing.destroy());
     const reply = await new Promise<IncomingMessage>((resolve, reject) => {
       request.pipe(outgoing.on("error", reject).once("response", resolve));
     });
+    reply.on("error", () => {}).once("end", () => (isRead = true));
 
     const { statusCode = 502, statusMessage = "", headers: given } = reply;
     const hasBody = request.method !== "HEAD" && ![204, 304].includes(statusCode) && given["content-length"] !== "0";

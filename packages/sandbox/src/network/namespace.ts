@@ -76,8 +76,14 @@ export async function openNamespaces(bubblewrap: string, options: NamespaceOptio
     ...premounts.flatMap(({ source, point, overlays, isReadOnly }) =>
       overlays.length > 0 ? [] : [isReadOnly ? "--ro-bind-try" : "--bind", source, point],
     ),
-    ...["--chdir", mountsFolder, "/bin/sh", "-c", script, hostProgram("mount", writable) ?? "false"],
-    ...[String(premounts.length + 1), ...premounts.map(({ point }) => point)],
+    "--chdir",
+    mountsFolder,
+    "/bin/sh",
+    "-c",
+    script,
+    hostProgram("mount", writable) ?? "false",
+    String(premounts.length + 1),
+    ...premounts.map(({ point }) => point),
     ...(listens ? [process.execPath, "-e", LISTENING_FOUNDER, JSON.stringify(addresses)] : []),
   ];
   const founder = spawn(bubblewrap, args, {
@@ -90,7 +96,9 @@ export async function openNamespaces(bubblewrap: string, options: NamespaceOptio
   const ended = new Promise((resolve) => founder.once("close", resolve));
   const listeners: Server[] = [];
   const handles: FileHandle[] = [];
-  const close = async (): Promise<void> => void (await Promise.all(handles.splice(0).map((handle) => handle.close())));
+  const close = async (): Promise<void> => {
+    await Promise.all(handles.splice(0).map((handle) => handle.close()));
+  };
   try {
     const [pid, ...mounted] = await whenReady(founder, { listeners, expected: addresses.length, signal });
     const hasOwnUsers = readlinkSync(`/proc/${pid}/ns/user`) !== readlinkSync("/proc/self/ns/user");

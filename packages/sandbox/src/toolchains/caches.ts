@@ -14,7 +14,7 @@ import type { User } from "./user.ts";
 
 const SYSTEM = /^\/(proc|dev|usr|etc|sys|nix|gnu|lib\w*|s?bin)(\/|$)/;
 
-export interface CacheSite {
+interface CacheSite {
   /** The sandbox's own folder, and the scratch home in it. */
   root: string;
   scratchHome: string;

@@ -11,15 +11,16 @@ import {
   mkdirSync,
   openSync,
   readdirSync,
+  rmdirSync,
   rmSync,
   type Stats,
   writeFileSync,
 } from "node:fs";
 import { rm } from "node:fs/promises";
 import { createRequire } from "node:module";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { attempt } from "@fairlead/internals";
+import { attempt, isWithin } from "@fairlead/internals";
 import { hostProgram, readSmallText, subfolders } from "@fairlead/internals/host-files";
 import { cacheFolder } from "@fairlead/launcher/cache-folder";
 import type * as Koffi from "koffi";
@@ -60,7 +61,7 @@ export async function takeSlot(workspace: string, original: string, prepare: (sl
   const keys = [workspace, original].map((path) => hash("sha256", path).slice(0, 24));
   for (let number = 0; number < MAX_SLOTS; number++) {
     const folder = join(root, `${keys[0]}-${number}`);
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const made = mkdirSync(folder, { recursive: true, mode: 0o700 }) ?? folder;
     const held = lock(folder);
     if (held === undefined) continue;
     try {
@@ -69,7 +70,7 @@ export async function takeSlot(workspace: string, original: string, prepare: (sl
       prepare(folder);
       const others = slotsIn(root, keys).filter((other) => other !== folder);
       for (const other of others) await whileIdle(other, prepare);
-      return { folder, others, close: () => release(root, folder).finally(() => closeSync(held)) };
+      return { folder, others, close: () => release(root, folder, made).finally(() => closeSync(held)) };
     } catch (error) {
       closeSync(held);
       throw error;
@@ -103,9 +104,11 @@ export function giveWay(kept: string, own: string, index: RegExp | undefined, wa
   }
 }
 
-async function release(root: string, folder: string): Promise<void> {
+/** A sandbox that has downloaded nothing leaves nothing, up to the first folder that it `made`. */
+async function release(root: string, folder: string, made: string): Promise<void> {
   await removeTree(join(folder, WORK));
   if (!subfolders(folder).some((name) => hasEntries(join(folder, name)))) await removeTree(folder);
+  for (let empty = root; isWithin(empty, made); empty = dirname(empty)) attempt(() => rmdirSync(empty));
   for (const slot of slotsIn(root, [""])) {
     const record = join(slot, LOCK);
     const [workspace, usedAt] = [readSmallText(record), attempt(() => lstatSync(record).mtimeMs) ?? Date.now()];

@@ -50,7 +50,7 @@ export interface Toolchain {
   files?(this: void, user: User, proxy: Proxy | undefined): Files | Promise<Files>;
   /** Further variables under isolation. Checks for updates are turned off, or the user would be asked about their hosts. */
   env?(this: void, user: User, proxy: Proxy | undefined): Record<string, string>;
-  /** With no network no attempt can succeed, and these keep it from trying again for minutes. */
+  /** Where no host is granted, these keep it from trying a refused one again for minutes. */
   offline?: Record<string, string>;
 }
 
