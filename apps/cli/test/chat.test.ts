@@ -143,7 +143,7 @@ describe.skipIf(!hasProgram("tmux"))("on a terminal", () => {
     await tries("help", /\/compact +Summarise/);
     await tries("/compact", /nothing to summarise/);
     await tries("!echo seen$((1+1)); exit 4", /seen2\n.*4/);
-    await tries(`!!echo "key:$OPENAI_API_KEY:"; ls ${user.home}/.local >/dev/null 2>&1 || echo un$0`, /^key::$/m);
+    await tries(`!!echo "key:$OPENAI_API_KEY:"; ls ${user.home}/.local/state >/dev/null 2>&1 || echo un$0`, /^key::$/m);
     if (canIsolate) await ui.sees(/^un.*bash$/m);
     await tries("!echo be$((1+1)); sleep 60", /be2/);
     ui.keys("Escape");

@@ -1,3 +1,4 @@
+import type { ApprovalContext } from "@fairlead/harness";
 import type { ApprovalRequest } from "@fairlead/live-session/host";
 import { oneLine } from "@fairlead/cli-kit";
 
@@ -24,27 +25,34 @@ export class Approvals {
     this.#parts = parts;
   }
 
-  readonly approve = (call: ApprovalRequest, { signal }: { signal: AbortSignal }): Promise<boolean | string> => {
-    if (this.#allowed.has(call.name)) return Promise.resolve(true);
-    const verdict = this.#queue.then(() => this.#ask(call, signal));
+  readonly approve = (call: ApprovalRequest, context: ApprovalContext): Promise<boolean | string> => {
+    if (!context.isHost && this.#allowed.has(call.name)) return Promise.resolve(true);
+    const verdict = this.#queue.then(() => this.#ask(call, context));
     this.#queue = verdict.catch(() => {});
     return verdict;
   };
 
-  async #ask(call: ApprovalRequest, signal: AbortSignal): Promise<boolean | string> {
+  async #ask(call: ApprovalRequest, { signal, offer, isHost }: ApprovalContext): Promise<boolean | string> {
     if (signal.aborted) return false;
-    if (this.#allowed.has(call.name)) return true;
-    const preview = await this.#parts.preview(call);
+    if (!isHost && this.#allowed.has(call.name)) return true;
+    const preview = isHost
+      ? `A command wants to connect to ${oneLine(String(call.arguments.host))}.`
+      : await this.#parts.preview(call);
     if (signal.aborted) return false;
     const { promise, resolve } = Promise.withResolvers<string>();
     const giveUp = (): void => resolve("no");
     signal.addEventListener("abort", giveUp);
-    const choices = `Run it? y: yes · a: always allow ${oneLine(call.name)} · n: no · or say why not. Then Enter.`;
+    const lasting = offer ? ` · p: allow ${oneLine(offer.what)} in this project` : "";
+    const choices = isHost
+      ? `Allow it? y: this once${lasting} · n: no. Then Enter.`
+      : `Run it? y: yes · a: always allow ${oneLine(call.name)}${lasting} · n: no · or say why not. Then Enter.`;
     this.#parts.show({ preview, choices, answer: resolve });
     const answer = (await promise).trim();
     signal.removeEventListener("abort", giveUp);
     this.#parts.show(undefined);
-    if (/^a(lways)?$/i.test(answer)) this.#allowed.add(call.name);
-    return /^(y(es)?|a(lways)?)$/i.test(answer) || (/^no?$/i.test(answer) ? false : answer);
+    const isLasting = offer !== undefined && /^p(roject)?$/i.test(answer);
+    if (isLasting) offer.save();
+    if (!isHost && /^a(lways)?$/i.test(answer)) this.#allowed.add(call.name);
+    return isLasting || /^(y(es)?|a(lways)?)$/i.test(answer) || (/^no?$/i.test(answer) ? false : answer);
   }
 }

@@ -1,6 +1,7 @@
+import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, isAbsolute, join, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { isWithin } from "@fairlead/internals";
 import { realPath } from "@fairlead/internals/project";
 import { z } from "zod";
@@ -13,6 +14,16 @@ const CONFIGURABLE = ROWS.filter(([, { flag, scope }]) => flag && !scope);
 function configPath(): string {
   const base = process.env.XDG_CONFIG_HOME;
   return join(base && isAbsolute(base) ? base : join(homedir(), ".config"), "fairlead", "config.json");
+}
+
+/** Where the user's answers for one workspace are saved. The config's folder is hidden from commands. */
+export function rulesFileOf(workspace: string): string {
+  const folder = realPath(resolve(workspace));
+  return join(
+    dirname(configPath()),
+    "projects",
+    `${basename(folder).slice(0, 40)}-${hash("sha256", folder).slice(0, 16)}.rules`,
+  );
 }
 
 /** The user's own defaults, by their flags' keys. No file of a project is ever read for them. */

@@ -4,7 +4,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { z } from "zod";
 import { collect, parseSeconds, positiveInteger, positiveNumber } from "./flag-values.ts";
 import { readJsonFile } from "./json-file.ts";
-import { longFlag, parseHeader, ROWS, type Settings } from "./settings.ts";
+import { longFlag, parseHeader, REVOCABLE, ROWS, type Settings } from "./settings.ts";
 
 type Name = keyof Settings;
 type Parser = (text: string, earlier: never) => unknown;
@@ -18,6 +18,11 @@ export interface FlagChoices {
 const PARSERS: Partial<Record<Name, Parser>> = {
   headers: (text, earlier?: object) => ({ ...earlier, ...Object.fromEntries([parseHeader(text)]) }),
   price: parsePrice,
+  publish(text, earlier?: number[] | false) {
+    if (!/^[1-9]\d*$/.test(text) || Number(text) > 65_535)
+      throw new InvalidArgumentError("Give one port, such as 3000");
+    return [...(earlier || []), Number(text)];
+  },
   // The profile itself is stored, so that no command can change it for a later resume.
   agent: (text) => (/[./\\]/.test(text) ? readJsonFile(text, "--agent") : text),
   outputSchema: (path) => readJsonFile(path, "--output-schema"),
@@ -44,7 +49,7 @@ export function addSettings(
     if (!isWanted || !setting.flag) continue;
     const option = optionFor(name, setting);
     command.addOption(headingOf ? option.helpGroup(headingOf(name, setting)) : option);
-    if (headingOf && (setting.schema.safeParse(false).success || name === "allowHosts"))
+    if (headingOf && (setting.schema.safeParse(false).success || REVOCABLE.includes(name)))
       command.addOption(named(new Option(longFlag(setting).replace("--", "--no-")), name).hideHelp());
   }
   return command;

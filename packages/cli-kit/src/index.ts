@@ -1,4 +1,4 @@
-export { configPathsToHide, configuredConfinement, configuredLimits, readConfig } from "./config.ts";
+export { configPathsToHide, configuredConfinement, configuredLimits, readConfig, rulesFileOf } from "./config.ts";
 export { addSettings } from "./flags.ts";
 export {
   endpointOptions,
@@ -6,6 +6,7 @@ export {
   flagKey,
   fromFlagKeys,
   longFlag,
+  REVOCABLE,
   SETTINGS,
   type Settings,
   storedSchema,

@@ -46,7 +46,12 @@ function report(error: unknown): number {
  * this.
  */
 function isMisuse(error: unknown): boolean {
-  return error instanceof UsageError || (error instanceof Error && error.name === "HarnessError");
+  const { name } = error instanceof Error ? error : { name: "" };
+  return (
+    error instanceof UsageError ||
+    name === "HarnessError" ||
+    (name === "SandboxError" && codeOf(error) === "invalid_option")
+  );
 }
 
 export function describeError(error: unknown): string {

@@ -8,6 +8,7 @@ import { UsageError } from "./program.ts";
 interface OwnSettings {
   /** False, here and below, keeps the config's from applying. */
   mcpConfig: string | false;
+  askHosts: boolean;
   runnerCommand: string;
   transport: "stdio" | "socket";
   check: string | false;
@@ -32,6 +33,7 @@ export const SETTINGS: Record<keyof Settings, Setting> = {
   ...shared,
   state:          { ...shared.state, flag: "--state <dir|url>", help: "where sessions are kept: a folder or postgres://… (default $FAIRLEAD_STATE or ~/.local/state/fairlead)" },
   mcpConfig:      { group: "Tools", schema: text.or(off), isPath: true, flag: "--mcp-config <file>", help: 'MCP servers to use as tools, in the usual "mcpServers" JSON' },
+  askHosts:       { group: "Approval", schema: z.boolean(), flag: "--ask-hosts", help: "ask when a command wants a host that has no grant (the default, where you can answer)" },
   runnerCommand:  { group: "Tools", schema: text, flag: "--runner <command>", help: 'a shell command that starts the runner, such as "ssh box fairlead-live-runner"' },
   transport:      { group: "Tools", schema: z.enum(["stdio", "socket"]), flag: "--transport <kind>", help: "to the built-in runner; a socket can be reattached" },
 
@@ -46,6 +48,9 @@ export const SETTINGS: Record<keyof Settings, Setting> = {
   maxShellBytes:  { group: "Python", schema: z.int().positive(), unit: MIB, scope: "session", flag: "--max-memory <MiB>", help: "memory of the shell (default: half of the machine's)" },
   figures:        { group: "Python", schema: text, scope: "session", flag: "--figures <dir>", help: "where in the workspace figures are saved (default: figures)" },
 };
+
+/** The lists that a session can be rid of, by a flag's `--no-` form, which gives false. */
+export const REVOCABLE: readonly string[] = ["allowHosts", "secrets", "publish", "allowCommands", "allowTools"];
 
 export const ROWS: readonly [keyof Settings, Setting][] = Object.entries(SETTINGS) as [keyof Settings, Setting][];
 
@@ -82,7 +87,7 @@ export function fromFlagKeys(flags: Record<string, unknown>): Record<string, unk
     const value = flags[flagKey(setting)];
     if (value === undefined) return [];
     if (name === "headers") return [[name, Object.fromEntries([value].flat().map(parseHeader))]];
-    if (name === "allowHosts" && value === false) return [[name, []]];
+    if (REVOCABLE.includes(name) && value === false) return [[name, []]];
     return [[name, setting.unit && typeof value === "number" ? Math.ceil(value * setting.unit) : value]];
   });
   return { ...Object.fromEntries(entries), ...(flags.askLater === true && { ask: "later" }) };

@@ -1,16 +1,77 @@
-import type { Approve } from "@fairlead/live-session/host";
+import type { ApprovalRequest, Approve, Verdict } from "@fairlead/live-session/host";
+import { invalid } from "./errors.ts";
+import type { ProjectRules } from "./project-rules.ts";
+import { labelOf, type SettingLabels } from "./settings/schemas.ts";
 import type { HarnessSettings } from "./settings/table.ts";
 
 /** An approved Python cell can do whatever these tools do, so its calls to them need no further approval. */
 const WORKSPACE_TOOLS = ["bash", "read", "write", "edit"];
 
-/** Who decides on a tool call, given the settings and the caller's own `approve`. */
-export function chooseApprove({ ask, trustReads }: HarnessSettings, own: Approve | undefined): Approve | undefined {
-  if (!ask) return own;
-  return (call, context) => (trustReads && call.isReadOnly) || (own ?? putOff)(call, context);
+/** The name of a question about a host, as a call and as the kind of its wait. */
+export const CONNECT = "connect";
+
+export interface ApprovalContext {
+  signal: AbortSignal;
+  /** Set if the user can allow the like for good. `what` names that, and `save` adds it to the project's rules. */
+  offer?: { what: string; save(this: void): void } | undefined;
+  /** Set if the call is no tool's, and asks whether a command may connect to its `host`. */
+  isHost?: true;
 }
 
-const putOff: Approve = ({ name, parentCallId }) => {
+/** As a session's `approve`, with more in its context. */
+export type AskUser = (call: ApprovalRequest, context: ApprovalContext) => Verdict | Promise<Verdict>;
+
+interface Parts {
+  /** The caller's own. */
+  approve?: AskUser | undefined;
+  rules: ProjectRules | undefined;
+  labels?: SettingLabels | undefined;
+}
+
+/** Who decides on a tool call, given the settings, the project's rules and the caller's own `approve`. */
+export async function chooseApprove(settings: HarnessSettings, parts: Parts): Promise<Approve | undefined> {
+  const { ask, trustReads, allowCommands = [], allowTools = [] } = settings;
+  const { approve: own, rules, labels } = parts;
+  // The call with which the harness waits for an answer about a host is itself the question.
+  const isQuestion = ({ name, parentCallId, isReadOnly }: ApprovalRequest): boolean =>
+    name === CONNECT && parentCallId !== undefined && isReadOnly === true;
+  if (!ask) return own && ((call, context) => isQuestion(call) || own(call, context));
+
+  const { isCovered, isRule, rulesFor } = await import("./command-rules.ts");
+  const bad = allowCommands.find((rule) => !isRule(rule));
+  if (bad !== undefined) {
+    const form = 'one plain command, such as "npm test", or "npm test *" for any arguments';
+    throw invalid(`${labelOf("allowCommands", labels)} takes ${form}, not ${JSON.stringify(bad)}`);
+  }
+  const commandOf = ({ name, arguments: { command } }: ApprovalRequest): string | undefined =>
+    name.toLowerCase() === "bash" && typeof command === "string" ? command : undefined;
+
+  function isAllowed(call: ApprovalRequest): boolean {
+    if (isQuestion(call) || (trustReads && call.isReadOnly)) return true;
+    if ([...allowTools, ...(rules?.all("tool") ?? [])].includes(call.name)) return true;
+    const command = commandOf(call);
+    return command !== undefined && isCovered(command, [...allowCommands, ...(rules?.all("command") ?? [])]);
+  }
+
+  function offerFor(call: ApprovalRequest): ApprovalContext["offer"] {
+    if (!rules) return undefined;
+    if (call.name.toLowerCase() !== "bash")
+      return /^[\w.-]+$/.test(call.name)
+        ? { what: `every call of ${call.name}`, save: () => rules.add("tool", [call.name]) }
+        : undefined;
+    const commands = rulesFor(commandOf(call) ?? "");
+    return (
+      commands && {
+        what: commands.map((text) => `"${text}"`).join(" and "),
+        save: () => rules.add("command", commands),
+      }
+    );
+  }
+
+  return (call, context) => isAllowed(call) || (own ?? putOff)(call, { ...context, offer: offerFor(call) });
+}
+
+const putOff: AskUser = ({ name, parentCallId }) => {
   if (parentCallId === undefined) return { wait: true };
   // A cell does not outlive its host, so a call that it makes cannot wait.
   return WORKSPACE_TOOLS.includes(name) || "it needs approval, which a call inside a Python cell cannot wait for";

@@ -1,3 +1,4 @@
+export type { ApprovalContext, AskUser } from "./approvals.ts";
 export {
   type CheckedResult,
   type CheckEvent,

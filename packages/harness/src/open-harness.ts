@@ -1,6 +1,9 @@
 import { randomBytes } from "node:crypto";
 import type { AgentCli } from "@fairlead/agent-cli";
+import { dirname, resolve } from "node:path";
 import { notify } from "@fairlead/internals";
+import { isChangeable } from "@fairlead/internals/host-files";
+import { realPath } from "@fairlead/internals/project";
 import {
   commandRunner,
   type CommandRunnerOptions,
@@ -15,14 +18,15 @@ import { type Isolation, probeTracing, type Sandbox, type StandIn } from "@fairl
 import type { Snapshots } from "@fairlead/snapshots";
 import type { ZodType } from "zod";
 import { checkAgent, openAgent, refuseOtherAgent } from "./agent.ts";
-import { chooseApprove } from "./approvals.ts";
+import { type AskUser, chooseApprove } from "./approvals.ts";
 import { Closers } from "./closers.ts";
 import { invalid } from "./errors.ts";
 import { removeUnusedCopies } from "./files/child-files.ts";
 import { outputFromJsonSchema } from "./json-output.ts";
 import type { Endpoint } from "./model/endpoint.ts";
-import { describeModel } from "./model/resolve-model.ts";
+import { describeModel, describeUnknown } from "./model/resolve-model.ts";
 import { openUpstream } from "./model/upstream.ts";
+import { type ProjectRules, projectRules } from "./project-rules.ts";
 import { reportGitChanges } from "./sandbox.ts";
 import { labelOf, parseSettings, type SettingLabels, settingsSchema } from "./settings/schemas.ts";
 import { toStored } from "./settings/stored.ts";
@@ -33,7 +37,7 @@ import { type EquipContext, openWorkplace, type Tools } from "./workplace.ts";
 /** The settings, the parts that are not JSON, and any further option of `openSession`. */
 export interface HarnessOptions<Output = unknown>
   extends Omit<HarnessSettings, "state" | "snapshots" | "model">,
-    Omit<SessionOptions<Output>, keyof HarnessSettings | "runner" | "upstream" | "storedSettings"> {
+    Omit<SessionOptions<Output>, keyof HarnessSettings | "runner" | "upstream" | "approve" | "storedSettings"> {
   /** `API/ID`. Needed unless `agent` has a default model of its own. */
   model?: string | undefined;
   /** A runner, or the command that starts one, such as `liveRunnerCommand()` gives. Needed unless there is an `agent`. */
@@ -52,6 +56,11 @@ export interface HarnessOptions<Output = unknown>
   apiKey?: string;
   /** Answers the model calls, in place of the provider. It holds its own key, and must speak the API of `model`. */
   upstream?: Upstream;
+  approve?: AskUser | undefined;
+  /** Asked when a command wants a host that has no grant. With `{ wait: true }`, the question becomes a wait of the session. */
+  approveHost?: AskUser | undefined;
+  /** A text file of what the user has allowed for this project, to which each `offer` adds. Give it a folder of its own. */
+  rulesFile?: string | undefined;
   /** Gives the tools that depend on the sandbox, which come before `tools`. Default: the workspace tools. */
   equip?(this: void, context: EquipContext): Tools | Promise<Tools>;
   /** Stored with these settings, and in place of those of the same name: for a program that has more. */
@@ -110,15 +119,26 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
   const earlier = store && (await readOpening(store, name, { signal }));
   if (earlier) refuseOtherAgent(name, earlier.storedSettings?.agent, settings.agent);
   if (state && store) closers.defer(() => removeUnusedCopies(state, store, name));
+  const unknown = earlier || agent ? undefined : describeUnknown(described, labels);
+  if (unknown) warn(unknown);
+  const { rulesFile, approveHost } = options;
+  const rules = rulesFile === undefined ? undefined : projectRules(resolve(rulesFile), warn);
+  const approve = await chooseApprove(settings, { approve: options.approve, rules, labels });
+  let compactedAt = 0;
   const workplace = closers.own(
     await openWorkplace({
-      settings: { ...settings, ...agent?.sandbox, name },
+      settings: { ...withRules({ ...settings, ...agent?.sandbox }, rules, rulesFile), name },
       rootName: name,
       state,
       store,
       snapshots: ownSnapshots,
       standIn: options.standIn,
       contextWindow: model.contextWindow,
+      forgottenAt: () => compactedAt,
+      askHost:
+        approveHost &&
+        ((call, context) => !agent?.isQuiet(` ${String(call.arguments.host)}`) && approveHost(call, context)),
+      rules,
       tools: options.tools ?? [],
       labels,
       equip,
@@ -134,7 +154,7 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
     await openSession({
       ...sessionOptions(options),
       ...workplace.options,
-      approve: chooseApprove(settings, options.approve),
+      approve,
       output:
         options.output ??
         (settings.outputSchema ? (outputFromJsonSchema(settings.outputSchema) as ZodType<Output>) : undefined),
@@ -142,6 +162,7 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
       ...(options.readRevision && { readRevision: options.readRevision }),
       name,
       onEvent(event) {
+        if (event.type === "model_reply" && event.isCompaction) compactedAt = Date.now();
         if (event.type === "result") reportGitChanges(sandbox, warn);
         return options.onEvent?.(event);
       },
@@ -163,6 +184,21 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
   const closeAll = closers.handOver();
   const close: Harness["close"] = (closing) => session.close(closing).finally(closeAll);
   return { session, sandbox, agent: agent?.cli, close, [Symbol.asyncDispose]: closeAll };
+}
+
+/** Grants the hosts that the project's rules name, and keeps commands from adding rules of their own. */
+function withRules(settings: HarnessSettings, rules: ProjectRules | undefined, file = ""): HarnessSettings {
+  if (!rules) return settings;
+  const { workspace, writable = [], hidden = [], allowHosts = [], network, isolation } = settings;
+  const isExposed = isChangeable(
+    resolve(file),
+    [workspace, ...writable].map((path) => realPath(resolve(path))),
+  );
+  return {
+    ...settings,
+    hidden: isExposed ? [...hidden, dirname(resolve(file))] : hidden,
+    allowHosts: network !== undefined || isolation === "off" ? allowHosts : [...allowHosts, ...rules.all("host")],
+  };
 }
 
 function isOpen(state: string | State | undefined): state is State {
@@ -199,6 +235,8 @@ function codeIn(options: HarnessOptions): string[] {
 function sessionOptions<Output>(options: HarnessOptions<Output>): Partial<SessionOptions<Output>> {
   const {
     apiKey: _apiKey,
+    approveHost: _approveHost,
+    rulesFile: _rulesFile,
     equip: _equip,
     labels: _labels,
     standIn: _standIn,

@@ -1,10 +1,13 @@
 import { relative } from "node:path";
-import { createSandbox, type Sandbox, type StandIn } from "@fairlead/sandbox";
+import { createSandbox, type Sandbox, type SandboxOptions } from "@fairlead/sandbox";
 import { parseSettings, sandboxSchema, type SettingLabels } from "./settings/schemas.ts";
 import type { SandboxSettings } from "./settings/table.ts";
 
 const MAX_REFUSAL_WARNINGS = 100;
 const MAX_NAMED_FILES = 10;
+
+/** The ports that this process's sandboxes have published. */
+const published = new Set<number>();
 
 type Warn = (message: string) => void;
 
@@ -13,13 +16,22 @@ type Warn = (message: string) => void;
  * not work, each refused host, and on closing what changed in git's hooks and config.
  */
 export async function openSandbox(
-  settings: SandboxSettings & { standIn?: StandIn | undefined; labels?: SettingLabels; signal?: AbortSignal },
+  settings: SandboxSettings & Pick<SandboxOptions, "standIn" | "approveHost" | "signal"> & { labels?: SettingLabels },
   warn: Warn,
 ): Promise<Sandbox<string>> {
   // A package manager asks for one host many times.
   const refusals = new Set<string>();
+  const { publish: wanted = [], ...parsed } = parseSettings(sandboxSchema, settings);
+  // A server gives all of its sessions the same settings.
+  const publish = wanted.filter((port) => !published.has(port));
+  for (const port of wanted)
+    if (!publish.includes(port)) warn(`Port ${port} leads to another session's sandbox, and not to this one`);
+  for (const port of publish) published.add(port);
+  const release = (): void => publish.forEach((port) => published.delete(port));
   const sandbox = await createSandbox({
-    ...parseSettings(sandboxSchema, settings),
+    ...parsed,
+    publish,
+    approveHost: settings.approveHost,
     standIn: settings.standIn,
     labels: settings.labels,
     signal: settings.signal,
@@ -28,6 +40,9 @@ export async function openSandbox(
       refusals.add(message);
       warn(message);
     },
+  }).catch((error: unknown) => {
+    release();
+    throw error;
   });
   if (sandbox.warning) warn(sandbox.warning);
   for (const { message } of sandbox.notices) warn(message);
@@ -35,7 +50,10 @@ export async function openSandbox(
   let closing: Promise<void> | undefined;
   // Check git again on closing: a background job may have outlived the last run, or a run may be unfinished.
   const close: Sandbox["close"] = (options) =>
-    (closing ??= sandbox.close(options).then(() => reportGitChanges(sandbox, warn)));
+    (closing ??= sandbox
+      .close(options)
+      .finally(release)
+      .then(() => reportGitChanges(sandbox, warn)));
   return { ...sandbox, close, [Symbol.asyncDispose]: () => close() };
 }
 

@@ -26,6 +26,7 @@ interface Site {
   recorded: string | undefined;
   /** When the conversation was last summarised. */
   forgottenAt(this: void): number;
+  asksAboutHosts: boolean;
   warn(this: void, message: string): void;
 }
 
@@ -71,7 +72,7 @@ function frame(lines: string[]): string {
 
 function describeSurroundings(
   settings: Omit<HarnessSettings, "state">,
-  { sandbox, startedAt }: Site,
+  { sandbox, startedAt, asksAboutHosts }: Site,
   files: readonly InstructionFile[],
   skills: readonly string[],
 ): string[] {
@@ -79,7 +80,7 @@ function describeSurroundings(
     `${FOLDER_LINE}${JSON.stringify(sandbox.workspaceInside)}. Prefer paths that are relative to it.`,
     `This session began on ${new Date(startedAt).toISOString().slice(0, 10)} (UTC). For the time now, run \`date\`.`,
     ...(sandbox.isolated
-      ? describeGrants(settings, sandbox)
+      ? describeGrants(settings, sandbox, asksAboutHosts)
       : ["Commands are not isolated: keep them to the project folder."]),
   ];
   if (skills.length > 0)
@@ -88,18 +89,30 @@ function describeSurroundings(
   return [...lines, ...formatInstructions(files)];
 }
 
-function describeGrants(settings: Omit<HarnessSettings, "state">, { binds }: Sandbox): string[] {
-  const { repo, network, allowHosts = [], readable = [], writable = [] } = settings;
+function describeGrants(
+  settings: Omit<HarnessSettings, "state">,
+  { binds }: Sandbox,
+  asksAboutHosts: boolean,
+): string[] {
+  const { repo, network, allowHosts = [], secrets = [], publish = [], readable = [], writable = [] } = settings;
   const copy = binds.find(({ isCopy }) => isCopy);
   const inside = relocator({ root: copy?.source ?? "", copy: copy?.target ?? "" });
   const named = (paths: readonly string[]): string[] =>
     paths.map((path) => JSON.stringify(copy ? inside(resolve(path)) : resolve(path)));
   const changeable = ["the project folder", "$TMPDIR", ...named(writable)];
   const visible = ["the system's programs", ...(repo ? ["the rest of the repository"] : []), ...named(readable)];
-  const narrow = allowHosts.length > 0 ? `They can reach only ${allowHosts.join(", ")}.` : "They have no network.";
+  const grants = secrets.map((grant) => grant.split("="));
+  const hosts = [...new Set([...allowHosts, ...grants.flatMap(([, list = ""]) => list.split(","))])].join(", ");
+  const narrow = hosts ? `They can reach only ${hosts}.` : "They have no network.";
+  const asking = `${hosts && `They can reach ${hosts}. `}When one connects to a host that has no grant, the user is asked.`;
   return [
     `Commands run in a sandbox. They can change ${changeable.join(", ")}. They can also read ${visible.join(", ")}.`,
-    network ? "They can use the network." : narrow,
+    network ? "They can use the network." : asksAboutHosts ? asking : narrow,
+    ...grants.map(
+      ([name, list]) =>
+        `$${name} stands in for a secret. It works in the headers and URL of requests to ${list}, and git sends it by itself.`,
+    ),
+    ...publish.map((port) => `The user can open a server that listens on port ${port}, at localhost:${port}.`),
   ];
 }
 

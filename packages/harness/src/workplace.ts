@@ -10,6 +10,7 @@ import type { Sandbox, StandIn } from "@fairlead/sandbox";
 import { workspaceTools } from "@fairlead/sandbox/tools";
 import type { Snapshots } from "@fairlead/snapshots";
 import type { Tool } from "@fairlead/tool-stream";
+import type { AskUser } from "./approvals.ts";
 import { Closers } from "./closers.ts";
 import { invalid } from "./errors.ts";
 import { applyTaskTool, ownFiles } from "./files/child-files.ts";
@@ -17,6 +18,8 @@ import { rootOfCopy } from "./files/copy-workspace.ts";
 import { relocator, standInFor } from "./files/relocate.ts";
 import { readRevision } from "./files/revision.ts";
 import { findPlace, folderOf, openStateSnapshots, type Place, savePlace } from "./files/store.ts";
+import { hostApprovals } from "./host-approvals.ts";
+import type { ProjectRules } from "./project-rules.ts";
 import { openSandbox } from "./sandbox.ts";
 import type { SettingLabels } from "./settings/schemas.ts";
 import type { HarnessSettings } from "./settings/table.ts";
@@ -54,7 +57,9 @@ interface Plan {
   place?: Place;
   contextWindow: number | undefined;
   /** When the conversation was last summarised. */
-  forgottenAt?(this: void): number;
+  forgottenAt(this: void): number;
+  askHost: AskUser | undefined;
+  rules: ProjectRules | undefined;
   tools: Tools;
   labels: SettingLabels | undefined;
   equip: ((this: void, context: EquipContext) => Tools | Promise<Tools>) | undefined;
@@ -86,14 +91,23 @@ export async function openWorkplace(plan: Plan): Promise<Workplace> {
   const hidden = [
     ...new Set([...(state?.privatePaths ?? []), ...stateFolders, ...recordings(settings), ...(settings.hidden ?? [])]),
   ];
-  const sandbox = closers.own(await openSandbox({ ...settings, hidden, standIn, labels, signal }, warn));
+  const { approveHost, follow } = hostApprovals(plan.askHost, plan.rules);
+  const sandbox = closers.own(await openSandbox({ ...settings, approveHost, hidden, standIn, labels, signal }, warn));
   if (sandbox.original !== undefined && !plan.place) {
     const place = `Commands cannot be shown this folder at ${sandbox.original} here`;
     warn(`${place}, so absolute paths in its files, as in a Python virtual environment, still lead there`);
   }
   const tracesWrites = snapshots !== undefined && !snapshots.isPrivate;
-  const { forgottenAt = () => 0 } = plan;
-  const site = { sandbox, startedAt, contextWindow, recorded, forgottenAt, warn };
+  const { forgottenAt } = plan;
+  const site = {
+    sandbox,
+    startedAt,
+    contextWindow,
+    recorded,
+    forgottenAt,
+    asksAboutHosts: approveHost !== undefined,
+    warn,
+  };
   const { text, ignoreText, inform } = await orient(settings, site);
 
   const system = [settings.system, settings.appendSystem, text];
@@ -107,7 +121,7 @@ export async function openWorkplace(plan: Plan): Promise<Workplace> {
     signal,
   });
   const tools = [
-    ...[...equipment, ...plan.tools].map((tool) => sandbox.masked(inform(tool))),
+    ...[...equipment, ...plan.tools].map((tool) => sandbox.masked(inform(follow(tool)))),
     ...(settings.subagents ? subagentTools({ ...plan, place, standIn }, snapshots) : []),
   ];
   const options = {
@@ -196,6 +210,7 @@ function subagentTools(plan: Plan, snapshots: Snapshots | undefined): Tools {
       const moved = relocator(folders);
       const own = {
         name,
+        publish: [],
         readOnly: settings.readOnly?.map((path) => moved(resolve(settings.workspace, path))),
         hidden: settings.hidden?.map((path) => resolve(settings.workspace, path)),
       };

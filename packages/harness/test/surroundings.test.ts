@@ -192,7 +192,7 @@ test("skills are offered, and a folder's own instructions come once, with the fi
     "done",
   ]);
   const warnings: string[] = [];
-  const onEvent = (event: SessionEvent) => void (event.type === "warning" && warnings.push(event.message));
+  const onEvent = (event: SessionEvent) => event.type === "warning" && warnings.push(event.message);
   await ask({ ...base, workspace: root, isolation: canIsolate ? "required" : "off", surroundings: true, onEvent });
   const first = JSON.stringify(requests[0]!.body);
   expect(first).toContain(

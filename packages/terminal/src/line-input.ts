@@ -1,4 +1,5 @@
 import { createInterface, type Interface } from "node:readline";
+import type { ApprovalContext } from "@fairlead/harness";
 import type { ApprovalRequest } from "@fairlead/live-session/host";
 import { UsageError, safeText } from "@fairlead/cli-kit";
 
@@ -60,15 +61,22 @@ export class LineInput implements Disposable {
   }
 
   /** An approval hook. Calls are asked about one at a time, with their arguments in full. */
-  readonly approve = (call: ApprovalRequest, { signal }: { signal: AbortSignal }): Promise<boolean | string> => {
+  readonly approve = (call: ApprovalRequest, context: ApprovalContext): Promise<boolean | string> => {
+    const { signal, offer, isHost } = context;
     const verdict = this.#questions.then(async () => {
       if (signal.aborted) return false;
-      this.write(
-        `${this.#isMidLine ? "\n" : ""}${safeText(`${call.name} ${JSON.stringify(call.arguments, null, 2)}`)}\n`,
-      );
-      const line = (await this.#ask("Run it? [y/N, or say why not] ", signal))?.trim();
+      const subject = isHost
+        ? `A command wants to connect to ${String(call.arguments.host)}.`
+        : `${call.name} ${JSON.stringify(call.arguments, null, 2)}`;
+      const lasting = offer ? `\nAnswer p to allow ${offer.what} in this project from now on.` : "";
+      this.write(`${this.#isMidLine ? "\n" : ""}${safeText(subject + lasting)}\n`);
+      const line = (
+        await this.#ask(isHost ? "Allow it this once? [y/N] " : "Run it? [y/N, or say why not] ", signal)
+      )?.trim();
       if (line === undefined) return "nobody was there to answer";
-      return /^y(es)?$/i.test(line) || (/^(no?)?$/i.test(line) ? false : line);
+      const isLasting = offer !== undefined && /^p(roject)?$/i.test(line);
+      if (isLasting) offer.save();
+      return isLasting || /^y(es)?$/i.test(line) || (/^(no?)?$/i.test(line) ? false : line);
     });
     this.#questions = verdict;
     return verdict;

@@ -43,6 +43,7 @@ function openForEditor(request: AcpOpenRequest, flags: SessionFlags): Promise<Op
   };
   return startSession({ ...flags, ask: flags.ask ?? true, session: name, workspace: cwd }, recipe, {
     signal,
+    isAttended: true,
     approve: (call, context) => call.name === "read" || request.approve(call, context),
     onEvent(event) {
       if (event.type === "warning") console.error(`fairlead: ${oneLine(event.message)}`);

@@ -41,7 +41,7 @@ async function hasAgent(given: SessionFlags, recipe: SessionRecipe): Promise<boo
 }
 
 async function open(given: SessionFlags, recipe: SessionRecipe, hooks: ChatHooks): Promise<ChatSession> {
-  const { flags, ...started } = await startSession(given, recipe, hooks);
+  const { flags, ...started } = await startSession(given, recipe, { ...hooks, isAttended: process.stdin.isTTY });
   const { state, record, replay, replayMatch } = given;
   const place = { state, record, replay, replayMatch, session: started.session.name };
   return {

@@ -26,7 +26,7 @@ import { hiddenPaths, refuseOwnTools } from "../session/harness-options.ts";
 import { mergeFlags } from "../session/merge-flags.ts";
 
 /** They need a terminal, or a file on the machine that runs the session. */
-const LOCAL_FLAGS = ["ask", "record", "replay"] as const;
+const LOCAL_FLAGS = ["publish", "ask", "record", "replay"] as const;
 
 interface SubmitFlags extends SessionFlags {
   name?: string;

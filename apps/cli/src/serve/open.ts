@@ -34,6 +34,7 @@ export async function openServed(
     state,
     signal,
     approve,
+    isAttended: true,
     onEvent(event) {
       if (event.type === "warning") log(`Warning: ${event.message}`);
     },

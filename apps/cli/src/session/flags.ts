@@ -70,7 +70,7 @@ export function addSessionFlags(command: Command, ...more: ("python" | "Python" 
     command.addOption(attach.argParser(collect).helpGroup("Task:")).addOption(askLaterOption());
   }
   const footer =
-    "\nA session remembers its flags. A switch has a --no- form that takes it back, as have --allow-host and --check.";
+    "\nA session remembers its flags. A switch has a --no- form that takes it back, as have --allow-host, --secret and --check.";
   return command.addHelpText("after", footer).optionsGroup(COMMON);
 }
 

@@ -1,6 +1,6 @@
 // The settings in force: those given now, over those that the session had, over the config.
 import { resolve } from "node:path";
-import { longFlag, SETTINGS, type Settings, UsageError } from "@fairlead/cli-kit";
+import { longFlag, REVOCABLE, SETTINGS, type Settings, UsageError } from "@fairlead/cli-kit";
 import type { SessionFlags } from "./flags.ts";
 import type { SavedSession } from "./saved.ts";
 
@@ -22,20 +22,19 @@ export function mergeFlags(given: SessionFlags, saved: Saved | undefined, config
 
 /** Paths become absolute. */
 function settingsOf(given: SessionFlags): Settings {
-  const { systemFile = given.system, appendSystemFile = given.appendSystem, askLater, allowHosts, interpreter } = given;
+  const { systemFile = given.system, appendSystemFile = given.appendSystem, askLater, interpreter } = given;
   const all: Settings = {
     surroundings: systemFile === undefined ? undefined : false,
     ...given,
     system: systemFile,
     appendSystem: appendSystemFile,
     ask: askLater ? "later" : given.ask,
-    // `--no-allow-host` gives false.
-    allowHosts: allowHosts === undefined ? undefined : allowHosts || [],
     interpreter: interpreter?.includes("/") ? resolve(interpreter) : interpreter,
   };
   const entries = Object.entries(all).flatMap(([name, value]: [string, unknown]) => {
     const setting = SETTINGS[name as keyof Settings];
     if (!setting || setting.scope === "call" || value === undefined) return [];
+    if (value === false && REVOCABLE.includes(name)) return [[name, []]];
     if (!setting.isPath || value === false) return [[name, value]];
     return [[name, typeof value === "string" ? resolve(value) : (value as string[]).map((path) => resolve(path))]];
   });

@@ -1,8 +1,8 @@
-import { configuredConfinement, readConfig } from "@fairlead/cli-kit";
+import { configuredConfinement, readConfig, rulesFileOf } from "@fairlead/cli-kit";
 import type { Store } from "@fairlead/durable-outbox";
-import { type Harness, openHarness, type State } from "@fairlead/harness";
+import { type Harness, type AskUser, openHarness, type State } from "@fairlead/harness";
 import { codeOf } from "@fairlead/internals";
-import type { Approve, OpenedSession, SessionEvent } from "@fairlead/live-session/host";
+import type { OpenedSession, SessionEvent } from "@fairlead/live-session/host";
 import type { Sandbox } from "@fairlead/sandbox";
 import type { SessionRecipe } from "../recipes.ts";
 import { askAboutWaits } from "./approvals.ts";
@@ -23,7 +23,9 @@ export interface StartedSession extends OpenedSession, Pick<Harness, "agent"> {
 
 export interface SessionHooks {
   onEvent(this: void, event: SessionEvent): void;
-  approve: Approve;
+  approve: AskUser;
+  /** Set if someone is there whom `approve` can ask at any time, and so about hosts too. */
+  isAttended?: boolean;
   /**
    * Set if the caller exits when the session waits. Otherwise `--ask-later` acts as `--ask`, and `approve` is asked at
    * once.
@@ -55,6 +57,7 @@ export async function startSession(
     // The config grants nothing to a session that a program made.
     const flags = mergeFlags(given, saved, saved?.programsMetadata ? configuredConfinement() : config);
     if (flags.ask && !hooks.leavesOnWait) flags.ask = true;
+    const hasRules = !given.ignoresConfig && !saved?.programsMetadata;
     const harness = await openHarness({
       ...harnessOptions(recipe, flags, saved),
       name,
@@ -65,6 +68,8 @@ export async function startSession(
       replay,
       replayMatch,
       approve: flags.ask === true ? (call, context) => call.isApproved || hooks.approve(call, context) : undefined,
+      approveHost: hasRules && hooks.isAttended && flags.askHosts !== false ? hooks.approve : undefined,
+      rulesFile: hasRules ? rulesFileOf(flags.workspace) : undefined,
       onEvent,
       signal,
     }).catch((error: unknown) => {

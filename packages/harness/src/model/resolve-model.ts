@@ -1,6 +1,7 @@
+import { isLoopback } from "@fairlead/internals";
 import type { SessionModel } from "@fairlead/live-session/host";
 import type { Upstream } from "@fairlead/llm-sse-bridge";
-import { modelSchema, parseSettings } from "../settings/schemas.ts";
+import { labelOf, modelSchema, parseSettings, type SettingLabels } from "../settings/schemas.ts";
 import type { ModelSettings } from "../settings/table.ts";
 import { type Endpoint, type EndpointOptions, resolveEndpoint } from "./endpoint.ts";
 import { PROVIDERS } from "./providers.ts";
@@ -36,6 +37,20 @@ export async function describeModel(options: ModelOptions): Promise<Omit<Resolve
   } = settings;
   const reasoning = thinking !== undefined && thinking !== "off" ? true : known.reasoning;
   return { endpoint, model: { ...known, contextWindow, maxOutputTokens, images, price, reasoning, thinking } };
+}
+
+/** A warning if the model's limits are only guesses. One plain word on this machine is the user's own name for a model. */
+export function describeUnknown(
+  { endpoint, model }: Omit<ResolvedModel, "upstream">,
+  labels?: SettingLabels,
+): string | undefined {
+  const isOwnName = /^[a-z]+$/i.test(model.id) && isLoopback(new URL(endpoint.baseUrl));
+  if (model.contextWindow !== undefined || isOwnName) return undefined;
+  const [window, output, price] = (["contextWindow", "maxOutputTokens", "price"] as const).map((name) =>
+    labelOf(name, labels),
+  );
+  const limits = `a window of 128000 tokens and replies of ${model.maxOutputTokens ?? 8192}${model.price ? "" : ", with no price"}`;
+  return `The model "${model.id}" is unknown to the catalogue, so it is taken to have ${limits}. To correct that, give ${window}, ${output} and ${price}`;
 }
 
 async function lookUp({ provider, api, id, baseUrl }: Endpoint): Promise<SessionModel> {

@@ -40,6 +40,10 @@ export interface SandboxSettings {
   network?: boolean;
   /** In place of `network`: `HOST`, `*.DOMAIN` or an address, with or without `:PORT`. */
   allowHosts?: readonly string[];
+  /** `NAME=HOST[:PORT][,HOST…]`: commands get a stand-in as `$NAME`, and their requests to those hosts the real value. */
+  secrets?: readonly string[];
+  /** Ports of the sandbox that appear on this machine's loopback. */
+  publish?: readonly number[];
   readable?: readonly string[];
   writable?: readonly string[];
   /** Paths in the workspace that commands cannot change. */
@@ -77,6 +81,10 @@ export interface HarnessSettings extends ModelSettings, SandboxSettings {
   ask?: boolean | "later";
   /** With `ask`, read-only tools need none. */
   trustReads?: boolean;
+  /** With `ask`, these shell commands need none. A `*` as the last word stands for any further arguments. */
+  allowCommands?: readonly string[];
+  /** With `ask`, these tools need none. */
+  allowTools?: readonly string[];
   /** A JSON Schema that the answer must fit. */
   outputSchema?: Record<string, unknown> | false;
   maxTurns?: number;
@@ -151,6 +159,8 @@ export const SETTINGS: Record<keyof HarnessSettings, Setting> = {
   allowGitHooks:    { group: "Sandbox", schema: flag, flag: "--allow-git-hooks", help: "let commands change the hooks and settings that your own git runs" },
   network:          { group: "Sandbox", schema: flag, flag: "--network", help: "let commands use the network" },
   allowHosts:       { group: "Sandbox", schema: texts, flag: "--allow-host <host[:port]>", help: "let commands reach this host, or *.domain" },
+  secrets:          { group: "Sandbox", schema: texts, flag: "--secret <NAME=host[,host]>", help: "let commands use $NAME at these hosts, but not read it" },
+  publish:          { group: "Sandbox", schema: z.array(count.max(65_535)), flag: "--publish <port>", help: "make this port of the sandbox appear on your loopback" },
   readable:         { group: "Sandbox", schema: texts, isPath: true, flag: "--allow-read <path>", help: "let commands read this too" },
   writable:         { group: "Sandbox", schema: texts, isPath: true, flag: "--allow-write <path>", help: "let commands change this too" },
   readOnly:         { group: "Sandbox", schema: texts, isPath: true },
@@ -165,6 +175,8 @@ export const SETTINGS: Record<keyof HarnessSettings, Setting> = {
 
   ask:              { group: "Approval", schema: flag.or(z.literal("later")), flag: "--ask", help: "ask before each tool call" },
   trustReads:       { group: "Approval", schema: flag, flag: "--trust-reads", help: "when asking, let read-only tools through" },
+  allowCommands:    { group: "Approval", schema: texts, flag: "--allow-command <command>", help: 'when asking, let this through: "npm test", or "npm test *" for any arguments' },
+  allowTools:       { group: "Approval", schema: texts, flag: "--allow-tool <name>", help: "when asking, let this tool through" },
 
   maxTurns:         { group: "Limits", schema: count, flag: "--max-turns <n>", help: "model calls in one run (default 2500)" },
   maxToolCalls:     { group: "Limits", schema: z.int().nonnegative(), flag: "--max-tool-calls <n>", help: "tool calls in one run (default 25000)" },

@@ -14,6 +14,13 @@ export type AcpMcpServer =
   | { command: string; args: string[]; env: Record<string, string>; cwd: string }
   | { type: "http" | "sse"; url: string; headers: Record<string, string> };
 
+/** What a session gives its `approve`, and what `@fairlead/harness` adds to that. */
+interface Question {
+  signal: AbortSignal;
+  offer?: { what: string; save(this: void): void } | undefined;
+  isHost?: true;
+}
+
 export interface AcpOpenRequest {
   /** These four go to `openSession`. Leave `approve` out, and the editor is never asked. */
   name: string;
@@ -67,7 +74,7 @@ export class EditorSession {
     const options: Omit<AcpOpenRequest, "cwd" | "mcpServers"> = {
       name,
       onEvent: (event) => (this.#early ? this.#early.push(event) : this.#updates.show(event)),
-      approve: (call, { signal }) => this.#ask(call, signal),
+      approve: (call, question) => this.#ask(call, question),
       signal: this.#closing.signal,
     };
     this.#opened ??= open(withFields(options, { cwd, mcpServers: servers })).catch((error: unknown) => {
@@ -147,15 +154,21 @@ export class EditorSession {
     this.#updates.endCalls("The session was closed");
   }
 
-  async #ask(call: ApprovalRequest, signal: AbortSignal): Promise<boolean> {
-    if (call.isApproved || this.#alwaysAllowed.has(call.name)) return true;
+  async #ask(call: ApprovalRequest, { signal, offer, isHost }: Question): Promise<boolean> {
+    if (call.isApproved || (!isHost && this.#alwaysAllowed.has(call.name))) return true;
     const { name: sessionId, client } = this.#parts;
     const options: PermissionOption[] = [
       { optionId: "allow", kind: "allow_once", name: "Allow" },
-      { optionId: "always", kind: "allow_always", name: `Allow ${call.name} from now on` },
+      ...(isHost
+        ? []
+        : [{ optionId: "always", kind: "allow_always", name: `Allow ${call.name} from now on` } as const]),
+      ...(offer
+        ? [{ optionId: "project", kind: "allow_always", name: `Allow ${offer.what} in this project` } as const]
+        : []),
       { optionId: "reject", kind: "reject_once", name: "Reject" },
     ];
-    const toolCall = this.#updates.propose(call);
+    const toolCall = this.#updates.propose(call, isHost && `Connect to ${String(call.arguments.host)}`);
+    let isAllowed = false;
     try {
       const asked = client.request(
         "session/request_permission",
@@ -165,11 +178,14 @@ export class EditorSession {
       const { outcome } = await abortable(asked, signal);
       const choice = outcome.outcome === "selected" ? outcome.optionId : undefined;
       if (choice === "always") this.#alwaysAllowed.add(call.name);
-      return choice === "allow" || choice === "always";
+      if (choice === "project") offer?.save();
+      return (isAllowed = options.some(({ optionId, kind }) => optionId === choice && kind !== "reject_once"));
     } catch (error) {
       // An editor that disconnects has not refused the call. It is asked again when it loads the session.
       if (this.#closing.signal.aborted && !signal.aborted) await once(signal, "abort");
       throw error;
+    } finally {
+      if (isHost) this.#updates.settle(call.callId, isAllowed);
     }
   }
 }

@@ -98,8 +98,13 @@ export class Updates {
   }
 
   /** Shows a call that waits for permission. */
-  propose(call: ApprovalRequest): ToolCall {
-    return this.#open(call, "pending");
+  propose(call: ApprovalRequest, title?: string): ToolCall {
+    return this.#open(call, "pending", false, title);
+  }
+
+  /** Ends a proposal that was only a question, and so gets no result from the session. */
+  settle(callId: string, isAllowed: boolean): void {
+    this.#finish(callId, { content: isAllowed ? "Allowed" : "Refused", isError: !isAllowed });
   }
 
   /** Fails every call that has no result, so that none spins for ever. */
@@ -107,9 +112,9 @@ export class Updates {
     for (const id of this.#calls.keys()) this.#finish(id, { content: reason, isError: true });
   }
 
-  #open(call: ApprovalRequest, status: "pending" | "in_progress", isPast = false): ToolCall {
+  #open(call: ApprovalRequest, status: "pending" | "in_progress", isPast = false, title?: string): ToolCall {
     const toolCallId = call.callId;
-    const shown = { toolCallId, status, ...describeCall(call, this.#cwd, { isPast }) };
+    const shown = { toolCallId, status, ...describeCall(call, this.#cwd, { isPast }), ...(title && { title }) };
     this.#calls.set(toolCallId, { shown, output: "" });
     this.#post({ sessionUpdate: "tool_call", ...shown });
     return shown;

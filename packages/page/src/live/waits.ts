@@ -24,6 +24,7 @@ export class WaitForms {
   }
 
   #build({ id, kind, name, arguments: input, details, session }: Wait): HTMLFormElement {
+    if (kind === "connect" && name === kind) return this.#buildForHost(id, String(input.host));
     const isApproval = kind === "approval";
     const title = isApproval ? html`Allow <b>${name}</b>?` : html`<b>${name}</b> waits for an answer (${kind})`;
     const subject = renderFields(details === undefined ? input : { details });
@@ -44,6 +45,19 @@ export class WaitForms {
       const text = find<HTMLInputElement>(form, "input").value.trim();
       return this.#answer(id, isApproval ? text || false : text);
     });
+    return form;
+  }
+
+  #buildForHost(id: string, host: string): HTMLFormElement {
+    const form = build<HTMLFormElement>(html`<form aria-label="A command waits for a host">
+<p>A command wants to connect to <b>${host}</b>.</p>
+<div class="row"><button type="button" class="primary" value="once">Allow once</button><button type="button" value="project">Allow for this project</button><button type="button" class="danger" value="no">Deny</button></div>
+<p class="problem" role="alert"></p></form>`);
+    for (const button of form.querySelectorAll("button")) {
+      button.addEventListener("click", ({ detail: clicks }) => {
+        if (clicks <= 1) attempt(button, find(form, ".problem"), () => this.#answer(id, button.value));
+      });
+    }
     return form;
   }
 }
