@@ -1,7 +1,9 @@
 // Other programs as a session's agent, headless. The programs are the real, pinned ones, and the model is scripted.
 import { existsSync, globSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { createSessionClient } from "@fairlead/session-http/client";
 import { until } from "@fairlead/testkit";
+import { startPostgres } from "@fairlead/testkit/postgres";
 import { describe, expect, test } from "vitest";
 import { newAgentUser } from "./support/agent-user.ts";
 import { AGENTS, type AgentKind, isSubagents, planner } from "./support/agents.ts";
@@ -82,4 +84,239 @@ describe.each(kinds)("%s", (_name, kind) => {
       const { result } = await user.do("resume", "s", "--json");
       expect([result?.answer, user.ran()]).toEqual(["finished a,@x+y+z,b", ["a", "x", "y", "z", "b"]]);
     });
+});
+
+describe.each([claude, codex])("$agent", (kind) => {
+  const isClaude = kind === claude;
+
+  test("the provider gets the program's headers, and the key is nowhere in the sandbox", async () => {
+    const look = "cat /proc/*/environ; grep -r dummy-key /var/tmp /tmp ~ 2>/dev/null | head -c 2000";
+    const user = await newAgentUser(kind, [{ toolCalls: [kind.shell(`(${look}) > seen 2>&1; true`)] }, "done"]);
+    expect((await user.run("look").done).status).toBe(0);
+    expect(user.file("seen")).toContain("fairlead-");
+    expect(user.file("seen")).not.toContain(KEY);
+    const needed = isClaude ? ["x-claude-code-session-id", "anthropic-beta"] : ["thread-id", "x-codex-turn-metadata"];
+    expect(Object.keys(user.model.requests[1]!.headers)).toEqual(expect.arrayContaining(needed));
+  });
+
+  test("a fork has the conversation and a folder of its own, and is applied; a rewind and a redo go back and forth", async () => {
+    const user = await newAgentUser(kind);
+    const first = await user.run("PLAN a,b").done;
+    const forked = await user.do("fork", "s", "f", "--cwd", "../project-f");
+    expect(forked.status, forked.stderr).toBe(0);
+    expect((await user.do("resume", "f", "PLAN a,c")).stdout).toBe("finished a,c\n");
+    expect(user.ran()).toEqual(["a", "b"]);
+
+    await user.do("rewind", "s", "--to", String(ofType(first, "tool_result")[0].seq));
+    expect(user.ran()).toEqual(["a"]);
+    await user.do("resume", "s", "PLAN a,b,d");
+    expect(user.ran()).toEqual(["a", "b", "d"]);
+    await user.do("undo", "s");
+    await user.do("redo", "s");
+    expect((await user.do("diff", "s")).stdout).toContain("+a\n+b\n+d");
+    await user.do("rewind", "s", "--to", String(ofType(first, "model_reply").at(-1).seq));
+    await user.do("apply", "f");
+    expect([user.ran(), user.refusals()]).toEqual([["a", "b", "c"], []]);
+  });
+
+  test("--ask refuses with the user's reason, and --check sends its failure back", async () => {
+    const user = await newAgentUser(kind);
+    const run = user.run("PLAN a,b", "--ask", "--check", "grep -q c ran || { echo PLAN c; exit 1; }");
+    run.child.stdin.end("y\nnot that one\ny\n");
+    const { status, events } = await run.done;
+    expect([status, user.ran()]).toEqual([0, ["a", "c"]]);
+    // The hook refuses the one call, so the program goes on by itself.
+    expect(user.model.requests[2]!.history.at(-1)).toMatchObject({
+      role: "tool",
+      text: expect.stringContaining("not that one"),
+    });
+    expect(events.filter(({ outcome }) => outcome === "not_run")).toHaveLength(1);
+  });
+
+  test("with its hooks turned off, a refused call still does not run", async () => {
+    const user = await newAgentUser(kind);
+    const off = isClaude ? ["--settings", '{"disableAllHooks":true}'] : ["-c", "features.hooks=false"];
+    const run = user.run("PLAN a,b,c", "--ask", "--", ...off);
+    run.child.stdin.end("y\nnot that one\ny\n");
+    expect([(await run.done).status, user.ran()]).toEqual([0, ["a", "c"]]);
+    expect(user.model.requests.at(-1)?.rawBody).toContain("A tool call of yours was refused");
+  });
+
+  test("--max-cost ends the run", async () => {
+    const plan = planner(kind);
+    const user = await newAgentUser(kind, (request) => ({
+      ...plan(request),
+      usage: { inputTokens: 1e4, outputTokens: 0 },
+    }));
+    const spent = await user.run("PLAN a,b,c,d", "--price", "100,0", "--max-cost", "2").done;
+    expect([spent.result?.reason, user.ran()]).toEqual(["budget", ["a", "b"]]);
+  });
+
+  test("Ctrl-C ends the run and its command, and the next message goes on from there", async () => {
+    const user = await newAgentUser(kind, planner(kind, hangsAt("b")));
+    const run = user.run("PLAN a,b,c");
+    await until(() => user.ran().includes("b"));
+    const processes = descendants(run.child.pid);
+    run.child.kill("SIGINT");
+    expect([(await run.done).result?.reason, haveEnded(processes)]).toEqual(["aborted", true]);
+    await user.do("resume", "s", "go on");
+    expect(user.ran()).toEqual(["a", "b", "c"]);
+  });
+
+  test("goes on by itself when only the program is killed", async () => {
+    const user = await newAgentUser(kind, planner(kind, hangsAt("b")));
+    const run = user.run("PLAN a,b,c");
+    await until(() => user.ran().includes("b"));
+    const isProgram = (pid: number) =>
+      readProc(pid, "comm").trim() === kind.agent && !readProc(pid, "cmdline").includes("--version");
+    process.kill(descendants(run.child.pid).find(isProgram)!, "SIGKILL");
+    expect([(await run.done).result?.answer, user.ran()]).toEqual(["finished a,b,c", ["a", "b", "c"]]);
+  });
+
+  test("the user's instructions, skills and settings apply, without their credentials, and their folder is not written", async () => {
+    const user = await newAgentUser(kind, [
+      {
+        toolCalls: [
+          kind.shell(
+            `grep -R "hunter[2]" /var/tmp ~/.${kind.agent} > seen; echo x >> ~/.${kind.agent}/skills/tidy/SKILL.md`,
+          ),
+        ],
+      },
+      "done",
+    ]);
+    const own = {
+      [isClaude ? "CLAUDE.md" : "AGENTS.md"]: "Always answer in haiku.",
+      "skills/tidy/SKILL.md": "---\nname: tidy\ndescription: Tidies the attic\n---\nTidy it.",
+      [isClaude ? ".credentials.json" : "auth.json"]: '{"token":"hunter2"}',
+      ...(isClaude
+        ? {
+            "settings.json":
+              '\ufeff{ "model": "claude-sonnet-4-6", "env": { "A": "hunter2" }, "apiKeyHelper": "echo hunter2", }',
+          }
+        : { "config.toml": 'model = "gpt-5.4"\n[mcp_servers.x]\ncommand = "x"\nargs = ["hunter2"]' }),
+    };
+    const folder = join(user.home, `.${kind.agent}`);
+    for (const [name, text] of Object.entries(own)) {
+      mkdirSync(dirname(join(folder, name)), { recursive: true });
+      writeFileSync(join(folder, name), text);
+    }
+    const stamps = () =>
+      globSync(["**", "**/.*"], { cwd: folder }).map((name) => [name, statSync(join(folder, name)).mtimeMs]);
+    const before = stamps();
+    const { result, events } = await user.do(
+      "run",
+      "go",
+      "--json",
+      "--agent",
+      kind.agent,
+      "--base-url",
+      user.model.baseUrl,
+      "--max-cost",
+      "5",
+    );
+    expect([result?.answer, user.file("seen"), stamps()]).toEqual(["done", "", before]);
+    expect(user.model.requests[0]?.rawBody).toMatch(/(?=[^]*answer in haiku)(?=[^]*- tidy:)/y);
+    const model = isClaude ? "claude-sonnet-4-6" : "gpt-5.4";
+    expect(events.find(({ type }) => type === "model_reply")).toMatchObject({
+      model,
+      usage: { cost: expect.any(Number) },
+    });
+  });
+
+  test("a summary is told apart from a turn, and the conversation goes on from it after a kill", async () => {
+    const plan = planner(kind, hangsAt("e"));
+    const isSummary = ({ headers }) =>
+      /compact/.test(`${headers["x-claude-code-request-class"]}${headers["x-codex-turn-metadata"]}`);
+    let turns = 0;
+    const user = await newAgentUser(kind, (request) =>
+      isSummary(request)
+        ? `<summary>PLAN a,b,c,d,e,f\n${user
+            .ran()
+            .map((name) => `echo ${name} >> ran is done`)
+            .join("\n")}</summary>`
+        : { ...plan(request), ...(++turns === 3 && { usage: { inputTokens: isClaude ? 975_000 : 260_000 } }) },
+    );
+    const run = user.run("PLAN a,b,c,d,e,f");
+    await until(() => user.ran().includes("e"));
+    run.child.kill("SIGKILL");
+    expect(ofType(await run.done, "model_reply").filter(({ isCompaction }) => isCompaction)).toHaveLength(1);
+    await user.do("resume", "s");
+    expect(user.ran()).toEqual(["a", "b", "c", "d", "e", "f"]);
+    expect(user.model.requests.at(-1)?.rawBody).toContain("echo a >> ran is done");
+  });
+
+  test("with a login of its own it reaches its maker directly, and is journalled from its hooks", async () => {
+    const TOKEN = "dummy-login-7c41";
+    const user = await newAgentUser(kind, planner(kind, hangsAt("b")), { apiKey: TOKEN });
+    const login = join(user.home, ".local/state/fairlead-logins", kind.agent);
+    mkdirSync(login, { recursive: true });
+    const oauth = {
+      accessToken: TOKEN,
+      refreshToken: "r",
+      expiresAt: 4e12,
+      scopes: ["user:inference"],
+      subscriptionType: "max",
+    };
+    if (isClaude) writeFileSync(join(login, ".credentials.json"), JSON.stringify({ claudeAiOauth: oauth }));
+    else writeFileSync(join(login, "auth.json"), JSON.stringify({ OPENAI_API_KEY: TOKEN }));
+    Object.assign(user.env, { ANTHROPIC_BASE_URL: user.model.url, ANTHROPIC_API_KEY: "", OPENAI_API_KEY: "" });
+    const provider = `model_providers.maker={name="maker",base_url="${user.model.baseUrl}",requires_openai_auth=true}`;
+    const toMock = isClaude
+      ? ["--pass-env", "ANTHROPIC_BASE_URL"]
+      : ["--", "-m", "gpt-5.5", "-c", "model_provider=maker", "-c", provider, "-c", "web_search=disabled"];
+    const flags = [
+      "--session",
+      "s",
+      "--agent",
+      kind.agent,
+      "--agent-login",
+      "--allow-host",
+      new URL(user.model.url).host,
+      ...toMock,
+    ];
+
+    const run = user.cli(["run", "PLAN a,b,c", ...flags]);
+    await until(() => user.ran().includes("b"));
+    run.child.kill("SIGKILL");
+    await run.done;
+    expect([(await user.do("resume", "s")).stdout, user.ran()]).toEqual(["finished a,b,c\n", ["a", "b", "c"]]);
+    const log = await user.do("log", "s", "--json");
+    expect([ofType(log, "tool_call").length, ofType(log, "model_reply")]).toEqual([3, []]);
+    expect((await user.do("fork", "s", "f", "--cwd", "../project-f")).status).toBe(0);
+    await user.do("undo", "s");
+    const stored = globSync([".local/state/fairlead/**", "project*/**"], { cwd: user.home }).map((name) =>
+      join(user.home, name),
+    );
+    expect(stored.filter((path) => statSync(path).isFile() && readFileSync(path).includes(TOKEN))).toEqual([]);
+    expect([
+      existsSync(join(user.project, "ran")),
+      (await user.do("resume", "s", "hi", "--max-cost", "1")).stderr,
+    ]).toEqual([false, expect.stringContaining("--max-cost cannot be kept")]);
+  });
+});
+
+test("a served session takes its messages over HTTP", async () => {
+  const user = await newAgentUser(claude);
+  const server = user.cli(["serve", "--port", "0", "--json", ...user.flags]);
+  const { url, token } = await until(() => server.seen.events[0]);
+  const client = createSessionClient({ url: String(url), token: String(token) });
+  for (const plan of ["a", "a,b"]) {
+    await client.send("s", `PLAN ${plan}`);
+    await until(async () => (await client.get("s")).lastResult?.answer === `finished ${plan}`);
+  }
+  expect(user.ran()).toEqual(["a", "b"]);
+});
+
+test("a worker runs a submitted task in a private copy", async () => {
+  await using database = await startPostgres();
+  const user = await newAgentUser(codex);
+  Object.assign(user.env, { FAIRLEAD_STATE: database.url });
+  expect((await user.do("submit", "PLAN a,b", "--name", "t", "--snapshot", ...user.flags)).status).toBe(0);
+  const worker = user.cli(["worker", "--json"]);
+  await until(async () => (await user.do("tasks", "--json")).stdout.includes("finished a,b"));
+  worker.child.kill("SIGTERM");
+  await worker.done;
+  expect(user.ran()).toEqual([]);
+  await user.do("tasks", "apply", "t");
+  expect(user.ran()).toEqual(["a", "b"]);
 });

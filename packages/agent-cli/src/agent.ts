@@ -175,7 +175,7 @@ export class CliAgent implements AgentAdapter, Watch {
   }
 
   /** The program has ended by itself, and was not killed. */
-  protected onFinished(code: number | null, output: Program["output"]): void {
+  protected onFinished(code: number | null, { output }: Program): void {
     if (code !== 0) return this.endRun(new Error(describeExit(this.profile, code, output)));
     // A run with no reply, as for one of the program's own commands, has only what it printed.
     this.said ??= output.stdout.trim();
@@ -192,14 +192,15 @@ export class CliAgent implements AgentAdapter, Watch {
     try {
       const isInGoodOrder = !program.end && code === 0 && calls.open().length === 0;
       const ending = calls.endAll();
-      record.capture();
+      // A program that was cut off may have written half a reply, which its provider would refuse. The facts have the rest.
+      if (isInGoodOrder) record.capture();
       if (isInGoodOrder && (record.id !== undefined || !this.profile.idHeader)) record.tellAll();
       await ending;
     } finally {
       this.program = undefined;
     }
     if (program.end === "restarted") this.start(record.untold() + AFTER_REFUSAL);
-    else if (!program.end) this.onFinished(code, program.output);
+    else if (!program.end) this.onFinished(code, program);
     else if (this.run?.isAborted) this.endRun();
   }
 }

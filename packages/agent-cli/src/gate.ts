@@ -18,23 +18,25 @@ export function gate(host: Upstream, watch: Watch): Upstream["call"] {
   return async (request, options) => {
     const { tools, answeredCalls, lastUserText } = readRequest(host.api, request.body);
     const { kind, thread } = classify(profile, request, tools.length > 0, transcript.id);
-    await watch.onRequest(kind, thread, lastUserText);
-
-    const open = calls.open(thread);
-    const ending = open.flatMap((call) => {
+    // What a call on the side asks for must not pass for a call of the conversation.
+    const own = kind === "side" ? `${thread} side` : thread;
+    const answered = [...new Set([...calls.open(thread), ...calls.open(own)])].flatMap((call) => {
       const answer = answeredCalls.find(({ id }) => id === call.id);
-      if (answer) return calls.end(call, { content: answer.result, isError: answer.isError });
-      return kind === "turn" || kind === "subagent" ? calls.end(call) : [];
+      return answer ? calls.end(call, { content: answer.result, isError: answer.isError }) : [];
     });
-    if (kind === "turn") transcript.setId(request.headers?.[profile.idHeader ?? ""]);
+    await Promise.all(answered);
+    await watch.onRequest(kind, thread, lastUserText);
+    if (kind === "turn" || kind === "subagent") await calls.endAll(thread);
+    if (kind === "turn") {
+      transcript.setId(request.headers?.[profile.idHeader ?? ""]);
+      transcript.capture();
+    }
     const told = transcript.factCount;
-    // The files are read while the results are being stored.
-    await Promise.all([...ending, kind === "turn" && Promise.resolve().then(() => transcript.capture())]);
 
     const onReply = async ({ toolCalls, text }: Reply): Promise<void> => {
       const mark = toolCalls[0]?.id ?? text;
       if (thread === MAIN && kind !== "side") transcript.mark(mark, told);
-      await hold(watch, toolCalls, kind === "side" ? `${thread} side` : thread);
+      await hold(watch, toolCalls, own);
       if (toolCalls.length === 0) watch.onQuiet(kind, thread);
     };
     let hasBegun = false;

@@ -89,7 +89,7 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
   const bridge = signsIn ? undefined : await startBridge({ upstream, readsHeaders });
   const hooks = profile.hooks && (await serveHooks(async (json) => answerHook(present(), json)));
   let versionChecked: Promise<void> | undefined;
-  let restoreTerminal: (() => Promise<void>) | undefined;
+  let restoreTerminal: ReturnType<typeof guardTerminal> | undefined;
 
   async function runnerIn(sandbox: Sandbox<string>): Promise<Runner> {
     const writable = sandbox.binds.filter((bind) => bind.writable && !bind.scratch).map(({ source }) => source);
@@ -139,20 +139,21 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
     // The program has no controlling terminal, so the terminal's signals come here.
     const signals = ["SIGWINCH", "SIGINT"] as const;
     for (const name of signals) process.on(name, signal);
+    let status: number | undefined;
     try {
       // A run that an earlier host left starts the program itself, with what it must be told.
       void session
         .wait()
         .then(() => ui.show())
         .catch(ui.left.reject);
-      return await abortable(ui.left.promise, session.signal);
+      return (status = await abortable(ui.left.promise, session.signal));
     } catch (error) {
       if (!session.signal.aborted) throw error;
       return undefined;
     } finally {
       await ui.close();
       for (const name of signals) process.off(name, signal);
-      await restoreTerminal?.();
+      await restoreTerminal?.(status === 0);
     }
   }
 
@@ -163,7 +164,7 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
 
   let closing: Promise<unknown> | undefined;
   async function close(): Promise<void> {
-    await (closing ??= Promise.all([bridge?.close(), hooks?.close(), restoreTerminal?.(), versionChecked]));
+    await (closing ??= Promise.all([bridge?.close(), hooks?.close(), restoreTerminal?.(!agent), versionChecked]));
   }
 
   const ports = [bridge && new URL(bridge.url).port, hooks?.port].flatMap((port) => (port ? `127.0.0.1:${port}` : []));

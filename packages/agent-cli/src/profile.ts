@@ -33,8 +33,11 @@ export type AgentProfile = {
   testedVersions?: string[] | undefined;
   /** For one task, which the program reads from its stdin. */
   headless: Commands;
-  /** For its own terminal UI. `prompt` is added when it is to begin with a message. */
-  terminal?: (Commands & { prompt: string[] }) | undefined;
+  /**
+   * For its own terminal UI. `prompt` is added when it is to begin with a message, which is otherwise dealt with headless.
+   * `interrupted` is what it writes into its conversation when the user stops a call.
+   */
+  terminal?: (Commands & { prompt?: string[] | undefined; interrupted?: string | undefined }) | undefined;
   always?: ProfilePart | undefined;
   /** For each API that it can speak: how to point it at the bridge. The first is the default. */
   apis: Partial<Record<Api, ProfilePart>>;
@@ -50,6 +53,8 @@ export type AgentProfile = {
   login?: (ProfilePart & { hosts: string[]; links?: string[] | undefined }) | undefined;
   /** The files and folders in `{state}` that hold its conversation. A `.jsonl` file must only ever be added to. */
   conversation: string[];
+  /** How the name of the main conversation's file ends, if sub-agents have files of their own. It may hold `{id}`. */
+  mainFile?: string | undefined;
   /** The request header that has `{id}`. In a sub-agent's request, `threadHeader` says which one it is. */
   idHeader?: string | undefined;
   threadHeader?: string | undefined;
@@ -72,6 +77,8 @@ export type AgentProfile = {
         into?: string | undefined;
         /** Files and folders that it may read. */
         shown: string[];
+        /** The same, for paths in the home. */
+        shownInHome?: string[] | undefined;
         /** JSON or TOML files that it gets copies of, without the top-level keys `omitted` or any that names a secret. */
         settings?: string[] | undefined;
         omitted?: string[] | undefined;
@@ -101,7 +108,7 @@ const schema = z.strictObject({
   install: z.string().optional(),
   testedVersions: texts.optional(),
   headless: commands,
-  terminal: commands.extend({ prompt: texts }).optional(),
+  terminal: commands.extend({ prompt: texts.optional(), interrupted: z.string().min(1).optional() }).optional(),
   always: part.optional(),
   apis: z.partialRecord(z.enum(APIS), part).refine((apis) => Object.keys(apis).length > 0, "must name an API"),
   model: part,
@@ -110,6 +117,7 @@ const schema = z.strictObject({
   hooks: part.extend({ tools: texts.optional() }).optional(),
   login: part.extend({ hosts: texts, links: z.array(innerPath).optional() }).optional(),
   conversation: z.array(innerPath).min(1),
+  mainFile: z.string().optional(),
   idHeader: header.optional(),
   threadHeader: header.optional(),
   requests: z
@@ -126,6 +134,7 @@ const schema = z.strictObject({
       folder: innerPath,
       into: innerPath.optional(),
       shown: z.array(innerPath),
+      shownInHome: z.array(innerPath).optional(),
       settings: z.array(innerPath).optional(),
       omitted: texts.optional(),
     })

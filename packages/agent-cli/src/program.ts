@@ -41,13 +41,18 @@ export interface Start {
 
 export interface Program {
   child: Child;
+  /** False for a message that its terminal UI cannot be started with. */
+  isTerminal: boolean;
   /** The end of what it has printed. Empty for a terminal UI. */
   output: { stdout: string; stderr: string };
 }
 
 /** The folder as the host sees it, and as the program does. The second is the same in every sandbox. */
-export function stateOf({ tempDir, isolated }: Sandbox): { onHost: string; inside: string } {
-  return { onHost: join(tempDir, STATE_NAME), inside: join(isolated ? "/tmp" : tempDir, STATE_NAME) };
+export function stateOf({ tempDir, isolated, binds }: Sandbox): { onHost: string; inside: string } {
+  // Codex goes without its helper programs if its folder is in /tmp.
+  const scratch = isolated ? binds.find(({ scratch, target }) => scratch && target === "/var/tmp") : undefined;
+  const { source, target } = scratch ?? { source: tempDir, target: isolated ? "/tmp" : tempDir };
+  return { onHost: join(source, STATE_NAME), inside: join(target, STATE_NAME) };
 }
 
 /** No process of an earlier start may be left, since the host writes where that one could put links. */
@@ -56,7 +61,8 @@ export function startProgram(
   { transcript, prompt, instructions, onWrite }: Start,
   files: Record<string, Buffer> = {},
 ): Program {
-  const { profile, sandbox, login, isTerminal } = plan;
+  const { profile, sandbox, login } = plan;
+  const isTerminal = plan.isTerminal && (prompt === undefined || profile.terminal?.prompt !== undefined);
   const { onHost, inside } = stateOf(sandbox);
   const parts = [...plan.parts, ...(instructions && profile.instructions ? [profile.instructions] : [])];
   const opening = instructions && !profile.instructions && !transcript.hasHistory ? `${instructions}\n\n` : "";
@@ -74,7 +80,7 @@ export function startProgram(
 
   rmSync(onHost, { recursive: true, force: true });
   mkdirSync(onHost, { mode: 0o700 });
-  transcript.unpack(onHost, profile.conversation);
+  transcript.unpack(onHost, profile);
   const written = [
     ...parts.flatMap((part) =>
       Object.entries(part.files ?? {}).map(([name, text]) => [name, fill(text, values)] as const),
@@ -114,13 +120,13 @@ export function startProgram(
     },
   );
   const output = { stdout: "", stderr: "" };
-  if (isTerminal) return { child, output };
+  if (isTerminal) return { child, isTerminal, output };
   child.stdin.end(message);
   for (const name of ["stdout", "stderr"] as const)
     child[name]
       .setEncoding("utf8")
       .on("data", (text: string) => (output[name] = (output[name] + text).slice(-KEPT_CHARS[name])));
-  return { child, output };
+  return { child, isTerminal, output };
 }
 
 export function describeExit(

@@ -1,18 +1,21 @@
 // The program in its own terminal UI. It lives on from run to run, and it is the one that gets the user's messages. So the
 // runs are begun and ended from what it is seen to do.
 import { setTimeout as sleep } from "node:timers/promises";
+import { attempt } from "@fairlead/internals";
 import type { Session } from "@fairlead/live-session/host";
 import type { AgentMessage } from "@fairlead/live-session/runner";
 import type { BridgeError } from "@fairlead/llm-sse-bridge";
 import { CliAgent } from "./agent.ts";
 import { MAIN } from "./calls.ts";
+import type { Program } from "./program.ts";
 import type { RequestKind } from "./watch.ts";
 
 /** How long the program is given to write its last reply down. If it has not, the next start is told of the run instead. */
 const [WRITE_WAIT_MS, WRITE_POLL_MS] = [2000, 20];
+const INTERRUPT_POLL_MS = 250;
 const UNPROMPTED = "(The agent went on by itself)";
 
-export type TerminalSession = Pick<Session, "send" | "abort">;
+export type TerminalSession = Pick<Session, "send" | "abort" | "wait">;
 
 export class TerminalAgent extends CliAgent {
   /** Resolves with the program's status if its user has left it, and with undefined if the session has stopped it. */
@@ -26,8 +29,24 @@ export class TerminalAgent extends CliAgent {
   #onDelivered: ((text: string) => void) | undefined;
   /** What the program was not told when it was started with no message. */
   #untold = "";
+  /** With no hook, a new message shows only in the next request. */
+  #lastUserText: string | undefined;
   #isOwnAbort = false;
+  /** False until a program that was started with a message has shown that it has it. */
+  #hasTakenMessage = true;
   #isClosed = false;
+
+  /** Stopping a call fires no hook and makes no request, so only the program's files show it. */
+  readonly #interrupts = setInterval(() => {
+    const { interrupted } = this.profile.terminal ?? {};
+    const isSeen = (): boolean => this.record.capture().some((bytes) => bytes.includes(interrupted ?? ""));
+    const isAtWork = this.isBridged
+      ? this.calls.open(MAIN).some(({ isReleased }) => isReleased)
+      : this.run !== undefined;
+    if (!interrupted || !isAtWork || !attempt(isSeen)) return;
+    this.#busy.delete(MAIN);
+    this.#endIfQuiet(() => this.#abort());
+  }, INTERRUPT_POLL_MS).unref();
 
   /** Starts the program, unless a run has done so. */
   show(): void {
@@ -46,6 +65,7 @@ export class TerminalAgent extends CliAgent {
   override prompt(message: AgentMessage): Promise<void> {
     const onDelivered = this.#onDelivered;
     this.#onDelivered = undefined;
+    this.#hasTakenMessage = onDelivered !== undefined;
     if (!onDelivered) return super.prompt(message);
     const run = this.beginRun(message.text);
     onDelivered(message.text);
@@ -60,6 +80,7 @@ export class TerminalAgent extends CliAgent {
 
   override async close(): Promise<void> {
     this.#isClosed = true;
+    clearInterval(this.#interrupts);
     await super.close();
     this.left.resolve(undefined);
     this.#onDelivered?.("");
@@ -73,13 +94,17 @@ export class TerminalAgent extends CliAgent {
   override async onPrompt(typed: string): Promise<string> {
     const delivered = await this.#inTurn(async () => {
       // The program was started with this message.
-      if (this.run?.text !== undefined) return typed;
+      if (this.run && !this.#hasTakenMessage) return typed;
       // A turn that its user has interrupted may end with no sign.
-      if (this.run && [...this.#busy].every((thread) => thread === MAIN)) await this.#end();
+      const wasStopped = this.calls.open().some(({ heard }) => !heard);
+      if (this.run && [...this.#busy].every((thread) => thread === MAIN))
+        await (wasStopped ? this.#abort() : this.#end());
       if (this.run) this.record.addFact("user", typed);
       return this.run ? typed : this.#send(typed);
     });
     this.requireRun();
+    this.#hasTakenMessage = true;
+    this.record.capture();
     this.#busy.add(MAIN);
     const told = this.#untold + delivered.slice(0, Math.max(0, delivered.length - typed.length));
     this.#untold = "";
@@ -89,8 +114,12 @@ export class TerminalAgent extends CliAgent {
   override async onRequest(kind: RequestKind, thread: string, lastUserText: string | undefined): Promise<void> {
     this.host.onStarted();
     if (kind === "side") return this.#inTurn(async () => this.requireRun());
+    if (kind === "turn" && !this.hasHooks && (!this.run || lastUserText !== this.#lastUserText)) {
+      this.#lastUserText = lastUserText;
+      await this.onPrompt(lastUserText ?? "");
+    }
     if (kind !== "compaction") this.#busy.add(thread);
-    await this.enter(kind === "compaction" ? "/compact" : kind === "turn" && !this.hasHooks ? lastUserText : undefined);
+    await this.enter(kind === "compaction" ? "/compact" : undefined);
   }
 
   override onQuiet(kind: RequestKind, thread: string): void {
@@ -112,7 +141,18 @@ export class TerminalAgent extends CliAgent {
     if (!hasSubagents) this.onQuiet("turn", MAIN);
   }
 
-  protected override onFinished(code: number | null): void {
+  override restart(): Promise<void> {
+    this.#hasTakenMessage = false;
+    this.#busy.clear();
+    return super.restart();
+  }
+
+  protected override onFinished(code: number | null, program: Program): void {
+    this.#busy.clear();
+    if (!program.isTerminal) {
+      super.onFinished(code, program);
+      return code === 0 ? this.show() : this.left.resolve(undefined);
+    }
     void this.#inTurn(() => this.#abort()).finally(() => this.left.resolve(code ?? 1));
   }
 
@@ -130,6 +170,8 @@ export class TerminalAgent extends CliAgent {
 
   /** Gives the message as the session has delivered it. */
   async #send(text: string): Promise<string> {
+    // The last run may still be looking at the files, and the message would count as a steer of that one.
+    await this.session?.wait();
     const delivered = new Promise<string>((resolve) => (this.#onDelivered = resolve));
     try {
       await this.session?.send(text.trim() || UNPROMPTED);

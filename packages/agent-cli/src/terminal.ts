@@ -3,13 +3,25 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { hostProgram } from "@fairlead/internals/host-files";
 
-/** Leaves the alternate screen without moving the cursor, and turns off mouse, focus, paste and key reports. */
-const RESET =
-  "\x1b[?1047l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[?2026l\x1b[?2031l\x1b[<9u\x1b[>4m\x1b[0m\x1b[?25h";
-const GUARD = `trap '' HUP INT QUIT TERM TTOU; read -r line; "$1" "$2" <&3; printf %s "$3"`;
+/**
+ * Leaves the alternate screen, which may move the cursor anywhere, and so goes on to the last line. Then it turns off the
+ * reports of the mouse, the focus, pastes and keys, and shows the cursor.
+ */
+const RESET = [
+  "?1049l",
+  "999E",
+  ...[1000, 1002, 1003, 1004, 1006, 2004, 2026, 2031].map((mode) => `?${mode}l`),
+  "<9u",
+  ">4m",
+  "0m",
+  "?25h",
+]
+  .map((sequence) => `\x1b[${sequence}`)
+  .join("");
+const GUARD = `trap '' HUP INT QUIT TERM TTOU; read -r line || printf '%s\\r\\n' "$3"; "$1" "$2" <&3`;
 
-/** Gives the function that restores the terminal. A process of its own does that, when its stdin ends. */
-export function guardTerminal(writable: readonly string[]): () => Promise<void> {
+/** Gives the function that restores the terminal. A process of its own does so, and clears up unless all is in order. */
+export function guardTerminal(writable: readonly string[]): (isInOrder: boolean) => Promise<void> {
   const stty = hostProgram("stty", writable) ?? "/bin/stty";
   const saved = execFileSync(stty, ["-g"], { stdio: ["inherit", "pipe", "pipe"], encoding: "utf8" }).trim();
   const guard = spawn("/bin/sh", ["-c", GUARD, "sh", stty, saved, RESET], {
@@ -18,8 +30,9 @@ export function guardTerminal(writable: readonly string[]): () => Promise<void> 
     stdio: ["pipe", "inherit", "ignore", 0],
   });
   const ended = once(guard, "exit");
-  return async () => {
-    guard.stdin?.end();
+  guard.stdin?.on("error", () => {});
+  return async (isInOrder) => {
+    guard.stdin?.end(isInOrder ? "\n" : "");
     await ended;
   };
 }

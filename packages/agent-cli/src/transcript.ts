@@ -5,7 +5,7 @@ import { isUtf8 } from "node:buffer";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
-import { innerPath } from "./profile.ts";
+import { type AgentProfile, fill, innerPath } from "./profile.ts";
 import { StateFiles } from "./state-files.ts";
 
 /** The newest are told. Only the calls of sub-agents can add up to so many. */
@@ -34,6 +34,7 @@ export class Transcript {
   #told = { own: 0, all: 0 };
   #marks: { text: string; told: number }[] = [];
   #files: StateFiles | undefined;
+  #mainFile = "";
 
   constructor(entries: readonly unknown[] = []) {
     const parsed = z.array(entrySchema).safeParse(entries);
@@ -84,7 +85,11 @@ export class Transcript {
   }
 
   /** Writes the files into an empty folder, and follows them from then on. */
-  unpack(folder: string, roots: readonly string[]): void {
+  unpack(
+    folder: string,
+    { conversation: roots, mainFile = "" }: Pick<AgentProfile, "conversation" | "mainFile">,
+  ): void {
+    this.#mainFile = mainFile;
     if (!this.hasHistory) this.entries = this.entries.filter((entry) => !("file" in entry));
     const pieces = Map.groupBy(
       this.entries.filter((entry) => "file" in entry),
@@ -103,16 +108,20 @@ export class Transcript {
     this.#files = new StateFiles(folder, roots, contents);
   }
 
-  /** Takes in what the program has written. */
-  capture(): void {
-    for (const { path: file, bytes, isWhole } of this.#files?.changes() ?? []) {
+  /** Takes in what the program has written, and gives it. */
+  capture(): Buffer[] {
+    const changes = this.#files?.changes() ?? [];
+    for (const { path: file, bytes, isWhole } of changes) {
       if (isWhole) this.entries = this.entries.filter((entry) => !("file" in entry) || entry.file !== file);
       if (bytes.length === 0) continue;
       this.#add(isUtf8(bytes) ? { file, text: bytes.toString() } : { file, base64: bytes.toString("base64") });
+      // Another file may name a call before the conversation has all that led up to it.
+      if (!file.endsWith(fill(this.#mainFile, { id: this.id ?? "" }))) continue;
       const seen = this.#marks.findLastIndex(({ text }) => bytes.includes(text));
       const { told = 0 } = this.#marks.splice(0, seen + 1).at(-1) ?? {};
       if (told > this.#told.own) this.#add({ told, isAll: false });
     }
+    return changes.map(({ bytes }) => bytes);
   }
 
   #add(entry: Entry): void {

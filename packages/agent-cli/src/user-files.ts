@@ -25,7 +25,7 @@ export interface UserFiles {
 /** `writable` is what commands can change. A link that they could point at another file of the user's is not followed. */
 export async function findUserFiles({ user }: AgentProfile, writable: readonly string[]): Promise<UserFiles> {
   if (!user) return { readable: [], addTo() {} };
-  const { variable = "", shown, settings = [], omitted = [], into = "" } = user;
+  const { variable = "", shown, settings = [], omitted = [], into = "", shownInHome = [] } = user;
   const folder = resolve(process.env[variable] || join(homedir(), user.folder));
   const isSound = (name: string): boolean =>
     existsSync(join(folder, name)) && !isSteerable(join(folder, name), writable);
@@ -45,6 +45,9 @@ export async function findUserFiles({ user }: AgentProfile, writable: readonly s
   return {
     readable: [
       ...roots.map((name) => join(folder, name)),
+      ...shownInHome
+        .map((name) => join(homedir(), name))
+        .filter((path) => existsSync(path) && !isSteerable(path, writable)),
       ...[...links.values()].filter((path) => !isWithinAny(path, realRoots)),
     ],
     addTo(state) {
@@ -61,7 +64,8 @@ export async function findUserFiles({ user }: AgentProfile, writable: readonly s
 async function copyOf(path: string, omitted: readonly string[]): Promise<string> {
   const { parse, stringify } = path.endsWith(".toml") ? await import("smol-toml") : await json();
   try {
-    const settings: unknown = parse(decodeText(readFileSync(path)));
+    // The copy has ordinary objects, which the TOML parser does not give.
+    const settings: unknown = structuredClone(parse(decodeText(readFileSync(path))));
     const kept = Object.entries(isPlain(settings) ? settings : {}).filter(([key]) => !omitted.includes(key));
     return stringify(withoutSecrets(Object.fromEntries(kept)));
   } catch (cause) {

@@ -37,6 +37,7 @@ export async function chatWithAgent(flags: SessionFlags, recipe: SessionRecipe):
   {
     await using opened = (started = await startSession(flags, recipe, { onEvent, approve, isTerminal: true }));
     using _terminations = onTerminate(() => beginClosing(opened.session, 0));
+    if (opened.session.status === "running") printer.line("Going on with the interrupted run…", "dim");
     status = await opened.agent?.showTerminal(opened.session);
   }
   for (const warning of warnings.values()) printer.print(warning);

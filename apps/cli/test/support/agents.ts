@@ -1,11 +1,12 @@
 // The real agent CLIs, and a scripted model that carries out a plan through any of them.
+import { execFileSync, spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { networkInterfaces } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type { ScriptedRequest, Step } from "@fairlead/llm-sse-bridge/testing";
 
 const ROOT = resolve(import.meta.dirname, "../../../..");
-export const CONTRACT = join(ROOT, "packages/primed-pool/contract");
+const CONTRACT = join(ROOT, "packages/primed-pool/contract");
 type ToolCall = NonNullable<Step["toolCalls"]>[number];
 
 export interface AgentKind {
@@ -72,6 +73,17 @@ export function agentPath(): string {
   return [join(ROOT, ".toolchain/vendor-clis/bin"), dirname(process.execPath), "/usr/bin", "/bin"].join(":");
 }
 
+/** For a benchmark or a chaos suite: installs the programs, and runs the script again with no network and no environment. */
+export function confineSelf(script: string): void {
+  if (process.env.FAIRLEAD_CONFINED) return;
+  execFileSync(join(CONTRACT, "install.sh"), { stdio: "inherit" });
+  const passed = ["FAIRLEAD_SEED", "FAIRLEAD_KILLS"].flatMap((name) =>
+    process.env[name] ? `${name}=${process.env[name]}` : [],
+  );
+  const command = [...passed, process.execPath, script, ...process.argv.slice(2)];
+  process.exit(spawnSync(join(CONTRACT, "confine.sh"), command, { stdio: "inherit" }).status ?? 1);
+}
+
 export const isSubagents = ({ headers }: ScriptedRequest): boolean =>
   ["x-claude-code-agent-id", "x-codex-parent-thread-id", "x-parent-session-id"].some((name) => name in headers);
 
@@ -82,9 +94,11 @@ export const isSubagents = ({ headers }: ScriptedRequest): boolean =>
 export function planner(kind: AgentKind, commandOf = (name: string) => `echo ${name} >> ran`) {
   return (request: ScriptedRequest): Step => {
     const { history, rawBody, headers } = request;
-    const isSide = headers["x-claude-code-request-class"] === "auxiliary" || !/"tools":\[\{/.test(rawBody);
-    if (isSide) return { text: "A title" };
+    const isSide = /auxiliary|"thread_source":"(?!user")/.test(
+      `${headers["x-claude-code-request-class"]} ${headers["x-codex-turn-metadata"]}`,
+    );
     const isSub = isSubagents(request);
+    if ((isSide && !isSub) || !/"tools":\[\{/.test(rawBody)) return { text: "A title" };
     const plans = [...rawBody.matchAll(isSub ? /HELP ([\w,]+)/g : /PLAN ([\w,+@]+)/g)];
     const groups = plans.at(-1)?.[1]?.split(",") ?? [];
     const results = new Map(history.map(({ toolCallId, text }) => [toolCallId, text]));

@@ -12,7 +12,12 @@ export const CLAUDE: AgentProfile = {
   install: "npm install -g @anthropic-ai/claude-code",
   testedVersions: ["2.1.358"],
   headless: { start: ["-p", "{options}"], resume: ["-p", "--resume", "{id}", "{options}"] },
-  terminal: { start: ["{options}"], resume: ["--resume", "{id}", "{options}"], prompt: ["--", "{prompt}"] },
+  terminal: {
+    start: ["{options}"],
+    resume: ["--resume", "{id}", "{options}"],
+    prompt: ["--", "{prompt}"],
+    interrupted: '"text":"[Request interrupted by user',
+  },
   always: {
     args: ["--dangerously-skip-permissions"],
     env: {
@@ -58,6 +63,7 @@ export const CLAUDE: AgentProfile = {
     hosts: ["api.anthropic.com", "claude.ai", "claude.com", "platform.claude.com"],
   },
   conversation: ["projects", "plans", "tasks"],
+  mainFile: "{id}.jsonl",
   idHeader: "x-claude-code-session-id",
   threadHeader: "x-claude-code-agent-id",
   requests: [

@@ -20,6 +20,7 @@ export const CODEX: AgentProfile = {
     start: ["--no-daemon", "{options}"],
     resume: ["resume", "{id}", "-C", "{cwd}", "--no-daemon", "{options}"],
     prompt: ["--", "{prompt}"],
+    interrupted: '"type":"turn_aborted"',
   },
   always: {
     args: [
@@ -49,6 +50,7 @@ export const CODEX: AgentProfile = {
   },
   login: { hosts: ["chatgpt.com", "auth.openai.com", "api.openai.com"], links: ["auth.json"] },
   conversation: ["sessions"],
+  mainFile: "{id}.jsonl",
   idHeader: "thread-id",
   threadHeader: "thread-id",
   requests: [
@@ -65,6 +67,7 @@ export const CODEX: AgentProfile = {
     variable: "CODEX_HOME",
     folder: ".codex",
     shown: ["AGENTS.md", "AGENTS.override.md", "skills", "prompts", "rules", "agents"],
+    shownInHome: [".agents/skills"],
     settings: ["config.toml"],
     omitted: [
       "model_provider",

@@ -20,7 +20,7 @@ export const OPENCODE: AgentProfile = {
   install: "npm install -g opencode-ai",
   testedVersions: ["1.19.5"],
   headless: { start: ["run", "{options}"], resume: ["run", "--session", "{id}", "{options}"] },
-  terminal: { start: ["{options}"], resume: ["--session", "{id}", "{options}"], prompt: ["--prompt", "{prompt}"] },
+  terminal: { start: ["{options}"], resume: ["--session", "{id}", "{options}"] },
   always: {
     env: {
       OPENCODE_DB: "{state}/opencode.db",
@@ -48,6 +48,7 @@ export const OPENCODE: AgentProfile = {
     folder: ".config/opencode",
     into: "config",
     shown: ["AGENTS.md", "agent", "agents", "command", "commands", "skill", "skills", "themes"],
+    shownInHome: [".agents/skills", ".claude/skills", ".claude/CLAUDE.md"],
     settings: ["opencode.json", "opencode.jsonc", "tui.json"],
     omitted: ["provider", "mcp", "plugin", "model", "small_model"],
   },

@@ -1,0 +1,116 @@
+// Other programs' own terminal UIs, in tmux. The programs are the real, pinned ones, and the model is scripted.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { until } from "@fairlead/testkit";
+import { describe, expect, test } from "vitest";
+import { newAgentUser } from "./support/agent-user.ts";
+import { AGENTS, type AgentKind, planner } from "./support/agents.ts";
+import { descendants, haveEnded } from "./support/rig.ts";
+import { openTerminal } from "./support/tmux.ts";
+
+const READY: Record<string, RegExp> = {
+  claude: /bypass permissions on/,
+  codex: /GPT-6.3-Astra \w+ ·/,
+  opencode: /Build · Claude/,
+};
+
+async function setUp(kind: AgentKind) {
+  const user = await newAgentUser(
+    kind,
+    planner(kind, (name) => `echo ${name} >> ran${name.startsWith("slow") ? "; sleep 300" : ""}`),
+  );
+  const log = async () => (await user.do("log", "s", "--json")).events;
+  const results = async () => (await log()).filter(({ type }) => type === "result").map(({ reason }) => reason);
+  async function open(...flags: string[]) {
+    const terminal = await openTerminal(user, ["chat", "--session", "s", ...flags], { ready: READY[kind.agent] });
+    async function say(text: string) {
+      terminal.paste(text);
+      await terminal.sees(new RegExp(text));
+      terminal.keys("Enter");
+    }
+    async function leave() {
+      terminal.keys("C-c");
+      if (kind.agent === "claude") await terminal.sees(/Ctrl-C again/i).then(() => terminal.keys("C-c"));
+      await terminal.sees(/Go on with: fairlead chat --session s\s+exit status 0, restored/);
+    }
+    return { ...terminal, say, leave, pid: () => Number(readFileSync(join(user.root, "pid"), "utf8")) };
+  }
+  return { ...user, log, results, open };
+}
+
+describe.each([AGENTS.claude, AGENTS["codex in code mode"], AGENTS.opencode])("$agent", (kind) => {
+  test("each message is a run, and an undo takes the program's own conversation back", async () => {
+    const user = await setUp(kind);
+    const terminal = await user.open(...user.flags);
+    await terminal.say("PLAN a,b");
+    await terminal.sees(/finished a,b/);
+    await terminal.say("PLAN c");
+    await until(async () => (await user.results()).length === 2);
+    terminal.tmux("resize-window", "-x", "70", "-y", "50");
+    await terminal.sees(/^ *╹?[─▀]{55,70}$/m);
+    await terminal.leave();
+    const events = (await user.log()).filter(({ type }) => /^(user_message|result)$/.test(type));
+    expect(events.map(({ text, answer }) => text ?? answer)).toEqual([
+      "PLAN a,b",
+      "finished a,b",
+      "PLAN c",
+      "finished c",
+    ]);
+
+    await user.do("undo", "s");
+    const again = await user.open();
+    await again.sees(/finished a,b/);
+    expect([again.screen().includes("finished c"), user.ran()]).toEqual([false, ["a", "b"]]);
+    await again.say("PLAN b,d");
+    await again.sees(/finished b,d/);
+    expect([user.ran(), user.refusals()]).toEqual([["a", "b", "d"], []]);
+  });
+
+  test("a kill leaves the terminal usable, and the chat then goes on by itself", async () => {
+    const user = await setUp(kind);
+    const terminal = await user.open(...user.flags);
+    await terminal.say("PLAN a,slow,b");
+    await until(() => user.ran().includes("slow"));
+    const processes = descendants(terminal.pid());
+    process.kill(terminal.pid(), "SIGKILL");
+    await until(() => haveEnded(processes));
+    expect(terminal.tmux("display", "-p", "#{alternate_on} #{mouse_any_flag} #{cursor_flag}")).toBe("0 0 1\n");
+    // Only a terminal in its usual mode echoes a line, and then passes it on.
+    terminal.enter("typed");
+    await terminal.sees(/^typed\ntyped$/m);
+    await (await user.open()).sees(/finished a,slow,b/);
+    expect(user.ran()).toEqual(["a", "slow", "b"]);
+  });
+
+  test("--ask takes the terminal for its question, and gives it back", async () => {
+    const user = await setUp(kind);
+    const terminal = await user.open(...user.flags, "--ask");
+    await terminal.say("PLAN a,b");
+    await terminal.sees(/echo a >> ran[^]*Run it\?/);
+    terminal.enter("y");
+    await terminal.sees(/"echo b >> ran[^]*Run it\?/);
+    terminal.enter("n");
+    await terminal.sees(/finished a,b/);
+    expect([user.ran(), terminal.tmux("capture-pane", "-p").includes("Run it?")]).toEqual([["a"], false]);
+    await terminal.leave();
+  });
+
+  if (kind.agent !== "opencode")
+    test("Escape in the middle of a command ends the run, and not the chat", async () => {
+      const user = await setUp(kind);
+      const terminal = await user.open(...user.flags);
+      await terminal.say("PLAN slow");
+      await until(() => user.ran().includes("slow"));
+      terminal.keys("Escape");
+      await terminal.sees(/interrupted/i);
+      terminal.keys("C-u");
+      await until(async () => (await user.results()).length);
+      await terminal.say("PLAN a");
+      await terminal.sees(/finished a/);
+      await until(async () => (await user.results()).includes("completed"));
+      expect([await user.results(), user.ran()]).toEqual([
+        ["aborted", "completed"],
+        ["slow", "a"],
+      ]);
+    });
+});

@@ -1,0 +1,88 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { tempDir } from "@fairlead/testkit";
+import { expect, onTestFinished, test, vi } from "vitest";
+import pi from "../examples/pi.json" with { type: "json" };
+import { serveHooks } from "../src/hook-server.ts";
+import { resolveProfile } from "../src/index.ts";
+import { fill } from "../src/profile.ts";
+import { findUserFiles } from "../src/user-files.ts";
+
+test("the built-in profiles and the example pass the schema", () => {
+  for (const profile of [...["claude", "Codex", "opencode"].map(resolveProfile), pi])
+    expect(resolveProfile(profile)).toEqual(profile);
+});
+
+test.each([
+  [{ conversation: ["../x"] }, /conversation.*relative path/],
+  [{ headless: { start: ["-p"], resume: ["{options}"] } }, /headless.start.*\{options\}/],
+  [{ headless: { start: ["{options}"], resume: ["{id}", "{options}"] } }, /idHeader/],
+  [{ requests: [{ is: "side", header: "x", matches: "(" }] }, /regular expression/],
+  [{ login: { hosts: [] } }, /needs hooks/],
+  [{ comand: "pi" }, /comand/],
+])("a profile with %j is refused", (change, message) => {
+  expect(() => resolveProfile({ ...pi, ...change })).toThrow(message);
+});
+
+test("a value stays one value in any template", () => {
+  const cwd = '/a "b"\\{token} $&';
+  expect(JSON.parse(fill({ "{cwd}": ["{cwd}", "{other}"] }, { cwd, token: "no" }))).toEqual({
+    [cwd]: [cwd, "{other}"],
+  });
+  expect(fill("x={{cwd:json}={a=1}}", { cwd })).toBe(`x={${JSON.stringify(cwd)}={a=1}}`);
+});
+
+async function copied(agent: string, name: string, content: string | Buffer) {
+  const [folder, state, profile] = [tempDir(), tempDir(), resolveProfile(agent)];
+  vi.stubEnv(profile.user?.variable ?? "", folder);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  writeFileSync(join(folder, name), content);
+  (await findUserFiles(profile, [])).addTo(state);
+  return readFileSync(join(state, name), "utf8");
+}
+
+test("settings are copied without their secrets, however they were saved", async () => {
+  const json =
+    '{ // mine\r\n "model": "m", "maxTokens": 5, "env": {"A": "s"}, "apiKeyHelper": "s", "x": {"authToken": "s"}, }';
+  for (const content of [json, Buffer.from(`\ufeff${json}`, "utf16le")])
+    expect(JSON.parse(await copied("claude", "settings.json", content))).toEqual({ model: "m", maxTokens: 5, x: {} });
+  const toml = 'model = "m"\r\n[tui]\r\ntheme = "t"\r\napi_key = "s"\r\n[mcp_servers.a]\r\nargs = ["s"]';
+  expect((await copied("codex", "config.toml", toml)).trim()).toBe('model = "m"\n\n[tui]\ntheme = "t"');
+});
+
+test("settings that cannot be read are named, and not quoted", async () => {
+  const failure = await copied("codex", "config.toml", "key = hunter2").catch((error: Error) => error.message);
+  expect(failure).toMatch(/^Your settings in .*config.toml cannot be read: /);
+  expect(failure).not.toContain("hunter2");
+});
+
+test("a linked skill is shown, unless commands could point the link elsewhere", async () => {
+  const [folder, state, dotfiles, workspace] = [tempDir(), tempDir(), tempDir(), tempDir()];
+  vi.stubEnv("CLAUDE_CONFIG_DIR", folder);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  mkdirSync(join(folder, "skills"));
+  symlinkSync(dotfiles, join(folder, "skills/mine"));
+  symlinkSync(folder, join(workspace, "link"));
+  symlinkSync(join(workspace, "link"), join(folder, "skills/steered"));
+  const files = await findUserFiles(resolveProfile("claude"), [workspace]);
+  files.addTo(state);
+  expect([readdirSync(join(state, "skills")), files.readable]).toEqual([["mine"], [join(folder, "skills"), dotfiles]]);
+});
+
+test("a hook prints the host's answer, and blocks if it gets none", async () => {
+  const server = await serveHooks(async (json) => ({ got: JSON.parse(json).length }));
+  async function hook(input: string, script = server.script) {
+    const child = spawn("bash", ["-c", script]);
+    child.stdin.on("error", () => {}).end(input);
+    const [output, [status]] = await Promise.all([text(child.stdout), once(child, "close")]);
+    return [status, output];
+  }
+  expect(await hook(JSON.stringify("é".repeat(1e6)))).toEqual([0, '{"got":1000000}']);
+  expect(await hook("not JSON")).toEqual([2, ""]);
+  expect(await hook('"x"', server.script.replace(/'\w{8}/, "'00000000"))).toEqual([2, ""]);
+  await server.close();
+  expect(await hook('"x"')).toEqual([2, ""]);
+});
