@@ -301,8 +301,8 @@ test("a served session takes its messages over HTTP", async () => {
   const { url, token } = await until(() => server.seen.events[0]);
   const client = createSessionClient({ url: String(url), token: String(token) });
   for (const plan of ["a", "a,b"]) {
-    await client.send("s", `PLAN ${plan}`);
-    await until(async () => (await client.get("s")).lastResult?.answer === `finished ${plan}`);
+    await (plan === "a" ? client.create({ name: "s", message: "PLAN a" }) : client.send("s", `PLAN ${plan}`));
+    await until(async () => (await client.inspect("s")).lastResult?.answer === `finished ${plan}`);
   }
   expect(user.ran()).toEqual(["a", "b"]);
 });

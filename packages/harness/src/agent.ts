@@ -86,7 +86,7 @@ export async function openAgent(
     upstream: signsIn
       ? { api, call: () => Promise.reject(new Error("This agent reaches its model by itself")) }
       : undefined,
-    isQuiet: (message) => !signsIn && (cli.profile.quietHosts ?? []).some((host) => message.includes(` ${host}`)),
+    isQuiet: (message) => (cli.profile.quietHosts ?? []).some((host) => message.includes(` ${host}`)),
   };
 }
 

@@ -1,7 +1,11 @@
 #!/usr/bin/env bash
-# Tests the runtimes against the real CLIs. Needs Linux, bubblewrap and a built workspace; arguments go to Vitest.
+# Tests the runtimes and `--agent` against the real CLIs. Needs Linux, bubblewrap and a built workspace; arguments go to Vitest.
 # From the checkout: npm run x -- packages/primed-pool/contract/run.sh
 set -euo pipefail
 cd "$(dirname "$0")"
 ./install.sh
-exec ./confine.sh "$(command -v node)" ../../../node_modules/vitest/vitest.mjs run --config vitest.config.ts "$@"
+vitest=("$(command -v node)" ../../../node_modules/vitest/vitest.mjs run --config vitest.config.ts)
+./confine.sh "${vitest[@]}" "$@"
+(($# > 0)) && exit
+# The agents treat root differently, so the main paths are tried as the other kind of user too.
+CONFINE_UID=$((EUID == 0 ? 1000 : 0)) ./confine.sh "${vitest[@]}" apps/cli/test/agent -t "(claude|codex) >? ?(runs a task|goes on after a kill|a kill leaves)"

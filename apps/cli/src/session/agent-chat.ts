@@ -1,5 +1,6 @@
 // `chat --agent`: the terminal belongs to that program, so nothing is printed until it has gone.
-import type { Approve, RunResult, SessionEvent } from "@fairlead/live-session/host";
+import type { AskUser } from "@fairlead/harness";
+import type { RunResult, SessionEvent } from "@fairlead/live-session/host";
 import { beginClosing, EventPrinter, LineInput, onTerminate } from "@fairlead/terminal";
 import type { SessionRecipe } from "../recipes.ts";
 import { commandFor } from "./commands.ts";
@@ -21,7 +22,7 @@ export async function chatWithAgent(flags: SessionFlags, recipe: SessionRecipe):
     if (!started) printer.print(event);
     else if (warnings.size < MAX_WARNINGS) warnings.set(event.message, event);
   };
-  const approve: Approve = (call, context) => {
+  const approve: AskUser = (call, context) => {
     const ask = async (): Promise<boolean | string> => {
       using input = new LineInput({ output: process.stderr, onInterrupt: () => void started?.session.abort() });
       // The question gets the whole screen, which the program draws again afterwards.
@@ -35,7 +36,12 @@ export async function chatWithAgent(flags: SessionFlags, recipe: SessionRecipe):
 
   let status: number | undefined;
   {
-    await using opened = (started = await startSession(flags, recipe, { onEvent, approve, isTerminal: true }));
+    await using opened = (started = await startSession(flags, recipe, {
+      onEvent,
+      approve,
+      isTerminal: true,
+      isAttended: true,
+    }));
     using _terminations = onTerminate(() => beginClosing(opened.session, 0));
     if (opened.session.status === "running") printer.line("Going on with the interrupted run…", "dim");
     status = await opened.agent?.showTerminal(opened.session);
