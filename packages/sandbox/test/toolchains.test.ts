@@ -1,5 +1,5 @@
 import { execFile, spawnSync } from "node:child_process";
-import { existsSync, readdirSync, rmSync, symlinkSync, utimesSync } from "node:fs";
+import { chmodSync, chownSync, existsSync, readdirSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { createServer } from "node:http";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
@@ -17,7 +17,8 @@ const installed = Object.entries(MANAGERS).map(([name, usual]) => [name, process
 // The machine's own proxy, registries and caches must play no part. Its version managers lie outside the tests' homes.
 beforeEach(() => {
   for (const name of Object.keys(process.env))
-    if (/_proxy$|^(p?npm|pip|uv|yarn|cargo|maven|gradle|xdg)_|^GO(?!ROOT)/i.test(name)) setEnv(name, undefined);
+    if (/_proxy$|^(p?npm|pip|uv|yarn|cargo|maven|gradle|xdg)_|^GO(?!ROOT)|^RUSTUP_AUTO/i.test(name))
+      setEnv(name, undefined);
   for (const [name, folder] of installed) setEnv(name!, folder);
 });
 
@@ -166,6 +167,16 @@ describe.skipIf(!canIsolate)("caches", () => {
     const output = await sh(sandbox, `cat ~/${registry}/file; touch ~/${registry}/file ~/.cache/uv/new`);
     expect(output).toMatch(/^usertouch: [^\n]*registry\/file.: Read-only file system$/);
   });
+
+  if (process.geteuid?.() === 0)
+    test("root works with another user's home, and leaves nothing in it", async () => {
+      const home = setEnv("HOME", tempDir());
+      put(join(home, registry, "file"), "");
+      chownSync(home, 65_534, 65_534);
+      chmodSync(home, 0o700);
+      expect(await inSession({}, `touch ~/${registry}/own; echo works`)).toMatch(/works$/);
+      expect(readdirSync(home)).toEqual([".cargo"]);
+    });
 
   test("settings that cannot be parsed are named, and not quoted", async () => {
     const { home, workspace } = scratchHome();

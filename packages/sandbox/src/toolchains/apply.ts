@@ -21,7 +21,7 @@ export function toolchainVariables(user: User, { writable, isOffline, proxy }: S
     Object.assign(found, writable && env?.(user, proxy), isOffline && offline);
     for (const [name, value = ""] of Object.entries(user.env)) {
       const isUsable = places?.test(name) && (!writable || isWithinAny(resolve(user.workspace, value), writable));
-      const shown = isUsable ? value : variables?.test(name) && user.shown(name.split(":").at(-1) ?? "", value);
+      const shown = isUsable ? value : variables?.test(name) && user.shown(name.split(/[:_]/).at(-1) ?? "", value);
       if (shown && !shown.includes("${")) found[name] = shown;
     }
   }

@@ -1,8 +1,8 @@
 // Each cache is an overlay: the user's own folder shows through, and what commands write goes to the project's slot. They
 // are mounted once, under the scratch home, whose one bind then brings them all to a command.
-import { existsSync, mkdirSync, symlinkSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
-import { isWithin, messageOf } from "@fairlead/internals";
+import { existsSync, mkdirSync, statSync, symlinkSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { attempt, isWithin, messageOf } from "@fairlead/internals";
 import { isChangeable, isWithinAny, programsNamed } from "@fairlead/internals/host-files";
 import type { Bind } from "../mounts.ts";
 import type { Premount } from "../network/namespace.ts";
@@ -57,7 +57,7 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
   };
   // A command could replace a slot with a link to any folder of the user's.
   const slot =
-    wanted.size === 0 || isChangeable(keptFolder(), site.writable)
+    wanted.size === 0 || isChangeable(keptFolder(), site.writable) || isBorrowed(keptFolder())
       ? forNow
       : await takeSlot(user.workspace, site.original, prepare).catch((error: unknown) => {
           notKept(messageOf(error));
@@ -136,7 +136,11 @@ function wantedCaches(user: User, { original, writable, readable, hidden, search
       isWithin(kept, path),
     );
   const mayShow = (path: string): boolean =>
-    isFolder(path) && !isChangeable(path, writable) && !isWide(canonical(path)) && !meets(canonical(path), hidden);
+    isFolder(path) &&
+    !isBorrowed(path) &&
+    !isChangeable(path, writable) &&
+    !isWide(canonical(path)) &&
+    !meets(canonical(path), hidden);
   const taken = [original, ...writable, ...readable];
   const wanted = new Map<string, Cache>();
   for (const { programs, caches } of Object.values(TOOLCHAINS)) {
@@ -153,4 +157,10 @@ function wantedCaches(user: User, { original, writable, readable, hidden, search
     }
   }
   return wanted;
+}
+
+/** Whether root has this path in another user's folder, as under `sudo -E`. Inside, root has no right to that. */
+function isBorrowed(path: string): boolean {
+  if (process.geteuid?.() !== 0 || path === "/") return false;
+  return Boolean(attempt(() => statSync(path).uid)) || isBorrowed(dirname(path));
 }

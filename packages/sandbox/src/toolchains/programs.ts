@@ -36,7 +36,10 @@ export function toolchainPaths(env: Record<string, string | undefined>, search: 
     if (isAbsolute(entry) && !WINDOWS_DRIVE.test(entry)) finder.addProgramFolder(resolve(entry));
   }
   finder.addParts(search.home, [...HOME_INSTALLATIONS, env.UV_PYTHON_INSTALL_DIR ?? []].flat());
-  finder.addParts(env.RUSTUP_HOME ?? join(search.home, ".rustup"), ["toolchains", "settings.toml"]);
+  const rustup = env.RUSTUP_HOME || join(search.home, ".rustup");
+  // Outside the home, rustup could not make the last of these, and would run nothing.
+  finder.addParts(rustup, ["toolchains", "settings.toml", ...(isWithin(rustup, search.home) ? [] : ["update-hashes"])]);
+  finder.addLinkedInstallations(resolve(rustup, "toolchains"));
   return [...finder.found];
 }
 
@@ -76,6 +79,14 @@ class Finder {
     if (this.#addPackages(program) || !existsSync(program) || isWithinAny(program, [...this.found])) return;
     if (basename(dirname(program)) === "bin") this.addProgramFolder(dirname(program));
     else if (!isFolder(program) && this.#add(program)) this.#follow(program);
+  }
+
+  /** For a folder of installations, some of which are links to elsewhere. */
+  addLinkedInstallations(folder: string): void {
+    for (const name of (this.found.has(folder) && attempt(() => readdirSync(folder))) || []) {
+      const target = linkTarget(join(folder, name));
+      if (target) this.addProgramFolder(resolve(folder, target, "bin"));
+    }
   }
 
   addParts(folder: string, parts: readonly string[]): void {

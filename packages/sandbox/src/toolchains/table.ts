@@ -157,6 +157,8 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
       };
     },
     files: cargoFiles,
+    // A private registry then takes its token from a variable, which may be a secret's.
+    env: () => ({ CARGO_REGISTRY_GLOBAL_CREDENTIAL_PROVIDERS: "cargo:token" }),
     offline: { CARGO_NET_RETRY: "0" },
   },
   go: {
