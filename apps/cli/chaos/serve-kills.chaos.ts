@@ -87,12 +87,9 @@ async function trial(label: string, flags: string[], hasWorker: boolean): Promis
     sent.filter((message) => !mayBeLost.has(message) || ran.includes(message)),
     "each command runs once",
   );
-  if (hasWorker) await assert.rejects(client.diff("s"), { code: "not_offered" });
-  else {
-    assert.deepEqual((await client.diff("s")).changes, [{ path: "ran", kind: "added" }]);
-    await client.undo("s", { to: 1 });
-    assert.ok(!existsSync(join(place.cwd, "ran")), "going back to the start removes the file");
-  }
+  assert.deepEqual((await client.diff("s")).changes, [{ path: "ran", kind: "added" }]);
+  await client.undo("s", { to: 1 });
+  assert.ok(!existsSync(join(place.cwd, "ran")), "going back to the start removes the file");
   for (const { child } of children) child.kill("SIGTERM");
   await Promise.all(children.map(({ done }) => done));
   console.log(`${label}: ${KILLS} kills, ${sent.length} messages and ${seen.length} events, none lost or repeated`);

@@ -37,9 +37,10 @@ describe.skipIf(!hasPostgres())("submit, worker and tasks", () => {
     writeFileSync(join(fleet.home, "private"), "dummy-secret");
     const config = { maxTurns: 2, allowRead: ["~/private"], isolation: "off" };
     writeFileSync(join(fleet.home, ".config/fairlead/config.json"), JSON.stringify(config));
-    await fleet.submit("task");
-    const worker = fleet.worker("--isolation", "required");
+    await fleet.submit("task", "--owner", "ada");
+    const worker = fleet.worker("--isolation", "required", "--max-per-owner", "1");
     await until(() => worker.find("task_ended"));
+    expect((await fleet.run("tasks", "--json")).events).toMatchObject([{ owner: "ada", status: "turn_limit" }]);
     expect([fleet.file("ran"), fleet.lastSaid().join()]).toEqual(["\n\n", expect.not.stringContaining("dummy-secret")]);
   });
 

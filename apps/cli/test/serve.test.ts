@@ -6,6 +6,7 @@ import { openState } from "@fairlead/harness";
 import { forkSession } from "@fairlead/live-session/host";
 import { createSessionClient } from "@fairlead/session-http/client";
 import { hasProgram, tempDir, until } from "@fairlead/testkit";
+import { hasPostgres, startPostgres } from "@fairlead/testkit/postgres";
 import { expect, onTestFinished, test } from "vitest";
 import { checkFlags } from "../src/serve/flags.ts";
 import { listen } from "../src/serve/listen.ts";
@@ -118,6 +119,72 @@ test("with --ask-later, `approve` leaves the session to the server, and --check 
   const next = await serve(user, ...flags);
   await until(() => next.seen.stderr.includes("s: The check passes"));
 });
+
+test("after SIGTERM the next server has the port while the last command finishes, and goes on with its run", async () => {
+  const user = await newUser([bash("echo began >> out; until [ -e go ]; do sleep 0.05; done"), submit("done")]);
+  const old = await serve(user, "--token", "dummy-token");
+  await old.client.create({ name: "s", message: "go" });
+  await until(() => user.file("out"));
+  old.child.kill("SIGTERM");
+  await until(() => old.seen.stderr.includes("Stopping"));
+  // Frozen, so that its grace cannot run out on a busy machine before the next one listens.
+  old.child.kill("SIGSTOP");
+  await serve(user, "--token", "dummy-token", "--port", old.port);
+  writeFileSync(join(user.project, "go"), "");
+  old.child.kill("SIGCONT");
+  expect([(await old.done).status, (await old.reaches("idle")).lastResult?.answer]).toEqual([0, "done"]);
+  expect(user.file("out")).toBe("began\n");
+});
+
+test.skipIf(!hasPostgres()).each([
+  ["a shared folder", []],
+  ["private copies", ["--snapshot"]],
+])("with --fleet and %s, a session is diffed, forked, undone and deleted", async (_kind, flags) => {
+  await using postgres = await startPostgres();
+  const user = await newUser(({ history }) =>
+    history.at(-1)!.role === "user" ? bash(`echo ${history.at(-1)!.text} >> notes`) : submit("done"),
+  );
+  const isShared = flags.length === 0;
+  writeFileSync(join(user.project, "notes"), "mine\n");
+  // Private copies need no common disk.
+  user.cli(["worker", "--state", postgres.url], { env: isShared ? {} : { XDG_STATE_HOME: tempDir() } });
+  const { client, reaches } = await serve(user, "--fleet", "--state", postgres.url, ...flags);
+  const added = async (name: string) => (await client.diff(name)).patch.match(/^\+\w+/gm);
+  await client.create({ name: "s", message: "one" });
+  await reaches("idle");
+  expect([await added("s"), user.file("notes")]).toEqual([["+one"], isShared ? "mine\none\n" : "mine\n"]);
+  await client.fork("s", { name: "fork" });
+  await client.undo("s");
+  await client.send("fork", "two");
+  const { label } = await reaches("idle", "fork");
+  expect([await added("s"), await added("fork"), user.file("notes")]).toEqual([null, ["+one", "+two"], "mine\n"]);
+  expect(existsSync(label!)).toBe(isShared);
+  for (const name of ["s", "fork"]) await client.delete(name);
+  expect([(await client.list()).sessions, existsSync(label!), user.file("notes")]).toEqual([[], false, "mine\n"]);
+});
+
+test.skipIf(!hasPostgres())(
+  "a shared folder's session moves between machines, and its history is refused",
+  async () => {
+    await using postgres = await startPostgres();
+    const user = await newUser([bash("echo one >> notes"), bash("echo two >> notes"), submit("done")]);
+    const { client, reaches } = await serve(user, "--fleet", "--state", postgres.url, "--ask");
+    const worker = () => user.cli(["worker", "--state", postgres.url], { env: { XDG_STATE_HOME: tempDir() } });
+    const first = worker();
+    await client.create({ name: "s", message: "go" });
+    await client.answer("s", (await reaches("waiting")).waits[0]!.id, true);
+    await until(() => user.model.requests.length === 2);
+    const { waits } = await reaches("waiting");
+    first.child.kill("SIGTERM");
+    await first.done;
+    worker();
+    await client.answer("s", waits[0]!.id, true);
+    expect((await reaches("idle")).lastResult?.answer).toBe("done");
+    for (const refused of [client.diff, client.undo, client.fork])
+      await expect(refused("s")).rejects.toMatchObject({ code: "conflict" });
+    expect([user.file("notes"), (await client.list()).sessions.length]).toEqual(["one\ntwo\n", 1]);
+  },
+);
 
 test("the demo waits at its edit, finishes when that is approved, and leaves no file", async () => {
   const user = await newUser();

@@ -50,6 +50,8 @@ export interface History extends AsyncDisposable {
   fork(newName: string, request: ForkRequest): Promise<Forked>;
   /** For a fork: makes its own changes in the folder that it came from. */
   apply(request?: ApplyRequest): Promise<Applied>;
+  /** Closes this, and does what `removeSession` does. The workspace stays. */
+  remove(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -88,6 +90,7 @@ export async function openHistory(options: HistoryOptions): Promise<History> {
     redo: (given) => finish(redoSession(store, name, { ...rewinding(given), snapshots })),
     fork: (newName, request) => fork({ ...options, place }, snapshots, newName, request),
     apply: (request = {}) => apply(options, request),
+    remove: () => close().then(() => removeSession(state, name)),
     close,
     [Symbol.asyncDispose]: close,
   };

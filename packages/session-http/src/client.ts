@@ -91,11 +91,9 @@ export function createSessionClient(client: ClientOptions): SessionClient {
     undo: (name, { signal, ...body } = {}) => repeated(at(name, "/undo"), { body, signal }, false),
     fork: (name, { signal, ...body } = {}) => repeated(at(name, "/fork"), { body, signal }, false),
     async delete(name, { signal } = {}) {
-      let tries = 0;
-      const attempt = (): Promise<unknown> => {
+      const attempt = (isRepeat: boolean): Promise<unknown> => {
         const removing = once(at(name), { method: "DELETE", signal });
-        // An earlier try may have removed it.
-        return ++tries === 1 ? removing : removing.catch(unlessMissing);
+        return isRepeat ? removing.catch(unlessMissing) : removing;
       };
       await retrying(client, attempt, { signal, isSafe: true });
     },

@@ -92,7 +92,7 @@ export interface HandlerLimits {
   maxOpenSessions?: number;
   /** The same for each owner's sessions. Default: a quarter of `maxOpenSessions`, rounded up. */
   maxSessionsPerOwner?: number;
-  /** Event streams at once, of all sessions. Default 4096. */
+  /** Event streams at once, of all sessions. One owner may have a quarter of them. Default 4096. */
   maxStreams?: number;
   /** A reader that falls further behind is dropped, and can resume. Default 4 MiB. */
   maxUnreadBytes?: number;
@@ -124,7 +124,7 @@ export interface SessionHandlerOptions<User> extends HandlerLimits {
   /** Leaves the work to a fleet's workers. */
   fleet?: TaskQueue;
   /** With `fleet`: the rest of a new task, such as its `workspace` and `settings`. It is also asked for a fork that `files` has made. */
-  task?(this: void, name: string, session: { owner: string | undefined }): object | Promise<object>;
+  task?(this: void, name: string, session: { owner: string | undefined; isFork: boolean }): object | Promise<object>;
   /** Offers diff, undo and fork. What it gives is closed after each request. */
   files?(this: void, name: string, signal: AbortSignal): Promise<SessionFiles>;
   /** Removes your files of a session that is being deleted, and has stopped. If it throws, the session stays. */

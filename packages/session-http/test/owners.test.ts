@@ -52,7 +52,7 @@ test("a server that loses the owner serves nothing, and leaves nothing", async (
 
 test("an owner at their limit is refused alone, and makes room only among their own", async () => {
   const { start } = await setUp(script);
-  const { url, client, reaches } = await start({ ...owned, maxOpenSessions: 8 });
+  const { url, client, reaches, raw } = await start({ ...owned, maxOpenSessions: 8, maxStreams: 4 });
   const bo = createSessionClient({ url, token: "bo" });
   await bo.create({ name: "b", message: "hi" });
   await client.create({ name: "s", message: "hi" });
@@ -62,6 +62,11 @@ test("an owner at their limit is refused alone, and makes room only among their 
   await bo.create({ message: "hang" });
   await until(async () => !(await client.inspect("s")).isHosted);
   expect((await bo.inspect("b")).isHosted).toBe(true);
+
+  const [stream, refused] = [await raw("/sessions/s/events"), await raw("/sessions/s/events")];
+  expect([stream.status, refused.status, (await bo.events("b").next()).done]).toEqual([200, 429, false]);
+  await stream.body!.cancel();
+  await until(async () => (await raw("/sessions/s/events")).ok);
 });
 
 test("DELETE stops a run, ends its streams and leaves nothing, and a failed one can be repeated", async () => {

@@ -1,5 +1,6 @@
 import { positiveInteger } from "@fairlead/cli-kit";
 import { type Command, InvalidArgumentError } from "commander";
+import { addCopyFlags } from "../fleet/copy-flags.ts";
 import type { ServeFlags } from "../serve/flags.ts";
 import { addSessionFlags } from "../session/flags.ts";
 
@@ -15,11 +16,11 @@ export function addServe(program: Command): void {
     .option("--max-sessions <n>", "sessions that are open at once (default 64)", positiveInteger)
     .option("--max-streams <n>", "event streams at once (default 4096)", positiveInteger)
     .option("--idle <seconds>", "how long a resting session keeps its jobs and shell (default 1800)", positiveInteger)
-    .option("--fleet", 'leave the work to "fairlead worker", on the Postgres of --state')
-    .action(async (flags: ServeFlags) => {
-      const { serve } = await import("../serve/serve.ts");
-      await serve(flags);
-    });
+    .option("--fleet", 'leave the work to "fairlead worker", on the Postgres of --state');
+  addCopyFlags(command.optionsGroup("With --fleet:")).action(async (flags: ServeFlags) => {
+    const { serve } = await import("../serve/serve.ts");
+    await serve(flags);
+  });
   for (const option of command.options) if (["attach", "record"].includes(option.name())) option.hideHelp();
 }
 

@@ -1,42 +1,36 @@
 import { randomBytes } from "node:crypto";
-import { homedir } from "node:os";
 import {
   configuredLimits,
   endpointOptions,
   FLAG_LABELS,
   jsonLine,
   oneLine,
-  parseSeconds,
   positiveInteger,
   UsageError,
 } from "@fairlead/cli-kit";
 import { checkSandboxFlags } from "@fairlead/cli-kit/sandbox";
 import type { NewTask, Submitted } from "@fairlead/fleet";
-import type { State } from "@fairlead/harness";
 import { checkAgent, resolveEndpoint } from "@fairlead/harness/model";
-import { realPath } from "@fairlead/internals/project";
 import { untilStopped } from "@fairlead/terminal";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { STATE_FLAG, withFleet } from "../fleet/connect.ts";
+import { addCopyFlags, type CopyFlags, checkCopyFlags, snapshotOptions, withoutState } from "../fleet/copy-flags.ts";
 import { readTaskFile, type TaskLine } from "../fleet/task-file.ts";
 import { taskSettings } from "../fleet/task-settings.ts";
 import { coding } from "../recipes.ts";
-import { addSessionFlags, askLaterOption, type SessionFlags } from "../session/flags.ts";
-import { hiddenPaths, refuseOwnTools } from "../session/harness-options.ts";
+import { addSessionFlags, askLaterOption } from "../session/flags.ts";
+import { refuseOwnTools } from "../session/harness-options.ts";
 import { mergeFlags } from "../session/merge-flags.ts";
 
 /** They need a terminal, or a file on the machine that runs the session. */
 const LOCAL_FLAGS = ["publish", "ask", "record", "replay"] as const;
 
-interface SubmitFlags extends SessionFlags {
+interface SubmitFlags extends CopyFlags {
   name?: string;
   file?: string;
   lease?: number;
   maxFailures?: number;
-  snapshot?: boolean;
-  includeIgnored?: boolean;
-  setup?: string;
-  setupTimeout?: number;
+  owner?: string;
 }
 
 export function addSubmit(program: Command): void {
@@ -49,10 +43,8 @@ export function addSubmit(program: Command): void {
         "name",
       ),
     )
-    .option("--snapshot", "store the folder in the database: the task works in a private copy, on any worker")
-    .option("--include-ignored", "also store the single files that git ignores, such as .env, unencrypted")
-    .option("--setup <command>", 'run in the sandbox of each new copy, for what it lacks, such as "npm ci"')
-    .option("--setup-timeout <seconds>", "time for it (default 600)", parseSeconds)
+    .option("--owner <id>", "whose task it is: workers take the owners' tasks in turn");
+  addCopyFlags(command)
     .addOption(askLaterOption())
     .option("--lease <seconds>", "how long its worker may be silent before another takes over (default 30)", parseLease)
     .option("--max-failures <n>", "failed attempts in a row before it is parked (default 5)", positiveInteger)
@@ -71,13 +63,19 @@ async function submit(task: string | undefined, flags: SubmitFlags): Promise<voi
   const local = LOCAL_FLAGS.find((name) => flags[name]);
   if (local === "ask") throw new UsageError('--ask does not work on a worker: use --ask-later, or "fairlead run"');
   if (local) throw new UsageError(`--${local} does not work on a worker: use "fairlead run"`);
+  if (flags.snapshots)
+    throw new UsageError("A task takes snapshots if it has a private copy, and only then: see --snapshot");
+  if (!flags.snapshot && flags.maxSnapshotBytes !== undefined)
+    throw new UsageError("--snapshot-limit needs --snapshot");
   checkCopyFlags(flags);
   const tasks = await Promise.all(linesOf(task, flags).map((line) => toTask(line, flags)));
   await withFleet(flags, async (fleet, state) => {
     // The snapshots' temporary store must not be left behind.
     using leave = untilStopped();
     const submitted = await fleet.submit(
-      tasks.map((one) => withoutState(one, state)),
+      tasks.map((one) =>
+        typeof one.snapshot === "object" ? { ...one, snapshot: withoutState(one.snapshot, state) } : one,
+      ),
       { signal: leave.signal },
     );
     warnOfFolders(submitted, flags);
@@ -86,26 +84,6 @@ async function submit(task: string | undefined, flags: SubmitFlags): Promise<voi
     const known = submitted.length - added;
     if (!flags.json) console.error(`Queued ${added}${known > 0 ? `; ${known} had been submitted before` : ""}.`);
   });
-}
-
-function checkCopyFlags(flags: SubmitFlags): void {
-  const { snapshot, snapshots, includeIgnored, setup, setupTimeout, maxSnapshotBytes, repo } = flags;
-  if (snapshots || (snapshot && snapshots === false))
-    throw new UsageError("A task takes snapshots if it has a private copy, and only then: see --snapshot");
-  if (!snapshot && (setup ?? setupTimeout ?? maxSnapshotBytes) !== undefined)
-    throw new UsageError("--setup, --setup-timeout and --snapshot-limit need --snapshot");
-  if (!snapshot && includeIgnored) throw new UsageError("--include-ignored needs --snapshot");
-  if (snapshot && repo)
-    throw new UsageError("A private copy has no repository for --repo to grant: give the repository's top as --cwd");
-  if (setup?.trim() === "") throw new UsageError('Give --setup a command, such as "npm ci"');
-}
-
-/** Keeps the state's private paths out of the task's copy, as they are kept out of a sandbox. */
-function withoutState(task: NewTask, { folder, privatePaths }: State): NewTask {
-  const { snapshot } = task;
-  if (typeof snapshot !== "object") return task;
-  const exclude = [...(snapshot.exclude ?? []), ...privatePaths, ...(folder ? [folder] : []), homedir()];
-  return { ...task, snapshot: { ...snapshot, exclude } };
 }
 
 function warnOfFolders(submitted: Submitted[], { setup, includeIgnored }: SubmitFlags): void {
@@ -140,14 +118,10 @@ async function toTask({ name, task, cwd, ...own }: TaskLine, given: SubmitFlags)
   if (session.agent === undefined) resolveEndpoint({ ...endpointOptions(session), needsKey: false });
   else await checkAgent({ ...session, workspace, model: session.model ?? "", labels: FLAG_LABELS });
   checkSandboxFlags(session);
-  const { snapshot, setup, setupTimeout, maxFailures, includeIgnored: includesIgnored, lease } = given;
+  const { owner, setup, setupTimeout, maxFailures, lease } = given;
   const settings = taskSettings(session, { setup, setupTimeout });
-  const shared = { name, text: task, workspace, settings, leaseMs: lease && lease * 1000, maxFailures };
-  if (!snapshot) return shared;
-  if (realPath(workspace) === realPath(homedir()))
-    throw new UsageError("--snapshot will not store your whole home folder: give a project as --cwd");
-  const exclude = hiddenPaths({ ...session, workspace });
-  return { ...shared, snapshot: { exclude, includesIgnored, maxBytes: session.maxSnapshotBytes } };
+  const snapshot = snapshotOptions({ ...session, workspace }, given);
+  return { name, owner, text: task, workspace, snapshot, settings, leaseMs: lease && lease * 1000, maxFailures };
 }
 
 function parseLease(text: string): number {

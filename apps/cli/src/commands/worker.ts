@@ -22,6 +22,7 @@ import { openState } from "../session/state.ts";
 
 interface WorkerFlags extends Settings {
   concurrency: number;
+  maxPerOwner?: number;
   grace: number;
   json?: boolean;
 }
@@ -32,6 +33,7 @@ export function addWorker(program: Command): void {
   addSettings(program.command("worker"), ["baseUrl", "headers", "isolation"])
     .description("Run queued tasks, and take over those of workers that die")
     .option("--concurrency <n>", "sessions at a time", positiveInteger, 4)
+    .option("--max-per-owner <n>", "one owner's tasks at a time, on all workers (default: no limit)", positiveInteger)
     .option("--grace <seconds>", "how long running commands may go on after SIGTERM or Ctrl-C", positiveNumber, 10)
     .option(...STATE_FLAG)
     .option("--json", "print one JSON event a line")
@@ -72,6 +74,7 @@ async function work(flags: WorkerFlags): Promise<void> {
       store: state.store,
       folder: state.folder && join(state.folder, "tasks"),
       concurrency,
+      maxTasksPerOwner: flags.maxPerOwner,
       graceMs: flags.grace * 1000,
       open: (task) =>
         openTask(task, { state, isolation, baseUrl: flags.baseUrl, headers: flags.headers, warn: warnOnce }),

@@ -21,11 +21,11 @@ interface WorkerParts {
 
 /** A task is the same session as `fairlead run` makes, so that `resume`, `log` and `sessions` work on it. */
 export async function openTask(task: TaskContext, worker: WorkerParts): Promise<Harness> {
-  const { name, store, snapshots, signal } = task;
-  const { setup, setupTimeout, session } = readTaskSettings(task.settings);
+  const { name, owner, store, snapshots, signal } = task;
+  const { setup, setupTimeout, keepsHistory = false, session } = readTaskSettings(task.settings);
   const stored = { ...session, workspace: task.workspace };
-  // Snapshots of a shared folder would stay on one worker's disk, of no use to its successor or to the user.
-  stored.snapshots = snapshots !== undefined;
+  // Snapshots of a shared folder stay on one worker's disk, so they are taken only for a server that asks for them.
+  stored.snapshots = snapshots !== undefined || keepsHistory;
   stored.baseUrl ??= worker.baseUrl;
   const isolation = worker.isolation === "required" ? "required" : (stored.isolation ?? worker.isolation);
   if (isolation) stored.isolation = isolation;
@@ -51,13 +51,16 @@ export async function openTask(task: TaskContext, worker: WorkerParts): Promise<
   return openHarness({
     ...options,
     name,
+    owner,
     store,
     state: worker.state,
-    snapshots,
+    snapshots: snapshots ?? keepsHistory,
     standIn: task.standIn,
     metadata: {
       ...options.metadata,
-      ...(snapshots ? { task: "copy", label: `a private copy of ${basename(flags.workspace)}` } : { task: "shared" }),
+      ...(snapshots
+        ? { task: "copy", label: `a private copy of ${basename(flags.workspace)}`, origin: task.standIn?.original }
+        : { task: "shared" }),
     },
     hidden: [...options.hidden, ...task.hidden],
     onEvent: (event) => (event.type === "warning" ? worker.warn(event.message) : task.onEvent(event)),

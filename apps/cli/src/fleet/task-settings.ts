@@ -8,12 +8,15 @@ interface SetUp {
   setup?: string | undefined;
   /** In seconds. */
   setupTimeout?: number | undefined;
+  /** In a shared folder too, the worker takes snapshots. They stay on its machine, where a server can read them. */
+  keepsHistory?: boolean | undefined;
 }
 
 const specSchema = z.object({
   session: z.unknown().optional(),
   setup: z.string().optional(),
   setupTimeout: z.number().optional(),
+  keepsHistory: z.boolean().optional(),
 });
 
 export function taskSettings(session: Settings, setUp: SetUp = {}): Record<string, unknown> {

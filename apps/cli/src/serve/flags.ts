@@ -2,10 +2,10 @@ import { randomBytes } from "node:crypto";
 import { endpointOptions, readConfig, UsageError } from "@fairlead/cli-kit";
 import { checkSandboxFlags } from "@fairlead/cli-kit/sandbox";
 import { resolveEndpoint } from "@fairlead/harness/model";
-import type { SessionFlags } from "../session/flags.ts";
+import { type CopyFlags, checkCopyFlags } from "../fleet/copy-flags.ts";
 import { type InForce, mergeFlags } from "../session/merge-flags.ts";
 
-export interface ServeFlags extends SessionFlags {
+export interface ServeFlags extends CopyFlags {
   port?: number;
   token?: string;
   origin?: string;
@@ -20,6 +20,8 @@ export interface ServeFlags extends SessionFlags {
 export function checkFlags(given: ServeFlags): InForce {
   if (given.attach) throw new UsageError("--attach goes with one message, and a server has none: send it over HTTP");
   if (given.record) throw new UsageError('--record keeps one session, and a server has many: use "fairlead run"');
+  if (given.snapshot && !given.fleet) throw new UsageError("--snapshot needs --fleet");
+  checkCopyFlags(given);
   const flags = mergeFlags(given, undefined, given.ignoresConfig ? {} : readConfig());
   resolveEndpoint({ ...endpointOptions(flags), needsKey: !given.fleet && given.replay === undefined });
   checkSandboxFlags(flags);

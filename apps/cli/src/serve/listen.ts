@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { setImmediate } from "node:timers/promises";
 import { describeError, UsageError } from "@fairlead/cli-kit";
 import { getRequestListener } from "@hono/node-server";
 
@@ -10,6 +11,8 @@ const SPARE_CONNECTIONS = 1024;
 
 interface Listener extends AsyncDisposable {
   url: string;
+  /** Frees the port for the next server. Requests that are under way are still answered. */
+  stopAccepting(): void;
 }
 
 export async function listen(
@@ -22,16 +25,22 @@ export async function listen(
     // The idle timeout is for a stalled client, so it must not cut off a slow answer, such as to a fork of a large
     // folder.
     outgoing.setTimeout(SILENT_SOCKET_MS, () => outgoing.headersSent && outgoing.destroy());
+    if (!server.listening) outgoing.setHeader("connection", "close");
     void listener(incoming, outgoing);
   });
   server.maxConnections = maxStreams + SPARE_CONNECTIONS;
   await once(server.listen({ port, host: "127.0.0.1", backlog: 4096 }), "listening").catch((cause: unknown) => {
     throw new UsageError(`Port ${port} cannot be used: ${describeError(cause)}. Give another --port, or 0`, { cause });
   });
+  const closed = new Promise((resolve) => server.once("close", resolve));
+  const stopAccepting = (): void => void (server.listening && server.close());
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    stopAccepting,
     async [Symbol.asyncDispose]() {
-      const closed = once(server.close(), "close");
+      stopAccepting();
+      // The last answers are written a turn after the handler has given them.
+      await setImmediate();
       server.closeAllConnections();
       await closed;
     },

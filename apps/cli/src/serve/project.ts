@@ -1,9 +1,10 @@
 import { createHash, randomBytes } from "node:crypto";
-import { basename, join, resolve } from "node:path";
-import type { State } from "@fairlead/harness";
+import { rm } from "node:fs/promises";
+import { basename, join, relative, resolve, sep } from "node:path";
+import { removeSession, type State } from "@fairlead/harness";
 import { isWithin } from "@fairlead/internals";
 import { realPath } from "@fairlead/internals/project";
-import { describeSession, readSession } from "@fairlead/live-session/host";
+import { describeSession, listSessions, readOpening, readSession } from "@fairlead/live-session/host";
 import { type Access, type SessionFiles, SessionHttpError } from "@fairlead/session-http";
 import { openSessionHistory } from "../session/history.ts";
 import { stateFolder } from "../session/state.ts";
@@ -31,7 +32,10 @@ export class Project {
     const session = action === "read" ? undefined : await describeSession(this.#state.store, name);
     if (!session || (action === "create" && session.firstMessage !== undefined)) return true;
     if (!this.#isFleet && (await this.#isTask(name))) return `Session "${name}" is the workers' task: see --fleet`;
-    const folder = session.label === undefined ? undefined : realPath(session.label);
+    // A private copy counts as the folder that it was made from.
+    const origin = this.#isFleet ? (await readOpening(this.#state.store, name))?.metadata?.origin : undefined;
+    const place = typeof origin === "string" ? origin : session.label;
+    const folder = place === undefined ? undefined : realPath(place);
     if (folder && (folder === this.folder || isWithin(folder, realPath(this.#forks)))) return true;
     return `Session "${name}" works in ${folder ?? "another folder"}, so this server only shows it`;
   }
@@ -40,6 +44,24 @@ export class Project {
     for await (const first of readSession(this.#state.store, name))
       return first.type === "session_opened" && first.metadata?.task !== undefined;
     return false;
+  }
+
+  /** A fork's folder goes with the last session that works in it. */
+  async remove(name: string): Promise<void> {
+    const { store } = this.#state;
+    const session = await describeSession(store, name);
+    if (!session) return;
+    const folder = this.#forkFolderOf(session.label);
+    await removeSession(this.#state, name);
+    if (folder === undefined || (await listSessions(store)).some(({ label }) => this.#forkFolderOf(label) === folder))
+      return;
+    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  #forkFolderOf(label: string | undefined): string | undefined {
+    const forks = realPath(this.#forks);
+    const [top = ""] = label === undefined ? [] : relative(forks, realPath(label)).split(sep);
+    return /^[0-9a-f]{12}$/.test(top) ? join(forks, top) : undefined;
   }
 
   async files(name: string, signal: AbortSignal): Promise<SessionFiles> {

@@ -39,7 +39,7 @@ export async function serve(flags: ServeFlags, { first, approve = putOff }: Extr
   const page = livePage(readFileSync(join(import.meta.dirname, "live-page.global.js"), "utf8"));
   await using state = await openState(flags.state);
   const { store } = state;
-  const queue = flags.fleet ? await (await import("./fleet.ts")).joinFleet(flags, inForce, store) : undefined;
+  const queue = flags.fleet ? await (await import("./fleet.ts")).joinFleet(flags, inForce, state) : undefined;
   await using _fleet = queue?.fleet;
   const project = new Project(state, inForce.workspace, flags);
   const token = chooseToken(flags);
@@ -52,8 +52,8 @@ export async function serve(flags: ServeFlags, { first, approve = putOff }: Extr
     ...(queue ?? { open: (request: OpenRequest) => openServed(request, server).catch(explain) }),
     authenticate: (request) => hasToken(request, token),
     authorize: (_owner, access) => project.authorize(access),
-    // Workers take no snapshots of a shared folder.
-    files: queue ? undefined : (name, signal) => project.files(name, signal),
+    files: (name, signal) => project.files(name, signal),
+    remove: (name) => project.remove(name),
     group: project.folder,
     maxOpenSessions: flags.maxSessions,
     maxStreams,
@@ -77,6 +77,7 @@ export async function serve(flags: ServeFlags, { first, approve = putOff }: Extr
   await stopped;
   interrupt = () => void handler.close({ graceMs: 0 }).catch(() => {});
   console.error(STOPPING);
+  listener.stopAccepting();
   await handler.close({ graceMs: GRACE_MS });
 }
 

@@ -82,19 +82,21 @@ export async function request(
   throw new SessionHttpError(guess, `The server answered with the status ${response.status}`);
 }
 
-/** With `isSafe` false, it repeats only an attempt that is known to have had no effect. */
+/** With `isSafe` false, it repeats only an attempt that is known to have had no effect. `isRepeat` says that one may have. */
 export async function retrying<Result>(
   { retryMs = 30_000 }: ClientOptions,
-  attempt: () => Promise<Result>,
+  attempt: (isRepeat: boolean) => Promise<Result>,
   { signal, isSafe }: { signal: AbortSignal | undefined; isSafe: boolean },
 ): Promise<Result> {
   const deadline = Date.now() + retryMs;
+  let isRepeat = false;
   for (let failures = 0; ; failures++) {
     try {
-      return await attempt();
+      return await attempt(isRepeat);
     } catch (error) {
       if (!(error instanceof SessionHttpError && error.code === "unavailable") || Date.now() >= deadline) throw error;
-      if (!isSafe && !notBegun.has(error)) throw error;
+      isRepeat ||= !notBegun.has(error);
+      if (isRepeat && !isSafe) throw error;
     }
     await backOff(failures, signal);
   }

@@ -18,6 +18,8 @@ export class Streams {
   readonly #parts: FeedParts & { settings: Settings };
   readonly #feeds = new Map<string, { feed: Feed; backlog: Backlog; users: number }>();
   readonly #followers = new Set<Follower>();
+  /** How many of them each owner has. */
+  readonly #counts = new Map<string, number>();
   readonly #heartbeat: NodeJS.Timeout;
 
   constructor(parts: FeedParts & { settings: Settings }) {
@@ -28,12 +30,16 @@ export class Streams {
 
   /** `signal` is the request's. */
   follow(followed: Followed, after: number, signal: AbortSignal): Response {
-    const { name } = followed;
+    const { name, owner } = followed;
     const { store, settings, report } = this.#parts;
     const { maxStreams, maxUnreadBytes } = settings;
     signal.throwIfAborted();
     if (this.#followers.size >= maxStreams)
       throw new SessionHttpError("queue_full", `${maxStreams} streams are open, which is the limit`);
+    const own = owner === undefined ? 0 : (this.#counts.get(owner) ?? 0);
+    if (own >= maxStreams / 4)
+      throw new SessionHttpError("queue_full", `${own} streams of your sessions are open, which is the limit`);
+    this.#count(owner, 1);
     const known = this.#feeds.get(name);
     if (known && !known.feed.isOf(followed)) known.feed.close();
     const feed = known && !known.feed.isClosed ? known.feed : new Feed(followed, this.#parts);
@@ -51,6 +57,7 @@ export class Streams {
         if (error && codeOf(error) !== "not_found") report(`Session "${name}" cannot be read`, error);
         signal.removeEventListener("abort", leave);
         this.#followers.delete(follower);
+        this.#count(owner, -1);
         if (--shared.users > 0) return;
         shared.feed.close();
         if (this.#feeds.get(name) === shared) this.#feeds.delete(name);
@@ -83,5 +90,12 @@ export class Streams {
     const ended = Array.from(this.#feeds.values(), ({ feed }) => feed.ended);
     for (const follower of this.#followers) follower.end();
     await Promise.all(ended);
+  }
+
+  #count(owner: string | undefined, change: number): void {
+    if (owner === undefined) return;
+    const count = (this.#counts.get(owner) ?? 0) + change;
+    if (count > 0) this.#counts.set(owner, count);
+    else this.#counts.delete(owner);
   }
 }

@@ -28,9 +28,11 @@ export function fleetWork(store: Store, fleet: TaskQueue, task: SessionHandlerOp
   return {
     async create({ name, owner }, message) {
       const text = textOf(message);
-      await fleet.submit([{ ...(await task?.(name, { owner })), name, text, ...(owner !== undefined && { owner }) }]);
+      await fleet.submit([
+        { ...(await task?.(name, { owner, isFork: false })), name, text, ...(owner !== undefined && { owner }) },
+      ]);
     },
-    adopt: async ({ name, owner }) => fleet.adopt?.({ ...(await task?.(name, { owner })), name }),
+    adopt: async ({ name, owner }) => fleet.adopt?.({ ...(await task?.(name, { owner, isFork: true })), name }),
     send: ({ name }, message, id) => fleet.steer(name, textOf(message), { id }),
     answer: ({ name }, id, answer) => fleet.answer(name, id, answer),
     abort: ({ name }) => fleet.abort(name),
