@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { openMemoryStore } from "@fairlead/durable-outbox";
 import { openSqliteStore } from "@fairlead/durable-outbox/sqlite";
@@ -90,6 +91,17 @@ test("a child spends from the budget, and a call whose host is gone is charged i
   expect(provider.requests).toHaveLength(4);
   hang.resolve("short");
   expect(await result).toMatchObject({ reason: "completed" });
+});
+
+test("the first stored form of an index and an account is understood", async () => {
+  const store = openMemoryStore();
+  const logs = JSON.parse(readFileSync(join(import.meta.dirname, "fixtures/owners-format-1.json"), "utf8"));
+  for (const [name, cursor] of Object.entries(logs)) {
+    await using log = await store.openLog(name);
+    if (cursor) await log.appendAll([], { cursor });
+  }
+  expect(await listSessions(store, { owner: "ada" })).toMatchObject([{ name: "s", owner: "ada" }]);
+  expect(await readSpending(store, "ada")).toEqual({ requests: 3, tokens: 1500, cost: 2 });
 });
 
 test("a budget that cannot be kept is refused", async () => {
