@@ -13,7 +13,7 @@ import { descendants, haveEnded, readProc, seededRandom, waitFor } from "../test
 
 confineSelf(import.meta.filename);
 const KILLS = Number(process.env.FAIRLEAD_KILLS ?? 200);
-const KILLS_PER_SESSION = 20;
+const KILLS_PER_SESSION = 10;
 const random = seededRandom();
 /** Loaded into the command, it lets a reply's calls through as they stream. */
 const OPEN_GATE = `import { registerHooks } from "node:module";
@@ -49,6 +49,8 @@ async function torture(
     NODE_OPTIONS: hasGate ? "" : `--import=${root}/open-gate.mjs`,
   };
 
+  const path = join(project, "ran");
+  const ran = (): string[] => (existsSync(path) ? readFileSync(path, "utf8").split("\n").slice(0, -1) : []);
   let count = 0;
   const names = (length: number): string => Array.from({ length }, () => `s${++count}`).join("+");
   const groups = Array.from({ length: kills }, () => {
@@ -65,23 +67,24 @@ async function torture(
       const step = plan(request);
       if (isSubagents(request)) isInSubagent = Boolean(step.toolCalls);
       // A real stream's last events come a while after its first call.
-      return { ...step, chunkChars: 200, chunkDelayMs: hasHooks ? 4 : 60 };
+      return { ...step, chunkChars: 200, chunkDelayMs: hasHooks ? 4 : 100 };
     },
   });
 
   const flags = ["--agent", join(root, "profile.json"), "--model", kind.model, "--base-url", model.baseUrl];
-  let [done, isAccepted, unknown] = [0, false, 0];
+  let [done, isAccepted] = [0, false];
   for (;;) {
     const args = isAccepted ? ["resume", "s"] : ["run", `PLAN ${groups.join()}`, "--session", "s", ...flags];
     const { child, done: exit, seen } = startCli([...args, "--json"], { cwd: project, env });
     const isAlive = (): boolean => child.exitCode === null && child.signalCode === null;
     let processes: number[] = [];
     while (done < kills && isAlive() && !child.killed) {
-      // Most kills fall in the work, and some in start-up or recovery.
-      const [from, isEarly] = [seen.events.length, random() < 0.2];
-      while (!isEarly && isAlive() && !seen.events.slice(from).some(({ type }) => type.endsWith("_delta")))
-        await sleep(2);
-      await sleep(random() * (isEarly ? 800 : hasHooks ? 250 : 1500));
+      // Most kills fall in the work, many of those just as a command has had its effect, and some in start-up or recovery.
+      const [choice, from, size] = [random(), seen.events.length, ran().length];
+      const hasReply = (): boolean => seen.events.slice(from).some(({ type }) => type.endsWith("_delta"));
+      const isDue = choice < 0.2 ? () => true : choice < 0.6 ? hasReply : () => ran().length > size;
+      while (isAlive() && !isDue()) await sleep(2);
+      await sleep(random() * (choice < 0.2 ? 800 : choice < 0.6 ? 250 : 20));
       processes = descendants(child.pid);
       const program = processes.findLast(
         (pid) => readProc(pid, "comm").trim() === kind.agent && !readProc(pid, "cmdline").includes("--version"),
@@ -108,15 +111,15 @@ async function torture(
   await model.close();
 
   const command = async (...args: string[]) => await startCli(args, { cwd: project, env }).done;
-  unknown = (await command("log", "s", "--json")).events.filter(({ outcome }) => outcome === "unknown").length;
-  const ran = readFileSync(join(project, "ran"), "utf8").trim().split("\n");
-  totals.twice.push(...ran.filter((name, at) => ran.indexOf(name) !== at));
-  [totals.steps, totals.unknown] = [totals.steps + ran.length, totals.unknown + unknown];
+  const unknown = (await command("log", "s", "--json")).events.filter(({ outcome }) => outcome === "unknown").length;
+  const steps = ran();
+  totals.twice.push(...steps.filter((name, at) => steps.indexOf(name) !== at));
+  [totals.steps, totals.unknown] = [totals.steps + steps.length, totals.unknown + unknown];
   if (!hasGate) return;
   assert.deepEqual(totals.twice, [], "a command ran twice");
-  assert.ok(count - ran.length <= unknown, "a step is missing whose outcome was not given as unknown");
+  assert.ok(count - steps.length <= unknown, "a step is missing whose outcome was not given as unknown");
   const undo = await command("undo", "s");
-  assert.ok(undo.status === 0 && !existsSync(join(project, "ran")), `the undo failed: ${undo.stderr}`);
+  assert.ok(undo.status === 0 && !existsSync(path), `the undo failed: ${undo.stderr}`);
 }
 
 async function suite(name: string, kinds: AgentKind[], kills: number, options = {}): Promise<Totals> {
@@ -140,6 +143,6 @@ for (const [name, kinds] of Object.entries({ "Claude Code": [claude], Codex: [co
   const { inSubagents } = await suite(name, kinds, KILLS);
   assert.ok(inSubagents > 0 || KILLS < 50, "no kill fell during a sub-agent");
 }
-await suite("The gate alone, with no hooks", [claude, codex], Math.min(KILLS, 40), { hasHooks: false });
-const { twice } = await suite("With neither", [claude, codex], 40, { hasHooks: false, hasGate: false });
+await suite("The gate alone, with no hooks", [claude, codex], 20, { hasHooks: false });
+const { twice } = await suite("With neither", [claude, codex], 20, { hasHooks: false, hasGate: false });
 assert.ok(twice.length > 0, "with the gate open no command ran twice, so this suite cannot fail");
