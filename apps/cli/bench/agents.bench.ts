@@ -77,7 +77,9 @@ for (const kind of [AGENTS.claude, AGENTS.codex]) {
     turns[way].push(median(arrivals.slice(1).map((at, turn) => at - (arrivals[turn] ?? 0))));
     return (arrivals[0] ?? 0) - start;
   };
-  const emptyNode = async (): Promise<void> => void (await once(spawn(process.execPath, ["-e", "0"]), "exit"));
+  const emptyNode = async (): Promise<void> => {
+    await once(spawn(process.execPath, ["-e", "0"]), "exit");
+  };
   const first = await race(
     { bare: () => time("bare"), wrapped: () => time("wrapped"), emptyNode },
     { rounds: 7, warmups: 1 },

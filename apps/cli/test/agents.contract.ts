@@ -62,7 +62,7 @@ describe.each(kinds)("%s", (_name, kind) => {
     let step = await user.run("PLAN a+b,c", "--ask-later").done;
     const asked = user.model.requests.filter(({ rawBody }) => rawBody.includes('"tools":[{')).length;
     for (let answers = 0; step.status === 3 && answers < 4; answers++) {
-      const [wait] = step.result?.waits as { id: string }[];
+      const [wait] = step.result!.waits as { id: string }[];
       const isRefused = JSON.stringify(wait).includes("echo c");
       if (answers === 0) expect([user.ran(), asked]).toEqual([[], 1]);
       step = await user.do(isRefused ? "deny" : "approve", "s", wait!.id, "--json");

@@ -145,6 +145,7 @@ export class CliAgent implements AgentAdapter, Watch {
   protected endRun(error?: Error): void {
     const { run } = this;
     this.run = undefined;
+    this.hasHooks = false;
     if (error) run?.reject(error);
     else run?.resolve();
   }

@@ -71,13 +71,13 @@ export class Calls {
     return verdict.promise;
   }
 
-  /** Resolves once the session has the result. A call that was never announced has not run, and is only dropped. */
+  /** Resolves once the session has the result. It gets none for a call that was never announced. */
   async end(call: Call, given?: OwnResult): Promise<void> {
     const unfinished = call.isReleased
       ? ({ content: STOPPED, isError: true, outcome: "unknown" } as const)
       : ({ content: HELD_BACK, isError: true, outcome: "not_run" } as const);
     const result = given ?? call.heard ?? unfinished;
-    if (call.finish) this.#close(call, result);
+    if (call.finish ?? given) this.#close(call, result);
     this.#open.delete(call);
     call.finish?.(result);
     await call.settled;

@@ -22,6 +22,8 @@ export function gate(host: Upstream, watch: Watch): Upstream["call"] {
     const own = kind === "side" ? `${thread} side` : thread;
     const answered = [...new Set([...calls.open(thread), ...calls.open(own)])].flatMap((call) => {
       const answer = answeredCalls.find(({ id }) => id === call.id);
+      // It fired no hook. The program may have refused it by itself, or its hooks may have been turned off.
+      if (answer && !call.settled) watch.hasHooks = false;
       return answer ? calls.end(call, { content: answer.result, isError: answer.isError }) : [];
     });
     await Promise.all(answered);
@@ -75,7 +77,7 @@ async function hold(watch: Watch, made: readonly ToolCall[], thread: string): Pr
   const { profile, calls } = watch;
   const isHooked = watch.hasHooks && made.every(({ name }) => profile.hooks?.tools?.includes(name) ?? true);
   const added = made.map(({ id, name, arguments: text }) => {
-    const parsed: unknown = attempt(() => JSON.parse(text));
+    const parsed = attempt((): unknown => JSON.parse(text));
     return calls.add({ id, name, input: isPlain(parsed) ? parsed : { input: text }, thread, isGated: !isHooked });
   });
   if (isHooked) return;

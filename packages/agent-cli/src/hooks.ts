@@ -23,15 +23,16 @@ export async function answerHook(watch: Watch, json: string): Promise<object> {
   const event = eventSchema.parse(JSON.parse(json));
   const { hook_event_name: hookEventName } = event;
   const thread = event.agent_id ?? MAIN;
-  watch.hasHooks = true;
   switch (hookEventName) {
     case "UserPromptSubmit": {
       if (thread !== MAIN) return {};
       const additionalContext = await watch.onPrompt(event.prompt);
+      watch.hasHooks = true;
       if (!watch.isBridged) watch.record.setId(event.session_id);
       return additionalContext ? { hookSpecificOutput: { hookEventName, additionalContext } } : {};
     }
     case "PreToolUse": {
+      watch.hasHooks = true;
       const permissionDecisionReason = await beforeCall(watch, event, thread);
       if (permissionDecisionReason === undefined) return {};
       return { hookSpecificOutput: { hookEventName, permissionDecision: "deny", permissionDecisionReason } };

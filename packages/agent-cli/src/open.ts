@@ -111,7 +111,7 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
     // Not before the program's own start, which it would slow down.
     const onStarted = (): void => {
       versionChecked ??= checkVersion(plan).then(
-        (warning) => void (warning && options.warn?.(warning)),
+        (warning) => (warning ? options.warn?.(warning) : undefined),
         () => {},
       );
     };

@@ -114,9 +114,10 @@ export class TerminalAgent extends CliAgent {
   override async onRequest(kind: RequestKind, thread: string, lastUserText: string | undefined): Promise<void> {
     this.host.onStarted();
     if (kind === "side") return this.#inTurn(async () => this.requireRun());
-    if (kind === "turn" && !this.hasHooks && (!this.run || lastUserText !== this.#lastUserText)) {
+    if (kind === "turn") {
+      const isNew = !this.run || lastUserText !== this.#lastUserText;
       this.#lastUserText = lastUserText;
-      await this.onPrompt(lastUserText ?? "");
+      if (isNew && !this.hasHooks) await this.onPrompt(lastUserText ?? "");
     }
     if (kind !== "compaction") this.#busy.add(thread);
     await this.enter(kind === "compaction" ? "/compact" : undefined);

@@ -12,7 +12,7 @@ export interface Watch {
   readonly record: Transcript;
   /** False if the program reaches its maker by itself. */
   readonly isBridged: boolean;
-  /** A hook of the present process has been heard from. */
+  /** A hook has been heard from in this run, and none has been missed since. */
   hasHooks: boolean;
   /** Resolves once a run is under way, which it may have to begin with this text. */
   enter(text?: string): Promise<void>;

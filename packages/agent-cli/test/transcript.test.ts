@@ -30,7 +30,7 @@ function start(entries: unknown[] = []) {
   return { folder, transcript, add, files };
 }
 
-test("any series of writes comes back byte for byte, but for a log's unfinished line", () => {
+test("any series of writes comes back byte for byte, but for a log's unfinished line", async () => {
   const step = fc.record({
     name: fc.constantFrom("talk/main.jsonl", "talk/note.md", "db"),
     does: fc.constantFrom("add", "add", "replace", "remove", "restart"),
@@ -41,7 +41,7 @@ test("any series of writes comes back byte for byte, but for a log's unfinished 
     Object.entries(files)
       .map(([name, text]) => [name, name.endsWith(".jsonl") ? text.slice(0, text.lastIndexOf("\n") + 1) : text])
       .filter(([, text]) => text)
-      .sort();
+      .sort(([a], [b]) => a!.localeCompare(b!));
   const property = fc.property(fc.array(step, { maxLength: 12 }), (steps) => {
     let now = start([{ told: 0, isAll: true }]);
     for (const { name, does, bytes, looks } of steps) {
@@ -55,7 +55,7 @@ test("any series of writes comes back byte for byte, but for a log's unfinished 
     now.transcript.capture();
     expect(whole(start(now.transcript.entries).files())).toEqual(whole(now.files()));
   });
-  fc.assert(property, { numRuns: 150 });
+  await fc.assert(property, { numRuns: 150 });
 });
 
 test("a checkpoint holds only what is new in a file", () => {

@@ -61,7 +61,16 @@ export async function openAgent(
   settings: Settings & { isTerminal: boolean | undefined; warn(this: void, message: string): void },
   { endpoint, model }: { endpoint: Endpoint; model: SessionModel },
 ): Promise<Agent> {
-  const { agentArgs: args, agentLogin: signsIn, isTerminal, warn, network, allowHosts = [], price } = settings;
+  const {
+    agentArgs: args,
+    agentLogin: signsIn,
+    isTerminal,
+    warn,
+    network,
+    isolation,
+    allowHosts = [],
+    price,
+  } = settings;
   const { api, id, prefix } = endpoint;
   const isItsChoice = id === ITS_CHOICE;
   const profile = settings.agent as string | AgentProfile;
@@ -74,7 +83,10 @@ export async function openAgent(
   });
   return {
     cli,
-    sandbox: { surroundings: false, allowHosts: network ? [] : [...allowHosts, ...cli.allowHosts] },
+    sandbox: {
+      surroundings: false,
+      allowHosts: network || isolation === "off" ? allowHosts : [...allowHosts, ...cli.allowHosts],
+    },
     // No call goes to "default", so it needs no price.
     model: capped({ ...model, ...(isItsChoice && { reportsCost: true }) }),
     async models(other) {

@@ -95,7 +95,7 @@ export function planner(kind: AgentKind, commandOf = (name: string) => `echo ${n
   return (request: ScriptedRequest): Step => {
     const { history, rawBody, headers } = request;
     const isSide = /auxiliary|"thread_source":"(?!user")/.test(
-      `${headers["x-claude-code-request-class"]} ${headers["x-codex-turn-metadata"]}`,
+      [headers["x-claude-code-request-class"], headers["x-codex-turn-metadata"]].join(),
     );
     const isSub = isSubagents(request);
     if ((isSide && !isSub) || !/"tools":\[\{/.test(rawBody)) return { text: "A title" };
