@@ -13,6 +13,7 @@ export {
 } from "./history/rewind.ts";
 export { commandRunner, type CommandRunnerOptions } from "./host/command-runner.ts";
 export { inProcessRunner } from "./host/in-process-runner.ts";
+export { moduleRunner, type ModuleRunnerOptions } from "./host/module-runner.ts";
 export type {
   ApprovalRequest,
   Approve,

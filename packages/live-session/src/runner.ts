@@ -7,6 +7,7 @@ export type {
   ModelEndpoint,
   OwnCall,
   OwnCallContext,
+  OwnCallNotes,
   OwnResult,
 } from "./runner/adapter.ts";
 export { type ListenOptions, listenForHost } from "./runner/listen.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { piAgent } from "../src/pi.ts";
-import { adapterContract } from "../src/testing.ts";
+import { adapterContract, type ContractTool } from "../src/testing.ts";
 import { ownAgent, toolLoop } from "./support/agents.ts";
 import { APIS } from "./support/harness.ts";
 
@@ -17,4 +17,23 @@ test.each([
 ])("the contract fails an adapter that %s", async (_name, agent, cause) => {
   const { run } = adapterContract.find(({ name }) => name.includes("loss of its runner"))!;
   await expect(run(agent)).rejects.toThrow(cause);
+});
+
+test("the contract fails an agent that runs its tool without announcing it", async () => {
+  const withTool = ({ name, execute }: ContractTool) =>
+    ownAgent((kit) =>
+      toolLoop({
+        ...kit,
+        tools: [{ type: "function", function: { name } }],
+        runCalls: ({ tool_calls = [] }) =>
+          Promise.all(
+            tool_calls.map(async ({ id, function: made }) => ({
+              role: "tool",
+              tool_call_id: id,
+              content: await execute(JSON.parse(made.arguments)),
+            })),
+          ),
+      }),
+    );
+  await expect(adapterContract[0]!.run({ withTool })).rejects.toThrow("neither callTool nor runTool");
 });

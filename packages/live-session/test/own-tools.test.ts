@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { openMemoryStore } from "@fairlead/durable-outbox";
@@ -6,6 +7,7 @@ import { openSnapshots } from "@fairlead/snapshots";
 import { tempDir, until } from "@fairlead/testkit";
 import * as fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { z } from "zod";
 import { answerWait, readSession, undoSession } from "../src/host.ts";
 import type { AgentFactory, OwnCall, OwnCallContext, OwnResult } from "../src/runner.ts";
 import { type ChatMessage, ownAgent } from "./support/agents.ts";
@@ -281,4 +283,115 @@ describe("several models", () => {
     const { session, model } = await setUp(() => reply, { runner: naming("other"), ...options });
     expect([(await session.prompt("go")).error, model.requests]).toEqual([expect.stringContaining(error), []]);
   });
+});
+
+describe("what a call that the agent runs can reach", () => {
+  const SEEN = { name: "seen", schema: z.object({ count: z.int() }) };
+
+  test("a wait outlasts its runner and its host, and the call keeps its key", async () => {
+    const keys = new Set<string>();
+    const work: Work = async (_input, { waitFor, idempotencyKey }) => {
+      keys.add(idempotencyKey);
+      return ok(String((await waitFor({ kind: "question", details: { ask: "Which card?" } })).answer));
+    };
+    const { session, runner, open, store, eventsOf } = await rig(charging(work, { idempotent: true }));
+    await session.send("go");
+    const [wait] = await session.paused();
+    await until(() => runner.live() === 0);
+    expect([wait, eventsOf("wait_settled")]).toMatchObject([{ id: "call_1.1", details: { ask: "Which card?" } }, []]);
+    await session.close();
+    await answerWait(store, "s", wait!.id, "visa");
+    expect([(await (await open()).wait())?.answer, keys.size]).toEqual(["saw: visa", 1]);
+  });
+
+  test("a wait that is open when its runner is killed stays open", async () => {
+    const work: Work = async (_input, { waitFor }) => ok(String((await waitFor({ kind: "question" })).answer));
+    const onEvent = (event: { type: string }) => event.type === "wait_opened" && made.runner.kill();
+    const made = await rig(charging(work, { idempotent: true }), { onEvent });
+    await made.session.send("go");
+    const [wait] = await made.session.paused();
+    await made.session.answer(wait!.id, "visa");
+    expect((await made.session.wait())?.answer).toBe("saw: visa");
+  });
+
+  test.each<[string, Partial<OwnCall>, Work, string]>([
+    [
+      "a call that is not idempotent waits",
+      {},
+      (_, { waitFor }) => waitFor({ kind: "q" }).then(() => ok("")),
+      "idempotent",
+    ],
+    ["a note does not fit", {}, (_, { notes }) => notes.set(SEEN, "k", { count: 0.5 }).then(() => ok("")), "count"],
+    [
+      "a note is the host's",
+      {},
+      (_, { notes }) => notes.all({ ...SEEN, name: "fairlead.job" }).then(() => ok("")),
+      "is the host's own",
+    ],
+    [
+      "it gives up a wait",
+      { idempotent: true },
+      (_, { waitFor }) => waitFor({ kind: "q", signal: AbortSignal.abort(new Error("gave up")) }).then(() => ok("")),
+      "gave up",
+    ],
+  ])("there is an error when %s", async (_name, traits, work, error) => {
+    expect((await (await rig(charging(work, traits))).session.prompt("go")).answer).toContain(error);
+  });
+
+  test("it runs in the async context of the code that announced it", async () => {
+    const local = new AsyncLocalStorage<string>();
+    const agent: AgentFactory = (setup) =>
+      charging(() => ok(String(local.getStore())))({
+        ...setup,
+        runTool: (...given) => local.run("mine", () => setup.runTool(...given)),
+      });
+    expect((await (await rig(agent)).session.prompt("go")).answer).toBe("saw: mine");
+  });
+
+  test("notes are stored with its result, and the next call reads them", async () => {
+    const work: Work = async (_input, { notes }) => {
+      await notes.set(SEEN, "k", { count: ((await notes.get(SEEN, "k"))?.count ?? 0) + 1 });
+      return ok(JSON.stringify([...(await notes.all(SEEN))]));
+    };
+    const { session, last } = await rig(charging(work), {}, [call("charge", {}), call("charge", {}), "done"]);
+    await session.prompt("go");
+    expect([last().at(-1), session.notes.get(SEEN, "k")]).toEqual(['tool: [["k",{"count":2}]]', { count: 2 }]);
+  });
+
+  test("notes count towards what a runner may write", async () => {
+    const work: Work = async (_input, { notes }) => {
+      for (let count = 0; ; count++) await notes.set(SEEN, "k", { count }).then(() => notes.save());
+    };
+    const { session } = await rig(charging(work), { maxRunnerBytes: 20_000 });
+    expect((await session.prompt("go")).error).toContain("maxRunnerBytes");
+  });
+});
+
+test("the model is told of the calls in a step that its agent dropped when it failed", async () => {
+  const agent: AgentFactory = (setup) =>
+    ownAgent(
+      async ({ messages, ask }) => {
+        const reply = await ask(messages, { tools: OFFERED });
+        const [made] = reply.tool_calls ?? [];
+        if (!made) return;
+        await setup.runTool({ id: made.id, name: "charge", arguments: { amount: 5 } }, () => ok("paid"));
+        throw new Error("a hook failed");
+      },
+      { announcesCalls: true },
+    )(setup);
+  const { session } = await rig(agent);
+  expect((await session.prompt("go")).error).toBe("a hook failed");
+  expect((await session.prompt("again")).answer).toContain('- charge {"amount":5}: paid');
+});
+
+test.each([
+  [true, { error: expect.stringContaining('"other" is not one of this session\'s') }],
+  [false, { reason: "completed" }],
+])("without `models`, another model is refused only if the agent means its name (%s)", async (namesModels, result) => {
+  const { session } = await rig(
+    ownAgent(({ ask }) => ask("hi", { model: "other" }), { namesModels }),
+    {},
+    ["hi"],
+  );
+  expect(await session.prompt("go")).toMatchObject(result);
 });

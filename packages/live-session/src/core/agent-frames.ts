@@ -5,7 +5,7 @@ import type { RunEnd } from "../journal/records.ts";
 import type { CheckpointFrame, TranscriptChange } from "../protocol/frames.ts";
 import type { IdleFrame } from "./inputs.ts";
 import type { AgentMemory, Decision, Memory } from "./memory.ts";
-import { reportDivergence } from "./replay.ts";
+import { isAside, reportDivergence } from "./replay.ts";
 import { dismissRunner, endRun } from "./run.ts";
 import { giveUp } from "./runners.ts";
 import { journalWithheldCalls } from "./withheld-calls.ts";
@@ -40,7 +40,7 @@ function pendingEffects(memory: Memory, agent: AgentMemory, awaiting: number[]):
     agent.reoffer?.reply.id,
   ]);
   for (const effect of agent.toRepeat) {
-    if (effect.kind === "tool" || memory.phase === "replaying") pending.add(effect.id);
+    if ((effect.kind === "tool" && !isAside(agent, effect)) || memory.phase === "replaying") pending.add(effect.id);
   }
   return memory.journalled.run.effects.ofAgent().flatMap(({ id, isInStep }) => (isInStep && pending.has(id) ? id : []));
 }

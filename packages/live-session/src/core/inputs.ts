@@ -137,6 +137,7 @@ export type Input =
   | { type: "idle"; frame: IdleFrame; bytes: number }
   | { type: "model_asked"; ask: ModelAsk }
   | { type: "tool_asked"; ask: ToolAsk; bytes: number }
+  | { type: "runner_wrote"; bytes: number }
   | { type: "agent_synced" }
   // From the work that commands began
   | { type: "model_replied"; ask: ModelAsk; reply: Omit<RecordOf<"model_reply">, "type" | "at" | "callId"> }

@@ -98,6 +98,8 @@ function react(decision: Decision, input: Input): void {
       return runners.chargeRunner(decision, input.bytes) ? onCheckpoint(decision, input.frame) : undefined;
     case "idle":
       return runners.chargeRunner(decision, input.bytes) ? onIdle(decision, input.frame) : undefined;
+    case "runner_wrote":
+      return void runners.chargeRunner(decision, input.bytes);
     case "model_asked":
       return onAsk(decision, input.ask);
     case "tool_asked":

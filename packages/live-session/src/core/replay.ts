@@ -197,9 +197,15 @@ export function reportDivergence({ write }: Decision, agent: AgentMemory): void 
 /** The effects that a deterministic agent must ask for again. Not summaries: the model's window may have changed. */
 function stillExpected(agent: AgentMemory): Effect[] {
   return [...agent.toRepeat].filter((effect) => {
-    if (!effect.isInStep || effect.isSkipped) return false;
+    if (!effect.isInStep || effect.isSkipped || isAside(agent, effect)) return false;
     return effect.kind === "model" ? effect.reply && !effect.isCompaction : effect.call;
   });
+}
+
+/** A call on the side, or a tool call of its reply. It is not asked for again if the call that made it has its result. */
+export function isAside({ toRepeat }: AgentMemory, effect: Effect): boolean {
+  if (effect.kind === "model") return effect.aside !== undefined;
+  return [...toRepeat].some((other) => other.id === effect.parentId && other.kind === "model" && other.aside);
 }
 
 /** A tool that began before its reply had ended still comes after that reply. */

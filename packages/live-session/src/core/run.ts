@@ -110,7 +110,11 @@ export function endRun(decision: Decision, end: RunEnd & { messageId: string }, 
   const { messageId } = end;
   const ended = journalled.messagesThrough(messageId);
   const result = resultFor(decision, end, neverShown(ended, journalled.run.turns, idle), idle?.answer);
-  const unclaimedIds = [...(agent?.toRepeat ?? [])].flatMap((effect) => (effect.kind === "tool" ? effect.id : []));
+  // An agent that fails or is stopped may drop its whole step. Its transcript then holds none of the step's calls.
+  const { keep, append = [] } = idle?.transcript ?? {};
+  const isDropped = end.reason !== "completed" && keep === journalled.transcript.length && append.length === 0;
+  const unclaimed = new Set([...(agent?.toRepeat ?? []), ...(isDropped ? journalled.run.effects.ofStep() : [])]);
+  const unclaimedIds = [...unclaimed].flatMap((effect) => (effect.kind === "tool" ? effect.id : []));
   // An agent without checkpoints has still seen this step's results. An empty change keeps them out of the next notice.
   const transcript = idle && (idle.transcript ?? { keep: journalled.transcript.length, append: [] });
 
@@ -147,7 +151,7 @@ function releaseAgent(decision: Decision, agent: AgentMemory, ended: OpenMessage
 function resultFor({ memory }: Decision, end: RunEnd, cleared: OpenMessage[], said = ""): RunResult {
   const { submitted, lastText, turns, usage } = memory.journalled.run;
   const { reason, error, retryable = false, isCutOff, isRefused } = end;
-  const answer = submitted ? submitted.answer : lastText || said;
+  const answer = submitted ? submitted.answer : (reason === "completed" && said) || lastText || said;
   return {
     reason,
     answer: typeof answer === "string" ? answer : (JSON.stringify(answer) ?? ""),

@@ -21,7 +21,8 @@ export function journalWithheldCalls(decision: Decision, agent: AgentMemory, ans
   const { journalled } = decision.memory;
   const { effects } = journalled.run;
   for (const reply of new Set([effects.newestReply, ...(answered ? effects.concurrentReplies() : [])])) {
-    if (!reply) continue;
+    // The tools of a call on the side are part of whatever made that call.
+    if (!reply || reply.aside === "side") continue;
     for (const { id: key, name, arguments: json, effect } of neverAsked(decision, agent, reply)) {
       if (reply.reply?.ownCallIds?.includes(key)) continue;
       const input = argumentsOf(json);

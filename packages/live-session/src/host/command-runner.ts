@@ -22,6 +22,11 @@ export interface CommandRunnerOptions {
    * `cwd` as an ordinary child, with only the allowlisted environment.
    */
   isolation?: Isolation;
+  /**
+   * In place of `isolation`: a sandbox of yours to run in, for an agent whose own tools need its workspace and grants.
+   * Their writes are traced, as those of its `bash` are. You close it.
+   */
+  sandbox?: Sandbox | undefined;
   /** What the sandboxed command may read besides the system's folders. */
   readable?: readonly string[];
   cwd?: string;
@@ -45,6 +50,8 @@ export function commandRunner(options: CommandRunnerOptions): Runner {
   if (options.transport === "socket" && !options.isolation) {
     throw invalid('The socket transport needs a scratch folder: set isolation, if only to "off"');
   }
+  if (options.sandbox && (options.isolation || options.passEnv))
+    throw invalid("A sandbox of your own has its isolation and passEnv already, so leave them out");
   return { start: (context) => startCommand(options, context) };
 }
 
@@ -54,11 +61,15 @@ async function startCommand(options: CommandRunnerOptions, context: RunnerContex
   const args = [...(options.args ?? []), ...(usesSocket ? ["--listen", SOCKET_NAME] : [])];
   let sandbox: Sandbox | undefined;
   let child: Child;
+  let reportsWrites = false;
   try {
     sandbox = isolation && (await createSandbox({ isolation, readable, env, passEnv, signal: context.signal }));
-    child = sandbox
-      ? sandbox.spawn(command, args, { stdio: usesSocket ? ["ignore", "ignore", "pipe"] : undefined })
-      : spawnChild(command, args, { cwd, env, passEnv });
+    const onWrite = context.willWrite && (await options.sandbox?.tracesWrites()) ? context.willWrite : undefined;
+    reportsWrites = onWrite !== undefined;
+    child =
+      options.sandbox?.spawn(command, args, { cwd, env, readable, onWrite }) ??
+      sandbox?.spawn(command, args, { stdio: usesSocket ? ["ignore", "ignore", "pipe"] : undefined }) ??
+      spawnChild(command, args, { cwd, env, passEnv });
   } catch (cause) {
     await sandbox?.close();
     context.signal.throwIfAborted();
@@ -89,6 +100,7 @@ async function startCommand(options: CommandRunnerOptions, context: RunnerContex
   return {
     transport,
     pid: child.pid,
+    reportsWrites,
     async stop() {
       const { code, signal } = await child.stop({ graceMs: STOP_GRACE_MS });
       await finished(child.stderr, { writable: false, signal: AbortSignal.timeout(200) }).catch(() =>

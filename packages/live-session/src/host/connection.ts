@@ -40,6 +40,7 @@ export class Connection {
   readonly #broken = new AbortController();
   #isReady = false;
   #takesNudges = false;
+  #namesModels = false;
   #warnings = 0;
   #lastNonce = 0;
 
@@ -69,7 +70,7 @@ export class Connection {
       const { content, isError, parts: resultParts, value } = await parts.tools.ask(request, bytes, own);
       return { content, is_error: isError, parts: resultParts, ...(own && { value }) };
     });
-    channel.on(frames.ownCallOutput, (frame) => ownTools.output(frame));
+    ownTools.serve(channel, (bytes) => dispatch({ type: "runner_wrote", bytes }));
     this.#serveModel();
   }
 
@@ -95,6 +96,7 @@ export class Connection {
     const first = await abortable(this.#firstState.promise, signal);
     this.#isReady = true;
     this.#takesNudges = features.includes("nudge");
+    this.#namesModels = first.names_models === true;
     this.#watchForSilence();
     const abilities = {
       takesCheckpoints: features.includes("resume") && first.restorable === true,
@@ -144,7 +146,7 @@ export class Connection {
       call: (request, { signal = channel.signal } = {}) => {
         const isCompaction = isNextCompaction || request.purpose === "compaction";
         isNextCompaction = false;
-        return models.ask(request, { signal, isCompaction });
+        return models.ask(request, { signal, isCompaction, isNamed: this.#namesModels });
       },
       countTokens: (request, options) => models.countTokens(request, options),
     });

@@ -1,4 +1,5 @@
-import { transportPair } from "@fairlead/frame-codec";
+import { AsyncLocalStorage } from "node:async_hooks";
+import { type Transport, transportPair } from "@fairlead/frame-codec";
 import { invalid } from "../errors.ts";
 import type { AgentFactory } from "../runner/adapter.ts";
 import type { Runner } from "./runner.ts";
@@ -16,7 +17,15 @@ export function inProcessRunner(agent: AgentFactory): Runner {
       const { serveSession } = await import("../runner/serve.ts");
       const [ours, theirs] = transportPair();
       const served = serveSession(theirs, { agent, hello: { transport: "in-process" } });
-      return { transport: ours, stop: () => served.then(() => undefined) };
+      // The host must not inherit the async context of the agent's code that sent a frame.
+      const asHost = AsyncLocalStorage.snapshot();
+      const transport: Transport = {
+        start: (receiver) => ours.start({ ...receiver, onFrame: (frame) => asHost(() => receiver.onFrame(frame)) }),
+        send: (frame) => ours.send(frame),
+        close: () => ours.close(),
+        destroy: () => ours.destroy(),
+      };
+      return { transport, stop: () => served.then(() => undefined) };
     },
   };
 }

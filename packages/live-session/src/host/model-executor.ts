@@ -28,6 +28,8 @@ export interface ModelCallOptions {
   /** Aborted when the runner no longer waits. */
   signal: AbortSignal;
   isCompaction: boolean;
+  /** The agent means the model that the request names, even in a session without `models`. */
+  isNamed?: boolean;
   /** Gets the whole reply once it is durable, or else why there is none. */
   onOutcome?(outcome: JsonObject | Error): void;
 }
@@ -189,8 +191,8 @@ export class ModelExecutor {
       const { model, findModel } = this.#settings;
       const named = call.request.body.model;
       const way =
-        findModel && typeof named === "string" && named !== model.id
-          ? await this.#wayTo(named, findModel).catch((error: unknown) => {
+        (findModel || call.isNamed) && typeof named === "string" && named !== model.id
+          ? await this.#wayTo(named).catch((error: unknown) => {
               const refusal = new BridgeError("invalid_request", messageOf(error));
               fail(refusal);
               throw refusal;
@@ -206,10 +208,10 @@ export class ModelExecutor {
     }
   }
 
-  async #wayTo(id: string, findModel: NonNullable<Settings["findModel"]>): Promise<Way> {
+  async #wayTo(id: string): Promise<Way> {
     const known = this.#others.get(id);
     if (known) return known;
-    const model = await findModel(id);
+    const model = await this.#settings.findModel?.(id);
     if (!model)
       throw new Error(`The model ${JSON.stringify(id.slice(0, 200))} is not one of this session's: add it to models`);
     const onRepair = ({ message }: { message: string }): void => this.#journal.emit({ type: "warning", message });

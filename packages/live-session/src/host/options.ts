@@ -127,7 +127,8 @@ export interface SessionOptions<Output = unknown> extends SessionLimits {
   model: string | SessionModel;
   /**
    * Further models of the same upstream that the agent may name, under the same budget; or a function that finds one by
-   * its id. Any other is then refused. Without this, every request goes to `model`.
+   * its id. Any other is then refused. Without this, every request goes to `model`, unless the agent's adapter says
+   * `namesModels`: then any other is refused too.
    */
   models?: readonly (string | SessionModel)[] | FindModel;
   system?: string;

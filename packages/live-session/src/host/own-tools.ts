@@ -1,9 +1,17 @@
 // The host's stand-in for a tool that the agent runs itself. Running it tells the runner to go ahead.
 import type { Channel } from "@fairlead/frame-codec";
-import { type Tool, type ToolFiles, toolContent, type WriteListener } from "@fairlead/tool-stream";
+import { jsonBytes } from "@fairlead/internals";
+import { type Notes, type Tool, type ToolContext, toolContent, type WriteListener } from "@fairlead/tool-stream";
+import { z } from "zod";
+import { invalid } from "../errors.ts";
 import * as frames from "../protocol/frames.ts";
 import { jsonFault } from "../protocol/json-fault.ts";
 import type { SessionToolContext } from "./options.ts";
+
+/** What a record costs beyond the request that causes it. */
+const RECORD_BYTES = 1024;
+
+type AtWork = Pick<ToolContext, "progress" | "files"> & Pick<SessionToolContext, "notes" | "waitFor">;
 
 /** Made for one call. */
 export interface OwnTool extends Tool<SessionToolContext> {
@@ -15,7 +23,7 @@ export interface OwnTool extends Tool<SessionToolContext> {
 export class OwnTools {
   /** Set if the runner gives every write to `willWrite`. */
   reportsWrites = false;
-  readonly #atWork = new Map<number, { progress(text: string): void; files: ToolFiles | undefined }>();
+  readonly #atWork = new Map<number, AtWork>();
   readonly #gone = Promise.withResolvers<void>();
   /** Hears the writes while no call is at work. */
   #lastWriter: WriteListener | undefined;
@@ -28,8 +36,28 @@ export class OwnTools {
   readonly willWrite: WriteListener = (write) =>
     ([...this.#atWork.values()].findLast(({ files }) => files)?.files?.willWrite ?? this.#lastWriter)?.(write);
 
-  output({ ref, text }: { ref: number; text: string }): void {
-    this.#atWork.get(ref)?.progress(text);
+  /** Serves the calls that are at work. `charge` is told of each request that may add to the journal. */
+  serve(channel: Channel, charge: (bytes: number) => void): void {
+    const callOf = (ref: number): AtWork => {
+      const call = this.#atWork.get(ref);
+      if (!call) throw new TypeError("The tool call has ended");
+      return call;
+    };
+    channel.on(frames.ownCallOutput, ({ ref, text }) => this.#atWork.get(ref)?.progress(text));
+    channel.handle(frames.ownCallWait, async ({ ref, ...request }, { signal }) => {
+      charge(RECORD_BYTES + jsonBytes(request));
+      // A wait outlasts its runner, so only a runner that is still there can take it back. A channel that ends
+      // cancels its requests just before its own signal says so.
+      const withdrawn = new AbortController();
+      const withdraw = (): void => (channel.signal.aborted ? undefined : withdrawn.abort(signal.reason));
+      signal.addEventListener("abort", () => queueMicrotask(withdraw));
+      const { isExpired, answer } = await callOf(ref).waitFor({ ...request, signal: withdrawn.signal });
+      return { is_expired: isExpired, answer };
+    });
+    channel.handle(frames.ownCallNotes, async ({ ref, action }) => {
+      if (action.do === "set") charge(RECORD_BYTES + jsonBytes(action));
+      return { notes: await useNotes(callOf(ref).notes, action) };
+    });
   }
 
   /** The runner and all that it started have ended. */
@@ -46,8 +74,8 @@ export class OwnTools {
       readOnly,
       idempotent,
       ...(writes && { writes: () => writes }),
-      execute: async (_input, { callId, idempotencyKey, progress, files }) => {
-        this.#atWork.set(ref, { progress, files });
+      execute: async (_input, { callId, idempotencyKey, progress, files, notes, waitFor }) => {
+        this.#atWork.set(ref, { progress, files, notes, waitFor });
         this.#lastWriter = files?.willWrite ?? this.#lastWriter;
         try {
           // No signal: the agent is aborted as a whole, and only its answer shows what became of the call.
@@ -71,4 +99,17 @@ export class OwnTools {
     };
     return tool;
   }
+}
+
+/** The runner checks values against their schemas. It is not trusted with the notes by which the host decides. */
+async function useNotes(notes: Notes, action: frames.NoteAction): Promise<{ key: string; value: unknown }[]> {
+  if (action.do === "save") return notes.save().then(() => []);
+  const kind = { ...action.kind, schema: z.unknown() };
+  if (kind.name.startsWith("fairlead.")) throw invalid(`The note "${kind.name}" is the host's own`);
+  if (action.do === "set") {
+    notes.set(kind, action.key, action.value);
+    return [];
+  }
+  const found = action.key === undefined ? notes.all(kind) : new Map([[action.key, notes.get(kind, action.key)]]);
+  return [...found].flatMap(([key, value]) => (value === undefined ? [] : { key, value }));
 }

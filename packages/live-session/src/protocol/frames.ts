@@ -120,7 +120,9 @@ export const state = defineMessage(
     announces_calls: z.boolean().optional(),
     /** `own_tools`, on the first state: the agent cannot repeat a step, so every `resume_run` must have a notice. */
     resumes_by_prompt: z.boolean().optional(),
-    /** `own_tools`: the agent's last words, for a run whose model calls the host did not see. */
+    /** `own_tools`, on the first state: the agent means the model that it names, so no other may stand in for it. */
+    names_models: z.boolean().optional(),
+    /** `own_tools`: the agent's answer, where that is not the text of the model's last reply. */
     answer: z.string().optional(),
     /** `resume`: the transcript at the end of a run. It rides here so that the two cannot be separated by a crash. */
     transcript: transcriptChangeSchema.optional(),
@@ -191,6 +193,43 @@ export const ownCall = defineRequest({
 });
 /** `own_tools`: a piece of output from a call that the agent is running. */
 export const ownCallOutput = defineMessage("own_call_output", z.object({ ref: z.int(), text: z.string() }));
+
+/** `own_tools`: a call that the agent is running waits for an answer. Cancelling the request ends the wait. */
+export const ownCallWait = defineRequest({
+  request: defineMessage(
+    "own_call_wait",
+    z.object({
+      ref: z.int(),
+      kind: z.string(),
+      details: z.unknown().optional(),
+      key: z.string().optional(),
+      deadline: z.number().optional(),
+    }),
+  ),
+  reply: defineMessage("own_call_answer", z.object({ is_expired: z.boolean(), answer: z.unknown().optional() })),
+});
+
+const noteKindSchema = z.object({
+  name: z.string(),
+  maxKeys: z.int().positive().optional(),
+  endsWithTask: z.boolean().optional(),
+  isListed: z.boolean().optional(),
+});
+const noteActionSchema = z.discriminatedUnion("do", [
+  z.object({ do: z.literal("get"), kind: noteKindSchema, key: z.string().optional() }),
+  z.object({ do: z.literal("set"), kind: noteKindSchema, key: z.string(), value: z.unknown().optional() }),
+  z.object({ do: z.literal("save") }),
+]);
+export type NoteAction = z.output<typeof noteActionSchema>;
+
+/** `own_tools`: a call that the agent is running uses its notes. A `get` without a key gives all of that kind. */
+export const ownCallNotes = defineRequest({
+  request: defineMessage("own_call_notes", z.object({ ref: z.int(), action: noteActionSchema })),
+  reply: defineMessage(
+    "own_call_noted",
+    z.object({ notes: z.array(z.object({ key: z.string(), value: z.unknown() })) }),
+  ),
+});
 
 /** A model call without `stream`: a whole Chat Completions request, and a whole reply. */
 export const wholeModelCall = defineRequest({

@@ -1,5 +1,6 @@
 import type { Upstream } from "@fairlead/llm-sse-bridge";
-import type { JsonSchema, ToolPart, ToolResult } from "@fairlead/tool-stream";
+import type { JsonSchema, NoteKind, ToolPart, ToolResult } from "@fairlead/tool-stream";
+import type { WaitOutcome, WaitRequest } from "../host/wait-request.ts";
 import type { ModelProfile } from "../protocol/model.ts";
 
 /** Stands between the session protocol and one kind of agent. A throw ends the session with its message. */
@@ -16,6 +17,8 @@ export interface AgentSetup {
     parallel?: boolean;
     /** This is the session's `submit`: a call that succeeds ends the run. */
     endsRun?: boolean;
+    /** The session has an `output` schema, so a run is not complete without a call of this `submit`. */
+    isRequired?: boolean;
   }[];
   /** Source files that the host sent, by relative path. */
   files: Record<string, string>;
@@ -65,7 +68,20 @@ export interface OwnCallContext {
   idempotencyKey: string;
   /** Aborted when the run is stopped, or the host has gone. */
   signal: AbortSignal;
-  progress(text: string): void;
+  progress(this: void, text: string): void;
+  /** As in a session's tool context, so the call must be `idempotent` or `readOnly`. */
+  waitFor(this: void, request: WaitRequest): Promise<WaitOutcome>;
+  notes: OwnCallNotes;
+}
+
+/** `Notes`, across the wire. The kinds whose names start with `fairlead.` are out of reach. */
+export interface OwnCallNotes {
+  get<Value>(kind: NoteKind<Value>, key: string): Promise<Value | undefined>;
+  all<Value>(kind: NoteKind<Value>): Promise<Map<string, Value>>;
+  /** Stored with the call's result. `undefined` removes the note. */
+  set<Value>(kind: NoteKind<Value>, key: string, value: NoInfer<Value> | undefined): Promise<void>;
+  /** Stores what has been set so far, and resolves once that is durable. */
+  save(): Promise<void>;
 }
 
 /** `value` is any JSON, and is given back with the result. `outcome` is for a call that did not run to its end. */
@@ -103,7 +119,9 @@ export interface AgentAdapter {
    * prompted with a notice of what became of the calls since its last checkpoint.
    */
   readonly resumesByPrompt?: boolean;
-  /** The agent's last words, for a run whose model calls did not go through `endpoint`. */
+  /** The agent means the model that it names. One that the session does not list is refused, and never replaced. */
+  readonly namesModels?: boolean;
+  /** The answer of the run that has just ended, if it is not the text of the last reply through `endpoint`. */
   answer?(): string | undefined;
   /** Adds the message and runs until the agent stops. Rejects if a model call failed. */
   prompt(message: AgentMessage): Promise<void>;

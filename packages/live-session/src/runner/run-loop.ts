@@ -1,3 +1,4 @@
+import { AsyncResource } from "node:async_hooks";
 import type { Channel } from "@fairlead/frame-codec";
 import { messageOf } from "@fairlead/internals";
 import type { ToolResult } from "@fairlead/tool-stream";
@@ -59,6 +60,7 @@ export class RunLoop {
       restorable: restored && restorable,
       announces_calls: agent.announcesCalls,
       resumes_by_prompt: agent.resumesByPrompt,
+      names_models: agent.namesModels,
     });
     if (this.#run) this.#drive(this.#run, this.#ready);
   }
@@ -141,8 +143,10 @@ export class RunLoop {
     return run.controller.signal;
   }
 
-  /** `execute` is given for a call that the agent runs itself. */
-  async callTool(request: frames.ToolRequest, execute?: Execute): Promise<ToolResult> {
+  /** `work` is given for a call that the agent runs itself. */
+  async callTool(request: frames.ToolRequest, work?: Execute): Promise<ToolResult> {
+    // A frame from the host starts it, but it belongs in the async context of its caller, with its traces.
+    const execute = work && AsyncResource.bind(work);
     const run = this.#run;
     if (!run) return { content: "The agent called a tool outside a run", isError: true };
     const { checkpoints, hasSubmit } = this.#ready ?? {};

@@ -137,6 +137,6 @@ function offeredTools(start: frames.SessionStart): AgentSetup["tools"] {
   const { name, description, parameters } = { ...structuredClone(SUBMIT_TOOL), ...submit };
   return [
     ...offered.filter((tool) => tool.name !== name),
-    { name, description, inputSchema: parameters, endsRun: true },
+    { name, description, inputSchema: parameters, endsRun: true, ...(submit && { isRequired: true }) },
   ];
 }

@@ -5,6 +5,7 @@ import * as frames from "../protocol/frames.ts";
 import { jsonFault } from "../protocol/json-fault.ts";
 import { CANCELLED_RESULT } from "../protocol/model.ts";
 import type { AgentSetup, OwnResult } from "./adapter.ts";
+import { reachOf } from "./own-call.ts";
 
 export type Execute = Parameters<AgentSetup["runTool"]>[1];
 
@@ -61,9 +62,8 @@ export class ToolRequests {
     const { execute, signal } = this.#announced.get(ref) ?? {};
     this.#announced.delete(ref);
     if (!execute || !signal || signal.aborted) return { content: CANCELLED_RESULT, isError: true, outcome: "not_run" };
-    const progress = (text: string): void => this.#channel.post(frames.ownCallOutput, { ref, text });
     try {
-      const result = await execute({ ...ids, signal, progress });
+      const result = await execute({ ...ids, signal, ...reachOf(this.#channel, ref, signal) });
       const fault = result.value === undefined ? undefined : jsonFault(result.value);
       return fault ? { content: `The tool ran, but returned ${fault}, which is not JSON`, isError: true } : result;
     } catch (error) {

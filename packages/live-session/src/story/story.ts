@@ -31,7 +31,7 @@ export class Story {
   /** The waits that someone can answer now, by `id`. */
   readonly waits: Map<string, Wait> = new Map();
   /** The replies that are being streamed, by `callId`. */
-  readonly drafts: Map<string | undefined, { text: string; reasoning: string }> = new Map();
+  readonly drafts: Map<string, { text: string; reasoning: string }> = new Map();
   /** The live output of running calls, by `callId`. At least its last 16,000 characters are kept. */
   readonly outputs: Map<string, string> = new Map();
   /** The child sessions that are at work, and theirs, by name. These stories keep no entries. */
@@ -172,7 +172,7 @@ export class Story {
     return rest ? [{ type: "text", text: rest, isFirst: streamed === "" }, entry] : [entry];
   }
 
-  #breakOff(callIds: (string | undefined)[], message: string): Update[] {
+  #breakOff(callIds: string[], message: string): Update[] {
     const hadText = callIds.some((id) => this.drafts.get(id)?.text);
     for (const id of callIds) this.drafts.delete(id);
     return hadText ? [{ type: "broke_off", message }] : [];

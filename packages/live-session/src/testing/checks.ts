@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { messageOf } from "@fairlead/internals";
-import { ANSWERS, type Fault, MESSAGES, NOTES, runTrial, type Subject, type Trial } from "./trial.ts";
+import { ANSWERS, type Fault, MESSAGES, NOTES, REFUSED_NOTE, runTrial, type Subject, type Trial } from "./trial.ts";
 
 export const CHECKS: Record<string, (subject: Subject) => Promise<void>> = {
   "runs its tools, and remembers the first message at the second": async (subject) =>
@@ -9,20 +9,21 @@ export const CHECKS: Record<string, (subject: Subject) => Promise<void>> = {
   "survives the loss of its runner at every step": async (subject) => {
     const unbroken = await runTrial(subject);
     await sweep(subject, "runner", (trial) => {
+      // A call that the agent runs ends with its runner.
+      if (subject.ownsTool && checkNoneTwice(trial) > 0) return;
       checkWhole(trial);
       checkSameConversation(trial, unbroken);
     });
   },
 
-  "survives the death of its host at every step": (subject) =>
-    sweep(subject, "host", (trial) => {
-      checkAnswers(trial);
-      const results = trial.events.flatMap((event) => (event.type === "tool_result" ? event : []));
-      const unknown = results.filter(({ outcome }) => outcome === "unknown").length;
-      const known = results.filter(({ content }) => content.startsWith("Note")).length;
-      assert.equal(known + unknown, NOTES.flat().length, "a tool call was repeated or left out");
-      assert.ok(trial.notes.length <= known + unknown, "a tool ran twice");
-    }),
+  "survives the death of its host at every step": (subject) => sweep(subject, "host", checkNoneTwice),
+
+  "runs only the calls that are approved, each under a later host": async (subject) => {
+    const trial = await runTrial({ ...subject, asks: true });
+    checkAnswers(trial);
+    const approved = NOTES.flat().filter((text) => text !== REFUSED_NOTE);
+    assert.deepEqual(trial.notes, approved, `the tool noted ${JSON.stringify(trial.notes)}`);
+  },
 
   "makes a model call again when its stream breaks": async (subject) => {
     const unbroken = await runTrial(subject);
@@ -61,6 +62,8 @@ function checkAnswers({ results, events, requests }: Trial): void {
     assert.equal(reason, "completed", `run ${index + 1} ended as ${reason}: ${error}`);
     assert.equal(answer, ANSWERS[index], `run ${index + 1} gave the wrong answer: ${answer}`);
   }
+  const unseen = events.some((event) => event.type === "tool_call" && (event.isUnannounced ?? event.isWithheld));
+  assert.ok(!unseen, "a tool call went through neither callTool nor runTool");
   const divergence = events.find((event) => event.type === "warning");
   assert.equal(divergence, undefined, divergence?.message);
   const said = conversationOf(requests).filter((line) => line.startsWith("user"));
@@ -68,6 +71,17 @@ function checkAnswers({ results, events, requests }: Trial): void {
     const times = said.filter((line) => line.includes(message)).length;
     assert.equal(times, 1, `the last request has the message "${message}" ${times} times`);
   }
+}
+
+/** Gives the number of calls whose outcome is unknown. */
+function checkNoneTwice(trial: Trial): number {
+  checkAnswers(trial);
+  const results = trial.events.flatMap((event) => (event.type === "tool_result" ? event : []));
+  const unknown = results.filter(({ outcome }) => outcome === "unknown").length;
+  const known = results.filter(({ content }) => content.startsWith("Note")).length;
+  assert.equal(known + unknown, NOTES.flat().length, "a tool call was repeated or left out");
+  assert.ok(trial.notes.length <= known + unknown, "a tool ran twice");
+  return unknown;
 }
 
 function checkWhole(trial: Trial): void {

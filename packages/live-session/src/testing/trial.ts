@@ -5,6 +5,7 @@ import { inProcessRunner } from "../host/in-process-runner.ts";
 import type { Runner } from "../host/runner.ts";
 import type { Session } from "../host/session-api.ts";
 import { openSession } from "../host/session.ts";
+import { answerWait } from "../journal/answers.ts";
 import type { StoredEvent } from "../journal/events.ts";
 import { readSession } from "../journal/queries.ts";
 import type { RunResult } from "../journal/records.ts";
@@ -13,9 +14,21 @@ import type { AgentFactory } from "../runner/adapter.ts";
 /** An adapter that hangs is reported, not waited for. */
 const RUN_LIMIT_MS = 20_000;
 
+/** A tool for the agent to run itself. `execute` takes `{ text }`. */
+export interface ContractTool {
+  name: string;
+  description: string;
+  inputSchema: { type: "object"; properties: { text: { type: "string" } }; required: ["text"] };
+  execute(this: void, input: Record<string, unknown>): Promise<string>;
+}
+
 export interface Subject {
-  agent: AgentFactory;
+  /** With `ownsTool` the agent runs the tool, and otherwise the host does. */
+  agent(tool: ContractTool): AgentFactory;
+  ownsTool: boolean;
   api: Api;
+  /** Each call waits for approval, which a later host is given. */
+  asks?: boolean;
 }
 
 /** A step is a frame for `runner` and `abort`, either side of a commit for `host`, and a model call for `stream`. */
@@ -36,17 +49,19 @@ export const MESSAGES = ["Take your notes.", "Is that all?"];
 export const ANSWERS = ["The notes are taken.", "That is all."];
 /** By turn. The last repeats an earlier call on purpose. */
 export const NOTES = [["a", "b"], ["a"]];
+export const REFUSED_NOTE = "b";
 
 function script({ history, tools }: ScriptedRequest): Step {
   if (tools.length === 0) return { text: "A reply on the side." };
   if (history.some(({ text }) => text.includes(MESSAGES[1] ?? ""))) return { text: ANSWERS[1] };
   const notes = NOTES[history.filter(({ toolCalls }) => toolCalls.length > 0).length];
+  if (!notes && !tools.includes("submit")) return { text: ANSWERS[0] };
   if (!notes) return { toolCalls: [{ name: "submit", arguments: { answer: ANSWERS[0] } }] };
   return { text: "I will note that down.", toolCalls: notes.map((text) => ({ name: "note", arguments: { text } })) };
 }
 
 /** Gives the agent a task and then a second message, with one fault at the step `at`, counted from 1. */
-export async function runTrial({ agent, api }: Subject, fault?: Fault, at = 0): Promise<Trial> {
+export async function runTrial({ agent, ownsTool, api, asks }: Subject, fault?: Fault, at = 0): Promise<Trial> {
   let steps = 0;
   const isHit = (kind: Fault): boolean => kind === fault && ++steps === at;
   await using model = await startScriptedModel({
@@ -58,24 +73,25 @@ export async function runTrial({ agent, api }: Subject, fault?: Fault, at = 0): 
   const notes: string[] = [];
   const results: RunResult[] = [];
   let session: Session | undefined;
+  const tool: ContractTool = {
+    name: "note",
+    description: "Notes a text down.",
+    inputSchema: { type: "object", properties: { text: { type: "string" } }, required: ["text"] },
+    execute: ({ text }) => Promise.resolve(`Note ${notes.push(String(text))} is "${String(text)}".`),
+  };
   const open = (): Promise<Session> =>
     openSession({
       name: "trial",
       store: failingStore(store, () => isHit("host")),
-      runner: watchedRunner(inProcessRunner(agent), (kill) => {
+      runner: watchedRunner(inProcessRunner(agent(tool)), (kill) => {
         if (isHit("runner")) kill();
         if (results.length === 0 && isHit("abort")) void session?.abort();
       }),
       upstream: httpUpstream({ api, baseUrl: model.baseUrl }),
       model: "scripted",
-      tools: [
-        {
-          name: "note",
-          description: "Notes a text down.",
-          inputSchema: { type: "object", properties: { text: { type: "string" } }, required: ["text"] },
-          execute: ({ text }) => `Note ${notes.push(String(text))} is "${String(text)}".`,
-        },
-      ],
+      models: (id) => ({ id }),
+      tools: ownsTool ? [] : [tool],
+      approve: asks ? () => ({ wait: true }) : undefined,
       retryDelayMs: 1,
       maxTurns: 50,
       maxRunMs: RUN_LIMIT_MS,
@@ -85,7 +101,13 @@ export async function runTrial({ agent, api }: Subject, fault?: Fault, at = 0): 
     for (let message = MESSAGES[0]; message !== undefined; message = MESSAGES[results.length]) {
       try {
         session ??= await open();
-        results.push(await session.prompt(message, { id: String(results.length) }));
+        const id = String(results.length);
+        const [wait] = asks ? await session.send(message, { id }).then(() => session?.paused() ?? []) : [];
+        if (wait) {
+          await session.close();
+          session = undefined;
+          await answerWait(store, "trial", wait.id, wait.arguments.text !== REFUSED_NOTE);
+        } else results.push(await session.prompt(message, { id }));
       } catch (error) {
         if ((error as { code?: unknown }).code !== "journal_failed") throw error;
         await session?.close();

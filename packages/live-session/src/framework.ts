@@ -1,0 +1,11 @@
+// What the adapters of agent frameworks share.
+export { currentCall } from "./framework/current-call.ts";
+export {
+  type Connection,
+  FrameworkLink,
+  type FrameworkCall,
+  type Outcome,
+  type ToolTraits,
+} from "./framework/link.ts";
+export { applyChanges, type Change, changesSince, snapshotOf, toJson } from "./framework/state.ts";
+export { type History, withinWindow } from "./framework/window.ts";
