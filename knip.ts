@@ -57,6 +57,7 @@ export default {
       ignoreDependencies: [...dependenciesOf("."), ...TOOLS],
     },
     bench: { entry: ["src/run-suites.ts"] },
+    "examples/chat": { entry: ["src/main.tsx"] },
     "examples/harness": { entry: ["*.ts"] },
     ...Object.fromEntries(globSync("{packages,apps}/*/package.json").map(member)),
   },

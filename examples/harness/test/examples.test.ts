@@ -2,13 +2,9 @@ import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { commandRunner, openSession } from "@fairlead/live-session/host";
-import { adapterContract } from "@fairlead/live-session/testing";
-import { httpUpstream } from "@fairlead/llm-sse-bridge";
 import { type ScriptedModel, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 import { hasProgram, repoRoot, tempDir } from "@fairlead/testkit";
-import { expect, test, vi } from "vitest";
-import { aiSdkAgent } from "../ai-sdk-agent.ts";
+import { expect, test } from "vitest";
 
 const example = (name: string) => join(import.meta.dirname, "..", name);
 const call = (name: string, input: object) => ({ toolCalls: [{ name, arguments: input }] });
@@ -63,31 +59,6 @@ test("the tools that wait go on in a new process after each answer", async () =>
   expect(await step("call_3.1", "paid")).toBe("done");
   expect(said(model).filter(Boolean)).toEqual(["go", "7", expect.stringContaining("It is now"), "paid"]);
 });
-
-test("the AI SDK's runner survives a kill and a cut stream, and takes a second message", async () => {
-  const script = [
-    call("work", {}),
-    { text: "never whole, this one", cut: true },
-    call("submit", { answer: "done" }),
-    "again",
-  ];
-  await using model = await startScriptedModel({ script });
-  let pid = 0;
-  const execute = vi.fn(() => (process.kill(pid, "SIGKILL"), "worked"));
-  await using session = await openSession({
-    runner: commandRunner({ command: process.execPath, args: [example("ai-sdk-runner.ts")] }),
-    upstream: httpUpstream({ api: "openai-chat", baseUrl: model.baseUrl }),
-    model: "m",
-    tools: [{ name: "work", description: "", inputSchema: { type: "object" }, execute }],
-    retryDelayMs: 1,
-    onEvent: (event) => event.type === "runner_started" && (pid = event.pid!),
-  });
-  expect(await session.prompt("one")).toMatchObject({ reason: "completed", answer: "done" });
-  expect(await session.prompt("two")).toMatchObject({ reason: "completed", answer: "again" });
-  expect([execute.mock.calls.length, said(model)]).toEqual([1, ["one", "", "worked", "", "submitted", "two"]]);
-});
-
-test.for(adapterContract)("the AI SDK's adapter $name", ({ run }) => run(aiSdkAgent));
 
 test.skipIf(!hasProgram("python3"))("the Python host drives the runner, with a frame over 64 KiB", async () => {
   const script = [call("word_count", { text: "wörd ".repeat(14_000) }), call("submit", { answer: "counted" })];

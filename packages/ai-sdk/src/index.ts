@@ -1,0 +1,2 @@
+export { type Connection, currentCall, type ToolTraits } from "@fairlead/live-session/framework";
+export { aiSdkAgent, type AiSdkAgentOptions } from "./agent.ts";

@@ -1,0 +1,178 @@
+// One pass of the agent's own loop, from where its transcript ends.
+import { isPlain, isSameJson } from "@fairlead/internals";
+import { applyChanges, changesSince, type FrameworkLink, snapshotOf, toJson } from "@fairlead/live-session/framework";
+import type { AgentSetup } from "@fairlead/live-session/runner";
+import {
+  type Instructions,
+  type LanguageModelUsage,
+  type ModelMessage,
+  type Output,
+  type PrepareStepFunction,
+  ToolLoopAgent,
+  type ToolLoopAgentSettings,
+  type ToolSet,
+} from "ai";
+import { type Carried, type Entry, editOf, messagesOf, progressOf, recordOf, type Step } from "./conversation.ts";
+import { equip } from "./tools.ts";
+
+type Context = Record<string, unknown>;
+export type Settings = ToolLoopAgentSettings<unknown, ToolSet, Context, Output.Output>;
+
+type Prepared = Awaited<ReturnType<NonNullable<Settings["prepareCall"]>>>;
+
+export interface Pass {
+  settings: Settings;
+  options: unknown;
+  setup: AgentSetup;
+  link: FrameworkLink;
+  /** Added to in place, and only when nothing but a model call can follow. */
+  entries: Entry[];
+  /** Adds the steers that have come to `entries`, and gives them. */
+  takeSteers(this: void): ModelMessage[];
+  signal: AbortSignal;
+}
+
+/** Rejects if the loop failed. The step in which it failed is left out of `entries`. */
+export async function runPass({ settings, options, setup, link, entries, takeSteers, signal }: Pass): Promise<void> {
+  const earlier = progressOf(entries);
+  const stop = new AbortController();
+  let failure: { error: unknown } | undefined;
+  let [edit, finished]: [Entry["edit"]?, Entry?] = [];
+  let [carried, recorded]: [Carried, Carried] = [{ ...earlier.carried }, earlier.carried];
+  let [initialContexts, stepNumber]: [Context, number] = [{}, 0];
+  const fail = (error: unknown): void => stop.abort((failure ??= { error }).error);
+  const commit = (): void => {
+    if (finished) entries.push(finished);
+    finished = undefined;
+  };
+
+  const prepareWith =
+    (prepare: PrepareStepFunction<ToolSet, Context> | undefined): PrepareStepFunction<ToolSet, Context> =>
+    async (given) => {
+      commit();
+      let { runtimeContext, toolsContext } = given;
+      if (given.stepNumber === 0) {
+        initialContexts = snapshotOf({ runtimeContext, toolsContext });
+        if (carried.contexts) {
+          const restored = snapshotOf(initialContexts);
+          applyChanges(restored, carried.contexts);
+          ({ runtimeContext, toolsContext } = restored as typeof given);
+        }
+        // This is the loop's own list, so its stop conditions, step numbers and callbacks all count these steps.
+        given.steps.push(...earlier.steps.map((step) => ({ ...step, runtimeContext, toolsContext })));
+      }
+      const { steps, initialInstructions } = given;
+      const messages = [...given.messages, ...takeSteers()];
+      const instructions = carried.instructions ?? initialInstructions;
+      const state = { messages, instructions, runtimeContext, toolsContext };
+      stepNumber = steps.length;
+      const result = await prepare?.({
+        ...given,
+        ...state,
+        // It may edit its list in place.
+        messages: [...messages],
+        stepNumber,
+        initialMessages: earlier.initialMessages,
+        responseMessages: steps.flatMap(({ response }) => response.messages),
+      });
+      edit = editOf(messages, result?.messages);
+      carried.instructions = result?.instructions ?? result?.system ?? carried.instructions;
+      refuseName(result?.model);
+      return {
+        ...result,
+        messages: result?.messages ?? messages,
+        instructions: withSystem(carried.instructions ?? initialInstructions, setup.system),
+        runtimeContext: result?.runtimeContext ?? runtimeContext,
+        toolsContext: result?.toolsContext ?? toolsContext,
+        activeTools: withHostTools(result?.activeTools, link),
+      };
+    };
+
+  const onStepEnd = (step: Step): void => {
+    if (step.stepNumber !== stepNumber) fail(new Error("This version of the AI SDK cannot go on from earlier steps"));
+    if (failure) return;
+    const { runtimeContext, toolsContext } = step;
+    const contexts = changesSince(initialContexts, { runtimeContext, toolsContext });
+    carried = toJson({
+      instructions: carried.instructions,
+      contexts: contexts.length > 0 ? contexts : undefined,
+    }) as Carried;
+    const messages = messagesOf(step);
+    finished = { messages, edit, step: recordOf(step, messages), ...(!isSameJson(recorded, carried) && { carried }) };
+    [recorded, carried] = [carried, { ...carried }];
+  };
+
+  const onEnd = settings.onEnd ?? settings.onFinish;
+  const agent = new ToolLoopAgent<unknown, ToolSet, Context, Output.Output>({
+    ...settings,
+    async prepareCall(given) {
+      const call = ((await settings.prepareCall?.(given)) ?? given) as unknown as Settings;
+      refuseName(call.model);
+      return {
+        ...call,
+        ...equip(call, link, setup),
+        activeTools: withHostTools(call.activeTools, link),
+        prepareStep: prepareWith(call.prepareStep),
+        // The session retries, and counts the attempts.
+        maxRetries: 0,
+        async onLanguageModelCallStart(event) {
+          try {
+            await call.onLanguageModelCallStart?.(event);
+          } finally {
+            link.beginTurn();
+          }
+        },
+        onLanguageModelCallEnd(event) {
+          try {
+            link.endTurn();
+          } catch (error) {
+            fail(error);
+          }
+          return call.onLanguageModelCallEnd?.(event);
+        },
+      } satisfies Settings as unknown as Prepared;
+    },
+    async onError(event) {
+      failure ??= event;
+      if (!signal.aborted) await settings.onError?.(event);
+    },
+    onEnd(event) {
+      const usage = earlier.steps.reduce((sum, step) => add(sum, step.usage) as LanguageModelUsage, event.totalUsage);
+      return failure ? undefined : onEnd?.({ ...event, usage, totalUsage: usage });
+    },
+  });
+
+  const abortSignal = AbortSignal.any([signal, stop.signal]);
+  const result = await agent.stream({ messages: earlier.messages, options, abortSignal, onStepEnd });
+  for await (const part of result.fullStream) {
+    if (part.type === "abort") failure ??= { error: new Error(part.reason ?? "The agent was aborted") };
+  }
+  commit();
+  if (failure) throw failure.error;
+  // An answer that does not fit the agent's `output` fails the run.
+  if (settings.output && (await result.finishReason) === "stop") await result.output;
+}
+
+/** The SDK would send the conversation to its own gateway. */
+function refuseName(model: unknown): void {
+  if (typeof model === "string")
+    throw new Error(`The model "${model}" is only a name, and would go past the session: make it from the connection`);
+}
+
+function withSystem(instructions: Instructions | undefined, system: string): Instructions | undefined {
+  if (!system || !instructions) return instructions || system || undefined;
+  if (typeof instructions === "string") return `${instructions}\n\n${system}`;
+  return [instructions, { role: "system", content: system } as const].flat();
+}
+
+/** An agent's list cannot name the session's tools. An empty one still means none. */
+function withHostTools(active: readonly string[] | undefined, link: FrameworkLink): string[] | undefined {
+  return active && (active.length > 0 ? [...active, ...link.tools.map(({ name }) => name)] : []);
+}
+
+/** Adds up counts, at any depth. */
+function add(left: unknown, right: unknown): unknown {
+  if (typeof left === "number" && typeof right === "number") return left + right;
+  if (!isPlain(left) || !isPlain(right)) return left ?? right;
+  return Object.fromEntries(Object.keys({ ...left, ...right }).map((key) => [key, add(left[key], right[key])]));
+}

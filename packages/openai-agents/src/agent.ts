@@ -1,0 +1,237 @@
+import {
+  applyChanges,
+  type Change,
+  type Connection,
+  changesSince,
+  FrameworkLink,
+  snapshotOf,
+  type ToolTraits,
+  toJson,
+  withinWindow,
+} from "@fairlead/live-session/framework";
+import {
+  type AgentAdapter,
+  type AgentFactory,
+  type AgentMessage,
+  type AgentSetup,
+  SessionError,
+} from "@fairlead/live-session/runner";
+import {
+  Agent,
+  type AgentInputItem,
+  InputGuardrailTripwireTriggered,
+  type RunConfig,
+  RunContext,
+  Runner,
+  RunState,
+  type StreamRunOptions,
+} from "@openai/agents";
+import { modelsOver } from "./models.ts";
+import { type AnyAgent, type RunScope, within } from "./scope.ts";
+import { announced, hostTool, ownHandoff, ownTool } from "./tools.ts";
+
+/** With the options of the SDK's `Runner`. Tracing, which would send the conversation to OpenAI, needs `tracingDisabled: false`. */
+export interface OpenAiAgentOptions<Context = unknown>
+  extends Partial<Omit<RunConfig, "modelProvider" | "sandbox" | "sessionInputCallback">>,
+    Pick<StreamRunOptions<Context>, "errorHandlers"> {
+  /** What the SDK cannot say of your tools and handoffs, by their names. */
+  tools?: Record<string, ToolTraits>;
+  /** Makes the context, once for each runner. What is changed in it is journalled, if it is JSON, and changed again after a restart. */
+  context?(this: void): Context | PromiseLike<Context>;
+  /** For one run, across restarts. Default 10, as in the SDK. `null` leaves only the session's limit. */
+  maxTurns?: number | null;
+  /** Gets each `Runner`, for its `on`. */
+  onRunner?(this: void, runner: Runner): void;
+}
+
+/** An `Agent`, whatever its context and output. */
+type GivenAgent = Pick<Agent, "name" | "handoffDescription" | "resetToolChoice">;
+
+/** The last entry of a transcript. The others are the SDK's own items. */
+interface Place {
+  /** The turns that the run has had, and the agent whose turn is next. Both begin again at each message. */
+  turns: number;
+  agent?: string;
+  /** The agents that have used a tool, which resets their `toolChoice`. */
+  toolUsers?: string[];
+  context?: Change[];
+}
+
+const USAGE = "openAiAgent takes an Agent, or a function that makes one, from the same copy of @openai/agents";
+
+/**
+ * A session's agent from an `Agent`, with its handoffs and the tools that it runs itself. Models that are given by name go
+ * through the session. For a `Model` of your own, give a function, and make the model's client from `connection`.
+ */
+export function openAiAgent<Context = unknown>(
+  agent: GivenAgent | ((connection: Connection) => GivenAgent | PromiseLike<GivenAgent>),
+  options: OpenAiAgentOptions<Context> = {},
+): AgentFactory {
+  if (typeof agent !== "function" && !(agent instanceof Agent)) throw new SessionError("invalid_option", USAGE);
+  if (options.context !== undefined && typeof options.context !== "function")
+    throw new SessionError(
+      "invalid_option",
+      "context must be a function that makes one, so that no two sessions share it",
+    );
+  return async (setup) => {
+    const link = new FrameworkLink(setup, options.tools);
+    const root = typeof agent === "function" ? await agent(link.connection) : agent;
+    if (!(root instanceof Agent)) throw new SessionError("invalid_option", USAGE);
+    const context = (await options.context?.()) ?? {};
+    return adapt({ root: root as AnyAgent, context, setup, link }, options as OpenAiAgentOptions);
+  };
+}
+
+interface Parts {
+  root: AnyAgent;
+  context: object;
+  setup: AgentSetup;
+  link: FrameworkLink;
+}
+
+function adapt({ root, context, setup, link }: Parts, options: OpenAiAgentOptions): AgentAdapter {
+  const { tools: _tools, context: _context, maxTurns = 10, errorHandlers, onRunner, ...config } = options;
+  const getModel = modelsOver(link.connection, setup.model);
+  const getSideModel = modelsOver(
+    link.connect(() => "side"),
+    setup.model,
+  );
+  const runner = new Runner({
+    model: setup.model.id,
+    ...config,
+    tracingDisabled: config.tracingDisabled ?? true,
+    modelProvider: { getModel },
+  });
+  runner.on("agent_handoff", () => link.endTurn());
+  runner.on("agent_tool_start", (_run, _agent, tool) => {
+    link.endTurn();
+    if (!announced.has(tool)) throw new Error(`A session cannot journal the tool "${tool.name}", which no Agent lists`);
+  });
+  onRunner?.(runner);
+  const hostTools = link.tools.map((spec) => hostTool(spec, setup));
+  const initialContext = snapshotOf(context);
+  let items: AgentInputItem[] = [];
+  let place: Place = { turns: 0 };
+  let answer: string | undefined;
+  let running = new AbortController();
+
+  async function run(): Promise<void> {
+    const { signal } = (running = new AbortController());
+    const team = teamOf(root);
+    const agentNamed = (name: string): AnyAgent => {
+      const found = team.get(name);
+      if (!found) throw new Error(`The run was with the agent "${name}", to which no handoff leads now`);
+      return found;
+    };
+    const state = new RunState(new RunContext(context), items, place.agent ? agentNamed(place.agent) : root, maxTurns);
+    state._currentTurn = place.turns;
+    // A second turn begins only once they have passed.
+    state._initialInputGuardrailsCompleted = place.turns > 0;
+    for (const name of place.toolUsers ?? [])
+      state._toolUseTracker.addToolUse(agentNamed(name), [], { allowEmpty: true });
+
+    const keep = (turns: number): void => {
+      const names = [...team].filter(([, member]) => state._toolUseTracker.hasUsedTools(member)).map(([name]) => name);
+      const active = [...team].find(([, member]) => member === state._currentAgent)?.[0] ?? state._currentAgent.name;
+      items = state.history;
+      place = { turns, agent: active, toolUsers: names, context: changesSince(initialContext, context) };
+    };
+    const isMain = (agent: AnyAgent): boolean => agent === state._currentAgent && !link.isInCall;
+    const scope: RunScope = {
+      tools(agent, tools) {
+        const own = tools.map((tool) => ownTool(tool, link));
+        if (!isMain(agent)) return own;
+        link.checkNames(tools.map(({ name }) => name));
+        return [...own, ...hostTools];
+      },
+      handoffs: (agent, handoffs) => {
+        const filter = isMain(agent) ? config.handoffInputFilter : undefined;
+        return handoffs.map((handoff) => ownHandoff(handoff, { from: agent, link, agentNamed, filter }));
+      },
+      prompt(agent, prompt) {
+        if (!isMain(agent)) return prompt;
+        keep(state._currentTurn - 1);
+        link.beginTurn();
+        return [prompt, setup.system].filter(Boolean).join("\n\n") || undefined;
+      },
+      model: getSideModel,
+      isTraced: !runner.config.tracingDisabled,
+    };
+
+    answer = undefined;
+    try {
+      await within(scope, async () => {
+        const result = await runner.run(root, state as RunState<unknown, AnyAgent>, {
+          stream: true,
+          signal,
+          maxTurns,
+          errorHandlers,
+        });
+        // Events that no one reads would pile up.
+        for await (const _event of result);
+        await result.completed;
+        signal.throwIfAborted();
+        const [asked] = result.interruptions;
+        if (asked) throw new Error(`A session cannot ask for the approval of "${asked.name}", which the provider runs`);
+        link.endTurn();
+        keep(0);
+        const output: unknown = result.finalOutput;
+        answer = typeof output === "string" ? output : JSON.stringify(toJson(output));
+      });
+    } catch (error) {
+      // The message would trip the guardrail again at every later run.
+      if (error instanceof InputGuardrailTripwireTriggered) items = items.slice(0, -1);
+      throw error;
+    }
+  }
+
+  const runs = withinWindow(setup, {
+    messages: () => items as { role?: unknown }[],
+    add(message) {
+      items = [...items, userItem(message)];
+      place = { turns: 0, context: place.context };
+    },
+    replace: (text) => void (items = [userItem({ text })]),
+    run,
+    async ask(prompt) {
+      const writer = new Agent({ name: "Summary", model: root.model });
+      const { model, modelProvider, tracingDisabled } = runner.config;
+      return (await new Runner({ model, modelProvider, tracingDisabled }).run(writer, prompt)).finalOutput ?? "";
+    },
+  });
+  return {
+    ...runs,
+    announcesCalls: true,
+    namesModels: true,
+    abort: () => running.abort(),
+    answer: () => answer,
+    transcript: () => [...items, place],
+    restore(entries) {
+      items = entries.slice(0, -1) as AgentInputItem[];
+      place = (entries.at(-1) as Place | undefined) ?? { turns: 0 };
+      applyChanges(context, place.context ?? []);
+    },
+  };
+}
+
+/** The agents that handoffs lead to, by name. Of several with one name, the later ones get a mark each. */
+function teamOf(root: AnyAgent): Map<string, AnyAgent> {
+  const members = new Set([root]);
+  const team = new Map<string, AnyAgent>();
+  for (const member of members) {
+    let { name } = member;
+    while (team.has(name)) name += "'";
+    team.set(name, member);
+    for (const next of member.handoffs) members.add((next instanceof Agent ? next : next.agent) as AnyAgent);
+  }
+  return team;
+}
+
+function userItem({ text, parts }: AgentMessage): AgentInputItem {
+  const content = parts?.map((part) =>
+    part.type === "text"
+      ? ({ type: "input_text", text: part.text } as const)
+      : ({ type: "input_image", image: `data:${part.mimeType};base64,${part.data}` } as const),
+  );
+  return { role: "user", content: content ?? text };
+}

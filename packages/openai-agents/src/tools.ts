@@ -1,0 +1,103 @@
+// An agent's tools and handoffs, run through the session, and the session's tools beside them.
+import { attempt } from "@fairlead/internals";
+import type { FrameworkLink } from "@fairlead/live-session/framework";
+import type { AgentSetup } from "@fairlead/live-session/runner";
+import { type FunctionTool, type Handoff, invokeFunctionTool, type Tool } from "@openai/agents";
+import type { AnyAgent } from "./scope.ts";
+
+/** The tools that cannot run without the session's knowledge. */
+export const announced: WeakSet<Tool> = new WeakSet();
+
+export function ownTool(tool: Tool, link: FrameworkLink): Tool {
+  if (tool.type === "hosted_tool" || (tool.type === "shell" && !tool.shell)) return tool;
+  if (tool.type !== "function") {
+    const fix = "make it a function tool, or give the session its own bash and file tools";
+    throw new Error(`A session cannot journal "${tool.name}", which is a ${tool.type} tool: ${fix}`);
+  }
+  const marked = new Set<string | undefined>();
+  const wrapped: FunctionTool = {
+    ...(tool as FunctionTool),
+    // The time limit is for the tool's work, and not for its approval.
+    timeoutMs: undefined,
+    // The SDK would end its run at a call that needs approval. Here its rule only marks the call, and the session asks.
+    async needsApproval(context, input, id) {
+      if (await tool.needsApproval(context, input, id)) marked.add(id);
+      return false;
+    },
+    async invoke(runContext, input, details) {
+      const id = details?.toolCall?.callId;
+      const call = { name: tool.name, id, input: parsed(input), context: runContext.context };
+      // Only what `asTool` gives has `on`.
+      const traits = { needsApproval: marked.delete(id), delegates: "on" in tool || undefined };
+      const outcome = await link.run({ ...call, ...traits }, () =>
+        invokeFunctionTool({ tool, runContext, input, details }),
+      );
+      return "told" in outcome ? outcome.told : outcome.output;
+    },
+  };
+  announced.add(wrapped);
+  return wrapped;
+}
+
+interface HandoffParts {
+  from: AnyAgent;
+  link: FrameworkLink;
+  agentNamed(this: void, name: string): AnyAgent;
+  /** For a handoff that has none of its own. */
+  filter: Handoff["inputFilter"];
+}
+
+/** A handoff is journalled as a call, so its `onHandoff` runs once. One that is refused or cut off does not take place. */
+export function ownHandoff(handoff: Handoff, { from, link, agentNamed, filter }: HandoffParts): Handoff {
+  const { toolName: name, agent: target, inputFilter = filter } = handoff;
+  // An agent that is listed as it is has no `onHandoff`.
+  const readOnly = from.handoffs.includes(target) || undefined;
+  let told: string | undefined;
+  return handoff.clone({
+    async onInvokeHandoff(context, input) {
+      let next: AnyAgent | undefined;
+      const outcome = await link.run({ name, input: parsed(input), context: context.context, readOnly }, async () => {
+        next = await handoff.onInvokeHandoff(context, input);
+        return { assistant: next.name };
+      });
+      if ("output" in outcome) {
+        const { assistant } = outcome.output as { assistant: string };
+        return (next ?? (assistant === target.name ? target : agentNamed(assistant))) as Handoff["agent"];
+      }
+      told = outcome.told;
+      return from as Handoff["agent"];
+    },
+    inputFilter(data) {
+      if (told === undefined) return inputFilter ? inputFilter(data) : data;
+      const last = data.newItems.at(-1);
+      if (last?.type === "handoff_output_item") last.rawItem.output = { type: "text", text: told };
+      return data;
+    },
+  });
+}
+
+export function hostTool({ name, description, inputSchema }: AgentSetup["tools"][number], setup: AgentSetup): Tool {
+  const tool: FunctionTool = {
+    type: "function",
+    name,
+    description,
+    parameters: inputSchema as FunctionTool["parameters"],
+    strict: false,
+    needsApproval: () => Promise.resolve(false),
+    isEnabled: () => Promise.resolve(true),
+    async invoke(_context, input, details) {
+      const call = { name, arguments: { ...(parsed(input) as object) }, id: details?.toolCall?.callId };
+      const { content, parts } = await setup.callTool(call);
+      if (!parts || !setup.model.images || setup.model.api !== "openai-responses") return content;
+      return parts.map((part) =>
+        part.type === "text" ? part : { type: "image", image: `data:${part.mimeType};base64,${part.data}` },
+      );
+    },
+  };
+  announced.add(tool);
+  return tool;
+}
+
+function parsed(json: string): unknown {
+  return attempt((): unknown => JSON.parse(json)) ?? {};
+}

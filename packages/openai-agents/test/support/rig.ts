@@ -1,0 +1,54 @@
+import { openMemoryStore } from "@fairlead/durable-outbox";
+import { inProcessRunner, openSession, type SessionEvent, type SessionOptions } from "@fairlead/live-session/host";
+import type { AgentFactory } from "@fairlead/live-session/runner";
+import { type Api, httpUpstream } from "@fairlead/llm-sse-bridge";
+import { type Script, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
+import { onTestFinished } from "vitest";
+
+export const call = (name: string, input: object = {}) => ({ toolCalls: [{ name, arguments: input }] });
+
+/** A session of the agent. `open` starts another host, which takes it over. */
+export async function rig(agent: AgentFactory, script: Script, given: Partial<SessionOptions> & { api?: Api } = {}) {
+  const { api = "openai-chat", ...options } = given;
+  const model = await startScriptedModel({ script, api });
+  onTestFinished(() => model.close());
+  const store = openMemoryStore();
+  const events: SessionEvent[] = [];
+  async function open() {
+    const session = await openSession({
+      name: "s",
+      store,
+      runner: inProcessRunner(agent),
+      upstream: httpUpstream({ api, baseUrl: model.baseUrl }),
+      model: "m",
+      retryDelayMs: 1,
+      onEvent: (event) => events.push(event),
+      ...options,
+    });
+    onTestFinished(() => session.close());
+    return session;
+  }
+  const session = await open();
+  return {
+    session,
+    open,
+    store,
+    model,
+    eventsOf: <Type extends SessionEvent["type"]>(type: Type) =>
+      events.filter((event) => event.type === type) as (SessionEvent & { type: Type })[],
+    /** The texts of the last request. */
+    said: () => model.requests.at(-1)!.history.flatMap(({ text }) => text || []),
+    /** Sends a message, and answers each wait under a new host. */
+    async answering(message: string, ...answers: unknown[]) {
+      let host = session;
+      await host.send(message);
+      for (const answer of answers) {
+        const [wait] = await host.paused();
+        await host.close();
+        host = await open();
+        await host.answer(wait!.id, answer);
+      }
+      return host.wait();
+    },
+  };
+}

@@ -1,0 +1,119 @@
+import type { Message } from "@fairlead/live-session/host";
+import type { ChatTransport, UIMessage, UIMessageChunk } from "ai";
+import type { SessionClient } from "../client.ts";
+import { SessionHttpError, unlessMissing } from "../errors.ts";
+import { readRuns } from "./runs.ts";
+import { chunksOf, type Following, type Place, streamOf } from "./stream.ts";
+
+export interface ChatTransportOptions {
+  /** Hears that a run could not be stopped, which `stop()` has no way to say. Default: the browser's `reportError`. */
+  onStopFailed?(this: void, error: unknown): void;
+}
+
+type Plan = Omit<Following, "client" | "name">;
+
+/** The approvals that the user has answered in this message, and that the session has not confirmed. */
+export function answersIn({ parts }: UIMessage): { id: string; answer: boolean | string }[] {
+  return parts.flatMap((part) => {
+    if (!("approval" in part) || part.state !== "approval-responded") return [];
+    const { id, approved, reason } = part.approval;
+    return { id, answer: approved || reason || false };
+  });
+}
+
+/**
+ * A transport for `useChat`. The chat's `id` is the session's name, and its first message creates the session. Only the
+ * newest message is sent, since the history is the journal's. `stop()` aborts the run; closing the page does not.
+ */
+export function chatTransport<Shown extends UIMessage = UIMessage>(
+  client: SessionClient,
+  { onStopFailed = (globalThis as { reportError?(error: unknown): void }).reportError }: ChatTransportOptions = {},
+): ChatTransport<Shown> {
+  /** The last stop or message. A stop must land after its own message, and before the next. */
+  let settled: Promise<unknown> = Promise.resolve();
+  let resumes = 0;
+
+  function open(name: string, plan: Plan | undefined, stop: AbortSignal | undefined): ReadableStream<UIMessageChunk> {
+    const resumesBefore = resumes;
+    const abortRun = (): void => {
+      // A chat also aborts the stream that it is about to replace with a resumed one.
+      settled = settled
+        .then(() => (resumes === resumesBefore ? client.abort(name) : undefined))
+        .catch(onStopFailed ?? (() => {}));
+    };
+    if (stop?.aborted) abortRun();
+    stop?.addEventListener("abort", abortRun);
+    return streamOf(async function* (cancelled) {
+      try {
+        if (plan) yield* chunksOf({ ...plan, client, name }, stop ? AbortSignal.any([cancelled, stop]) : cancelled);
+      } finally {
+        stop?.removeEventListener("abort", abortRun);
+      }
+    });
+  }
+
+  /** Undefined if the run only waits, so that the message stays queued behind its answer. */
+  async function send(name: string, message: Message, signal: AbortSignal | undefined): Promise<Plan | undefined> {
+    const page = await client.history(name, { limit: 1, signal }).catch(unlessMissing);
+    // No signal from here on: once it is sent, only an abort can take it back.
+    if (!page) return client.create({ name, message }).then(() => ({ after: 0 }));
+    if (page.session.status === "waiting") return client.send(name, message).then(() => undefined);
+    return {
+      after: page.through,
+      async send() {
+        signal?.throwIfAborted();
+        const sending = client.send(name, message);
+        settled = sending.catch(() => {});
+        return (await sending).id;
+      },
+    };
+  }
+
+  async function answer(name: string, reply: UIMessage | undefined): Promise<Plan> {
+    const { from, through } = (reply?.metadata as { session?: Partial<Place> } | undefined)?.session ?? {};
+    if (!reply || from === undefined)
+      throw new SessionHttpError("invalid_option", "There is no message or answer to send");
+    const answers = answersIn(reply);
+    for (const { id, answer: given } of answers) {
+      // If someone else was first, the stream shows their answer.
+      await client.answer(name, id, given).catch((error: unknown) => {
+        if (!(error instanceof SessionHttpError && error.code === "already_answered")) throw error;
+      });
+    }
+    return { after: from - 1, shownThrough: through, answered: answers.map(({ id }) => id) };
+  }
+
+  return {
+    resumeStreamIsReplay: true,
+    async sendMessages({ chatId, trigger, messageId, messages, abortSignal }) {
+      const named = messages.findLast(({ id }) => id === messageId);
+      if (trigger === "regenerate-message" || named?.role === "user") {
+        const fix = "take the run back with the client's undo, load the chat again, and send the message";
+        throw new SessionHttpError("not_offered", `A session's history cannot be edited or regenerated: ${fix}`);
+      }
+      await settled;
+      const last = named ?? messages.at(-1);
+      const plan =
+        last?.role === "user" ? await send(chatId, messageOf(last), abortSignal) : await answer(chatId, last);
+      return open(chatId, plan, abortSignal);
+    },
+    async reconnectToStream({ chatId, abortSignal }) {
+      resumes++;
+      const { underWay, through } = await readRuns(client, chatId, { count: 0, signal: abortSignal });
+      abortSignal?.throwIfAborted();
+      return underWay ? open(chatId, { after: through, backlog: underWay }, abortSignal) : null;
+    },
+  };
+}
+
+function messageOf({ parts }: UIMessage): Message {
+  const content = parts.map((part) => {
+    if (part.type === "text") return { type: "text" as const, text: part.text };
+    const [, mimeType, data] = (part.type === "file" && /^data:(image\/[\w.+-]+);base64,(.*)$/s.exec(part.url)) || [];
+    if (mimeType && data) return { type: "image" as const, mimeType, data };
+    const what = part.type === "file" ? `the file ${part.filename ?? part.mediaType}` : `a part of type ${part.type}`;
+    throw new SessionHttpError("invalid_option", `A message holds text, and images as data URLs, but not ${what}`);
+  });
+  const [only] = content;
+  return content.length === 1 && only?.type === "text" ? only.text : content;
+}
