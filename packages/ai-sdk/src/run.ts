@@ -42,7 +42,7 @@ export async function runPass({ settings, options, setup, link, entries, takeSte
   let [initialContexts, stepNumber]: [Context, number] = [{}, 0];
   const fail = (error: unknown): void => stop.abort((failure ??= { error }).error);
   const commit = (): void => {
-    if (finished) entries.push(finished);
+    if (finished) entries.push(Object.freeze(finished));
     finished = undefined;
   };
 

@@ -1,8 +1,9 @@
 import { isPlain, messageOf } from "@fairlead/internals";
-import { bridgeFetch, type ModelRequest } from "@fairlead/llm-sse-bridge";
+import type { ModelRequest } from "@fairlead/llm-sse-bridge";
 import { z } from "zod";
 import { parseOptions } from "../errors.ts";
 import type { AgentSetup, OwnCall, OwnCallContext, OwnResult } from "../runner/adapter.ts";
+import { fetchOfAdditions } from "../runner/short-cut.ts";
 import { type CallScope, callScopes } from "./current-call.ts";
 import { applyChanges, changesSince, snapshotOf, toJson } from "./state.ts";
 
@@ -79,7 +80,7 @@ export class FrameworkLink {
     return {
       baseURL: new URL("/v1", baseUrl).href,
       apiKey: token,
-      fetch: bridgeFetch({ upstream: { ...upstream, call } }),
+      fetch: fetchOfAdditions({ ...upstream, call }),
     };
   }
 

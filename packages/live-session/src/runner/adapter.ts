@@ -133,7 +133,7 @@ export interface AgentAdapter {
   retract?(messages: readonly AgentMessage[]): void;
   /**
    * The conversation as JSON values. At the moment of a model call, `restore` with these entries and then `resume`
-   * must lead to the same call.
+   * must lead to the same call. Freezing an entry promises that nothing in it will change, and saves comparing it.
    */
   transcript?(): readonly unknown[];
   /** Replaces the conversation. Needed to survive a crash, and for the `turn` scope. */

@@ -19,3 +19,46 @@ export function fetchWithFields(endpointFetch: typeof fetch, fields: JsonObject)
     upstream.call({ ...request, body: { ...request.body, ...fields } }, options);
   return bridgeFetch({ upstream: { api: upstream.api, call } });
 }
+
+/** A request's text up to the last item of its longest list. `opening` is the part before the first item. */
+interface Prefix {
+  text: string;
+  opening: string;
+  field: string;
+  items: unknown[];
+}
+
+/** For a client that cannot be kept from writing it all: this `fetch` parses only what a request adds to the one before. */
+export function fetchOfAdditions(upstream: Upstream): typeof fetch {
+  let last: (Prefix & { url: unknown }) | undefined;
+  return (url, init) => {
+    const text = typeof init?.body === "string" ? init.body : "";
+    const next = text[last?.text.length ?? 0];
+    // On a long text, this comparison is many times faster than `startsWith`.
+    const isLonger = (next === "," || next === "]") && text.slice(0, last?.text.length) === last?.text;
+    const known = isLonger && last?.url === url ? last : undefined;
+    const call: Upstream["call"] = (request, options) => {
+      const added = known && (request.body[known.field] as unknown[]);
+      const body = added ? { ...request.body, [known.field]: [...known.items, ...added] } : request.body;
+      const prefix = prefixOf(text, body);
+      last = prefix && { ...prefix, url };
+      return upstream.call({ ...request, body }, options);
+    };
+    const rest = known && { ...init, body: known.opening + text.slice(known.text.length + (next === "," ? 1 : 0)) };
+    return bridgeFetch({ upstream: { ...upstream, call } })(url, rest ?? init);
+  };
+}
+
+/** Undefined unless the text around the list is just what `JSON.stringify` writes. */
+function prefixOf(text: string, body: Readonly<JsonObject>): Prefix | undefined {
+  const fields = Object.entries(body);
+  const lengths = fields.map(([, value]) => (Array.isArray(value) ? value.length : 0));
+  const at = lengths.indexOf(Math.max(1, ...lengths));
+  const [field, items] = fields[at] ?? [];
+  if (field === undefined) return undefined;
+  const write = (some: [string, unknown][]): string => JSON.stringify(Object.fromEntries(some));
+  const opening = write([...fields.slice(0, at), [field, []]]).slice(0, -"]}".length);
+  const closing = write([[field, []], ...fields.slice(at + 1)]).slice(`{${JSON.stringify(field)}:[`.length);
+  if (!text.startsWith(opening) || !text.endsWith(closing)) return undefined;
+  return { text: text.slice(0, -closing.length), opening, field, items: items as unknown[] };
+}
