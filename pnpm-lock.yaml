@@ -631,6 +631,9 @@ importers:
       '@fairlead/durable-outbox':
         specifier: workspace:^
         version: link:../../packages/durable-outbox
+      '@fairlead/fleet':
+        specifier: workspace:^
+        version: link:../../packages/fleet
       '@fairlead/harness':
         specifier: workspace:^
         version: link:../../packages/harness
@@ -1249,6 +1252,9 @@ importers:
       '@seriousme/openapi-schema-validator':
         specifier: ^2.11.0
         version: 2.11.0
+      '@types/pg':
+        specifier: ^8.23.1
+        version: 8.23.1
       ai:
         specifier: ^7.1.5
         version: 7.1.5(zod@4.6.7)

@@ -47,7 +47,7 @@ test("an owner is kept, inherited and listed, and no other can open the session"
 test("sessions on several stores spend one budget, and pass it by one call at most", async () => {
   const path = join(tempDir(), "store");
   const stores = await Promise.all([1, 2, 3].map(() => openSqliteStore({ path, durability: "process" })));
-  onTestFinished(async () => void (await Promise.all(stores.map((store) => store.close()))));
+  for (const store of stores) onTestFinished(() => store.close());
   let period = "january";
   const options = { owner: "ada", model, tools: [tool("step", () => "ok")], maxTurns: 50 };
   const ownerBudget = { maxCost: 7.5, period: () => period };

@@ -83,7 +83,7 @@ test.skipIf(!hasPostgres())(
         tools: [{ name: "write", description: "Writes", inputSchema: {}, execute: write(task.workspace) }],
       });
     own(await startWorker({ url, store: await connect(), pollMs: 20, folder: tempDir(), open: openTask }));
-    expect(await following).toContainEqual(expect.objectContaining({ type: "text_delta" }));
+    expect(await following).toContainEqual(expect.objectContaining({ type: "tool_output", text: "writing" }));
 
     const added = async (name: string) => (await client.diff(name)).patch.match(/^\+\w+/gm);
     await client.fork("s", { name: "fork" });

@@ -75,7 +75,9 @@ test("DELETE stops a run, ends its streams and leaves nothing, and a failed one 
   const { client, reaches, raw } = await start({
     ...owned,
     open: ({ name, owner }) => open({ name, owner, tools: [subagentTool()] }),
-    remove: async (...given) => void (removed.push(given) === 1 && expect.unreachable("The disk is gone")),
+    async remove(...given) {
+      if (removed.push(given) === 1) throw new Error("The disk is gone");
+    },
   });
   await client.create({ name: "s", message: "delegate" });
   await reaches("idle");
@@ -88,7 +90,7 @@ test("DELETE stops a run, ends its streams and leaves nothing, and a failed one 
   const send = { method: "POST", body: '{"message":"late"}' };
   const remove = () => raw("/sessions/s", { method: "DELETE" });
   const [first, , second] = await Promise.all([remove(), raw("/sessions/s/messages", send), remove()]);
-  expect([first.status, second.status].sort()).toEqual([200, 404]);
+  expect([first.status, second.status].sort((a, b) => a - b)).toEqual([200, 404]);
   expect([await followed, await store.list(), removed[1]]).toEqual(["not_found", [], ["s", { owner: "ada" }]]);
 });
 

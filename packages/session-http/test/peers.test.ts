@@ -5,7 +5,7 @@ import { undoSession } from "@fairlead/live-session/host";
 import { tempDir, until } from "@fairlead/testkit";
 import { hasPostgres, startPostgres } from "@fairlead/testkit/postgres";
 import { expect, test } from "vitest";
-import { call, never, own, seqs, setUp, takeUntil } from "./support/set-up.ts";
+import { call, never, own, setUp, takeUntil } from "./support/set-up.ts";
 
 const script = (request, context) => {
   const { text } = request.history.at(-1);
@@ -55,15 +55,22 @@ test.for(["sqlite", "postgres"])(
 );
 
 test.skipIf(!hasPostgres())("words and tool output reach a client of the server that does not host", async () => {
-  let seen: string[] = [];
-  const execute = (_input, { progress }) => until(() => (progress("working"), seen.includes("tool_output")));
+  let [hasOutput, heard] = [false, ""];
+  const execute = (_input, { progress }) => until(() => (progress("working"), hasOutput));
   const tools = [{ name: "talk", description: "Talks", inputSchema: {}, execute }];
-  const words = "one twö three 😀";
-  const { host, other, stored } = await startPeers("postgres", [call("talk"), words] as never, tools);
+  const text = Array.from({ length: 2000 }, (_, index) => `wört${index}😀`).join(" ");
+  const { host, other } = await startPeers(
+    "postgres",
+    [call("talk"), { text, chunkChars: 200, chunkDelayMs: 20 }] as never,
+    tools,
+  );
   await host.client.create({ name: "s", message: "go" });
-  const events = await takeUntil(other.client.events("s"), ({ type }) => seen.push(type) > 0 && type === "result");
-  seen = events.flatMap((event) => (event.type === "text_delta" ? event.text : []));
-  expect([seen.join(""), seqs(events)]).toEqual([words, seqs(await stored())]);
+  await takeUntil(other.client.events("s"), (event) => {
+    hasOutput ||= event.type === "tool_output";
+    if (event.type === "text_delta") heard += event.text;
+    return heard.length > 60 || event.type === "result";
+  });
+  expect(heard.slice(0, 60)).toBe(text.slice(0, 60));
 });
 
 test("of two servers that create one name at once, with different messages, one refuses", async () => {

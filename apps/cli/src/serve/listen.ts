@@ -33,7 +33,9 @@ export async function listen(
     throw new UsageError(`Port ${port} cannot be used: ${describeError(cause)}. Give another --port, or 0`, { cause });
   });
   const closed = new Promise((resolve) => server.once("close", resolve));
-  const stopAccepting = (): void => void (server.listening && server.close());
+  const stopAccepting = (): void => {
+    if (server.listening) server.close();
+  };
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     stopAccepting,

@@ -30,7 +30,7 @@ export class Relay {
   /** Until when, with the earliest first. */
   readonly #wanted = new Map<string, number>();
   readonly #partial = { writers: "", records: "" };
-  #batch = new Map<string, { texts: string[]; chars: number; sent: PromiseWithResolvers<void> }>();
+  readonly #batch = new Map<string, { texts: string[]; chars: number; sent: PromiseWithResolvers<void> }>();
   /** Settles once all that has been published on the topic is sent. */
   readonly #unsent = new Map<string, Promise<void>>();
   #hurry = new AbortController();
@@ -108,7 +108,8 @@ export class Relay {
     await Promise.resolve();
     while (this.#batch.size > 0) {
       const batch = [...this.#batch];
-      [this.#batch, this.#hurry] = [new Map(), new AbortController()];
+      this.#batch.clear();
+      this.#hurry = new AbortController();
       await this.#notify("records", { type: "messages", topics: batch.map(([topic, { texts }]) => [topic, texts]) });
       for (const [topic, { sent }] of batch) {
         if (this.#unsent.get(topic) === sent.promise) this.#unsent.delete(topic);

@@ -62,10 +62,10 @@ export async function* watchSession(
         } else if (isSettled) break;
         else await new Promise<void>((resolve) => (wake = resolve));
       }
-      const { done, value } = await next;
-      if (done) return;
-      seq = value.seq;
-      const event = value.record && toEvent(value.record, seq);
+      const entry = await next;
+      if (entry.done) return;
+      seq = entry.value.seq;
+      const event = entry.value.record && toEvent(entry.value.record, seq);
       if (event?.type === "model_reply" || event?.type === "model_failed" || event?.type === "tool_result") {
         endings.set(event.callId, seq);
         if (endings.size > MAX_ENDED_CALLS) endings.delete(endings.keys().next().value);

@@ -38,7 +38,12 @@ function open(
 ): Promise<Session> {
   const { name, owner = "", signal, takeOver, onEvent } = request;
   return openSession({
-    ...{ name, owner, store: request.store, signal, takeOver, onEvent },
+    name,
+    owner,
+    store: request.store,
+    signal,
+    takeOver,
+    onEvent,
     runner: inProcessRunner(piAgent()),
     upstream: httpUpstream({ api: "openai-chat", baseUrl: modelUrl }),
     model: { id: "m", maxOutputTokens: 1000, price: { input: 1000, output: 1000 } },

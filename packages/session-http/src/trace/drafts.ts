@@ -80,7 +80,8 @@ class RunDraft {
       case "model_failed":
         return { ...this.#modelCall(update), error: this.#error(String(update.status ?? "_OTHER"), update.message) };
       case "tool_call":
-        return void this.#startCall(update);
+        this.#startCall(update);
+        return undefined;
       case "call_ended": {
         const { callId, at, content, isError, outcome } = update.result;
         const call = this.#calls.get(callId);
