@@ -1,11 +1,13 @@
 import { isPlain } from "@fairlead/internals";
 import { type Connection, FrameworkLink, type ToolTraits, withinWindow } from "@fairlead/live-session/framework";
 import { type AgentFactory, type AgentMessage, SessionError } from "@fairlead/live-session/runner";
-import { generateText, type ModelMessage } from "ai";
+import { generateText, type LanguageModel, type ModelMessage } from "ai";
 import { type Entry, progressOf, recordOf } from "./conversation.ts";
-import { runPass, type Settings } from "./run.ts";
+import { type Pass, runPass, type Settings } from "./run.ts";
 
 export interface AiSdkAgentOptions {
+  /** For models that are given by name, such as `createOpenAI`. The provider's own prefix, as in `openai/`, is left out. */
+  provider?(this: void, connection: Connection): (id: string) => Exclude<LanguageModel, string>;
   /** What the SDK cannot say of your tools, by their names. */
   tools?: Record<string, ToolTraits>;
   /** The `options` of each call, for an agent that has a `callOptionsSchema`. */
@@ -19,22 +21,24 @@ interface AnyAgent {
 }
 
 const USAGE =
-  "aiSdkAgent takes a function that makes a ToolLoopAgent: aiSdkAgent((connection) => new ToolLoopAgent(…))";
+  "aiSdkAgent takes a function that makes a ToolLoopAgent from the connection, or an agent with its model's name and { provider }";
 
 /**
- * A session's agent from a `ToolLoopAgent`, whose tools it runs itself. `make` is called for each runner, and must make
- * the agent's models from `connection`, as in `createOpenAI(connection)`.
+ * A session's agent from a `ToolLoopAgent`, whose tools it runs itself. A function is called for each runner, and must
+ * make the agent's models from `connection`, as in `createOpenAI(connection)`. An agent that names them needs `provider`.
  */
 export function aiSdkAgent(
-  make: (connection: Connection) => AnyAgent | PromiseLike<AnyAgent>,
-  { tools, options }: AiSdkAgentOptions = {},
+  agent: AnyAgent | ((connection: Connection) => AnyAgent | PromiseLike<AnyAgent>),
+  { provider, tools, options }: AiSdkAgentOptions = {},
 ): AgentFactory {
-  if (typeof make !== "function") throw new SessionError("invalid_option", USAGE);
+  const isNamed = provider && typeof (agent as { settings?: Settings } | undefined)?.settings?.model === "string";
+  if (typeof agent !== "function" && !isNamed) throw new SessionError("invalid_option", USAGE);
   return async (setup) => {
     const link = new FrameworkLink(setup, tools);
-    const made = (await make(link.connection)) as AnyAgent | undefined;
+    const made = (typeof agent === "function" ? await agent(link.connection) : agent) as AnyAgent | undefined;
     if (!isPlain(made?.settings)) throw new SessionError("invalid_option", USAGE);
     const settings = made.settings as Settings;
+    const resolve = modelsOf(provider?.(link.connection));
     let entries: Entry[] = [];
     let running = new AbortController();
     /** This run's steers, each with its entry once the model is to see it. */
@@ -60,13 +64,11 @@ export function aiSdkAgent(
       },
       run() {
         const { signal } = (running = new AbortController());
-        return runPass({ settings, options, setup, link, entries, takeSteers, signal });
+        return runPass({ settings, options, setup, link, entries, takeSteers, resolve, signal });
       },
       async ask(prompt) {
-        const { model, providerOptions } = settings;
-        if (typeof model === "string") return "";
-        return (await generateText({ model, providerOptions, prompt, maxRetries: 0, telemetry: settings.telemetry }))
-          .text;
+        const { model, providerOptions, telemetry } = settings;
+        return (await generateText({ model: resolve(model), providerOptions, telemetry, prompt, maxRetries: 0 })).text;
       },
     });
 
@@ -82,8 +84,26 @@ export function aiSdkAgent(
         steers.clear();
       },
       transcript: () => entries,
-      restore: (restored) => void (entries = [...(restored as Entry[])]),
+      restore(restored) {
+        if (!restored.every((entry) => isPlain(entry) && Array.isArray(entry.messages)))
+          throw new Error("This session's conversation is that of another kind of agent");
+        entries = restored.map((entry) => Object.freeze(entry as Entry));
+      },
     };
+  };
+}
+
+/** Left alone, the SDK would send a model's name, and the conversation with it, to its own gateway. */
+function modelsOf(provider: ((id: string) => Exclude<LanguageModel, string>) | undefined): Pass["resolve"] {
+  return (model) => {
+    if (typeof model !== "string") return model;
+    if (!provider)
+      throw new Error(
+        `The model "${model}" is only a name: make it from the connection, or give aiSdkAgent a provider`,
+      );
+    const named = provider(model);
+    const prefix = `${named.provider.split(".")[0]}/`;
+    return model.startsWith(prefix) ? provider(model.slice(prefix.length)) : named;
   };
 }
 

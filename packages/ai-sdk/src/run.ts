@@ -4,6 +4,7 @@ import { applyChanges, changesSince, type FrameworkLink, snapshotOf, toJson } fr
 import type { AgentSetup } from "@fairlead/live-session/runner";
 import {
   type Instructions,
+  type LanguageModel,
   type LanguageModelUsage,
   type ModelMessage,
   type Output,
@@ -29,11 +30,13 @@ export interface Pass {
   entries: Entry[];
   /** Adds the steers that have come to `entries`, and gives them. */
   takeSteers(this: void): ModelMessage[];
+  resolve(this: void, model: LanguageModel): LanguageModel;
   signal: AbortSignal;
 }
 
 /** Rejects if the loop failed. The step in which it failed is left out of `entries`. */
-export async function runPass({ settings, options, setup, link, entries, takeSteers, signal }: Pass): Promise<void> {
+export async function runPass(pass: Pass): Promise<void> {
+  const { settings, options, setup, link, entries, takeSteers, resolve, signal } = pass;
   const earlier = progressOf(entries);
   const stop = new AbortController();
   let failure: { error: unknown } | undefined;
@@ -77,9 +80,9 @@ export async function runPass({ settings, options, setup, link, entries, takeSte
       });
       edit = editOf(messages, result?.messages);
       carried.instructions = result?.instructions ?? result?.system ?? carried.instructions;
-      refuseName(result?.model);
       return {
         ...result,
+        model: resolve(result?.model ?? given.model),
         messages: result?.messages ?? messages,
         instructions: withSystem(carried.instructions ?? initialInstructions, setup.system),
         runtimeContext: result?.runtimeContext ?? runtimeContext,
@@ -107,9 +110,9 @@ export async function runPass({ settings, options, setup, link, entries, takeSte
     ...settings,
     async prepareCall(given) {
       const call = ((await settings.prepareCall?.(given)) ?? given) as unknown as Settings;
-      refuseName(call.model);
       return {
         ...call,
+        model: resolve(call.model),
         ...equip(call, link, setup),
         activeTools: withHostTools(call.activeTools, link),
         prepareStep: prepareWith(call.prepareStep),
@@ -151,12 +154,6 @@ export async function runPass({ settings, options, setup, link, entries, takeSte
   if (failure) throw failure.error;
   // An answer that does not fit the agent's `output` fails the run.
   if (settings.output && (await result.finishReason) === "stop") await result.output;
-}
-
-/** The SDK would send the conversation to its own gateway. */
-function refuseName(model: unknown): void {
-  if (typeof model === "string")
-    throw new Error(`The model "${model}" is only a name, and would go past the session: make it from the connection`);
 }
 
 function withSystem(instructions: Instructions | undefined, system: string): Instructions | undefined {

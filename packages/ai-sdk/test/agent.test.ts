@@ -81,6 +81,18 @@ describe("the agent is used as it is", () => {
     expect(await (await rig(agent, [reply])).session.prompt("go")).toMatchObject(result);
   });
 
+  test("its models may be names, for a provider", async () => {
+    const prepareStep = ({ stepNumber }) => (stepNumber === 1 ? { model: "meta/small" } : {});
+    const named = new ToolLoopAgent({ model: "openai/m", tools: { work: toolOf(() => "ok") }, prepareStep });
+    const agent = aiSdkAgent(named, { provider: createOpenAI });
+    const options = { api: "openai-responses" as const, models: ["meta/small"] };
+    const { session, model } = await rig(agent, [call("work"), "done"], options);
+    vi.stubGlobal("AI_SDK_DEFAULT_PROVIDER", createOpenAI({ baseURL: model.baseUrl, apiKey: "dummy" }));
+    expect((await session.prompt("go")).answer).toBe("done");
+    expect(model.requests.map(({ body }) => body.model)).toEqual(["m", "meta/small"]);
+    expect(() => aiSdkAgent(named)).toThrow("{ provider }");
+  });
+
   test("its call options reach prepareCall, whose tools are journalled too", async () => {
     const prepareCall = ({ options, ...rest }) => ({ ...rest, tools: { who: toolOf(() => options.user) } });
     const agent = agentOf({ prepareCall }, { options: { user: "ada" } });
@@ -295,6 +307,7 @@ describe("the session", () => {
       '"big" is not one of',
     ],
     ["a model that is only a name", agentOf({ model: "openai/gpt-5" }), "make it from the connection"],
+    ["such a name from prepareStep", agentOf({ prepareStep: () => ({ model: "openai/gpt-5" }) }), "is only a name"],
     ["a tool with the name of its own", agentOf({ tools: { date: gate } }), 'both have a tool named "date"'],
     ["what is no agent", aiSdkAgent(() => ({}) as never), "makes a ToolLoopAgent"],
     ["a misspelt trait", agentOf({}, { tools: { a: { readonly: true } as never } }), "readonly"],

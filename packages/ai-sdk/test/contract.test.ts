@@ -11,12 +11,15 @@ const MODELS = {
   "anthropic-messages": (connection: Connection) => createAnthropic(connection)("claude-sonnet-4-5"),
 } satisfies Record<string, (connection: Connection) => LanguageModel>;
 
+/** The sweeps over every step are made with one API, since the steps are the same with each. */
+const SHORT_CHECKS = adapterContract.filter(({ name }) => !/(every|any) step/.test(name));
+
 describe.each(Object.keys(MODELS) as (keyof typeof MODELS)[])("with a tool of its own, over %s", (api) => {
   const withTool = ({ name, inputSchema, execute }: ContractTool) => {
     const tools = { [name]: tool({ inputSchema: jsonSchema<Record<string, unknown>>(inputSchema), execute }) };
     return aiSdkAgent((connection) => new ToolLoopAgent({ model: MODELS[api](connection), tools }));
   };
-  test.for(adapterContract)("$name", ({ run }) => run({ withTool }, { api }));
+  test.for(api === "openai-chat" ? adapterContract : SHORT_CHECKS)("$name", ({ run }) => run({ withTool }, { api }));
 });
 
 test.for(adapterContract)("with the session's tool, it $name", ({ run }) =>

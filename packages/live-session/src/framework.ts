@@ -7,5 +7,6 @@ export {
   type Outcome,
   type ToolTraits,
 } from "./framework/link.ts";
+export { type AgentSessionOptions, openAgentSession } from "./framework/open.ts";
 export { applyChanges, type Change, changesSince, snapshotOf, toJson } from "./framework/state.ts";
 export { type History, withinWindow } from "./framework/window.ts";

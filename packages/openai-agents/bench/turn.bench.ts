@@ -60,8 +60,8 @@ const session = await openSession({
 });
 
 for (const [turns, rounds] of [
-  [20, 21],
-  [200, 7],
+  [20, 15],
+  [200, 5],
 ] as const) {
   const timed = (run: () => Promise<unknown>) => async (): Promise<number> => {
     turnsLeft = turns - 1;

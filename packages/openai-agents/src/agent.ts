@@ -158,7 +158,6 @@ function adapt({ root, context, setup, link }: Parts, options: OpenAiAgentOption
       isTraced: !runner.config.tracingDisabled,
     };
 
-    answer = undefined;
     try {
       await within(scope, async () => {
         const result = await runner.run(root, state as RunState<unknown, AnyAgent>, {
@@ -204,11 +203,18 @@ function adapt({ root, context, setup, link }: Parts, options: OpenAiAgentOption
     announcesCalls: true,
     namesModels: true,
     abort: () => running.abort(),
-    answer: () => answer,
+    answer() {
+      // A run that is stopped before it begins must not give the last run's answer.
+      const given = answer;
+      answer = undefined;
+      return given;
+    },
     transcript: () => [...items, place],
     restore(entries) {
-      items = entries.slice(0, -1) as AgentInputItem[];
       place = (entries.at(-1) as Place | undefined) ?? { turns: 0 };
+      if (typeof place.turns !== "number")
+        throw new Error("This session's conversation is that of another kind of agent");
+      items = entries.slice(0, -1) as AgentInputItem[];
       applyChanges(context, place.context ?? []);
     },
   };

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { messageOf } from "@fairlead/internals";
 import { invalid } from "../errors.ts";
@@ -32,7 +32,10 @@ export function moduleRunner(module: string | URL, options: ModuleRunnerOptions 
     ...options,
     command: node,
     args: [main, pathToFileURL(path).href],
-    readable: [...new Set(needed.filter((one) => existsSync(one))), ...(options.readable ?? [])],
+    readable: [
+      ...new Set(needed.filter((one) => existsSync(one))),
+      ...(options.readable ?? []).map((one) => resolve(one)),
+    ],
   });
 }
 
