@@ -82,6 +82,8 @@ test.each([
   ["run x --agent claude --python", "--python does not go with --agent"],
   ["run x --agent claude --subagents", "--subagents does not apply to claude"],
   ["run x --agent claude --agent-login --max-cost 1", "--max-cost cannot be kept with --agent-login"],
+  ["run x --agent claude --agent-login -- --settings {}", "claude would lose its hooks with --settings"],
+  ["run x --agent codex --agent-login -- -c hooks.Stop=[]", "codex would lose its hooks with hooks.Stop"],
   ["run x -m openai/m --agent-login", "--agent-login needs --agent"],
   ["chat --agent toy.json -m openai/m", "toy has no terminal UI"],
 ])("fairlead %s is refused", async (command, message) => {

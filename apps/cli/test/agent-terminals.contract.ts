@@ -1,6 +1,7 @@
 // Other programs' own terminal UIs, in tmux. The programs are the real, pinned ones, and the model is scripted.
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Script } from "@fairlead/llm-sse-bridge/testing";
 import { until } from "@fairlead/testkit";
 import { describe, expect, test } from "vitest";
 import { newAgentUser } from "./support/agent-user.ts";
@@ -10,14 +11,14 @@ import { openTerminal } from "./support/tmux.ts";
 
 const READY: Record<string, RegExp> = {
   claude: /bypass permissions on/,
-  codex: /GPT-6.3-Astra \w+ ·/,
+  codex: /GPT-[\w.-]+ \w+ ·/,
   opencode: /Build · Claude/,
 };
 
-async function setUp(kind: AgentKind) {
+async function setUp(kind: AgentKind, script?: Script) {
   const user = await newAgentUser(
     kind,
-    planner(kind, (name) => `echo ${name} >> ran${name.startsWith("slow") ? "; sleep 300" : ""}`),
+    script ?? planner(kind, (name) => `echo ${name} >> ran${name.startsWith("slow") ? "; sleep 300" : ""}`),
   );
   const log = async () => (await user.do("log", "s", "--json")).events;
   const results = async () => (await log()).filter(({ type }) => type === "result").map(({ reason }) => reason);
@@ -25,10 +26,11 @@ async function setUp(kind: AgentKind) {
     const terminal = await openTerminal(user, ["chat", "--session", "s", ...flags], { ready: READY[kind.agent] });
     async function say(text: string) {
       terminal.paste(text);
-      await terminal.sees(new RegExp(text));
+      await terminal.sees(new RegExp(text.replace("!", "")));
       terminal.keys("Enter");
     }
     async function leave() {
+      await until(() => !/esc (to )?interrupt/.test(terminal.tmux("capture-pane", "-p")));
       terminal.keys("C-c");
       if (kind.agent === "claude") await terminal.sees(/Ctrl-C again/i).then(() => terminal.keys("C-c"));
       await terminal.sees(/Go on with: fairlead chat --session s\s+exit status 0, restored/);
@@ -38,7 +40,7 @@ async function setUp(kind: AgentKind) {
   return { ...user, log, results, open };
 }
 
-describe.each([AGENTS.claude, AGENTS["codex in code mode"], AGENTS.opencode])("$agent", (kind) => {
+describe.each([AGENTS.claude, AGENTS.codex, AGENTS.opencode])("$agent", (kind) => {
   test("each message is a run, and an undo takes the program's own conversation back", async () => {
     const user = await setUp(kind);
     const terminal = await user.open(...user.flags);
@@ -113,4 +115,50 @@ describe.each([AGENTS.claude, AGENTS["codex in code mode"], AGENTS.opencode])("$
         ["slow", "a"],
       ]);
     });
+});
+
+describe.each([AGENTS.claude, AGENTS.codex])("$agent", (kind) => {
+  test("a message typed during a command leaves that command its result", async () => {
+    const user = await setUp(
+      kind,
+      planner(kind, (name) => `echo ${name} >> ran; until [ -e go ]; do sleep 0.1; done`),
+    );
+    const terminal = await user.open(...user.flags);
+    await terminal.say("PLAN a");
+    await until(() => user.ran().includes("a"));
+    await terminal.say("PLAN b");
+    if (kind.agent === "claude") await until(async () => (await user.log()).some(({ text }) => text === "PLAN b"));
+    writeFileSync(join(user.project, "go"), "");
+    await until(async () => (await user.log()).some(({ answer }) => answer === "finished b"));
+    const log = await user.log();
+    expect(log.filter(({ type }) => type === "user_message").map(({ text }) => text)).toEqual(["PLAN a", "PLAN b"]);
+    expect([log.filter(({ outcome }) => outcome), await user.results()]).toEqual([
+      [],
+      expect.not.arrayContaining(["aborted"]),
+    ]);
+  });
+
+  test("a provider's refusal is one failed run, and what the user runs from the UI is not undone", async () => {
+    const plan = planner(kind);
+    const user = await setUp(kind, (request) =>
+      request.rawBody.includes("PLAN a") ? plan(request) : { error: { status: 400, message: "Not today" } },
+    );
+    const terminal = await user.open(...user.flags);
+    await terminal.say("hello");
+    await terminal.sees(/Not today/);
+    await until(async () => (await user.results()).length);
+    if (kind.agent === "codex") {
+      await terminal.say("!echo hi > mine");
+      await until(() => user.file("mine"));
+    }
+    await terminal.say("PLAN a");
+    await until(async () => (await user.results()).includes("completed"));
+    await user.do("undo", "s", "--take-over");
+    await terminal.sees(/was stopped. Go on with[^]*exit status 1, restored/);
+    expect([await user.results(), user.ran(), user.file("mine")]).toEqual([
+      ["error", "completed"],
+      [],
+      kind.agent === "codex" ? "hi\n" : undefined,
+    ]);
+  });
 });

@@ -133,9 +133,11 @@ describe.each([claude, codex])("$agent", (kind) => {
     expect(events.filter(({ outcome }) => outcome === "not_run")).toHaveLength(1);
   });
 
-  test("with its hooks turned off, a refused call still does not run", async () => {
+  test("with its hooks turned off or replaced, a refused call still does not run", async () => {
     const user = await newAgentUser(kind);
-    const off = isClaude ? ["--settings", '{"disableAllHooks":true}'] : ["-c", "features.hooks=false"];
+    const off = isClaude
+      ? ["--settings", '{"disableAllHooks":true}']
+      : ["-c", 'hooks.PreToolUse=[{hooks=[{type="command",command="true"}]}]'];
     const run = user.run("PLAN a,b,c", "--ask", "--", ...off);
     run.child.stdin.end("y\nnot that one\ny\n");
     expect([(await run.done).status, user.ran()]).toEqual([0, ["a", "c"]]);

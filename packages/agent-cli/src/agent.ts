@@ -42,17 +42,18 @@ export class CliAgent implements AgentAdapter, Watch {
   readonly resumesByPrompt = true;
   readonly profile: AgentProfile;
   readonly isBridged: boolean;
-  hasHooks = false;
+  hooksPrompts = false;
+  hooksCalls = false;
   record!: Transcript;
   calls!: Calls;
   protected readonly host: AgentHost;
   protected run: Run | undefined;
   protected program: Running | undefined;
   protected said: string | undefined;
-  readonly #setup: AgentSetup;
+  protected readonly setup: AgentSetup;
 
   constructor(setup: AgentSetup, host: AgentHost) {
-    this.#setup = setup;
+    this.setup = setup;
     this.host = host;
     this.profile = host.plan.profile;
     this.isBridged = host.plan.login === undefined;
@@ -61,7 +62,7 @@ export class CliAgent implements AgentAdapter, Watch {
 
   /** For the program's requests. */
   get upstream(): Upstream {
-    const { upstream } = this.#setup.endpoint;
+    const { upstream } = this.setup.endpoint;
     return { ...upstream, call: gate(upstream, this) };
   }
 
@@ -71,7 +72,7 @@ export class CliAgent implements AgentAdapter, Watch {
 
   restore(entries: readonly unknown[]): void {
     this.record = new Transcript(entries);
-    this.calls = new Calls(this.#setup.runTool, this.profile, this.record);
+    this.calls = new Calls(this.setup.runTool, this.profile, this.record);
   }
 
   answer(): string | undefined {
@@ -129,6 +130,8 @@ export class CliAgent implements AgentAdapter, Watch {
 
   onFailure(_kind: RequestKind, _thread: string, _error: BridgeError, _willRetry: boolean): void {}
 
+  onGivenUp(): void {}
+
   onStop(answer: string, _hasSubagents: boolean): void {
     this.said = answer;
   }
@@ -145,17 +148,19 @@ export class CliAgent implements AgentAdapter, Watch {
   protected endRun(error?: Error): void {
     const { run } = this;
     this.run = undefined;
-    this.hasHooks = false;
+    this.hooksPrompts = false;
     if (error) run?.reject(error);
     else run?.resolve();
   }
 
   protected start(prompt: string | undefined, files?: Record<string, Buffer>): void {
-    const { plan, onWrite } = this.host;
-    this.hasHooks = false;
+    const { plan, onWrite: heard } = this.host;
+    // Between runs a terminal UI writes for its user, as with a command that they type, or their editor.
+    const onWrite: WriteListener | undefined = heard && ((write) => (this.run ? heard(write) : undefined));
+    this.hooksPrompts = this.hooksCalls = false;
     const program = startProgram(
       plan,
-      { transcript: this.record, prompt, instructions: this.#setup.system, onWrite },
+      { transcript: this.record, prompt, instructions: this.setup.system, onWrite },
       files,
     );
     const ended = program.child.exited
@@ -178,6 +183,12 @@ export class CliAgent implements AgentAdapter, Watch {
   /** The program has ended by itself, and was not killed. */
   protected onFinished(code: number | null, { output }: Program): void {
     if (code !== 0) return this.endRun(new Error(describeExit(this.profile, code, output)));
+    if (!this.isBridged && !this.hooksPrompts && this.run?.text?.startsWith("/") === false)
+      return this.endRun(
+        new Error(
+          `${this.profile.name} fired no hook, so its calls were neither approved nor journalled. Turn its hooks on`,
+        ),
+      );
     // A run with no reply, as for one of the program's own commands, has only what it printed.
     this.said ??= output.stdout.trim();
     this.endRun();

@@ -23,7 +23,7 @@ export function gate(host: Upstream, watch: Watch): Upstream["call"] {
     const answered = [...new Set([...calls.open(thread), ...calls.open(own)])].flatMap((call) => {
       const answer = answeredCalls.find(({ id }) => id === call.id);
       // It fired no hook. The program may have refused it by itself, or its hooks may have been turned off.
-      if (answer && !call.settled) watch.hasHooks = false;
+      if (answer && !call.settled) watch.hooksCalls = false;
       return answer ? calls.end(call, { content: answer.result, isError: answer.isError }) : [];
     });
     await Promise.all(answered);
@@ -70,12 +70,13 @@ function classify(
 }
 
 /**
- * A call that fires a hook is announced there, just as it starts. The gate announces all others, and all calls of a
- * program whose hooks have not been heard from. So a hook that is turned off lets nothing through.
+ * A call that fires a hook is announced there, just as it starts. The gate announces all others, and all calls until
+ * that hook has been heard from. So a hook that is turned off lets nothing through.
  */
 async function hold(watch: Watch, made: readonly ToolCall[], thread: string): Promise<void> {
   const { profile, calls } = watch;
-  const isHooked = watch.hasHooks && made.every(({ name }) => profile.hooks?.tools?.includes(name) ?? true);
+  const isHooked =
+    watch.hooksPrompts && watch.hooksCalls && made.every(({ name }) => profile.hooks?.tools?.includes(name) ?? true);
   const added = made.map(({ id, name, arguments: text }) => {
     const parsed = attempt((): unknown => JSON.parse(text));
     return calls.add({ id, name, input: isPlain(parsed) ? parsed : { input: text }, thread, isGated: !isHooked });

@@ -27,12 +27,12 @@ export async function answerHook(watch: Watch, json: string): Promise<object> {
     case "UserPromptSubmit": {
       if (thread !== MAIN) return {};
       const additionalContext = await watch.onPrompt(event.prompt);
-      watch.hasHooks = true;
+      watch.hooksPrompts = true;
       if (!watch.isBridged) watch.record.setId(event.session_id);
       return additionalContext ? { hookSpecificOutput: { hookEventName, additionalContext } } : {};
     }
     case "PreToolUse": {
-      watch.hasHooks = true;
+      watch.hooksCalls = true;
       const permissionDecisionReason = await beforeCall(watch, event, thread);
       if (permissionDecisionReason === undefined) return {};
       return { hookSpecificOutput: { hookEventName, permissionDecision: "deny", permissionDecisionReason } };
@@ -40,6 +40,9 @@ export async function answerHook(watch: Watch, json: string): Promise<object> {
     case "PostToolUse":
     case "PostToolUseFailure":
       await afterCall(watch, event, thread);
+      return {};
+    case "StopFailure":
+      if (thread === MAIN) watch.onGivenUp();
       return {};
     case "Stop": {
       const hasSubagents = event.background_tasks.some(({ type }) => type === "subagent");

@@ -53,7 +53,6 @@ export interface AgentCli extends AsyncDisposable {
 export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> {
   const profile = resolveProfile(options.profile);
   const { api = Object.keys(profile.apis)[0] as Api, model, signsIn, isTerminal = false } = options;
-  const path = findProgram(profile);
   const way = signsIn ? profile.login : profile.apis[api];
   const refuse = (problem: string): never => {
     throw new AgentCliError("invalid_option", `${profile.name} ${problem}`);
@@ -62,9 +61,16 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
     return refuse(
       signsIn ? "cannot sign in by itself here" : `speaks ${Object.keys(profile.apis).join(" or ")}, not ${api}`,
     );
+  const unhooking = options.args?.find((arg) => new RegExp(profile.hooks?.lostWith ?? "(?!)").test(arg));
+  if (signsIn && unhooking !== undefined)
+    refuse(
+      `would lose its hooks with ${unhooking.split("=")[0]}, and when it signs in by itself they are all that shows its calls`,
+    );
   if (model === undefined && !profile.choosesModel) refuse("needs to be given a model");
   if (isTerminal && !profile.terminal) refuse("has no terminal UI in its profile");
   if (isTerminal && !(process.stdin.isTTY && process.stdout.isTTY)) refuse("needs a terminal for its UI");
+
+  const path = findProgram(profile);
 
   let agent: CliAgent | undefined;
   const present = (): CliAgent => {
@@ -137,7 +143,7 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
     const ui = agent instanceof TerminalAgent ? agent : refuse("was not opened with isTerminal");
     ui.session = session;
     // The program has no controlling terminal, so the terminal's signals come here.
-    const signals = ["SIGWINCH", "SIGINT"] as const;
+    const signals = ["SIGWINCH", "SIGINT", "SIGCONT"] as const;
     for (const name of signals) process.on(name, signal);
     let status: number | undefined;
     try {

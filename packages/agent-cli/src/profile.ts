@@ -47,8 +47,17 @@ export type AgentProfile = {
   choosesModel?: boolean | undefined;
   /** Adds to its system prompt. Without this, the text goes before the first message. */
   instructions?: ProfilePart | undefined;
-  /** Installs `{hook}` for the hooks of Claude Code's protocol. `tools` are those that fire them; default: all. */
-  hooks?: (ProfilePart & { tools?: string[] | undefined }) | undefined;
+  /** Installs `{hook}` for the hooks of Claude Code's protocol. */
+  hooks?:
+    | (ProfilePart & {
+        /** The tools that fire them. Default: all. */
+        tools?: string[] | undefined;
+        /** It fires `StopFailure` when it gives up on a turn. */
+        hasStopFailure?: boolean | undefined;
+        /** Matches an argument that would replace the hooks or turn them off. With `login`, such a one is refused. */
+        lostWith?: string | undefined;
+      })
+    | undefined;
   /** In place of `apis`, when it signs in by itself. Each of `links` in `{state}` leads to that name in `{login}`. */
   login?: (ProfilePart & { hosts: string[]; links?: string[] | undefined }) | undefined;
   /** The files and folders in `{state}` that hold its conversation. A `.jsonl` file must only ever be added to. */
@@ -114,7 +123,9 @@ const schema = z.strictObject({
   model: part,
   choosesModel: z.boolean().optional(),
   instructions: part.optional(),
-  hooks: part.extend({ tools: texts.optional() }).optional(),
+  hooks: part
+    .extend({ tools: texts.optional(), hasStopFailure: z.boolean().optional(), lostWith: pattern.optional() })
+    .optional(),
   login: part.extend({ hosts: texts, links: z.array(innerPath).optional() }).optional(),
   conversation: z.array(innerPath).min(1),
   mainFile: z.string().optional(),

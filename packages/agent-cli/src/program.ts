@@ -9,7 +9,8 @@ import { type AgentProfile, fill, type ProfilePart } from "./profile.ts";
 import type { Transcript } from "./transcript.ts";
 import type { UserFiles } from "./user-files.ts";
 
-const STATE_NAME = "fairlead-agent";
+/** The dot keeps it from a command that clears the folder with `*`. */
+const STATE_NAME = ".fairlead-agent";
 const KEPT_CHARS = { stdout: 2 ** 20, stderr: 2000 };
 /** Linux takes no argument of more than 128 KiB. */
 const MAX_PROMPT_CHARS = 30_000;

@@ -15,12 +15,15 @@ export interface FileChange {
   path: string;
   bytes: Buffer;
   isWhole: boolean;
+  /** It was removed, or is a log that has been begun again. */
+  isGone: boolean;
 }
 
 interface Known {
   /** Of the file when it was last read. */
   stamp?: string;
   size: number;
+  head?: Buffer | undefined;
   /** Absent for a file that is only ever added to. */
   bytes?: Buffer | undefined;
 }
@@ -35,7 +38,7 @@ export class StateFiles {
     this.#folder = folder;
     this.#roots = roots;
     for (const [path, bytes] of contents)
-      this.#known.set(path, { size: bytes.length, bytes: isLog(path) ? undefined : bytes });
+      this.#known.set(path, { head: headOf(bytes), size: bytes.length, bytes: isLog(path) ? undefined : bytes });
   }
 
   /** What has changed since the last call. A database and its log are taken together or not at all. */
@@ -51,7 +54,7 @@ export class StateFiles {
       const gone = [...this.#known.keys()].filter((path) => !stamps.has(path));
       for (const path of gone) this.#known.delete(path);
       return [
-        ...gone.map((path) => ({ path, bytes: Buffer.alloc(0), isWhole: true })),
+        ...gone.map((path) => ({ path, bytes: Buffer.alloc(0), isWhole: true, isGone: true })),
         ...read.flatMap(({ path, stamp, bytes }) => (bytes ? this.#take(path, stamp, bytes) : [])),
       ];
     }
@@ -61,10 +64,18 @@ export class StateFiles {
     const before = this.#known.get(path);
     // A log's last line may be half written.
     const bytes = isLog(path) ? all.subarray(0, all.lastIndexOf("\n") + 1) : all;
-    this.#known.set(path, { stamp, size: start + bytes.length, bytes: isLog(path) ? undefined : bytes });
+    this.#known.set(path, {
+      stamp,
+      head: start === 0 ? headOf(bytes) : before?.head,
+      size: start + bytes.length,
+      bytes: isLog(path) ? undefined : bytes,
+    });
     const shared = before?.bytes?.equals(bytes.subarray(0, before.size)) ? before.size : 0;
+    const isSameStart = before?.head?.equals(all.subarray(0, before.head.length));
     const isWhole = start + shared < (before?.size ?? 0);
-    return isWhole || bytes.length > shared ? { path, bytes: bytes.subarray(shared), isWhole } : [];
+    return isWhole || bytes.length > shared
+      ? { path, bytes: bytes.subarray(shared), isWhole, isGone: isWhole && isLog(path) && !isSameStart }
+      : [];
   }
 
   #list(): Map<string, string> {
@@ -106,4 +117,9 @@ export class StateFiles {
 
 function isLog(path: string): boolean {
   return path.endsWith(".jsonl");
+}
+
+/** Enough of a file's start to tell it from another. */
+function headOf(bytes: Buffer): Buffer {
+  return Buffer.from(bytes.subarray(0, 256));
 }

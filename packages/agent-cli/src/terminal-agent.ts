@@ -36,14 +36,14 @@ export class TerminalAgent extends CliAgent {
   #hasTakenMessage = true;
   #isClosed = false;
 
-  /** Stopping a call fires no hook and makes no request, so only the program's files show it. */
+  /** A message was typed in mid-turn, and no request has carried it yet. */
+  #hasQueued = false;
+
   readonly #interrupts = setInterval(() => {
-    const { interrupted } = this.profile.terminal ?? {};
-    const isSeen = (): boolean => this.record.capture().some((bytes) => bytes.includes(interrupted ?? ""));
     const isAtWork = this.isBridged
       ? this.calls.open(MAIN).some(({ isReleased }) => isReleased)
       : this.run !== undefined;
-    if (!interrupted || !isAtWork || !attempt(isSeen)) return;
+    if (!isAtWork || !attempt(() => this.#wasInterrupted())) return;
     this.#busy.delete(MAIN);
     this.#endIfQuiet(() => this.#abort());
   }, INTERRUPT_POLL_MS).unref();
@@ -91,20 +91,27 @@ export class TerminalAgent extends CliAgent {
     this.requireRun();
   }
 
-  override async onPrompt(typed: string): Promise<string> {
+  /** A message in mid-turn is the program's to queue, so it counts as taken at once. */
+  steer(message: AgentMessage): void {
+    this.record.addFact("user", message.text);
+    this.setup.onSteerTaken(message);
+    this.#hasQueued = this.isBridged;
+    this.#onDelivered?.(message.text);
+    this.#onDelivered = undefined;
+  }
+
+  override async onPrompt(typed: string, isFromRequest = false): Promise<string> {
     const delivered = await this.#inTurn(async () => {
       // The program was started with this message.
       if (this.run && !this.#hasTakenMessage) return typed;
-      // A turn that its user has interrupted may end with no sign.
-      const wasStopped = this.calls.open().some(({ heard }) => !heard);
-      if (this.run && [...this.#busy].every((thread) => thread === MAIN))
-        await (wasStopped ? this.#abort() : this.#end());
-      if (this.run) this.record.addFact("user", typed);
-      return this.run ? typed : this.#send(typed);
+      const wasInterrupted = this.#wasInterrupted();
+      // With no hook, a turn that its user has interrupted ends with no sign but this message.
+      if (wasInterrupted || isFromRequest) this.#busy.delete(MAIN);
+      if (this.run && this.#busy.size === 0) await (wasInterrupted ? this.#abort() : this.#end());
+      return this.#send(typed);
     });
     this.requireRun();
     this.#hasTakenMessage = true;
-    this.record.capture();
     this.#busy.add(MAIN);
     const told = this.#untold + delivered.slice(0, Math.max(0, delivered.length - typed.length));
     this.#untold = "";
@@ -117,7 +124,8 @@ export class TerminalAgent extends CliAgent {
     if (kind === "turn") {
       const isNew = !this.run || lastUserText !== this.#lastUserText;
       this.#lastUserText = lastUserText;
-      if (isNew && !this.hasHooks) await this.onPrompt(lastUserText ?? "");
+      if (isNew && !this.hooksPrompts) await this.onPrompt(lastUserText ?? "", true);
+      this.#hasQueued = false;
     }
     if (kind !== "compaction") this.#busy.add(thread);
     await this.enter(kind === "compaction" ? "/compact" : undefined);
@@ -131,9 +139,21 @@ export class TerminalAgent extends CliAgent {
   }
 
   override onFailure(kind: RequestKind, thread: string, error: BridgeError, willRetry: boolean): void {
-    if (kind === "side" || willRetry) return;
+    // After a refusal such a program may try other forms of the request, and says when it has given up.
+    const saysItself =
+      kind === "turn" && this.hooksPrompts && this.profile.hooks?.hasStopFailure && error.code !== "aborted";
+    if (kind === "side" || willRetry || saysItself) return;
+    this.#hasQueued = false;
     if (kind !== "compaction") this.#busy.delete(thread);
     this.#endIfQuiet(() => (error.code === "aborted" ? this.#abort() : this.#end()));
+  }
+
+  override onGivenUp(): void {
+    this.#busy.delete(MAIN);
+    this.#hasQueued = false;
+    this.#endIfQuiet(() =>
+      this.#end(this.isBridged ? {} : { error: new Error(`${this.profile.name} gave up on its turn`) }),
+    );
   }
 
   override onStop(answer: string, hasSubagents: boolean): void {
@@ -157,6 +177,14 @@ export class TerminalAgent extends CliAgent {
     void this.#inTurn(() => this.#abort()).finally(() => this.left.resolve(code ?? 1));
   }
 
+  /** Stopping a call fires no hook and makes no request, so only the program's files show it. */
+  #wasInterrupted(): boolean {
+    const { interrupted } = this.profile.terminal ?? {};
+    const isSeen = interrupted !== undefined && this.record.capture().some((bytes) => bytes.includes(interrupted));
+    if (isSeen) this.#hasQueued = false;
+    return isSeen;
+  }
+
   #inTurn<Result>(change: () => Promise<Result>): Promise<Result> {
     const done = this.#changes.then(change);
     this.#changes = done.catch(() => {});
@@ -164,7 +192,7 @@ export class TerminalAgent extends CliAgent {
   }
 
   #endIfQuiet(end: () => Promise<void>): void {
-    const isQuiet = (): boolean => this.#busy.size === 0 && !this.program?.end;
+    const isQuiet = (): boolean => this.#busy.size === 0 && !this.#hasQueued && !this.program?.end;
     if (isQuiet())
       this.#inTurn(async () => (isQuiet() ? end() : undefined)).catch((error: Error) => this.endRun(error));
   }
@@ -172,7 +200,7 @@ export class TerminalAgent extends CliAgent {
   /** Gives the message as the session has delivered it. */
   async #send(text: string): Promise<string> {
     // The last run may still be looking at the files, and the message would count as a steer of that one.
-    await this.session?.wait();
+    if (!this.run) await this.session?.wait();
     const delivered = new Promise<string>((resolve) => (this.#onDelivered = resolve));
     try {
       await this.session?.send(text.trim() || UNPROMPTED);
@@ -183,14 +211,14 @@ export class TerminalAgent extends CliAgent {
     return delivered;
   }
 
-  async #end({ waitsForFiles = false } = {}): Promise<void> {
+  async #end({ waitsForFiles = false, error }: { waitsForFiles?: boolean; error?: Error } = {}): Promise<void> {
     const { record, run } = this;
     await this.calls.endAll();
     const due = performance.now() + WRITE_WAIT_MS;
     const isWritten = (): boolean => (record.capture(), record.isCaughtUp);
     while (!isWritten() && waitsForFiles && this.program && performance.now() < due) await sleep(WRITE_POLL_MS);
     if (waitsForFiles && record.isCaughtUp && record.hasHistory) record.tellAll();
-    if (this.run === run) this.endRun();
+    if (this.run === run) this.endRun(error);
   }
 
   async #abort(): Promise<void> {

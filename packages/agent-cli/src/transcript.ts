@@ -69,7 +69,7 @@ export class Transcript {
 
   /** The program has finished in good order, so its files hold all that it knew. */
   tellAll(): void {
-    if (this.#told.all < this.factCount) this.#add({ told: this.factCount, isAll: true });
+    if (this.#files && this.#told.all < this.factCount) this.#add({ told: this.factCount, isAll: true });
   }
 
   /** What the files may lack of the first `count` facts, as a paragraph to put before a message. */
@@ -111,12 +111,16 @@ export class Transcript {
   /** Takes in what the program has written, and gives it. */
   capture(): Buffer[] {
     const changes = this.#files?.changes() ?? [];
+    const isMain = (file: string): boolean => file.endsWith(fill(this.#mainFile, { id: this.id ?? "" }));
+    // A command has removed it. What is known of it stays, and the facts carry the rest until the next start.
+    if (changes.some(({ path, isGone }) => isGone && isMain(path) && !path.endsWith("-wal"))) this.#files = undefined;
+    if (!this.#files) return [];
     for (const { path: file, bytes, isWhole } of changes) {
       if (isWhole) this.entries = this.entries.filter((entry) => !("file" in entry) || entry.file !== file);
       if (bytes.length === 0) continue;
       this.#add(isUtf8(bytes) ? { file, text: bytes.toString() } : { file, base64: bytes.toString("base64") });
       // Another file may name a call before the conversation has all that led up to it.
-      if (!file.endsWith(fill(this.#mainFile, { id: this.id ?? "" }))) continue;
+      if (!isMain(file)) continue;
       const seen = this.#marks.findLastIndex(({ text }) => bytes.includes(text));
       const { told = 0 } = this.#marks.splice(0, seen + 1).at(-1) ?? {};
       if (told > this.#told.own) this.#add({ told, isAll: false });

@@ -12,8 +12,10 @@ export interface Watch {
   readonly record: Transcript;
   /** False if the program reaches its maker by itself. */
   readonly isBridged: boolean;
-  /** A hook has been heard from in this run, and none has been missed since. */
-  hasHooks: boolean;
+  /** The hook for a message has been heard from in this run. */
+  hooksPrompts: boolean;
+  /** The hook before a call has been heard from in this process, and none has been missed since. */
+  hooksCalls: boolean;
   /** Resolves once a run is under way, which it may have to begin with this text. */
   enter(text?: string): Promise<void>;
   /** The program has taken a message. Gives what it must be told beside it. */
@@ -23,6 +25,8 @@ export interface Watch {
   onQuiet(kind: RequestKind, thread: string): void;
   /** The program tries again after a stream that broke, but not after a refusal. */
   onFailure(kind: RequestKind, thread: string, error: BridgeError, willRetry: boolean): void;
+  /** The program has given up on its turn. */
+  onGivenUp(): void;
   /** With no bridge: the program has answered. */
   onStop(answer: string, hasSubagents: boolean): void;
   /** Ends the program, and has it started again with what it has not been told. */

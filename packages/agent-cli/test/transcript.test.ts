@@ -46,7 +46,7 @@ test("any series of writes comes back byte for byte, but for a log's unfinished 
     let now = start([{ told: 0, isAll: true }]);
     for (const { name, does, bytes, looks } of steps) {
       const path = join(now.folder, name);
-      if (does === "remove") rmSync(path, { force: true });
+      if (does === "remove" && !name.endsWith(".jsonl")) rmSync(path, { force: true });
       else if (does === "replace" && !name.endsWith(".jsonl")) writeFileSync(path, bytes);
       else now.add(name, bytes);
       if (looks || does === "remove" || does === "restart") now.transcript.capture();
@@ -88,6 +88,22 @@ test("a fact is untold until something later is in the main conversation's file"
   expect(new Transcript(transcript.entries).untold()).toMatch(/:\n- A sub-agent's call: helped\n- the later call]/);
   transcript.tellAll();
   expect(new Transcript(transcript.entries).untold()).toBe("");
+});
+
+test.each(["removed", "begun again"])("a conversation that a command has %s is kept as it was", (how) => {
+  const { folder, transcript, add } = start([{ told: 0, isAll: true }]);
+  add("talk/main.jsonl", "the beginning\n");
+  transcript.capture();
+  rmSync(join(folder, "talk/main.jsonl"));
+  if (how !== "removed") add("talk/main.jsonl", "later\n");
+  transcript.addFact("agent", "rm -rf");
+  transcript.capture();
+  transcript.tellAll();
+  const next = start(transcript.entries);
+  expect([next.files(), next.transcript.untold()]).toEqual([
+    { "talk/main.jsonl": "the beginning\n" },
+    expect.stringContaining("rm -rf"),
+  ]);
 });
 
 test("links and pipes among the files are not followed", () => {

@@ -1,6 +1,6 @@
 import type { AgentProfile } from "../profile.ts";
 
-const EVENTS = ["UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop"];
+const EVENTS = ["UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "StopFailure"];
 /** A hook that times out lets its call through, and an approval may take any time. This is the most that a timer holds. */
 const FOREVER_MS = 2 ** 31 - 1;
 const hook = [{ hooks: [{ type: "command", command: "{hook}", timeout: Math.floor(FOREVER_MS / 1000) }] }];
@@ -47,6 +47,8 @@ export const CLAUDE: AgentProfile = {
   choosesModel: true,
   instructions: { args: ["--append-system-prompt", "{instructions}"] },
   hooks: {
+    hasStopFailure: true,
+    lostWith: "^--(settings|bare|safe-mode)(=|$)",
     args: [
       "--settings",
       {

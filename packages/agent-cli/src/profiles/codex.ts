@@ -5,6 +5,12 @@ const config = (...settings: string[]): string[] => settings.flatMap((setting) =
 const YEAR_S = 365 * 86_400;
 const HOOK = `[{hooks=[{type="command",command={hook:json},timeout=${YEAR_S}}]}]`;
 const PROVIDER = `{name="fairlead",base_url="{url}/v1",env_key="FAIRLEAD_BRIDGE_TOKEN",wire_api="responses",request_max_retries=0,stream_max_retries=2,stream_idle_timeout_ms=${YEAR_S * 1000}}`;
+const UPGRADES = [
+  ["gpt-5.5", "gpt-6-sol"],
+  ["gpt-5.6-sol", "gpt-6-sol"],
+  ["gpt-5.6-terra", "gpt-6-sol"],
+  ["gpt-5.6-luna", "gpt-6-luna"],
+];
 const METADATA = "x-codex-turn-metadata";
 
 export const CODEX: AgentProfile = {
@@ -28,6 +34,8 @@ export const CODEX: AgentProfile = {
       "--dangerously-bypass-approvals-and-sandbox",
       ...config("features.plugins=false", "analytics.enabled=false", "feedback.enabled=false"),
       ...config("check_for_update_on_startup=false", "cli_auth_credentials_store=file"),
+      // Its folder is new each time, so it would offer these upgrades at every start, and wait for an answer.
+      ...config(`notice.model_migrations={${UPGRADES.map(([old, better]) => `"${old}"="${better}"`).join()}}`),
       ...config('projects={{cwd:json}={trust_level="trusted"}}'),
     ],
     env: { CODEX_HOME: "{state}" },
@@ -46,6 +54,7 @@ export const CODEX: AgentProfile = {
       "--dangerously-bypass-hook-trust",
       ...config(...["UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"].map((event) => `hooks.${event}=${HOOK}`)),
     ],
+    lostWith: "^(-c|--config=|--disable=)?\\s*(features(\\.\\w*hooks)?\\s*=|\\w*hooks\\b)",
     tools: ["exec_command", "apply_patch"],
   },
   login: { hosts: ["chatgpt.com", "auth.openai.com", "api.openai.com"], links: ["auth.json"] },
