@@ -83,6 +83,7 @@ describe.each(kinds)("%s", (_name, kind) => {
       expect(user.model.requests.some(isSubagents)).toBe(true);
       const { result } = await user.do("resume", "s", "--json");
       expect([result?.answer, user.ran()]).toEqual(["finished a,@x+y+z,b", ["a", "x", "y", "z", "b"]]);
+      expect((await user.do("log", "s")).stdout.match(/^\[sub-agent] ● /gm)).toHaveLength(3);
     });
 });
 

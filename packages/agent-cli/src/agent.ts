@@ -126,7 +126,10 @@ export class CliAgent implements AgentAdapter, Watch {
     await this.enter();
   }
 
-  onQuiet(_kind: RequestKind, _thread: string): void {}
+  onQuiet(kind: RequestKind, _thread: string): void {
+    // The session has the answer, in that reply.
+    if (kind === "turn") this.said ??= "";
+  }
 
   onFailure(_kind: RequestKind, _thread: string, _error: BridgeError, _willRetry: boolean): void {}
 

@@ -132,6 +132,7 @@ export class TerminalAgent extends CliAgent {
   }
 
   override onQuiet(kind: RequestKind, thread: string): void {
+    super.onQuiet(kind, thread);
     if (kind === "side") return;
     if (kind !== "compaction") this.#busy.delete(thread);
     // The reply must reach the program first, which then writes it down.

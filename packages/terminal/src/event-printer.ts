@@ -85,7 +85,7 @@ export class EventPrinter {
         );
       case "tool_call":
         return this.line(
-          `${update.parentCallId ? "  " : ""}● ${oneLine(update.name)} ${describeArguments(update.arguments, isFull)}`,
+          `${update.parentCallId ? "  " : ""}${update.isSubagents ? "[sub-agent] " : ""}● ${oneLine(update.name)} ${describeArguments(update.arguments, isFull)}`,
           "cyan",
         );
       case "output":

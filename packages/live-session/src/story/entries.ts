@@ -27,6 +27,8 @@ export type Entry = {
   | (EventOf<"tool_call"> & {
       /** How its wait for approval ended, if it had one. */
       approval?: EntryOf<"wait_settled">;
+      /** One of the agent's own sub-agents made it. */
+      isSubagents?: true;
       /** The child session that works on it. */
       child?: string | undefined;
       result?: EventOf<"tool_result">;

@@ -39,6 +39,8 @@ export class Story {
   readonly #keepsEntries: boolean;
   /** An approval ends before its call's event, and has that call's id. */
   readonly #approvals = new Map<string, EntryOf<"wait_settled">>();
+  /** The replies of this run to the agent's own sub-agents. */
+  readonly #subagentReplies = new Set<string | undefined>();
   #lastText = "";
   #lastAt = 0;
 
@@ -166,6 +168,7 @@ export class Story {
     // The story began in mid-run.
     if (this.status === "empty") this.status = "running";
     const entry = this.#enter(event, event.at - event.durationMs);
+    if (event.aside === "subagent") this.#subagentReplies.add(callId);
     if (isCompaction || event.aside) return [entry];
     this.#lastText = text;
     const rest = text.startsWith(streamed) ? text.slice(streamed.length) : "";
@@ -184,7 +187,12 @@ export class Story {
     if (this.calls.has(callId)) return [];
     const approval = this.#approvals.get(callId);
     this.#approvals.delete(callId);
-    const call = this.#enter({ ...event, isAbandoned: false, ...(approval && { approval }) });
+    const call = this.#enter({
+      ...event,
+      isAbandoned: false,
+      ...(approval && { approval }),
+      ...(this.#subagentReplies.has(event.replyId) && { isSubagents: true }),
+    });
     this.calls.set(callId, call);
     return [call];
   }
@@ -236,7 +244,7 @@ export class Story {
   #endWork(): Update[] {
     this.dropLive();
     const abandoned = Array.from(this.calls.values(), (call) => change(call, { isAbandoned: true }));
-    for (const open of [this.calls, this.waits, this.#approvals]) open.clear();
+    for (const open of [this.calls, this.waits, this.#approvals, this.#subagentReplies]) open.clear();
     this.#lastText = "";
     return abandoned;
   }
