@@ -717,6 +717,9 @@ importers:
       '@fairlead/snapshots':
         specifier: workspace:^
         version: link:../snapshots
+      '@fairlead/tool-stream':
+        specifier: workspace:^
+        version: link:../tool-stream
       ai:
         specifier: ^7.1.5
         version: 7.1.5(zod@4.6.7)

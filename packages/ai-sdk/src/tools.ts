@@ -1,5 +1,5 @@
 // The agent's tools, run through the session, and the session's tools beside them.
-import type { FrameworkLink } from "@fairlead/live-session/framework";
+import { type FrameworkLink, toJson } from "@fairlead/live-session/framework";
 import type { AgentSetup } from "@fairlead/live-session/runner";
 import {
   jsonSchema,
@@ -12,6 +12,7 @@ import {
 
 type Approvals = ToolApprovalConfiguration<ToolSet, Record<string, unknown>>;
 type Options = ToolExecutionOptions<unknown>;
+type Call = { toolCallId: string; input: unknown };
 type HostResult = Awaited<ReturnType<AgentSetup["callTool"]>>;
 
 export interface Equipment {
@@ -23,9 +24,11 @@ export interface Equipment {
 export function equip({ tools = {}, toolApproval }: Equipment, link: FrameworkLink, setup: AgentSetup): Equipment {
   link.checkNames(Object.keys(tools));
   const marked = new Set<string>();
-  const settle = (status: ToolApprovalStatus, { toolCallId }: { toolCallId: string }): ToolApprovalStatus => {
+  // Providers reuse their ids, even within one reply.
+  const keyOf = ({ toolCallId, input }: Call): string => JSON.stringify([toolCallId, toJson(input)]);
+  const settle = (status: ToolApprovalStatus, call: Call): ToolApprovalStatus => {
     if ((typeof status === "object" ? status.type : status) !== "user-approval") return status;
-    marked.add(toolCallId);
+    marked.add(keyOf(call));
     return "not-applicable";
   };
 
@@ -36,12 +39,12 @@ export function equip({ tools = {}, toolApproval }: Equipment, link: FrameworkLi
       ...tool,
       async needsApproval(input: unknown, options: Options) {
         const isNeeded = typeof needsApproval === "function" ? await needsApproval(input, options) : needsApproval;
-        if (isNeeded) marked.add(options.toolCallId);
+        if (isNeeded) marked.add(keyOf({ ...options, input }));
         return false;
       },
       async execute(input: unknown, options: Options) {
         const { toolCallId: id, abortSignal } = options;
-        const call = { name, id, input, needsApproval: marked.delete(id) };
+        const call = { name, id, input, needsApproval: marked.has(keyOf({ ...options, input })) };
         const outcome = await link.run(call, async ({ signal, idempotencyKey, progress }) => {
           // A tool that takes the key from its options, as a session's tool does, must not get `undefined`.
           const given = { ...options, idempotencyKey, abortSignal: AbortSignal.any([signal, abortSignal ?? signal]) };
@@ -62,14 +65,14 @@ export function equip({ tools = {}, toolApproval }: Equipment, link: FrameworkLi
 
 function through(
   approvals: Approvals,
-  settle: (status: ToolApprovalStatus, call: { toolCallId: string }) => ToolApprovalStatus,
+  settle: (status: ToolApprovalStatus, call: Call) => ToolApprovalStatus,
 ): Approvals {
   if (typeof approvals === "function") return async (options) => settle(await approvals(options), options.toolCall);
   const rules: Exclude<Approvals, (...given: never) => unknown> = {};
   for (const [name, rule] of Object.entries(approvals)) {
     if (rule)
       rules[name] = async (input, options) =>
-        settle(typeof rule === "function" ? await rule(input, options) : rule, options);
+        settle(typeof rule === "function" ? await rule(input, options) : rule, { ...options, input });
   }
   return rules;
 }
@@ -92,7 +95,8 @@ function hostTool({ name, description, inputSchema }: AgentSetup["tools"][number
     async execute(input, { toolCallId: id }) {
       const result = await setup.callTool({ name, arguments: input, id });
       if (result.isError) throw new Error(result.content);
-      return result.parts && setup.model.images ? result : result.content;
+      // Over Chat Completions, the SDK would send an image as its base64 text.
+      return result.parts && setup.model.images && setup.model.api !== "openai-chat" ? result : result.content;
     },
     toModelOutput: ({ output }) =>
       typeof output === "string"

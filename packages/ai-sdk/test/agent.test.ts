@@ -5,6 +5,7 @@ import { readSession, undoSession } from "@fairlead/live-session/host";
 import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 import { openSnapshots } from "@fairlead/snapshots";
 import { tempDir, until } from "@fairlead/testkit";
+import { toolContent } from "@fairlead/tool-stream";
 import { generateText, isStepCount, Output, ToolLoopAgent, tool } from "ai";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
@@ -143,6 +144,15 @@ describe("its tools", () => {
     ]);
   });
 
+  test("each wait for approval when the model gives two calls one id", async () => {
+    const execute = vi.fn();
+    const toolCalls = [1, 2].map((sum) => ({ id: "same", name: "pay", arguments: { sum } }));
+    const agent = agentOf({ tools: { pay: toolOf(execute, { needsApproval: true }) } });
+    const { session } = await rig(agent, [{ toolCalls }], { api: "openai-chat" });
+    await session.send("go");
+    expect([(await session.paused()).length, execute.mock.calls]).toEqual([2, []]);
+  });
+
   test("do not run when the agent's own rule denies them", async () => {
     const execute = vi.fn();
     const agent = agentOf({ tools: { pay: toolOf(execute) }, toolApproval: { pay: "denied" } });
@@ -252,6 +262,19 @@ describe("the session", () => {
     expect((await session.prompt("go")).value).toEqual({ day: "Monday" });
     expect(model.requests.map(({ system }) => system)).toEqual(["Mine.\n\nIts.", "Mine.\n\nIts."]);
     expect(model.requests[0]?.tools).toEqual(["gate", "date", "submit"]);
+  });
+
+  test.each([
+    ["openai-responses", true],
+    ["openai-chat", false],
+  ] as const)("shows its tool's image over %s: %s", async (api, isShown) => {
+    const data = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+    const shot = { ...hostTool, execute: () => toolContent([{ type: "image", mimeType: "image/png", data }]) };
+    const agent = agentOf((connection) => (isShown ? { model: createOpenAI(connection)("m") } : {}));
+    const options = { api, tools: [shot], model: { id: "m", images: true } };
+    const { session, model } = await rig(agent, [call("date"), "done"], options);
+    await session.prompt("go");
+    expect(model.requests[1]?.rawBody.includes(data)).toBe(isShown);
   });
 
   test("steers the run", async () => {

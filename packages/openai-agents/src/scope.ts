@@ -32,6 +32,10 @@ export async function within<Result>(scope: RunScope, run: () => Promise<Result>
   }
 }
 
+export function outside<Result>(run: () => Result): Result {
+  return scopes.run({ scope: undefined }, run);
+}
+
 function install(): void {
   const agents = Agent.prototype as AnyAgent;
   const providers = OpenAIProvider.prototype;

@@ -3,6 +3,7 @@ import { attempt } from "@fairlead/internals";
 import type { FrameworkLink } from "@fairlead/live-session/framework";
 import type { AgentSetup } from "@fairlead/live-session/runner";
 import { type FunctionTool, type Handoff, invokeFunctionTool, type Tool } from "@openai/agents";
+import { needsApproval } from "./approval.ts";
 import type { AnyAgent } from "./scope.ts";
 
 /** The tools that cannot run without the session's knowledge. */
@@ -14,6 +15,7 @@ export function ownTool(tool: Tool, link: FrameworkLink): Tool {
     const fix = "make it a function tool, or give the session its own bash and file tools";
     throw new Error(`A session cannot journal "${tool.name}", which is a ${tool.type} tool: ${fix}`);
   }
+  // A tool is wrapped anew for each turn.
   const marked = new Set<string | undefined>();
   const wrapped: FunctionTool = {
     ...(tool as FunctionTool),
@@ -21,14 +23,14 @@ export function ownTool(tool: Tool, link: FrameworkLink): Tool {
     timeoutMs: undefined,
     // The SDK would end its run at a call that needs approval. Here its rule only marks the call, and the session asks.
     async needsApproval(context, input, id) {
-      if (await tool.needsApproval(context, input, id)) marked.add(id);
+      if (await needsApproval(tool as FunctionTool, context, input, id)) marked.add(id);
       return false;
     },
     async invoke(runContext, input, details) {
       const id = details?.toolCall?.callId;
       const call = { name: tool.name, id, input: parsed(input), context: runContext.context };
       // Only what `asTool` gives has `on`.
-      const traits = { needsApproval: marked.delete(id), delegates: "on" in tool || undefined };
+      const traits = { needsApproval: marked.has(id), delegates: "on" in tool || undefined };
       const outcome = await link.run({ ...call, ...traits }, () =>
         invokeFunctionTool({ tool, runContext, input, details }),
       );

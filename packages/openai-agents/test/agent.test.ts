@@ -161,6 +161,16 @@ describe("its tools", () => {
     ]);
   });
 
+  test("have their rule asked with the arguments that their schema gives", async () => {
+    const execute = vi.fn(() => "paid");
+    const parameters = z.object({ sum: z.number().overwrite((dollars) => dollars * 100) });
+    const pay = toolOf("pay", execute, { parameters, needsApproval: async (_context, { sum }) => sum > 500 });
+    const script = [call("pay", { sum: "lots" }), call("pay", { sum: 6 })];
+    const { session } = await rig(openAiAgent(new Agent({ name: "A", tools: [pay] })), script);
+    await session.send("go");
+    expect([await session.paused(), execute.mock.calls]).toMatchObject([[{ arguments: { sum: 6 } }], []]);
+  });
+
   test("run side by side, within their own time limits", async () => {
     let started = 0;
     const meet = toolOf("meet", async () => (started++, await until(() => started === 2), "met"));
