@@ -128,6 +128,21 @@ test("a reload in mid-reply loses no word, and never shows the reply without its
   expect([...seen].filter((line) => !`assistant: ${text}`.startsWith(line))).toEqual([]);
 });
 
+test("a run that ends between the load and the resume is shown, once", async () => {
+  const reply = Promise.withResolvers<string>();
+  const { chat, load, model } = await setUp(() => reply.promise);
+  const sending = chat.sendMessage({ text: "go" });
+  await until(() => model.requests.length);
+  const reloaded = await load();
+  reply.resolve("Done.");
+  await sending;
+  await reloaded.resumeStream();
+  expect(reloaded.lines).toEqual(["user: go", "assistant: Done."]);
+  reloaded.messages = [];
+  await reloaded.resumeStream();
+  expect(reloaded.lines).toEqual([]);
+});
+
 test("approvals are answered one by one, also after a reload", async () => {
   const script = [{ toolCalls: [call("pay"), call("pay")] }, "Done."];
   const { chat, load, runs, model } = await setUp(script, { approve: () => ({ wait: true }) });

@@ -4,7 +4,7 @@ import type { SessionClient } from "../client.ts";
 import { Reply } from "./reply.ts";
 import { readRuns, replyIdOf } from "./runs.ts";
 import { streamOf } from "./stream.ts";
-import { answersIn, type ChatTransportOptions, chatTransport } from "./transport.ts";
+import { answersIn, type ChatTransportOptions, transportOf } from "./transport.ts";
 
 export interface LoadChatOptions extends ChatTransportOptions {
   /** About how many of the latest events to load. Default 2,000. */
@@ -33,7 +33,7 @@ export async function loadChat<Shown extends UIMessage = UIMessage>(
   return {
     id: name,
     messages: [...messages, ...userMessagesOf(underWay)] as Shown[],
-    transport: chatTransport(client, options),
+    transport: transportOf(client, new Map(underWay[0] ? [[name, underWay[0].seq]] : []), options),
     sendAutomaticallyWhen: (chat) => chat.messages.some((message) => answersIn(message).length > 0),
   };
 }

@@ -24,10 +24,12 @@ export interface Following {
   shownThrough?: number;
   /** The waits that have been answered, though the journal may not say so yet. */
   answered?: readonly string[];
+  /** Where the run starts, by the session's name, for as long as the chat has not been shown its end. */
+  unfinished: Map<string, number>;
 }
 
 export async function* chunksOf(following: Following, signal: AbortSignal): AsyncGenerator<UIMessageChunk> {
-  const { client, name, after, backlog, send, shownThrough = 0, answered = [] } = following;
+  const { client, name, after, backlog, send, shownThrough = 0, answered = [], unfinished } = following;
   const reply = new Reply();
   const { story } = reply;
   let place: Place | undefined;
@@ -36,6 +38,7 @@ export async function* chunksOf(following: Following, signal: AbortSignal): Asyn
   function* take(event: SessionEvent): Generator<UIMessageChunk> {
     if (!place && event.type === "user_message" && event.messageId === (messageId ?? event.messageId)) {
       place = { from: event.seq, through: event.seq };
+      unfinished.set(name, event.seq);
       yield { type: "start", messageId: replyIdOf(event) };
     }
     if (!place) return;
@@ -47,6 +50,7 @@ export async function* chunksOf(following: Following, signal: AbortSignal): Asyn
   function endAt(event: SessionEvent | undefined): UIMessageChunk[] {
     const staysWaiting = story.status === "waiting" && !answered.some((id) => story.waits.has(id));
     if (!place || place.through < shownThrough || (story.pending.length > 0 && !staysWaiting)) return [];
+    if (!staysWaiting) unfinished.delete(name);
     const hasFailed = event?.type === "result" && event.reason !== "completed" && event.reason !== "aborted";
     return [
       { type: "message-metadata", messageMetadata: { session: place } },

@@ -10,7 +10,7 @@ export interface ChatTransportOptions {
   onStopFailed?(this: void, error: unknown): void;
 }
 
-type Plan = Omit<Following, "client" | "name">;
+type Plan = Omit<Following, "client" | "name" | "unfinished">;
 
 /** The approvals that the user has answered in this message, and that the session has not confirmed. */
 export function answersIn({ parts }: UIMessage): { id: string; answer: boolean | string }[] {
@@ -27,7 +27,15 @@ export function answersIn({ parts }: UIMessage): { id: string; answer: boolean |
  */
 export function chatTransport<Shown extends UIMessage = UIMessage>(
   client: SessionClient,
-  { onStopFailed = (globalThis as { reportError?(error: unknown): void }).reportError }: ChatTransportOptions = {},
+  options: ChatTransportOptions = {},
+): ChatTransport<Shown> {
+  return transportOf(client, new Map(), options);
+}
+
+export function transportOf<Shown extends UIMessage>(
+  client: SessionClient,
+  unfinished: Following["unfinished"],
+  { onStopFailed = (globalThis as { reportError?: (error: unknown) => void }).reportError }: ChatTransportOptions,
 ): ChatTransport<Shown> {
   /** The last stop or message. A stop must land after its own message, and before the next. */
   let settled: Promise<unknown> = Promise.resolve();
@@ -45,7 +53,8 @@ export function chatTransport<Shown extends UIMessage = UIMessage>(
     stop?.addEventListener("abort", abortRun);
     return streamOf(async function* (cancelled) {
       try {
-        if (plan) yield* chunksOf({ ...plan, client, name }, stop ? AbortSignal.any([cancelled, stop]) : cancelled);
+        if (plan)
+          yield* chunksOf({ ...plan, client, name, unfinished }, stop ? AbortSignal.any([cancelled, stop]) : cancelled);
       } finally {
         stop?.removeEventListener("abort", abortRun);
       }
@@ -99,8 +108,11 @@ export function chatTransport<Shown extends UIMessage = UIMessage>(
     },
     async reconnectToStream({ chatId, abortSignal }) {
       resumes++;
-      const { underWay, through } = await readRuns(client, chatId, { count: 0, signal: abortSignal });
+      const { ended, underWay, through } = await readRuns(client, chatId, { count: 0, signal: abortSignal });
       abortSignal?.throwIfAborted();
+      // The run may have ended since the chat last saw it. Then there is nothing to stop.
+      const missed = ended.find(([first]) => first?.seq === unfinished.get(chatId));
+      if (missed) return open(chatId, { after: missed.at(-1)?.seq ?? through, backlog: missed }, undefined);
       return underWay ? open(chatId, { after: through, backlog: underWay }, abortSignal) : null;
     },
   };
