@@ -73,6 +73,8 @@ export async function openHistory(options: HistoryOptions): Promise<History> {
     return { ...rewound, movedHead: { from: describeRevision(then), to: describeRevision(now) } };
   }
   const close = (): Promise<void> => snapshots.close();
+  // A page asks for the patch of every call, and finding this starts git.
+  let checkout: ReturnType<typeof findCheckout> | undefined;
   return {
     async changes() {
       await finishRewind(store, name, { snapshots, signal });
@@ -82,7 +84,7 @@ export async function openHistory(options: HistoryOptions): Promise<History> {
     async *patch(step) {
       const steps = step ? [step] : (await readChanges(store, name, { snapshots, signal })).steps;
       // In a repository, git takes a patch's paths from the top, wherever it is run.
-      const top = existsSync(workspace) ? (await findCheckout(workspace))?.top : undefined;
+      const top = existsSync(workspace) ? (await (checkout ??= findCheckout(workspace)))?.top : undefined;
       yield* snapshots.patch(steps, { folder: top && relative(top, realPath(resolve(workspace))), signal });
     },
     undo: (given) => finish(undoSession(store, name, rewinding(given))),

@@ -10,29 +10,27 @@ import { openState } from "../session/state.ts";
 import manifest from "../../package.json" with { type: "json" };
 
 export function addAcp(program: Command): void {
-  addTakeOverFlag(addSessionFlags(program.command("acp")))
-    .description("Be an editor's agent, over the Agent Client Protocol. It asks before tool calls unless --no-ask")
-    .action(async (flags: SessionFlags) => {
-      const { serveAcp } = await import("@fairlead/live-session/acp");
-      await using state = await openState(flags.state);
-      const sessions = new Set<Session>();
-      const agent = serveAcp({
-        store: state.store,
-        open: async (request) => {
-          const opened = await openForEditor(request, flags);
-          sessions.add(opened.session);
-          opened.session.signal.addEventListener("abort", () => sessions.delete(opened.session));
-          return opened;
-        },
-        agentInfo: { name: "fairlead", version: manifest.version },
-      });
-      using _interrupts = onInterrupt(() => void agent.close());
-      using _terminations = onTerminate(() => {
-        for (const session of sessions) beginClosing(session);
-        void agent.close();
-      });
-      await agent.closed;
+  addTakeOverFlag(addSessionFlags(program.command("acp"))).action(async (flags: SessionFlags) => {
+    const { serveAcp } = await import("@fairlead/live-session/acp");
+    await using state = await openState(flags.state);
+    const sessions = new Set<Session>();
+    const agent = serveAcp({
+      store: state.store,
+      open: async (request) => {
+        const opened = await openForEditor(request, flags);
+        sessions.add(opened.session);
+        opened.session.signal.addEventListener("abort", () => sessions.delete(opened.session));
+        return opened;
+      },
+      agentInfo: { name: "fairlead", version: manifest.version },
     });
+    using _interrupts = onInterrupt(() => void agent.close());
+    using _terminations = onTerminate(() => {
+      for (const session of sessions) beginClosing(session);
+      void agent.close();
+    });
+    await agent.closed;
+  });
 }
 
 function openForEditor(request: AcpOpenRequest, flags: SessionFlags): Promise<OpenedSession> {

@@ -10,16 +10,13 @@ import { resume } from "./resume.ts";
 type Flags = SessionFlags & { all?: boolean; reason?: string };
 
 export function addApprove(program: Command): void {
-  const command = (name: string, description: string): Command =>
+  const command = (name: string): Command =>
     addOutputFlags(addHiddenSessionFlags(program.command(name)))
-      .description(description)
       .argument("<name>", "the session")
       .argument("[id]", "the call, as it was shown (default: the one that waits now)")
       .option("--all", "answer every approval that is open now");
-  command("approve", "Allow the call that a session waits at, and go on with it").action(
-    (name: string, id: string | undefined, flags: Flags) => answer(name, id, true, flags),
-  );
-  command("deny", "Refuse the call that a session waits at, and go on with it")
+  command("approve").action((name: string, id: string | undefined, flags: Flags) => answer(name, id, true, flags));
+  command("deny")
     .option("--reason <text>", "tell the model why")
     .action((name: string, id: string | undefined, flags: Flags) => answer(name, id, flags.reason || false, flags));
 }

@@ -12,11 +12,9 @@ import { findSession, startSession } from "../session/start.ts";
 import { openState } from "../session/state.ts";
 
 export function addChat(program: Command): void {
-  addNameFlags(addSessionFlags(program.command("chat"), "python"))
-    .description("Talk with the agent. Typing in mid-run steers it; Ctrl-C aborts the turn, and a second one quits")
-    .action(async (flags: SessionFlags) => {
-      process.exitCode = await chat(flags, coding, "chat");
-    });
+  addNameFlags(addSessionFlags(program.command("chat"), "python")).action(async (flags: SessionFlags) => {
+    process.exitCode = await chat(flags, coding, "chat");
+  });
 }
 
 /** Holds a chat, and gives the exit status. `command` is the one that leads back to it, such as `codeact`. */

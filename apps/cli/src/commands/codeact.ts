@@ -11,7 +11,6 @@ const FOR_TASKS = ["--check", "--ask-later", "--json"];
 
 export function addCodeact(parent: Command): void {
   addNameFlags(addOutputFlags(addSessionFlags(parent.command("codeact"), "Python", "Task")))
-    .description("Do a task, or talk, with Python as the agent's only action")
     .argument(
       "[task]",
       "what the agent should do, in quotes; - reads it from stdin. With none, a terminal gets a conversation",

@@ -14,26 +14,24 @@ const KEY_VARIABLES = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY"];
 const PYTHON_TIMEOUT_MS = 10_000;
 
 export function addDoctor(program: Command): void {
-  addStateFlag(program.command("doctor"))
-    .description("Check Node, Python, bubblewrap, undo, limits, keys and the state folder")
-    .action(async (flags: { state?: string }) => {
-      const findings: Record<string, Finding> = {
-        // A Node that is not supported never gets this far.
-        Node: { status: "ok", says: `${process.versions.node} at ${process.execPath}` },
-        Python: await checkPython(),
-        Isolation: await checkIsolation(),
-        Undo: await checkUndo(),
-        Keys: checkKeys(),
-        State: await checkState(flags.state),
-        Limits: await checkLimits(),
-      };
-      for (const [name, { status, says, fix }] of Object.entries(findings)) {
-        console.log(
-          `${status.padEnd(8)}${name.padEnd(11)}${oneLine(says)}${fix ? `\n${" ".repeat(19)}Fix: ${fix}` : ""}`,
-        );
-      }
-      if (Object.values(findings).some(({ status }) => status === "failed")) process.exitCode = 1;
-    });
+  addStateFlag(program.command("doctor")).action(async (flags: { state?: string }) => {
+    const findings: Record<string, Finding> = {
+      // A Node that is not supported never gets this far.
+      Node: { status: "ok", says: `${process.versions.node} at ${process.execPath}` },
+      Python: await checkPython(),
+      Isolation: await checkIsolation(),
+      Undo: await checkUndo(),
+      Keys: checkKeys(),
+      State: await checkState(flags.state),
+      Limits: await checkLimits(),
+    };
+    for (const [name, { status, says, fix }] of Object.entries(findings)) {
+      console.log(
+        `${status.padEnd(8)}${name.padEnd(11)}${oneLine(says)}${fix ? `\n${" ".repeat(19)}Fix: ${fix}` : ""}`,
+      );
+    }
+    if (Object.values(findings).some(({ status }) => status === "failed")) process.exitCode = 1;
+  });
 }
 
 async function checkPython(): Promise<Finding> {

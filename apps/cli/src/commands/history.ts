@@ -36,32 +36,29 @@ interface BackFlags extends MergeFlags {
 }
 
 export function addHistory(program: Command): void {
-  const command = (name: string, description: string): Command =>
-    addStateFlag(program.command(name)).description(description).argument("<name>", "the session");
+  const command = (name: string): Command => addStateFlag(program.command(name)).argument("<name>", "the session");
 
-  command("diff", "Print a patch of all that a session has changed")
+  command("diff")
     .option("--json", "print a { path, kind } line for each file")
     .action(async (name: string, flags: Flags) => {
       if (!(await handToWorkers("diff", name, flags)))
         await withHistory(name, flags, (history) => diff(history, flags));
     });
 
-  addBackFlags(command("undo", "Take back a session's last run: its files and its conversation")).action(
-    (name: string, flags: BackFlags) => goBack("undo", name, flags),
-  );
-  addBackFlags(command("rewind", "Put a session's files and conversation as they were just after an event"))
+  addBackFlags(command("undo")).action((name: string, flags: BackFlags) => goBack("undo", name, flags));
+  addBackFlags(command("rewind"))
     .requiredOption("--to <seq>", 'the event\'s number, which "fairlead log" gives in brackets', parseSeq)
     .action((name: string, flags: BackFlags) => goBack("rewind", name, flags));
-  addTakeOverFlag(addMergeFlags(command("redo", "Take back the last undo or rewind"))).action(
-    (name: string, flags: BackFlags) => goBack("redo", name, flags),
+  addTakeOverFlag(addMergeFlags(command("redo"))).action((name: string, flags: BackFlags) =>
+    goBack("redo", name, flags),
   );
 
-  addMergeFlags(command("apply", "Bring what a fork or a task has changed into the folder that it came from"))
+  addMergeFlags(command("apply"))
     .option("--cwd <dir>", "another folder to apply it to")
     .option("--undo", "take back the last apply to that folder")
     .action(apply);
 
-  command("fork", "Make a new session and folder from a step of another")
+  command("fork")
     .argument("<new-name>", "the new session")
     .requiredOption("--cwd <dir>", "its folder, which must be empty or missing")
     .option("--at <seq>", 'the event\'s number, which "fairlead log" gives in brackets (default: the last)', parseSeq)

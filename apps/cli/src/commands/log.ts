@@ -24,7 +24,6 @@ interface LogFlags {
 
 export function addLog(program: Command): void {
   addOutputFlags(addStateFlag(program.command("log")))
-    .description("Show what happened in a session")
     .argument("<name>", "the session")
     .option("-f, --follow", "keep showing what happens, until Ctrl-C")
     .option("--full", "show each call's arguments and result whole")

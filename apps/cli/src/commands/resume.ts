@@ -11,7 +11,6 @@ import { openState } from "../session/state.ts";
 
 export function addResume(program: Command): void {
   addTakeOverFlag(addOutputFlags(addHiddenSessionFlags(program.command("resume"), "Task")))
-    .description("Go on with a session, with the model, folder and flags that it had")
     .argument("<name>", "the session")
     .argument("[message]", "a new message, or - for stdin; without one, a finished session prints its result")
     .action((name: string, message: string | undefined, flags: SessionFlags) => resume(name, message, flags));

@@ -5,7 +5,6 @@ import { runTask } from "../session/run-task.ts";
 
 export function addRun(program: Command): void {
   addOutputFlags(addNameFlags(addSessionFlags(program.command("run"), "python", "Task")))
-    .description("Do one task in a folder")
     .argument("<task>", "what the agent should do, in quotes; - reads it from stdin")
     .action(async (task: string, flags: SessionFlags) => {
       process.exitCode = await runTask(task, flags, coding, { hintsAtStdin: true });

@@ -6,7 +6,6 @@ import { addSessionFlags } from "../session/flags.ts";
 
 export function addServe(program: Command): void {
   const command = addSessionFlags(program.command("serve"), "python", "Task")
-    .description("Run this folder's sessions behind an HTTP API and a live page, on loopback")
     .option("--json", "print the address and the token as JSON")
     .optionsGroup("Server:");
   addPortFlag(command)

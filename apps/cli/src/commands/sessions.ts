@@ -13,7 +13,7 @@ import { addStateFlag, openState } from "../session/state.ts";
 const SHOWN_MESSAGE_CHARS = 50;
 
 export function addSessions(program: Command): void {
-  const sessions = program.command("sessions").description("List or remove sessions");
+  const sessions = program.command("sessions");
   addStateFlag(sessions.command("list", { isDefault: true }))
     .description("List sessions, the most recently updated first")
     .option("--limit <n>", "how many", positiveInteger, 50)

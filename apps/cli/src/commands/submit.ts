@@ -35,7 +35,6 @@ interface SubmitFlags extends CopyFlags {
 
 export function addSubmit(program: Command): void {
   const command = addSessionFlags(program.command("submit"))
-    .description("Queue a task, or a file of them, for the workers")
     .argument("[task]", "what the agent should do, in quotes")
     .option("--name <name>", "of the task and its session; the same task under the same name is queued only once")
     .addOption(

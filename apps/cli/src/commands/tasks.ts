@@ -29,9 +29,7 @@ interface Flags {
 }
 
 export function addTasks(program: Command): void {
-  const tasks = program
-    .command("tasks")
-    .description("List, follow, answer and control the workers' tasks, and apply their work");
+  const tasks = program.command("tasks");
   const add = (name: string, description: string): Command =>
     tasks
       .command(name, { isDefault: name === "list" })

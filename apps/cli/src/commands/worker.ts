@@ -31,7 +31,6 @@ type Notice = WorkerEvent | { type: "worker_started"; id: string; concurrency: n
 
 export function addWorker(program: Command): void {
   addSettings(program.command("worker"), ["baseUrl", "headers", "isolation"])
-    .description("Run queued tasks, and take over those of workers that die")
     .option("--concurrency <n>", "sessions at a time", positiveInteger, 4)
     .option("--max-per-owner <n>", "one owner's tasks at a time, on all workers (default: no limit)", positiveInteger)
     .option("--grace <seconds>", "how long running commands may go on after SIGTERM or Ctrl-C", positiveNumber, 10)
