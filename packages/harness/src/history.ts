@@ -42,7 +42,7 @@ export interface History extends AsyncDisposable {
   /** All that the session has changed, without others' changes. `isCovered` is false if it may have changed more. */
   changes(): Promise<{ changes: Change[]; isCovered: boolean }>;
   /** The same as a patch for `git apply`, or else that of one step, such as a tool result's `files`. */
-  patch(step?: Step): AsyncIterable<string>;
+  patch(step?: Step, options?: { isForReading?: boolean }): AsyncIterable<string>;
   undo(options?: GoBackOptions): Promise<WentBack>;
   rewind(options: GoBackOptions & { to: number }): Promise<WentBack>;
   /** Takes back the last undo or rewind. */
@@ -81,11 +81,15 @@ export async function openHistory(options: HistoryOptions): Promise<History> {
       const { steps, isCovered } = await readChanges(store, name, { snapshots, signal });
       return { changes: await snapshots.diff(steps, { signal }), isCovered };
     },
-    async *patch(step) {
+    async *patch(step, { isForReading } = {}) {
       const steps = step ? [step] : (await readChanges(store, name, { snapshots, signal })).steps;
       // In a repository, git takes a patch's paths from the top, wherever it is run.
       const top = existsSync(workspace) ? (await (checkout ??= findCheckout(workspace)))?.top : undefined;
-      yield* snapshots.patch(steps, { folder: top && relative(top, realPath(resolve(workspace))), signal });
+      yield* snapshots.patch(steps, {
+        folder: top && relative(top, realPath(resolve(workspace))),
+        isForReading,
+        signal,
+      });
     },
     undo: (given) => finish(undoSession(store, name, rewinding(given))),
     rewind: (given) => finish(rewindSession(store, name, { ...rewinding(given), to: given.to })),

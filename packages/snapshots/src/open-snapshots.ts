@@ -97,12 +97,18 @@ function handle(settings: Settings, store: Store, scanner: Scanner, restorer: Re
       );
     },
     patch(...given: Comparison) {
-      const { steps, signal, folder = "" } = readComparison(given);
+      const { steps, signal, folder = "", isForReading } = readComparison(given);
       return calls.stream(`make a patch from ${path}`, signal, async function* (pace) {
         // Most sessions never ask for a patch, and should not wait for its library to load.
         const { gitPatch } = await import("./patch/git-patch.ts");
         const top = fromText(checked(z.string(), folder, "folder")).replace(/\/+$/, "");
-        yield* gitPatch(await netEdits(store, stepsOf(steps), pace), { objects, workspace, folder: top, pace });
+        yield* gitPatch(await netEdits(store, stepsOf(steps), pace), {
+          objects,
+          workspace,
+          folder: top,
+          pace,
+          isForReading,
+        });
       });
     },
     read: (id, file, { signal } = {}) =>

@@ -78,6 +78,8 @@ export interface Step {
 export interface PatchOptions extends Abortable {
   /** Goes before each path. Git wants a path from the top of the repository, such as `packages/app`. */
   folder?: string;
+  /** It is only to be shown, so git is not started to ask about LFS and its hash. Git may then refuse to apply it. */
+  isForReading?: boolean | undefined;
 }
 
 export interface MergeOptions {

@@ -40,7 +40,8 @@ async function writePage(name: string, path: string, flags: LogFlags): Promise<v
   const { store } = state;
   // A session that another program made keeps its snapshots elsewhere, so its page only names the files.
   await using history = await openSessionHistory(state, name).catch(() => undefined);
-  const sources = { events: (session: string) => readSession(store, session), patch: history?.patch };
+  const patch = history && ((step: { from: string; to: string }) => history.patch(step, { isForReading: true }));
+  const sources = { events: (session: string) => readSession(store, session), patch };
   const pieces = await Array.fromAsync(renderPage(name, sources));
   if (history && isSteerable(resolve(path), [realPath(history.workspace)]))
     throw new UsageError(`${path} goes through a link that the agent could have made: name the file itself`);

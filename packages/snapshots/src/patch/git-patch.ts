@@ -15,6 +15,16 @@ import { textHunks } from "./text.ts";
 /** A larger file is written as binary, which needs no more memory than one piece. */
 const MAX_TEXT_BYTES = 8 * 2 ** 20;
 
+const PLAIN_RULES: PatchRules = { algorithm: "sha1", inLfs: new Set() };
+
+interface Source {
+  objects: Objects;
+  workspace: string;
+  folder: string;
+  pace: Pace;
+  isForReading: boolean | undefined;
+}
+
 interface Patching extends PatchRules {
   objects: Objects;
   pace: Pace;
@@ -23,12 +33,12 @@ interface Patching extends PatchRules {
 /** Git knows no folders, and of a mode only whether the owner may run the file. It skips the notes that come first. */
 export async function* gitPatch(
   edits: readonly NetEdit[],
-  { objects, workspace, folder, pace }: { objects: Objects; workspace: string; folder: string; pace: Pace },
+  { objects, workspace, folder, pace, isForReading }: Source,
 ): AsyncGenerator<string> {
   for (const change of toChanges(edits)) yield* noteOn(change, quote(below(folder, fromText(change.path))));
   const shown = edits.filter(({ top }) => top === undefined);
   const paths = shown.map(({ path }) => path);
-  const patching = { objects, pace, ...(await readPatchRules(workspace, paths)) };
+  const patching = { objects, pace, ...(isForReading ? PLAIN_RULES : await readPatchRules(workspace, paths)) };
   for (const edit of shown) {
     const path = below(folder, edit.path);
     const [old, after] = [edit.before, edit.after].map((entry) => (entry?.kind === "folder" ? undefined : entry));
