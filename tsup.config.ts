@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { defineConfig } from "tsup";
+import { freshUsing } from "./scripts/build/fresh-using.ts";
 import { peerGuards } from "./scripts/build/peer-guards.ts";
 
 // Shared by all packages: each `dist/NAME.js` that the manifest names is built from `src/NAME.ts`.
@@ -14,5 +15,6 @@ export default defineConfig({
   tsconfig: "tsconfig.build.json",
   clean: true,
   removeNodeProtocol: false,
+  plugins: [freshUsing],
   esbuildPlugins: [peerGuards()],
 });

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { defineConfig, type Options } from "tsup";
+import { freshUsing } from "../../scripts/build/fresh-using.ts";
 import { AGENT_MODULES } from "./src/agent-modules.ts";
 
 // Everything is bundled: the runner starts sooner, and `dist/` is all that a sandbox or another machine needs.
@@ -8,6 +9,7 @@ const common: Options = {
   target: "node22",
   tsconfig: "tsconfig.build.json",
   removeNodeProtocol: false,
+  plugins: [freshUsing],
   // Providers that pi loads on demand and that the bridge does not carry.
   external: [/^@aws-sdk\//, /^@smithy\//, "@google/genai", /-proxy-agent$/],
 };
