@@ -124,3 +124,32 @@ test("a watcher that comes before the session gets the host's own events, live o
   expect(await watched).toEqual(events);
   expect(events.map(({ type }) => type)).toEqual(expect.arrayContaining(["text_delta", "tool_output"]));
 });
+
+test("the claim of a killed host is lost, even once its session's name is in use again", async () => {
+  const store = openMemoryStore();
+  const hang = Promise.withResolvers<string>();
+  onTestFinished(() => hang.resolve(""));
+  const options = { store, name: "s", owner: "ada", model, ownerBudget: { maxTotalTokens: 1000 } };
+  const { session, open, model: provider } = await setUp(() => hang.promise, options);
+  await session.send("hang");
+  await until(() => provider.requests.length === 1);
+  const [account] = await store.list({ prefix: "budget/" });
+  await session.close();
+  await deleteSession(store, "s");
+  // The account as a kill would have left it.
+  await using log = await store.openLog(account!.name);
+  await log.appendAll([], { cursor: account!.cursor }).finally(() => log.close());
+
+  const again = await open({});
+  expect((await readSpending(store, "ada")).tokens).toBeGreaterThan(1000);
+  expect(await again.prompt("go")).toMatchObject({ reason: "budget" });
+});
+
+test("a fork whose name is taken meanwhile leaves that session's host alone", async () => {
+  const store = openMemoryStore();
+  const { open } = await setUp(() => "done", { store, name: "s", owner: "ada" });
+  const rival = Promise.withResolvers<Awaited<ReturnType<typeof open>>>();
+  const prepare = async () => rival.resolve(await open({ name: "new", owner: "bo" }));
+  await expect(forkSession(store, "s", "new", { prepare })).rejects.toMatchObject({ code: "name_taken" });
+  expect(await (await rival.promise).prompt("go")).toMatchObject({ reason: "completed" });
+});

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Store } from "@fairlead/durable-outbox";
+import { codeOf } from "@fairlead/internals";
 import { SessionError } from "../errors.ts";
 import { addToIndex } from "../journal/owners.ts";
 import { loadSession, loadState, logName } from "../journal/reader.ts";
@@ -66,7 +67,9 @@ export async function forkSession(
   ];
   for (const record of added) state.apply(record);
   const copied = await Array.fromAsync(store.read(logName(name), { limit: at, signal }), ({ record }) => record);
-  const log = await store.openLog(logName(newName));
+  const log = await store.openLog(logName(newName), { takeOver: false }).catch((error: unknown) => {
+    throw codeOf(error) === "held" ? taken : error;
+  });
   try {
     if (log.head > 0) throw taken;
     if (owner !== undefined) await addToIndex(store, owner, newName);

@@ -44,6 +44,8 @@ const booksSchema = z.object({
       id: z.string(),
       session: z.string(),
       opening: z.int(),
+      /** The `id` of its journal's log, since a name can be used again. */
+      journalId: z.number().optional(),
       tokens: z.number(),
       cost: z.number().nullable(),
     }),
@@ -68,8 +70,10 @@ export function withinOwnerBudget(
 ): Upstream {
   const { store, state, name: session } = journal;
   let { spent } = toBooks(undefined);
+  let journalId: number | undefined;
   const admit: Account["admit"] = async (most, mayStart, signal) => {
     const log = accountLog(state.owner ?? "", typeof period === "function" ? period() : period);
+    journalId ??= (await abortable(store.stat(logName(session)), signal))?.id;
     const id = randomBytes(9).toString("base64url");
     const close = async (charge: Parameters<typeof settle>[2]): Promise<void> => {
       // A claim that stayed would hold up other calls for as long as this session is open.
@@ -86,7 +90,7 @@ export function withinOwnerBudget(
         const claims = books.claims.map(({ tokens, cost }) => ({ tokens, cost: cost ?? Number.POSITIVE_INFINITY }));
         if (!mayStart((spent = books.spent), claims)) return false;
         const cost = Number.isFinite(most.cost) ? most.cost : null;
-        books.claims.push({ id, session, opening: state.openedSeq, tokens: most.tokens, cost });
+        books.claims.push({ id, session, opening: state.openedSeq, journalId, tokens: most.tokens, cost });
         books.spent.requests++;
         return true;
       };
@@ -135,25 +139,22 @@ function settle(books: Books, id: string, charge: Pick<Claim, "tokens" | "cost">
 /** The claims whose hosts are gone. The provider may have billed their calls, so each is charged in full. */
 async function lostClaims(store: Store, { claims }: Books): Promise<Claim[]> {
   const journals = await Promise.all(claims.map(({ session }) => store.stat(logName(session))));
-  return claims.filter(({ opening }, index) => {
+  return claims.filter(({ opening, journalId }, index) => {
     const journal = journals[index];
-    return !journal?.isHeld || summarySchema.safeParse(journal.cursor).data?.openedSeq !== opening;
+    if (!journal?.isHeld || journal.id !== (journalId ?? journal.id)) return true;
+    return summarySchema.safeParse(journal.cursor).data?.openedSeq !== opening;
   });
 }
 
 /** Stores what `edit` makes of the account, unless it gives false. It may be called several times. */
 async function change(store: Store, name: string, edit: (books: Books) => boolean): Promise<boolean> {
-  // Not inlined: as it is compiled, an `await using` in a loop throws the error of an earlier pass again.
-  async function tryOnce(takeOver: boolean): Promise<boolean> {
-    await using log = await store.openLog(name, { takeOver });
-    const books = toBooks(log.cursor);
-    if (!edit(books)) return false;
-    await log.appendAll([], { cursor: books });
-    return true;
-  }
   for (let tries = 1; ; tries++) {
     try {
-      return await tryOnce(tries % PATIENT_TRIES === 0);
+      await using log = await store.openLog(name, { takeOver: tries % PATIENT_TRIES === 0 });
+      const books = toBooks(log.cursor);
+      if (!edit(books)) return false;
+      await log.appendAll([], { cursor: books });
+      return true;
     } catch (error) {
       if (codeOf(error) !== "held" && codeOf(error) !== "fenced") throw error;
       await sleep(Math.random() * 10 * Math.min(tries, PATIENT_TRIES));
