@@ -1,7 +1,7 @@
 // Spans by OpenTelemetry's conventions for generative AI. They are made from the journal, with the journal's times.
 // So a run is one trace, however many hosts it took and however long it waited.
 import type { Store } from "@fairlead/durable-outbox";
-import { readSession } from "@fairlead/live-session/host";
+import { describeSession, readSession, type StoredEvent } from "@fairlead/live-session/host";
 import {
   type Context,
   ROOT_CONTEXT,
@@ -11,8 +11,7 @@ import {
   type Tracer,
   trace,
 } from "@opentelemetry/api";
-import { unlessMissing } from "./errors.ts";
-import { type Draft, type DraftOptions, draftSpans } from "./trace/drafts.ts";
+import { type Draft, type DraftOptions, Drafts } from "./trace/drafts.ts";
 
 export interface TraceOptions {
   tracer: Tracer;
@@ -32,23 +31,33 @@ export interface TraceOptions {
   signal?: AbortSignal;
 }
 
+/** Gives the context of a span, and starts the spans around it. */
+type Outer = () => Context;
+
 /** Makes a trace of each run, and ends each span as its call ends. It only reads, so any process may run the session. */
 export async function traceSession(store: Store, name: string, options: TraceOptions): Promise<void> {
   const { tracer, after = 0, follow, signal } = options;
   const shared: DraftOptions = { includesContent: options.includesContent ?? false, provider: options.provider };
   /** A span is started only when it ends, or one inside it does. */
   const started = new Map<Draft, Span>();
+  /** How far the sub-agent of each open call has been read. */
+  const children = new Map<Draft, Drafts>();
+  const root = new Drafts(name, shared);
   let [lastEnd, unreportedSeq] = [0, 0];
 
-  function start(draft: Draft, outer: Context): Span {
+  function start(draft: Draft, outer: Outer): Span {
     const { attributes, parent } = draft;
     const kind = draft.isModelCall ? SpanKind.CLIENT : SpanKind.INTERNAL;
-    const context = parent ? trace.setSpan(outer, start(parent, outer)) : outer;
+    const context = parent ? inside(parent, outer) : outer;
     const span =
       started.get(draft) ??
-      tracer.startSpan(draft.name, { kind, attributes, startTime: new Date(draft.start) }, context);
+      tracer.startSpan(draft.name, { kind, attributes, startTime: new Date(draft.start) }, context());
     started.set(draft, span);
     return span;
+  }
+
+  function inside(draft: Draft, outer: Outer): Outer {
+    return () => trace.setSpan(ROOT_CONTEXT, start(draft, outer));
   }
 
   function finish(draft: Draft, span: Span, end: number): void {
@@ -61,25 +70,39 @@ export async function traceSession(store: Store, name: string, options: TraceOpt
     started.delete(draft);
   }
 
-  async function emit(draft: Draft, outer: Context): Promise<void> {
-    const span = start(draft, outer);
-    const { childSession } = draft;
-    // A child that was aborted at once may have no journal.
-    if (childSession !== undefined) await emitChild(childSession, trace.setSpan(outer, span)).catch(unlessMissing);
-    finish(draft, span, (lastEnd = draft.end));
+  /** Only the root's events decide when a sub-agent's spans are sent, so that its `seq` alone says which have been. */
+  async function take(drafts: Drafts, event: StoredEvent, outer: Outer): Promise<Draft[]> {
+    const ended = drafts.add(event);
+    for (const draft of ended) {
+      if (root.seq > after) {
+        await takeChild(drafts, draft, outer, Number.POSITIVE_INFINITY);
+        finish(draft, start(draft, outer), (lastEnd = draft.end));
+        unreportedSeq = root.seq;
+      }
+      children.delete(draft);
+    }
+    if (event.type === "waiting") for (const call of drafts.openCalls) await takeChild(drafts, call, outer, event.at);
+    return ended;
   }
 
-  async function emitChild(child: string, outer: Context): Promise<void> {
-    for await (const { draft } of draftSpans(child, readSession(store, child, { signal }), shared))
-      await emit(draft, outer);
+  async function takeChild(parent: Drafts, call: Draft, outer: Outer, until: number): Promise<void> {
+    const { childSession: child } = call;
+    // A child that was aborted at once has no journal, and its name may be another session's.
+    if (child === undefined || (await describeSession(store, child))?.parent !== parent.name) return;
+    const drafts = children.get(call) ?? new Drafts(child, shared);
+    children.set(call, drafts);
+    for await (const event of readSession(store, child, { after: drafts.seq, signal })) {
+      if (event.at > until) break;
+      await take(drafts, event, inside(call, outer));
+    }
   }
 
   try {
-    for await (const { draft, seq } of draftSpans(name, readSession(store, name, { follow, signal }), shared)) {
-      if (seq <= after) continue;
-      await emit(draft, ROOT_CONTEXT);
-      unreportedSeq = draft.parent ? seq : 0;
-      if (!draft.parent) await options.onTraced?.(seq);
+    for await (const event of readSession(store, name, { follow, signal })) {
+      const ended = await take(root, event, () => ROOT_CONTEXT);
+      if (event.seq <= after || ended.every(({ parent }) => parent)) continue;
+      unreportedSeq = 0;
+      await options.onTraced?.(event.seq);
     }
   } finally {
     // The spans that were sent must not be left without their parents.

@@ -1,3 +1,4 @@
+import { subagentTool } from "@fairlead/live-session/host";
 import { until } from "@fairlead/testkit";
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-base";
 import { expect, test } from "vitest";
@@ -44,4 +45,36 @@ test("a run that waits has the spans of its calls so far, and none is sent twice
       [2, undefined],
     ],
   );
+});
+
+test("a sub-agent that waits has the spans of its calls so far, each sent once", async () => {
+  const delegate = call("task", { prompt: "part" });
+  const { open, store, pay } = await setUp([delegate, delegate, call("pay"), "paid", "done", "done"]);
+  const session = own(await open({ name: "s", tools: [pay, subagentTool()], maxChildDepth: 2 }));
+  await session.send("go");
+  const [wait] = await session.paused();
+
+  const [live, batches, stop] = [record(), record(), new AbortController()];
+  const following = traceSession(store, "s", { tracer: live.tracer, follow: true, signal: stop.signal }).catch(
+    () => {},
+  );
+  let after = 0;
+  const traceBatch = () =>
+    traceSession(store, "s", { tracer: batches.tracer, after, onTraced: (seq) => void (after = seq) });
+  const chats = ({ spans }: typeof live) =>
+    spans().flatMap(({ name, attributes }) => (name === "chat m" ? attributes["gen_ai.conversation.id"] : []));
+  const family = ["s", "s.call_1", "s.call_1.call_1_1"];
+  await traceBatch();
+  await traceBatch();
+  expect(chats(batches)).toEqual(family);
+  await until(() => chats(live).length === 3);
+
+  await session.answer(wait!.id, true);
+  await session.wait();
+  await until(() => live.spans().some((span) => !span.parentSpanContext));
+  stop.abort();
+  await Promise.all([following, traceBatch()]);
+  const all = [...family, ...family.toReversed()];
+  expect([chats(live), chats(batches), live.spans().length]).toEqual([all, all, 12]);
+  expect(new Set(live.spans().map((span) => span.spanContext().traceId)).size).toBe(1);
 });

@@ -24,31 +24,45 @@ export interface DraftOptions {
   provider: string | undefined;
 }
 
-/** Each span as it ends, so a run's own comes after those of its calls. `seq` is that of the event that ends it. */
-export async function* draftSpans(
-  name: string,
-  events: AsyncIterable<StoredEvent>,
-  options: DraftOptions,
-): AsyncGenerator<{ draft: Draft; seq: number }> {
-  const story = new Story({ keepsEntries: false });
-  let opened: EntryOf<"session_opened"> | undefined;
-  let run: RunDraft | undefined;
-  for await (const event of events)
-    for (const update of story.add(event)) {
-      if (update.type === "session_opened") opened = update;
+/** One session's spans, as its events are added. */
+export class Drafts {
+  readonly name: string;
+  /** Of the last event that was added. */
+  seq = 0;
+  readonly #options: DraftOptions;
+  readonly #story = new Story({ keepsEntries: false });
+  #opened: EntryOf<"session_opened"> | undefined;
+  #run: RunDraft | undefined;
+
+  constructor(name: string, options: DraftOptions) {
+    this.name = name;
+    this.#options = options;
+  }
+
+  get openCalls(): Draft[] {
+    return [...(this.#run?.calls.values() ?? [])];
+  }
+
+  /** Gives the spans that the event ends. A run's own comes after those of its calls. */
+  add(event: StoredEvent): Draft[] {
+    this.seq = event.seq;
+    return this.#story.add(event).flatMap((update) => {
+      if (update.type === "session_opened") this.#opened = update;
       // A fork's journal starts with a copy of another session's runs.
-      if (opened?.name !== name) continue;
-      const ended = update.type === "result" ? run?.finish(update) : [run?.add(update)];
-      for (const draft of ended ?? []) if (draft) yield { draft, seq: event.seq };
-      if (update.type === "result") run = undefined;
-      if (story.pending.length > 0 && "seq" in update) run ??= new RunDraft(opened, update, options);
-    }
+      if (this.#opened?.name !== this.name) return [];
+      const ended = update.type === "result" ? this.#run?.finish(update) : this.#run?.add(update);
+      if (update.type === "result") this.#run = undefined;
+      if (this.#story.pending.length > 0 && "seq" in update)
+        this.#run ??= new RunDraft(this.#opened, update, this.#options);
+      return ended ?? [];
+    });
+  }
 }
 
 class RunDraft {
   readonly #root: Draft;
   readonly #options: DraftOptions;
-  readonly #calls = new Map<string, Draft>();
+  readonly calls = new Map<string, Draft>();
   #opened: EntryOf<"session_opened">;
 
   constructor(opened: EntryOf<"session_opened">, { at, seq }: { at: number; seq: number }, options: DraftOptions) {
@@ -82,12 +96,16 @@ class RunDraft {
       case "tool_call":
         this.#startCall(update);
         return undefined;
+      case "child_started":
+        for (const [callId, call] of this.calls)
+          if (update.session.endsWith(`.${callId}`)) call.childSession = update.session;
+        return undefined;
       case "call_ended": {
         const { callId, at, content, isError, outcome } = update.result;
-        const call = this.#calls.get(callId);
+        const call = this.calls.get(callId);
         if (!call) return undefined;
-        this.#calls.delete(callId);
-        Object.assign(call, { end: at, childSession: update.call?.child });
+        this.calls.delete(callId);
+        call.end = at;
         call.attributes["gen_ai.tool.call.result"] = this.#content(content);
         if (isError) call.error = this.#error(outcome ?? "tool_error", content);
         return call;
@@ -107,7 +125,7 @@ class RunDraft {
       "gen_ai.output.messages": this.#messagesOf("assistant", [answer], reason),
     });
     if (reason !== "completed" && reason !== "aborted") root.error = this.#error(reason, error ?? reason);
-    return [...[...this.#calls.values()].reverse(), root];
+    return [...[...this.calls.values()].reverse(), root];
   }
 
   #modelCall({ start, end, usage }: EntryOf<"model_reply" | "model_failed">): Draft {
@@ -123,8 +141,8 @@ class RunDraft {
       "gen_ai.tool.call.id": callId,
       "gen_ai.tool.call.arguments": this.#options.includesContent ? this.#content(JSON.stringify(input)) : undefined,
     });
-    call.parent = this.#calls.get(parentCallId ?? "") ?? this.#root;
-    this.#calls.set(callId, call);
+    call.parent = this.calls.get(parentCallId ?? "") ?? this.#root;
+    this.calls.set(callId, call);
   }
 
   #about(operation: string): Attributes {
