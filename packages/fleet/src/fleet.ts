@@ -29,6 +29,8 @@ import { endWaits } from "./waits.ts";
 
 const MAX_WAITING_STEERS = 1000;
 const MAX_ANSWER_BYTES = 2 ** 20;
+/** As a task's `problem` stores it. */
+const BEING_REMOVED = JSON.stringify("It is being removed");
 const steerSchema = z.object({ text: textSchema, id: z.string().regex(/^[!-~]{1,150}$/) });
 /**
  * A task counts as queued once pg-boss has taken its job back from a silent worker, though its row still says running.
@@ -84,8 +86,11 @@ export interface Fleet extends AsyncDisposable {
   abort(name: string, options?: CallOptions): Promise<void>;
   /** Queues a parked or waiting task again. If its run ended in an error, the model is asked to go on. */
   retry(name: string, options?: CallOptions): Promise<void>;
-  /** Removes the task, its session, its children and its stored files for good, and frees the name. Its worker stops. */
-  remove(name: string, options?: CallOptions): Promise<void>;
+  /**
+   * Removes the task, its session, its children and its stored files for good, and frees the name. Its worker stops.
+   * `erase` is for files of your own, and runs first, while the task takes no steer. With it, a running task is refused.
+   */
+  remove(name: string, options?: { erase?(this: void): Promise<void> } & CallOptions): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -135,6 +140,7 @@ function fleetOn(db: Database, store: Store): Fleet {
     async steer(name, text, { id = randomUUID(), signal } = {}) {
       validate(steerSchema, { text, id }, "The message");
       await change(name, signal, async (sql, task) => {
+        if (task.problem === BEING_REMOVED) throw new FleetError("wrong_status", `"${name}" is being removed`);
         if ((await countMail(sql, task.id)) >= MAX_WAITING_STEERS)
           throw new FleetError("queue_full", `${MAX_WAITING_STEERS} messages are already waiting for "${name}"`);
         await post(sql, task.id, { id: `steer:${id}`, text });
@@ -177,8 +183,7 @@ function fleetOn(db: Database, store: Store): Fleet {
         if (!isActive(task) && task.status !== "parked" && task.status !== "waiting") return task.status === "aborted";
         // It stays in the inbox of a task that is not running, so that a later steer cannot revive the aborted run.
         await post(sql, task.id, { id: randomUUID() });
-        const [held] = await sql.rows(`SELECT FROM ${VIEW} WHERE id = $1 AND status = 'running'`, task.id);
-        if (held) return false;
+        if (await hasWorker(sql, task)) return false;
         await dropJob(sql, task);
         await changeTask(sql, task.id, ABORTED);
         return true;
@@ -199,19 +204,20 @@ function fleetOn(db: Database, store: Store): Fleet {
       });
     },
 
-    async remove(name, { signal } = {}) {
+    async remove(name, { erase, signal } = {}) {
       // The row goes last, so that a call that was cut short leaves a task to be removed again, and no orphaned session.
       const id = await change(name, signal, async (sql, task) => {
+        if (erase && (await hasWorker(sql, task))) throw new FleetError("wrong_status", `"${name}" is still running`);
         await dropJob(sql, task);
-        const problem = JSON.stringify("It is being removed");
-        await changeTask(sql, task.id, { status: "parked", job: null, problem, result: null });
+        await changeTask(sql, task.id, { status: "parked", job: null, problem: BEING_REMOVED, result: null });
         return task.id;
       });
+      await erase?.();
       await abortable(deleteSession(store, name), signal).catch((error: unknown) => {
         if (!(error instanceof SessionError && error.code === "not_found")) throw error;
       });
       await db.transaction(async (sql) => {
-        // A steer may have queued it again.
+        // A retry may have queued it again.
         const [task] = await sql.rows<TaskRow>(`DELETE FROM ${TASKS} WHERE id = $1 RETURNING job, base`, id);
         if (task) await dropJob(sql, task);
         if (task?.base) await releaseBase(sql, task.base);
@@ -231,6 +237,10 @@ async function revive(sql: Sql, task: TaskRow): Promise<void> {
 
 async function dropJob(sql: Sql, task: TaskRow): Promise<void> {
   if (task.job !== null) await sql.boss.deleteJob(QUEUE, task.job, { db: sql });
+}
+
+async function hasWorker(sql: Sql, task: TaskRow): Promise<boolean> {
+  return (await sql.rows(`SELECT FROM ${VIEW} WHERE id = $1 AND status = 'running'`, task.id)).length > 0;
 }
 
 function isActive({ status }: TaskRow): boolean {

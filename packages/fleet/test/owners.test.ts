@@ -34,6 +34,32 @@ describe.skipIf(!hasPostgres())("owners", () => {
     });
   });
 
+  test("later tasks with no owner do not hold up an owner's", async () => {
+    const { fleet, worker, model } = await setUpFleet(server, () => "done");
+    await fleet.submit(tasksOf("ada", 2));
+    await fleet.submit(tasksOf("nobody", 20).map(({ name, text }) => ({ name, text })));
+    const running = await worker({ concurrency: 1 });
+    await until(() => model.requests.length >= 3);
+    await running.close();
+    expect(model.requests.slice(0, 3).map(({ history }) => history[0]!.text)).toEqual(["ada", "nobody", "ada"]);
+  });
+
+  test("a task's files are not erased while a worker has it", async () => {
+    const gate = Promise.withResolvers<string>();
+    const { fleet, worker, model, reaches } = await setUpFleet(server, () => gate.promise);
+    await fleet.submit([{ name: "t", text: "hi" }]);
+    await worker();
+    await until(() => model.requests.length === 1);
+    const erased: string[] = [];
+    const erase = async () => void erased.push("t");
+    const refusal = await fleet.remove("t", { erase }).catch(({ code }) => code);
+    gate.resolve("done");
+    expect([refusal, erased]).toEqual(["wrong_status", []]);
+    await reaches("completed");
+    await fleet.remove("t", { erase });
+    expect([await fleet.list(), erased]).toEqual([[], ["t"]]);
+  });
+
   test("workers together keep to an owner's limit and budget", async () => {
     let [now, most] = [0, 0];
     const { fleet, worker, open, store } = await setUpFleet(server, async () => {

@@ -1,10 +1,18 @@
 // What each route does, once its caller is known and its input is checked.
 import { randomBytes, randomUUID } from "node:crypto";
 import type { Store } from "@fairlead/durable-outbox";
-import { deleteSession, inspectSession, readSession, rewindSession, undoSession } from "@fairlead/live-session/host";
+import {
+  deleteSession,
+  describeSession,
+  inspectSession,
+  readSession,
+  rewindSession,
+  undoSession,
+} from "@fairlead/live-session/host";
 import type { InputOf, RouteName } from "./api/routes.ts";
 import type { Diff, Forked, HistoryPage, SessionDetails, SessionEntry, WentBack } from "./api/types.ts";
 import { nameTaken, notFound, SessionHttpError } from "./errors.ts";
+import { checkNewName, keepName } from "./names.ts";
 import type { Access, SessionFiles, SessionHandlerOptions, Settings } from "./options.ts";
 import { allSessions, findSession, type Found, readBackwards, rootOf } from "./reading.ts";
 import { Streams } from "./stream/streams.ts";
@@ -41,18 +49,24 @@ export const OPERATIONS: Operations = {
   },
 
   async create(call, { name = randomName(), message }) {
-    const { owner } = call;
-    await allow(call, accessTo({ name, owner }, "create"));
-    await call.work.create({ name, owner, signal: readingSignal(call) }, message);
+    const target = { name, owner: call.owner, signal: readingSignal(call) };
+    await allow(call, accessTo(target, "create"));
+    await checkNewName(call.store, call.work, target);
+    await call.work.create(target, message);
     return { name };
   },
 
   async delete(call) {
-    const { name, work, files, remove, cutOff } = call;
-    const { target, lastSeq } = await reach(call, "delete");
+    const { store, name, work, files, remove, cutOff } = call;
+    const { target } = await reach(call, "delete");
+    // Both options came with this route, so an `authorize` that has never heard of it cannot permit it.
+    if (call.owner === undefined && !remove)
+      throw new SessionHttpError("not_offered", "This server deletes no session: its handler has no owner or remove");
+    await keepName(store, target);
     await work.remove(target, async () => {
-      if (remove) await remove(name, { owner: target.owner });
-      else if (files && lastSeq > 0) await withFiles(call, cutOff, async (opened) => opened.remove?.());
+      await remove?.(name, { owner: target.owner });
+      if (files && (await describeSession(store, name)))
+        await withFiles(call, cutOff, async (opened) => opened.remove?.());
     });
     call.streams.end(name);
     return { name };
@@ -138,6 +152,7 @@ export const OPERATIONS: Operations = {
     const { store, work } = call;
     const target = { ...(await reach(call, "fork")).target, name };
     await allow(call, accessTo(target, "create"));
+    await checkNewName(store, work, target);
     if (await findSession(store, work, name)) throw nameTaken(name);
     const forked = await withFiles(call, call.cutOff, async (files, isQueues) => {
       const made = await files.fork(name, { at });

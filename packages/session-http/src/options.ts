@@ -48,7 +48,7 @@ export interface SessionFiles {
   undo(options: GoBack): Promise<WentBack>;
   rewind(options: GoBack & { to: number }): Promise<WentBack>;
   fork(newName: string, options: { at?: number }): Promise<Omit<Forked, "name">>;
-  /** Removes the session's files, and may remove the session too. It is not called if the handler has `remove`. */
+  /** Removes the session's files, and may remove the session too. */
   remove?(): Promise<void>;
   close(): Promise<void>;
 }
@@ -73,7 +73,7 @@ export interface TaskQueue {
   steer(name: string, text: string, options: { id: string }): Promise<void>;
   answer(name: string, id: string, answer: unknown): Promise<void>;
   abort(name: string): Promise<void>;
-  remove?(name: string): Promise<void>;
+  remove?(name: string, options: { erase(): Promise<void> }): Promise<void>;
   adopt?(task: { name: string }): Promise<void>;
   openHistory?(name: string, options: { signal: AbortSignal }): Promise<SessionFiles>;
 }
@@ -127,7 +127,10 @@ export interface SessionHandlerOptions<User> extends HandlerLimits {
   task?(this: void, name: string, session: { owner: string | undefined; isFork: boolean }): object | Promise<object>;
   /** Offers diff, undo and fork. What it gives is closed after each request. */
   files?(this: void, name: string, signal: AbortSignal): Promise<SessionFiles>;
-  /** Removes your files of a session that is being deleted, and has stopped. If it throws, the session stays. */
+  /**
+   * Removes your files of a session that is being deleted, and has stopped. If it throws, the session stays.
+   * DELETE is offered only with this or `owner`.
+   */
   remove?(this: void, name: string, session: { owner: string | undefined }): Promise<void>;
   /** Handlers on one store continue each other's runs only if they have the same group. Default "". */
   group?: string;

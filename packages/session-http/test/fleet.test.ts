@@ -6,7 +6,7 @@ import { tempDir, until } from "@fairlead/testkit";
 import { hasPostgres, startPostgres } from "@fairlead/testkit/postgres";
 import { expect, test } from "vitest";
 import { createSessionClient } from "../src/client.ts";
-import { call, never, own, seqs, setUp, takeUntil } from "./support/set-up.ts";
+import { call, leftIn, never, own, seqs, setUp, takeUntil } from "./support/set-up.ts";
 
 test.skipIf(!hasPostgres())("two servers stand in front of one fleet, and either can do anything", async () => {
   const { url } = own(await startPostgres());
@@ -92,6 +92,44 @@ test.skipIf(!hasPostgres())(
     await server.reaches("idle", "fork");
     expect([await added("s"), await added("fork")]).toEqual([null, ["+one", "+two"]]);
     for (const name of ["s", "fork", "early"]) await client.delete(name);
-    expect([await fleet.list(), await store.list(), server.warnings]).toEqual([[], [], []]);
+    expect([await fleet.list(), await leftIn(store), server.warnings]).toEqual([[], [], []]);
+  },
+);
+
+test.skipIf(!hasPostgres())(
+  "nothing runs a task while DELETE removes its files, and a failure leaves it usable",
+  async () => {
+    const { url } = own(await startPostgres());
+    const { start, open, store, model } = await setUp(() => "done", own(await openPostgresStore({ url })));
+    const fleet = own(await openFleet({ url, store }));
+    const [asked, late]: unknown[][] = [[], []];
+    const server = await start({
+      fleet,
+      owner: (user) => user,
+      task: (_name, { owner }) => (asked.push(owner), {}),
+      async remove() {
+        const outcome = await server.client.send("s", "late").catch(({ code }) => code);
+        if (late.push(outcome) === 1) throw new Error("The disk is gone");
+      },
+    });
+    const { client } = server;
+    own(await startWorker({ url, store, pollMs: 20, open }));
+    await client.create({ name: "s", message: "one" });
+    await server.reaches("idle");
+    // The product may set a folder up for the name that it is asked about.
+    const bo = createSessionClient({ url: server.url, token: "bo" });
+    await expect(bo.create({ name: "s", message: "one" })).rejects.toMatchObject({ code: "name_taken" });
+    expect(asked).toEqual(["ada"]);
+
+    await expect(client.delete("s")).rejects.toMatchObject({ code: "internal" });
+    await client.send("s", "two");
+    await server.reaches("idle");
+    await client.delete("s");
+    expect([late, model.requests.length, await fleet.list(), await leftIn(store)]).toEqual([
+      ["busy", "busy"],
+      2,
+      [],
+      [],
+    ]);
   },
 );

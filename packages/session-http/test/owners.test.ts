@@ -3,7 +3,7 @@ import { until } from "@fairlead/testkit";
 import { expect, test } from "vitest";
 import { createSessionClient } from "../src/client.ts";
 import { createSessionHandler } from "../src/index.ts";
-import { call, never, setUp, takeUntil } from "./support/set-up.ts";
+import { call, leftIn, never, setUp, takeUntil } from "./support/set-up.ts";
 
 const owned = { owner: (user: string) => user, authorize: undefined };
 const script = (request, context) => {
@@ -91,7 +91,7 @@ test("DELETE stops a run, ends its streams and leaves nothing, and a failed one 
   const remove = () => raw("/sessions/s", { method: "DELETE" });
   const [first, , second] = await Promise.all([remove(), raw("/sessions/s/messages", send), remove()]);
   expect([first.status, second.status].sort((a, b) => a - b)).toEqual([200, 404]);
-  expect([await followed, await store.list(), removed[1]]).toEqual(["not_found", [], ["s", { owner: "ada" }]]);
+  expect([await followed, await leftIn(store), removed[1]]).toEqual(["not_found", [], ["s", { owner: "ada" }]]);
 });
 
 test("a stream that has stalled gets nothing of the next session of that name", async () => {
@@ -122,4 +122,59 @@ test("the conversation alone is undone with no files", async () => {
   await client.send("s", "second");
   await reaches("idle");
   expect(model.requests[1]!.history.map(({ text }) => text)).toEqual(["second"]);
+});
+
+test("an authorize that was written before DELETE existed does not permit it", async () => {
+  const { start } = await setUp();
+  const authorize = (user: string, { name }) => name.startsWith(`${user}-`);
+  const { client, reaches } = await start({ authorize });
+  await client.create({ name: "ada-1", message: "hi" });
+  await expect(client.delete("ada-1")).rejects.toMatchObject({ code: "not_offered" });
+  await reaches("idle", "ada-1");
+  await (await start({ authorize, remove: async () => {} })).client.delete("ada-1");
+  expect((await client.list()).sessions).toEqual([]);
+});
+
+test("DELETE removes a session's history as well as the product's own files", async () => {
+  const { start } = await setUp();
+  const removed: string[] = [];
+  const { client } = await start({
+    ...owned,
+    files: async () => ({ remove: async () => void removed.push("history"), close: async () => {} }) as never,
+    remove: async () => void removed.push("own"),
+  });
+  await client.create({ name: "s", message: "hi" });
+  await client.delete("s");
+  expect(removed).toEqual(["own", "history"]);
+});
+
+test("a deleted session's name, and so a folder named after it, never passes to another owner", async () => {
+  const { start, store } = await setUp();
+  const files = async (name: string) =>
+    ({ fork: (newName) => forkSession(store, name, newName), close: async () => {} }) as never;
+  const { url, client } = await start({ ...owned, files });
+  const bo = createSessionClient({ url, token: "bo" });
+  await client.create({ name: "s", message: "hi" });
+  await bo.create({ name: "b", message: "hi" });
+  await client.delete("s");
+  await expect(bo.create({ name: "s", message: "hi" })).rejects.toMatchObject({ code: "name_taken" });
+  await expect(bo.fork("b", { name: "s" })).rejects.toMatchObject({ code: "name_taken" });
+  await client.create({ name: "s", message: "again" });
+  // A stored format.
+  expect((await store.list({ prefix: "deleted/" })).map(({ name }) => name)).toEqual([
+    "deleted/043a718774c572bd8a25adbeb1bfcd5c0256ae11cecf9f9c3f925d0e52beaf89/fdee430d40bd57deeac186cd9790033d0f06f909a8806e7ce6e717ab7c7d5029",
+  ]);
+});
+
+test("no owner can take the name that another's child will need", async () => {
+  const { start, open } = await setUp(script);
+  const { url, client, reaches } = await start({
+    ...owned,
+    open: ({ name, owner }) => open({ name, owner, tools: [subagentTool()] }),
+  });
+  const bo = createSessionClient({ url, token: "bo" });
+  for (const name of ["s.call_1", "s.call_1.call_1_1", "fork.call_2_0a1b2c"])
+    await expect(bo.create({ name, message: "hi" })).rejects.toMatchObject({ code: "invalid_option" });
+  await client.create({ name: "s", message: "delegate" });
+  expect((await reaches("idle")).children).toEqual(["s.call_1"]);
 });

@@ -5,7 +5,7 @@ import { undoSession } from "@fairlead/live-session/host";
 import { tempDir, until } from "@fairlead/testkit";
 import { hasPostgres, startPostgres } from "@fairlead/testkit/postgres";
 import { expect, test } from "vitest";
-import { call, never, own, setUp, takeUntil } from "./support/set-up.ts";
+import { call, leftIn, never, own, setUp, takeUntil } from "./support/set-up.ts";
 
 const script = (request, context) => {
   const { text } = request.history.at(-1);
@@ -50,7 +50,7 @@ test.for(["sqlite", "postgres"])(
     await other.client.undo("s", { keepsFiles: true });
     await other.client.send("s", "hang");
     await host.client.delete("s");
-    expect([await store.list(), host.warnings, other.warnings]).toEqual([[], [], []]);
+    expect([await leftIn(store), host.warnings, other.warnings]).toEqual([[], [], []]);
   },
 );
 

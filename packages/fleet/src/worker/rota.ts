@@ -7,7 +7,8 @@ const LONGEST_ROUND = 1000;
 
 /**
  * Takes jobs from the owners in turn: an owner gets no second job from this worker while another that has had none in
- * this round is waiting. A job's group is its task's owner. Jobs with no owner are in every turn.
+ * this round is waiting. A job's group is its task's owner. Jobs with no owner cannot be left out of a round, so
+ * each ends one: otherwise a backlog of them would keep every owner from a second turn.
  */
 export class Rota {
   readonly #db: Database;
@@ -25,7 +26,7 @@ export class Rota {
       this.#served.clear();
       job = await this.#fetch(signal);
     }
-    if (this.#served.size >= LONGEST_ROUND) this.#served.clear();
+    if (!job?.groupId || this.#served.size >= LONGEST_ROUND) this.#served.clear();
     if (job?.groupId) this.#served.add(job.groupId);
     return job;
   }

@@ -48,12 +48,14 @@ export function fleetWork(store: Store, fleet: TaskQueue, task: SessionHandlerOp
     async remove(target, erase) {
       const { name } = target;
       if (!fleet.remove) throw new SessionHttpError("not_offered", "This server's queue cannot remove a task");
-      await fleet.abort(name).catch(unlessMissing);
+      const isTask = await fleet.abort(name).then(() => true, unlessMissing);
+      if (!isTask) return erase().then(() => deleteSession(store, name).catch(unlessMissing));
       await whileRunning(target);
-      await erase();
-      await fleet
-        .remove(name)
-        .catch((error: unknown) => unlessMissing(error) ?? deleteSession(store, name).catch(unlessMissing));
+      await fleet.remove(name, { erase }).catch(async (error: unknown) => {
+        // The session stays, and must take messages again.
+        await fleet.abort(name).catch(() => {});
+        throw error;
+      });
     },
     files: async (name, signal) =>
       fleet.openHistory?.(name, { signal }).catch((error: unknown) => {
