@@ -7,6 +7,13 @@ import type { HarnessSettings } from "./settings/table.ts";
 /** An approved Python cell can do whatever these tools do, so its calls to them need no further approval. */
 const WORKSPACE_TOOLS = ["bash", "read", "write", "edit"];
 
+/** The tools that run a command line, ours and other agents', each with the argument that holds it. */
+const SHELL_TOOLS = new Map([
+  ["bash", "command"],
+  ["exec_command", "cmd"],
+  ["shell_command", "command"],
+]);
+
 /** The name of a question about a host, as a call and as the kind of its wait. */
 export const CONNECT = "connect";
 
@@ -43,8 +50,6 @@ export async function chooseApprove(settings: HarnessSettings, parts: Parts): Pr
     const form = 'one plain command, such as "npm test", or "npm test *" for any arguments';
     throw invalid(`${labelOf("allowCommands", labels)} takes ${form}, not ${JSON.stringify(bad)}`);
   }
-  const commandOf = ({ name, arguments: { command } }: ApprovalRequest): string | undefined =>
-    name.toLowerCase() === "bash" && typeof command === "string" ? command : undefined;
 
   function isAllowed(call: ApprovalRequest): boolean {
     if (isQuestion(call) || (trustReads && call.isReadOnly)) return true;
@@ -55,7 +60,7 @@ export async function chooseApprove(settings: HarnessSettings, parts: Parts): Pr
 
   function offerFor(call: ApprovalRequest): ApprovalContext["offer"] {
     if (!rules) return undefined;
-    if (call.name.toLowerCase() !== "bash")
+    if (!SHELL_TOOLS.has(call.name.toLowerCase()))
       return /^[\w.-]+$/.test(call.name)
         ? { what: `every call of ${call.name}`, save: () => rules.add("tool", [call.name]) }
         : undefined;
@@ -69,6 +74,13 @@ export async function chooseApprove(settings: HarnessSettings, parts: Parts): Pr
   }
 
   return (call, context) => isAllowed(call) || (own ?? putOff)(call, { ...context, offer: offerFor(call) });
+}
+
+/** Undefined too if the call chooses its own shell or variables, with which the same line could run anything. */
+function commandOf({ name, arguments: given }: ApprovalRequest): string | undefined {
+  const argument = SHELL_TOOLS.get(name.toLowerCase());
+  const command = argument && given[argument];
+  return typeof command === "string" && !given.shell && !given.env ? command : undefined;
 }
 
 const putOff: AskUser = ({ name, parentCallId }) => {

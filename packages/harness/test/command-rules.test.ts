@@ -1,9 +1,12 @@
 import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { tempDir } from "@fairlead/testkit";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { type ApprovalContext, chooseApprove } from "../src/approvals.ts";
 import { isCovered, isRule, rulesFor } from "../src/command-rules.ts";
+import { projectRules } from "../src/project-rules.ts";
 
 const RULES = ["npm test", "git diff *", "cd app", "tail -5", "ls src/*.ts"];
 
@@ -70,4 +73,22 @@ test("for a command that is covered, bash runs nothing else and writes no file",
   const cwd = tempDir();
   const { stdout } = spawnSync("bash", ["-c", script], { cwd, input: `${covered.slice(0, 600).join("\0")}\0` });
   expect([stdout.toString(), readdirSync(cwd)]).toEqual(["", []]);
+});
+
+test("Codex's shell tool follows the rules for commands, unless the call names a shell", async () => {
+  const offers: (string | undefined)[] = [];
+  const approve = await chooseApprove(
+    { ask: true, allowCommands: ["npm test"] },
+    {
+      rules: projectRules(join(tempDir(), "rules"), () => {}),
+      approve: (_call, { offer }: ApprovalContext) => (offers.push(offer?.what), false),
+    },
+  );
+  const calls = [{ cmd: "npm test" }, { cmd: "npm run x" }, { cmd: "npm test", shell: "./x" }, { command: "npm test" }];
+  const context = { signal: new AbortController().signal };
+  const verdicts = calls.map(async (input) =>
+    approve!({ callId: "1", name: "exec_command", arguments: input }, context),
+  );
+  expect(await Promise.all(verdicts)).toEqual([true, false, false, false]);
+  expect(offers).toEqual(['"npm run x"', undefined, undefined]);
 });
