@@ -56,7 +56,11 @@ export async function orient(settings: Omit<HarnessSettings, "state">, site: Sit
   };
   const files = await readInstructions(scope);
   const skills = await describeSkills({ ...scope, maxBytes: Math.floor(scope.maxBytes / 4) });
-  const text = frame(describeSurroundings(settings, site, files, skills));
+  // An import may be a file such as `.env`.
+  const text = sandbox.secrets.reduce(
+    (masked, { value, mask }) => masked.replaceAll(value, () => mask),
+    frame(describeSurroundings(settings, site, files, skills)),
+  );
   const nearby = { ...scope, workspaceInside: workspace, known: files.map(({ name }) => name), forgottenAt, frame };
   const block = `(?:\n\n)?${OPENING}[^]*${CLOSING}`;
   // Without isolation, tools print another path than the recorded one. One may lie inside the other, so the longer is tried first.

@@ -205,3 +205,12 @@ test("skills are offered, and a folder's own instructions come once, with the fi
     .map(({ history }) => history.at(-1)!.text.match(/For (all packages|[abc]\b)|Its rules/g));
   expect(results).toEqual([["For all packages", "For a", "Its rules"], null, ["For b"]]);
 });
+
+test.skipIf(!canIsolate)("a secret in an imported file does not reach the model", async () => {
+  vi.stubEnv("DEPLOY", "dummy-real-value");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { root } = project({ "AGENTS.md": "Settings are in @.env", ".env": "DEPLOY=dummy-real-value" });
+  const { base, requests } = await setUp(["done"]);
+  await ask({ ...base, workspace: root, isolation: "required", surroundings: true, secrets: ["DEPLOY=a.test"] });
+  expect(JSON.stringify(requests[0]!.body)).toContain("DEPLOY=[secret $DEPLOY]");
+});

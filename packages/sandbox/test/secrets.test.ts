@@ -219,3 +219,14 @@ test("a reply is masked alike wherever it is split, and is otherwise unchanged",
   for (const user of ["a:", "ab:", "abc:"])
     expect(atob(new Swap([], credentialOf(REAL)).mask(btoa(user + REAL)))).not.toContain("Re4l");
 });
+
+test.each([
+  ["a redirect to a login page", "dummy-Re4l%252Fv%252Balue%2524%2526"],
+  ["Python's quote", "dummy-Re4l/v%2Balue%24%26"],
+  ["lower-case escapes", "dummy-Re4l%2fv%2balue%24%26"],
+  ["an error page", "dummy-Re4l/v+alue$&amp;"],
+  ["Go's JSON", "dummy-Re4l/v+alue$\\u0026"],
+  [".NET's JSON", "dummy-Re4l/v\\u002Balue$\\u0026"],
+])("a value is masked as %s spells it", (_name, echoed) => {
+  expect(new Swap([], credentialOf(REAL)).mask(`<${echoed}>`)).toBe(`<${standIn}>`);
+});

@@ -8,6 +8,27 @@ const MAX_HELD_BYTES = 1024 * 1024;
 const bytesOf = (text: string): string => Buffer.from(text).toString("latin1");
 const base64 = (bytes: string): string => Buffer.from(bytes, "latin1").toString("base64");
 
+/** As servers commonly echo a value: in JSON, in HTML, in a URL, and in a URL within a redirect's URL. */
+function spellingsOf(value: string): Set<string> {
+  const hex = (letter: string, digits: number): string => letter.charCodeAt(0).toString(16).padStart(digits, "0");
+  const [json, url] = [JSON.stringify(value).slice(1, -1), encodeURIComponent(value)];
+  const strict = url.replace(/[!'()*]/g, (letter) => `%${hex(letter, 2).toUpperCase()}`);
+  const form = new URLSearchParams({ "": value }).toString().slice(1);
+  const urls = [url, strict, form, strict.replaceAll("%2F", "/"), encodeURI(value)];
+  return new Set([
+    value,
+    json,
+    json.replaceAll("/", "\\/"),
+    json.replace(/[&<>]/g, (letter) => `\\u${hex(letter, 4)}`),
+    json.replace(/[&<>+']/g, (letter) => `\\u${hex(letter, 4).toUpperCase()}`),
+    value.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll('"', "&quot;"),
+    ...[...urls, ...urls.map(encodeURIComponent)].flatMap((one) => [
+      one,
+      one.replace(/%(25)?../g, (code) => code.toLowerCase()),
+    ]),
+  ]);
+}
+
 /** For one request and its reply. */
 export class Swap {
   readonly #usable: readonly Credential[];
@@ -18,10 +39,7 @@ export class Swap {
   constructor(usable: readonly Credential[], all: readonly Credential[]) {
     this.#usable = usable;
     for (const { value, standIn } of all) {
-      const [json, url] = [JSON.stringify(value).slice(1, -1), encodeURIComponent(value)];
-      const form = new URLSearchParams({ "": value }).toString().slice(1);
-      for (const spelling of [value, json, json.replaceAll("/", "\\/"), url, form])
-        this.#masks.set(bytesOf(spelling), standIn);
+      for (const spelling of spellingsOf(value)) this.#masks.set(bytesOf(spelling), standIn);
       // Within longer base64, a value has three spellings, by where it starts in a group of three bytes.
       for (const skipped of [0, 1, 2]) {
         const [real, shown] = [bytesOf(value), standIn].map((text) =>
