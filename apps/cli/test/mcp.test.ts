@@ -82,7 +82,9 @@ test.skipIf(!canIsolate)(
     mkdirSync(join(user.project, ".vscode"));
     writeFileSync(join(user.project, ".env"), '\uFEFFexport GREETING="from the file"\r\n');
     writeFileSync(join(user.project, "steers.env"), "NODE_OPTIONS=--no-warnings\n");
+    writeFileSync(join(user.project, "sends.env"), "GITHUB_HOST=other.test\n");
     const servers = {
+      sent: { ...odd, envFile: "sends.env", env: { GITHUB_TOKEN: "dummy-token" } },
       odd: { ...odd, envFile: "${workspaceFolder}/.env" },
       steered: { ...odd, envFile: "steers.env" },
       unset: { ...odd, env: { A: "${env:NOT_SET}" } },
@@ -91,6 +93,7 @@ test.skipIf(!canIsolate)(
     const { status, stderr } = await user.run("--mcp-config", ".vscode/mcp.json").done;
     expect(status).toBe(0);
     expect(stderr).toMatch(/"unset" is left out.*NOT_SET is not set/);
+    expect(stderr).toMatch(/"sent".*GITHUB_HOST in .*could get its GITHUB_TOKEN/);
     expect(stderr).toMatch(/"steered".*takes code from NODE_OPTIONS in/);
     expect(JSON.parse(user.lastSaid().at(-1)!)).toMatchObject({
       env: { GREETING: "from the file" },

@@ -12,6 +12,8 @@ const WAIVER = 'To run it with all your rights, add "isolation": "off" to its en
 /** Variables by which a loader, a shell, a runtime or a package manager can be made to run other code. */
 const STEERING =
   /^((LD|DYLD|GCONV|GLIBC|BASH|ZDOT|NODE(?!_ENV$)|NPM(?!_TOKEN$)|PNPM|YARN|COREPACK|BUN|DENO|PYTHON|PYENV|PIP|UV|CONDA|VIRTUAL|_?JAVA|JDK|MAVEN|GRADLE|RUBY|GEM|BUNDLE|PERL|PHP|LUA|CARGO|RUST(?!_LOG$)|DOTNET|DOCKER|XDG|OPENSSL|SSL|SSH|GIT_)|(GO(FLAGS|ROOT|ENV|TOOLCHAIN)|ENV|HOME|SHELL|SHELLOPTS|PS4|IFS|CC|CXX|EDITOR|PAGER|BROWSER)$)|(PATH|PROXY|COMMAND|CMD|EXECUTABLE|BIN|OPTS|OPTIONS|ARGS)$/i;
+/** Variables that could send a secret of the entry's own to another host. */
+const ADDRESS = /UR[LI]|HOST|ENDPOINT|SERVER|DOMAIN|ADDR|SITE|(^|_)BASE/i;
 
 export interface StartOptions {
   cwd: string;
@@ -29,14 +31,17 @@ export function startServer(config: StdioConfig, { sandbox, onWrite, onSandboxed
   const fromFile = envFile === undefined ? {} : readEnvFile(envFile, writable);
   const given = { ...config, env: { ...fromFile, ...config.env }, cwd: resolve(options.cwd, config.cwd ?? ".") };
   const isOpen = envFile !== undefined && isChangeable(envFile, writable);
-  const steering = isOpen ? Object.keys(fromFile).find((name) => STEERING.test(name)) : undefined;
+  const secret = Object.keys(isOpen ? (config.env ?? {}) : given.env).find(isSecretName);
+  const steers = ([name, value]: [string, string]): boolean =>
+    !Object.hasOwn(config.env ?? {}, name) &&
+    (STEERING.test(name) || (secret !== undefined && (ADDRESS.test(name) || value.includes("://"))));
+  const [steering] = (isOpen && Object.entries(fromFile).find(steers)) || [];
   const { safe, dependsOn } = steering
     ? { safe: undefined, dependsOn: `${steering} in ${envFile}` }
     : (isGuarded && sandbox.vet(given)) || { safe: given };
   const { command, args, cwd, env = {} } = safe ?? given;
   if (safe || !sandbox) return spawnChild(command, args, { cwd, env, onWrite });
   const why = `it takes code from ${dependsOn}, which commands can change`;
-  const secret = Object.keys(isOpen ? (config.env ?? {}) : env).find(isSecretName);
   if (secret) throw new Error(`${why}, so they could get its ${secret}. ${WAIVER}`);
   onSandboxed?.(`${why}. ${WAIVER}`);
   return sandbox.spawn(command, args, { cwd, env, onWrite });
