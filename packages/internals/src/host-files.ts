@@ -4,6 +4,7 @@ import {
   closeSync,
   constants,
   fstatSync,
+  lstatSync,
   openSync,
   readdirSync,
   readFileSync,
@@ -74,7 +75,8 @@ export function endOfLinks(path: string): string {
 
 /** Undefined for what is no link. */
 export function linkTarget(path: string): string | undefined {
-  return attempt(() => readlinkSync(path));
+  // Most names are no links, and an exception costs far more than this look.
+  return attempt(() => (lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined));
 }
 
 export function isWithinAny(path: string, folders: readonly string[]): boolean {

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { notify } from "@fairlead/internals";
 import { cleanEnvironment } from "@fairlead/internals/children";
 import { SandboxError } from "./errors.ts";
@@ -14,7 +14,7 @@ import { applyLimits } from "./limits/limits.ts";
 import { type Bind, bindsFor, locate, pathInside, type StandIn } from "./mounts.ts";
 import type { HostRule } from "./network/allowlist.ts";
 import { type Credential, gitCredentials } from "./network/credentials.ts";
-import { openPrivateNetwork, type PrivateNetwork } from "./network/private-network.ts";
+import { openPrivateNetwork, type PrivateNetwork, placeProxy, type ProxyPlace } from "./network/private-network.ts";
 import type { ProxyOptions } from "./network/proxy.ts";
 import { HostQuestions } from "./network/questions.ts";
 import { usersCertificates, writeTrust } from "./network/trust.ts";
@@ -22,6 +22,7 @@ import type { Labels, Notice } from "./notices.ts";
 import type { SandboxOptions } from "./options.ts";
 import { outsideLinkNotices } from "./outside-links.ts";
 import { canonical } from "./paths.ts";
+import { systemView } from "./system.ts";
 import { proxyIn, writeToolchainFiles } from "./toolchains/apply.ts";
 import { type Caches, openCaches } from "./toolchains/caches.ts";
 import { User } from "./toolchains/user.ts";
@@ -90,19 +91,18 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
     trusted && (await (await import("./network/intercept.ts")).createInterceptor(credentials, trusted));
   const { toolchains = [], caching } =
     inside && workspace ? openToolchains(options, site, userWith(site.writable)) : {};
-  const opening = (async () => openNetwork(options, site, await caching, { questions, interceptor, onRefusal }))();
+  const proxy = reach === "narrow" ? placeProxy(rules, options.publish ?? []) : undefined;
+  const caches = await caching;
+  const opening = openNetwork(options, site, caches, { proxy, questions, interceptor, onRefusal });
+  // It is awaited last, so that all else is done while its founder works.
+  opening.catch(() => {});
   const close = async (): Promise<void> => {
     await (await opening.catch(() => undefined))?.close();
-    await (await caching?.catch(() => undefined))?.close();
+    await caches?.close();
   };
 
   try {
-    const [network, caches, git, isTraced] = await Promise.all([
-      opening,
-      caching,
-      study(options, site),
-      isGuarded && site.tracesWrites(),
-    ]);
+    const [git, isTraced] = await Promise.all([study(options, site), isGuarded && site.tracesWrites()]);
     options.signal?.throwIfAborted();
     const repository = (bubblewrap && git?.access) || NO_ACCESS;
     const writable = [...site.writable, ...repository.writable];
@@ -116,10 +116,12 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
       ...surroundings,
       reach,
       isOffline: reach !== "open" && rules.length === 0,
-      proxyVariables: network?.env,
+      proxyVariables: proxy?.env,
     });
     if (inside && git) writeGitSettings(git.settings, gitCredentials(credentials), scratch.home);
     const unread = inside && user ? await writeToolchainFiles(user, scratch.home, proxyIn(env)) : [];
+    const system = bubblewrap && systemView(reach === "open", workspace && join(site.root, "etc"));
+    const network = await opening;
     const sharesNetwork = reach === "open" || network !== undefined;
     const grants = { readable: options.readable, writable: options.writable };
     const plan = { ...site, drafts: site.root, isTraced, label: labels.allowGitHooks, onRefusal };
@@ -131,15 +133,15 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
       toolchains,
       localRegistries: user?.localRegistries ?? [],
     };
-    const jail = bubblewrap
-      ? createJail({ ...site, ...grants, ...view, sharesNetwork, reach, bubblewrap, repository, env })
-      : undefined;
+    const jail =
+      bubblewrap && system
+        ? createJail({ ...site, ...grants, ...view, system, sharesNetwork, reach, bubblewrap, repository, env })
+        : undefined;
     const limits = applyLimits(options, {
       ...site,
       writable,
       hasOwnUsers: !options.network && (network?.hasOwnUsers ?? false),
     });
-    const prefix = [...limits.join, ...(network?.enter ?? []), ...limits.restrict];
 
     const notices = [repository.notice ?? [], networkNotices(options, site), view.caches?.notices ?? [], unread].flat();
     if (jail && inside && workspace) {
@@ -155,6 +157,7 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
       notices,
       briefing: [...notices.map(({ forModel }) => forModel), repository.caveat].filter((line) => line !== undefined),
       wrap(argv, cwd, own) {
+        const prefix = [...limits.join, ...(network?.enter() ?? []), ...limits.restrict];
         const [program = argv[0], ...args] = [...prefix, ...(jail?.wrap(argv, cwd, own) ?? argv)];
         return [program, ...args];
       },
@@ -221,14 +224,14 @@ async function openNetwork(
   { network = false, publish = [], resolveHost, maxProcesses, signal }: SandboxOptions,
   { workspace, root, bubblewrap, isSetuid, sharingFault, rules, writable, labels }: Site,
   caches: Caches | undefined,
-  proxy: Pick<ProxyOptions, "questions" | "interceptor" | "onRefusal">,
+  ways: Pick<ProxyOptions, "questions" | "interceptor" | "onRefusal"> & { proxy: ProxyPlace | undefined },
 ): Promise<PrivateNetwork | undefined> {
   const premounts = isSetuid ? [] : (caches?.premounts ?? []);
   if (!bubblewrap || sharingFault || (network && premounts.length === 0)) return undefined;
   // A sandbox with no workspace holds one program, such as a runner, which should start as soon as it can.
-  if (!workspace && rules.length + publish.length === 0 && !proxy.questions && !maxProcesses) return undefined;
+  if (!workspace && rules.length + publish.length === 0 && !ways.questions && !maxProcesses) return undefined;
   return await openPrivateNetwork(bubblewrap, {
-    ...proxy,
+    ...ways,
     rules,
     resolveHost,
     label: labels.allowHosts,

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { isWithin } from "@fairlead/internals";
 import { CERTIFICATE_VARIABLES } from "@fairlead/internals/children";
 import { isWithinAny } from "@fairlead/internals/host-files";
@@ -19,7 +19,7 @@ import {
 } from "./mounts.ts";
 import type { Reach } from "./network/allowlist.ts";
 import { isFolder } from "./paths.ts";
-import { namespaceArguments, systemView } from "./system.ts";
+import { namespaceArguments, type SystemView, systemView } from "./system.ts";
 import type { CacheView } from "./toolchains/caches.ts";
 import { narrowPaths, programPaths, toolchainPaths } from "./toolchains/programs.ts";
 
@@ -33,8 +33,7 @@ export interface Grants {
 export interface JailOptions extends Grants {
   bubblewrap: string;
   workspace?: string;
-  /** The sandbox's own folder. */
-  root: string;
+  system: SystemView;
   standIn: StandIn | undefined;
   /** The user's home, or undefined if there is none to hide. */
   home: string | undefined;
@@ -88,9 +87,8 @@ function impliedBinds(paths: string[], hidden: readonly string[]): Bind[] {
 }
 
 export function createJail(options: JailOptions): Jail {
-  const { workspace, hidden, env, repository, standIn } = options;
+  const { workspace, hidden, env, repository, standIn, system } = options;
   const home = isolatedHome(options.home);
-  const system = systemView(options.reach === "open", workspace && join(options.root, "etc"));
   // The program leads its own process group, as it does without isolation.
   const setsid = ["/usr/bin/setsid", "/bin/setsid"].filter(existsSync).slice(0, 1);
   const named = grantedBinds({

@@ -1,5 +1,16 @@
 import { execFile, spawnSync } from "node:child_process";
-import { chmodSync, chownSync, existsSync, readdirSync, rmSync, symlinkSync, utimesSync } from "node:fs";
+import {
+  chmodSync,
+  chownSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  utimesSync,
+} from "node:fs";
 import { createServer } from "node:http";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
@@ -113,6 +124,71 @@ describe.skipIf(!canIsolate)("caches", () => {
     expect(readdirSync(keptFolder())).toEqual([]);
   });
 
+  test("a new project at an old one's path gets none of its downloads", async () => {
+    const { home, workspace } = scratchHome();
+    put(join(home, registry, "user"), "");
+    await inSession({ workspace }, `touch ~/${registry}/old`);
+    rmSync(workspace, { recursive: true });
+    mkdirSync(workspace);
+    expect(await inSession({ workspace }, `ls ~/${registry}`)).toBe("user");
+    expect(readdirSync(keptFolder())).toEqual([]);
+  });
+
+  test("above 10 GiB, the downloads that were used longest ago go, and so do any that are too large alone", async () => {
+    put(join(scratchHome().home, registry, "user"), "");
+    const sizes = ["4G", "4G", "4G", "11G"].map((size) => ({ size, workspace: tempDir() }));
+    for (const { size, workspace } of sizes) await inSession({ workspace }, `truncate -s ${size} ~/${registry}/big`);
+    const left = [];
+    for (const { workspace } of sizes) left.push(await inSession({ workspace }, `ls ~/${registry} | xargs`));
+    expect(left).toEqual(["user", "big user", "big user", "user"]);
+  });
+
+  test("a write to an installed file does not reach the cache that it is a hard link into", async () => {
+    const { home, workspace } = scratchHome();
+    const cached = put(join(home, ".cache/uv/archive/a.py"), "user\n", 0o755);
+    const installed = ["node_modules/.pnpm/é/a.js", ".venv/lib/site-packages/a.py"].map((name) =>
+      join(workspace, name),
+    );
+    for (const path of installed) {
+      mkdirSync(dirname(path), { recursive: true });
+      linkSync(cached, path);
+    }
+    const script = `echo more >> ${installed[0]}; echo new > ${installed[1]}; test -x ${installed[0]} && ls -A .venv/*/*`;
+    expect(await inSession({ workspace }, script)).toBe("a.py");
+    const texts = [cached, ...installed].map((path) => readFileSync(path, "utf8"));
+    expect(texts).toEqual(["user\n", "user\nmore\n", "new\n"]);
+
+    for (const option of ["readOnly", "hidden"]) {
+      const path = join(workspace, "node_modules", option);
+      linkSync(cached, path);
+      await inSession({ workspace, [option]: [path] }, `echo more >> ${path}; echo more >> ${path}`);
+      expect([option, readFileSync(path, "utf8")]).toEqual([option, "user\n"]);
+    }
+  });
+
+  test.skipIf(!["npm", "pip"].every(hasProgram)).each([
+    ["npm", ".npmrc", `registry=http://HOST\n//HOST/:_authToken=${TOKEN}`],
+    ["npm", ".npmrc", `registry=http://me:${TOKEN}@HOST`],
+    ["pip", ".config/pip/pip.conf", `[global]\nindex-url=http://me:${TOKEN}@HOST/simple\ntrusted-host=127.0.0.1`],
+  ])("a login that %s has recorded in its cache is not shown: %s, case %#", async (name, file, settings) => {
+    const [site, { home, workspace }] = [tempDir(), scratchHome()];
+    const serve = serveFolder(site);
+    const { port } = await listen(
+      createServer((asked, reply) => serve(asked, reply.setHeader("vary", "Authorization"))),
+    );
+    PROJECTS[name]!.publish(site, `http://127.0.0.1:${port}`, "first");
+    put(join(home, file), settings.replaceAll("HOST", `127.0.0.1:${port}`));
+    const fetch = {
+      npm: "npm cache add first --no-update-notifier",
+      pip: "pip download -q first --disable-pip-version-check",
+    }[name];
+    const search = `grep -rls -e ${TOKEN} -e ${btoa(`me:${TOKEN}`)} ~/.npm/_cacache ~/.cache/pip | wc -l`;
+    const { stdout } = await promisify(execFile)("sh", ["-c", `${fetch} && ${search}`], { cwd: workspace });
+    expect(Number(stdout)).toBeGreaterThan(0);
+    expect(await inSession({ workspace }, search)).toBe("0");
+    if (name === "npm") expect(await inSession({ workspace }, `${fetch} --offline && echo found`)).toBe("found");
+  });
+
   test("the read tool sees a package's source, wherever it came from", async () => {
     const { home, workspace } = scratchHome();
     put(join(home, registry, "src/theirs.rs"), "of the user");
@@ -166,6 +242,24 @@ describe.skipIf(!canIsolate)("caches", () => {
     ]);
     const output = await sh(sandbox, `cat ~/${registry}/file; touch ~/${registry}/file ~/.cache/uv/new`);
     expect(output).toMatch(/^usertouch: [^\n]*registry\/file.: Read-only file system$/);
+  });
+
+  test("a cache that is all of ~/.cache is not shown", async () => {
+    const { home, workspace } = scratchHome();
+    put(join(setEnv("PIP_CACHE_DIR", join(home, ".cache")), "huggingface/token"), TOKEN);
+    expect(await inSession({ workspace }, `grep -rs ${TOKEN} ~/.cache; echo searched`)).toBe("searched");
+  });
+
+  test("a cache that cannot be mounted does not take the others with it", async () => {
+    const { home, workspace } = scratchHome();
+    put(join(home, registry, "file"), "user");
+    // Linux stacks nothing on this file system.
+    setEnv("PIP_CACHE_DIR", "/proc/fs");
+    const first = await open({ workspace });
+    expect(first.notices.map(({ message }) => message)).toEqual([expect.stringContaining("without /proc/fs")]);
+    await sh(first, `touch ~/${registry}/own`);
+    await first.close();
+    expect(await sh(await open({ workspace }), `ls ~/${registry} | xargs`)).toBe("file own");
   });
 
   if (process.geteuid?.() === 0)

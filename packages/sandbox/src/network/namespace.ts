@@ -2,21 +2,21 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { readlinkSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { Server } from "node:net";
+import { join } from "node:path";
 import { words } from "@fairlead/internals";
 import { hostProgram } from "@fairlead/internals/host-files";
 
 const TIMEOUT_MS = 15_000;
 const MAX_COMPLAINT_CHARS = 2000;
-// Each founder prints its pid and $MOUNTED once the namespaces are ready, and lives until its stdin ends.
-const PLAIN_FOUNDER = "echo $$ $MOUNTED; read -r line";
-const LISTENING_FOUNDER = `
+/** Locked by the founder for as long as it lives. */
+const GATE = "gate";
+const LISTEN = `
   (async () => {
     for (const address of JSON.parse(process.argv[1])) {
       const server = require("node:net").createServer().listen(address);
       await require("node:events").once(server, "listening");
       process.send("listening", server);
     }
-    console.log(process.pid + process.env.MOUNTED);
   })().catch((error) => { console.error(error.message); process.exit(1); });
   process.stdin.resume().on("end", () => process.exit());`;
 
@@ -25,14 +25,17 @@ export interface ListenAddress {
   port: number;
 }
 
-/** A folder that all children see at `point`: the first of `overlays` that works, or with none, `source` itself. */
+/** A folder that all children see at `point`. */
 export interface Premount {
   point: string;
   source: string;
   isReadOnly?: true;
-  /** Plain names in `mountsFolder`. Without `top` and `work`, what is written stays in memory. */
-  overlays: { layers: string; top?: string; work?: string }[];
+  /** Plain names in `mountsFolder`. Without it, `source` itself is shown. */
+  overlay?: { layers: string; top: string; work: string; point: string };
 }
+
+/** Some file systems, such as a container's root, cannot hold what an overlay writes. Memory then does. */
+export type Outcome = "mounted" | "memory" | "failed";
 
 export interface NamespaceOptions {
   addresses?: readonly ListenAddress[];
@@ -50,9 +53,13 @@ export interface Namespaces {
   /** Whether entering also leaves the host's user namespace. */
   hasOwnUsers: boolean;
   /** One for each address, in order. They listen inside and accept in this process, and are the caller's to close. */
-  listeners: Server[];
-  /** For each of `premounts`, the number of the overlay that was mounted, or undefined if none could be. */
-  outcomes: (number | undefined)[];
+  listening: Promise<Server[]>;
+  /** Ends the founder, which until then could accept a connection itself. Call it once the listeners are served. */
+  dismiss(this: void): Promise<void>;
+  /** Holds back the command that follows it until the founder has ended. Undefined if this machine cannot. */
+  gate: readonly string[] | undefined;
+  /** For each of `premounts`. */
+  outcomes: Outcome[];
   close(this: void): Promise<void>;
 }
 
@@ -67,14 +74,21 @@ export async function openNamespaces(bubblewrap: string, options: NamespaceOptio
   if (!nsenter) throw new Error("nsenter is not on PATH");
   const listens = addresses.length > 0;
   const kinds = [...(sharesNetwork ? [] : ["net"]), ...(premounts.length > 0 ? ["mnt"] : [])];
-  const powers = premounts.some(({ overlays }) => overlays.length > 0) ? "ALL" : listens && "CAP_NET_BIND_SERVICE";
-  const script = `export MOUNTED=; ${premounts.map(mountScript).join("\n")}\n${listens ? 'shift $1; exec "$@"' : PLAIN_FOUNDER}`;
+  const powers = premounts.some(({ overlay }) => overlay) ? "ALL" : listens && "CAP_NET_BIND_SERVICE";
+  const flock = listens ? hostProgram("flock", writable) : undefined;
+  // The founder prints its pid and its outcomes once the namespaces are ready, and lives until its stdin ends.
+  const script = [
+    mountScript(premounts),
+    listens ? `exec 9>${GATE}; "$1" --no-fork 9 2>/dev/null` : "false",
+    "echo $$ $? $outcomes",
+    listens ? 'shift; exec "$@"' : "read -r line",
+  ].join("\n");
   const args = [
     ...words("--unshare-user-try --die-with-parent --dev-bind / /"),
     ...(sharesNetwork ? [] : ["--unshare-net"]),
     ...(powers ? ["--cap-add", powers] : []),
-    ...premounts.flatMap(({ source, point, overlays, isReadOnly }) =>
-      overlays.length > 0 ? [] : [isReadOnly ? "--ro-bind-try" : "--bind", source, point],
+    ...premounts.flatMap(({ source, point, overlay, isReadOnly }) =>
+      overlay ? [] : [isReadOnly ? "--ro-bind-try" : "--bind", source, point],
     ),
     "--chdir",
     mountsFolder,
@@ -82,9 +96,7 @@ export async function openNamespaces(bubblewrap: string, options: NamespaceOptio
     "-c",
     script,
     hostProgram("mount", writable) ?? "false",
-    String(premounts.length + 1),
-    ...premounts.map(({ point }) => point),
-    ...(listens ? [process.execPath, "-e", LISTENING_FOUNDER, JSON.stringify(addresses)] : []),
+    ...(listens ? [flock ?? "false", process.execPath, "-e", LISTEN, JSON.stringify(addresses)] : []),
   ];
   const founder = spawn(bubblewrap, args, {
     cwd: "/",
@@ -94,13 +106,15 @@ export async function openNamespaces(bubblewrap: string, options: NamespaceOptio
   });
   founder.stdin?.on("error", () => {});
   const ended = new Promise((resolve) => founder.once("close", resolve));
-  const listeners: Server[] = [];
+  const { report, listening } = hear(founder, addresses.length, signal);
   const handles: FileHandle[] = [];
   const close = async (): Promise<void> => {
+    founder.kill("SIGKILL");
+    await ended;
     await Promise.all(handles.splice(0).map((handle) => handle.close()));
   };
   try {
-    const [pid, ...mounted] = await whenReady(founder, { listeners, expected: addresses.length, signal });
+    const [pid, lockStatus, ...outcomes] = await report;
     const hasOwnUsers = readlinkSync(`/proc/${pid}/ns/user`) !== readlinkSync("/proc/self/ns/user");
     const flags: string[] = [];
     for (const kind of hasOwnUsers ? ["user", ...kinds] : kinds) {
@@ -108,61 +122,80 @@ export async function openNamespaces(bubblewrap: string, options: NamespaceOptio
       handles.push(handle);
       flags.push(`--${kind.replace("mnt", "mount")}=/proc/${readlinkSync("/proc/self")}/fd/${handle.fd}`);
     }
-    const outcomes = mounted.map((number) => (number === "none" ? undefined : Number(number)));
-    return { enter: [nsenter, "--preserve-credentials", ...flags, "--"], hasOwnUsers, listeners, outcomes, close };
+    const dismiss = async (): Promise<void> => {
+      founder.stdin?.end();
+      await ended;
+    };
+    if (!listens) void dismiss();
+    return {
+      enter: [nsenter, "--preserve-credentials", ...flags, "--"],
+      hasOwnUsers,
+      listening,
+      dismiss,
+      gate: flock && lockStatus === "0" ? [flock, "--shared", "--no-fork", join(mountsFolder, GATE)] : undefined,
+      outcomes: outcomes as Outcome[],
+      close,
+    };
   } catch (error) {
-    founder.kill("SIGKILL");
     await close();
-    for (const listener of listeners) listener.close();
+    for (const listener of await listening.catch(() => [])) listener.close();
     throw error;
-  } finally {
-    founder.stdin?.end();
-    await ended;
   }
 }
 
 /**
- * `$0` is the program `mount`, and the points follow `$1`. A volatile overlay does not flush its whole disk when it is
- * unmounted, and without an index its layers may change or be shared.
+ * `$0` is the program `mount`. One run of it makes all overlays, and only after a failure is each looked at. A volatile
+ * overlay does not flush its whole disk when it is unmounted, and without an index its layers may change or be shared.
  */
-function mountScript({ overlays }: Premount, index: number): string {
-  const attempts = overlays.map(({ layers, top, work }, number) => {
-    const own = `memory${index}`;
-    const memory = `"$0" -n -t tmpfs -o X-mount.mkdir=700 tmpfs ${own} && mkdir ${own}/top ${own}/work && `;
-    const folders = `lowerdir=${layers},upperdir=${top ?? `${own}/top`},workdir=${work ?? `${own}/work`}`;
-    const mount = `"$0" -n -t overlay -o userxattr,volatile,index=off,${folders} overlay "\${${index + 2}}"`;
-    return `{ ${top ? "" : memory}${mount} && way=${number}; } 2>/dev/null`;
+function mountScript(premounts: readonly Premount[]): string {
+  const options = (layers: string, top: string, work: string): string =>
+    `userxattr,volatile,index=off,lowerdir=${layers},upperdir=${top},workdir=${work}`;
+  const table = premounts.flatMap(({ overlay: one }) =>
+    one ? `overlay /proc/self/cwd/${one.point} overlay ${options(one.layers, one.top, one.work)},x-${one.point}\n` : [],
+  );
+  const steps = premounts.map(({ overlay }) => {
+    if (!overlay) return 'outcomes="$outcomes mounted"';
+    const { layers, top, point } = overlay;
+    const own = `${point}-memory`;
+    return `if [ $all = 0 ] || "$0" -n -a -T table -O x-${point}; then way=mounted
+      elif "$0" -n -t tmpfs -o X-mount.mkdir=700 tmpfs ${own} && mkdir ${own}/top ${own}/work &&
+        "$0" -n -t overlay -o ${options(`${top}:${layers}`, `${own}/top`, `${own}/work`)} overlay ${point}; then way=memory
+      else way=failed; fi 2>/dev/null; outcomes="$outcomes $way"`;
   });
-  return `${[...attempts, overlays.length > 0 ? "way=none" : "way=0"].join(" || ")}; MOUNTED="$MOUNTED $way"`;
+  const start = `echo "${table.join("")}" >table; "$0" -n -a -T table 2>/dev/null; all=$?`;
+  return [...(table.length > 0 ? [start] : []), ...steps].join("\n");
 }
 
-function whenReady(
+function hear(
   founder: ChildProcess,
-  { listeners, expected, signal }: { listeners: Server[]; expected: number; signal: AbortSignal | undefined },
-): Promise<string[]> {
-  const { promise, resolve, reject } = Promise.withResolvers<string[]>();
-  let report: string[] | undefined;
+  expected: number,
+  signal: AbortSignal | undefined,
+): { report: Promise<string[]>; listening: Promise<Server[]> } {
+  const [report, all] = [Promise.withResolvers<string[]>(), Promise.withResolvers<Server[]>()];
+  const listeners: Server[] = [];
   let complaint = "";
-  const settle = (): void => (report && listeners.length === expected ? resolve(report) : undefined);
+  const fail = (error: unknown): void => [report, all].forEach(({ reject }) => reject(error));
   founder.on("message", (_message, handle) => {
-    if (handle instanceof Server) listeners.push(handle);
-    settle();
+    if (handle instanceof Server && listeners.push(handle) === expected) all.resolve(listeners);
   });
   founder.stdout?.once("data", (line: Buffer) => {
-    report = words(line.toString());
-    settle();
+    report.resolve(words(line.toString()));
+    if (expected === 0) all.resolve([]);
   });
   founder.stderr?.on(
     "data",
     (text: Buffer) => (complaint = (complaint + text.toString()).slice(0, MAX_COMPLAINT_CHARS)),
   );
-  founder.on("error", reject);
-  founder.once("close", () => reject(new Error(complaint.trim().split("\n")[0] || "bubblewrap ended early")));
-  const abort = (): void => reject(signal?.reason);
+  founder.on("error", fail);
+  founder.once("close", () => fail(new Error(complaint.trim().split("\n")[0] || "bubblewrap ended early")));
+  const abort = (): void => fail(signal?.reason);
   signal?.addEventListener("abort", abort);
-  const timer = setTimeout(() => reject(new Error(`bubblewrap did not start in ${TIMEOUT_MS} ms`)), TIMEOUT_MS);
-  return promise.finally(() => {
-    clearTimeout(timer);
-    signal?.removeEventListener("abort", abort);
-  });
+  const timer = setTimeout(() => fail(new Error(`bubblewrap did not start in ${TIMEOUT_MS} ms`)), TIMEOUT_MS);
+  void all.promise
+    .catch(() => listeners.forEach((listener) => listener.close()))
+    .finally(() => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", abort);
+    });
+  return { report: report.promise, listening: all.promise };
 }

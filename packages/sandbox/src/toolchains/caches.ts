@@ -5,10 +5,12 @@ import { dirname, join, relative, resolve } from "node:path";
 import { attempt, isWithin, messageOf } from "@fairlead/internals";
 import { isChangeable, isWithinAny, programsNamed } from "@fairlead/internals/host-files";
 import type { Bind } from "../mounts.ts";
-import type { Premount } from "../network/namespace.ts";
+import type { Outcome, Premount } from "../network/namespace.ts";
 import type { Notice } from "../notices.ts";
 import { canonical, isFolder } from "../paths.ts";
 import { giveWay, hasEntries, keptFolder, type Slot, takeSlot, WORK } from "./kept.ts";
+import { coverLogins } from "./logins.ts";
+import { isWide } from "./programs.ts";
 import { type Cache, TOOLCHAINS } from "./table.ts";
 import type { User } from "./user.ts";
 
@@ -41,8 +43,7 @@ export interface CacheView {
 
 export interface Caches {
   premounts: Premount[];
-  /** Takes, for each of `premounts`, the number of the choice that worked, if any did. */
-  view(outcomes: readonly (number | undefined)[]): CacheView;
+  view(outcomes: readonly Outcome[]): CacheView;
   close(): Promise<void>;
 }
 
@@ -55,6 +56,18 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
   const prepare = (slot: string): void => {
     for (const [name, { from, index }] of wanted) for (const own of from) giveWay(join(slot, name), own, index);
   };
+  const covers = new Map<string, string>();
+  const cover = async ([name, cache]: [string, Cache]): Promise<void> => {
+    const layer = join(site.root, "covers", name);
+    try {
+      for (const own of cache.from)
+        if (cache.logins && (await coverLogins(own, cache.logins, { ...site, layer }))) covers.set(name, layer);
+    } catch (error) {
+      notices.push({ message: `Commands start without ${cache.from[0]}, which may hold a login: ${messageOf(error)}` });
+      cache.from = [];
+    }
+  };
+  await Promise.all([...wanted].map(cover));
   // A command could replace a slot with a link to any folder of the user's.
   const slot =
     wanted.size === 0 || isChangeable(keptFolder(), site.writable) || isBorrowed(keptFolder())
@@ -75,13 +88,12 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
     const isInHome = isWithin(cache.at, user.home) && !isWithinAny(cache.at, programFolders);
     const point = isInHome ? join(site.scratchHome, relative(user.home, cache.at)) : join(site.root, "caches", name);
     const [source, work] = [join(slot.folder, name), join(slot.folder, WORK, name)];
-    const lower = [...slot.others.map((other) => join(other, name)).filter(hasEntries), ...cache.from];
+    const others = slot.others.map((other) => join(other, name)).filter(hasEntries);
+    const lower = [others, covers.get(name) ?? [], cache.from].flat();
     for (const folder of [point, source, ...(lower.length > 0 ? [work] : [])]) mkdirSync(folder, { recursive: true });
-    if (lower.length === 0) return { ...cache, point, source, lower, isInHome, overlays: [] };
-    const [top, layers] = [link(source), lower.map(link).join(":")];
-    // Some file systems, such as a container's root, cannot hold what an overlay writes. Memory then does.
-    const overlays = [{ layers, top, work: link(work) }, { layers: `${top}:${layers}` }];
-    return { ...cache, point, source, lower, isInHome, overlays };
+    if (lower.length === 0) return { ...cache, point, source, lower, isInHome };
+    const overlay = { layers: lower.map(link).join(":"), top: link(source), work: link(work), point: link(point) };
+    return { ...cache, point, source, lower, isInHome, overlay };
   };
   let premounts: ReturnType<typeof plan>[];
   try {
@@ -101,24 +113,25 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
       !isWithinAny(target, [site.original, ...site.writable, ...site.readable]),
   );
   const programs = installations.map(({ source, target }): Premount => {
-    return { source, point: join(site.scratchHome, relative(user.home, target)), isReadOnly: true, overlays: [] };
+    return { source, point: join(site.scratchHome, relative(user.home, target)), isReadOnly: true };
   });
 
-  function view(outcomes: readonly (number | undefined)[]): CacheView {
+  function view(outcomes: readonly Outcome[]): CacheView {
     const [binds, layers, unseen]: [Bind[], Bind[], string[]] = [[], [], []];
     for (const [
       number,
       { at: target, from, point, source, lower, isInHome, isUsableReadOnly },
     ] of premounts.entries()) {
       const bind = { source, target, writable: true, scratch: "tmp" } as const;
-      const isMounted = outcomes[number] !== undefined;
+      const isMounted = (outcomes[number] ?? "failed") !== "failed";
       const own = !isMounted && site.isOffline && isUsableReadOnly ? from[0] : undefined;
       if (own) binds.push({ ...bind, source: own, writable: false });
       else if (!isMounted || !isInHome) binds.push({ ...bind, source: isMounted ? point : source });
       layers.push({ ...bind, source: own ?? source, writable: false, beneath: isMounted ? lower : [] });
       if (!isMounted && !own) unseen.push(...from);
     }
-    if (outcomes.includes(1)) notKept(`${keptFolder()} cannot hold an overlay. Set XDG_CACHE_HOME to a local disk`);
+    if (outcomes.includes("memory"))
+      notKept(`${keptFolder()} cannot hold an overlay. Set XDG_CACHE_HOME to a local disk`);
     if (unseen.length > 0)
       notices.push({ message: `No overlay can be mounted here, so commands start without ${unseen.join(", ")}` });
     const premounted = outcomes.length > 0 ? installations.map(({ target }) => target) : [];
@@ -131,15 +144,11 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
 function wantedCaches(user: User, { original, writable, readable, hidden, searchPath }: CacheSite): Map<string, Cache> {
   const meets = (path: string, others: readonly string[]): boolean =>
     others.some((other) => isWithin(path, other) || isWithin(other, path));
-  const isWide = (path: string): boolean =>
-    [user.home, join(user.home, ".config"), join(user.home, ".local/share"), "/tmp", "/var/tmp"].some((kept) =>
-      isWithin(kept, path),
-    );
   const mayShow = (path: string): boolean =>
     isFolder(path) &&
     !isBorrowed(path) &&
     !isChangeable(path, writable) &&
-    !isWide(canonical(path)) &&
+    !isWide(canonical(path), user.home) &&
     !meets(canonical(path), hidden);
   const taken = [original, ...writable, ...readable];
   const wanted = new Map<string, Cache>();
@@ -150,7 +159,8 @@ function wantedCaches(user: User, { original, writable, readable, hidden, search
     for (const [name, cache] of Object.entries(caches?.(user) ?? {})) {
       const [at, from] = [resolve(user.home, cache.at), cache.from.filter(mayShow).map((path) => canonical(path))];
       // A command may have chosen the path, so it must not cover or lie in anything else.
-      const isFree = !isWide(at) && !meets(at, taken) && (!SYSTEM.test(at) || (from.includes(at) && existsSync(at)));
+      const isFree =
+        !isWide(at, user.home) && !meets(at, taken) && (!SYSTEM.test(at) || (from.includes(at) && existsSync(at)));
       if (!isFree || (!isInstalled && from.length === 0)) continue;
       wanted.set(name, { ...cache, at, from });
       taken.push(at);

@@ -14,11 +14,12 @@ import {
   rmdirSync,
   rmSync,
   type Stats,
+  statSync,
   writeFileSync,
 } from "node:fs";
 import { rm } from "node:fs/promises";
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { attempt, isWithin } from "@fairlead/internals";
 import { hostProgram, readSmallText, subfolders } from "@fairlead/internals/host-files";
@@ -26,10 +27,14 @@ import { cacheFolder } from "@fairlead/launcher/cache-folder";
 import type * as Koffi from "koffi";
 
 const MAX_UNUSED_MS = 30 * 24 * 3600 * 1000;
+/** For all projects together. */
+const MAX_KEPT_BYTES = 10 * 2 ** 30;
 const MAX_SLOTS = 32;
 const EXCLUSIVE_OR_FAIL = 6;
 /** It holds the workspace's path, and its time is the slot's last use. */
 const LOCK = "lock";
+/** It holds the bytes that the slot had when its last sandbox closed. */
+const SIZE = "size";
 /** For the overlays' own use. */
 export const WORK = "work";
 
@@ -37,7 +42,7 @@ export interface Slot {
   folder: string;
   /** The slots that show through this one. */
   others: string[];
-  /** Also removes the slots of projects that are gone or long unused. */
+  /** Also removes the slots of projects that are gone or long unused, and the least lately used while all are too large. */
   close(): Promise<void>;
 }
 
@@ -55,10 +60,15 @@ export function keptFolder(): string {
   return join(cacheFolder(), "downloads");
 }
 
+/** A new folder at an old path is another project. */
+function keyOf(workspace: string): string {
+  return hash("sha256", `${attempt(() => statSync(workspace).birthtimeMs)} ${workspace}`).slice(0, 24);
+}
+
 /** A copy of a project reads its original's slots too. `prepare` gets each slot that no sandbox is using. */
 export async function takeSlot(workspace: string, original: string, prepare: (slot: string) => void): Promise<Slot> {
   const root = keptFolder();
-  const keys = [workspace, original].map((path) => hash("sha256", path).slice(0, 24));
+  const keys = [workspace, original].map(keyOf);
   for (let number = 0; number < MAX_SLOTS; number++) {
     const folder = join(root, `${keys[0]}-${number}`);
     const made = mkdirSync(folder, { recursive: true, mode: 0o700 }) ?? folder;
@@ -66,11 +76,11 @@ export async function takeSlot(workspace: string, original: string, prepare: (sl
     if (held === undefined) continue;
     try {
       writeFileSync(join(folder, LOCK), workspace);
-      await removeTree(join(folder, WORK));
+      if (existsSync(join(folder, WORK))) await removeTree(join(folder, WORK));
       prepare(folder);
       const others = slotsIn(root, keys).filter((other) => other !== folder);
       for (const other of others) await whileIdle(other, prepare);
-      return { folder, others, close: () => release(root, folder, made).finally(() => closeSync(held)) };
+      return { folder, others, close: () => release(root, folder, made, held) };
     } catch (error) {
       closeSync(held);
       throw error;
@@ -105,15 +115,36 @@ export function giveWay(kept: string, own: string, index: RegExp | undefined, wa
 }
 
 /** A sandbox that has downloaded nothing leaves nothing, up to the first folder that it `made`. */
-async function release(root: string, folder: string, made: string): Promise<void> {
-  await removeTree(join(folder, WORK));
-  if (!subfolders(folder).some((name) => hasEntries(join(folder, name)))) await removeTree(folder);
-  for (let empty = root; isWithin(empty, made); empty = dirname(empty)) attempt(() => rmdirSync(empty));
-  for (const slot of slotsIn(root, [""])) {
-    const record = join(slot, LOCK);
-    const [workspace, usedAt] = [readSmallText(record), attempt(() => lstatSync(record).mtimeMs) ?? Date.now()];
-    if ((workspace && !existsSync(workspace)) || Date.now() - usedAt > MAX_UNUSED_MS) await whileIdle(slot, removeTree);
+async function release(root: string, folder: string, made: string, held: number): Promise<void> {
+  try {
+    await removeTree(join(folder, WORK));
+    if (subfolders(folder).some((name) => hasEntries(join(folder, name)))) await measure(folder);
+    else await removeTree(folder);
+  } finally {
+    closeSync(held);
   }
+  for (let empty = root; isWithin(empty, made); empty = dirname(empty)) attempt(() => rmdirSync(empty));
+  const slots = slotsIn(root, [""]).map((slot) => ({
+    slot,
+    workspace: readSmallText(join(slot, LOCK)),
+    usedAt: attempt(() => lstatSync(join(slot, LOCK)).mtimeMs) ?? Date.now(),
+    bytes: Number(readSmallText(join(slot, SIZE))) || 0,
+  }));
+  let room = MAX_KEPT_BYTES;
+  for (const { slot, workspace, usedAt, bytes } of slots.sort((a, b) => b.usedAt - a.usedAt)) {
+    const isGone = workspace !== "" && !basename(slot).startsWith(keyOf(workspace));
+    if (isGone || bytes > room || Date.now() - usedAt > MAX_UNUSED_MS) await whileIdle(slot, removeTree);
+    else room -= bytes;
+  }
+}
+
+/** `du` is several times as fast as a walk from here. It also fails for one unreadable folder, but counts the rest. */
+function measure(slot: string): Promise<void> {
+  return new Promise((resolve) =>
+    execFile(hostProgram("du") ?? "/usr/bin/du", ["-sb", slot], (_error, report) =>
+      resolve(attempt(() => writeFileSync(join(slot, SIZE), report.split("\t")[0] ?? ""))),
+    ),
+  );
 }
 
 export function hasEntries(folder: string): boolean {

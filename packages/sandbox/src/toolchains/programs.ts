@@ -57,6 +57,14 @@ export function narrowPaths(paths: readonly string[], search: ToolchainSearch): 
   return [...finder.found];
 }
 
+/** Whether it holds a folder where many programs keep their data, tokens included. */
+export function isWide(path: string, home: string): boolean {
+  const moved = words("CACHE CONFIG DATA").map((kind) => process.env[`XDG_${kind}_HOME`] || ".");
+  return [...words(". .cache .config .local/share /tmp /var/tmp"), ...moved].some((kept) =>
+    isWithin(resolve(home, kept), path),
+  );
+}
+
 class Finder {
   readonly found = new Set<string>();
   readonly #search: ToolchainSearch;
@@ -118,9 +126,7 @@ class Finder {
     const { home, skip } = this.#search;
     if (isWithinAny(path, skip) || this.found.has(path) || !existsSync(path)) return false;
     const real = canonical(path);
-    const tooWide = [home, join(home, ".local/share"), join(home, ".config"), "/tmp", "/var/tmp"];
-    if (tooWide.some((kept) => isWithin(kept, real)) || skip.some((kept) => kept !== real && isWithin(kept, real)))
-      return false;
+    if (isWide(real, home) || skip.some((kept) => kept !== real && isWithin(kept, real))) return false;
     this.found.add(path);
     return true;
   }

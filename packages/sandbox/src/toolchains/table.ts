@@ -1,6 +1,8 @@
 // All that the sandbox knows of each toolchain. To support another, add a row.
 import { join } from "node:path";
 import { words } from "@fairlead/internals";
+import { readSmallText } from "@fairlead/internals/host-files";
+import { type Logins, NPM_LOGINS, PIP_LOGINS } from "./logins.ts";
 import { pnpmFiles, pnpmStore } from "./pnpm.ts";
 import {
   cargoFiles,
@@ -24,7 +26,7 @@ import {
   yarnEntries,
   yarnFiles,
 } from "./settings.ts";
-import type { User } from "./user.ts";
+import { parseIni, type User } from "./user.ts";
 
 /** A folder of downloads. It must hold no credential, so it is seldom a tool's whole folder. */
 export interface Cache {
@@ -36,6 +38,8 @@ export interface Cache {
   index?: RegExp;
   /** Whether an offline build can do with only reading it. */
   isUsableReadOnly?: true;
+  /** Set if its records may hold a login of the user's. The search takes time, so it is not made without a sign of one. */
+  logins?: Logins | undefined;
 }
 
 export interface Toolchain {
@@ -68,7 +72,9 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
       const folder = user.path(".npm", npm_config_cache, NPM_CONFIG_CACHE, valueOf(npmEntries(user), "cache"));
       // Beside these lie logs, and clones of git repositories with their remotes' addresses.
       const part = (name: string): Cache => ({ at: `.npm/_cacache/${name}`, from: [join(folder, "_cacache", name)] });
-      return { npm: part("content-v2"), "npm-index": { ...part("index-v5"), index: /./ } };
+      const entries = [...npmEntries(user), ...parseIni(readSmallText(join(user.workspace, ".npmrc")))];
+      const logins = user.hasLogin(entries, /npm|node_auth|github|^gh_|^ci_job/i) ? NPM_LOGINS : undefined;
+      return { npm: part("content-v2"), "npm-index": { ...part("index-v5"), index: /./, logins } };
     },
     files: npmFiles,
     env: () => ({ npm_config_update_notifier: "false" }),
@@ -128,7 +134,8 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
     places: /^PIP_CACHE_DIR$/,
     caches(user) {
       const own = user.path(".cache/pip", user.env.PIP_CACHE_DIR, valueOf(pipEntries(user), "cache-dir"));
-      return { pip: { at: ".cache/pip", from: [own], index: /^http/ } };
+      const hasLogin = user.hasLogin(pipEntries(user), /^pip_/i) || user.read(user.path(".netrc", user.env.NETRC));
+      return { pip: { at: ".cache/pip", from: [own], index: /^http/, logins: hasLogin ? PIP_LOGINS : undefined } };
     },
     files: pipFiles,
     env: () => ({ PIP_DISABLE_PIP_VERSION_CHECK: "1" }),

@@ -1,4 +1,5 @@
 // The user's set-up, as the rows of the table of toolchains read it.
+import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { attempt, decodeText, isSecretName } from "@fairlead/internals";
@@ -49,13 +50,22 @@ export class User {
 
   /** Empty for a file that a command could have changed. */
   read(path: string | undefined): string {
-    const bytes = path && isAbsolute(path) && !isChangeable(path, this.#places.writable) && readSmallFile(path);
+    const isThere = path && isAbsolute(path) && existsSync(path);
+    const bytes = isThere && !isChangeable(path, this.#places.writable) && readSmallFile(path);
     return bytes ? (attempt(() => decodeText(bytes)) ?? bytes.toString()) : "";
   }
 
   /** Later files come later. */
   entries(...paths: (string | undefined)[]): Entry[] {
     return paths.flatMap((path) => parseIni(this.read(path)));
+  }
+
+  /** Whether there is a secret, or a login among these settings or the variables with such `names`. */
+  hasLogin(entries: readonly Entry[], names: RegExp): boolean {
+    const variables = Object.entries(this.env).flatMap(([key, value = ""]) => (names.test(key) ? { key, value } : []));
+    const isLogin = ({ key, value }: Omit<Entry, "section">): boolean =>
+      isSecretName(key) || /keyring/i.test(key) || /:\/\/[^/]*@/.test(value);
+    return this.#places.credentials.length > 0 || [...entries, ...variables].some(isLogin);
   }
 
   /** Only the certificates, whatever else the file holds. */
@@ -98,7 +108,7 @@ export class User {
  * As much of INI as npm, yarn, pip, Go and Gradle share. An indented line that is no `key = value` goes on with the
  * value before it.
  */
-function parseIni(text: string): Entry[] {
+export function parseIni(text: string): Entry[] {
   const entries: Entry[] = [];
   let section = "";
   for (const line of text.split(/\r?\n/)) {

@@ -31,7 +31,7 @@ export function move(from: string, to: string): void {
 }
 
 /** A command may swap a folder on the way for a link at any moment. */
-function inFolderOf(path: string, use: (entry: string | Buffer) => void): void {
+export function inFolderOf(path: string, use: (entry: string | Buffer) => void): void {
   const folder = openSync(forSystem(dirname(path)), constants.O_RDONLY | constants.O_DIRECTORY);
   try {
     const opened = `/proc/self/fd/${folder}`;

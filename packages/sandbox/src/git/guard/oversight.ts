@@ -3,6 +3,7 @@ import { fromText } from "@fairlead/internals/byte-paths";
 import type { WriteListener } from "@fairlead/tool-stream";
 import { SandboxError } from "../../errors.ts";
 import type { GitRefusal } from "../../events.ts";
+import { leaveCache } from "../../toolchains/hard-links.ts";
 import type { Tracing } from "../../trace/tracer.ts";
 import type { GitProject } from "../project.ts";
 import { GitGuard } from "./guard.ts";
@@ -24,6 +25,7 @@ interface Plan {
   project: GitProject;
   workspace: string;
   hidden: readonly string[];
+  readOnly: readonly string[];
   drafts: string;
   isTraced: boolean;
   /** What the user calls the grant. */
@@ -31,7 +33,8 @@ interface Plan {
   onRefusal(this: void, refusal: GitRefusal): void;
 }
 
-export function overseeGit({ project, workspace, hidden, drafts, isTraced, label, onRefusal }: Plan): GitOversight {
+export function overseeGit(plan: Plan): GitOversight {
+  const { project, workspace, hidden, readOnly, drafts, isTraced, label, onRefusal } = plan;
   const describe = (path: string, keys: readonly string[] = []): string => {
     const name = relative(workspace, path);
     const what = keys.length > 0 ? `${keys.slice(0, 5).join(", ")} in ${name}` : name;
@@ -47,7 +50,14 @@ export function overseeGit({ project, workspace, hidden, drafts, isTraced, label
     oversee(onWrite) {
       const startedMs = Date.now() - CLOCK_TICK_MS;
       if (mounts) return { afterExit: () => mounts.disarm(startedMs) };
-      return guard.oversee(onWrite);
+      const { screen, afterExit } = guard.oversee(onWrite);
+      return {
+        screen(intent) {
+          const refusal = leaveCache(intent, [...hidden, ...readOnly]);
+          return refusal ? Promise.resolve(refusal) : screen(intent);
+        },
+        afterExit,
+      };
     },
     async checkWrite(path, kind) {
       if (await guard.allows(fromText(path), kind === "folder")) return;
