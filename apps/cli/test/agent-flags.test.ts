@@ -4,13 +4,24 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { canIsolate, newUser } from "./support/user.ts";
 
+/** For Fairlead's own agent, the empty message and the long id would be repaired. */
+const ODD_ID = "id ".repeat(30);
+const ODD_HISTORY = [
+  { role: "assistant", content: "" },
+  {
+    role: "assistant",
+    content: null,
+    tool_calls: [{ id: ODD_ID, type: "function", function: { name: "t", arguments: "{" } }],
+  },
+  { role: "tool", tool_call_id: ODD_ID, content: "" },
+];
 /** A program that makes one request with what it was given, and fails if it is told to. */
 const PROGRAM = `const fs = require("node:fs"), args = process.argv.slice(2);
 if (args[0] === "--version") console.log("toy 2.0.0");
 else if (args.includes("--fail")) (console.error("\\x1b[31mno such flag"), process.exit(7));
 else {
   const content = fs.readFileSync(0, "utf8"), image = /The image is in (\\S+)]/.exec(content)?.[1];
-  const body = { model: "m", messages: [{ role: "user", content }], args, size: image && fs.statSync(image).size, tools: [{ type: "function", function: { name: "t" } }] };
+  const body = { model: "m", messages: [{ role: "user", content }, ...(args.includes("--odd") ? ${JSON.stringify(ODD_HISTORY)} : [])], args, size: image && fs.statSync(image).size, tools: [{ type: "function", function: { name: "t" } }] };
   fetch(process.env.URL + "/v1/chat/completions", { method: "POST", headers: { authorization: "Bearer " + process.env.TOKEN }, body: JSON.stringify(body) }).then((reply) => reply.text());
 }`;
 const PICTURE = Buffer.from(
@@ -90,4 +101,10 @@ test.each([
   const user = await toyUser();
   const { status, stderr } = await user.cli(command.split(" "), { env: { PATH: "/nowhere" } }).done;
   expect([status, stderr]).toEqual([2, expect.stringContaining(message)]);
+});
+
+test.skipIf(!canIsolate)("the provider gets a program's history as it was written", async () => {
+  const user = await toyUser();
+  await user.run(...user.toy, "--", "--odd").done;
+  expect((user.model.requests[0]!.body.messages as object[]).slice(1)).toEqual(ODD_HISTORY);
 });

@@ -323,3 +323,54 @@ test("a worker runs a submitted task in a private copy", async () => {
   await user.do("tasks", "apply", "t");
   expect(user.ran()).toEqual(["a", "b"]);
 });
+
+describe.each([claude, codex])("$agent", (kind) => {
+  const isClaude = kind === claude;
+
+  test("its own edit tool and a background command are undone, and what the user saves meanwhile stays", async () => {
+    const edit = isClaude
+      ? { name: "Write", arguments: { file_path: "made", content: "x\n" } }
+      : { name: "apply_patch", isCustom: true, arguments: "*** Begin Patch\n*** Add File: made\n+x\n*** End Patch" };
+    const user = await newAgentUser(kind, [
+      { toolCalls: [edit] },
+      {
+        toolCalls: [
+          kind.shell(
+            "setsid sh -c 'until [ -e mine ]; do sleep 0.05; done; echo x > late' >/dev/null 2>&1 & sleep 0.2",
+          ),
+        ],
+      },
+      async () => (writeFileSync(join(user.project, "mine"), "mine"), await until(() => user.file("late")), "done"),
+    ]);
+    const { result } = await user.run("go").done;
+    expect(result?.files).toMatchObject({ isCovered: true, changes: [{ path: "late" }, { path: "made" }] });
+    await user.do("undo", "s");
+    expect(globSync("*", { cwd: user.project })).toEqual(["mine"]);
+  });
+
+  test("an outage, and a stream that breaks inside a call, run nothing twice", async () => {
+    const plan = planner(kind);
+    const faults = [{}, { error: { status: 500 } }, { cut: 9, chunkChars: 500 }];
+    const user = await newAgentUser(kind, (request) => ({ ...plan(request), ...faults.shift() }));
+    const { result } = await user.run("PLAN a,b,c").done;
+    expect([result?.error, result?.answer, user.ran()]).toEqual([undefined, "finished a,b,c", ["a", "b", "c"]]);
+  });
+
+  test("SIGTERM lets a running command finish, and its result is kept", async () => {
+    const user = await newAgentUser(
+      kind,
+      planner(kind, (name) => `echo ${name} >> ran; until [ -e go ]; do sleep 0.05; done`),
+    );
+    const run = user.cli(["run", "PLAN a,b", "--session", "s", ...user.flags]);
+    await until(() => user.ran().includes("a"));
+    run.child.kill("SIGTERM");
+    await until(() => /stopping/i.test(run.seen.stderr));
+    writeFileSync(join(user.project, "go"), "");
+    await run.done;
+    await user.do("resume", "s");
+    expect([user.ran(), (await user.do("log", "s", "--json")).events.filter(({ outcome }) => outcome)]).toEqual([
+      ["a", "b"],
+      [],
+    ]);
+  });
+});

@@ -48,3 +48,13 @@ test.each(APIS)("%s: a reply can be cut down to some of its calls", async (api) 
   const kept = keepCalls(api, (await streamed(api, true)).native, ["second"]);
   expect(readReply(api, kept)).toMatchObject({ text: "", reasoning: "", toolCalls: [{ id: "second", valid: true }] });
 });
+
+test("reasoning that led to a held call is held with it, since it cannot be sent back alone", async () => {
+  await using model = await startScriptedModel({
+    api: "openai-responses",
+    script: [{ reasoning: "hm", toolCalls, cut: 10 }],
+  });
+  const upstream = observe(httpUpstream({ api: model.api, baseUrl: model.baseUrl }), { holdsCalls: true });
+  const text = (await Array.fromAsync((await upstream.call({ body: { input: "go", stream: true } })).body)).join("");
+  expect([text.includes("reasoning_summary_text.done"), text.includes("output_item.done")]).toEqual([true, false]);
+});

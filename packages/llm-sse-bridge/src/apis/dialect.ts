@@ -18,6 +18,8 @@ export interface Dialect {
   read(native: JsonObject): Reply;
   /** Whether a stream's event belongs to a tool call that the client is to run. */
   isOfCall(event: JsonObject): boolean;
+  /** Whether the event completes something that the provider takes back only together with what follows it. */
+  needsNext?(event: JsonObject): boolean;
   /** The reply with only these of its calls, and with no text or reasoning. */
   keepCalls(native: JsonObject, ids: readonly string[]): JsonObject;
   /** The events that stream a mended reply, with each text cut up by `split`. */

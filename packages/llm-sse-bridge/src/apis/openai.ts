@@ -133,6 +133,7 @@ export const RESPONSES: Dialect = {
   mend: mendResponse,
   read: readResponse,
   isOfCall: (event) => "call_id" in asObject(event.item),
+  needsNext: ({ type, item }) => type === "response.output_item.done" && asObject(item).type === "reasoning",
   keepCalls: (native, ids) => ({
     ...native,
     // An item's own id ties it to the reasoning that it came with.

@@ -18,7 +18,8 @@ export class StreamReader {
   #output = "";
   /** Set this to keep the events from the first tool call on until the reply is whole. */
   holdsCalls = false;
-  #held: string | undefined;
+  #held = "";
+  #hasCall = false;
   #chars = 0;
   #cost: number | undefined;
   /** What came before the first event, in case it is JSON under the wrong content type. */
@@ -83,7 +84,7 @@ export class StreamReader {
       this.#parser.feed(renderStream(this.#api, unframed));
     }
     const { native, tail } = this.#assembler.finish(this.#sawDoneMarker);
-    return { native, tail: (this.#held ?? "") + tail };
+    return { native, tail: this.#held + tail };
   }
 
   /** The event that tells the client of `error`: the provider's own, where it sent one. */
@@ -100,10 +101,10 @@ export class StreamReader {
     if (usage) this.#cost = readCost(usage) ?? this.#cost;
     const error = reportedFailure(event, source.event);
     if (!error) {
-      if (this.holdsCalls && DIALECTS[this.#api].isOfCall(event)) this.#held ??= "";
-      const text = this.#assembler.push(event, source);
-      if (this.#held === undefined) this.#output += text;
-      else this.#held += text;
+      const dialect = DIALECTS[this.#api];
+      const isHeld = this.holdsCalls && ((this.#hasCall ||= dialect.isOfCall(event)) || dialect.needsNext?.(event));
+      this.#held += this.#assembler.push(event, source);
+      if (!isHeld) [this.#output, this.#held] = [this.#output + this.#held, ""];
       return;
     }
     const text = DIALECTS[this.#api].http.relayError(event, source);
