@@ -17,9 +17,11 @@ import { type ProductNode, startNode } from "./support/start-node.ts";
 
 const KILLS = Number(process.env.FAIRLEAD_KILLS ?? 6);
 const OWNERS = Array.from({ length: 20 }, (_, index) => `owner-${index}`);
-/** Each model call costs 1. Half of the owners run out, early or late. */
+/** In dollars, of which a model call costs about one. Half of the owners run out, early or late. */
 const BUDGETS = Object.fromEntries(OWNERS.slice(10).map((owner, index) => [owner, 0.9 + 3 * index]));
-const USAGE = { inputTokens: 100, outputTokens: 900 };
+/** Only input is priced, and every request is billed. No host can know the output of a call that it has cut off. */
+const tokensOf = ({ rawBody }: ScriptedRequest): number => Math.floor(rawBody.length / 5);
+const costOf = (request: ScriptedRequest): number => (tokensOf(request) * 2000) / 1e6;
 
 const pick = <Item>(items: Item[]): Item => items[Math.floor(Math.random() * items.length)] as Item;
 const orderOf = ({ history }: ScriptedRequest): string =>
@@ -28,7 +30,8 @@ const orderOf = ({ history }: ScriptedRequest): string =>
 async function trial(label: string, url: string, roles: NodeOptions["role"][]): Promise<void> {
   const model = await startScriptedModel({
     script(request) {
-      const reply = { text: "One moment, please", usage: USAGE, delayMs: 300, chunkChars: 30, chunkDelayMs: 10 };
+      const usage = { inputTokens: tokensOf(request), outputTokens: 5 };
+      const reply = { text: "One moment, please", usage, delayMs: 300, chunkChars: 30, chunkDelayMs: 10 };
       const input = { order: orderOf(request), needsApproval: orderOf(request).endsWith("3") };
       return request.history.at(-1)?.role === "user"
         ? { ...reply, toolCalls: [{ name: "charge", arguments: input }] }
@@ -125,11 +128,12 @@ async function trial(label: string, url: string, roles: NodeOptions["role"][]): 
     seen.some((event) => event.type === "result" && event.reason === "budget"),
   );
   for (const owner of OWNERS) {
-    const billed = model.requests.filter(
-      (request) => !request.clientLeft && orderOf(request).startsWith(`${owner}.`),
-    ).length;
-    assert.ok(billed <= (BUDGETS[owner] ?? 1e9) + 1, `${owner} passed its budget by more than one call: ${billed}`);
-    assert.ok((await readSpending(store, owner)).requests >= billed, "each call is on its owner's account");
+    const costs = model.requests.filter((request) => orderOf(request).startsWith(`${owner}.`)).map(costOf);
+    const billed = costs.reduce((sum, cost) => sum + cost, 0);
+    const bound = (BUDGETS[owner] ?? 1e9) + Math.max(...costs);
+    assert.ok(billed <= bound, `${owner} passed its budget by more than one call: ${billed}`);
+    const { requests, cost } = await readSpending(store, owner);
+    assert.ok(requests >= costs.length && cost >= billed - 1e-6, "each call is on its owner's account");
   }
   assert.ok(spent.length > 0 && words > 0, "budgets ran out, and words came through");
   console.log(

@@ -46,7 +46,7 @@ function open(
     onEvent,
     runner: inProcessRunner(piAgent()),
     upstream: httpUpstream({ api: "openai-chat", baseUrl: modelUrl }),
-    model: { id: "m", maxOutputTokens: 1000, price: { input: 1000, output: 1000 } },
+    model: { id: "m", maxOutputTokens: 1000, price: { input: 2000, output: 0 } },
     ownerBudget: { maxCost: budgets[owner] ?? 1e9 },
     approve: (call) => call.arguments.needsApproval !== true || { wait: true },
     tools: [
