@@ -64,6 +64,8 @@ test("reads the files of VS Code, Cursor, Copilot, Gemini and Windsurf, and skip
         "editor": { "command": "\${config:python.path}" },
         "limited": { "command": "x", "sandboxEnabled": true },
         "none": null,
+        "both": { "command": "x", "url": "http://a.test" },
+        "cline": { "url": "http://d.test", "transportType": "sse" },
       },
       "mcpServers": {
         "copilot": { "type": "http", "url": "http://a.test//", "headers": { "A": "Bearer $KEY" }, "tools": ["*"] },
@@ -79,6 +81,7 @@ test("reads the files of VS Code, Cursor, Copilot, Gemini and Windsurf, and skip
       env: { A: "typed", B: "k", C: "pa$KEY", ID: "12345678901234567891", V: "1.10" },
     },
     copilot: { type: "http", url: "http://a.test//", headers: { A: "Bearer k" } },
+    cline: { type: "sse", url: "http://d.test" },
     gemini: { type: "http", url: "http://b.test" },
     windsurf: { type: "http", url: "http://c.test" },
   });
@@ -88,6 +91,7 @@ test("reads the files of VS Code, Cursor, Copilot, Gemini and Windsurf, and skip
       "editor.command: only an editor",
       "limited.sandboxEnabled",
       "none",
+      "both: it has a command and a URL",
     ].map((words) => expect.stringContaining(`servers.${words}`)),
   );
 });
@@ -97,5 +101,8 @@ test("a key that is given twice is refused, and any JSON reads as JSON.parse rea
     "twice, at line 2 column 2",
   );
   const asJson = fc.jsonValue().map((value) => JSON.stringify(value, null, 1));
-  await fc.assert(fc.property(asJson, (text) => expect(parseJsonc(`// a\r\n${text}`)).toEqual(JSON.parse(text))));
+  const property = fc.property(asJson, (text) => {
+    expect(parseJsonc(`// a\r\n${text}`)).toEqual(JSON.parse(text));
+  });
+  await fc.assert(property);
 });

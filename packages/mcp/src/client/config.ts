@@ -54,9 +54,12 @@ export function parseMcpConfig(json: string, options: McpConfigOptions = {}): Re
   const read = (field: string, name: string, given: unknown): [string, McpServerConfig][] => {
     const { serverUrl, httpUrl, ...rest } = check(z.looseObject({}), given, [field, name]);
     const address = httpUrl ?? serverUrl;
-    return enabledServers({ [name]: { ...(address !== undefined && { url: address }), ...rest } }, field).map(
+    // Cline's name for the type.
+    const type = rest.type ?? rest.transportType;
+    if (type === undefined && "command" in rest && (address ?? rest.url) !== undefined)
+      throw wrong([`${field}.${name}: it has a command and a URL, so give its "type"`]);
+    return enabledServers({ [name]: { ...(address !== undefined && { url: address }), ...rest, type } }, field).map(
       ({ entry, rights }) => {
-        const { type } = rest;
         const isRemote = type === undefined ? "url" in entry : type !== "stdio" && type !== "local";
         return [name, { ...check(isRemote ? schemas.remote : schemas.stdio, entry, [field, name]), ...rights }];
       },
@@ -131,7 +134,10 @@ function serverSchemas(
     }),
     remote: z.object({
       type: z
-        .enum(["http", "streamable-http", "streamableHttp", "sse"], 'expected "stdio", "http" or "sse"')
+        .enum(
+          ["http", "streamable-http", "streamable_http", "streamableHttp", "sse"],
+          'expected "stdio", "http" or "sse"',
+        )
         .optional()
         .transform((type) => (type === "sse" ? "sse" : "http")),
       url: text.pipe(url),
