@@ -25,6 +25,19 @@ test("stored events have a rising seq, and a read may start after any without re
 });
 
 describe("session.events", () => {
+  test("tells a listener that comes in mid-reply what has been said, and one that comes later nothing", async () => {
+    const { session, events } = await setUp([{ text: "Never whole", chunkChars: 4, hang: 3 }]);
+    const deltas = () => events.flatMap((event) => (event.type === "text_delta" ? event.text : []));
+    await session.send("go");
+    await until(() => deltas().length > 0);
+    const said = deltas().join("");
+    const { value } = await session.events({ after: seqsOf(events).at(-1) }).next();
+    expect(value).toMatchObject({ type: "text_delta", text: "", before: said });
+    await session.abort();
+    const [later] = await Promise.all([Array.fromAsync(session.events()), session.close()]);
+    expect(later.filter(({ type }) => type === "text_delta")).toEqual([]);
+  });
+
   test("gives any number of listeners the stored events and then the live ones, until the session closes", async () => {
     const slow = slowTool();
     const { session, events } = await setUp(["first", call("slow"), "second"], { tools: [slow] });

@@ -141,7 +141,14 @@ export type StoredEvent = {
 
 /** These are seen only as they happen, and have no `seq`. */
 export type LiveEvent =
-  | { type: "text_delta" | "reasoning_delta"; at: number; callId: string; text: string }
+  | {
+      type: "text_delta" | "reasoning_delta";
+      at: number;
+      callId: string;
+      text: string;
+      /** All of the reply's text before this piece. Whoever starts to follow in mid-reply gets it with an empty `text_delta`. */
+      before?: string;
+    }
   | { type: "tool_output"; at: number; callId: string; text: string }
   | { type: "warning"; at: number; message: string }
   /** What happens in a child session, or in one of its own children. */

@@ -14,7 +14,7 @@ export async function* followJournal(
   { after, signal }: { after: number; signal: AbortSignal | undefined },
 ): AsyncGenerator<SessionEvent> {
   /** The events that came after the record `queueFrom`. */
-  let queue: SessionEvent[] = [];
+  let queue: SessionEvent[] = journal.draft ? [{ type: "text_delta", at: Date.now(), text: "", ...journal.draft }] : [];
   let queueFrom = journal.durableSeq;
   let queuedChars = 0;
   let seq = after;

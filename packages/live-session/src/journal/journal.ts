@@ -31,6 +31,8 @@ export class Journal {
   readonly listeners = new Set<(event: SessionEvent) => void>();
   /** The `seq` up to which listeners have been told. */
   durableSeq: number;
+  /** The text of the reply that is being streamed. */
+  draft: { callId: string; before: string } | undefined;
   readonly #log: Log;
   readonly #failure = new AbortController();
   readonly #packer = new Packer();
@@ -115,7 +117,14 @@ export class Journal {
   }
 
   #deliver(event: SessionEvent | undefined): void {
-    if (event) for (const listener of this.listeners) listener(event);
+    if (!event) return;
+    if (event.type === "text_delta") {
+      const { callId, text } = event;
+      this.draft = { callId, before: this.draft?.callId === callId ? this.draft.before + text : text };
+    } else if (event.type === "model_reply" || event.type === "model_failed") {
+      if (event.callId === this.draft?.callId) this.draft = undefined;
+    } else if (event.type === "runner_lost" || event.type === "result") this.draft = undefined;
+    for (const listener of this.listeners) listener(event);
   }
 
   #fail(cause: unknown): unknown {

@@ -7,8 +7,10 @@ type Of<Type> = Extract<Update, { type: Type }>;
 
 export class Reply {
   readonly story: Story = new Story({ keepsEntries: false });
-  /** Live text is left out until the next stored reply, since its start may have been missed. */
+  /** Live text is left out while its start may have been missed. */
   #isMuted = false;
+  /** The last reply that has ended. The stream may be behind the history, and still tell of it. */
+  #endedId: string | undefined;
   /** The step of the model's reply that is under way, with the text that it shows. */
   #step: { text: string; open?: "text" | "reasoning" | undefined; hasCalls?: true } | undefined;
   /** The calls that are shown and have no output yet. One in a child session never gets a result here. */
@@ -25,6 +27,12 @@ export class Reply {
   }
 
   add(event: SessionEvent): UIMessageChunk[] {
+    if (event.type === "model_reply" || event.type === "model_failed") this.#endedId = event.callId;
+    if (event.type === "text_delta" && event.before !== undefined && event.callId !== this.#endedId) {
+      this.#isMuted = false;
+      this.story.drafts.delete(event.callId);
+      return this.add({ ...event, text: event.before + event.text, before: undefined });
+    }
     if (this.#isMuted && !("seq" in event)) return [];
     return this.story.add(event).flatMap((update) => this.#show(update));
   }
