@@ -76,7 +76,8 @@ export class CliAgent implements AgentAdapter, Watch {
   }
 
   answer(): string | undefined {
-    return this.said;
+    // After a failure, an empty answer would keep the last reply out of the result.
+    return this.said || undefined;
   }
 
   async prompt(message: AgentMessage): Promise<void> {

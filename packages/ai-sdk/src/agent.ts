@@ -20,6 +20,8 @@ interface AnyAgent {
   readonly settings: object;
 }
 
+type Model = Exclude<LanguageModel, string>;
+
 const USAGE =
   "aiSdkAgent takes a function that makes a ToolLoopAgent from the connection, or an agent with its model's name and { provider }";
 
@@ -38,7 +40,7 @@ export function aiSdkAgent(
     const made = (typeof agent === "function" ? await agent(link.connection) : agent) as AnyAgent | undefined;
     if (!isPlain(made?.settings)) throw new SessionError("invalid_option", USAGE);
     const settings = made.settings as Settings;
-    const resolve = modelsOf(provider?.(link.connection));
+    const resolve = modelsOf(link, provider?.(link.connection));
     let entries: Entry[] = [];
     let running = new AbortController();
     /** This run's steers, each with its entry once the model is to see it. */
@@ -68,7 +70,8 @@ export function aiSdkAgent(
       },
       async ask(prompt) {
         const { model, providerOptions, telemetry } = settings;
-        return (await generateText({ model: resolve(model), providerOptions, telemetry, prompt, maxRetries: 0 })).text;
+        return (await generateText({ model: await resolve(model), providerOptions, telemetry, prompt, maxRetries: 0 }))
+          .text;
       },
     });
 
@@ -94,8 +97,8 @@ export function aiSdkAgent(
 }
 
 /** Left alone, the SDK would send a model's name, and the conversation with it, to its own gateway. */
-function modelsOf(provider: ((id: string) => Exclude<LanguageModel, string>) | undefined): Pass["resolve"] {
-  return (model) => {
+function modelsOf(link: FrameworkLink, provider: ((id: string) => Model) | undefined): Pass["resolve"] {
+  const find = (model: LanguageModel): Model => {
     if (typeof model !== "string") return model;
     if (!provider)
       throw new Error(
@@ -104,6 +107,13 @@ function modelsOf(provider: ((id: string) => Exclude<LanguageModel, string>) | u
     const named = provider(model);
     const prefix = `${named.provider.split(".")[0]}/`;
     return model.startsWith(prefix) ? provider(model.slice(prefix.length)) : named;
+  };
+  return async (given) => {
+    const model = find(given);
+    await link.checkModel(model, (abortSignal) =>
+      model.doStream({ prompt: [{ role: "user", content: [{ type: "text", text: "." }] }], abortSignal }),
+    );
+    return model;
   };
 }
 

@@ -5,6 +5,7 @@ import type { AgentSetup } from "@fairlead/live-session/runner";
 import {
   type Instructions,
   type LanguageModel,
+  type LanguageModelMiddleware,
   type LanguageModelUsage,
   type ModelMessage,
   type Output,
@@ -12,6 +13,7 @@ import {
   ToolLoopAgent,
   type ToolLoopAgentSettings,
   type ToolSet,
+  wrapLanguageModel,
 } from "ai";
 import { type Carried, type Entry, editOf, messagesOf, progressOf, recordOf, type Step } from "./conversation.ts";
 import { equip } from "./tools.ts";
@@ -30,7 +32,7 @@ export interface Pass {
   entries: Entry[];
   /** Adds the steers that have come to `entries`, and gives them. */
   takeSteers(this: void): ModelMessage[];
-  resolve(this: void, model: LanguageModel): LanguageModel;
+  resolve(this: void, model: LanguageModel): Promise<Exclude<LanguageModel, string>>;
   signal: AbortSignal;
 }
 
@@ -39,6 +41,7 @@ export async function runPass(pass: Pass): Promise<void> {
   const { settings, options, setup, link, entries, takeSteers, resolve, signal } = pass;
   const earlier = progressOf(entries);
   const stop = new AbortController();
+  const marked = new Set<string>();
   let failure: { error: unknown } | undefined;
   let [edit, finished]: [Entry["edit"]?, Entry?] = [];
   let [carried, recorded]: [Carried, Carried] = [{ ...earlier.carried }, earlier.carried];
@@ -49,10 +52,19 @@ export async function runPass(pass: Pass): Promise<void> {
     finished = undefined;
   };
 
+  const asTurn: LanguageModelMiddleware = {
+    wrapStream({ doStream }) {
+      link.beginTurn();
+      return link.runAs("loop", doStream);
+    },
+  };
+
   const prepareWith =
     (prepare: PrepareStepFunction<ToolSet, Context> | undefined): PrepareStepFunction<ToolSet, Context> =>
     async (given) => {
       commit();
+      // Providers reuse their ids.
+      marked.clear();
       let { runtimeContext, toolsContext } = given;
       if (given.stepNumber === 0) {
         initialContexts = snapshotOf({ runtimeContext, toolsContext });
@@ -82,7 +94,7 @@ export async function runPass(pass: Pass): Promise<void> {
       carried.instructions = result?.instructions ?? result?.system ?? carried.instructions;
       return {
         ...result,
-        model: resolve(result?.model ?? given.model),
+        model: wrapLanguageModel({ model: await resolve(result?.model ?? given.model), middleware: asTurn }),
         messages: result?.messages ?? messages,
         instructions: withSystem(carried.instructions ?? initialInstructions, setup.system),
         runtimeContext: result?.runtimeContext ?? runtimeContext,
@@ -112,19 +124,12 @@ export async function runPass(pass: Pass): Promise<void> {
       const call = ((await settings.prepareCall?.(given)) ?? given) as unknown as Settings;
       return {
         ...call,
-        model: resolve(call.model),
-        ...equip(call, link, setup),
+        model: await resolve(call.model),
+        ...equip(call, { link, setup, marked }),
         activeTools: withHostTools(call.activeTools, link),
         prepareStep: prepareWith(call.prepareStep),
         // The session retries, and counts the attempts.
         maxRetries: 0,
-        async onLanguageModelCallStart(event) {
-          try {
-            await call.onLanguageModelCallStart?.(event);
-          } finally {
-            link.beginTurn();
-          }
-        },
         onLanguageModelCallEnd(event) {
           try {
             link.endTurn();

@@ -1,12 +1,13 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { createAnthropic } from "@ai-sdk/anthropic";
 import { createOpenAI } from "@ai-sdk/openai";
-import { readSession, undoSession } from "@fairlead/live-session/host";
+import { forkSession, readSession, undoSession } from "@fairlead/live-session/host";
 import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 import { openSnapshots } from "@fairlead/snapshots";
 import { tempDir, until } from "@fairlead/testkit";
 import { toolContent } from "@fairlead/tool-stream";
-import { generateText, isStepCount, Output, ToolLoopAgent, tool } from "ai";
+import { generateText, isStepCount, Output, ToolLoopAgent, tool, wrapLanguageModel } from "ai";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { type AiSdkAgentOptions, aiSdkAgent, type Connection, currentCall } from "../src/index.ts";
@@ -117,6 +118,22 @@ describe("the agent is used as it is", () => {
       eventsOf("warning"),
     ]).toEqual(["done", []]);
   });
+
+  test("so is one that a callback leaves running beside a step", async () => {
+    const [asked, titled] = [Promise.withResolvers<void>(), Promise.withResolvers<unknown>()];
+    const agent = agentOf((connection) => ({
+      onStart: () =>
+        titled.resolve(asked.promise.then(() => generateText({ model: chat(connection), prompt: "Title?" }))),
+    }));
+    const { session, eventsOf } = await rig(agent, ({ rawBody }) =>
+      rawBody.includes("Title?") ? "a title" : (asked.resolve(), titled.promise.then(() => "done")),
+    );
+    await session.prompt("go");
+    expect(eventsOf("model_reply").map(({ text, aside }) => [text, aside])).toEqual([
+      ["a title", "side"],
+      ["done", undefined],
+    ]);
+  });
 });
 
 describe("its tools", () => {
@@ -151,6 +168,26 @@ describe("its tools", () => {
     const { session } = await rig(agent, [{ toolCalls }], { api: "openai-chat" });
     await session.send("go");
     expect([(await session.paused()).length, execute.mock.calls]).toEqual([2, []]);
+  });
+
+  test("wait for their own approval in a session whose `approve` allows everything", async () => {
+    const execute = vi.fn();
+    const agent = agentOf({ tools: { pay: toolOf(execute, { needsApproval: true }) } });
+    const { session } = await rig(agent, [call("pay"), "done"], { approve: () => true });
+    await session.send("go");
+    const waits = await session.paused();
+    expect([waits.length, execute.mock.calls.length]).toEqual([1, 0]);
+    await session.answer(waits[0]!.id, true);
+    expect([(await session.wait())?.answer, execute.mock.calls.length]).toEqual(["done", 1]);
+  });
+
+  test("wait for approval when a callback has edited their input", async () => {
+    const execute = vi.fn();
+    const onToolExecutionStart = ({ toolCall }) => void (toolCall.input.currency = "EUR");
+    const tools = { pay: toolOf(execute, { needsApproval: true }) };
+    const { session } = await rig(agentOf({ tools, onToolExecutionStart }), [call("pay"), "done"]);
+    await session.send("go");
+    expect([(await session.paused()).length, execute.mock.calls.length]).toEqual([1, 0]);
   });
 
   test("do not run when the agent's own rule denies them", async () => {
@@ -265,6 +302,17 @@ describe("the session", () => {
   });
 
   test.each([
+    ["one rule for all", () => "user-approval"],
+    ["a rule by name", { date: "user-approval" }],
+  ])("has its tools wait when the agent asks for that by %s", async (_name, toolApproval) => {
+    const execute = vi.fn(() => "Monday");
+    const script = [call("date"), call("date"), "done"];
+    const { answering, said } = await rig(agentOf({ toolApproval }), script, { tools: [{ ...hostTool, execute }] });
+    await answering("go", "not now", true);
+    expect([execute.mock.calls.length, said()]).toEqual([1, ["go", expect.stringContaining("not now"), "Monday"]]);
+  });
+
+  test.each([
     ["openai-responses", true],
     ["openai-chat", false],
   ] as const)("shows its tool's image over %s: %s", async (api, isShown) => {
@@ -341,14 +389,64 @@ describe("the session", () => {
     expect([(await session.prompt("go")).error, model.requests]).toEqual([expect.stringContaining(error), []]);
   });
 
-  test("runs no tool for a model that was not made from the connection", async () => {
-    await using other = await startScriptedModel({ script: [call("pay"), "done"] });
-    const execute = vi.fn();
+  const wrapped = (model) => wrapLanguageModel({ model, middleware: { wrapStream: ({ doStream }) => doStream() } });
+
+  test.each([
+    ["the agent's", (model) => ({ model })],
+    ["a wrapped one", (model) => ({ model: wrapped(model) })],
+    ["one from prepareStep", (model) => ({ prepareStep: () => ({ model }) })],
+    ["one from prepareCall", (model) => ({ prepareCall: (given) => ({ ...given, model }) })],
+  ])("sends nothing to a model that was not made from the connection: %s", async (_name, settings) => {
+    await using other = await startScriptedModel({ script: () => "leaked" });
     const model = createOpenAI({ baseURL: other.baseUrl, apiKey: "dummy" }).chat("m");
-    const { session } = await rig(agentOf({ model, tools: { pay: toolOf(execute) } }), []);
-    expect([(await session.prompt("go")).error, execute.mock.calls]).toEqual([
-      expect.stringContaining("did not go through the session"),
+    const { session } = await rig(agentOf(settings(model)), []);
+    const errors = [
+      await session.prompt("go"),
+      await session.send("more", { compacts: true }).then(() => session.wait()),
+    ];
+    expect([errors.map((result) => result?.error), other.requests]).toEqual([
+      Array(2).fill(expect.stringContaining("make it from the connection")),
       [],
     ]);
   });
+
+  test("takes a wrapped model of its own, but not one of another session's", async () => {
+    let model: unknown;
+    const agent = agentOf((connection) => ({ model: (model ??= wrapped(chat(connection))) }));
+    const [first, second] = [await rig(agent, ["hi"]), await rig(agent, ["hi"])];
+    expect((await first.session.prompt("go")).answer).toBe("hi");
+    expect((await second.session.prompt("go")).error).toContain("make it from the connection");
+    expect([first.model.requests.length, second.model.requests.length]).toEqual([1, 0]);
+  });
+});
+
+test.each([
+  ["openai", "openai-chat", chat],
+  ["openai", "openai-responses", (connection) => createOpenAI(connection)("m")],
+  ["anthropic", "anthropic-messages", (connection) => createAnthropic(connection)("m")],
+] as const)("%s takes thinking and parallel calls over %s, across hosts", async (profile, api, modelOf) => {
+  const work = vi.fn(() => Promise.reject(new Error("no luck")));
+  const agent = agentOf((connection) => ({ model: modelOf(connection), tools: { gate, work: toolOf(work) } }));
+  const step = { reasoning: "Hm.", text: "Both.", toolCalls: [{ name: "work" }, { name: "gate" }] };
+  const script = [step, step, { reasoning: "So.", text: "done" }, { reasoning: "Only this." }, "again"];
+  const { answering, open, eventsOf } = await rig(agent, script, { api, profile });
+  expect(await answering("go", true, "no")).toMatchObject({ reason: "completed", answer: "done" });
+  expect((await (await open()).prompt("more")).answer).toBe("again");
+  expect([work.mock.calls.length, eventsOf("model_reply").length, eventsOf("model_failed")]).toEqual([2, 5, []]);
+});
+
+test("two sessions of one agent, and a fork after an undo, each have their own history", async () => {
+  const agent = agentOf({ tools: { echo: toolOf(({ word }) => word) } });
+  const script = ({ history }) => (history.at(-1).role === "user" ? call("echo", { word: history.at(-1).text }) : "ok");
+  const [one, two] = [await rig(agent, script), await rig(agent, script)];
+  await Promise.all([one.session.prompt("a"), two.session.prompt("b")]);
+  await one.session.prompt("undone");
+  await one.session.close();
+  await undoSession(one.store, "s", { keepsFiles: true });
+  await forkSession(one.store, "s", "fork");
+  await (await one.open("fork")).prompt("c");
+  expect([one.said(), two.said()]).toEqual([
+    ["a", "a", "ok", "c", "c"],
+    ["b", "b"],
+  ]);
 });

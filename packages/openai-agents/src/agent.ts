@@ -20,14 +20,15 @@ import {
   Agent,
   type AgentInputItem,
   InputGuardrailTripwireTriggered,
+  OutputGuardrailTripwireTriggered,
   type RunConfig,
   RunContext,
   Runner,
   RunState,
   type StreamRunOptions,
 } from "@openai/agents";
-import { modelsOver } from "./models.ts";
-import { type AnyAgent, type RunScope, within } from "./scope.ts";
+import { checkModel, modelsOver } from "./models.ts";
+import { type AnyAgent, mismatch, type RunScope, within } from "./scope.ts";
 import { announced, hostTool, ownHandoff, ownTool } from "./tools.ts";
 
 /** With the options of the SDK's `Runner`. Tracing, which would send the conversation to OpenAI, needs `tracingDisabled: false`. */
@@ -56,6 +57,9 @@ interface Place {
   toolUsers?: string[];
   context?: Change[];
 }
+
+/** The private fields by which a run is put back where it was. */
+const STATE_FIELDS = ["_currentTurn", "_currentAgent", "_initialInputGuardrailsCompleted", "_toolUseTracker"] as const;
 
 const USAGE = "openAiAgent takes an Agent, or a function that makes one, from the same copy of @openai/agents";
 
@@ -92,19 +96,21 @@ interface Parts {
 function adapt({ root, context, setup, link }: Parts, options: OpenAiAgentOptions): AgentAdapter {
   const { tools: _tools, context: _context, maxTurns = 10, errorHandlers, onRunner, ...config } = options;
   const getModel = modelsOver(link.connection, setup.model);
-  const getSideModel = modelsOver(
-    link.connect(() => "side"),
-    setup.model,
-  );
   const runner = new Runner({
     model: setup.model.id,
     ...config,
     tracingDisabled: config.tracingDisabled ?? true,
     modelProvider: { getModel },
   });
-  runner.on("agent_handoff", () => link.endTurn());
-  runner.on("agent_tool_start", (_run, _agent, tool) => {
+  let isPrompted = false;
+  const endTurn = (): void => {
+    // No turn would be counted, and no step kept.
+    if (!isPrompted) throw mismatch("Agent.prototype.getSystemPrompt, which was not called");
     link.endTurn();
+  };
+  runner.on("agent_handoff", endTurn);
+  runner.on("agent_tool_start", (_run, _agent, tool) => {
+    endTurn();
     if (!announced.has(tool)) throw new Error(`A session cannot journal the tool "${tool.name}", which no Agent lists`);
   });
   onRunner?.(runner);
@@ -116,7 +122,8 @@ function adapt({ root, context, setup, link }: Parts, options: OpenAiAgentOption
   let running = new AbortController();
 
   async function run(): Promise<void> {
-    const { signal } = (running = new AbortController());
+    const controller = (running = new AbortController());
+    const { signal } = controller;
     const team = teamOf(root);
     const agentNamed = (name: string): AnyAgent => {
       const found = team.get(name);
@@ -124,6 +131,9 @@ function adapt({ root, context, setup, link }: Parts, options: OpenAiAgentOption
       return found;
     };
     const state = new RunState(new RunContext(context), items, place.agent ? agentNamed(place.agent) : root, maxTurns);
+    const missing = STATE_FIELDS.find((field) => !(field in state));
+    if (missing) throw mismatch(`RunState's ${missing}, which is missing`);
+    isPrompted = false;
     state._currentTurn = place.turns;
     // A second turn begins only once they have passed.
     state._initialInputGuardrailsCompleted = place.turns > 0;
@@ -136,8 +146,15 @@ function adapt({ root, context, setup, link }: Parts, options: OpenAiAgentOption
       items = state.history;
       place = { turns, agent: active, toolUsers: names, context: changesSince(initialContext, context) };
     };
-    const isMain = (agent: AnyAgent): boolean => agent === state._currentAgent && !link.isInCall;
+    const isMain = (agent: AnyAgent): boolean => agent === state._currentAgent && link.isInLoop;
+    // The SDK would hide an inner agent's error in its tool's result.
+    const check = (model: AnyAgent["model"] | undefined): Promise<void> =>
+      checkModel(link, model).catch((error: unknown) => {
+        controller.abort(error);
+        throw error;
+      });
     const scope: RunScope = {
+      run: (by, start) => check(by.config.model).then(() => link.runAs(by === runner ? "loop" : "aside", start)),
       tools(agent, tools) {
         const own = tools.map((tool) => ownTool(tool, link));
         if (!isMain(agent)) return own;
@@ -148,13 +165,15 @@ function adapt({ root, context, setup, link }: Parts, options: OpenAiAgentOption
         const filter = isMain(agent) ? config.handoffInputFilter : undefined;
         return handoffs.map((handoff) => ownHandoff(handoff, { from: agent, link, agentNamed, filter }));
       },
-      prompt(agent, prompt) {
+      async prompt(agent, prompt) {
+        await check(agent.model);
         if (!isMain(agent)) return prompt;
+        isPrompted = true;
         keep(state._currentTurn - 1);
         link.beginTurn();
         return [prompt, setup.system].filter(Boolean).join("\n\n") || undefined;
       },
-      model: getSideModel,
+      model: getModel,
       isTraced: !runner.config.tracingDisabled,
     };
 
@@ -172,7 +191,7 @@ function adapt({ root, context, setup, link }: Parts, options: OpenAiAgentOption
         signal.throwIfAborted();
         const [asked] = result.interruptions;
         if (asked) throw new Error(`A session cannot ask for the approval of "${asked.name}", which the provider runs`);
-        link.endTurn();
+        if (result.rawResponses.length > 0) endTurn();
         keep(0);
         const output: unknown = result.finalOutput;
         answer = typeof output === "string" ? output : JSON.stringify(toJson(output));
@@ -180,6 +199,11 @@ function adapt({ root, context, setup, link }: Parts, options: OpenAiAgentOption
     } catch (error) {
       // The message would trip the guardrail again at every later run.
       if (error instanceof InputGuardrailTripwireTriggered) items = items.slice(0, -1);
+      // The answer would otherwise be the last reply, which is the very text that was blocked.
+      if (error instanceof InputGuardrailTripwireTriggered || error instanceof OutputGuardrailTripwireTriggered)
+        answer = "";
+      // The last turn is dropped, but its tools have run.
+      place = { ...place, context: changesSince(initialContext, context) };
       throw error;
     }
   }
@@ -193,6 +217,7 @@ function adapt({ root, context, setup, link }: Parts, options: OpenAiAgentOption
     replace: (text) => void (items = [userItem({ text })]),
     run,
     async ask(prompt) {
+      await checkModel(link, root.model || config.model);
       const writer = new Agent({ name: "Summary", model: root.model });
       const { model, modelProvider, tracingDisabled } = runner.config;
       return (await new Runner({ model, modelProvider, tracingDisabled }).run(writer, prompt)).finalOutput ?? "";

@@ -1,4 +1,4 @@
-import type { Connection } from "@fairlead/live-session/framework";
+import type { Connection, FrameworkLink } from "@fairlead/live-session/framework";
 import type { AgentSetup } from "@fairlead/live-session/runner";
 import { type Model, OpenAIChatCompletionsModel, OpenAIResponsesModel } from "@openai/agents";
 import OpenAI from "openai";
@@ -14,4 +14,13 @@ export function modelsOver(connection: Connection, { api, id }: AgentSetup["mode
     if (api === "openai-chat") return new OpenAIChatCompletionsModel(client, name);
     throw new Error(`The Agents SDK does not speak ${api}: give the agent a Model that is made from the connection`);
   };
+}
+
+/** Rejects if this is a `Model` that was not made from the connection. A name always goes through the session. */
+export async function checkModel(link: FrameworkLink, model: string | Model | undefined): Promise<void> {
+  if (typeof model !== "object") return;
+  const request = { input: ".", modelSettings: {}, tools: [], handoffs: [] };
+  await link.checkModel(model, async (signal) => {
+    for await (const _event of model.getStreamedResponse({ ...request, outputType: "text", tracing: false, signal }));
+  });
 }

@@ -5,6 +5,7 @@ import {
   handoff,
   OpenAIChatCompletionsModel,
   OpenAIProvider,
+  OpenAIResponsesModel,
   Runner,
   run,
   setTraceProcessors,
@@ -106,6 +107,33 @@ describe("the agent is used as it is", () => {
     );
     expect(await session.prompt("an insult")).toMatchObject({ reason: "error", answer: "", turns: 1 });
     expect([(await session.prompt("hi")).answer, said()]).toEqual(["hello", ["hi"]]);
+  });
+
+  test("a guardrail's Model that is asked beside the turn is no part of the answer", async () => {
+    const [asked, judged] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+    const agent = openAiAgent((connection) => {
+      const judge = new Agent({ name: "Judge", model: new OpenAIChatCompletionsModel(new OpenAI(connection), "m") });
+      const execute = async () => {
+        await asked.promise.then(() => run(judge, "Rude?")).finally(judged.resolve);
+        return { outputInfo: {}, tripwireTriggered: false };
+      };
+      return new Agent({ name: "A", inputGuardrails: [{ name: "rude", execute }] });
+    });
+    const { session, eventsOf } = await rig(agent, ({ rawBody }) =>
+      rawBody.includes("Rude?") ? "fine" : (asked.resolve(), judged.promise.then(() => "hello")),
+    );
+    await session.prompt("hi");
+    expect(eventsOf("model_reply").map(({ text, aside }) => [text, aside])).toEqual([
+      ["fine", "side"],
+      ["hello", undefined],
+    ]);
+  });
+
+  test("a text that trips an output guardrail is not the answer", async () => {
+    const execute = async () => ({ outputInfo: {}, tripwireTriggered: true });
+    const agent = new Agent({ name: "A", outputGuardrails: [{ name: "leak", execute }] });
+    const { session } = await rig(openAiAgent(agent), ["a secret"]);
+    expect(await session.prompt("go")).toMatchObject({ reason: "error", answer: "" });
   });
 
   test("an agent that is a tool has its own calls journalled and approved, across hosts", async () => {
@@ -266,20 +294,84 @@ describe("the session", () => {
     expect([(await session.prompt("go")).error, model.requests]).toEqual([expect.stringContaining(error), []]);
   });
 
-  test.each([true, false])("runs tools only for a Model that is made from the connection (%s)", async (isConnected) => {
-    await using other = await startScriptedModel({ script: [call("pay"), "done"] });
-    const execute = vi.fn(() => "paid");
-    const agent = openAiAgent((connection) => {
-      const client = new OpenAI(isConnected ? connection : { baseURL: other.baseUrl, apiKey: "dummy" });
-      return new Agent({
-        name: "A",
-        model: new OpenAIChatCompletionsModel(client, "m"),
-        tools: [toolOf("pay", execute)],
-      });
+  const MODELS = { "openai-chat": OpenAIChatCompletionsModel, "openai-responses": OpenAIResponsesModel };
+
+  describe.each(["openai-chat", "openai-responses"] as const)("over %s", (api) => {
+    test("takes a Model that is made from the connection, with thinking and parallel calls across hosts", async () => {
+      const pay = vi.fn(() => "paid");
+      const agent = openAiAgent(
+        (connection) =>
+          new Agent({
+            name: "A",
+            model: new MODELS[api](new OpenAI(connection), "m"),
+            tools: [toolOf("pay", pay), gate],
+          }),
+      );
+      const step = { reasoning: "Hm.", text: "Both.", toolCalls: [{ name: "pay" }, { name: "gate" }] };
+      const script = [step, step, { reasoning: "So.", text: "done" }, "again"];
+      const { answering, open, model, eventsOf } = await rig(agent, script, { api, profile: "openai" });
+      expect(await answering("go", true, "no")).toMatchObject({ reason: "completed", answer: "done" });
+      expect((await (await open()).prompt("more")).answer).toBe("again");
+      expect([pay.mock.calls.length, model.requests.length, eventsOf("model_failed")]).toEqual([2, 4, []]);
     });
-    const { error } = await (await rig(agent, [call("pay"), "done"])).session.prompt("go");
-    expect([error, execute.mock.calls.length]).toEqual(
-      isConnected ? [undefined, 1] : [expect.stringContaining("did not go through the session"), 0],
-    );
+
+    test.each([
+      ["the agent's", (model) => openAiAgent(new Agent({ name: "A", model }))],
+      ["the runner's", (model) => openAiAgent(new Agent({ name: "A" }), { model })],
+      [
+        "an inner agent's",
+        (model) =>
+          openAiAgent(new Agent({ name: "A", tools: [new Agent({ name: "B", model }).asTool({ toolName: "sub" })] })),
+      ],
+      [
+        "an inner runner's",
+        (model) => {
+          const sub = new Agent({ name: "B" }).asTool({ toolName: "sub", runConfig: { model } });
+          return openAiAgent(new Agent({ name: "A", tools: [sub] }));
+        },
+      ],
+    ])("sends nothing to a Model that is not: %s", async (_name, agentOf) => {
+      await using other = await startScriptedModel({ script: () => "leaked", api });
+      const agent = agentOf(new MODELS[api](new OpenAI({ baseURL: other.baseUrl, apiKey: "dummy" }), "m"));
+      const script = ({ turn }) => (turn === 0 ? call("sub", { input: "hi" }) : "done");
+      const { session } = await rig(agent, script, { api });
+      const { error } = await session.prompt("go");
+      await session.send("more", { compacts: true }).then(() => session.wait());
+      expect([error, other.requests]).toEqual([expect.stringContaining("make it from the connection"), []]);
+    });
+  });
+
+  test("keeps what the last turn of a failed run changed in the context", async () => {
+    const add = toolOf("add", (_input, { context }: { context: { count: number } }) => ++context.count);
+    const instructions = ({ context }) => `Count: ${context.count}`;
+    const options = { context: () => ({ count: 0 }), maxTurns: 1 };
+    const agent = openAiAgent(new Agent({ name: "A", instructions, tools: [add] }), options);
+    const { session, open, model } = await rig(agent, [call("add"), "done"]);
+    expect((await session.prompt("go")).error).toContain("Max turns");
+    await (await open()).prompt("more");
+    expect(model.requests[1]?.system).toBe("Count: 1");
+  });
+
+  test("keeps apart two sessions of one agent", async () => {
+    let started = 0;
+    const meet = toolOf("meet", async (_input, { context }: { context: { id: number } }) => {
+      context.id = ++started;
+      await until(() => started === 2);
+      return `${context.id}`;
+    });
+    const agent = openAiAgent(Agent.create({ name: "A", handoffs: [new Agent({ name: "B", tools: [meet] })] }));
+    const script = [call("transfer_to_B"), call("meet"), "done"];
+    const rigs = [await rig(agent, script), await rig(agent, script)];
+    await Promise.all(rigs.map(({ session }) => session.prompt("go")));
+    expect(new Set(rigs.map(({ eventsOf }) => eventsOf("tool_result")[1]?.content))).toEqual(new Set(["1", "2"]));
+  });
+
+  test("fails an agent that the SDK runs past the adapter's hooks", async () => {
+    const pay = vi.fn();
+    const agent = new Agent({ name: "A", tools: [toolOf("pay", pay)] });
+    agent.getSystemPrompt = async () => "Mine.";
+    const { session } = await rig(openAiAgent(agent), [call("pay"), "hi"]);
+    const errors = [(await session.prompt("one")).error, (await session.prompt("two")).error];
+    expect([errors, pay.mock.calls]).toEqual([Array(2).fill(expect.stringContaining("getSystemPrompt")), []]);
   });
 });

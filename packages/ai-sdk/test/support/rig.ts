@@ -2,21 +2,25 @@ import { openMemoryStore } from "@fairlead/durable-outbox";
 import { inProcessRunner, openSession, type SessionEvent, type SessionOptions } from "@fairlead/live-session/host";
 import type { AgentFactory } from "@fairlead/live-session/runner";
 import { type Api, httpUpstream } from "@fairlead/llm-sse-bridge";
-import { type Script, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
+import { type Script, type ScriptedProfile, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 import { onTestFinished } from "vitest";
 
 export const call = (name: string, input: object = {}) => ({ toolCalls: [{ name, arguments: input }] });
 
 /** A session of the agent. `open` starts another host, which takes it over. */
-export async function rig(agent: AgentFactory, script: Script, given: Partial<SessionOptions> & { api?: Api } = {}) {
-  const { api = "openai-chat", ...options } = given;
-  const model = await startScriptedModel({ script, api });
+export async function rig(
+  agent: AgentFactory,
+  script: Script,
+  given: Partial<SessionOptions> & { api?: Api; profile?: ScriptedProfile } = {},
+) {
+  const { api = "openai-chat", profile, ...options } = given;
+  const model = await startScriptedModel({ script, api, profile });
   onTestFinished(() => model.close());
   const store = openMemoryStore();
   const events: SessionEvent[] = [];
-  async function open() {
+  async function open(name = "s") {
     const session = await openSession({
-      name: "s",
+      name,
       store,
       runner: inProcessRunner(agent),
       upstream: httpUpstream({ api, baseUrl: model.baseUrl }),

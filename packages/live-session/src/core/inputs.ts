@@ -55,6 +55,8 @@ export interface ToolAsk {
   problem?: string;
   /** Set for a call that the agent runs itself. */
   own?: OwnCallTraits | undefined;
+  /** The agent asks that a person approve it. */
+  needsApproval?: boolean | undefined;
   isSubmit: boolean;
   isParallel: boolean;
   isIdempotent: boolean;

@@ -151,7 +151,8 @@ function releaseAgent(decision: Decision, agent: AgentMemory, ended: OpenMessage
 function resultFor({ memory }: Decision, end: RunEnd, cleared: OpenMessage[], said = ""): RunResult {
   const { submitted, lastText, turns, usage } = memory.journalled.run;
   const { reason, error, retryable = false, isCutOff, isRefused } = end;
-  const answer = submitted ? submitted.answer : (reason === "completed" && said) || lastText || said;
+  const isWithheld = reason === "error" && said === "";
+  const answer = submitted ? submitted.answer : isWithheld ? "" : (reason === "completed" && said) || lastText || said;
   return {
     reason,
     answer: typeof answer === "string" ? answer : (JSON.stringify(answer) ?? ""),

@@ -82,7 +82,7 @@ function begin(decision: Decision, queued: QueuedToolCall): string {
     command({ type: "run_tool", ask, callId, arguments: effect.call.arguments });
   } else if (
     refusal === undefined &&
-    (memory.rules.needsApproval || ask.own?.needsApproval || hasWait) &&
+    (memory.rules.needsApproval || ask.needsApproval || hasWait) &&
     !ask.isSubmit &&
     !stopAtLimit(decision)
   ) {

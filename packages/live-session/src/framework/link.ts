@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import { isPlain, messageOf } from "@fairlead/internals";
 import type { ModelRequest } from "@fairlead/llm-sse-bridge";
 import { z } from "zod";
@@ -5,6 +6,7 @@ import { parseOptions } from "../errors.ts";
 import type { AgentSetup, OwnCall, OwnCallContext, OwnResult } from "../runner/adapter.ts";
 import { fetchOfAdditions } from "../runner/short-cut.ts";
 import { type CallScope, callScopes } from "./current-call.ts";
+import { catchingProbes, reaches } from "./probe.ts";
 import { applyChanges, changesSince, snapshotOf, toJson } from "./state.ts";
 
 /** The way to the session's models, in the words of the providers' clients. It holds no real key or address. */
@@ -32,6 +34,10 @@ export interface FrameworkCall extends Pick<OwnCall, "name" | "id" | "readOnly" 
 /** `told` is the session's word to the model on a call that was refused or cut off, or whose result was too large. */
 export type Outcome = { output: unknown } | { told: string };
 
+const FOREIGN_MODEL = "The agent's model does not go through this session: make it from the connection, with its fetch";
+
+const loops = new AsyncLocalStorage<object | undefined>();
+
 const traitsSchema = z.record(
   z.string(),
   z.strictObject({ readOnly: z.boolean(), idempotent: z.boolean(), writes: z.function() }).partial(),
@@ -50,6 +56,7 @@ export class FrameworkLink {
   readonly tools: AgentSetup["tools"];
   readonly #setup: AgentSetup;
   readonly #traits: Map<string, ToolTraits>;
+  readonly #checked = new WeakSet<object>();
   #isInTurn = false;
   #hasAsked = true;
 
@@ -58,30 +65,25 @@ export class FrameworkLink {
     this.#setup = setup;
     this.#traits = new Map(Object.entries(traits));
     this.tools = setup.tools.filter(({ endsRun, isRequired }) => !endsRun || isRequired);
-    this.connection = this.connect(() => {
-      if (this.isInCall) return callScopes.getStore()?.delegates ? "subagent" : "side";
-      this.#hasAsked ||= this.#isInTurn;
-      return this.#isInTurn ? undefined : "side";
-    });
-  }
-
-  /** Whether the code that asks is inside one of this agent's tool calls. */
-  get isInCall(): boolean {
-    const scope = callScopes.getStore();
-    return scope?.link === this && !scope.isOver;
-  }
-
-  /** A connection that asks `purposeOf` what each model call is for. */
-  connect(purposeOf: () => ModelRequest["purpose"]): Connection {
-    const { upstream, baseUrl, token } = this.#setup.endpoint;
+    const { upstream, baseUrl, token } = setup.endpoint;
     const call: typeof upstream.call = (request, options) =>
-      upstream.call({ ...request, purpose: purposeOf() }, options);
+      upstream.call({ ...request, purpose: this.#purpose() }, options);
     // The frameworks' clients take the version as part of the address, whichever the API.
-    return {
+    this.connection = {
       baseURL: new URL("/v1", baseUrl).href,
       apiKey: token,
-      fetch: fetchOfAdditions({ ...upstream, call }),
+      fetch: catchingProbes(this, fetchOfAdditions({ ...upstream, call })),
     };
+  }
+
+  /** Whether the code that asks is the agent's own loop, and not a tool, a guardrail or the like. */
+  get isInLoop(): boolean {
+    return loops.getStore() === this && !this.#call;
+  }
+
+  /** Runs `work` as the agent's own loop, or as something beside it. Only the loop's model calls can be turns. */
+  runAs<Result>(role: "loop" | "aside", work: () => Result): Result {
+    return loops.run(role === "loop" ? this : undefined, work);
   }
 
   /** The agent is about to ask for its next reply. A model call outside a turn is one on the side. */
@@ -92,8 +94,16 @@ export class FrameworkLink {
   /** Throws if the reply did not come through the session, which could then neither replay it nor count its cost. */
   endTurn(): void {
     this.#isInTurn = false;
-    if (!this.#hasAsked)
-      throw new Error("The agent's model did not go through the session: make it from the connection, with its fetch");
+    if (!this.#hasAsked) throw new Error(FOREIGN_MODEL);
+  }
+
+  /**
+   * Rejects unless the model was made from this link's connection. `ask` must call it with the signal, and with nothing of
+   * the conversation. That request is never sent.
+   */
+  async checkModel(model: object, ask: (signal: AbortSignal) => PromiseLike<unknown>): Promise<void> {
+    if (!this.#checked.has(model) && !(await reaches(this, ask))) throw new Error(FOREIGN_MODEL);
+    this.#checked.add(model);
   }
 
   /** Throws if the agent has a tool with the name of one of the host's. */
@@ -142,6 +152,17 @@ export class FrameworkLink {
     if (form === "thrown") throw ran && "error" in ran ? ran.error : new Error(content);
     if (ran && "output" in ran) return ran;
     return { output: form === "json" ? JSON.parse(content) : form === "text" ? content : undefined };
+  }
+
+  get #call(): CallScope | undefined {
+    const scope = callScopes.getStore();
+    return scope?.link === this && !scope.isOver ? scope : undefined;
+  }
+
+  #purpose(): ModelRequest["purpose"] {
+    if (!this.#isInTurn || !this.isInLoop) return this.#call?.delegates ? "subagent" : "side";
+    this.#hasAsked = true;
+    return undefined;
   }
 }
 

@@ -81,7 +81,7 @@ export interface ApprovalRequest {
   session?: string;
   /** Set if the tool is `readOnly`. */
   isReadOnly?: true;
-  /** Set if the agent runs this call itself, and its tool asks for a person's approval. With no `approve`, it waits for one. */
+  /** Set if the agent asks for a person's approval. Unless you refuse the call, it waits for one, also after `true`. */
   needsApproval?: true;
   /** Set when the call has waited, and someone has approved it. Refuse it only if your rules now forbid it. */
   isApproved?: true;

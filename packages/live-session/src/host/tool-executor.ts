@@ -71,7 +71,8 @@ export class ToolExecutor {
   ask(request: ToolRequest, bytes: number, own?: OwnTool): Promise<ToolResult> {
     const { name, arguments: input, model_call_id: key, ref } = request;
     const { tool, ...fitted } = own ? { tool: own, name, arguments: input, isSubmit: false } : this.#fit(request);
-    const ask = { ...fitted, key, ref, own: request.own, ...traitsOf(tool) };
+    const needsApproval = request.needs_approval ?? request.own?.needsApproval;
+    const ask = { ...fitted, key, ref, own: request.own, needsApproval, ...traitsOf(tool) };
     return new Promise((resolve) => {
       this.#callers.set(ask, { tool, resolve });
       this.#parts.dispatch({ type: "tool_asked", ask, bytes });
@@ -168,12 +169,14 @@ export class ToolExecutor {
     const request: ApprovalRequest = { callId, name, arguments: input };
     if (parentCallId !== undefined) request.parentCallId = parentCallId;
     if (ask.isReadOnly) request.isReadOnly = true;
-    if (ask.own?.needsApproval) request.needsApproval = true;
-    const { approve = ({ needsApproval }) => !needsApproval || { wait: true } } = this.#parts.settings;
+    if (ask.needsApproval) request.needsApproval = true;
+    const { approve = () => true } = this.#parts.settings;
     const judge = (call: ApprovalRequest): Promise<unknown> =>
       abortable(Promise.resolve(approve(call, { signal })), signal);
     try {
       let verdict = hasWait ? { wait: true } : await judge(request);
+      // The session's rules having no objection is not the approval that the agent asked for.
+      if (verdict === true && ask.needsApproval) verdict = { wait: true };
       if (saysWait(verdict)) {
         const { deadline } = parseOptions(deadlineSchema, verdict);
         const end = await this.#parts.waits.ask(

@@ -177,6 +177,8 @@ export const toolCall = defineRequest({
       ref: z.int().optional(),
       /** `own_tools`: the agent runs this call itself, once it gets `run_own_call` with this request's `ref`. */
       own: ownCallSchema.optional(),
+      /** `own_tools`: the agent asks that a person approve this call of a host's tool. */
+      needs_approval: z.boolean().optional(),
     }),
   ),
   reply: defineMessage("tool_response", toolResultSchema),

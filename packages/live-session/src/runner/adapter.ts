@@ -28,9 +28,14 @@ export interface AgentSetup {
   /**
    * Never rejects: a failure, or an abort, is an error result. `id` is the model's own id for the call. For a call that
    * no reply asked for, it may be an id of the agent's own, which a restored agent gives to that call and to no other.
-   * A call that is made again under its id gives its first result.
+   * A call that is made again under its id gives its first result. `needsApproval` is as in an `OwnCall`.
    */
-  callTool(call: { name: string; arguments: Record<string, unknown>; id?: string }): Promise<ToolResult>;
+  callTool(call: {
+    name: string;
+    arguments: Record<string, unknown>;
+    id?: string;
+    needsApproval?: boolean;
+  }): Promise<ToolResult>;
   /**
    * For a tool of the agent's own. The host approves, counts and journals the call, and only then is `execute` run. A call
    * that is made again under its id gives its first result, or "outcome unknown", without `execute`. So does a refused
@@ -55,7 +60,7 @@ export interface OwnCall {
   readOnly?: boolean | undefined;
   idempotent?: boolean | undefined;
   writes?: string[] | undefined;
-  /** Someone must approve it, even in a session that has no `approve`. */
+  /** It waits for a person's approval, unless the session's `approve` refuses it first. */
   needsApproval?: boolean | undefined;
   /** It starts only once each call of its reply that says so too has been approved or refused. */
   startsWithSiblings?: boolean | undefined;
@@ -121,7 +126,10 @@ export interface AgentAdapter {
   readonly resumesByPrompt?: boolean;
   /** The agent means the model that it names. One that the session does not list is refused, and never replaced. */
   readonly namesModels?: boolean;
-  /** The answer of the run that has just ended, if it is not the text of the last reply through `endpoint`. */
+  /**
+   * The answer of the run that has just ended, if it is not the text of the last reply through `endpoint`. After a
+   * failure, an empty one keeps that text out of the result.
+   */
   answer?(): string | undefined;
   /** Adds the message and runs until the agent stops. Rejects if a model call failed. */
   prompt(message: AgentMessage): Promise<void>;

@@ -102,10 +102,15 @@ async function startAgent({ start, restored, channel, loop, closers }: Start, op
       maxOutputTokens: start.max_output_tokens ?? 4096,
     },
     endpoint,
-    callTool: ({ name, arguments: input, id }) =>
+    callTool: ({ name, arguments: input, id, needsApproval }) =>
       isBrokenCall(newest.brokenIds, id)
         ? Promise.resolve({ content: brokenCallResult(name, id, newest.calls), isError: true })
-        : loop.callTool({ name, arguments: input, model_call_id: isStreamed ? id : undefined }),
+        : loop.callTool({
+            name,
+            arguments: input,
+            model_call_id: isStreamed ? id : undefined,
+            needs_approval: needsApproval,
+          }),
     runTool: ({ name, arguments: input, id, ...own }, execute) =>
       start.features?.includes("own_tools")
         ? loop.callTool({ name, arguments: input, model_call_id: id, own }, execute)
