@@ -148,7 +148,7 @@ function releaseAgent(decision: Decision, agent: AgentMemory, ended: OpenMessage
   for (const collection of [agent.toRepeat, agent.refs, agent.modelCalls]) collection.clear();
 }
 
-function resultFor({ memory }: Decision, end: RunEnd, cleared: OpenMessage[], said = ""): RunResult {
+function resultFor({ memory }: Decision, end: RunEnd, cleared: OpenMessage[], said?: string): RunResult {
   const { submitted, lastText, turns, usage } = memory.journalled.run;
   const { reason, error, retryable = false, isCutOff, isRefused } = end;
   const isWithheld = reason === "error" && said === "";
