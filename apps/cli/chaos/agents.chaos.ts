@@ -28,6 +28,7 @@ interface Totals {
   inSubagents: number;
   steps: number;
   unknown: number;
+  undosAsked: number;
   twice: string[];
 }
 
@@ -118,12 +119,17 @@ async function torture(
   if (!hasGate) return;
   assert.deepEqual(totals.twice, [], "a command ran twice");
   assert.ok(count - steps.length <= unknown, "a step is missing whose outcome was not given as unknown");
-  const undo = await command("undo", "s");
+  let undo = await command("undo", "s");
+  // A host that is killed while a command has the file open cannot know who wrote it next, and asks.
+  if (undo.stderr.includes("by it or by someone else: ran.")) {
+    totals.undosAsked++;
+    undo = await command("undo", "s", "--yes");
+  }
   assert.ok(undo.status === 0 && !existsSync(path), `the undo failed: ${undo.stderr}`);
 }
 
 async function suite(name: string, kinds: AgentKind[], kills: number, options = {}): Promise<Totals> {
-  const totals: Totals = { kills: 0, ofProgram: 0, inSubagents: 0, steps: 0, unknown: 0, twice: [] };
+  const totals: Totals = { kills: 0, ofProgram: 0, inSubagents: 0, steps: 0, unknown: 0, undosAsked: 0, twice: [] };
   for (let round = 0; totals.kills < kills; round++)
     await torture(
       kinds[round % kinds.length] as AgentKind,
@@ -131,9 +137,9 @@ async function suite(name: string, kinds: AgentKind[], kills: number, options = 
       totals,
       options,
     );
-  const { ofProgram, inSubagents, steps, unknown, twice } = totals;
+  const { ofProgram, inSubagents, steps, unknown, undosAsked, twice } = totals;
   console.log(
-    `${name}: ${totals.kills} kills (${ofProgram} of the program alone, ${inSubagents} during sub-agents), ${steps} commands, ${unknown} unknown outcomes, ${twice.length} run twice`,
+    `${name}: ${totals.kills} kills (${ofProgram} of the program alone, ${inSubagents} during sub-agents), ${steps} commands, ${unknown} unknown outcomes, ${undosAsked} undos that asked first, ${twice.length} run twice`,
   );
   return totals;
 }

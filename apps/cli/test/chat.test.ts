@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { hasProgram, isAlive, until } from "@fairlead/testkit";
 import { describe, expect, test } from "vitest";
@@ -243,5 +243,91 @@ describe("on a pipe", () => {
     const { status, stderr } = await done;
     expect(stderr).toMatch(error);
     expect(status).not.toBe(0);
+  });
+});
+
+describe.skipIf(!hasProgram("tmux"))("going between sessions and messages", () => {
+  const writesItsMessage = ({ history }) =>
+    history.at(-1).role === "user"
+      ? call("write", { path: history.at(-1).text, content: "x" })
+      : `wrote ${history.length}`;
+
+  test("/rewind goes back by message, and /new and /resume change the session", async () => {
+    const user = await newUser(writesItsMessage);
+    const ui = await openChat(user, "--session", "first");
+    for (const [at, name] of ["one", "two", "three"].entries()) {
+      ui.enter(name);
+      await ui.sees(new RegExp(`wrote ${4 * at + 3}[^]*?completed`));
+    }
+    ui.enter("/rewind");
+    await ui.sees(/^1 {2}one\n2 {2}two\n3 {2}three$/m);
+    ui.enter("/rewind 4");
+    await ui.sees(/from 1 to 3/);
+    ui.enter("/rewind 2");
+    await ui.sees(/started anew[^]*─\n two *\n─/);
+    expect(["one", "two", "three"].map(user.file)).toEqual(["x", undefined, undefined]);
+
+    ui.keys("C-c");
+    ui.enter("/new");
+    await ui.sees(/Left first[^]*Session \w{12},/);
+    ui.enter("fresh");
+    await ui.sees(/fresh[^]*wrote 3[^]*completed/);
+    ui.enter("/resume nothing");
+    await ui.sees(/no other session named "nothing"/);
+    ui.enter("/resume");
+    await ui.sees(/^first .* one$/m);
+    ui.enter("/resume first");
+    await ui.sees(/Resumed here/);
+    ui.enter("four");
+    await ui.sees(/four[^]*wrote 7[^]*completed/);
+    expect(user.lastSaid().filter((text) => /^(one|two|fresh|four)$/.test(text))).toEqual(["one", "four"]);
+    ui.enter("/undo");
+    await ui.sees(/-four[^]*started anew/);
+    expect([user.file("four"), user.file("fresh")]).toEqual([undefined, "x"]);
+  });
+
+  test("/apply brings a fork's work home, and takes that back", async () => {
+    const user = await newUser(writesItsMessage);
+    await user.run("--session", "s").done;
+    await user.cli(["fork", "s", "f", "--cwd", "../fork"]).done;
+    const ui = await openChat(user, "--session", "f", "--cwd", "../fork");
+    ui.enter("idea");
+    await ui.sees(/wrote 7[^]*completed/);
+    ui.enter("/apply");
+    await ui.sees(/\/apply --undo/);
+    expect(user.file("idea")).toBe("x");
+    ui.enter("/apply --undo");
+    await until(() => user.file("idea") === undefined);
+  });
+
+  test("@FILE sends a file of the workspace, and nothing that a link leads to outside it", async () => {
+    const user = await newUser(() => "read it");
+    writeFileSync(join(user.project, "my notes.txt"), "the notes");
+    writeFileSync(join(user.project, "a.txt"), "alpha");
+    writeFileSync(join(user.home, "private"), "not for the model");
+    symlinkSync("../private", join(user.project, "link"));
+    const ui = await openChat(user);
+    ui.enter('ask @someone at me@a.txt about @"my notes.txt" and @a.txt, please');
+    await ui.sees(/please\n+read it/);
+    expect(user.lastSaid()[0]?.match(/<file name=.*>|the notes|alpha/g)).toEqual([
+      '<file name="my notes.txt">',
+      "the notes",
+      '<file name="a.txt">',
+      "alpha",
+    ]);
+    ui.enter("and @link too");
+    await ui.sees(/was not sent[^]*─\n and @link too/);
+    expect(user.model.requests).toHaveLength(1);
+  });
+
+  test("a long table that streams in leaves the earlier scrollback alone", async () => {
+    const rows = Array.from({ length: 90 }, (_, at) => `| row${at} | ${"x".repeat(at)} |`);
+    const user = await newUser([
+      { text: ["| a | b |", "|---|---|", ...rows].join("\n"), chunkChars: 200, chunkDelayMs: 40 },
+    ]);
+    const ui = await openTerminal(user, ["chat", ...user.modelFlags], { script: 'echo from before; exec "$@"' });
+    ui.enter("table");
+    await ui.sees(/│ row89 [^]*completed/);
+    expect(ui.screen()).toContain("from before");
   });
 });

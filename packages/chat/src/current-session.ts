@@ -11,7 +11,7 @@ interface Parts {
   onLost(error: unknown): void;
 }
 
-/** The chat's session, which is closed and opened again to undo a run or to change the model. */
+/** The chat's session, which is closed and opened again to undo a run, to change the model, or as another. */
 export class CurrentSession implements AsyncDisposable {
   windowTokens = DEFAULT_WINDOW_TOKENS;
   readonly #parts: Parts;
@@ -63,12 +63,24 @@ export class CurrentSession implements AsyncDisposable {
     await this.whileClosed(() => this.#take(this.#opened.reopen(model)));
   }
 
+  /** With no name it starts a new session. If the other cannot be opened, this one stays. */
+  async switchTo(name: string | undefined): Promise<void> {
+    await this.#closeHistory();
+    await this.whileClosed(() => this.#take(this.#opened.openOther(name)));
+  }
+
   async [Symbol.asyncDispose](): Promise<void> {
     try {
       await this.#close();
     } finally {
-      await (await this.#history?.catch(() => {}))?.close();
+      await this.#closeHistory();
     }
+  }
+
+  async #closeHistory(): Promise<void> {
+    const history = this.#history;
+    this.#history = undefined;
+    await (await history?.catch(() => {}))?.close();
   }
 
   async #take(opening: Promise<ChatSession>): Promise<void> {

@@ -78,6 +78,7 @@ export class EventView {
   }
 
   #show(update: Update): void {
+    if (["model_reply", "broke_off", "result"].includes(update.type)) this.#reply?.finish();
     switch (update.type) {
       case "user_message":
         // The command that asked for a summary is on the screen already.
@@ -93,7 +94,9 @@ export class EventView {
       case "call_ended":
         return this.#toolResult(update);
       case "result":
-        if (update.reason === "completed" && !update.isSaid) this.#transcript.append(this.#newReply(), update.answer);
+        if (update.reason !== "completed" || update.isSaid) break;
+        this.#transcript.append((this.#reply = this.#newReply()), update.answer);
+        this.#reply.finish();
         break;
       case "rewound":
         this.contextTokens = undefined;

@@ -31,6 +31,10 @@ export class MessageEditor extends Editor {
     super.handleInput(data.startsWith(PASTE_START) ? data.replaceAll("\t", TAB_MARK) : data);
   }
 
+  fill(text: string): void {
+    this.setText(safeText(text).replaceAll("\t", TAB_MARK));
+  }
+
   remember(text: string): void {
     this.addToHistory(safeText(text).replaceAll("\t", TAB_MARK));
   }

@@ -79,6 +79,12 @@ export class Screen implements AsyncDisposable {
     this.refresh();
   }
 
+  /** Fills the editor, unless the user has typed something. */
+  offer(text: string): void {
+    if (this.#editor.getText() === "") this.#editor.fill(text);
+    this.refresh();
+  }
+
   /** For the Up key. */
   remember(text: string): void {
     this.#editor.remember(text);

@@ -2,6 +2,7 @@ import type { Sandbox } from "@fairlead/sandbox";
 import { workspaceTools } from "@fairlead/sandbox/tools";
 import { runTool, type Tool } from "@fairlead/tool-stream";
 import { safeText } from "@fairlead/cli-kit";
+import { FILES_HEADING } from "./mentions.ts";
 import type { Transcript } from "./transcript.ts";
 
 const MAX_OUTPUT_BYTES = 16 * 1024;
@@ -9,9 +10,9 @@ const MAX_REPORTS = 5;
 const TIMEOUT_MS = 600_000;
 const REPORTS_HEADING = "\n\nBefore this message, I ran these commands myself:\n\n";
 
-/** A message without the output that went with it. */
+/** A message without the output and the files that went with it. */
 export function typedPart(message: string): string {
-  return message.split(REPORTS_HEADING, 1)[0] ?? "";
+  return message.split(REPORTS_HEADING, 1)[0]?.split(`\n${FILES_HEADING}`, 1)[0] ?? "";
 }
 
 /** The user's own commands, which run where the agent's do. Their output goes to the model with the next message. */

@@ -1,24 +1,15 @@
-import { homedir } from "node:os";
-import { resolve } from "node:path";
-import type { WentBack } from "@fairlead/harness";
 import { promptTokens } from "@fairlead/internals";
-import { repositoryRoot } from "@fairlead/internals/project";
 import { UsageError, oneLine } from "@fairlead/cli-kit";
-import { describeWentBack } from "@fairlead/terminal";
-import type { CurrentSession } from "./current-session.ts";
+import { type CommandContext, RESTARTED } from "./command-context.ts";
 import { renderPatch } from "./diffs.ts";
-import type { ChatSource } from "./source.ts";
+import { apply, fork, goBack, resume, rewind } from "./history-commands.ts";
 import { paint } from "./style.ts";
-import type { Transcript } from "./transcript.ts";
-import type { EventView } from "./event-view.ts";
-import { goOnWith } from "./wording.ts";
 
 const COMMAND_LINE = /^\/([^\s/]*)(?: +(.*))?$/;
 const SHOWN_DIFF_LINES = 2000;
-const RESTARTED = "The sandbox was started anew, with no background jobs or Python variables.";
 const COMPACT_MESSAGE = "I have had our conversation summarised. Do nothing yet, and reply only that you are ready.";
-const BACK_FLAGS = ["--dry-run", "--yes", "--partial", "--force", "--keep-files"];
 const KEYS = [
+  ["@FILE", "In a message: send that file of the workspace with it"],
   ["!COMMAND", "Run it in the sandbox. The model gets the output with your next message"],
   ["!!COMMAND", "The same, and the model is not told"],
   ["Enter", "Send. In mid-run, this steers the agent"],
@@ -28,14 +19,6 @@ const KEYS = [
   ["Esc", "Stop the run"],
   ["Ctrl-C", "Clear the editor, or stop the run; twice to quit"],
 ] as const;
-
-interface CommandContext {
-  current: CurrentSession;
-  transcript: Transcript;
-  view: EventView;
-  source: ChatSource;
-  quit(): void;
-}
 
 interface Command {
   name: string;
@@ -64,6 +47,33 @@ export const COMMANDS: Command[] = [
     description: "Take back the last undo",
     needsIdle: true,
     run: (context, argument) => goBack("redo", context, argument),
+  },
+  {
+    name: "rewind",
+    argumentHint: "[NUMBER] [FLAG]",
+    description: "List your messages, or go back to just before one",
+    needsIdle: true,
+    run: rewind,
+  },
+  {
+    name: "new",
+    description: "Start a new session in this folder",
+    needsIdle: true,
+    run: (context) => context.switchTo(undefined),
+  },
+  {
+    name: "resume",
+    argumentHint: "[NAME]",
+    description: "List this folder's other sessions, or go on with one",
+    needsIdle: true,
+    run: resume,
+  },
+  {
+    name: "apply",
+    argumentHint: "[FLAG]",
+    description: "In a fork: bring its changes into the folder that it came from",
+    needsIdle: true,
+    run: apply,
   },
   {
     name: "fork",
@@ -131,46 +141,6 @@ async function diff({ current, transcript, source }: CommandContext): Promise<vo
   const { isCovered } = await history.changes();
   if (patch || isCovered) transcript.line(patch || "The session has changed no file.");
   if (!isCovered) transcript.line("Not all changes are known.", "yellow");
-}
-
-async function goBack(
-  verb: "undo" | "redo",
-  { current, transcript, view }: CommandContext,
-  argument: string,
-): Promise<void> {
-  const given = argument.split(/ +/).filter(Boolean);
-  const known = verb === "undo" ? BACK_FLAGS : BACK_FLAGS.slice(0, -1);
-  if (given.some((flag) => !known.includes(flag)))
-    throw new UsageError(`/${verb} takes ${known.join(", ")}, or nothing`);
-  const [isDryRun, yes, partial, force, keepsFiles] = BACK_FLAGS.map((flag) => given.includes(flag));
-  const history = await current.history();
-  const go = (isPreview?: boolean): Promise<WentBack> =>
-    history[verb]({ isPreview, yes, partial, force, ...(keepsFiles && { keepsFiles }) });
-  const preview = await go(true);
-  if (isDryRun) return describeWentBack(preview).forEach((line) => transcript.line(line));
-  // This rejects with the cause, while the background jobs and the Python shell are still alive.
-  if (!partial && (preview.obstacles?.conflicts.length || preview.obstacles?.uncertain.length)) await go();
-  try {
-    const outcome = await current.whileClosed(() => go());
-    view.contextTokens = undefined;
-    for (const line of describeWentBack(outcome, verb === "undo" ? { command: "/redo" } : undefined))
-      transcript.line(line);
-  } finally {
-    transcript.line(RESTARTED, "dim");
-  }
-}
-
-async function fork({ current, transcript, source }: CommandContext, argument: string): Promise<void> {
-  const [, name, folder] = /^(\S+)(?: +(.+))?$/.exec(argument) ?? [];
-  if (name === undefined) throw new UsageError("Give the new session a name: /fork NAME [FOLDER]");
-  const history = await current.history();
-  const workspace = current.opened.folder;
-  const beside = `${repositoryRoot(workspace) ?? workspace}-${name.replaceAll("/", "-")}`;
-  const into = resolve(workspace, folder?.replace(/^~(?=\/|$)/, homedir) ?? beside);
-  const forked = await history.fork(name, { into });
-  for (const warning of forked.warnings) transcript.line(`Warning: ${oneLine(warning)}`, "yellow");
-  transcript.line(oneLine(`Forked as ${name}, in ${forked.workspace}. This chat stays where it is.`));
-  transcript.line(goOnWith(source.chatCommand(name, forked.workspace)));
 }
 
 async function model({ current, transcript }: CommandContext, argument: string): Promise<void> {

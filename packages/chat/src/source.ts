@@ -1,7 +1,7 @@
 // All that the chat needs of the program around it.
 import type { Store } from "@fairlead/durable-outbox";
 import type { History } from "@fairlead/harness";
-import type { Approve, OpenedSession, SessionEvent } from "@fairlead/live-session/host";
+import type { Approve, ListedSession, OpenedSession, SessionEvent } from "@fairlead/live-session/host";
 import type { Sandbox } from "@fairlead/sandbox";
 
 export interface ChatSource {
@@ -34,4 +34,8 @@ export interface ChatSession extends OpenedSession {
   checkModel(model: string): Promise<void>;
   /** Once this one is closed: opens the session again with the same hooks, and by default the same model. */
   reopen(model?: string): Promise<ChatSession>;
+  /** The same for one of `others`, or for a new session with the settings of this one. */
+  openOther(name: string | undefined): Promise<ChatSession>;
+  /** The folder's other conversations that a chat can go on with, the most recently updated first. */
+  others(): AsyncIterable<ListedSession>;
 }

@@ -4,8 +4,10 @@ import { describeError, UsageError, oneLine } from "@fairlead/cli-kit";
 import { beginClosing, exitStatus, INTERRUPTED_STATUS, onInterrupt, onTerminate } from "@fairlead/terminal";
 import { Approvals } from "./approvals.ts";
 import { previewCall } from "./call-preview.ts";
+import type { CommandContext } from "./command-context.ts";
 import { CurrentSession } from "./current-session.ts";
 import { EventView } from "./event-view.ts";
+import { mentionedFiles } from "./mentions.ts";
 import { Screen } from "./screen.ts";
 import { ShellCommands, typedPart } from "./shell-commands.ts";
 import { COMMANDS, isSlashCommand, parseCommand } from "./slash-commands.ts";
@@ -21,8 +23,8 @@ export function terminalChat(source: ChatSource): Promise<number> {
 class TerminalChat {
   readonly #source: ChatSource;
   readonly #screen: Screen;
-  readonly #view: EventView;
-  readonly #shell: ShellCommands;
+  #view!: EventView;
+  #shell!: ShellCommands;
   readonly #opened = Promise.withResolvers<CurrentSession>();
   readonly #over = new AbortController();
   #ending: { status: number } | { error: unknown } | undefined;
@@ -48,8 +50,15 @@ class TerminalChat {
         facts: describeSession(this.#current, this.#view.contextTokens),
       }),
     });
+    this.#startView();
+  }
+
+  /** These belong to one session. */
+  #startView(): void {
     const { transcript } = this.#screen;
-    this.#view = new EventView(transcript, async (step) => (await this.#current.history()).patch(step));
+    this.#view = new EventView(transcript, async (step) =>
+      (await this.#current.history()).patch(step, { isForReading: true }),
+    );
     this.#shell = new ShellCommands(transcript);
   }
 
@@ -94,6 +103,10 @@ class TerminalChat {
     this.#screen.transcript.line(oneLine(`Session ${session.name}, in ${folder}. /help lists the commands.`), "dim");
     await this.#view.showPast(this.#readPast());
     this.#over.signal.throwIfAborted();
+    this.#showEarly();
+  }
+
+  #showEarly(): void {
     for (const event of this.#early?.splice(0) ?? []) this.#view.show(event);
     this.#early = undefined;
   }
@@ -146,7 +159,12 @@ class TerminalChat {
     const current = this.#current;
     const isShell = /^!.*$/.test(text);
     if (!isShell && !isSlashCommand(text)) {
-      await current.session.send(this.#shell.withReports(text));
+      const files = await mentionedFiles(text, current.opened.sandbox, this.#over.signal).catch((error: unknown) => {
+        this.#screen.offer(text);
+        throw error;
+      });
+      const said = this.#shell.withReports(text);
+      await current.session.send(files.length > 0 ? [{ type: "text", text: said }, ...files] : said);
       return;
     }
 
@@ -159,8 +177,31 @@ class TerminalChat {
     this.#screen.refresh();
     if (stop) return this.#shell.run(text, current.opened.sandbox, AbortSignal.any([stop.signal, this.#over.signal]));
     const { transcript } = this.#screen;
-    const context = { current, transcript, view: this.#view, source: this.#source, quit: () => this.#leave() };
+    const context: CommandContext = {
+      current,
+      transcript,
+      view: this.#view,
+      source: this.#source,
+      offer: (draft) => this.#screen.offer(draft),
+      switchTo: (name) => this.#switchTo(name),
+      quit: () => this.#leave(),
+    };
     await slash?.command.run(context, slash.argument);
+  }
+
+  async #switchTo(name: string | undefined): Promise<void> {
+    const left = this.#current.session.name;
+    await this.#view.settled();
+    this.#early = [];
+    try {
+      await this.#current.switchTo(name);
+      this.#screen.transcript.line(`${oneLine(`Left ${left}. To go back: /resume ${left}`)}\n`, "dim");
+      this.#lastStatus = 0;
+      this.#startView();
+      await this.#showPast();
+    } finally {
+      this.#showEarly();
+    }
   }
 
   #stop(): void {

@@ -13,6 +13,7 @@ const LAST_NEWLINE = /\n(\p{Cc}\[\d+m)?$/u;
 export class Block implements Component {
   readonly #isMarkdown: boolean;
   #text = "";
+  #isWhole = false;
   #drawn: { width: number; lines: readonly string[] } | undefined;
 
   constructor({ isMarkdown = false } = {}) {
@@ -29,6 +30,12 @@ export class Block implements Component {
     this.#text = text;
   }
 
+  /** No more text is going to come. */
+  finish(): void {
+    this.#isWhole = true;
+    this.invalidate();
+  }
+
   invalidate(): void {
     this.#drawn = undefined;
   }
@@ -42,6 +49,17 @@ export class Block implements Component {
     if (!this.#isMarkdown) return wrap(this.#text.replace(LAST_NEWLINE, "$1"), width);
     const text = safeText(this.#text);
     if (text.length > MAX_MARKDOWN_CHARS) return wrap(text, width);
+    // Each row can widen those above it. Once they have scrolled away, drawing them again would clear the scrollback.
+    const start = this.#isWhole ? -1 : startOfOpenTable(text);
+    if (start < 0) return this.#drawMarkdown(text, width);
+    const rows = text.slice(start).split("\n").length - 1;
+    return [
+      ...this.#drawMarkdown(text.slice(0, start), width),
+      ...wrap(paint("dim", `A table, ${rows} lines so far…`), width),
+    ];
+  }
+
+  #drawMarkdown(text: string, width: number): readonly string[] {
     try {
       const lines = new Markdown(text, 0, 0, markdownTheme, undefined, { renderLatex: false }).render(width);
       return lines.flatMap((line) => (visibleWidth(line) > width ? wrap(line, width) : line.trimEnd()));
@@ -50,6 +68,16 @@ export class Block implements Component {
       return wrap(text, width);
     }
   }
+}
+
+/** Where the rows at the end of the text begin, or -1 if it does not end in any. */
+function startOfOpenTable(text: string): number {
+  const lines = text.split("\n");
+  const before = lines.findLastIndex(
+    (line, at) => !/^ {0,3}\|/.test(line) && (at < lines.length - 1 || line.trim() !== ""),
+  );
+  const count = lines.length - 1 - before;
+  return count < 2 ? -1 : text.length - lines.slice(-count).join("\n").length;
 }
 
 function wrap(text: string, width: number): string[] {

@@ -6,6 +6,7 @@ import type { Command } from "commander";
 import { coding, type SessionRecipe } from "../recipes.ts";
 import { commandFor } from "../session/commands.ts";
 import { addNameFlags, addSessionFlags, type SessionFlags } from "../session/flags.ts";
+import { sessionsIn } from "../session/folders.ts";
 import { openSessionHistory } from "../session/history.ts";
 import { withModel } from "../session/merge-flags.ts";
 import { findSession, startSession } from "../session/start.ts";
@@ -55,6 +56,13 @@ async function open(given: SessionFlags, recipe: SessionRecipe, hooks: ChatHooks
       await resolveModel({ ...endpointOptions(withModel(flags, model)), needsKey: replay === undefined });
     },
     reopen: (model) => open({ ...(model === undefined ? flags : withModel(flags, model)), ...place }, recipe, hooks),
+    // Another session has settings of its own.
+    openOther: (name) =>
+      open({ ...(name === undefined && flags), ...place, session: name, workspace: flags.workspace }, recipe, hooks),
+    async *others() {
+      for await (const other of sessionsIn(started.store, flags.workspace, recipe.app, hooks.signal))
+        if (other.name !== place.session && !other.hasAgent) yield other;
+    },
   };
 }
 

@@ -18,16 +18,29 @@ export async function recentSessions(store: Store): Promise<ListedSession[]> {
 
 /** The name of the conversation that `app` last had in this folder. */
 export async function lastSessionIn(store: Store, given: string, app: string, signal?: AbortSignal): Promise<string> {
+  for await (const { name } of sessionsIn(store, given, app, signal)) return name;
+  const folder = realPath(resolve(given));
+  throw new UsageError(`There is no session to continue in ${folder}: see "fairlead sessions", or drop --continue`);
+}
+
+/** The conversations that `app` has had in this folder, the latest first. */
+export async function* sessionsIn(
+  store: Store,
+  given: string,
+  app: string,
+  signal?: AbortSignal,
+): AsyncGenerator<ListedSession & { hasAgent: boolean }> {
   const folder = realPath(resolve(given));
   let unlabelled = 0;
-  for (const { name, label, firstMessage, parent } of await recentSessions(store)) {
+  for (const listed of await recentSessions(store)) {
+    const { name, label, firstMessage, parent } = listed;
     if (firstMessage === undefined || parent !== undefined) continue;
     if (label === undefined ? ++unlabelled > MAX_UNLABELLED_READS : realPath(label) !== folder) continue;
     const session = await readOpening(store, name, { signal });
     const saved = session && parseSaved(session);
-    if (saved?.app === app && saved.settings.workspace && realPath(saved.settings.workspace) === folder) return name;
+    if (saved?.app === app && saved.settings.workspace && realPath(saved.settings.workspace) === folder)
+      yield { ...listed, hasAgent: saved.settings.agent !== undefined };
   }
-  throw new UsageError(`There is no session to continue in ${folder}: see "fairlead sessions", or drop --continue`);
 }
 
 /** A name such as "fix" is easily used twice, and the second task must not be done in the first one's folder. */
