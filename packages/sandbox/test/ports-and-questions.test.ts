@@ -49,6 +49,24 @@ describe.skipIf(!canIsolate)("a published port", () => {
 describe.skipIf(!canIsolate || !hasProgram("curl"))("a host with no grant", () => {
   const resolveHost = async () => ["127.0.0.1"];
 
+  test("has a proxy that leaves no listener if the creation is aborted, and works if the abort comes too late", async () => {
+    const { port } = await listen(createServer((_request, response) => response.end("hi")));
+    const sockets = () => process.getActiveResourcesInfo().filter((kind) => kind.startsWith("TCP")).length;
+    const before = sockets();
+    for (const delayMs of [1000, 0, 2, 5, 10, 15, 20, 1000, 1000]) {
+      const creation = new AbortController();
+      const timer = setTimeout(() => creation.abort(), delayMs);
+      const sandbox = await open({ resolveHost, approveHost: () => true, signal: creation.signal }).catch((error) => {
+        if (!creation.signal.aborted) throw error;
+      });
+      clearTimeout(timer);
+      creation.abort();
+      if (sandbox) expect(await sh(sandbox, `curl -s a.test:${port}`)).toBe("hi");
+      await sandbox?.close();
+    }
+    await until(() => sockets() <= before);
+  });
+
   test("is asked about once for each command, and so is a local address behind it", async () => {
     const { port } = await listen(createServer((_request, response) => response.end("hi")));
     const asked: string[] = [];

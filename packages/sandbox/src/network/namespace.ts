@@ -176,7 +176,10 @@ function hear(
   let complaint = "";
   const fail = (error: unknown): void => [report, all].forEach(({ reject }) => reject(error));
   founder.on("message", (_message, handle) => {
-    if (handle instanceof Server && listeners.push(handle) === expected) all.resolve(listeners);
+    if (!(handle instanceof Server)) return;
+    // One that comes after a failure would keep the host alive too.
+    all.promise.catch(() => handle.close());
+    if (listeners.push(handle) === expected) all.resolve(listeners);
   });
   founder.stdout?.once("data", (line: Buffer) => {
     report.resolve(words(line.toString()));
@@ -192,7 +195,7 @@ function hear(
   signal?.addEventListener("abort", abort);
   const timer = setTimeout(() => fail(new Error(`bubblewrap did not start in ${TIMEOUT_MS} ms`)), TIMEOUT_MS);
   void all.promise
-    .catch(() => listeners.forEach((listener) => listener.close()))
+    .catch(() => {})
     .finally(() => {
       clearTimeout(timer);
       signal?.removeEventListener("abort", abort);

@@ -1,4 +1,5 @@
 import { randomInt } from "node:crypto";
+import { addAbortListener } from "node:events";
 import { messageOf } from "@fairlead/internals";
 import { SandboxError } from "../errors.ts";
 import { type HostRule, isLoopbackAddress } from "./allowlist.ts";
@@ -56,7 +57,11 @@ export async function openPrivateNetwork(bubblewrap: string, options: NetworkOpt
     signal?.throwIfAborted();
     throw new SandboxError("spawn_failed", `Could not make the sandbox's network: ${messageOf(cause)}`, { cause });
   };
-  const namespaces = await openNamespaces(bubblewrap, { ...options, addresses }).catch(fail);
+  // The listeners may come after this has returned, when the caller's signal has no more say.
+  const opening = new AbortController();
+  signal?.throwIfAborted();
+  using _abort = signal && addAbortListener(signal, () => opening.abort(signal.reason));
+  const namespaces = await openNamespaces(bubblewrap, { ...options, addresses, signal: opening.signal }).catch(fail);
   const { enter, hasOwnUsers, outcomes, listening, dismiss } = namespaces;
 
   const closers: (() => Promise<void>)[] = [];
