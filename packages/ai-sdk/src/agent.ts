@@ -1,5 +1,11 @@
 import { isPlain } from "@fairlead/internals";
-import { type Connection, FrameworkLink, type ToolTraits, withinWindow } from "@fairlead/live-session/framework";
+import {
+  type Connection,
+  FrameworkLink,
+  type ToolTraits,
+  toJson,
+  withinWindow,
+} from "@fairlead/live-session/framework";
 import { type AgentFactory, type AgentMessage, SessionError } from "@fairlead/live-session/runner";
 import { generateText, type LanguageModel, type ModelMessage } from "ai";
 import { type Entry, progressOf, recordOf } from "./conversation.ts";
@@ -42,6 +48,7 @@ export function aiSdkAgent(
     const settings = made.settings as Settings;
     const resolve = modelsOf(link, provider?.(link.connection));
     let entries: Entry[] = [];
+    let output: unknown;
     let running = new AbortController();
     /** This run's steers, each with its entry once the model is to see it. */
     const steers = new Map<AgentMessage, Entry | undefined>();
@@ -64,9 +71,9 @@ export function aiSdkAgent(
         const counted = steps.map((step) => ({ messages: [], step: recordOf(step, []), carried }));
         entries = [{ opens: true, messages: [userMessage({ text })] }, ...counted];
       },
-      run() {
+      async run() {
         const { signal } = (running = new AbortController());
-        return runPass({ settings, options, setup, link, entries, takeSteers, resolve, signal });
+        output = await runPass({ settings, options, setup, link, entries, takeSteers, resolve, signal });
       },
       async ask(prompt) {
         const { model, providerOptions, telemetry } = settings;
@@ -80,6 +87,12 @@ export function aiSdkAgent(
       announcesCalls: true,
       namesModels: true,
       abort: () => running.abort(),
+      // It need not be the reply's text: some providers give it as a tool call.
+      answer() {
+        const given = output;
+        output = undefined;
+        return typeof given === "string" ? given : JSON.stringify(toJson(given));
+      },
       steer: (steer) => void steers.set(steer, undefined),
       retract(unseen) {
         const unwanted = new Set(unseen.map((steer) => steers.get(steer)));

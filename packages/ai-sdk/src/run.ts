@@ -36,8 +36,8 @@ export interface Pass {
   signal: AbortSignal;
 }
 
-/** Rejects if the loop failed. The step in which it failed is left out of `entries`. */
-export async function runPass(pass: Pass): Promise<void> {
+/** Gives the agent's `output`, if it has one. Rejects if the loop failed, and leaves that step out of `entries`. */
+export async function runPass(pass: Pass): Promise<unknown> {
   const { settings, options, setup, link, entries, takeSteers, resolve, signal } = pass;
   const earlier = progressOf(entries);
   const stop = new AbortController();
@@ -158,7 +158,7 @@ export async function runPass(pass: Pass): Promise<void> {
   commit();
   if (failure) throw failure.error;
   // An answer that does not fit the agent's `output` fails the run.
-  if (settings.output && (await result.finishReason) === "stop") await result.output;
+  return settings.output && (await result.finishReason) === "stop" ? result.output : undefined;
 }
 
 function withSystem(instructions: Instructions | undefined, system: string): Instructions | undefined {

@@ -83,6 +83,17 @@ describe("the agent is used as it is", () => {
     expect(await (await rig(agent, [reply])).session.prompt("go")).toMatchObject(result);
   });
 
+  test("its output is the answer when the provider gives it as a tool call", async () => {
+    const output = Output.array({ element: z.object({ city: z.string() }) });
+    const agent = agentOf((connection) => ({ model: createAnthropic(connection)("m"), output }));
+    const script = [call("json", { elements: [{ city: "Lima" }] }), { error: { status: 401 } }];
+    const { session } = await rig(agent, script, { api: "anthropic-messages" });
+    expect([await session.prompt("one"), await session.prompt("two")]).toMatchObject([
+      { reason: "completed", answer: '[{"city":"Lima"}]' },
+      { reason: "error", answer: "" },
+    ]);
+  });
+
   test("its models may be names, for a provider", async () => {
     const prepareStep = ({ stepNumber }) => (stepNumber === 1 ? { model: "meta/small" } : {});
     const named = new ToolLoopAgent({ model: "openai/m", tools: { work: toolOf(() => "ok") }, prepareStep });

@@ -1,5 +1,13 @@
-import { Agent, type FunctionTool, type Model, type RunContext, Runner, Usage } from "@openai/agents";
+import { Agent, type FunctionTool, type Model, type RunContext, Runner, tool as toolOf, Usage } from "@openai/agents";
 import { outside } from "./scope.ts";
+
+/** The SDK's own `needsApproval: false`. With any other rule, arguments that are no JSON would stop the run for an approval. */
+export const never: FunctionTool["needsApproval"] = toolOf({
+  name: "never",
+  description: "",
+  parameters: { type: "object", properties: {}, required: [], additionalProperties: false },
+  execute() {},
+}).needsApproval as () => Promise<boolean>;
 
 /** What the tool's own rule says of a call, whose arguments are as the model gave them. */
 export async function needsApproval(
@@ -8,8 +16,8 @@ export async function needsApproval(
   input: unknown,
   id: string | undefined,
 ): Promise<boolean> {
-  // A rule that is only `true` or `false` takes no arguments.
-  const given = tool.needsApproval.length === 0 ? input : await asParsed(tool, input);
+  // A rule that is only `true` or `false` has the same source as `never`, and needs no arguments.
+  const given = String(tool.needsApproval) === String(never) ? input : await asParsed(tool, input);
   return tool.needsApproval(context, given as never, id);
 }
 

@@ -3,7 +3,7 @@ import { attempt } from "@fairlead/internals";
 import type { FrameworkLink } from "@fairlead/live-session/framework";
 import type { AgentSetup } from "@fairlead/live-session/runner";
 import { type FunctionTool, type Handoff, invokeFunctionTool, type Tool } from "@openai/agents";
-import { needsApproval } from "./approval.ts";
+import { needsApproval, never } from "./approval.ts";
 import type { AnyAgent } from "./scope.ts";
 
 /** The tools that cannot run without the session's knowledge. */
@@ -15,22 +15,18 @@ export function ownTool(tool: Tool, link: FrameworkLink): Tool {
     const fix = "make it a function tool, or give the session its own bash and file tools";
     throw new Error(`A session cannot journal "${tool.name}", which is a ${tool.type} tool: ${fix}`);
   }
-  // A tool is wrapped anew for each turn.
-  const marked = new Set<string | undefined>();
   const wrapped: FunctionTool = {
     ...(tool as FunctionTool),
     // The time limit is for the tool's work, and not for its approval.
     timeoutMs: undefined,
-    // The SDK would end its run at a call that needs approval. Here its rule only marks the call, and the session asks.
-    async needsApproval(context, input, id) {
-      if (await needsApproval(tool as FunctionTool, context, input, id)) marked.add(id);
-      return false;
-    },
+    // The SDK would end its run at a call that needs approval. Here the session asks.
+    needsApproval: never,
     async invoke(runContext, input, details) {
       const id = details?.toolCall?.callId;
       const call = { name: tool.name, id, input: parsed(input), context: runContext.context };
+      const isNeeded = await needsApproval(tool as FunctionTool, runContext, call.input, id);
       // Only what `asTool` gives has `on`.
-      const traits = { needsApproval: marked.has(id), delegates: "on" in tool || undefined };
+      const traits = { needsApproval: Boolean(isNeeded), delegates: "on" in tool || undefined };
       const outcome = await link.run({ ...call, ...traits }, () =>
         invokeFunctionTool({ tool, runContext, input, details }),
       );
@@ -85,7 +81,7 @@ export function hostTool({ name, description, inputSchema }: AgentSetup["tools"]
     description,
     parameters: inputSchema as FunctionTool["parameters"],
     strict: false,
-    needsApproval: () => Promise.resolve(false),
+    needsApproval: never,
     isEnabled: () => Promise.resolve(true),
     async invoke(_context, input, details) {
       const call = { name, arguments: { ...(parsed(input) as object) }, id: details?.toolCall?.callId };

@@ -192,11 +192,22 @@ describe("its tools", () => {
   test("have their rule asked with the arguments that their schema gives", async () => {
     const execute = vi.fn(() => "paid");
     const parameters = z.object({ sum: z.number().overwrite((dollars) => dollars * 100) });
-    const pay = toolOf("pay", execute, { parameters, needsApproval: async (_context, { sum }) => sum > 500 });
+    const pay = toolOf("pay", execute, { parameters, needsApproval: async (...given) => given[1].sum > 500 });
     const script = [call("pay", { sum: "lots" }), call("pay", { sum: 6 })];
     const { session } = await rig(openAiAgent(new Agent({ name: "A", tools: [pay] })), script);
     await session.send("go");
     expect([await session.paused(), execute.mock.calls]).toMatchObject([[{ arguments: { sum: 6 } }], []]);
+  });
+
+  test("and the session's tell the model of arguments that are no JSON, and the run goes on", async () => {
+    const execute = vi.fn(() => "paid");
+    const tools = [{ name: "date", description: "", inputSchema: { type: "object" }, execute }];
+    const agent = openAiAgent(new Agent({ name: "A", tools: [toolOf("pay", execute)] }));
+    const { session } = await rig(agent, [call("pay", '{"sum":'), call("date", "{"), "done"], { tools });
+    expect([await session.prompt("go"), execute.mock.calls]).toMatchObject([
+      { reason: "completed", answer: "done" },
+      [],
+    ]);
   });
 
   test("run side by side, within their own time limits", async () => {
