@@ -100,6 +100,27 @@ test("a finished session prints its result with no key, takes a new message, and
   });
 });
 
+test("no file of the state holds a word of a session that was removed", async () => {
+  const user = await newUser(({ history }) =>
+    history.at(-1).role === "user"
+      ? bash(`echo ${history.at(-1).text} > note; rm note; echo ${history.at(-1).text} > kept`)
+      : "done",
+  );
+  const state = ["--state", "../state"];
+  for (const name of ["stays", "gone"]) {
+    await user.cli(["run", `WORD-${name}`, "--session", name, ...state, ...user.modelFlags]).done;
+    rmSync(join(user.project, "kept"));
+  }
+  const holders = (word: string) =>
+    readdirSync(join(user.home, "state"), { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile() && readFileSync(join(entry.parentPath, entry.name)).includes(word))
+      .map(({ name }) => name);
+  expect(holders("WORD-gone")).toEqual(expect.arrayContaining(["sessions.db", "snapshots.db"]));
+  await user.cli(["sessions", "remove", "gone", ...state]).done;
+  expect(holders("WORD-gone")).toEqual([]);
+  expect(holders("WORD-stays")).not.toEqual([]);
+});
+
 test("a header that looks secret is not stored, and is asked for again", async () => {
   const user = await newUser(["one", "two"]);
   const header = ["--header", "X-Api-Token: dummy-gateway-token"];

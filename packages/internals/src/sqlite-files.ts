@@ -46,7 +46,10 @@ export function openPrivateDatabase(path: string): DatabaseSync {
   } catch (error) {
     if (codeOf(error) !== "EEXIST") throw error;
   }
-  return new (loadSqlite().DatabaseSync)(path);
+  const db = new (loadSqlite().DatabaseSync)(path);
+  // A deleted row would otherwise stay readable in its page. This reads nothing, and costs no further write.
+  db.exec("PRAGMA secure_delete = FAST");
+  return db;
 }
 
 /** Its `user_version`. "empty" if it has nothing yet, and "foreign" if it is another program's. */
