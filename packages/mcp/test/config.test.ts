@@ -65,10 +65,10 @@ test("reads the files of VS Code, Cursor, Copilot, Gemini and Windsurf, and skip
         "limited": { "command": "x", "sandboxEnabled": true },
         "none": null,
         "both": { "command": "x", "url": "http://a.test" },
-        "cline": { "url": "http://d.test", "transportType": "sse" },
+        "cline": { "url": "http://d.test", "transportType": "SSE " },
       },
       "mcpServers": {
-        "copilot": { "type": "http", "url": "http://a.test//", "headers": { "A": "Bearer $KEY" }, "tools": ["*"] },
+        "copilot": { "type": "streamableHttp", "url": "http://a.test//", "headers": { "A": "Bearer $KEY" }, "tools": ["*"] },
         "gemini": { "httpUrl": "http://b.test" }, "windsurf": { "serverUrl": "http://c.test" } } }`;
   const skipped: string[] = [];
   const onSkipped = (_name: string, message: string) => void skipped.push(message.replace(/.* wrong at /, ""));

@@ -55,7 +55,8 @@ export function parseMcpConfig(json: string, options: McpConfigOptions = {}): Re
     const { serverUrl, httpUrl, ...rest } = check(z.looseObject({}), given, [field, name]);
     const address = httpUrl ?? serverUrl;
     // Cline's name for the type.
-    const type = rest.type ?? rest.transportType;
+    const typed = rest.type ?? rest.transportType;
+    const type = typeof typed === "string" ? typed.trim().toLowerCase() : typed;
     if (type === undefined && "command" in rest && (address ?? rest.url) !== undefined)
       throw wrong([`${field}.${name}: it has a command and a URL, so give its "type"`]);
     return enabledServers({ [name]: { ...(address !== undefined && { url: address }), ...rest, type } }, field).map(
@@ -135,7 +136,7 @@ function serverSchemas(
     remote: z.object({
       type: z
         .enum(
-          ["http", "streamable-http", "streamable_http", "streamableHttp", "sse"],
+          ["http", "streamable-http", "streamable_http", "streamablehttp", "sse"],
           'expected "stdio", "http" or "sse"',
         )
         .optional()
