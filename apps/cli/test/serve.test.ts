@@ -186,6 +186,19 @@ test.skipIf(!hasPostgres())(
   },
 );
 
+test.skipIf(!hasPostgres())("with --fleet, another folder's task is only shown, also while it is queued", async () => {
+  await using postgres = await startPostgres();
+  const user = await newUser();
+  const state = ["--state", postgres.url];
+  await user.cli(["submit", "go", "--name", "other", "--cwd", tempDir(), ...state, ...user.modelFlags]).done;
+  const { client } = await serve(user, "--fleet", ...state);
+  for (const change of [() => client.send("other", "x"), () => client.abort("other"), () => client.delete("other")])
+    await expect(change()).rejects.toThrow("only shows it");
+  await client.create({ name: "own", message: "go" });
+  await client.delete("own");
+  expect((await client.list()).sessions).toMatchObject([{ name: "other", status: "queued" }]);
+});
+
 test("the demo waits at its edit, finishes when that is approved, and leaves no file", async () => {
   const user = await newUser();
   const demo = await listening(user.cli(["demo", "--serve", "--port", "0", "--json"]));

@@ -61,6 +61,8 @@ export interface Fleet extends AsyncDisposable {
   /** Makes a task of an idle session, such as a fork, with that session's owner. It counts as completed until it is steered. */
   adopt(task: Omit<NewTask, "text" | "owner" | "snapshot">, options?: CallOptions): Promise<void>;
   get(name: string, options?: CallOptions): Promise<Task>;
+  /** The folder that the task works in, or on a copy of. Undefined if it names none. */
+  workspaceOf(name: string, options?: CallOptions): Promise<string | undefined>;
   /** Newest first. `before` takes an `id`, for paging. */
   list(
     options?: { status?: TaskStatus; owner?: string; limit?: number; before?: number } & CallOptions,
@@ -127,6 +129,13 @@ function fleetOn(db: Database, store: Store): Fleet {
     submit: (tasks, { signal } = {}) => submitTasks(db, store, tasks, signal),
     adopt: (task, { signal } = {}) => adoptSession(db, store, task, signal),
     get,
+
+    async workspaceOf(name, { signal } = {}) {
+      const values = [validate(nameSchema, name, "The name")];
+      const [task] = await db.query<Pick<TaskRow, "spec">>(`SELECT spec FROM ${TASKS} WHERE name = $1`, values, signal);
+      if (!task) throw notFound(name);
+      return parseSpec(task.spec).workspace;
+    },
 
     list: async ({ status = null, owner, limit = 1000, before = Number.MAX_SAFE_INTEGER, signal } = {}) =>
       select(

@@ -1,10 +1,11 @@
 import { createHash, randomBytes } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { basename, join, relative, resolve, sep } from "node:path";
+import type { Fleet } from "@fairlead/fleet";
 import { removeSession, type State } from "@fairlead/harness";
-import { isWithin } from "@fairlead/internals";
+import { codeOf, isWithin } from "@fairlead/internals";
 import { realPath } from "@fairlead/internals/project";
-import { describeSession, listSessions, readOpening, readSession } from "@fairlead/live-session/host";
+import { describeSession, listSessions, readSession } from "@fairlead/live-session/host";
 import { type Access, type SessionFiles, SessionHttpError } from "@fairlead/session-http";
 import { openSessionHistory } from "../session/history.ts";
 import { stateFolder } from "../session/state.ts";
@@ -15,11 +16,11 @@ export class Project {
   readonly folder: string;
   readonly #forks: string;
   readonly #state: State;
-  readonly #isFleet: boolean;
+  readonly #fleet: Fleet | undefined;
 
-  constructor(state: State, cwd: string, { forks, fleet = false, state: place }: ServeFlags) {
+  constructor(state: State, cwd: string, { forks, state: place }: ServeFlags, fleet: Fleet | undefined) {
     this.#state = state;
-    this.#isFleet = fleet;
+    this.#fleet = fleet;
     this.folder = realPath(cwd);
     const id = createHash("sha256").update(this.folder).digest("hex").slice(0, 8);
     // The state's own folder is hidden from every sandbox.
@@ -29,15 +30,25 @@ export class Project {
 
   /** Another folder's session is read-only here. A message to it would let a client choose where the agent works. */
   async authorize({ action, name }: Access): Promise<true | string> {
-    const session = action === "read" ? undefined : await describeSession(this.#state.store, name);
-    if (!session || (action === "create" && session.firstMessage !== undefined)) return true;
-    if (!this.#isFleet && (await this.#isTask(name))) return `Session "${name}" is the workers' task: see --fleet`;
-    // A private copy counts as the folder that it was made from.
-    const origin = this.#isFleet ? (await readOpening(this.#state.store, name))?.metadata?.origin : undefined;
-    const place = typeof origin === "string" ? origin : session.label;
+    if (action === "read") return true;
+    const session = await describeSession(this.#state.store, name);
+    // A task has no session until a worker takes it. Its private copy counts as the folder that it was made from.
+    const task = await this.#findTask(name);
+    if (!(session || task) || (action === "create" && session?.firstMessage !== undefined)) return true;
+    if (!this.#fleet && (await this.#isTask(name))) return `Session "${name}" is the workers' task: see --fleet`;
+    const place = task?.workspace ?? session?.label;
     const folder = place === undefined ? undefined : realPath(place);
     if (folder && (folder === this.folder || isWithin(folder, realPath(this.#forks)))) return true;
     return `Session "${name}" works in ${folder ?? "another folder"}, so this server only shows it`;
+  }
+
+  async #findTask(name: string): Promise<{ workspace: string | undefined } | undefined> {
+    try {
+      return this.#fleet && { workspace: await this.#fleet.workspaceOf(name) };
+    } catch (error) {
+      if (codeOf(error) === "not_found") return undefined;
+      throw error;
+    }
   }
 
   async #isTask(name: string): Promise<boolean> {

@@ -41,7 +41,7 @@ export async function serve(flags: ServeFlags, { first, approve = putOff }: Extr
   const { store } = state;
   const queue = flags.fleet ? await (await import("./fleet.ts")).joinFleet(flags, inForce, state) : undefined;
   await using _fleet = queue?.fleet;
-  const project = new Project(state, inForce.workspace, flags);
+  const project = new Project(state, inForce.workspace, flags, queue?.fleet);
   const token = chooseToken(flags);
 
   // The port is taken before any session is, so that a second server which cannot listen disturbs nothing.
