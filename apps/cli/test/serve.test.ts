@@ -211,6 +211,44 @@ test("the demo waits at its edit, finishes when that is approved, and leaves no 
 });
 
 test.skipIf(!hasProgram("chromium"))(
+  "in Chromium, typed text outlives a reload and a new token",
+  async () => {
+    const user = await newUser(["one", never]);
+    const first = await serve(user);
+    const browser = await launchChromium(tempDir());
+    onTestFinished(() => browser.close());
+    const page = await browser.newPage();
+    await page.goto(first.page);
+    await page.getByLabel("Task", { exact: true }).fill("the task\nin two lines");
+    await page.reload();
+    await page.getByLabel("Name").fill("s");
+    await page.getByRole("button", { name: "Start" }).click();
+    await page.getByLabel("Message").waitFor();
+    await first.reaches("idle");
+    first.child.kill("SIGKILL");
+    await first.done;
+    await page.getByLabel("Message").fill("more");
+    await page.keyboard.press("Enter");
+    const second = await serve(user, "--port", first.port);
+    await page.getByLabel("Token").fill(second.token);
+    await page.keyboard.press("Enter");
+    await page.getByRole("button", { name: "Send" }).click();
+    await until(() => user.model.requests.length === 2);
+    expect(user.lastSaid()).toEqual(["the task\nin two lines", "one", "more"]);
+
+    const aborts: string[] = [];
+    page.on("request", (request) => request.url().endsWith("/abort") && aborts.push(request.url()));
+    await page.getByRole("button", { name: "Stop" }).evaluate((stop) => {
+      stop.dispatchEvent(new MouseEvent("click", { detail: 2 }));
+    });
+    await page.reload();
+    expect([await page.getByLabel("Message").inputValue(), aborts]).toEqual(["", []]);
+    expect((await second.client.inspect("s")).status).toBe("running");
+  },
+  120_000,
+);
+
+test.skipIf(!hasProgram("chromium"))(
   "in Chromium, a task outlives a SIGKILL, is approved, read and undone, and each event is shown once",
   async () => {
     let markup = "";

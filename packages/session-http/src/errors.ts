@@ -9,6 +9,7 @@ export const STATUS_OF_CODE = {
   already_answered: 409,
   busy: 409,
   conflict: 409,
+  moved_on: 409,
   not_covered: 409,
   too_large: 413,
   unsupported_type: 415,

@@ -133,18 +133,25 @@ export const OPERATIONS: Operations = {
   },
 
   // A client that leaves must not stop a change of files halfway, so these two do not take the request's signal.
-  async undo(call, { to, ...given }): Promise<WentBack> {
+  async undo(call, { to, seen, ...given }): Promise<WentBack> {
     const { store, work, name, cutOff: signal } = call;
     const { target } = await reach(call, "undo");
     const options = { ...given, takeOver: false };
+    const goBack = (change: () => Promise<WentBack>): Promise<WentBack> =>
+      work.whileClosed(target, async () => {
+        for await (const { type } of seen === undefined ? [] : readSession(store, name, { after: seen, signal }))
+          if (type === "user_message" || type === "rewound")
+            throw new SessionHttpError("moved_on", `Session "${name}" has had a message or an undo since: look again`);
+        return change();
+      });
     if (given.keepsFiles && !call.files) {
       const alone = { takeOver: false, signal };
-      return work.whileClosed(target, () =>
+      return goBack(() =>
         to === undefined ? undoSession(store, name, alone) : rewindSession(store, name, { ...alone, to }),
       );
     }
     return withFiles(call, signal, (files) =>
-      work.whileClosed(target, () => (to === undefined ? files.undo(options) : files.rewind({ ...options, to }))),
+      goBack(() => (to === undefined ? files.undo(options) : files.rewind({ ...options, to }))),
     );
   },
 

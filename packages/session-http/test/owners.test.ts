@@ -124,6 +124,22 @@ test("the conversation alone is undone with no files", async () => {
   expect(model.requests[1]!.history.map(({ text }) => text)).toEqual(["second"]);
 });
 
+test("an undo that names the last event seen takes back one run, however often it is sent", async () => {
+  const { start } = await setUp();
+  const { client, reaches } = await start();
+  await client.create({ name: "s", message: "first" });
+  await reaches("idle");
+  const { through: early } = await client.history("s");
+  await client.send("s", "second");
+  await reaches("idle");
+  const undo = (seen: number) => client.undo("s", { keepsFiles: true, seen });
+  await expect(undo(early)).rejects.toMatchObject({ code: "moved_on" });
+  const { through } = await client.history("s");
+  await Promise.allSettled([undo(through), undo(through)]);
+  await expect(undo(through)).rejects.toMatchObject({ code: "moved_on" });
+  expect((await client.history("s")).events.filter(({ type }) => type === "rewound")).toHaveLength(1);
+});
+
 test("an authorize that was written before DELETE existed does not permit it", async () => {
   const { start } = await setUp();
   const authorize = (user: string, { name }) => name.startsWith(`${user}-`);

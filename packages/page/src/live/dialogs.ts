@@ -39,8 +39,8 @@ export async function showChanges(app: App, name: string): Promise<void> {
   openDialog(app, { title: "Changes", content: html`${body}${caveat}` });
 }
 
-/** Without `to`, it takes back the last run. */
-export function askToUndo(app: App, name: string, to?: number): void {
+/** Without `to`, it takes back the last run. `seen` is the last event on the screen. */
+export function askToUndo(app: App, name: string, seen: number, to?: number): void {
   openDialog(app, {
     title: to === undefined ? "Undo the last run?" : `Go back to event ${to}?`,
     content: html`<p>The files and the conversation go back. Background jobs stop. Python's variables, commits and effects outside the folder are not taken back.</p>`,
@@ -54,6 +54,7 @@ export function askToUndo(app: App, name: string, to?: number): void {
           isPastCrash,
         } = await app.client.undo(name, {
           to,
+          seen,
           force: choice === "force",
           partial: choice === "partial",
           keepsFiles: choice === "keep",

@@ -1,6 +1,7 @@
 import { type Html, html } from "../html.ts";
 import { type App, linkTo } from "./app.ts";
-import { build, find, onSubmit, randomId } from "./dom.ts";
+import { build, find, onSubmit } from "./dom.ts";
+import { Draft } from "./draft.ts";
 
 export function showCard(main: HTMLElement, content: Html): HTMLFormElement {
   const form = build<HTMLFormElement>(
@@ -19,11 +20,14 @@ export function showNewTask(main: HTMLElement, { client, go, refreshList, signal
 <label>Name, if you want one<input maxlength="200" autocomplete="off"></label>
 <p class="problem" role="alert"></p><button class="primary">Start</button>`,
   );
-  // The name is chosen once, so that a retry cannot start a second session.
-  const randomName = randomId(6);
+  const field = find<HTMLTextAreaElement>(form, "textarea");
+  const draft = new Draft(field, "task");
   onSubmit(form, find(form, ".problem"), async () => {
-    const name = find<HTMLInputElement>(form, "input").value.trim() || randomName;
-    await client.create({ name, message: find<HTMLTextAreaElement>(form, "textarea").value });
+    const name = await draft.send(async (id) => {
+      const chosen = find<HTMLInputElement>(form, "input").value.trim() || id.slice(0, 12);
+      await client.create({ name: chosen, message: field.value });
+      return chosen;
+    });
     refreshList();
     if (!signal.aborted) go(linkTo(name));
   });

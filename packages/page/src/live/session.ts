@@ -6,7 +6,8 @@ import { renderTimeline } from "../timeline.ts";
 import { type App, linkTo } from "./app.ts";
 import { EntryList } from "./entry-list.ts";
 import { askToFork, askToStopElsewhere, askToUndo, showChanges } from "./dialogs.ts";
-import { attempt, build, fill, find, messageOf, onSubmit, randomId, throttled } from "./dom.ts";
+import { attempt, build, fill, find, messageOf, onSubmit, throttled } from "./dom.ts";
+import { Draft } from "./draft.ts";
 import { renderStatus } from "./list.ts";
 import { keepAtEnd, NEAR_END_PIXELS } from "./scrolling.ts";
 import { shareConnections } from "./tabs.ts";
@@ -29,12 +30,11 @@ export async function showSession(main: HTMLElement, app: App, name: string): Pr
     screen.redraw();
     if (isConnected) screen.refreshSummary();
   };
-  let after = page.through;
   await shareConnections(signal, async (turn) => {
-    for await (const event of client.events(name, { after, signal: turn, onConnection })) {
+    for await (const event of client.events(name, { after: screen.seen, signal: turn, onConnection })) {
       entries.add(event);
       if ("seq" in event) {
-        after = event.seq;
+        screen.seen = event.seq;
         screen.refreshSummary();
         screen.redrawTimeline();
       }
@@ -44,6 +44,8 @@ export async function showSession(main: HTMLElement, app: App, name: string): Pr
 }
 
 class SessionScreen {
+  /** The last event that has come. */
+  seen: number;
   readonly entries: EntryList;
   readonly redraw: () => void = this.#later(() => this.#draw(), 50);
   readonly redrawTimeline: () => void = this.#later(() => this.#drawTimeline(), 500);
@@ -57,12 +59,13 @@ class SessionScreen {
   #unloaded: number;
   #summarySeq = 0;
 
-  constructor(main: HTMLElement, app: App, { session, events, after }: HistoryPage) {
+  constructor(main: HTMLElement, app: App, { session, events, after, through }: HistoryPage) {
     const { name, parent } = session;
     this.#main = main;
     this.#app = app;
     this.#name = name;
     this.#unloaded = after;
+    this.seen = through;
     main.replaceChildren(...build(html`<div>${renderFrame(session)}</div>`).children);
     this.#problem = find(main, "#problem");
     this.#waits = new WaitForms(find(main, "#waits"), (id, answer) => app.client.answer(name, id, answer));
@@ -87,16 +90,19 @@ class SessionScreen {
     const [main, app, name] = [this.#main, this.#app, this.#name];
     const onClick = (selector: string, action: () => Promise<unknown>): void => {
       const button = find<HTMLButtonElement>(main, selector);
-      button.addEventListener("click", () => attempt(button, this.#problem, action));
+      // By the second click of a double click on Send, Stop may have taken its place.
+      button.addEventListener("click", ({ detail: clicks }) => {
+        if (clicks <= 1) attempt(button, this.#problem, action);
+      });
     };
     onClick("#changes", () => showChanges(app, name));
     onClick("#earlier", () => this.#loadEarlier());
     onClick("#stop", () => this.#stop());
-    find(main, "#undo").addEventListener("click", () => askToUndo(app, name));
+    find(main, "#undo").addEventListener("click", () => askToUndo(app, name, this.seen));
     find(main, "#fork").addEventListener("click", () => askToFork(app, name));
     find(main, "#entries").addEventListener("click", ({ target }) => {
       const { back, fork } = (target as HTMLElement).dataset;
-      if (back) askToUndo(app, name, Number(back));
+      if (back) askToUndo(app, name, this.seen, Number(back));
       if (fork) askToFork(app, name, Number(fork));
     });
     find(main, "#entries").addEventListener(
@@ -117,15 +123,11 @@ class SessionScreen {
 
   #listenToComposer(): void {
     const field = find<HTMLTextAreaElement>(this.#main, "textarea");
-    // The same text is sent under the same id, so that trying again after a failure cannot send it twice.
-    let last: { text: string; id: string } | undefined;
+    const draft = new Draft(field, `message:${this.#name}`);
     onSubmit(find(this.#main, "#composer"), this.#problem, async () => {
       const text = field.value;
       if (text.trim() === "") return;
-      if (last?.text !== text) last = { text, id: randomId(16) };
-      await this.#app.client.send(this.#name, text, { id: last.id });
-      last = undefined;
-      if (field.value.startsWith(text)) field.value = field.value.slice(text.length);
+      await draft.send((id) => this.#app.client.send(this.#name, text, { id }));
       const scroller = find(this.#main, "#scroller");
       scroller.scrollTop = scroller.scrollHeight;
     });

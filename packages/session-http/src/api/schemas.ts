@@ -49,6 +49,7 @@ export const abortBody = z.strictObject({
 });
 export const undoBody = z.strictObject({
   to: seq.optional().describe("Goes back to just after this event. Default: to before the last run"),
+  seen: seq.optional().describe("The last event that the user saw. A later message or undo refuses this one"),
   force: z.boolean().optional().describe("As yes, and also overwrites lines that someone else has changed"),
   yes: z.boolean().optional().describe("Includes the changes of which it is not known who made them"),
   partial: z.boolean().optional().describe("Leaves the files that are in the way, and takes back the rest"),

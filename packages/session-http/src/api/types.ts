@@ -51,6 +51,8 @@ export interface Diff {
 export interface UndoRequest {
   /** Goes back to just after this event. Default: to before the last run. */
   to?: number;
+  /** The last event that the user saw. If a message or an undo has come since, it is refused with `moved_on`. */
+  seen?: number;
   /** As `yes`, and also overwrites lines that someone else has changed. */
   force?: boolean;
   /** Includes the changes of which it is not known who made them. */
