@@ -2,7 +2,7 @@ import { openMemoryStore } from "@fairlead/durable-outbox";
 import { inProcessRunner, openSession, type SessionOptions } from "@fairlead/live-session/host";
 import { piAgent } from "@fairlead/live-session/pi";
 import { httpUpstream } from "@fairlead/llm-sse-bridge";
-import { type Script, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
+import { type Script, type Step, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 import { until } from "@fairlead/testkit";
 import { AbstractChat, type ChatInit, type ChatState, type UIMessage } from "ai";
 import { expect, onTestFinished, test } from "vitest";
@@ -44,6 +44,7 @@ async function setUp(script: Script, options: Partial<SessionOptions> = {}) {
   const model = await startScriptedModel({ script });
   const store = openMemoryStore();
   const runs: string[] = [];
+  let said = "";
   const spec = { description: "", inputSchema: { type: "object" }, parallel: true };
   const tools: SessionOptions["tools"] = [
     { ...spec, name: "pay", execute: (_input, { callId }) => (runs.push(callId), { paid: 5 }) },
@@ -69,13 +70,14 @@ async function setUp(script: Script, options: Partial<SessionOptions> = {}) {
         model: "m",
         retryDelayMs: 1,
         runner: inProcessRunner(piAgent()),
+        onEvent: (event) => void (said += event.type === "text_delta" ? event.text : ""),
         ...options,
       }),
   });
   onTestFinished(() => handler.close().then(() => model.close()));
   const client = createSessionClient({ url: "http://localhost", token: "t", fetch: handler.fetch });
   const load = async (limits = {}) => new Chat(await loadChat(client, "s", limits));
-  return { chat: await load(), load, client, model, runs };
+  return { chat: await load(), load, client, model, runs, said: () => said };
 }
 
 test("it shows text, tools and a submitted answer, and the same after a reload", async () => {
@@ -126,6 +128,35 @@ test("a reload in mid-reply loses no word, and never shows the reply without its
   clearInterval(timer);
   expect([reloaded.lines, chat.lines]).toEqual(Array(2).fill(["user: count", `assistant: ${text}`]));
   expect([...seen].filter((line) => !`assistant: ${text}`.startsWith(line))).toEqual([]);
+});
+
+test.each([
+  ["alone", false],
+  ["beside another page", true],
+])("a reload %s shows the text so far of a reply that has not ended", async (_name, isBeside) => {
+  const { chat, client, load, said } = await setUp([{ text: "Never whole", chunkChars: 6, hang: 3 }]);
+  if (isBeside) void chat.sendMessage({ text: "go" });
+  else await client.create({ name: "s", message: "go" });
+  await until(() => said() && (!isBeside || chat.lines.length === 2));
+  const reloaded = await load();
+  void reloaded.resumeStream();
+  await until(() => reloaded.lines[1] === `assistant: ${said()}`);
+  expect(reloaded.lines).toEqual(["user: go", expect.stringMatching(/^assistant: Never /)]);
+  await client.abort("s");
+});
+
+test("a reload before a reply's first word streams it", async () => {
+  const step = Promise.withResolvers<Step>();
+  const { client, load, model } = await setUp(() => step.promise);
+  await client.create({ name: "s", message: "go" });
+  await until(() => model.requests.length);
+  const reloaded = await load();
+  void reloaded.resumeStream();
+  await until(() => reloaded.messages.length === 2);
+  step.resolve({ text: "Never whole", chunkChars: 6, hang: 3 });
+  await until(() => reloaded.lines.length === 2);
+  expect(reloaded.lines[1]).toMatch(/^assistant: Never /);
+  await client.abort("s");
 });
 
 test("a run that ends between the load and the resume is shown, once", async () => {

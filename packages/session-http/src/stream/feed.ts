@@ -26,10 +26,14 @@ export interface Followed {
   lastSeq: number;
 }
 
+type Delta = Extract<SessionEvent, { type: "text_delta" | "reasoning_delta" }>;
+
 /** One reader of a session's newest events, however many follow it. It reads from the host if that is in this process. */
 export class Feed {
   /** Listeners have been given all stored events up to this one. */
   seq: number;
+  /** For a listener that joins now: the text that the others have been given of the reply under way. */
+  soFar: Delta | undefined;
   readonly listeners: Set<Listener> = new Set();
   readonly ended: Promise<void>;
   readonly #name: string;
@@ -40,6 +44,8 @@ export class Feed {
   #isClosed = false;
   #batch: Frame[] = [];
   #batchChars = 0;
+  /** What `soFar` will be after this batch. */
+  #draft: Delta | undefined;
 
   constructor({ name, owner, createdAt, lastSeq }: Followed, parts: FeedParts) {
     this.seq = lastSeq;
@@ -106,14 +112,32 @@ export class Feed {
           if (!isConfirmed) await this.confirm();
           isConfirmed = true;
           if ("seq" in event) after = event.seq;
-          this.add(event);
+          // Only a host in this process tells of all that has been said.
+          this.add(session ? this.#track(event) : event);
         }
       } catch (error) {
         // If the host has failed or was taken over, the store has whatever comes next.
         if (!signal.aborted && !session) throw error;
       }
+      this.soFar = this.#draft = undefined;
       if (!signal.aborted) spent = session;
     }
+  }
+
+  /** Marks a reply's first text, so that a listener which has just joined knows that it has missed none. */
+  #track(event: SessionEvent): SessionEvent {
+    if (event.type === "text_delta") {
+      const known = this.#draft?.callId === event.callId ? this.#draft.before : undefined;
+      const before = event.before ?? known ?? "";
+      this.#draft = { ...event, text: "", before: before + event.text };
+      return known === undefined ? { ...event, before } : event;
+    }
+    const isOver =
+      event.type === "model_reply" || event.type === "model_failed"
+        ? event.callId === this.#draft?.callId
+        : event.type === "runner_lost" || event.type === "result";
+    if (isOver) this.#draft = undefined;
+    return event;
   }
 
   #flush(): void {
@@ -121,6 +145,7 @@ export class Feed {
     if (frames.length === 0) return;
     [this.#batch, this.#batchChars] = [[], 0];
     this.seq = frames.findLast(({ seq }) => seq !== undefined)?.seq ?? this.seq;
+    this.soFar = this.#draft;
     const bytes = encode(frames);
     for (const listener of this.listeners) listener.take(frames, bytes);
   }

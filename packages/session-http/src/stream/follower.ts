@@ -1,6 +1,6 @@
 import type { Backlog } from "./backlog.ts";
 import type { Feed, Listener } from "./feed.ts";
-import { encode, type Frame, HEARTBEAT } from "./frames.ts";
+import { encode, type Frame, HEARTBEAT, toFrame } from "./frames.ts";
 
 interface FollowerParts {
   feed: Feed;
@@ -87,8 +87,9 @@ export class Follower implements Listener {
     const { feed } = this.#parts;
     if (this.#seq < feed.seq) return;
     this.#hasJoined = true;
-    if (feed.isClosed) this.end();
-    else feed.listeners.add(this);
+    if (feed.isClosed) return this.end();
+    feed.listeners.add(this);
+    if (feed.soFar) this.#send(encode([toFrame(feed.soFar)]));
   }
 
   #send(bytes: Uint8Array): void {
