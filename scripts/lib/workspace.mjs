@@ -39,9 +39,11 @@ export async function build(env) {
   const isWhole = built.every((member) => existsSync(join(root, member, "dist")));
   const stamp = join(root, "node_modules/.build.stamp");
   if (!isWhole) rmSync(stamp, { force: true });
-  await once(stamp, inputs, () =>
-    runStep("turbo", ["run", "build", "--output-logs=errors-only", "--concurrency=100%"], { cwd: root, env }),
-  );
+  await once(stamp, inputs, () => {
+    // A cache hit would leave an older build's files beside its own, and they would be packed too.
+    for (const member of built) rmSync(join(root, member, "dist"), { recursive: true, force: true });
+    return runStep("turbo", ["run", "build", "--output-logs=errors-only", "--concurrency=100%"], { cwd: root, env });
+  });
 }
 
 /** @returns {string[]} folders, relative to the root */

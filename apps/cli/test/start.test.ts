@@ -21,7 +21,7 @@ test.each(["--help", "run"])("%s loads none of the large libraries that it does 
     .join("")
     .match(/^\/\/ \.\.\/.*/gm)!
     .join("\n");
-  expect([/packages\/terminal/.test(sources), sources.match(/packages\/chat|markdown-it/g)]).toEqual([true, null]);
+  expect([/packages\/cli-kit/.test(sources), sources.match(/packages\/chat|markdown-it/g)]).toEqual([true, null]);
   expect(stderr.match(/deps\/undici\/undici|node_modules\/(diff|pg|@earendil-works\/pi-tui)\//g)).toBeNull();
 });
 

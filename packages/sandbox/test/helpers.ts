@@ -45,6 +45,7 @@ export function scratchHome() {
   const home = setEnv("HOME", tempDir());
   // npm names the real home's files to the scripts that it runs.
   for (const name of ["npm_config_cache", "npm_config_userconfig"]) setEnv(name, undefined);
+  setEnv("NPM_CONFIG_GLOBALCONFIG", join(home, "no-global-npmrc"));
   put(join(home, ".npmrc"), "dummy-secret");
   return { home, workspace: dirname(put(join(home, "project/readme"), "hello")) };
 }
