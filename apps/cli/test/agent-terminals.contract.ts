@@ -32,7 +32,7 @@ async function setUp(kind: AgentKind, script?: Script) {
     async function leave() {
       await until(() => !/esc (to )?interrupt/.test(terminal.tmux("capture-pane", "-p")));
       terminal.keys("C-c");
-      if (kind.agent === "claude") await terminal.sees(/Ctrl-C again/i).then(() => terminal.keys("C-c"));
+      if (kind.agent === "claude") await terminal.sees(/Ctrl.C again/i).then(() => terminal.keys("C-c"));
       await terminal.sees(/Go on with: fairlead chat --session s\s+exit status 0, restored/);
     }
     return { ...terminal, say, leave, pid: () => Number(readFileSync(join(user.root, "pid"), "utf8")) };
@@ -90,9 +90,11 @@ describe.each([AGENTS.claude, AGENTS.codex, AGENTS.opencode])("$agent", (kind) =
     await terminal.say("PLAN a,b");
     await terminal.sees(/echo a >> ran[^]*Run it\?/);
     terminal.enter("y");
-    await terminal.sees(/"echo b >> ran[^]*Run it\?/);
+    await terminal.sees(/^ {0,4}"\w+": "echo b >> ran[^]*Run it\?/m);
     terminal.enter("n");
     await terminal.sees(/finished a,b/);
+    await until(() => /PLAN a,b/.test(terminal.tmux("capture-pane", "-p")));
+    await until(() => READY[kind.agent]!.test(terminal.tmux("capture-pane", "-p")));
     expect([user.ran(), terminal.tmux("capture-pane", "-p").includes("Run it?")]).toEqual([["a"], false]);
     await terminal.leave();
   });

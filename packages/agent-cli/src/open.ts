@@ -13,7 +13,7 @@ import type { AgentProfile } from "./profile.ts";
 import { resolveProfile } from "./profiles.ts";
 import { checkVersion, type Plan } from "./program.ts";
 import { TerminalAgent } from "./terminal-agent.ts";
-import { guardTerminal } from "./terminal.ts";
+import { type GuardedTerminal, guardTerminal } from "./terminal.ts";
 import { findUserFiles } from "./user-files.ts";
 
 export interface AgentCliOptions {
@@ -95,7 +95,7 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
   const bridge = signsIn ? undefined : await startBridge({ upstream, readsHeaders });
   const hooks = profile.hooks && (await serveHooks(async (json) => answerHook(present(), json)));
   let versionChecked: Promise<void> | undefined;
-  let restoreTerminal: ReturnType<typeof guardTerminal> | undefined;
+  let terminal: GuardedTerminal | undefined;
 
   async function runnerIn(sandbox: Sandbox<string>): Promise<Runner> {
     const writable = sandbox.binds.filter((bind) => bind.writable && !bind.scratch).map(({ source }) => source);
@@ -121,7 +121,7 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
         () => {},
       );
     };
-    if (isTerminal) restoreTerminal ??= guardTerminal(writable);
+    if (isTerminal) terminal ??= guardTerminal(writable);
     return {
       keepsHistory: true,
       async start(context) {
@@ -159,18 +159,23 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
     } finally {
       await ui.close();
       for (const name of signals) process.off(name, signal);
-      await restoreTerminal?.(status === 0);
+      await terminal?.restore(status === 0);
     }
   }
 
   async function withTerminal<Result>(work: () => Promise<Result>): Promise<Result> {
     signal("SIGSTOP");
-    return work().finally(() => (signal("SIGCONT"), signal("SIGWINCH")));
+    try {
+      return await (terminal ? terminal.borrow(work) : work());
+    } finally {
+      signal("SIGCONT");
+      await terminal?.redraw();
+    }
   }
 
   let closing: Promise<unknown> | undefined;
   async function close(): Promise<void> {
-    await (closing ??= Promise.all([bridge?.close(), hooks?.close(), restoreTerminal?.(!agent), versionChecked]));
+    await (closing ??= Promise.all([bridge?.close(), hooks?.close(), terminal?.restore(!agent), versionChecked]));
   }
 
   const ports = [bridge && new URL(bridge.url).port, hooks?.port].flatMap((port) => (port ? `127.0.0.1:${port}` : []));

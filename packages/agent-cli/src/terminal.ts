@@ -1,6 +1,7 @@
 // Gives the user's terminal to the program, and takes it back in working order, even if the host is killed.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { hostProgram } from "@fairlead/internals/host-files";
 
 /**
@@ -20,19 +21,51 @@ const RESET = [
   .join("");
 const GUARD = `trap '' HUP INT QUIT TERM TTOU; read -r line || printf '%s\\r\\n' "$3"; "$1" "$2" <&3`;
 
-/** Gives the function that restores the terminal. A process of its own does so, and clears up unless all is in order. */
-export function guardTerminal(writable: readonly string[]): (isInOrder: boolean) => Promise<void> {
-  const stty = hostProgram("stty", writable) ?? "/bin/stty";
-  const saved = execFileSync(stty, ["-g"], { stdio: ["inherit", "pipe", "pipe"], encoding: "utf8" }).trim();
-  const guard = spawn("/bin/sh", ["-c", GUARD, "sh", stty, saved, RESET], {
+/** A program that is told of a new size may look at it a little later. */
+const RESIZE_MS = 150;
+
+export interface GuardedTerminal {
+  /** Makes the terminal fit for the host's own lines while `work` runs. The program must be stopped meanwhile. */
+  borrow<Result>(work: () => Promise<Result>): Promise<Result>;
+  /** Has the program draw all anew. Some do so only if the size has really changed. */
+  redraw(): Promise<void>;
+  /** A process of its own does this, and clears up unless all is in order. */
+  restore(isInOrder: boolean): Promise<void>;
+}
+
+export function guardTerminal(writable: readonly string[]): GuardedTerminal {
+  const path = hostProgram("stty", writable) ?? "/bin/stty";
+  const stty = (...args: string[]): string =>
+    execFileSync(path, args, { stdio: ["inherit", "pipe", "pipe"], encoding: "utf8" }).trim();
+  const guard = spawn("/bin/sh", ["-c", GUARD, "sh", path, stty("-g"), RESET], {
     detached: true,
     env: {},
     stdio: ["pipe", "inherit", "ignore", 0],
   });
   const ended = once(guard, "exit");
   guard.stdin?.on("error", () => {});
-  return async (isInOrder) => {
-    guard.stdin?.end(isInOrder ? "\n" : "");
-    await ended;
+  return {
+    async borrow(work) {
+      const programs = stty("-g");
+      stty("opost", "onlcr");
+      try {
+        return await work();
+      } finally {
+        process.stderr.write("\x1b[H\x1b[J");
+        stty(programs);
+      }
+    },
+    async redraw() {
+      const columns = (): number => Number(stty("size").split(" ")[1]);
+      const before = columns();
+      if (before < 2) return;
+      stty("cols", String(before - 1));
+      await sleep(RESIZE_MS);
+      if (columns() === before - 1) stty("cols", String(before));
+    },
+    async restore(isInOrder) {
+      guard.stdin?.end(isInOrder ? "\n" : "");
+      await ended;
+    },
   };
 }
