@@ -23,6 +23,8 @@ async function setUp(kind: AgentKind, script?: Script) {
   const log = async () => (await user.do("log", "s", "--json")).events;
   const results = async () => (await log()).filter(({ type }) => type === "result").map(({ reason }) => reason);
   async function open(...flags: string[]) {
+    // At its start, opencode asks for npm's registry.
+    if (kind.agent === "opencode") flags.push("--no-ask-hosts");
     const terminal = await openTerminal(user, ["chat", "--session", "s", ...flags], { ready: READY[kind.agent] });
     async function say(text: string) {
       terminal.paste(text);

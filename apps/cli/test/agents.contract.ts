@@ -21,7 +21,7 @@ describe.each(kinds)("%s", (_name, kind) => {
     const first = await user.run("PLAN a,b+c").done;
     expect([first.status, ofType(first, "warning"), first.result]).toMatchObject([
       0,
-      [],
+      kind.agent === "opencode" ? [{ message: expect.stringContaining("refused a connection") }] : [],
       { answer: "finished a,b+c", files: { isCovered: true } },
     ]);
     expect(ofType(first, "tool_call")).toMatchObject([0, 1, 2].map(() => ({ runsInAgent: true })));

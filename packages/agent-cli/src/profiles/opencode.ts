@@ -43,7 +43,6 @@ export const OPENCODE: AgentProfile = {
   requests: [{ is: "subagent", header: "x-parent-session-id" }],
   readOnlyTools: ["read", "glob", "grep", "list", "todowrite", "skill"],
   delegatingTools: ["task"],
-  quietHosts: ["registry.npmjs.org"],
   user: {
     folder: ".config/opencode",
     into: "config",
