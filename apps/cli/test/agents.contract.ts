@@ -282,7 +282,8 @@ describe.each([claude, codex])("$agent", (kind) => {
     await until(() => user.ran().includes("b"));
     run.child.kill("SIGKILL");
     await run.done;
-    expect([(await user.do("resume", "s")).stdout, user.ran()]).toEqual(["finished a,b,c\n", ["a", "b", "c"]]);
+    const { stdout, stderr } = await user.do("resume", "s");
+    expect([stdout, user.ran()], stderr).toEqual(["finished a,b,c\n", ["a", "b", "c"]]);
     const log = await user.do("log", "s", "--json");
     expect([ofType(log, "tool_call").length, ofType(log, "model_reply")]).toEqual([3, []]);
     expect((await user.do("fork", "s", "f", "--cwd", "../project-f")).status).toBe(0);

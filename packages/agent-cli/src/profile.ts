@@ -64,6 +64,8 @@ export type AgentProfile = {
   conversation: string[];
   /** How the name of the main conversation's file ends, if sub-agents have files of their own. It may hold `{id}`. */
   mainFile?: string | undefined;
+  /** Text that each line with a reply holds, if other lines of that file can name a call before its reply is there. */
+  replyLine?: string | undefined;
   /** The request header that has `{id}`. In a sub-agent's request, `threadHeader` says which one it is. */
   idHeader?: string | undefined;
   threadHeader?: string | undefined;
@@ -129,6 +131,7 @@ const schema = z.strictObject({
   login: part.extend({ hosts: texts, links: z.array(innerPath).optional() }).optional(),
   conversation: z.array(innerPath).min(1),
   mainFile: z.string().optional(),
+  replyLine: z.string().optional(),
   idHeader: header.optional(),
   threadHeader: header.optional(),
   requests: z

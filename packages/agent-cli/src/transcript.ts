@@ -35,6 +35,7 @@ export class Transcript {
   #marks: { text: string; told: number }[] = [];
   #files: StateFiles | undefined;
   #mainFile = "";
+  #replyLine: string | undefined;
 
   constructor(entries: readonly unknown[] = []) {
     const parsed = z.array(entrySchema).safeParse(entries);
@@ -87,9 +88,10 @@ export class Transcript {
   /** Writes the files into an empty folder, and follows them from then on. */
   unpack(
     folder: string,
-    { conversation: roots, mainFile = "" }: Pick<AgentProfile, "conversation" | "mainFile">,
+    { conversation: roots, mainFile = "", replyLine }: Pick<AgentProfile, "conversation" | "mainFile" | "replyLine">,
   ): void {
     this.#mainFile = mainFile;
+    this.#replyLine = replyLine;
     if (!this.hasHistory) this.entries = this.entries.filter((entry) => !("file" in entry));
     const pieces = Map.groupBy(
       this.entries.filter((entry) => "file" in entry),
@@ -121,7 +123,14 @@ export class Transcript {
       this.#add(isUtf8(bytes) ? { file, text: bytes.toString() } : { file, base64: bytes.toString("base64") });
       // Another file may name a call before the conversation has all that led up to it.
       if (!isMain(file)) continue;
-      const seen = this.#marks.findLastIndex(({ text }) => bytes.includes(text));
+      const sign = this.#replyLine;
+      const replies = sign
+        ? bytes
+            .toString()
+            .split("\n")
+            .filter((line) => line.includes(sign))
+        : [bytes];
+      const seen = this.#marks.findLastIndex(({ text }) => replies.some((reply) => reply.includes(text)));
       const { told = 0 } = this.#marks.splice(0, seen + 1).at(-1) ?? {};
       if (told > this.#told.own) this.#add({ told, isAll: false });
     }

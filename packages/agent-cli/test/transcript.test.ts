@@ -13,6 +13,7 @@ import { join } from "node:path";
 import { tempDir } from "@fairlead/testkit";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { resolveProfile } from "../src/profiles.ts";
 import { Transcript } from "../src/transcript.ts";
 
 const LAYOUT = { conversation: ["talk", "db"], mainFile: "{id}.jsonl" };
@@ -126,4 +127,23 @@ test("an id that would pass for a flag is not taken", () => {
   const transcript = new Transcript();
   transcript.setId("--settings=x");
   expect(transcript.id).toBeUndefined();
+});
+
+test("a note that a call has started does not make Claude's conversation whole", () => {
+  const [folder, transcript] = [tempDir(), new Transcript()];
+  transcript.addFact("user", "the task");
+  transcript.setId("id");
+  transcript.unpack(folder, resolveProfile("claude"));
+  transcript.mark("call_1", 1);
+  mkdirSync(join(folder, "projects"));
+  const after = (line: object) => {
+    appendFileSync(join(folder, "projects/id.jsonl"), `${JSON.stringify(line)}\n`);
+    transcript.capture();
+    return [transcript.hasHistory, transcript.untold().includes("the task")];
+  };
+  expect(after({ type: "call-started", toolUseId: "call_1" })).toEqual([false, true]);
+  expect(after({ type: "assistant", message: { role: "assistant", content: [{ id: "call_1" }] } })).toEqual([
+    true,
+    false,
+  ]);
 });

@@ -66,6 +66,7 @@ export const CLAUDE: AgentProfile = {
   },
   conversation: ["projects", "plans", "tasks"],
   mainFile: "{id}.jsonl",
+  replyLine: '"role":"assistant"',
   idHeader: "x-claude-code-session-id",
   threadHeader: "x-claude-code-agent-id",
   requests: [
