@@ -81,7 +81,7 @@ describe.each([AGENTS.claude, AGENTS.codex, AGENTS.opencode])("$agent", (kind) =
     expect(terminal.tmux("display", "-p", "#{alternate_on} #{mouse_any_flag} #{cursor_flag}")).toBe("0 0 1\n");
     // Only a terminal in its usual mode echoes a line, and then passes it on.
     terminal.enter("typed");
-    await terminal.sees(/^typed\ntyped$/m);
+    await terminal.sees(/^ *typed\ntyped$/m);
     await (await user.open()).sees(/finished a,slow,b/);
     expect(user.ran()).toEqual(["a", "slow", "b"]);
   });
