@@ -1,34 +1,9 @@
-// A turn of an agent under `inProcessRunner` on SQLite, against the same agent alone plus three write-and-fdatasync calls a
-// turn. Both stream from an instant scripted model on loopback, and each turn is one tool call with a 4 KiB result.
-import assert from "node:assert/strict";
-import { closeSync, fdatasyncSync, openSync, writeSync } from "node:fs";
-import { join } from "node:path";
-import { race, report, scratchDir } from "@fairlead/bench";
-import { openSqliteStore } from "@fairlead/durable-outbox/sqlite";
-import { inProcessRunner, openSession } from "@fairlead/live-session/host";
-import { httpUpstream } from "@fairlead/llm-sse-bridge";
-import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
+// The method is in `race-turns.ts`.
 import { z } from "zod";
 import { createOpenAI, type OpenAIProviderSettings } from "@ai-sdk/openai";
 import { isLoopFinished, ToolLoopAgent, type ToolSet, tool } from "ai";
 import { aiSdkAgent } from "../dist/index.js";
-
-const RESULT = "a line of tool output, 32 bytes\n".repeat(128);
-let turnsLeft = 0;
-const model = await startScriptedModel({
-  keepRequests: false,
-  script: () => (turnsLeft-- > 0 ? { text: "One more step.", toolCalls: [{ name: "work" }] } : "done"),
-});
-const folder = scratchDir();
-const file = openSync(join(folder, "floor"), "a");
-
-function syncThrice(): string {
-  for (const record of ["reply", "call", RESULT]) {
-    writeSync(file, record);
-    fdatasyncSync(file);
-  }
-  return RESULT;
-}
+import { raceTurns } from "./race-turns.ts";
 
 function agentOn(connection: OpenAIProviderSettings, execute: () => string): ToolLoopAgent<never, ToolSet> {
   const tools: ToolSet = { work: tool({ inputSchema: z.object({}), execute }) };
@@ -39,38 +14,11 @@ function agentOn(connection: OpenAIProviderSettings, execute: () => string): Too
   });
 }
 
-const plain = agentOn({ baseURL: model.baseUrl, apiKey: "dummy" }, syncThrice);
-const alone = async (): Promise<void> => (await plain.stream({ prompt: "go" })).consumeStream();
-
-const store = await openSqliteStore({ path: join(folder, "sessions.db") });
-const session = await openSession({
-  store,
-  conversationScope: "turn",
-  runner: inProcessRunner(aiSdkAgent((connection) => agentOn(connection, () => RESULT))),
-  upstream: httpUpstream({ api: "openai-chat", baseUrl: model.baseUrl }),
-  model: "m",
+await raceTurns({
+  name: "the AI SDK",
+  plain(baseURL, execute) {
+    const agent = agentOn({ baseURL, apiKey: "dummy" }, execute);
+    return async () => (await agent.stream({ prompt: "go" })).consumeStream();
+  },
+  durable: (execute) => aiSdkAgent((connection) => agentOn(connection, execute)),
 });
-
-for (const [turns, rounds] of [
-  [20, 15],
-  [200, 5],
-] as const) {
-  const timed = (run: () => Promise<unknown>) => async (): Promise<number> => {
-    turnsLeft = turns - 1;
-    const start = performance.now();
-    await run();
-    assert.equal(turnsLeft, -1);
-    return (performance.now() - start) / turns;
-  };
-  const ms = await race(
-    { floor: timed(alone), ours: timed(() => session.prompt("go")) },
-    { rounds, warmups: Math.ceil(100 / turns) },
-  );
-  const work = `A turn of the AI SDK in a run of ${turns}, against the agent alone plus syncs`;
-  report({ work, value: ms.ours / ms.floor, atMost: 1.3, detail: ms });
-}
-
-closeSync(file);
-await session.close();
-await store.close();
-await model.close();

@@ -17,7 +17,7 @@ import OpenAI from "openai";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { currentCall, openAiAgent } from "../src/index.ts";
-import { call, rig } from "./support/rig.ts";
+import { call, rig } from "../../ai-sdk/test/support/rig.ts";
 
 setTraceProcessors([]);
 

@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 import { tempDir } from "@fairlead/testkit";
 import { expect, onTestFinished, test } from "vitest";
-import { call } from "./support/rig.ts";
+import { call } from "../../ai-sdk/test/support/rig.ts";
 
 test("kills in mid-stream and in mid-tool repeat nothing, and the count of turns and the agent are right", async () => {
   await using model = await startScriptedModel({

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { Agent, TraceProvider } from "@openai/agents";
 import { expect, onTestFinished, test } from "vitest";
 import { openAiAgent } from "../src/index.ts";
-import { rig } from "./support/rig.ts";
+import { rig } from "../../ai-sdk/test/support/rig.ts";
 
 const manifest = (folder: string) =>
   JSON.parse(readFileSync(new URL(`../${folder}package.json`, import.meta.url), "utf8"));
