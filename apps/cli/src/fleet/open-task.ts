@@ -58,9 +58,7 @@ export async function openTask(task: TaskContext, worker: WorkerParts): Promise<
     standIn: task.standIn,
     metadata: {
       ...options.metadata,
-      ...(snapshots
-        ? { task: "copy", label: `a private copy of ${basename(flags.workspace)}`, origin: task.standIn?.original }
-        : { task: "shared" }),
+      ...(snapshots ? { task: "copy", label: `a private copy of ${basename(flags.workspace)}` } : { task: "shared" }),
     },
     hidden: [...options.hidden, ...task.hidden],
     onEvent: (event) => (event.type === "warning" ? worker.warn(event.message) : task.onEvent(event)),
