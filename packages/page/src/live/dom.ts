@@ -23,7 +23,7 @@ export function fill(element: Element, { markup }: Html): void {
 }
 
 /** Runs `action` with the button off, and shows a failure in `problem`. */
-export function attempt(button: HTMLButtonElement, problem: HTMLElement, action: () => Promise<unknown>): void {
+function attempt(button: HTMLButtonElement, problem: HTMLElement, action: () => Promise<unknown>): void {
   if (button.disabled) return;
   const hadFocus = document.activeElement === button;
   button.disabled = true;
@@ -34,6 +34,13 @@ export function attempt(button: HTMLButtonElement, problem: HTMLElement, action:
       button.disabled = false;
       if (hadFocus && document.activeElement === document.body) button.focus();
     });
+}
+
+/** As `attempt`, on a click. By the second of a double click, another button may have taken this one's place. */
+export function onClick(button: HTMLButtonElement, problem: HTMLElement, action: () => Promise<unknown>): void {
+  button.addEventListener("click", ({ detail: clicks }) => {
+    if (clicks <= 1) attempt(button, problem, action);
+  });
 }
 
 /** The action gets the value of the button that was chosen. The form's first button is its default. */

@@ -6,7 +6,7 @@ import { renderTimeline } from "../timeline.ts";
 import { type App, linkTo } from "./app.ts";
 import { EntryList } from "./entry-list.ts";
 import { askToFork, askToStopElsewhere, askToUndo, showChanges } from "./dialogs.ts";
-import { attempt, build, fill, find, messageOf, onSubmit, throttled } from "./dom.ts";
+import { build, fill, find, messageOf, onClick, onSubmit, throttled } from "./dom.ts";
 import { Draft } from "./draft.ts";
 import { renderStatus } from "./list.ts";
 import { keepAtEnd, NEAR_END_PIXELS } from "./scrolling.ts";
@@ -88,16 +88,9 @@ class SessionScreen {
 
   #listen(): void {
     const [main, app, name] = [this.#main, this.#app, this.#name];
-    const onClick = (selector: string, action: () => Promise<unknown>): void => {
-      const button = find<HTMLButtonElement>(main, selector);
-      // By the second click of a double click on Send, Stop may have taken its place.
-      button.addEventListener("click", ({ detail: clicks }) => {
-        if (clicks <= 1) attempt(button, this.#problem, action);
-      });
-    };
-    onClick("#changes", () => showChanges(app, name));
-    onClick("#earlier", () => this.#loadEarlier());
-    onClick("#stop", () => this.#stop());
+    onClick(find(main, "#changes"), this.#problem, () => showChanges(app, name));
+    onClick(find(main, "#earlier"), this.#problem, () => this.#loadEarlier());
+    onClick(find(main, "#stop"), this.#problem, () => this.#stop());
     find(main, "#undo").addEventListener("click", () => askToUndo(app, name, this.seen));
     find(main, "#fork").addEventListener("click", () => askToFork(app, name));
     find(main, "#entries").addEventListener("click", ({ target }) => {

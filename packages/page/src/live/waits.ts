@@ -1,6 +1,6 @@
 import type { Wait } from "@fairlead/live-session/host";
 import { type Html, html } from "../html.ts";
-import { attempt, build, find, onSubmit } from "./dom.ts";
+import { build, find, onClick, onSubmit } from "./dom.ts";
 
 /** A form for each open wait. One that stays open is left as it is, with what has been typed into it. */
 export class WaitForms {
@@ -37,10 +37,7 @@ export class WaitForms {
 <div class="row">${controls}</div><p class="problem" role="alert"></p></form>`);
     const problem = find(form, ".problem");
     const approve = form.querySelector<HTMLButtonElement>('[type="button"]');
-    approve?.addEventListener("click", ({ detail: clicks }) => {
-      // By the second click of a double click, the next call's button may have taken this one's place.
-      if (clicks <= 1) attempt(approve, problem, () => this.#answer(id, true));
-    });
+    if (approve) onClick(approve, problem, () => this.#answer(id, true));
     onSubmit(form, problem, () => {
       const text = find<HTMLInputElement>(form, "input").value.trim();
       return this.#answer(id, isApproval ? text || false : text);
@@ -53,11 +50,8 @@ export class WaitForms {
 <p>A command wants to connect to <b>${host}</b>.</p>
 <div class="row"><button type="button" class="primary" value="once">Allow once</button><button type="button" value="project">Allow for this project</button><button type="button" class="danger" value="no">Deny</button></div>
 <p class="problem" role="alert"></p></form>`);
-    for (const button of form.querySelectorAll("button")) {
-      button.addEventListener("click", ({ detail: clicks }) => {
-        if (clicks <= 1) attempt(button, find(form, ".problem"), () => this.#answer(id, button.value));
-      });
-    }
+    for (const button of form.querySelectorAll("button"))
+      onClick(button, find(form, ".problem"), () => this.#answer(id, button.value));
     return form;
   }
 }
