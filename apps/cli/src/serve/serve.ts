@@ -76,8 +76,9 @@ export async function serve(flags: ServeFlags, { first, approve = putOff }: Extr
   else console.log(`Serving ${oneLine(project.folder)}. Open this address, and keep it to yourself:\n${address}`);
   await stopped;
   interrupt = () => void handler.close({ graceMs: 0 }).catch(() => {});
-  console.error(STOPPING);
+  // The port is freed first, so that whoever reads the line can start the next server.
   listener.stopAccepting();
+  console.error(STOPPING);
   await handler.close({ graceMs: GRACE_MS });
 }
 
