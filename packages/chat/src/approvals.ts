@@ -1,6 +1,6 @@
 import type { ApprovalContext } from "@fairlead/harness";
 import type { ApprovalRequest } from "@fairlead/live-session/host";
-import { oneLine } from "@fairlead/cli-kit";
+import { oneLine, verdictOf } from "@fairlead/cli-kit";
 
 export interface Question {
   /** The call, ready for the screen. */
@@ -50,9 +50,8 @@ export class Approvals {
     const answer = (await promise).trim();
     signal.removeEventListener("abort", giveUp);
     this.#parts.show(undefined);
-    const isLasting = offer !== undefined && /^p(roject)?$/i.test(answer);
-    if (isLasting) offer.save();
-    if (!isHost && /^a(lways)?$/i.test(answer)) this.#allowed.add(call.name);
-    return isLasting || /^(y(es)?|a(lways)?)$/i.test(answer) || (/^no?$/i.test(answer) ? false : answer);
+    if (!/^a(lways)?$/i.test(answer)) return verdictOf(answer, offer);
+    if (!isHost) this.#allowed.add(call.name);
+    return true;
   }
 }

@@ -11,6 +11,7 @@ export {
   type Settings,
   storedSchema,
 } from "./settings.ts";
+export { verdictOf } from "./terminal/answers.ts";
 export { maskPasswords } from "./terminal/mask-passwords.ts";
 export { collect, parseSeconds, positiveInteger, positiveNumber, readTextFile } from "./flag-values.ts";
 export { createProgram, describeError, runProgram, UsageError } from "./program.ts";

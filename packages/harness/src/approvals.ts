@@ -1,3 +1,4 @@
+import { isPlain } from "@fairlead/internals";
 import type { ApprovalRequest, Approve, Verdict } from "@fairlead/live-session/host";
 import { invalid } from "./errors.ts";
 import type { ProjectRules } from "./project-rules.ts";
@@ -73,7 +74,14 @@ export async function chooseApprove(settings: HarnessSettings, parts: Parts): Pr
     );
   }
 
-  return (call, context) => isAllowed(call) || (own ?? putOff)(call, { ...context, offer: offerFor(call) });
+  return async (call, context) => {
+    if (isAllowed(call)) return true;
+    const offer = offerFor(call);
+    const verdict = await (own ?? putOff)(call, { ...context, offer });
+    const waits = isPlain(verdict) && verdict.wait === true;
+    if (call.isAlways && (waits || verdict === true)) offer?.save();
+    return waits ? { ...verdict, offer: offer?.what } : verdict;
+  };
 }
 
 /** Undefined too if the call chooses its own shell or variables, with which the same line could run anything. */

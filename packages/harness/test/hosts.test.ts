@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import type { SessionEvent } from "@fairlead/live-session/host";
 import { probeIsolation } from "@fairlead/sandbox";
-import { hasProgram, until } from "@fairlead/testkit";
+import { hasProgram, tempDir, until } from "@fairlead/testkit";
 import { expect, onTestFinished, test } from "vitest";
 import { openHarness } from "../src/index.ts";
 import { ask, call, setUp } from "./support/set-up.ts";
@@ -40,6 +40,27 @@ test.skipIf(!canIsolate || !hasProgram("curl"))(
     expect(results).toEqual(["not granted", "hello", "hello", "hello", "hello"]);
   },
 );
+
+test("an approval that waits can be given for good, also to a later host, and only where it offers that", async () => {
+  const [plain, piped] = ["echo a && echo b", "echo a > out"].map((command) => call("bash", { command }));
+  const { base } = await setUp([plain!, plain!, piped!, "done"]);
+  const rulesFile = join(tempDir(), "own");
+  const options = { ...base, rulesFile, state: tempDir(), name: "s", ask: true, isolation: "off" } as const;
+  {
+    await using first = await openHarness(options);
+    await first.session.send("Go");
+    await first.session.paused();
+  }
+  await using harness = await openHarness(options);
+  const { session } = harness;
+  const [wait] = await session.paused();
+  expect(wait?.offer).toBe('"echo a" and "echo b"');
+  await session.answer(wait!.id, { always: true });
+  const next = await until(() => session.waits.find(({ id }) => id !== wait?.id));
+  expect(next.arguments).toEqual({ command: "echo a > out" });
+  await expect(session.answer(next.id, { always: true })).rejects.toThrow("Nothing can be allowed for good");
+  expect(readFileSync(rulesFile, "utf8")).toBe("command echo a\ncommand echo b\n");
+});
 
 test.each([
   ["anthropic/claude-sonnet-9-9", {}, 1],

@@ -1,7 +1,7 @@
 import { createInterface, type Interface } from "node:readline";
 import type { ApprovalContext } from "@fairlead/harness";
 import type { ApprovalRequest } from "@fairlead/live-session/host";
-import { UsageError, safeText } from "@fairlead/cli-kit";
+import { UsageError, safeText, verdictOf } from "@fairlead/cli-kit";
 
 const MAX_HELD_CHARS = 2 ** 20;
 /** The size limit of a message. */
@@ -70,13 +70,8 @@ export class LineInput implements Disposable {
         : `${call.name} ${JSON.stringify(call.arguments, null, 2)}`;
       const lasting = offer ? `\nAnswer p to allow ${offer.what} in this project from now on.` : "";
       this.write(`${this.#isMidLine ? "\n" : ""}${safeText(subject + lasting)}\n`);
-      const line = (
-        await this.#ask(isHost ? "Allow it this once? [y/N] " : "Run it? [y/N, or say why not] ", signal)
-      )?.trim();
-      if (line === undefined) return "nobody was there to answer";
-      const isLasting = offer !== undefined && /^p(roject)?$/i.test(line);
-      if (isLasting) offer.save();
-      return isLasting || /^y(es)?$/i.test(line) || (/^(no?)?$/i.test(line) ? false : line);
+      const line = await this.#ask(isHost ? "Allow it this once? [y/N] " : "Run it? [y/N, or say why not] ", signal);
+      return line === undefined ? "nobody was there to answer" : verdictOf(line, offer);
     });
     this.#questions = verdict;
     return verdict;

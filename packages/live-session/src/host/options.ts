@@ -85,14 +85,17 @@ export interface ApprovalRequest {
   needsApproval?: true;
   /** Set when the call has waited, and someone has approved it. Refuse it only if your rules now forbid it. */
   isApproved?: true;
+  /** Set beside `isApproved` if the answer was `{ always: true }`, which takes up the wait's `offer`. */
+  isAlways?: true;
 }
 
 /**
  * `true` runs the call. `false`, or a string with the reason, refuses it; so does a throw. `{ wait: true }` leaves it to
  * `answer` or `answerWait`, and refuses it if a `deadline`, in milliseconds since the epoch, passes first.
  * A call that is approved there is asked about again, with `isApproved`. `{ wait: true }` then lets that answer stand.
+ * `offer` names what you would allow for good. The wait then also takes the answer `{ always: true }`.
  */
-export type Verdict = boolean | string | { wait: true; deadline?: number };
+export type Verdict = boolean | string | { wait: true; deadline?: number; offer?: string | undefined };
 
 export type Approve = (call: ApprovalRequest, context: { signal: AbortSignal }) => Verdict | Promise<Verdict>;
 

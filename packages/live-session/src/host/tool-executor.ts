@@ -9,7 +9,7 @@ import { parseOptions } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
 import { NoteDraft } from "../journal/notes.ts";
 import { readRecord } from "../journal/reader.ts";
-import { APPROVAL } from "../journal/waits.ts";
+import { APPROVAL, isAlways } from "../journal/waits.ts";
 import { mendArguments } from "../protocol/arguments.ts";
 import type { ToolRequest } from "../protocol/frames.ts";
 import { jsonFault } from "../protocol/json-fault.ts";
@@ -29,7 +29,7 @@ type NestedOptions = NonNullable<Parameters<SessionToolContext["callTool"]>[2]>;
 type Fitted = Pick<Caller, "tool"> & Pick<ToolAsk, "name" | "offeredName" | "arguments" | "problem" | "isSubmit">;
 
 const LONGEST_KEY = 1000;
-const deadlineSchema = z.object({ deadline: z.number().optional() });
+const waitSchema = z.object({ deadline: z.number().optional(), offer: z.string().optional() });
 const OWN_OUTCOMES = { not_run: "before_start", unknown: "ignored" } as const;
 const UNANSWERED = {
   expired: "The call was not run, because no one approved it in time",
@@ -178,16 +178,17 @@ export class ToolExecutor {
       // The session's rules having no objection is not the approval that the agent asked for.
       if (verdict === true && ask.needsApproval) verdict = { wait: true };
       if (saysWait(verdict)) {
-        const { deadline } = parseOptions(deadlineSchema, verdict);
+        const { deadline, offer } = parseOptions(waitSchema, verdict);
         const end = await this.#parts.waits.ask(
-          { id: callId, kind: APPROVAL, callId, name, arguments: input, deadline },
+          { id: callId, kind: APPROVAL, callId, name, arguments: input, deadline, offer },
           signal,
         );
         // The tool that made this call goes on whatever the answer is.
         if (parentCallId !== undefined) await this.#parts.files?.at({ moment: "run_resumes" });
         if (end.outcome !== "answered") return { refusal: UNANSWERED[end.outcome] };
+        if (isAlways(end.answer)) request.isAlways = true;
         // The rules may have changed while the call waited.
-        verdict = end.answer === true ? await judge({ ...request, isApproved: true }) : end.answer;
+        verdict = end.answer === true || request.isAlways ? await judge({ ...request, isApproved: true }) : end.answer;
         if (saysWait(verdict)) return "allowed";
       }
       if (verdict === true) return "allowed";

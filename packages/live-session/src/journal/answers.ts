@@ -9,7 +9,7 @@ import { jsonFault } from "../protocol/json-fault.ts";
 import { loadSession, readRecords } from "./reader.ts";
 import { type WaitEnd, waitEndSchema } from "./records.ts";
 import type { SessionState } from "./state.ts";
-import { APPROVAL, CHILD, endDigest, type OpenWait } from "./waits.ts";
+import { APPROVAL, CHILD, endDigest, isAlways, type OpenWait } from "./waits.ts";
 
 export const WAIT_PREFIX = "wait/";
 const MAX_ANSWER_BYTES = 2 ** 20;
@@ -101,10 +101,12 @@ export function checkAnswer({ waits, opened }: SessionState, id: string, answer:
   if (wait?.kind === CHILD || (!wait && waits.endDigestOf(id) === undefined)) {
     throw new SessionError("not_found", `Session "${opened?.name}" has no wait ${JSON.stringify(id)}`);
   }
-  if (wait?.kind === APPROVAL && typeof answer !== "boolean" && typeof answer !== "string") {
-    throw invalid("An approval takes true, false, or a string with the reason for a refusal");
-  }
   const fault = answer === undefined ? "undefined" : jsonFault(answer);
+  if (wait?.kind === APPROVAL && typeof answer !== "boolean" && typeof answer !== "string") {
+    if (fault || !isAlways(answer))
+      throw invalid("An approval takes true, false, or a string with the reason for a refusal");
+    if (!wait.offer) throw invalid("Nothing can be allowed for good with this call: answer true or false");
+  }
   if (fault) throw invalid(`An answer must be JSON, and this one holds ${fault}`);
   if (jsonBytes(answer) > MAX_ANSWER_BYTES) throw invalid("An answer may have 1 MiB at most");
   return { outcome: "answered", answer: copyJson(answer) };

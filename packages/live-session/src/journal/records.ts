@@ -65,6 +65,7 @@ export const waitSchema = z.object({
   name: z.string(),
   arguments: jsonObject,
   details: z.unknown().optional(),
+  offer: z.string().optional(),
   deadline: z.number().optional(),
   session: z.string().optional(),
 });

@@ -18,6 +18,8 @@ export interface Wait {
   arguments: Record<string, unknown>;
   /** As the tool gave them to `waitFor`. */
   details?: unknown;
+  /** What the answer `{ always: true }` to this approval allows for good. */
+  offer?: string;
   /** In milliseconds since the epoch. */
   deadline?: number;
   /** The child session in which the call was made, if it is not this session's own. */
@@ -85,18 +87,24 @@ export class Waits {
   }
 }
 
+/** Whether this answer to an approval allows the call, and what the wait offers too. */
+export function isAlways(answer: unknown): boolean {
+  return JSON.stringify(answer) === '{"always":true}';
+}
+
 /** The outcome itself, unless there was an answer. */
 export function endDigest({ outcome, answer }: WaitEnd): string {
   return outcome === "answered" ? toolDigest(outcome, answer) : outcome;
 }
 
-export function toWait({ id, kind, name, arguments: input, details, deadline, session }: Wait): Wait {
+export function toWait({ id, kind, name, arguments: input, details, offer, deadline, session }: Wait): Wait {
   return {
     id,
     kind,
     name,
     arguments: input,
     ...(details !== undefined && { details }),
+    ...(offer !== undefined && { offer }),
     ...(deadline !== undefined && { deadline }),
     ...(session !== undefined && { session }),
   };
@@ -111,7 +119,10 @@ export function previewWaits(waits: readonly Wait[]): (Omit<Wait, "arguments" | 
     .toSorted((a, b) => (a.deadline ?? Number.MAX_VALUE) - (b.deadline ?? Number.MAX_VALUE))
     .slice(0, MAX_PREVIEWS)
     .map((wait) => {
-      const { arguments: input, details, ...rest } = toWait(wait);
-      return { ...rest, preview: clip(JSON.stringify(details ?? input), PREVIEW_CHARS) };
+      const { arguments: input, details, offer: _offer, ...rest } = toWait(wait);
+      return {
+        ...rest,
+        preview: clip(JSON.stringify(details ?? input), PREVIEW_CHARS),
+      };
     });
 }

@@ -212,8 +212,9 @@ export class Story {
     this.waits.delete(id);
     if (this.status === "waiting") this.status = "running";
     if (!wait && id.endsWith("/child")) return [];
-    const isApproval = wait ? wait.kind === "approval" : typeof answer === "boolean";
-    const verdict = outcome === "answered" && isApproval ? (answer === true ? "approved" : "denied") : outcome;
+    const isYes = answer === true || (answer as { always?: unknown } | null | undefined)?.always === true;
+    const isApproval = wait ? wait.kind === "approval" : isYes || answer === false;
+    const verdict = outcome === "answered" && isApproval ? (isYes ? "approved" : "denied") : outcome;
     const entry = this.#enter({ ...event, verdict });
     if (isApproval) this.#approvals.set(id, entry);
     return [entry];
