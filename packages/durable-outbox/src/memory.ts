@@ -16,10 +16,10 @@ export function memoryBackend(): Backend {
   const logs = new Map<string, MemoryLog>();
   let lastId = 0;
 
-  function apply({ name, token, records, cursor, trim }: Write): Outcome {
+  function apply({ name, token, base, records, cursor, trim }: Write): Outcome {
     const log = logs.get(name);
     if (log?.row.writer !== token) return "fenced";
-    let { head, trimmed } = log.row;
+    let [head, trimmed] = [base, log.row.head === 0 ? base : log.row.trimmed];
     for (const text of records) log.records.set(++head, text);
     while (trimmed < trim) log.records.delete(++trimmed);
     log.row = { ...log.row, head, trimmed, cursor: cursor ?? log.row.cursor, updatedAt: Date.now() };

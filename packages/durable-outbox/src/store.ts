@@ -49,6 +49,8 @@ export interface OpenLogOptions {
 export interface AppendOptions {
   /** Any JSON value, such as how far an input has been consumed. It replaces the cursor before. */
   cursor?: unknown;
+  /** If these are the log's first records, their numbers start after this one, as if it had been trimmed. Default 0. */
+  startAfter?: number;
 }
 
 export interface ReadOptions {

@@ -1,4 +1,4 @@
-import { jsonBytes } from "@fairlead/internals";
+import { jsonBytes, OWNER } from "@fairlead/internals";
 import type { RunResult, Wait } from "@fairlead/live-session/host";
 import { z } from "zod";
 
@@ -78,9 +78,7 @@ export const nameSchema = z
     "must have 1 to 200 characters, in up to 500 bytes, and no control character",
   );
 
-export const ownerSchema = z
-  .string()
-  .regex(/^[^\p{Cc}\p{Cs}]{1,200}$/u, "must have 1 to 200 characters, and no control character");
+export const ownerSchema = z.string().regex(OWNER.pattern, OWNER.rule);
 
 export const textSchema = z
   .string()

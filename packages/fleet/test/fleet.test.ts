@@ -317,7 +317,7 @@ describe.skipIf(!hasPostgres())("a fleet", () => {
     await expect(fleet.remove("t")).rejects.toMatchObject({ code: "storage_failed" });
     await sql("DROP FUNCTION refuse CASCADE");
     await fleet.remove("t");
-    expect([await fleet.list(), await store.list()]).toEqual([[], []]);
+    expect([await fleet.list(), await store.list({ prefix: "session/" })]).toEqual([[], []]);
   });
 
   test("every call that waits can be aborted, and then changes nothing", async () => {

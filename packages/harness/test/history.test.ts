@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, statSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readSession } from "@fairlead/live-session/host";
 import { openSnapshots } from "@fairlead/snapshots";
@@ -152,12 +152,11 @@ test("a child's own files outlast its host, and removal takes them and the snaps
   expect((await second.session.wait())?.answer).toContain("mine\nbuilt");
   await second.close();
   for (const name of ["s", "t"]) await removeSession(state, name);
+  const sizes = readdirSync(storeOf(state)).map((file) => statSync(join(storeOf(state), file)).size);
+  expect(Math.max(...sizes)).toBeLessThan(100_000);
+  const logs = (await state.store.list()).filter(({ name }) => !name.startsWith("removed/"));
   await using snapshots = await openSnapshots({ workspace: top, path: storeOf(state) });
-  expect([await snapshots.owners(), readdirSync(join(state.folder!, "copies")), await state.store.list()]).toEqual([
-    [],
-    [],
-    [],
-  ]);
+  expect([await snapshots.owners(), readdirSync(join(state.folder!, "copies")), logs]).toEqual([[], [], []]);
 });
 
 test("a session whose store cannot be opened does not start", async () => {

@@ -18,6 +18,7 @@ export { copyJson, isPlain, isSameJson, jsonBytes, sharedLength } from "./json-v
 export { resolveReference } from "./json-pointer.ts";
 export { notify } from "./listeners.ts";
 export { describeIssues, describeUnknownLimit, fieldsBesideOptions, withFields } from "./options.ts";
+export { OWNER } from "./owner.ts";
 export { isWithin, userStateFolder, wholePath } from "./paths.ts";
 export { type ImageHeader, imageTypeOf, readImageHeader } from "./image-header.ts";
 export { isSecretName, secretsAmong } from "./secrets.ts";

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { openMemoryStore } from "@fairlead/durable-outbox";
@@ -16,6 +17,7 @@ import {
 import { call, setUp, tool } from "./support/harness.ts";
 
 const delegating = ({ history }) => (history.at(-1).text === "delegate" ? call("task", { prompt: "go" }) : "done");
+const never = (_request, { signal }) => once(signal, "abort").then(() => "");
 const usage = { inputTokens: 900, outputTokens: 100 };
 const model = { id: "scripted", maxOutputTokens: 1000, price: { input: 1000, output: 1000 } };
 
@@ -41,7 +43,7 @@ test("an owner is kept, inherited and listed, and no other can open the session"
   await open({ name: "early", owner: "bo" });
   expect(await names("ada/")).toEqual(["old"]);
   for (const name of ["s", "fork", "old", "early"]) await deleteSession(store, name);
-  expect(await store.list()).toHaveLength(1);
+  expect((await store.list()).filter(({ name }) => !name.startsWith("removed/"))).toHaveLength(1);
 });
 
 test("sessions on several stores spend one budget, and pass it by one call at most", async () => {
@@ -91,6 +93,34 @@ test("a child spends from the budget, and a call whose host is gone is charged i
   expect(provider.requests).toHaveLength(4);
   hang.resolve("short");
   expect(await result).toMatchObject({ reason: "completed" });
+});
+
+test("deployments that cut off calls, which the provider bills in full, pass a budget by one call at most", async () => {
+  const store = openMemoryStore();
+  const options = { store, name: "s", owner: "ada", model, ownerBudget: { maxTotalTokens: 2500 } };
+  let { session, open, model: provider } = await setUp(never, options);
+  await session.send("go");
+  for (let calls = 1; session.status !== "idle"; calls++) {
+    await until(() => provider.requests.length === calls || session.status === "idle");
+    await session.close({ graceMs: calls % 2 ? 0 : 60_000 });
+    if (calls > 4) break;
+    session = await open({});
+  }
+  // Each may have cost its input and 1,000 tokens of output.
+  expect(provider.requests).toHaveLength(3);
+  expect((await readSpending(store, "ada")).tokens).toBeGreaterThan(3000);
+});
+
+test("a call that the user stops is charged what the session's own guard charges, and not a whole reply", async () => {
+  const store = openMemoryStore();
+  const { session, model: provider } = await setUp(never, { store, owner: "ada", model, ownerBudget: { maxCost: 9 } });
+  await session.send("go");
+  await until(() => provider.requests.length === 1);
+  await session.abort();
+  const cost = await until(async () => (await readSpending(store, "ada")).cost);
+  const own = await until(async () => (await describeSession(store, session.name))?.usage.cost);
+  // The two estimates are taken a moment apart, so one may have a second's output more.
+  expect(Math.abs(cost - own)).toBeLessThan(0.11);
 });
 
 test("the first stored form of an index and an account is understood", async () => {

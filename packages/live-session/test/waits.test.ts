@@ -101,7 +101,7 @@ test("an answer cannot reach a later session of the same name", async () => {
   expect(await again.paused()).toMatchObject([{ id: "call_1", arguments: { amount: 500 } }]);
   expect(paid).toEqual([]);
   await deleteSession(store, "s");
-  expect(await store.list()).toEqual([]);
+  expect((await store.list()).filter(({ name }) => !name.startsWith("removed/"))).toEqual([]);
 });
 
 test("the time limit stands still while the session waits", async () => {

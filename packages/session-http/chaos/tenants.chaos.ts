@@ -2,13 +2,14 @@
 // Every process is replaced after SIGTERM, and then processes are killed. First with two servers in front of three
 // workers, and then with three servers that host the sessions themselves. Only the model is scripted.
 import assert from "node:assert/strict";
+import { hash } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { openPostgresStore } from "@fairlead/durable-outbox/postgres";
-import { readSession, readSpending, type StoredEvent } from "@fairlead/live-session/host";
+import { listSessions, readSession, readSpending, type StoredEvent } from "@fairlead/live-session/host";
 import { type ScriptedRequest, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 import { hasPostgres, startPostgres } from "@fairlead/testkit/postgres";
 import { createSessionClient } from "../src/client.ts";
@@ -19,9 +20,10 @@ const KILLS = Number(process.env.FAIRLEAD_KILLS ?? 6);
 const OWNERS = Array.from({ length: 20 }, (_, index) => `owner-${index}`);
 /** In dollars, of which a model call costs about one. Half of the owners run out, early or late. */
 const BUDGETS = Object.fromEntries(OWNERS.slice(10).map((owner, index) => [owner, 0.9 + 3 * index]));
-/** Only input is priced, and every request is billed. No host can know the output of a call that it has cut off. */
+/** Every request is billed with all the output that it allows, even one that is cut off before its first word. */
+const OUTPUT_TOKENS = 200;
 const tokensOf = ({ rawBody }: ScriptedRequest): number => Math.floor(rawBody.length / 5);
-const costOf = (request: ScriptedRequest): number => (tokensOf(request) * 2000) / 1e6;
+const costOf = (request: ScriptedRequest): number => ((tokensOf(request) + OUTPUT_TOKENS) * 2000) / 1e6;
 
 const pick = <Item>(items: Item[]): Item => items[Math.floor(Math.random() * items.length)] as Item;
 const orderOf = ({ history }: ScriptedRequest): string =>
@@ -30,7 +32,7 @@ const orderOf = ({ history }: ScriptedRequest): string =>
 async function trial(label: string, url: string, roles: NodeOptions["role"][]): Promise<void> {
   const model = await startScriptedModel({
     script(request) {
-      const usage = { inputTokens: tokensOf(request), outputTokens: 5 };
+      const usage = { inputTokens: tokensOf(request), outputTokens: OUTPUT_TOKENS };
       const reply = { text: "One moment, please", usage, delayMs: 300, chunkChars: 30, chunkDelayMs: 10 };
       const input = { order: orderOf(request), needsApproval: orderOf(request).endsWith("3") };
       return request.history.at(-1)?.role === "user"
@@ -73,7 +75,8 @@ async function trial(label: string, url: string, roles: NodeOptions["role"][]): 
         "an owner's session is listed",
       );
       for (const one of sessions) assert.ok(one.name.startsWith(`${owner}.`), "no owner sees another's session");
-      const foreign = `${pick(OWNERS.filter((other) => other !== owner))}.a`;
+      const other = pick(OWNERS.filter((one) => one !== owner));
+      const foreign = pick([`${other}.a`, `${hash("sha256", other).slice(0, 16)}-${other}.a`]);
       await assert.rejects(
         pick([() => client.history(foreign), () => client.send(foreign, "hi"), () => client.abort(foreign)])(),
         { code: "not_found" },
@@ -106,9 +109,10 @@ async function trial(label: string, url: string, roles: NodeOptions["role"][]): 
   const charged = new Set(charges.map(({ order }) => order));
   assert.equal(charged.size, charges.length, "no tool runs twice");
   assert.equal(new Set(charges.map(({ idempotencyKey }) => idempotencyKey)).size, charges.length, "no key is shared");
+  const storedNames = (await listSessions(store)).map(({ name }) => name);
   let unknown = 0;
   for (const { name, sent, seen } of sessions) {
-    const stored = await Array.fromAsync(readSession(store, name));
+    const stored = await Array.fromAsync(readSession(store, storedNames.find((one) => one.endsWith(name)) ?? name));
     const through = stored.findLastIndex(({ type }) => type === "result") + 1;
     assert.deepEqual(seen, stored.slice(0, through), "each event arrives once");
     assert.deepEqual(

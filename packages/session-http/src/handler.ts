@@ -1,10 +1,11 @@
 import { setMaxListeners } from "node:events";
-import { abortable, codeOf, MAX_TIMER_MS, messageOf, notify } from "@fairlead/internals";
+import { abortable, codeOf, MAX_TIMER_MS, messageOf, notify, OWNER } from "@fairlead/internals";
 import { Hono } from "hono";
 import { readInput } from "./api/input.ts";
 import { openApiDocument } from "./api/openapi.ts";
 import { type Route, type RouteName, ROUTES } from "./api/routes.ts";
 import { isErrorCode, SessionHttpError, type SessionHttpErrorCode } from "./errors.ts";
+import { storedName, withGivenNames } from "./names.ts";
 import { type Call, OPERATIONS } from "./operations.ts";
 import { readSettings, type SessionHandlerOptions } from "./options.ts";
 import { Streams } from "./stream/streams.ts";
@@ -24,7 +25,6 @@ const CODES: Record<string, SessionHttpErrorCode> = {
   closed: "unavailable",
 };
 
-const OWNER = /^[^\p{Cc}\p{Cs}]{1,200}$/u;
 const SHUTTING_DOWN = "The server is shutting down";
 /** Its response has `Retry-After`, by which a client knows that even an undo is safe to repeat. */
 const notBegun = new SessionHttpError("unavailable", SHUTTING_DOWN);
@@ -79,8 +79,8 @@ export function createSessionHandler<User>(options: SessionHandlerOptions<User>)
   /** A user with no owner must not pass for one who may see all. */
   function ownerOf(user: User): string | undefined {
     const owner: unknown = options.owner?.(user);
-    if (!options.owner || (typeof owner === "string" && OWNER.test(owner))) return owner as string | undefined;
-    throw new TypeError("owner must give a string of 1 to 200 characters, with no control character");
+    if (!options.owner || (typeof owner === "string" && OWNER.pattern.test(owner))) return owner as string | undefined;
+    throw new TypeError(`owner must give a string, which ${OWNER.rule}`);
   }
 
   const app = new Hono().basePath(settings.basePath);
@@ -94,7 +94,14 @@ export function createSessionHandler<User>(options: SessionHandlerOptions<User>)
       const may: Call["may"] = (access) => authorize(user, access);
       const parts = { store, settings, work, streams, files, remove, closing: signal, cutOff: cutOff.signal };
       if (signal.aborted) throw notBegun;
-      const operating = operate({ ...parts, request, owner: ownerOf(user), name, id, may }, input);
+      const owner = ownerOf(user);
+      const operating = (async () => {
+        const stored = name && (await storedName(store, work, name, owner));
+        return operate({ ...parts, request, owner, name: stored, id, may }, input);
+      })().catch((error: unknown) => {
+        const { code, message } = explain(error, request);
+        throw new SessionHttpError(code, withGivenNames(message, owner));
+      });
       underWay.add(operating);
       const reply = await operating.finally(() => underWay.delete(operating));
       return reply instanceof Response ? reply : Response.json(reply, { status: route.status, headers: HEADERS });

@@ -1,33 +1,32 @@
-// Which names an owner may give to a new session. All owners share one set of them.
+// Each owner has names of their own. All sessions share one store, so there a name starts with a mark of its owner.
+// A name then tells nobody of another's session, and a folder that is named after it never passes to another owner.
 import { hash } from "node:crypto";
 import type { Store } from "@fairlead/durable-outbox";
-import { nameTaken, SessionHttpError } from "./errors.ts";
-import { findSession } from "./reading.ts";
-import type { Target, Work } from "./work/work.ts";
+import type { SessionEntry } from "./api/types.ts";
+import { findSession, rootOf } from "./reading.ts";
+import type { Work } from "./work/work.ts";
 
-const CHILD_NAME = /\.call_\d\w*$/;
-
-export async function checkNewName(store: Store, work: Work, { name, owner }: Target): Promise<void> {
-  if (owner === undefined) return;
-  if (CHILD_NAME.test(name))
-    throw new SessionHttpError("invalid_option", `A name that ends as "${name}" does is kept for a child session`);
-  // In this order, since a name is kept before its session goes.
+/** A stored name stands for itself. So does that of a session which a program has made for this owner directly. */
+export async function storedName(store: Store, work: Work, name: string, owner: string | undefined): Promise<string> {
+  if (owner === undefined || givenName(name, owner) !== name) return name;
   const found = await findSession(store, work, name);
-  if (found && found.entry.owner !== owner) throw nameTaken(name);
-  const kept = await store.list({ prefix: keptPrefix(name) });
-  if (!found && kept.some((log) => log.name !== keptLog(name, owner))) throw nameTaken(name);
+  return found && (await rootOf(store, found.entry)).owner === owner ? name : markOf(owner) + name;
 }
 
-/** Folders, keys and late requests that go by a deleted session's name must never become another owner's. */
-export async function keepName(store: Store, { name, owner }: Target): Promise<void> {
-  if (owner !== undefined) await (await store.openLog(keptLog(name, owner))).close();
+export function givenName(stored: string, owner: string | undefined): string {
+  return (stored.startsWith(markOf(owner)) && stored.slice(markOf(owner).length)) || stored;
 }
 
-/** A stored format: an empty log. */
-function keptLog(name: string, owner: string): string {
-  return keptPrefix(name) + hash("sha256", owner);
+export function asGiven(entry: SessionEntry, owner: string | undefined): SessionEntry {
+  const { name, parent } = entry;
+  return { ...entry, name: givenName(name, owner), ...(parent !== undefined && { parent: givenName(parent, owner) }) };
 }
 
-function keptPrefix(name: string): string {
-  return `deleted/${hash("sha256", name)}/`;
+export function withGivenNames(message: string, owner: string | undefined): string {
+  return message.replaceAll(`"${markOf(owner)}`, '"');
+}
+
+/** A stored format. */
+function markOf(owner: string | undefined): string {
+  return owner === undefined ? "" : `${hash("sha256", owner).slice(0, 16)}-`;
 }

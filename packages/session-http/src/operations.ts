@@ -12,7 +12,7 @@ import {
 import type { InputOf, RouteName } from "./api/routes.ts";
 import type { Diff, Forked, HistoryPage, SessionDetails, SessionEntry, WentBack } from "./api/types.ts";
 import { nameTaken, notFound, SessionHttpError } from "./errors.ts";
-import { checkNewName, keepName } from "./names.ts";
+import { asGiven, givenName, storedName } from "./names.ts";
 import type { Access, SessionFiles, SessionHandlerOptions, Settings } from "./options.ts";
 import { allSessions, findSession, type Found, readBackwards, rootOf } from "./reading.ts";
 import { Streams } from "./stream/streams.ts";
@@ -26,7 +26,7 @@ export interface Call extends Pick<SessionHandlerOptions<never>, "files" | "remo
   /** The user's, if the handler has owners. */
   owner: string | undefined;
   request: Request;
-  /** From the path; empty where it has none. */
+  /** From the path, and the name as it is stored. Empty where the path has none. */
   name: string;
   id: string;
   /** Aborted when the handler closes. */
@@ -43,16 +43,16 @@ export const OPERATIONS: Operations = {
     const sessions: SessionEntry[] = [];
     for (const entry of await allSessions(store, work, owner)) {
       if ((status && entry.status !== status) || (await may(accessTo(entry, "read"))) !== true) continue;
-      if (sessions.push(entry) > offset + limit) break;
+      if (sessions.push(asGiven(entry, owner)) > offset + limit) break;
     }
     return { sessions: sessions.slice(offset, offset + limit), hasMore: sessions.length > offset + limit };
   },
 
   async create(call, { name = randomName(), message }) {
-    const target = { name, owner: call.owner, signal: readingSignal(call) };
+    const { store, work, owner } = call;
+    const target = { name: await storedName(store, work, name, owner), owner, signal: readingSignal(call) };
     await allow(call, accessTo(target, "create"));
-    await checkNewName(call.store, call.work, target);
-    await call.work.create(target, message);
+    await work.create(target, message);
     return { name };
   },
 
@@ -62,14 +62,13 @@ export const OPERATIONS: Operations = {
     // Both options came with this route, so an `authorize` that has never heard of it cannot permit it.
     if (call.owner === undefined && !remove)
       throw new SessionHttpError("not_offered", "This server deletes no session: its handler has no owner or remove");
-    await keepName(store, target);
     await work.remove(target, async () => {
       await remove?.(name, { owner: target.owner });
       if (files && (await describeSession(store, name)))
         await withFiles(call, cutOff, async (opened) => opened.remove?.());
     });
     call.streams.end(name);
-    return { name };
+    return { name: givenName(name, call.owner) };
   },
 
   async inspect(call): Promise<SessionDetails> {
@@ -78,19 +77,20 @@ export const OPERATIONS: Operations = {
     const { waits = [], children = [], lastResult, usage = entry.usage } = whole ?? {};
     // The journal may have moved on since the entry was read.
     const status = whole && whole.status !== "idle" && entry.status === "idle" ? whole.status : entry.status;
-    return { ...entry, status, usage, waits, children, lastResult, lastSeq };
+    const named = children.map((child) => givenName(child, call.owner));
+    return { ...asGiven(entry, call.owner), status, usage, waits, children: named, lastResult, lastSeq };
   },
 
   async history(call, { through: asked, limit }): Promise<HistoryPage> {
-    const { entry, lastSeq } = await reach(call, "read");
+    const { entry, firstSeq, lastSeq } = await reach(call, "read", asked);
     const through = Math.min(asked ?? lastSeq, lastSeq);
-    const page = await readBackwards(call.store, call.name, { through, limit, signal: readingSignal(call) });
-    return { session: entry, ...page, through };
+    const page = await readBackwards(call.store, call.name, { firstSeq, through, limit, signal: readingSignal(call) });
+    return { session: asGiven(entry, call.owner), ...page, through };
   },
 
   async events(call, { after }) {
     const { name, request, streams } = call;
-    const { entry, lastSeq } = await reach(call, "read");
+    const { entry, lastSeq } = await reach(call, "read", after);
     if (after > lastSeq)
       throw new SessionHttpError("invalid_option", `Session "${name}" has no event ${after}: it ends at ${lastSeq}`);
     call.closing.throwIfAborted();
@@ -113,7 +113,7 @@ export const OPERATIONS: Operations = {
   async abort(call, options) {
     const { target } = await reach(call, "abort");
     await call.work.abort(target, options);
-    return { name: call.name };
+    return { name: givenName(call.name, call.owner) };
   },
 
   async diff(call, { step }): Promise<Diff> {
@@ -155,11 +155,11 @@ export const OPERATIONS: Operations = {
     );
   },
 
-  async fork(call, { name = randomName(), at }): Promise<Forked> {
+  async fork(call, { name: given = randomName(), at }): Promise<Forked> {
     const { store, work } = call;
+    const name = await storedName(store, work, given, call.owner);
     const target = { ...(await reach(call, "fork")).target, name };
     await allow(call, accessTo(target, "create"));
-    await checkNewName(store, work, target);
     if (await findSession(store, work, name)) throw nameTaken(name);
     const forked = await withFiles(call, call.cutOff, async (files, isQueues) => {
       const made = await files.fork(name, { at });
@@ -170,12 +170,12 @@ export const OPERATIONS: Operations = {
       });
       return made;
     });
-    return { name, at: forked.at, warnings: forked.warnings };
+    return { name: given, at: forked.at, warnings: forked.warnings };
   },
 };
 
-/** No refusal tells whether the session exists. */
-async function reach(call: Call, action: Access["action"]): Promise<Found & { target: Target }> {
+/** No refusal tells whether the session exists. `seq` is an event of it that the client names. */
+async function reach(call: Call, action: Access["action"], seq = 0): Promise<Found & { target: Target }> {
   const { store, work, name, owner } = call;
   const found = await findSession(store, work, name);
   const root = await rootOf(store, found?.entry ?? { name });
@@ -186,6 +186,8 @@ async function reach(call: Call, action: Access["action"]): Promise<Found & { ta
     throw new SessionHttpError("invalid_option", problem);
   }
   if (!found) throw notFound(name);
+  if (seq > 0 && seq < found.firstSeq - 1)
+    throw new SessionHttpError("not_found", `Event ${seq} is of an earlier session named "${name}", which was removed`);
   return { ...found, target: { name, owner: root.owner, signal: readingSignal(call) } };
 }
 

@@ -11,6 +11,7 @@ const PAGE_CHARS = 8 * 2 ** 20;
 
 export interface Found {
   entry: SessionEntry;
+  firstSeq: number;
   lastSeq: number;
 }
 
@@ -19,9 +20,9 @@ type Member = Pick<SessionEntry, "name" | "owner" | "parent">;
 export async function findSession(store: Store, work: Work, name: string): Promise<Found | undefined> {
   const pending = await work.pending?.(name);
   const described = await describeSession(store, name);
-  if (!described) return pending && { entry: withPending(undefined, pending), lastSeq: 0 };
-  const { lastSeq, ...entry } = described;
-  return { entry: pending ? withPending(entry, pending) : entry, lastSeq };
+  if (!described) return pending && { entry: withPending(undefined, pending), firstSeq: 1, lastSeq: 0 };
+  const { firstSeq, lastSeq, ...entry } = described;
+  return { entry: pending ? withPending(entry, pending) : entry, firstSeq, lastSeq };
 }
 
 /** The session at the top of this one's family. It need not exist. */
@@ -53,12 +54,12 @@ function withPending(entry: SessionEntry | undefined, task: Pending): SessionEnt
 export async function readBackwards(
   store: Store,
   name: string,
-  { through, limit, signal }: { through: number; limit: number; signal: AbortSignal },
+  { firstSeq, through, limit, signal }: { firstSeq: number; through: number; limit: number; signal: AbortSignal },
 ): Promise<{ events: StoredEvent[]; after: number }> {
   let [after, chars, isFull, events] = [through, 0, false, [] as StoredEvent[]];
   while (after > 0 && events.length < limit && chars < PAGE_CHARS && !isFull) {
     const end = after;
-    after = Math.max(0, end - RECORDS_PER_READ);
+    after = end - RECORDS_PER_READ < firstSeq ? 0 : end - RECORDS_PER_READ;
     const earlier: StoredEvent[] = [];
     for await (const event of readSession(store, name, { after, signal })) {
       if (event.seq > end) break;

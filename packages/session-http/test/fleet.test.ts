@@ -64,7 +64,8 @@ test.skipIf(!hasPostgres())(
     await client.abort("early");
     expect([(await bo.list()).sessions, (await client.list()).sessions.length]).toEqual([[], 2]);
     await expect(bo.inspect("s")).rejects.toMatchObject({ code: "not_found" });
-    await expect(bo.create({ name: "s", message: "one" })).rejects.toMatchObject({ code: "name_taken" });
+    await bo.create({ name: "s", message: "bo's" });
+    await bo.delete("s");
 
     let hasOutput = false;
     const following = takeUntil(
@@ -116,9 +117,6 @@ test.skipIf(!hasPostgres())(
     own(await startWorker({ url, store, pollMs: 20, open }));
     await client.create({ name: "s", message: "one" });
     await server.reaches("idle");
-    // The product may set a folder up for the name that it is asked about.
-    const bo = createSessionClient({ url: server.url, token: "bo" });
-    await expect(bo.create({ name: "s", message: "one" })).rejects.toMatchObject({ code: "name_taken" });
     expect(asked).toEqual(["ada"]);
 
     await expect(client.delete("s")).rejects.toMatchObject({ code: "internal" });

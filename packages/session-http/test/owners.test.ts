@@ -26,7 +26,7 @@ test("an owner sees only their own sessions, with their children and forks, and 
   await client.fork("s", { name: "fork" });
   expect((await client.list()).sessions.map(({ name, owner }) => `${owner} ${name}`)).toEqual(["ada fork", "ada s"]);
   expect(await client.inspect(child!)).toMatchObject({ owner: "ada" });
-  expect(asked[0]).toEqual({ action: "create", name: "s", owner: "ada" });
+  expect(asked[0]).toEqual({ action: "create", name: "fdee430d40bd57de-s", owner: "ada" });
 
   asked.length = 0;
   const bo = createSessionClient({ url, token: "bo" });
@@ -37,15 +37,13 @@ test("an owner sees only their own sessions, with their children and forks, and 
     expect(new Set(refusals)).toEqual(new Set([`There is no session named "${name}"`]));
   }
   expect([(await bo.list()).sessions, asked]).toEqual([[], []]);
-  for (const name of ["s", "nobody's"])
-    await expect(bo.create({ name, message: "delegate" })).rejects.toMatchObject({ code: "name_taken" });
 });
 
 test("a server that loses the owner serves nothing, and leaves nothing", async () => {
   const { start, open, store } = await setUp();
   const careless = await start({ ...owned, open: ({ name }) => open({ name }) });
   await expect(careless.client.create({ message: "hi" })).rejects.toMatchObject({ code: "internal" });
-  expect([careless.warnings, await store.list()]).toEqual([[expect.stringContaining("owner")], []]);
+  expect([careless.warnings, await leftIn(store)]).toEqual([[expect.stringContaining("owner")], []]);
   await expect((await start({ owner: () => undefined as never })).client.list()).rejects.toThrow("failed");
   expect(() => createSessionHandler({ store, open, authenticate: () => "ada" })).toThrow("owner or authorize");
 });
@@ -91,7 +89,11 @@ test("DELETE stops a run, ends its streams and leaves nothing, and a failed one 
   const remove = () => raw("/sessions/s", { method: "DELETE" });
   const [first, , second] = await Promise.all([remove(), raw("/sessions/s/messages", send), remove()]);
   expect([first.status, second.status].sort((a, b) => a - b)).toEqual([200, 404]);
-  expect([await followed, await leftIn(store), removed[1]]).toEqual(["not_found", [], ["s", { owner: "ada" }]]);
+  expect([await followed, await leftIn(store), removed[1]]).toEqual([
+    "not_found",
+    [],
+    ["fdee430d40bd57de-s", { owner: "ada" }],
+  ]);
 });
 
 test("a stream that has stalled gets nothing of the next session of that name", async () => {
@@ -164,33 +166,54 @@ test("DELETE removes a session's history as well as the product's own files", as
   expect(removed).toEqual(["own", "history"]);
 });
 
-test("a deleted session's name, and so a folder named after it, never passes to another owner", async () => {
-  const { start, store } = await setUp();
-  const files = async (name: string) =>
-    ({ fork: (newName) => forkSession(store, name, newName), close: async () => {} }) as never;
-  const { url, client } = await start({ ...owned, files });
-  const bo = createSessionClient({ url, token: "bo" });
-  await client.create({ name: "s", message: "hi" });
-  await bo.create({ name: "b", message: "hi" });
-  await client.delete("s");
-  await expect(bo.create({ name: "s", message: "hi" })).rejects.toMatchObject({ code: "name_taken" });
-  await expect(bo.fork("b", { name: "s" })).rejects.toMatchObject({ code: "name_taken" });
-  await client.create({ name: "s", message: "again" });
-  // A stored format.
-  expect((await store.list({ prefix: "deleted/" })).map(({ name }) => name)).toEqual([
-    "deleted/043a718774c572bd8a25adbeb1bfcd5c0256ae11cecf9f9c3f925d0e52beaf89/fdee430d40bd57deeac186cd9790033d0f06f909a8806e7ce6e717ab7c7d5029",
-  ]);
-});
-
-test("no owner can take the name that another's child will need", async () => {
-  const { start, open } = await setUp(script);
+test("each owner has names of their own, so a name tells nothing, and no folder passes to another owner", async () => {
+  const { start, open, store } = await setUp(script);
+  const opened: string[] = [];
   const { url, client, reaches } = await start({
     ...owned,
-    open: ({ name, owner }) => open({ name, owner, tools: [subagentTool()] }),
+    open: ({ name, owner }) => (opened.push(name), open({ name, owner, tools: [subagentTool()] })),
+    files: async (name) => ({ fork: (newName) => forkSession(store, name, newName), close: async () => {} }) as never,
   });
   const bo = createSessionClient({ url, token: "bo" });
-  for (const name of ["s.call_1", "s.call_1.call_1_1", "fork.call_2_0a1b2c"])
-    await expect(bo.create({ name, message: "hi" })).rejects.toMatchObject({ code: "invalid_option" });
+  await (await open({ name: "by-hand", owner: "ada" })).close();
+  for (const name of ["s.call_1", "by-hand"]) await bo.create({ name, message: "bo's" });
   await client.create({ name: "s", message: "delegate" });
   expect((await reaches("idle")).children).toEqual(["s.call_1"]);
+  // A stored format.
+  expect(opened.at(-1)).toBe("fdee430d40bd57de-s");
+  expect(await bo.fork("by-hand", { name: "s" })).toMatchObject({ name: "s" });
+  await bo.create({ name: "fdee430d40bd57de-s", message: "bo's" });
+  expect(new Set(opened).size).toBe(4);
+
+  const firstMessages = (one: typeof bo) =>
+    Promise.all(["s", "s.call_1", "by-hand"].map(async (name) => (await one.inspect(name)).firstMessage));
+  expect(await firstMessages(client)).toEqual(["delegate", "part", undefined]);
+  expect(await firstMessages(bo)).toEqual(["bo's", "bo's", "bo's"]);
+  await expect(client.create({ name: "s", message: "other" })).rejects.toThrow('already a session named "s"');
+});
+
+test("nothing that a client holds of a deleted session reaches the next one of its name", async () => {
+  const { start, paid } = await setUp(({ history }) => (history.at(-1)?.role === "user" ? call("pay") : "done"));
+  const { client, reaches } = await start(owned);
+  await client.create({ name: "s", message: "old" });
+  const { waits, lastSeq } = await reaches("waiting");
+  await client.delete("s");
+  await client.create({ name: "s", message: "new" });
+  const [wait] = (await reaches("waiting")).waits;
+  await expect(client.answer("s", waits[0]!.id, true)).rejects.toMatchObject({ code: "not_found" });
+  await client.answer("s", wait!.id, "no");
+  await reaches("idle");
+  expect(paid).toEqual([]);
+
+  for (const seq of [1, lastSeq]) {
+    const tries = await Promise.allSettled([
+      client.events("s", { after: seq }).next(),
+      client.history("s", { through: seq }),
+      client.undo("s", { keepsFiles: true, seen: seq }),
+      client.undo("s", { keepsFiles: true, to: seq }),
+    ]);
+    for (const { reason } of tries) expect(reason?.message).toContain('of an earlier session named "s"');
+  }
+  const { events, after } = await client.history("s");
+  expect([after, await takeUntil(client.events("s"), "result")]).toEqual([0, events]);
 });

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { openPostgresStore } from "@fairlead/durable-outbox/postgres";
 import { openSqliteStore } from "@fairlead/durable-outbox/sqlite";
 import { undoSession } from "@fairlead/live-session/host";
+import { listSessions } from "@fairlead/live-session/host";
 import { tempDir, until } from "@fairlead/testkit";
 import { hasPostgres, startPostgres } from "@fairlead/testkit/postgres";
 import { expect, test } from "vitest";
@@ -45,7 +46,8 @@ test.for(["sqlite", "postgres"])(
     await Promise.all([other, host].map(({ client }) => client.send("s", "pay", { id: "m" })));
     await other.client.answer("s", (await other.reaches("waiting")).waits[0]!.id, true);
     await other.reaches("idle");
-    expect([await count("session_opened"), await count("user_message"), paid.length]).toEqual([1, 2, 1]);
+    const [{ name }] = await listSessions(store, { owner: "ada" });
+    expect([await count("session_opened", name), await count("user_message", name), paid.length]).toEqual([1, 2, 1]);
 
     await other.client.undo("s", { keepsFiles: true });
     await other.client.send("s", "hang");

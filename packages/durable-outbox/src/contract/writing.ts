@@ -122,6 +122,16 @@ export const WRITING_CHECKS: Checks = {
     same(await entries(store, "a"), [{ seq: 6, record: "next" }]);
   },
 
+  async "starts a log's numbers where it is told to"(store, other) {
+    const log = await store.openLog("a");
+    await log.appendAll([], { cursor: 1, startAfter: 5 });
+    const appends = [log.appendAll(["x"], { startAfter: 1e9 }), log.appendAll(["y"], { startAfter: 7 })];
+    same(await Promise.all(appends), [1e9 + 1, 1e9 + 2]);
+    same(await (await other.openLog("a")).append("z"), 1e9 + 3);
+    same([await records(store, "a"), (await store.stat("a"))?.trimmed], [["x", "y", "z"], 1e9]);
+    await rejects(records(store, "a", { after: 2 }), { code: "trimmed" });
+  },
+
   async "deletes a log, fences its writer, and lets the name start again"(store, other) {
     const [old, idle] = [await store.openLog("a"), await store.openLog("b")];
     await old.appendAll([1, 2], { cursor: 2 });

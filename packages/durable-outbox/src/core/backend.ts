@@ -68,7 +68,7 @@ export interface Write {
   token: string;
   /** Counts this writer's commits from 1, so that a repeated one can be recognised. */
   serial: number;
-  /** The head before this write. */
+  /** The head before this write. The first records of a log may give any, with the same `trim`. */
   base: number;
   /** JSON texts, which hold no raw newline. */
   records: string[];

@@ -62,7 +62,7 @@ export class Writer implements Log {
     return this.appendAll([record]);
   }
 
-  appendAll(records: readonly unknown[], { cursor }: AppendOptions = {}): Promise<number> {
+  appendAll(records: readonly unknown[], { cursor, startAfter = 0 }: AppendOptions = {}): Promise<number> {
     if (this.#refusal) return Promise.reject(this.#refusal);
     try {
       const { maxRecordBytes, maxQueuedBytes } = this.#owner.limits;
@@ -74,8 +74,10 @@ export class Writer implements Log {
       const texts: string[] = [];
       for (const record of records) texts.push(encodeRecord(record, maxRecordBytes));
       const cursorText = cursor === undefined ? null : encodeRecord(cursor, maxRecordBytes);
+      const skipped = this.#assigned === 0 && texts.length > 0 ? wholeNumber("startAfter", startAfter) : 0;
 
       const batch = this.#batch();
+      if (skipped > 0) this.#assigned = batch.write.base = batch.write.trim = skipped;
       for (const text of texts) {
         batch.write.records.push(text);
         batch.size += text.length;

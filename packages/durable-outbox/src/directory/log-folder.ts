@@ -70,7 +70,9 @@ export class LogFolder {
   commit({ token, base, records, cursor, trim }: Write): Outcome {
     const found = this.#load();
     if (found?.state.writer !== token) return "fenced";
-    if (found.head !== base) throw this.#damaged(`head moved from ${base} to ${found.head} under its writer`);
+    const isLateStart = found.head === 0 && trim >= base;
+    if (found.head !== base && !isLateStart)
+      throw this.#damaged(`head moved from ${base} to ${found.head} under its writer`);
     const { state } = found;
     const head = base + records.length;
 
@@ -82,7 +84,8 @@ export class LogFolder {
     const next = { head, trimmed: Math.max(state.trimmed, trim), cursor: cursor ?? state.cursor };
     if (next.cursor !== state.cursor || next.trimmed !== state.trimmed) this.#saveState({ ...state, next });
     if (head > base) this.#saveHead(head);
-    for (let seq = state.trimmed + 1; seq <= trim; seq++) rmSync(join(this.#frames, frameFile(seq)), { force: true });
+    for (let seq = (isLateStart ? base : state.trimmed) + 1; seq <= trim; seq++)
+      rmSync(join(this.#frames, frameFile(seq)), { force: true });
     return "committed";
   }
 

@@ -1,6 +1,6 @@
 import type { Store } from "@fairlead/durable-outbox";
 import { invalid } from "../errors.ts";
-import { readRecords } from "../journal/reader.ts";
+import { ofEarlierSession, readRecords } from "../journal/reader.ts";
 import type { JournalRecord } from "../journal/records.ts";
 
 /** Each of these takes the conversation or the files a step further. */
@@ -23,8 +23,9 @@ export async function findCut(store: Store, name: string, seq: number, head: num
     throw invalid(`Session "${name}" has no event ${seq}: its events go up to ${head}`);
   }
   if (seq === 0) return 0;
-  let cut = seq;
+  let cut = seq - 1;
   for await (const { seq: next, record } of readRecords(store, name, { after: seq - 1, limit: head - seq + 1 })) {
+    if (next > cut + 1) throw ofEarlierSession(name);
     const isStep = record && (STEPS.has(record.type) || (record.type === "snapshot" && record.steps));
     if (next > seq && isStep) break;
     cut = next;

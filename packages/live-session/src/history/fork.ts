@@ -1,10 +1,11 @@
 import { randomBytes } from "node:crypto";
 import type { Store } from "@fairlead/durable-outbox";
-import { codeOf } from "@fairlead/internals";
+import { codeOf, isPlain } from "@fairlead/internals";
 import { SessionError } from "../errors.ts";
 import { addToIndex } from "../journal/owners.ts";
 import { loadSession, loadState, logName } from "../journal/reader.ts";
 import { JOURNAL_FORMAT, type JournalRecord } from "../journal/records.ts";
+import { startOf } from "../journal/removed.ts";
 import { summarise } from "../journal/summary.ts";
 import { Timeline } from "../journal/timeline.ts";
 import type { Workspace } from "../workspace.ts";
@@ -39,7 +40,8 @@ export async function forkSession(
   if ((await store.stat(logName(newName)))?.head) throw taken;
   const timeline = new Timeline();
   const { seq: head, opened, owner } = await loadSession(store, name, { signal, onRecord: timeline.apply });
-  const at = Math.max(1, await findCut(store, name, options.at ?? head, head));
+  const start = (await store.stat(logName(name)))?.trimmed ?? 0;
+  const at = Math.max(start + 1, await findCut(store, name, options.at ?? head, head));
   const state = await loadState(store, name, { through: at, signal });
   const { snapshot, revision } = timeline.at(at);
   // With no snapshot of that step, the fork can only have the files as they are now.
@@ -66,7 +68,10 @@ export async function forkSession(
     },
   ];
   for (const record of added) state.apply(record);
-  const copied = await Array.fromAsync(store.read(logName(name), { limit: at, signal }), ({ record }) => record);
+  const copied = await Array.fromAsync(
+    store.read(logName(name), { limit: at - start, signal }),
+    ({ record }) => record,
+  );
   const log = await store.openLog(logName(newName), { takeOver: false }).catch((error: unknown) => {
     throw codeOf(error) === "held" ? taken : error;
   });
@@ -75,10 +80,20 @@ export async function forkSession(
     if (owner !== undefined) await addToIndex(store, owner, newName);
     // The store lacks what has given way to newer history, and what was taken on another machine.
     await snapshots?.keep(logName(newName), [...timeline.ids], { skipsUnknown: true });
+    // The copy keeps its numbers, unless an earlier session of the new name had some of them.
+    const shift = Math.max(0, (await startOf(store, newName)) - start);
+    state.openedSeq += shift;
+    const records = [...copied.map((record) => moved(record, shift)), ...added];
     // One commit: a part of the copy would be a session that goes on in the first one's workspace.
-    await log.appendAll([...copied, ...added], { cursor: summarise(state) });
+    await log.appendAll(records, { cursor: summarise(state), startAfter: start + shift });
   } finally {
     await log.close();
   }
   return { at };
+}
+
+/** Only a rewind names another record by its `seq`. */
+function moved(stored: unknown, shift: number): unknown {
+  if (!isPlain(stored) || stored.type !== "rewound" || !stored.to) return stored;
+  return { ...stored, to: Number(stored.to) + shift };
 }

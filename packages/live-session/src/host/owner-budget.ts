@@ -53,6 +53,7 @@ const booksSchema = z.object({
 });
 type Books = z.infer<typeof booksSchema>;
 type Claim = Books["claims"][number];
+type Charge = Pick<Claim, "tokens" | "cost">;
 
 /** What an owner's sessions have spent under `ownerBudget`, without the calls that are under way. */
 export async function readSpending(store: Store, owner: string, options: { period?: string } = {}): Promise<Spending> {
@@ -75,7 +76,12 @@ export function withinOwnerBudget(
     const log = accountLog(state.owner ?? "", typeof period === "function" ? period() : period);
     journalId ??= (await abortable(store.stat(logName(session)), signal))?.id;
     const id = randomBytes(9).toString("base64url");
-    const close = async (charge: Parameters<typeof settle>[2]): Promise<void> => {
+    const { run } = state;
+    const claimed = (): Charge => ({ tokens: most.tokens, cost: Number.isFinite(most.cost) ? most.cost : null });
+    const close = async (given: (Charge & { isAbandoned?: boolean }) | "refused"): Promise<void> => {
+      // Only its claim is sure to cover a call that was cut off. But stopping a run must not cost a whole reply.
+      const isCutOff = given !== "refused" && given.isAbandoned && !run.stop;
+      const charge = isCutOff ? { ...claimed(), cost: claimed().cost ?? given.cost } : given;
       // A claim that stayed would hold up other calls for as long as this session is open.
       while (!(await change(store, log, (books) => settle(books, id, charge)).catch(() => journal.signal.aborted)))
         await sleep(RECHECK_MS);
@@ -89,8 +95,7 @@ export function withinOwnerBudget(
         for (const claim of lost) settle(books, claim.id, claim);
         const claims = books.claims.map(({ tokens, cost }) => ({ tokens, cost: cost ?? Number.POSITIVE_INFINITY }));
         if (!mayStart((spent = books.spent), claims)) return false;
-        const cost = Number.isFinite(most.cost) ? most.cost : null;
-        books.claims.push({ id, session, opening: state.openedSeq, journalId, tokens: most.tokens, cost });
+        books.claims.push({ id, session, opening: state.openedSeq, journalId, ...claimed() });
         books.spent.requests++;
         return true;
       };
@@ -124,7 +129,7 @@ function toBooks(cursor: unknown): Books {
 }
 
 /** Does nothing if the claim is settled already. */
-function settle(books: Books, id: string, charge: Pick<Claim, "tokens" | "cost"> | "refused"): true {
+function settle(books: Books, id: string, charge: Charge | "refused"): true {
   const index = books.claims.findIndex((claim) => claim.id === id);
   if (index < 0) return true;
   books.claims.splice(index, 1);

@@ -35,6 +35,7 @@ export async function* followJournal(
       if (seq < queueFrom) {
         const [from, to] = [seq, queueFrom];
         for await (const entry of readRecords(journal.store, journal.name, { after: from, limit: to - from, signal })) {
+          if (entry.seq > to) break;
           const event = entry.record && toEvent(entry.record, entry.seq);
           if (event) yield event;
         }

@@ -6,6 +6,7 @@ import { type LiveEvent, type SessionEvent, toEvent } from "./events.ts";
 import { type LoadOptions, loadState, logName } from "./reader.ts";
 import type { JournalRecord, Unstamped } from "./records.ts";
 import { Packer } from "./packing.ts";
+import { startOf } from "./removed.ts";
 import type { SessionState } from "./state.ts";
 import { summarise } from "./summary.ts";
 
@@ -47,7 +48,9 @@ export class Journal {
       throw new SessionError("busy", `Session "${name}" is open in another process`, { cause });
     });
     try {
-      return new Journal(log, await loadState(store, name, { signal, onRecord }), { store, name });
+      const state = await loadState(store, name, { signal, onRecord });
+      if (log.head === 0) state.seq = await startOf(store, name);
+      return new Journal(log, state, { store, name });
     } catch (error) {
       await log.close();
       throw error;
@@ -85,7 +88,7 @@ export class Journal {
       const packed = this.#packer.pack(record, first + index);
       return INFORMATIONAL.has(record.type) ? { ...packed, informational: true } : packed;
     });
-    this.#lastWrite = this.#log.appendAll(stored, { cursor: summarise(this.state) }).then(
+    this.#lastWrite = this.#log.appendAll(stored, { cursor: summarise(this.state), startAfter: first - 1 }).then(
       () => records.forEach((record, index) => this.#deliver(toEvent(record, (this.durableSeq = first + index)))),
       (cause: unknown) => Promise.reject(this.#fail(cause)),
     );

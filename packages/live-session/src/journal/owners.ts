@@ -1,14 +1,13 @@
 // The index of each owner's sessions: an empty log for each, which any store can list by its prefix. An entry is made
 // before its journal names the owner, and removed after the journal is. So it may be stale, and the journal decides.
 import type { LogInfo, Store } from "@fairlead/durable-outbox";
+import { OWNER } from "@fairlead/internals";
 import { z } from "zod";
 import { SessionError } from "../errors.ts";
 import { digestOf } from "./digest.ts";
 import { logName } from "./reader.ts";
 
-export const ownerSchema = z
-  .string()
-  .regex(/^[^\p{Cc}\p{Cs}]{1,200}$/u, "must have 1 to 200 characters, none of them a control character");
+export const ownerSchema = z.string().regex(OWNER.pattern, OWNER.rule);
 
 const ownedSchema = z.object({ owner: z.string() });
 

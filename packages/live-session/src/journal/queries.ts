@@ -19,6 +19,7 @@ import {
   readRecords,
 } from "./reader.ts";
 import type { RunReason, RunResult, SessionUsage } from "./records.ts";
+import { removeJournal } from "./removed.ts";
 import { readSummary, summarise, summarySchema } from "./summary.ts";
 import { toWait, type Wait } from "./waits.ts";
 
@@ -121,9 +122,11 @@ export async function readOpening(
   const {
     status,
     parent,
-    openedSeq = 1,
+    openedSeq = log.trimmed + 1,
   } = summary?.openedSeq ? summary : summarise(await loadState(store, name, { signal }));
-  const [first, last] = await Promise.all([1, openedSeq].map((seq) => readRecord(store, name, seq, signal)));
+  const [first, last] = await Promise.all(
+    [log.trimmed + 1, openedSeq].map((seq) => readRecord(store, name, seq, signal)),
+  );
   if (!first || last?.type !== "session_opened") return undefined;
   return { name, status, parent, metadata: last.metadata, storedSettings: last.settings, startedAt: first.at };
 }
@@ -192,13 +195,13 @@ export async function listSessions(store: Store, options: ListSessionsOptions = 
   }
 }
 
-/** One session as a listing shows it, and the `seq` that its journal has reached. It reads no more than a listing does. */
+/** One session as a listing shows it, and where its journal starts and ends. It reads no more than a listing does. */
 export async function describeSession(
   store: Store,
   name: string,
-): Promise<(ListedSession & { lastSeq: number }) | undefined> {
+): Promise<(ListedSession & { firstSeq: number; lastSeq: number }) | undefined> {
   const log = await store.stat(logName(name));
-  return log?.head ? { ...(await describe(store, log)), lastSeq: log.head } : undefined;
+  return log?.head ? { ...(await describe(store, log)), firstSeq: log.trimmed + 1, lastSeq: log.head } : undefined;
 }
 
 /**
@@ -257,7 +260,8 @@ export async function deleteSession(store: Store, name: string): Promise<void> {
 
 async function deleteFamily(store: Store, name: string): Promise<void> {
   const owner = ownerOf((await store.stat(logName(name)))?.cursor);
-  if ((await readSummary(store, name))?.childCount) {
+  const summary = await readSummary(store, name);
+  if (summary?.childCount) {
     // Stop the parent's host first, so that it starts no more children. Remove the parent last, so that a repeat of an
     // interrupted call finds the children again.
     await (await store.openLog(logName(name))).close();
@@ -265,7 +269,8 @@ async function deleteFamily(store: Store, name: string): Promise<void> {
     for (const child of state?.children.keys() ?? [])
       if ((await readSummary(store, child))?.parent === name) await deleteFamily(store, child);
   }
-  await store.delete(logName(name));
+  // A child is named after a call, so its name never comes again.
+  await (summary?.parent === undefined ? removeJournal(store, name) : store.delete(logName(name)));
   if (owner !== undefined) await removeFromIndex(store, owner, name);
   await removeWaitLogs(store, name);
   await removeVerdictLog(store, name);

@@ -1,4 +1,5 @@
 import type { ReadOptions, Store } from "@fairlead/durable-outbox";
+import { codeOf } from "@fairlead/internals";
 import { z } from "zod";
 import { invalid, SessionError } from "../errors.ts";
 import { JOURNAL_FORMAT, type JournalRecord, recordSchema, type RunResult } from "./records.ts";
@@ -29,17 +30,21 @@ export async function* readRecords(
   options: ReadOptions,
   unpacker?: Unpacker,
 ): AsyncGenerator<{ seq: number; record: JournalRecord | undefined; stored: unknown }> {
-  for await (const { seq, record } of store.read(logName(name), options)) {
-    const envelope = record as Envelope;
-    if (envelope?.type === "session_opened") checkFormat(name, record);
-    try {
-      unpacker?.unpack(record, seq);
-    } catch (cause) {
-      throw unreadable(name, seq, cause);
+  try {
+    for await (const { seq, record } of store.read(logName(name), options)) {
+      const envelope = record as Envelope;
+      if (envelope?.type === "session_opened") checkFormat(name, record);
+      try {
+        unpacker?.unpack(record, seq);
+      } catch (cause) {
+        throw unreadable(name, seq, cause);
+      }
+      const { data, error } = (compiledRecordSchema ??= z.compile(recordSchema)).safeParse(liftFields(record, seq));
+      if (error && envelope?.informational !== true) throw unreadable(name, seq, error);
+      yield { seq, record: data, stored: record };
     }
-    const { data, error } = (compiledRecordSchema ??= z.compile(recordSchema)).safeParse(liftFields(record, seq));
-    if (error && envelope?.informational !== true) throw unreadable(name, seq, error);
-    yield { seq, record: data, stored: record };
+  } catch (error) {
+    throw codeOf(error) === "trimmed" ? ofEarlierSession(name) : error;
   }
 }
 
@@ -62,6 +67,7 @@ export async function loadState(store: Store, name: string, options: LoadOptions
       options.onRecord?.(record, seq, state);
       state.apply(record, seq);
     } else state.seq = seq;
+    if (seq === limit) break;
   }
   lifter.endHost();
   return state;
@@ -76,6 +82,10 @@ export async function loadSession(store: Store, name: string, options?: LoadOpti
 
 export function notFound(name: string): SessionError {
   return new SessionError("not_found", `There is no session named "${name}"`);
+}
+
+export function ofEarlierSession(name: string): SessionError {
+  return new SessionError("not_found", `That event is of an earlier session named "${name}", which was removed`);
 }
 
 export async function readRecord(

@@ -147,6 +147,8 @@ export class SessionState {
     if (!WHILE_WAITING.has(record.type)) run.isWaiting = record.type === "waiting";
     switch (record.type) {
       case "session_opened":
+        // Each call of an earlier session of this name had a record before this one.
+        if (!this.opened) this.#lastIds.call = seq - 1;
         [this.opened, this.openedSeq] = [record, seq];
         run.effects.dropModelCallsUnderWay();
         if (record.parent) this.#idSuffix = record.parent.callId.replace(/^call/, "");

@@ -17,7 +17,8 @@ export interface Limits {
 }
 
 type Charge = Omit<Spending, "requests">;
-type Settle = (charge: Charge | "refused") => void | Promise<void>;
+/** The charge of a call that `isAbandoned` is an estimate, since the provider may have gone on unseen. */
+type Settle = (charge: (Charge & { isAbandoned?: boolean }) | "refused") => void | Promise<void>;
 
 /** Where a budget's spending is kept, with the claims of the calls that are under way. */
 export interface Account {

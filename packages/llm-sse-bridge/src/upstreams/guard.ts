@@ -85,8 +85,10 @@ export function guard(upstream: Upstream, options: GuardOptions): GuardedUpstrea
         },
       };
       const settle = await budget.admit(claim, signal);
-      const charge = ({ usage: { totalTokens: tokens }, cost }: CallReport): void | Promise<void> =>
-        settle({ tokens, cost: cost ?? (reportedRate ?? 0) * tokens });
+      const charge = (
+        { usage: { totalTokens: tokens }, cost }: CallReport,
+        isAbandoned = false,
+      ): void | Promise<void> => settle({ tokens, cost: cost ?? (reportedRate ?? 0) * tokens, isAbandoned });
       const response = await observedCall(upstream, request, signal, {
         price,
         async onReply(report) {
@@ -96,7 +98,8 @@ export function guard(upstream: Upstream, options: GuardOptions): GuardedUpstrea
           await charge(report);
           if (cost === undefined && maxCost !== undefined) throw new BridgeError("budget_spent", NO_COST);
         },
-        onFailure: (error, report) => (REFUSALS.has(error.code) ? settle("refused") : charge(report)),
+        onFailure: (error, report) =>
+          REFUSALS.has(error.code) ? settle("refused") : charge(report, error.code === "aborted"),
       });
       if (addsUsage && response.body instanceof CheckedStream) response.body.hidesUsage = true;
       return response;

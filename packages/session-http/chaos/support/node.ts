@@ -17,7 +17,7 @@ export interface NodeOptions {
   modelUrl: string;
   chargeUrl?: string;
   port?: number;
-  /** By owner. A token costs 0.001. */
+  /** By owner. A token costs 0.002. */
   budgets?: Record<string, number>;
 }
 
@@ -46,7 +46,7 @@ function open(
     onEvent,
     runner: inProcessRunner(piAgent()),
     upstream: httpUpstream({ api: "openai-chat", baseUrl: modelUrl }),
-    model: { id: "m", maxOutputTokens: 1000, price: { input: 2000, output: 0 } },
+    model: { id: "m", maxOutputTokens: 200, price: { input: 2000, output: 2000 } },
     ownerBudget: { maxCost: budgets[owner] ?? 1e9 },
     approve: (call) => call.arguments.needsApproval !== true || { wait: true },
     tools: [

@@ -24,8 +24,8 @@ export const call = (name: string, input: object = {}) => ({ toolCalls: [{ name,
 export const never = (_request: unknown, { signal }: { signal: AbortSignal }) => once(signal, "abort").then(() => "");
 export const seqs = (events: SessionEvent[]) => events.flatMap((event) => ("seq" in event ? event.seq : []));
 
-/** The logs in a store, but for those that keep a deleted session's name for its owner. */
-export const leftIn = async (store: Store) => (await store.list()).filter(({ name }) => !name.startsWith("deleted/"));
+/** The logs in a store, but for those that say how far a removed session's numbers went. */
+export const leftIn = async (store: Store) => (await store.list()).filter(({ name }) => !name.startsWith("removed/"));
 
 export function own<T extends { close(): Promise<void> }>(resource: T) {
   onTestFinished(() => resource.close());

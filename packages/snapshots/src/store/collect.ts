@@ -3,6 +3,7 @@ import type { Pace } from "../pace.ts";
 import { forSystem } from "../paths.ts";
 import { ledgerFiles } from "../writes/ledger.ts";
 import { piecesOf } from "./contents.ts";
+import { removeReserve } from "./disk.ts";
 import { piecesOfList, readList } from "./lists.ts";
 import { shelfOf } from "./shelves.ts";
 import type { Store } from "./store.ts";
@@ -47,6 +48,8 @@ export async function collect(store: Store, pace: Pace, { hasGarbage = false } =
     return Number(count);
   });
   await db.giveBackRoom(pace);
+  // The next run makes it again.
+  if (store.owners().length === 0 && live.shelves.size === 0) removeReserve(db.path);
   if (removed === undefined) return 0;
   for (const shelf of stale) if (!live.shelves.has(shelf)) await shelves.removeShelf(shelf);
   return removed;

@@ -29,5 +29,9 @@ export function makeReserve(storePath: string): void {
 }
 
 export function useReserveIfFull(storePath: string): void {
-  if (freeBytes(storePath) < RESERVE_BYTES / 2) rmSync(join(storePath, "reserve"), { force: true });
+  if (freeBytes(storePath) < RESERVE_BYTES / 2) removeReserve(storePath);
+}
+
+export function removeReserve(storePath: string): void {
+  rmSync(join(storePath, "reserve"), { force: true });
 }
