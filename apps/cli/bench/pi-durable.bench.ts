@@ -1,82 +1,41 @@
-// Against pi-durable with its defaults, which are in-process and unsynced. Ours syncs every commit. A turn is one model
-// call and one tool call with a 4 KiB result, of text that differs from call to call. The model is an instant scripted
-// one in this process, whose time counts for both. Each sample is a new session and database on the checkout's disk,
-// warmed by ten turns. Disk is that of the closed database.
-import assert from "node:assert/strict";
-import { randomBytes } from "node:crypto";
-import { readdirSync, rmSync, statSync } from "node:fs";
+// Against pi-durable with its defaults, which are in-process and unsynced. Ours is sandboxed, and syncs every commit.
+// Each sample is a new process and database on the checkout's disk, warmed by ten turns. The model is in this process,
+// and parses nothing. A turn is one model call and one tool call with a 4 KiB result, of text that differs from call to
+// call. CPU and memory are those of the whole tree of processes, and disk is that of the closed database. Linux only.
+import { execFile } from "node:child_process";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { race, report, type Rounds, scratchDir } from "@fairlead/bench";
-import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
-import { inProcess, type Opener, piDurable, sandboxed } from "./contenders.ts";
+import { promisify } from "node:util";
+import { median, race, report } from "@fairlead/bench";
+import type { Job, Sample } from "./contenders/sample.ts";
+import { startIdleModel } from "./idle-model.ts";
 
-const WARMING_TURNS = 10;
-const plan = { turns: 0, callsPerTurn: 1, toolMs: 0 };
-let toolCalls = 0;
-const model = await startScriptedModel({
-  keepRequests: false,
-  script: () =>
-    plan.turns-- > 0
-      ? { text: "One more step.", toolCalls: Array.from({ length: plan.callsPerTurn }, () => ({ name: "work" })) }
-      : "done",
-});
+const model = await startIdleModel();
 
-async function work(): Promise<string> {
-  toolCalls++;
-  if (plan.toolMs > 0) await sleep(plan.toolMs);
-  return randomBytes(3024).toString("base64").replace(/.{63}/g, "$&\n");
+/** Gives a function that reports one measure, divided by `shares`. */
+async function compare(work: Partial<Job>, rounds: number, shares: number) {
+  const samples: Record<Job["contender"], Sample[]> = { fairlead: [], "pi-durable": [] };
+  const take = (contender: Job["contender"]) => async (): Promise<number> => {
+    const job: Job = { contender, origin: model.origin, sessions: 1, turns: 10, calls: 1, toolMs: 0, ...work };
+    const args = [join(import.meta.dirname, "contenders/sample.ts"), JSON.stringify(job)];
+    const sample = JSON.parse((await promisify(execFile)(process.execPath, args)).stdout) as Sample;
+    samples[contender].push(sample);
+    return sample.ms;
+  };
+  await race({ fairlead: take("fairlead"), "pi-durable": take("pi-durable") }, { rounds, warmups: 0 });
+  return (measure: keyof Sample, name: string, atMost: number): void => {
+    const of = (contender: Job["contender"]): number => median(samples[contender].map((one) => one[measure])) / shares;
+    const detail = `${of("fairlead").toPrecision(3)} and ${of("pi-durable").toPrecision(3)} ${measure}`;
+    report({ work: name, value: of("fairlead") / of("pi-durable"), atMost, detail });
+  };
 }
 
-async function sample(open: Opener, job: typeof plan): Promise<{ msPerTurn: number; diskBytes: number }> {
-  const folder = scratchDir();
-  const conversation = await open({ folder, baseUrl: model.baseUrl, work });
-  Object.assign(plan, { turns: WARMING_TURNS, callsPerTurn: 1, toolMs: 0 });
-  await conversation.prompt("warm up");
-  Object.assign(plan, job);
-  toolCalls = 0;
-  const start = performance.now();
-  await conversation.prompt("go");
-  const msPerTurn = (performance.now() - start) / job.turns;
-  assert.equal(toolCalls, job.turns * job.callsPerTurn);
-  await conversation.close();
-  const diskBytes = readdirSync(folder).reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
-  rmSync(folder, { recursive: true });
-  return { msPerTurn, diskBytes };
-}
-
-const timed = (open: Opener, job: typeof plan) => async (): Promise<number> => (await sample(open, job)).msPerTurn;
-
-async function benchTurns(turns: number, rounds: Rounds): Promise<void> {
-  const job = { turns, callsPerTurn: 1, toolMs: 0 };
-  const ms = await race(
-    { "pi-durable": timed(piDurable, job), sandboxed: timed(sandboxed, job), "in-process": timed(inProcess, job) },
-    rounds,
-  );
-  const work = `A turn in a run of ${turns.toLocaleString("en")}, against pi-durable`;
-  report({ work, value: ms.sandboxed / ms["pi-durable"], atMost: 1.2, detail: ms });
-  report({ work: "The same with inProcessRunner", value: ms["in-process"] / ms["pi-durable"], atMost: 1 });
-}
-
-async function benchParallelTools(): Promise<void> {
-  const job = { turns: 10, callsPerTurn: 4, toolMs: 100 };
-  const ms = await race(
-    { "pi-durable": timed(piDurable, job), ours: timed(sandboxed, job) },
-    { rounds: 5, warmups: 1 },
-  );
-  const work = "Four 100 ms tools in one reply, against pi-durable";
-  report({ work, value: ms.ours / ms["pi-durable"], atMost: 1.05, detail: ms });
-}
-
-async function benchDisk(): Promise<void> {
-  const job = { turns: 200, callsPerTurn: 1, toolMs: 0 };
-  const [ours, theirs] = [(await sample(sandboxed, job)).diskBytes, (await sample(piDurable, job)).diskBytes];
-  const work = "Disk after 200 turns, against pi-durable";
-  report({ work, value: ours / theirs, atMost: 1, detail: `${ours} and ${theirs} bytes` });
-}
-
-await benchTurns(200, { rounds: 7, warmups: 1 });
-await benchTurns(1000, { rounds: 3, warmups: 0 });
-await benchParallelTools();
-await benchDisk();
-await model.close();
+const short = await compare({ turns: 200 }, 7, 200);
+short("ms", "A turn in a run of 200, against pi-durable", 0.6);
+short("cpuMs", "Its CPU time", 0.6);
+short("diskBytes", "Its disk", 1);
+(await compare({ turns: 1000 }, 3, 1000))("ms", "A turn in a run of 1,000", 0.5);
+const many = await compare({ sessions: 64 }, 5, 64);
+many("ms", "64 sessions of ten turns at once: time for each", 0.5);
+many("megabytes", "Memory for each", 1);
+(await compare({ calls: 4, toolMs: 100 }, 3, 10))("ms", "Four 100 ms tools in one reply", 1.05);
+model.close();

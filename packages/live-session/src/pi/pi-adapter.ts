@@ -98,7 +98,12 @@ export class PiAdapter implements AgentAdapter {
     });
 
     if (!Array.isArray(agent.state?.messages)) return;
-    this.transcript = () => this.#messages.filter((message) => !this.#preamble.includes(message));
+    this.transcript = () => {
+      const entries = this.#messages.filter((message) => !this.#preamble.includes(message));
+      // pi's own agent never changes a message that has ended, so a checkpoint need not compare it again.
+      if (!parts.isHostsOwn) for (const entry of entries) Object.freeze(entry);
+      return entries;
+    };
     this.restore = (entries) => (this.#messages = [...this.#preamble, ...(entries as PiMessage[])]);
     if (agent.continue) this.resume = () => this.#run(() => agent.continue?.());
   }

@@ -66,7 +66,9 @@ export class RequestRepairs {
   }
 
   #restoreExtras(body: Record<string, unknown>, messages: readonly Message[]): void {
-    const sent = messages.filter(isSentReply).flatMap((reply) => {
+    const replies = messages.filter(isSentReply);
+    if (!replies.some(hasExtras)) return;
+    const sent = replies.flatMap((reply) => {
       const isOwn = reply.model === this.#model.id;
       return callsOf(reply).map(({ id, extraContent }) => ({ id, extraContent: isOwn ? extraContent : undefined }));
     });
@@ -82,6 +84,10 @@ export class RequestRepairs {
 /** pi leaves failed replies out of a request. */
 function isSentReply(message: Message): message is AssistantMessage {
   return message.role === "assistant" && message.stopReason !== "error" && message.stopReason !== "aborted";
+}
+
+function hasExtras({ content }: AssistantMessage): boolean {
+  return Array.isArray(content) && content.some((block) => "extraContent" in block);
 }
 
 function callsOf({ content }: AssistantMessage): KeptCall[] {

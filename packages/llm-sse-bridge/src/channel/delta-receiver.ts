@@ -2,6 +2,7 @@ import { jsonBytes, messageOf, parseExactly } from "@fairlead/internals";
 import { BridgeError } from "../errors.ts";
 import { isObject, type JsonObject } from "../json.ts";
 import { applyPatch } from "../patch.ts";
+import { freeze } from "../per-frozen.ts";
 import { checkRequestBody, requestTooLarge } from "../request-checks.ts";
 import { type CallFrame, MAX_BASES } from "./frames.ts";
 
@@ -63,6 +64,7 @@ function rebuild(
     const patch = parseExactly(text);
     const body = applyPatch(base?.body, patch);
     if (!isObject(body)) throw new TypeError("It is not a JSON object");
+    // Later requests share the parts of this one, so no upstream may change them.
     freeze(body);
     // A body is no larger than its base and its patch together, so a long conversation is measured only now and then.
     // A new conversation is always measured, because it may be far smaller than the one that it builds on.
@@ -75,10 +77,4 @@ function rebuild(
   } catch (cause) {
     throw new BridgeError("invalid_request", `The request cannot be rebuilt: ${messageOf(cause)}`, { cause });
   }
-}
-
-/** Later requests share the parts of this one, so no upstream may change them. */
-function freeze(value: unknown): void {
-  if (typeof value !== "object" || value === null || Object.isFrozen(value)) return;
-  for (const child of Object.values(Object.freeze(value))) freeze(child);
 }

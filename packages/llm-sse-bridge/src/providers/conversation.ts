@@ -1,6 +1,7 @@
 // What a request says, in the same terms for every API.
 import { DIALECTS } from "../apis/dialects.ts";
 import { asObjects, type JsonObject } from "../json.ts";
+import { perFrozen } from "../per-frozen.ts";
 import type { Api } from "../upstream.ts";
 import { type Body, idFieldOf, isCall, isResult, itemsOf, payloadOf, roleOf } from "../request-repairs/nodes.ts";
 
@@ -77,21 +78,14 @@ export function measureRequest(api: Api, body: Body): { opening: string; length:
   };
 }
 
-/** Successive requests share their items, so each is measured once. */
-const itemLengths = new WeakMap<object, number>();
-
-function lengthOf(item: JsonObject): number {
-  let length = itemLengths.get(item);
-  if (length !== undefined) return length;
+const lengthOf = perFrozen((item: JsonObject): number => {
   const calls = partsOf(item).flatMap((part) => {
     const { input, arguments: json } = payloadOf(part);
     return typeof json === "string" ? json : input ? JSON.stringify(input) : [];
   });
   // A run of one character, such as an indent or a rule, may be a single token.
-  length = [...textsOf(item), ...calls].join("").replace(/(\W)\1+/g, "$1").length;
-  itemLengths.set(item, length);
-  return length;
-}
+  return [...textsOf(item), ...calls].join("").replace(/(\W)\1+/g, "$1").length;
+});
 
 function partsOf(item: JsonObject): JsonObject[] {
   return [item, ...asObjects(item.content), ...asObjects(item.tool_calls)];

@@ -1,13 +1,14 @@
 import { DIALECTS } from "../apis/dialects.ts";
-import { asText } from "../json.ts";
+import { asText, type JsonObject } from "../json.ts";
+import { perFrozen } from "../per-frozen.ts";
 import type { Api } from "../upstream.ts";
 import { shortDigest } from "./digest.ts";
-import { type Body, idFieldOf, isCall, isResult, itemsOf, mapNodes, nodesOf, perItem, withItems } from "./nodes.ts";
+import { type Body, idFieldOf, isCall, isResult, itemsOf, mapNodes, nodesOf, withItems } from "./nodes.ts";
 
 /** Mistral's rule. Such an id is valid everywhere. */
 const SHORT_ID = /^[A-Za-z0-9]{9}$/;
 
-const callIdsOf = perItem((item) =>
+const callIdsOf = perFrozen((item: JsonObject) =>
   nodesOf([item]).flatMap((node) => (isCall(node) ? asText(node[idFieldOf(node)]) : [])),
 );
 
@@ -18,8 +19,9 @@ const callIdsOf = perItem((item) =>
 export function mendIds(api: Api, body: Body, { isShort = false } = {}): Body {
   const valid = isShort ? SHORT_ID : DIALECTS[api].request.validCallId;
   const items = itemsOf(api, body);
-  const given = items.flatMap(callIdsOf);
-  if (new Set(given).size === given.length && given.every((id) => valid.test(id))) return body;
+  const given = new Set<string>();
+  const isFit = (id: string): boolean => given.size < given.add(id).size && valid.test(id);
+  if (items.every((item) => callIdsOf(item).every(isFit))) return body;
 
   const counts = new Map<string, number>();
   /** The new ids of calls whose results are still to come, keyed by their original id. */

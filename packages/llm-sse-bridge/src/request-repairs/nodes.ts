@@ -3,6 +3,7 @@
 import type { RequestDialect } from "../apis/dialect.ts";
 import { DIALECTS } from "../apis/dialects.ts";
 import { asObject, asObjects, asText, isObject, type JsonObject } from "../json.ts";
+import { perFrozen } from "../per-frozen.ts";
 import type { Api } from "../upstream.ts";
 
 export type Body = Readonly<JsonObject>;
@@ -20,8 +21,11 @@ function wordsFor(kind: keyof RequestDialect["nodes"]): string[] {
   return [...new Set(Object.values(DIALECTS).flatMap(({ request }) => request.nodes[kind]))];
 }
 
+const objectsIn = perFrozen(asObjects);
+
+/** The list is shared, so leave it as it is. */
 export function itemsOf(api: Api, body: Body): JsonObject[] {
-  return asObjects(body[DIALECTS[api].request.conversationField]);
+  return objectsIn(body[DIALECTS[api].request.conversationField]);
 }
 
 /** `body` itself if the items are the same. */
@@ -102,14 +106,4 @@ export function ownTextOf(node: JsonObject): string {
 
 export function textPart(api: Api, text: string, role: "user" | "assistant" = "user"): JsonObject {
   return { type: DIALECTS[api].request.textTypes[role], text };
-}
-
-/** Remembers what `work` gave for a frozen item. A session's requests share such items, so each is read once. */
-export function perItem<Result>(work: (item: JsonObject) => Result): (item: JsonObject) => Result {
-  const known = new WeakMap<JsonObject, Result>();
-  return (item) => {
-    if (!Object.isFrozen(item)) return work(item);
-    if (!known.has(item)) known.set(item, work(item));
-    return known.get(item) as Result;
-  };
 }

@@ -2,6 +2,7 @@
 // its digest, so that later ones are still sent.
 import { DIALECTS } from "../apis/dialects.ts";
 import { asObjects, type JsonObject } from "../json.ts";
+import { perFrozen } from "../per-frozen.ts";
 import type { Api } from "../upstream.ts";
 import { shortDigest } from "./digest.ts";
 import {
@@ -14,7 +15,6 @@ import {
   mapNodes,
   nodesOf,
   ownTextOf,
-  perItem,
   roleOf,
   textFieldOf,
   textPart,
@@ -26,7 +26,7 @@ const TEXT_NOTE = "[A text is left out here, because the provider refused it.]";
 const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_text", "reasoning_details", "thinking_blocks"];
 
 /** Undefined for a node that cannot be left out. A cache marker moves from turn to turn, so it is no part of this. */
-export const digestOfNode = perItem((node): string | undefined => {
+export const digestOfNode = perFrozen((node: JsonObject): string | undefined => {
   if (isImage(node) || isThinking(node)) return shortDigest(JSON.stringify({ ...node, cache_control: undefined }));
   // The digest includes the call's id, since another call may give the same result.
   if (isResult(node))

@@ -1,20 +1,24 @@
 import { isPlain } from "@fairlead/internals";
 import { DIALECTS } from "../apis/dialects.ts";
 import { asList, asText, type JsonObject, parseObject } from "../json.ts";
+import { freeze, isFrozen, perFrozen } from "../per-frozen.ts";
 import type { Api } from "../upstream.ts";
-import { type Body, isCall, itemsOf, mapNodes, payloadOf, perItem, withItems } from "./nodes.ts";
+import { type Body, isCall, itemsOf, mapNodes, payloadOf, withItems } from "./nodes.ts";
 
 const LONGEST_NAME = 64;
 
-const mendItem = perItem((item) => mapNodes([wellFormed(item) as JsonObject], mendNode)[0]);
+const mendItem = perFrozen((item: JsonObject) => {
+  const mended = mapNodes([wellFormed(item) as JsonObject], mendNode)[0] as JsonObject;
+  if (isFrozen(item)) freeze(mended);
+  return mended;
+});
 
 /** Takes out of the history what every provider refuses: broken text, names and arguments, and empty turns. */
 export function mendText(api: Api, body: Body): Body {
-  const items = itemsOf(api, body).flatMap((item, at, all) => {
-    const mended = mendItem(item);
-    // An empty turn at the very end asks the model to begin its reply.
-    return !mended || (at < all.length - 1 && isEmptyTurn(mended)) ? [] : [mended];
-  });
+  // An empty turn at the very end asks the model to begin its reply.
+  const items = itemsOf(api, body)
+    .map(mendItem)
+    .filter((item, at, all) => at === all.length - 1 || !isEmptyTurn(item));
   const mended = withItems(api, body, items);
   const fields = [DIALECTS[api].request.systemField ?? [], "tools"]
     .flat()
@@ -53,7 +57,7 @@ function mendArguments(json: string): string {
   return mended === input ? json : JSON.stringify(mended);
 }
 
-const isEmptyTurn = perItem(({ role, content, ...rest }) => {
+const isEmptyTurn = perFrozen(({ role, content, ...rest }: JsonObject) => {
   if (role !== "assistant" || asList(rest.tool_calls).length > 0 || rest.function_call || rest.audio || rest.refusal)
     return false;
   const isBlank = (part: unknown): boolean => isPlain(part) && typeof part.text === "string" && part.text.trim() === "";

@@ -1,16 +1,16 @@
 // Estimated token counts, for calls whose usage has not been reported.
-import { jsonBytes } from "@fairlead/internals";
 import { DIALECTS } from "../apis/dialects.ts";
 import { asCount, type JsonObject } from "../json.ts";
 import type { Api, ModelRequest } from "../upstream.ts";
+import { encodeRequest, lengthOfPieces } from "./request-bytes.ts";
 
 export const CHARS_PER_TOKEN = 4;
 /** What a call with no output limit is expected to write at most. */
 const ASSUMED_OUTPUT_TOKENS = 16_384;
 const ASSUMED_TOKENS_PER_SECOND = 100;
 
-export function estimateInputTokens(request: ModelRequest): number {
-  return Math.ceil(jsonBytes(request.body) / CHARS_PER_TOKEN);
+export function estimateInputTokens(api: Api, request: ModelRequest): number {
+  return Math.ceil(lengthOfPieces(encodeRequest(api, request.body)) / CHARS_PER_TOKEN);
 }
 
 /** 0 if the request sets none. */

@@ -74,7 +74,7 @@ export function guard(upstream: Upstream, options: GuardOptions): GuardedUpstrea
       const addsUsage = isMetered && requireUsage(api, body);
       const request = { ...asked, body };
 
-      const most = isMetered ? usageOf(estimateInputTokens(request), mostOutput(api, body)) : usageOf(0, 0);
+      const most = isMetered ? usageOf(estimateInputTokens(api, request), mostOutput(api, body)) : usageOf(0, 0);
       const claim = {
         tokens: most.totalTokens,
         // With no price, calls run one at a time until a reply has shown the cost of a token.

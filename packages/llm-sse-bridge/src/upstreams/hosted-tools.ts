@@ -1,6 +1,7 @@
 import { DIALECTS } from "../apis/dialects.ts";
 import { BridgeError, oneLine } from "../errors.ts";
-import { asList, asObject, asText, isObject, type JsonObject } from "../json.ts";
+import { asList, asObject, asObjects, asText, isObject, type JsonObject } from "../json.ts";
+import { perFrozen } from "../per-frozen.ts";
 import type { Api } from "../upstream.ts";
 
 /** Names of hosted features to let through. A name also grants its variants: `web_search` grants `web_search_20250305`. */
@@ -20,49 +21,57 @@ const HOSTED_FIELDS: Record<string, string> = {
   prompt: "prompt",
 };
 
+/** A hosted feature that a request uses: the name that grants it, and words for it. */
+type Use = [name: string, what: string];
+
+const REMOTE_URL: Use = ["remote_urls", "An image or file given by URL"];
+
 export function refuseHostedTools(api: Api, body: Readonly<JsonObject>, granted: HostedTools = []): void {
   if (granted === "all") return;
-  const demand = (name: string, what: string): void => {
+  const demand = ([name, what]: Use): void => {
     if (granted.some((grant) => name === grant || name.startsWith(`${grant}_`))) return;
     throw new BridgeError(
       "hosted_tool_refused",
       `${what} would reach the network through the provider; the host can grant "${name}" in hostedTools`,
     );
   };
-  const checkTools = (tools: unknown): void => {
-    for (const tool of isObject(tools) ? [tools] : asList(tools)) {
-      const { type, environment, tools: members, name, function: described } = asObject(tool);
-      const isLocalShell = type === "shell" && (environment == null || asObject(environment).type === "local");
-      const isClients =
-        type == null ? name || described : isLocalShell || DIALECTS[api].request.clientTools.test(asText(type));
-      const kind = oneLine(asText(type) || Object.keys(asObject(tool))[0] || "unknown", 60);
-      if (!isClients) demand(kind, `The hosted tool "${kind}"`);
-      checkTools(members);
-    }
-  };
-  const checkParts = (parts: unknown): void => {
-    if (typeof parts !== "object" || parts === null) return;
-    for (const part of Array.isArray(parts) ? parts : [parts]) {
-      if (!isObject(part)) continue;
-      if (hasRemoteUrl(part)) demand("remote_urls", "An image or file given by URL");
-      // Both APIs can offer tools in the middle of a conversation.
-      if (part.tools && part.type !== "mcp_list_tools") checkTools(part.tools);
-      if (part.type === "tool_addition") checkTools(asObject(part.tool).definition);
-      checkParts(part.tool_changes);
-      checkParts(part.content);
-      checkParts(part.output);
-      checkParts(part.source);
-    }
-  };
-
-  checkTools(body.tools);
+  usesInTools(api, body.tools).forEach(demand);
   for (const [field, name] of Object.entries(HOSTED_FIELDS)) {
     const value = body[field];
-    if (value && !(Array.isArray(value) && value.length === 0)) demand(name, `The field "${field}"`);
+    if (value && !(Array.isArray(value) && value.length === 0)) demand([name, `The field "${field}"`]);
   }
-  if (asText(body.model).includes(":online")) demand("web_search", 'A model with ":online"');
+  if (asText(body.model).includes(":online")) demand(["web_search", 'A model with ":online"']);
+  const usesInItem = (itemReaders[api] ??= perFrozen((item) => usesInParts(api, [item])));
   // A lenient server may read the fields of another API too.
-  for (const field of PROMPT_FIELDS) checkParts(body[field]);
+  for (const field of PROMPT_FIELDS) for (const item of listOf(body[field])) usesInItem(item).forEach(demand);
+}
+
+const itemReaders: Partial<Record<Api, (item: unknown) => Use[]>> = {};
+
+function usesInTools(api: Api, tools: unknown): Use[] {
+  return listOf(tools).flatMap((tool): Use[] => {
+    const { type, environment, tools: members, name, function: described } = asObject(tool);
+    const isLocalShell = type === "shell" && (environment == null || asObject(environment).type === "local");
+    const isClients =
+      type == null ? name || described : isLocalShell || DIALECTS[api].request.clientTools.test(asText(type));
+    if (isClients) return usesInTools(api, members);
+    const kind = oneLine(asText(type) || Object.keys(asObject(tool))[0] || "unknown", 60);
+    return [[kind, `The hosted tool "${kind}"`], ...usesInTools(api, members)];
+  });
+}
+
+function usesInParts(api: Api, parts: unknown): Use[] {
+  return asObjects(listOf(parts)).flatMap((part): Use[] => [
+    ...(hasRemoteUrl(part) ? [REMOTE_URL] : []),
+    // Both APIs can offer tools in the middle of a conversation.
+    ...(part.type === "mcp_list_tools" ? [] : usesInTools(api, part.tools)),
+    ...(part.type === "tool_addition" ? usesInTools(api, asObject(part.tool).definition) : []),
+    ...[part.tool_changes, part.content, part.output, part.source].flatMap((inner) => usesInParts(api, inner)),
+  ]);
+}
+
+function listOf(value: unknown): unknown[] {
+  return isObject(value) ? [value] : asList(value);
 }
 
 function hasRemoteUrl(part: JsonObject): boolean {

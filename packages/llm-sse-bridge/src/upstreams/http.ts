@@ -9,6 +9,7 @@ import { type HostedTools, refuseHostedTools } from "./hosted-tools.ts";
 import { HttpBody } from "./http-body.ts";
 import { networkFailure } from "./network-errors.ts";
 import { Redactor } from "./redactor.ts";
+import { encodeRequest, lengthOfPieces } from "./request-bytes.ts";
 
 export interface HttpUpstreamOptions {
   api: Api;
@@ -78,9 +79,9 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
       new Promise((resolve, reject) => {
         signal?.throwIfAborted();
         refuseHostedTools(api, request.body, hostedTools);
-        const bytes = Buffer.from(JSON.stringify(request.body));
+        const pieces = encodeRequest(api, request.body);
         const headers = mergeHeaders(api, requestHeaders(request.headers), ownHeaders);
-        headers["content-length"] = String(bytes.length);
+        headers["content-length"] = String(lengthOfPieces(pieces));
         const outgoing: ClientRequest = client.request({
           method: "POST",
           protocol,
@@ -114,8 +115,9 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
             } catch (error) {
               reject(error);
             }
-          })
-          .end(bytes);
+          });
+        for (const piece of pieces) outgoing.write(piece);
+        outgoing.end();
       });
 
   const { countRoute } = DIALECTS[api].http;
