@@ -11,6 +11,7 @@ export interface LiveRunnerCommand {
   readable: string[];
   env: Record<string, string>;
   isolation: "auto" | "required" | "off";
+  shared: boolean;
 }
 
 /**
@@ -33,5 +34,6 @@ export function liveRunnerCommand(): LiveRunnerCommand {
     readable: [folder, node, ...libraries, ...(cache ? [cache] : [])],
     env: cache ? { [CACHE_VARIABLE]: cache } : {},
     isolation: "required",
+    shared: true,
   };
 }

@@ -5,7 +5,7 @@ import { PI_AI_VERSION } from "@earendil-works/pi-ai/utils/version";
 import type { Transport } from "@fairlead/frame-codec";
 import { streamTransport } from "@fairlead/frame-codec/node";
 import { piAgent } from "@fairlead/live-session/pi";
-import { listenForHost, type ServeOptions, serveSession } from "@fairlead/live-session/runner";
+import { listenForHost, type ServeOptions, serveSession, serveSessions } from "@fairlead/live-session/runner";
 import { AGENT_MODULES } from "./agent-modules.ts";
 import type { FrameDescriptors } from "./descriptors.ts";
 import type { Flags } from "./flags.ts";
@@ -14,7 +14,7 @@ export { warmUp } from "./warm-up.ts";
 
 /** Resolves when the session is over and its last frame is written. */
 export async function main(
-  { listen, lingerMs, files, episodes, connect }: Flags,
+  { listen, lingerMs, shared, files, episodes, connect }: Flags,
   frames: FrameDescriptors,
   importModule: (url: string) => Promise<unknown>,
 ): Promise<void> {
@@ -31,6 +31,7 @@ export async function main(
   };
   if (episodes) return (await import("./episodes.ts")).runEpisodes(connect ?? frameTransport(frames), options);
   if (listen !== undefined) return listenForHost({ ...options, path: listen, lingerMs });
+  if (shared !== undefined) return serveSessions(frameTransport(frames), { ...options, path: shared });
 
   const dir = process.env.WMO_LIVE_OUTBOX;
   if (!dir) return serveSession(frameTransport(frames), options);

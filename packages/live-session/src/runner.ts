@@ -12,3 +12,4 @@ export type {
 } from "./runner/adapter.ts";
 export { type ListenOptions, listenForHost } from "./runner/listen.ts";
 export { type ServeOptions, serveSession } from "./runner/serve.ts";
+export { serveSessions } from "./runner/shared.ts";

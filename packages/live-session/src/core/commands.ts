@@ -7,7 +7,7 @@ import type { FilesAnswer, FilesAsk, ModelAsk, RunnerFault, TimerName, ToolAsk }
 
 export type Command =
   // Carried out at once:
-  | { type: "start_runner" }
+  | { type: "start_runner"; maxSharers: number }
   /** Stops the runner, which is not heard from again. `fault` is given if no other is going to be started. */
   | { type: "dismiss_runner"; fault?: RunnerFault }
   | { type: "resume_run"; messageId: string; turns: number; isAnswered: boolean; notice?: string }

@@ -133,7 +133,7 @@ export type Input =
   | { type: "runner_reattached" }
   | { type: "runner_unfit"; fault: RunnerFault }
   | { type: "runner_lost" }
-  | { type: "runner_exited"; message: string }
+  | { type: "runner_exited"; message: string; sharers?: number | undefined }
   // From the runner. `bytes` is what it would add to the journal.
   | { type: "checkpoint"; frame: CheckpointFrame; bytes: number }
   | { type: "idle"; frame: IdleFrame; bytes: number }

@@ -92,7 +92,7 @@ function react(decision: Decision, input: Input): void {
     case "runner_lost":
       return runners.onLost(decision);
     case "runner_exited":
-      return runners.onExited(decision, input.message);
+      return runners.onExited(decision, input.message, input.sharers);
 
     case "checkpoint":
       return runners.chargeRunner(decision, input.bytes) ? onCheckpoint(decision, input.frame) : undefined;

@@ -108,6 +108,8 @@ export interface RunnerMemory {
   /** Runners lost in a row, and the session's progress when the last of them was. */
   losses: { count: number; progress: number };
   reattachments: { count: number; progress: number };
+  /** Set once the session has lost a runner in mid-run: how many sessions its next ones may serve. */
+  maxSharers?: number | undefined;
 }
 
 /** The agent in the present runner. */

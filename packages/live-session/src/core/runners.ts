@@ -8,12 +8,14 @@ const FIRST_RESTART_DELAY_MS = 50;
 const LONGEST_RESTART_DELAY_MS = 5000;
 /** Reattachments in a row with no progress. Later ones are not journalled, so that a runner cannot fill the disk. */
 const MAX_REATTACHMENTS_JOURNALLED = 20;
+/** Sessions in one shared runner: at first, and while it is unknown which of many brought the last one down. */
+const SHARERS = { trusted: 256, suspected: 16 };
 
 export function startRunner({ memory, command }: Decision): void {
   // The next agent must find each call of the last one settled, or ready to be asked for again.
   if (memory.runner.phase !== "none" || [...memory.toolCalls.values()].some(({ isAbandoned }) => isAbandoned)) return;
   memory.runner.phase = "starting";
-  command({ type: "start_runner" });
+  command({ type: "start_runner", maxSharers: memory.runner.maxSharers ?? SHARERS.trusted });
 }
 
 export function onSpawned({ memory: { runner }, write }: Decision, pid: number | undefined): void {
@@ -51,7 +53,9 @@ export function mayRelease(memory: Memory): boolean {
 /** Stops a runner that is not needed for now. The next one does not count as a restart. */
 export function releaseRunner(decision: Decision): void {
   dismissRunner(decision);
-  decision.memory.runner.hasStartedBefore = false;
+  const { runner, phase } = decision.memory;
+  runner.hasStartedBefore = false;
+  if (phase === "idle") runner.maxSharers = undefined;
 }
 
 export function timeIdleRunner({ memory, command }: Decision): void {
@@ -74,9 +78,12 @@ export function onLost({ memory }: Decision): void {
   memory.runner.phase = "exiting";
 }
 
-export function onExited(decision: Decision, message: string): void {
+/** The loss of a shared runner counts against no one. Its sessions go on in smaller groups, until each is alone. */
+export function onExited(decision: Decision, message: string, sharers = 1): void {
   const { memory } = decision;
-  const losses = countInARow(memory, memory.runner.losses);
+  const isNeeded = (memory.phase !== "idle" && memory.phase !== "waiting") || memory.runner.isWanted;
+  if (isNeeded) memory.runner.maxSharers = sharers > SHARERS.suspected ? SHARERS.suspected : 1;
+  const losses = sharers > 1 ? 0 : countInARow(memory, memory.runner.losses);
   decision.write({ type: "runner_lost", message });
   if (losses >= memory.rules.limits.maxRunnerLosses) {
     const fault = {
@@ -85,7 +92,6 @@ export function onExited(decision: Decision, message: string): void {
     } as const;
     return giveUp(decision, fault, { retryable: true });
   }
-  const isNeeded = (memory.phase !== "idle" && memory.phase !== "waiting") || memory.runner.isWanted;
   if (!isNeeded) memory.runner.losses.count = 0;
   memory.runner.phase = isNeeded && losses > 1 ? "pausing" : "none";
   if (memory.runner.phase === "none") return;

@@ -7,6 +7,7 @@ import { type Child, createSandbox, type Isolation, type Sandbox, spawnChild } f
 import { z } from "zod";
 import { invalid, parseOptions, SessionError } from "../errors.ts";
 import type { Runner, RunnerContext, RunnerInstance } from "./runner.ts";
+import { HOST_SOCKET, joinShared, type Sharing } from "./shared-runners.ts";
 import { dialRunner } from "./socket-runner.ts";
 
 const STDERR_KEPT_CHARS = 2000;
@@ -35,6 +36,11 @@ export interface CommandRunnerOptions {
   passEnv?: readonly string[];
   /** `socket` adds `--listen` to the arguments, and reattaches when the connection is lost. Needs `isolation`. */
   transport?: "stdio" | "socket";
+  /**
+   * The command takes `--shared`, so one process serves many sessions of this host. It applies with `isolation` and
+   * the `stdio` transport. A session with `files` still has a process of its own.
+   */
+  shared?: boolean | undefined;
 }
 
 const commandSchema = z.object({
@@ -42,9 +48,10 @@ const commandSchema = z.object({
   args: z.array(z.string()).optional(),
   isolation: z.enum(["auto", "required", "off"]).optional(),
   transport: z.enum(["stdio", "socket"]).optional(),
+  shared: z.boolean().optional(),
 });
 
-/** Runs each runner as a child process that cannot outlive the host. */
+/** Runs runners as child processes that cannot outlive the host. */
 export function commandRunner(options: CommandRunnerOptions): Runner {
   parseOptions(commandSchema, options);
   if (options.transport === "socket" && !options.isolation) {
@@ -52,10 +59,24 @@ export function commandRunner(options: CommandRunnerOptions): Runner {
   }
   if (options.sandbox && (options.isolation || options.passEnv))
     throw invalid("A sandbox of your own has its isolation and passEnv already, so leave them out");
-  return { start: (context) => startCommand(options, context) };
+  const isShared = options.shared && options.isolation && options.transport !== "socket";
+  return {
+    start(context) {
+      const { maxSharers = 1 } = context;
+      if (!isShared || maxSharers === 1) return startCommand(options, context);
+      const command = { ...options, args: [...(options.args ?? []), "--shared", HOST_SOCKET] };
+      // No one session may abort a start that others wait for.
+      const ofAll = { signal: new AbortController().signal, onReattached() {} };
+      return joinShared(JSON.stringify(options), maxSharers, (sharing) => startCommand(command, ofAll, sharing));
+    },
+  };
 }
 
-async function startCommand(options: CommandRunnerOptions, context: RunnerContext): Promise<RunnerInstance> {
+async function startCommand(
+  options: CommandRunnerOptions,
+  context: RunnerContext,
+  sharing?: Sharing,
+): Promise<RunnerInstance> {
   const { command, isolation, readable, cwd, env, passEnv } = options;
   const usesSocket = options.transport === "socket";
   const args = [...(options.args ?? []), ...(usesSocket ? ["--listen", SOCKET_NAME] : [])];
@@ -64,6 +85,7 @@ async function startCommand(options: CommandRunnerOptions, context: RunnerContex
   let reportsWrites = false;
   try {
     sandbox = isolation && (await createSandbox({ isolation, readable, env, passEnv, signal: context.signal }));
+    if (sandbox) await sharing?.listen(sandbox.tempDir);
     const onWrite = context.willWrite && (await options.sandbox?.tracesWrites()) ? context.willWrite : undefined;
     reportsWrites = onWrite !== undefined;
     child =
@@ -108,7 +130,7 @@ async function startCommand(options: CommandRunnerOptions, context: RunnerContex
       );
       await sandbox?.close();
       const end = signal ? `It was killed by ${signal}` : `It exited with status ${code}`;
-      return stderr.trim() ? `${end}. Its last stderr: ${stderr.trim()}` : end;
+      return stderr.trim() && !sharing?.hasHadCompany() ? `${end}. Its last stderr: ${stderr.trim()}` : end;
     },
   };
 }

@@ -153,7 +153,7 @@ export class Driver {
     const channel = this.#runner?.connection?.channel;
     switch (command.type) {
       case "start_runner":
-        return this.#startRunner();
+        return this.#startRunner(command.maxSharers);
       case "dismiss_runner":
         this.#runner?.dismiss();
         this.#runner = undefined;
@@ -253,9 +253,11 @@ export class Driver {
     this.#onceDurable(() => parent.report(usage, waitsFor));
   }
 
-  #startRunner(): void {
+  #startRunner(maxSharers: number): void {
     const parts = { settings: this.#settings, journal: this.#journal, models: this.#models, tools: this.#tools };
-    const life = (this.#runner = new RunnerLife({ ...parts, files: this.files, dispatch: this.dispatch }));
+    // The session's own code must not run beside another session.
+    const room = Object.keys(this.#settings.files ?? {}).length > 0 ? 1 : maxSharers;
+    const life = (this.#runner = new RunnerLife({ ...parts, files: this.files, dispatch: this.dispatch }, room));
     this.#models.dropAll();
     this.#lives.add(life);
     void life.ended.then(() => this.#lives.delete(life));

@@ -15,10 +15,10 @@ export class RunnerLife {
   readonly #life = new AbortController();
   #isDismissed = false;
 
-  constructor(parts: ConnectionParts) {
+  constructor(parts: ConnectionParts, maxSharers: number) {
     const dispatch = (input: Input): void => (this.#isDismissed ? undefined : parts.dispatch(input));
     this.#parts = { ...parts, dispatch };
-    this.ended = this.#live();
+    this.ended = this.#live(maxSharers);
   }
 
   dismiss(): void {
@@ -35,7 +35,7 @@ export class RunnerLife {
     );
   }
 
-  async #live(): Promise<void> {
+  async #live(maxSharers: number): Promise<void> {
     const { settings, files, dispatch } = this.#parts;
     const ownTools = new OwnTools(files?.hostWrites);
     const willWrite = files?.hostWrites && ownTools.willWrite;
@@ -46,8 +46,8 @@ export class RunnerLife {
     let instance: RunnerInstance | undefined;
     let cause: unknown;
     try {
-      const starting = (async () =>
-        settings.runner.start({ signal, willWrite, onReattached: () => dispatch({ type: "runner_reattached" }) }))();
+      const onReattached = (): void => dispatch({ type: "runner_reattached" });
+      const starting = (async () => settings.runner.start({ signal, willWrite, maxSharers, onReattached }))();
       // Do not wait for a start that ignores its signal. If it gives a runner later, that runner is stopped.
       instance = await abortable(starting, signal).catch((error: unknown) => {
         starting.then((late) => (late.transport.destroy(), late.stop())).catch(() => {});
@@ -71,11 +71,12 @@ export class RunnerLife {
     if (this.connection) await this.connection.close();
     else instance?.transport.destroy();
     this.#life.abort();
+    const sharers = instance?.sharers?.();
     const report = await instance?.stop().catch(messageOf);
     ownTools.close();
     // A plain close explains nothing, so the runner's exit is reported instead. Any other cause is reported first.
     const isPlainClose = codeOf(cause) === "closed";
     const message = report && isPlainClose ? report : [messageOf(cause), report].filter(Boolean).join(". ");
-    dispatch({ type: "runner_exited", message });
+    dispatch({ type: "runner_exited", message, sharers });
   }
 }

@@ -19,6 +19,8 @@ export interface RunnerContext {
   onReattached(): void;
   /** For a runner that works in the session's workspace: it takes each write. Absent if the session needs none. */
   willWrite?: WriteListener | undefined;
+  /** How many sessions this runner's process may serve, this one included. Default 1. */
+  maxSharers?: number | undefined;
 }
 
 export interface RunnerInstance {
@@ -28,6 +30,8 @@ export interface RunnerInstance {
   pid?: number;
   /** Every write of the agent's own tools goes to `willWrite`, so that their changes are certain. */
   reportsWrites?: boolean;
+  /** How many sessions its process serves, this one included, or served when it was lost. Default 1. */
+  sharers?(): number;
   /** Ends the runner and all that it started. Resolves with what is known of its end, such as its last stderr. */
   stop(): Promise<string | undefined>;
 }

@@ -11,7 +11,7 @@ import type { Runner, RunnerContext } from "./runner.ts";
 
 const LONGEST_REDIAL_MS = 250;
 /** The system silently truncates a longer socket path. */
-const LONGEST_PATH_BYTES = 103;
+export const LONGEST_PATH_BYTES = 103;
 
 export interface SocketRunnerOptions {
   /** Where the runner listens. */

@@ -1,0 +1,122 @@
+import { mkdirSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { commandRunner, openSession, type SessionEvent, type SessionOptions } from "@fairlead/live-session/host";
+import { httpUpstream } from "@fairlead/llm-sse-bridge";
+import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
+import { isAlive, tempDir, until } from "@fairlead/testkit";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { liveRunnerCommand } from "../dist/index.js";
+
+/** Each session calls `work` with its first message, and then answers with all that its request holds. */
+async function newHost() {
+  const model = await startScriptedModel({
+    script: ({ history }) =>
+      history.at(-1)!.role === "user"
+        ? { toolCalls: [{ name: "work", arguments: { text: history.at(-1)!.text } }] }
+        : history.flatMap(({ role, text }) => (role === "assistant" ? [] : text)).join(),
+  });
+  onTestFinished(() => model.close());
+  const gate = Promise.withResolvers<void>();
+  const calls: string[] = [];
+  async function open(options: Partial<SessionOptions> = {}, command = {}) {
+    const events: SessionEvent[] = [];
+    const session = await openSession({
+      runner: commandRunner({ ...liveRunnerCommand(), ...command }),
+      upstream: httpUpstream({ api: "openai-chat", baseUrl: model.baseUrl }),
+      model: "m",
+      tools: [
+        {
+          name: "work",
+          description: "Works",
+          inputSchema: { type: "object", properties: { text: { type: "string", pattern: "^(\\w+)+$" } } },
+          execute: ({ text }: { text: string }) => (calls.push(text), gate.promise.then(() => `did ${text}`)),
+        },
+      ],
+      onEvent: (event) => events.push(event),
+      ...options,
+    });
+    onTestFinished(() => session.close());
+    const pids = () => events.flatMap((event) => (event.type === "runner_started" ? event.pid! : []));
+    return { session, events, pids };
+  }
+  const openMany = (count: number, options = {}) => Promise.all(Array.from({ length: count }, () => open(options)));
+  return { open, openMany, calls, finish: gate.resolve };
+}
+
+test("sessions that start at once share one process, see only their own words, and the last to close ends it", async () => {
+  const host = await newHost();
+  host.finish();
+  const all = await host.openMany(150);
+  const results = await Promise.all(all.map(({ session }, at) => session.prompt(`s${at}`)));
+  expect(results.map(({ answer }) => answer)).toEqual(all.map((_, at) => `s${at},did s${at}`));
+  const [last, ...others] = all;
+  const pid = last!.pids()[0]!;
+  expect(new Set(all.flatMap(({ pids }) => pids()))).toEqual(new Set([pid]));
+  await Promise.all(others.map(({ session }) => session.close()));
+  expect((await last!.session.prompt("more")).reason).toBe("completed");
+  expect(last!.pids()).toEqual([pid]);
+  await last!.session.close();
+  expect(isAlive(pid)).toBe(false);
+});
+
+test("a session with files of its own, or with shared off, has its own process", async () => {
+  const host = await newHost();
+  host.finish();
+  const all = [await host.open(), await host.open({ files: { "a.txt": "a" } }), await host.open({}, { shared: false })];
+  for (const { session } of all) expect((await session.prompt("go")).reason).toBe("completed");
+  expect(new Set(all.flatMap(({ pids }) => pids())).size).toBe(3);
+});
+
+test("the session that keeps killing its runner fails alone, and the losses count against no other", async () => {
+  const host = await newHost();
+  const others = await host.openMany(17, { maxRunnerLosses: 1 });
+  const results = others.map(({ session }, at) => session.prompt(`s${at}`));
+  await until(() => host.calls.length === 17);
+  const killer = await host.open({
+    maxRunnerLosses: 2,
+    onEvent: (event) => event.type === "runner_started" && process.kill(event.pid!, "SIGKILL"),
+  });
+  expect(await killer.session.prompt("kill")).toMatchObject({ error: expect.stringContaining("lost 2 times") });
+  host.finish();
+  expect((await Promise.all(results)).map(({ answer }) => answer)).toEqual(others.map((_, at) => `s${at},did s${at}`));
+  expect(host.calls).toHaveLength(17);
+  for (const { pids } of others) expect([2, 3]).toContain(pids().length);
+});
+
+test("a session that hangs the process holds the others up only until that is noticed", async () => {
+  const host = await newHost();
+  const other = await host.open({ maxRunnerLosses: 1 });
+  const result = other.session.prompt("fine");
+  await until(() => host.calls.length === 1);
+  // pi checks the argument against its pattern, which takes for ever.
+  const hanger = await host.open();
+  void hanger.session.prompt(`${"a".repeat(60)}!`).catch(() => {});
+  await until(() => other.events.some(({ type }) => type === "runner_lost"));
+  host.finish();
+  expect((await result).answer).toBe("fine,did fine");
+  expect(other.events).toContainEqual(expect.objectContaining({ message: expect.stringContaining("answered nothing") }));
+  expect(isAlive(other.pids()[0]!)).toBe(false);
+  expect(other.pids()[1]).not.toBe(await until(() => hanger.pids()[1]));
+});
+
+test("a command that fails tells each session why, and closing during a start leaves nothing", async () => {
+  const folder = join(tempDir(), "long".repeat(30));
+  mkdirSync(folder);
+  vi.stubEnv("TMPDIR", folder);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const host = await newHost();
+  host.finish();
+  const broken = { args: ["-c", "echo no such runner >&2; exit 3"] };
+  const failing = [await host.open({ maxRunnerLosses: 1 }, broken), await host.open({ maxRunnerLosses: 1 }, broken)];
+  for (const { error } of await Promise.all(failing.map(({ session }) => session.prompt("go"))))
+    expect(error).toMatch(/status 3.*no such runner/);
+
+  const [leaver, stayer] = await host.openMany(2);
+  void leaver!.session.prompt("go").catch(() => {});
+  const result = stayer!.session.prompt("stay");
+  await until(() => leaver!.pids()[0]);
+  await leaver!.session.close();
+  expect((await result).answer).toBe("stay,did stay");
+  await stayer!.session.close();
+  expect([isAlive(stayer!.pids()[0]!), readdirSync(folder)]).toEqual([false, []]);
+});
