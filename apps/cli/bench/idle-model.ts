@@ -29,7 +29,11 @@ export async function startIdleModel(): Promise<{ origin: string; close(): void 
       function: { name: plan.tool ?? "work", arguments: JSON.stringify(plan.input ?? {}) },
     }));
     const hasCalls = calls.length > 0;
-    const delta = { role: "assistant", content: hasCalls ? "One more step." : "done", ...(hasCalls && { tool_calls: calls }) };
+    const delta = {
+      role: "assistant",
+      content: hasCalls ? "One more step." : "done",
+      ...(hasCalls && { tool_calls: calls }),
+    };
     const promptTokens = Math.ceil(Number(request.headers["content-length"]) / 4);
     const events = [
       { choices: [{ index: 0, delta }] },

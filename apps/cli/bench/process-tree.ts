@@ -22,11 +22,14 @@ const sum = (numbers: number[]): number => numbers.reduce((total, number) => tot
 
 /** With that of the children which have ended. */
 export function cpuMsOf(pid: number): number {
-  const ticks = (member: number): number[] => read(`${member}/stat`).replace(/.*\) /s, "").split(" ").slice(11, 15).map(Number);
+  const ticks = (member: number): number[] =>
+    read(`${member}/stat`).replace(/.*\) /s, "").split(" ").slice(11, 15).map(Number);
   return sum(treeOf(pid).flatMap(ticks)) * MS_PER_TICK;
 }
 
 /** PSS, which counts a page that several processes share once. */
 export function megabytesOf(pid: number): number {
-  return sum(treeOf(pid).map((member) => Number(/^Pss:\s*(\d+)/m.exec(read(`${member}/smaps_rollup`))?.[1] ?? 0))) / 1024;
+  return (
+    sum(treeOf(pid).map((member) => Number(/^Pss:\s*(\d+)/m.exec(read(`${member}/smaps_rollup`))?.[1] ?? 0))) / 1024
+  );
 }

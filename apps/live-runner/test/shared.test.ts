@@ -94,7 +94,9 @@ test("a session that hangs the process holds the others up only until that is no
   await until(() => other.events.some(({ type }) => type === "runner_lost"));
   host.finish();
   expect((await result).answer).toBe("fine,did fine");
-  expect(other.events).toContainEqual(expect.objectContaining({ message: expect.stringContaining("answered nothing") }));
+  expect(other.events).toContainEqual(
+    expect.objectContaining({ message: expect.stringContaining("answered nothing") }),
+  );
   expect(isAlive(other.pids()[0]!)).toBe(false);
   expect(other.pids()[1]).not.toBe(await until(() => hanger.pids()[1]));
 });

@@ -10,7 +10,10 @@ test("every request of a conversation that grows, shrinks and changes is written
   const item = fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.record({ content: fc.string({ unit: "binary" }) }));
   const added = fc.array(item, { maxLength: 40, size: "max" });
   const edit = fc.record({ at: fc.nat(60), removed: fc.nat(3), added, isFrozen: fc.boolean() });
-  const fields = fc.dictionary(fc.string({ maxLength: 3 }), fc.oneof(fc.jsonValue({ maxDepth: 1 }), fc.constant(undefined)));
+  const fields = fc.dictionary(
+    fc.string({ maxLength: 3 }),
+    fc.oneof(fc.jsonValue({ maxDepth: 1 }), fc.constant(undefined)),
+  );
   const property = fc.property(fc.array(edit), fields, fields, (edits, before, after) => {
     let messages: unknown[] = [];
     for (const { at, removed, added, isFrozen } of edits) {

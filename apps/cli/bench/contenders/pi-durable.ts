@@ -8,7 +8,8 @@ import { openAICompletionsApi } from "pi-ai-of-pi-durable/api/openai-completions
 import { CONTEXT_WINDOW, type Contender, type Conversation, NO_ARGUMENTS, SPEC, type Work } from "./contender.ts";
 
 /** With its defaults: in this process, tools in parallel, a database for each session, and commits that are not synced. */
-export const contender: Contender = (folder, work) => Promise.resolve({ open: (name, baseUrl) => open(join(folder, `${name}.db`), baseUrl, work) });
+export const contender: Contender = (folder, work) =>
+  Promise.resolve({ open: (name, baseUrl) => open(join(folder, `${name}.db`), baseUrl, work) });
 
 async function open(path: string, baseUrl: string, work: Work): Promise<Conversation> {
   const models = createModels();

@@ -72,7 +72,8 @@ export async function observedCall(
   });
   const estimate = (progress: Progress, error?: BridgeError): CallReport => {
     const { usage, generatedChars } = progress;
-    const input = usage.totalTokens > usage.outputTokens ? usage.inputTokens : estimateInputTokens(upstream.api, request);
+    const input =
+      usage.totalTokens > usage.outputTokens ? usage.inputTokens : estimateInputTokens(upstream.api, request);
     const unseen =
       error?.code === "aborted" ? outputWithin(performance.now() - startedAt, upstream.api, request.body) : 0;
     const output = Math.max(usage.outputTokens, Math.ceil(generatedChars / CHARS_PER_TOKEN), unseen);
