@@ -15,13 +15,15 @@ export interface Plan {
 export const urlOf = (origin: string, name: string, plan: Plan): string =>
   `${origin}/${name}/${Buffer.from(JSON.stringify(plan)).toString("base64url")}/v1`;
 
+const decode = (encoded: string): Plan => JSON.parse(Buffer.from(encoded, "base64url").toString()) as Plan;
+
 export async function startIdleModel(): Promise<{ origin: string; close(): void }> {
   const plans = new Map<string, Plan & { left: number; made: number }>();
   const server = createServer((request, response) => {
     const [, name = "", encoded = ""] = (request.url ?? "").split("/");
-    const plan = plans.get(name) ?? { ...JSON.parse(Buffer.from(encoded, "base64url").toString()), left: -1, made: 0 };
+    const plan = plans.get(name) ?? { ...decode(encoded), left: -1, made: 0 };
     plans.set(name, plan);
-    if (plan.left < 0) plan.left = plan.runs.length > 1 ? plan.runs.shift() : plan.runs[0];
+    if (plan.left < 0) plan.left = (plan.runs.length > 1 ? plan.runs.shift() : plan.runs[0]) ?? 0;
     const calls = Array.from({ length: plan.left-- > 0 ? (plan.calls ?? 1) : 0 }, (_, index) => ({
       index,
       id: `call_${++plan.made}`,

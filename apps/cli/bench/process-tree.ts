@@ -12,7 +12,7 @@ function read(path: string): string {
   }
 }
 
-export function treeOf(pid: number): number[] {
+function treeOf(pid: number): number[] {
   const threads = read(`${pid}/stat`) ? readdirSync(`/proc/${pid}/task`) : [];
   const children = threads.flatMap((thread) => read(`${pid}/task/${thread}/children`).split(" ").filter(Boolean));
   return [pid, ...children.map(Number).flatMap(treeOf)];

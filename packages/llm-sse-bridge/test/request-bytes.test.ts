@@ -6,7 +6,7 @@ import { encodeRequest } from "../src/upstreams/request-bytes.ts";
 
 const encode = (body: Record<string, unknown>) => Buffer.concat(encodeRequest("openai-chat", body)).toString();
 
-test("every request of a conversation that grows, shrinks and changes is written as JSON.stringify writes it", () => {
+test("every request of a conversation that grows, shrinks and changes is written as JSON.stringify writes it", async () => {
   const item = fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.record({ content: fc.string({ unit: "binary" }) }));
   const added = fc.array(item, { maxLength: 40, size: "max" });
   const edit = fc.record({ at: fc.nat(60), removed: fc.nat(3), added, isFrozen: fc.boolean() });
@@ -23,7 +23,7 @@ test("every request of a conversation that grows, shrinks and changes is written
       expect(encode(body)).toBe(JSON.stringify(body));
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 100 });
+  await fc.assert(property, { seed: 1, numRuns: 100 });
 });
 
 test("old messages are encoded once, but a caller's own are read anew even if it froze their surface", () => {

@@ -7,7 +7,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { scratchDir } from "@fairlead/bench";
 import { urlOf } from "../idle-model.ts";
 import { cpuMsOf, megabytesOf } from "../process-tree.ts";
-import type { Contender } from "./contender.ts";
 
 export interface Job {
   contender: "fairlead" | "pi-durable";
@@ -23,7 +22,7 @@ export type Sample = Record<"ms" | "cpuMs" | "megabytes" | "diskBytes", number>;
 
 const WARMING_TURNS = 10;
 const job = JSON.parse(process.argv[2] ?? "") as Job;
-const { contender } = (await import(`./${job.contender}.ts`)) as { contender: Contender };
+const { contender } = await (job.contender === "fairlead" ? import("./fairlead.ts") : import("./pi-durable.ts"));
 const folder = scratchDir();
 let toolCalls = 0;
 const host = await contender(folder, async () => {
