@@ -1,7 +1,7 @@
 // Spans by OpenTelemetry's conventions for generative AI. They are made from the journal, with the journal's times.
 // So a run is one trace, however many hosts it took and however long it waited.
 import type { Store } from "@fairlead/durable-outbox";
-import { describeSession, readSession, type StoredEvent } from "@fairlead/live-session/host";
+import { describeSession, readSession, type StoredEvent, watchSession } from "@fairlead/live-session/host";
 import {
   type Context,
   ROOT_CONTEXT,
@@ -17,6 +17,8 @@ export interface TraceOptions {
   tracer: Tracer;
   /** Leaves out the spans that ended at this `seq` or before. Default 0. */
   after?: number;
+  /** The same for the sub-agents that were at work, by their sessions' names. */
+  afterInChildren?: Record<string, number>;
   /** Waits for further spans until `signal` aborts. */
   follow?: boolean;
   /** Adds messages, tool arguments and results, and the text of errors, each cut at 16,384 characters. Default false. */
@@ -25,9 +27,9 @@ export interface TraceOptions {
   provider?: string;
   /**
    * Gets the `seq` of each run's result once its spans have ended, and that of the last span if tracing stops in
-   * mid-run. Store it, and give it as `after` next time.
+   * mid-run. Store both values, and give them as `after` and `afterInChildren` next time.
    */
-  onTraced?(this: void, seq: number): void | Promise<void>;
+  onTraced?(this: void, seq: number, inChildren: Record<string, number>): void | Promise<void>;
   signal?: AbortSignal;
 }
 
@@ -42,8 +44,14 @@ export async function traceSession(store: Store, name: string, options: TraceOpt
   const started = new Map<Draft, Span>();
   /** How far the sub-agent of each open call has been read. */
   const children = new Map<Draft, Drafts>();
+  /** How far the spans of those sub-agents have been sent. */
+  const sent = new Map(Object.entries(options.afterInChildren ?? {}));
+  const watchers = new Map<Draft, AbortController>();
   const root = new Drafts(name, shared);
   let [lastEnd, unreportedSeq] = [0, 0];
+  let childMoved = Promise.withResolvers<undefined>();
+  /** The root's events up to `after` have been passed. */
+  let isPast = false;
 
   function start(draft: Draft, outer: Outer): Span {
     const { attributes, parent } = draft;
@@ -70,17 +78,22 @@ export async function traceSession(store: Store, name: string, options: TraceOpt
     started.delete(draft);
   }
 
-  /** Only the root's events decide when a sub-agent's spans are sent, so that its `seq` alone says which have been. */
   async function take(drafts: Drafts, event: StoredEvent, outer: Outer): Promise<Draft[]> {
     const ended = drafts.add(event);
+    const isNew = isPast && event.seq > (sent.get(drafts.name) ?? 0);
     for (const draft of ended) {
-      if (root.seq > after) {
+      if (isNew) {
         await takeChild(drafts, draft, outer, Number.POSITIVE_INFINITY);
         finish(draft, start(draft, outer), (lastEnd = draft.end));
         unreportedSeq = root.seq;
+        if (drafts !== root) sent.set(drafts.name, event.seq);
       }
+      sent.delete(draft.childSession ?? "");
       children.delete(draft);
+      watchers.get(draft)?.abort();
+      watchers.delete(draft);
     }
+    // So the root's `seq` alone says what has been sent of a sub-agent that waits.
     if (event.type === "waiting") for (const call of drafts.openCalls) await takeChild(drafts, call, outer, event.at);
     return ended;
   }
@@ -97,17 +110,57 @@ export async function traceSession(store: Store, name: string, options: TraceOpt
     }
   }
 
-  try {
-    for await (const event of readSession(store, name, { follow, signal })) {
-      const ended = await take(root, event, () => ROOT_CONTEXT);
-      if (event.seq <= after || ended.every(({ parent }) => parent)) continue;
-      unreportedSeq = 0;
-      await options.onTraced?.(event.seq);
+  /** Sends what the sub-agents that are still at work have done so far. */
+  async function takeOpenChildren(parent: Drafts, outer: Outer): Promise<void> {
+    for (const call of parent.openCalls) {
+      await takeChild(parent, call, outer, Number.POSITIVE_INFINITY);
+      const drafts = children.get(call);
+      if (follow && call.childSession !== undefined && !watchers.has(call))
+        watchers.set(call, watch(call.childSession, drafts?.seq));
+      if (drafts) await takeOpenChildren(drafts, inside(call, outer));
     }
+  }
+
+  function watch(child: string, seq: number | undefined): AbortController {
+    const watcher = new AbortController();
+    (async () => {
+      for await (const event of watchSession(store, child, { after: seq, signal: watcher.signal }))
+        if ("seq" in event) childMoved.resolve(undefined);
+      // The next read of that child meets the same failure.
+    })().catch(() => {});
+    return watcher;
+  }
+
+  const outermost: Outer = () => ROOT_CONTEXT;
+  const report = (seq: number): void | Promise<void> => options.onTraced?.(seq, Object.fromEntries(sent));
+  const over = new AbortController();
+  const events = readSession(store, name, { follow, signal: AbortSignal.any([over.signal, signal ?? over.signal]) });
+  let next = events.next();
+  try {
+    for (;;) {
+      const step = await Promise.race([next, childMoved.promise]);
+      if (step?.done) break;
+      if (step) {
+        isPast = step.value.seq > after;
+        const ended = await take(root, step.value, outermost);
+        if (isPast && ended.some(({ parent }) => !parent)) {
+          unreportedSeq = 0;
+          await report(root.seq);
+        }
+      }
+      childMoved = Promise.withResolvers();
+      isPast = root.seq >= after;
+      if (follow && isPast) await takeOpenChildren(root, outermost);
+      if (step) next = events.next();
+    }
+    // A caller that keeps only the root's `seq` would get these again in each batch.
+    if (options.afterInChildren && isPast) await takeOpenChildren(root, outermost);
   } finally {
+    for (const watcher of [over, ...watchers.values()]) watcher.abort();
+    await next.then(() => events.return(undefined)).catch(() => {});
     // The spans that were sent must not be left without their parents.
     for (const [draft, span] of [...started].reverse())
       finish(draft, span.setAttribute("fairlead.is_unfinished", true), lastEnd);
-    if (unreportedSeq > 0) await options.onTraced?.(unreportedSeq);
+    if (unreportedSeq > 0) await report(unreportedSeq);
   }
 }

@@ -78,3 +78,42 @@ test("a sub-agent that waits has the spans of its calls so far, each sent once",
   expect([chats(live), chats(batches), live.spans().length]).toEqual([all, all, 12]);
   expect(new Set(live.spans().map((span) => span.spanContext().traceId)).size).toBe(1);
 });
+
+test("a sub-agent that never waits has each span sent as its call ends, and once when tracing goes on later", async () => {
+  const delegate = call("task", { prompt: "part" });
+  const { open, store } = await setUp([delegate, delegate, call("slow"), call("slow"), "done", "done", "done"]);
+  const running: (() => void)[] = [];
+  const execute = () => new Promise<void>((resolve) => running.push(resolve));
+  const tools = [{ name: "slow", description: "", inputSchema: {}, execute }, subagentTool()];
+  const session = own(await open({ name: "s", tools, maxChildDepth: 2, approve: undefined }));
+  const [live, batches, stop] = [record(), record(), new AbortController()];
+  const places = new Map<object, object>();
+  const trace = (into: typeof live, options = {}) =>
+    traceSession(store, "s", {
+      tracer: into.tracer,
+      afterInChildren: {},
+      ...places.get(into),
+      onTraced: (after, afterInChildren) => void places.set(into, { after, afterInChildren }),
+      ...options,
+    });
+  const ended = ({ spans }: typeof live) =>
+    spans().flatMap(({ name, attributes }) => (attributes["fairlead.is_unfinished"] ? [] : name));
+
+  const following = trace(live, { follow: true, signal: stop.signal }).catch(() => {});
+  await session.send("go");
+  await until(() => running.length === 1 && live.names().length === 3);
+  await trace(batches);
+  running[0]!();
+  await until(() => running.length === 2 && live.names().length === 5);
+  stop.abort();
+  await Promise.all([following, trace(batches)]);
+  await trace(batches);
+  const soFar = ["chat m", "chat m", "chat m", "execute_tool slow", "chat m"];
+  expect([ended(live), ended(batches)]).toEqual([soFar, soFar]);
+
+  running[1]!();
+  await session.wait();
+  const whole = record();
+  for (const into of [live, batches, whole]) await trace(into);
+  expect([ended(live), ended(batches), ended(whole).length]).toEqual([ended(whole), ended(whole), 14]);
+});
