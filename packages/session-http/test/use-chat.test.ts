@@ -243,8 +243,11 @@ test("a long chat loads its latest runs, and leaves out one that was undone", as
 
 test.each<[string, (chat: Chat) => Promise<void>, string]>([
   ["a run that fails", (chat) => chat.sendMessage({ text: "fail" }), "no such luck"],
-  ["regenerating", (chat) => chat.regenerate(), "cannot be edited or regenerated"],
-  ["editing", (chat) => chat.sendMessage({ text: "x", messageId: chat.messages[0]!.id }), "cannot be edited"],
+  [
+    "regenerating a message that the session never had",
+    (chat) => ((chat.messages = [{ id: "x", role: "user", parts: [{ type: "text", text: "x" }] }]), chat.regenerate()),
+    "load the chat again",
+  ],
   [
     "a file that is no image",
     (chat) =>
@@ -256,4 +259,30 @@ test.each<[string, (chat: Chat) => Promise<void>, string]>([
   await chat.sendMessage({ text: "one" });
   await act(chat);
   expect(chat.error?.message).toContain(message);
+});
+
+test("regenerating and editing take the session back, also after a reload, a failure or in a wait", async () => {
+  let count = 0;
+  const script = ({ history }) => {
+    const said = history.flatMap(({ role, text }) => (role === "user" ? text : [])).join(" ");
+    if (said.endsWith("wait")) return { toolCalls: [call("ask")] };
+    return ++count === 4 ? { error: { status: 401 } } : `${said} ${count}`;
+  };
+  const { chat, load } = await setUp(script as Script);
+  await chat.sendMessage({ text: "a" });
+  await chat.regenerate();
+  await chat.sendMessage({ text: "b" });
+  expect(chat.lines).toEqual(["user: a", "assistant: a 2", "user: b", "assistant: a b 3"]);
+  await chat.regenerate();
+  expect(chat.error).toBeDefined();
+  await chat.regenerate();
+  expect([chat.error, chat.lines.slice(2)]).toEqual([undefined, ["user: b", "assistant: a b 5"]]);
+
+  const reloaded = await load();
+  expect(reloaded.lines).toEqual(chat.lines);
+  await reloaded.sendMessage({ text: "wait" });
+  await reloaded.sendMessage({ text: "c", messageId: reloaded.messages[2]!.id });
+  expect(reloaded.lines).toEqual(["user: a", "assistant: a 2", "user: c", "assistant: a c 6"]);
+  await reloaded.regenerate({ messageId: reloaded.messages[1]!.id });
+  for (const one of [reloaded, await load()]) expect(one.lines).toEqual(["user: a", "assistant: a 7"]);
 });

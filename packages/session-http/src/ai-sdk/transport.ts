@@ -1,5 +1,5 @@
 import type { Message } from "@fairlead/live-session/host";
-import type { ChatTransport, UIMessage, UIMessageChunk } from "ai";
+import { type ChatTransport, generateId, type UIMessage, type UIMessageChunk } from "ai";
 import type { SessionClient } from "../client.ts";
 import { SessionHttpError, unlessMissing } from "../errors.ts";
 import { readRuns } from "./runs.ts";
@@ -9,6 +9,10 @@ export interface ChatTransportOptions {
   /** Hears that a run could not be stopped, which `stop()` has no way to say. Default: the browser's `reportError`. */
   onStopFailed?(this: void, error: unknown): void;
 }
+
+/** Stands for the message that creates a session, whose id the server chooses. */
+const FIRST = Symbol("first");
+const ALL = Number.POSITIVE_INFINITY;
 
 type Plan = Omit<Following, "client" | "name" | "unfinished">;
 
@@ -40,6 +44,8 @@ export function transportOf<Shown extends UIMessage>(
   /** The last stop or message. A stop must land after its own message, and before the next. */
   let settled: Promise<unknown> = Promise.resolve();
   let resumes = 0;
+  /** The session's id for each of the chat's messages that this transport has tried to send. A loaded one has that id itself. */
+  const sentAs = new Map<string, string | typeof FIRST>();
 
   function open(name: string, plan: Plan | undefined, stop: AbortSignal | undefined): ReadableStream<UIMessageChunk> {
     const resumesBefore = resumes;
@@ -62,20 +68,51 @@ export function transportOf<Shown extends UIMessage>(
   }
 
   /** Undefined if the run only waits, so that the message stays queued behind its answer. */
-  async function send(name: string, message: Message, signal: AbortSignal | undefined): Promise<Plan | undefined> {
+  async function send(
+    name: string,
+    shown: UIMessage,
+    isAgain: boolean,
+    signal?: AbortSignal,
+  ): Promise<Plan | undefined> {
+    const [message, id] = [messageOf(shown), generateId()];
+    if (isAgain) await takeBack(name, shown.id, signal);
+    sentAs.set(shown.id, id);
     const page = await client.history(name, { limit: 1, signal }).catch(unlessMissing);
+    if (!page) sentAs.set(shown.id, FIRST);
     // No signal from here on: once it is sent, only an abort can take it back.
     if (!page) return client.create({ name, message }).then(() => ({ after: 0 }));
-    if (page.session.status === "waiting") return client.send(name, message).then(() => undefined);
+    if (page.session.status === "waiting") return client.send(name, message, { id }).then(() => undefined);
     return {
       after: page.through,
       async send() {
         signal?.throwIfAborted();
-        const sending = client.send(name, message);
+        const sending = client.send(name, message, { id });
         settled = sending.catch(() => {});
         return (await sending).id;
       },
     };
+  }
+
+  /** Takes the session back to just before this message, with its files if the server keeps any. */
+  async function takeBack(name: string, shownId: string, signal: AbortSignal | undefined): Promise<void> {
+    const id = sentAs.get(shownId) ?? shownId;
+    for (const count of id === FIRST ? [ALL] : [0, ALL]) {
+      const { ended, underWay } = await readRuns(client, name, { count, signal });
+      const found = [...ended.flat(), ...(underWay ?? [])].find(
+        (event) => event.type === "user_message" && (id === FIRST || event.messageId === id),
+      );
+      if (!found) continue;
+      if (underWay) await client.abort(name, { signal });
+      const to = found.seq - 1;
+      await client.undo(name, { to }).catch((error: unknown) => {
+        if (!(error instanceof SessionHttpError && error.code === "not_offered")) throw error;
+        return client.undo(name, { to, keepsFiles: true });
+      });
+      return;
+    }
+    // One that never arrived needs only to be sent.
+    if (!sentAs.has(shownId))
+      throw new SessionHttpError("not_found", "The session has no such message now: load the chat again with loadChat");
   }
 
   async function answer(name: string, reply: UIMessage | undefined): Promise<Plan> {
@@ -96,14 +133,12 @@ export function transportOf<Shown extends UIMessage>(
     resumeStreamIsReplay: true,
     async sendMessages({ chatId, trigger, messageId, messages, abortSignal }) {
       const named = messages.findLast(({ id }) => id === messageId);
-      if (trigger === "regenerate-message" || named?.role === "user") {
-        const fix = "take the run back with the client's undo, load the chat again, and send the message";
-        throw new SessionHttpError("not_offered", `A session's history cannot be edited or regenerated: ${fix}`);
-      }
+      const isAgain = trigger === "regenerate-message" || named?.role === "user";
       await settled;
       const last = named ?? messages.at(-1);
-      const plan =
-        last?.role === "user" ? await send(chatId, messageOf(last), abortSignal) : await answer(chatId, last);
+      if (isAgain && last?.role !== "user")
+        throw new SessionHttpError("invalid_option", "Only the reply to a message of the user's can be regenerated");
+      const plan = last?.role === "user" ? await send(chatId, last, isAgain, abortSignal) : await answer(chatId, last);
       return open(chatId, plan, abortSignal);
     },
     async reconnectToStream({ chatId, abortSignal }) {
