@@ -699,6 +699,9 @@ importers:
       '@ai-sdk/anthropic':
         specifier: ^4.0.119
         version: 4.0.119(zod@4.6.7)
+      '@ai-sdk/mcp':
+        specifier: ^2.0.108
+        version: 2.0.108(zod@4.6.7)
       '@ai-sdk/openai':
         specifier: ^4.0.133
         version: 4.0.133(zod@4.6.7)
@@ -720,6 +723,9 @@ importers:
       '@fairlead/tool-stream':
         specifier: workspace:^
         version: link:../tool-stream
+      '@modelcontextprotocol/server':
+        specifier: ^2.6.0
+        version: 2.6.0
       ai:
         specifier: ^7.1.5
         version: 7.1.5(zod@4.6.7)
@@ -1105,15 +1111,15 @@ importers:
         specifier: workspace:^
         version: link:../live-session
     devDependencies:
-      '@fairlead/durable-outbox':
-        specifier: workspace:^
-        version: link:../durable-outbox
       '@fairlead/internals':
         specifier: workspace:*
         version: link:../internals
       '@fairlead/llm-sse-bridge':
         specifier: workspace:^
         version: link:../llm-sse-bridge
+      '@fairlead/snapshots':
+        specifier: workspace:^
+        version: link:../snapshots
       '@openai/agents':
         specifier: ^0.20.0
         version: 0.20.0(@aws-sdk/credential-provider-node@3.972.82)(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@8.1.1))(supports-color@8.1.1)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)

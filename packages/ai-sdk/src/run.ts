@@ -15,6 +15,7 @@ import {
   type ToolSet,
   wrapLanguageModel,
 } from "ai";
+import { withFailuresInForm } from "./built-in-tools.ts";
 import { type Carried, type Entry, editOf, messagesOf, progressOf, recordOf, type Step } from "./conversation.ts";
 import { equip } from "./tools.ts";
 
@@ -53,6 +54,7 @@ export async function runPass(pass: Pass): Promise<unknown> {
   };
 
   const asTurn: LanguageModelMiddleware = {
+    transformParams: ({ params }) => Promise.resolve(withFailuresInForm(params)),
     wrapStream({ doStream }) {
       link.beginTurn();
       return link.runAs("loop", doStream);

@@ -1,4 +1,5 @@
 // What the adapters of agent frameworks share.
+export { BLANK_SCREEN, blankScreenNotice } from "./framework/blank-screen.ts";
 export { currentCall } from "./framework/current-call.ts";
 export {
   type Connection,

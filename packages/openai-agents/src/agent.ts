@@ -26,6 +26,7 @@ import {
   Runner,
   RunState,
   type StreamRunOptions,
+  type Tool,
 } from "@openai/agents";
 import { checkModel, modelsOver } from "./models.ts";
 import { type AnyAgent, mismatch, type RunScope, within } from "./scope.ts";
@@ -56,6 +57,8 @@ interface Place {
   /** The agents that have used a tool, which resets their `toolChoice`. */
   toolUsers?: string[];
   context?: Change[];
+  /** For the next turn's prompt. */
+  notices?: string[];
 }
 
 /** The private fields by which a run is put back where it was. */
@@ -140,6 +143,16 @@ function adapt({ root, context, setup, link }: Parts, options: OpenAiAgentOption
     for (const name of place.toolUsers ?? [])
       state._toolUseTracker.addToolUse(agentNamed(name), [], { allowEmpty: true });
 
+    const notices = new Map([[state._currentAgent as AnyAgent, place.notices]]);
+    /** The SDK keeps a computer for as long as its tool stays the same object. */
+    const computers = new Map<AnyAgent, Tool>();
+    const equip = (agent: AnyAgent, tool: Tool): Tool => {
+      const tell = (notice: string): unknown => notices.set(agent, [...(notices.get(agent) ?? []), notice]);
+      if (tool.type !== "computer") return ownTool(tool, link, tell);
+      const own = computers.get(agent) ?? ownTool(tool, link, tell);
+      computers.set(agent, own);
+      return own;
+    };
     const keep = (turns: number): void => {
       const names = [...team].filter(([, member]) => state._toolUseTracker.hasUsedTools(member)).map(([name]) => name);
       const active = [...team].find(([, member]) => member === state._currentAgent)?.[0] ?? state._currentAgent.name;
@@ -156,7 +169,7 @@ function adapt({ root, context, setup, link }: Parts, options: OpenAiAgentOption
     const scope: RunScope = {
       run: (by, start) => check(by.config.model).then(() => link.runAs(by === runner ? "loop" : "aside", start)),
       tools(agent, tools) {
-        const own = tools.map((tool) => ownTool(tool, link));
+        const own = tools.map((tool) => equip(agent, tool));
         if (!isMain(agent)) return own;
         link.checkNames(tools.map(({ name }) => name));
         return [...own, ...hostTools];
@@ -167,11 +180,15 @@ function adapt({ root, context, setup, link }: Parts, options: OpenAiAgentOption
       },
       async prompt(agent, prompt) {
         await check(agent.model);
-        if (!isMain(agent)) return prompt;
-        isPrompted = true;
-        keep(state._currentTurn - 1);
-        link.beginTurn();
-        return [prompt, setup.system].filter(Boolean).join("\n\n") || undefined;
+        const told = notices.get(agent);
+        notices.delete(agent);
+        if (isMain(agent)) {
+          isPrompted = true;
+          keep(state._currentTurn - 1);
+          if (told) place.notices = told;
+          link.beginTurn();
+        }
+        return [prompt, isMain(agent) && setup.system, ...(told ?? [])].filter(Boolean).join("\n\n") || undefined;
       },
       model: getModel,
       isTraced: !runner.config.tracingDisabled,

@@ -4,19 +4,26 @@ import type { FrameworkLink } from "@fairlead/live-session/framework";
 import type { AgentSetup } from "@fairlead/live-session/runner";
 import { type FunctionTool, type Handoff, invokeFunctionTool, type Tool } from "@openai/agents";
 import { needsApproval, never } from "./approval.ts";
+import { ownComputer, ownEditor, ownShell } from "./built-in-tools.ts";
 import type { AnyAgent } from "./scope.ts";
 
 /** The tools that cannot run without the session's knowledge. */
 export const announced: WeakSet<Tool> = new WeakSet();
 
-export function ownTool(tool: Tool, link: FrameworkLink): Tool {
-  if (tool.type === "hosted_tool" || (tool.type === "shell" && !tool.shell)) return tool;
-  if (tool.type !== "function") {
-    const fix = "make it a function tool, or give the session its own bash and file tools";
-    throw new Error(`A session cannot journal "${tool.name}", which is a ${tool.type} tool: ${fix}`);
-  }
-  const wrapped: FunctionTool = {
-    ...(tool as FunctionTool),
+/** `tell` gets what the model must hear, and the call's result cannot hold. */
+export function ownTool(tool: Tool, link: FrameworkLink, tell: (notice: string) => void): Tool {
+  if (tool.type === "hosted_tool") return tool;
+  let own: Tool;
+  if (tool.type === "function") own = ownFunction(tool as FunctionTool, link);
+  else if (tool.type === "shell") own = tool.shell ? ownShell(tool, tool.shell, link) : tool;
+  else own = tool.type === "computer" ? ownComputer(tool, link, tell) : ownEditor(tool, link);
+  announced.add(own);
+  return own;
+}
+
+function ownFunction(tool: FunctionTool, link: FrameworkLink): FunctionTool {
+  return {
+    ...tool,
     // The time limit is for the tool's work, and not for its approval.
     timeoutMs: undefined,
     // The SDK would end its run at a call that needs approval. Here the session asks.
@@ -24,7 +31,7 @@ export function ownTool(tool: Tool, link: FrameworkLink): Tool {
     async invoke(runContext, input, details) {
       const id = details?.toolCall?.callId;
       const call = { name: tool.name, id, input: parsed(input), context: runContext.context };
-      const isNeeded = await needsApproval(tool as FunctionTool, runContext, call.input, id);
+      const isNeeded = await needsApproval(tool, runContext, call.input, id);
       // Only what `asTool` gives has `on`.
       const traits = { needsApproval: Boolean(isNeeded), delegates: "on" in tool || undefined };
       const outcome = await link.run({ ...call, ...traits }, () =>
@@ -33,8 +40,6 @@ export function ownTool(tool: Tool, link: FrameworkLink): Tool {
       return "told" in outcome ? outcome.told : outcome.output;
     },
   };
-  announced.add(wrapped);
-  return wrapped;
 }
 
 interface HandoffParts {

@@ -10,7 +10,6 @@ import {
   run,
   setTraceProcessors,
   setTracingDisabled,
-  shellTool,
   tool,
 } from "@openai/agents";
 import OpenAI from "openai";
@@ -293,11 +292,6 @@ describe("the session", () => {
   test.each([
     ["a model that it does not list", { model: "big" }, '"big" is not one of'],
     ["a tool with the name of its own", { tools: [toolOf("date", () => "")] }, 'both have a tool named "date"'],
-    [
-      "a tool that it cannot journal",
-      { tools: [shellTool({ shell: { run: async () => ({ output: [] }) } })] },
-      "shell tool",
-    ],
   ])("refuses %s", async (_name, settings, error) => {
     const { session, model } = await rig(openAiAgent(new Agent({ name: "A", ...settings })), ["hi"], {
       tools: [hostTool],

@@ -80,12 +80,16 @@ export function findNestedCall(toRepeat: Iterable<ToolEffect>, ask: ToolAsk): To
 export function takeReplyFor(journalled: SessionState, agent: AgentMemory, ask: ToolAsk): ModelEffect | undefined {
   const { effects } = journalled.run;
   const name = ask.offeredName ?? ask.name;
-  const calls = effects.replies().flatMap((reply) => {
+  const all = effects.replies().flatMap((reply) => {
     const asked = agent.askedCalls.get(reply);
     // The agent cannot be acting on a reply of this step that it has not been given yet.
     if (!asked && reply.isInStep) return [];
-    return callsOf(reply).flatMap((call, position) => (call.name === name ? { reply, call, position, asked } : []));
+    return callsOf(reply).map((call, position) => ({ reply, call, position, asked }));
   });
+  const named = all.filter(({ call }) => call.name === name);
+  // An agent may have a name of its own for a tool that the provider defines.
+  const isRenamed = ask.own && ask.key && named.length === 0;
+  const calls = isRenamed ? all.filter(({ call }) => isCallOf(call, ask)) : named;
   type Found = (typeof calls)[number];
   const isOpen = ({ reply, call, position, asked }: Found): boolean =>
     asked ? !asked.has(position) : !effects.childrenOf(reply.id).some((child) => isCallOf(call, child));

@@ -91,7 +91,14 @@ export interface ReplyParts {
   text: string;
   /** Written with a made-up signature where the API has one. */
   reasoning: string;
-  calls: readonly { id: string; name: string; json: string; isCustom?: boolean; namespace?: string }[];
+  calls: readonly {
+    id: string;
+    name: string;
+    json: string;
+    isCustom?: boolean;
+    isBuiltIn?: boolean;
+    namespace?: string;
+  }[];
   stop: Exclude<StopReason, "other">;
   usage: Omit<Usage, "totalTokens">;
 }

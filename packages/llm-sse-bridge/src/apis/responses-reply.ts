@@ -29,8 +29,20 @@ function isUnfinished(item: JsonObject): boolean {
   return item.status === "incomplete" || item.status === "in_progress";
 }
 
+/** The name of the provider's own tool that this item calls, if it is one that a client may run. */
+export function builtInToolOf({ type }: JsonObject): string | undefined {
+  return /^(shell|local_shell|apply_patch|computer)_call$/.exec(asText(type))?.[1];
+}
+
 function readCalls(native: JsonObject): ToolCall[] {
-  return asObjects(native.output).flatMap((item) => {
+  const items = asObjects(native.output);
+  return items.flatMap((item) => {
+    const name = builtInToolOf(item);
+    // A shell that the provider runs has its output in the same reply.
+    if (name && !items.some((other) => other !== item && other.call_id === item.call_id)) {
+      const input = item.action ?? item.operation ?? { actions: item.actions };
+      return [{ id: asText(item.call_id), name, arguments: writeExactly(input), valid: !isUnfinished(item) }];
+    }
     if (item.type !== "function_call" && item.type !== "custom_tool_call") return [];
     const text = asText(item.arguments ?? item.input);
     const valid = item.type === "function_call" ? areWholeArguments(text) : !isUnfinished(item);
@@ -139,7 +151,12 @@ export function writeResponse({ serial, model, text, reasoning, calls, stop, usa
     const content = [{ type: "output_text", text, annotations: [] }];
     output.push({ id: `msg_${serial}`, type: "message", role: "assistant", status: "completed", content });
   }
-  for (const { id, name, json, isCustom, namespace } of calls) {
+  for (const { id, name, json, isCustom, isBuiltIn, namespace } of calls) {
+    if (isBuiltIn) {
+      const fields = asObject(JSON.parse(json));
+      output.push({ id: `item_${id}`, type: `${name}_call`, status: "completed", call_id: id, ...fields });
+      continue;
+    }
     const kind = isCustom ? { id: `ctc_${id}`, type: "custom_tool_call" } : { id: `fc_${id}`, type: "function_call" };
     const input = { [isCustom ? "input" : "arguments"]: json, ...(namespace && { namespace }) };
     output.push({ ...kind, status: "completed", call_id: id, name, ...input });

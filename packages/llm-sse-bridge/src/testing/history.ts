@@ -1,3 +1,4 @@
+import { builtInToolOf } from "../apis/responses-reply.ts";
 import { DIALECTS } from "../apis/dialects.ts";
 import { asObject, asObjects, asText, type JsonObject } from "../json.ts";
 import type { Api } from "../upstream.ts";
@@ -123,14 +124,19 @@ function anthropicMessages({ role, content }: JsonObject): HistoryMessage[] {
 
 /** One reply is several items here: its reasoning, its text and each call. */
 function addResponsesItem(history: HistoryMessage[], item: JsonObject): void {
-  const isCall = item.type === "function_call" || item.type === "custom_tool_call";
+  const isCall = item.type === "function_call" || item.type === "custom_tool_call" || builtInToolOf(item);
   if (asText(item.type).endsWith("_call_output")) history.push(result(item.call_id, item.output));
   else if (item.role === "user") history.push({ role: "user", text: textOf(item.content), toolCalls: [] });
   else if (isCall || item.role === "assistant") {
     let reply = history.at(-1);
     if (reply?.role !== "assistant") history.push((reply = { role: "assistant", text: "", toolCalls: [] }));
     const text = asText(item.arguments ?? item.input);
-    if (isCall) reply.toolCalls.push({ id: asText(item.call_id), name: asText(item.name), arguments: text });
+    if (isCall)
+      reply.toolCalls.push({
+        id: asText(item.call_id),
+        name: builtInToolOf(item) ?? asText(item.name),
+        arguments: text,
+      });
     else reply.text += textOf(item.content);
   }
 }

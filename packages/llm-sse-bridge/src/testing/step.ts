@@ -8,8 +8,18 @@ export interface Step {
   text?: string;
   /** Sent with a made-up signature where the API has one. */
   reasoning?: string;
-  /** Arguments given as a string are sent as they are, so they can be broken. Only Responses has the last two. */
-  toolCalls?: { id?: string; name: string; arguments?: object | string; isCustom?: boolean; namespace?: string }[];
+  /**
+   * Arguments given as a string are sent as they are, so they can be broken. Only Responses has the last three.
+   * `isBuiltIn` makes an item such as `shell_call`, whose fields are the arguments.
+   */
+  toolCalls?: {
+    id?: string;
+    name: string;
+    arguments?: object | string;
+    isCustom?: boolean;
+    isBuiltIn?: boolean;
+    namespace?: string;
+  }[];
   /** Default: `tool_calls` if there are any, else `stop`. */
   stopReason?: "stop" | "tool_calls" | "length" | "refusal";
   /** Default: one token for every four characters. */

@@ -1,3 +1,4 @@
+import { builtInToolOf } from "../../apis/responses-reply.ts";
 import { asObjects, asText, type JsonObject } from "../../json.ts";
 import { imagesOf, lacksItems } from "./parts.ts";
 import { digest, type Fault, type Finding, type Profile, type Rule } from "./profile.ts";
@@ -171,6 +172,11 @@ const responses: Rule[] = [
     );
   },
   eachMessage((item, at, all) => item.type === "reasoning" && checkReasoning(item, all[at + 1])),
+  eachMessage((item, _at, all) => {
+    const [name, id] = [builtInToolOf(item), asText(item.call_id)];
+    if (!name || all.some(({ type, call_id }) => type === `${name}_call_output` && call_id === id)) return undefined;
+    return fault(null, "input", `No tool output found for ${name.replace("_", " ")} call ${id}.`);
+  }),
   paired({
     no_call: (id) => fault(null, "input", `No tool call found for function call output with call_id ${id}.`),
     no_result: (id) => fault(null, "input", `No tool output found for function call ${id}.`),
