@@ -1,28 +1,43 @@
 import { spawn } from "node:child_process";
 import type { Writable } from "node:stream";
+import { attempt } from "../thrown.ts";
 import { DEFAULT_PATH } from "./environment.ts";
 
-// Reads "+ PID" and "- PID" lines. The pipe ends however the host does, SIGKILL included.
+// Reads "+ PID", "- PID", and "folder", "cgroup" or "nothing" with a slot's number and a path. The pipe ends however the
+// host does, SIGKILL included.
 const SCRIPT = `
 trap '' HUP INT TERM
-groups=
-while read -r change pid; do
-  if [ "$change" = + ]; then groups="$groups $pid"; continue; fi
-  kept=
-  for group in $groups; do [ "$group" = "$pid" ] || kept="$kept $group"; done
-  groups=$kept
+groups= slots=0
+while read -r change id path; do
+  case $id in '' | *[!0-9]*) continue ;; esac
+  case $change in
+  +) groups="$groups $id" ;;
+  -)
+    kept=
+    for group in $groups; do [ "$group" = "$id" ] || kept="$kept $group"; done
+    groups=$kept ;;
+  *)
+    eval "kind$id=\\$change path$id=\\$path"
+    [ "$id" -lt $slots ] || slots=$((id + 1)) ;;
+  esac
 done
 for group in $groups; do kill -s KILL -- "-$group"; done
-folder=$1
-shift
-for cgroup; do
+cgroup() {
   tries=0
-  while [ -d "$cgroup" ] && ! rmdir -- "$cgroup" && [ $((tries += 1)) -le 200 ]; do
-    while read -r pid; do kill -s KILL "$pid"; done < "$cgroup/cgroup.procs"
+  while [ -d "$1" ] && ! rmdir -- "$1" && [ $((tries += 1)) -le 200 ]; do
+    while read -r pid; do kill -s KILL "$pid"; done < "$1/cgroup.procs"
     sleep 0.05
   done
+}
+folder() { rm -rf -- "$1" || { sleep 1; chmod -R u+rwx "$1"; rm -rf -- "$1"; }; }
+for wanted in cgroup folder; do
+  id=-1
+  while [ $((id += 1)) -lt $slots ]; do
+    eval "kind=\\$kind$id path=\\$path$id"
+    case $path in *\\\\*) path=$(printf %b "$path") ;; esac
+    [ "$kind" != $wanted ] || $wanted "$path"
+  done
 done
-[ -z "$folder" ] || rm -rf -- "$folder" || { sleep 1; chmod -R u+rwx "$folder"; rm -rf -- "$folder"; }
 `;
 
 /** On Node, a child's pipe is a socket. On Bun its stdin is not, lacks these methods, and never keeps the host alive. */
@@ -35,16 +50,65 @@ export interface Watchdog {
   pipe: Writable;
   watch(group: number): void;
   forget(group: number): void;
-  /** Cleans up now, as the watchdog would if the host died. */
+  /** Removes the folder and the cgroups now. The last to close ends the shell. */
   close(): Promise<void>;
 }
 
+type Leftover = readonly [kind: "folder" | "cgroup" | "nothing", path: string];
+
+interface Shell {
+  pipe: Writable;
+  users: number;
+  /** Slots that were used and are free again, and how many there are in all. */
+  slots: { free: number[]; count: number };
+  end(): Promise<void>;
+}
+
+/** All of a host's watchdogs are one shell, so that an idle sandbox holds no process. */
+let shared: Shell | undefined;
+
 /**
- * A shell that kills the watched process groups, and removes `folder` and `cgroups`, when the host ends. Start it
- * before those are made, so that they are never unwatched. It never keeps the host alive.
+ * Has the watched process groups killed, and `folder` and `cgroups` removed, when the host ends. Start it before those
+ * are made, so that they are never unwatched. It never keeps the host alive.
  */
-export function startWatchdog(folder = "", cgroups: readonly string[] = []): Watchdog {
-  const shell = spawn("/bin/sh", ["-c", SCRIPT, "fairlead-watchdog", folder, ...cgroups], {
+export function startWatchdog(folder?: string, cgroups: readonly string[] = []): Watchdog {
+  const shell = shared?.pipe.writable ? shared : (shared = startShell());
+  const { pipe, slots } = shell;
+  const leftovers = cgroups.map((path): Leftover => ["cgroup", path]).concat(folder ? [["folder", folder]] : []);
+  const taken = leftovers.map((leftover) => note(shell, slots.free.pop() ?? slots.count++, leftover));
+  let closing: Promise<void> | undefined;
+  shell.users++;
+
+  async function close(): Promise<void> {
+    if (leftovers.length > 0 && (shell.users > 1 || !pipe.writable)) {
+      // With no process to spare, they stay noted, and go when the shared shell ends.
+      const cleaner = attempt(startShell);
+      leftovers.forEach((leftover, slot) => cleaner && note(cleaner, slot, leftover));
+      await cleaner?.end();
+      if (cleaner) for (const slot of taken) slots.free.push(note(shell, slot, ["nothing", ""]));
+    }
+    if (--shell.users === 0) await shell.end();
+  }
+
+  return {
+    pipe,
+    watch: (group) => void pipe.write(`+ ${group}\n`),
+    forget: (group) => void pipe.write(`- ${group}\n`),
+    close: () => (closing ??= close()),
+  };
+}
+
+function note({ pipe }: Shell, slot: number, [kind, path]: Leftover): number {
+  const octal = (byte: string): string => `\\0${byte.charCodeAt(0).toString(8).padStart(3, "0")}`;
+  const escaped = Buffer.from(path)
+    .toString("latin1")
+    .replace(/[^\w/.-]/g, octal);
+  pipe.write(`${kind} ${slot} ${escaped}\n`);
+  return slot;
+}
+
+function startShell(): Shell {
+  const shell = spawn("/bin/sh", ["-c", SCRIPT, "fairlead-watchdog"], {
     cwd: "/",
     detached: true,
     env: { PATH: `${DEFAULT_PATH}:/run/current-system/sw/bin` },
@@ -58,14 +122,6 @@ export function startWatchdog(folder = "", cgroups: readonly string[] = []): Wat
   const pipe = shell.stdin as Writable & Pipe;
   pipe.on("error", () => {}).unref?.();
   shell.unref();
-  return {
-    pipe,
-    watch: (group) => void pipe.write(`+ ${group}\n`),
-    forget: (group) => void pipe.write(`- ${group}\n`),
-    close() {
-      shell.ref();
-      pipe.end();
-      return exited;
-    },
-  };
+  const end = (): Promise<void> => (shell.ref(), pipe.end(), exited);
+  return { pipe, users: 0, slots: { free: [], count: 0 }, end };
 }
