@@ -16,7 +16,10 @@ const PROGRAMS = [
 
 const EXTRAS: Record<string, Workspace> = {
   // The command declares what the chat, which it bundles, imports.
-  "apps/cli": { entry: ["bench/registry-mirror.ts"], ignoreDependencies: ["@earendil-works/pi-tui", "diff"] },
+  "apps/cli": {
+    entry: ["bench/registry-mirror.ts", "bench/plain-pi.mjs"],
+    ignoreDependencies: ["@earendil-works/pi-tui", "diff"],
+  },
   "packages/page": { entry: ["src/live/main.ts"] },
   "apps/live-runner": { entry: ["src/light-fetch.ts"], ignoreDependencies: ["pi-agent-core-0.80"] },
 };

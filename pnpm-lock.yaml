@@ -886,12 +886,6 @@ importers:
       '@fairlead/internals':
         specifier: workspace:*
         version: link:../internals
-      '@types/split2':
-        specifier: ^4.2.3
-        version: 4.2.3
-      split2:
-        specifier: ^4.2.0
-        version: 4.2.0
 
   packages/harness:
     dependencies:
@@ -3052,9 +3046,6 @@ packages:
 
   '@types/retry@0.12.0':
     resolution: {integrity: sha512-wWKOClTTiizcZhXnPY4wikVAwmdYHp8q6DmC+EJUzAMsycb7HB32Kh9RN4+0gExjmPmZSAQjgURXIGATPegAvA==}
-
-  '@types/split2@4.2.3':
-    resolution: {integrity: sha512-59OXIlfUsi2k++H6CHgUQKEb2HKRokUA39HY1i1dS8/AIcqVjtAAFdf8u+HxTWK/4FUHMJQlKSZ4I6irCBJ1Zw==}
 
   '@types/ws@8.18.2':
     resolution: {integrity: sha512-67MQl+fpWKVTT1NYdnmo3U4sc/xPo/zQBncVnI74qmQa0z/b+1g6iYqNmGCPbxO+zz2aklb08a0oHfegiVd0/w==}
@@ -6305,10 +6296,6 @@ snapshots:
       csstype: 3.2.4
 
   '@types/retry@0.12.0': {}
-
-  '@types/split2@4.2.3':
-    dependencies:
-      '@types/node': 22.20.8
 
   '@types/ws@8.18.2':
     dependencies:

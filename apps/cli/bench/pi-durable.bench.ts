@@ -37,5 +37,6 @@ short("diskBytes", "Its disk", 1);
 const many = await compare({ sessions: 64 }, 5, 64);
 many("ms", "64 sessions of ten turns at once: time for each", 0.5);
 many("megabytes", "Memory for each", 1);
+(await compare({ sessions: 64, turns: 90 }, 1, 64))("megabytes", "The same after 90 turns, which fill a window", 1);
 (await compare({ calls: 4, toolMs: 100 }, 3, 10))("ms", "Four 100 ms tools in one reply", 1.05);
 model.close();

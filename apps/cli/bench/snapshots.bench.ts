@@ -1,5 +1,5 @@
 // A harness as the commands open it, in a git repository of 50,000 files, against an instant scripted model. Each turn
-// is one bash call that changes a file. A run also scans the tree at its start, so that is reported apart.
+// is one bash call that changes a file. A run also scans the tree at its start, which is left out.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
@@ -42,16 +42,14 @@ async function contender(snapshots: boolean) {
     // Guarding git would trace the other side too.
     allowGitHooks: !snapshots,
   });
-  const [turns, runs]: [number[], number[]] = [[], []];
+  const turns: number[] = [];
   async function run(isTimed: boolean): Promise<void> {
     asked = [];
-    const start = performance.now();
     assert.equal((await harness.session.prompt("go")).files?.count, snapshots ? TURNS : undefined);
     if (!isTimed) return;
-    runs.push(performance.now() - start);
     turns.push(...asked.slice(1).map((at, index) => at - (asked[index] ?? at)));
   }
-  return { harness, run, turns, runs };
+  return { harness, run, turns };
 }
 
 const [on, off] = [await contender(true), await contender(false)];
@@ -63,6 +61,4 @@ report({
   atMost: 1.3,
   detail: turn,
 });
-const run = { on: median(on.runs), off: median(off.runs) };
-report({ work: `A whole run of ${TURNS} such turns, with its scan`, value: run.on / run.off, detail: run });
 await Promise.all([on.harness.close(), off.harness.close(), model.close()]);

@@ -30,7 +30,14 @@ async function host(origin: string): Promise<void> {
   const open = async (name: string): Promise<void> => {
     const baseUrl = urlOf(origin, name, plan);
     const workspace = scratchDir();
-    const harness = await openHarness({ name, state, workspace, model: "openai/m", baseUrl, runner: liveRunnerCommand() });
+    const harness = await openHarness({
+      name,
+      state,
+      workspace,
+      model: "openai/m",
+      baseUrl,
+      runner: liveRunnerCommand(),
+    });
     harnesses.push(harness);
     await harness.session.ping();
   };
@@ -59,7 +66,12 @@ async function host(origin: string): Promise<void> {
   const cpuMs = (cpuMsOf(process.pid) - before.cpuMs) / (SESSIONS * ROUNDS);
   const work = `${SESSIONS.toLocaleString("en")} live sessions`;
   report({ work: `${work}: memory`, value: megabytesOf(process.pid) / 1000, unit: " GB", atMost: 4 });
-  report({ work: "The host's delay at the 99th percentile", value: delay.percentile(99) / 1e6, unit: " ms", atMost: 50 });
+  report({
+    work: "The host's delay at the 99th percentile",
+    value: delay.percentile(99) / 1e6,
+    unit: " ms",
+    atMost: 50,
+  });
   report({
     work: "Turns made each second",
     value: (SESSIONS * ROUNDS) / seconds,

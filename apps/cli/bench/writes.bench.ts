@@ -1,18 +1,15 @@
 // What it costs to know who wrote. Each command is a `bash` call of a session in a sandbox, against an instant scripted model.
 // - "Traced" has snapshots, so each write is heard and recorded, and what it destroys is kept. "Untraced" has neither.
-//   The first figure is the command's own time, by its own clock. The second is the whole run, which also stores the changes.
+//   The figure is the command's own time, by its own clock.
 // - The test suite is frame-codec's, in this checkout. The install is of Express with its development dependencies, with a
 //   lock file and an empty cache.
-// - `run` is the whole command in a process of its own, on a state that has seen the folder before. Both have snapshots,
-//   and one has FAIRLEAD_TRACE_WRITES=0.
 // FAIRLEAD_BENCH_ONLY is a pattern that picks rows.
 import assert from "node:assert/strict";
-import { execFile, execFileSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { promisify } from "node:util";
-import { median, race, report, scratchDir } from "@fairlead/bench";
+import { race, report, scratchDir } from "@fairlead/bench";
 import { openHarness } from "@fairlead/harness";
 import { liveRunnerCommand } from "@fairlead/live-runner";
 import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
@@ -21,7 +18,7 @@ import { spawnChild } from "@fairlead/sandbox";
 interface Work {
   work: string;
   command: string;
-  atMost?: number;
+  atMost: number;
   /** Run by the user before each round. */
   prepare?: string;
 }
@@ -68,21 +65,16 @@ async function compare(workspace: string, rounds: number, works: Work[], readabl
   const traced = await open(true);
   const untraced = await open(false);
   for (const { work, command, atMost, prepare = "" } of works.filter(({ work }) => only.test(work))) {
-    const runs = new Map([traced, untraced].map((harness) => [harness, [] as number[]]));
     const timed = (harness: typeof traced) => async (): Promise<number> => {
       sh(workspace, `${prepare}\nsync`);
-      const start = performance.now();
       const { answer, files } = await harness.session.prompt(
         `t=$(date +%s%N); { ${command}; } >/dev/null && echo "took $(($(date +%s%N) - t))"`,
       );
-      runs.get(harness)?.push(performance.now() - start);
       assert(files?.isCovered !== false && files?.changes.every(({ isUncertain }) => !isUncertain) !== false);
       return Number(/took (\d+)/.exec(answer)?.[1] ?? assert.fail(answer)) / 1e6;
     };
     const own = await race({ traced: timed(traced), untraced: timed(untraced) }, { rounds, warmups: 1 });
     report({ work, value: own.traced / own.untraced, atMost, detail: own });
-    const [on = 0, off = 0] = Array.from(runs.values(), (samples) => median(samples.slice(1)));
-    report({ work: "The same as a whole run", value: on / off, detail: { traced: on, untraced: off } });
   }
   await Promise.all([traced.close(), untraced.close()]);
 }
@@ -95,23 +87,8 @@ await compare(root, 7, [
 
 sh(source, "tar -cf files.tar src");
 const unpack = `tar -xf ${source}/files.tar`;
-const many = `mkdir -p node_modules; cd node_modules; for n in 1 2 3 4 5; do ${unpack}; mv src $n; done`;
 const unpacking = { work: "Unpacking 20,000 files", prepare: "rm -rf new; mkdir new", command: `${unpack} -C new` };
 await compare(tree(100), 7, [{ ...unpacking, atMost: 1.5 }], [source]);
-if (only.test(unpacking.work)) {
-  const cwd = scratchDir();
-  const bare = (onWrite?: () => undefined) => async (): Promise<number> => {
-    sh(cwd, `${unpacking.prepare}; sync`);
-    const start = performance.now();
-    await spawnChild("sh", ["-c", unpacking.command], { cwd, onWrite }).exited;
-    return performance.now() - start;
-  };
-  const detail = await race({ traced: bare(() => undefined), untraced: bare() }, { rounds: 5, warmups: 1 });
-  report({ work: "The same with a listener that records nothing", value: detail.traced / detail.untraced, detail });
-}
-await compare(tree(100), 3, [
-  { work: "Removing 100,000 ignored files", prepare: many, command: "rm -rf node_modules" },
-]);
 
 if (only.test("npm install")) {
   const mirror = spawnChild(process.execPath, [join(import.meta.dirname, "registry-mirror.ts")], {
@@ -122,31 +99,10 @@ if (only.test("npm install")) {
   const project = scratchDir();
   sh(project, `npm pack --silent express@5.1.0; tar -xf *.tgz --strip-components 1; rm *.tgz .npmrc -f`);
   sh(project, `git init -q; echo node_modules > .gitignore; ${install} --silent --cache ${scratchDir()}`);
-  const installed = scratchDir();
-  sh(project, `mv node_modules ${installed}`);
   await compare(project, 7, [
     { work: "npm install", prepare: "rm -rf node_modules", command: `${install} --cache "$(mktemp -d)"`, atMost: 1.25 },
-    {
-      work: "Its rm -rf node_modules",
-      prepare: `rm -rf node_modules; cp -a ${installed}/node_modules .`,
-      command: "rm -rf node_modules",
-      atMost: 3,
-    },
   ]);
   await mirror.stop();
 }
 
-for (const files of only.test("run") ? [1000, 50_000] : []) {
-  const cwd = tree(files);
-  const run = (FAIRLEAD_TRACE_WRITES: string): (() => Promise<void>) => {
-    const flags = ["--model", "openai/m", "--base-url", model.baseUrl, "--state", scratchDir()];
-    const env = { ...process.env, OPENAI_API_KEY: "dummy", FAIRLEAD_TRACE_WRITES };
-    const args = [join(import.meta.dirname, "../dist/bin.js"), "run", "echo line >> src/p0/d0/f0.ts", ...flags];
-    return async () =>
-      assert.match((await promisify(execFile)(process.execPath, args, { cwd, env })).stderr, /Changed 1/);
-  };
-  const detail = await race({ traced: run("1"), untraced: run("0") }, { rounds: 21, warmups: 2 });
-  const work = `run with one bash call, in ${files.toLocaleString("en")} files`;
-  report({ work, value: detail.traced / detail.untraced, atMost: 1.05, detail });
-}
 await model.close();

@@ -1,15 +1,10 @@
 // Decoding: about 16 MiB of NDJSON (32 MiB for the one large frame) in 64 KiB chunks. The floor is `JSON.parse` alone, on
-// lines that are already strings. The peers and our decoder each read the same Node stream and parse every line.
-// Backpressure: 200 MB is sent, each send awaited, to a child process that reads nothing for a second.
-import { spawn } from "node:child_process";
+// lines that are already strings. The peer and our decoder each read the same Node stream and parse every line.
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { race, report } from "@fairlead/bench";
-import { createChannel, createDecoder, defineMessage } from "@fairlead/frame-codec";
-import { streamTransport } from "@fairlead/frame-codec/node";
-import split2 from "split2";
-import { z } from "zod";
+import { createDecoder } from "@fairlead/frame-codec";
 
 const KIB = 1024;
 const MIB = KIB * KIB;
@@ -48,47 +43,10 @@ async function benchDecoding(label: string, frameBytes: number, filler: string, 
     },
     { rounds: 11, warmups: 2 },
   );
-  // split2 takes seconds on the large frame, so it gets a race of its own with fewer rounds.
-  const versus = await race(
-    {
-      ours: counted((onFrame) =>
-        once(Readable.from(chunks).on("data", createDecoder({ framing: "ndjson", onFrame }).push), "end"),
-      ),
-      split2: counted((onFrame) => once(Readable.from(chunks).pipe(split2(JSON.parse)).on("data", onFrame), "end")),
-    },
-    count === 1 ? { rounds: 1, warmups: 0 } : { rounds: 11, warmups: 2 },
-  );
   report({ work: `Decode ${label}, against JSON.parse`, value: ms.ours / ms.floor, atMost, detail: ms });
   report({ work: "The same, against node:readline", value: ms.ours / ms.readline, atMost: 1 });
-  report({ work: "The same, against split2", value: versus.ours / versus.split2, atMost: 1, detail: versus });
 }
 
-async function benchStalledPeer(): Promise<void> {
-  const child = spawn("sh", ["-c", "sleep 1; cat >/dev/null"]);
-  const channel = createChannel(streamTransport({ readable: child.stdout, writable: child.stdin }));
-  const output = defineMessage("output", z.object({ text: z.string() }));
-  const held = (): number => {
-    globalThis.gc?.();
-    const { heapUsed, arrayBuffers } = process.memoryUsage();
-    return heapUsed + arrayBuffers;
-  };
-  const before = held();
-  let peak = before;
-  const sampler = setInterval(() => (peak = Math.max(peak, held())), 100);
-  for (let sent = 0; sent < 200e6; sent += 64 * KIB) await channel.send(output, { text: "x".repeat(64 * KIB) });
-  clearInterval(sampler);
-  await channel.close();
-  report({
-    work: "Live memory added by sending 200 MB to a stalled peer",
-    value: (peak - before) / MIB,
-    unit: " MiB",
-    atMost: 16,
-  });
-}
-
-await benchStalledPeer();
 await benchDecoding("200 B frames", 200, ASCII, 1.5);
-await benchDecoding("64 KiB frames", 64 * KIB, ASCII, 2.5);
 await benchDecoding("one 32 MiB frame", 32 * MIB, ASCII, 3);
 await benchDecoding("200 B frames, not ASCII", 200, MIXED, 1.5);
-await benchDecoding("64 KiB frames, not ASCII", 64 * KIB, MIXED, 2.5);

@@ -3,7 +3,6 @@
 import json
 import sys
 import time
-from collections.abc import Callable
 
 from jupyter_client.blocking import BlockingKernelClient
 from jupyter_client.manager import KernelManager
@@ -23,8 +22,8 @@ def stop(manager: KernelManager, client: BlockingKernelClient) -> None:
     manager.shutdown_kernel(now=True)
 
 
-def run(client: BlockingKernelClient, code: str, on_output: Callable[[dict], object] = lambda _: None) -> str:
-    return client.execute_interactive(code, output_hook=on_output, stop_on_error=False)["content"]["status"]
+def run(client: BlockingKernelClient, code: str) -> str:
+    return client.execute_interactive(code, output_hook=lambda _: None, stop_on_error=False)["content"]["status"]
 
 
 def cold(code: str) -> float:
@@ -43,19 +42,6 @@ def cells(code: str, count: int) -> float:
     return (time.perf_counter() - began) * 1000 / count
 
 
-def interrupt(code: str) -> float:
-    began = []
-
-    def on_output(message: dict) -> None:
-        if message["msg_type"] == "stream" and not began:
-            time.sleep(0.02)
-            began.append(time.perf_counter())
-            manager.interrupt_kernel()
-
-    assert run(client, code, on_output) == "error"
-    return (time.perf_counter() - began[0]) * 1000
-
-
 def pid() -> int:
     return manager.provisioner.pid
 
@@ -64,6 +50,6 @@ manager, client = start()
 try:
     for line in sys.stdin:
         name, *arguments = json.loads(line)
-        print({"cold": cold, "cells": cells, "interrupt": interrupt, "pid": pid}[name](*arguments), flush=True)
+        print({"cold": cold, "cells": cells, "pid": pid}[name](*arguments), flush=True)
 finally:
     stop(manager, client)

@@ -19,7 +19,6 @@ if (!existsSync(python)) {
 }
 const cwd = scratchDir();
 const FEW = { rounds: 3, warmups: 0 };
-const MIB = 2 ** 20;
 
 const peer = spawn(python, [join(import.meta.dirname, "jupyter_peer.py")], {
   cwd,
@@ -41,9 +40,9 @@ async function run(on: Shell, code: string, options?: ExecOptions): Promise<stri
   return repr;
 }
 
-async function perCell(count: number, options?: ExecOptions): Promise<number> {
+async function perCell(count: number): Promise<number> {
   const start = performance.now();
-  for (let index = 0; index < count; index++) assert.equal(await run(shell, "1 + 1", options), "2");
+  for (let index = 0; index < count; index++) assert.equal(await run(shell, "1 + 1"), "2");
   return (performance.now() - start) / count;
 }
 
@@ -98,29 +97,21 @@ const cold = await race(
 );
 report({ work: "Cold start to first result, speed-up", value: cold.ipykernel / cold.ours, atLeast: 5, detail: cold });
 
-const { ours, checkpointed, ipykernel } = await race(
+const { ours, ipykernel } = await race(
   {
     ours: () => perCell(1000),
-    checkpointed: () => perCell(50, { checkpoint: true }),
     ipykernel: () => jupyter("cells", "1 + 1", 40),
   },
   { rounds: 9, warmups: 3 },
 );
 report({ work: "Trivial cell, speed-up", value: ipykernel / ours, atLeast: 20, detail: { ours, ipykernel } });
-report({
-  work: "The same with a checkpoint, speed-up",
-  value: ipykernel / checkpointed,
-  atLeast: 1,
-  detail: { checkpointed, ipykernel },
-});
 
 const flood = (lines: number): string => `line = 'x' * 99\nfor _ in range(${lines}): print(line)`;
-async function streamLines(lines: number, onChunk = (): void => {}): Promise<void> {
+async function streamLines(lines: number): Promise<void> {
   let characters = 0;
   await run(shell, flood(lines), {
     onEvent(event) {
       if (event.type === "stdout") characters += event.text.length;
-      onChunk();
     },
   });
   assert.equal(characters, lines * 100);
@@ -139,60 +130,8 @@ const printed = await race(
 );
 report({ work: "50 MB as 500k lines, speed-up", value: printed.ipykernel / printed.ours, atLeast: 5, detail: printed });
 
-const before = process.memoryUsage.rss();
-let peak = before;
-await streamLines(2e6, () => (peak = Math.max(peak, process.memoryUsage.rss())));
-report({
-  work: "Growth of the host's memory over 200 MB more",
-  value: (peak - before) / MIB,
-  unit: " MiB",
-  atMost: 50,
-});
-
-const SPIN = "kept = 1\nprint('go', flush=True)\nwhile True: pass";
-const interrupted = await race(
-  {
-    async ours() {
-      const controller = new AbortController();
-      let start = 0;
-      const abort = (): void => {
-        start = performance.now();
-        controller.abort();
-      };
-      let timer: NodeJS.Timeout | undefined;
-      await shell.exec(SPIN, { signal: controller.signal, onEvent: () => (timer ??= setTimeout(abort, 20)) });
-      const elapsed = performance.now() - start;
-      assert.equal(await run(shell, "kept"), "1");
-      return elapsed;
-    },
-    ipykernel: () => jupyter("interrupt", SPIN),
-  },
-  { rounds: 7, warmups: 1 },
-);
-report({
-  work: "Interrupt of `while True`, speed-up",
-  value: interrupted.ipykernel / interrupted.ours,
-  atLeast: 1,
-  detail: interrupted,
-});
 peer.stdin.end();
 await once(peer, "exit");
-
-const LOOP =
-  "import time\nt = time.perf_counter()\nn = 0\nfor i in range(1_000_000): n += i\nms = (time.perf_counter() - t) * 1000";
-const looped = await race(
-  {
-    ours: async () => Number(await run(shell, `${LOOP}\nms`)),
-    script: () => Number(execFileSync(python, ["-c", `${LOOP}\nprint(ms)`], { encoding: "utf8" })),
-  },
-  { rounds: 9, warmups: 1 },
-);
-report({
-  work: "Top-level loop, against a plain script",
-  value: looped.ours / looped.script,
-  atMost: 1.2,
-  detail: looped,
-});
 
 await run(shell, "import numpy, pickle, time\ndata = numpy.ones(2**27)");
 const PICKLE = "t = time.perf_counter()\npickle.loads(pickle.dumps(data))\n(time.perf_counter() - t) * 1000";

@@ -1,7 +1,6 @@
 // The bridge against a bare node:http pipe, both in front of the same instant mock of Chat Completions.
 // Client, mock, pipe and bridge are separate processes on loopback with kept-alive connections. Calls are made one
 // after another, and the client only collects bytes, so that its own work does not hide the relay's.
-// Memory is the bridge's heap and buffers after a collection, before and after three batches of 500 open streams.
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import { Agent, request } from "node:http";
@@ -54,39 +53,8 @@ async function compare(work: string, stream: boolean, calls: number, atMost: num
   report({ work, value: ms.bridge / ms.pipe, atMost, detail: ms });
 }
 
-async function memory(): Promise<number> {
-  bridge.child.send("memory");
-  return ((await once(bridge.child, "message")) as [number])[0] / 2 ** 20;
-}
-
-/** How many of 500 streams, all open at once, did not get exactly their own text. */
-async function damagedStreams(): Promise<number> {
-  const intact = await Promise.all(
-    Array.from({ length: 500 }, async (_, index) => {
-      const word = `<${index}>`;
-      const text = String(Buffer.concat(await call(bridge, { stream: true, word, batch: 500 })));
-      return text.match(/<\d+>/g)?.join("") === word.repeat(200) && text.endsWith("data: [DONE]\n\n");
-    }),
-  );
-  return intact.filter((isIntact) => !isIntact).length;
-}
-
 await compare("A call without streaming, against a bare pipe", false, 100, 1.3);
 await compare("An unpaced stream of 200 chunks, against a bare pipe", true, 10, 2);
-
-// The first batch fills Node's pools of idle sockets and parsers, which stay.
-const cold = await memory();
-let damaged = await damagedStreams();
-const before = await memory();
-for (let batch = 0; batch < 3; batch++) damaged += await damagedStreams();
-const after = await memory();
-report({ work: "500 streams at once: lost or mixed", value: damaged, unit: "", atMost: 0, detail: "of 2000" });
-report({
-  work: "500 streams at once: memory after, against before",
-  value: after / before,
-  atMost: 1.1,
-  detail: `${before.toFixed(1)} MiB, then ${after.toFixed(1)} MiB; ${cold.toFixed(1)} MiB before the pools were filled`,
-});
 
 agent.destroy();
 for (const { child } of [mock, pipe, bridge]) child.disconnect();

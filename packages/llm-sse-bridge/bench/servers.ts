@@ -12,14 +12,13 @@ function chunk(delta: object, finish_reason: string | null = null): string {
   return `data: ${JSON.stringify({ ...envelope, object: "chat.completion.chunk", choices })}\n\n`;
 }
 
-/** Streams `word` 200 times, a write for each chunk. Streams of a `batch` wait until all of them are open. */
+/** Streams `word` 200 times, a write for each chunk. */
 function mock(): RequestListener {
-  const waiting: (() => void)[] = [];
   return (incoming, response) => {
     let text = "";
     incoming.on("data", (piece: Buffer) => (text += piece.toString()));
     incoming.on("end", () => {
-      const { stream, word, batch = 1 } = JSON.parse(text) as { stream: boolean; word: string; batch?: number };
+      const { stream, word } = JSON.parse(text) as { stream: boolean; word: string };
       if (!stream) {
         const choices = [
           { index: 0, message: { role: "assistant", content: word.repeat(200) }, finish_reason: "stop" },
@@ -29,11 +28,8 @@ function mock(): RequestListener {
         return;
       }
       response.writeHead(200, { "content-type": "text/event-stream" }).write(chunk({ role: "assistant" }));
-      waiting.push(() => {
-        for (let count = 0; count < 200; count++) response.write(chunk({ content: word }));
-        response.end(`${chunk({}, "stop")}data: [DONE]\n\n`);
-      });
-      if (waiting.length >= batch) for (const finish of waiting.splice(0)) finish();
+      for (let count = 0; count < 200; count++) response.write(chunk({ content: word }));
+      response.end(`${chunk({}, "stop")}data: [DONE]\n\n`);
     });
   };
 }
@@ -61,9 +57,3 @@ if (role === "bridge") {
   });
 }
 process.on("disconnect", () => process.exit());
-process.on("message", () => {
-  globalThis.gc?.();
-  globalThis.gc?.();
-  const { heapUsed, external } = process.memoryUsage();
-  process.send?.(heapUsed + external);
-});

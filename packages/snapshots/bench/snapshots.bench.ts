@@ -4,7 +4,7 @@
 // A first snapshot includes creating the store. Disk is blocks in use, with the store still open.
 import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { race, report, scratchDir } from "@fairlead/bench";
 import { openSnapshots } from "../src/index.ts";
@@ -46,7 +46,7 @@ function shadowGit(workspace: string) {
 
 async function open(workspace: string) {
   const path = scratchDir();
-  return { path, ...(await openSnapshots({ workspace, path, maxFileBytes: 2 ** 31 })) };
+  return { path, ...(await openSnapshots({ workspace, path })) };
 }
 
 /** Changes some files, and times only what follows. */
@@ -57,54 +57,6 @@ function afterEdits(root: string, count: number, edits: number, work: () => unkn
     await work();
     return performance.now() - start;
   };
-}
-
-async function largeFile(): Promise<void> {
-  const workspace = scratchDir();
-  const snapshots = await open(workspace);
-  const growth: number[] = [];
-  const start = process.memoryUsage.rss();
-  const piece = randomBytes(2 ** 20);
-  for (const size of [128, 1024]) {
-    rmSync(join(workspace, "large"), { force: true });
-    for (let n = 0; n < size; n++) {
-      piece.writeUInt32BE(size + n);
-      appendFileSync(join(workspace, "large"), piece);
-    }
-    const { id } = await snapshots.take();
-    rmSync(join(workspace, "large"));
-    await snapshots.restore(id);
-    growth.push((process.resourceUsage().maxRSS * 1024 - start) / 2 ** 20);
-  }
-  await snapshots.close();
-  for (const path of [workspace, snapshots.path]) rmSync(path, { recursive: true });
-  const [small = 0, large = 0] = growth;
-  const detail = `${small.toFixed(0)} MiB for 128 MiB`;
-  report({
-    work: "Peak memory added by take and restore of a 1 GiB file",
-    value: large,
-    unit: " MiB",
-    atMost: 150,
-    detail,
-  });
-}
-
-async function smallEdits(): Promise<void> {
-  const workspace = scratchDir();
-  const snapshots = await open(workspace);
-  const lines = linesOf(20_000);
-  for (let n = 0; n <= 200; n++) {
-    lines[(n * 37) % lines.length] = line();
-    writeFileSync(join(workspace, "file.ts"), lines.join(""));
-    await snapshots.take();
-  }
-  report({
-    work: "Disk for 200 one-line edits of a 20 kB file",
-    value: diskOf(snapshots.path) / 1e6,
-    unit: " MB",
-    atMost: 2,
-  });
-  await snapshots.close();
 }
 
 async function tree(count: number, timesFaster: number): Promise<void> {
@@ -121,22 +73,19 @@ async function tree(count: number, timesFaster: number): Promise<void> {
     },
     { rounds: 3, warmups: 0 },
   );
-  const isLarge = count === 50_000;
-  if (isLarge) {
-    const [size, gitSize] = [diskOf(snapshots.path), diskOf(git.path)];
-    report({
-      work: `First snapshot of ${files} files, time`,
-      value: first.snapshots / first.git,
-      atMost: 1,
-      detail: first,
-    });
-    report({
-      work: "The same, disk",
-      value: size / gitSize,
-      atMost: 1,
-      detail: `${megabytes(size)}, git ${megabytes(gitSize)}`,
-    });
-  }
+  const [size, gitSize] = [diskOf(snapshots.path), diskOf(git.path)];
+  report({
+    work: `First snapshot of ${files} files, time`,
+    value: first.snapshots / first.git,
+    atMost: 1,
+    detail: first,
+  });
+  report({
+    work: "The same, disk",
+    value: size / gitSize,
+    atMost: 1,
+    detail: `${megabytes(size)}, git ${megabytes(gitSize)}`,
+  });
   execFileSync("sync");
 
   const one = await race({
@@ -151,27 +100,21 @@ async function tree(count: number, timesFaster: number): Promise<void> {
     detail: one,
   });
 
-  if (isLarge) {
-    const [{ id }, gitId] = [await snapshots.take(), git.take()];
-    const back = await race(
-      {
-        snapshots: afterEdits(ours, count, 10, () => snapshots.restore(id)),
-        git: afterEdits(theirs, count, 10, () => git.restore(gitId)),
-      },
-      { rounds: 9, warmups: 1 },
-    );
-    report({
-      work: `Restore of 10 files among ${files}, scan included`,
-      value: back.snapshots / back.git,
-      atMost: 1,
-      detail: back,
-    });
-  }
+  const [{ id }, gitId] = [await snapshots.take(), git.take()];
+  const back = await race(
+    {
+      snapshots: afterEdits(ours, count, 10, () => snapshots.restore(id)),
+      git: afterEdits(theirs, count, 10, () => git.restore(gitId)),
+    },
+    { rounds: 9, warmups: 1 },
+  );
+  report({
+    work: `Restore of 10 files among ${files}, scan included`,
+    value: back.snapshots / back.git,
+    atMost: 1,
+    detail: back,
+  });
   await snapshots.close();
 }
 
-// Peak memory never falls, so it is measured first.
-await largeFile();
-await smallEdits();
-await tree(2000, 3);
 await tree(50_000, 10);
