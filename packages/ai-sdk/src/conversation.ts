@@ -77,7 +77,8 @@ export function recordOf(step: Step, messages: ModelMessage[]): Step {
     return isKnown ? { ...part, output: undefined } : part;
   });
   const fields = { callId, stepNumber, model, finishReason, rawFinishReason, usage, performance, providerMetadata };
-  return toJson({ ...fields, content, response: { id, modelId, timestamp } }) as Step;
+  // A date would keep `toJson` from its quick way.
+  return toJson({ ...fields, content, response: { id, modelId, timestamp: timestamp.toJSON() } }) as Step;
 }
 
 /** With the fields that the SDK derives from a step's content. */

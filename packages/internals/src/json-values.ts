@@ -10,8 +10,15 @@ export function copyJson(value: unknown): unknown {
   // A raw number cannot change, and would lose digits.
   if (isRawNumber(value)) return value;
   if (!isPlain(value)) return JSON.parse(JSON.stringify(value) ?? "null");
-  const entries = Object.entries(value).filter(([, item]) => isWritten(item));
-  return Object.fromEntries(entries.map(([key, item]) => [key, copyJson(item)]));
+  const copy: Record<string, unknown> = {};
+  for (const key of Object.keys(value)) {
+    if (!isWritten(value[key])) continue;
+    const item = copyJson(value[key]);
+    // Assigning to that one would set the prototype.
+    if (key !== "__proto__") copy[key] = item;
+    else Object.defineProperty(copy, key, { value: item, enumerable: true, writable: true, configurable: true });
+  }
+  return copy;
 }
 
 /** True if `value` is written as the same text as `known`, which must be parsed JSON or come from `copyJson`. */

@@ -20,8 +20,8 @@ const KILLS = Number(process.env.FAIRLEAD_KILLS ?? 6);
 const OWNERS = Array.from({ length: 20 }, (_, index) => `owner-${index}`);
 /** In dollars, of which a model call costs about one. Half of the owners run out, early or late. */
 const BUDGETS = Object.fromEntries(OWNERS.slice(10).map((owner, index) => [owner, 0.9 + 3 * index]));
-/** Every request is billed with all the output that it allows, even one that is cut off before its first word. */
-const OUTPUT_TOKENS = 200;
+/** Every request is billed with nearly all the output that it allows, even one that is cut off before its first word. */
+const OUTPUT_TOKENS = 199;
 const tokensOf = ({ rawBody }: ScriptedRequest): number => Math.floor(rawBody.length / 5);
 const costOf = (request: ScriptedRequest): number => ((tokensOf(request) + OUTPUT_TOKENS) * 2000) / 1e6;
 
