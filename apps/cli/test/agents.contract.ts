@@ -72,6 +72,18 @@ describe.each(kinds)("%s", (_name, kind) => {
     expect(user.refusals()).toEqual([]);
   });
 
+  test("a rule, given or saved, covers its command and no more", async () => {
+    const commands = { a: "sh note a", b: "sh note a; sh note evil", c: "sh note c", d: "sh note c 2>&1" };
+    // The planner knows a step by the comment.
+    const commandOf = (name: string) => `${commands[name as keyof typeof commands]} # echo ${name} >>`;
+    const user = await newAgentUser(kind, planner(kind, commandOf));
+    writeFileSync(join(user.project, "note"), "echo $1 >> ran");
+    const run = user.run("PLAN a,b,c,d", "--ask", "--allow-command", "sh note a");
+    run.child.stdin.end("n\np\n");
+    const { status, stderr } = await run.done;
+    expect([status, user.ran(), user.refusals()], stderr).toEqual([0, ["a", "c", "c"], []]);
+  });
+
   if (kind.delegate)
     test("a sub-agent's calls are journalled, and not made again after a kill", async () => {
       const user = await newAgentUser(kind, planner(kind, hangsAt("y")));

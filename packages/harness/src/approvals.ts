@@ -1,4 +1,4 @@
-import { isPlain } from "@fairlead/internals";
+import { attempt, isPlain } from "@fairlead/internals";
 import type { ApprovalRequest, Approve, Verdict } from "@fairlead/live-session/host";
 import { invalid } from "./errors.ts";
 import type { ProjectRules } from "./project-rules.ts";
@@ -13,7 +13,15 @@ const SHELL_TOOLS = new Map([
   ["bash", "command"],
   ["exec_command", "cmd"],
   ["shell_command", "command"],
+  ["exec", "cmd"],
 ]);
+const FIELD = /\s*(\w+|"\w+")\s*:\s*("(?:[^"\\\n]|\\.)*"|\d+|true|false)\s*(?:,|(?=\}))/g;
+const CALL = String.raw`await tools\.exec_command\((\{(?:${FIELD.source})*\s*\})\)`;
+/** Codex's `exec` runs JavaScript. These scripts only run one command with literal arguments, and show its result. */
+const PLAIN_SCRIPTS = [
+  new RegExp(String.raw`^\s*text\(${CALL}\);?\s*$`),
+  new RegExp(String.raw`^\s*const \w+ = ${CALL};\s*text\(\w+(?:\.output)?\);?\s*$`),
+];
 
 /** The name of a question about a host, as a call and as the kind of its wait. */
 export const CONNECT = "connect";
@@ -85,10 +93,17 @@ export async function chooseApprove(settings: HarnessSettings, parts: Parts): Pr
 }
 
 /** Undefined too if the call chooses its own shell or variables, with which the same line could run anything. */
-function commandOf({ name, arguments: given }: ApprovalRequest): string | undefined {
+function commandOf({ name, arguments: input }: ApprovalRequest): string | undefined {
+  const given = name === "exec" ? argumentsIn(String(input.input)) : input;
   const argument = SHELL_TOOLS.get(name.toLowerCase());
   const command = argument && given[argument];
   return typeof command === "string" && !given.shell && !given.env ? command : undefined;
+}
+
+function argumentsIn(script: string): Record<string, unknown> {
+  const literal = PLAIN_SCRIPTS.map((form) => form.exec(script)?.[1]).find(Boolean) ?? "";
+  const fields = Array.from(literal.matchAll(FIELD), ([, key = "", value]) => `"${key.replaceAll('"', "")}":${value}`);
+  return attempt(() => JSON.parse(`{${fields.join()}}`) as Record<string, unknown>) ?? {};
 }
 
 const putOff: AskUser = ({ name, parentCallId }) => {

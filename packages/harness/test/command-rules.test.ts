@@ -91,4 +91,18 @@ test("Codex's shell tool follows the rules for commands, unless the call names a
   );
   expect(await Promise.all(verdicts)).toEqual([true, false, false, false]);
   expect(offers).toEqual(['"npm run x"', undefined, undefined]);
+
+  const run = (fields: string) => `await tools.exec_command({${fields}})`;
+  const scripts = {
+    [`text(${run('"cmd":"npm test"')});`]: true,
+    [`const r = ${run(' cmd: "npm test", yield_time_ms: 1000,\n')};\ntext(r.output)\n`]: true,
+    [`text(${run('cmd: "npm test", cmd: "rm x"')})`]: false,
+    [`text(${run('cmd: "npm test" + "; rm x"')})`]: false,
+    [`text(${run('cmd: "npm test", shell: "./x"')})`]: false,
+    [`text(${run('cmd: "npm test", shell: "\\x41"')})`]: false,
+    [`text(${run('cmd: "npm test"')});\ntext(${run('cmd: "rm x"')})`]: false,
+  };
+  for (const [input, verdict] of Object.entries(scripts))
+    expect(await approve!({ callId: "1", name: "exec", arguments: { input } }, context), input).toBe(verdict);
+  expect(offers.slice(3)).toEqual(['"rm x"', undefined, undefined, undefined, undefined]);
 });
