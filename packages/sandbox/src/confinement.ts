@@ -1,5 +1,5 @@
 import { join, resolve } from "node:path";
-import { notify } from "@fairlead/internals";
+import { messageOf, notify } from "@fairlead/internals";
 import { cleanEnvironment } from "@fairlead/internals/children";
 import { SandboxError } from "./errors.ts";
 import type { SandboxEvent } from "./events.ts";
@@ -25,6 +25,8 @@ import { canonical } from "./paths.ts";
 import { systemView } from "./system.ts";
 import { proxyIn, writeToolchainFiles } from "./toolchains/apply.ts";
 import { type Caches, openCaches } from "./toolchains/caches.ts";
+import { HardLinks } from "./toolchains/hard-links.ts";
+import type { Tracing } from "./trace/tracer.ts";
 import { User } from "./toolchains/user.ts";
 import { sandboxVariables } from "./variables.ts";
 
@@ -61,9 +63,11 @@ export interface Confinement {
   notices: Notice[];
   briefing: string[];
   /** Gives the command line that runs `argv` with the sandbox's network, mounts and limits. */
-  wrap(argv: Command, cwd: string | undefined, grants: Grants): Command;
+  wrap(argv: Command, cwd: string | undefined, grants: Grants, gate: number | undefined): Command;
   watch(this: void): (output: string) => string[];
-  oversight: GitOversight | undefined;
+  /** Call it just before a child starts. Its program must not run before `ready` has resolved. */
+  oversee(onWrite: Tracing["onWrite"]): Partial<ReturnType<GitOversight["oversee"]>> & { ready?: Promise<unknown> };
+  checkWrite: GitOversight["checkWrite"] | undefined;
   questions: HostQuestions | undefined;
   changedGitFiles(this: void): string[];
   close(): Promise<void>;
@@ -82,7 +86,8 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
     explainer.refused(refusal);
     notify(options.onEvent, refusal);
   };
-  const isGuarded = bubblewrap !== undefined && workspace !== undefined && !options.allowGitHooks;
+  const hasProject = bubblewrap !== undefined && workspace !== undefined;
+  const isGuarded = hasProject && !options.allowGitHooks;
   const inside = bubblewrap && isolatedHome(home);
   const userWith = (writable: readonly string[]): User =>
     new User({ home: isolatedHome(home), workspace: workspace ?? scratch.tmp, writable, credentials });
@@ -96,9 +101,12 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
   const opening = openNetwork(options, site, caches, { proxy, questions, interceptor, onRefusal });
   // It is awaited last, so that all else is done while its founder works.
   opening.catch(() => {});
+  const closing = new AbortController();
+  let links: HardLinks | undefined;
   const close = async (): Promise<void> => {
+    closing.abort();
     await (await opening.catch(() => undefined))?.close();
-    await caches?.close();
+    await Promise.all([caches?.close(), links?.idle()]);
   };
 
   try {
@@ -129,10 +137,13 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
     const view = {
       readOnly: [...site.readOnly, ...(oversight?.readOnly ?? [])],
       maskedAs: git?.maskedAs,
-      caches: caches?.view(network?.outcomes ?? []),
+      caches: await caches?.view(network?.outcomes ?? []),
       toolchains,
       localRegistries: user?.localRegistries ?? [],
     };
+    links = hasProject ? new HardLinks(site.writable, [...site.hidden, ...view.readOnly], closing.signal) : undefined;
+    let covering = view.caches?.ready;
+    covering?.then(() => (covering = undefined)).catch(() => {});
     const jail =
       bubblewrap && system
         ? createJail({ ...site, ...grants, ...view, system, sharesNetwork, reach, bubblewrap, repository, env })
@@ -156,16 +167,33 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
       binds: jail?.binds ?? plainBinds(options, site),
       notices,
       briefing: [...notices.map(({ forModel }) => forModel), repository.caveat].filter((line) => line !== undefined),
-      wrap(argv, cwd, own) {
-        const prefix = [...limits.join, ...(network?.enter() ?? []), ...limits.restrict];
-        const [program = argv[0], ...args] = [...prefix, ...(jail?.wrap(argv, cwd, own) ?? argv)];
+      wrap(argv, cwd, own, gate) {
+        const prefix = [...limits.join, ...(network?.enter ?? []), ...limits.restrict];
+        const [program = argv[0], ...args] = [...prefix, ...(jail?.wrap(argv, cwd, own, gate) ?? argv)];
         return [program, ...args];
       },
       watch() {
         const checks = [explainer.watch(repository), limits.watch()];
         return (output) => checks.flatMap((check) => check(output));
       },
-      oversight,
+      oversee(onWrite) {
+        const isScreened = links && (isTraced || onWrite);
+        const works = [covering, isScreened ? undefined : links?.sweep()].filter((work) => work !== undefined);
+        const ready = works.length > 0 ? Promise.all(works) : undefined;
+        ready?.catch(
+          (error: unknown) =>
+            closing.signal.aborted ||
+            onRefusal({
+              type: "cache_fault",
+              message: `The command was not started, to protect the user's package caches: ${messageOf(error)}`,
+            }),
+        );
+        const { screen: guard, afterExit } = oversight?.oversee(onWrite) ?? {};
+        const screen: Tracing["screen"] = (intent) =>
+          links?.screen(intent)?.then((ruling) => ruling ?? guard?.(intent)) ?? guard?.(intent);
+        return { screen: isScreened ? screen : undefined, afterExit, ready };
+      },
+      checkWrite: oversight?.checkWrite,
       questions,
       changedGitFiles: git?.changedFiles ?? (() => []),
       close,
@@ -215,6 +243,7 @@ function openToolchains(
     toolchains,
     searchPath: env.PATH ?? "",
     isOffline: !network && site.rules.length === 0,
+    onHidden: (message) => notify(options.onEvent, { type: "cache_fault", message }),
   });
   return { toolchains, caching };
 }

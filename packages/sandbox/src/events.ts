@@ -1,6 +1,6 @@
 import type { HostRefusal } from "./network/allowlist.ts";
 
-export type SandboxEvent = HostRefusal | GitRefusal | Installing;
+export type SandboxEvent = HostRefusal | GitRefusal | CacheFault | Installing;
 
 /** A child tried to change something that the user's own git would run. */
 export interface GitRefusal {
@@ -8,6 +8,12 @@ export interface GitRefusal {
   /** On the host. */
   path: string;
   /** Names the file, and the grant that would allow it. */
+  message: string;
+}
+
+/** A package cache of the user's could not be made safe, so it is hidden or a child was not started. */
+export interface CacheFault {
+  type: "cache_fault";
   message: string;
 }
 

@@ -58,8 +58,13 @@ export interface JailOptions extends Grants {
 export interface Jail {
   /** What every child sees. */
   binds: Bind[];
-  /** Gives the command line that runs `argv` in isolation. */
-  wrap(argv: readonly [string, ...string[]], cwd: string | undefined, grants: Grants): string[];
+  /** Gives the command line that runs `argv` in isolation. It waits for a byte on the descriptor `gate`. */
+  wrap(
+    argv: readonly [string, ...string[]],
+    cwd: string | undefined,
+    grants: Grants,
+    gate: number | undefined,
+  ): string[];
 }
 
 /** The scratch home stands where the real one does, so that toolchains find their parts under it. */
@@ -113,7 +118,7 @@ export function createJail(options: JailOptions): Jail {
   // A pinned file is read-only too.
   const pins = repository.pinned.map((path) => ({ source: path, target: path, writable: isFolder(path) }));
 
-  const wrap: Jail["wrap"] = (argv, cwd, grants) => {
+  const wrap: Jail["wrap"] = (argv, cwd, grants, gate) => {
     const own = grantedBinds(grants, writableTargets(named));
     const binds = [...shared, ...own];
     const visible = [...system.paths, ...binds.map(({ target }) => target)];
@@ -144,6 +149,7 @@ export function createJail(options: JailOptions): Jail {
         pinned,
         premounted: options.caches?.premounted ?? [],
       }),
+      ...(gate === undefined ? [] : ["--block-fd", String(gate)]),
       "--chdir",
       pathInside(cwd ?? "/tmp", standIn),
       "--",

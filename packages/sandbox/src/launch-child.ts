@@ -10,21 +10,30 @@ import type { Tracing } from "./trace/tracer.ts";
 interface Launch extends Omit<GroupLaunch, "start" | "findProgram"> {
   isolated: boolean;
   tracing: Tracing | undefined;
+  /** A further pipe, which gets a byte once `ready` resolves. If that rejects, the child is killed. */
+  gate?: { descriptor: number; ready: Promise<unknown> } | undefined;
 }
 
-export function launchChild({ isolated, tracing, ...launch }: Launch): Child {
+export function launchChild({ isolated, tracing, gate, ...launch }: Launch): Child {
   const tracer = tracing && requireTracer();
   const { stdio, ...group } = spawning(() =>
     startGroup({
       ...launch,
+      ...(gate && { stdio: Array.from({ length: gate.descriptor + 1 }, (_, at) => launch.stdio?.[at] ?? "pipe") }),
       start: tracer && ((file, args, options) => tracer.start(file, args, options, tracing)),
       findProgram: isolated ? findIsolatedProgram : undefined,
     }),
   );
 
+  const opener = gate && (stdio[gate.descriptor] as Duplex).resume();
+  gate?.ready.then(
+    () => opener?.end("."),
+    () => group.kill("SIGKILL"),
+  );
+
   function pipe(descriptor: number): Duplex {
     const stream = stdio[descriptor];
-    if (stream) return stream as Duplex;
+    if (stream && stream !== opener) return stream as Duplex;
     throw invalid(`Descriptor ${descriptor} is not a pipe. Set stdio[${descriptor}] to "pipe"`);
   }
 

@@ -17,6 +17,8 @@ export interface Bind {
   isCopy?: true;
   /** For a package cache: the folders that show through where `source` lacks a file, nearest first. */
   beneath?: readonly string[];
+  /** Wait for this before you read those. */
+  ready?: Promise<unknown>;
 }
 
 export interface StandIn {
@@ -115,8 +117,12 @@ export function locate(
     .at(-1);
   if (!deepest) return undefined;
   const way = relative(deepest.target, path);
-  const has = (layer: string): boolean => attempt(() => lstatSync(join(layer, way))) !== undefined;
-  const layer = deepest.beneath && [deepest.source, ...deepest.beneath].find(has);
+  const has = (layer: string, name = way): boolean => {
+    const stats = attempt(() => lstatSync(join(layer, name)));
+    // What is no folder hides all that the layers beneath have under its name.
+    return stats ? name === way || !stats.isDirectory() : name !== "." && has(layer, dirname(name));
+  };
+  const layer = deepest.beneath && [deepest.source, ...deepest.beneath].find((one) => has(one));
   const bind = layer ? { ...deepest, source: layer } : deepest;
   const source = join(bind.source, way);
   return { bind, source, isHidden: hidden.some((kept) => isWithin(source, kept) && isWithin(kept, bind.source)) };

@@ -146,9 +146,11 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
     const env = withVariables(confinement.env, given.env);
     const argv = [requireProgram(command, env.PATH ?? DEFAULT_PATH, cwd ?? scratch.tmp), ...args] as const;
     const { onWrite } = given;
-    const { screen, afterExit } = confinement.oversight?.oversee(onWrite) ?? {};
+    const { screen, afterExit, ready } = confinement.oversee(onWrite);
+    const gate = ready && { ready, descriptor: Math.max(3, given.stdio?.length ?? 0) };
     const child = launchChild({
-      argv: confinement.wrap(argv, cwd, given),
+      argv: confinement.wrap(argv, cwd, given, gate?.descriptor),
+      gate,
       cwd: cwd ?? scratch.tmp,
       env,
       stdio: given.stdio,
@@ -203,7 +205,7 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
     async checkWrite(path, kind) {
       if (isWithinAny(path, readOnly))
         throw new SandboxError("outside_workspace", `${path} is read-only in this sandbox`);
-      await confinement.oversight?.checkWrite(path, kind);
+      await confinement.checkWrite?.(path, kind);
     },
     secrets,
     masked: (tool) => maskTool(tool, secrets),

@@ -27,17 +27,32 @@ export function secretsAmong(
     .flatMap(([name, value = ""]) => {
       const whole = isSecret(name) ? value.trim() : "";
       const lines = whole.split(/\r?\n/).filter(({ length }) => length >= LEAST_LINE_CHARS);
-      const spellings = [
-        whole,
-        JSON.stringify(whole).slice(1, -1),
-        encodeURIComponent(whole),
-        ...credentialsIn(value),
-        ...lines,
-      ];
+      const spellings = [...spellingsOf(whole), ...credentialsIn(value), ...lines];
       return [...new Set(spellings)].map((spelling) => ({ value: spelling, mask: `[secret $${name}]` }));
     })
     .filter(({ value }) => value.length >= LEAST_SECRET_CHARS)
     .sort((a, b) => b.value.length - a.value.length);
+}
+
+/** As programs and servers commonly echo a value: in JSON, in HTML, in a URL, and in a URL within a redirect's URL. */
+export function spellingsOf(value: string): Set<string> {
+  const hex = (letter: string, digits: number): string => letter.charCodeAt(0).toString(16).padStart(digits, "0");
+  const [json, url] = [JSON.stringify(value).slice(1, -1), encodeURIComponent(value)];
+  const strict = url.replace(/[!'()*]/g, (letter) => `%${hex(letter, 2).toUpperCase()}`);
+  const form = new URLSearchParams({ "": value }).toString().slice(1);
+  const urls = [url, strict, form, strict.replaceAll("%2F", "/"), encodeURI(value)];
+  return new Set([
+    value,
+    json,
+    json.replaceAll("/", "\\/"),
+    json.replace(/[&<>]/g, (letter) => `\\u${hex(letter, 4)}`),
+    json.replace(/[&<>+']/g, (letter) => `\\u${hex(letter, 4).toUpperCase()}`),
+    value.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll('"', "&quot;"),
+    ...[...urls, ...urls.map(encodeURIComponent)].flatMap((one) => [
+      one,
+      one.replace(/%(25)?../g, (code) => code.toLowerCase()),
+    ]),
+  ]);
 }
 
 /** Those in a URL or a connection string, whatever the variable is called. */

@@ -1,8 +1,11 @@
 import { once } from "node:events";
+import { symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { connect, createServer as createTcpServer } from "node:net";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { hasProgram, until } from "@fairlead/testkit";
+import { hostProgram } from "@fairlead/internals/host-files";
+import { hasProgram, tempDir, until } from "@fairlead/testkit";
 import { beforeEach, describe, expect, test } from "vitest";
 import { canIsolate, listen, open, setEnv, sh } from "./helpers.ts";
 
@@ -65,6 +68,15 @@ describe.skipIf(!canIsolate || !hasProgram("curl"))("a host with no grant", () =
       await sandbox?.close();
     }
     await until(() => sockets() <= before);
+  });
+
+  test("has a proxy without perl too", async () => {
+    const { port } = await listen(createServer((_request, response) => response.end("hi")));
+    const programs = tempDir();
+    for (const name of ["bwrap", "nsenter", "sh", "curl"]) symlinkSync(hostProgram(name)!, join(programs, name));
+    setEnv("PATH", programs);
+    const sandbox = await open({ resolveHost, allowHosts: [`a.test:${port}`, `127.0.0.1:${port}`] });
+    expect(await sh(sandbox, `curl -s a.test:${port} 127.0.0.1:${port}`)).toBe("hihi");
   });
 
   test("is asked about once for each command, and so is a local address behind it", async () => {

@@ -1,4 +1,4 @@
-// A small real project for each toolchain, and the packages "first" and "second" for a registry of plain files.
+// A small real project for each toolchain, and the packages "first", "second" and "third" for a registry of plain files.
 import { execFileSync } from "node:child_process";
 import { hash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
@@ -18,6 +18,8 @@ export interface Project {
   add: string;
   /** Starts from nothing but the sources and the caches. */
   build: string;
+  /** As another project, it leaves the login of `$URL` in the cache. */
+  leaveLogin?: string;
   /** In the home. */
   cache: string;
 }
@@ -99,6 +101,7 @@ export const PROJECTS: Record<string, Project> = {
     program: "npm",
     add: "npm install --no-update-notifier $NAME; node main.js",
     build: "npm ci --offline; node main.js",
+    leaveLogin: "npm cache add --no-update-notifier --registry $URL third $URL/third.tgz; rm -r ~/.npm/_logs",
     cache: ".npm/_cacache/index-v5",
   },
   pnpm: {
@@ -106,6 +109,7 @@ export const PROJECTS: Record<string, Project> = {
     program: "pnpm",
     add: "pnpm add $NAME; node main.js",
     build: "rm -r node_modules; pnpm install --offline --frozen-lockfile; node main.js",
+    leaveLogin: "pnpm dlx $URL/third.tgz || :",
     cache: ".local/share/pnpm/store",
   },
   "yarn 1": {
@@ -115,6 +119,7 @@ export const PROJECTS: Record<string, Project> = {
     settings: (url) => ({ ...node.settings(url), ".yarnrc": `registry "${url}"\ndisable-self-update-check true\n` }),
     add: "yarn add $NAME; node main.js",
     build: "rm -r node_modules; yarn install --offline --frozen-lockfile; node main.js",
+    leaveLogin: "yarn add $URL/third.tgz",
     cache: ".cache/yarn",
   },
   "yarn 4": {
@@ -139,6 +144,7 @@ export const PROJECTS: Record<string, Project> = {
     // pip always asks for an index again, but takes a file from its cache.
     add: "pip install --disable-pip-version-check --target lib --report report $NAME; grep -o 'http://[^\"]*whl' report >> wanted",
     build: "rm -r lib; pip install --no-index --target lib -r wanted; cd lib; python3 -c 'import first'",
+    leaveLogin: "pip download --disable-pip-version-check -i $URL/simple third",
     cache: ".cache/pip",
   },
   uv: {
@@ -151,6 +157,7 @@ export const PROJECTS: Record<string, Project> = {
     files: { "pyproject.toml": '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.8"\n' },
     add: 'uv add $NAME; echo "import $NAME" >> main.py',
     build: "rm -r .venv; uv run --offline --locked main.py",
+    leaveLogin: "uv pip install --no-config --target . --default-index $URL/simple third",
     cache: ".cache/uv",
   },
   cargo: {
@@ -210,6 +217,8 @@ export const PROJECTS: Record<string, Project> = {
       sed -i "s#<dependencies>#&<dependency><groupId>example</groupId><artifactId>$NAME</artifactId><version>1.0</version></dependency>#" pom.xml
       ${MVN}`,
     build: `rm -r target; ${MVN} --offline; ls target/classes/Usesfirst.class`,
+    leaveLogin: `echo "<settings><mirrors><mirror><id>b</id><mirrorOf>*</mirrorOf><url>$URL</url></mirror></mirrors></settings>" > s
+      ! mvn -q -s s example:missing:1:goal`,
     cache: ".m2/repository",
   },
   Gradle: {
@@ -223,6 +232,8 @@ export const PROJECTS: Record<string, Project> = {
     files: { "settings.gradle": "", "build.gradle": 'plugins { id "java" }\n' },
     add: `${USE_JAVA}; echo "dependencies { implementation 'example:$NAME:1.0' }" >> build.gradle; ${GRADLE}`,
     build: `rm -r build; ${GRADLE} --offline; ls build/classes/java/main/Usesfirst.class`,
+    leaveLogin: `echo "apply plugin: 'java'; repositories { clear(); maven { url = '$URL'; allowInsecureProtocol = true } }
+      dependencies { implementation 'example:third:1.0' }" > build.gradle; ${GRADLE.replace("compileJava", "dependencies")}`,
     cache: ".gradle/caches/modules-2",
   },
 };

@@ -1,16 +1,5 @@
-import { execFile, spawnSync } from "node:child_process";
-import {
-  chmodSync,
-  chownSync,
-  existsSync,
-  linkSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  symlinkSync,
-  utimesSync,
-} from "node:fs";
+import { execFile, execFileSync, spawnSync } from "node:child_process";
+import { chmodSync, chownSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { createServer } from "node:http";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
@@ -22,6 +11,7 @@ import { keptFolder } from "../src/toolchains/kept.ts";
 import { canIsolate, listen, open, put, scratchHome, serveFolder, setEnv, setUp, sh } from "./helpers.ts";
 import { DEBIAN_MAVEN, PROJECTS, searchPath, TOKEN } from "./projects.ts";
 
+const PASSWORD = "dummy-other-password";
 const MANAGERS = { RUSTUP_HOME: ".rustup", PYENV_ROOT: ".pyenv" };
 const installed = Object.entries(MANAGERS).map(([name, usual]) => [name, process.env[name] ?? join(homedir(), usual)]);
 
@@ -51,11 +41,15 @@ describe.skipIf(!canIsolate || !hasProgram("python3"))("a real project", () => {
       async () => {
         const [site, { home, workspace }] = [tempDir(), scratchHome()];
         setEnv("PATH", PATH);
-        const server = createServer(serveFolder(site, DEBIAN_MAVEN));
+        const serve = serveFolder(site, DEBIAN_MAVEN);
+        // This makes a tool note the login that it sent.
+        const server = createServer((asked, reply) =>
+          serve(asked, asked.url?.includes("third") ? reply.setHeader("vary", "Authorization") : reply),
+        );
         const { port } = await listen(server);
         const url = `http://127.0.0.1:${port}`;
         rmSync(join(home, ".npmrc"));
-        for (const dependency of ["first", "second"]) project.publish(site, url, dependency);
+        for (const dependency of ["first", "second", "third"]) project.publish(site, url, dependency);
         for (const [path, text] of Object.entries(project.settings(url))) put(join(home, path), text);
         for (const [path, text] of Object.entries(project.files)) put(join(workspace, path), text);
         // Java ignores HOME, and so does yarn 1 for a real root.
@@ -73,12 +67,18 @@ describe.skipIf(!canIsolate || !hasProgram("python3"))("a real project", () => {
           expect(await inSession({ workspace, ...options }, `set -e; ${script}; echo passed`)).toMatch(/passed$/);
 
         await user(`NAME=first; ${project.add}`);
+        const search = `grep -rls -e ${PASSWORD} -e ${btoa(`me:${PASSWORD}`)} ~ || :; find ~ -name '*${PASSWORD}*'`;
+        if (project.leaveLogin) {
+          await user(`cd ${tempDir()}; URL=${url.replace("//", `//me:${PASSWORD}@`)}; ${project.leaveLogin}`);
+          expect(await user(search)).not.toBe("");
+        }
         const before = await cacheState();
         expect(before).not.toBe("");
         await passes(
           {},
           `(${project.build}); ! env | grep ${TOKEN}; test -z "$(grep -rls --exclude-dir=project ${TOKEN} ~)"`,
         );
+        expect(await inSession({ workspace }, search)).toBe("");
         const allowHosts = [`127.0.0.1:${port}`, `registry.test:${port}`];
         await passes({ allowHosts, resolveHost: async () => ["127.0.0.1"] }, `NAME=second; ${project.add}`);
         await passes({}, `(${project.build}); chmod -R u+w ~/${project.cache}; rm -r ~/${project.cache}/*`);
@@ -143,50 +143,29 @@ describe.skipIf(!canIsolate)("caches", () => {
     expect(left).toEqual(["user", "big user", "big user", "user"]);
   });
 
-  test("a write to an installed file does not reach the cache that it is a hard link into", async () => {
+  test("a later login is found too, and a cache that cannot be searched is hidden", async () => {
     const { home, workspace } = scratchHome();
-    const cached = put(join(home, ".cache/uv/archive/a.py"), "user\n", 0o755);
-    const installed = ["node_modules/.pnpm/é/a.js", ".venv/lib/site-packages/a.py"].map((name) =>
-      join(workspace, name),
-    );
-    for (const path of installed) {
-      mkdirSync(dirname(path), { recursive: true });
-      linkSync(cached, path);
-    }
-    const script = `echo more >> ${installed[0]}; echo new > ${installed[1]}; test -x ${installed[0]} && ls -A .venv/*/*`;
-    expect(await inSession({ workspace }, script)).toBe("a.py");
-    const texts = [cached, ...installed].map((path) => readFileSync(path, "utf8"));
-    expect(texts).toEqual(["user\n", "user\nmore\n", "new\n"]);
+    const record = (name: string, url: string) => put(join(home, `.m2/repository/${name}/a.jar.lastUpdated`), url);
+    const shown = (options = {}) =>
+      inSession({ workspace, ...options }, "cd ~/.m2/repository; grep -rl . | cut -d/ -f1 | sort | xargs");
+    record("early", `https\\://me\\:${TOKEN}@a.test`);
+    record("plain", "ssh://git@a.test https://a.test:8443/@scope");
+    expect(await shown()).toBe("plain");
+    utimesSync(record("restored", `https://a.test/?private_token=${TOKEN}`), 1000, 1000);
+    expect(await shown()).toBe("plain");
+    record("early", "https://a.test");
+    const { call } = await setUp({ workspace, isolation: "required" });
+    expect((await call("read", { path: "~/.m2/repository/restored/a.jar.lastUpdated" })).content).not.toContain(TOKEN);
 
-    for (const option of ["readOnly", "hidden"]) {
-      const path = join(workspace, "node_modules", option);
-      linkSync(cached, path);
-      await inSession({ workspace, [option]: [path] }, `echo more >> ${path}; echo more >> ${path}`);
-      expect([option, readFileSync(path, "utf8")]).toEqual([option, "user\n"]);
-    }
-  });
-
-  test.skipIf(!["npm", "pip"].every(hasProgram)).each([
-    ["npm", ".npmrc", `registry=http://HOST\n//HOST/:_authToken=${TOKEN}`],
-    ["npm", ".npmrc", `registry=http://me:${TOKEN}@HOST`],
-    ["pip", ".config/pip/pip.conf", `[global]\nindex-url=http://me:${TOKEN}@HOST/simple\ntrusted-host=127.0.0.1`],
-  ])("a login that %s has recorded in its cache is not shown: %s, case %#", async (name, file, settings) => {
-    const [site, { home, workspace }] = [tempDir(), scratchHome()];
-    const serve = serveFolder(site);
-    const { port } = await listen(
-      createServer((asked, reply) => serve(asked, reply.setHeader("vary", "Authorization"))),
-    );
-    PROJECTS[name]!.publish(site, `http://127.0.0.1:${port}`, "first");
-    put(join(home, file), settings.replaceAll("HOST", `127.0.0.1:${port}`));
-    const fetch = {
-      npm: "npm cache add first --no-update-notifier",
-      pip: "pip download -q first --disable-pip-version-check",
-    }[name];
-    const search = `grep -rls -e ${TOKEN} -e ${btoa(`me:${TOKEN}`)} ~/.npm/_cacache ~/.cache/pip | wc -l`;
-    const { stdout } = await promisify(execFile)("sh", ["-c", `${fetch} && ${search}`], { cwd: workspace });
-    expect(Number(stdout)).toBeGreaterThan(0);
-    expect(await inSession({ workspace }, search)).toBe("0");
-    if (name === "npm") expect(await inSession({ workspace }, `${fetch} --offline && echo found`)).toBe("found");
+    const deep = Array(30).fill("d".repeat(200)).join("/");
+    execFileSync("mkdir", ["-p", deep], { cwd: join(home, ".m2/repository") });
+    execFileSync("find", ["-type", "d", "-empty", "-execdir", "touch", "{}/a.lastUpdated", ";"], {
+      cwd: join(home, ".m2"),
+    });
+    const events: string[] = [];
+    const output = await shown({ onEvent: ({ type }: { type: string }) => events.push(type) });
+    execFileSync("rm", ["-r", join(home, ".m2")]);
+    expect([output, events]).toEqual(["", ["cache_fault"]]);
   });
 
   test("the read tool sees a package's source, wherever it came from", async () => {
@@ -271,6 +250,16 @@ describe.skipIf(!canIsolate)("caches", () => {
       expect(await inSession({}, `touch ~/${registry}/own; echo works`)).toMatch(/works$/);
       expect(readdirSync(home)).toEqual([".cargo"]);
     });
+
+  test("a program runs that is a relative link, in a folder that PATH names through a link", async () => {
+    const top = tempDir();
+    put(join(top, "v1/node_modules/tool/main"), "#!/bin/sh\necho ran", 0o755);
+    mkdirSync(join(top, "v1/bin"));
+    symlinkSync("../node_modules/tool/main", join(top, "v1/bin/tool"));
+    symlinkSync("v1", join(top, "current"));
+    setEnv("PATH", `${top}/current/bin:${process.env.PATH}`);
+    expect(await inSession({}, "tool")).toBe("ran");
+  });
 
   test("settings that cannot be parsed are named, and not quoted", async () => {
     const { home, workspace } = scratchHome();

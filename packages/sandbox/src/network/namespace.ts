@@ -2,23 +2,31 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { readlinkSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { Server } from "node:net";
-import { join } from "node:path";
-import { words } from "@fairlead/internals";
+import { abortable, words } from "@fairlead/internals";
 import { hostProgram } from "@fairlead/internals/host-files";
 
 const TIMEOUT_MS = 15_000;
 const MAX_COMPLAINT_CHARS = 2000;
-/** Locked by the founder for as long as it lives. */
-const GATE = "gate";
-const LISTEN = `
+// Only a process in the network can listen there. Each of these programs does so, and sends its sockets to the host.
+const NODE_LISTENS = `
   (async () => {
-    for (const address of JSON.parse(process.argv[1])) {
-      const server = require("node:net").createServer().listen(address);
+    for (const [host, port] of process.argv.slice(1).map((address) => address.split("/"))) {
+      const server = require("node:net").createServer().listen(Number(port), host);
       await require("node:events").once(server, "listening");
-      process.send("listening", server);
+      await new Promise((sent) => process.send("listening", server, sent));
     }
-  })().catch((error) => { console.error(error.message); process.exit(1); });
-  process.stdin.resume().on("end", () => process.exit());`;
+  })().then(() => process.exit(), (error) => { console.error(error.message); process.exit(1); });`;
+const SENDMSG: Partial<Record<string, number>> = { x64: 46, arm64: 211 };
+/** Perl starts twenty times as fast. It sends what Node would, and packs by hand, since its modules are slow to load. */
+const PERL_LISTENS = String.raw`
+  for (@ARGV) {
+    my ($host, $port) = split "/";
+    my $address = $host =~ /:/ ? pack("S n x19 C x4", 10, $port, 1) : pack("S n C4 x8", 2, $port, split /\./, $host);
+    my ($socket, $message) = (undef, qq({"cmd":"NODE_HANDLE","type":"net.Server","msg":"listening"}\n));
+    socket($socket, unpack("S", $address), 1, 0) && bind($socket, $address) && listen($socket, 511) or die "$_: $!\n";
+    my ($data, $rights) = (pack("P Q", $message, length $message), pack("Q i3 x4", 20, 1, 1, fileno $socket));
+    syscall(${SENDMSG[process.arch]}, 3, my $header = pack("x16 P Q P Q x8", $data, 1, $rights, 24), 0) > 0 or die "$!\n";
+  }`;
 
 export interface ListenAddress {
   host: string;
@@ -53,11 +61,7 @@ export interface Namespaces {
   /** Whether entering also leaves the host's user namespace. */
   hasOwnUsers: boolean;
   /** One for each address, in order. They listen inside and accept in this process, and are the caller's to close. */
-  listening: Promise<Server[]>;
-  /** Ends the founder, which until then could accept a connection itself. Call it once the listeners are served. */
-  dismiss(this: void): Promise<void>;
-  /** Holds back the command that follows it until the founder has ended. Undefined if this machine cannot. */
-  gate: readonly string[] | undefined;
+  listeners: Server[];
   /** For each of `premounts`. */
   outcomes: Outcome[];
   close(this: void): Promise<void>;
@@ -75,13 +79,14 @@ export async function openNamespaces(bubblewrap: string, options: NamespaceOptio
   const listens = addresses.length > 0;
   const kinds = [...(sharesNetwork ? [] : ["net"]), ...(premounts.length > 0 ? ["mnt"] : [])];
   const powers = premounts.some(({ overlay }) => overlay) ? "ALL" : listens && "CAP_NET_BIND_SERVICE";
-  const flock = listens ? hostProgram("flock", writable) : undefined;
+  const perl = listens && SENDMSG[process.arch] && !process.versions.bun && hostProgram("perl", writable);
+  const listener = perl ? [perl, "-e", PERL_LISTENS] : [process.execPath, "-e", NODE_LISTENS];
   // The founder prints its pid and its outcomes once the namespaces are ready, and lives until its stdin ends.
   const script = [
+    listens ? '"$@" &' : "",
     mountScript(premounts),
-    listens ? `exec 9>${GATE}; "$1" --no-fork 9 2>/dev/null` : "false",
-    "echo $$ $? $outcomes",
-    listens ? 'shift; exec "$@"' : "read -r line",
+    listens ? "wait $! || exit" : "",
+    "echo $$ $outcomes; read -r line",
   ].join("\n");
   const args = [
     ...words("--unshare-user-try --die-with-parent --dev-bind / /"),
@@ -96,7 +101,7 @@ export async function openNamespaces(bubblewrap: string, options: NamespaceOptio
     "-c",
     script,
     hostProgram("mount", writable) ?? "false",
-    ...(listens ? [flock ?? "false", process.execPath, "-e", LISTEN, JSON.stringify(addresses)] : []),
+    ...(listens ? [...listener, ...addresses.map(({ host, port }) => `${host}/${port}`)] : []),
   ];
   const founder = spawn(bubblewrap, args, {
     cwd: "/",
@@ -106,7 +111,7 @@ export async function openNamespaces(bubblewrap: string, options: NamespaceOptio
   });
   founder.stdin?.on("error", () => {});
   const ended = new Promise((resolve) => founder.once("close", resolve));
-  const { report, listening } = hear(founder, addresses.length, signal);
+  const listeners: Server[] = [];
   const handles: FileHandle[] = [];
   const close = async (): Promise<void> => {
     founder.kill("SIGKILL");
@@ -114,7 +119,7 @@ export async function openNamespaces(bubblewrap: string, options: NamespaceOptio
     await Promise.all(handles.splice(0).map((handle) => handle.close()));
   };
   try {
-    const [pid, lockStatus, ...outcomes] = await report;
+    const [pid, ...outcomes] = await hear(founder, listeners, addresses.length, signal);
     const hasOwnUsers = readlinkSync(`/proc/${pid}/ns/user`) !== readlinkSync("/proc/self/ns/user");
     const flags: string[] = [];
     for (const kind of hasOwnUsers ? ["user", ...kinds] : kinds) {
@@ -122,23 +127,12 @@ export async function openNamespaces(bubblewrap: string, options: NamespaceOptio
       handles.push(handle);
       flags.push(`--${kind.replace("mnt", "mount")}=/proc/${readlinkSync("/proc/self")}/fd/${handle.fd}`);
     }
-    const dismiss = async (): Promise<void> => {
-      founder.stdin?.end();
-      await ended;
-    };
-    if (!listens) void dismiss();
-    return {
-      enter: [nsenter, "--preserve-credentials", ...flags, "--"],
-      hasOwnUsers,
-      listening,
-      dismiss,
-      gate: flock && lockStatus === "0" ? [flock, "--shared", "--no-fork", join(mountsFolder, GATE)] : undefined,
-      outcomes: outcomes as Outcome[],
-      close,
-    };
+    founder.stdin?.end();
+    const enter = [nsenter, "--preserve-credentials", ...flags, "--"] as const;
+    return { enter, hasOwnUsers, listeners, outcomes: outcomes as Outcome[], close };
   } catch (error) {
     await close();
-    for (const listener of await listening.catch(() => [])) listener.close();
+    for (const listener of listeners) listener.close();
     throw error;
   }
 }
@@ -166,39 +160,19 @@ function mountScript(premounts: readonly Premount[]): string {
   return [...(table.length > 0 ? [start] : []), ...steps].join("\n");
 }
 
-function hear(
-  founder: ChildProcess,
-  expected: number,
-  signal: AbortSignal | undefined,
-): { report: Promise<string[]>; listening: Promise<Server[]> } {
-  const [report, all] = [Promise.withResolvers<string[]>(), Promise.withResolvers<Server[]>()];
-  const listeners: Server[] = [];
-  let complaint = "";
-  const fail = (error: unknown): void => [report, all].forEach(({ reject }) => reject(error));
-  founder.on("message", (_message, handle) => {
-    if (!(handle instanceof Server)) return;
-    // One that comes after a failure would keep the host alive too.
-    all.promise.catch(() => handle.close());
-    if (listeners.push(handle) === expected) all.resolve(listeners);
-  });
-  founder.stdout?.once("data", (line: Buffer) => {
-    report.resolve(words(line.toString()));
-    if (expected === 0) all.resolve([]);
-  });
+/** Gives the words that the founder prints, once `listeners` has all that are `expected`. */
+function hear(founder: ChildProcess, listeners: Server[], expected: number, signal?: AbortSignal): Promise<string[]> {
+  const { promise, resolve, reject } = Promise.withResolvers<string[]>();
+  let [report, complaint] = ["", ""];
+  const check = (): unknown => report && listeners.length === expected && resolve(words(report));
+  founder.on("message", (_message, handle) => handle instanceof Server && listeners.push(handle) && check());
+  founder.stdout?.once("data", (line: Buffer) => (report = line.toString()) && check());
   founder.stderr?.on(
     "data",
     (text: Buffer) => (complaint = (complaint + text.toString()).slice(0, MAX_COMPLAINT_CHARS)),
   );
-  founder.on("error", fail);
-  founder.once("close", () => fail(new Error(complaint.trim().split("\n")[0] || "bubblewrap ended early")));
-  const abort = (): void => fail(signal?.reason);
-  signal?.addEventListener("abort", abort);
-  const timer = setTimeout(() => fail(new Error(`bubblewrap did not start in ${TIMEOUT_MS} ms`)), TIMEOUT_MS);
-  void all.promise
-    .catch(() => {})
-    .finally(() => {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", abort);
-    });
-  return { report: report.promise, listening: all.promise };
+  founder.on("error", reject);
+  founder.once("close", () => reject(new Error(complaint.trim().split("\n")[0] || "bubblewrap ended early")));
+  const timer = setTimeout(() => reject(new Error(`bubblewrap did not start in ${TIMEOUT_MS} ms`)), TIMEOUT_MS);
+  return abortable(promise, signal).finally(() => clearTimeout(timer));
 }

@@ -1,21 +1,16 @@
 import { randomInt } from "node:crypto";
-import { addAbortListener } from "node:events";
 import { messageOf } from "@fairlead/internals";
 import { SandboxError } from "../errors.ts";
 import { type HostRule, isLoopbackAddress } from "./allowlist.ts";
-import { serveForward } from "./forward.ts";
+import { type Accept, forwardTo, serve } from "./forward.ts";
 import { type ListenAddress, type NamespaceOptions, type Namespaces, openNamespaces } from "./namespace.ts";
-import type { ProxyOptions } from "./proxy.ts";
+import type { HttpProxy, ProxyOptions } from "./proxy.ts";
 import { publishPorts } from "./publish.ts";
 
 /** Those that Linux hands out by itself, so no server counts on one. */
 const PROXY_PORTS = [32_768, 61_000] as const;
 
-export interface PrivateNetwork extends Pick<Namespaces, "hasOwnUsers" | "outcomes"> {
-  /** Runs the command that follows it inside. */
-  enter(): readonly string[];
-  close(): Promise<void>;
-}
+export type PrivateNetwork = Omit<Namespaces, "listeners">;
 
 export interface ProxyPlace {
   port: number;
@@ -53,42 +48,31 @@ export async function openPrivateNetwork(bubblewrap: string, options: NetworkOpt
   const { rules, proxy, interceptor, publish, signal } = options;
   const forwards = forwardsOf(rules);
   const addresses = proxy ? [...forwards, { host: "127.0.0.1", port: proxy.port }] : [];
-  const fail = (cause: unknown): never => {
+  const { listeners, ...namespaces } = await openNamespaces(bubblewrap, { ...options, addresses }).catch((cause) => {
     signal?.throwIfAborted();
     throw new SandboxError("spawn_failed", `Could not make the sandbox's network: ${messageOf(cause)}`, { cause });
-  };
-  // The listeners may come after this has returned, when the caller's signal has no more say.
-  const opening = new AbortController();
-  signal?.throwIfAborted();
-  using _abort = signal && addAbortListener(signal, () => opening.abort(signal.reason));
-  const namespaces = await openNamespaces(bubblewrap, { ...options, addresses, signal: opening.signal }).catch(fail);
-  const { enter, hasOwnUsers, outcomes, listening, dismiss } = namespaces;
-
-  const closers: (() => Promise<void>)[] = [];
-  let gate = namespaces.gate;
-  const serving = Promise.all([listening, proxy && import("./proxy.ts")]).then(async ([listeners, library]) => {
-    for (const [index, listener] of listeners.entries()) {
-      const forward = forwards[index];
-      if (forward) closers.push(serveForward(listener, forward, interceptor));
-      else if (library) closers.push(library.serveProxy(listener, options));
-    }
-    await dismiss();
-    gate = undefined;
   });
-  const served = serving.catch(dismiss);
+
+  // Its library takes long to load, and most sandboxes never use it.
+  let loading: Promise<HttpProxy> | undefined;
+  const toProxy: Accept = (socket) => {
+    loading ??= import("./proxy.ts").then(({ createProxy }) => createProxy(options));
+    loading.then((loaded) => socket.destroyed || loaded.accept(socket)).catch(() => socket.destroy());
+  };
+  const closers = listeners.map((listener, at) =>
+    serve(listener, forwards[at] ? forwardTo(forwards[at], interceptor) : toProxy),
+  );
   async function close(): Promise<void> {
-    await namespaces.close();
-    await served;
+    const closing = closers.map((end) => end());
+    (await loading?.catch(() => undefined))?.close();
     interceptor?.close();
-    await Promise.all(closers.map((end) => end()));
+    await Promise.all([...closing, namespaces.close()]);
   }
   try {
-    // Listening takes a start of Node. Where no host is granted and the proxy only asks, just an early command waits for it.
-    if (proxy && (rules.length > 0 || !gate)) await serving.catch(fail);
-    if (publish.ports.length > 0) closers.push(await publishPorts({ ...publish, enter, signal }));
+    if (publish.ports.length > 0) closers.push(await publishPorts({ ...publish, enter: namespaces.enter, signal }));
   } catch (error) {
     await close();
     throw error;
   }
-  return { enter: () => [...(gate ?? []), ...enter], hasOwnUsers, outcomes, close };
+  return { ...namespaces, close };
 }

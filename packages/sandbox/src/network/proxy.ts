@@ -1,7 +1,6 @@
 import dns from "node:dns/promises";
-import { once } from "node:events";
 import { Agent, createServer, type IncomingMessage } from "node:http";
-import { isIP, type LookupFunction, type Server, type Socket, type TcpNetConnectOpts } from "node:net";
+import { isIP, type LookupFunction, type Socket, type TcpNetConnectOpts } from "node:net";
 import { duplexPair } from "node:stream";
 import { abortable, messageOf } from "@fairlead/internals";
 import {
@@ -25,7 +24,7 @@ import {
 } from "./allowlist.ts";
 import type { Destination, Interceptor } from "./intercept.ts";
 import type { HostQuestions } from "./questions.ts";
-import { MAX_CONNECTIONS, openRelay, type Relay } from "./relay.ts";
+import { openRelay, type Relay } from "./relay.ts";
 
 const RESOLVE_MS = 10_000;
 /** Behind a proxy, the machine's own DNS may be unable to resolve outside names, and may hang instead of failing. */
@@ -41,8 +40,14 @@ export interface ProxyOptions {
   onRefusal(this: void, refusal: HostRefusal): void;
 }
 
-/** Serves an HTTP proxy on `listener`, and checks each request and tunnel. Gives the function that ends it. */
-export function serveProxy(listener: Server, options: ProxyOptions): () => Promise<void> {
+export interface HttpProxy {
+  accept(socket: Socket): void;
+  /** Ends the connections that it has made. */
+  close(): void;
+}
+
+/** An HTTP proxy that checks each request and tunnel. */
+export function createProxy(options: ProxyOptions): HttpProxy {
   const { rules, resolveHost = systemResolver, questions, interceptor, label, onRefusal } = options;
   const lifetime = new AbortController();
   // The global agent would share its connections with the host's own requests and with other sandboxes.
@@ -123,20 +128,17 @@ export function serveProxy(listener: Server, options: ProxyOptions): () => Promi
     }
   }
 
-  const proxy = new ProxyServer({ prepareRequestFunction: admit, authRealm: "fairlead-sandbox" });
-  const { server } = proxy;
-  server.maxConnections = MAX_CONNECTIONS;
-  server.requestTimeout = 0; // An upload may take long.
-  server.on("error", () => {}); // A failed accept concerns only its client.
-  server.listen(listener).unref();
-  return async () => {
-    lifetime.abort();
-    const closed = once(server.close(), "close");
-    // The library closes the far end of a tunnel through the user's proxy only if this end fails with an error.
-    for (const socket of proxy.connections.values()) socket.destroy(new Error("The sandbox closed"));
-    for (const socket of dialled) socket.destroy();
-    httpAgent.destroy();
-    await closed;
+  const { server } = new ProxyServer({ prepareRequestFunction: admit, authRealm: "fairlead-sandbox" });
+  return {
+    accept(socket) {
+      server.emit("connection", socket);
+      socket.resume();
+    },
+    close() {
+      lifetime.abort();
+      for (const socket of dialled) socket.destroy();
+      httpAgent.destroy();
+    },
   };
 }
 

@@ -1,33 +1,12 @@
 // Exchanges stand-ins and secrets in HTTP messages. All texts are byte strings, as Node gives headers.
 import { Transform } from "node:stream";
-import { overlap } from "../secrets.ts";
+import { overlap, spellingsOf } from "../secrets.ts";
 import type { Credential } from "./credentials.ts";
 
 const MAX_HELD_BYTES = 1024 * 1024;
 
 const bytesOf = (text: string): string => Buffer.from(text).toString("latin1");
 const base64 = (bytes: string): string => Buffer.from(bytes, "latin1").toString("base64");
-
-/** As servers commonly echo a value: in JSON, in HTML, in a URL, and in a URL within a redirect's URL. */
-function spellingsOf(value: string): Set<string> {
-  const hex = (letter: string, digits: number): string => letter.charCodeAt(0).toString(16).padStart(digits, "0");
-  const [json, url] = [JSON.stringify(value).slice(1, -1), encodeURIComponent(value)];
-  const strict = url.replace(/[!'()*]/g, (letter) => `%${hex(letter, 2).toUpperCase()}`);
-  const form = new URLSearchParams({ "": value }).toString().slice(1);
-  const urls = [url, strict, form, strict.replaceAll("%2F", "/"), encodeURI(value)];
-  return new Set([
-    value,
-    json,
-    json.replaceAll("/", "\\/"),
-    json.replace(/[&<>]/g, (letter) => `\\u${hex(letter, 4)}`),
-    json.replace(/[&<>+']/g, (letter) => `\\u${hex(letter, 4).toUpperCase()}`),
-    value.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll('"', "&quot;"),
-    ...[...urls, ...urls.map(encodeURIComponent)].flatMap((one) => [
-      one,
-      one.replace(/%(25)?../g, (code) => code.toLowerCase()),
-    ]),
-  ]);
-}
 
 /** For one request and its reply. */
 export class Swap {

@@ -9,7 +9,7 @@ import type { Outcome, Premount } from "../network/namespace.ts";
 import type { Notice } from "../notices.ts";
 import { canonical, isFolder } from "../paths.ts";
 import { giveWay, hasEntries, keptFolder, type Slot, takeSlot, WORK } from "./kept.ts";
-import { coverLogins } from "./logins.ts";
+import { coverLogins, type Search } from "./logins.ts";
 import { isWide } from "./programs.ts";
 import { type Cache, TOOLCHAINS } from "./table.ts";
 import type { User } from "./user.ts";
@@ -29,6 +29,7 @@ interface CacheSite {
   toolchains: readonly Bind[];
   searchPath: string;
   isOffline: boolean;
+  onHidden(this: void, message: string): void;
 }
 
 export interface CacheView {
@@ -39,11 +40,13 @@ export interface CacheView {
   /** The targets of the toolchains that no command needs to be given. */
   premounted: string[];
   notices: Notice[];
+  /** Until then a login may show, so nothing may look into the caches. */
+  ready: Promise<unknown>;
 }
 
 export interface Caches {
   premounts: Premount[];
-  view(outcomes: readonly Outcome[]): CacheView;
+  view(outcomes: readonly Outcome[]): Promise<CacheView>;
   close(): Promise<void>;
 }
 
@@ -56,29 +59,18 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
   const prepare = (slot: string): void => {
     for (const [name, { from, index }] of wanted) for (const own of from) giveWay(join(slot, name), own, index);
   };
-  const covers = new Map<string, string>();
-  const cover = async ([name, cache]: [string, Cache]): Promise<void> => {
-    const layer = join(site.root, "covers", name);
-    try {
-      for (const own of cache.from)
-        if (cache.logins && (await coverLogins(own, cache.logins, { ...site, layer }))) covers.set(name, layer);
-    } catch (error) {
-      notices.push({ message: `Commands start without ${cache.from[0]}, which may hold a login: ${messageOf(error)}` });
-      cache.from = [];
-    }
-  };
-  await Promise.all([...wanted].map(cover));
   // A command could replace a slot with a link to any folder of the user's.
-  const slot =
-    wanted.size === 0 || isChangeable(keptFolder(), site.writable) || isBorrowed(keptFolder())
-      ? forNow
-      : await takeSlot(user.workspace, site.original, prepare).catch((error: unknown) => {
-          notKept(messageOf(error));
-          return forNow;
-        });
+  const isKeptSafe = wanted.size > 0 && !isChangeable(keptFolder(), site.writable) && !isBorrowed(keptFolder());
+  const slot = !isKeptSafe
+    ? forNow
+    : await takeSlot(user.workspace, site.original, prepare).catch((error: unknown) => {
+        notKept(messageOf(error));
+        return forNow;
+      });
 
   // The options of a mount cannot hold every path, so they name links, in the folder where the mounts are made.
   let links = 0;
+  const searches: Search[] = [];
   const link = (path: string): string => {
     symlinkSync(path, join(site.root, `l${++links}`));
     return `l${links}`;
@@ -89,8 +81,12 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
     const point = isInHome ? join(site.scratchHome, relative(user.home, cache.at)) : join(site.root, "caches", name);
     const [source, work] = [join(slot.folder, name), join(slot.folder, WORK, name)];
     const others = slot.others.map((other) => join(other, name)).filter(hasEntries);
-    const lower = [others, covers.get(name) ?? [], cache.from].flat();
-    for (const folder of [point, source, ...(lower.length > 0 ? [work] : [])]) mkdirSync(folder, { recursive: true });
+    const { records, from } = cache;
+    const layer = records && from.length > 0 ? [join(site.root, "covers", name)] : [];
+    if (records) searches.push(...from.map((own) => ({ cache: own, records, layer: layer[0] ?? "" })));
+    const lower = [others, layer, from].flat();
+    for (const folder of [point, source, ...layer, ...(lower.length > 0 ? [work] : [])])
+      mkdirSync(folder, { recursive: true });
     if (lower.length === 0) return { ...cache, point, source, lower, isInHome };
     const overlay = { layers: lower.map(link).join(":"), top: link(source), work: link(work), point: link(point) };
     return { ...cache, point, source, lower, isInHome, overlay };
@@ -116,7 +112,13 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
     return { source, point: join(site.scratchHome, relative(user.home, target)), isReadOnly: true };
   });
 
-  function view(outcomes: readonly Outcome[]): CacheView {
+  const closing = new AbortController();
+  let covering: Promise<Set<string>> | undefined;
+
+  async function view(outcomes: readonly Outcome[]): Promise<CacheView> {
+    const memories = isKeptSafe ? `${keptFolder()}-logins` : undefined;
+    // The covers are written after the overlays are mounted, but before anything has looked into those.
+    const ready = (covering = coverLogins(searches, { ...site, memories, signal: closing.signal }));
     const [binds, layers, unseen]: [Bind[], Bind[], string[]] = [[], [], []];
     for (const [
       number,
@@ -124,10 +126,11 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
     ] of premounts.entries()) {
       const bind = { source, target, writable: true, scratch: "tmp" } as const;
       const isMounted = (outcomes[number] ?? "failed") !== "failed";
-      const own = !isMounted && site.isOffline && isUsableReadOnly ? from[0] : undefined;
+      const isBare = !isMounted && site.isOffline && isUsableReadOnly;
+      const own = isBare && ![...(await ready)].some((layer) => lower.includes(layer)) ? from[0] : undefined;
       if (own) binds.push({ ...bind, source: own, writable: false });
       else if (!isMounted || !isInHome) binds.push({ ...bind, source: isMounted ? point : source });
-      layers.push({ ...bind, source: own ?? source, writable: false, beneath: isMounted ? lower : [] });
+      layers.push({ ...bind, source: own ?? source, writable: false, beneath: isMounted ? lower : [], ready });
       if (!isMounted && !own) unseen.push(...from);
     }
     if (outcomes.includes("memory"))
@@ -135,9 +138,14 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
     if (unseen.length > 0)
       notices.push({ message: `No overlay can be mounted here, so commands start without ${unseen.join(", ")}` });
     const premounted = outcomes.length > 0 ? installations.map(({ target }) => target) : [];
-    return { binds, layers, premounted, notices };
+    return { binds, layers, premounted, notices, ready };
   }
-  return { premounts: [...premounts, ...programs], view, close: () => slot.close() };
+  async function close(): Promise<void> {
+    closing.abort();
+    await covering?.catch(() => {});
+    await slot.close();
+  }
+  return { premounts: [...premounts, ...programs], view, close };
 }
 
 /** With absolute paths, and only those of the user's folders that exist and may be shown. */

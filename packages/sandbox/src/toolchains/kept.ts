@@ -18,19 +18,17 @@ import {
   writeFileSync,
 } from "node:fs";
 import { rm } from "node:fs/promises";
-import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { attempt, isWithin } from "@fairlead/internals";
 import { hostProgram, readSmallText, subfolders } from "@fairlead/internals/host-files";
 import { cacheFolder } from "@fairlead/launcher/cache-folder";
-import type * as Koffi from "koffi";
+import { removeAttribute, tryLock } from "../libc.ts";
 
 const MAX_UNUSED_MS = 30 * 24 * 3600 * 1000;
 /** For all projects together. */
 const MAX_KEPT_BYTES = 10 * 2 ** 30;
 const MAX_SLOTS = 32;
-const EXCLUSIVE_OR_FAIL = 6;
 /** It holds the workspace's path, and its time is the slot's last use. */
 const LOCK = "lock";
 /** It holds the bytes that the slot had when its last sandbox closed. */
@@ -44,16 +42,6 @@ export interface Slot {
   others: string[];
   /** Also removes the slots of projects that are gone or long unused, and the least lately used while all are too large. */
   close(): Promise<void>;
-}
-
-type Call = (...given: unknown[]) => number;
-let calls: Record<"flock" | "removeAttribute", Call> | undefined;
-
-function system(): NonNullable<typeof calls> {
-  if (calls) return calls;
-  const libc = (createRequire(import.meta.url)("koffi") as typeof Koffi).load(null);
-  const declare = (signature: string): Call => libc.func(signature) as Call;
-  return (calls = { flock: declare("int flock(int, int)"), removeAttribute: declare("int lremovexattr(str, str)") });
 }
 
 export function keptFolder(): string {
@@ -106,7 +94,7 @@ export function giveWay(kept: string, own: string, index: RegExp | undefined, wa
     if (!ours || !(theirs || ours.isCharacterDevice()) || /\.db-(wal|shm)$/.test(name)) continue;
     if (ours.isDirectory() && theirs?.isDirectory()) {
       chmodSync(join(kept, path), theirs.mode | 0o700);
-      system().removeAttribute(join(kept, path), "user.overlay.opaque");
+      removeAttribute(join(kept, path), "user.overlay.opaque");
       giveWay(kept, own, index, path);
     } else if (!(ours.isFile() && index?.test(path) && changedAt(kept, path) > changedAt(own, path))) {
       for (const end of ["", "-wal", "-shm"]) attempt(() => rmSync(join(kept, path + end), { recursive: true }));
@@ -155,11 +143,10 @@ function slotsIn(root: string, keys: readonly string[]): string[] {
   return subfolders(root).flatMap((name) => (keys.some((key) => name.startsWith(key)) ? join(root, name) : []));
 }
 
-/** Undefined if another sandbox has the slot, or has just removed it. The lock ends with the process, however that does. */
+/** Undefined if another sandbox has the slot, or has just removed it. */
 function lock(slot: string): number | undefined {
-  const { flock } = system();
   const file = attempt(() => openSync(join(slot, LOCK), "a"));
-  if (file === undefined || (flock(file, EXCLUSIVE_OR_FAIL) === 0 && fstatSync(file).nlink > 0)) return file;
+  if (file === undefined || (tryLock(file) && fstatSync(file).nlink > 0)) return file;
   closeSync(file);
   return undefined;
 }

@@ -119,7 +119,11 @@ class Finder {
 
   #follow(link: string): void {
     const target = linkTarget(link);
-    if (target) this.addProgram(resolve(canonical(dirname(link)), target));
+    if (!target) return;
+    // Inside, a link on the way to this one is a plain folder, so a relative target starts from that name too.
+    const [real, named] = [resolve(canonical(dirname(link)), target), resolve(dirname(link), target)];
+    this.addProgram(real);
+    if (named !== real && attempt(() => canonical(named) === canonical(real))) this.addProgram(named);
   }
 
   #add(path: string): boolean {

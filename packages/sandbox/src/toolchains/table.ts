@@ -1,8 +1,7 @@
 // All that the sandbox knows of each toolchain. To support another, add a row.
 import { join } from "node:path";
 import { words } from "@fairlead/internals";
-import { readSmallText } from "@fairlead/internals/host-files";
-import { type Logins, NPM_LOGINS, PIP_LOGINS } from "./logins.ts";
+import { blankLogins, cleanNpmIndex, type Records, withoutLogins } from "./logins.ts";
 import { pnpmFiles, pnpmStore } from "./pnpm.ts";
 import {
   cargoFiles,
@@ -26,7 +25,7 @@ import {
   yarnEntries,
   yarnFiles,
 } from "./settings.ts";
-import { parseIni, type User } from "./user.ts";
+import type { User } from "./user.ts";
 
 /** A folder of downloads. It must hold no credential, so it is seldom a tool's whole folder. */
 export interface Cache {
@@ -38,8 +37,8 @@ export interface Cache {
   index?: RegExp;
   /** Whether an offline build can do with only reading it. */
   isUsableReadOnly?: true;
-  /** Set if its records may hold a login of the user's. The search takes time, so it is not made without a sign of one. */
-  logins?: Logins | undefined;
+  /** The files in which the tool notes addresses or headers, and so perhaps a login. */
+  records?: Records;
 }
 
 export interface Toolchain {
@@ -62,6 +61,25 @@ const berryFolder = (user: User): string =>
   user.path(user.env.XDG_DATA_HOME ? ".local/share/yarn/berry" : ".yarn/berry", user.env.YARN_GLOBAL_FOLDER);
 const uvCache = (user: User): string => user.path(".cache/uv", user.env.UV_CACHE_DIR);
 
+const clonesIn = (folder: string): Records => ({ in: [`${folder}/*/{config,FETCH_HEAD}`], clean: withoutLogins });
+const named = (...names: string[]): string => `\\( ${names.map((name) => `-name '${name}'`).join(" -o ")} \\)`;
+const NPM_INDEX: Records = { in: ["*"], stamp: { folder: "../tmp", leadMs: 5000 }, clean: cleanNpmIndex };
+/** Before version 11, a package from an address has a folder that is named after it. */
+const PNPM_INDEX: Records = { in: ["v*/index.db{,-wal}"], unseen: "v*/*+++*@*", clean: blankLogins };
+const YARN_RECORDS: Records = {
+  in: ["v*"],
+  where: `-maxdepth 5 ${named(".yarn-metadata.json")}`,
+  unseen: "v*/.tmp",
+  stamp: { folder: "v6", leadMs: 600_000 },
+  clean: withoutLogins,
+};
+/** No one logs in to PyPI, whose records have folders of their own. */
+const UV_RECORDS: Records = {
+  in: ["{simple,wheels,sdists}-*/{index,url}", "flat-index-*"],
+  where: `-maxdepth 4 ${named("*.rkyv", "*.http", "*.msgpack")}`,
+};
+const MAVEN_FAILURES: Records = { in: ["*"], where: named("*.lastUpdated", "resolver-status.properties") };
+
 export const TOOLCHAINS: Record<string, Toolchain> = {
   npm: {
     programs: words("npm pnpm yarn"),
@@ -72,9 +90,7 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
       const folder = user.path(".npm", npm_config_cache, NPM_CONFIG_CACHE, valueOf(npmEntries(user), "cache"));
       // Beside these lie logs, and clones of git repositories with their remotes' addresses.
       const part = (name: string): Cache => ({ at: `.npm/_cacache/${name}`, from: [join(folder, "_cacache", name)] });
-      const entries = [...npmEntries(user), ...parseIni(readSmallText(join(user.workspace, ".npmrc")))];
-      const logins = user.hasLogin(entries, /npm|node_auth|github|^gh_|^ci_job/i) ? NPM_LOGINS : undefined;
-      return { npm: part("content-v2"), "npm-index": { ...part("index-v5"), index: /./, logins } };
+      return { npm: part("content-v2"), "npm-index": { ...part("index-v5"), index: /./, records: NPM_INDEX } };
     },
     files: npmFiles,
     env: () => ({ npm_config_update_notifier: "false" }),
@@ -96,8 +112,13 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
     variables: /^pnpm_config_registry$/i,
     places: /^(PNPM_HOME|p?npm_config_store_dir)$/i,
     caches: (user) => ({
-      "pnpm-store": { ...pnpmStore(user), index: /index\.db/ },
-      pnpm: { at: ".cache/pnpm", from: [user.path(".cache/pnpm")], index: /metadata/ },
+      "pnpm-store": { ...pnpmStore(user), index: /index\.db/, records: PNPM_INDEX },
+      pnpm: {
+        at: ".cache/pnpm",
+        from: [user.path(".cache/pnpm")],
+        index: /metadata/,
+        records: { in: [], unseen: "dlx" },
+      },
     }),
     files: pnpmFiles,
     env: () => ({ pnpm_config_update_notifier: "false" }),
@@ -114,6 +135,7 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
           user.path(".cache/yarn", user.env.YARN_CACHE_FOLDER, valueOf(yarnEntries(user), "cache-folder")),
           ...(process.getuid?.() === 0 ? [join(YARN_ROOT_HOME, ".cache/yarn")] : []),
         ],
+        records: YARN_RECORDS,
       },
       berry: { at: berryFolder(user), from: [berryFolder(user)], index: /^metadata/ },
     }),
@@ -134,8 +156,8 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
     places: /^PIP_CACHE_DIR$/,
     caches(user) {
       const own = user.path(".cache/pip", user.env.PIP_CACHE_DIR, valueOf(pipEntries(user), "cache-dir"));
-      const hasLogin = user.hasLogin(pipEntries(user), /^pip_/i) || user.read(user.path(".netrc", user.env.NETRC));
-      return { pip: { at: ".cache/pip", from: [own], index: /^http/, logins: hasLogin ? PIP_LOGINS : undefined } };
+      const records = { in: ["http*", "wheels"], where: `! ${named("*.body", "*.whl")}` };
+      return { pip: { at: ".cache/pip", from: [own], index: /^http/, records } };
     },
     files: pipFiles,
     env: () => ({ PIP_DISABLE_PIP_VERSION_CHECK: "1" }),
@@ -145,7 +167,9 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
     programs: ["uv"],
     variables: /^UV_(DEFAULT_INDEX|INDEX|(EXTRA_)?INDEX_URL|FIND_LINKS|OFFLINE|NATIVE_TLS|PYTHON_INSTALL_DIR)$/,
     places: /^UV_CACHE_DIR$/,
-    caches: (user) => ({ uv: { at: uvCache(user), from: [uvCache(user)], index: /^(simple|flat-index)/ } }),
+    caches: (user) => ({
+      uv: { at: uvCache(user), from: [uvCache(user)], index: /^(simple|flat-index)/, records: UV_RECORDS },
+    }),
     files: uvFiles,
     // No hard link leads from one mount to another.
     env: (user) => ({ UV_CACHE_DIR: uvCache(user), UV_LINK_MODE: "copy" }),
@@ -160,7 +184,13 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
       const from = (part: string): string[] => [join(user.path(".cargo", user.env.CARGO_HOME), part)];
       return {
         cargo: { at: ".cargo/registry", from: from("registry"), index: /^index/, isUsableReadOnly: true },
-        "cargo-git": { at: ".cargo/git", from: from("git"), index: /^db/, isUsableReadOnly: true },
+        "cargo-git": {
+          at: ".cargo/git",
+          from: from("git"),
+          index: /^db/,
+          isUsableReadOnly: true,
+          records: clonesIn("db"),
+        },
       };
     },
     files: cargoFiles,
@@ -177,7 +207,13 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
       const first = user.path("go", setting("GOPATH")?.split(":")[0]);
       const modules = user.path("", setting("GOMODCACHE"), join(first, "pkg/mod"));
       return {
-        go: { at: "go/pkg/mod", from: [modules], index: /\/@v\/list$|^cache\/vcs/, isUsableReadOnly: true },
+        go: {
+          at: "go/pkg/mod",
+          from: [modules],
+          index: /\/@v\/list$|^cache\/vcs/,
+          isUsableReadOnly: true,
+          records: clonesIn("cache/vcs"),
+        },
         // The user's own holds what the tests of other projects printed.
         "go-build": { at: ".cache/go-build", from: [] },
       };
@@ -207,7 +243,13 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
       const own = flag ?? mavenElement(user, "localRepository").replace(/<.*?>/g, "").trim();
       const from = own ? [user.path("", own)] : javaPaths(user, ".m2/repository");
       return {
-        maven: { at: ".m2/repository", from, index: /maven-metadata|_remote|SNAPSHOT/, isUsableReadOnly: true },
+        maven: {
+          at: ".m2/repository",
+          from,
+          index: /maven-metadata|_remote|SNAPSHOT/,
+          isUsableReadOnly: true,
+          records: MAVEN_FAILURES,
+        },
         mvnw: { at: ".m2/wrapper", from: javaPaths(user, ".m2/wrapper"), isUsableReadOnly: true },
       };
     },
@@ -217,7 +259,12 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
     programs: words("gradle gradlew"),
     places: /^GRADLE_USER_HOME$/,
     caches: (user) => ({
-      gradle: { at: ".gradle/caches/modules-2", from: gradlePaths(user, "caches/modules-2"), index: /^(meta|modules)/ },
+      gradle: {
+        at: ".gradle/caches/modules-2",
+        from: gradlePaths(user, "caches/modules-2"),
+        index: /^(meta|modules)/,
+        records: { in: ["metadata-*/resource-at-url.bin"] },
+      },
       gradlew: { at: ".gradle/wrapper", from: gradlePaths(user, "wrapper") },
     }),
     files: gradleFiles,

@@ -60,14 +60,6 @@ export class User {
     return paths.flatMap((path) => parseIni(this.read(path)));
   }
 
-  /** Whether there is a secret, or a login among these settings or the variables with such `names`. */
-  hasLogin(entries: readonly Entry[], names: RegExp): boolean {
-    const variables = Object.entries(this.env).flatMap(([key, value = ""]) => (names.test(key) ? { key, value } : []));
-    const isLogin = ({ key, value }: Omit<Entry, "section">): boolean =>
-      isSecretName(key) || /keyring/i.test(key) || /:\/\/[^/]*@/.test(value);
-    return this.#places.credentials.length > 0 || [...entries, ...variables].some(isLogin);
-  }
-
   /** Only the certificates, whatever else the file holds. */
   certificates(path: string | undefined): string[] {
     const source = path?.replace(/^~(?=\/)/, () => this.home) ?? "";

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { FileHandle } from "node:fs/promises";
-import { imageTypeOf } from "@fairlead/internals";
+import { abortable, imageTypeOf } from "@fairlead/internals";
 import { defineTool, type Tool, toolContent } from "@fairlead/tool-stream";
 import { z } from "zod";
 import type { WorkspaceFiles } from "./files.ts";
@@ -24,10 +24,11 @@ export function readTool(files: WorkspaceFiles, limits: { maxOutputBytes: number
       offset: z.int().min(0).optional().describe("The first line, counted from 1"),
       limit: z.int().positive().optional().describe(`The most lines. Default ${DEFAULT_LINES}`),
     }),
-    execute({ path: typed, offset, limit = DEFAULT_LINES }, context) {
+    async execute({ path: typed, offset, limit = DEFAULT_LINES }, context) {
+      await abortable(files.view.ready ?? Promise.resolve(), context.signal);
       const { path, note } = files.view.nearest(typed);
       const noted = (text: string): string => (note ? `${text}\n[${note}]` : text);
-      return files.show(path, context, async (file, { size }) => {
+      return await files.show(path, context, async (file, { size }) => {
         if (size === 0) return noted("(empty file)");
         const start = await readAt(file, 0, SNIFF_BYTES);
         const mimeType = imageTypeOf(start);

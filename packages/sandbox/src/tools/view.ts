@@ -19,6 +19,8 @@ export interface Resolved {
 
 /** Finds the host's file for a path as the sandbox's commands would take it. */
 export class SandboxView {
+  /** Wait for it before you read what `resolve` gives. */
+  readonly ready: Promise<unknown> | undefined;
   /** As commands see it, and on the host. */
   readonly #workspace: string;
   readonly #onHost: string;
@@ -30,6 +32,7 @@ export class SandboxView {
   constructor(sandbox: Sandbox, workspace: string) {
     this.#workspace = sandbox.workspaceInside ?? workspace;
     this.#onHost = workspace;
+    this.ready = sandbox.binds.find(({ ready }) => ready)?.ready;
     this.#original = sandbox.original;
     this.#binds = sandbox.binds;
     this.#hidden = sandbox.hidden;

@@ -3,7 +3,6 @@ import { fromText } from "@fairlead/internals/byte-paths";
 import type { WriteListener } from "@fairlead/tool-stream";
 import { SandboxError } from "../../errors.ts";
 import type { GitRefusal } from "../../events.ts";
-import { leaveCache } from "../../toolchains/hard-links.ts";
 import type { Tracing } from "../../trace/tracer.ts";
 import type { GitProject } from "../project.ts";
 import { GitGuard } from "./guard.ts";
@@ -25,7 +24,6 @@ interface Plan {
   project: GitProject;
   workspace: string;
   hidden: readonly string[];
-  readOnly: readonly string[];
   drafts: string;
   isTraced: boolean;
   /** What the user calls the grant. */
@@ -34,7 +32,7 @@ interface Plan {
 }
 
 export function overseeGit(plan: Plan): GitOversight {
-  const { project, workspace, hidden, readOnly, drafts, isTraced, label, onRefusal } = plan;
+  const { project, workspace, hidden, drafts, isTraced, label, onRefusal } = plan;
   const describe = (path: string, keys: readonly string[] = []): string => {
     const name = relative(workspace, path);
     const what = keys.length > 0 ? `${keys.slice(0, 5).join(", ")} in ${name}` : name;
@@ -49,15 +47,7 @@ export function overseeGit(plan: Plan): GitOversight {
     readOnly: mounts?.readOnly ?? [],
     oversee(onWrite) {
       const startedMs = Date.now() - CLOCK_TICK_MS;
-      if (mounts) return { afterExit: () => mounts.disarm(startedMs) };
-      const { screen, afterExit } = guard.oversee(onWrite);
-      return {
-        screen(intent) {
-          const refusal = leaveCache(intent, [...hidden, ...readOnly]);
-          return refusal ? Promise.resolve(refusal) : screen(intent);
-        },
-        afterExit,
-      };
+      return mounts ? { afterExit: () => mounts.disarm(startedMs) } : guard.oversee(onWrite);
     },
     async checkWrite(path, kind) {
       if (await guard.allows(fromText(path), kind === "folder")) return;

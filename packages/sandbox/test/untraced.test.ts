@@ -6,3 +6,4 @@ afterAll(() => {
   delete process.env.FAIRLEAD_TRACE_WRITES;
 });
 await import("./git-guard.test.ts");
+await import("./hard-links.test.ts");
