@@ -285,6 +285,9 @@ importers:
       unbash:
         specifier: ^6.0.6
         version: 6.0.6
+      ws:
+        specifier: ^8.23.4
+        version: 8.23.4
       yaml:
         specifier: ^2.9.0
         version: 2.9.1
@@ -1190,6 +1193,9 @@ importers:
       smol-toml:
         specifier: ^1.9.1
         version: 1.9.1
+      ws:
+        specifier: ^8.23.4
+        version: 8.23.4
       yaml:
         specifier: ^2.9.0
         version: 2.9.1
@@ -1206,6 +1212,9 @@ importers:
       '@types/proxy-from-env':
         specifier: ^1.0.4
         version: 1.0.4
+      '@types/ws':
+        specifier: ^8.18.2
+        version: 8.18.2
 
   packages/session-http:
     dependencies:

@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { createServer, type IncomingMessage, type RequestListener } from "node:http";
+import { createServer, type IncomingMessage, type RequestListener, type Server } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { connect } from "node:net";
 import { join } from "node:path";
@@ -10,6 +10,7 @@ import { gzipSync } from "node:zlib";
 import { hasProgram, tempDir } from "@fairlead/testkit";
 import * as fc from "fast-check";
 import { beforeEach, describe, expect, test } from "vitest";
+import { WebSocketServer } from "ws";
 import { createSandbox, type SandboxOptions } from "../src/index.ts";
 import { readCredentials } from "../src/network/credentials.ts";
 import { Swap } from "../src/network/swap.ts";
@@ -31,13 +32,13 @@ beforeEach(() => {
 });
 
 /** A server that the user trusts, as a.test, b.test and this machine. */
-async function secureServer(listener: RequestListener) {
+async function secureServer(listener: RequestListener, equip = (server: Server) => server) {
   const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(tempDir(), name)) as [string, string];
   const names = "subjectAltName=DNS:a.test,DNS:b.test,DNS:localhost,IP:127.0.0.1";
   const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=a.test".split(" ");
   execFileSync("openssl", [...request, "-addext", names, "-keyout", key, "-out", cert], { stdio: "pipe" });
   setEnv("SSL_CERT_FILE", cert);
-  return (await listen(createTlsServer({ key: readFileSync(key), cert: readFileSync(cert) }, listener))).port;
+  return (await listen(equip(createTlsServer({ key: readFileSync(key), cert: readFileSync(cert) }, listener)))).port;
 }
 
 const named = (port: number, more: SandboxOptions = {}): SandboxOptions => ({
@@ -99,6 +100,36 @@ describe.skipIf(!canIsolate || !["curl", "openssl"].every(hasProgram))("a secret
     for (const [scheme, port] of Object.entries(ports))
       expect(await sh(sandbox, `curl -sS -H "Authorization: $TOKEN" ${scheme}://${host}:${port}`)).toBe(`${standIn} /`);
     expect(seen.map(({ headers }) => headers.authorization)).toEqual([REAL, REAL]);
+  });
+
+  test.each(["wss", "ws"])("opens a WebSocket over %s, whose messages are masked", async (scheme) => {
+    const seen: unknown[] = [];
+    const equip = (server: Server) => {
+      const verifyClient = ({ req }: { req: IncomingMessage }) => req.url !== "/wrong";
+      new WebSocketServer({ server, verifyClient, perMessageDeflate: true }).on("connection", (socket, { url }) => {
+        seen.push(url, socket.protocol);
+        socket.send(REAL.slice(0, 5), { fin: false });
+        socket.send(`${REAL.slice(5)} é d`);
+        socket.on("message", (bytes: Buffer) => {
+          socket.send(Buffer.concat([Buffer.of(255), bytes]));
+          socket.close(4000, REAL);
+        });
+      });
+      return server;
+    };
+    const port =
+      scheme === "wss" ? await secureServer(echo([]), equip) : (await listen(equip(createServer(echo([]))))).port;
+    const sandbox = await open({ secrets: [`TOKEN=127.0.0.1:${port}`] });
+    const client = `const socket = new WebSocket("${scheme}://127.0.0.1:${port}/" + process.argv[1], ["chat"]);
+      socket.onmessage = ({ data }) => data.size ? console.log(data.size) : (console.log(data), socket.send("x".repeat(1e6)));
+      socket.onclose = ({ code, reason }) => console.log(socket.protocol, code, reason);
+      socket.onerror = () => (console.log("refused"), process.exit())`;
+    const talk = (path: string) => sh(sandbox, `node --no-warnings -e '${client}' ${path}`);
+    expect(await talk("?key=$TOKEN")).toBe(`${standIn} é d\n1000001\nchat 4000 ${standIn}`);
+    expect(seen).toEqual([`/?key=${encodeURIComponent(REAL)}`, "chat"]);
+    expect(await talk("wrong")).toBe("refused");
+    const other = `curl -sS -H 'Connection: Upgrade' -H 'Upgrade: h2c' -H "Authorization: $TOKEN"`;
+    expect(await sh(sandbox, `${other} ${scheme.replace("ws", "http")}://127.0.0.1:${port}`)).toBe(`${standIn} /`);
   });
 
   test("is not sent to a server that the user does not trust, nor in the clear through a proxy of the user's", async () => {

@@ -1,4 +1,5 @@
 // Speaks HTTP, with or without TLS, in the name of a host that has a secret, and sends each request on to the real one.
+import { setMaxListeners } from "node:events";
 import http, { type IncomingMessage, type OutgoingHttpHeaders, type ServerResponse } from "node:http";
 import https from "node:https";
 import type { LookupFunction } from "node:net";
@@ -42,12 +43,20 @@ export interface Interceptor {
   close(): void;
 }
 
+const SERVER_OPTIONS = {
+  requestTimeout: 0,
+  /** A server may ignore any other upgrade, such as Java's to HTTP/2. */
+  shouldUpgradeCallback: ({ headers }: IncomingMessage): boolean => headers.upgrade?.toLowerCase() === "websocket",
+};
+
 export async function createInterceptor(credentials: readonly Credential[], trusted: string[]): Promise<Interceptor> {
   const ca = await createAuthority();
   const secureContext = createSecureContext({ ca: trusted });
   const contexts = new Map<string, Promise<SecureContext>>();
   const agents = new Map<string, http.Agent>();
   const destinations = new Map<Duplex, Destination>();
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
   const usableAt = (host: string, port: number): Credential[] =>
     credentials.filter(({ hosts }) => isGranted(hosts, host, port));
 
@@ -63,14 +72,15 @@ export async function createInterceptor(credentials: readonly Credential[], trus
     return agent;
   }
 
-  async function relay(request: IncomingMessage, response: ServerResponse, swap: Swap, to: Destination): Promise<void> {
+  /** The request as the real host should get it. */
+  function onward(request: IncomingMessage, swap: Swap, to: Destination): https.RequestOptions {
     const isSecure = request.socket instanceof TLSSocket;
     // A command's own Host header could lead to another site behind the same address.
     const named = URL.parse(`http://${request.headers.host}`)?.hostname;
     const host = named === "localhost" && isLoopbackAddress(to.host) ? named : to.host;
     if (!request.url?.startsWith("/")) throw new Error("the request has no path");
-    const headers = fieldsOf(request, (value) => swap.intoHeader(value), NOT_SENT_ON);
-    const outgoing = (isSecure ? https : http).request({
+    return {
+      protocol: isSecure ? "https:" : "http:",
       host: to.host,
       port: to.port,
       lookup: to.lookup,
@@ -78,11 +88,16 @@ export async function createInterceptor(credentials: readonly Credential[], trus
       method: request.method,
       path: swap.intoPath(request.url),
       headers: {
-        ...headers,
+        ...fieldsOf(request, (value) => swap.intoHeader(value), NOT_SENT_ON),
         host: authority(host, to.port).replace(isSecure ? /:443$/ : /:80$/, ""),
         "accept-encoding": "identity",
       },
-    });
+    };
+  }
+
+  async function relay(request: IncomingMessage, response: ServerResponse, swap: Swap, to: Destination): Promise<void> {
+    const options = onward(request, swap, to);
+    const outgoing = (options.protocol === "https:" ? https : http).request(options);
     let isRead = false;
     response.once("close", () => isRead || outgoing.destroy());
     const reply = await new Promise<IncomingMessage>((resolve, reject) => {
@@ -106,9 +121,7 @@ export async function createInterceptor(credentials: readonly Credential[], trus
     await pipeline([reply, decoder ?? [], swap.maskStream(), encoder ?? [], response].flat());
   }
 
-  const server = http.createServer({ requestTimeout: 0 }, (request, response) => {
-    const to = destinations.get(request.socket);
-    if (!to) return void response.destroy();
+  function swapFor(request: IncomingMessage, to: Destination): Swap {
     // Plain HTTP shows a secret to the whole way, so it needs a port that the user has named for it.
     const isNamed = ({ hosts }: Credential): boolean =>
       to.port !== 443 &&
@@ -118,10 +131,16 @@ export async function createInterceptor(credentials: readonly Credential[], trus
         to.port,
       );
     const isPrivate = request.socket instanceof TLSSocket || to.isLocal;
-    const swap = new Swap(
+    return new Swap(
       usableAt(to.host, to.port).filter((one) => isPrivate || isNamed(one)),
       credentials,
     );
+  }
+
+  const server = http.createServer(SERVER_OPTIONS, (request, response) => {
+    const to = destinations.get(request.socket);
+    if (!to) return void response.destroy();
+    const swap = swapFor(request, to);
     relay(request, response, swap, to).catch((error: unknown) => {
       if (response.headersSent) return void response.destroy();
       const problem = swap.mask(messageOf(error));
@@ -129,6 +148,17 @@ export async function createInterceptor(credentials: readonly Credential[], trus
         .writeHead(502, { connection: "close" })
         .end(`The sandbox's proxy could not ask ${to.host}: ${problem}\n`);
     });
+  });
+
+  server.on("upgrade", (request: IncomingMessage, socket: Duplex, head: Buffer) => {
+    const to = destinations.get(request.socket);
+    if (!to) return void socket.destroy();
+    const swap = swapFor(request, to);
+    import("./websocket.ts")
+      .then(({ relayWebSocket }) =>
+        relayWebSocket({ request, socket, head, signal: closing.signal }, onward(request, swap, to), swap),
+      )
+      .catch(() => socket.destroy());
   });
 
   function hold(socket: Duplex, to: Destination): Duplex {
@@ -158,6 +188,7 @@ export async function createInterceptor(credentials: readonly Credential[], trus
       });
     },
     close() {
+      closing.abort();
       for (const socket of destinations.keys()) socket.destroy();
       for (const agent of agents.values()) agent.destroy();
     },

@@ -55,7 +55,8 @@ export class HardLinks {
       return this.#copyAll([taken]).then(() => undefined, refuse);
     if (!/open|truncate|touch/.test(does) || opening?.isExclusive || !INSTALLED.test(path)) return undefined;
     try {
-      return void this.#copy(path);
+      this.#copy(path);
+      return undefined;
     } catch {
       return Promise.resolve(refuse());
     }

@@ -101,7 +101,7 @@ async function findLogins(cache: string, records: Records, { memories, signal }:
   const key = hash("sha256", JSON.stringify([ino, birthtimeMs, LOGIN, records]));
   const path = memories && join(memories, hash("sha256", cache).slice(0, 24));
   const searchedAt = (path && attempt(() => statSync(path).mtimeMs)) || 0;
-  const memory = path && attempt(() => memorySchema.parse(JSON.parse(`${readSmallFile(path, MAX_MEMORY_BYTES)}`)));
+  const memory = path && attempt(() => memorySchema.parse(JSON.parse(String(readSmallFile(path, MAX_MEMORY_BYTES)))));
   const known = memory && memory.key === key && searchedAt < Date.now() ? memory.found : undefined;
   const statOf = (name: string): Stats | undefined => attempt(() => lstatSync(join(cache, name)));
   const isAsSearched = (name: string, leadMs = 0): boolean =>

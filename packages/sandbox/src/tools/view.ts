@@ -32,7 +32,7 @@ export class SandboxView {
   constructor(sandbox: Sandbox, workspace: string) {
     this.#workspace = sandbox.workspaceInside ?? workspace;
     this.#onHost = workspace;
-    this.ready = sandbox.binds.find(({ ready }) => ready)?.ready;
+    this.ready = sandbox.binds.find(({ ready }) => ready !== undefined)?.ready;
     this.#original = sandbox.original;
     this.#binds = sandbox.binds;
     this.#hidden = sandbox.hidden;
