@@ -100,7 +100,7 @@ export class User {
  * As much of INI as npm, yarn, pip, Go and Gradle share. An indented line that is no `key = value` goes on with the
  * value before it.
  */
-export function parseIni(text: string): Entry[] {
+function parseIni(text: string): Entry[] {
   const entries: Entry[] = [];
   let section = "";
   for (const line of text.split(/\r?\n/)) {
