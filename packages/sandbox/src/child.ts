@@ -24,6 +24,11 @@ export interface Child extends AsyncDisposable {
   readonly exited: Promise<ChildExit>;
   /** Signals the program itself, also under isolation. SIGKILL goes to the whole tree. */
   kill(signal?: NodeJS.Signals): void;
+  /**
+   * For a traced program that runs commands of its own. Whatever it starts from now on inherits this whole number for good,
+   * also as a daemon, and its writes have it in their `origin`.
+   */
+  mark(mark: number): void;
   /** Closes stdin, then sends SIGTERM, then SIGKILL, for as long as the child lives. */
   stop(options?: StopOptions): Promise<ChildExit>;
   /** Whether the child and its pipes keep the host alive. */

@@ -62,7 +62,7 @@ export interface Jail {
   wrap(
     argv: readonly [string, ...string[]],
     cwd: string | undefined,
-    grants: Grants,
+    grants: Grants & { programs?: readonly string[] },
     gate: number | undefined,
   ): string[];
 }
@@ -128,7 +128,8 @@ export function createJail(options: JailOptions): Jail {
         `The working folder ${cwd} is outside the sandbox. Grant it as readable or writable`,
       );
     }
-    binds.push(...implied(programPaths(argv[0], { home, skip: [...skip, ...writableTargets(binds)] })));
+    const search = { home, skip: [...skip, ...writableTargets(binds)] };
+    binds.push(...implied([argv[0], ...(grants.programs ?? [])].flatMap((program) => programPaths(program, search))));
     // The user may add a worktree at any time.
     const repositories = new Set([...gitFolders, ...findGitPlaces(writableSources(own)).gitFolders]);
     const standIns = worktreePointers([...repositories], writableSources(binds));

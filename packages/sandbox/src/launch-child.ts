@@ -5,7 +5,7 @@ import type { Child } from "./child.ts";
 import { invalid, SandboxError } from "./errors.ts";
 import { findIsolatedProgram } from "./isolated-program.ts";
 import { requireTracer } from "./trace/probe.ts";
-import type { Tracing } from "./trace/tracer.ts";
+import type { Tracer, Tracing } from "./trace/tracer.ts";
 
 interface Launch extends Omit<GroupLaunch, "start" | "findProgram"> {
   isolated: boolean;
@@ -16,11 +16,13 @@ interface Launch extends Omit<GroupLaunch, "start" | "findProgram"> {
 
 export function launchChild({ isolated, tracing, gate, ...launch }: Launch): Child {
   const tracer = tracing && requireTracer();
+  let traced: ReturnType<Tracer["start"]> | undefined;
+  let program: number | undefined;
   const { stdio, ...group } = spawning(() =>
     startGroup({
       ...launch,
       ...(gate && { stdio: Array.from({ length: gate.descriptor + 1 }, (_, at) => launch.stdio?.[at] ?? "pipe") }),
-      start: tracer && ((file, args, options) => tracer.start(file, args, options, tracing)),
+      start: tracer && ((file, args, options) => (traced = tracer.start(file, args, options, tracing))),
       findProgram: isolated ? findIsolatedProgram : undefined,
     }),
   );
@@ -49,6 +51,10 @@ export function launchChild({ isolated, tracing, gate, ...launch }: Launch): Chi
       return pipe(2);
     },
     pipe,
+    mark(mark) {
+      program ??= traced && (isolated ? findIsolatedProgram(group.pid) : group.pid);
+      if (program !== undefined) traced?.mark(program, mark);
+    },
     async [Symbol.asyncDispose]() {
       await group.stop();
     },

@@ -26,7 +26,10 @@ import { systemView } from "./system.ts";
 import { probeTracing } from "./trace/probe.ts";
 
 /** `cwd` is relative to the workspace. Grants and variables add to the sandbox's own. */
-export interface SandboxSpawnOptions extends Omit<SpawnOptions, "passEnv">, Grants {}
+export interface SandboxSpawnOptions extends Omit<SpawnOptions, "passEnv">, Grants {
+  /** The paths of further programs that it starts. Their installations are readable, as its own is. */
+  programs?: readonly string[];
+}
 
 export interface Sandbox<Workspace extends string | undefined = string | undefined> extends AsyncDisposable {
   readonly isolated: boolean;
@@ -48,6 +51,8 @@ export interface Sandbox<Workspace extends string | undefined = string | undefin
   readonly hidden: readonly string[];
   /** What children see, and where. Without isolation, only what was granted. */
   readonly binds: readonly Bind[];
+  /** The environment that children get, with the stand-in for each secret. */
+  readonly variables: Readonly<Record<string, string>>;
   /** The host's path of the children's `TMPDIR`. */
   readonly tempDir: string;
   /** Throws a `SandboxError` if the child cannot start. */
@@ -57,6 +62,8 @@ export interface Sandbox<Workspace extends string | undefined = string | undefin
    * that the sandbox blocked meanwhile: a refused host, no network, a limit.
    */
   watch(): (output: string) => string[];
+  /** For a command that a child runs by itself. Questions about hosts then treat it as they do a child that starts. */
+  commandStarts(ended: Promise<unknown>): void;
   /** Whether `spawn` can be given `onWrite`. */
   tracesWrites(): Promise<boolean>;
   /** Git's hooks and config files that were added, changed or removed since the last call, or since the start. */
@@ -197,9 +204,11 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
     original: original === workspace ? undefined : original,
     hidden: isHomeCovered ? [...hidden, home] : hidden,
     binds,
+    variables: confinement.env,
     tempDir: scratch.tmp,
     spawn,
     watch,
+    commandStarts: (ended) => confinement.questions?.commandStarts(ended),
     tracesWrites,
     changedGitFiles,
     async checkWrite(path, kind) {

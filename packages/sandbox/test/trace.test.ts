@@ -33,6 +33,21 @@ describe.each(modes)("with isolation $isolation", ({ isolation, skip }) => {
     return { workspace, heard, start };
   }
 
+  it("a write has the mark that the program had when it started the writer, though that is a daemon by now", async () => {
+    const marks: Record<string, number | undefined> = {};
+    const { workspace, start } = await traced();
+    const daemon = "(setsid sh -c 'until [ -e second ]; do sleep 0.01; done; : > late' &)";
+    const script = `: > unmarked; read x; ${daemon}; touch first; read x; touch second; read x`;
+    const child = start(script, ({ path, origin }) => void (marks[relative(workspace, path)] = origin?.mark));
+    for (const [mark, name] of ["unmarked", "first", "late"].entries()) {
+      await until(() => name in marks);
+      child.mark(mark + 1);
+      child.stdin.write("\n");
+    }
+    await child.exited;
+    expect(marks).toEqual({ unmarked: undefined, first: 1, second: 2, late: 1 });
+  });
+
   it.each([
     ["cat d/f; ls -lR; test -w d/f; mkdir -p d", []],
     ["echo >> d/f; : > new", ["change d/f", "change new"]],

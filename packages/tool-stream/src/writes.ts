@@ -15,6 +15,8 @@ export interface Write {
   isDeep?: true;
   /** A traced process makes it, so it may outlast the call. Any other write is over when its call is. */
   isTraced?: true;
+  /** If that process has inherited a mark: the mark, and the host's id of the thread. */
+  origin?: { mark: number; thread: number } | undefined;
 }
 
 /** Is told `done` when the write is over, and before that `shared` if someone else has the file open for writing too. */

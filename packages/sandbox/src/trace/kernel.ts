@@ -4,6 +4,8 @@ import type * as Koffi from "koffi";
 
 /** A limit that Linux no longer uses, and that children inherit. Its value tags a process tree. */
 export const TAG_LIMIT = 10;
+/** Another such limit, on resident memory. A mark is added to a size that no program takes for a real limit. */
+const [MARK_LIMIT, MARK_BASE] = [5, 2n ** 60n];
 export const RECEIVE = 0xc0502100;
 export const SEND = 0xc0182101;
 const [ADD_DESCRIPTOR, SET_FLAGS] = [0x40182103, 0x40082104];
@@ -27,6 +29,8 @@ export interface Kernel {
   wakeNearby(listener: number): void;
   /** Undefined if the process is gone, or is another user's. */
   tagOf(pid: number): number | undefined;
+  markOf(pid: number): number | undefined;
+  setMark(pid: number, mark: number): void;
   /** Another process's memory, up to the end of the page. The result is valid until the next call. */
   peek(pid: number, address: bigint): Buffer | undefined;
   /** Paths are byte strings. Undefined for what is no link. */
@@ -104,6 +108,14 @@ export function loadKernel(): Kernel {
       ),
     wakeNearby: (listener) => void ioctlWithValue(listener, SET_FLAGS, 1),
     tagOf: (pid) => (prlimit(pid, TAG_LIMIT, null, limit) === 0 ? Number(limit[0]) : undefined),
+    markOf(pid) {
+      const mark = prlimit(pid, MARK_LIMIT, null, limit) === 0 ? Number((limit[0] ?? 0n) - MARK_BASE) : -1;
+      return mark >= 0 && Number.isSafeInteger(mark) ? mark : undefined;
+    },
+    setMark(pid, mark) {
+      if (prlimit(pid, MARK_LIMIT, null, limit) === 0)
+        prlimit(pid, MARK_LIMIT, limit.fill(MARK_BASE + BigInt(mark), 0, 1), null);
+    },
     peek(pid, address) {
       // arm64 programs may keep a tag in an address's top byte.
       remote[0] = BigInt.asUintN(56, address);

@@ -8,6 +8,7 @@ export interface ThreadState {
   isBusy: boolean;
   isZombie: boolean;
   parent: number;
+  session: number;
   /** Hundredths of a second that it has run outside the kernel. */
   userTicks: number;
 }
@@ -18,7 +19,13 @@ export function stateOf(thread: number): ThreadState | undefined {
   if (line === undefined) return undefined;
   const [state, parent, ...rest] = line.slice(line.lastIndexOf(")") + 2).split(" ");
   const isBusy = state === "R" || state === "D";
-  return { isBusy, isZombie: state === "Z", parent: Number(parent), userTicks: Number(rest[9]) };
+  return {
+    isBusy,
+    isZombie: state === "Z",
+    parent: Number(parent),
+    session: Number(rest[1]),
+    userTicks: Number(rest[9]),
+  };
 }
 
 export function processesTagged(kernel: Kernel, tag: number): number[] {

@@ -40,6 +40,8 @@ interface Tree extends Tracing {
   tag: number;
   known: KnownFolders;
   hasExited?: boolean;
+  /** The processes that pass a mark on. */
+  marked?: number[];
 }
 
 export class Tracer {
@@ -66,18 +68,25 @@ export class Tracer {
     return tracer;
   }
 
-  /** `settled` is for after the exit: it resolves once the child's writes are over. */
+  /** `settled` is for after the exit: it resolves once the child's writes are over. `mark` takes the leader of a session. */
   start(
     file: string,
     args: readonly string[],
     options: StartOptions,
     tracing: Tracing,
-  ): Started & { settled(): Promise<void> } {
+  ): Started & { settled(): Promise<void>; mark(leader: number, mark: number): void } {
     const tree: Tree = { ...tracing, tag: ++this.#lastTag, known: new Set() };
     if (!tree.toHost) this.#dismissHeir ??= appointHeir(this.#kernel, this.#spawner.listener);
     const child = this.#spawner.start(file, args, options, tree.tag);
     if (child.pid !== undefined) this.#trees.set(tree.tag, tree);
-    return Object.assign(child, { settled: () => this.#settle(tree) });
+    return Object.assign(child, { settled: () => this.#settle(tree), mark: this.#mark.bind(this, tree) });
+  }
+
+  /** The leader may be a mere launcher, so all that its session holds at the first time count as the program. */
+  #mark(tree: Tree, leader: number, mark: number): void {
+    tree.marked ??= processesTagged(this.#kernel, tree.tag).filter((pid) => stateOf(pid)?.session === leader);
+    // A process that has ended may have left its id to another.
+    for (const pid of tree.marked) if (this.#kernel.tagOf(pid) === tree.tag) this.#kernel.setMark(pid, mark);
   }
 
   async #tryOut(): Promise<void> {
@@ -168,7 +177,8 @@ export class Tracer {
       const rulings = onHost.flatMap((intent) => tree.screen?.(intent) ?? []);
       return rulings.length === 0 ? conclude() : Promise.all(rulings).then(conclude);
     };
-    const waits = (goesOn ? [] : onHost).flatMap((intent) => report(tree, thread, intent, released) ?? []);
+    const mark = tree.marked && onHost.length > 0 ? this.#kernel.markOf(thread) : undefined;
+    const waits = (goesOn ? [] : onHost).flatMap((intent) => report(tree, { thread, mark }, intent, released) ?? []);
     const answered = waits.length === 0 ? screen() : Promise.all(waits).then(screen);
     void answered?.then(() => this.#unfinished.lookIn(1));
   }
@@ -216,7 +226,7 @@ export class Tracer {
 /** Adds the write to `released` if the listener wants to follow it. */
 function report(
   tree: Tree,
-  thread: number,
+  { thread, mark }: { thread: number; mark: number | undefined },
   { does, path, from }: Intent,
   released: Released[],
 ): Promise<void> | undefined {
@@ -226,7 +236,9 @@ function report(
   const follow = (follower: WriteFollower | void): undefined => {
     if (follower) released.push({ tag: tree.tag, thread, path, from, opens, follower });
   };
-  const heard = hear(tree, { action: ACTIONS[does], path: toText(path), from: from && toText(from), isTraced: true });
+  const write: Write = { action: ACTIONS[does], path: toText(path), from: from && toText(from), isTraced: true };
+  if (mark !== undefined) write.origin = { mark, thread };
+  const heard = hear(tree, write);
   return heard instanceof Promise ? heard.then(follow, () => {}) : follow(heard);
 }
 
