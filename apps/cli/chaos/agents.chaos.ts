@@ -1,5 +1,5 @@
 // Real SIGKILLs of the real command and of the real Claude Code and Codex, at seeded moments, some while sub-agents work.
-// The model is scripted, and makes a step again if it finds no word of it. A last pass opens the gate, and must be caught.
+// The model is scripted, and makes a step again if it finds no word of it. The last passes open the gate, and must be caught.
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -13,7 +13,7 @@ import { descendants, haveEnded, readProc, seededRandom, waitFor } from "../test
 
 confineSelf(import.meta.filename);
 const KILLS = Number(process.env.FAIRLEAD_KILLS ?? 200);
-const KILLS_PER_SESSION = 10;
+const [KILLS_PER_SESSION, AIMED_KILLS] = [10, 3];
 const random = seededRandom();
 /** Loaded into the command, it lets a reply's calls through as they stream. */
 const OPEN_GATE = `import { registerHooks } from "node:module";
@@ -36,7 +36,7 @@ async function torture(
   kind: AgentKind,
   kills: number,
   totals: Totals,
-  { hasHooks = true, hasGate = true } = {},
+  { hasHooks = true, hasGate = true, isAimed = false } = {},
 ): Promise<void> {
   const root = scratchDir();
   const project = join(root, "project");
@@ -55,7 +55,7 @@ async function torture(
   let count = 0;
   const names = (length: number): string => Array.from({ length }, () => `s${++count}`).join("+");
   const groups = Array.from({ length: kills }, () => {
-    const choice = random();
+    const choice = isAimed ? 1 : random();
     return kind.delegate && choice < 0.3 ? `@${names(3)}` : names(choice < 0.6 ? 2 : 1);
   });
   const plan = planner(kind, (name) => `sleep 0.02; echo ${name} >> ran; sleep 0.03`);
@@ -68,7 +68,7 @@ async function torture(
       const step = plan(request);
       if (isSubagents(request)) isInSubagent = Boolean(step.toolCalls);
       // A real stream's last events come a while after its first call.
-      return { ...step, chunkChars: 200, chunkDelayMs: hasHooks ? 4 : 100 };
+      return { ...step, chunkChars: 200, chunkDelayMs: isAimed ? 400 : hasHooks ? 4 : 100 };
     },
   });
 
@@ -81,7 +81,7 @@ async function torture(
     let processes: number[] = [];
     while (done < kills && isAlive() && !child.killed) {
       // Most kills fall in the work, many of those just as a command has had its effect, and some in start-up or recovery.
-      const [choice, from, size] = [random(), seen.events.length, ran().length];
+      const [choice, from, size] = [isAimed ? 1 : random(), seen.events.length, ran().length];
       const hasReply = (): boolean => seen.events.slice(from).some(({ type }) => type.endsWith("_delta"));
       const isDue = choice < 0.2 ? () => true : choice < 0.6 ? hasReply : () => ran().length > size;
       while (isAlive() && !isDue()) await sleep(2);
@@ -91,7 +91,7 @@ async function torture(
         (pid) => readProc(pid, "comm").trim() === kind.agent && !readProc(pid, "cmdline").includes("--version"),
       );
       if (!isAlive()) break;
-      if (program !== undefined && random() < 0.3) {
+      if (program !== undefined && !isAimed && random() < 0.3) {
         if (!haveEnded([program])) process.kill(program, "SIGKILL");
         totals.ofProgram++;
       } else child.kill("SIGKILL");
@@ -144,11 +144,18 @@ async function suite(name: string, kinds: AgentKind[], kills: number, options = 
   return totals;
 }
 
-const { claude, codex, "codex in code mode": codeMode } = AGENTS;
+const { claude, codex, "codex in code mode": codeMode, opencode } = AGENTS;
 for (const [name, kinds] of Object.entries({ "Claude Code": [claude], Codex: [codeMode, codex] })) {
   const { inSubagents } = await suite(name, kinds, KILLS);
   assert.ok(inSubagents > 0 || KILLS < 50, "no kill fell during a sub-agent");
 }
 await suite("The gate alone, with no hooks", [claude, codex], 20, { hasHooks: false });
-const { twice } = await suite("With neither", [claude, codex], 20, { hasHooks: false, hasGate: false });
-assert.ok(twice.length > 0, "with the gate open no command ran twice, so this suite cannot fail");
+
+// The control: two passes that differ in the gate alone. The host is killed just as a command has had its effect, and
+// streams end slowly. A hook would journal the call by itself, so none may fire: opencode has none in its profile.
+for (const kind of [opencode, claude, codex]) {
+  const way = { hasHooks: false, isAimed: true };
+  await suite(`${kind.agent} with the gate`, [kind], AIMED_KILLS, way);
+  const { twice } = await suite(`${kind.agent} with the gate open`, [kind], AIMED_KILLS, { ...way, hasGate: false });
+  assert.ok(twice.length > 0, `with the gate open ${kind.agent} ran no command twice, so this suite cannot fail`);
+}
