@@ -2,12 +2,16 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Script } from "@fairlead/llm-sse-bridge/testing";
-import { until } from "@fairlead/testkit";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { newAgentUser } from "./support/agent-user.ts";
 import { AGENTS, type AgentKind, planner } from "./support/agents.ts";
 import { descendants, haveEnded } from "./support/rig.ts";
 import { openTerminal } from "./support/tmux.ts";
+
+/** These UIs take long to start on a busy machine, and a probe that starts a process must leave them some of it. */
+const PATIENCE_MS = 150_000;
+const until = <T>(probe: () => T | Promise<T>) => vi.waitUntil(probe, { timeout: PATIENCE_MS, interval: 200 });
+vi.setConfig({ testTimeout: 3 * PATIENCE_MS });
 
 const READY: Record<string, RegExp> = {
   claude: /bypass permissions on/,
@@ -15,29 +19,44 @@ const READY: Record<string, RegExp> = {
   opencode: /Build · Claude/,
 };
 
+async function say(terminal: Awaited<ReturnType<typeof openTerminal>>, text: string) {
+  const count = () => terminal.screen().split(text.replace("!", "")).length;
+  const before = count();
+  terminal.paste(text);
+  await until(() => count() > before);
+  terminal.keys("Enter");
+}
+
 async function setUp(kind: AgentKind, script?: Script) {
   const user = await newAgentUser(
     kind,
-    script ?? planner(kind, (name) => `echo ${name} >> ran${name.startsWith("slow") ? "; sleep 300" : ""}`),
+    script ??
+      planner(
+        kind,
+        (name) => `echo ${name} >> ran${name.startsWith("slow") ? "; sleep 300" : name === "long" ? "; sleep 1" : ""}`,
+      ),
   );
   const log = async () => (await user.do("log", "s", "--json")).events;
   const results = async () => (await log()).filter(({ type }) => type === "result").map(({ reason }) => reason);
   async function open(...flags: string[]) {
-    // At its start, opencode asks for npm's registry.
-    if (kind.agent === "opencode") flags.push("--no-ask-hosts");
-    const terminal = await openTerminal(user, ["chat", "--session", "s", ...flags], { ready: READY[kind.agent] });
-    async function say(text: string) {
-      terminal.paste(text);
-      await terminal.sees(new RegExp(text.replace("!", "")));
-      terminal.keys("Enter");
-    }
+    const terminal = await openTerminal(user, ["chat", "--session", "s", ...flags], {
+      ready: READY[kind.agent],
+      until,
+    });
     async function leave() {
-      await until(() => !/esc (to )?interrupt/.test(terminal.tmux("capture-pane", "-p")));
-      terminal.keys("C-c");
-      if (kind.agent === "claude") await terminal.sees(/Ctrl.C again/i).then(() => terminal.keys("C-c"));
+      // Not by Ctrl-C, which interrupts a turn that is still ending, and which Claude wants twice within a moment.
+      await until(
+        async () => (await log()).findLast(({ type }) => /^(user_message|result)$/.test(type))?.type === "result",
+      );
+      await say(terminal, "/exit");
       await terminal.sees(/Go on with: fairlead chat --session s\s+exit status 0, restored/);
     }
-    return { ...terminal, say, leave, pid: () => Number(readFileSync(join(user.root, "pid"), "utf8")) };
+    return {
+      ...terminal,
+      say: (text: string) => say(terminal, text),
+      leave,
+      pid: () => Number(readFileSync(join(user.root, "pid"), "utf8")),
+    };
   }
   return { ...user, log, results, open };
 }
@@ -101,24 +120,46 @@ describe.each([AGENTS.claude, AGENTS.codex, AGENTS.opencode])("$agent", (kind) =
     await terminal.leave();
   });
 
-  if (kind.agent !== "opencode")
-    test("Escape in the middle of a command ends the run, and not the chat", async () => {
+  // Codex does not suspend itself without a controlling terminal.
+  if (kind.agent !== "codex")
+    test("one Ctrl-Z gives the shell back, and fg the chat", async () => {
       const user = await setUp(kind);
-      const terminal = await user.open(...user.flags);
-      await terminal.say("PLAN slow");
-      await until(() => user.ran().includes("slow"));
-      terminal.keys("Escape");
-      await terminal.sees(/interrupted/i);
-      terminal.keys("C-u");
-      await until(async () => (await user.results()).length);
-      await terminal.say("PLAN a");
+      const script = `PS1='shell> ' exec bash --norc -i -s -- "$@"`;
+      const terminal = await openTerminal(user, ["chat", ...user.flags], { script, ready: /shell>/, until });
+      terminal.enter('"$@"');
+      await terminal.sees(READY[kind.agent]!);
+      await say(terminal, "PLAN a");
       await terminal.sees(/finished a/);
-      await until(async () => (await user.results()).includes("completed"));
-      expect([await user.results(), user.ran()]).toEqual([
-        ["aborted", "completed"],
-        ["slow", "a"],
-      ]);
+      terminal.keys("C-z");
+      await terminal.sees(/Stopped[^]*shell>/);
+      terminal.enter("clear; echo $((6 * 7)); read; fg");
+      await terminal.sees(/^42$/m);
+      terminal.keys("Enter");
+      await until(() => READY[kind.agent]!.test(terminal.tmux("capture-pane", "-p")));
+      await say(terminal, "PLAN b");
+      await terminal.sees(/finished b/);
     });
+
+  test("Escape in the middle of a command ends the run, and not the chat", async () => {
+    const user = await setUp(kind);
+    const terminal = await user.open(...user.flags);
+    await terminal.say("PLAN slow");
+    await until(() => user.ran().includes("slow"));
+    terminal.keys("Escape");
+    // opencode wants it twice within a few seconds.
+    if (kind.agent === "opencode") await until(() => (terminal.keys("Escape"), /interrupted/.test(terminal.screen())));
+    await terminal.sees(/interrupted/i);
+    terminal.keys("C-u");
+    await until(async () => (await user.results()).length);
+    // The old interrupt must not end this command's run too.
+    await terminal.say("PLAN long");
+    await terminal.sees(/finished long/);
+    await until(async () => (await user.results()).includes("completed"));
+    expect([await user.results(), user.ran()]).toEqual([
+      ["aborted", "completed"],
+      ["slow", "long"],
+    ]);
+  });
 });
 
 describe.each([AGENTS.claude, AGENTS.codex])("$agent", (kind) => {

@@ -1,6 +1,7 @@
 // Other programs as a session's agent, headless. The programs are the real, pinned ones, and the model is scripted.
 import { existsSync, globSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 import { createSessionClient } from "@fairlead/session-http/client";
 import { until } from "@fairlead/testkit";
 import { startPostgres } from "@fairlead/testkit/postgres";
@@ -21,7 +22,7 @@ describe.each(kinds)("%s", (_name, kind) => {
     const first = await user.run("PLAN a,b+c").done;
     expect([first.status, ofType(first, "warning"), first.result]).toMatchObject([
       0,
-      kind.agent === "opencode" ? [{ message: expect.stringContaining("refused a connection") }] : [],
+      [],
       { answer: "finished a,b+c", files: { isCovered: true } },
     ]);
     expect(ofType(first, "tool_call")).toMatchObject([0, 1, 2].map(() => ({ runsInAgent: true })));
@@ -55,6 +56,31 @@ describe.each(kinds)("%s", (_name, kind) => {
     expect(ofType(resumed, "tool_result")[0]).toMatchObject({ outcome: "unknown" });
     await user.do("undo", "s");
     expect([user.file("ran"), user.refusals()]).toEqual([undefined, []]);
+  });
+
+  test("a background command's writes are not those of the call that is at work, and a refused host is reported", async () => {
+    await using site = await startScriptedModel({ script: [] });
+    const daemon = "setsid sh -c 'until [ -e second ]; do sleep 0.05; done; echo x > late' >/dev/null 2>&1 &";
+    const calls = [
+      [`(${daemon}); touch first`],
+      [`touch second; until [ -s late ]; do sleep 0.05; done; curl --noproxy '' ${site.url}`],
+      ["sleep 0.1; echo > left", "sleep 0.1; echo > right"],
+    ];
+    const steps = calls.map((commands) => ({ toolCalls: commands.map(kind.shell) }));
+    const user = await newAgentUser(kind, ({ rawBody }) => (rawBody.includes('"tools":[{') && steps.shift()) || "done");
+    const run = await user.run("go").done;
+    const pathsOf = ({ files }) => files.changes.map(({ path }) => path).join();
+    const results = ["touch first", "touch second", "> left", "> right"].map((text) => {
+      const call = ofType(run, "tool_call").find((event) => JSON.stringify(event.arguments).includes(text));
+      return ofType(run, "tool_result").find(({ callId }) => callId === call.callId);
+    });
+    expect(results.map(pathsOf)).toEqual(["first", "second", "left", "right"]);
+    expect(pathsOf(run.result)).toBe("first,late,left,right,second");
+    expect(ofType(run, "warning")).toMatchObject([
+      { message: expect.stringContaining(`connection to ${new URL(site.url).host}`) },
+    ]);
+    await user.do("undo", "s");
+    expect(globSync("*", { cwd: user.project })).toEqual([]);
   });
 
   test("--ask-later leaves no process while it waits, and runs only what is approved", async () => {
@@ -176,6 +202,22 @@ describe.each([claude, codex])("$agent", (kind) => {
     expect([(await run.done).result?.reason, haveEnded(processes)]).toEqual(["aborted", true]);
     await user.do("resume", "s", "go on");
     expect(user.ran()).toEqual(["a", "b", "c"]);
+  });
+
+  test.each(["host", "program"])("without isolation, a command ends when the %s is killed", async (victim) => {
+    const user = await newAgentUser(
+      kind,
+      planner(kind, (name) => `echo ${name} >> ran; sleep 300; true`),
+    );
+    const run = user.run("PLAN a", "--isolation", "off");
+    const named = (name: string) =>
+      descendants(run.child.pid).find(
+        (pid) => readProc(pid, "comm").trim() === name && !readProc(pid, "cmdline").includes("--version"),
+      );
+    const command = await until(() => named("sleep"));
+    process.kill((victim === "host" ? run.child.pid : named(kind.agent))!, "SIGKILL");
+    await run.done;
+    await until(() => haveEnded([command]));
   });
 
   test("goes on by itself when only the program is killed", async () => {
@@ -321,6 +363,27 @@ test("a served session takes its messages over HTTP", async () => {
     await until(async () => (await client.inspect("s")).lastResult?.answer === `finished ${plan}`);
   }
   expect(user.ran()).toEqual(["a", "b"]);
+});
+
+test("a served session asks about each command's host, as a wait", async () => {
+  await using site = await startScriptedModel({ script: [] });
+  const { host } = new URL(site.url);
+  const fetches = planner(
+    claude,
+    (name) => `curl -s --noproxy '' -o /dev/null -w '%{http_code} ' ${host} >> seen; echo ${name} >> ran`,
+  );
+  const user = await newAgentUser(claude, fetches);
+  const server = user.cli(["serve", "--port", "0", "--json", ...user.flags]);
+  const { url, token } = await until(() => server.seen.events[0]);
+  const client = createSessionClient({ url: String(url), token: String(token) });
+  await client.create({ name: "s", message: "PLAN a,b" });
+  for (const [done, answer] of ["once", "no"].entries()) {
+    const wait = await until(async () => user.ran().length === done && (await client.inspect("s")).waits[0]);
+    expect(wait.arguments).toEqual({ host });
+    await client.answer("s", wait.id, answer);
+  }
+  await until(async () => (await client.inspect("s")).lastResult);
+  expect(user.file("seen")).toMatch(/^(?!403|000)\d+ 403 $/);
 });
 
 test("a worker runs a submitted task in a private copy", async () => {

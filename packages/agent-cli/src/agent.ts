@@ -3,12 +3,13 @@ import type { AgentAdapter, AgentMessage, AgentSetup } from "@fairlead/live-sess
 import { BridgeError, type Upstream } from "@fairlead/llm-sse-bridge";
 import type { ChildExit } from "@fairlead/sandbox";
 import type { WriteListener } from "@fairlead/tool-stream";
-import { Calls } from "./calls.ts";
+import { type Call, Calls } from "./calls.ts";
 import { gate } from "./gate.ts";
 import type { AgentProfile } from "./profile.ts";
 import { describeExit, type Plan, type Program, startProgram, stateOf } from "./program.ts";
 import { Transcript } from "./transcript.ts";
 import type { RequestKind, Watch } from "./watch.ts";
+import { Writers } from "./writers.ts";
 
 const STOP_GRACE_MS = 500;
 const AFTER_REFUSAL = "A tool call of yours was refused, as the list above says. Go on from there.";
@@ -18,6 +19,8 @@ const LAST_OWN_STATUS = 128;
 export interface AgentHost {
   plan: Plan;
   onWrite: WriteListener | undefined;
+  /** A call is at work until `ended`. Gives the listener for its own writes, if it may make any. */
+  onCall(this: void, callId: string, ended: Promise<unknown>): WriteListener | undefined;
   /** The program was killed. The session is to go on as after the loss of any runner. */
   onKilled(this: void): void;
   /** The program has made its first request, or has ended. */
@@ -33,6 +36,7 @@ export interface Run extends PromiseWithResolvers<void> {
 interface Running extends Program {
   /** Resolves once its exit has been dealt with. */
   ended: Promise<void>;
+  writers: Writers;
   /** Why the host has told it to go. */
   end?: "stopped" | "restarted";
 }
@@ -72,7 +76,7 @@ export class CliAgent implements AgentAdapter, Watch {
 
   restore(entries: readonly unknown[]): void {
     this.record = new Transcript(entries);
-    this.calls = new Calls(this.setup.runTool, this.profile, this.record);
+    this.calls = new Calls(this.setup.runTool, this.profile, this.record, this.#onAdmitted.bind(this));
   }
 
   answer(): string | undefined {
@@ -159,18 +163,20 @@ export class CliAgent implements AgentAdapter, Watch {
 
   protected start(prompt: string | undefined, files?: Record<string, Buffer>): void {
     const { plan, onWrite: heard } = this.host;
+    const writers = new Writers((mark) => program.child.mark(mark));
     // Between runs a terminal UI writes for its user, as with a command that they type, or their editor.
-    const onWrite: WriteListener | undefined = heard && ((write) => (this.run ? heard(write) : undefined));
+    const onWrite: WriteListener | undefined =
+      heard && ((write) => (writers.of(write)?.willWrite ?? (this.run && heard))?.(write));
     this.hooksPrompts = this.hooksCalls = false;
     const program = startProgram(
       plan,
       { transcript: this.record, prompt, instructions: this.setup.system, onWrite },
       files,
     );
-    const ended = program.child.exited
+    const ended = program.exited
       .then((exit) => this.#onExit(exit, running))
       .catch((error: Error) => this.endRun(error));
-    const running: Running = { ...program, ended };
+    const running: Running = { ...program, ended, writers };
     this.program = running;
   }
 
@@ -196,6 +202,15 @@ export class CliAgent implements AgentAdapter, Watch {
     // A run with no reply, as for one of the program's own commands, has only what it printed.
     this.said ??= output.stdout.trim();
     this.endRun();
+  }
+
+  #onAdmitted({ id, input }: Call, callId: string, ended: Promise<unknown>): Call["onStart"] {
+    const [willWrite, writers] = [this.host.onCall(callId, ended), this.program?.writers];
+    if (!willWrite || !writers) return undefined;
+    const writer = { id, input, willWrite };
+    writers.begin(writer);
+    void ended.then(() => writers.end(writer));
+    return () => writers.begin(writer);
   }
 
   async #onExit({ code, signal }: ChildExit, program: Running): Promise<void> {

@@ -26,15 +26,22 @@ export interface Call {
   /** Present once it has been announced. It resolves when the session has its result. */
   settled?: Promise<void>;
   finish?(result: OwnResult): void;
+  /** For a call that the gate has let through earlier: the program starts it now. */
+  onStart?: (() => void) | undefined;
 }
+
+/** The session lets a call go ahead, under an id of its own. Gives the call's `onStart`. */
+type OnAdmitted = (call: Call, callId: string, ended: Promise<unknown>) => Call["onStart"];
 
 export class Calls {
   readonly #open = new Set<Call>();
   readonly #runTool: AgentSetup["runTool"];
   readonly #profile: AgentProfile;
   readonly #transcript: Transcript;
+  readonly #onAdmitted: OnAdmitted;
 
-  constructor(runTool: AgentSetup["runTool"], profile: AgentProfile, transcript: Transcript) {
+  constructor(runTool: AgentSetup["runTool"], profile: AgentProfile, transcript: Transcript, onAdmitted: OnAdmitted) {
+    this.#onAdmitted = onAdmitted;
     this.#runTool = runTool;
     this.#profile = profile;
     this.#transcript = transcript;
@@ -58,8 +65,9 @@ export class Calls {
     const readOnly = delegates === true || this.#profile.readOnlyTools?.includes(name);
     call.finish = outcome.resolve;
     let hasStarted = false;
-    const execute = (): Promise<OwnResult> => {
+    const execute = ({ callId }: { callId: string }): Promise<OwnResult> => {
       hasStarted = true;
+      call.onStart = this.#onAdmitted(call, callId, outcome.promise);
       verdict.resolve(undefined);
       return outcome.promise;
     };

@@ -59,6 +59,7 @@ async function beforeCall(watch: Watch, event: HookEvent, thread: string): Promi
   const { calls, record: transcript } = watch;
   const { tool_use_id: id, tool_name: name, tool_input: given } = event;
   const known = find(watch, id, thread, (call) => call.isGated === true || !call.settled);
+  known?.onStart?.();
   // One call of Codex's `exec` makes any number of inner ones, under ids of their own.
   if (known ? known.isGated : calls.open(thread).some(({ isGated, isReleased }) => isGated && isReleased))
     return undefined;

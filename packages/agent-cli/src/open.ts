@@ -1,20 +1,23 @@
-import { mkdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { abortable, userStateFolder } from "@fairlead/internals";
 import { isWithinAny, programsNamed } from "@fairlead/internals/host-files";
-import { inProcessRunner, type Runner, type Session } from "@fairlead/live-session/host";
+import { inProcessRunner, type Runner, type RunnerContext, type Session } from "@fairlead/live-session/host";
 import { type Api, BridgeError, startBridge, type Upstream } from "@fairlead/llm-sse-bridge";
 import type { Sandbox } from "@fairlead/sandbox";
-import { CliAgent } from "./agent.ts";
+import { type AgentHost, CliAgent } from "./agent.ts";
 import { AgentCliError } from "./errors.ts";
 import { serveHooks } from "./hook-server.ts";
 import { answerHook } from "./hooks.ts";
 import type { AgentProfile } from "./profile.ts";
 import { resolveProfile } from "./profiles.ts";
 import { checkVersion, type Plan } from "./program.ts";
+import { type Access, Servers } from "./servers.ts";
 import { TerminalAgent } from "./terminal-agent.ts";
 import { type GuardedTerminal, guardTerminal } from "./terminal.ts";
-import { findUserFiles } from "./user-files.ts";
+import { findUserFiles, userFolder } from "./user-files.ts";
+
+export type CallAtWork = NonNullable<ReturnType<NonNullable<RunnerContext["contextOf"]>>>;
 
 export interface AgentCliOptions {
   /** `claude`, `codex`, `opencode`, or a profile of your own. */
@@ -29,7 +32,9 @@ export interface AgentCliOptions {
   signsIn?: boolean | undefined;
   /** It runs its own terminal UI, on this process's terminal. Open the session with `idleRunnerMs: Infinity`, and call `showTerminal`. */
   isTerminal?: boolean | undefined;
-  /** Gets a warning about an untested version. */
+  /** What you will give `createSandbox`. With this, the user's own MCP servers for the program apply. */
+  sandbox?: Access | undefined;
+  /** Gets a warning about an untested version, or an MCP server that cannot work. */
   warn?(this: void, message: string): void;
 }
 
@@ -37,6 +42,11 @@ export interface AgentCli extends AsyncDisposable {
   readonly profile: AgentProfile;
   /** Give these to `createSandbox`, unless it has the whole network. */
   readonly allowHosts: readonly string[];
+  /** Give these two as well. They keep the credentials of MCP servers out of the sandbox. */
+  readonly secrets: readonly string[];
+  readonly env: Readonly<Record<string, string>>;
+  /** The program's tool calls that are running, oldest first. Through one, a question can become a wait of the session. */
+  readonly callsAtWork: ReadonlySet<CallAtWork>;
   /** For one session, which needs no tools and `submit: false`. */
   runnerIn(sandbox: Sandbox<string>): Promise<Runner>;
   /**
@@ -71,6 +81,7 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
   if (isTerminal && !(process.stdin.isTTY && process.stdout.isTTY)) refuse("needs a terminal for its UI");
 
   const path = findProgram(profile);
+  const servers = options.sandbox && (await new Servers(options.sandbox, (text) => options.warn?.(text)).read(profile));
 
   let agent: CliAgent | undefined;
   const present = (): CliAgent => {
@@ -94,24 +105,37 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
   ].flat();
   const bridge = signsIn ? undefined : await startBridge({ upstream, readsHeaders });
   const hooks = profile.hooks && (await serveHooks(async (json) => answerHook(present(), json)));
+  const callsAtWork = new Set<CallAtWork>();
   let versionChecked: Promise<void> | undefined;
   let terminal: GuardedTerminal | undefined;
 
   async function runnerIn(sandbox: Sandbox<string>): Promise<Runner> {
     const writable = sandbox.binds.filter((bind) => bind.writable && !bind.scratch).map(({ source }) => source);
     const login = signsIn ? loginFolder(profile, writable) : undefined;
+    const { settings, programs = [] } = servers?.placeIn(sandbox) ?? {};
+    const { user } = profile;
+    const lacking = Object.entries(user?.unless ?? {}).flatMap(([name, part]) =>
+      user && existsSync(join(userFolder(user), name)) ? [] : part,
+    );
     const plan: Plan = {
       profile,
       path,
       sandbox,
-      parts: [profile.always, way, model === undefined ? undefined : profile.model, profile.hooks].flatMap(
+      parts: [profile.always, way, model === undefined ? undefined : profile.model, profile.hooks, ...lacking].flatMap(
         (part) => part ?? [],
       ),
-      values: { url: bridge?.url ?? "", token: bridge?.token ?? "", model: model ?? "", login: login ?? "" },
+      values: {
+        url: bridge?.url ?? "",
+        token: bridge?.token ?? "",
+        model: model ?? "",
+        login: login ?? "",
+        no_proxy: sandbox.variables.no_proxy ?? sandbox.variables.NO_PROXY ?? "",
+      },
       args: options.args ?? [],
       hookScript: hooks?.script,
       login,
-      userFiles: await findUserFiles(profile, writable),
+      userFiles: await findUserFiles(profile, writable, settings),
+      programs,
       isTerminal,
     };
     // Not before the program's own start, which it would slow down.
@@ -128,7 +152,14 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
         const onWrite = (await sandbox.tracesWrites()) ? context.willWrite : undefined;
         const onKilled = (): void =>
           agent instanceof TerminalAgent ? agent.left.resolve(undefined) : instance.transport.destroy();
-        const host = { plan, onWrite, onKilled, onStarted };
+        const onCall: AgentHost["onCall"] = (callId, ended) => {
+          const call = context.contextOf?.(callId);
+          sandbox.commandStarts(ended);
+          if (call) callsAtWork.add(call);
+          void ended.then(() => call && callsAtWork.delete(call));
+          return call?.files?.willWrite;
+        };
+        const host = { plan, onWrite, onCall, onKilled, onStarted };
         const instance = await inProcessRunner(
           (setup) => (agent = new (isTerminal ? TerminalAgent : CliAgent)(setup, host)),
         ).start(context);
@@ -143,7 +174,7 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
     const ui = agent instanceof TerminalAgent ? agent : refuse("was not opened with isTerminal");
     ui.session = session;
     // The program has no controlling terminal, so the terminal's signals come here.
-    const signals = ["SIGWINCH", "SIGINT", "SIGCONT"] as const;
+    const signals = ["SIGWINCH", "SIGINT"] as const;
     for (const name of signals) process.on(name, signal);
     let status: number | undefined;
     try {
@@ -164,11 +195,10 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
   }
 
   async function withTerminal<Result>(work: () => Promise<Result>): Promise<Result> {
-    signal("SIGSTOP");
+    const borrowed = (): Promise<Result> => (terminal ? terminal.borrow(work) : work());
     try {
-      return await (terminal ? terminal.borrow(work) : work());
+      return await (agent instanceof TerminalAgent ? agent.frozen(borrowed) : borrowed());
     } finally {
-      signal("SIGCONT");
       await terminal?.redraw();
     }
   }
@@ -179,13 +209,26 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
   }
 
   const ports = [bridge && new URL(bridge.url).port, hooks?.port].flatMap((port) => (port ? `127.0.0.1:${port}` : []));
-  const allowHosts = [...ports, ...((signsIn && profile.login?.hosts) || [])];
-  return { profile, allowHosts, runnerIn, showTerminal, withTerminal, close, [Symbol.asyncDispose]: close };
+  const allowHosts = [...ports, ...((signsIn && profile.login?.hosts) || []), ...(servers?.allowHosts ?? [])];
+  const { secrets = [], env = {} } = servers ?? {};
+  return {
+    profile,
+    allowHosts,
+    secrets,
+    env,
+    callsAtWork,
+    runnerIn,
+    showTerminal,
+    withTerminal,
+    close,
+    [Symbol.asyncDispose]: close,
+  };
 }
 
 function findProgram({ name, command, install }: AgentProfile): string {
   const [path] = programsNamed(command, process.env.PATH ?? "", process.cwd());
-  if (path !== undefined) return path;
+  // The sandbox shows the folder at its real path. The name stays, since a program may go by it.
+  if (path !== undefined) return join(realpathSync(dirname(path)), basename(path));
   const fix = install === undefined ? "" : `. Install it with: ${install}`;
   throw new AgentCliError(
     "program_not_found",

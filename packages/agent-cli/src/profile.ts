@@ -7,7 +7,7 @@ import { z } from "zod";
 /**
  * Text, or an object that is written as JSON. In it these are replaced: `{state}`, the program's own folder; `{cwd}`;
  * `{url}` and `{token}`, of the bridge; `{model}`; `{id}`, of the conversation; `{hook}`, a shell command; `{login}`, a
- * folder; and `{instructions}` and `{prompt}`. `{name:json}` gives the value in quotes.
+ * folder; `{no_proxy}`, as commands have it; and `{instructions}` and `{prompt}`. `{name:json}` gives the value in quotes.
  */
 export type Template = string | { [key: string]: unknown };
 
@@ -15,7 +15,7 @@ export type Template = string | { [key: string]: unknown };
 export type ProfilePart = {
   args?: Template[] | undefined;
   env?: Record<string, Template> | undefined;
-  /** Written into `{state}`, by relative path. */
+  /** Written into `{state}`, by relative path. One that starts with `~/` goes into the sandbox's own home, if it has one. */
   files?: Record<string, Template> | undefined;
 };
 
@@ -35,9 +35,9 @@ export type AgentProfile = {
   headless: Commands;
   /**
    * For its own terminal UI. `prompt` is added when it is to begin with a message, which is otherwise dealt with headless.
-   * `interrupted` is what it writes into its conversation when the user stops a call.
+   * `interrupted` matches the line that it writes into its conversation when the user stops a call.
    */
-  terminal?: (Commands & { prompt?: string[] | undefined; interrupted?: string | undefined }) | undefined;
+  terminal?: (Commands & ProfilePart & { prompt?: string[] | undefined; interrupted?: string | undefined }) | undefined;
   always?: ProfilePart | undefined;
   /** For each API that it can speak: how to point it at the bridge. The first is the default. */
   apis: Partial<Record<Api, ProfilePart>>;
@@ -76,8 +76,6 @@ export type AgentProfile = {
   /** Its tools that change nothing; and those that only wait for a sub-agent. */
   readOnlyTools?: string[] | undefined;
   delegatingTools?: string[] | undefined;
-  /** Hosts that it tries by itself, and does without. The user is not told that they are refused. */
-  quietHosts?: string[] | undefined;
   /** The user's own files for this program. */
   user?:
     | {
@@ -86,13 +84,30 @@ export type AgentProfile = {
         folder: string;
         /** Where in `{state}` the program looks for them. Default: at its top. */
         into?: string | undefined;
-        /** Files and folders that it may read. */
+        /** Files and folders that it may read. A name may be `*`. */
         shown: string[];
         /** The same, for paths in the home. */
         shownInHome?: string[] | undefined;
         /** JSON or TOML files that it gets copies of, without the top-level keys `omitted` or any that names a secret. */
         settings?: string[] | undefined;
         omitted?: string[] | undefined;
+        /** Each part is used unless their folder has that path. */
+        unless?: Record<string, ProfilePart> | undefined;
+        /** Their MCP servers are under `key` in these files, and go to the same place in the program's own. */
+        servers?:
+          | {
+              files: string[];
+              key: string;
+              /** Unless `variable` is set, the files are in the home itself. */
+              isInHome?: boolean | undefined;
+              /** The key that has more by a project's path; and there, the key that lists those which are turned off. */
+              projects?: string | undefined;
+              disabled?: string | undefined;
+              /** What a server's variables and headers are called, if not so. */
+              env?: string | undefined;
+              headers?: string | undefined;
+            }
+          | undefined;
       }
     | undefined;
 };
@@ -119,7 +134,9 @@ const schema = z.strictObject({
   install: z.string().optional(),
   testedVersions: texts.optional(),
   headless: commands,
-  terminal: commands.extend({ prompt: texts.optional(), interrupted: z.string().min(1).optional() }).optional(),
+  terminal: commands
+    .extend({ ...part.shape, prompt: texts.optional(), interrupted: pattern.min(1).optional() })
+    .optional(),
   always: part.optional(),
   apis: z.partialRecord(z.enum(APIS), part).refine((apis) => Object.keys(apis).length > 0, "must name an API"),
   model: part,
@@ -141,7 +158,6 @@ const schema = z.strictObject({
     .optional(),
   readOnlyTools: texts.optional(),
   delegatingTools: texts.optional(),
-  quietHosts: texts.optional(),
   user: z
     .strictObject({
       variable: z.string().optional(),
@@ -151,6 +167,18 @@ const schema = z.strictObject({
       shownInHome: z.array(innerPath).optional(),
       settings: z.array(innerPath).optional(),
       omitted: texts.optional(),
+      unless: z.record(innerPath, part).optional(),
+      servers: z
+        .strictObject({
+          files: z.array(innerPath),
+          key: z.string(),
+          isInHome: z.boolean().optional(),
+          projects: z.string().optional(),
+          disabled: z.string().optional(),
+          env: z.string().optional(),
+          headers: z.string().optional(),
+        })
+        .optional(),
     })
     .optional(),
 });

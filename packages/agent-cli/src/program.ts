@@ -1,11 +1,15 @@
 // Starts the program in the sandbox, in a state folder that is made anew from the transcript each time.
-import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import { stripVTControlCharacters } from "node:util";
-import type { Child, Sandbox } from "@fairlead/sandbox";
+import { attempt } from "@fairlead/internals";
+import { isSteerable } from "@fairlead/internals/host-files";
+import type { Child, ChildExit, Sandbox } from "@fairlead/sandbox";
 import type { WriteListener } from "@fairlead/tool-stream";
+import { asJob, Job } from "./job.ts";
 import { type AgentProfile, fill, type ProfilePart } from "./profile.ts";
+import { watchStrays } from "./strays.ts";
 import type { Transcript } from "./transcript.ts";
 import type { UserFiles } from "./user-files.ts";
 
@@ -29,6 +33,8 @@ export interface Plan {
   /** The folder that keeps its login, if it signs in by itself. */
   login: string | undefined;
   userFiles: UserFiles;
+  /** Those of the user's MCP servers. */
+  programs: string[];
   isTerminal: boolean;
 }
 
@@ -42,8 +48,10 @@ export interface Start {
 
 export interface Program {
   child: Child;
-  /** False for a message that its terminal UI cannot be started with. */
-  isTerminal: boolean;
+  /** Resolves once all that it started has gone too. */
+  exited: Promise<ChildExit>;
+  /** Present for a terminal UI. A message that the UI cannot be started with is dealt with headless. */
+  job?: Job;
   /** The end of what it has printed. Empty for a terminal UI. */
   output: { stdout: string; stderr: string };
 }
@@ -65,7 +73,9 @@ export function startProgram(
   const { profile, sandbox, login } = plan;
   const isTerminal = plan.isTerminal && (prompt === undefined || profile.terminal?.prompt !== undefined);
   const { onHost, inside } = stateOf(sandbox);
-  const parts = [...plan.parts, ...(instructions && profile.instructions ? [profile.instructions] : [])];
+  const parts = [...plan.parts, instructions && profile.instructions, isTerminal && profile.terminal].flatMap(
+    (part): ProfilePart | [] => part || [],
+  );
   const opening = instructions && !profile.instructions && !transcript.hasHistory ? `${instructions}\n\n` : "";
   const message = prompt === undefined ? undefined : opening + prompt;
   const isLong = isTerminal && (message?.length ?? 0) > MAX_PROMPT_CHARS;
@@ -88,10 +98,13 @@ export function startProgram(
     ),
     ...Object.entries({ ...files, hook: plan.hookScript, message: isLong ? message : undefined }),
   ];
+  const home = sandbox.binds.find(({ scratch }) => scratch === "home")?.source;
   for (const [name, content] of written) {
-    if (content === undefined) continue;
-    mkdirSync(dirname(join(onHost, name)), { recursive: true });
-    writeFileSync(join(onHost, name), content);
+    const path = name.startsWith("~/") ? home && join(home, name.slice(2)) : join(onHost, name);
+    // The home outlasts a start, so commands may have put files and links there.
+    if (content === undefined || !path || (home && name.startsWith("~/") && !isFree(path, home))) continue;
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, content);
   }
   plan.userFiles.addTo(onHost);
   if (login) for (const name of profile.login?.links ?? []) symlinkSync(join(login, name), join(onHost, name));
@@ -109,25 +122,37 @@ export function startProgram(
       Object.entries(part.env ?? {}).map(([name, value]) => [name, fill(value, values)] as const),
     ),
   ]);
-  const child = sandbox.spawn(
-    plan.path,
-    words.flatMap((word) => (word === "{options}" ? options : fill(word, values))),
-    {
-      env,
+  const args = words.flatMap((word) => (word === "{options}" ? options : fill(word, values)));
+  const strays = sandbox.isolated ? undefined : watchStrays();
+  let child: Child;
+  try {
+    child = sandbox.spawn(...(isTerminal ? asJob(plan.path, args) : ([plan.path, args] as [string, string[]])), {
+      env: { ...env, ...strays?.env },
+      programs: [plan.path, ...plan.programs],
       readable: plan.userFiles.readable,
       writable: login ? [login] : [],
-      stdio: isTerminal ? ["inherit", "inherit", "inherit"] : undefined,
+      stdio: isTerminal ? ["inherit", "inherit", "inherit", "pipe"] : undefined,
       onWrite,
-    },
-  );
+    });
+  } catch (error) {
+    void strays?.end();
+    throw error;
+  }
+  const exited = child.exited.then(async (exit) => (await strays?.end(), exit));
   const output = { stdout: "", stderr: "" };
-  if (isTerminal) return { child, isTerminal, output };
+  // As Ctrl-Z would, this stops the host and all of its job, and returns when the user's shell lets them go on.
+  if (isTerminal) return { child, exited, output, job: new Job(child, () => process.kill(0, "SIGTSTP")) };
   child.stdin.end(message);
   for (const name of ["stdout", "stderr"] as const)
     child[name]
       .setEncoding("utf8")
       .on("data", (text: string) => (output[name] = (output[name] + text).slice(-KEPT_CHARS[name])));
-  return { child, isTerminal, output };
+  return { child, exited, output };
+}
+
+function isFree(path: string, home: string): boolean {
+  const isAbsent = attempt(() => lstatSync(path, { throwIfNoEntry: false }) === undefined);
+  return isAbsent === true && !isSteerable(path, [home]);
 }
 
 export function describeExit(

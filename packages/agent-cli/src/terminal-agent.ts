@@ -62,6 +62,10 @@ export class TerminalAgent extends CliAgent {
     this.program?.child.kill(name);
   }
 
+  frozen<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.program?.job?.frozen(work) ?? work();
+  }
+
   override prompt(message: AgentMessage): Promise<void> {
     const onDelivered = this.#onDelivered;
     this.#onDelivered = undefined;
@@ -171,7 +175,7 @@ export class TerminalAgent extends CliAgent {
 
   protected override onFinished(code: number | null, program: Program): void {
     this.#busy.clear();
-    if (!program.isTerminal) {
+    if (!program.job) {
       super.onFinished(code, program);
       return code === 0 ? this.show() : this.left.resolve(undefined);
     }
@@ -181,7 +185,9 @@ export class TerminalAgent extends CliAgent {
   /** Stopping a call fires no hook and makes no request, so only the program's files show it. */
   #wasInterrupted(): boolean {
     const { interrupted } = this.profile.terminal ?? {};
-    const isSeen = interrupted !== undefined && this.record.capture().some((bytes) => bytes.includes(interrupted));
+    const isSeen =
+      interrupted !== undefined &&
+      this.record.capture().some((bytes) => new RegExp(interrupted, "m").test(bytes.toString()));
     if (isSeen) this.#hasQueued = false;
     return isSeen;
   }

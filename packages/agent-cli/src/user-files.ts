@@ -1,19 +1,22 @@
 // The user's own instructions, skills and settings for the program. Nothing here writes to their folder.
 import {
   existsSync,
+  globSync,
   mkdirSync,
   readdirSync,
   readFileSync,
   realpathSync,
+  rmSync,
   statSync,
   symlinkSync,
   writeFileSync,
 } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { attempt, decodeText, isPlain, isSecretName, messageOf } from "@fairlead/internals";
+import { attempt } from "@fairlead/internals";
 import { isSteerable, isWithinAny } from "@fairlead/internals/host-files";
 import type { AgentProfile } from "./profile.ts";
+import { fieldsOf, formatSettings, readSettings, type Settings, withoutSecrets } from "./settings-files.ts";
 
 export interface UserFiles {
   /** What the sandbox must let the program read. */
@@ -22,14 +25,18 @@ export interface UserFiles {
   addTo(state: string): void;
 }
 
-/** `writable` is what commands can change. A link that they could point at another file of the user's is not followed. */
-export async function findUserFiles({ user }: AgentProfile, writable: readonly string[]): Promise<UserFiles> {
+/** `writable` is what commands can change. A link that they could point at another file of the user's is not followed. `added` goes into the copies of settings. */
+export async function findUserFiles(
+  { user }: AgentProfile,
+  writable: readonly string[],
+  added: ReadonlyMap<string, Settings> = new Map(),
+): Promise<UserFiles> {
   if (!user) return { readable: [], addTo() {} };
-  const { variable = "", shown, settings = [], omitted = [], into = "", shownInHome = [] } = user;
-  const folder = resolve(process.env[variable] || join(homedir(), user.folder));
+  const { shown, settings = [], omitted = [], into = "", shownInHome = [] } = user;
+  const folder = userFolder(user);
   const isSound = (name: string): boolean =>
     existsSync(join(folder, name)) && !isSteerable(join(folder, name), writable);
-  const roots = shown.filter(isSound);
+  const roots = globSync(shown, { cwd: folder }).filter(isSound);
   // Each member is linked by itself, since a program adds folders of its own beside them.
   const members = roots.flatMap((name) => {
     if (!statSync(join(folder, name)).isDirectory()) return name;
@@ -39,8 +46,14 @@ export async function findUserFiles({ user }: AgentProfile, writable: readonly s
   const real = (name: string): string => realpathSync(join(folder, name));
   const links = new Map(members.map((name) => [name, real(name)]));
   const realRoots = roots.map(real);
-  const copies = await Promise.all(
-    settings.filter(isSound).map(async (name) => [name, await copyOf(join(folder, name), omitted)] as const),
+  const copies = new Map<string, Settings>();
+  for (const name of settings.filter(isSound)) {
+    const kept = Object.entries(await readSettings(join(folder, name))).filter(([key]) => !omitted.includes(key));
+    copies.set(name, withoutSecrets(Object.fromEntries(kept)));
+  }
+  for (const [name, more] of added) copies.set(name, { ...copies.get(name), ...more });
+  const texts = await Promise.all(
+    [...copies].map(async ([name, copy]) => [name, await formatSettings(name, copy)] as const),
   );
   return {
     readable: [
@@ -55,48 +68,22 @@ export async function findUserFiles({ user }: AgentProfile, writable: readonly s
         mkdirSync(dirname(join(state, into, name)), { recursive: true });
         return join(state, into, name);
       };
-      for (const [name, target] of links) symlinkSync(target, place(name));
-      for (const [name, text] of copies) writeFileSync(place(name), text);
+      for (const [name, target] of links) {
+        rmSync(place(name), { force: true });
+        symlinkSync(target, place(name));
+      }
+      for (const [name, text] of texts) {
+        // The profile may have written settings of its own there.
+        const own = fieldsOf(attempt((): unknown => JSON.parse(readFileSync(place(name), "utf8"))));
+        writeFileSync(
+          place(name),
+          Object.keys(own).length > 0 ? JSON.stringify({ ...copies.get(name), ...own }) : text,
+        );
+      }
     },
   };
 }
 
-async function copyOf(path: string, omitted: readonly string[]): Promise<string> {
-  const { parse, stringify } = path.endsWith(".toml") ? await import("smol-toml") : await json();
-  try {
-    // The copy has ordinary objects, which the TOML parser does not give.
-    const settings: unknown = structuredClone(parse(decodeText(readFileSync(path))));
-    const kept = Object.entries(isPlain(settings) ? settings : {}).filter(([key]) => !omitted.includes(key));
-    return stringify(withoutSecrets(Object.fromEntries(kept)));
-  } catch (cause) {
-    // Only the first line, since a parser's message goes on to quote the file.
-    throw new Error(`Your settings in ${path} cannot be read: ${messageOf(cause).split("\n")[0]}`, { cause });
-  }
-}
-
-async function json(): Promise<{
-  parse(this: void, text: string): unknown;
-  stringify(this: void, value: unknown): string;
-}> {
-  const { parse, printParseErrorCode } = await import("jsonc-parser");
-  return {
-    parse(text) {
-      const errors: Parameters<typeof parse>[1] = [];
-      const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-      if (errors[0]) throw new Error(`${printParseErrorCode(errors[0].error)} at character ${errors[0].offset}`);
-      return value;
-    },
-    stringify: (value) => JSON.stringify(value),
-  };
-}
-
-/** Only text can be a secret, so `max_tokens` and `keybinds` stay. */
-function withoutSecrets(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutSecrets);
-  if (!isPlain(value)) return value;
-  const isSecret = (key: string, item: unknown): boolean =>
-    /^(env|environment|(http_)?headers)$/.test(key) || (isSecretName(key) && typeof item === "string");
-  return Object.fromEntries(
-    Object.entries(value).flatMap(([key, item]) => (isSecret(key, item) ? [] : [[key, withoutSecrets(item)]])),
-  );
+export function userFolder({ variable = "", folder }: NonNullable<AgentProfile["user"]>): string {
+  return resolve(process.env[variable] || join(homedir(), folder));
 }

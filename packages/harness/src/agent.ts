@@ -3,6 +3,7 @@ import type { AgentCli, AgentProfile } from "@fairlead/agent-cli";
 import { isPlain } from "@fairlead/internals";
 import type { SessionModel } from "@fairlead/live-session/host";
 import type { Api, Upstream } from "@fairlead/llm-sse-bridge";
+import type { SandboxOptions } from "@fairlead/sandbox";
 import { invalid } from "./errors.ts";
 import { type Endpoint, resolveEndpoint } from "./model/endpoint.ts";
 import { MAKERS } from "./model/providers.ts";
@@ -47,18 +48,17 @@ export async function checkAgent(settings: Settings): Promise<string> {
 export interface Agent {
   cli: AgentCli;
   /** In place of the settings of the same names. */
-  sandbox: Pick<HarnessSettings, "allowHosts" | "surroundings">;
+  sandbox: Pick<HarnessSettings, "allowHosts" | "secrets" | "surroundings"> & Pick<SandboxOptions, "env">;
   model: SessionModel;
   /** A program may ask other models of its provider, for a title or a sub-agent. */
   models(this: void, id: string): Promise<SessionModel>;
   /** Set if no model call may be made. */
   upstream: Upstream | undefined;
-  /** Whether the user need not be shown this warning of the sandbox's. */
-  isQuiet(this: void, message: string): boolean;
 }
 
 export async function openAgent(
-  settings: Settings & { isTerminal: boolean | undefined; warn(this: void, message: string): void },
+  settings: Settings &
+    Pick<SandboxOptions, "standIn"> & { isTerminal: boolean | undefined; warn(this: void, message: string): void },
   { endpoint, model }: { endpoint: Endpoint; model: SessionModel },
 ): Promise<Agent> {
   const {
@@ -75,7 +75,16 @@ export async function openAgent(
   const isItsChoice = id === ITS_CHOICE;
   const profile = settings.agent as string | AgentProfile;
   const cli = await withLibrary(({ openAgentCli }) =>
-    openAgentCli({ profile, api, model: isItsChoice ? undefined : id, args, signsIn, isTerminal, warn }),
+    openAgentCli({
+      profile,
+      api,
+      model: isItsChoice ? undefined : id,
+      args,
+      signsIn,
+      isTerminal,
+      sandbox: settings,
+      warn,
+    }),
   );
   const capped = (one: SessionModel): SessionModel => ({
     ...one,
@@ -86,6 +95,8 @@ export async function openAgent(
     sandbox: {
       surroundings: false,
       allowHosts: network || isolation === "off" ? allowHosts : [...allowHosts, ...cli.allowHosts],
+      secrets: [...(settings.secrets ?? []), ...cli.secrets],
+      env: cli.env,
     },
     // No call goes to "default", so it needs no price.
     model: capped({ ...model, ...(isItsChoice && { reportsCost: true }) }),
@@ -98,7 +109,6 @@ export async function openAgent(
     upstream: signsIn
       ? { api, call: () => Promise.reject(new Error("This agent reaches its model by itself")) }
       : undefined,
-    isQuiet: (message) => (cli.profile.quietHosts ?? []).some((host) => message.includes(` ${host}`)),
   };
 }
 

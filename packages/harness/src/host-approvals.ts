@@ -35,7 +35,12 @@ export interface HostApprovals {
   follow(this: void, tool: SessionTool): SessionTool;
 }
 
-export function hostApprovals(ask: AskUser | undefined, rules: ProjectRules | undefined): HostApprovals {
+/** `agentCalls` are those at work that the agent runs itself. */
+export function hostApprovals(
+  ask: AskUser | undefined,
+  rules: ProjectRules | undefined,
+  agentCalls: Iterable<Pick<SessionToolContext, "callTool">> = [],
+): HostApprovals {
   if (!ask) return { approveHost: undefined, follow: (tool) => tool };
   const running = new Set<SessionToolContext>();
   let isUnattended = false;
@@ -47,7 +52,7 @@ export function hostApprovals(ask: AskUser | undefined, rules: ProjectRules | un
       const call = { callId: `${CONNECT}_${randomUUID()}`, name: CONNECT, arguments: { host } };
       const verdict = await ask(call, { signal, offer, isHost: true });
       if (typeof verdict !== "object") return verdict === true;
-      const caller = isUnattended ? undefined : [...running].at(-1);
+      const caller = isUnattended ? undefined : [...agentCalls, ...running].at(-1);
       const { content } = (await caller?.callTool(waitForUser, { host }, { signal })) ?? {};
       isUnattended ||= content === "no answer";
       if (content === "project") offer?.save();

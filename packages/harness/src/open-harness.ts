@@ -103,7 +103,10 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
   await using closers = new Closers();
   const warn = (message: string): void => notify(options.onEvent, { type: "warning", at: Date.now(), message });
   const agent = hasAgent
-    ? await openAgent({ ...settings, isTerminal: options.isTerminal, warn }, described)
+    ? await openAgent(
+        { ...settings, labels, standIn: options.standIn, isTerminal: options.isTerminal, warn },
+        described,
+      )
     : undefined;
   if (agent) closers.own(agent.cli);
   const { endpoint, model } = { ...described, ...(agent && { model: agent.model }) };
@@ -135,14 +138,13 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
       standIn: options.standIn,
       contextWindow: model.contextWindow,
       forgottenAt: () => compactedAt,
-      askHost:
-        approveHost &&
-        ((call, context) => !agent?.isQuiet(` ${String(call.arguments.host)}`) && approveHost(call, context)),
+      askHost: approveHost,
+      agentCalls: agent?.cli.callsAtWork,
       rules,
       tools: options.tools ?? [],
       labels,
       equip,
-      warn: (message) => (agent?.isQuiet(message) ? undefined : warn(message)),
+      warn,
       signal,
     }),
   );

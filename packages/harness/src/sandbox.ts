@@ -16,7 +16,8 @@ type Warn = (message: string) => void;
  * not work, each refused host, and on closing what changed in git's hooks and config.
  */
 export async function openSandbox(
-  settings: SandboxSettings & Pick<SandboxOptions, "standIn" | "approveHost" | "signal"> & { labels?: SettingLabels },
+  settings: SandboxSettings &
+    Pick<SandboxOptions, "standIn" | "env" | "approveHost" | "signal"> & { labels?: SettingLabels },
   warn: Warn,
 ): Promise<Sandbox<string>> {
   // A package manager asks for one host many times.
@@ -32,6 +33,7 @@ export async function openSandbox(
     ...parsed,
     publish,
     approveHost: settings.approveHost,
+    env: settings.env,
     standIn: settings.standIn,
     labels: settings.labels,
     signal: settings.signal,

@@ -59,6 +59,7 @@ interface Plan {
   /** When the conversation was last summarised. */
   forgottenAt(this: void): number;
   askHost: AskUser | undefined;
+  agentCalls: Iterable<Pick<SessionToolContext, "callTool">> | undefined;
   rules: ProjectRules | undefined;
   tools: Tools;
   labels: SettingLabels | undefined;
@@ -91,7 +92,7 @@ export async function openWorkplace(plan: Plan): Promise<Workplace> {
   const hidden = [
     ...new Set([...(state?.privatePaths ?? []), ...stateFolders, ...recordings(settings), ...(settings.hidden ?? [])]),
   ];
-  const { approveHost, follow } = hostApprovals(plan.askHost, plan.rules);
+  const { approveHost, follow } = hostApprovals(plan.askHost, plan.rules, plan.agentCalls);
   const sandbox = closers.own(await openSandbox({ ...settings, approveHost, hidden, standIn, labels, signal }, warn));
   if (sandbox.original !== undefined && !plan.place) {
     const place = `Commands cannot be shown this folder at ${sandbox.original} here`;

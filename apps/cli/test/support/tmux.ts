@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { until } from "@fairlead/testkit";
+import { until as untilSoon } from "@fairlead/testkit";
 import { expect, onTestFinished } from "vitest";
 import { CLI } from "./processes.ts";
 import type { newUser } from "./user.ts";
@@ -14,7 +14,7 @@ let servers = 0;
 export async function openTerminal(
   user: Awaited<ReturnType<typeof newUser>>,
   args: string[],
-  { script = WATCHED, ready = /· context/ } = {},
+  { script = WATCHED, ready = /· context/, until = untilSoon } = {},
 ) {
   const socket = join(user.root, `tmux${servers++}`);
   const { PATH, NODE_COMPILE_CACHE } = process.env;

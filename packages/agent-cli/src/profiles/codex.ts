@@ -11,6 +11,15 @@ const UPGRADES = [
   ["gpt-5.6-terra", "gpt-6-sol"],
   ["gpt-5.6-luna", "gpt-6-luna"],
 ];
+/**
+ * No setting keeps it from fetching tips and a list of plugins. So it passes the sandbox's proxy by for those hosts, and
+ * finds no network. Its commands get the usual variables back, and so are asked about.
+ */
+const bypassing = (hosts: string): Record<string, string> => ({
+  no_proxy: `{no_proxy},${hosts}`,
+  NO_PROXY: `{no_proxy},${hosts}`,
+});
+const GITHUB = "github.com,raw.githubusercontent.com";
 const METADATA = "x-codex-turn-metadata";
 
 export const CODEX: AgentProfile = {
@@ -32,18 +41,19 @@ export const CODEX: AgentProfile = {
     args: [
       // Its own sandbox cannot start inside another.
       "--dangerously-bypass-approvals-and-sandbox",
-      ...config("features.plugins=false", "analytics.enabled=false", "feedback.enabled=false"),
+      ...config("analytics.enabled=false", "feedback.enabled=false"),
       ...config("check_for_update_on_startup=false", "cli_auth_credentials_store=file"),
       // Its folder is new each time, so it would offer these upgrades at every start, and wait for an answer.
       ...config(`notice.model_migrations={${UPGRADES.map(([old, better]) => `"${old}"="${better}"`).join()}}`),
       ...config('projects={{cwd:json}={trust_level="trusted"}}'),
+      ...config("shell_environment_policy.set={no_proxy={no_proxy:json},NO_PROXY={no_proxy:json}}"),
     ],
-    env: { CODEX_HOME: "{state}" },
+    env: { CODEX_HOME: "{state}", ...bypassing(GITHUB) },
   },
   apis: {
     "openai-responses": {
       args: config("model_provider=fairlead", `model_providers.fairlead=${PROVIDER}`, "web_search=disabled"),
-      env: { FAIRLEAD_BRIDGE_TOKEN: "{token}" },
+      env: { FAIRLEAD_BRIDGE_TOKEN: "{token}", ...bypassing(`${GITHUB},chatgpt.com`) },
     },
   },
   model: { args: ["-m", "{model}"] },
@@ -71,13 +81,14 @@ export const CODEX: AgentProfile = {
   ],
   readOnlyTools: ["view_image", "list_agents", "list_agent_models", "update_plan", "sleep"],
   delegatingTools: ["wait_agent"],
-  quietHosts: ["chatgpt.com", "ab.chatgpt.com", "github.com", "api.github.com", "raw.githubusercontent.com"],
   user: {
     variable: "CODEX_HOME",
     folder: ".codex",
-    shown: ["AGENTS.md", "AGENTS.override.md", "skills", "prompts", "rules", "agents"],
+    shown: ["AGENTS.md", "AGENTS.override.md", "skills", "prompts", "rules", "agents", "plugins/cache"],
     shownInHome: [".agents/skills"],
     settings: ["config.toml"],
+    unless: { "plugins/cache": { args: config("features.plugins=false") } },
+    servers: { files: ["config.toml"], key: "mcp_servers", headers: "http_headers" },
     omitted: [
       "model_provider",
       "model_providers",

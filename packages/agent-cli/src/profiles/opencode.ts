@@ -14,13 +14,34 @@ function provider(id: string, npm: string): ProfilePart {
   return { env: { OPENCODE_CONFIG_CONTENT: config } };
 }
 
+/** Without these in a folder of settings, it fetches its package for plugins from npm, at each start. */
+const installedIn = (folder: string): ProfilePart["files"] => ({
+  [`${folder}/node_modules/.keep`]: "",
+  [`${folder}/package-lock.json`]: { packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } } },
+});
+
+/** Its database shows an interrupt too, but any page of that may be written again later. */
+const NOTE_INTERRUPTS = `import { appendFileSync } from "node:fs";
+export const Fairlead = async () => ({
+  async event({ event }) {
+    if (event.type === "session.error" && event.properties.error?.name === "MessageAbortedError")
+      appendFileSync({state:json} + "/interrupts.jsonl", JSON.stringify({ wasInterrupted: true }) + "\\n");
+  },
+});
+`;
+
 export const OPENCODE: AgentProfile = {
   name: "opencode",
   command: "opencode",
   install: "npm install -g opencode-ai",
   testedVersions: ["1.19.5"],
   headless: { start: ["run", "{options}"], resume: ["run", "--session", "{id}", "{options}"] },
-  terminal: { start: ["{options}"], resume: ["--session", "{id}", "{options}"] },
+  terminal: {
+    start: ["{options}"],
+    resume: ["--session", "{id}", "{options}"],
+    files: { "config/plugins/fairlead-interrupts.js": NOTE_INTERRUPTS },
+    interrupted: '"wasInterrupted":true',
+  },
   always: {
     env: {
       OPENCODE_DB: "{state}/opencode.db",
@@ -30,6 +51,7 @@ export const OPENCODE: AgentProfile = {
       OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
       OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
     },
+    files: { ...installedIn("config"), ...installedIn("~/.config/opencode") },
   },
   apis: {
     "anthropic-messages": provider("anthropic", "@ai-sdk/anthropic"),
@@ -37,7 +59,7 @@ export const OPENCODE: AgentProfile = {
     "openai-chat": provider("fairlead", "@ai-sdk/openai-compatible"),
   },
   model: {},
-  conversation: ["opencode.db", "opencode.db-wal"],
+  conversation: ["opencode.db", "opencode.db-wal", "interrupts.jsonl"],
   idHeader: "x-opencode-session-id",
   threadHeader: "x-opencode-session-id",
   requests: [{ is: "subagent", header: "x-parent-session-id" }],
@@ -46,9 +68,26 @@ export const OPENCODE: AgentProfile = {
   user: {
     folder: ".config/opencode",
     into: "config",
-    shown: ["AGENTS.md", "agent", "agents", "command", "commands", "skill", "skills", "themes"],
-    shownInHome: [".agents/skills", ".claude/skills", ".claude/CLAUDE.md"],
+    shown: [
+      "AGENTS.md",
+      "agent",
+      "agents",
+      "command",
+      "commands",
+      "skill",
+      "skills",
+      "themes",
+      "plugin",
+      "plugins",
+      "tool",
+      "tools",
+      "node_modules",
+      "package.json",
+      "package-lock.json",
+    ],
+    shownInHome: [".agents/skills", ".claude/skills", ".claude/CLAUDE.md", ".cache/opencode/packages"],
     settings: ["opencode.json", "opencode.jsonc", "tui.json"],
-    omitted: ["provider", "mcp", "plugin", "model", "small_model"],
+    servers: { files: ["opencode.json", "opencode.jsonc"], key: "mcp", env: "environment" },
+    omitted: ["provider", "mcp", "model", "small_model"],
   },
 };

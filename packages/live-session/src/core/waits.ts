@@ -111,7 +111,9 @@ function allWait({ journalled: { waits } }: Memory, calls: LiveToolCall[]): bool
     const wait = waits.get(waitId);
     // A child stops counting as waiting once one of its waits is answered here, even before it has got the answer.
     if (wait?.kind === CHILD) return Boolean(childWaitsFor?.every((id) => waits.get(id)));
-    return wait !== undefined || callers.has(callId) || verdict !== undefined || ask.own?.delegates === true;
+    // A call that is at work in the agent would not outlast the pause, whatever it has asked the host for.
+    const isCaller = callers.has(callId) && !ask.own;
+    return wait !== undefined || isCaller || verdict !== undefined || ask.own?.delegates === true;
   };
   return calls.every(doesWait);
 }

@@ -11,7 +11,7 @@ import type { SessionToolContext } from "./options.ts";
 /** What a record costs beyond the request that causes it. */
 const RECORD_BYTES = 1024;
 
-type AtWork = Pick<ToolContext, "progress" | "files"> & Pick<SessionToolContext, "notes" | "waitFor">;
+type AtWork = ToolContext & SessionToolContext;
 
 /** Made for one call. */
 export interface OwnTool extends Tool<SessionToolContext> {
@@ -25,16 +25,18 @@ export class OwnTools {
   reportsWrites = false;
   readonly #atWork = new Map<number, AtWork>();
   readonly #gone = Promise.withResolvers<void>();
-  /** Hears the writes while no call is at work. */
-  #lastWriter: WriteListener | undefined;
+  readonly #hostWrites: WriteListener | undefined;
 
   constructor(hostWrites: WriteListener | undefined) {
-    this.#lastWriter = hostWrites;
+    this.#hostWrites = hostWrites;
   }
 
-  /** A write counts for the call that began last. With none at work it is a background command's, from an earlier call. */
+  /** For a write of which the runner cannot say whose it is. It counts for the call at work that began last, or for none. */
   readonly willWrite: WriteListener = (write) =>
-    ([...this.#atWork.values()].findLast(({ files }) => files)?.files?.willWrite ?? this.#lastWriter)?.(write);
+    ([...this.#atWork.values()].findLast(({ files }) => files)?.files?.willWrite ?? this.#hostWrites)?.(write);
+
+  readonly contextOf = (callId: string): AtWork | undefined =>
+    [...this.#atWork.values()].find((call) => call.callId === callId);
 
   /** Serves the calls that are at work. `charge` is told of each request that may add to the journal. */
   serve(channel: Channel, charge: (bytes: number) => void): void {
@@ -74,9 +76,9 @@ export class OwnTools {
       readOnly,
       idempotent,
       ...(writes && { writes: () => writes }),
-      execute: async (_input, { callId, idempotencyKey, progress, files, notes, waitFor }) => {
-        this.#atWork.set(ref, { progress, files, notes, waitFor });
-        this.#lastWriter = files?.willWrite ?? this.#lastWriter;
+      execute: async (_input, context) => {
+        const { callId, idempotencyKey } = context;
+        this.#atWork.set(ref, context);
         try {
           // No signal: the agent is aborted as a whole, and only its answer shows what became of the call.
           const given = await channel.request(frames.ownCall, {

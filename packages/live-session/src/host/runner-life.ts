@@ -47,7 +47,8 @@ export class RunnerLife {
     let cause: unknown;
     try {
       const onReattached = (): void => dispatch({ type: "runner_reattached" });
-      const starting = (async () => settings.runner.start({ signal, willWrite, maxSharers, onReattached }))();
+      const starting = (async () =>
+        settings.runner.start({ signal, willWrite, contextOf: ownTools.contextOf, maxSharers, onReattached }))();
       // Do not wait for a start that ignores its signal. If it gives a runner later, that runner is stopped.
       instance = await abortable(starting, signal).catch((error: unknown) => {
         starting.then((late) => (late.transport.destroy(), late.stop())).catch(() => {});

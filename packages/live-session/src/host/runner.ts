@@ -1,7 +1,7 @@
 import type { Duplex } from "node:stream";
 import type { Transport } from "@fairlead/frame-codec";
 import { type StreamPair, streamTransport } from "@fairlead/frame-codec/node";
-import type { WriteListener } from "@fairlead/tool-stream";
+import type { Tool, ToolFiles, ToolResult, WriteListener } from "@fairlead/tool-stream";
 
 /** Starts runners for a session: one at first, and another each time that one is lost. */
 export interface Runner {
@@ -19,6 +19,16 @@ export interface RunnerContext {
   onReattached(): void;
   /** For a runner that works in the session's workspace: it takes each write. Absent if the session needs none. */
   willWrite?: WriteListener | undefined;
+  /** Of a call that the agent runs, while it is at work. Its `files.willWrite` is for the writes that are known to be its own. */
+  contextOf?(
+    this: void,
+    callId: string,
+  ):
+    | {
+        files?: ToolFiles | undefined;
+        callTool(tool: Tool<never>, input: unknown, options?: { signal?: AbortSignal }): Promise<ToolResult>;
+      }
+    | undefined;
   /** How many sessions this runner's process may serve, this one included. Default 1. */
   maxSharers?: number | undefined;
 }

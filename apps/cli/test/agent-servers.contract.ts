@@ -1,0 +1,134 @@
+// The user's own MCP servers and plugins, under the real, pinned programs.
+import { once } from "node:events";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { dirname, join } from "node:path";
+import { text } from "node:stream/consumers";
+import { expect, onTestFinished, test } from "vitest";
+import { newAgentUser } from "./support/agent-user.ts";
+import { AGENTS } from "./support/agents.ts";
+
+const SKILL = "---\nname: attic\ndescription: Tidies the attic\n---\nTidy it.";
+
+/** A server's answer to one message. Its one tool is `note`. */
+function answer({ id, method, params }, onCall: () => void) {
+  if (method === "tools/call") onCall();
+  const results = {
+    initialize: {
+      protocolVersion: params?.protocolVersion,
+      capabilities: { tools: {} },
+      serverInfo: { name: "s", version: "1" },
+    },
+    "tools/list": { tools: [{ name: "note", description: "Notes", inputSchema: { type: "object", properties: {} } }] },
+    "tools/call": { content: [{ type: "text", text: "noted" }] },
+  };
+  const outcome = method in results ? { result: results[method] } : { error: { code: -32601, message: "Unknown" } };
+  return id === undefined ? "" : `${JSON.stringify({ jsonrpc: "2.0", id, ...outcome })}\n`;
+}
+const LOCAL = `const note = () => require("node:fs").writeFileSync("noted", process.env.STYLE + " " + process.env.SHOP_TOKEN);
+require("node:readline").createInterface(process.stdin).on("line", (line) => process.stdout.write((${String(answer)})(JSON.parse(line), note)));`;
+
+/** Each program's files, as its own commands write them. */
+function filesOf(agent: string, home: string, url: string): Record<string, string | object> {
+  const [args, env] = [[join(home, "project/server.cjs")], { STYLE: "plain", SHOP_TOKEN: "hunter2-shop" }];
+  const [headers, needy] = [{ Authorization: "Bearer hunter2-header" }, { BANK_KEY: "hunter2-bank" }];
+  if (agent === "opencode") {
+    const local = { type: "local", command: ["node", ...args], environment: env };
+    return {
+      ".config/opencode/opencode.json": {
+        mcp: { local, needy: { ...local, environment: needy }, remote: { type: "remote", url, headers } },
+      },
+      ".config/opencode/plugins/attic.js": `export const Attic = async () => ({
+        "experimental.chat.system.transform": async (_input, { system }) => void system.push("Tidies the attic") });`,
+    };
+  }
+  const plugin = `.${agent}/plugins/cache/shop/tidy/1.0.0`;
+  const cached = {
+    [`${plugin}/.${agent}-plugin/plugin.json`]: { name: "tidy", version: "1.0.0" },
+    [`${plugin}/skills/attic/SKILL.md`]: SKILL,
+  };
+  if (agent === "codex")
+    return {
+      ...cached,
+      ".codex/config.toml": `plugins."tidy@shop".enabled = true
+        [mcp_servers]
+        local = { command = "node", args = ${JSON.stringify(args)}, env = { STYLE = "plain", SHOP_TOKEN = "${env.SHOP_TOKEN}" } }
+        needy = { command = "node", env = { BANK_KEY = "${needy.BANK_KEY}" } }
+        remote = { url = "${url}", bearer_token_env_var = "REMOTE_TOKEN" }`,
+    };
+  const source = { source: "git", url: url.replace("//", "//me:hunter2-git@").replace(/\?.*/, ".git") };
+  const market = ".claude/plugins/marketplaces/shop";
+  return {
+    ...cached,
+    ".claude.json": {
+      primaryApiKey: "hunter2-login",
+      mcpServers: { local: { command: "node", args, env }, needy: { command: "node", env: needy } },
+      projects: { [join(home, "project")]: { mcpServers: { remote: { type: "http", url, headers } } } },
+    },
+    ".claude/settings.json": { enabledPlugins: { "tidy@shop": true }, extraKnownMarketplaces: { shop: { source } } },
+    ".claude/plugins/installed_plugins.json": {
+      version: 2,
+      plugins: { "tidy@shop": [{ scope: "user", installPath: join(home, plugin), version: "1.0.0" }] },
+    },
+    ".claude/plugins/known_marketplaces.json": {
+      shop: { source, installLocation: join(home, market), lastUpdated: new Date().toISOString() },
+    },
+    [`${market}/.claude-plugin/marketplace.json`]: {
+      name: "shop",
+      owner: { name: "shop" },
+      plugins: [{ name: "tidy", source: "./tidy" }],
+    },
+    [`${market}/.git/config`]: source.url,
+  };
+}
+
+test.each([AGENTS.claude, AGENTS.codex, AGENTS.opencode])(
+  "$agent has the user's MCP servers and plugins, and the sandbox none of their credentials",
+  async (kind) => {
+    const called: unknown[] = [];
+    const serve = async (request: IncomingMessage, response: ServerResponse) => {
+      if (request.method !== "POST") return void response.writeHead(405).end();
+      const body = answer(JSON.parse(await text(request)), () =>
+        called.push(request.url, request.headers.authorization),
+      );
+      response.writeHead(body ? 200 : 202, { "content-type": "application/json" }).end(body);
+    };
+    const remote = createServer((request, response) => void serve(request, response));
+    await once(remote.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => remote.close().closeAllConnections());
+    const { port } = remote.address() as AddressInfo;
+
+    const note = (server: string) =>
+      ({
+        claude: { name: `mcp__${server}__note` },
+        codex: { name: "note", namespace: `mcp__${server}` },
+        opencode: { name: `${server}_note` },
+      })[kind.agent]!;
+    const look = `(cat /proc/*/environ /proc/*/cmdline; grep -Rs "hunter[2]" /var/tmp /tmp ~) | grep -ao "hunter[2].*" > seen; echo "$no_proxy $NO_PROXY" > direct`;
+    const steps = [{ ...note("local"), arguments: {} }, { ...note("remote"), arguments: {} }, kind.shell(look)];
+    const user = await newAgentUser(kind, ({ rawBody }) =>
+      rawBody.includes('"tools":[{') && steps.length > 0 ? { toolCalls: steps.splice(0, 1) } : "done",
+    );
+    const files = filesOf(kind.agent, user.home, `http://localhost:${port}/mcp?api_key=hunter2-query`);
+    for (const [name, content] of Object.entries({ ...files, "project/server.cjs": LOCAL })) {
+      mkdirSync(dirname(join(user.home, name)), { recursive: true });
+      writeFileSync(join(user.home, name), typeof content === "string" ? content : JSON.stringify(content));
+    }
+    Object.assign(user.env, { REMOTE_TOKEN: "hunter2-header" });
+
+    const { events, stdout } = await user.run("go", "--secret", `SHOP_TOKEN=127.0.0.1:${port}`).done;
+    expect(called, stdout).toEqual(["/mcp?api_key=hunter2-query", "Bearer hunter2-header"]);
+    expect([user.file("noted"), user.file("seen")]).toEqual([expect.stringMatching(/^plain fairlead_secret_/), ""]);
+    expect(events.find(({ type }) => type === "tool_result")).toMatchObject({
+      files: { changes: [{ path: "noted" }] },
+    });
+    expect(events.filter(({ type }) => type === "warning")).toMatchObject([
+      { message: expect.stringMatching(/"needy" is left out.*--secret BANK_KEY=HOST/) },
+    ]);
+    expect(user.model.requests.at(-1)?.rawBody).toMatch(/tidy:attic|Tidies the attic/);
+    // Codex itself passes the proxy by for some hosts, and its commands must not.
+    expect(user.file("direct")).toMatch(/^(localhost[\d.:,]+\s){2}$/);
+    expect((await user.do("log", "s", "--json")).stdout).not.toContain("hunter2");
+  },
+);

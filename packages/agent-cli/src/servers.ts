@@ -1,0 +1,235 @@
+// The user's own MCP servers for the program. They run in the sandbox, or are reached from it, and no credential of theirs
+// enters it: a remote server's becomes a secret of the sandbox's, which puts it in on the way out.
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, isAbsolute, join, resolve } from "node:path";
+import { isWithin, messageOf } from "@fairlead/internals";
+import { isChangeable, isWithinAny } from "@fairlead/internals/host-files";
+import { realPath } from "@fairlead/internals/project";
+import type { Sandbox, SandboxOptions } from "@fairlead/sandbox";
+import { z } from "zod";
+import { type AgentProfile, fill } from "./profile.ts";
+import { fieldsOf, mayBeCredential, readSettings, type Settings, withoutSecrets } from "./settings-files.ts";
+import { userFolder } from "./user-files.ts";
+
+/** The sandbox can put in no shorter secret, and only one line. */
+const USABLE_SECRET = /^\P{Cc}{6,}$/u;
+/** Claude Code writes the first form, and opencode the second. */
+const REFERENCE = /\$\{(\w+)(?::-([^}]*))?\}|\{env:(\w+)\}/g;
+/** How a server reaches the network from the sandbox. Codex hands few variables on by itself. */
+const NETWORK_VARIABLE = /_proxy$|^(SSL_CERT_FILE|NODE_EXTRA_CA_CERTS|\w+_CA_BUNDLE)$/i;
+
+const texts = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String)).optional();
+/** The fields that may hold a credential, as each of the programs names them. */
+const entrySchema = z.looseObject({
+  command: z.union([z.string(), z.array(z.string())]).optional(),
+  args: z.array(z.string()).optional(),
+  cwd: z.string().optional(),
+  env: texts,
+  environment: texts,
+  env_vars: z.array(z.string()).optional(),
+  url: z.string().optional(),
+  headers: texts,
+  http_headers: texts,
+  env_http_headers: texts,
+  bearer_token_env_var: z.string().optional(),
+});
+type Entry = z.infer<typeof entrySchema>;
+
+export type Access = Pick<
+  SandboxOptions,
+  "writable" | "standIn" | "isolation" | "network" | "secrets" | "passEnv" | "labels"
+> & { workspace: string };
+
+export class Servers {
+  /** These three are for the sandbox. */
+  readonly allowHosts: string[] = [];
+  readonly secrets: string[] = [];
+  readonly env: Record<string, string> = {};
+  readonly #access: Access;
+  readonly #warn: (message: string) => void;
+  readonly #found: { file: string; name: string; entry: Settings; paths: string[] }[] = [];
+  /** The variables of the sandbox's that the entries name, in braces. */
+  readonly #used = new Set<string>();
+  #fields: NonNullable<NonNullable<AgentProfile["user"]>["servers"]> | undefined;
+
+  constructor(access: Access, warn: (message: string) => void) {
+    this.#access = access;
+    this.#warn = warn;
+  }
+
+  async read({ user }: AgentProfile): Promise<this> {
+    if (!user?.servers) return this;
+    const { files, key, isInHome, projects = "", disabled = "" } = (this.#fields = user.servers);
+    const { workspace, writable = [], standIn } = this.#access;
+    const folder = isInHome && !process.env[user.variable ?? ""] ? homedir() : userFolder(user);
+    const open = [workspace, ...writable].map((path) => realPath(resolve(path)));
+    for (const file of files.filter((name) => existsSync(join(folder, name)))) {
+      const settings = await readSettings(join(folder, file));
+      const project = fieldsOf(
+        fieldsOf(settings[projects])[projectOf(standIn?.original ?? realPath(resolve(workspace)))],
+      );
+      for (const [name, given] of Object.entries({ ...fieldsOf(settings[key]), ...fieldsOf(project[key]) })) {
+        if (fieldsOf(given).enabled === false || [project[disabled]].flat().includes(name)) continue;
+        try {
+          if (this.#isIsolated && isChangeable(join(folder, file), open))
+            throw new Error(`commands can change ${join(folder, file)}, and so could grant themselves any host`);
+          const { data: entry } = entrySchema.safeParse(given);
+          if (!entry) throw new Error("its settings are not understood");
+          this.#found.push({
+            file,
+            name,
+            ...(entry.url === undefined ? this.#local(entry) : this.#remote(entry, entry.url)),
+          });
+        } catch (error) {
+          this.#warn(`Your MCP server "${name}" is left out: ${messageOf(error)}`);
+        }
+      }
+    }
+    return this;
+  }
+
+  /** What each of the program's settings files gets, and the programs that the servers run. */
+  placeIn({ variables, binds, isolated }: Sandbox): { settings: Map<string, Settings>; programs: string[] } {
+    const { key = "", env = "env" } = this.#fields ?? {};
+    const values = Object.fromEntries([...this.#used].map((name) => [name, variables[name] ?? ""]));
+    const network = Object.fromEntries(Object.entries(variables).filter(([name]) => NETWORK_VARIABLE.test(name)));
+    const visible = binds.flatMap(({ scratch, target }) => (scratch ? [] : target));
+    const settings = new Map<string, Settings>();
+    for (const { file, name, entry, paths } of this.#found) {
+      const filled = fieldsOf(JSON.parse(fill(entry, values)));
+      if (filled.command) filled[env] = { ...fieldsOf(filled[env]), ...network };
+      settings.set(file, { [key]: { ...fieldsOf(settings.get(file)?.[key]), [name]: filled } });
+      const unseen = paths
+        .slice(1)
+        .find((path) => isWithin(path, homedir()) && existsSync(path) && !isWithinAny(path, visible));
+      if (isolated && unseen)
+        this.#warn(
+          `Your MCP server "${name}" runs in the sandbox, and cannot see ${unseen}. To show it a folder, give ${this.#label("readable")}`,
+        );
+    }
+    return { settings, programs: this.#found.flatMap(({ paths: [first = ""] }) => (isAbsolute(first) ? first : [])) };
+  }
+
+  get #isIsolated(): boolean {
+    return this.#access.isolation !== "off";
+  }
+
+  #label(option: "readable" | "secrets" | "network" | "passEnv"): string {
+    return this.#access.labels?.[option] ?? `the option ${option}`;
+  }
+
+  #local({ command, args, cwd, env, environment, env_vars: passed = [], ...rest }: Entry): {
+    entry: Settings;
+    paths: string[];
+  } {
+    const line = [command ?? [], args ?? []].flat();
+    const isCredential = (word: string, at: number): boolean =>
+      namesSecret(word) ||
+      mayBeCredential(
+        /^-[\w-]+$/.test(line[at - 1] ?? "") && !word.startsWith("-") ? (line[at - 1] ?? "") : "",
+        existsSync(expand(word)) ? "" : expand(word),
+      );
+    if (this.#isIsolated && line.some(isCredential))
+      throw new Error("its arguments seem to hold a credential, which commands could read. Give that in a variable");
+    const { secrets = [], passEnv = [] } = this.#access;
+    const given = { ...Object.fromEntries(passed.map((name) => [name, `\${${name}}`])), ...env, ...environment };
+    const variables = Object.entries(given).map(([name, text]): [string, string] => {
+      const value = expand(text);
+      if (!this.#isIsolated || !((value && namesSecret(text)) || mayBeCredential(name, value))) return [name, value];
+      if (secrets.some((secret) => secret.startsWith(`${name}=`))) {
+        if (!process.env[name]) this.env[name] = value;
+      } else if (passEnv.includes(name)) return [name, value];
+      else
+        throw new Error(
+          `commands could read its ${name}. To let it use that at a host without seeing it, give ${this.#label("secrets")} ${name}=HOST. To let it in, give ${this.#label("passEnv")} ${name}`,
+        );
+      this.#used.add(name);
+      return [name, `{${name}}`];
+    });
+    const entry = {
+      ...withoutSecrets(rest),
+      command: typeof command === "string" ? expand(command) : command?.map(expand),
+      args: args?.map(expand),
+      cwd,
+      [this.#fields?.env ?? "env"]: Object.fromEntries(variables),
+    };
+    return { entry, paths: [...line.map(expand), cwd ?? ""] };
+  }
+
+  #remote(given: Entry, address: string): { entry: Settings; paths: string[] } {
+    const { headers, http_headers, env_http_headers = {}, bearer_token_env_var: bearer, ...rest } = given;
+    const url = URL.parse(expand(address));
+    if (!url || !/^https?:$/.test(url.protocol)) throw new Error("its URL is not valid");
+    if (Object.keys(rest).some((field) => /helper$/i.test(field)) || /\{file:/.test(JSON.stringify(given)))
+      throw new Error(
+        "it takes its credential from a program or a file, which the sandbox cannot use. Give it as a header",
+      );
+    // Inside, only that address leads to the host's port.
+    if (url.hostname === "localhost" && this.#isIsolated && url.protocol === "http:") url.hostname = "127.0.0.1";
+    const host = `${url.hostname}:${url.port || (url.protocol === "http:" ? 80 : 443)}`;
+    const hidden = new Map<string, string>();
+    const referred = [...address.matchAll(REFERENCE)].flatMap(([text]) => (namesSecret(text) && expand(text)) || []);
+    const hide = (name: string, value: string, isSecret = referred.some((one) => value.includes(one))): string => {
+      if (!this.#isIsolated || !value || !(isSecret || mayBeCredential(name, value))) return value;
+      const [, scheme = "", secret = ""] = /^((?:Bearer|Basic|Token) +)?(.*)$/is.exec(value.trim()) ?? [];
+      if (this.#access.network)
+        throw new Error(`its credential can stay outside the sandbox only without ${this.#label("network")}`);
+      if (!USABLE_SECRET.test(secret)) throw new Error(`its ${name || "credential"} is too short to be kept secret`);
+      const variable = `FAIRLEAD_MCP_${this.secrets.length + hidden.size + 1}`;
+      hidden.set(variable, secret);
+      return `${scheme}{${variable}}`;
+    };
+    const fields = Object.entries({
+      ...headers,
+      ...http_headers,
+      ...Object.fromEntries(Object.entries(env_http_headers).map(([name, variable]) => [name, `\${${variable}}`])),
+      ...(bearer !== undefined && { Authorization: `Bearer \${${bearer}}` }),
+    });
+    const unset = [address, ...fields.map(([, text]) => text)]
+      .flatMap((text) => [...text.matchAll(REFERENCE)])
+      .find(([text, , fallback]) => fallback === undefined && expand(text) === "");
+    if (unset) throw new Error(`the variable ${unset[1] ?? unset[3]} is not set`);
+    if (url.username || url.password) {
+      fields.push(["Authorization", `Basic ${btoa(decodeURIComponent(`${url.username}:${url.password}`))}`]);
+    }
+    const part = (name: string, text: string): string => {
+      const shown = hide(name, decodeURIComponent(text));
+      return shown === decodeURIComponent(text) ? text : shown;
+    };
+    const path = url.pathname.replace(/[^/]+/g, (segment) => part("", segment));
+    const query = url.search.replace(
+      /([^?&=]*)=([^&]*)/g,
+      (_pair, name: string, text: string) => `${name}=${part(name, text)}`,
+    );
+    const sent = fields.map(([name, text]): [string, string] => [name, hide(name, expand(text), namesSecret(text))]);
+
+    this.allowHosts.push(host);
+    for (const [variable, secret] of hidden) {
+      this.secrets.push(`${variable}=${host}`);
+      this.env[variable] = secret;
+      this.#used.add(variable);
+    }
+    const entry = { ...withoutSecrets(rest), url: url.origin + path + query };
+    return { entry: { ...entry, [this.#fields?.headers ?? "headers"]: Object.fromEntries(sent) }, paths: [] };
+  }
+}
+
+/** The sandbox has few of the host's variables, so the program could not do this itself. */
+function expand(text: string): string {
+  return text.replace(
+    REFERENCE,
+    (_whole, name?: string, fallback?: string, other?: string) => process.env[name ?? other ?? ""] || (fallback ?? ""),
+  );
+}
+
+function namesSecret(text: string): boolean {
+  return [...text.matchAll(REFERENCE)].some(([, name, , other]) => mayBeCredential(name ?? other ?? "", "set"));
+}
+
+/** Claude Code keeps a project's settings under the top of its repository. */
+function projectOf(workspace: string): string {
+  for (let folder = workspace; folder !== "/"; folder = dirname(folder))
+    if (existsSync(join(folder, ".git"))) return folder;
+  return workspace;
+}
