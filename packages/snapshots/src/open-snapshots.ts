@@ -111,6 +111,15 @@ function handle(settings: Settings, store: Store, scanner: Scanner, restorer: Re
         });
       });
     },
+    review: (steps, options = {}) =>
+      calls.queue(`compare snapshots in ${path}`, options.signal, async (pace) => {
+        const { review } = await import("./review/review.ts");
+        return review(objects, await netEdits(store, stepsOf(steps), pace), { ...options, pace });
+      }),
+    reviewEdit: (edit) =>
+      calls.queue(`read ${workspace}`, undefined, async () =>
+        (await import("./review/review.ts")).reviewEdit(settings, edit),
+      ),
     read: (id, file, { signal } = {}) =>
       calls.stream(`read ${file} from ${path}`, signal, () => {
         const entry = finder(objects, store.snapshot(id).id)(fromText(checked(z.string(), file, "path")));

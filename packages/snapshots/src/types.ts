@@ -82,7 +82,53 @@ export interface PatchOptions extends Abortable {
   isForReading?: boolean | undefined;
 }
 
+export interface Hunk {
+  /** The numbers of its first line, from 1. */
+  oldStart: number;
+  newStart: number;
+  /** As in a patch: each starts with a space, `-`, `+` or a backslash. */
+  lines: string[];
+}
+
+export interface FileDiff {
+  hunks: Hunk[];
+  /** What the lines do not show, such as a change of mode or of line ends. */
+  notes: string[];
+  /** As `data:` addresses. */
+  images?: { before?: string | undefined; after?: string | undefined } | undefined;
+}
+
+export interface ReviewedFile extends Change {
+  movedFrom?: string | undefined;
+  /** It differs if the diff does. */
+  version: string;
+  /** Numbers of lines. Absent if the file is no text, or was not read. */
+  added?: number | undefined;
+  removed?: number | undefined;
+  /** Absent if the file was not read. */
+  diff?: FileDiff | undefined;
+}
+
+export interface ReviewOptions extends Abortable {
+  /** Only this file. */
+  path?: string | undefined;
+  /** A file that would take the reading past this is only listed. Each counts as 8 KiB at least. Default: no limit. */
+  maxBytes?: number | undefined;
+  /** Unchanged lines around each change. Default 3. */
+  context?: number | undefined;
+}
+
+export interface ProposedEdit {
+  /** Relative to the workspace. */
+  path: string;
+  /** What `newText` replaces. Default: the whole file. */
+  oldText?: string | undefined;
+  newText: string;
+}
+
 export interface MergeOptions {
+  /** Changes only these paths, with all that is below them. */
+  paths?: readonly string[] | undefined;
   /** Overwrites what someone else has changed in the same lines, and includes `yes`. */
   force?: boolean | undefined;
   /** Includes the changes that are uncertain. */
@@ -214,6 +260,10 @@ export interface Snapshots extends AsyncDisposable {
   /** The same changes, in pieces of a patch that `git apply` takes. */
   patch(fromId: string, toId: string, options?: PatchOptions): AsyncIterable<string>;
   patch(steps: readonly Step[], options?: PatchOptions): AsyncIterable<string>;
+  /** The same changes for people to read. A file that was moved is one change. */
+  review(steps: readonly Step[], options?: ReviewOptions): Promise<ReviewedFile[]>;
+  /** What an edit would do to the workspace. Undefined if the file is excluded or no text, or lacks exactly one `oldText`. */
+  reviewEdit(edit: ProposedEdit): Promise<ReviewedFile | undefined>;
   /** A file's bytes, or a link's target, in pieces of at most 1 MiB. */
   read(id: string, path: string, options?: Abortable): AsyncIterable<Uint8Array>;
   /** Makes the workspace, or the empty folder `into`, equal to the snapshot. `owner` keeps the backup. */

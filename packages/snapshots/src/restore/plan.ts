@@ -4,7 +4,7 @@ import { unreachable } from "../errors.ts";
 import type { OpenFolders } from "../folder.ts";
 import { merge, type Version } from "../merge.ts";
 import type { Pace } from "../pace.ts";
-import { lineage, parentOf, toText } from "../paths.ts";
+import { fromText, isCovered, lineage, parentOf, toText } from "../paths.ts";
 import { repositoryOf } from "../repositories.ts";
 import { type Found, lookAt, lookBelow, pathsIn, readEntry, SPECIAL } from "../scan/look.ts";
 import type { Scanner } from "../scan/scanner.ts";
@@ -56,9 +56,10 @@ export class Planner {
   }
 
   async plan(steps: readonly Step[]): Promise<Edit[]> {
-    const { store, pace, yes, force } = this.#parts;
+    const { store, pace, yes, force, paths } = this.#parts;
     const all = editsOfSteps(store, steps, (step) => editsBetween(store, step, this.untouched));
     this.#chains = await chainsOf(all, pace);
+    if (paths) keepOnly(this.#chains, new Set(paths.map(fromText)));
     for (const [path, chain] of this.#chains) await this.#decide(path, chain);
     await this.#removeWhole();
     await this.#spareOpenFiles();
@@ -239,6 +240,15 @@ export class Planner {
       }
       if (after && edits.has(path)) sound.add(parentOf(path));
     }
+  }
+}
+
+/** A folder above one of the paths may go with it, if nothing else is in it. */
+function keepOnly(chains: Map<string, Edit[]>, paths: ReadonlySet<string>): void {
+  const above = new Set([...paths].flatMap(lineage));
+  for (const [path, chain] of chains) {
+    const isEmptied = above.has(path) && chain[0]?.before?.kind === "folder" && !chain.at(-1)?.after;
+    if (!isCovered(path, paths) && !isEmptied) chains.delete(path);
   }
 }
 
