@@ -20,7 +20,7 @@ const EXTRAS: Record<string, Workspace> = {
     entry: ["bench/registry-mirror.ts", "bench/plain-pi.mjs"],
     ignoreDependencies: ["@earendil-works/pi-tui", "diff"],
   },
-  "packages/page": { entry: ["src/live/main.ts"] },
+  "packages/page": { entry: ["src/live/main.tsx", "src/static-page.tsx"] },
   "apps/live-runner": { entry: ["src/light-fetch.ts"], ignoreDependencies: ["pi-agent-core-0.80"] },
 };
 

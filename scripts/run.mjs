@@ -40,7 +40,7 @@ async function main(task, args) {
     case "check":
       await runStep("biome", ["format"], inWorkspace);
       await runStep("tsc", ["-p", "tsconfig.source.json"], inWorkspace);
-      await runStep("tsc", ["-p", "packages/page/src/live"], inWorkspace);
+      await runStep("tsc", ["-p", "packages/page"], inWorkspace);
       await runStep("oxlint", ["--type-aware", "--deny-warnings"], inWorkspace);
       return runStep("knip", ["--no-progress", "--no-config-hints"], inWorkspace);
     case "check-packages": {

@@ -1,15 +1,15 @@
 import { defineConfig } from "tsup";
 
-// The script of the live page, with all that it imports. `fairlead serve` puts it into the page.
-export default defineConfig({
-  entry: { "live-page": "src/live/main.ts" },
-  format: "iife",
-  platform: "browser",
+const shared = {
   target: "es2023",
-  tsconfig: "src/live/tsconfig.json",
   noExternal: [/./],
-  minify: true,
   banner: {
-    js: "/*! Includes eventsource-parser, and markdown-it with its dependencies: entities (BSD-2-Clause), the rest MIT. */",
+    js: "/*! Includes Preact, eventsource-parser, highlight.js (BSD-3-Clause), and markdown-it with its dependencies: entities (BSD-2-Clause), the rest MIT. */",
   },
-});
+};
+
+export default defineConfig([
+  // The script that `fairlead serve` puts into the page.
+  { ...shared, entry: { "live-page": "src/live/main.tsx" }, format: "iife", platform: "browser", minify: true },
+  { ...shared, entry: ["src/static-page.tsx"], format: "esm" },
+]);

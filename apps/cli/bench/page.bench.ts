@@ -5,6 +5,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { race, report, scratchDir } from "@fairlead/bench";
 import { openState } from "@fairlead/harness";
+import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
+import { createSessionClient } from "@fairlead/session-http/client";
 import { launchChromium } from "../test/support/browser.ts";
 import { CLI } from "../test/support/processes.ts";
 
@@ -42,9 +44,17 @@ for (const turns of [200, 10_000]) {
 }
 await state.close();
 
+const COMMANDS = {
+  one: "seq 20 > one.ts",
+  many: "mkdir src; for n in $(seq 999); do seq $n $((n + 19)) > src/$n.ts; done; seq 50000 > src/large.ts",
+};
+const model = await startScriptedModel({
+  script: ({ history: [first, ...rest] }) =>
+    rest.length > 0 ? "Done" : { toolCalls: [{ name: "bash", arguments: { command: first?.text } }] },
+});
 const server = spawn(
   process.execPath,
-  [CLI, "serve", "--model", "openai/m", "--state", folder, "--port", "0", "--json"],
+  [CLI, "serve", "--model", "openai/m", "--base-url", model.baseUrl, "--state", folder, "--port", "0", "--json"],
   {
     cwd,
     env: { PATH: process.env.PATH, HOME: home, OPENAI_API_KEY: "dummy" },
@@ -69,6 +79,38 @@ async function firstView(turns: number): Promise<number> {
 const times = await race({ long: () => firstView(10_000), short: () => firstView(200) }, { rounds: 11, warmups: 2 });
 const work = "The page's first view of a 10,000-turn session, against 200 turns";
 report({ work, value: times.long / times.short, atMost: 2, detail: times });
+
+// From a click on Changes until the list and the first file's diff are drawn. The files are those of real runs.
+const client = createSessionClient({ url, token });
+for (const [name, message] of Object.entries(COMMANDS)) {
+  await client.create({ name, message });
+  for await (const event of client.events(name)) if (event.type === "result") break;
+}
+async function openChanges(name: string): Promise<number> {
+  await page.goto(`${url}/?session=${name}`);
+  await page.evaluate("window.shownAt");
+  const ms = await page.evaluate<number>(`new Promise((resolve) => {
+    const start = performance.now();
+    new MutationObserver(() => {
+      if (document.querySelector(".review .line")) requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
+    }).observe(document, { childList: true, subtree: true });
+    document.querySelector('[data-key="d"]').click();
+  })`);
+  // The remaining counts follow, and must not slow the next round.
+  await page.locator(".bar .counts").waitFor();
+  return ms;
+}
+const opening = await race(
+  { many: () => openChanges("many"), one: () => openChanges("one") },
+  { rounds: 11, warmups: 2 },
+);
+report({
+  work: "Opening Changes with 1,000 files, one of them of 50,000 lines, against one small file",
+  value: opening.many / opening.one,
+  atMost: 3,
+  detail: opening,
+});
+await model.close();
 await browser.close();
 server.kill();
 await once(server, "exit");

@@ -159,9 +159,9 @@ describe.skipIf(!hasProgram("tmux"))("on a terminal", () => {
     await tries("/fork other", /Forked as other/);
     expect(readFileSync(`${user.project}-other/made.txt`, "utf8")).toBe("new\n");
     writeFileSync(join(user.project, "made.txt"), "mine\n");
-    await tries("/undo", /> \/undo\n(?!.*started anew).*someone else too: made.txt/s);
+    await tries("/undo", /> \/undo\n.*someone else too: made.txt/s);
     writeFileSync(join(user.project, "made.txt"), "new\n");
-    await tries("/undo", /Went to event.*-made.txt.*started anew/s);
+    await tries("/undo", /Went to event.*-made.txt.*\/redo/s);
     expect(existsSync(join(user.project, "made.txt"))).toBe(false);
 
     await tries("/model nonsense", /> \/model nonsense\n.*openai/);
@@ -264,7 +264,7 @@ describe.skipIf(!hasProgram("tmux"))("going between sessions and messages", () =
     ui.enter("/rewind 4");
     await ui.sees(/from 1 to 3/);
     ui.enter("/rewind 2");
-    await ui.sees(/started anew[^]*─\n two *\n─/);
+    await ui.sees(/\/redo[^]*─\n two *\n─/);
     expect(["one", "two", "three"].map(user.file)).toEqual(["x", undefined, undefined]);
 
     ui.keys("C-c");
@@ -282,9 +282,43 @@ describe.skipIf(!hasProgram("tmux"))("going between sessions and messages", () =
     await ui.sees(/four[^]*wrote 7[^]*completed/);
     expect(user.lastSaid().filter((text) => /^(one|two|fresh|four)$/.test(text))).toEqual(["one", "four"]);
     ui.enter("/undo");
-    await ui.sees(/-four[^]*started anew/);
+    await ui.sees(/-four[^]*\/redo/);
     expect([user.file("four"), user.file("fresh")]).toEqual([undefined, "x"]);
   });
+
+  test.skipIf(!hasProgram("python3"))(
+    "jobs and the Python shell outlive /undo and /model, and their writes stay the session's",
+    async () => {
+      const job = "while [ ! -e go ]; do sleep 0.05; done; echo late > late; exec sleep 600 > log";
+      const replies = {
+        start: [call("bash", { command: job, background: true }), call("python", { code: "x = 6" })],
+        write: [call("write", { path: "made", content: "x" })],
+        use: [call("python", { code: "open('cell', 'w').write(str(x * 7))" })],
+      };
+      const user = await newUser(({ history }) => {
+        const at = history.findLastIndex(({ role }) => role === "user");
+        const { text } = history[at];
+        return replies[text][(history.length - at - 1) / 2] ?? `did ${text}`;
+      });
+      const ui = await openChat(user, "--python");
+      const tries = (line: string, seen: RegExp) => (ui.enter(line), ui.sees(seen));
+      await tries("start", /did start[^]*completed/);
+      await tries("write", /did write[^]*completed/);
+      writeFileSync(join(user.project, "made"), "mine");
+      await tries("/undo", /someone else too: made/);
+      await tries("/undo --force", /-made[^]*\/redo/);
+      await tries("/model openai/second", /is now openai\/second/);
+      writeFileSync(join(user.project, "go"), "");
+      await until(() => user.file("log") !== undefined);
+      await tries("use", /did use[^]*completed/);
+      expect(user.model.requests.at(-1)!.rawBody).not.toContain("jobs are gone");
+      expect(["made", "late", "cell"].map(user.file)).toEqual([undefined, "late\n", "42"]);
+
+      await tries("/rewind 1", /open for writing: log/);
+      await tries("/rewind 1 --force", /started anew[^]*\/redo/);
+      expect(["late", "log", "cell", "go"].map(user.file)).toEqual([undefined, undefined, undefined, ""]);
+    },
+  );
 
   test("/apply brings a fork's work home, and takes that back", async () => {
     const user = await newUser(writesItsMessage);

@@ -49,7 +49,7 @@ test("the private page holds the totals, the crash and the figure, and markup st
 
   skip(!hasProgram("chromium"), "the rest needs Chromium");
   const dom = await dumpDom(path);
-  expect(dom).toContain('<pre class="output">&lt;/pre&gt;&lt;/title&gt;"&gt;&lt;script&gt;');
+  expect(dom).toContain('<pre class="output"><code>&lt;/pre&gt;&lt;/title&gt;"&gt;&lt;script&gt;');
   const tags = Array.from(dom.replaceAll(/="[^"]*"/g, "").matchAll(/<(script|h2|img)\b/g), ([, tag]) => tag);
   expect(tags).toEqual(["img"]);
 });

@@ -1,35 +1,16 @@
 import { once } from "node:events";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
 import { join } from "node:path";
 import { openState } from "@fairlead/harness";
 import { forkSession } from "@fairlead/live-session/host";
-import { createSessionClient } from "@fairlead/session-http/client";
-import { hasProgram, tempDir, until } from "@fairlead/testkit";
+import { tempDir, until } from "@fairlead/testkit";
 import { hasPostgres, startPostgres } from "@fairlead/testkit/postgres";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { checkFlags } from "../src/serve/flags.ts";
 import { listen } from "../src/serve/listen.ts";
-import { launchChromium } from "./support/browser.ts";
+import { listening, serve } from "./support/serve.ts";
 import { bash, newUser, submit } from "./support/user.ts";
-
-type User = Awaited<ReturnType<typeof newUser>>;
-const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
-const never = (_request: unknown, { signal }: { signal: AbortSignal }) => once(signal, "abort").then(() => "");
-
-async function listening(command: ReturnType<User["cli"]>) {
-  const exited = command.done.then(({ stderr }) => Promise.reject(new Error(stderr)));
-  exited.catch(() => {});
-  const first = await Promise.race([until(() => command.seen.events[0]), exited]);
-  const { url, token, page } = first as unknown as { url: string; token: string; page: string };
-  const client = createSessionClient({ url, token });
-  const reaches = (status: string, name = "s") =>
-    until(() => client.inspect(name).then((session) => session.status === status && session));
-  return { ...command, url, token, page, client, reaches, port: new URL(url).port };
-}
-
-const serve = (user: User, ...flags: string[]) =>
-  listening(user.cli(["serve", ...user.modelFlags, "--port", "0", "--json", ...flags]));
 
 /** For a server with `--origin https://agent.test`. */
 async function expectGuarded(server: Awaited<ReturnType<typeof serve>>) {
@@ -209,150 +190,3 @@ test("the demo waits at its edit, finishes when that is approved, and leaves no 
   demo.child.kill("SIGINT");
   expect([(await demo.done).status, existsSync(label!)]).toEqual([0, false]);
 });
-
-test.skipIf(!hasProgram("chromium"))(
-  "in Chromium, typed text outlives a reload and a new token",
-  async () => {
-    const user = await newUser(["one", never]);
-    const first = await serve(user);
-    const browser = await launchChromium(tempDir());
-    onTestFinished(() => browser.close());
-    const page = await browser.newPage();
-    await page.goto(first.page);
-    await page.getByLabel("Task", { exact: true }).fill("the task\nin two lines");
-    await page.reload();
-    await page.getByLabel("Name").fill("s");
-    await page.getByRole("button", { name: "Start" }).click();
-    await page.getByLabel("Message").waitFor();
-    await first.reaches("idle");
-    first.child.kill("SIGKILL");
-    await first.done;
-    await page.getByLabel("Message").fill("more");
-    await page.keyboard.press("Enter");
-    const second = await serve(user, "--port", first.port);
-    await page.getByLabel("Token").fill(second.token);
-    await page.keyboard.press("Enter");
-    await page.getByRole("button", { name: "Send" }).click();
-    await until(() => user.model.requests.length === 2);
-    expect(user.lastSaid()).toEqual(["the task\nin two lines", "one", "more"]);
-
-    const aborts: string[] = [];
-    page.on("request", (request) => request.url().endsWith("/abort") && aborts.push(request.url()));
-    await page.getByRole("button", { name: "Stop" }).evaluate((stop) => {
-      stop.dispatchEvent(new MouseEvent("click", { detail: 2 }));
-    });
-    await page.reload();
-    expect([await page.getByLabel("Message").inputValue(), aborts]).toEqual(["", []]);
-    expect((await second.client.inspect("s")).status).toBe("running");
-  },
-  120_000,
-);
-
-test.skipIf(!hasProgram("chromium"))(
-  "in Chromium, a task outlives a SIGKILL, is approved, read and undone, and each event is shown once",
-  async () => {
-    let markup = "";
-    const user = await newUser([
-      { toolCalls: [{ name: "read", arguments: { path: "dot.png" } }] },
-      never,
-      () => ({ text: `I will **write** it.\n\n${markup}`, ...bash("cat markup; echo fixed > note") }),
-      submit("All done"),
-      bash("echo more >> note"),
-      submit("The fork is done"),
-    ]);
-    const flags = ["--ask", "--trust-reads", "--images", "--token", "dummy-token", "--cwd", user.project];
-    const first = await serve(user, ...flags);
-    const bait = `${first.url}/bait`;
-    markup = `![x](${bait}) <img src="${bait}"> [x](javascript:alert(1))\n\n<script>fetch("${bait}")</script><style>@import "${bait}";</style>`;
-    writeFileSync(join(user.project, "markup"), markup);
-    writeFileSync(join(user.project, "dot.png"), Buffer.from(PIXEL, "base64"));
-    const browser = await launchChromium(tempDir());
-    onTestFinished(() => browser.close());
-    const page = await browser.newPage();
-    page.setDefaultTimeout(45_000);
-    const [requests, faults] = [[] as string[], [] as unknown[]];
-    page.on("request", (request) => requests.push(request.url()));
-    page.on("pageerror", (error) => faults.push(error));
-    const press = (name: string, within = page.locator("body")) =>
-      within.getByRole("button", { name, exact: true }).press("Enter");
-
-    await page.goto(first.page);
-    await page.getByLabel("Name").fill("s");
-    await page.getByLabel("Task", { exact: true }).fill("Fix the note");
-    await page.keyboard.press("Enter");
-    await page.getByAltText("A figure from read").waitFor();
-    expect(page.url()).not.toContain("dummy-token");
-    await until(() => user.model.requests.length === 2);
-    first.child.kill("SIGKILL");
-    await page.getByText("Disconnected").waitFor();
-    const { client } = await serve(user, ...flags, "--port", first.port);
-
-    await press("Approve");
-    await page.getByText("All done").last().waitFor();
-    await page.getByText("Disconnected").waitFor({ state: "hidden" });
-    await page.getByText("Changed 1 file").click();
-    await page.getByRole("log").getByText("+fixed").waitFor();
-    await press("Changes");
-    await page.getByRole("dialog").getByText("+fixed").waitFor();
-    await page.keyboard.press("Escape");
-    expect(user.file("note")).toBe("fixed\n");
-    await page.getByRole("button", { name: "Undo", exact: true }).click();
-    writeFileSync(join(user.project, "note"), "mine\n");
-    await press("Undo", page.getByRole("dialog"));
-    await page.getByText(/^Changed by someone else too: note$/).waitFor();
-    await press("Undo anyway");
-    await page.getByText("Taken back to event").waitFor();
-    expect(user.file("note")).toBeUndefined();
-
-    const { events } = await client.history("s", { limit: 1000 });
-    const unshown = ["session_opened", "runner_started", "tool_result", "waiting"];
-    const restart = events.findLast(({ type }) => type === "session_opened")!;
-    const expected = events.flatMap((event) =>
-      // A restart is told as a fault and a recovery.
-      event === restart ? [event.seq, event.seq] : unshown.includes(event.type) && !event.isRestart ? [] : event.seq,
-    );
-    const shown = () =>
-      page.locator("#entries article").evaluateAll((all) => all.map(({ dataset }) => Number(dataset.seq)));
-    expect(await shown()).toEqual(expected);
-    expect(await page.locator("#entries .output").count()).toBe(
-      events.filter(({ type }) => type === "tool_result").length,
-    );
-    expect(await page.locator("#entries article:not(.undone)").count()).toBe(1);
-    await until(async () => (await page.locator(".track a").count()) === expected.length);
-    expect(await page.locator("#entries strong").allTextContents()).toEqual(["write"]);
-    expect(await page.locator("#entries :is(script, style, a, img:not([src^='data:']))").count()).toBe(0);
-    expect([requests.filter((url) => !url.startsWith(first.url) || url === bait), faults]).toEqual([[], []]);
-
-    await page.setViewportSize({ width: 360, height: 700 });
-    await Promise.all([page.waitForResponse(/\/events/), page.reload()]);
-    await page.getByText("Taken back to event").waitFor();
-    expect(await shown()).toEqual(expected);
-
-    const hide = (isHidden: boolean) =>
-      page.evaluate(`Object.defineProperty(document, "hidden", { value: ${isHidden}, configurable: true });
-        document.dispatchEvent(new Event("visibilitychange"))`);
-    const isStream = (request: { url(): string }) => request.url().includes("/events");
-    await hide(true);
-    const paused = page.waitForEvent("requestfailed", isStream);
-    await page.evaluate(`new BroadcastChannel("fairlead-streams").postMessage("started")`);
-    await paused;
-    const [resumed] = await Promise.all([page.waitForRequest(isStream), hide(false)]);
-    expect(Number(new URL(resumed.url()).searchParams.get("after"))).toBeGreaterThanOrEqual(events.at(-1)!.seq);
-
-    await press("Fork here", page.locator("article.result"));
-    await page.getByLabel("Name").fill("copy");
-    await page.keyboard.press("Enter");
-    await page.getByText("Forked from session s").waitFor();
-    await page.getByLabel("Message").fill("Add to it");
-    await page.keyboard.press("Enter");
-    await press("Approve");
-    await page.getByText("The fork is done").last().waitFor();
-    const { label } = await client.inspect("copy");
-    expect([user.file("note"), readFileSync(join(label!, "note"), "utf8")]).toEqual([undefined, "fixed\nmore\n"]);
-    await page.getByLabel("All sessions").press("Enter");
-    await page.getByRole("link", { name: "Fix the note" }).first().waitFor();
-    expect(await page.getByText("Disconnected").count()).toBe(0);
-    expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(360);
-  },
-  120_000,
-);

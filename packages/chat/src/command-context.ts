@@ -3,8 +3,6 @@ import type { EventView } from "./event-view.ts";
 import type { ChatSource } from "./source.ts";
 import type { Transcript } from "./transcript.ts";
 
-export const RESTARTED = "The sandbox was started anew, with no background jobs or Python variables.";
-
 /** What a slash command works with. */
 export interface CommandContext {
   current: CurrentSession;

@@ -42,38 +42,48 @@ export class CurrentSession implements AsyncDisposable {
   }
 
   history(): Promise<History> {
-    const { source, hooks } = this.#parts;
-    return (this.#history ??= source.openHistory(this.session.name, hooks.signal));
+    return (this.#history ??= this.#opened.openHistory());
   }
 
   /** Closes the session for work that writes to its journal, and opens it again whether or not the work succeeds. */
   async whileClosed<Result>(work: () => Promise<Result>): Promise<Result> {
-    await this.#close();
+    this.#isOpen = false;
+    await this.#opened.pause();
     try {
       return await work();
     } finally {
-      if (!this.#isOpen) await this.#take(this.#opened.reopen()).catch(this.#parts.onLost);
+      if (!this.#isOpen) await this.#take(this.#opened.goOn()).catch(this.#parts.onLost);
     }
   }
 
   /** If the new model cannot be used, the old one stays. */
   async changeModel(model: string): Promise<void> {
-    // Most mistakes show here, while the Python shell and the background jobs are still alive.
     await this.#opened.checkModel(model);
-    await this.whileClosed(() => this.#take(this.#opened.reopen(model)));
+    await this.whileClosed(() => this.#take(this.#opened.goOn(model)));
+  }
+
+  /** Ends the background jobs and the Python shell. */
+  async restart(): Promise<void> {
+    await this[Symbol.asyncDispose]();
+    await this.#take(this.#opened.restart()).catch(this.#parts.onLost);
   }
 
   /** With no name it starts a new session. If the other cannot be opened, this one stays. */
   async switchTo(name: string | undefined): Promise<void> {
-    await this.#closeHistory();
-    await this.whileClosed(() => this.#take(this.#opened.openOther(name)));
+    await this[Symbol.asyncDispose]();
+    try {
+      await this.#take(this.#opened.openOther(name));
+    } finally {
+      if (!this.#isOpen) await this.#take(this.#opened.restart()).catch(this.#parts.onLost);
+    }
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
+    this.#isOpen = false;
     try {
-      await this.#close();
-    } finally {
       await this.#closeHistory();
+    } finally {
+      await this.#opened[Symbol.asyncDispose]();
     }
   }
 
@@ -93,11 +103,5 @@ export class CurrentSession implements AsyncDisposable {
     // The runner starts while the user types. If it cannot, the first message says why.
     session.ping({ signal: hooks.signal }).catch(() => {});
     this.windowTokens = (await this.#opened.findWindowTokens()) ?? DEFAULT_WINDOW_TOKENS;
-  }
-
-  async #close(): Promise<void> {
-    if (!this.#isOpen) return;
-    this.#isOpen = false;
-    await this.#opened[Symbol.asyncDispose]();
   }
 }

@@ -7,7 +7,7 @@ import { repositoryRoot } from "@fairlead/internals/project";
 import { type ListedSession, readSession } from "@fairlead/live-session/host";
 import { Story } from "@fairlead/live-session/story";
 import { describeApplied, describeWentBack } from "@fairlead/terminal";
-import { type CommandContext, RESTARTED } from "./command-context.ts";
+import type { CommandContext } from "./command-context.ts";
 import { typedPart } from "./shell-commands.ts";
 import { paint } from "./style.ts";
 import { goOnWith } from "./wording.ts";
@@ -36,25 +36,28 @@ async function go(
     argument,
     ...(verb === "redo" ? [] : ["--keep-files"]),
   );
-  const history = await current.history();
-  const run = (isPreview?: boolean): Promise<WentBack> =>
-    history[verb]({ isPreview, yes, partial, force, to, ...(keepsFiles && { keepsFiles }) });
+  const run = async (isPreview?: boolean): Promise<WentBack> =>
+    (await current.history())[verb]({ isPreview, yes, partial, force, to, ...(keepsFiles && { keepsFiles }) });
   const preview = await run(true);
   if (isDryRun) {
     for (const line of describeWentBack(preview)) transcript.line(line);
     return false;
   }
-  // This rejects with the cause, while the background jobs and the Python shell are still alive.
-  if (!partial && (preview.obstacles?.conflicts.length || preview.obstacles?.uncertain.length)) await run();
-  try {
-    const outcome = await current.whileClosed(() => run());
-    view.contextTokens = undefined;
-    for (const line of describeWentBack(outcome, verb === "redo" ? undefined : { command: "/redo" }))
-      transcript.line(line);
-    return true;
-  } finally {
-    transcript.line(RESTARTED, "dim");
+  // A job of the session's own may be what has the file open, as a server has its log.
+  const inUse = preview.obstacles?.inUse ?? [];
+  if (inUse.length > 0 && !force) {
+    const advice = "Give --force to end the background jobs first, or --partial to leave that and do the rest";
+    throw new UsageError(`A program has this open for writing: ${inUse.join(", ")}. Nothing was changed. ${advice}`);
   }
+  if (inUse.length > 0) {
+    await current.restart();
+    transcript.line("The sandbox was started anew, with no background jobs or Python variables.", "dim");
+  }
+  const outcome = await current.whileClosed(() => run());
+  view.contextTokens = undefined;
+  for (const line of describeWentBack(outcome, verb === "redo" ? undefined : { command: "/redo" }))
+    transcript.line(line);
+  return true;
 }
 
 export async function goBack(verb: "undo" | "redo", context: CommandContext, argument: string): Promise<void> {

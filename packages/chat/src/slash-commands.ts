@@ -1,6 +1,6 @@
 import { promptTokens } from "@fairlead/internals";
 import { UsageError, oneLine } from "@fairlead/cli-kit";
-import { type CommandContext, RESTARTED } from "./command-context.ts";
+import type { CommandContext } from "./command-context.ts";
 import { renderPatch } from "./diffs.ts";
 import { apply, fork, goBack, resume, rewind } from "./history-commands.ts";
 import { paint } from "./style.ts";
@@ -128,6 +128,7 @@ function cost({ current, transcript, view }: CommandContext): void {
   transcript.line(
     `Tokens: ${count(used)} in (${count(usage.cacheReadTokens)} cached), ${count(usage.outputTokens)} out`,
   );
+  if (usage.isEstimated) transcript.line("Some of this is estimated, since the provider did not report it.", "dim");
   if (view.contextTokens !== undefined)
     transcript.line(`Context: ${count(view.contextTokens)} of ${count(current.windowTokens)} tokens`);
   if (usage.cost === undefined && used > 0) transcript.line("Cost: unknown for this model. Give --price to count it");
@@ -147,7 +148,6 @@ async function model({ current, transcript }: CommandContext, argument: string):
   const isChange = argument !== "" && argument !== current.opened.model;
   if (isChange) await current.changeModel(argument);
   transcript.line(oneLine(`The model is ${isChange ? "now " : ""}${current.opened.model}.`));
-  if (isChange) transcript.line(RESTARTED, "dim");
 }
 
 async function compact({ current, transcript }: CommandContext): Promise<void> {

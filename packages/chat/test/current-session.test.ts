@@ -15,7 +15,8 @@ async function setUp(broken: string[] = []) {
       session: { signal: own.signal, ping: async () => 0 },
       findWindowTokens: async () => (model === "large" ? 1e6 : undefined),
       checkModel: async (next: string) => (next === "unknown" ? Promise.reject(new Error("No such model")) : undefined),
-      reopen: (next = model) => open(next),
+      goOn: (next = model) => open(next),
+      pause: async () => (steps.push("pause"), own.abort()),
       [Symbol.asyncDispose]: async () => (steps.push("close"), own.abort()),
     } as unknown as ChatSession;
   }
@@ -32,7 +33,7 @@ test("a model that fails its check closes nothing, and one that cannot be opened
   await expect(current.changeModel("unknown")).rejects.toThrow("No such model");
   await expect(current.changeModel("broken")).rejects.toThrow("cannot be opened");
   await current.changeModel("large");
-  expect([steps, lost]).toEqual([["open first", "close", "open first", "close", "open large"], []]);
+  expect([steps, lost]).toEqual([["open first", "pause", "open first", "pause", "open large"], []]);
   expect(current.windowTokens).toBe(1e6);
 });
 
@@ -46,5 +47,5 @@ test("the session is lost when another takes it, or when it cannot be opened aga
   const { current, steps, lost } = await setUp(broken);
   await current.whileClosed(async () => broken.push("first"));
   await current[Symbol.asyncDispose]();
-  expect([steps, lost]).toEqual([["open first", "close"], [new Error("first cannot be opened")]]);
+  expect([steps, lost]).toEqual([["open first", "pause", "close"], [new Error("first cannot be opened")]]);
 });

@@ -10,10 +10,13 @@ import {
   type RewindOptions,
   type Rewound,
   rewindSession,
+  type SessionChanges,
+  takeBackChanges,
+  type TakeBackOptions,
   undoSession,
 } from "@fairlead/live-session/host";
 import { findCheckout } from "@fairlead/sandbox";
-import type { Change, Step } from "@fairlead/snapshots";
+import type { Change, Plan, ReviewedFile, ReviewOptions, Step } from "@fairlead/snapshots";
 import { copiesFolder, removeCopy, removeUnusedCopies } from "./files/child-files.ts";
 import {
   type Applied,
@@ -24,9 +27,11 @@ import {
   fork,
   type HistoryOptions,
 } from "./files/fork.ts";
+import { proposedEdit } from "./files/proposed-edit.ts";
 import { describeRevision, readRevision } from "./files/revision.ts";
 import { findPlace, openStateSnapshots, ownerOf, removePlace, storePath } from "./files/store.ts";
 import type { State } from "./state.ts";
+import { WORKPLACES } from "./workplace.ts";
 
 export interface GoBackOptions extends Omit<RewindOptions, "snapshots" | "signal"> {
   /** Takes back only the conversation. */
@@ -42,7 +47,13 @@ export interface History extends AsyncDisposable {
   /** All that the session has changed, without others' changes. `isCovered` is false if it may have changed more. */
   changes(): Promise<{ changes: Change[]; isCovered: boolean }>;
   /** The same as a patch for `git apply`, or else that of one step, such as a tool result's `files`. */
-  patch(step?: Step, options?: { isForReading?: boolean }): AsyncIterable<string>;
+  patch(step?: Step | readonly Step[], options?: { isForReading?: boolean }): AsyncIterable<string>;
+  /** The same for people to read, file by file. `steps` are a part of the changes, as `readChanges` gives them. */
+  review(steps?: readonly Step[], options?: ReviewOptions): Promise<{ files: ReviewedFile[]; isCovered: boolean }>;
+  /** What a call of `edit` or `write` would do. Undefined for any other call, and if that cannot be told. */
+  reviewCall(call: { name: string; arguments: Record<string, unknown> }): Promise<ReviewedFile | undefined>;
+  /** Takes back the changes to `paths`, and leaves the conversation as it is. */
+  takeBack(options: Omit<TakeBackOptions, "snapshots" | "signal">): Promise<Plan>;
   undo(options?: GoBackOptions): Promise<WentBack>;
   rewind(options: GoBackOptions & { to: number }): Promise<WentBack>;
   /** Takes back the last undo or rewind. */
@@ -55,12 +66,13 @@ export interface History extends AsyncDisposable {
   close(): Promise<void>;
 }
 
-/** Unless `takeOver` is false, `undo`, `redo` and `rewind` stop a host that has the session open. No other call does. */
+/** Unless `takeOver` is false, `undo`, `redo`, `rewind` and `takeBack` stop a host that has the session open. No other call does. */
 export async function openHistory(options: HistoryOptions): Promise<History> {
   const { state, name, workspace, signal } = options;
   const { store } = state;
   const place = await findPlace(state, store, name, workspace);
-  const snapshots = await openStateSnapshots(state, place, options);
+  const lent = options.within && WORKPLACES.get(options.within)?.snapshots;
+  const snapshots = lent ?? (await openStateSnapshots(state, place, options));
   const rewinding = ({ keepsFiles, ...given }: GoBackOptions = {}): RewindOptions => ({
     ...given,
     signal,
@@ -72,17 +84,31 @@ export async function openHistory(options: HistoryOptions): Promise<History> {
     if (then === undefined || now === undefined || then === now) return rewound;
     return { ...rewound, movedHead: { from: describeRevision(then), to: describeRevision(now) } };
   }
-  const close = (): Promise<void> => snapshots.close();
+  const close = async (): Promise<void> => (lent ? undefined : snapshots.close());
   // A page asks for the patch of every call, and finding this starts git.
   let checkout: ReturnType<typeof findCheckout> | undefined;
+  async function readAll(): Promise<SessionChanges> {
+    const all = await readChanges(store, name, { snapshots, signal });
+    // Only an undo leaves work to finish, and reading a long journal twice takes long.
+    if (all.isUnfinished) await finishRewind(store, name, { snapshots, signal });
+    return all;
+  }
   return {
+    async review(given, reviewing) {
+      const { steps, isCovered } = given ? { steps: given, isCovered: true } : await readAll();
+      return { files: await snapshots.review(steps, { signal, ...reviewing }), isCovered };
+    },
+    async reviewCall(call) {
+      const edit = proposedEdit(call, realPath(resolve(workspace)), place.standIn);
+      return edit && snapshots.reviewEdit(edit);
+    },
+    takeBack: (given) => takeBackChanges(store, name, { ...given, snapshots, signal }),
     async changes() {
-      await finishRewind(store, name, { snapshots, signal });
-      const { steps, isCovered } = await readChanges(store, name, { snapshots, signal });
+      const { steps, isCovered } = await readAll();
       return { changes: await snapshots.diff(steps, { signal }), isCovered };
     },
     async *patch(step, { isForReading } = {}) {
-      const steps = step ? [step] : (await readChanges(store, name, { snapshots, signal })).steps;
+      const steps = step ? [step].flat() : (await readChanges(store, name, { snapshots, signal })).steps;
       // In a repository, git takes a patch's paths from the top, wherever it is run.
       const top = existsSync(workspace) ? (await (checkout ??= findCheckout(workspace)))?.top : undefined;
       yield* snapshots.patch(steps, {

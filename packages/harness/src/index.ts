@@ -9,7 +9,14 @@ export {
   waitAndCheck,
 } from "./check.ts";
 export { HarnessError, type HarnessErrorCode } from "./errors.ts";
-export type { Applied, ApplyRequest, Forked, ForkRequest, HistoryOptions } from "./files/fork.ts";
+export {
+  type Applied,
+  type ApplyRequest,
+  copyForSession,
+  type Forked,
+  type ForkRequest,
+  type HistoryOptions,
+} from "./files/fork.ts";
 export {
   type GoBackOptions,
   type History,

@@ -32,7 +32,7 @@ import { labelOf, parseSettings, type SettingLabels, settingsSchema } from "./se
 import { toStored } from "./settings/stored.ts";
 import { type HarnessSettings, SETTINGS } from "./settings/table.ts";
 import { openState, type State } from "./state.ts";
-import { type EquipContext, openWorkplace, type Tools } from "./workplace.ts";
+import { type EquipContext, openWorkplace, type Tools, WORKPLACES } from "./workplace.ts";
 
 /** The settings, the parts that are not JSON, and any further option of `openSession`. */
 export interface HarnessOptions<Output = unknown>
@@ -52,6 +52,11 @@ export interface HarnessOptions<Output = unknown>
   snapshots?: boolean | Snapshots;
   /** For a workspace that is a copy: commands see it at its original's path. See `createSandbox`. */
   standIn?: StandIn;
+  /**
+   * An open harness of the same session, whose `session` you have closed. This one goes on with its sandbox, tools and
+   * system prompt, and so with its background jobs and Python shell. Close this one first.
+   */
+  within?: Harness<unknown> | undefined;
   /** The key itself, in place of the environment's. */
   apiKey?: string;
   /** Answers the model calls, in place of the provider. It holds its own key, and must speak the API of `model`. */
@@ -127,28 +132,33 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
   const { rulesFile, approveHost } = options;
   const rules = rulesFile === undefined ? undefined : projectRules(resolve(rulesFile), warn);
   const approve = await chooseApprove(settings, { approve: options.approve, rules, labels });
-  let compactedAt = 0;
-  const workplace = closers.own(
-    await openWorkplace({
-      settings: { ...withRules({ ...settings, ...agent?.sandbox }, rules, rulesFile), name },
-      rootName: name,
-      state,
-      store,
-      snapshots: ownSnapshots,
-      standIn: options.standIn,
-      contextWindow: model.contextWindow,
-      forgottenAt: () => compactedAt,
-      askHost: approveHost,
-      agentCalls: agent?.cli.callsAtWork,
-      rules,
-      tools: options.tools ?? [],
-      labels,
-      equip,
-      warn,
-      signal,
-    }),
-  );
-  const { sandbox, isResumed, ignoreText } = workplace;
+  const kept = options.within && WORKPLACES.get(options.within);
+  if (options.within && (!kept || hasAgent || options.within.session.name !== name))
+    throw invalid("within must be a harness of the same session, with no agent");
+  if (kept) kept.memory.forgottenAt = Date.now();
+  const workplace =
+    kept ??
+    closers.own(
+      await openWorkplace({
+        settings: { ...withRules({ ...settings, ...agent?.sandbox }, rules, rulesFile), name },
+        rootName: name,
+        state,
+        store,
+        snapshots: ownSnapshots,
+        standIn: options.standIn,
+        contextWindow: model.contextWindow,
+        memory: { forgottenAt: 0 },
+        askHost: approveHost,
+        agentCalls: agent?.cli.callsAtWork,
+        rules,
+        tools: options.tools ?? [],
+        labels,
+        equip,
+        warn,
+        signal,
+      }),
+    );
+  const { sandbox, ignoreText } = workplace;
   // Again, since it must close before the sandbox does.
   if (agent) closers.own(agent.cli);
 
@@ -164,7 +174,7 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
       ...(options.readRevision && { readRevision: options.readRevision }),
       name,
       onEvent(event) {
-        if (event.type === "model_reply" && event.isCompaction) compactedAt = Date.now();
+        if (event.type === "model_reply" && event.isCompaction) workplace.memory.forgottenAt = Date.now();
         if (event.type === "result") reportGitChanges(sandbox, warn);
         return options.onEvent?.(event);
       },
@@ -179,13 +189,15 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
         upstream: agent?.upstream ?? upstream,
         labels,
         ignoreText,
-        appendsToRecord: isResumed,
+        appendsToRecord: workplace.isResumed || kept !== undefined,
       }),
     }),
   );
   const closeAll = closers.handOver();
   const close: Harness["close"] = (closing) => session.close(closing).finally(closeAll);
-  return { session, sandbox, agent: agent?.cli, close, [Symbol.asyncDispose]: closeAll };
+  const harness = { session, sandbox, agent: agent?.cli, close, [Symbol.asyncDispose]: closeAll };
+  WORKPLACES.set(harness, workplace);
+  return harness;
 }
 
 /** Grants the hosts that the project's rules name, and keeps commands from adding rules of their own. */
@@ -243,6 +255,7 @@ function sessionOptions<Output>(options: HarnessOptions<Output>): Partial<Sessio
     labels: _labels,
     standIn: _standIn,
     isTerminal: _isTerminal,
+    within: _within,
     ...rest
   } = options;
   const isForSession = (key: string): boolean =>

@@ -10,7 +10,7 @@ import { labelOf, type SettingLabels } from "./settings/schemas.ts";
 const URL_FORM = "postgres://USER:PASSWORD@HOST:PORT/DATABASE";
 /** Another scheme, a mistyped URL or libpq's keyword form. Taken for a folder, it would put a password in a path. */
 const NOT_A_FOLDER = /^\s*[\w+:]+:\/|^\s*postgres(ql)?:|^[^/]*:[^/]*@|(^|\s)(password|dbname)\s*=/i;
-const STATE_ENTRY = /^(sessions\.db|snapshots|copies|tasks)/;
+const STATE_ENTRY = /^(sessions\.db|snapshots|copies|tasks|tokens)/;
 
 /** Where sessions are journalled, with what must be kept from their sandboxes. */
 export interface State extends AsyncDisposable {

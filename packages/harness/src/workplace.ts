@@ -8,7 +8,7 @@ import { realPath } from "@fairlead/internals/project";
 import { readOpening, type SessionOptions, type SessionToolContext, subagentTool } from "@fairlead/live-session/host";
 import type { Sandbox, StandIn } from "@fairlead/sandbox";
 import { workspaceTools } from "@fairlead/sandbox/tools";
-import type { Snapshots } from "@fairlead/snapshots";
+import type { Snapshots, Tracker } from "@fairlead/snapshots";
 import type { Tool } from "@fairlead/tool-stream";
 import type { AskUser } from "./approvals.ts";
 import { Closers } from "./closers.ts";
@@ -56,8 +56,8 @@ interface Plan {
   /** Set for a child's copy, which is in its top session's store. */
   place?: Place;
   contextWindow: number | undefined;
-  /** When the conversation was last summarised. */
-  forgottenAt(this: void): number;
+  /** When the conversation was last summarised, or may have been taken back. */
+  memory: { forgottenAt: number };
   askHost: AskUser | undefined;
   agentCalls: Iterable<Pick<SessionToolContext, "callTool">> | undefined;
   rules: ProjectRules | undefined;
@@ -71,10 +71,15 @@ interface Plan {
 export interface Workplace extends AsyncDisposable {
   sandbox: Sandbox<string>;
   isResumed: boolean;
+  memory: Plan["memory"];
+  snapshots: Snapshots | undefined;
   /** What may differ between a request and its recording. */
   ignoreText: RegExp | undefined;
   options: Pick<SessionOptions, "system" | "tools" | "snapshots" | "readRevision">;
 }
+
+/** Of each open harness, for whatever goes on in the same sandbox. */
+export const WORKPLACES: WeakMap<object, Workplace> = new WeakMap();
 
 export async function openWorkplace(plan: Plan): Promise<Workplace> {
   const { settings, state, store, contextWindow, labels, equip = standardTools, warn, signal } = plan;
@@ -99,13 +104,13 @@ export async function openWorkplace(plan: Plan): Promise<Workplace> {
     warn(`${place}, so absolute paths in its files, as in a Python virtual environment, still lead there`);
   }
   const tracesWrites = snapshots !== undefined && !snapshots.isPrivate;
-  const { forgottenAt } = plan;
+  const { memory } = plan;
   const site = {
     sandbox,
     startedAt,
     contextWindow,
     recorded,
-    forgottenAt,
+    forgottenAt: () => memory.forgottenAt,
     asksAboutHosts: approveHost !== undefined,
     warn,
   };
@@ -125,13 +130,34 @@ export async function openWorkplace(plan: Plan): Promise<Workplace> {
     ...[...equipment, ...plan.tools].map((tool) => sandbox.masked(inform(follow(tool)))),
     ...(settings.subagents ? subagentTools({ ...plan, place, standIn }, snapshots) : []),
   ];
+  const lasting = snapshots && withOneTracker(snapshots, settings.name);
   const options = {
     system: [...system, sandbox.briefing.join("\n")].filter(Boolean).join("\n\n"),
     tools,
-    snapshots,
+    snapshots: lasting,
     readRevision: () => readRevision(sandbox.workspace),
   };
-  return { sandbox, isResumed, ignoreText, options, [Symbol.asyncDispose]: closers.handOver() };
+  const close = closers.handOver();
+  return { sandbox, isResumed, memory, snapshots: lasting, ignoreText, options, [Symbol.asyncDispose]: close };
+}
+
+/** A background job reports its writes to the tracker that it began with, so that one must last as long as the sandbox. */
+function withOneTracker(snapshots: Snapshots, name: string): Snapshots {
+  let own: Tracker | undefined;
+  return {
+    ...snapshots,
+    track(options) {
+      if (options.isPeek || options.name !== name) return snapshots.track(options);
+      const tracker = (own ??= snapshots.track(options));
+      return {
+        willWrite: (by, write) => tracker.willWrite(by, write),
+        look: (request) => tracker.look(request),
+        forget: (receipts) => tracker.forget(receipts),
+        isOwnChange: (steps, path, seen) => tracker.isOwnChange(steps, path, seen),
+        close: async () => {},
+      };
+    },
+  };
 }
 
 /** The host writes and obeys these, so no command may reach them. Only a file that exists can be hidden. */

@@ -4,7 +4,7 @@ const COUNTS = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTok
  * What model calls used. The four counts do not overlap. Packages compute with this shape, and declare their public
  * ones themselves, since this package's types cannot be published.
  */
-export type Usage = Record<(typeof COUNTS)[number], number> & { cost?: number };
+export type Usage = Record<(typeof COUNTS)[number], number> & { cost?: number; isEstimated?: true };
 
 export function noUsage(): Usage {
   return { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
@@ -13,6 +13,7 @@ export function noUsage(): Usage {
 /** The total has no cost until something that has one is added. */
 export function addUsage(total: Usage, usage: Usage): void {
   for (const count of COUNTS) total[count] += usage[count];
+  if (usage.isEstimated) total.isEstimated = true;
   if (usage.cost !== undefined) total.cost = (total.cost ?? 0) + usage.cost;
 }
 
@@ -30,7 +31,7 @@ export function promptTokens(usage: Usage): number {
 }
 
 /** The counts and their sum, as replies and runs report them. */
-export function withTotal(usage: Usage): Omit<Usage, "cost"> & { totalTokens: number } {
+export function withTotal(usage: Usage): Omit<Usage, "cost" | "isEstimated"> & { totalTokens: number } {
   const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = usage;
   const totalTokens = promptTokens(usage) + outputTokens;
   return { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, totalTokens };

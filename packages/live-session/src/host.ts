@@ -11,6 +11,7 @@ export {
   rewindSession,
   undoSession,
 } from "./history/rewind.ts";
+export { takeBackChanges, type TakeBackOptions } from "./history/take-back.ts";
 export { commandRunner, type CommandRunnerOptions } from "./host/command-runner.ts";
 export { inProcessRunner } from "./host/in-process-runner.ts";
 export { moduleRunner, type ModuleRunnerOptions } from "./host/module-runner.ts";

@@ -3,8 +3,8 @@ import type { SessionUsage } from "@fairlead/live-session/host";
 
 const counts = new Intl.NumberFormat("en");
 
-export function count(value: number): string {
-  return counts.format(value);
+export function count(value: number, noun?: string): string {
+  return counts.format(value) + (noun === undefined ? "" : ` ${noun}${value === 1 ? "" : "s"}`);
 }
 
 export function duration(ms: number): string {
@@ -19,5 +19,6 @@ export function dollars(cost: number): string {
 export function describeUsage(usage: SessionUsage): string {
   const cached = usage.cacheReadTokens > 0 ? ` (${count(usage.cacheReadTokens)} cached)` : "";
   const cost = usage.cost === undefined ? "" : ` · ${dollars(usage.cost)}`;
-  return `${count(promptTokens(usage))} in${cached} · ${count(usage.outputTokens)} out${cost}`;
+  const doubt = usage.isEstimated ? " · partly estimated" : "";
+  return `${count(promptTokens(usage))} in${cached} · ${count(usage.outputTokens)} out${cost}${doubt}`;
 }

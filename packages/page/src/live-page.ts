@@ -18,10 +18,7 @@ export function livePage(script: string): { body: string; headers: Record<string
 <html lang="en"><head><meta charset="utf-8"><title>Fairlead</title><link rel="icon" href="data:,">
 <meta name="viewport" content="width=device-width, initial-scale=1, interactive-widget=resizes-content">
 <style>${STYLE}${LIVE_STYLE}</style></head><body>
-<p id="offline" role="status"></p>
-<aside><div class="row"><b class="grow">Fairlead</b><a class="button" href="?new">New task</a></div>
-<nav aria-label="Sessions"><ul id="sessions"></ul><button id="more" hidden>Show more</button></nav></aside>
-<main><noscript>This page needs JavaScript.</noscript></main>
+<noscript>This page needs JavaScript.</noscript><div id="app"></div>
 <script>${script}</script></body></html>
 `;
   const headers = {

@@ -1,97 +1,105 @@
 /** What the live page adds to `STYLE`. */
 export const LIVE_STYLE = `
-:root { --page: light-dark(#fff, #12161b); --accent: light-dark(#1d64b0, #7ab5f5); }
-* { box-sizing: border-box; }
-[hidden] { display: none !important; }
-body { max-width: none; height: 100dvh; margin: 0; padding: 0; display: grid; color: light-dark(#1b222b, #e3e8ee);
-  grid-template: auto minmax(0, 1fr) / 18rem minmax(0, 1fr); }
-:focus-visible { outline: 2px solid var(--accent); outline-offset: 1px; }
-h1:focus-visible, main:focus-visible { outline-offset: -2px; }
-button, .button { font: inherit; font-size: 0.875rem; padding: 0.35rem 0.8rem; border: 1px solid var(--line); border-radius: 6px;
-  background: var(--page); color: inherit; cursor: pointer; text-decoration: none; white-space: nowrap; }
-button:hover, .button:hover { border-color: var(--faint); }
-button:disabled { opacity: 0.5; cursor: default; }
-.primary { background: var(--accent); border-color: var(--accent); color: var(--page); font-weight: 600; }
-.danger { color: light-dark(#b3261e, #ff938a); }
-textarea, input { font: inherit; font-size: 1rem; width: 100%; min-width: 0; padding: 0.45rem 0.65rem; border: 1px solid var(--line);
-  border-radius: 6px; background: var(--page); color: inherit; }
-textarea { resize: none; field-sizing: content; max-height: 35dvh; }
-label { display: grid; gap: 0.25rem; font-size: 0.875rem; }
-.row { display: flex; align-items: center; gap: 0.5rem; }
-.grow { flex: 1; min-width: 0; }
-.clip { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
-.problem { color: light-dark(#b3261e, #ff938a); font-size: 0.875rem; }
-.problem:empty, #offline:empty, #waits:empty, #live:empty { display: none; }
-#offline { grid-area: 1 / 1 / 2 / 3; padding: 0.35rem 1rem; text-align: center; font-size: 0.875rem;
-  background: light-dark(#fff1d6, #4a3408); }
-
-aside { grid-area: 2 / 1; display: flex; flex-direction: column; background: var(--panel); border-right: 1px solid var(--line); }
-aside > .row { padding: 0.75rem 1rem; } aside > .row b { font-size: 1.1rem; }
-aside nav { overflow-y: auto; padding: 0 0.5rem 0.5rem; }
-#sessions { list-style: none; margin: 0; padding: 0; }
-#sessions a { display: block; margin: 2px; padding: 0.5rem; border-radius: 6px; color: inherit; text-decoration: none; }
-#sessions a:hover, #sessions a[aria-current] { background: var(--page); box-shadow: 0 0 0 1px var(--line); }
-#sessions > .note { padding: 0.5rem; }
-.status { --colour: var(--result); font-size: 0.8rem; white-space: nowrap; }
-.status::before { content: ""; display: inline-block; width: 0.55em; height: 0.55em; margin-right: 0.4em; border-radius: 50%;
-  background: var(--colour); vertical-align: 0.05em; }
-.status.running, .status.queued { --colour: var(--model); } .status.completed { --colour: var(--tool); }
-.status.waiting, .status.interrupted { --colour: var(--recovery); font-weight: 600; }
-.status:is(.error, .parked, .unreadable, .budget, .turn_limit) { --colour: var(--fault); }
-
-main { grid-area: 2 / 2; margin: 0; display: flex; flex-direction: column; min-height: 0; }
-main > * { padding-inline: max(1rem, calc((100% - 58rem) / 2)); }
-main > header { padding-block: 0.7rem 0.4rem; border-bottom: 1px solid var(--line); }
-main > header > .row { flex-wrap: wrap; } main > header .grow { flex-basis: 14rem; }
-h1 { font-size: 1.15rem; }
+[hidden], .problem:empty, #offline:empty, .tools:empty { display: none !important; }
+#app { height: 100dvh; display: grid; grid-template: auto minmax(0, 1fr) / 17rem minmax(0, 1fr); }
+#offline { grid-area: 1 / 1 / 2 / -1; padding: 0.35rem 1rem; text-align: center; font-size: 0.875rem; background: light-dark(#fff1d6, #4a3408); }
+button, .button, select, textarea, input { font: inherit; font-size: 0.85rem; padding: 0.3rem 0.75rem; border: 1px solid var(--line);
+  border-radius: 7px; background: var(--page); color: inherit; }
+button, .button { cursor: pointer; text-decoration: none; white-space: nowrap; font-weight: 500; }
+button:hover:enabled, .button:hover { border-color: var(--faint); }
+button:is(:disabled, [aria-disabled="true"]) { opacity: 0.45; cursor: default; }
+button:focus-visible { outline-offset: 1px; }
+.primary, .primary:hover:enabled { background: var(--accent); border-color: var(--accent); color: var(--page); font-weight: 600; }
+.danger { color: var(--bad); }
+.quiet { padding: 0.15rem 0.45rem; border-color: transparent; background: none; color: var(--faint); font-size: 0.8rem; font-weight: 400; }
+.quiet:hover:enabled, .quiet[aria-pressed="true"] { border-color: transparent; background: color-mix(in srgb, var(--line) 60%, transparent); color: var(--text); }
+.more { width: 100%; border-color: transparent; background: var(--panel); color: var(--accent); } .diff .more { border-radius: 0; }
+textarea, input, select { min-width: 0; max-width: 100%; } input { width: 100%; } select { text-overflow: ellipsis; }
+textarea { width: 100%; padding: 0.55rem 0.8rem; font-size: 1rem; resize: none; field-sizing: content; max-height: 35dvh; }
+label { display: grid; gap: 0.2rem; color: var(--faint); font-size: 0.8rem; } label > * { color: var(--text); height: 2.2rem; }
+kbd { margin-right: 0.2rem; padding: 0 0.35rem; border: 1px solid var(--line); border-radius: 4px; font: var(--mono); white-space: nowrap; }
+.problem { color: var(--bad); font-size: 0.85rem; }
+.empty { padding: 4rem 1rem; color: var(--faint); text-align: center; }
+.spinner { flex: none; width: 0.75rem; height: 0.75rem; border: 2px solid var(--line); border-top-color: var(--accent); border-radius: 50%; }
+@media (prefers-reduced-motion: no-preference) { .spinner { animation: spin 1s steps(12) infinite; } }
+@keyframes spin { to { rotate: 1turn; } }
 .back { display: none; }
-#timeline { margin-top: 0.5rem; } #timeline > summary { color: var(--faint); font-size: 0.8rem; }
-.timeline { position: static; margin-top: 0.25rem; padding-block: 0.2rem; }
-#scroller { flex: 1; overflow-y: auto; padding-block: 0.5rem 1rem; }
-#scroller article { content-visibility: visible; margin: 0.45rem 0; scroll-margin: 1rem; }
-#scroller article > div { position: relative; border-radius: 0 6px 6px 0; }
-#scroller article:is(.user, .result) > div { padding-block: 0.45rem; }
-#scroller article:is(.wait, .recovery) p { color: var(--faint); font-size: 0.85rem; }
-#scroller article.wait p { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
-article.chosen > div { background: color-mix(in srgb, var(--accent) 14%, transparent); }
-#earlier { display: block; margin: 0.5rem auto; }
-.steps { position: absolute; top: 0; right: 0; display: flex; gap: 0.3rem; opacity: 0; }
-.steps button { font-size: 0.75rem; padding: 0.1rem 0.5rem; }
-article:hover .steps, .steps:focus-within { opacity: 1; }
-footer { display: grid; grid-template-columns: minmax(0, 1fr); gap: 0.5rem; padding-block: 0.7rem; border-top: 1px solid var(--line); }
-#composer { align-items: end; } #composer button { padding-block: 0.55rem; }
-#waits { max-height: 45dvh; overflow-y: auto; display: grid; grid-template-columns: minmax(0, 1fr); gap: 0.5rem; }
-#waits form { padding: 0.6rem 0.75rem; border: 1px solid var(--recovery); border-radius: 8px;
-  background: color-mix(in srgb, var(--recovery) 9%, transparent); }
-#waits dl { display: grid; grid-template-columns: fit-content(30%) minmax(0, 1fr); gap: 0.25rem 0.6rem; align-items: baseline;
-  margin: 0.4rem 0 0.6rem; overflow-wrap: anywhere; }
-#waits pre { max-height: none; margin: 0; padding-block: 0.25rem; background: var(--page); }
-#waits input { padding-block: 0.25rem; }
-.card { display: grid; gap: 0.9rem; padding-block: 12vh 1rem; padding-inline: max(1rem, calc((100% - 40rem) / 2)); overflow-y: auto; }
-.card h1 { font-size: 1.5rem; } .card textarea { min-height: 7rem; } .card button { justify-self: start; padding: 0.5rem 1.2rem; }
 
-dialog { width: min(30rem, 100vw - 1rem); max-width: none; padding: 1rem; border: 1px solid var(--line); border-radius: 10px;
-  background: var(--page); color: inherit; }
-dialog:has(.patch) { width: min(60rem, 100vw - 1rem); }
-dialog::backdrop { background: #0007; }
-dialog form { display: grid; grid-template-columns: minmax(0, 1fr); gap: 0.75rem; }
-dialog h2 { margin: 0; font-size: 1.1rem; } dialog .row { justify-content: end; flex-wrap: wrap; }
-dialog .patch { max-height: 65dvh; }
+aside { grid-area: 2 / 1; display: flex; flex-direction: column; gap: 0.6rem; padding: 0.85rem 0.75rem 0.4rem; background: var(--panel);
+  border-right: 1px solid var(--line); }
+aside > .row b { padding-left: 0.25rem; font-size: 1.05rem; } aside > .quiet { align-self: start; }
+aside nav { flex: 1; margin: 0 -0.5rem; padding: 0 0.5rem; overflow-y: auto; }
+aside nav > .note { padding: 0.5rem 0.5rem 0.25rem; } aside time { flex: none; }
+aside nav a { display: block; margin-bottom: 2px; padding: 0.4rem 0.5rem; border-radius: 7px; color: inherit; font-size: 0.9rem; text-decoration: none; }
+aside nav a:hover { background: color-mix(in srgb, var(--line) 45%, transparent); }
+aside nav a[aria-current] { background: var(--page); box-shadow: 0 0 0 1px var(--line); }
 
-@media (hover: none), (max-width: 46rem) {
-  .steps { position: static; opacity: 1; margin-top: 0.2rem; }
-  article.tool:not(:has(details[open])) .steps { display: none; }
-  .steps button { padding: 0.25rem 0.6rem; color: var(--faint); }
+main { --side: max(1rem, calc((100% - 50rem) / 2)); grid-area: 2 / 2; display: grid; grid-template: auto minmax(0, 1fr) auto / minmax(0, 1fr); }
+main.alone { grid-column: 1 / -1; }
+header { padding: 0.7rem 1.25rem 0; border-bottom: 1px solid var(--line); } header h1 { font-size: 1.05rem; font-weight: 600; }
+header .tag { flex: 0 0 auto; max-width: 50%; }
+.tabs { align-self: end; gap: 1.1rem; } .actions { gap: 0.35rem; padding-block: 0.3rem 0.4rem; }
+.tabs a { padding: 0.45rem 0; color: var(--faint); font-size: 0.9rem; font-weight: 500; text-decoration: none; }
+.tabs a[aria-current] { color: inherit; box-shadow: 0 -2px var(--accent) inset; }
+.marks { padding-block: 0.5rem; }
+#scroller, .review { grid-area: 2 / 1; }
+#scroller { position: relative; padding: 1rem var(--side); overflow-y: auto; overflow-anchor: none; } #scroller.away { visibility: hidden; }
+@media (hover: hover) { :is(.message, .result):not(:hover, :focus-within) .extra { opacity: 0; } }
+footer { grid-area: 3 / 1; display: grid; grid-template-columns: minmax(0, 1fr); gap: 0.5rem; padding: 0.5rem var(--side) 0.85rem; }
+.review ~ footer { padding-block: 0.6rem; border-top: 1px solid var(--line); }
+#activity [role="timer"] { flex: none; font-variant-numeric: tabular-nums; } #activity .status::before { margin: 0; }
+#composer { display: flex; align-items: end; gap: 0.35rem; padding-right: 0.35rem; border: 1px solid var(--line); border-radius: 11px; }
+#composer:has(textarea:focus) { border-color: var(--accent); box-shadow: 0 0 0 1px var(--accent); }
+#composer textarea { border: 0; outline: 0; background: none; } #composer button { min-width: 4rem; margin-bottom: 0.35rem; }
+.wait { display: grid; grid-template-columns: minmax(0, 1fr); gap: 0.55rem; padding: 0.65rem 0.8rem; border-radius: 11px;
+  border: 1px solid color-mix(in srgb, var(--warn) 55%, transparent); background: color-mix(in srgb, var(--warn) 6%, transparent); }
+.subject { max-height: 36dvh; overflow-y: auto; border-radius: 8px; } .subject pre { max-height: none; border: 1px solid var(--line); background: var(--page); }
+.buttons { justify-content: end; row-gap: 0.5rem; } .buttons > input.grow { flex-basis: 9rem; }
+.offer { max-width: 100%; white-space: normal; overflow-wrap: anywhere; }
+
+.review { display: grid; grid-template: auto minmax(0, 1fr) / 16rem minmax(0, 1fr); }
+.review .bar { grid-column: 1 / -1; padding: 0.6rem 1.25rem; } .bar select { max-width: min(20rem, 100%); }
+.review nav { display: flex; flex-direction: column; gap: 0.4rem; padding: 0 0 0.5rem 1.25rem; }
+.names { overflow-y: auto; }
+.names .row { width: 100%; padding: 0.25rem 0.4rem; border: 0; background: none; font-weight: 400; text-align: left; }
+.names .row:is(:hover, [aria-current]) { background: var(--panel); }
+.cards { padding: 0 1.25rem 1rem 1rem; overflow-y: auto; } .cards .files { gap: 0.6rem; }
+:is(.cards, .subject) .file > summary { position: sticky; top: 0; z-index: 1; }
+.tools { justify-content: end; gap: 0.1rem; padding: 0.15rem 0.35rem; border-top: 1px solid var(--line); }
+
+.card { grid-row: 1 / -1; display: grid; grid-template-columns: minmax(0, 1fr); align-content: start; gap: 0.9rem;
+  padding: 16vh max(1rem, calc((100% - 40rem) / 2)) 1rem; overflow-y: auto; }
+.card h1 { font-size: 1.45rem; font-weight: 600; line-height: 1.25; } .card textarea { min-height: 8rem; border-radius: 11px; }
+.options { align-items: end; gap: 0.75rem; } .options label { flex: 1 1 11rem; } .options button { height: 2.2rem; padding-inline: 1.4rem; }
+
+dialog { width: min(34rem, 100vw - 1rem); max-width: none; max-height: none; padding: 1.1rem 1.2rem; border: 1px solid var(--line);
+  border-radius: 12px; background: var(--page); color: inherit; box-shadow: 0 1rem 3rem #0003; }
+dialog:has(.file) { width: min(56rem, 100vw - 1rem); } dialog::backdrop { background: #0007; }
+dialog form, dialog .body { display: grid; grid-template-columns: minmax(0, 1fr); grid-auto-rows: max-content; gap: 0.75rem; }
+dialog .body { max-height: 62dvh; overflow-y: auto; } dialog h2 { font-size: 1.1rem; font-weight: 600; }
+dialog .files { margin-top: 0.5rem; }
+dialog blockquote { margin: 0; padding-left: 0.7rem; border-left: 3px solid var(--accent); }
+.plan { margin: 0; padding: 0.35rem 0.7rem; border: 1px solid var(--line); border-radius: 8px; list-style: none; }
+.plan li { padding: 0.15rem 0; } .plan .row .note { flex: none; }
+.keys { row-gap: 0.45rem; font-size: 0.9rem; }
+
+@media (max-width: 66rem) {
+  .review { grid-template: auto auto minmax(0, 1fr) / minmax(0, 1fr); }
+  .review nav { padding-inline: 1rem; } .names { display: none; }
+  .review .bar, .cards { padding-inline: 1rem; }
 }
 @media (max-width: 46rem) {
-  body { grid-template-columns: minmax(0, 1fr); }
-  #offline { grid-column: 1; } main { grid-column: 1; }
-  body[data-screen="home"] main, body:not([data-screen="home"]) aside { display: none; }
-  aside { border: 0; }
-  .back { display: inline-block; justify-self: start; }
-  main > header .grow { flex-basis: 70%; }
-  article { grid-template-columns: minmax(0, 1fr); } article time { display: none; }
-  .card { padding-top: 1rem; }
-  #waits .row { flex-wrap: wrap; } #waits input { flex-basis: 100%; order: -1; } #waits button { flex: 1; padding-block: 0.55rem; }
+  #app { grid-template-columns: minmax(0, 1fr); } main { --side: 0.75rem; grid-column: 1; }
+  main[data-is-home], #app:not(:has(main[data-is-home])) aside { display: none; }
+  aside { border: 0; } aside nav a { padding-block: 0.55rem; }
+  .back { display: block; padding: 0.1rem 0.8rem 0.25rem; font-size: 1.2rem; }
+  header { padding-inline: 0.75rem; } .tabs { gap: 0.75rem; } .tabs a { font-size: 0.85rem; }
+  .actions { gap: 0.25rem; } .actions button { padding-inline: 0.45rem; font-size: 0.8rem; } .actions button:disabled:not(.primary) { display: none; }
+  input, select { font-size: 1rem; } .bar select { flex: 1 0 100%; max-width: 100%; }
+  .review nav, .review .bar, .cards { padding-inline: 0.75rem; }
+  .review ~ footer #composer { display: none; } .review ~ footer:not(:has(#activity)) { display: none; }
+  .card { padding-top: 1rem; } .card h1 { font-size: 1.25rem; } .options button { flex: 1 0 100%; height: 2.6rem; }
+  .buttons > button { flex: 1 1 auto; padding-block: 0.5rem; } .buttons > input.grow { flex-basis: 100%; }
+  .buttons > .offer { order: 1; flex-basis: 100%; } .subject { max-height: 30dvh; }
 }
 `;

@@ -1,15 +1,31 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { renderMarkdown } from "../src/markdown.ts";
-
-const render = (text: string) => renderMarkdown(text).markup;
+import { renderMarkdown as render } from "../src/view/markdown.ts";
 
 test("it makes only tags of ours, and no control character", async () => {
   const tags = ["<img src=x>", "<script>", "</p>", "<!--", "<a href=", "<", ">", '"'];
   const links = ["![a](", "[a](", "[a]: ", "https://a.test", "javascript:a", "%E2%80%AE", "a@b.com", ")"];
-  const others = ["\n", "\n\n", "`", "```", "*", "~~", "|", "-|-:", "- ", "2. ", "# ", " ", "a", "&#60;", "\u001b"];
+  const others = [
+    "\n",
+    "\n\n",
+    "`",
+    "```",
+    "\n```js\n",
+    "\n```html\n",
+    "*",
+    "~~",
+    "|",
+    "-|-:",
+    "- ",
+    "2. ",
+    "# ",
+    " ",
+    "a",
+    "&#60;",
+    "\u001b",
+  ];
   const ours =
-    /<\/?(p|h[3-6]|strong|em|s|blockquote|code|pre|[ou]l|li|table|thead|tbody|t[rhd]|br|hr|a|div)( (class="(markdown|language-[^"<>]*)"|start="\d+"|style="text-align:\w+"))?>/g;
+    /<\/?(p|h[3-6]|strong|em|s|blockquote|code|pre|[ou]l|li|table|thead|tbody|t[rhd]|br|hr|a|span)( (class="(t-[\w-]*|language-[^"<>]*)"|start="\d+"|style="text-align:\w+"))?>/g;
   const link = /<a href="(https?:[^"<>]*)?" title="[^"<>]*" target="_blank" rel="noreferrer">/g;
   const pieces = fc.array(fc.constantFrom(...tags, ...links, ...others), { maxLength: 30, size: "max" });
   const property = fc.property(pieces, (parts) => {
@@ -27,6 +43,7 @@ test.each([
   ["[a](javascript:b) [c](/d)", "<p>[a](javascript:b) [c](/d)</p>"],
   ["&#x202e;", "&amp;#x202e;"],
   ["<https://a.test/%E2%80%AE>", "/\\u202e</a>"],
+  ["```js\nif (a < b) {}\n```", '<span class="t-keyword">if</span> (a &lt; b)'],
   ["[note]: kept", "[note]: kept"],
 ])("%j gives %j", (text, markup) => {
   expect(render(text)).toContain(markup);

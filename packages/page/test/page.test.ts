@@ -1,21 +1,20 @@
 import type { StoredEvent } from "@fairlead/live-session/host";
 import { expect, test } from "vitest";
-import { type PageSources, renderPage } from "../src/static-page.ts";
+import type { PageSources } from "../src/static-api.ts";
+import { renderPage } from "../src/static-page.tsx";
 
 const MARKUP = '"><script>alert(1)</script>\u001b[2J\u202e';
 const usage = { inputTokens: 100, outputTokens: 10, cacheReadTokens: 0, cacheWriteTokens: 0 };
 const reply = (text: string) => ({ type: "model_reply", text, usage, durationMs: 1 });
 
-async function pageOf(sessions: Record<string, object[]>, patch?: string): Promise<string> {
+async function pageOf(sessions: Record<string, object[]>, files: object[] = []): Promise<string> {
   const sources: PageSources = {
     async *events(name) {
       yield* sessions[name]!.map((event, index) => ({ ...event, seq: index + 1, at: index }) as StoredEvent);
     },
-    async *patch() {
-      yield patch!;
-    },
+    review: async () => ({ files }) as never,
   };
-  return (await Array.fromAsync(renderPage(Object.keys(sessions)[0]!, sources))).join("");
+  return renderPage(Object.keys(sessions)[0]!, sources);
 }
 
 test("2,000 turns make a page little larger than their text, in which every mark leads to an entry", async () => {
@@ -27,7 +26,7 @@ test("2,000 turns make a page little larger than their text, in which every mark
       yield { type: "tool_result", seq: 3 * turn + 3, at: at + 100, callId, content: "x".repeat(4096), isError: false };
     }
   }
-  const page = (await Array.fromAsync(renderPage("long", { events }))).join("");
+  const page = await renderPage("long", { events });
   const found = (pattern: RegExp) => new Set(Array.from(page.matchAll(pattern), ([, id]) => id));
   expect(found(/href="#(e\d+)"/g).size).toBe(4000);
   expect(found(/href="#(e\d+)"/g)).toEqual(found(/id="(e\d+)"/g));
@@ -41,7 +40,8 @@ test("whatever an event says stays text, in every kind of entry", async () => {
   const events = [
     { type: "session_opened", name: MARKUP, model: MARKUP },
     { type: "user_message", messageId: "m", text: MARKUP },
-    { type: "model_failed", attempt: 1, message: MARKUP },
+    { type: "model_failed", attempt: 1, message: MARKUP, retryInMs: 1 },
+    { type: "model_failed", attempt: 2, message: MARKUP, text: MARKUP },
     reply(MARKUP),
     { type: "wait_opened", id: MARKUP, kind: MARKUP, ...call },
     { type: "wait_settled", id: MARKUP, outcome: "answered", answer: MARKUP },
@@ -53,12 +53,15 @@ test("whatever an event says stays text, in every kind of entry", async () => {
     { type: "result", messageId: "m", reason: "error", error: MARKUP, answer: MARKUP, turns: 1, usage },
     { type: "forked", from: MARKUP },
   ];
-  const page = await pageOf({ [MARKUP]: events }, `+${MARKUP}`);
-  expect(page.match(/<article /g)).toHaveLength(10);
+  const hunks = [{ oldStart: 1, newStart: 1, lines: [`-${MARKUP}`, `+${MARKUP}!`, `\\${MARKUP}`] }];
+  const diff = { hunks, notes: [MARKUP], images: { after: MARKUP } };
+  const file = { path: `${MARKUP}.html`, movedFrom: MARKUP, kind: "changed", diff };
+  const page = await pageOf({ [MARKUP]: events }, [file]);
+  expect(page.match(/alert\(1\)/g)!.length).toBeGreaterThan(25);
   expect(["<script", "<img", "\u001b", "\u202e"].filter((text) => page.includes(text))).toEqual([]);
 });
 
-test("the totals hold a sub-agent's tokens, unless the session that was forked paid for it", async () => {
+test("the totals hold a sub-agent's calls and tokens, unless the session that was forked paid for it", async () => {
   const task = (session: string) => [
     { type: "tool_call", callId: session, name: "task", arguments: {} },
     { type: "wait_opened", id: `${session}/child`, kind: "child", callId: session, session },
@@ -69,5 +72,5 @@ test("the totals hold a sub-agent's tokens, unless the session that was forked p
     old: [reply("by the old child")],
     new: [reply("by the new child")],
   });
-  expect(page).toMatch(/Tokens in<\/dt><dd>200<.*by the old child.*by the new child/s);
+  expect(page).toMatch(/Model calls<\/dt><dd>2<.*Tokens in<\/dt><dd>200<.*by the old child.*by the new child/s);
 });

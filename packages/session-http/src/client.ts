@@ -1,13 +1,22 @@
 // For browsers and Node: it needs only `fetch`.
 import type { Message, SessionEvent } from "@fairlead/live-session/host";
 import type {
+  Applied,
+  ApplyRequest,
   CreateRequest,
   Diff,
   Forked,
   HistoryPage,
+  Outcome,
+  RedoRequest,
+  Review,
+  ReviewedFile,
+  ReviewRequest,
+  Scope,
   SessionDetails,
   SessionEntry,
   SessionStatus,
+  TakeBackRequest,
   UndoRequest,
   WentBack,
 } from "./api/types.ts";
@@ -16,14 +25,25 @@ import { type ClientOptions, type RequestOptions, request, retrying } from "./cl
 import { SessionHttpError, unlessMissing } from "./errors.ts";
 
 export type {
+  Applied,
+  ApplyRequest,
   CreateRequest,
   Diff,
   FileChange,
+  FileDiff,
   Forked,
   HistoryPage,
+  MergeRequest,
+  Outcome,
+  RedoRequest,
+  Review,
+  ReviewedFile,
+  ReviewRequest,
+  Scope,
   SessionDetails,
   SessionEntry,
   SessionStatus,
+  TakeBackRequest,
   UndoRequest,
   WentBack,
 } from "./api/types.ts";
@@ -35,10 +55,10 @@ export interface CallOptions {
   signal?: AbortSignal;
 }
 
-/** Calls are repeated while the server cannot be reached: `undo` and `fork` only if they are known not to have begun. */
+/** Calls are repeated while the server cannot be reached: those that change files only if they are known not to have begun. */
 export interface SessionClient {
   list(
-    options?: { status?: SessionStatus; limit?: number; offset?: number } & CallOptions,
+    options?: { status?: SessionStatus; search?: string; limit?: number; offset?: number } & CallOptions,
   ): Promise<{ sessions: SessionEntry[]; hasMore: boolean }>;
   create(request: CreateRequest & CallOptions): Promise<{ name: string }>;
   /** The server reads the whole journal for this. */
@@ -56,7 +76,15 @@ export interface SessionClient {
   abort(name: string, options?: { force?: boolean } & CallOptions): Promise<void>;
   /** `step` is the `seq` of a `tool_result`. Default: all that the session has changed. */
   diff(name: string, options?: { step?: number } & CallOptions): Promise<Diff>;
+  /** The whole patch, however long. */
+  patch(name: string, options?: Scope & CallOptions): Promise<Blob>;
+  review(name: string, options?: ReviewRequest & CallOptions): Promise<Review>;
+  /** The diff of an edit that waits for approval, if it can be told. */
+  reviewWait(name: string, id: string, options?: CallOptions): Promise<{ file?: ReviewedFile }>;
   undo(name: string, options?: UndoRequest & CallOptions): Promise<WentBack>;
+  redo(name: string, options?: RedoRequest & CallOptions): Promise<WentBack>;
+  takeBack(name: string, options: TakeBackRequest & CallOptions): Promise<Outcome>;
+  apply(name: string, options?: ApplyRequest & CallOptions): Promise<Applied>;
   fork(name: string, options?: { name?: string; at?: number } & CallOptions): Promise<Forked>;
   /** Stops the session, and removes it with its children and files. */
   delete(name: string, options?: CallOptions): Promise<void>;
@@ -72,10 +100,13 @@ export function createSessionClient(client: ClientOptions): SessionClient {
   }
   const repeated = <Reply>(path: string, options: RequestOptions, isSafe = true): Promise<Reply> =>
     retrying(client, () => once<Reply>(path, options), { signal: options.signal, isSafe });
+  const change = <Reply>(path: string, { signal, ...body }: ApplyRequest & CallOptions = {}): Promise<Reply> =>
+    repeated(path, { body, signal }, body.isPreview === true);
   const at = (name: string, rest = ""): string => `/sessions/${encodeURIComponent(name)}${rest}`;
   return {
     list: ({ signal, ...query } = {}) => repeated("/sessions", { query, signal }),
-    create: ({ name = randomHex(6), message, signal }) => repeated("/sessions", { body: { name, message }, signal }),
+    create: ({ name = randomHex(6), message, inCopy, signal }) =>
+      repeated("/sessions", { body: { name, message, inCopy }, signal }),
     inspect: (name, { signal } = {}) => repeated(at(name), { signal }),
     history: (name, { signal, ...query } = {}) => repeated(at(name, "/history"), { query, signal }),
     events: (name, options = {}) => follow(client, at(name, "/events"), options),
@@ -88,7 +119,18 @@ export function createSessionClient(client: ClientOptions): SessionClient {
       await repeated(at(name, "/abort"), { body, signal });
     },
     diff: (name, { signal, ...query } = {}) => repeated(at(name, "/diff"), { query, signal }),
-    undo: (name, { signal, ...body } = {}) => repeated(at(name, "/undo"), { body, signal }, false),
+    patch: (name, { signal, ...query } = {}) =>
+      retrying(client, async () => (await request(client, at(name, "/patch"), { query, signal })).blob(), {
+        signal,
+        isSafe: true,
+      }),
+    review: (name, { signal, ...query } = {}) => repeated(at(name, "/review"), { query, signal }),
+    reviewWait: (name, id, { signal } = {}) =>
+      repeated(at(name, `/waits/${encodeURIComponent(id)}/review`), { signal }),
+    undo: (name, options) => change(at(name, "/undo"), options),
+    redo: (name, options) => change(at(name, "/redo"), options),
+    takeBack: (name, options) => change(at(name, "/take-back"), options),
+    apply: (name, options) => change(at(name, "/apply"), options),
     fork: (name, { signal, ...body } = {}) => repeated(at(name, "/fork"), { body, signal }, false),
     async delete(name, { signal } = {}) {
       const attempt = (isRepeat: boolean): Promise<unknown> => {

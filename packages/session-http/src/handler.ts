@@ -4,9 +4,10 @@ import { Hono } from "hono";
 import { readInput } from "./api/input.ts";
 import { openApiDocument } from "./api/openapi.ts";
 import { type Route, type RouteName, ROUTES } from "./api/routes.ts";
+import type { Call } from "./call.ts";
 import { isErrorCode, SessionHttpError, type SessionHttpErrorCode } from "./errors.ts";
 import { storedName, withGivenNames } from "./names.ts";
-import { type Call, OPERATIONS } from "./operations.ts";
+import { OPERATIONS } from "./operations.ts";
 import { readSettings, type SessionHandlerOptions } from "./options.ts";
 import { Streams } from "./stream/streams.ts";
 import { fleetWork } from "./work/fleet-work.ts";
@@ -41,7 +42,7 @@ export interface SessionHandler extends AsyncDisposable {
 
 /** With `open`, the handler at once continues the runs that an earlier handler left unfinished. */
 export function createSessionHandler<User>(options: SessionHandlerOptions<User>): SessionHandler {
-  const { store, authenticate, authorize = () => true, open, fleet, files, remove } = options;
+  const { store, authenticate, authorize = () => true, open, fleet, files, copy, remove } = options;
   const settings = readSettings(options);
   const life = new AbortController();
   const { signal } = life;
@@ -92,7 +93,7 @@ export function createSessionHandler<User>(options: SessionHandlerOptions<User>)
       const input = await readInput(request, route, settings.maxBodyBytes);
       const { name = "", id = "" } = req.param() as Record<string, string | undefined>;
       const may: Call["may"] = (access) => authorize(user, access);
-      const parts = { store, settings, work, streams, files, remove, closing: signal, cutOff: cutOff.signal };
+      const parts = { store, settings, work, streams, files, copy, remove, closing: signal, cutOff: cutOff.signal };
       if (signal.aborted) throw notBegun;
       const owner = ownerOf(user);
       const operating = (async () => {

@@ -18,8 +18,10 @@ export function givenName(stored: string, owner: string | undefined): string {
 }
 
 export function asGiven(entry: SessionEntry, owner: string | undefined): SessionEntry {
-  const { name, parent } = entry;
-  return { ...entry, name: givenName(name, owner), ...(parent !== undefined && { parent: givenName(parent, owner) }) };
+  const given = { ...entry };
+  for (const key of ["name", "parent", "forkedFrom"] as const)
+    if (entry[key] !== undefined) given[key] = givenName(entry[key], owner);
+  return given;
 }
 
 export function withGivenNames(message: string, owner: string | undefined): string {

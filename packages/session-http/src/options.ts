@@ -2,12 +2,12 @@ import type { Store } from "@fairlead/durable-outbox";
 import { describeIssues, MAX_TIMER_MS } from "@fairlead/internals";
 import type { OpenedSession, Session } from "@fairlead/live-session/host";
 import { z } from "zod";
-import type { FileChange, Forked, WentBack } from "./api/types.ts";
+import type { ApplyRequest, FileChange, Forked, Outcome, ReviewedFile, WentBack } from "./api/types.ts";
 import { SessionHttpError } from "./errors.ts";
 
 export interface Access {
-  /** A fork needs `fork` on the session, and `create` on the new name. */
-  action: "read" | "create" | "send" | "abort" | "answer" | "undo" | "fork" | "delete";
+  /** A fork needs `fork` on the session, and `create` on the new name. `undo` also stands for a redo, and for taking files back. */
+  action: "read" | "create" | "send" | "abort" | "answer" | "undo" | "fork" | "apply" | "delete";
   /** For a child session, this is the name of its root session. */
   name: string;
   /** The session's, if it has one. For `create`, the one that it will have. */
@@ -33,6 +33,7 @@ export interface ServedSession extends OpenedSession {
 }
 
 export interface GoBack {
+  isPreview?: boolean | undefined;
   yes?: boolean;
   partial?: boolean;
   force?: boolean;
@@ -41,10 +42,33 @@ export interface GoBack {
   takeOver?: boolean;
 }
 
+export interface FileStep {
+  from: string;
+  to: string;
+  edits?: string | undefined;
+  isBack?: true | undefined;
+}
+
+type Merged = Omit<Outcome, "obstacles"> & NonNullable<Outcome["obstacles"]>;
+
 /** The `History` of `@fairlead/harness`, but for `fork`, whose folder is yours to choose. */
 export interface SessionFiles {
   changes(): Promise<{ changes: FileChange[]; isCovered: boolean }>;
-  patch(step?: { from: string; to: string; edits?: string | undefined }): AsyncIterable<string>;
+  /** It is given several steps only if there is a `review`. */
+  patch(step?: FileStep | FileStep[]): AsyncIterable<string>;
+  /** With this, `undo` and `rewind` must heed `isPreview`. */
+  review?(
+    this: void,
+    steps: FileStep[] | undefined,
+    options: { path: string | undefined; context: number | undefined; maxBytes: number | undefined },
+  ): Promise<{ files: ReviewedFile[]; isCovered: boolean }>;
+  reviewCall?(call: { name: string; arguments: Record<string, unknown> }): Promise<ReviewedFile | undefined>;
+  redo?(this: void, options: GoBack): Promise<WentBack>;
+  takeBack?(
+    this: void,
+    options: GoBack & { steps: FileStep[] | undefined; paths: string[] | undefined },
+  ): Promise<Merged>;
+  apply?(this: void, request: ApplyRequest): Promise<Merged & { workspace: string }>;
   undo(options: GoBack): Promise<WentBack>;
   rewind(options: GoBack & { to: number }): Promise<WentBack>;
   fork(newName: string, options: { at?: number }): Promise<Omit<Forked, "name">>;
@@ -127,6 +151,8 @@ export interface SessionHandlerOptions<User> extends HandlerLimits {
   task?(this: void, name: string, session: { owner: string | undefined; isFork: boolean }): object | Promise<object>;
   /** Offers diff, undo and fork. What it gives is closed after each request. */
   files?(this: void, name: string, signal: AbortSignal): Promise<SessionFiles>;
+  /** Offers `inCopy`. It makes the folder in which `open` then opens this new session, and may be called again for it. */
+  copy?(this: void, name: string, session: { owner: string | undefined }): Promise<void>;
   /**
    * Removes your files of a session that is being deleted, and has stopped. If it throws, the session stays.
    * DELETE is offered only with this or `owner`.

@@ -143,6 +143,7 @@ export class EventPrinter {
       `${turns} ${turns === 1 ? "turn" : "turns"}`,
       `${input} tokens in${usage.cacheReadTokens > 0 ? ` (${usage.cacheReadTokens} cached)` : ""}, ${usage.outputTokens} out`,
       ...(usage.cost === undefined ? [] : [`$${usage.cost.toFixed(4)}`]),
+      ...(usage.isEstimated ? ["partly estimated"] : []),
     ];
     if (reason !== "error" || turns > 0) this.line(`${reason.replace("_", " ")}: ${facts.join(", ")}`, "dim");
     if (error !== undefined) this.line(`fairlead: ${oneLine(error)}`, "red");

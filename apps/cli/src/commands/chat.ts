@@ -1,6 +1,6 @@
 import type { ChatHooks, ChatSession } from "@fairlead/chat";
 import { endpointOptions } from "@fairlead/cli-kit";
-import type { History } from "@fairlead/harness";
+import type { Harness, History } from "@fairlead/harness";
 import { resolveModel } from "@fairlead/harness/model";
 import type { Command } from "commander";
 import { coding, type SessionRecipe } from "../recipes.ts";
@@ -9,7 +9,7 @@ import { addNameFlags, addSessionFlags, type SessionFlags } from "../session/fla
 import { sessionsIn } from "../session/folders.ts";
 import { openSessionHistory } from "../session/history.ts";
 import { withModel } from "../session/merge-flags.ts";
-import { findSession, startSession } from "../session/start.ts";
+import { findSession, type StartedSession, startSession } from "../session/start.ts";
 import { openState } from "../session/state.ts";
 
 export function addChat(program: Command): void {
@@ -25,7 +25,6 @@ export async function chat(given: SessionFlags, recipe: SessionRecipe, command: 
   const { state } = given;
   return holdChat({
     open: (hooks) => open(given, recipe, hooks),
-    openHistory: (name, signal) => openHistory(state, name, signal),
     chatCommand: (name, folder) =>
       commandFor([command, "--session", name, ...(folder ? ["--cwd", folder] : [])], [], folder ? { state } : given),
     diffCommand: (name) => commandFor(["diff"], [name], { state }),
@@ -39,8 +38,21 @@ async function hasAgent(given: SessionFlags, recipe: SessionRecipe): Promise<boo
   return (await findSession(given, recipe, state.store)).saved?.settings.agent !== undefined;
 }
 
-async function open(given: SessionFlags, recipe: SessionRecipe, hooks: ChatHooks): Promise<ChatSession> {
-  const { flags, ...started } = await startSession(given, recipe, { ...hooks, isAttended: process.stdin.isTTY });
+/** `first` has the sandbox to go on in. */
+async function open(
+  given: SessionFlags,
+  recipe: SessionRecipe,
+  hooks: ChatHooks,
+  first?: StartedSession,
+): Promise<ChatSession> {
+  const started = await startSession(given, recipe, {
+    ...hooks,
+    within: first?.harness,
+    isAttended: process.stdin.isTTY,
+  });
+  const { flags } = started;
+  const owner = first ?? started;
+  const pause = async (): Promise<void> => (first ? started[Symbol.asyncDispose]() : started.session.close());
   const { state, record, replay, replayMatch } = given;
   const place = { state, record, replay, replayMatch, session: started.session.name };
   return {
@@ -55,7 +67,12 @@ async function open(given: SessionFlags, recipe: SessionRecipe, hooks: ChatHooks
     async checkModel(model) {
       await resolveModel({ ...endpointOptions(withModel(flags, model)), needsKey: replay === undefined });
     },
-    reopen: (model) => open({ ...(model === undefined ? flags : withModel(flags, model)), ...place }, recipe, hooks),
+    pause,
+    [Symbol.asyncDispose]: () => pause().finally(() => owner[Symbol.asyncDispose]()),
+    goOn: (model) =>
+      open({ ...(model === undefined ? flags : withModel(flags, model)), ...place }, recipe, hooks, owner),
+    restart: () => open({ ...flags, ...place }, recipe, hooks),
+    openHistory: () => openHistory(state, place.session, hooks.signal, owner.harness),
     // Another session has settings of its own.
     openOther: (name) =>
       open({ ...(name === undefined && flags), ...place, session: name, workspace: flags.workspace }, recipe, hooks),
@@ -66,10 +83,15 @@ async function open(given: SessionFlags, recipe: SessionRecipe, hooks: ChatHooks
   };
 }
 
-async function openHistory(place: string | undefined, name: string, signal: AbortSignal): Promise<History> {
+async function openHistory(
+  place: string | undefined,
+  name: string,
+  signal: AbortSignal,
+  within: Harness,
+): Promise<History> {
   const state = await openState(place);
   try {
-    const history = await openSessionHistory(state, name, signal);
+    const history = await openSessionHistory(state, name, signal, within);
     const close = (): Promise<void> => history.close().finally(() => state.close());
     return { ...history, close, [Symbol.asyncDispose]: close };
   } catch (error) {

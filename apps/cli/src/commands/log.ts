@@ -40,12 +40,10 @@ async function writePage(name: string, path: string, flags: LogFlags): Promise<v
   const { store } = state;
   // A session that another program made keeps its snapshots elsewhere, so its page only names the files.
   await using history = await openSessionHistory(state, name).catch(() => undefined);
-  const patch = history && ((step: { from: string; to: string }) => history.patch(step, { isForReading: true }));
-  const sources = { events: (session: string) => readSession(store, session), patch };
-  const pieces = await Array.fromAsync(renderPage(name, sources));
+  const page = await renderPage(name, { events: (session) => readSession(store, session), review: history?.review });
   if (history && isSteerable(resolve(path), [realPath(history.workspace)]))
     throw new UsageError(`${path} goes through a link that the agent could have made: name the file itself`);
-  await writeFile(path, pieces, { mode: 0o600 });
+  await writeFile(path, page, { mode: 0o600 });
 }
 
 async function log(name: string, flags: LogFlags): Promise<void> {

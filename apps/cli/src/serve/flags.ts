@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { endpointOptions, readConfig, UsageError } from "@fairlead/cli-kit";
 import { checkSandboxFlags } from "@fairlead/cli-kit/sandbox";
 import { resolveEndpoint } from "@fairlead/harness/model";
@@ -26,14 +25,4 @@ export function checkFlags(given: ServeFlags): InForce {
   resolveEndpoint({ ...endpointOptions(flags), needsKey: !given.fleet && given.replay === undefined });
   checkSandboxFlags(flags);
   return flags;
-}
-
-export function chooseToken(given: ServeFlags): string {
-  const token = given.token ?? (process.env.FAIRLEAD_TOKEN || randomBytes(24).toString("base64url"));
-  if (!/^[!-~]{1,512}$/.test(token))
-    throw new UsageError("The token must be 1 to 512 ASCII characters, with no spaces");
-  // Whoever has the token can approve calls, so no command may find it in the environment or a list of processes.
-  delete process.env.FAIRLEAD_TOKEN;
-  if (given.token !== undefined) process.title = "fairlead serve";
-  return token;
 }

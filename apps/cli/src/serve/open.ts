@@ -7,11 +7,12 @@ import { RECIPES } from "../recipes.ts";
 import { savedSession } from "../session/saved.ts";
 import { startSession } from "../session/start.ts";
 import type { ServeFlags } from "./flags.ts";
+import type { Project } from "./project.ts";
 
 interface Server {
   state: State;
   flags: ServeFlags;
-  folder: string;
+  project: Project;
   approve: Approve;
   log(this: void, message: string): void;
 }
@@ -21,14 +22,17 @@ export async function openServed(
   { name, takeOver, signal, warn }: OpenRequest,
   server: Server,
 ): Promise<ServedSession> {
-  const { state, flags, approve, log } = server;
+  const { state, flags, project, approve, log } = server;
   const earlier = await readOpening(state.store, name, { signal });
   const saved = earlier && savedSession(earlier);
   const recipe = RECIPES[saved?.app ?? "run"];
   // A fork keeps its folder, and the grants that were moved there with it.
-  const isFork = saved?.settings.workspace !== undefined && realPath(saved.settings.workspace) !== server.folder;
+  const isFork = saved?.settings.workspace !== undefined && realPath(saved.settings.workspace) !== project.folder;
   const own = isFork && { workspace: undefined, readable: undefined, writable: undefined };
-  const given = Object.entries({ ...flags, ...own, takeOver }).filter(([, value]) => value !== undefined);
+  const copy = earlier ? undefined : await project.copyFor(name);
+  const given = Object.entries({ ...flags, ...own, ...copy?.paths, takeOver }).filter(
+    ([, value]) => value !== undefined,
+  );
 
   const started = await startSession({ ...Object.fromEntries(given), session: name, isFromAnywhere: true }, recipe, {
     state,
@@ -39,6 +43,7 @@ export async function openServed(
       if (event.type === "warning") log(`Warning: ${event.message}`);
     },
   });
+  for (const message of copy?.warnings ?? []) log(`${name}: ${message}`);
   const { check: command, checkRetries: maxRetries, checkTimeoutMs: timeoutMs } = started.flags;
   if (!command) return started;
   const checks = checkEachRun({

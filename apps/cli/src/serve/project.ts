@@ -2,30 +2,78 @@ import { createHash, randomBytes } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { basename, join, relative, resolve, sep } from "node:path";
 import type { Fleet } from "@fairlead/fleet";
-import { removeSession, type State } from "@fairlead/harness";
+import { copyForSession, removeSession, type State } from "@fairlead/harness";
 import { codeOf, isWithin } from "@fairlead/internals";
 import { realPath } from "@fairlead/internals/project";
 import { describeSession, listSessions, readSession } from "@fairlead/live-session/host";
 import { type Access, type SessionFiles, SessionHttpError } from "@fairlead/session-http";
+import { hiddenPaths } from "../session/harness-options.ts";
+import type { InForce } from "../session/merge-flags.ts";
 import { openSessionHistory } from "../session/history.ts";
 import { stateFolder } from "../session/state.ts";
 import type { ServeFlags } from "./flags.ts";
+
+interface Copy {
+  paths: Pick<InForce, "workspace" | "readable" | "writable">;
+  warnings: string[];
+}
 
 /** The folder that a server works in, with its forks. The state may hold other folders' sessions, which it only shows. */
 export class Project {
   readonly folder: string;
   readonly #forks: string;
   readonly #state: State;
+  readonly #inForce: InForce;
+  readonly #copies = new Map<string, Promise<Copy>>();
   readonly #fleet: Fleet | undefined;
 
-  constructor(state: State, cwd: string, { forks, state: place }: ServeFlags, fleet: Fleet | undefined) {
+  constructor(state: State, inForce: InForce, { forks, state: place }: ServeFlags, fleet: Fleet | undefined) {
     this.#state = state;
     this.#fleet = fleet;
-    this.folder = realPath(cwd);
+    this.folder = realPath(inForce.workspace);
+    this.#inForce = inForce;
     const id = createHash("sha256").update(this.folder).digest("hex").slice(0, 8);
     // The state's own folder is hidden from every sandbox.
     const parent = resolve(forks ?? `${stateFolder(place)}-forks`);
     this.#forks = join(parent, `${basename(this.folder).slice(0, 40)}-${id}`);
+  }
+
+  /** For the page. `copies` holds the folders of forks and copies. */
+  describe(): { folder: string; copies: string; offersCopies: boolean } {
+    const offersCopies = !this.#fleet && this.#inForce.snapshots !== false;
+    return { folder: this.folder, copies: realPath(this.#forks), offersCopies };
+  }
+
+  async copy(name: string): Promise<void> {
+    const make = async (): Promise<Copy> => {
+      const { workspace, readable, writable, repo, isolation, maxSnapshotBytes } = this.#inForce;
+      const given = {
+        workspace,
+        readable,
+        writable,
+        repo,
+        isolation,
+        maxSnapshotBytes,
+        hidden: hiddenPaths(this.#inForce),
+      };
+      const { settings, warnings } = await copyForSession({ state: this.#state, name, into: this.#newFolder() }, given);
+      return {
+        paths: { workspace: settings.workspace, readable: settings.readable, writable: settings.writable },
+        warnings,
+      };
+    };
+    const copy = this.#copies.get(name) ?? make();
+    this.#copies.set(name, copy);
+    await copy.catch((error: unknown) => (this.#copies.delete(name), explain(error)));
+  }
+
+  /** For the opening of a new session. */
+  copyFor(name: string): Promise<Copy> | undefined {
+    return this.#copies.get(name);
+  }
+
+  #newFolder(): string {
+    return join(this.#forks, randomBytes(6).toString("hex"));
   }
 
   /** Another folder's session is read-only here. A message to it would let a client choose where the agent works. */
@@ -61,6 +109,7 @@ export class Project {
   async remove(name: string): Promise<void> {
     const { store } = this.#state;
     const session = await describeSession(store, name);
+    this.#copies.delete(name);
     if (!session) return;
     const folder = this.#forkFolderOf(session.label);
     await removeSession(this.#state, name);
@@ -77,12 +126,10 @@ export class Project {
 
   async files(name: string, signal: AbortSignal): Promise<SessionFiles> {
     const history = await openSessionHistory(this.#state, name, signal).catch(explain);
-    const into = join(this.#forks, randomBytes(6).toString("hex"));
     return {
-      ...history,
-      undo: history.plain.undo,
-      rewind: history.plain.rewind,
-      fork: (newName, { at }) => history.fork(newName, { at, into }).catch(explain),
+      ...history.plain,
+      apply: (request) => history.plain.apply(request).catch(explain),
+      fork: (newName, { at }) => history.fork(newName, { at, into: this.#newFolder() }).catch(explain),
     };
   }
 }

@@ -7,12 +7,13 @@ import { livePage } from "@fairlead/page/live";
 import { createSessionHandler, type OpenRequest } from "@fairlead/session-http";
 import { createSessionClient } from "@fairlead/session-http/client";
 import { GRACE_MS, onInterrupt, onTerminate, STOPPING } from "@fairlead/terminal";
-import { openState } from "../session/state.ts";
-import { checkFlags, chooseToken, type ServeFlags } from "./flags.ts";
+import { openState, stateFolder } from "../session/state.ts";
+import { checkFlags, type ServeFlags } from "./flags.ts";
 import { findForeign, hasToken } from "./guard.ts";
 import { listen } from "./listen.ts";
 import { openServed } from "./open.ts";
 import { explain, Project } from "./project.ts";
+import { chooseToken } from "./token.ts";
 
 const DEFAULT_PORT = 7411;
 const putOff: Approve = () => ({ wait: true });
@@ -41,15 +42,18 @@ export async function serve(flags: ServeFlags, { first, approve = putOff }: Extr
   const { store } = state;
   const queue = flags.fleet ? await (await import("./fleet.ts")).joinFleet(flags, inForce, state) : undefined;
   await using _fleet = queue?.fleet;
-  const project = new Project(state, inForce.workspace, flags, queue?.fleet);
-  const token = chooseToken(flags);
+  const project = new Project(state, inForce, flags, queue?.fleet);
+  const token = chooseToken(flags, state.folder ?? stateFolder(flags.state), project.folder);
 
   // The port is taken before any session is, so that a second server which cannot listen disturbs nothing.
   await using listener = await listen(respond, { port, maxStreams });
-  const server = { state, flags, folder: project.folder, approve, log: createLog() };
+  const server = { state, flags, project, approve, log: createLog() };
   await using handler = createSessionHandler({
     store,
-    ...(queue ?? { open: (request: OpenRequest) => openServed(request, server).catch(explain) }),
+    ...(queue ?? {
+      open: (request: OpenRequest) => openServed(request, server).catch(explain),
+      copy: (name: string) => project.copy(name),
+    }),
     authenticate: (request) => hasToken(request, token),
     authorize: (_owner, access) => project.authorize(access),
     files: (name, signal) => project.files(name, signal),
@@ -64,8 +68,10 @@ export async function serve(flags: ServeFlags, { first, approve = putOff }: Extr
   function respond(request: Request): Response | Promise<Response> {
     const message = findForeign(request, flags.origin);
     if (message) return Response.json({ error: { code: "forbidden", message } }, { status: 403 });
-    const isPage = ["GET", "HEAD"].includes(request.method) && new URL(request.url).pathname === "/";
-    return isPage ? new Response(page.body, page) : handler.fetch(request);
+    const path = ["GET", "HEAD"].includes(request.method) && new URL(request.url).pathname;
+    if (path === "/project" && hasToken(request, token)) return Response.json(project.describe());
+    if (path === "/project") return new Response(null, { status: 401 });
+    return path === "/" ? new Response(page.body, page) : handler.fetch(request);
   }
 
   const { url } = listener;

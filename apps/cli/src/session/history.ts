@@ -5,6 +5,7 @@ import {
   type Forked,
   type ForkRequest,
   type GoBackOptions,
+  type Harness,
   type History,
   openHistory,
   type State,
@@ -29,13 +30,18 @@ const ADVICE: Record<string, string> = {
 export interface SessionHistory extends History {
   workspace: string;
   /** Its errors name no flag. */
-  plain: Pick<History, "undo" | "rewind">;
+  plain: History;
 }
 
 /**
  * Opens a session's history. A fork made through it keeps the session's flags, with paths moved to the fork's folder.
  */
-export async function openSessionHistory(state: State, name: string, signal?: AbortSignal): Promise<SessionHistory> {
+export async function openSessionHistory(
+  state: State,
+  name: string,
+  signal?: AbortSignal,
+  within?: Harness,
+): Promise<SessionHistory> {
   let summary: SessionSummary | undefined = await requireSession(state.store, name, signal);
   const { parent } = summary;
   while (summary?.parent !== undefined) summary = await inspectSession(state.store, summary.parent, { signal });
@@ -45,7 +51,7 @@ export async function openSessionHistory(state: State, name: string, signal?: Ab
   const { workspace = resolve("."), repo, isolation = configuredConfinement().isolation, maxSnapshotBytes } = settings;
   const storedSettings = { ...commandDefaults(RECIPES[app], settings), ...settings, withheld, needs };
   const place = { state, name, workspace, repo, isolation, maxSnapshotBytes, hidden: hiddenPaths(settings) };
-  const history = await openHistory({ ...place, storedSettings, signal });
+  const history = await openHistory({ ...place, storedSettings, within, signal });
 
   function fork(newName: string, request: ForkRequest): Promise<Forked> {
     if (parent !== undefined) throw new UsageError(`Session "${name}" is a sub-agent: fork "${parent}" instead`);

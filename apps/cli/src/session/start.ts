@@ -17,6 +17,7 @@ import { openState } from "./state.ts";
 export interface StartedSession extends OpenedSession, Pick<Harness, "agent"> {
   sandbox: Sandbox<string>;
   store: Store;
+  harness: Harness;
   /** The flags in force, whether from the command line, the session or the config. */
   flags: InForce;
 }
@@ -35,6 +36,8 @@ export interface SessionHooks {
   state?: State;
   /** With `--agent`: it shows its own UI. */
   isTerminal?: boolean;
+  /** Goes on in this harness's sandbox. */
+  within?: Harness | undefined;
   signal?: AbortSignal;
 }
 
@@ -64,6 +67,7 @@ export async function startSession(
       state,
       takeOver,
       isTerminal: hooks.isTerminal,
+      within: hooks.within,
       record,
       replay,
       replayMatch,
@@ -82,6 +86,7 @@ export async function startSession(
       sandbox,
       agent,
       store,
+      harness,
       flags,
       [Symbol.asyncDispose]: () => harness.close().finally(closeState),
     };

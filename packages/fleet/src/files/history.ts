@@ -5,6 +5,7 @@ import {
   deleteSession,
   forkSession,
   readOpening,
+  redoSession,
   type RewindOptions,
   rewindSession,
   undoSession,
@@ -16,7 +17,7 @@ import { FleetError, validate } from "../errors.ts";
 import { ARCHIVES, PIECES, TASKS } from "../schema.ts";
 import { nameSchema, type TaskRow } from "../task.ts";
 import { openStored, stepsBetween } from "./changes.ts";
-import type { TaskHistory } from "./task-changes.ts";
+import type { GoBack, TaskHistory } from "./task-changes.ts";
 
 export async function openHistory(
   db: Database,
@@ -27,14 +28,20 @@ export async function openHistory(
   const { name, first_snapshot: first } = task;
   const { snapshots, close } = await openStored(db, task, { signal });
   const head = { id: task.last_snapshot };
-  const rewinding = ({ keepsFiles }: { keepsFiles?: boolean } = {}): RewindOptions => ({
+  const rewinding = ({ keepsFiles, isPreview }: GoBack = {}): RewindOptions => ({
+    isPreview,
     snapshots: keepsFiles ? undefined : storedWorkspace(db, task, snapshots, head),
     takeOver: false,
     signal,
   });
   return {
     changes: async () => ({ changes: await snapshots.diff(stepsBetween(first, head.id), { signal }), isCovered: true }),
-    patch: (step) => snapshots.patch(step ? [step] : stepsBetween(first, head.id), { signal }),
+    patch: (step) => snapshots.patch(step ? [step].flat() : stepsBetween(first, head.id), { signal }),
+    review: async (steps = stepsBetween(first, head.id), options) => ({
+      files: await snapshots.review(steps, { signal, ...options }),
+      isCovered: true,
+    }),
+    redo: (options) => redoSession(store, name, rewinding(options)),
     undo: (options) => undoSession(store, name, rewinding(options)),
     rewind: (options) => rewindSession(store, name, { ...rewinding(options), to: options.to }),
     async fork(newName, options = {}) {

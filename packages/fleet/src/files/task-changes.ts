@@ -1,5 +1,5 @@
 import type { Rewound } from "@fairlead/live-session/host";
-import type { Change, Plan, PlanOptions, Step } from "@fairlead/snapshots";
+import type { Change, Plan, PlanOptions, ReviewedFile, ReviewOptions, Step } from "@fairlead/snapshots";
 
 /** What a task had changed when this was opened. */
 export interface TaskChanges extends AsyncDisposable {
@@ -20,13 +20,22 @@ export interface TaskChanges extends AsyncDisposable {
 }
 
 /** A task's private copy, with its conversation. To go back, the task must not be queued or in a run. */
+export interface GoBack {
+  keepsFiles?: boolean | undefined;
+  /** Changes nothing, but says what it would do. */
+  isPreview?: boolean | undefined;
+}
+
 export interface TaskHistory extends AsyncDisposable {
   changes(): Promise<{ changes: Change[]; isCovered: boolean }>;
   /** For `git apply`: all the changes, or those of one step, such as a tool result's `files`. */
-  patch(step?: Step): AsyncIterable<string>;
+  patch(step?: Step | readonly Step[]): AsyncIterable<string>;
+  /** The same for people to read, file by file. */
+  review(steps?: readonly Step[], options?: ReviewOptions): Promise<{ files: ReviewedFile[]; isCovered: boolean }>;
   /** Takes back the last run. With `keepsFiles`, only its conversation. What was applied to a folder stays there. */
-  undo(options?: { keepsFiles?: boolean }): Promise<Rewound>;
-  rewind(options: { to: number; keepsFiles?: boolean }): Promise<Rewound>;
+  undo(options?: GoBack): Promise<Rewound>;
+  redo(options?: Pick<GoBack, "isPreview">): Promise<Rewound>;
+  rewind(options: GoBack & { to: number }): Promise<Rewound>;
   /** Makes a task with the conversation and the files of that event. It counts as completed until it is steered. */
   fork(newName: string, options?: { at?: number }): Promise<{ at: number; warnings: string[] }>;
   close(): Promise<void>;

@@ -4,10 +4,11 @@ import { existsSync, readdirSync } from "node:fs";
 import { resolve, join } from "node:path";
 import { isWithin } from "@fairlead/internals";
 import { realPath } from "@fairlead/internals/project";
-import { forkSession, readOpening, readChanges } from "@fairlead/live-session/host";
+import { describeSession, forkSession, readOpening, readChanges } from "@fairlead/live-session/host";
 import { findCheckout } from "@fairlead/sandbox";
 import type { MergeOptions, Plan, Snapshots } from "@fairlead/snapshots";
 import { invalid } from "../errors.ts";
+import type { Harness } from "../open-harness.ts";
 import type { HarnessSettings } from "../settings/table.ts";
 import { withPaths } from "../settings/stored.ts";
 import type { State } from "../state.ts";
@@ -23,6 +24,8 @@ export interface HistoryOptions
   name: string;
   /** What a fork stores, once its paths are moved. Default: the session's own. */
   storedSettings?: Partial<HarnessSettings>;
+  /** The session's harness, if its sandbox is to stay open through an undo. Close only its `session` for that. */
+  within?: Harness<unknown> | undefined;
   /** Aborts the opening, and every later call. */
   signal?: AbortSignal;
 }
@@ -59,42 +62,80 @@ export interface Applied extends Omit<Plan, "step"> {
   workspace: string;
 }
 
-export async function fork(
+export function fork(
   options: HistoryOptions & { place: Place },
   snapshots: Snapshots,
   newName: string,
   request: ForkRequest,
 ): Promise<Forked> {
   const { state, name, workspace, signal } = options;
-  const { copiesIgnored = true } = request;
-  const [root, into] = [await rootOfCopy(options), realPath(resolve(request.into))];
-  const top = (existsSync(root) && (await findCheckout(root))?.top) || root;
-  if (isWithin(into, top)) throw invalid(`A fork's folder must be outside ${top}, and ${into} is not`);
-  const existed = existsSync(into);
-  if (existed && readdirSync(into).length > 0) throw invalid(`A fork needs an empty folder, and ${into} is not empty`);
-
-  const moved = relocator({ root, copy: into });
-  const stored = options.storedSettings ?? (await readOpening(state.store, name, { signal }))?.storedSettings;
-  const warnings: string[] = [];
-  const warn = (message: string): void => void warnings.push(message);
-  const owner = `copying/${randomBytes(8).toString("hex")}`;
-  try {
+  return withCopy({ ...options, ...request, snapshots, newName }, async ({ fill, moved, warnings }) => {
+    const stored = options.storedSettings ?? (await readOpening(state.store, name, { signal }))?.storedSettings;
     const { at } = await forkSession(state.store, name, newName, {
       at: request.at,
       snapshots,
       metadata: request.metadata?.(moved),
       storedSettings: stored && withPaths({ ...stored }, moved),
       signal,
-      async prepare(step) {
-        if (!step.isCovered) warn("Tools ran without snapshots, so the fork's files may not be those of its step");
-        const snapshot = step.snapshot ?? (await snapshots.take({ owner, signal })).id;
-        await copyWorkspace({ ...options, ...step, snapshots, snapshot, into, owner, copiesIgnored, warn });
-        const { project, standIn } = options.place;
-        const origin = realPath(resolve(workspace));
-        savePlace(state, newName, { project, origin, standIn: standInFor({ root, copy: realPath(into) }, standIn) });
+      prepare(step) {
+        if (!step.isCovered)
+          warnings.push("Tools ran without snapshots, so the fork's files may not be those of its step");
+        return fill(step);
       },
     });
     return { workspace: moved(workspace), at, warnings };
+  });
+}
+
+/**
+ * Copies a workspace for a session that does not exist yet, as for a fork. Open the session with the `settings` that it
+ * gives, which are yours with their paths moved. `apply` then brings its work back.
+ */
+export async function copyForSession<Settings extends Omit<HistoryOptions, "state" | "name">>(
+  { state, name, into }: { state: State; name: string; into: string },
+  settings: Settings,
+): Promise<{ settings: Settings; warnings: string[] }> {
+  if (await describeSession(state.store, name)) throw invalid(`There is already a session named "${name}"`);
+  const place = await findPlace(state, state.store, name, settings.workspace);
+  await using snapshots = await openStateSnapshots(state, place, settings);
+  return await withCopy({ ...settings, state, place, into, snapshots, newName: name }, async (copy) => {
+    await copy.fill({});
+    return { settings: withPaths(settings, copy.moved), warnings: copy.warnings };
+  });
+}
+
+interface Copy {
+  /** Without a snapshot, it copies the files as they are now. */
+  fill(this: void, step: { snapshot?: string | undefined; revision?: string | undefined }): Promise<void>;
+  moved(this: void, path: string): string;
+  warnings: string[];
+}
+
+/** If `use` rejects, the folder is left as it was. */
+async function withCopy<Result>(
+  options: Omit<HistoryOptions, "name"> &
+    Pick<ForkRequest, "into" | "copiesIgnored"> & { place: Place; snapshots: Snapshots; newName: string },
+  use: (copy: Copy) => Promise<Result>,
+): Promise<Result> {
+  const { state, workspace, snapshots, newName, copiesIgnored = true, signal } = options;
+  const [root, into] = [await rootOfCopy(options), realPath(resolve(options.into))];
+  const top = (existsSync(root) && (await findCheckout(root))?.top) || root;
+  if (isWithin(into, top)) throw invalid(`A fork's folder must be outside ${top}, and ${into} is not`);
+  const existed = existsSync(into);
+  if (existed && readdirSync(into).length > 0) throw invalid(`A fork needs an empty folder, and ${into} is not empty`);
+
+  const warnings: string[] = [];
+  const warn = (message: string): void => void warnings.push(message);
+  const owner = `copying/${randomBytes(8).toString("hex")}`;
+  const fill: Copy["fill"] = async (step) => {
+    const snapshot = step.snapshot ?? (await snapshots.take({ owner, signal })).id;
+    await copyWorkspace({ ...options, ...step, snapshot, into, owner, copiesIgnored, warn });
+    const { project, standIn } = options.place;
+    const origin = realPath(resolve(workspace));
+    savePlace(state, newName, { project, origin, standIn: standInFor({ root, copy: realPath(into) }, standIn) });
+  };
+  try {
+    return await use({ fill, moved: relocator({ root, copy: into }), warnings });
   } catch (error) {
     for (const path of existed ? readdirSync(into).map((entry) => join(into, entry)) : [into]) await removeCopy(path);
     throw error;

@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync 
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type { Store } from "@fairlead/durable-outbox";
+import { isWithin } from "@fairlead/internals";
 import { realPath } from "@fairlead/internals/project";
 import { describeSession } from "@fairlead/live-session/host";
 import type { Snapshots } from "@fairlead/snapshots";
@@ -59,7 +60,9 @@ export async function findPlace(state: State, store: Store, name: string, worksp
   const session = await describeSession(store, name);
   if (session?.parent !== undefined) return findPlace(state, store, session.parent, workspace);
   const path = placePath(state, name);
-  if (session && existsSync(path)) return placeSchema.parse(JSON.parse(readFileSync(path, "utf8")));
+  const saved = existsSync(path) ? placeSchema.parse(JSON.parse(readFileSync(path, "utf8"))) : undefined;
+  // With no session it is left over from a removed one, unless it is of a copy that was made for this one.
+  if (saved && (session || (saved.standIn && isWithin(realPath(resolve(workspace)), saved.standIn.copy)))) return saved;
   const isShared = session && existsSync(join(storePath(state, { project: "" }), "snapshots.db"));
   return { project: isShared ? "" : shortDigest(realPath(resolve(workspace))) };
 }

@@ -22,7 +22,9 @@ export function onCheckpoint(decision: Decision, frame: CheckpointFrame): void {
   if (isUnchanged && journalled.messagesThrough(messageId).at(-1)?.isSeen) return;
   if (decision.memory.phase === "running") reportDivergence(decision, agent);
   const pendingIds = pendingEffects(decision.memory, agent, frame.awaiting ?? []);
+  const isNewSteer = journalled.messagesThrough(messageId).some(({ isSeen }, at) => at > 0 && !isSeen);
   decision.write({ type: "checkpoint", ...change, messageId, turns, ...(pendingIds.length > 0 && { pendingIds }) });
+  if (isNewSteer) decision.write({ type: "steer_taken", messageId });
 
   const { effects } = journalled.run;
   const step = agent.toRepeat.size > 0 ? effects.ofStep() : [];

@@ -95,6 +95,8 @@ export interface ModelFailure {
   retryable: boolean;
   retryAfterMs?: number;
   usage?: RecordOf<"model_failed">["usage"];
+  /** What had come of the reply. */
+  text?: string | undefined;
   /** The runner has been given a part of the reply, so the host cannot try again by itself. */
   hasBegun: boolean;
 }

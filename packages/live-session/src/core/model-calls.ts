@@ -88,13 +88,14 @@ export function onModelFailed(decision: Decision, input: Extract<Input, { type: 
   const failed = { type: "model_failed", callId, attempt, usage: failure.usage } as const;
   if (!agent || !call || failure.code === "aborted" || phase === "stopping") {
     if (agent?.modelCalls.delete(ask)) run.abandonedCalls++;
-    if (failure.usage) decision.write({ ...failed, message: "The call was abandoned" });
+    if (failure.usage) decision.write({ ...failed, message: "The call was abandoned", text: failure.text });
     return;
   }
 
   const canRetry = !failure.hasBegun || (agent.takesCheckpoints && !agent.resumesByPrompt);
   const retryInMs = canRetry ? planRetry(decision, failure, attempt) : undefined;
-  decision.write({ ...failed, message: failure.message, status: failure.status, retryInMs });
+  const text = retryInMs === undefined ? failure.text : undefined;
+  decision.write({ ...failed, message: failure.message, status: failure.status, retryInMs, text });
   // Other calls to this provider would fail too, so they also wait.
   if (retryInMs !== undefined) run.notBefore = Math.max(run.notBefore, decision.now + retryInMs);
   if (retryInMs !== undefined && !failure.hasBegun) {

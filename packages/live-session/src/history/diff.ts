@@ -13,6 +13,8 @@ export interface SessionChanges {
   isCovered: boolean;
   /** The workspace as the session last saw it. */
   lastSnapshot: string | undefined;
+  /** An undo was killed halfway, and `finishRewind` has work to do. */
+  isUnfinished: boolean;
   /** The `seq` of the journal's last record, and that of the record which made it a fork, or 0. */
   lastSeq: number;
   forkedAt: number;
@@ -24,7 +26,11 @@ export async function readChanges(
   name: string,
   options: {
     /** Only what has changed since this `seq`, or since the fork. */
-    after?: number | "fork";
+    after?: number | "fork" | undefined;
+    /** Only what had changed by this `seq`. */
+    through?: number | undefined;
+    /** Only what one run changed, by the `seq` of its result. */
+    run?: number | undefined;
     /** With it, the steps also have what is not journalled yet, such as the writes of a call whose host was killed. */
     snapshots?: Workspace;
     signal?: AbortSignal;
@@ -32,8 +38,9 @@ export async function readChanges(
 ): Promise<SessionChanges> {
   const timeline = new Timeline();
   const { seq, files } = await loadSession(store, name, { signal: options.signal, onRecord: timeline.apply });
-  const [{ after = 0 }, { forkedAt }] = [options, timeline];
-  const { steps, isCovered } = timeline.route(after === "fork" ? forkedAt : after, seq);
+  const [{ run, through = run ?? seq }, { forkedAt }] = [options, timeline];
+  const after = run === undefined ? (options.after ?? 0) : (timeline.at(run - 1).run?.after ?? run);
+  const { steps, isCovered } = timeline.route(after === "fork" ? forkedAt : after, through);
   const tracker = options.snapshots?.track({ owner: logName(name), name, receipts: files.receipts, isPeek: true });
   try {
     const look = await tracker?.look({ since: undefined, suspects: [], snapshot: "none", signal: options.signal });
@@ -43,5 +50,12 @@ export async function readChanges(
   } finally {
     await tracker?.close();
   }
-  return { steps, isCovered, lastSnapshot: files.lastSnapshot, lastSeq: seq, forkedAt };
+  return {
+    steps,
+    isCovered,
+    lastSnapshot: files.lastSnapshot,
+    isUnfinished: !!files.unfinished,
+    lastSeq: seq,
+    forkedAt,
+  };
 }

@@ -226,7 +226,7 @@ function planFor(
     : undefined;
 }
 
-function toRecord(
+export function toRecord(
   { snapshot, problem, steps, receipts }: Look,
   { files }: SessionState,
 ): Unstamped<RecordOf<"snapshot">> {
@@ -234,7 +234,7 @@ function toRecord(
   return { type: "snapshot", id, ...(steps.length > 0 && { steps, receipts }) };
 }
 
-function refuseRun(name: string, status: string): void {
+export function refuseRun(name: string, status: string): void {
   if (status === "waiting") throw new SessionError("busy", `Session "${name}" is in a run that waits for an answer`);
   if (status === "running") throw new SessionError("busy", `Session "${name}" is running, or its host died in mid-run`);
 }

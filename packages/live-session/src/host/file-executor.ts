@@ -4,7 +4,7 @@ import type { Change, Look, Step, Tracker } from "@fairlead/snapshots";
 import type { Tool, ToolFiles, WriteFollower, WriteListener } from "@fairlead/tool-stream";
 import type { Command } from "../core/commands.ts";
 import type { FilesAnswer, FilesAsk, Input } from "../core/inputs.ts";
-import { addStep } from "../journal/files.ts";
+import { addStep, USER } from "../journal/files.ts";
 import type { Journal } from "../journal/journal.ts";
 import { LOG_PREFIX } from "../journal/reader.ts";
 import type { CallFiles, RunFiles } from "../journal/records.ts";
@@ -215,7 +215,12 @@ export class FileExecutor {
     };
     return {
       willWrite: this.kind === "private" ? undefined : willWrite,
-      isOwnChange: (path, seen) => this.#tracker.isOwnChange(this.#journal.state.files.steps, path, seen),
+      isOwnChange: (path, seen) =>
+        this.#tracker.isOwnChange(
+          this.#journal.state.files.steps.filter(({ by }) => by[0] !== USER),
+          path,
+          seen,
+        ),
     };
   }
 

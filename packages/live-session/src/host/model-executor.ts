@@ -140,7 +140,8 @@ export class ModelExecutor {
   }
 
   abortAll(reason: Error): void {
-    for (const { controller } of this.#calls.values()) controller.abort(reason);
+    // A call with no attempt is the machine's to refuse, or belongs to the next run.
+    for (const { controller, attempt } of this.#calls.values()) if (attempt) controller.abort(reason);
     this.#counts.abort(new BridgeError("aborted", reason.message));
     this.#counts = new AbortController();
   }
@@ -157,12 +158,13 @@ export class ModelExecutor {
     const call = this.#calls.get(ask);
     if (!call) return;
     const { signal } = call.controller;
-    const attempt = (call.attempt = { hasBegun: false, hasFailed: false });
+    const attempt = (call.attempt = { hasBegun: false, hasFailed: false, text: "" });
     const fail = (error: BridgeError, usage?: SessionUsage): void => {
       if (attempt.hasFailed) return;
       attempt.hasFailed = true;
       const { message, code, status, retryable, retryAfterMs } = error;
-      const failure = { message, code, status, retryable, retryAfterMs, usage, hasBegun: attempt.hasBegun };
+      const [{ hasBegun }, text] = [attempt, attempt.text.toWellFormed() || undefined];
+      const failure = { message, code, status, retryable, retryAfterMs, usage, hasBegun, text };
       this.#dispatch({ type: "model_failed", ask, callId, failure });
       if (call.attempt !== attempt) return;
       call.release();
@@ -176,7 +178,10 @@ export class ModelExecutor {
         onDelta:
           call.isCompaction || ask.aside
             ? undefined
-            : ({ type, text }) => this.#journal.emit({ type: `${type}_delta`, callId, text }),
+            : ({ type, text }) => {
+                if (type === "text") attempt.text += text;
+                this.#journal.emit({ type: `${type}_delta`, callId, text });
+              },
         onReply: (report) => {
           const isOwnModel = model === this.#settings.model;
           const overflow = isOwnModel ? this.#findTruncation(report) : undefined;
@@ -268,7 +273,7 @@ export class ModelExecutor {
   }
 }
 
-function usageOf({ usage, cost }: CallReport): SessionUsage {
+function usageOf({ usage, cost, isUsageEstimated }: CallReport): SessionUsage {
   // Whatever a provider reports, the totals must stay finite.
   const capped = (count: number): number => Math.min(count, Number.MAX_SAFE_INTEGER);
   return {
@@ -277,5 +282,6 @@ function usageOf({ usage, cost }: CallReport): SessionUsage {
     cacheReadTokens: capped(usage.cacheReadTokens),
     cacheWriteTokens: capped(usage.cacheWriteTokens),
     ...(cost !== undefined && { cost: capped(cost) }),
+    ...(isUsageEstimated && { isEstimated: true }),
   };
 }

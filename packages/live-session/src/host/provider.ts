@@ -31,7 +31,7 @@ export function providerUpstream(
 ): GuardedUpstream {
   const { limits, ownerBudget, upstream, runner } = settings;
   const { state } = journal;
-  const { cost, ...tokens } = state.usage;
+  const { cost, isEstimated: _isEstimated, ...tokens } = state.usage;
   const { learnt } = state;
   const repairs = learnt?.api === model.api && learnt.model === model.id ? learnt.repairs : undefined;
   const key = { key: () => state.cacheKey, isField: takesNewFields(model) };

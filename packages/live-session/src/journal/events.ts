@@ -38,6 +38,11 @@ export type StoredEvent = {
       isFollowUp?: true | undefined;
     }
   | {
+      /** The model is now shown this steer, and those before it. An agent without checkpoints does not tell. */
+      type: "steer_taken";
+      messageId: string;
+    }
+  | {
       type: "model_reply";
       callId: string;
       text: string;
@@ -68,6 +73,8 @@ export type StoredEvent = {
       retryInMs?: number | undefined;
       /** A failed call may still have cost something. */
       usage?: SessionUsage | undefined;
+      /** What had come of the reply, if the call is not made again. */
+      text?: string | undefined;
     }
   | {
       type: "tool_call";
@@ -100,7 +107,7 @@ export type StoredEvent = {
     }
   | {
       type: "warning";
-      /** `diverged`, `request_repaired` or `not_covered`. */
+      /** `diverged`, `request_repaired`, `not_covered` or `taken_back`. */
       code: string;
       message: string;
       /** With `diverged`: the calls that a restored agent did not ask for again. */
@@ -161,6 +168,7 @@ const HIDDEN_FIELDS = {
   runner_started: [],
   runner_lost: [],
   runner_reattached: [],
+  steer_taken: [],
   user_message: ["notes"],
   model_reply: ["native", "brokenCallIds", "ownCallIds"],
   model_failed: [],

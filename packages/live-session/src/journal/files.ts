@@ -2,6 +2,8 @@
 import type { Step } from "@fairlead/snapshots";
 import type { OwnStep, RecordOf } from "./records.ts";
 
+/** The writer of a step that takes a change back. The model does not know of it. */
+export const USER = "user";
 const MAX_RECEIPTS = 64;
 const MAX_STEPS = 2000;
 

@@ -63,5 +63,5 @@ function charsOf(event: SessionEvent): number {
   if (event.type === "child_event") return charsOf(event.event);
   const parts = "parts" in event ? (event.parts ?? []) : [];
   const imageChars = parts.reduce((sum, part) => sum + (part.type === "image" ? part.data.length : 0), 0);
-  return imageChars + ("text" in event ? event.text.length : "content" in event ? event.content.length : 0);
+  return imageChars + ("text" in event ? (event.text?.length ?? 0) : "content" in event ? event.content.length : 0);
 }

@@ -22,7 +22,12 @@ function isDeferred(record: JournalRecord): boolean {
 }
 
 /** Recovery does not need these. */
-const INFORMATIONAL = new Set<JournalRecord["type"]>(["runner_started", "runner_lost", "runner_reattached"]);
+const INFORMATIONAL = new Set<JournalRecord["type"]>([
+  "runner_started",
+  "runner_lost",
+  "runner_reattached",
+  "steer_taken",
+]);
 
 /** The one writer of a session. It stores the records that `state` has taken in, and tells listeners once they are safe. */
 export class Journal {

@@ -153,6 +153,8 @@ export interface ListedSession {
   owner?: string;
   /** The session that started it, if it is a child. */
   parent?: string;
+  /** The session that it is a fork of. */
+  forkedFrom?: string;
   childCount?: number;
   /** The `label` in the session's `metadata`, if that is a string of at most 1,024 characters. */
   label?: string;

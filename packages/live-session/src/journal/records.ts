@@ -20,6 +20,7 @@ export const usageSchema = z.object({
   cacheReadTokens: z.number(),
   cacheWriteTokens: z.number(),
   cost: z.number().optional(),
+  isEstimated: z.literal(true).optional(),
 });
 true satisfies Agrees<SessionUsage, z.infer<typeof usageSchema>>;
 
@@ -145,6 +146,7 @@ export const recordSchema = z.discriminatedUnion("type", [
   record("runner_started", { pid: z.int().optional(), isRestart: z.boolean() }),
   record("runner_lost", { message: z.string() }),
   record("runner_reattached", {}),
+  record("steer_taken", { messageId: z.string() }),
   /** `parts` is there if the message holds an image, which `text` only names. */
   record("user_message", {
     messageId: z.string(),
@@ -205,6 +207,7 @@ export const recordSchema = z.discriminatedUnion("type", [
     attempt: z.int(),
     retryInMs: z.number().optional(),
     usage: usageSchema.optional(),
+    text: z.string().optional(),
   }),
   /** Gives a call its id before `approve` is shown it, so that the id can never come to mean another call. */
   record("approval_requested", toolIdentity),

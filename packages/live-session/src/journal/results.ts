@@ -11,6 +11,8 @@ export type SessionUsage = {
   cacheWriteTokens: number;
   /** In dollars, as the provider reported it, or else by the price. Absent with neither. */
   cost?: number | undefined;
+  /** A provider did not report some of it, as for a call that was stopped. That part is worked out from lengths and time. */
+  isEstimated?: true | undefined;
 };
 
 /** What a tool call changed in the workspace. */

@@ -86,6 +86,7 @@ export class SessionState {
   messages: OpenMessage[] = [];
   /** Every message that has ended, with the `seq` of its run's result. */
   readonly resultSeqs = new Map<string, number>();
+  forkedFrom: string | undefined;
   /** Cut to `FIRST_MESSAGE_CHARS`. */
   firstMessage: string | undefined;
   run: RunProgress = newRun();
@@ -246,7 +247,7 @@ export class SessionState {
         break;
       case "forked":
         this.cutRunShort();
-        this.#idSuffix = record.idSuffix;
+        [this.#idSuffix, this.forkedFrom] = [record.idSuffix, record.from];
         this.nonce = undefined;
         Object.assign(this.files, { lastSnapshot: record.snapshot, suspects: [], unfinished: undefined });
         // The cost, the children and the waits stay with the session that it was copied from.

@@ -23,6 +23,10 @@ export type Entry = {
       isSteer: boolean;
       /** The run ended before the model was shown it. */
       isCleared: boolean;
+      /** It is a steer, and as far as is known the model has not been shown it yet. */
+      isQueued: boolean;
+      /** For a steer that is no longer queued: the `seq` after which it belongs in the conversation. */
+      comesAfter?: number;
     })
   | (EventOf<"tool_call"> & {
       /** How its wait for approval ended, if it had one. */

@@ -65,8 +65,10 @@ export class Story {
     switch (event.type) {
       case "text_delta":
       case "reasoning_delta": {
-        const { callId, text } = event;
+        const { callId, before = "" } = event;
         const draft = this.drafts.get(callId) ?? { text: "", reasoning: "" };
+        // Whoever has joined in mid-reply is told what came before.
+        const text = before.slice(draft.text.length) + event.text;
         this.drafts.set(callId, draft);
         const isFirst = draft.text === "";
         draft[event.type === "text_delta" ? "text" : "reasoning"] += text;
@@ -112,11 +114,16 @@ export class Story {
         return [this.#enter(event)];
       case "user_message": {
         const isSteer = this.status === "running" || this.status === "waiting";
-        const message = this.#enter({ ...event, isSteer, isCleared: false });
+        const message = this.#enter({ ...event, isSteer, isCleared: false, isQueued: isSteer });
         this.pending.push(message);
         if (!isSteer) this.status = "running";
         return [message];
       }
+      case "steer_taken":
+        return dequeue(
+          this.pending.slice(0, this.pending.findIndex(({ messageId }) => messageId === event.messageId) + 1),
+          event.seq,
+        );
       case "model_reply":
         return this.#reply(event);
       case "model_failed":
@@ -231,6 +238,9 @@ export class Story {
     this.status = this.pending.length > 0 ? "running" : event.reason;
     return [
       ...cleared.map((message) => change(message, { isCleared: true })),
+      ...dequeue(messages, event.seq - 1),
+      // The first of the others starts the next run.
+      ...dequeue(this.pending.slice(0, 1), event.seq),
       ...this.#endWork(),
       this.#enter({ ...event, messages, isSaid }),
     ];
@@ -238,8 +248,7 @@ export class Story {
 
   #leaveRun(status: "rewound" | "forked"): Update[] {
     this.status = status;
-    this.pending.length = 0;
-    return this.#endWork();
+    return [...dequeue(this.pending.splice(0)), ...this.#endWork()];
   }
 
   #endWork(): Update[] {
@@ -262,6 +271,10 @@ export class Story {
 }
 
 type Span = Pick<Entry, "start" | "end" | "isUndone">;
+
+function dequeue(messages: EntryOf<"user_message">[], comesAfter?: number): Update[] {
+  return messages.flatMap((message) => (message.isQueued ? change(message, { isQueued: false, comesAfter }) : []));
+}
 
 function change<Changed extends Entry>(entry: Changed, fields: Partial<Changed>): Update {
   return { type: "changed", entry: Object.assign(entry, fields) };

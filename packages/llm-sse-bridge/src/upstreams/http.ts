@@ -21,19 +21,23 @@ export interface HttpUpstreamOptions {
   headers?: Record<string, string> | undefined;
   /** Default: none. */
   hostedTools?: HostedTools | undefined;
-  /** How long the provider may be silent. Default 30 minutes. */
+  /**
+   * How long the provider may be silent. Default 30 minutes. For a stream the default starts at 5, and doubles each time
+   * that it runs out, so that a hang ends early and a slow model still gets its time.
+   */
   idleTimeoutMs?: number | undefined;
   /** The longest whole reply, or line of a stream. Default 32 MiB. */
   maxReplyBytes?: number | undefined;
 }
 
+const [FIRST_SILENCE_MS, LONGEST_SILENCE_MS] = [5 * 60_000, 30 * 60_000];
 const FREE_SOCKET_MS = 30_000;
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
 
 /** A provider, over HTTP. It adds the key, follows no redirect and never retries. Idle connections hold no process open. */
 export function httpUpstream(options: HttpUpstreamOptions): Upstream {
-  const { api, hostedTools, idleTimeoutMs = 30 * 60_000, maxReplyBytes = MAX_REPLY_CHARS } = options;
+  const { api, hostedTools, idleTimeoutMs = LONGEST_SILENCE_MS, maxReplyBytes = MAX_REPLY_CHARS } = options;
   checkApi(api);
   checkLimit("idleTimeoutMs", idleTimeoutMs);
   checkLimit("maxReplyBytes", maxReplyBytes);
@@ -50,6 +54,7 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
     ...secretsAmong([...Object.entries(ownHeaders), ...url.searchParams]),
   ]);
   let hasAnswered = false;
+  let streamSilenceMs = options.idleTimeoutMs ?? FIRST_SILENCE_MS;
 
   function answer(response: IncomingMessage, isStreamed: boolean, failure: (cause: unknown) => unknown): ModelResponse {
     const status = response.statusCode ?? 502;
@@ -82,6 +87,7 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
         const pieces = encodeRequest(api, request.body);
         const headers = mergeHeaders(api, requestHeaders(request.headers), ownHeaders);
         headers["content-length"] = String(lengthOfPieces(pieces));
+        const silenceMs = request.body.stream === true ? streamSilenceMs : idleTimeoutMs;
         const outgoing: ClientRequest = client.request({
           method: "POST",
           protocol,
@@ -91,7 +97,7 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
           auth,
           agent,
           headers,
-          timeout: Math.min(idleTimeoutMs, MAX_TIMER_MS),
+          timeout: Math.min(silenceMs, MAX_TIMER_MS),
         });
         let timedOut: BridgeError | undefined;
         const failure = (cause: unknown): unknown =>
@@ -102,7 +108,8 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
           .on("close", () => signal?.removeEventListener("abort", abort))
           .on("error", (cause) => reject(failure(cause)))
           .on("timeout", () => {
-            const message = `${url.host} was silent for ${idleTimeoutMs} ms; try again, or raise idleTimeoutMs`;
+            streamSilenceMs = Math.min(2 * silenceMs, idleTimeoutMs);
+            const message = `${url.host} was silent for ${silenceMs} ms; try again, or raise idleTimeoutMs`;
             timedOut = new BridgeError("timeout", message, { retryable: true });
             outgoing.destroy(timedOut);
           })

@@ -39,7 +39,7 @@ function describeRoute(operationId: string, { method, path, summary, input, stat
   const schema = toJsonSchema(reply);
   const success = isStream
     ? { description: "Each event's data is JSON of this schema", content: { "text/event-stream": { schema } } }
-    : { description: "Done", content: json(schema) };
+    : { description: "Done", content: operationId === "patch" ? { "text/x-diff": { schema } } : json(schema) };
   const requestBody = method === "post" &&
     input && { required: !input.safeParse({}).success, content: json(toJsonSchema(input)) };
   return {

@@ -1,6 +1,17 @@
 import { z } from "zod";
 import { STATUS_OF_CODE } from "../errors.ts";
-import type { CreateRequest, Diff, Forked, SessionEntry, UndoRequest, WentBack } from "./types.ts";
+import type {
+  Applied,
+  ApplyRequest,
+  Review,
+  TakeBackRequest,
+  CreateRequest,
+  Diff,
+  Forked,
+  SessionEntry,
+  UndoRequest,
+  WentBack,
+} from "./types.ts";
 
 const seq = z.int().nonnegative();
 const wholeNumber = z.coerce.number<string>().int().nonnegative();
@@ -29,7 +40,11 @@ const message = z
     "needs some text, or an image",
   );
 
-export const createBody = z.strictObject({ name: newName.optional(), message }) satisfies z.ZodType<CreateRequest>;
+export const createBody = z.strictObject({
+  name: newName.optional(),
+  message,
+  inCopy: z.boolean().optional().describe("It works in a copy of the folder"),
+}) satisfies z.ZodType<CreateRequest>;
 export const sendBody = z.strictObject({
   id: z
     .string()
@@ -42,23 +57,47 @@ export const answerBody = z.strictObject({
   answer: z
     .unknown()
     .refine((answer) => answer !== undefined, "is missing")
-    .describe("An approval takes true, false, or the reason for a refusal"),
+    .describe("An approval takes true, false, the reason for a refusal, or { always: true } to save its offer"),
 });
 export const abortBody = z.strictObject({
   force: z.boolean().optional().describe("Also takes the session from another process that has it open"),
 });
-export const undoBody = z.strictObject({
-  to: seq.optional().describe("Goes back to just after this event. Default: to before the last run"),
-  seen: seq.optional().describe("The last event that the user saw. A later message or undo refuses this one"),
+const merging = {
+  isPreview: z.boolean().optional().describe("Changes nothing, but says what it would do, and what is in the way"),
   force: z.boolean().optional().describe("As yes, and also overwrites lines that someone else has changed"),
   yes: z.boolean().optional().describe("Includes the changes of which it is not known who made them"),
-  partial: z.boolean().optional().describe("Leaves the files that are in the way, and takes back the rest"),
+  partial: z.boolean().optional().describe("Leaves the files that are in the way, and does the rest"),
+};
+const scopeOf = <Input>(number: z.ZodType<number, Input>) => ({
+  step: number.optional().describe("One call's changes, by the seq of its tool_result"),
+  run: number.optional().describe("One run's changes, by the seq of its result"),
+  after: z
+    .union([z.literal("fork"), number])
+    .optional()
+    .describe("The changes since this event, or since the fork"),
+  through: number.optional().describe("The changes up to this event"),
+});
+export const redoBody = z.strictObject({
+  ...merging,
+  seen: seq.optional().describe("The last event that the user saw. A later message or undo refuses this one"),
+});
+export const undoBody = redoBody.extend({
+  to: seq.optional().describe("Goes back to just after this event. Default: to before the last run"),
   keepsFiles: z.boolean().optional().describe("Takes back only the conversation"),
 }) satisfies z.ZodType<UndoRequest>;
+export const takeBackBody = redoBody.extend({
+  ...scopeOf(seq),
+  paths: z.array(z.string().min(1)).optional(),
+}) satisfies z.ZodType<TakeBackRequest>;
+export const applyBody = z.strictObject({
+  ...merging,
+  isBack: z.boolean().optional().describe("Takes back the last apply"),
+}) satisfies z.ZodType<ApplyRequest>;
 export const forkBody = z.strictObject({ name: newName.optional(), at: seq.optional() });
 
 export const listQuery = z.object({
   status: status.optional(),
+  search: z.string().optional().describe("Words that must all be in the name or the first message"),
   limit: wholeNumber.min(1).max(1000).default(100),
   offset: wholeNumber.default(0),
 });
@@ -70,6 +109,12 @@ export const eventsQuery = z.object({
   after: wholeNumber.default(0).describe("The header Last-Event-ID overrides it"),
 });
 export const diffQuery = z.object({ step: wholeNumber.min(1).optional().describe("The seq of a tool_result") });
+export const scopeQuery = z.object(scopeOf(wholeNumber));
+export const reviewQuery = scopeQuery.extend({
+  path: z.string().optional().describe("Only this file, with its diff"),
+  context: wholeNumber.optional().describe("Unchanged lines around each change. Default 3"),
+  counts: z.literal("all").optional().describe("Counts the lines of all files, and gives no diff"),
+});
 
 const usage = z.object({
   inputTokens: z.number(),
@@ -77,6 +122,7 @@ const usage = z.object({
   cacheReadTokens: z.number(),
   cacheWriteTokens: z.number(),
   cost: z.number().optional(),
+  isEstimated: z.literal(true).optional(),
 });
 const wait = z.object({
   id: z.string(),
@@ -110,6 +156,7 @@ const entry = z.object({
   waits: z.array(wait.extend({ preview: z.string() })).optional(),
   owner: z.string().optional(),
   parent: z.string().optional(),
+  forkedFrom: z.string().optional(),
   childCount: z.int().optional(),
   label: z.string().optional(),
   problem: z.string().optional(),
@@ -126,6 +173,7 @@ export const detailsReply = entry.extend({
     wait.extend({
       arguments: z.record(z.string(), z.unknown()),
       details: z.unknown().optional(),
+      offer: z.string().optional(),
       isAnswered: z.literal(true).optional(),
     }),
   ),
@@ -142,12 +190,37 @@ export const diffReply = z.object({
   isCut: z.boolean(),
   isCovered: z.boolean(),
 }) satisfies z.ZodType<Diff>;
-export const undoReply = z.object({
+export const patchReply = z.string();
+const reviewedFile = changes.element.extend({
+  movedFrom: z.string().optional(),
+  version: z.string(),
+  added: z.int().optional(),
+  removed: z.int().optional(),
+  diff: z
+    .object({
+      hunks: z.array(z.object({ oldStart: z.int(), newStart: z.int(), lines: z.array(z.string()) })),
+      notes: z.array(z.string()),
+      images: z.object({ before: z.string().optional(), after: z.string().optional() }).optional(),
+    })
+    .optional(),
+});
+export const reviewReply = z.object({
+  files: z.array(reviewedFile),
+  isCounted: z.boolean(),
+  isCovered: z.boolean(),
+}) satisfies z.ZodType<Review>;
+export const reviewWaitReply = z.object({ file: reviewedFile.optional() });
+const paths = z.array(z.string());
+export const outcomeReply = z.object({
+  changes,
+  untouched: paths,
+  lost: paths.optional(),
+  obstacles: z.object({ conflicts: paths, uncertain: paths, inUse: paths }).optional(),
+});
+export const applyReply = outcomeReply.extend({ workspace: z.string() }) satisfies z.ZodType<Applied>;
+export const undoReply = outcomeReply.extend({
   to: seq,
   before: seq,
-  changes,
-  untouched: z.array(z.string()),
-  lost: z.array(z.string()).optional(),
   isPastCrash: z.literal(true).optional(),
   movedHead: z.object({ from: z.string(), to: z.string() }).optional(),
 }) satisfies z.ZodType<WentBack>;

@@ -48,30 +48,105 @@ export interface Diff {
   isCovered: boolean;
 }
 
-export interface UndoRequest {
-  /** Goes back to just after this event. Default: to before the last run. */
-  to?: number;
-  /** The last event that the user saw. If a message or an undo has come since, it is refused with `moved_on`. */
-  seen?: number;
+/** A part of a session's changes. Default: all of them. */
+export interface Scope {
+  /** One call's, by the `seq` of its `tool_result`. */
+  step?: number | undefined;
+  /** One run's, by the `seq` of its `result`. */
+  run?: number | undefined;
+  /** Those since this event, or since the session was forked. */
+  after?: number | "fork" | undefined;
+  through?: number | undefined;
+}
+
+export interface FileDiff {
+  /** Each line starts with a space, `-`, `+` or a backslash, as in a patch. */
+  hunks: { oldStart: number; newStart: number; lines: string[] }[];
+  /** What the lines do not show, such as a change of mode or of line ends. */
+  notes: string[];
+  /** As `data:` addresses. */
+  images?: { before?: string | undefined; after?: string | undefined } | undefined;
+}
+
+export interface ReviewedFile extends FileChange {
+  movedFrom?: string | undefined;
+  /** It differs if the diff does. */
+  version: string;
+  /** Numbers of lines. Absent if the file is no text, or has not been counted. */
+  added?: number | undefined;
+  removed?: number | undefined;
+  /** If it is absent, ask for this `path`. */
+  diff?: FileDiff | undefined;
+}
+
+export interface ReviewRequest extends Scope {
+  /** Only this file, with its diff. */
+  path?: string | undefined;
+  /** Unchanged lines around each change. Default 3. */
+  context?: number | undefined;
+  /** Counts the lines of all files, and gives no diff. By default, only as many are counted as is quick. */
+  counts?: "all" | undefined;
+}
+
+export interface Review {
+  files: ReviewedFile[];
+  isCounted: boolean;
+  isCovered: boolean;
+}
+
+export interface MergeRequest {
+  /** Changes nothing, but says what it would do, and what is in the way. */
+  isPreview?: boolean;
   /** As `yes`, and also overwrites lines that someone else has changed. */
   force?: boolean;
   /** Includes the changes of which it is not known who made them. */
   yes?: boolean;
   /** Leaves the files that are in the way, and takes back the rest. */
   partial?: boolean;
+}
+
+export interface RedoRequest extends MergeRequest {
+  /** The last event that the user saw. If a message or an undo has come since, it is refused with `moved_on`. */
+  seen?: number;
+}
+
+export interface UndoRequest extends RedoRequest {
+  /** Goes back to just after this event. Default: to before the last run. */
+  to?: number;
   /** Takes back only the conversation. */
   keepsFiles?: boolean;
 }
 
-export interface WentBack {
-  to: number;
-  /** Give this as `to` to reverse the undo. */
-  before: number;
+export interface TakeBackRequest extends RedoRequest, Scope {
+  /** Default: all that the scope has changed. */
+  paths?: string[];
+}
+
+export interface ApplyRequest extends MergeRequest {
+  /** Takes back the last apply. */
+  isBack?: boolean;
+}
+
+/** What was done to the files, or in a preview would be. */
+export interface Outcome {
   changes: FileChange[];
   /** Paths that still differ, since someone else may have changed them or has them open. */
   untouched: string[];
   /** What could not be brought back. */
   lost?: string[] | undefined;
+  /** In a preview: the paths that would stop it. */
+  obstacles?: { conflicts: string[]; uncertain: string[]; inUse: string[] } | undefined;
+}
+
+export interface Applied extends Outcome {
+  /** The folder that got the changes. */
+  workspace: string;
+}
+
+export interface WentBack extends Outcome {
+  to: number;
+  /** Give this as `to` to reverse the undo. */
+  before: number;
   /** It passed a crash in a journal of format 3, so it may have taken back someone else's edits. */
   isPastCrash?: true;
   /** Git's `HEAD` has moved since, and is left where it is. */
@@ -88,4 +163,6 @@ export interface CreateRequest {
   /** Default: a random one. With a name, the request is safe to repeat. */
   name?: string;
   message: Message;
+  /** It works in a copy of the folder, from which `apply` brings its changes back. */
+  inCopy?: boolean;
 }
