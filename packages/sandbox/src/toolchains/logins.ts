@@ -62,6 +62,8 @@ const memorySchema = z.object({ key: z.string(), found: z.array(z.string()) });
 /** Writes the covers, and gives the layers that have any. A cache that cannot be searched is covered whole. */
 export async function coverLogins(searches: readonly Search[], site: Site): Promise<Set<string>> {
   const covered = new Set<string>();
+  // The sandbox's creation ends first.
+  if (searches.length > 0) await setImmediate();
   for (const { cache, records, layer } of searches) {
     const cover = (name: string, content?: string): void => {
       const path = join(layer, name);
@@ -118,8 +120,6 @@ async function findLogins(cache: string, records: Records, { memories, signal }:
   const search = async (since = ""): Promise<string[]> => {
     const script = `since=$1 login=$2; shift 2
       find "$@" ${records.where ?? ""} -type f \${since:+-cnewer "$since"} -exec grep -lE -e "$login" {} +`;
-    // The sandbox's creation ends first.
-    await setImmediate(undefined, { signal });
     const list = await runFind(script, [since, LOGIN, ...tops.map((name) => `./${name}`)], cache, signal);
     return list.toString().split("\n").filter(Boolean).map(normalize);
   };

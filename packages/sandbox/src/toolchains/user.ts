@@ -31,6 +31,7 @@ export class User {
   /** The registries on this machine's disks that the settings have named so far. */
   readonly localRegistries: string[] = [];
   readonly #places: Places;
+  readonly #texts = new Map<string | undefined, string>();
 
   constructor(places: Places) {
     this.home = places.home;
@@ -50,9 +51,13 @@ export class User {
 
   /** Empty for a file that a command could have changed. */
   read(path: string | undefined): string {
+    const known = this.#texts.get(path);
+    if (known !== undefined) return known;
     const isThere = path && isAbsolute(path) && existsSync(path);
     const bytes = isThere && !isChangeable(path, this.#places.writable) && readSmallFile(path);
-    return bytes ? (attempt(() => decodeText(bytes)) ?? bytes.toString()) : "";
+    const text = bytes ? (attempt(() => decodeText(bytes)) ?? bytes.toString()) : "";
+    this.#texts.set(path, text);
+    return text;
   }
 
   /** Later files come later. */
