@@ -2,10 +2,13 @@
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { attempt, isWithin, messageOf } from "@fairlead/internals";
+import { linkTarget } from "@fairlead/internals/host-files";
 import { z } from "zod";
 import { checkedTarget, foldersUpTo, namesIn, readStart, rootOf, type Scope } from "./project-files.ts";
 
 const FOLDERS = [".agents", ".claude", ".codex", ".cursor", ".github", ".opencode", ".pi"];
+/** Skills may be sorted into folders. */
+const MAX_DEPTH = 3;
 const MAX_HEAD_BYTES = 16 * 1024;
 const MAX_NAME_CHARS = 64;
 const MAX_DESCRIPTION_CHARS = 1024;
@@ -18,8 +21,7 @@ export async function describeSkills(scope: Scope): Promise<string[]> {
   const { workspace, seesRepository, maxBytes, warn } = scope;
   const paths = foldersUpTo(seesRepository ? rootOf(scope) : workspace, workspace)
     .flatMap((folder) => FOLDERS.map((name) => join(folder, name, "skills")))
-    .flatMap((folder) => namesIn(folder).map((name) => ({ name, path: join(folder, name, "SKILL.md") })))
-    .filter(({ path }) => existsSync(path));
+    .flatMap((folder) => skillsIn(folder, MAX_DEPTH));
   const lines = new Map<string, string>();
   let room = maxBytes;
   for (const { name: folderName, path } of paths) {
@@ -41,6 +43,15 @@ export async function describeSkills(scope: Scope): Promise<string[]> {
     }
   }
   return [...lines.values()];
+}
+
+function skillsIn(folder: string, depth: number): { name: string; path: string }[] {
+  return namesIn(folder).flatMap((name) => {
+    const path = join(folder, name, "SKILL.md");
+    if (existsSync(path)) return { name, path };
+    // A link may lead to any folder of the user's.
+    return depth > 1 && linkTarget(join(folder, name)) === undefined ? skillsIn(join(folder, name), depth - 1) : [];
+  });
 }
 
 async function readHead(text: string): Promise<z.infer<typeof headSchema>> {

@@ -179,7 +179,7 @@ test("skills are offered, and a folder's own instructions come once, with the fi
       "packages/b/CLAUDE.md": "For b",
       "node_modules/c/AGENTS.md": "For c",
       ".claude/skills/pdf/SKILL.md": skill("name: fill-pdf\r\ndescription: Use when: a form #1 is given"),
-      ".agents/skills/ship/SKILL.md": skill("description: >\r\n  Ships\r\n  it"),
+      ".agents/skills/team/ship/SKILL.md": skill("description: >\r\n  Ships\r\n  it"),
       ".agents/skills/manual/SKILL.md": skill("description: no\r\ndisable-model-invocation: true"),
       ".agents/skills/bare/SKILL.md": "No front matter",
     },
@@ -196,7 +196,7 @@ test("skills are offered, and a folder's own instructions come once, with the fi
   await ask({ ...base, workspace: root, isolation: canIsolate ? "required" : "off", surroundings: true, onEvent });
   const first = JSON.stringify(requests[0]!.body);
   expect(first).toContain(
-    "- ship (.agents/skills/ship/SKILL.md): Ships it\\n- fill-pdf (.claude/skills/pdf/SKILL.md): Use when: a form #1 is given\\n</",
+    "- ship (.agents/skills/team/ship/SKILL.md): Ships it\\n- fill-pdf (.claude/skills/pdf/SKILL.md): Use when: a form #1 is given\\n</",
   );
   expect(first).not.toMatch(/The body|Its rules/);
   expect(warnings).toContainEqual(expect.stringMatching(/bare.SKILL.md is not offered.*front matter/));

@@ -24,6 +24,9 @@ async function read(pieces: string[], finish_reason?: string) {
 test.each([
   ["\n<think>a < b</think>\n\nSo <think>x</think>", "a < b", "So <think>x</think>"],
   ["<think>cut off </thi", "cut off </thi", ""],
+  ["<thought>a</think>b</thought>So", "a</think>b", "So"],
+  ["[THINK]a[0][/THINK]So", "a[0]", "So"],
+  ["[TH", "", "[TH"],
   ["Use <think>x</think>", "", "Use <think>x</think>"],
   [" <thin", "", " <thin"],
   ["<thing>", "", "<thing>"],
