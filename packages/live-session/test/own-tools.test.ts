@@ -74,6 +74,29 @@ describe("a call that the agent announces", () => {
     expect(eventsOf("tool_result")).toMatchObject([{ content: "paid", isError: false }]);
   });
 
+  test("shares a commit with its reply, and does not start if that fails", async () => {
+    const store = openMemoryStore();
+    const openLog = store.openLog.bind(store);
+    const announced = Promise.withResolvers<void>();
+    store.openLog = async (...given) => {
+      const log = await openLog(...given);
+      const appendAll = log.appendAll.bind(log);
+      log.appendAll = async (records, options) => {
+        const types = records.map(({ type }) => type);
+        if (types.includes("tool_call")) announced.resolve();
+        if (!types.includes("model_reply") && !types.includes("tool_call")) return appendAll(records, options);
+        await announced.promise;
+        throw new Error("The disk is gone");
+      };
+      return log;
+    };
+    let charges = 0;
+    const agent = charging(() => ok(String(++charges)));
+    const { session } = await rig(agent, { store });
+    await expect(session.prompt("go")).rejects.toThrow("The disk is gone");
+    expect(charges).toBe(0);
+  });
+
   test.each([
     ["refused", { approve: () => "too much" }, { answer: "saw: The user did not allow this call: too much" }],
     ["over the limit", { maxToolCalls: 0 }, { reason: "budget" }],

@@ -41,6 +41,7 @@ export class Connection {
   #isReady = false;
   #takesNudges = false;
   #namesModels = false;
+  #asksFirst = false;
   #warnings = 0;
   #lastNonce = 0;
 
@@ -97,6 +98,8 @@ export class Connection {
     this.#isReady = true;
     this.#takesNudges = features.includes("nudge");
     this.#namesModels = first.names_models === true;
+    // An agent that cannot repeat a step keeps its own record of the reply, which must not get ahead of the journal.
+    this.#asksFirst = first.announces_calls === true && !first.resumes_by_prompt;
     this.#watchForSilence();
     const abilities = {
       takesCheckpoints: features.includes("resume") && first.restorable === true,
@@ -146,7 +149,7 @@ export class Connection {
       call: (request, { signal = channel.signal } = {}) => {
         const isCompaction = isNextCompaction || request.purpose === "compaction";
         isNextCompaction = false;
-        return models.ask(request, { signal, isCompaction, isNamed: this.#namesModels });
+        return models.ask(request, { signal, isCompaction, isNamed: this.#namesModels, asksFirst: this.#asksFirst });
       },
       countTokens: (request, options) => models.countTokens(request, options),
     });

@@ -30,6 +30,8 @@ export interface ModelCallOptions {
   isCompaction: boolean;
   /** The agent means the model that the request names, even in a session without `models`. */
   isNamed?: boolean;
+  /** The agent starts no tool before the host has journalled that call, and with it the reply. */
+  asksFirst?: boolean;
   /** Gets the whole reply once it is durable, or else why there is none. */
   onOutcome?(outcome: JsonObject | Error): void;
 }
@@ -268,7 +270,8 @@ export class ModelExecutor {
       ownCallIds: own.length > 0 ? own : undefined,
     };
     this.#dispatch({ type: "model_replied", ask, reply });
-    await this.#journal.written();
+    // Such an agent gets its calls at once, so that one commit can hold the reply and the calls.
+    if (!call.asksFirst || ask.aside || report.toolCalls.length === 0) await this.#journal.written();
     call.onOutcome?.(native);
   }
 }
