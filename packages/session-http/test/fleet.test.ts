@@ -129,5 +129,10 @@ test.skipIf(!hasPostgres())(
       [],
       [],
     ]);
+
+    await client.create({ name: "s", message: "again" });
+    await server.reaches("idle");
+    await expect(client.events("s", { after: 2 }).next()).rejects.toThrow("earlier session");
+    expect(model.requests.at(-1)?.history.map(({ text }) => text)).toEqual(["again"]);
   },
 );
