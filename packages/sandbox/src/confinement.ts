@@ -141,7 +141,8 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
       toolchains,
       localRegistries: user?.localRegistries ?? [],
     };
-    links = hasProject ? new HardLinks(site.writable, [...site.hidden, ...view.readOnly], closing.signal) : undefined;
+    const masked = [...site.hidden, ...view.readOnly];
+    links = hasProject && user ? new HardLinks(user, site.writable, masked, closing.signal) : undefined;
     let covering = view.caches?.ready;
     covering?.then(() => (covering = undefined)).catch(() => {});
     const jail =

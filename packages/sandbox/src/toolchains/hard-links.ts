@@ -6,6 +6,7 @@ import {
   constants,
   copyFileSync,
   fstatSync,
+  lstatSync,
   lutimesSync,
   openSync,
   type PathLike,
@@ -15,32 +16,41 @@ import {
 import { dirname } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { codeOf } from "@fairlead/internals";
-import { fromText, toText } from "@fairlead/internals/byte-paths";
+import { forSystem, fromText, toText } from "@fairlead/internals/byte-paths";
 import { isWithinAny } from "@fairlead/internals/host-files";
 import { runFind } from "../find.ts";
 import { inFolderOf } from "../git/guard/host-writes.ts";
 import { statOf } from "../git/guard/roles.ts";
 import type { Intent, Ruling } from "../trace/notice.ts";
+import { TOOLCHAINS } from "./table.ts";
+import type { User } from "./user.ts";
 
 const INSTALLED = /\/(node_modules|site-packages)(\/|$)/;
+/** These lie at the top of what uv installs under any other name, as with `--target`. */
+const OF_INSTALL = /(\.dist-info|\/pyvenv\.cfg)$/;
 /** As deep as `packages/group/name/.venv/lib/python3/site-packages`. */
-const FIND_PROJECTS = String.raw`find "$@" -maxdepth 7 -name .git -prune -o \( -name node_modules -o -name site-packages -o -name package.json -o -name pyproject.toml \) -prune -print0`;
+const FIND_PROJECTS = String.raw`find "$@" -maxdepth 7 -name .git -prune -o \( -name node_modules -o -name site-packages -o -name package.json -o -name pyproject.toml -o -name '*.dist-info' -o -name pyvenv.cfg \) -prune -print0`;
 const USUAL_PLACES = ["node_modules", ".venv", "venv"];
 const FIND_LINKED = 'find "$@" -type f -links +1 -print0';
+const LIST_INODES = `find -H "$@" -type f -exec stat -c " %d:%i" {} +`;
 /** An install that changed more lately may be going on still. */
 const QUIET_MS = 2000;
 const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, COPYFILE_EXCL, COPYFILE_FICLONE } = constants;
 
 export class HardLinks {
+  readonly #caches: string[];
   readonly #writable: readonly string[];
   readonly #masked: readonly string[];
   readonly #signal: AbortSignal;
   /** When each install, and each place where one may appear, had changed as of the last sweep. */
   #swept = new Map<string, number>();
   #sweeping: Promise<void> = Promise.resolve();
+  /** The files of `#caches`, listed when a hard link outside an install is first about to change. */
+  #cached: { at: number; list: Promise<Buffer> } | undefined;
 
   /** A `masked` file is left, since replacing it would end its mount. */
-  constructor(writable: readonly string[], masked: readonly string[], signal: AbortSignal) {
+  constructor(user: User, writable: readonly string[], masked: readonly string[], signal: AbortSignal) {
+    this.#caches = Object.values(TOOLCHAINS).flatMap(({ linksFrom }) => linksFrom?.(user) ?? []);
     this.#writable = writable;
     this.#masked = masked;
     this.#signal = signal;
@@ -48,18 +58,16 @@ export class HardLinks {
 
   /** For a traced call. It is refused if a file cannot be copied. */
   screen({ does, path, from, linked, opening }: Intent): Promise<Ruling | undefined> | undefined {
-    const refuse = (): Ruling => "EPERM";
+    const rule = (work: Promise<void>): Promise<Ruling | undefined> =>
+      work.then(
+        () => undefined,
+        () => "EPERM",
+      );
     // Under its new name, nothing would tell that it came from an install.
     const taken = from ?? linked;
-    if (taken && INSTALLED.test(taken) && !INSTALLED.test(path))
-      return this.#copyAll([taken]).then(() => undefined, refuse);
-    if (!/open|truncate|touch/.test(does) || opening?.isExclusive || !INSTALLED.test(path)) return undefined;
-    try {
-      this.#copy(path);
-      return undefined;
-    } catch {
-      return Promise.resolve(refuse());
-    }
+    if (taken && INSTALLED.test(taken) && !INSTALLED.test(path)) return rule(this.#copyAll([taken]));
+    const isChange = /open|truncate|touch/.test(does) && !opening?.isExclusive;
+    return isChange && this.#isLinked(path) ? rule(this.#copy(path)) : undefined;
   }
 
   /** For a child that is not traced: copies every such file. Undefined if no install has changed since the last time. */
@@ -68,7 +76,8 @@ export class HardLinks {
     if (this.#swept.size > 0 && [...this.#swept].every(isSwept)) return undefined;
     const sweeping = this.idle().then(async () => {
       const found = await this.#find(FIND_PROJECTS, [...this.#writable]);
-      const installs = found.filter((path) => INSTALLED.test(path));
+      const others = new Set(found.filter((path) => OF_INSTALL.test(path)).map(dirname));
+      const installs = [...found.filter((path) => INSTALLED.test(path)), ...others];
       const projects = [...this.#writable.map(fromText), ...found.map(dirname)];
       const places = projects.flatMap((folder) => USUAL_PLACES.map((name) => `${folder}/${name}`));
       const now = [...installs, ...places].map((path): [string, number] => [path, changedAt(path)]);
@@ -90,10 +99,11 @@ export class HardLinks {
   }
 
   async #copyAll(tops: readonly string[]): Promise<void> {
-    for (const path of await this.#find(FIND_LINKED, tops.map(toText))) {
+    const outermost = tops.filter((top) => !tops.some((other) => top.startsWith(`${other}/`)));
+    for (const path of await this.#find(FIND_LINKED, outermost.map(toText))) {
       await setImmediate(undefined, { signal: this.#signal });
       try {
-        this.#copy(path);
+        await this.#copy(path);
       } catch (error) {
         // It is gone, or is someone else's.
         if (!["ENOENT", "EACCES", "EROFS"].includes(String(codeOf(error)))) throw error;
@@ -101,12 +111,31 @@ export class HardLinks {
     }
   }
 
-  #copy(path: string): void {
+  #isLinked(path: string): boolean {
     const stats = statOf(path);
-    if (!stats?.isFile() || stats.nlink < 2 || isWithinAny(toText(path), this.#masked)) return;
+    return !!stats?.isFile() && stats.nlink > 1 && !isWithinAny(toText(path), this.#masked);
+  }
+
+  /** Outside an install, a hard link that leads to no cache is meant, and stays. */
+  async #copy(path: string): Promise<void> {
+    if (!INSTALLED.test(path) && !(await this.#isCached(path))) return;
+    if (!this.#isLinked(path)) return;
     inFolderOf(path, (entry) =>
       inFolderOf(`${dirname(path)}/.fairlead-${randomUUID()}`, (draft) => recopy(entry, draft)),
     );
+  }
+
+  async #isCached(path: string): Promise<boolean> {
+    const stats = lstatSync(forSystem(path), { bigint: true, throwIfNoEntry: false });
+    if (!stats) return false;
+    // A list holds for every file that is older.
+    if (!this.#cached || (stats.birthtimeMs || stats.ctimeMs) >= this.#cached.at)
+      this.#cached = { at: Date.now() - QUIET_MS, list: runFind(LIST_INODES, this.#caches, "/", this.#signal) };
+    const list = await this.#cached.list.catch((error: unknown) => {
+      this.#cached = undefined;
+      throw error;
+    });
+    return list.includes(` ${stats.dev}:${stats.ino}\n`);
   }
 }
 
@@ -124,7 +153,8 @@ function recopy(entry: PathLike, draft: PathLike): void {
     if (!stats.isFile()) return;
     copyFileSync(`/proc/self/fd/${file}`, draft, COPYFILE_EXCL | COPYFILE_FICLONE);
     lutimesSync(draft, stats.atime, stats.mtime);
-    renameSync(draft, entry);
+    // What the user has saved in its place meanwhile stays.
+    if (lstatSync(entry).ino === stats.ino) renameSync(draft, entry);
   } finally {
     closeSync(file);
     rmSync(draft, { force: true });

@@ -50,6 +50,8 @@ export interface Toolchain {
   places?: RegExp;
   /** By the name under which each is kept. */
   caches?(this: void, user: User): Record<string, Cache>;
+  /** Its cache, if it may put hard links to that outside `node_modules` and `site-packages`. */
+  linksFrom?(this: void, user: User): string;
   files?(this: void, user: User, proxy: Proxy | undefined): Files | Promise<Files>;
   /** Further variables under isolation. Checks for updates are turned off, or the user would be asked about their hosts. */
   env?(this: void, user: User, proxy: Proxy | undefined): Record<string, string>;
@@ -170,6 +172,7 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
     caches: (user) => ({
       uv: { at: uvCache(user), from: [uvCache(user)], index: /^(simple|flat-index)/, records: UV_RECORDS },
     }),
+    linksFrom: uvCache,
     files: uvFiles,
     // No hard link leads from one mount to another.
     env: (user) => ({ UV_CACHE_DIR: uvCache(user), UV_LINK_MODE: "copy" }),
