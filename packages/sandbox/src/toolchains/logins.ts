@@ -119,12 +119,12 @@ async function findLogins(cache: string, records: Records, { memories, signal }:
   if (tops.length === 0) return unchanged;
   const search = async (since = ""): Promise<string[]> => {
     const script = `since=$1 login=$2; shift 2
-      find "$@" ${records.where ?? ""} -type f \${since:+-cnewer "$since"} -exec grep -lE -e "$login" {} +`;
+      find "$@" ${records.where ?? ""} -type f \${since:+-newerct "@$since"} -exec grep -lE -e "$login" {} +`;
     const list = await runFind(script, [since, LOGIN, ...tops.map((name) => `./${name}`)], cache, signal);
     return list.toString().split("\n").filter(Boolean).map(normalize);
   };
-  // BusyBox's `find` cannot tell what has changed.
-  const fresh = await (known && path ? search(path).catch(() => search()) : search());
+  // It gets a time, since another sandbox may replace the memory meanwhile. BusyBox's `find` cannot tell what has changed.
+  const fresh = await (known ? search((searchedAt / 1000).toFixed(3)).catch(() => search()) : search());
   const found = [...new Set([...unchanged, ...fresh])];
   if (path)
     attempt(() => {
