@@ -17,13 +17,15 @@ const NODE_LISTENS = `
     }
   })().then(() => process.exit(), (error) => { console.error(error.message); process.exit(1); });`;
 const SENDMSG: Partial<Record<string, number>> = { x64: 46, arm64: 211 };
+/** Node takes a socket as it comes, and one that blocks could stop the whole host in `accept`. */
+const STREAM_THAT_NEVER_BLOCKS = 0o4001;
 /** Perl starts twenty times as fast. It sends what Node would, and packs by hand, since its modules are slow to load. */
 const PERL_LISTENS = String.raw`
   for (@ARGV) {
     my ($host, $port) = split "/";
     my $address = $host =~ /:/ ? pack("S n x19 C x4", 10, $port, 1) : pack("S n C4 x8", 2, $port, split /\./, $host);
     my ($socket, $message) = (undef, qq({"cmd":"NODE_HANDLE","type":"net.Server","msg":"listening"}\n));
-    socket($socket, unpack("S", $address), 1, 0) && bind($socket, $address) && listen($socket, 511) or die "$_: $!\n";
+    socket($socket, unpack("S", $address), ${STREAM_THAT_NEVER_BLOCKS}, 0) && bind($socket, $address) && listen($socket, 511) or die "$_: $!\n";
     my ($data, $rights) = (pack("P Q", $message, length $message), pack("Q i3 x4", 20, 1, 1, fileno $socket));
     syscall(${SENDMSG[process.arch]}, 3, my $header = pack("x16 P Q P Q x8", $data, 1, $rights, 24), 0) > 0 or die "$!\n";
   }`;
