@@ -15,7 +15,7 @@ import { describeError, UsageError } from "./program.ts";
  */
 const ANCESTORS = "FAIRLEAD_MCP_ANCESTORS";
 /** An editor takes a file in one of these for that of the project around it. */
-const EDITORS_FOLDER = /^\.(vscode|cursor|github|gemini|roo|kiro|amazonq)$/;
+const EDITORS_FOLDER = /^\.(vscode|cursor|zed|opencode|github|gemini|roo|kiro|amazonq)$/;
 
 export interface McpChoices {
   /** More servers, such as an editor's. One that has the name of a server in the file replaces it, but keeps its lists of tools. */

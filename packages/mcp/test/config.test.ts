@@ -96,6 +96,68 @@ test("reads the files of VS Code, Cursor, Copilot, Gemini and Windsurf, and skip
   );
 });
 
+const LOCAL = { type: "local", command: ["x"] };
+test.each<[string, object, object, string[]]>([
+  [
+    "VS Code",
+    {
+      "editor.tabSize": 2,
+      mcp: { inputs: [{ id: "b", default: "c" }], servers: { a: { command: "x", args: ["${input:b}", "{env:KEY}"] } } },
+    },
+    { a: { command: "x", args: ["c", "{env:KEY}"] } },
+    [],
+  ],
+  [
+    "Zed",
+    {
+      vim_mode: true,
+      agent: { profiles: { ask: { context_servers: { limited: { tools: { drop: false } } } } } },
+      context_servers: {
+        a: { source: "custom", command: "x", args: ["y"] },
+        older: { command: { path: "x", args: ["y"], env: { A: "b" } }, settings: {} },
+        far: { url: "http://a.test" },
+        extension: { source: "extension", settings: {} },
+        limited: { command: "x" },
+      },
+    },
+    {
+      a: { command: "x", args: ["y"] },
+      older: { command: "x", args: ["y"], env: { A: "b" } },
+      far: { type: "http", url: "http://a.test" },
+    },
+    ["context_servers.extension: only an extension", 'context_servers.limited: "agent"'],
+  ],
+  [
+    "OpenCode",
+    {
+      model: "a/b",
+      tools: { "lim*": false },
+      permission: { bash: { "*": "ask", "git push": "deny" }, denied_drop: "deny" },
+      mcp: {
+        git: { type: "local", command: ["x", "{env:KEY}"], environment: { A: "{env:KEY}" }, enabled: true },
+        servers: { type: "remote", url: "http://a.test", headers: { A: "Bearer {env:KEY}" }, oauth: false },
+        off: { enabled: false },
+        file: { ...LOCAL, environment: { A: "{file:key}" } },
+        limited: LOCAL,
+        denied: LOCAL,
+        mixed: { ...LOCAL, args: ["y"] },
+      },
+    },
+    {
+      git: { command: "x", args: ["k"], env: { A: "k" } },
+      servers: { type: "http", url: "http://a.test", headers: { A: "Bearer k" } },
+    },
+    ["mcp.file: {file:…}", 'mcp.limited: "tools"', 'mcp.denied: "permission"', "mcp.mixed: it has arguments"],
+  ],
+  ["OpenCode 2", { mcp: { servers: { a: LOCAL } } }, { a: { command: "x", args: [] } }, []],
+  ["a careful user", { permission: "deny", mcp: { a: LOCAL } }, {}, ['mcp.a: "permission"']],
+])("reads the settings of %s", (_client, file, servers, faults) => {
+  const skipped: string[] = [];
+  const onSkipped = (_name: string, message: string) => void skipped.push(message);
+  expect(parseMcpConfig(JSON.stringify(file), { env: { KEY: "k" }, onSkipped })).toEqual(servers);
+  expect(skipped).toEqual(faults.map((words) => expect.stringContaining(words)));
+});
+
 test("a key that is given twice is refused, and any JSON reads as JSON.parse reads it", async () => {
   expect(() => parseMcpConfig('{"servers": {"a": {"tools": [],\n "tools": ["*"]}}}')).toThrow(
     "twice, at line 2 column 2",

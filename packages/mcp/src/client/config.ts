@@ -4,6 +4,7 @@ import { z } from "zod";
 import { McpError } from "../errors.ts";
 import { parseJsonc } from "./jsonc.ts";
 import { knownFields, type McpServerRights, rightsSchema, switchSchema } from "./rights.ts";
+import { serversInSettings } from "./settings-file.ts";
 
 export type McpServerConfig = McpServerRights &
   (
@@ -45,14 +46,20 @@ const fileSchema = knownFields({ mcpServers: serversSchema, servers: serversSche
  * rights is honoured or refused. No error quotes a value, since it may be a secret.
  */
 export function parseMcpConfig(json: string, options: McpConfigOptions = {}): Record<string, McpServerConfig> {
-  const { inputs, ...lists } = check(fileSchema, parseJsonc(json), []);
-  const { mcpServers, servers } = lists;
-  const twice = Object.keys(servers ?? {}).find((name) => Object.hasOwn(mcpServers ?? {}, name));
-  if (twice !== undefined) throw wrong([`servers.${twice}: it is in mcpServers too`]);
-  if (!mcpServers && !servers) throw wrong(['mcpServers: expected this field, or "servers"']);
+  const file = parseJsonc(json);
+  const settings = serversInSettings(file);
+  const { inputs, ...lists } = settings
+    ? {
+        inputs: inputsSchema.parse(settings.inputs),
+        [settings.field]: check(serversSchema, settings.servers, [settings.field]),
+      }
+    : serversIn(file);
   const schemas = serverSchemas(options, inputs);
   const read = (field: string, name: string, given: unknown): [string, McpServerConfig][] => {
-    const { serverUrl, httpUrl, ...rest } = check(z.looseObject({}), given, [field, name]);
+    const written = check(z.looseObject({}), given, [field, name]);
+    const fields = settings?.translate(name, written) ?? written;
+    if (typeof fields === "string") throw wrong([`${field}.${name}: ${fields}`]);
+    const { serverUrl, httpUrl, ...rest } = fields;
     const address = httpUrl ?? serverUrl;
     // Cline's name for the type.
     const typed = rest.type ?? rest.transportType;
@@ -78,6 +85,15 @@ export function parseMcpConfig(json: string, options: McpConfigOptions = {}): Re
     }),
   );
   return Object.fromEntries(entries);
+}
+
+function serversIn(file: unknown): z.infer<typeof fileSchema> {
+  const lists = check(fileSchema, file, []);
+  const { mcpServers, servers } = lists;
+  const twice = Object.keys(servers ?? {}).find((name) => Object.hasOwn(mcpServers ?? {}, name));
+  if (twice !== undefined) throw wrong([`servers.${twice}: it is in mcpServers too`]);
+  if (!mcpServers && !servers) throw wrong(['mcpServers: expected this field, or "servers"']);
+  return lists;
 }
 
 /** Also for entries that a program passes in, which it may have read from such a file by itself. */
