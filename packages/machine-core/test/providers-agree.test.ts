@@ -34,6 +34,7 @@ test.each<[number, boolean, { message?: string; code?: string; advice?: string }
   [429, true, {}],
   [429, false, { code: "insufficient_quota" }],
   [429, false, { message: "Request too large for this model" }],
+  [498, true, { code: "capacity_exceeded" }],
   [500, true, {}],
   [501, false, {}],
   [503, true, {}],

@@ -83,9 +83,10 @@ function ownWords(message: string): string {
 /**
  * The statuses that OpenAI's and Anthropic's SDKs retry, where 409 is a lock that timed out. They retry 501 too, with
  * every 5xx, but it says that the server does not implement the request, and no wait changes that.
+ * With 498, Groq says that it has no capacity at the moment.
  */
 function isTransient(status: number): boolean {
-  return status === 408 || status === 409 || status === 429 || (status >= 500 && status !== 501);
+  return [408, 409, 429, 498].includes(status) || (status >= 500 && status !== 501);
 }
 
 /** What an error inside a 200 response would have had as its status. */
