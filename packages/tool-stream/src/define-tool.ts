@@ -1,3 +1,4 @@
+import { messageOf } from "@fairlead/internals";
 import { z } from "zod";
 import { ToolStreamError } from "./errors.ts";
 import { checkWithZod, describeProblems, zodProblems } from "./input.ts";
@@ -38,13 +39,17 @@ export function defineTool<Input extends z.ZodType, Extra = unknown>(
 }
 
 function jsonSchemaOf(input: z.ZodType, toolName: string): JsonSchema {
+  const refuse = (problem: string, cause?: unknown): never => {
+    throw new ToolStreamError("invalid_option", `The input of tool "${toolName}" ${problem}`, { cause });
+  };
+  if (!["_zod", "_def"].some((key) => key in Object(input))) refuse("is no zod schema. Give z.object({ … })");
   try {
     return z.toJSONSchema(input, { io: "input" });
   } catch (cause) {
     // This is how zod 4 trips over a schema of zod 3, at any depth.
-    if (!(cause instanceof TypeError) && !/expected a Zod schema/.test(String(cause))) throw cause;
-    const problem = `The input of tool "${toolName}" is not wholly a schema of zod 4, and may be one of zod 3`;
+    if (!(cause instanceof TypeError) && !/expected a Zod schema/.test(String(cause)))
+      return refuse(`cannot be shown to a model. ${messageOf(cause)}`, cause);
     const fix = 'Install zod 4, or with zod 3.25 import { z } from "zod/v4"';
-    throw new ToolStreamError("invalid_option", `${problem}. ${fix}`, { cause });
+    return refuse(`is not wholly a schema of zod 4, and may be one of zod 3. ${fix}`, cause);
   }
 }

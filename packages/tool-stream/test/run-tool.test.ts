@@ -189,3 +189,12 @@ test("a schema of zod 3 is refused by name, at any depth", () => {
   for (const input of [z3.object({ a: z3.string() }), z.object({ a: z3.string() as never })])
     expect(() => defineTool({ name: "t", description: "", input: input as never, execute() {} })).toThrow("zod 3");
 });
+
+test.each([
+  [{ a: z.string() }, "is no zod schema"],
+  [{ type: "object" }, "is no zod schema"],
+  [z.object({ a: z.date() }), "cannot be shown to a model. Date"],
+])("any other wrong input is refused with its tool and its cause: %#", (input, words) => {
+  const define = () => defineTool({ name: "t", description: "", input: input as never, execute() {} });
+  expect(define).toThrow(`tool "t" ${words}`);
+});
