@@ -15,5 +15,5 @@ export { verdictOf } from "./terminal/answers.ts";
 export { maskPasswords } from "./terminal/mask-passwords.ts";
 export { collect, parseSeconds, positiveInteger, positiveNumber, readTextFile } from "./flag-values.ts";
 export { createProgram, describeError, runProgram, UsageError } from "./program.ts";
-export { jsonLine, oneLine, safeText } from "./terminal/safe-text.ts";
+export { jsonLine, oneLine, safeText, shellWord } from "./terminal/safe-text.ts";
 export { isReaderGone } from "./terminal/stdout.ts";

@@ -1,6 +1,6 @@
 // The commands that we print for the user to paste.
 import { resolve } from "node:path";
-import { oneLine } from "@fairlead/cli-kit";
+import { shellWord } from "@fairlead/cli-kit";
 import type { SessionFlags } from "./flags.ts";
 
 /** The flags that a session does not remember, and without which a command would go elsewhere. */
@@ -27,8 +27,4 @@ function optionsFor({ state, record, replay, replayMatch }: PlaceFlags): string[
 /** The command then takes it from `PGPASSWORD`. With no `--state` at all, it could reach another session of that name. */
 function withoutPassword(url: string): string {
   return url.replace(/(?<=[?&])(ssl)?password=[^&]*&?/gi, "").replace(/^([^/]*\/\/[^:]*):.*@/s, "$1@");
-}
-
-function shellWord(text: string): string {
-  return /^[\w./@:+-]+$/.test(text) ? text : `'${oneLine(text).replaceAll("'", "'\\''")}'`;
 }

@@ -2,7 +2,7 @@ import { Console } from "node:console";
 import { createWriteStream } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { addSettings, oneLine, UsageError } from "@fairlead/cli-kit";
+import { addSettings, oneLine, shellWord, UsageError } from "@fairlead/cli-kit";
 import type { Command } from "commander";
 import { startHost } from "../host/host.ts";
 import { findPi, runPi } from "../host/run-pi.ts";
@@ -68,7 +68,7 @@ async function open(name: string, flags: OpenFlags): Promise<number> {
   const { status, wasStopped } = await runPi(pi, { machine, host, prompt, isContinued: flags.continue ?? false });
   await host.finish(wasStopped);
   // pi's own hint would resume it as plain pi, with no sandbox and no record.
-  if (interactive) process.stderr.write(`To go on as this machine: fairlead machine ${oneLine(name)} --continue\n`);
+  if (interactive) process.stderr.write(`To go on as this machine: fairlead machine ${shellWord(name)} --continue\n`);
   return status || (host.hasFailed && !interactive ? 1 : 0);
 }
 
