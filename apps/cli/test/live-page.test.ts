@@ -12,8 +12,7 @@ import { bash, newUser, submit } from "./support/user.ts";
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 const call = (name: string, input: object) => ({ toolCalls: [{ name, arguments: input }] });
 /** Each message is a command, which the model runs. */
-const obeys: Script = ({ history }) =>
-  history.at(-1)!.role === "user" ? bash(history.at(-1)!.text) : `Finished ${history.length}`;
+const obeys: Script = ({ history }) => (history.at(-1)!.role === "user" ? bash(history.at(-1)!.text) : "Finished");
 
 async function open(script: Script, ...flags: string[]) {
   const user = await newUser(script);
@@ -48,6 +47,11 @@ async function open(script: Script, ...flags: string[]) {
       within.getByText(text).locator("visible=true").first().waitFor(),
     message: (text: string, state: string) => page.locator(`.message[data-state="${state}"]`, { hasText: text }),
     sh: (command: string) => execFileSync("sh", ["-ec", command], { cwd: user.project, encoding: "utf8" }),
+    ended: (runs: number) =>
+      page
+        .locator(".result")
+        .nth(runs - 1)
+        .waitFor(),
     async start(message: string) {
       await page.getByLabel("Name").fill("s");
       await page.getByLabel("Task", { exact: true }).fill(message);
@@ -110,7 +114,7 @@ describe.skipIf(!hasProgram("chromium"))("in Chromium", { timeout: 120_000 }, ()
     await sees(/^So far/);
     await page.reload();
     await sees(/^So far/);
-    await sees("The model is writing");
+    await sees(/The model (is writing|has gone silent)/);
     await say("too late");
     await message("too late", "Queued").waitFor();
     await button("Stop").click();
@@ -118,7 +122,7 @@ describe.skipIf(!hasProgram("chromium"))("in Chromium", { timeout: 120_000 }, ()
     await sees("The reply broke off");
     await page.reload();
     await sees(/^So far/);
-    await sees("partly estimated", page.locator(".result"));
+    await sees("partly estimated", page.locator("header"));
     await button("Edit").click();
     expect(await page.getByLabel("Message", { exact: true }).inputValue()).toBe("too late");
   });
@@ -140,7 +144,7 @@ describe.skipIf(!hasProgram("chromium"))("in Chromium", { timeout: 120_000 }, ()
   });
 
   test("an approval shows its diff with its buttons in sight, takes one click, and can be saved", async () => {
-    const content = Array.from({ length: 120 }, (_, line) => `line ${line}\n`).join("");
+    const content = Array.from({ length: 700 }, (_, line) => `line ${line}\n`).join("");
     const script = [
       call("write", { path: "note", content }),
       bash("touch one"),
@@ -154,6 +158,7 @@ describe.skipIf(!hasProgram("chromium"))("in Chromium", { timeout: 120_000 }, ()
     await page.setViewportSize({ width: 360, height: 640 });
     await page.locator(".wait .line.removed", { hasText: "mine" }).waitFor();
     await sees("Waiting for your approval");
+    await button(/^Show more/).click();
     const box = (await button("Approve").boundingBox())!;
     expect([box.y + box.height < 640, await page.evaluate("document.documentElement.scrollWidth")]).toEqual([
       true,
@@ -176,12 +181,12 @@ describe.skipIf(!hasProgram("chromium"))("in Chromium", { timeout: 120_000 }, ()
   });
 
   test("Changes lists every file, loads each diff when it is opened, and takes one file back", async () => {
-    const { user, page, button, dialog, say, sees, sh, start } = await open(obeys);
+    const { user, page, button, dialog, say, sees, ended, sh, start } = await open(obeys);
     sh(`printf 'if (a) b();\\r\\n' > code.js; seq 9 > old; echo ${PIXEL} | base64 -d > dot.png`);
     await start("seq 100000 > big; sed -i s/b/c/ code.js; mv old né; echo >> dot.png");
-    await sees("Finished 3");
+    await ended(1);
     await say("echo second > later");
-    await sees("Finished 7");
+    await ended(2);
     await page.keyboard.press("Escape");
     await page.keyboard.press("d");
     const card = (path: string) => page.locator(".review .file", { has: page.locator("summary", { hasText: path }) });
@@ -221,11 +226,11 @@ describe.skipIf(!hasProgram("chromium"))("in Chromium", { timeout: 120_000 }, ()
   });
 
   test("Undo says what it will change, takes back one run however often it is tried, and is redone", async () => {
-    const { user, page, button, dialog, say, sees, start } = await open(obeys);
+    const { user, page, button, dialog, say, sees, ended, start } = await open(obeys);
     await start("echo one > one");
-    await sees("Finished 3");
+    await ended(1);
     await say("echo two > two");
-    await sees("Finished 7");
+    await ended(2);
     await button("Undo").click();
     await sees("is removed", dialog.locator("li", { hasText: "two" }));
     await sees("echo two > two", dialog);
@@ -245,10 +250,10 @@ describe.skipIf(!hasProgram("chromium"))("in Chromium", { timeout: 120_000 }, ()
   });
 
   test("attempts in copies and a fork leave the folder alone until one is applied", async () => {
-    const { user, server, page, button, dialog, say, sees, start } = await open(obeys);
+    const { user, server, page, button, dialog, say, sees, ended, start } = await open(obeys);
     await page.getByLabel("Work in").selectOption("2");
     await start("echo attempt >> note");
-    await sees("Finished 3");
+    await ended(1);
     const folders = await Promise.all(["s-1", "s-2"].map(async (name) => (await server.reaches("idle", name)).label!));
     expect([user.file("note"), ...folders.map((folder) => readFileSync(join(folder, "note"), "utf8"))]).toEqual([
       undefined,
@@ -261,25 +266,26 @@ describe.skipIf(!hasProgram("chromium"))("in Chromium", { timeout: 120_000 }, ()
     await page.keyboard.press("Enter");
     await sees("Fork of s-1");
     await say("echo fork >> note");
-    await sees("Finished 7");
-    for (const [name, folder] of [
-      ["other", folders[0]!],
-      ["s-1", user.project],
-    ] as const) {
+    await ended(2);
+    async function apply(name: string, folder: string, first?: string) {
+      await page.keyboard.press("Escape");
       await page.getByRole("navigation", { name: "Sessions" }).getByText(name, { exact: true }).click();
       await page.locator("header", { hasText: `${name} ·` }).waitFor();
       await button("Apply").click();
+      if (first)
+        await button(first)
+          .click()
+          .then(() => sees(folder, dialog));
       await button("Apply", dialog).click();
       await sees(`1 file changed in ${folder}`);
-      if (name === "other") await page.keyboard.press("Escape");
+      return readFileSync(join(folder, "note"), "utf8");
     }
-    expect([readFileSync(join(folders[0]!, "note"), "utf8"), user.file("note")]).toEqual([
-      "attempt\nfork\n",
-      "attempt\n",
-    ]);
+    expect(await apply("other", folders[0]!)).toBe("attempt\nfork\n");
+    expect(await apply("s-1", user.project)).toBe("attempt\n");
+    expect(await apply("other", user.project, "Apply to the project's folder instead")).toBe("attempt\nfork\n");
     await button("Take back the last apply").click();
     await button("Take back", dialog).click();
-    await until(() => user.file("note") === undefined);
+    await until(() => user.file("note") === "attempt\n");
     await server.client.delete("s-2");
     expect(existsSync(folders[1]!)).toBe(false);
   });

@@ -101,6 +101,22 @@ test("with --ask-later, `approve` leaves the session to the server, and --check 
   await until(() => next.seen.stderr.includes("s: The check passes"));
 });
 
+test("an undo that is refused, or only previewed, leaves the session's jobs running", async () => {
+  const command = "until [ -e go ]; do sleep 0.05; done; touch late";
+  const job = { toolCalls: [{ name: "bash", arguments: { command, background: true } }] };
+  const user = await newUser([job, bash("echo own > note"), "done"]);
+  const { client, reaches } = await serve(user);
+  await client.create({ name: "s", message: "go" });
+  await reaches("idle");
+  writeFileSync(join(user.project, "note"), "mine\n");
+  expect((await client.undo("s", { isPreview: true })).obstacles?.conflicts).toEqual(["note"]);
+  for (const refused of [client.undo, client.takeBack])
+    await expect(refused("s", {})).rejects.toMatchObject({ code: "conflict" });
+  await expect(client.redo("s")).rejects.toMatchObject({ code: "not_found" });
+  writeFileSync(join(user.project, "go"), "");
+  await until(() => user.file("late") !== undefined);
+});
+
 test("after SIGTERM the next server has the port while the last command finishes, and goes on with its run", async () => {
   const user = await newUser([bash("echo began >> out; until [ -e go ]; do sleep 0.05; done"), submit("done")]);
   const old = await serve(user, "--token", "dummy-token");
@@ -134,6 +150,10 @@ test.skipIf(!hasPostgres()).each([
   await client.create({ name: "s", message: "one" });
   await reaches("idle");
   expect([await added("s"), user.file("notes")]).toEqual([["+one"], isShared ? "mine\none\n" : "mine\n"]);
+  const run = (await client.history("s")).events.find(({ type }) => type === "result")!.seq;
+  for (const scope of [{}, { run }])
+    expect((await client.review("s", scope)).files).toMatchObject([{ path: "notes", added: 1 }]);
+  expect((await client.undo("s", { isPreview: true })).changes).toMatchObject([{ path: "notes" }]);
   await client.fork("s", { name: "fork" });
   await client.undo("s");
   await client.send("fork", "two");

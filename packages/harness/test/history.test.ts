@@ -35,6 +35,20 @@ test("the patch of a session in a subfolder is one that git applies, from there 
   sh(top, `git apply -R ${patch}; git diff --exit-code`);
 });
 
+test("a file that is taken back keeps others' lines, is read anew by the model, and is so in a fork and after an undo", async () => {
+  const { top, say, history, changed, into } = await project("seq 9 > a");
+  await say("sed -i s/1/own/ a; echo new > new");
+  await say(JSON.stringify(["read", { path: "a" }]));
+  sh(top, "sed -i s/9/mine/ a");
+  expect((await history.takeBack({ paths: ["a"] })).changes).toEqual([{ path: "a", kind: "changed" }]);
+  await history.fork("f", { into });
+  const ends = (folder: string) => sh(folder, "sed -n '1p;$p' a");
+  expect([ends(top), ends(into), await changed()]).toEqual(["1\nmine", "1\nmine", ["new"]]);
+  expect(await say(JSON.stringify(["write", { path: "a", content: "stale" }]))).toMatch(/read it again/i);
+  for (let run = 0; run < 3; run++) await history.undo();
+  expect([ends(top), await changed(), existsSync(join(top, "new"))]).toEqual(["1\nmine", [], false]);
+});
+
 test("what a background job changes between calls is undone too", async () => {
   const { top, options, history } = await project();
   const job = { command: "while [ ! -e deps/go ]; do sleep 0.02; done; echo late > late; sleep 60", background: true };

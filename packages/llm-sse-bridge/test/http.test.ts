@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { once } from "node:events";
-import { request } from "node:http";
+import http, { request } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
@@ -188,6 +188,23 @@ test("a provider that stays open after its last event does not hold the client, 
 test.each([true, 2])("silence (hang: %s) ends at the idle limit", async (hang) => {
   const { upstream } = await scripted(api, [{ text: "x".repeat(99), hang }], { idleTimeoutMs: 100 });
   expect((await relay(upstream)).error).toMatchObject({ code: "timeout", retryable: true });
+});
+
+test("a silent stream gets 5 minutes, and then twice as long each time, up to 30", async () => {
+  const { upstream } = await scripted(api, () => ({ hang: true }));
+  const limits: number[] = [];
+  const real = http.request;
+  const spy = vi.spyOn(http, "request").mockImplementation((options) => {
+    limits.push(options.timeout / 60_000);
+    const outgoing = real(options);
+    return outgoing.on("finish", () => outgoing.emit("timeout"));
+  });
+  onTestFinished(() => spy.mockRestore());
+  for (const stream of [false, true, true, true, true])
+    await expect(upstream.call({ body: { model: "m", stream }, headers: {} })).rejects.toMatchObject({
+      code: "timeout",
+    });
+  expect(limits).toEqual([30, 5, 10, 20, 30]);
 });
 
 test("a waiting fetch gets interim responses, then the provider's own status", async () => {

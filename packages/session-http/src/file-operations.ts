@@ -136,7 +136,10 @@ async function guard<Given extends { isPreview?: boolean | undefined }>(
     // Files from before there was a review may not know of previews either, and would do the real thing.
     if (given.isPreview && files) offered(files, "review");
     if (given.isPreview) return change(options);
-    const { obstacles } = files?.review ? await change({ ...options, isPreview: true }) : {};
+    const preview = files?.review && (await change({ ...options, isPreview: true }));
+    // A wrapper that dropped the option has made the change already.
+    if (preview && !preview.obstacles) return preview;
+    const { obstacles } = preview ?? {};
     if (obstacles?.conflicts.length || obstacles?.uncertain.length) return change(options);
     return work.whileClosed(target, () => refuseStale().then(() => change(options)));
   };

@@ -63,7 +63,14 @@ test("a user reaches only what authorize allows, and a child is judged by its ro
     bo.answer(name, "call_1", true),
     bo.abort(name),
     bo.diff(name),
+    bo.review(name),
+    bo.reviewWait(name, "call_1"),
+    bo.patch(name),
     bo.undo(name),
+    bo.undo(name, { isPreview: true }),
+    bo.redo(name),
+    bo.takeBack(name, {}),
+    bo.apply(name),
     bo.delete(name),
     bo.fork(name, { name: "bo" }),
   ]);
@@ -330,6 +337,9 @@ test("undo closes the session first and refuses a run, and a long patch is cut b
   expect(await client.diff("s")).toMatchObject({ patch: "+é\n+éé\n", isCut: true });
   await expect(client.diff("s", { step: 1 })).rejects.toMatchObject({ code: "not_found" });
   expect(closed).toBe(5);
+  // These files know of no preview, and would really go back.
+  for (const refused of [client.undo("s", { isPreview: true }), client.create({ message: "go", inCopy: true })])
+    await expect(refused).rejects.toMatchObject({ code: "not_offered" });
   await expect((await start()).client.diff("s")).rejects.toMatchObject({ code: "not_offered" });
 });
 

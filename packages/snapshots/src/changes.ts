@@ -3,7 +3,7 @@ import { merge, type Version } from "./merge.ts";
 import type { Pace } from "./pace.ts";
 import { comparePaths, isCovered, parentOf, toText } from "./paths.ts";
 import { withWholeRepositories } from "./repositories.ts";
-import { putContents } from "./store/contents.ts";
+import { putContents, readWhole } from "./store/contents.ts";
 import type { Store } from "./store/store.ts";
 import { compare, type Edit, EMPTY_TREE, type Entry, isAlike, isSame, isUnseen } from "./store/trees.ts";
 import type { Change, Step } from "./types.ts";
@@ -77,10 +77,16 @@ export async function netEdits(store: Store, steps: readonly Step[], pace: Pace)
           isUncertain: last.isUncertain ?? edit.isUncertain,
         };
     }
-    for (const edit of joined) if (!isSame(edit.before, edit.after)) net.push(edit);
+    for (const edit of joined) if (!isNothing(store, edit)) net.push(edit);
     if (chain.length > 1) await pace();
   }
   return net;
+}
+
+/** What a merge made has no hash to compare. */
+function isNothing({ objects }: Store, { before, after }: NetEdit): boolean {
+  if (!before?.bytes || after?.kind !== "file" || !after.ref) return isSame(before, after);
+  return before.mode === after.mode && before.size === after.size && before.bytes.equals(readWhole(objects, after));
 }
 
 /** A folder that comes or goes with files in it is not listed, since they are. One that snapshots leave out is, alone. */

@@ -52,6 +52,8 @@ export interface Forked {
 export interface ApplyRequest extends Omit<MergeOptions, "madeIn"> {
   /** Default: the folder that the fork came from. */
   into?: string | undefined;
+  /** For a fork of a fork: the default is the folder that the first came from. */
+  toRoot?: boolean | undefined;
   /** Takes back the last apply to that folder. */
   isBack?: boolean | undefined;
   /** Changes nothing, but says what it would do, and what is in the way. */
@@ -132,7 +134,12 @@ async function withCopy<Result>(
     await copyWorkspace({ ...options, ...step, snapshot, into, owner, copiesIgnored, warn });
     const { project, standIn } = options.place;
     const origin = realPath(resolve(workspace));
-    savePlace(state, newName, { project, origin, standIn: standInFor({ root, copy: realPath(into) }, standIn) });
+    savePlace(state, newName, {
+      project,
+      origin,
+      root: options.place.root ?? options.place.origin,
+      standIn: standInFor({ root, copy: realPath(into) }, standIn),
+    });
   };
   try {
     return await use({ fill, moved: relocator({ root, copy: into }), warnings });
@@ -147,11 +154,11 @@ async function withCopy<Result>(
 /** Brings in what the session has changed since it was forked, or since the last apply to that folder. */
 export async function apply(
   options: HistoryOptions,
-  { into: given, isBack, ...merging }: ApplyRequest,
+  { into: given, toRoot, isBack, ...merging }: ApplyRequest,
 ): Promise<Applied> {
   const { state, name, workspace: madeIn, signal } = options;
   const place = await findPlace(state, state.store, name, madeIn);
-  const target = given ?? place.origin;
+  const target = given ?? (toRoot ? place.root : undefined) ?? place.origin;
   if (target === undefined)
     throw invalid(`Session "${name}" is no fork with a known origin, so name the folder to apply it to`);
   const into = realPath(resolve(target));

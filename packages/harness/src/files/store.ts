@@ -27,6 +27,8 @@ const placeSchema = z.object({
   project: z.string().regex(/^\w*$/),
   /** For a fork: the workspace that it came from, and where its sandbox shows it. */
   origin: z.string().optional(),
+  /** For a fork of a fork: the workspace that the first came from. */
+  root: z.string().optional(),
   standIn: z.object({ copy: z.string(), original: z.string() }).optional(),
   /** Each time that its work was applied: the folder, the `seq` that the session had reached, and what that changed. */
   applied: z.array(z.object({ into: z.string(), seq: z.int(), step: stepSchema.optional() })).optional(),

@@ -108,7 +108,7 @@ export function httpUpstream(options: HttpUpstreamOptions): Upstream {
           .on("close", () => signal?.removeEventListener("abort", abort))
           .on("error", (cause) => reject(failure(cause)))
           .on("timeout", () => {
-            streamSilenceMs = Math.min(2 * silenceMs, idleTimeoutMs);
+            if (request.body.stream === true) streamSilenceMs = Math.min(2 * silenceMs, idleTimeoutMs);
             const message = `${url.host} was silent for ${silenceMs} ms; try again, or raise idleTimeoutMs`;
             timedOut = new BridgeError("timeout", message, { retryable: true });
             outgoing.destroy(timedOut);

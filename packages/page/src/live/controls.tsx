@@ -53,7 +53,7 @@ export function Dialog({ title, children, buttons, problem, onSubmit }: DialogPr
     return () => dialog?.close();
   }, []);
   return (
-    <dialog ref={ref} aria-label={title} onCancel={() => open()}>
+    <dialog ref={ref} aria-label={title} onClose={({ currentTarget }) => currentTarget.isConnected && open()}>
       <form onSubmit={(event) => (event.preventDefault(), onSubmit?.())}>
         <h2>{title}</h2>
         <div class="body">{children}</div>

@@ -1,6 +1,7 @@
 // Whatever changes files first shows what it would do.
 import {
   type Applied,
+  type ApplyRequest,
   type MergeRequest,
   type Outcome,
   type Scope,
@@ -12,7 +13,7 @@ import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { count } from "../format.ts";
 import { Fold } from "../view/fold.tsx";
 import { type Site, SiteContext } from "../view/site.ts";
-import { type App, AppContext, linkTo, messageOf, randomId } from "./app.ts";
+import { type App, AppContext, isCopy, linkTo, messageOf, randomId } from "./app.ts";
 import { InlineChanges } from "./changes.tsx";
 import { Dialog } from "./controls.tsx";
 import type { Followed } from "./followed.ts";
@@ -200,19 +201,32 @@ export function askToTakeBack({ client, open }: App, { name, seen }: Followed, s
   );
 }
 
-export function askToApply(app: App, session: Followed, isBack = false): void {
-  const { client, open } = app;
-  const takeBack = (
+export function askToApply(app: App, session: Followed, way: Pick<ApplyRequest, "isBack" | "toRoot"> = {}): void {
+  const { client, open, project } = app;
+  const { isBack } = way;
+  const offer = (label: string, other: typeof way): VNode => (
     <p>
-      <button type="button" onClick={() => askToApply(app, session, true)}>
-        Take back the last apply
+      <button type="button" onClick={() => askToApply(app, session, { ...way, ...other })}>
+        {label}
       </button>
     </p>
   );
-  const intro = ({ workspace }: Applied): VNode => (
-    <p>
-      In <code>{workspace}</code>:
-    </p>
+  const takeBack = !isBack && offer("Take back the last apply", { isBack: true });
+  const intro = ({ workspace }: Applied): VNode =>
+    isCopy(project, workspace) ? (
+      <p>
+        In the folder of <b>{session.entry.forkedFrom}</b>, which is a copy too:
+      </p>
+    ) : (
+      <p>
+        In <code>{workspace}</code>:
+      </p>
+    );
+  const outro = ({ changes, workspace }: Applied): VNode => (
+    <>
+      {!isBack && isCopy(project, workspace) && offer("Apply to the project's folder instead", { toRoot: true })}
+      {changes.length === 0 && takeBack}
+    </>
   );
   const onDone = (applied: Applied): void => {
     const lines = [`${count(applied.changes.length, "file")} changed in ${applied.workspace}.`, ...notesOn(applied)];
@@ -221,23 +235,13 @@ export function askToApply(app: App, session: Followed, isBack = false): void {
         {lines.map((line) => (
           <p>{line}</p>
         ))}
-        {!isBack && takeBack}
+        {takeBack}
       </Dialog>,
     );
   };
-  const title = isBack ? "Take back the last apply?" : "Apply these changes?";
-  const outro = ({ changes }: Applied): ComponentChildren => changes.length === 0 && !isBack && takeBack;
-  open(
-    <MergeDialog
-      key={title}
-      title={title}
-      verb={isBack ? "Take back" : "Apply"}
-      attempt={(choice) => client.apply(session.name, { ...choice, isBack })}
-      intro={intro}
-      outro={outro}
-      onDone={onDone}
-    />,
-  );
+  const [title, verb] = isBack ? ["Take back the last apply?", "Take back"] : ["Apply these changes?", "Apply"];
+  const attempt = (choice: Choice): Promise<Applied> => client.apply(session.name, { ...choice, ...way });
+  open(<MergeDialog key={JSON.stringify(way)} {...{ title, verb, attempt, intro, outro, onDone }} />);
 }
 
 /** Without `at`, it forks at the end. */

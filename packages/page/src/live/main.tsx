@@ -1,6 +1,6 @@
 import { createSessionClient, SessionHttpError } from "@fairlead/session-http/client";
 import { type ComponentChildren, render, type VNode } from "preact";
-import { useMemo, useReducer, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useReducer, useState } from "preact/hooks";
 import { type App, AppContext, type Project } from "./app.ts";
 import { NewTask, TokenForm, tokenIn } from "./forms.tsx";
 import { useLoad, useWatched, Watched } from "./hooks.ts";
@@ -40,7 +40,12 @@ function Page({ token, onRefused }: { token: string; onRefused(this: void): void
   const [isListed, setListed] = useState(true);
   const [isConnected, setConnected] = useState(true);
   const [version, refreshList] = useReducer<number, void>((count) => count + 1, 0);
-  const [dialog, setDialog] = useState<{ content: ComponentChildren; screen: string }>();
+  const [dialog, setDialog] = useState<ComponentChildren>();
+  useLayoutEffect(() => {
+    const close = (): void => setDialog(undefined);
+    address.listeners.add(close);
+    return () => void address.listeners.delete(close);
+  }, []);
   const query = new URLSearchParams(location.search);
   const name = query.get("session") ?? undefined;
   const { value: project } = useLoad(
@@ -57,10 +62,7 @@ function Page({ token, onRefused }: { token: string; onRefused(this: void): void
     }),
     [],
   );
-  const app = useMemo((): App => {
-    const open: App["open"] = (content) => setDialog({ content, screen: location.search });
-    return { ...clients, project, go, refreshList, setConnected, open };
-  }, [project]);
+  const app = useMemo((): App => ({ ...clients, project, go, refreshList, setConnected, open: setDialog }), [project]);
   function onOutcome(error?: unknown): void {
     if (error instanceof SessionHttpError && error.code === "unauthenticated") onRefused();
     setListed(error === undefined);
@@ -79,7 +81,7 @@ function Page({ token, onRefused }: { token: string; onRefused(this: void): void
           <SessionScreen key={name} name={name} changes={query.get("changes") ?? undefined} />
         )}
       </main>
-      {dialog?.screen === location.search && dialog.content}
+      {dialog}
     </AppContext>
   );
 }

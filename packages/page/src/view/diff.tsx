@@ -37,7 +37,7 @@ export function Diff({ path, diff }: { path: string; diff: FileDiff }): VNode {
       {total + notes.length + shown.length === 0 && <p class="note">No line has changed.</p>}
       {rows}
       {total > limit && isLive && (
-        <button class="more" onClick={() => setLimit(limit + MORE_LINES)}>
+        <button type="button" class="more" onClick={() => setLimit(limit + MORE_LINES)}>
           Show more · {left} left
         </button>
       )}

@@ -91,6 +91,7 @@ export const takeBackBody = redoBody.extend({
 }) satisfies z.ZodType<TakeBackRequest>;
 export const applyBody = z.strictObject({
   ...merging,
+  toRoot: z.boolean().optional().describe("For a fork of a fork: into the folder that the first came from"),
   isBack: z.boolean().optional().describe("Takes back the last apply"),
 }) satisfies z.ZodType<ApplyRequest>;
 export const forkBody = z.strictObject({ name: newName.optional(), at: seq.optional() });

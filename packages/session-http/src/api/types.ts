@@ -123,6 +123,8 @@ export interface TakeBackRequest extends RedoRequest, Scope {
 }
 
 export interface ApplyRequest extends MergeRequest {
+  /** For a fork of a fork: into the folder that the first came from. */
+  toRoot?: boolean;
   /** Takes back the last apply. */
   isBack?: boolean;
 }
