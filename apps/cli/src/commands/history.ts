@@ -8,7 +8,7 @@ import { commandFor } from "../session/commands.ts";
 import { addTakeOverFlag } from "../session/flags.ts";
 import { openSessionHistory } from "../session/history.ts";
 import { refuseHosted } from "../session/hosted.ts";
-import { parseSaved, requireSession } from "../session/saved.ts";
+import { parseSaved, requireOpening } from "../session/saved.ts";
 import { addStateFlag, openState } from "../session/state.ts";
 
 interface Flags {
@@ -152,7 +152,7 @@ async function askingIfUncertain<Result>(
 async function handToWorkers(verb: "diff" | "apply", name: string, flags: ApplyFlags): Promise<boolean> {
   {
     await using state = await openState(flags.state);
-    if (parseSaved(await requireSession(state.store, name))?.task !== "copy") return false;
+    if (parseSaved(await requireOpening(state.store, name))?.task !== "copy") return false;
   }
   // None of a task's changes is uncertain, and nothing here would keep what --force overwrote.
   if (flags.force)

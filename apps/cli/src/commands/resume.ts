@@ -1,12 +1,12 @@
 import { oneLine, UsageError } from "@fairlead/cli-kit";
 import { readCheckedResult } from "@fairlead/harness";
-import { readOpening, type RunResult, type SessionSummary } from "@fairlead/live-session/host";
+import type { RunResult, SessionSummary } from "@fairlead/live-session/host";
 import { exitStatus } from "@fairlead/terminal";
 import type { Command } from "commander";
 import { RECIPES } from "../recipes.ts";
 import { addHiddenSessionFlags, addOutputFlags, addTakeOverFlag, type SessionFlags } from "../session/flags.ts";
 import { failRun, printResult, runTask, type Watch } from "../session/run-task.ts";
-import { parseSaved, requireSession, savedSession } from "../session/saved.ts";
+import { parseSaved, requireOpening, requireSession, savedSession } from "../session/saved.ts";
 import { openState } from "../session/state.ts";
 
 export function addResume(program: Command): void {
@@ -44,7 +44,7 @@ async function findSession(
   flags: SessionFlags,
 ): Promise<{ session: Pick<SessionSummary, "name" | "metadata" | "storedSettings">; outcome?: RunResult }> {
   await using state = await openState(flags.state);
-  const session = (await readOpening(state.store, name)) ?? (await requireSession(state.store, name));
+  const session = await requireOpening(state.store, name);
   const { status, parent } = session;
   if (parent !== undefined) throw new UsageError(`Session "${name}" is a sub-agent: resume "${parent}" instead`);
   if (status !== "idle" || message !== undefined || flags.attach) return { session };

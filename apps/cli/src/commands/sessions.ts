@@ -53,7 +53,7 @@ async function list(flags: { state?: string; limit: number; waiting?: boolean; j
       );
       continue;
     }
-    const updated = new Date(updatedAt).toLocaleString("sv");
+    const updated = localTime(updatedAt);
     const cost = usage?.cost === undefined ? "-" : `$${usage.cost.toFixed(4)}`;
     const shownName = parent === undefined ? name : `└ ${name}`;
     const shownStatus = status !== "unfinished" ? status : isHosted ? "running" : "interrupted";
@@ -100,4 +100,9 @@ function fromHome(folder: string): string {
 function startOf(message = ""): string {
   const characters = Array.from(oneLine(message));
   return characters.slice(0, SHOWN_MESSAGE_CHARS).join("") + (characters.length > SHOWN_MESSAGE_CHARS ? "…" : "");
+}
+
+/** `toLocaleString` would first load its tables, which slows the command's start. */
+function localTime(at: number): string {
+  return new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
 }

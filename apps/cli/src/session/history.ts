@@ -10,10 +10,9 @@ import {
   openHistory,
   type State,
 } from "@fairlead/harness";
-import { inspectSession, type SessionSummary } from "@fairlead/live-session/host";
 import { RECIPES } from "../recipes.ts";
 import { commandDefaults, hiddenPaths } from "./harness-options.ts";
-import { refuseCopy, requireSession, savedSession } from "./saved.ts";
+import { refuseCopy, requireOpening, savedSession } from "./saved.ts";
 
 const ADVICE: Record<string, string> = {
   conflict: "Nothing was changed. Give --partial to leave them and do the rest, or --force to overwrite them",
@@ -42,10 +41,10 @@ export async function openSessionHistory(
   signal?: AbortSignal,
   within?: Harness,
 ): Promise<SessionHistory> {
-  let summary: SessionSummary | undefined = await requireSession(state.store, name, signal);
-  const { parent } = summary;
-  while (summary?.parent !== undefined) summary = await inspectSession(state.store, summary.parent, { signal });
-  const saved = savedSession({ metadata: undefined, ...summary, name });
+  let root = await requireOpening(state.store, name, signal);
+  const { parent } = root;
+  while (root.parent !== undefined) root = await requireOpening(state.store, root.parent, signal);
+  const saved = savedSession({ ...root, name });
   refuseCopy(name, saved);
   const { app, settings, withheld, needs } = saved;
   const { workspace = resolve("."), repo, isolation = configuredConfinement().isolation, maxSnapshotBytes } = settings;

@@ -32,6 +32,7 @@ export interface SavedSession extends z.infer<typeof gapsSchema> {
   programsMetadata: Record<string, unknown> | undefined;
 }
 
+type Opening = NonNullable<Awaited<ReturnType<typeof readOpening>>>;
 type Stored = Pick<SessionSummary, "name" | "metadata" | "storedSettings">;
 
 export function parseSaved({ metadata = {}, storedSettings }: Stored): SavedSession | undefined {
@@ -69,8 +70,15 @@ export function refuseCopy(name: string, saved: SavedSession | undefined): void 
 
 /** For a session that the user has named. */
 export async function requireSession(store: Store, name: string, signal?: AbortSignal): Promise<SessionSummary> {
-  const summary = await inspectSession(store, name, { signal });
-  if (summary) return summary;
+  return (await inspectSession(store, name, { signal })) ?? refuseMissing(name);
+}
+
+/** The same from two records, where that is enough: a long journal takes long to read. */
+export async function requireOpening(store: Store, name: string, signal?: AbortSignal): Promise<Opening> {
+  return (await readOpening(store, name, { signal })) ?? refuseMissing(name);
+}
+
+function refuseMissing(name: string): never {
   throw new UsageError(`There is no session named "${name}": see "fairlead sessions", and check --state`);
 }
 

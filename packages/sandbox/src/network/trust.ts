@@ -2,7 +2,6 @@
 import { hash } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { getCACertificates } from "node:tls";
 import { words } from "@fairlead/internals";
 import { npmEntries, pipEntries, valueOf } from "../toolchains/settings.ts";
 import type { User } from "../toolchains/user.ts";
@@ -15,6 +14,8 @@ const STORE_PASSWORD = "changeit";
 export function usersCertificates(user: User): string[] {
   const named = [valueOf(npmEntries(user), "cafile"), valueOf(pipEntries(user), "cert")];
   const files = new Set([...BUNDLE_VARIABLES.map((name) => user.env[name]), ...named]);
+  // Loaded here, since only a sandbox with secrets needs it.
+  const { getCACertificates } = process.getBuiltinModule("node:tls");
   const all = [
     ...getCACertificates("default"),
     ...getCACertificates("system"),
