@@ -14,6 +14,12 @@ export interface HookServer {
   close(): Promise<void>;
 }
 
+/** The shell command for a hook whose script is at `path`. Starting processes is most of its cost, so it starts none that it can spare. */
+export function hookCommand(path: string): string {
+  const file = `'${path.replaceAll("'", "'\\''")}'`;
+  return `test -r ${file} || exit 2; test -n "$BASH" && . ${file}; exec bash ${file}`;
+}
+
 /** `answer` takes an event's JSON, and gives what the hook is to print. If it rejects, the hook fails. */
 export async function serveHooks(answer: (json: string) => Promise<object>): Promise<HookServer> {
   const token = randomBytes(16).toString("hex");
@@ -40,7 +46,9 @@ export async function serveHooks(answer: (json: string) => Promise<object>): Pro
   const { port } = server.unref().address() as AddressInfo;
   return {
     port,
-    script: `exec 3<>/dev/tcp/127.0.0.1/${port} && { cat; printf '${token}\\0'; } >&3 && IFS= read -r answer <&3 && printf '%s' "$answer" && exit
+    script: `trap 'exit 2' HUP INT TERM
+send() { if ((BASH_VERSINFO > 3)); then local LC_ALL=C; read -rN ${MAX_EVENT_BYTES + 1} event; printf %s "$event"; else cat; fi; printf '${token}\\0'; }
+exec 3<>/dev/tcp/127.0.0.1/${port} && send >&3 && IFS= read -r answer <&3 && printf '%s' "$answer" && exit
 echo "Fairlead did not answer, so nothing may run" >&2
 exit 2
 `,

@@ -81,6 +81,7 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
   if (isTerminal && !(process.stdin.isTTY && process.stdout.isTTY)) refuse("needs a terminal for its UI");
 
   const path = findProgram(profile);
+  if (profile.hooks ?? isTerminal) findProgram({ name: profile.name, command: "bash" });
   const servers = options.sandbox && (await new Servers(options.sandbox, (text) => options.warn?.(text)).read(profile));
 
   let agent: CliAgent | undefined;
@@ -225,7 +226,7 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
   };
 }
 
-function findProgram({ name, command, install }: AgentProfile): string {
+function findProgram({ name, command, install }: Pick<AgentProfile, "name" | "command" | "install">): string {
   const [path] = programsNamed(command, process.env.PATH ?? "", process.cwd());
   // The sandbox shows the folder at its real path. The name stays, since a program may go by it.
   if (path !== undefined) return join(realpathSync(dirname(path)), basename(path));

@@ -7,6 +7,7 @@ import { attempt } from "@fairlead/internals";
 import { isSteerable } from "@fairlead/internals/host-files";
 import type { Child, ChildExit, Sandbox } from "@fairlead/sandbox";
 import type { WriteListener } from "@fairlead/tool-stream";
+import { hookCommand } from "./hook-server.ts";
 import { asJob, Job } from "./job.ts";
 import { type AgentProfile, fill, type ProfilePart } from "./profile.ts";
 import { watchStrays } from "./strays.ts";
@@ -84,7 +85,7 @@ export function startProgram(
     state: inside,
     cwd: sandbox.workspaceInside,
     id: transcript.id ?? "",
-    hook: `bash '${join(inside, "hook").replaceAll("'", "'\\''")}' || exit 2`,
+    hook: hookCommand(join(inside, "hook")),
     instructions,
     prompt: isLong ? `Read ${inside}/message, which holds my next message.` : (message ?? ""),
   };

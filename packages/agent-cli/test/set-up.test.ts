@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import { tempDir } from "@fairlead/testkit";
 import { expect, onTestFinished, test, vi } from "vitest";
 import pi from "../examples/pi.json" with { type: "json" };
-import { serveHooks } from "../src/hook-server.ts";
+import { hookCommand, serveHooks } from "../src/hook-server.ts";
 import { resolveProfile } from "../src/index.ts";
 import { fill } from "../src/profile.ts";
 import { findUserFiles } from "../src/user-files.ts";
@@ -72,17 +72,20 @@ test("a linked skill is shown, unless commands could point the link elsewhere", 
   expect([readdirSync(join(state, "skills")), files.readable]).toEqual([["mine"], [join(folder, "skills"), dotfiles]]);
 });
 
-test("a hook prints the host's answer, and blocks if it gets none", async () => {
+test.each(["sh", "bash"])("a hook run by %s prints the host's answer, and blocks if it gets none", async (shell) => {
   const server = await serveHooks(async (json) => ({ got: JSON.parse(json).length }));
   async function hook(input: string, script = server.script) {
-    const child = spawn("bash", ["-c", script]);
+    const path = join(tempDir(), "it's a hook");
+    if (script) writeFileSync(path, script);
+    const child = spawn(shell, ["-c", hookCommand(path)]);
     child.stdin.on("error", () => {}).end(input);
     const [output, [status]] = await Promise.all([text(child.stdout), once(child, "close")]);
     return [status, output];
   }
   expect(await hook(JSON.stringify("é".repeat(1e6)))).toEqual([0, '{"got":1000000}']);
+  expect(await hook('"x"', "")).toEqual([2, ""]);
   expect(await hook("not JSON")).toEqual([2, ""]);
-  expect(await hook('"x"', server.script.replace(/'\w{8}/, "'00000000"))).toEqual([2, ""]);
+  expect(await hook('"x"', server.script.replace(/\w{32}/, "0".repeat(32)))).toEqual([2, ""]);
   await server.close();
   expect(await hook('"x"')).toEqual([2, ""]);
 });
