@@ -76,6 +76,9 @@ describe.each(kinds)("%s", (_name, kind) => {
     });
     expect(results.map(pathsOf)).toEqual(["first", "second", "left", "right"]);
     expect(pathsOf(run.result)).toBe("first,late,left,right,second");
+    expect((await user.do("log", "s")).stdout).toContain(
+      `Left running by [${results[0].seq}]. Changed 1 file: +late\n`,
+    );
     expect(ofType(run, "warning")).toMatchObject([
       { message: expect.stringContaining(`connection to ${new URL(site.url).host}`) },
     ]);
@@ -250,7 +253,7 @@ describe.each([claude, codex])("$agent", (kind) => {
             "settings.json":
               '\ufeff{ "model": "claude-sonnet-4-6", "env": { "A": "hunter2" }, "apiKeyHelper": "echo hunter2", }',
           }
-        : { "config.toml": 'model = "gpt-5.4"\n[mcp_servers.x]\ncommand = "x"\nargs = ["hunter2"]' }),
+        : { "config.toml": 'model = "gpt-5.4"\n[mcp_servers.x]\ncommand = "x"\nargs = ["--token", "hunter2"]' }),
     };
     const folder = join(user.home, `.${kind.agent}`);
     for (const [name, text] of Object.entries(own)) {

@@ -221,5 +221,6 @@ function joinFiles(earlier: RunFiles, last: RunFiles): RunFiles {
     count: changes.length + unlisted,
     isCovered: earlier.isCovered && last.isCovered,
     leftOut: last.leftOut,
+    ...((earlier.late ?? last.late) && { late: [...(earlier.late ?? []), ...(last.late ?? [])] }),
   };
 }

@@ -135,6 +135,10 @@ export class EventPrinter {
   result({ reason, error, turns, usage, clearedMessages = [], files }: RunResult): void {
     for (const { text } of clearedMessages) this.line(`Not sent to the model: ${oneLine(text)}`, "yellow");
     if (files && files.count > 0) this.line(describeChanges(files), "dim");
+    for (const late of (this.#options.showsSteps && files?.late) || []) {
+      const call = late.resultSeq === undefined ? "an earlier call" : `[${late.resultSeq}]`;
+      this.line(`  Left running by ${call}. ${describeChanges(late)}`, "dim");
+    }
     const lost = files?.changes.flatMap(({ path, isLost }) => (isLost ? oneLine(path) : [])) ?? [];
     if (lost.length > 0) this.line(`Could not be kept, so no undo brings it back: ${lost.join(", ")}`, "yellow");
     else if (files && !files.isCovered) this.line("Not all that this run changed can be undone.", "yellow");

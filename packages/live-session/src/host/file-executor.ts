@@ -11,6 +11,7 @@ import type { CallFiles, RunFiles } from "../journal/records.ts";
 import type { Workspace } from "../workspace.ts";
 
 const MAX_LISTED = 100;
+const MAX_LATE_CALLS = 20;
 const SLOW_MS = 10_000;
 
 type LookCommand = Extract<Command, { type: "look_at_files" }>;
@@ -141,10 +142,17 @@ export class FileExecutor {
 
   async endRun(isStopped: boolean): Promise<RunFiles> {
     const { isCovered, leftOut } = await this.#ask({ moment: "run_ends", isStopped });
-    const { fileSteps } = this.#journal.state.run;
+    const { fileSteps, lateSteps } = this.#journal.state.run;
     const changes = fileSteps.length > 0 ? await this.#settings.workspace.diff(fileSteps).catch(() => undefined) : [];
+    const late: NonNullable<RunFiles["late"]> = [];
+    // In a private folder no write is heard, so there is no evidence of whose it is.
+    for (const [callId, { resultSeq, steps }] of this.kind === "private" ? [] : [...lateSteps].slice(-MAX_LATE_CALLS)) {
+      const own = await this.#settings.workspace.diff(steps).catch(() => []);
+      if (own.length > 0) late.push({ callId, resultSeq, ...listed(own) });
+    }
     return {
       ...listed(changes ?? []),
+      ...(late.length > 0 && { late }),
       isCovered: isCovered && changes?.every(({ isLost }) => !isLost) === true,
       leftOut,
     };

@@ -57,6 +57,7 @@ true satisfies Agrees<CallFiles, z.infer<typeof callFilesSchema>>;
 const runFilesSchema = changedFilesSchema.extend({
   isCovered: z.boolean(),
   leftOut: z.array(z.string()),
+  late: z.array(changedFilesSchema.extend({ callId: z.string(), resultSeq: z.int().optional() })).optional(),
 });
 true satisfies Agrees<RunFiles, z.infer<typeof runFilesSchema>>;
 

@@ -35,6 +35,8 @@ export type RunFiles = {
   isCovered: boolean;
   /** The first 100 paths that snapshots leave out, such as ignored folders. `.git` is always left out. */
   leftOut: string[];
+  /** What calls changed in the background after their results, for the last 20. `resultSeq` is absent for an old call. */
+  late?: { callId: string; resultSeq?: number | undefined; changes: Change[]; count: number }[] | undefined;
 };
 
 export type RunResult = {

@@ -45,6 +45,8 @@ export interface RunProgress {
   hasSnapshot?: boolean;
   /** What the session itself has changed in the workspace. */
   readonly fileSteps: Step[];
+  /** Those of them that a call made after its result, by the call's id. */
+  readonly lateSteps: Map<string, { resultSeq: number | undefined; steps: Step[] }>;
   /** It may have changed files that no snapshot shows. */
   isUncovered?: boolean;
 }
@@ -293,6 +295,12 @@ export class SessionState {
         const effect = run.effects.get(id);
         if (effect?.kind === "tool" && !effect.result) (effect.steps ??= []).push(step);
       }
+      const [callId = ""] = step.by.length === 1 ? (step.by[0]?.split("/") ?? []) : [];
+      const call = run.effects.get(callId);
+      if (!this.isRunning || ["", "host"].includes(callId) || (call && call.settledAt === undefined)) continue;
+      const late = run.lateSteps.get(callId) ?? { resultSeq: call?.settledAt, steps: [] };
+      addStep(late.steps, step);
+      run.lateSteps.set(callId, late);
     }
     files.applyLook(record);
     run.hasSnapshot = this.isRunning;
@@ -403,5 +411,13 @@ function numberOf(id: string): number {
 }
 
 function newRun(): RunProgress {
-  return { effects: new Effects(), turns: 0, toolCalls: 0, lastText: "", usage: noUsage(), fileSteps: [] };
+  return {
+    effects: new Effects(),
+    turns: 0,
+    toolCalls: 0,
+    lastText: "",
+    usage: noUsage(),
+    fileSteps: [],
+    lateSteps: new Map(),
+  };
 }
