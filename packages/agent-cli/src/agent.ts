@@ -185,6 +185,7 @@ export class CliAgent implements AgentAdapter, Watch {
     const { program } = this;
     if (!program) return;
     if (program.end !== "stopped") program.end = end;
+    program.job?.signal("SIGTERM");
     program.child.kill("SIGTERM");
     await program.child.stop({ graceMs: STOP_GRACE_MS });
     if (end === "stopped") await program.ended;

@@ -2,20 +2,24 @@
 // drop the signal by which it suspends itself, and nobody would learn that it had stopped.
 import type { Child } from "@fairlead/sandbox";
 
-/** It passes signals on. When the job stops it writes a line to descriptor 3, and the job goes on once a line comes back. */
-const SCRIPT = `exec 4>&2 2>/dev/null
+/**
+ * Descriptor 3 takes the names of signals for the job, since a trap would break into the shell's waits. On descriptor 4 it
+ * writes `-` when the job has stopped, waits for a line, and writes `+` when the job runs again.
+ */
+const SCRIPT = `exec 9>&2 2>/dev/null
 set -m
-"$@" 2>&4 3>&- 4>&- &
+"$@" 2>&9 3>&- 4>&- 9>&- &
 job=$!
-for name in INT TERM WINCH; do trap "kill -$name -- -$job" $name; done
-trap "kill -STOP -- -$job" USR1
+trap '' TERM
+(while read -r name <&3; do kill -s "$name" -- -$job; done &)
 # Bash leaves every loop when a job is suspended, so the way on from a stop is a call.
 watch() {
   while [ -n "$(jobs -r)" ]; do wait $job; done
   if [ -z "$(jobs -s)" ]; then wait $job; exit; fi
-  echo >&3
-  read -r line <&3 || exit
+  printf - >&4
+  read -r line <&4 || exit
   bg >/dev/null
+  printf + >&4
   watch
 }
 watch`;
@@ -28,31 +32,39 @@ export const asJob = (path: string, args: readonly string[]): [string, string[]]
 export class Job {
   readonly #child: Child;
   #onFrozen: (() => void) | undefined;
+  /** Resolved unless the job is stopped. */
+  #running: PromiseWithResolvers<void> | undefined;
 
   /** `child` was started with `asJob`. If the program suspends itself, it goes on once `onSuspended` has returned. */
   constructor(child: Child, onSuspended: () => void) {
     this.#child = child;
-    child.pipe(3).on("data", () => {
+    child.pipe(4).on("data", (news: Buffer) => {
+      if (news.includes("+")) this.#running?.resolve();
+      if (!news.toString().endsWith("-")) return;
+      this.#running = Promise.withResolvers();
       if (this.#onFrozen) return this.#onFrozen();
       onSuspended();
-      this.#goOn();
+      child.pipe(4).write("\n");
     });
+  }
+
+  signal(name: NodeJS.Signals): void {
+    this.#child.pipe(3).write(`${name}\n`);
   }
 
   /** The program is stopped while `work` runs. */
   async frozen<Result>(work: () => Promise<Result>): Promise<Result> {
+    const { exited } = this.#child;
+    // A stop that came before the last one had ended would be lost.
+    await Promise.race([this.#running?.promise, exited]);
     const stopped = new Promise<void>((resolve) => (this.#onFrozen = resolve));
-    this.#child.kill("SIGUSR1");
-    await Promise.race([stopped, this.#child.exited]);
+    this.signal("SIGSTOP");
+    await Promise.race([stopped, exited]);
     try {
       return await work();
     } finally {
       this.#onFrozen = undefined;
-      this.#goOn();
+      this.#child.pipe(4).write("\n");
     }
-  }
-
-  #goOn(): void {
-    this.#child.pipe(3).write("\n");
   }
 }

@@ -132,7 +132,7 @@ export function startProgram(
       programs: [plan.path, ...plan.programs],
       readable: plan.userFiles.readable,
       writable: login ? [login] : [],
-      stdio: isTerminal ? ["inherit", "inherit", "inherit", "pipe"] : undefined,
+      stdio: isTerminal ? ["inherit", "inherit", "inherit", "pipe", "pipe"] : undefined,
       onWrite,
     });
   } catch (error) {

@@ -59,7 +59,9 @@ export class TerminalAgent extends CliAgent {
   }
 
   signal(name: NodeJS.Signals): void {
-    this.program?.child.kill(name);
+    const { program } = this;
+    if (program?.job) program.job.signal(name);
+    else program?.child.kill(name);
   }
 
   frozen<Result>(work: () => Promise<Result>): Promise<Result> {
