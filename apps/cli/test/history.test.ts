@@ -23,7 +23,7 @@ test("a run's changes are shown, forked, undone and brought back", async () => {
     { path: "new", kind: "added" },
     { path: "notes", kind: "changed" },
   ]);
-  expect(readFileSync(page, "utf8")).toContain('<span class="added">+&#60;b&#62;</span>');
+  expect(readFileSync(page, "utf8")).toContain('<div class="line added" data-new="1"><code>&lt;b></code>');
   const step = /\[(\d+)\] Changed 1 file: ~notes/.exec(log.stdout)![1]!;
   expect(await cli("fork", "s", "f", "--cwd", fork, "--at", step)).toMatchObject({
     status: 0,

@@ -2,7 +2,9 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import { resolve, join } from "node:path";
-import { isWithin } from "@fairlead/internals";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Log } from "@fairlead/durable-outbox";
+import { codeOf, isWithin } from "@fairlead/internals";
 import { realPath } from "@fairlead/internals/project";
 import { describeSession, forkSession, readOpening, readChanges } from "@fairlead/live-session/host";
 import { findCheckout } from "@fairlead/sandbox";
@@ -15,7 +17,9 @@ import type { State } from "../state.ts";
 import { removeCopy } from "./child-files.ts";
 import { copyWorkspace, rootOfCopy } from "./copy-workspace.ts";
 import { relocator, standInFor } from "./relocate.ts";
-import { findPlace, openStateSnapshots, ownerOf, type Place, savePlace } from "./store.ts";
+import { findPlace, openStateSnapshots, ownerOf, type Place, savePlace, shortDigest } from "./store.ts";
+
+const RECHECK_MS = 50;
 
 /** The settings must be those that the session works with. */
 export interface HistoryOptions
@@ -152,7 +156,20 @@ async function withCopy<Result>(
 }
 
 /** Brings in what the session has changed since it was forked, or since the last apply to that folder. */
-export async function apply(
+export async function apply(options: HistoryOptions, request: ApplyRequest): Promise<Applied> {
+  if (request.isPreview) return applyAlone(options, request);
+  const { state, name, signal } = options;
+  // Of two at once, both would plan the same changes. Holding this log makes the second wait.
+  const take = (): Promise<Log> =>
+    state.store.openLog(`applying/${shortDigest(name)}`, { takeOver: false }).catch(async (error: unknown) => {
+      if (codeOf(error) !== "held") throw error;
+      return sleep(RECHECK_MS, undefined, { signal }).then(take);
+    });
+  await using turn = await take();
+  return await applyAlone(options, request).finally(() => state.store.delete(turn.name));
+}
+
+async function applyAlone(
   options: HistoryOptions,
   { into: given, toRoot, isBack, ...merging }: ApplyRequest,
 ): Promise<Applied> {
