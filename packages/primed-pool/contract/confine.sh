@@ -9,7 +9,9 @@ mkdir "$scratch/home" "$scratch/tmp"
 chmod go+x "$scratch"
 other=()
 if [[ -n ${CONFINE_OTHER_USER-} ]] && ((EUID == 0)); then
-  chown nobody "$scratch/home" "$scratch/tmp"
+  # Bubblewrap must be able to read each folder on the way to a mount.
+  chown -R nobody "$scratch"
+  chmod go+r "$scratch"
   # A folder on the way that is closed to that account, such as /root, is covered by one that holds only what is needed.
   checkout=$(cd "$(dirname "$0")/../../.." && pwd -P) covers=() binds=()
   for needed in "$checkout" "$(realpath "$checkout/.toolchain")" "$(dirname "$(realpath "$1")")" "$scratch"; do
@@ -17,7 +19,7 @@ if [[ -n ${CONFINE_OTHER_USER-} ]] && ((EUID == 0)); then
     IFS=/ read -ra names <<<"${needed#/}"
     for name in "${names[@]}"; do
       way+=/$name
-      [[ $(stat -c %A "$way") == *[xt] ]] || covers=(--tmpfs "$way" "${covers[@]}")
+      [[ $(stat -c %A "$way") == *r?[xt] ]] || covers=(--tmpfs "$way" "${covers[@]}")
       binds+=(--dir "$way")
     done
     binds+=(--bind "$needed" "$needed")
