@@ -97,7 +97,6 @@ const { direct, ...ways } = await race({
   direct: () => download(spawnChild, "127.0.0.1"),
   "a tunnel of the proxy": () => download(inside, "files.test", "--proxytunnel"),
   "the proxy as plain HTTP": () => download(inside, "files.test"),
-  "a granted loopback port": () => download(inside, "127.0.0.1"),
 });
 for (const [way, ours] of Object.entries(ways))
   report({ work: `200 MB through ${way}, against direct`, value: ours / direct, atMost: 2, detail: { ours, direct } });

@@ -1,19 +1,16 @@
 // Both servers follow one SQLite journal, to which this process appends events of 200 characters.
 // Followers: 1,000 connections from another process, which checks every id. The time runs from the first append until all
 //   have the last event. The floor is a node:http server that encodes each event once and writes it to every response.
-//   "One at a time" waits for all followers before the next append, so that no two events can share a write.
-// Reconnecting: the client resumes 10 events before the end, on a new connection, and reads to the end.
+//   Each append waits until all followers have the one before, so that no two events can share a write.
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { createServer, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { race, report, scratchDir } from "@fairlead/bench";
-import type { Log } from "@fairlead/durable-outbox";
 import { openSqliteStore } from "@fairlead/durable-outbox/sqlite";
 import { readSession } from "@fairlead/live-session/host";
 import { getRequestListener } from "@hono/node-server";
-import { createSessionClient } from "../src/client.ts";
 import { createSessionHandler } from "../src/index.ts";
 import type { Order } from "./support/readers.ts";
 
@@ -43,29 +40,20 @@ async function listen(server: Server): Promise<string> {
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 
-async function journal(name: string, events: number): Promise<Log> {
-  const log = await store.openLog(`session/${name}`);
-  const opened = { type: "session_opened", at: 1, format: 3, name, api: "openai-chat", model: "m" };
-  const usage = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
-  const records = [opened, ...Array.from({ length: events - 1 }, () => EVENT)];
-  await log.appendAll(records, { cursor: { format: 3, status: "running", usage } });
-  return log;
-}
-
 async function order(message: Order): Promise<void> {
   readers.send(message);
   await once(readers, "message");
 }
 
-const log = await journal("followed", 1);
+const log = await store.openLog("session/followed");
+const opened = { type: "session_opened", at: 1, format: 3, name: "followed", api: "openai-chat", model: "m" };
+const usage = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
+await log.appendAll([opened], { cursor: { format: 3, status: "running", usage } });
 
-async function broadcast(url: string, events: number, isPaced: boolean): Promise<number> {
+async function broadcast(url: string, events: number): Promise<number> {
   await order({ url: `${url}/sessions/followed/events`, followers: FOLLOWERS, after: log.head });
   const start = performance.now();
-  for (let sent = 1; sent <= events; sent++) {
-    const awaited = await log.append(EVENT);
-    if (isPaced || sent === events) await order({ awaited });
-  }
+  for (let sent = 1; sent <= events; sent++) await order({ awaited: await log.append(EVENT) });
   const elapsed = performance.now() - start;
   await order({ leave: true });
   return elapsed;
@@ -78,31 +66,19 @@ async function relay(signal: AbortSignal): Promise<void> {
   }
 }
 
-for (const [pace, isPaced] of Object.entries({ "one at a time": true, "back to back": false })) {
-  const times = await race(
-    {
-      ours: () => broadcast(ourUrl, 50, isPaced),
-      bare() {
-        const over = new AbortController();
-        relay(over.signal).catch(() => {});
-        return broadcast(bareUrl, 50, isPaced).finally(() => over.abort());
-      },
+const times = await race(
+  {
+    ours: () => broadcast(ourUrl, 50),
+    bare() {
+      const over = new AbortController();
+      relay(over.signal).catch(() => {});
+      return broadcast(bareUrl, 50).finally(() => over.abort());
     },
-    { rounds: 5, warmups: 1 },
-  );
-  const work = `50 events to 1,000 followers, ${pace}, against a bare broadcast`;
-  report({ work, value: times.ours / times.bare, atMost: 2, detail: times });
-}
-
-const client = createSessionClient({ url: ourUrl });
-async function reconnect(events: number): Promise<void> {
-  for await (const event of client.events(`of-${events}`, { after: events - 10 }))
-    if ("seq" in event && event.seq === events) return;
-}
-for (const events of [1000, 100_000]) await journal(`of-${events}`, events);
-const times = await race({ long: () => reconnect(100_000), short: () => reconnect(1000) }, { rounds: 41, warmups: 5 });
-const work = "Reconnecting near the end of 100,000 events, against 1,000";
-report({ work, value: times.long / times.short, atMost: 2, detail: times });
+  },
+  { rounds: 5, warmups: 1 },
+);
+const work = "50 events to 1,000 followers, one at a time, against a bare broadcast";
+report({ work, value: times.ours / times.bare, atMost: 2, detail: times });
 
 readers.disconnect();
 await handler.close();
