@@ -123,17 +123,17 @@ for (const [name = "", ...args] of [
       import { commandRunner, openSession } from "@fairlead/live-session/host";
       import { httpUpstream } from "@fairlead/llm-sse-bridge";
       import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
-      const model = await startScriptedModel({ script: ["plain", "sandboxed"] });
+      const model = await startScriptedModel({ script: ["plain", "sandboxed", "shared"] });
       const upstream = httpUpstream({ api: "openai-chat", baseUrl: model.baseUrl });
-      for (const isolation of [undefined, "auto"]) {
-        const runner = commandRunner({ ...liveRunnerCommand(), isolation });
+      for (const [isolation, shared] of [[undefined], ["auto", false], ["auto", true]]) {
+        const runner = commandRunner({ ...liveRunnerCommand(), isolation, shared });
         const session = await openSession({ model: "m", upstream, runner });
         const { answer, error } = await session.prompt("go");
         console.log(error ?? answer);
         await session.close();
       }
       await model.close();`);
-      expect(await run(program, ...args, entry)).toBe("plain\nsandboxed\n");
+      expect(await run(program, ...args, entry)).toBe("plain\nsandboxed\nshared\n");
       expect(globSync("fairlead-sandbox-*", { cwd: folder })).toEqual([]);
     },
   );

@@ -1,8 +1,11 @@
-import { mkdirSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, rmSync } from "node:fs";
+import { Server } from "node:net";
+import { dirname } from "node:path";
+import { text } from "node:stream/consumers";
 import { commandRunner, openSession, type SessionEvent, type SessionOptions } from "@fairlead/live-session/host";
 import { httpUpstream } from "@fairlead/llm-sse-bridge";
 import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
+import { createSandbox } from "@fairlead/sandbox";
 import { isAlive, tempDir, until } from "@fairlead/testkit";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { liveRunnerCommand } from "../dist/index.js";
@@ -41,6 +44,13 @@ async function newHost() {
   }
   const openMany = (count: number, options = {}) => Promise.all(Array.from({ length: count }, () => open(options)));
   return { open, openMany, calls, finish: gate.resolve };
+}
+
+/** Gives the paths at which this host has listened since. */
+function watchSockets(): () => string[] {
+  const listen = vi.spyOn(Server.prototype, "listen");
+  onTestFinished(() => listen.mockRestore());
+  return () => listen.mock.calls.flatMap(([options]) => (options as { path?: string }).path ?? []);
 }
 
 test("sessions that start at once share one process, see only their own words, and the last to close ends it", async () => {
@@ -102,10 +112,7 @@ test("a session that hangs the process holds the others up only until that is no
 });
 
 test("a command that fails tells each session why, and closing during a start leaves nothing", async () => {
-  const folder = join(tempDir(), "long".repeat(30));
-  mkdirSync(folder);
-  vi.stubEnv("TMPDIR", folder);
-  onTestFinished(() => void vi.unstubAllEnvs());
+  const sockets = watchSockets();
   const host = await newHost();
   host.finish();
   const broken = { args: ["-c", "echo no such runner >&2; exit 3"] };
@@ -120,5 +127,75 @@ test("a command that fails tells each session why, and closing during a start le
   await leaver!.session.close();
   expect((await result).answer).toBe("stay,did stay");
   await stayer!.session.close();
-  expect([isAlive(stayer!.pids()[0]!), readdirSync(folder)]).toEqual([false, []]);
+  expect(isAlive(stayer!.pids()[0]!)).toBe(false);
+  expect(new Set(sockets().map((path) => existsSync(dirname(path))))).toEqual(new Set([false]));
+});
+
+test("sessions can close while their runner never gets ready, and the last one ends it", async () => {
+  const host = await newHost();
+  const mute = { args: ["-c", "exec sleep 600"] };
+  const all = [await host.open({}, mute), await host.open({}, mute), await host.open({}, mute)];
+  for (const { session } of all) void session.prompt("go").catch(() => {});
+  await until(() => all.every(({ pids }) => pids().length > 0));
+  const [first, ...others] = all;
+  await first!.session.close();
+  expect(isAlive(first!.pids()[0]!)).toBe(true);
+  await Promise.all(others.map(({ session }) => session.close()));
+  expect(isAlive(first!.pids()[0]!)).toBe(false);
+});
+
+test("a runner that one session has timed out on holds up no session, then or later", async () => {
+  const host = await newHost();
+  const mute = { args: ["-c", "exec sleep 600"] };
+  const start = async (options = {}) => {
+    const opened = await host.open(options, mute);
+    const result = opened.session.prompt("go").catch(() => undefined);
+    return { result, pid: await until(() => opened.pids()[0]) };
+  };
+  const patient = await start();
+  const hasty = await host.open({ startTimeoutMs: 200, maxRunnerLosses: 1 }, mute);
+  expect((await hasty.session.prompt("go")).error).toContain("not ready within 200 ms");
+  expect((await start()).pid).not.toBe(patient.pid);
+});
+
+test("a runner whose socket was cleaned away is replaced at once", async () => {
+  const sockets = watchSockets();
+  const host = await newHost();
+  const early = await host.open({ maxRunnerLosses: 1 });
+  const result = early.session.prompt("early");
+  await until(() => host.calls.length === 1);
+  rmSync(sockets()[0]!);
+  host.finish();
+  const late = await host.open({ maxRunnerLosses: 1, startTimeoutMs: 600_000 });
+  expect([(await late.session.prompt("late")).answer, (await result).answer]).toEqual([
+    "late,did late",
+    "early,did early",
+  ]);
+});
+
+test("closing does not wait for a runner that answers nothing", async () => {
+  const host = await newHost();
+  host.finish();
+  const [leaver, stayer] = [await host.open({}, { isolation: "off" }), await host.open({}, { isolation: "off" })];
+  await Promise.all([leaver.session.prompt("go"), stayer.session.prompt("go")]);
+  const [pid] = stayer.pids();
+  process.kill(pid!, "SIGSTOP");
+  await leaver.session.close();
+  expect(isAlive(pid!)).toBe(true);
+  await stayer.session.close();
+  expect(isAlive(pid!)).toBe(false);
+});
+
+test("a workspace that holds the temporary folder does not hold the host's socket", async () => {
+  const workspace = tempDir();
+  vi.stubEnv("TMPDIR", workspace);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const sockets = watchSockets();
+  const host = await newHost();
+  host.finish();
+  await (await host.open()).session.prompt("go");
+  const [path] = sockets();
+  await using sandbox = await createSandbox({ workspace });
+  const seen = await text(sandbox.spawn("sh", ["-c", 'test -e "$0"; echo $?', path!]).stdout);
+  expect([existsSync(path!), seen]).toEqual([true, "1\n"]);
 });

@@ -55,6 +55,8 @@ export interface SandboxOptions extends EnvironmentOptions, Grants {
   readOnly?: readonly string[];
   /** Masked even inside the workspace. One that does not exist there is created as a folder. */
   hidden?: readonly string[];
+  /** Where its private folders are made. Default: the system's temporary folder. */
+  scratchParent?: string | undefined;
   /** For all children together under a cgroup, and else for each process. Default: no limit. */
   maxMemoryBytes?: number;
   /** Processes and threads of all children together. Default: no limit. */
@@ -81,6 +83,7 @@ const accessSchema = z.object({
   writable: names,
   readOnly: names,
   hidden: names,
+  scratchParent: z.string().optional(),
   passEnv: names,
   maxMemoryBytes: z.int().optional(),
   maxProcesses: z.int().max(MOST_PROCESSES).optional(),

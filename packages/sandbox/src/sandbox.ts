@@ -112,7 +112,7 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
 
   // The name is short because Unix sockets are made in this folder, and their paths are limited in length.
   const name = `fairlead-sandbox-${randomBytes(6).toString("base64url")}`;
-  const root = join(realpathSync(tmpdir()), name);
+  const root = join(realpathSync(options.scratchParent ?? tmpdir()), name);
   const scratch = {
     home: join(root, "home"),
     tmp: join(root, "tmp"),

@@ -7,7 +7,7 @@ import { type Child, createSandbox, type Isolation, type Sandbox, spawnChild } f
 import { z } from "zod";
 import { invalid, parseOptions, SessionError } from "../errors.ts";
 import type { Runner, RunnerContext, RunnerInstance } from "./runner.ts";
-import { HOST_SOCKET, joinShared, type Sharing } from "./shared-runners.ts";
+import { canShare, HOST_SOCKET, joinShared, type Sharing, SOCKETS_FOLDER } from "./shared-runners.ts";
 import { dialRunner } from "./socket-runner.ts";
 
 const STDERR_KEPT_CHARS = 2000;
@@ -63,11 +63,11 @@ export function commandRunner(options: CommandRunnerOptions): Runner {
   return {
     start(context) {
       const { maxSharers = 1 } = context;
-      if (!isShared || maxSharers === 1) return startCommand(options, context);
+      if (!isShared || maxSharers === 1 || !canShare()) return startCommand(options, context);
       const command = { ...options, args: [...(options.args ?? []), "--shared", HOST_SOCKET] };
-      // No one session may abort a start that others wait for.
-      const ofAll = { signal: new AbortController().signal, onReattached() {} };
-      return joinShared(JSON.stringify(options), maxSharers, (sharing) => startCommand(command, ofAll, sharing));
+      return joinShared(JSON.stringify(options), maxSharers, context.signal, (sharing) =>
+        startCommand(command, { signal: sharing.signal, onReattached() {} }, sharing),
+      );
     },
   };
 }
@@ -84,7 +84,9 @@ async function startCommand(
   let child: Child;
   let reportsWrites = false;
   try {
-    sandbox = isolation && (await createSandbox({ isolation, readable, env, passEnv, signal: context.signal }));
+    const scratchParent = sharing && SOCKETS_FOLDER;
+    sandbox =
+      isolation && (await createSandbox({ isolation, readable, env, passEnv, scratchParent, signal: context.signal }));
     if (sandbox) await sharing?.listen(sandbox.tempDir);
     const onWrite = context.willWrite && (await options.sandbox?.tracesWrites()) ? context.willWrite : undefined;
     reportsWrites = onWrite !== undefined;

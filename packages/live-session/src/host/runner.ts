@@ -13,7 +13,7 @@ export interface Runner {
 }
 
 export interface RunnerContext {
-  /** Aborted when this runner is no longer wanted. */
+  /** Aborted when this runner is no longer wanted. The reason is a `SessionError` unless the runner has failed. */
   signal: AbortSignal;
   /** The connection to the same runner was lost and made again. */
   onReattached(): void;

@@ -1,19 +1,27 @@
 // Sessions whose runners would be started alike share a process. It lives for as long as one of them uses it.
 import { once } from "node:events";
-import { closeSync, openSync } from "node:fs";
+import { accessSync, constants } from "node:fs";
 import { createServer, Socket } from "node:net";
 import { join } from "node:path";
 import { type Channel, createChannel, type Transport } from "@fairlead/frame-codec";
 import { streamTransport } from "@fairlead/frame-codec/node";
+import { abortable, messageOf } from "@fairlead/internals";
+import { SessionError } from "../errors.ts";
 import { alive, dial, STALL_MS } from "../protocol/sharing.ts";
 import type { RunnerInstance } from "./runner.ts";
-import { LONGEST_PATH_BYTES } from "./socket-runner.ts";
 
 export const HOST_SOCKET = "host.sock";
+/**
+ * Whoever reaches that socket can pose as a runner. A workspace may hold the temporary folder, but every sandbox has a
+ * `/dev` of its own. Other systems have no isolation, and need only a short path.
+ */
+export const SOCKETS_FOLDER = process.platform === "linux" ? "/dev/shm" : "/tmp";
 /** Some systems refuse a connection once 128 wait to be accepted. */
 const MAX_DIALS = 64;
 
 export interface Sharing {
+  /** Aborted once no session wants the process. */
+  signal: AbortSignal;
   /** To be called before the process starts, with the folder in which it looks for `HOST_SOCKET`. */
   listen(folder: string): Promise<void>;
   /** If so, what it has printed may be about another session. */
@@ -24,17 +32,28 @@ type Start = (sharing: Sharing) => Promise<RunnerInstance>;
 /** Those that can still be joined. */
 const runners = new Set<SharedRunner>();
 
+export function canShare(): boolean {
+  try {
+    accessSync(SOCKETS_FOLDER, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** A place in a process of this `kind` that serves at most `room` sessions. */
-export function joinShared(kind: string, room: number, start: Start): Promise<RunnerInstance> {
+export function joinShared(kind: string, room: number, signal: AbortSignal, start: Start): Promise<RunnerInstance> {
   const fits = (one: SharedRunner): boolean => one.kind === kind && one.room === room && one.sessions < room;
-  return ([...runners].find(fits) ?? new SharedRunner(kind, room, start)).join();
+  return ([...runners].find(fits) ?? new SharedRunner(kind, room, start)).join(signal);
 }
 
 class SharedRunner {
   readonly kind: string;
   readonly room: number;
-  /** It is not counted down once the process is lost. */
+  /** One that leaves is counted until the process has answered since, so none is taken off once that is lost. */
   sessions = 0;
+  #leavers = 0;
+  readonly #wanted = new AbortController();
   /** The host listens and the runner dials, so that a runner cannot point the host at another socket. */
   readonly #server = createServer((socket) => this.#accept(socket));
   readonly #sockets = new Set<Socket>();
@@ -42,7 +61,6 @@ class SharedRunner {
   readonly #waiters: PromiseWithResolvers<Socket>[] = [];
   readonly #started: Promise<{ instance: RunnerInstance; control: Channel }>;
   #control: Channel | undefined;
-  #folder: number | undefined;
   #ending: Promise<string | undefined> | undefined;
   #hasConnected = false;
   #hasHadCompany = false;
@@ -52,7 +70,11 @@ class SharedRunner {
     this.kind = kind;
     this.room = room;
     runners.add(this);
-    const sharing: Sharing = { listen: (folder) => this.#listen(folder), hasHadCompany: () => this.#hasHadCompany };
+    const sharing: Sharing = {
+      signal: this.#wanted.signal,
+      listen: (folder) => this.#listen(folder),
+      hasHadCompany: () => this.#hasHadCompany,
+    };
     this.#started = start(sharing).then((instance) => {
       const control = (this.#control = createChannel(instance.transport, { drainTimeoutMs: 500 }));
       control.signal.addEventListener("abort", () => void this.#end());
@@ -61,10 +83,13 @@ class SharedRunner {
     this.#started.catch(() => this.#closeDoors());
   }
 
-  async join(): Promise<RunnerInstance> {
+  async join(signal: AbortSignal): Promise<RunnerInstance> {
     this.#hasHadCompany ||= this.sessions > 0;
     this.sessions++;
-    const { instance, control } = await this.#started;
+    const { instance, control } = await abortable(this.#started, signal).catch((error: unknown) => {
+      void this.#leave(signal);
+      throw error;
+    });
     this.#watch();
     const coming = Promise.withResolvers<Socket>();
     if (this.#ending) coming.resolve(deadSocket());
@@ -73,14 +98,25 @@ class SharedRunner {
       transport: transportToCome(coming),
       pid: instance.pid,
       sharers: () => this.sessions,
-      stop: () => this.#leave(control),
+      stop: () => this.#leave(signal),
     };
   }
 
-  async #leave(control: Channel): Promise<string | undefined> {
-    // A session's connection closes before the process is seen to have ended, so the process is asked.
-    if (this.sessions > 1) await control.request(alive, {}).catch(() => this.#end());
-    if (this.#ending || this.sessions === 1) return this.#end();
+  async #leave({ reason }: AbortSignal): Promise<string | undefined> {
+    const isDismissed = reason instanceof SessionError;
+    // It has failed one session, so it is given no more.
+    if (!isDismissed) runners.delete(this);
+    if (this.#ending || ++this.#leavers === this.sessions) return this.#end();
+    const report = this.#countDown().catch(() => this.#end());
+    // Only a session that has lost its runner waits to hear why, and only if `#watch` limits that wait.
+    return isDismissed || !this.#hasConnected ? undefined : report;
+  }
+
+  /** A session's connection closes before the process is seen to have ended, so the process is asked. */
+  async #countDown(): Promise<string | undefined> {
+    await (await this.#started).control.request(alive, {});
+    if (this.#ending) return this.#ending;
+    this.#leavers--;
     this.sessions--;
     this.#watch();
     return undefined;
@@ -94,11 +130,8 @@ class SharedRunner {
   }
 
   async #listen(folder: string): Promise<void> {
-    let path = join(folder, HOST_SOCKET);
-    if (Buffer.byteLength(path) > LONGEST_PATH_BYTES)
-      path = `/proc/self/fd/${(this.#folder = openSync(folder, "r"))}/${HOST_SOCKET}`;
     // In a cluster's worker, the primary would otherwise listen.
-    await once(this.#server.listen({ path, exclusive: true }), "listening");
+    await once(this.#server.listen({ path: join(folder, HOST_SOCKET), exclusive: true }), "listening");
     this.#server.on("error", () => void this.#end());
   }
 
@@ -116,20 +149,22 @@ class SharedRunner {
 
   #end(): Promise<string | undefined> {
     runners.delete(this);
-    return (this.#ending ??= this.#started.then(async ({ instance, control }) => {
-      this.#closeDoors();
-      await control.close();
-      const report = await instance.stop();
-      for (const socket of this.#sockets) socket.destroy();
-      const isStalled = (await control.closed).code === "peer_dead";
-      return isStalled ? `The shared runner answered nothing for ${STALL_MS} ms, and was stopped` : report;
-    }));
+    this.#wanted.abort();
+    return (this.#ending ??= this.#started
+      .then(async ({ instance, control }) => {
+        this.#closeDoors();
+        await control.close();
+        const report = await instance.stop();
+        for (const socket of this.#sockets) socket.destroy();
+        const isStalled = (await control.closed).code === "peer_dead";
+        return isStalled ? `The shared runner answered nothing for ${STALL_MS} ms, and was stopped` : report;
+      })
+      .catch(messageOf));
   }
 
   #closeDoors(): void {
     runners.delete(this);
     this.#server.close();
-    if (this.#folder !== undefined) closeSync(this.#folder);
     for (const waiter of this.#waiters.splice(0)) waiter.resolve(deadSocket());
   }
 }

@@ -11,7 +11,7 @@ import type { Runner, RunnerContext } from "./runner.ts";
 
 const LONGEST_REDIAL_MS = 250;
 /** The system silently truncates a longer socket path. */
-export const LONGEST_PATH_BYTES = 103;
+const LONGEST_PATH_BYTES = 103;
 
 export interface SocketRunnerOptions {
   /** Where the runner listens. */

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { connect } from "node:net";
 import { createChannel, type Transport } from "@fairlead/frame-codec";
 import { streamTransport } from "@fairlead/frame-codec/node";
@@ -7,7 +8,7 @@ import { type ServeOptions, serveSession } from "./serve.ts";
 
 /**
  * Serves many sessions of one host in this process, for `commandRunner` with `shared`. `path` is the socket that the
- * host named after `--shared`. Resolves when the host has gone.
+ * host named after `--shared`. Resolves when the host has gone, or its socket has.
  */
 export async function serveSessions(
   control: Transport,
@@ -19,7 +20,12 @@ export async function serveSessions(
     return options.agent(setup);
   };
   const hello = { ...options.hello, transport: "socket" };
-  channel.on(dial, () => void serveSession(streamTransport(connect(path)), { ...options, agent, hello }));
+  channel.on(dial, () => {
+    const socket = connect(path);
+    // The host would wait in vain for this session and each later one. It recovers all from the end of the process.
+    once(socket, "connect").catch(() => channel.close());
+    void serveSession(streamTransport(socket), { ...options, agent, hello });
+  });
   channel.handle(alive, () => ({}));
   await channel.closed;
 }
