@@ -3,7 +3,7 @@ import { chmodSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { processesUsing } from "./processes.ts";
+import { markedWith, processesUsing } from "./processes.ts";
 
 /** What a killed host leaves is cleared by its watchdog, a moment later. */
 const SETTLE_MS = 15_000;
@@ -15,7 +15,7 @@ export default function watchForLeftovers(): () => Promise<void> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "fl-")));
   // Postgres runs as another user.
   chmodSync(folder, 0o1777);
-  process.env.TMPDIR = folder;
+  Object.assign(process.env, { TMPDIR: folder }, markedWith(folder));
   // Hundreds of Node processes load the same modules, and can share the compiled code.
   process.env.NODE_COMPILE_CACHE = join(folder, "node-compile-cache");
 

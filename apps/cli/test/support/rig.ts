@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { scratchDir } from "@fairlead/bench";
 import { type Script, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 import { startPostgres } from "@fairlead/testkit/postgres";
+import { markedWith } from "@fairlead/testkit/processes";
 import { startCli } from "./processes.ts";
 
 export const LEASE_SECONDS = 10;
@@ -17,7 +18,7 @@ export async function startRig(script: Script) {
   const model = await startScriptedModel({ script, keepRequests: false });
   const options = {
     cwd: root,
-    env: { HOME: join(root, "home"), TMPDIR: join(root, "tmp"), FAIRLEAD_STATE: server.url },
+    env: { HOME: join(root, "home"), TMPDIR: join(root, "tmp"), FAIRLEAD_STATE: server.url, ...markedWith(root) },
   };
   mkdirSync(options.env.TMPDIR);
   const workers: WorkerProcess[] = [];

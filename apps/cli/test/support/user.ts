@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { type Script, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 import { probeIsolation } from "@fairlead/sandbox";
 import { tempDir } from "@fairlead/testkit";
+import { markedWith } from "@fairlead/testkit/processes";
 import { onTestFinished } from "vitest";
 import { startCli } from "./processes.ts";
 
@@ -26,6 +27,7 @@ export async function newUser(script: Script = [], { needsKey = true } = {}) {
     HOME: home,
     NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE ?? "",
     TMPDIR: tmp,
+    ...markedWith(root),
     OPENAI_API_KEY: KEY,
     ANTHROPIC_API_KEY: KEY,
   };
