@@ -6,7 +6,7 @@ import type { ScriptedRequest } from "@fairlead/llm-sse-bridge/testing";
 import { openSnapshots } from "@fairlead/snapshots";
 import { tempDir, until } from "@fairlead/testkit";
 import * as fc from "fast-check";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { answerWait, readSession, undoSession } from "../src/host.ts";
 import type { AgentFactory, OwnCall, OwnCallContext, OwnResult } from "../src/runner.ts";
@@ -51,6 +51,26 @@ async function rig(agent: AgentFactory, options = {}, script: Parameters<typeof 
   return { ...(await setUp(script, { runner, store, name: "s", submit: false, ...options })), runner, store };
 }
 
+/** The commit of a reply hangs until a call has been announced, and then both fail. */
+function losingReplies() {
+  const store = openMemoryStore();
+  const openLog = store.openLog.bind(store);
+  const announced = Promise.withResolvers<void>();
+  store.openLog = async (...given) => {
+    const log = await openLog(...given);
+    const appendAll = log.appendAll.bind(log);
+    log.appendAll = async (records, options) => {
+      const types = records.map(({ type }) => type);
+      if (types.includes("tool_call")) announced.resolve();
+      if (!types.includes("model_reply") && !types.includes("tool_call")) return appendAll(records, options);
+      await announced.promise;
+      throw new Error("The disk is gone");
+    };
+    return log;
+  };
+  return store;
+}
+
 async function folder() {
   const workspace = join(tempDir(), "work");
   mkdirSync(workspace);
@@ -75,26 +95,33 @@ describe("a call that the agent announces", () => {
   });
 
   test("shares a commit with its reply, and does not start if that fails", async () => {
-    const store = openMemoryStore();
-    const openLog = store.openLog.bind(store);
-    const announced = Promise.withResolvers<void>();
-    store.openLog = async (...given) => {
-      const log = await openLog(...given);
-      const appendAll = log.appendAll.bind(log);
-      log.appendAll = async (records, options) => {
-        const types = records.map(({ type }) => type);
-        if (types.includes("tool_call")) announced.resolve();
-        if (!types.includes("model_reply") && !types.includes("tool_call")) return appendAll(records, options);
-        await announced.promise;
-        throw new Error("The disk is gone");
-      };
-      return log;
-    };
+    const store = losingReplies();
     let charges = 0;
     const agent = charging(() => ok(String(++charges)));
     const { session } = await rig(agent, { store });
     await expect(session.prompt("go")).rejects.toThrow("The disk is gone");
     expect(charges).toBe(0);
+  });
+
+  test("may never be made, as with bad arguments, yet no model call passes its reply's commit", async () => {
+    const agent: AgentFactory = (setup) =>
+      ownAgent(
+        async ({ messages, ask }) => {
+          const reply = await ask(messages, { tools: OFFERED });
+          messages.push(reply, { role: "tool", tool_call_id: reply.tool_calls![0]!.id, content: "bad arguments" });
+          const again = ask(messages, { tools: OFFERED });
+          // This only ends the wait for the commit, once the host has the request.
+          const ending = new Promise(setImmediate).then(() =>
+            setup.runTool({ name: "end", arguments: {} }, () => ok("")),
+          );
+          await Promise.all([again, ending]);
+        },
+        { announcesCalls: true },
+      )(setup);
+    const { open, upstream } = await rig(agent);
+    const sent = vi.spyOn(upstream, "call");
+    await expect((await open({ store: losingReplies() })).prompt("go")).rejects.toThrow("The disk is gone");
+    expect(sent).toHaveBeenCalledOnce();
   });
 
   test.each([
@@ -228,7 +255,7 @@ describe("a call that the agent announces", () => {
         await made.session.send("go");
         left.push(...unstarted);
         let result;
-        while (!result) result = await (await current).wait().catch(() => undefined);
+        while (!result) result = await (await current).wait().catch(() => new Promise<void>((go) => setImmediate(go)));
         left.length = 0;
         expect([result.answer, runs]).toEqual(["done", [...new Set(runs)]]);
         await (await current).close();

@@ -1,4 +1,4 @@
-import { messageOf } from "@fairlead/internals";
+import { abortable, messageOf } from "@fairlead/internals";
 import {
   BridgeError,
   type CallReport,
@@ -66,6 +66,8 @@ export class ModelExecutor {
   /** Ends the token counts that are under way. */
   #counts = new AbortController();
   #hasSaidUpperBound = false;
+  /** The commit of the last reply that an agent got ahead of it. */
+  #earlyReply: Promise<void> | undefined;
 
   constructor(journal: Journal, settings: Settings, dispatch: (input: Input) => void, familyBudget?: GuardedUpstream) {
     this.#journal = journal;
@@ -91,7 +93,7 @@ export class ModelExecutor {
     }));
   }
 
-  /** A runner's request. The end of the response is held back until the reply is durable. */
+  /** A runner's request. The end of the response is held back until the reply is durable, but see `asksFirst`. */
   ask(request: ModelRequest, options: ModelCallOptions): Promise<ModelResponse> {
     const { signal } = options;
     const ask = toModelAsk(this.#settings.model.api, request, options.isCompaction, (name) =>
@@ -194,6 +196,8 @@ export class ModelExecutor {
         onFailure: (error, report) => fail(error, report.usage.totalTokens > 0 ? usageOf(report) : undefined),
       });
     try {
+      // The agent may run none of that reply's calls, and ask again. A crash must not lose the cost of turn after turn.
+      if (this.#earlyReply) await abortable(this.#earlyReply, signal);
       if (delayMs > 0) await sleepOn(this.#settings.clock, delayMs, signal);
       const { model, findModel } = this.#settings;
       const named = call.request.body.model;
@@ -271,7 +275,8 @@ export class ModelExecutor {
     };
     this.#dispatch({ type: "model_replied", ask, reply });
     // Such an agent gets its calls at once, so that one commit can hold the reply and the calls.
-    if (!call.asksFirst || ask.aside || report.toolCalls.length === 0) await this.#journal.written();
+    if (call.asksFirst && !ask.aside && report.toolCalls.length > 0) this.#earlyReply = this.#journal.written();
+    else await this.#journal.written();
     call.onOutcome?.(native);
   }
 }
