@@ -83,9 +83,46 @@ test("a session under a used name is undone, redone and forked, also onto a used
   expect([await say("empty", "e"), await say("s", "f")]).toEqual([["e"], ["f"]]);
 });
 
+test("a store that knows no startAfter numbers a used name from 1 again", async () => {
+  const store = openMemoryStore();
+  const openLog = store.openLog.bind(store);
+  store.openLog = async (...given) => {
+    const log = await openLog(...given);
+    const appendAll = log.appendAll.bind(log);
+    log.appendAll = (records, options) => appendAll(records, { cursor: options?.cursor });
+    return log;
+  };
+  const { open } = await setUp(() => "done", { store });
+  for (let life = 0; life < 3; life++) {
+    const session = await open({ name: "s" });
+    await session.prompt("go");
+    await session.close();
+    const stored = await Array.fromAsync(readSession(store, "s"));
+    expect(await Array.fromAsync(session.events({ after: 0 }))).toEqual(stored);
+    await forkSession(store, "s", "copy");
+    for (const name of ["s", "copy"]) {
+      expect(await readOpening(store, name)).toMatchObject({ status: "idle" });
+      await deleteSession(store, name);
+    }
+  }
+});
+
+test.each([2, 3, 5])("%i removals at once all succeed, and leave one log", async (count) => {
+  const store = openMemoryStore();
+  const { session, open } = await setUp(() => "done", { store, name: "s" });
+  await session.prompt("go");
+  await session.close();
+  const { lastSeq } = (await describeSession(store, "s"))!;
+  await Promise.all(Array.from({ length: count }, () => deleteSession(store, "s")));
+  expect(await store.list()).toHaveLength(1);
+  await open({ name: "s" });
+  expect(await describeSession(store, "s")).toMatchObject({ firstSeq: lastSeq + 2 });
+});
+
 test("the first stored form of a removal is understood", async () => {
   const store = openMemoryStore();
-  await (await store.openLog("removed/BDpxh3TFcr2KJa2-sb_NXA")).appendAll([], { cursor: { lastSeq: 40 } });
+  const log = await store.openLog("removed/BDpxh3TFcr2KJa2-sb_NXA");
+  await log.appendAll([null], { cursor: { lastSeq: 40 }, startAfter: 1 });
   await setUp([], { store, name: "s" });
   expect(await describeSession(store, "s")).toMatchObject({ firstSeq: 42 });
 });
