@@ -286,3 +286,16 @@ test("regenerating and editing take the session back, also after a reload, a fai
   await reloaded.regenerate({ messageId: reloaded.messages[1]!.id });
   for (const one of [reloaded, await load()]) expect(one.lines).toEqual(["user: a", "assistant: a 7"]);
 });
+
+test("editing a message that was refused takes back those that followed it", async () => {
+  const { chat, load } = await setUp(({ history }) =>
+    history.flatMap(({ role, text }) => (role === "user" ? text : [])).join(" "),
+  );
+  await chat.sendMessage({ text: "a" });
+  await chat.sendMessage({ files: [{ type: "file", mediaType: "application/pdf", url: "data:," }] });
+  expect(chat.error).toBeDefined();
+  await chat.sendMessage({ text: "c" });
+  await chat.sendMessage({ text: "b", messageId: chat.messages[2]!.id });
+  for (const one of [chat, await load()])
+    expect(one.lines).toEqual(["user: a", "assistant: a", "user: b", "assistant: a b"]);
+});

@@ -74,7 +74,10 @@ export function transportOf<Shown extends UIMessage>(
     isAgain: boolean,
     signal?: AbortSignal,
   ): Promise<Plan | undefined> {
-    const [message, id] = [messageOf(shown), generateId()];
+    const id = generateId();
+    // The chat keeps a message that is refused, too.
+    if (!isAgain) sentAs.set(shown.id, id);
+    const message = messageOf(shown);
     if (isAgain) await takeBack(name, shown.id, signal);
     sentAs.set(shown.id, id);
     const page = await client.history(name, { limit: 1, signal }).catch(unlessMissing);
@@ -110,9 +113,12 @@ export function transportOf<Shown extends UIMessage>(
       });
       return;
     }
-    // One that never arrived needs only to be sent.
     if (!sentAs.has(shownId))
       throw new SessionHttpError("not_found", "The session has no such message now: load the chat again with loadChat");
+    // It never arrived, but a later one may have, which the chat has now dropped.
+    const shownIds = [...sentAs.keys()];
+    const later = shownIds[shownIds.indexOf(shownId) + 1];
+    if (later !== undefined) await takeBack(name, later, signal);
   }
 
   async function answer(name: string, reply: UIMessage | undefined): Promise<Plan> {
