@@ -65,6 +65,7 @@ interface Place {
 const STATE_FIELDS = ["_currentTurn", "_currentAgent", "_initialInputGuardrailsCompleted", "_toolUseTracker"] as const;
 
 const USAGE = "openAiAgent takes an Agent, or a function that makes one, from the same copy of @openai/agents";
+const HOSTED = "which the provider runs: connect its server through mcpServers, or give it onApproval";
 
 /**
  * A session's agent from an `Agent`, with its handoffs and the tools that it runs itself. Models that are given by name go
@@ -128,6 +129,10 @@ function adapt({ root, context, setup, link }: Parts, options: OpenAiAgentOption
     const controller = (running = new AbortController());
     const { signal } = controller;
     const team = teamOf(root);
+    // The SDK's own error would ask for the `sandbox` option.
+    const boxed = [...team.values()].find((member) => "runtimeManifest" in member);
+    if (boxed)
+      throw new Error(`A session cannot run the SandboxAgent "${boxed.name}": use an Agent with the session's tools`);
     const agentNamed = (name: string): AnyAgent => {
       const found = team.get(name);
       if (!found) throw new Error(`The run was with the agent "${name}", to which no handoff leads now`);
@@ -207,7 +212,7 @@ function adapt({ root, context, setup, link }: Parts, options: OpenAiAgentOption
         await result.completed;
         signal.throwIfAborted();
         const [asked] = result.interruptions;
-        if (asked) throw new Error(`A session cannot ask for the approval of "${asked.name}", which the provider runs`);
+        if (asked) throw new Error(`A session cannot ask for the approval of "${asked.name}", ${HOSTED}`);
         if (result.rawResponses.length > 0) endTurn();
         keep(0);
         const output: unknown = result.finalOutput;

@@ -12,6 +12,7 @@ import {
   setTracingDisabled,
   tool,
 } from "@openai/agents";
+import { SandboxAgent } from "@openai/agents/sandbox";
 import OpenAI from "openai";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
@@ -292,6 +293,7 @@ describe("the session", () => {
   test.each([
     ["a model that it does not list", { model: "big" }, '"big" is not one of'],
     ["a tool with the name of its own", { tools: [toolOf("date", () => "")] }, 'both have a tool named "date"'],
+    ["a SandboxAgent", { handoffs: [new SandboxAgent({ name: "Box" })] }, 'cannot run the SandboxAgent "Box"'],
   ])("refuses %s", async (_name, settings, error) => {
     const { session, model } = await rig(openAiAgent(new Agent({ name: "A", ...settings })), ["hi"], {
       tools: [hostTool],

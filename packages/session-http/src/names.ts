@@ -3,14 +3,20 @@
 import { hash } from "node:crypto";
 import type { Store } from "@fairlead/durable-outbox";
 import type { SessionEntry } from "./api/types.ts";
+import { SessionHttpError } from "./errors.ts";
 import { findSession, rootOf } from "./reading.ts";
 import type { Work } from "./work/work.ts";
+
+const LONGEST_STORED = 200;
 
 /** A stored name stands for itself. So does that of a session which a program has made for this owner directly. */
 export async function storedName(store: Store, work: Work, name: string, owner: string | undefined): Promise<string> {
   if (owner === undefined || givenName(name, owner) !== name) return name;
   const found = await findSession(store, work, name);
-  return found && (await rootOf(store, found.entry)).owner === owner ? name : markOf(owner) + name;
+  if (found && (await rootOf(store, found.entry)).owner === owner) return name;
+  const room = LONGEST_STORED - markOf(owner).length;
+  if (name.length > room) throw new SessionHttpError("invalid_option", `A name may have ${room} characters at most`);
+  return markOf(owner) + name;
 }
 
 export function givenName(stored: string, owner: string | undefined): string {

@@ -39,6 +39,12 @@ test("an owner sees only their own sessions, with their children and forks, and 
   expect([(await bo.list()).sessions, asked]).toEqual([[], []]);
 });
 
+test("a name that has no room for its owner's mark is refused with the real limit", async () => {
+  const { client } = await (await setUp(script)).start(owned);
+  await client.create({ name: "n".repeat(183), message: "hi" });
+  await expect(client.create({ name: "n".repeat(184), message: "hi" })).rejects.toThrow("183 characters");
+});
+
 test("a server that loses the owner serves nothing, and leaves nothing", async () => {
   const { start, open, store } = await setUp();
   const careless = await start({ ...owned, open: ({ name }) => open({ name }) });
