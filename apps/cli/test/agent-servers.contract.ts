@@ -117,7 +117,8 @@ test.each([AGENTS.claude, AGENTS.codex, AGENTS.opencode])(
     }
     Object.assign(user.env, { REMOTE_TOKEN: "hunter2-header" });
 
-    const { events, stdout } = await user.run("go", "--secret", `SHOP_TOKEN=127.0.0.1:${port}`).done;
+    const { events, stdout } = await user.run("go", "--secret", `SHOP_TOKEN=127.0.0.1:${port}`, "--pass-env", "STYLE")
+      .done;
     expect(called, stdout).toEqual(["/mcp?api_key=hunter2-query", "Bearer hunter2-header"]);
     expect([user.file("noted"), user.file("seen")]).toEqual([expect.stringMatching(/^plain fairlead_secret_/), ""]);
     expect(events.find(({ type }) => type === "tool_result")).toMatchObject({

@@ -253,7 +253,7 @@ describe.each([claude, codex])("$agent", (kind) => {
             "settings.json":
               '\ufeff{ "model": "claude-sonnet-4-6", "env": { "A": "hunter2" }, "apiKeyHelper": "echo hunter2", }',
           }
-        : { "config.toml": 'model = "gpt-5.4"\n[mcp_servers.x]\ncommand = "x"\nargs = ["--token", "hunter2"]' }),
+        : { "config.toml": 'model = "gpt-5.4"\n[mcp_servers.x]\ncommand = "x"\nargs = ["hunter2"]' }),
     };
     const folder = join(user.home, `.${kind.agent}`);
     for (const [name, text] of Object.entries(own)) {

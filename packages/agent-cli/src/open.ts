@@ -32,7 +32,7 @@ export interface AgentCliOptions {
   signsIn?: boolean | undefined;
   /** It runs its own terminal UI, on this process's terminal. Open the session with `idleRunnerMs: Infinity`, and call `showTerminal`. */
   isTerminal?: boolean | undefined;
-  /** What you will give `createSandbox`. With this, the user's own MCP servers for the program apply. */
+  /** What you will give `createSandbox`. With this, the user's own MCP servers for the program apply, as far as it grants their hosts. */
   sandbox?: Access | undefined;
   /** Gets a warning about an untested version, or an MCP server that cannot work. */
   warn?(this: void, message: string): void;
@@ -210,7 +210,7 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
   }
 
   const ports = [bridge && new URL(bridge.url).port, hooks?.port].flatMap((port) => (port ? `127.0.0.1:${port}` : []));
-  const allowHosts = [...ports, ...((signsIn && profile.login?.hosts) || []), ...(servers?.allowHosts ?? [])];
+  const allowHosts = [...ports, ...((signsIn && profile.login?.hosts) || [])];
   const { secrets = [], env = {} } = servers ?? {};
   return {
     profile,

@@ -1,15 +1,16 @@
-// The user's own MCP servers for the program. They run in the sandbox, or are reached from it, and no credential of theirs
-// enters it: a remote server's becomes a secret of the sandbox's, which puts it in on the way out.
+// The user's own MCP servers for the program. They run in the sandbox, or are reached from it at a host that the user has
+// granted. A value of theirs enters it only if it is evidently no credential. Any other of a remote server's becomes a
+// secret of the sandbox's, which puts it in on the way out.
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, isAbsolute, join, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { isWithin, messageOf } from "@fairlead/internals";
 import { isChangeable, isWithinAny } from "@fairlead/internals/host-files";
 import { realPath } from "@fairlead/internals/project";
-import type { Sandbox, SandboxOptions } from "@fairlead/sandbox";
+import { grantsHost, type Sandbox, type SandboxOptions } from "@fairlead/sandbox";
 import { z } from "zod";
 import { type AgentProfile, fill } from "./profile.ts";
-import { fieldsOf, mayBeCredential, readSettings, type Settings, withoutSecrets } from "./settings-files.ts";
+import { fieldsOf, readSettings, type Settings, withoutSecrets } from "./settings-files.ts";
 import { userFolder } from "./user-files.ts";
 
 /** The sandbox can put in no shorter secret, and only one line. */
@@ -18,6 +19,14 @@ const USABLE_SECRET = /^\P{Cc}{6,}$/u;
 const REFERENCE = /\$\{(\w+)(?::-([^}]*))?\}|\{env:(\w+)\}/g;
 /** How a server reaches the network from the sandbox. Codex hands few variables on by itself. */
 const NETWORK_VARIABLE = /_proxy$|^(SSL_CERT_FILE|NODE_EXTRA_CA_CERTS|\w+_CA_BUNDLE)$/i;
+const PLAIN_VALUE = /^(true|false|\d{0,5})$/i;
+const PLAIN_HEADER = /^(accept|content-type|user-agent|mcp-protocol-version)$/i;
+const PLAIN_SEGMENT = /^(.{1,5}|[a-z]{1,15}([-_.][a-z]{1,15})?)$/;
+const PLAIN_ARGUMENT = /^(-[a-zA-Z]{1,3}|--[a-z-]*|run|dlx|serve|start|stdio|mcp)$/;
+/** What comes before the package, module or script that it runs. */
+const LAUNCHER =
+  /^((npx|bunx|pnpx|uvx|(pnpm|yarn) dlx|(pipx|deno|go|uv( --directory \S+)?) run)( (-[yqA]|--yes|--quiet))*|python[\d.]* -m)$/;
+const PACKAGE = /^(npm:|jsr:)?@?[\w./-]+((@|==)[\w.^~-]+)?$/;
 
 const texts = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String)).optional();
 /** The fields that may hold a credential, as each of the programs names them. */
@@ -38,12 +47,11 @@ type Entry = z.infer<typeof entrySchema>;
 
 export type Access = Pick<
   SandboxOptions,
-  "writable" | "standIn" | "isolation" | "network" | "secrets" | "passEnv" | "labels"
+  "writable" | "standIn" | "isolation" | "network" | "allowHosts" | "secrets" | "passEnv" | "labels"
 > & { workspace: string };
 
 export class Servers {
-  /** These three are for the sandbox. */
-  readonly allowHosts: string[] = [];
+  /** These two are for the sandbox. */
   readonly secrets: string[] = [];
   readonly env: Record<string, string> = {};
   readonly #access: Access;
@@ -73,9 +81,12 @@ export class Servers {
         if (fieldsOf(given).enabled === false || [project[disabled]].flat().includes(name)) continue;
         try {
           if (this.#isIsolated && isChangeable(join(folder, file), open))
-            throw new Error(`commands can change ${join(folder, file)}, and so could grant themselves any host`);
+            throw new Error(
+              `commands can change ${join(folder, file)}, and so could send your variables to a granted host`,
+            );
           const { data: entry } = entrySchema.safeParse(given);
-          if (!entry) throw new Error("its settings are not understood");
+          if (!entry || (entry.url !== undefined && (entry.command ?? entry.args)))
+            throw new Error("its settings are not understood");
           this.#found.push({
             file,
             name,
@@ -115,38 +126,53 @@ export class Servers {
     return this.#access.isolation !== "off";
   }
 
-  #label(option: "readable" | "secrets" | "network" | "passEnv"): string {
+  #label(option: "readable" | "secrets" | "network" | "allowHosts" | "passEnv"): string {
     return this.#access.labels?.[option] ?? `the option ${option}`;
+  }
+
+  /** Commands have it anyway, or it says too little to be a credential. */
+  #isHarmless(value: string): boolean {
+    const { passEnv = [] } = this.#access;
+    return !this.#isIsolated || PLAIN_VALUE.test(value) || passEnv.some((name) => process.env[name] === value);
   }
 
   #local({ command, args, cwd, env, environment, env_vars: passed = [], ...rest }: Entry): {
     entry: Settings;
     paths: string[];
   } {
-    const line = [command ?? [], args ?? []].flat();
-    const isCredential = (word: string, at: number): boolean =>
-      namesSecret(word) ||
-      mayBeCredential(
-        /^-[\w-]+$/.test(line[at - 1] ?? "") && !word.startsWith("-") ? (line[at - 1] ?? "") : "",
-        existsSync(expand(word)) ? "" : expand(word),
-      );
-    if (this.#isIsolated && line.some(isCredential))
-      throw new Error("its arguments seem to hold a credential, which commands could read. Give that in a variable");
-    const { secrets = [], passEnv = [] } = this.#access;
+    const { secrets = [], passEnv = [], workspace } = this.#access;
+    const mayEnter = (value: string): boolean =>
+      this.#isHarmless(value) || existsSync(resolve(workspace, cwd ?? "", value));
     const given = { ...Object.fromEntries(passed.map((name) => [name, `\${${name}}`])), ...env, ...environment };
+    const doubtful: string[] = [];
     const variables = Object.entries(given).map(([name, text]): [string, string] => {
       const value = expand(text);
-      if (!this.#isIsolated || !((value && namesSecret(text)) || mayBeCredential(name, value))) return [name, value];
-      if (secrets.some((secret) => secret.startsWith(`${name}=`))) {
-        if (!process.env[name]) this.env[name] = value;
-      } else if (passEnv.includes(name)) return [name, value];
-      else
-        throw new Error(
-          `commands could read its ${name}. To let it use that at a host without seeing it, give ${this.#label("secrets")} ${name}=HOST. To let it in, give ${this.#label("passEnv")} ${name}`,
-        );
+      if (!secrets.some((secret) => secret.startsWith(`${name}=`))) {
+        if (!passEnv.includes(name) && !mayEnter(value)) doubtful.push(name);
+        return [name, value];
+      }
+      if (!process.env[name] && (this.env[name] ??= value) !== value)
+        throw new Error(`another server has a different ${name}, and a secret has one value`);
       this.#used.add(name);
       return [name, `{${name}}`];
     });
+    if (doubtful.length > 0)
+      throw new Error(
+        `commands could read its ${doubtful.join(", ")}. To let a variable in, give ${this.#label("passEnv")} ${doubtful[0]}. To let the server use it at a host without seeing it, give ${this.#label("secrets")} ${doubtful[0]}=HOST`,
+      );
+    const line = [command ?? [], args ?? []].flat();
+    const isRun = (at: number): boolean =>
+      at === 0 || LAUNCHER.test([basename(line[0] ?? ""), ...line.slice(1, at)].join(" "));
+    const at = line.findIndex(
+      (word, index) =>
+        !PLAIN_ARGUMENT.test(word) &&
+        !(isRun(index) && PACKAGE.test(word)) &&
+        !mayEnter(expand(word).replace(/^--[a-z-]+=/, "")),
+    );
+    if (at >= 0)
+      throw new Error(
+        `commands could read its ${at === 0 ? "command" : `argument ${at}`}. If that is no credential, set a variable to the same value and give ${this.#label("passEnv")} NAME`,
+      );
     const entry = {
       ...withoutSecrets(rest),
       command: typeof command === "string" ? expand(command) : command?.map(expand),
@@ -167,15 +193,20 @@ export class Servers {
       );
     // Inside, only that address leads to the host's port.
     if (url.hostname === "localhost" && this.#isIsolated && url.protocol === "http:") url.hostname = "127.0.0.1";
-    const host = `${url.hostname}:${url.port || (url.protocol === "http:" ? 80 : 443)}`;
+    const port = Number(url.port) || (url.protocol === "http:" ? 80 : 443);
+    const host = `${url.hostname}:${port}`;
+    if (this.#isIsolated && !grantsHost(this.#access, url.hostname, port))
+      throw new Error(
+        `its host has no grant. To let it, and commands, reach that with its credential, give ${this.#label("allowHosts")} ${host}`,
+      );
     const hidden = new Map<string, string>();
-    const referred = [...address.matchAll(REFERENCE)].flatMap(([text]) => (namesSecret(text) && expand(text)) || []);
-    const hide = (name: string, value: string, isSecret = referred.some((one) => value.includes(one))): string => {
-      if (!this.#isIsolated || !value || !(isSecret || mayBeCredential(name, value))) return value;
+    const hide = (what: string, value: string): string => {
+      if (this.#isHarmless(value)) return value;
       const [, scheme = "", secret = ""] = /^((?:Bearer|Basic|Token) +)?(.*)$/is.exec(value.trim()) ?? [];
+      const fix = `If it is no credential, set a variable to the same value and give ${this.#label("passEnv")} NAME`;
       if (this.#access.network)
-        throw new Error(`its credential can stay outside the sandbox only without ${this.#label("network")}`);
-      if (!USABLE_SECRET.test(secret)) throw new Error(`its ${name || "credential"} is too short to be kept secret`);
+        throw new Error(`its ${what} can stay outside the sandbox only without ${this.#label("network")}. ${fix}`);
+      if (!USABLE_SECRET.test(secret)) throw new Error(`its ${what} is too short to be kept secret. ${fix}`);
       const variable = `FAIRLEAD_MCP_${this.secrets.length + hidden.size + 1}`;
       hidden.set(variable, secret);
       return `${scheme}{${variable}}`;
@@ -193,18 +224,22 @@ export class Servers {
     if (url.username || url.password) {
       fields.push(["Authorization", `Basic ${btoa(decodeURIComponent(`${url.username}:${url.password}`))}`]);
     }
-    const part = (name: string, text: string): string => {
-      const shown = hide(name, decodeURIComponent(text));
-      return shown === decodeURIComponent(text) ? text : shown;
-    };
-    const path = url.pathname.replace(/[^/]+/g, (segment) => part("", segment));
-    const query = url.search.replace(
-      /([^?&=]*)=([^&]*)/g,
-      (_pair, name: string, text: string) => `${name}=${part(name, text)}`,
+    const part = (what: string, text: string, value = decodeURIComponent(text)): string =>
+      this.#isHarmless(value) ? text : hide(what, value);
+    const referred = [...address.matchAll(REFERENCE)].flatMap(([text]) => expand(text) || []);
+    const path = url.pathname.replace(/[^/]+/g, (text) =>
+      PLAIN_SEGMENT.test(text) && !referred.some((value) => text.includes(value)) ? text : part("URL's path", text),
     );
-    const sent = fields.map(([name, text]): [string, string] => [name, hide(name, expand(text), namesSecret(text))]);
+    const query = url.search.replace(
+      /(?<=^\?|&)([\w.-]+=(?=[^&]))?([^&]*)/g,
+      (_pair, start: string | undefined, text: string) =>
+        (start ?? "") + part("URL's query", text, decodeURIComponent(text.replaceAll("+", " "))),
+    );
+    const sent = fields.map(([name, text]): [string, string] => [
+      name,
+      PLAIN_HEADER.test(name) ? expand(text) : hide(`header ${name}`, expand(text)),
+    ]);
 
-    this.allowHosts.push(host);
     for (const [variable, secret] of hidden) {
       this.secrets.push(`${variable}=${host}`);
       this.env[variable] = secret;
@@ -221,10 +256,6 @@ function expand(text: string): string {
     REFERENCE,
     (_whole, name?: string, fallback?: string, other?: string) => process.env[name ?? other ?? ""] || (fallback ?? ""),
   );
-}
-
-function namesSecret(text: string): boolean {
-  return [...text.matchAll(REFERENCE)].some(([, name, , other]) => mayBeCredential(name ?? other ?? "", "set"));
 }
 
 /** Claude Code keeps a project's settings under the top of its repository. */

@@ -47,16 +47,3 @@ export function withoutSecrets(settings: Settings): Settings {
     Object.entries(settings).flatMap(([key, item]) => (isSecret(key, item) ? [] : [[key, clean(item)]])),
   );
 }
-
-/** It goes by the name, and by the looks of the value: a URL's password, a field with such a name, or a random word. */
-export function mayBeCredential(name: string, value: string): boolean {
-  const fields = Array.from(value.matchAll(/([\w-]+)["']?\s*[=:]\s*(?!\/\/)\S/g), ([, field = ""]) => field);
-  const isRandom = (word: string): boolean =>
-    (word.match(/\d[a-zA-Z]|[a-z][A-Z]/g)?.length ?? 0) >= 3 && /\d/.test(word);
-  return (
-    (value !== "" && !/^(true|false|\d{1,5})$/i.test(value) && isSecretName(name)) ||
-    fields.some(isSecretName) ||
-    /:\/\/[^\s/@]+@/.test(value) ||
-    (value.match(/[\w-]{20,}/g) ?? []).some(isRandom)
-  );
-}

@@ -14,19 +14,25 @@ async function read(entry: object, access: Partial<Access> = {}, home = tempDir(
   onTestFinished(() => void vi.unstubAllEnvs());
   writeFileSync(join(home, ".claude.json"), JSON.stringify({ mcpServers: { s: entry } }));
   const warnings: string[] = [];
-  const servers = new Servers({ workspace: tempDir(), ...access }, (text) => warnings.push(text));
+  const servers = new Servers({ workspace: tempDir(), allowHosts: ["a.test"], ...access }, (text) =>
+    warnings.push(text),
+  );
   await servers.read(resolveProfile("claude"));
   const variables = Object.fromEntries(Object.keys(servers.env).map((name) => [name, "STAND-IN"]));
   const { settings } = servers.placeIn({ variables, binds: [], isolated: true } as unknown as Sandbox);
-  const { env, secrets, allowHosts } = servers;
-  return { env, secrets, allowHosts, said: warnings.join(), inside: settings.get(".claude.json")?.mcpServers?.s };
+  const { env, secrets } = servers;
+  return { env, secrets, said: warnings.join(), inside: settings.get(".claude.json")?.mcpServers?.s };
 }
 
 test.each([
   [{ url: "https://a.test/m", headers: { Authorization: "Bearer hunter2" } }, "hunter2"],
   [{ url: "https://a.test/m", headers: { "X-Who": "${MY_TOKEN}" } }, "hunter2"],
   [{ url: "https://a.test/${MY_TOKEN}/m" }, "hunter2"],
-  [{ url: "https://a.test/m?place=eu&key=hunter2" }, "hunter2"],
+  [{ url: "https://a.test/m", headers: { "X-Who": "hunter2" } }, "hunter2"],
+  [{ url: "https://a.test/m?page=2&who=hunter2" }, "hunter2"],
+  [{ url: "https://a.test/m?who=hunter2+x" }, "hunter2 x"],
+  [{ url: "https://a.test/m?hunter2" }, "hunter2"],
+  [{ url: "https://a.test/hunter2/m" }, "hunter2"],
   [{ url: `https://a.test/s/${RANDOM}/mcp` }, RANDOM],
   [{ url: "https://me:hunter2@a.test/m" }, btoa("me:hunter2")],
 ])("the credential of %j becomes a secret for its host", async (entry, secret) => {
@@ -37,30 +43,50 @@ test.each([
 });
 
 test.each([
-  [{ command: "x", env: { API_KEY: "hunter2" } }, {}, /its API_KEY/],
-  [{ command: "x", env: { WHO: "${MY_TOKEN}" } }, {}, /its WHO/],
-  [{ command: "x", env: { DATABASE: "postgres://me:hunter2@db/x" } }, {}, /its DATABASE/],
-  [{ command: "x", env: { SENT: '{"Authorization": "Bearer hunter2"}' } }, {}, /its SENT/],
-  [{ command: "x", args: ["--api-key", "hunter2"] }, {}, /its arguments/],
-  [{ command: "x", args: ["--token=hunter2"] }, {}, /its arguments/],
-  [{ command: "x", args: ["--header", "Authorization: Bearer hunter2"] }, {}, /its arguments/],
-  [{ command: "x", args: [RANDOM] }, {}, /its arguments/],
+  [{ command: "x", env: { A: "hunter2", B: "${MY_TOKEN}" } }, {}, /its A, B\. .*passEnv A.*secrets A=HOST/],
+  [{ command: "x", args: ["hunter2"] }, {}, /its argument 1\. .*passEnv NAME/],
+  [{ command: "x", args: ["--who", "hunter2"] }, {}, /its argument 2/],
+  [{ command: "x", args: ["--who=hunter2"] }, {}, /its argument 1/],
+  [{ command: "x", args: ["-phunter2"] }, {}, /its argument 1/],
+  [{ command: "x", args: ["run", "hunter2"] }, {}, /its argument 2/],
+  [{ command: "npx", args: ["-y", "server", "hunter2"] }, {}, /its argument 3/],
+  [{ command: "npx", args: ["--token", "hunter2", "."] }, {}, /its argument 2/],
+  [{ command: "npx", args: ["${MY_TOKEN}"] }, {}, /its argument 1/],
+  [{ command: "uvx", args: ["git+https://hunter2@a.test/x"] }, {}, /its argument 1/],
+  [{ command: "x hunter2" }, {}, /its command/],
   [{ command: 5 }, {}, /not understood/],
-  [{ url: "https://a.test/?key=hunter2" }, { network: true }, /only without the option network/],
+  [{ url: "https://a.test/", args: ["hunter2"] }, {}, /not understood/],
+  [{ url: "https://b.test/?key=hunter2" }, {}, /allowHosts b.test:443$/],
+  [{ url: "https://a.test:8443/" }, {}, /allowHosts a.test:8443$/],
+  [{ url: "http://localhost:81/" }, { allowHosts: [] }, /allowHosts 127.0.0.1:81$/],
+  [{ url: "https://a.test/?place=eu" }, {}, /too short/],
+  [{ url: "https://a.test/?key=hunter2" }, { network: true, allowHosts: [] }, /only without the option network/],
   [{ url: "https://a.test/", headers: { Authorization: "${NOT_SET_HERE}" } }, {}, /NOT_SET_HERE is not set/],
   [{ url: "https://a.test/", headersHelper: "echo hunter2" }, {}, /from a program or a file/],
 ])("%j is left out, with the reason", async (entry, access, reason) => {
-  const { inside, said, allowHosts, env } = await read(entry, access);
-  expect([inside, allowHosts, env, said]).toEqual([undefined, [], {}, expect.stringMatching(reason)]);
+  const { inside, said, secrets, env } = await read(entry, access);
+  expect([inside, secrets, env, said]).toEqual([undefined, [], {}, expect.stringMatching(reason)]);
   expect(said).not.toContain("hunter2");
 });
 
-test("what is no credential stays as it is", async () => {
-  const args = ["-y", "@modelcontextprotocol/server-sequential-thinking@2025.7.1", "--no-auth", "--port", "80"];
-  const local = await read({ command: "npx", args, env: { REGION: "${PLACE}", MAX_TOKENS: 4096 } });
-  expect(local.inside).toEqual({ command: "npx", args, env: { REGION: "eu", MAX_TOKENS: "4096" } });
-  const entry = { type: "http", url: "https://a.test:8443/v1/mcp?a=b%20c", headers: { Accept: "application/json" } };
-  expect(await read(entry)).toMatchObject({ inside: entry, allowHosts: ["a.test:8443"], secrets: [] });
+test.each([
+  [
+    { command: "npx", args: ["-y", "@scope/server@2025.7.1", "--no-auth", "--port=80", "."], env: { MOST: "4096" } },
+    {},
+  ],
+  [{ command: "uv", args: ["--directory", "/", "run", "server.py"], env: {} }, {}],
+  [{ command: "python3", args: ["-m", "my_server", "eu"], env: { STYLE: "plain" } }, { passEnv: ["PLACE", "STYLE"] }],
+  [{ command: "x", args: ["hunter2"], env: { KEY: "hunter2" } }, { isolation: "off" }],
+  [{ url: "https://b.test/?key=hunter2", headers: {} }, { isolation: "off" }],
+  [{ url: "https://a.test/v1/my-server?place=eu", headers: { Accept: "application/json" } }, { passEnv: ["PLACE"] }],
+  [{ url: "https://x.b.test/", headers: {} }, { allowHosts: ["*.b.test"] }],
+  [{ url: "https://b.test/", headers: {} }, { secrets: ["MY_TOKEN=b.test"] }],
+  [
+    { url: "https://b.test/", headers: {} },
+    { network: true, allowHosts: [] },
+  ],
+] as [object, Partial<Access>][])("%j stays as it is with %j", async (entry, access) => {
+  expect(await read(entry, access)).toEqual({ inside: entry, secrets: [], env: {}, said: "" });
 });
 
 test("a folder that a server cannot see is named, and settings that commands can change grant nothing", async () => {
@@ -68,7 +94,7 @@ test("a folder that a server cannot see is named, and settings that commands can
   mkdirSync(join(home, "notes"));
   expect((await read({ command: "x", args: [join(home, "notes")] }, {}, home)).said).toMatch(/cannot see .*notes/);
   expect(await read({ url: "https://a.test/" }, { writable: [home] }, home)).toMatchObject({
-    allowHosts: [],
+    inside: undefined,
     said: expect.stringContaining("commands can change"),
   });
 });

@@ -4,6 +4,7 @@ export type { SandboxEvent } from "./events.ts";
 export { type Checkout, findCheckout } from "./git/checkout.ts";
 export type { HostCommand } from "./host-command.ts";
 export { type LimitSupport, probeLimits } from "./limits/limits.ts";
+export { grantsHost } from "./network/grants.ts";
 export { checkSandboxOptions, type Isolation, type SandboxOptions } from "./options.ts";
 export { type IsolationSupport, probeIsolation } from "./probe.ts";
 export { createSandbox, type Sandbox, type SandboxSpawnOptions } from "./sandbox.ts";
