@@ -46,10 +46,11 @@ export async function serveHooks(answer: (json: string) => Promise<object>): Pro
   const { port } = server.unref().address() as AddressInfo;
   return {
     port,
-    script: `trap 'exit 2' HUP INT TERM
+    // Any other status lets the call run. In its POSIX mode, bash exits with 1 when it cannot connect.
+    script: `trap 'echo "Fairlead did not answer, so nothing may run" >&2; exit 2' EXIT
+trap 'exit 2' HUP INT PIPE TERM
 send() { if ((BASH_VERSINFO > 3)); then local LC_ALL=C; read -rN ${MAX_EVENT_BYTES + 1} event; printf %s "$event"; else cat; fi; printf '${token}\\0'; }
-exec 3<>/dev/tcp/127.0.0.1/${port} && send >&3 && IFS= read -r answer <&3 && printf '%s' "$answer" && exit
-echo "Fairlead did not answer, so nothing may run" >&2
+exec 3<>/dev/tcp/127.0.0.1/${port} && send >&3 && IFS= read -r answer <&3 && printf '%s' "$answer" && trap - EXIT && exit
 exit 2
 `,
     async close() {

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { tempDir } from "@fairlead/testkit";
@@ -72,12 +73,14 @@ test("a linked skill is shown, unless commands could point the link elsewhere", 
   expect([readdirSync(join(state, "skills")), files.readable]).toEqual([["mine"], [join(folder, "skills"), dotfiles]]);
 });
 
-test.each(["sh", "bash"])("a hook run by %s prints the host's answer, and blocks if it gets none", async (shell) => {
+// Where bash is `sh`, it runs in its POSIX mode.
+test.each(["sh", "bash", "bash --posix"])("a hook run by %s prints the host's answer, or blocks", async (line) => {
+  const [shell = "", ...flags] = line.split(" ");
   const server = await serveHooks(async (json) => ({ got: JSON.parse(json).length }));
   async function hook(input: string, script = server.script) {
     const path = join(tempDir(), "it's a hook");
     if (script) writeFileSync(path, script);
-    const child = spawn(shell, ["-c", hookCommand(path)]);
+    const child = spawn(shell, [...flags, "-c", hookCommand(path)]);
     child.stdin.on("error", () => {}).end(input);
     const [output, [status]] = await Promise.all([text(child.stdout), once(child, "close")]);
     return [status, output];
@@ -86,6 +89,10 @@ test.each(["sh", "bash"])("a hook run by %s prints the host's answer, and blocks
   expect(await hook('"x"', "")).toEqual([2, ""]);
   expect(await hook("not JSON")).toEqual([2, ""]);
   expect(await hook('"x"', server.script.replace(/\w{32}/, "0".repeat(32)))).toEqual([2, ""]);
+  await using rude = createServer((socket) => socket.destroy());
+  await once(rude.listen(0, "127.0.0.1"), "listening");
+  const cutOff = server.script.replace(`/${server.port} `, `/${(rude.address() as AddressInfo).port} `);
+  expect(await hook("x".repeat(1e6), cutOff)).toEqual([2, ""]);
   await server.close();
   expect(await hook('"x"')).toEqual([2, ""]);
 });
