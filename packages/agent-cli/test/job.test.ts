@@ -4,7 +4,9 @@ import { expect, test } from "vitest";
 import { asJob, Job } from "../src/job.ts";
 
 function start(script: string) {
-  const child = spawnChild(...asJob("bash", ["-c", script]), { stdio: ["pipe", "pipe", "ignore", "pipe", "pipe"] });
+  const child = spawnChild(...asJob("bash", ["--norc", "-c", script]), {
+    stdio: ["pipe", "pipe", "ignore", "pipe", "pipe"],
+  });
   const seen = { output: "", suspensions: 0 };
   child.stdout.on("data", (text: Buffer) => (seen.output += text));
   return { child, seen, job: new Job(child, () => seen.suspensions++) };
