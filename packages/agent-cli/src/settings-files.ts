@@ -2,6 +2,10 @@
 import { readFileSync } from "node:fs";
 import { attempt, decodeText, isPlain, isSecretName, messageOf } from "@fairlead/internals";
 
+const HIDDEN = "hidden";
+/** `NAME=value`, `Name: value` or `--name value`, where the value is spelt out. */
+const NAMED_VALUE = /((?:\b([\w-]{1,64})(?:=|: )|--([\w-]{1,64}) )["']?)(?!Bearer |Basic )\w[\w.~+/=-]{5,}/g;
+
 export type Settings = Record<string, unknown>;
 
 export async function readSettings(path: string): Promise<Settings> {
@@ -40,10 +44,24 @@ export function withoutSecrets(settings: Settings): Settings {
   const isSecret = (key: string, item: unknown): boolean =>
     /^(env|environment|(http_)?headers)$/.test(key) || (isSecretName(key) && typeof item === "string");
   const clean = (value: unknown): unknown => {
-    if (typeof value === "string") return value.replace(/(?<=https?:\/\/)[^\s/@]+@/g, "");
+    if (typeof value === "string") return withoutTokens(value);
     return Array.isArray(value) ? value.map(clean) : isPlain(value) ? withoutSecrets(value) : value;
   };
   return Object.fromEntries(
     Object.entries(settings).flatMap(([key, item]) => (isSecret(key, item) ? [] : [[key, clean(item)]])),
   );
+}
+
+/** A hook's command or a saved permission may spell a credential out. */
+function withoutTokens(text: string): string {
+  const isRandom = (word: string): boolean =>
+    /\d/.test(word) && !word.startsWith("mcp__") && (word.match(/\d[a-zA-Z]|[a-z][A-Z]/g)?.length ?? 0) >= 3;
+  const hideRandom = (part: string): string => part.replace(/[\w-]{20,}/g, (word) => (isRandom(word) ? HIDDEN : word));
+  return text
+    .replace(/(?<=:\/\/)[^\s/@]+@/g, "")
+    .replace(/(?<=\b(?:Bearer|Basic) )[\w.~+/=-]+/g, HIDDEN)
+    .replace(NAMED_VALUE, (whole, lead: string, name?: string, flag?: string) =>
+      isSecretName(name ?? flag ?? "") ? lead + HIDDEN : whole,
+    )
+    .replace(/[^\s"']+/g, (word) => (/^[/~$.]/.test(word) ? word : hideRandom(word)));
 }

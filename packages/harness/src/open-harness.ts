@@ -107,11 +107,11 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
   });
   await using closers = new Closers();
   const warn = (message: string): void => notify(options.onEvent, { type: "warning", at: Date.now(), message });
+  const { rulesFile, approveHost } = options;
+  const rules = rulesFile === undefined ? undefined : projectRules(resolve(rulesFile), warn);
+  const granted = withRules(settings, rules, rulesFile);
   const agent = hasAgent
-    ? await openAgent(
-        { ...settings, labels, standIn: options.standIn, isTerminal: options.isTerminal, warn },
-        described,
-      )
+    ? await openAgent({ ...granted, labels, standIn: options.standIn, isTerminal: options.isTerminal, warn }, described)
     : undefined;
   if (agent) closers.own(agent.cli);
   const { endpoint, model } = { ...described, ...(agent && { model: agent.model }) };
@@ -129,8 +129,6 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
   if (state && store) closers.defer(() => removeUnusedCopies(state, store, name));
   const unknown = earlier || agent ? undefined : describeUnknown(described, labels);
   if (unknown) warn(unknown);
-  const { rulesFile, approveHost } = options;
-  const rules = rulesFile === undefined ? undefined : projectRules(resolve(rulesFile), warn);
   const approve = await chooseApprove(settings, { approve: options.approve, rules, labels });
   const kept = options.within && WORKPLACES.get(options.within);
   if (options.within && (!kept || hasAgent || options.within.session.name !== name))
@@ -140,7 +138,7 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
     kept ??
     closers.own(
       await openWorkplace({
-        settings: { ...withRules({ ...settings, ...agent?.sandbox }, rules, rulesFile), name },
+        settings: { ...granted, ...agent?.sandbox, name },
         rootName: name,
         state,
         store,

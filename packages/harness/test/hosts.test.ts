@@ -1,12 +1,12 @@
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import type { SessionEvent } from "@fairlead/live-session/host";
 import { probeIsolation } from "@fairlead/sandbox";
 import { hasProgram, tempDir, until } from "@fairlead/testkit";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { openHarness } from "../src/index.ts";
 import { ask, call, setUp } from "./support/set-up.ts";
 
@@ -40,6 +40,23 @@ test.skipIf(!canIsolate || !hasProgram("curl"))(
     expect(results).toEqual(["not granted", "hello", "hello", "hello", "hello"]);
   },
 );
+
+test.skipIf(!canIsolate)("a saved rule lets an agent's remote MCP server in, as a flag does", async () => {
+  const [home, rulesFile] = [tempDir(), join(tempDir(), "own")];
+  writeFileSync(join(home, "claude"), "#!/bin/sh\n", { mode: 0o755 });
+  writeFileSync(join(home, ".claude.json"), JSON.stringify({ mcpServers: { shop: { url: "https://shop.test/mcp" } } }));
+  vi.stubEnv("CLAUDE_CONFIG_DIR", home).stubEnv("PATH", `${home}:${process.env.PATH}`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  async function leftOut() {
+    const events: SessionEvent[] = [];
+    const options = { workspace: tempDir(), agent: "claude", apiKey: "dummy", rulesFile };
+    await (await openHarness({ ...options, onEvent: (event) => events.push(event) })).close();
+    return events.filter((event) => event.type === "warning" && event.message.includes('"shop" is left out')).length;
+  }
+  expect(await leftOut()).toBe(1);
+  writeFileSync(rulesFile, "host shop.test\n");
+  expect(await leftOut()).toBe(0);
+});
 
 test("an approval that waits can be given for good, also to a later host, and only where it offers that", async () => {
   const [plain, piped] = ["echo a && echo b", "echo a > out"].map((command) => call("bash", { command }));
