@@ -116,10 +116,15 @@ async function play(seed: number, env = {}) {
 
 const seeds = Array.from({ length: Number(process.env.FAIRLEAD_SEEDS ?? 3) }, (_, n) => SEED * 1000 + n);
 
-test.skipIf(!canTrace).each(seeds)("any undo and redo moves a session's bytes, and no one else's (seed %i)", (seed) =>
-  play(seed),
+/** A play starts hundreds of processes, one after another, which takes long on a busy machine. */
+const SLOW = { timeout: 300_000 };
+
+test.skipIf(!canTrace).each(seeds)(
+  "any undo and redo moves a session's bytes, and no one else's (seed %i)",
+  SLOW,
+  (seed) => play(seed),
 );
 
-test("that does not hold when changes are attributed by their time", async () => {
+test("that does not hold when changes are attributed by their time", SLOW, async () => {
   await expect(play(1000, { FAIRLEAD_TRACE_WRITES: "0" })).rejects.toMatchObject({ name: "AssertionError" });
 });
