@@ -52,6 +52,11 @@ async function open(script: Script, ...flags: string[]) {
         .locator(".result")
         .nth(runs - 1)
         .waitFor(),
+    /** The server does what is asked, and the page never hears of it. */
+    loseReplies: (path: string) =>
+      page.route(`**/${path}`, (route) =>
+        route.request().postData()?.includes("isPreview") ? route.continue() : route.fetch().then(() => route.abort()),
+      ),
     async start(message: string) {
       await page.getByLabel("Name").fill("s");
       await page.getByLabel("Task", { exact: true }).fill(message);
@@ -172,7 +177,8 @@ describe.skipIf(!hasProgram("chromium"))("in Chromium", { timeout: 120_000 }, ()
     await button(/^Always allow "touch one"/).click();
     await sees("rm note", page.locator(".wait"));
     await page.getByLabel("Reason for a refusal").fill("keep it");
-    await page.keyboard.press("Enter");
+    await page.reload();
+    await page.getByLabel("Reason for a refusal").press("Enter");
     await sees("All done");
     const answers = (await server.client.history("s")).events.flatMap((event) =>
       event.type === "wait_settled" ? [event.answer] : [],
@@ -212,6 +218,7 @@ describe.skipIf(!hasProgram("chromium"))("in Chromium", { timeout: 120_000 }, ()
     await button("Take back this file", card("né")).click();
     await button("Take back", dialog).click();
     await card("né").waitFor({ state: "detached" });
+    await dialog.waitFor({ state: "detached" });
     expect(["old", "né", "later"].map((name) => user.file(name) !== undefined)).toEqual([true, false, true]);
     await page.getByLabel("Whose changes").selectOption({ label: "Run: echo second > later" });
     await card("big").waitFor({ state: "detached" });
@@ -226,18 +233,22 @@ describe.skipIf(!hasProgram("chromium"))("in Chromium", { timeout: 120_000 }, ()
   });
 
   test("Undo says what it will change, takes back one run however often it is tried, and is redone", async () => {
-    const { user, page, button, dialog, say, sees, ended, start } = await open(obeys);
+    const { user, page, button, dialog, say, sees, ended, start, loseReplies } = await open(obeys);
     await start("echo one > one");
     await ended(1);
-    await say("echo two > two");
+    await say("echo two | tee two three");
     await ended(2);
     await button("Undo").click();
     await sees("is removed", dialog.locator("li", { hasText: "two" }));
-    await sees("echo two > two", dialog);
+    await sees("echo two | tee", dialog);
     writeFileSync(join(user.project, "two"), "mine\n");
     await button("Undo", dialog).click();
     await sees("someone else changed the same lines", dialog);
-    await page.route("**/undo", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+    writeFileSync(join(user.project, "three"), "mine too\n");
+    await button("Undo anyway").click();
+    await sees("someone else changed", dialog.locator("li", { hasText: "three" }));
+    expect(user.file("three")).toBe("mine too\n");
+    await loseReplies("undo");
     await button("Undo anyway").click();
     await sees("an undo since", dialog);
     expect([user.file("one"), user.file("two")]).toEqual(["one\n", undefined]);
@@ -250,7 +261,7 @@ describe.skipIf(!hasProgram("chromium"))("in Chromium", { timeout: 120_000 }, ()
   });
 
   test("attempts in copies and a fork leave the folder alone until one is applied", async () => {
-    const { user, server, page, button, dialog, say, sees, ended, start } = await open(obeys);
+    const { user, server, page, button, dialog, say, sees, ended, start, loseReplies } = await open(obeys);
     await page.getByLabel("Work in").selectOption("2");
     await start("echo attempt >> note");
     await ended(1);
@@ -284,8 +295,10 @@ describe.skipIf(!hasProgram("chromium"))("in Chromium", { timeout: 120_000 }, ()
     expect(await apply("s-1", user.project)).toBe("attempt\n");
     expect(await apply("other", user.project, "Apply to the project's folder instead")).toBe("attempt\nfork\n");
     await button("Take back the last apply").click();
+    await loseReplies("apply");
     await button("Take back", dialog).click();
-    await until(() => user.file("note") === "attempt\n");
+    await sees("been applied since", dialog);
+    expect(user.file("note")).toBe("attempt\n");
     await server.client.delete("s-2");
     expect(existsSync(folders[1]!)).toBe(false);
   });

@@ -1,9 +1,10 @@
 import { once } from "node:events";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { openState } from "@fairlead/harness";
 import { forkSession } from "@fairlead/live-session/host";
+import { createSessionClient } from "@fairlead/session-http/client";
 import { tempDir, until } from "@fairlead/testkit";
 import { hasPostgres, startPostgres } from "@fairlead/testkit/postgres";
 import { expect, test } from "vitest";
@@ -115,6 +116,43 @@ test("an undo that is refused, or only previewed, leaves the session's jobs runn
   await expect(client.redo("s")).rejects.toMatchObject({ code: "not_found" });
   writeFileSync(join(user.project, "go"), "");
   await until(() => user.file("late") !== undefined);
+});
+
+test("an apply does no more than its preview showed, and a copy whose session cannot open is removed", async () => {
+  const user = await newUser(({ history }) => (history.at(-1)!.role === "user" ? bash(history.at(-1)!.text) : "done"));
+  const forks = join(user.root, "forks");
+  const { client, reaches, url, token } = await serve(user, "--forks", forks, "--max-sessions", "1");
+  const run = (message: string) => client.send("s", message).then(() => reaches("idle"));
+  const first = { name: "s", message: "echo 1 > note; until [ -e go ]; do sleep 0.05; done; rm go", inCopy: true };
+  await Promise.all([client.create(first), client.create(first)]);
+  const { label } = await reaches("running");
+  const refused = createSessionClient({ url, token, retryMs: 0 }).create({ ...first, name: "t" });
+  await expect(refused).rejects.toMatchObject({ status: 429 });
+  expect(readdirSync(dirname(label!))).toEqual([basename(label!)]);
+  writeFileSync(join(label!, "go"), "");
+  await reaches("idle");
+
+  const stale = await client.apply("s", { isPreview: true });
+  await run("echo 2 >> note");
+  await expect(client.apply("s", { version: stale.version })).rejects.toMatchObject({ code: "moved_on" });
+  await client.apply("s", { version: (await client.apply("s", { isPreview: true })).version });
+  await run("echo 3 >> note");
+  await client.apply("s");
+  const back = { isBack: true, version: (await client.apply("s", { isBack: true, isPreview: true })).version };
+  await client.apply("s", back);
+  await expect(client.apply("s", back)).rejects.toMatchObject({ code: "moved_on" });
+  expect(user.file("note")).toBe("1\n2\n");
+});
+
+test.skipIf(process.platform !== "linux")("a file whose name is not UTF-8 is reviewed and taken back", async () => {
+  const user = await newUser([bash(String.raw`echo text > "$(printf 'caf\351')"`), "done"]);
+  const { client, reaches } = await serve(user);
+  await client.create({ name: "s", message: "go" });
+  await reaches("idle");
+  const { path } = (await client.review("s")).files[0]!;
+  expect((await client.review("s", { path })).files).toMatchObject([{ path, added: 1 }]);
+  await client.takeBack("s", { paths: [path] });
+  expect(readdirSync(user.project)).toEqual([]);
 });
 
 test("after SIGTERM the next server has the port while the last command finishes, and goes on with its run", async () => {

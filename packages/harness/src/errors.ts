@@ -1,6 +1,6 @@
 import { brandError } from "@fairlead/internals";
 
-export type HarnessErrorCode = "invalid_option" | "missing_key" | "copy_failed";
+export type HarnessErrorCode = "invalid_option" | "missing_key" | "copy_failed" | "moved_on";
 
 /** The settings cannot be used as they are. The message names the setting and the fix. */
 export class HarnessError extends Error {

@@ -110,7 +110,7 @@ export const FILE_OPERATIONS: Pick<Operations, FileRoute> = {
   async apply(call, request): Promise<Applied> {
     await reach(call, "apply");
     const applied = await withFiles(call, call.cutOff, (files) => offered(files, "apply")(request));
-    return { ...outcomeOf(applied), workspace: applied.workspace };
+    return { ...outcomeOf(applied), workspace: applied.workspace, version: applied.version };
   },
 };
 

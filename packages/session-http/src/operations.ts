@@ -29,7 +29,8 @@ export const OPERATIONS: Operations = {
     const target = { name: await storedName(store, work, name, owner), owner, signal: readingSignal(call) };
     await allow(call, accessTo(target, "create"));
     if (inCopy && !call.copy) throw new SessionHttpError("not_offered", "This server makes no copies of its folder");
-    if (inCopy && !(await findSession(store, work, target.name))) await call.copy?.(target.name, { owner });
+    const needsCopy = inCopy && !(await findSession(store, work, target.name));
+    await using _copy = needsCopy ? await call.copy?.(target.name, { owner }) : undefined;
     await work.create(target, message);
     return { name };
   },

@@ -68,7 +68,7 @@ export interface SessionFiles {
     this: void,
     options: GoBack & { steps: FileStep[] | undefined; paths: string[] | undefined },
   ): Promise<Merged>;
-  apply?(this: void, request: ApplyRequest): Promise<Merged & { workspace: string }>;
+  apply?(this: void, request: ApplyRequest): Promise<Merged & { workspace: string; version: string }>;
   undo(options: GoBack): Promise<WentBack>;
   rewind(options: GoBack & { to: number }): Promise<WentBack>;
   fork(newName: string, options: { at?: number }): Promise<Omit<Forked, "name">>;
@@ -151,8 +151,11 @@ export interface SessionHandlerOptions<User> extends HandlerLimits {
   task?(this: void, name: string, session: { owner: string | undefined; isFork: boolean }): object | Promise<object>;
   /** Offers diff, undo and fork. What it gives is closed after each request. */
   files?(this: void, name: string, signal: AbortSignal): Promise<SessionFiles>;
-  /** Offers `inCopy`. It makes the folder in which `open` then opens this new session, and may be called again for it. */
-  copy?(this: void, name: string, session: { owner: string | undefined }): Promise<void>;
+  /**
+   * Offers `inCopy`. It makes the folder in which `open` then opens this new session, and may be called again for it.
+   * What it gives is disposed of once the session has opened, or has failed to.
+   */
+  copy?(this: void, name: string, session: { owner: string | undefined }): Promise<AsyncDisposable | undefined>;
   /**
    * Removes your files of a session that is being deleted, and has stopped. If it throws, the session stays.
    * DELETE is offered only with this or `owner`.

@@ -28,7 +28,7 @@ export function describeWentBack(outcome: WentBack, back?: { command: string }):
 }
 
 export function describeApplied(
-  outcome: Applied,
+  outcome: Omit<Applied, "version">,
   { isPreview = false }: { isPreview?: boolean | undefined },
 ): string[] {
   return describeFiles(`In ${oneLine(outcome.workspace)}:`, outcome, isPreview);

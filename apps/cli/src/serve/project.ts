@@ -13,6 +13,8 @@ import { openSessionHistory } from "../session/history.ts";
 import { stateFolder } from "../session/state.ts";
 import type { ServeFlags } from "./flags.ts";
 
+const WHOLE_FOLDER = { recursive: true, force: true, maxRetries: 3 };
+
 interface Copy {
   paths: Pick<InForce, "workspace" | "readable" | "writable">;
   warnings: string[];
@@ -24,7 +26,7 @@ export class Project {
   readonly #forks: string;
   readonly #state: State;
   readonly #inForce: InForce;
-  readonly #copies = new Map<string, Promise<Copy>>();
+  readonly #copies = new Map<string, { made: Promise<Copy>; into: string; users: number }>();
   readonly #fleet: Fleet | undefined;
 
   constructor(state: State, inForce: InForce, { forks, state: place }: ServeFlags, fleet: Fleet | undefined) {
@@ -44,7 +46,9 @@ export class Project {
     return { folder: this.folder, copies: realPath(this.#forks), offersCopies };
   }
 
-  async copy(name: string): Promise<void> {
+  /** Requests for one name share a copy. It is removed after the last of them, unless the session has opened in it. */
+  async copy(name: string): Promise<AsyncDisposable> {
+    const into = this.#copies.get(name)?.into ?? this.#newFolder();
     const make = async (): Promise<Copy> => {
       const { workspace, readable, writable, repo, isolation, maxSnapshotBytes } = this.#inForce;
       const given = {
@@ -56,20 +60,28 @@ export class Project {
         maxSnapshotBytes,
         hidden: hiddenPaths(this.#inForce),
       };
-      const { settings, warnings } = await copyForSession({ state: this.#state, name, into: this.#newFolder() }, given);
+      const { settings, warnings } = await copyForSession({ state: this.#state, name, into }, given);
       return {
         paths: { workspace: settings.workspace, readable: settings.readable, writable: settings.writable },
         warnings,
       };
     };
-    const copy = this.#copies.get(name) ?? make();
+    const copy = this.#copies.get(name) ?? { made: make(), into, users: 0 };
     this.#copies.set(name, copy);
-    await copy.catch((error: unknown) => (this.#copies.delete(name), explain(error)));
+    copy.users++;
+    const release = async (): Promise<void> => {
+      if (--copy.users > 0) return;
+      this.#copies.delete(name);
+      const session = await describeSession(this.#state.store, name);
+      if (this.#forkFolderOf(session?.label) !== realPath(into)) await rm(into, WHOLE_FOLDER);
+    };
+    await copy.made.catch((error: unknown) => release().then(() => explain(error)));
+    return { [Symbol.asyncDispose]: release };
   }
 
   /** For the opening of a new session. */
   copyFor(name: string): Promise<Copy> | undefined {
-    return this.#copies.get(name);
+    return this.#copies.get(name)?.made;
   }
 
   #newFolder(): string {
@@ -109,13 +121,12 @@ export class Project {
   async remove(name: string): Promise<void> {
     const { store } = this.#state;
     const session = await describeSession(store, name);
-    this.#copies.delete(name);
     if (!session) return;
     const folder = this.#forkFolderOf(session.label);
     await removeSession(this.#state, name);
     if (folder === undefined || (await listSessions(store)).some(({ label }) => this.#forkFolderOf(label) === folder))
       return;
-    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+    await rm(folder, WHOLE_FOLDER);
   }
 
   #forkFolderOf(label: string | undefined): string | undefined {
@@ -137,5 +148,7 @@ export class Project {
 /** Passes errors about settings on to the client. Whoever has the token owns the server, and may see them. */
 export function explain(error: unknown): never {
   const isSetting = error instanceof Error && ["UsageError", "HarnessError", "SandboxError"].includes(error.name);
-  throw isSetting ? new SessionHttpError("conflict", error.message, { cause: error }) : error;
+  throw isSetting && codeOf(error) !== "moved_on"
+    ? new SessionHttpError("conflict", error.message, { cause: error })
+    : error;
 }

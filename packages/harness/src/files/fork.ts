@@ -9,7 +9,7 @@ import { realPath } from "@fairlead/internals/project";
 import { describeSession, forkSession, readOpening, readChanges } from "@fairlead/live-session/host";
 import { findCheckout } from "@fairlead/sandbox";
 import type { MergeOptions, Plan, Snapshots } from "@fairlead/snapshots";
-import { invalid } from "../errors.ts";
+import { HarnessError, invalid } from "../errors.ts";
 import type { Harness } from "../open-harness.ts";
 import type { HarnessSettings } from "../settings/table.ts";
 import { withPaths } from "../settings/stored.ts";
@@ -62,10 +62,13 @@ export interface ApplyRequest extends Omit<MergeOptions, "madeIn"> {
   isBack?: boolean | undefined;
   /** Changes nothing, but says what it would do, and what is in the way. */
   isPreview?: boolean | undefined;
+  /** A preview's. If the session has changed files or been applied since, it rejects with `moved_on`. */
+  version?: string | undefined;
 }
 
 export interface Applied extends Omit<Plan, "step"> {
   workspace: string;
+  version: string;
 }
 
 export function fork(
@@ -171,7 +174,7 @@ export async function apply(options: HistoryOptions, request: ApplyRequest): Pro
 
 async function applyAlone(
   options: HistoryOptions,
-  { into: given, toRoot, isBack, ...merging }: ApplyRequest,
+  { into: given, toRoot, isBack, version: seen, ...merging }: ApplyRequest,
 ): Promise<Applied> {
   const { state, name, workspace: madeIn, signal } = options;
   const place = await findPlace(state, state.store, name, madeIn);
@@ -182,13 +185,16 @@ async function applyAlone(
   if (into === realPath(resolve(madeIn))) throw invalid(`Session "${name}" works in ${into} itself`);
   const { applied = [] } = place;
   const last = applied.findLast((earlier) => earlier.into === into);
-  if (isBack && !last) throw invalid(`Session "${name}" has not been applied to ${into}`);
 
   const {
     steps,
     isCovered,
     lastSeq: seq,
   } = await readChanges(state.store, name, { after: last?.seq ?? "fork", signal });
+  const version = shortDigest(JSON.stringify([applied, isBack || steps]));
+  if (seen !== undefined && seen !== version)
+    throw new HarnessError("moved_on", `Session "${name}" has changed files or been applied since: look again`);
+  if (isBack && !last) throw invalid(`Session "${name}" has not been applied to ${into}`);
   if (!isCovered && !isBack && !merging.force)
     throw invalid(
       `Session "${name}" ran tools without snapshots, so only a part of its work is known. Force it to apply that part`,
@@ -209,5 +215,5 @@ async function applyAlone(
   if (isBack && isWhole && !merging.isPreview)
     savePlace(state, name, { ...place, applied: applied.filter((earlier) => earlier !== last) });
   else if (step && !isBack) savePlace(state, name, { ...place, applied: [...applied, { into, seq: reached, step }] });
-  return { ...plan, workspace: into };
+  return { ...plan, workspace: into, version };
 }

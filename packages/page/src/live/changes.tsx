@@ -198,7 +198,7 @@ function FileBody({ session, scope, file, onTakeBack }: ReviewProps & { file: Re
         context: isWhole ? WHOLE_FILE : undefined,
         signal,
       });
-      return files[0]?.diff ?? { hunks: [], notes: ["It no longer differs."] };
+      return files.find((found) => found.path === path)?.diff ?? { hunks: [], notes: ["It no longer differs."] };
     },
     [isWhole],
   );

@@ -50,9 +50,7 @@ function MergeDialog<Result extends Outcome & Partial<WentBack>>(props: MergePro
   const { run, isBusy, problem } = useAction();
   const [failures, setFailures] = useState(0);
   const { value: preview, error } = useLoad((signal) => attempt({ isPreview: true, signal }), [failures]);
-  const blocked = Object.entries(OBSTACLES).flatMap(([kind, why]) =>
-    (preview?.obstacles?.[kind as keyof typeof OBSTACLES] ?? []).map((path) => ({ kind, path, why })),
-  );
+  const blocked = obstaclesOf(preview);
   const has = (kind: string): boolean => blocked.some((one) => one.kind === kind);
   const isForceable = error instanceof SessionHttpError && ["conflict", "not_covered"].includes(error.code);
   const changes = preview?.changes.filter(({ path }) => !blocked.some((one) => one.path === path)) ?? [];
@@ -61,8 +59,15 @@ function MergeDialog<Result extends Outcome & Partial<WentBack>>(props: MergePro
   const main = useRef<HTMLButtonElement>(null);
   useLayoutEffect(() => main.current?.focus(), [isPlain]);
 
+  /** "Anyway" is said of the files that are shown as in the way, and not of one that has been saved since. */
+  async function attemptAsShown(choice: Choice): Promise<Result> {
+    const now = preview && (choice.force || choice.yes) ? obstaclesOf(await attempt({ isPreview: true })) : [];
+    const added = now.find(({ path }) => !blocked.some((one) => one.path === path));
+    if (added) throw new Error(`${added.path} has been changed meanwhile, so nothing was done`);
+    return attempt(choice);
+  }
   async function act(choice: Choice): Promise<void> {
-    const result = await attempt(choice).catch((failure: unknown) => {
+    const result = await attemptAsShown(choice).catch((failure: unknown) => {
       setFailures(failures + 1);
       throw failure;
     });
@@ -117,6 +122,12 @@ function MergeDialog<Result extends Outcome & Partial<WentBack>>(props: MergePro
       {preview && notesOn(preview).map((note) => <p class="remark warning">{note}</p>)}
       {preview && outro?.(preview)}
     </Dialog>
+  );
+}
+
+function obstaclesOf(preview: Outcome | undefined): { kind: string; path: string; why: string }[] {
+  return Object.entries(OBSTACLES).flatMap(([kind, why]) =>
+    (preview?.obstacles?.[kind as keyof typeof OBSTACLES] ?? []).map((path) => ({ kind, path, why })),
   );
 }
 
@@ -240,7 +251,13 @@ export function askToApply(app: App, session: Followed, way: Pick<ApplyRequest, 
     );
   };
   const [title, verb] = isBack ? ["Take back the last apply?", "Take back"] : ["Apply these changes?", "Apply"];
-  const attempt = (choice: Choice): Promise<Applied> => client.apply(session.name, { ...choice, ...way });
+  // It names its first preview, so that it applies no later work, and a retry cannot take back a second apply.
+  let version: string | undefined;
+  async function attempt(choice: Choice): Promise<Applied> {
+    const applied = await client.apply(session.name, { ...choice, ...way, version });
+    version ??= applied.version;
+    return applied;
+  }
   open(<MergeDialog key={JSON.stringify(way)} {...{ title, verb, attempt, intro, outro, onDone }} />);
 }
 

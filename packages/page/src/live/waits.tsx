@@ -9,7 +9,8 @@ import { subjectOf } from "../view/wording.ts";
 import { AppContext } from "./app.ts";
 import { focusField, Problem } from "./controls.tsx";
 import type { Followed } from "./followed.ts";
-import { useAction, useLoad, useNow } from "./hooks.ts";
+import { useAction, useLoad, useNow, useWatched } from "./hooks.ts";
+import { keep, kept, recall } from "./kept.ts";
 
 const SILENT_MS = 10_000;
 
@@ -80,12 +81,15 @@ function WaitForm({ session, wait, pager }: { session: string; wait: Wait; pager
   const { client } = useContext(AppContext);
   const { id, kind, name, arguments: input, details, offer } = wait;
   const { run, isBusy, problem } = useAction();
-  const [text, setText] = useState("");
+  useWatched(kept);
+  const draft = `answer:${session}:${id}`;
+  const text = recall(draft);
   const [isApproval, isHost] = [kind === "approval", kind === "connect" && name === kind];
   const isEdit = isApproval && /^(edit|write)$/i.test(name);
   const review = useLoad((signal) => (isEdit ? client.reviewWait(session, id, { signal }) : undefined), []);
   const [file, isLoading] = [review.value?.file, isEdit && !review.value && !review.error];
-  const answer = (given: unknown): void => run(() => client.answer(session, id, given).then(focusField));
+  const answer = (given: unknown): void =>
+    run(() => client.answer(session, id, given).then(() => (keep(draft, ""), focusField())));
   const choice = (label: string, given: unknown, look = ""): VNode => (
     <button
       type="button"
@@ -101,7 +105,7 @@ function WaitForm({ session, wait, pager }: { session: string; wait: Wait; pager
   const field = {
     class: "grow",
     value: text,
-    onInput: ({ currentTarget }: { currentTarget: HTMLInputElement }) => setText(currentTarget.value),
+    onInput: ({ currentTarget }: { currentTarget: HTMLInputElement }) => keep(draft, currentTarget.value),
   };
   return (
     <form

@@ -93,6 +93,7 @@ export const applyBody = z.strictObject({
   ...merging,
   toRoot: z.boolean().optional().describe("For a fork of a fork: into the folder that the first came from"),
   isBack: z.boolean().optional().describe("Takes back the last apply"),
+  version: z.string().optional().describe("A preview's. Later changes or a later apply refuse this one"),
 }) satisfies z.ZodType<ApplyRequest>;
 export const forkBody = z.strictObject({ name: newName.optional(), at: seq.optional() });
 
@@ -218,7 +219,10 @@ export const outcomeReply = z.object({
   lost: paths.optional(),
   obstacles: z.object({ conflicts: paths, uncertain: paths, inUse: paths }).optional(),
 });
-export const applyReply = outcomeReply.extend({ workspace: z.string() }) satisfies z.ZodType<Applied>;
+export const applyReply = outcomeReply.extend({
+  workspace: z.string(),
+  version: z.string(),
+}) satisfies z.ZodType<Applied>;
 export const undoReply = outcomeReply.extend({
   to: seq,
   before: seq,

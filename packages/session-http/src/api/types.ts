@@ -127,6 +127,8 @@ export interface ApplyRequest extends MergeRequest {
   toRoot?: boolean;
   /** Takes back the last apply. */
   isBack?: boolean;
+  /** A preview's. If the session has changed files or been applied since, it is refused with `moved_on`. */
+  version?: string;
 }
 
 /** What was done to the files, or in a preview would be. */
@@ -143,6 +145,7 @@ export interface Outcome {
 export interface Applied extends Outcome {
   /** The folder that got the changes. */
   workspace: string;
+  version: string;
 }
 
 export interface WentBack extends Outcome {

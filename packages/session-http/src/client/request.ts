@@ -49,7 +49,7 @@ export async function request(
 ): Promise<Response> {
   const { url, token, fetch: send = fetch } = client;
   const pairs = Object.entries(query).flatMap(([key, value]) =>
-    value === undefined ? [] : `${key}=${encodeURIComponent(value)}`,
+    value === undefined ? [] : `${key}=${encodeURIComponent(String(value).toWellFormed())}`,
   );
   const outgoing = new Request(`${url.replace(/\/+$/, "")}${path}${pairs.length > 0 ? `?${pairs.join("&")}` : ""}`, {
     headers: {

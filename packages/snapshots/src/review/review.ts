@@ -42,7 +42,8 @@ export async function review(
   let room = maxBytes;
   for (const pair of await joinMoves(objects, pairs, pace)) {
     const { change, before, after } = pair;
-    if (path !== undefined && change.path !== path) continue;
+    // A name that is not UTF-8 has lone surrogates, which no URL can carry.
+    if (path !== undefined && change.path !== path && change.path.toWellFormed() !== path) continue;
     const versions = [before, after].map(
       (side) => side && `${side.mode} ${side.bytes ? hash("sha1", side.bytes) : side.ref}`,
     );
