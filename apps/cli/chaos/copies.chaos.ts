@@ -225,7 +225,13 @@ try {
   assert.throws(() => check("s1", family, [...lines, "s0:0"], []), /another task's/);
   console.log("With files dropped, a line doubled or another task's line added, the checks fail as they should");
   for (const name of names) await fleet.remove(name);
-  assert.deepEqual([await store.list(), (await client.query("SELECT FROM fairlead_fleet.archives")).rows], [[], []]);
+  // All that stays of a session is its last number, so that the next of its name reuses none.
+  const left = (await store.list()).map(({ name, head }) => [name.split("/")[0], head]);
+  assert.deepEqual(
+    left,
+    names.map(() => ["removed", 0]),
+  );
+  assert.deepEqual((await client.query("SELECT FROM fairlead_fleet.archives")).rows, []);
 } finally {
   over.abort();
   await answering.catch(() => {});
