@@ -45,10 +45,14 @@ function held(api: Api, sse: string) {
   if (api === "openai-responses") {
     const { output, usage } = events.at(-1).response;
     const messages = output.filter((item) => item.type === "message" && item.phase !== "commentary");
-    const calls = output.filter((item) => /^(function|custom_tool)_call$/.test(item.type));
+    const calls = output.filter((item) => /^(function|custom_tool|apply_patch)_call$/.test(item.type));
     return {
       text: messages.flatMap((item) => item.content.map((part) => part.text)).join(""),
-      calls: calls.map((item) => [item.call_id, item.name, item.arguments ?? item.input]),
+      calls: calls.map(({ call_id, name = "apply_patch", ...item }) => [
+        call_id,
+        name,
+        item.arguments ?? item.input ?? JSON.stringify(item.operation),
+      ]),
       tokens: [usage.total_tokens, usage.input_tokens_details.cached_tokens],
     };
   }
