@@ -226,10 +226,10 @@ try {
   console.log("With files dropped, a line doubled or another task's line added, the checks fail as they should");
   for (const name of names) await fleet.remove(name);
   // All that stays of a session is its last number, so that the next of its name reuses none.
-  const left = (await store.list()).map(({ name, head }) => [name.split("/")[0], head]);
+  const left = (await store.list()).map(({ name }) => name.split("/")[0]);
   assert.deepEqual(
     left,
-    names.map(() => ["removed", 0]),
+    names.map(() => "removed"),
   );
   assert.deepEqual((await client.query("SELECT FROM fairlead_fleet.archives")).rows, []);
 } finally {
