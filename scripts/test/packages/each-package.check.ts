@@ -1,13 +1,14 @@
 // Each tarball, in an empty folder, with only what it declares. pnpm installs it: with nothing hoisted, an import of
-// anything undeclared fails.
-import { existsSync, globSync, mkdirSync, writeFileSync } from "node:fs";
+// anything undeclared fails. In a second folder, the README's own command installs it for the first example.
+import { copyFileSync, existsSync, globSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { repoRoot } from "@fairlead/testkit";
 import { startPostgres } from "@fairlead/testkit/postgres";
 import { expect, test } from "vitest";
 import { startScriptedModel } from "../../../packages/llm-sse-bridge/dist/testing.js";
+import { packagesFor } from "../../api/install-commands.ts";
 import { CHECKER_ENV, isApp, Project, tool } from "./project.ts";
-import { attempt, tarballs } from "./stranger.ts";
+import { attempt, installAsReadmeSays, run, tarballs } from "./stranger.ts";
 
 const PI_UI = "@earendil-works/pi-coding-agent";
 /** pi loads this one, and supplies what it imports. */
@@ -31,17 +32,22 @@ test.concurrent.each(Object.keys(tarballs))("%s", async (name) => {
   const examples = blocks.filter((code) => !code.startsWith("// Fragment"));
   if (!isApp(name)) expect(examples[0] ?? "no example").toBe(blocks[0]);
   const files = examples.map((code, index) => project.write(`example-${index}.ts`, code));
-  if (examples[0]) {
-    await project.install(installsIn(readme)[0] ?? []);
-    await runExample(project, examples[0]);
-  }
   if (name === "@fairlead/machine") faults.push(await openMachine(project));
 
-  await project.install(installsIn([readme, ...faults].join("\n")).flat());
+  const { siblings, others } = packagesFor(name, readme);
+  const imported = siblings.filter((sibling) => new RegExp(` from "${sibling}["/]`).test(readme));
+  await project.install([...imported, ...others, ...installsIn([readme, ...faults].join("\n"))]);
   expect(await project.load(entries)).toEqual([]);
   const imports = entries.map((entry, index) => `export * as entry${index} from "${entry}";\n`);
   if (imports.length > 0) await project.typeCheck([project.write("entries.ts", imports.join("")), ...files]);
   if (name === "@fairlead/machine") expect(await openMachine(project)).toBe("Lima\n");
+
+  const place = { cwd: await installAsReadmeSays(name, readme), env: project.env };
+  for (const bin of Object.keys(manifest.bin ?? {})) await run(`node_modules/.bin/${bin}`, ["--help"], place);
+  if (examples[0]) {
+    copyFileSync(join(project.cwd, "example-0.js"), join(place.cwd, "example-0.js"));
+    await runExample(place, examples[0]);
+  }
 });
 
 async function checkContents(project: Project, manifest: Record<string, object>) {
@@ -71,8 +77,9 @@ async function checkContents(project: Project, manifest: Record<string, object>)
   }
 }
 
-function installsIn(text: string): string[][] {
-  return Array.from(text.matchAll(/npm install ([@\w][^`"#\n]*)/g), ([, specs]) => specs!.trim().split(" "));
+/** The packages that a sentence or an error says to install by name. */
+function installsIn(text: string): string[] {
+  return [...text.matchAll(/npm install ([@a-z][^`"#\n]*)/g)].flatMap(([, specs]) => specs!.trim().split(" "));
 }
 
 function startModel() {
@@ -80,18 +87,18 @@ function startModel() {
 }
 
 /** A comment after `console.log(…);` is what that line prints. */
-async function runExample(project: Project, code: string) {
-  await project.typeCheck(["example-0.ts"]);
+async function runExample({ cwd, env }: { cwd: string; env: NodeJS.ProcessEnv }, code: string) {
   await using model = await startModel();
   await using postgres = code.includes("DATABASE_URL") ? await startPostgres() : undefined;
   const guard = join(import.meta.dirname, "loopback-only.mjs");
-  const { stdout } = await project.run("node", ["--import", guard, "example-0.js"], {
+  const services = {
     OPENAI_BASE_URL: model.baseUrl,
     OPENAI_API_KEY: "dummy",
     ANTHROPIC_BASE_URL: model.url,
     ANTHROPIC_API_KEY: "dummy",
     DATABASE_URL: postgres?.url,
-  });
+  };
+  const { stdout } = await run("node", ["--import", guard, "example-0.js"], { cwd, env: { ...env, ...services } });
   const promised = Array.from(code.matchAll(/console\.log\(.*\); \/\/ (.+)/g), ([, text]) => text!);
   expect(promised).not.toEqual([]);
   for (const text of promised) expect(stdout).toContain(text);

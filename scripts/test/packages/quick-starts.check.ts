@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { startScriptedModel } from "../../../packages/llm-sse-bridge/dist/testing.js";
+import { packagesFor } from "../../api/install-commands.ts";
 import { Project } from "./project.ts";
 import { attempt } from "./stranger.ts";
 
@@ -80,7 +81,7 @@ ${OPENAI_AGENTS.replace("run, ", "").replace(/const result.*/s, ending("openAiAg
 ])("five lines make the quick start durable with $name", async ({ name, before, after }) => {
   const project = new Project(name);
   await project.install([name]);
-  await project.install(/npm install (.+)/.exec(project.read("README.md"))![1]!.split(" "));
+  await project.install(packagesFor(name, project.read("README.md")).others);
   const files = [project.write("before.ts", before), project.write("after.ts", after)];
   await project.typeCheck(files);
 

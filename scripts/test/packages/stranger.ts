@@ -1,7 +1,8 @@
 import { execFile } from "node:child_process";
-import { mkdtempSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, mkdtempSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { inject } from "vitest";
+import { INSTALL_COMMAND, TARBALLS } from "../../api/install-commands.ts";
 
 export const scratch = inject("scratch");
 export const tarballs = inject("tarballs");
@@ -20,6 +21,16 @@ export function emptyProject(name: string): string {
   const folder = mkdtempSync(join(scratch, `${name.replace("@fairlead/", "")}-`));
   writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
   return folder;
+}
+
+/** Runs a README's install command, word for word, in an empty project. Gives the project's folder. */
+export async function installAsReadmeSays(name: string, readme: string): Promise<string> {
+  const cwd = emptyProject(name);
+  mkdirSync(join(cwd, dirname(TARBALLS)), { recursive: true });
+  symlinkSync(join(scratch, "tarballs"), join(cwd, TARBALLS));
+  const quick = { npm_config_prefer_offline: "true", npm_config_audit: "false", npm_config_fund: "false" };
+  await run("bash", ["-c", INSTALL_COMMAND.exec(readme)![0]], { cwd, env: { ...installerEnv, ...quick } });
+  return cwd;
 }
 
 type Place = { cwd: string; env: NodeJS.ProcessEnv };
