@@ -2,8 +2,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { root } from "../lib/toolchain.mjs";
 import { publishedMembers } from "../lib/workspace.mjs";
-import { describeEntryPoints, type EntryPoint } from "./declarations.ts";
+import { type EntryPoint, readSurfaces, type Surface } from "./declarations.ts";
 import { describeCommand } from "./flags.ts";
+import { referenceSections } from "./reference.ts";
 
 interface Manifest {
   name: string;
@@ -11,23 +12,30 @@ interface Manifest {
   exports?: Record<string, string | { types?: string }>;
 }
 
-const NOTICE = "Generated from the build by `npm test -- api --update`. See docs/compatibility.md before changing it.";
+const NOTICE =
+  "Generated from the doc comments by `npm test -- api --update`. [The README](README.md) is the place to start, and\n" +
+  "[Compatibility](../../docs/compatibility.md) says what may change.";
 
-/** The text of each published package's `api.md`, by its path. The packages must be built. */
-export async function apiReports(): Promise<Map<string, string>> {
-  const members = publishedMembers().map((member) => ({
-    folder: join(root, member),
-    manifest: JSON.parse(readFileSync(join(root, member, "package.json"), "utf8")) as Manifest,
-  }));
-  const described = [...describeEntryPoints(members.flatMap(({ folder, manifest }) => entryPoints(folder, manifest)))];
+const members = publishedMembers().map((member) => ({
+  folder: join(root, member),
+  manifest: JSON.parse(readFileSync(join(root, member, "package.json"), "utf8")) as Manifest,
+}));
 
+/** Every entry point of the published packages, which must be built. */
+export function publicSurfaces(): Surface[] {
+  return readSurfaces(members.flatMap(({ folder, manifest }) => entryPoints(folder, manifest)));
+}
+
+/** The text of each published package's `api.md`, by its path. */
+export async function apiReports(surfaces: readonly Surface[]): Promise<Map<string, string>> {
+  const described = [...referenceSections(surfaces)];
   const reports = new Map<string, string>();
   for (const { folder, manifest } of members) {
-    const sections = withoutRepeats(described.filter(([entry]) => entry.packageFolder === folder));
+    const sections = described.filter(([{ entry }]) => entry.packageFolder === folder).map(([, text]) => text);
     for (const [name, path] of Object.entries(manifest.bin ?? {})) {
-      sections.push(`## \`${name}\`\n\n\`\`\`\n${await describeCommand(name, join(folder, path))}\n\`\`\``);
+      sections.push(await describeCommand(name, join(folder, path)));
     }
-    reports.set(join(folder, "api.md"), `${[`# API of ${manifest.name}`, NOTICE, ...sections].join("\n\n")}\n`);
+    reports.set(join(folder, "api.md"), `${[`# Reference for ${manifest.name}`, NOTICE, ...sections].join("\n\n")}\n`);
   }
   return reports;
 }
@@ -38,15 +46,4 @@ function entryPoints(packageFolder: string, { name, exports = {} }: Manifest): E
       ? { specifier: name + subpath.slice(1), packageFolder, typesPath: join(packageFolder, target.types) }
       : [],
   );
-}
-
-/** A type that an entry point only mentions is left out if another exports it, or has mentioned it already. */
-function withoutRepeats(entries: readonly [EntryPoint, string][]): string[] {
-  const exported = entries.flatMap(([, text]) => text.split("\n\n")).filter((each) => each.startsWith("export "));
-  const shown = new Set(exported.map((declaration) => declaration.slice("export ".length)));
-  return entries.map(([{ specifier }, text]) => {
-    const kept = text.split("\n\n").filter((declaration) => !shown.has(declaration));
-    for (const declaration of kept) if (!/^(ex|im)port /.test(declaration)) shown.add(declaration);
-    return `## \`${specifier}\`\n\n\`\`\`ts\n${kept.join("\n\n")}\n\`\`\``;
-  });
 }

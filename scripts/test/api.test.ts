@@ -1,8 +1,9 @@
-// A failure here is a change to what users rely on. If it is meant and compatible: npm test -- api --update
+// A failure here is a change to what users rely on, or to its doc comments. If it is meant and compatible: npm test -- api --update
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { apiReports } from "../api/reports.ts";
+import { undocumented } from "../api/reference.ts";
+import { apiReports, publicSurfaces } from "../api/reports.ts";
 import { wireSchemas } from "../api/wire-schemas.ts";
 import { root } from "../lib/toolchain.mjs";
 
@@ -13,8 +14,10 @@ async function expectCommitted(path: string, text: string) {
   expect.soft(wasThere, `${path} is new: read it and commit it`).toBe(true);
 }
 
+const surfaces = publicSurfaces();
+
 test("exports and flags are as the API reports say", { timeout: 180_000 }, async () => {
-  for (const [path, text] of await apiReports()) await expectCommitted(path, text);
+  for (const [path, text] of await apiReports(surfaces)) await expectCommitted(path, text);
 });
 
 test("frames are as the JSON Schemas say", async () => {
