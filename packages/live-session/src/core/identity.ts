@@ -1,5 +1,13 @@
 // Finds the journalled effect that a request repeats, if any. A tool call with an id is that effect for the whole run.
 // Any other request is matched only within its step, where equal requests take their effects in turn.
+//
+// - A tool call with an id: the same tool, id and arguments. If it is a model's call that began before the restart,
+//   other arguments match too, with a warning.
+// - Any tool call: the same tool and arguments as one that the restored agent has not asked for again.
+// - A model call: an equal request, apart from the model's name and fields such as `user` and `stream`. After a change
+//   of settings: the next journalled reply, or among concurrent calls the one with that system prompt and last text.
+//   A call that failed fails again.
+// - A call through `context.callTool`: the same parent and tool, and the same `key`, or with no key the same arguments.
 import { toolDigest } from "../journal/digest.ts";
 import { callsOf, isCallOf, type ModelEffect, type ToolEffect } from "../journal/effects.ts";
 import type { SessionState } from "../journal/state.ts";

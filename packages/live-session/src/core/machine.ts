@@ -1,5 +1,5 @@
 // The state machine that owns a session's runs. It does no I/O and reads no clock: the same inputs always lead to the
-// same records and commands. docs/architecture.md has its phases and a recovery, step by step.
+// same records and commands. memory.ts has its phases, and docs/architecture.md a recovery, step by step.
 import type { JournalRecord } from "../journal/records.ts";
 import { onCheckpoint, onIdle } from "./agent-frames.ts";
 import type { Command } from "./commands.ts";

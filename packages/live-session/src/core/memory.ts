@@ -6,6 +6,11 @@ import type { Limits } from "../limits.ts";
 import type { Command } from "./commands.ts";
 import type { Abilities, FilesAsk, IdleFrame, Input, ModelAsk, ToolAsk, Verdict } from "./inputs.ts";
 
+/**
+ * A run goes from `idle` through `starting`, and `replaying` if its step has effects already, to `running`, and back to
+ * `idle` at its result. A lost runner leads back to `starting`, as does the end of a wait in `waiting`. An abort or a
+ * limit leads through `stopping` to `draining`, or straight there if no agent is running. Any phase can lead to `closed`.
+ */
 export type Phase =
   /** The host's first record is not durable yet. */
   | "opening"

@@ -45,7 +45,9 @@ export const sessionStart = defineMessage(
     context_window: z.int().min(1024).optional().catch(undefined),
     conversation_scope: z.enum(["session", "turn"]).optional().catch(undefined),
     features: z.array(z.string()).optional(),
+    /** `stream`: the API and the model. */
     model: modelProfileSchema.optional(),
+    /** `stream`: allows `compacting`. */
     compaction: z.boolean().optional(),
     /** `output`: false for no `submit` tool, or the schema of its arguments. */
     submit: z.union([z.literal(false), z.object({ parameters: jsonObject })]).optional(),
@@ -58,8 +60,9 @@ export const userMessage = defineMessage(
   z.object({
     msg_id: z.string().nullish(),
     text: z.string(),
+    /** `parts`: if the message has an image, its texts and images in order. */
     parts: z.array(toolPartSchema).optional(),
-    /** `stream`: summarise the conversation before this message, however short it is. */
+    /** `stream`: summarise the conversation before this message, however short it is. A runner may ignore it. */
     compacts: z.boolean().optional(),
   }),
 );
@@ -147,6 +150,7 @@ export const compacting = defineMessage("compacting", z.object({}));
 export const pong = defineMessage("pong", z.object({ nonce: z.unknown().optional() }));
 export const episodeError = defineMessage("episode_error", z.object({ note: z.string() }));
 
+/** Each means what it does in an adapter's `OwnCall`. */
 const ownCallSchema = z.object({
   readOnly: z.boolean().optional(),
   idempotent: z.boolean().optional(),
@@ -185,7 +189,10 @@ export const toolCall = defineRequest({
 });
 export type ToolRequest = z.output<typeof toolCall.request.schema>;
 
-/** `own_tools`: the host has journalled a call that the agent announced, and the agent is to run it now. */
+/**
+ * `own_tools`: the host has journalled a call that the agent announced, and the agent is to run it now. A call that is
+ * refused, or has its result already, never gets this. Its `tool_response` follows once the result is durable.
+ */
 export const ownCall = defineRequest({
   request: defineMessage("run_own_call", z.object({ ref: z.int(), call_id: z.string(), idempotency_key: z.string() })),
   reply: defineMessage(
@@ -224,7 +231,10 @@ const noteActionSchema = z.discriminatedUnion("do", [
 ]);
 export type NoteAction = z.output<typeof noteActionSchema>;
 
-/** `own_tools`: a call that the agent is running uses its notes. A `get` without a key gives all of that kind. */
+/**
+ * `own_tools`: a call that the agent is running uses its notes. A `get` without a key gives all of that kind. The kinds
+ * that start with `fairlead.` are out of reach.
+ */
 export const ownCallNotes = defineRequest({
   request: defineMessage("own_call_notes", z.object({ ref: z.int(), action: noteActionSchema })),
   reply: defineMessage(
