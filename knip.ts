@@ -1,6 +1,7 @@
 import { globSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { KnipConfig } from "knip";
+import { parse } from "yaml";
 
 type Workspace = { entry?: string[]; ignoreDependencies?: string[] };
 
@@ -42,13 +43,19 @@ function dependenciesOf(folder: string): string[] {
   return Object.keys(manifest.dependencies);
 }
 
-/** Scripts run these as programs. */
-const TOOLS = ["@arethetypeswrong/cli", "@biomejs/biome", "oxlint", "oxlint-tsgolint", "publint", "turbo"];
+/** The root's tools, which knip would look for in its manifest. */
+const { packageExtensions } = parse(readFileSync("pnpm-workspace.yaml", "utf8")) as {
+  packageExtensions: { fairlead: { dependencies: object } };
+};
+const TOOLS = Object.keys(packageExtensions.fairlead.dependencies);
 const KIT_DEPENDENCIES = [...dependenciesOf("packages/cli-kit"), "@modelcontextprotocol/client"];
 
 export default {
   ignoreExportsUsedInFile: { interface: true, type: true },
-  ignoreBinaries: ["bwrap", "openssl"],
+  ignoreBinaries: ["bwrap", "openssl", "tsc", "tsup"],
+  tsup: true,
+  vitest: true,
+  ignoreDependencies: TOOLS,
   workspaces: {
     ".": {
       entry: [
@@ -56,8 +63,8 @@ export default {
         "scripts/test/packages/{*.check.ts,loopback-only.mjs,pack-once.ts,vitest.config.ts}",
         "examples/{failing-test,machines}/*.{js,ts}",
       ],
-      // Installs from git need the root's dependencies, and a test keeps them in step with the packages'.
-      ignoreDependencies: [...dependenciesOf("."), ...TOOLS],
+      // An install from git needs it.
+      ignoreDependencies: ["koffi"],
     },
     bench: { entry: ["src/run-suites.ts"] },
     "examples/chat": { entry: ["src/main.tsx"] },

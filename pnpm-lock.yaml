@@ -199,102 +199,12 @@ catalogs:
       specifier: ^4.6.7
       version: 4.6.7
 
-overrides:
-  '@fairlead/bench': workspace:*
-  '@fairlead/testkit': workspace:*
+packageExtensionsChecksum: sha256-ZyvGdSZlSzhuTtQLCeRyD3iDyU3s3KlpNY58TkF+qXw=
 
 importers:
 
   .:
     dependencies:
-      '@agentclientprotocol/sdk':
-        specifier: ^2.12.1
-        version: 2.12.1(@modelcontextprotocol/server@2.6.0)(zod@4.6.7)
-      '@cfworker/json-schema':
-        specifier: ^4.1.1
-        version: 4.1.8
-      '@earendil-works/pi-agent-core':
-        specifier: 1.10.0
-        version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@7.2.0))(supports-color@7.2.0)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
-      '@earendil-works/pi-ai':
-        specifier: 1.10.0
-        version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1(supports-color@7.2.0))(supports-color@7.2.0)(undici@8.12.4)(ws@8.23.4)(zod@4.6.7)
-      '@earendil-works/pi-tui':
-        specifier: 1.10.0
-        version: 1.10.0
-      '@hono/node-server':
-        specifier: ^2.2.0
-        version: 2.2.0(hono@5.0.6)
-      '@modelcontextprotocol/client':
-        specifier: ^2.6.0
-        version: 2.6.0
-      '@modelcontextprotocol/server':
-        specifier: ^2.6.0
-        version: 2.6.0
-      asn1js:
-        specifier: ^4.1.0
-        version: 4.1.0
-      commander:
-        specifier: ^15.1.0
-        version: 15.1.0
-      csv-parse:
-        specifier: ^7.0.3
-        version: 7.0.3
-      diff:
-        specifier: ^10.0.1
-        version: 10.0.1
-      eventsource-parser:
-        specifier: ^4.1.3
-        version: 4.1.3
-      fast-string-width:
-        specifier: ^3.0.2
-        version: 3.0.2
-      hono:
-        specifier: ^5.0.6
-        version: 5.0.6
-      ignore:
-        specifier: ^7.0.8
-        version: 7.0.8
-      jiti:
-        specifier: ^2.7.0
-        version: 2.7.0
-      jsonc-parser:
-        specifier: ^3.3.1
-        version: 3.3.1
-      koffi:
-        specifier: ^3.5.0
-        version: 3.5.0
-      pg:
-        specifier: ^8.23.1
-        version: 8.23.1
-      pg-boss:
-        specifier: ^12.40.0
-        version: 12.40.0(@opentelemetry/api@1.10.0)
-      pkijs:
-        specifier: ^4.0.1
-        version: 4.0.1(asn1js@4.1.0)
-      proxy-chain:
-        specifier: ^3.0.1
-        version: 3.0.1(supports-color@7.2.0)
-      proxy-from-env:
-        specifier: ^2.1.0
-        version: 2.1.0
-      smol-toml:
-        specifier: ^1.9.1
-        version: 1.9.1
-      unbash:
-        specifier: ^6.0.6
-        version: 6.0.6
-      ws:
-        specifier: ^8.23.4
-        version: 8.23.4
-      yaml:
-        specifier: ^2.9.0
-        version: 2.9.1
-      zod:
-        specifier: ^4.6.7
-        version: 4.6.7
-    devDependencies:
       '@arethetypeswrong/cli':
         specifier: 0.18.5
         version: 0.18.5
@@ -325,6 +235,9 @@ importers:
       knip:
         specifier: 6.56.0
         version: 6.56.0(@clack/prompts@1.9.0)
+      koffi:
+        specifier: ^3.5.0
+        version: 3.5.0
       oxlint:
         specifier: 1.99.0
         version: 1.99.0(oxlint-tsgolint@7.1.2000)
@@ -346,6 +259,12 @@ importers:
       vitest:
         specifier: 5.1.2
         version: 5.1.2(@opentelemetry/api@1.10.0)(@types/node@22.20.8)(vite@8.4.5(@types/node@22.20.8)(esbuild@0.28.2)(jiti@2.7.0)(yaml@2.9.1))
+      yaml:
+        specifier: ^2.9.0
+        version: 2.9.1
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
 
   apps/cli:
     dependencies:

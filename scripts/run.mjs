@@ -2,7 +2,8 @@
 import { join, resolve } from "node:path";
 import { cacheFolder } from "../packages/launcher/src/cache-folder.mjs";
 import { exitOnSetupError, handOver, runStep, SetupError } from "../packages/launcher/src/processes.mjs";
-import { assembleCommand, pack } from "./lib/pack.mjs";
+import { assembleCommand } from "./lib/assemble.mjs";
+import { pack } from "./lib/pack.mjs";
 import { findToolchain, root } from "./lib/toolchain.mjs";
 import { build, install } from "./lib/workspace.mjs";
 
@@ -18,8 +19,11 @@ async function main(task, args) {
   if (task === "prepare" && process.env._PACOTE_NO_PREPARE_ && process.env.npm_config_global === "true") {
     throw new SetupError('npm cannot install this globally from git: run "npm pack GIT_URL", and install that file');
   }
+  // That inner run prepares the clone too, and the outer one then does it again.
+  if (task === "prepare" && process.env._PACOTE_NO_PREPARE_ && process.env.INIT_CWD === root) return;
   // An install from git builds in a clone that npm then removes, and the installed command needs the same Node.
   const { node, env } = await findToolchain(task === "prepare" ? cacheFolder() : undefined);
+  if (task === "prepare") env.FAIRLEAD_COMMAND_ONLY = "1";
   const inWorkspace = { cwd: root, env };
   // npm moves to the checkout before it runs a script; the user's paths are relative to where they were.
   const callerFolder = (isUnderNpm && process.env.INIT_CWD) || ".";
@@ -51,7 +55,7 @@ async function main(task, args) {
     case "rehearse":
       return handOver(node, ["scripts/release/rehearse.ts", ...args], inWorkspace);
     case "prepare":
-      return assembleCommand(env);
+      return assembleCommand();
     case "pack": {
       const tarballs = await pack(args[0] ? resolve(callerFolder, args[0]) : join(root, "tarballs"), env);
       return console.log([...tarballs.values()].join("\n"));

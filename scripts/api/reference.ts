@@ -42,12 +42,6 @@ export function referenceSections(surfaces: readonly Surface[]): Map<Surface, st
   );
 }
 
-/** The exports whose first declaration has no doc comment. */
-export function undocumented({ exports }: Surface): string[] {
-  const isBare = ({ declarations: [first] }: Item) => !first || docOf(statementOf(first)) === "";
-  return [...exports].filter(([, item]) => isBare(item)).map(([name]) => name);
-}
-
 /**
  * A package's page in reading order: each function, and after it the types that it is first to need. The function that
  * leads to the most types is taken for the main one, and comes first.

@@ -17,7 +17,8 @@ const manifestSchema = z.object({
 });
 
 /**
- * Writes the files that a subpath names under its `node` condition. Each says what to install if a peer is missing, and
+ * A subpath that needs an optional peer has `module` and `node` conditions in its manifest, as `@fairlead/mcp/client` has.
+ * This writes the files that it names under `node`. Each says what to install if a peer is missing, and
  * else loads the real entry. Bundlers match `module` first, and never see them.
  */
 export function peerGuards(): Plugin {

@@ -8,16 +8,25 @@ import { root } from "./toolchain.mjs";
 const NOT_BUILD_INPUT = new Set(["node_modules", "dist", ".turbo", "__pycache__", "test", "bench", "chaos"]);
 
 /**
+ * With `FAIRLEAD_COMMAND_ONLY`, only the command and the packages below it are installed and built.
+ * @param {NodeJS.ProcessEnv} env
+ * @returns {string[]} flags for pnpm and turbo
+ */
+const filters = (env) => (env.FAIRLEAD_COMMAND_ONLY ? ["--filter=@fairlead/cli..."] : []);
+
+/**
  * @param {NodeJS.ProcessEnv} env
  * @returns {Promise<void>}
  */
 export function install(env) {
-  const inputs = ["pnpm-lock.yaml", "package.json", ...members().map((member) => join(member, "package.json"))];
+  const inputs = ["pnpm-lock.yaml", ...[".", ...members()].map((member) => join(member, "package.json"))];
   // A plain `npm install` has been here, and pnpm would leave what it added in place.
   if (existsSync(join(root, "node_modules/.package-lock.json")))
     rmSync(join(root, "node_modules"), { recursive: true });
-  return once(join(root, "node_modules/.install.stamp"), fingerprint(inputs), () =>
-    runStep("pnpm", ["install", "--frozen-lockfile", "--loglevel=warn"], {
+  // The root has the tools.
+  const flags = filters(env).flatMap((filter) => [filter, "--filter=fairlead"]);
+  return once(join(root, "node_modules/.install.stamp"), fingerprint(inputs) + flags.join(), () =>
+    runStep("pnpm", ["install", "--frozen-lockfile", "--loglevel=warn", ...flags], {
       cwd: root,
       env: { ...env, CI: "true" },
     }),
@@ -39,10 +48,11 @@ export async function build(env) {
   const isWhole = built.every((member) => existsSync(join(root, member, "dist")));
   const stamp = join(root, "node_modules/.build.stamp");
   if (!isWhole) rmSync(stamp, { force: true });
-  await once(stamp, inputs, () => {
+  await once(stamp, inputs + filters(env).join(), () => {
     // A cache hit would leave an older build's files beside its own, and they would be packed too.
     for (const member of built) rmSync(join(root, member, "dist"), { recursive: true, force: true });
-    return runStep("turbo", ["run", "build", "--output-logs=errors-only", "--concurrency=100%"], { cwd: root, env });
+    const flags = ["--output-logs=errors-only", "--concurrency=100%", ...filters(env)];
+    return runStep("turbo", ["run", "build", ...flags], { cwd: root, env });
   });
 }
 

@@ -2,7 +2,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { undocumented } from "../api/reference.ts";
 import { apiReports, publicSurfaces } from "../api/reports.ts";
 import { wireSchemas } from "../api/wire-schemas.ts";
 import { root } from "../lib/toolchain.mjs";

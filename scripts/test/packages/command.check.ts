@@ -1,7 +1,7 @@
 // The installed command, on the Node that the machine came with. Only the model is a stand-in.
 import { execFileSync } from "node:child_process";
 import { globSync, readFileSync, writeFileSync } from "node:fs";
-import { delimiter, join, resolve } from "node:path";
+import { delimiter, join } from "node:path";
 import { repoRoot } from "@fairlead/testkit";
 import { expect, test } from "vitest";
 import { isSupported } from "../../../packages/launcher/src/supported.mjs";
@@ -24,10 +24,8 @@ const newUser = () => ({ ...installerEnv, PATH, XDG_CACHE_HOME: emptyProject("ca
 test.concurrent("installed from git", async () => {
   const [cwd, repository, env] = [emptyProject("git"), join(scratch, "repository"), newUser()];
   snapshot(repository);
-  // This build may reuse the checkout's.
-  const gitFolder = execFileSync("git", ["rev-parse", "--git-common-dir"], { cwd: repoRoot, encoding: "utf8" });
-  const turbo = { TURBO_CACHE_DIR: resolve(repoRoot, gitFolder.trim(), "../.turbo/cache"), TURBO_CACHE: "local:r" };
-  await run("npm", [...NPM_INSTALL, `git+file://${repository}`], { cwd, env: { ...env, ...turbo } });
+  await run("npm", [...NPM_INSTALL, `git+file://${repository}`], { cwd, env });
+  await importAllDependencies(join(cwd, "node_modules/fairlead/dist/node_modules/@fairlead"));
   await useCommand(join(cwd, "node_modules/.bin"), env);
 });
 
@@ -46,6 +44,19 @@ test.concurrent("installed from tarballs, globally", async () => {
   await run("npm", [...NPM_INSTALL, "--global", "--prefix", cwd, ...Object.values(tarballs)], { cwd, env });
   await useCommand(join(cwd, "bin"), env);
 });
+
+/** That install leaves files out, so each import of a dependency must still load, also those that only one command makes. */
+async function importAllDependencies(scope: string) {
+  for (const folder of globSync(join(scope, "*"))) {
+    const { dependencies = {} } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+    const code = globSync(join(folder, "dist/*.js")).map((file) => readFileSync(file, "utf8"));
+    const imported = Array.from(code.join().matchAll(/(?:from |import\()"((@[\w-]+\/)?[\w-]+)([^"]*)"/g))
+      .filter(([, name]) => !name!.startsWith("@fairlead/") && (name! in dependencies || /pi-(ai|agent)/.test(name!)))
+      .map(([, name, , subpath]) => `import "${name}${subpath}";`);
+    const script = [...new Set(imported)].join("");
+    if (script) await run(process.execPath, ["--input-type=module", "-e", script], { cwd: folder, env: {} });
+  }
+}
 
 async function useCommand(bin: string, user: NodeJS.ProcessEnv) {
   const fairlead = join(bin, "fairlead");

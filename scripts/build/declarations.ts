@@ -1,6 +1,14 @@
-// Run in a package after `tsc`. Removes the declarations that no export leads to: they may name private packages.
+// Run in a package. Builds its declarations, and removes those that no export leads to: they may name private packages.
+import { spawnSync } from "node:child_process";
 import { globSync, readdirSync, readFileSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join, normalize } from "node:path";
+
+// An install from git gives only the command, which needs none.
+if (process.env.FAIRLEAD_COMMAND_ONLY) process.exit(0);
+
+const { status, error } = spawnSync("tsc", ["-p", "tsconfig.build.json"], { stdio: "inherit" });
+if (error) throw error;
+if (status !== 0) process.exit(1);
 
 const entries = readFileSync("package.json", "utf8").matchAll(/"types": "([^"]+)"/g);
 const reached = new Set(Array.from(entries, ([, path = ""]) => normalize(path)));
