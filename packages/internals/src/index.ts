@@ -14,7 +14,7 @@ export {
   quoteInexactNumbers,
   rawNumberIn,
 } from "./exact-numbers.ts";
-export { copyJson, isPlain, isSameJson, jsonBytes, sharedLength } from "./json-values.ts";
+export { copyJson, isPlain, isSameJson, jsonAround, jsonBytes, sharedLength } from "./json-values.ts";
 export { resolveReference } from "./json-pointer.ts";
 export { notify } from "./listeners.ts";
 export { describeIssues, describeUnknownLimit, fieldsBesideOptions, withFields } from "./options.ts";

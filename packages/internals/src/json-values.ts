@@ -47,6 +47,17 @@ export function sharedLength(known: readonly unknown[], values: readonly unknown
   return count;
 }
 
+/** What `JSON.stringify` writes of an object before the first item of its list `field`, and after the last. */
+export function jsonAround(object: Readonly<Fields>, field: string): { opening: string; closing: string } {
+  const fields = Object.entries({ ...object, [field]: [] });
+  const at = fields.findIndex(([name]) => name === field);
+  const write = (some: [string, unknown][]): string => JSON.stringify(Object.fromEntries(some));
+  return {
+    opening: write(fields.slice(0, at + 1)).slice(0, -"]}".length),
+    closing: write(fields.slice(at)).slice(`{${JSON.stringify(field)}:[`.length),
+  };
+}
+
 /** Not a list, a date, a raw number or anything else that is written in a way of its own. */
 export function isPlain(value: unknown): value is Fields {
   if (typeof value !== "object" || value === null || Object.getPrototypeOf(value) !== Object.prototype) return false;

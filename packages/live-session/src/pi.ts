@@ -24,13 +24,13 @@ export function piAgent({
 }: PiAgentOptions = {}): AgentFactory {
   return async (setup) => {
     const { files, endpoint } = setup;
-    const streamFn = await loadStreamFn(setup);
     // What only a host's own files need is loaded only for them.
     const hasFiles = Object.keys(files).length > 0;
     const folder = hasFiles
       ? await (await import("./pi/agent-files.ts")).writeAgentFiles(resolve(filesDir), files)
       : undefined;
     const hasOwnAgent = Object.keys(files).some((path) => resolve(path) === resolve(AGENT_ENTRY));
+    const streamFn = await loadStreamFn(setup, { mayChangeMessages: hasOwnAgent });
     if (folder === undefined || !hasOwnAgent) {
       const model = piModel(setup, endpoint.baseUrl);
       return new PiAdapter(setup, { AgentClass: Agent, model, token: endpoint.token, streamFn });

@@ -1,5 +1,6 @@
 export { describeApi, keepCalls, readUsage, writeReply } from "./apis/dialects.ts";
 export { errorDetail } from "./apis/provider-errors.ts";
+export { freeze } from "./per-frozen.ts";
 export { type Advice, withAdvice } from "./providers/advice.ts";
 export { measureRequest, readRequest } from "./providers/conversation.ts";
 export { withCacheKey, withMaxTokens } from "./providers/edits.ts";

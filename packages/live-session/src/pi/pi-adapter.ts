@@ -45,6 +45,8 @@ export class PiAdapter implements AgentAdapter {
   transcript?: () => readonly unknown[];
   restore?: (entries: readonly unknown[]) => void;
   resume?: () => Promise<void>;
+  /** pi's own agent has only the host's tools. */
+  readonly announcesCalls: true | undefined;
   readonly #setup: AgentSetup;
   readonly #parts: PiParts;
   readonly #agent: PiLike;
@@ -67,6 +69,7 @@ export class PiAdapter implements AgentAdapter {
     const { model, token } = parts;
     this.#setup = setup;
     this.#parts = parts;
+    this.announcesCalls = !parts.isHostsOwn || undefined;
     this.#windowTokens = model.contextWindow;
     this.#repairs = new RequestRepairs(model);
     // Some models cannot stop thinking, and would think as hard as they like if they were told nothing.

@@ -4,6 +4,7 @@ import { APIS } from "@fairlead/llm-sse-bridge";
 import { COMMON_API, describeApi, quirksOf } from "@fairlead/llm-sse-bridge/providers";
 import { PI_APIS } from "./apis.ts";
 import { fitImages } from "./images.ts";
+import { isSentReply } from "./transcript.ts";
 
 const PI_RESERVE_TOKENS = 4096;
 const SMALLEST_OUTPUT_TOKENS = 256;
@@ -76,14 +77,13 @@ export class RequestRepairs {
     // Models reuse ids, so calls with the same one, signed or not, are paired in order.
     const byId = Map.groupBy(sent, (call): string | undefined => call.id);
     for (const { tool_calls: calls = [] } of body.messages as { tool_calls?: WireCall[] }[]) {
-      for (const call of calls) call.extra_content = byId.get(call.id)?.shift()?.extraContent;
+      for (const call of calls) {
+        const extra = byId.get(call.id)?.shift()?.extraContent;
+        // An earlier request's call is frozen, and has it already.
+        if (extra) call.extra_content ??= extra;
+      }
     }
   }
-}
-
-/** pi leaves failed replies out of a request. */
-function isSentReply(message: Message): message is AssistantMessage {
-  return message.role === "assistant" && message.stopReason !== "error" && message.stopReason !== "aborted";
 }
 
 function hasExtras({ content }: AssistantMessage): boolean {

@@ -10,6 +10,11 @@ export function isFailedReply(message: PiMessage | undefined): message is Assist
   return message?.role === "assistant" && (message.stopReason === "error" || message.stopReason === "aborted");
 }
 
+/** pi leaves failed replies out of a request. */
+export function isSentReply(message: PiMessage): message is AssistantMessage {
+  return message.role === "assistant" && !isFailedReply(message);
+}
+
 /** Such a call is refused as broken. Its arguments must go, or the transcript could never be sent again. */
 export function emptyFaultyArguments({ content }: AssistantMessage): void {
   if (!Array.isArray(content)) return;

@@ -58,7 +58,7 @@ export class RunLoop {
       status: "idle",
       turns: 0,
       restorable: restored && restorable,
-      announces_calls: agent.announcesCalls,
+      announces_calls: restored && agent.announcesCalls,
       resumes_by_prompt: agent.resumesByPrompt,
       names_models: agent.namesModels,
     });

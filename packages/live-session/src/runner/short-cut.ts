@@ -1,5 +1,6 @@
 // An API client writes the whole conversation as JSON for each call, and the endpoint in the same process parses it
 // again. In a long session that is most of what a turn costs, so an adapter may hand the conversation over as it is.
+import { jsonAround } from "@fairlead/internals";
 import { bridgeFetch, type JsonObject, type Upstream } from "@fairlead/llm-sse-bridge";
 
 const upstreams = new WeakMap<typeof fetch, Upstream>();
@@ -56,9 +57,7 @@ function prefixOf(text: string, body: Readonly<JsonObject>): Prefix | undefined 
   const at = lengths.indexOf(Math.max(1, ...lengths));
   const [field, items] = fields[at] ?? [];
   if (field === undefined) return undefined;
-  const write = (some: [string, unknown][]): string => JSON.stringify(Object.fromEntries(some));
-  const opening = write([...fields.slice(0, at), [field, []]]).slice(0, -"]}".length);
-  const closing = write([[field, []], ...fields.slice(at + 1)]).slice(`{${JSON.stringify(field)}:[`.length);
+  const { opening, closing } = jsonAround(body, field);
   if (!text.startsWith(opening) || !text.endsWith(closing)) return undefined;
   return { text: text.slice(0, -closing.length), opening, field, items: items as unknown[] };
 }

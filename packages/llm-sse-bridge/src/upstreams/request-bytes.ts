@@ -1,3 +1,4 @@
+import { jsonAround } from "@fairlead/internals";
 import { DIALECTS } from "../apis/dialects.ts";
 import type { JsonObject } from "../json.ts";
 import { isFrozen } from "../per-frozen.ts";
@@ -14,15 +15,11 @@ export function encodeRequest(api: Api, body: Readonly<JsonObject>): Buffer[] {
   const field = DIALECTS[api].request.conversationField;
   const items = body[field];
   if (!Array.isArray(items) || items.length <= BLOCK_ITEMS) return [Buffer.from(JSON.stringify(body))];
-  const fields = Object.entries(body);
-  const place = fields.findIndex(([name]) => name === field);
-  const write = (some: [string, unknown][]): string => JSON.stringify(Object.fromEntries(some));
-  const opening = write([...fields.slice(0, place), [field, []]]).slice(0, -"]}".length);
+  const { opening, closing } = jsonAround(body, field);
   const pieces: Buffer[] = [Buffer.from(opening)];
   let at = 0;
   for (; at + BLOCK_ITEMS < items.length; at += BLOCK_ITEMS) pieces.push(blockOf(items.slice(at, at + BLOCK_ITEMS)));
-  const closing = write([[field, items.slice(at)], ...fields.slice(place + 1)]).slice(`{"${field}":[`.length);
-  return [...pieces, Buffer.from(closing)];
+  return [...pieces, Buffer.from(JSON.stringify(items.slice(at)).slice(1, -1) + closing)];
 }
 
 export function lengthOfPieces(pieces: readonly Buffer[]): number {
