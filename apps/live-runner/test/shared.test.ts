@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { Server } from "node:net";
 import { dirname } from "node:path";
 import { text } from "node:stream/consumers";
@@ -93,22 +93,38 @@ test("the session that keeps killing its runner fails alone, and the losses coun
   for (const { pids } of others) expect([2, 3]).toContain(pids().length);
 });
 
-test("a session that hangs the process holds the others up only until that is noticed", async () => {
+test("a session whose work would hang the process leaves it, and the others lose nothing", async () => {
   const host = await newHost();
-  const other = await host.open({ maxRunnerLosses: 1 });
+  const other = await host.open();
   const result = other.session.prompt("fine");
   await until(() => host.calls.length === 1);
   // pi checks the argument against its pattern, which takes for ever.
-  const hanger = await host.open();
-  void hanger.session.prompt(`${"a".repeat(60)}!`).catch(() => {});
-  await until(() => other.events.some(({ type }) => type === "runner_lost"));
+  const hanger = await host.open({ runnerSilenceMs: 2000, maxRunnerLosses: 1 });
+  expect((await hanger.session.prompt(`${"a".repeat(60)}!`)).reason).toBe("error");
+  expect(hanger.pids()[0]).toBe(other.pids()[0]);
   host.finish();
   expect((await result).answer).toBe("fine,did fine");
-  expect(other.events).toContainEqual(
+  expect([other.pids().length, host.calls]).toEqual([1, ["fine"]]);
+});
+
+test("a process that stops answering is replaced for all its sessions", async () => {
+  const host = await newHost();
+  const pair = await host.openMany(2, { maxRunnerLosses: 1 });
+  const results = pair.map(({ session }) => session.prompt("fine"));
+  await until(() => host.calls.length === 2);
+  const [pid] = pair[0]!.pids();
+  const deepest = (parent: number): number => {
+    const child = Number(readFileSync(`/proc/${parent}/task/${parent}/children`, "utf8"));
+    return child ? deepest(child) : parent;
+  };
+  process.kill(deepest(pid!), "SIGSTOP");
+  await until(() => pair[0]!.events.some(({ type }) => type === "runner_lost"));
+  host.finish();
+  for (const { answer } of await Promise.all(results)) expect(answer).toBe("fine,did fine");
+  expect(pair[0]!.events).toContainEqual(
     expect.objectContaining({ message: expect.stringContaining("answered nothing") }),
   );
-  expect(isAlive(other.pids()[0]!)).toBe(false);
-  expect(other.pids()[1]).not.toBe(await until(() => hanger.pids()[1]));
+  expect(isAlive(pid!)).toBe(false);
 });
 
 test("a command that fails tells each session why, and closing during a start leaves nothing", async () => {

@@ -58,7 +58,9 @@ test.each(APIS)("%s: a request is the same when earlier messages are not convert
           made = body;
           throw new Error("Enough");
         };
-        expect((await streamFn(model, { messages }, { onPayload, reasoning: "low" }).result()).errorMessage).toBe("Enough");
+        expect((await streamFn(model, { messages }, { onPayload, reasoning: "low" }).result()).errorMessage).toBe(
+          "Enough",
+        );
         return made;
       };
       const toolsAdded = [{ name: "work", description: "Works", parameters: { type: "object", properties: {} } }];

@@ -32,11 +32,12 @@ export async function loadStreamFn(
     const conversation: Body = {};
     const shortCut = fetchWithFields(endpoint.fetch, conversation);
     const start = (messages: Message[], onPayload: (body: Body) => unknown): ReturnType<StreamFn> =>
-      stream(
-        piModel,
-        normalizeContext({ messages }),
-        { ...options, ...overrides, fetch: shortCut ?? endpoint.fetch, onPayload: (body) => onPayload(body as Body) },
-      );
+      stream(piModel, normalizeContext({ messages }), {
+        ...options,
+        ...overrides,
+        fetch: shortCut ?? endpoint.fetch,
+        onPayload: (body) => onPayload(body as Body),
+      });
     const convert: Convert = async (messages) => {
       let made: Body | undefined;
       const unsent = await start(messages, (body) => {

@@ -1,8 +1,13 @@
 import type { AgentEvent, AgentMessage, AgentTool } from "@earendil-works/pi-agent-core";
+import type { Tool, ToolCall } from "@earendil-works/pi-ai";
+import { validateToolArguments } from "@earendil-works/pi-ai/utils/validation";
 import { isPlain } from "@fairlead/internals";
 import { mendArguments } from "../protocol/arguments.ts";
 import { malformedCallResult } from "../protocol/broken-calls.ts";
 import type { AgentSetup } from "../runner/adapter.ts";
+
+/** With these keywords in a schema, checking a short argument can take for ever. */
+const MAY_TAKE_LONG = /"(pattern|patternProperties|format|uniqueItems|\$ref|\$dynamicRef|\$recursiveRef)":/;
 
 /** The host's tools in pi's form. pi coerces arguments, turning null into "null", so the host gets the model's own. */
 export class PiTools {
@@ -20,7 +25,15 @@ export class PiTools {
       label: name,
       description,
       parameters: inputSchema as unknown as AgentTool["parameters"],
-      prepareArguments: (input) => (isPlain(input) ? mendArguments(inputSchema, input) : input),
+      prepareArguments: (input) => {
+        const mended = isPlain(input) ? mendArguments(inputSchema, input) : input;
+        // pi makes the same check next.
+        if (setup.tryBriefly && MAY_TAKE_LONG.test(JSON.stringify(inputSchema))) {
+          const call = { type: "toolCall", id: "", name, arguments: mended } as ToolCall;
+          setup.tryBriefly(() => validateToolArguments({ name, description, parameters: inputSchema } as Tool, call));
+        }
+        return mended;
+      },
       execute: async (id, params) => {
         const own = this.#calls.get(id)?.shift();
         const input = passesOwnArguments && isPlain(own) ? own : params;

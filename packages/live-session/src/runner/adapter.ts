@@ -47,6 +47,11 @@ export interface AgentSetup {
    * Resolves with undefined, and does not call it, if the next turn will be answered from the journal.
    */
   compact?: <T>(summarise: () => Promise<T>) => Promise<T | undefined>;
+  /**
+   * Present in a process that serves other sessions too. Try any work with it whose time the session's data could blow
+   * up. If that is not over at once, it is cut off, this throws, and the session goes on in another process.
+   */
+  tryBriefly?: (work: () => unknown) => void;
   /** Call when a steer has entered the transcript, before the model call that will carry it. */
   onSteerTaken(message: AgentMessage): void;
 }

@@ -33,7 +33,10 @@ export class DeltaSender {
     // A new conversation still shares its tools and system prompt with the last.
     const base = whole ? undefined : (continued ?? this.#bases.at(-1));
     const given = [...asList(body[this.#field])];
-    const patch = diff(base?.body, base && given.length > 0 ? { ...body, [this.#field]: this.#known(given, base) } : body);
+    const patch = diff(
+      base?.body,
+      base && given.length > 0 ? { ...body, [this.#field]: this.#known(given, base) } : body,
+    );
     const dropped = continued ?? (this.#bases.length >= MAX_BASES ? this.#bases[0] : undefined);
     if (dropped) this.#bases.splice(this.#bases.indexOf(dropped), 1);
     const id = `${this.#prefix}-${++this.#count}`;
