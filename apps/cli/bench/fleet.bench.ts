@@ -3,21 +3,12 @@
 // Turns: each session then makes 20 turns with one `bash` call, whose result is 2 kB; CPU time is read from /proc.
 // Takeover: from a signal to the worker until a session's next model request arrives from an idle second worker.
 import { setTimeout as sleep } from "node:timers/promises";
-import { median, report } from "@fairlead/bench";
-import {
-  descendants,
-  LEASE_SECONDS,
-  readProc,
-  startRig,
-  statOf,
-  waitFor,
-  type WorkerProcess,
-} from "../test/support/rig.ts";
+import { cpuMsOf, median, megabytesOf, report } from "@fairlead/bench";
+import { descendants, LEASE_SECONDS, startRig, statOf, waitFor, type WorkerProcess } from "../test/support/rig.ts";
 import pg from "pg";
 
 const SESSIONS = 17;
 const TURNS = 20;
-const MS_PER_TICK = 10;
 const names = Array.from({ length: SESSIONS }, (_, index) => `s${index}`);
 const gate = Promise.withResolvers<void>();
 const waiting = new Set<string>();
@@ -36,31 +27,17 @@ const rig = await startRig(async ({ history, turn }) => {
 const client = new pg.Client(rig.server.url);
 await client.connect();
 
-const sum = (pids: number[], measure: (pid: number) => number): number =>
-  pids.reduce((total, pid) => total + measure(pid), 0);
-const megabytes = (pid: number): number =>
-  (Number(/^Pss: +(\d+)/m.exec(readProc(pid, "smaps_rollup"))?.[1] ?? 0) * 1024) / 1e6;
-/** Its own time, and with `fields` 4 that of its ended children too. */
-const cpuMs = (fields: number) => (pid: number) =>
-  sum(
-    statOf(pid)
-      .slice(11, 11 + fields)
-      .map(Number),
-    (ticks) => ticks * MS_PER_TICK,
-  );
-
 async function sample({ child: { pid = 0 } }: WorkerProcess): Promise<Record<string, number>> {
   const { rows } = await client.query<{ pid: number; wal: number }>(
     "SELECT pg_backend_pid() AS pid, (pg_current_wal_lsn() - '0/0')::float8 AS wal",
   );
   const postmaster = Number(statOf(rows[0]?.pid)[1]);
-  const below = descendants(pid);
   return {
-    megabytes: sum([pid, ...below], megabytes),
-    processes: below.length,
-    workerMs: cpuMs(2)(pid),
-    allMs: sum([pid, ...below], cpuMs(4)),
-    postgresMs: sum([postmaster, ...descendants(postmaster)], cpuMs(4)),
+    megabytes: megabytesOf(pid),
+    processes: descendants(pid).length,
+    workerMs: cpuMsOf(pid, { isAlone: true }),
+    allMs: cpuMsOf(pid),
+    postgresMs: cpuMsOf(postmaster),
     walKb: (rows[0]?.wal ?? 0) / 1000,
   };
 }

@@ -7,11 +7,10 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
-import { median, report, scratchDir } from "@fairlead/bench";
+import { cpuMsOf, median, megabytesOf, report, scratchDir } from "@fairlead/bench";
 import { type Harness, openHarness, openState } from "@fairlead/harness";
 import { liveRunnerCommand } from "@fairlead/live-runner";
 import { startIdleModel, urlOf } from "./idle-model.ts";
-import { cpuMsOf, megabytesOf } from "./process-tree.ts";
 
 const SESSIONS = Number(process.env.FAIRLEAD_SESSIONS ?? 1000);
 const EVERY_MS = 10_000;

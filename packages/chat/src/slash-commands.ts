@@ -138,8 +138,8 @@ function cost({ current, transcript, view }: CommandContext): void {
 async function diff({ current, transcript, source }: CommandContext): Promise<void> {
   const history = await current.history();
   const rest = `"${source.diffCommand(current.session.name)}" prints it all`;
-  const patch = await renderPatch(history.patch(), SHOWN_DIFF_LINES, rest);
-  const { isCovered } = await history.changes();
+  const { isCovered, steps } = await history.changes();
+  const patch = await renderPatch(history.patch(steps), SHOWN_DIFF_LINES, rest);
   if (patch || isCovered) transcript.line(patch || "The session has changed no file.");
   if (!isCovered) transcript.line("Not all changes are known.", "yellow");
 }

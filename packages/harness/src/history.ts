@@ -45,7 +45,7 @@ export interface WentBack extends Omit<Rewound, "revision"> {
 
 export interface History extends AsyncDisposable {
   /** All that the session has changed, without others' changes. `isCovered` is false if it may have changed more. */
-  changes(): Promise<{ changes: Change[]; isCovered: boolean }>;
+  changes(): Promise<{ changes: Change[]; isCovered: boolean; steps: Step[] }>;
   /** The same as a patch for `git apply`, or else that of one step, such as a tool result's `files`. */
   patch(step?: Step | readonly Step[], options?: { isForReading?: boolean }): AsyncIterable<string>;
   /** The same for people to read, file by file. `steps` are a part of the changes, as `readChanges` gives them. */
@@ -105,10 +105,10 @@ export async function openHistory(options: HistoryOptions): Promise<History> {
     takeBack: (given) => takeBackChanges(store, name, { ...given, snapshots, signal }),
     async changes() {
       const { steps, isCovered } = await readAll();
-      return { changes: await snapshots.diff(steps, { signal }), isCovered };
+      return { changes: await snapshots.diff(steps, { signal }), isCovered, steps };
     },
     async *patch(step, { isForReading } = {}) {
-      const steps = step ? [step].flat() : (await readChanges(store, name, { snapshots, signal })).steps;
+      const steps = step ? [step].flat() : (await readAll()).steps;
       // In a repository, git takes a patch's paths from the top, wherever it is run.
       const top = existsSync(workspace) ? (await (checkout ??= findCheckout(workspace)))?.top : undefined;
       yield* snapshots.patch(steps, {

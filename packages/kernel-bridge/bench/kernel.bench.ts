@@ -6,10 +6,10 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
-import { race, report, scratchDir } from "@fairlead/bench";
+import { childrenOf, megabytesOf, race, report, scratchDir } from "@fairlead/bench";
 import { type ExecOptions, type Shell, startKernel } from "../src/index.ts";
 
 const python = resolve(import.meta.dirname, "../../../.toolchain/python/bin/python");
@@ -55,19 +55,6 @@ async function timeToFirstResult(open: () => Promise<Shell>, code: string): Prom
   return elapsed;
 }
 
-/** A traced child belongs to another thread than the main one. */
-function childrenOf(pid: number): number[] {
-  const lists = readdirSync(`/proc/${pid}/task`).map((thread) =>
-    readFileSync(`/proc/${pid}/task/${thread}/children`, "utf8"),
-  );
-  return (lists.join(" ").match(/\d+/g) ?? []).map(Number);
-}
-
-function treeMib(pid: number): number {
-  const own = Number(/^Pss:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, "utf8"))?.[1]) / 1024;
-  return childrenOf(pid).reduce((sum, child) => sum + treeMib(child), own);
-}
-
 const kernel = await startKernel({ python, cwd });
 const shell = await kernel.openShell();
 await run(shell, "1 + 1");
@@ -75,8 +62,8 @@ await jupyter("cells", "1 + 1", 1);
 
 if (process.platform === "linux") {
   const added = childrenOf(process.pid).filter((pid) => pid !== peer.pid);
-  const ours = added.reduce((sum, pid) => sum + treeMib(pid), 0);
-  const theirs = treeMib(await jupyter("pid"));
+  const ours = added.reduce((sum, pid) => sum + megabytesOf(pid), 0);
+  const theirs = megabytesOf(await jupyter("pid"));
   const detail = `ours ${ours.toFixed(1)} MiB, ipykernel ${theirs.toFixed(1)} MiB`;
   report({ work: "Idle memory with one shell, as a share of ipykernel's", value: ours / theirs, atMost: 0.5, detail });
 }

@@ -20,9 +20,11 @@ export const FILE_OPERATIONS: Pick<Operations, FileRoute> = {
     const signal = readingSignal(call);
     const only = step === undefined ? undefined : await filesOfStep(call, step);
     return withFiles(call, signal, async (files) => {
-      const { changes, isCovered } = only ? { changes: only.changes, isCovered: true } : await files.changes();
+      const { changes, isCovered, steps } = only
+        ? { changes: only.changes, isCovered: true, steps: { from: only.from, to: only.to, edits: only.edits } }
+        : await files.changes();
       let [patch, bytes] = ["", 0];
-      for await (const piece of files.patch(only && { from: only.from, to: only.to, edits: only.edits })) {
+      for await (const piece of files.patch(steps)) {
         const room = call.settings.maxPatchBytes - bytes;
         if ((bytes += Buffer.byteLength(piece)) <= call.settings.maxPatchBytes) patch += piece;
         else return { changes, isCovered, isCut: true, patch: patch + wholeLines(piece, room) };

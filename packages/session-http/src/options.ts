@@ -53,7 +53,7 @@ type Merged = Omit<Outcome, "obstacles"> & NonNullable<Outcome["obstacles"]>;
 
 /** The `History` of `@fairlead/harness`, but for `fork`, whose folder is yours to choose. */
 export interface SessionFiles {
-  changes(): Promise<{ changes: FileChange[]; isCovered: boolean }>;
+  changes(): Promise<{ changes: FileChange[]; isCovered: boolean; steps?: FileStep[] }>;
   /** It is given several steps only if there is a `review`. */
   patch(step?: FileStep | FileStep[]): AsyncIterable<string>;
   /** With this, `undo` and `rewind` must heed `isPreview`. */

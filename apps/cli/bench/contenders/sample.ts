@@ -4,9 +4,8 @@ import { randomBytes } from "node:crypto";
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { scratchDir } from "@fairlead/bench";
+import { cpuMsOf, megabytesOf, scratchDir } from "@fairlead/bench";
 import { urlOf } from "../idle-model.ts";
-import { cpuMsOf, megabytesOf } from "../process-tree.ts";
 
 export interface Job {
   contender: "fairlead" | "pi-durable";

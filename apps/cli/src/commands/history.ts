@@ -94,9 +94,9 @@ function addBackFlags(command: Command): Command {
 }
 
 async function diff(history: History, { json }: Flags): Promise<void> {
-  const { changes, isCovered } = await history.changes();
+  const { changes, isCovered, steps } = await history.changes();
   if (!isCovered) console.error("Warning: tools ran without snapshots, so the session may have changed more than this");
-  await printDiff(changes, { json, patch: () => history.patch() });
+  await printDiff(changes, { json, patch: () => history.patch(steps) });
 }
 
 function goBack(verb: "undo" | "redo" | "rewind", name: string, flags: BackFlags): Promise<void> {

@@ -38,7 +38,6 @@ export interface Tracing {
 
 interface Tree extends Tracing {
   tag: number;
-  known: KnownFolders;
   hasExited?: boolean;
   /** The processes that pass a mark on. */
   marked?: number[];
@@ -49,6 +48,7 @@ export class Tracer {
   readonly #spawner: Spawner = new Spawner(this.#kernel, (notice) => this.#serve(notice));
   readonly #unfinished = new UnfinishedWrites(this.#kernel);
   readonly #trees = new Map<number, Tree>();
+  readonly #knownFolders = new Map<Tree, KnownFolders>();
   readonly #notice = Buffer.alloc(NOTICE_BYTES);
   readonly #installing = new Set<Promise<void>>();
   #lastTag = process.pid * 2 ** 28;
@@ -75,7 +75,7 @@ export class Tracer {
     options: StartOptions,
     tracing: Tracing,
   ): Started & { settled(): Promise<void>; mark(leader: number, mark: number): void } {
-    const tree: Tree = { ...tracing, tag: ++this.#lastTag, known: new Set() };
+    const tree: Tree = { ...tracing, tag: ++this.#lastTag };
     if (!tree.toHost) this.#dismissHeir ??= appointHeir(this.#kernel, this.#spawner.listener);
     const child = this.#spawner.start(file, args, options, tree.tag);
     if (child.pid !== undefined) this.#trees.set(tree.tag, tree);
@@ -127,7 +127,7 @@ export class Tracer {
   /** Answers calls for as long as they keep coming. */
   #serve(first?: Buffer, threads = new Set<number>()): void {
     const due = performance.now() + SLICE_MS;
-    this.#forgetFolders();
+    this.#knownFolders.clear();
     if (first) this.#answer(first, threads);
     while (this.#kernel.receive(this.#spawner.listener, this.#notice, LINGER_MS)) {
       this.#answer(this.#notice, threads);
@@ -152,7 +152,7 @@ export class Tracer {
     const { id, thread } = notice;
     const go = (): void => this.#kernel.release(this.#spawner.listener, id);
     const tree = this.#treeOf(thread);
-    const intents = tree && notice.intents(tree.known);
+    const intents = tree && notice.intents(this.#foldersKnownTo(tree));
     const touched = intents?.[0]?.does === "touch" ? (tree?.toHost ?? String)(intents[0].path) : undefined;
     const goesOn = touched !== undefined && this.#unfinished.goesOn(thread, touched);
     if (!goesOn) this.#unfinished.movedOn(thread);
@@ -202,15 +202,17 @@ export class Tracer {
   /** Undefined if it can change nothing of the host's. */
   #onHost({ toHost = (path) => path }: Tree, intent: Intent): Intent | undefined {
     const { does, from, linked } = intent;
-    if (does === "move" || does === "link") this.#forgetFolders();
+    if (does === "move" || does === "link") this.#knownFolders.clear();
     const path = toHost(intent.path);
     // Many programs make each folder on the way to each file, whether or not it is there.
     if (path === undefined || (does === "folder" && existsSync(forSystem(path)))) return undefined;
     return { ...intent, path, from: from && toHost(from), linked: linked && toHost(linked) };
   }
 
-  #forgetFolders(): void {
-    for (const { known } of this.#trees.values()) known.clear();
+  #foldersKnownTo(tree: Tree): KnownFolders {
+    const known = this.#knownFolders.get(tree) ?? new Set();
+    this.#knownFolders.set(tree, known);
+    return known;
   }
 
   /** A process may have changed its limits, and so lost its tag. */

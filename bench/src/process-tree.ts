@@ -12,19 +12,23 @@ function read(path: string): string {
   }
 }
 
-function treeOf(pid: number): number[] {
+/** Of all its threads, since a traced child does not belong to the main one. */
+export function childrenOf(pid: number): number[] {
   const threads = read(`${pid}/stat`) ? readdirSync(`/proc/${pid}/task`) : [];
-  const children = threads.flatMap((thread) => read(`${pid}/task/${thread}/children`).split(" ").filter(Boolean));
-  return [pid, ...children.map(Number).flatMap(treeOf)];
+  return threads.flatMap((thread) => read(`${pid}/task/${thread}/children`).match(/\d+/g) ?? []).map(Number);
+}
+
+function treeOf(pid: number): number[] {
+  return [pid, ...childrenOf(pid).flatMap(treeOf)];
 }
 
 const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);
 
-/** With that of the children which have ended. */
-export function cpuMsOf(pid: number): number {
+/** With that of the children which have ended, unless `isAlone` asks for the process's own. */
+export function cpuMsOf(pid: number, { isAlone = false }: { isAlone?: boolean } = {}): number {
   const ticks = (member: number): number[] =>
     read(`${member}/stat`).replace(/.*\) /s, "").split(" ").slice(11, 15).map(Number);
-  return sum(treeOf(pid).flatMap(ticks)) * MS_PER_TICK;
+  return sum(isAlone ? ticks(pid).slice(0, 2) : treeOf(pid).flatMap(ticks)) * MS_PER_TICK;
 }
 
 /** PSS, which counts a page that several processes share once. */
