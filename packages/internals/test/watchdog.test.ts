@@ -1,8 +1,9 @@
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { tempDir, until } from "@fairlead/testkit";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { startWatchdog } from "../src/children/watchdog.ts";
 
 const NAMES = ["plain", " two  spaces ", "new\nline", "back\\0101slash", "$(touch x)*", "naïve ā"];
@@ -39,4 +40,19 @@ test("a killed host's folders go, but not one whose watchdog had closed", async 
   );
   await until(() => !readdirSync(root).includes(NAMES.at(-1)!));
   expect(readdirSync(root)).toEqual(["closed"]);
+});
+
+test("closing kills a daemon that has inherited the variable, and no other", async () => {
+  const [heir, other] = ["HEIRLOOM_A", "HEIRLOOM_B"].map((name) =>
+    spawn(process.execPath, ["-e", "console.log(); setInterval(() => {}, 1e3)"], {
+      detached: true,
+      env: { [`${name}_${process.pid}`]: "1" },
+    }),
+  );
+  onTestFinished(() => [heir, other].forEach((child) => child!.kill("SIGKILL")));
+  await Promise.all([heir, other].map((child) => once(child!.stdout, "data")));
+  const exits = Promise.all([heir, other].map((child) => once(child!, "exit")));
+  await startWatchdog(undefined, [], `HEIRLOOM_A_${process.pid}`).close();
+  other!.kill("SIGTERM");
+  expect((await exits).map(([, signal]) => signal)).toEqual(["SIGKILL", "SIGTERM"]);
 });

@@ -3,8 +3,8 @@ import type { Writable } from "node:stream";
 import { attempt } from "../thrown.ts";
 import { DEFAULT_PATH } from "./environment.ts";
 
-// Reads "+ PID", "- PID", and "folder", "cgroup" or "nothing" with a slot's number and a path. The pipe ends however the
-// host does, SIGKILL included.
+// Reads "+ PID", "- PID", and "variable", "cgroup", "folder" or "nothing" with a slot's number and a name or path. The
+// pipe ends however the host does, SIGKILL included.
 const SCRIPT = `
 trap '' HUP INT TERM
 groups= slots=0
@@ -22,6 +22,16 @@ while read -r change id path; do
   esac
 done
 for group in $groups; do kill -s KILL -- "-$group"; done
+heirs() {
+  if [ -d /proc/self ]; then grep -lsF "$1=" /proc/[0-9]*/environ | cut -d/ -f3
+  else all=$(ps -axEww -o pid= -o command=); printf '%s\\n' "$all" | grep -F " $1=" | awk '{ print $1 }'; fi
+}
+variable() {
+  tries=0
+  while pids=$(heirs "$1"); [ -n "$pids" ] && [ $((tries += 1)) -le 100 ]; do
+    for pid in $pids; do kill -s KILL -- "-$pid" "$pid"; done
+  done
+}
 cgroup() {
   tries=0
   while [ -d "$1" ] && ! rmdir -- "$1" && [ $((tries += 1)) -le 200 ]; do
@@ -30,7 +40,7 @@ cgroup() {
   done
 }
 folder() { rm -rf -- "$1" || { sleep 1; chmod -R u+rwx "$1"; rm -rf -- "$1"; }; }
-for wanted in cgroup folder; do
+for wanted in variable cgroup folder; do
   id=-1
   while [ $((id += 1)) -lt $slots ]; do
     eval "kind=\\$kind$id path=\\$path$id"
@@ -50,11 +60,11 @@ export interface Watchdog {
   pipe: Writable;
   watch(group: number): void;
   forget(group: number): void;
-  /** Removes the folder and the cgroups now. The last to close ends the shell. */
+  /** Clears up what it was started for now. The last to close ends the shell. */
   close(): Promise<void>;
 }
 
-type Leftover = readonly [kind: "folder" | "cgroup" | "nothing", path: string];
+type Leftover = readonly [kind: "variable" | "folder" | "cgroup" | "nothing", path: string];
 
 interface Shell {
   pipe: Writable;
@@ -70,11 +80,15 @@ let shared: Shell | undefined;
 /**
  * Has the watched process groups killed, and `folder` and `cgroups` removed, when the host ends. Start it before those
  * are made, so that they are never unwatched. It never keeps the host alive.
+ *
+ * `variable` is a unique name in a child's environment. Each process that has inherited it is killed too, even in a
+ * session of its own, and so is that one's group, since a member may have cleared its environment.
  */
-export function startWatchdog(folder?: string, cgroups: readonly string[] = []): Watchdog {
+export function startWatchdog(folder?: string, cgroups: readonly string[] = [], variable?: string): Watchdog {
   const shell = shared?.pipe.writable ? shared : (shared = startShell());
   const { pipe, slots } = shell;
   const leftovers = cgroups.map((path): Leftover => ["cgroup", path]).concat(folder ? [["folder", folder]] : []);
+  if (variable) leftovers.push(["variable", variable]);
   const taken = leftovers.map((leftover) => note(shell, slots.free.pop() ?? slots.count++, leftover));
   let closing: Promise<void> | undefined;
   shell.users++;
