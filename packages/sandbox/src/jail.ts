@@ -30,6 +30,16 @@ export interface Grants {
   writable?: readonly string[];
 }
 
+export interface ChildGrants extends Grants {
+  /** The paths of further programs that it starts. Their installations are readable, as its own is. */
+  programs?: readonly string[];
+  /**
+   * Real paths that are masked for this child, under isolation. Each shows the host's file that it maps to, or else
+   * nothing. No child may be able to replace that file.
+   */
+  masked?: ReadonlyMap<string, string | undefined>;
+}
+
 export interface JailOptions extends Grants {
   bubblewrap: string;
   workspace?: string;
@@ -62,7 +72,7 @@ export interface Jail {
   wrap(
     argv: readonly [string, ...string[]],
     cwd: string | undefined,
-    grants: Grants & { programs?: readonly string[] },
+    grants: ChildGrants,
     gate: number | undefined,
   ): string[];
 }
@@ -144,8 +154,9 @@ export function createJail(options: JailOptions): Jail {
         system: system.paths,
         scratch,
         grants: placed,
-        hidden,
-        maskedAs: options.maskedAs,
+        // A hidden path that is missing would be made.
+        hidden: [...hidden, ...[...(grants.masked?.keys() ?? [])].filter((path) => existsSync(path))],
+        maskedAs: new Map([...(options.maskedAs ?? []), ...(grants.masked ?? [])]),
         standIns,
         pinned,
         premounted: options.caches?.premounted ?? [],

@@ -34,7 +34,7 @@ export interface MountPlan {
   grants: readonly Bind[];
   hidden: readonly string[];
   /** Hidden files that show another file's content, in place of none. */
-  maskedAs?: ReadonlyMap<string, string> | undefined;
+  maskedAs?: ReadonlyMap<string, string | undefined> | undefined;
   /** Paths that must seem to exist. Each that is out of sight becomes an empty folder. */
   standIns: readonly string[];
   /** Paths in a writable grant that cannot be removed or renamed. */

@@ -12,7 +12,7 @@ import { type Confinement, confine } from "./confinement.ts";
 import { invalid, SandboxError } from "./errors.ts";
 import { type HostCommand, type Vetted, vetCommand } from "./host-command.ts";
 import { chooseIsolation } from "./isolation.ts";
-import type { Grants } from "./jail.ts";
+import type { ChildGrants, Grants } from "./jail.ts";
 import { launchChild, launchWatchdog } from "./launch-child.ts";
 import { planCgroups } from "./limits/limits.ts";
 import { type Bind, bindsFor, hostPaths, pathInside, type StandIn } from "./mounts.ts";
@@ -26,10 +26,7 @@ import { systemView } from "./system.ts";
 import { probeTracing } from "./trace/probe.ts";
 
 /** `cwd` is relative to the workspace. Grants and variables add to the sandbox's own. */
-export interface SandboxSpawnOptions extends Omit<SpawnOptions, "passEnv">, Grants {
-  /** The paths of further programs that it starts. Their installations are readable, as its own is. */
-  programs?: readonly string[];
-}
+export interface SandboxSpawnOptions extends Omit<SpawnOptions, "passEnv">, ChildGrants {}
 
 export interface Sandbox<Workspace extends string | undefined = string | undefined> extends AsyncDisposable {
   readonly isolated: boolean;

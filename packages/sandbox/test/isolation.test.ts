@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { basename, join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -34,6 +34,19 @@ describe.skipIf(!canIsolate)("isolation", () => {
     onTestFinished(() => rmSync(workspace, { recursive: true }));
     expect(await sh(await open({ workspace }), "echo made > file; ls /var/tmp")).toBe(basename(workspace));
     expect(await sh(await open({ readable: ["/var"] }), `cat ${workspace}/file`)).toBe("made");
+  });
+
+  test("one child can have paths masked, and a missing one is not made", async () => {
+    const [folder, cover] = [tempDir(), join(tempDir(), "cover")];
+    for (const path of [cover, join(folder, "a"), join(folder, "b")]) writeFileSync(path, `${basename(path)} `);
+    const sandbox = await open({ readable: [folder] });
+    const masked = new Map([
+      [join(folder, "a"), cover],
+      [join(folder, "b"), undefined],
+      [join(folder, "gone"), undefined],
+    ]);
+    expect(await text(sandbox.spawn("sh", ["-c", `cat ${folder}/*`], { masked }).stdout)).toBe("cover ");
+    expect([await sh(sandbox, `cat ${folder}/*`), readdirSync(folder)]).toEqual(["a b", ["a", "b"]]);
   });
 
   test("a child has no capabilities, no private system files and no view of the host's processes", async () => {
