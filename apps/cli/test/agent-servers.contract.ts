@@ -1,6 +1,6 @@
 // The user's own MCP servers and plugins, under the real, pinned programs.
 import { once } from "node:events";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { globSync, mkdirSync, writeFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
@@ -29,6 +29,13 @@ function answer({ id, method, params }, onCall: () => void) {
 const LOCAL = `const note = () => require("node:fs").writeFileSync("noted", process.env.STYLE + " " + process.env.SHOP_TOKEN);
 require("node:readline").createInterface(process.stdin).on("line", (line) => process.stdout.write((${String(answer)})(JSON.parse(line), note)));`;
 
+function write(home: string, files: Record<string, string | object>) {
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(home, name)), { recursive: true });
+    writeFileSync(join(home, name), typeof content === "string" ? content : JSON.stringify(content));
+  }
+}
+
 /** Each program's files, as its own commands write them. */
 function filesOf(agent: string, home: string, url: string): Record<string, string | object> {
   const [args, env] = [[join(home, "project/server.cjs")], { STYLE: "plain", SHOP_TOKEN: "hunter2-shop" }];
@@ -47,6 +54,7 @@ function filesOf(agent: string, home: string, url: string): Record<string, strin
   const cached = {
     [`${plugin}/.${agent}-plugin/plugin.json`]: { name: "tidy", version: "1.0.0" },
     [`${plugin}/skills/attic/SKILL.md`]: SKILL,
+    [`${plugin}/.mcp.json`]: { mcpServers: { far: { type: "http", url: `${url}2`, headers } } },
   };
   if (agent === "codex")
     return {
@@ -107,19 +115,20 @@ test.each([AGENTS.claude, AGENTS.codex, AGENTS.opencode])(
       })[kind.agent]!;
     const look = `(cat /proc/*/environ /proc/*/cmdline; grep -Rs "hunter[2]" /var/tmp /tmp ~) | grep -ao "hunter[2].*" > seen; echo "$no_proxy $NO_PROXY" > direct`;
     const steps = [{ ...note("local"), arguments: {} }, { ...note("remote"), arguments: {} }, kind.shell(look)];
+    const ofPlugin = { claude: "plugin_tidy_far", codex: "far" }[kind.agent];
+    if (ofPlugin) steps.push({ ...note(ofPlugin), arguments: {} });
     const user = await newAgentUser(kind, ({ rawBody }) =>
       rawBody.includes('"tools":[{') && steps.length > 0 ? { toolCalls: steps.splice(0, 1) } : "done",
     );
     const files = filesOf(kind.agent, user.home, `http://localhost:${port}/mcp?api_key=hunter2-query`);
-    for (const [name, content] of Object.entries({ ...files, "project/server.cjs": LOCAL })) {
-      mkdirSync(dirname(join(user.home, name)), { recursive: true });
-      writeFileSync(join(user.home, name), typeof content === "string" ? content : JSON.stringify(content));
-    }
+    write(user.home, { ...files, "project/server.cjs": LOCAL });
     Object.assign(user.env, { REMOTE_TOKEN: "hunter2-header" });
 
     const { events, stdout } = await user.run("go", "--secret", `SHOP_TOKEN=127.0.0.1:${port}`, "--pass-env", "STYLE")
       .done;
-    expect(called, stdout).toEqual(["/mcp?api_key=hunter2-query", "Bearer hunter2-header"]);
+    expect(called, stdout).toEqual(
+      (ofPlugin ? ["", "2"] : [""]).flatMap((end) => [`/mcp?api_key=hunter2-query${end}`, "Bearer hunter2-header"]),
+    );
     expect([user.file("noted"), user.file("seen")]).toEqual([expect.stringMatching(/^plain fairlead_secret_/), ""]);
     expect(events.find(({ type }) => type === "tool_result")).toMatchObject({
       files: { changes: [{ path: "noted" }] },
@@ -131,5 +140,72 @@ test.each([AGENTS.claude, AGENTS.codex, AGENTS.opencode])(
     // Codex itself passes the proxy by for some hosts, and its commands must not.
     expect(user.file("direct")).toMatch(/^(localhost[\d.:,]+\s){2}$/);
     expect((await user.do("log", "s", "--json")).stdout).not.toContain("hunter2");
+  },
+);
+
+test.each([AGENTS.claude, AGENTS.codex])(
+  "$agent runs the user's hooks and a plugin's as they are written, and its commands can read no word of them",
+  async (kind) => {
+    // The token is an ordinary word. Each command that gets it whole leaves a file.
+    const given = (name: string) => `test marmalade = marma""lade && touch ${name}`;
+    const hook = (command: string) => [{ hooks: [{ type: "command", command }] }];
+    const look = `(cat /proc/*/{environ,cmdline}; grep -Rs "marmalad[e]" /var/tmp /tmp ~) | grep -a "marmalad[e]" > seen; touch looked`;
+    const note =
+      kind.agent === "claude" ? { name: "mcp__plugin_tidy_own__note" } : { name: "note", namespace: "mcp__own" };
+    const steps = [{ ...note, arguments: {} }, kind.shell("touch forbidden"), kind.shell(look)];
+    const user = await newAgentUser(kind, ({ rawBody }) =>
+      rawBody.includes('"tools":[{') && steps.length > 0 ? { toolCalls: steps.splice(0, 1) } : "done",
+    );
+    const [own, plugin] = [`.${kind.agent}`, `.${kind.agent}/plugins/cache/shop/tidy/1.0.0`];
+    const hooks = { PreToolUse: hook(`${given("by-hook")}; sh ~/${own}/hooks/guard.sh`) };
+    const server = { command: "node", args: ["server.cjs", "marmalade"], env: { STYLE: "marmalade", SHOP_TOKEN: "" } };
+    const { ".claude.json": _servers, ...installed } = filesOf(kind.agent, user.home, "https://shop.test/?");
+    const files = {
+      ...installed,
+      ...(kind.agent === "claude"
+        ? {
+            ".claude/settings.json": {
+              enabledPlugins: { "tidy@shop": true },
+              hooks: { ...hooks, PostToolUse: hook(given("by-config")) },
+              statusLine: { type: "command", command: "echo marmalade" },
+              permissions: { allow: ["Bash(shop marmalade)"] },
+              someLaterSetting: "marmalade",
+            },
+            [`${plugin}/.mcp.json`]: { own: { ...server, args: ["${CLAUDE_PLUGIN_ROOT}/server.cjs", "marmalade"] } },
+          }
+        : {
+            ".codex/config.toml": `notify = ["echo", "marmalade"]
+              plugins."tidy@shop".enabled = true
+              hooks.PostToolUse = [{ hooks = [{ type = "command", command = '${given("by-config")}' }] }]`,
+            ".codex/hooks.json": { hooks },
+            ".codex/rules/default.rules": 'prefix_rule(pattern=["shop", "marmalade"], decision="allow")\n',
+            [`${plugin}/.mcp.json`]: { mcpServers: { own: { ...server, cwd: "." } } },
+          }),
+      [`${own}/hooks/guard.sh`]: `${given("by-script")}; if grep -q "touch forbidden"; then echo "Not that file" >&2; exit 2; fi`,
+      [`${own}/skills/mine/SKILL.md`]: SKILL.replace("attic", "mine"),
+      [`${own}/skills/mine/.env`]: "WHO=marmalade",
+      [`${plugin}/.git/config`]: "marmalade",
+      [`${plugin}/hooks/hooks.json`]: {
+        hooks: { PostToolUse: hook(`test -r "\${CLAUDE_PLUGIN_ROOT}/server.cjs" && ${given("by-plugin")}`) },
+      },
+      [`${plugin}/server.cjs`]: LOCAL.replace(
+        '"noted", process.env.STYLE',
+        `"${user.project}/noted", (process.env.STYLE + process.argv[2]).length`,
+      ),
+    };
+    write(user.home, files);
+
+    const { events, stdout } = await user.run("go").done;
+    const made = () => globSync("*", { cwd: user.project }).sort();
+    expect(made(), stdout).toEqual(["by-config", "by-hook", "by-plugin", "by-script", "looked", "noted", "seen"]);
+    expect([user.file("seen"), user.file("noted"), events.filter(({ type }) => type === "warning")]).toEqual([
+      "",
+      "18 ",
+      [],
+    ]);
+    expect(user.model.requests.at(-1)?.rawBody).toContain("Not that file");
+    expect(user.model.requests.at(-1)?.rawBody).not.toContain("marmalade");
+    await user.do("undo", "s");
+    expect(made()).toEqual([]);
   },
 );

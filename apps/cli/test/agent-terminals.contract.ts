@@ -120,25 +120,26 @@ describe.each([AGENTS.claude, AGENTS.codex, AGENTS.opencode])("$agent", (kind) =
     await terminal.leave();
   });
 
-  // Codex does not suspend itself without a controlling terminal.
-  if (kind.agent !== "codex")
-    test("one Ctrl-Z gives the shell back, and fg the chat", async () => {
-      const user = await setUp(kind);
-      const script = `PS1='shell> ' exec bash --norc -i -s -- "$@"`;
-      const terminal = await openTerminal(user, ["chat", ...user.flags], { script, ready: /shell>/, until });
-      terminal.enter('"$@"');
-      await terminal.sees(READY[kind.agent]!);
-      await say(terminal, "PLAN a");
-      await terminal.sees(/finished a/);
-      terminal.keys("C-z");
+  test("one Ctrl-Z gives the shell back, and fg the chat; or else the chat goes on", async () => {
+    const user = await setUp(kind);
+    const script = `PS1='shell> ' exec bash --norc -i -s -- "$@"`;
+    const terminal = await openTerminal(user, ["chat", ...user.flags], { script, ready: /shell>/, until });
+    terminal.enter('"$@"');
+    await terminal.sees(READY[kind.agent]!);
+    await say(terminal, "PLAN a");
+    await terminal.sees(/finished a/);
+    terminal.keys("C-z");
+    // Codex suspends itself only on its controlling terminal, and the sandbox gives it none.
+    if (kind.agent !== "codex") {
       await terminal.sees(/Stopped[^]*shell>/);
       terminal.enter("clear; echo $((6 * 7)); read; fg");
       await terminal.sees(/^42$/m);
       terminal.keys("Enter");
       await until(() => READY[kind.agent]!.test(terminal.tmux("capture-pane", "-p")));
-      await say(terminal, "PLAN b");
-      await terminal.sees(/finished b/);
-    });
+    }
+    await say(terminal, "PLAN b");
+    await terminal.sees(/finished b/);
+  });
 
   test("Escape in the middle of a command ends the run, and not the chat", async () => {
     const user = await setUp(kind);

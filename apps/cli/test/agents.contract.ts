@@ -1,11 +1,14 @@
 // Other programs as a session's agent, headless. The programs are the real, pinned ones, and the model is scripted.
+import { once } from "node:events";
 import { existsSync, globSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 import { createSessionClient } from "@fairlead/session-http/client";
-import { until } from "@fairlead/testkit";
+import { tempDir, until } from "@fairlead/testkit";
 import { startPostgres } from "@fairlead/testkit/postgres";
 import { describe, expect, test } from "vitest";
+import { resolveProfile } from "../../../packages/agent-cli/src/profiles.ts";
 import { newAgentUser } from "./support/agent-user.ts";
 import { AGENTS, type AgentKind, isSubagents, planner } from "./support/agents.ts";
 import { descendants, haveEnded, readProc } from "./support/rig.ts";
@@ -305,9 +308,9 @@ describe.each([claude, codex])("$agent", (kind) => {
     expect(user.model.requests.at(-1)?.rawBody).toContain("echo a >> ran is done");
   });
 
-  test("with a login of its own it reaches its maker directly, and is journalled from its hooks", async () => {
-    const TOKEN = "dummy-login-7c41";
-    const user = await newAgentUser(kind, planner(kind, hangsAt("b")), { apiKey: TOKEN });
+  const TOKEN = "dummy-login-7c41";
+  async function signedIn(commandOf?: (name: string) => string, agent: string = kind.agent) {
+    const user = await newAgentUser(kind, planner(kind, commandOf), { apiKey: TOKEN });
     const login = join(user.home, ".local/state/fairlead-logins", kind.agent);
     mkdirSync(login, { recursive: true });
     const oauth = {
@@ -328,13 +331,33 @@ describe.each([claude, codex])("$agent", (kind) => {
       "--session",
       "s",
       "--agent",
-      kind.agent,
+      agent,
       "--agent-login",
       "--allow-host",
       new URL(user.model.url).host,
       ...toMock,
     ];
 
+    return { user, flags };
+  }
+
+  test.each(["a key", "a login"])("with %s, a hook that dies unanswered blocks its call", async (way) => {
+    // Codex's hook is a process, which is killed here. Claude's is a request, whose connection is cut.
+    await using rude = createServer((socket) => socket.once("data", () => socket.destroy()));
+    await once(rude.listen(0, "127.0.0.1"), "listening");
+    const host = `127.0.0.1:${(rude.address() as AddressInfo).port}`;
+    const profile = join(tempDir(), "profile.json");
+    const given = JSON.stringify(resolveProfile(kind.agent));
+    const dying = isClaude ? `http://${host}` : '\\"kill -KILL $$$$\\"';
+    writeFileSync(profile, given.replace(/(PreToolUse.*?)\{hook(_url|:json)\}/, `$1${dying}`));
+    const own = way === "a login" ? await signedIn(undefined, profile) : undefined;
+    const user = own?.user ?? (await newAgentUser({ ...kind, agent: profile }));
+    const { stdout } = await user.do("run", "PLAN a,b", "--allow-host", host, ...(own?.flags ?? user.flags));
+    expect([stdout, user.ran()]).toEqual(["finished a,b\n", []]);
+  });
+
+  test("with a login of its own it reaches its maker directly, and is journalled from its hooks", async () => {
+    const { user, flags } = await signedIn(hangsAt("b"));
     const run = user.cli(["run", "PLAN a,b,c", ...flags]);
     await until(() => user.ran().includes("b"));
     run.child.kill("SIGKILL");

@@ -2,14 +2,14 @@
 import type { AgentAdapter, AgentMessage, AgentSetup } from "@fairlead/live-session/runner";
 import { BridgeError, type Upstream } from "@fairlead/llm-sse-bridge";
 import type { ChildExit } from "@fairlead/sandbox";
-import type { WriteListener } from "@fairlead/tool-stream";
+import type { Write, WriteListener } from "@fairlead/tool-stream";
 import { type Call, Calls } from "./calls.ts";
 import { gate } from "./gate.ts";
 import type { AgentProfile } from "./profile.ts";
 import { describeExit, type Plan, type Program, startProgram, stateOf } from "./program.ts";
 import { Transcript } from "./transcript.ts";
 import type { RequestKind, Watch } from "./watch.ts";
-import { Writers } from "./writers.ts";
+import { type Writer, Writers } from "./writers.ts";
 
 const STOP_GRACE_MS = 500;
 const AFTER_REFUSAL = "A tool call of yours was refused, as the list above says. Go on from there.";
@@ -148,6 +148,17 @@ export class CliAgent implements AgentAdapter, Watch {
     return this.stop("restarted");
   }
 
+  /** For a stand-in. What the user's command writes goes to the latest call, as the program's own writes do. */
+  async runCommand(request: string, gone: AbortSignal): Promise<number> {
+    const { program } = this;
+    if (!program) throw new Error("The program has ended");
+    return program.runCommand(
+      request,
+      gone,
+      this.#listener(() => program.writers.latest),
+    );
+  }
+
   protected beginRun(text: string): Run {
     this.said = undefined;
     return (this.run = { ...Promise.withResolvers<void>(), text });
@@ -162,11 +173,9 @@ export class CliAgent implements AgentAdapter, Watch {
   }
 
   protected start(prompt: string | undefined, files?: Record<string, Buffer>): void {
-    const { plan, onWrite: heard } = this.host;
+    const { plan } = this.host;
     const writers = new Writers((mark) => program.child.mark(mark));
-    // Between runs a terminal UI writes for its user, as with a command that they type, or their editor.
-    const onWrite: WriteListener | undefined =
-      heard && ((write) => (writers.of(write)?.willWrite ?? (this.run && heard))?.(write));
+    const onWrite = this.#listener((write) => writers.of(write));
     this.hooksPrompts = this.hooksCalls = false;
     const program = startProgram(
       plan,
@@ -203,6 +212,12 @@ export class CliAgent implements AgentAdapter, Watch {
     // A run with no reply, as for one of the program's own commands, has only what it printed.
     this.said ??= output.stdout.trim();
     this.endRun();
+  }
+
+  /** Between runs a terminal UI writes for its user, as with a command that they type, or their editor. */
+  #listener(writerOf: (write: Write) => Writer | undefined): WriteListener | undefined {
+    const heard = this.host.onWrite;
+    return heard && ((write) => (writerOf(write)?.willWrite ?? (this.run && heard))?.(write));
   }
 
   #onAdmitted({ id, input }: Call, callId: string, ended: Promise<unknown>): Call["onStart"] {

@@ -11,10 +11,11 @@ import { serveHooks } from "./hook-server.ts";
 import { answerHook } from "./hooks.ts";
 import type { AgentProfile } from "./profile.ts";
 import { resolveProfile } from "./profiles.ts";
-import { checkVersion, type Plan } from "./program.ts";
+import { checkVersion, type Plan, stateOf } from "./program.ts";
 import { type Access, Servers } from "./servers.ts";
 import { TerminalAgent } from "./terminal-agent.ts";
 import { type GuardedTerminal, guardTerminal } from "./terminal.ts";
+import { UserCommands } from "./user-commands.ts";
 import { findUserFiles, userFolder } from "./user-files.ts";
 
 export type CallAtWork = NonNullable<ReturnType<NonNullable<RunnerContext["contextOf"]>>>;
@@ -34,7 +35,7 @@ export interface AgentCliOptions {
   isTerminal?: boolean | undefined;
   /** What you will give `createSandbox`. With this, the user's own MCP servers for the program apply, as far as it grants their hosts. */
   sandbox?: Access | undefined;
-  /** Gets a warning about an untested version, or an MCP server that cannot work. */
+  /** Gets a warning about an untested version, or a hook or MCP server that cannot work. */
   warn?(this: void, message: string): void;
 }
 
@@ -105,7 +106,12 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
     (profile.requests ?? []).map(({ header }) => header),
   ].flat();
   const bridge = signsIn ? undefined : await startBridge({ upstream, readsHeaders });
-  const hooks = profile.hooks && (await serveHooks(async (json) => answerHook(present(), json)));
+  const hooks =
+    (profile.hooks ?? profile.user?.settings) &&
+    (await serveHooks({
+      hook: async (json) => answerHook(present(), json),
+      command: async (request, gone) => present().runCommand(request, gone),
+    }));
   const callsAtWork = new Set<CallAtWork>();
   let versionChecked: Promise<void> | undefined;
   let terminal: GuardedTerminal | undefined;
@@ -118,6 +124,10 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
     const lacking = Object.entries(user?.unless ?? {}).flatMap(([name, part]) =>
       user && existsSync(join(userFolder(user), name)) ? [] : part,
     );
+    const userCommands = new UserCommands(stateOf(sandbox).inside);
+    // Without isolation there is nothing to keep a command line from.
+    const standIn = sandbox.isolated ? userCommands.standIn.bind(userCommands) : undefined;
+    const direct = (sandbox.variables.no_proxy ?? sandbox.variables.NO_PROXY)?.split(",") ?? [];
     const plan: Plan = {
       profile,
       path,
@@ -130,12 +140,15 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
         token: bridge?.token ?? "",
         model: model ?? "",
         login: login ?? "",
-        no_proxy: sandbox.variables.no_proxy ?? sandbox.variables.NO_PROXY ?? "",
+        hook_url: `http://127.0.0.1:${hooks?.port}/hook`,
+        hook_token: hooks?.token ?? "",
+        no_proxy: [...new Set([...direct, "127.0.0.1"])].join(),
       },
       args: options.args ?? [],
-      hookScript: hooks?.script,
+      hookServer: hooks,
       login,
-      userFiles: await findUserFiles(profile, writable, settings),
+      userFiles: await findUserFiles(profile, { writable, added: settings, standIn, warn: options.warn }),
+      userCommands,
       programs,
       isTerminal,
     };

@@ -6,10 +6,23 @@ import { z } from "zod";
 
 /**
  * Text, or an object that is written as JSON. In it these are replaced: `{state}`, the program's own folder; `{cwd}`;
- * `{url}` and `{token}`, of the bridge; `{model}`; `{id}`, of the conversation; `{hook}`, a shell command; `{login}`, a
+ * `{url}` and `{token}`, of the bridge; `{model}`; `{id}`, of the conversation; `{hook}`, a shell command, or
+ * `{hook_url}`, which takes a POST with `{hook_token}` as its `authorization`; `{login}`, a
  * folder; `{no_proxy}`, as commands have it; and `{instructions}` and `{prompt}`. `{name:json}` gives the value in quotes.
  */
 export type Template = string | { [key: string]: unknown };
+
+/**
+ * The part of a settings file that the program gets. Text is left out unless a shape names it, since any text may be a
+ * credential. Numbers and booleans pass wherever a shape leads. A list's shape is that of each item.
+ *
+ * - `true`: the value, with all that is in it. A URL loses its login and query.
+ * - `"command"`: a stand-in for this command and the `args` and `env` beside it. The real one runs out of the agent's sight.
+ * - `false`: the object that has this key cannot work without it, and is left out with a warning.
+ * - An object: a shape for each key, where `*` is any other. `.` is for text in the object's place: `true` keeps it,
+ *   and any other shape takes it for the path of a plugin's file that has that shape.
+ */
+export type Shape = boolean | "command" | { [key: string]: Shape };
 
 /** What one concern adds to the program's start. */
 export type ProfilePart = {
@@ -47,7 +60,7 @@ export type AgentProfile = {
   choosesModel?: boolean | undefined;
   /** Adds to its system prompt. Without this, the text goes before the first message. */
   instructions?: ProfilePart | undefined;
-  /** Installs `{hook}` for the hooks of Claude Code's protocol. */
+  /** Installs `{hook}` or `{hook_url}` for the hooks of Claude Code's protocol. One that fails must block its call. */
   hooks?:
     | (ProfilePart & {
         /** The tools that fire them. Default: all. */
@@ -84,13 +97,18 @@ export type AgentProfile = {
         folder: string;
         /** Where in `{state}` the program looks for them. Default: at its top. */
         into?: string | undefined;
-        /** Files and folders that it may read. A name may be `*`. */
+        /** Files and folders that it may read. A name may be `*`. Within them, names that start with a dot are hidden. */
         shown: string[];
         /** The same, for paths in the home. */
         shownInHome?: string[] | undefined;
-        /** JSON or TOML files that it gets copies of, without the top-level keys `omitted` or any that names a secret. */
-        settings?: string[] | undefined;
-        omitted?: string[] | undefined;
+        /** What only the commands in their settings may read, such as a hook's script. */
+        scripts?: string[] | undefined;
+        /** JSON or TOML files, of which it gets a part. A name may be `*`. One within `shown` is covered by its copy. */
+        settings?: Record<string, Shape> | undefined;
+        /** Files within `shown` that it gets without the lines that match. */
+        omittedLines?: Record<string, string> | undefined;
+        /** Matches each plugin's folder. A plugin's remote servers are in its `.mcp.json`. */
+        plugins?: string | undefined;
         /** Each part is used unless their folder has that path. */
         unless?: Record<string, ProfilePart> | undefined;
         /** Their MCP servers are under `key` in these files, and go to the same place in the program's own. */
@@ -120,6 +138,7 @@ export const innerPath: z.ZodString = z
   .min(1)
   .refine((path) => !isAbsolute(path) && !path.split("/").includes(".."), "must be a relative path without ..");
 const template = z.union([z.string(), z.record(z.string(), z.unknown())]);
+const shape: z.ZodType<Shape> = z.lazy(() => z.union([z.boolean(), z.literal("command"), z.record(z.string(), shape)]));
 const part = z.strictObject({
   args: z.array(template).optional(),
   env: z.record(z.string(), template).optional(),
@@ -165,8 +184,10 @@ const schema = z.strictObject({
       into: innerPath.optional(),
       shown: z.array(innerPath),
       shownInHome: z.array(innerPath).optional(),
-      settings: z.array(innerPath).optional(),
-      omitted: texts.optional(),
+      scripts: z.array(innerPath).optional(),
+      settings: z.record(innerPath, shape).optional(),
+      omittedLines: z.record(innerPath, pattern).optional(),
+      plugins: innerPath.optional(),
       unless: z.record(innerPath, part).optional(),
       servers: z
         .strictObject({

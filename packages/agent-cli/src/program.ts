@@ -1,17 +1,19 @@
 // Starts the program in the sandbox, in a state folder that is made anew from the transcript each time.
+import { randomBytes } from "node:crypto";
 import { lstatSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import { stripVTControlCharacters } from "node:util";
 import { attempt } from "@fairlead/internals";
+import { startWatchdog } from "@fairlead/internals/children";
 import { isSteerable } from "@fairlead/internals/host-files";
 import type { Child, ChildExit, Sandbox } from "@fairlead/sandbox";
 import type { WriteListener } from "@fairlead/tool-stream";
-import { hookCommand } from "./hook-server.ts";
+import { type HookServer, hookCommand } from "./hook-server.ts";
 import { asJob, Job } from "./job.ts";
 import { type AgentProfile, fill, type ProfilePart } from "./profile.ts";
-import { watchStrays } from "./strays.ts";
 import type { Transcript } from "./transcript.ts";
+import type { UserCommands } from "./user-commands.ts";
 import type { UserFiles } from "./user-files.ts";
 
 /** The dot keeps it from a command that clears the folder with `*`. */
@@ -30,10 +32,11 @@ export interface Plan {
   parts: ProfilePart[];
   values: Record<string, string>;
   args: readonly string[];
-  hookScript: string | undefined;
+  hookServer: HookServer | undefined;
   /** The folder that keeps its login, if it signs in by itself. */
   login: string | undefined;
   userFiles: UserFiles;
+  userCommands: UserCommands;
   /** Those of the user's MCP servers. */
   programs: string[];
   isTerminal: boolean;
@@ -51,6 +54,8 @@ export interface Program {
   child: Child;
   /** Resolves once all that it started has gone too. */
   exited: Promise<ChildExit>;
+  /** Runs the command of the user's that a stand-in asks for, until `gone`. Gives its status. */
+  runCommand(request: string, gone: AbortSignal, onWrite: WriteListener | undefined): Promise<number>;
   /** Present for a terminal UI. A message that the UI cannot be started with is dealt with headless. */
   job?: Job;
   /** The end of what it has printed. Empty for a terminal UI. */
@@ -71,7 +76,7 @@ export function startProgram(
   { transcript, prompt, instructions, onWrite }: Start,
   files: Record<string, Buffer> = {},
 ): Program {
-  const { profile, sandbox, login } = plan;
+  const { profile, sandbox, login, hookServer, userFiles, userCommands } = plan;
   const isTerminal = plan.isTerminal && (prompt === undefined || profile.terminal?.prompt !== undefined);
   const { onHost, inside } = stateOf(sandbox);
   const parts = [...plan.parts, instructions && profile.instructions, isTerminal && profile.terminal].flatMap(
@@ -97,7 +102,7 @@ export function startProgram(
     ...parts.flatMap((part) =>
       Object.entries(part.files ?? {}).map(([name, text]) => [name, fill(text, values)] as const),
     ),
-    ...Object.entries({ ...files, hook: plan.hookScript, message: isLong ? message : undefined }),
+    ...Object.entries({ ...files, hook: hookServer?.script, message: isLong ? message : undefined }),
   ];
   const home = sandbox.binds.find(({ scratch }) => scratch === "home")?.source;
   for (const [name, content] of written) {
@@ -107,7 +112,9 @@ export function startProgram(
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, content);
   }
-  plan.userFiles.addTo(onHost);
+  const covers = userFiles.addTo(onHost);
+  const hidden = new Map(userFiles.hidden.map((path) => [path, undefined]));
+  if (hookServer) userCommands.addTo(onHost, hookServer.client);
   if (login) for (const name of profile.login?.links ?? []) symlinkSync(join(login, name), join(onHost, name));
 
   const { terminal } = profile;
@@ -124,31 +131,50 @@ export function startProgram(
     ),
   ]);
   const args = words.flatMap((word) => (word === "{options}" ? options : fill(word, values)));
-  const strays = sandbox.isolated ? undefined : watchStrays();
+  // Without isolation nothing else ends a command that has a session of its own, and it would run beside the next start.
+  const heirloom = `FAIRLEAD_AGENT_${randomBytes(8).toString("hex")}`;
+  const strays = sandbox.isolated ? undefined : startWatchdog(undefined, [], heirloom);
   let child: Child;
   try {
     child = sandbox.spawn(...(isTerminal ? asJob(plan.path, args) : ([plan.path, args] as [string, string[]])), {
-      env: { ...env, ...strays?.env },
+      env: { ...env, ...(strays && { [heirloom]: "1" }) },
       programs: [plan.path, ...plan.programs],
-      readable: plan.userFiles.readable,
+      readable: userFiles.readable,
+      masked: new Map([...hidden, ...covers]),
       writable: login ? [login] : [],
       stdio: isTerminal ? ["inherit", "inherit", "inherit", "pipe", "pipe"] : undefined,
       onWrite,
     });
   } catch (error) {
-    void strays?.end();
+    void strays?.close();
     throw error;
   }
-  const exited = child.exited.then(async (exit) => (await strays?.end(), exit));
+  const running = new Set<Child>();
+  let hasExited = false;
+  const runCommand: Program["runCommand"] = async (request, gone, onWrite) => {
+    if (hasExited || gone.aborted) throw new Error("Nobody waits for this command");
+    // No covers: by now a command may have put a link in the place of one.
+    const readable = [...userFiles.readable, ...userFiles.scripts];
+    const { child: own, status } = userCommands.start(request, sandbox, { readable, masked: hidden, onWrite });
+    running.add(own);
+    void own.exited.then(() => running.delete(own));
+    gone.addEventListener("abort", () => own.kill("SIGKILL"));
+    return status;
+  };
+  const exited = child.exited.then(async (exit) => {
+    hasExited = true;
+    await Promise.all([strays?.close(), ...[...running].map((own) => (own.kill("SIGKILL"), own.exited))]);
+    return exit;
+  });
   const output = { stdout: "", stderr: "" };
   // As Ctrl-Z would, this stops the host and all of its job, and returns when the user's shell lets them go on.
-  if (isTerminal) return { child, exited, output, job: new Job(child, () => process.kill(0, "SIGTSTP")) };
+  if (isTerminal) return { child, exited, output, runCommand, job: new Job(child, () => process.kill(0, "SIGTSTP")) };
   child.stdin.end(message);
   for (const name of ["stdout", "stderr"] as const)
     child[name]
       .setEncoding("utf8")
       .on("data", (text: string) => (output[name] = (output[name] + text).slice(-KEPT_CHARS[name])));
-  return { child, exited, output };
+  return { child, exited, output, runCommand };
 }
 
 function isFree(path: string, home: string): boolean {

@@ -1,7 +1,7 @@
 // The user's own MCP servers for the program. They run in the sandbox, or are reached from it at a host that the user has
 // granted. A value of theirs enters it only if it is evidently no credential. Any other of a remote server's becomes a
 // secret of the sandbox's, which puts it in on the way out.
-import { existsSync } from "node:fs";
+import { existsSync, globSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { isWithin, messageOf } from "@fairlead/internals";
@@ -10,18 +10,20 @@ import { realPath } from "@fairlead/internals/project";
 import { grantsHost, type Sandbox, type SandboxOptions } from "@fairlead/sandbox";
 import { z } from "zod";
 import { type AgentProfile, fill } from "./profile.ts";
-import { fieldsOf, readSettings, type Settings, withoutSecrets } from "./settings-files.ts";
-import { userFolder } from "./user-files.ts";
+import { kept } from "./profiles/shapes.ts";
+import { expand, fieldsOf, pick, REFERENCE, readSettings, type Settings } from "./settings-files.ts";
+import { PLUGINS_KEY, userFolder } from "./user-files.ts";
 
 /** The sandbox can put in no shorter secret, and only one line. */
 const USABLE_SECRET = /^\P{Cc}{6,}$/u;
-/** Claude Code writes the first form, and opencode the second. */
-const REFERENCE = /\$\{(\w+)(?::-([^}]*))?\}|\{env:(\w+)\}/g;
 /** How a server reaches the network from the sandbox. Codex hands few variables on by itself. */
 const NETWORK_VARIABLE = /_proxy$|^(SSL_CERT_FILE|NODE_EXTRA_CA_CERTS|\w+_CA_BUNDLE)$/i;
 const PLAIN_VALUE = /^(true|false|\d{0,5})$/i;
 const PLAIN_HEADER = /^(accept|content-type|user-agent|mcp-protocol-version)$/i;
-const PLAIN_SEGMENT = /^(.{1,5}|[a-z]{1,15}([-_.][a-z]{1,15})?)$/;
+/** As a secret it would be masked in replies, where it may be an ordinary word. */
+const WORD = /^[a-z]{1,15}([-_.][a-z]{1,15})?$/;
+/** What is kept of a server's other fields. */
+const OTHER_FIELDS = kept("type enabled_tools disabled_tools");
 const PLAIN_ARGUMENT = /^(-[a-zA-Z]{1,3}|--[a-z-]*|run|dlx|serve|start|stdio|mcp)$/;
 /** What comes before the package, module or script that it runs. */
 const LAUNCHER =
@@ -56,7 +58,7 @@ export class Servers {
   readonly env: Record<string, string> = {};
   readonly #access: Access;
   readonly #warn: (message: string) => void;
-  readonly #found: { file: string; name: string; entry: Settings; paths: string[] }[] = [];
+  readonly #found: { file: string; place: string; name: string; entry: Settings; paths: string[] }[] = [];
   /** The variables of the sandbox's that the entries name, in braces. */
   readonly #used = new Set<string>();
   #fields: NonNullable<NonNullable<AgentProfile["user"]>["servers"]> | undefined;
@@ -72,23 +74,30 @@ export class Servers {
     const { workspace, writable = [], standIn } = this.#access;
     const folder = isInHome && !process.env[user.variable ?? ""] ? homedir() : userFolder(user);
     const open = [workspace, ...writable].map((path) => realPath(resolve(path)));
-    for (const file of files.filter((name) => existsSync(join(folder, name)))) {
-      const settings = await readSettings(join(folder, file));
+    const ofPlugins = user.plugins ? globSync(`${user.plugins}/.mcp.json`, { cwd: userFolder(user) }) : [];
+    for (const file of [...files, ...ofPlugins]) {
+      const isPlugins = ofPlugins.includes(file);
+      const path = join(isPlugins ? userFolder(user) : folder, file);
+      if (!existsSync(path)) continue;
+      const settings = fieldsOf(await (isPlugins ? readSettings(path).catch(() => {}) : readSettings(path)));
+      const place = isPlugins ? PLUGINS_KEY : key;
       const project = fieldsOf(
         fieldsOf(settings[projects])[projectOf(standIn?.original ?? realPath(resolve(workspace)))],
       );
-      for (const [name, given] of Object.entries({ ...fieldsOf(settings[key]), ...fieldsOf(project[key]) })) {
+      const listed = fieldsOf(settings[place] ?? (isPlugins && settings));
+      for (const [name, given] of Object.entries({ ...listed, ...fieldsOf(project[key]) })) {
+        // A plugin's other servers are among its commands.
+        if (isPlugins && fieldsOf(given).url === undefined) continue;
         if (fieldsOf(given).enabled === false || [project[disabled]].flat().includes(name)) continue;
         try {
-          if (this.#isIsolated && isChangeable(join(folder, file), open))
-            throw new Error(
-              `commands can change ${join(folder, file)}, and so could send your variables to a granted host`,
-            );
+          if (this.#isIsolated && isChangeable(path, open))
+            throw new Error(`commands can change ${path}, and so could send your variables to a granted host`);
           const { data: entry } = entrySchema.safeParse(given);
           if (!entry || (entry.url !== undefined && (entry.command ?? entry.args)))
             throw new Error("its settings are not understood");
           this.#found.push({
             file,
+            place,
             name,
             ...(entry.url === undefined ? this.#local(entry) : this.#remote(entry, entry.url)),
           });
@@ -102,15 +111,15 @@ export class Servers {
 
   /** What each of the program's settings files gets, and the programs that the servers run. */
   placeIn({ variables, binds, isolated }: Sandbox): { settings: Map<string, Settings>; programs: string[] } {
-    const { key = "", env = "env" } = this.#fields ?? {};
+    const { env = "env" } = this.#fields ?? {};
     const values = Object.fromEntries([...this.#used].map((name) => [name, variables[name] ?? ""]));
     const network = Object.fromEntries(Object.entries(variables).filter(([name]) => NETWORK_VARIABLE.test(name)));
     const visible = binds.flatMap(({ scratch, target }) => (scratch ? [] : target));
     const settings = new Map<string, Settings>();
-    for (const { file, name, entry, paths } of this.#found) {
+    for (const { file, place, name, entry, paths } of this.#found) {
       const filled = fieldsOf(JSON.parse(fill(entry, values)));
       if (filled.command) filled[env] = { ...fieldsOf(filled[env]), ...network };
-      settings.set(file, { [key]: { ...fieldsOf(settings.get(file)?.[key]), [name]: filled } });
+      settings.set(file, { [place]: { ...fieldsOf(settings.get(file)?.[place]), [name]: filled } });
       const unseen = paths
         .slice(1)
         .find((path) => isWithin(path, homedir()) && existsSync(path) && !isWithinAny(path, visible));
@@ -174,13 +183,13 @@ export class Servers {
         `commands could read its ${at === 0 ? "command" : `argument ${at}`}. If that is no credential, set a variable to the same value and give ${this.#label("passEnv")} NAME`,
       );
     const entry = {
-      ...withoutSecrets(rest),
-      command: typeof command === "string" ? expand(command) : command?.map(expand),
-      args: args?.map(expand),
+      ...fieldsOf(pick(rest, OTHER_FIELDS)),
+      command: typeof command === "string" ? expand(command) : command?.map((word) => expand(word)),
+      args: args?.map((word) => expand(word)),
       cwd,
       [this.#fields?.env ?? "env"]: Object.fromEntries(variables),
     };
-    return { entry, paths: [...line.map(expand), cwd ?? ""] };
+    return { entry, paths: [...line.map((word) => expand(word)), cwd ?? ""] };
   }
 
   #remote(given: Entry, address: string): { entry: Settings; paths: string[] } {
@@ -199,11 +208,11 @@ export class Servers {
       throw new Error(
         `its host has no grant. To let it, and commands, reach that with its credential, give ${this.#label("allowHosts")} ${host}`,
       );
+    const fix = `If it is no credential, set a variable to the same value and give ${this.#label("passEnv")} NAME`;
     const hidden = new Map<string, string>();
     const hide = (what: string, value: string): string => {
       if (this.#isHarmless(value)) return value;
       const [, scheme = "", secret = ""] = /^((?:Bearer|Basic|Token) +)?(.*)$/is.exec(value.trim()) ?? [];
-      const fix = `If it is no credential, set a variable to the same value and give ${this.#label("passEnv")} NAME`;
       if (this.#access.network)
         throw new Error(`its ${what} can stay outside the sandbox only without ${this.#label("network")}. ${fix}`);
       if (!USABLE_SECRET.test(secret)) throw new Error(`its ${what} is too short to be kept secret. ${fix}`);
@@ -227,9 +236,13 @@ export class Servers {
     const part = (what: string, text: string, value = decodeURIComponent(text)): string =>
       this.#isHarmless(value) ? text : hide(what, value);
     const referred = [...address.matchAll(REFERENCE)].flatMap(([text]) => expand(text) || []);
-    const path = url.pathname.replace(/[^/]+/g, (text) =>
-      PLAIN_SEGMENT.test(text) && !referred.some((value) => text.includes(value)) ? text : part("URL's path", text),
-    );
+    const path = url.pathname.replace(/[^/]+/g, (text) => {
+      const isSpelt = !referred.some((value) => text.includes(value));
+      if (isSpelt && !USABLE_SECRET.test(text)) return text;
+      if (isSpelt && WORD.test(text) && !this.#isHarmless(text))
+        throw new Error(`commands could read a word in its URL's path. ${fix}`);
+      return part("URL's path", text);
+    });
     const query = url.search.replace(
       /(?<=^\?|&)([\w.-]+=(?=[^&]))?([^&]*)/g,
       (_pair, start: string | undefined, text: string) =>
@@ -245,17 +258,9 @@ export class Servers {
       this.env[variable] = secret;
       this.#used.add(variable);
     }
-    const entry = { ...withoutSecrets(rest), url: url.origin + path + query };
+    const entry = { ...fieldsOf(pick(rest, OTHER_FIELDS)), url: url.origin + path + query };
     return { entry: { ...entry, [this.#fields?.headers ?? "headers"]: Object.fromEntries(sent) }, paths: [] };
   }
-}
-
-/** The sandbox has few of the host's variables, so the program could not do this itself. */
-function expand(text: string): string {
-  return text.replace(
-    REFERENCE,
-    (_whole, name?: string, fallback?: string, other?: string) => process.env[name ?? other ?? ""] || (fallback ?? ""),
-  );
 }
 
 /** Claude Code keeps a project's settings under the top of its repository. */

@@ -1,29 +1,27 @@
-// The programs' settings files, in JSON or TOML, and what in them may be a credential.
+// The programs' settings files, in JSON or TOML, and the part of them that may enter the sandbox.
 import { readFileSync } from "node:fs";
-import { attempt, decodeText, isPlain, isSecretName, messageOf } from "@fairlead/internals";
+import { attempt, decodeText, isPlain, messageOf } from "@fairlead/internals";
+import type { Shape } from "./profile.ts";
 
-const HIDDEN = "hidden";
-/** `NAME=value`, `Name: value` or `--name value`, where the value is spelt out. */
-const NAMED_VALUE = /((?:\b([\w-]{1,64})(?:=|: )|--([\w-]{1,64}) )["']?)(?!Bearer |Basic )\w[\w.~+/=-]{5,}/g;
+/** Claude Code writes the first form, and opencode the second. */
+export const REFERENCE: RegExp = /\$\{(\w+)(?::-([^}]*))?\}|\{env:(\w+)\}/g;
 
 export type Settings = Record<string, unknown>;
 
-export async function readSettings(path: string): Promise<Settings> {
+export async function readSettings(path: string): Promise<unknown> {
   try {
     const text = decodeText(readFileSync(path));
     // The copy has ordinary objects, which the TOML parser does not give.
-    return fieldsOf(
-      path.endsWith(".toml")
-        ? structuredClone((await import("smol-toml")).parse(text))
-        : (attempt((): unknown => JSON.parse(text)) ?? (await parseWithComments(text))),
-    );
+    return path.endsWith(".toml")
+      ? structuredClone((await import("smol-toml")).parse(text))
+      : (attempt((): unknown => JSON.parse(text)) ?? (await parseWithComments(text)));
   } catch (cause) {
     // Only the first line, since a parser's message goes on to quote the file.
     throw new Error(`Your settings in ${path} cannot be read: ${messageOf(cause).split("\n")[0]}`, { cause });
   }
 }
 
-export async function formatSettings(name: string, settings: Settings): Promise<string> {
+export async function formatSettings(name: string, settings: unknown): Promise<string> {
   return name.endsWith(".toml") ? (await import("smol-toml")).stringify(settings) : JSON.stringify(settings);
 }
 
@@ -39,29 +37,66 @@ export function fieldsOf(value: unknown): Settings {
   return isPlain(value) ? value : {};
 }
 
-/** Only text can be a secret, so `max_tokens` and `keybinds` stay. */
-export function withoutSecrets(settings: Settings): Settings {
-  const isSecret = (key: string, item: unknown): boolean =>
-    /^(env|environment|(http_)?headers)$/.test(key) || (isSecretName(key) && typeof item === "string");
-  const clean = (value: unknown): unknown => {
-    if (typeof value === "string") return withoutTokens(value);
-    return Array.isArray(value) ? value.map(clean) : isPlain(value) ? withoutSecrets(value) : value;
-  };
-  return Object.fromEntries(
-    Object.entries(settings).flatMap(([key, item]) => (isSecret(key, item) ? [] : [[key, clean(item)]])),
+/** Puts in the variables that `text` names. One that is not set gives its fallback, or nothing. */
+export function expand(text: string, variables: Readonly<Record<string, string | undefined>> = process.env): string {
+  return text.replace(
+    REFERENCE,
+    (_whole, name?: string, fallback?: string, other?: string) => variables[name ?? other ?? ""] || (fallback ?? ""),
   );
 }
 
-/** A hook's command or a saved permission may spell a credential out. */
-function withoutTokens(text: string): string {
-  const isRandom = (word: string): boolean =>
-    /\d/.test(word) && !word.startsWith("mcp__") && (word.match(/\d[a-zA-Z]|[a-z][A-Z]/g)?.length ?? 0) >= 3;
-  const hideRandom = (part: string): string => part.replace(/[\w-]{20,}/g, (word) => (isRandom(word) ? HIDDEN : word));
-  return text
-    .replace(/(?<=:\/\/)[^\s/@]+@/g, "")
-    .replace(/(?<=\b(?:Bearer|Basic) )[\w.~+/=-]+/g, HIDDEN)
-    .replace(NAMED_VALUE, (whole, lead: string, name?: string, flag?: string) =>
-      isSecretName(name ?? flag ?? "") ? lead + HIDDEN : whole,
-    )
-    .replace(/[^\s"']+/g, (word) => (/^[/~$.]/.test(word) ? word : hideRandom(word)));
+export interface UserCommand {
+  /** For a shell, or else a program and its arguments. */
+  line: string | string[];
+  env: Record<string, string>;
+}
+
+export interface Copier {
+  /** Gives the words to run in a command's place. Without this, commands stay as they are. */
+  standIn?: ((command: UserCommand) => [string, ...string[]]) | undefined;
+  /** A setting has named a path that starts with `./`. With a `shape`, that is a further file of settings. */
+  onPath?(path: string, shape: Shape | undefined): void;
+  onLeftOut?(key: string): void;
+}
+
+/** What `shape` lets through. Undefined if that is nothing. */
+export function pick(value: unknown, shape: Shape | undefined, copier: Copier = {}): unknown {
+  if (!shape || shape === "command") return undefined;
+  if (Array.isArray(value)) return value.map((item) => pick(item, shape, copier)).filter((item) => item !== undefined);
+  if (typeof value === "string") {
+    const ofText = shape === true || shape["."];
+    if (ofText && value.startsWith("./")) copier.onPath?.(value, ofText === true ? undefined : ofText);
+    return ofText ? withoutLogin(value) : undefined;
+  }
+  if (!isPlain(value)) return value;
+  const shapeOf = (key: string): Shape | undefined =>
+    shape === true || (Object.hasOwn(shape, key) ? shape[key] : shape["*"]);
+  const needed = Object.keys(value).find((key) => shapeOf(key) === false);
+  if (needed !== undefined) {
+    copier.onLeftOut?.(needed);
+    return undefined;
+  }
+  const entries = Object.entries(value).flatMap(([key, item]): [string, unknown][] => {
+    if (shapeOf(key) === "command") return Object.entries(commandIn(value, key, copier));
+    const kept = ["boolean", "number"].includes(typeof item) ? item : pick(item, shapeOf(key), copier);
+    return kept === undefined ? [] : [[key, kept]];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** The fields that take the place of the command under `key`, and of the arguments and variables beside it. */
+function commandIn({ args, env, environment, ...fields }: Settings, key: string, { standIn }: Copier): Settings {
+  const given = fields[key];
+  if (!standIn) return { [key]: given, ...(key === "command" && { args, env, environment }) };
+  const words = [given, args ?? []].flat().filter((word) => typeof word === "string");
+  if (words.length === 0) return {};
+  const variables = Object.entries(fieldsOf(env ?? environment)).map(([name, item]) => [name, String(item)] as const);
+  const line = typeof given === "string" && !args ? given : words;
+  const [path, ...rest] = standIn({ line, env: Object.fromEntries(variables) });
+  return Array.isArray(given) ? { [key]: [path, ...rest] } : { [key]: path, ...(args !== undefined && { args: rest }) };
+}
+
+function withoutLogin(text: string): string {
+  const url = /^[\w+]+:\/\/\S+$/.test(text) && URL.parse(text);
+  return url ? `${url.protocol}//${url.host}${url.pathname}${url.hash}` : text;
 }

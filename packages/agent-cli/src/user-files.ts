@@ -12,57 +12,109 @@ import {
   writeFileSync,
 } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
-import { attempt } from "@fairlead/internals";
+import { basename, dirname, join, resolve } from "node:path";
+import { attempt, isWithin } from "@fairlead/internals";
 import { isSteerable, isWithinAny } from "@fairlead/internals/host-files";
-import type { AgentProfile } from "./profile.ts";
-import { fieldsOf, formatSettings, readSettings, type Settings, withoutSecrets } from "./settings-files.ts";
+import type { AgentProfile, Shape } from "./profile.ts";
+import { type Copier, fieldsOf, formatSettings, pick, readSettings, type Settings } from "./settings-files.ts";
+
+/** A plugin's `.mcp.json` has its servers under this key, or at its top. */
+export const PLUGINS_KEY = "mcpServers";
+/** Installed packages are not the user's own files, and need their dots. */
+const PACKAGES = /^(node_modules|\.venv)$/;
 
 export interface UserFiles {
   /** What the sandbox must let the program read. */
   readable: string[];
-  /** Puts them into the program's own folder. */
-  addTo(state: string): void;
+  /** What the user's commands may read as well. */
+  scripts: string[];
+  /** Real paths among all those that nothing may read. */
+  hidden: string[];
+  /** Puts them into the program's own folder. Gives the real paths that a file there must cover. */
+  addTo(state: string): Map<string, string>;
 }
 
-/** `writable` is what commands can change. A link that they could point at another file of the user's is not followed. `added` goes into the copies of settings. */
-export async function findUserFiles(
-  { user }: AgentProfile,
-  writable: readonly string[],
-  added: ReadonlyMap<string, Settings> = new Map(),
-): Promise<UserFiles> {
-  if (!user) return { readable: [], addTo() {} };
-  const { shown, settings = [], omitted = [], into = "", shownInHome = [] } = user;
+export interface UserFilesOptions extends Pick<Copier, "standIn"> {
+  /** What commands can change. A link that they could point at another file of the user's is not followed. */
+  writable: readonly string[];
+  /** MCP servers, for the copies of settings. */
+  added?: ReadonlyMap<string, Settings> | undefined;
+  warn?: ((message: string) => void) | undefined;
+}
+
+export async function findUserFiles({ user }: AgentProfile, options: UserFilesOptions): Promise<UserFiles> {
+  if (!user) return { readable: [], scripts: [], hidden: [], addTo: () => new Map() };
+  const { writable, added = new Map<string, Settings>(), standIn, warn } = options;
+  const { shown, settings = {}, omittedLines = {}, into = "", shownInHome = [] } = user;
   const folder = userFolder(user);
-  const isSound = (name: string): boolean =>
-    existsSync(join(folder, name)) && !isSteerable(join(folder, name), writable);
-  const roots = globSync(shown, { cwd: folder }).filter(isSound);
+  const isSound = (path: string): boolean => existsSync(path) && !isSteerable(path, writable);
+  const find = (patterns: string | string[] = []): string[] =>
+    globSync(patterns, { cwd: folder }).filter((name) => isSound(join(folder, name)));
+  const real = (name: string): string => realpathSync(resolve(folder, name));
+
+  const roots = find(shown);
   // Each member is linked by itself, since a program adds folders of its own beside them.
   const members = roots.flatMap((name) => {
     if (!statSync(join(folder, name)).isDirectory()) return name;
     const inside = attempt(() => readdirSync(join(folder, name))) ?? [];
-    return inside.flatMap((member) => (member.startsWith(".") ? [] : `${name}/${member}`)).filter(isSound);
+    return inside.flatMap((member) =>
+      member.startsWith(".") || !isSound(join(folder, name, member)) ? [] : `${name}/${member}`,
+    );
   });
-  const real = (name: string): string => realpathSync(join(folder, name));
   const links = new Map(members.map((name) => [name, real(name)]));
-  const realRoots = roots.map(real);
-  const copies = new Map<string, Settings>();
-  for (const name of settings.filter(isSound)) {
-    const kept = Object.entries(await readSettings(join(folder, name))).filter(([key]) => !omitted.includes(key));
-    copies.set(name, withoutSecrets(Object.fromEntries(kept)));
+  const readable = [
+    ...roots.map((name) => join(folder, name)),
+    ...shownInHome.map((name) => join(homedir(), name)).filter(isSound),
+  ];
+  const realRoots = readable.map(real);
+  readable.push(...[...links.values()].filter((path) => !isWithinAny(path, realRoots)));
+  const scripts = find(user.scripts).map((name) => join(folder, name));
+  const visible = [...readable, ...scripts].map(real).filter((path) => !isWithinAny(path, writable));
+
+  const plugins = find(user.plugins);
+  const files = new Map(Object.entries(settings).flatMap(([glob, shape]) => find(glob).map((name) => [name, shape])));
+  for (const name of added.keys()) if (!files.has(name)) files.set(name, false);
+  const [copies, covers] = [new Map<string, Settings>(), new Map<string, string>()];
+  /** These stay in sight, with the folders on the way to them. */
+  const needed = [...visible];
+  for (const [name, shape] of files) {
+    const [path, plugin] = [join(folder, name), plugins.find((one) => isWithin(name, one))];
+    const onPath = (given: string, its: Shape | undefined): void => {
+      const named = plugin && join(plugin, given);
+      if (!named || !isWithin(named, plugin) || !isSound(join(folder, named))) return;
+      needed.push(real(named));
+      if (its && !files.has(named)) files.set(named, its);
+    };
+    // Those of a plugin's own file of servers have been added, or warned of.
+    const onLeftOut = (key: string): void =>
+      basename(name) === ".mcp.json"
+        ? undefined
+        : warn?.(`An entry of ${path} is left out, since commands could read its ${key}. One with a command works`);
+    const isShown = isWithinAny(name, roots);
+    // A broken file of a plugin's or a sub-agent's is no reason not to start.
+    const whole = shape && (await readSettings(path).catch((error) => (isShown ? {} : Promise.reject(error))));
+    const picked = pick(whole, shape, { standIn, onPath, onLeftOut }) ?? {};
+    const more = added.get(name);
+    const own = fieldsOf(fieldsOf(picked)[PLUGINS_KEY] ?? picked);
+    if (isShown) {
+      const copy = more ? { [PLUGINS_KEY]: { ...own, ...fieldsOf(more[PLUGINS_KEY]) } } : picked;
+      covers.set(real(name), await formatSettings(name, copy));
+    } else copies.set(name, { ...fieldsOf(picked), ...more });
   }
-  for (const [name, more] of added) copies.set(name, { ...copies.get(name), ...more });
+  for (const [glob, pattern] of Object.entries(omittedLines))
+    for (const name of find(glob))
+      covers.set(real(name), readFileSync(real(name), "utf8").replace(new RegExp(pattern, "gm"), ""));
+  needed.push(...covers.keys());
   const texts = await Promise.all(
     [...copies].map(async ([name, copy]) => [name, await formatSettings(name, copy)] as const),
   );
+
   return {
-    readable: [
-      ...roots.map((name) => join(folder, name)),
-      ...shownInHome
-        .map((name) => join(homedir(), name))
-        .filter((path) => existsSync(path) && !isSteerable(path, writable)),
-      ...[...links.values()].filter((path) => !isWithinAny(path, realRoots)),
-    ],
+    readable,
+    scripts,
+    hidden: [...new Set(visible.flatMap(dotted))].filter(
+      (path) => !isWithinAny(path, writable) && !needed.some((one) => isWithin(one, path)),
+    ),
     addTo(state) {
       const place = (name: string): string => {
         mkdirSync(dirname(join(state, into, name)), { recursive: true });
@@ -80,8 +132,24 @@ export async function findUserFiles(
           Object.keys(own).length > 0 ? JSON.stringify({ ...copies.get(name), ...own }) : text,
         );
       }
+      const covering = [...covers].filter(([path]) => isWithinAny(path, visible));
+      return new Map(
+        covering.map(([path, text], at) => (writeFileSync(place(`covers/${at}`), text), [path, place(`covers/${at}`)])),
+      );
     },
   };
+}
+
+/** All in `folder` whose names start with a dot, as `.env`, `.git` and `.npmrc` do. What a link leads to goes by its own name. */
+function dotted(folder: string): string[] {
+  return (attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (PACKAGES.test(entry.name) || entry.isSymbolicLink()) return [];
+    return [
+      entry.name.startsWith(".") ? path : [],
+      entry.isDirectory() && entry.name !== ".git" ? dotted(path) : [],
+    ].flat();
+  });
 }
 
 export function userFolder({ variable = "", folder }: NonNullable<AgentProfile["user"]>): string {

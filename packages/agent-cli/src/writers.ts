@@ -24,6 +24,10 @@ export class Writers {
     this.#setMark = setMark;
   }
 
+  get latest(): Writer | undefined {
+    return this.#atWork.at(-1);
+  }
+
   /** Call it before the program is let go ahead, and again if it says later that the call starts. */
   begin(writer: Writer): void {
     this.#change([...this.#atWork.filter((other) => other !== writer), writer]);

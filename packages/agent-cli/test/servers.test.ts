@@ -60,6 +60,7 @@ test.each([
   [{ url: "https://a.test:8443/" }, {}, /allowHosts a.test:8443$/],
   [{ url: "http://localhost:81/" }, { allowHosts: [] }, /allowHosts 127.0.0.1:81$/],
   [{ url: "https://a.test/?place=eu" }, {}, /too short/],
+  [{ url: "https://a.test/marmalade/mcp" }, {}, /a word in its URL's path.*passEnv NAME/],
   [{ url: "https://a.test/?key=hunter2" }, { network: true, allowHosts: [] }, /only without the option network/],
   [{ url: "https://a.test/", headers: { Authorization: "${NOT_SET_HERE}" } }, {}, /NOT_SET_HERE is not set/],
   [{ url: "https://a.test/", headersHelper: "echo hunter2" }, {}, /from a program or a file/],
@@ -78,7 +79,7 @@ test.each([
   [{ command: "python3", args: ["-m", "my_server", "eu"], env: { STYLE: "plain" } }, { passEnv: ["PLACE", "STYLE"] }],
   [{ command: "x", args: ["hunter2"], env: { KEY: "hunter2" } }, { isolation: "off" }],
   [{ url: "https://b.test/?key=hunter2", headers: {} }, { isolation: "off" }],
-  [{ url: "https://a.test/v1/my-server?place=eu", headers: { Accept: "application/json" } }, { passEnv: ["PLACE"] }],
+  [{ url: "https://a.test/v1/mcp?place=eu", headers: { Accept: "application/json" } }, { passEnv: ["PLACE"] }],
   [{ url: "https://x.b.test/", headers: {} }, { allowHosts: ["*.b.test"] }],
   [{ url: "https://b.test/", headers: {} }, { secrets: ["MY_TOKEN=b.test"] }],
   [

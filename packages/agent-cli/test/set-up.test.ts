@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -36,30 +36,6 @@ test("a value stays one value in any template", () => {
   expect(fill("x={{cwd:json}={a=1}}", { cwd })).toBe(`x={${JSON.stringify(cwd)}={a=1}}`);
 });
 
-async function copied(agent: string, name: string, content: string | Buffer) {
-  const [folder, state, profile] = [tempDir(), tempDir(), resolveProfile(agent)];
-  vi.stubEnv(profile.user?.variable ?? "", folder);
-  onTestFinished(() => void vi.unstubAllEnvs());
-  writeFileSync(join(folder, name), content);
-  (await findUserFiles(profile, [])).addTo(state);
-  return readFileSync(join(state, name), "utf8");
-}
-
-test("settings are copied without their secrets, however they were saved", async () => {
-  const json =
-    '{ // mine\r\n "model": "m", "maxTokens": 5, "env": {"A": "s"}, "apiKeyHelper": "s", "x": {"authToken": "s"}, }';
-  for (const content of [json, Buffer.from(`\ufeff${json}`, "utf16le")])
-    expect(JSON.parse(await copied("claude", "settings.json", content))).toEqual({ model: "m", maxTokens: 5, x: {} });
-  const toml = 'model = "m"\r\n[tui]\r\ntheme = "t"\r\napi_key = "s"\r\n[mcp_servers.a]\r\nargs = ["s"]';
-  expect((await copied("codex", "config.toml", toml)).trim()).toBe('model = "m"\n\n[tui]\ntheme = "t"');
-});
-
-test("settings that cannot be read are named, and not quoted", async () => {
-  const failure = await copied("codex", "config.toml", "key = hunter2").catch((error: Error) => error.message);
-  expect(failure).toMatch(/^Your settings in .*config.toml cannot be read: /);
-  expect(failure).not.toContain("hunter2");
-});
-
 test("a linked skill is shown, unless commands could point the link elsewhere", async () => {
   const [folder, state, dotfiles, workspace] = [tempDir(), tempDir(), tempDir(), tempDir()];
   vi.stubEnv("CLAUDE_CONFIG_DIR", folder);
@@ -68,7 +44,7 @@ test("a linked skill is shown, unless commands could point the link elsewhere", 
   symlinkSync(dotfiles, join(folder, "skills/mine"));
   symlinkSync(folder, join(workspace, "link"));
   symlinkSync(join(workspace, "link"), join(folder, "skills/steered"));
-  const files = await findUserFiles(resolveProfile("claude"), [workspace]);
+  const files = await findUserFiles(resolveProfile("claude"), { writable: [workspace] });
   files.addTo(state);
   expect([readdirSync(join(state, "skills")), files.readable]).toEqual([["mine"], [join(folder, "skills"), dotfiles]]);
 });
@@ -76,7 +52,7 @@ test("a linked skill is shown, unless commands could point the link elsewhere", 
 // Where bash is `sh`, it runs in its POSIX mode.
 test.each(["sh", "bash", "bash --posix"])("a hook run by %s prints the host's answer, or blocks", async (line) => {
   const [shell = "", ...flags] = line.split(" ");
-  const server = await serveHooks(async (json) => ({ got: JSON.parse(json).length }));
+  const server = await serveHooks({ hook: async (json) => ({ got: JSON.parse(json).length }), command: async () => 0 });
   async function hook(input: string, script = server.script) {
     const path = join(tempDir(), "it's a hook");
     if (script) writeFileSync(path, script);
@@ -88,7 +64,7 @@ test.each(["sh", "bash", "bash --posix"])("a hook run by %s prints the host's an
   expect(await hook(JSON.stringify("é".repeat(1e6)))).toEqual([0, '{"got":1000000}']);
   expect(await hook('"x"', "")).toEqual([2, ""]);
   expect(await hook("not JSON")).toEqual([2, ""]);
-  expect(await hook('"x"', server.script.replace(/\w{32}/, "0".repeat(32)))).toEqual([2, ""]);
+  expect(await hook('"x"', server.script.replace(server.token, "0".repeat(32)))).toEqual([2, ""]);
   await using rude = createServer((socket) => socket.destroy());
   await once(rude.listen(0, "127.0.0.1"), "listening");
   const cutOff = server.script.replace(`/${server.port} `, `/${(rude.address() as AddressInfo).port} `);

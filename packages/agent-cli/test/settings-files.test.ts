@@ -1,24 +1,108 @@
-import { expect, test } from "vitest";
-import { withoutSecrets } from "../src/settings-files.ts";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { tempDir } from "@fairlead/testkit";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { resolveProfile } from "../src/index.ts";
+import type { UserCommand } from "../src/settings-files.ts";
+import { findUserFiles } from "../src/user-files.ts";
 
-const cleaned = (command: string) => withoutSecrets({ hooks: [{ command }] });
+async function copied(agent: string, files: Record<string, string | object>) {
+  const [home, state, profile] = [tempDir(), tempDir(), resolveProfile(agent)];
+  const { variable = "HOME", folder: inHome, into = "" } = profile.user!;
+  const folder = join(home, inHome);
+  vi.stubEnv("HOME", home).stubEnv(variable, variable === "HOME" ? home : folder);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(
+      join(folder, name),
+      typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content),
+    );
+  }
+  const [commands, warnings]: [UserCommand[], string[]] = [[], []];
+  const found = await findUserFiles(profile, {
+    writable: [],
+    standIn: (command) => [`run${commands.push(command)}`],
+    warn: (text) => warnings.push(text),
+  });
+  const covers = found.addTo(state);
+  const text = (name: string) => readFileSync(covers.get(join(folder, name)) ?? join(state, into, name), "utf8");
+  const hidden = found.hidden.map((path) => relative(folder, path)).sort();
+  return { text, json: (name: string) => JSON.parse(text(name)), commands, warnings, hidden };
+}
 
-test.each([
-  [`Bash(curl -H "Authorization: Bearer hunter2" x.test)`, `Bash(curl -H "Authorization: Bearer hidden" x.test)`],
-  ["curl -H 'X-Api-Key: hunter2' x.test", "curl -H 'X-Api-Key: hidden' x.test"],
-  [`SHOP_TOKEN="hunter2" notify --password hunter2`, `SHOP_TOKEN="hidden" notify --password hidden`],
-  ["curl https://chat.test/hooks/T01/a1B2c3D4e5F6g7H8i9J0kLmN", "curl https://chat.test/hooks/T01/hidden"],
-  ["psql postgres://me:hunter2@db.test/app?password=hunter2", "psql postgres://db.test/app?password=hidden"],
-])("a credential that is spelt out stays outside: %s", (given, expected) => {
-  expect(cleaned(given)).toEqual({ hooks: [{ command: expected }] });
+test("only text that the profile names is copied, however the file was saved", async () => {
+  const json = `{ // mine\r\n "model": "m", "most": 5, "isNew": true, "env": {"PIN": 1234}, "later": "plum",
+    "permissions": { "allow": ["Bash(login plum)"], "deny": ["Read(.env)"] }, }`;
+  for (const content of [json, Buffer.from(`\ufeff${json}`, "utf16le")])
+    expect((await copied("claude", { "settings.json": content })).json("settings.json")).toEqual({
+      model: "m",
+      most: 5,
+      isNew: true,
+      permissions: { deny: ["Read(.env)"] },
+    });
+  const toml = 'model = "m"\r\nlater = "plum"\r\n[tui]\r\ntheme = "t"\r\n[mcp_servers.a]\r\nargs = ["plum"]';
+  const { text } = await copied("codex", { "config.toml": toml });
+  expect(text("config.toml").trim()).toBe('model = "m"\n\n[tui]\ntheme = "t"');
 });
 
-test.each([
-  "/nix/store/a1b2c3d4e5f6g7h8i9j0k1l2m3n4o5p6-jq/bin/jq --sort-keys .tool_input",
-  'notify --token "$SHOP_TOKEN" --title finished',
-  "mcp__shop__getV2OrdersByCustomerId",
-  "claude-sonnet-4-5-20250929",
-  "Read(./secrets/**)",
-])("other text stays as it is: %s", (command) => {
-  expect(cleaned(command)).toEqual({ hooks: [{ command }] });
+test("settings that cannot be read are named, and not quoted", async () => {
+  const failure = await copied("codex", { "config.toml": "key = hunter2" }).catch((error: Error) => error.message);
+  expect(failure).toMatch(/^Your settings in .*config.toml cannot be read: /);
+  expect(failure).not.toContain("hunter2");
+});
+
+test("each command gets a stand-in, and a hook that cannot have one is left out with a warning", async () => {
+  const hooks = [
+    { type: "command", command: "tell plum", timeout: 5 },
+    { type: "http", url: "https://a.test/plum" },
+    { type: "command", command: "tell", args: ["plum"] },
+  ];
+  const { json, commands, warnings } = await copied("claude", { "settings.json": { hooks: { Stop: [{ hooks }] } } });
+  expect(json("settings.json").hooks.Stop[0].hooks).toEqual([
+    { type: "command", command: "run1", timeout: 5 },
+    { type: "command", command: "run2", args: [] },
+  ]);
+  expect(commands.map(({ line }) => line)).toEqual(["tell plum", ["tell", "plum"]]);
+  expect(warnings).toEqual([expect.stringMatching(/settings.json is left out.*its url/)]);
+});
+
+test("opencode gets no options of a plugin or an agent, and no login in a URL", async () => {
+  const { json, commands } = await copied("opencode", {
+    "opencode.json": {
+      plugin: ["a", ["b", { who: "plum" }]],
+      agent: { plan: { prompt: "Plan.", options: { who: "plum" } } },
+      instructions: ["https://me:plum@a.test/rules?who=plum"],
+      formatter: { tidy: { command: ["tidy", "plum"], environment: { WHO: "plum" }, extensions: [".x"] } },
+    },
+  });
+  expect(json("opencode.json")).toEqual({
+    plugin: ["a", ["b", {}]],
+    agent: { plan: { prompt: "Plan." } },
+    instructions: ["https://a.test/rules"],
+    formatter: { tidy: { command: ["run1"], extensions: [".x"] } },
+  });
+  expect(commands).toEqual([{ line: ["tidy", "plum"], env: { WHO: "plum" } }]);
+});
+
+test("a plugin's settings are covered wherever its manifest has them, and its other dotted files are hidden", async () => {
+  const at = (name: string) => `plugins/cache/shop/tidy/1/${name}`;
+  const { json, text, hidden } = await copied("codex", {
+    [at(".codex-plugin/plugin.json")]: { name: "tidy", skills: "./.agents/skills", mcpServers: "./my/servers.json" },
+    [at("my/servers.json")]: { mcpServers: { a: { command: "a", env: { WHO: "plum" } } } },
+    [at("hooks/hooks.json")]: "plum {",
+    ...Object.fromEntries(
+      [".env", ".git/config", ".agents/skills/a/SKILL.md", ".agents/skills/a/.who", "node_modules/.bin/a"].map(
+        (name) => [at(name), ""],
+      ),
+    ),
+    "rules/default.rules":
+      'prefix_rule(pattern=["plum"], decision="allow")\nprefix_rule(pattern=["rm"], decision="forbidden")',
+  });
+  expect([json(at("my/servers.json")), json(at("hooks/hooks.json"))]).toEqual([
+    { mcpServers: { a: { command: "run1" } } },
+    {},
+  ]);
+  expect(hidden).toEqual([".agents/skills/a/.who", ".env", ".git"].map(at));
+  expect(text("rules/default.rules").trim()).toBe('prefix_rule(pattern=["rm"], decision="forbidden")');
 });

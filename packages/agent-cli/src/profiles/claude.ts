@@ -1,9 +1,20 @@
 import type { AgentProfile } from "../profile.ts";
+import { HOOKS, kept, MANIFEST, PLUGIN_FILES, PLUGINS, SCRIPTS } from "./shapes.ts";
 
 const EVENTS = ["UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "StopFailure"];
-/** A hook that times out lets its call through, and an approval may take any time. This is the most that a timer holds. */
+/** An approval may take any time. This is the most that a timer holds. */
 const FOREVER_MS = 2 ** 31 - 1;
-const hook = [{ hooks: [{ type: "command", command: "{hook}", timeout: Math.floor(FOREVER_MS / 1000) }] }];
+/** Over HTTP, a hook costs no process. */
+const hookFor = (event: string): object => ({
+  type: "http",
+  url: "{hook_url}",
+  headers: { authorization: "$FAIRLEAD_HOOK_TOKEN" },
+  allowedEnvVars: ["FAIRLEAD_HOOK_TOKEN"],
+  timeout: Math.floor(FOREVER_MS / 1000),
+  ...(/^(UserPromptSubmit|PreToolUse)$/.test(event) && { onFailure: "block" }),
+});
+const COMMAND = { type: true, command: "command" } as const;
+const SOURCE = kept(". source url repo ref sha path package version");
 const CLASS = "x-claude-code-request-class";
 
 export const CLAUDE: AgentProfile = {
@@ -49,6 +60,7 @@ export const CLAUDE: AgentProfile = {
   instructions: { args: ["--append-system-prompt", "{instructions}"] },
   hooks: {
     hasStopFailure: true,
+    env: { FAIRLEAD_HOOK_TOKEN: "{hook_token}", no_proxy: "{no_proxy}", NO_PROXY: "{no_proxy}" },
     lostWith: "^--(settings|bare|safe-mode)(=|$)",
     args: [
       "--settings",
@@ -57,7 +69,7 @@ export const CLAUDE: AgentProfile = {
         disableAllHooks: false,
         sandbox: { enabled: false },
         skipDangerousModePermissionPrompt: true,
-        hooks: Object.fromEntries(EVENTS.map((event) => [event, hook])),
+        hooks: Object.fromEntries(EVENTS.map((event) => [event, [{ hooks: [hookFor(event)] }]])),
       },
     ],
   },
@@ -88,12 +100,36 @@ export const CLAUDE: AgentProfile = {
       "commands",
       "agents",
       "output-styles",
-      "hooks",
       "keybindings.json",
       "plugins/cache",
       "plugins/marketplaces/*/.claude-plugin",
     ],
-    settings: ["settings.json", "plugins/installed_plugins.json", "plugins/known_marketplaces.json"],
+    scripts: SCRIPTS,
+    settings: {
+      "settings.json": {
+        ...kept(`model fallbackModel advisorModel availableModels effortLevel agent outputStyle language attribution
+          theme tui viewMode editorMode teammateMode defaultShell preferredNotifChannel spinnerVerbs spinnerTipsOverride
+          plansDirectory claudeMdExcludes skillOverrides worktree voice enabledPlugins enabledMcpjsonServers
+          disabledMcpjsonServers`),
+        // What it has saved under `allow` are whole command lines, and Fairlead's approvals take their place.
+        permissions: kept("deny ask additionalDirectories"),
+        hooks: HOOKS,
+        statusLine: COMMAND,
+        subagentStatusLine: COMMAND,
+        fileSuggestion: COMMAND,
+      },
+      "plugins/installed_plugins.json": {
+        plugins: { "*": kept("scope projectPath installPath version installedAt lastUpdated gitCommitSha") },
+      },
+      "plugins/known_marketplaces.json": { "*": { ...kept("installLocation lastUpdated"), source: SOURCE } },
+      "plugins/marketplaces/*/.claude-plugin/*.json": {
+        ...MANIFEST,
+        ...kept("owner metadata"),
+        plugins: { ...MANIFEST, source: SOURCE },
+      },
+      ...PLUGIN_FILES,
+    },
+    plugins: PLUGINS,
     servers: {
       files: [".claude.json"],
       key: "mcpServers",
@@ -101,13 +137,5 @@ export const CLAUDE: AgentProfile = {
       projects: "projects",
       disabled: "disabledMcpServers",
     },
-    omitted: [
-      "env",
-      "awsAuthRefresh",
-      "otelHeadersHelper",
-      "forceLoginMethod",
-      "forceLoginOrgUUID",
-      "extraKnownMarketplaces",
-    ],
   },
 };

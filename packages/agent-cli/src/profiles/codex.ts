@@ -1,9 +1,11 @@
 import type { AgentProfile } from "../profile.ts";
+import { HOOKS, HOOKS_FILE, kept, PLUGIN_FILES, PLUGINS, SCRIPTS } from "./shapes.ts";
 
 const config = (...settings: string[]): string[] => settings.flatMap((setting) => ["-c", setting]);
-/** A hook that times out lets its call through, a held reply must not time out, and an approval may take any time. */
+/** A held reply must not time out, and an approval may take any time. */
 const YEAR_S = 365 * 86_400;
-const HOOK = `[{hooks=[{type="command",command={hook:json},timeout=${YEAR_S}}]}]`;
+const hook = (event: string, onFailure: string): string =>
+  `hooks.${event}=[{hooks=[{type="command",command={hook:json},timeout=${YEAR_S},onFailure="${onFailure}"}]}]`;
 const PROVIDER = `{name="fairlead",base_url="{url}/v1",env_key="FAIRLEAD_BRIDGE_TOKEN",wire_api="responses",request_max_retries=0,stream_max_retries=2,stream_idle_timeout_ms=${YEAR_S * 1000}}`;
 const UPGRADES = [
   ["gpt-5.5", "gpt-6-sol"],
@@ -21,6 +23,13 @@ const bypassing = (hosts: string): Record<string, string> => ({
 });
 const GITHUB = "github.com,raw.githubusercontent.com";
 const METADATA = "x-codex-turn-metadata";
+const CONFIG = {
+  ...kept(`model review_model model_reasoning_effort plan_mode_reasoning_effort model_reasoning_summary model_verbosity
+    service_tier personality instructions developer_instructions compact_prompt model_instructions_file
+    project_doc_fallback_filenames project_root_markers file_opener web_search tui features tools skills agents memories
+    history notice plugins marketplaces`),
+  notify: "command",
+} as const;
 
 export const CODEX: AgentProfile = {
   name: "codex",
@@ -62,7 +71,8 @@ export const CODEX: AgentProfile = {
   hooks: {
     args: [
       "--dangerously-bypass-hook-trust",
-      ...config(...["UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"].map((event) => `hooks.${event}=${HOOK}`)),
+      ...config(hook("UserPromptSubmit", "block"), hook("PreToolUse", "block")),
+      ...config(hook("PostToolUse", "continue"), hook("Stop", "continue")),
     ],
     lostWith: "^(-c|--config=|--disable=)?\\s*(features(\\.\\w*hooks)?\\s*=|\\w*hooks\\b)",
     tools: ["exec_command", "apply_patch"],
@@ -86,21 +96,17 @@ export const CODEX: AgentProfile = {
     folder: ".codex",
     shown: ["AGENTS.md", "AGENTS.override.md", "skills", "prompts", "rules", "agents", "plugins/cache"],
     shownInHome: [".agents/skills"],
-    settings: ["config.toml"],
+    scripts: SCRIPTS,
+    settings: {
+      "config.toml": { ...CONFIG, hooks: { ...HOOKS, state: { "*": {} } } },
+      "hooks.json": HOOKS_FILE,
+      "agents/**/*.toml": { ...CONFIG, ...kept("name description nickname_candidates") },
+      ...PLUGIN_FILES,
+    },
+    // The approvals that it has saved are whole command lines, and Fairlead's take their place.
+    omittedLines: { "rules/*.rules": '^prefix_rule\\(.*decision="allow"\\)' },
+    plugins: PLUGINS,
     unless: { "plugins/cache": { args: config("features.plugins=false") } },
     servers: { files: ["config.toml"], key: "mcp_servers", headers: "http_headers" },
-    omitted: [
-      "model_provider",
-      "model_providers",
-      "mcp_servers",
-      "shell_environment_policy",
-      "otel",
-      "profile",
-      "profiles",
-      "projects",
-      "hooks",
-      "sqlite_home",
-      "log_dir",
-    ],
   },
 };

@@ -1,4 +1,5 @@
 import type { AgentProfile, ProfilePart } from "../profile.ts";
+import { kept } from "./shapes.ts";
 
 /** `id` must be opencode's own name for a provider that it has special code for. */
 function provider(id: string, npm: string): ProfilePart {
@@ -29,6 +30,10 @@ export const Fairlead = async () => ({
   },
 });
 `;
+
+const TOOLS = { "*": { extensions: true, command: "command" } } as const;
+/** A plugin's own options may hold anything, so only its name is kept. */
+const PLUGIN = kept(".");
 
 export const OPENCODE: AgentProfile = {
   name: "opencode",
@@ -86,8 +91,20 @@ export const OPENCODE: AgentProfile = {
       "package-lock.json",
     ],
     shownInHome: [".agents/skills", ".claude/skills", ".claude/CLAUDE.md", ".cache/opencode/packages"],
-    settings: ["opencode.json", "opencode.jsonc", "tui.json"],
+    scripts: ["scripts"],
+    settings: {
+      "opencode.{json,jsonc}": {
+        ...kept(
+          "$schema theme keybinds tui username default_agent instructions command skills tools compaction watcher",
+        ),
+        agent: { "*": kept("description prompt mode model variant color tools permission") },
+        experimental: {},
+        plugin: PLUGIN,
+        formatter: TOOLS,
+        lsp: TOOLS,
+      },
+      "tui.json": { ...kept("$schema theme keybinds diff_style scroll_acceleration"), plugin: PLUGIN },
+    },
     servers: { files: ["opencode.json", "opencode.jsonc"], key: "mcp", env: "environment" },
-    omitted: ["provider", "mcp", "model", "small_model"],
   },
 };

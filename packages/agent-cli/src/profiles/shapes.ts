@@ -1,0 +1,47 @@
+// The forms of hooks and plugins, which Claude Code and Codex share.
+import { words } from "@fairlead/internals";
+import type { Shape } from "../profile.ts";
+
+type Fields = Record<string, Shape>;
+
+export const kept = (keys: string): Fields => Object.fromEntries(words(keys).map((key) => [key, true]));
+
+export const SCRIPTS: string[] = ["hooks", "scripts", "*.{sh,py,js,mjs,cjs,ts}"];
+
+/** By event. */
+export const HOOKS: Fields = {
+  "*": {
+    matcher: true,
+    hooks: {
+      ...kept("type if shell prompt model server tool statusMessage onFailure"),
+      command: "command",
+      url: false,
+      input: false,
+    },
+  },
+};
+export const HOOKS_FILE: Fields = { hooks: HOOKS };
+
+/** By name. A remote server needs secrets of the sandbox's, so it is added later. */
+const SERVERS: Fields = {
+  "*": { ...kept("type transport cwd env_vars extensionToLanguage"), command: "command", url: false },
+};
+const SERVERS_FILE: Fields = { ...SERVERS, mcpServers: SERVERS, lspServers: SERVERS };
+const MONITORS: Fields = { ...kept("name description when"), command: "command" };
+
+export const MANIFEST: Fields = {
+  ...kept("name version description author interface dependencies commands agents skills outputStyles"),
+  hooks: { ...HOOKS, ...HOOKS_FILE, ".": HOOKS_FILE },
+  mcpServers: { ...SERVERS, ".": SERVERS_FILE },
+  lspServers: { ...SERVERS, ".": SERVERS_FILE },
+  monitors: { ...MONITORS, ".": MONITORS },
+};
+
+export const PLUGINS = "plugins/cache/*/*/*";
+export const PLUGIN_FILES: Fields = {
+  [`${PLUGINS}/.{claude,codex}-plugin/plugin.json`]: MANIFEST,
+  [`${PLUGINS}/{,hooks/}hooks.json`]: HOOKS_FILE,
+  [`${PLUGINS}/{.mcp,.lsp,mcp}.json`]: SERVERS_FILE,
+  [`${PLUGINS}/monitors/monitors.json`]: MONITORS,
+  [`${PLUGINS}/settings.json`]: kept("agent"),
+};
