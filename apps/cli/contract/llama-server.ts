@@ -63,9 +63,10 @@ export function newProject({ url }: LlamaServer, api: (typeof APIS)[number]) {
   }
   return {
     cwd,
-    run: (task: string) =>
-      cli("run", task, ...model, "--session", "s", "--json", "--max-output-tokens", "64", "--max-turns", "6"),
+    run: (task: string, ...flags: string[]) =>
+      cli("run", task, ...model, "--session", "s", "--json", "--max-output-tokens", "64", "--max-turns", "6", ...flags),
     resume: (...message: string[]) => cli("resume", "s", ...message, "--json"),
+    undo: () => cli("undo", "s"),
     decide: (...flags: string[]) => cli("decide", ...model, ...flags),
   };
 }
