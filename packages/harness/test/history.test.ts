@@ -36,7 +36,7 @@ test("the patch of a session in a subfolder is one that git applies, from there 
 });
 
 test("a file that is taken back keeps others' lines, is read anew by the model, and is so in a fork and after an undo", async () => {
-  const { top, say, history, changed, into } = await project("seq 9 > a");
+  const { requests, top, say, history, changed, into } = await project("seq 9 > a");
   await say("sed -i s/1/own/ a; echo new > new");
   await say(JSON.stringify(["read", { path: "a" }]));
   sh(top, "sed -i s/9/mine/ a");
@@ -45,6 +45,7 @@ test("a file that is taken back keeps others' lines, is read anew by the model, 
   const ends = (folder: string) => sh(folder, "sed -n '1p;$p' a");
   expect([ends(top), ends(into), await changed()]).toEqual(["1\nmine", "1\nmine", ["new"]]);
   expect(await say(JSON.stringify(["write", { path: "a", content: "stale" }]))).toMatch(/read it again/i);
+  expect(requests.at(-1)!.rawBody.match(/\[Changed back by the user: a\]/g)).toHaveLength(1);
   for (let run = 0; run < 3; run++) await history.undo();
   expect([ends(top), await changed(), existsSync(join(top, "new"))]).toEqual(["1\nmine", [], false]);
 });

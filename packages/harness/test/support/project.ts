@@ -23,7 +23,7 @@ export const PAUSE = "echo PAUSED; until [ -e deps/go ]; do sleep 0.01; done";
 export function script({ history }: ScriptedRequest) {
   const start = history.findLastIndex(({ role }) => role === "user");
   const results = history.slice(start).flatMap(({ role, text }) => (role === "tool" ? text : []));
-  const line = history[start]!.text.split("\n")[results.length];
+  const line = history[start]!.text.replace(/^\[Changed back.*\n\n/, "").split("\n")[results.length];
   if (line === undefined) return call("submit", { answer: results.join("|") });
   if (line.startsWith("[["))
     return { toolCalls: JSON.parse(line).flatMap(([name, input]) => call(name, input).toolCalls) };

@@ -45,14 +45,14 @@ export function keepTime({ memory, now, command }: Decision): void {
 
 /** Sends the first `count` open messages, except those that the agent already has. */
 export function deliverMessages({ memory, command }: Decision, agent: AgentMemory, count = Infinity): void {
-  const { messages, interruptionNotice } = memory.journalled;
+  const { messages, notice: news } = memory.journalled;
   for (const [index, { id, text, parts, compacts }] of messages.slice(0, count).entries()) {
     if (agent.delivered.has(id)) continue;
     agent.delivered.add(id);
     if (parts && !agent.takesImages) {
       command({ type: "warn", message: "This runner takes no images, so the model gets only the message's text" });
     }
-    const notice = index === 0 ? interruptionNotice : "";
+    const notice = index === 0 ? news : "";
     const withNotice = parts && notice ? [{ type: "text" as const, text: notice }, ...parts] : parts;
     command({
       type: "deliver_message",

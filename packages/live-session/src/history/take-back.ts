@@ -20,8 +20,8 @@ export interface TakeBackOptions
 }
 
 /**
- * It counts as a further change of the session's, and ends with a `warning` of the code `taken_back`. To reverse it, take
- * back the changes from two records before that event up to it.
+ * It counts as a further change of the session's, and ends with a `warning` of the code `taken_back`, which the model is
+ * shown with the next message. To reverse it, take back the changes from two records before that event up to it.
  */
 export async function takeBackChanges(store: Store, name: string, options: TakeBackOptions): Promise<Plan> {
   const { snapshots, takeOver, isPreview, signal } = options;

@@ -103,7 +103,7 @@ export class SessionState {
   /** Replies, and tool calls that reached the host. */
   modelCalls = 0;
   toolCalls = 0;
-  /** Tool calls that ran, but that the transcript lacks or may give as cancelled. */
+  /** What the transcript does not show: a list item for each call that it lacks or may give as cancelled, and other news. */
   unreported: string[] = [];
   /** The numbers in the newest ids. */
   readonly #lastIds = { model: 0, call: 0 };
@@ -121,9 +121,10 @@ export class SessionState {
   }
 
   /** To put before the next message that the model is shown. */
-  get interruptionNotice(): string {
-    if (this.unreported.length === 0) return "";
-    return `[You were interrupted before this message. These tool calls of yours had already been made:\n${this.unreported.join("\n")}]\n\n`;
+  get notice(): string {
+    const { calls, news = [] } = Object.groupBy(this.unreported, (line) => (line.startsWith("- ") ? "calls" : "news"));
+    const made = `You were interrupted before this message. These tool calls of yours had already been made:\n${calls?.join("\n")}`;
+    return (calls ? [made, ...news] : news).map((text) => `[${text}]\n\n`).join("");
   }
 
   nextId(kind: "model" | "call"): string {
@@ -218,6 +219,7 @@ export class SessionState {
         for (const id of record.callIds ?? []) Object.assign(run.effects.get(id) ?? {}, { isSkipped: true });
         if (record.repairs) this.learnt = { api: this.opened?.api, model: this.opened?.model, repairs: record.repairs };
         run.isUncovered ||= record.code === "not_covered";
+        if (record.code === "taken_back") this.unreported.push(record.message);
         break;
       case "snapshot":
         this.#applySnapshot(record);
@@ -343,7 +345,7 @@ export class SessionState {
   #applyResult(record: RecordOf<"result">): void {
     const { messageId, transcript, unclaimedIds = [] } = record;
     const calls = this.#callsOfStep();
-    // `interruptionNotice` was sent with the run's first message. If the agent took that message, the notice is done.
+    // `notice` was sent with the run's first message. If the agent took that message, the notice is done.
     if (transcript && record.clearedMessages?.[0]?.messageId !== this.messages[0]?.id) this.unreported = [];
     const isUnreported = (call: ToolEffect): boolean =>
       !transcript || unclaimedIds.includes(call.id) || this.#mayPassForCancelled(call);
