@@ -3,7 +3,10 @@ import { join, resolve } from "node:path";
 import { describeIssues } from "@fairlead/internals";
 import { z } from "zod";
 
-/** What a user may put under `config` in the plugin's row of a dsh patch. */
+/**
+ * What a user may put under `config` in the plugin's row of a dsh patch. An unknown setting is an error. A path may
+ * start with `~/`.
+ */
 export interface PluginConfig {
   /** Makes Python the only tool that the model is offered. dsh's other tools are then reached from cells. */
   only?: boolean;
@@ -15,11 +18,18 @@ export interface PluginConfig {
   network?: boolean;
   /** Further paths that cells may read. */
   readable?: string[];
-  /** Default `required`, unless dsh's own mode is `danger-full-access` and `network` is not set to false. */
+  /**
+   * `required` refuses cells if bubblewrap does not work. `auto` then runs them with all of your rights, whatever dsh's
+   * mode is, and `off` always does so. Default `required`, unless dsh's own mode is `danger-full-access` and `network`
+   * is not set to false.
+   */
   isolation?: "auto" | "required" | "off";
-  /** For each cell. Default 10 minutes. */
+  /** For each cell, with its waits for tools, sub-agents and your approval. Default 10 minutes. */
   timeoutMs?: number;
-  /** The folder that figures are saved in. Default `figures` in dsh's home. */
+  /**
+   * The folder that figures are saved in. Default `figures` in dsh's home. The model gets each path. A model that takes
+   * images also sees the figures, and the images of up to eight tool calls in a cell.
+   */
   figures?: string;
 }
 

@@ -20,7 +20,11 @@ export interface DirectoryStoreOptions extends StoreLimits {
   lockTimeoutMs?: number;
 }
 
-/** A store of plain files, one for each record, for readers that can only fetch files. Far slower than SQLite. */
+/**
+ * A store of plain files, one for each record, for readers that can only fetch files. Far slower than SQLite. A
+ * follower sees new records within 50 ms, and an idle writer learns within 250 ms that it is fenced. `list` reads every
+ * log's folder.
+ */
 export async function openDirectoryStore(options: DirectoryStoreOptions): Promise<Store> {
   if (!options.path) throw new OutboxError("invalid_option", "path must name the store's folder");
   const root = resolve(options.path);

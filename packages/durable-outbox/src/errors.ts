@@ -1,5 +1,24 @@
 import { brandError, codeOf, messageOf } from "@fairlead/internals";
 
+/**
+ * - `invalid_option`, `invalid_name`, `invalid_record`, `record_too_large`: refused before anything was written.
+ * - `queue_full`: too much is waiting to be committed.
+ * - `not_found`: there is no such log with `create: false`, or it was deleted during a read.
+ * - `trimmed`: a read would have skipped records that are gone.
+ * - `fenced`: another writer opened the log, or it was deleted.
+ * - `held`: the log has a live writer, and `takeOver` is false.
+ * - `locked`: another process held the lock for too long.
+ * - `disk_full`, `read_only`: the write failed. Records that were already durable are safe.
+ * - `damaged`: a bad file, head or checksum, a missing record, or another program's data.
+ * - `newer_format`: written by a later release, and left untouched.
+ * - `unsafe_storage`: a network file system, or a SQLite that can lose a commit.
+ * - `unavailable`: Postgres cannot be reached.
+ * - `storage_failed`: any other failure of the storage. See its `cause`.
+ * - `peer_changed`: one end of the link has lost its state. A channel gives this as the `cause` of its close.
+ * - `protocol_error`: the peer speaks another version.
+ *
+ * A transport's `send` rejects with a `FrameError` instead.
+ */
 export type OutboxErrorCode =
   // Callers
   | "invalid_option"

@@ -17,14 +17,30 @@ export interface SqliteStoreOptions extends StoreLimits {
   durability?: Durability;
   /** How long to wait for another process's transaction. Default 30 s. */
   lockTimeoutMs?: number;
-  /** Room to hold back in a file beside the database, so that logs can still be deleted on a full disk. Default 0. */
+  /**
+   * Room to hold back in `PATH-reserve`, so that logs can still be deleted on a full disk. It takes at most an eighth
+   * of the free room, and 4 MiB is enough. Default 0.
+   */
   reserveBytes?: number;
 }
 
 /** Enough for the index of the write-ahead log, which SQLite creates even to read. */
 const ROOM_TO_OPEN_BYTES = 64 * 1024;
 
-/** A store in one SQLite file, which any number of processes on one machine may share. */
+/**
+ * A store in one SQLite file, which any number of processes on one machine may share.
+ *
+ * - It needs a writable folder, even to read. Writers hold their logs by a lock in `PATH-holders/`.
+ * - It polls for other processes: a follower sees new records within 20 ms, and an idle writer learns within 100 ms
+ *   that it is fenced.
+ * - A commit writes at least a page for each log in it, so many logs at once are slower than one.
+ * - A file can create 2^27 logs in its life, of 2^36 records each. Only this store checksums its records.
+ * - `list` with a `limit` is cheap if its results are among the newest 2,000 logs. Otherwise it scans the names with
+ *   that prefix.
+ * - SQLite drops the commits that follow damage in its `-wal` file. So each log's head is noted in `PATH-heads`, with
+ *   no sync, and `openLog` rejects with `damaged` if a log has become shorter. The log can still be read and deleted.
+ *   Delete that file to accept the loss in all logs.
+ */
 export async function openSqliteStore(options: SqliteStoreOptions): Promise<Store> {
   const { durability = "disk" } = options;
   if (!options.path) throw new OutboxError("invalid_option", "path must name the database file");

@@ -1,4 +1,4 @@
-/** Named, ordered logs of JSON records. */
+/** Named, ordered logs of JSON records. A name is up to 512 bytes of text with no control characters. */
 export interface Store extends AsyncDisposable {
   /** Becomes the log's one writer, and holds it until that ends. The writer before, in whichever process, is fenced. */
   openLog(name: string, options?: OpenLogOptions): Promise<Log>;
@@ -12,6 +12,10 @@ export interface Store extends AsyncDisposable {
   /**
    * Gives a JSON value to the topic's present subscribers, and stores nothing. It may be lost. While there are none,
    * this does no work. Only a Postgres store reaches the subscribers of other stores.
+   *
+   * A Postgres store can publish once it has opened a log. It sends a batch every 20 ms at most, drops what is over 256
+   * KiB of one topic in a batch, and goes on for up to 15 s after the last subscriber has left. What is published under
+   * a log's name goes out before that log's next commit.
    */
   publish?(topic: string, message: unknown): void;
   /** Until the returned function is called. It does not keep the process alive. A topic is named as a log is. */
@@ -20,7 +24,13 @@ export interface Store extends AsyncDisposable {
   close(): Promise<void>;
 }
 
-/** The writer of one log. Writes land in the order of the calls; once one fails, no later one lands. */
+/**
+ * The writer of one log. Writes land in the order of the calls; once one fails, no later one lands. Appends that are
+ * made at the same time share one commit, even if they go to different logs.
+ *
+ * A record is read back exactly as it was written, with NUL, lone surrogates and `-0`. What JSON would change is
+ * refused: `NaN`, a `Date`, a `Map` or another class's instance. A property that is `undefined` counts as absent.
+ */
 export interface Log extends AsyncDisposable {
   readonly name: string;
   /** The number of the last durable record, or 0. */

@@ -46,12 +46,15 @@ export interface FleetOptions {
   url: string;
   /** Where the sessions are journalled: the same store for all, usually in the same database. It is left open. */
   store: Store;
-  /** Aborts the opening only. */
+  /** Aborts the opening only. It gives up on a silent server after 30 s. */
   signal?: AbortSignal;
 }
 
 export interface CallOptions {
-  /** Ends the wait. The change may have been made all the same. */
+  /**
+   * Ends the wait. The change may have been made all the same. The call is safe to repeat, except a `steer` without an
+   * `id`.
+   */
   signal?: AbortSignal;
 }
 
@@ -63,7 +66,7 @@ export interface Fleet extends AsyncDisposable {
   get(name: string, options?: CallOptions): Promise<Task>;
   /** The folder that the task works in, or on a copy of. Undefined if it names none. */
   workspaceOf(name: string, options?: CallOptions): Promise<string | undefined>;
-  /** Newest first. `before` takes an `id`, for paging. */
+  /** Newest first. `before` takes an `id`, for paging. The default `limit` is 1,000. */
   list(
     options?: { status?: TaskStatus; owner?: string; limit?: number; before?: number } & CallOptions,
   ): Promise<Task[]>;
@@ -77,7 +80,8 @@ export interface Fleet extends AsyncDisposable {
   /**
    * Answers one of the task's waits, and queues the task again if it was waiting. An approval takes `true`, `false` or
    * the reason for a refusal. The first answer counts, and a repeat is harmless. It rejects as `answerWait` does, with a
-   * `SessionError`: `already_answered` for a different answer, and `not_found` for an unknown wait.
+   * `SessionError`: `already_answered` for a different answer, and `not_found` for an unknown wait. If you use
+   * `answerWait` itself, call `retry` to queue the task.
    */
   answer(name: string, waitId: string, answer: unknown, options?: CallOptions): Promise<void>;
   /** What a task with a `snapshot` has changed. `workspace` is where to apply it; default, the folder that was submitted. */

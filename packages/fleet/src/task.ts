@@ -6,11 +6,11 @@ import { z } from "zod";
 const MAX_MESSAGE_BYTES = 8 * 2 ** 20;
 
 export interface NewTask {
-  /** Also the name of its session. */
+  /** Also the name of its session. Up to 200 characters. */
   name: string;
   /** Whose task and session it is, in up to 200 characters. Workers take the owners' tasks in turn. */
   owner?: string | undefined;
-  /** The first message. */
+  /** The first message. Up to 8 MiB. */
   text: string;
   /**
    * A folder that has this path on every worker. A marker file is put in it, and a worker that lacks it declines the
@@ -19,7 +19,7 @@ export interface NewTask {
   workspace?: string;
   /** Stores `workspace` in Postgres instead, as it is now. The task then works in a private copy, on any worker. */
   snapshot?: boolean | SnapshotOptions;
-  /** Your own JSON, given to the worker's `open`. */
+  /** Your own JSON, given to the worker's `open`. It is stored unencrypted. */
   settings?: Record<string, unknown>;
   /** How long its worker may be silent before another takes over. From 10 s; default 30 s. */
   leaseMs?: number;

@@ -1,5 +1,18 @@
 import { brandError } from "@fairlead/internals";
 
+/**
+ * - `invalid_json`, `invalid_utf8`, `invalid_base64`: junk in the stream.
+ * - `frame_too_large`, `frame_too_deep`: over a limit. A transport closes at a length prefix that is too large, since
+ *   that usually means stray bytes, after which no boundary can be trusted.
+ * - `inexact_number`: a number that JavaScript cannot hold.
+ * - `truncated`: the input ended inside a frame, or before its newline.
+ * - `unencodable`: a cycle, BigInt, NaN, Infinity, Map or Set.
+ * - `invalid_frame`: the frame does not fit its schema.
+ * - `queue_full`: the peer does not read, or it sent more chunks than `window` allows.
+ * - `timeout`, `peer_dead`, `closed`: a deadline, silence, or the end of the connection.
+ * - `remote_error`: the peer's handler threw, or the peer has none.
+ * - `handler_failed`: a local listener threw.
+ */
 export type FrameErrorCode =
   | "invalid_option"
   // Decoding and encoding

@@ -13,8 +13,16 @@ export type CellEvent =
 export interface CellResult {
   ok: boolean;
   status: "ok" | "error" | "aborted" | "timeout" | "crashed";
-  /** What became of the shell's variables. "lost" may also tell of a crash between the last cell and this one. */
+  /**
+   * What became of the shell's variables. "lost" may also tell of a crash between the last cell and this one. The shell
+   * then still works, but is empty.
+   */
   state: "kept" | "rolled_back" | "lost";
+  /**
+   * From Python, its threads, child processes and C code. What an earlier cell's thread pool or C code writes counts as
+   * this cell's. Each line is written at once, so that a crash loses none. After 5,000 writes in one cell, an
+   * unfinished line is buffered.
+   */
   stdout: string;
   stderr: string;
   /** The last expression's value. Empty if there is none, or it is None. */

@@ -1,5 +1,6 @@
 import { brandError } from "@fairlead/internals";
 
+/** The message of `start_failed` and `kernel_died` ends with Python's last output. */
 export type KernelErrorCode =
   | "invalid_option"
   | "start_failed"

@@ -28,6 +28,7 @@ export interface KernelInfo {
   pid: number;
 }
 
+/** An idle kernel does not keep Node alive. */
 export interface Kernel extends AsyncDisposable {
   readonly info: KernelInfo;
   /** A new, empty shell in a process of its own. */

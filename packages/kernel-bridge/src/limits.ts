@@ -2,6 +2,7 @@ import { totalmem } from "node:os";
 import { MAX_TIMER_MS } from "@fairlead/internals";
 import { KernelError } from "./errors.ts";
 
+/** One cell's code, one display, and one call's arguments or result may have 64 MiB. */
 export interface KernelLimits {
   /** Kept of each of a cell's streams: half from the head and half from the tail. Default 1 MiB. */
   maxOutputBytes: number;
@@ -9,7 +10,10 @@ export interface KernelLimits {
   maxValueChars: number;
   /** All of a cell's displays together. Default 32 MiB. */
   maxDisplayBytes: number;
-  /** Private memory of each shell, and of each process that it starts. Default: half of the machine's, at least 2 GiB. */
+  /**
+   * Private memory of each shell, and of each process that it starts. Default: half of the machine's, at least 2 GiB.
+   * It counts whether or not it is touched (`RLIMIT_DATA`).
+   */
   maxMemoryBytes: number;
   /** A shell's tool calls in flight. Further ones wait their turn. Default 64. */
   maxConcurrentCalls: number;

@@ -27,7 +27,10 @@ const ABORT_GRACE_MS = 1500;
 export interface PythonToolOptions extends Omit<KernelOptions, "signal" | "onWrite"> {
   /** Runs cells in this shell, which stays the caller's to close. Otherwise the first call starts a kernel. */
   shell?: Shell;
-  /** Default true. */
+  /**
+   * Makes a checkpoint before each cell. If that fails, the cell runs without one, and the result says so. Default
+   * true.
+   */
   checkpoint?: boolean;
   /** For each cell, the wait for its tools included. Default 10 min. */
   timeoutMs?: number;
@@ -56,7 +59,12 @@ interface Gatekeeper {
   callTool?(tool: Tool, input: unknown, options: Pick<ToolContext, "signal" | "progress">): Promise<ToolResult>;
 }
 
-/** A shell as one tool, `python`. Its description teaches the model the shell, and has stubs for `tools`. */
+/**
+ * A shell as one tool, `python`. Its description teaches the model the shell, and has stubs for `tools`. It replaces a
+ * kernel that dies. In a session, calls from a cell are approved and journalled, and what cells write can be undone.
+ * You may change the `tools` array between cells. Its `abortGraceMs` is 1.5 s by default, because `runTool` waits only
+ * 2 s for an aborted tool.
+ */
 export function pythonTool(options: PythonToolOptions = {}): PythonTool {
   const { tools, checkpoint = true, onFigure } = options;
   const timeoutMs = checkLimit("timeoutMs", options.timeoutMs ?? 600_000);

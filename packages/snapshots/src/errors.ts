@@ -1,6 +1,17 @@
 import { brandError, messageOf } from "@fairlead/internals";
 import { sqliteProblem } from "@fairlead/internals/sqlite-files";
 
+/**
+ * - `invalid_option`, `not_empty`, `not_a_file`, `unknown_snapshot`: a bad argument.
+ * - `no_workspace`: the workspace is missing, or has become a link.
+ * - `conflict`, `uncertain`, `in_use`: someone else changed `paths`, may have changed them, or has them open for
+ *   writing.
+ * - `too_large`, `store_full`, `disk_full`, `locked`: a limit was reached. The store stays usable.
+ * - `unsafe_storage`: the store is on a network file system, or the runtime's SQLite can lose a commit.
+ * - `damaged`, `newer_format`, `invalid_archive`: the store or archive cannot be read.
+ * - `restore_incomplete`: a restore failed and could not be taken back. The message names its backup.
+ * - `io_failed`: another failure of the system.
+ */
 export type SnapshotErrorCode =
   | "invalid_option"
   | "no_workspace"

@@ -1,13 +1,20 @@
 export interface SnapshotsOptions {
-  /** The folder to take snapshots of. */
+  /** The folder to take snapshots of. Calls that only read the store work if it is missing. */
   workspace: string;
-  /** The store: a folder outside the workspace, created if it is missing. */
+  /**
+   * The store: a folder outside the workspace, created if it is missing. It is one SQLite database of compressed
+   * objects, which are checked against their SHA-256 on every read. Files that snapshots leave out are recognised by
+   * their size and time, so move a store with a tool that keeps times.
+   */
   path: string;
   /** More folders to leave out, as lines of a `.gitignore` at the top of the workspace. */
   ignore?: readonly string[];
   /** Leaves out all that git ignores. By default ignored single files, such as `.env`, are held, so that they can be restored. */
   ignoresFiles?: boolean;
-  /** For a copy of a folder: what `readIgnoresAbove` gave for the original. Those above the copy then do not count. */
+  /**
+   * For a copy of a folder: what `readIgnoresAbove` gave for the original. Those above the copy then do not count.
+   * Those files are read once, when the store is opened, and do not count if they ignore the whole workspace.
+   */
   ignoresAbove?: readonly IgnoreAbove[];
   /** Files and folders to leave out, by their paths. The store may be inside one of them. */
   exclude?: readonly string[];
@@ -15,11 +22,21 @@ export interface SnapshotsOptions {
   maxFileBytes?: number;
   /** A workspace with more files, links and folders is refused as `too_large`. Default 1,000,000. */
   maxFiles?: number;
-  /** What the store may hold, after compression. Default 5 GiB. */
+  /**
+   * What the store may hold, after compression. Default 5 GiB. At that size, or on a full disk, `take` calls `collect`
+   * and tries again. A restore's backup may exceed it. A snapshot leaves an eighth of the disk free, up to 256 MiB.
+   */
   maxStoreBytes?: number;
   /** How long to wait while another process writes to the store. Default two minutes. */
   lockTimeoutMs?: number;
-  /** With `false`, every snapshot scans the workspace. Default `true`. */
+  /**
+   * With `false`, every snapshot scans the workspace. Default `true`. Only Linux with a local disk watches. The watcher
+   * misses:
+   *
+   * - A write through `mmap`. If that leaves the file's times unchanged, a scan misses it too.
+   * - A write through a hard link that was made outside the workspace since the last scan.
+   * - Events that were lost because another `fs.watch` of the same thread overflowed the kernel's queue.
+   */
   watch?: boolean;
   /** No one but the session writes to this folder, such as a copy that was made for it. Its tools then need no tracing. */
   isPrivate?: boolean;
@@ -45,7 +62,11 @@ export interface Owned extends Abortable {
 /** Something that a snapshot does not hold. For a folder, that goes for all that is in it. */
 export interface Skipped {
   path: string;
-  /** `special` is a socket, pipe or device. */
+  /**
+   * `special` is a socket, pipe or device. `git` is anything named `.git`. `ignored` is what `exclude` names, and
+   * folders that match `ignore` or git's rules, but for the files that git tracks in them. A `.gitignore` over 1 MiB is
+   * not read. `unreadable` includes a path that is too long for the system.
+   */
   reason: "git" | "ignored" | "too_large" | "special" | "unreadable";
 }
 
@@ -158,7 +179,7 @@ export interface ApplyOptions extends Owned, MergeOptions {
   /**
    * Awaited before the first file changes, once a kill could no longer stop the work. Write there any record that must
    * change with the files. It must not use these snapshots. If it rejects, nothing changes. It is not called if no file
-   * has to change.
+   * has to change. An abort or a failure can still stop the work, so revert your record if `apply` rejects.
    */
   onBegin?(this: void, backup: string): Promise<unknown>;
 }
@@ -229,9 +250,15 @@ export interface Look {
   isOverLimit?: boolean;
 }
 
-/** Records who writes what. What it has heard outlasts a killed host, and comes with the next tracker's first look. */
+/**
+ * Records who writes what. What it has heard outlasts a killed host, and comes with the next tracker's first look. It
+ * sets 2 MiB aside, so that a command that fills the disk can be undone.
+ */
 export interface Tracker {
-  /** The write must wait for this, and be followed to its end. `by` is any name for the writer. */
+  /**
+   * The write must wait for this, and be followed to its end. `by` is any name for the writer. It fits a sandbox's
+   * `onWrite`. A large file is copied first, which takes time unless the file system can share its blocks.
+   */
   willWrite(by: string, write: Write): WriteFollower | undefined | Promise<WriteFollower | undefined>;
   /** One at a time, and the first before any write. */
   look(options: LookOptions): Promise<Look>;
@@ -246,6 +273,10 @@ export interface Tracker {
   close(): Promise<void>;
 }
 
+/**
+ * Paths are relative, with `/`. A byte of a name that is not UTF-8 appears as the lone surrogate U+DC00 plus that byte,
+ * as in Python.
+ */
 export interface Snapshots extends AsyncDisposable {
   /** As in the options. */
   readonly isPrivate: boolean;
@@ -257,20 +288,41 @@ export interface Snapshots extends AsyncDisposable {
   diff(fromId: string, toId: string, options?: Abortable): Promise<Change[]>;
   /** What these steps changed together. A path that changed only between two steps is not listed. */
   diff(steps: readonly Step[], options?: Abortable): Promise<Change[]>;
-  /** The same changes, in pieces of a patch that `git apply` takes. */
+  /**
+   * The same changes, in pieces of a patch that `git apply` takes. It covers binary files, links and the executable
+   * bit. Git's format cannot hold empty folders or other modes.
+   */
   patch(fromId: string, toId: string, options?: PatchOptions): AsyncIterable<string>;
   patch(steps: readonly Step[], options?: PatchOptions): AsyncIterable<string>;
-  /** The same changes for people to read. A file that was moved is one change. */
+  /**
+   * The same changes for people to read. A file that was moved is one change. CRLF, Latin-1 and UTF-16 are read as
+   * text.
+   */
   review(steps: readonly Step[], options?: ReviewOptions): Promise<ReviewedFile[]>;
   /** What an edit would do to the workspace. Undefined if the file is excluded or no text, or lacks exactly one `oldText`. */
   reviewEdit(edit: ProposedEdit): Promise<ReviewedFile | undefined>;
   /** A file's bytes, or a link's target, in pieces of at most 1 MiB. */
   read(id: string, path: string, options?: Abortable): AsyncIterable<Uint8Array>;
-  /** Makes the workspace, or the empty folder `into`, equal to the snapshot. `owner` keeps the backup. */
+  /**
+   * Makes the workspace, or the empty folder `into`, equal to the snapshot. `owner` keeps the backup.
+   *
+   * These hold for `apply` too:
+   *
+   * - Unless a recorded step names it, a path that snapshots leave out now is never touched. Nor is one removed that
+   *   the target left out, or that its `.gitignore` files match.
+   * - New files are written and synced under temporary names first, so an abort or a full disk changes nothing. Once
+   *   files are being replaced, an abort is ignored and a failure is rolled back. A copy made with `into` is not
+   *   synced.
+   * - A file that no longer matches the backup just before it is replaced rolls all back, with `conflict`.
+   * - After a kill, the next open or write for that workspace finishes it, or else rolls it back. Files that someone
+   *   has changed in between stay as they are.
+   * - No link is followed. On Linux that holds even for one that is swapped in meanwhile.
+   */
   restore(id: string, options?: Owned & { into?: string }): Promise<Restored>;
   /**
    * Makes the changes of these steps, in order, and no others. What someone else changed in other lines is merged. If
-   * anything is in the way, it changes nothing and rejects. To undo steps, pass them backwards.
+   * anything is in the way, it changes nothing and rejects. To undo steps, pass them backwards. A merge takes text
+   * files of up to 16 MiB with up to 5,000 changed lines.
    */
   apply(steps: readonly Step[], options?: ApplyOptions): Promise<Restored>;
   /** The first half of `apply`, with no backup and no scan. It changes no file. */
@@ -293,7 +345,10 @@ export interface Snapshots extends AsyncDisposable {
   /** Ends an owner's hold on `ids`, or by default on all its snapshots. */
   release(owner: string, options?: Abortable & { ids?: readonly string[] }): Promise<void>;
   owners(): Promise<string[]>;
-  /** Removes the snapshots that have no owner, and gives their space back. */
+  /**
+   * Removes the snapshots that have no owner, and gives their space back. A small edit of a file of up to 1 MiB is
+   * stored as a delta, so up to 15 earlier versions of a kept file may outlive their snapshots.
+   */
   collect(options?: Abortable): Promise<{ removed: number; storeBytes: number }>;
   /** Rejects what is pending with `closed`. A restore that has begun to change files is finished first. */
   close(): Promise<void>;

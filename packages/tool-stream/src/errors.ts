@@ -1,5 +1,11 @@
 import { brandError, MAX_TIMER_MS } from "@fairlead/internals";
 
+/**
+ * - `unreachable`, `refused`: no connection, or an HTTP error. The server's own refusals come before the tool runs.
+ * - `stalled`, `no_result`: the ticks stopped, or the stream ended early. The tool may have run.
+ * - `invalid_response`: a line is not JSON, has the wrong shape or is too long.
+ * - `action_failed`: the message is the action's own.
+ */
 export type ToolStreamErrorCode =
   | "invalid_option"
   | "listen_failed"

@@ -9,7 +9,10 @@ type FindProblems = (input: unknown) => string[];
 const MAX_PROBLEMS_SHOWN = 8;
 const checkers = new WeakMap<JsonSchema, FindProblems>();
 
-/** Says what is wrong with a call's arguments, in words meant for the model; undefined if nothing is. */
+/**
+ * Says what is wrong with a call's arguments, in words meant for the model; undefined if nothing is. It honours
+ * OpenAPI's `nullable`.
+ */
 export function checkToolInput(tool: Pick<Tool, "name" | "inputSchema">, input: unknown): string | undefined {
   if (typeof input !== "object" || input === null || Array.isArray(input)) {
     return describeProblems(tool.name, ["expected an object"]);

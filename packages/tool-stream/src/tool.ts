@@ -36,7 +36,11 @@ export interface Tool<Extra = unknown> {
   writes?(input: Record<string, unknown>): readonly string[] | undefined | Promise<readonly string[] | undefined>;
   /** Called as a host opens a session. What it returns is added to the system prompt, such as what a restart has lost. */
   brief?(notes: NoteReader): string | undefined;
-  /** Returns, or resolves to, a string, a JSON value or `toolContent(...)`. A throw is an error result. */
+  /**
+   * Returns, or resolves to, a string, a JSON value or `toolContent(...)`. A throw is an error result. So is a value
+   * that JSON cannot hold: a cycle, a bigint, `NaN`, a function, a `Map`, an `Error` or a nested promise. `undefined`
+   * is empty text.
+   */
   execute(input: Record<string, unknown>, context: ToolContext & Extra): unknown;
 }
 

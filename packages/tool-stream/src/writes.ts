@@ -27,7 +27,10 @@ export type WriteListener = (write: Write) => WriteFollower | void | Promise<Wri
 
 /** What a host that can undo files adds to a tool's context. */
 export interface ToolFiles {
-  /** For each write that `Tool.writes` did not name. It stays valid after the call. Absent if no one else has the folder. */
+  /**
+   * For each write that `Tool.writes` did not name. It stays valid after the call. Absent if no one else has the
+   * folder. For a child process, pass it as the sandbox's `onWrite`.
+   */
   willWrite?: WriteListener | undefined;
   /** Whether only this session has changed the file since it was seen. */
   isOwnChange(path: string, seen: SeenFile): Promise<boolean>;

@@ -37,6 +37,15 @@ type Cursor = z.infer<typeof cursorSchema>;
 /**
  * The runner's side of the live wire's durable mode. Each frame is synced to `path` before it goes to the transport,
  * so the host can fetch what it missed. Rejects with `locked` while another process has the folder open.
+ *
+ * Only a world-model-optimizer host needs it. That host never acknowledges, so the folder is never trimmed.
+ *
+ * - Outbound, `{ transport_seq, frame }` goes to `frames/NUMBER.json` (20 digits), then `head`, then the stream.
+ * - Inbound, the next `{ transport_in_seq, frame }` is delivered and then acknowledged. A repeat is only acknowledged,
+ *   and any other gets a negative acknowledgement.
+ * - Frames that a listener sends synchronously go before the acknowledgement, and are committed with it. `shutdown` is
+ *   acknowledged before it is delivered.
+ * - `transport_keepalive` is neither numbered nor stored. The runner goes on even if nobody reads the stream.
  */
 export async function openOutboxTransport(options: OutboxTransportOptions): Promise<OutboxTransport> {
   if (!options.path) throw new OutboxError("invalid_option", "path must name the outbox folder");

@@ -4,6 +4,22 @@ import type { Store } from "../store.ts";
 /**
  * A transport that outlives its connections. Frames arrive once and in order, however often the connection is
  * replaced. A lost connection is not a close: the receiver's `onClose` means that the link itself has ended.
+ *
+ * `send` resolves as soon as there is room for more. `close` waits for the last acknowledgement if a connection is
+ * attached, and ends the peer's link too. A link does not connect or authenticate by itself, and only a channel's
+ * `deadAfterMs` notices a silent peer. A gap is repaired by sending everything again from there, which suits broken
+ * connections, but not steady loss.
+ *
+ * After the receiver's crash, the frames since its last commit are delivered again under the same numbers. Frames that
+ * its listener sends synchronously are stored with the received number, so they are sent once. For any other effect to
+ * happen once, the receiver must:
+ *
+ * 1. Store `received` in the same atomic write as the effect, for example as a log's `cursor`.
+ * 2. Skip the effect for a number that it has already stored.
+ * 3. Pass the write to `acknowledgeAfter`.
+ *
+ * An effect that cannot share a write with the number, such as running a command, cannot be made exactly once. Journal
+ * the intent first, and after a crash treat an intent with no result as an unknown outcome.
  */
 export interface Link extends Transport, AsyncDisposable {
   /** The number of the last frame delivered, from 1. Inside `onFrame` it is that frame's. */

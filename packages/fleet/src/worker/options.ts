@@ -25,7 +25,7 @@ export interface TaskContext {
   /**
    * The snapshots of a private copy. Changes that the session has not taken with them are lost with the copy. Set the
    * copy up before the session opens. In every copy after the first, the set-up's changes to snapshotted files are
-   * undone.
+   * undone. If their `take` or `diff` fails, the attempt fails.
    */
   snapshots?: Snapshots;
   /** Hide these from commands, so that they cannot remove the workspace's mark. */
@@ -48,7 +48,10 @@ export type WorkerEvent =
   | { type: "warning"; message: string };
 
 export interface WorkerOptions extends FleetOptions {
-  /** Opens a task's session, and sends it nothing. If this throws, the task is offered to the other workers. */
+  /**
+   * Opens a task's session, and sends it nothing. If this throws, the task is offered to the other workers. Return a
+   * disposable `{ session }` to close what the session needs too.
+   */
   open(task: TaskContext): Promise<Session | OpenedSession>;
   /**
    * Where private copies are made, on this machine's own disk. Workers of one fleet may share it, and those of two may

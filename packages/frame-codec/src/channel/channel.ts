@@ -120,6 +120,7 @@ export class Channel implements AsyncDisposable {
     return this.#route(message.type, (frame) => listener(parseFrame(message, frame)));
   }
 
+  /** Resolves with the reply whose `req_id` and type both match. */
   request<Params extends z.ZodType, Reply extends z.ZodType>(
     definition: RequestDefinition<Params, Reply>,
     params: z.input<Params>,

@@ -9,7 +9,8 @@ export interface DecoderOptions extends FrameLimits {
   framing: Framing;
   /**
    * A number that `JSON.parse` would change, such as a long id, arrives as a `JSON.rawJSON` where the runtime has that.
-   * Default false: its frame is refused with `inexact_number`.
+   * Default false: its frame is refused with `inexact_number`. Every transport keeps them, and sends them on unchanged.
+   * On a channel, `z.unknown()` lets one through, and `z.number()` refuses its frame.
    */
   keepsRawNumbers?: boolean;
   /** Gets each JSON value, in order, during `push`. */

@@ -1,12 +1,20 @@
 import { FrameError } from "../errors.ts";
 
 const FRAMINGS = ["ndjson", "base64-lines", "length-prefix"] as const;
+/**
+ * - `ndjson`: UTF-8 JSON, then a newline. CRLF, a BOM and blank lines are harmless.
+ * - `base64-lines`: the same JSON in standard padded base64, then a newline.
+ * - `length-prefix`: the JSON's length as four big-endian bytes, then the JSON.
+ */
 export type Framing = (typeof FRAMINGS)[number];
 
 export interface FrameLimits {
-  /** Size of a frame's JSON text in UTF-8, without its delimiter or base64 overhead. Default 64 MiB. */
+  /**
+   * Size of a frame's JSON text in UTF-8, without its delimiter or base64 overhead. Default 64 MiB. At most about 384
+   * MiB.
+   */
   maxFrameBytes?: number;
-  /** How deep arrays and objects may nest. Default 512. */
+  /** How deep arrays and objects may nest. Default 512. At most 2048. */
   maxDepth?: number;
 }
 

@@ -6,6 +6,7 @@ import { parseJsonc } from "./jsonc.ts";
 import { knownFields, type McpServerRights, rightsSchema, switchSchema } from "./rights.ts";
 import { serversInSettings } from "./settings-file.ts";
 
+/** An unknown field is refused. A tool list may have up to 1,000 pages. */
 export type McpServerConfig = McpServerRights &
   (
     | {

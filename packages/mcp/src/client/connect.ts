@@ -53,12 +53,26 @@ export interface McpClientOptions {
 
 export interface McpTools extends AsyncDisposable {
   tools: Tool[];
-  /** What the servers say about using their tools, for the end of a system prompt. Empty if none says anything. */
+  /**
+   * What the servers say about using their tools, for the end of a system prompt. Empty if none says anything. Each is
+   * cut at 16,384 characters.
+   */
   instructions: string;
   close(): Promise<void>;
 }
 
-/** Starts all the servers at once and lists their tools. One that fails is reported, and the others go on. */
+/**
+ * Starts all the servers at once and lists their tools. One that fails is reported, and the others go on.
+ *
+ * - The tool `get-sum` of the server `math` is `math__get_sum`. Names that would clash, or pass 64 characters, end in a
+ *   hash. A tool that can only be called as an MCP task is left out.
+ * - `structuredContent` is the result's `value`, unless it is too large, or comes with an error or with content other
+ *   than text. A number in it that JavaScript cannot hold becomes a string of its digits.
+ * - PNG, JPEG, GIF and WebP become image parts, typed by their bytes. Other binary content is described in a line.
+ * - A `pattern` that JavaScript refuses becomes a note in the field's description, and the server enforces it.
+ * - HTTP requests follow the proxy variables. With a proxy, a redirect is followed only within one origin, and at most
+ *   five times.
+ */
 export async function connectMcpServers(options: McpClientOptions): Promise<McpTools> {
   const { cwd = process.cwd(), sandbox, onEvent, signal = new AbortController().signal } = options;
   const { data: limits, error } = limitsSchema.safeParse(options);

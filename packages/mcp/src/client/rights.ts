@@ -6,7 +6,10 @@ export interface McpServerRights {
   tools?: string[] | undefined;
   /** These are never offered. If the server has no tool of such a name, it is left out, since the name may be misspelt. */
   disabledTools?: string[] | undefined;
-  /** Believes the server's `readOnlyHint` and `idempotentHint`. Default false. */
+  /**
+   * Believes the server's `readOnlyHint` and `idempotentHint`. Default false. A session may then repeat such a call
+   * after a crash, and run a read-only one beside others.
+   */
   trust?: boolean | undefined;
 }
 

@@ -14,6 +14,11 @@ import { exactCopyIn } from "../exact-copy.ts";
 import { progressSender } from "./progress.ts";
 
 export interface McpServerOptions {
+  /**
+   * With unique names. All clients share them. `idempotent` and `readOnly` become hints, and a result that is a JSON
+   * object is also sent as `structuredContent`. Progress is sent at most every 50 ms, and of a great deal only the end.
+   * A call with a number that JavaScript would round gets an error result.
+   */
   tools: readonly Tool[];
   /** What the client calls this server. */
   name: string;

@@ -23,7 +23,11 @@ export interface CallOptions {
 export type CallEvent = { type: "progress"; text: string } | { type: "result"; result: ToolResult };
 
 export interface ToolClient extends AsyncDisposable {
-  /** A tool that fails resolves, with `isError`. A call that gets no result rejects. */
+  /**
+   * A tool that fails resolves, with `isError`. A call that gets no result rejects. So does an aborted one, with its
+   * signal's reason. A number that JavaScript would round gives an error result in arguments, and comes as a string in
+   * a result.
+   */
   call(name: string, input?: unknown, options?: CallOptions): Promise<ToolResult>;
   /** Progress, read no faster than it is taken, then one result. Leaving the loop aborts the tool. */
   stream(name: string, input?: unknown, options?: Omit<CallOptions, "onProgress">): AsyncIterable<CallEvent>;

@@ -13,13 +13,19 @@ interface BaseOptions<Extra> {
   tools: readonly Tool<Extra>[];
   /** Control actions: called like tools, at `POST /action`, but never listed, so a model is not offered them. */
   actions?: readonly Tool[];
-  /** Default: 256 random bits. */
+  /** The bearer token that callers must send. Default: 256 random bits. */
   token?: string;
-  /** Default 15 s. */
+  /**
+   * How often a running call shows that it is alive. Node's `fetch` drops a body that is silent for 300 s. Default 15
+   * s.
+   */
   tickMs?: number;
-  /** Default 16 MiB. */
+  /** Of one request. Default 16 MiB. */
   maxBodyBytes?: number;
-  /** How much progress one call holds for a slow reader before it drops the oldest. Default 1 MiB. */
+  /**
+   * How much progress one call holds for a slow reader before it drops the oldest. Default 1 MiB. A progress line with
+   * `dropped` then says how many.
+   */
   maxProgressBytes?: number;
   /** Calls beyond this many at once get 503. Default 1,024. */
   maxCalls?: number;

@@ -19,6 +19,7 @@ export interface ToolServer extends AsyncDisposable {
   close(): Promise<void>;
 }
 
+/** Listens on 127.0.0.1. For any other server, use `createToolHandler`. */
 export async function serveTools<Extra = unknown>(options: ServeToolsOptions<Extra>): Promise<ToolServer> {
   const service = createService(options);
   // Not an import: most users of this entry point want only the Tool contract.
