@@ -2,6 +2,7 @@ export { describeApi, keepCalls, readUsage, writeReply } from "./apis/dialects.t
 export { errorDetail } from "./apis/provider-errors.ts";
 export { freeze } from "./per-frozen.ts";
 export { type Advice, withAdvice } from "./providers/advice.ts";
+export { type SentApprovals, withApprovalsOnce } from "./providers/approvals.ts";
 export { measureRequest, readRequest } from "./providers/conversation.ts";
 export { withCacheKey, withMaxTokens } from "./providers/edits.ts";
 export { classifyFailure, saysCallFailed, statusOfReported } from "./providers/failures.ts";

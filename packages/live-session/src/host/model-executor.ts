@@ -22,6 +22,7 @@ import { quirksOfProfile } from "../protocol/model.ts";
 import { toModelAsk } from "./model-ask.ts";
 import type { ResolvedModel, Settings } from "./options.ts";
 import { providerUpstream, replyFor } from "./provider.ts";
+import { draftNotes } from "./tool-executor.ts";
 import { TruncationWatch } from "./truncation.ts";
 
 export interface ModelCallOptions {
@@ -85,6 +86,7 @@ export class ModelExecutor {
   /** Its budget starts from what the journal has when this is first used. */
   get upstream(): GuardedUpstream {
     return (this.#upstream ??= providerUpstream(this.#settings, this.#journal, {
+      notes: draftNotes(this.#journal, this.#dispatch),
       sharesWith: this.#familyBudget,
       onRepair: (report) => {
         this.#truncation?.onRepair();
@@ -228,6 +230,7 @@ export class ModelExecutor {
     const onRepair = ({ message }: { message: string }): void => this.#journal.emit({ type: "warning", message });
     const upstream = providerUpstream(this.#settings, this.#journal, {
       model,
+      notes: draftNotes(this.#journal, this.#dispatch),
       onRepair,
       sharesWith: this.upstream,
     });

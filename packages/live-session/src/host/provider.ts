@@ -8,7 +8,9 @@ import {
   readReply,
   repair,
 } from "@fairlead/llm-sse-bridge";
-import { withCacheKey, writeReply } from "@fairlead/llm-sse-bridge/providers";
+import { type SentApprovals, withApprovalsOnce, withCacheKey, writeReply } from "@fairlead/llm-sse-bridge/providers";
+import type { Notes } from "@fairlead/tool-stream";
+import { z } from "zod";
 import type { Journal } from "../journal/journal.ts";
 import type { RecordOf } from "../journal/records.ts";
 import { portableId } from "../protocol/broken-calls.ts";
@@ -17,9 +19,12 @@ import { type ModelProfile, quirksOfProfile } from "../protocol/model.ts";
 import type { ResolvedModel, Settings } from "./options.ts";
 import { withinOwnerBudget } from "./owner-budget.ts";
 
+const SENT_APPROVAL = { name: "fairlead.sent_approval", schema: z.string(), maxKeys: 10_000 };
+
 interface Route {
   /** Default: the session's own. */
   model?: ResolvedModel;
+  notes: Notes;
   onRepair(this: void, report: RepairReport): void;
   sharesWith?: GuardedUpstream | undefined;
 }
@@ -27,9 +32,10 @@ interface Route {
 export function providerUpstream(
   settings: Settings,
   journal: Journal,
-  { model = settings.model, onRepair, sharesWith }: Route,
+  { model = settings.model, notes, onRepair, sharesWith }: Route,
 ): GuardedUpstream {
-  const { limits, ownerBudget, upstream, runner } = settings;
+  const { limits, ownerBudget, runner } = settings;
+  const upstream = withApprovalsOnce(settings.upstream, sentApprovals(notes));
   const { state } = journal;
   const { cost, isEstimated: _isEstimated, ...tokens } = state.usage;
   const { learnt } = state;
@@ -46,6 +52,16 @@ export function providerUpstream(
     sharesWith,
     spent: { cost, tokens: Object.values(tokens).reduce((sum, count) => sum + count, 0) },
   });
+}
+
+function sentApprovals(notes: Notes): SentApprovals {
+  return {
+    get: (id) => notes.get(SENT_APPROVAL, id),
+    set(results) {
+      for (const [id, result] of Object.entries(results)) notes.set(SENT_APPROVAL, id, result);
+      return notes.save();
+    },
+  };
 }
 
 /** `lookUpModel` sets `supportsStore: false` for a server that does not know OpenAI's newer fields. */

@@ -43,6 +43,9 @@ function readCalls(native: JsonObject): ToolCall[] {
       const input = item.action ?? item.operation ?? { actions: item.actions };
       return [{ id: asText(item.call_id), name, arguments: writeExactly(input), valid: !isUnfinished(item) }];
     }
+    // The provider makes this call, but only once the client has answered it.
+    if (item.type === "mcp_approval_request")
+      return [{ id: asText(item.id), name: asText(item.name), arguments: asText(item.arguments), valid: true }];
     if (item.type !== "function_call" && item.type !== "custom_tool_call") return [];
     const text = asText(item.arguments ?? item.input);
     const valid = item.type === "function_call" ? areWholeArguments(text) : !isUnfinished(item);

@@ -146,6 +146,17 @@ function checkReasoning({ id, encrypted_content: content }: JsonObject, next: Js
   );
 }
 
+function checkApproval(item: JsonObject, _at: number, all: readonly JsonObject[]): Finding {
+  const refuse = (message: string): Fault => fault(null, "input", message);
+  if (item.type === "mcp_approval_request" && !all.some((other) => other.approval_request_id === item.id))
+    return refuse(`The following MCP approval requests do not have an approval: ${asText(item.id)}.`);
+  if (item.type !== "mcp_approval_response") return undefined;
+  if (item.approve && item.reason) return refuse("'reason' cannot be provided when 'approve' is true.");
+  const id = asText(item.approval_request_id);
+  if (all.some((other) => other.id === id)) return undefined;
+  return refuse(`The following MCP approval requests have approval responses but weren't passed as input: ${id}.`);
+}
+
 const responses: Rule[] = [
   onlyFields(RESPONSES_FIELDS, unknownParameter),
   ...toolRules(""),
@@ -177,6 +188,7 @@ const responses: Rule[] = [
     if (!name || all.some(({ type, call_id }) => type === `${name}_call_output` && call_id === id)) return undefined;
     return fault(null, "input", `No tool output found for ${name.replace("_", " ")} call ${id}.`);
   }),
+  eachMessage(checkApproval),
   paired({
     no_call: (id) => fault(null, "input", `No tool call found for function call output with call_id ${id}.`),
     no_result: (id) => fault(null, "input", `No tool output found for function call ${id}.`),
