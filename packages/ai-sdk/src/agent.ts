@@ -1,15 +1,9 @@
 import { isPlain } from "@fairlead/internals";
-import {
-  type Connection,
-  FrameworkLink,
-  type ToolTraits,
-  toJson,
-  withinWindow,
-} from "@fairlead/live-session/framework";
-import { type AgentFactory, type AgentMessage, SessionError } from "@fairlead/live-session/runner";
-import { generateText, type LanguageModel, type ModelMessage } from "ai";
-import { type Entry, progressOf, recordOf } from "./conversation.ts";
-import { type Pass, runPass, type Settings } from "./run.ts";
+import { adapterOf, type Connection, FrameworkLink, type ToolTraits } from "@fairlead/live-session/framework";
+import { type AgentFactory, SessionError } from "@fairlead/live-session/runner";
+import { generateText, type LanguageModel } from "ai";
+import { type Entry, progressOf, recordOf, userMessage } from "./conversation.ts";
+import { type Parts, runPass, type Settings } from "./run.ts";
 
 export interface AiSdkAgentOptions {
   /** For models that are given by name, such as `createOpenAI`. The provider's own prefix, as in `openai/`, is left out. */
@@ -48,69 +42,33 @@ export function aiSdkAgent(
     const settings = made.settings as Settings;
     const resolve = modelsOf(link, provider?.(link.connection));
     let entries: Entry[] = [];
-    let output: unknown;
-    let running = new AbortController();
-    /** This run's steers, each with its entry once the model is to see it. */
-    const steers = new Map<AgentMessage, Entry | undefined>();
 
-    const takeSteers = (): ModelMessage[] =>
-      [...steers].flatMap(([steer, taken]) => {
-        if (taken) return [];
-        const entry = { messages: [userMessage(steer)] };
-        steers.set(steer, entry);
-        entries.push(entry);
-        setup.onSteerTaken(steer);
-        return entry.messages;
-      });
-
-    const runs = withinWindow(setup, {
+    return adapterOf(setup, {
       messages: () => entries.flatMap(({ messages }) => messages),
-      add: (message) => void entries.push({ opens: true, messages: [userMessage(message)] }),
+      add: (message) => void entries.push(Object.freeze({ opens: true, messages: [userMessage(message)] })),
       replace(text) {
         const { steps, carried } = progressOf(entries);
         const counted = steps.map((step) => ({ messages: [], step: recordOf(step, []), carried }));
         entries = [{ opens: true, messages: [userMessage({ text })] }, ...counted];
       },
-      async run() {
-        const { signal } = (running = new AbortController());
-        output = await runPass({ settings, options, setup, link, entries, takeSteers, resolve, signal });
-      },
+      run: (pass) => runPass({ settings, options, setup, link, entries, resolve }, pass),
       async ask(prompt) {
         const { model, providerOptions, telemetry } = settings;
         return (await generateText({ model: await resolve(model), providerOptions, telemetry, prompt, maxRetries: 0 }))
           .text;
       },
-    });
-
-    return {
-      ...runs,
-      announcesCalls: true,
-      namesModels: true,
-      abort: () => running.abort(),
-      // It need not be the reply's text: some providers give it as a tool call.
-      answer() {
-        const given = output;
-        output = undefined;
-        return typeof given === "string" ? given : JSON.stringify(toJson(given));
-      },
-      steer: (steer) => void steers.set(steer, undefined),
-      retract(unseen) {
-        const unwanted = new Set(unseen.map((steer) => steers.get(steer)));
-        entries = entries.filter((entry) => !unwanted.has(entry));
-        steers.clear();
-      },
+      end: (unseen) => void entries.splice(entries.length - unseen),
       transcript: () => entries,
       restore(restored) {
-        if (!restored.every((entry) => isPlain(entry) && Array.isArray(entry.messages)))
-          throw new Error("This session's conversation is that of another kind of agent");
         entries = restored.map((entry) => Object.freeze(entry as Entry));
+        return restored.every((entry) => isPlain(entry) && Array.isArray(entry.messages));
       },
-    };
+    });
   };
 }
 
 /** Left alone, the SDK would send a model's name, and the conversation with it, to its own gateway. */
-function modelsOf(link: FrameworkLink, provider: ((id: string) => Model) | undefined): Pass["resolve"] {
+function modelsOf(link: FrameworkLink, provider: ((id: string) => Model) | undefined): Parts["resolve"] {
   const find = (model: LanguageModel): Model => {
     if (typeof model !== "string") return model;
     if (!provider)
@@ -128,11 +86,4 @@ function modelsOf(link: FrameworkLink, provider: ((id: string) => Model) | undef
     );
     return model;
   };
-}
-
-function userMessage({ text, parts }: AgentMessage): ModelMessage {
-  const content = parts?.map((part) =>
-    part.type === "text" ? part : ({ type: "file", data: part.data, mediaType: part.mimeType } as const),
-  );
-  return { role: "user", content: content ?? text };
 }

@@ -1,6 +1,7 @@
 // The transcript: the conversation, and as much of the run under way as its loop needs to go on.
 import { isSameJson, sharedLength } from "@fairlead/internals";
 import { type Change, toJson } from "@fairlead/live-session/framework";
+import type { AgentMessage } from "@fairlead/live-session/runner";
 import type { Instructions, ModelMessage, StepResult, ToolResultPart, ToolSet } from "ai";
 
 export type Step = StepResult<ToolSet>;
@@ -44,6 +45,13 @@ export function progressOf(entries: readonly Entry[]): Progress {
     progress.carried = carried ?? progress.carried;
   }
   return progress;
+}
+
+export function userMessage({ text, parts }: AgentMessage): ModelMessage {
+  const content = parts?.map((part) =>
+    part.type === "text" ? part : ({ type: "file", data: part.data, mediaType: part.mimeType } as const),
+  );
+  return { role: "user", content: content ?? text };
 }
 
 /** `given` are the messages that `prepareStep` got, and `sent` those that it returned. */

@@ -1,13 +1,20 @@
 // One pass of the agent's own loop, from where its transcript ends.
 import { isPlain, isSameJson } from "@fairlead/internals";
-import { applyChanges, changesSince, type FrameworkLink, snapshotOf, toJson } from "@fairlead/live-session/framework";
+import {
+  applyChanges,
+  changesSince,
+  type FrameworkLink,
+  type Pass,
+  snapshotOf,
+  toJson,
+} from "@fairlead/live-session/framework";
 import type { AgentSetup } from "@fairlead/live-session/runner";
 import {
   type Instructions,
+  isStepCount,
   type LanguageModel,
   type LanguageModelMiddleware,
   type LanguageModelUsage,
-  type ModelMessage,
   type Output,
   type PrepareStepFunction,
   ToolLoopAgent,
@@ -16,7 +23,17 @@ import {
   wrapLanguageModel,
 } from "ai";
 import { withFailuresInForm } from "./built-in-tools.ts";
-import { type Carried, type Entry, editOf, messagesOf, progressOf, recordOf, type Step } from "./conversation.ts";
+import {
+  type Carried,
+  type Entry,
+  editOf,
+  messagesOf,
+  progressOf,
+  recordOf,
+  type Step,
+  userMessage,
+} from "./conversation.ts";
+import { answerHosted, hostedRequestsOf } from "./hosted-tools.ts";
 import { equip } from "./tools.ts";
 
 type Context = Record<string, unknown>;
@@ -24,22 +41,23 @@ export type Settings = ToolLoopAgentSettings<unknown, ToolSet, Context, Output.O
 
 type Prepared = Awaited<ReturnType<NonNullable<Settings["prepareCall"]>>>;
 
-export interface Pass {
+export interface Parts {
   settings: Settings;
   options: unknown;
   setup: AgentSetup;
   link: FrameworkLink;
   /** Added to in place, and only when nothing but a model call can follow. */
   entries: Entry[];
-  /** Adds the steers that have come to `entries`, and gives them. */
-  takeSteers(this: void): ModelMessage[];
   resolve(this: void, model: LanguageModel): Promise<Exclude<LanguageModel, string>>;
-  signal: AbortSignal;
 }
 
-/** Gives the agent's `output`, if it has one. Rejects if the loop failed, and leaves that step out of `entries`. */
-export async function runPass(pass: Pass): Promise<unknown> {
-  const { settings, options, setup, link, entries, takeSteers, resolve, signal } = pass;
+/** The default of a `ToolLoopAgent`. */
+const MAX_STEPS = 20;
+
+/** Rejects if the loop failed, and leaves that step out of `entries`. */
+export async function runPass(parts: Parts, pass: Pass): Promise<void> {
+  const { settings, options, setup, link, entries, resolve } = parts;
+  const { signal } = pass;
   const earlier = progressOf(entries);
   const stop = new AbortController();
   const marked = new Set<string>();
@@ -48,9 +66,14 @@ export async function runPass(pass: Pass): Promise<unknown> {
   let [carried, recorded]: [Carried, Carried] = [{ ...earlier.carried }, earlier.carried];
   let [initialContexts, stepNumber]: [Context, number] = [{}, 0];
   const fail = (error: unknown): void => stop.abort((failure ??= { error }).error);
-  const commit = (): void => {
-    if (finished) entries.push(Object.freeze(finished));
+  let [stopWhen, goesOn]: [Settings["stopWhen"], boolean] = [undefined, false];
+  /** If the model is to be asked again, the step's entry gets the answers that the provider waits for. Gives those. */
+  const commit = async (isAskedAgain: boolean): Promise<Entry["messages"]> => {
+    if (!finished) return [];
+    const answers = isAskedAgain && finished.step ? await answerHosted(finished.step, link) : [];
+    entries.push(Object.freeze({ ...finished, messages: [...finished.messages, ...answers] }));
     finished = undefined;
+    return answers;
   };
 
   const asTurn: LanguageModelMiddleware = {
@@ -64,7 +87,7 @@ export async function runPass(pass: Pass): Promise<unknown> {
   const prepareWith =
     (prepare: PrepareStepFunction<ToolSet, Context> | undefined): PrepareStepFunction<ToolSet, Context> =>
     async (given) => {
-      commit();
+      const answers = await commit(true);
       // Providers reuse their ids.
       marked.clear();
       let { runtimeContext, toolsContext } = given;
@@ -79,7 +102,10 @@ export async function runPass(pass: Pass): Promise<unknown> {
         given.steps.push(...earlier.steps.map((step) => ({ ...step, runtimeContext, toolsContext })));
       }
       const { steps, initialInstructions } = given;
-      const messages = [...given.messages, ...takeSteers()];
+      const steers = pass.steers.map(userMessage);
+      for (const steer of steers) entries.push({ messages: [steer] });
+      pass.take(steers.length);
+      const messages = [...given.messages, ...answers, ...steers];
       const instructions = carried.instructions ?? initialInstructions;
       const state = { messages, instructions, runtimeContext, toolsContext };
       stepNumber = steps.length;
@@ -124,6 +150,7 @@ export async function runPass(pass: Pass): Promise<unknown> {
     ...settings,
     async prepareCall(given) {
       const call = ((await settings.prepareCall?.(given)) ?? given) as unknown as Settings;
+      ({ stopWhen } = call);
       return {
         ...call,
         model: await resolve(call.model),
@@ -146,9 +173,16 @@ export async function runPass(pass: Pass): Promise<unknown> {
       failure ??= event;
       if (!signal.aborted) await settings.onError?.(event);
     },
-    onEnd(event) {
+    async onEnd(event) {
+      if (failure) return;
+      // The SDK ends its loop for the approval of a provider's tool, so a second pass has to go on from there.
+      if (event.stoppedBy === "approval" && finished?.step && hostedRequestsOf(finished.step).length > 0) {
+        const conditions = [stopWhen ?? isStepCount(MAX_STEPS)].flat();
+        goesOn = !(await Promise.all(conditions.map(async (isMet) => isMet({ steps: event.steps })))).includes(true);
+        if (goesOn) return;
+      }
       const usage = earlier.steps.reduce((sum, step) => add(sum, step.usage) as LanguageModelUsage, event.totalUsage);
-      return failure ? undefined : onEnd?.({ ...event, usage, totalUsage: usage });
+      await onEnd?.({ ...event, usage, totalUsage: usage });
     },
   });
 
@@ -157,10 +191,11 @@ export async function runPass(pass: Pass): Promise<unknown> {
   for await (const part of result.fullStream) {
     if (part.type === "abort") failure ??= { error: new Error(part.reason ?? "The agent was aborted") };
   }
-  commit();
+  await commit(goesOn);
   if (failure) throw failure.error;
-  // An answer that does not fit the agent's `output` fails the run.
-  return settings.output && (await result.finishReason) === "stop" ? result.output : undefined;
+  if (goesOn) return runPass(parts, pass);
+  // One that does not fit the agent's `output` fails the run. Some providers give it as a tool call, and not as text.
+  if (settings.output && (await result.finishReason) === "stop") pass.answer(await result.output);
 }
 
 function withSystem(instructions: Instructions | undefined, system: string): Instructions | undefined {

@@ -2,17 +2,29 @@
 import { attempt } from "@fairlead/internals";
 import type { FrameworkLink } from "@fairlead/live-session/framework";
 import type { AgentSetup } from "@fairlead/live-session/runner";
-import { type FunctionTool, type Handoff, invokeFunctionTool, type Tool } from "@openai/agents";
+import {
+  type AgentOutputType,
+  type FunctionTool,
+  type Handoff,
+  type HostedTool,
+  invokeFunctionTool,
+  type RunContext,
+  type RunToolApprovalItem,
+  type Tool,
+} from "@openai/agents";
 import { needsApproval, never } from "./approval.ts";
 import { ownComputer, ownEditor, ownShell } from "./built-in-tools.ts";
 import type { AnyAgent } from "./scope.ts";
+
+type AnyHandoff = Handoff<unknown, AgentOutputType>;
+type OnApproval = (context: RunContext, item: RunToolApprovalItem) => Promise<{ approve: boolean; reason?: string }>;
 
 /** The tools that cannot run without the session's knowledge. */
 export const announced: WeakSet<Tool> = new WeakSet();
 
 /** `tell` gets what the model must hear, and the call's result cannot hold. */
 export function ownTool(tool: Tool, link: FrameworkLink, tell: (notice: string) => void): Tool {
-  if (tool.type === "hosted_tool") return tool;
+  if (tool.type === "hosted_tool") return tool.providerData?.type === "mcp" ? ownHostedMcp(tool, link) : tool;
   let own: Tool;
   if (tool.type === "function") own = ownFunction(tool as FunctionTool, link);
   else if (tool.type === "shell") own = tool.shell ? ownShell(tool, tool.shell, link) : tool;
@@ -42,6 +54,21 @@ function ownFunction(tool: FunctionTool, link: FrameworkLink): FunctionTool {
   };
 }
 
+/** The provider runs its tools. What needs approval is put to the session, or to the tool's own `onApproval`. */
+function ownHostedMcp(tool: HostedTool, link: FrameworkLink): HostedTool {
+  const own = tool.providerData?.on_approval as OnApproval | undefined;
+  const ask: OnApproval = async (context, item) => {
+    const { id, name, arguments: json } = item.rawItem.providerData as Record<"id" | "name" | "arguments", string>;
+    const decide = async (): Promise<string | undefined> => {
+      const verdict = await own?.(context, item);
+      return !verdict || verdict.approve ? undefined : (verdict.reason ?? "This call was not approved");
+    };
+    const reason = await link.approveHosted({ id, name, input: parsed(json) }, own && decide);
+    return { approve: reason === undefined, reason };
+  };
+  return { ...tool, providerData: { ...tool.providerData, on_approval: ask } };
+}
+
 interface HandoffParts {
   from: AnyAgent;
   link: FrameworkLink;
@@ -51,7 +78,7 @@ interface HandoffParts {
 }
 
 /** A handoff is journalled as a call, so its `onHandoff` runs once. One that is refused or cut off does not take place. */
-export function ownHandoff(handoff: Handoff, { from, link, agentNamed, filter }: HandoffParts): Handoff {
+export function ownHandoff(handoff: AnyHandoff, { from, link, agentNamed, filter }: HandoffParts): AnyHandoff {
   const { toolName: name, agent: target, inputFilter = filter } = handoff;
   // An agent that is listed as it is has no `onHandoff`.
   const readOnly = from.handoffs.includes(target) || undefined;
@@ -65,10 +92,10 @@ export function ownHandoff(handoff: Handoff, { from, link, agentNamed, filter }:
       });
       if ("output" in outcome) {
         const { assistant } = outcome.output as { assistant: string };
-        return (next ?? (assistant === target.name ? target : agentNamed(assistant))) as Handoff["agent"];
+        return next ?? (assistant === target.name ? target : agentNamed(assistant));
       }
       told = outcome.told;
-      return from as Handoff["agent"];
+      return from;
     },
     inputFilter(data) {
       if (told === undefined) return inputFilter ? inputFilter(data) : data;

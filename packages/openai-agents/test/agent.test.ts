@@ -1,4 +1,4 @@
-import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
+import { type Script, startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
 import { until } from "@fairlead/testkit";
 import {
   Agent,
@@ -12,7 +12,6 @@ import {
   setTracingDisabled,
   tool,
 } from "@openai/agents";
-import { SandboxAgent } from "@openai/agents/sandbox";
 import OpenAI from "openai";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
@@ -293,7 +292,6 @@ describe("the session", () => {
   test.each([
     ["a model that it does not list", { model: "big" }, '"big" is not one of'],
     ["a tool with the name of its own", { tools: [toolOf("date", () => "")] }, 'both have a tool named "date"'],
-    ["a SandboxAgent", { handoffs: [new SandboxAgent({ name: "Box" })] }, 'cannot run the SandboxAgent "Box"'],
   ])("refuses %s", async (_name, settings, error) => {
     const { session, model } = await rig(openAiAgent(new Agent({ name: "A", ...settings })), ["hi"], {
       tools: [hostTool],
@@ -373,12 +371,60 @@ describe("the session", () => {
     expect(new Set(rigs.map(({ eventsOf }) => eventsOf("tool_result")[1]?.content))).toEqual(new Set(["1", "2"]));
   });
 
-  test("fails an agent that the SDK runs past the adapter's hooks", async () => {
-    const pay = vi.fn();
-    const agent = new Agent({ name: "A", tools: [toolOf("pay", pay)] });
-    agent.getSystemPrompt = async () => "Mine.";
-    const { session } = await rig(openAiAgent(agent), [call("pay"), "hi"]);
-    const errors = [(await session.prompt("one")).error, (await session.prompt("two")).error];
-    expect([errors, pay.mock.calls]).toEqual([Array(2).fill(expect.stringContaining("getSystemPrompt")), []]);
+  test("runs a subclass that has its own way to its prompt and tools", async () => {
+    class Own extends Agent {
+      #prompt = "Mine.";
+      override getSystemPrompt = async () => this.#prompt;
+      override getAllTools = async () => [gate];
+    }
+    const { answering, model } = await rig(openAiAgent(new Own({ name: "A" })), [call("gate"), "done"], {
+      system: "Its.",
+    });
+    expect([(await answering("go", true))?.answer, model.requests[1]?.system]).toEqual(["done", "Mine.\n\nIts."]);
+  });
+});
+
+describe("a message during a run", () => {
+  async function steered(text: string, script: Script, settings = {}, options = {}) {
+    const work = toolOf("work", async () => (await made.session.send(text), await made.session.ping(), "ok"));
+    const made = await rig(openAiAgent(new Agent({ name: "A", tools: [work, gate], ...settings }), options), script);
+    return made;
+  }
+
+  test("joins it at the next turn, and is there once after restarts", async () => {
+    const script = [call("work"), call("gate"), call("gate"), "done"];
+    const { answering, said, eventsOf, model } = await steered("and this", script);
+    expect(await answering("go", true, true)).toMatchObject({ answer: "done", turns: 4 });
+    expect([said(), model.requests.length, eventsOf("result").length, eventsOf("warning")]).toEqual([
+      ["go", "ok", "and this", "passed", "passed"],
+      4,
+      1,
+      [],
+    ]);
+  });
+
+  test("that the model never saw starts the next run, and is there once", async () => {
+    let turns = 0;
+    const instructions = () => (++turns === 2 ? Promise.reject(new Error("no luck")) : "Work.");
+    const { session, said, eventsOf } = await steered("and this", [call("work"), "done"], { instructions });
+    await session.send("go");
+    await until(() => eventsOf("result").length === 2);
+    expect([eventsOf("result").map(({ reason }) => reason), said()]).toEqual([
+      ["error", "completed"],
+      ["go", "ok", "and this"],
+    ]);
+  });
+
+  test.each([
+    ["please", ["completed"], true],
+    ["an insult", ["completed", "error"], false],
+  ])("passes the input guardrails first: %s", async (text, reasons, isSeen) => {
+    const execute = async ({ input }) => ({ outputInfo: {}, tripwireTriggered: /insult/.test(JSON.stringify(input)) });
+    const inputGuardrails = [{ name: "rude", execute, runInParallel: false }];
+    const { session, model, eventsOf } = await steered(text, [call("work"), "done"], { inputGuardrails });
+    await session.send("go");
+    await until(() => eventsOf("result").length === reasons.length);
+    expect(eventsOf("result").map(({ reason }) => reason)).toEqual(reasons);
+    expect(model.requests.map(({ rawBody }) => rawBody.includes(text))).toEqual([false, isSeen]);
   });
 });

@@ -30,7 +30,7 @@ export async function rig(
       name,
       store,
       runner: inProcessRunner(agent),
-      upstream: httpUpstream({ api, baseUrl: model.baseUrl }),
+      upstream: httpUpstream({ api, baseUrl: model.baseUrl, hostedTools: ["mcp"] }),
       model: "m",
       retryDelayMs: 1,
       onEvent: (event) => events.push(event),

@@ -36,6 +36,8 @@ export type Outcome = { output: unknown } | { told: string };
 
 const FOREIGN_MODEL = "The agent's model does not go through this session: make it from the connection, with its fetch";
 
+const HOSTED_APPROVED = "Approved. The provider makes this call only if the model is asked to go on";
+
 const loops = new AsyncLocalStorage<object | undefined>();
 
 const traitsSchema = z.record(
@@ -81,6 +83,11 @@ export class FrameworkLink {
     return loops.getStore() === this && !this.#call;
   }
 
+  /** The session's id for the tool call that the asking code is in. */
+  get callId(): string | undefined {
+    return this.#call?.context.callId;
+  }
+
   /** Runs `work` as the agent's own loop, or as something beside it. Only the loop's model calls can be turns. */
   runAs<Result>(role: "loop" | "aside", work: () => Result): Result {
     return loops.run(role === "loop" ? this : undefined, work);
@@ -117,8 +124,7 @@ export class FrameworkLink {
     const { input, context: given, ...own } = call;
     const context = typeof given === "object" && given !== null ? given : {};
     const traits = this.#traits.get(call.name);
-    const json = toJson(input);
-    const fields = isPlain(json) ? json : { input: json };
+    const fields = fieldsOf(input);
     let ran: { output: unknown } | { error: unknown } | undefined;
 
     const work = async (reach: OwnCallContext): Promise<OwnResult> => {
@@ -154,6 +160,22 @@ export class FrameworkLink {
     return { output: form === "json" ? JSON.parse(content) : form === "text" ? content : undefined };
   }
 
+  /**
+   * For a call that the provider will make once it is approved. Gives the reason for a refusal, or undefined. With
+   * `decide`, which answers likewise, no person is asked.
+   */
+  async approveHosted(
+    { id, name, input }: FrameworkCall,
+    decide?: () => Promise<string | undefined>,
+  ): Promise<string | undefined> {
+    const call = { id, name, arguments: fieldsOf(input), needsApproval: !decide, idempotent: true, writes: [] };
+    const { content, isError } = await this.#setup.runTool(call, async () => {
+      const refusal = await decide?.();
+      return { content: refusal ?? HOSTED_APPROVED, isError: refusal !== undefined };
+    });
+    return isError ? content : undefined;
+  }
+
   get #call(): CallScope | undefined {
     const scope = callScopes.getStore();
     return scope?.link === this && !scope.isOver ? scope : undefined;
@@ -164,6 +186,11 @@ export class FrameworkLink {
     this.#hasAsked = true;
     return undefined;
   }
+}
+
+function fieldsOf(input: unknown): Record<string, unknown> {
+  const json = toJson(input);
+  return isPlain(json) ? json : { input: json };
 }
 
 function describe(output: unknown): [form: string, content: string] {

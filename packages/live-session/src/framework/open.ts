@@ -11,7 +11,7 @@ export interface AgentSessionOptions<Output = unknown>
   name: string;
   /** The SQLite file of the journal. Default `.state/sessions.db`. */
   path?: string;
-  /** Default: OpenAI's Responses API, with `OPENAI_API_KEY` and `OPENAI_BASE_URL`. */
+  /** Default: OpenAI's Responses API, with `OPENAI_API_KEY` and `OPENAI_BASE_URL`, and with all hosted tools allowed. */
   upstream?: Upstream;
 }
 
@@ -44,5 +44,6 @@ export async function openAgentSession<Output = unknown>(
 function upstreamFromEnvironment(): Upstream {
   const { OPENAI_BASE_URL: baseUrl, OPENAI_API_KEY: apiKey } = process.env;
   if (!baseUrl && !apiKey) throw invalid("Set OPENAI_API_KEY, or pass an upstream");
-  return httpUpstream({ api: "openai-responses", baseUrl: baseUrl || undefined, apiKey });
+  // An agent in this process has the network anyway, so a provider's tools give it nothing more.
+  return httpUpstream({ api: "openai-responses", baseUrl: baseUrl || undefined, apiKey, hostedTools: "all" });
 }

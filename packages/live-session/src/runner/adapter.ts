@@ -142,7 +142,7 @@ export interface AgentAdapter {
   abort(): void;
   /** Queues a message for the next turn. Without it, steers wait for the end of the run and start the next. */
   steer?(message: AgentMessage): void;
-  /** Needed with `steer`. Forgets steers that the model never saw, whether queued or in the transcript. */
+  /** Needed with `steer`, and called as each run ends. Forgets steers that the model never saw, whether queued or in the transcript. */
   retract?(messages: readonly AgentMessage[]): void;
   /**
    * The conversation as JSON values. At the moment of a model call, `restore` with these entries and then `resume`

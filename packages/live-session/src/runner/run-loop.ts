@@ -228,7 +228,8 @@ export class RunLoop {
   #end(run: Run, { agent, checkpoints }: Ready, error: string | undefined): void {
     const reason = run.stopReason ?? (error === undefined ? "completed" : "error");
     const isAborted = reason === "aborted";
-    agent.retract?.(run.unseen);
+    // Without a host the run is not over: it goes on in the next runner.
+    if (!this.#channel.signal.aborted) agent.retract?.(run.unseen);
     this.#lastId = (isAborted ? run.newestReceived : run.newestSeen).id;
     this.#channel.post(frames.state, {
       status: "idle",

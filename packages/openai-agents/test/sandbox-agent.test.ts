@@ -1,0 +1,105 @@
+import { readdirSync, rmSync } from "node:fs";
+import { tempDir, until } from "@fairlead/testkit";
+import { Agent, tool } from "@openai/agents";
+import { file, Manifest, SandboxAgent } from "@openai/agents/sandbox";
+import { UnixLocalSandboxClient } from "@openai/agents/sandbox/local";
+import { expect, onTestFinished, test } from "vitest";
+import { z } from "zod";
+import { builtIn, call, rig } from "../../ai-sdk/test/support/rig.ts";
+import { openAiAgent } from "../src/index.ts";
+
+const strict = { api: "openai-responses", profile: "openai" } as const;
+const gate = tool({
+  name: "gate",
+  description: "",
+  parameters: z.object({}),
+  execute: () => "passed",
+  needsApproval: true,
+});
+const sh = (cmd: string) => call("exec_command", { cmd, login: false });
+const together = (...steps: ReturnType<typeof call>[]) => ({ toolCalls: steps.flatMap(({ toolCalls }) => toolCalls) });
+const defaultManifest = new Manifest({ entries: { log: file({ content: "start\n" }) } });
+const box = new SandboxAgent({ name: "Box", tools: [gate], defaultManifest });
+
+function local() {
+  const folder = tempDir();
+  const client = new UnixLocalSandboxClient({ workspaceBaseDir: folder });
+  return { folder, sandbox: { client, snapshot: { type: "local", baseDir: tempDir() } as const } };
+}
+
+test.each([
+  ["the first agent", [], (sandbox) => openAiAgent(box, { sandbox })],
+  [
+    "one that was handed the run",
+    [call("transfer_to_Box")],
+    (sandbox) => openAiAgent(Agent.create({ name: "A", handoffs: [box] }), { sandbox }),
+  ],
+  [
+    "a tool",
+    [call("box", { input: "go" })],
+    (sandbox) =>
+      openAiAgent(new Agent({ name: "A", tools: [box.asTool({ toolName: "box", runConfig: { sandbox } })] })),
+  ],
+])("as %s, it keeps its files across hosts, and each of its calls runs once", async (_name, opening, agentOf) => {
+  const { folder, sandbox } = local();
+  const patch = builtIn("apply_patch", { operation: { type: "create_file", path: "new", diff: "+patched\n" } });
+  const steps = [sh("echo one >> log"), together(sh("echo two >> log"), call("gate")), patch, call("gate")];
+  const script = [...opening, ...steps, sh("cat log new"), "done", "done"];
+  const { answering, eventsOf } = await rig(agentOf(sandbox), script, strict);
+  expect(await answering("go", true, true)).toMatchObject({ reason: "completed", answer: "done" });
+  expect(eventsOf("tool_result").map(({ content }) => content)).toContainEqual(
+    expect.stringContaining("start\none\ntwo\npatched"),
+  );
+  expect([
+    eventsOf("tool_call")
+      .slice(opening.length)
+      .map(({ name }) => name),
+    eventsOf("warning"),
+  ]).toEqual([["create_sandbox", "exec_command", "exec_command", "gate", "apply_patch", "gate", "exec_command"], []]);
+  await until(() => readdirSync(folder).length === 0);
+});
+
+test("it keeps them over a stream that breaks and an empty reply, and gets the session's prompt and tools", async () => {
+  const { folder, sandbox } = local();
+  const tools = [{ name: "date", description: "", inputSchema: { type: "object" }, execute: () => "Monday" }];
+  const script = [sh("echo one >> log"), { text: "Half of it", cut: true }, {}, sh("cat log"), call("date"), "done"];
+  const { session, said, model } = await rig(openAiAgent(box, { sandbox }), script, { system: "Its.", tools });
+  expect((await session.prompt("go")).answer).toBe("done");
+  expect([said().slice(-2), model.requests[0]?.system.endsWith("Its.")]).toEqual([
+    [expect.stringContaining("start\none"), "Monday"],
+    true,
+  ]);
+  await session.close();
+  expect(readdirSync(folder)).toEqual([]);
+});
+
+test("two sessions have a sandbox each, and an abort removes it", async () => {
+  const { folder, sandbox } = local();
+  const agent = openAiAgent(box, { sandbox });
+  const rigs = [await rig(agent, [{ hang: true }], strict), await rig(agent, [{ hang: true }], strict)];
+  for (const { session, model } of rigs) await session.send("go").then(() => until(() => model.requests.length));
+  expect(readdirSync(folder)).toHaveLength(2);
+  for (const { session } of rigs) await session.abort();
+  await until(() => readdirSync(folder).length === 0);
+});
+
+test("a sandbox that is gone fails the run, and the next message gets a new one", async () => {
+  const { folder, sandbox } = local();
+  const { session, open } = await rig(openAiAgent(box, { sandbox }), [call("gate"), "done"], strict);
+  await session.send("go");
+  const [wait] = await session.paused();
+  await session.close();
+  rmSync(`${folder}/${readdirSync(folder).join()}`, { recursive: true });
+  const host = await open();
+  await host.answer(wait!.id, true);
+  expect((await host.wait())?.error).toContain("workspace is unavailable");
+  expect((await host.prompt("again")).answer).toBe("done");
+});
+
+test("a sandbox of the user's own is used, and left open", async () => {
+  const own = await local().sandbox.client.create(defaultManifest);
+  onTestFinished(() => own.close());
+  const script = [together(sh("echo one >> log"), call("gate")), "done"];
+  await (await rig(openAiAgent(box, { sandbox: { session: own } }), script, strict)).answering("go", true);
+  expect(await own.execCommand({ cmd: "cat log", login: false })).toMatch(/start\none\n*$/);
+});
