@@ -72,7 +72,11 @@ const FAILED_RUN: NoteKind<Effort> = {
 
 /**
  * Waits as `session.wait` does, then runs the check, and sends a failure back to the model until the check passes or
- * the retries are used up. The reason is `completed` only if it passed. Call it again after a crash to go on.
+ * the retries are used up. The reason is `completed` only if it passed. Call it again after a crash to go on. The model
+ * gets up to 16 KiB of the output, from its start and end. A new message stops the command, and its run is checked in
+ * turn. An undo takes the retries back too.
+ *
+ * In `listSessions`, `notes?.["fairlead.check.status"]?.[""]` is then `passed`, `failed` or `unfinished`.
  */
 export async function waitAndCheck(options: CheckOptions): Promise<CheckedResult | undefined> {
   const { session } = options;

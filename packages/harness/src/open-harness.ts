@@ -44,10 +44,14 @@ export interface HarnessOptions<Output = unknown>
   runner?: Runner | CommandRunnerOptions | undefined;
   /** With `agent`: it runs its own terminal UI, once you call `agent.showTerminal`. */
   isTerminal?: boolean | undefined;
-  /** If you pass an open `State`, you close it. Beside `store`, it only says which paths to hide from the sandbox. */
+  /**
+   * If you pass an open `State`, you close it. Beside `store`, it only says which paths to hide from the sandbox. If
+   * you give a `store` of your own, put its files in `hidden`.
+   */
   state?: string | State;
   /**
    * `true` keeps snapshots in the state's folder. If you pass open `Snapshots`, you close them and hide their folder.
+   * Children then cannot have their own files.
    */
   snapshots?: boolean | Snapshots;
   /** For a workspace that is a copy: commands see it at its original's path. See `createSandbox`. */
@@ -66,7 +70,10 @@ export interface HarnessOptions<Output = unknown>
   approveHost?: AskUser | undefined;
   /** A text file of what the user has allowed for this project, to which each `offer` adds. Give it a folder of its own. */
   rulesFile?: string | undefined;
-  /** Gives the tools that depend on the sandbox, which come before `tools`. Default: the workspace tools. */
+  /**
+   * Gives the tools that depend on the sandbox, which come before `tools`. Default: the workspace tools. A child
+   * session with its own files gets a new call, with its own sandbox.
+   */
   equip?(this: void, context: EquipContext): Tools | Promise<Tools>;
   /** Stored with these settings, and in place of those of the same name: for a program that has more. */
   storedSettings?: Record<string, unknown> | undefined;

@@ -14,8 +14,8 @@ export interface CellResult {
   ok: boolean;
   status: "ok" | "error" | "aborted" | "timeout" | "crashed";
   /**
-   * What became of the shell's variables. "lost" may also tell of a crash between the last cell and this one. The shell
-   * then still works, but is empty.
+   * What became of the shell's variables. After "lost" the shell still works, but is empty. That may also tell of a
+   * crash between the last cell and this one.
    */
   state: "kept" | "rolled_back" | "lost";
   /**

@@ -27,42 +27,53 @@ export const limitsSchema = z.object({
   maxRunnerBytes: count.default(4 * 2 ** 30),
 });
 
-/** The README gives the default of each. */
+/** The bounds of a run, and of the whole session. */
 export type SessionLimits = {
-  /** Model calls in one run. */
+  /** Model calls in one run. Default 2,500. */
   maxTurns?: number | undefined;
-  /** Tool calls in one run, `submit` aside. */
+  /** Tool calls in one run, `submit` aside. Default 25,000. */
   maxToolCalls?: number | undefined;
-  /** Calls of `parallel` tools that run at once. */
+  /** Calls of `parallel` tools that run at once. Default 8, and at most 128. */
   maxParallelToolCalls?: number | undefined;
-  /** How many generations of child sessions there may be below the first session. */
+  /** How many generations of child sessions there may be below the first session. Default 2, and at most 8. */
   maxChildDepth?: number | undefined;
-  /** A runner that has had nothing to do for this long is stopped. `Infinity` keeps it, in a waiting session too. */
+  /**
+   * A runner that has had nothing to do for this long is stopped, if its agent can be restored. `Infinity` keeps it, in
+   * a waiting session too. Default 60 s.
+   */
   idleRunnerMs?: number | undefined;
   /** Time for one run, counted anew when a host resumes it. Time in the status `waiting` does not count. */
   maxRunMs?: number | undefined;
-  /** For the whole session. Needs `model.price`, or `model.reportsCost`. */
+  /**
+   * For the session with its children, across hosts. Needs `model.price`, or `model.reportsCost`. With no price, a
+   * reply that reports no cost ends the run.
+   */
   maxCost?: number | undefined;
   /** Input and output tokens, for the whole session. */
   maxTotalTokens?: number | undefined;
-  /** Attempts at one model call. */
+  /** Attempts at one model call, after a 429, a 5xx or a broken stream. Default 6. */
   maxModelAttempts?: number | undefined;
-  /** The wait before the second attempt. It doubles each time, up to a minute. */
+  /** The wait before the second attempt. It doubles each time, up to a minute. Default 1 s. */
   retryDelayMs?: number | undefined;
-  /** A provider that asks for a longer wait than this fails the run instead. */
+  /** A provider that asks for a longer wait than this fails the run instead. Default 10 minutes. */
   maxRetryAfterMs?: number | undefined;
-  /** Runners that may be lost in a row, with no progress between them. */
+  /** Runners that may be lost in a row, with no progress between them. Default 5. */
   maxRunnerLosses?: number | undefined;
-  /** From the start of a runner until its agent is ready. */
+  /** From the start of a runner until its agent is ready. Default 60 s. */
   startTimeoutMs?: number | undefined;
-  /** A runner that is silent for this long is replaced. A healthy one never is, since the host pings it. */
+  /**
+   * A runner that is silent for this long is replaced. A healthy one never is, since the host pings it. Default 120 s.
+   */
   runnerSilenceMs?: number | undefined;
+  /** Messages that wait for the model. Default 1,000, and at most 4,096. */
   maxQueuedMessages?: number | undefined;
+  /** Default 8 MiB, and at most 32 MiB. */
   maxMessageBytes?: number | undefined;
+  /** A larger result becomes an error result. Default 16 MiB, and at most 32 MiB. */
   maxToolResultBytes?: number | undefined;
-  /** The agent's transcript as JSON, which the host holds in memory. */
+  /** The agent's transcript as JSON, which the host holds in memory. One checkpoint may add 48 MiB. Default 256 MiB. */
   maxTranscriptBytes?: number | undefined;
-  /** Checkpoints and tool calls that runners send in one run, counted anew when a host resumes it. */
+  /** Checkpoints and tool calls that runners send in one run, counted anew when a host resumes it. Default 4 GiB. */
   maxRunnerBytes?: number | undefined;
 };
 true satisfies Agrees<SessionLimits, z.input<typeof limitsSchema>>;

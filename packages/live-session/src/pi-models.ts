@@ -27,7 +27,8 @@ const SAME_AS: Record<string, string> = {
 /**
  * A session's `model`, with the window, price and quirks that pi-ai's catalogue knows: first as `baseUrl` serves it,
  * then as OpenAI or Anthropic do, under a cloud's or a router's id too. An unknown model keeps the session's defaults.
- * It makes no request.
+ * It makes no request. It needs `@earendil-works/pi-ai`. A price of zero in the catalogue counts as unknown, unless the
+ * id says `free`.
  */
 export async function lookUpModel({ api, id, ...options }: LookUpModelOptions): Promise<SessionModel> {
   if (!Object.hasOwn(PI_APIS, api)) throw invalid(`api must be one of ${Object.keys(PI_APIS).join(", ")}`);

@@ -21,7 +21,11 @@ export interface AdapterCheck {
   ): Promise<void>;
 }
 
-/** What an adapter must do to survive any crash, for any test runner. Each check takes a few seconds. */
+/**
+ * What an adapter must do to survive any crash, for any test runner. The checks kill the runner at every frame and the
+ * host at every commit, break each stream, abort at every frame, and answer approvals under later hosts. Each takes a
+ * few seconds.
+ */
 export const adapterContract: readonly AdapterCheck[] = Object.entries(CHECKS).map(([name, check]) => ({
   name,
   run: (agent, { api = COMMON_API } = {}) =>

@@ -30,6 +30,21 @@ const STATUS = {
   aborted: 499,
 } as const;
 
+/**
+ * - `invalid_option`, `listen_failed`: a bad option, a recording that cannot be read, or a port that is taken.
+ * - `invalid_token`, `unknown_route`, `invalid_request`, `request_too_large`: the endpoint refused the request.
+ * - `hosted_tool_refused`, `budget_spent`, `replay_mismatch`: the host refused it.
+ * - `unauthorized`, `not_found`, `quota_exhausted`, `redirected`: a wrong key, URL or model, no credit, or a spend cap.
+ * - `rate_limited`: status 429, which is retryable. A request that alone exceeds the rate limit is a `provider_error`.
+ * - `provider_error`: any other. It is retryable after an overload, a malformed tool call, a 408, 409 or 498, or any
+ *   5xx but 501, unless the header `x-should-retry` says otherwise.
+ * - `unreachable`: a refused connection, DNS, TLS or the proxy. It is retryable if it looks like an outage, or if this
+ *   address has answered before.
+ * - `connection_lost`, `truncated`, `timeout`: the reply did not arrive whole. These are retryable.
+ * - `invalid_response`: HTML, another API's reply, or a damaged stream. Only the last is retryable.
+ * - `host_failed`: the host's own function or callback threw.
+ * - `aborted`: the client left. Only `onFailure` sees this, and `call` rejects with the signal's reason.
+ */
 export type BridgeErrorCode = keyof typeof STATUS;
 
 export interface BridgeErrorDetails {
@@ -50,7 +65,7 @@ export class BridgeError extends Error {
   readonly status: number;
   /** Whether the same request may succeed later. */
   readonly retryable: boolean;
-  /** How long the provider asked to wait. */
+  /** How long the provider asked to wait, in a header, a field of the error, or words such as "try again in 45s". */
   readonly retryAfterMs: number | undefined;
 
   constructor(code: BridgeErrorCode, message: string, details: BridgeErrorDetails = {}) {

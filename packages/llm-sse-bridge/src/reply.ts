@@ -16,7 +16,10 @@ export interface ToolCall {
   name: string;
   /** As the model wrote them: JSON text, or free text for a custom tool. */
   arguments: string;
-  /** False if the arguments were cut off or are not a JSON object. Never run such a call. */
+  /**
+   * False if the arguments were cut off or are not a JSON object. Never run such a call. Not every client checks the
+   * stop reason: pi 1.10 does, and pi 0.80.3 does not.
+   */
   valid: boolean;
 }
 
@@ -24,6 +27,7 @@ export type StopReason = "stop" | "tool_calls" | "length" | "refusal" | "other";
 
 /** What a reply says, in the same terms for every API. Of several choices, the first. */
 export interface Reply {
+  /** On Responses, it leaves out the model's commentary if there is a final answer too. */
   text: string;
   reasoning: string;
   /** The calls that the client is to run, without those that the provider ran itself. */

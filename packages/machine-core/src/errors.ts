@@ -1,6 +1,12 @@
 import { brandError } from "@fairlead/internals";
 import type { z } from "zod";
 
+/**
+ * - `invalid_machine`, `invalid_cases`: the message names the file, and the field or line. Files are UTF-8 or UTF-16,
+ *   of up to 64 MiB.
+ * - `no_criteria`: there is nothing to grade by.
+ * - `not_found`, `invalid_record`: there is no such run, or a stored record has another shape.
+ */
 export type MachineErrorCode =
   "invalid_machine" | "invalid_cases" | "invalid_option" | "invalid_record" | "not_found" | "no_criteria";
 

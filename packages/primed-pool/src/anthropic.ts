@@ -57,7 +57,10 @@ const API = "anthropic-messages";
 const TEXT_BLOCKS = new Set(["text", "thinking", "redacted_thinking"]);
 const WINDOWS = ["requests", "tokens", "input-tokens", "output-tokens"];
 
-/** Anthropic's Messages API, with a cache marker at the end of the context on every request. */
+/**
+ * Anthropic's Messages API, with a cache marker at the end of the context on every request. It needs no SDK, follows no
+ * redirect, and honours the proxy variables.
+ */
 export function anthropicRuntime(options: AnthropicOptions): Runtime {
   const { model, maxOutputTokens, maxReplyBytes, cacheTtl } = checked(settingsShape, options, "options");
   const { env } = process;

@@ -17,7 +17,10 @@ export interface CodexOptions extends CliOptions {
 /** Takes the place of Codex's long coding prompt. */
 const BASE_INSTRUCTIONS = "Answer each question in text, as the instructions say. You have no tools.";
 
-/** The Codex app-server: a thread is primed for each key, and each decision runs in an ephemeral fork of it. */
+/**
+ * The Codex app-server: a thread is primed for each key, and each decision runs in an ephemeral fork of it. It does not
+ * start your MCP servers.
+ */
 export function codexRuntime(options: CodexOptions): Runtime {
   const settings = { ...checked(cliSettings, options, "options"), nativeSchema: options.nativeSchema };
   return (host) => createDriver(settings, host);

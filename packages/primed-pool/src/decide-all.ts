@@ -16,7 +16,10 @@ export interface BatchOptions<Item, Value> {
   request(item: Item): Omit<DecisionRequest<Value>, "signal"> | undefined;
   /** How many items may be read ahead of the one that is yielded next. Default: 16 for each of the pool's slots. */
   window?: number;
-  /** How long one item waits for rate limits to lift, outside its deadline. Default 6 hours. */
+  /**
+   * How long one item waits for rate limits to lift, outside its deadline. Default 6 hours. An item fails if it gets
+   * eight 429s while no other succeeds.
+   */
   maxLimitWaitMs?: number;
   signal?: AbortSignal;
   /** Awaited as each item ends, which may be out of order. If it throws, so does the iteration. */

@@ -2,6 +2,25 @@ import { brandError, messageOf } from "@fairlead/internals";
 import { classifyFailure } from "@fairlead/llm-sse-bridge/providers";
 import type { Tokens } from "./runtime.ts";
 
+/**
+ * - `queue_full`: too many calls are waiting.
+ * - `busy`, `timeout`: the deadline passed in the queue, or at a later stage.
+ * - `aborted`: your signal. Its reason is the `cause`.
+ * - `admission`: `onAdmission` threw.
+ * - `rate_limited`: a limit holds until `resetsAt`. That is the time that the provider named, or else the end of a
+ *   pause that doubles from 1 s to 60 s. On a login, the CLI is asked after a minute whether the limit has ended early.
+ * - `auth`: a bad key or login, no credit, or a spend cap.
+ * - `unavailable`: the CLI is missing, too old, or does not start.
+ * - `transport`: the connection or the process failed.
+ * - `prime_failed`, `native_failed`: the provider failed the priming call, or the decision.
+ * - `session_lost`: a CLI's transcript was lost, and lost again after the key was primed anew.
+ * - `violation`: the model used a tool. Codex asks it once more before the pool can end the turn.
+ * - `invalid_answer`: the answer is cut short, refused, not JSON or does not fit the schema.
+ *
+ * A provider's error is `retryable` with status 408, 409, 429, 498 or any 5xx but 501, unless its header
+ * `x-should-retry` says otherwise. A bad key, an empty balance, an unknown URL or model and an oversized request never
+ * are.
+ */
 export type DecisionErrorCode =
   // The pool's own refusals
   | "invalid_option"
@@ -45,6 +64,10 @@ export interface FailureDetails {
   tokens?: Tokens;
 }
 
+/**
+ * `FailureDetails` describes its fields. An API key of 8 characters or more is masked as `[redacted]`, and a `cause`
+ * that holds it is dropped.
+ */
 export class DecisionError extends Error {
   static {
     brandError(this, "DecisionError");

@@ -33,7 +33,7 @@ export interface OpenAIOptions {
    * or a loopback port other than Ollama's; else `none`.
    */
   cache?: "breakpoint" | "key" | "none";
-  /** Default: the provider's. */
+  /** Default: the provider's. A server whose default `cache` is `none` gets it as `max_tokens`. */
   maxOutputTokens?: number;
   /** A longer reply fails its decision. Default 16 MiB. Not for your own `client`. */
   maxReplyBytes?: number;
@@ -56,7 +56,11 @@ const settingsShape = z.object({
 const PRIMER_TOKENS = 16;
 const BREAKPOINT = { prompt_cache_breakpoint: { mode: "explicit" } } as const;
 
-/** OpenAI's Chat Completions or Responses API, or a compatible server. */
+/**
+ * OpenAI's Chat Completions or Responses API, or a compatible server. It needs no SDK, follows no redirect, and honours
+ * the proxy variables, `OPENAI_ORG_ID` and `OPENAI_PROJECT_ID`. The cache is taken to last 5 minutes, or 30 with
+ * breakpoints.
+ */
 export function openaiRuntime(options: OpenAIOptions): Runtime {
   const settings = checked(settingsShape, options, "options");
   const { model, maxOutputTokens } = settings;

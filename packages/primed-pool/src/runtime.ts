@@ -75,7 +75,8 @@ export interface PrimedSession {
   primer?: Tokens;
   /**
    * Present where every request writes the cache. No primer is needed then: the pool sends a key's first decision
-   * alone. This writes the cache without a decision, for `pool.prime`.
+   * alone. This writes the cache without a decision, for `pool.prime`. The others wait for that decision, for up to
+   * half of their deadline.
    */
   warm?(signal: AbortSignal): Promise<Tokens | undefined>;
   /** Sends no input. Fails with `session_lost` when the key must be primed again. */

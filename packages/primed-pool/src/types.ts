@@ -28,8 +28,12 @@ export interface Admission {
 }
 
 export interface DecisionRequest<Value = unknown> extends WaitOptions {
+  /** It is sent verbatim: a CLI does not expand `@file` or run `/cost`. */
   input: string;
-  /** The answer must be JSON that fits; it is returned as `value`. */
+  /**
+   * The answer must be JSON that fits; it is returned as `value`. The schema is stated after the input, so all schemas
+   * share one cached prefix.
+   */
   schema?: z.ZodType<Value>;
   /** The same, as a JSON Schema. */
   outputSchema?: JsonSchema;
@@ -53,6 +57,10 @@ export interface Timing {
   totalMs: number;
 }
 
+/**
+ * `hit`: the provider reported a cache read. `too_short`: nothing has been cached, and the context is below the
+ * provider's usual minimum. On a server with no minimum, such as llama.cpp, that appears only until the first hit.
+ */
 export type CacheOutcome = "hit" | "miss" | "too_short" | "unreported";
 
 export interface Decision<Value = unknown> {

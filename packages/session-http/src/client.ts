@@ -57,6 +57,7 @@ export interface CallOptions {
 
 /** Calls are repeated while the server cannot be reached: those that change files only if they are known not to have begun. */
 export interface SessionClient {
+  /** The most recently changed comes first. */
   list(
     options?: { status?: SessionStatus; search?: string; limit?: number; offset?: number } & CallOptions,
   ): Promise<{ sessions: SessionEntry[]; hasMore: boolean }>;
@@ -67,12 +68,16 @@ export interface SessionClient {
   history(name: string, options?: { through?: number; limit?: number } & CallOptions): Promise<HistoryPage>;
   /**
    * Each stored event after `after` exactly once, and live ones between them. It reconnects for as long as it takes, and
-   * ends only when `signal` aborts or the server refuses.
+   * ends only when `signal` aborts or the server refuses. Following a session never opens it. Live events come from any
+   * host on Postgres, and otherwise only from one in the server's process.
    */
   events(name: string, options?: FollowOptions): AsyncGenerator<SessionEvent>;
-  /** Starts a run, or steers the one under way. */
+  /**
+   * Starts a run, or steers the one under way. It resolves once the message is durable, and counts once for each `id`.
+   */
   send(name: string, message: Message, options?: { id?: string } & CallOptions): Promise<{ id: string }>;
   answer(name: string, id: string, answer: unknown, options?: CallOptions): Promise<void>;
+  /** With `force`, it takes the session from another process. */
   abort(name: string, options?: { force?: boolean } & CallOptions): Promise<void>;
   /** `step` is the `seq` of a `tool_result`. Default: all that the session has changed. */
   diff(name: string, options?: { step?: number } & CallOptions): Promise<Diff>;
@@ -81,6 +86,7 @@ export interface SessionClient {
   review(name: string, options?: ReviewRequest & CallOptions): Promise<Review>;
   /** The diff of an edit that waits for approval, if it can be told. */
   reviewWait(name: string, id: string, options?: CallOptions): Promise<{ file?: ReviewedFile }>;
+  /** The session must be idle. Give `seen`, so that a retry cannot take back a second run. */
   undo(name: string, options?: UndoRequest & CallOptions): Promise<WentBack>;
   redo(name: string, options?: RedoRequest & CallOptions): Promise<WentBack>;
   takeBack(name: string, options: TakeBackRequest & CallOptions): Promise<Outcome>;

@@ -40,7 +40,25 @@ export interface SessionHandler extends AsyncDisposable {
   close(options?: { graceMs?: number }): Promise<void>;
 }
 
-/** With `open`, the handler at once continues the runs that an earlier handler left unfinished. */
+/**
+ * With `open`, the handler at once continues the runs that an earlier handler left unfinished.
+ *
+ * It records each session that it hosts in the log `served/NAME`. The next handler of its `group` starts once it no
+ * longer holds that log: within about a second of its end, or after the Postgres store's `leaseMs` if it fell silent. A
+ * waiting session stays closed until it gets an answer, from any process, or reaches its deadline.
+ *
+ * A session that this handler does not host is treated so:
+ *
+ * - If another handler of the group has it open, a message, an answer or an abort is passed on through the store, in a
+ *   log `errand/ID`. That takes up to a second on SQLite. If that host ends meanwhile, this handler takes the session,
+ *   and after 20 s without either the reply is `unavailable`. For an undo or a delete, that handler closes it first.
+ * - If any other process has it open, an answer is passed on, and all else is `busy`. An abort with `force` stops that
+ *   host.
+ * - If it has no host, a message or an answer opens it, and an abort ends its run. Until then, one whose program died
+ *   is listed as `running` with `isHosted: false`.
+ * - A run that a handler of another group has left stays that group's: a message is `busy`, and an answer is only
+ *   stored.
+ */
 export function createSessionHandler<User>(options: SessionHandlerOptions<User>): SessionHandler {
   const { store, authenticate, authorize = () => true, open, fleet, files, copy, remove } = options;
   const settings = readSettings(options);

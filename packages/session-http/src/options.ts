@@ -51,7 +51,10 @@ export interface FileStep {
 
 type Merged = Omit<Outcome, "obstacles"> & NonNullable<Outcome["obstacles"]>;
 
-/** The `History` of `@fairlead/harness`, but for `fork`, whose folder is yours to choose. */
+/**
+ * The `History` of `@fairlead/harness`, but for `fork`, whose folder is yours to choose. For example: `{ ...history,
+ * fork: (name, { at }) => history.fork(name, { at, into: folderOf(name) }) }`.
+ */
 export interface SessionFiles {
   changes(): Promise<{ changes: FileChange[]; isCovered: boolean; steps?: FileStep[] }>;
   /** It is given several steps only if there is a `review`. */
@@ -110,9 +113,12 @@ export interface HandlerEvent {
 }
 
 export interface HandlerLimits {
-  /** Default 8 MiB. */
+  /** Default 8 MiB. A larger body gets 413. */
   maxBodyBytes?: number;
-  /** Sessions that this handler hosts at once. At the limit, the one unused for longest is closed. Default 64. */
+  /**
+   * Sessions that this handler hosts at once. At the limit, the one unused for longest is closed. Default 64. If all
+   * are running, the reply is 429.
+   */
   maxOpenSessions?: number;
   /** The same for each owner's sessions. Default: a quarter of `maxOpenSessions`, rounded up. */
   maxSessionsPerOwner?: number;
@@ -143,9 +149,17 @@ export interface SessionHandlerOptions<User> extends HandlerLimits {
    * With `owner` it is optional, and is asked only about that owner's sessions.
    */
   authorize?(this: void, user: User, access: Access): boolean | string | Promise<boolean | string>;
-  /** Opens a session under the request's `name` and `store`, to run in this process. Give this or `fleet`. */
+  /**
+   * Opens a session under the request's `name` and `store`, to run in this process. Give this or `fleet`. It is also
+   * called after a restart, with no HTTP request.
+   */
   open?(this: void, request: OpenRequest): Promise<Session | ServedSession>;
-  /** Leaves the work to a fleet's workers. */
+  /**
+   * Leaves the work to a fleet's workers. The handler then keeps nothing in memory. There are no images, and `abort`
+   * returns before the worker has stopped. `delete` waits up to 10 s for that, and is then `busy`. A task with a
+   * `snapshot` has diff, undo and fork with no `files`. For a shared folder, `files` works only if the workers'
+   * snapshots are on this machine.
+   */
   fleet?: TaskQueue;
   /** With `fleet`: the rest of a new task, such as its `workspace` and `settings`. It is also asked for a fork that `files` has made. */
   task?(this: void, name: string, session: { owner: string | undefined; isFork: boolean }): object | Promise<object>;

@@ -17,7 +17,10 @@ export interface TraceOptions {
   tracer: Tracer;
   /** Leaves out the spans that ended at this `seq` or before. Default 0. */
   after?: number;
-  /** The same for the sub-agents that were at work, by their sessions' names. */
+  /**
+   * The same for the sub-agents that were at work, by their sessions' names. Without `follow`, give `{}` at first to
+   * get the spans of one that is still at work.
+   */
   afterInChildren?: Record<string, number>;
   /** Waits for further spans until `signal` aborts. */
   follow?: boolean;
@@ -36,7 +39,14 @@ export interface TraceOptions {
 /** Gives the context of a span, and starts the spans around it. */
 type Outer = () => Context;
 
-/** Makes a trace of each run, and ends each span as its call ends. It only reads, so any process may run the session. */
+/**
+ * Makes a trace of each run, and ends each span as its call ends. It only reads, so any process may run the session.
+ *
+ * By OpenTelemetry's GenAI conventions, an `invoke_agent` span lies over the `chat` and `execute_tool` spans, with a
+ * sub-agent under the call that started it. Crashes and waits are span events. The times are the journal's, so a run is
+ * one trace even if it moved between hosts. If tracing stops in mid-run, the span ends with `fairlead.is_unfinished`,
+ * and the rest is a second trace with the same `fairlead.run.seq`.
+ */
 export async function traceSession(store: Store, name: string, options: TraceOptions): Promise<void> {
   const { tracer, after = 0, follow, signal } = options;
   const shared: DraftOptions = { includesContent: options.includesContent ?? false, provider: options.provider };

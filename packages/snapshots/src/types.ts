@@ -12,8 +12,8 @@ export interface SnapshotsOptions {
   /** Leaves out all that git ignores. By default ignored single files, such as `.env`, are held, so that they can be restored. */
   ignoresFiles?: boolean;
   /**
-   * For a copy of a folder: what `readIgnoresAbove` gave for the original. Those above the copy then do not count.
-   * Those files are read once, when the store is opened, and do not count if they ignore the whole workspace.
+   * For a copy of a folder: what `readIgnoresAbove` gave for the original. Default: the `.gitignore` files above the
+   * workspace, which are read once, when the store is opened. They do not count if they ignore the whole workspace.
    */
   ignoresAbove?: readonly IgnoreAbove[];
   /** Files and folders to leave out, by their paths. The store may be inside one of them. */

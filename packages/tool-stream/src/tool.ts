@@ -37,9 +37,9 @@ export interface Tool<Extra = unknown> {
   /** Called as a host opens a session. What it returns is added to the system prompt, such as what a restart has lost. */
   brief?(notes: NoteReader): string | undefined;
   /**
-   * Returns, or resolves to, a string, a JSON value or `toolContent(...)`. A throw is an error result. So is a value
-   * that JSON cannot hold: a cycle, a bigint, `NaN`, a function, a `Map`, an `Error` or a nested promise. `undefined`
-   * is empty text.
+   * Returns, or resolves to, a string, a JSON value or `toolContent(...)`. `undefined` is empty text. A throw is an
+   * error result, and so is a value that JSON cannot hold: a cycle, a bigint, `NaN`, a function, a `Map`, an `Error` or
+   * a nested promise.
    */
   execute(input: Record<string, unknown>, context: ToolContext & Extra): unknown;
 }

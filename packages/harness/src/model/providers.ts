@@ -53,4 +53,5 @@ export const PROVIDERS: Record<ProviderName, Provider> = {
   },
 };
 
+/** `openai` and `tinker` speak Chat Completions. `tinker` has a window of 65,536 tokens, and replies of 8,192. */
 export type ProviderName = "openai" | "openai-responses" | "anthropic" | "tinker";

@@ -17,7 +17,10 @@ export interface ResolvedModel {
   upstream: Upstream;
 }
 
-/** A model by its name: what is known of it, and the way to it. It makes no request. */
+/**
+ * A model by its name: what is known of it, and the way to it. It makes no request. Without `@earendil-works/pi-ai` it
+ * fails with `missing_peer`, whereas `resolveEndpoint` needs none.
+ */
 export async function resolveModel(options: ModelOptions): Promise<ResolvedModel> {
   const { endpoint, model } = await describeModel(options);
   return { endpoint, model, upstream: await openUpstream(endpoint, options) };

@@ -9,7 +9,10 @@ export interface EndpointSettings {
   model: string;
   /** As that API's official SDK takes it. Default: the provider's own. */
   baseUrl?: string;
-  /** The environment variable that holds the key. Default: the provider's usual one. */
+  /**
+   * The environment variable that holds the key. Default: the provider's usual one, but only for its own address and
+   * loopback. With another `baseUrl` the key is optional, unless this is given or the API is `tinker`.
+   */
   apiKeyEnv?: string;
   headers?: Record<string, string>;
 }
@@ -18,10 +21,11 @@ export interface EndpointSettings {
 export interface ModelSettings extends EndpointSettings {
   contextWindow?: number;
   maxOutputTokens?: number;
+  /** Default `off`. */
   thinking?: "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
   images?: boolean;
   price?: Price;
-  /** A file to save each model call in. */
+  /** A file to save each model call in. A resumed session adds to it. */
   record?: string;
   /** A recording to answer from, with no key and no network. */
   replay?: string;
@@ -50,6 +54,10 @@ export interface SandboxSettings {
   readOnly?: readonly string[];
   /** Relative to the workspace. The state is always hidden. */
   hidden?: readonly string[];
+  /**
+   * Variables to hand to commands. Secrets among them are masked in every tool's output. None may hold the model's key
+   * or the database's password.
+   */
   passEnv?: readonly string[];
   maxMemoryBytes?: number;
   maxProcesses?: number;
@@ -69,7 +77,23 @@ export interface HarnessSettings extends ModelSettings, SandboxSettings {
   system?: string;
   /** A further paragraph of the system prompt. */
   appendSystem?: string;
-  /** Adds the project's `AGENTS.md`, the folder, the date and the sandbox's grants to the system prompt. */
+  /**
+   * Adds the project's `AGENTS.md`, the folder, the date and the sandbox's grants to the system prompt.
+   *
+   * - It reads `AGENTS.md`, or else `CLAUDE.md` or `.claude/CLAUDE.md`, of each folder from the repository's root down
+   *   to the workspace. Those of a deeper folder are added to the result of a call that names a path there, but for
+   *   those of dependencies.
+   * - `@docs/style.md`, outside code, adds that file, up to 5 files deep.
+   * - Each `skills/NAME/SKILL.md` in `.agents`, `.claude`, `.codex`, `.cursor`, `.github`, `.opencode` or `.pi`, or up
+   *   to two folders deeper, is offered by name, description and path. Those above the workspace need `repo`.
+   * - The files may total 64 KiB, or one byte for each token of the window if that is less, and the skills a quarter
+   *   more. The nearest get the room first. One that is cut, or is neither UTF-8 nor marked as UTF-16, gives a warning.
+   * - No link or import is followed out of the project or to a hidden path, nor out of the workspace without `repo`.
+   * - The date is the day, in UTC, on which the session began, so a resume sends the same prompt. The files are read at
+   *   each opening, so an edit costs one uncached request.
+   * - This part of the prompt is ignored when requests are matched with a recording. In a replay in another folder, the
+   *   sandbox shows that folder at the recorded path.
+   */
   surroundings?: boolean;
   /** Takes snapshots of the workspace, so that what the session changes can be shown and undone. It needs `state`. */
   snapshots?: boolean;
@@ -87,6 +111,7 @@ export interface HarnessSettings extends ModelSettings, SandboxSettings {
   allowTools?: readonly string[];
   /** A JSON Schema that the answer must fit. */
   outputSchema?: Record<string, unknown> | false;
+  /** This and the following limits are as in `SessionLimits`. */
   maxTurns?: number;
   maxToolCalls?: number;
   maxRunMs?: number;

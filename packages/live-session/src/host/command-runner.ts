@@ -38,7 +38,8 @@ export interface CommandRunnerOptions {
   transport?: "stdio" | "socket";
   /**
    * The command takes `--shared`, so one process serves many sessions of this host. It applies with `isolation` and
-   * the `stdio` transport. A session with `files` still has a process of its own.
+   * the `stdio` transport. A session with `files` still has a process of its own. On Linux it needs a writable
+   * `/dev/shm`, where no workspace reaches the host's socket.
    */
   shared?: boolean | undefined;
 }

@@ -3,7 +3,10 @@ import { type ToolPart, toolPartSchema } from "@fairlead/tool-stream";
 import { z } from "zod";
 import { invalid, parseOptions } from "../errors.ts";
 
-/** Text, or a list of texts and images. An image's `data` is base64. */
+/**
+ * Text, or a list of texts and images. An image's `data` is base64. Without the model's `images`, an image is not
+ * shown, and there is a warning.
+ */
 export type Message = string | readonly ToolPart[];
 
 const partsSchema = z.array(

@@ -26,7 +26,12 @@ export interface SessionToolContext {
    * and different in every other call, session and fork. `callId` is unique only within its session.
    */
   idempotencyKey: string;
-  /** Facts of your own, which are stored with this call's result, and follow rewinds and forks. */
+  /**
+   * Facts of your own, which are stored with this call's result, and follow rewinds and forks. Until then only this
+   * call sees them, and a crash loses them. Of parallel calls that set the same key, the one that ends last counts. A
+   * value that does not fit its schema throws `invalid_option`, also when it is read, so let a changed schema accept
+   * the old values. A session's notes may hold 8 MiB, of which 1 KiB may be listed. A child session has its own.
+   */
   notes: Notes;
   /**
    * Calls another tool on this one's behalf. The call passes `approve` and the limits, and is journalled.
@@ -111,6 +116,10 @@ export interface SessionModel extends Omit<ModelProfile, "api"> {
 
 type FindModel = (id: string) => SessionModel | undefined | Promise<SessionModel | undefined>;
 
+/**
+ * An unknown option is ignored, with a warning. One that looks like a limit or like `approve` is refused instead, since
+ * it would guard nothing.
+ */
 export interface SessionOptions<Output = unknown> extends SessionLimits {
   /** A session of this name in `store` is resumed. Default: a random name. */
   name?: string;
@@ -135,13 +144,25 @@ export interface SessionOptions<Output = unknown> extends SessionLimits {
    */
   models?: readonly (string | SessionModel)[] | FindModel;
   system?: string;
+  /**
+   * The calls of one reply run one at a time, in order. Only those of `parallel` or `readOnly` tools run side by side.
+   * A call may hold 8 MiB. One whose arguments nest over 256 deep, or hold what JSON cannot, gets an error result.
+   */
   tools?: readonly Tool<SessionToolContext>[];
   /** With false the model gets no `submit` tool, and its last text is the answer. Default true. */
   submit?: boolean;
-  /** The schema of `submit`'s answer. One that does not fit goes back to the model, and one that does is `value`. */
+  /**
+   * The schema of `submit`'s answer. One that does not fit goes back to the model, and one that does is `value`. A
+   * model that stops without an answer is reminded twice, and then the run ends as `error`. Refinements must be
+   * synchronous. Events and `inspectSession` have the value as the model gave it, before any transform.
+   */
   output?: z.ZodType<Output>;
+  /** Decides on each tool call. Parallel calls are asked about at the same time. */
   approve?: Approve;
-  /** The tools' workspace, as `openSnapshots` gives it. What each call changes is then journalled, and can be undone. */
+  /**
+   * The tools' workspace, as `openSnapshots` gives it. What each call changes is then journalled, and can be undone.
+   * The snapshots of a session and its children have the owner `session/NAME`. Release it when you delete the session.
+   */
   snapshots?: Workspace;
   /** With `snapshots`: returns a label for state that they leave out, such as git's `HEAD`. A rewind gives it back. */
   readRevision?(this: void): Promise<string | undefined>;
@@ -153,7 +174,7 @@ export interface SessionOptions<Output = unknown> extends SessionLimits {
   compaction?: boolean;
   /** JSON of your own, journalled and given back by `inspectSession`. Keep keys out of it. */
   metadata?: Record<string, unknown>;
-  /** For tests: see `manualClock`. Default: the system's. */
+  /** For tests: see `manualClock`. Default: the system's. Timeouts of the runner's connection keep real time. */
   clock?: Clock;
   /** What it takes to open the session again, as JSON. `inspectSession` gives it back. Unlike `metadata`, it is in no event. */
   storedSettings?: Record<string, unknown> | undefined;

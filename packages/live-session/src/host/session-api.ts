@@ -62,7 +62,8 @@ export interface Session<Output = unknown> extends AsyncDisposable {
   answer(id: string, answer: unknown): Promise<void>;
   /**
    * The stored events after the `seq` given as `after` (default 0), then every event as it happens, until the session
-   * closes. A listener that falls far behind misses live events, but no stored one, and never slows the session.
+   * closes. A listener that falls 10,000 events or 16 MiB behind misses live events, but no stored one, and never slows
+   * the session.
    */
   events(options?: { after?: number; signal?: AbortSignal }): AsyncGenerator<SessionEvent>;
   /** Stops the run, its model call, its tools, its waits and its children, and discards queued steers. Resolves when it has ended. */

@@ -4,7 +4,14 @@ import type { JournalRecord, RecordOf } from "./records.ts";
 import type { CallFiles, RunResult, SessionUsage } from "./results.ts";
 import type { Wait } from "./waits.ts";
 
-/** What happened in a session. These are journalled, so `readSession` gives them again later. */
+/**
+ * What happened in a session. These are journalled, so `readSession` gives them again later. Each is emitted once it is
+ * durable.
+ *
+ * After `model_failed`, discard the deltas that you have shown for that call, and after `runner_lost` those of every
+ * unfinished call. At most 20 `runner_reattached` are reported between one reply or tool call and the next. A call's
+ * wait for its child session has the kind `child`.
+ */
 export type StoredEvent = {
   /** Its place in the journal. It rises from one event to the next, with gaps. */
   seq: number;

@@ -165,6 +165,7 @@ export interface ListedSession {
 export interface ListSessionsOptions {
   /** Default: all. */
   limit?: number;
+  /** `waiting` uses an index. Any other goes through the sessions until it has found `limit` of them. */
   status?: ListedSession["status"];
   /** Only this owner's, without their children. The time taken does not grow with the sessions of others. */
   owner?: string;
@@ -248,7 +249,8 @@ async function describe(store: Store, { cursor, createdAt, updatedAt, ...log }: 
 
 /**
  * Removes its children too. A host that is running the session stops with `taken_over`. A child whose parent still waits
- * for it is refused with `busy`, since the parent would start it again.
+ * for it is refused with `busy`, since the parent would start it again. A later session of that name gets none of its
+ * call ids or event numbers.
  */
 export async function deleteSession(store: Store, name: string): Promise<void> {
   if (!(await store.stat(logName(name)))) throw notFound(name);

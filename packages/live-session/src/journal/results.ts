@@ -40,6 +40,10 @@ export type RunFiles = {
 };
 
 export type RunResult = {
+  /**
+   * Unless the model called `submit`, a run is not `completed` if its last model call failed, or its last reply was
+   * empty, cut off or a refusal. A call on the side, such as for a title, does not count.
+   */
   reason: RunReason;
   /** Why the run ended, for every reason but `completed` and `aborted`. */
   error?: string | undefined;

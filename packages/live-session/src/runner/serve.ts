@@ -22,7 +22,10 @@ export interface ServeOptions {
   signal?: AbortSignal;
 }
 
-/** The runner's side of one session. Resolves when the host has ended it or gone, and the last frame is written. */
+/**
+ * The runner's side of one session: it speaks the wire, and enforces the turn limit and `submit`. Resolves when the
+ * host has ended it or gone, and the last frame is written. On stdio, the transport's framing must be `base64-lines`.
+ */
 export async function serveSession(transport: Transport, options: ServeOptions): Promise<void> {
   const channel = createChannel(transport, {
     controlFrames: false,

@@ -14,7 +14,7 @@ export interface StoryOptions {
 
 /**
  * What happened in a session, from its events. They may start anywhere in it. Live events only add what is under way:
- * once that has ended, the story is the same as that of the stored events alone.
+ * once that has ended, the story is the same as that of the stored events alone. It does no I/O, and runs in a browser.
  */
 export class Story {
   readonly entries: Entry[] = [];

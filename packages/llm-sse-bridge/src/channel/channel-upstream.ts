@@ -7,7 +7,11 @@ import type { Api, ModelRequest, ModelResponse, Upstream } from "../upstream.ts"
 import { DeltaSender } from "./delta-sender.ts";
 import { type CallFrame, type ChunkFrame, modelCall } from "./frames.ts";
 
-/** The sandbox's half: an upstream whose calls are made by `serveUpstream` at the other end of the channel. */
+/**
+ * The sandbox's half: an upstream whose calls are made by `serveUpstream` at the other end of the channel. Its frames
+ * are `model_call`, `model_chunk` and `model_end`, and aborts and backpressure reach the provider's socket. A request
+ * is sent as its difference from an earlier one, for up to 16 conversations at once.
+ */
 export function channelUpstream(channel: Channel, { api }: { api: Api }): Upstream {
   checkApi(api);
   const sender = new DeltaSender(api);

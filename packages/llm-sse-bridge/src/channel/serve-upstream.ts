@@ -9,7 +9,10 @@ import { DeltaReceiver } from "./delta-receiver.ts";
 import { type EndFrame, modelCall } from "./frames.ts";
 
 export interface ServeUpstreamOptions {
-  /** Of one rebuilt request. Default 32 MiB. The calls in flight may hold eight times this together. */
+  /**
+   * Of one rebuilt request. Default 32 MiB. The calls in flight may hold eight times this together, and the earlier
+   * requests that are kept twice this.
+   */
   maxBodyBytes?: number | undefined;
 }
 

@@ -11,7 +11,11 @@ import { modelList, type Route, routeOf } from "./routes.ts";
 export interface BridgeOptions extends EndpointOptions {
   /** On 127.0.0.1. Default: any that is free. */
   port?: number | undefined;
-  /** How often a waiting client is sent a heartbeat. Default 15 s. */
+  /**
+   * How often a waiting client is sent a heartbeat. Default 15 s. It keeps `fetch` from giving up on a silent model
+   * after 300 s. Before the provider's status it is `102 Processing`, and only for `fetch` clients: Python's
+   * `http.client` would take that for the final status.
+   */
   heartbeatMs?: number | undefined;
   /** Further request headers, in lower case, that `upstream` is to see. `httpUpstream` does not send them on. */
   readsHeaders?: readonly string[] | undefined;

@@ -13,6 +13,25 @@ import { firstFinding } from "./profiles/rules.ts";
 import { strictTemplate } from "./profiles/strict-template.ts";
 import type { ReplyContext, Step } from "./step.ts";
 
+/**
+ * The rules come from the providers' docs and from public bug reports. They were not checked against the real services,
+ * so a request that passes here can still be refused there. Each profile makes call ids in its provider's form, and
+ * refuses an inline image that is truncated or of no known format.
+ *
+ * - `openai` refuses unknown fields, bad or long names and ids, a schema whose root is no object or whose array has no
+ *   `items`, over 128 tools on Chat Completions, and reasoning that is not the mock's own on Responses.
+ * - `anthropic` refuses unknown fields, blank content, bad or repeated names and ids, thinking that the mock did not
+ *   sign, and too many or too large images. From Claude 4.6 it refuses a last message from the assistant. The latest
+ *   models refuse a thinking block once anything before it has changed, unless the request asks for `drop_block`.
+ * - `mistral` refuses OpenAI's newer fields, roles in the wrong order, call ids that are not 9 letters or digits, and
+ *   over 8 images. It sends reasoning as content parts.
+ * - `gemini` refuses unknown fields, over 512 tools, and schema keywords such as `$defs` and `const`. From Gemini 3 it
+ *   signs a reply's first call in `extra_content`, and wants that back.
+ * - `strict-template` is llama.cpp with Devstral's template. It answers 500 to turns that do not alternate, a late
+ *   system message, an empty reply and arguments that are not JSON.
+ * - `ollama` refuses null content without calls, and arguments that are no JSON object. Of a request that is too long,
+ *   it drops the oldest messages and answers 200.
+ */
 export type ScriptedProfile = "openai" | "anthropic" | "mistral" | "gemini" | "strict-template" | "ollama";
 
 const PROFILES: Record<ScriptedProfile, Profile> = {

@@ -39,7 +39,10 @@ export interface ScriptedModelOptions {
   api?: Api;
   /** Enforces this provider's rules, and refuses as it does. Default: none. */
   profile?: ScriptedProfile;
-  /** In tokens of input. Needs a `profile`. Default: no limit, or 4,096 for `ollama`. */
+  /**
+   * In tokens of input. Needs a `profile`. Default: no limit, or 4,096 for `ollama`. A token is four characters of the
+   * prompt's JSON, and an image 1,000.
+   */
   contextWindow?: number;
   /** If given, a request without it gets 401. */
   apiKey?: string;

@@ -12,10 +12,20 @@ import { type CallReport, observedCall } from "./observe.ts";
 export interface GuardOptions extends Limits {
   /** Every call goes to this model, whichever the client names. */
   model?: string | undefined;
-  /** For each call. A request that asks for more, or sets no limit, gets this. */
+  /**
+   * For each call. A request that asks for more, or sets no limit, gets this. An Anthropic thinking budget is lowered
+   * to fit, and `n` above 1 is refused. On Chat Completions the field that is added is `max_completion_tokens`, which
+   * some servers ignore. Mistral refuses it: put `repair` inside the guard, and after one refusal it sends
+   * `max_tokens`.
+   */
   maxOutputTokens?: number | undefined;
+  /** The rates of one model, so set `model` with it. */
   price?: Price | undefined;
-  /** The provider gives each reply's cost, so `maxCost` needs no price. */
+  /**
+   * The provider gives each reply's cost, so `maxCost` needs no price. With no price, calls run one at a time until a
+   * reply has shown the cost of a token. A failed call is then charged at the last reply's rate, and a reply that
+   * reports no cost fails with `budget_spent`.
+   */
   reportsCost?: boolean | undefined;
   /** What was spent before, such as by a session that is being resumed. */
   spent?: Partial<Spending> | undefined;
@@ -42,7 +52,17 @@ const REFUSALS: ReadonlySet<BridgeErrorCode> = new Set([
 
 const budgets = new WeakMap<GuardedUpstream, Budget>();
 
-/** Pins the model, caps output and enforces budgets. A spent budget rejects with `budget_spent`. */
+/**
+ * Pins the model, caps output and enforces budgets. A spent budget rejects with `budget_spent`. No limit is set by
+ * default.
+ *
+ * - A call may start while any budget is left. A parallel call waits while those in flight could use up the rest.
+ * - Under a token or cost budget, usage is asked for even if the client did not. A call that ends without it is
+ *   estimated at one token for four characters.
+ * - A call that the client abandons is charged at least 100 output tokens for each second that it ran, up to its output
+ *   limit, because providers bill hidden reasoning too.
+ * - Codex retries a 402, so `startBridge` answers it with 400 instead.
+ */
 export function guard(upstream: Upstream, options: GuardOptions): GuardedUpstream {
   const shared = options.sharesWith && budgets.get(options.sharesWith);
   if (options.sharesWith && !shared) throw new BridgeError("invalid_option", "sharesWith must be what guard gave");

@@ -4,7 +4,11 @@ import { asList, asObject, asObjects, asText, isObject, type JsonObject } from "
 import { perFrozen } from "../per-frozen.ts";
 import type { Api } from "../upstream.ts";
 
-/** Names of hosted features to let through. A name also grants its variants: `web_search` grants `web_search_20250305`. */
+/**
+ * Names of hosted features to let through. A name also grants its variants: `web_search` grants `web_search_20250305`.
+ * Beside tool types there are `remote_urls` (images and files given by URL), `plugins` and `prompt` (stored prompts).
+ * Every tool that is not known to run on the client counts as hosted.
+ */
 export type HostedTools = readonly string[] | "all";
 
 const PROMPT_FIELDS = new Set(

@@ -15,9 +15,15 @@ export interface HttpUpstreamOptions {
   api: Api;
   /** As the API's official SDK takes it: with `/v1` for OpenAI, without for Anthropic. Default: theirs. */
   baseUrl?: string | undefined;
-  /** Leave it out for a server that needs none. */
+  /**
+   * Leave it out for a server that needs none. If a response repeats it, the client sees `[redacted]`. A key under 16
+   * characters is masked only in errors, and one under 4 not at all.
+   */
   apiKey?: string | undefined;
-  /** Sent with every request, in place of any of the same name. */
+  /**
+   * Sent with every request, in place of any of the same name. Values of those that are named like credentials are
+   * masked too.
+   */
   headers?: Record<string, string> | undefined;
   /** Default: none. */
   hostedTools?: HostedTools | undefined;
@@ -35,7 +41,13 @@ const FREE_SOCKET_MS = 30_000;
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
 
-/** A provider, over HTTP. It adds the key, follows no redirect and never retries. Idle connections hold no process open. */
+/**
+ * A provider, over HTTP. It adds the key, follows no redirect and never retries. Idle connections hold no process open.
+ * It honours `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`, except for loopback.
+ *
+ * The provider gets only those of the client's headers that choose features, route to a cache or say what a request is.
+ * The client gets only the provider's content type, request ids, and headers about retries and rate limits.
+ */
 export function httpUpstream(options: HttpUpstreamOptions): Upstream {
   const { api, hostedTools, idleTimeoutMs = LONGEST_SILENCE_MS, maxReplyBytes = MAX_REPLY_CHARS } = options;
   checkApi(api);

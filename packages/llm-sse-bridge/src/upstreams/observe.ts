@@ -14,7 +14,11 @@ export interface CallReport {
   usage: Usage;
   /** True if the provider did not report all of the usage, so that some was worked out from lengths. */
   isUsageEstimated: boolean;
-  /** What the provider says that the call cost, or else what the price gives. Undefined with neither. */
+  /**
+   * What the provider says that the call cost, or else what the price gives. Undefined with neither. A usage's `cost`,
+   * `cost.total_cost`, `estimated_cost` and `cost_in_usd_ticks` are read. With your own key at OpenRouter, the charge
+   * of the provider behind it is added.
+   */
   cost: number | undefined;
   /** True if the price has no `cacheRead`, so that what was read from the cache is charged as full input. */
   isCostUpperBound?: boolean;

@@ -31,7 +31,10 @@ export interface RecordOptions {
   append?: boolean | undefined;
 }
 
-/** Writes each call to a file as it ends, except those that the client abandoned. Throws if the file cannot be written. */
+/**
+ * Writes each call to a file as it ends, except those that the client abandoned. Throws if the file cannot be written.
+ * Each is a line of JSON with the prompt and the reply, so only its owner can read the file.
+ */
 export function record(upstream: Upstream, { path, append = false }: RecordOptions): Upstream {
   const { api } = upstream;
   const { appendFileSync } = process.getBuiltinModule("node:fs");
@@ -112,7 +115,9 @@ export interface ReplayOptions {
    * `order` answers with the next call whatever is asked, for tools whose output differs from run to run.
    */
   match?: "request" | "order" | undefined;
-  /** Top-level request fields that may differ. Default: those that name a session or a user. */
+  /**
+   * Top-level request fields that may differ. Default: `prompt_cache_key`, `user`, `safety_identifier` and `metadata`.
+   */
   ignore?: readonly string[] | undefined;
   /** Text that may differ, such as a date. It is taken out of each string of both requests before they are compared. */
   ignoreText?: RegExp | undefined;
@@ -124,7 +129,10 @@ interface Recorded extends Outcome {
   line: number;
 }
 
-/** Answers from a recording, with no network. Rejects with `invalid_option` if the file is not one. */
+/**
+ * Answers from a recording, with no network. Rejects with `invalid_option` if the file is not one. The file may have
+ * 512 MiB, and each call in it is used once. If none matches a request, the error says where they differ.
+ */
 export async function replay(options: ReplayOptions): Promise<Upstream> {
   const { path, match = "request", ignore = ["prompt_cache_key", "user", "safety_identifier", "metadata"] } = options;
   const unused = await readRecording(path);

@@ -31,7 +31,8 @@ type Outcome = { refusal: Refusal | undefined } & ({ response: CheckedResponse }
 
 /**
  * Makes each request valid for its provider. One that is refused all the same is sent again in plainer forms, down to a
- * plain-text account of the history. It remembers what worked, so use one for each conversation.
+ * plain-text account of the history. It remembers what worked, so use one for each conversation. Put it inside a
+ * `guard`.
  */
 export function repair(upstream: Upstream, options: RepairOptions = {}): Upstream {
   const { api } = upstream;

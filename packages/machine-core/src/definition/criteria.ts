@@ -56,7 +56,7 @@ export type Criterion = {
   ignoreCase?: boolean | undefined;
   /** Scores 1 minus the grade. */
   not?: boolean | undefined;
-  /** Default 2 minutes. */
+  /** Default 2 minutes, or 2 s for a pattern. */
   timeoutMs?: number | undefined;
 };
 true satisfies Agrees<Criterion, z.infer<typeof criterionSchema>>;

@@ -15,6 +15,8 @@ const PACKAGE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["']([@\w][^"'\n]*)["'
 /**
  * Reads a YAML file, or runs a module and takes its default export. `onSource` hears of each file, and each
  * `node_modules`, that the machine is made of. Keep those from its own commands, or it can rewrite what the host runs.
+ * A module can import `defineMachine`, `@fairlead/tool-stream` and `zod` without installing them, and always gets
+ * Fairlead's own copies.
  */
 export async function loadMachine(
   path: string,

@@ -93,6 +93,7 @@ export type MachineDefinition = {
   rubric?: Criterion[] | undefined;
   /** Default: the machine's own model. */
   judgeModel?: string | undefined;
+  /** Hears the events of its runs. Your host must pass it to `openRunStore`. */
   onEvent?: ((event: RunEvent) => unknown) | undefined;
 };
 true satisfies Agrees<MachineDefinition, z.input<typeof definitionSchema>>;
@@ -103,7 +104,10 @@ export type Machine = MachineDefinition & {
   tools: MachineTool[];
   network: boolean;
   rubric: Criterion[];
-  /** A digest of the content. */
+  /**
+   * A digest of the content. For a module it also covers the source and the files that it imports, outside
+   * `node_modules`. In YAML, comments, key order and line ends do not count.
+   */
   version: string;
 };
 

@@ -35,7 +35,11 @@ const gradeSchema = z.union([
   z.object({ score, reason: z.string().optional() }),
 ]);
 
-/** Judges are asked at once. The other graders share the workspace, so they run in order. */
+/**
+ * Judges are asked at once. The other graders share the workspace, so they run in order. A grader fails if it throws,
+ * returns a score out of range or runs out of time. So does a judge that gives no usable answer in three tries, and a
+ * command that cannot run or is killed (status 126 or more).
+ */
 export async function gradeRun(run: Run, options: GradeOptions): Promise<Scorecard> {
   const { machine, rubric = machine.rubric, judge, signal } = options;
   if (rubric.length === 0) {

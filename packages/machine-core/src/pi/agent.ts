@@ -39,7 +39,10 @@ export interface PiMachineAgentOptions {
   maxTotalTokens?: number;
   /** The wait before the first of three retries. It doubles each time. Default 2 s. */
   retryDelayMs?: number;
-  /** Whether a conversation that nears the model's window is summarised. Default true. */
+  /**
+   * Whether a conversation that nears the model's window is summarised. Default true. The trajectory keeps every step,
+   * and not the summary.
+   */
   compaction?: boolean;
   /** Where each run is journalled as it goes, as a session with the run's id as its name. Default: nowhere. */
   store?: Store;
@@ -56,7 +59,11 @@ const limitsSchema = z.object({
   compaction: z.boolean().optional(),
 });
 
-/** Each run is a session of its own, with pi in this process. Its last text is the answer. */
+/**
+ * Each run is a session of its own, with pi in this process. Its last text is the answer. A run that reaches a limit is
+ * graded, with the `stopReason` `turn_limit`. For any but `maxTurns`, its `error` says which. A tool's `callId` is the
+ * session's, whereas the trajectory holds the model's id for the call.
+ */
 export function piMachineAgent({ upstream, model, store, ...given }: PiMachineAgentOptions): MachineAgent {
   const limits = checked(limitsSchema, given, "invalid_option", "The options");
   if (limits.maxCost !== undefined && !model.price)

@@ -3,7 +3,10 @@ import type { Message, Run } from "./run.ts";
 
 type ChatMessage = Record<string, unknown>;
 
-/** A run in OpenAI's chat format for fine-tuning. Replies from its history have `weight: 0`: they are other runs. */
+/**
+ * A run in OpenAI's chat format for fine-tuning. Replies that were cut off have `weight: 0`, as have those from its
+ * history, which are other runs.
+ */
 export function toChatExample(run: Run): { messages: ChatMessage[]; tools?: object[] } {
   const messages = [
     { role: "system", content: run.instructions },

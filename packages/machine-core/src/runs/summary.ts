@@ -37,6 +37,7 @@ export type RunSummary = Pick<
 };
 true satisfies Agrees<RunSummary, z.infer<typeof summarySchema>>;
 
+/** Filters use no index, so one that few runs match reads every summary. */
 export interface RunFilter {
   machine?: string;
   /** A version, or its start. */

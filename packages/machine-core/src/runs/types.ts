@@ -62,6 +62,10 @@ export type Scorecard = {
   /** The version of the machine whose rubric this is. */
   version: string;
   time: string;
+  /**
+   * The spend of this grading alone, with rejected answers. Priming is charged to one of the gradings that waited for
+   * it. An aborted grading has no scorecard, and leaves its spend to `takeSpend()`.
+   */
   judge?: (Spend & { model: string }) | undefined;
 };
 

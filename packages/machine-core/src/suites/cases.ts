@@ -25,7 +25,7 @@ export type Case = {
   input: string;
   /** Adds the criterion that the output contains this text. */
   expected?: string | undefined;
-  /** A correct answer, for judges, commands and code to compare with. */
+  /** A correct answer, for judges, commands and code to compare with. Default: `expected`. */
   reference?: string | undefined;
   /** Written to the case's workspace first. */
   files?: Record<string, string> | undefined;
@@ -40,7 +40,10 @@ interface Row {
   value: unknown;
 }
 
-/** Reads a list in YAML or JSON, one JSON object a line, or a CSV or TSV file with a header. */
+/**
+ * Reads a list in YAML or JSON, one JSON object a line, or a CSV or TSV file with a header. An unknown field is an
+ * error, but a table that has `expected` or `reference` may have other columns too.
+ */
 export async function loadCases(path: string): Promise<NamedCase[]> {
   const extension = extname(path).toLowerCase();
   if (/^\.(jsonl|ndjson)$/.test(extension)) return checkRows(path, await readLines(path));

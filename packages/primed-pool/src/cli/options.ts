@@ -1,5 +1,10 @@
 import { z } from "zod";
 
+/**
+ * With an API key, the CLI's config and transcripts stay in the pool's private folder. On a login, transcripts lie in
+ * your config folder, and the pool deletes only those whose ids it recorded. If the host is killed, its CLI processes
+ * end with it, and the next pool on that `stateDir` deletes what it left.
+ */
 export interface CliOptions {
   model: string;
   /** An API key, or the login that the user made with the CLI itself. */
@@ -8,7 +13,7 @@ export interface CliOptions {
   effort?: string;
   /** The program to run. Default: the CLI's usual name, on `PATH`. */
   command?: string;
-  /** Holds each pool's private folder. Default: `$XDG_STATE_HOME/fairlead/primed-pool`. */
+  /** Holds each pool's private folder. Default: `fairlead/primed-pool` in `$XDG_STATE_HOME` or `~/.local/state`. */
   stateDir?: string;
   /** Where the login is kept, if not in the CLI's usual place. Unused with an API key. */
   configDir?: string;

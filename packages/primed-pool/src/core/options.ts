@@ -8,13 +8,16 @@ export interface PoolOptions {
   runtime: Runtime;
   /** Goes before every key's own instructions. */
   baseInstructions?: string;
-  /** Decisions in flight. As many priming calls may run beside them. Default: the runtime's. */
+  /**
+   * Decisions in flight. As many priming calls may run beside them, and waiting keys take turns. Default: the
+   * runtime's, which is 8. For the Claude CLI it is 4, or 1 on a login.
+   */
   maxConcurrent?: number;
   /** Calls that may wait. Default 16,384. */
   maxQueued?: number;
   /** Calls that may wait on one key, so that one key cannot fill the queue. Default: a quarter of `maxQueued`. */
   maxQueuedPerKey?: number;
-  /** Keys primed at once. Default 256. */
+  /** Keys primed at once. Default 256. To make room, the idle key that was used longest ago is evicted. */
   maxSessions?: number;
   /** A key unused for this long is evicted. Default 30 minutes. */
   idleMs?: number;
@@ -22,9 +25,12 @@ export interface PoolOptions {
   timeoutMs?: number;
   /** The longest that priming may take, however many callers wait for it. Default 5 minutes. */
   primeTimeoutMs?: number;
-  /** The lifetime of the provider's cache. Default: the runtime's. */
+  /**
+   * The lifetime of the provider's cache. Default: the runtime's. A key whose cache was not read for this long is
+   * primed again.
+   */
   cacheTtlMs?: number;
-  /** Further attempts after a `retryable` error. Default 0. */
+  /** Further attempts after a `retryable` error. Default 0. They back off, within the deadline. */
   retries?: number;
   /** What it throws is ignored. */
   onEvent?(event: PoolEvent): unknown;

@@ -165,7 +165,7 @@ export interface Forked {
 }
 
 export interface CreateRequest {
-  /** Default: a random one. With a name, the request is safe to repeat. */
+  /** Default: a random one. With a name, the request is safe to repeat. It has up to 200 characters and no `/`. */
   name?: string;
   message: Message;
   /** It works in a copy of the folder, from which `apply` brings its changes back. */
