@@ -8,12 +8,14 @@ import { NO_ACCESS } from "./git/access.ts";
 import { type GitOversight, overseeGit } from "./git/guard/oversight.ts";
 import { type GitProject, studyProject } from "./git/project.ts";
 import { writeGitSettings } from "./git/settings.ts";
+import { type Groundwork, planGroundwork } from "./groundwork.ts";
 import { createJail, type Grants, isolatedHome, type JailOptions, toolchainBinds } from "./jail.ts";
 import type { Cgroup } from "./limits/cgroup.ts";
 import { applyLimits } from "./limits/limits.ts";
 import { type Bind, bindsFor, locate, pathInside, type StandIn } from "./mounts.ts";
 import type { HostRule } from "./network/allowlist.ts";
 import { type Credential, gitCredentials } from "./network/credentials.ts";
+import type { NamespaceOptions } from "./network/namespace.ts";
 import { openPrivateNetwork, type PrivateNetwork, placeProxy, type ProxyPlace } from "./network/private-network.ts";
 import type { ProxyOptions } from "./network/proxy.ts";
 import { HostQuestions } from "./network/questions.ts";
@@ -22,7 +24,7 @@ import type { Labels, Notice } from "./notices.ts";
 import type { SandboxOptions } from "./options.ts";
 import { outsideLinkNotices } from "./outside-links.ts";
 import { canonical } from "./paths.ts";
-import { systemView } from "./system.ts";
+import { type SystemView, systemView } from "./system.ts";
 import { proxyIn, writeToolchainFiles } from "./toolchains/apply.ts";
 import { type Caches, openCaches } from "./toolchains/caches.ts";
 import { HardLinks } from "./toolchains/hard-links.ts";
@@ -97,8 +99,11 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
   const { toolchains = [], caching } =
     inside && workspace ? openToolchains(options, site, userWith(site.writable)) : {};
   const proxy = reach === "narrow" ? placeProxy(rules, options.publish ?? []) : undefined;
+  const system = bubblewrap ? systemView(reach === "open", workspace && join(site.root, "etc")) : undefined;
+  const groundwork = system && !site.isSetuid && !sharingFault ? layOut(options, site, system, toolchains) : undefined;
   const caches = await caching;
-  const opening = openNetwork(options, site, caches, { proxy, questions, interceptor, onRefusal });
+  const mounts = { premounts: groundwork && caches?.premounts, founding: groundwork?.founding };
+  const opening = openNetwork(options, site, { ...mounts, proxy, questions, interceptor, onRefusal });
   // It is awaited last, so that all else is done while its founder works.
   opening.catch(() => {});
   const closing = new AbortController();
@@ -128,7 +133,6 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
     });
     if (inside && git) writeGitSettings(git.settings, gitCredentials(credentials), scratch.home);
     const unread = inside && user ? await writeToolchainFiles(user, scratch.home, proxyIn(env)) : [];
-    const system = bubblewrap && systemView(reach === "open", workspace && join(site.root, "etc"));
     const network = await opening;
     const sharesNetwork = reach === "open" || network !== undefined;
     const grants = { readable: options.readable, writable: options.writable };
@@ -139,6 +143,7 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
       maskedAs: git?.maskedAs,
       caches: await caches?.view(network?.outcomes ?? []),
       toolchains,
+      groundwork,
       localRegistries: user?.localRegistries ?? [],
     };
     const masked = [...site.hidden, ...view.readOnly];
@@ -232,7 +237,7 @@ function openToolchains(
   site: Site,
   user: User,
 ): { toolchains?: Bind[]; caching?: Promise<Caches> } {
-  const { readable = [], writable, network } = options;
+  const { writable, network } = options;
   const env = cleanEnvironment(options);
   const { UV_PYTHON_INSTALL_DIR } = process.env;
   const toolchains = toolchainBinds({ ...site, writable }, { UV_PYTHON_INSTALL_DIR, ...env });
@@ -240,7 +245,7 @@ function openToolchains(
     ...site,
     scratchHome: site.scratch.home,
     original: pathInside(user.workspace, site.standIn),
-    readable: readable.flatMap((path) => [resolve(path), canonical(resolve(path))]),
+    readable: readablePaths(options),
     toolchains,
     searchPath: env.PATH ?? "",
     isOffline: !network && site.rules.length === 0,
@@ -249,15 +254,26 @@ function openToolchains(
   return { toolchains, caching };
 }
 
-/** Undefined where children share nothing: they have the host's network and no caches, or each has a network of its own. */
+function readablePaths({ readable = [] }: Grants): string[] {
+  return readable.flatMap((path) => [resolve(path), canonical(resolve(path))]);
+}
+
+/** A sandbox with no workspace holds one program, which would gain nothing. */
+function layOut(options: Grants, site: Site, system: SystemView, toolchains: Bind[]): Groundwork | undefined {
+  if (!site.workspace) return undefined;
+  const granted = [pathInside(site.workspace, site.standIn), ...site.writable, ...readablePaths(options)];
+  const ground = { ...site, scratchHome: site.scratch.home, home: isolatedHome(site.home), granted };
+  return planGroundwork(system, toolchains, ground);
+}
+
+/** Undefined where children share nothing: they have the host's network and no mounts, or each has a network of its own. */
 async function openNetwork(
   { network = false, publish = [], resolveHost, maxProcesses, signal }: SandboxOptions,
-  { workspace, root, bubblewrap, isSetuid, sharingFault, rules, writable, labels }: Site,
-  caches: Caches | undefined,
-  ways: Pick<ProxyOptions, "questions" | "interceptor" | "onRefusal"> & { proxy: ProxyPlace | undefined },
+  { workspace, root, bubblewrap, sharingFault, rules, writable, labels }: Site,
+  ways: Pick<ProxyOptions, "questions" | "interceptor" | "onRefusal"> &
+    Pick<NamespaceOptions, "premounts" | "founding"> & { proxy: ProxyPlace | undefined },
 ): Promise<PrivateNetwork | undefined> {
-  const premounts = isSetuid ? [] : (caches?.premounts ?? []);
-  if (!bubblewrap || sharingFault || (network && premounts.length === 0)) return undefined;
+  if (!bubblewrap || sharingFault || (network && !ways.founding)) return undefined;
   // A sandbox with no workspace holds one program, such as a runner, which should start as soon as it can.
   if (!workspace && rules.length + publish.length === 0 && !ways.questions && !maxProcesses) return undefined;
   return await openPrivateNetwork(bubblewrap, {
@@ -267,7 +283,6 @@ async function openNetwork(
     label: labels.allowHosts,
     publish: { ports: network ? [] : publish, label: labels.publish },
     sharesNetwork: network,
-    premounts,
     mountsFolder: root,
     writable,
     signal,

@@ -7,6 +7,7 @@ import { SandboxError } from "./errors.ts";
 import type { RepositoryAccess } from "./git/access.ts";
 import { findGitPlaces } from "./git/git-folders.ts";
 import { worktreePointers } from "./git/worktrees.ts";
+import type { Groundwork } from "./groundwork.ts";
 import {
   type Bind,
   bindsFor,
@@ -44,6 +45,8 @@ export interface JailOptions extends Grants {
   bubblewrap: string;
   workspace?: string;
   system: SystemView;
+  /** Set if it has been laid. */
+  groundwork: Groundwork | undefined;
   standIn: StandIn | undefined;
   /** The user's home, or undefined if there is none to hide. */
   home: string | undefined;
@@ -102,7 +105,7 @@ function impliedBinds(paths: string[], hidden: readonly string[]): Bind[] {
 }
 
 export function createJail(options: JailOptions): Jail {
-  const { workspace, hidden, env, repository, standIn, system } = options;
+  const { workspace, hidden, env, repository, standIn, system, groundwork } = options;
   const home = isolatedHome(options.home);
   // The program leads its own process group, as it does without isolation.
   const setsid = ["/usr/bin/setsid", "/bin/setsid"].filter(existsSync).slice(0, 1);
@@ -148,8 +151,8 @@ export function createJail(options: JailOptions): Jail {
     const scratch = scratchBinds(options, placed);
     return [
       options.bubblewrap,
+      ...(groundwork?.start ?? system.mounts.flat()),
       ...namespaceArguments(options.sharesNetwork),
-      ...system.mounts,
       ...mountArguments({
         system: system.paths,
         scratch,
@@ -159,7 +162,7 @@ export function createJail(options: JailOptions): Jail {
         maskedAs: new Map([...(options.maskedAs ?? []), ...(grants.masked ?? [])]),
         standIns,
         pinned,
-        premounted: options.caches?.premounted ?? [],
+        premounted: groundwork?.premounted ?? [],
       }),
       ...(gate === undefined ? [] : ["--block-fd", String(gate)]),
       "--chdir",

@@ -39,7 +39,7 @@ export interface MountPlan {
   standIns: readonly string[];
   /** Paths in a writable grant that cannot be removed or renamed. */
   pinned: readonly Bind[];
-  /** The targets of grants that are mounted in the scratch home already. */
+  /** The targets of grants that are mounted already. */
   premounted: readonly string[];
 }
 

@@ -70,7 +70,7 @@ export async function probe(
 async function tryOut(bubblewrap: string, writable: readonly string[]): Promise<Probe> {
   const jailed = (sharesNetwork: boolean): string[] => [
     ...namespaceArguments(sharesNetwork),
-    ...systemView().mounts,
+    ...systemView().mounts.flat(),
     "/bin/sh",
     "-c",
     ":",

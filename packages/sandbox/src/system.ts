@@ -16,11 +16,13 @@ const RESOLVER_SETTINGS = words("resolv.conf gai.conf");
 const COPIED = /^\/etc\/(passwd|group|nsswitch\.conf|services|protocols|mime\.types|matplotlibrc)$/;
 const VERSIONED_SETTINGS = /^(java|python3)/;
 
+/** Arguments of bubblewrap. */
+export type SystemMount = [flag: string, source: string, target: string];
+
 export interface SystemView {
   /** What every isolated child may read. */
   paths: string[];
-  /** Bubblewrap's arguments for that. */
-  mounts: string[];
+  mounts: SystemMount[];
 }
 
 /** `copies` is a folder to make, which children cannot change. */
@@ -31,7 +33,7 @@ export function systemView(hasDns = false, copies?: string): SystemView {
     ...[...SETTINGS, ...versioned, ...(hasDns ? RESOLVER_SETTINGS : [])].map((name) => `/etc/${name}`),
   ].filter(existsSync);
   if (copies) mkdirSync(copies);
-  const mounts = paths.flatMap((path) => {
+  const mounts = paths.map((path): SystemMount => {
     const name = basename(path);
     if (copies && COPIED.test(path) && attempt(() => (copyFileSync(path, join(copies, name)), true)))
       return ["--symlink", `.copies/${name}`, path];
@@ -39,7 +41,7 @@ export function systemView(hasDns = false, copies?: string): SystemView {
     const target = lstatSync(path).isSymbolicLink() ? readlinkSync(path) : "";
     return /^(\/|\.\.\/)?usr\//.test(target) ? ["--symlink", target, path] : ["--ro-bind-try", path, path];
   });
-  return { paths, mounts: copies ? [...mounts, "--ro-bind", copies, "/etc/.copies"] : mounts };
+  return { paths, mounts: copies ? [...mounts, ["--ro-bind", copies, "/etc/.copies"]] : mounts };
 }
 
 /** No `--new-session`: the child has its own already, and process 1 must stay in the group that the host kills. */

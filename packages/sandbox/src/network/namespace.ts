@@ -39,7 +39,6 @@ export interface ListenAddress {
 export interface Premount {
   point: string;
   source: string;
-  isReadOnly?: true;
   /** Plain names in `mountsFolder`. Without it, `source` itself is shown. */
   overlay?: { layers: string; top: string; work: string; point: string };
 }
@@ -52,6 +51,8 @@ export interface NamespaceOptions {
   /** Keeps the host's network, for a sandbox that needs only the mounts. */
   sharesNetwork?: boolean;
   premounts?: readonly Premount[];
+  /** Further mounts, as arguments of bubblewrap. */
+  founding?: readonly string[];
   mountsFolder?: string;
   writable?: readonly string[];
   signal?: AbortSignal | undefined;
@@ -74,12 +75,20 @@ export interface Namespaces {
  * and the host then holds them by descriptor, so they need no process and cannot outlive the host and its children.
  */
 export async function openNamespaces(bubblewrap: string, options: NamespaceOptions = {}): Promise<Namespaces> {
-  const { addresses = [], sharesNetwork, premounts = [], mountsFolder = "/", writable, signal } = options;
+  const {
+    addresses = [],
+    sharesNetwork,
+    premounts = [],
+    founding = [],
+    mountsFolder = "/",
+    writable,
+    signal,
+  } = options;
   signal?.throwIfAborted();
   const nsenter = hostProgram("nsenter", writable);
   if (!nsenter) throw new Error("nsenter is not on PATH");
   const listens = addresses.length > 0;
-  const kinds = [...(sharesNetwork ? [] : ["net"]), ...(premounts.length > 0 ? ["mnt"] : [])];
+  const kinds = [...(sharesNetwork ? [] : ["net"]), ...(premounts.length + founding.length > 0 ? ["mnt"] : [])];
   const powers = premounts.some(({ overlay }) => overlay) ? "ALL" : listens && "CAP_NET_BIND_SERVICE";
   const perl = listens && SENDMSG[process.arch] && !process.versions.bun && hostProgram("perl", writable);
   const listener = perl ? [perl, "-e", PERL_LISTENS] : [process.execPath, "-e", NODE_LISTENS];
@@ -94,9 +103,8 @@ export async function openNamespaces(bubblewrap: string, options: NamespaceOptio
     ...words("--unshare-user-try --die-with-parent --dev-bind / /"),
     ...(sharesNetwork ? [] : ["--unshare-net"]),
     ...(powers ? ["--cap-add", powers] : []),
-    ...premounts.flatMap(({ source, point, overlay, isReadOnly }) =>
-      overlay ? [] : [isReadOnly ? "--ro-bind-try" : "--bind", source, point],
-    ),
+    ...premounts.flatMap(({ source, point, overlay }) => (overlay ? [] : ["--bind", source, point])),
+    ...founding,
     "--chdir",
     mountsFolder,
     "/bin/sh",

@@ -37,8 +37,6 @@ export interface CacheView {
   binds: Bind[];
   /** What the file tools see. */
   layers: Bind[];
-  /** The targets of the toolchains that no command needs to be given. */
-  premounted: string[];
   notices: Notice[];
   /** Until then a login may show, so nothing may look into the caches. */
   ready: Promise<unknown>;
@@ -99,19 +97,6 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
     throw error;
   }
 
-  // Each bind costs every command time, so the toolchains in the home come along with it too.
-  const installations = site.toolchains.filter(
-    ({ source, target }) =>
-      isWithin(target, user.home) &&
-      isFolder(source) &&
-      !programFolders.some((other) => other !== target && isWithin(target, other)) &&
-      !site.hidden.some((path) => isWithin(path, source)) &&
-      !isWithinAny(target, [site.original, ...site.writable, ...site.readable]),
-  );
-  const programs = installations.map(({ source, target }): Premount => {
-    return { source, point: join(site.scratchHome, relative(user.home, target)), isReadOnly: true };
-  });
-
   const closing = new AbortController();
   let covering: Promise<Set<string>> | undefined;
 
@@ -137,15 +122,14 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
       notKept(`${keptFolder()} cannot hold an overlay. Set XDG_CACHE_HOME to a local disk`);
     if (unseen.length > 0)
       notices.push({ message: `No overlay can be mounted here, so commands start without ${unseen.join(", ")}` });
-    const premounted = outcomes.length > 0 ? installations.map(({ target }) => target) : [];
-    return { binds, layers, premounted, notices, ready };
+    return { binds, layers, notices, ready };
   }
   async function close(): Promise<void> {
     closing.abort();
     await covering?.catch(() => {});
     await slot.close();
   }
-  return { premounts: [...premounts, ...programs], view, close };
+  return { premounts, view, close };
 }
 
 /** With absolute paths, and only those of the user's folders that exist and may be shown. */
