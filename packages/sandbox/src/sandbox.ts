@@ -2,11 +2,12 @@ import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
-import { isAbsolute, join, resolve } from "node:path";
+import { dirname, isAbsolute, join, resolve } from "node:path";
 import { attempt, isWithin } from "@fairlead/internals";
 import { DEFAULT_PATH, withVariables } from "@fairlead/internals/children";
 import type { Tool } from "@fairlead/tool-stream";
 import { isSteerable, isWithinAny } from "@fairlead/internals/host-files";
+import { cacheFolder } from "@fairlead/launcher/cache-folder";
 import type { Child, StopOptions } from "./child.ts";
 import { type Confinement, confine } from "./confinement.ts";
 import { invalid, SandboxError } from "./errors.ts";
@@ -77,6 +78,15 @@ export interface Sandbox<Workspace extends string | undefined = string | undefin
   close(options?: StopOptions): Promise<void>;
 }
 
+/** Fairlead's own cache, if a wider grant holds it. The host runs programs from there. */
+function exposedCache(writable: readonly string[]): string[] {
+  const cache = canonical(dirname(cacheFolder()));
+  if (!isWithinAny(cache, writable) || writable.some((path) => isWithin(path, cache))) return [];
+  // Only what exists can be made read-only. What the host cannot make, a command cannot make either.
+  attempt(() => mkdirSync(cache, { recursive: true }));
+  return [cache];
+}
+
 export function createSandbox(options: SandboxOptions & { workspace: string }): Promise<Sandbox<string>>;
 export function createSandbox(options?: SandboxOptions): Promise<Sandbox>;
 export async function createSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
@@ -94,6 +104,7 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
   if (isolated)
     refuseSteered([options.workspace ?? [], options.writable ?? [], options.readable ?? []].flat(), writable);
   const readOnly = (options.readOnly ?? []).map((path) => canonical(resolve(workspace ?? "", path)));
+  if (isolated) readOnly.push(...exposedCache(writable));
   const wanted = options.standIn && {
     copy: requireFolder(options.standIn.copy, "copy"),
     original: resolve(options.standIn.original),

@@ -34,6 +34,14 @@ describe.skipIf(!canIsolate)("under isolation", () => {
     expect(await sh(sandbox, script)).toBe("miney");
   });
 
+  test("a grant of the user's cache leaves out Fairlead's own, whose programs the host runs", async () => {
+    const { home, workspace } = scratchHome();
+    const cache = setEnv("XDG_CACHE_HOME", dirname(put(join(home, ".cache/other"), "")));
+    const sandbox = await open({ workspace, writable: [cache] });
+    const script = `cd ${cache}; { mkdir fairlead/node; mv fairlead moved; touch mine; } 2>&-; find . | sort | xargs`;
+    expect(await sh(sandbox, script)).toBe(". ./fairlead ./mine ./other");
+  });
+
   test("a host's command that takes code from the workspace is told from one that does not", async () => {
     const { home, workspace } = scratchHome();
     for (const name of ["s.js", "pkg/__main__.py", "data.db", "node_modules/local/index.js"])
