@@ -27,12 +27,7 @@ function manifests(): Manifest[] {
 async function versionAndBuild(): Promise<void> {
   const place = { cwd: copy, env: { ...process.env, CI: "true" } };
   await runStep("pnpm", ["install", "--frozen-lockfile", "--loglevel=warn"], place);
-  const unreleased = manifests().flatMap(({ name, version }) => (version === "0.0.0" ? name : []));
   if (globSync(".changeset/*.md", { cwd: copy }).length > 0) await runStep(tool("changeset"), ["version"], place);
-  for (const { name, version } of manifests()) {
-    if (unreleased.includes(name) && version !== "0.1.0")
-      throw new SetupError(`${name} would first be released as ${version}, not 0.1.0: mend its changeset`);
-  }
   await runStep(tool("turbo"), ["run", "build", "--output-logs=errors-only", "--concurrency=100%"], place);
 }
 

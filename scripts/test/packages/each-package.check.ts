@@ -52,7 +52,8 @@ test.concurrent.each(Object.keys(tarballs))("%s", async (name) => {
 
 async function checkContents(project: Project, manifest: Record<string, object>) {
   const files = globSync("**/*.*", { cwd: project.folder, exclude: ["node_modules"] });
-  for (const file of ["LICENSE", "api.md"]) expect(existsSync(join(project.folder, file)), file).toBe(true);
+  for (const file of ["LICENSE", "api.md", "CHANGELOG.md"])
+    expect(existsSync(join(project.folder, file)), file).toBe(true);
   const isJunk = (file: string) =>
     /(^|\/)(tests?|bench|chaos|src|__pycache__)\/|\.(test\.\w+|cache|map|tsbuildinfo)$/.test(file) &&
     !file.startsWith("dist/demo-project/");
