@@ -1,3 +1,4 @@
+import { cacheFolder } from "@fairlead/launcher/cache-folder";
 import { isSupported } from "@fairlead/launcher/supported";
 import { lendPeers } from "./lend-peers.ts";
 
@@ -6,6 +7,8 @@ import { lendPeers } from "./lend-peers.ts";
  */
 export async function launch(load: () => Promise<{ main(args: string[]): Promise<number> }>): Promise<void> {
   if (!isSupported(process.versions)) return (await import("@fairlead/launcher/relaunch")).relaunch();
+  // Not in Node's default place, the temporary folder, which a sandbox may be granted.
+  process.getBuiltinModule("node:module").enableCompileCache(`${cacheFolder()}/compiled`);
   lendPeers(import.meta.filename);
   process.exitCode = await (await load()).main(process.argv.slice(2));
 }
