@@ -33,6 +33,24 @@ describe.each(modes)("with isolation $isolation", ({ isolation, skip }) => {
     return { workspace, heard, start };
   }
 
+  it.each([{}, { "odd.name": "é" }])("a traced child starts and ends as any other does, with %j", async (env) => {
+    const sandbox = await open({ isolation, allowGitHooks: true });
+    const script = `pwd; grep '^Sig[BI]' /proc/self/status; ls /proc/self/fd; grep ^flags /proc/self/fdinfo/[012]
+      printf %s "$2" | wc -c; env | grep ^odd; echo more >&4; eval "$1"`;
+    const program = put(join(sandbox.workspace, "sub/no-shebang"), script, 0o755);
+    const run = async (end: string, onWrite?: () => void) => {
+      const stdio = ["ignore", "pipe", "pipe", "ignore", "pipe"] as const;
+      const child = sandbox.spawn(program, [end, "é".repeat(60_000)], { cwd: "sub", env, stdio, onWrite });
+      return await Promise.all([text(child.stdout), text(child.pipe(4)), child.exited]);
+    };
+    for (const end of ["exit 200", "kill -ABRT $$", "kill -PIPE $$"]) {
+      const plain = await run(end);
+      expect(plain).toEqual([expect.stringContaining("120000"), "more\n", expect.anything()]);
+      expect(await run(end, () => {})).toEqual(plain);
+    }
+    await expect(run("exit\0", () => {})).rejects.toThrow(/Could not start|NUL/);
+  });
+
   it("a write has the mark that the program had when it started the writer, though that is a daemon by now", async () => {
     const marks: Record<string, number | undefined> = {};
     const { workspace, start } = await traced();

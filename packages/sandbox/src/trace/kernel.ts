@@ -26,7 +26,7 @@ export interface Kernel {
   /** Gives a stopped process a copy of a descriptor (5.9). Returns its number there, or else a negative one. */
   lend(listener: number, id: bigint, descriptor: number, flags: number): number;
   /** Lets the listener run on the core of the process that it has stopped, where Linux can (6.6). */
-  wakeNearby(listener: number): void;
+  wakeNearby(listener: number, isOn: boolean): void;
   /** Undefined if the process is gone, or is another user's. */
   tagOf(pid: number): number | undefined;
   markOf(pid: number): number | undefined;
@@ -106,7 +106,7 @@ export function loadKernel(): Kernel {
         ADD_DESCRIPTOR,
         BigUint64Array.of(id, BigInt(descriptor) << 32n, BigInt(flags & CLOSE_ON_EXEC) << 32n),
       ),
-    wakeNearby: (listener) => void ioctlWithValue(listener, SET_FLAGS, 1),
+    wakeNearby: (listener, isOn) => void ioctlWithValue(listener, SET_FLAGS, Number(isOn)),
     tagOf: (pid) => (prlimit(pid, TAG_LIMIT, null, limit) === 0 ? Number(limit[0]) : undefined),
     markOf(pid) {
       const mark = prlimit(pid, MARK_LIMIT, null, limit) === 0 ? Number((limit[0] ?? 0n) - MARK_BASE) : -1;

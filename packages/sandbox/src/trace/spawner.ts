@@ -1,75 +1,18 @@
 // A seccomp filter belongs to one thread, and children inherit it. So one thread of the host has the filter, and starts
-// each traced child. It also waits for the first stopped call after a quiet time, which Node's event loop cannot.
+// each traced child. This is the side of it that the rest of the host sees.
 import { EventEmitter, once } from "node:events";
 import { closeSync, openSync, writeSync } from "node:fs";
 import { access } from "node:fs/promises";
 import { Socket } from "node:net";
+import { constants } from "node:os";
 import type { Stream } from "node:stream";
 import { MessageChannel, type MessagePort, Worker } from "node:worker_threads";
-import { type Kernel, RECEIVE, TAG_LIMIT } from "./kernel.ts";
-import { NOTICE_BYTES } from "./notice.ts";
+import type { Kernel } from "./kernel.ts";
+import { IS_OVER, IS_WAITING, PID, THREAD } from "./spawner-thread.ts";
 import { buildFilter } from "./system-calls.ts";
 
 const SPAWN_TIMEOUT_MS = 30_000;
-/** The places in the memory that the two threads share. */
-const [PID, IS_WAITING, IS_OVER] = [0, 1, 2];
 const RING = new BigUint64Array([1n]);
-
-// This thread must write no file: that would stop it until the host's thread answers, which may be waiting for it.
-const THREAD = `
-const { parentPort, receiveMessageOnPort, workerData } = require("node:worker_threads");
-const { koffiPath, filter, bell, shared, port } = workerData;
-const koffi = require(koffiPath), libc = koffi.load(null), { spawn } = require("node:child_process");
-const { closeSync, readSync } = require("node:fs");
-const syscall = libc.func("int syscall(long, long, long, void *)"), poll = libc.func("int poll(void *, long, int)");
-const ioctl = libc.func("int ioctl(int, unsigned long, void *)");
-const prlimit = libc.func("int prlimit(int, int, void *, void *)");
-
-const program = BigUint64Array.of(BigInt(filter.length / 8), koffi.address(filter));
-const install = (flags) => syscall(process.arch === "x64" ? 317 : 277, 1, flags, program);
-// A new listener, with no slowdown of speculation; and from Linux 5.19, with no signal to interrupt a stopped call.
-const listen = () => { const fd = install(8 | 4 | 32); return fd < 0 && koffi.errno() === 22 ? install(8 | 4) : fd; };
-let listener = listen();
-if (listener < 0 && koffi.errno() === 13) {
-  libc.func("int prctl(int, long, long, long, long)")(38, 1, 0, 0, 0); // All but root must give up new privileges.
-  listener = listen();
-}
-parentPort.postMessage(listener < 0 ? -koffi.errno() : listener);
-
-const exits = new Set();
-function start({ file, args, options, tag }) {
-  const before = new BigUint64Array(2);
-  prlimit(0, ${TAG_LIMIT}, null, before);
-  prlimit(0, ${TAG_LIMIT}, BigUint64Array.of(BigInt(tag), before[1]), null);
-  try {
-    const child = spawn(file, args, options).on("error", () => {});
-    if (child.pid === undefined) return -1;
-    const exit = syscall(434, child.pid, 0, null); // pidfd_open
-    exits.add(exit);
-    child.on("exit", (code, signal) => {
-      if (exits.delete(exit) && exit >= 0) closeSync(exit);
-      port.postMessage({ tag, code, signal });
-    });
-    return child.pid;
-  } catch { return -1; } finally { prlimit(0, ${TAG_LIMIT}, before, null); }
-}
-(async () => {
-  while (listener >= 0 && !Atomics.load(shared, ${IS_OVER})) {
-    const fds = [bell, Atomics.load(shared, ${IS_WAITING}) ? listener : -1, ...exits];
-    const polled = Int32Array.from(fds.flatMap((fd) => [fd, 1]));
-    const hasWoken = poll(polled, fds.length, 1000) > 0;
-    const [hasRung, hasNotice, ...ended] = fds.map((_, index) => polled[2 * index + 1] >> 16);
-    const notice = new Uint8Array(${NOTICE_BYTES});
-    if (hasNotice && ioctl(listener, ${RECEIVE}, notice) === 0) {
-      Atomics.store(shared, ${IS_WAITING}, 0);
-      port.postMessage({ notice });
-    }
-    if (hasRung) readSync(bell, notice, 0, 8, null);
-    for (let asked; (asked = receiveMessageOnPort(port)); Atomics.notify(shared, ${PID}))
-      Atomics.store(shared, ${PID}, start(asked.message));
-    if (!hasWoken || ended.some(Boolean)) await new Promise(setImmediate);
-  }
-})();`;
 
 export type StdioEntry = "pipe" | "ignore" | "inherit" | number | Stream;
 
@@ -89,7 +32,7 @@ export interface Started {
   unref(): void;
 }
 
-type News = { notice: Uint8Array } | { tag: number; code: number | null; signal: NodeJS.Signals | null };
+type News = { notice: Uint8Array } | { tag: number; status: number };
 
 export class Spawner {
   /** The descriptor on which the stopped calls of all traced children come. */
@@ -110,7 +53,7 @@ export class Spawner {
     ({ port1: this.#port, port2: this.#threadsPort } = new MessageChannel());
     this.#port.on("message", (news: News) => {
       if ("notice" in news) return onNotice(Buffer.from(news.notice.buffer));
-      this.#children.get(news.tag)?.emit("exit", news.code, news.signal);
+      this.#children.get(news.tag)?.emit("exit", ...exitOf(news.status));
       this.#children.delete(news.tag);
       this.#refer(news.tag, false);
     });
@@ -129,7 +72,6 @@ export class Spawner {
     if (listener === -16) throw new Error("another program already listens to this one's system calls");
     if (listener < 0) throw new Error(`Linux refused a seccomp listener (error ${-listener})`);
     this.listener = listener;
-    this.#kernel.wakeNearby(listener);
     // A process cannot exit before its threads have.
     process.once("exit", () => this.#tell(IS_OVER));
     this.wait();
@@ -145,7 +87,8 @@ export class Spawner {
     try {
       const stdio = options.stdio.map((entry, index) => {
         own[index] = null;
-        if (entry === "ignore") return index > 2 ? entry : lent[lent.push(openSync("/dev/null", "r+")) - 1];
+        if (entry === "ignore")
+          return index > 2 ? entry : lent[lent.push(openSync("/dev/null", index ? "r+" : "r")) - 1];
         if (entry !== "pipe") return entry === "inherit" ? index : descriptorOf(entry);
         const [near, far] = this.#kernel.socketPair();
         own[index] = new Socket({ fd: near, readable: index > 0, writable: true });
@@ -187,6 +130,14 @@ export class Spawner {
     this.#referenced[isReferenced ? "add" : "delete"](tag);
     this.#port[this.#referenced.size > 0 ? "ref" : "unref"]();
   }
+}
+
+/** A signal that Node has no name for gives the code that a shell would. */
+function exitOf(status: number): [code: number | null, signal: string | null] {
+  const number = status & 127;
+  if (number === 0) return [status >> 8, null];
+  const [name] = Object.entries(constants.signals).find(([, value]) => value === number) ?? [];
+  return name ? [null, name] : [128 + number, null];
 }
 
 function descriptorOf(entry: number | Stream): number | undefined {

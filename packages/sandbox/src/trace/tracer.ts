@@ -127,6 +127,8 @@ export class Tracer {
   /** Answers calls for as long as they keep coming. */
   #serve(first?: Buffer, threads = new Set<number>()): void {
     const due = performance.now() + SLICE_MS;
+    // One core is quickest for a single busy child. Several would queue on it, with the host among them.
+    this.#kernel.wakeNearby(this.#spawner.listener, this.#knownFolders.size < 2);
     this.#knownFolders.clear();
     if (first) this.#answer(first, threads);
     while (this.#kernel.receive(this.#spawner.listener, this.#notice, LINGER_MS)) {
