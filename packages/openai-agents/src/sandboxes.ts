@@ -2,7 +2,14 @@
 // an agent that is restored goes back into the same one. It is closed when the session's run ends, not the SDK's.
 import { toJson } from "@fairlead/live-session/framework";
 import type { AgentSetup } from "@fairlead/live-session/runner";
-import { SandboxAgent, type SandboxRunConfig, type SandboxSessionLike } from "@openai/agents/sandbox";
+import {
+  cloneManifest,
+  type Manifest,
+  SandboxAgent,
+  type SandboxRunConfig,
+  type SandboxSessionLike,
+  type SandboxSessionState,
+} from "@openai/agents/sandbox";
 import { type AnyAgent, type Manager, type Prepared, requireMembers } from "./scope.ts";
 
 /** What is used of a `Manager`, with its private members. */
@@ -10,6 +17,7 @@ interface Inside extends Pick<Manager, "cleanup"> {
   sandboxConfig: SandboxRunConfig | undefined;
   sessionsByAgentKey: Map<string, SandboxSessionLike>;
   agentKey(agent: AnyAgent): string;
+  resolveConfiguredManifest(agent: AnyAgent): { manifest: Manifest };
   acquireAgent(): void;
   runPreStopHooksBeforeRelease(): Promise<void>;
 }
@@ -36,7 +44,14 @@ export class Sandboxes {
   /** Prepares a turn, in the agent's sandbox if it has one. A sandbox that the user made stays the user's affair. */
   async prepare({ manager, agent, owner, signal, prepare }: Opening): Promise<Prepared> {
     if (!(agent instanceof SandboxAgent)) return prepare();
-    requireMembers(manager, "sandboxConfig", "sessionsByAgentKey", "agentKey", "runPreStopHooksBeforeRelease");
+    requireMembers(
+      manager,
+      "sandboxConfig",
+      "sessionsByAgentKey",
+      "agentKey",
+      "resolveConfiguredManifest",
+      "runPreStopHooksBeforeRelease",
+    );
     const inside = manager as unknown as Inside;
     const [config, key] = [inside.sandboxConfig, inside.agentKey(agent)];
     if (!config) throw new Error(`The SandboxAgent "${agent.name}" needs the option sandbox, as in the SDK's run`);
@@ -50,18 +65,18 @@ export class Sandboxes {
       { ...call, idempotent: true, writes: [] },
       async () => {
         prepared = await prepare();
-        // With a snapshot, the client would take back all that was done since.
-        const state = { ...inside.sessionsByAgentKey.get(key)?.state, snapshot: null, snapshotSpec: { type: "noop" } };
-        const saved = await client.serializeSessionState?.(state as never);
+        const made = inside.sessionsByAgentKey.get(key);
+        const saved = made && (await client.serializeSessionState?.(bare(made.state)));
         return { content: "The sandbox is ready", isError: false, value: toJson(saved) };
       },
     );
     if (isError) throw new Error(`The agent "${agent.name}" has no sandbox: ${content}`);
     if (prepared) return prepared;
 
-    const state = value && (await client.deserializeSessionState?.(value as Record<string, unknown>));
+    const state = value ? await client.deserializeSessionState?.(value as Record<string, unknown>) : undefined;
     if (!state) throw new Error(`The client of the agent "${agent.name}" cannot go back to its sandbox`);
-    inside.sandboxConfig = { ...config, sessionState: { ...state, snapshotSpec: config.snapshot } as never };
+    const whole = await furnished(state, inside.resolveConfiguredManifest(agent).manifest);
+    inside.sandboxConfig = { ...config, sessionState: { ...whole, snapshotSpec: config.snapshot } };
     return prepare().finally(() => (inside.sandboxConfig = config));
   }
 
@@ -92,4 +107,20 @@ export class Sandboxes {
       if (!signal.aborted) await inside.runPreStopHooksBeforeRelease();
     };
   }
+}
+
+/**
+ * What the journal gets. The manifest's files and variables may be secret or large, and the agent has them anyway. With a
+ * snapshot, the client would take back all that was done since.
+ */
+function bare(state: SandboxSessionState): SandboxSessionState {
+  const added = Object.entries(state.environment ?? {}).filter(([name]) => !(name in state.manifest.environment));
+  const manifest = Object.assign(cloneManifest(state.manifest), { entries: {}, environment: {} });
+  return { ...state, manifest, environment: Object.fromEntries(added), snapshot: null, snapshotSpec: { type: "noop" } };
+}
+
+/** Puts back what `bare` left out, with what the SDK itself never stores: all that is `ephemeral`. */
+async function furnished(state: SandboxSessionState, given: Manifest): Promise<SandboxSessionState> {
+  Object.assign(state.manifest, { entries: given.entries, environment: given.environment });
+  return { ...state, environment: { ...state.environment, ...(await given.resolveEnvironment()) } };
 }

@@ -1,4 +1,5 @@
-import { readdirSync, rmSync } from "node:fs";
+import { globSync, readdirSync, rmSync } from "node:fs";
+import { basename } from "node:path";
 import { tempDir, until } from "@fairlead/testkit";
 import { Agent, tool } from "@openai/agents";
 import { file, Manifest, SandboxAgent } from "@openai/agents/sandbox";
@@ -71,6 +72,24 @@ test("it keeps them over a stream that breaks and an empty reply, and gets the s
   ]);
   await session.close();
   expect(readdirSync(folder)).toEqual([]);
+});
+
+test("after a restart it has its whole manifest, of which the journal and the snapshot get no secret", async () => {
+  const { folder, sandbox } = local();
+  const manifest = new Manifest({
+    environment: { A: "secret-a", B: { value: "secret-b", ephemeral: true }, C: async () => "secret-c" },
+    entries: { plain: file({ content: "secret-d" }), key: file({ content: "secret-e", ephemeral: true }) },
+  });
+  const agent = openAiAgent(new SandboxAgent({ name: "Box", tools: [gate], defaultManifest: manifest }), { sandbox });
+  const script = [call("gate"), sh("echo $A $B $C $(cat key) | tr a-z A-Z"), "done"];
+  const { answering, said, store } = await rig(agent, script, strict);
+  await answering("go", true);
+  expect(said().at(-1)).toContain("SECRET-A SECRET-B SECRET-C SECRET-E");
+  const journal = JSON.stringify(await Array.fromAsync(store.read("session/s")));
+  expect([journal.includes("workspaceRootPath"), journal.match(/secret-./g)]).toEqual([true, null]);
+  const kept = () => globSync("*/{plain,key}", { cwd: sandbox.snapshot.baseDir }).map((path) => basename(path));
+  await until(() => readdirSync(folder).length === 0);
+  expect(kept()).toEqual(["plain"]);
 });
 
 test("two sessions have a sandbox each, and an abort removes it", async () => {
