@@ -28,6 +28,13 @@ const USAGE =
 /**
  * A session's agent from a `ToolLoopAgent`, whose tools it runs itself. A function is called for each runner, and must
  * make the agent's models from `connection`, as in `createOpenAI(connection)`. An agent that names them needs `provider`.
+ *
+ * - `stopWhen`, `prepareStep` and `onEnd` get all of a run's steps, also after a restart.
+ * - The messages and instructions that `prepareStep` returns hold after a restart. So do its changes to `runtimeContext`
+ *   and `toolsContext`, where they are JSON. The rest of those is never stored.
+ * - `needsApproval` and `toolApproval` lead to the session's approval, also for one of the session's tools. A call that
+ *   your rule denies does not reach the session.
+ * - With `output`, the run's `answer` is its JSON. What a tool yields shows as `tool_output` events.
  */
 export function aiSdkAgent(
   agent: AnyAgent | ((connection: Connection) => AnyAgent | PromiseLike<AnyAgent>),

@@ -36,6 +36,17 @@ const USAGE = "openAiAgent takes an Agent, or a function that makes one, from th
 /**
  * A session's agent from an `Agent`, with its handoffs and the tools that it runs itself. Models that are given by name go
  * through the session. For a `Model` of your own, give a function, and make the model's client from `connection`.
+ *
+ * - A handoff is journalled as a tool call, and passes `approve`. One that is refused or cut off does not take place.
+ * - The calls of an `asTool` agent are journalled and approved one by one. A `run()` in a tool or guardrail uses the
+ *   session's models, whichever `OpenAIProvider` it has.
+ * - A message that trips an input guardrail fails its run, and is left out from then on. One that comes during a run joins
+ *   it only if it passes them, and otherwise starts the next.
+ * - A shell, patch or hosted MCP tool that has `onApproval` is decided by that, and no person is asked.
+ * - A computer call's actions are one journalled call. If it is refused, fails or is cut off, the model gets a blank image
+ *   and the reason. A computer from `create` is made anew after a restart or a wait.
+ * - Making a `SandboxAgent`'s sandbox is a call named `create_sandbox`, which passes `approve`. If the client cannot go
+ *   back to the sandbox after a restart or a wait, the run fails.
  */
 export function openAiAgent<Context = unknown>(
   agent: GivenAgent | ((connection: Connection) => GivenAgent | PromiseLike<GivenAgent>),

@@ -9,7 +9,13 @@ import { type CallScope, callScopes } from "./current-call.ts";
 import { catchingProbes, reaches } from "./probe.ts";
 import { applyChanges, changesSince, snapshotOf, toJson } from "./state.ts";
 
-/** The way to the session's models, in the words of the providers' clients. It holds no real key or address. */
+/**
+ * The way to the session's models, in the words of the providers' clients. It holds no real key or address. Every call
+ * through it is paid from the session's budget, also one from a tool, a guardrail or a callback.
+ *
+ * To check that an agent's model object was made from it, each is called once with the prompt `.`. Middleware sees that
+ * call, but it is aborted before it is sent. A client that your own code calls directly is not checked.
+ */
 export interface Connection {
   baseURL: string;
   apiKey: string;

@@ -28,6 +28,12 @@ export function answersIn({ parts }: UIMessage): { id: string; answer: boolean |
 /**
  * A transport for `useChat`. The chat's `id` is the session's name, and its first message creates the session. Only the
  * newest message is sent, since the history is the journal's. `stop()` aborts the run; closing the page does not.
+ * `useChat` also stops a chat that it made itself when its component unmounts, so give it a `Chat` of your own.
+ *
+ * - A message may hold text and images. During a wait, it stays queued behind the answer.
+ * - A tool part's output is the text that the model saw, parsed if that is a JSON object or list.
+ * - Text that broke off is taken back. If another process runs the session, a reply appears only when it ends.
+ * - A run that did not complete is the chat's `error`. `regenerate` and an edit abort any run first.
  */
 export function chatTransport<Shown extends UIMessage = UIMessage>(
   client: SessionClient,
