@@ -147,8 +147,9 @@ export function createJail(options: JailOptions): Jail {
     const repositories = new Set([...gitFolders, ...findGitPlaces(writableSources(own)).gitFolders]);
     const standIns = worktreePointers([...repositories], writableSources(binds));
     const placed = withStandIn(binds, standIn);
-    const pinned = withStandIn([...pins, ...readOnlyPins(options.readOnly, writableSources(named))], standIn);
     const scratch = scratchBinds(options, placed);
+    const view = { system: system.paths, scratch, grants: named, hidden };
+    const pinned = withStandIn([...pins, ...readOnlyPins(options.readOnly, view)], standIn);
     return [
       options.bubblewrap,
       ...(groundwork?.start ?? system.mounts.flat()),

@@ -1,8 +1,10 @@
+import { spawn } from "node:child_process";
 import type { Duplex } from "node:stream";
 import { messageOf } from "@fairlead/internals";
 import { type GroupLaunch, startGroup, startWatchdog, type Watchdog } from "@fairlead/internals/children";
 import type { Child } from "./child.ts";
 import { invalid, SandboxError } from "./errors.ts";
+import { withoutInherited } from "./inherited.ts";
 import { findIsolatedProgram } from "./isolated-program.ts";
 import { requireTracer } from "./trace/probe.ts";
 import type { Tracer, Tracing } from "./trace/tracer.ts";
@@ -22,7 +24,11 @@ export function launchChild({ isolated, tracing, gate, ...launch }: Launch): Chi
     startGroup({
       ...launch,
       ...(gate && { stdio: Array.from({ length: gate.descriptor + 1 }, (_, at) => launch.stdio?.[at] ?? "pipe") }),
-      start: tracer && ((file, args, options) => (traced = tracer.start(file, args, options, tracing))),
+      start(file, args, given) {
+        const options = isolated ? { ...given, stdio: withoutInherited(given.stdio) } : given;
+        if (tracer) return (traced = tracer.start(file, args, options, tracing));
+        return spawn(file, args, options).on("error", () => {});
+      },
       findProgram: isolated ? findIsolatedProgram : undefined,
     }),
   );

@@ -85,11 +85,17 @@ export function hostPaths(binds: readonly Bind[]): (path: string) => string | un
 }
 
 /** Mounts each path read-only, and each folder on the way as it is, since a mount point cannot be renamed. */
-export function readOnlyPins(paths: readonly string[], writable: readonly string[]): Bind[] {
-  const fixed = paths.filter((path) => isWithinAny(path, writable) && !isSteerable(path, writable));
-  const ways = new Set<string>();
-  for (const path of fixed)
-    for (let folder = dirname(path); isWithinAny(dirname(folder), writable); folder = dirname(folder)) ways.add(folder);
+export function readOnlyPins(paths: readonly string[], view: View): Bind[] {
+  const binds = visibleBinds(view);
+  const writable = view.grants.flatMap((bind) => (bind.writable ? bind.source : []));
+  const [fixed, ways] = [[] as string[], new Set<string>()];
+  for (const path of paths) {
+    const place = locate(path, binds, view.hidden);
+    // A pin must not uncover what the scratch home or a mask hides.
+    if (!place?.bind.writable || place.bind.scratch || place.isHidden || isSteerable(path, writable)) continue;
+    fixed.push(path);
+    for (let way = dirname(path); !isWithin(place.bind.target, way); way = dirname(way)) ways.add(way);
+  }
   return [...[...ways].filter((way) => !isWithinAny(way, fixed)), ...fixed]
     .filter((path) => existsSync(path))
     .map((path) => ({ source: path, target: path, writable: !fixed.includes(path) }));

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { hasProgram, tempDir } from "@fairlead/testkit";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -18,6 +18,18 @@ describe.skipIf(!canIsolate)("isolation", () => {
     ).toBe(`${home}/note\n\n${workspace}:\nmade\nreadme`);
     expect(await sh(sandbox, "cat ~/note")).toBe("b");
     expect([existsSync(join(workspace, "made")), existsSync(join(home, "note"))]).toEqual([true, false]);
+  });
+
+  test.each([false, true])("a descriptor that the host inherited reaches no command (traced: %s)", (isTraced) => {
+    const [workspace, outside] = [tempDir(), join(tempDir(), "lock")];
+    const program = `import { createSandbox } from ${JSON.stringify(join(import.meta.dirname, "../dist/index.js"))};
+      const sandbox = await createSandbox({ workspace: ".", allowGitHooks: true });
+      const options = { stdio: ["ignore", "inherit", "ignore"], onWrite: ${isTraced} && (await sandbox.tracesWrites()) ? () => {} : undefined };
+      await sandbox.spawn("bash", ["-c", "echo x >&77; readlink /proc/self/fd/77"], options).exited;
+      await sandbox.close();`;
+    const args = ["-c", 'exec "$@" 77>"$0"', outside, process.execPath, "--input-type=module", "-e", program];
+    expect(execFileSync("bash", args, { cwd: workspace, encoding: "utf8" })).toBe("/dev/null\n");
+    expect(readFileSync(outside, "utf8")).toBe("");
   });
 
   test("/var/tmp is private, lasts between commands, is not /tmp, and is open to the file tools", async () => {
@@ -131,6 +143,9 @@ describe.skipIf(!canIsolate)("isolation", () => {
     await expect(open({ workspace: "/", isolation: "auto" })).rejects.toMatchObject({ code: "workspace_too_wide" });
     setEnv("HOME", join(home, "project"));
     expect(await sh(await open({ workspace: home }), "ls project")).toBe("");
+    const cache = setEnv("XDG_CACHE_HOME", dirname(put(join(home, "project/cache/other"), "")));
+    const granted = await open({ workspace: home, writable: [cache], readOnly: ["project/readme"] });
+    expect(await sh(granted, "ls project; touch project/cache/fairlead/new 2>&- || echo kept")).toBe("cache\nkept");
   });
 
   test.skipIf(!hasProgram("git"))("git knows the user, and reads a linked worktree", async () => {
