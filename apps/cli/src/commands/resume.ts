@@ -25,7 +25,8 @@ export async function resume(
   const { session, outcome } = await findSession(name, message, flags).catch((error: unknown) => failRun(error, flags));
   if (outcome) {
     const { workspace: folder, outputSchema } = parseSaved(session)?.settings ?? {};
-    if (folder) console.error(`Session ${oneLine(name)} has finished, in ${oneLine(folder)}`);
+    const advice = "To go on, or to change its flags, give a message";
+    if (folder) console.error(`Session ${oneLine(name)} has finished, in ${oneLine(folder)}. ${advice}`);
     printResult(outcome, { json: flags.json, hasSchema: Boolean(outputSchema) });
     process.exitCode = exitStatus(outcome);
     return;
