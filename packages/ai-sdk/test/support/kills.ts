@@ -24,18 +24,21 @@ export async function surviveKills(program: string, opening: Step[] = []) {
     ],
   });
   const folder = tempDir();
-  async function host() {
-    const child = spawn(process.execPath, [program, model.baseUrl, folder], {
-      env: { PATH: process.env.PATH },
-      stdio: ["ignore", "pipe", "ignore"],
-    });
-    onTestFinished(() => void child.kill("SIGKILL"));
-    const [printed, [, signal]] = await Promise.all([text(child.stdout), once(child, "close")]);
-    return signal ?? JSON.parse(printed);
-  }
+  const host = () => runHost(program, model.baseUrl, folder);
   expect([await host(), await host()]).toEqual(["SIGKILL", "SIGKILL"]);
   const [result, request] = [await host(), model.requests.at(-1)];
   expect(readFileSync(join(folder, "work"), "utf8")).toBe("first\nfatal\nlast\n");
   expect(request?.history.at(-1)?.text).toContain("outcome unknown");
   return { result, request };
+}
+
+/** Gives the signal that killed the program, or else its run's result. */
+export async function runHost(program: string, baseUrl: string, folder: string) {
+  const child = spawn(process.execPath, [program, baseUrl, folder], {
+    env: { PATH: process.env.PATH },
+    stdio: ["ignore", "pipe", "ignore"],
+  });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  const [printed, [, signal]] = await Promise.all([text(child.stdout), once(child, "close")]);
+  return signal ?? JSON.parse(printed);
 }
