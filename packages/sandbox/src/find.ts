@@ -19,7 +19,7 @@ export async function runFind(script: string, args: string[], cwd: string, signa
   signal.addEventListener("abort", stop);
   try {
     const [list, complaints] = await Promise.all([buffer(shell.stdout), text(shell.stderr), once(shell, "close")]);
-    // The status is also 1 if `grep` has no match.
+    // The status is also 1 after a harmless complaint.
     const fault = complaints.split("\n").find((line) => !HARMLESS.test(line));
     if (fault || (shell.exitCode ?? 2) > 1) throw new Error(fault ?? "the search was stopped");
     return list;

@@ -18,7 +18,7 @@ export interface Project {
   add: string;
   /** Starts from nothing but the sources and the caches. */
   build: string;
-  /** As another project, it leaves the login of `$URL` in the cache. */
+  /** As another project, it leaves `$URL` in the cache, with the login or the token in its path. */
   leaveLogin?: string;
   /** In the home. */
   cache: string;
@@ -62,7 +62,7 @@ const node = {
 };
 
 const python = {
-  publish(site: string, _url: string, name: string) {
+  publish(site: string, url: string, name: string) {
     const [wheel, info] = [`${name}-1.0-py3-none-any.whl`, `${name}-1.0.dist-info`];
     const files = {
       [`${name}.py`]: "",
@@ -71,7 +71,7 @@ const python = {
       [`${info}/RECORD`]: "",
     };
     const digest = hash("sha256", pack(files, ZIP, join(site, wheel)));
-    put(join(site, "simple", name, "index.html"), `<a href="/${wheel}#sha256=${digest}">${wheel}</a>`);
+    put(join(site, "simple", name, "index.html"), `<a href="${url}/${wheel}#sha256=${digest}">${wheel}</a>`);
   },
 };
 
@@ -102,14 +102,14 @@ export const PROJECTS: Record<string, Project> = {
     add: "npm install --no-update-notifier $NAME; node main.js",
     build: "npm ci --offline; node main.js",
     leaveLogin: "npm cache add --no-update-notifier --registry $URL third $URL/third.tgz; rm -r ~/.npm/_logs",
-    cache: ".npm/_cacache/index-v5",
+    cache: ".npm/_cacache",
   },
   pnpm: {
     ...node,
     program: "pnpm",
     add: "pnpm add $NAME; node main.js",
     build: "rm -r node_modules; pnpm install --offline --frozen-lockfile; node main.js",
-    leaveLogin: "pnpm dlx $URL/third.tgz || :",
+    leaveLogin: "pnpm dlx $URL/third.tgz || :; echo {} > package.json; pnpm add --registry $URL third",
     cache: ".local/share/pnpm/store",
   },
   "yarn 1": {
@@ -132,6 +132,7 @@ export const PROJECTS: Record<string, Project> = {
     files: { ...node.files, "yarn.lock": "" },
     add: "yarn add $NAME; yarn node main.js",
     build: "node -r ./.pnp.cjs main.js",
+    leaveLogin: `echo {} > package.json; touch yarn.lock; YARN_NPM_REGISTRY_SERVER=$(echo $URL | sed 's#//.*@#//#') yarn add third`,
     cache: ".yarn/berry/cache",
   },
   pip: {
@@ -178,6 +179,8 @@ export const PROJECTS: Record<string, Project> = {
     files: { "Cargo.toml": '[package]\nname = "app"\nedition = "2021"\n[dependencies]\n', "src/lib.rs": "" },
     add: `echo "$NAME = '1'" >> Cargo.toml; echo "pub use $NAME::f as $NAME;" >> src/lib.rs; cargo build`,
     build: "rm -r target; cargo build --offline",
+    leaveLogin: `cargo init -q --lib --name other --vcs none; echo 'third = { version = "1", registry = "other" }' >> Cargo.toml
+      CARGO_REGISTRIES_OTHER_INDEX=sparse+$(echo $URL | sed 's#//.*@#//#')/ cargo fetch`,
     cache: ".cargo/registry",
   },
   go: {

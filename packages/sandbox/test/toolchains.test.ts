@@ -11,7 +11,8 @@ import { keptFolder } from "../src/toolchains/kept.ts";
 import { canIsolate, listen, open, put, scratchHome, serveFolder, setEnv, setUp, sh } from "./helpers.ts";
 import { DEBIAN_MAVEN, PROJECTS, searchPath, TOKEN } from "./projects.ts";
 
-const PASSWORD = "dummy-other-password";
+/** Another project's password, and the token in its registry's path. Neither looks like one. */
+const [PASSWORD, IN_PATH] = ["dummyacorn", "dummywalnut"];
 const MANAGERS = { RUSTUP_HOME: ".rustup", PYENV_ROOT: ".pyenv" };
 const installed = Object.entries(MANAGERS).map(([name, usual]) => [name, process.env[name] ?? join(homedir(), usual)]);
 
@@ -41,15 +42,18 @@ describe.skipIf(!canIsolate || !hasProgram("python3"))("a real project", () => {
       async () => {
         const [site, { home, workspace }] = [tempDir(), scratchHome()];
         setEnv("PATH", PATH);
-        const serve = serveFolder(site, DEBIAN_MAVEN);
+        const maven = tempDir();
+        symlinkSync(DEBIAN_MAVEN, join(maven, "team"));
+        const serve = serveFolder(site, maven);
         // This makes a tool note the login that it sent.
-        const server = createServer((asked, reply) =>
-          serve(asked, asked.url?.includes("third") ? reply.setHeader("vary", "Authorization") : reply),
-        );
+        const server = createServer((asked, reply) => {
+          serve(asked, reply.setHeader("vary", "Authorization"));
+        });
         const { port } = await listen(server);
-        const url = `http://127.0.0.1:${port}`;
+        const [url, othersUrl] = [`http://127.0.0.1:${port}/team`, `http://127.0.0.1:${port}/${IN_PATH}`];
         rmSync(join(home, ".npmrc"));
-        for (const dependency of ["first", "second", "third"]) project.publish(site, url, dependency);
+        for (const dependency of ["first", "second"]) project.publish(join(site, "team"), url, dependency);
+        project.publish(join(site, IN_PATH), othersUrl, "third");
         for (const [path, text] of Object.entries(project.settings(url))) put(join(home, path), text);
         for (const [path, text] of Object.entries(project.files)) put(join(workspace, path), text);
         // Java ignores HOME, and so does yarn 1 for a real root.
@@ -67,10 +71,15 @@ describe.skipIf(!canIsolate || !hasProgram("python3"))("a real project", () => {
           expect(await inSession({ workspace, ...options }, `set -e; ${script}; echo passed`)).toMatch(/passed$/);
 
         await user(`NAME=first; ${project.add}`);
-        const search = `grep -rls -e ${PASSWORD} -e ${btoa(`me:${PASSWORD}`)} ~ || :; find ~ -name '*${PASSWORD}*'`;
+        const logins = [PASSWORD, IN_PATH, btoa(`me:${PASSWORD}`), btoa(`me:${TOKEN}`)].join("|");
+        const search = `grep -RlsE --exclude-dir=project '${logins}' ~; find ~ | grep -E '${logins}'; :`;
         if (project.leaveLogin) {
-          await user(`cd ${tempDir()}; URL=${url.replace("//", `//me:${PASSWORD}@`)}; ${project.leaveLogin}`);
-          expect(await user(search)).not.toBe("");
+          const early = await open({ workspace });
+          await sh(early, "true");
+          await user(`cd ${tempDir()}; URL=${othersUrl.replace("//", `//me:${PASSWORD}@`)}; ${project.leaveLogin}`);
+          expect(await user(`set +e; ${search.replace(`|${btoa(`me:${TOKEN}`)}`, "")}`)).not.toBe("");
+          expect(await sh(early, search)).toBe("");
+          await early.close();
         }
         const before = await cacheState();
         expect(before).not.toBe("");

@@ -50,6 +50,13 @@ export async function writeToolchainFiles(
   return notices;
 }
 
+/** The addresses in the variables and settings that commands get. */
+export async function shownAddresses(user: User): Promise<string[]> {
+  toolchainVariables(user, { writable: [], isOffline: false, proxy: undefined });
+  await Promise.allSettled(Object.values(TOOLCHAINS).map(async ({ files }) => await files?.(user, undefined)));
+  return user.addresses;
+}
+
 /** The proxy that these variables name, for programs that do not read them. */
 export function proxyIn(env: Record<string, string>): Proxy | undefined {
   const url = URL.parse(env.https_proxy ?? env.HTTPS_PROXY ?? "");

@@ -1,20 +1,38 @@
 // Each cache is an overlay: the user's own folder shows through, and what commands write goes to the project's slot. They
 // are mounted once, under the scratch home, whose one bind then brings them all to a command.
-import { existsSync, mkdirSync, statSync, symlinkSync } from "node:fs";
+import { existsSync, globSync, mkdirSync, statSync, symlinkSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { attempt, isWithin, messageOf } from "@fairlead/internals";
 import { isChangeable, isWithinAny, programsNamed } from "@fairlead/internals/host-files";
 import type { Bind } from "../mounts.ts";
 import type { Outcome, Premount } from "../network/namespace.ts";
 import type { Notice } from "../notices.ts";
 import { canonical, isFolder } from "../paths.ts";
-import { giveWay, hasEntries, keptFolder, type Slot, takeSlot, WORK } from "./kept.ts";
-import { coverLogins, type Search } from "./logins.ts";
+import { namedAddresses } from "./addresses.ts";
+import { shownAddresses } from "./apply.ts";
+import { giveWay, hasEntries, keptFolder, keyOf, MIRRORS, mirrorsFolder, type Slot, takeSlot, WORK } from "./kept.ts";
+import { cover, coveredIn, layerOf, MIRROR_FORMAT, reflect, type Reflection } from "./mirror.ts";
 import { isWide } from "./programs.ts";
 import { type Cache, TOOLCHAINS } from "./table.ts";
 import type { User } from "./user.ts";
 
 const SYSTEM = /^\/(proc|dev|usr|etc|sys|nix|gnu|lib\w*|s?bin)(\/|$)/;
+/** In the home. Links lead there from a cache that is itself no layer. */
+const LIVE = ".cache/fairlead-content";
+
+interface Wanted extends Cache {
+  /** Where each of its `live` folders is shown. */
+  links?: [name: string, target: string][];
+}
+
+interface Planned extends Wanted, Premount {
+  lower: string[];
+  isInHome: boolean;
+  reflections: Reflection[];
+  /** The layer between the mirrors and the user's own folder. */
+  covers: string;
+}
 
 interface CacheSite {
   /** The sandbox's own folder, and the scratch home in it. */
@@ -38,7 +56,7 @@ export interface CacheView {
   /** What the file tools see. */
   layers: Bind[];
   notices: Notice[];
-  /** Until then a login may show, so nothing may look into the caches. */
+  /** Until then the records are not covered, so nothing may look into the caches. */
   ready: Promise<unknown>;
 }
 
@@ -68,28 +86,34 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
 
   // The options of a mount cannot hold every path, so they name links, in the folder where the mounts are made.
   let links = 0;
-  const searches: Search[] = [];
+  const mirrors = slot === forNow ? join(site.root, MIRRORS) : mirrorsFolder();
   const link = (path: string): string => {
     symlinkSync(path, join(site.root, `l${++links}`));
     return `l${links}`;
   };
   const programFolders = site.toolchains.map(({ target }) => target);
-  const plan = ([name, cache]: [string, Cache]): Cache & Premount & { lower: string[]; isInHome: boolean } => {
+  const plan = ([name, cache]: [string, Wanted]): Planned => {
     const isInHome = isWithin(cache.at, user.home) && !isWithinAny(cache.at, programFolders);
     const point = isInHome ? join(site.scratchHome, relative(user.home, cache.at)) : join(site.root, "caches", name);
     const [source, work] = [join(slot.folder, name), join(slot.folder, WORK, name)];
     const others = slot.others.map((other) => join(other, name)).filter(hasEntries);
     const { records, from } = cache;
-    const layer = records && from.length > 0 ? [join(site.root, "covers", name)] : [];
-    if (records) searches.push(...from.map((own) => ({ cache: own, records, layer: layer[0] ?? "" })));
-    const lower = [others, layer, from].flat();
-    for (const folder of [point, source, ...layer, ...(lower.length > 0 ? [work] : [])])
-      mkdirSync(folder, { recursive: true });
-    if (lower.length === 0) return { ...cache, point, source, lower, isInHome };
+    const reflections = from.flatMap((own): Reflection | [] => {
+      const key = records?.list && `${keyOf(own)}-${MIRROR_FORMAT}`;
+      return key ? { cache: own, records, shared: join(mirrors, key), own: join(slot.folder, MIRRORS, key) } : [];
+    });
+    const covers = join(site.root, "covers", name);
+    const ours = reflections.flatMap(({ own, shared }) => [own, shared]).map(layerOf);
+    if (from.length > 0 && (records?.covered ?? cache.links)) ours.push(covers);
+    const lower = [others, ours, !records || records.covered ? from : []].flat();
+    for (const folder of [point, source, ...(lower.length > 0 ? [work] : [])]) mkdirSync(folder, { recursive: true });
+    for (const folder of ours) mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const planned = { ...cache, point, source, lower, isInHome, reflections, covers };
+    if (lower.length === 0) return planned;
     const overlay = { layers: lower.map(link).join(":"), top: link(source), work: link(work), point: link(point) };
-    return { ...cache, point, source, lower, isInHome, overlay };
+    return { ...planned, overlay };
   };
-  let premounts: ReturnType<typeof plan>[];
+  let premounts: Planned[];
   try {
     premounts = [...wanted].map(plan);
   } catch (error) {
@@ -98,25 +122,57 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
   }
 
   const closing = new AbortController();
-  let covering: Promise<Set<string>> | undefined;
+  let covering: Promise<unknown> | undefined;
+
+  /** The layers are filled after the overlays are mounted, but before anything has looked into those. */
+  async function fill(shown: readonly Planned[]): Promise<void> {
+    const { signal } = closing;
+    // The sandbox's creation ends first.
+    if (shown.some(({ records, from }) => records && from.length > 0)) await setImmediate();
+    let naming: Promise<Set<string>> | undefined;
+    const named = (): Promise<Set<string>> =>
+      (naming ??= shownAddresses(user).then((shown) => namedAddresses(user.workspace, shown, site.hidden, signal)));
+    const reflecting = shown
+      .flatMap(({ reflections }) => reflections)
+      .map((reflection) =>
+        reflect(reflection, named, signal).catch((error: unknown) => {
+          const message = `Commands may not see all of ${reflection.cache}, which could not be mirrored`;
+          if (!signal.aborted) site.onHidden(`${message}: ${messageOf(error)}`);
+        }),
+      );
+    try {
+      for (const { from, records, covers, source, links: live = [] } of shown) {
+        for (const name of from.flatMap((own) => (records ? coveredIn(own, records) : []))) cover(name, covers, source);
+        for (const [name, target] of live) {
+          mkdirSync(dirname(join(covers, name)), { recursive: true });
+          symlinkSync(target, join(covers, name));
+        }
+      }
+    } finally {
+      await Promise.all(reflecting);
+    }
+    signal.throwIfAborted();
+  }
 
   async function view(outcomes: readonly Outcome[]): Promise<CacheView> {
-    const memories = isKeptSafe ? `${keptFolder()}-logins` : undefined;
-    // The covers are written after the overlays are mounted, but before anything has looked into those.
-    const ready = (covering = coverLogins(searches, { ...site, memories, signal: closing.signal }));
+    const mounted = premounts.filter((_cache, number) => (outcomes[number] ?? "failed") !== "failed");
+    const bare = premounts.filter((cache) => !mounted.includes(cache) && site.isOffline && cache.isUsableReadOnly);
+    const ready = (covering = fill([...mounted, ...bare]));
+    if (bare.length > 0) await ready;
     const [binds, layers, unseen]: [Bind[], Bind[], string[]] = [[], [], []];
-    for (const [
-      number,
-      { at: target, from, point, source, lower, isInHome, isUsableReadOnly },
-    ] of premounts.entries()) {
+    for (const cache of premounts) {
+      const { at: target, from, point, source, lower, isInHome } = cache;
       const bind = { source, target, writable: true, scratch: "tmp" } as const;
-      const isMounted = (outcomes[number] ?? "failed") !== "failed";
-      const isBare = !isMounted && site.isOffline && isUsableReadOnly;
-      const own = isBare && ![...(await ready)].some((layer) => lower.includes(layer)) ? from[0] : undefined;
-      if (own) binds.push({ ...bind, source: own, writable: false });
-      else if (!isMounted || !isInHome) binds.push({ ...bind, source: isMounted ? point : source });
-      layers.push({ ...bind, source: own ?? source, writable: false, beneath: isMounted ? lower : [], ready });
-      if (!isMounted && !own) unseen.push(...from);
+      const isMounted = mounted.includes(cache);
+      const own = bare.includes(cache) ? readOnlyBinds(cache) : [];
+      if (own.length > 0) {
+        binds.push(...own);
+        layers.push(...own.map((one) => ({ ...one, beneath: [] })));
+        continue;
+      }
+      if (!isMounted || !isInHome) binds.push({ ...bind, source: isMounted ? point : source });
+      layers.push({ ...bind, writable: false, beneath: isMounted ? lower : [], ready });
+      if (!isMounted) unseen.push(...from);
     }
     if (outcomes.includes("memory"))
       notKept(`${keptFolder()} cannot hold an overlay. Set XDG_CACHE_HOME to a local disk`);
@@ -132,8 +188,28 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
   return { premounts, view, close };
 }
 
+/** Where no overlay can be mounted. Only a folder that is there can be covered, so the user's may get an empty one. */
+function readOnlyBinds({ at, from: [own], records, reflections: [reflection], source }: Planned): Bind[] {
+  const bind = (folder: string, name = ""): Bind => ({
+    source: join(folder, name),
+    target: join(at, name),
+    writable: false,
+    scratch: "tmp",
+  });
+  if (!own || !records) return own ? [bind(own)] : [];
+  const mirror = reflection ? layerOf(reflection.shared) : join(dirname(source), WORK);
+  if (!records.covered) return [bind(mirror)];
+  const covered = attempt(() =>
+    coveredIn(own, records).map((name) => {
+      for (const folder of [own, mirror]) mkdirSync(join(folder, name), { recursive: true });
+      return bind(mirror, name);
+    }),
+  );
+  return covered ? [bind(own), ...covered] : [];
+}
+
 /** With absolute paths, and only those of the user's folders that exist and may be shown. */
-function wantedCaches(user: User, { original, writable, readable, hidden, searchPath }: CacheSite): Map<string, Cache> {
+function wantedCaches(user: User, { original, writable, readable, hidden, searchPath }: CacheSite): Map<string, Wanted> {
   const meets = (path: string, others: readonly string[]): boolean =>
     others.some((other) => isWithin(path, other) || isWithin(other, path));
   const mayShow = (path: string): boolean =>
@@ -143,7 +219,7 @@ function wantedCaches(user: User, { original, writable, readable, hidden, search
     !isWide(canonical(path), user.home) &&
     !meets(canonical(path), hidden);
   const taken = [original, ...writable, ...readable];
-  const wanted = new Map<string, Cache>();
+  const wanted = new Map<string, Wanted>();
   for (const { programs, caches } of Object.values(TOOLCHAINS)) {
     const isInstalled = programs.some(
       (program) => programsNamed(program, `${searchPath}:.`, user.workspace).next().value,
@@ -154,7 +230,15 @@ function wantedCaches(user: User, { original, writable, readable, hidden, search
       const isFree =
         !isWide(at, user.home) && !meets(at, taken) && (!SYSTEM.test(at) || (from.includes(at) && existsSync(at)));
       if (!isFree || (!isInstalled && from.length === 0)) continue;
-      wanted.set(name, { ...cache, at, from });
+      const [own] = from;
+      const pattern = cache.records?.live;
+      const parts = own && pattern ? globSync(pattern, { cwd: own }).sort() : [];
+      const links = parts.map((part): [string, string] => [part, join(user.home, LIVE, name, part)]);
+      const nameOf = (...ends: string[]): string => [name, ...ends].join("+").replaceAll("/", "-");
+      // Where there was no link yet, commands may have made a folder, which would hide it.
+      wanted.set(nameOf(...parts), { ...cache, at, from, ...(links.length > 0 && { links }) });
+      for (const [part, target] of links)
+        wanted.set(nameOf("", part), { at: target, from: [join(own ?? "", part)].filter(mayShow) });
       taken.push(at);
     }
   }

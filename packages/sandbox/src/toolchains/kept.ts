@@ -19,6 +19,7 @@ import {
 } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { attempt, isWithin } from "@fairlead/internals";
 import { hostProgram, readSmallText, subfolders } from "@fairlead/internals/host-files";
@@ -29,10 +30,13 @@ const MAX_UNUSED_MS = 30 * 24 * 3600 * 1000;
 /** For all projects together. */
 const MAX_KEPT_BYTES = 10 * 2 ** 30;
 const MAX_SLOTS = 32;
-/** It holds the workspace's path, and its time is the slot's last use. */
+const LOCK_POLL_MS = 20;
+/** It holds the path of the workspace or of the mirrored cache, and its time is the slot's last use. */
 const LOCK = "lock";
 /** It holds the bytes that the slot had when its last sandbox closed. */
 const SIZE = "size";
+/** For the project's own mirrors. */
+export const MIRRORS = "mirrors";
 /** For the overlays' own use. */
 export const WORK = "work";
 
@@ -48,8 +52,13 @@ export function keptFolder(): string {
   return join(cacheFolder(), "downloads");
 }
 
+/** The mirrors of the user's caches, each under a name that starts with its cache's key. */
+export function mirrorsFolder(): string {
+  return `${keptFolder()}-mirrors`;
+}
+
 /** A new folder at an old path is another project. */
-function keyOf(workspace: string): string {
+export function keyOf(workspace: string): string {
   return hash("sha256", `${attempt(() => statSync(workspace).birthtimeMs)} ${workspace}`).slice(0, 24);
 }
 
@@ -106,12 +115,21 @@ export function giveWay(kept: string, own: string, index: RegExp | undefined, wa
 async function release(root: string, folder: string, made: string, held: number): Promise<void> {
   try {
     await removeTree(join(folder, WORK));
+    for (const name of subfolders(join(folder, MIRRORS))) {
+      const mirror = join(folder, MIRRORS, name);
+      if (!hasEntries(join(mirror, "files"))) rmSync(mirror, { recursive: true, force: true });
+    }
     if (subfolders(folder).some((name) => hasEntries(join(folder, name)))) await measure(folder);
     else await removeTree(folder);
   } finally {
     closeSync(held);
   }
   for (let empty = root; isWithin(empty, made); empty = dirname(empty)) attempt(() => rmdirSync(empty));
+  await prune(root);
+  await prune(mirrorsFolder());
+}
+
+async function prune(root: string): Promise<void> {
   const slots = slotsIn(root, [""]).map((slot) => ({
     slot,
     workspace: readSmallText(join(slot, LOCK)),
@@ -149,6 +167,17 @@ function lock(slot: string): number | undefined {
   if (file === undefined || (tryLock(file) && fstatSync(file).nlink > 0)) return file;
   closeSync(file);
   return undefined;
+}
+
+/** Gives a descriptor, whose closing ends the lock. The folder is kept for as long as `owner` is there and it is used. */
+export async function awaitLock(folder: string, owner: string, signal: AbortSignal): Promise<number> {
+  for (;;) {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    writeFileSync(join(folder, LOCK), owner);
+    const held = lock(folder);
+    if (held !== undefined) return held;
+    await sleep(LOCK_POLL_MS, undefined, { signal });
+  }
 }
 
 async function whileIdle(slot: string, work: (slot: string) => void | Promise<void>): Promise<void> {

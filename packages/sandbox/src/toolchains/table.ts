@@ -1,8 +1,9 @@
 // All that the sandbox knows of each toolchain. To support another, add a row.
 import { join } from "node:path";
 import { words } from "@fairlead/internals";
-import { blankLogins, cleanNpmIndex, type Records, withoutLogins } from "./logins.ts";
+import type { Records } from "./mirror.ts";
 import { pnpmFiles, pnpmStore } from "./pnpm.ts";
+import * as records from "./records.ts";
 import {
   cargoFiles,
   type Files,
@@ -37,7 +38,7 @@ export interface Cache {
   index?: RegExp;
   /** Whether an offline build can do with only reading it. */
   isUsableReadOnly?: true;
-  /** The files in which the tool notes addresses or headers, and so perhaps a login. */
+  /** For a tool that notes addresses or headers there, and so perhaps a login. */
   records?: Records;
 }
 
@@ -63,25 +64,6 @@ const berryFolder = (user: User): string =>
   user.path(user.env.XDG_DATA_HOME ? ".local/share/yarn/berry" : ".yarn/berry", user.env.YARN_GLOBAL_FOLDER);
 const uvCache = (user: User): string => user.path(".cache/uv", user.env.UV_CACHE_DIR);
 
-const clonesIn = (folder: string): Records => ({ in: [`${folder}/*/{config,FETCH_HEAD}`], clean: withoutLogins });
-const named = (...names: string[]): string => `\\( ${names.map((name) => `-name '${name}'`).join(" -o ")} \\)`;
-const NPM_INDEX: Records = { in: ["*"], stamp: { folder: "../tmp", leadMs: 5000 }, clean: cleanNpmIndex };
-/** Before version 11, a package from an address has a folder that is named after it. */
-const PNPM_INDEX: Records = { in: ["v*/index.db{,-wal}"], unseen: "v*/*+++*@*", clean: blankLogins };
-const YARN_RECORDS: Records = {
-  in: ["v*"],
-  where: `-maxdepth 5 ${named(".yarn-metadata.json")}`,
-  unseen: "v*/.tmp",
-  stamp: { folder: "v6", leadMs: 600_000 },
-  clean: withoutLogins,
-};
-/** No one logs in to PyPI, whose records have folders of their own. */
-const UV_RECORDS: Records = {
-  in: ["{simple,wheels,sdists}-*/{index,url}", "flat-index-*"],
-  where: `-maxdepth 4 ${named("*.rkyv", "*.http", "*.msgpack")}`,
-};
-const MAVEN_FAILURES: Records = { in: ["*"], where: named("*.lastUpdated", "resolver-status.properties") };
-
 export const TOOLCHAINS: Record<string, Toolchain> = {
   npm: {
     programs: words("npm pnpm yarn"),
@@ -90,9 +72,8 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
     caches(user) {
       const { npm_config_cache, NPM_CONFIG_CACHE } = user.env;
       const folder = user.path(".npm", npm_config_cache, NPM_CONFIG_CACHE, valueOf(npmEntries(user), "cache"));
-      // Beside these lie logs, and clones of git repositories with their remotes' addresses.
-      const part = (name: string): Cache => ({ at: `.npm/_cacache/${name}`, from: [join(folder, "_cacache", name)] });
-      return { npm: part("content-v2"), "npm-index": { ...part("index-v5"), index: /./, records: NPM_INDEX } };
+      const from = [join(folder, "_cacache")];
+      return { npm: { at: ".npm/_cacache", from, index: /^index/, records: records.NPM } };
     },
     files: npmFiles,
     env: () => ({ npm_config_update_notifier: "false" }),
@@ -106,6 +87,7 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
         at: ".cache/node/corepack",
         from: [user.path(".cache/node/corepack", user.env.COREPACK_HOME)],
         isUsableReadOnly: true,
+        records: records.COREPACK,
       },
     }),
   },
@@ -114,12 +96,12 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
     variables: /^pnpm_config_registry$/i,
     places: /^(PNPM_HOME|p?npm_config_store_dir)$/i,
     caches: (user) => ({
-      "pnpm-store": { ...pnpmStore(user), index: /index\.db/, records: PNPM_INDEX },
+      "pnpm-store": { ...pnpmStore(user), index: /index\.db/, records: records.PNPM_STORE },
       pnpm: {
         at: ".cache/pnpm",
         from: [user.path(".cache/pnpm")],
         index: /metadata/,
-        records: { in: [], unseen: "dlx" },
+        records: records.PNPM_METADATA,
       },
     }),
     files: pnpmFiles,
@@ -137,9 +119,9 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
           user.path(".cache/yarn", user.env.YARN_CACHE_FOLDER, valueOf(yarnEntries(user), "cache-folder")),
           ...(process.getuid?.() === 0 ? [join(YARN_ROOT_HOME, ".cache/yarn")] : []),
         ],
-        records: YARN_RECORDS,
+        records: records.YARN,
       },
-      berry: { at: berryFolder(user), from: [berryFolder(user)], index: /^metadata/ },
+      berry: { at: berryFolder(user), from: [berryFolder(user)], index: /^metadata/, records: records.BERRY },
     }),
     files: yarnFiles,
     env: (user, proxy) => ({
@@ -158,8 +140,7 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
     places: /^PIP_CACHE_DIR$/,
     caches(user) {
       const own = user.path(".cache/pip", user.env.PIP_CACHE_DIR, valueOf(pipEntries(user), "cache-dir"));
-      const records = { in: ["http*", "wheels"], where: `! ${named("*.body", "*.whl")}` };
-      return { pip: { at: ".cache/pip", from: [own], index: /^http/, records } };
+      return { pip: { at: ".cache/pip", from: [own], index: /^http/, records: records.PIP } };
     },
     files: pipFiles,
     env: () => ({ PIP_DISABLE_PIP_VERSION_CHECK: "1" }),
@@ -170,7 +151,7 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
     variables: /^UV_(DEFAULT_INDEX|INDEX|(EXTRA_)?INDEX_URL|FIND_LINKS|OFFLINE|NATIVE_TLS|PYTHON_INSTALL_DIR)$/,
     places: /^UV_CACHE_DIR$/,
     caches: (user) => ({
-      uv: { at: uvCache(user), from: [uvCache(user)], index: /^(simple|flat-index)/, records: UV_RECORDS },
+      uv: { at: uvCache(user), from: [uvCache(user)], index: /^(simple|flat-index)/, records: records.UV },
     }),
     linksFrom: uvCache,
     files: uvFiles,
@@ -186,13 +167,13 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
     caches(user) {
       const from = (part: string): string[] => [join(user.path(".cargo", user.env.CARGO_HOME), part)];
       return {
-        cargo: { at: ".cargo/registry", from: from("registry"), index: /^index/, isUsableReadOnly: true },
+        cargo: { at: ".cargo/registry", from: from("registry"), index: /^index/, isUsableReadOnly: true, records: records.CARGO },
         "cargo-git": {
           at: ".cargo/git",
           from: from("git"),
           index: /^db/,
           isUsableReadOnly: true,
-          records: clonesIn("db"),
+          records: records.CARGO_GIT,
         },
       };
     },
@@ -215,7 +196,7 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
           from: [modules],
           index: /\/@v\/list$|^cache\/vcs/,
           isUsableReadOnly: true,
-          records: clonesIn("cache/vcs"),
+          records: records.GO,
         },
         // The user's own holds what the tests of other projects printed.
         "go-build": { at: ".cache/go-build", from: [] },
@@ -251,7 +232,7 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
           from,
           index: /maven-metadata|_remote|SNAPSHOT/,
           isUsableReadOnly: true,
-          records: MAVEN_FAILURES,
+          records: records.MAVEN,
         },
         mvnw: { at: ".m2/wrapper", from: javaPaths(user, ".m2/wrapper"), isUsableReadOnly: true },
       };
@@ -266,7 +247,7 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
         at: ".gradle/caches/modules-2",
         from: gradlePaths(user, "caches/modules-2"),
         index: /^(meta|modules)/,
-        records: { in: ["metadata-*/resource-at-url.bin"] },
+        records: records.GRADLE,
       },
       gradlew: { at: ".gradle/wrapper", from: gradlePaths(user, "wrapper") },
     }),

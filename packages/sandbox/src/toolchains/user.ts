@@ -30,6 +30,8 @@ export class User {
   readonly accountHome: string | undefined = attempt(() => userInfo().homedir);
   /** The registries on this machine's disks that the settings have named so far. */
   readonly localRegistries: string[] = [];
+  /** The addresses that commands have been shown so far. */
+  readonly addresses: string[] = [];
   readonly #places: Places;
   readonly #texts = new Map<string | undefined, string>();
 
@@ -86,6 +88,7 @@ export class User {
       // A password with a slash in it looks like a port and a path.
       if (/^[^/]*:[^/]*[^\d/\]][^@]*@/.test(rest)) return "";
       const isUsable = credentials.some(({ standIn }) => user.endsWith(`${standIn}@`));
+      this.addresses.push(scheme + rest);
       return `${scheme}${isUsable || user === "git@" ? user : ""}${rest}`;
     });
   }
