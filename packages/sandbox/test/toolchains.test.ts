@@ -152,29 +152,29 @@ describe.skipIf(!canIsolate)("caches", () => {
     expect(left).toEqual(["user", "big user", "big user", "user"]);
   });
 
-  test("a later login is found too, and a cache that cannot be searched is hidden", async () => {
+  test("packages follow the user's cache, its records never show, and a path that is too long harms nothing", async () => {
     const { home, workspace } = scratchHome();
-    const record = (name: string, url: string) => put(join(home, `.m2/repository/${name}/a.jar.lastUpdated`), url);
+    const file = (name: string, text = "") => put(join(home, ".m2/repository", name), text);
     const shown = (options = {}) =>
-      inSession({ workspace, ...options }, "cd ~/.m2/repository; grep -rl . | cut -d/ -f1 | sort | xargs");
-    record("early", `https\\://me\\:${TOKEN}@a.test`);
-    record("plain", "ssh://git@a.test https://a.test:8443/@scope");
-    expect(await shown()).toBe("plain");
-    utimesSync(record("restored", `https://a.test/?private_token=${TOKEN}`), 1000, 1000);
-    expect(await shown()).toBe("plain");
-    record("early", "https://a.test");
+      inSession({ workspace, ...options }, "cd ~/.m2/repository; find . -type f | cut -c3- | sort | xargs");
+    const early = file("early/a.jar");
+    file("early/b.jar.lastUpdated", `https\\://a.test/${TOKEN}`);
+    expect(await shown()).toBe("early/a.jar");
+    utimesSync(file("restored/a.jar"), 1000, 1000);
+    rmSync(early);
+    expect(await shown()).toBe("restored/a.jar");
     const { call } = await setUp({ workspace, isolation: "required" });
-    expect((await call("read", { path: "~/.m2/repository/restored/a.jar.lastUpdated" })).content).not.toContain(TOKEN);
+    expect((await call("read", { path: "~/.m2/repository/early/b.jar.lastUpdated" })).content).toContain("not exist");
 
     const deep = Array(30).fill("d".repeat(200)).join("/");
     execFileSync("mkdir", ["-p", deep], { cwd: join(home, ".m2/repository") });
-    execFileSync("find", ["-type", "d", "-empty", "-execdir", "touch", "{}/a.lastUpdated", ";"], {
-      cwd: join(home, ".m2"),
+    execFileSync("find", ["-type", "d", "-empty", "-execdir", "touch", "{}/a.jar", ";"], {
+      cwd: join(home, ".m2/repository", deep.slice(0, 200)),
     });
     const events: string[] = [];
     const output = await shown({ onEvent: ({ type }: { type: string }) => events.push(type) });
     execFileSync("rm", ["-r", join(home, ".m2")]);
-    expect([output, events]).toEqual(["", ["cache_fault"]]);
+    expect([output, events]).toEqual(["restored/a.jar", []]);
   });
 
   test("the read tool sees a package's source, wherever it came from", async () => {
@@ -194,10 +194,11 @@ describe.skipIf(!canIsolate)("caches", () => {
     put(join(setEnv("GOPATH", join(elsewhere, "go")), "pkg/mod/module"), "module");
     put(join(setEnv("XDG_CACHE_HOME", join(elsewhere, "cache")), "uv/wheel"), "wheel");
     put(join(setEnv("PIP_FIND_LINKS", join(elsewhere, "wheels")), "local"), "local");
-    const pnpm = setEnv("PNPM_HOME", dirname(dirname(put(join(elsewhere, "pnpm/store/file"), "store"))));
+    const pnpm = setEnv("PNPM_HOME", join(elsewhere, "pnpm"));
+    put(join(pnpm, "store/v10/files/file"), "store");
     setEnv("PATH", `${pnpm}:${process.env.PATH}`);
     setEnv("GOPROXY", `https://me:${TOKEN}@a.test/go?key=${TOKEN}|https://me:${TOKEN}/x@b.test,direct`);
-    const script = `for file in ~/${registry}/crate ~/go/pkg/mod/module $UV_CACHE_DIR/wheel $PIP_FIND_LINKS/local ${pnpm}/store/file
+    const script = `for file in ~/${registry}/crate ~/go/pkg/mod/module $UV_CACHE_DIR/wheel $PIP_FIND_LINKS/local ${pnpm}/store/v10/files/file
       do cat $file; echo; done | xargs; touch ${pnpm}/store/new; echo $GOPROXY`;
     expect(await inSession({ workspace }, script)).toBe("crate module wheel local store\nhttps://a.test/go|,direct");
     expect(existsSync(join(pnpm, "store/new"))).toBe(false);
@@ -242,7 +243,7 @@ describe.skipIf(!canIsolate)("caches", () => {
     const { home, workspace } = scratchHome();
     put(join(home, registry, "file"), "user");
     // Linux stacks nothing on this file system.
-    setEnv("PIP_CACHE_DIR", "/proc/fs");
+    setEnv("GOMODCACHE", "/proc/fs");
     const first = await open({ workspace });
     expect(first.notices.map(({ message }) => message)).toEqual([expect.stringContaining("without /proc/fs")]);
     await sh(first, `touch ~/${registry}/own`);
@@ -259,6 +260,17 @@ describe.skipIf(!canIsolate)("caches", () => {
       expect(await inSession({}, `touch ~/${registry}/own; echo works`)).toMatch(/works$/);
       expect(readdirSync(home)).toEqual([".cargo"]);
     });
+
+  test.each([
+    ["https://a.test/team/api/v1/crates", "https://a.test/team/api/v1/crates"],
+    ["https://static.crates.io/crates", "https://static.crates.io/crates"],
+    [`https://a.test/${IN_PATH}/{crate}-{version}.crate`, "https://a.test"],
+  ])("cargo's address for downloads, %s, is shown as %s", async (dl, shown) => {
+    const { home, workspace } = scratchHome();
+    put(join(workspace, ".cargo/config.toml"), 'registries.a.index = "sparse+https://a.test/team/index/"');
+    put(join(home, registry, "index/a/config.json"), JSON.stringify({ dl, api: dl }));
+    expect(JSON.parse(await inSession({ workspace }, `cat ~/${registry}/index/a/config.json`))).toEqual({ dl: shown });
+  });
 
   test("a program runs that is a relative link, in a folder that PATH names through a link", async () => {
     const top = tempDir();

@@ -25,11 +25,6 @@ export function markOf(address: string): string {
   return hash("sha1", plain.match(/[A-Za-z\d]+/g)?.join("+") ?? "", "base64");
 }
 
-/** The registry of an npm package's address. Any other address is given back as it is. */
-export function registryOf(address: string): string {
-  return address.replace(/(\/@[^/]+)?\/([^/?]+)\/-\/(@[^/]+\/)?\2-[^/?]+\.tgz$/, "");
-}
-
 /** The marks of the addresses that commands can read: in the user's `settings`, and in the project's own and its lockfiles. */
 export async function namedAddresses(
   workspace: string,
@@ -47,6 +42,11 @@ export async function namedAddresses(
       }),
     );
   }
-  const forms = (address: string): string[] => [address, address.replace(/\/\/[^/]*@/, "//"), registryOf(address)];
-  return new Set([...new Set([...addresses].flatMap(forms))].map(markOf));
+  const known = new Set(addresses);
+  for (const address of addresses) {
+    // The start of a known address tells nothing new either.
+    const plain = address.replace(/\/\/[^/]*@/, "//");
+    for (const { index } of plain.matchAll(/(?<![:/])\/|$/g)) known.add(plain.slice(0, index));
+  }
+  return new Set([...known].map(markOf));
 }

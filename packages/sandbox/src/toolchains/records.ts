@@ -17,7 +17,6 @@ import {
 import { basename, dirname, join } from "node:path";
 import { attempt, loadSqlite } from "@fairlead/internals";
 import { z } from "zod";
-import { registryOf } from "./addresses.ts";
 import type { Mirror, Records } from "./mirror.ts";
 
 const FILES = String.raw`\( ! -type d -o -empty \)`;
@@ -45,6 +44,11 @@ function partOf(path: string, count: number): string {
 /** A folder's name ends in the version of its format. One that a newer tool makes later must be covered already. */
 function versions(start: string, count: number): string[] {
   return [`${start}*`, ...Array.from({ length: count }, (_, version) => `${start}${version}`)];
+}
+
+/** The registry of an npm package's address. Any other address is given back as it is. */
+function registryOf(address: string): string {
+  return address.replace(/(\/@[^/]+)?\/([^/?]+)\/-\/(@[^/]+\/)?\2-[^/?]+\.tgz$/, "");
 }
 
 /** A registry's list of a package's versions has their addresses. */
@@ -283,11 +287,23 @@ function isFromKnownIndex(folder: string, name: string, request: string, mirror:
   return !/\?|\/\/[^/]*@/.test(request) && pages.some(isKnown);
 }
 
-/** An index's `config.json` says where to download from, and cargo asks for it again before it does. */
+const cargoIndex = z.object({ dl: z.string(), "auth-required": z.boolean().optional() });
+/** What registries put after their own address, and the markers that cargo fills in. */
+const CARGO_WAY = /([/.-](api|v\d|crates?|dl|downloads?|\{[\w-]+\}))+$/;
+
+/**
+ * An index's `config.json` says where to download from. Even an offline build reads it, so an unknown address is cut down
+ * to its host. Cargo asks for the file again when it updates the index.
+ */
 export const CARGO: Records = {
   covered: ["index"],
-  list: `index ${FILES} ! -name config.json`,
-  show: showClones,
+  list: `index ${FILES}`,
+  show(name, mirror) {
+    if (!/^index\/[^/]+\/config\.json$/.test(name)) return showClones(name, mirror);
+    const { dl, ...rest } = cargoIndex.parse(JSON.parse(read(mirror.source(name))));
+    const shown = mirror.knows(dl.replace(CARGO_WAY, "")) ? dl : `${new URL(dl).protocol}//${new URL(dl).host}`;
+    write(mirror, name, JSON.stringify({ ...rest, dl: shown }));
+  },
 };
 
 export const CARGO_GIT: Records = { list: `. ${FILES}`, show: showClones };
