@@ -14,7 +14,10 @@ export interface StopOptions {
 export interface Child extends AsyncDisposable {
   /** The process that the host spawned: bubblewrap, under isolation. Killing it ends the whole tree. */
   readonly pid: number;
-  /** These three throw if the descriptor is not a pipe. */
+  /**
+   * These three throw if the descriptor is not a pipe. Start reading in the tick of the spawn, since Node discards
+   * unread output at exit.
+   */
   readonly stdin: Writable;
   readonly stdout: Readable;
   readonly stderr: Readable;

@@ -17,24 +17,60 @@ const MOST_PROCESSES = 2 ** 22;
 export type Isolation = "auto" | "required" | "off";
 
 export interface SandboxOptions extends EnvironmentOptions, Grants {
-  /** The folder that children work in. Without one they get only a private temporary folder. */
+  /**
+   * The folder that children work in, at the same path inside. Without one they get only a private temporary folder.
+   */
   workspace?: string;
   /**
-   * For a workspace that is a copy, or is in one: isolated children see the folder `copy` at the path `original`, and do
-   * not see the original. So absolute paths in it, as in a Python virtual environment, lead to the copy.
+   * For a workspace that is a copy, or is in one: isolated children see the folder `copy` at the path `original`, and
+   * do not see the original. So absolute paths in it, as in a Python virtual environment, lead to the copy. Without
+   * isolation, the file tools take the original's paths for the copy's, and `bash` refuses them.
    */
   standIn?: StandIn | undefined;
   /** Default "required". "auto" goes on without where bubblewrap does not work, and sets `warning`. */
   isolation?: Isolation;
-  /** Grants the repository that the workspace is part of: the rest of its tree to read, and its git folder to write. */
+  /**
+   * Grants the repository that the workspace is part of: the rest of its tree to read, and its git folder to write.
+   * Without it, git fails in a subfolder of a repository and in a submodule, and cannot commit in a linked worktree.
+   *
+   * - To change files outside a subfolder, as an install into the root of an npm workspace does, children also need the
+   *   checkout's top folder in `writable`. So does a `--separate-git-dir`.
+   * - A `.git` file counts only if its git folder points back to this checkout. A repository that holds the whole home
+   *   is never granted.
+   * - Children get the identity, ignore, attributes and template files that the user's git (2.26 or later) uses in the
+   *   workspace, and settings for line endings, merges, rebases and LFS. They get no credentials, aliases, URL
+   *   rewrites, global hooks or signing.
+   * - Other linked worktrees show as empty folders, so that git does not prune them. A child that is running when one
+   *   is added can still prune that one.
+   */
   repo?: boolean;
-  /** Lets children change git's hooks, and the settings that name programs. Your own git then runs them, unisolated. */
+  /**
+   * Lets children change git's hooks, and the settings that name programs. Your own git then runs them, unisolated.
+   *
+   * Without it, each write is traced and judged before it happens: at any depth, in new repositories, and if the host
+   * is killed. That covers `core.hooksPath`, includes, links' targets, scripts that hooks or settings name, and
+   * lefthook's and pre-commit's files. A hook that a command removes is put back, unless the repository went too, and
+   * an unfinished rebase loses its `exec` lines. On Linux 5.9 or later, a tracked hook can still become any version
+   * that was committed before the sandbox began, so checkouts work.
+   *
+   * Where writes cannot be traced, the hooks and settings that exist at the start are read-only. Any that appear where
+   * `changedGitFiles` looks are renamed to end in `.withheld.sample` when the child ends.
+   */
   allowGitHooks?: boolean;
-  /** Grants the host's network, its loopback included. Default false. */
+  /**
+   * Grants the host's network, with its loopback and abstract Unix sockets, and its proxy variables that hold no
+   * password. Default false.
+   */
   network?: boolean;
   /**
    * Grants only these, through a proxy: `HOST`, `*.DOMAIN` or an address, with `:PORT` or else for ports 80 and 443.
-   * `127.0.0.1:PORT` makes that port of the host appear at the same address inside.
+   * `127.0.0.1:PORT` makes that port of the host appear at the same address inside. `*.DOMAIN` does not cover `DOMAIN`
+   * itself. It needs `nsenter`, from util-linux.
+   *
+   * The proxy resolves a name once, within 10 s, and connects only to the addresses that it checked. A loopback,
+   * private or link-local one needs a grant of its own. It refuses with a 403, and takes 256 connections at once, with
+   * a buffer of 512 KiB each. It goes on through the host's `HTTP_PROXY`, `HTTPS_PROXY` or `ALL_PROXY`, subject to
+   * `NO_PROXY`, and leaves to that proxy a name that it cannot resolve within 2 s.
    */
   allowHosts?: readonly string[];
   /**
@@ -43,24 +79,40 @@ export interface SandboxOptions extends EnvironmentOptions, Grants {
    */
   approveHost?: ApproveHost | undefined;
   /**
-   * Each is `NAME=HOST[:PORT][,HOST…]`, and grants those hosts. Children get a stand-in as `$NAME`, and their requests to
-   * those hosts get the real value, which is that of `env` or else of the host's variable.
+   * Each is `NAME=HOST[:PORT][,HOST…]`, and grants those hosts. Children get a stand-in as `$NAME`, and their requests
+   * to those hosts get the real value, which is that of `env` or else of the host's variable. The proxy checks their
+   * certificates against the roots that the user trusts. A name that resolves to a private address needs that address
+   * in `allowHosts` too. Git's user name is the remote's, or else `x-access-token`. A WebSocket's message from such a
+   * host may have 64 MiB.
    */
   secrets?: readonly string[];
-  /** Ports of the sandbox's loopback that appear on the host's. */
+  /**
+   * Ports of the sandbox's loopback that appear on the host's. Each takes 256 connections at once. One more Node
+   * process relays them.
+   */
   publish?: readonly number[];
   /** Gives the addresses of a name in `allowHosts`. Default: the system's resolver. */
   resolveHost?(this: void, host: string): Promise<readonly string[]>;
   /** Paths in a writable folder that children cannot change, such as code that the host runs. */
   readOnly?: readonly string[];
-  /** Masked even inside the workspace. One that does not exist there is created as a folder. */
+  /**
+   * Masked even inside the workspace. One that does not exist there is created as a folder. They are relative to the
+   * workspace. A file that git tracks shows its staged content.
+   */
   hidden?: readonly string[];
   /** Where its private folders are made. Default: the system's temporary folder. */
   scratchParent?: string | undefined;
-  /** For all children together under a cgroup, and else for each process. Default: no limit. */
+  /**
+   * At least 16 MiB. Under a cgroup it is for all children together, with no swap, and the largest process is killed.
+   * Otherwise it is for each process's private memory, and the allocation fails. Default: no limit.
+   */
   maxMemoryBytes?: number;
-  /** Processes and threads of all children together. Default: no limit. */
+  /**
+   * Processes and threads of all children together, at least 8. Without a cgroup it needs Linux 5.14, and is refused
+   * for root, with `network`, or without isolation. Default: no limit.
+   */
   maxProcesses?: number;
+  /** What messages call each option, such as `{ repo: "--repo" }`. */
   labels?: SandboxLabels;
   onEvent?(this: void, event: SandboxEvent): void;
   /** Aborts the creation only. */

@@ -64,15 +64,25 @@ export interface Sandbox<Workspace extends string | undefined = string | undefin
   commandStarts(ended: Promise<unknown>): void;
   /** Whether `spawn` can be given `onWrite`. */
   tracesWrites(): Promise<boolean>;
-  /** Git's hooks and config files that were added, changed or removed since the last call, or since the start. */
+  /**
+   * Git's hooks and config files that were added, changed or removed since the last call, or since the start. It covers
+   * the repositories up to three folders down in each writable folder, and searches at most 1,000 folders.
+   */
   changedGitFiles(): string[];
   /** For a tool that writes from the host. It rejects if children may not make this file or folder either. */
   checkWrite(this: void, path: string, kind: "file" | "folder"): Promise<void>;
-  /** The values of the secret-looking variables that children are given, each with what `masked` shows for it. */
+  /**
+   * The values of the secret-looking variables that children are given, each with what `masked` shows for it. Values
+   * under 6 characters are left.
+   */
   readonly secrets: readonly Secret[];
   /** The same tool, with those values masked in its result and its progress. */
   masked<Masked extends Tool<never>>(tool: Masked): Masked;
-  /** Ask before you start a program outside the sandbox: it says whether children could change what that runs. */
+  /**
+   * Ask before you start a program outside the sandbox: it says whether children could change what that runs. It gives
+   * `safe`, the same command with no writable folder on its `PATH`, or else `dependsOn`, the code that they could
+   * change.
+   */
   vet(command: HostCommand): Vetted;
   /** Stops every child, and removes the scratch home and the temporary folders. */
   close(options?: StopOptions): Promise<void>;
@@ -87,6 +97,12 @@ function exposedCache(writable: readonly string[]): string[] {
   return [cache];
 }
 
+/**
+ * Children inherit only `PATH` and the variables for the user, locale, terminal, certificates, git identity and
+ * toolchains. In a workspace, `GIT_EDITOR` and `EDITOR` name the program `true`. Isolated children read `/usr`, the
+ * library folders, an allowlist from `/etc`, and the parts of their programs' installations, such as `lib`, but not the
+ * files beside those.
+ */
 export function createSandbox(options: SandboxOptions & { workspace: string }): Promise<Sandbox<string>>;
 export function createSandbox(options?: SandboxOptions): Promise<Sandbox>;
 export async function createSandbox(options: SandboxOptions = {}): Promise<Sandbox> {

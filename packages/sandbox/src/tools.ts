@@ -50,7 +50,23 @@ export interface WorkspaceToolOptions {
   maxEditBytes?: number;
 }
 
-/** `bash`, `read`, `write` and `edit` over the sandbox's workspace. */
+/**
+ * `bash`, `read`, `write` and `edit` over the sandbox's workspace.
+ *
+ * - `bash` streams a command's output. Of long output it gives the start and end, and names a file with the rest; those
+ *   of the latest 16 commands are kept. The command's processes end with the call, unless it is a `background` job. A
+ *   later call reads a job's output, waits for a text or its end, or stops it. The latest 32 jobs that ended can still
+ *   be read. After a resume, the model is told which are gone.
+ * - `read` gives pages of up to 2,000 lines, or a PNG, JPEG, GIF or WebP image.
+ * - `write` replaces a file atomically. It keeps the mode, CRLF line endings, a byte order mark and UTF-16. Other
+ *   encodings become UTF-8, and other hard links keep the old content.
+ * - `edit` replaces one unique match, using the file's line endings, and changes no other byte. It refuses UTF-16.
+ *
+ * In a session, `write` and `edit` refuse a file that someone else has changed since the model saw it. If no file has
+ * the given name, and exactly one differs only in its kind of space, quote, dash or accent, `read` and `edit` use that
+ * one. Without isolation, the file tools see the workspace, the grants and `tempDir`, and refuse paths and links that
+ * lead elsewhere.
+ */
 export function workspaceTools(sandbox: Sandbox, options: WorkspaceToolOptions = {}): Tool[] {
   if (sandbox.workspace === undefined) {
     throw invalid("Workspace tools need a workspace. Pass one to createSandbox");

@@ -48,6 +48,7 @@ export interface Slot {
   close(): Promise<void>;
 }
 
+/** The user may delete it between sessions. */
 export function keptFolder(): string {
   return join(cacheFolder(), "downloads");
 }
