@@ -131,6 +131,8 @@ export function createJail(options: JailOptions): Jail {
   // A pinned file is read-only too.
   const pins = repository.pinned.map((path) => ({ source: path, target: path, writable: isFolder(path) }));
 
+  const cached = options.caches?.layers.map(({ target }) => target) ?? [];
+
   const wrap: Jail["wrap"] = (argv, cwd, grants, gate) => {
     const own = grantedBinds(grants, writableTargets(named));
     const binds = [...shared, ...own];
@@ -141,7 +143,7 @@ export function createJail(options: JailOptions): Jail {
         `The working folder ${cwd} is outside the sandbox. Grant it as readable or writable`,
       );
     }
-    const search = { home, skip: [...skip, ...writableTargets(binds)] };
+    const search = { home, skip: [...skip, ...writableTargets(binds), ...cached] };
     binds.push(...implied([argv[0], ...(grants.programs ?? [])].flatMap((program) => programPaths(program, search))));
     // The user may add a worktree at any time.
     const repositories = new Set([...gitFolders, ...findGitPlaces(writableSources(own)).gitFolders]);

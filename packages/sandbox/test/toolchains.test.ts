@@ -3,6 +3,7 @@ import { chmodSync, chownSync, existsSync, mkdirSync, readdirSync, rmSync, symli
 import { createServer } from "node:http";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
+import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { hasProgram, tempDir } from "@fairlead/testkit";
 import { beforeEach, describe, expect, test } from "vitest";
@@ -99,6 +100,53 @@ describe.skipIf(!canIsolate || !hasProgram("python3"))("a real project", () => {
       },
     );
   }
+});
+
+describe.skipIf(!canIsolate || !hasProgram("pnpm"))("a program that pnpm installed", () => {
+  function withTool() {
+    const { home, workspace } = scratchHome();
+    rmSync(join(home, ".npmrc"));
+    put(join(home, "package/package.json"), '{"name":"tool","version":"1.0.0","bin":"main.js"}');
+    put(join(home, "package/main.js"), '#!/usr/bin/env node\nconsole.log("ran")');
+    const user = (script: string) => execFileSync("sh", ["-ec", script], { cwd: home, stdio: "pipe" });
+    user("tar czf tool.tgz package");
+    return { home, workspace, user };
+  }
+  async function runAlone(program: string) {
+    const child = (await open({ workspace: undefined })).spawn(program, [], { programs: [process.execPath] });
+    return (await Promise.all([text(child.stdout), text(child.stderr)])).join("").trim();
+  }
+
+  test("globally runs, also where the project has a store of its own, or there is no project", async () => {
+    const { home, workspace, user } = withTool();
+    const top = setEnv("PNPM_HOME", join(home, ".local/share/pnpm"));
+    const usual = process.env.PATH;
+    setEnv("PATH", `${top}/bin:${usual}`);
+    user("pnpm add --global --offline ~/tool.tgz");
+    put(join(top, "store/v10/https+++a.test+token/integrity.json"), TOKEN);
+    const script = `tool; grep -rs ${TOKEN} ${top}`;
+    expect(await inSession({ workspace }, script)).toBe("ran");
+    expect(await runAlone("tool")).toBe("ran");
+    put(join(workspace, "node_modules/.modules.yaml"), `storeDir: ${tempDir()}/.pnpm-store/v11\n`);
+    expect(await inSession({ workspace }, script)).toBe("ran");
+
+    // Before version 11, the programs lie in pnpm's folder itself.
+    put(join(top, "old"), `#!/bin/sh\nexec node "$(dirname "$0")/global/5/node_modules/old/main.js"`, 0o755);
+    put(join(top, "global/5/node_modules/old/main.js"), 'console.log("ran")');
+    setEnv("PATH", `${top}:${usual}`);
+    expect(await inSession({ workspace }, script.replace("tool", "old"))).toBe("ran");
+    expect(await runAlone("old")).toBe("ran");
+  });
+
+  test("for one package of a workspace runs, there and from PATH", async () => {
+    const { home, workspace, user } = withTool();
+    put(join(workspace, "pnpm-workspace.yaml"), "packages: [a]");
+    for (const folder of ["", "a"]) put(join(workspace, folder, "package.json"), "{}");
+    user("cd project/a; pnpm add --offline ~/tool.tgz");
+    expect(await inSession({ workspace }, "cd a; pnpm exec tool | tail -1; node_modules/.bin/tool")).toBe("ran\nran");
+    setEnv("PATH", `${workspace}/a/node_modules/.bin:${process.env.PATH}`);
+    expect(await inSession({}, `tool; cat ${home}/project/readme 2>/dev/null`)).toBe("ran");
+  });
 });
 
 describe.skipIf(!canIsolate)("caches", () => {

@@ -4,7 +4,7 @@
 export interface Write {
   /**
    * `change`: it is created, or written in place. `replace`: its name is made, removed or given to another file, and the
-   * old file's bytes stay as they are. `touch`: its mode or times are set. `unknown`: a process writes, and `path` is "".
+   * old file's bytes stay as they are. `touch`: its metadata is set. `unknown`: a process writes, and `path` is "".
    */
   action: "change" | "replace" | "touch" | "unknown";
   /** Absolute, or relative to the workspace. A byte that is not UTF-8 is the lone surrogate U+DC00 plus that byte. */

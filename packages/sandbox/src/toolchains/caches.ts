@@ -201,7 +201,9 @@ function readOnlyBinds({ at, from: [own], records, reflections: [reflection], so
   if (!records.covered) return [bind(mirror)];
   const covered = attempt(() =>
     coveredIn(own, records).map((name) => {
-      for (const folder of [own, mirror]) mkdirSync(join(folder, name), { recursive: true });
+      mkdirSync(join(mirror, name), { recursive: true });
+      // Node's recursive form never returns on a file system that answers ENOENT.
+      for (const way of [dirname(name), name]) if (!existsSync(join(own, way))) mkdirSync(join(own, way));
       return bind(mirror, name);
     }),
   );
@@ -209,7 +211,10 @@ function readOnlyBinds({ at, from: [own], records, reflections: [reflection], so
 }
 
 /** With absolute paths, and only those of the user's folders that exist and may be shown. */
-function wantedCaches(user: User, { original, writable, readable, hidden, searchPath }: CacheSite): Map<string, Wanted> {
+function wantedCaches(
+  user: User,
+  { original, writable, readable, hidden, searchPath }: CacheSite,
+): Map<string, Wanted> {
   const meets = (path: string, others: readonly string[]): boolean =>
     others.some((other) => isWithin(path, other) || isWithin(other, path));
   const mayShow = (path: string): boolean =>

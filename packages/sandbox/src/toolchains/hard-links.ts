@@ -2,9 +2,11 @@
 // user's, so the file first gets bytes of its own. Paths of files are byte strings.
 import { randomUUID } from "node:crypto";
 import {
+  type BigIntStats,
   closeSync,
   constants,
   copyFileSync,
+  fchmodSync,
   fstatSync,
   lstatSync,
   lutimesSync,
@@ -12,10 +14,11 @@ import {
   type PathLike,
   renameSync,
   rmSync,
+  statSync,
 } from "node:fs";
 import { dirname } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { codeOf } from "@fairlead/internals";
+import { attempt, codeOf } from "@fairlead/internals";
 import { forSystem, fromText, toText } from "@fairlead/internals/byte-paths";
 import { isWithinAny } from "@fairlead/internals/host-files";
 import { runFind } from "../find.ts";
@@ -35,7 +38,7 @@ const FIND_LINKED = 'find "$@" -type f -links +1 -print0';
 const LIST_INODES = `find -H "$@" -type f -exec stat -c " %d:%i" {} +`;
 /** An install that changed more lately may be going on still. */
 const QUIET_MS = 2000;
-const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, COPYFILE_EXCL, COPYFILE_FICLONE } = constants;
+const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, COPYFILE_EXCL, COPYFILE_FICLONE, S_IWUSR } = constants;
 
 export class HardLinks {
   readonly #caches: string[];
@@ -57,17 +60,30 @@ export class HardLinks {
   }
 
   /** For a traced call. It is refused if a file cannot be copied. */
-  screen({ does, path, from, linked, opening }: Intent): Promise<Ruling | undefined> | undefined {
-    const rule = (work: Promise<void>): Promise<Ruling | undefined> =>
+  screen({ does, path, from, linked, handle, mode, opening }: Intent): Promise<Ruling | undefined> | undefined {
+    const rule = (work: Promise<Ruling | void>): Promise<Ruling | undefined> =>
       work.then(
-        () => undefined,
+        (ruling) => ruling ?? undefined,
         () => "EPERM",
       );
     // Under its new name, nothing would tell that it came from an install.
     const taken = from ?? linked;
     if (taken && INSTALLED.test(taken) && !INSTALLED.test(path)) return rule(this.#copyAll([taken]));
     const isChange = /open|truncate|touch/.test(does) && !opening?.isExclusive;
-    return isChange && this.#isLinked(path) ? rule(this.#copy(path)) : undefined;
+    if (!isChange) return undefined;
+    if (!handle) return this.#isLinked(path) ? rule(this.#copy(path)) : undefined;
+    // A file that is open for writing was copied then. One that has lost this name may have the cache's still.
+    const isShared = this.#isLinked(path) || (path.endsWith(" (deleted)") && attempt(() => statSync(handle).nlink));
+    const isReading = isShared && !((statOf(handle)?.mode ?? 0) & S_IWUSR);
+    return isReading ? rule(this.#ruleOnOpen(path, handle, mode)) : undefined;
+  }
+
+  /** A descriptor would still lead to the cache's file. So the copy is made with the new mode, and all else is refused. */
+  async #ruleOnOpen(path: string, handle: string, mode: number | undefined): Promise<Ruling | undefined> {
+    if (!INSTALLED.test(path) && !(await this.#isCached(statSync(handle, { bigint: true })))) return undefined;
+    if (mode === undefined || !this.#isLinked(path)) return "EPERM";
+    recopy(path, mode);
+    return "skip";
   }
 
   /** For a child that is not traced: copies every such file. Undefined if no install has changed since the last time. */
@@ -118,15 +134,11 @@ export class HardLinks {
 
   /** Outside an install, a hard link that leads to no cache is meant, and stays. */
   async #copy(path: string): Promise<void> {
-    if (!INSTALLED.test(path) && !(await this.#isCached(path))) return;
-    if (!this.#isLinked(path)) return;
-    inFolderOf(path, (entry) =>
-      inFolderOf(`${dirname(path)}/.fairlead-${randomUUID()}`, (draft) => recopy(entry, draft)),
-    );
+    const stats = (): BigIntStats | undefined => lstatSync(forSystem(path), { bigint: true, throwIfNoEntry: false });
+    if ((INSTALLED.test(path) || (await this.#isCached(stats()))) && this.#isLinked(path)) recopy(path);
   }
 
-  async #isCached(path: string): Promise<boolean> {
-    const stats = lstatSync(forSystem(path), { bigint: true, throwIfNoEntry: false });
+  async #isCached(stats: BigIntStats | undefined): Promise<boolean> {
     if (!stats) return false;
     // A list holds for every file that is older.
     if (!this.#cached || (stats.birthtimeMs || stats.ctimeMs) >= this.#cached.at)
@@ -145,18 +157,34 @@ function changedAt(install: string): number {
   return own ? Math.max(own, ...["/.pnpm", "/.modules.yaml"].map((name) => statOf(install + name)?.ctimeMs ?? 0)) : 0;
 }
 
-function recopy(entry: PathLike, draft: PathLike): void {
+function recopy(path: string, mode?: number): void {
+  inFolderOf(path, (entry) =>
+    inFolderOf(`${dirname(path)}/.fairlead-${randomUUID()}`, (draft) => replaceByCopy(entry, draft, mode)),
+  );
+}
+
+function replaceByCopy(entry: PathLike, draft: PathLike, mode: number | undefined): void {
   // A command may put a link in the file's place at any moment.
   const file = openSync(entry, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
   try {
     const stats = fstatSync(file);
     if (!stats.isFile()) return;
     copyFileSync(`/proc/self/fd/${file}`, draft, COPYFILE_EXCL | COPYFILE_FICLONE);
+    if (mode !== undefined) setMode(draft, mode);
     lutimesSync(draft, stats.atime, stats.mtime);
     // What the user has saved in its place meanwhile stays.
     if (lstatSync(entry).ino === stats.ino) renameSync(draft, entry);
   } finally {
     closeSync(file);
     rmSync(draft, { force: true });
+  }
+}
+
+function setMode(path: PathLike, mode: number): void {
+  const file = openSync(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+  try {
+    fchmodSync(file, mode & 0o777);
+  } finally {
+    closeSync(file);
   }
 }

@@ -203,8 +203,7 @@ function share(source: string, target: string): void {
       if (lstatSync(target).ino === stats.ino) return;
       rmSync(target);
       share(source, target);
-    }
-    else if (stats.isSymbolicLink()) symlinkSync(readlinkSync(source), target);
+    } else if (stats.isSymbolicLink()) symlinkSync(readlinkSync(source), target);
     else if (stats.isFile()) copyFileSync(source, target, constants.COPYFILE_FICLONE);
   }
 }

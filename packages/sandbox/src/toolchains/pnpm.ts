@@ -12,10 +12,10 @@ const USERS_LAYOUT = [...LAYOUT, ...words("hoist shamefullyHoist virtualStoreDir
 const MAX_RECORD_BYTES = 64 * 1024 * 1024;
 
 /** A command may have chosen the path that an install records, so that path shows only a store that pnpm would choose. */
-export function pnpmStore(user: User): { at: string; from: string[] } {
+export function pnpmStores(user: User): Record<"project" | "own", { at: string; from: string[] }> {
   const own = storeIn(user, usersLayout(user));
   const at = storeIn(user, { storeDir: own, ...installedLayout(user.workspace) });
-  return { at, from: [basename(at) === ".pnpm-store" ? at : own] };
+  return { project: { at, from: [basename(at) === ".pnpm-store" ? at : own] }, own: { at: own, from: [own] } };
 }
 
 function storeIn(user: User, { storeDir }: Record<string, unknown>): string {

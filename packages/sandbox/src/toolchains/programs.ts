@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { attempt, isWithin, words } from "@fairlead/internals";
-import { isWithinAny, linkTarget } from "@fairlead/internals/host-files";
+import { isWithinAny, linkTarget, subfolders } from "@fairlead/internals/host-files";
 import { canonical, isFolder } from "../paths.ts";
 
 // An installation is granted part by part, since credentials lie beside the parts: ~/.cargo/credentials.toml, etc/npmrc.
@@ -17,6 +17,8 @@ const PARTS_BY_PROGRAM: Record<string, string[]> = {
   conda: words("x86_64-conda-linux-gnu aarch64-conda-linux-gnu"),
 };
 const SHIM_MANAGER_PARTS = words("bin libexec plugins versions version installs");
+/** What the scripts in pnpm's own folder start. */
+const PNPM_PARTS = words("global nodejs .tools");
 const HOME_INSTALLATIONS = words(".local/share/uv/python .tool-versions .gradle/jdks");
 const WINDOWS_DRIVE = /^\/mnt\/[a-z]\//;
 
@@ -47,6 +49,9 @@ export function toolchainPaths(env: Record<string, string | undefined>, search: 
 export function programPaths(program: string, search: ToolchainSearch): string[] {
   const finder = new Finder(search);
   finder.addProgram(program);
+  // A sandbox with a workspace shows these as a part of the store.
+  for (const top of finder.pnpmHomes)
+    for (const version of subfolders(join(top, "store"))) finder.addParts(top, [`store/${version}/links`]);
   return [...finder.found];
 }
 
@@ -67,6 +72,7 @@ export function isWide(path: string, home: string): boolean {
 
 class Finder {
   readonly found = new Set<string>();
+  readonly pnpmHomes = new Set<string>();
   readonly #search: ToolchainSearch;
 
   constructor(search: ToolchainSearch) {
@@ -86,7 +92,10 @@ class Finder {
   addProgram(program: string): void {
     if (this.#addPackages(program) || !existsSync(program) || isWithinAny(program, [...this.found])) return;
     if (basename(dirname(program)) === "bin") this.addProgramFolder(dirname(program));
-    else if (!isFolder(program) && this.#add(program)) this.#follow(program);
+    else if (!isFolder(program) && this.#add(program)) {
+      this.#follow(program);
+      this.#addPnpmHome(dirname(program));
+    }
   }
 
   /** For a folder of installations, some of which are links to elsewhere. */
@@ -105,16 +114,27 @@ class Finder {
     if (isWithin(this.#search.home, canonical(prefix))) return;
     // ~/.local/share is where applications keep their data, tokens included.
     this.addParts(prefix, basename(prefix) === ".local" ? ["lib"] : INSTALLATION_PARTS);
+    this.#addPnpmHome(prefix);
     for (const [program, parts] of Object.entries(PARTS_BY_PROGRAM)) {
       if (existsSync(join(prefix, "bin", program))) this.addParts(prefix, parts);
     }
   }
 
+  #addPnpmHome(folder: string): void {
+    if (!subfolders(join(folder, "global")).some((name) => /^v?\d+$/.test(name))) return;
+    this.pnpmHomes.add(folder);
+    this.addParts(folder, PNPM_PARTS);
+  }
+
   /** A program in node_modules needs the packages beside it, and nothing of the project around them. */
   #addPackages(path: string): boolean {
     const packages = /^.*?\/node_modules(?=\/)/.exec(path)?.[0];
-    if (packages) this.#add(packages);
-    return packages !== undefined;
+    if (!packages || !this.#add(packages)) return packages !== undefined;
+    // In a pnpm workspace, each package's node_modules has only links to the top one's.
+    let top = dirname(packages);
+    while (top !== "/" && !existsSync(join(top, "pnpm-workspace.yaml"))) top = dirname(top);
+    this.#add(join(top, "node_modules/.pnpm"));
+    return true;
   }
 
   #follow(link: string): void {

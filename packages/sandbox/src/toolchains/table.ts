@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { words } from "@fairlead/internals";
 import type { Records } from "./mirror.ts";
-import { pnpmFiles, pnpmStore } from "./pnpm.ts";
+import { pnpmFiles, pnpmStores } from "./pnpm.ts";
 import * as records from "./records.ts";
 import {
   cargoFiles,
@@ -95,15 +95,17 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
     programs: ["pnpm"],
     variables: /^pnpm_config_registry$/i,
     places: /^(PNPM_HOME|p?npm_config_store_dir)$/i,
-    caches: (user) => ({
-      "pnpm-store": { ...pnpmStore(user), index: /index\.db/, records: records.PNPM_STORE },
-      pnpm: {
-        at: ".cache/pnpm",
-        from: [user.path(".cache/pnpm")],
-        index: /metadata/,
-        records: records.PNPM_METADATA,
-      },
-    }),
+    caches(user) {
+      const { project, own } = pnpmStores(user);
+      const store = { index: /index\.db/, records: records.PNPM_STORE };
+      const from = [user.path(".cache/pnpm")];
+      return {
+        "pnpm-store": { ...project, ...store },
+        // Globally installed programs lie there. It is left out if it is the project's too.
+        "pnpm-global": { ...own, ...store },
+        pnpm: { at: ".cache/pnpm", from, index: /metadata/, records: records.PNPM_METADATA },
+      };
+    },
     files: pnpmFiles,
     env: () => ({ pnpm_config_update_notifier: "false" }),
     offline: { pnpm_config_fetch_retries: "0" },
@@ -167,7 +169,13 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
     caches(user) {
       const from = (part: string): string[] => [join(user.path(".cargo", user.env.CARGO_HOME), part)];
       return {
-        cargo: { at: ".cargo/registry", from: from("registry"), index: /^index/, isUsableReadOnly: true, records: records.CARGO },
+        cargo: {
+          at: ".cargo/registry",
+          from: from("registry"),
+          index: /^index/,
+          isUsableReadOnly: true,
+          records: records.CARGO,
+        },
         "cargo-git": {
           at: ".cargo/git",
           from: from("git"),

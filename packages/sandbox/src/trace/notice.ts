@@ -9,6 +9,7 @@ const [AT_FDCWD, AT_SYMLINK_NOFOLLOW, AT_SYMLINK_FOLLOW, RENAME_EXCHANGE] = [-10
 const [O_CREAT, O_EXCL, CREAT_FLAGS] = [0o100, 0o200, 0o1101];
 const MAX_PATH_BYTES = 4096;
 const OWN_PROCESS = /^\/proc\/(?:self|thread-self)(\/(?:fd\/\d+|cwd|root))$/;
+const DESCRIPTOR = /^\/(?:dev|proc\/(?:self|thread-self))\/fd\/(\d+)$/;
 const OTHER_PROCESS = /^\/proc\/\d+\/(task\/\d+\/)?(fd\/\d+|cwd|root)$/;
 
 /** Its paths are byte strings, with no link on the way. */
@@ -18,6 +19,10 @@ export interface Intent {
   from?: string | undefined;
   /** For a hard link: the file that gets a second name. */
   linked?: string | undefined;
+  /** Set if the call reaches the file through a descriptor, whatever has its name by then. It is a link in /proc. */
+  handle?: string | undefined;
+  /** For a `chmod`. */
+  mode?: number | undefined;
   opening?: { flags: number; mode: number; creates: boolean; isExclusive: boolean } | undefined;
 }
 
@@ -60,27 +65,30 @@ export class Notice {
     const follows =
       does === "truncate" ||
       (does === "open" && !(flags & O_EXCL)) ||
-      (does === "touch" && !(flags & AT_SYMLINK_NOFOLLOW));
-    const path = this.#pathAt(call.at, follows, known);
-    const from = call.from && this.#pathAt(call.from, false, known);
+      (does === "touch" && !call.noFollow && !(flags & AT_SYMLINK_NOFOLLOW));
+    const { path, handle } = this.#fileAt(call.at, follows, known);
+    const from = call.from && this.#fileAt(call.from, false, known).path;
     if (path === undefined || (call.from && from === undefined))
       return this.#kernel.readLink(`/proc/${this.thread}/root`) === undefined ? undefined : [];
-    if (call.linked) return [{ does, path, linked: this.#pathAt(call.linked, !!(flags & AT_SYMLINK_FOLLOW), known) }];
+    if (call.linked)
+      return [{ does, path, linked: this.#fileAt(call.linked, !!(flags & AT_SYMLINK_FOLLOW), known).path }];
     if (does === "open") {
       const [creates, isExclusive] = [!!(flags & O_CREAT), !!(flags & O_EXCL)];
-      return [{ does, path, opening: { flags, mode: mode & 0o777, creates, isExclusive } }];
+      return [{ does, path, handle, opening: { flags, mode: mode & 0o777, creates, isExclusive } }];
     }
-    if (from === undefined) return [{ does, path }];
+    if (from === undefined) return [{ does, path, handle, mode: call.mode && this.#integer(call.mode) }];
     return [{ does, path, from }, ...(flags & RENAME_EXCHANGE ? [{ does, path: from, from: path }] : [])];
   }
 
-  #pathAt([folderAt, pathAt]: Place, follows: boolean, known: KnownFolders): string | undefined {
+  #fileAt([folderAt, pathAt]: Place, follows: boolean, known: KnownFolders): Partial<Pick<Intent, "path" | "handle">> {
     const named = pathAt === undefined ? "" : this.#text(this.#address(pathAt));
-    if (named === undefined) return undefined;
+    if (named === undefined) return {};
     const fd = folderAt === undefined ? AT_FDCWD : this.#integer(folderAt);
     const start = named.startsWith("/") ? "/" : this.#ownLink(fd === AT_FDCWD ? "/cwd" : `/fd/${fd}`);
-    if (!start?.startsWith("/")) return undefined;
-    return this.#walk(start, named.endsWith("/") ? named.replace(/\/+$/, "") : named, follows, known);
+    if (!start?.startsWith("/")) return {};
+    const path = this.#walk(start, named.endsWith("/") ? named.replace(/\/+$/, "") : named, follows, known);
+    const descriptor = named === "" && fd !== AT_FDCWD ? String(fd) : DESCRIPTOR.exec(named)?.[1];
+    return { path, handle: descriptor && `/proc/${this.thread}/fd/${descriptor}` };
   }
 
   #walk(start: string, path: string, follows: boolean, known: KnownFolders): string | undefined {

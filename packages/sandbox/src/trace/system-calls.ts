@@ -11,6 +11,10 @@ export interface SystemCall {
   linked?: Place;
   /** The position of its flags. In an `open`, the mode comes next. */
   flags?: number;
+  /** The position of the mode that it sets. */
+  mode?: number;
+  /** It acts on a link itself. */
+  noFollow?: true;
 }
 
 const _ = undefined;
@@ -40,10 +44,23 @@ const CALLS: Record<string, readonly [Numbers, SystemCall]> = {
   rename:      [[ 82,  38,   _,  38], { does: "move", from: [_, 0], at: [_, 1] }],
   renameat:    [[264, 302,  38, 329], { does: "move", from: [0, 1], at: [2, 3] }],
   renameat2:   [[316, 353, 276, 382], { does: "move", from: [0, 1], at: [2, 3], flags: 4 }],
-  chmod:       [[ 90,  15,   _,  15], { does: "touch", at: [_, 0] }],
-  fchmod:      [[ 91,  94,  52,  94], { does: "touch", at: [0, _] }],
-  fchmodat:    [[268, 306,  53, 333], { does: "touch", at: [0, 1] }],
-  fchmodat2:   [[452, 452, 452, 452], { does: "touch", at: [0, 1], flags: 3 }],
+  chmod:       [[ 90,  15,   _,  15], { does: "touch", at: [_, 0], mode: 1 }],
+  fchmod:      [[ 91,  94,  52,  94], { does: "touch", at: [0, _], mode: 1 }],
+  fchmodat:    [[268, 306,  53, 333], { does: "touch", at: [0, 1], mode: 2 }],
+  fchmodat2:   [[452, 452, 452, 452], { does: "touch", at: [0, 1], mode: 2, flags: 3 }],
+  chown:       [[ 92, 182,   _, 182], { does: "touch", at: [_, 0] }],
+  lchown:      [[ 94,  16,   _,  16], { does: "touch", at: [_, 0], noFollow: true }],
+  fchown:      [[ 93,  95,  55,  95], { does: "touch", at: [0, _] }],
+  chown32:     [[  _, 212,   _, 212], { does: "touch", at: [_, 0] }],
+  lchown32:    [[  _, 198,   _, 198], { does: "touch", at: [_, 0], noFollow: true }],
+  fchown32:    [[  _, 207,   _, 207], { does: "touch", at: [0, _] }],
+  fchownat:    [[260, 298,  54, 325], { does: "touch", at: [0, 1], flags: 4 }],
+  setxattr:    [[188, 226,   5, 226], { does: "touch", at: [_, 0] }],
+  lsetxattr:   [[189, 227,   6, 227], { does: "touch", at: [_, 0], noFollow: true }],
+  fsetxattr:   [[190, 228,   7, 228], { does: "touch", at: [0, _] }],
+  removexattr: [[197, 235,  14, 235], { does: "touch", at: [_, 0] }],
+  lremovexattr:[[198, 236,  15, 236], { does: "touch", at: [_, 0], noFollow: true }],
+  fremovexattr:[[199, 237,  16, 237], { does: "touch", at: [0, _] }],
   utime:       [[132,  30,   _,   _], { does: "touch", at: [_, 0] }],
   utimes:      [[235, 271,   _, 269], { does: "touch", at: [_, 0] }],
   futimesat:   [[261, 299,   _, 326], { does: "touch", at: [0, 1] }],
