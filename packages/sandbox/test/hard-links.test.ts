@@ -3,6 +3,7 @@ import { chmodSync, linkSync, mkdirSync, readFileSync, statSync } from "node:fs"
 import { dirname, join } from "node:path";
 import { hasProgram } from "@fairlead/testkit";
 import { expect, test } from "vitest";
+import { probeTracing } from "../src/index.ts";
 import { canIsolate, open, put, scratchHome, setEnv, sh } from "./helpers.ts";
 
 function install(cached: string, path: string) {
@@ -57,7 +58,7 @@ test.skipIf(!canIsolate).each([false, true])(
   },
 );
 
-test.skipIf(!canIsolate || !hasProgram("python3")).each([
+test.skipIf(!canIsolate || !hasProgram("python3") || !(await probeTracing()).available).each([
   ["os.fchmod(fd, 0o700)", "", 0o700],
   ["os.chmod(f'/proc/self/fd/{fd}', 0o700)", "", 0o700],
   ["os.fchmod(fd, 0o700); os.fchmod(fd, 0o600)", "PermissionError", 0o700],
