@@ -89,8 +89,10 @@ export interface Sandbox<Workspace extends string | undefined = string | undefin
 }
 
 /** Fairlead's own cache, if a wider grant holds it. The host runs programs from there. */
-function exposedCache(writable: readonly string[]): string[] {
+function exposedCache(grants: readonly string[], home: string | undefined): string[] {
   const cache = canonical(dirname(cacheFolder()));
+  // A grant around the home does not show it, and a mount on the way to the cache would.
+  const writable = grants.filter((path) => !home || path === home || !isWithin(home, path) || !isWithin(cache, home));
   if (!isWithinAny(cache, writable) || writable.some((path) => isWithin(path, cache))) return [];
   // Only what exists can be made read-only. What the host cannot make, a command cannot make either.
   attempt(() => mkdirSync(cache, { recursive: true }));
@@ -120,7 +122,7 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
   if (isolated)
     refuseSteered([options.workspace ?? [], options.writable ?? [], options.readable ?? []].flat(), writable);
   const readOnly = (options.readOnly ?? []).map((path) => canonical(resolve(workspace ?? "", path)));
-  if (isolated) readOnly.push(...exposedCache(writable));
+  if (isolated) readOnly.push(...exposedCache(writable, home));
   const wanted = options.standIn && {
     copy: requireFolder(options.standIn.copy, "copy"),
     original: resolve(options.standIn.original),
