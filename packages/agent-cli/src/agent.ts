@@ -23,8 +23,7 @@ export interface AgentHost {
   onCall(this: void, callId: string, ended: Promise<unknown>): WriteListener | undefined;
   /** The program was killed. The session is to go on as after the loss of any runner. */
   onKilled(this: void): void;
-  /** The program has made its first request, or has ended. */
-  onStarted(this: void): void;
+  onExited(this: void): void;
 }
 
 export interface Run extends PromiseWithResolvers<void> {
@@ -62,6 +61,10 @@ export class CliAgent implements AgentAdapter, Watch {
     this.profile = host.plan.profile;
     this.isBridged = host.plan.login === undefined;
     this.restore([]);
+  }
+
+  get isHooked(): boolean {
+    return this.hooksCalls;
   }
 
   /** For the program's requests. */
@@ -127,7 +130,6 @@ export class CliAgent implements AgentAdapter, Watch {
   }
 
   async onRequest(_kind: RequestKind, _thread: string, _lastUserText: string | undefined): Promise<void> {
-    this.host.onStarted();
     await this.enter();
   }
 
@@ -231,7 +233,7 @@ export class CliAgent implements AgentAdapter, Watch {
 
   async #onExit({ code, signal }: ChildExit, program: Running): Promise<void> {
     const { record, calls } = this;
-    this.host.onStarted();
+    this.host.onExited();
     if (!program.end && (signal !== null || (code ?? 0) > LAST_OWN_STATUS)) {
       this.program = undefined;
       return this.host.onKilled();

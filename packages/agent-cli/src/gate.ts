@@ -75,8 +75,7 @@ function classify(
  */
 async function hold(watch: Watch, made: readonly ToolCall[], thread: string): Promise<void> {
   const { profile, calls } = watch;
-  const isHooked =
-    watch.hooksPrompts && watch.hooksCalls && made.every(({ name }) => profile.hooks?.tools?.includes(name) ?? true);
+  const isHooked = watch.isHooked && made.every(({ name }) => profile.hooks?.tools?.includes(name) ?? true);
   const added = made.map(({ id, name, arguments: text }) => {
     const parsed = attempt((): unknown => JSON.parse(text));
     return calls.add({ id, name, input: isPlain(parsed) ? parsed : { input: text }, thread, isGated: !isHooked });

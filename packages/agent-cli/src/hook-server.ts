@@ -2,7 +2,7 @@
 // posts to it by itself if it can. Otherwise a few lines of bash do, since Node would take ten times as long.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text as readAll } from "node:stream/consumers";
 import { isSameSecret } from "@fairlead/internals";
@@ -44,6 +44,8 @@ export async function serveHooks(routes: Routes): Promise<HookServer> {
     const answer = await routes[request.url === "/command" ? "command" : "hook"](await readAll(request), gone.signal);
     response.setHeader("content-type", "application/json").end(`${JSON.stringify(answer)}\n`);
   }
+  // An import would load all that the module can give, which takes longer than the rest of this package.
+  const { createServer } = process.getBuiltinModule("node:http");
   // An idle connection stays, since one that closed under a request would block a call.
   const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
     serve(request, response).catch(() => response.destroy());

@@ -86,13 +86,18 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
   const servers = options.sandbox && (await new Servers(options.sandbox, (text) => options.warn?.(text)).read(profile));
 
   let agent: CliAgent | undefined;
+  /** At the program's first request or its end. Any earlier, a look at its version would slow its start down. */
+  let onStarted = (_userAgent?: string): void => {};
   const present = (): CliAgent => {
     if (agent) return agent;
     throw new BridgeError("provider_error", "No run is under way", { status: 400 });
   };
   const upstream: Upstream = {
     api,
-    call: async (request, callOptions) => present().upstream.call(request, callOptions),
+    async call(request, callOptions) {
+      onStarted(request.headers?.["user-agent"]);
+      return present().upstream.call(request, callOptions);
+    },
     async countTokens(request, callOptions) {
       const { countTokens } = present().upstream;
       return countTokens
@@ -101,6 +106,7 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
     },
   };
   const readsHeaders = [
+    "user-agent",
     profile.idHeader ?? [],
     profile.threadHeader ?? [],
     (profile.requests ?? []).map(({ header }) => header),
@@ -152,9 +158,8 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
       programs,
       isTerminal,
     };
-    // Not before the program's own start, which it would slow down.
-    const onStarted = (): void => {
-      versionChecked ??= checkVersion(plan).then(
+    onStarted = (userAgent) => {
+      versionChecked ??= checkVersion(plan, userAgent).then(
         (warning) => (warning ? options.warn?.(warning) : undefined),
         () => {},
       );
@@ -173,7 +178,7 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
           void ended.then(() => call && callsAtWork.delete(call));
           return call?.files?.willWrite;
         };
-        const host = { plan, onWrite, onCall, onKilled, onStarted };
+        const host = { plan, onWrite, onCall, onKilled, onExited: onStarted };
         const instance = await inProcessRunner(
           (setup) => (agent = new (isTerminal ? TerminalAgent : CliAgent)(setup, host)),
         ).start(context);

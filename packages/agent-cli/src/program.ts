@@ -191,10 +191,10 @@ export function describeExit(
   return `${name} exited with status ${code}${said && `: ${said}`}`;
 }
 
-/** Gives a warning if the program is of a version that its profile does not list. */
-export async function checkVersion({ profile, sandbox, path }: Plan): Promise<string | undefined> {
+/** Gives a warning if the program is of a version that its profile does not list. It is asked only if `userAgent` names none. */
+export async function checkVersion({ profile, sandbox, path }: Plan, userAgent = ""): Promise<string | undefined> {
   const { name, testedVersions } = profile;
-  if (!testedVersions) return undefined;
+  if (!testedVersions || testedVersions.includes(/^[^/]+\/(\S+)/.exec(userAgent)?.[1] ?? "")) return undefined;
   await using child = sandbox.spawn(path, ["--version"], { stdio: ["ignore", "pipe", "ignore"] });
   const version = /\d+\.\d+[\w.-]*/.exec(await readAll(child.stdout))?.[0];
   if (version !== undefined && testedVersions.includes(version)) return undefined;

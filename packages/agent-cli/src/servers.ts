@@ -1,7 +1,7 @@
 // The user's own MCP servers for the program. They run in the sandbox, or are reached from it at a host that the user has
 // granted. A value of theirs enters it only if it is evidently no credential. Any other of a remote server's becomes a
 // secret of the sandbox's, which puts it in on the way out.
-import { existsSync, globSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { isWithin, messageOf } from "@fairlead/internals";
@@ -12,7 +12,7 @@ import { z } from "zod";
 import { type AgentProfile, fill } from "./profile.ts";
 import { kept } from "./profiles/shapes.ts";
 import { expand, fieldsOf, pick, REFERENCE, readSettings, type Settings } from "./settings-files.ts";
-import { PLUGINS_KEY, userFolder } from "./user-files.ts";
+import { matchesIn, PLUGINS_KEY, userFolder } from "./user-files.ts";
 
 /** The sandbox can put in no shorter secret, and only one line. */
 const USABLE_SECRET = /^\P{Cc}{6,}$/u;
@@ -74,7 +74,7 @@ export class Servers {
     const { workspace, writable = [], standIn } = this.#access;
     const folder = isInHome && !process.env[user.variable ?? ""] ? homedir() : userFolder(user);
     const open = [workspace, ...writable].map((path) => realPath(resolve(path)));
-    const ofPlugins = user.plugins ? globSync(`${user.plugins}/.mcp.json`, { cwd: userFolder(user) }) : [];
+    const ofPlugins = user.plugins ? matchesIn(userFolder(user), `${user.plugins}/.mcp.json`) : [];
     for (const file of [...files, ...ofPlugins]) {
       const isPlugins = ofPlugins.includes(file);
       const path = join(isPlugins ? userFolder(user) : folder, file);

@@ -48,6 +48,11 @@ export class TerminalAgent extends CliAgent {
     this.#endIfQuiet(() => this.#abort());
   }, INTERRUPT_POLL_MS).unref();
 
+  /** Its user may turn hooks off between runs. */
+  override get isHooked(): boolean {
+    return this.hooksPrompts && this.hooksCalls;
+  }
+
   /** Starts the program, unless a run has done so. */
   show(): void {
     if (this.program || this.#isClosed) return;
@@ -125,7 +130,6 @@ export class TerminalAgent extends CliAgent {
   }
 
   override async onRequest(kind: RequestKind, thread: string, lastUserText: string | undefined): Promise<void> {
-    this.host.onStarted();
     if (kind === "side") return this.#inTurn(async () => this.requireRun());
     if (kind === "turn") {
       const isNew = !this.run || lastUserText !== this.#lastUserText;

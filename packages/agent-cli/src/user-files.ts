@@ -49,7 +49,7 @@ export async function findUserFiles({ user }: AgentProfile, options: UserFilesOp
   const folder = userFolder(user);
   const isSound = (path: string): boolean => existsSync(path) && !isSteerable(path, writable);
   const find = (patterns: string | string[] = []): string[] =>
-    globSync(patterns, { cwd: folder }).filter((name) => isSound(join(folder, name)));
+    matchesIn(folder, patterns).filter((name) => isSound(join(folder, name)));
   const real = (name: string): string => realpathSync(resolve(folder, name));
 
   const roots = find(shown);
@@ -149,6 +149,15 @@ function dotted(folder: string): string[] {
       entry.name.startsWith(".") ? path : [],
       entry.isDirectory() && entry.name !== ".git" ? dotted(path) : [],
     ].flat();
+  });
+}
+
+/** Node loads its matcher on first use, which is slow. So a pattern goes to it only if it needs to, and can match. */
+export function matchesIn(folder: string, patterns: string | string[]): string[] {
+  return [patterns].flat().flatMap((pattern) => {
+    const plain = pattern.replace(/[^/]*[*?[{].*/, "");
+    if (!existsSync(join(folder, plain))) return [];
+    return plain === pattern ? pattern : globSync(pattern, { cwd: folder });
   });
 }
 

@@ -16,6 +16,8 @@ export interface Watch {
   hooksPrompts: boolean;
   /** The hook before a call has been heard from in this process, and none has been missed since. */
   hooksCalls: boolean;
+  /** The hook before a call can be relied on to fire. */
+  readonly isHooked: boolean;
   /** Resolves once a run is under way, which it may have to begin with this text. */
   enter(text?: string): Promise<void>;
   /** The program has taken a message. Gives what it must be told beside it. */

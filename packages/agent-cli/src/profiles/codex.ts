@@ -6,6 +6,8 @@ const config = (...settings: string[]): string[] => settings.flatMap((setting) =
 const YEAR_S = 365 * 86_400;
 const hook = (event: string, onFailure: string): string =>
   `hooks.${event}=[{hooks=[{type="command",command={hook:json},timeout=${YEAR_S},onFailure="${onFailure}"}]}]`;
+/** Only where no request shows a run's bounds: the first hook waits for a snapshot of the shell, which a request does not. */
+const RUN_HOOKS = config(hook("UserPromptSubmit", "block"), hook("Stop", "continue"));
 const PROVIDER = `{name="fairlead",base_url="{url}/v1",env_key="FAIRLEAD_BRIDGE_TOKEN",wire_api="responses",request_max_retries=0,stream_max_retries=2,stream_idle_timeout_ms=${YEAR_S * 1000}}`;
 const UPGRADES = [
   ["gpt-5.5", "gpt-6-sol"],
@@ -44,6 +46,7 @@ export const CODEX: AgentProfile = {
     start: ["--no-daemon", "{options}"],
     resume: ["resume", "{id}", "-C", "{cwd}", "--no-daemon", "{options}"],
     prompt: ["--", "{prompt}"],
+    args: RUN_HOOKS,
     interrupted: '"type":"turn_aborted"',
   },
   always: {
@@ -69,15 +72,11 @@ export const CODEX: AgentProfile = {
   choosesModel: true,
   instructions: { args: config("developer_instructions={instructions:json}") },
   hooks: {
-    args: [
-      "--dangerously-bypass-hook-trust",
-      ...config(hook("UserPromptSubmit", "block"), hook("PreToolUse", "block")),
-      ...config(hook("PostToolUse", "continue"), hook("Stop", "continue")),
-    ],
+    args: ["--dangerously-bypass-hook-trust", ...config(hook("PreToolUse", "block"), hook("PostToolUse", "continue"))],
     lostWith: "^(-c|--config=|--disable=)?\\s*(features(\\.\\w*hooks)?\\s*=|\\w*hooks\\b)",
     tools: ["exec_command", "apply_patch"],
   },
-  login: { hosts: ["chatgpt.com", "auth.openai.com", "api.openai.com"], links: ["auth.json"] },
+  login: { args: RUN_HOOKS, hosts: ["chatgpt.com", "auth.openai.com", "api.openai.com"], links: ["auth.json"] },
   conversation: ["sessions"],
   mainFile: "{id}.jsonl",
   idHeader: "thread-id",
