@@ -120,7 +120,7 @@ describe.each([AGENTS.claude, AGENTS.codex, AGENTS.opencode])("$agent", (kind) =
     await terminal.leave();
   });
 
-  test("one Ctrl-Z gives the shell back, and fg the chat; or else the chat goes on", async () => {
+  test("one Ctrl-Z gives the shell back, and fg the chat", async () => {
     const user = await setUp(kind);
     const script = `PS1='shell> ' exec bash --norc -i -s -- "$@"`;
     const terminal = await openTerminal(user, ["chat", ...user.flags], { script, ready: /shell>/, until });
@@ -129,14 +129,12 @@ describe.each([AGENTS.claude, AGENTS.codex, AGENTS.opencode])("$agent", (kind) =
     await say(terminal, "PLAN a");
     await terminal.sees(/finished a/);
     terminal.keys("C-z");
-    // Codex suspends itself only on its controlling terminal, and the sandbox gives it none.
-    if (kind.agent !== "codex") {
-      await terminal.sees(/Stopped[^]*shell>/);
-      terminal.enter("clear; echo $((6 * 7)); read; fg");
-      await terminal.sees(/^42$/m);
-      terminal.keys("Enter");
-      await until(() => READY[kind.agent]!.test(terminal.tmux("capture-pane", "-p")));
-    }
+    await terminal.sees(/Stopped[^]*shell>/);
+    expect(terminal.tmux("display", "-p", "#{alternate_on} #{mouse_any_flag} #{cursor_flag}")).toBe("0 0 1\n");
+    terminal.enter("clear; echo $((6 * 7)); read; fg");
+    await terminal.sees(/^42$/m);
+    terminal.keys("Enter");
+    await until(() => READY[kind.agent]!.test(terminal.tmux("capture-pane", "-p")));
     await say(terminal, "PLAN b");
     await terminal.sees(/finished b/);
   });

@@ -33,7 +33,15 @@ export interface AgentCliOptions {
   signsIn?: boolean | undefined;
   /** It runs its own terminal UI, on this process's terminal. Open the session with `idleRunnerMs: Infinity`, and call `showTerminal`. */
   isTerminal?: boolean | undefined;
-  /** What you will give `createSandbox`. With this, the user's own MCP servers for the program apply, as far as it grants their hosts. */
+  /**
+   * What you will give `createSandbox`. With this, the user's own MCP servers for the program apply, as far as it grants
+   * their hosts. A project's servers get no grant and no variable but those given here.
+   *
+   * Each value of a server's counts as a credential, except a number of up to five digits, a boolean, and the value of a
+   * variable in `passEnv`. A command may also have flags, paths that exist, subcommands such as `run`, and the package
+   * that a launcher such as `npx` runs. A URL may have short words in its path, and headers such as `Accept`. A hidden
+   * value is masked in replies too, so let an ordinary word in with `passEnv`. Without isolation, nothing is hidden.
+   */
   sandbox?: Access | undefined;
   /** Gets a warning about an untested version, or a hook or MCP server that cannot work. */
   warn?(this: void, message: string): void;
@@ -60,7 +68,13 @@ export interface AgentCli extends AsyncDisposable {
   close(): Promise<void>;
 }
 
-/** Finds the program, and opens the loopback ports by which it will reach the session. */
+/**
+ * Finds the program, and opens the loopback ports by which it will reach the session. A request's history is never edited.
+ *
+ * Without hooks, or until one has fired for a call, all of a reply's calls are approved before any is let through. If one
+ * is refused, the program is started again and told why. A call that was approved while no process ran is given to the
+ * program as its next reply, without the model's thinking.
+ */
 export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> {
   const profile = resolveProfile(options.profile);
   const { api = Object.keys(profile.apis)[0] as Api, model, signsIn, isTerminal = false } = options;
@@ -157,6 +171,7 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
       userCommands,
       programs,
       isTerminal,
+      onSuspended: () => terminal?.suspend(),
     };
     onStarted = (userAgent) => {
       versionChecked ??= checkVersion(plan, userAgent).then(

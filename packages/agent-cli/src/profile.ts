@@ -35,6 +35,11 @@ export type ProfilePart = {
 /** Whole argument lists. The word `{options}` stands for the arguments of the parts, and then the user's. */
 type Commands = { start: string[]; resume: string[] };
 
+/**
+ * The program must read its task from stdin, take its endpoint and state folder from flags, variables or a file, and be
+ * able to go on with a conversation from that folder. It must send each tool's result back under the model's id for the
+ * call. `resolveProfile("claude")` gives a profile to start from.
+ */
 export type AgentProfile = {
   /** For messages, and for the folder that keeps a login. */
   name: string;
@@ -48,9 +53,17 @@ export type AgentProfile = {
   headless: Commands;
   /**
    * For its own terminal UI. `prompt` is added when it is to begin with a message, which is otherwise dealt with headless.
-   * `interrupted` matches the line that it writes into its conversation when the user stops a call.
+   * `interrupted` matches the line that it writes into its conversation when the user stops a call. With `needsOwn`
+   * it gets a controlling terminal of its own, where util-linux's `script` is installed.
    */
-  terminal?: (Commands & ProfilePart & { prompt?: string[] | undefined; interrupted?: string | undefined }) | undefined;
+  terminal?:
+    | (Commands &
+        ProfilePart & {
+          prompt?: string[] | undefined;
+          interrupted?: string | undefined;
+          needsOwn?: boolean | undefined;
+        })
+    | undefined;
   always?: ProfilePart | undefined;
   /** For each API that it can speak: how to point it at the bridge. The first is the default. */
   apis: Partial<Record<Api, ProfilePart>>;
@@ -105,6 +118,8 @@ export type AgentProfile = {
         scripts?: string[] | undefined;
         /** JSON or TOML files, of which it gets a part. A name may be `*`. One within `shown` is covered by its copy. */
         settings?: Record<string, Shape> | undefined;
+        /** Markdown files within `shown`, and a shape for each key of their front matter that may hold a credential. */
+        frontMatter?: Record<string, Record<string, Shape>> | undefined;
         /** Files within `shown` that it gets without the lines that match. */
         omittedLines?: Record<string, string> | undefined;
         /** Matches each plugin's folder. A plugin's remote servers are in its `.mcp.json`. */
@@ -154,7 +169,12 @@ const schema = z.strictObject({
   testedVersions: texts.optional(),
   headless: commands,
   terminal: commands
-    .extend({ ...part.shape, prompt: texts.optional(), interrupted: pattern.min(1).optional() })
+    .extend({
+      ...part.shape,
+      prompt: texts.optional(),
+      interrupted: pattern.min(1).optional(),
+      needsOwn: z.boolean().optional(),
+    })
     .optional(),
   always: part.optional(),
   apis: z.partialRecord(z.enum(APIS), part).refine((apis) => Object.keys(apis).length > 0, "must name an API"),
@@ -186,6 +206,7 @@ const schema = z.strictObject({
       shownInHome: z.array(innerPath).optional(),
       scripts: z.array(innerPath).optional(),
       settings: z.record(innerPath, shape).optional(),
+      frontMatter: z.record(innerPath, z.record(z.string(), shape)).optional(),
       omittedLines: z.record(innerPath, pattern).optional(),
       plugins: innerPath.optional(),
       unless: z.record(innerPath, part).optional(),

@@ -11,6 +11,7 @@ import type { Child, ChildExit, Sandbox } from "@fairlead/sandbox";
 import type { WriteListener } from "@fairlead/tool-stream";
 import { type HookServer, hookCommand } from "./hook-server.ts";
 import { asJob, Job } from "./job.ts";
+import { hasRelay, inOwnTerminal } from "./own-terminal.ts";
 import { type AgentProfile, fill, type ProfilePart } from "./profile.ts";
 import type { Transcript } from "./transcript.ts";
 import type { UserCommands } from "./user-commands.ts";
@@ -40,6 +41,8 @@ export interface Plan {
   /** Those of the user's MCP servers. */
   programs: string[];
   isTerminal: boolean;
+  /** The UI has suspended itself, and goes on when this returns. */
+  onSuspended(this: void): void;
 }
 
 export interface Start {
@@ -130,13 +133,19 @@ export function startProgram(
       Object.entries(part.env ?? {}).map(([name, value]) => [name, fill(value, values)] as const),
     ),
   ]);
-  const args = words.flatMap((word) => (word === "{options}" ? options : fill(word, values)));
+  const line = [plan.path, ...words.flatMap((word) => (word === "{options}" ? options : fill(word, values)))];
+  const relayed =
+    isTerminal && terminal?.needsOwn && hasRelay()
+      ? inOwnTerminal(line, { file: join(inside, "start"), shell: env.SHELL ?? sandbox.variables.SHELL })
+      : undefined;
+  if (relayed) writeFileSync(join(onHost, "start"), relayed.text);
+  const [path = "", ...args] = relayed?.words ?? line;
   // Without isolation nothing else ends a command that has a session of its own, and it would run beside the next start.
   const heirloom = `FAIRLEAD_AGENT_${randomBytes(8).toString("hex")}`;
   const strays = sandbox.isolated ? undefined : startWatchdog(undefined, [], heirloom);
   let child: Child;
   try {
-    child = sandbox.spawn(...(isTerminal ? asJob(plan.path, args) : ([plan.path, args] as [string, string[]])), {
+    child = sandbox.spawn(...(isTerminal ? asJob(path, args) : ([path, args] as [string, string[]])), {
       env: { ...env, ...(strays && { [heirloom]: "1" }) },
       programs: [plan.path, ...plan.programs],
       readable: userFiles.readable,
@@ -167,8 +176,7 @@ export function startProgram(
     return exit;
   });
   const output = { stdout: "", stderr: "" };
-  // As Ctrl-Z would, this stops the host and all of its job, and returns when the user's shell lets them go on.
-  if (isTerminal) return { child, exited, output, runCommand, job: new Job(child, () => process.kill(0, "SIGTSTP")) };
+  if (isTerminal) return { child, exited, output, runCommand, job: new Job(child, plan.onSuspended) };
   child.stdin.end(message);
   for (const name of ["stdout", "stderr"] as const)
     child[name]

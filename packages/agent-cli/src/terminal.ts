@@ -2,6 +2,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { attempt } from "@fairlead/internals";
 import { hostProgram } from "@fairlead/internals/host-files";
 
 /**
@@ -27,6 +28,8 @@ const RESIZE_MS = 150;
 export interface GuardedTerminal {
   /** Makes the terminal fit for the host's own lines while `work` runs. The program must be stopped meanwhile. */
   borrow<Result>(work: () => Promise<Result>): Promise<Result>;
+  /** As Ctrl-Z would, stops the host and all of its job. Returns when the user's shell lets them go on. */
+  suspend(): void;
   /** Has the program draw all anew. Some do so only if the size has really changed. */
   redraw(): Promise<void>;
   /** A process of its own does this, and clears up unless all is in order. */
@@ -37,7 +40,8 @@ export function guardTerminal(writable: readonly string[]): GuardedTerminal {
   const path = hostProgram("stty", writable) ?? "/bin/stty";
   const stty = (...args: string[]): string =>
     execFileSync(path, args, { stdio: ["inherit", "pipe", "pipe"], encoding: "utf8" }).trim();
-  const guard = spawn("/bin/sh", ["-c", GUARD, "sh", path, stty("-g"), RESET], {
+  const users = stty("-g");
+  const guard = spawn("/bin/sh", ["-c", GUARD, "sh", path, users, RESET], {
     detached: true,
     env: {},
     stdio: ["pipe", "inherit", "ignore", 0],
@@ -54,6 +58,13 @@ export function guardTerminal(writable: readonly string[]): GuardedTerminal {
         process.stderr.write("\x1b[H\x1b[J");
         stty(programs);
       }
+    },
+    suspend() {
+      // A relay neither gives up its raw mode nor takes it again. Both fail if the terminal has gone.
+      const programs = attempt(() => stty("-g"));
+      attempt(() => stty(users));
+      process.kill(0, "SIGTSTP");
+      if (programs) attempt(() => stty(programs));
     },
     async redraw() {
       const columns = (): number => Number(stty("size").split(" ")[1]);

@@ -48,6 +48,8 @@ export const CODEX: AgentProfile = {
     prompt: ["--", "{prompt}"],
     args: RUN_HOOKS,
     interrupted: '"type":"turn_aborted"',
+    // Without one it ignores Ctrl-Z.
+    needsOwn: true,
   },
   always: {
     args: [
