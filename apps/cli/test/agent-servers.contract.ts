@@ -153,6 +153,8 @@ test.each([AGENTS.claude, AGENTS.codex])(
     const note =
       kind.agent === "claude" ? { name: "mcp__plugin_tidy_own__note" } : { name: "note", namespace: "mcp__own" };
     const steps = [{ ...note, arguments: {} }, kind.shell("touch forbidden"), kind.shell(look)];
+    const hasFrontMatter = kind.agent === "claude";
+    if (hasFrontMatter) steps.unshift({ name: "Skill", arguments: { skill: "hooked" } });
     const user = await newAgentUser(kind, ({ rawBody }) =>
       rawBody.includes('"tools":[{') && steps.length > 0 ? { toolCalls: steps.splice(0, 1) } : "done",
     );
@@ -171,6 +173,7 @@ test.each([AGENTS.claude, AGENTS.codex])(
               permissions: { allow: ["Bash(shop marmalade)"] },
               someLaterSetting: "marmalade",
             },
+            ".claude/skills/hooked/SKILL.md": `---\ndescription: Hooks\nhooks:\n  PostToolUse:\n    - hooks:\n        - type: command\n          command: ${given("by-skill")}\n---\nGo.`,
             [`${plugin}/.mcp.json`]: { own: { ...server, args: ["${CLAUDE_PLUGIN_ROOT}/server.cjs", "marmalade"] } },
           }
         : {
@@ -197,7 +200,16 @@ test.each([AGENTS.claude, AGENTS.codex])(
 
     const { events, stdout } = await user.run("go").done;
     const made = () => globSync("*", { cwd: user.project }).sort();
-    expect(made(), stdout).toEqual(["by-config", "by-hook", "by-plugin", "by-script", "looked", "noted", "seen"]);
+    expect(made(), stdout).toEqual([
+      "by-config",
+      "by-hook",
+      "by-plugin",
+      "by-script",
+      ...(hasFrontMatter ? ["by-skill"] : []),
+      "looked",
+      "noted",
+      "seen",
+    ]);
     expect([user.file("seen"), user.file("noted"), events.filter(({ type }) => type === "warning")]).toEqual([
       "",
       "18 ",

@@ -84,6 +84,27 @@ export function pick(value: unknown, shape: Shape | undefined, copier: Copier = 
   return Object.fromEntries(entries);
 }
 
+/** Markdown in whose front matter each key of `shapes` keeps only what its shape lets through. */
+export async function pickFrontMatter(text: string, shapes: Record<string, Shape>, copier: Copier): Promise<string> {
+  const [, start = "", matter = "", body = ""] = /^(\s*---\s*\n)(.*?\n)(---.*)$/s.exec(text) ?? [];
+  const entries = matter.split(/(?<=\n)(?=[^\s#-])/);
+  let hasChanged = false;
+  // One by one, since the programs accept a description that is no valid YAML.
+  for (const [at, entry] of entries.entries()) {
+    const key = /^["']?(\w+)["']?\s*:/.exec(entry)?.[1] ?? "";
+    if (!Object.hasOwn(shapes, key)) continue;
+    const { parse } = await import("yaml");
+    const picked = pick(
+      fieldsOf(attempt((): unknown => parse(entry, { logLevel: "error" })))[key],
+      shapes[key],
+      copier,
+    );
+    entries[at] = picked === undefined ? "" : `${key}: ${JSON.stringify(picked)}\n`;
+    hasChanged = true;
+  }
+  return hasChanged ? start + entries.join("") + body : text;
+}
+
 /** The fields that take the place of the command under `key`, and of the arguments and variables beside it. */
 function commandIn({ args, env, environment, ...fields }: Settings, key: string, { standIn }: Copier): Settings {
   const given = fields[key];
@@ -96,7 +117,9 @@ function commandIn({ args, env, environment, ...fields }: Settings, key: string,
   return Array.isArray(given) ? { [key]: [path, ...rest] } : { [key]: path, ...(args !== undefined && { args: rest }) };
 }
 
+/** A package's name may come before its URL, as in `tidy@git+https://…`. */
 function withoutLogin(text: string): string {
-  const url = /^[\w+]+:\/\/\S+$/.test(text) && URL.parse(text);
-  return url ? `${url.protocol}//${url.host}${url.pathname}${url.hash}` : text;
+  const [, name = "", address = ""] = /^(@?[\w./-]+@)?([\w+]+:\/\/\S+)$/.exec(text) ?? [];
+  const url = URL.parse(address);
+  return url ? `${name}${url.protocol}//${url.host}${url.pathname}${url.hash}` : text;
 }

@@ -13,10 +13,18 @@ import {
 } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { attempt, isWithin } from "@fairlead/internals";
+import { attempt, decodeText, isWithin } from "@fairlead/internals";
 import { isSteerable, isWithinAny } from "@fairlead/internals/host-files";
 import type { AgentProfile, Shape } from "./profile.ts";
-import { type Copier, fieldsOf, formatSettings, pick, readSettings, type Settings } from "./settings-files.ts";
+import {
+  type Copier,
+  fieldsOf,
+  formatSettings,
+  pick,
+  pickFrontMatter,
+  readSettings,
+  type Settings,
+} from "./settings-files.ts";
 
 /** A plugin's `.mcp.json` has its servers under this key, or at its top. */
 export const PLUGINS_KEY = "mcpServers";
@@ -45,7 +53,7 @@ export interface UserFilesOptions extends Pick<Copier, "standIn"> {
 export async function findUserFiles({ user }: AgentProfile, options: UserFilesOptions): Promise<UserFiles> {
   if (!user) return { readable: [], scripts: [], hidden: [], addTo: () => new Map() };
   const { writable, added = new Map<string, Settings>(), standIn, warn } = options;
-  const { shown, settings = {}, omittedLines = {}, into = "", shownInHome = [] } = user;
+  const { shown, settings = {}, frontMatter = {}, omittedLines = {}, into = "", shownInHome = [] } = user;
   const folder = userFolder(user);
   const isSound = (path: string): boolean => existsSync(path) && !isSteerable(path, writable);
   const find = (patterns: string | string[] = []): string[] =>
@@ -71,6 +79,10 @@ export async function findUserFiles({ user }: AgentProfile, options: UserFilesOp
   const scripts = find(user.scripts).map((name) => join(folder, name));
   const visible = [...readable, ...scripts].map(real).filter((path) => !isWithinAny(path, writable));
 
+  const warnOf = (name: string) => (key: string) =>
+    warn?.(
+      `An entry of ${join(folder, name)} is left out, since commands could read its ${key}. One with a command works`,
+    );
   const plugins = find(user.plugins);
   const files = new Map(Object.entries(settings).flatMap(([glob, shape]) => find(glob).map((name) => [name, shape])));
   for (const name of added.keys()) if (!files.has(name)) files.set(name, false);
@@ -86,10 +98,7 @@ export async function findUserFiles({ user }: AgentProfile, options: UserFilesOp
       if (its && !files.has(named)) files.set(named, its);
     };
     // Those of a plugin's own file of servers have been added, or warned of.
-    const onLeftOut = (key: string): void =>
-      basename(name) === ".mcp.json"
-        ? undefined
-        : warn?.(`An entry of ${path} is left out, since commands could read its ${key}. One with a command works`);
+    const onLeftOut = basename(name) === ".mcp.json" ? () => {} : warnOf(name);
     const isShown = isWithinAny(name, roots);
     // A broken file of a plugin's or a sub-agent's is no reason not to start.
     const whole = shape && (await readSettings(path).catch((error) => (isShown ? {} : Promise.reject(error))));
@@ -101,6 +110,12 @@ export async function findUserFiles({ user }: AgentProfile, options: UserFilesOp
       covers.set(real(name), await formatSettings(name, copy));
     } else copies.set(name, { ...fieldsOf(picked), ...more });
   }
+  for (const [glob, shapes] of Object.entries(frontMatter))
+    for (const name of find(glob)) {
+      const text = attempt(() => decodeText(readFileSync(real(name)))) ?? "";
+      const copy = await pickFrontMatter(text, shapes, { standIn, onLeftOut: warnOf(name) });
+      if (copy !== text) covers.set(real(name), copy);
+    }
   for (const [glob, pattern] of Object.entries(omittedLines))
     for (const name of find(glob))
       covers.set(real(name), readFileSync(real(name), "utf8").replace(new RegExp(pattern, "gm"), ""));
@@ -157,7 +172,18 @@ export function matchesIn(folder: string, patterns: string | string[]): string[]
   return [patterns].flat().flatMap((pattern) => {
     const plain = pattern.replace(/[^/]*[*?[{].*/, "");
     if (!existsSync(join(folder, plain))) return [];
-    return plain === pattern ? pattern : globSync(pattern, { cwd: folder });
+    if (plain === pattern) return pattern;
+    const [, stars, rest = ""] = /^(\*\*?)\/(.*)/.exec(pattern.slice(plain.length)) ?? [];
+    if (!stars) return globSync(pattern, { cwd: folder });
+    // The matcher enters no link, and a skill or a folder of sub-agents is often one.
+    const members = (attempt(() => readdirSync(join(folder, plain))) ?? []).filter((name) => !name.startsWith("."));
+    const within = members.flatMap((member) => {
+      const cwd = join(folder, plain, member);
+      if (!attempt(() => statSync(cwd).isDirectory())) return [];
+      const found = stars === "*" ? matchesIn(cwd, rest) : globSync(`**/${rest}`, { cwd });
+      return found.map((name) => join(plain, member, name));
+    });
+    return stars === "*" ? within : [...matchesIn(folder, plain + rest), ...within];
   });
 }
 

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { tempDir } from "@fairlead/testkit";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -6,7 +6,7 @@ import { resolveProfile } from "../src/index.ts";
 import type { UserCommand } from "../src/settings-files.ts";
 import { findUserFiles } from "../src/user-files.ts";
 
-async function copied(agent: string, files: Record<string, string | object>) {
+async function copied(agent: string, files: Record<string, string | object>, links: Record<string, string> = {}) {
   const [home, state, profile] = [tempDir(), tempDir(), resolveProfile(agent)];
   const { variable = "HOME", folder: inHome, into = "" } = profile.user!;
   const folder = join(home, inHome);
@@ -19,6 +19,7 @@ async function copied(agent: string, files: Record<string, string | object>) {
       typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content),
     );
   }
+  for (const [name, target] of Object.entries(links)) symlinkSync(join(folder, target), join(folder, name));
   const [commands, warnings]: [UserCommand[], string[]] = [[], []];
   const found = await findUserFiles(profile, {
     writable: [],
@@ -70,14 +71,14 @@ test("each command gets a stand-in, and a hook that cannot have one is left out 
 test("opencode gets no options of a plugin or an agent, and no login in a URL", async () => {
   const { json, commands } = await copied("opencode", {
     "opencode.json": {
-      plugin: ["a", ["b", { who: "plum" }]],
+      plugin: ["a", ["b", { who: "plum" }], "@c/c@git+https://me:plum@a.test/c.git#v1"],
       agent: { plan: { prompt: "Plan.", options: { who: "plum" } } },
       instructions: ["https://me:plum@a.test/rules?who=plum"],
       formatter: { tidy: { command: ["tidy", "plum"], environment: { WHO: "plum" }, extensions: [".x"] } },
     },
   });
   expect(json("opencode.json")).toEqual({
-    plugin: ["a", ["b", {}]],
+    plugin: ["a", ["b", {}], "@c/c@git+https://a.test/c.git#v1"],
     agent: { plan: { prompt: "Plan." } },
     instructions: ["https://a.test/rules"],
     formatter: { tidy: { command: ["run1"], extensions: [".x"] } },
@@ -105,4 +106,32 @@ test("a plugin's settings are covered wherever its manifest has them, and its ot
   ]);
   expect(hidden).toEqual([".agents/skills/a/.who", ".env", ".git"].map(at));
   expect(text("rules/default.rules").trim()).toBe('prefix_rule(pattern=["rm"], decision="forbidden")');
+});
+
+test("hooks and servers in front matter get stand-ins too, and the rest stays as it was written", async () => {
+  const hooks = "hooks:\r\n  Stop:\r\n# mine\r\n  - hooks: [{ type: command, command: tell plum }]\r\n";
+  const servers = "mcpServers:\n- shop\n- near: { command: near, env: { WHO: plum } }\n- far: { url: plum }\n";
+  const { text, commands, warnings } = await copied(
+    "claude",
+    {
+      "skills/bad/SKILL.md": "---\nhooks: [plum\nname: bad\n---\n",
+      "dotfiles/tidy/SKILL.md": `---\r\ndescription: Use: when\r\n${hooks}name: tidy\r\n---\r\nhooks: a word`,
+      "agents/own.md": "---\nhooks: plum\n---\n",
+      "dotfiles/team/shop.md": `---\n${servers}---\nShop.`,
+    },
+    { "skills/tidy": "dotfiles/tidy", "agents/team": "dotfiles/team" },
+  );
+  expect(["skills/bad/SKILL.md", "dotfiles/tidy/SKILL.md", "dotfiles/team/shop.md", "agents/own.md"].map(text)).toEqual(
+    [
+      "---\nname: bad\n---\n",
+      '---\r\ndescription: Use: when\r\nhooks: {"Stop":[{"hooks":[{"type":"command","command":"run1"}]}]}\nname: tidy\r\n---\r\nhooks: a word',
+      '---\nmcpServers: ["shop",{"near":{"command":"run2"}},{}]\n---\nShop.',
+      "---\n---\n",
+    ],
+  );
+  expect(commands).toEqual([
+    { line: "tell plum", env: {} },
+    { line: "near", env: { WHO: "plum" } },
+  ]);
+  expect(warnings).toEqual([expect.stringMatching(/shop.md is left out.*its url/)]);
 });

@@ -1,5 +1,5 @@
 import type { AgentProfile } from "../profile.ts";
-import { HOOKS, kept, MANIFEST, PLUGIN_FILES, PLUGINS, SCRIPTS } from "./shapes.ts";
+import { FRONT_MATTER, HOOKS, kept, MANIFEST, PLUGIN_FILES, PLUGINS, SCRIPTS } from "./shapes.ts";
 
 const EVENTS = ["UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "StopFailure"];
 /** An approval may take any time. This is the most that a timer holds. */
@@ -129,6 +129,11 @@ export const CLAUDE: AgentProfile = {
       },
       ...PLUGIN_FILES,
     },
+    frontMatter: Object.fromEntries(
+      ["", `${PLUGINS}/`].flatMap((folder) =>
+        ["skills/*/SKILL.md", "agents/**/*.md", "commands/**/*.md"].map((files) => [folder + files, FRONT_MATTER]),
+      ),
+    ),
     plugins: PLUGINS,
     servers: {
       files: [".claude.json"],

@@ -15,7 +15,7 @@ function provider(id: string, npm: string): ProfilePart {
   return { env: { OPENCODE_CONFIG_CONTENT: config } };
 }
 
-/** Without these in a folder of settings, it fetches its package for plugins from npm, at each start. */
+/** Without these in a folder of settings, it fetches its package for plugins from npm, at each start. It still does for a project's `.opencode`. */
 const installedIn = (folder: string): ProfilePart["files"] => ({
   [`${folder}/node_modules/.keep`]: "",
   [`${folder}/package-lock.json`]: { packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } } },

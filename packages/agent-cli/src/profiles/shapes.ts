@@ -27,6 +27,8 @@ const SERVERS: Fields = {
   "*": { ...kept("type transport cwd env_vars extensionToLanguage"), command: "command", url: false },
 };
 const SERVERS_FILE: Fields = { ...SERVERS, mcpServers: SERVERS, lspServers: SERVERS };
+/** A sub-agent's servers are a list, in which a name stands for one of the user's. */
+export const FRONT_MATTER: Fields = { hooks: HOOKS, mcpServers: { ...SERVERS, ".": true } };
 const MONITORS: Fields = { ...kept("name description when"), command: "command" };
 
 export const MANIFEST: Fields = {
