@@ -22,6 +22,6 @@ function findCovers(): Map<number, number> {
     return fd > 2 && flags !== undefined && (Number.parseInt(flags, 8) & CLOSE_ON_EXEC) === 0;
   };
   const inherited = readdirSync("/proc/self/fd").map(Number).filter(isPassedOn);
-  const nothing = inherited.length > 0 ? openSync("/dev/null", "r") : -1;
-  return new Map(inherited.map((fd) => [fd, nothing]));
+  // Deno cannot give a child one descriptor under two numbers.
+  return new Map(inherited.map((fd) => [fd, openSync("/dev/null", "r")]));
 }
