@@ -15,7 +15,7 @@ const turn = fc.record({
   calls: fc.constantFrom(["same"], ["same"], ["a|fc_1", "b"], []),
   answered: often(9, 1),
   hasImage: often(false, true),
-  then: often("nothing", "user", "user", "system", "rewind"),
+  next: often("nothing", "user", "user", "system", "rewind"),
 });
 const text = (words) => ({ type: "text", text: words });
 
@@ -35,10 +35,10 @@ function grow(messages, step, { api, provider }) {
     ...step.calls
       .slice(0, step.answered)
       .map((toolCallId) => ({ role: "toolResult", toolCallId, toolName: "work", content: shown, isError: false })),
-    ...(step.then === "user" || step.calls.length === 0 ? [{ role: "user", content: [text("More")] }] : []),
-    ...(step.then === "system" ? [{ role: "system", content: "Be brief" }] : []),
+    ...(step.next === "user" || step.calls.length === 0 ? [{ role: "user", content: [text("More")] }] : []),
+    ...(step.next === "system" ? [{ role: "system", content: "Be brief" }] : []),
   ].map((message) => ({ ...message, timestamp: at }));
-  return [...(step.then === "rewind" ? messages.slice(0, 2) : messages), ...added];
+  return [...(step.next === "rewind" ? messages.slice(0, 2) : messages), ...added];
 }
 
 test.each(APIS)("%s: a request is the same when earlier messages are not converted again", async (api) => {

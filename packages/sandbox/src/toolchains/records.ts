@@ -80,7 +80,7 @@ export const NPM: Records = {
   stamp: { folder: "tmp", leadMs: 5000 },
   show(name, mirror) {
     const isPackage = (content: string): boolean => partOf(mirror.source(content), 2) === GZIP;
-    if (name.startsWith("content")) return void (isPackage(name) && mirror.link(name));
+    if (name.startsWith("content")) return isPackage(name) ? mirror.link(name) : undefined;
     const cleaned = (line: string): string => {
       const entry = npmEntry.parse(JSON.parse(line.slice(line.indexOf("\t"))));
       const url = entry.key.slice(NPM_REQUEST.length);
@@ -202,7 +202,9 @@ export const YARN: Records = {
 export const BERRY: Records = {
   covered: ["metadata"],
   list: "metadata -type f",
-  show: (name, mirror) => void (isKnownListing(mirror.source(name), mirror) && mirror.link(name)),
+  show(name, mirror) {
+    if (isKnownListing(mirror.source(name), mirror)) mirror.link(name);
+  },
 };
 
 /**
@@ -212,7 +214,7 @@ export const BERRY: Records = {
 export const PIP: Records = {
   list: "http http-v2 wheels -type f",
   show(name, mirror) {
-    if (name.startsWith("wheels")) return void (name.endsWith(".whl") && mirror.link(name));
+    if (name.startsWith("wheels")) return name.endsWith(".whl") ? mirror.link(name) : undefined;
     const path = mirror.source(name.replace(/\.body$/, ""));
     const [head, tail] = [partOf(path, 64), partOf(path, -PART_BYTES)];
     const inline = /\xa4body(?:\xc4.|\xc5..|\xc6....)(..)/s.exec(head)?.[1];
