@@ -1,4 +1,5 @@
 // What holds for the approval of a hosted MCP tool, on either framework.
+import { forkSession, undoSession } from "@fairlead/live-session/host";
 import type { AgentFactory } from "@fairlead/live-session/runner";
 import type { Step } from "@fairlead/llm-sse-bridge/testing";
 import { until } from "@fairlead/testkit";
@@ -93,6 +94,22 @@ export function testHostedApprovals(agent: AgentFactory): void {
     await session.paused();
     await session.abort();
     expect([(await session.prompt("well?")).answer, refunds.length, verdicts().length]).toEqual(["done", 1, 1]);
+  });
+
+  test("an approval that never got through lapses with its run, also after an undo and in a fork", async () => {
+    const limited = Array<Step>(6).fill({ error: { status: 429 } });
+    const { answering, open, store, refunds, verdicts } = await hostedRig(agent, [ASKING, ...limited]);
+    expect((await answering("go", true))?.reason).toBe("error");
+    await forkSession(store, "s", "fork");
+    for (const name of ["s", "s", "fork"]) {
+      const host = await open(name);
+      expect((await host.prompt("never mind")).reason).toBe("completed");
+      expect([refunds, verdicts()]).toMatchObject([
+        [],
+        [{ approve: false, reason: expect.stringContaining("lapsed") }],
+      ]);
+      await undoSession(store, name);
+    }
   });
 
   test("an abort during its approval leaves a session that answers", async () => {

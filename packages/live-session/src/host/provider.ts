@@ -11,6 +11,7 @@ import {
 import { type SentApprovals, withApprovalsOnce, withCacheKey, writeReply } from "@fairlead/llm-sse-bridge/providers";
 import type { Notes } from "@fairlead/tool-stream";
 import { z } from "zod";
+import { callsOf } from "../journal/effects.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { RecordOf } from "../journal/records.ts";
 import { portableId } from "../protocol/broken-calls.ts";
@@ -35,7 +36,7 @@ export function providerUpstream(
   { model = settings.model, notes, onRepair, sharesWith }: Route,
 ): GuardedUpstream {
   const { limits, ownerBudget, runner } = settings;
-  const upstream = withApprovalsOnce(settings.upstream, sentApprovals(notes));
+  const upstream = withApprovalsOnce(settings.upstream, sentApprovals(journal, notes));
   const { state } = journal;
   const { cost, isEstimated: _isEstimated, ...tokens } = state.usage;
   const { learnt } = state;
@@ -54,9 +55,11 @@ export function providerUpstream(
   });
 }
 
-function sentApprovals(notes: Notes): SentApprovals {
+function sentApprovals({ state }: Journal, notes: Notes): SentApprovals {
   return {
     get: (id) => notes.get(SENT_APPROVAL, id),
+    // An undo takes the notes back and a fork has its own, so each later run could send it once more.
+    isCurrent: (id) => state.run.effects.replies().some((reply) => callsOf(reply).some((call) => call.id === id)),
     set(results) {
       for (const [id, result] of Object.entries(results)) notes.set(SENT_APPROVAL, id, result);
       return notes.save();

@@ -7,15 +7,21 @@ import { observedCall } from "../upstreams/observe.ts";
 
 const OUTCOME_UNKNOWN =
   "outcome unknown: this call was approved, but the reply that held its result was lost. It may have had all, some or none of its effect. Check before you repeat it.";
+const LAPSED = "This approval has lapsed, so the call is not made now. Ask again if it is still wanted.";
 
 /** The approvals that the provider has had, by their ids. Each has the id of its result's item, or "" while there is none. */
 export interface SentApprovals {
   get(id: string): string | undefined;
+  /** Whether one that the provider has not had may still be sent. */
+  isCurrent(id: string): boolean;
   /** Resolves once that is durable. `undefined` forgets them. */
   set(results: Record<string, string | undefined>): Promise<void>;
 }
 
-/** Sends each approval once. In a later request that lacks its result, it becomes a refusal that says "outcome unknown". */
+/**
+ * Sends each approval once. In a later request that lacks its result, it becomes a refusal that says "outcome unknown".
+ * One that is no longer current becomes a refusal too.
+ */
 export function withApprovalsOnce(upstream: Upstream, sent: SentApprovals): Upstream {
   const { api } = upstream;
   if (api !== "openai-responses") return upstream;
@@ -30,10 +36,12 @@ export function withApprovalsOnce(upstream: Upstream, sent: SentApprovals): Upst
       // A result is in the request in full, or as a reference to its item.
       const [results, ids] = [resultsIn(items), new Set(items.map(({ id }) => id))];
       const open = approvals.filter((item) => !results[idOf(item)] && !ids.has(sent.get(idOf(item)) ?? ""));
-      const lost = open.filter((item) => sent.get(idOf(item)) !== undefined);
-      const fresh = open.filter((item) => !lost.includes(item)).map(idOf);
+      const isSent = (id: string): boolean => sent.get(id) !== undefined;
+      const fresh = open.map(idOf).filter((id) => !isSent(id) && sent.isCurrent(id));
       const shown = items.map((item) =>
-        lost.includes(item) ? { ...item, approve: false, reason: OUTCOME_UNKNOWN } : item,
+        open.includes(item) && !fresh.includes(idOf(item))
+          ? { ...item, approve: false, reason: isSent(idOf(item)) ? OUTCOME_UNKNOWN : LAPSED }
+          : item,
       );
       const view = { ...request, body: withItems(api, request.body, shown) };
       if (fresh.length === 0) return upstream.call(view, options);
