@@ -10,12 +10,17 @@ import { isAlive, tempDir, until } from "@fairlead/testkit";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { liveRunnerCommand } from "../dist/index.js";
 
-/** Each session calls `work` with its first message, and then answers with all that its request holds. */
+/** Each session calls `work` with each word of its first message, and then answers with all that its request holds. */
 async function newHost() {
   const model = await startScriptedModel({
     script: ({ history }) =>
       history.at(-1)!.role === "user"
-        ? { toolCalls: [{ name: "work", arguments: { text: history.at(-1)!.text } }] }
+        ? {
+            toolCalls: history
+              .at(-1)!
+              .text.split(" ")
+              .map((text) => ({ name: "work", arguments: { text } })),
+          }
         : history.flatMap(({ role, text }) => (role === "assistant" ? [] : text)).join(),
   });
   onTestFinished(() => model.close());
@@ -98,10 +103,16 @@ test("a session whose work would hang the process leaves it, and the others lose
   const other = await host.open();
   const result = other.session.prompt("fine");
   await until(() => host.calls.length === 1);
-  // pi checks the argument against its pattern, which takes for ever.
+  // pi checks each argument against its pattern, which takes for ever.
+  const words = Array(120)
+    .fill(`${"a".repeat(60)}!`)
+    .join(" ");
   const hanger = await host.open({ runnerSilenceMs: 2000, maxRunnerLosses: 1 });
-  expect((await hanger.session.prompt(`${"a".repeat(60)}!`)).reason).toBe("error");
+  expect((await hanger.session.prompt(words)).reason).toBe("error");
   expect(hanger.pids()[0]).toBe(other.pids()[0]);
+  // Trying each of the calls would take 12 s.
+  const timeOf = (type: string) => (hanger.events.find((event) => event.type === type) as { at: number }).at;
+  expect(timeOf("runner_lost") - timeOf("runner_started")).toBeLessThan(8000);
   host.finish();
   expect((await result).answer).toBe("fine,did fine");
   expect([other.pids().length, host.calls]).toEqual([1, ["fine"]]);

@@ -20,6 +20,33 @@ const inputSchema = {
   $defs: { place: { type: "object", properties: { line: { type: "number" } } } },
 };
 
+test("arguments are mended at any depth of a union that refers to itself", () => {
+  const properties = { left: { $ref: "#" }, right: { type: "number" } };
+  const sum = {
+    anyOf: [
+      { type: "number" },
+      ...Array(4)
+        .fill({ type: "object", properties })
+        .map((one) => ({ ...one })),
+    ],
+  };
+  const nest = (right: unknown) =>
+    Array(40)
+      .fill(0)
+      .reduce((left) => ({ left, right }), 1);
+  expect(mendArguments(sum, nest("2"))).toEqual(nest(2));
+});
+
+test("a call whose check would hang the host is refused", async () => {
+  const execute = vi.fn(() => "ran");
+  const slow = { type: "object", properties: { text: { type: "string", pattern: "^(\\w+)+$" } } };
+  const options = { runner: localRunner(ownAgent(toolLoop)), tools: [tool("t", execute, { inputSchema: slow })] };
+  const script = [call("t", { text: `${"a".repeat(60)}!` }), call("t", { text: "fine" }), "done"];
+  const { session, model } = await setUp(script, options);
+  expect((await session.prompt("go")).answer).toBe("done");
+  expect([model.requests[1]!.rawBody.includes("too long to check"), execute.mock.calls.length]).toEqual([true, 1]);
+});
+
 describe.each([
   ["pi", undefined],
   ["another agent", ownAgent(toolLoop)],

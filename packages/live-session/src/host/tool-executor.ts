@@ -14,6 +14,7 @@ import { mendArguments } from "../protocol/arguments.ts";
 import type { ToolRequest } from "../protocol/frames.ts";
 import { jsonFault } from "../protocol/json-fault.ts";
 import { CANCELLED_RESULT, SUBMIT_TOOL } from "../protocol/model.ts";
+import { endsWithin, mayBeSlowToCheck } from "../protocol/slow-checks.ts";
 import { callWaits } from "./call-waits.ts";
 import type { Children } from "./children.ts";
 import type { FileExecutor } from "./file-executor.ts";
@@ -29,6 +30,9 @@ type NestedOptions = NonNullable<Parameters<SessionToolContext["callTool"]>[2]>;
 type Fitted = Pick<Caller, "tool"> & Pick<ToolAsk, "name" | "offeredName" | "arguments" | "problem" | "isSubmit">;
 
 const LONGEST_KEY = 1000;
+/** All the host's sessions stand still during a check. */
+const LONGEST_CHECK_MS = 1000;
+const TOO_SLOW = "The call was not run: its arguments took too long to check. Make them shorter or less deeply nested";
 const waitSchema = z.object({ deadline: z.number().optional(), offer: z.string().optional() });
 const OWN_OUTCOMES = { not_run: "before_start", unknown: "ignored" } as const;
 const UNANSWERED = {
@@ -87,8 +91,9 @@ export class ToolExecutor {
     const tool = submit ?? tools.get(name);
     const shown = offered.get(name);
     let input = shown ? withOwnNames(shown, given) : given;
-    let problem = tool ? checkToolInput(tool, input) : `There is no tool named "${name}"`;
-    if (tool && problem) problem = checkToolInput(tool, (input = mendArguments(tool.inputSchema, input)));
+    let problem = tool ? checkInTime(tool, input) : `There is no tool named "${name}"`;
+    if (tool && problem && problem !== TOO_SLOW)
+      problem = checkInTime(tool, (input = mendArguments(tool.inputSchema, input)));
     if (problem) input = convertRawNumbers(input, String) as typeof input;
     if (problem && submit && output) problem += `. The arguments must fit ${JSON.stringify(submit.inputSchema)}`;
     return { tool, name, offeredName, arguments: input, problem, isSubmit: !!submit };
@@ -308,6 +313,13 @@ export function traitsOf(tool: SessionTool | undefined): Pick<ToolAsk, "isParall
     isParallel: Boolean(tool?.parallel || tool?.readOnly),
     isIdempotent: Boolean(tool?.idempotent || tool?.readOnly),
   };
+}
+
+function checkInTime(tool: SessionTool, input: unknown): string | undefined {
+  if (!mayBeSlowToCheck(tool.inputSchema)) return checkToolInput(tool, input);
+  let problem: string | undefined = TOO_SLOW;
+  endsWithin(LONGEST_CHECK_MS, () => (problem = checkToolInput(tool, input)));
+  return problem;
 }
 
 function saysWait(verdict: unknown): boolean {

@@ -4,10 +4,8 @@ import { validateToolArguments } from "@earendil-works/pi-ai/utils/validation";
 import { isPlain } from "@fairlead/internals";
 import { mendArguments } from "../protocol/arguments.ts";
 import { malformedCallResult } from "../protocol/broken-calls.ts";
+import { mayBeSlowToCheck } from "../protocol/slow-checks.ts";
 import type { AgentSetup } from "../runner/adapter.ts";
-
-/** With these keywords in a schema, checking a short argument can take for ever. */
-const MAY_TAKE_LONG = /"(pattern|patternProperties|format|uniqueItems|\$ref|\$dynamicRef|\$recursiveRef)":/;
 
 /** The host's tools in pi's form. pi coerces arguments, turning null into "null", so the host gets the model's own. */
 export class PiTools {
@@ -28,7 +26,7 @@ export class PiTools {
       prepareArguments: (input) => {
         const mended = isPlain(input) ? mendArguments(inputSchema, input) : input;
         // pi makes the same check next.
-        if (setup.tryBriefly && MAY_TAKE_LONG.test(JSON.stringify(inputSchema))) {
+        if (setup.tryBriefly && mayBeSlowToCheck(inputSchema)) {
           const call = { type: "toolCall", id: "", name, arguments: mended } as ToolCall;
           setup.tryBriefly(() => validateToolArguments({ name, description, parameters: inputSchema } as Tool, call));
         }

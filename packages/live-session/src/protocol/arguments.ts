@@ -15,7 +15,8 @@ export function mendArguments(schema: JsonSchema, input: Record<string, unknown>
 
 /** `schemas` are those of which the value has to fit at least one. Gives `value` itself if nothing is mended. */
 function mend(given: unknown, schemas: unknown[], root: JsonSchema): unknown {
-  const choices = schemas.flatMap((schema) => choicesOf(schema, root, 0));
+  // Without the set, a union that refers to itself would multiply them at each level.
+  const choices = [...new Set(schemas.flatMap((schema) => choicesOf(schema, root, 0)))];
   const value = allows(choices, given) ? given : (conversions(given).find((other) => allows(choices, other)) ?? given);
   if (Array.isArray(value)) {
     const items = choices.flatMap((choice) => (choice.prefixItems ? [true] : (choice.items ?? [])));

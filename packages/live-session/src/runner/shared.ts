@@ -2,14 +2,13 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { createChannel, type Transport } from "@fairlead/frame-codec";
 import { streamTransport } from "@fairlead/frame-codec/node";
-import { codeOf } from "@fairlead/internals";
 import { alive, dial, STALL_MS } from "../protocol/sharing.ts";
+import { endsWithin } from "../protocol/slow-checks.ts";
 import type { AgentFactory } from "./adapter.ts";
 import { type ServeOptions, serveSession } from "./serve.ts";
 
 /** How long one session's doubtful work may hold the others up. A false alarm only costs that session a process. */
 const BRIEF_MS = 100;
-let context: object | undefined;
 
 /**
  * Serves many sessions of one host in this process, for `commandRunner` with `shared`. `path` is the socket that the
@@ -26,7 +25,8 @@ export async function serveSessions(
     // The host would wait in vain for this session and each later one. It recovers all from the end of the process.
     once(socket, "connect").catch(() => channel.close());
     const tryBriefly = (work: () => unknown): void => {
-      if (endsSoon(work)) return;
+      // The agent may try call after call before it hears that the socket is gone.
+      if (!socket.destroyed && endsWithin(BRIEF_MS, work)) return;
       // The host takes this for a lost runner, and gives the session one with fewer sharers, or none.
       socket.destroy();
       throw new Error("The session has left its shared runner");
@@ -39,14 +39,4 @@ export async function serveSessions(
   });
   channel.handle(alive, () => ({}));
   await channel.closed;
-}
-
-function endsSoon(work: () => unknown): boolean {
-  const { runInContext, createContext } = process.getBuiltinModule("node:vm");
-  try {
-    runInContext("work()", Object.assign((context ??= createContext()), { work }), { timeout: BRIEF_MS });
-    return true;
-  } catch (error) {
-    return codeOf(error) !== "ERR_SCRIPT_EXECUTION_TIMEOUT";
-  }
 }
