@@ -48,9 +48,12 @@ function jsonSchemaChecker(schema: JsonSchema): FindProblems {
   const dialect = typeof schema.$schema === "string" ? schema.$schema : "";
   const draft = dialect.includes("draft-04") ? "4" : dialect.includes("draft-0") ? "7" : "2020-12";
   // The validator annotates the schema that it is given, so it needs a copy: the caller's may be frozen.
-  const validator = new Validator(expandNullable(schema), draft, false);
+  const validator = (stopsAtFirst: boolean): Validator => new Validator(expandNullable(schema), draft, stopsAtFirst);
+  // To collect every error is to descend into each branch of a union, which is exponential if it refers to itself.
+  const quick = validator(true);
   return (input) => {
-    const { errors } = validator.validate(input);
+    if (quick.validate(input).valid) return [];
+    const { errors } = validator(false).validate(input);
     // An error in a field is repeated by every keyword above it; only the innermost says what is wrong.
     return errors
       .filter((error, index) => !errors[index + 1]?.keywordLocation.startsWith(`${error.keywordLocation}/`))

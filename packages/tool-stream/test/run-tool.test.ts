@@ -198,3 +198,17 @@ test.each([
   const define = () => defineTool({ name: "t", description: "", input: input as never, execute() {} });
   expect(define).toThrow(`tool "t" ${words}`);
 });
+
+test("valid arguments pass at any depth of a union that refers to itself", async () => {
+  const branch = (op: string) => ({ type: "object", properties: { op: { const: op }, of: { $ref: "#" } } });
+  const schema = { anyOf: [{ type: "number" }, ...["abs", "neg", "sin", "cos"].map(branch)] };
+  const input = Array(30)
+    .fill(0)
+    .reduce((of) => ({ op: "cos", of }), 1);
+  const result = await runTool(
+    plain(() => "ran", schema),
+    input,
+    context(),
+  );
+  expect(result.content).toBe("ran");
+});
