@@ -39,3 +39,12 @@ test("each thing that is wrong comes with its fix", async () => {
   );
   expect(status).toBe(1);
 });
+
+test("with an empty HOME, a project's files are not taken for the user's config", async () => {
+  const user = await newUser();
+  mkdirSync(join(user.project, ".config/fairlead"), { recursive: true });
+  writeFileSync(join(user.project, ".config/fairlead/config.json"), "not JSON");
+  const env = { HOME: "", XDG_CACHE_HOME: user.home, XDG_STATE_HOME: user.home };
+  const { stderr } = await user.cli(["run", "hi", "--model", "nonsense"], { env }).done;
+  expect(stderr).toMatch(/^fairlead: .*nonsense/);
+});
