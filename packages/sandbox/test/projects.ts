@@ -158,7 +158,8 @@ export const PROJECTS: Record<string, Project> = {
     files: { "pyproject.toml": '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.8"\n' },
     add: 'uv add $NAME; echo "import $NAME" >> main.py',
     build: "rm -r .venv; uv run --offline --locked main.py",
-    leaveLogin: "uv pip install --no-config --target . --default-index $URL/simple third",
+    leaveLogin: `uv pip install --no-config --target . --default-index $URL/simple third
+      uv run --no-config --with $URL/third-1.0-py3-none-any.whl true`,
     cache: ".cache/uv",
   },
   cargo: {
@@ -236,7 +237,8 @@ export const PROJECTS: Record<string, Project> = {
     add: `${USE_JAVA}; echo "dependencies { implementation 'example:$NAME:1.0' }" >> build.gradle; ${GRADLE}`,
     build: `rm -r build; ${GRADLE} --offline; ls build/classes/java/main/Usesfirst.class`,
     leaveLogin: `echo "apply plugin: 'java'; repositories { clear(); maven { url = '$URL'; allowInsecureProtocol = true } }
-      dependencies { implementation 'example:third:1.0' }" > build.gradle; ${GRADLE.replace("compileJava", "dependencies")}`,
+      dependencies { implementation 'example:third:1.0', 'example:third:1.0:sources' }" > build.gradle
+      ${USE_JAVA}; ! ${GRADLE}`,
     cache: ".gradle/caches/modules-2",
   },
 };

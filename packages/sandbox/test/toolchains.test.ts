@@ -207,6 +207,7 @@ describe.skipIf(!canIsolate)("caches", () => {
       inSession({ workspace, ...options }, "cd ~/.m2/repository; find . -type f | cut -c3- | sort | xargs");
     const early = file("early/a.jar");
     file("early/b.jar.lastUpdated", `https\\://a.test/${TOKEN}`);
+    file("early/m2e-lastUpdated.properties", `https\\://a.test/${TOKEN}`);
     expect(await shown()).toBe("early/a.jar");
     utimesSync(file("restored/a.jar"), 1000, 1000);
     rmSync(early);
@@ -223,6 +224,16 @@ describe.skipIf(!canIsolate)("caches", () => {
     const output = await shown({ onEvent: ({ type }: { type: string }) => events.push(type) });
     execFileSync("rm", ["-r", join(home, ".m2")]);
     expect([output, events]).toEqual(["restored/a.jar", []]);
+  });
+
+  test("a yarn cache is shown whose names would not fit on a command line", async () => {
+    const { home, workspace } = scratchHome();
+    const [cache, resolved] = [join(home, ".cache/yarn/v6"), "https://a.test/a.tgz"];
+    put(join(cache, "npm-a/node_modules/a/.yarn-metadata.json"), JSON.stringify({ remote: { resolved } }));
+    put(join(workspace, "yarn.lock"), resolved);
+    const count = Math.min(Number(execFileSync("getconf", ["ARG_MAX"])), 6 * 2 ** 20) / 250;
+    for (let number = 0; number < count; number++) put(join(cache, `npm-${number}`.padEnd(250, "x")), "");
+    expect(await inSession({ workspace }, "ls ~/.cache/yarn/v6")).toBe("npm-a");
   });
 
   test("the read tool sees a package's source, wherever it came from", async () => {

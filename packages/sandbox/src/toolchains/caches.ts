@@ -11,8 +11,9 @@ import type { Notice } from "../notices.ts";
 import { canonical, isFolder } from "../paths.ts";
 import { namedAddresses } from "./addresses.ts";
 import { shownAddresses } from "./apply.ts";
+import { coveredIn, coverRecords } from "./covers.ts";
 import { giveWay, hasEntries, keptFolder, keyOf, MIRRORS, mirrorsFolder, type Slot, takeSlot, WORK } from "./kept.ts";
-import { cover, coveredIn, layerOf, MIRROR_FORMAT, reflect, type Reflection } from "./mirror.ts";
+import { layerOf, MIRROR_FORMAT, reflect, type Reflection } from "./mirror.ts";
 import { isWide } from "./programs.ts";
 import { type Cache, TOOLCHAINS } from "./table.ts";
 import type { User } from "./user.ts";
@@ -142,7 +143,7 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
       );
     try {
       for (const { from, records, covers, source, links: live = [] } of shown) {
-        for (const name of from.flatMap((own) => (records ? coveredIn(own, records) : []))) cover(name, covers, source);
+        if (records) for (const own of from) coverRecords(own, records, { layer: covers, layerAbove: source }, signal);
         for (const [name, target] of live) {
           mkdirSync(dirname(join(covers, name)), { recursive: true });
           symlinkSync(target, join(covers, name));

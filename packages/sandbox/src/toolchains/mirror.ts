@@ -6,7 +6,6 @@ import {
   closeSync,
   constants,
   copyFileSync,
-  globSync,
   linkSync,
   lstatSync,
   mkdirSync,
@@ -21,12 +20,11 @@ import { attempt, codeOf } from "@fairlead/internals";
 import { readSmallFile } from "@fairlead/internals/host-files";
 import { z } from "zod";
 import { runFind } from "../find.ts";
-import { makeWhiteout } from "../libc.ts";
 import { isBare, markOf } from "./addresses.ts";
 import { awaitLock } from "./kept.ts";
 
 /** Raise it when a tool's `show` changes, so that mirrors are made anew. */
-export const MIRROR_FORMAT = 1;
+export const MIRROR_FORMAT = 2;
 /** File times come from a coarse clock. */
 const CLOCK_MS = 2000;
 const SLICE_MS = 5;
@@ -43,6 +41,8 @@ export interface Records {
    * see only what `show` gives.
    */
   covered?: readonly string[];
+  /** For a folder of a layer that is too large to mirror. In each entry that has the marker, the pattern is covered. */
+  scattered?: { folder: string; marker: string; pattern: string };
   /** A pattern for folders of content in a cache that is no layer. Each gets an overlay of its own. */
   live?: string;
   /** The arguments of a `find` for what may be mirrored. */
@@ -210,18 +210,4 @@ function share(source: string, target: string): void {
 
 function load<Value>(path: string, schema: z.ZodType<Value>): Value | undefined {
   return attempt(() => schema.parse(JSON.parse(String(readSmallFile(path, MAX_STATE_BYTES)))));
-}
-
-/** The folders of `cache` that are covered. A plain name counts even if it is not there yet. */
-export function coveredIn(cache: string, { covered = [] }: Records): string[] {
-  return [...new Set(covered.flatMap((name) => (name.includes("*") ? globSync(name, { cwd: cache }) : name)))];
-}
-
-/** Makes `layer` hide a folder of the layers beneath it. */
-export function cover(name: string, layer: string, layerAbove: string): void {
-  if (name.includes("/")) mkdirSync(dirname(join(layer, name)), { recursive: true });
-  if (makeWhiteout(join(layer, name)) || lstatSync(join(layer, name), { throwIfNoEntry: false })) return;
-  // A file hides it too, and a folder above hides the file.
-  writeFileSync(join(layer, name), "");
-  mkdirSync(join(layerAbove, name), { recursive: true });
 }

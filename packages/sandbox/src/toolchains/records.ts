@@ -181,7 +181,7 @@ const yarnRecord = z.object({
 
 /** Each unpacked package has its record inside. They are too many to mirror, so a project gets those of its lockfile. */
 export const YARN: Records = {
-  list: "v*/npm-* -maxdepth 4 -name .yarn-metadata.json",
+  list: "v* -maxdepth 5 -name .tmp -prune -o -name .yarn-metadata.json",
   stamp: { folder: "v6", leadMs: 600_000 },
   unit: dirname,
   show(name, mirror) {
@@ -251,6 +251,8 @@ const UV_BUCKETS = { simple: 48, wheels: 16, sdists: 20, "flat-index": 12, git: 
 /** A record ends with its request: the address, the reply's tag and the headers that it varies by, with nothing between. */
 export const UV: Records = {
   covered: Object.entries(UV_BUCKETS).flatMap(([name, count]) => versions(`${name}-v`, count)),
+  // The environments of `uvx` and `uv run --with` lie among the unpacked wheels.
+  scattered: { folder: "archive-v0", marker: "pyvenv.cfg", pattern: "lib/*/site-packages/*.dist-info/direct_url.json" },
   list: `simple-v* wheels-v* sdists-v* flat-index-v* git-v* ${FILES}`,
   show(name, mirror) {
     const [bucket = "", kind, index] = name.split("/");
@@ -313,16 +315,17 @@ export const CARGO_GIT: Records = { list: `. ${FILES}`, show: showClones };
 /** These clones only serve to make the archives beside them. */
 export const GO: Records = { covered: ["cache/vcs"] };
 
-/** It notes each failure with its address, beside the package. */
+/** It notes each failure with its address, beside the package. So does Eclipse. */
 export const MAVEN: Records = {
-  list: ". ! -type d ! -name '*.lastUpdated*' ! -name 'resolver-status.properties*' ! -name '*.tmp'",
+  list: ". ! -type d ! -name '*[.-]lastUpdated*' ! -name 'resolver-status.properties*' ! -name '*.tmp'",
 };
 
+/** Its tables have the address of each download, and those that it tried for a missing file. */
 export const GRADLE: Records = {
   covered: versions("metadata-2.", 128),
   list: "metadata-2.* -type f",
   show(name, mirror) {
-    if (basename(name) !== "resource-at-url.bin") return mirror.link(name);
+    if (!/^[^/]+\/[^/]+\.bin$/.test(name)) return mirror.link(name);
     const blank = (address: string): string => (mirror.knows(address) ? address : blankEnd(address, address.length));
     write(mirror, name, read(mirror.source(name)).replace(/[a-z][a-z\d]+:\/\/[!-~]+/g, blank));
   },
