@@ -1,5 +1,15 @@
 import { execFile, execFileSync, spawnSync } from "node:child_process";
-import { chmodSync, chownSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, utimesSync } from "node:fs";
+import {
+  chmodSync,
+  chownSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  rmSync,
+  symlinkSync,
+  truncateSync,
+  utimesSync,
+} from "node:fs";
 import { createServer } from "node:http";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
@@ -198,6 +208,16 @@ describe.skipIf(!canIsolate)("caches", () => {
     const left = [];
     for (const { workspace } of sizes) left.push(await inSession({ workspace }, `ls ~/${registry} | xargs`));
     expect(left).toEqual(["user", "big user", "big user", "user"]);
+  });
+
+  test("what a project's mirror shares with the user's cache does not count as its downloads", async () => {
+    const { home, workspace } = scratchHome();
+    const [folder, resolved] = [".cache/yarn/v6/npm-a/node_modules/a", "https://a.test/a.tgz"];
+    put(join(home, folder, ".yarn-metadata.json"), JSON.stringify({ remote: { resolved } }));
+    truncateSync(put(join(home, folder, "big"), ""), 11 * 2 ** 30);
+    put(join(workspace, "yarn.lock"), resolved);
+    await inSession({ workspace }, `touch ~/${folder}/own`);
+    expect(await inSession({ workspace }, `ls ~/${folder} | xargs`)).toBe("big own");
   });
 
   test("packages follow the user's cache, its records never show, and a path that is too long harms nothing", async () => {

@@ -24,6 +24,7 @@ import { promisify } from "node:util";
 import { attempt, isWithin } from "@fairlead/internals";
 import { hostProgram, readSmallText, subfolders } from "@fairlead/internals/host-files";
 import { cacheFolder } from "@fairlead/launcher/cache-folder";
+import { runFind } from "../find.ts";
 import { removeAttribute, tryLock } from "../libc.ts";
 
 const MAX_UNUSED_MS = 30 * 24 * 3600 * 1000;
@@ -39,6 +40,9 @@ const SIZE = "size";
 export const MIRRORS = "mirrors";
 /** For the overlays' own use. */
 export const WORK = "work";
+/** A mirror's hard link to a file of the user's takes no room. `du` fails for one unreadable folder, but counts the rest. */
+const LIST_SIZES = `exec 2>/dev/null; find . -mindepth 1 -maxdepth 1 ! -name ${MIRRORS} -exec du -sb {} +
+  find ${MIRRORS} -type f -links 1 -exec stat -c %s {} +`;
 
 export interface Slot {
   folder: string;
@@ -145,13 +149,10 @@ async function prune(root: string): Promise<void> {
   }
 }
 
-/** `du` is several times as fast as a walk from here. It also fails for one unreadable folder, but counts the rest. */
-function measure(slot: string): Promise<void> {
-  return new Promise((resolve) =>
-    execFile(hostProgram("du") ?? "/usr/bin/du", ["-sb", slot], (_error, report) =>
-      resolve(attempt(() => writeFileSync(join(slot, SIZE), report.split("\t")[0] ?? ""))),
-    ),
-  );
+async function measure(slot: string): Promise<void> {
+  const sizes = await runFind(LIST_SIZES, [], slot, new AbortController().signal).catch(() => undefined);
+  const bytes = sizes && (String(sizes).match(/^\d+/gm) ?? []).reduce((sum, size) => sum + Number(size), 0);
+  if (bytes !== undefined) attempt(() => writeFileSync(join(slot, SIZE), String(bytes)));
 }
 
 export function hasEntries(folder: string): boolean {
