@@ -6,6 +6,7 @@ import {
   mkdirSync,
   readdirSync,
   rmSync,
+  statSync,
   symlinkSync,
   truncateSync,
   utimesSync,
@@ -218,6 +219,19 @@ describe.skipIf(!canIsolate)("caches", () => {
     put(join(workspace, "yarn.lock"), resolved);
     await inSession({ workspace }, `touch ~/${folder}/own`);
     expect(await inSession({ workspace }, `ls ~/${folder} | xargs`)).toBe("big own");
+  });
+
+  test("a user who is not root can clear away read-only downloads, and that changes no mode in the user's cache", () => {
+    const { home } = scratchHome();
+    const [cached, slot] = [put(join(home, "cached"), ""), join(keptFolder(), "gone-0")];
+    put(join(slot, "lock"), join(home, "gone"));
+    const script = 'mkdir -p a/b/c; ln "$0" a/b/c; chmod 500 a/b/c; chmod 0 a/b; chmod 400 a';
+    execFileSync("sh", ["-ec", script, cached], { cwd: slot });
+    const program = `import { takeSlot } from ${JSON.stringify(join(import.meta.dirname, "../src/toolchains/kept.ts"))};
+      await (await takeSlot(".", ".", () => {})).close();`;
+    const powers = process.geteuid?.() === 0 ? ["--bounding-set=-dac_override,-dac_read_search"] : [];
+    execFileSync("setpriv", [...powers, process.execPath, "--input-type=module", "-e", program]);
+    expect([existsSync(slot), statSync(cached).mode & 0o111]).toEqual([false, 0]);
   });
 
   test("packages follow the user's cache, its records never show, and a path that is too long harms nothing", async () => {

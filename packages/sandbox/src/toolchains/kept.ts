@@ -1,6 +1,5 @@
 // What a project's commands have downloaded, from one sandbox to the next. Each live sandbox locks a slot to write to, and
 // reads the project's other slots.
-import { execFile } from "node:child_process";
 import { hash } from "node:crypto";
 import {
   chmodSync,
@@ -20,9 +19,8 @@ import {
 import { rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { promisify } from "node:util";
 import { attempt, isWithin } from "@fairlead/internals";
-import { hostProgram, readSmallText, subfolders } from "@fairlead/internals/host-files";
+import { readSmallText, subfolders } from "@fairlead/internals/host-files";
 import { cacheFolder } from "@fairlead/launcher/cache-folder";
 import { runFind } from "../find.ts";
 import { removeAttribute, tryLock } from "../libc.ts";
@@ -43,6 +41,10 @@ export const WORK = "work";
 /** A mirror's hard link to a file of the user's takes no room. `du` fails for one unreadable folder, but counts the rest. */
 const LIST_SIZES = `exec 2>/dev/null; find . -mindepth 1 -maxdepth 1 ! -name ${MIRRORS} -exec du -sb {} +
   find ${MIRRORS} -type f -links 1 -exec stat -c %s {} +`;
+/** Only folders, since a file may be a hard link to one of the user's. One that cannot be entered is opened at once. */
+const OPEN_FOLDERS = String.raw`find "$1" -type d \( ! -perm -500 -exec chmod u+rwx {} \; -o ! -perm -200 -exec chmod u+w {} + \)`;
+/** Closing runs to its end. */
+const UNENDING = new AbortController().signal;
 
 export interface Slot {
   folder: string;
@@ -150,7 +152,7 @@ async function prune(root: string): Promise<void> {
 }
 
 async function measure(slot: string): Promise<void> {
-  const sizes = await runFind(LIST_SIZES, [], slot, new AbortController().signal).catch(() => undefined);
+  const sizes = await runFind(LIST_SIZES, [], slot, UNENDING).catch(() => undefined);
   const bytes = sizes && (String(sizes).match(/^\d+/gm) ?? []).reduce((sum, size) => sum + Number(size), 0);
   if (bytes !== undefined) attempt(() => writeFileSync(join(slot, SIZE), String(bytes)));
 }
@@ -196,6 +198,6 @@ async function whileIdle(slot: string, work: (slot: string) => void | Promise<vo
 async function removeTree(folder: string): Promise<void> {
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });
   await remove()
-    .catch(() => promisify(execFile)(hostProgram("chmod") ?? "/bin/chmod", ["-R", "u+rwx", folder]).then(remove))
+    .catch(() => runFind(OPEN_FOLDERS, [folder], "/", UNENDING).then(remove))
     .catch(() => {});
 }
