@@ -229,8 +229,8 @@ describe.skipIf(!canIsolate)("caches", () => {
     execFileSync("sh", ["-ec", script, cached], { cwd: slot });
     const program = `import { takeSlot } from ${JSON.stringify(join(import.meta.dirname, "../src/toolchains/kept.ts"))};
       await (await takeSlot(".", ".", () => {})).close();`;
-    const powers = process.geteuid?.() === 0 ? ["--bounding-set=-dac_override,-dac_read_search"] : [];
-    execFileSync("setpriv", [...powers, process.execPath, "--input-type=module", "-e", program]);
+    const asOwner = process.geteuid?.() === 0 ? ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] : [];
+    execFileSync("env", [...asOwner, process.execPath, "--input-type=module", "-e", program]);
     expect([existsSync(slot), statSync(cached).mode & 0o111]).toEqual([false, 0]);
   });
 
