@@ -260,6 +260,23 @@ describe.skipIf(!canIsolate)("caches", () => {
     expect([output, events]).toEqual(["restored/a.jar", []]);
   });
 
+  test("uv's unpacked packages are hidden, with a warning, where no environment among them could be noticed", () => {
+    const { home, workspace } = scratchHome();
+    put(join(home, ".cache/uv/archive-v0/wheel/a.py"), "");
+    const program = `import { createSandbox } from "@fairlead/sandbox";
+      const sandbox = await createSandbox({ workspace: ${JSON.stringify(workspace)}, onEvent: ({ message }) => console.log(message) });
+      const child = sandbox.spawn("sh", ["-c", "find ~/.cache/uv -name a.py | wc -l"]);
+      for await (const chunk of child.stdout) process.stdout.write(chunk);
+      await sandbox.close();`;
+    const withWatches = (count: number) => {
+      const limit = `echo ${count} > /proc/sys/user/max_inotify_watches; exec "$@"`;
+      const node = [process.execPath, "--input-type=module", "-e", program];
+      return String(execFileSync("unshare", ["-Ur", "sh", "-ec", limit, "sh", ...node], { cwd: import.meta.dirname }));
+    };
+    expect(withWatches(1000)).toBe("1\n");
+    expect(withWatches(0)).toMatch(/archive-v0, which could not be watched: ENOSPC.*\n0\n$/);
+  });
+
   test("a yarn cache is shown whose names would not fit on a command line", async () => {
     const { home, workspace } = scratchHome();
     const [cache, resolved] = [join(home, ".cache/yarn/v6"), "https://a.test/a.tgz"];

@@ -143,7 +143,8 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
       );
     try {
       for (const { from, records, covers, source, links: live = [] } of shown) {
-        if (records) for (const own of from) coverRecords(own, records, { layer: covers, layerAbove: source }, signal);
+        const layers = { layer: covers, layerAbove: source };
+        if (records) for (const own of from) coverRecords(own, records, layers, { signal, onHidden: site.onHidden });
         for (const [name, target] of live) {
           mkdirSync(dirname(join(covers, name)), { recursive: true });
           symlinkSync(target, join(covers, name));
