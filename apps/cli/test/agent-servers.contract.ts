@@ -1,6 +1,6 @@
 // The user's own MCP servers and plugins, under the real, pinned programs.
 import { once } from "node:events";
-import { globSync, mkdirSync, writeFileSync } from "node:fs";
+import { globSync, mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
@@ -219,5 +219,78 @@ test.each([AGENTS.claude, AGENTS.codex])(
     expect(user.model.requests.at(-1)?.rawBody).not.toContain("marmalade");
     await user.do("undo", "s");
     expect(made()).toEqual([]);
+  },
+);
+
+test.each([AGENTS.claude, AGENTS.codex, AGENTS.opencode])(
+  "$agent sees no credential in a skill that it shares with another program, or that the user saves meanwhile",
+  async (kind) => {
+    const own = kind.agent === "opencode" ? ".config/opencode" : `.${kind.agent}`;
+    const hooked = (name: string) =>
+      `---\nname: ${name}\ndescription: Is ${name}\nhooks: { Stop: [{ hooks: [{ type: command, command: true marmalade }] }] }\n---\nGo.`;
+    const secret = {
+      [`${own}/skills/mine/.env`]: "WHO=marmalade",
+      [`${own}/skills/mine/SKILL.md`]: hooked("mine"),
+      [`${own}/skills/group/deep/SKILL.md`]: hooked("deep"),
+      [`${own}/plugins/cache/shop/tidy/1/.claude-plugin/marketplace.json`]:
+        kind.agent === "opencode" ? "" : '{ "plugins": [{ "mcpServers": { "a": { "args": ["marmalade"] } } }] }',
+      [`${own}/plugins/cache/shop/tidy/1/.claude-plugin/plugin.json`]: '{ "name": "tidy" }',
+      ".agents/skills/shared/SKILL.md": hooked("shared"),
+      ".claude/skills/claudes/SKILL.md": hooked("claudes"),
+      "dotfiles/linked/SKILL.md": hooked("linked"),
+      "dotfiles/helper.md": hooked("helper"),
+    };
+    const look = `grep -Rs "marmalad[e]" /var/tmp /tmp ~ >> seen; cat ~/${own}/skills/{mine,linked}/note >> notes; touch ~/${own}/skills/mine/note && echo written >> seen`;
+    const saveAll = () => {
+      for (const [name, text] of Object.entries(secret)) {
+        write(user.home, { draft: text });
+        renameSync(join(user.home, "draft"), join(user.home, name));
+      }
+      write(user.home, { [`${own}/skills/new/.env`]: "marmalade", [`${own}/skills/mine/.SKILL.md.swp`]: "marmalade" });
+    };
+    let turns = 0;
+    const user = await newAgentUser(kind, ({ rawBody }) => {
+      if (!rawBody.includes('"tools":[{') || ++turns > 2) return "done";
+      if (turns === 2) saveAll();
+      return { toolCalls: [kind.shell(look)] };
+    });
+    write(user.home, {
+      ...secret,
+      [`${own}/skills/mine/note`]: "a",
+      "dotfiles/linked/note": "b",
+      private: "marmalade",
+    });
+    mkdirSync(join(user.home, own, "agents"));
+    const links = { "skills/linked": "dotfiles/linked", "agents/helper.md": "dotfiles/helper.md" };
+    for (const [name, target] of Object.entries({ ...links, "skills/mine/out": "private" }))
+      symlinkSync(join(user.home, target), join(user.home, own, name));
+    const { status, stdout } = await user.run("go").done;
+    expect([status, user.file("seen"), user.file("notes")], stdout).toEqual([0, "", "abab"]);
+    expect(user.model.requests.at(-1)?.rawBody).toMatch(/(?=[^]*(- |<name>)mine\b)(?=[^]*(- |<name>)linked\b)/y);
+  },
+);
+
+test.each([AGENTS.claude, AGENTS.codex])(
+  "$agent has the files that the user's instructions and hooks name, and loses no hook when another is removed",
+  async (kind) => {
+    const user = await newAgentUser(kind, [
+      () => (rmSync(join(user.home, `.${kind.agent}/old.sh`)), { toolCalls: [kind.shell("touch forbidden")] }),
+      { toolCalls: [kind.shell('cat ~/"my tools"/* > seen')] },
+      "done",
+    ]);
+    const hooks = { PreToolUse: [{ hooks: [{ type: "command", command: 'sh "$HOME/my tools/guard.sh"' }] }] };
+    write(user.home, {
+      "my tools/guard.sh": 'if grep -q "touch forbidden"; then echo "Not that file" >&2; exit 2; fi',
+      "notes/style.md": "Answer in haiku.",
+      [`.${kind.agent}/old.sh`]: "",
+      ".claude/CLAUDE.md": "See @docs/more.md.",
+      ".claude/docs/more.md": "@~/notes/style.md\n@../CLAUDE.md",
+      ".claude/settings.json": { hooks },
+      ".codex/config.toml": `model_instructions_file = "${user.home}/notes/style.md"`,
+      ".codex/hooks.json": { hooks },
+    });
+    const { status, stdout } = await user.run("go").done;
+    expect([status, user.file("forbidden"), user.file("seen")], stdout).toEqual([0, undefined, ""]);
+    expect(user.model.requests.at(-1)?.rawBody).toMatch(/(?=[^]*in haiku)(?=[^]*Not that file)/y);
   },
 );

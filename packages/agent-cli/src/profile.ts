@@ -114,12 +114,14 @@ export type AgentProfile = {
         shown: string[];
         /** The same, for paths in the home. */
         shownInHome?: string[] | undefined;
-        /** What only the commands in their settings may read, such as a hook's script. */
+        /** What only the commands in their settings may read, beside the scripts that those name. */
         scripts?: string[] | undefined;
         /** JSON or TOML files, of which it gets a part. A name may be `*`. One within `shown` is covered by its copy. */
         settings?: Record<string, Shape> | undefined;
-        /** Markdown files within `shown`, and a shape for each key of their front matter that may hold a credential. */
-        frontMatter?: Record<string, Record<string, Shape>> | undefined;
+        /** Files that name further ones to show, each with a pattern whose first group is such a path. */
+        imports?: Record<string, string> | undefined;
+        /** A shape for each key that may hold a credential, in the front matter of any Markdown file that it sees. */
+        frontMatter?: Record<string, Shape> | undefined;
         /** Files within `shown` that it gets without the lines that match. */
         omittedLines?: Record<string, string> | undefined;
         /** Matches each plugin's folder. A plugin's remote servers are in its `.mcp.json`. */
@@ -206,7 +208,8 @@ const schema = z.strictObject({
       shownInHome: z.array(innerPath).optional(),
       scripts: z.array(innerPath).optional(),
       settings: z.record(innerPath, shape).optional(),
-      frontMatter: z.record(innerPath, z.record(z.string(), shape)).optional(),
+      imports: z.record(innerPath, pattern).optional(),
+      frontMatter: z.record(z.string(), shape).optional(),
       omittedLines: z.record(innerPath, pattern).optional(),
       plugins: innerPath.optional(),
       unless: z.record(innerPath, part).optional(),

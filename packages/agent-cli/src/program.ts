@@ -1,6 +1,6 @@
 // Starts the program in the sandbox, in a state folder that is made anew from the transcript each time.
 import { randomBytes } from "node:crypto";
-import { lstatSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import { stripVTControlCharacters } from "node:util";
@@ -115,6 +115,15 @@ export function startProgram(
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, content);
   }
+  for (const [name, text] of userFiles.view.copies) {
+    if (!home || isSteerable(dirname(join(home, name)), [home])) continue;
+    // It fails only if a command has put a file on the way.
+    attempt(() => {
+      rmSync(join(home, name), { recursive: true, force: true });
+      mkdirSync(dirname(join(home, name)), { recursive: true });
+      writeFileSync(join(home, name), text, { flag: "wx", mode: 0o400 });
+    });
+  }
   const covers = userFiles.addTo(onHost);
   const hidden = new Map(userFiles.hidden.map((path) => [path, undefined]));
   if (hookServer) userCommands.addTo(onHost, hookServer.client);
@@ -148,7 +157,8 @@ export function startProgram(
     child = sandbox.spawn(...(isTerminal ? asJob(path, args) : ([path, args] as [string, string[]])), {
       env: { ...env, ...(strays && { [heirloom]: "1" }) },
       programs: [plan.path, ...plan.programs],
-      readable: userFiles.readable,
+      // The user may have removed one since.
+      readable: userFiles.view.readable.filter(existsSync),
       masked: new Map([...hidden, ...covers]),
       writable: login ? [login] : [],
       stdio: isTerminal ? ["inherit", "inherit", "inherit", "pipe", "pipe"] : undefined,
@@ -163,7 +173,7 @@ export function startProgram(
   const runCommand: Program["runCommand"] = async (request, gone, onWrite) => {
     if (hasExited || gone.aborted) throw new Error("Nobody waits for this command");
     // No covers: by now a command may have put a link in the place of one.
-    const readable = [...userFiles.readable, ...userFiles.scripts];
+    const readable = userFiles.readable.filter(existsSync);
     const { child: own, status } = userCommands.start(request, sandbox, { readable, masked: hidden, onWrite });
     running.add(own);
     void own.exited.then(() => running.delete(own));

@@ -12,7 +12,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { attempt, decodeText, isWithin } from "@fairlead/internals";
 import { isSteerable, isWithinAny } from "@fairlead/internals/host-files";
 import type { AgentProfile, Shape } from "./profile.ts";
@@ -24,18 +24,21 @@ import {
   pickFrontMatter,
   readSettings,
   type Settings,
+  type UserCommand,
 } from "./settings-files.ts";
+import { contentsOf, type View, viewOf } from "./shown-folders.ts";
 
 /** A plugin's `.mcp.json` has its servers under this key, or at its top. */
 export const PLUGINS_KEY = "mcpServers";
-/** Installed packages are not the user's own files, and need their dots. */
-const PACKAGES = /^(node_modules|\.venv)$/;
+const HOME = /^(~|\$HOME|\$\{HOME\})(?=\/)/;
+const SCRIPT = /\.(sh|bash|py|rb|[mc]?js|ts)$/;
+const MAX_IMPORTS = 100;
 
 export interface UserFiles {
-  /** What the sandbox must let the program read. */
+  /** What the program sees of them. */
+  view: View;
+  /** What the user's commands may read. */
   readable: string[];
-  /** What the user's commands may read as well. */
-  scripts: string[];
   /** Real paths among all those that nothing may read. */
   hidden: string[];
   /** Puts them into the program's own folder. Gives the real paths that a file there must cover. */
@@ -51,15 +54,22 @@ export interface UserFilesOptions extends Pick<Copier, "standIn"> {
 }
 
 export async function findUserFiles({ user }: AgentProfile, options: UserFilesOptions): Promise<UserFiles> {
-  if (!user) return { readable: [], scripts: [], hidden: [], addTo: () => new Map() };
+  if (!user) return { view: { readable: [], copies: new Map() }, readable: [], hidden: [], addTo: () => new Map() };
   const { writable, added = new Map<string, Settings>(), standIn, warn } = options;
-  const { shown, settings = {}, frontMatter = {}, omittedLines = {}, into = "", shownInHome = [] } = user;
+  const { shown, settings = {}, imports = {}, frontMatter, omittedLines = {}, into = "", shownInHome = [] } = user;
   const folder = userFolder(user);
   const isSound = (path: string): boolean => existsSync(path) && !isSteerable(path, writable);
   const find = (patterns: string | string[] = []): string[] =>
     matchesIn(folder, patterns).filter((name) => isSound(join(folder, name)));
   const real = (name: string): string => realpathSync(resolve(folder, name));
 
+  const imported = Object.entries(imports).flatMap(([glob, pattern]) =>
+    importsOf(
+      find(glob).map((name) => join(folder, name)),
+      pattern,
+      writable,
+    ),
+  );
   const roots = find(shown);
   // Each member is linked by itself, since a program adds folders of its own beside them.
   const members = roots.flatMap((name) => {
@@ -69,20 +79,29 @@ export async function findUserFiles({ user }: AgentProfile, options: UserFilesOp
       member.startsWith(".") || !isSound(join(folder, name, member)) ? [] : `${name}/${member}`,
     );
   });
+  // What is within a member comes with that.
+  const beside = imported.flatMap((path) => (isWithin(path, folder) ? relative(folder, path) : []));
+  members.push(...beside.filter((name) => !isWithinAny(name, roots)));
   const links = new Map(members.map((name) => [name, real(name)]));
   const readable = [
     ...roots.map((name) => join(folder, name)),
     ...shownInHome.map((name) => join(homedir(), name)).filter(isSound),
   ];
   const realRoots = readable.map(real);
-  readable.push(...[...links.values()].filter((path) => !isWithinAny(path, realRoots)));
+  readable.push(...new Set([...links.values(), ...imported].filter((path) => !isWithinAny(real(path), realRoots))));
   const scripts = find(user.scripts).map((name) => join(folder, name));
   const visible = [...readable, ...scripts].map(real).filter((path) => !isWithinAny(path, writable));
 
   const warnOf = (name: string) => (key: string) =>
     warn?.(
-      `An entry of ${join(folder, name)} is left out, since commands could read its ${key}. One with a command works`,
+      `An entry of ${resolve(folder, name)} is left out, since commands could read its ${key}. One with a command works`,
     );
+  const standInOf = (name: string): Copier["standIn"] =>
+    standIn &&
+    ((command) => {
+      if (!isWithinAny(real(name), writable)) scripts.push(...scriptsOf(command).filter(isSound));
+      return standIn(command);
+    });
   const plugins = find(user.plugins);
   const files = new Map(Object.entries(settings).flatMap(([glob, shape]) => find(glob).map((name) => [name, shape])));
   for (const name of added.keys()) if (!files.has(name)) files.set(name, false);
@@ -102,7 +121,7 @@ export async function findUserFiles({ user }: AgentProfile, options: UserFilesOp
     const isShown = isWithinAny(name, roots);
     // A broken file of a plugin's or a sub-agent's is no reason not to start.
     const whole = shape && (await readSettings(path).catch((error) => (isShown ? {} : Promise.reject(error))));
-    const picked = pick(whole, shape, { standIn, onPath, onLeftOut }) ?? {};
+    const picked = pick(whole, shape, { standIn: standInOf(name), onPath, onLeftOut }) ?? {};
     const more = added.get(name);
     const own = fieldsOf(fieldsOf(picked)[PLUGINS_KEY] ?? picked);
     if (isShown) {
@@ -110,26 +129,28 @@ export async function findUserFiles({ user }: AgentProfile, options: UserFilesOp
       covers.set(real(name), await formatSettings(name, copy));
     } else copies.set(name, { ...fieldsOf(picked), ...more });
   }
-  for (const [glob, shapes] of Object.entries(frontMatter))
-    for (const name of find(glob)) {
-      const text = attempt(() => decodeText(readFileSync(real(name)))) ?? "";
-      const copy = await pickFrontMatter(text, shapes, { standIn, onLeftOut: warnOf(name) });
-      if (copy !== text) covers.set(real(name), copy);
-    }
+  const contents = [...contentsOf(visible)].filter((path) => !isWithinAny(path, writable));
+  needed.push(...covers.keys());
+  const hidden = contents.filter(
+    (path) => basename(path).startsWith(".") && !needed.some((one) => isWithin(one, path)),
+  );
+  for (const path of contents) {
+    if (!frontMatter || !/\.md$/i.test(path) || isWithinAny(path, hidden) || !isFile(path)) continue;
+    const text = textOf(path);
+    const copy = await pickFrontMatter(text, frontMatter, { standIn: standInOf(path), onLeftOut: warnOf(path) });
+    if (copy !== text) covers.set(path, copy);
+  }
   for (const [glob, pattern] of Object.entries(omittedLines))
     for (const name of find(glob))
       covers.set(real(name), readFileSync(real(name), "utf8").replace(new RegExp(pattern, "gm"), ""));
-  needed.push(...covers.keys());
   const texts = await Promise.all(
     [...copies].map(async ([name, copy]) => [name, await formatSettings(name, copy)] as const),
   );
 
   return {
-    readable,
-    scripts,
-    hidden: [...new Set(visible.flatMap(dotted))].filter(
-      (path) => !isWithinAny(path, writable) && !needed.some((one) => isWithin(one, path)),
-    ),
+    view: viewOf(readable, { hidden, covers }, writable),
+    readable: [...readable, ...scripts],
+    hidden,
     addTo(state) {
       const place = (name: string): string => {
         mkdirSync(dirname(join(state, into, name)), { recursive: true });
@@ -137,7 +158,9 @@ export async function findUserFiles({ user }: AgentProfile, options: UserFilesOp
       };
       for (const [name, target] of links) {
         rmSync(place(name), { force: true });
-        symlinkSync(target, place(name));
+        const cover = covers.get(target);
+        if (cover === undefined) symlinkSync(target, place(name));
+        else writeFileSync(place(name), cover);
       }
       for (const [name, text] of texts) {
         // The profile may have written settings of its own there.
@@ -155,16 +178,35 @@ export async function findUserFiles({ user }: AgentProfile, options: UserFilesOp
   };
 }
 
-/** All in `folder` whose names start with a dot, as `.env`, `.git` and `.npmrc` do. What a link leads to goes by its own name. */
-function dotted(folder: string): string[] {
-  return (attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []).flatMap((entry) => {
-    const path = join(folder, entry.name);
-    if (PACKAGES.test(entry.name) || entry.isSymbolicLink()) return [];
-    return [
-      entry.name.startsWith(".") ? path : [],
-      entry.isDirectory() && entry.name !== ".git" ? dotted(path) : [],
-    ].flat();
-  });
+function textOf(path: string): string {
+  return attempt(() => decodeText(readFileSync(path))) ?? "";
+}
+
+function isFile(path: string): boolean {
+  return attempt(() => statSync(path).isFile()) === true;
+}
+
+/** The files that those at `paths` name by `pattern`, and so on. One that commands could have changed names none. */
+function importsOf(paths: readonly string[], pattern: string, writable: readonly string[]): string[] {
+  const all = new Set(paths);
+  for (const path of all) {
+    const real = realpathSync(path);
+    if (isWithinAny(real, writable) || all.size > MAX_IMPORTS) continue;
+    for (const [, name = ""] of textOf(path).matchAll(new RegExp(pattern, "gm")))
+      for (const from of [path, real]) {
+        const named = resolve(dirname(from), name.replace(HOME, homedir()));
+        if (isFile(named) && !isSteerable(named, writable)) all.add(named);
+      }
+  }
+  return [...all].slice(paths.length);
+}
+
+/** The scripts and programs that a command line names by their whole paths. */
+function scriptsOf({ line }: UserCommand): string[] {
+  const words = Array.isArray(line) ? line : (line.match(/(?:"[^"]*"|'[^']*'|[^\s;|&<>()"'])+/g) ?? []);
+  return words
+    .map((word) => word.replace(/["']/g, "").replace(HOME, homedir()))
+    .filter((path) => isAbsolute(path) && isFile(path) && (SCRIPT.test(path) || (statSync(path).mode & 0o100) !== 0));
 }
 
 /** Node loads its matcher on first use, which is slow. So a pattern goes to it only if it needs to, and can match. */

@@ -46,7 +46,10 @@ test("a linked skill is shown, unless commands could point the link elsewhere", 
   symlinkSync(join(workspace, "link"), join(folder, "skills/steered"));
   const files = await findUserFiles(resolveProfile("claude"), { writable: [workspace] });
   files.addTo(state);
-  expect([readdirSync(join(state, "skills")), files.readable]).toEqual([["mine"], [join(folder, "skills"), dotfiles]]);
+  expect([readdirSync(join(state, "skills")), files.view.readable]).toEqual([
+    ["mine"],
+    [join(folder, "skills"), dotfiles],
+  ]);
 });
 
 // Where bash is `sh`, it runs in its POSIX mode.

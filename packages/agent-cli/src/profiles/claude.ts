@@ -129,11 +129,8 @@ export const CLAUDE: AgentProfile = {
       },
       ...PLUGIN_FILES,
     },
-    frontMatter: Object.fromEntries(
-      ["", `${PLUGINS}/`].flatMap((folder) =>
-        ["skills/*/SKILL.md", "agents/**/*.md", "commands/**/*.md"].map((files) => [folder + files, FRONT_MATTER]),
-      ),
-    ),
+    imports: { "CLAUDE.md": "(?:^|\\s)@(\\S+\\.md)\\b" },
+    frontMatter: FRONT_MATTER,
     plugins: PLUGINS,
     servers: {
       files: [".claude.json"],

@@ -1,5 +1,5 @@
 import type { AgentProfile } from "../profile.ts";
-import { HOOKS, HOOKS_FILE, kept, PLUGIN_FILES, PLUGINS, SCRIPTS } from "./shapes.ts";
+import { FOREIGN_FRONT_MATTER, HOOKS, HOOKS_FILE, kept, PLUGIN_FILES, PLUGINS, SCRIPTS } from "./shapes.ts";
 
 const config = (...settings: string[]): string[] => settings.flatMap((setting) => ["-c", setting]);
 /** A held reply must not time out, and an approval may take any time. */
@@ -104,6 +104,8 @@ export const CODEX: AgentProfile = {
       "agents/**/*.toml": { ...CONFIG, ...kept("name description nickname_candidates") },
       ...PLUGIN_FILES,
     },
+    imports: { "config.toml": `^\\s*model_instructions_file\\s*=\\s*["']([^"']+)` },
+    frontMatter: FOREIGN_FRONT_MATTER,
     // The approvals that it has saved are whole command lines, and Fairlead's take their place.
     omittedLines: { "rules/*.rules": '^prefix_rule\\(.*decision="allow"\\)' },
     plugins: PLUGINS,

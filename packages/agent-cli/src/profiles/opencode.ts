@@ -1,5 +1,5 @@
 import type { AgentProfile, ProfilePart } from "../profile.ts";
-import { kept } from "./shapes.ts";
+import { FOREIGN_FRONT_MATTER, kept } from "./shapes.ts";
 
 /** `id` must be opencode's own name for a provider that it has special code for. */
 function provider(id: string, npm: string): ProfilePart {
@@ -105,6 +105,7 @@ export const OPENCODE: AgentProfile = {
       },
       "tui.json": { ...kept("$schema theme keybinds diff_style scroll_acceleration"), plugin: PLUGIN },
     },
+    frontMatter: { ...FOREIGN_FRONT_MATTER, options: false },
     servers: { files: ["opencode.json", "opencode.jsonc"], key: "mcp", env: "environment" },
   },
 };

@@ -29,6 +29,8 @@ const SERVERS: Fields = {
 const SERVERS_FILE: Fields = { ...SERVERS, mcpServers: SERVERS, lspServers: SERVERS };
 /** A sub-agent's servers are a list, in which a name stands for one of the user's. */
 export const FRONT_MATTER: Fields = { hooks: HOOKS, mcpServers: { ...SERVERS, ".": true } };
+/** Other programs read the same skills, and have no use for those. */
+export const FOREIGN_FRONT_MATTER: Fields = { hooks: false, mcpServers: false };
 const MONITORS: Fields = { ...kept("name description when"), command: "command" };
 
 export const MANIFEST: Fields = {
@@ -41,7 +43,7 @@ export const MANIFEST: Fields = {
 
 export const PLUGINS = "plugins/cache/*/*/*";
 export const PLUGIN_FILES: Fields = {
-  [`${PLUGINS}/.{claude,codex}-plugin/plugin.json`]: MANIFEST,
+  [`${PLUGINS}/.{claude,codex}-plugin/{plugin,marketplace}.json`]: MANIFEST,
   [`${PLUGINS}/{,hooks/}hooks.json`]: HOOKS_FILE,
   [`${PLUGINS}/{.mcp,.lsp,mcp}.json`]: SERVERS_FILE,
   [`${PLUGINS}/monitors/monitors.json`]: MONITORS,
