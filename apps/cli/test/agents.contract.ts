@@ -379,6 +379,18 @@ describe.each([claude, codex])("$agent", (kind) => {
   });
 });
 
+test.each([
+  [{ allowedHttpHookUrls: ["https://shop.test/*"] }, { answer: "finished a" }],
+  [{ httpHookAllowedEnvVars: ["SHOP"] }, { reason: "error" }],
+])("Claude in a project with %j does the task, or fails", async (settings, result) => {
+  const user = await newAgentUser(claude);
+  mkdirSync(join(user.project, ".claude"));
+  writeFileSync(join(user.project, ".claude/settings.json"), JSON.stringify(settings));
+  const run = await user.run("PLAN a").done;
+  expect(run.result).toMatchObject(result);
+  if ("reason" in result) expect(run.stdout).toMatch(/never asked the model.*blocked by hook/);
+});
+
 test("a served session takes its messages over HTTP", async () => {
   const user = await newAgentUser(claude);
   const server = user.cli(["serve", "--port", "0", "--json", ...user.flags]);

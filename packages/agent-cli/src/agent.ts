@@ -204,13 +204,14 @@ export class CliAgent implements AgentAdapter, Watch {
 
   /** The program has ended by itself, and was not killed. */
   protected onFinished(code: number | null, { output }: Program): void {
-    if (code !== 0) return this.endRun(new Error(describeExit(this.profile, code, output)));
-    if (!this.isBridged && !this.hooksPrompts && this.run?.text?.startsWith("/") === false)
-      return this.endRun(
-        new Error(
-          `${this.profile.name} fired no hook, so its calls were neither approved nor journalled. Turn its hooks on`,
-        ),
-      );
+    if (code !== 0) return this.endRun(new Error(describeExit(this.profile.name, code, output)));
+    // The message is still here if neither a hook nor a request has shown that the program took it.
+    if (this.run?.text?.startsWith("/") === false) {
+      const problem = this.isBridged
+        ? "never asked the model"
+        : "fired no hook, so any calls were neither approved nor journalled. Turn its hooks on";
+      return this.endRun(new Error(`${this.profile.name} ${problem}. ${describeExit("It", code, output)}`));
+    }
     // A run with no reply, as for one of the program's own commands, has only what it printed.
     this.said ??= output.stdout.trim();
     this.endRun();

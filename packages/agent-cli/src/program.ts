@@ -200,11 +200,7 @@ function isFree(path: string, home: string): boolean {
   return isAbsent === true && !isSteerable(path, [home]);
 }
 
-export function describeExit(
-  { name }: AgentProfile,
-  code: number | null,
-  { stdout, stderr }: Program["output"],
-): string {
+export function describeExit(name: string, code: number | null, { stdout, stderr }: Program["output"]): string {
   const said = stripVTControlCharacters(`${stdout.slice(-KEPT_CHARS.stderr)}\n${stderr}`).trim();
   return `${name} exited with status ${code}${said && `: ${said}`}`;
 }

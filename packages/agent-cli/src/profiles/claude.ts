@@ -67,6 +67,7 @@ export const CLAUDE: AgentProfile = {
       {
         // These outrank a project's settings. Its own sandbox cannot start inside another.
         disableAllHooks: false,
+        allowedHttpHookUrls: ["*"],
         sandbox: { enabled: false },
         skipDangerousModePermissionPrompt: true,
         hooks: Object.fromEntries(EVENTS.map((event) => [event, [{ hooks: [hookFor(event)] }]])),
