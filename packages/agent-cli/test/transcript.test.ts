@@ -147,3 +147,17 @@ test("a note that a call has started does not make Claude's conversation whole",
     false,
   ]);
 });
+
+test("Codex's event about a reply does not pass for the reply", () => {
+  const [folder, transcript] = [tempDir(), new Transcript()];
+  transcript.setId("t");
+  transcript.unpack(folder, resolveProfile("codex"));
+  transcript.mark("All done", 0);
+  mkdirSync(join(folder, "sessions"));
+  const isCaughtUp = ["event_msg", "response_item"].map((type) => {
+    appendFileSync(join(folder, "sessions/t.jsonl"), `${JSON.stringify({ type, payload: { text: "All done" } })}\n`);
+    transcript.capture();
+    return transcript.isCaughtUp;
+  });
+  expect(isCaughtUp).toEqual([false, true]);
+});

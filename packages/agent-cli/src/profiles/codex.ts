@@ -81,6 +81,8 @@ export const CODEX: AgentProfile = {
   login: { args: RUN_HOOKS, hosts: ["chatgpt.com", "auth.openai.com", "api.openai.com"], links: ["auth.json"] },
   conversation: ["sessions"],
   mainFile: "{id}.jsonl",
+  // An event has a reply's text before the reply is there, and its reasoning alone would be refused.
+  replyLine: '"type":"response_item"',
   idHeader: "thread-id",
   threadHeader: "thread-id",
   requests: [
