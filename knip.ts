@@ -52,7 +52,7 @@ const KIT_DEPENDENCIES = [...dependenciesOf("packages/cli-kit"), "@modelcontextp
 
 export default {
   ignoreExportsUsedInFile: { interface: true, type: true },
-  ignoreBinaries: ["bwrap", "openssl", "tsc", "tsup"],
+  ignoreBinaries: ["bwrap", "openssl", "tsc", "tsup", "unshare"],
   tsup: true,
   vitest: true,
   ignoreDependencies: TOOLS,
