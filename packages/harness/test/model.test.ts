@@ -10,7 +10,7 @@ const LOCAL = "http://127.0.0.1:1/v1";
 const request = { body: { model: "m", messages: [{ role: "user", content: "Hi" }] } };
 
 beforeEach(() => {
-  for (const name of ["OPENAI_API_KEY", "TINKER_API_KEY"]) vi.stubEnv(name, undefined);
+  for (const name of ["OPENAI_API_KEY", "TINKER_API_KEY", "ANTHROPIC_BASE_URL"]) vi.stubEnv(name, undefined);
   vi.stubEnv("ANTHROPIC_API_KEY", " dummy\n");
 });
 afterEach(() => void vi.unstubAllEnvs());
@@ -43,6 +43,22 @@ test.each<[EndpointOptions, string, RegExp]>([
   expect(() => resolveEndpoint(options)).toThrow(
     expect.objectContaining({ code, message: expect.stringMatching(message) }),
   );
+});
+
+test.each([
+  ["anthropic/m", "ANTHROPIC", "https://api.anthropic.com"],
+  ["openai/m", "OPENAI", "https://api.openai.com/v1"],
+  ["openai-responses/m", "OPENAI", "https://api.openai.com/v1"],
+])("the key of a gateway that the environment names does not go to the maker of %s", (model, name, maker) => {
+  vi.stubEnv(`${name}_API_KEY`, "dummy");
+  vi.stubEnv(`${name}_BASE_URL`, LOCAL);
+  expect(() => resolveEndpoint({ model })).toThrow(`${name}_BASE_URL is set, but is not used: give its value as`);
+  for (const baseUrl of [LOCAL, maker]) expect(resolveEndpoint({ model, baseUrl }).baseUrl).toBe(baseUrl);
+  expect(resolveEndpoint({ model, apiKey: "given" }).baseUrl).toBe(maker);
+  for (const harmless of ["", `${maker}/`]) {
+    vi.stubEnv(`${name}_BASE_URL`, harmless);
+    expect(resolveEndpoint({ model }).baseUrl).toBe(maker);
+  }
 });
 
 test("settings go over what the catalogue knows", async () => {

@@ -50,7 +50,18 @@ export function resolveEndpoint(options: EndpointOptions): Endpoint {
     const alternative = mayGoWithout ? `, or give ${labelOf("baseUrl", labels)} for a server that needs none` : "";
     throw new HarnessError("missing_key", `${problem}: put your key in it${alternative}`);
   }
+  if (apiKey && mayGoWithout && options.needsKey !== false && (options.apiKey ?? settings.baseUrl) === undefined)
+    refuseGatewayKey(keyVariable, url, labels);
   return { ...name, api: known.api, baseUrl, keyVariable, apiKey, headers: checkHeaders(headers, labels) };
+}
+
+/** The makers' own clients send the key to the address in `…_BASE_URL`. So it, and the work, may not be for the maker. */
+function refuseGatewayKey(keyVariable: string, maker: URL, labels: SettingLabels | undefined): void {
+  const variable = keyVariable.replace(/_API_KEY$/, "_BASE_URL");
+  const address = process.env[variable]?.trim();
+  if (!address || URL.parse(address)?.origin === maker.origin) return;
+  const fix = `give its value as ${labelOf("baseUrl", labels)}, with ${labelOf("apiKeyEnv", labels)} ${keyVariable}`;
+  throw invalid(`${variable} is set, but is not used: ${fix}, or unset it to use ${maker.host}`);
 }
 
 function parseName(
