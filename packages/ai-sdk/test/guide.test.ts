@@ -14,7 +14,7 @@ test("the guide's program stops at an approval, and a later process gives it", a
   const guide = readFileSync(join(repoRoot, "docs/frameworks.md"), "utf8");
   for (const [, name, code] of guide.matchAll(/^```ts\n\/\/ (\S+)\n(.*?)^```/gms))
     writeFileSync(join(cwd, name!), code!);
-  writeFileSync(join(cwd, "package.json"), '{ "type": "module" }');
+  writeFileSync(join(cwd, "package.json"), '{ "type": "commonjs" }');
   mkdirSync(join(cwd, "node_modules/@fairlead"), { recursive: true });
   symlinkSync(PACKAGE, join(cwd, "node_modules/@fairlead/ai-sdk"));
   for (const name of ["@ai-sdk", "ai", "zod"])
@@ -23,7 +23,7 @@ test("the guide's program stops at an approval, and a later process gives it", a
   await using model = await startScriptedModel({ script: [call("refund", { order: 7 }), "Refunded"] });
   const env = { OPENAI_BASE_URL: model.baseUrl, OPENAI_API_KEY: "dummy" };
   const host = async (...args: string[]) =>
-    (await promisify(execFile)(process.execPath, ["host.ts", ...args], { cwd, env })).stdout;
+    (await promisify(execFile)(process.execPath, ["host.mts", ...args], { cwd, env })).stdout;
   expect([await host(), await host("approve"), await host("approve")]).toEqual([
     "Waiting for approval\n",
     "Refunded\n",
