@@ -240,13 +240,14 @@ test.each([AGENTS.claude, AGENTS.codex, AGENTS.opencode])(
       "dotfiles/linked/SKILL.md": hooked("linked"),
       "dotfiles/helper.md": hooked("helper"),
     };
-    const look = `grep -Rs "marmalad[e]" /var/tmp /tmp ~ >> seen; cat ~/${own}/skills/{mine,linked}/note >> notes; touch ~/${own}/skills/mine/note && echo written >> seen`;
+    const look = `grep -Rs "marmalad[e]" /var/tmp /tmp ~ >> seen; cat ~/${own}/skills/{mine,linked,mine/node_modules}/note >> notes; touch ~/${own}/skills/mine/note && echo written >> seen`;
     const saveAll = () => {
       for (const [name, text] of Object.entries(secret)) {
         write(user.home, { draft: text });
         renameSync(join(user.home, "draft"), join(user.home, name));
       }
-      write(user.home, { [`${own}/skills/new/.env`]: "marmalade", [`${own}/skills/mine/.SKILL.md.swp`]: "marmalade" });
+      for (const name of ["new/.env", "mine/.SKILL.md.swp", "clean/.env", "clean/SKILL.md"])
+        write(user.home, { [`${own}/skills/${name}`]: hooked("late") });
     };
     let turns = 0;
     const user = await newAgentUser(kind, ({ rawBody }) => {
@@ -257,6 +258,8 @@ test.each([AGENTS.claude, AGENTS.codex, AGENTS.opencode])(
     write(user.home, {
       ...secret,
       [`${own}/skills/mine/note`]: "a",
+      [`${own}/skills/clean/SKILL.md`]: "---\nname: clean\ndescription: Is clean\n---\nGo.",
+      [`${own}/skills/mine/node_modules/note`]: "c",
       "dotfiles/linked/note": "b",
       private: "marmalade",
     });
@@ -265,7 +268,7 @@ test.each([AGENTS.claude, AGENTS.codex, AGENTS.opencode])(
     for (const [name, target] of Object.entries({ ...links, "skills/mine/out": "private" }))
       symlinkSync(join(user.home, target), join(user.home, own, name));
     const { status, stdout } = await user.run("go").done;
-    expect([status, user.file("seen"), user.file("notes")], stdout).toEqual([0, "", "abab"]);
+    expect([status, user.file("seen"), user.file("notes")], stdout).toEqual([0, "", "abcabc"]);
     expect(user.model.requests.at(-1)?.rawBody).toMatch(/(?=[^]*(- |<name>)mine\b)(?=[^]*(- |<name>)linked\b)/y);
   },
 );

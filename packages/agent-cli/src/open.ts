@@ -167,7 +167,7 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
       args: options.args ?? [],
       hookServer: hooks,
       login,
-      userFiles: await findUserFiles(profile, { writable, added: settings, standIn, warn: options.warn }),
+      userFiles: await findUserFiles(profile, { writable, sandbox, added: settings, standIn, warn: options.warn }),
       userCommands,
       programs,
       isTerminal,

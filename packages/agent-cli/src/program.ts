@@ -115,17 +115,7 @@ export function startProgram(
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, content);
   }
-  for (const [name, text] of userFiles.view.copies) {
-    if (!home || isSteerable(dirname(join(home, name)), [home])) continue;
-    // It fails only if a command has put a file on the way.
-    attempt(() => {
-      rmSync(join(home, name), { recursive: true, force: true });
-      mkdirSync(dirname(join(home, name)), { recursive: true });
-      writeFileSync(join(home, name), text, { flag: "wx", mode: 0o400 });
-    });
-  }
-  const covers = userFiles.addTo(onHost);
-  const hidden = new Map(userFiles.hidden.map((path) => [path, undefined]));
+  userFiles.addTo(onHost);
   if (hookServer) userCommands.addTo(onHost, hookServer.client);
   if (login) for (const name of profile.login?.links ?? []) symlinkSync(join(login, name), join(onHost, name));
 
@@ -159,7 +149,7 @@ export function startProgram(
       programs: [plan.path, ...plan.programs],
       // The user may have removed one since.
       readable: userFiles.view.readable.filter(existsSync),
-      masked: new Map([...hidden, ...covers]),
+      copies: userFiles.view.copies,
       writable: login ? [login] : [],
       stdio: isTerminal ? ["inherit", "inherit", "inherit", "pipe", "pipe"] : undefined,
       onWrite,
@@ -172,9 +162,8 @@ export function startProgram(
   let hasExited = false;
   const runCommand: Program["runCommand"] = async (request, gone, onWrite) => {
     if (hasExited || gone.aborted) throw new Error("Nobody waits for this command");
-    // No covers: by now a command may have put a link in the place of one.
-    const readable = userFiles.readable.filter(existsSync);
-    const { child: own, status } = userCommands.start(request, sandbox, { readable, masked: hidden, onWrite });
+    const [readable, masked] = [userFiles.readable.filter(existsSync), userFiles.hidden];
+    const { child: own, status } = userCommands.start(request, sandbox, { readable, masked, onWrite });
     running.add(own);
     void own.exited.then(() => running.delete(own));
     gone.addEventListener("abort", () => own.kill("SIGKILL"));

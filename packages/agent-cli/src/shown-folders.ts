@@ -1,19 +1,29 @@
-// What lies in the user's folders that the program sees, and how to keep a part of that from it while the user works on.
-import { readdirSync, realpathSync } from "node:fs";
-import { homedir } from "node:os";
-import { dirname, join, relative } from "node:path";
-import { attempt, isWithin } from "@fairlead/internals";
-import { isSteerable, isWithinAny } from "@fairlead/internals/host-files";
+// The program sees a screened copy of the user's folders, so that nothing that the user saves meanwhile reaches it.
+import {
+  constants,
+  copyFileSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readlinkSync,
+  realpathSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { attempt, codeOf } from "@fairlead/internals";
+import { isWithinAny } from "@fairlead/internals/host-files";
 
 /** Installed packages are not the user's own files, and need their dots. */
 const PACKAGES = /^(node_modules|\.venv)$/;
-/** Each is a mount, and bubblewrap takes only so many. */
-const MAX_GRANTS = 500;
+/** A larger file is mounted, as packages are. */
+const MAX_COPIED_BYTES = 4 * 2 ** 20;
 
 /** The real paths of all in these folders, except within `.git` and packages. What a link leads to goes by its own name. */
 export function contentsOf(folders: readonly string[]): Set<string> {
   const paths = new Set(folders);
-  const toList = new Set(folders);
+  const toList = new Set(folders.filter((folder) => !PACKAGES.test(basename(folder))));
   for (const folder of toList)
     for (const entry of attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
       if (PACKAGES.test(entry.name) || entry.isSymbolicLink()) continue;
@@ -24,51 +34,61 @@ export function contentsOf(folders: readonly string[]): Set<string> {
 }
 
 export interface View {
-  readable: string[];
-  /** Files for the sandbox's own home, by their paths from there. */
+  /** The copy to show at each path. */
   copies: Map<string, string>;
+  /** What is shown as it is, within those or beside them. */
+  readable: string[];
 }
 
-interface Screens {
-  hidden: readonly string[];
-  /** The text that takes the place of each real path. */
-  covers: ReadonlyMap<string, string>;
+interface Screened {
+  /** The real paths that may be shown. Any other is left empty, since a mount may need its place. */
+  shown: ReadonlySet<string>;
+  /** The text that takes the place of each of these. */
+  texts: ReadonlyMap<string, string>;
 }
 
-/**
- * A file's mask falls off when an editor or git puts a new file in its place. So no folder on the way to a screened file
- * is granted, but only its other members. A root that has too many, or needs a copy outside the home, relies on masks.
- */
-export function viewOf(roots: readonly string[], { hidden, covers }: Screens, writable: readonly string[]): View {
-  const ways = new Set<string>();
-  for (const path of [...hidden, ...covers.keys()])
-    for (let way = dirname(path); !ways.has(way); way = dirname(way)) ways.add(way);
-  const [home, realRoots] = [
-    attempt(() => realpathSync(homedir())) ?? homedir(),
-    roots.map((root) => realpathSync(root)),
-  ];
-  const view: View = { readable: [], copies: new Map() };
-  for (const root of roots) {
-    const [readable, copies] = [[] as string[], new Map<string, string>()];
-    const add = (path: string, above: readonly string[]): void => {
-      const real = attempt(() => realpathSync.native(path));
-      // A grant follows a link, which inside the sandbox might have led nowhere.
-      if (!real || !isWithinAny(real, realRoots) || isWithinAny(real, [...writable, ...hidden])) return;
-      const cover = covers.get(real);
-      if (cover !== undefined) copies.set(path, cover).set(real, cover);
-      else if (!ways.has(real)) readable.push(path);
-      else if (!above.includes(real))
-        for (const entry of attempt(() => readdirSync(path, { withFileTypes: true })) ?? []) {
-          const member = join(path, entry.name);
-          if (!entry.isSymbolicLink() || !isSteerable(member, writable)) add(member, [...above, real]);
-        }
-    };
-    add(root, []);
-    const fits = view.readable.length + readable.length <= MAX_GRANTS;
-    if (fits && [...copies.keys()].every((path) => isWithin(path, home))) {
-      view.readable.push(...readable);
-      for (const [path, text] of copies) view.copies.set(relative(home, path), text);
-    } else if (!covers.has(realpathSync(root))) view.readable.push(root);
+/** Copies the roots to a new folder within `parent`. */
+export function copyScreened(roots: readonly string[], { shown, texts }: Screened, parent: string): View {
+  const view: View = { copies: new Map(), readable: [] };
+  const folder = mkdtempSync(join(parent, "shown-"));
+
+  /** `names` are the paths at which the program sees it. */
+  function copy(path: string, names: readonly string[]): void {
+    const [stats, text, target] = [lstatSync(path), texts.get(path), folder + path];
+    if (stats.isSymbolicLink()) return symlinkSync(readlinkSync(path), target);
+    const isLarge = stats.isFile() && stats.size > MAX_COPIED_BYTES && shown.has(path) && text === undefined;
+    const isMounted = isLarge || PACKAGES.test(basename(path));
+    if (isMounted) view.readable.push(...names);
+    const isCopied = shown.has(path) && !isMounted;
+    if (stats.isDirectory()) {
+      mkdirSync(target, { recursive: true });
+      for (const member of isCopied ? readdirSync(path) : []) {
+        const itsNames = names.map((name) => join(name, member));
+        ifReadable(() => copy(join(path, member), itsNames));
+      }
+    } else if (isCopied && text === undefined && stats.isFile()) copyFileSync(path, target, constants.COPYFILE_FICLONE);
+    else writeFileSync(target, (isCopied && text) || "");
   }
+
+  const copied: string[] = [];
+  for (const root of roots)
+    ifReadable(() => {
+      const real = realpathSync(root);
+      if (!shown.has(real)) return;
+      const [names, mounted] = [[...new Set([real, root])], view.readable.length];
+      mkdirSync(dirname(folder + real), { recursive: true });
+      if (!isWithinAny(real, copied)) copy(real, names);
+      copied.push(real);
+      if (view.readable[mounted] !== real) for (const name of names) view.copies.set(name, folder + real);
+    });
   return view;
+}
+
+/** Leaves out what is gone or someone else's, and what an earlier root has brought. */
+function ifReadable(work: () => void): void {
+  try {
+    work();
+  } catch (error) {
+    if (!/^E(NOENT|ACCES|EXIST)$/.test(String(codeOf(error)))) throw error;
+  }
 }

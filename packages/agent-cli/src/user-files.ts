@@ -15,6 +15,7 @@ import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { attempt, decodeText, isWithin } from "@fairlead/internals";
 import { isSteerable, isWithinAny } from "@fairlead/internals/host-files";
+import type { Sandbox } from "@fairlead/sandbox";
 import type { AgentProfile, Shape } from "./profile.ts";
 import {
   type Copier,
@@ -26,36 +27,39 @@ import {
   type Settings,
   type UserCommand,
 } from "./settings-files.ts";
-import { contentsOf, type View, viewOf } from "./shown-folders.ts";
+import { contentsOf, copyScreened, type View } from "./shown-folders.ts";
 
 /** A plugin's `.mcp.json` has its servers under this key, or at its top. */
 export const PLUGINS_KEY = "mcpServers";
 const HOME = /^(~|\$HOME|\$\{HOME\})(?=\/)/;
 const SCRIPT = /\.(sh|bash|py|rb|[mc]?js|ts)$/;
 const MAX_IMPORTS = 100;
+const NO_VIEW: View = { readable: [], copies: new Map() };
 
 export interface UserFiles {
   /** What the program sees of them. */
   view: View;
   /** What the user's commands may read. */
   readable: string[];
-  /** Real paths among all those that nothing may read. */
+  /** Real paths among those that they may not. */
   hidden: string[];
-  /** Puts them into the program's own folder. Gives the real paths that a file there must cover. */
-  addTo(state: string): Map<string, string>;
+  /** Puts them into the program's own folder. */
+  addTo(state: string): void;
 }
 
 export interface UserFilesOptions extends Pick<Copier, "standIn"> {
   /** What commands can change. A link that they could point at another file of the user's is not followed. */
   writable: readonly string[];
+  /** What it hides stays hidden. Without isolation, the program sees the user's files themselves. */
+  sandbox: Pick<Sandbox, "isolated" | "hidden" | "privateDir">;
   /** MCP servers, for the copies of settings. */
   added?: ReadonlyMap<string, Settings> | undefined;
   warn?: ((message: string) => void) | undefined;
 }
 
 export async function findUserFiles({ user }: AgentProfile, options: UserFilesOptions): Promise<UserFiles> {
-  if (!user) return { view: { readable: [], copies: new Map() }, readable: [], hidden: [], addTo: () => new Map() };
-  const { writable, added = new Map<string, Settings>(), standIn, warn } = options;
+  if (!user) return { view: NO_VIEW, readable: [], hidden: [], addTo: () => {} };
+  const { writable, sandbox, added = new Map<string, Settings>(), standIn, warn } = options;
   const { shown, settings = {}, imports = {}, frontMatter, omittedLines = {}, into = "", shownInHome = [] } = user;
   const folder = userFolder(user);
   const isSound = (path: string): boolean => existsSync(path) && !isSteerable(path, writable);
@@ -91,6 +95,8 @@ export async function findUserFiles({ user }: AgentProfile, options: UserFilesOp
   readable.push(...new Set([...links.values(), ...imported].filter((path) => !isWithinAny(real(path), realRoots))));
   const scripts = find(user.scripts).map((name) => join(folder, name));
   const visible = [...readable, ...scripts].map(real).filter((path) => !isWithinAny(path, writable));
+  // Whatever is made after this listing is not screened, and so not shown.
+  const contents = [...contentsOf(visible)].filter((path) => !isWithinAny(path, writable));
 
   const warnOf = (name: string) => (key: string) =>
     warn?.(
@@ -129,16 +135,16 @@ export async function findUserFiles({ user }: AgentProfile, options: UserFilesOp
       covers.set(real(name), await formatSettings(name, copy));
     } else copies.set(name, { ...fieldsOf(picked), ...more });
   }
-  const contents = [...contentsOf(visible)].filter((path) => !isWithinAny(path, writable));
   needed.push(...covers.keys());
   const hidden = contents.filter(
     (path) => basename(path).startsWith(".") && !needed.some((one) => isWithin(one, path)),
   );
+  const screened = new Map<string, string>();
   for (const path of contents) {
     if (!frontMatter || !/\.md$/i.test(path) || isWithinAny(path, hidden) || !isFile(path)) continue;
     const text = textOf(path);
     const copy = await pickFrontMatter(text, frontMatter, { standIn: standInOf(path), onLeftOut: warnOf(path) });
-    if (copy !== text) covers.set(path, copy);
+    (copy === text ? screened : covers).set(path, copy);
   }
   for (const [glob, pattern] of Object.entries(omittedLines))
     for (const name of find(glob))
@@ -147,8 +153,12 @@ export async function findUserFiles({ user }: AgentProfile, options: UserFilesOp
     [...copies].map(async ([name, copy]) => [name, await formatSettings(name, copy)] as const),
   );
 
+  const kept = new Set(contents);
+  for (const path of [...hidden, ...sandbox.hidden]) kept.delete(path);
   return {
-    view: viewOf(readable, { hidden, covers }, writable),
+    view: sandbox.isolated
+      ? copyScreened(readable, { shown: kept, texts: new Map([...screened, ...covers]) }, sandbox.privateDir)
+      : NO_VIEW,
     readable: [...readable, ...scripts],
     hidden,
     addTo(state) {
@@ -170,10 +180,6 @@ export async function findUserFiles({ user }: AgentProfile, options: UserFilesOp
           Object.keys(own).length > 0 ? JSON.stringify({ ...copies.get(name), ...own }) : text,
         );
       }
-      const covering = [...covers].filter(([path]) => isWithinAny(path, visible));
-      return new Map(
-        covering.map(([path, text], at) => (writeFileSync(place(`covers/${at}`), text), [path, place(`covers/${at}`)])),
-      );
     },
   };
 }

@@ -44,9 +44,10 @@ test("a linked skill is shown, unless commands could point the link elsewhere", 
   symlinkSync(dotfiles, join(folder, "skills/mine"));
   symlinkSync(folder, join(workspace, "link"));
   symlinkSync(join(workspace, "link"), join(folder, "skills/steered"));
-  const files = await findUserFiles(resolveProfile("claude"), { writable: [workspace] });
+  const sandbox = { isolated: true, hidden: [], privateDir: tempDir() };
+  const files = await findUserFiles(resolveProfile("claude"), { writable: [workspace], sandbox });
   files.addTo(state);
-  expect([readdirSync(join(state, "skills")), files.view.readable]).toEqual([
+  expect([readdirSync(join(state, "skills")), [...files.view.copies.keys()]]).toEqual([
     ["mine"],
     [join(folder, "skills"), dotfiles],
   ]);

@@ -23,11 +23,15 @@ async function copied(agent: string, files: Record<string, string | object>, lin
   const [commands, warnings]: [UserCommand[], string[]] = [[], []];
   const found = await findUserFiles(profile, {
     writable: [],
+    sandbox: { isolated: true, hidden: [], privateDir: tempDir() },
     standIn: (command) => [`run${commands.push(command)}`],
     warn: (text) => warnings.push(text),
   });
-  const covers = found.addTo(state);
-  const text = (name: string) => readFileSync(covers.get(join(folder, name)) ?? join(state, into, name), "utf8");
+  found.addTo(state);
+  const text = (name: string) => {
+    const [root, copy] = [...found.view.copies].find(([path]) => `${folder}/${name}/`.startsWith(`${path}/`)) ?? [];
+    return readFileSync(root ? join(folder, name).replace(root, copy!) : join(state, into, name), "utf8");
+  };
   const hidden = found.hidden.map((path) => relative(folder, path)).sort();
   return { text, json: (name: string) => JSON.parse(text(name)), commands, warnings, hidden };
 }

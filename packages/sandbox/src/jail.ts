@@ -34,11 +34,10 @@ export interface Grants {
 export interface ChildGrants extends Grants {
   /** The paths of further programs that it starts. Their installations are readable, as its own is. */
   programs?: readonly string[];
-  /**
-   * Real paths that are masked for this child, under isolation. Each shows the host's file that it maps to, or else
-   * nothing. No child may be able to replace that file.
-   */
-  masked?: ReadonlyMap<string, string | undefined>;
+  /** Real paths that are masked for this child, under isolation. */
+  masked?: readonly string[];
+  /** Under isolation, it sees at each of these paths a file or folder of the host's, read-only. Keep those in `privateDir`. */
+  copies?: ReadonlyMap<string, string>;
 }
 
 export interface JailOptions extends Grants {
@@ -148,7 +147,10 @@ export function createJail(options: JailOptions): Jail {
     // The user may add a worktree at any time.
     const repositories = new Set([...gitFolders, ...findGitPlaces(writableSources(own)).gitFolders]);
     const standIns = worktreePointers([...repositories], writableSources(binds));
-    const placed = withStandIn(binds, standIn);
+    const copies = [...(grants.copies ?? [])].map(
+      ([target, source]): Bind => ({ source, target, writable: false, isCopy: true }),
+    );
+    const placed = withStandIn([...binds.filter(({ target }) => !grants.copies?.has(target)), ...copies], standIn);
     const scratch = scratchBinds(options, placed);
     const view = { system: system.paths, scratch, grants: named, hidden };
     const pinned = withStandIn([...pins, ...readOnlyPins(options.readOnly, view)], standIn);
@@ -161,8 +163,8 @@ export function createJail(options: JailOptions): Jail {
         scratch,
         grants: placed,
         // A hidden path that is missing would be made.
-        hidden: [...hidden, ...[...(grants.masked?.keys() ?? [])].filter((path) => existsSync(path))],
-        maskedAs: new Map([...(options.maskedAs ?? []), ...(grants.masked ?? [])]),
+        hidden: [...hidden, ...(grants.masked ?? []).filter((path) => existsSync(path))],
+        maskedAs: options.maskedAs,
         standIns,
         pinned,
         premounted: groundwork?.premounted ?? [],

@@ -34,7 +34,7 @@ export interface MountPlan {
   grants: readonly Bind[];
   hidden: readonly string[];
   /** Hidden files that show another file's content, in place of none. */
-  maskedAs?: ReadonlyMap<string, string | undefined> | undefined;
+  maskedAs?: ReadonlyMap<string, string> | undefined;
   /** Paths that must seem to exist. Each that is out of sight becomes an empty folder. */
   standIns: readonly string[];
   /** Paths in a writable grant that cannot be removed or renamed. */
@@ -153,7 +153,9 @@ export function mountArguments(plan: MountPlan): string[] {
     const place = locate(target, [...system, ...scratch, ...grants], plan.hidden);
     if (!place || place.isHidden || place.bind.scratch) masks.push({ target, args: ["--tmpfs", target] });
   }
-  const needed = grants.filter(({ target, writable }) => writable || !plan.premounted.includes(target));
+  const needed = grants.filter(
+    ({ target, writable, isCopy }) => writable || isCopy || !plan.premounted.includes(target),
+  );
   const mounts = [...[...scratch, ...needed].map(bindMount), ...pins, ...masks].sort(byDepth);
   for (const bind of scratch) for (const { target } of mounts) clearLinks(bind, target);
   const sealed = masks.filter(({ args }) => args[0] === "--tmpfs").map(({ target }) => target);
@@ -162,7 +164,7 @@ export function mountArguments(plan: MountPlan): string[] {
 
 /** Drops each grant that a wider one gives already. A child could swap the source of such a grant for a link. */
 function withoutCovered({ system, scratch, grants, hidden }: View): Bind[] {
-  const barriers = [...hidden, ...scratch.map(({ target }) => target)];
+  const barriers = [...hidden, ...[...scratch, ...grants.filter(({ isCopy }) => isCopy)].map(({ target }) => target)];
   const kept: Bind[] = [];
   for (const bind of grants.toSorted((a, b) => byDepth(a, b) || Number(b.writable) - Number(a.writable))) {
     const reaches = (outer: string): boolean =>

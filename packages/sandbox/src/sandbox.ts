@@ -53,6 +53,8 @@ export interface Sandbox<Workspace extends string | undefined = string | undefin
   readonly variables: Readonly<Record<string, string>>;
   /** The host's path of the children's `TMPDIR`. */
   readonly tempDir: string;
+  /** A folder on the host that isolated children do not see. It is removed with the sandbox. */
+  readonly privateDir: string;
   /** Throws a `SandboxError` if the child cannot start. */
   spawn(command: string, args?: readonly string[], options?: SandboxSpawnOptions): Child;
   /**
@@ -232,6 +234,7 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
     binds,
     variables: confinement.env,
     tempDir: scratch.tmp,
+    privateDir: root,
     spawn,
     watch,
     commandStarts: (ended) => confinement.questions?.commandStarts(ended),

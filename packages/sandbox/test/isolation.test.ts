@@ -1,6 +1,15 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { createServer } from "node:net";
 import { basename, dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -49,17 +58,32 @@ describe.skipIf(!canIsolate)("isolation", () => {
   });
 
   test("one child can have paths masked, and a missing one is not made", async () => {
-    const [folder, cover] = [tempDir(), join(tempDir(), "cover")];
-    for (const path of [cover, join(folder, "a"), join(folder, "b")]) writeFileSync(path, `${basename(path)} `);
+    const folder = tempDir();
+    for (const path of [join(folder, "a"), join(folder, "b")]) writeFileSync(path, `${basename(path)} `);
     const sandbox = await open({ readable: [folder] });
-    const masked = new Map([
-      [join(folder, "a"), cover],
-      [join(folder, "b"), undefined],
-      [join(folder, "gone"), undefined],
-    ]);
-    expect(await text(sandbox.spawn("sh", ["-c", `cat ${folder}/*`], { masked }).stdout)).toBe("cover ");
+    const masked = [join(folder, "b"), join(folder, "gone")];
+    expect(await text(sandbox.spawn("sh", ["-c", `cat ${folder}/*`], { masked }).stdout)).toBe("a ");
     expect([await sh(sandbox, `cat ${folder}/*`), readdirSync(folder)]).toEqual(["a b", ["a", "b"]]);
   });
+
+  test.each(["nothing", "the folder", "its parent"])(
+    "a copy takes a folder's place, with %s granted",
+    async (grant) => {
+      const folder = join(tempDir(), "real");
+      mkdirSync(folder);
+      const sandbox = await open({
+        readable: { "the folder": [folder], "its parent": [join(folder, "..")] }[grant] ?? [],
+      });
+      const copy = join(sandbox.privateDir, "copy");
+      for (const place of [folder, copy]) {
+        mkdirSync(place, { recursive: true });
+        for (const name of ["a", "b"]) writeFileSync(join(place, name), `${basename(place)} `);
+      }
+      const options = { copies: new Map([[folder, copy]]), readable: [join(folder, "b")] };
+      const child = sandbox.spawn("sh", ["-c", `cat ${folder}/*; touch ${folder}/a || echo fixed`], options);
+      expect(await text(child.stdout)).toBe("copy real fixed\n");
+    },
+  );
 
   test("a child has no capabilities, no private system files and no view of the host's processes", async () => {
     const script = `grep CapEff /proc/self/status; for p in /etc/shadow /etc/ssl/private /run /proc/${process.pid}; do test -e $p && echo $p; done; test -w /proc/sys/kernel/core_pattern && echo writable`;
