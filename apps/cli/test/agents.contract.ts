@@ -488,3 +488,11 @@ describe.each([claude, codex])("$agent", (kind) => {
     ]);
   });
 });
+
+test("Codex goes on with a conversation that ends on reasoning alone", async () => {
+  const user = await newAgentUser(AGENTS.codex, [{ reasoning: "First", text: "one" }, { reasoning: "Then" }, "three"]);
+  await user.run("a").done;
+  const { result, stdout } = await user.do("resume", "s", "b", "--json");
+  expect(result, stdout).toMatchObject({ answer: "three" });
+  expect(user.model.requests.at(-1)?.rawBody).toContain('"one"');
+});

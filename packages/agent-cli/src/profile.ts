@@ -92,6 +92,8 @@ export type AgentProfile = {
   mainFile?: string | undefined;
   /** Text that each line with a reply holds, if other lines of that file can name a call before its reply is there. */
   replyLine?: string | undefined;
+  /** Text that marks such a line as one that the provider refuses unless another follows. At the file's end, it is cut off. */
+  leadingLine?: string | undefined;
   /** The request header that has `{id}`. In a sub-agent's request, `threadHeader` says which one it is. */
   idHeader?: string | undefined;
   threadHeader?: string | undefined;
@@ -190,6 +192,7 @@ const schema = z.strictObject({
   conversation: z.array(innerPath).min(1),
   mainFile: z.string().optional(),
   replyLine: z.string().optional(),
+  leadingLine: z.string().optional(),
   idHeader: header.optional(),
   threadHeader: header.optional(),
   requests: z

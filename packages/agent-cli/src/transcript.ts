@@ -23,6 +23,7 @@ const entrySchema = z.union([
 ]);
 type Entry = z.infer<typeof entrySchema>;
 type Fact = Extract<Entry, { fact: string }>;
+type Layout = Pick<AgentProfile, "conversation" | "mainFile" | "replyLine" | "leadingLine">;
 
 export class Transcript {
   entries: Entry[] = [];
@@ -86,10 +87,8 @@ export class Transcript {
   }
 
   /** Writes the files into an empty folder, and follows them from then on. */
-  unpack(
-    folder: string,
-    { conversation: roots, mainFile = "", replyLine }: Pick<AgentProfile, "conversation" | "mainFile" | "replyLine">,
-  ): void {
+  unpack(folder: string, layout: Layout): void {
+    const { conversation: roots, mainFile = "", replyLine } = layout;
     this.#mainFile = mainFile;
     this.#replyLine = replyLine;
     if (!this.hasHistory) this.entries = this.entries.filter((entry) => !("file" in entry));
@@ -99,9 +98,11 @@ export class Transcript {
     );
     const contents = new Map<string, Buffer>();
     for (const [file, entries] of pieces) {
-      const bytes = Buffer.concat(
+      const stored = Buffer.concat(
         entries.map((one) => ("text" in one ? Buffer.from(one.text) : Buffer.from(one.base64, "base64"))),
       );
+      const bytes = withoutLooseEnd(stored, layout);
+      if (bytes !== stored) this.#write(file, bytes, true);
       mkdirSync(dirname(join(folder, file)), { recursive: true });
       writeFileSync(join(folder, file), bytes);
       contents.set(file, bytes);
@@ -118,11 +119,9 @@ export class Transcript {
     if (changes.some(({ path, isGone }) => isGone && isMain(path) && !path.endsWith("-wal"))) this.#files = undefined;
     if (!this.#files) return [];
     for (const { path: file, bytes, isWhole } of changes) {
-      if (isWhole) this.entries = this.entries.filter((entry) => !("file" in entry) || entry.file !== file);
-      if (bytes.length === 0) continue;
-      this.#add(isUtf8(bytes) ? { file, text: bytes.toString() } : { file, base64: bytes.toString("base64") });
+      this.#write(file, bytes, isWhole);
       // Another file may name a call before the conversation has all that led up to it.
-      if (!isMain(file)) continue;
+      if (bytes.length === 0 || !isMain(file)) continue;
       const sign = this.#replyLine;
       const replies = sign
         ? bytes
@@ -137,6 +136,12 @@ export class Transcript {
     return changes.map(({ bytes }) => bytes);
   }
 
+  #write(file: string, bytes: Buffer, isWhole: boolean): void {
+    if (isWhole) this.entries = this.entries.filter((entry) => !("file" in entry) || entry.file !== file);
+    if (bytes.length === 0) return;
+    this.#add(isUtf8(bytes) ? { file, text: bytes.toString() } : { file, base64: bytes.toString("base64") });
+  }
+
   #add(entry: Entry): void {
     this.entries.push(entry);
     if ("fact" in entry) this.#facts.push(entry);
@@ -145,4 +150,16 @@ export class Transcript {
     this.hasHistory = true;
     this.#told = { own: entry.told, all: entry.isAll ? entry.told : this.#told.all };
   }
+}
+
+/** A reply that was cut short, or taken in half written, would get every later request refused. */
+function withoutLooseEnd(bytes: Buffer, { replyLine, leadingLine }: Layout): Buffer {
+  if (!replyLine || !leadingLine) return bytes;
+  let end = bytes.length;
+  for (let at = bytes.lastIndexOf(replyLine); at >= 0; at = bytes.subarray(0, end).lastIndexOf(replyLine)) {
+    const start = bytes.lastIndexOf("\n", at) + 1;
+    if (!bytes.subarray(start, bytes.indexOf("\n", at) + 1 || undefined).includes(leadingLine)) break;
+    end = start;
+  }
+  return end === bytes.length ? bytes : bytes.subarray(0, end);
 }

@@ -81,8 +81,9 @@ export const CODEX: AgentProfile = {
   login: { args: RUN_HOOKS, hosts: ["chatgpt.com", "auth.openai.com", "api.openai.com"], links: ["auth.json"] },
   conversation: ["sessions"],
   mainFile: "{id}.jsonl",
-  // An event has a reply's text before the reply is there, and its reasoning alone would be refused.
+  // An event has a reply's text before the reply is there.
   replyLine: '"type":"response_item"',
+  leadingLine: '"type":"reasoning"',
   idHeader: "thread-id",
   threadHeader: "thread-id",
   requests: [
