@@ -1,5 +1,5 @@
 // What `--agent` does before and around the program. The real programs are driven in `agents.contract.ts`.
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { canIsolate, newUser } from "./support/user.ts";
@@ -88,7 +88,10 @@ test.skipIf(!canIsolate)("a program that fails gives its own words", async () =>
 test.each([
   ["run x --agent claude", 'needs the program "claude", which is not on PATH. Install it with: npm install'],
   ["run x --agent claud", 'There is no agent named "claud": give claude, codex, opencode or a profile'],
-  ["run x --agent codex -m openai/gpt-5.5", "codex cannot use openai/gpt-5.5: give --model openai-responses/gpt-5.5"],
+  [
+    "run x --agent codex -m openai/gpt-5.5",
+    "agent, codex, cannot use openai/gpt-5.5: give --model openai-responses/gpt-5.5",
+  ],
   ["run x --agent opencode", "No model is given"],
   ["run x --agent claude --python", "--python does not go with --agent"],
   ["run x --agent claude --subagents", "--subagents does not apply to claude"],
@@ -107,4 +110,18 @@ test.skipIf(!canIsolate)("the provider gets a program's history as it was writte
   const user = await toyUser();
   await user.run(...user.toy, "--", "--odd").done;
   expect((user.model.requests[0]!.body.messages as object[]).slice(1)).toEqual(ODD_HISTORY);
+});
+
+test.skipIf(!canIsolate)("a gateway in the agent's own settings is not passed over in silence", async () => {
+  const { home, project, profile, toy, cli } = await toyUser();
+  const gateways = { "openai-chat": { files: "toy.json", keys: ["server.url"], maker: "^$" } };
+  writeFileSync(
+    join(project, "toy.json"),
+    JSON.stringify({ ...profile, user: { folder: "toy", shown: [], gateways } }),
+  );
+  mkdirSync(join(home, "toy"));
+  writeFileSync(join(home, "toy/toy.json"), '{ "server": { "url": "http://127.0.0.1:1" } }');
+  const run = (...flags: string[]) => cli(["run", "go", ...toy, "-m", "openai/m", ...flags, "--", "--fail"]).done;
+  expect((await run()).stderr).toMatch(/server\.url in .*toy\.json names another server.*--base-url/);
+  expect((await run("--base-url", "http://127.0.0.1:1")).stderr).toContain("no such flag");
 });

@@ -56,6 +56,8 @@ async function cliRuntime(flags: Flags, { prefix, id: model, apiKey, keyVariable
     throw new UsageError(`${keyVariable} is not set: put your key in it, or give --login to use the CLI's own login`);
   }
   const auth = apiKey && !flags.login ? { apiKey } : ("login" as const);
+  // It refuses a key that is meant for a gateway.
+  if (auth !== "login") resolveEndpoint({ ...endpointOptions(flags), aliases: CLIS });
   // The CLI starts in a folder of its own.
   const command = flags.command?.includes("/") ? resolve(flags.command) : flags.command;
   const options = { model, auth, command, baseUrl: flags.baseUrl, effort: flags.effort };

@@ -1,4 +1,4 @@
-import { execFile, spawn } from "node:child_process";
+import { execFile, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -227,6 +227,13 @@ test.each([
   write("typo.json", '{"properties": {"a": {"type": "text"}}}');
   const { status, stderr } = await run(jsonl(["a"]), ...args);
   expect([status, stderr.trim().split("\n"), asked()]).toEqual([2, [expect.stringContaining(message)], []]);
+});
+
+test("a gateway's key is not given to a maker's CLI", async () => {
+  const { cwd, env, mock } = await setUp();
+  const args = ["--model", "claude-cli/sonnet", "--command", "/missing", "--instructions", "rules.md"];
+  const options = { cwd, env: { ...env, ANTHROPIC_BASE_URL: mock.url }, input: jsonl(["a"]), encoding: "utf8" };
+  expect(spawnSync(process.execPath, [bin, ...args], options).stderr).toContain("ANTHROPIC_BASE_URL is set");
 });
 
 test.skipIf(process.platform !== "linux" || !hasProgram("script"))("a terminal shows progress", async () => {

@@ -7,6 +7,7 @@ import { type Api, BridgeError, startBridge, type Upstream } from "@fairlead/llm
 import type { Sandbox } from "@fairlead/sandbox";
 import { type AgentHost, CliAgent } from "./agent.ts";
 import { AgentCliError } from "./errors.ts";
+import { findGateway } from "./gateway.ts";
 import { serveHooks } from "./hook-server.ts";
 import { answerHook } from "./hooks.ts";
 import type { AgentProfile } from "./profile.ts";
@@ -56,6 +57,8 @@ export interface AgentCli extends AsyncDisposable {
   readonly env: Readonly<Record<string, string>>;
   /** The program's tool calls that are running, oldest first. Through one, a question can become a wait of the session. */
   readonly callsAtWork: ReadonlySet<CallAtWork>;
+  /** Names the user's setting that sends the program's requests to a gateway, if there is one. Your upstream takes its place. */
+  findGateway(): Promise<string | undefined>;
   /** For one session, which needs no tools and `submit: false`. */
   runnerIn(sandbox: Sandbox<string>): Promise<Runner>;
   /**
@@ -251,6 +254,7 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
     secrets,
     env,
     callsAtWork,
+    findGateway: () => findGateway(profile, api),
     runnerIn,
     showTerminal,
     withTerminal,

@@ -120,6 +120,8 @@ export type AgentProfile = {
         scripts?: string[] | undefined;
         /** JSON or TOML files, of which it gets a part. A name may be `*`. One within `shown` is covered by its copy. */
         settings?: Record<string, Shape> | undefined;
+        /** For each API: the dotted keys by which those files name a server. A value that matches `maker` is no gateway. */
+        gateways?: Partial<Record<Api, { files: string; keys: string[]; maker: string }>> | undefined;
         /** Files that name further ones to show, each with a pattern whose first group is such a path. */
         imports?: Record<string, string> | undefined;
         /** A shape for each key that may hold a credential, in the front matter of any Markdown file that it sees. */
@@ -211,6 +213,9 @@ const schema = z.strictObject({
       shownInHome: z.array(innerPath).optional(),
       scripts: z.array(innerPath).optional(),
       settings: z.record(innerPath, shape).optional(),
+      gateways: z
+        .partialRecord(z.enum(APIS), z.strictObject({ files: innerPath, keys: texts, maker: pattern }))
+        .optional(),
       imports: z.record(innerPath, pattern).optional(),
       frontMatter: z.record(z.string(), shape).optional(),
       omittedLines: z.record(innerPath, pattern).optional(),

@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { tempDir } from "@fairlead/testkit";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { findGateway } from "../src/gateway.ts";
 import { resolveProfile } from "../src/index.ts";
 import type { UserCommand } from "../src/settings-files.ts";
 import { findUserFiles } from "../src/user-files.ts";
@@ -138,4 +139,23 @@ test("hooks and servers in front matter get stand-ins too, and the rest stays as
     { line: "near", env: { WHO: "plum" } },
   ]);
   expect(warnings).toEqual([expect.stringMatching(/shop.md is left out.*its url/)]);
+});
+
+test.each([
+  ["claude", "settings.json", '{ "env": { "ANTHROPIC_BASE_URL": "https://gate.test" } }', "env.ANTHROPIC_BASE_URL"],
+  ["claude", "settings.json", '{ "env": { "ANTHROPIC_BASE_URL": "https://api.anthropic.com" } }', undefined],
+  ["codex", "config.toml", 'model_provider = "ours"', "model_provider"],
+  ["codex", "config.toml", 'openai_base_url = "https://api.openai.com.gate.test"', "openai_base_url"],
+  ["codex", "config.toml", 'model_provider = "openai"\n[profiles.work]\nmodel_provider = "ours"', undefined],
+  [
+    "opencode",
+    "opencode.jsonc",
+    '{ "provider": { "anthropic": { "options": { "baseURL": "x" } } } }',
+    "provider.anthropic.options.baseURL",
+  ],
+  ["opencode", "opencode.json", '{ "provider": { "openai": { "options": { "baseURL": "x" } } } }', undefined],
+])("%s's %s with %s names the gateway %s", async (agent, name, text, key) => {
+  await copied(agent, { [name]: text });
+  const profile = resolveProfile(agent);
+  expect((await findGateway(profile, Object.keys(profile.apis)[0]))?.split(" ")[0]).toBe(key);
 });

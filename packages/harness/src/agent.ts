@@ -42,7 +42,9 @@ export async function checkAgent(settings: Settings): Promise<string> {
   const { api, id } = resolveEndpoint({ ...settings, model, needsKey: false });
   if (apis.includes(api)) return model;
   const names = apis.map((one) => `${MAKERS[one]}/${one.split("-")[0] === api.split("-")[0] ? id : "ID"}`).join(" or ");
-  throw invalid(`${profile.name} cannot use ${model}: give ${labelOf("model", labels)} ${names}`);
+  throw invalid(
+    `This session's agent, ${profile.name}, cannot use ${model}: give ${labelOf("model", labels)} ${names}`,
+  );
 }
 
 export interface Agent {
@@ -110,6 +112,18 @@ export async function openAgent(
       ? { api, call: () => Promise.reject(new Error("This agent reaches its model by itself")) }
       : undefined,
   };
+}
+
+/** The key and the work of someone who has chosen a gateway must not go to the model's maker unasked. */
+export async function refuseGateway(
+  cli: AgentCli,
+  { baseUrl }: Endpoint,
+  labels: SettingLabels | undefined,
+): Promise<void> {
+  const setting = await cli.findGateway();
+  if (!setting) return;
+  const fix = `give that server's address as ${labelOf("baseUrl", labels)}, with ${labelOf("apiKeyEnv", labels)}. For the maker's own, give ${baseUrl}`;
+  throw invalid(`${setting} names another server, but is not used: ${fix}`);
 }
 
 /** A session has one agent for life, since no other can read its conversation. */

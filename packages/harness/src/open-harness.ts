@@ -17,7 +17,7 @@ import type { Upstream } from "@fairlead/llm-sse-bridge";
 import { type Isolation, probeTracing, type Sandbox, type StandIn } from "@fairlead/sandbox";
 import type { Snapshots } from "@fairlead/snapshots";
 import type { ZodType } from "zod";
-import { checkAgent, openAgent, refuseOtherAgent } from "./agent.ts";
+import { checkAgent, openAgent, refuseGateway, refuseOtherAgent } from "./agent.ts";
 import { type AskUser, chooseApprove } from "./approvals.ts";
 import { Closers } from "./closers.ts";
 import { invalid } from "./errors.ts";
@@ -121,6 +121,8 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
     ? await openAgent({ ...granted, labels, standIn: options.standIn, isTerminal: options.isTerminal, warn }, described)
     : undefined;
   if (agent) closers.own(agent.cli);
+  if (agent && !(upstream ?? agent.upstream ?? settings.baseUrl))
+    await refuseGateway(agent.cli, described.endpoint, labels);
   const { endpoint, model } = { ...described, ...(agent && { model: agent.model }) };
   if (settings.maxCost !== undefined && !model.price && !model.reportsCost) {
     const problem = `needs the price of "${model.id}", which the catalogue lacks`;

@@ -20,7 +20,7 @@ export function describeWentBack(outcome: WentBack, back?: { command: string }):
       "The session crashed during a call. Files that you edited before it was next opened count as the session's.",
     movedHead &&
       `Git's HEAD has moved from ${movedHead.from} to ${movedHead.to}. It stays there, so commits are not undone.`,
-    back && "Python's variables and effects outside the workspace are not taken back.",
+    back && "Effects outside the workspace, such as a shell's variables, are not taken back.",
     back && `To take this back: ${back.command}`,
   ];
   const files = describeFiles(`${went} to event ${to}.`, { ...outcome, ...obstacles }, obstacles !== undefined);

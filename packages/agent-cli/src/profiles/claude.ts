@@ -1,5 +1,5 @@
 import type { AgentProfile } from "../profile.ts";
-import { FRONT_MATTER, HOOKS, kept, MANIFEST, PLUGIN_FILES, PLUGINS, SCRIPTS } from "./shapes.ts";
+import { FRONT_MATTER, HOOKS, kept, MANIFEST, PLUGIN_FILES, PLUGINS, SCRIPTS, MAKERS } from "./shapes.ts";
 
 const EVENTS = ["UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "StopFailure"];
 /** An approval may take any time. This is the most that a timer holds. */
@@ -106,6 +106,7 @@ export const CLAUDE: AgentProfile = {
       "plugins/marketplaces/*/.claude-plugin",
     ],
     scripts: SCRIPTS,
+    gateways: { "anthropic-messages": { files: "settings.json", keys: ["env.ANTHROPIC_BASE_URL"], maker: MAKERS } },
     settings: {
       "settings.json": {
         ...kept(`model fallbackModel advisorModel availableModels effortLevel agent outputStyle language attribution

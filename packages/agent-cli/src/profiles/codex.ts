@@ -1,5 +1,5 @@
 import type { AgentProfile } from "../profile.ts";
-import { FOREIGN_FRONT_MATTER, HOOKS, HOOKS_FILE, kept, PLUGIN_FILES, PLUGINS, SCRIPTS } from "./shapes.ts";
+import { FOREIGN_FRONT_MATTER, HOOKS, HOOKS_FILE, kept, PLUGIN_FILES, PLUGINS, SCRIPTS, MAKERS } from "./shapes.ts";
 
 const config = (...settings: string[]): string[] => settings.flatMap((setting) => ["-c", setting]);
 /** A held reply must not time out, and an approval may take any time. */
@@ -101,6 +101,13 @@ export const CODEX: AgentProfile = {
     shown: ["AGENTS.md", "AGENTS.override.md", "skills", "prompts", "rules", "agents", "plugins/cache"],
     shownInHome: [".agents/skills"],
     scripts: SCRIPTS,
+    gateways: {
+      "openai-responses": {
+        files: "config.toml",
+        keys: ["model_provider", "openai_base_url"],
+        maker: `^openai$|${MAKERS}`,
+      },
+    },
     settings: {
       "config.toml": { ...CONFIG, hooks: { ...HOOKS, state: { "*": {} } } },
       "hooks.json": HOOKS_FILE,

@@ -1,5 +1,5 @@
 import type { AgentProfile, ProfilePart } from "../profile.ts";
-import { FOREIGN_FRONT_MATTER, kept } from "./shapes.ts";
+import { FOREIGN_FRONT_MATTER, kept, MAKERS } from "./shapes.ts";
 
 /** `id` must be opencode's own name for a provider that it has special code for. */
 function provider(id: string, npm: string): ProfilePart {
@@ -34,6 +34,12 @@ export const Fairlead = async () => ({
 const TOOLS = { "*": { extensions: true, command: "command" } } as const;
 /** A plugin's own options may hold anything, so only its name is kept. */
 const PLUGIN = kept(".");
+
+const gateway = (name: string) => ({
+  files: "opencode.{json,jsonc}",
+  keys: [`provider.${name}.options.baseURL`],
+  maker: MAKERS,
+});
 
 export const OPENCODE: AgentProfile = {
   name: "opencode",
@@ -92,6 +98,11 @@ export const OPENCODE: AgentProfile = {
     ],
     shownInHome: [".agents/skills", ".claude/skills", ".claude/CLAUDE.md", ".cache/opencode/packages"],
     scripts: ["scripts"],
+    gateways: {
+      "anthropic-messages": gateway("anthropic"),
+      "openai-responses": gateway("openai"),
+      "openai-chat": gateway("openai"),
+    },
     settings: {
       "opencode.{json,jsonc}": {
         ...kept(

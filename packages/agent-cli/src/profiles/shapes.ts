@@ -49,3 +49,5 @@ export const PLUGIN_FILES: Fields = {
   [`${PLUGINS}/monitors/monitors.json`]: MONITORS,
   [`${PLUGINS}/settings.json`]: kept("agent"),
 };
+
+export const MAKERS: string = String.raw`^https://api\.(anthropic|openai)\.com(/|$)`;
