@@ -382,6 +382,7 @@ describe.each([claude, codex])("$agent", (kind) => {
 test.each([
   [{ allowedHttpHookUrls: ["https://shop.test/*"] }, { answer: "finished a" }],
   [{ httpHookAllowedEnvVars: ["SHOP"] }, { reason: "error" }],
+  [{ httpHookAllowedEnvVars: ["SHOP", "FAIRLEAD_HOOK_TOKEN"] }, { answer: "finished a" }],
 ])("Claude in a project with %j does the task, or fails", async (settings, result) => {
   const user = await newAgentUser(claude);
   mkdirSync(join(user.project, ".claude"));
