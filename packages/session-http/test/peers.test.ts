@@ -5,7 +5,7 @@ import { undoSession } from "@fairlead/live-session/host";
 import { listSessions } from "@fairlead/live-session/host";
 import { tempDir, until } from "@fairlead/testkit";
 import { hasPostgres, startPostgres } from "@fairlead/testkit/postgres";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { call, leftIn, never, own, setUp, takeUntil } from "./support/set-up.ts";
 
 const script = (request, context) => {
@@ -73,6 +73,23 @@ test.skipIf(!hasPostgres())("words and tool output reach a client of the server 
     return heard.length > 60 || event.type === "result";
   });
   expect(heard.slice(0, 60)).toBe(text.slice(0, 60));
+});
+
+test.each(["send", "delete"])("a %s is not refused because a peer had the session for an instant", async (verb) => {
+  const path = join(tempDir(), "store");
+  const [store, peer] = [own(await openSqliteStore({ path })), own(await openSqliteStore({ path }))];
+  const { start, open } = await setUp(() => "done", store);
+  await (await open({ name: "s" })).close();
+  const openLog = store.openLog.bind(store);
+  const collision = vi.fn(async (name, options) => {
+    await using _held = await peer.openLog(name);
+    return await openLog(name, options);
+  });
+  vi.spyOn(store, "openLog").mockImplementation((name, options) =>
+    (name === "served/s" && collision.mock.calls.length === 0 ? collision : openLog)(name, options),
+  );
+  await (await start({ remove: async () => {} })).client[verb](...(verb === "send" ? ["s", "hi"] : ["s"]));
+  expect(collision.mock.settledResults).toMatchObject([{ value: { code: "held" } }]);
 });
 
 test("of two servers that create one name at once, with different messages, one refuses", async () => {

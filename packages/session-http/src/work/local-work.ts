@@ -144,13 +144,14 @@ export class LocalWork implements Work {
   #alone<Result>(target: Target, { aborts }: { aborts: boolean }, work: () => Promise<Result>): Promise<Result> {
     const { name } = target;
     return this.#open.turns.take(name, async () => {
+      const mayBePeer = this.#peerCheck(name);
       for (;;) {
         await this.#atHost(target, { type: "close", aborts });
         const mark = await this.#marks.hold(name, false).catch((error: unknown) => {
           if (codeOf(error) !== "held") throw error;
         });
         if (mark) return this.#marks.during(mark, name, () => this.#find(target).then(work));
-        if (!(await this.#marks.isHeldByGroup(name))) throw hostedElsewhere(name);
+        if (!(await mayBePeer())) throw hostedElsewhere(name);
       }
     });
   }
@@ -165,18 +166,27 @@ export class LocalWork implements Work {
       this.#ring({ type: "errand", name });
       return this.#marks.isHeldByGroup(name);
     };
+    const mayBePeer = this.#peerCheck(name);
     for (;;) {
       if (!this.#open.get(name)) await this.#open.release(name);
       try {
         if (this.#open.get(name) || !(await this.#marks.isHeldByGroup(name)))
           return await this.#carryOut(target, errand, mayCreate);
       } catch (error) {
-        // Another server may have opened it just now.
-        if (codeOf(error) !== "busy" || this.#open.get(name) || !(await this.#marks.isHeldByGroup(name))) throw error;
+        if (codeOf(error) !== "busy" || this.#open.get(name) || !(await mayBePeer())) throw error;
       }
       const address = { name, owner, group: settings.group };
       if (await ask(store, address, errand, { keepsWaiting, signal: target.signal })) return;
     }
+  }
+
+  /**
+   * To call after each refusal: whether it may have come from a server of this group. One may have taken the session just
+   * before, and let it go or died just after. So a refusal stands only if no such server is found twice in a row.
+   */
+  #peerCheck(name: string): () => Promise<boolean> {
+    let misses = 0;
+    return async () => (misses = (await this.#marks.isHeldByGroup(name)) ? 0 : misses + 1) < 2;
   }
 
   async #carryOut(target: Pick<Target, "name" | "owner">, errand: Errand, mayCreate = false): Promise<void> {
