@@ -14,7 +14,9 @@ if [[ -n ${CONFINE_OTHER_USER-} ]] && ((EUID == 0)); then
   chmod go+r "$scratch"
   # A folder on the way that is closed to that account, such as /root, is covered by one that holds only what is needed.
   checkout=$(cd "$(dirname "$0")/../../.." && pwd -P) covers=() binds=()
-  for needed in "$checkout" "$(realpath "$checkout/.toolchain")" "$(dirname "$(realpath "$1")")" "$scratch"; do
+  # The program's libraries lie beside its `bin`.
+  prefix=$(dirname "$(dirname "$(realpath "$1")")")
+  for needed in "$checkout" "$(realpath "$checkout/.toolchain")" "$prefix" "$scratch"; do
     way=
     IFS=/ read -ra names <<<"${needed#/}"
     for name in "${names[@]}"; do
