@@ -1,10 +1,13 @@
 import { execFile, execFileSync, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import {
   chmodSync,
   chownSync,
   existsSync,
   mkdirSync,
+  mkdtempSync,
   readdirSync,
+  readFileSync,
   rmSync,
   statSync,
   symlinkSync,
@@ -17,11 +20,11 @@ import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { hasProgram, tempDir } from "@fairlead/testkit";
-import { beforeEach, describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import type { SandboxOptions } from "../src/index.ts";
 import { keptFolder } from "../src/toolchains/kept.ts";
 import { canIsolate, listen, open, put, scratchHome, serveFolder, setEnv, setUp, sh } from "./helpers.ts";
-import { DEBIAN_MAVEN, PROJECTS, searchPath, TOKEN } from "./projects.ts";
+import { DEBIAN_MAVEN, PROJECTS, type Project, searchPath, TOKEN } from "./projects.ts";
 
 /** Another project's password, and the token in its registry's path. Neither looks like one. */
 const [PASSWORD, IN_PATH] = ["dummyacorn", "dummywalnut"];
@@ -44,44 +47,51 @@ async function inSession(options: SandboxOptions, script: string) {
   return output;
 }
 
+const lacks = (project: Project) =>
+  spawnSync("sh", ["-c", 'command -v "$0"', project.program], { env: { PATH: searchPath(project) } }).status !== 0;
+
+/** With its registry, and the user's own tool outside. */
+async function withProject(project: Project) {
+  const [site, { home, workspace }] = [tempDir(), scratchHome()];
+  setEnv("PATH", searchPath(project));
+  const maven = tempDir();
+  symlinkSync(DEBIAN_MAVEN, join(maven, "team"));
+  const serve = serveFolder(site, maven);
+  // This makes a tool note the login that it sent.
+  const server = createServer((asked, reply) => {
+    serve(asked, reply.setHeader("vary", "Authorization"));
+  });
+  const { port } = await listen(server);
+  const [url, othersUrl] = [`http://127.0.0.1:${port}/team`, `http://127.0.0.1:${port}/${IN_PATH}`];
+  rmSync(join(home, ".npmrc"));
+  for (const dependency of ["first", "second"]) project.publish(join(site, "team"), url, dependency);
+  project.publish(join(site, IN_PATH), othersUrl, "third");
+  for (const [path, text] of Object.entries(project.settings(url))) put(join(home, path), text);
+  for (const [path, text] of Object.entries(project.files)) put(join(workspace, path), text);
+  // Java ignores HOME, and so does yarn 1 for a real root.
+  const env = {
+    ...process.env,
+    FAKEROOTKEY: "1",
+    DISABLE_V8_COMPILE_CACHE: "1",
+    MAVEN_OPTS: `-Duser.home=${home}`,
+    GRADLE_USER_HOME: join(home, ".gradle"),
+  };
+  const user = async (script: string) =>
+    (await promisify(execFile)("sh", ["-ec", script], { cwd: workspace, env })).stdout;
+  const passes = async (options: SandboxOptions, script: string) =>
+    expect(await inSession({ workspace, ...options }, `set -e; ${script}; echo passed`)).toMatch(/passed$/);
+
+  return { home, workspace, site, url, port, othersUrl, user, passes };
+}
+
 describe.skipIf(!canIsolate || !hasProgram("python3"))("a real project", () => {
   for (const [name, project] of Object.entries(PROJECTS)) {
-    const PATH = searchPath(project);
-    const isMissing = spawnSync("sh", ["-c", 'command -v "$0"', project.program], { env: { PATH } }).status !== 0;
-    test.skipIf(isMissing)(
+    test.skipIf(lacks(project))(
       `${name} builds offline, adds a package, and leaves the user's own as it was`,
       { timeout: 300_000 },
       async () => {
-        const [site, { home, workspace }] = [tempDir(), scratchHome()];
-        setEnv("PATH", PATH);
-        const maven = tempDir();
-        symlinkSync(DEBIAN_MAVEN, join(maven, "team"));
-        const serve = serveFolder(site, maven);
-        // This makes a tool note the login that it sent.
-        const server = createServer((asked, reply) => {
-          serve(asked, reply.setHeader("vary", "Authorization"));
-        });
-        const { port } = await listen(server);
-        const [url, othersUrl] = [`http://127.0.0.1:${port}/team`, `http://127.0.0.1:${port}/${IN_PATH}`];
-        rmSync(join(home, ".npmrc"));
-        for (const dependency of ["first", "second"]) project.publish(join(site, "team"), url, dependency);
-        project.publish(join(site, IN_PATH), othersUrl, "third");
-        for (const [path, text] of Object.entries(project.settings(url))) put(join(home, path), text);
-        for (const [path, text] of Object.entries(project.files)) put(join(workspace, path), text);
-        // Java ignores HOME, and so does yarn 1 for a real root.
-        const env = {
-          ...process.env,
-          FAKEROOTKEY: "1",
-          DISABLE_V8_COMPILE_CACHE: "1",
-          MAVEN_OPTS: `-Duser.home=${home}`,
-          GRADLE_USER_HOME: join(home, ".gradle"),
-        };
-        const user = async (script: string) =>
-          (await promisify(execFile)("sh", ["-ec", script], { cwd: workspace, env })).stdout;
+        const { workspace, port, othersUrl, user, passes } = await withProject(project);
         const cacheState = () => user(`find ~/${project.cache} -type f -exec cksum {} + | sort`);
-        const passes = async (options: SandboxOptions, script: string) =>
-          expect(await inSession({ workspace, ...options }, `set -e; ${script}; echo passed`)).toMatch(/passed$/);
-
         await user(`NAME=first; ${project.add}`);
         const logins = [PASSWORD, IN_PATH, btoa(`me:${PASSWORD}`), btoa(`me:${TOKEN}`)].join("|");
         const search = `grep -RlsE --exclude-dir=project '${logins}' ~; find ~ | grep -E '${logins}'; :`;
@@ -111,6 +121,45 @@ describe.skipIf(!canIsolate || !hasProgram("python3"))("a real project", () => {
       },
     );
   }
+
+  const uv = PROJECTS.uv!;
+  test.skipIf(lacks(uv))(
+    "an environment that uv makes for the user never shows, however busy the host is",
+    async () => {
+      const { workspace, site, user } = await withProject(uv);
+      await user(`NAME=first; ${uv.add}`);
+      const wheel = join(site, IN_PATH, "third-1.0-py3-none-any.whl");
+      const [search, wait] = [`grep -rls ${IN_PATH} ~/.cache/uv/archive-v0`, "do sleep 0.05; done"];
+      const sandbox = await open({ workspace });
+      const child = sandbox.spawn("sh", [
+        "-c",
+        `exec 3> found; echo; until [ -e go ]; ${wait}; { ${search}; echo done; } >&3`,
+      ]);
+      await once(child.stdout, "data");
+      // Nothing else of this process runs until the command has searched.
+      const script = `uv run --no-project --with ${wheel} true; ${search}; echo > go; until grep -q ^done found; ${wait}`;
+      expect(String(execFileSync("sh", ["-ec", script], { cwd: workspace, timeout: 20_000 }))).toContain("direct_url");
+      expect(readFileSync(join(workspace, "found"), "utf8")).toBe("done\n");
+      expect(await inSession({ workspace }, search)).toBe("");
+    },
+  );
+
+  test.skipIf(lacks(uv) || !existsSync("/dev/shm"))(
+    "across file systems, a large wheel is copied only for a project that pins it",
+    async () => {
+      const { workspace, user, passes } = await withProject(uv);
+      const elsewhere = setEnv("XDG_CACHE_HOME", mkdtempSync("/dev/shm/fairlead-test-"));
+      onTestFinished(() => rmSync(elsewhere, { recursive: true }));
+      await user(`for NAME in first second; do ${uv.add}; done; truncate -s 11M ~/.cache/uv/archive-v0/*/first.py`);
+      setEnv("UV_CACHE_DIR", join(process.env.HOME!, ".cache/uv"));
+      const list = "ls $UV_CACHE_DIR/archive-v0/* | grep py$ | sort | xargs";
+      const other = tempDir();
+      expect(await inSession({ workspace: other }, list)).toBe("second.py");
+      put(join(other, "requirements.txt"), "First[all]==1.0");
+      expect(await inSession({ workspace: other }, list)).toBe("first.py second.py");
+      await passes({ workspace }, "rm -r .venv; uv sync --offline --locked");
+    },
+  );
 });
 
 describe.skipIf(!canIsolate || !hasProgram("pnpm"))("a program that pnpm installed", () => {
@@ -260,21 +309,12 @@ describe.skipIf(!canIsolate)("caches", () => {
     expect([output, events]).toEqual(["restored/a.jar", []]);
   });
 
-  test("uv's unpacked packages are hidden, with a warning, where no environment among them could be noticed", () => {
+  test("Maven's wrapper runs what the user has, without the address that it came from", async () => {
     const { home, workspace } = scratchHome();
-    put(join(home, ".cache/uv/archive-v0/wheel/a.py"), "");
-    const program = `import { createSandbox } from "@fairlead/sandbox";
-      const sandbox = await createSandbox({ workspace: ${JSON.stringify(workspace)}, onEvent: ({ message }) => console.log(message) });
-      const child = sandbox.spawn("sh", ["-c", "find ~/.cache/uv -name a.py | wc -l"]);
-      for await (const chunk of child.stdout) process.stdout.write(chunk);
-      await sandbox.close();`;
-    const withWatches = (count: number) => {
-      const limit = `echo ${count} > /proc/sys/user/max_inotify_watches; exec "$@"`;
-      const node = [process.execPath, "--input-type=module", "-e", program];
-      return String(execFileSync("unshare", ["-Ur", "sh", "-ec", limit, "sh", ...node], { cwd: import.meta.dirname }));
-    };
-    expect(withWatches(1000)).toBe("1\n");
-    expect(withWatches(0)).toMatch(/archive-v0, which could not be watched: ENOSPC.*\n0\n$/);
+    const maven = ".m2/wrapper/dists/apache-maven-3.9.9/1a2b";
+    put(join(home, maven, "bin/mvn"), "#!/bin/sh\necho ran", 0o755);
+    put(join(home, maven, "mvnw.url"), `https://me:${TOKEN}@a.test/apache-maven-3.9.9-bin.zip`);
+    expect(await inSession({ workspace }, `~/${maven}/bin/mvn; grep -rs ${TOKEN} ~/.m2`)).toBe("ran");
   });
 
   test("a yarn cache is shown whose names would not fit on a command line", async () => {
@@ -302,13 +342,13 @@ describe.skipIf(!canIsolate)("caches", () => {
     const [{ workspace }, elsewhere] = [scratchHome(), tempDir()];
     put(join(setEnv("CARGO_HOME", join(elsewhere, "cargo, and: more")), "registry/crate"), "crate");
     put(join(setEnv("GOPATH", join(elsewhere, "go")), "pkg/mod/module"), "module");
-    put(join(setEnv("XDG_CACHE_HOME", join(elsewhere, "cache")), "uv/wheel"), "wheel");
+    put(join(setEnv("XDG_CACHE_HOME", join(elsewhere, "cache")), "uv/binaries-v0/wheel"), "wheel");
     put(join(setEnv("PIP_FIND_LINKS", join(elsewhere, "wheels")), "local"), "local");
     const pnpm = setEnv("PNPM_HOME", join(elsewhere, "pnpm"));
     put(join(pnpm, "store/v10/files/file"), "store");
     setEnv("PATH", `${pnpm}:${process.env.PATH}`);
     setEnv("GOPROXY", `https://me:${TOKEN}@a.test/go?key=${TOKEN}|https://me:${TOKEN}/x@b.test,direct`);
-    const script = `for file in ~/${registry}/crate ~/go/pkg/mod/module $UV_CACHE_DIR/wheel $PIP_FIND_LINKS/local ${pnpm}/store/v10/files/file
+    const script = `for file in ~/${registry}/crate ~/go/pkg/mod/module $UV_CACHE_DIR/binaries-v0/wheel $PIP_FIND_LINKS/local ${pnpm}/store/v10/files/file
       do cat $file; echo; done | xargs; touch ${pnpm}/store/new; echo $GOPROXY`;
     expect(await inSession({ workspace }, script)).toBe("crate module wheel local store\nhttps://a.test/go|,direct");
     expect(existsSync(join(pnpm, "store/new"))).toBe(false);

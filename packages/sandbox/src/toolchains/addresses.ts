@@ -10,6 +10,8 @@ import { inFolderOf } from "../git/guard/host-writes.ts";
 const BARE = /^https?:\/\/[^/@?#]+(\/simple)?\/?$/;
 /** Or the checksum that yarn puts after one. */
 const ADDRESS = /https?:\/\/[^\s"'<>,|#{}()\\]+|(?<=#)[\da-f]{40}/g;
+/** A Python package's name and version, in a list of requirements or in a lockfile. */
+const PINNED = /^(?:name = ")?([\w.-]+)(?:\[[^\]\n]*\])?(?: ?== ?|"\r?\nversion = ")([\w.+!]+)/gm;
 const FIND_NAMERS = String.raw`find . -maxdepth 5 \( -name .git -o -name node_modules -o -name site-packages -o -name target \) -prune -o -type f \( \
   -name '*.lock' -o -name '*-lock.*' -o -name npm-shrinkwrap.json -o -name package.json -o -name .npmrc -o -name '.yarnrc*' \
   -o -name pnpm-workspace.yaml -o -name '*.toml' -o -name '*requirements*' -o -name '*.gradle*' \) -print0`;
@@ -38,7 +40,9 @@ export async function namedAddresses(
     if (!name || isWithinAny(toText(path), hidden)) continue;
     attempt(() =>
       inFolderOf(path, (entry) => {
-        for (const [address] of String(readSmallFile(entry, MAX_NAMER_BYTES)).matchAll(ADDRESS)) addresses.add(address);
+        const text = String(readSmallFile(entry, MAX_NAMER_BYTES));
+        for (const [address] of text.matchAll(ADDRESS)) addresses.add(address);
+        for (const [, pinned, version] of text.matchAll(PINNED)) addresses.add(`${pinned}-${version}`.toLowerCase());
       }),
     );
   }

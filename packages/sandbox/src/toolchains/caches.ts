@@ -11,7 +11,7 @@ import type { Notice } from "../notices.ts";
 import { canonical, isFolder } from "../paths.ts";
 import { namedAddresses } from "./addresses.ts";
 import { shownAddresses } from "./apply.ts";
-import { coveredIn, coverRecords } from "./covers.ts";
+import { cover, coveredIn } from "./covers.ts";
 import { giveWay, hasEntries, keptFolder, keyOf, MIRRORS, mirrorsFolder, type Slot, takeSlot, WORK } from "./kept.ts";
 import { layerOf, MIRROR_FORMAT, reflect, type Reflection } from "./mirror.ts";
 import { isWide } from "./programs.ts";
@@ -143,8 +143,7 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
       );
     try {
       for (const { from, records, covers, source, links: live = [] } of shown) {
-        const layers = { layer: covers, layerAbove: source };
-        if (records) for (const own of from) coverRecords(own, records, layers, { signal, onHidden: site.onHidden });
+        if (records) for (const name of from.flatMap((own) => coveredIn(own, records))) cover(name, covers, source);
         for (const [name, target] of live) {
           mkdirSync(dirname(join(covers, name)), { recursive: true });
           symlinkSync(target, join(covers, name));

@@ -41,8 +41,6 @@ export interface Records {
    * see only what `show` gives.
    */
   covered?: readonly string[];
-  /** For a folder of a layer that is too large to mirror. In each entry that has the marker, the pattern is covered. */
-  scattered?: { folder: string; marker: string; pattern: string };
   /** A pattern for folders of content in a cache that is no layer. Each gets an overlay of its own. */
   live?: string;
   /** The arguments of a `find` for what may be mirrored. */
@@ -63,6 +61,8 @@ export interface Mirror {
   target(name: string): string;
   /** Shows it as it is. Only for what the tool never fills with a record later. */
   link(name: string): void;
+  /** Whether `link` would have to copy this file, as from another file system. */
+  wouldCopy(name: string): boolean;
   /** Whether commands know this address already, or it has no place for a login. */
   knows(address: string): boolean;
 }
@@ -169,6 +169,12 @@ async function update(
     rmSync(place(name), { force: true });
     return place(name);
   };
+  const wouldCopy = (name: string): boolean => {
+    const probe = join(folder, "probe");
+    rmSync(probe, { force: true });
+    return !attempt(() => (linkSync(source(name), probe), rmSync(probe), true));
+  };
+  const remove = (name: string): void => rmSync(join(layer, name), { recursive: true, force: true });
   const { show = link } = records;
   let pauseAt = 0;
   async function each(names: readonly string[], work: (name: string) => void): Promise<void> {
@@ -180,12 +186,14 @@ async function update(
       work(name);
     }
   }
-  await each(stale, (name) => rmSync(join(layer, name), { recursive: true, force: true }));
+  await each(stale, remove);
   await each(fresh, (name) => {
     try {
-      show(name, { source, target, link, knows: (address) => isBare(address) || isKnown(name, markOf(address)) });
+      const knows = (address: string): boolean => isBare(address) || isKnown(name, markOf(address));
+      show(name, { source, target, link, wouldCopy, knows });
     } catch (error) {
-      // What is gone, someone else's or malformed is not shown.
+      // What is gone, someone else's or malformed is not shown, not even in part.
+      attempt(() => remove(name));
       if (/^E(NOSPC|DQUOT|IO|ROFS|[MN]FILE)$/.test(String(codeOf(error)))) throw error;
     }
   });

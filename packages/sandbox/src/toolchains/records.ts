@@ -6,6 +6,7 @@ import {
   copyFileSync,
   existsSync,
   fstatSync,
+  lstatSync,
   mkdtempSync,
   openSync,
   readdirSync,
@@ -22,6 +23,8 @@ import type { Mirror, Records } from "./mirror.ts";
 const FILES = String.raw`\( ! -type d -o -empty \)`;
 const [GZIP, ZIP] = ["\x1f\x8b", "PK"];
 const PART_BYTES = 64 * 1024;
+/** A cache of Python's packages may be on a disk of its own because of its size. */
+const MAX_UNNAMED_COPY_BYTES = 10 * 2 ** 20;
 const NPM_REQUEST = "make-fetch-happen:request-cache:";
 const KEPT_HEADERS = /^(accept|cache-control|content-(encoding|type)|date|etag|expires|last-modified)$/;
 
@@ -41,9 +44,10 @@ function partOf(path: string, count: number): string {
   }
 }
 
-/** A folder's name ends in the version of its format. One that a newer tool makes later must be covered already. */
-function versions(start: string, count: number): string[] {
-  return [`${start}*`, ...Array.from({ length: count }, (_, version) => `${start}${version}`)];
+function filesIn(folder: string, mirror: Mirror): string[] {
+  return readdirSync(mirror.source(folder), { withFileTypes: true }).flatMap((entry) =>
+    entry.isDirectory() ? filesIn(`${folder}/${entry.name}`, mirror) : `${folder}/${entry.name}`,
+  );
 }
 
 /** The registry of an npm package's address. Any other address is given back as it is. */
@@ -192,10 +196,7 @@ export const YARN: Records = {
     const origin = isKnown && { resolved, reference: resolved.replace(/#.*/, "") };
     const json = JSON.stringify({ ...record, remote: { ...remote, ...origin } });
     writeFileSync(mirror.target(`${name}/.yarn-metadata.json`), json);
-    for (const entry of readdirSync(mirror.source(name), { recursive: true, withFileTypes: true })) {
-      const path = join(entry.parentPath, entry.name).slice(mirror.source("").length);
-      if (!entry.isDirectory() && entry.name !== ".yarn-metadata.json") mirror.link(path);
-    }
+    for (const file of filesIn(name, mirror)) if (basename(file) !== ".yarn-metadata.json") mirror.link(file);
   },
 };
 
@@ -240,22 +241,32 @@ function blankEnd(text: string, length: number): string {
 
 /** Shows a repository without the files in which git notes its remotes. */
 function showClones(name: string, mirror: Mirror): void {
-  const [, folder, file] = /^(.*?)\/(config|FETCH_HEAD|logs\/(?:HEAD|refs\/.*))$/.exec(name) ?? [];
+  const [, folder, file] = /^(.*?)\/(config(?:\.lock)?|FETCH_HEAD|logs\/(?:HEAD|refs\/.*))$/.exec(name) ?? [];
   if (!folder || !existsSync(mirror.source(`${folder}/objects`))) return mirror.link(name);
   const general = file === "config" && read(mirror.source(name)).match(/^\[(core|extensions)\][^[]*/gm);
   if (general) write(mirror, name, general.join(""));
 }
 
-const UV_BUCKETS = { simple: 48, wheels: 16, sdists: 20, "flat-index": 12, git: 6, environments: 8, builds: 4 };
+/** It never changes once it has its name. The environments of `uvx` and `uv run --with` lie among these, with addresses. */
+function showUnpackedWheel(name: string, mirror: Mirror): void {
+  const top = readdirSync(mirror.source(name));
+  const info = top.find((entry) => entry.endsWith(".dist-info"));
+  if (!info || top.includes("pyvenv.cfg")) return;
+  const files = filesIn(name, mirror);
+  const isTooLarge =
+    mirror.wouldCopy(`${name}/${info}/METADATA`) &&
+    files.reduce((bytes, file) => bytes + lstatSync(mirror.source(file)).size, 0) > MAX_UNNAMED_COPY_BYTES;
+  if (!isTooLarge || mirror.knows(basename(info, ".dist-info").toLowerCase()))
+    for (const file of files) mirror.link(file);
+}
 
 /** A record ends with its request: the address, the reply's tag and the headers that it varies by, with nothing between. */
 export const UV: Records = {
-  covered: Object.entries(UV_BUCKETS).flatMap(([name, count]) => versions(`${name}-v`, count)),
-  // The environments of `uvx` and `uv run --with` lie among the unpacked wheels.
-  scattered: { folder: "archive-v0", marker: "pyvenv.cfg", pattern: "lib/*/site-packages/*.dist-info/direct_url.json" },
-  list: `simple-v* wheels-v* sdists-v* flat-index-v* git-v* ${FILES}`,
+  // A wheel comes before the records that lead to it, since an open sandbox may be reading the mirror.
+  list: String.raw`archive-v* binaries-v* simple-v* wheels-v* sdists-v* flat-index-v* git-v* \( -path 'archive-v*/*' -prune -o ${FILES} \)`,
   show(name, mirror) {
     const [bucket = "", kind, index] = name.split("/");
+    if (bucket.startsWith("archive")) return showUnpackedWheel(name, mirror);
     if (bucket.startsWith("git")) return showClones(name, mirror);
     if (kind === "pypi" || !/\.(rkyv|http|msgpack)$/.test(name) || name.includes("/src/")) return mirror.link(name);
     const record = read(mirror.source(name));
@@ -320,9 +331,13 @@ export const MAVEN: Records = {
   list: ". ! -type d ! -name '*[.-]lastUpdated*' ! -name 'resolver-status.properties*' ! -name '*.tmp'",
 };
 
+/** The wrapper notes in each installation where it came from. */
+export const MAVEN_WRAPPER: Records = { list: ". ! -type d ! -name mvnw.url" };
+
 /** Its tables have the address of each download, and those that it tried for a missing file. */
 export const GRADLE: Records = {
-  covered: versions("metadata-2.", 128),
+  // The name ends in the version of its format. One that a newer Gradle makes later must be covered already.
+  covered: ["*", ...Array(128).keys()].map((version) => `metadata-2.${version}`),
   list: "metadata-2.* -type f",
   show(name, mirror) {
     if (!/^[^/]+\/[^/]+\.bin$/.test(name)) return mirror.link(name);

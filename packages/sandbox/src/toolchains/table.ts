@@ -242,7 +242,12 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
           isUsableReadOnly: true,
           records: records.MAVEN,
         },
-        mvnw: { at: ".m2/wrapper", from: javaPaths(user, ".m2/wrapper"), isUsableReadOnly: true },
+        mvnw: {
+          at: ".m2/wrapper",
+          from: javaPaths(user, ".m2/wrapper"),
+          isUsableReadOnly: true,
+          records: records.MAVEN_WRAPPER,
+        },
       };
     },
     files: mavenFiles,
