@@ -74,6 +74,27 @@ test("sessions that start at once share one process, see only their own words, a
   expect(isAlive(pid)).toBe(false);
 });
 
+test("a prepared process serves the first session, and ends by itself if none comes", async () => {
+  const [host, sockets] = [await newHost(), watchSockets()];
+  host.finish();
+  const runner = commandRunner(liveRunnerCommand());
+  const unused = runner.prepare!()!;
+  await until(() => sockets().length === 1);
+  await unused[Symbol.asyncDispose]();
+  expect(existsSync(dirname(sockets()[0]!))).toBe(false);
+
+  const prepared = runner.prepare!()!;
+  expect(runner.prepare!()).toBeUndefined();
+  await until(() => sockets().length === 2);
+  const { session, pids } = await host.open();
+  expect((await session.prompt("a")).answer).toBe("a,did a");
+  await prepared[Symbol.asyncDispose]();
+  expect((await session.prompt("b")).reason).toBe("completed");
+  expect([sockets().length, pids().length]).toEqual([2, 1]);
+  await session.close();
+  expect(isAlive(pids()[0]!)).toBe(false);
+});
+
 test("a session with files of its own, or with shared off, has its own process", async () => {
   const host = await newHost();
   host.finish();

@@ -42,6 +42,8 @@ export interface HarnessOptions<Output = unknown>
   model?: string | undefined;
   /** A runner, or the command that starts one, such as `liveRunnerCommand()` gives. Needed unless there is an `agent`. */
   runner?: Runner | CommandRunnerOptions | undefined;
+  /** Set it if a message follows at once. The runner then starts while the sandbox opens, and not at that message. */
+  preparesRunner?: boolean | undefined;
   /** With `agent`: it runs its own terminal UI, once you call `agent.showTerminal`. */
   isTerminal?: boolean | undefined;
   /**
@@ -161,6 +163,10 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
         tools: options.tools ?? [],
         labels,
         equip,
+        onOpeningSandbox() {
+          const prepared = options.preparesRunner && runner?.prepare?.();
+          if (prepared) closers.own(prepared);
+        },
         warn,
         signal,
       }),
@@ -262,6 +268,7 @@ function sessionOptions<Output>(options: HarnessOptions<Output>): Partial<Sessio
     labels: _labels,
     standIn: _standIn,
     isTerminal: _isTerminal,
+    preparesRunner: _preparesRunner,
     within: _within,
     ...rest
   } = options;

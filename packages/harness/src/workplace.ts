@@ -64,6 +64,8 @@ interface Plan {
   tools: Tools;
   labels: SettingLabels | undefined;
   equip: ((this: void, context: EquipContext) => Tools | Promise<Tools>) | undefined;
+  /** Called once the sandbox has begun to open. From then on, no other sandbox is made with a program of this workspace. */
+  onOpeningSandbox?: (() => void) | undefined;
   warn(this: void, message: string): void;
   signal: AbortSignal | undefined;
 }
@@ -98,7 +100,9 @@ export async function openWorkplace(plan: Plan): Promise<Workplace> {
     ...new Set([...(state?.privatePaths ?? []), ...stateFolders, ...recordings(settings), ...(settings.hidden ?? [])]),
   ];
   const { approveHost, follow } = hostApprovals(plan.askHost, plan.rules, plan.agentCalls);
-  const sandbox = closers.own(await openSandbox({ ...settings, approveHost, hidden, standIn, labels, signal }, warn));
+  const opening = openSandbox({ ...settings, approveHost, hidden, standIn, labels, signal }, warn);
+  plan.onOpeningSandbox?.();
+  const sandbox = closers.own(await opening);
   if (sandbox.original !== undefined && !plan.place) {
     const place = `Commands cannot be shown this folder at ${sandbox.original} here`;
     warn(`${place}, so absolute paths in its files, as in a Python virtual environment, still lead there`);
@@ -245,6 +249,7 @@ function subagentTools(plan: Plan, snapshots: Snapshots | undefined): Tools {
         ...plan,
         settings: { ...withPaths(settings, moved), ...own },
         standIn: standInFor(folders, plan.standIn),
+        onOpeningSandbox: undefined,
         signal,
       });
     },

@@ -103,6 +103,7 @@ export async function runTask(
       onEvent,
       approve,
       leavesOnWait: true,
+      preparesRunner: Boolean(message),
       isAttended: !isStdinTaken && process.stdin.isTTY && progress.isTTY && !flags.askLater,
       signal: leave.signal,
     });

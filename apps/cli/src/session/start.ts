@@ -34,6 +34,8 @@ export interface SessionHooks {
   leavesOnWait?: boolean;
   /** In place of `--state`, for a caller that has many sessions. It stays open. */
   state?: State;
+  /** Set if a message follows at once. */
+  preparesRunner?: boolean;
   /** With `--agent`: it shows its own UI. */
   isTerminal?: boolean;
   /** Goes on in this harness's sandbox. */
@@ -67,6 +69,7 @@ export async function startSession(
       state,
       takeOver,
       isTerminal: hooks.isTerminal,
+      preparesRunner: hooks.preparesRunner,
       within: hooks.within,
       record,
       replay,

@@ -9,7 +9,7 @@ const LONGEST_RESTART_DELAY_MS = 5000;
 /** Reattachments in a row with no progress. Later ones are not journalled, so that a runner cannot fill the disk. */
 const MAX_REATTACHMENTS_JOURNALLED = 20;
 /** Sessions in one shared runner: at first, and while it is unknown which of many brought the last one down. */
-const SHARERS = { trusted: 256, suspected: 16 };
+export const SHARERS = { trusted: 256, suspected: 16 };
 
 export function startRunner({ memory, command }: Decision): void {
   // The next agent must find each call of the last one settled, or ready to be asked for again.

@@ -5,9 +5,10 @@ import { streamTransport } from "@fairlead/frame-codec/node";
 import { messageOf } from "@fairlead/internals";
 import { type Child, createSandbox, type Isolation, type Sandbox, spawnChild } from "@fairlead/sandbox";
 import { z } from "zod";
+import { SHARERS } from "../core/runners.ts";
 import { invalid, parseOptions, SessionError } from "../errors.ts";
 import type { Runner, RunnerContext, RunnerInstance } from "./runner.ts";
-import { canShare, HOST_SOCKET, joinShared, type Sharing, SOCKETS_FOLDER } from "./shared-runners.ts";
+import { canShare, HOST_SOCKET, joinShared, prepareShared, type Sharing, SOCKETS_FOLDER } from "./shared-runners.ts";
 import { dialRunner } from "./socket-runner.ts";
 
 const STDERR_KEPT_CHARS = 2000;
@@ -61,14 +62,17 @@ export function commandRunner(options: CommandRunnerOptions): Runner {
   if (options.sandbox && (options.isolation || options.passEnv))
     throw invalid("A sandbox of your own has its isolation and passEnv already, so leave them out");
   const isShared = options.shared && options.isolation && options.transport !== "socket";
+  const startShared = (sharing: Sharing): Promise<RunnerInstance> => {
+    const command = { ...options, args: [...(options.args ?? []), "--shared", HOST_SOCKET] };
+    return startCommand(command, { signal: sharing.signal, onReattached() {} }, sharing);
+  };
   return {
+    prepare: () =>
+      isShared && canShare() ? prepareShared(JSON.stringify(options), SHARERS.trusted, startShared) : undefined,
     start(context) {
       const { maxSharers = 1 } = context;
       if (!isShared || maxSharers === 1 || !canShare()) return startCommand(options, context);
-      const command = { ...options, args: [...(options.args ?? []), "--shared", HOST_SOCKET] };
-      return joinShared(JSON.stringify(options), maxSharers, context.signal, (sharing) =>
-        startCommand(command, { signal: sharing.signal, onReattached() {} }, sharing),
-      );
+      return joinShared(JSON.stringify(options), maxSharers, context.signal, startShared);
     },
   };
 }

@@ -6,6 +6,8 @@ import type { Tool, ToolFiles, ToolResult, WriteListener } from "@fairlead/tool-
 /** Starts runners for a session: one at first, and another each time that one is lost. */
 export interface Runner {
   start(context: RunnerContext): Promise<RunnerInstance>;
+  /** Starts now what the first `start` would wait for. Dispose of the result once the session has closed, or failed to open. */
+  prepare?(): AsyncDisposable | undefined;
   /** It cannot start another runner, so the session never stops an unused one. */
   readonly isIrreplaceable?: boolean;
   /** Its agent looks after its own history, so the session neither repairs its requests nor adds a cache key. */

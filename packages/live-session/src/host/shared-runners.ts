@@ -43,8 +43,16 @@ export function canShare(): boolean {
 
 /** A place in a process of this `kind` that serves at most `room` sessions. */
 export function joinShared(kind: string, room: number, signal: AbortSignal, start: Start): Promise<RunnerInstance> {
-  const fits = (one: SharedRunner): boolean => one.kind === kind && one.room === room && one.sessions < room;
-  return ([...runners].find(fits) ?? new SharedRunner(kind, room, start)).join(signal);
+  return (withRoom(kind, room) ?? new SharedRunner(kind, room, start)).join(signal);
+}
+
+/** Starts such a process, unless one has room. Disposing of it ends it, if no session has come. */
+export function prepareShared(kind: string, room: number, start: Start): AsyncDisposable | undefined {
+  return withRoom(kind, room) ? undefined : new SharedRunner(kind, room, start);
+}
+
+function withRoom(kind: string, room: number): SharedRunner | undefined {
+  return [...runners].find((one) => one.kind === kind && one.room === room && one.sessions < room);
 }
 
 class SharedRunner {
@@ -100,6 +108,10 @@ class SharedRunner {
       sharers: () => this.sessions,
       stop: () => this.#leave(signal),
     };
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    if (this.sessions === 0) await this.#end();
   }
 
   async #leave({ reason }: AbortSignal): Promise<string | undefined> {
