@@ -51,6 +51,9 @@ export function isSteerable(path: string, writable: readonly string[]): boolean 
   return end === undefined || links.some((link) => isWithinAny(dirname(link), writable));
 }
 
+/** Folders of `PATH` that a project can write. A later caller may know of no project, as a runner's sandbox does. */
+const projectsFolders = new Set<string>();
+
 /** A program to run on the host. The system's comes first, and a project cannot supply its own. */
 export function hostProgram(name: string, writable: readonly string[] = []): string | undefined {
   const folders = (process.env.PATH ?? "/usr/local/bin:/usr/bin:/bin")
@@ -60,7 +63,10 @@ export function hostProgram(name: string, writable: readonly string[] = []): str
   // A grant of all of / is refused later, and must not pass for a missing program.
   const projects = writable.filter((folder) => folder !== "/");
   const fixed = found.filter((path) => !isChangeable(path, projects));
-  return fixed.find((path) => path.startsWith("/usr/")) ?? fixed[0];
+  const system = fixed.find((path) => path.startsWith("/usr/"));
+  if (system) return system;
+  for (const folder of folders) if (isChangeable(folder, projects)) projectsFolders.add(resolve(folder));
+  return fixed.find((path) => !projectsFolders.has(dirname(path)));
 }
 
 /** Whether a command could change the file at `path`, or make the path lead to another file. */

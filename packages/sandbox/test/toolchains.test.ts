@@ -19,6 +19,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
+import { hostProgram } from "@fairlead/internals/host-files";
 import { hasProgram, tempDir } from "@fairlead/testkit";
 import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import type { SandboxOptions } from "../src/index.ts";
@@ -381,6 +382,17 @@ describe.skipIf(!canIsolate)("caches", () => {
     ]);
     const output = await sh(sandbox, `cat ~/${registry}/file; touch ~/${registry}/file ~/.cache/uv/new`);
     expect(output).toMatch(/^usertouch: [^\n]*registry\/file.: Read-only file system$/);
+  });
+
+  test("a sandbox with no workspace does not run a bubblewrap that another's workspace has put on PATH", async () => {
+    const { home, workspace } = scratchHome();
+    const programs = tempDir();
+    for (const name of ["bwrap", "nsenter", "git", "sh"]) symlinkSync(hostProgram(name)!, join(programs, name));
+    setEnv("PATH", `${workspace}/bin:${programs}`);
+    put(join(workspace, "bin/bwrap"), `#!/bin/sh\n: > ${home}/ran`, 0o755);
+    const both = await Promise.all([open({ workspace }), open({})]);
+    expect(both.map(({ isolated }) => isolated)).toEqual([true, true]);
+    expect(existsSync(join(home, "ran"))).toBe(false);
   });
 
   test("a cache that is all of ~/.cache is not shown", async () => {
