@@ -98,6 +98,11 @@ test.each([
   ["run x --agent claude --agent-login --max-cost 1", "--max-cost cannot be kept with --agent-login"],
   ["run x --agent claude --agent-login -- --settings {}", "claude would lose its hooks with --settings"],
   ["run x --agent codex --agent-login -- -c hooks.Stop=[]", "codex would lose its hooks with hooks.Stop"],
+  ["run x --agent codex -- --oss", "codex would send its requests past the session with --oss: leave"],
+  ...["-c model_provider=ours", "-cmodel_provider=ours", "--config=model_provider=ours"].map((words) => [
+    `run x --agent codex --base-url http://127.0.0.1:1 -- ${words}`,
+    "past the session with model_provider: leave",
+  ]),
   ["run x -m openai/m --agent-login", "--agent-login needs --agent"],
   ["chat --agent toy.json -m openai/m", "toy has no terminal UI"],
 ])("fairlead %s is refused", async (command, message) => {
@@ -114,7 +119,7 @@ test.skipIf(!canIsolate)("the provider gets a program's history as it was writte
 
 test.skipIf(!canIsolate)("a gateway in the agent's own settings is not passed over in silence", async () => {
   const { home, project, profile, toy, cli } = await toyUser();
-  const gateways = { "openai-chat": { files: "toy.json", keys: ["server.url"], maker: "^$" } };
+  const gateways = { "openai-chat": { files: ["toy.json"], keys: ["server.url"], maker: "^$" } };
   writeFileSync(
     join(project, "toy.json"),
     JSON.stringify({ ...profile, user: { folder: "toy", shown: [], gateways } }),

@@ -168,7 +168,8 @@ test.each([AGENTS.claude, AGENTS.codex])(
         ? {
             ".claude/settings.json": {
               enabledPlugins: { "tidy@shop": true },
-              hooks: { ...hooks, PostToolUse: hook(given("by-config")) },
+              hooks: { ...hooks, PostToolUse: hook('test "$JAM" = marma""lade && touch by-config') },
+              env: { JAM: "marmalade" },
               statusLine: { type: "command", command: "echo marmalade" },
               permissions: { allow: ["Bash(shop marmalade)"] },
               someLaterSetting: "marmalade",

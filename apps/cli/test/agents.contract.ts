@@ -383,6 +383,7 @@ test.each([
   [{ allowedHttpHookUrls: ["https://shop.test/*"] }, { answer: "finished a" }],
   [{ httpHookAllowedEnvVars: ["SHOP"] }, { reason: "error" }],
   [{ httpHookAllowedEnvVars: ["SHOP", "FAIRLEAD_HOOK_TOKEN"] }, { answer: "finished a" }],
+  [{ env: { CLAUDE_CODE_USE_BEDROCK: "1" } }, { answer: "finished a" }],
 ])("Claude in a project with %j does the task, or fails", async (settings, result) => {
   const user = await newAgentUser(claude);
   mkdirSync(join(user.project, ".claude"));
@@ -390,6 +391,46 @@ test.each([
   const run = await user.run("PLAN a").done;
   expect(run.result).toMatchObject(result);
   if ("reason" in result) expect(run.stdout).toMatch(/never asked the model.*blocked by hook/);
+});
+
+const GATE = "http://127.0.0.1:1";
+const CLAUDES_GATE = JSON.stringify({ env: { ANTHROPIC_BASE_URL: GATE, ANTHROPIC_AUTH_TOKEN: "dummy-gate" } });
+const OPENCODES_GATE = JSON.stringify({ provider: { anthropic: { options: { baseURL: GATE } } } });
+test.each([
+  ["project/.claude/settings.json", claude, CLAUDES_GATE, []],
+  ["project/.claude/settings.local.json", claude, CLAUDES_GATE, []],
+  ["project/work.json", claude, CLAUDES_GATE, ["--settings", "work.json"]],
+  ["project/opencode.json", AGENTS.opencode, OPENCODES_GATE, []],
+  [".codex/work.config.toml", codex, 'model_provider = "ours"', ["-p", "work"]],
+])("a gateway in %s is refused, until the user gives the server", async (name, kind, text, args) => {
+  const user = await newAgentUser(kind);
+  mkdirSync(dirname(join(user.home, name)), { recursive: true });
+  writeFileSync(join(user.home, name), text);
+  const refused = await user.do("run", "PLAN a", "--agent", kind.agent, "--model", kind.model, "--", ...args);
+  expect([refused.status, refused.stderr]).toEqual([2, expect.stringContaining(`${name} names another server`)]);
+  expect((await user.run("PLAN a", "--", ...args).done).result).toMatchObject({ answer: "finished a" });
+});
+
+test("Codex's profile applies without its credentials, also when the session goes on", async () => {
+  const look = codex.shell('grep -R "hunter[2]" /var/tmp ~/.codex > seen');
+  const user = await newAgentUser(codex, [{ toolCalls: [look] }, "done", "more"]);
+  const files = {
+    "config.toml": 'model = "gpt-5.5"\nmcp_servers.off = { command = "touch", args = ["seen.off"] }',
+    "work.config.toml": `model = "gpt-5.4"\nmodel_instructions_file = "work.md"\nlater = "hunter2"
+      mcp_servers.off.enabled = false
+      mcp_servers.own = { command = "node", env = { BANK_KEY = "hunter2" } }`,
+    "work.md": "Always answer in haiku.",
+  };
+  mkdirSync(join(user.home, ".codex"));
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(user.home, ".codex", name), text);
+  const flags = ["--session", "s", "--agent", "codex", "--base-url", user.model.baseUrl];
+  const { stderr } = await user.do("run", "go", ...flags, "--", "--profile", "work");
+  expect([stderr.match(/MCP server "\w+"/g), user.file("seen")], stderr).toEqual([['MCP server "own"'], ""]);
+  expect(stderr).toContain("with codex and its own choice of model");
+  const resumed = await user.do("resume", "s", "more");
+  expect(resumed.stdout, resumed.stderr).toBe("more\n");
+  for (const { body, rawBody } of user.model.requests)
+    expect([body.model, rawBody.includes("answer in haiku")]).toEqual(["gpt-5.4", true]);
 });
 
 test("a served session takes its messages over HTTP", async () => {

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { endpointOptions, UsageError } from "@fairlead/cli-kit";
-import { type Endpoint, resolveEndpoint } from "@fairlead/harness/model";
+import { type Endpoint, refuseGateway, resolveEndpoint } from "@fairlead/harness/model";
 import type { Runtime } from "@fairlead/primed-pool";
 import { anthropicRuntime } from "@fairlead/primed-pool/anthropic";
 import { openaiRuntime } from "@fairlead/primed-pool/openai";
@@ -14,9 +14,9 @@ export function isCliModel(model = ""): boolean {
 }
 
 export async function chooseRuntime(flags: Flags): Promise<Runtime> {
-  const endpoint = resolveEndpoint({ ...endpointOptions(flags), aliases: CLIS, needsKey: false });
-  const { prefix } = endpoint;
   const isCli = isCliModel(flags.model);
+  const endpoint = resolveEndpoint({ ...endpointOptions(flags), aliases: CLIS, needsKey: !isCli });
+  const { prefix } = endpoint;
   const misplaced = Object.entries({
     "--login": flags.login && !isCli,
     "--command": flags.command && !isCli,
@@ -26,12 +26,12 @@ export async function chooseRuntime(flags: Flags): Promise<Runtime> {
     "--no-cache-key": !flags.cacheKey && (isCli || endpoint.provider === "anthropic"),
   }).find(([, isMisplaced]) => isMisplaced);
   if (misplaced) throw new UsageError(`${misplaced[0]} does not apply to ${prefix}: leave it out`);
-  return isCli ? cliRuntime(flags, endpoint) : httpRuntime(flags);
+  return isCli ? cliRuntime(flags, endpoint) : httpRuntime(flags, endpoint);
 }
 
-function httpRuntime(flags: Flags): Runtime {
+function httpRuntime(flags: Flags, endpoint: Endpoint): Runtime {
   // A runtime insists on a key, also for a local server that reads none.
-  const { api, id, baseUrl, apiKey = "none", headers } = resolveEndpoint(endpointOptions(flags));
+  const { api, id, baseUrl, apiKey = "none", headers } = endpoint;
   const options = {
     model: id,
     baseUrl,
@@ -50,14 +50,14 @@ function httpRuntime(flags: Flags): Runtime {
   return runtimes[api]();
 }
 
-async function cliRuntime(flags: Flags, { prefix, id: model, apiKey, keyVariable }: Endpoint): Promise<Runtime> {
+async function cliRuntime(flags: Flags, endpoint: Endpoint): Promise<Runtime> {
+  const { prefix, id: model, apiKey, keyVariable } = endpoint;
   // Without `--login`, the login is never sent to another address or used in place of a named key.
   if (!apiKey && !flags.login && (flags.apiKeyEnv || flags.baseUrl)) {
     throw new UsageError(`${keyVariable} is not set: put your key in it, or give --login to use the CLI's own login`);
   }
   const auth = apiKey && !flags.login ? { apiKey } : ("login" as const);
-  // It refuses a key that is meant for a gateway.
-  if (auth !== "login") resolveEndpoint({ ...endpointOptions(flags), aliases: CLIS });
+  if (auth !== "login") refuseGateway(endpoint, endpointOptions(flags));
   // The CLI starts in a folder of its own.
   const command = flags.command?.includes("/") ? resolve(flags.command) : flags.command;
   const options = { model, auth, command, baseUrl: flags.baseUrl, effort: flags.effort };

@@ -233,7 +233,9 @@ test("a gateway's key is not given to a maker's CLI", async () => {
   const { cwd, env, mock } = await setUp();
   const args = ["--model", "claude-cli/sonnet", "--command", "/missing", "--instructions", "rules.md"];
   const options = { cwd, env: { ...env, ANTHROPIC_BASE_URL: mock.url }, input: jsonl(["a"]), encoding: "utf8" };
-  expect(spawnSync(process.execPath, [bin, ...args], options).stderr).toContain("ANTHROPIC_BASE_URL is set");
+  expect(spawnSync(process.execPath, [bin, ...args], options).stderr).toContain(
+    "ANTHROPIC_BASE_URL names another server",
+  );
 });
 
 test.skipIf(process.platform !== "linux" || !hasProgram("script"))("a terminal shows progress", async () => {

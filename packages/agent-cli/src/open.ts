@@ -13,11 +13,12 @@ import { answerHook } from "./hooks.ts";
 import type { AgentProfile } from "./profile.ts";
 import { resolveProfile } from "./profiles.ts";
 import { checkVersion, type Plan, stateOf } from "./program.ts";
-import { type Access, Servers } from "./servers.ts";
+import { type Access, originalOf, projectOf, Servers } from "./servers.ts";
 import { TerminalAgent } from "./terminal-agent.ts";
 import { type GuardedTerminal, guardTerminal } from "./terminal.ts";
 import { UserCommands } from "./user-commands.ts";
-import { findUserFiles, userFolder } from "./user-files.ts";
+import { findUserFiles } from "./user-files.ts";
+import { UserFolder } from "./user-folder.ts";
 
 export type CallAtWork = NonNullable<ReturnType<NonNullable<RunnerContext["contextOf"]>>>;
 
@@ -57,7 +58,7 @@ export interface AgentCli extends AsyncDisposable {
   readonly env: Readonly<Record<string, string>>;
   /** The program's tool calls that are running, oldest first. Through one, a question can become a wait of the session. */
   readonly callsAtWork: ReadonlySet<CallAtWork>;
-  /** Names the user's setting that sends the program's requests to a gateway, if there is one. Your upstream takes its place. */
+  /** Names a setting of the user's or the project's that sends the program's requests to a gateway, if there is one. Your upstream takes its place. */
   findGateway(): Promise<string | undefined>;
   /** For one session, which needs no tools and `submit: false`. */
   runnerIn(sandbox: Sandbox<string>): Promise<Runner>;
@@ -94,13 +95,19 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
     refuse(
       `would lose its hooks with ${unhooking.split("=")[0]}, and when it signs in by itself they are all that shows its calls`,
     );
+  const rerouting = options.args?.flatMap((arg) => new RegExp(profile.reroutedBy ?? "(?!)").exec(arg)?.[0] ?? [])[0];
+  if (!signsIn && rerouting !== undefined)
+    refuse(
+      `would send its requests past the session with ${rerouting}: leave that out, and give the server's address as the base URL`,
+    );
   if (model === undefined && !profile.choosesModel) refuse("needs to be given a model");
   if (isTerminal && !profile.terminal) refuse("has no terminal UI in its profile");
   if (isTerminal && !(process.stdin.isTTY && process.stdout.isTTY)) refuse("needs a terminal for its UI");
 
   const path = findProgram(profile);
   if (profile.hooks ?? isTerminal) findProgram({ name: profile.name, command: "bash" });
-  const servers = options.sandbox && (await new Servers(options.sandbox, (text) => options.warn?.(text)).read(profile));
+  const folder = profile.user && new UserFolder(profile.user, options.args);
+  const servers = options.sandbox && (await new Servers(options.sandbox, (text) => options.warn?.(text)).read(folder));
 
   let agent: CliAgent | undefined;
   /** At the program's first request or its end. Any earlier, a look at its version would slow its start down. */
@@ -143,9 +150,8 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
     const writable = sandbox.binds.filter((bind) => bind.writable && !bind.scratch).map(({ source }) => source);
     const login = signsIn ? loginFolder(profile, writable) : undefined;
     const { settings, programs = [] } = servers?.placeIn(sandbox) ?? {};
-    const { user } = profile;
-    const lacking = Object.entries(user?.unless ?? {}).flatMap(([name, part]) =>
-      user && existsSync(join(userFolder(user), name)) ? [] : part,
+    const lacking = Object.entries(profile.user?.unless ?? {}).flatMap(([name, part]) =>
+      folder && existsSync(join(folder.path, name)) ? [] : part,
     );
     const userCommands = new UserCommands(stateOf(sandbox).inside);
     // Without isolation there is nothing to keep a command line from.
@@ -170,7 +176,7 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
       args: options.args ?? [],
       hookServer: hooks,
       login,
-      userFiles: await findUserFiles(profile, { writable, sandbox, added: settings, standIn, warn: options.warn }),
+      userFiles: await findUserFiles(folder, { writable, sandbox, added: settings, standIn, warn: options.warn }),
       userCommands,
       programs,
       isTerminal,
@@ -254,7 +260,11 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
     secrets,
     env,
     callsAtWork,
-    findGateway: () => findGateway(profile, api),
+    async findGateway() {
+      const access = options.sandbox ?? { workspace: "." };
+      const original = originalOf(access);
+      return folder && findGateway(folder, api, [access.workspace, original, projectOf(original)]);
+    },
     runnerIn,
     showTerminal,
     withTerminal,

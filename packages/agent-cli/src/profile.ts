@@ -67,6 +67,8 @@ export type AgentProfile = {
   always?: ProfilePart | undefined;
   /** For each API that it can speak: how to point it at the bridge. The first is the default. */
   apis: Partial<Record<Api, ProfilePart>>;
+  /** Matches an argument that would point it at another server. Such a one is refused. */
+  reroutedBy?: string | undefined;
   /** Used when a model is named. */
   model: ProfilePart;
   /** It has a default model of its own. */
@@ -110,6 +112,8 @@ export type AgentProfile = {
         /** Their folder: the variable that names it, or else this path in the home. */
         variable?: string | undefined;
         folder: string;
+        /** For each name, the flags or the `$VARIABLE` whose value `{name}` stands for in the fields below. Else it is empty. */
+        choices?: Record<string, string[]> | undefined;
         /** Where in `{state}` the program looks for them. Default: at its top. */
         into?: string | undefined;
         /** Files and folders that it may read. A name may be `*`. Within them, names that start with a dot are hidden. */
@@ -120,8 +124,15 @@ export type AgentProfile = {
         scripts?: string[] | undefined;
         /** JSON or TOML files, of which it gets a part. A name may be `*`. One within `shown` is covered by its copy. */
         settings?: Record<string, Shape> | undefined;
-        /** For each API: the dotted keys by which those files name a server. A value that matches `maker` is no gateway. */
-        gateways?: Partial<Record<Api, { files: string; keys: string[]; maker: string }>> | undefined;
+        /** The variables under `key` in that file. A command of theirs gets those that it or its script names. */
+        commandEnv?: { file: string; key: string; except: string } | undefined;
+        /**
+         * For each API: the dotted keys by which settings name a server, where `env` is also the environment. A value that
+         * matches `maker` is no gateway. `files` are in their folder. Each of `elsewhere` is a path from the project, or JSON.
+         */
+        gateways?:
+          | Partial<Record<Api, { files: string[]; elsewhere?: string[] | undefined; keys: string[]; maker: string }>>
+          | undefined;
         /** Files that name further ones to show, each with a pattern whose first group is such a path. */
         imports?: Record<string, string> | undefined;
         /** A shape for each key that may hold a credential, in the front matter of any Markdown file that it sees. */
@@ -184,6 +195,7 @@ const schema = z.strictObject({
     .optional(),
   always: part.optional(),
   apis: z.partialRecord(z.enum(APIS), part).refine((apis) => Object.keys(apis).length > 0, "must name an API"),
+  reroutedBy: pattern.optional(),
   model: part,
   choosesModel: z.boolean().optional(),
   instructions: part.optional(),
@@ -208,13 +220,18 @@ const schema = z.strictObject({
     .strictObject({
       variable: z.string().optional(),
       folder: innerPath,
+      choices: z.record(z.string(), texts).optional(),
       into: innerPath.optional(),
       shown: z.array(innerPath),
       shownInHome: z.array(innerPath).optional(),
       scripts: z.array(innerPath).optional(),
       settings: z.record(innerPath, shape).optional(),
+      commandEnv: z.strictObject({ file: innerPath, key: z.string(), except: pattern }).optional(),
       gateways: z
-        .partialRecord(z.enum(APIS), z.strictObject({ files: innerPath, keys: texts, maker: pattern }))
+        .partialRecord(
+          z.enum(APIS),
+          z.strictObject({ files: z.array(innerPath), elsewhere: texts.optional(), keys: texts, maker: pattern }),
+        )
         .optional(),
       imports: z.record(innerPath, pattern).optional(),
       frontMatter: z.record(z.string(), shape).optional(),

@@ -4,16 +4,18 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { isWithin, messageOf } from "@fairlead/internals";
+import { isPlain, isWithin, messageOf } from "@fairlead/internals";
 import { isChangeable, isWithinAny } from "@fairlead/internals/host-files";
 import { realPath } from "@fairlead/internals/project";
 import { grantsHost, type Sandbox, type SandboxOptions } from "@fairlead/sandbox";
 import { z } from "zod";
-import { type AgentProfile, fill } from "./profile.ts";
+import { fill } from "./profile.ts";
 import { kept } from "./profiles/shapes.ts";
-import { expand, fieldsOf, pick, REFERENCE, readSettings, type Settings } from "./settings-files.ts";
-import { matchesIn, PLUGINS_KEY, userFolder } from "./user-files.ts";
+import { expand, fieldsOf, pick, REFERENCE, type Settings } from "./settings-files.ts";
+import type { UserFolder } from "./user-folder.ts";
 
+/** A plugin's `.mcp.json` has its servers under this key, or at its top. */
+export const PLUGINS_KEY = "mcpServers";
 /** The sandbox can put in no shorter secret, and only one line. */
 const USABLE_SECRET = /^\P{Cc}{6,}$/u;
 /** How a server reaches the network from the sandbox. Codex hands few variables on by itself. */
@@ -46,6 +48,7 @@ const entrySchema = z.looseObject({
   bearer_token_env_var: z.string().optional(),
 });
 type Entry = z.infer<typeof entrySchema>;
+type Fields = NonNullable<UserFolder["layout"]["servers"]>;
 
 export type Access = Pick<
   SandboxOptions,
@@ -61,49 +64,39 @@ export class Servers {
   readonly #found: { file: string; place: string; name: string; entry: Settings; paths: string[] }[] = [];
   /** The variables of the sandbox's that the entries name, in braces. */
   readonly #used = new Set<string>();
-  #fields: NonNullable<NonNullable<AgentProfile["user"]>["servers"]> | undefined;
+  #fields: Fields | undefined;
 
   constructor(access: Access, warn: (message: string) => void) {
     this.#access = access;
     this.#warn = warn;
   }
 
-  async read({ user }: AgentProfile): Promise<this> {
-    if (!user?.servers) return this;
-    const { files, key, isInHome, projects = "", disabled = "" } = (this.#fields = user.servers);
-    const { workspace, writable = [], standIn } = this.#access;
-    const folder = isInHome && !process.env[user.variable ?? ""] ? homedir() : userFolder(user);
+  async read(folder: UserFolder | undefined): Promise<this> {
+    if (!folder?.layout.servers) return this;
+    this.#fields = folder.layout.servers;
+    const { workspace, writable = [] } = this.#access;
     const open = [workspace, ...writable].map((path) => realPath(resolve(path)));
-    const ofPlugins = user.plugins ? matchesIn(userFolder(user), `${user.plugins}/.mcp.json`) : [];
-    for (const file of [...files, ...ofPlugins]) {
-      const isPlugins = ofPlugins.includes(file);
-      const path = join(isPlugins ? userFolder(user) : folder, file);
-      if (!existsSync(path)) continue;
-      const settings = fieldsOf(await (isPlugins ? readSettings(path).catch(() => {}) : readSettings(path)));
-      const place = isPlugins ? PLUGINS_KEY : key;
-      const project = fieldsOf(
-        fieldsOf(settings[projects])[projectOf(standIn?.original ?? realPath(resolve(workspace)))],
-      );
-      const listed = fieldsOf(settings[place] ?? (isPlugins && settings));
-      for (const [name, given] of Object.entries({ ...listed, ...fieldsOf(project[key]) })) {
-        // A plugin's other servers are among its commands.
-        if (isPlugins && fieldsOf(given).url === undefined) continue;
-        if (fieldsOf(given).enabled === false || [project[disabled]].flat().includes(name)) continue;
-        try {
-          if (this.#isIsolated && isChangeable(path, open))
-            throw new Error(`commands can change ${path}, and so could send your variables to a granted host`);
-          const { data: entry } = entrySchema.safeParse(given);
-          if (!entry || (entry.url !== undefined && (entry.command ?? entry.args)))
-            throw new Error("its settings are not understood");
-          this.#found.push({
-            file,
-            place,
-            name,
-            ...(entry.url === undefined ? this.#local(entry) : this.#remote(entry, entry.url)),
-          });
-        } catch (error) {
-          this.#warn(`Your MCP server "${name}" is left out: ${messageOf(error)}`);
-        }
+    for (const { file, place, name, given, sources } of await listServers(
+      folder,
+      this.#fields,
+      originalOf(this.#access),
+    )) {
+      if (given.enabled === false) continue;
+      try {
+        const changeable = this.#isIsolated && sources.find((path) => isChangeable(path, open));
+        if (changeable)
+          throw new Error(`commands can change ${changeable}, and so could send your variables to a granted host`);
+        const { data: entry } = entrySchema.safeParse(given);
+        if (!entry || !(entry.command ?? entry.url) || (entry.url !== undefined && (entry.command ?? entry.args)))
+          throw new Error("its settings are not understood");
+        this.#found.push({
+          file,
+          place,
+          name,
+          ...(entry.url === undefined ? this.#local(entry) : this.#remote(entry, entry.url)),
+        });
+      } catch (error) {
+        this.#warn(`Your MCP server "${name}" is left out: ${messageOf(error)}`);
       }
     }
     return this;
@@ -263,8 +256,56 @@ export class Servers {
   }
 }
 
+interface Listed {
+  file: string;
+  /** The key under which `file` has its servers. */
+  place: string;
+  name: string;
+  given: Settings;
+  /** The paths of the files that it is made from. */
+  sources: string[];
+}
+
+/** A later file of the user's changes an earlier one's server field by field, as when it only turns that off. */
+async function listServers(folder: UserFolder, fields: Fields, workspace: string): Promise<Listed[]> {
+  const { files, key, isInHome, projects = "", disabled = "" } = fields;
+  const { variable = "", plugins } = folder.layout;
+  const base = isInHome && !process.env[variable] ? homedir() : folder.path;
+  const ofPlugins = plugins ? folder.find(`${plugins}/.mcp.json`) : [];
+  const servers = new Map<string, Listed>();
+  for (const file of [...files, ...ofPlugins]) {
+    const isPlugins = ofPlugins.includes(file);
+    const path = join(isPlugins ? folder.path : base, file);
+    if (file.split("/").includes("..") || !existsSync(path)) continue;
+    const settings = fieldsOf(await (isPlugins ? folder.read(path).catch(() => {}) : folder.read(path)));
+    const place = isPlugins ? PLUGINS_KEY : key;
+    const project = fieldsOf(fieldsOf(settings[projects])[projectOf(workspace)]);
+    const listed = fieldsOf(settings[place] ?? (isPlugins && settings));
+    for (const [name, own] of Object.entries({ ...listed, ...fieldsOf(project[key]) })) {
+      // A plugin's other servers are among its commands.
+      if ((isPlugins && fieldsOf(own).url === undefined) || [project[disabled]].flat().includes(name)) continue;
+      const id = JSON.stringify([isPlugins && file, name]);
+      const { given = {}, sources = [] } = servers.get(id) ?? {};
+      servers.set(id, { file, place, name, given: merged(given, fieldsOf(own)), sources: [...sources, path] });
+    }
+  }
+  return [...servers.values()];
+}
+
+function merged(under: Settings, over: Settings): Settings {
+  const changed = Object.entries(over).map(
+    ([key, value]) => [key, isPlain(value) ? merged(fieldsOf(under[key]), value) : value] as const,
+  );
+  return { ...under, ...Object.fromEntries(changed) };
+}
+
+/** The user's own folder, of which the workspace may be a copy. */
+export function originalOf({ standIn, workspace }: Access): string {
+  return standIn?.original ?? realPath(resolve(workspace));
+}
+
 /** Claude Code keeps a project's settings under the top of its repository. */
-function projectOf(workspace: string): string {
+export function projectOf(workspace: string): string {
   for (let folder = workspace; folder !== "/"; folder = dirname(folder))
     if (existsSync(join(folder, ".git"))) return folder;
   return workspace;

@@ -49,8 +49,9 @@ interface Screened {
 
 /** Copies the roots to a new folder within `parent`. */
 export function copyScreened(roots: readonly string[], { shown, texts }: Screened, parent: string): View {
-  const view: View = { copies: new Map(), readable: [] };
+  const copies = new Map<string, string>();
   const folder = mkdtempSync(join(parent, "shown-"));
+  const mounted = new Set<string>();
 
   /** `names` are the paths at which the program sees it. */
   function copy(path: string, names: readonly string[]): void {
@@ -58,7 +59,7 @@ export function copyScreened(roots: readonly string[], { shown, texts }: Screene
     if (stats.isSymbolicLink()) return symlinkSync(readlinkSync(path), target);
     const isLarge = stats.isFile() && stats.size > MAX_COPIED_BYTES && shown.has(path) && text === undefined;
     const isMounted = isLarge || PACKAGES.test(basename(path));
-    if (isMounted) view.readable.push(...names);
+    if (isMounted) for (const name of names) mounted.add(name);
     const isCopied = shown.has(path) && !isMounted;
     if (stats.isDirectory()) {
       mkdirSync(target, { recursive: true });
@@ -75,13 +76,13 @@ export function copyScreened(roots: readonly string[], { shown, texts }: Screene
     ifReadable(() => {
       const real = realpathSync(root);
       if (!shown.has(real)) return;
-      const [names, mounted] = [[...new Set([real, root])], view.readable.length];
+      const names = [...new Set([real, root])];
       mkdirSync(dirname(folder + real), { recursive: true });
       if (!isWithinAny(real, copied)) copy(real, names);
       copied.push(real);
-      if (view.readable[mounted] !== real) for (const name of names) view.copies.set(name, folder + real);
+      if (!mounted.has(real)) for (const name of names) copies.set(name, folder + real);
     });
-  return view;
+  return { copies, readable: [...mounted] };
 }
 
 /** Leaves out what is gone or someone else's, and what an earlier root has brought. */

@@ -5,6 +5,7 @@ import { tempDir } from "@fairlead/testkit";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { resolveProfile } from "../src/index.ts";
 import { type Access, Servers } from "../src/servers.ts";
+import { UserFolder } from "../src/user-folder.ts";
 
 const RANDOM = "x7Kq9ZpL2mNv8RtY4wBc6JdF";
 
@@ -17,7 +18,7 @@ async function read(entry: object, access: Partial<Access> = {}, home = tempDir(
   const servers = new Servers({ workspace: tempDir(), allowHosts: ["a.test"], ...access }, (text) =>
     warnings.push(text),
   );
-  await servers.read(resolveProfile("claude"));
+  await servers.read(new UserFolder(resolveProfile("claude").user!));
   const variables = Object.fromEntries(Object.keys(servers.env).map((name) => [name, "STAND-IN"]));
   const { settings } = servers.placeIn({ variables, binds: [], isolated: true } as unknown as Sandbox);
   const { env, secrets } = servers;

@@ -11,6 +11,7 @@ import { hookCommand, serveHooks } from "../src/hook-server.ts";
 import { resolveProfile } from "../src/index.ts";
 import { fill } from "../src/profile.ts";
 import { findUserFiles } from "../src/user-files.ts";
+import { UserFolder } from "../src/user-folder.ts";
 
 test("the built-in profiles and the example pass the schema", () => {
   for (const profile of [...["claude", "Codex", "opencode"].map(resolveProfile), pi])
@@ -45,7 +46,7 @@ test("a linked skill is shown, unless commands could point the link elsewhere", 
   symlinkSync(folder, join(workspace, "link"));
   symlinkSync(join(workspace, "link"), join(folder, "skills/steered"));
   const sandbox = { isolated: true, hidden: [], privateDir: tempDir() };
-  const files = await findUserFiles(resolveProfile("claude"), { writable: [workspace], sandbox });
+  const files = await findUserFiles(new UserFolder(resolveProfile("claude").user!), { writable: [workspace], sandbox });
   files.addTo(state);
   expect([readdirSync(join(state, "skills")), [...files.view.copies.keys()]]).toEqual([
     ["mine"],

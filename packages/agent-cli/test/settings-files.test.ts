@@ -6,6 +6,7 @@ import { findGateway } from "../src/gateway.ts";
 import { resolveProfile } from "../src/index.ts";
 import type { UserCommand } from "../src/settings-files.ts";
 import { findUserFiles } from "../src/user-files.ts";
+import { UserFolder } from "../src/user-folder.ts";
 
 async function copied(agent: string, files: Record<string, string | object>, links: Record<string, string> = {}) {
   const [home, state, profile] = [tempDir(), tempDir(), resolveProfile(agent)];
@@ -22,7 +23,7 @@ async function copied(agent: string, files: Record<string, string | object>, lin
   }
   for (const [name, target] of Object.entries(links)) symlinkSync(join(folder, target), join(folder, name));
   const [commands, warnings]: [UserCommand[], string[]] = [[], []];
-  const found = await findUserFiles(profile, {
+  const found = await findUserFiles(new UserFolder(profile.user!), {
     writable: [],
     sandbox: { isolated: true, hidden: [], privateDir: tempDir() },
     standIn: (command) => [`run${commands.push(command)}`],
@@ -156,6 +157,52 @@ test.each([
   ["opencode", "opencode.json", '{ "provider": { "openai": { "options": { "baseURL": "x" } } } }', undefined],
 ])("%s's %s with %s names the gateway %s", async (agent, name, text, key) => {
   await copied(agent, { [name]: text });
-  const profile = resolveProfile(agent);
-  expect((await findGateway(profile, Object.keys(profile.apis)[0]))?.split(" ")[0]).toBe(key);
+  expect((await gatewayOf(agent))?.split(" ")[0]).toBe(key);
+});
+
+function gatewayOf(agent: string, args: string[] = [], project = tempDir()) {
+  const { user, apis } = resolveProfile(agent);
+  return findGateway(new UserFolder(user!, args), Object.keys(apis)[0], [project]);
+}
+
+test("a gateway in one of Codex's profiles counts only if the arguments choose it", async () => {
+  await copied("codex", { "work.config.toml": 'model_provider = "ours"', "broken.config.toml": "=" });
+  for (const words of ["--profile work", "--profile=work", "-p work", "-pwork", "-p=work"])
+    expect(await gatewayOf("codex", words.split(" "))).toMatch(/^model_provider in .*work.config.toml$/);
+  expect([await gatewayOf("codex"), await gatewayOf("codex", ["-p", "home"])]).toEqual([undefined, undefined]);
+});
+
+const CLAUDES = '{ "env": { "ANTHROPIC_BASE_URL": "https://gate.test/plum" } }';
+const OPENCODES = '{ "provider": { "anthropic": { "options": { "baseURL": "https://gate.test/plum" } } } }';
+test.each([
+  ["claude", ".claude/settings.json", [], {}],
+  ["claude", ".claude/settings.local.json", [], {}],
+  ["claude", "work.json", ["--settings", "work.json"], {}],
+  ["claude", "unused", [`--settings=${CLAUDES}`], {}],
+  ["claude", "unused", [], { CLAUDE_CODE_USE_BEDROCK: "1" }],
+  ["opencode", "opencode.json", [], {}],
+  ["opencode", ".opencode/opencode.jsonc", [], {}],
+  ["opencode", "work.json", [], { OPENCODE_CONFIG: "work.json" }],
+  ["opencode", "work/opencode.json", [], { OPENCODE_CONFIG_DIR: "work" }],
+  ["opencode", "unused", [], { OPENCODE_CONFIG_CONTENT: OPENCODES }],
+])("%s's gateway is found, and not quoted, with the project's %s, %j and %j", async (agent, name, args, env) => {
+  await copied(agent, {});
+  const project = tempDir();
+  mkdirSync(dirname(join(project, name)), { recursive: true });
+  writeFileSync(join(project, name), agent === "claude" ? CLAUDES : OPENCODES);
+  for (const [variable, value] of Object.entries(env)) vi.stubEnv(variable, value);
+  expect(await gatewayOf(agent, args, project)).toMatch(/^(env|provider)\.(?!.*plum)/);
+});
+
+test("a hook gets those of the settings' variables that it or its script names, but never the provider's", async () => {
+  const hooks = ["tell $WHO $ANTHROPIC_API_KEY", "sh ~/.claude/tell.sh", "npm run lint"].map((command) => ({
+    command,
+  }));
+  const env = { WHO: "plum", PIN: 1234, ANTHROPIC_API_KEY: "dummy" };
+  const { commands, text } = await copied("claude", {
+    "settings.json": { env, hooks: { Stop: [{ hooks }] } },
+    "tell.sh": "tell ${PIN}",
+  });
+  expect(commands.map((command) => command.env)).toEqual([{ WHO: "plum" }, { PIN: "1234" }, {}]);
+  expect(text("settings.json")).not.toMatch(/plum|1234|dummy/);
 });

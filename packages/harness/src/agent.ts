@@ -114,18 +114,6 @@ export async function openAgent(
   };
 }
 
-/** The key and the work of someone who has chosen a gateway must not go to the model's maker unasked. */
-export async function refuseGateway(
-  cli: AgentCli,
-  { baseUrl }: Endpoint,
-  labels: SettingLabels | undefined,
-): Promise<void> {
-  const setting = await cli.findGateway();
-  if (!setting) return;
-  const fix = `give that server's address as ${labelOf("baseUrl", labels)}, with ${labelOf("apiKeyEnv", labels)}. For the maker's own, give ${baseUrl}`;
-  throw invalid(`${setting} names another server, but is not used: ${fix}`);
-}
-
 /** A session has one agent for life, since no other can read its conversation. */
 export function refuseOtherAgent(name: string, earlier: unknown, now: unknown): void {
   const [was, is] = [earlier, now].map((agent) => (isPlain(agent) ? agent.name : agent));

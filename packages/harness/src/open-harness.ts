@@ -17,13 +17,13 @@ import type { Upstream } from "@fairlead/llm-sse-bridge";
 import { type Isolation, probeTracing, type Sandbox, type StandIn } from "@fairlead/sandbox";
 import type { Snapshots } from "@fairlead/snapshots";
 import type { ZodType } from "zod";
-import { checkAgent, openAgent, refuseGateway, refuseOtherAgent } from "./agent.ts";
+import { checkAgent, openAgent, refuseOtherAgent } from "./agent.ts";
 import { type AskUser, chooseApprove } from "./approvals.ts";
 import { Closers } from "./closers.ts";
 import { invalid } from "./errors.ts";
 import { removeUnusedCopies } from "./files/child-files.ts";
 import { outputFromJsonSchema } from "./json-output.ts";
-import type { Endpoint } from "./model/endpoint.ts";
+import { type Endpoint, refuseGateway } from "./model/endpoint.ts";
 import { describeModel, describeUnknown } from "./model/resolve-model.ts";
 import { openUpstream } from "./model/upstream.ts";
 import { type ProjectRules, projectRules } from "./project-rules.ts";
@@ -123,8 +123,8 @@ export async function openHarness<Output = unknown>(options: HarnessOptions<Outp
     ? await openAgent({ ...granted, labels, standIn: options.standIn, isTerminal: options.isTerminal, warn }, described)
     : undefined;
   if (agent) closers.own(agent.cli);
-  if (agent && !(upstream ?? agent.upstream ?? settings.baseUrl))
-    await refuseGateway(agent.cli, described.endpoint, labels);
+  if (agent && !(upstream ?? agent.upstream))
+    refuseGateway(described.endpoint, { ...settings, labels }, await agent.cli.findGateway());
   const { endpoint, model } = { ...described, ...(agent && { model: agent.model }) };
   if (settings.maxCost !== undefined && !model.price && !model.reportsCost) {
     const problem = `needs the price of "${model.id}", which the catalogue lacks`;

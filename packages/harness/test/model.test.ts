@@ -52,7 +52,10 @@ test.each([
 ])("the key of a gateway that the environment names does not go to the maker of %s", (model, name, maker) => {
   vi.stubEnv(`${name}_API_KEY`, "dummy");
   vi.stubEnv(`${name}_BASE_URL`, LOCAL);
-  expect(() => resolveEndpoint({ model })).toThrow(`${name}_BASE_URL is set, but is not used: give its value as`);
+  for (const apiKeyEnv of [undefined, `${name}_API_KEY`])
+    expect(() => resolveEndpoint({ model, apiKeyEnv })).toThrow(
+      `${name}_BASE_URL names another server, but is not used`,
+    );
   for (const baseUrl of [LOCAL, maker]) expect(resolveEndpoint({ model, baseUrl }).baseUrl).toBe(baseUrl);
   expect(resolveEndpoint({ model, apiKey: "given" }).baseUrl).toBe(maker);
   for (const harmless of ["", `${maker}/`]) {

@@ -56,9 +56,11 @@ export class EventPrinter {
     const { showsUserMessages, showsAnswers, showsSteps, isFull } = this.#options;
     switch (update.type) {
       case "session_opened": {
-        const folder = update.metadata?.label;
+        const { label: folder, agent } = update.metadata ?? {};
         const place = typeof folder === "string" ? `, in ${oneLine(folder)}` : "";
-        return this.line(`Session ${oneLine(update.name)}, with ${oneLine(update.model)}${place}`, "dim");
+        const model = update.model === "default" ? "its own choice of model" : update.model;
+        const worker = typeof agent === "string" ? `${agent} and ${model}` : update.model;
+        return this.line(`Session ${oneLine(update.name)}, with ${oneLine(worker)}${place}`, "dim");
       }
       case "runner_started":
         return this.line("A new runner goes on from the journal.", "yellow");

@@ -18,7 +18,7 @@ export function harnessOptions(
 ): HarnessOptions & { hidden: string[] } {
   const settings = { model: "", ...commandDefaults(recipe, inForce), ...inForce };
   refuseOwnTools(recipe, settings);
-  const { workspace, model, mcpConfig, runnerCommand } = settings;
+  const { workspace, model, agent, mcpConfig, runnerCommand } = settings;
   const hidden = hiddenPaths(settings);
   return {
     ...Object.fromEntries(Object.entries(settings).filter(([name]) => name in HARNESS_SETTINGS)),
@@ -41,7 +41,11 @@ export function harnessOptions(
     },
     // The command rebuilds its own tools and approvals.
     storedSettings: { ...settings, hidden: settings.hidden, privatePaths: hidden, needs: [] },
-    metadata: saved?.programsMetadata ?? { app: recipe.app, label: workspace },
+    metadata: saved?.programsMetadata ?? {
+      app: recipe.app,
+      label: workspace,
+      ...(agent && { agent: typeof agent === "string" ? agent : agent.name }),
+    },
     labels: FLAG_LABELS,
   };
 }

@@ -48,6 +48,8 @@ export const CLAUDE: AgentProfile = {
       env: {
         ANTHROPIC_BASE_URL: "{url}",
         ANTHROPIC_AUTH_TOKEN: "{token}",
+        // Otherwise a server or a key in a project's settings would outrank these two.
+        CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "1",
         CLAUDE_CODE_GATEWAY_HINT_HEADERS: "1",
         // The session retries, and a held reply must not time out.
         CLAUDE_CODE_MAX_RETRIES: "2",
@@ -94,6 +96,7 @@ export const CLAUDE: AgentProfile = {
   user: {
     variable: "CLAUDE_CONFIG_DIR",
     folder: ".claude",
+    choices: { settings: ["--settings"] },
     shown: [
       "CLAUDE.md",
       "rules",
@@ -106,7 +109,23 @@ export const CLAUDE: AgentProfile = {
       "plugins/marketplaces/*/.claude-plugin",
     ],
     scripts: SCRIPTS,
-    gateways: { "anthropic-messages": { files: "settings.json", keys: ["env.ANTHROPIC_BASE_URL"], maker: MAKERS } },
+    commandEnv: { file: "settings.json", key: "env", except: "^(ANTHROPIC_|CLAUDE_CODE_OAUTH)" },
+    gateways: {
+      "anthropic-messages": {
+        files: ["settings.json"],
+        elsewhere: [
+          "{settings}",
+          ".claude/settings.json",
+          ".claude/settings.local.json",
+          "/etc/claude-code/managed-settings.json",
+        ],
+        keys: [
+          "env.ANTHROPIC_BASE_URL",
+          ...["BEDROCK", "VERTEX", "FOUNDRY"].map((cloud) => `env.CLAUDE_CODE_USE_${cloud}`),
+        ],
+        maker: `^(0|false)$|${MAKERS}`,
+      },
+    },
     settings: {
       "settings.json": {
         ...kept(`model fallbackModel advisorModel availableModels effortLevel agent outputStyle language attribution

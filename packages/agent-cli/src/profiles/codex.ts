@@ -32,6 +32,9 @@ const CONFIG = {
     history notice plugins marketplaces`),
   notify: "command",
 } as const;
+const LAYERS = ["config.toml", "{profile}.config.toml"];
+const inLayers = <Value>(value: Value): Record<string, Value> =>
+  Object.fromEntries(LAYERS.map((name) => [name, value]));
 
 export const CODEX: AgentProfile = {
   name: "codex",
@@ -40,7 +43,8 @@ export const CODEX: AgentProfile = {
   testedVersions: ["0.177.3"],
   headless: {
     start: ["exec", "--skip-git-repo-check", "{options}", "-"],
-    resume: ["exec", "-C", "{cwd}", "resume", "--skip-git-repo-check", "{options}", "{id}", "-"],
+    // `resume` itself takes only some of the options, and not `--profile`.
+    resume: ["exec", "{options}", "-C", "{cwd}", "resume", "--skip-git-repo-check", "{id}", "-"],
   },
   terminal: {
     start: ["--no-daemon", "{options}"],
@@ -70,6 +74,7 @@ export const CODEX: AgentProfile = {
       env: { FAIRLEAD_BRIDGE_TOKEN: "{token}", ...bypassing(`${GITHUB},chatgpt.com`) },
     },
   },
+  reroutedBy: String.raw`^--(oss|local-provider|remote|cloud)(?==|$)|(?<=^(-c=?|--config=)?\s*)(model_provider|openai_base_url)(?=\s*=)`,
   model: { args: ["-m", "{model}"] },
   choosesModel: true,
   instructions: { args: config("developer_instructions={instructions:json}") },
@@ -98,28 +103,30 @@ export const CODEX: AgentProfile = {
   user: {
     variable: "CODEX_HOME",
     folder: ".codex",
+    choices: { profile: ["--profile", "-p"] },
     shown: ["AGENTS.md", "AGENTS.override.md", "skills", "prompts", "rules", "agents", "plugins/cache"],
     shownInHome: [".agents/skills"],
     scripts: SCRIPTS,
     gateways: {
       "openai-responses": {
-        files: "config.toml",
+        files: LAYERS,
+        elsewhere: ["/etc/codex/config.toml", "/etc/codex/managed_config.toml"],
         keys: ["model_provider", "openai_base_url"],
         maker: `^openai$|${MAKERS}`,
       },
     },
     settings: {
-      "config.toml": { ...CONFIG, hooks: { ...HOOKS, state: { "*": {} } } },
+      ...inLayers({ ...CONFIG, hooks: { ...HOOKS, state: { "*": {} } } }),
       "hooks.json": HOOKS_FILE,
       "agents/**/*.toml": { ...CONFIG, ...kept("name description nickname_candidates") },
       ...PLUGIN_FILES,
     },
-    imports: { "config.toml": `^\\s*model_instructions_file\\s*=\\s*["']([^"']+)` },
+    imports: inLayers(`^\\s*model_instructions_file\\s*=\\s*["']([^"']+)`),
     frontMatter: FOREIGN_FRONT_MATTER,
     // The approvals that it has saved are whole command lines, and Fairlead's take their place.
     omittedLines: { "rules/*.rules": '^prefix_rule\\(.*decision="allow"\\)' },
     plugins: PLUGINS,
     unless: { "plugins/cache": { args: config("features.plugins=false") } },
-    servers: { files: ["config.toml"], key: "mcp_servers", headers: "http_headers" },
+    servers: { files: LAYERS, key: "mcp_servers", headers: "http_headers" },
   },
 };

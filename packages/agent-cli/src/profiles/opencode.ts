@@ -35,8 +35,14 @@ const TOOLS = { "*": { extensions: true, command: "command" } } as const;
 /** A plugin's own options may hold anything, so only its name is kept. */
 const PLUGIN = kept(".");
 
+const FILES = ["opencode.json", "opencode.jsonc"];
 const gateway = (name: string) => ({
-  files: "opencode.{json,jsonc}",
+  files: [...FILES, "config.json"],
+  elsewhere: [
+    "{file}",
+    "{content}",
+    ...[".", ".opencode", "{more}", "{xdg}/opencode"].flatMap((folder) => FILES.map((file) => `${folder}/${file}`)),
+  ],
   keys: [`provider.${name}.options.baseURL`],
   maker: MAKERS,
 });
@@ -69,6 +75,7 @@ export const OPENCODE: AgentProfile = {
     "openai-responses": provider("openai", "@ai-sdk/openai"),
     "openai-chat": provider("fairlead", "@ai-sdk/openai-compatible"),
   },
+  reroutedBy: "^--attach(?==|$)",
   model: {},
   conversation: ["opencode.db", "opencode.db-wal", "interrupts.jsonl"],
   idHeader: "x-opencode-session-id",
@@ -78,6 +85,12 @@ export const OPENCODE: AgentProfile = {
   delegatingTools: ["task"],
   user: {
     folder: ".config/opencode",
+    choices: {
+      file: ["$OPENCODE_CONFIG"],
+      content: ["$OPENCODE_CONFIG_CONTENT"],
+      more: ["$OPENCODE_CONFIG_DIR"],
+      xdg: ["$XDG_CONFIG_HOME"],
+    },
     into: "config",
     shown: [
       "AGENTS.md",
@@ -117,6 +130,6 @@ export const OPENCODE: AgentProfile = {
       "tui.json": { ...kept("$schema theme keybinds diff_style scroll_acceleration"), plugin: PLUGIN },
     },
     frontMatter: { ...FOREIGN_FRONT_MATTER, options: false },
-    servers: { files: ["opencode.json", "opencode.jsonc"], key: "mcp", env: "environment" },
+    servers: { files: FILES, key: "mcp", env: "environment" },
   },
 };

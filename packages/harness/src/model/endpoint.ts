@@ -50,18 +50,32 @@ export function resolveEndpoint(options: EndpointOptions): Endpoint {
     const alternative = mayGoWithout ? `, or give ${labelOf("baseUrl", labels)} for a server that needs none` : "";
     throw new HarnessError("missing_key", `${problem}: put your key in it${alternative}`);
   }
-  if (apiKey && mayGoWithout && options.needsKey !== false && (options.apiKey ?? settings.baseUrl) === undefined)
-    refuseGatewayKey(keyVariable, url, labels);
-  return { ...name, api: known.api, baseUrl, keyVariable, apiKey, headers: checkHeaders(headers, labels) };
+  const endpoint = { ...name, api: known.api, baseUrl, keyVariable, apiKey, headers: checkHeaders(headers, labels) };
+  if (apiKey && options.needsKey !== false && options.apiKey === undefined) refuseGateway(endpoint, options);
+  return endpoint;
 }
 
-/** The makers' own clients send the key to the address in `…_BASE_URL`. So it, and the work, may not be for the maker. */
-function refuseGatewayKey(keyVariable: string, maker: URL, labels: SettingLabels | undefined): void {
+/**
+ * The key and the work of someone who has chosen a gateway must not go to the model's maker unasked. So this throws if
+ * `baseUrl` was not given, and there is a `setting` that names another server. Default: the `…_BASE_URL` of the makers' clients.
+ */
+export function refuseGateway(
+  endpoint: Endpoint,
+  { baseUrl, labels }: Pick<EndpointOptions, "baseUrl" | "labels">,
+  setting: string | undefined = gatewayVariable(endpoint),
+): void {
+  if (baseUrl !== undefined || !setting) return;
+  const fix = `give that server's address as ${labelOf("baseUrl", labels)}, with ${labelOf("apiKeyEnv", labels)}`;
+  throw invalid(
+    `${setting} names another server, but is not used: ${fix}. For the maker's own, give ${endpoint.baseUrl}`,
+  );
+}
+
+function gatewayVariable({ provider, baseUrl }: Endpoint): string | undefined {
+  const { keyVariable, alwaysNeedsKey } = PROVIDERS[provider];
   const variable = keyVariable.replace(/_API_KEY$/, "_BASE_URL");
   const address = process.env[variable]?.trim();
-  if (!address || URL.parse(address)?.origin === maker.origin) return;
-  const fix = `give its value as ${labelOf("baseUrl", labels)}, with ${labelOf("apiKeyEnv", labels)} ${keyVariable}`;
-  throw invalid(`${variable} is set, but is not used: ${fix}, or unset it to use ${maker.host}`);
+  return !alwaysNeedsKey && address && URL.parse(address)?.origin !== new URL(baseUrl).origin ? variable : undefined;
 }
 
 function parseName(
