@@ -17,6 +17,7 @@ import {
 import { createServer } from "node:http";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { hostProgram } from "@fairlead/internals/host-files";
@@ -119,6 +120,30 @@ describe.skipIf(!canIsolate || !hasProgram("python3"))("a real project", () => {
           name === "yarn 4" ? `yarn install; ${project.build}` : project.build.replace(/--offline|GOPROXY=off/, ""),
         );
         await user("chmod -R u+w ~");
+      },
+    );
+  }
+
+  for (const [name, addThird] of Object.entries({
+    pnpm: "echo {} > package.json; pnpm add third; pnpm dlx third || :",
+    Gradle: `touch settings.gradle; echo 'plugins { id "java" }' > build.gradle; NAME=third; ${PROJECTS.Gradle!.add}`,
+  })) {
+    const project = PROJECTS[name]!;
+    test.skipIf(lacks(project)).each(name === "pnpm" ? ["had a cache", "had none"] : ["had a cache"])(
+      `${name} keeps its downloads, and gets those of a user who %s and installs elsewhere`,
+      { timeout: 300_000 },
+      async (before) => {
+        const { site, url, port, user, passes } = await withProject(project);
+        project.publish(join(site, "team"), url, "third");
+        const online = { allowHosts: [`127.0.0.1:${port}`] };
+        if (before === "had a cache") await user(`NAME=first; ${project.add}`);
+        await passes(online, `NAME=second; ${project.add}`);
+        await user(`cd ${tempDir()}; ${addThird}`);
+        await passes(
+          {},
+          `(${project.build}); NAME=third; ${project.add.replace(/pnpm add|compileJava/, "$& --offline")}`,
+        );
+        await passes({}, project.build);
       },
     );
   }
@@ -308,6 +333,41 @@ describe.skipIf(!canIsolate)("caches", () => {
     const output = await shown({ onEvent: ({ type }: { type: string }) => events.push(type) });
     execFileSync("rm", ["-r", join(home, ".m2")]);
     expect([output, events]).toEqual(["restored/a.jar", []]);
+  });
+
+  test("Gradle's index is the user's again once the user has all that the project downloaded", async () => {
+    const { home, workspace } = scratchHome();
+    const [cache, index, jar] = [".gradle/caches/modules-2", "metadata-2.107/a.bin", "files-2.1/a/a.jar"];
+    const inCache = (script: string) => inSession({ workspace }, `cd ~/${cache}; ${script}`);
+    put(join(home, cache, index), "user");
+    await inCache(`mkdir -p ${dirname(jar)}; echo own | tee ${index} ${jar}`);
+    put(join(home, cache, index), "later");
+    expect(await inCache(`cat ${index} $GRADLE_RO_DEP_CACHE/modules-2/${index}`)).toBe("own\nlater");
+    put(join(home, cache, jar), "");
+    expect(await inCache(`cat ${index}`)).toBe("later");
+  });
+
+  test.each([
+    ["is no database", "echo spoilt > index.db"],
+    ["is a link to another", "ln -sf $OTHER/index.db ."],
+    ["lies behind a link", "cd ..; rm -r v11; ln -s $OTHER v11"],
+  ])("a kept index of pnpm's that %s gives way to the user's", async (_how, spoil) => {
+    const [{ home, workspace }, other] = [scratchHome(), tempDir()];
+    const store = join(home, ".local/share/pnpm/store/v11");
+    const add = (folder: string, key: string) => {
+      const database = new DatabaseSync(join(folder, "index.db"));
+      database.exec(
+        `CREATE TABLE IF NOT EXISTS package_index (key PRIMARY KEY); INSERT INTO package_index VALUES ('${key}')`,
+      );
+      database.close();
+    };
+    mkdirSync(store, { recursive: true });
+    add(store, "key-early");
+    add(other, "key-private");
+    await inSession({ workspace }, `OTHER=${other}; cd ${store}; ${spoil}`);
+    add(store, "key-later");
+    const keys = `grep -aoE 'key-(early|later|private)' ${store}/index.db | sort -u | xargs`;
+    expect([await inSession({ workspace }, keys), readdirSync(other)]).toEqual(["key-early key-later", ["index.db"]]);
   });
 
   test("Maven's wrapper runs what the user has, without the address that it came from", async () => {

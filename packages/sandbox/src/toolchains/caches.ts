@@ -1,6 +1,6 @@
 // Each cache is an overlay: the user's own folder shows through, and what commands write goes to the project's slot. They
 // are mounted once, under the scratch home, whose one bind then brings them all to a command.
-import { existsSync, globSync, mkdirSync, statSync, symlinkSync } from "node:fs";
+import { existsSync, globSync, mkdirSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { attempt, isWithin, messageOf } from "@fairlead/internals";
@@ -24,11 +24,13 @@ const LIVE = ".cache/fairlead-content";
 
 interface Wanted extends Cache {
   /** Where each of its `live` folders is shown. */
-  links?: [name: string, target: string][];
+  links?: { part: string; target: string }[];
 }
 
 interface Planned extends Wanted, Premount {
   lower: string[];
+  /** Its layers in the project's other slots. */
+  others: string[];
   isInHome: boolean;
   reflections: Reflection[];
   /** The layer between the mirrors and the user's own folder. */
@@ -74,7 +76,11 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
     void notices.push({ message: `What package managers download is not kept for the next session: ${why}` });
   const forNow: Slot = { folder: join(site.root, "downloads"), others: [], close: () => Promise.resolve() };
   const prepare = (slot: string): void => {
-    for (const [name, { from, index }] of wanted) for (const own of from) giveWay(join(slot, name), own, index);
+    for (const [name, cache] of wanted) {
+      for (const { part } of cache.links ?? [])
+        moveOut(join(canonical(slot), name, part), join(slot, liveName(name, part)));
+      for (const own of cache.from) giveWay(join(slot, name), own, cache);
+    }
   };
   // A command could replace a slot with a link to any folder of the user's.
   const isKeptSafe = wanted.size > 0 && !isChangeable(keptFolder(), site.writable) && !isBorrowed(keptFolder());
@@ -97,19 +103,22 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
     const isInHome = isWithin(cache.at, user.home) && !isWithinAny(cache.at, programFolders);
     const point = isInHome ? join(site.scratchHome, relative(user.home, cache.at)) : join(site.root, "caches", name);
     const [source, work] = [join(slot.folder, name), join(slot.folder, WORK, name)];
-    const others = slot.others.map((other) => join(other, name)).filter(hasEntries);
+    const hidesLink = (other: string): boolean => !!cache.links?.some(({ part }) => existsSync(join(other, part)));
+    const others = slot.others
+      .map((other) => join(other, name))
+      .filter((other) => hasEntries(other) && !hidesLink(other));
     const { records, from } = cache;
     const reflections = from.flatMap((own): Reflection | [] => {
       const key = records?.list && `${keyOf(own)}-${MIRROR_FORMAT}`;
       return key ? { cache: own, records, shared: join(mirrors, key), own: join(slot.folder, MIRRORS, key) } : [];
     });
     const covers = join(site.root, "covers", name);
-    const ours = reflections.flatMap(({ own, shared }) => [own, shared]).map(layerOf);
+    const ours = reflections.flatMap(mirrorLayers);
     if (from.length > 0 && (records?.covered ?? cache.links)) ours.push(covers);
     const lower = [others, ours, !records || records.covered ? from : []].flat();
     for (const folder of [point, source, ...(lower.length > 0 ? [work] : [])]) mkdirSync(folder, { recursive: true });
     for (const folder of ours) mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const planned = { ...cache, point, source, lower, isInHome, reflections, covers };
+    const planned = { ...cache, point, source, lower, others, isInHome, reflections, covers };
     if (lower.length === 0) return planned;
     const overlay = { layers: lower.map(link).join(":"), top: link(source), work: link(work), point: link(point) };
     return { ...planned, overlay };
@@ -133,26 +142,33 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
     let naming: Promise<Set<string>> | undefined;
     const named = (): Promise<Set<string>> =>
       (naming ??= shownAddresses(user).then((shown) => namedAddresses(user.workspace, shown, site.hidden, signal)));
-    const reflecting = shown
-      .flatMap(({ reflections }) => reflections)
-      .map((reflection) =>
-        reflect(reflection, named, signal).catch((error: unknown) => {
-          const message = `Commands may not see all of ${reflection.cache}, which could not be mirrored`;
-          if (!signal.aborted) site.onHidden(`${message}: ${messageOf(error)}`);
-        }),
-      );
+    // Two caches may show the same folder.
+    const distinct = new Map(shown.flatMap(({ reflections }) => reflections.map((one) => [one.shared, one] as const)));
+    const reflecting = [...distinct.values()].map((reflection) =>
+      reflect(reflection, named, signal).catch((error: unknown) => {
+        const message = `Commands may not see all of ${reflection.cache}, which could not be mirrored`;
+        if (!signal.aborted) site.onHidden(`${message}: ${messageOf(error)}`);
+      }),
+    );
     try {
       for (const { from, records, covers, source, links: live = [] } of shown) {
         if (records) for (const name of from.flatMap((own) => coveredIn(own, records))) cover(name, covers, source);
-        for (const [name, target] of live) {
-          mkdirSync(dirname(join(covers, name)), { recursive: true });
-          symlinkSync(target, join(covers, name));
+        for (const { part, target } of live) {
+          mkdirSync(dirname(join(covers, part)), { recursive: true });
+          symlinkSync(target, join(covers, part));
         }
       }
     } finally {
       await Promise.all(reflecting);
     }
     signal.throwIfAborted();
+    for (const { join: joinAll, source, others, reflections, at } of shown) {
+      try {
+        joinAll?.([source, ...others], reflections.flatMap(mirrorLayers), join(slot.folder, WORK));
+      } catch (error) {
+        site.onHidden(`Commands may not see all of ${at}, whose index could not be written: ${messageOf(error)}`);
+      }
+    }
   }
 
   async function view(outcomes: readonly Outcome[]): Promise<CacheView> {
@@ -178,7 +194,9 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
     if (outcomes.includes("memory"))
       notKept(`${keptFolder()} cannot hold an overlay. Set XDG_CACHE_HOME to a local disk`);
     if (unseen.length > 0)
-      notices.push({ message: `No overlay can be mounted here, so commands start without ${unseen.join(", ")}` });
+      notices.push({
+        message: `No overlay can be mounted here, so commands start without ${[...new Set(unseen)].join(", ")}`,
+      });
     return { binds, layers, notices, ready };
   }
   async function close(): Promise<void> {
@@ -187,6 +205,16 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
     await slot.close();
   }
   return { premounts, view, close };
+}
+
+const mirrorLayers = ({ own, shared }: Reflection): string[] => [own, shared].map(layerOf);
+const liveName = (name: string, part: string): string => `${name}++${part.replaceAll("/", "-")}`;
+
+/** Where there was no link yet, commands may have made a folder. It becomes the layer that the link leads to. */
+function moveOut(folder: string, layer: string): void {
+  if (!isFolder(folder) || canonical(folder) !== folder) return;
+  attempt(() => renameSync(folder, layer));
+  attempt(() => rmSync(folder, { recursive: true }));
 }
 
 /** Where no overlay can be mounted. Only a folder that is there can be covered, so the user's may get an empty one. */
@@ -239,12 +267,10 @@ function wantedCaches(
       const [own] = from;
       const pattern = cache.records?.live;
       const parts = own && pattern ? globSync(pattern, { cwd: own }).sort() : [];
-      const links = parts.map((part): [string, string] => [part, join(user.home, LIVE, name, part)]);
-      const nameOf = (...ends: string[]): string => [name, ...ends].join("+").replaceAll("/", "-");
-      // Where there was no link yet, commands may have made a folder, which would hide it.
-      wanted.set(nameOf(...parts), { ...cache, at, from, ...(links.length > 0 && { links }) });
-      for (const [part, target] of links)
-        wanted.set(nameOf("", part), { at: target, from: [join(own ?? "", part)].filter(mayShow) });
+      const links = parts.map((part) => ({ part, target: join(user.home, LIVE, name, part) }));
+      wanted.set(name, { ...cache, at, from, ...(links.length > 0 && { links }) });
+      for (const { part, target } of links)
+        wanted.set(liveName(name, part), { at: target, from: [join(own ?? "", part)].filter(mayShow) });
       taken.push(at);
     }
   }

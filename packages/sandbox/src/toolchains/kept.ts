@@ -24,6 +24,7 @@ import { readSmallText, subfolders } from "@fairlead/internals/host-files";
 import { cacheFolder } from "@fairlead/launcher/cache-folder";
 import { runFind } from "../find.ts";
 import { removeAttribute, tryLock } from "../libc.ts";
+import type { Cache } from "./table.ts";
 
 const MAX_UNUSED_MS = 30 * 24 * 3600 * 1000;
 /** For all projects together. */
@@ -95,25 +96,34 @@ export async function takeSlot(workspace: string, original: string, prepare: (sl
 
 /**
  * Lets the user's own folder show through again, wherever commands have changed or removed something of it. Only of an
- * index, the newer stays.
+ * index the newer stays, and a catalogue while it is needed.
  */
-export function giveWay(kept: string, own: string, index: RegExp | undefined, way = ""): void {
+export function giveWay(kept: string, own: string, { index, catalogue }: Cache): void {
+  giveWayIn("", kept, own, { index, lasting: catalogue?.files });
+  if (catalogue?.of && !hasEntries(join(kept, catalogue.of))) giveWayIn("", kept, own, { index });
+}
+
+function giveWayIn(
+  way: string,
+  kept: string,
+  own: string,
+  stays: { index: RegExp | undefined; lasting?: RegExp | undefined },
+): void {
   const statOf = (top: string, path: string): Stats | undefined =>
     attempt(() => lstatSync(join(top, path), { throwIfNoEntry: false }));
-  // A SQLite database and its log are of use only together.
-  const changedAt = (top: string, path: string): number =>
-    Math.max(...[path, `${path}-wal`].map((part) => statOf(top, part)?.mtimeMs ?? 0));
   for (const name of attempt(() => readdirSync(join(kept, way))) ?? []) {
     const path = join(way, name);
     const [theirs, ours] = [statOf(own, path), statOf(kept, path)];
     // An overlay marks a removed file with a device.
-    if (!ours || !(theirs || ours.isCharacterDevice()) || /\.db-(wal|shm)$/.test(name)) continue;
+    if (!ours || !(theirs || ours.isCharacterDevice())) continue;
+    const isNewerIndex = stays.index?.test(path) && ours.mtimeMs > (theirs?.mtimeMs ?? 0);
     if (ours.isDirectory() && theirs?.isDirectory()) {
       chmodSync(join(kept, path), theirs.mode | 0o700);
       removeAttribute(join(kept, path), "user.overlay.opaque");
-      giveWay(kept, own, index, path);
-    } else if (!(ours.isFile() && index?.test(path) && changedAt(kept, path) > changedAt(own, path))) {
-      for (const end of ["", "-wal", "-shm"]) attempt(() => rmSync(join(kept, path + end), { recursive: true }));
+      giveWayIn(path, kept, own, stays);
+      attempt(() => rmdirSync(join(kept, path)));
+    } else if (!(ours.isFile() && (isNewerIndex || stays.lasting?.test(path)))) {
+      attempt(() => rmSync(join(kept, path), { recursive: true }));
     }
   }
 }

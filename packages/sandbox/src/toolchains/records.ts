@@ -3,22 +3,20 @@
 import { hash } from "node:crypto";
 import {
   closeSync,
-  copyFileSync,
   existsSync,
   fstatSync,
   lstatSync,
-  mkdtempSync,
   openSync,
   readdirSync,
   readFileSync,
   readSync,
-  rmSync,
   writeFileSync,
 } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { attempt, loadSqlite } from "@fairlead/internals";
+import { basename, dirname } from "node:path";
+import { attempt } from "@fairlead/internals";
 import { z } from "zod";
 import type { Mirror, Records } from "./mirror.ts";
+import { showPnpmIndex } from "./pnpm-index.ts";
 
 const FILES = String.raw`\( ! -type d -o -empty \)`;
 const [GZIP, ZIP] = ["\x1f\x8b", "PK"];
@@ -129,34 +127,6 @@ export const PNPM_STORE: Records = {
     if (address ? mirror.knows(address) : !name.includes("+++")) mirror.link(name);
   },
 };
-
-/** It opens a copy, since even a reader writes beside a database. `VACUUM` leaves nothing of a deleted row. */
-function showPnpmIndex(name: string, mirror: Mirror): void {
-  const target = mirror.target(name);
-  const drafts = mkdtempSync(join(target.slice(0, -name.length), "../draft-"));
-  try {
-    copyFileSync(mirror.source(name), join(drafts, "db"));
-    attempt(() => copyFileSync(`${mirror.source(name)}-wal`, join(drafts, "db-wal")));
-    const database = new (loadSqlite().DatabaseSync)(join(drafts, "db"));
-    try {
-      database.function("is_shown", (key) => {
-        const parts = String(key).split("\t");
-        return Number(parts.every((part) => !part.includes(":") || mirror.knows(part.replace(/^.*?(?=http)/, ""))));
-      });
-      database.exec("PRAGMA synchronous = OFF");
-      for (const { name: table } of database.prepare("SELECT name FROM sqlite_master WHERE type = 'table'").all()) {
-        const test = { package_index: "is_shown(key)", package_index_alias: "is_shown(key) AND is_shown(target)" };
-        const isShown = Object.entries(test).find(([known]) => known === table)?.[1] ?? "0";
-        database.exec(`DELETE FROM "${String(table)}" WHERE NOT (${isShown})`);
-      }
-      database.prepare("VACUUM INTO ?").run(target);
-    } finally {
-      database.close();
-    }
-  } finally {
-    rmSync(drafts, { recursive: true, force: true });
-  }
-}
 
 /** A registry's folder is named after its host, and since version 12 after its whole address. */
 export const PNPM_METADATA: Records = {

@@ -1,8 +1,10 @@
 // All that the sandbox knows of each toolchain. To support another, add a row.
 import { join } from "node:path";
 import { words } from "@fairlead/internals";
+import { isFolder } from "../paths.ts";
 import type { Records } from "./mirror.ts";
 import { pnpmFiles, pnpmStores } from "./pnpm.ts";
+import { joinPnpmIndexes } from "./pnpm-index.ts";
 import * as records from "./records.ts";
 import {
   cargoFiles,
@@ -36,6 +38,13 @@ export interface Cache {
   from: readonly string[];
   /** Its files that change as packages are added. All others are written once. */
   index?: RegExp;
+  /**
+   * Its `files` that list all packages. The project's stay, for as long as it has downloads of its own in the folder `of`, if
+   * one is named. So the tool must get the user's entries in another way.
+   */
+  catalogue?: { files: RegExp; of?: string };
+  /** One such way. It gets the project's layers, the mirrors and a folder for drafts, and writes to the first layer. */
+  join?(this: void, kept: readonly string[], mirrors: readonly string[], drafts: string): void;
   /** Whether an offline build can do with only reading it. */
   isUsableReadOnly?: true;
   /** For a tool that notes addresses or headers there, and so perhaps a login. */
@@ -60,6 +69,7 @@ export interface Toolchain {
   offline?: Record<string, string>;
 }
 
+const USERS_GRADLE = ".gradle/user-caches";
 const berryFolder = (user: User): string =>
   user.path(user.env.XDG_DATA_HOME ? ".local/share/yarn/berry" : ".yarn/berry", user.env.YARN_GLOBAL_FOLDER);
 const uvCache = (user: User): string => user.path(".cache/uv", user.env.UV_CACHE_DIR);
@@ -97,7 +107,7 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
     places: /^(PNPM_HOME|p?npm_config_store_dir)$/i,
     caches(user) {
       const { project, own } = pnpmStores(user);
-      const store = { index: /index\.db/, records: records.PNPM_STORE };
+      const store = { catalogue: { files: /index\.db/ }, join: joinPnpmIndexes, records: records.PNPM_STORE };
       const from = [user.path(".cache/pnpm")];
       return {
         "pnpm-store": { ...project, ...store },
@@ -255,14 +265,20 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
   Gradle: {
     programs: words("gradle gradlew"),
     places: /^GRADLE_USER_HOME$/,
-    caches: (user) => ({
-      gradle: {
-        at: ".gradle/caches/modules-2",
-        from: gradlePaths(user, "caches/modules-2"),
-        index: /^(meta|modules)/,
-        records: records.GRADLE,
-      },
-      gradlew: { at: ".gradle/wrapper", from: gradlePaths(user, "wrapper") },
+    caches(user) {
+      const modules = { from: gradlePaths(user, "caches/modules-2"), records: records.GRADLE };
+      // From the format of version 6.4 on, it looks in a second cache for what its own lacks.
+      const catalogue = { files: /^metadata-2\.(9[6-9]|\d{3})\/[^/]+\.bin$/, of: "files-2.1" };
+      return {
+        gradle: { ...modules, at: ".gradle/caches/modules-2", index: /^(meta|modules)/, catalogue },
+        ...(modules.from.some(isFolder) && { "gradle-user": { ...modules, at: `${USERS_GRADLE}/modules-2` } }),
+        gradlew: { at: ".gradle/wrapper", from: gradlePaths(user, "wrapper") },
+      };
+    },
+    env: (user) => ({
+      ...(gradlePaths(user, "caches/modules-2").some(isFolder) && {
+        GRADLE_RO_DEP_CACHE: join(user.home, USERS_GRADLE),
+      }),
     }),
     files: gradleFiles,
   },
