@@ -3,6 +3,10 @@ import type { FrameworkLink } from "@fairlead/live-session/framework";
 import type { ModelMessage, ToolApprovalRequestOutput, ToolApprovalResponse, ToolSet } from "ai";
 import type { Step } from "./conversation.ts";
 
+/** The AI SDK would send the answer without its request, so the call would never be made. */
+export const NEEDS_STORE =
+  "A hosted tool cannot be approved with store: false. Remove that option, or require no approval";
+
 export function hostedRequestsOf({ content }: Step): ToolApprovalRequestOutput<ToolSet>[] {
   return content.flatMap((part) =>
     part.type === "tool-approval-request" && part.toolCall.providerExecuted && !part.isAutomatic ? part : [],

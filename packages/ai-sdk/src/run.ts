@@ -33,7 +33,7 @@ import {
   type Step,
   userMessage,
 } from "./conversation.ts";
-import { answerHosted, hostedRequestsOf } from "./hosted-tools.ts";
+import { answerHosted, hostedRequestsOf, NEEDS_STORE } from "./hosted-tools.ts";
 import { equip } from "./tools.ts";
 
 type Context = Record<string, unknown>;
@@ -65,6 +65,7 @@ export async function runPass(parts: Parts, pass: Pass): Promise<void> {
   let [edit, finished]: [Entry["edit"]?, Entry?] = [];
   let [carried, recorded]: [Carried, Carried] = [{ ...earlier.carried }, earlier.carried];
   let [initialContexts, stepNumber]: [Context, number] = [{}, 0];
+  let isUnstored = false;
   const fail = (error: unknown): void => stop.abort((failure ??= { error }).error);
   let [stopWhen, goesOn]: [Settings["stopWhen"], boolean] = [undefined, false];
   /** If the model is to be asked again, the step's entry gets the answers that the provider waits for. Gives those. */
@@ -78,7 +79,8 @@ export async function runPass(parts: Parts, pass: Pass): Promise<void> {
 
   const asTurn: LanguageModelMiddleware = {
     transformParams: ({ params }) => Promise.resolve(withFailuresInForm(params)),
-    wrapStream({ doStream }) {
+    wrapStream({ doStream, params: { providerOptions: { openai, azure } = {} } }) {
+      isUnstored = (azure ?? openai)?.store === false;
       link.beginTurn();
       return link.runAs("loop", doStream);
     },
@@ -133,6 +135,7 @@ export async function runPass(parts: Parts, pass: Pass): Promise<void> {
 
   const onStepEnd = (step: Step): void => {
     if (step.stepNumber !== stepNumber) fail(new Error("This version of the AI SDK cannot go on from earlier steps"));
+    if (isUnstored && hostedRequestsOf(step).length > 0) fail(new Error(NEEDS_STORE));
     if (failure) return;
     const { runtimeContext, toolsContext } = step;
     const contexts = changesSince(initialContexts, { runtimeContext, toolsContext });

@@ -18,3 +18,12 @@ test("a step that asks for a hosted tool's approval counts, and does not end the
   expect(await answering("go", true)).toMatchObject({ reason: "completed" });
   expect([model.requests.length, onEnd.mock.calls.map(([{ steps }]) => steps.length)]).toEqual([2, [2]]);
 });
+
+test("without OpenAI's store, a hosted tool's approval fails the run before anyone is asked, and the session goes on", async () => {
+  const agent = agentOf({ providerOptions: { openai: { store: false } } });
+  const { session, eventsOf, verdicts } = await hostedRig(agent, [ASKING, "done"]);
+  await session.send("go");
+  expect(await session.paused()).toEqual([]);
+  expect(await session.wait()).toMatchObject({ reason: "error", error: expect.stringContaining("store: false") });
+  expect([(await session.prompt("well?")).answer, verdicts(), eventsOf("wait_opened")]).toEqual(["done", [], []]);
+});
