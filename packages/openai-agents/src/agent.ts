@@ -84,7 +84,7 @@ function adapt(given: Pick<Parts, "root" | "context" | "setup" | "link">, option
   });
   onRunner?.(runner);
   const kept: Parts["kept"] = { items: [], place: { turns: 0 } };
-  const sandboxes = new Sandboxes(setup);
+  const sandboxes = new Sandboxes(setup, config.sandbox?.client);
   const hostTools = link.tools.map((spec) => hostTool(spec, setup));
   const initialContext = snapshotOf(context);
   const parts: Parts = { ...given, runner, maxTurns, errorHandlers, initialContext, hostTools, sandboxes, model, kept };
@@ -107,6 +107,7 @@ function adapt(given: Pick<Parts, "root" | "context" | "setup" | "link">, option
       kept.items = kept.items.slice(0, kept.items.length - unseen);
       sandboxes.end();
     },
+    release: (values) => sandboxes.release(values),
     close: () => sandboxes.close(),
     transcript: () => [...kept.items, kept.place],
     restore(entries) {

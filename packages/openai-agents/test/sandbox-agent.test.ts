@@ -4,7 +4,7 @@ import { tempDir, until } from "@fairlead/testkit";
 import { Agent, tool } from "@openai/agents";
 import { file, Manifest, SandboxAgent } from "@openai/agents/sandbox";
 import { UnixLocalSandboxClient } from "@openai/agents/sandbox/local";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { builtIn, call, rig } from "../../ai-sdk/test/support/rig.ts";
 import { openAiAgent } from "../src/index.ts";
@@ -100,6 +100,65 @@ test("two sessions have a sandbox each, and an abort removes it", async () => {
   expect(readdirSync(folder)).toHaveLength(2);
   for (const { session } of rigs) await session.abort();
   await until(() => readdirSync(folder).length === 0);
+});
+
+test("a host that fails to store the result leaves the sandbox, and the next one finishes the run", async () => {
+  const { folder, sandbox } = local();
+  const { open, store, model } = await rig(openAiAgent(box, { sandbox }), [sh("echo one >> log"), "done"], strict);
+  const openLog = store.openLog.bind(store);
+  vi.spyOn(store, "openLog").mockImplementationOnce(async (...given) => {
+    const log = await openLog(...given);
+    const appendAll = log.appendAll.bind(log);
+    log.appendAll = (records, options) =>
+      JSON.stringify(records).includes('"type":"result"')
+        ? Promise.reject(new Error("Disk full"))
+        : appendAll(records, options);
+    return log;
+  });
+  const session = await open();
+  await expect(session.prompt("go", { id: "task" })).rejects.toThrow("Disk full");
+  await session.close().catch(() => {});
+  expect(readdirSync(folder)).toHaveLength(1);
+  expect(await (await open()).prompt("go", { id: "task" })).toMatchObject({ reason: "completed", answer: "done" });
+  expect([readdirSync(folder), model.requests.length]).toEqual([[], 2]);
+});
+
+test.each([
+  ["waits", call("gate"), false],
+  ["waits, by a later host", call("gate"), true],
+  ["has lost its host", { hang: true }, true],
+])("a run that is aborted while it %s has its sandbox removed", async (_name, step, isReopened) => {
+  const { folder, sandbox } = local();
+  const { session, open, model, eventsOf } = await rig(openAiAgent(box, { sandbox }), [step, step], strict);
+  await session.send("go");
+  await ("hang" in step ? until(() => model.requests.length) : session.paused());
+  if (isReopened) await session.close();
+  expect(readdirSync(folder)).toHaveLength(1);
+  await (isReopened ? await open() : session).abort();
+  expect([readdirSync(folder), eventsOf("warning")]).toEqual([[], []]);
+});
+
+test("the sandbox of an agent that handed the run on before a restart is removed too", async () => {
+  const { folder, sandbox } = local();
+  const first = new SandboxAgent({ name: "Box", handoffs: [new Agent({ name: "B", tools: [gate] })] });
+  const { answering } = await rig(
+    openAiAgent(first, { sandbox }),
+    [call("transfer_to_B"), call("gate"), "done"],
+    strict,
+  );
+  expect([(await answering("go", true))?.answer, readdirSync(folder)]).toEqual(["done", []]);
+});
+
+test("a session that is closed on its result's event has removed the sandbox", async () => {
+  const { folder, sandbox } = local();
+  const closed = Promise.withResolvers<void>();
+  const { session } = await rig(openAiAgent(box, { sandbox }), ["done"], {
+    ...strict,
+    onEvent: ({ type }) => type === "result" && closed.resolve(session.close()),
+  });
+  await session.send("go");
+  await closed.promise;
+  expect(readdirSync(folder)).toEqual([]);
 });
 
 test("a sandbox that is gone fails the run, and the next message gets a new one", async () => {

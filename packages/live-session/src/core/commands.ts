@@ -52,4 +52,5 @@ export type Command =
   | { type: "answer_tool_from_journal"; ask: ToolAsk; seq: number }
   /** Answers with `agent_synced` once the agent has had all that came before, and its requests so far have arrived. */
   | { type: "sync_with_agent" }
-  | { type: "report_result"; messageIds: string[]; result: RunResult };
+  /** First an agent releases what is `held`. */
+  | { type: "report_result"; messageIds: string[]; result: RunResult; held: unknown[] };

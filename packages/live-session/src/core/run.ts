@@ -108,6 +108,7 @@ export function endRun(decision: Decision, end: RunEnd & { messageId: string }, 
   const { memory, command } = decision;
   const { journalled, agent } = memory;
   const { messageId } = end;
+  const { held } = journalled.run;
   const ended = journalled.messagesThrough(messageId);
   const result = resultFor(decision, end, neverShown(ended, journalled.run.turns, idle), idle?.answer);
   // An agent that fails or is stopped may drop its whole step. Its transcript then holds none of the step's calls.
@@ -130,7 +131,7 @@ export function endRun(decision: Decision, end: RunEnd & { messageId: string }, 
     transcript,
     ...(unclaimedIds.length > 0 && { unclaimedIds }),
   });
-  command({ type: "report_result", messageIds: ended.map(({ id }) => id), result });
+  command({ type: "report_result", messageIds: ended.map(({ id }) => id), result, held });
   memory.phase = "idle";
 }
 

@@ -194,6 +194,7 @@ function settle(
     isError,
     parts,
     value,
+    ...(ask.own?.holds && value !== undefined && { isHeld: true }),
     outcome,
     ...(files && { files }),
     ...(notes && { notes }),

@@ -14,7 +14,7 @@ export interface Pass {
   answer(this: void, output: unknown): void;
 }
 
-export interface FrameworkAgent extends Omit<History, "run">, Pick<AgentAdapter, "transcript" | "close"> {
+export interface FrameworkAgent extends Omit<History, "run">, Pick<AgentAdapter, "transcript" | "release" | "close"> {
   run(pass: Pass): Promise<void>;
   /** The run is over. The last `unseen` messages are steers that the model never saw, and must go. */
   end(unseen: number): void;

@@ -80,6 +80,10 @@ export class Connection {
     return this.#broken.signal;
   }
 
+  get isUsable(): boolean {
+    return this.#isReady && !this.signal.aborted;
+  }
+
   /** Greets the runner and rebuilds the session in it. */
   async start(signal: AbortSignal): Promise<void> {
     const { settings, journal, dispatch } = this.#parts;

@@ -41,6 +41,7 @@ export class Driver {
   readonly #timers = new Map<TimerName, () => void>();
   /** The present runner, and those that are still being stopped. */
   readonly #lives = new Set<RunnerLife>();
+  readonly #toRelease = new Set<Extract<Command, { type: "report_result" }>>();
   readonly #leaving = new AbortController();
   readonly #readyToClose = Promise.withResolvers<void>();
   #runner: RunnerLife | undefined;
@@ -155,6 +156,8 @@ export class Driver {
       case "start_runner":
         return this.#startRunner(command.maxSharers);
       case "dismiss_runner":
+        // A listener may close the session on the very event of a result.
+        this.#releaseStored();
         this.#runner?.dismiss();
         this.#runner = undefined;
         this.#models.dropAll();
@@ -232,7 +235,31 @@ export class Driver {
         return this.#onceDurable(() => runner?.sync());
       }
       case "report_result":
-        return this.#onceDurable(() => this.#onResult(command.messageIds, command.result));
+        if (command.held.length === 0)
+          return this.#onceDurable(() => this.#onResult(command.messageIds, command.result));
+        this.#toRelease.add(command);
+        return this.#onceDurable(() => this.#releaseStored());
+    }
+  }
+
+  #releaseStored(): void {
+    const { state, durableSeq } = this.#journal;
+    for (const report of this.#toRelease) {
+      const { messageIds, result, held } = report;
+      if (messageIds.some((id) => (state.resultSeqs.get(id) ?? 0) > durableSeq)) return;
+      this.#toRelease.delete(report);
+      void this.#release(held).then(() => this.#onResult(messageIds, result));
+    }
+  }
+
+  async #release(values: unknown[]): Promise<void> {
+    try {
+      const present = this.#runner?.connection;
+      const { channel } = present?.isUsable ? present : await this.runner();
+      await channel.request(frames.releaseHeld, { values });
+    } catch (error) {
+      const message = `What the agent made for the run could not be released: ${messageOf(error)}`;
+      if (!this.#closeReason) this.#journal.emit({ type: "warning", message });
     }
   }
 

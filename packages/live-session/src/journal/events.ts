@@ -180,7 +180,7 @@ const HIDDEN_FIELDS = {
   model_reply: ["native", "brokenCallIds", "ownCallIds"],
   model_failed: [],
   tool_call: ["key", "digest", "isOwnSubmit", "isReadOnly", "wasPutOff"],
-  tool_result: ["value", "notes"],
+  tool_result: ["value", "isHeld", "notes"],
   warning: ["repairs"],
   wait_opened: ["token", "needsHost"],
   wait_settled: [],

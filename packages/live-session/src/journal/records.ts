@@ -237,6 +237,8 @@ export const recordSchema = z.discriminatedUnion("type", [
     parts: z.array(toolPartSchema).optional(),
     /** What the tool returned to the tool or the agent that ran it. Kept only if that one may ask for it again. */
     value: z.unknown().optional(),
+    /** The agent is to release what `value` stands for, once the run has its result. */
+    isHeld: flag,
     /** Absent if the tool ran to its end. */
     outcome: z.enum(["not_run", "unknown"]).optional(),
     /** With snapshots: what the call changed in the workspace, if anything. */

@@ -29,6 +29,8 @@ export interface RunProgress {
   /** Where a restored runner starts to count. Absent until the run's first checkpoint. */
   checkpointTurns?: number;
   submitted?: { answer: unknown };
+  /** The values of the calls that hold something for the run. */
+  readonly held: unknown[];
   lastText: string;
   hasOfferedTools?: boolean;
   /** The last reply in the conversation itself, so not a summary or a side call. */
@@ -213,6 +215,7 @@ export class SessionState {
       case "tool_result": {
         const call = run.effects.settleToolCall(record, seq)?.call;
         if (call && isSubmit(call) && !record.isError) run.submitted = { answer: call.arguments.answer };
+        if (record.isHeld) run.held.push(record.value);
         break;
       }
       case "warning":
@@ -417,6 +420,7 @@ function newRun(): RunProgress {
     effects: new Effects(),
     turns: 0,
     toolCalls: 0,
+    held: [],
     lastText: "",
     usage: noUsage(),
     fileSteps: [],

@@ -158,6 +158,7 @@ const ownCallSchema = z.object({
   writes: z.array(z.string()).optional(),
   startsWithSiblings: z.boolean().optional(),
   delegates: z.boolean().optional(),
+  holds: z.boolean().optional(),
 });
 export type OwnCallTraits = z.output<typeof ownCallSchema>;
 
@@ -199,6 +200,11 @@ export const ownCall = defineRequest({
     "own_call_result",
     toolResultSchema.extend({ outcome: z.enum(["not_run", "unknown"]).optional() }),
   ),
+});
+/** `own_tools`: a run's result is durable. These are the values of its calls with `holds`, whichever runner made them. */
+export const releaseHeld = defineRequest({
+  request: defineMessage("release_held", z.object({ values: z.array(z.unknown()) })),
+  reply: defineMessage("held_released", z.object({})),
 });
 /** `own_tools`: a piece of output from a call that the agent is running. */
 export const ownCallOutput = defineMessage("own_call_output", z.object({ ref: z.int(), text: z.string() }));

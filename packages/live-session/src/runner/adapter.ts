@@ -71,6 +71,8 @@ export interface OwnCall {
   startsWithSiblings?: boolean | undefined;
   /** It only waits for a sub-agent, whose calls are announced too. So the run can pause when those wait. */
   delegates?: boolean | undefined;
+  /** Its `value` stands for something that must last for as long as the run may be resumed. `release` gets it afterwards. */
+  holds?: boolean | undefined;
 }
 
 export interface OwnCallContext {
@@ -153,5 +155,7 @@ export interface AgentAdapter {
   restore?(entries: readonly unknown[]): void;
   /** Runs on from the transcript as it is. Needed to survive a crash, and to retry a stream that broke. */
   resume?(): Promise<void>;
+  /** A run's result is durable. Gets the values of its calls with `holds`. If no agent is there, one is made for this. */
+  release?(values: readonly unknown[]): Promise<void>;
   close?(): void | Promise<void>;
 }

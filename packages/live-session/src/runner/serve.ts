@@ -129,6 +129,7 @@ async function startAgent({ start, restored, channel, loop, closers }: Start, op
     return;
   }
   closers.push(() => agent.close?.());
+  channel.handle(frames.releaseHeld, async ({ values }) => (await agent.release?.(values), {}));
   loop.start(agent, {
     turnCap: start.turn_cap ?? 60,
     hasSubmit: start.submit !== false,
