@@ -24,7 +24,6 @@ import { readSmallText, subfolders } from "@fairlead/internals/host-files";
 import { cacheFolder } from "@fairlead/launcher/cache-folder";
 import { runFind } from "../find.ts";
 import { removeAttribute, tryLock } from "../libc.ts";
-import type { Cache } from "./table.ts";
 
 const MAX_UNUSED_MS = 30 * 24 * 3600 * 1000;
 /** For all projects together. */
@@ -53,6 +52,17 @@ export interface Slot {
   others: string[];
   /** Also removes the slots of projects that are gone or long unused, and the least lately used while all are too large. */
   close(): Promise<void>;
+}
+
+/** Of a cache. */
+export interface Indexes {
+  /** Its files that change as packages are added. All others are written once. */
+  index?: RegExp;
+  /**
+   * Its `files` that list all packages. The project's stay, for as long as it has downloads of its own in the folder `of`, if
+   * one is named. So the tool must get the user's entries in another way.
+   */
+  catalogue?: { files: RegExp; of?: string };
 }
 
 /** The user may delete it between sessions. */
@@ -98,7 +108,7 @@ export async function takeSlot(workspace: string, original: string, prepare: (sl
  * Lets the user's own folder show through again, wherever commands have changed or removed something of it. Only of an
  * index the newer stays, and a catalogue while it is needed.
  */
-export function giveWay(kept: string, own: string, { index, catalogue }: Cache): void {
+export function giveWay(kept: string, own: string, { index, catalogue }: Indexes): void {
   giveWayIn("", kept, own, { index, lasting: catalogue?.files });
   if (catalogue?.of && !hasEntries(join(kept, catalogue.of))) giveWayIn("", kept, own, { index });
 }

@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { words } from "@fairlead/internals";
 import { isFolder } from "../paths.ts";
+import type { Indexes } from "./kept.ts";
 import type { Records } from "./mirror.ts";
 import { pnpmFiles, pnpmStores } from "./pnpm.ts";
 import { joinPnpmIndexes } from "./pnpm-index.ts";
@@ -31,19 +32,12 @@ import {
 import type { User } from "./user.ts";
 
 /** A folder of downloads. It must hold no credential, so it is seldom a tool's whole folder. */
-export interface Cache {
+export interface Cache extends Indexes {
   /** Where commands see it: relative to the home, or absolute for a tool that records the path in the project. */
   at: string;
   /** The user's own, which show through it. */
   from: readonly string[];
-  /** Its files that change as packages are added. All others are written once. */
-  index?: RegExp;
-  /**
-   * Its `files` that list all packages. The project's stay, for as long as it has downloads of its own in the folder `of`, if
-   * one is named. So the tool must get the user's entries in another way.
-   */
-  catalogue?: { files: RegExp; of?: string };
-  /** One such way. It gets the project's layers, the mirrors and a folder for drafts, and writes to the first layer. */
+  /** Joins the catalogues of the project's layers and of the mirrors, in the first layer. */
   join?(this: void, kept: readonly string[], mirrors: readonly string[], drafts: string): void;
   /** Whether an offline build can do with only reading it. */
   isUsableReadOnly?: true;
