@@ -106,3 +106,24 @@ test.skipIf(!hasProgram("git")).each(seeds)("git apply takes every patch (seed %
     expect(asGitSees(describeTree(workspace))).toEqual(asGitSees(to.tree));
   }
 });
+
+test.each(seeds)("a collection spares all that the held versions of a large folder name (seed %i)", async (seed) => {
+  const { snapshots, write, top, workspace } = await place();
+  const random = seeded(seed);
+  const names = ["plain", "cut],here", 'row],["', `"file",1,1,"${"a".repeat(64)}"`, "folder],/inner", "é"];
+  const pathOf = (n: number) => `large/${n}${names[n % names.length]}`;
+  write(Object.fromEntries(Array.from({ length: 60 }, (_, n) => [pathOf(n), `first ${n}`])));
+  const held: { id: string; tree: Record<string, string> }[] = [];
+  for (let version = 0; version < 40; version++) {
+    write({ [pathOf(random(70))]: `version ${version}` });
+    const owner = random(4) > 0 ? "kept" : "dropped";
+    const { id } = await snapshots.take({ owner });
+    if (owner === "kept") held.push({ id, tree: describeTree(workspace) });
+  }
+  await snapshots.release("dropped");
+  expect((await snapshots.collect()).removed).toBe(40 - held.length);
+  for (const { id, tree } of held) {
+    await snapshots.restore(id, { into: join(top, id) });
+    expect(describeTree(join(top, id))).toEqual(tree);
+  }
+});

@@ -7,10 +7,12 @@ import { removeReserve } from "./disk.ts";
 import { piecesOfList, readList } from "./lists.ts";
 import { shelfOf } from "./shelves.ts";
 import type { Store } from "./store.ts";
-import { type Entry, readTree } from "./trees.ts";
+import { type Entry, entriesBeyondBase, readTree } from "./trees.ts";
 
 /** An unfinished restore needs its backup and whatever it takes files from. */
 const UNOWNED = `id NOT IN (SELECT id FROM holds) AND id NOT IN (SELECT value FROM restores, json_each(intent, '$.needs'))`;
+/** In this order a tree mostly comes after the base of its delta, and need not be read whole. */
+const OLDEST_FIRST = "SELECT id FROM snapshots LEFT JOIN objects ON hash = unhex(id) ORDER BY objects.rowid";
 
 /**
  * Removes the snapshots and lists with no owner, and all that only they used, in one transaction. Gives the number of
@@ -28,7 +30,7 @@ export async function collect(store: Store, pace: Pace, { hasGarbage = false } =
       (table) => db.sql(`DELETE FROM ${table} WHERE ${UNOWNED}`).run().changes,
     );
     if (!count && !lists && !hasGarbage) return undefined;
-    for (const { id } of db.sql("SELECT id FROM snapshots").all()) await live.addTree(String(id));
+    for (const { id } of db.sql(OLDEST_FIRST).all()) await live.addTree(String(id));
     for (const id of store.listIds()) await live.addList(id);
     const page = db.sql("SELECT lower(hex(hash)) AS hex FROM objects WHERE hash > unhex(?) ORDER BY hash LIMIT 1000");
     for (let rows = page.all(""); rows.length > 0; rows = page.all(String(rows.at(-1)?.hex))) {
@@ -103,7 +105,9 @@ class LiveObjects {
     this.#entered.add(hash);
     this.#add(hash);
     await this.#pace();
-    for (const entry of readTree(this.#store.objects, hash).values()) {
+    const { objects } = this.#store;
+    const isBaseLive = this.#entered.has(objects.baseOf(hash) ?? "");
+    for (const entry of isBaseLive ? entriesBeyondBase(objects, hash) : readTree(objects, hash).values()) {
       if (entry.kind === "folder") await this.addTree(entry.ref);
       else this.#addFile(entry);
     }

@@ -42,6 +42,12 @@ export function makeTreeDelta(base: Buffer, bytes: Uint8Array): Buffer | undefin
   return delta.length < bytes.length / 2 ? delta : undefined;
 }
 
+/** The text of the rows that the delta does not take from its base. A name with `ROW_END` in it may be cut. */
+export function newRowsIn(delta: Buffer): string {
+  const parts = JSON.parse(delta.toString("latin1")) as unknown[];
+  return parts.filter((part) => typeof part === "string").join(ROW_END);
+}
+
 /** The caller checks the result against its hash. */
 export function applyTreeDeltas(base: Buffer, deltas: readonly Buffer[]): Buffer | undefined {
   try {

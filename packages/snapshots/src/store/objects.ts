@@ -3,7 +3,7 @@ import { zstdCompressSync, zstdDecompressSync } from "node:zlib";
 import { attempt } from "@fairlead/internals";
 import { SnapshotError } from "../errors.ts";
 import type { Database } from "./database.ts";
-import { applyDelta, applyTreeDeltas, makeDelta, makeTreeDelta } from "./delta.ts";
+import { applyDelta, applyTreeDeltas, makeDelta, makeTreeDelta, newRowsIn } from "./delta.ts";
 import { roomBytes } from "./disk.ts";
 
 /** A piece of a file, the list of a large file's pieces, or a folder's entries. The kind is part of the hash. */
@@ -94,6 +94,13 @@ export class Objects {
   baseOf(hash: string): string | undefined {
     const base = this.#db.sql("SELECT lower(hex(base)) AS base FROM objects WHERE hash = unhex(?)").get(hash)?.base;
     return base ? String(base) : undefined;
+  }
+
+  /** For a tree that is stored as a delta: what `newRowsIn` gives. Undefined if that cannot be read. */
+  newRows(hash: string): string | undefined {
+    const packed = this.#db.sql("SELECT packed FROM objects WHERE hash = unhex(?)").get(hash)?.packed;
+    const delta = packed instanceof Uint8Array ? unpack(packed) : undefined;
+    return delta && attempt(() => newRowsIn(delta));
   }
 
   #charge(bytes: number): void {

@@ -57,6 +57,21 @@ export function readTree(objects: Objects, hash: string): Tree {
   return toTree(hash === EMPTY_TREE ? [] : (JSON.parse(objects.get("tree", hash).toString("latin1")) as Rows));
 }
 
+/** The end of a file's or folder's row. No name can pass for one, since its quotes are escaped. */
+const ROW_WITH_REF = /"(file|folder)",(\d+),(\d+),"([0-9a-f]{64})"/g;
+
+/** For a tree that is stored as a delta: at least the files and folders that its base lacks. */
+export function entriesBeyondBase(objects: Objects, hash: string): Iterable<Entry> {
+  const rows = objects.newRows(hash);
+  if (rows === undefined) return readTree(objects, hash).values();
+  return Array.from(rows.matchAll(ROW_WITH_REF), ([, kind, mode, size, ref = ""]) => ({
+    kind: kind as Entry["kind"],
+    mode: Number(mode),
+    size: Number(size),
+    ref,
+  }));
+}
+
 type Rows = z.infer<typeof rowsSchema>;
 
 function toTree(rows: Rows): Tree {
