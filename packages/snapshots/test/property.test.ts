@@ -115,7 +115,7 @@ test.each(seeds)("a collection spares all that the held versions of a large fold
   write(Object.fromEntries(Array.from({ length: 60 }, (_, n) => [pathOf(n), `first ${n}`])));
   const held: { id: string; tree: Record<string, string> }[] = [];
   for (let version = 0; version < 40; version++) {
-    write({ [pathOf(random(70))]: `version ${version}` });
+    write({ [pathOf(random(70))]: `version ${version}`, [pathOf(random(2) * 3 + 1)]: `brief ${version}` });
     const owner = random(4) > 0 ? "kept" : "dropped";
     const { id } = await snapshots.take({ owner });
     if (owner === "kept") held.push({ id, tree: describeTree(workspace) });
