@@ -411,6 +411,14 @@ test.each([
   expect((await user.run("PLAN a", "--", ...args).done).result).toMatchObject({ answer: "finished a" });
 });
 
+test.each([".claude", "project/.claude"])("Claude asks the model that a variable in %s names", async (folder) => {
+  const user = await newAgentUser(claude, ["done"]);
+  mkdirSync(join(user.home, folder));
+  writeFileSync(join(user.home, folder, "settings.json"), '{ "env": { "ANTHROPIC_MODEL": "claude-sonnet-4-6" } }');
+  await user.do("run", "go", "--agent", "claude", "--base-url", user.model.baseUrl);
+  expect(user.model.requests.map(({ body }) => body.model)).toEqual(["claude-sonnet-4-6"]);
+});
+
 test("Codex's profile applies without its credentials, also when the session goes on", async () => {
   const look = codex.shell('grep -R "hunter[2]" /var/tmp ~/.codex > seen');
   const user = await newAgentUser(codex, [{ toolCalls: [look] }, "done", "more"]);

@@ -7,7 +7,7 @@ import { type Api, BridgeError, startBridge, type Upstream } from "@fairlead/llm
 import type { Sandbox } from "@fairlead/sandbox";
 import { type AgentHost, CliAgent } from "./agent.ts";
 import { AgentCliError } from "./errors.ts";
-import { findGateway } from "./gateway.ts";
+import { findGateway, findModelVariables } from "./gateway.ts";
 import { serveHooks } from "./hook-server.ts";
 import { answerHook } from "./hooks.ts";
 import type { AgentProfile } from "./profile.ts";
@@ -157,13 +157,19 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
     // Without isolation there is nothing to keep a command line from.
     const standIn = sandbox.isolated ? userCommands.standIn.bind(userCommands) : undefined;
     const direct = (sandbox.variables.no_proxy ?? sandbox.variables.NO_PROXY)?.split(",") ?? [];
+    const models = folder && { env: await findModelVariables(folder, api, options.sandbox?.workspace ?? ".") };
     const plan: Plan = {
       profile,
       path,
       sandbox,
-      parts: [profile.always, way, model === undefined ? undefined : profile.model, profile.hooks, ...lacking].flatMap(
-        (part) => part ?? [],
-      ),
+      parts: [
+        models,
+        profile.always,
+        way,
+        model === undefined ? undefined : profile.model,
+        profile.hooks,
+        ...lacking,
+      ].flatMap((part) => part ?? []),
       values: {
         url: bridge?.url ?? "",
         token: bridge?.token ?? "",

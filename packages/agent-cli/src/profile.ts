@@ -129,9 +129,21 @@ export type AgentProfile = {
         /**
          * For each API: the dotted keys by which settings name a server, where `env` is also the environment. A value that
          * matches `maker` is no gateway. `files` are in their folder. Each of `elsewhere` is a path from the project, or JSON.
+         * The program gets the variables of their `env` that match `models`, each from the last place that has it.
          */
         gateways?:
-          | Partial<Record<Api, { files: string[]; elsewhere?: string[] | undefined; keys: string[]; maker: string }>>
+          | Partial<
+              Record<
+                Api,
+                {
+                  files: string[];
+                  elsewhere?: string[] | undefined;
+                  keys: string[];
+                  maker: string;
+                  models?: string | undefined;
+                }
+              >
+            >
           | undefined;
         /** Files that name further ones to show, each with a pattern whose first group is such a path. */
         imports?: Record<string, string> | undefined;
@@ -230,7 +242,13 @@ const schema = z.strictObject({
       gateways: z
         .partialRecord(
           z.enum(APIS),
-          z.strictObject({ files: z.array(innerPath), elsewhere: texts.optional(), keys: texts, maker: pattern }),
+          z.strictObject({
+            files: z.array(innerPath),
+            elsewhere: texts.optional(),
+            keys: texts,
+            maker: pattern,
+            models: pattern.optional(),
+          }),
         )
         .optional(),
       imports: z.record(innerPath, pattern).optional(),

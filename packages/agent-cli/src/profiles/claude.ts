@@ -114,11 +114,13 @@ export const CLAUDE: AgentProfile = {
       "anthropic-messages": {
         files: ["settings.json"],
         elsewhere: [
-          "{settings}",
           ".claude/settings.json",
           ".claude/settings.local.json",
+          "{settings}",
           "/etc/claude-code/managed-settings.json",
+          "/Library/Application Support/ClaudeCode/managed-settings.json",
         ],
+        models: "^(ANTHROPIC|CLAUDE_CODE)_(\\w+_)?MODEL$",
         keys: [
           "env.ANTHROPIC_BASE_URL",
           ...["BEDROCK", "VERTEX", "FOUNDRY"].map((cloud) => `env.CLAUDE_CODE_USE_${cloud}`),

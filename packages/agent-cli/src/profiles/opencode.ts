@@ -43,7 +43,7 @@ const gateway = (name: string) => ({
     "{content}",
     ...[".", ".opencode", "{more}", "{xdg}/opencode"].flatMap((folder) => FILES.map((file) => `${folder}/${file}`)),
   ],
-  keys: [`provider.${name}.options.baseURL`],
+  keys: [`provider.${name}.options.baseURL`, `provider.${name}.api`],
   maker: MAKERS,
 });
 
