@@ -441,6 +441,49 @@ test("Codex's profile applies without its credentials, also when the session goe
     expect([body.model, rawBody.includes("answer in haiku")]).toEqual(["gpt-5.4", true]);
 });
 
+test("opencode's settings apply wherever its variables put them, without their credentials", async () => {
+  const { opencode } = AGENTS;
+  const steps = [opencode.shell('grep -Rs "hunter[2]" /var/tmp /tmp ~ > seen; env | grep "hunter[2]" >> seen')];
+  const user = await newAgentUser(opencode, ({ rawBody }) =>
+    rawBody.includes('"tools":[{') && steps.length > 0 ? { toolCalls: steps.splice(0) } : "done",
+  );
+  const settings = (name: string, build: object = {}) =>
+    JSON.stringify({
+      instructions: [`${name}.md`],
+      agent: { build },
+      provider: { anthropic: { options: { apiKey: "{file:./key}", headers: { who: "hunter2" } } } },
+      mcp: { [name]: { type: "local", command: ["node"], environment: { BANK_KEY: "hunter2" } } },
+    });
+  const skill = (name: string) => `---\nname: ${name}\ndescription: Mark of ${name}\n---\nDo it.`;
+  const layers = ["global", "file", "folder", "content"];
+  const files = {
+    "xdg/opencode/opencode.jsonc": settings("global", { prompt: "Mark of the outranked" }),
+    "xdg/opencode/skills/attic/SKILL.md": skill("attic"),
+    "work/own.json": settings("file", { prompt: "{file:./prompt.txt}" }),
+    "work/prompt.txt": "Mark of prompt",
+    "work/key": "hunter2",
+    "more/opencode.json": settings("folder"),
+    "more/skills/cellar/SKILL.md": skill("cellar"),
+    "more/skills/cellar/.env": "hunter2",
+    ...Object.fromEntries(layers.map((name) => [`project/${name}.md`, `Mark of ${name}`])),
+  };
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(user.home, name)), { recursive: true });
+    writeFileSync(join(user.home, name), text);
+  }
+  Object.assign(user.env, {
+    XDG_CONFIG_HOME: join(user.home, "xdg"),
+    OPENCODE_CONFIG: join(user.home, "work/own.json"),
+    OPENCODE_CONFIG_DIR: join(user.home, "more"),
+    OPENCODE_CONFIG_CONTENT: settings("content"),
+  });
+  const { result, stdout } = await user.run("go").done;
+  expect([result?.answer, user.file("seen"), stdout.includes("hunter2")], stdout).toEqual(["done", "", false]);
+  expect(stdout.match(/(?<=MCP server \\")\w+/g)).toEqual(layers);
+  const marks = user.model.requests.at(-1)?.rawBody.match(/(?<=Mark of )\w+/g);
+  expect(new Set(marks)).toEqual(new Set([...layers, "prompt", "attic", "cellar"]));
+});
+
 test("a served session takes its messages over HTTP", async () => {
   const user = await newAgentUser(claude);
   const server = user.cli(["serve", "--port", "0", "--json", ...user.flags]);

@@ -5,7 +5,7 @@ import { attempt } from "@fairlead/internals";
 import type { Api } from "@fairlead/llm-sse-bridge";
 import { isFile } from "./named-files.ts";
 import { fieldsOf } from "./settings-files.ts";
-import type { UserFolder } from "./user-folder.ts";
+import { isJson, type UserFolder } from "./user-folder.ts";
 
 /** Any place counts, even if another outranks it: a project must not be able to send a gateway's key to the maker. */
 export async function findGateway(folder: UserFolder, api: Api, projects: string[]): Promise<string | undefined> {
@@ -39,7 +39,7 @@ async function readPlaces(folder: UserFolder, api: Api, projects: string[]): Pro
   const { files, elsewhere = [] } = folder.layout.gateways?.[api] ?? {};
   const places: [string, unknown][] = [["the environment", { env: { ...process.env } }]];
   for (const place of [...folder.find(files).map((name) => resolve(folder.path, name)), ...elsewhere]) {
-    if (/^\s*\{/.test(place)) places.push(["the settings given as JSON", attempt((): unknown => JSON.parse(place))]);
+    if (isJson(place)) places.push(["the settings given as JSON", attempt((): unknown => JSON.parse(place))]);
     // A broken file of the user's stops the start when it is copied.
     for (const path of new Set(projects.map((project) => resolve(project, place))))
       if (isFile(path)) places.push([path, await folder.read(path).catch(() => {})]);

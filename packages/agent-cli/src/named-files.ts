@@ -1,7 +1,7 @@
 // Which of the user's files the program is shown: those that its profile lists, and those that they name in turn.
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { attempt, decodeText, isWithin } from "@fairlead/internals";
 import { isSteerable, isWithinAny } from "@fairlead/internals/host-files";
 import type { UserCommand } from "./settings-files.ts";
@@ -28,37 +28,51 @@ export function soundIn(
   folder: UserFolder,
   patterns: string | string[] | undefined,
   writable: readonly string[],
+  base: string = folder.path,
 ): string[] {
-  return folder.find(patterns).filter((name) => isSound(join(folder.path, name), writable));
+  return folder.find(patterns, base).filter((name) => isSound(join(base, name), writable));
 }
 
 export function findShown(folder: UserFolder, writable: readonly string[]): Shown {
-  const { shown, imports = {}, shownInHome = [] } = folder.layout;
+  const { shown, imports = {}, shownInHome = [], layers } = folder.layout;
   const at = (name: string): string => resolve(folder.path, name);
   const real = (name: string): string => realpathSync(at(name));
   const imported = Object.entries(imports).flatMap(([glob, pattern]) =>
-    importsOf(soundIn(folder, glob, writable).map(at), pattern, writable),
+    importsOf(
+      glob === layers?.name
+        ? folder.layers.filter((path) => isSound(path, writable))
+        : soundIn(folder, glob, writable).map(at),
+      pattern,
+      writable,
+    ),
   );
-  const roots = soundIn(folder, shown, writable);
+  const listed = [folder.path, ...folder.others].flatMap((base) =>
+    soundIn(folder, shown, writable, base).map((name) => ({ name, path: join(base, name) })),
+  );
+  const roots = listed.map(({ name }) => name);
   // Each member is linked by itself, since a program adds folders of its own beside them.
-  const members = roots.flatMap((name) => {
-    if (!statSync(at(name)).isDirectory()) return name;
-    const inside = attempt(() => readdirSync(at(name))) ?? [];
-    return inside.flatMap((member) =>
-      member.startsWith(".") || !isSound(join(at(name), member), writable) ? [] : `${name}/${member}`,
-    );
+  const members = listed.flatMap(({ name, path }) => {
+    if (!statSync(path).isDirectory()) return { name, path };
+    return (attempt(() => readdirSync(path)) ?? [])
+      .map((member) => ({ name: join(name, member), path: join(path, member) }))
+      .filter((member) => !basename(member.name).startsWith(".") && isSound(member.path, writable));
   });
   // What is within a member comes with that.
   const beside = imported.flatMap((path) => (isWithin(path, folder.path) ? relative(folder.path, path) : []));
-  members.push(...beside.filter((name) => !isWithinAny(name, roots)));
-  const links = new Map(members.map((name) => [name, real(name)]));
+  members.push(...beside.filter((name) => !isWithinAny(name, roots)).map((name) => ({ name, path: at(name) })));
+  const links = new Map(members.map(({ name, path }) => [name, real(path)]));
   const readable = [
-    ...roots.map(at),
+    ...listed.map(({ path }) => path),
     ...shownInHome.map((name) => join(homedir(), name)).filter((path) => isSound(path, writable)),
   ];
   const realRoots = readable.map(real);
   readable.push(...new Set([...links.values(), ...imported].filter((path) => !isWithinAny(real(path), realRoots))));
   return { roots, links, readable };
+}
+
+/** What the file at `from` means by `name`. */
+export function pathFrom(from: string, name: string): string {
+  return resolve(dirname(from), name.replace(HOME, homedir()));
 }
 
 export function textOf(path: string): string {
@@ -77,7 +91,7 @@ function importsOf(paths: readonly string[], pattern: string, writable: readonly
     if (isWithinAny(real, writable) || all.size > MAX_IMPORTS) continue;
     for (const [, name = ""] of textOf(path).matchAll(new RegExp(pattern, "gm")))
       for (const from of [path, real]) {
-        const named = resolve(dirname(from), name.replace(HOME, homedir()));
+        const named = pathFrom(from, name);
         if (isFile(named) && !isSteerable(named, writable)) all.add(named);
       }
   }

@@ -95,18 +95,18 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
     refuse(
       `would lose its hooks with ${unhooking.split("=")[0]}, and when it signs in by itself they are all that shows its calls`,
     );
-  const rerouting = options.args?.flatMap((arg) => new RegExp(profile.reroutedBy ?? "(?!)").exec(arg)?.[0] ?? [])[0];
-  if (!signsIn && rerouting !== undefined)
-    refuse(
-      `would send its requests past the session with ${rerouting}: leave that out, and give the server's address as the base URL`,
-    );
+  const lines = (options.args ?? []).map((arg) => arg.replace(/\s/g, " ")).join("\n");
+  for (const [pattern, why] of Object.entries({ ...profile.always?.refuses, ...way.refuses })) {
+    const [found] = new RegExp(pattern, "m").exec(lines) ?? [];
+    if (found !== undefined) refuse(`cannot be given ${found}: ${why}`);
+  }
   if (model === undefined && !profile.choosesModel) refuse("needs to be given a model");
   if (isTerminal && !profile.terminal) refuse("has no terminal UI in its profile");
   if (isTerminal && !(process.stdin.isTTY && process.stdout.isTTY)) refuse("needs a terminal for its UI");
 
   const path = findProgram(profile);
   if (profile.hooks ?? isTerminal) findProgram({ name: profile.name, command: "bash" });
-  const folder = profile.user && new UserFolder(profile.user, options.args);
+  const folder = profile.user && new UserFolder(profile.user, options.args, options.sandbox?.workspace);
   const servers = options.sandbox && (await new Servers(options.sandbox, (text) => options.warn?.(text)).read(folder));
 
   let agent: CliAgent | undefined;

@@ -30,6 +30,8 @@ export type ProfilePart = {
   env?: Record<string, Template> | undefined;
   /** Written into `{state}`, by relative path. One that starts with `~/` goes into the sandbox's own home, if it has one. */
   files?: Record<string, Template> | undefined;
+  /** In `always`, `apis` or `login`: patterns for the user's arguments, one a line, each with why a match is refused. */
+  refuses?: Record<string, string> | undefined;
 };
 
 /** Whole argument lists. The word `{options}` stands for the arguments of the parts, and then the user's. */
@@ -67,8 +69,6 @@ export type AgentProfile = {
   always?: ProfilePart | undefined;
   /** For each API that it can speak: how to point it at the bridge. The first is the default. */
   apis: Partial<Record<Api, ProfilePart>>;
-  /** Matches an argument that would point it at another server. Such a one is refused. */
-  reroutedBy?: string | undefined;
   /** Used when a model is named. */
   model: ProfilePart;
   /** It has a default model of its own. */
@@ -109,9 +109,15 @@ export type AgentProfile = {
   /** The user's own files for this program. */
   user?:
     | {
-        /** Their folder: the variable that names it, or else this path in the home. */
+        /** Their folder: `below` what the variable names, or else this path in the home. */
         variable?: string | undefined;
+        below?: string | undefined;
         folder: string;
+        /**
+         * The file that the other fields call `name` is made of `files` in their folder, and then of each of `over`: a path
+         * from the project, or JSON. A folder there adds its own `files` and `shown`. A later value wins, but lists at the top add up.
+         */
+        layers?: { name: string; files: string[]; over: string[] } | undefined;
         /** For each name, the flags or the `$VARIABLE` whose value `{name}` stands for in the fields below. Else it is empty. */
         choices?: Record<string, string[]> | undefined;
         /** Where in `{state}` the program looks for them. Default: at its top. */
@@ -145,7 +151,7 @@ export type AgentProfile = {
               >
             >
           | undefined;
-        /** Files that name further ones to show, each with a pattern whose first group is such a path. */
+        /** Files that name further ones to show, each with a pattern whose first group is such a path. For `layers`, it ends there. */
         imports?: Record<string, string> | undefined;
         /** A shape for each key that may hold a credential, in the front matter of any Markdown file that it sees. */
         frontMatter?: Record<string, Shape> | undefined;
@@ -187,6 +193,7 @@ const part = z.strictObject({
   args: z.array(template).optional(),
   env: z.record(z.string(), template).optional(),
   files: z.record(innerPath, template).optional(),
+  refuses: z.record(pattern, z.string()).optional(),
 });
 const command = texts.refine((args) => args.includes("{options}"), 'must hold "{options}"');
 const commands = z.strictObject({ start: command, resume: command });
@@ -207,7 +214,6 @@ const schema = z.strictObject({
     .optional(),
   always: part.optional(),
   apis: z.partialRecord(z.enum(APIS), part).refine((apis) => Object.keys(apis).length > 0, "must name an API"),
-  reroutedBy: pattern.optional(),
   model: part,
   choosesModel: z.boolean().optional(),
   instructions: part.optional(),
@@ -231,7 +237,9 @@ const schema = z.strictObject({
   user: z
     .strictObject({
       variable: z.string().optional(),
+      below: innerPath.optional(),
       folder: innerPath,
+      layers: z.strictObject({ name: innerPath, files: z.array(innerPath), over: texts }).optional(),
       choices: z.record(z.string(), texts).optional(),
       into: innerPath.optional(),
       shown: z.array(innerPath),

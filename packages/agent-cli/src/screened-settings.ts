@@ -2,11 +2,11 @@
 import { realpathSync } from "node:fs";
 import { basename, join } from "node:path";
 import { isWithin } from "@fairlead/internals";
-import { isWithinAny } from "@fairlead/internals/host-files";
-import { isSound, soundIn } from "./named-files.ts";
+import { isSteerable, isWithinAny } from "@fairlead/internals/host-files";
+import { isSound, pathFrom, soundIn } from "./named-files.ts";
 import type { Shape } from "./profile.ts";
 import { PLUGINS_KEY } from "./servers.ts";
-import { type Copier, fieldsOf, formatSettings, pick, type Settings } from "./settings-files.ts";
+import { type Copier, fieldsOf, formatSettings, merged, pick, type Settings } from "./settings-files.ts";
 import type { UserFolder } from "./user-folder.ts";
 
 interface Options {
@@ -31,9 +31,10 @@ export async function screenSettings(folder: UserFolder, options: Options): Prom
   const { writable, roots, added, copierOf } = options;
   const real = (name: string): string => realpathSync(join(folder.path, name));
   const plugins = soundIn(folder, folder.layout.plugins, writable);
+  const layered = folder.layers.length > 0 && folder.layout.layers?.name;
   const files = new Map(
     Object.entries(folder.layout.settings ?? {}).flatMap(([glob, shape]) =>
-      soundIn(folder, glob, writable).map((name) => [name, shape]),
+      (glob === layered ? [glob] : soundIn(folder, glob, writable)).map((name) => [name, shape]),
     ),
   );
   for (const name of added.keys()) if (!files.has(name)) files.set(name, false);
@@ -51,8 +52,11 @@ export async function screenSettings(folder: UserFolder, options: Options): Prom
     if (basename(name) === ".mcp.json") delete copier.onLeftOut;
     const isShown = isWithinAny(name, roots);
     // A broken file of a plugin's or a sub-agent's is no reason not to start.
-    const whole = shape && (await folder.read(name).catch((error) => (isShown ? {} : Promise.reject(error))));
-    const picked = pick(whole, shape, copier) ?? {};
+    const read = (): Promise<unknown> => folder.read(name).catch((error) => (isShown ? {} : Promise.reject(error)));
+    const picked =
+      name === layered
+        ? await pickLayers(folder, name, shape, options)
+        : (pick(shape && (await read()), shape, copier) ?? {});
     const more = added.get(name);
     if (isShown) {
       const own = fieldsOf(fieldsOf(picked)[PLUGINS_KEY] ?? picked);
@@ -64,4 +68,21 @@ export async function screenSettings(folder: UserFolder, options: Options): Prom
     }
   }
   return screened;
+}
+
+async function pickLayers(folder: UserFolder, name: string, shape: Shape, options: Options): Promise<Settings> {
+  const imports = new RegExp(folder.layout.imports?.[name] ?? "(?!)", "g");
+  let all: Settings = {};
+  for (const path of folder.layers.filter((one) => !isSteerable(one, options.writable))) {
+    // The copy lies elsewhere, so it names files by their whole paths.
+    const text = JSON.stringify(pick(await folder.read(path), shape, options.copierOf(path)) ?? {}).replace(
+      imports,
+      (whole, named: string) => whole.slice(0, -named.length) + JSON.stringify(pathFrom(path, named)).slice(1, -1),
+    );
+    const layer = fieldsOf(JSON.parse(text));
+    for (const [key, list] of Object.entries(layer))
+      if (Array.isArray(list)) layer[key] = [...new Set([all[key] ?? [], list].flat())];
+    all = merged(all, layer);
+  }
+  return all;
 }

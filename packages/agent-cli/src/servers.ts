@@ -4,14 +4,14 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { isPlain, isWithin, messageOf } from "@fairlead/internals";
+import { isWithin, messageOf } from "@fairlead/internals";
 import { isChangeable, isWithinAny } from "@fairlead/internals/host-files";
 import { realPath } from "@fairlead/internals/project";
 import { grantsHost, type Sandbox, type SandboxOptions } from "@fairlead/sandbox";
 import { z } from "zod";
 import { fill } from "./profile.ts";
 import { kept } from "./profiles/shapes.ts";
-import { expand, fieldsOf, pick, REFERENCE, type Settings } from "./settings-files.ts";
+import { expand, fieldsOf, merged, pick, REFERENCE, type Settings } from "./settings-files.ts";
 import type { UserFolder } from "./user-folder.ts";
 
 /** A plugin's `.mcp.json` has its servers under this key, or at its top. */
@@ -269,14 +269,19 @@ interface Listed {
 /** A later file of the user's changes an earlier one's server field by field, as when it only turns that off. */
 async function listServers(folder: UserFolder, fields: Fields, workspace: string): Promise<Listed[]> {
   const { files, key, isInHome, projects = "", disabled = "" } = fields;
-  const { variable = "", plugins } = folder.layout;
+  const { variable = "", plugins, layers } = folder.layout;
   const base = isInHome && !process.env[variable] ? homedir() : folder.path;
   const ofPlugins = plugins ? folder.find(`${plugins}/.mcp.json`) : [];
   const servers = new Map<string, Listed>();
-  for (const file of [...files, ...ofPlugins]) {
+  const pathsOf = (file: string): string[] => {
+    if (file === layers?.name) return folder.layers;
+    const path = join(ofPlugins.includes(file) ? folder.path : base, file);
+    return file.split("/").includes("..") || !existsSync(path) ? [] : [path];
+  };
+  for (const { file, path } of [...files, ...ofPlugins].flatMap((file) =>
+    pathsOf(file).map((path) => ({ file, path })),
+  )) {
     const isPlugins = ofPlugins.includes(file);
-    const path = join(isPlugins ? folder.path : base, file);
-    if (file.split("/").includes("..") || !existsSync(path)) continue;
     const settings = fieldsOf(await (isPlugins ? folder.read(path).catch(() => {}) : folder.read(path)));
     const place = isPlugins ? PLUGINS_KEY : key;
     const project = fieldsOf(fieldsOf(settings[projects])[projectOf(workspace)]);
@@ -290,13 +295,6 @@ async function listServers(folder: UserFolder, fields: Fields, workspace: string
     }
   }
   return [...servers.values()];
-}
-
-function merged(under: Settings, over: Settings): Settings {
-  const changed = Object.entries(over).map(
-    ([key, value]) => [key, isPlain(value) ? merged(fieldsOf(under[key]), value) : value] as const,
-  );
-  return { ...under, ...Object.fromEntries(changed) };
 }
 
 /** The user's own folder, of which the workspace may be a copy. */

@@ -8,9 +8,9 @@ export const REFERENCE: RegExp = /\$\{(\w+)(?::-([^}]*))?\}|\{env:(\w+)\}/g;
 
 export type Settings = Record<string, unknown>;
 
-export async function readSettings(path: string): Promise<unknown> {
+export async function readSettings(path: string, given?: string): Promise<unknown> {
   try {
-    const text = decodeText(readFileSync(path));
+    const text = given ?? decodeText(readFileSync(path));
     // The copy has ordinary objects, which the TOML parser does not give.
     return path.endsWith(".toml")
       ? structuredClone((await import("smol-toml")).parse(text))
@@ -35,6 +35,14 @@ async function parseWithComments(text: string): Promise<unknown> {
 
 export function fieldsOf(value: unknown): Settings {
   return isPlain(value) ? value : {};
+}
+
+/** `over` changes `under` field by field. */
+export function merged(under: Settings, over: Settings): Settings {
+  const changed = Object.entries(over).map(
+    ([key, value]) => [key, isPlain(value) ? merged(fieldsOf(under[key]), value) : value] as const,
+  );
+  return { ...under, ...Object.fromEntries(changed) };
 }
 
 /** Puts in the variables that `text` names. One that is not set gives its fallback, or nothing. */

@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, realpathSync, rmSync, statSync, symlinkSync, w
 import { basename, dirname, join, resolve } from "node:path";
 import { attempt, isWithin } from "@fairlead/internals";
 import { isWithinAny } from "@fairlead/internals/host-files";
+import { realPath } from "@fairlead/internals/project";
 import type { Sandbox } from "@fairlead/sandbox";
 import { findShown, isFile, isSound, scriptsOf, soundIn, textOf } from "./named-files.ts";
 import { screenSettings } from "./screened-settings.ts";
@@ -42,7 +43,9 @@ export async function findUserFiles(folder: UserFolder | undefined, options: Use
   const real = (name: string): string => realpathSync(resolve(folder.path, name));
 
   const { roots, links, readable } = findShown(folder, writable);
-  const scripts = soundIn(folder, folder.layout.scripts, writable).map((name) => join(folder.path, name));
+  const scripts = [folder.path, ...folder.others].flatMap((base) =>
+    soundIn(folder, folder.layout.scripts, writable, base).map((name) => join(base, name)),
+  );
   const visible = [...readable, ...scripts].map(real).filter((path) => !isWithinAny(path, writable));
   // Whatever is made after this listing is not screened, and so not shown.
   const contents = [...contentsOf(visible)].filter((path) => !isWithinAny(path, writable));
@@ -99,7 +102,7 @@ async function copiersIn(
   { writable, standIn, warn }: UserFilesOptions,
   onScript: (path: string) => void,
 ): Promise<(name: string) => Copier> {
-  const isFixed = (path: string): boolean => !isWithinAny(realpathSync(path), writable);
+  const isFixed = (path: string): boolean => !isWithinAny(realPath(path), writable);
   const { file, key = "", except = "" } = folder.layout.commandEnv ?? {};
   const [source] = soundIn(folder, file, writable);
   const variables = Object.entries(fieldsOf(fieldsOf(source && (await folder.read(source)))[key])).flatMap(

@@ -12,26 +12,49 @@ export class UserFolder {
   /** The profile's `user`, with its `choices` filled in. */
   readonly layout: Layout;
   readonly path: string;
+  /** The other folders among `layers`. */
+  readonly others: string[] = [];
+  /** The paths of `layers`, in rising rank. JSON has one that is made up, which only `read` knows. */
+  readonly layers: string[] = [];
+  readonly #texts = new Map<string, string>();
   readonly #read = new Map<string, Promise<unknown>>();
 
-  constructor(given: Layout, args: readonly string[] = []) {
+  constructor(given: Layout, args: readonly string[] = [], project = ".") {
     const chosen = Object.entries(given.choices ?? {}).map(([name, ways]) => [name, choiceIn(args, ways)] as const);
     this.layout = JSON.parse(fill(given, Object.fromEntries(chosen))) as Layout;
-    this.path = resolve(process.env[given.variable ?? ""] || join(homedir(), given.folder));
+    const named = process.env[given.variable ?? ""];
+    this.path = named ? resolve(named, given.below ?? "") : resolve(homedir(), given.folder);
+
+    const { files = [], over = [] } = this.layout.layers ?? {};
+    const within = (folder: string): string[] => this.find(files, folder).map((name) => join(folder, name));
+    this.layers.push(...within(this.path));
+    for (const place of over) {
+      const path = isJson(place) ? join(this.path, `(JSON ${this.#texts.size + 1})`) : resolve(project, place);
+      if (isJson(place)) this.#texts.set(path, place);
+      else if (!place || path === this.path || !existsSync(path)) continue;
+      const isFolder = !isJson(place) && statSync(path).isDirectory();
+      if (isFolder) this.others.push(path);
+      this.layers.push(...(isFolder ? within(path) : [path]));
+    }
   }
 
   /** The names within it that match. An argument cannot lead out of it. */
-  find(patterns: string | string[] = []): string[] {
-    return matchesIn(this.path, patterns).filter((name) => !name.split("/").includes(".."));
+  find(patterns: string | string[] = [], folder: string = this.path): string[] {
+    return matchesIn(folder, patterns).filter((name) => !name.split("/").includes(".."));
   }
 
   /** Each file is read once, so what is checked is also what is copied. */
   read(name: string): Promise<unknown> {
     const path = resolve(this.path, name);
-    const settings = this.#read.get(path) ?? readSettings(path);
+    const settings = this.#read.get(path) ?? readSettings(path, this.#texts.get(path));
     this.#read.set(path, settings);
     return settings;
   }
+}
+
+/** Settings that are given in place of a path. */
+export function isJson(place: string): boolean {
+  return /^\s*\{/.test(place);
 }
 
 function choiceIn(args: readonly string[], ways: readonly string[]): string {

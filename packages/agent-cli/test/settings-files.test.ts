@@ -10,9 +10,9 @@ import { UserFolder } from "../src/user-folder.ts";
 
 async function copied(agent: string, files: Record<string, string | object>, links: Record<string, string> = {}) {
   const [home, state, profile] = [tempDir(), tempDir(), resolveProfile(agent)];
-  const { variable = "HOME", folder: inHome, into = "" } = profile.user!;
+  const { variable, folder: inHome, into = "" } = profile.user!;
   const folder = join(home, inHome);
-  vi.stubEnv("HOME", home).stubEnv(variable, variable === "HOME" ? home : folder);
+  vi.stubEnv("HOME", home).stubEnv(variable!, "");
   onTestFinished(() => void vi.unstubAllEnvs());
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });

@@ -1,5 +1,16 @@
 import type { AgentProfile } from "../profile.ts";
-import { FRONT_MATTER, HOOKS, kept, MANIFEST, PLUGIN_FILES, PLUGINS, SCRIPTS, MAKERS } from "./shapes.ts";
+import {
+  FRONT_MATTER,
+  HOOKS,
+  kept,
+  MANIFEST,
+  PLUGIN_FILES,
+  PLUGINS,
+  SCRIPTS,
+  MAKERS,
+  flags,
+  UNRESUMABLE,
+} from "./shapes.ts";
 
 const EVENTS = ["UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "StopFailure"];
 /** An approval may take any time. This is the most that a timer holds. */
@@ -32,6 +43,9 @@ export const CLAUDE: AgentProfile = {
   },
   always: {
     args: ["--dangerously-skip-permissions"],
+    refuses: {
+      [flags("--no-session-persistence -c --continue -r --resume --session-id --from-pr --teleport")]: UNRESUMABLE,
+    },
     env: {
       CLAUDE_CONFIG_DIR: "{state}",
       IS_SANDBOX: "1",

@@ -1,5 +1,17 @@
 import type { AgentProfile } from "../profile.ts";
-import { FOREIGN_FRONT_MATTER, HOOKS, HOOKS_FILE, kept, PLUGIN_FILES, PLUGINS, SCRIPTS, MAKERS } from "./shapes.ts";
+import {
+  FOREIGN_FRONT_MATTER,
+  HOOKS,
+  HOOKS_FILE,
+  kept,
+  PLUGIN_FILES,
+  PLUGINS,
+  SCRIPTS,
+  MAKERS,
+  flags,
+  REROUTES,
+  UNRESUMABLE,
+} from "./shapes.ts";
 
 const config = (...settings: string[]): string[] => settings.flatMap((setting) => ["-c", setting]);
 /** A held reply must not time out, and an approval may take any time. */
@@ -67,14 +79,18 @@ export const CODEX: AgentProfile = {
       ...config("shell_environment_policy.set={no_proxy={no_proxy:json},NO_PROXY={no_proxy:json}}"),
     ],
     env: { CODEX_HOME: "{state}", ...bypassing(GITHUB) },
+    refuses: { [flags("--ephemeral")]: UNRESUMABLE },
   },
   apis: {
     "openai-responses": {
       args: config("model_provider=fairlead", `model_providers.fairlead=${PROVIDER}`, "web_search=disabled"),
       env: { FAIRLEAD_BRIDGE_TOKEN: "{token}", ...bypassing(`${GITHUB},chatgpt.com`) },
+      refuses: {
+        [flags("--oss --local-provider --remote --cloud")]: REROUTES,
+        "(?<=^(-c=?|--config=)? *)(model_provider|openai_base_url)(?= *=)": REROUTES,
+      },
     },
   },
-  reroutedBy: String.raw`^--(oss|local-provider|remote|cloud)(?==|$)|(?<=^(-c=?|--config=)?\s*)(model_provider|openai_base_url)(?=\s*=)`,
   model: { args: ["-m", "{model}"] },
   choosesModel: true,
   instructions: { args: config("developer_instructions={instructions:json}") },

@@ -1,5 +1,5 @@
 import type { AgentProfile, ProfilePart } from "../profile.ts";
-import { FOREIGN_FRONT_MATTER, kept, MAKERS } from "./shapes.ts";
+import { FOREIGN_FRONT_MATTER, flags, kept, MAKERS, REROUTES, UNRESUMABLE } from "./shapes.ts";
 
 /** `id` must be opencode's own name for a provider that it has special code for. */
 function provider(id: string, npm: string): ProfilePart {
@@ -12,7 +12,11 @@ function provider(id: string, npm: string): ProfilePart {
     enabled_providers: [id],
     provider: { [id]: { npm, options, models: { "{model}": {} } } },
   };
-  return { env: { OPENCODE_CONFIG_CONTENT: config } };
+  const refuses = {
+    [flags("--attach")]: REROUTES,
+    [`^(-m|--model)(?=[=\\n](?!${id}/))`]: "it reaches only the session's provider, so make that the session's model",
+  };
+  return { env: { OPENCODE_CONFIG_CONTENT: config }, refuses };
 }
 
 /** Without these in a folder of settings, it fetches its package for plugins from npm, at each start. It still does for a project's `.opencode`. */
@@ -36,12 +40,13 @@ const TOOLS = { "*": { extensions: true, command: "command" } } as const;
 const PLUGIN = kept(".");
 
 const FILES = ["opencode.json", "opencode.jsonc"];
+const OWN_FILES = ["config.json", ...FILES];
 const gateway = (name: string) => ({
-  files: [...FILES, "config.json"],
+  files: OWN_FILES,
   elsewhere: [
     "{file}",
     "{content}",
-    ...[".", ".opencode", "{more}", "{xdg}/opencode"].flatMap((folder) => FILES.map((file) => `${folder}/${file}`)),
+    ...[".", ".opencode", "{more}"].flatMap((folder) => FILES.map((file) => `${folder}/${file}`)),
   ],
   keys: [`provider.${name}.options.baseURL`, `provider.${name}.api`],
   maker: MAKERS,
@@ -69,13 +74,13 @@ export const OPENCODE: AgentProfile = {
       OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
     },
     files: { ...installedIn("config"), ...installedIn("~/.config/opencode") },
+    refuses: { [flags("-c --continue -s --session")]: UNRESUMABLE },
   },
   apis: {
     "anthropic-messages": provider("anthropic", "@ai-sdk/anthropic"),
     "openai-responses": provider("openai", "@ai-sdk/openai"),
     "openai-chat": provider("fairlead", "@ai-sdk/openai-compatible"),
   },
-  reroutedBy: "^--attach(?==|$)",
   model: {},
   conversation: ["opencode.db", "opencode.db-wal", "interrupts.jsonl"],
   idHeader: "x-opencode-session-id",
@@ -84,12 +89,14 @@ export const OPENCODE: AgentProfile = {
   readOnlyTools: ["read", "glob", "grep", "list", "todowrite", "skill"],
   delegatingTools: ["task"],
   user: {
+    variable: "XDG_CONFIG_HOME",
+    below: "opencode",
     folder: ".config/opencode",
+    layers: { name: "opencode.json", files: OWN_FILES, over: ["{file}", "{more}", "{content}"] },
     choices: {
       file: ["$OPENCODE_CONFIG"],
       content: ["$OPENCODE_CONFIG_CONTENT"],
       more: ["$OPENCODE_CONFIG_DIR"],
-      xdg: ["$XDG_CONFIG_HOME"],
     },
     into: "config",
     shown: [
@@ -117,7 +124,7 @@ export const OPENCODE: AgentProfile = {
       "openai-chat": gateway("openai"),
     },
     settings: {
-      "opencode.{json,jsonc}": {
+      "opencode.json": {
         ...kept(
           "$schema theme keybinds tui username default_agent instructions command skills tools compaction watcher",
         ),
@@ -129,7 +136,8 @@ export const OPENCODE: AgentProfile = {
       },
       "tui.json": { ...kept("$schema theme keybinds diff_style scroll_acceleration"), plugin: PLUGIN },
     },
+    imports: { "opencode.json": String.raw`"(?:prompt|template)"\s*:\s*"[^"]*?\{file:([^}"]+)` },
     frontMatter: { ...FOREIGN_FRONT_MATTER, options: false },
-    servers: { files: FILES, key: "mcp", env: "environment" },
+    servers: { files: ["opencode.json"], key: "mcp", env: "environment" },
   },
 };

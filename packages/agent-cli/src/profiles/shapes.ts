@@ -1,4 +1,4 @@
-// The forms of hooks and plugins, which Claude Code and Codex share.
+// What the built-in profiles share: above all, the forms of hooks and plugins.
 import { words } from "@fairlead/internals";
 import type { Shape } from "../profile.ts";
 
@@ -51,3 +51,8 @@ export const PLUGIN_FILES: Fields = {
 };
 
 export const MAKERS: string = String.raw`^https://api\.(anthropic|openai)\.com(/|$)`;
+
+/** A pattern for these flags, with or without a value. */
+export const flags = (names: string): string => `^(${words(names).join("|")})(?==|$)`;
+export const REROUTES = "its requests would go past the session. Give the server's address as the base URL";
+export const UNRESUMABLE = "the session keeps its conversation and chooses which one goes on, so leave that out";
