@@ -86,8 +86,9 @@ export class Sandboxes {
       },
     );
     if (isError) throw new Error(`The agent "${agent.name}" has no sandbox: ${content}`);
-    const held = value as Held;
-    ids.push(held.id);
+    // A journal from before `holds` has the state alone. Nothing will release that, so `end` closes it.
+    const held = (Object.hasOwn(value ?? {}, "backend") ? value : { state: value }) as Partial<Held>;
+    if (held.id) ids.push(held.id);
     if (prepared) return prepared;
 
     const state = held.state && (await client.deserializeSessionState?.(held.state));
