@@ -16,7 +16,7 @@ vi.setConfig({ testTimeout: 3 * PATIENCE_MS });
 const READY: Record<string, RegExp> = {
   claude: /bypass permissions on/,
   codex: /GPT-[\w.-]+ \w+ ·/,
-  opencode: /Build · Claude/,
+  opencode: /Build( auto)? · Claude/,
 };
 
 async function say(terminal: Awaited<ReturnType<typeof openTerminal>>, text: string) {
@@ -36,6 +36,9 @@ async function setUp(kind: AgentKind, script?: Script) {
         (name) => `echo ${name} >> ran${name.startsWith("slow") ? "; sleep 300" : name === "long" ? "; sleep 1" : ""}`,
       ),
   );
+  // Only Fairlead may ask, or a question would wait unseen by the session.
+  if (kind.agent === "opencode")
+    writeFileSync(join(user.project, "opencode.json"), '{ "permission": { "bash": "ask" } }');
   const log = async () => (await user.do("log", "s", "--json")).events;
   const results = async () => (await log()).filter(({ type }) => type === "result").map(({ reason }) => reason);
   async function open(...flags: string[]) {

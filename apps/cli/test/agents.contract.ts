@@ -484,6 +484,39 @@ test("opencode's settings apply wherever its variables put them, without their c
   expect(new Set(marks)).toEqual(new Set([...layers, "prompt", "attic", "cellar"]));
 });
 
+test.each([".config/opencode", "project"])(
+  "what opencode's settings in %s deny stays denied, and it asks nothing",
+  async (folder) => {
+    const { opencode } = AGENTS;
+    const plan = planner(opencode, (name) => `echo ${name} >> ran${name === "b" ? "; cat /etc/passwd" : ""}`);
+    const reads = [{ name: "read", arguments: { filePath: "diary" } }];
+    const user = await newAgentUser(opencode, (request) =>
+      request.rawBody.includes('"tools":[{') && reads.length > 0 ? { toolCalls: reads.splice(0) } : plan(request),
+    );
+    mkdirSync(join(user.home, ".config/opencode"), { recursive: true });
+    writeFileSync(join(user.home, ".config/opencode/opencode.json"), '{ "permission": { "read": "allow" } }');
+    const permission = { read: { "*diary": "deny" }, bash: "ask" };
+    writeFileSync(join(user.home, folder, "opencode.json"), JSON.stringify({ permission }));
+    writeFileSync(join(user.project, "diary"), "hunter2");
+    const { result, stdout } = await user.run("PLAN a,@b").done;
+    expect([result?.answer, user.ran()], stdout).toEqual(["finished a,@b", ["a", "b"]]);
+    expect(user.model.requests.some(({ rawBody }) => rawBody.includes("hunter2"))).toBe(false);
+  },
+);
+
+test("what Claude's settings deny stays denied", async () => {
+  const user = await newAgentUser(claude, ({ history }) =>
+    history.some(({ toolCallId }) => toolCallId)
+      ? "done"
+      : { toolCalls: [{ name: "Read", arguments: { file_path: join(user.project, "diary") } }] },
+  );
+  mkdirSync(join(user.home, ".claude"));
+  writeFileSync(join(user.home, ".claude/settings.json"), '{ "permissions": { "deny": ["Read(./diary)"] } }');
+  writeFileSync(join(user.project, "diary"), "hunter2");
+  expect((await user.run("go").done).result?.answer).toBe("done");
+  expect(user.model.requests.at(-1)?.history.find(({ toolCallId }) => toolCallId)?.text).toMatch(/denied/);
+});
+
 test("a served session takes its messages over HTTP", async () => {
   const user = await newAgentUser(claude);
   const server = user.cli(["serve", "--port", "0", "--json", ...user.flags]);

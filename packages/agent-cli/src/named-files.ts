@@ -34,19 +34,17 @@ export function soundIn(
 }
 
 export function findShown(folder: UserFolder, writable: readonly string[]): Shown {
-  const { shown, imports = {}, shownInHome = [], layers } = folder.layout;
+  const { shown, imports = {}, shownInHome = [] } = folder.layout;
   const at = (name: string): string => resolve(folder.path, name);
   const real = (name: string): string => realpathSync(at(name));
   const imported = Object.entries(imports).flatMap(([glob, pattern]) =>
     importsOf(
-      glob === layers?.name
-        ? folder.layers.filter((path) => isSound(path, writable))
-        : soundIn(folder, glob, writable).map(at),
+      folder.layers.get(glob)?.filter((path) => isSound(path, writable)) ?? soundIn(folder, glob, writable).map(at),
       pattern,
       writable,
     ),
   );
-  const listed = [folder.path, ...folder.others].flatMap((base) =>
+  const listed = [...folder.paths].flatMap((base) =>
     soundIn(folder, shown, writable, base).map((name) => ({ name, path: join(base, name) })),
   );
   const roots = listed.map(({ name }) => name);

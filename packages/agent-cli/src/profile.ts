@@ -114,10 +114,10 @@ export type AgentProfile = {
         below?: string | undefined;
         folder: string;
         /**
-         * The file that the other fields call `name` is made of `files` in their folder, and then of each of `over`: a path
-         * from the project, or JSON. A folder there adds its own `files` and `shown`. A later value wins, but lists at the top add up.
+         * Files that the other fields can name, each made `of` several places: `.` for their folder, a path from the project, or
+         * JSON. A folder gives its `files`, and has `shown` too. A later value wins, but lists at the top add up.
          */
-        layers?: { name: string; files: string[]; over: string[] } | undefined;
+        layers?: { files: string[]; of: Record<string, string[]> } | undefined;
         /** For each name, the flags or the `$VARIABLE` whose value `{name}` stands for in the fields below. Else it is empty. */
         choices?: Record<string, string[]> | undefined;
         /** Where in `{state}` the program looks for them. Default: at its top. */
@@ -239,7 +239,7 @@ const schema = z.strictObject({
       variable: z.string().optional(),
       below: innerPath.optional(),
       folder: innerPath,
-      layers: z.strictObject({ name: innerPath, files: z.array(innerPath), over: texts }).optional(),
+      layers: z.strictObject({ files: z.array(innerPath), of: z.record(innerPath, texts) }).optional(),
       choices: z.record(z.string(), texts).optional(),
       into: innerPath.optional(),
       shown: z.array(innerPath),

@@ -31,10 +31,9 @@ export async function screenSettings(folder: UserFolder, options: Options): Prom
   const { writable, roots, added, copierOf } = options;
   const real = (name: string): string => realpathSync(join(folder.path, name));
   const plugins = soundIn(folder, folder.layout.plugins, writable);
-  const layered = folder.layers.length > 0 && folder.layout.layers?.name;
   const files = new Map(
     Object.entries(folder.layout.settings ?? {}).flatMap(([glob, shape]) =>
-      (glob === layered ? [glob] : soundIn(folder, glob, writable)).map((name) => [name, shape]),
+      (folder.layers.get(glob)?.length ? [glob] : soundIn(folder, glob, writable)).map((name) => [name, shape]),
     ),
   );
   for (const name of added.keys()) if (!files.has(name)) files.set(name, false);
@@ -53,10 +52,9 @@ export async function screenSettings(folder: UserFolder, options: Options): Prom
     const isShown = isWithinAny(name, roots);
     // A broken file of a plugin's or a sub-agent's is no reason not to start.
     const read = (): Promise<unknown> => folder.read(name).catch((error) => (isShown ? {} : Promise.reject(error)));
-    const picked =
-      name === layered
-        ? await pickLayers(folder, name, shape, options)
-        : (pick(shape && (await read()), shape, copier) ?? {});
+    const picked = folder.layers.has(name)
+      ? await pickLayers(folder, name, shape, options)
+      : (pick(shape && (await read()), shape, copier) ?? {});
     const more = added.get(name);
     if (isShown) {
       const own = fieldsOf(fieldsOf(picked)[PLUGINS_KEY] ?? picked);
@@ -73,7 +71,8 @@ export async function screenSettings(folder: UserFolder, options: Options): Prom
 async function pickLayers(folder: UserFolder, name: string, shape: Shape, options: Options): Promise<Settings> {
   const imports = new RegExp(folder.layout.imports?.[name] ?? "(?!)", "g");
   let all: Settings = {};
-  for (const path of folder.layers.filter((one) => !isSteerable(one, options.writable))) {
+  for (const path of folder.layers.get(name) ?? []) {
+    if (isSteerable(path, options.writable)) continue;
     // The copy lies elsewhere, so it names files by their whole paths.
     const text = JSON.stringify(pick(await folder.read(path), shape, options.copierOf(path)) ?? {}).replace(
       imports,

@@ -269,14 +269,13 @@ interface Listed {
 /** A later file of the user's changes an earlier one's server field by field, as when it only turns that off. */
 async function listServers(folder: UserFolder, fields: Fields, workspace: string): Promise<Listed[]> {
   const { files, key, isInHome, projects = "", disabled = "" } = fields;
-  const { variable = "", plugins, layers } = folder.layout;
+  const { variable = "", plugins } = folder.layout;
   const base = isInHome && !process.env[variable] ? homedir() : folder.path;
   const ofPlugins = plugins ? folder.find(`${plugins}/.mcp.json`) : [];
   const servers = new Map<string, Listed>();
   const pathsOf = (file: string): string[] => {
-    if (file === layers?.name) return folder.layers;
     const path = join(ofPlugins.includes(file) ? folder.path : base, file);
-    return file.split("/").includes("..") || !existsSync(path) ? [] : [path];
+    return folder.layers.get(file) ?? (file.split("/").includes("..") || !existsSync(path) ? [] : [path]);
   };
   for (const { file, path } of [...files, ...ofPlugins].flatMap((file) =>
     pathsOf(file).map((path) => ({ file, path })),

@@ -43,7 +43,7 @@ export async function findUserFiles(folder: UserFolder | undefined, options: Use
   const real = (name: string): string => realpathSync(resolve(folder.path, name));
 
   const { roots, links, readable } = findShown(folder, writable);
-  const scripts = [folder.path, ...folder.others].flatMap((base) =>
+  const scripts = [...folder.paths].flatMap((base) =>
     soundIn(folder, folder.layout.scripts, writable, base).map((name) => join(base, name)),
   );
   const visible = [...readable, ...scripts].map(real).filter((path) => !isWithinAny(path, writable));

@@ -12,10 +12,10 @@ export class UserFolder {
   /** The profile's `user`, with its `choices` filled in. */
   readonly layout: Layout;
   readonly path: string;
-  /** The other folders among `layers`. */
-  readonly others: string[] = [];
-  /** The paths of `layers`, in rising rank. JSON has one that is made up, which only `read` knows. */
-  readonly layers: string[] = [];
+  /** That, and the other folders among `layers`. */
+  readonly paths: Set<string> = new Set();
+  /** The paths that each of `layers` is made of, in rising rank. JSON has one that is made up, which only `read` knows. */
+  readonly layers: Map<string, string[]> = new Map();
   readonly #texts = new Map<string, string>();
   readonly #read = new Map<string, Promise<unknown>>();
 
@@ -24,18 +24,26 @@ export class UserFolder {
     this.layout = JSON.parse(fill(given, Object.fromEntries(chosen))) as Layout;
     const named = process.env[given.variable ?? ""];
     this.path = named ? resolve(named, given.below ?? "") : resolve(homedir(), given.folder);
+    this.paths.add(this.path);
 
-    const { files = [], over = [] } = this.layout.layers ?? {};
-    const within = (folder: string): string[] => this.find(files, folder).map((name) => join(folder, name));
-    this.layers.push(...within(this.path));
-    for (const place of over) {
-      const path = isJson(place) ? join(this.path, `(JSON ${this.#texts.size + 1})`) : resolve(project, place);
-      if (isJson(place)) this.#texts.set(path, place);
-      else if (!place || path === this.path || !existsSync(path)) continue;
-      const isFolder = !isJson(place) && statSync(path).isDirectory();
-      if (isFolder) this.others.push(path);
-      this.layers.push(...(isFolder ? within(path) : [path]));
+    for (const [name, places] of Object.entries(this.layout.layers?.of ?? {}))
+      this.layers.set(
+        name,
+        places.flatMap((place) => this.#pathsAt(place, project)),
+      );
+  }
+
+  #pathsAt(place: string, project: string): string[] {
+    if (isJson(place)) {
+      const path = join(this.path, `(JSON ${this.#texts.size + 1})`);
+      this.#texts.set(path, place);
+      return [path];
     }
+    const path = place === "." ? this.path : resolve(project, place);
+    if (!place || !existsSync(path)) return [];
+    if (!statSync(path).isDirectory()) return [path];
+    this.paths.add(path);
+    return this.find(this.layout.layers?.files, path).map((name) => join(path, name));
   }
 
   /** The names within it that match. An argument cannot lead out of it. */

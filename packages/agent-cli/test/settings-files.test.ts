@@ -83,7 +83,7 @@ test("opencode gets no options of a plugin or an agent, and no login in a URL", 
       formatter: { tidy: { command: ["tidy", "plum"], environment: { WHO: "plum" }, extensions: [".x"] } },
     },
   });
-  expect(json("opencode.json")).toEqual({
+  expect(json("user.json")).toEqual({
     plugin: ["a", ["b", {}], "@c/c@git+https://a.test/c.git#v1"],
     agent: { plan: { prompt: "Plan." } },
     instructions: ["https://a.test/rules"],

@@ -9,6 +9,7 @@ import {
   SCRIPTS,
   MAKERS,
   flags,
+  inEach,
   REROUTES,
   UNRESUMABLE,
 } from "./shapes.ts";
@@ -45,8 +46,6 @@ const CONFIG = {
   notify: "command",
 } as const;
 const LAYERS = ["config.toml", "{profile}.config.toml"];
-const inLayers = <Value>(value: Value): Record<string, Value> =>
-  Object.fromEntries(LAYERS.map((name) => [name, value]));
 
 export const CODEX: AgentProfile = {
   name: "codex",
@@ -132,12 +131,12 @@ export const CODEX: AgentProfile = {
       },
     },
     settings: {
-      ...inLayers({ ...CONFIG, hooks: { ...HOOKS, state: { "*": {} } } }),
+      ...inEach(LAYERS, { ...CONFIG, hooks: { ...HOOKS, state: { "*": {} } } }),
       "hooks.json": HOOKS_FILE,
       "agents/**/*.toml": { ...CONFIG, ...kept("name description nickname_candidates") },
       ...PLUGIN_FILES,
     },
-    imports: inLayers(`^\\s*model_instructions_file\\s*=\\s*["']([^"']+)`),
+    imports: inEach(LAYERS, `^\\s*model_instructions_file\\s*=\\s*["']([^"']+)`),
     frontMatter: FOREIGN_FRONT_MATTER,
     // The approvals that it has saved are whole command lines, and Fairlead's take their place.
     omittedLines: { "rules/*.rules": '^prefix_rule\\(.*decision="allow"\\)' },

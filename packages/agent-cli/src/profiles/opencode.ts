@@ -1,12 +1,11 @@
 import type { AgentProfile, ProfilePart } from "../profile.ts";
-import { FOREIGN_FRONT_MATTER, flags, kept, MAKERS, REROUTES, UNRESUMABLE } from "./shapes.ts";
+import { FOREIGN_FRONT_MATTER, flags, inEach, kept, MAKERS, REROUTES, UNRESUMABLE } from "./shapes.ts";
 
 /** `id` must be opencode's own name for a provider that it has special code for. */
 function provider(id: string, npm: string): ProfilePart {
   const options = { baseURL: "{url}/v1", apiKey: "{token}", timeout: false };
   const config = {
     model: `${id}/{model}`,
-    permission: "allow",
     snapshot: false,
     share: "disabled",
     enabled_providers: [id],
@@ -41,6 +40,8 @@ const PLUGIN = kept(".");
 
 const FILES = ["opencode.json", "opencode.jsonc"];
 const OWN_FILES = ["config.json", ...FILES];
+/** A project's settings rank between the two. */
+const LAYERS = { "user.json": [".", "{file}"], "opencode.json": ["{more}", "{content}"] };
 const gateway = (name: string) => ({
   files: OWN_FILES,
   elsewhere: [
@@ -65,8 +66,11 @@ export const OPENCODE: AgentProfile = {
     interrupted: '"wasInterrupted":true',
   },
   always: {
+    // It asks nothing, but what its settings deny stays denied.
+    args: ["--auto"],
     env: {
       OPENCODE_DB: "{state}/opencode.db",
+      OPENCODE_CONFIG: "{state}/config/user.json",
       OPENCODE_CONFIG_DIR: "{state}/config",
       OPENCODE_DISABLE_AUTOUPDATE: "1",
       OPENCODE_DISABLE_MODELS_FETCH: "1",
@@ -92,7 +96,7 @@ export const OPENCODE: AgentProfile = {
     variable: "XDG_CONFIG_HOME",
     below: "opencode",
     folder: ".config/opencode",
-    layers: { name: "opencode.json", files: OWN_FILES, over: ["{file}", "{more}", "{content}"] },
+    layers: { files: OWN_FILES, of: LAYERS },
     choices: {
       file: ["$OPENCODE_CONFIG"],
       content: ["$OPENCODE_CONFIG_CONTENT"],
@@ -124,20 +128,20 @@ export const OPENCODE: AgentProfile = {
       "openai-chat": gateway("openai"),
     },
     settings: {
-      "opencode.json": {
+      ...inEach(Object.keys(LAYERS), {
         ...kept(
-          "$schema theme keybinds tui username default_agent instructions command skills tools compaction watcher",
+          "$schema theme keybinds tui username default_agent instructions command skills tools permission compaction watcher",
         ),
         agent: { "*": kept("description prompt mode model variant color tools permission") },
         experimental: {},
         plugin: PLUGIN,
         formatter: TOOLS,
         lsp: TOOLS,
-      },
+      }),
       "tui.json": { ...kept("$schema theme keybinds diff_style scroll_acceleration"), plugin: PLUGIN },
     },
-    imports: { "opencode.json": String.raw`"(?:prompt|template)"\s*:\s*"[^"]*?\{file:([^}"]+)` },
+    imports: inEach(Object.keys(LAYERS), String.raw`"(?:prompt|template)"\s*:\s*"[^"]*?\{file:([^}"]+)`),
     frontMatter: { ...FOREIGN_FRONT_MATTER, options: false },
-    servers: { files: ["opencode.json"], key: "mcp", env: "environment" },
+    servers: { files: Object.keys(LAYERS), key: "mcp", env: "environment" },
   },
 };

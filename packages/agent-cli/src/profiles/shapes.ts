@@ -4,7 +4,9 @@ import type { Shape } from "../profile.ts";
 
 type Fields = Record<string, Shape>;
 
-export const kept = (keys: string): Fields => Object.fromEntries(words(keys).map((key) => [key, true]));
+export const inEach = <Value>(keys: string[], value: Value): Record<string, Value> =>
+  Object.fromEntries(keys.map((key) => [key, value]));
+export const kept = (keys: string): Fields => inEach(words(keys), true);
 
 export const SCRIPTS: string[] = ["hooks", "scripts", "*.{sh,py,js,mjs,cjs,ts}"];
 
