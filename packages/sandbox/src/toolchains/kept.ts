@@ -197,9 +197,11 @@ function lock(slot: string): number | undefined {
 export async function awaitLock(folder: string, owner: string, signal: AbortSignal): Promise<number> {
   for (;;) {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    writeFileSync(join(folder, LOCK), owner);
     const held = lock(folder);
-    if (held !== undefined) return held;
+    if (held !== undefined) {
+      attempt(() => writeFileSync(join(folder, LOCK), owner));
+      return held;
+    }
     await sleep(LOCK_POLL_MS, undefined, { signal });
   }
 }

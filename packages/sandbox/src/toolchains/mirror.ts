@@ -16,7 +16,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { attempt, codeOf } from "@fairlead/internals";
+import { abortable, attempt, codeOf } from "@fairlead/internals";
 import { readSmallFile } from "@fairlead/internals/host-files";
 import { z } from "zod";
 import { runFind } from "../find.ts";
@@ -94,7 +94,7 @@ export async function reflect(
   named: () => Promise<Set<string>>,
   signal: AbortSignal,
 ): Promise<void> {
-  const { held } = await updateShared(reflection, signal);
+  const { held } = await joinUpdate(reflection, signal);
   const known = held.length > 0 ? await named() : new Set<string>();
   const wanted = new Map<string, string>();
   for (const [name, signature, asked] of held) {
@@ -104,9 +104,34 @@ export async function reflect(
   await update(reflection, reflection.own, wanted, (_name, mark) => known.has(mark), signal);
 }
 
-async function updateShared(reflection: Reflection, signal: AbortSignal): Promise<State> {
+/** The updates of shared mirrors that still wait for their lock. Each will see all that a sandbox which starts now must. */
+const waiting = new Map<string, { state: Promise<State>; sandboxes: number; unwanted: AbortController }>();
+
+/** A host may start a thousand sandboxes while one update runs, and the next serves them all. */
+async function joinUpdate(reflection: Reflection, signal: AbortSignal): Promise<State> {
+  const { cache, shared } = reflection;
+  const begin = (unwanted: AbortController): Promise<State> =>
+    awaitLock(shared, cache, unwanted.signal)
+      .finally(() => waiting.get(shared)?.unwanted === unwanted && waiting.delete(shared))
+      .then((lock) => updateShared(reflection, lock, unwanted.signal));
+  let next = waiting.get(shared);
+  if (!next || next.unwanted.signal.aborted) {
+    const unwanted = new AbortController();
+    waiting.set(shared, (next = { state: begin(unwanted), sandboxes: 0, unwanted }));
+  }
+  next.sandboxes++;
+  try {
+    return await abortable(next.state, signal);
+  } finally {
+    if (--next.sandboxes === 0) {
+      next.unwanted.abort();
+      await next.state.catch(() => {});
+    }
+  }
+}
+
+async function updateShared(reflection: Reflection, lock: number, signal: AbortSignal): Promise<State> {
   const { cache, records, shared } = reflection;
-  const lock = await awaitLock(shared, cache, signal);
   try {
     const before = load(join(shared, "state"), stateSchema);
     const { stamp, unit = String } = records;
