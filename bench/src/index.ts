@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 
-export { childrenOf, cpuMsOf, megabytesOf } from "./process-tree.ts";
+export { childrenOf, cpuMsOf, machineCpuMs, megabytesOf } from "./process-tree.ts";
 
 /** One timed run. It may return its own figure, in milliseconds, to leave its set-up out. */
 export type Contender = () => number | void | Promise<number | void>;

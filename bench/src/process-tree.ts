@@ -1,5 +1,6 @@
 // What a process and all below it use. Linux only.
 import { readdirSync, readFileSync } from "node:fs";
+import { cpus } from "node:os";
 
 const MS_PER_TICK = 10;
 
@@ -29,6 +30,11 @@ export function cpuMsOf(pid: number, { isAlone = false }: { isAlone?: boolean } 
   const ticks = (member: number): number[] =>
     read(`${member}/stat`).replace(/.*\) /s, "").split(" ").slice(11, 15).map(Number);
   return sum(isAlone ? ticks(pid).slice(0, 2) : treeOf(pid).flatMap(ticks)) * MS_PER_TICK;
+}
+
+/** For work with sandboxed commands, whose time is in no tree's: bubblewrap does not wait for its own child. */
+export function machineCpuMs(): number {
+  return sum(cpus().map(({ times }) => times.user + times.nice + times.sys + times.irq));
 }
 
 /** PSS, which counts a page that several processes share once. */

@@ -1,9 +1,9 @@
 // What a session costs a fleet, from one run of the built command on a real Postgres, with a scripted model. Linux only.
 // Memory: the growth in proportional set size of a worker and all below it, from one session to 17 that wait for the model.
-// Turns: each session then makes 20 turns with one `bash` call, whose result is 2 kB; CPU time is read from /proc.
+// Turns: each session then makes 20 turns with one `bash` call, whose result is 2 kB; CPU time is the machine's, less Postgres's and the model's.
 // Takeover: from a signal to the worker until a session's next model request arrives from an idle second worker.
 import { setTimeout as sleep } from "node:timers/promises";
-import { cpuMsOf, median, megabytesOf, report } from "@fairlead/bench";
+import { cpuMsOf, machineCpuMs, median, megabytesOf, report } from "@fairlead/bench";
 import { descendants, LEASE_SECONDS, startRig, statOf, waitFor, type WorkerProcess } from "../test/support/rig.ts";
 import pg from "pg";
 
@@ -36,7 +36,7 @@ async function sample({ child: { pid = 0 } }: WorkerProcess): Promise<Record<str
     megabytes: megabytesOf(pid),
     processes: descendants(pid).length,
     workerMs: cpuMsOf(pid, { isAlone: true }),
-    allMs: cpuMsOf(pid),
+    allMs: machineCpuMs() - cpuMsOf(postmaster) - cpuMsOf(process.pid, { isAlone: true }),
     postgresMs: cpuMsOf(postmaster),
     walKb: (rows[0]?.wal ?? 0) / 1000,
   };

@@ -1,13 +1,14 @@
 // One host keeps 1,000 sessions open, each with a workspace, a sandbox and `bash`, in one SQLite store. Each is sent a
 // message every 10 s, and makes one turn with a command. The model is in another process, and parses nothing. Memory is
-// the PSS of the host and all below it, after the last turn. The delay is that of the host's event loop. Linux only.
+// the PSS of the host and all below it, after the last turn. The delay is that of the host's event loop, and the CPU
+// time is the whole machine's. Linux only.
 import assert from "node:assert/strict";
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
-import { cpuMsOf, median, megabytesOf, report, scratchDir } from "@fairlead/bench";
+import { machineCpuMs, median, megabytesOf, report, scratchDir } from "@fairlead/bench";
 import { type Harness, openHarness, openState } from "@fairlead/harness";
 import { liveRunnerCommand } from "@fairlead/live-runner";
 import { startIdleModel, urlOf } from "./idle-model.ts";
@@ -49,7 +50,7 @@ async function host(origin: string): Promise<void> {
 
   const delay = monitorEventLoopDelay({ resolution: 1 });
   delay.enable();
-  const before = { ms: performance.now(), cpuMs: cpuMsOf(process.pid) };
+  const before = { ms: performance.now(), cpuMs: machineCpuMs() };
   const runs = await Promise.all(
     harnesses.map(async (harness, at) => {
       const times: number[] = [];
@@ -62,7 +63,7 @@ async function host(origin: string): Promise<void> {
   );
   delay.disable();
   const seconds = (performance.now() - before.ms) / 1000;
-  const cpuMs = (cpuMsOf(process.pid) - before.cpuMs) / (SESSIONS * ROUNDS);
+  const cpuMs = (machineCpuMs() - before.cpuMs) / (SESSIONS * ROUNDS);
   const work = `${SESSIONS.toLocaleString("en")} live sessions`;
   report({ work: `${work}: memory`, value: megabytesOf(process.pid) / 1000, unit: " GB", atMost: 4 });
   report({
