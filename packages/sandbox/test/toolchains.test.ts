@@ -455,6 +455,19 @@ describe.skipIf(!canIsolate)("caches", () => {
     expect(existsSync(join(home, "ran"))).toBe(false);
   });
 
+  test("sandboxes that start together each see what was cached before, though others close meanwhile", async () => {
+    const { home } = scratchHome();
+    const jar = (n: number) => join(home, `.m2/repository/g/a/${n}/a-${n}.jar`);
+    for (let n = 100; n < 1100; n++) put(jar(n), "old");
+    const seen = [];
+    for (let n = 0; n < 12; n++) {
+      put(jar(n), `jar ${n}`);
+      const sandbox = await open({ workspace: tempDir() });
+      seen.push(n % 2 ? sh(sandbox, `cat ${jar(n)}`) : sandbox.close());
+    }
+    expect(await Promise.all(seen)).toEqual(seen.map((_, n) => (n % 2 ? `jar ${n}` : undefined)));
+  });
+
   test("a cache that is all of ~/.cache is not shown", async () => {
     const { home, workspace } = scratchHome();
     put(join(setEnv("PIP_CACHE_DIR", join(home, ".cache")), "huggingface/token"), TOKEN);
