@@ -1,8 +1,8 @@
 // The slash commands that go back, branch off, or go to another session.
-import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { oneLine, UsageError } from "@fairlead/cli-kit";
 import type { WentBack } from "@fairlead/harness";
+import { homeFolder } from "@fairlead/internals";
 import { repositoryRoot } from "@fairlead/internals/project";
 import { type ListedSession, readSession } from "@fairlead/live-session/host";
 import { Story } from "@fairlead/live-session/story";
@@ -114,7 +114,7 @@ export async function fork({ current, transcript, source }: CommandContext, argu
   const history = await current.history();
   const workspace = current.opened.folder;
   const beside = `${repositoryRoot(workspace) ?? workspace}-${name.replaceAll("/", "-")}`;
-  const into = resolve(workspace, folder?.replace(/^~(?=\/|$)/, homedir) ?? beside);
+  const into = resolve(workspace, folder?.replace(/^~(?=\/|$)/, homeFolder) ?? beside);
   const forked = await history.fork(name, { into });
   for (const warning of forked.warnings) transcript.line(`Warning: ${oneLine(warning)}`, "yellow");
   transcript.line(oneLine(`Forked as ${name}, in ${forked.workspace}. This chat stays where it is.`));

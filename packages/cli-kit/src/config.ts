@@ -1,8 +1,7 @@
 import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { isWithin } from "@fairlead/internals";
+import { basename, dirname, join, resolve } from "node:path";
+import { homeFolder, isWithin, xdgPath } from "@fairlead/internals";
 import { realPath } from "@fairlead/internals/project";
 import { z } from "zod";
 import { readJsonFile } from "./json-file.ts";
@@ -12,8 +11,7 @@ import { flagKey, fromFlagKeys, ROWS, SETTINGS, type Settings } from "./settings
 const CONFIGURABLE = ROWS.filter(([, { flag, scope }]) => flag && !scope);
 
 function configPath(): string {
-  const base = process.env.XDG_CONFIG_HOME;
-  return join(base && isAbsolute(base) ? base : join(homedir(), ".config"), "fairlead", "config.json");
+  return xdgPath("CONFIG", "fairlead/config.json");
 }
 
 /** Where the user's answers for one workspace are saved. The config's folder is hidden from commands. */
@@ -47,7 +45,7 @@ export function readConfig(): Settings {
     // A relative path would grant something else in each folder.
     const absolute = (text: string, ...at: number[]): string =>
       /^(\/|~(\/|$))/.test(text)
-        ? resolve(text.replace(/^~/, homedir))
+        ? resolve(text.replace(/^~/, homeFolder))
         : refuse(`${[flagKey(setting), ...at].join(".")}: must start with / or ~/`);
     return [
       name,

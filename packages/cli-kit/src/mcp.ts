@@ -1,6 +1,5 @@
-import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
-import { isWithin } from "@fairlead/internals";
+import { homeFolder, isWithin } from "@fairlead/internals";
 import { isSteerable } from "@fairlead/internals/host-files";
 import { realPath } from "@fairlead/internals/project";
 import type { McpServerConfig } from "@fairlead/mcp/client";
@@ -45,7 +44,7 @@ export async function openMcpTools(
   const { connectMcpServers } = await import("@fairlead/mcp/client");
   const folder = path ? dirname(resolve(path)) : undefined;
   const around = folder && EDITORS_FOLDER.test(basename(folder)) ? realPath(dirname(folder)) : undefined;
-  const project = around === realPath(homedir()) ? undefined : around;
+  const project = around === realPath(homeFolder()) ? undefined : around;
   const workspace = sandbox?.workspace ?? realPath(".");
   // A fork must not have its servers work on the original.
   const workspaceFolder = project && isWithin(workspace, project) ? project : workspace;

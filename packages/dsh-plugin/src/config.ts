@@ -1,6 +1,5 @@
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { describeIssues } from "@fairlead/internals";
+import { describeIssues, homeFolder } from "@fairlead/internals";
 import { z } from "zod";
 
 /**
@@ -66,5 +65,5 @@ export function dshHome(): string {
 
 /** dsh reads `~` in its own settings, so users write it in these too. */
 function expandHome(given: string): string {
-  return given === "~" || given.startsWith("~/") ? join(homedir(), given.slice(1)) : given;
+  return given === "~" || given.startsWith("~/") ? join(homeFolder(), given.slice(1)) : given;
 }

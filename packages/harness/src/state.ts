@@ -1,9 +1,8 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type { Store } from "@fairlead/durable-outbox";
-import { attempt, userStateFolder } from "@fairlead/internals";
+import { attempt, homeFolder, userStateFolder } from "@fairlead/internals";
 import { invalid } from "./errors.ts";
 import { labelOf, type SettingLabels } from "./settings/schemas.ts";
 
@@ -49,7 +48,7 @@ async function openDatabase(url: string, label: string): Promise<State> {
     // The cause holds the URL, and so is left out.
     throw invalid(`${label} must look like ${URL_FORM}, with symbols percent-encoded`);
   });
-  const passwordFile = resolve(process.env.PGPASSFILE || join(homedir(), ".pgpass"));
+  const passwordFile = resolve(process.env.PGPASSFILE || join(homeFolder(), ".pgpass"));
   const folder = localFolder(url);
   return closable({
     store,

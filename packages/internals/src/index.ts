@@ -19,7 +19,7 @@ export { resolveReference } from "./json-pointer.ts";
 export { notify } from "./listeners.ts";
 export { describeIssues, describeUnknownLimit, fieldsBesideOptions, withFields } from "./options.ts";
 export { OWNER } from "./owner.ts";
-export { isWithin, userStateFolder, wholePath } from "./paths.ts";
+export { homeFolder, isWithin, userStateFolder, wholePath, xdgPath } from "./paths.ts";
 export { type ImageHeader, imageTypeOf, readImageHeader } from "./image-header.ts";
 export { isSecretName, secretsAmong } from "./secrets.ts";
 export { loadSqlite } from "./sqlite.ts";

@@ -1,5 +1,6 @@
-import { expect, test } from "vitest";
-import { editSchemas, isSameSecret, readRequestBody, settlesWithin } from "../src/index.ts";
+import { userInfo } from "node:os";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { editSchemas, isSameSecret, readRequestBody, settlesWithin, userStateFolder } from "../src/index.ts";
 
 test("a secret matches only itself, whatever the lengths", () => {
   const given = ["token", "", "toke", "tokens", "tokén", "Token"];
@@ -30,4 +31,10 @@ test("each subschema of a copy is edited, but no value and no map of names", () 
     default: { a: {} },
   });
   expect(given).not.toHaveProperty("seen");
+});
+
+test.each(["", "relative"])("with an empty HOME and XDG_STATE_HOME %j, state is not in the working folder", (base) => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv("HOME", "").stubEnv("XDG_STATE_HOME", base);
+  expect(userStateFolder()).toBe(`${userInfo().homedir}/.local/state/fairlead`);
 });

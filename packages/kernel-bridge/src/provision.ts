@@ -1,8 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import { mkdir, rename, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { messageOf } from "@fairlead/internals";
+import { messageOf, xdgPath } from "@fairlead/internals";
 import { type HostCommand, spawnChild } from "@fairlead/sandbox";
 import { ClippedOutput } from "./clipped-output.ts";
 import { KernelError } from "./errors.ts";
@@ -16,8 +15,7 @@ const MAX_LOG_BYTES = 8192;
  */
 export async function provision(packages: readonly string[], options: KernelOptions): Promise<string> {
   const { python, signal } = options;
-  const cache = options.env?.XDG_CACHE_HOME ?? process.env.XDG_CACHE_HOME;
-  const folder = join(cache || join(homedir(), ".cache"), "fairlead", "kernel");
+  const folder = xdgPath("CACHE", "fairlead/kernel", options.env?.XDG_CACHE_HOME);
   const dependencies = JSON.stringify(packages.toSorted());
   const choice = python ? ["--python", absolute(python)] : [];
   // uv keeps one environment for each script's path.

@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { rm, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { abortable } from "@fairlead/internals";
+import { abortable, homeFolder } from "@fairlead/internals";
 import { z } from "zod";
 import { ClaudeProcess } from "./claude/process.ts";
 import { Spares } from "./claude/spares.ts";
@@ -40,7 +39,7 @@ function createDriver(options: ClaudeOptions, host: RuntimeHost): Driver {
   const isLogin = auth === "login";
   const { maxSpares = isLogin ? 1 : 4, cacheTtl = isLogin ? "1h" : "5m" } = options;
   const namedDir = options.configDir ?? process.env.CLAUDE_CONFIG_DIR;
-  const sharedHome = isLogin ? resolve(namedDir || join(homedir(), ".claude")) : undefined;
+  const sharedHome = isLogin ? resolve(namedDir || join(homeFolder(), ".claude")) : undefined;
   const launcher = new Launcher(command, host);
   const spares = new Spares<ClaudeProcess>(maxSpares);
   const configDirOf = ({ path }: Workspace): string => sharedHome ?? join(path, "home");

@@ -1,8 +1,7 @@
 // A host also starts programs outside the sandbox, such as MCP servers. None may run code that a command wrote.
 import { existsSync, globSync, readdirSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { attempt, wholePath } from "@fairlead/internals";
+import { attempt, homeFolder, wholePath } from "@fairlead/internals";
 import { DEFAULT_PATH } from "@fairlead/internals/children";
 import { isChangeable, programsNamed, readSmallText } from "@fairlead/internals/host-files";
 import { isCode } from "./paths.ts";
@@ -30,7 +29,7 @@ export function vetCommand(given: HostCommand, writable: readonly string[]): Vet
   const script = SHELL.test(basename(command))
     ? args.find((_word, at) => /^-\w*c$/.test(args[at - 1] ?? ""))
     : undefined;
-  const lines = script === undefined ? [[command, ...args]] : wordsOf(script, { HOME: homedir(), PWD: cwd, ...env });
+  const lines = script === undefined ? [[command, ...args]] : wordsOf(script, { HOME: homeFolder(), PWD: cwd, ...env });
 
   let folder = cwd;
   for (const line of lines) {

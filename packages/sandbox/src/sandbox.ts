@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { homedir, tmpdir } from "node:os";
-import { dirname, isAbsolute, join, resolve } from "node:path";
-import { attempt, isWithin } from "@fairlead/internals";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { attempt, homeFolder, isWithin } from "@fairlead/internals";
 import { DEFAULT_PATH, withVariables } from "@fairlead/internals/children";
 import type { Tool } from "@fairlead/tool-stream";
 import { isSteerable, isWithinAny } from "@fairlead/internals/host-files";
@@ -272,7 +272,6 @@ function isPlaceable({ copy, original }: StandIn): boolean {
 
 /** Containers often give a user `/` or `/tmp` as a home, and service accounts a system folder. */
 function userHome(): string | undefined {
-  const named = attempt(homedir);
-  const home = named && isAbsolute(named) ? canonical(resolve(named)) : undefined;
-  return home && !/^\/((var\/)?tmp|dev(\/.*)?|(usr\/)?s?bin)?$/.test(home) ? home : undefined;
+  const home = canonical(homeFolder());
+  return !/^\/((var\/)?tmp|dev(\/.*)?|(usr\/)?s?bin)?$/.test(home) ? home : undefined;
 }

@@ -1,6 +1,6 @@
 // What git knows of a workspace. With no repository, or no git, each answer is empty.
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
+import { xdgPath } from "@fairlead/internals";
 import { readSmallFile } from "@fairlead/internals/host-files";
 import { type HostGit, hostGit } from "@fairlead/internals/host-git";
 import { repositoryRoot } from "@fairlead/internals/project";
@@ -23,7 +23,7 @@ export async function readGitIgnores(workspace: string): Promise<{ files: Ignore
   ]);
   if (places === undefined) return { files: [], tracked: [] };
   const [prefix = "", exclude = ""] = places.split("\n");
-  const global = named?.trimEnd() || join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git/ignore");
+  const global = named?.trimEnd() || xdgPath("CONFIG", "git/ignore");
   const files = [exclude, global].flatMap((path) => {
     const base64 = readSmallFile(resolve(workspace, path))?.toString("base64");
     return base64 ? { toWorkspace: prefix.replace(/\/$/, ""), base64 } : [];

@@ -1,8 +1,8 @@
-import { homedir } from "node:os";
 import { isAbsolute } from "node:path";
 import { describeError, jsonLine, oneLine, positiveInteger } from "@fairlead/cli-kit";
 import { table } from "@fairlead/cli-kit/table";
 import { removeSession } from "@fairlead/harness";
+import { homeFolder } from "@fairlead/internals";
 import { inspectSession, type ListedSession, listSessions } from "@fairlead/live-session/host";
 import type { Command } from "commander";
 import { addTakeOverFlag } from "../session/flags.ts";
@@ -93,7 +93,7 @@ function statusOf(session: ListedSession): string {
 }
 
 function fromHome(folder: string): string {
-  const home = homedir();
+  const home = homeFolder();
   return `${folder}/`.startsWith(`${home}/`) ? `~${folder.slice(home.length)}` : folder;
 }
 

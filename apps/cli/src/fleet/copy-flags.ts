@@ -1,8 +1,8 @@
 // The flags with which `submit` and `serve --fleet` give each task a private copy.
-import { homedir } from "node:os";
 import { parseSeconds, UsageError } from "@fairlead/cli-kit";
 import type { SnapshotOptions } from "@fairlead/fleet";
 import type { State } from "@fairlead/harness";
+import { homeFolder } from "@fairlead/internals";
 import { realPath } from "@fairlead/internals/project";
 import type { Command } from "commander";
 import type { SessionFlags } from "../session/flags.ts";
@@ -36,7 +36,7 @@ export function checkCopyFlags({ snapshot, snapshots, includeIgnored, setup, set
 
 export function snapshotOptions(flags: InForce, { snapshot, includeIgnored }: CopyFlags): SnapshotOptions | undefined {
   if (!snapshot) return undefined;
-  if (realPath(flags.workspace) === realPath(homedir()))
+  if (realPath(flags.workspace) === realPath(homeFolder()))
     throw new UsageError("--snapshot will not store your whole home folder: give a project as --cwd");
   return { exclude: hiddenPaths(flags), includesIgnored: includeIgnored, maxBytes: flags.maxSnapshotBytes };
 }
@@ -45,6 +45,6 @@ export function snapshotOptions(flags: InForce, { snapshot, includeIgnored }: Co
 export function withoutState(snapshot: SnapshotOptions, { folder, privatePaths }: State): SnapshotOptions {
   return {
     ...snapshot,
-    exclude: [...(snapshot.exclude ?? []), ...privatePaths, ...(folder ? [folder] : []), homedir()],
+    exclude: [...(snapshot.exclude ?? []), ...privatePaths, ...(folder ? [folder] : []), homeFolder()],
   };
 }

@@ -1,10 +1,9 @@
 // Where a state keeps the history of each session's files, and under which owner.
 import { createHash, randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type { Store } from "@fairlead/durable-outbox";
-import { isWithin } from "@fairlead/internals";
+import { homeFolder, isWithin } from "@fairlead/internals";
 import { realPath } from "@fairlead/internals/project";
 import { describeSession } from "@fairlead/live-session/host";
 import type { Snapshots } from "@fairlead/snapshots";
@@ -90,6 +89,6 @@ export async function openStateSnapshots(
 ): Promise<Snapshots> {
   const { workspace, hidden = [], maxSnapshotBytes: maxStoreBytes, isPrivate, signal } = settings;
   const { openSnapshots } = await import("@fairlead/snapshots");
-  const exclude = [folderOf(state), ...state.privatePaths, ...hidden, homedir()];
+  const exclude = [folderOf(state), ...state.privatePaths, ...hidden, homeFolder()];
   return openSnapshots({ workspace, path: storePath(state, place), exclude, maxStoreBytes, isPrivate, signal });
 }

@@ -1,5 +1,5 @@
-import { homedir } from "node:os";
 import { basename, resolve, sep } from "node:path";
+import { homeFolder } from "@fairlead/internals";
 import { z } from "zod";
 import { McpError } from "../errors.ts";
 import { parseJsonc } from "./jsonc.ts";
@@ -115,7 +115,7 @@ function serverSchemas(
   const editors = new Map([
     ...["workspaceFolder", "workspaceRoot", "cwd"].map((name) => [name, folder] as const),
     ["workspaceFolderBasename", basename(folder)],
-    ["userHome", homedir()],
+    ["userHome", homeFolder()],
     ["pathSeparator", sep],
     ["/", sep],
   ]);
@@ -137,7 +137,7 @@ function serverSchemas(
   );
   const scalar = z.union([z.number(), z.boolean(), z.string()], "expected a string").transform(String);
   const setting = scalar.transform((value) => value.replace(BARE_VARIABLE, "$1${$2}")).pipe(text);
-  const path = text.transform((value) => value.replace(/^~(?=\/|$)/, () => homedir()));
+  const path = text.transform((value) => value.replace(/^~(?=\/|$)/, () => homeFolder()));
   const url = z
     .url({ protocol: /^https?$/, error: "expected an http or https URL" })
     .refine((value) => !URL.parse(value)?.username && !URL.parse(value)?.password, 'put credentials in "headers"');

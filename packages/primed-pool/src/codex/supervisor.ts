@@ -1,7 +1,6 @@
 import { writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { abortable, messageOf } from "@fairlead/internals";
+import { abortable, homeFolder, messageOf } from "@fairlead/internals";
 import { type Launch, Launcher } from "../cli/launcher.ts";
 import { type Once, once } from "../cli/once.ts";
 import type { CliOptions } from "../cli/options.ts";
@@ -44,7 +43,7 @@ export class Supervisor {
     this.#options = options;
     this.#host = host;
     this.launcher = new Launcher(options.command ?? "codex", host);
-    const userHome = options.configDir ?? (process.env.CODEX_HOME || join(homedir(), ".codex"));
+    const userHome = options.configDir ?? (process.env.CODEX_HOME || join(homeFolder(), ".codex"));
     const sharedHome = options.auth === "login" ? resolve(userHome) : undefined;
     this.#sharedHome = sharedHome;
     const place = { stateDir: options.stateDir, runtime: "codex", sharedHome };
