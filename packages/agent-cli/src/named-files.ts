@@ -1,8 +1,7 @@
 // Which of the user's files the program is shown: those that its profile lists, and those that they name in turn.
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { attempt, decodeText, isWithin } from "@fairlead/internals";
+import { attempt, decodeText, homeFolder, isWithin } from "@fairlead/internals";
 import { isSteerable, isWithinAny } from "@fairlead/internals/host-files";
 import type { UserCommand } from "./settings-files.ts";
 import type { UserFolder } from "./user-folder.ts";
@@ -61,7 +60,7 @@ export function findShown(folder: UserFolder, writable: readonly string[]): Show
   const links = new Map(members.map(({ name, path }) => [name, real(path)]));
   const readable = [
     ...listed.map(({ path }) => path),
-    ...shownInHome.map((name) => join(homedir(), name)).filter((path) => isSound(path, writable)),
+    ...shownInHome.map((name) => join(homeFolder(), name)).filter((path) => isSound(path, writable)),
   ];
   const realRoots = readable.map(real);
   readable.push(...new Set([...links.values(), ...imported].filter((path) => !isWithinAny(real(path), realRoots))));
@@ -70,7 +69,7 @@ export function findShown(folder: UserFolder, writable: readonly string[]): Show
 
 /** What the file at `from` means by `name`. */
 export function pathFrom(from: string, name: string): string {
-  return resolve(dirname(from), name.replace(HOME, homedir()));
+  return resolve(dirname(from), name.replace(HOME, homeFolder()));
 }
 
 export function textOf(path: string): string {
@@ -100,6 +99,6 @@ function importsOf(paths: readonly string[], pattern: string, writable: readonly
 export function scriptsOf({ line }: UserCommand): string[] {
   const words = Array.isArray(line) ? line : (line.match(/(?:"[^"]*"|'[^']*'|[^\s;|&<>()"'])+/g) ?? []);
   return words
-    .map((word) => word.replace(/["']/g, "").replace(HOME, homedir()))
+    .map((word) => word.replace(/["']/g, "").replace(HOME, homeFolder()))
     .filter((path) => isAbsolute(path) && isFile(path) && (SCRIPT.test(path) || (statSync(path).mode & 0o100) !== 0));
 }

@@ -2,9 +2,8 @@
 // granted. A value of theirs enters it only if it is evidently no credential. Any other of a remote server's becomes a
 // secret of the sandbox's, which puts it in on the way out.
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { isWithin, messageOf } from "@fairlead/internals";
+import { homeFolder, isWithin, messageOf } from "@fairlead/internals";
 import { isChangeable, isWithinAny } from "@fairlead/internals/host-files";
 import { realPath } from "@fairlead/internals/project";
 import { grantsHost, type Sandbox, type SandboxOptions } from "@fairlead/sandbox";
@@ -115,7 +114,7 @@ export class Servers {
       settings.set(file, { [place]: { ...fieldsOf(settings.get(file)?.[place]), [name]: filled } });
       const unseen = paths
         .slice(1)
-        .find((path) => isWithin(path, homedir()) && existsSync(path) && !isWithinAny(path, visible));
+        .find((path) => isWithin(path, homeFolder()) && existsSync(path) && !isWithinAny(path, visible));
       if (isolated && unseen)
         this.#warn(
           `Your MCP server "${name}" runs in the sandbox, and cannot see ${unseen}. To show it a folder, give ${this.#label("readable")}`,
@@ -270,7 +269,7 @@ interface Listed {
 async function listServers(folder: UserFolder, fields: Fields, workspace: string): Promise<Listed[]> {
   const { files, key, isInHome, projects = "", disabled = "" } = fields;
   const { variable = "", plugins } = folder.layout;
-  const base = isInHome && !process.env[variable] ? homedir() : folder.path;
+  const base = isInHome && !process.env[variable] ? homeFolder() : folder.path;
   const ofPlugins = plugins ? folder.find(`${plugins}/.mcp.json`) : [];
   const servers = new Map<string, Listed>();
   const pathsOf = (file: string): string[] => {

@@ -1,8 +1,7 @@
 // The user's own folder for the program, as one start of it would read that. Nothing here writes to it.
 import { existsSync, globSync, readdirSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { attempt } from "@fairlead/internals";
+import { attempt, homeFolder } from "@fairlead/internals";
 import { type AgentProfile, fill } from "./profile.ts";
 import { readSettings } from "./settings-files.ts";
 
@@ -23,7 +22,7 @@ export class UserFolder {
     const chosen = Object.entries(given.choices ?? {}).map(([name, ways]) => [name, choiceIn(args, ways)] as const);
     this.layout = JSON.parse(fill(given, Object.fromEntries(chosen))) as Layout;
     const named = process.env[given.variable ?? ""];
-    this.path = named ? resolve(named, given.below ?? "") : resolve(homedir(), given.folder);
+    this.path = named ? resolve(named, given.below ?? "") : resolve(homeFolder(), given.folder);
     this.paths.add(this.path);
 
     for (const [name, places] of Object.entries(this.layout.layers?.of ?? {}))
