@@ -598,6 +598,9 @@ importers:
       '@fairlead/tool-stream':
         specifier: workspace:^
         version: link:../tool-stream
+      ignore:
+        specifier: ^7.0.8
+        version: 7.0.8
       jsonc-parser:
         specifier: ^3.3.1
         version: 3.3.1

@@ -517,6 +517,21 @@ test("what Claude's settings deny stays denied", async () => {
   expect(user.model.requests.at(-1)?.history.find(({ toolCallId }) => toolCallId)?.text).toMatch(/denied/);
 });
 
+test.each([
+  [claude, ".claude/settings.json", '{ "sandbox": { "enabled": true, "filesystem": { "denyRead": ["/**/*.env"] } } }'],
+  [AGENTS.codex, ".codex/config.toml", '[permissions.own.filesystem.":workspace_roots"]\n"**/*.env" = "deny"'],
+])("what the sandbox in $1 would hide stays hidden", async (kind, file, text) => {
+  const user = await newAgentUser(
+    kind,
+    planner(kind, (name) => `cat .env notes > seen; echo ${name} >> ran`),
+  );
+  mkdirSync(join(user.home, `.${kind.agent}`), { recursive: true });
+  writeFileSync(join(user.home, file), text);
+  for (const name of [".env", "notes"]) writeFileSync(join(user.project, name), `in ${name}`);
+  expect((await user.run("PLAN a").done).result?.answer).toBe("finished a");
+  expect(user.file("seen")).toBe("in notes");
+});
+
 test("a served session takes its messages over HTTP", async () => {
   const user = await newAgentUser(claude);
   const server = user.cli(["serve", "--port", "0", "--json", ...user.flags]);

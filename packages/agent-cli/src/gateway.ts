@@ -1,11 +1,8 @@
 // The bridge replaces the program's own choice of a server. The host must be able to tell that the user made one, and
 // must keep their choice of models.
-import { resolve } from "node:path";
-import { attempt } from "@fairlead/internals";
 import type { Api } from "@fairlead/llm-sse-bridge";
-import { isFile } from "./named-files.ts";
 import { fieldsOf } from "./settings-files.ts";
-import { isJson, type UserFolder } from "./user-folder.ts";
+import type { UserFolder } from "./user-folder.ts";
 
 /** Any place counts, even if another outranks it: a project must not be able to send a gateway's key to the maker. */
 export async function findGateway(folder: UserFolder, api: Api, projects: string[]): Promise<string | undefined> {
@@ -34,15 +31,7 @@ export async function findModelVariables(
   );
 }
 
-/** Each with its name. A later one outranks an earlier one. */
 async function readPlaces(folder: UserFolder, api: Api, projects: string[]): Promise<[string, unknown][]> {
-  const { files, elsewhere = [] } = folder.layout.gateways?.[api] ?? {};
-  const places: [string, unknown][] = [["the environment", { env: { ...process.env } }]];
-  for (const place of [...folder.find(files).map((name) => resolve(folder.path, name)), ...elsewhere]) {
-    if (isJson(place)) places.push(["the settings given as JSON", attempt((): unknown => JSON.parse(place))]);
-    // A broken file of the user's stops the start when it is copied.
-    for (const path of new Set(projects.map((project) => resolve(project, place))))
-      if (isFile(path)) places.push([path, await folder.read(path).catch(() => {})]);
-  }
-  return places;
+  const settings = await folder.readPlaces(folder.layout.gateways?.[api] ?? {}, projects);
+  return [["the environment", { env: { ...process.env } }], ...settings];
 }

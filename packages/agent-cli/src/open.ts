@@ -6,6 +6,7 @@ import { inProcessRunner, type Runner, type RunnerContext, type Session } from "
 import { type Api, BridgeError, startBridge, type Upstream } from "@fairlead/llm-sse-bridge";
 import type { Sandbox } from "@fairlead/sandbox";
 import { type AgentHost, CliAgent } from "./agent.ts";
+import { findDenied } from "./denials.ts";
 import { AgentCliError } from "./errors.ts";
 import { findGateway, findModelVariables } from "./gateway.ts";
 import { serveHooks } from "./hook-server.ts";
@@ -56,6 +57,8 @@ export interface AgentCli extends AsyncDisposable {
   /** Give these two as well. They keep the credentials of MCP servers out of the sandbox. */
   readonly secrets: readonly string[];
   readonly env: Readonly<Record<string, string>>;
+  /** And this: the files of `sandbox.workspace` that the program's own sandbox would keep from its commands. */
+  readonly hidden: readonly string[];
   /** The program's tool calls that are running, oldest first. Through one, a question can become a wait of the session. */
   readonly callsAtWork: ReadonlySet<CallAtWork>;
   /** Names a setting of the user's or the project's that sends the program's requests to a gateway, if there is one. Your upstream takes its place. */
@@ -108,6 +111,9 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
   if (profile.hooks ?? isTerminal) findProgram({ name: profile.name, command: "bash" });
   const folder = profile.user && new UserFolder(profile.user, options.args, options.sandbox?.workspace);
   const servers = options.sandbox && (await new Servers(options.sandbox, (text) => options.warn?.(text)).read(folder));
+  const access = options.sandbox ?? { workspace: "." };
+  const original = originalOf(access);
+  const hidden = folder && options.sandbox ? await findDenied(folder, access.workspace, original) : [];
 
   let agent: CliAgent | undefined;
   /** At the program's first request or its end. Any earlier, a look at its version would slow its start down. */
@@ -157,7 +163,7 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
     // Without isolation there is nothing to keep a command line from.
     const standIn = sandbox.isolated ? userCommands.standIn.bind(userCommands) : undefined;
     const direct = (sandbox.variables.no_proxy ?? sandbox.variables.NO_PROXY)?.split(",") ?? [];
-    const models = folder && { env: await findModelVariables(folder, api, options.sandbox?.workspace ?? ".") };
+    const models = folder && { env: await findModelVariables(folder, api, access.workspace) };
     const plan: Plan = {
       profile,
       path,
@@ -265,12 +271,9 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
     allowHosts,
     secrets,
     env,
+    hidden,
     callsAtWork,
-    async findGateway() {
-      const access = options.sandbox ?? { workspace: "." };
-      const original = originalOf(access);
-      return folder && findGateway(folder, api, [access.workspace, original, projectOf(original)]);
-    },
+    findGateway: async () => folder && findGateway(folder, api, [access.workspace, original, projectOf(original)]),
     runnerIn,
     showTerminal,
     withTerminal,

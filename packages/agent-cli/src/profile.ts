@@ -151,6 +151,13 @@ export type AgentProfile = {
               >
             >
           | undefined;
+        /**
+         * What its own sandbox keeps commands from reading. Each value of the settings, found as for `gateways`, is a line of its keys
+         * and itself, with tabs between. If a line matches `when`, the first group of each of `paths` is a pattern to hide.
+         */
+        denials?:
+          | { files: string[]; elsewhere?: string[] | undefined; when?: string | undefined; paths: string[] }
+          | undefined;
         /** Files that name further ones to show, each with a pattern whose first group is such a path. For `layers`, it ends there. */
         imports?: Record<string, string> | undefined;
         /** A shape for each key that may hold a credential, in the front matter of any Markdown file that it sees. */
@@ -258,6 +265,14 @@ const schema = z.strictObject({
             models: pattern.optional(),
           }),
         )
+        .optional(),
+      denials: z
+        .strictObject({
+          files: z.array(innerPath),
+          elsewhere: texts.optional(),
+          when: pattern.optional(),
+          paths: z.array(pattern),
+        })
         .optional(),
       imports: z.record(innerPath, pattern).optional(),
       frontMatter: z.record(z.string(), shape).optional(),

@@ -57,10 +57,25 @@ export class UserFolder {
     this.#read.set(path, settings);
     return settings;
   }
+
+  /** The settings in its `files` and in each project's `elsewhere`, with their names. A later one outranks an earlier one. */
+  async readPlaces(
+    { files, elsewhere = [] }: { files?: string[]; elsewhere?: string[] | undefined },
+    projects: string[],
+  ): Promise<[string, unknown][]> {
+    const places: [string, unknown][] = [];
+    for (const place of [...this.find(files).map((name) => resolve(this.path, name)), ...elsewhere]) {
+      if (isJson(place)) places.push(["the settings given as JSON", attempt((): unknown => JSON.parse(place))]);
+      // A broken file of the user's stops the start when it is copied.
+      for (const path of new Set(projects.map((project) => resolve(project, place))))
+        if (attempt(() => statSync(path).isFile())) places.push([path, await this.read(path).catch(() => {})]);
+    }
+    return places;
+  }
 }
 
 /** Settings that are given in place of a path. */
-export function isJson(place: string): boolean {
+function isJson(place: string): boolean {
   return /^\s*\{/.test(place);
 }
 

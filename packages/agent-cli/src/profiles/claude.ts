@@ -26,6 +26,16 @@ const hookFor = (event: string): object => ({
 });
 const COMMAND = { type: true, command: "command" } as const;
 const SOURCE = kept(". source url repo ref sha path package version");
+const PLACES = {
+  files: ["settings.json"],
+  elsewhere: [
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    "{settings}",
+    "/etc/claude-code/managed-settings.json",
+    "/Library/Application Support/ClaudeCode/managed-settings.json",
+  ],
+};
 const CLASS = "x-claude-code-request-class";
 
 export const CLAUDE: AgentProfile = {
@@ -126,14 +136,7 @@ export const CLAUDE: AgentProfile = {
     commandEnv: { file: "settings.json", key: "env", except: "^(ANTHROPIC_|CLAUDE_CODE_OAUTH)" },
     gateways: {
       "anthropic-messages": {
-        files: ["settings.json"],
-        elsewhere: [
-          ".claude/settings.json",
-          ".claude/settings.local.json",
-          "{settings}",
-          "/etc/claude-code/managed-settings.json",
-          "/Library/Application Support/ClaudeCode/managed-settings.json",
-        ],
+        ...PLACES,
         models: "^(ANTHROPIC|CLAUDE_CODE)_(\\w+_)?MODEL$",
         keys: [
           "env.ANTHROPIC_BASE_URL",
@@ -141,6 +144,14 @@ export const CLAUDE: AgentProfile = {
         ],
         maker: `^(0|false)$|${MAKERS}`,
       },
+    },
+    denials: {
+      ...PLACES,
+      when: "^sandbox\tenabled\ttrue$",
+      paths: [
+        "^sandbox\t(?:filesystem\tdenyRead|credentials\tfiles\tpath)\t(.+)",
+        "^permissions\tdeny\tRead\\((.+)\\)$",
+      ],
     },
     settings: {
       "settings.json": {

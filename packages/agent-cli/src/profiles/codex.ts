@@ -130,6 +130,14 @@ export const CODEX: AgentProfile = {
         maker: `^openai$|${MAKERS}`,
       },
     },
+    denials: {
+      files: LAYERS,
+      elsewhere: [".codex/config.toml", "/etc/codex/config.toml", "/etc/codex/requirements.toml"],
+      paths: [
+        "^permissions\t.+\tfilesystem\t(?:.+\t)?(.+)\t(?:deny|none)$",
+        "^permissions\tfilesystem\tdeny_read\t(.+)",
+      ],
+    },
     settings: {
       ...inEach(LAYERS, { ...CONFIG, hooks: { ...HOOKS, state: { "*": {} } } }),
       "hooks.json": HOOKS_FILE,
