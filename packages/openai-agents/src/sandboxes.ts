@@ -86,9 +86,8 @@ export class Sandboxes {
       },
     );
     if (isError) throw new Error(`The agent "${agent.name}" has no sandbox: ${content}`);
-    // A journal from before `holds` has the state alone. Nothing will release that, so `end` closes it.
-    const held = (Object.hasOwn(value ?? {}, "backend") ? value : { state: value }) as Partial<Held>;
-    if (held.id) ids.push(held.id);
+    const held = value as Held;
+    ids.push(held.id);
     if (prepared) return prepared;
 
     const state = held.state && (await client.deserializeSessionState?.(held.state));

@@ -161,30 +161,6 @@ test("a session that is closed on its result's event has removed the sandbox", a
   expect(readdirSync(folder)).toEqual([]);
 });
 
-test("a run that waits in a journal from before calls could hold anything goes on in its sandbox", async () => {
-  const { folder, sandbox } = local();
-  const script = [sh("echo one >> log"), call("gate"), sh("cat log"), "done"];
-  const { open, store, model } = await rig(openAiAgent(box, { sandbox }), script, strict);
-  const openLog = store.openLog.bind(store);
-  const older = (_key: string, item) => (item?.isHeld ? { ...item, isHeld: undefined, value: item.value.state } : item);
-  vi.spyOn(store, "openLog").mockImplementationOnce(async (...given) => {
-    const log = await openLog(...given);
-    const appendAll = log.appendAll.bind(log);
-    log.appendAll = (records, options) => appendAll(JSON.parse(JSON.stringify(records, older)), options);
-    return log;
-  });
-  const session = await open();
-  await session.send("go");
-  const [wait] = await session.paused();
-  await session.close();
-  const host = await open();
-  await host.answer(wait!.id, true);
-  expect(await host.wait()).toMatchObject({ answer: "done" });
-  expect(model.requests.at(-1)?.history.at(-1)?.text).toMatch(/start\none/);
-  await host.close();
-  expect(readdirSync(folder)).toEqual([]);
-});
-
 test("a sandbox that is gone fails the run, and the next message gets a new one", async () => {
   const { folder, sandbox } = local();
   const { session, open } = await rig(openAiAgent(box, { sandbox }), [call("gate"), "done"], strict);
