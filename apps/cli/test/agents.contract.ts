@@ -1,6 +1,6 @@
 // Other programs as a session's agent, headless. The programs are the real, pinned ones, and the model is scripted.
 import { once } from "node:events";
-import { existsSync, globSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, globSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { startScriptedModel } from "@fairlead/llm-sse-bridge/testing";
@@ -520,16 +520,20 @@ test("what Claude's settings deny stays denied", async () => {
 test.each([
   [claude, ".claude/settings.json", '{ "sandbox": { "enabled": true, "filesystem": { "denyRead": ["/**/*.env"] } } }'],
   [AGENTS.codex, ".codex/config.toml", '[permissions.own.filesystem.":workspace_roots"]\n"**/*.env" = "deny"'],
-])("what the sandbox in $1 would hide stays hidden", async (kind, file, text) => {
-  const user = await newAgentUser(
-    kind,
-    planner(kind, (name) => `cat .env notes > seen; echo ${name} >> ran`),
-  );
+])("what the sandbox in $1 would hide stays hidden, also if it is saved meanwhile", async (kind, file, text) => {
+  const command = (name: string) => {
+    for (const saved of name === "b" ? [".env", "new.env"] : []) {
+      writeFileSync(join(user.project, "draft"), "saved");
+      renameSync(join(user.project, "draft"), join(user.project, saved));
+    }
+    return `cat .env *.env notes >> seen; echo ${name} >> ran`;
+  };
+  const user = await newAgentUser(kind, planner(kind, command));
   mkdirSync(join(user.home, `.${kind.agent}`), { recursive: true });
   writeFileSync(join(user.home, file), text);
   for (const name of [".env", "notes"]) writeFileSync(join(user.project, name), `in ${name}`);
-  expect((await user.run("PLAN a").done).result?.answer).toBe("finished a");
-  expect(user.file("seen")).toBe("in notes");
+  expect((await user.run("PLAN a,b").done).result?.answer).toBe("finished a,b");
+  expect([user.file("seen"), user.file("new.env")]).toEqual(["in notesin notes", "saved"]);
 });
 
 test("a served session takes its messages over HTTP", async () => {

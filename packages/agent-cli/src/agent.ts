@@ -18,6 +18,7 @@ const LAST_OWN_STATUS = 128;
 
 export interface AgentHost {
   plan: Plan;
+  hide: Watch["hide"];
   onWrite: WriteListener | undefined;
   /** A call is at work until `ended`. Gives the listener for its own writes, if it may make any. */
   onCall(this: void, callId: string, ended: Promise<unknown>): WriteListener | undefined;
@@ -144,6 +145,10 @@ export class CliAgent implements AgentAdapter, Watch {
 
   onStop(answer: string, _hasSubagents: boolean): void {
     this.said = answer;
+  }
+
+  hide(): Promise<void> {
+    return this.host.hide();
   }
 
   restart(): Promise<void> {

@@ -1,52 +1,55 @@
-// The program's own sandbox cannot start inside ours, so ours must hide the project's files that the user kept from it.
-import { existsSync } from "node:fs";
-import { readdir } from "node:fs/promises";
-import { join } from "node:path";
-import { homeFolder } from "@fairlead/internals";
-import { isFile } from "./named-files.ts";
+// The program's own sandbox cannot start inside ours, so ours must hide what the user has kept from that one.
+import { dirname, resolve } from "node:path";
+import { homeFolder, isWithin } from "@fairlead/internals";
+import { realPath } from "@fairlead/internals/project";
 import type { UserFolder } from "./user-folder.ts";
 
-const UNSEARCHED = /^(\.git|node_modules)$/;
+export interface Denial {
+  /** A real path, as the settings would name it. */
+  folder: string;
+  /** A line of a `.gitignore` in that folder. */
+  pattern: string;
+  /** How far below the folder a match can lie. */
+  depth: number;
+}
 
-/** Paths within `workspace`. Settings name it as `original`, and by a pattern as in a `.gitignore`. */
-export async function findDenied(folder: UserFolder, workspace: string, original: string): Promise<string[]> {
-  const { denials } = folder.layout;
+/**
+ * The settings of each folder from `original` up to `top` count, and those of `workspace`, which may be a copy of it. A
+ * relative rule holds both in its settings' folder and where the program runs.
+ */
+export async function readDenials(
+  user: UserFolder,
+  { workspace, original, top }: Record<"workspace" | "original" | "top", string>,
+): Promise<Denial[]> {
+  const { denials } = user.layout;
   if (!denials) return [];
-  const lines = (await folder.readPlaces(denials, [workspace, original])).flatMap(([, settings]) => linesOf(settings));
-  if (!lines.some((line) => new RegExp(denials.when ?? "").test(line))) return [];
-  const patterns = lines.flatMap((line) =>
-    denials.paths.flatMap((pattern) => new RegExp(pattern).exec(line)?.[1] ?? []),
-  );
-  if (patterns.length === 0) return [];
-
-  const { default: ignore } = await import("ignore");
-  const [fromProject, fromRoot] = [ignore({ ignorecase: false }), ignore({ ignorecase: false })];
-  for (const given of patterns) {
-    const pattern = given.replace(/\/\*\*$/, "").replace(/^!/, "\\!");
-    const absolute = pattern.replace(/^~(?=\/|$)/, homeFolder).replace(/^\/\//, "/");
-    // All around the project is hidden anyway. One slash may stand for the project too.
-    if (
-      absolute.startsWith("/") &&
-      !ignore()
-        .add(absolute)
-        .ignores(`${original.slice(1)}/`)
-    )
-      fromRoot.add(absolute);
-    if (absolute === pattern && !(pattern.startsWith("/") && existsSync(pattern)))
-      fromProject.add(pattern.replace(/^\.\//, "/"));
+  const lines: { line: string; project: string }[] = [];
+  for (let project = original; isWithin(project, top); project = dirname(project)) {
+    const places = await user.readPlaces(denials, project === original ? [workspace, original] : [project]);
+    lines.push(...places.flatMap(([, settings]) => linesOf(settings)).map((line) => ({ line, project })));
+    if (project === top) break;
   }
+  if (!lines.some(({ line }) => new RegExp(denials.when ?? "").test(line))) return [];
+  const forms = Object.entries(denials.paths).map(([form, path]) => [new RegExp(form), path] as const);
+  const found = lines.flatMap(({ line, project }) => {
+    const form = forms.find(([form]) => form.test(line));
+    return form ? [project, original].map((folder) => denialOf(line.replace(...form), folder)) : [];
+  });
+  return [...new Map(found.map((denial) => [`${denial.folder}\0${denial.pattern}`, denial])).values()];
+}
 
-  const denied: string[] = [];
-  const folders = [""];
-  for (const way of folders) {
-    for (const entry of await readdir(join(workspace, way), { withFileTypes: true }).catch(() => [])) {
-      const path = way + entry.name + (entry.isDirectory() ? "/" : "");
-      if (fromProject.ignores(path) || fromRoot.ignores(join(original.slice(1), path))) {
-        if (entry.isDirectory() || isFile(join(workspace, path))) denied.push(path);
-      } else if (entry.isDirectory() && !UNSEARCHED.test(entry.name)) folders.push(path);
-    }
-  }
-  return denied;
+/** The plain folders at the start of a path move into `folder`, so that only what lies below them is searched. */
+function denialOf(given: string, project: string): Denial {
+  const path = given.replace(/^~(?=\/|$)/, "~/.").replace(/(?<=.)(\/\*\*)?\/?$/, "");
+  if (!/\/|^\.\.?$/.test(path)) return { folder: project, pattern: `**/${path}`, depth: Infinity };
+  const [, plain = "", rest = ""] = /^((?:[^*?[/]*(?:\/|$))*)(.*)/s.exec(path) ?? [];
+  const start = plain.startsWith("~/") ? resolve(homeFolder(), `./${plain.slice(2)}`) : resolve(project, plain);
+  if (!rest) return { folder: realPath(start), pattern: "", depth: 0 };
+  return {
+    folder: realPath(start),
+    pattern: `/${rest}`,
+    depth: rest.includes("**") ? Infinity : rest.split("/").length,
+  };
 }
 
 /** One for each value, after the keys that lead to it, with a tab between each two. */

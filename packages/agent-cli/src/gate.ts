@@ -80,8 +80,10 @@ async function hold(watch: Watch, made: readonly ToolCall[], thread: string): Pr
     const parsed = attempt((): unknown => JSON.parse(text));
     return calls.add({ id, name, input: isPlain(parsed) ? parsed : { input: text }, thread, isGated: !isHooked });
   });
-  if (isHooked) return;
+  if (isHooked && added.length > 0) return;
   const refusals = await Promise.all(added.map((call) => calls.announce(call)));
+  // Also after the last reply, which a check may follow.
+  await watch.hide();
   const refusal = refusals.find((reason) => reason !== undefined);
   if (refusal === undefined) return added.forEach((call) => (call.isReleased = true));
   // Nothing can make the program skip one call, so it gets none of them. It is started again, and told why.

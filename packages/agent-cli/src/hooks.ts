@@ -34,6 +34,7 @@ export async function answerHook(watch: Watch, json: string): Promise<object> {
     case "PreToolUse": {
       watch.hooksCalls = true;
       const permissionDecisionReason = await beforeCall(watch, event, thread);
+      await watch.hide();
       if (permissionDecisionReason === undefined) return {};
       return { hookSpecificOutput: { hookEventName, permissionDecision: "deny", permissionDecisionReason } };
     }
@@ -46,7 +47,9 @@ export async function answerHook(watch: Watch, json: string): Promise<object> {
       return {};
     case "Stop": {
       const hasSubagents = event.background_tasks.some(({ type }) => type === "subagent");
-      if (thread === MAIN && !watch.isBridged) watch.onStop(event.last_assistant_message ?? "", hasSubagents);
+      if (thread !== MAIN || watch.isBridged) return {};
+      await watch.hide();
+      watch.onStop(event.last_assistant_message ?? "", hasSubagents);
       return {};
     }
     default:

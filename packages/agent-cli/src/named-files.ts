@@ -4,7 +4,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve } from "node:pat
 import { attempt, decodeText, homeFolder, isWithin } from "@fairlead/internals";
 import { isSteerable, isWithinAny } from "@fairlead/internals/host-files";
 import type { UserCommand } from "./settings-files.ts";
-import type { UserFolder } from "./user-folder.ts";
+import { isFile, type UserFolder } from "./user-folder.ts";
 
 const HOME = /^(~|\$HOME|\$\{HOME\})(?=\/)/;
 const SCRIPT = /\.(sh|bash|py|rb|[mc]?js|ts)$/;
@@ -74,10 +74,6 @@ export function pathFrom(from: string, name: string): string {
 
 export function textOf(path: string): string {
   return attempt(() => decodeText(readFileSync(path))) ?? "";
-}
-
-export function isFile(path: string): boolean {
-  return attempt(() => statSync(path).isFile()) === true;
 }
 
 /** The files that those at `paths` name by `pattern`, and so on. One that commands could have changed names none. */

@@ -6,7 +6,7 @@ import { inProcessRunner, type Runner, type RunnerContext, type Session } from "
 import { type Api, BridgeError, startBridge, type Upstream } from "@fairlead/llm-sse-bridge";
 import type { Sandbox } from "@fairlead/sandbox";
 import { type AgentHost, CliAgent } from "./agent.ts";
-import { findDenied } from "./denials.ts";
+import { hideDenied } from "./denied-files.ts";
 import { AgentCliError } from "./errors.ts";
 import { findGateway, findModelVariables } from "./gateway.ts";
 import { serveHooks } from "./hook-server.ts";
@@ -57,13 +57,14 @@ export interface AgentCli extends AsyncDisposable {
   /** Give these two as well. They keep the credentials of MCP servers out of the sandbox. */
   readonly secrets: readonly string[];
   readonly env: Readonly<Record<string, string>>;
-  /** And this: the files of `sandbox.workspace` that the program's own sandbox would keep from its commands. */
-  readonly hidden: readonly string[];
   /** The program's tool calls that are running, oldest first. Through one, a question can become a wait of the session. */
   readonly callsAtWork: ReadonlySet<CallAtWork>;
   /** Names a setting of the user's or the project's that sends the program's requests to a gateway, if there is one. Your upstream takes its place. */
   findGateway(): Promise<string | undefined>;
-  /** For one session, which needs no tools and `submit: false`. */
+  /**
+   * For one session, which needs no tools and `submit: false`. Before each call, the sandbox is told to hide the files that
+   * the program's own sandbox would keep from its commands.
+   */
   runnerIn(sandbox: Sandbox<string>): Promise<Runner>;
   /**
    * Resolves once the UI has gone and the terminal is restored: with the program's exit status if its user left it, and
@@ -113,7 +114,6 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
   const servers = options.sandbox && (await new Servers(options.sandbox, (text) => options.warn?.(text)).read(folder));
   const access = options.sandbox ?? { workspace: "." };
   const original = originalOf(access);
-  const hidden = folder && options.sandbox ? await findDenied(folder, access.workspace, original) : [];
 
   let agent: CliAgent | undefined;
   /** At the program's first request or its end. Any earlier, a look at its version would slow its start down. */
@@ -164,6 +164,7 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
     const standIn = sandbox.isolated ? userCommands.standIn.bind(userCommands) : undefined;
     const direct = (sandbox.variables.no_proxy ?? sandbox.variables.NO_PROXY)?.split(",") ?? [];
     const models = folder && { env: await findModelVariables(folder, api, access.workspace) };
+    const hide = await hideDenied(sandbox, folder, options.sandbox?.readable);
     const plan: Plan = {
       profile,
       path,
@@ -214,7 +215,7 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
           void ended.then(() => call && callsAtWork.delete(call));
           return call?.files?.willWrite;
         };
-        const host = { plan, onWrite, onCall, onKilled, onExited: onStarted };
+        const host = { plan, hide, onWrite, onCall, onKilled, onExited: onStarted };
         const instance = await inProcessRunner(
           (setup) => (agent = new (isTerminal ? TerminalAgent : CliAgent)(setup, host)),
         ).start(context);
@@ -271,7 +272,6 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
     allowHosts,
     secrets,
     env,
-    hidden,
     callsAtWork,
     findGateway: async () => folder && findGateway(folder, api, [access.workspace, original, projectOf(original)]),
     runnerIn,

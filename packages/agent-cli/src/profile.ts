@@ -153,10 +153,16 @@ export type AgentProfile = {
           | undefined;
         /**
          * What its own sandbox keeps commands from reading. Each value of the settings, found as for `gateways`, is a line of its keys
-         * and itself, with tabs between. If a line matches `when`, the first group of each of `paths` is a pattern to hide.
+         * and itself, with tabs between. If a line matches `when`, the first key of `paths` that matches a line turns it into
+         * a pattern to hide, as in `String.replace`. It is absolute, or starts with `~`, or is as in a `.gitignore`.
          */
         denials?:
-          | { files: string[]; elsewhere?: string[] | undefined; when?: string | undefined; paths: string[] }
+          | {
+              files: string[];
+              elsewhere?: string[] | undefined;
+              when?: string | undefined;
+              paths: Record<string, string>;
+            }
           | undefined;
         /** Files that name further ones to show, each with a pattern whose first group is such a path. For `layers`, it ends there. */
         imports?: Record<string, string> | undefined;
@@ -271,7 +277,7 @@ const schema = z.strictObject({
           files: z.array(innerPath),
           elsewhere: texts.optional(),
           when: pattern.optional(),
-          paths: z.array(pattern),
+          paths: z.record(pattern, z.string()),
         })
         .optional(),
       imports: z.record(innerPath, pattern).optional(),

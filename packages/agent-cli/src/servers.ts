@@ -2,10 +2,10 @@
 // granted. A value of theirs enters it only if it is evidently no credential. Any other of a remote server's becomes a
 // secret of the sandbox's, which puts it in on the way out.
 import { existsSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { basename, isAbsolute, join, resolve } from "node:path";
 import { homeFolder, isWithin, messageOf } from "@fairlead/internals";
 import { isChangeable, isWithinAny } from "@fairlead/internals/host-files";
-import { realPath } from "@fairlead/internals/project";
+import { realPath, repositoryRoot } from "@fairlead/internals/project";
 import { grantsHost, type Sandbox, type SandboxOptions } from "@fairlead/sandbox";
 import { z } from "zod";
 import { fill } from "./profile.ts";
@@ -51,7 +51,7 @@ type Fields = NonNullable<UserFolder["layout"]["servers"]>;
 
 export type Access = Pick<
   SandboxOptions,
-  "writable" | "standIn" | "isolation" | "network" | "allowHosts" | "secrets" | "passEnv" | "labels"
+  "readable" | "writable" | "standIn" | "isolation" | "network" | "allowHosts" | "secrets" | "passEnv" | "labels"
 > & { workspace: string };
 
 export class Servers {
@@ -302,7 +302,5 @@ export function originalOf({ standIn, workspace }: Access): string {
 
 /** Claude Code keeps a project's settings under the top of its repository. */
 export function projectOf(workspace: string): string {
-  for (let folder = workspace; folder !== "/"; folder = dirname(folder))
-    if (existsSync(join(folder, ".git"))) return folder;
-  return workspace;
+  return repositoryRoot(workspace) ?? workspace;
 }

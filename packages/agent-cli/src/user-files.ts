@@ -5,11 +5,11 @@ import { attempt, isWithin } from "@fairlead/internals";
 import { isWithinAny } from "@fairlead/internals/host-files";
 import { realPath } from "@fairlead/internals/project";
 import type { Sandbox } from "@fairlead/sandbox";
-import { findShown, isFile, isSound, scriptsOf, soundIn, textOf } from "./named-files.ts";
+import { findShown, isSound, scriptsOf, soundIn, textOf } from "./named-files.ts";
 import { screenSettings } from "./screened-settings.ts";
 import { type Copier, fieldsOf, pickFrontMatter, type Settings } from "./settings-files.ts";
 import { contentsOf, copyScreened, type View } from "./shown-folders.ts";
-import type { UserFolder } from "./user-folder.ts";
+import { isFile, type UserFolder } from "./user-folder.ts";
 
 /** A larger one is a compiled program. */
 const MAX_SCRIPT_BYTES = 2 ** 20;

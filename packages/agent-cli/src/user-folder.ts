@@ -68,10 +68,14 @@ export class UserFolder {
       if (isJson(place)) places.push(["the settings given as JSON", attempt((): unknown => JSON.parse(place))]);
       // A broken file of the user's stops the start when it is copied.
       for (const path of new Set(projects.map((project) => resolve(project, place))))
-        if (attempt(() => statSync(path).isFile())) places.push([path, await this.read(path).catch(() => {})]);
+        if (isFile(path)) places.push([path, await this.read(path).catch(() => {})]);
     }
     return places;
   }
+}
+
+export function isFile(path: string): boolean {
+  return attempt(() => statSync(path).isFile()) === true;
 }
 
 /** Settings that are given in place of a path. */

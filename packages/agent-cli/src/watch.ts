@@ -31,6 +31,8 @@ export interface Watch {
   onGivenUp(): void;
   /** With no bridge: the program has answered. */
   onStop(answer: string, hasSubagents: boolean): void;
+  /** Masks what the user has made or replaced since, among the files that commands must not read. */
+  hide(): Promise<void>;
   /** Ends the program, and has it started again with what it has not been told. */
   restart(): Promise<void>;
 }

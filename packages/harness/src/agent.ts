@@ -50,7 +50,7 @@ export async function checkAgent(settings: Settings): Promise<string> {
 export interface Agent {
   cli: AgentCli;
   /** In place of the settings of the same names. */
-  sandbox: Pick<HarnessSettings, "allowHosts" | "hidden" | "secrets" | "surroundings"> & Pick<SandboxOptions, "env">;
+  sandbox: Pick<HarnessSettings, "allowHosts" | "secrets" | "surroundings"> & Pick<SandboxOptions, "env">;
   model: SessionModel;
   /** A program may ask other models of its provider, for a title or a sub-agent. */
   models(this: void, id: string): Promise<SessionModel>;
@@ -98,7 +98,6 @@ export async function openAgent(
       surroundings: false,
       allowHosts: network || isolation === "off" ? allowHosts : [...allowHosts, ...cli.allowHosts],
       secrets: [...(settings.secrets ?? []), ...cli.secrets],
-      hidden: [...(settings.hidden ?? []), ...cli.hidden],
       env: cli.env,
     },
     // No call goes to "default", so it needs no price.

@@ -8,4 +8,4 @@ vitest=("$(command -v node)" ../../../node_modules/vitest/vitest.mjs run --confi
 ./confine.sh "${vitest[@]}" "$@"
 (($# > 0)) && exit
 # The agents treat root differently, so the main paths are tried as the other kind of user too.
-CONFINE_OTHER_USER=1 ./confine.sh "${vitest[@]}" apps/cli/test/agent -t "(claude|codex) >? ?(runs a task|goes on after a kill|a kill leaves)"
+CONFINE_OTHER_USER=1 ./confine.sh "${vitest[@]}" apps/cli/test/agent -t "(claude|codex) >? ?(runs a task|goes on after a kill|a kill leaves)|would hide stays hidden"

@@ -1,6 +1,7 @@
-import { join, resolve } from "node:path";
-import { messageOf, notify } from "@fairlead/internals";
+import { join, relative, resolve } from "node:path";
+import { isWithin, messageOf, notify } from "@fairlead/internals";
 import { cleanEnvironment } from "@fairlead/internals/children";
+import type { Child } from "./child.ts";
 import { SandboxError } from "./errors.ts";
 import type { SandboxEvent } from "./events.ts";
 import { Explainer } from "./explain.ts";
@@ -9,7 +10,8 @@ import { type GitOversight, overseeGit } from "./git/guard/oversight.ts";
 import { type GitProject, studyProject } from "./git/project.ts";
 import { writeGitSettings } from "./git/settings.ts";
 import { type Groundwork, planGroundwork } from "./groundwork.ts";
-import { createJail, type Grants, isolatedHome, type JailOptions, toolchainBinds } from "./jail.ts";
+import { type ChildGrants, createJail, type Grants, isolatedHome, type JailOptions, toolchainBinds } from "./jail.ts";
+import { maskRunning } from "./late-masks.ts";
 import type { Cgroup } from "./limits/cgroup.ts";
 import { applyLimits } from "./limits/limits.ts";
 import { type Bind, bindsFor, locate, pathInside, type StandIn } from "./mounts.ts";
@@ -24,7 +26,7 @@ import type { Labels, Notice } from "./notices.ts";
 import type { SandboxOptions } from "./options.ts";
 import { outsideLinkNotices } from "./outside-links.ts";
 import { canonical } from "./paths.ts";
-import { type SystemView, systemView } from "./system.ts";
+import { COPIES, type SystemView, systemView } from "./system.ts";
 import { proxyIn, writeToolchainFiles } from "./toolchains/apply.ts";
 import { type Caches, openCaches } from "./toolchains/caches.ts";
 import { HardLinks } from "./toolchains/hard-links.ts";
@@ -65,7 +67,11 @@ export interface Confinement {
   notices: Notice[];
   briefing: string[];
   /** Gives the command line that runs `argv` with the sandbox's network, mounts and limits. */
-  wrap(argv: Command, cwd: string | undefined, grants: Grants, gate: number | undefined): Command;
+  wrap(argv: Command, cwd: string | undefined, grants: ChildGrants, gate: number | undefined): Command;
+  /** Call it once for each path that is hidden after the start. */
+  prepareMasks(paths: readonly string[]): Promise<void>;
+  /** Masks each of these that a running child can see. */
+  mask(child: Child, paths: readonly string[]): Promise<void>;
   watch(this: void): (output: string) => string[];
   /** Call it just before a child starts. Its program must not run before `ready` has resolved. */
   oversee(onWrite: Tracing["onWrite"]): Partial<ReturnType<GitOversight["oversee"]>> & { ready?: Promise<unknown> };
@@ -99,7 +105,8 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
   const { toolchains = [], caching } =
     inside && workspace ? openToolchains(options, site, userWith(site.writable)) : {};
   const proxy = reach === "narrow" ? placeProxy(rules, options.publish ?? []) : undefined;
-  const system = bubblewrap ? systemView(reach === "open", workspace && join(site.root, "etc")) : undefined;
+  const copies = join(site.root, "etc");
+  const system = bubblewrap ? systemView(reach === "open", workspace && copies) : undefined;
   const groundwork = system && !site.isSetuid && !sharingFault ? layOut(options, site, system, toolchains) : undefined;
   const caches = await caching;
   const mounts = { premounts: groundwork && caches?.premounts, founding: groundwork?.founding };
@@ -138,9 +145,14 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
     const grants = { readable: options.readable, writable: options.writable };
     const plan = { ...site, drafts: site.root, isTraced, label: labels.allowGitHooks, onRefusal };
     const oversight = isGuarded && git ? overseeGit({ ...plan, workspace, project: git }) : undefined;
+    const maskedAs = new Map<string, string>();
+    const prepareMasks: Confinement["prepareMasks"] = async (paths) => {
+      for (const [path, cover] of (system && (await git?.standInsFor(paths, copies))) ?? []) maskedAs.set(path, cover);
+    };
+    await prepareMasks(site.hidden);
     const view = {
       readOnly: [...site.readOnly, ...(oversight?.readOnly ?? [])],
-      maskedAs: git?.maskedAs,
+      maskedAs,
       caches: await caches?.view(network?.outcomes ?? []),
       toolchains,
       groundwork,
@@ -177,6 +189,17 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
         const prefix = [...limits.join, ...(network?.enter ?? []), ...limits.restrict];
         const [program = argv[0], ...args] = [...prefix, ...(jail?.wrap(argv, cwd, own, gate) ?? argv)];
         return [program, ...args];
+      },
+      prepareMasks,
+      async mask(child, paths) {
+        if (!jail) return;
+        const masks = paths.flatMap((source) => {
+          const shown = jail.binds.filter((bind) => isWithin(source, bind.source));
+          const targets = new Set([source, ...shown.map((bind) => join(bind.target, relative(bind.source, source)))]);
+          const cover = maskedAs.get(source)?.replace(copies, COPIES);
+          return [...targets].map((target) => ({ source, target, cover }));
+        });
+        await maskRunning(child, masks, writable);
       },
       watch() {
         const checks = [explainer.watch(repository), limits.watch()];

@@ -11,6 +11,11 @@ export function findIsolatedProgram(bubblewrap: number): number | undefined {
     .find((pid) => /^NSpid:.*\s2$/m.test(readProc(`${pid}/status`) ?? ""));
 }
 
+/** The host's pid for that process 1. */
+export function findIsolatedInit(bubblewrap: number): number | undefined {
+  return childrenOf(bubblewrap)[0];
+}
+
 function childrenOf(parent: number): number[] {
   const listed = readProc(`${parent}/task/${parent}/children`);
   if (listed !== undefined) return listed.split(" ").filter(Boolean).map(Number);

@@ -47,6 +47,11 @@ export interface Sandbox<Workspace extends string | undefined = string | undefin
   readonly original?: string | undefined;
   /** The real paths that are masked. */
   readonly hidden: readonly string[];
+  /**
+   * Masks these as well, wherever they exist, for the children that are running and for all later ones. It also masks
+   * again each hidden file that the host has replaced. A child that cannot be given a mask is killed.
+   */
+  hide(paths?: readonly string[]): Promise<void>;
   /** What children see, and where. Without isolation, only what was granted. */
   readonly binds: readonly Bind[];
   /** The environment that children get, with the stand-in for each secret. */
@@ -171,7 +176,9 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
     throw error;
   }
 
-  const children = new Set<Child>();
+  const children = new Map<Child, ChildGrants>();
+  const hiddenLater = new Set<string>();
+  const allHidden = isHomeCovered ? [...hidden, home] : [...hidden];
   let closing: Promise<void> | undefined;
 
   function spawn(command: string, args: readonly string[] = [], given: SandboxSpawnOptions = {}): Child {
@@ -184,7 +191,12 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
     const { screen, afterExit, ready } = confinement.oversee(onWrite);
     const gate = ready && { ready, descriptor: Math.max(3, given.stdio?.length ?? 0) };
     const child = launchChild({
-      argv: confinement.wrap(argv, cwd, given, gate?.descriptor),
+      argv: confinement.wrap(
+        argv,
+        cwd,
+        { ...given, masked: [...hiddenLater, ...(given.masked ?? [])] },
+        gate?.descriptor,
+      ),
       gate,
       cwd: cwd ?? scratch.tmp,
       env,
@@ -194,10 +206,22 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
       tracing: (onWrite ?? screen) && { onWrite, screen, toHost: isolated ? hostPaths(bindsOf(given)) : undefined },
       afterExit,
     });
-    children.add(child);
+    children.set(child, given);
     confinement.questions?.commandStarts(child.exited);
     void child.exited.then(() => children.delete(child));
     return child;
+  }
+
+  async function hide(paths: readonly string[] = []): Promise<void> {
+    const real = paths.map((path) => canonical(resolve(workspace ?? "", path)));
+    const isNew = (path: string): boolean => !hiddenLater.has(path) && !hidden.includes(path);
+    await confinement.prepareMasks(real.filter(isNew));
+    for (const path of real) if (isNew(path) && hiddenLater.add(path)) allHidden.push(path);
+    await Promise.all(
+      [...children].map(([child, { masked = [], copies = new Map<string, string>() }]) =>
+        confinement.mask(child, [...hidden, ...hiddenLater, ...masked, ...copies.keys()]),
+      ),
+    );
   }
 
   function bindsOf({ writable = [] }: Grants): Bind[] {
@@ -211,7 +235,7 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
   }
 
   async function shutDown(stopOptions?: StopOptions): Promise<void> {
-    await Promise.all([...children].map((child) => child.stop(stopOptions)));
+    await Promise.all([...children.keys()].map((child) => child.stop(stopOptions)));
     // The watchdog removes the folders that the namespaces have mounts on, so those end first.
     await confinement.close();
     await watchdog.close();
@@ -230,7 +254,8 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
     workspace,
     workspaceInside: workspace && pathInside(workspace, standIn),
     original: original === workspace ? undefined : original,
-    hidden: isHomeCovered ? [...hidden, home] : hidden,
+    hidden: allHidden,
+    hide,
     binds,
     variables: confinement.env,
     tempDir: scratch.tmp,

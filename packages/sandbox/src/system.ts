@@ -16,6 +16,9 @@ const RESOLVER_SETTINGS = words("resolv.conf gai.conf");
 const COPIED = /^\/etc\/(passwd|group|nsswitch\.conf|services|protocols|mime\.types|matplotlibrc)$/;
 const VERSIONED_SETTINGS = /^(java|python3)/;
 
+/** Where children see the folder `copies`. */
+export const COPIES = "/etc/.copies";
+
 /** Arguments of bubblewrap. */
 export type SystemMount = [flag: string, source: string, target: string];
 
@@ -41,7 +44,7 @@ export function systemView(hasDns = false, copies?: string): SystemView {
     const target = lstatSync(path).isSymbolicLink() ? readlinkSync(path) : "";
     return /^(\/|\.\.\/)?usr\//.test(target) ? ["--symlink", target, path] : ["--ro-bind-try", path, path];
   });
-  return { paths, mounts: copies ? [...mounts, ["--ro-bind", copies, "/etc/.copies"]] : mounts };
+  return { paths, mounts: copies ? [...mounts, ["--ro-bind", copies, COPIES]] : mounts };
 }
 
 /** No `--new-session`: the child has its own already, and process 1 must stay in the group that the host kills. */

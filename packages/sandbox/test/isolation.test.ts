@@ -6,6 +6,7 @@ import {
   mkdtempSync,
   readdirSync,
   readFileSync,
+  renameSync,
   rmSync,
   symlinkSync,
   writeFileSync,
@@ -125,6 +126,46 @@ describe.skipIf(!canIsolate)("isolation", () => {
     await sh(sandbox, "mv deep moved; rm -rf deep .env");
     expect(await sh(sandbox, `grep -rs dummy-secret . ${workspace}/`)).toBe("");
     expect(readFileSync(join(real, "deep/state/log"), "utf8")).toBe("dummy-secret");
+  });
+
+  test("hide masks, in a running child and in later ones, what the host has made or replaced", async () => {
+    const workspace = tempDir();
+    const save = (name: string, content = "dummy-secret") =>
+      renameSync(put(join(workspace, "draft"), content), join(workspace, name));
+    for (const name of [".env", "tracked", "tracked later"]) save(name, "staged");
+    execFileSync("sh", ["-c", "git init -q && git add tracked*"], { cwd: workspace });
+    const copies = new Map([[put(join(tempDir(), "settings"), "dummy-secret"), put(join(tempDir(), "copy"), "")]]);
+    const [settings = ""] = copies.keys();
+    const sandbox = await open({ workspace, hidden: [".env", "tracked"] });
+    const look = `umount .env keys; echo x > .env || echo refused; cat ${settings} .env keys/* tracked* open; git add -u && echo`;
+    const waiting = sandbox.spawn("sh", ["-c", `echo ready >&2; read x; ${look}`], {
+      copies,
+      readable: [dirname(settings)],
+    });
+    await once(waiting.stderr, "data");
+    for (const name of [".env", "tracked", "tracked later"]) save(name);
+    renameSync(put(`${settings}.new`, "dummy-secret"), settings);
+    put(join(workspace, "keys/one"), "dummy-secret");
+    save("open", " open");
+    await sandbox.hide(["keys", "tracked later", "absent"]);
+    waiting.stdin.end();
+    expect(await text(waiting.stdout)).toBe("refused\nstagedstaged open\n");
+    expect(await sh(sandbox, `exec 2>&-; ${look}`)).toBe("refused\nstagedstaged open");
+    expect(readFileSync(join(workspace, ".env"), "utf8")).toBe("dummy-secret");
+    expect(existsSync(join(workspace, "absent"))).toBe(false);
+  });
+
+  test("hide waits for a child that is starting, and kills one that it cannot give a mask", async () => {
+    const sandbox = await open();
+    const [one, two] = ["one", "two"].map((name) => put(join(sandbox.workspace, name), "dummy-secret"));
+    const starting = sandbox.spawn("sh", ["-c", "read x; cat one"]);
+    await sandbox.hide([one!]);
+    starting.stdin.end();
+    expect(await text(starting.stdout)).toBe("");
+    const running = sandbox.spawn("sleep", ["60"]);
+    setEnv("PATH", tempDir());
+    await sandbox.hide([two!]);
+    expect(await running.exited).toMatchObject({ signal: "SIGKILL" });
   });
 
   test("toolchains in the home run, and the files beside them stay out", async () => {

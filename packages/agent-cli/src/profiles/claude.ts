@@ -148,10 +148,11 @@ export const CLAUDE: AgentProfile = {
     denials: {
       ...PLACES,
       when: "^sandbox\tenabled\ttrue$",
-      paths: [
-        "^sandbox\t(?:filesystem\tdenyRead|credentials\tfiles\tpath)\t(.+)",
-        "^permissions\tdeny\tRead\\((.+)\\)$",
-      ],
+      paths: {
+        "^sandbox\t(?:filesystem\tdenyRead|credentials\tfiles\tpath)\t(.+)": "$1",
+        "^permissions\tdeny\tRead\\((/[^/].*)\\)$": ".$1",
+        "^permissions\tdeny\tRead\\((.+)\\)$": "$1",
+      },
     },
     settings: {
       "settings.json": {

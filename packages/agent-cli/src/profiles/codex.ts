@@ -133,10 +133,12 @@ export const CODEX: AgentProfile = {
     denials: {
       files: LAYERS,
       elsewhere: [".codex/config.toml", "/etc/codex/config.toml", "/etc/codex/requirements.toml"],
-      paths: [
-        "^permissions\t.+\tfilesystem\t(?:.+\t)?(.+)\t(?:deny|none)$",
-        "^permissions\tfilesystem\tdeny_read\t(.+)",
-      ],
+      paths: {
+        "^permissions\t.+\tfilesystem\t:.+\t(.+)\t(?:deny|none)$": "./$1",
+        "^permissions\t.+\tfilesystem\t(.+)\t(.+)\t(?:deny|none)$": "$1/$2",
+        "^permissions\t.+\tfilesystem\t(.+)\t(?:deny|none)$": "$1",
+        "^permissions\tfilesystem\tdeny_read\t(.+)": "$1",
+      },
     },
     settings: {
       ...inEach(LAYERS, { ...CONFIG, hooks: { ...HOOKS, state: { "*": {} } } }),

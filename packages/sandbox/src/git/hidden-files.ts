@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { lstatSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { attempt, isWithin } from "@fairlead/internals";
@@ -17,7 +18,7 @@ export async function trackedStandIns(
     if (!stats?.isFile()) continue;
     const content = await git(["cat-file", "blob", `:0:${relative(top, path)}`], top, { encoding: "latin1" });
     if (content === undefined) continue;
-    const standIn = join(folder, `tracked-${standIns.size}`);
+    const standIn = join(folder, hash("sha256", path));
     writeFileSync(standIn, content, { encoding: "latin1", mode: stats.mode & 0o700 });
     standIns.set(path, standIn);
   }

@@ -23,7 +23,7 @@ export interface GitProject {
   access: RepositoryAccess;
   settings: UserGitSettings;
   /** See `trackedStandIns`. */
-  maskedAs: ReadonlyMap<string, string>;
+  standInsFor(hidden: readonly string[], folder: string): Promise<Map<string, string>>;
   /** The folders that commands can write, the repository's included. */
   writable: readonly string[];
   named: NamedFiles;
@@ -39,7 +39,6 @@ export interface GitProject {
 export async function studyProject(
   request: Request & {
     hidden: readonly string[];
-    root: string;
     standIn: StandIn | undefined;
     signal: AbortSignal | undefined;
   },
@@ -91,11 +90,10 @@ export async function studyProject(
     gitFolder !== undefined &&
     isWithinAny(gitFolder, [...writable, ...access.readable]) &&
     !isWithinAny(gitFolder, hidden);
-  const maskedAs = await trackedStandIns(git, { top, hidden: seesGit ? hidden : [], folder: request.root });
   const files = trackGitFiles(writable, named.paths);
   return {
     access,
-    maskedAs,
+    standInsFor: (paths, folder) => trackedStandIns(git, { top, hidden: seesGit ? paths : [], folder }),
     settings,
     writable,
     named,

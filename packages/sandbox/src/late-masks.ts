@@ -1,0 +1,70 @@
+// A child's masks are mounted at its start, and Linux drops one when the host replaces its file. So a child that lives long
+// needs more of them mounted while it runs.
+import { spawn, type StdioOptions } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, fstatSync, openSync, statSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { attempt, words } from "@fairlead/internals";
+import { hostProgram } from "@fairlead/internals/host-files";
+import type { Child } from "./child.ts";
+import { findIsolatedInit, findIsolatedProgram } from "./isolated-program.ts";
+import { openOwnerOf } from "./libc.ts";
+import { isFolder } from "./paths.ts";
+
+const START_POLL_MS = 5;
+const MOUNT_TIMEOUT_MS = 15_000;
+const SEALED = words("-n -o ro,nodev,nosuid,noexec");
+
+export interface LateMask {
+  /** The host's path, and one at which the child may see it. */
+  source: string;
+  target: string;
+  /** The child's path of a file to show in its place. */
+  cover?: string | undefined;
+}
+
+/** Once it resolves, the child sees none of these. It is killed if one cannot be masked. */
+export async function maskRunning(
+  child: Child,
+  masks: readonly LateMask[],
+  writable: readonly string[],
+): Promise<void> {
+  const hasExited = child.exited.then(() => true);
+  // Its mounts are in place by the time that its program runs.
+  while (findIsolatedProgram(child.pid) === undefined)
+    if (await Promise.race([hasExited, sleep(START_POLL_MS, false)])) return;
+  const init = findIsolatedInit(child.pid);
+  for (const mask of masks) {
+    if (init === undefined || !isShown(init, mask)) continue;
+    const { source, target, cover = "/dev/null" } = mask;
+    const what = isFolder(source) ? words("-t tmpfs tmpfs") : ["--bind", cover];
+    await mountIn(init, [...SEALED, ...what, target], writable).catch(() => {});
+    if (!isShown(init, mask)) continue;
+    child.kill("SIGKILL");
+    await hasExited;
+    return;
+  }
+}
+
+function isShown(pid: number, { source, target }: LateMask): boolean {
+  const [real, seen] = [source, `/proc/${pid}/root${target}`].map((path) =>
+    attempt(() => statSync(path, { bigint: true, throwIfNoEntry: false })),
+  );
+  return real !== undefined && real.dev === seen?.dev && real.ino === seen.ino;
+}
+
+/** Bubblewrap's outer user namespace owns the mounts, and we are root there. The child has no power in it. */
+async function mountIn(pid: number, args: readonly string[], writable: readonly string[]): Promise<void> {
+  const [nsenter, mount] = [hostProgram("nsenter", writable), hostProgram("mount", writable)];
+  if (!nsenter || !mount) return;
+  const mounts = openSync(`/proc/${pid}/ns/mnt`, "r");
+  const owner = attempt(() => openOwnerOf(mounts)) ?? -1;
+  try {
+    const isOurs = fstatSync(owner).ino === statSync("/proc/self/ns/user").ino;
+    const enter = ["--preserve-credentials", "--mount=/proc/self/fd/3", ...(isOurs ? [] : ["--user=/proc/self/fd/4"])];
+    const stdio: StdioOptions = ["ignore", "ignore", "ignore", mounts, owner];
+    await once(spawn(nsenter, [...enter, "--", mount, ...args], { env: {}, stdio, timeout: MOUNT_TIMEOUT_MS }), "exit");
+  } finally {
+    for (const descriptor of [mounts, owner]) if (descriptor >= 0) closeSync(descriptor);
+  }
+}
