@@ -109,7 +109,8 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
   const system = bubblewrap ? systemView(reach === "open", workspace && copies) : undefined;
   const groundwork = system && !site.isSetuid && !sharingFault ? layOut(options, site, system, toolchains) : undefined;
   const caches = await caching;
-  const mounts = { premounts: groundwork && caches?.premounts, founding: groundwork?.founding };
+  const premounts = groundwork && [...(caches?.premounts ?? []), groundwork.terminals];
+  const mounts = { premounts, founding: groundwork?.founding };
   const opening = openNetwork(options, site, { ...mounts, proxy, questions, interceptor, onRefusal });
   // It is awaited last, so that all else is done while its founder works.
   opening.catch(() => {});
@@ -156,6 +157,7 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
       caches: await caches?.view(network?.outcomes ?? []),
       toolchains,
       groundwork,
+      hasTerminals: network?.outcomes.at(-1) === "mounted",
       localRegistries: user?.localRegistries ?? [],
     };
     const masked = [...site.hidden, ...view.readOnly];
@@ -192,14 +194,14 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
       },
       prepareMasks,
       async mask(child, paths) {
-        if (!jail) return;
+        if (!jail || !bubblewrap) return;
         const masks = paths.flatMap((source) => {
           const shown = jail.binds.filter((bind) => isWithin(source, bind.source));
           const targets = new Set([source, ...shown.map((bind) => join(bind.target, relative(bind.source, source)))]);
           const cover = maskedAs.get(source)?.replace(copies, COPIES);
           return [...targets].map((target) => ({ source, target, cover }));
         });
-        await maskRunning(child, masks, writable);
+        await maskRunning(child, masks, { bubblewrap, writable });
       },
       watch() {
         const checks = [explainer.watch(repository), limits.watch()];
@@ -285,7 +287,7 @@ function readablePaths({ readable = [] }: Grants): string[] {
 function layOut(options: Grants, site: Site, system: SystemView, toolchains: Bind[]): Groundwork | undefined {
   if (!site.workspace) return undefined;
   const granted = [pathInside(site.workspace, site.standIn), ...site.writable, ...readablePaths(options)];
-  const ground = { ...site, scratchHome: site.scratch.home, home: isolatedHome(site.home), granted };
+  const ground = { ...site, home: isolatedHome(site.home), granted };
   return planGroundwork(system, toolchains, ground);
 }
 

@@ -20,6 +20,7 @@ import {
 } from "./mounts.ts";
 import type { Reach } from "./network/allowlist.ts";
 import { isFolder } from "./paths.ts";
+import type { SpawnOptions } from "./spawn-child.ts";
 import { namespaceArguments, type SystemView, systemView } from "./system.ts";
 import type { CacheView } from "./toolchains/caches.ts";
 import { narrowPaths, programPaths, toolchainPaths } from "./toolchains/programs.ts";
@@ -46,6 +47,8 @@ export interface JailOptions extends Grants {
   system: SystemView;
   /** Set if it has been laid. */
   groundwork: Groundwork | undefined;
+  /** Whether its pseudo-terminals could be mounted. */
+  hasTerminals: boolean;
   standIn: StandIn | undefined;
   /** The user's home, or undefined if there is none to hide. */
   home: string | undefined;
@@ -74,7 +77,7 @@ export interface Jail {
   wrap(
     argv: readonly [string, ...string[]],
     cwd: string | undefined,
-    grants: ChildGrants,
+    grants: ChildGrants & Pick<SpawnOptions, "stdio">,
     gate: number | undefined,
   ): string[];
 }
@@ -154,10 +157,13 @@ export function createJail(options: JailOptions): Jail {
     const scratch = scratchBinds(options, placed);
     const view = { system: system.paths, scratch, grants: named, hidden };
     const pinned = withStandIn([...pins, ...readOnlyPins(options.readOnly, view)], standIn);
+    const { start, premounted, hasDevices } = groundwork?.base() ?? { start: system.mounts.flat(), premounted: [] };
+    // With its own /dev, bubblewrap also gives the host's terminal a name there.
+    const isPiped = (grants.stdio?.[1] ?? "pipe") === "pipe";
     return [
       options.bubblewrap,
-      ...(groundwork?.start ?? system.mounts.flat()),
-      ...namespaceArguments(options.sharesNetwork),
+      ...start,
+      ...namespaceArguments(options.sharesNetwork, hasDevices && options.hasTerminals && isPiped),
       ...mountArguments({
         system: system.paths,
         scratch,
@@ -167,7 +173,7 @@ export function createJail(options: JailOptions): Jail {
         maskedAs: options.maskedAs,
         standIns,
         pinned,
-        premounted: groundwork?.premounted ?? [],
+        premounted,
       }),
       ...(gate === undefined ? [] : ["--block-fd", String(gate)]),
       "--chdir",

@@ -23,12 +23,14 @@ export interface LateMask {
   cover?: string | undefined;
 }
 
+interface Host {
+  bubblewrap: string;
+  /** No program in these is run. */
+  writable: readonly string[];
+}
+
 /** Once it resolves, the child sees none of these. It is killed if one cannot be masked. */
-export async function maskRunning(
-  child: Child,
-  masks: readonly LateMask[],
-  writable: readonly string[],
-): Promise<void> {
+export async function maskRunning(child: Child, masks: readonly LateMask[], host: Host): Promise<void> {
   const hasExited = child.exited.then(() => true);
   // Its mounts are in place by the time that its program runs.
   while (findIsolatedProgram(child.pid) === undefined)
@@ -38,7 +40,7 @@ export async function maskRunning(
     if (init === undefined || !isShown(init, mask)) continue;
     const { source, target, cover = "/dev/null" } = mask;
     const what = isFolder(source) ? words("-t tmpfs tmpfs") : ["--bind", cover];
-    await mountIn(init, [...SEALED, ...what, target], writable).catch(() => {});
+    await mountIn(init, [...SEALED, ...what, target], host).catch(() => {});
     if (!isShown(init, mask)) continue;
     child.kill("SIGKILL");
     await hasExited;
@@ -53,17 +55,18 @@ function isShown(pid: number, { source, target }: LateMask): boolean {
   return real !== undefined && real.dev === seen?.dev && real.ino === seen.ino;
 }
 
-/** Bubblewrap's outer user namespace owns the mounts, and we are root there. The child has no power in it. */
-async function mountIn(pid: number, args: readonly string[], writable: readonly string[]): Promise<void> {
+/** The child has no power in the user namespace that owns its mounts. We have, and bubblewrap hands that on to a program. */
+async function mountIn(pid: number, args: readonly string[], { bubblewrap, writable }: Host): Promise<void> {
   const [nsenter, mount] = [hostProgram("nsenter", writable), hostProgram("mount", writable)];
   if (!nsenter || !mount) return;
   const mounts = openSync(`/proc/${pid}/ns/mnt`, "r");
   const owner = attempt(() => openOwnerOf(mounts)) ?? -1;
   try {
     const isOurs = fstatSync(owner).ino === statSync("/proc/self/ns/user").ino;
-    const enter = ["--preserve-credentials", "--mount=/proc/self/fd/3", ...(isOurs ? [] : ["--user=/proc/self/fd/4"])];
+    const empower = words(`${isOurs ? "" : "--userns 4 "}--cap-add ALL --dev-bind / /`);
+    const line = [...empower, nsenter, "--mount=/proc/self/fd/3", "--", mount, ...args];
     const stdio: StdioOptions = ["ignore", "ignore", "ignore", mounts, owner];
-    await once(spawn(nsenter, [...enter, "--", mount, ...args], { env: {}, stdio, timeout: MOUNT_TIMEOUT_MS }), "exit");
+    await once(spawn(bubblewrap, line, { env: {}, stdio, timeout: MOUNT_TIMEOUT_MS }), "exit");
   } finally {
     for (const descriptor of [mounts, owner]) if (descriptor >= 0) closeSync(descriptor);
   }

@@ -39,8 +39,8 @@ export interface MountPlan {
   standIns: readonly string[];
   /** Paths in a writable grant that cannot be removed or renamed. */
   pinned: readonly Bind[];
-  /** The targets of grants that are mounted already. */
-  premounted: readonly string[];
+  /** What is mounted already. */
+  premounted: readonly Pick<Bind, "source" | "target">[];
 }
 
 type View = Pick<MountPlan, "system" | "scratch" | "grants" | "hidden">;
@@ -153,10 +153,14 @@ export function mountArguments(plan: MountPlan): string[] {
     const place = locate(target, [...system, ...scratch, ...grants], plan.hidden);
     if (!place || place.isHidden || place.bind.scratch) masks.push({ target, args: ["--tmpfs", target] });
   }
-  const needed = grants.filter(
-    ({ target, writable, isCopy }) => writable || isCopy || !plan.premounted.includes(target),
-  );
-  const mounts = [...[...scratch, ...needed].map(bindMount), ...pins, ...masks].sort(byDepth);
+  const isLaid = (bind: Bind): boolean =>
+    !bind.isCopy &&
+    bind.writable === Boolean(bind.scratch) &&
+    plan.premounted.some(({ source, target }) => source === bind.source && target === bind.target);
+  const added = [...scratch, ...grants].filter((bind) => !isLaid(bind));
+  // A mount covers what was laid under it.
+  const covered = scratch.filter((bind) => isLaid(bind) && added.some(({ target }) => isWithin(bind.target, target)));
+  const mounts = [...[...covered, ...added].map(bindMount), ...pins, ...masks].sort(byDepth);
   for (const bind of scratch) for (const { target } of mounts) clearLinks(bind, target);
   const sealed = masks.filter(({ args }) => args[0] === "--tmpfs").map(({ target }) => target);
   return [...mounts.flatMap(({ args }) => args), ...[...sealed, "/"].flatMap((target) => ["--remount-ro", target])];

@@ -48,9 +48,10 @@ export function systemView(hasDns = false, copies?: string): SystemView {
 }
 
 /** No `--new-session`: the child has its own already, and process 1 must stay in the group that the host kills. */
-export function namespaceArguments(sharesNetwork: boolean): string[] {
+export function namespaceArguments(sharesNetwork: boolean, hasDevices = false): string[] {
   return [
-    ...words("--unshare-all --die-with-parent --cap-drop ALL --proc /proc --dev /dev"),
+    ...words("--unshare-all --die-with-parent --cap-drop ALL --proc /proc"),
+    ...(hasDevices ? ["--tmpfs", "/dev/shm"] : ["--dev", "/dev"]),
     ...(sharesNetwork ? ["--share-net"] : []),
     // Root may change kernel settings by ownership alone.
     ...(process.geteuid?.() === 0 ? ["--ro-bind", "/proc/sys", "/proc/sys"] : []),

@@ -168,6 +168,33 @@ describe.skipIf(!canIsolate)("isolation", () => {
     expect(await running.exited).toMatchObject({ signal: "SIGKILL" });
   });
 
+  test("a toolchain's file that the host has replaced shows as it is now", async () => {
+    const rustup = setEnv("RUSTUP_HOME", mkdtempSync(join(import.meta.dirname, "../node_modules/.rustup-")));
+    onTestFinished(() => rmSync(rustup, { recursive: true }));
+    const settings = put(join(rustup, "settings.toml"), "old");
+    const sandbox = await open();
+    const look = `cat ${settings} /tmp/kept; echo kept > /tmp/kept; echo x > ${settings} || echo fixed`;
+    expect(await sh(sandbox, `exec 2>/dev/null; ${look}`)).toBe("oldfixed");
+    renameSync(put(`${settings}.new`, "new"), settings);
+    expect(await sh(sandbox, `exec 2>/dev/null; ${look}`)).toBe("newkept\nfixed");
+  });
+
+  test.skipIf(!hasProgram("script"))("commands have the usual devices, and terminals of their own", async () => {
+    const sandbox = await open();
+    const script =
+      "echo x >/dev/shm/a; head -c1 /dev/urandom | wc -c; cat <(cat /dev/shm/a); ls /dev/pts; script -qc tty";
+    expect(await sh(sandbox, `cd /tmp; bash -c '${script}'`)).toBe("1\nx\nptmx\n/dev/pts/0");
+    expect(await sh(sandbox, "ls /dev/shm; find /dev -type b")).toBe("");
+  });
+
+  test("a readable /var/tmp takes the scratch folder's place", async () => {
+    const note = put(join(mkdtempSync("/var/tmp/fairlead-test-"), "note"), "seen");
+    onTestFinished(() => rmSync(dirname(note), { recursive: true }));
+    expect(await sh(await open({ readable: ["/var/tmp"] }), `cat ${note}`)).toBe("seen");
+    expect(await sh(await open({ readable: ["/var"] }), `cat ${note}`)).toBe("seen");
+    expect(await sh(await open(), "ls /var/tmp")).toBe("");
+  });
+
   test("toolchains in the home run, and the files beside them stay out", async () => {
     const { home, workspace } = scratchHome();
     const program = (path: string, body: string) => put(join(home, path), `#!/bin/sh\n${body}`, 0o755);

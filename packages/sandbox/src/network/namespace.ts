@@ -41,6 +41,8 @@ export interface Premount {
   source: string;
   /** Plain names in `mountsFolder`. Without it, `source` itself is shown. */
   overlay?: { layers: string; top: string; work: string; point: string };
+  /** It is a new set of pseudo-terminals, and `point` is a plain path in `mountsFolder`. */
+  isTerminals?: true;
 }
 
 /** Some file systems, such as a container's root, cannot hold what an overlay writes. Memory then does. */
@@ -89,7 +91,7 @@ export async function openNamespaces(bubblewrap: string, options: NamespaceOptio
   if (!nsenter) throw new Error("nsenter is not on PATH");
   const listens = addresses.length > 0;
   const kinds = [...(sharesNetwork ? [] : ["net"]), ...(premounts.length + founding.length > 0 ? ["mnt"] : [])];
-  const powers = premounts.some(({ overlay }) => overlay) ? "ALL" : listens && "CAP_NET_BIND_SERVICE";
+  const powers = premounts.some(needsTable) ? "ALL" : listens && "CAP_NET_BIND_SERVICE";
   const perl = listens && SENDMSG[process.arch] && !process.versions.bun && hostProgram("perl", writable);
   const listener = perl ? [perl, "-e", PERL_LISTENS] : [process.execPath, "-e", NODE_LISTENS];
   // The founder prints its pid and its outcomes once the namespaces are ready, and lives until its stdin ends.
@@ -103,7 +105,7 @@ export async function openNamespaces(bubblewrap: string, options: NamespaceOptio
     ...words("--unshare-user-try --die-with-parent --dev-bind / /"),
     ...(sharesNetwork ? [] : ["--unshare-net"]),
     ...(powers ? ["--cap-add", powers] : []),
-    ...premounts.flatMap(({ source, point, overlay }) => (overlay ? [] : ["--bind", source, point])),
+    ...premounts.flatMap((one) => (needsTable(one) ? [] : ["--bind", one.source, one.point])),
     ...founding,
     "--chdir",
     mountsFolder,
@@ -147,6 +149,8 @@ export async function openNamespaces(bubblewrap: string, options: NamespaceOptio
   }
 }
 
+const needsTable = ({ overlay, isTerminals }: Premount): boolean => Boolean(overlay ?? isTerminals);
+
 /**
  * `$0` is the program `mount`. One run of it makes all overlays, and only after a failure is each looked at. A volatile
  * overlay does not flush its whole disk when it is unmounted, and without an index its layers may change or be shared.
@@ -154,10 +158,14 @@ export async function openNamespaces(bubblewrap: string, options: NamespaceOptio
 function mountScript(premounts: readonly Premount[]): string {
   const options = (layers: string, top: string, work: string): string =>
     `userxattr,volatile,index=off,lowerdir=${layers},upperdir=${top},workdir=${work}`;
-  const table = premounts.flatMap(({ overlay: one }) =>
-    one ? `overlay /proc/self/cwd/${one.point} overlay ${options(one.layers, one.top, one.work)},x-${one.point}\n` : [],
-  );
-  const steps = premounts.map(({ overlay }) => {
+  const table = premounts.flatMap(({ overlay: one, isTerminals, point }) => {
+    if (isTerminals) return `devpts /proc/self/cwd/${point} devpts newinstance,nosuid,noexec,ptmxmode=666,mode=620\n`;
+    return one
+      ? `overlay /proc/self/cwd/${one.point} overlay ${options(one.layers, one.top, one.work)},x-${one.point}\n`
+      : [];
+  });
+  const steps = premounts.map(({ overlay, isTerminals, point: at }) => {
+    if (isTerminals) return `[ -e ${at}/ptmx ] && way=mounted || way=failed; outcomes="$outcomes $way"`;
     if (!overlay) return 'outcomes="$outcomes mounted"';
     const { layers, top, point } = overlay;
     const own = `${point}-memory`;
