@@ -1,5 +1,5 @@
 // Other programs' own terminal UIs, in tmux. The programs are the real, pinned ones, and the model is scripted.
-import { readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Script } from "@fairlead/llm-sse-bridge/testing";
 import { describe, expect, test, vi } from "vitest";
@@ -208,4 +208,21 @@ describe.each([AGENTS.claude, AGENTS.codex])("$agent", (kind) => {
       kind.agent === "codex" ? "hi\n" : undefined,
     ]);
   });
+});
+
+test("Claude's own settings are open to its user, and closed to its calls", async () => {
+  const kind = AGENTS.claude;
+  const write = (text: string) => `echo '{"${text}":1}' > .claude/settings.local.json`;
+  const user = await setUp(
+    kind,
+    planner(kind, (name) => `${write("agents")}; echo ${name} >> ran`),
+  );
+  mkdirSync(join(user.project, ".claude"));
+  writeFileSync(join(user.project, ".claude/settings.json"), '{ "sandbox": { "enabled": true } }');
+  const terminal = await user.open(...user.flags);
+  await terminal.say("PLAN a");
+  await until(async () => (await user.results()).length === 1);
+  expect([user.ran(), user.file(".claude/settings.local.json")]).toEqual([["a"], undefined]);
+  await terminal.say(`!${write("users")}`);
+  await until(() => user.file(".claude/settings.local.json")?.includes("users"));
 });

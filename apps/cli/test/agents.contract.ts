@@ -520,21 +520,28 @@ test("what Claude's settings deny stays denied", async () => {
 test.each([
   [claude, ".claude/settings.json", '{ "sandbox": { "enabled": true, "filesystem": { "denyRead": ["/**/*.env"] } } }'],
   [AGENTS.codex, ".codex/config.toml", '[permissions.own.filesystem.":workspace_roots"]\n"**/*.env" = "deny"'],
-])("what the sandbox in $1 would hide stays hidden, also if it is saved meanwhile", async (kind, file, text) => {
-  const command = (name: string) => {
-    for (const saved of name === "b" ? [".env", "new.env"] : []) {
-      writeFileSync(join(user.project, "draft"), "saved");
-      renameSync(join(user.project, "draft"), join(user.project, saved));
-    }
-    return `cat .env *.env notes >> seen; echo ${name} >> ran`;
-  };
-  const user = await newAgentUser(kind, planner(kind, command));
-  mkdirSync(join(user.home, `.${kind.agent}`), { recursive: true });
-  writeFileSync(join(user.home, file), text);
-  for (const name of [".env", "notes"]) writeFileSync(join(user.project, name), `in ${name}`);
-  expect((await user.run("PLAN a,b").done).result?.answer).toBe("finished a,b");
-  expect([user.file("seen"), user.file("new.env")]).toEqual(["in notesin notes", "saved"]);
-});
+])(
+  "what the sandbox in $1 would hide stays hidden, also if saved meanwhile, and no rule is written",
+  async (kind, file, text) => {
+    const command = (name: string) => {
+      for (const saved of name === "b" ? [".env", "new.env"] : []) {
+        writeFileSync(join(user.project, "draft"), "saved");
+        renameSync(join(user.project, "draft"), join(user.project, saved));
+      }
+      return `cat .env *.env notes >> seen; mkdir -p ${dirname(file)}; echo > ${file}; echo ${name} >> ran`;
+    };
+    const user = await newAgentUser(kind, planner(kind, command));
+    mkdirSync(join(user.home, `.${kind.agent}`), { recursive: true });
+    writeFileSync(join(user.home, file), text);
+    for (const name of [".env", "notes"]) writeFileSync(join(user.project, name), `in ${name}`);
+    expect((await user.run("PLAN a,b").done).result?.answer).toBe("finished a,b");
+    expect([user.file("seen"), user.file("new.env"), user.file(file)]).toEqual([
+      "in notesin notes",
+      "saved",
+      undefined,
+    ]);
+  },
+);
 
 test("a served session takes its messages over HTTP", async () => {
   const user = await newAgentUser(claude);

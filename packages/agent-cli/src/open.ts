@@ -6,7 +6,7 @@ import { inProcessRunner, type Runner, type RunnerContext, type Session } from "
 import { type Api, BridgeError, startBridge, type Upstream } from "@fairlead/llm-sse-bridge";
 import type { Sandbox } from "@fairlead/sandbox";
 import { type AgentHost, CliAgent } from "./agent.ts";
-import { hideDenied } from "./denied-files.ts";
+import { applyDenials } from "./denied-files.ts";
 import { AgentCliError } from "./errors.ts";
 import { findGateway, findModelVariables } from "./gateway.ts";
 import { serveHooks } from "./hook-server.ts";
@@ -63,7 +63,7 @@ export interface AgentCli extends AsyncDisposable {
   findGateway(): Promise<string | undefined>;
   /**
    * For one session, which needs no tools and `submit: false`. Before each call, the sandbox is told to hide the files that
-   * the program's own sandbox would keep from its commands.
+   * the program's own sandbox would keep from its commands. It also protects those that they could not change.
    */
   runnerIn(sandbox: Sandbox<string>): Promise<Runner>;
   /**
@@ -164,7 +164,8 @@ export async function openAgentCli(options: AgentCliOptions): Promise<AgentCli> 
     const standIn = sandbox.isolated ? userCommands.standIn.bind(userCommands) : undefined;
     const direct = (sandbox.variables.no_proxy ?? sandbox.variables.NO_PROXY)?.split(",") ?? [];
     const models = folder && { env: await findModelVariables(folder, api, access.workspace) };
-    const hide = await hideDenied(sandbox, folder, options.sandbox?.readable);
+    const isUsersTurn = (): boolean => isTerminal && !agent?.calls.open().length;
+    const hide = await applyDenials(sandbox, folder, options.sandbox?.readable, isUsersTurn);
     const plan: Plan = {
       profile,
       path,

@@ -155,6 +155,7 @@ export type AgentProfile = {
          * What its own sandbox keeps commands from reading. Each value of the settings, found as for `gateways`, is a line of its keys
          * and itself, with tabs between. If a line matches `when`, the first key of `paths` that matches a line turns it into
          * a pattern to hide, as in `String.replace`. It is absolute, or starts with `~`, or is as in a `.gitignore`.
+         * `writes` gives in the same way what must not be changed, and `own` adds the patterns of its settings in a project.
          */
         denials?:
           | {
@@ -162,6 +163,8 @@ export type AgentProfile = {
               elsewhere?: string[] | undefined;
               when?: string | undefined;
               paths: Record<string, string>;
+              writes?: Record<string, string> | undefined;
+              own?: string[] | undefined;
             }
           | undefined;
         /** Files that name further ones to show, each with a pattern whose first group is such a path. For `layers`, it ends there. */
@@ -278,6 +281,8 @@ const schema = z.strictObject({
           elsewhere: texts.optional(),
           when: pattern.optional(),
           paths: z.record(pattern, z.string()),
+          writes: z.record(pattern, z.string()).optional(),
+          own: texts.optional(),
         })
         .optional(),
       imports: z.record(innerPath, pattern).optional(),

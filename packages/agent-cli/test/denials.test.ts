@@ -1,9 +1,11 @@
+import { once } from "node:events";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { createSandbox, probeIsolation } from "@fairlead/sandbox";
+import { text as readAll } from "node:stream/consumers";
+import { createSandbox, probeIsolation, probeTracing } from "@fairlead/sandbox";
 import { tempDir } from "@fairlead/testkit";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { hideDenied } from "../src/denied-files.ts";
+import { applyDenials } from "../src/denied-files.ts";
 import { resolveProfile } from "../src/index.ts";
 import { UserFolder } from "../src/user-folder.ts";
 
@@ -11,7 +13,7 @@ const FILES = [".env", "app/.env", "app/key.pem", "etc/a", "secrets/a", "...", "
 const claudeRules = (denyRead: string[], deny: string[] = [], enabled = true) =>
   JSON.stringify({ sandbox: { enabled, filesystem: { denyRead } }, permissions: { deny } });
 
-async function deniedBy(agent: string, file: string, text: string, { within = ".", readable = [] as string[] } = {}) {
+async function sandboxFor(agent: string, file: string, text: string, { within = ".", readable = [] as string[] } = {}) {
   const home = tempDir();
   const project = join(home, "project");
   vi.stubEnv("HOME", home).stubEnv("CLAUDE_CONFIG_DIR", "").stubEnv("CODEX_HOME", "");
@@ -24,8 +26,14 @@ async function deniedBy(agent: string, file: string, text: string, { within = ".
   symlinkSync("/usr", join(project, "etc/.env"));
   symlinkSync("secrets", join(project, "vault"));
   const granted = readable.map((path) => join(project, path));
-  await using sandbox = await createSandbox({ workspace: join(project, within), readable: granted });
-  await hideDenied(sandbox, new UserFolder(resolveProfile(agent).user!), granted);
+  const sandbox = await createSandbox({ workspace: join(project, within), readable: granted });
+  onTestFinished(() => sandbox.close());
+  const hide = await applyDenials(sandbox, new UserFolder(resolveProfile(agent).user!), granted);
+  return { project, sandbox, hide };
+}
+
+async function deniedBy(...given: Parameters<typeof sandboxFor>) {
+  const { project, sandbox } = await sandboxFor(...given);
   return sandbox.hidden.map((path) => relative(project, path)).sort();
 }
 
@@ -60,7 +68,7 @@ describe.skipIf(!(await probeIsolation()).available)("the rules of an agent's ow
 
   test("Codex's rules hide only what they deny", async () => {
     const rules = `[permissions.own.filesystem]\n"PROJECT/secrets" = "none"\n"~/project/etc" = { a = "deny" }
-      ":workspace_roots" = { "." = "write", "**/*.pem" = "deny" }`;
+      ":workspace_roots" = { "." = "write", "**/*.{key,pem}" = "deny", ".env" = "read" }`;
     expect(await deniedBy("codex", ".codex/config.toml", rules)).toEqual(["app/key.pem", "etc/a", "secrets"]);
   });
 
@@ -78,3 +86,49 @@ describe.skipIf(!(await probeIsolation()).available)("the rules of an agent's ow
     expect(await deniedBy("claude", "project/.claude/settings.json", rules, options)).toEqual(hidden);
   });
 });
+
+describe.skipIf(!(await probeIsolation()).available || !(await probeTracing()).available)(
+  "its limits on writing",
+  () => {
+    const allowedOf = (commands: string[]) => commands.map((line) => `(${line}) 2>&- && echo '${line}'`).join("\n");
+    const ORDINARY = [
+      "touch app/new .git/index.lock node_modules/a.lock",
+      "mkdir -p etc .claude/skills",
+      "mv secrets s",
+    ];
+    const DENIED = ["echo > etc/a", "touch etc/new", "rm etc/a", "mv etc e", "ln etc/a b", "touch app/a.lock"];
+    const claude = (enabled: boolean) =>
+      JSON.stringify({
+        sandbox: { enabled, filesystem: { denyWrite: ["./etc"] } },
+        permissions: { deny: ["Edit(*.lock)"] },
+      });
+    const codex =
+      '[permissions.p.filesystem]\n":root" = "read"\n":workspace_roots" = { etc = "read", "app/a.lock" = "read" }';
+
+    test.each([
+      ["claude", ".claude/settings.json", claude(true), [...DENIED, "touch .mcp.json"], ORDINARY],
+      ["claude", "project/.claude/settings.json", claude(true), ["rm .claude/settings.json", "mv .claude c"], []],
+      ["claude", ".claude/settings.json", claude(false), [], ["touch .mcp.json etc/a"]],
+      ["codex", ".codex/config.toml", codex, DENIED, ORDINARY],
+      ["codex", ".codex/config.toml", "", ["mkdir .codex", "ln -s app .codex", "mv app .codex"], ["touch etc/a"]],
+    ])("hold for %s, by %s: %s", async (agent, file, rules, denied, allowed) => {
+      const { sandbox } = await sandboxFor(agent, file, rules);
+      const { stdout } = sandbox.spawn("sh", ["-c", allowedOf([...denied, ...allowed])]);
+      expect((await readAll(stdout)).split("\n").slice(0, -1)).toEqual(allowed);
+    });
+
+    test("a file that was hidden late cannot be moved out of its rule's reach", async () => {
+      const { project, sandbox, hide } = await sandboxFor(
+        "claude",
+        ".claude/settings.json",
+        claudeRules(["./app/late"]),
+      );
+      const child = sandbox.spawn("sh", ["-c", `echo >&2; read x; ${allowedOf(["mv app b", "mv etc e"])}`]);
+      await once(child.stderr, "data");
+      writeFileSync(join(project, "app/late"), "dummy-secret");
+      await hide();
+      child.stdin.end();
+      expect(await readAll(child.stdout)).toBe("mv etc e\n");
+    });
+  },
+);

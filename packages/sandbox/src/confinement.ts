@@ -26,6 +26,7 @@ import type { Labels, Notice } from "./notices.ts";
 import type { SandboxOptions } from "./options.ts";
 import { outsideLinkNotices } from "./outside-links.ts";
 import { canonical } from "./paths.ts";
+import { objectionTo, type Protection } from "./protection.ts";
 import { COPIES, type SystemView, systemView } from "./system.ts";
 import { proxyIn, writeToolchainFiles } from "./toolchains/apply.ts";
 import { type Caches, openCaches } from "./toolchains/caches.ts";
@@ -68,10 +69,11 @@ export interface Confinement {
   briefing: string[];
   /** Gives the command line that runs `argv` with the sandbox's network, mounts and limits. */
   wrap(argv: Command, cwd: string | undefined, grants: ChildGrants, gate: number | undefined): Command;
-  /** Call it once for each path that is hidden after the start. */
+  /** Brings up to date what shows in place of these hidden paths. */
   prepareMasks(paths: readonly string[]): Promise<void>;
   /** Masks each of these that a running child can see. */
   mask(child: Child, paths: readonly string[]): Promise<void>;
+  protect(this: void, protection: Protection): void;
   watch(this: void): (output: string) => string[];
   /** Call it just before a child starts. Its program must not run before `ready` has resolved. */
   oversee(onWrite: Tracing["onWrite"]): Partial<ReturnType<GitOversight["oversee"]>> & { ready?: Promise<unknown> };
@@ -162,6 +164,7 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
     };
     const masked = [...site.hidden, ...view.readOnly];
     links = hasProject && user ? new HardLinks(user, site.writable, masked, closing.signal) : undefined;
+    let protection: Protection | undefined;
     let covering = view.caches?.ready;
     covering?.then(() => (covering = undefined)).catch(() => {});
     const jail =
@@ -203,6 +206,7 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
         });
         await maskRunning(child, masks, { bubblewrap, writable });
       },
+      protect: (given) => void (protection = given),
       watch() {
         const checks = [explainer.watch(repository), limits.watch()];
         return (output) => checks.flatMap((check) => check(output));
@@ -220,8 +224,12 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
             }),
         );
         const { screen: guard, afterExit } = oversight?.oversee(onWrite) ?? {};
-        const screen: Tracing["screen"] = (intent) =>
-          links?.screen(intent)?.then((ruling) => ruling ?? guard?.(intent)) ?? guard?.(intent);
+        const screen: Tracing["screen"] = (intent) => {
+          const message = protection && objectionTo(intent, protection);
+          if (!message) return links?.screen(intent)?.then((ruling) => ruling ?? guard?.(intent)) ?? guard?.(intent);
+          onRefusal({ type: "write_refused", message });
+          return Promise.resolve("EPERM");
+        };
         return { screen: isScreened ? screen : undefined, afterExit, ready };
       },
       checkWrite: oversight?.checkWrite,

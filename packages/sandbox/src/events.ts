@@ -1,6 +1,6 @@
 import type { HostRefusal } from "./network/allowlist.ts";
 
-export type SandboxEvent = HostRefusal | GitRefusal | CacheFault | Installing;
+export type SandboxEvent = HostRefusal | GitRefusal | WriteRefusal | CacheFault | Installing;
 
 /** A child tried to change something that the user's own git would run. */
 export interface GitRefusal {
@@ -8,6 +8,12 @@ export interface GitRefusal {
   /** On the host. */
   path: string;
   /** Names the file, and the grant that would allow it. */
+  message: string;
+}
+
+/** A child tried to change a path that `protect` covers. */
+interface WriteRefusal {
+  type: "write_refused";
   message: string;
 }
 

@@ -7,6 +7,7 @@ export { type LimitSupport, probeLimits } from "./limits/limits.ts";
 export { grantsHost } from "./network/grants.ts";
 export { checkSandboxOptions, type Isolation, type SandboxOptions } from "./options.ts";
 export { type IsolationSupport, probeIsolation } from "./probe.ts";
+export type { Protection } from "./protection.ts";
 export { createSandbox, type Sandbox, type SandboxSpawnOptions } from "./sandbox.ts";
 export { spawnChild, type SpawnOptions } from "./spawn-child.ts";
 export { probeTracing, type TracingSupport } from "./trace/probe.ts";

@@ -21,6 +21,7 @@ import { readCredentials } from "./network/credentials.ts";
 import type { Notice } from "./notices.ts";
 import { checkOptions, type SandboxOptions } from "./options.ts";
 import { canonical, requireFolder, requireProgram } from "./paths.ts";
+import type { Protection } from "./protection.ts";
 import { maskTool, type Secret, secretsAmong } from "./secrets.ts";
 import type { SpawnOptions } from "./spawn-child.ts";
 import { systemView } from "./system.ts";
@@ -52,6 +53,8 @@ export interface Sandbox<Workspace extends string | undefined = string | undefin
    * again each hidden file that the host has replaced. A child that cannot be given a mask is killed.
    */
   hide(paths?: readonly string[]): Promise<void>;
+  /** Refuses each write of an isolated, traced child to which `protection` objects. A later call replaces it. */
+  protect(protection: Protection): void;
   /** What children see, and where. Without isolation, only what was granted. */
   readonly binds: readonly Bind[];
   /** The environment that children get, with the stand-in for each secret. */
@@ -215,7 +218,7 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
   async function hide(paths: readonly string[] = []): Promise<void> {
     const real = paths.map((path) => canonical(resolve(workspace ?? "", path)));
     const isNew = (path: string): boolean => !hiddenLater.has(path) && !hidden.includes(path);
-    await confinement.prepareMasks(real.filter(isNew));
+    await confinement.prepareMasks([...new Set([...hidden, ...hiddenLater, ...real])]);
     for (const path of real) if (isNew(path) && hiddenLater.add(path)) allHidden.push(path);
     await Promise.all(
       [...children].map(([child, { masked = [], copies = new Map<string, string>() }]) =>
@@ -256,6 +259,7 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
     original: original === workspace ? undefined : original,
     hidden: allHidden,
     hide,
+    protect: confinement.protect,
     binds,
     variables: confinement.env,
     tempDir: scratch.tmp,

@@ -155,6 +155,22 @@ describe.skipIf(!canIsolate)("isolation", () => {
     expect(existsSync(join(workspace, "absent"))).toBe(false);
   });
 
+  test("hide lets a tracked file follow the index, so that a child's commit keeps the user's", async () => {
+    const workspace = tempDir();
+    const stage = (content: string) =>
+      execFileSync("sh", ["-c", `git init -q; echo ${content} > .env; git add .env; echo own > .env`], {
+        cwd: workspace,
+      });
+    stage("first");
+    const sandbox = await open({ workspace, hidden: [".env"] });
+    const waiting = sandbox.spawn("sh", ["-c", "echo ready >&2; read x; git add -u; git show :.env"]);
+    await once(waiting.stderr, "data");
+    stage("second");
+    await sandbox.hide();
+    waiting.stdin.end();
+    expect(await text(waiting.stdout)).toBe("second\n");
+  });
+
   test("hide waits for a child that is starting, and kills one that it cannot give a mask", async () => {
     const sandbox = await open();
     const [one, two] = ["one", "two"].map((name) => put(join(sandbox.workspace, name), "dummy-secret"));

@@ -36,6 +36,11 @@ const PLACES = {
     "/Library/Application Support/ClaudeCode/managed-settings.json",
   ],
 };
+const denied = (keys: string, tool: string): Record<string, string> => ({
+  [`^sandbox\t(?:${keys})\t(.+)`]: "$1",
+  [`^permissions\tdeny\t${tool}\\((/[^/].*)\\)$`]: ".$1",
+  [`^permissions\tdeny\t${tool}\\((.+)\\)$`]: "$1",
+});
 const CLASS = "x-claude-code-request-class";
 
 export const CLAUDE: AgentProfile = {
@@ -148,11 +153,9 @@ export const CLAUDE: AgentProfile = {
     denials: {
       ...PLACES,
       when: "^sandbox\tenabled\ttrue$",
-      paths: {
-        "^sandbox\t(?:filesystem\tdenyRead|credentials\tfiles\tpath)\t(.+)": "$1",
-        "^permissions\tdeny\tRead\\((/[^/].*)\\)$": ".$1",
-        "^permissions\tdeny\tRead\\((.+)\\)$": "$1",
-      },
+      paths: denied("filesystem\tdenyRead|credentials\tfiles\tpath", "Read"),
+      writes: denied("filesystem\tdenyWrite", "Edit"),
+      own: [".claude/settings.json", ".claude/settings.local.json", ".claude/hooks", "./.mcp.json"],
     },
     settings: {
       "settings.json": {

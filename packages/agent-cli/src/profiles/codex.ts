@@ -46,6 +46,11 @@ const CONFIG = {
   notify: "command",
 } as const;
 const LAYERS = ["config.toml", "{profile}.config.toml"];
+const entries = (access: string): Record<string, string> => ({
+  [`^permissions\t.+\tfilesystem\t:.+\t(.+)\t(?:${access})$`]: "./$1",
+  [`^permissions\t.+\tfilesystem\t([^:].*)\t(.+)\t(?:${access})$`]: "$1/$2",
+  [`^permissions\t.+\tfilesystem\t([^:].*)\t(?:${access})$`]: "$1",
+});
 
 export const CODEX: AgentProfile = {
   name: "codex",
@@ -133,12 +138,9 @@ export const CODEX: AgentProfile = {
     denials: {
       files: LAYERS,
       elsewhere: [".codex/config.toml", "/etc/codex/config.toml", "/etc/codex/requirements.toml"],
-      paths: {
-        "^permissions\t.+\tfilesystem\t:.+\t(.+)\t(?:deny|none)$": "./$1",
-        "^permissions\t.+\tfilesystem\t(.+)\t(.+)\t(?:deny|none)$": "$1/$2",
-        "^permissions\t.+\tfilesystem\t(.+)\t(?:deny|none)$": "$1",
-        "^permissions\tfilesystem\tdeny_read\t(.+)": "$1",
-      },
+      paths: { ...entries("deny|none"), "^permissions\tfilesystem\tdeny_read\t(.+)": "$1" },
+      writes: entries("read"),
+      own: ["./.codex"],
     },
     settings: {
       ...inEach(LAYERS, { ...CONFIG, hooks: { ...HOOKS, state: { "*": {} } } }),
