@@ -19,7 +19,7 @@ export interface LateMask {
   /** The host's path, and one at which the child may see it. */
   source: string;
   target: string;
-  /** The child's path of a file to show in its place. */
+  /** The child's path of what to show in its place. */
   cover?: string | undefined;
 }
 
@@ -38,8 +38,8 @@ export async function maskRunning(child: Child, masks: readonly LateMask[], host
   const init = findIsolatedInit(child.pid);
   for (const mask of masks) {
     if (init === undefined || !isShown(init, mask)) continue;
-    const { source, target, cover = "/dev/null" } = mask;
-    const what = isFolder(source) ? words("-t tmpfs tmpfs") : ["--bind", cover];
+    const { source, target, cover } = mask;
+    const what = isFolder(source) && !cover ? words("-t tmpfs tmpfs") : ["--bind", cover ?? "/dev/null"];
     await mountIn(init, [...SEALED, ...what, target], host).catch(() => {});
     if (!isShown(init, mask)) continue;
     child.kill("SIGKILL");

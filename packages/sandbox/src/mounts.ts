@@ -33,7 +33,7 @@ export interface MountPlan {
   scratch: readonly Bind[];
   grants: readonly Bind[];
   hidden: readonly string[];
-  /** Hidden files that show another file's content, in place of none. */
+  /** Hidden paths that show another's content, in place of none. */
   maskedAs?: ReadonlyMap<string, string> | undefined;
   /** Paths that must seem to exist. Each that is out of sight becomes an empty folder. */
   standIns: readonly string[];
@@ -138,6 +138,10 @@ export function locate(
 export function mountArguments(plan: MountPlan): string[] {
   const grants = withoutCovered(plan);
   const system = plan.system.map((path) => ({ source: path, target: path, writable: false }));
+  // No mount point can be made in a cover.
+  const inner = [...grants.map(({ source }) => source), ...plan.standIns];
+  const coverOf = (path: string): string | undefined =>
+    inner.some((one) => one !== path && isWithin(one, path)) ? undefined : plan.maskedAs?.get(path);
   const masks = plan.hidden
     .filter(
       (path) =>
@@ -145,7 +149,7 @@ export function mountArguments(plan: MountPlan): string[] {
           (other) => other !== path && isWithin(path, other) && !grants.some(({ source }) => isWithin(source, other)),
         ),
     )
-    .flatMap((path) => [...system, ...grants].flatMap((bind) => mask(path, bind, plan.maskedAs?.get(path))))
+    .flatMap((path) => [...system, ...grants].flatMap((bind) => mask(path, bind, coverOf(path))))
     .filter(({ target }) => !plan.scratch.some((bind) => bind.target === target));
   const scratch = plan.scratch.filter(({ target }) => !grants.some((grant) => grant.target === target));
   const pins = plan.pinned.map(bindMount);
@@ -185,7 +189,7 @@ function withoutCovered({ system, scratch, grants, hidden }: View): Bind[] {
   return kept;
 }
 
-function mask(path: string, bind: Bind, cover = "/dev/null"): Mount[] {
+function mask(path: string, bind: Bind, cover: string | undefined): Mount[] {
   if (!isWithin(path, bind.source)) return [];
   try {
     // Only what exists can be covered, and the host may create it while a child runs.
@@ -197,7 +201,9 @@ function mask(path: string, bind: Bind, cover = "/dev/null"): Mount[] {
   }
   const inside = (source: string): string => join(bind.target, relative(bind.source, source));
   const target = inside(path);
-  const mounts = [{ target, args: isFolder(path) ? ["--tmpfs", target] : ["--ro-bind", cover, target] }];
+  const mounts = [
+    { target, args: isFolder(path) && !cover ? ["--tmpfs", target] : ["--ro-bind", cover ?? "/dev/null", target] },
+  ];
   // A mount point cannot be renamed. Otherwise a child could move the hidden path to where the next child sees it.
   for (let source = dirname(path); bind.writable && !isWithin(bind.source, source); source = dirname(source)) {
     mounts.push(bindMount({ source, target: inside(source), writable: true }));

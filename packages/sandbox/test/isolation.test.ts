@@ -171,6 +171,27 @@ describe.skipIf(!canIsolate)("isolation", () => {
     expect(await text(waiting.stdout)).toBe("second\n");
   });
 
+  test.each(["at the start", "later"])(
+    "git loses nothing that it tracks in a folder that is hidden %s",
+    async (when) => {
+      const workspace = tempDir();
+      const onHost = (script: string) => execFileSync("sh", ["-c", script], { cwd: workspace, encoding: "utf8" });
+      for (const name of ["keys/a", "keys/deep/b", "keys/old"]) put(join(workspace, name), `${name} `, 0o755);
+      onHost("git init -q; ln -s a keys/link; git add keys; echo dummy-secret | tee keys/a keys/own");
+      const sandbox = await open({ workspace, hidden: when === "later" ? [] : ["keys"] });
+      const waiting = sandbox.spawn("sh", [
+        "-c",
+        "echo >&2; read x; git add -A; touch keys/new; cat keys/* keys/deep/*",
+      ]);
+      await once(waiting.stderr, "data");
+      await sandbox.hide(["keys"]);
+      const staged = onHost("git rm -qf keys/old; git ls-files -s");
+      await sandbox.hide();
+      waiting.stdin.end();
+      expect([await text(waiting.stdout), onHost("git ls-files -s")]).toEqual(["keys/a keys/a keys/deep/b ", staged]);
+    },
+  );
+
   test("hide waits for a child that is starting, and kills one that it cannot give a mask", async () => {
     const sandbox = await open();
     const [one, two] = ["one", "two"].map((name) => put(join(sandbox.workspace, name), "dummy-secret"));
