@@ -11,6 +11,7 @@ import {
   type SandboxSessionLike,
   type SandboxSessionState,
 } from "@openai/agents/sandbox";
+import { z } from "zod";
 import { type AnyAgent, type Manager, type Prepared, requireMembers } from "./scope.ts";
 
 /** What is used of a `Manager`, with its private members. */
@@ -33,11 +34,12 @@ export interface Opening {
 }
 
 /** The journalled value of `create_sandbox`. */
-interface Held {
-  id: string;
-  backend: string;
-  state?: Record<string, unknown>;
-}
+const heldSchema = z.object({
+  id: z.string(),
+  backend: z.string(),
+  state: z.record(z.string(), z.unknown()).optional(),
+});
+type Held = z.infer<typeof heldSchema>;
 
 export class Sandboxes {
   readonly #setup: AgentSetup;
@@ -86,7 +88,7 @@ export class Sandboxes {
       },
     );
     if (isError) throw new Error(`The agent "${agent.name}" has no sandbox: ${content}`);
-    const held = value as Held;
+    const held = heldSchema.parse(value);
     ids.push(held.id);
     if (prepared) return prepared;
 
@@ -103,7 +105,7 @@ export class Sandboxes {
   }
 
   async release(values: readonly unknown[]): Promise<void> {
-    const all = values as Held[];
+    const all = z.array(heldSchema).parse(values);
     const known = [...this.#open.values()].flatMap(({ ids }) => ids);
     this.#closeRuns((ids) => all.some(({ id }) => ids.includes(id)));
     const removed = Promise.all(all.flatMap((held) => (known.includes(held.id) ? [] : this.#remove(held))));
