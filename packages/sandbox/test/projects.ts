@@ -10,7 +10,8 @@ export interface Project {
   /** What must be on PATH, and the folder of `.toolchain` that may have it. */
   program: string;
   installedIn?: string;
-  publish(site: string, url: string, name: string): void;
+  /** Most can also publish a later `minor` version, which withdraws the earlier. */
+  publish(site: string, url: string, name: string, minor?: number): void;
   /** In the home. Each has a token, which commands must not see. */
   settings(url: string): Record<string, string>;
   files: Record<string, string>;
@@ -42,17 +43,18 @@ with zipfile.ZipFile(sys.argv[1], "w") as z: [z.write(p) for p in pathlib.Path()
 ];
 
 const node = {
-  publish(site: string, url: string, name: string) {
-    const files = { "package/package.json": JSON.stringify({ name, version: "1.0.0" }), "package/index.js": "" };
-    const tarball = pack(files, TAR, join(site, `${name}.tgz`));
+  publish(site: string, url: string, name: string, minor = 0) {
+    const [version, file] = [`1.${minor}.0`, `${name}${minor || ""}.tgz`];
+    const files = { "package/package.json": JSON.stringify({ name, version }), "package/index.js": "" };
+    const tarball = pack(files, TAR, join(site, file));
     const dist = {
-      tarball: `${url}/${name}.tgz`,
+      tarball: `${url}/${file}`,
       shasum: hash("sha1", tarball),
       integrity: `sha512-${hash("sha512", tarball, "base64")}`,
     };
-    const versions = { "1.0.0": { name, version: "1.0.0", dist } };
-    const time = { "1.0.0": "2020-01-01T00:00:00Z" };
-    put(join(site, name), JSON.stringify({ name, "dist-tags": { latest: "1.0.0" }, versions, time }));
+    const versions = { [version]: { name, version, dist } };
+    const time = { [version]: "2020-01-01T00:00:00Z" };
+    put(join(site, name), JSON.stringify({ name, "dist-tags": { latest: version }, versions, time }));
   },
   settings: (url: string) => ({ ".npmrc": `registry=${url}\naudit=false\n${url.slice(5)}/:_authToken=${TOKEN}\n` }),
   files: {
@@ -62,11 +64,11 @@ const node = {
 };
 
 const python = {
-  publish(site: string, url: string, name: string) {
-    const [wheel, info] = [`${name}-1.0-py3-none-any.whl`, `${name}-1.0.dist-info`];
+  publish(site: string, url: string, name: string, minor = 0) {
+    const [wheel, info] = [`${name}-1.${minor}-py3-none-any.whl`, `${name}-1.${minor}.dist-info`];
     const files = {
       [`${name}.py`]: "",
-      [`${info}/METADATA`]: `Metadata-Version: 2.1\nName: ${name}\nVersion: 1.0\n`,
+      [`${info}/METADATA`]: `Metadata-Version: 2.1\nName: ${name}\nVersion: 1.${minor}\n`,
       [`${info}/WHEEL`]: "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
       [`${info}/RECORD`]: "",
     };
@@ -83,17 +85,39 @@ const java = {
     put(`${base}.pom`, pom(name, ""));
   },
 };
-const pom = (name: string, rest: string) =>
-  `<project><modelVersion>4.0.0</modelVersion><groupId>example</groupId><artifactId>${name}</artifactId><version>1.0</version>${rest}</project>`;
+export const pom = (name: string, rest: string, version = "1.0") =>
+  `<project><modelVersion>4.0.0</modelVersion><groupId>example</groupId><artifactId>${name}</artifactId><version>${version}</version>${rest}</project>`;
+
+/** Its jar is that text. */
+export function publishModule(site: string, name: string, version: string, text: string, stamped = version): void {
+  const base = join(site, `example/${name}/${version}/${name}-${stamped}`);
+  put(`${base}.pom`, pom(name, `<name>${text}</name>`, version));
+  put(`${base}.jar`, text);
+}
+
+/** A new build of two snapshots, and the only version of "range" that is still listed. */
+export function publishMoving(site: string, number: number, minor = number): void {
+  const list = (path: string, xml: string) =>
+    put(join(site, "example", path, "maven-metadata.xml"), `<metadata><versioning>${xml}</versioning></metadata>`);
+  publishModule(site, "plain", "1-SNAPSHOT", `plain${number}`);
+  publishModule(site, "stamped", "1-SNAPSHOT", `stamped${number}`, `1-20200101.000000-${number}`);
+  list(
+    "stamped/1-SNAPSHOT",
+    `<snapshot><timestamp>20200101.000000</timestamp><buildNumber>${number}</buildNumber></snapshot>`,
+  );
+  publishModule(site, "range", `1.${minor}`, `range${minor}`);
+  list("range", `<versions><version>1.${minor}</version></versions>`);
+}
+
 const USE_JAVA = 'mkdir -p src/main/java; echo "class Uses$NAME { $NAME it; }" > src/main/java/Uses$NAME.java';
 const compiler = existsSync(COMPILER)
   ? readdirSync(COMPILER)
       .sort(new Intl.Collator("en", { numeric: true }).compare)
       .at(-1)
   : "";
-const MVN = `MAVEN_OPTS="$MAVEN_OPTS -XX:TieredStopAtLevel=1" mvn -q -B org.apache.maven.plugins:maven-compiler-plugin:${compiler}:compile`;
+export const MVN = `MAVEN_OPTS="$MAVEN_OPTS -XX:TieredStopAtLevel=1" mvn -q -B org.apache.maven.plugins:maven-compiler-plugin:${compiler}:compile`;
 // With the options that its build asks for, Gradle starts no second JVM.
-const GRADLE = 'JAVA_OPTS="-Xmx512m -XX:TieredStopAtLevel=1" gradle -q --no-daemon compileJava';
+export const GRADLE = 'JAVA_OPTS="-Xmx512m -XX:TieredStopAtLevel=1" gradle -q --no-daemon';
 
 export const PROJECTS: Record<string, Project> = {
   npm: {
@@ -165,12 +189,13 @@ export const PROJECTS: Record<string, Project> = {
   cargo: {
     program: "cargo",
     installedIn: "builders/compilers",
-    publish(site, url, name) {
-      const manifest = `[package]\nname = "${name}"\nversion = "1.0.0"\nedition = "2021"\n`;
-      const files = { [`${name}-1.0.0/Cargo.toml`]: manifest, [`${name}-1.0.0/src/lib.rs`]: "pub fn f() {}" };
-      const cksum = hash("sha256", pack(files, TAR, join(site, name, "1.0.0/download")));
+    publish(site, url, name, minor = 0) {
+      const vers = `1.${minor}.0`;
+      const manifest = `[package]\nname = "${name}"\nversion = "${vers}"\nedition = "2021"\n`;
+      const files = { [`${name}-${vers}/Cargo.toml`]: manifest, [`${name}-${vers}/src/lib.rs`]: "pub fn f() {}" };
+      const cksum = hash("sha256", pack(files, TAR, join(site, name, vers, "download")));
       put(join(site, "config.json"), JSON.stringify({ dl: url }));
-      const line = JSON.stringify({ name, vers: "1.0.0", deps: [], cksum, features: {} });
+      const line = JSON.stringify({ name, vers, deps: [], cksum, features: {} });
       put(join(site, name.slice(0, 2), name.slice(2, 4), name), line);
     },
     settings: (url) => ({
@@ -234,11 +259,11 @@ export const PROJECTS: Record<string, Project> = {
       ".gradle/gradle.properties": `repoPassword=${TOKEN}\norg.gradle.jvmargs=-Xmx512m -XX:TieredStopAtLevel=1\n`,
     }),
     files: { "settings.gradle": "", "build.gradle": 'plugins { id "java" }\n' },
-    add: `${USE_JAVA}; echo "dependencies { implementation 'example:$NAME:1.0' }" >> build.gradle; ${GRADLE}`,
-    build: `rm -r build; ${GRADLE} --offline; ls build/classes/java/main/Usesfirst.class`,
+    add: `${USE_JAVA}; echo "dependencies { implementation 'example:$NAME:1.0' }" >> build.gradle; ${GRADLE} compileJava`,
+    build: `rm -r build; ${GRADLE} compileJava --offline; ls build/classes/java/main/Usesfirst.class`,
     leaveLogin: `echo "apply plugin: 'java'; repositories { clear(); maven { url = '$URL'; allowInsecureProtocol = true } }
       dependencies { implementation 'example:third:1.0', 'example:third:1.0:sources' }" > build.gradle
-      ${USE_JAVA}; ! ${GRADLE}`,
+      ${USE_JAVA}; ! ${GRADLE} compileJava`,
     cache: ".gradle/caches/modules-2",
   },
 };

@@ -26,7 +26,18 @@ import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import type { SandboxOptions } from "../src/index.ts";
 import { keptFolder } from "../src/toolchains/kept.ts";
 import { canIsolate, listen, open, put, scratchHome, serveFolder, setEnv, setUp, sh } from "./helpers.ts";
-import { DEBIAN_MAVEN, PROJECTS, type Project, searchPath, TOKEN } from "./projects.ts";
+import {
+  DEBIAN_MAVEN,
+  GRADLE,
+  MVN,
+  pom,
+  PROJECTS,
+  type Project,
+  publishModule,
+  publishMoving,
+  searchPath,
+  TOKEN,
+} from "./projects.ts";
 
 /** Another project's password, and the token in its registry's path. Neither looks like one. */
 const [PASSWORD, IN_PATH] = ["dummyacorn", "dummywalnut"];
@@ -147,6 +158,151 @@ describe.skipIf(!canIsolate || !hasProgram("python3"))("a real project", () => {
       },
     );
   }
+
+  const installedVersion = "grep -o '1\\.[0-9]' node_modules/first/package.json";
+  for (const [name, [online, offline, script]] of Object.entries({
+    npm: [
+      "--prefer-online",
+      "--offline",
+      `rm -rf node_modules; npm install -s --no-save $HOW first; ${installedVersion}`,
+    ],
+    pnpm: [
+      "",
+      "--offline",
+      `[ "$HOW" ] || pnpm cache delete first; rm -rf node_modules pnpm-lock.yaml; echo {} > package.json; pnpm add $HOW first@1 >&2; ${installedVersion}`,
+    ],
+    // Its offline mode finds nothing in a registry with such addresses, so this reads the list that it would use.
+    "yarn 4": [
+      "add",
+      "",
+      `echo {} > package.json; : > yarn.lock; [ -z "$HOW" ] || yarn add first@1
+      grep -rho 'latest":"1..' ~/.yarn/berry/metadata | grep -o '1..'`,
+    ],
+    uv: ["--refresh", "--offline", "echo first | uv pip compile -q $HOW -o out -U - ; grep -o '1\\.[0-9]$' out"],
+    cargo: [
+      "",
+      "--offline",
+      `grep -q first Cargo.toml || echo "first = '1'" >> Cargo.toml; rm -f Cargo.lock; cargo fetch -q $HOW; grep -o '"1\\.[0-9]' Cargo.lock | cut -c2-`,
+    ],
+  })) {
+    const project = PROJECTS[name]!;
+    test.skipIf(lacks(project))(
+      `${name} takes offline the version that either side saw last`,
+      { timeout: 120_000 },
+      async () => {
+        const { workspace, site, url, port, user } = await withProject(project);
+        const [refresh, resolve] = [`HOW=${online}; ${script}`, `HOW=${offline}; ${script}`];
+        const release = (minor: number) => project.publish(join(site, "team"), url, "first", minor);
+        const granted = { workspace, allowHosts: [`127.0.0.1:${port}`] };
+        await user(refresh);
+        release(1);
+        expect(await inSession(granted, refresh)).toMatch(/1\.1$/);
+        const early = await open({ workspace });
+        await sh(early, "true");
+        release(2);
+        expect(await user(refresh)).toMatch(/1\.2\n$/);
+        expect(await sh(early, resolve)).toMatch(/1\.1$/);
+        expect(await inSession({ workspace }, resolve)).toMatch(/1\.2$/);
+        await early.close();
+        expect(await inSession({ workspace }, resolve)).toMatch(/1\.2$/);
+        release(3);
+        await inSession(granted, refresh);
+        await user(resolve);
+        expect(await inSession({ workspace }, resolve)).toMatch(/1\.3$/);
+      },
+    );
+  }
+
+  const cargo = PROJECTS.cargo!;
+  test.skipIf(lacks(cargo))(
+    "cargo follows a branch that the user fetched later, once git has packed it too",
+    async () => {
+      const { workspace, user, passes } = await withProject(cargo);
+      const commit = "git -C dep -c user.name=a -c user.email=a@a.test commit -q --allow-empty -m next";
+      await user(`cargo new -q --lib dep; git -C dep add .; echo 'dep.git = "file://${workspace}/dep"' >> Cargo.toml`);
+      await user(`${commit}; cargo fetch; ${commit}`);
+      await passes({}, "cargo update");
+      await user(`${commit}; cargo update; git -C ~/.cargo/git/db/dep-* gc -q; rm Cargo.lock`);
+      await passes({}, "cargo fetch --offline");
+      expect(readFileSync(join(workspace, "Cargo.lock"), "utf8")).toContain(
+        (await user("git -C dep rev-parse HEAD")).trim(),
+      );
+    },
+  );
+
+  const maven = PROJECTS.Maven!;
+  test.skipIf(lacks(maven))(
+    "Maven builds offline with the snapshots and ranges that either side resolved last",
+    { timeout: 300_000 },
+    async () => {
+      const { workspace, site, url, port, user } = await withProject(maven);
+      const dependencies = Object.entries({ stamped: "1-SNAPSHOT", range: "[1,2)" }).map(
+        ([name, version]) =>
+          `<dependency><groupId>example</groupId><artifactId>${name}</artifactId><version>${version}</version></dependency>`,
+      );
+      const repository = `<repositories><repository><id>team</id><url>${url}</url></repository></repositories>`;
+      put(join(workspace, "pom.xml"), pom("app", `${repository}<dependencies>${dependencies.join("")}</dependencies>`));
+      const build = (flag: string) =>
+        `${MVN} -X ${flag} 2>&1 | grep -m1 'compilePath =' | grep -o '/[^ ]*jar' | xargs cat`;
+      const release = (number: number) => publishMoving(join(site, "team"), number);
+      release(1);
+      await user(build(""));
+      release(2);
+      expect(await inSession({ workspace, allowHosts: [`127.0.0.1:${port}`] }, build("-U"))).toBe("stamped2range2");
+      expect(await inSession({ workspace }, build("-o"))).toBe("stamped2range2");
+      release(3);
+      await user(build("-U"));
+      expect(await inSession({ workspace }, build("-o"))).toBe("stamped3range3");
+    },
+  );
+
+  const gradle = PROJECTS.Gradle!;
+  test.skipIf(lacks(gradle))(
+    "Gradle builds offline with the snapshots and dynamic versions that either side resolved last",
+    { timeout: 400_000 },
+    async () => {
+      const { workspace, site, port, user, passes } = await withProject(gradle);
+      const release = (number: number, minor?: number) => publishMoving(join(site, "team"), number, minor);
+      // More than one block of an index holds.
+      const many = Array.from({ length: 520 }, (_, number) => `many${number}`);
+      for (const name of ["own", ...many]) publishModule(join(site, "team"), name, "1", name);
+      put(
+        join(workspace, "build.gradle"),
+        `[moving: ["plain:1-SNAPSHOT", "stamped:1-SNAPSHOT", "range:1.+"], own: ["own:1"], many: (0..519).collect { "many$it:1" }]
+          .each { name, modules ->
+            def files = configurations.create(name)
+            modules.each { dependencies.add(name, "example:$it") }
+            tasks.register(name) { doLast { file(name).text = files*.text.join(" ") } }
+          }`,
+      );
+      const online = { allowHosts: [`127.0.0.1:${port}`] };
+      const offline = async () => {
+        await passes({}, `rm -f moving own many; ${GRADLE} --offline moving own many`);
+        const [moving, ...rest] = ["moving", "own", "many"].map((name) => readFileSync(join(workspace, name), "utf8"));
+        expect(rest).toEqual(["own", many.join(" ")]);
+        return moving;
+      };
+      release(1);
+      await user(`${GRADLE} moving many`);
+      await passes(online, `${GRADLE} moving own`);
+      release(2, 3);
+      await user(`${GRADLE} --refresh-dependencies moving`);
+      expect(await offline()).toBe("plain2 stamped2 range3");
+
+      // The highest version is withdrawn, and the user's index is written last.
+      release(3, 2);
+      await passes(online, `${GRADLE} --refresh-dependencies moving`);
+      await user(`${GRADLE} --refresh-dependencies own`);
+      expect(await offline()).toBe("plain3 stamped3 range2");
+
+      // Gradle adds to a joined table, in a second sandbox of the project.
+      const busy = await open({ workspace });
+      release(4);
+      await passes(online, `${GRADLE} --refresh-dependencies moving`);
+      await busy.close();
+      expect(await offline()).toBe("plain4 stamped4 range4");
+    },
+  );
 
   const uv = PROJECTS.uv!;
   test.skipIf(lacks(uv))(
@@ -335,16 +491,17 @@ describe.skipIf(!canIsolate)("caches", () => {
     expect([output, events]).toEqual(["restored/a.jar", []]);
   });
 
-  test("Gradle's index is the user's again once the user has all that the project downloaded", async () => {
-    const { home, workspace } = scratchHome();
-    const [cache, index, jar] = [".gradle/caches/modules-2", "metadata-2.107/a.bin", "files-2.1/a/a.jar"];
-    const inCache = (script: string) => inSession({ workspace }, `cd ~/${cache}; ${script}`);
-    put(join(home, cache, index), "user");
-    await inCache(`mkdir -p ${dirname(jar)}; echo own | tee ${index} ${jar}`);
-    put(join(home, cache, index), "later");
-    expect(await inCache(`cat ${index} $GRADLE_RO_DEP_CACHE/modules-2/${index}`)).toBe("own\nlater");
-    put(join(home, cache, jar), "");
-    expect(await inCache(`cat ${index}`)).toBe("later");
+  test.each([
+    ["is no table", "echo spoilt > a.bin"],
+    ["is a link", "ln -sf $OTHER/a.bin ."],
+    ["lies behind a link", "cd ..; rm -r metadata-2.107; ln -s $OTHER metadata-2.107"],
+  ])("a kept table of Gradle's that %s gives way to the user's, in any format", async (_how, spoil) => {
+    const [{ home, workspace }, other] = [scratchHome(), tempDir()];
+    const table = put(join(home, ".gradle/caches/modules-2/metadata-2.107/a.bin"), "user");
+    put(join(other, "a.bin"), "private");
+    await inSession({ workspace }, `OTHER=${other}; cd ${dirname(table)}; ${spoil}`);
+    expect(await inSession({ workspace }, `cat ${table}`)).toBe("user");
+    expect(readFileSync(join(other, "a.bin"), "utf8")).toBe("private");
   });
 
   test.each([
@@ -368,6 +525,17 @@ describe.skipIf(!canIsolate)("caches", () => {
     add(store, "key-later");
     const keys = `grep -aoE 'key-(early|later|private)' ${store}/index.db | sort -u | xargs`;
     expect([await inSession({ workspace }, keys), readdirSync(other)]).toEqual(["key-early key-later", ["index.db"]]);
+  });
+
+  test("the snapshot that was installed last counts, whenever it was built", async () => {
+    const { home, workspace } = scratchHome();
+    const jar = put(join(home, ".m2/repository/g/a/1-SNAPSHOT/a-1-SNAPSHOT.jar"), "early");
+    const install = (text: string, year: number) =>
+      `cd ${dirname(jar)}; echo ${text} | tee ${jar} > maven-metadata-local.xml; touch -t ${year}01010000 ${jar}`;
+    await inSession({ workspace }, install("own", 1999));
+    expect(await inSession({ workspace }, `cat ${jar}`)).toBe("own");
+    execFileSync("sh", ["-ec", install("later", 1998)]);
+    expect(await inSession({ workspace }, `cat ${jar}`)).toBe("later");
   });
 
   test("Maven's wrapper runs what the user has, without the address that it came from", async () => {

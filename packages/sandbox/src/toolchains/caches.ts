@@ -12,7 +12,8 @@ import { canonical, isFolder } from "../paths.ts";
 import { namedAddresses } from "./addresses.ts";
 import { shownAddresses } from "./apply.ts";
 import { cover, coveredIn } from "./covers.ts";
-import { giveWay, hasEntries, keptFolder, keyOf, MIRRORS, mirrorsFolder, type Slot, takeSlot, WORK } from "./kept.ts";
+import { hasEntries, keptFolder, keyOf, MIRRORS, mirrorsFolder, type Slot, takeSlot, WORK } from "./kept.ts";
+import { giveWay, raiseLatest } from "./layers.ts";
 import { layerOf, MIRROR_FORMAT, reflect, type Reflection } from "./mirror.ts";
 import { isWide } from "./programs.ts";
 import { type Cache, TOOLCHAINS } from "./table.ts";
@@ -31,6 +32,8 @@ interface Planned extends Wanted, Premount {
   lower: string[];
   /** Its layers in the project's other slots. */
   others: string[];
+  /** The layer above those. */
+  latest: string;
   isInHome: boolean;
   reflections: Reflection[];
   /** The layer between the mirrors and the user's own folder. */
@@ -115,10 +118,12 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
     const covers = join(site.root, "covers", name);
     const ours = reflections.flatMap(mirrorLayers);
     if (from.length > 0 && (records?.covered ?? cache.links)) ours.push(covers);
-    const lower = [others, ours, !records || records.covered ? from : []].flat();
+    const latest = `${work}++latest`;
+    const raised = others.length > 0 ? [latest] : [];
+    const lower = [raised, others, ours, !records || records.covered ? from : []].flat();
     for (const folder of [point, source, ...(lower.length > 0 ? [work] : [])]) mkdirSync(folder, { recursive: true });
-    for (const folder of ours) mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const planned = { ...cache, point, source, lower, others, isInHome, reflections, covers };
+    for (const folder of [...raised, ...ours]) mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const planned = { ...cache, point, source, lower, others, latest, isInHome, reflections, covers };
     if (lower.length === 0) return planned;
     const overlay = { layers: lower.map(link).join(":"), top: link(source), work: link(work), point: link(point) };
     return { ...planned, overlay };
@@ -162,9 +167,12 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
       await Promise.all(reflecting);
     }
     signal.throwIfAborted();
-    for (const { join: joinAll, source, others, reflections, at } of shown) {
+    for (const cache of shown) {
+      const { join: joinAll, source, others, reflections, at } = cache;
+      const mirrored = reflections.flatMap(mirrorLayers);
       try {
-        joinAll?.([source, ...others], reflections.flatMap(mirrorLayers), join(slot.folder, WORK));
+        raiseLatest(cache, mirrored);
+        joinAll?.([source, ...others], mirrored, join(slot.folder, WORK));
       } catch (error) {
         site.onHidden(`Commands may not see all of ${at}, whose index could not be written: ${messageOf(error)}`);
       }

@@ -2,8 +2,8 @@
 // reads the project's other slots.
 import { hash } from "node:crypto";
 import {
-  chmodSync,
   closeSync,
+  constants,
   existsSync,
   fstatSync,
   lstatSync,
@@ -12,7 +12,6 @@ import {
   readdirSync,
   rmdirSync,
   rmSync,
-  type Stats,
   statSync,
   writeFileSync,
 } from "node:fs";
@@ -20,14 +19,17 @@ import { rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { attempt, isWithin } from "@fairlead/internals";
-import { readSmallText, subfolders } from "@fairlead/internals/host-files";
+import { fromText } from "@fairlead/internals/byte-paths";
+import { readSmallFile, readSmallText, subfolders } from "@fairlead/internals/host-files";
 import { cacheFolder } from "@fairlead/launcher/cache-folder";
 import { runFind } from "../find.ts";
-import { removeAttribute, tryLock } from "../libc.ts";
+import { inFolderOf } from "../git/guard/host-writes.ts";
+import { tryLock } from "../libc.ts";
 
 const MAX_UNUSED_MS = 30 * 24 * 3600 * 1000;
 /** For all projects together. */
 const MAX_KEPT_BYTES = 10 * 2 ** 30;
+const MAX_CATALOGUE_BYTES = 2 ** 30;
 const MAX_SLOTS = 32;
 const LOCK_POLL_MS = 20;
 /** It holds the path of the workspace or of the mirrored cache, and its time is the slot's last use. */
@@ -52,17 +54,6 @@ export interface Slot {
   others: string[];
   /** Also removes the slots of projects that are gone or long unused, and the least lately used while all are too large. */
   close(): Promise<void>;
-}
-
-/** Of a cache. */
-export interface Indexes {
-  /** Its files that change as packages are added. All others are written once. */
-  index?: RegExp;
-  /**
-   * Its `files` that list all packages. The project's stay, for as long as it has downloads of its own in the folder `of`, if
-   * one is named. So the tool must get the user's entries in another way.
-   */
-  catalogue?: { files: RegExp; of?: string };
 }
 
 /** The user may delete it between sessions. */
@@ -104,38 +95,16 @@ export async function takeSlot(workspace: string, original: string, prepare: (sl
   throw new Error(`none of its ${MAX_SLOTS} slots in ${root} can be locked`);
 }
 
-/**
- * Lets the user's own folder show through again, wherever commands have changed or removed something of it. Only of an
- * index the newer stays, and a catalogue while it is needed.
- */
-export function giveWay(kept: string, own: string, { index, catalogue }: Indexes): void {
-  giveWayIn("", kept, own, { index, lasting: catalogue?.files });
-  if (catalogue?.of && !hasEntries(join(kept, catalogue.of))) giveWayIn("", kept, own, { index });
-}
-
-function giveWayIn(
-  way: string,
-  kept: string,
-  own: string,
-  stays: { index: RegExp | undefined; lasting?: RegExp | undefined },
-): void {
-  const statOf = (top: string, path: string): Stats | undefined =>
-    attempt(() => lstatSync(join(top, path), { throwIfNoEntry: false }));
-  for (const name of attempt(() => readdirSync(join(kept, way))) ?? []) {
-    const path = join(way, name);
-    const [theirs, ours] = [statOf(own, path), statOf(kept, path)];
-    // An overlay marks a removed file with a device.
-    if (!ours || !(theirs || ours.isCharacterDevice())) continue;
-    const isNewerIndex = stays.index?.test(path) && ours.mtimeMs > (theirs?.mtimeMs ?? 0);
-    if (ours.isDirectory() && theirs?.isDirectory()) {
-      chmodSync(join(kept, path), theirs.mode | 0o700);
-      removeAttribute(join(kept, path), "user.overlay.opaque");
-      giveWayIn(path, kept, own, stays);
-      attempt(() => rmdirSync(join(kept, path)));
-    } else if (!(ours.isFile() && (isNewerIndex || stays.lasting?.test(path)))) {
-      attempt(() => rmSync(join(kept, path), { recursive: true }));
-    }
-  }
+/** A command may have put a link there. */
+export function readKept(path: string): Buffer {
+  let bytes: Buffer | undefined;
+  inFolderOf(fromText(path), (entry) => {
+    const file = openSync(entry, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    bytes = readSmallFile(`/proc/self/fd/${file}`, MAX_CATALOGUE_BYTES);
+    closeSync(file);
+  });
+  if (!bytes) throw new Error(`${path} is no index`);
+  return bytes;
 }
 
 /** A sandbox that has downloaded nothing leaves nothing, up to the first folder that it `made`. */

@@ -194,10 +194,14 @@ async function update(
     rmSync(place(name), { force: true });
     return place(name);
   };
+  let isApart: boolean | undefined;
   const wouldCopy = (name: string): boolean => {
+    if (isApart !== undefined) return isApart;
     const probe = join(folder, "probe");
     rmSync(probe, { force: true });
-    return !attempt(() => (linkSync(source(name), probe), rmSync(probe), true));
+    if (attempt(() => (linkSync(source(name), probe), rmSync(probe), true))) return (isApart = false);
+    // This throws for a file that is gone, which tells nothing of the others.
+    return (isApart = lstatSync(source(name)).isFile());
   };
   const remove = (name: string): void => rmSync(join(layer, name), { recursive: true, force: true });
   const { show = link } = records;

@@ -1,13 +1,10 @@
 // Since version 11, pnpm lists all packages of a store in one SQLite database.
 import {
-  closeSync,
-  constants,
   copyFileSync,
   existsSync,
   lstatSync,
   mkdirSync,
   mkdtempSync,
-  openSync,
   renameSync,
   rmSync,
   writeFileSync,
@@ -15,13 +12,11 @@ import {
 import { dirname, join } from "node:path";
 import type { DatabaseSync } from "node:sqlite";
 import { attempt, loadSqlite } from "@fairlead/internals";
-import { fromText } from "@fairlead/internals/byte-paths";
-import { readSmallFile, subfolders } from "@fairlead/internals/host-files";
-import { inFolderOf } from "../git/guard/host-writes.ts";
+import { subfolders } from "@fairlead/internals/host-files";
 import { canonical } from "../paths.ts";
+import { readKept } from "./kept.ts";
 import type { Mirror } from "./mirror.ts";
 
-const MAX_KEPT_BYTES = 2 ** 30;
 /** The tables that are shown, each with its test of a row. */
 const TABLES = { package_index: "is_shown(key)", package_index_alias: "is_shown(key) AND is_shown(target)" };
 
@@ -79,16 +74,7 @@ function addRows(database: DatabaseSync, joined: string): void {
     attempt(() => database.exec(`INSERT OR IGNORE INTO joined.${table} SELECT * FROM main.${table}`));
 }
 
-/** A command may have put a link there. */
-function copyKept(path: string, copy: string): void {
-  inFolderOf(fromText(path), (entry) => {
-    const file = openSync(entry, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-    const bytes = readSmallFile(`/proc/self/fd/${file}`, MAX_KEPT_BYTES);
-    closeSync(file);
-    if (!bytes) throw new Error(`${path} is no index`);
-    writeFileSync(copy, bytes);
-  });
-}
+const copyKept = (path: string, copy: string): void => writeFileSync(copy, readKept(path));
 
 /** Even a reader writes beside a database. */
 function withCopy(path: string, parent: string, copy: typeof copyKept, use: (database: DatabaseSync) => void): void {

@@ -1,8 +1,10 @@
 // All that the sandbox knows of each toolchain. To support another, add a row.
-import { join } from "node:path";
-import { words } from "@fairlead/internals";
-import { isFolder } from "../paths.ts";
-import type { Indexes } from "./kept.ts";
+import { lstatSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { attempt, words } from "@fairlead/internals";
+import { readSmallText } from "@fairlead/internals/host-files";
+import { GRADLE_TABLE, joinGradleTables } from "./gradle-index.ts";
+import type { Indexes } from "./layers.ts";
 import type { Records } from "./mirror.ts";
 import { pnpmFiles, pnpmStores } from "./pnpm.ts";
 import { joinPnpmIndexes } from "./pnpm-index.ts";
@@ -63,10 +65,19 @@ export interface Toolchain {
   offline?: Record<string, string>;
 }
 
-const USERS_GRADLE = ".gradle/user-caches";
 const berryFolder = (user: User): string =>
   user.path(user.env.XDG_DATA_HOME ? ".local/share/yarn/berry" : ".yarn/berry", user.env.YARN_GLOBAL_FOLDER);
 const uvCache = (user: User): string => user.path(".cache/uv", user.env.UV_CACHE_DIR);
+/** npm writes an index anew whenever it reads it. */
+const npmFetchedAt = (path: string): number =>
+  (readSmallText(path).match(/(?<="time":)\d+/g) ?? []).reduce((latest, time) => Math.max(latest, Number(time)), 0);
+/** A snapshot that `mvn install` copies keeps the time of its build. */
+const mavenInstalledAt = (path: string): number | undefined =>
+  /-SNAPSHOT[^/]*$/.test(path)
+    ? attempt(() =>
+        Math.max(...[path, join(dirname(path), "maven-metadata-local.xml")].map((one) => lstatSync(one).mtimeMs)),
+      )
+    : undefined;
 
 export const TOOLCHAINS: Record<string, Toolchain> = {
   npm: {
@@ -77,7 +88,7 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
       const { npm_config_cache, NPM_CONFIG_CACHE } = user.env;
       const folder = user.path(".npm", npm_config_cache, NPM_CONFIG_CACHE, valueOf(npmEntries(user), "cache"));
       const from = [join(folder, "_cacache")];
-      return { npm: { at: ".npm/_cacache", from, index: /^index/, records: records.NPM } };
+      return { npm: { at: ".npm/_cacache", from, index: /^index/, learntAt: npmFetchedAt, records: records.NPM } };
     },
     files: npmFiles,
     env: () => ({ npm_config_update_notifier: "false" }),
@@ -101,7 +112,7 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
     places: /^(PNPM_HOME|p?npm_config_store_dir)$/i,
     caches(user) {
       const { project, own } = pnpmStores(user);
-      const store = { catalogue: { files: /index\.db/ }, join: joinPnpmIndexes, records: records.PNPM_STORE };
+      const store = { catalogue: /index\.db/, join: joinPnpmIndexes, records: records.PNPM_STORE };
       const from = [user.path(".cache/pnpm")];
       return {
         "pnpm-store": { ...project, ...store },
@@ -184,6 +195,7 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
           at: ".cargo/git",
           from: from("git"),
           index: /^db/,
+          packedIn: (name) => name.replace(/\/refs\/.*/, "/packed-refs"),
           isUsableReadOnly: true,
           records: records.CARGO_GIT,
         },
@@ -243,6 +255,7 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
           at: ".m2/repository",
           from,
           index: /maven-metadata|_remote|SNAPSHOT/,
+          learntAt: mavenInstalledAt,
           isUsableReadOnly: true,
           records: records.MAVEN,
         },
@@ -259,20 +272,16 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
   Gradle: {
     programs: words("gradle gradlew"),
     places: /^GRADLE_USER_HOME$/,
-    caches(user) {
-      const modules = { from: gradlePaths(user, "caches/modules-2"), records: records.GRADLE };
-      // From the format of version 6.4 on, it looks in a second cache for what its own lacks.
-      const catalogue = { files: /^metadata-2\.(9[6-9]|\d{3})\/[^/]+\.bin$/, of: "files-2.1" };
-      return {
-        gradle: { ...modules, at: ".gradle/caches/modules-2", index: /^(meta|modules)/, catalogue },
-        ...(modules.from.some(isFolder) && { "gradle-user": { ...modules, at: `${USERS_GRADLE}/modules-2` } }),
-        gradlew: { at: ".gradle/wrapper", from: gradlePaths(user, "wrapper") },
-      };
-    },
-    env: (user) => ({
-      ...(gradlePaths(user, "caches/modules-2").some(isFolder) && {
-        GRADLE_RO_DEP_CACHE: join(user.home, USERS_GRADLE),
-      }),
+    caches: (user) => ({
+      gradle: {
+        at: ".gradle/caches/modules-2",
+        from: gradlePaths(user, "caches/modules-2"),
+        index: /^(meta|modules)/,
+        catalogue: GRADLE_TABLE,
+        join: joinGradleTables,
+        records: records.GRADLE,
+      },
+      gradlew: { at: ".gradle/wrapper", from: gradlePaths(user, "wrapper") },
     }),
     files: gradleFiles,
   },
