@@ -301,6 +301,9 @@ describe.skipIf(!canIsolate || !hasProgram("python3"))("a real project", () => {
       await passes(online, `${GRADLE} --refresh-dependencies moving`);
       await busy.close();
       expect(await offline()).toBe("plain4 stamped4 range4");
+      const stamp = () =>
+        inSession({ workspace }, "stat -c %y ~/.gradle/caches/modules-2/metadata-*/module-metadata.bin");
+      expect(await stamp()).toBe(await stamp());
     },
   );
 

@@ -3,7 +3,7 @@
 import { lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { attempt } from "@fairlead/internals";
-import { subfolders } from "@fairlead/internals/host-files";
+import { readSmallText, subfolders } from "@fairlead/internals/host-files";
 import { canonical } from "../paths.ts";
 import { readKept } from "./kept.ts";
 
@@ -23,34 +23,49 @@ type Link = [key: bigint, entry: bigint, child: bigint];
 /** Gives the first of the `kept` layers the latest entries of all, and of the user's `mirrors`. */
 export function joinGradleTables(kept: readonly string[], mirrors: readonly string[]): void {
   const layers = kept.map((layer) => canonical(layer));
-  const filesIn = (layer: string): string[] =>
-    subfolders(layer).flatMap(
-      (folder) => attempt(() => readdirSync(join(layer, folder)).map((name) => join(folder, name))) ?? [],
-    );
-  for (const name of new Set(layers.flatMap(filesIn).filter((name) => GRADLE_TABLE.test(name)))) {
+  for (const name of new Set(layers.flatMap(tablesIn))) {
     const found = (some: readonly string[]): string[] =>
-      some.map((layer) => join(canonical(layer), name)).filter((path) => attempt(() => lstatSync(path)));
+      some.map((layer) => join(canonical(layer), name)).filter(stampOf);
     const [own, ours, [users]] = [join(layers[0] ?? "", name), found(layers), found(mirrors)];
     const isAlone = ours.every((path) => path === own);
-    if (isAlone && !users) continue;
+    // It says of which files the table was made, since large ones take a while to read.
+    const note = `${own}.joined`;
+    const beneath = [...ours.filter((path) => path !== own), ...found(mirrors)].map(stampOf);
+    const stamps = (): string => [stampOf(own), ...beneath].join();
+    if ((isAlone && !users) || readSmallText(note) === stamps()) continue;
 
     const joined = users ? attempt(() => parse(readKept(users))) : (new Map() as Table);
-    let hasNews = false;
-    // What commands have spoilt is left out.
-    for (const path of ours)
-      for (const [key, entry] of attempt(() => parse(readKept(path))) ?? []) {
-        const other = joined?.get(key);
-        if (!joined || (other && (other.equals(entry) || timeOf(other, name) >= timeOf(entry, name)))) continue;
-        joined.set(key, entry);
-        hasNews = true;
-      }
+    const hasNews = joined && ours.map((path) => addLater(joined, path)).includes(true);
     attempt(() => mkdirSync(dirname(own)));
     if (!lstatSync(dirname(own)).isDirectory()) continue;
-    rmSync(own, { recursive: true, force: true });
+    for (const path of [own, note]) rmSync(path, { recursive: true, force: true });
     if (isAlone && !hasNews) continue;
     // In a format that we cannot read, the user's table counts.
     writeFileSync(own, joined ? serialize(joined) : readKept(users ?? ""));
+    writeFileSync(note, stamps());
   }
+}
+
+function tablesIn(layer: string): string[] {
+  const namesIn = (folder: string): string[] => readdirSync(join(layer, folder)).map((name) => join(folder, name));
+  return subfolders(layer)
+    .flatMap((folder) => attempt(() => namesIn(folder)) ?? [])
+    .filter((name) => GRADLE_TABLE.test(name));
+}
+
+function stampOf(path: string): string | undefined {
+  const stats = attempt(() => lstatSync(path));
+  return stats && `${stats.ino} ${stats.size} ${stats.mtimeMs}`;
+}
+
+/** Whether the table at `path` had any such entry. One that commands have spoilt has none. */
+function addLater(joined: Table, path: string): boolean {
+  const later = [...(attempt(() => parse(readKept(path))) ?? [])].filter(([key, entry]) => {
+    const other = joined.get(key);
+    return !other || (!other.equals(entry) && timeOf(entry, path) > timeOf(other, path));
+  });
+  for (const [key, entry] of later) joined.set(key, entry);
+  return later.length > 0;
 }
 
 /** Milliseconds in 8 bytes. They end a list of versions. In other entries only flags and a path come before them. */
@@ -98,16 +113,13 @@ function serialize(table: Table): Buffer {
     const above: Link[] = [];
     while (links.length > MAX_LINKS) {
       const lower = links.splice(0, MAX_LINKS / 2);
-      const [key, entry, child] = links.shift()!;
-      above.push([key, entry, index(lower, child)]);
+      for (const [key, entry, child] of links.splice(0, 1)) above.push([key, entry, index(lower, child)]);
     }
     return above.length > 0 ? tree(above, index(links, tail)) : index(links, tail);
   }
-  const keys = [...BigInt64Array.from(table.keys()).sort()];
-  const root = tree(
-    keys.map((key) => [key, add(table.get(key)!), NOWHERE]),
-    NOWHERE,
-  );
+  const sorted = [...table].sort(([one], [other]) => (one < other ? -1 : 1));
+  const links = sorted.map(([key, entry]): Link => [key, add(entry), NOWHERE]);
+  const root = tree(links, NOWHERE);
   const header = blockOf(HEADER, HEADER_ROOM, [longs([root]), integer(MAX_LINKS, 2)]);
   return Buffer.concat([blockOf(FREE_LIST, FREE_LIST_ROOM, [longs([NOWHERE, 0n])]), header, ...blocks]);
 }
