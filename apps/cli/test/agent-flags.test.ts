@@ -99,6 +99,7 @@ test.each([
   ["run x --agent claude --agent-login -- --settings {}", "claude would lose its hooks with --settings"],
   ["run x --agent codex --agent-login -- -c hooks.Stop=[]", "codex would lose its hooks with hooks.Stop"],
   ["run x --agent codex -- --oss", "codex cannot be given --oss: its requests would go past the session"],
+  ["run x --agent codex -- -c permissions.p.filesystem={}", "codex cannot be given permissions: its rules for files"],
   ["run x --agent codex -- --ephemeral", "codex cannot be given --ephemeral: the session keeps its conversation"],
   ["run x --agent claude --agent-login -- --no-session-persistence", "cannot be given --no-session-persistence"],
   ["run x --agent claude -- --session-id=1", "cannot be given --session-id:"],

@@ -20,7 +20,7 @@ import { type Bind, bindsFor, hostPaths, pathInside, type StandIn } from "./moun
 import { readCredentials } from "./network/credentials.ts";
 import type { Notice } from "./notices.ts";
 import { checkOptions, type SandboxOptions } from "./options.ts";
-import { canonical, requireFolder, requireProgram } from "./paths.ts";
+import { canonical, isFolder, requireFolder, requireProgram } from "./paths.ts";
 import type { Protection } from "./protection.ts";
 import { maskTool, type Secret, secretsAmong } from "./secrets.ts";
 import type { SpawnOptions } from "./spawn-child.ts";
@@ -49,7 +49,8 @@ export interface Sandbox<Workspace extends string | undefined = string | undefin
   /** The real paths that are masked. */
   readonly hidden: readonly string[];
   /**
-   * Masks these as well, wherever they exist, for the children that are running and for all later ones. It also masks
+   * Masks these as well, wherever they exist, for the children that are running and for all later ones. Unlike with the
+   * option `hidden`, not even staged content shows, so `git add -A` fails for a file that git does not ignore. It also masks
    * again each hidden file that the host has replaced. A child that cannot be given a mask is killed.
    */
   hide(paths?: readonly string[]): Promise<void>;
@@ -218,7 +219,9 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
   async function hide(paths: readonly string[] = []): Promise<void> {
     const real = paths.map((path) => canonical(resolve(workspace ?? "", path)));
     const isNew = (path: string): boolean => !hiddenLater.has(path) && !hidden.includes(path);
-    await confinement.prepareMasks([...new Set([...hidden, ...hiddenLater, ...real])]);
+    await confinement.prepareMasks([
+      ...new Set([...hidden, ...[...hiddenLater, ...real].filter((path) => isFolder(path))]),
+    ]);
     for (const path of real) if (isNew(path) && hiddenLater.add(path)) allHidden.push(path);
     await Promise.all(
       [...children].map(([child, { masked = [], copies = new Map<string, string>() }]) =>

@@ -137,7 +137,7 @@ describe.skipIf(!canIsolate)("isolation", () => {
     const copies = new Map([[put(join(tempDir(), "settings"), "dummy-secret"), put(join(tempDir(), "copy"), "")]]);
     const [settings = ""] = copies.keys();
     const sandbox = await open({ workspace, hidden: [".env", "tracked"] });
-    const look = `umount .env keys; echo x > .env || echo refused; cat ${settings} .env keys/* tracked* open; git add -u && echo`;
+    const look = `umount .env keys; echo x > .env || echo refused; cat ${settings} .env keys/* tracked* open; git add tracked && echo`;
     const waiting = sandbox.spawn("sh", ["-c", `echo ready >&2; read x; ${look}`], {
       copies,
       readable: [dirname(settings)],
@@ -149,8 +149,8 @@ describe.skipIf(!canIsolate)("isolation", () => {
     save("open", " open");
     await sandbox.hide(["keys", "tracked later", "absent"]);
     waiting.stdin.end();
-    expect(await text(waiting.stdout)).toBe("refused\nstagedstaged open\n");
-    expect(await sh(sandbox, `exec 2>&-; ${look}`)).toBe("refused\nstagedstaged open");
+    expect(await text(waiting.stdout)).toBe("refused\nstaged open\n");
+    expect(await sh(sandbox, `exec 2>&-; ${look}`)).toBe("refused\nstaged open");
     expect(readFileSync(join(workspace, ".env"), "utf8")).toBe("dummy-secret");
     expect(existsSync(join(workspace, "absent"))).toBe(false);
   });
@@ -181,14 +181,14 @@ describe.skipIf(!canIsolate)("isolation", () => {
       const sandbox = await open({ workspace, hidden: when === "later" ? [] : ["keys"] });
       const waiting = sandbox.spawn("sh", [
         "-c",
-        "echo >&2; read x; git add -A; touch keys/new; cat keys/* keys/deep/*",
+        "echo >&2; read x; git add -A && git add -u && echo added; chmod 700 keys; cat keys/a keys/deep/*",
       ]);
       await once(waiting.stderr, "data");
       await sandbox.hide(["keys"]);
       const staged = onHost("git rm -qf keys/old; git ls-files -s");
       await sandbox.hide();
       waiting.stdin.end();
-      expect([await text(waiting.stdout), onHost("git ls-files -s")]).toEqual(["keys/a keys/a keys/deep/b ", staged]);
+      expect([await text(waiting.stdout), onHost("git ls-files -s")]).toEqual(["added\n", staged]);
     },
   );
 

@@ -83,7 +83,10 @@ export const CODEX: AgentProfile = {
       ...config("shell_environment_policy.set={no_proxy={no_proxy:json},NO_PROXY={no_proxy:json}}"),
     ],
     env: { CODEX_HOME: "{state}", ...bypassing(GITHUB) },
-    refuses: { [flags("--ephemeral")]: UNRESUMABLE },
+    refuses: {
+      [flags("--ephemeral")]: UNRESUMABLE,
+      "(?<=^(-c=?|--config=)? *)permissions(?=(\\.\\S+)? *=)": "its rules for files hold only from a settings file",
+    },
   },
   apis: {
     "openai-responses": {

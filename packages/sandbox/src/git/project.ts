@@ -91,10 +91,10 @@ export async function studyProject(
     isWithinAny(gitFolder, [...writable, ...access.readable]) &&
     !isWithinAny(gitFolder, hidden);
   const files = trackGitFiles(writable, named.paths);
-  const known = new Map<string, string>();
+  const blobs = new Map<string, string>();
   return {
     access,
-    standInsFor: (paths, folder) => trackedStandIns(git, { top, hidden: seesGit ? paths : [], folder }, known),
+    standInsFor: (paths, folder) => trackedStandIns(git, { top, hidden: seesGit ? paths : [], folder }, blobs),
     settings,
     writable,
     named,
