@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
 import { basename, dirname, join } from "node:path";
 import { openState } from "@fairlead/harness";
@@ -11,7 +11,7 @@ import { expect, test } from "vitest";
 import { checkFlags } from "../src/serve/flags.ts";
 import { listen } from "../src/serve/listen.ts";
 import { listening, serve } from "./support/serve.ts";
-import { bash, newUser, submit } from "./support/user.ts";
+import { bash, canIsolate, newUser, submit } from "./support/user.ts";
 
 /** For a server with `--origin https://agent.test`. */
 async function expectGuarded(server: Awaited<ReturnType<typeof serve>>) {
@@ -116,6 +116,21 @@ test("an undo that is refused, or only previewed, leaves the session's jobs runn
   await expect(client.redo("s")).rejects.toMatchObject({ code: "not_found" });
   writeFileSync(join(user.project, "go"), "");
   await until(() => user.file("late") !== undefined);
+});
+
+test.skipIf(!canIsolate)("what the user installs between two messages shows to the second", async () => {
+  const user = await newUser(({ history }) => (history.at(-1)!.role === "user" ? bash(history.at(-1)!.text) : "done"));
+  const jar = join(user.home, ".m2/repository/g/a-SNAPSHOT.jar");
+  mkdirSync(dirname(jar), { recursive: true });
+  writeFileSync(jar, "old ");
+  const { client, reaches } = await serve(user);
+  await client.create({ name: "s", message: `cat ${jar} > seen` });
+  await reaches("idle");
+  rmSync(jar);
+  writeFileSync(jar, "new");
+  await client.send("s", `cat ${jar} >> seen`);
+  await reaches("idle");
+  expect(user.file("seen")).toBe("old new");
 });
 
 test("an apply does no more than its preview showed, and a copy whose session cannot open is removed", async () => {

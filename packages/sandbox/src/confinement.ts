@@ -14,6 +14,7 @@ import { type ChildGrants, createJail, type Grants, isolatedHome, type JailOptio
 import { maskRunning } from "./late-masks.ts";
 import type { Cgroup } from "./limits/cgroup.ts";
 import { applyLimits } from "./limits/limits.ts";
+import { mountIn } from "./mount-in.ts";
 import { type Bind, bindsFor, locate, pathInside, type StandIn } from "./mounts.ts";
 import type { HostRule } from "./network/allowlist.ts";
 import { type Credential, gitCredentials } from "./network/credentials.ts";
@@ -69,6 +70,7 @@ export interface Confinement {
   briefing: string[];
   /** Gives the command line that runs `argv` with the sandbox's network, mounts and limits. */
   wrap(argv: Command, cwd: string | undefined, grants: ChildGrants, gate: number | undefined): Command;
+  refreshCaches(hasChildren: boolean): Promise<void>;
   /** Brings up to date what shows in place of these hidden paths. */
   prepareMasks(paths: readonly string[]): Promise<void>;
   /** Masks each of these that a running child can see. */
@@ -165,8 +167,10 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
     const masked = [...site.hidden, ...view.readOnly];
     links = hasProject && user ? new HardLinks(user, site.writable, masked, closing.signal) : undefined;
     let protection: Protection | undefined;
-    let covering = view.caches?.ready;
-    covering?.then(() => (covering = undefined)).catch(() => {});
+    let covering: Promise<unknown> | undefined;
+    const holdChildren = async (work: Promise<unknown> | undefined): Promise<void> =>
+      void (await (covering = work)?.then(() => covering === work && (covering = undefined)).catch(() => {}));
+    void holdChildren(view.caches?.ready);
     const jail =
       bubblewrap && system
         ? createJail({ ...site, ...grants, ...view, system, sharesNetwork, reach, bubblewrap, repository, env })
@@ -195,9 +199,15 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
         const [program = argv[0], ...args] = [...prefix, ...(jail?.wrap(argv, cwd, own, gate) ?? argv)];
         return [program, ...args];
       },
+      refreshCaches(hasChildren) {
+        const runInside = async (script: [string, ...string[]]): Promise<boolean> =>
+          !!bubblewrap && !!network?.mounts && mountIn(network.mounts, script, { bubblewrap, writable });
+        return holdChildren(caches?.refresh({ isStill: isTraced || !hasChildren, runInside }));
+      },
       prepareMasks,
       async mask(child, paths) {
         if (!jail || !bubblewrap) return;
+        await covering?.catch(() => {});
         const masks = paths.flatMap((source) => {
           const shown = jail.binds.filter((bind) => isWithin(source, bind.source));
           const targets = new Set([source, ...shown.map((bind) => join(bind.target, relative(bind.source, source)))]);

@@ -56,6 +56,11 @@ export interface Sandbox<Workspace extends string | undefined = string | undefin
   hide(paths?: readonly string[]): Promise<void>;
   /** Refuses each write of an isolated, traced child to which `protection` objects. A later call replaces it. */
   protect(protection: Protection): void;
+  /**
+   * Children see the user's package caches as they were at the start. This shows what the user has fetched or installed
+   * since. Children that start meanwhile wait for it, and so does `hide`. A fault goes to `onEvent`.
+   */
+  refreshCaches(): Promise<void>;
   /** What children see, and where. Without isolation, only what was granted. */
   readonly binds: readonly Bind[];
   /** The environment that children get, with the stand-in for each secret. */
@@ -262,6 +267,7 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
     original: original === workspace ? undefined : original,
     hidden: allHidden,
     hide,
+    refreshCaches: () => confinement.refreshCaches(children.size > 0),
     protect: confinement.protect,
     binds,
     variables: confinement.env,

@@ -203,6 +203,8 @@ describe.skipIf(!canIsolate || !hasProgram("python3"))("a real project", () => {
         expect(await user(refresh)).toMatch(/1\.2\n$/);
         expect(await sh(early, resolve)).toMatch(/1\.1$/);
         expect(await inSession({ workspace }, resolve)).toMatch(/1\.2$/);
+        await early.refreshCaches();
+        expect(await sh(early, resolve)).toMatch(/1\.2$/);
         await early.close();
         expect(await inSession({ workspace }, resolve)).toMatch(/1\.2$/);
         release(3);
@@ -252,7 +254,12 @@ describe.skipIf(!canIsolate || !hasProgram("python3"))("a real project", () => {
       expect(await inSession({ workspace }, build("-o"))).toBe("stamped2range2");
       release(3);
       await user(build("-U"));
-      expect(await inSession({ workspace }, build("-o"))).toBe("stamped3range3");
+      const lasting = await open({ workspace });
+      expect(await sh(lasting, build("-o"))).toBe("stamped3range3");
+      release(4);
+      await user(build("-U"));
+      void lasting.refreshCaches();
+      expect(await sh(lasting, build("-o"))).toBe("stamped4range4");
     },
   );
 
@@ -304,6 +311,14 @@ describe.skipIf(!canIsolate || !hasProgram("python3"))("a real project", () => {
       const stamp = () =>
         inSession({ workspace }, "stat -c %y ~/.gradle/caches/modules-2/metadata-*/module-metadata.bin");
       expect(await stamp()).toBe(await stamp());
+
+      const lasting = await open({ workspace });
+      await sh(lasting, `${GRADLE} --offline moving`);
+      release(5);
+      await user(`${GRADLE} --refresh-dependencies moving`);
+      await lasting.refreshCaches();
+      await sh(lasting, `rm moving own; ${GRADLE} --offline moving own`);
+      expect(await sh(lasting, "cat moving own")).toBe("plain5 stamped5 range5own");
     },
   );
 
@@ -539,6 +554,23 @@ describe.skipIf(!canIsolate)("caches", () => {
     expect(await inSession({ workspace }, `cat ${jar}`)).toBe("own");
     execFileSync("sh", ["-ec", install("later", 1998)]);
     expect(await inSession({ workspace }, `cat ${jar}`)).toBe("later");
+  });
+
+  test("a refresh shows a running child what the user has installed, and keeps what the project has", async () => {
+    const { home, workspace } = scratchHome();
+    const events: unknown[] = [];
+    const jar = put(join(home, ".m2/repository/g/a/1-SNAPSHOT/a-1-SNAPSHOT.jar"), "early ");
+    const later = join(home, "go/pkg/mod/later");
+    mkdirSync(dirname(later), { recursive: true });
+    const sandbox = await open({ workspace, onEvent: (event) => events.push(event) });
+    const look = `cat ${jar} ${later} ~/.m2/repository/own 2>&-`;
+    const child = sandbox.spawn("sh", ["-c", `echo own > ~/.m2/repository/own; ${look}; echo >&2; read x; ${look}`]);
+    const output = text(child.stdout);
+    await once(child.stderr, "data");
+    execFileSync("sh", ["-ec", `rm ${jar}; printf 'new ' | tee ${jar} ${later}`]);
+    await sandbox.refreshCaches();
+    child.stdin.end();
+    expect([await output, events]).toEqual(["early own\nnew new own\n", []]);
   });
 
   test("Maven's wrapper runs what the user has, without the address that it came from", async () => {

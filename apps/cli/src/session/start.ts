@@ -63,6 +63,7 @@ export async function startSession(
     const flags = mergeFlags(given, saved, saved?.programsMetadata ? configuredConfinement() : config);
     if (flags.ask && !hooks.leavesOnWait) flags.ask = true;
     const hasRules = !given.ignoresConfig && !saved?.programsMetadata;
+    const opened: { sandbox?: Sandbox } = {};
     const harness = await openHarness({
       ...harnessOptions(recipe, flags, saved),
       name,
@@ -77,12 +78,16 @@ export async function startSession(
       approve: flags.ask === true ? (call, context) => call.isApproved || hooks.approve(call, context) : undefined,
       approveHost: hasRules && hooks.isAttended && flags.askHosts !== false ? hooks.approve : undefined,
       rulesFile: hasRules ? rulesFileOf(flags.workspace) : undefined,
-      onEvent,
+      onEvent(event) {
+        if (event.type === "user_message" && hooks.isAttended) void opened.sandbox?.refreshCaches();
+        return onEvent(event);
+      },
       signal,
     }).catch((error: unknown) => {
       throw name !== undefined && codeOf((error as Error).cause) === "held" ? hostedElsewhere(name) : error;
     });
     const { session, sandbox, agent } = harness;
+    opened.sandbox = sandbox;
     if (flags.ask === true || !hooks.leavesOnWait) askAboutWaits(session, hooks.approve);
     return {
       session,

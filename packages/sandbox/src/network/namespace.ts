@@ -40,7 +40,7 @@ export interface Premount {
   point: string;
   source: string;
   /** Plain names in `mountsFolder`. Without it, `source` itself is shown. */
-  overlay?: { layers: string; top: string; work: string; point: string };
+  overlay?: { layers: string; top: string; work: string; point: string } | undefined;
   /** It is a new set of pseudo-terminals, and `point` is a plain path in `mountsFolder`. */
   isTerminals?: true;
 }
@@ -63,6 +63,8 @@ export interface NamespaceOptions {
 export interface Namespaces {
   /** Runs the command that follows it inside. */
   enter: readonly [string, ...string[]];
+  /** A path in /proc for the set of mounts, if there is one. */
+  mounts: string | undefined;
   /** Whether entering also leaves the host's user namespace. */
   hasOwnUsers: boolean;
   /** One for each address, in order. They listen inside and accept in this process, and are the caller's to close. */
@@ -133,15 +135,16 @@ export async function openNamespaces(bubblewrap: string, options: NamespaceOptio
   try {
     const [pid, ...outcomes] = await hear(founder, listeners, addresses.length, signal);
     const hasOwnUsers = readlinkSync(`/proc/${pid}/ns/user`) !== readlinkSync("/proc/self/ns/user");
-    const flags: string[] = [];
+    const paths = new Map<string, string>();
     for (const kind of hasOwnUsers ? ["user", ...kinds] : kinds) {
       const handle = await open(`/proc/${pid}/ns/${kind}`);
       handles.push(handle);
-      flags.push(`--${kind.replace("mnt", "mount")}=/proc/${readlinkSync("/proc/self")}/fd/${handle.fd}`);
+      paths.set(kind.replace("mnt", "mount"), `/proc/${readlinkSync("/proc/self")}/fd/${handle.fd}`);
     }
+    const flags = [...paths].map(([kind, path]) => `--${kind}=${path}`);
     founder.stdin?.end();
     const enter = [nsenter, "--preserve-credentials", ...flags, "--"] as const;
-    return { enter, hasOwnUsers, listeners, outcomes: outcomes as Outcome[], close };
+    return { enter, mounts: paths.get("mount"), hasOwnUsers, listeners, outcomes: outcomes as Outcome[], close };
   } catch (error) {
     await close();
     for (const listener of listeners) listener.close();

@@ -22,6 +22,9 @@ import type { User } from "./user.ts";
 const SYSTEM = /^\/(proc|dev|usr|etc|sys|nix|gnu|lib\w*|s?bin)(\/|$)/;
 /** In the home. Links lead there from a cache that is itself no layer. */
 const LIVE = ".cache/fairlead-content";
+/** A remount makes an overlay forget what it has looked up. A command may have put a link on the way to one. */
+const FORGET =
+  'for at; do cd "$at" && [ "$(pwd -P)" = "$at" ] || continue; "$0" -n -c -o remount overlay . || exit; done';
 
 interface Wanted extends Cache {
   /** Where each of its `live` folders is shown. */
@@ -69,7 +72,16 @@ export interface CacheView {
 export interface Caches {
   premounts: Premount[];
   view(outcomes: readonly Outcome[]): Promise<CacheView>;
+  /** Shows what the user has fetched since. As with `ready`, nothing may start to look into the caches meanwhile. */
+  refresh(how: Refresh): Promise<unknown> | undefined;
   close(): Promise<void>;
+}
+
+interface Refresh {
+  /** No child can write while the host is busy. Otherwise one could plant a link as its layer is changed. */
+  isStill: boolean;
+  /** As `mountIn`, where the overlays were mounted. */
+  runInside(this: void, script: [string, ...string[]]): Promise<boolean>;
 }
 
 export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
@@ -139,50 +151,77 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
   const closing = new AbortController();
   let covering: Promise<unknown> | undefined;
 
-  /** The layers are filled after the overlays are mounted, but before anything has looked into those. */
-  async function fill(shown: readonly Planned[]): Promise<void> {
+  let shown: Planned[] = [];
+  /** Of each mirror, as it was when the layers above were last settled. */
+  let settled = new Map<string, string>();
+
+  /** Gives the digest of each mirror. */
+  async function mirror(): Promise<Map<string, string>> {
     const { signal } = closing;
-    // The sandbox's creation ends first.
-    if (shown.some(({ records, from }) => records && from.length > 0)) await setImmediate();
     let naming: Promise<Set<string>> | undefined;
     const named = (): Promise<Set<string>> =>
       (naming ??= shownAddresses(user).then((shown) => namedAddresses(user.workspace, shown, site.hidden, signal)));
     // Two caches may show the same folder.
     const distinct = new Map(shown.flatMap(({ reflections }) => reflections.map((one) => [one.shared, one] as const)));
-    const reflecting = [...distinct.values()].map((reflection) =>
-      reflect(reflection, named, signal).catch((error: unknown) => {
-        const message = `Commands may not see all of ${reflection.cache}, which could not be mirrored`;
-        if (!signal.aborted) site.onHidden(`${message}: ${messageOf(error)}`);
+    const digests = new Map<string, string>();
+    await Promise.all(
+      [...distinct].map(async ([shared, reflection]) => {
+        try {
+          digests.set(shared, await reflect(reflection, named, signal));
+        } catch (error) {
+          const message = `Commands may not see all of ${reflection.cache}, which could not be mirrored`;
+          if (!signal.aborted) site.onHidden(`${message}: ${messageOf(error)}`);
+        }
       }),
     );
-    try {
-      for (const { from, records, covers, source, links: live = [] } of shown) {
-        if (records) for (const name of from.flatMap((own) => coveredIn(own, records))) cover(name, covers, source);
-        for (const { part, target } of live) {
-          mkdirSync(dirname(join(covers, part)), { recursive: true });
-          symlinkSync(target, join(covers, part));
-        }
-      }
-    } finally {
-      await Promise.all(reflecting);
-    }
     signal.throwIfAborted();
-    for (const cache of shown) {
-      const { join: joinAll, source, others, reflections, at } = cache;
-      const mirrored = reflections.flatMap(mirrorLayers);
-      try {
-        raiseLatest(cache, mirrored);
-        joinAll?.([source, ...others], mirrored, join(slot.folder, WORK));
-      } catch (error) {
-        site.onHidden(`Commands may not see all of ${at}, whose index could not be written: ${messageOf(error)}`);
+    return digests;
+  }
+
+  function settle(cache: Planned): void {
+    const { join: joinAll, source, others, reflections, at } = cache;
+    const mirrored = reflections.flatMap(mirrorLayers);
+    try {
+      raiseLatest(cache, mirrored);
+      joinAll?.([source, ...others], mirrored, join(slot.folder, WORK));
+    } catch (error) {
+      site.onHidden(`Commands may not see all of ${at}, whose index could not be written: ${messageOf(error)}`);
+    }
+  }
+
+  /** The layers are filled after the overlays are mounted, but before anything has looked into those. */
+  async function fill(): Promise<void> {
+    // The sandbox's creation ends first.
+    if (shown.some(({ records, from }) => records && from.length > 0)) await setImmediate();
+    for (const { from, records, covers, source, links: live = [] } of shown) {
+      if (records) for (const name of from.flatMap((own) => coveredIn(own, records))) cover(name, covers, source);
+      for (const { part, target } of live) {
+        mkdirSync(dirname(join(covers, part)), { recursive: true });
+        symlinkSync(target, join(covers, part));
       }
     }
+    settled = await mirror();
+    shown.forEach(settle);
+  }
+
+  async function refresh({ isStill, runInside }: Refresh): Promise<void> {
+    const digests = await mirror();
+    for (const cache of isStill ? shown : []) {
+      if (cache.reflections.every(({ shared }) => digests.get(shared) === settled.get(shared))) continue;
+      for (const own of cache.from) giveWay(cache.source, own, cache);
+      settle(cache);
+    }
+    if (isStill) settled = digests;
+    const points = shown.flatMap(({ overlay, from, point }) => (overlay && from.length > 0 ? point : []));
+    if (points.length > 0 && !(await runInside([FORGET, ...points])))
+      throw new Error("an overlay could not be remounted");
   }
 
   async function view(outcomes: readonly Outcome[]): Promise<CacheView> {
     const mounted = premounts.filter((_cache, number) => (outcomes[number] ?? "failed") !== "failed");
     const bare = premounts.filter((cache) => !mounted.includes(cache) && site.isOffline && cache.isUsableReadOnly);
-    const ready = (covering = fill([...mounted, ...bare]));
+    shown = [...mounted, ...bare.map((cache) => ({ ...cache, overlay: undefined }))];
+    const ready = (covering = fill());
     if (bare.length > 0) await ready;
     const [binds, layers, unseen]: [Bind[], Bind[], string[]] = [[], [], []];
     for (const cache of premounts) {
@@ -212,7 +251,11 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
     await covering?.catch(() => {});
     await slot.close();
   }
-  return { premounts, view, close };
+  function onStale(error: unknown): void {
+    if (!closing.signal.aborted)
+      site.onHidden(`Commands may not see what you have fetched meanwhile: ${messageOf(error)}`);
+  }
+  return { premounts, view, refresh: (how) => (covering = covering?.then(() => refresh(how).catch(onStale))), close };
 }
 
 const mirrorLayers = ({ own, shared }: Reflection): string[] => [own, shared].map(layerOf);

@@ -41,8 +41,8 @@ export function joinGradleTables(kept: readonly string[], mirrors: readonly stri
     for (const path of [own, note]) rmSync(path, { recursive: true, force: true });
     if (isAlone && !hasNews) continue;
     // In a format that we cannot read, the user's table counts.
-    writeFileSync(own, joined ? serialize(joined) : readKept(users ?? ""));
-    writeFileSync(note, stamps());
+    writeFileSync(own, joined ? serialize(joined) : readKept(users ?? ""), { flag: "wx" });
+    writeFileSync(note, stamps(), { flag: "wx" });
   }
 }
 

@@ -76,6 +76,7 @@ export function raiseLatest(stack: Stack, mirrors: readonly string[]): void {
       if (!shown || shown === files.find((top) => !from.includes(top))) continue;
       attempt(() => {
         mkdirSync(dirname(join(latest, name)), { recursive: true });
+        rmSync(join(latest, name), { force: true });
         inFolderOf(fromText(join(canonical(shown), name)), (entry) => linkSync(entry, join(latest, name)));
         if (files.includes(source)) rmSync(join(source, name));
       });

@@ -1,6 +1,7 @@
 // Package managers note in their caches how they asked for each download, at times with a login of any project's. So no
 // folder that can hold such a record is a layer of an overlay. Commands see mirrors of ours, which are brought up to date
-// when a sandbox starts: one for all projects, and one for each project with the records whose addresses it names.
+// when a sandbox starts or is refreshed: one for all projects, and one for each project with the records whose addresses
+// it names.
 import { hash } from "node:crypto";
 import {
   closeSync,
@@ -88,13 +89,13 @@ export function layerOf(mirror: string): string {
   return join(mirror, "files");
 }
 
-/** `named` gives the marks of the addresses that the project names. */
+/** `named` gives the marks of the addresses that the project names. The result changes whenever the user's cache has. */
 export async function reflect(
   reflection: Reflection,
   named: () => Promise<Set<string>>,
   signal: AbortSignal,
-): Promise<void> {
-  const { held } = await joinUpdate(reflection, signal);
+): Promise<string> {
+  const { held, digest } = await joinUpdate(reflection, signal);
   const known = held.length > 0 ? await named() : new Set<string>();
   const wanted = new Map<string, string>();
   for (const [name, signature, asked] of held) {
@@ -102,6 +103,7 @@ export async function reflect(
     if (marks.length > 0) wanted.set(name, signature + marks.join());
   }
   await update(reflection, reflection.own, wanted, (_name, mark) => known.has(mark), signal);
+  return digest;
 }
 
 /** The updates of shared mirrors that still wait for their lock. Each will see all that a sandbox which starts now must. */

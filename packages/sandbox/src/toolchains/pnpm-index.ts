@@ -60,7 +60,7 @@ export function joinPnpmIndexes(kept: readonly string[], mirrors: readonly strin
     if (!lstatSync(dirname(own)).isDirectory()) continue;
     for (const end of ["-wal", "-shm", ""]) rmSync(own + end, { recursive: true, force: true });
     // The log of a layer beneath must not show through.
-    for (const end of ["-wal", "-shm"]) writeFileSync(own + end, "");
+    for (const end of ["-wal", "-shm"]) writeFileSync(own + end, "", { flag: "wx" });
     renameSync(joined, own);
   }
 }
