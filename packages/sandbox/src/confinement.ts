@@ -168,8 +168,10 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
     links = hasProject && user ? new HardLinks(user, site.writable, masked, closing.signal) : undefined;
     let protection: Protection | undefined;
     let covering: Promise<unknown> | undefined;
-    const holdChildren = async (work: Promise<unknown> | undefined): Promise<void> =>
-      void (await (covering = work)?.then(() => covering === work && (covering = undefined)).catch(() => {}));
+    const holdChildren = async (work: Promise<unknown> | undefined): Promise<void> => {
+      covering = work;
+      await work?.then(() => covering === work && (covering = undefined)).catch(() => {});
+    };
     void holdChildren(view.caches?.ready);
     const jail =
       bubblewrap && system
