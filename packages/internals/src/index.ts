@@ -14,6 +14,7 @@ export {
   quoteInexactNumbers,
   rawNumberIn,
 } from "./exact-numbers.ts";
+export { FairSlots } from "./fair-slots.ts";
 export { copyJson, isPlain, isSameJson, jsonAround, jsonBytes, sharedLength } from "./json-values.ts";
 export { resolveReference } from "./json-pointer.ts";
 export { notify } from "./listeners.ts";

@@ -1,8 +1,7 @@
 import { setMaxListeners } from "node:events";
-import { abortable } from "@fairlead/internals";
+import { abortable, FairSlots } from "@fairlead/internals";
 import { z } from "zod";
 import { WAITS_OUT_LIMITS } from "./core/decide.ts";
-import { FairSlots } from "./core/fair-slots.ts";
 import { checked } from "./core/options.ts";
 import { onAbort, sleep } from "./core/waits.ts";
 import { asDecisionError, type DecisionError } from "./errors.ts";

@@ -1,8 +1,7 @@
-import { notify } from "@fairlead/internals";
+import { FairSlots, notify } from "@fairlead/internals";
 import { answerFormat } from "./core/answer-format.ts";
 import { Call, type CallOptions } from "./core/call.ts";
 import { decide, prime, type Services } from "./core/decide.ts";
-import { FairSlots } from "./core/fair-slots.ts";
 import { KeyTable } from "./core/key-table.ts";
 import { LimitTracker } from "./core/limit-tracker.ts";
 import { checked, type PoolOptions, poolSettings, requestShape, specShape, waitShape } from "./core/options.ts";

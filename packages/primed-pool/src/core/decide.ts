@@ -1,11 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { abortable, messageOf } from "@fairlead/internals";
+import { abortable, type FairSlots, messageOf } from "@fairlead/internals";
 import { asDecisionError, DecisionError } from "../errors.ts";
 import type { Answer, Branch, PrimedSession, Turn } from "../runtime.ts";
 import type { Admission, Decision, DecisionRequest, PrimeSpec } from "../types.ts";
 import type { AnswerFormat } from "./answer-format.ts";
 import type { Call } from "./call.ts";
-import type { FairSlots } from "./fair-slots.ts";
 import type { KeyTable } from "./key-table.ts";
 import type { KeyServices, PrimedKey } from "./primed-key.ts";
 import { sleep } from "./waits.ts";

@@ -1,9 +1,8 @@
-import { abortable, settlesWithin } from "@fairlead/internals";
+import { abortable, type FairSlots, settlesWithin } from "@fairlead/internals";
 import { amend, asDecisionError, DecisionError } from "../errors.ts";
 import type { Driver, Prefix, PrimedSession, Tokens } from "../runtime.ts";
 import type { CacheOutcome, PoolEvent, PrimeSpec } from "../types.ts";
 import type { Call } from "./call.ts";
-import type { FairSlots } from "./fair-slots.ts";
 import type { LimitTracker } from "./limit-tracker.ts";
 import type { Tally } from "./tally.ts";
 

@@ -2,7 +2,7 @@ import { wholePath } from "@fairlead/internals";
 import { defineTool, type Tool, toolContent } from "@fairlead/tool-stream";
 import { z } from "zod";
 import type { Sandbox } from "../sandbox.ts";
-import { Command, describeExit, type Wait } from "./command.ts";
+import { Command, describeExit, startInTurn, type Wait } from "./command.ts";
 import type { WorkspaceFiles } from "./files.ts";
 import { type JobOptions, Jobs } from "./jobs.ts";
 import { SavedOutputs } from "./saved-output.ts";
@@ -79,7 +79,11 @@ export function bashTool(sandbox: Sandbox, limits: BashLimits, files: WorkspaceF
         const id = await jobs.start(command, onWrite, call.notes);
         outcome = await visitJob(id, { wait: until ? { ...wait, until } : undefined });
       } else if (until) throw new TypeError("until is for a job: set background too");
-      else outcome = await run(new Command(command, context, { isJob: false, onWrite }), wait);
+      else
+        outcome = await run(
+          await startInTurn(() => new Command(command, context, { isJob: false, onWrite }), signal),
+          wait,
+        );
 
       const { text, remarks, isError } = outcome;
       if (timeout > maxSeconds) remarks.unshift(`timeout is in seconds, and ${timeout} was capped at ${maxSeconds}`);

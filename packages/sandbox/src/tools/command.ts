@@ -1,8 +1,9 @@
 import { EventEmitter } from "node:events";
+import { availableParallelism } from "node:os";
 import type { Readable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters as plain } from "node:util";
-import { codeOf, MAX_TIMER_MS } from "@fairlead/internals";
+import { codeOf, FairSlots, MAX_TIMER_MS, settlesWithin } from "@fairlead/internals";
 import type { WriteListener } from "@fairlead/tool-stream";
 import type { Child, ChildExit } from "../child.ts";
 import type { Sandbox } from "../sandbox.ts";
@@ -12,6 +13,9 @@ import type { SeenFiles } from "./seen.ts";
 
 const STOP_GRACE_MS = 1000;
 const DRAIN_MS = 250;
+const STARTS_PER_CORE = 4;
+/** A start that takes longer is waiting, as for the package caches, and holds up no other. */
+const MAX_START_MS = 500;
 /** How far back in a job's unread output a wait looks for its text. */
 const SEARCHED_CHARS = 1024 * 1024;
 /**
@@ -45,6 +49,8 @@ export class Command {
   exit: ChildExit | undefined;
   /** Resolves when `exit` is set. */
   readonly ended: Promise<void>;
+  /** Resolves once its shell runs, or has failed to. */
+  readonly begun: Promise<unknown>;
   readonly #context: CommandContext;
   readonly #child: Child;
   readonly #isJob: boolean;
@@ -69,7 +75,7 @@ export class Command {
     const child = startShell(context.sandbox, isJob ? JOB_ENDING : "", onWrite);
     if (!onWrite) context.seen.suspect(child.exited);
     this.#child = child;
-    child.pipe(3).end(command).resume();
+    this.begun = new Promise((resolve) => child.pipe(3).end(command).resume().once("close", resolve));
     // A job ends with the host, and must not be what keeps it alive.
     if (isJob) child.unref();
     const decoder = new StringDecoder();
@@ -150,6 +156,21 @@ export class Command {
     if (this.#isJob) this.#unreadText += text;
     if (this.#unreadText.length > 2 * SEARCHED_CHARS) this.#unreadText = this.#unreadText.slice(-SEARCHED_CHARS);
     this.#events.emit("text", text);
+  }
+}
+
+/** A sandbox's start is all CPU work, and hundreds at once would slow each other and the host. */
+const starting = new FairSlots(STARTS_PER_CORE * availableParallelism());
+
+/** Waits until few other commands of this process are starting. */
+export async function startInTurn(start: () => Command, signal: AbortSignal): Promise<Command> {
+  await starting.acquire("", signal);
+  let command: Command | undefined;
+  try {
+    signal.throwIfAborted();
+    return (command = start());
+  } finally {
+    void settlesWithin(command?.begun ?? Promise.resolve(), MAX_START_MS).then(() => starting.release());
   }
 }
 
