@@ -155,7 +155,9 @@ export function createJail(options: JailOptions): Jail {
     );
     const placed = withStandIn([...binds.filter(({ target }) => !grants.copies?.has(target)), ...copies], standIn);
     const scratch = scratchBinds(options, placed);
-    const view = { system: system.paths, scratch, grants: named, hidden };
+    // A hidden path that is missing would be made.
+    const masked = [...hidden, ...(grants.masked ?? []).filter((path) => existsSync(path))];
+    const view = { system: system.paths, scratch, grants: named, hidden: masked };
     const pinned = withStandIn([...pins, ...readOnlyPins(options.readOnly, view)], standIn);
     const { start, premounted, hasDevices } = groundwork?.base() ?? { start: system.mounts.flat(), premounted: [] };
     // With its own /dev, bubblewrap also gives the host's terminal a name there.
@@ -168,8 +170,7 @@ export function createJail(options: JailOptions): Jail {
         system: system.paths,
         scratch,
         grants: placed,
-        // A hidden path that is missing would be made.
-        hidden: [...hidden, ...(grants.masked ?? []).filter((path) => existsSync(path))],
+        hidden: masked,
         maskedAs: options.maskedAs,
         standIns,
         pinned,

@@ -192,6 +192,14 @@ describe.skipIf(!canIsolate)("isolation", () => {
     },
   );
 
+  test("hide covers a read-only path in its folder too", async () => {
+    const workspace = tempDir();
+    put(join(workspace, "keys/fixed"), "dummy-secret");
+    const sandbox = await open({ workspace, readOnly: ["keys/fixed"] });
+    await sandbox.hide(["keys"]);
+    expect(await sh(sandbox, "cat keys/fixed 2>&-; echo ran")).toBe("ran");
+  });
+
   test("hide waits for a child that is starting, and kills one that it cannot give a mask", async () => {
     const sandbox = await open();
     const [one, two] = ["one", "two"].map((name) => put(join(sandbox.workspace, name), "dummy-secret"));
