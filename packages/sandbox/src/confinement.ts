@@ -10,6 +10,7 @@ import { type GitOversight, overseeGit } from "./git/guard/oversight.ts";
 import { type GitProject, studyProject } from "./git/project.ts";
 import { writeGitSettings } from "./git/settings.ts";
 import { type Groundwork, planGroundwork } from "./groundwork.ts";
+import { findOpenFiles } from "./isolated-program.ts";
 import { type ChildGrants, createJail, type Grants, isolatedHome, type JailOptions, toolchainBinds } from "./jail.ts";
 import { maskRunning } from "./late-masks.ts";
 import type { Cgroup } from "./limits/cgroup.ts";
@@ -70,7 +71,7 @@ export interface Confinement {
   briefing: string[];
   /** Gives the command line that runs `argv` with the sandbox's network, mounts and limits. */
   wrap(argv: Command, cwd: string | undefined, grants: ChildGrants, gate: number | undefined): Command;
-  refreshCaches(hasChildren: boolean): Promise<void>;
+  refreshCaches(children: readonly Child[]): Promise<void>;
   /** Brings up to date what shows in place of these hidden paths. */
   prepareMasks(paths: readonly string[]): Promise<void>;
   /** Masks each of these that a running child can see. */
@@ -201,10 +202,11 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
         const [program = argv[0], ...args] = [...prefix, ...(jail?.wrap(argv, cwd, own, gate) ?? argv)];
         return [program, ...args];
       },
-      refreshCaches(hasChildren) {
+      refreshCaches(children) {
         const runInside = async (script: [string, ...string[]]): Promise<boolean> =>
           !!bubblewrap && !!network?.mounts && mountIn(network.mounts, script, { bubblewrap, writable });
-        return holdChildren(caches?.refresh({ isStill: isTraced || !hasChildren, runInside }));
+        const openFiles = (): string[] => children.flatMap(({ pid }) => findOpenFiles(pid));
+        return holdChildren(caches?.refresh({ isStill: isTraced || children.length === 0, openFiles, runInside }));
       },
       prepareMasks,
       async mask(child, paths) {

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { attempt } from "@fairlead/internals";
 
 /**
@@ -14,6 +14,16 @@ export function findIsolatedProgram(bubblewrap: number): number | undefined {
 /** The host's pid for that process 1. */
 export function findIsolatedInit(bubblewrap: number): number | undefined {
   return childrenOf(bubblewrap)[0];
+}
+
+/** The files that its processes have open, by their own names for them. */
+export function findOpenFiles(bubblewrap: number): string[] {
+  const program = findIsolatedProgram(bubblewrap);
+  const entries = (folder: string): string[] =>
+    attempt(() => readdirSync(folder))?.flatMap((name) => (/^\d+$/.test(name) ? `${folder}/${name}` : [])) ?? [];
+  return (program === undefined ? [] : entries(`/proc/${program}/root/proc`))
+    .flatMap((one) => entries(`${one}/fd`))
+    .flatMap((link) => attempt(() => readlinkSync(link)) ?? []);
 }
 
 function childrenOf(parent: number): number[] {

@@ -186,6 +186,8 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
   }
 
   const children = new Map<Child, ChildGrants>();
+  /** They ran through a refresh, and what they have open in the caches stays as it was until they end. */
+  const outdated = new WeakSet<Child>();
   const hiddenLater = new Set<string>();
   const allHidden = isHomeCovered ? [...hidden, home] : [...hidden];
   let closing: Promise<void> | undefined;
@@ -217,8 +219,16 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
     });
     children.set(child, given);
     confinement.questions?.commandStarts(child.exited);
-    void child.exited.then(() => children.delete(child));
+    void child.exited.then(async () => {
+      children.delete(child);
+      if (outdated.has(child) && !closing) await confinement.refreshCaches([...children.keys()]);
+    });
     return child;
+  }
+
+  function refreshCaches(): Promise<void> {
+    for (const child of children.keys()) outdated.add(child);
+    return confinement.refreshCaches([...children.keys()]);
   }
 
   async function hide(paths: readonly string[] = []): Promise<void> {
@@ -267,7 +277,7 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
     original: original === workspace ? undefined : original,
     hidden: allHidden,
     hide,
-    refreshCaches: () => confinement.refreshCaches(children.size > 0),
+    refreshCaches,
     protect: confinement.protect,
     binds,
     variables: confinement.env,

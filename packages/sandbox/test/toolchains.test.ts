@@ -322,6 +322,34 @@ describe.skipIf(!canIsolate || !hasProgram("python3"))("a real project", () => {
     },
   );
 
+  test.skipIf(lacks(gradle))(
+    "what Gradle downloads is kept, though a job of it ran through a refresh",
+    { timeout: 400_000 },
+    async () => {
+      const { workspace, site, port, user, passes } = await withProject(gradle);
+      for (const name of ["early", "users", "late"]) publishModule(join(site, "team"), name, "1", name);
+      put(
+        join(workspace, "build.gradle"),
+        `["early", "users", "late"].each { name ->
+          def files = configurations.create(name)
+          dependencies.add(name, "example:$name:1")
+          tasks.register(name) { doLast { file(name).text = files*.text.join(" ") } }
+        }
+        tasks.register("pause") { doLast { System.out.println("paused"); while (!file("go").exists()) Thread.sleep(50) } }`,
+      );
+      mkdirSync(join(homedir(), ".gradle/caches/modules-2"), { recursive: true });
+      const sandbox = await open({ workspace, allowHosts: [`127.0.0.1:${port}`] });
+      const job = sandbox.spawn("sh", ["-c", `${GRADLE} early pause late`]);
+      await once(job.stdout, "data");
+      await user(`${GRADLE} --project-cache-dir ${tempDir()} users`);
+      await sandbox.refreshCaches();
+      put(join(workspace, "go"), "");
+      expect((await job.exited).code).toBe(0);
+      await sandbox.close();
+      await passes({}, `rm early users late; ${GRADLE} --offline early users late`);
+    },
+  );
+
   const uv = PROJECTS.uv!;
   test.skipIf(lacks(uv))(
     "an environment that uv makes for the user never shows, however busy the host is",
@@ -571,6 +599,24 @@ describe.skipIf(!canIsolate)("caches", () => {
     await sandbox.refreshCaches();
     child.stdin.end();
     expect([await output, events]).toEqual(["early own\nnew new own\n", []]);
+  });
+
+  test("a refresh lets commands download beside what a job has open, and shows all once the job has ended", async () => {
+    const { home, workspace } = scratchHome();
+    const events: unknown[] = [];
+    const repository = join(home, ".m2/repository");
+    const snapshot = put(join(repository, "g/a/1-SNAPSHOT/a-1-SNAPSHOT.jar"), "early");
+    const sandbox = await open({ workspace, onEvent: (event) => events.push(event) });
+    const download = (name: string) => `cd ${repository}; mkdir -p org/${name}; echo ${name} > org/${name}/jar`;
+    const job = sandbox.spawn("sh", ["-c", `${download("both")}; exec 3<org/both/jar 4<${snapshot}; echo; read x`]);
+    await once(job.stdout, "data");
+    execFileSync("sh", ["-ec", `${download("both")}; rm ${snapshot}; echo new > ${snapshot}`]);
+    await sandbox.refreshCaches();
+    expect(await sh(sandbox, `${download("own")}; cat org/*/jar`)).toBe("both\nown");
+    job.stdin.end();
+    await job.exited;
+    expect(await sh(sandbox, `cat ${snapshot}`)).toBe("new");
+    expect(events).toEqual([{ type: "cache_fault", message: expect.stringContaining(`files of ${repository} open`) }]);
   });
 
   test("Maven's wrapper runs what the user has, without the address that it came from", async () => {

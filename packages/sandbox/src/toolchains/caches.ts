@@ -80,6 +80,8 @@ export interface Caches {
 interface Refresh {
   /** No child can write while the host is busy. Otherwise one could plant a link as its layer is changed. */
   isStill: boolean;
+  /** Of all children. An overlay does not forget these. */
+  openFiles(this: void): string[];
   /** As `mountIn`, where the overlays were mounted. */
   runInside(this: void, script: [string, ...string[]]): Promise<boolean>;
 }
@@ -204,13 +206,23 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
     shown.forEach(settle);
   }
 
-  async function refresh({ isStill, runInside }: Refresh): Promise<void> {
+  async function refresh({ isStill, openFiles, runInside }: Refresh): Promise<void> {
+    closing.signal.throwIfAborted();
     const digests = await mirror();
+    const postponed: Reflection[] = [];
     for (const cache of isStill ? shown : []) {
       if (cache.reflections.every(({ shared }) => digests.get(shared) === settled.get(shared))) continue;
-      for (const own of cache.from) giveWay(cache.source, own, cache);
+      const isInUse = openFiles().some((path) => isWithin(path, cache.at));
+      if (isInUse) onStale(`a command that is still running has files of ${cache.at} open`);
+      // Its tool would go on writing to the catalogue that was replaced.
+      if (isInUse && cache.catalogue) {
+        postponed.push(...cache.reflections);
+        continue;
+      }
+      for (const own of cache.from) giveWay(cache.source, own, { ...cache, isMounted: true });
       settle(cache);
     }
+    for (const { shared } of postponed) digests.delete(shared);
     if (isStill) settled = digests;
     const points = shown.flatMap(({ overlay, from, point }) => (overlay && from.length > 0 ? point : []));
     if (points.length > 0 && !(await runInside([FORGET, ...points])))

@@ -29,8 +29,11 @@ function timeOf(top: string, name: string, { learntAt, packedIn }: Indexes): num
   return stats ? (learntAt?.(join(top, name)) ?? stats.mtimeMs) : -Infinity;
 }
 
-/** Lets the user's `own` folder show through again, wherever commands have changed or removed something of it. */
-export function giveWay(kept: string, own: string, indexes: Indexes, way = ""): void {
+/**
+ * Lets the user's `own` folder show through again, wherever commands have changed or removed something of it. While the
+ * layer `isMounted`, folders stay: nothing could be made in a removed one for as long as a file below it is open.
+ */
+export function giveWay(kept: string, own: string, indexes: Indexes & { isMounted?: true }, way = ""): void {
   for (const name of namesIn(kept, way)) {
     const [theirs, ours] = [statOf(own, name), statOf(kept, name)];
     if (!ours || (ours.isFile() && indexes.catalogue?.test(name))) continue;
@@ -38,7 +41,7 @@ export function giveWay(kept: string, own: string, indexes: Indexes, way = ""): 
       chmodSync(join(kept, name), theirs.mode | 0o700);
       removeAttribute(join(kept, name), "user.overlay.opaque");
       giveWay(kept, own, indexes, name);
-      attempt(() => rmdirSync(join(kept, name)));
+      if (!indexes.isMounted) attempt(() => rmdirSync(join(kept, name)));
       continue;
     }
     // An overlay marks a removed file with a device.
