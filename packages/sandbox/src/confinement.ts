@@ -71,7 +71,7 @@ export interface Confinement {
   briefing: string[];
   /** Gives the command line that runs `argv` with the sandbox's network, mounts and limits. */
   wrap(argv: Command, cwd: string | undefined, grants: ChildGrants, gate: number | undefined): Command;
-  refreshCaches(children: readonly Child[]): Promise<void>;
+  refreshCaches(children: readonly Child[], hidden: readonly string[]): Promise<void>;
   /** Brings up to date what shows in place of these hidden paths. */
   prepareMasks(paths: readonly string[]): Promise<void>;
   /** Masks each of these that a running child can see. */
@@ -202,11 +202,13 @@ export async function confine(options: SandboxOptions, site: Site): Promise<Conf
         const [program = argv[0], ...args] = [...prefix, ...(jail?.wrap(argv, cwd, own, gate) ?? argv)];
         return [program, ...args];
       },
-      refreshCaches(children) {
+      refreshCaches(children, hidden) {
         const runInside = async (script: [string, ...string[]]): Promise<boolean> =>
           !!bubblewrap && !!network?.mounts && mountIn(network.mounts, script, { bubblewrap, writable });
         const openFiles = (): string[] => children.flatMap(({ pid }) => findOpenFiles(pid));
-        return holdChildren(caches?.refresh({ isStill: isTraced || children.length === 0, openFiles, runInside }));
+        return holdChildren(
+          caches?.refresh({ isStill: isTraced || children.length === 0, hidden, openFiles, runInside }),
+        );
       },
       prepareMasks,
       async mask(child, paths) {

@@ -97,7 +97,7 @@ export interface SandboxOptions extends EnvironmentOptions, Grants {
   readOnly?: readonly string[];
   /**
    * Masked even inside the workspace. One that does not exist there is created as a folder. They are relative to the
-   * workspace. A file that git tracks shows its staged content, and a folder with such files cannot be entered.
+   * workspace. A file that git tracks shows its staged content, and in a folder such files cannot be read, so `git add -A` fails.
    */
   hidden?: readonly string[];
   /** Where its private folders are made. Default: the system's temporary folder. */

@@ -221,14 +221,15 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
     confinement.questions?.commandStarts(child.exited);
     void child.exited.then(async () => {
       children.delete(child);
-      if (outdated.has(child) && !closing) await confinement.refreshCaches([...children.keys()]);
+      if (outdated.has(child) && !closing) await refreshOnce();
     });
     return child;
   }
 
+  const refreshOnce = (): Promise<void> => confinement.refreshCaches([...children.keys()], allHidden);
   function refreshCaches(): Promise<void> {
     for (const child of children.keys()) outdated.add(child);
-    return confinement.refreshCaches([...children.keys()]);
+    return refreshOnce();
   }
 
   async function hide(paths: readonly string[] = []): Promise<void> {
@@ -237,7 +238,10 @@ export async function createSandbox(options: SandboxOptions = {}): Promise<Sandb
     await confinement.prepareMasks([
       ...new Set([...hidden, ...[...hiddenLater, ...real].filter((path) => isFolder(path))]),
     ]);
+    const count = allHidden.length;
     for (const path of real) if (isNew(path) && hiddenLater.add(path)) allHidden.push(path);
+    // The caches show the addresses that these name.
+    if (allHidden.length > count) void refreshOnce();
     await Promise.all(
       [...children].map(([child, { masked = [], copies = new Map<string, string>() }]) =>
         confinement.mask(child, [...hidden, ...hiddenLater, ...masked, ...copies.keys()]),

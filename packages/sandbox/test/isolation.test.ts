@@ -177,18 +177,22 @@ describe.skipIf(!canIsolate)("isolation", () => {
       const workspace = tempDir();
       const onHost = (script: string) => execFileSync("sh", ["-c", script], { cwd: workspace, encoding: "utf8" });
       for (const name of ["keys/a", "keys/deep/b", "keys/old"]) put(join(workspace, name), `${name} `, 0o755);
-      onHost("git init -q; ln -s a keys/link; git add keys; echo dummy-secret | tee keys/a keys/own");
+      onHost(
+        "git init -q; ln -s a keys/link; git add keys; git -c user.name=a -c user.email=a@a.test commit -qm first",
+      );
+      onHost("echo dummy-secret | tee keys/a keys/own");
       const sandbox = await open({ workspace, hidden: when === "later" ? [] : ["keys"] });
       const waiting = sandbox.spawn("sh", [
         "-c",
-        "echo >&2; read x; git add -A && git add -u && echo added; chmod 700 keys; cat keys/a keys/deep/*",
+        `echo >&2; read x; git add -A; git add -u; for all in . -a; do git -c user.name=a -c user.email=a@a.test commit -qm x $all; done
+        chmod 700 keys/a; cat keys/* keys/deep/*; touch open; git add -n open`,
       ]);
       await once(waiting.stderr, "data");
       await sandbox.hide(["keys"]);
       const staged = onHost("git rm -qf keys/old; git ls-files -s");
       await sandbox.hide();
       waiting.stdin.end();
-      expect([await text(waiting.stdout), onHost("git ls-files -s")]).toEqual(["added\n", staged]);
+      expect([await text(waiting.stdout), onHost("git ls-files -s")]).toEqual(["add 'open'\n", staged]);
     },
   );
 

@@ -756,6 +756,18 @@ describe.skipIf(!canIsolate)("caches", () => {
     expect(JSON.parse(await inSession({ workspace }, `cat ~/${registry}/index/a/config.json`))).toEqual({ dl: shown });
   });
 
+  test("an address that only a hidden file names is not shown, even if that is hidden late", async () => {
+    const { home, workspace } = scratchHome();
+    const dl = `https://a.test/${IN_PATH}`;
+    put(join(workspace, ".cargo/config.toml"), `registries.a.index = "sparse+${dl}/index/"`);
+    put(join(home, registry, "index/a/config.json"), JSON.stringify({ dl }));
+    const sandbox = await open({ workspace });
+    const shown = async () => JSON.parse(await sh(sandbox, `cat ~/${registry}/index/a/config.json`));
+    expect(await shown()).toEqual({ dl });
+    await sandbox.hide([".cargo/config.toml"]);
+    expect(await shown()).toEqual({ dl: "https://a.test" });
+  });
+
   test("a program runs that is a relative link, in a folder that PATH names through a link", async () => {
     const top = tempDir();
     put(join(top, "v1/node_modules/tool/main"), "#!/bin/sh\necho ran", 0o755);

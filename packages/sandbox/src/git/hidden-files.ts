@@ -2,15 +2,15 @@
 import { hash } from "node:crypto";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { isWithin } from "@fairlead/internals";
+import { attempt, isWithin } from "@fairlead/internals";
 import type { HostGit } from "@fairlead/internals/host-git";
 import { isFolder } from "../paths.ts";
 
 /**
  * Gives the stand-in of each that needs one, in `folder`. Git would commit the loss of all in an empty folder, so that
- * one cannot be entered. It can neither add, stash nor rebase while a file is masked, so that one shows as the index has
- * it, which git would tell a command anyway. It is rewritten in place if the index has moved on, or `git commit -a` would
- * take back the user's commit. `blobs` keeps what each holds.
+ * one has files that cannot be read. It can neither add, stash nor rebase while a file is masked, so that one shows as the
+ * index has it, which git would tell a command anyway. It is rewritten in place if the index has moved on, or
+ * `git commit -a` would take back the user's commit. `blobs` keeps what each holds.
  */
 export async function trackedStandIns(
   git: HostGit,
@@ -24,11 +24,15 @@ export async function trackedStandIns(
     ([, mode = "", blob = "", name = ""]) => ({ mode, blob, path: join(top, name) }),
   );
   const standIns = new Map<string, string>();
-  const closed = join(folder, "closed");
   for (const root of present.filter((root) => isFolder(root))) {
-    if (!staged.some(({ path }) => isWithin(dirname(path), root))) continue;
-    mkdirSync(closed, { recursive: true, mode: 0 });
-    standIns.set(root, closed);
+    const standIn = join(folder, `${hash("sha256", root)}.d`);
+    for (const { path } of staged.filter(({ path }) => isWithin(dirname(path), root))) {
+      const blank = standIn + path.slice(root.length);
+      standIns.set(root, standIn);
+      if (existsSync(blank)) continue;
+      attempt(() => mkdirSync(dirname(blank), { recursive: true }));
+      attempt(() => writeFileSync(blank, "", { mode: 0 }));
+    }
   }
   for (const { mode, blob, path } of staged) {
     if (!mode.startsWith("100") || !present.includes(path) || isFolder(path)) continue;

@@ -80,6 +80,8 @@ export interface Caches {
 interface Refresh {
   /** No child can write while the host is busy. Otherwise one could plant a link as its layer is changed. */
   isStill: boolean;
+  /** By now. An address that only these name is not shown. */
+  hidden: readonly string[];
   /** Of all children. An overlay does not forget these. */
   openFiles(this: void): string[];
   /** As `mountIn`, where the overlays were mounted. */
@@ -158,11 +160,11 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
   let settled = new Map<string, string>();
 
   /** Gives the digest of each mirror. */
-  async function mirror(): Promise<Map<string, string>> {
+  async function mirror(hidden = site.hidden): Promise<Map<string, string>> {
     const { signal } = closing;
     let naming: Promise<Set<string>> | undefined;
     const named = (): Promise<Set<string>> =>
-      (naming ??= shownAddresses(user).then((shown) => namedAddresses(user.workspace, shown, site.hidden, signal)));
+      (naming ??= shownAddresses(user).then((shown) => namedAddresses(user.workspace, shown, hidden, signal)));
     // Two caches may show the same folder.
     const distinct = new Map(shown.flatMap(({ reflections }) => reflections.map((one) => [one.shared, one] as const)));
     const digests = new Map<string, string>();
@@ -206,9 +208,9 @@ export async function openCaches(user: User, site: CacheSite): Promise<Caches> {
     shown.forEach(settle);
   }
 
-  async function refresh({ isStill, openFiles, runInside }: Refresh): Promise<void> {
+  async function refresh({ isStill, hidden, openFiles, runInside }: Refresh): Promise<void> {
     closing.signal.throwIfAborted();
-    const digests = await mirror();
+    const digests = await mirror(hidden);
     const postponed: Reflection[] = [];
     for (const cache of isStill ? shown : []) {
       if (cache.reflections.every(({ shared }) => digests.get(shared) === settled.get(shared))) continue;
