@@ -26,5 +26,7 @@ test("a wrapped agent's command is journalled, does not run again after a kill, 
   const { events } = await project.resume().done;
   expect(ofType(events, "tool_result")[0]).toMatchObject({ content: expect.stringContaining("unknown") });
   expect([ofType(events, "model_reply").length > 0, readFileSync(log, "utf8")]).toEqual([true, "one\n"]);
-  expect([(await project.undo().done).status, existsSync(log)]).toEqual([0, false]);
+  // The kill may come before the write is recorded, and the change is then uncertain.
+  const { status, stderr } = await project.undo("--yes").done;
+  expect([status, existsSync(log)], stderr).toEqual([0, false]);
 });

@@ -66,7 +66,7 @@ export function newProject({ url }: LlamaServer, api: (typeof APIS)[number]) {
     run: (task: string, ...flags: string[]) =>
       cli("run", task, ...model, "--session", "s", "--json", "--max-output-tokens", "64", "--max-turns", "6", ...flags),
     resume: (...message: string[]) => cli("resume", "s", ...message, "--json"),
-    undo: () => cli("undo", "s"),
+    undo: (...flags: string[]) => cli("undo", "s", ...flags),
     decide: (...flags: string[]) => cli("decide", ...model, ...flags),
   };
 }
