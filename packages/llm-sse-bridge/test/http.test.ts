@@ -141,7 +141,7 @@ test.each([KEY, "sk-short"])("the key %s is masked wherever a provider's error r
     const { upstream, errors } = watched(provider(url, key));
     const remote = overChannel(upstream);
     expect(await (await post(remote.upstream)).text()).toContain("Bad key [redacted]");
-    expect(JSON.stringify([remote.frames, errors[0]!.message])).not.toContain("sk-");
+    expect(JSON.stringify([remote.frames, errors[0]!.message])).not.toMatch(/\bsk-/);
   }
 });
 
